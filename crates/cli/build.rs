@@ -1,0 +1,51 @@
+//! Embeds the built site, and the sources that users' suites depend on.
+
+use anyhow::Result;
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+use tickbench_toolchain::{Toolchain, site};
+
+fn main() -> Result<()> {
+    let root = Path::new(&env::var("CARGO_MANIFEST_DIR")?).join("../..");
+    let out_dir = PathBuf::from(env::var("OUT_DIR")?);
+    println!("cargo::rerun-if-env-changed=TICKBENCH_SITE");
+    // xtask names the site that it built. `cargo install` has no xtask, so the site is built here.
+    // A plain debug build goes without, which keeps `cargo check` quick.
+    let site = match env::var_os("TICKBENCH_SITE") {
+        Some(built) => Some(PathBuf::from(built)),
+        None if env::var("PROFILE")? == "release" => {
+            site::build(&Toolchain::set_up()?, &root, &out_dir.join("target"), &out_dir.join("dist"))?;
+            for input in ["crates", "www", "index.html"] {
+                println!("cargo::rerun-if-changed={}", root.join(input).display());
+            }
+            Some(out_dir.join("dist"))
+        }
+        None => None,
+    };
+    let crates = root.join("crates");
+    let libraries = ["core", "tickbench", "criterion"]
+        .into_iter()
+        .flat_map(|name| ["Cargo.toml", "src"].map(|part| crates.join(name).join(part)));
+    fs::write(out_dir.join("site.rs"), file_table(site.as_deref().unwrap_or(&root), site.clone())?)?;
+    fs::write(out_dir.join("libraries.rs"), file_table(&crates, libraries)?)?;
+    let rustc = std::process::Command::new(env::var("RUSTC")?).arg("--version").output()?;
+    println!("cargo::rustc-env=TICKBENCH_RUSTC={}", String::from_utf8(rustc.stdout)?.trim());
+    Ok(())
+}
+
+/// Rust source for a slice of each file's path below `base` and its bytes.
+fn file_table(base: &Path, paths: impl IntoIterator<Item = PathBuf>) -> Result<String> {
+    let mut table = String::new();
+    for entry in paths.into_iter().flat_map(|path| walkdir::WalkDir::new(path).sort_by_file_name()) {
+        let path = entry?.into_path();
+        if !path.starts_with(env::var("OUT_DIR")?) {
+            println!("cargo::rerun-if-changed={}", path.display());
+        }
+        if path.is_file() {
+            let name = path.strip_prefix(base)?.to_string_lossy().replace('\\', "/");
+            writeln!(table, "({name:?}, include_bytes!({path:?})),")?;
+        }
+    }
+    Ok(format!("&[{table}]"))
+}

@@ -1,0 +1,131 @@
+//! A kept build and its record. `NAME.json` points to a folder of files, and is replaced last and
+//! atomically, so a save that is interrupted leaves the earlier baseline whole.
+
+use crate::output;
+use crate::suite::{Build, Program, Suite};
+use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize};
+use std::fs;
+use std::path::{Path, PathBuf};
+use tickbench_core::record::Record;
+use tickbench_report::files;
+use tickbench_report::relay::{Module, Source};
+
+const VERSION: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+struct Index {
+    version: u32,
+    folder: String,
+    /// One for each source. Source `n` is kept as `n.native`, and `n.wasm` or `n.toml`.
+    names: Vec<String>,
+}
+
+pub struct Baseline {
+    name: String,
+    store: PathBuf,
+}
+
+impl Baseline {
+    pub fn named(suite: &Suite, name: &str) -> Result<Baseline> {
+        let is_plain =
+            name.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c)) && !name.starts_with('.');
+        ensure!(
+            is_plain && (1..=100).contains(&name.len()),
+            "a baseline's name takes letters, digits, - _ and ., not \"{name}\""
+        );
+        Ok(Baseline { name: name.to_owned(), store: suite.baseline_dir.clone() })
+    }
+
+    fn index_path(&self) -> PathBuf {
+        self.store.join(format!("{}.json", self.name))
+    }
+
+    fn index(&self) -> Result<Index> {
+        let path = self.index_path();
+        ensure!(
+            path.exists(),
+            "there is no baseline \"{}\" in {}: make it with --save-baseline",
+            self.name,
+            self.store.display()
+        );
+        let index: Index = serde_json::from_slice(&output::read(&path)?)
+            .with_context(|| format!("{} is damaged", path.display()))?;
+        ensure!(
+            index.version <= VERSION,
+            "the baseline \"{}\" is from a newer version of tickbench",
+            self.name
+        );
+        ensure!(
+            Path::new(&index.folder).file_name() == Some(index.folder.as_ref()),
+            "{} is damaged",
+            path.display()
+        );
+        Ok(index)
+    }
+
+    /// Returns the path of the kept record.
+    pub fn save(&self, builds: &[Build], record: &Record) -> Result<PathBuf> {
+        let earlier = self.index().ok();
+        fs::create_dir_all(&self.store).with_context(|| format!("cannot make {}", self.store.display()))?;
+        let folder = tempfile::Builder::new().prefix(&format!("{}-", self.name)).tempdir_in(&self.store)?;
+        for (number, build) in builds.iter().enumerate() {
+            let file = |ending: &str| folder.path().join(format!("{number}.{ending}"));
+            if let Ok(program) = &build.native {
+                fs::copy(&program.path, file("native"))?;
+            }
+            match &build.browser {
+                Some(Source::Course) => fs::write(file("wasm"), crate::embedded::site_file("course.wasm")?)?,
+                Some(Source::Module(module)) => fs::write(file("wasm"), &module.0)?,
+                Some(Source::Snippet(snippet)) => fs::write(file("toml"), snippet.to_toml())?,
+                None => {}
+            }
+        }
+        output::write_atomically(&folder.path().join("record.json"), files::write_record(record).as_bytes())?;
+        let index = Index {
+            version: VERSION,
+            folder: folder.path().file_name().unwrap_or_default().to_string_lossy().into_owned(),
+            names: builds.iter().map(|build| build.name.clone()).collect(),
+        };
+        output::write_atomically(&self.index_path(), &serde_json::to_vec_pretty(&index)?)?;
+        let kept = folder.keep();
+        if let Some(earlier) = earlier {
+            let _ = fs::remove_dir_all(self.store.join(earlier.folder));
+        }
+        Ok(kept.join("record.json"))
+    }
+
+    /// The kept builds that the suite still has. They run in the folder that it runs in now.
+    pub fn load(&self, suite: &Suite, needs_browser: bool) -> Result<Vec<Build>> {
+        let index = self.index()?;
+        let mut builds = Vec::new();
+        for (number, name) in index.names.iter().enumerate() {
+            let Some(current) = suite.builds.iter().find(|build| build.name == *name) else { continue };
+            let file = |ending: &str| {
+                Some(self.store.join(&index.folder).join(format!("{number}.{ending}")))
+                    .filter(|path| path.exists())
+            };
+            let missing = |what: &str| {
+                format!("the baseline \"{}\" holds no {what}: save it with the same --on", self.name)
+            };
+            let browser = match (file("wasm"), file("toml")) {
+                (Some(path), _) => Some(Source::Module(Module(output::read(&path)?))),
+                (_, Some(path)) => Some(Source::Snippet(
+                    files::read_snippet(&output::read(&path)?).map_err(anyhow::Error::msg)?,
+                )),
+                _ => None,
+            };
+            ensure!(browser.is_some() || !needs_browser, missing("build for browsers"));
+            let native = match &current.native {
+                Ok(program) => {
+                    let path = std::path::absolute(file("native").with_context(|| missing("native build"))?)?;
+                    Ok(Program { path, ..program.clone() })
+                }
+                Err(cause) => Err(cause.clone()),
+            };
+            builds.push(Build { name: name.clone(), label: Some(self.name.clone()), native, browser });
+        }
+        ensure!(!builds.is_empty(), "the baseline \"{}\" was saved from other benchmark files", self.name);
+        Ok(builds)
+    }
+}

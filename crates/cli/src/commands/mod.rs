@@ -1,0 +1,11 @@
+//! One file for each command.
+
+pub mod clock;
+pub mod code;
+pub mod export;
+pub mod link;
+pub mod list;
+pub mod new;
+pub mod report;
+pub mod run;
+pub mod serve;

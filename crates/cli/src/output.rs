@@ -1,0 +1,86 @@
+//! Files and standard output.
+
+use anyhow::{Context, Result, ensure};
+use std::fs;
+use std::io::{ErrorKind, Read, Write};
+use std::path::Path;
+use tickbench_report::files;
+use tickbench_report::render::{Format, render};
+use tickbench_report::summary::Report;
+
+/// A reader that has had enough, as `head` has, is not an error.
+pub fn print(text: &str) -> Result<()> {
+    match std::io::stdout().lock().write_all(text.as_bytes()) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            Err(error).context("cannot write to standard output")
+        }
+        _ => Ok(()),
+    }
+}
+
+pub fn print_report(
+    format: Format,
+    report: &Report,
+    record: Option<&tickbench_core::record::Record>,
+) -> Result<()> {
+    print(&render(format, report, record).map_err(anyhow::Error::msg)?)
+}
+
+pub fn read(path: &Path) -> Result<Vec<u8>> {
+    let cannot = || format!("cannot read {}", path.display());
+    let too_big = || files::too_big(&path.display().to_string());
+    let file = fs::File::open(path).with_context(cannot)?;
+    ensure!(file.metadata()?.len() <= files::MAX_FILE_BYTES, too_big());
+    // A pipe has no length to check beforehand.
+    let mut bytes = Vec::new();
+    file.take(files::MAX_FILE_BYTES + 1).read_to_end(&mut bytes).with_context(cannot)?;
+    ensure!(bytes.len() as u64 <= files::MAX_FILE_BYTES, too_big());
+    Ok(bytes)
+}
+
+fn temporary_beside(path: &Path) -> Result<tempfile::NamedTempFile> {
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    // Opened as any other file is, so that it gets the usual permissions and not private ones.
+    Ok(tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?)
+}
+
+/// Renaming over a device or a pipe would replace it.
+fn is_special(path: &Path) -> bool {
+    path.exists() && !path.is_file()
+}
+
+/// Fails before a run, so that its results are not lost after it.
+pub fn check_writable(path: &Path) -> Result<()> {
+    ensure!(!path.is_dir(), "cannot write {}: it is a folder", path.display());
+    if !is_special(path) {
+        temporary_beside(path).with_context(|| format!("cannot write {}", path.display()))?;
+    }
+    Ok(())
+}
+
+/// The file holds either what it held before or all of `bytes`, whatever happens.
+pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
+    let write = || -> Result<()> {
+        if is_special(path) {
+            return Ok(fs::write(path, bytes)?);
+        }
+        let destination = path.canonicalize().unwrap_or(path.to_owned());
+        let mut file = temporary_beside(&destination)?;
+        file.write_all(bytes)?;
+        file.as_file().sync_all()?;
+        file.persist(destination)?;
+        Ok(())
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Leaves an equal file alone, so that cargo does not rebuild from it.
+pub fn write_if_changed(path: &Path, bytes: &[u8]) -> Result<()> {
+    if fs::read(path).is_ok_and(|old| old == bytes) {
+        return Ok(());
+    }
+    let folder = path.parent().unwrap_or(Path::new("."));
+    fs::create_dir_all(folder)
+        .and_then(|()| fs::write(path, bytes))
+        .with_context(|| format!("cannot write {}", path.display()))
+}

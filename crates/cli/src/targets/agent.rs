@@ -1,0 +1,86 @@
+//! A page that measures for us. No driver is attached, since a debugger can slow wasm: the page
+//! asks our server for each job and posts the result.
+
+use super::TargetName;
+use super::browser::{self, Browser};
+use crate::args::TargetArgs;
+use crate::interrupt;
+use crate::server::{AgentChannel, Server, ServerConfig};
+use anyhow::{Result, bail};
+use std::time::{Duration, Instant};
+use tickbench_core::host::job::{Finished, Job};
+use tickbench_core::record::Environment;
+use tickbench_report::relay::{AgentReport, Order, Source};
+
+/// The page reports every few seconds, even while a fork hangs.
+const SILENCE_LIMIT: Duration = Duration::from_secs(60);
+
+pub struct Agent {
+    browser: Option<Browser>,
+    channel: AgentChannel,
+    _server: Server,
+}
+
+impl Agent {
+    pub fn start(name: TargetName, args: &TargetArgs, sources: Vec<Source>) -> Result<(Agent, Environment)> {
+        let is_remote = name == TargetName::Remote;
+        let config = ServerConfig {
+            address: args.listen.filter(|_| is_remote),
+            is_isolated: !args.no_isolation,
+            ..ServerConfig::default()
+        };
+        let (server, channel) = Server::for_agent(config)?;
+        let url = format!("{}#/agent", server.url());
+        let browser = if is_remote { None } else { Some(browser::launch(name, &url)?) };
+        if is_remote {
+            eprintln!("Open this in the browser to measure, and keep it in view:\n{url}");
+        }
+        let mut agent = Agent { browser, channel, _server: server };
+        let AgentReport::Ready(mut environment) = agent.next_report().map_err(anyhow::Error::msg)? else {
+            bail!("the page did not greet us")
+        };
+        if !is_remote {
+            environment.target = name.code().into();
+        }
+        agent.order(Order::Load(sources)).map_err(anyhow::Error::msg)?;
+        Ok((agent, environment))
+    }
+
+    pub fn perform(&mut self, job: Job) -> Result<Finished, String> {
+        match self.order(Order::Do(job))? {
+            AgentReport::Finished(finished) => finished,
+            _ => Err("the page was reloaded".into()),
+        }
+    }
+
+    fn order(&mut self, order: Order) -> Result<AgentReport, String> {
+        self.channel.orders.send(order).map_err(|_| "the server has stopped")?;
+        self.next_report()
+    }
+
+    fn next_report(&mut self) -> Result<AgentReport, String> {
+        let mut last_heard = Instant::now();
+        loop {
+            interrupt::check()?;
+            match self.channel.reports.recv_timeout(interrupt::POLL) {
+                Ok(AgentReport::Waiting | AgentReport::Working) => last_heard = Instant::now(),
+                Ok(report) => return Ok(report),
+                Err(_) => {}
+            }
+            // A person may take any time to open a URL, or to come back to a tab.
+            let Some(browser) = &mut self.browser else { continue };
+            if browser.process.exit_status().is_some() || last_heard.elapsed() > SILENCE_LIMIT {
+                return Err(format!("the browser is gone: {}", browser.process.obituary()));
+            }
+        }
+    }
+}
+
+impl Drop for Agent {
+    fn drop(&mut self) {
+        if self.browser.is_none() && self.channel.orders.send(Order::Quit).is_ok() {
+            // Time for the order to reach a page that we cannot close ourselves.
+            std::thread::sleep(Duration::from_millis(200));
+        }
+    }
+}

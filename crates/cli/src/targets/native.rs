@@ -1,0 +1,152 @@
+//! Forks as child processes.
+
+use super::process::Process;
+use crate::interrupt;
+use crate::server::new_token;
+use crate::suite::Program;
+use anyhow::Result;
+use std::io::{self, BufRead, BufReader, ErrorKind, Write};
+use std::net::{Ipv4Addr, TcpListener, TcpStream};
+use std::process::Command;
+use std::time::{Duration, Instant};
+use tickbench_core::host::{ForkHandle, Host, timeout_message};
+use tickbench_core::protocol::{ABI_VERSION, FORK_VARIABLE, Reply, Request};
+use tickbench_core::record::Environment;
+
+const START_TIMEOUT: Duration = Duration::from_secs(10);
+/// Twice what a wasm module can have. A runaway case then fails alone, and spares the machine.
+#[cfg(target_os = "linux")]
+const MEMORY_LIMIT_BYTES: u64 = 8 << 30;
+
+pub fn cores() -> u32 {
+    std::thread::available_parallelism().map_or(1, |cores| cores.get() as u32)
+}
+
+pub fn clock_source() -> Option<String> {
+    Some(
+        std::fs::read_to_string("/sys/devices/system/clocksource/clocksource0/current_clocksource")
+            .ok()?
+            .trim()
+            .to_owned(),
+    )
+}
+
+pub struct NativeHost {
+    programs: Vec<Result<Program, String>>,
+    listener: TcpListener,
+    started: Instant,
+}
+
+impl NativeHost {
+    pub fn new(programs: Vec<Result<Program, String>>) -> Result<NativeHost> {
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
+        listener.set_nonblocking(true)?;
+        Ok(NativeHost { programs, listener, started: Instant::now() })
+    }
+
+    pub fn environment(&self) -> Environment {
+        let compiler = self.programs.iter().flatten().last().map_or("", |program| &program.compiler);
+        let cpu_info = std::fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
+        let processor = cpu_info
+            .lines()
+            .find_map(|line| line.strip_prefix("model name")?.split_once(": "))
+            .map(|(_, name)| format!(" ({name})"));
+        Environment {
+            target: "native".into(),
+            engine: compiler.split(" (").next().unwrap_or_default().to_owned(),
+            platform: format!(
+                "{} {}{}",
+                std::env::consts::OS,
+                std::env::consts::ARCH,
+                processor.unwrap_or_default()
+            ),
+            cores: cores(),
+            ..Environment::default()
+        }
+    }
+
+    fn start(&self, program: &Program) -> io::Result<Result<NativeFork, String>> {
+        let token = new_token();
+        let mut command = Command::new(&program.path);
+        command
+            .env(FORK_VARIABLE, format!("{} {token}", self.listener.local_addr()?.port()))
+            .env("RUST_BACKTRACE", "0");
+        if let Some(dir) = &program.working_dir {
+            command.current_dir(dir).env("CARGO_MANIFEST_DIR", dir);
+        }
+        let mut process = Process::spawn(&mut command, Duration::ZERO)?;
+        #[cfg(target_os = "linux")]
+        process.limit_memory(MEMORY_LIMIT_BYTES);
+        let until = Instant::now() + START_TIMEOUT;
+        while process.exit_status().is_none() && Instant::now() < until && !interrupt::happened() {
+            let Ok((stream, _)) = self.listener.accept() else {
+                std::thread::sleep(Duration::from_micros(100));
+                continue;
+            };
+            stream.set_nonblocking(false)?;
+            stream.set_nodelay(true)?;
+            stream.set_read_timeout(Some(Duration::from_secs(2)))?;
+            let (mut reader, mut greeting) = (BufReader::new(stream), String::new());
+            // Anything on this machine can connect. Only our child knows the token.
+            let _ = io::Read::take(&mut reader, 100).read_line(&mut greeting);
+            match greeting.trim_end().strip_prefix(&token).map(|version| version.trim().parse()) {
+                Some(Ok(ABI_VERSION)) => {
+                    reader.get_ref().set_read_timeout(Some(interrupt::POLL))?;
+                    return Ok(Ok(NativeFork { reader, process }));
+                }
+                Some(_) => return Ok(Err("the suite was built with a newer tickbench than this one".into())),
+                None => {}
+            }
+        }
+        Ok(Err(format!(
+            "the program did not start as a suite, whose main comes from `tickbench::main!` or `criterion_main!`: {}",
+            process.obituary()
+        )))
+    }
+}
+
+impl Host for NativeHost {
+    type Fork = NativeFork;
+
+    const MIN_WARMUP_NS: f64 = 3e6;
+
+    async fn spawn(&mut self, source: usize, _threads: u32, _salt: u32) -> Result<NativeFork, String> {
+        let program = self.programs.get(source).ok_or("there is no such source")?.as_ref()?;
+        self.start(program).map_err(|cause| format!("cannot start {}: {cause}", program.path.display()))?
+    }
+
+    fn now_ns(&self) -> f64 {
+        self.started.elapsed().as_secs_f64() * 1e9
+    }
+}
+
+pub struct NativeFork {
+    reader: BufReader<TcpStream>,
+    process: Process,
+}
+
+impl ForkHandle for NativeFork {
+    fn send(&mut self, request: &Request) {
+        let mut line = serde_json::to_vec(request).expect("a request is plain data");
+        line.push(b'\n');
+        let _ = self.reader.get_mut().write_all(&line);
+    }
+
+    async fn receive(&mut self, timeout_ns: f64) -> Result<Reply, String> {
+        let (started, mut line) = (Instant::now(), Vec::new());
+        loop {
+            interrupt::check()?;
+            match self.reader.read_until(b'\n', &mut line) {
+                Ok(_) if line.ends_with(b"\n") => {
+                    return serde_json::from_slice(&line)
+                        .map_err(|cause| format!("the fork sent nonsense: {cause}"));
+                }
+                Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut) => {}
+                _ => return Err(self.process.obituary()),
+            }
+            if started.elapsed().as_secs_f64() * 1e9 > timeout_ns {
+                return Err(timeout_message(timeout_ns));
+            }
+        }
+    }
+}

@@ -1,0 +1,84 @@
+//! How a case's time grows with a numeric param.
+
+use super::{Block, Diagnosis};
+use crate::protocol::Params;
+use crate::record::{Record, Role};
+use crate::stats::{Interval, linear_fit};
+use std::collections::BTreeMap;
+
+/// One case at several values of one param, all else being equal.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Sweep {
+    /// The case's label.
+    pub label: String,
+    /// The param that varies.
+    pub param: String,
+    /// The params that do not.
+    pub fixed: Params,
+    /// The block of its first point, which gives target, mode and group.
+    pub block: usize,
+    /// Each value, ascending, with its time per operation.
+    pub points: Vec<(f64, Interval)>,
+    /// The `k` of the best fit of time to `value^k`.
+    pub exponent: f64,
+}
+
+/// Finds the sweeps, and flags those whose declared work grows while their time does not.
+pub(super) fn find_sweeps(record: &Record, blocks: &mut [Block]) -> Vec<Sweep> {
+    let mut found: BTreeMap<_, Vec<(f64, usize, usize)>> = BTreeMap::new();
+    for (block_index, block) in blocks.iter().enumerate() {
+        for (row_index, row) in block.rows.iter().enumerate() {
+            let case = &record.cases[row.case];
+            if case.role != Role::Case || !row.time_ns.is_some_and(|time| time.estimate > 0.0) {
+                continue;
+            }
+            for (param, text) in &case.key.params {
+                let Some(value) = text.parse::<f64>().ok().filter(|value| value.is_finite() && *value > 0.0)
+                else {
+                    continue;
+                };
+                let mut fixed = case.key.params.clone();
+                fixed.remove(param);
+                let key = (
+                    block.target,
+                    block.plan.mode(),
+                    &record.sets[block.set].part,
+                    case.label(),
+                    param,
+                    fixed,
+                );
+                found.entry(key).or_default().push((value, block_index, row_index));
+            }
+        }
+    }
+    let mut sweeps = Vec::new();
+    for ((.., label, param, fixed), mut members) in found {
+        members.sort_by(|a, b| a.0.total_cmp(&b.0));
+        members.dedup_by_key(|member| member.0);
+        let row = |member: &(f64, usize, usize)| &blocks[member.1].rows[member.2];
+        let points: Vec<(f64, Interval)> =
+            members.iter().filter_map(|member| Some((member.0, row(member).time_ns?))).collect();
+        let logs: Vec<(f64, f64)> =
+            points.iter().map(|(value, time)| (value.ln(), time.estimate.ln())).collect();
+        let Some((exponent, _)) = linear_fit(&logs) else { continue };
+
+        let (first, last) = (members[0], members[members.len() - 1]);
+        let work = |member| row(member).facts.bytes.or(row(member).facts.elements);
+        let work_grows =
+            work(&first).zip(work(&last)).is_some_and(|(least, most)| most >= 8.0 * least && most > 0.0);
+        if work_grows && row(&last).median_ns < 1.25 * row(&first).median_ns {
+            for &(_, block, row) in &members {
+                let diagnoses = &mut blocks[block].rows[row].diagnoses;
+                if !diagnoses.contains(&Diagnosis::NotScaling) {
+                    diagnoses.push(Diagnosis::NotScaling);
+                }
+            }
+        }
+        sweeps.push((
+            (first.1, first.2),
+            Sweep { label, param: param.clone(), fixed, block: first.1, points, exponent },
+        ));
+    }
+    sweeps.sort_by_key(|(first_row, _)| *first_row);
+    sweeps.into_iter().map(|(_, sweep)| sweep).collect()
+}

@@ -1,0 +1,59 @@
+//! The host's side: what to run, in which order, and when to stop.
+
+pub mod job;
+pub mod layout;
+pub mod plan;
+pub mod round;
+pub mod schedule;
+mod sizing;
+
+use crate::protocol::{ClockProfile, Reply, Request};
+
+/// Starts forks and tells the time. The only way in which a round touches the world.
+#[allow(async_fn_in_trait, reason = "hosts are single-threaded, so no future needs to be Send")]
+pub trait Host {
+    /// A running fork. Dropping it ends it.
+    type Fork: ForkHandle;
+
+    /// How long a case must run before a JIT can be expected to have compiled it.
+    const MIN_WARMUP_NS: f64;
+
+    /// Starts a fresh fork that holds the given source.
+    async fn spawn(&mut self, source: usize, threads: u32, salt: u32) -> Result<Self::Fork, String>;
+
+    /// The host's own clock. It times rounds, never cases.
+    fn now_ns(&self) -> f64;
+}
+
+/// The host's end of a fork.
+#[allow(async_fn_in_trait, reason = "as for Host")]
+pub trait ForkHandle {
+    /// Sends a request without waiting. A failure shows in the next `receive`.
+    fn send(&mut self, request: &Request);
+
+    /// Waits for the next reply.
+    async fn receive(&mut self, timeout_ns: f64) -> Result<Reply, String>;
+
+    /// Sends a request and returns its checked reply.
+    async fn ask(&mut self, request: &Request, timeout_ns: f64) -> Result<Reply, String> {
+        self.send(request);
+        self.receive(timeout_ns).await?.checked()
+    }
+}
+
+/// What a host reports when a fork does not answer in time.
+pub fn timeout_message(timeout_ns: f64) -> String {
+    format!(
+        "no answer within the time-out of {} s: it never returns, or it ran out of memory",
+        (timeout_ns / 1e8).round() / 10.0
+    )
+}
+
+const OUT_OF_TURN: &str = "the fork sent a reply that does not fit the request";
+
+async fn calibrate(fork: &mut impl ForkHandle, time_of_day: bool) -> Result<ClockProfile, String> {
+    match fork.ask(&Request::Calibrate { time_of_day }, plan::DEFAULT_TIMEOUT_NS).await? {
+        Reply::Clock(clock) => Ok(clock),
+        _ => Err(OUT_OF_TURN.into()),
+    }
+}

@@ -1,0 +1,356 @@
+//! One round: a fresh fork for each case, warmed up, then taking turns in seeded order.
+
+use super::plan::{Mode, Plan};
+use super::sizing::{self, WarmUp};
+use super::{ForkHandle, Host, OUT_OF_TURN, calibrate};
+use crate::protocol::{Batch, ClockProfile, MAX_BATCH_OPS, MAX_READINGS, Query, Reply, Request, Timed};
+use crate::record::{Case, Dropped, Fork, Readings, Role, Round, Sample};
+use crate::settings::Settings;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+
+/// All that a host needs to run one round.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RoundSpec {
+    /// Index of the set in the record.
+    pub set: usize,
+    /// Index of the target in the record.
+    pub target: usize,
+    /// The cases, each with its index in the record.
+    pub cases: Vec<(usize, Case)>,
+    /// The set's settings.
+    pub settings: Settings,
+    /// Decides order, salts and dither.
+    pub seed: u32,
+    /// How many rounds of this set have counted so far. The first ones also inspect the cases.
+    pub ordinal: u32,
+    /// The target's clock, once a fork has measured it.
+    pub clock: Option<ClockProfile>,
+}
+
+/// A round, and what it learnt about its target.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct RoundOutcome {
+    /// The measurements.
+    pub round: Round,
+    /// The clock, if this round calibrated it.
+    pub clock: Option<ClockProfile>,
+    /// The engine left hot wasm unoptimised.
+    pub stuck_in_baseline: bool,
+}
+
+/// Runs a round. A case that fails ends the round and is named in it.
+pub async fn run_round<H: Host>(host: &mut H, spec: &RoundSpec) -> RoundOutcome {
+    let mut runner = Runner {
+        started_ns: host.now_ns(),
+        host,
+        spec,
+        plan: Plan::default(),
+        random: fastrand::Rng::with_seed(spec.seed.into()),
+        clock: spec.clock.clone().unwrap_or_default(),
+        handles: Vec::new(),
+        neighbours: Vec::new(),
+        active: 0,
+        forks: spec.cases.iter().map(|(case, _)| Fork { case: *case, ..Fork::default() }).collect(),
+        outcome: RoundOutcome::default(),
+    };
+    let failure = runner.run().await.err();
+    runner.finish(failure)
+}
+
+struct Runner<'a, H: Host> {
+    host: &'a mut H,
+    spec: &'a RoundSpec,
+    plan: Plan,
+    random: fastrand::Rng,
+    clock: ClockProfile,
+    started_ns: f64,
+    handles: Vec<H::Fork>,
+    neighbours: Vec<H::Fork>,
+    /// The position of the case that a failure would belong to.
+    active: usize,
+    forks: Vec<Fork>,
+    outcome: RoundOutcome,
+}
+
+/// A warmed-up case: its position in the round, and what one of its batches looks like.
+#[derive(Clone, Copy)]
+struct Ready {
+    position: usize,
+    call_ns: f64,
+    calls: u32,
+}
+
+impl<H: Host> Runner<'_, H> {
+    async fn run(&mut self) -> Result<(), String> {
+        self.plan = Plan::parse(&self.spec.settings)?;
+        let mut positions: Vec<usize> = (0..self.forks.len()).collect();
+        if self.plan.reverse {
+            positions.reverse();
+        }
+        // Forks start in random order, so that being first (a core, a place in memory) favours no case.
+        let started = if self.plan.interleave { self.shuffled(&positions) } else { positions.clone() };
+        self.spawn(&started).await?;
+        if self.plan.interleave {
+            self.measure(&started, true).await?;
+        } else {
+            for (index, &position) in positions.iter().enumerate() {
+                self.measure(&[position], index + 1 == positions.len()).await?;
+            }
+        }
+        if self.spec.clock.is_none() && !self.plan.test {
+            let reply = self.ask(0, Request::Ask(Query::ProbeEngine)).await?;
+            self.outcome.stuck_in_baseline = reply == Reply::Engine { stuck_in_baseline: true };
+        }
+        for position in 0..self.handles.len() {
+            self.ask(position, Request::Ask(Query::Close)).await?;
+        }
+        Ok(())
+    }
+
+    async fn spawn(&mut self, order: &[usize]) -> Result<(), String> {
+        let mut spawned = BTreeMap::new();
+        for &position in order.iter().filter(|&&position| position == 0 || !self.plan.shared_fork) {
+            self.active = position;
+            let source = self.spec.cases[position].1.source;
+            spawned.insert(position, self.host.spawn(source, self.plan.threads, self.random.u32(..)).await?);
+        }
+        self.handles = spawned.into_values().collect();
+        for _ in 0..self.plan.neighbours {
+            self.neighbours.push(self.host.spawn(self.spec.cases[0].1.source, 1, 0).await?);
+        }
+        if self.spec.clock.is_none() {
+            self.active = 0;
+            self.clock = calibrate(&mut self.handles[0], false).await?;
+            self.outcome.clock = Some(self.clock.clone());
+        }
+        Ok(())
+    }
+
+    /// Takes the cases at `positions` through their whole life, by turns.
+    async fn measure(&mut self, positions: &[usize], with_neighbours: bool) -> Result<(), String> {
+        let is_cold = self.plan.test || self.plan.mode() == Mode::SingleShot;
+        for &position in positions {
+            self.forks[position].facts = self.open(position).await?;
+            // Two forks, to tell an answer that differs between cases from one that is just random.
+            if self.plan.check_answers && !is_cold && self.spec.ordinal < 2 && !self.is_floor(position) {
+                let slot = self.slot(position);
+                let Reply::Answer(answer) = self.ask(position, Request::Ask(Query::Answer { slot })).await?
+                else {
+                    return Err(OUT_OF_TURN.into());
+                };
+                self.forks[position].answer = answer;
+            }
+        }
+        let ready =
+            if is_cold { self.warm_up_by_count(positions).await? } else { self.warm_up(positions).await? };
+
+        let batches: Vec<(u32, f64)> =
+            ready.iter().map(|case| (case.calls, case.call_ns * f64::from(case.calls))).collect();
+        let turns = match self.plan.iterations {
+            _ if self.plan.test => 1,
+            Some(turns) => turns,
+            None if is_cold => 1,
+            None => sizing::turns(&batches),
+        };
+        if with_neighbours {
+            let ns =
+                (4.0 * f64::from(turns) * batches.iter().map(|batch| batch.1).sum::<f64>()).min(1e9) as u64;
+            self.neighbours.iter_mut().for_each(|neighbour| neighbour.send(&Request::Spin { ns }));
+        }
+        for _ in 0..turns {
+            for case in self.shuffled(&ready) {
+                self.take_turn(case, is_cold).await?;
+            }
+        }
+        if with_neighbours {
+            // Chromium lets a busy worker run on after it is ended, into the next round.
+            for neighbour in &mut self.neighbours {
+                neighbour.receive(self.plan.timeout_ns).await?;
+            }
+        }
+        if self.spec.ordinal == 0 && !self.plan.test {
+            for case in ready {
+                self.inspect(case).await?;
+            }
+        }
+        Ok(())
+    }
+
+    async fn open(&mut self, position: usize) -> Result<crate::protocol::Facts, String> {
+        let held =
+            if self.plan.shared_fork { &self.spec.cases[..] } else { &self.spec.cases[position..=position] };
+        let cases = held.iter().map(|(_, case)| case.key.clone()).collect();
+        let query = Query::Open { cases, slot: self.slot(position), threads: self.plan.threads, thread: 0 };
+        match self.ask(position, Request::Ask(query)).await? {
+            Reply::Opened(facts) => Ok(facts),
+            _ => Err(OUT_OF_TURN.into()),
+        }
+    }
+
+    async fn warm_up_by_count(&mut self, positions: &[usize]) -> Result<Vec<Ready>, String> {
+        let (calls, batches) = match self.plan.test {
+            true => (1, 0),
+            false => (self.plan.batch_size.unwrap_or(1), self.plan.warmup_iterations.unwrap_or(0)),
+        };
+        for &position in positions {
+            for _ in 0..batches {
+                let (sample, _) = self.time(position, Batch { ops: calls, ..Batch::default() }).await?;
+                self.forks[position].warmup.push(sample);
+            }
+        }
+        Ok(positions.iter().map(|&position| Ready { position, call_ns: 0.0, calls }).collect())
+    }
+
+    async fn warm_up(&mut self, positions: &[usize]) -> Result<Vec<Ready>, String> {
+        let step_ns = self.step_ns();
+        let mut warming: Vec<WarmUp> =
+            positions.iter().map(|_| WarmUp::new(&self.plan, step_ns, H::MIN_WARMUP_NS)).collect();
+        while warming.iter().any(|warm_up| warm_up.next_calls().is_some()) {
+            for (&position, warm_up) in positions.iter().zip(&mut warming) {
+                let Some(ops) = warm_up.next_calls() else { continue };
+                let (sample, timed) = self.time(position, Batch { ops, ..Batch::default() }).await?;
+                self.forks[position].warmup.push(sample);
+                warm_up.observe(&timed);
+            }
+        }
+        let target_ns = self.plan.iteration_time_ns.unwrap_or(sizing::batch_ns(step_ns, self.plan.threads));
+        let ready = positions.iter().zip(&warming).map(|(&position, warm_up)| {
+            self.forks[position].unsettled = warm_up.gave_up();
+            let (call_ns, calls) = warm_up.size_for(target_ns);
+            Ready { position, call_ns, calls }
+        });
+        Ok(ready.collect())
+    }
+
+    async fn take_turn(&mut self, case: Ready, is_cold: bool) -> Result<(), String> {
+        let mut batch = Batch { ops: case.calls, ..Batch::default() };
+        if !is_cold && self.plan.batch_size.is_none() {
+            // Dither keeps a batch from locking onto the clock's step or onto a cost that recurs.
+            let dithered = f64::from(case.calls) * (0.875 + 0.25 * self.random.f64());
+            batch.ops = (dithered.round() as u32).clamp(1, MAX_BATCH_OPS);
+            let lead_in_ns = (f64::from(case.calls) * case.call_ns / 6.0).min(500e3);
+            batch.lead_in_ops =
+                if case.call_ns < 5e6 { (lead_in_ns / case.call_ns).ceil() as u32 } else { 0 };
+        }
+        if self.plan.mode() == Mode::SampleTime && !is_cold {
+            let resolution_ns = self.step_ns().max(self.clock.read_ns);
+            // Powers of four, so that forks of about the same speed choose the same.
+            let needed = (4.0 * resolution_ns / case.call_ns).log(4.0).ceil().clamp(0.0, 14.0);
+            let calls_per_reading = self.plan.batch_size.unwrap_or(4_u32.pow(needed as u32));
+            let reading_ns = f64::from(calls_per_reading) * case.call_ns + 3.0 * self.clock.read_ns;
+            let turn_ns = self.plan.iteration_time_ns.unwrap_or(4e6);
+            let most = MAX_READINGS.min(MAX_BATCH_OPS / calls_per_reading);
+            batch.readings = Some(((turn_ns / reading_ns) as u32).clamp(1, most));
+            batch.ops = calls_per_reading;
+        }
+        let (sample, timed) = self.time(case.position, batch).await?;
+        let fork = &mut self.forks[case.position];
+        fork.samples.push(sample);
+        if batch.readings.is_some() {
+            let readings =
+                fork.readings.get_or_insert(Readings { calls_per_reading: batch.ops, histogram: Vec::new() });
+            readings.histogram.extend(timed.histogram.iter().map(|&(ns, count)| (ns, u64::from(count))));
+        }
+        Ok(())
+    }
+
+    /// Gathers what diagnoses and profilers need, after the measurement so as not to disturb it.
+    async fn inspect(&mut self, case: Ready) -> Result<(), String> {
+        let (position, slot) = (case.position, self.slot(case.position));
+        if self.is_floor(position) {
+            return Ok(());
+        }
+        if self.plan.profile || self.forks[position].facts.has_counters {
+            let query = Query::Profile { slot, ops: case.calls.min(10_000) };
+            let Reply::Profile(profile) = self.ask(position, Request::Ask(query)).await? else {
+                return Err(OUT_OF_TURN.into());
+            };
+            self.forks[position].profile = Some(profile);
+        }
+        if !self.plan.is_steady_state() || self.plan.batch_size.is_some() || self.plan.threads > 1 {
+            return Ok(());
+        }
+        let until_ns = self.host.now_ns() + 30e6;
+        while case.calls >= 16 && self.forks[position].short_samples.len() < 3 {
+            let (sample, _) = self.time(position, Batch { ops: case.calls / 4, ..Batch::default() }).await?;
+            self.forks[position].short_samples.push(sample);
+        }
+        if !self.plan.check_state || !self.forks[position].facts.reopens || case.call_ns > 50e6 {
+            return Ok(());
+        }
+        for repeat in 0..7 {
+            // Three repeats are the fewest that say anything; a slow setup is not worth even those.
+            if self.host.now_ns() > until_ns + if repeat < 3 { 300e6 } else { 0.0 } {
+                break;
+            }
+            self.open(position).await?;
+            let mut calls_ns = [0; 3];
+            for call_ns in &mut calls_ns {
+                *call_ns = self.time(position, Batch { ops: 1, ..Batch::default() }).await?.1.ns;
+            }
+            self.forks[position].fresh_calls_ns.push((calls_ns[0], calls_ns[2]));
+        }
+        Ok(())
+    }
+
+    async fn time(&mut self, position: usize, batch: Batch) -> Result<(Sample, Timed), String> {
+        let batch = Batch { slot: self.slot(position), clock_step_ns: self.plan.clock_step_ns, ..batch };
+        let Reply::Timed(timed) = self.ask(position, Request::Batch(batch)).await? else {
+            return Err(OUT_OF_TURN.into());
+        };
+        Ok((Sample(self.elapsed_us(), batch.ops * batch.readings.unwrap_or(1), timed.ns), timed))
+    }
+
+    async fn ask(&mut self, position: usize, request: Request) -> Result<Reply, String> {
+        self.active = position;
+        let asked_for_ns =
+            [self.plan.iteration_time_ns, self.plan.warmup_time_ns].into_iter().flatten().sum::<f64>();
+        let handle = &mut self.handles[if self.plan.shared_fork { 0 } else { position }];
+        handle.ask(&request, self.plan.timeout_ns + 2.0 * asked_for_ns).await
+    }
+
+    fn slot(&self, position: usize) -> usize {
+        if self.plan.shared_fork { position } else { 0 }
+    }
+
+    fn is_floor(&self, position: usize) -> bool {
+        self.spec.cases[position].1.role == Role::Floor
+    }
+
+    fn step_ns(&self) -> f64 {
+        self.clock.step_ns.max(self.plan.clock_step_ns.unwrap_or(0) as f64)
+    }
+
+    fn elapsed_us(&self) -> u64 {
+        ((self.host.now_ns() - self.started_ns) / 1e3) as u64
+    }
+
+    /// By 32-bit draws, so that a seed gives the same order in wasm and natively.
+    fn shuffled<T: Copy>(&mut self, items: &[T]) -> Vec<T> {
+        let mut items = items.to_vec();
+        for last in (1..items.len()).rev() {
+            items.swap(last, self.random.u32(..=last as u32) as usize);
+        }
+        items
+    }
+
+    fn finish(mut self, failure: Option<String>) -> RoundOutcome {
+        self.handles.clear();
+        self.neighbours.clear();
+        for readings in self.forks.iter_mut().filter_map(|fork| fork.readings.as_mut()) {
+            let mut merged = BTreeMap::new();
+            readings.histogram.iter().for_each(|&(ns, count)| *merged.entry(ns).or_insert(0) += count);
+            readings.histogram = merged.into_iter().collect();
+        }
+        let round = Round {
+            set: self.spec.set,
+            target: self.spec.target,
+            duration_us: self.elapsed_us(),
+            step_ns: self.step_ns(),
+            dropped: failure.map(|message| Dropped::Failed { case: self.forks[self.active].case, message }),
+            forks: self.forks,
+        };
+        RoundOutcome { round, ..self.outcome }
+    }
+}

@@ -1,0 +1,50 @@
+//! Settings as people type them. Text is the stored form, so code, flags, links and records share it.
+
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+
+/// The prefix of a setting that replaces a param's values, as in `param.len = "10,100"`.
+pub const PARAM_PREFIX: &str = "param.";
+
+/// Named settings, not yet checked. What is absent takes its default.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Settings(BTreeMap<String, String>);
+
+impl Settings {
+    /// The text of one setting.
+    pub fn get(&self, name: &str) -> Option<&str> {
+        self.0.get(name).map(String::as_str)
+    }
+
+    /// Sets one setting. Blank text restores the default.
+    pub fn set(&mut self, name: &str, value: impl ToString) {
+        match value.to_string().trim() {
+            "" => self.0.remove(name),
+            text => self.0.insert(name.to_owned(), text.to_owned()),
+        };
+    }
+
+    /// These settings, with `overrides` winning where both have a value.
+    pub fn overridden_by(&self, overrides: &Settings) -> Settings {
+        self.iter().chain(overrides.iter()).collect()
+    }
+
+    /// Every name and its text, in name order.
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.0.iter().map(|(name, value)| (name.as_str(), value.as_str()))
+    }
+
+    /// Whether everything is left at its default.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+}
+
+impl<'a> FromIterator<(&'a str, &'a str)> for Settings {
+    fn from_iter<I: IntoIterator<Item = (&'a str, &'a str)>>(pairs: I) -> Self {
+        let mut settings = Settings::default();
+        pairs.into_iter().for_each(|(name, value)| settings.set(name, value));
+        settings
+    }
+}

@@ -1,0 +1,1 @@
+tickbench::main!(tickbench_lessons::suite);

@@ -1,0 +1,31 @@
+use tickbench::{Suite, burn};
+
+fn checksum(values: &[u64]) -> u64 {
+    values.iter().map(|x| x.isqrt()).sum()
+}
+
+pub fn declare(suite: &mut Suite) {
+    let group = suite.group("scaling");
+    group.param("threads", [1, 2, 4]);
+    group.case("arithmetic", |b| {
+        // Each thread has its own work and shares nothing.
+        b.iter(|| burn(1_000));
+    });
+
+    let group = suite.group("parallel-sum");
+    group.param("len", [1_000, 300_000]).options().set("native-only", true);
+    group.case("one thread", |b| {
+        let values: Vec<u64> = (0..b.param("len")).collect();
+        b.iter(move || checksum(&values));
+    });
+    group.case("two threads", |b| {
+        let values: Vec<u64> = (0..b.param("len")).collect();
+        b.iter(move || {
+            let (left, right) = values.split_at(values.len() / 2);
+            std::thread::scope(|scope| {
+                let other = scope.spawn(|| checksum(left));
+                checksum(right) + other.join().unwrap()
+            })
+        });
+    });
+}

@@ -1,0 +1,125 @@
+//! A target's clocks, as a report.
+
+use crate::document::{Axis, Mark, Plot, Quantity, Section, Series};
+use crate::numbers;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+use tickbench_core::protocol::ClockProfile;
+use tickbench_core::record::Environment;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Clocks {
+    /// Its `clock` is the one that times benchmarks.
+    #[serde(flatten)]
+    pub environment: Environment,
+    pub time_of_day: ClockProfile,
+    /// On Linux, the kernel's clock source.
+    pub clock_source: Option<String>,
+}
+
+impl Clocks {
+    pub fn benchmark(&self) -> &ClockProfile {
+        self.environment.clock.as_ref().unwrap_or(&self.time_of_day)
+    }
+
+    pub fn section(&self) -> Section {
+        let is_native = self.environment.isolated.is_none();
+        let names = if is_native { ["Instant", "SystemTime"] } else { ["performance.now()", "Date.now()"] };
+        let clock = self.benchmark();
+        let mut section = Section {
+            heading: format!(
+                "{}: {}",
+                self.environment.target,
+                crate::wording::environment(&self.environment)
+            ),
+            leads: vec![format!(
+                "{} moves in steps of {}, and one reading costs {}.",
+                names[0],
+                numbers::time(clock.step_ns),
+                numbers::time(clock.read_ns)
+            )],
+            plots: vec![staircase(clock), histogram(clock)],
+            ..Section::default()
+        };
+        for (name, clock) in names.into_iter().zip([clock, &self.time_of_day]) {
+            // Small wobbles are the machine's; a deliberate jitter is a good part of the step.
+            let jitter = if clock.jitter_ns > 0.08 * clock.step_ns {
+                numbers::time(clock.jitter_ns)
+            } else {
+                "none seen".into()
+            };
+            section.table.push([
+                ("clock", name.to_owned()),
+                ("step", numbers::time(clock.step_ns)),
+                ("jitter", jitter),
+                ("cost of a read", numbers::time(clock.read_ns)),
+                (
+                    "went backwards",
+                    if clock.backward_steps == 0 {
+                        "never".into()
+                    } else {
+                        numbers::counted(clock.backward_steps as usize, "time")
+                    },
+                ),
+            ]);
+        }
+        section
+            .notes
+            .extend(self.clock_source.iter().map(|source| format!("The kernel's clock source is {source}.")));
+        section.notes.extend(self.environment.isolated.map(|isolated| match isolated {
+            true => "This page is cross-origin isolated. That buys a clock 20 to 50 times finer, so batches are shorter and verdicts come sooner.".to_owned(),
+            false => "This page is not cross-origin isolated, so the browser coarsens its clock. Figures are still right, but batches are longer and verdicts slower.".to_owned(),
+        }));
+        section
+    }
+}
+
+/// The share of readings that equal the one before.
+pub fn repeated_share(clock: &ClockProfile) -> f64 {
+    1.0 - clock.ticks.len() as f64 / clock.ticks.iter().map(|tick| f64::from(tick.0)).sum::<f64>().max(1.0)
+}
+
+pub(crate) fn staircase(clock: &ClockProfile) -> Plot {
+    let (mut reads, mut ns, mut points) = (0.0, 0.0, vec![(0.0, 0.0)]);
+    for &(tick_reads, moved_ns) in clock.ticks.iter().rev().take(12) {
+        reads += f64::from(tick_reads);
+        points.extend([(reads, ns), (reads, ns + moved_ns as f64)]);
+        ns += moved_ns as f64;
+    }
+    Plot {
+        caption: format!(
+            "{} readings in a row. Time flows, but the clock climbs stairs; uneven treads are jitter.",
+            numbers::count(reads)
+        ),
+        x: Axis::linear("readings", Quantity::Number),
+        y: Axis::linear("what the clock says", Quantity::TimeNs),
+        series: vec![Series { label: String::new(), mark: Mark::Line, points }],
+    }
+}
+
+fn histogram(clock: &ClockProfile) -> Plot {
+    const MAX_STEPS: f64 = 5.0;
+    let mut counts: BTreeMap<u32, f64> = BTreeMap::new();
+    for &(reads, moved_ns) in &clock.ticks {
+        *counts.entry(0).or_default() += f64::from(reads.saturating_sub(1));
+        *counts.entry((moved_ns as f64 / clock.step_ns).round().clamp(1.0, MAX_STEPS) as u32).or_default() +=
+            1.0;
+    }
+    let bars = counts
+        .into_iter()
+        .filter(|bar| bar.1 > 0.0)
+        .map(|(steps, count)| (f64::from(steps) * clock.step_ns, count));
+    Plot {
+        caption: format!(
+            "The difference between successive readings: {:.1}% of them are 0. Longer gaps count as {MAX_STEPS} steps.",
+            100.0 * repeated_share(clock)
+        ),
+        x: Axis::linear("difference", Quantity::TimeNs),
+        y: Axis::log("readings", Quantity::Number),
+        series: vec![Series {
+            label: String::new(),
+            mark: Mark::BoldStrokes,
+            points: bars.flat_map(|(ns, count)| [(ns, 0.5), (ns, count)]).collect(),
+        }],
+    }
+}

@@ -1,0 +1,72 @@
+//! For a spreadsheet: one row for each result, with its comparison if it has one.
+
+use super::printable;
+use crate::summary::{Figure, Summary};
+use crate::{numbers, wording};
+use std::collections::BTreeMap;
+
+const HEADER: &str = "name,params,target,mode,part,ns_per_op,ns_low,ns_high,median_ns,ops_per_s,bytes_per_s,elements_per_s,\
+    allocations_per_op,allocated_bytes_per_op,p99_ns,forks,baseline,ratio,ratio_low,ratio_high,p_value,verdict,warnings,error";
+
+pub fn render(summary: &Summary) -> String {
+    let comparisons: BTreeMap<_, _> = summary
+        .comparisons
+        .iter()
+        .map(|line| ((&line.candidate, &line.params, &line.target, line.mode, &line.part), line))
+        .collect();
+    let number = |value: Option<f64>| value.map(|value| value.to_string()).unwrap_or_default();
+    let figure = |figure: Figure| [figure.estimate, figure.low, figure.high].map(number);
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    let mut write =
+        |row: Vec<String>| writer.write_record(row).expect("rows are equally long, and memory cannot fail");
+    write(HEADER.split(',').map(str::to_owned).collect());
+    for line in &summary.results {
+        let comparison = comparisons.get(&(&line.name, &line.params, &line.target, line.mode, &line.part));
+        let p99_ns = line.percentiles_ns.as_ref().and_then(|percentiles| percentiles.get("p99").copied());
+        let warnings: Vec<&str> =
+            line.warnings.iter().map(|&warning| wording::diagnosis(warning).0).collect();
+        let mut row = Vec::new();
+        row.extend(
+            [
+                &line.name,
+                &numbers::params(&line.params),
+                &line.target,
+                line.mode.code(),
+                line.part.as_deref().unwrap_or(""),
+            ]
+            .map(text_cell),
+        );
+        row.extend(figure(line.ns_per_op));
+        row.extend(
+            [line.median_ns, line.ops_per_s.estimate, line.bytes_per_s, line.elements_per_s].map(number),
+        );
+        row.extend(
+            [
+                line.allocations_per_op,
+                line.allocated_bytes_per_op,
+                p99_ns,
+                line.forks.map(|forks| forks as f64),
+            ]
+            .map(number),
+        );
+        row.push(text_cell(comparison.map_or("", |comparison| &comparison.baseline)));
+        row.extend(figure(comparison.map(|comparison| comparison.ratio).unwrap_or_default()));
+        row.push(number(comparison.and_then(|comparison| comparison.p_value)));
+        row.extend(
+            [
+                comparison.map_or("", |comparison| comparison.verdict.code()),
+                &warnings.join(" "),
+                line.error.as_deref().unwrap_or(""),
+            ]
+            .map(text_cell),
+        );
+        write(row);
+    }
+    String::from_utf8_lossy(&writer.into_inner().unwrap_or_default()).into_owned()
+}
+
+/// A spreadsheet runs a cell that begins like a formula, unless an apostrophe comes first.
+fn text_cell(text: &str) -> String {
+    let guard = if text.trim_start().starts_with(['=', '+', '-', '@']) { "'" } else { "" };
+    format!("{guard}{}", printable(text))
+}

@@ -1,0 +1,113 @@
+//! JMH's JSON, for its viewers. Score and error are ours, over forks; a batch is an iteration.
+
+use crate::results::Results;
+use serde_json::{Map, Value, json};
+use std::collections::BTreeMap;
+use tickbench_core::analysis::{Block, Row};
+use tickbench_core::host::plan::{Mode, TIME_UNITS};
+use tickbench_core::record::{Fork, Record};
+use tickbench_core::stats::{Interval, Sorted};
+
+const PERCENTS: [f64; 10] = [0.0, 50.0, 90.0, 95.0, 99.0, 99.9, 99.99, 99.999, 99.9999, 100.0];
+
+pub fn render(record: &Record) -> String {
+    let results = Results::of(record);
+    let mut forks: BTreeMap<_, Vec<&Fork>> = BTreeMap::new();
+    for round in record.rounds.iter().filter(|round| round.dropped.is_none()) {
+        round
+            .forks
+            .iter()
+            .for_each(|fork| forks.entry((round.set, round.target, fork.case)).or_default().push(fork));
+    }
+    let rows = results.distinct_rows(&results.analysis.blocks).into_iter();
+    let entries: Vec<Value> = rows
+        .filter_map(|(block, row)| {
+            entry(&results, block, row, forks.get(&(block.set, block.target, row.case))?)
+        })
+        .collect();
+    format!("{:#}\n", Value::Array(entries))
+}
+
+fn entry(results: &Results, block: &Block, row: &Row, forks: &[&Fork]) -> Option<Value> {
+    let mut line = results.line(block, row);
+    let is_rate = line.mode == Mode::Throughput;
+    let unit_ns = block.plan.time_unit_ns.unwrap_or(if is_rate { 1e9 } else { 1.0 });
+    let unit = TIME_UNITS.iter().find(|unit| unit.1 == unit_ns)?.0.replace('µ', "u");
+    let convert = |ns: Interval| {
+        if is_rate {
+            ns.dividing(unit_ns * f64::from(block.plan.threads))
+        } else {
+            Some(ns.scaled(1.0 / unit_ns))
+        }
+    };
+    let value = |call_ns: f64| {
+        Some(convert(Interval { estimate: call_ns / row.ops_per_call, bounds: None })?.estimate)
+    };
+    let raw: Vec<Vec<f64>> = forks
+        .iter()
+        .map(|fork| fork.samples.iter().filter_map(|sample| value(sample.ns_per_call())).collect())
+        .collect();
+    let sorted: Sorted = raw.iter().flatten().copied().collect();
+
+    let mut primary =
+        metric(convert(row.time_ns?)?, &if is_rate { format!("ops/{unit}") } else { format!("{unit}/op") });
+    let percentile = |percent: f64| match &row.percentiles {
+        None => Some(sorted.quantile(percent / 100.0)),
+        Some(all) if percent == 100.0 => Some(all.max_ns / unit_ns),
+        Some(all) => all.points.iter().find(|point| point.0 == percent).map(|point| point.1 / unit_ns),
+    };
+    primary["scorePercentiles"] = PERCENTS
+        .into_iter()
+        .filter_map(|percent| Some((format!("{percent:?}"), json!(percentile(percent)?))))
+        .collect::<Map<_, _>>()
+        .into();
+    if line.mode == Mode::SampleTime {
+        let histograms = forks.iter().filter_map(|fork| fork.readings.as_ref()).map(|readings| {
+            let pair = |&(ns, count): &(u64, u64)| {
+                json!([value(ns as f64 / f64::from(readings.calls_per_reading)), count])
+            };
+            json!([readings.histogram.iter().map(pair).collect::<Value>()])
+        });
+        primary["rawDataHistogram"] = histograms.collect();
+    } else {
+        primary["rawData"] = json!(raw);
+    }
+    let allocated = line.allocated_bytes_per_op.map(|bytes| ("gc.alloc.rate.norm".to_owned(), bytes, "B/op"));
+    let counters = line.counters_per_op.iter().map(|(name, per_op)| (name.clone(), *per_op, "#/op"));
+    let secondary: Map<_, _> = allocated
+        .into_iter()
+        .chain(counters)
+        .map(|(name, estimate, unit)| (name, metric(Interval { estimate, bounds: None }, unit)))
+        .collect();
+
+    if results.record.targets.len() > 1 {
+        line.params.insert("target".into(), line.target.clone());
+    }
+    line.params.extend(line.part.clone().map(|part| ("part".to_owned(), part)));
+    let environment = &results.record.targets[block.target];
+    let batch_time = |samples: &[tickbench_core::record::Sample]| {
+        format!("{} us", (samples.last().map_or(0.0, |sample| sample.ns()) / 1e3).round())
+    };
+    let mut entry = json!({
+        "jmhVersion": "1.37",
+        // Viewers read the last two dotted names as class and method.
+        "benchmark": format!("tickbench.{}", line.name.replace('/', ".")),
+        "mode": line.mode, "threads": block.plan.threads, "forks": forks.len(),
+        "jvm": "tickbench", "jvmArgs": [], "jdkVersion": "", "vmName": environment.target, "vmVersion": environment.engine,
+        "warmupIterations": forks[0].warmup.len(), "warmupTime": batch_time(&forks[0].warmup), "warmupBatchSize": 1,
+        "measurementIterations": forks[0].samples.len(), "measurementTime": batch_time(&forks[0].samples), "measurementBatchSize": 1,
+        "primaryMetric": primary, "secondaryMetrics": secondary,
+    });
+    if !line.params.is_empty() {
+        entry["params"] = json!(line.params);
+    }
+    Some(entry)
+}
+
+/// JMH writes an error that is not known as the string "NaN", and its viewers expect that.
+fn metric(score: Interval, unit: &str) -> Value {
+    let (error, bounds) = score.bounds.map_or((json!("NaN"), json!(["NaN", "NaN"])), |(low, high)| {
+        (json!((high - low) / 2.0), json!([low, high]))
+    });
+    json!({ "score": score.estimate, "scoreError": error, "scoreConfidence": bounds, "scorePercentiles": {}, "scoreUnit": unit })
+}

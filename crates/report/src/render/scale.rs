@@ -1,0 +1,89 @@
+//! From values to percentages along an axis. Charts are laid out in percent, so they are drawn at
+//! the real width, with text at its real size, on any screen.
+
+use crate::document::Quantity;
+use crate::numbers;
+
+const MAX_TICKS: usize = 5;
+
+pub struct Scale {
+    low: f64,
+    high: f64,
+    is_log: bool,
+    quantity: Quantity,
+}
+
+impl Scale {
+    /// A scale that holds all the values. On a log scale, zeros sit at the low end.
+    pub fn over(values: impl Iterator<Item = f64>, is_log: bool, quantity: Quantity) -> Scale {
+        let usable = values
+            .filter(|value| value.is_finite() && (!is_log || *value > 0.0))
+            .map(|value| if is_log { value.log10() } else { value });
+        let (low, high) = usable
+            .fold(None, |range: Option<(f64, f64)>, value| {
+                Some(range.map_or((value, value), |(low, high)| (low.min(value), high.max(value))))
+            })
+            .unwrap_or((0.0, 1.0));
+        let margin = if high > low { (high - low) * 0.04 } else { (high.abs() * 0.1).max(0.1) };
+        Scale { low: low - margin, high: high + margin, is_log, quantity }
+    }
+
+    /// From 0 to 100, to two decimals.
+    pub fn percent(&self, value: f64) -> f64 {
+        let position = if self.is_log { value.max(f64::MIN_POSITIVE).log10() } else { value };
+        (((position - self.low) / (self.high - self.low)).clamp(0.0, 1.0) * 1e4).round() / 100.0
+    }
+
+    pub fn is_log(&self) -> bool {
+        self.is_log
+    }
+
+    /// Round values, each with its position and its label.
+    pub fn ticks(&self) -> Vec<(f64, String)> {
+        let (low, high) =
+            if self.is_log { (10_f64.powf(self.low), 10_f64.powf(self.high)) } else { (self.low, self.high) };
+        let mut values = Vec::new();
+        if self.is_log {
+            let decades = self.low.floor() as i32..=self.high.ceil() as i32;
+            let multiples: &[f64] = if self.high - self.low > 1.7 { &[1.0] } else { &[1.0, 2.0, 5.0] };
+            values = decades
+                .flat_map(|power| multiples.iter().map(move |multiple| multiple * 10_f64.powi(power)))
+                .collect();
+            values.retain(|value| (low..=high).contains(value));
+            values = values.iter().copied().step_by(values.len().div_ceil(MAX_TICKS).max(1)).collect();
+        }
+        if values.len() < 2 {
+            let rough = ((high - low) / MAX_TICKS as f64).max(if self.quantity == Quantity::Nines {
+                1.0
+            } else {
+                1e-12
+            });
+            let power = 10_f64.powf(rough.log10().floor());
+            let step = [1.0, 2.0, 5.0, 10.0]
+                .into_iter()
+                .map(|multiple| multiple * power)
+                .find(|&step| step >= rough)
+                .unwrap_or(rough);
+            values = (0..=MAX_TICKS)
+                .map(|index| ((low / step).ceil() + index as f64) * step)
+                .filter(|&value| value <= high)
+                .collect();
+        }
+        values.into_iter().map(|value| (self.percent(value), self.label(value))).collect()
+    }
+
+    fn label(&self, value: f64) -> String {
+        let exact = |value: f64| format!("{}", (value * 1e4).round() / 1e4 + 0.0);
+        match self.quantity {
+            _ if value == 0.0 => "0".into(),
+            Quantity::TimeNs => {
+                let (name, size) = numbers::time_unit(value);
+                format!("{} {name}", exact(value / size))
+            }
+            Quantity::PerSecond => format!("{}/s", numbers::multiples(value)),
+            Quantity::Ratio => format!("{}×", exact(value)),
+            Quantity::Number => numbers::multiples(value),
+            Quantity::Nines => format!("p{}", exact(100.0 - 100.0 * 0.1_f64.powf(value))),
+        }
+    }
+}

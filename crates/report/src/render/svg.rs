@@ -1,0 +1,184 @@
+//! The two kinds of chart: intervals in rows, and a plot on two axes. www/charts.css styles them.
+
+use super::printable;
+use super::scale::Scale;
+use crate::document::{Bar, Document, Mark, Plot, Quantity, Section, Series};
+use maud::{Markup, PreEscaped, html};
+
+pub(super) const CHART_STYLE: &str =
+    concat!(include_str!("../../../../www/theme.css"), include_str!("../../../../www/charts.css"));
+const MAX_DOTS: usize = 60;
+
+/// The shared axis of a section's rows.
+pub struct Rows {
+    scale: Scale,
+    /// Where the empty loop, or a ratio of 1, stands.
+    reference: Option<f64>,
+}
+
+fn at(percent: f64) -> String {
+    format!("{percent}%")
+}
+
+impl Rows {
+    pub fn of(section: &Section) -> Rows {
+        let is_ratio = section.axis == Quantity::Ratio;
+        let reference = section
+            .bars
+            .iter()
+            .find(|bar| bar.is_reference)
+            .and_then(|bar| bar.value)
+            .map(|value| value.estimate)
+            .or(is_ratio.then_some(1.0));
+        let measured = || section.bars.iter().filter(|bar| !bar.is_reference);
+        let estimates = || measured().filter_map(|bar| Some(bar.value?.estimate));
+        let (least, most) = (
+            estimates().filter(|&value| value > 0.0).fold(f64::MAX, f64::min),
+            estimates().fold(0.0, f64::max),
+        );
+        let is_log = is_ratio || most > 40.0 * least;
+        // One wild fork or an early, wide interval must not squeeze everything else into a corner.
+        let spread = measured().flat_map(|bar| {
+            let bounds =
+                bar.value.and_then(|value| value.bounds).into_iter().flat_map(|(low, high)| [low, high]);
+            bar.dots
+                .iter()
+                .copied()
+                .chain(bounds)
+                .map(|value| value.max(least.min(most) / 2.0).min(1.5 * most))
+        });
+        let in_view = reference.filter(|&value| is_ratio || value < 1.5 * most && value > least / 100.0);
+        let values = estimates().chain(spread).chain(in_view).chain((!is_log).then_some(0.0));
+        Rows { scale: Scale::over(values, is_log, section.axis), reference }
+    }
+
+    pub fn strip(&self, bar: &Bar) -> Markup {
+        let x = |value: f64| at(self.scale.percent(value));
+        html! {
+            @for (percent, _) in self.scale.ticks() { line.grid x1=(at(percent)) x2=(at(percent)) y1="0" y2="26" {} }
+            @if let Some(reference) = self.reference { line.floor x1=(x(reference)) x2=(x(reference)) y1="0" y2="26" {} }
+            @if let Some(value) = bar.value {
+                g.reference[bar.is_reference] {
+                    @if let Some(from) = if self.scale.is_log() { self.reference } else { Some(0.0) } {
+                        line.stem x1=(x(from)) x2=(x(value.estimate)) y1="13" y2="13" {}
+                    }
+                    @if let Some((low, high)) = value.bounds { line.interval x1=(x(low)) x2=(x(high)) y1="13" y2="13" {} }
+                    @for (index, &dot) in bar.dots.iter().take(MAX_DOTS).enumerate() { circle.fork cx=(x(dot)) cy=(7 + index * 5 % 13) r="2" {} }
+                    line.estimate x1=(x(value.estimate)) x2=(x(value.estimate)) y1="2" y2="24" {}
+                }
+            }
+        }
+    }
+
+    pub fn axis(&self) -> Markup {
+        x_ticks(&self.scale, "0")
+    }
+
+    pub fn is_log(&self) -> bool {
+        self.scale.is_log()
+    }
+}
+
+fn x_ticks(scale: &Scale, y: &str) -> Markup {
+    let anchor = |percent: f64| {
+        if percent < 3.0 {
+            "start"
+        } else if percent > 93.0 {
+            "end"
+        } else {
+            "middle"
+        }
+    };
+    html! { @for (percent, label) in scale.ticks() { text.tick x=(at(percent)) y=(y) dy="1.2em" text-anchor=(anchor(percent)) { (label) } } }
+}
+
+/// The inside of a plot. Its labels hang outside the box, to the left and below.
+pub fn plot(plot: &Plot) -> Markup {
+    let points = || plot.series.iter().flat_map(|series| &series.points);
+    let x = Scale::over(points().map(|point| point.0), plot.x.is_log, plot.x.quantity);
+    let y = Scale::over(points().map(|point| point.1), plot.y.is_log, plot.y.quantity);
+    let path = |series: &Series, mark: Mark| -> String {
+        let command = |(index, point): (usize, &(f64, f64))| {
+            let place = format!("{} {:.2}", x.percent(point.0), 100.0 - y.percent(point.1));
+            match mark {
+                Mark::Dots => format!("M{place}h.01"),
+                Mark::Strokes | Mark::BoldStrokes if index % 2 == 0 => format!("M{place}"),
+                _ => format!("{}{place}", if index == 0 { 'M' } else { 'L' }),
+            }
+        };
+        series.points.iter().enumerate().map(command).collect()
+    };
+    html! {
+        @for (percent, label) in y.ticks() {
+            @let height = format!("{:.2}%", 100.0 - percent);
+            line.grid x1="0" x2="100%" y1=(height) y2=(height) {}
+            text.tick x="-8" y=(height) dy=".35em" text-anchor="end" { (label) }
+        }
+        line.frame x1="0" x2="100%" y1="100%" y2="100%" {}
+        (x_ticks(&x, "100%"))
+        text.tick x="50%" y="100%" dy="2.6em" text-anchor="middle" { (printable(&plot.x.label)) @if plot.x.is_log { " (log)" } }
+        text.tick x="-8" y="0" dy="-.8em" { (plot.y.label) @if plot.y.is_log { " (log)" } }
+        svg width="100%" height="100%" viewBox="0 0 100 100" preserveAspectRatio="none" overflow="visible" {
+            @for (index, series) in plot.series.iter().enumerate() {
+                path class=(class(index, series.mark)) d=(path(series, series.mark)) {}
+                @if series.mark == Mark::LineWithDots { path class={ (class(index, Mark::Dots)) " large" } d=(path(series, Mark::Dots)) {} }
+            }
+        }
+    }
+}
+
+fn class(index: usize, mark: Mark) -> String {
+    format!("series s{} {}", index % 8, ["line", "line", "dots", "strokes", "strokes bold"][mark as usize])
+}
+
+/// A sample of a series, for a legend.
+pub fn key(index: usize, series: &Series) -> Markup {
+    html! { path class={ (class(index, series.mark)) " large" } d=(if series.mark == Mark::Dots { "M14 8h.01" } else { "M0 8h28" }) {} }
+}
+
+/// All of a document's charts as one file.
+pub fn standalone(document: &Document) -> Markup {
+    let (mut pieces, mut y) = (Vec::new(), 0);
+    let mut add = |height: usize, piece: Markup| {
+        pieces
+            .push(html! { svg x="24" y=(y + 16) width="832" height=(height) overflow="visible" { (piece) } });
+        y += height;
+    };
+    let line = |class: &str, text: &str| html! { text class=(class) y="16" { (printable(text)) } };
+    add(28, line("heading", &document.title));
+    document.context.iter().for_each(|context| add(20, line("tick", context)));
+    for section in &document.sections {
+        add(16, html! {});
+        add(26, line("heading", &section.heading));
+        let rows = Rows::of(section);
+        for bar in &section.bars {
+            let codes: String = bar.warnings.iter().map(|warning| format!("  ⚠ {}", warning.code)).collect();
+            add(
+                22,
+                html! { (line("label", &format!("{}{codes}", bar.label))) text.label x="100%" y="16" text-anchor="end" { (printable(&bar.value_text)) "  " (bar.relation) } },
+            );
+            add(28, rows.strip(bar));
+        }
+        add(24, html! { @if !section.bars.is_empty() { (rows.axis()) } });
+        for figure in &section.plots {
+            add(
+                330,
+                html! { svg x="70" y="30" width="750" height="250" overflow="visible" { (plot(figure)) } },
+            );
+            for (index, series) in figure.series.iter().enumerate() {
+                add(
+                    20,
+                    html! { (key(index, series)) text.label x="36" y="13" { (printable(&series.label)) } },
+                );
+            }
+        }
+    }
+    html! {
+        svg.chart xmlns="http://www.w3.org/2000/svg" width="880" height=(y + 32) role="img" {
+            title { (printable(&document.title)) }
+            style { (PreEscaped(CHART_STYLE)) }
+            rect.paper width="100%" height="100%" {}
+            @for piece in pieces { (piece) }
+        }
+    }
+}

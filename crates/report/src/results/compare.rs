@@ -1,0 +1,106 @@
+//! Two stored records, case by case.
+
+use super::Results;
+use crate::document::{Bar, Document, Quantity, Section, Warning};
+use crate::summary::{ComparisonLine, Report, ResultLine};
+use crate::{numbers, wording};
+use std::collections::BTreeMap;
+use tickbench_core::analysis::{Comparison, Verdict};
+use tickbench_core::record::{Environment, Record};
+use tickbench_core::stats::Estimate;
+
+const NOT_INTERLEAVED: &str = "These runs were not interleaved: a change in the machine between them looks like a change in the code. --baseline avoids that.";
+
+pub fn compare(old_record: &Record, new_record: &Record) -> Result<Report, String> {
+    let (old, new) = (Results::of(old_record), Results::of(new_record));
+    // With one target each they are compared whatever they are, under a warning if they differ.
+    let by_target = old_record.targets.len() > 1 || new_record.targets.len() > 1;
+    let key = |line: &ResultLine| {
+        (
+            line.name.clone(),
+            line.params.clone(),
+            line.mode,
+            line.part.clone(),
+            by_target.then(|| line.target.clone()),
+        )
+    };
+    let mut old_rows: BTreeMap<_, _> = old
+        .distinct_rows(&old.analysis.blocks)
+        .into_iter()
+        .map(|(block, row)| (key(&old.line(block, row)), (block, row)))
+        .collect();
+
+    let mut summary = new.summary();
+    summary.comparisons.clear();
+    summary.notes.push(NOT_INTERLEAVED.into());
+    let mut section =
+        Section { heading: "New time over old".into(), axis: Quantity::Ratio, ..Section::default() };
+    for (block, row) in new.distinct_rows(&new.analysis.blocks) {
+        let line = new.line(block, row);
+        let label = numbers::with_params(&line.name, &line.params)
+            + &if by_target { format!(" · {}", line.target) } else { String::new() };
+        let Some((old_block, old_row)) = old_rows.remove(&key(&line)) else {
+            section.notes.push(format!("{label} is only in the new record."));
+            continue;
+        };
+        let difference =
+            environment_difference(&old_record.targets[old_block.target], &new_record.targets[block.target]);
+        summary.notes.extend(difference.filter(|note| !summary.notes.contains(note)));
+
+        let ratio = Estimate::of_unpaired_ratio(&old_row.forks_ns, &row.forks_ns)
+            .filter(|_| row.time_ns.and(old_row.time_ns).is_some());
+        let comparison = Comparison::new(old_row.case, row.case, ratio, block.rounds, &block.plan);
+        if matches!(comparison.verdict, Verdict::Faster | Verdict::Slower) {
+            section.leads.push(wording::verdict(&comparison, "before", &label, block.plan.threshold, None));
+        }
+        let relation = wording::relation(comparison.ratio, comparison.verdict);
+        let time = |row: &tickbench_core::analysis::Row| {
+            row.time_ns.map_or("no time".into(), numbers::time_with_bounds)
+        };
+        section.table.push([
+            ("case", label.clone()),
+            ("old", time(old_row)),
+            ("new", time(row)),
+            ("new ÷ old", relation.clone()),
+        ]);
+        let warnings = row.error.as_deref().map(Warning::failure).into_iter().collect();
+        section.bars.push(Bar {
+            label,
+            value_text: relation,
+            value: comparison.ratio,
+            warnings,
+            ..Bar::default()
+        });
+        summary.comparisons.push(ComparisonLine::new(format!("{} [old]", line.name), &line, &comparison));
+    }
+    if summary.comparisons.is_empty() {
+        return Err("the two records have no case in common".into());
+    }
+    section.notes.extend(old_rows.keys().map(|(name, params, ..)| {
+        format!("{} is only in the old record.", numbers::with_params(name, params))
+    }));
+    if section.leads.is_empty() {
+        section.leads.push("No case is surely faster or slower.".into());
+    }
+    let dates = format!(
+        "old {}, new {}",
+        numbers::date(old_record.started_unix_ms),
+        numbers::date(new_record.started_unix_ms)
+    );
+    let context = [dates].into_iter().chain(summary.notes.iter().cloned()).collect();
+    Ok(Report {
+        document: Document { title: new_record.title.clone(), context, sections: vec![section] },
+        summary,
+    })
+}
+
+fn environment_difference(old: &Environment, new: &Environment) -> Option<String> {
+    let without_clock = |environment: &Environment| Environment { clock: None, ..environment.clone() };
+    (without_clock(old) != without_clock(new)).then(|| {
+        format!(
+            "Warning: the environments differ. Old: {}. New: {}.",
+            wording::environment(old),
+            wording::environment(new)
+        )
+    })
+}

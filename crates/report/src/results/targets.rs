@@ -1,0 +1,109 @@
+//! The same cases on several targets, in one table.
+
+use super::Results;
+use crate::document::{Bar, Quantity, Section};
+use crate::numbers;
+use crate::summary::{Summary, TargetRatio};
+use std::collections::{BTreeMap, BTreeSet};
+use tickbench_core::analysis::{Block, Row};
+use tickbench_core::host::plan::Mode;
+use tickbench_core::stats::Estimate;
+
+pub fn across_targets(results: &Results, summary: &mut Summary) -> Option<Section> {
+    let targets = &results.record.targets;
+    if targets.len() < 2 {
+        return None;
+    }
+    let reference = targets.iter().position(|target| target.target == "native").unwrap_or(0);
+    let against = &targets[reference].target;
+    let mut section = Section {
+        heading: format!("Time per operation, and its ratio to {against}"),
+        axis: Quantity::Ratio,
+        ..Section::default()
+    };
+    let mut ratios: BTreeMap<&str, Vec<f64>> = BTreeMap::new();
+    let mut seen = BTreeSet::new();
+    for blocks in results.analysis.blocks.chunks(targets.len()) {
+        let base = &blocks[reference];
+        for (index, base_row) in base.rows.iter().enumerate().filter(|(_, row)| seen.insert(row.case)) {
+            let line = results.line(base, base_row);
+            let mode = (line.mode != Mode::AverageTime).then(|| line.mode.code().to_owned());
+            let label = [line.part.clone(), Some(numbers::with_params(&line.name, &line.params)), mode]
+                .into_iter()
+                .flatten()
+                .collect::<Vec<_>>()
+                .join(" · ");
+            let mut cells = vec![("case".to_owned(), label.clone())];
+            for block in blocks {
+                let (row, target) = (&block.rows[index], &targets[block.target].target);
+                cells.push((target.clone(), time_cell(row)));
+                let ratio = Estimate::of_unpaired_ratio(&base_row.forks_ns, &row.forks_ns)
+                    .map(|ratio| ratio.interval(block.plan.level));
+                let Some(ratio) = ratio.filter(|_| block.target != reference && !block.plan.test) else {
+                    continue;
+                };
+                let value_text = numbers::with_bounds(ratio, "×");
+                cells.push((format!("{target} ÷ {against}"), value_text.clone()));
+                section.bars.push(Bar {
+                    label: format!("{label} · {target}"),
+                    value_text,
+                    value: Some(ratio),
+                    ..Bar::default()
+                });
+                ratios.entry(target).or_default().push(ratio.estimate);
+                let (name, params, target, against) =
+                    (line.name.clone(), line.params.clone(), target.clone(), against.clone());
+                summary.target_ratios.push(TargetRatio {
+                    name,
+                    params,
+                    mode: line.mode,
+                    target,
+                    against,
+                    ratio: Some(ratio).into(),
+                });
+            }
+            section.table.push(cells);
+        }
+        section.notes.extend(blocks.iter().filter_map(|block| ranking_note(results, base, block)));
+    }
+    for (target, ratios) in ratios {
+        let (least, most) = ratios
+            .iter()
+            .fold((f64::MAX, 0.0_f64), |(least, most), &ratio| (least.min(ratio), most.max(ratio)));
+        let (least, most) = (numbers::significant(least, 2), numbers::significant(most, 2));
+        let range = if least == most { least } else { format!("from {least}× to {most}") };
+        section.leads.push(format!("{target} takes {range}× as long as {against}."));
+    }
+    summary.notes.extend(section.notes.iter().cloned());
+    Some(section)
+}
+
+fn time_cell(row: &Row) -> String {
+    match row.time_ns {
+        Some(time) => numbers::time_with_bounds(time),
+        None if row.error.is_some() => "failed".into(),
+        None => if row.batches > 0 { "ok" } else { "not run" }.into(),
+    }
+}
+
+/// Names a pair of cases that is surely in one order on one target and in the other on another.
+fn ranking_note(results: &Results, base: &Block, other: &Block) -> Option<String> {
+    let surely_faster = |block: &Block, a: usize, b: usize| {
+        let ratio = Estimate::of_paired_ratio(&block.rows[a].forks_ns, &block.rows[b].forks_ns);
+        ratio
+            .and_then(|ratio| ratio.interval(block.plan.level).bounds)
+            .is_some_and(|(low, _)| low > 1.0 + block.plan.threshold)
+    };
+    let mut pairs = (0..base.rows.len()).flat_map(|a| (0..base.rows.len()).map(move |b| (a, b)));
+    let (a, b) = pairs.find(|&(a, b)| {
+        a != b && base.target != other.target && surely_faster(base, a, b) && surely_faster(other, b, a)
+    })?;
+    let (first, second) = (results.line(base, &base.rows[a]), results.line(other, &other.rows[b]));
+    Some(format!(
+        "The ranking differs: {} beats {} on {}, but loses to it on {}.",
+        numbers::with_params(&first.name, &first.params),
+        second.name,
+        first.target,
+        second.target
+    ))
+}

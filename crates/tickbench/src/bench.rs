@@ -1,0 +1,186 @@
+//! What a case's setup is handed.
+
+use crate::fixture::{Fixture, Hooks};
+use crate::fork::Trial;
+use crate::routine::{Repeated, Routine};
+use std::any::{Any, TypeId, type_name};
+use std::collections::BTreeMap;
+use std::fmt::Debug;
+use std::str::FromStr;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use tickbench_core::protocol::{Facts, Params};
+
+type SharedValue = Arc<OnceLock<Arc<dyn Any + Send + Sync>>>;
+
+/// What the threads of one case have in common.
+pub(crate) struct Crew {
+    params: Params,
+    roles: Vec<String>,
+    threads: usize,
+    shared: Mutex<BTreeMap<(TypeId, Option<usize>), SharedValue>>,
+}
+
+impl Crew {
+    pub fn new(params: Params, roles: Vec<String>, threads: usize) -> Crew {
+        Crew { params, roles, threads, shared: Mutex::default() }
+    }
+}
+
+/// Gives a case its params, and takes the body to time.
+///
+/// Whatever the body returns is consumed, so its work is not optimised away. Its `Debug` text from
+/// the first call is compared between cases; wrap it in [`Opaque`](crate::Opaque) to opt out.
+pub struct Bench {
+    crew: Arc<Crew>,
+    thread: usize,
+    facts: Facts,
+    counters: Vec<(String, Counter)>,
+    pub(crate) routine: Option<Box<dyn Routine>>,
+}
+
+/// A count of a case's own, reported per operation. See [`Bench::counter`].
+#[derive(Clone, Debug, Default)]
+pub struct Counter(pub(crate) Arc<AtomicU64>);
+
+impl Counter {
+    /// Adds to the count. This is a plain add, which is timed with the rest of the body.
+    #[inline]
+    pub fn add(&self, amount: u64) {
+        // Each thread has its own counter, so no locked instruction is needed.
+        self.0.store(self.0.load(Relaxed).wrapping_add(amount), Relaxed);
+    }
+}
+
+impl Bench {
+    pub(crate) fn new(crew: Arc<Crew>, thread: usize) -> Bench {
+        Bench {
+            crew,
+            thread,
+            facts: Facts { reopens: true, ..Facts::default() },
+            counters: Vec::new(),
+            routine: None,
+        }
+    }
+
+    pub(crate) fn into_trial(self) -> Result<Trial, String> {
+        let routine = self.routine.ok_or("its setup never called `iter`, so there is nothing to time")?;
+        Ok(Trial { routine, facts: self.facts, counters: self.counters, threads: 1 })
+    }
+
+    /// The value of a param declared with [`Group::param`](crate::Group::param).
+    ///
+    /// # Panics
+    ///
+    /// If there is no such param or its value is not a `T`. The case then fails with that message.
+    pub fn param<T: FromStr>(&self, name: &str) -> T {
+        let text =
+            self.crew.params.get(name).unwrap_or_else(|| panic!("the group declares no param \"{name}\""));
+        text.parse().unwrap_or_else(|_| panic!("the param {name}={text} is not a {}", type_name::<T>()))
+    }
+
+    /// Times `body`. What it captures is reloaded for each call, so it is not folded as a constant.
+    /// What it returns is dropped inside the timing.
+    pub fn iter<O: Debug + 'static>(&mut self, mut body: impl FnMut() -> O + 'static) {
+        self.fixture(()).iter(move |_| body());
+    }
+
+    /// Times `body` on a fresh input each call. Inputs are made beforehand, about 1 MiB at a time,
+    /// and outputs are dropped afterwards, both outside the timing.
+    ///
+    /// ```
+    /// # let mut suite = tickbench::Suite::new("");
+    /// suite.group("sort").case("unstable", |b| {
+    ///     let data = vec![3, 1, 2];
+    ///     b.iter_batched(move || data.clone(), |mut copy| {
+    ///         copy.sort_unstable();
+    ///         copy
+    ///     });
+    /// });
+    /// ```
+    pub fn iter_batched<I: 'static, O: Debug + 'static>(
+        &mut self,
+        mut make_input: impl FnMut() -> I + 'static,
+        mut body: impl FnMut(I) -> O + 'static,
+    ) {
+        self.fixture(()).iter_batched(move |_| make_input(), move |_, input| body(input));
+    }
+
+    /// Times a loop of your own, which must perform as many operations as it is given. Nothing
+    /// keeps the compiler from merging them; the `not-scaling` warning says when it has.
+    pub fn iter_loop<O>(&mut self, body: impl FnMut(u32) -> O + 'static) {
+        self.routine = Some(Box::new(Repeated(body)));
+    }
+
+    /// Starts a case whose `state` needs setup or teardown around iterations or the trial.
+    pub fn fixture<S: 'static>(&mut self, state: S) -> Fixture<'_, S> {
+        Fixture { bench: self, hooks: Hooks::new(state) }
+    }
+
+    /// Declares the bytes that one operation processes, for throughput.
+    pub fn bytes(&mut self, per_op: usize) -> &mut Self {
+        self.facts.bytes = Some(per_op as f64);
+        self
+    }
+
+    /// Declares the elements that one operation processes, for throughput.
+    pub fn elements(&mut self, per_op: usize) -> &mut Self {
+        self.facts.elements = Some(per_op as f64);
+        self
+    }
+
+    /// Declares that one call of the body is this many operations.
+    pub fn ops_per_invocation(&mut self, ops: u32) -> &mut Self {
+        self.facts.ops_per_invocation = Some(ops.max(1));
+        self
+    }
+
+    /// A counter for the body to add to. It is reported per operation, summed over threads.
+    pub fn counter(&mut self, name: impl Into<String>) -> Counter {
+        let counter = Counter::default();
+        self.counters.push((name.into(), counter.clone()));
+        counter
+    }
+
+    /// Which thread this setup is for, from 0.
+    pub fn thread_index(&self) -> usize {
+        self.thread
+    }
+
+    /// How many threads run this case.
+    pub fn thread_count(&self) -> usize {
+        self.crew.threads
+    }
+
+    /// This thread's role from [`Group::roles`](crate::Group::roles); empty if there are none.
+    pub fn role(&self) -> &str {
+        self.crew.roles.get(self.thread % self.crew.roles.len().max(1)).map_or("", String::as_str)
+    }
+
+    /// The one value of this type that all threads of the case share, made by the first to ask.
+    ///
+    /// # Panics
+    ///
+    /// In a browser with more than one thread, since workers cannot share a Rust suite's memory.
+    pub fn shared<T: Any + Send + Sync>(&self, make: impl FnOnce() -> T) -> Arc<T> {
+        self.shared_within(None, make)
+    }
+
+    /// As [`shared`](Self::shared), but one value for each team of roles.
+    pub fn shared_in_team<T: Any + Send + Sync>(&self, make: impl FnOnce() -> T) -> Arc<T> {
+        self.shared_within(Some(self.thread / self.crew.roles.len().max(1)), make)
+    }
+
+    fn shared_within<T: Any + Send + Sync>(&self, team: Option<usize>, make: impl FnOnce() -> T) -> Arc<T> {
+        assert!(
+            self.crew.threads == 1 || !cfg!(target_family = "wasm"),
+            "workers cannot share a Rust suite's memory, so shared state runs natively only"
+        );
+        let mut values = self.crew.shared.lock().unwrap_or_else(PoisonError::into_inner);
+        let cell = Arc::clone(values.entry((TypeId::of::<T>(), team)).or_default());
+        drop(values);
+        Arc::clone(cell.get_or_init(|| Arc::new(make())))
+            .downcast()
+            .expect("values are filed under their type")
+    }
+}

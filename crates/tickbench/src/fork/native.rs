@@ -1,0 +1,102 @@
+//! A fork as a child process. It talks over a loopback socket, so that a case may print what it likes.
+
+use super::{SuiteSubject, panic_message};
+use std::io::{self, BufRead, BufReader, Write};
+use std::net::{Ipv4Addr, TcpStream};
+use std::panic::{self, AssertUnwindSafe};
+use std::process::exit;
+use std::sync::{Mutex, OnceLock, PoisonError};
+use std::task::{Context, Poll, Waker};
+use std::time::{Instant, SystemTime};
+use tickbench_core::fork::{Clock, serve};
+use tickbench_core::protocol::{ABI_VERSION, FORK_VARIABLE, Reply};
+
+static HOST: OnceLock<TcpStream> = OnceLock::new();
+static LAST_PANIC: Mutex<String> = Mutex::new(String::new());
+
+struct SystemClock(Instant, SystemTime);
+
+impl Clock for SystemClock {
+    fn now_ns(&self) -> f64 {
+        self.0.elapsed().as_secs_f64() * 1e9
+    }
+
+    fn time_of_day_ns(&self) -> f64 {
+        1e9 * self
+            .1
+            .elapsed()
+            .map_or_else(|earlier| -earlier.duration().as_secs_f64(), |later| later.as_secs_f64())
+    }
+}
+
+pub(super) fn start(make: impl FnOnce() -> SuiteSubject) {
+    let Ok(address) = std::env::var(FORK_VARIABLE) else {
+        eprintln!(
+            "This is a tickbench suite. Run it with `tickbench run DIR`, where DIR holds its Cargo.toml."
+        );
+        exit(2);
+    };
+    match connect(&address) {
+        Ok(stream) => HOST.get_or_init(|| stream),
+        Err(cause) => {
+            eprintln!("cannot reach the host: {cause}");
+            exit(2);
+        }
+    };
+    // The host holds our stdin open. If it dies while a case spins, this ends the orphan.
+    std::thread::spawn(|| {
+        let _ = io::copy(&mut io::stdin(), &mut io::sink());
+        exit(1);
+    });
+    panic::set_hook(Box::new(|info| {
+        *LAST_PANIC.lock().unwrap_or_else(PoisonError::into_inner) = panic_message(info)
+    }));
+    guarded(|| serve_until_closed(make()));
+}
+
+pub(super) fn park(subject: SuiteSubject, opened: &Reply) -> ! {
+    send(opened);
+    guarded(|| serve_until_closed(subject))
+}
+
+fn connect(address: &str) -> io::Result<TcpStream> {
+    let (port, token) = address.split_once(' ').ok_or(io::ErrorKind::InvalidInput)?;
+    let mut stream = TcpStream::connect((Ipv4Addr::LOCALHOST, port.parse().map_err(io::Error::other)?))?;
+    stream.set_nodelay(true)?;
+    stream.write_all(format!("{token} {ABI_VERSION}\n").as_bytes())?;
+    Ok(stream)
+}
+
+/// Runs `work`. A panic that the case does not catch itself is reported, and ends the fork.
+pub(super) fn guarded<T>(work: impl FnOnce() -> T) -> T {
+    panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| {
+        send(&Reply::Failed(LAST_PANIC.lock().unwrap_or_else(PoisonError::into_inner).clone()));
+        exit(1)
+    })
+}
+
+fn send(reply: &Reply) {
+    let mut line = serde_json::to_vec(reply).expect("a reply is plain data");
+    line.push(b'\n');
+    if HOST.get().is_none_or(|mut host| host.write_all(&line).is_err()) {
+        exit(1);
+    }
+}
+
+fn serve_until_closed(mut subject: SuiteSubject) -> ! {
+    let clock = SystemClock(Instant::now(), SystemTime::now());
+    for line in BufReader::new(HOST.get().expect("start connects first")).lines().map_while(Result::ok) {
+        let reply = match serde_json::from_str(&line) {
+            Ok(request) => {
+                let serving = std::pin::pin!(serve(request, &mut subject, &clock));
+                let Poll::Ready(reply) = serving.poll(&mut Context::from_waker(Waker::noop())) else {
+                    unreachable!("only JavaScript subjects ever wait")
+                };
+                reply
+            }
+            Err(cause) => Reply::Failed(format!("this build does not understand the request: {cause}")),
+        };
+        send(&reply);
+    }
+    exit(0)
+}

@@ -1,0 +1,127 @@
+//! Several native threads as one routine. A batch lasts from their common start until the last ends.
+
+use super::Trial;
+use super::native::guarded;
+use crate::bench::Counter;
+use crate::routine::Routine;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
+use std::sync::mpsc::{self, Receiver, Sender};
+use tickbench_core::fork::Step;
+
+enum Order {
+    Step(Step, u32),
+    /// Spin at the gate, then run this many operations.
+    Run(u32),
+    Close,
+}
+
+/// Spun on, since waking a sleeping thread takes longer than many batches do.
+#[derive(Default)]
+struct Gate {
+    is_open: AtomicBool,
+    waiting: AtomicUsize,
+    finished: AtomicUsize,
+}
+
+struct Team {
+    own: Box<dyn Routine>,
+    members: Vec<(Sender<Order>, Receiver<u32>)>,
+    gate: Arc<Gate>,
+}
+
+type Counters = Result<Vec<(String, Counter)>, String>;
+
+pub(crate) fn open(
+    threads: usize,
+    set_up: impl Fn(usize) -> Result<Trial, String> + Clone + Send + 'static,
+) -> Result<Trial, String> {
+    let gate = Arc::new(Gate::default());
+    let (report_ready, ready) = mpsc::channel::<Counters>();
+    let spawn = |thread: usize| {
+        let ((order, orders), (reply, replies)) = (mpsc::channel(), mpsc::channel());
+        let (set_up, gate, report_ready) = (set_up.clone(), Arc::clone(&gate), report_ready.clone());
+        std::thread::spawn(move || {
+            guarded(|| match set_up(thread) {
+                Ok(trial) => {
+                    let _ = report_ready.send(Ok(trial.counters));
+                    obey(trial.routine, &orders, &reply, &gate);
+                }
+                Err(cause) => drop(report_ready.send(Err(cause))),
+            });
+        });
+        (order, replies)
+    };
+    let members: Vec<_> = (1..threads).map(spawn).collect();
+    let mut trial = set_up(0)?;
+    for counters in ready.iter().take(members.len()) {
+        trial.counters.extend(counters?);
+    }
+    Ok(Trial {
+        routine: Box::new(Team { own: trial.routine, members, gate }),
+        threads: threads as u32,
+        ..trial
+    })
+}
+
+fn obey(mut routine: Box<dyn Routine>, orders: &Receiver<Order>, reply: &Sender<u32>, gate: &Gate) {
+    for order in orders {
+        match order {
+            Order::Step(step, ops) => drop(reply.send(routine.step(step, ops))),
+            Order::Run(ops) => {
+                gate.waiting.fetch_add(1, SeqCst);
+                spin_until(|| gate.is_open.load(SeqCst));
+                routine.run(ops);
+                gate.finished.fetch_add(1, SeqCst);
+            }
+            Order::Close => return routine.close(),
+        }
+    }
+}
+
+/// Yields, because there may be more threads than cores.
+fn spin_until(condition: impl Fn() -> bool) {
+    while !condition() {
+        std::thread::yield_now();
+    }
+}
+
+impl Team {
+    fn tell_all(&self, order: impl Fn() -> Order) {
+        // A member that is gone has panicked, and is already ending the process.
+        self.members.iter().for_each(|member| drop(member.0.send(order())));
+    }
+}
+
+impl Routine for Team {
+    fn step(&mut self, step: Step, ops: u32) -> u32 {
+        self.tell_all(|| Order::Step(step, ops));
+        let own = self.own.step(step, ops);
+        let ops = self.members.iter().filter_map(|member| member.1.recv().ok()).fold(own, u32::min);
+        if step == Step::Prepare {
+            self.gate.is_open.store(false, SeqCst);
+            self.gate.waiting.store(0, SeqCst);
+            self.gate.finished.store(0, SeqCst);
+            self.tell_all(|| Order::Run(ops));
+            spin_until(|| self.gate.waiting.load(SeqCst) == self.members.len());
+        }
+        ops
+    }
+
+    fn run(&mut self, ops: u32) {
+        self.gate.is_open.store(true, SeqCst);
+        self.own.run(ops);
+        spin_until(|| self.gate.finished.load(SeqCst) == self.members.len());
+    }
+
+    fn close(&mut self) {
+        self.tell_all(|| Order::Close);
+        self.own.close();
+        // Each channel hangs up once its member's teardown is over.
+        self.members.iter().for_each(|member| member.1.iter().for_each(drop));
+    }
+
+    fn loop_address(&self) -> usize {
+        self.own.loop_address()
+    }
+}

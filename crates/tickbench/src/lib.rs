@@ -1,0 +1,76 @@
+//! Write a benchmark suite once, and run it natively and in browsers with the `tickbench` command.
+//!
+//! A suite is a binary crate whose `main` comes from [`main!`]:
+//!
+//! ```no_run
+//! use tickbench::Suite;
+//!
+//! fn suite() -> Suite {
+//!     let mut suite = Suite::new("Two ways to sum");
+//!     let sum = suite.group("sum");
+//!     sum.param("len", [100, 10_000]);
+//!     sum.case("iterator", |b| {
+//!         let data: Vec<u64> = (0..b.param("len")).collect(); // not timed
+//!         b.iter(move || data.iter().sum::<u64>()); // timed, and the result is consumed
+//!     });
+//!     sum.case("fold", |b| {
+//!         let data: Vec<u64> = (0..b.param("len")).collect();
+//!         b.iter(move || data.iter().fold(0, |total, x| total + x));
+//!     });
+//!     suite
+//! }
+//!
+//! tickbench::main!(suite);
+//! ```
+//!
+//! The cases of a group are compared with its first, once for each combination of params.
+
+#![warn(missing_docs)]
+
+mod allocator;
+mod bench;
+mod blackhole;
+mod fixture;
+mod fork;
+mod options;
+mod routine;
+#[doc(hidden)]
+pub mod snippet;
+mod suite;
+
+pub use bench::{Bench, Counter};
+pub use blackhole::{Opaque, black_box, burn};
+pub use fixture::Fixture;
+pub use options::{Mode, Options};
+pub use suite::{Group, Suite};
+
+/// Defines `main` from a function that returns a [`Suite`].
+///
+/// It also installs the global allocator that counts allocations. A suite with an allocator of its
+/// own writes `main!(suite, own_allocator)`, and its allocation counts are reported as not known.
+#[macro_export]
+macro_rules! main {
+    ($suite:expr) => {
+        #[global_allocator]
+        static TICKBENCH_ALLOCATOR: $crate::__private::CountingAllocator =
+            $crate::__private::CountingAllocator;
+        $crate::main!($suite, own_allocator);
+    };
+    ($suite:expr, own_allocator) => {
+        fn main() {
+            $crate::__private::start(|| {
+                ::std::boxed::Box::new(::std::convert::identity::<$crate::Suite>($suite()))
+            });
+        }
+    };
+}
+
+/// For this project's macros and crates only. It may change in any release.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::allocator::CountingAllocator;
+    pub use crate::fixture::Hooks;
+    pub use crate::fork::{Catalogue, SuiteSubject, Trial, park, start};
+    pub use crate::routine::{Batched, Looped, Routine};
+    pub use tickbench_core::{protocol, settings};
+}

@@ -1,0 +1,64 @@
+//! For the code that the command generates around a Rust snippet; it may change in any release.
+//!
+//! A snippet's result is consumed inside its body, so it may borrow from the setup and need not be
+//! `Debug`, as the result of [`Bench::iter`] must be.
+
+use crate::routine::{Routine, debug_text};
+use crate::{Bench, black_box};
+use std::fmt::Debug;
+pub use tickbench_core::protocol::AnswerWriter;
+
+struct Consuming<F>(F);
+
+pub fn iter(bench: &mut Bench, body: impl FnMut(Option<&mut AnswerWriter>) + 'static) {
+    bench.routine = Some(Box::new(Consuming(body)));
+}
+
+/// Gives `return` a function to leave, and lets the result borrow from what is captured.
+#[inline(always)]
+pub fn call<O>(body: impl FnOnce() -> O) -> O {
+    body()
+}
+
+/// `(&Output(&x)).describe(..)` resolves to [`Described`] if it can, and else to [`Undescribed`].
+pub struct Output<'a, O>(pub &'a O);
+
+pub trait Described {
+    fn describe(&self, answer: &mut AnswerWriter);
+}
+
+impl<O: Debug> Described for Output<'_, O> {
+    fn describe(&self, answer: &mut AnswerWriter) {
+        debug_text(self.0, answer);
+    }
+}
+
+pub trait Undescribed {
+    fn describe(&self, _: &mut AnswerWriter) {}
+}
+
+impl<O> Undescribed for &Output<'_, O> {}
+
+impl<F: FnMut(Option<&mut AnswerWriter>)> Consuming<F> {
+    #[inline(never)]
+    fn timed_loop(&mut self, ops: u32) {
+        let this = black_box(self);
+        for _ in 0..ops {
+            (this.0)(None);
+        }
+    }
+}
+
+impl<F: FnMut(Option<&mut AnswerWriter>)> Routine for Consuming<F> {
+    fn run(&mut self, ops: u32) {
+        self.timed_loop(ops);
+    }
+
+    fn run_for_answer(&mut self, answer: &mut AnswerWriter) {
+        (self.0)(Some(answer));
+    }
+
+    fn loop_address(&self) -> usize {
+        Self::timed_loop as fn(&mut Self, u32) as usize
+    }
+}

@@ -1,0 +1,71 @@
+//! Gathers the lessons' text and code into the `course.json` that the page and the command read.
+
+use anyhow::{Context, Result};
+use serde_json::{Value, json};
+use std::fs;
+use std::path::{Path, PathBuf};
+
+/// `lessons` is the folder of the lessons crate.
+pub fn build(lessons: &Path) -> Result<String> {
+    let each = |folder: &str, read: &dyn Fn(&Path) -> Result<Value>| -> Result<Vec<Value>> {
+        let mut paths: Vec<PathBuf> =
+            fs::read_dir(lessons.join(folder))?.map(|entry| Ok(entry?.path())).collect::<Result<_>>()?;
+        paths.sort();
+        paths.iter().map(|path| read(path).with_context(|| path.display().to_string())).collect()
+    };
+    let (course, examples) = (each("course", &|path| lesson(lessons, path))?, each("snippets", &read_toml)?);
+    Ok(json!({ "lessons": course, "examples": examples }).to_string())
+}
+
+fn read_text(path: &Path) -> Result<String> {
+    Ok(fs::read_to_string(path)?.replace("\r\n", "\n"))
+}
+
+fn read_toml(path: &Path) -> Result<Value> {
+    Ok(toml::from_str(&read_text(path)?)?)
+}
+
+fn lesson(lessons: &Path, path: &Path) -> Result<Value> {
+    let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+    let (number, slug) = stem.split_once('-').context("a lesson's file is named NN-slug.toml")?;
+    let mut lesson = read_toml(path)?;
+    for field in ["intro", "why", "fix"] {
+        let markdown = lesson.as_object_mut().and_then(|fields| fields.remove(field));
+        let mut html = String::new();
+        let markdown =
+            markdown.as_ref().and_then(Value::as_str).with_context(|| format!("`{field}` is missing"))?;
+        pulldown_cmark::html::push_html(&mut html, pulldown_cmark::Parser::new(markdown));
+        lesson[format!("{field}_html")] = html.into();
+    }
+    let source = lessons.join(format!("src/{}.rs", slug.replace('-', "_")));
+    if source.exists() {
+        for (group, snippet) in rust_groups(&read_text(&source)?) {
+            lesson["code"][group] = snippet;
+        }
+    }
+    lesson["code_checksum"] =
+        crc32fast::hash(format!("{}{}", lesson["code"], lesson["part"]).as_bytes()).into();
+    (lesson["number"], lesson["slug"]) = (number.parse::<u32>()?.into(), slug.into());
+    Ok(lesson)
+}
+
+/// Cuts a lesson's source into a snippet for each group: its helpers, and the body of each case.
+/// It relies on rustfmt's layout, and a test checks that it finds every case of the suite.
+fn rust_groups(source: &str) -> Vec<(String, Value)> {
+    let (helpers, declarations) = source.split_once("pub fn declare(").unwrap_or((source, ""));
+    let helpers: Vec<&str> = helpers
+        .lines()
+        .filter(|line| !line.starts_with("//!") && !line.starts_with("use tickbench"))
+        .collect();
+    let quoted = |text: &str| text.split('"').nth(1).unwrap_or_default().to_owned();
+    let case = |text: &str| {
+        let body = text.split_once("\n    });").map_or(text, |(body, _)| body).lines().skip(1);
+        let code: Vec<&str> = body.map(|line| line.strip_prefix("        ").unwrap_or(line)).collect();
+        json!({ "name": quoted(text), "calls_iter": true, "code": code.join("\n") })
+    };
+    let group = |text: &str| {
+        let cases: Vec<Value> = text.split(".case(").skip(1).map(case).collect();
+        (quoted(text), json!({ "language": "rust", "setup": helpers.join("\n").trim(), "case": cases }))
+    };
+    declarations.split("suite.group(").skip(1).map(group).collect()
+}

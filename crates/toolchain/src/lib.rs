@@ -1,0 +1,167 @@
+//! Internal: finds or installs the wasm toolchain, and builds the site with it. Shared by xtask,
+//! the command's build script, and the command itself, which compiles users' suites.
+//!
+//! ```
+//! assert!(tickbench_toolchain::cache_dir().ends_with("tickbench"));
+//! ```
+
+#[cfg(feature = "site")]
+pub mod course;
+pub mod offline;
+#[cfg(feature = "site")]
+pub mod site;
+
+use anyhow::{Context, Result, bail, ensure};
+use std::env;
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+pub const WASM_TARGET: &str = "wasm32-unknown-unknown";
+const CONDA_RUST: &str = "1.96.0";
+const TRUNK: &str = "0.21.14";
+/// Must equal the version of the crate in the workspace's Cargo.toml.
+const WASM_BINDGEN: &str = "0.2.130";
+
+/// Where tools and scratch builds are kept between runs.
+pub fn cache_dir() -> PathBuf {
+    env::var_os("TICKBENCH_CACHE")
+        .map_or_else(|| dirs::cache_dir().unwrap_or_else(env::temp_dir).join("tickbench"), PathBuf::from)
+}
+
+/// Runs a command to its end. Its output goes to stderr, so that our stdout holds only results.
+pub fn run(command: &mut Command) -> Result<()> {
+    let words = [command.get_program()].into_iter().chain(command.get_args());
+    let line = words.map(OsStr::to_string_lossy).collect::<Vec<_>>().join(" ");
+    let status =
+        command.stdout(std::io::stderr()).status().with_context(|| format!("cannot start `{line}`"))?;
+    ensure!(status.success(), "`{line}` failed");
+    Ok(())
+}
+
+/// Folders that go before the user's PATH.
+#[derive(Clone, Debug, Default)]
+pub struct Toolchain {
+    bin_dirs: Vec<PathBuf>,
+}
+
+fn conda_prefix() -> PathBuf {
+    cache_dir().join(format!("toolchain-{CONDA_RUST}"))
+}
+
+fn conda_rust() -> [String; 2] {
+    [format!("rust={CONDA_RUST}"), format!("rust-std-{WASM_TARGET}={CONDA_RUST}")]
+}
+
+fn how_to_get_wasm() -> String {
+    format!(
+        "the Rust compiler here cannot build for wasm. Add the target with\n    rustup target add {WASM_TARGET}\n\
+         or, where rustup cannot, with\n    micromamba create -y -p {} -c conda-forge {}",
+        conda_prefix().display(),
+        conda_rust().join(" ")
+    )
+}
+
+impl Toolchain {
+    /// A compiler that can build for wasm: the user's own, or else the one in the cache.
+    pub fn find() -> Result<Toolchain> {
+        let candidates = [Toolchain::default(), Toolchain { bin_dirs: vec![conda_prefix().join("bin")] }];
+        candidates.into_iter().find(Toolchain::has_wasm_target).with_context(how_to_get_wasm)
+    }
+
+    /// Everything that building the site takes. Says what it installs, and skips what is there.
+    pub fn set_up() -> Result<Toolchain> {
+        if Toolchain::find().is_err() {
+            eprintln!("Installing the {WASM_TARGET} target with rustup");
+            let added = Command::new("rustup")
+                .args(["target", "add", WASM_TARGET])
+                .output()
+                .is_ok_and(|output| output.status.success());
+            if !added {
+                eprintln!("rustup could not add it");
+                let packages = conda_rust()
+                    .into_iter()
+                    .chain([format!("trunk={TRUNK}"), "geckodriver".into()])
+                    .collect::<Vec<_>>();
+                conda_create(&conda_prefix(), &packages).with_context(how_to_get_wasm)?;
+            }
+        }
+        let mut toolchain = Toolchain::find()?;
+        toolchain.need_from_cargo("trunk", "trunk", TRUNK, &["--locked"])?;
+        // Its lock file pins a version that no longer builds.
+        toolchain.need_from_cargo(
+            "wasm-bindgen",
+            "wasm-bindgen-cli",
+            WASM_BINDGEN,
+            &["--bin", "wasm-bindgen"],
+        )?;
+        Ok(toolchain)
+    }
+
+    /// Puts one version of a program on this toolchain's PATH, built by cargo if it is not there.
+    pub fn need_from_cargo(
+        &mut self,
+        program: &str,
+        package: &str,
+        version: &str,
+        flags: &[&str],
+    ) -> Result<()> {
+        let root = cache_dir().join(format!("{program}-{version}"));
+        self.add_bin_dir(root.join("bin"));
+        if self.output(program, &["--version"]).is_some_and(|text| text.contains(version)) {
+            return Ok(());
+        }
+        eprintln!("Installing {package} {version} into {} (a few minutes, once)", root.display());
+        run(self
+            .command("cargo")
+            .args(["install", package, "--version", version])
+            .args(flags)
+            .arg("--root")
+            .arg(&root))
+    }
+
+    pub fn add_bin_dir(&mut self, dir: PathBuf) {
+        self.bin_dirs.insert(0, dir);
+    }
+
+    fn path(&self) -> std::ffi::OsString {
+        let inherited = env::var_os("PATH").unwrap_or_default();
+        env::join_paths(self.bin_dirs.iter().cloned().chain(env::split_paths(&inherited)))
+            .unwrap_or(inherited)
+    }
+
+    pub fn which(&self, program: impl AsRef<OsStr>) -> Option<PathBuf> {
+        which::which_in(program, Some(self.path()), env::current_dir().ok()?).ok()
+    }
+
+    pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
+        let mut command = Command::new(self.which(&program).unwrap_or_else(|| program.as_ref().into()));
+        command.env("PATH", self.path());
+        // The cargo that started us names its own compiler and flags in these.
+        for name in ["CARGO", "RUSTC", "RUSTDOC", "RUSTC_WORKSPACE_WRAPPER", "CARGO_ENCODED_RUSTFLAGS"] {
+            command.env_remove(name);
+        }
+        command
+    }
+
+    /// What a program prints, if it runs and succeeds.
+    pub fn output(&self, program: &str, args: &[&str]) -> Option<String> {
+        let output = self.command(program).args(args).stdin(Stdio::null()).output().ok()?;
+        output.status.success().then(|| String::from_utf8_lossy(&output.stdout).trim().to_owned())
+    }
+
+    fn has_wasm_target(&self) -> bool {
+        self.output("rustc", &["--print", "target-libdir", "--target", WASM_TARGET])
+            .is_some_and(|dir| Path::new(&dir).is_dir())
+    }
+}
+
+/// Installs conda-forge packages into a folder of their own.
+pub fn conda_create(prefix: &Path, packages: &[String]) -> Result<()> {
+    let Ok(micromamba) = which::which("micromamba") else { bail!("micromamba is not on PATH") };
+    eprintln!("Installing {} into {} with micromamba", packages.join(", "), prefix.display());
+    run(Command::new(micromamba)
+        .args(["create", "--yes", "--quiet", "--channel", "conda-forge", "--prefix"])
+        .arg(prefix)
+        .args(packages))
+}

@@ -1,0 +1,23 @@
+//! Tells a site's service worker which files make up this release of it.
+
+use anyhow::{Context, Result};
+use std::fs;
+use std::path::Path;
+
+const WORKER: &str = "service-worker.js";
+const STAMP_START: &str = "const RELEASE = ";
+
+/// Rewrites the worker's stamp. Its bytes then change with any file, which is what makes browsers update.
+pub fn stamp(site: &Path, files: &[String]) -> Result<()> {
+    let mut files: Vec<&String> = files.iter().filter(|name| *name != WORKER).collect();
+    files.sort();
+    let mut checksum = crc32fast::Hasher::new();
+    for name in &files {
+        checksum.update(&fs::read(site.join(name)).with_context(|| format!("cannot read {name}"))?);
+    }
+    let stamp = format!("{STAMP_START}{{ id: \"{:08x}\", files: {files:?} }};", checksum.finalize());
+    let source = fs::read_to_string(site.join(WORKER))?;
+    let lines: Vec<&str> =
+        source.lines().map(|line| if line.starts_with(STAMP_START) { &stamp } else { line }).collect();
+    Ok(fs::write(site.join(WORKER), lines.join("\n") + "\n")?)
+}

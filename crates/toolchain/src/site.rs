@@ -1,0 +1,50 @@
+//! Builds the static site: the page and the worker by trunk, the course's suite by plain cargo.
+
+use crate::{Toolchain, WASM_TARGET, course, offline, run};
+use anyhow::Result;
+use std::fs;
+use std::path::Path;
+
+/// Builds the workspace at `root` into `dist`. Files that did not change keep their dates, so that
+/// the command, which embeds them, is not rebuilt for nothing.
+pub fn build(toolchain: &Toolchain, root: &Path, target_dir: &Path, dist: &Path) -> Result<()> {
+    let command = |program: &str| {
+        let mut command = toolchain.command(program);
+        command.current_dir(root).env("CARGO_TARGET_DIR", target_dir);
+        command
+    };
+    // trunk's --offline, which keeps it from downloading tools, also reaches cargo.
+    run(command("cargo").args(["fetch", "--quiet"]))?;
+    run(command("cargo").args([
+        "build",
+        "--release",
+        "--package",
+        "tickbench-lessons",
+        "--target",
+        WASM_TARGET,
+    ]))?;
+    let staged = target_dir.join("site");
+    run(command("trunk")
+        .env("NO_COLOR", "true")
+        .args(["build", "--release", "--offline", "--log", "warn", "--dist"])
+        .arg(&staged))?;
+    fs::copy(target_dir.join(WASM_TARGET).join("release/course.wasm"), staged.join("course.wasm"))?;
+    fs::write(staged.join("course.json"), course::build(&root.join("crates/lessons"))?)?;
+
+    let names_in = |dir: &Path| -> Result<Vec<String>> {
+        fs::read_dir(dir)?.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned())).collect()
+    };
+    let files = names_in(&staged)?;
+    offline::stamp(&staged, &files)?;
+    fs::create_dir_all(dist)?;
+    for stale in names_in(dist)?.iter().filter(|name| !files.contains(name)) {
+        fs::remove_file(dist.join(stale))?;
+    }
+    for name in &files {
+        let bytes = fs::read(staged.join(name))?;
+        if fs::read(dist.join(name)).ok().as_ref() != Some(&bytes) {
+            fs::write(dist.join(name), bytes)?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,70 @@
+//! Internal: what the page loads only on demand. It runs in a worker, so big files do not freeze the page.
+
+use js_sys::Uint8Array;
+use std::fmt::Write;
+use tickbench_report::render::{Format, render};
+use tickbench_report::snippet::Snippet;
+use tickbench_report::{files, pile};
+use wasm_bindgen::prelude::*;
+
+/// For each text, its module or `{ error }`. The first `case_count` are cases, which get a timed loop.
+#[wasm_bindgen]
+pub fn assemble(texts: Vec<String>, case_count: usize) -> Vec<JsValue> {
+    let assemble = |(index, text): (usize, &String)| {
+        let assembled = if index < case_count {
+            tickbench_wasmtext::assemble_case(text)
+        } else {
+            tickbench_wasmtext::assemble(text)
+        };
+        assembled.map(|bytes| Uint8Array::from(&bytes[..]).into()).unwrap_or_else(|cause| {
+            let failure = js_sys::Object::new();
+            let _ = js_sys::Reflect::set(&failure, &"error".into(), &cause.into());
+            failure.into()
+        })
+    };
+    texts.iter().enumerate().map(assemble).collect()
+}
+
+#[wasm_bindgen]
+pub fn timed_loop_text(module: &[u8], table_index: u32) -> Result<String, String> {
+    tickbench_wasmtext::timed_loop_text(module, table_index)
+}
+
+/// JSON for the width of a QR code in modules and an SVG path of its dark ones.
+#[wasm_bindgen]
+pub fn qr_code(text: &str) -> Result<String, String> {
+    let code = qrcode::QrCode::with_error_correction_level(text, qrcode::EcLevel::L)
+        .map_err(|cause| cause.to_string())?;
+    let mut path = String::new();
+    for (index, _) in
+        code.to_colors().iter().enumerate().filter(|(_, colour)| **colour == qrcode::Color::Dark)
+    {
+        let _ = write!(path, "M{} {}h1v1h-1z", index % code.width(), index / code.width());
+    }
+    serde_json::to_string(&(code.width(), path)).map_err(|cause| cause.to_string())
+}
+
+#[wasm_bindgen]
+pub fn snippet_file(snippet_json: &str) -> Result<String, String> {
+    serde_json::from_str(snippet_json)
+        .map(|snippet: Snippet| snippet.to_toml())
+        .map_err(|cause| cause.to_string())
+}
+
+#[wasm_bindgen]
+pub fn export(format: &str, report_json: &str, record_json: Option<String>) -> Result<String, String> {
+    let record: Option<tickbench_core::record::Record> =
+        record_json.map(|json| files::read_record(&json)).transpose()?;
+    render(
+        Format::parse(format)?,
+        &serde_json::from_str(report_json).map_err(|cause| cause.to_string())?,
+        record.as_ref(),
+    )
+}
+
+/// JSON for a [`pile::Opened`].
+#[wasm_bindgen]
+pub fn open_files(names: Vec<String>, contents: Vec<Uint8Array>) -> Result<String, String> {
+    let named: Vec<_> = names.into_iter().zip(contents.iter().map(Uint8Array::to_vec)).collect();
+    serde_json::to_string(&pile::open(&named)?).map_err(|cause| cause.to_string())
+}

@@ -1,0 +1,19 @@
+//! Internal: the page. One [`state::State`], one [`message::Message`], a pure `update` and pure
+//! views, all tested natively. Only `shell` touches the browser.
+
+mod draft;
+mod indent;
+mod message;
+mod route;
+mod shell;
+mod state;
+mod storage;
+#[cfg(test)]
+mod tests;
+mod update;
+mod view;
+
+#[wasm_bindgen::prelude::wasm_bindgen(start)]
+fn start() {
+    wasm_bindgen_futures::spawn_local(shell::start());
+}

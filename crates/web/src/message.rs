@@ -1,0 +1,188 @@
+//! Everything that can happen to the page, and everything that it can ask for.
+
+use crate::state::Outcome;
+use tickbench_report::clock::Clocks;
+use tickbench_report::link::Link;
+use tickbench_report::pile::Opened;
+use tickbench_report::relay::Local;
+use tickbench_report::snippet::Snippet;
+use tickbench_report::summary::Report;
+
+#[derive(Debug)]
+pub enum Message {
+    Navigated(String),
+    Clicked(Action),
+    Typed(Field, String),
+    /// A key pressed outside any field.
+    Pressed(String),
+    ClocksMeasured(Box<Clocks>),
+    LocalFound(Local),
+    /// What the run is doing before it has figures.
+    Status(String),
+    Progressed(Box<Outcome>, f64),
+    /// The run is over. Without an outcome it was stopped before its first round.
+    Ended(Result<Option<Box<Outcome>>, String>),
+    FilesOpened(Opened),
+    /// A suite that was dropped on the page, or that the site was made for.
+    SuiteOpened {
+        link: Box<Link>,
+        is_served: bool,
+    },
+    CasesListed(Vec<String>),
+    CodeFound(String, String),
+    QrDrawn {
+        url: String,
+        width: usize,
+        path: String,
+    },
+    Notice(String),
+}
+
+/// A button, as `data-do="name argument"`.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Action {
+    RunOrStop,
+    RunNatively,
+    RunWithControl,
+    Confirm(bool),
+    Predict(usize),
+    Present,
+    Step(i32),
+    ShowCode(String),
+    HideCode,
+    /// Opens a copy in the editor: of a lesson's group, or of the shared snippet.
+    Edit(String),
+    AddCase(Option<usize>),
+    MoveCaseUp(usize),
+    RemoveCase(usize),
+    DeleteDraft,
+    Undo,
+    SaveSnippet,
+    SaveModule,
+    SaveRecord,
+    Share,
+    CopyLink,
+    Merge,
+    MoreRows,
+    MeasureClocks {
+        natively: bool,
+    },
+    Dismiss,
+}
+
+impl Action {
+    pub fn parse(text: &str) -> Option<Action> {
+        let (name, argument) = text.split_once(' ').unwrap_or((text, ""));
+        Some(match name {
+            "run" => Action::RunOrStop,
+            "run-natively" => Action::RunNatively,
+            "run-control" => Action::RunWithControl,
+            "confirm" => Action::Confirm(argument.parse().ok()?),
+            "predict" => Action::Predict(argument.parse().ok()?),
+            "present" => Action::Present,
+            "step" => Action::Step(argument.parse().ok()?),
+            "show-code" => Action::ShowCode(argument.into()),
+            "hide-code" => Action::HideCode,
+            "edit" => Action::Edit(argument.into()),
+            "add-case" => Action::AddCase(argument.parse().ok()),
+            "move-case-up" => Action::MoveCaseUp(argument.parse().ok()?),
+            "remove-case" => Action::RemoveCase(argument.parse().ok()?),
+            "delete-draft" => Action::DeleteDraft,
+            "undo" => Action::Undo,
+            "save-snippet" => Action::SaveSnippet,
+            "save-module" => Action::SaveModule,
+            "save-record" => Action::SaveRecord,
+            "share" => Action::Share,
+            "copy-link" => Action::CopyLink,
+            "merge" => Action::Merge,
+            "more-rows" => Action::MoreRows,
+            "measure-clocks" => Action::MeasureClocks { natively: argument == "natively" },
+            "dismiss" => Action::Dismiss,
+            _ => return None,
+        })
+    }
+}
+
+/// An input, as `data-field="name argument"`.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Field {
+    Title,
+    Language,
+    Setup,
+    Params,
+    CaseName(usize),
+    CaseLanguage(usize),
+    CaseCode(usize),
+    /// A setting, or a lesson's knob.
+    Setting(String),
+    Draft,
+    Example,
+    Export,
+    PastedLinks,
+}
+
+impl Field {
+    pub fn parse(text: &str) -> Option<Field> {
+        let (name, argument) = text.split_once(' ').unwrap_or((text, ""));
+        Some(match name {
+            "title" => Field::Title,
+            "language" => Field::Language,
+            "setup" => Field::Setup,
+            "params" => Field::Params,
+            "case-name" => Field::CaseName(argument.parse().ok()?),
+            "case-language" => Field::CaseLanguage(argument.parse().ok()?),
+            "case-code" => Field::CaseCode(argument.parse().ok()?),
+            "setting" => Field::Setting(argument.into()),
+            "draft" => Field::Draft,
+            "example" => Field::Example,
+            "export" => Field::Export,
+            "pasted-links" => Field::PastedLinks,
+            _ => return None,
+        })
+    }
+}
+
+/// Something to run. A Rust snippet whose link has no module is compiled first.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Task {
+    pub link: Link,
+    pub natively: bool,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Effect {
+    Run(Box<Task>),
+    Stop,
+    ListCases(Box<Link>),
+    FindCode(Box<Link>, String),
+    MeasureClocks {
+        natively: bool,
+    },
+    /// `replace` changes the URL without an entry in the browser's history.
+    Navigate {
+        fragment: String,
+        replace: bool,
+    },
+    /// Scrolls to the element with this id.
+    Reveal(&'static str),
+    Store {
+        key: String,
+        value: Option<String>,
+    },
+    Download {
+        name: String,
+        bytes: Vec<u8>,
+    },
+    Export {
+        format: String,
+        name: String,
+        report: Box<Report>,
+        record_json: Option<String>,
+    },
+    SaveSnippet {
+        name: String,
+        snippet: Box<Snippet>,
+    },
+    Copy(String),
+    DrawQr(String),
+}

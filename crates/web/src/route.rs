@@ -1,0 +1,85 @@
+//! What the URL's fragment says to show.
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use std::collections::BTreeMap;
+use tickbench_report::link::looks_like_link;
+
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b',');
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Route {
+    #[default]
+    Home,
+    Clock,
+    Course,
+    Lesson(LessonRoute),
+    Editor,
+    Open,
+    /// The suite that was dropped on the page, or that the site was made for.
+    Suite,
+    /// A link, as it came.
+    Shared(String),
+    /// Measuring for the command.
+    Agent,
+    Unknown(String),
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct LessonRoute {
+    pub slug: String,
+    /// Knobs and settings.
+    pub values: BTreeMap<String, String>,
+    /// In presenter mode, the step on the screen.
+    pub step: Option<usize>,
+}
+
+impl Route {
+    pub fn parse(fragment: &str) -> Route {
+        let fragment = fragment.trim_start_matches('#');
+        let (path, query) = fragment.split_once('?').unwrap_or((fragment, ""));
+        // A chat program may take the punctuation after a link for part of it.
+        match path.trim_end_matches(['/', '.', ')', ',']).strip_prefix('/').unwrap_or(path) {
+            "" | "/" => Route::Home,
+            "clock" => Route::Clock,
+            "course" => Route::Course,
+            "editor" => Route::Editor,
+            "open" => Route::Open,
+            "suite" => Route::Suite,
+            "agent" => Route::Agent,
+            path => match path.strip_prefix("lesson/") {
+                Some(slug) => Route::Lesson(LessonRoute::parse(slug, query.trim_end_matches(['.', ')']))),
+                None if looks_like_link(fragment) => Route::Shared(fragment.to_owned()),
+                None => Route::Unknown(fragment.to_owned()),
+            },
+        }
+    }
+}
+
+impl LessonRoute {
+    pub fn new(slug: &str, step: Option<usize>) -> LessonRoute {
+        LessonRoute { slug: slug.to_owned(), values: BTreeMap::new(), step }
+    }
+
+    fn parse(slug: &str, query: &str) -> LessonRoute {
+        let decode = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
+        let pairs = query
+            .split('&')
+            .filter(|pair| !pair.is_empty())
+            .map(|pair| pair.split_once('=').unwrap_or((pair, "")));
+        let mut values: BTreeMap<String, String> =
+            pairs.map(|(name, value)| (decode(name), decode(value))).collect();
+        let step = values.remove("present").map(|step| step.parse::<usize>().unwrap_or(1).saturating_sub(1));
+        LessonRoute { slug: slug.to_owned(), values, step }
+    }
+
+    pub fn fragment(&self) -> String {
+        let values = self.values.iter().map(|(name, value)| {
+            format!("{}={}", utf8_percent_encode(name, ESCAPED), utf8_percent_encode(value, ESCAPED))
+        });
+        let query = values
+            .chain(self.step.map(|step| format!("present={}", step.saturating_add(1))))
+            .collect::<Vec<_>>()
+            .join("&");
+        format!("#/lesson/{}{}{query}", self.slug, if query.is_empty() { "" } else { "?" })
+    }
+}

@@ -1,0 +1,133 @@
+//! Small wrappers around the browser.
+
+use futures_channel::oneshot;
+use js_sys::{Array, Object, Promise, Reflect, Uint8Array};
+use tickbench_core::record::Environment;
+use wasm_bindgen::prelude::*;
+use wasm_bindgen_futures::JsFuture;
+use web_sys::{Document, EventTarget, RequestInit, Response, Storage, Window};
+
+#[wasm_bindgen]
+extern "C" {
+    /// From www/boot.js.
+    #[wasm_bindgen(js_name = callTool)]
+    fn call_tool(name: &str, args: Array) -> Promise;
+}
+
+pub fn window() -> Window {
+    web_sys::window().expect("the page runs in a window")
+}
+
+pub fn document() -> Document {
+    window().document().expect("a window has a document")
+}
+
+pub fn now_ms() -> f64 {
+    window().performance().map_or(0.0, |performance| performance.now())
+}
+
+pub fn get(object: &JsValue, name: &str) -> JsValue {
+    Reflect::get(object, &name.into()).unwrap_or_default()
+}
+
+pub fn object(entries: &[(&str, JsValue)]) -> Object {
+    let object = Object::new();
+    entries.iter().for_each(|(name, value)| drop(Reflect::set(&object, &(*name).into(), value)));
+    object
+}
+
+pub fn message_of(error: JsValue) -> String {
+    error
+        .as_string()
+        .or_else(|| get(&error, "message").as_string())
+        .unwrap_or_else(|| "the browser refused".into())
+}
+
+pub async fn settle(promise: Promise) -> Result<JsValue, String> {
+    JsFuture::from(promise).await.map_err(message_of)
+}
+
+pub async fn next_event(target: &EventTarget, name: &'static str) {
+    let (send, receive) = oneshot::channel();
+    let _listener =
+        gloo_events::EventListener::once(target, name, move |_| send.send(()).unwrap_or_default());
+    let _ = receive.await;
+}
+
+pub async fn tool(name: &str, args: &[JsValue]) -> Result<JsValue, String> {
+    settle(call_tool(name, args.iter().collect())).await
+}
+
+pub async fn tool_text(name: &str, args: &[JsValue]) -> Result<String, String> {
+    Ok(tool(name, args).await?.as_string().unwrap_or_default())
+}
+
+pub async fn request(url: &str, init: &RequestInit) -> Result<Vec<u8>, String> {
+    let cannot = |cause: String| format!("Cannot load {url}: {cause}");
+    let response: Response =
+        settle(window().fetch_with_str_and_init(url, init)).await.map_err(cannot)?.unchecked_into();
+    let body = Uint8Array::new(&settle(response.array_buffer().map_err(message_of)?).await.map_err(cannot)?)
+        .to_vec();
+    if response.ok() {
+        Ok(body)
+    } else {
+        Err(cannot(format!(
+            "{} {}",
+            response.status(),
+            String::from_utf8_lossy(&body[..body.len().min(100)])
+        )))
+    }
+}
+
+pub async fn fetch(url: &str) -> Result<Vec<u8>, String> {
+    request(url, &RequestInit::new()).await
+}
+
+pub fn storage() -> Option<Storage> {
+    window().local_storage().ok().flatten()
+}
+
+pub fn stored_items() -> Vec<(String, String)> {
+    let Some(storage) = storage() else { return Vec::new() };
+    let keys = (0..storage.length().unwrap_or(0)).filter_map(|index| storage.key(index).ok().flatten());
+    keys.filter_map(|key| Some((key.clone(), storage.get_item(&key).ok()??))).collect()
+}
+
+pub fn environment() -> Environment {
+    let navigator = window().navigator();
+    let agent = navigator.user_agent().unwrap_or_default();
+    // Later names win: each browser's string also names those that it descends from.
+    let engines = [
+        ("AppleWebKit/", "webkit", "WebKit"),
+        ("Version/", "webkit", "Safari"),
+        ("Chrome/", "chromium", "Chromium"),
+        ("Edg/", "chromium", "Edge"),
+        ("Firefox/", "firefox", "Firefox"),
+    ];
+    let found = engines.into_iter().rev().find_map(|(mark, target, name)| {
+        Some((target, name, agent.split_once(mark)?.1.split(['.', ' ']).next()?))
+    });
+    let (target, name, version) = found.unwrap_or(("browser", "Unknown browser", ""));
+    let systems = [
+        ("Android", "Android"),
+        ("iPhone", "iOS"),
+        ("iPad", "iPadOS"),
+        ("Mac", "macOS"),
+        ("Windows", "Windows"),
+        ("CrOS", "ChromeOS"),
+        ("Linux", "Linux"),
+    ];
+    let platform = systems.into_iter().find(|system| agent.contains(system.0)).map_or("", |system| system.1);
+    Environment {
+        target: target.into(),
+        engine: if (name, platform) == ("Safari", "Linux") {
+            "WebKitGTK".into()
+        } else {
+            format!("{name} {version}")
+        },
+        platform: platform.into(),
+        cores: navigator.hardware_concurrency() as u32,
+        isolated: Some(get(&window(), "crossOriginIsolated").is_truthy()),
+        ..Environment::default()
+    }
+}

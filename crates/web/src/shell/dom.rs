@@ -1,0 +1,67 @@
+//! The one place that writes to the document. It takes only escaped `Markup`, and changes only what
+//! differs, so that focus, typing and scrolling survive.
+
+use super::browser::{document, get};
+use maud::Markup;
+use wasm_bindgen::JsCast;
+use web_sys::{Element, HtmlTemplateElement, Node};
+
+pub fn show(markup: &Markup) {
+    let (Some(app), Ok(template)) =
+        (document().get_element_by_id("app"), document().create_element("template"))
+    else {
+        return;
+    };
+    template.set_inner_html(&markup.0);
+    patch_children(&app, &template.unchecked_into::<HtmlTemplateElement>().content());
+}
+
+fn patch_children(shown: &Node, wanted: &Node) {
+    let (mut next_shown, mut next_wanted) = (shown.first_child(), wanted.first_child());
+    while next_shown.is_some() || next_wanted.is_some() {
+        let pair = (next_shown, next_wanted);
+        (next_shown, next_wanted) =
+            (pair.0.as_ref().and_then(Node::next_sibling), pair.1.as_ref().and_then(Node::next_sibling));
+        let _ = match pair {
+            (Some(old), Some(new)) if old.is_equal_node(Some(&new)) => continue,
+            (Some(old), Some(new)) => match (old.dyn_ref::<Element>(), new.dyn_ref::<Element>()) {
+                (Some(old), Some(new)) if old.tag_name() == new.tag_name() && old.id() == new.id() => {
+                    patch_element(old, new);
+                    continue;
+                }
+                _ => shown.replace_child(&new, &old),
+            },
+            (Some(old), None) => shown.remove_child(&old),
+            (None, Some(new)) => shown.append_child(&new),
+            (None, None) => continue,
+        };
+    }
+}
+
+fn patch_element(shown: &Element, wanted: &Element) {
+    let names = |element: &Element| {
+        element.get_attribute_names().iter().filter_map(|name| name.as_string()).collect::<Vec<_>>()
+    };
+    // Whether a disclosure is open is the user's to say.
+    for name in names(shown).iter().filter(|name| *name != "open" && !wanted.has_attribute(name)) {
+        let _ = shown.remove_attribute(name);
+    }
+    for name in names(wanted) {
+        let value = wanted.get_attribute(&name);
+        if shown.get_attribute(&name) != value {
+            let _ = shown.set_attribute(&name, &value.unwrap_or_default());
+        }
+    }
+    let value = get(wanted, "value");
+    patch_children(shown, wanted);
+    // A field that has been typed in ignores its markup. One that only differs in spaces is being typed in.
+    let text = |value: &wasm_bindgen::JsValue| value.as_string().unwrap_or_default();
+    let is_typed_in = document().active_element().as_ref() == Some(shown)
+        && text(&get(shown, "value")).trim() == text(&value).trim();
+    if matches!(shown.tag_name().as_str(), "INPUT" | "TEXTAREA" | "SELECT")
+        && !is_typed_in
+        && get(shown, "value") != value
+    {
+        let _ = js_sys::Reflect::set(shown, &"value".into(), &value);
+    }
+}

@@ -1,0 +1,106 @@
+//! Carries out what `update` asks for.
+
+use super::browser::{self, document, get, settle, tool_text, window};
+use super::{STATE, dispatch, files, notice_failure, runner, spawn};
+use crate::message::{Effect, Message};
+use std::cell::Cell;
+use wasm_bindgen::{JsCast, JsValue};
+use web_sys::HtmlElement;
+
+thread_local!(static STORAGE_FAILED: Cell<bool> = const { Cell::new(false) });
+
+fn json(value: &impl serde::Serialize) -> JsValue {
+    serde_json::to_string(value).unwrap_or_default().into()
+}
+
+pub fn carry_out(effect: Effect) {
+    match effect {
+        Effect::Run(task) => {
+            wasm_bindgen_futures::spawn_local(async { dispatch(Message::Ended(runner::run(*task).await)) })
+        }
+        Effect::Stop => runner::stop(),
+        Effect::ListCases(link) => spawn(async {
+            runner::list_cases(*link).await.map(|cases| dispatch(Message::CasesListed(cases)))
+        }),
+        Effect::FindCode(link, case) => spawn(async {
+            runner::find_code(*link, &case).await.map(|text| dispatch(Message::CodeFound(case, text)))
+        }),
+        Effect::MeasureClocks { natively } => spawn(async move {
+            let local = STATE.with_borrow(|state| state.local.clone()).filter(|_| natively);
+            runner::measure_clocks(local)
+                .await
+                .map(|clocks| dispatch(Message::ClocksMeasured(Box::new(clocks))))
+        }),
+        Effect::Navigate { fragment, replace } => {
+            if let Some(history) = window()
+                .history()
+                .ok()
+                .filter(|_| window().location().hash().ok().as_ref() != Some(&fragment))
+            {
+                let change = if replace {
+                    web_sys::History::replace_state_with_url
+                } else {
+                    web_sys::History::push_state_with_url
+                };
+                let _ = change(&history, &JsValue::NULL, "", Some(&fragment));
+            }
+            dispatch(Message::Navigated(fragment));
+        }
+        Effect::Reveal("top") => {
+            window().scroll_to_with_x_and_y(0.0, 0.0);
+            // So that the keyboard and a screen reader start at the new screen.
+            let _ = document()
+                .query_selector("main")
+                .ok()
+                .flatten()
+                .map(|main| main.unchecked_into::<HtmlElement>().focus());
+            window().scroll_to_with_x_and_y(0.0, 0.0);
+        }
+        Effect::Reveal(id) => {
+            document().get_element_by_id(id).iter().for_each(web_sys::Element::scroll_into_view)
+        }
+        Effect::Store { key, value } => store(&key, value),
+        Effect::Download { name, bytes } => notice_failure(files::download(&name, &bytes)),
+        Effect::Export { format, name, report, record_json } => spawn(async move {
+            files::download(
+                &name,
+                tool_text("export", &[format.into(), json(&report), record_json.into()]).await?.as_bytes(),
+            )
+        }),
+        Effect::SaveSnippet { name, snippet } => spawn(async move {
+            files::download(&name, tool_text("snippet_file", &[json(&snippet)]).await?.as_bytes())
+        }),
+        Effect::Copy(text) => spawn(async move {
+            let navigator = window().navigator();
+            let is_copied = get(&navigator, "clipboard").is_object()
+                && settle(navigator.clipboard().write_text(&text)).await.is_ok();
+            dispatch(Message::Notice(
+                if is_copied {
+                    "Copied."
+                } else {
+                    "The browser did not allow copying. Select the link and copy it."
+                }
+                .into(),
+            ));
+            Ok(())
+        }),
+        Effect::DrawQr(url) => spawn(async move {
+            let (width, path) = serde_json::from_str(&tool_text("qr_code", &[url.as_str().into()]).await?)
+                .map_err(|cause| cause.to_string())?;
+            dispatch(Message::QrDrawn { url, width, path });
+            Ok(())
+        }),
+    }
+}
+
+fn store(key: &str, value: Option<String>) {
+    let stored = browser::storage().and_then(|storage| {
+        value.map_or_else(|| storage.remove_item(key), |value| storage.set_item(key, &value)).ok()
+    });
+    if stored.is_none() && !STORAGE_FAILED.replace(true) {
+        let cause = if browser::storage().is_some() { "full" } else { "blocked" };
+        dispatch(Message::Notice(format!(
+            "This browser's storage is {cause}, so drafts and history will not survive a reload. Save your work as a file."
+        )));
+    }
+}

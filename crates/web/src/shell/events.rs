@@ -1,0 +1,145 @@
+//! Events, delegated from the document and parsed into messages.
+
+use super::browser::{document, get, window};
+use super::{STATE, dispatch, files};
+use crate::indent::{self, Key};
+use crate::message::{Action, Field, Message};
+use crate::route::{LessonRoute, Route};
+use gloo_events::{EventListener, EventListenerOptions};
+use wasm_bindgen::JsCast;
+use web_sys::{
+    DragEvent, Element, Event, HtmlDocument, HtmlInputElement, HtmlSelectElement, HtmlTextAreaElement,
+    KeyboardEvent,
+};
+
+pub fn listen() -> Vec<EventListener> {
+    let on = |name: &'static str, handle: Box<dyn FnMut(&Event)>| {
+        EventListener::new_with_options(
+            &window(),
+            name,
+            EventListenerOptions::enable_prevent_default(),
+            handle,
+        )
+    };
+    let mut last_key = String::new();
+    vec![
+        on(
+            "hashchange",
+            Box::new(|_| dispatch(Message::Navigated(window().location().hash().unwrap_or_default()))),
+        ),
+        on("click", Box::new(|event| clicked(event).unwrap_or_default())),
+        on("input", Box::new(|event| changed(event, false).unwrap_or_default())),
+        on("change", Box::new(|event| changed(event, true).unwrap_or_default())),
+        on(
+            "keydown",
+            Box::new(move |event| {
+                let Some(event) = event.dyn_ref::<KeyboardEvent>().filter(|event| event.key() != "Shift")
+                else {
+                    return;
+                };
+                pressed(event, std::mem::replace(&mut last_key, event.key()) == "Escape");
+            }),
+        ),
+        on("dragover", Box::new(Event::prevent_default)),
+        on(
+            "drop",
+            Box::new(|event| {
+                if let Some(dropped) = event
+                    .unchecked_ref::<DragEvent>()
+                    .data_transfer()
+                    .filter(|dropped| dropped.types().includes(&"Files".into(), 0))
+                {
+                    event.prevent_default();
+                    files::open_dropped(&dropped);
+                }
+            }),
+        ),
+    ]
+}
+
+fn element_of(event: &Event) -> Option<Element> {
+    event.target()?.dyn_into().ok()
+}
+
+fn clicked(event: &Event) -> Option<()> {
+    let action = element_of(event)?.closest("[data-do]").ok()??.get_attribute("data-do")?;
+    dispatch(Message::Clicked(Action::parse(&action)?));
+    Some(())
+}
+
+/// Text counts as it is typed; a choice or a file counts once it is committed.
+fn changed(event: &Event, is_committed: bool) -> Option<()> {
+    let element = element_of(event)?;
+    if let Some(input) =
+        element.dyn_ref::<HtmlInputElement>().filter(|input| input.type_() == "file" && is_committed)
+    {
+        files::open_chosen(&input.files()?);
+        // So that choosing the same file again is a change too.
+        input.set_value("");
+    }
+    let field = Field::parse(&element.get_attribute("data-field")?)?;
+    let value = get(&element, "value").as_string()?;
+    let select = element.dyn_ref::<HtmlSelectElement>();
+    if select.is_some() == is_committed {
+        // These two are menus, which go back to their heading.
+        select
+            .filter(|_| matches!(field, Field::Export | Field::Example))
+            .into_iter()
+            .for_each(|menu| menu.set_value(""));
+        dispatch(Message::Typed(field, value));
+    }
+    Some(())
+}
+
+fn pressed(event: &KeyboardEvent, follows_escape: bool) {
+    let (key, element) = (event.key(), element_of(event));
+    let is =
+        |selector: &str| element.as_ref().is_some_and(|element| element.matches(selector).unwrap_or(false));
+    if event.ctrl_key() || event.meta_key() || event.alt_key() || event.is_composing() {
+        if key == "Enter" && !event.is_composing() && document().get_element_by_id("run").is_some() {
+            event.prevent_default();
+            dispatch(Message::Clicked(Action::RunOrStop));
+        }
+    } else if is("textarea.code") {
+        let key = match key.as_str() {
+            "Enter" => Key::Enter,
+            "Tab" if !follows_escape => {
+                if event.shift_key() {
+                    Key::ShiftTab
+                } else {
+                    Key::Tab
+                }
+            }
+            _ => return,
+        };
+        event.prevent_default();
+        element.and_then(|element| indent_in(&element.unchecked_into(), key));
+    } else if !(is("input, textarea")
+        || is("select") && !key.starts_with("Page")
+        || is("button, summary") && key == " ")
+    {
+        let is_presenting = STATE
+            .with_borrow(|state| matches!(state.route, Route::Lesson(LessonRoute { step: Some(_), .. })));
+        if is_presenting && (key.starts_with("Page") || key.starts_with("Arrow") || key == " ") {
+            event.prevent_default();
+        }
+        if is_presenting || key.eq_ignore_ascii_case("p") {
+            dispatch(Message::Pressed(key));
+        }
+    }
+}
+
+fn indent_in(area: &HtmlTextAreaElement, key: Key) -> Option<()> {
+    let (start, end) = (area.selection_start().ok()??, area.selection_end().ok()??);
+    let edit = indent::edit_for(key, &area.value(), start as usize, end as usize);
+    area.set_selection_range(edit.start as u32, edit.end as u32).ok()?;
+    // The only way to edit that the browser's own undo can take back.
+    document()
+        .unchecked_into::<HtmlDocument>()
+        .exec_command_with_show_ui_and_value("insertText", false, &edit.text)
+        .ok()?;
+    if start != end && !matches!(key, Key::Enter) {
+        area.set_selection_start(Some(edit.start as u32)).ok()?;
+    }
+    Some(())
+}

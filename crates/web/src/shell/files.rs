@@ -1,0 +1,117 @@
+//! Files in and out.
+
+use super::browser::{document, get, message_of, settle, tool_text};
+use super::{dispatch, spawn};
+use crate::message::Message;
+use js_sys::{Array, Promise, Uint8Array};
+use tickbench_report::files::{MAX_FILE_BYTES, is_wasm, too_big};
+use tickbench_report::import::criterion;
+use tickbench_report::link::{Link, Subject};
+use wasm_bindgen::{JsCast, JsValue};
+use web_sys::{
+    Blob, DataTransfer, File, FileList, FileSystemDirectoryEntry, FileSystemEntry, FileSystemFileEntry,
+    HtmlAnchorElement, Url,
+};
+
+fn listed(files: &FileList) -> Vec<(String, File)> {
+    let files = (0..files.length()).filter_map(|index| files.get(index));
+    let path = |file: &File| {
+        get(file, "webkitRelativePath").as_string().filter(|path| !path.is_empty()).unwrap_or(file.name())
+    };
+    files.map(|file| (path(&file), file)).collect()
+}
+
+pub fn open_chosen(files: &FileList) {
+    let files = listed(files);
+    if !files.is_empty() {
+        spawn(open(files));
+    }
+}
+
+pub fn open_dropped(dropped: &DataTransfer) {
+    // Entries must be taken before the event is over.
+    let items = dropped.items();
+    let entries: Vec<FileSystemEntry> =
+        (0..items.length()).filter_map(|index| items.get(index)?.webkit_get_as_entry().ok()?).collect();
+    match dropped.files() {
+        Some(files) if !entries.iter().any(FileSystemEntry::is_directory) => open_chosen(&files),
+        _ => spawn(async { open(files_below(entries).await?).await }),
+    }
+}
+
+async fn files_below(mut entries: Vec<FileSystemEntry>) -> Result<Vec<(String, File)>, String> {
+    let mut files = Vec::new();
+    while let Some(entry) = entries.pop() {
+        if entry.is_file() {
+            let entry: FileSystemFileEntry = entry.unchecked_into();
+            let file = settle(Promise::new(&mut |resolve, reject| {
+                entry.file_with_callback_and_callback(&resolve, &reject)
+            }))
+            .await?;
+            files.push((entry.full_path().trim_start_matches('/').to_owned(), file.unchecked_into()));
+            continue;
+        }
+        let reader = entry.unchecked_into::<FileSystemDirectoryEntry>().create_reader();
+        loop {
+            let some = Promise::new(&mut |resolve, reject| {
+                drop(reader.read_entries_with_callback_and_callback(&resolve, &reject))
+            });
+            let some: Array = settle(some).await?.unchecked_into();
+            if some.length() == 0 {
+                break;
+            }
+            entries.extend(some.iter().map(JsCast::unchecked_into));
+        }
+    }
+    Ok(files)
+}
+
+async fn open(mut files: Vec<(String, File)>) -> Result<(), String> {
+    // A folder is criterion's, which also holds plots and pages.
+    files.retain(|(path, _)| !path.contains('/') || criterion::is_result_file(path));
+    if files.is_empty() {
+        return Err("That folder holds no results of criterion's.".into());
+    }
+    let (names, contents) = (Array::new(), Array::new());
+    for (name, file) in &files {
+        if file.size() > MAX_FILE_BYTES as f64 {
+            return Err(too_big(name));
+        }
+        let bytes = Uint8Array::new(&settle(file.array_buffer()).await?);
+        if files.len() == 1 && is_wasm(&bytes.slice(0, 4).to_vec()) {
+            dispatch(Message::SuiteOpened {
+                link: Box::new(suite_link(name, bytes.to_vec())),
+                is_served: false,
+            });
+            return Ok(());
+        }
+        names.push(&name.into());
+        contents.push(&bytes);
+    }
+    let opened = tool_text("open_files", &[names.into(), contents.into()]).await?;
+    dispatch(Message::FilesOpened(serde_json::from_str(&opened).map_err(|cause| cause.to_string())?));
+    Ok(())
+}
+
+pub fn suite_link(file_name: &str, module: Vec<u8>) -> Link {
+    Link::new(
+        Subject::Suite(file_name.trim_end_matches(".wasm").to_owned()),
+        Some(module),
+        Default::default(),
+    )
+}
+
+pub fn download(name: &str, bytes: &[u8]) -> Result<(), String> {
+    let offer = || -> Result<(), JsValue> {
+        let url = Url::create_object_url_with_blob(&Blob::new_with_u8_array_sequence(&Array::of1(
+            &Uint8Array::from(bytes),
+        ))?)?;
+        let anchor: HtmlAnchorElement = document().create_element("a")?.unchecked_into();
+        anchor.set_href(&url);
+        anchor.set_download(name);
+        anchor.click();
+        gloo_timers::callback::Timeout::new(60_000, move || drop(Url::revoke_object_url(&url))).forget();
+        Ok(())
+    };
+    offer().map_err(message_of)
+}

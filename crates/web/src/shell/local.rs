@@ -1,0 +1,71 @@
+//! The server that the page came from: the command's API, and a suite that the site was made for.
+
+use super::browser::{self, document, object, window};
+use super::{STATE, dispatch, files, notice_failure};
+use crate::message::Message;
+use gloo_timers::future::TimeoutFuture;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use tickbench_report::link::Link;
+use tickbench_report::relay::{Local, TOKEN_HEADER};
+use web_sys::RequestInit;
+
+const TOKEN_KEY: &str = "tickbench.token";
+const POLL_MS: u32 = 1_000;
+
+fn site_attribute(name: &str) -> Option<String> {
+    document().document_element()?.get_attribute(name).filter(|value| !value.is_empty())
+}
+
+/// From the URL that the command printed, and kept so that links opened in other tabs have it too.
+fn token() -> Option<String> {
+    let given = window().location().search().ok()?.strip_prefix("?token=").map(str::to_owned);
+    given.or_else(|| browser::storage()?.get_item(TOKEN_KEY).ok()?)
+}
+
+pub async fn post<Out: DeserializeOwned>(route: &str, input: &impl Serialize) -> Result<Out, String> {
+    let init = RequestInit::new();
+    init.set_method("POST");
+    init.set_headers(&object(&[(TOKEN_HEADER, token().unwrap_or_default().into())]));
+    init.set_body(&serde_json::to_string(input).map_err(|cause| cause.to_string())?.into());
+    serde_json::from_slice(&browser::request(route, &init).await?).map_err(|cause| cause.to_string())
+}
+
+pub async fn call<Out: DeserializeOwned>(route: &str, input: &impl Serialize) -> Result<Out, String> {
+    post::<Result<Out, String>>(route, input).await?
+}
+
+async fn open_start_file() -> Result<(), String> {
+    let Some(name) = site_attribute("data-start") else { return Ok(()) };
+    let bytes = browser::fetch(&name).await?;
+    let link = match name.ends_with(".wasm") {
+        true => files::suite_link("Your suite", bytes),
+        false => Link::decode(&String::from_utf8_lossy(&bytes)).map_err(|cause| cause.to_string())?,
+    };
+    dispatch(Message::SuiteOpened { link: Box::new(link), is_served: true });
+    Ok(())
+}
+
+/// Learns what the command offers, and reopens a served suite each time that it is rebuilt.
+pub async fn follow_server() {
+    notice_failure(open_start_file().await);
+    let Some(token) = token().filter(|_| site_attribute("data-offline").as_deref() == Some("false")) else {
+        return;
+    };
+    let mut known: Option<Local> = None;
+    while known.as_ref().is_none_or(|known| known.generation > 0) {
+        if known.is_none() || STATE.with_borrow(|state| state.running.is_none()) {
+            let Ok(local) = call::<Local>("api/local", &()).await else {
+                return dispatch(Message::Notice("tickbench serve does not answer this page, so nothing runs natively. Open the URL that it printed.".into()));
+            };
+            let _ = browser::storage().map(|storage| storage.set_item(TOKEN_KEY, &token));
+            if known.as_ref().is_some_and(|known| known.generation != local.generation) {
+                notice_failure(open_start_file().await);
+            }
+            if known.replace(local.clone()).as_ref() != Some(&local) {
+                dispatch(Message::LocalFound(local));
+            }
+        }
+        TimeoutFuture::new(POLL_MS).await;
+    }
+}

@@ -1,0 +1,201 @@
+//! Runs a task: lays it out, hands rounds to the sandbox or to the command, and repaints between them.
+
+use super::browser::{self, now_ms, tool_text};
+use super::sandbox::Sandbox;
+use super::{STATE, course, dispatch, local};
+use crate::message::{Message, Task};
+use crate::state::Outcome;
+use futures_util::future::{AbortHandle, Abortable};
+use futures_util::lock::Mutex;
+use gloo_timers::future::TimeoutFuture;
+use js_sys::{Date, Math, Uint8Array};
+use std::cell::{Cell, RefCell};
+use tickbench_core::host::job::{Finished, Job};
+use tickbench_core::host::layout::{Part, lay_out};
+use tickbench_core::host::schedule::Schedule;
+use tickbench_core::protocol::{Language, Manifest};
+use tickbench_core::record::{Environment, Role};
+use tickbench_report::clock::Clocks;
+use tickbench_report::link::{Link, Subject};
+use tickbench_report::relay::{Local, Module, NativeJob, NativeSource, Source};
+use tickbench_report::shared::SharedRun;
+use tickbench_report::snippet::Snippet;
+use tickbench_report::{course as lessons, files};
+
+const REPAINT_EVERY_MS: f64 = 300.0;
+/// Lets the browser finish painting before the next forks start.
+const PAINT_MS: u32 = 20;
+
+/// Held by whatever uses the cores, so that nothing else on this page disturbs it.
+static CORES: Mutex<()> = Mutex::new(());
+
+thread_local! {
+    static IS_STOPPED: Cell<bool> = const { Cell::new(false) };
+    static JOB_UNDER_WAY: RefCell<Option<AbortHandle>> = const { RefCell::new(None) };
+}
+
+pub fn stop() {
+    IS_STOPPED.set(true);
+    JOB_UNDER_WAY.take().iter().for_each(AbortHandle::abort);
+}
+
+/// `None` if Stop came first. Dropping the work ends its forks.
+async fn unless_stopped<T>(work: impl Future<Output = T>) -> Option<T> {
+    let (handle, registration) = AbortHandle::new_pair();
+    JOB_UNDER_WAY.set(Some(handle));
+    if IS_STOPPED.get() { None } else { Abortable::new(work, registration).await.ok() }
+}
+
+/// The command's round cannot be cut short, and the next run must not overlap it, so Stop waits for it.
+async fn natively(source: &NativeSource, job: Job) -> Result<Finished, String> {
+    local::call("api/native", &NativeJob { source: source.clone(), job }).await
+}
+
+/// A link's sandbox, title and parts. Listing a suite's cases runs its code.
+async fn prepare(link: &Link) -> Result<(Sandbox, String, Vec<Part>), String> {
+    let whole = |manifest: Manifest| vec![Part { manifest, ..Part::default() }];
+    let module =
+        || link.module.clone().map(|bytes| Source::Module(Module(bytes))).ok_or("the link holds no module");
+    let mut sandbox = Sandbox::new(vec![match &link.subject {
+        Subject::Lesson { .. } | Subject::Course => Source::Course,
+        Subject::Snippet(snippet) if snippet.language != Language::Rust => Source::Snippet(snippet.clone()),
+        Subject::Snippet(_) | Subject::Suite(_) => module()?,
+    }]);
+    if let Subject::Snippet(snippet) = &link.subject {
+        return Ok((sandbox, snippet.title.clone(), whole(snippet.manifest())));
+    }
+    let (manifest, course) = (sandbox.perform(&Job::Describe(0)).await?.into_manifest()?, course());
+    let (title, (sources, parts)) = match &link.subject {
+        Subject::Lesson { slug, knobs, .. } => {
+            course.lesson(slug).map(|lesson| (lesson.title.clone(), lesson.plan(&manifest, knobs)))?
+        }
+        Subject::Course => (lessons::TITLE.into(), course.everything(&manifest, true)),
+        _ => return Ok((sandbox, manifest.title.clone(), whole(manifest))),
+    };
+    sandbox.add_sources(sources.into_iter().skip(1));
+    Ok((sandbox, title, parts))
+}
+
+pub async fn run(Task { mut link, natively: also_natively }: Task) -> Result<Option<Box<Outcome>>, String> {
+    IS_STOPPED.set(false);
+    let Some(_cores) = unless_stopped(CORES.lock()).await else { return Ok(None) };
+    let native_source = match &link.subject {
+        Subject::Snippet(snippet) => NativeSource::Rust(snippet.clone()),
+        Subject::Suite(_) => NativeSource::Served,
+        Subject::Lesson { .. } | Subject::Course => NativeSource::Course,
+    };
+    if let NativeSource::Rust(snippet @ Snippet { language: Language::Rust, .. }) = &native_source
+        && link.module.is_none()
+    {
+        dispatch(Message::Status("Compiling".into()));
+        link.module = Some(local::call::<Module>("api/compile", snippet).await?.0);
+    }
+    let Some((mut sandbox, title, parts)) = unless_stopped(prepare(&link)).await.transpose()? else {
+        return Ok(None);
+    };
+    let native = STATE
+        .with_borrow(|state| state.local.clone())
+        .filter(|_| also_natively)
+        .map(|local| local.environment);
+    let record = lay_out(
+        &title,
+        &parts,
+        &link.settings,
+        [browser::environment()].into_iter().chain(native).collect(),
+    )?;
+    let mut schedule = Schedule::new(record, (Math::random() * 1e6) as u32, Date::now() as u64)?;
+    let course = course();
+    let lesson =
+        if let Subject::Lesson { slug, .. } = &link.subject { course.lesson(slug).ok() } else { None };
+
+    let mut repaint_after_ms = 0.0;
+    while let Some(spec) = schedule.next_round() {
+        let finished = match spec.target {
+            0 => unless_stopped(sandbox.perform(&Job::Round(spec))).await,
+            _ if IS_STOPPED.get() => None,
+            _ => Some(natively(&native_source, Job::Round(spec)).await),
+        };
+        match finished.map(|finished| schedule.accept(finished?.into_round()?)) {
+            Some(Ok(())) => {}
+            Some(Err(cause)) if schedule.record().rounds.is_empty() => return Err(cause),
+            // What has been measured is kept.
+            stopped => {
+                stopped.into_iter().for_each(super::notice_failure);
+                break;
+            }
+        }
+        let started_ms = now_ms();
+        if started_ms >= repaint_after_ms {
+            dispatch(Message::Progressed(
+                Box::new(Outcome::of(schedule.record(), lesson)),
+                schedule.progress(),
+            ));
+            // A big record is repainted less often, so that painting stays a small share of the run.
+            repaint_after_ms = now_ms() + REPAINT_EVERY_MS.max(10.0 * (now_ms() - started_ms));
+            TimeoutFuture::new(PAINT_MS).await;
+        }
+    }
+    let mut record = schedule.into_record();
+    record.link = link.encode().ok();
+    link.settings.set("seed", record.seed);
+    link.runs = SharedRun::of_record(&record);
+    let outcome = || Outcome {
+        record_json: Some(files::write_record(&record)),
+        link: Some(link),
+        ..Outcome::of(&record, lesson)
+    };
+    Ok((!record.rounds.is_empty()).then(outcome).map(Box::new))
+}
+
+pub async fn list_cases(link: Link) -> Result<Vec<String>, String> {
+    let _cores = CORES.lock().await;
+    let groups = prepare(&link).await?.2.into_iter().flat_map(|part| part.manifest.groups);
+    let mut seen = std::collections::BTreeSet::new();
+    Ok(groups
+        .flat_map(|group| group.cases)
+        .map(|case| case.name)
+        .filter(|name| seen.insert(name.clone()))
+        .collect())
+}
+
+pub async fn find_code(link: Link, name: &str) -> Result<String, String> {
+    let _cores = CORES.lock().await;
+    let (mut sandbox, _, parts) = prepare(&link).await?;
+    let cases = lay_out("", &parts, &[("filter", ".")].into_iter().collect(), Vec::new())?.cases;
+    let case = cases
+        .into_iter()
+        .find(|case| case.role == Role::Case && case.key.name == name)
+        .ok_or("There is no such case.")?;
+    let table_index = sandbox
+        .perform(&Job::Facts(case))
+        .await?
+        .into_facts()?
+        .loop_table_index
+        .ok_or("The suite does not say where its loop is.")?;
+    let module = match link.module {
+        Some(module) => module,
+        None => browser::fetch("course.wasm").await?,
+    };
+    tool_text("timed_loop_text", &[Uint8Array::from(&module[..]).into(), table_index.into()]).await
+}
+
+/// In this browser, or on the command's side if `local` is given.
+pub async fn measure_clocks(local: Option<Local>) -> Result<Clocks, String> {
+    let _cores = CORES.lock().await;
+    let (finished, environment, clock_source) = match local {
+        Some(local) => {
+            (natively(&NativeSource::Course, Job::Clocks).await?, local.environment, local.clock_source)
+        }
+        None => (
+            Sandbox::new(vec![Source::Snippet(Snippet::default())]).perform(&Job::Clocks).await?,
+            browser::environment(),
+            None,
+        ),
+    };
+    let (benchmark, time_of_day) = finished.into_clocks()?;
+    Ok(Clocks {
+        environment: Environment { clock: Some(benchmark), ..environment },
+        time_of_day,
+        clock_source,
+    })
+}

@@ -1,0 +1,119 @@
+//! The page's end of a fork: one worker for each thread. What they send is untrusted.
+
+use crate::shell::browser::{get, message_of, now_ms, object, window};
+use futures_channel::mpsc;
+use futures_util::StreamExt;
+use futures_util::future::{Either, select};
+use gloo_events::EventListener;
+use gloo_timers::future::TimeoutFuture;
+use js_sys::{Array, Object};
+use serde::Serialize;
+use std::cell::Cell;
+use std::pin::pin;
+use tickbench_core::host::{ForkHandle, plan, timeout_message};
+use tickbench_core::protocol::{Reply, Request};
+use wasm_bindgen::JsValue;
+use web_sys::{MessageChannel, MessagePort};
+
+/// Chromium lets a busy worker run for two seconds after it is terminated.
+const CHROMIUM_LINGER_MS: f64 = 2_200.0;
+/// A request that is younger than this when its fork is ended is an ordinary batch, soon over.
+const BUSY_AFTER_MS: f64 = 30.0;
+
+thread_local! {
+    static NEXT_ID: Cell<u32> = const { Cell::new(0) };
+    static QUIET_AFTER_MS: Cell<f64> = const { Cell::new(0.0) };
+}
+
+/// When the last worker that was ended while busy will have stopped.
+pub fn quiet_after_ms() -> f64 {
+    QUIET_AFTER_MS.get()
+}
+
+/// Dropping it terminates the workers.
+pub struct WorkerFork {
+    id: u32,
+    control: MessagePort,
+    ports: Vec<(MessagePort, EventListener)>,
+    replies: mpsc::Receiver<JsValue>,
+    asked_at_ms: Option<f64>,
+}
+
+impl WorkerFork {
+    pub async fn start(
+        control: &MessagePort,
+        code: &Object,
+        threads: u32,
+        salt: u32,
+    ) -> Result<WorkerFork, String> {
+        let (sender, replies) = mpsc::channel(0);
+        let id = NEXT_ID.replace(NEXT_ID.get() + 1);
+        let mut fork =
+            WorkerFork { id, control: control.clone(), ports: Vec::new(), replies, asked_at_ms: None };
+        let far_ends = Array::new();
+        for _ in 0..threads {
+            let channel = MessageChannel::new().map_err(message_of)?;
+            let (port, mut sender) = (channel.port1(), sender.clone());
+            let own_port = port.clone();
+            // A worker owes one reply at a time. One that sends more is cut off.
+            let listener = EventListener::new(&port, "message", move |event| {
+                sender.try_send(get(event, "data")).unwrap_or_else(|_| own_port.close())
+            });
+            port.start();
+            far_ends.push(&channel.port2());
+            fork.ports.push((port, listener));
+        }
+        let order = object(&[("id", id.into()), ("salt", salt.into()), ("code", code.into())]);
+        control.post_message_with_transferable(&order, &far_ends).map_err(message_of)?;
+        fork.receive(plan::DEFAULT_TIMEOUT_NS).await.map_err(|_| "the worker did not start")?.checked()?;
+        Ok(fork)
+    }
+
+    /// The first failure, or else the replies as one: a batch lasts until its slowest thread ends.
+    async fn all_replies(&mut self) -> Result<Reply, String> {
+        let mut merged = None;
+        for _ in 0..self.ports.len() {
+            let value = self.replies.next().await.unwrap_or_default();
+            let reply: Reply = serde_wasm_bindgen::from_value(value)
+                .map_err(|_| "the fork sent something that is not a reply")?;
+            match (&mut merged, reply.checked()?) {
+                (Some(Reply::Timed(all)), Reply::Timed(one)) if one.ns > all.ns => *all = one,
+                (Some(_), _) => {}
+                (None, first) => merged = Some(first),
+            }
+        }
+        self.asked_at_ms = None;
+        merged.ok_or("a fork needs a thread".into())
+    }
+}
+
+impl ForkHandle for WorkerFork {
+    fn send(&mut self, request: &Request) {
+        let message =
+            request.serialize(&serde_wasm_bindgen::Serializer::json_compatible()).unwrap_or_default();
+        self.ports.iter().for_each(|(port, _)| drop(port.post_message(&message)));
+        self.asked_at_ms = Some(now_ms());
+    }
+
+    async fn receive(&mut self, timeout_ns: f64) -> Result<Reply, String> {
+        let timeout = TimeoutFuture::new((timeout_ns / 1e6).min(f64::from(i32::MAX)) as u32);
+        let outcome = match select(pin!(self.all_replies()), timeout).await {
+            Either::Left((reply, _)) => reply,
+            Either::Right(_) => return Err(timeout_message(timeout_ns)),
+        };
+        // A lone worker that has reported its failure is idle. Its fellows may be spinning at the gate.
+        self.asked_at_ms = self.asked_at_ms.filter(|_| self.ports.len() > 1).map(|_| 0.0);
+        outcome
+    }
+}
+
+impl Drop for WorkerFork {
+    fn drop(&mut self) {
+        let _ = self.control.post_message(&object(&[("id", self.id.into())]));
+        self.ports.iter().for_each(|(port, _)| port.close());
+        let is_busy = self.asked_at_ms.is_some_and(|asked_ms| now_ms() - asked_ms > BUSY_AFTER_MS);
+        if is_busy && window().navigator().user_agent().is_ok_and(|agent| agent.contains("Chrome/")) {
+            QUIET_AFTER_MS.set(now_ms() + CHROMIUM_LINGER_MS);
+        }
+    }
+}

@@ -1,0 +1,87 @@
+//! The browser's host. Every fork, trusted or not, is a worker inside one sandboxed frame.
+
+mod code;
+mod fork;
+mod frame;
+
+use super::browser::{document, next_event, now_ms};
+use fork::WorkerFork;
+use frame::Frame;
+use gloo_events::EventListener;
+use gloo_timers::future::TimeoutFuture;
+use js_sys::Object;
+use std::cell::Cell;
+use std::rc::Rc;
+use tickbench_core::host::Host;
+use tickbench_core::host::job::{Finished, Job, perform};
+use tickbench_core::record::Dropped;
+use tickbench_report::relay::Source;
+
+pub struct Sandbox {
+    /// Each source, and what its workers are handed once that has been worked out.
+    sources: Vec<(Source, Option<Object>)>,
+    frame: Option<Frame>,
+}
+
+impl Sandbox {
+    pub fn new(sources: Vec<Source>) -> Sandbox {
+        let mut sandbox = Sandbox { sources: Vec::new(), frame: None };
+        sandbox.add_sources(sources);
+        sandbox
+    }
+
+    pub fn add_sources(&mut self, sources: impl IntoIterator<Item = Source>) {
+        self.sources.extend(sources.into_iter().map(|source| (source, None)));
+    }
+
+    /// Does a job while the tab is in view and no ended worker is still running.
+    pub async fn perform(&mut self, job: &Job) -> Result<Finished, String> {
+        while document().hidden() && matches!(job, Job::Round(_)) {
+            next_event(&document(), "visibilitychange").await;
+        }
+        let wait_ms = fork::quiet_after_ms() - now_ms();
+        if wait_ms > 0.0 {
+            TimeoutFuture::new(wait_ms as u32).await;
+        }
+        let was_hidden = Rc::new(Cell::new(false));
+        let flag = Rc::clone(&was_hidden);
+        let _listener = EventListener::new(&document(), "visibilitychange", move |_| flag.set(true));
+
+        let mut finished = perform(self, job).await;
+        if let Ok(Finished::Round(outcome)) = &mut finished {
+            if outcome.round.dropped.is_some() {
+                // A case that ran out of memory takes the frame's process with it.
+                self.frame = None;
+            }
+            if was_hidden.get() {
+                // A frozen worker also times out, so not even a failure counts.
+                (outcome.round.dropped, outcome.clock, outcome.stuck_in_baseline) =
+                    (Some(Dropped::TabHidden), None, false);
+            }
+        }
+        finished
+    }
+}
+
+impl Host for Sandbox {
+    type Fork = WorkerFork;
+
+    const MIN_WARMUP_NS: f64 = 10e6;
+
+    async fn spawn(&mut self, source: usize, threads: u32, salt: u32) -> Result<WorkerFork, String> {
+        let (source, prepared) = self.sources.get_mut(source).ok_or("there is no such source")?;
+        let code = match prepared {
+            Some(code) => code,
+            None => prepared.insert(code::for_workers(source).await?),
+        };
+        let frame = match &mut self.frame {
+            Some(frame) => frame,
+            absent => absent.insert(Frame::open().await?),
+        };
+        WorkerFork::start(&frame.control, code, threads, salt).await
+    }
+
+    fn now_ns(&self) -> f64 {
+        now_ms() * 1e6
+    }
+}

@@ -1,0 +1,152 @@
+//! From a message to the next state and what the shell must do. Pure.
+
+mod editor;
+mod lesson;
+mod runs;
+mod sharing;
+
+pub use editor::first_draft;
+
+use crate::message::{Action, Effect, Field, Message};
+use crate::route::Route;
+use crate::state::{Outcome, Screen, State, Suite};
+use tickbench_report::link::Link;
+use tickbench_report::pile::Opened;
+
+const MORE_ROWS: usize = 200;
+
+pub fn update(state: &mut State, message: Message) -> Vec<Effect> {
+    match message {
+        Message::Navigated(fragment) => return navigated(state, Route::parse(&fragment)),
+        Message::Clicked(action) => return clicked(state, action),
+        Message::Typed(field, text) => return typed(state, field, text),
+        Message::Pressed(key) => return lesson::pressed(state, &key),
+        Message::Ended(result) => return runs::ended(state, result),
+        Message::FilesOpened(opened) => return files_opened(state, opened),
+        Message::SuiteOpened { link, is_served } => {
+            // The site's own suite is where a visit begins, but it never pulls anyone away from elsewhere.
+            let is_shown = !is_served
+                || state.route == Route::Suite
+                || state.route == Route::Home && state.suite.is_none();
+            let listing = link.module.is_some().then(|| Effect::ListCases(link.clone()));
+            state.suite = Some(Suite { link: *link, is_served, cases: Vec::new() });
+            let leaving = if is_shown { leave_screen(state) } else { Vec::new() };
+            let showing =
+                is_shown.then(|| Effect::Navigate { fragment: "#/suite".into(), replace: is_served });
+            return leaving.into_iter().chain(showing).chain(listing).collect();
+        }
+        Message::CasesListed(cases) => state.suite.iter_mut().for_each(|suite| suite.cases = cases.clone()),
+        Message::ClocksMeasured(clocks) => {
+            drop(state.clocks.insert(clocks.environment.target.clone(), *clocks))
+        }
+        Message::LocalFound(local) => state.local = Some(local),
+        Message::Status(status) => {
+            state.running.iter_mut().for_each(|running| running.status = status.clone())
+        }
+        Message::Progressed(outcome, progress) => runs::progressed(state, *outcome, progress),
+        Message::CodeFound(case, text) => {
+            let code = &mut state.screen.code;
+            code.retain(|shown| shown.0 != case);
+            code.drain(..code.len().saturating_sub(1));
+            code.push((case, text));
+            return vec![Effect::Reveal("wasm")];
+        }
+        Message::QrDrawn { url, width, path } => state.qr = Some((url, width, path)),
+        Message::Notice(text) => state.notice = Some(text),
+    }
+    Vec::new()
+}
+
+fn go_to(fragment: &str) -> Effect {
+    Effect::Navigate { fragment: fragment.into(), replace: false }
+}
+
+fn leave_screen(state: &mut State) -> Vec<Effect> {
+    state.screen = Screen::default();
+    state.running.iter_mut().map(|running| running.is_abandoned = true).map(|()| Effect::Stop).collect()
+}
+
+fn navigated(state: &mut State, route: Route) -> Vec<Effect> {
+    let is_same_screen = match (&state.route, &route) {
+        (Route::Lesson(from), Route::Lesson(to)) => from.slug == to.slug,
+        (from, to) => from == to,
+    };
+    let mut effects = Vec::new();
+    if !is_same_screen {
+        effects = leave_screen(state);
+        effects.push(Effect::Reveal("top"));
+        state.shared = if let Route::Shared(fragment) = &route { Some(Link::decode(fragment)) } else { None };
+    }
+    state.route = route;
+    effects.extend(lesson::wanted_qr(state));
+    effects
+}
+
+fn clicked(state: &mut State, action: Action) -> Vec<Effect> {
+    match action {
+        Action::RunOrStop if state.running.is_some() => return vec![Effect::Stop],
+        Action::RunOrStop => return runs::start(state, false, false),
+        Action::RunNatively => return runs::start(state, true, false),
+        Action::RunWithControl => return runs::start(state, false, true),
+        Action::Confirm(agreed) => return runs::confirm(state, agreed),
+        Action::Predict(choice) => {
+            state.predictions.extend(state.lesson().map(|lesson| (lesson.slug.clone(), choice)))
+        }
+        Action::Present => return lesson::toggle_presenting(state),
+        Action::Step(by) => return lesson::step(state, by),
+        Action::ShowCode(case) => return runs::show_code(state, case),
+        Action::HideCode => state.screen.code.clear(),
+        Action::Edit(group) => return editor::edit_copy(state, &group),
+        Action::AddCase(_)
+        | Action::MoveCaseUp(_)
+        | Action::RemoveCase(_)
+        | Action::DeleteDraft
+        | Action::Undo => {
+            return editor::clicked(state, action);
+        }
+        Action::SaveSnippet | Action::SaveModule | Action::SaveRecord => return sharing::save(state, action),
+        Action::Share => return sharing::share(state),
+        Action::CopyLink => return state.screen.share.iter().flatten().cloned().map(Effect::Copy).collect(),
+        Action::Merge => return sharing::merge(state, &state.pasted_links.clone()),
+        Action::MoreRows => state.screen.extra_rows += MORE_ROWS,
+        Action::MeasureClocks { natively } => return vec![Effect::MeasureClocks { natively }],
+        Action::Dismiss => state.notice = None,
+    }
+    Vec::new()
+}
+
+fn typed(state: &mut State, field: Field, text: String) -> Vec<Effect> {
+    match (field, &state.route) {
+        (Field::Export, _) => sharing::export(state, text),
+        (Field::PastedLinks, _) => {
+            state.pasted_links = text;
+            Vec::new()
+        }
+        (field, Route::Editor) => editor::typed(state, field, text),
+        (Field::Setting(name), Route::Lesson(_)) => lesson::turn(state, name, text),
+        (Field::Setting(name), _) => {
+            let link = match state.route {
+                Route::Suite => state.suite.as_mut().map(|suite| &mut suite.link),
+                _ => state.shared.as_mut().and_then(|shared| shared.as_mut().ok()),
+            };
+            link.into_iter().for_each(|link| link.settings.set(&name, &text));
+            Vec::new()
+        }
+        _ => Vec::new(),
+    }
+}
+
+fn files_opened(state: &mut State, opened: Opened) -> Vec<Effect> {
+    state.notice = None;
+    match opened {
+        Opened::Snippet(snippet) => editor::open(state, snippet, false),
+        Opened::Links(text) => sharing::merge(state, &text),
+        Opened::Results { report, timeline, record_json, link } => {
+            let link = link.and_then(|fragment| Link::decode(&fragment).ok());
+            state.files =
+                Some(Outcome { report: *report, timeline, record_json, link, ..Outcome::default() });
+            state.screen.share = None;
+            vec![go_to("#/open"), Effect::Reveal("results")]
+        }
+    }
+}

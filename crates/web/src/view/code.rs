@@ -1,0 +1,64 @@
+//! Code to read: a snippet's cases side by side, and their wasm.
+
+use crate::state::State;
+use maud::{Markup, html};
+use tickbench_core::protocol::Language;
+use tickbench_report::course::Lesson;
+use tickbench_report::highlight::highlight;
+use tickbench_report::snippet::{Snippet, SnippetCase};
+
+/// A lesson's helpers are folded away past this, so that its cases stay in view.
+const MAX_OPEN_SETUP_LINES: usize = 8;
+
+pub fn pane(title: Markup, code: &str, language: Language) -> Markup {
+    html! { div.pane { header { (title) } pre tabindex="0" { code { (highlight(code.trim_end(), language)) } } } }
+}
+
+pub fn case(snippet: &Snippet, case: &SnippetCase, group: &str, lesson: Option<&Lesson>) -> Markup {
+    let name = if group.is_empty() { case.name.clone() } else { format!("{group}/{}", case.name) };
+    let title = html! {
+        b { (case.name) }
+        @if lesson.is_some_and(|lesson| lesson.wrong.contains(&name)) { span.tag.wrong { "✗ wrong" } }
+        @if lesson.is_some_and(|lesson| lesson.right.contains(&name)) { span.tag { "✓ right" } }
+        @if snippet.language == Language::Rust { (wasm_button(&name)) }
+    };
+    pane(title, &case.code, snippet.language_of(case))
+}
+
+pub fn wasm_button(case: &str) -> Markup {
+    html! { button.quiet data-do={ "show-code " (case) } aria-label={ "Show the wasm of " (case) } { "wasm" } }
+}
+
+pub fn setup(snippet: &Snippet) -> Markup {
+    pane(
+        html! { b { "setup" } },
+        &snippet.setup,
+        if snippet.language == Language::Rust { Language::Rust } else { Language::Js },
+    )
+}
+
+/// `group` is empty outside the course. With `lesson`, its wrong and right cases are marked.
+pub fn snippet(snippet: &Snippet, group: &str, lesson: Option<&Lesson>) -> Markup {
+    let is_folded = !group.is_empty()
+        && (snippet.language == Language::Rust || snippet.setup.lines().count() > MAX_OPEN_SETUP_LINES);
+    html! {
+        @if !snippet.setup.is_empty() && !is_folded { div.panes { (setup(snippet)) } }
+        div.panes { @for shown in &snippet.cases { (case(snippet, shown, group, lesson)) } }
+        @if !snippet.setup.is_empty() && is_folded { details { summary { "The helpers that these use" } (setup(snippet)) } }
+    }
+}
+
+pub fn wasm(state: &State) -> Markup {
+    let shown = &state.screen.code;
+    html! {
+        div #wasm {
+            @if !shown.is_empty() {
+                div.row.spread {
+                    span.note { "The timed loop, then what it calls." @if shown.len() == 1 { " Choose another case to set beside it." } }
+                    button.quiet data-do="hide-code" { "Hide the wasm" }
+                }
+                div.panes { @for (case, text) in shown { (pane(html! { b { (case) } }, text, Language::Wat)) } }
+            }
+        }
+    }
+}

@@ -1,0 +1,124 @@
+//! A lesson, top to bottom.
+
+use super::{code, option, run};
+use crate::state::State;
+use maud::{Markup, PreEscaped, html};
+use tickbench_core::protocol::Language;
+use tickbench_core::settings::PARAM_PREFIX;
+use tickbench_report::course::Lesson;
+
+pub fn view(state: &State, lesson: &Lesson) -> Markup {
+    let neighbour = |by: i32| {
+        state.course.lessons.iter().find(|other| lesson.number.checked_add_signed(by) == Some(other.number))
+    };
+    // Nothing gives the answer away before the run.
+    let is_revealed = state.kept.lessons_done.contains(&lesson.slug);
+    let mut params: Vec<String> = lesson
+        .parts
+        .iter()
+        .flat_map(|part| part.settings.keys())
+        .filter_map(|name| Some(name.strip_prefix(PARAM_PREFIX)?.to_owned()))
+        .collect();
+    params.sort();
+    params.dedup();
+    params
+        .retain(|name| lesson.knobs.iter().all(|knob| knob.setting.strip_prefix(PARAM_PREFIX) != Some(name)));
+    html! {
+        div.row.spread { (eyebrow(lesson)) button.quiet data-do="present" { "Present (P)" } }
+        h1 { (lesson.title) }
+        (prose(&lesson.intro_html))
+        @for (index, (group, snippet)) in lesson.shown_code(&state.knobs_and_settings().0).into_iter().enumerate() {
+            @let shown = html! {
+                (code::snippet(snippet, group, is_revealed.then_some(lesson)))
+                @if snippet.language != Language::Rust || state.local.is_some() { button.quiet data-do={ "edit " (group) } { "Edit this" } }
+            };
+            @if index == 0 { div { (shown) } } @else { details { summary { "More code: " (group) } (shown) } }
+        }
+        (code::wasm(state))
+        (question(state, lesson))
+        (knobs(state, lesson))
+        (run::controls(state))
+        div { (finding(state, lesson)) }
+        (run::results(state))
+        div {
+            @if is_revealed { (why(lesson)) (fix(lesson)) }
+            @else { details { summary { "Skip to the explanation" } (why(lesson)) (fix(lesson)) } }
+        }
+        (run::settings(state, &params))
+        div.row.spread {
+            span { @if let Some(previous) = neighbour(-1) { a.button href={ "#/lesson/" (previous.slug) } { "← " (previous.title) } } }
+            @if let Some(next) = neighbour(1) { a.button href={ "#/lesson/" (next.slug) } { (next.title) " →" } }
+        }
+    }
+}
+
+pub fn eyebrow(lesson: &Lesson) -> Markup {
+    html! { p.eyebrow { "Lesson " (lesson.number) " · " (lesson.theme) } }
+}
+
+/// The course's own text, turned to HTML when the site was built.
+pub fn prose(html: &str) -> Markup {
+    html! { div.prose { (PreEscaped(html)) } }
+}
+
+pub fn question(state: &State, lesson: &Lesson) -> Markup {
+    let predicted = state.predictions.get(&lesson.slug);
+    html! {
+        h2 #question { (lesson.question) }
+        div.choices role="group" aria-labelledby="question" {
+            @for (index, choice) in lesson.choices.iter().enumerate() {
+                button data-do={ "predict " (index) } aria-pressed=(predicted == Some(&index)) { (choice) }
+            }
+        }
+    }
+}
+
+pub fn knobs(state: &State, lesson: &Lesson) -> Markup {
+    let turned = state.knobs_and_settings().0;
+    html! {
+        div.row {
+            @for knob in &lesson.knobs {
+                @let current = knob.value(&turned);
+                label.field {
+                    (knob.label)
+                    select data-field={ "setting " (knob.setting) } {
+                        @for (value, label) in &knob.values { (option(value, label, value == current)) }
+                        @if knob.values.iter().all(|(value, _)| value != current) { (option(current, current, true)) }
+                    }
+                }
+            }
+        }
+    }
+}
+
+pub fn finding(state: &State, lesson: &Lesson) -> Markup {
+    let Some(finding) = state.outcome().and_then(|outcome| outcome.finding.as_ref()) else { return html! {} };
+    html! {
+        div #finding .panel.finding role="status" data-held=(finding.held) {
+            p.lead { (finding.conclusion) }
+            @if let Some(&predicted) = state.predictions.get(&lesson.slug) {
+                p {
+                    "You predicted: “" (lesson.choices.get(predicted).map_or("", String::as_str)) "”. "
+                    (match (finding.held, predicted == lesson.expected) {
+                        (true, true) => "The measurement agrees.",
+                        (true, false) => "The measurement says otherwise.",
+                        (false, true) => "That is the usual result, but this run did not show it.",
+                        (false, false) => "The usual result did not show in this run, so you may be right here.",
+                    })
+                }
+            }
+        }
+    }
+}
+
+pub fn why(lesson: &Lesson) -> Markup {
+    html! { h2 { "Why" } (prose(&lesson.why_html)) }
+}
+
+pub fn fix(lesson: &Lesson) -> Markup {
+    html! {
+        h2 { "The fix" }
+        (prose(&lesson.fix_html))
+        @if lesson.ends_in_editor { p { a.button.primary href="#/editor" { "Write your own" } } }
+    }
+}

@@ -1,0 +1,79 @@
+//! From the state to markup. Pure. What comes and goes has a wrapper that stays, so that the
+//! controls around it keep their place, and with it their focus.
+
+mod code;
+mod editor;
+mod lesson;
+mod pages;
+pub mod presenter;
+mod run;
+mod share;
+mod shared;
+
+use crate::route::Route;
+use crate::state::State;
+use maud::{Markup, html};
+
+pub fn view(state: &State) -> Markup {
+    let notice = html! {
+        div.notices role="alert" {
+            @if let Some(text) = &state.notice { div.notice { span { (text) } button.quiet data-do="dismiss" { "Dismiss" } } }
+        }
+    };
+    if let (Route::Lesson(route), Some(lesson)) = (&state.route, state.lesson())
+        && let Some(step) = route.step
+    {
+        return html! { (notice) (presenter::view(state, lesson, step)) };
+    }
+    let tab = |fragment: &str, name: &str, is_current: bool| html! { a href=(fragment) aria-current=[is_current.then_some("page")] { (name) } };
+    html! {
+        (notice)
+        nav #top .top aria-label="Site" {
+            a.brand href="#/" { img src="icon.svg" alt=""; "tickbench" }
+            (tab("#/course", "Course", matches!(state.route, Route::Course | Route::Lesson(_))))
+            (tab("#/editor", "Editor", state.route == Route::Editor))
+            (tab("#/clock", "Clock", state.route == Route::Clock))
+            (tab("#/open", "Open", state.route == Route::Open))
+            @if state.suite.is_some() { (tab("#/suite", "Suite", state.route == Route::Suite)) }
+        }
+        // A new id makes a new element, so nothing that was folded open carries over to another screen.
+        main id={ "screen-" (screen_name(state)) } tabindex="-1" {
+            @match (&state.route, state.lesson()) {
+                (Route::Home, lesson) => (pages::home(state, lesson)),
+                (Route::Lesson(_), Some(lesson)) => (lesson::view(state, lesson)),
+                (Route::Lesson(route), None) => (pages::dead_end(&format!("There is no lesson \"{}\".", route.slug))),
+                (Route::Course, _) => (pages::course(state)),
+                (Route::Clock, _) => (pages::clock(state)),
+                (Route::Editor, _) => (editor::view(state)),
+                (Route::Open, _) => (pages::open(state)),
+                (Route::Shared(_) | Route::Suite, _) => (shared::view(state)),
+                (Route::Agent, _) => (pages::agent()),
+                (Route::Unknown(_), _) => (pages::dead_end("There is nothing at this address. If it was a shared link, its beginning is damaged.")),
+            }
+        }
+    }
+}
+
+pub fn screen_name(state: &State) -> &str {
+    match &state.route {
+        Route::Home => "home",
+        Route::Clock => "clock",
+        Route::Course => "course",
+        Route::Lesson(route) => &route.slug,
+        Route::Editor => "editor",
+        Route::Open => "open",
+        Route::Suite => "suite",
+        Route::Shared(_) => "shared",
+        Route::Agent | Route::Unknown(_) => "other",
+    }
+}
+
+fn option(value: impl maud::Render, label: &str, is_selected: bool) -> Markup {
+    html! { option value=(value) selected[is_selected] { (label) } }
+}
+
+fn error(text: &str) -> Markup {
+    let mut letters = text.chars();
+    let sentence: String = letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect();
+    html! { p.warning.failure role="alert" { (sentence) } }
+}

@@ -1,0 +1,118 @@
+//! The small screens.
+
+use super::{code, lesson, run, share};
+use crate::state::State;
+use maud::{Markup, html};
+use tickbench_report::course::Lesson;
+use tickbench_report::numbers;
+use tickbench_report::render::html::section;
+
+fn card(href: &str, title: &str, text: &str, is_done: bool) -> Markup {
+    html! { li { a href=(href) { @if is_done { span.done { "✓ done" } } b { (title) } span { (text) } } } }
+}
+
+pub fn home(state: &State, demo: Option<&Lesson>) -> Markup {
+    let clock = state.clocks.values().find(|clocks| clocks.environment.isolated.is_some());
+    html! {
+        section.hero {
+            h1 { "Microbenchmarks that say whether to believe them" }
+            p { "Time Rust, JavaScript and WebAssembly in this browser. Get an interval, a verdict, and a warning when the benchmark is wrong." }
+            p #clock-line .note {
+                @if let Some(clocks) = clock {
+                    "This browser's clock moves in steps of " b { (numbers::time(clocks.benchmark().step_ns)) } ", and a reading costs "
+                    b { (numbers::time(clocks.benchmark().read_ns)) } ". " a href="#/clock" { "See the clock" }
+                } @else { "Measuring this browser's clock…" }
+            }
+        }
+        @if let Some(demo) = demo {
+            h2 { "Try it: " (demo.question) }
+            (run::controls(state))
+            div { (lesson::finding(state, demo)) }
+            (run::results(state))
+            @for (group, snippet) in demo.shown_code(&Default::default()) { (code::snippet(snippet, group, Some(demo))) }
+            (code::wasm(state))
+        }
+        h2 { "Then" }
+        ul.cards {
+            (card("#/course", "Take the course", "Short lessons on how benchmarks mislead. Predict, run, and see.", false))
+            (card("#/editor", "Write your own", "Type two variants, run them, and share a link that anyone can run.", false))
+            (card("#/open", "Open results", "Records, compiled suites, and the output of JMH and criterion.", false))
+        }
+    }
+}
+
+pub fn course(state: &State) -> Markup {
+    let (lessons, done) = (&state.course.lessons, &state.kept.lessons_done);
+    html! {
+        h1 { "The course" }
+        p.prose {
+            "Each lesson asks a question, takes your guess, and measures the answer on this device. You have done "
+            (lessons.iter().filter(|lesson| done.contains(&lesson.slug)).count()) " of " (lessons.len()) "."
+        }
+        @for theme in lessons.chunk_by(|a, b| a.theme == b.theme) {
+            h2 { (theme[0].theme) }
+            ul.cards {
+                @for lesson in theme {
+                    (card(&format!("#/lesson/{}", lesson.slug), &format!("{}. {}", lesson.number, lesson.title), &lesson.question, done.contains(&lesson.slug)))
+                }
+            }
+        }
+    }
+}
+
+pub fn clock(state: &State) -> Markup {
+    html! {
+        h1 { "Your clock" }
+        p.prose { "Every figure here rests on one clock. A fresh worker has just read it in a tight loop; batches are sized from what it found." }
+        div.row {
+            button data-do="measure-clocks" { "Measure again" }
+            @if state.local.is_some() { button data-do="measure-clocks natively" { "Measure natively too" } }
+        }
+        @for clocks in state.clocks.values() { (section(&clocks.section(), run::view_options(state))) }
+        @if state.clocks.is_empty() { p.note { "Measuring…" } }
+    }
+}
+
+pub fn file_button(label: &str, is_folder: bool) -> Markup {
+    html! { label.button { (label) input.hidden type="file" multiple webkitdirectory[is_folder]; } }
+}
+
+pub fn open(state: &State) -> Markup {
+    html! {
+        h1 { "Open" }
+        div.drop {
+            p { "Drop files anywhere on this page. They stay on your device." }
+            div.row { (file_button("Choose files", false)) (file_button("Choose a criterion folder", true)) }
+            p.note { "Records, snippet files, .wasm suites, JMH's JSON or CSV, and criterion's result folders." }
+        }
+        (share::merge_form(state))
+        div { @if let Some(files) = &state.files { h2 { (files.report.document.title) } } }
+        (run::results(state))
+        (history(state))
+    }
+}
+
+pub fn history(state: &State) -> Markup {
+    html! {
+        div {
+            @if !state.kept.history.is_empty() {
+                details #history {
+                    summary { "Your earlier runs (" (state.kept.history.len()) ")" }
+                    ul.cards {
+                        @for (unix_ms, run) in state.kept.history.iter().rev() {
+                            (card(&format!("#{}", run.link), &format!("{} · {}", numbers::date(*unix_ms), run.title), &run.lead, false))
+                        }
+                    }
+                }
+            }
+        }
+    }
+}
+
+pub fn agent() -> Markup {
+    html! { h1 { "Measuring for the tickbench command" } p { "Keep this tab in view. The results appear in the terminal." } }
+}
+
+pub fn dead_end(cause: &str) -> Markup {
+    html! { h1 { "This did not open" } (super::error(cause)) p { a href="#/" { "Go to the start" } } }
+}

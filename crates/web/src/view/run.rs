@@ -1,0 +1,103 @@
+//! The Run button, the settings and the results, as every screen has them.
+
+use super::{option, share};
+use crate::route::Route;
+use crate::state::State;
+use maud::{Markup, html};
+use tickbench_report::render::FORMATS;
+use tickbench_report::render::html::{self as report, View};
+use tickbench_report::setting_help::{Input, SETTINGS};
+
+/// More than this at once would make the page slow to draw.
+const FIRST_ROWS: usize = 100;
+
+pub fn view_options(state: &State) -> View {
+    View { max_rows: FIRST_ROWS + state.screen.extra_rows, links_lessons: true }
+}
+
+pub fn controls(state: &State) -> Markup {
+    let is_running = state.running.is_some();
+    html! {
+        div.row {
+            button #run .primary data-do="run" { (if is_running { "Stop" } else { "Run" }) }
+            @if state.can_run_natively() { button data-do="run-natively" disabled[is_running] { "Run natively too" } }
+            div.grow {
+                span.status role="status" { @if let Some(running) = &state.running { (running.status) "…" } @else if state.outcome().is_some() { span.hidden { "Finished" } } }
+                @if let Some(running) = &state.running { progress value=(format!("{:.3}", running.progress)) aria-label="Progress" {} }
+            }
+        }
+        div {
+            @if let Some(cause) = &state.screen.error { (super::error(cause)) }
+            @if state.screen.unconfirmed.is_some() {
+                div.panel role="alertdialog" aria-label="Run with your rights?" {
+                    p { b { "This Rust came from a link. " } "Compiling it or running it natively happens outside the sandbox: it will run with your rights, and can read and change your files. Read it first." }
+                    div.row { button data-do="confirm false" { "Cancel" } button data-do="confirm true" { "I have read it: compile and run" } }
+                }
+            }
+        }
+    }
+}
+
+/// `params` are the names that can be overridden here.
+pub fn settings(state: &State, params: &[String]) -> Markup {
+    let chosen = state.settings();
+    let count = chosen.iter().count();
+    let text_input = |name: &str, hint: &str| html! { input data-field={ "setting " (name) } value=(chosen.get(name).unwrap_or("")) placeholder=(hint) autocapitalize="off"; };
+    let select = |name: &str, choices: &[&str]| {
+        let value = chosen.get(name).unwrap_or("");
+        html! {
+            select data-field={ "setting " (name) } {
+                (option("", "as declared", value.is_empty()))
+                @for choice in choices { (option(*choice, choice, *choice == value)) }
+                @if !value.is_empty() && !choices.contains(&value) { (option(value, value, true)) }
+            }
+        }
+    };
+    html! {
+        details #settings {
+            summary { "Settings" @if count > 0 { " (" (count) " set)" } }
+            div.settings {
+                @for name in params { label.field { b { "param " (name) } (text_input(&format!("param.{name}"), "value, value")) "Replaces its values" } }
+                @for setting in SETTINGS {
+                    label.field {
+                        b { (setting.name) @if !setting.jmh_flag.is_empty() { " (-" (setting.jmh_flag) ")" } }
+                        @match setting.input {
+                            Input::Text(hint) => (text_input(setting.name, &hint.to_lowercase())),
+                            Input::Choice(choices) => (select(setting.name, choices)),
+                            Input::Switch(_) => (select(setting.name, &["true", "false"])),
+                        }
+                        (setting.help)
+                    }
+                }
+            }
+        }
+    }
+}
+
+pub fn results(state: &State) -> Markup {
+    let options = view_options(state);
+    let is_over = state.running.is_none();
+    html! {
+        div #results data-state=(if !is_over { "running" } else if state.outcome().is_some() { "done" } else { "empty" }) {
+            @if let Some(outcome) = state.outcome() {
+                @let document = &outcome.report.document;
+                div { @for picture in &outcome.pictures { div.result { (report::plot(picture)) } } }
+                div { (report::document(document, options)) }
+                div { @if document.sections.iter().map(|section| section.table.rows.len()).sum::<usize>() > options.max_rows { button data-do="more-rows" { "Show more rows" } } }
+                div { @if let Some(timeline) = &outcome.timeline { (report::plot(timeline)) } }
+                @if is_over {
+                    div.row {
+                        @if outcome.link.is_some() { button data-do="share" { "Share with results" } }
+                        @if state.route != Route::Open { button data-do="run-control" { "Check A against A" } }
+                        @if outcome.record_json.is_some() { button data-do="save-record" { "Download record" } }
+                        select data-field="export" aria-label="Export as" {
+                            (option("", "Export as…", true))
+                            @for (_, name, _) in FORMATS { @if name != "jmh" || outcome.record_json.is_some() { (option(name, name, false)) } }
+                        }
+                    }
+                }
+            }
+        }
+        (share::panel(state))
+    }
+}

@@ -1,0 +1,53 @@
+//! The link that goes out, and the links that come in.
+
+use crate::route::Route;
+use crate::state::State;
+use maud::{Markup, html};
+use tickbench_report::link::{COMFORTABLE_CHARS, Subject};
+use tickbench_report::{numbers, shared};
+
+pub fn qr(state: &State, url: &str) -> Markup {
+    const QUIET_ZONE: usize = 4;
+    html! {
+        @if let Some((_, width, path)) = state.qr.as_ref().filter(|qr| qr.0 == url) {
+            @let side = width + 2 * QUIET_ZONE;
+            svg.qr role="img" aria-label="QR code of the link" shape-rendering="crispEdges" viewBox={ "-" (QUIET_ZONE) " -" (QUIET_ZONE) " " (side) " " (side) } { path d=(path) {} }
+        }
+    }
+}
+
+pub fn panel(state: &State) -> Markup {
+    let subject = state.shown_link().map(|link| &link.subject);
+    let as_file = html! {
+        @if state.route == Route::Editor || matches!(subject, Some(Subject::Snippet(_))) { button data-do="save-snippet" { "Save as a file" } }
+        @if matches!(subject, Some(Subject::Suite(_))) { button data-do="save-module" { "Save as a file" } }
+    };
+    html! {
+        div #share {
+            @match &state.screen.share {
+                None => {}
+                Some(Err(cause)) => div.panel { (super::error(&cause.to_string())) (as_file) },
+                Some(Ok(url)) => div.panel {
+                    div.row { input #link .grow readonly aria-label="Link" value=(url); button.primary data-do="copy-link" { "Copy" } }
+                    p.note { (numbers::counted(url.len(), "character")) ". " (shared::LEFT_OUT) }
+                    @if url.len() > COMFORTABLE_CHARS { p.warning { "Some chat programs cut links past 2,000 characters. A file is safer there." } (as_file) }
+                    @if state.local.is_some() { p.note { "This address works only on this machine. The part from # on opens on any tickbench site." } }
+                    (qr(state, url))
+                },
+            }
+        }
+    }
+}
+
+pub fn merge_form(state: &State) -> Markup {
+    html! {
+        details #merge {
+            summary { "Merge a room's results" }
+            label.field {
+                "Paste links, in any text. Those with the same code make one table of devices."
+                textarea.plain data-field="pasted-links" rows="4" { "\n" (state.pasted_links) }
+            }
+            div.row { button data-do="merge" { "Merge" } }
+        }
+    }
+}

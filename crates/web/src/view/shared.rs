@@ -1,0 +1,84 @@
+//! A link that someone sent, or a compiled suite. Nothing runs until Run is pressed.
+
+use super::{code, lesson, pages, run, share};
+use crate::route::{LessonRoute, Route};
+use crate::state::State;
+use maud::{Markup, html};
+use tickbench_core::protocol::Language;
+use tickbench_report::link::{Link, Subject};
+use tickbench_report::render::html::document;
+use tickbench_report::{numbers, shared};
+
+const MAX_LISTED_CASES: usize = 200;
+
+pub fn view(state: &State) -> Markup {
+    let Some(link) = state.shown_link() else {
+        return match &state.shared {
+            Some(Err(cause)) => pages::dead_end(&format!("{cause}.")),
+            _ => pages::dead_end("No suite is open. Drop a .wasm suite on this page."),
+        };
+    };
+    let is_shared = matches!(state.route, Route::Shared(_));
+    let own = state.outcome().and_then(|outcome| outcome.link.as_ref()).filter(|own| own.has_same_code(link));
+    let lesson = match &link.subject {
+        Subject::Lesson { slug, .. } => state.course.lesson(slug).ok(),
+        _ => None,
+    };
+    let title = lesson.map_or(link.title(), |lesson| &lesson.title);
+    let params: Vec<String> = if let Subject::Snippet(snippet) = &link.subject {
+        snippet.params.keys().cloned().collect()
+    } else {
+        Vec::new()
+    };
+    html! {
+        p.eyebrow { (if is_shared { "Shared with you" } else { "Suite" }) }
+        h1 { (if title.is_empty() { "Untitled" } else { title }) }
+        div { @if let Some(said) = state.local.as_ref().and_then(|local| local.build_error.as_ref()).filter(|_| state.is_showing_served()) {
+            p.warning { "The last change did not build, so this is the build before it." }
+            div.panes { (code::pane(html! { b { "cargo" } }, said, Language::Wat)) }
+        } }
+        div { (subject(state, link, is_shared)) }
+        (code::wasm(state))
+        div #senders { @if !link.runs.is_empty() {
+            (document(&shared::report(title, &link.runs, own.map_or(&[], |own| &own.runs)).document, run::view_options(state)))
+        } }
+        h2 { "On this device" }
+        p.note { "Nothing runs until you press Run. It runs in a sandbox, without the network or this site's data." }
+        (run::controls(state))
+        (run::results(state))
+        (run::settings(state, &params))
+        @if is_shared { (share::merge_form(state)) }
+        @if state.outcome().is_none() { button.quiet data-do="share" { "Share" } }
+    }
+}
+
+fn subject(state: &State, link: &Link, is_shared: bool) -> Markup {
+    html! {
+        @match &link.subject {
+            Subject::Snippet(snippet) => {
+                (code::snippet(snippet, "", None))
+                @for (name, values) in &snippet.params { p.note { (name) " = " (values.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ")) } }
+                @if is_shared && link.module.is_some() && snippet.language == Language::Rust {
+                    p.warning { "Run uses a module that was built by the sender. This page cannot check that it matches the source above." }
+                }
+                div.row { button data-do="edit" { "Edit a copy" } button data-do="save-snippet" { "Save as a file" } }
+            }
+            Subject::Lesson { slug, knobs, code: checksum } => @match state.course.lesson(slug) {
+                Ok(lesson) => {
+                    @if *checksum != lesson.code_checksum { p.warning { "The sender ran another version of this lesson's code, so their results are not merged with yours." } }
+                    @for (group, snippet) in lesson.shown_code(knobs).into_iter().take(1) { (code::snippet(snippet, group, Some(lesson))) }
+                    @if !knobs.is_empty() { p.note { "Knobs: " (numbers::params(knobs)) } }
+                    p { a href=(LessonRoute { values: knobs.clone(), ..LessonRoute::new(slug, None) }.fragment()) { "Open the whole lesson" } }
+                }
+                Err(cause) => (super::error(&cause)),
+            },
+            Subject::Course => p { "Benchmarks of the course" @if let Some(filter) = link.settings.get("filter") { " that match " code { (filter) } } "." },
+            Subject::Suite(_) => {
+                p { "A compiled suite of " (numbers::bytes(link.module.as_ref().map_or(0, Vec::len) as f64)) @if is_shared { ", built by the sender" } "." }
+                @let listed = state.suite.iter().filter(|_| !is_shared).flat_map(|suite| suite.cases.clone());
+                @let ran = state.outcome().iter().flat_map(|outcome| &outcome.report.summary.results).map(|line| line.name.clone()).filter(|_| is_shared).collect::<std::collections::BTreeSet<_>>();
+                div #cases .panes { @for case in listed.chain(ran).take(MAX_LISTED_CASES) { div.pane { header { b { (case) } (code::wasm_button(&case)) } } } }
+            }
+        }
+    }
+}

@@ -1,0 +1,81 @@
+//! What tests need besides the compiler: browsers, their drivers, and linters.
+
+use anyhow::{Context, Result, bail};
+use std::process::Command;
+use tickbench_toolchain::{Toolchain, cache_dir, conda_create, run};
+
+const BIOME: &str = "2.4.10";
+const GECKODRIVER: &str = "0.36.0";
+
+pub fn need_rust_components(toolchain: &Toolchain) -> Result<()> {
+    if ["clippy", "fmt"].iter().any(|tool| toolchain.output("cargo", &[tool, "--version"]).is_none()) {
+        eprintln!("Installing clippy and rustfmt with rustup");
+        run(Command::new("rustup").args(["component", "add", "clippy", "rustfmt"]))?;
+    }
+    Ok(())
+}
+
+/// Tests use Chromium and Firefox. Only the experiments also use WebKit.
+pub fn need_browsers(toolchain: &mut Toolchain, with_webkit: bool) -> Result<()> {
+    let on_macos = |app: &str| std::path::Path::new("/Applications").join(app).exists();
+    let has = |programs: &[&str]| programs.iter().any(|program| toolchain.which(program).is_some());
+    let wanted = [
+        (
+            has(&["chromium", "chromium-browser", "google-chrome"]) || on_macos("Google Chrome.app"),
+            "chromium",
+        ),
+        (has(&["chromedriver"]), "chromium-driver"),
+        (has(&["firefox", "firefox-esr"]) || on_macos("Firefox.app"), "firefox-esr"),
+        (!with_webkit || has(&["WebKitWebDriver"]), "webkit2gtk-driver"),
+        (!with_webkit || has(&["xvfb-run"]), "xvfb"),
+        (!with_webkit || has(&["xauth"]), "xauth"),
+    ];
+    let missing: Vec<&str> =
+        wanted.into_iter().filter(|(is_there, _)| !is_there).map(|(_, package)| package).collect();
+    if !missing.is_empty() {
+        apt_install(toolchain, &missing).with_context(|| {
+            format!("cannot install browsers. On Debian, run\n    sudo apt-get install {}\nand elsewhere install their equivalents", missing.join(" "))
+        })?;
+    }
+    if toolchain.which("geckodriver").is_none() {
+        toolchain.need_from_cargo("geckodriver", "geckodriver", GECKODRIVER, &["--locked"])?;
+    }
+    Ok(())
+}
+
+fn apt_install(toolchain: &Toolchain, packages: &[&str]) -> Result<()> {
+    eprintln!("Installing {} with apt-get", packages.join(", "));
+    // Never with a password prompt: the user then gets the command to run instead.
+    let as_root: &[&str] = if toolchain.output("id", &["-u"]).as_deref() == Some("0") {
+        &["env"]
+    } else {
+        &["sudo", "--non-interactive"]
+    };
+    let apt = |args: &[&str]| {
+        run(Command::new(as_root[0])
+            .args(&as_root[1..])
+            .args(["DEBIAN_FRONTEND=noninteractive", "apt-get", "--yes", "-qq"])
+            .args(args))
+    };
+    apt(&["update"])?;
+    apt(&[&["install", "--no-install-recommends"], packages].concat())
+}
+
+pub fn javascript_linter(toolchain: &mut Toolchain) -> Result<Command> {
+    let prefix = cache_dir().join(format!("biome-{BIOME}"));
+    toolchain.add_bin_dir(prefix.join("bin"));
+    toolchain.add_bin_dir(prefix.join("node_modules/.bin"));
+    if !toolchain.output("biome", &["--version"]).is_some_and(|text| text.contains(BIOME))
+        && conda_create(&prefix, &[format!("biome={BIOME}")]).is_err()
+    {
+        if toolchain.which("npm").is_none() {
+            bail!("the JavaScript linter needs micromamba or npm. Install one, or put biome {BIOME} on PATH");
+        }
+        eprintln!("Installing biome {BIOME} into {} with npm", prefix.display());
+        run(toolchain
+            .command("npm")
+            .args(["install", &format!("@biomejs/biome@{BIOME}"), "--prefix"])
+            .arg(&prefix))?;
+    }
+    Ok(toolchain.command("biome"))
+}

@@ -1,0 +1,93 @@
+//! What tickbench itself costs: waiting, bytes and memory.
+
+use crate::{Options, header, records};
+use std::collections::BTreeSet;
+use std::process::Command;
+use std::time::Instant;
+use tickbench_core::analysis::analyse;
+use tickbench_core::stats::median;
+use tickbench_tests::command::{Desk, finish, program};
+use tickbench_tests::in_workspace;
+use tickbench_tests::page::{Engine, Page};
+use tickbench_tests::simulation::{Body, CHROMIUM_ISOLATED, Machine, simulate};
+use tickbench_tests::static_host::StaticHost;
+
+/// Presses Run, and resolves to the seconds until the first figure and until the end.
+const TIME_A_RUN: &str = "new Promise(done => {
+    const start = performance.now(), since = () => (performance.now() - start) / 1000; let first;
+    new MutationObserver((_, observer) => {
+        if (document.querySelector('#results .estimate')) first ??= since();
+        if (document.querySelector('#run').textContent === 'Run') { observer.disconnect(); done([first, since()]); }
+    }).observe(document.body, { subtree: true, childList: true });
+    document.querySelector('#run').click();
+})";
+
+fn time_runs(page: &Page, before_each: impl Fn(usize)) -> [f64; 2] {
+    let runs: Vec<_> = (0..7).map(before_each).map(|()| page.eval(TIME_A_RUN)).collect();
+    [0, 1].map(|which| median(runs.iter().filter_map(|run| run[which].as_f64())))
+}
+
+pub fn page(options: &Options) {
+    let desk = Desk::default();
+    let served = desk.serve("");
+    let chain = desk.run("link @tests/suites/chain.toml").exits(0).stdout;
+    header("Browser | First figure of the demo | Two-case verdict | Rust edit to first figure | Empty loop");
+    for (engine, target) in [(Engine::Chromium, "chromium"), (Engine::Firefox, "firefox")] {
+        let page = Page::open(engine, 1280, &served.url);
+        page.wait_for_text("moves in steps of");
+        let [first_figure, _] = time_runs(&page, |_| {});
+        page.go(chain.trim().split_once('#').expect("it is a link").1);
+        let [_, verdict] = time_runs(&page, |_| {});
+        page.go("/editor");
+        page.wait_for("document.querySelector('option[value=rust]')");
+        page.fill("example", "4");
+        page.fill("setting forks", "1");
+        page.run();
+        let [edit, _] = time_runs(&page, |turn| page.fill("case-code 0", &format!("sorted.iter().position(|&x| x == wanted + {turn})")));
+        drop(page);
+        let floor = analyse(&records(&desk, &format!("--filter ^dead/baseline --on {target}"), 1)[0]).blocks.remove(0).floor;
+        let floor_ns = floor.and_then(|floor| floor.time_ns).map_or(0.0, |time| time.estimate);
+        println!("| {target} | {first_figure:.2} s | {verdict:.2} s | {edit:.2} s | {floor_ns:.2} ns |");
+    }
+    println!("\nDownloaded before the first result: {:.0} KB gzipped.", first_download_kb());
+
+    let page = Page::open(Engine::Chromium, 1280, &format!("{}#/editor", served.url));
+    page.fill("setting forks", "1");
+    let memory_mb = || page.eval("(gc(), performance.memory.usedJSHeapSize / 1e6)").as_f64().unwrap_or(0.0);
+    let runs = options.repeats.unwrap_or(200);
+    let after: Vec<f64> = (0..4).map(|_| (0..runs / 4).for_each(|_| drop(page.eval(TIME_A_RUN)))).map(|()| memory_mb()).collect();
+    println!("The page's heap after each quarter of {runs} runs: {after:.1?} MB. Frames left, each with its workers: {}.", page.count("iframe"));
+}
+
+fn first_download_kb() -> f64 {
+    let host = StaticHost::start(&in_workspace("dist"));
+    let page = Page::open(Engine::Chromium, 1280, &host.url);
+    page.wait_for("crossOriginIsolated && document.querySelector('#clock-line b')");
+    page.run();
+    // The service worker fetches the tools in the background, and no result waits for them.
+    let files: BTreeSet<String> = host.requests().into_iter().filter(|name| !name.contains("tools")).collect();
+    let gzipped = |name: &String| Command::new("gzip").arg("-c").arg(in_workspace("dist").join(name)).output().expect("gzip is there").stdout.len();
+    files.iter().map(gzipped).sum::<usize>() as f64 / 1e3
+}
+
+pub fn scale(_: &Options) {
+    header("Record | Format | Time | Peak memory");
+    let desk = Desk::default();
+    let shapes = [("1,000 cases", 1_000, "8", "24"), ("a million samples", 2, "50", "10000")];
+    for (name, cases, forks, iterations) in shapes {
+        let run = simulate(Machine::quiet(CHROMIUM_ISOLATED), &vec![Body::of(300.0); cases], &[("forks", forks), ("iterations", iterations)], 1);
+        let path = desk.write("record.json", tickbench_report::files::write_record(&run.record));
+        for format in ["text", "json", "html"] {
+            let started = Instant::now();
+            let mut command = Command::new("/usr/bin/time");
+            let ran = finish(command.args(["-f", "%M"]).arg(program()).args(["report", "--format", format]).arg(&path)).exits(0);
+            println!("| {name} | {format} | {:.2} s | {:.0} MB |", started.elapsed().as_secs_f64(), ran.stderr.trim().parse::<f64>().unwrap_or(0.0) / 1e3);
+        }
+        let served = desk.serve("");
+        let page = Page::open(Engine::Chromium, 1280, &format!("{}#/open", served.url));
+        page.eval("(window.longest = 0, new PerformanceObserver(list => list.getEntries().forEach(task => longest = Math.max(longest, task.duration))).observe({ type: 'longtask' }))");
+        page.send_keys("input[type=file]", &path.to_string_lossy());
+        page.wait_for("document.querySelector('#results .bar')");
+        println!("| {name} | the page's longest pause | {:.2} s | |", page.eval("new Promise(done => setTimeout(() => done(longest / 1000), 500))").as_f64().unwrap_or(0.0));
+    }
+}

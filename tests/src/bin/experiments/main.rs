@@ -1,0 +1,95 @@
+//! `cargo xtask bench [NAME] [REPEATS] [TARGET...]`: the timing experiments. They print Markdown.
+
+mod costs;
+mod lessons;
+mod peers;
+mod verdicts;
+
+use std::process::{Command, ExitCode};
+use std::time::{Duration, Instant};
+use tickbench_core::record::Record;
+use tickbench_tests::command::{Desk, Running};
+
+type Experiment = fn(&Options);
+
+const EXPERIMENTS: [(&str, Experiment); 8] = [
+    ("page", costs::page),
+    ("scale", costs::scale),
+    ("verdicts", verdicts::verdicts),
+    ("coarse", verdicts::coarse),
+    ("accuracy", verdicts::accuracy),
+    ("snippets", verdicts::snippets),
+    ("peers", peers::peers),
+    ("lessons", lessons::lessons),
+];
+
+pub struct Options {
+    repeats: Option<usize>,
+    targets: Vec<String>,
+}
+
+impl Options {
+    pub fn targets<'a>(&self, all: &[&'a str]) -> Vec<&'a str> {
+        all.iter().copied().filter(|target| self.targets.is_empty() || self.targets.iter().any(|wanted| wanted == target)).collect()
+    }
+}
+
+fn main() -> ExitCode {
+    let args: Vec<String> = std::env::args().skip(1).collect();
+    if let [flag, seed] = &args[..]
+        && flag == "--neighbour"
+    {
+        be_a_neighbour(seed.parse().unwrap_or(0));
+        return ExitCode::SUCCESS;
+    }
+    let (numbers, targets): (Vec<_>, Vec<_>) = args.iter().skip(1).cloned().partition(|word| word.parse::<usize>().is_ok());
+    let options = Options { repeats: numbers.first().and_then(|number| number.parse().ok()), targets };
+    let chosen: Vec<_> = EXPERIMENTS.iter().filter(|(name, _)| args.first().is_none_or(|wanted| wanted == name)).collect();
+    if chosen.is_empty() {
+        eprintln!("the experiments are {}", EXPERIMENTS.map(|experiment| experiment.0).join(", "));
+        return ExitCode::from(2);
+    }
+    for (name, experiment) in chosen {
+        println!("\n## {name}\n");
+        experiment(&options);
+    }
+    ExitCode::SUCCESS
+}
+
+/// Spins and sleeps for 0.1 to 1.5 s at random, until its parent closes its input.
+fn be_a_neighbour(seed: u64) {
+    std::thread::spawn(move || {
+        let mut random = fastrand::Rng::with_seed(seed);
+        loop {
+            let until = Instant::now() + Duration::from_millis(random.u64(100..1_500));
+            while Instant::now() < until {}
+            std::thread::sleep(Duration::from_millis(random.u64(100..1_500)));
+        }
+    });
+    let _ = std::io::stdin().read_line(&mut String::new());
+}
+
+/// Three busy neighbours for as long as the result lives, or none.
+pub fn neighbours(is_busy: bool) -> Vec<Running> {
+    let start = |seed: u32| {
+        let mut command = Command::new(std::env::current_exe().expect("we are running"));
+        Running(command.args(["--neighbour", &seed.to_string()]).stdin(std::process::Stdio::piped()).spawn().expect("we can start ourselves"))
+    };
+    (0..if is_busy { 3 } else { 0 }).map(start).collect()
+}
+
+/// The records of so many whole runs, one after the other in one browser.
+pub fn records(desk: &Desk, arguments: &str, repeats: usize) -> Vec<Record> {
+    desk.run(&format!("run {arguments} --out record --rehearsals {}", repeats - 1)).exits(0);
+    let names = (1..repeats).map(|number| format!("record.{number}")).chain(["record".to_owned()]);
+    names.map(|name| tickbench_report::files::read_record(&desk.read(&name)).expect("we wrote it")).collect()
+}
+
+/// From starting the first fork to ending the last.
+pub fn seconds(record: &Record) -> f64 {
+    record.rounds.iter().map(|round| round.duration_us as f64 / 1e6).sum()
+}
+
+pub fn header(columns: &str) {
+    println!("| {columns} |\n|{}", "---|".repeat(columns.split('|').count()));
+}

@@ -1,0 +1,13 @@
+//! What the tests and the experiments share.
+
+pub mod command;
+pub mod page;
+pub mod simulation;
+pub mod static_host;
+
+use std::path::{Path, PathBuf};
+
+/// A path from the root of the workspace.
+pub fn in_workspace(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("tests/ is in the workspace").join(path)
+}

@@ -1,0 +1,202 @@
+//! The page in a real browser, through WebDriver.
+
+use crate::command::Running;
+use fantoccini::actions::{InputSource, KeyAction, KeyActions};
+use fantoccini::{Client, ClientBuilder, Locator};
+use hyper_util::client::legacy::connect::HttpConnector;
+use serde_json::{Value, json};
+use std::net::{TcpListener, TcpStream};
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+const PATIENCE: Duration = Duration::from_secs(90);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Engine {
+    Chromium,
+    Firefox,
+}
+
+pub struct Page {
+    runtime: tokio::runtime::Runtime,
+    client: Client,
+    engine: Engine,
+    pub downloads: tempfile::TempDir,
+    _driver: Running,
+}
+
+pub fn chromium_flags() -> Vec<&'static str> {
+    let is_root = Command::new("id").arg("-u").output().is_ok_and(|id| id.stdout == b"0\n");
+    let flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-dev-shm-usage";
+    flags.split(' ').chain(["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]).chain(is_root.then_some("--no-sandbox")).collect()
+}
+
+fn capabilities(engine: Engine, width: u32, downloads: &Path) -> Value {
+    let flags = [chromium_flags(), vec!["--js-flags=--expose-gc", "--enable-precise-memory-info"]].concat();
+    match engine {
+        Engine::Chromium => json!({
+            "goog:chromeOptions": {
+                "args": flags,
+                "prefs": { "download.default_directory": downloads, "profile.default_content_setting_values.automatic_downloads": 1 },
+                // A window cannot be made as narrow as a phone.
+                "mobileEmulation": { "deviceMetrics": { "width": width, "height": 800, "pixelRatio": 1, "mobile": false, "touch": false } },
+            },
+        }),
+        Engine::Firefox => json!({
+            "moz:firefoxOptions": {
+                "args": ["--headless", "--width", width.to_string(), "--height", "900"],
+                "prefs": { "network.dns.disabled": true, "browser.download.folderList": 2, "browser.download.dir": downloads },
+            },
+        }),
+    }
+}
+
+impl Page {
+    pub fn open(engine: Engine, width: u32, url: &str) -> Page {
+        let free_port = || TcpListener::bind("127.0.0.1:0").and_then(|listener| listener.local_addr()).expect("loopback is there").port();
+        let port = free_port();
+        let mut driver = Command::new(if engine == Engine::Chromium { "chromedriver" } else { "geckodriver" });
+        driver.arg(format!("--port={port}")).stdout(Stdio::null()).stderr(Stdio::null());
+        let driver = Running(driver.spawn().expect("the driver is on PATH: run this through `cargo xtask`"));
+        wait_until("the driver listens", || TcpStream::connect(("127.0.0.1", port)).is_ok());
+
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().expect("a runtime starts");
+        let downloads = tempfile::tempdir().expect("there is a temporary folder");
+        let mut builder = ClientBuilder::new(HttpConnector::new());
+        builder.capabilities(capabilities(engine, width, downloads.path()).as_object().cloned().unwrap_or_default());
+        let client = runtime.block_on(builder.connect(&format!("http://127.0.0.1:{port}"))).expect("the browser starts");
+        let page = Page { runtime, client, engine, downloads, _driver: driver };
+        page.load(url);
+        page
+    }
+
+    /// Loads a URL afresh, and from then on notes the page's errors.
+    pub fn load(&self, url: &str) {
+        for url in ["about:blank", url] {
+            self.runtime.block_on(self.client.goto(url)).expect("the page loads");
+        }
+        self.wait_for("document.querySelector('#top')");
+        let _ = self.try_eval(
+            "(window.errors = [], console.error = (...said) => errors.push(said.join(' ')),
+              ['error', 'unhandledrejection'].forEach(type => addEventListener(type, event => errors.push(String(event.message ?? event.reason)))))",
+        );
+    }
+
+    fn try_eval(&self, expression: &str) -> Result<Value, fantoccini::error::CmdError> {
+        self.runtime.block_on(self.client.execute(&format!("return {expression}"), Vec::new()))
+    }
+
+    #[track_caller]
+    pub fn eval(&self, expression: &str) -> Value {
+        self.try_eval(expression).unwrap_or_else(|cause| panic!("{expression}: {cause}"))
+    }
+
+    #[track_caller]
+    pub fn wait_for(&self, condition: &str) {
+        let until = Instant::now() + PATIENCE;
+        while self.try_eval(&format!("Promise.resolve({condition}).then(Boolean)")).ok() != Some(Value::Bool(true)) {
+            assert!(Instant::now() < until, "{:?} never reached {condition}. It shows:\n{}", self.engine, self.text("body"));
+            std::thread::sleep(Duration::from_millis(100));
+        }
+    }
+
+    #[track_caller]
+    pub fn wait_for_text(&self, text: &str) {
+        self.wait_for(&format!("document.body.innerText.includes({})", json!(text)));
+    }
+
+    /// The text of all that match, one on each line.
+    pub fn text(&self, selector: &str) -> String {
+        self.eval(&format!("[...document.querySelectorAll({})].map(found => found.value ?? found.textContent).join('\\n')", json!(selector))).as_str().unwrap_or_default().to_owned()
+    }
+
+    pub fn count(&self, selector: &str) -> u64 {
+        self.eval(&format!("document.querySelectorAll({}).length", json!(selector))).as_u64().unwrap_or_default()
+    }
+
+    #[track_caller]
+    fn element(&self, selector: &str) -> fantoccini::elements::Element {
+        self.wait_for(&format!("document.querySelector({})", json!(selector)));
+        self.runtime.block_on(self.client.find(Locator::Css(selector))).expect("it was just there")
+    }
+
+    #[track_caller]
+    pub fn click(&self, selector: &str) {
+        let element = self.element(selector);
+        self.eval(&format!("document.querySelector({}).scrollIntoView({{ block: 'center' }})", json!(selector)));
+        self.runtime.block_on(element.click()).unwrap_or_else(|cause| panic!("{selector}: {cause}"));
+    }
+
+    /// Types into a field, or gives a file input a path.
+    #[track_caller]
+    pub fn send_keys(&self, selector: &str, text: &str) {
+        self.runtime.block_on(self.element(selector).send_keys(text)).unwrap_or_else(|cause| panic!("{selector}: {cause}"));
+    }
+
+    /// Replaces a field's value at once, as pasting or choosing does.
+    #[track_caller]
+    pub fn fill(&self, field: &str, value: &str) {
+        let selector = format!("[data-field='{field}']");
+        self.element(&selector);
+        self.eval(&format!(
+            "(field => {{ field.value = {}; for (const type of ['input', 'change']) field.dispatchEvent(new Event(type, {{ bubbles: true }})); }})(document.querySelector({}))",
+            json!(value),
+            json!(selector)
+        ));
+    }
+
+    /// Presses a key wherever the focus is.
+    pub fn press(&self, key: impl Into<char>) {
+        let value = key.into();
+        let keys = KeyActions::new("keyboard".into()).then(KeyAction::Down { value }).then(KeyAction::Up { value });
+        self.runtime.block_on(self.client.perform_actions(keys)).expect("keys can be pressed");
+    }
+
+    #[track_caller]
+    pub fn wait_for_run(&self) {
+        self.wait_for("document.querySelector('#run').textContent === 'Run'");
+    }
+
+    #[track_caller]
+    pub fn run(&self) {
+        self.click("#run");
+        self.wait_for_run();
+    }
+
+    pub fn go(&self, fragment: &str) {
+        self.eval(&format!("new Promise(done => {{ addEventListener('hashchange', () => setTimeout(done), {{ once: true }}); location.hash = {}; }})", json!(fragment)));
+    }
+
+    /// Waits for a download whose name ends so.
+    pub fn downloaded(&self, ending: &str) -> std::path::PathBuf {
+        let found = || {
+            let mut paths = std::fs::read_dir(self.downloads.path()).ok()?.flatten().map(|entry| entry.path());
+            paths.find(|path| path.to_string_lossy().ends_with(ending) && path.metadata().is_ok_and(|file| file.len() > 0))
+        };
+        wait_until(ending, || found().is_some());
+        found().expect("it was just there")
+    }
+
+    #[track_caller]
+    pub fn assert_sound(&self) {
+        assert_eq!(self.eval("window.errors ?? []"), json!([]));
+        assert_eq!(self.eval("document.documentElement.scrollWidth <= innerWidth"), true, "the page scrolls sideways");
+        assert_eq!(self.eval("/\\b(NaN|inf|Infinity)\\b/.test(document.querySelector('#results')?.innerHTML)"), false);
+    }
+}
+
+impl Drop for Page {
+    fn drop(&mut self) {
+        let _ = self.runtime.block_on(self.client.clone().close());
+    }
+}
+
+#[track_caller]
+pub fn wait_until(what: &str, mut condition: impl FnMut() -> bool) {
+    let until = Instant::now() + PATIENCE;
+    while !condition() {
+        assert!(Instant::now() < until, "waited in vain for {what}");
+        std::thread::sleep(Duration::from_millis(50));
+    }
+}

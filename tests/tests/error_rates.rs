@@ -1,0 +1,109 @@
+//! Thousands of seeded experiments with a known truth, under the default stopping rule.
+
+use tickbench_core::analysis::{Verdict, analyse};
+use tickbench_core::stats::{Estimate, Interval, median};
+use tickbench_tests::simulation::*;
+
+const EXPERIMENTS: u32 = 1_000;
+
+#[derive(Debug, Default)]
+struct Rates {
+    time_covered: f64,
+    ratio_covered: f64,
+    pooled_covered: f64,
+    /// The median half-width of the ratio's interval over the median error of its estimate.
+    /// A calibrated 95% interval has about 3.
+    width_over_error: f64,
+    verdicts: [f64; 4],
+}
+
+fn rates(machine: Machine, a: Body, b: Body) -> Rates {
+    let (truth, share) = (b.true_ns() / a.true_ns(), 1.0 / f64::from(EXPERIMENTS));
+    let covers = |interval: Interval, truth: f64| interval.bounds.filter(|(low, high)| (*low..=*high).contains(&truth)).map_or(0.0, |_| share);
+    let (mut rates, mut widths, mut errors) = (Rates::default(), vec![], vec![]);
+    for seed in 0..EXPERIMENTS {
+        let run = simulate(machine, &[a, b], &[], seed);
+        let block = analyse(&run.record).blocks.remove(0);
+        let ratio = block.comparisons[0].ratio.unwrap();
+        rates.time_covered += covers(block.rows[1].time_ns.unwrap(), b.true_ns() * run.slowdown);
+        rates.ratio_covered += covers(ratio, truth);
+        rates.verdicts[block.comparisons[0].verdict as usize] += share;
+        widths.push(ratio.relative_half_width().unwrap());
+        errors.push((ratio.estimate / truth).ln().abs());
+
+        let batches = |row: usize| -> Vec<f64> {
+            let forks = run.record.rounds.iter().flat_map(|round| &round.forks).filter(|fork| fork.case == block.rows[row].case);
+            forks.flat_map(|fork| &fork.samples).map(|sample| sample.ns_per_call()).collect()
+        };
+        rates.pooled_covered += covers(Estimate::of_unpaired_ratio(&batches(0), &batches(1)).unwrap().interval(0.95), truth);
+    }
+    rates.width_over_error = median(widths) / median(errors);
+    println!("{rates:.3?}");
+    rates
+}
+
+#[track_caller]
+fn assert_honest(rates: &Rates) {
+    assert!(rates.time_covered >= 0.93 && rates.ratio_covered >= 0.93, "{rates:?}");
+    assert!(rates.width_over_error < 4.5, "needlessly wide: {rates:?}");
+}
+
+fn false_alarms(rates: &Rates) -> f64 {
+    rates.verdicts[Verdict::Faster as usize] + rates.verdicts[Verdict::Slower as usize]
+}
+
+const HOSTILE: Machine = Machine { drift: 0.1, burst_rate: 0.15, ..Machine::quiet(CHROMIUM_ISOLATED) };
+
+#[test]
+fn every_browsers_clock_gives_honest_intervals() {
+    for clock in [CHROMIUM_ISOLATED, CHROMIUM, FIREFOX_ISOLATED, FIREFOX, WEBKIT, RESIST_FINGERPRINTING] {
+        assert_honest(&rates(Machine::quiet(clock), Body::of(300.0), Body::of(315.0)));
+    }
+}
+
+#[test]
+fn forks_that_differ_are_covered_and_pooling_their_batches_is_not() {
+    let rates = rates(Machine { fork_spread: 0.02, ..Machine::quiet(CHROMIUM_ISOLATED) }, Body::of(300.0), Body::of(300.0));
+    assert_honest(&rates);
+    assert!(rates.pooled_covered < 0.6, "{rates:?}");
+}
+
+#[test]
+fn drift_and_bursts_raise_few_false_alarms() {
+    let rates = rates(HOSTILE, Body::of(300.0), Body::of(300.0));
+    assert_honest(&rates);
+    assert!(false_alarms(&rates) <= 0.02, "{rates:?}");
+}
+
+#[test]
+fn two_percent_is_found_through_drift_and_bursts() {
+    let rates = rates(HOSTILE, Body::of(300.0), Body::of(306.0));
+    assert_honest(&rates);
+    assert!(rates.verdicts[Verdict::Slower as usize] >= 0.9, "{rates:?}");
+}
+
+#[test]
+fn slow_warm_up_does_not_bias_the_result() {
+    assert_honest(&rates(Machine::quiet(CHROMIUM_ISOLATED), Body::of(300.0), Body { warm_up_ns: 8e6, ..Body::of(300.0) }));
+}
+
+#[test]
+fn a_rare_cost_is_counted_and_never_called_the_same() {
+    for (machine, call_ns) in [(Machine::quiet(CHROMIUM_ISOLATED), 300.0), (Machine::quiet(CHROMIUM_ISOLATED), 5e3), (HOSTILE, 300.0)] {
+        let rates = rates(machine, Body::of(call_ns), Body { rare_cost: Some((5_000, 2_500.0 * call_ns)), ..Body::of(call_ns) });
+        assert_honest(&rates);
+        assert_eq!(rates.verdicts[Verdict::Same as usize], 0.0);
+    }
+}
+
+#[test]
+fn fifty_unchanged_cases_seldom_trip_the_gate() {
+    let mut parts = vec![part(2); 50];
+    parts.iter_mut().enumerate().for_each(|(index, part)| part.label = Some(index.to_string()));
+    let trips = |bodies: &[Body], runs: u32| {
+        let summary = |seed| tickbench_report::results::Results::of(&simulate_parts(HOSTILE, bodies, &parts, &[], seed).record).report().summary;
+        (0..runs).filter(|&seed| !summary(seed).slower_than(0.0).is_empty()).count()
+    };
+    assert!(trips(&[Body::of(300.0); 2], 60) <= 3);
+    assert_eq!(trips(&[Body::of(300.0), Body::of(309.0)], 2), 2);
+}

@@ -1,0 +1,57 @@
+// Serves one release from a cache, with the headers that isolate the page and so refine its clock.
+
+// The build rewrites the next line.
+const RELEASE = { id: "", files: [] };
+
+const PREFIX = `tickbench ${registration.scope} `;
+const CACHE = PREFIX + RELEASE.id;
+// These are large and rarely needed, so the first result does not wait for them.
+const LATER = RELEASE.files.filter((name) => name.includes("tools"));
+
+/**
+ * @param {string[]} names
+ * @returns {Promise<void>}
+ */
+async function store(names) {
+  const cache = await caches.open(CACHE);
+  const found = await Promise.all(names.map((name) => cache.match(name)));
+  const missing = names.filter((_, index) => !found[index]);
+  await cache.addAll(missing.map((name) => new Request(name, { cache: registration.active ? "reload" : "no-cache" })));
+}
+
+/**
+ * @param {Request} request
+ * @param {string} name
+ * @returns {Promise<Response>}
+ */
+async function respond(request, name) {
+  const response = (await caches.match(name, { cacheName: CACHE })) ?? (await fetch(request));
+  if (response.status === 0) return response;
+  const headers = new Headers(response.headers);
+  headers.set("Cross-Origin-Opener-Policy", "same-origin");
+  headers.set("Cross-Origin-Embedder-Policy", "require-corp");
+  return new Response(response.body, { status: response.status, headers });
+}
+
+/** @returns {Promise<void>} */
+async function replaceOlderReleases() {
+  const older = (await caches.keys()).filter((key) => key.startsWith(PREFIX) && key !== CACHE);
+  await Promise.all(older.map((key) => caches.delete(key)));
+  await clients.claim();
+}
+
+addEventListener("install", (event) => {
+  // An update fetches everything, so that it can replace the old release whole.
+  event.waitUntil(store(RELEASE.files.filter((name) => registration.active || !LATER.includes(name))));
+});
+addEventListener("activate", (event) => event.waitUntil(replaceOlderReleases()));
+addEventListener("message", (event) => {
+  event.waitUntil(event.data === "take-over" ? skipWaiting() : store(LATER).catch(() => {}));
+});
+addEventListener("fetch", (event) => {
+  const { url, method } = event.request;
+  const name = url.slice(registration.scope.length).split(/[?#]/)[0] || "index.html";
+  if (method === "GET" && url.startsWith(registration.scope) && RELEASE.files.includes(name)) {
+    event.respondWith(respond(event.request, name));
+  }
+});
