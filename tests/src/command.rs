@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
 pub fn program() -> PathBuf {
-    std::env::var_os("TICKBENCH_COMMAND").expect("run this through `cargo xtask`, which builds the command").into()
+    std::env::var_os("TICKBENCH_COMMAND")
+        .expect("run this through `cargo xtask`, which builds the command")
+        .into()
 }
 
 pub struct Ran {
@@ -24,7 +26,8 @@ impl Ran {
 
     #[track_caller]
     pub fn json(&self) -> Value {
-        serde_json::from_str(&self.stdout).unwrap_or_else(|_| panic!("not JSON:\n{}\n{}", self.stdout, self.stderr))
+        serde_json::from_str(&self.stdout)
+            .unwrap_or_else(|_| panic!("not JSON:\n{}\n{}", self.stdout, self.stderr))
     }
 
     /// Asserts exit status 2 and a message that holds `cause`.
@@ -51,7 +54,9 @@ impl Desk {
 
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> PathBuf {
         let path = self.path().join(name);
-        std::fs::create_dir_all(path.parent().expect("it is in the desk")).and_then(|()| std::fs::write(&path, content)).expect("the desk is writable");
+        std::fs::create_dir_all(path.parent().expect("it is in the desk"))
+            .and_then(|()| std::fs::write(&path, content))
+            .expect("the desk is writable");
         path
     }
 
@@ -73,9 +78,16 @@ impl Desk {
 
     /// Starts `tickbench serve` on a free port.
     pub fn serve(&self, arguments: &str) -> Served {
-        let mut child = self.command(format!("serve --port 0 {arguments}").trim()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().expect("the command starts");
+        let mut child = self
+            .command(format!("serve --port 0 {arguments}").trim())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()
+            .expect("the command starts");
         let mut url = String::new();
-        BufReader::new(child.stdout.take().expect("it was piped")).read_line(&mut url).expect("it prints its URL");
+        BufReader::new(child.stdout.take().expect("it was piped"))
+            .read_line(&mut url)
+            .expect("it prints its URL");
         Served { url: url.trim().to_owned(), _process: Running(child) }
     }
 }
@@ -105,5 +117,7 @@ pub struct Served {
 #[track_caller]
 pub fn result<'a>(summary: &'a Value, name: &str, target: &str) -> &'a Value {
     let mut results = summary["results"].as_array().into_iter().flatten();
-    results.find(|result| result["name"] == name && result["target"] == target).unwrap_or_else(|| panic!("no {name} on {target} in {summary:#}"))
+    results
+        .find(|result| result["name"] == name && result["target"] == target)
+        .unwrap_or_else(|| panic!("no {name} on {target} in {summary:#}"))
 }

@@ -29,7 +29,11 @@ pub struct Page {
 pub fn chromium_flags() -> Vec<&'static str> {
     let is_root = Command::new("id").arg("-u").output().is_ok_and(|id| id.stdout == b"0\n");
     let flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-dev-shm-usage";
-    flags.split(' ').chain(["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]).chain(is_root.then_some("--no-sandbox")).collect()
+    flags
+        .split(' ')
+        .chain(["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"])
+        .chain(is_root.then_some("--no-sandbox"))
+        .collect()
 }
 
 fn capabilities(engine: Engine, width: u32, downloads: &Path) -> Value {
@@ -54,18 +58,29 @@ fn capabilities(engine: Engine, width: u32, downloads: &Path) -> Value {
 
 impl Page {
     pub fn open(engine: Engine, width: u32, url: &str) -> Page {
-        let free_port = || TcpListener::bind("127.0.0.1:0").and_then(|listener| listener.local_addr()).expect("loopback is there").port();
+        let free_port = || {
+            TcpListener::bind("127.0.0.1:0")
+                .and_then(|listener| listener.local_addr())
+                .expect("loopback is there")
+                .port()
+        };
         let port = free_port();
-        let mut driver = Command::new(if engine == Engine::Chromium { "chromedriver" } else { "geckodriver" });
+        let mut driver =
+            Command::new(if engine == Engine::Chromium { "chromedriver" } else { "geckodriver" });
         driver.arg(format!("--port={port}")).stdout(Stdio::null()).stderr(Stdio::null());
         let driver = Running(driver.spawn().expect("the driver is on PATH: run this through `cargo xtask`"));
         wait_until("the driver listens", || TcpStream::connect(("127.0.0.1", port)).is_ok());
 
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().expect("a runtime starts");
+        let runtime =
+            tokio::runtime::Builder::new_current_thread().enable_all().build().expect("a runtime starts");
         let downloads = tempfile::tempdir().expect("there is a temporary folder");
         let mut builder = ClientBuilder::new(HttpConnector::new());
-        builder.capabilities(capabilities(engine, width, downloads.path()).as_object().cloned().unwrap_or_default());
-        let client = runtime.block_on(builder.connect(&format!("http://127.0.0.1:{port}"))).expect("the browser starts");
+        builder.capabilities(
+            capabilities(engine, width, downloads.path()).as_object().cloned().unwrap_or_default(),
+        );
+        let client = runtime
+            .block_on(builder.connect(&format!("http://127.0.0.1:{port}")))
+            .expect("the browser starts");
         let page = Page { runtime, client, engine, downloads, _driver: driver };
         page.load(url);
         page
@@ -95,8 +110,15 @@ impl Page {
     #[track_caller]
     pub fn wait_for(&self, condition: &str) {
         let until = Instant::now() + PATIENCE;
-        while self.try_eval(&format!("Promise.resolve({condition}).then(Boolean)")).ok() != Some(Value::Bool(true)) {
-            assert!(Instant::now() < until, "{:?} never reached {condition}. It shows:\n{}", self.engine, self.text("body"));
+        while self.try_eval(&format!("Promise.resolve({condition}).then(Boolean)")).ok()
+            != Some(Value::Bool(true))
+        {
+            assert!(
+                Instant::now() < until,
+                "{:?} never reached {condition}. It shows:\n{}",
+                self.engine,
+                self.text("body")
+            );
             std::thread::sleep(Duration::from_millis(100));
         }
     }
@@ -108,11 +130,19 @@ impl Page {
 
     /// The text of all that match, one on each line.
     pub fn text(&self, selector: &str) -> String {
-        self.eval(&format!("[...document.querySelectorAll({})].map(found => found.value ?? found.textContent).join('\\n')", json!(selector))).as_str().unwrap_or_default().to_owned()
+        self.eval(&format!(
+            "[...document.querySelectorAll({})].map(found => found.value ?? found.textContent).join('\\n')",
+            json!(selector)
+        ))
+        .as_str()
+        .unwrap_or_default()
+        .to_owned()
     }
 
     pub fn count(&self, selector: &str) -> u64 {
-        self.eval(&format!("document.querySelectorAll({}).length", json!(selector))).as_u64().unwrap_or_default()
+        self.eval(&format!("document.querySelectorAll({}).length", json!(selector)))
+            .as_u64()
+            .unwrap_or_default()
     }
 
     #[track_caller]
@@ -124,14 +154,19 @@ impl Page {
     #[track_caller]
     pub fn click(&self, selector: &str) {
         let element = self.element(selector);
-        self.eval(&format!("document.querySelector({}).scrollIntoView({{ block: 'center' }})", json!(selector)));
+        self.eval(&format!(
+            "document.querySelector({}).scrollIntoView({{ block: 'center' }})",
+            json!(selector)
+        ));
         self.runtime.block_on(element.click()).unwrap_or_else(|cause| panic!("{selector}: {cause}"));
     }
 
     /// Types into a field, or gives a file input a path.
     #[track_caller]
     pub fn send_keys(&self, selector: &str, text: &str) {
-        self.runtime.block_on(self.element(selector).send_keys(text)).unwrap_or_else(|cause| panic!("{selector}: {cause}"));
+        self.runtime
+            .block_on(self.element(selector).send_keys(text))
+            .unwrap_or_else(|cause| panic!("{selector}: {cause}"));
     }
 
     /// Replaces a field's value at once, as pasting or choosing does.
@@ -149,7 +184,8 @@ impl Page {
     /// Presses a key wherever the focus is.
     pub fn press(&self, key: impl Into<char>) {
         let value = key.into();
-        let keys = KeyActions::new("keyboard".into()).then(KeyAction::Down { value }).then(KeyAction::Up { value });
+        let keys =
+            KeyActions::new("keyboard".into()).then(KeyAction::Down { value }).then(KeyAction::Up { value });
         self.runtime.block_on(self.client.perform_actions(keys)).expect("keys can be pressed");
     }
 
@@ -171,8 +207,11 @@ impl Page {
     /// Waits for a download whose name ends so.
     pub fn downloaded(&self, ending: &str) -> std::path::PathBuf {
         let found = || {
-            let mut paths = std::fs::read_dir(self.downloads.path()).ok()?.flatten().map(|entry| entry.path());
-            paths.find(|path| path.to_string_lossy().ends_with(ending) && path.metadata().is_ok_and(|file| file.len() > 0))
+            let mut paths =
+                std::fs::read_dir(self.downloads.path()).ok()?.flatten().map(|entry| entry.path());
+            paths.find(|path| {
+                path.to_string_lossy().ends_with(ending) && path.metadata().is_ok_and(|file| file.len() > 0)
+            })
         };
         wait_until(ending, || found().is_some());
         found().expect("it was just there")
@@ -181,8 +220,15 @@ impl Page {
     #[track_caller]
     pub fn assert_sound(&self) {
         assert_eq!(self.eval("window.errors ?? []"), json!([]));
-        assert_eq!(self.eval("document.documentElement.scrollWidth <= innerWidth"), true, "the page scrolls sideways");
-        assert_eq!(self.eval("/\\b(NaN|inf|Infinity)\\b/.test(document.querySelector('#results')?.innerHTML)"), false);
+        assert_eq!(
+            self.eval("document.documentElement.scrollWidth <= innerWidth"),
+            true,
+            "the page scrolls sideways"
+        );
+        assert_eq!(
+            self.eval("/\\b(NaN|inf|Infinity)\\b/.test(document.querySelector('#results')?.innerHTML)"),
+            false
+        );
     }
 }
 

@@ -8,7 +8,9 @@ use tickbench_core::host::layout::{Part, lay_out};
 use tickbench_core::host::round::run_round;
 use tickbench_core::host::schedule::Schedule;
 use tickbench_core::host::{ForkHandle, Host};
-use tickbench_core::protocol::{Answer, CaseKey, ClockProfile, Facts, Group, Manifest, Query, Reply, Request};
+use tickbench_core::protocol::{
+    Answer, CaseKey, ClockProfile, Facts, Group, Manifest, Query, Reply, Request,
+};
 use tickbench_core::record::{Environment, Record};
 
 #[derive(Clone, Copy, Debug)]
@@ -58,7 +60,7 @@ impl Machine {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 pub struct Body {
     pub call_ns: f64,
     /// Once in so many calls, this many nanoseconds more.
@@ -81,8 +83,20 @@ pub struct Body {
 }
 
 impl Body {
-    pub fn of(call_ns: f64) -> Body {
-        Body { call_ns, ..Body::default() }
+    pub const fn of(call_ns: f64) -> Body {
+        Body {
+            call_ns,
+            rare_cost: None,
+            warm_up_ns: 0.0,
+            leak_per_ms: 0.0,
+            odd_forks: 0.0,
+            odd_batches: 0.0,
+            first_call_ns: 0.0,
+            is_folded: false,
+            is_debug: false,
+            answer: 0,
+            fails_from_fork: None,
+        }
     }
 
     pub fn true_ns(&self) -> f64 {
@@ -119,13 +133,15 @@ impl World {
 
     fn work(&mut self, work_ns: f64) {
         let mut spent_ns = work_ns * (1.0 + self.machine.drift * (self.now_ns / 1e9).sin());
-        let is_busy = self.machine.burst_rate > 0.0 && fastrand::Rng::with_seed((self.now_ns / 400e6) as u64).bool();
+        let is_busy =
+            self.machine.burst_rate > 0.0 && fastrand::Rng::with_seed((self.now_ns / 400e6) as u64).bool();
         let mut left_ns = if is_busy { work_ns } else { 0.0 };
         while left_ns > 0.0 {
             left_ns += (1.0 - self.random.f64()).ln() * 1e6 / self.machine.burst_rate;
             spent_ns += if left_ns > 0.0 { 3e6 } else { 0.0 };
         }
-        (self.now_ns, self.work_ns, self.spent_ns) = (self.now_ns + spent_ns, self.work_ns + work_ns, self.spent_ns + spent_ns);
+        (self.now_ns, self.work_ns, self.spent_ns) =
+            (self.now_ns + spent_ns, self.work_ns + work_ns, self.spent_ns + spent_ns);
     }
 }
 
@@ -159,14 +175,26 @@ struct FakeFork {
 impl Host for Shared {
     type Fork = FakeFork;
 
-    const MIN_WARMUP_NS: f64 = 10e6;
+    fn min_warmup_ns(&self) -> f64 {
+        10e6
+    }
 
     async fn spawn(&mut self, _: usize, _: u32, _: u32) -> Result<FakeFork, String> {
         let mut world = self.0.borrow_mut();
         (world.now_ns, world.live_forks) = (world.now_ns + 14e6, world.live_forks + 1);
         world.outcome.most_live_forks = world.outcome.most_live_forks.max(world.live_forks);
         let speed = 1.0 + world.machine.fork_spread * world.normal();
-        Ok(FakeFork { world: self.clone(), pending: None, body: Body::of(FLOOR_NS), number: 0, speed, calls: 0, batches: 0, ran_ns: 0.0, is_fresh: true })
+        Ok(FakeFork {
+            world: self.clone(),
+            pending: None,
+            body: Body::of(FLOOR_NS),
+            number: 0,
+            speed,
+            calls: 0,
+            batches: 0,
+            ran_ns: 0.0,
+            is_fresh: true,
+        })
     }
 
     fn now_ns(&self) -> f64 {
@@ -198,14 +226,19 @@ impl Subject for FakeFork {
         Ok(match query {
             Query::Open { cases, slot, .. } => {
                 let mut world = self.world.0.borrow_mut();
-                if let Some(index) = cases[slot].locator.map(|index| index as usize).filter(|_| self.number == 0) {
+                if let Some(index) =
+                    cases[slot].locator.map(|index| index as usize).filter(|_| self.number == 0)
+                {
                     world.forks_of[index] += 1;
                     (self.body, self.number) = (world.bodies[index], world.forks_of[index]);
                 }
                 self.is_fresh = true;
                 Reply::Opened(Facts { reopens: true, debug_build: self.body.is_debug, ..Facts::default() })
             }
-            Query::Answer { .. } => Reply::Answer(Some(Answer { preview: self.body.answer.to_string(), digest: self.body.answer })),
+            Query::Answer { .. } => Reply::Answer(Some(Answer {
+                preview: self.body.answer.to_string(),
+                digest: self.body.answer,
+            })),
             _ => Reply::Done,
         })
     }
@@ -221,12 +254,19 @@ impl Subject for FakeFork {
             return Err("it broke".into());
         }
         let coldness = if body.warm_up_ns > 0.0 { 2.0 * (-self.ran_ns / body.warm_up_ns).exp() } else { 0.0 };
-        let moods = body.odd_forks * f64::from(self.number % 2) + body.odd_batches * (self.batches % 2) as f64;
-        let factor = (1.0 + coldness + moods + body.leak_per_ms * self.ran_ns / 1e6) * (1.0 + world.machine.batch_spread * world.normal());
+        let moods =
+            body.odd_forks * f64::from(self.number % 2) + body.odd_batches * (self.batches % 2) as f64;
+        let factor = (1.0 + coldness + moods + body.leak_per_ms * self.ran_ns / 1e6)
+            * (1.0 + world.machine.batch_spread * world.normal());
         let calls_after = self.calls + u64::from(ops);
-        let rare_ns = body.rare_cost.map_or(0.0, |(period, ns)| (calls_after / period - self.calls / period) as f64 * ns);
+        let rare_ns = body
+            .rare_cost
+            .map_or(0.0, |(period, ns)| (calls_after / period - self.calls / period) as f64 * ns);
         let first_ns = if std::mem::take(&mut self.is_fresh) { body.first_call_ns } else { 0.0 };
-        let work_ns = self.speed * (body.call_ns * factor * if body.is_folded { 1.0 } else { f64::from(ops) } + rare_ns + first_ns);
+        let work_ns = self.speed
+            * (body.call_ns * factor * if body.is_folded { 1.0 } else { f64::from(ops) }
+                + rare_ns
+                + first_ns);
         (self.calls, self.ran_ns) = (calls_after, self.ran_ns + work_ns);
         world.work(work_ns);
         Ok(())
@@ -235,9 +275,16 @@ impl Subject for FakeFork {
 
 /// Cases named a, b, c and so on, as one group.
 pub fn part(count: usize) -> Part {
-    let name = |index: usize| if index < 26 { char::from(b'a' + index as u8).to_string() } else { format!("case {index}") };
-    let cases = (0..count).map(|index| CaseKey { name: name(index), locator: Some(index as u32), ..CaseKey::default() }).collect();
-    Part { manifest: Manifest { title: String::new(), groups: vec![Group { cases, ..Group::default() }] }, ..Part::default() }
+    let name = |index: usize| {
+        if index < 26 { char::from(b'a' + index as u8).to_string() } else { format!("case {index}") }
+    };
+    let cases = (0..count)
+        .map(|index| CaseKey { name: name(index), locator: Some(index as u32), ..CaseKey::default() })
+        .collect();
+    Part {
+        manifest: Manifest { title: String::new(), groups: vec![Group { cases, ..Group::default() }] },
+        ..Part::default()
+    }
 }
 
 /// One whole run.
@@ -245,19 +292,50 @@ pub fn simulate(machine: Machine, bodies: &[Body], settings: &[(&str, &str)], se
     simulate_parts(machine, bodies, &[part(bodies.len())], settings, seed)
 }
 
-pub fn simulate_parts(machine: Machine, bodies: &[Body], parts: &[Part], settings: &[(&str, &str)], seed: u32) -> Simulated {
+pub fn simulate_parts(
+    machine: Machine,
+    bodies: &[Body],
+    parts: &[Part],
+    settings: &[(&str, &str)],
+    seed: u32,
+) -> Simulated {
     // Calibration has tests of its own, and would be most of the work here.
-    let clock = ClockProfile { step_ns: machine.clock.step_ns.max(machine.clock.read_ns), read_ns: machine.clock.read_ns, ..ClockProfile::default() };
-    let target = Environment { target: "simulated".into(), engine: "Model 1".into(), isolated: Some(true), clock: Some(clock), ..Environment::default() };
-    let record = lay_out("Simulated", parts, &settings.iter().copied().collect(), vec![target]).expect("the settings are valid");
+    let clock = ClockProfile {
+        step_ns: machine.clock.step_ns.max(machine.clock.read_ns),
+        read_ns: machine.clock.read_ns,
+        ..ClockProfile::default()
+    };
+    let target = Environment {
+        target: "simulated".into(),
+        engine: "Model 1".into(),
+        isolated: Some(true),
+        clock: Some(clock),
+        ..Environment::default()
+    };
+    let record = lay_out("Simulated", parts, &settings.iter().copied().collect(), vec![target])
+        .expect("the settings are valid");
     let mut random = fastrand::Rng::with_seed(u64::from(seed) << 32 | 1);
     let (now_ns, forks_of) = (random.f64() * 1e12, vec![0; bodies.len()]);
-    let world = World { machine, bodies: bodies.to_vec(), random, now_ns, forks_of, live_forks: 0, outcome: Simulated::default(), work_ns: 0.0, spent_ns: 0.0 };
+    let world = World {
+        machine,
+        bodies: bodies.to_vec(),
+        random,
+        now_ns,
+        forks_of,
+        live_forks: 0,
+        outcome: Simulated::default(),
+        work_ns: 0.0,
+        spent_ns: 0.0,
+    };
     let mut host = Shared(Rc::new(RefCell::new(world)));
     let mut schedule = Schedule::new(record, seed, 1_798_000_000_000).expect("the plan is valid");
     while let Some(spec) = schedule.next_round() {
         schedule.accept(pollster::block_on(run_round(&mut host, &spec))).expect("the round is sound");
     }
     let world = host.0.borrow();
-    Simulated { record: schedule.into_record(), slowdown: world.spent_ns / world.work_ns, most_live_forks: world.outcome.most_live_forks }
+    Simulated {
+        record: schedule.into_record(),
+        slowdown: world.spent_ns / world.work_ns,
+        most_live_forks: world.outcome.most_live_forks,
+    }
 }

@@ -29,11 +29,24 @@ impl StaticHost {
         let (root, requests) = (root.to_owned(), Arc::new(Mutex::new(Vec::new())));
         let noted = Arc::clone(&requests);
         let serve = async move |uri: Uri| {
-            let path = format!("{}{}", &uri.path()[1..], if uri.path().ends_with('/') { "index.html" } else { "" });
+            let path =
+                format!("{}{}", &uri.path()[1..], if uri.path().ends_with('/') { "index.html" } else { "" });
             noted.lock().expect("nothing panics under it").push(path.clone());
-            let kinds = [(".html", "text/html"), ("js", "text/javascript"), (".wasm", "application/wasm"), (".svg", "image/svg+xml")];
-            let kind = kinds.into_iter().find(|kind| path.ends_with(kind.0)).map_or("application/octet-stream", |kind| kind.1);
-            let headers = [("content-type", kind), ("cross-origin-opener-policy", opener), ("cross-origin-embedder-policy", embedder)];
+            let kinds = [
+                (".html", "text/html"),
+                ("js", "text/javascript"),
+                (".wasm", "application/wasm"),
+                (".svg", "image/svg+xml"),
+            ];
+            let kind = kinds
+                .into_iter()
+                .find(|kind| path.ends_with(kind.0))
+                .map_or("application/octet-stream", |kind| kind.1);
+            let headers = [
+                ("content-type", kind),
+                ("cross-origin-opener-policy", opener),
+                ("cross-origin-embedder-policy", embedder),
+            ];
             std::fs::read(root.join(path)).map(|bytes| (headers, bytes)).map_err(|_| StatusCode::NOT_FOUND)
         };
         let (stop, stopped) = tokio::sync::oneshot::channel::<()>();

@@ -19,7 +19,9 @@ struct Rates {
 
 fn rates(machine: Machine, a: Body, b: Body) -> Rates {
     let (truth, share) = (b.true_ns() / a.true_ns(), 1.0 / f64::from(EXPERIMENTS));
-    let covers = |interval: Interval, truth: f64| interval.bounds.filter(|(low, high)| (*low..=*high).contains(&truth)).map_or(0.0, |_| share);
+    let covers = |interval: Interval, truth: f64| {
+        interval.bounds.filter(|(low, high)| (*low..=*high).contains(&truth)).map_or(0.0, |_| share)
+    };
     let (mut rates, mut widths, mut errors) = (Rates::default(), vec![], vec![]);
     for seed in 0..EXPERIMENTS {
         let run = simulate(machine, &[a, b], &[], seed);
@@ -32,10 +34,16 @@ fn rates(machine: Machine, a: Body, b: Body) -> Rates {
         errors.push((ratio.estimate / truth).ln().abs());
 
         let batches = |row: usize| -> Vec<f64> {
-            let forks = run.record.rounds.iter().flat_map(|round| &round.forks).filter(|fork| fork.case == block.rows[row].case);
+            let forks = run
+                .record
+                .rounds
+                .iter()
+                .flat_map(|round| &round.forks)
+                .filter(|fork| fork.case == block.rows[row].case);
             forks.flat_map(|fork| &fork.samples).map(|sample| sample.ns_per_call()).collect()
         };
-        rates.pooled_covered += covers(Estimate::of_unpaired_ratio(&batches(0), &batches(1)).unwrap().interval(0.95), truth);
+        rates.pooled_covered +=
+            covers(Estimate::of_unpaired_ratio(&batches(0), &batches(1)).unwrap().interval(0.95), truth);
     }
     rates.width_over_error = median(widths) / median(errors);
     println!("{rates:.3?}");
@@ -63,7 +71,11 @@ fn every_browsers_clock_gives_honest_intervals() {
 
 #[test]
 fn forks_that_differ_are_covered_and_pooling_their_batches_is_not() {
-    let rates = rates(Machine { fork_spread: 0.02, ..Machine::quiet(CHROMIUM_ISOLATED) }, Body::of(300.0), Body::of(300.0));
+    let rates = rates(
+        Machine { fork_spread: 0.02, ..Machine::quiet(CHROMIUM_ISOLATED) },
+        Body::of(300.0),
+        Body::of(300.0),
+    );
     assert_honest(&rates);
     assert!(rates.pooled_covered < 0.6, "{rates:?}");
 }
@@ -84,13 +96,25 @@ fn two_percent_is_found_through_drift_and_bursts() {
 
 #[test]
 fn slow_warm_up_does_not_bias_the_result() {
-    assert_honest(&rates(Machine::quiet(CHROMIUM_ISOLATED), Body::of(300.0), Body { warm_up_ns: 8e6, ..Body::of(300.0) }));
+    assert_honest(&rates(
+        Machine::quiet(CHROMIUM_ISOLATED),
+        Body::of(300.0),
+        Body { warm_up_ns: 8e6, ..Body::of(300.0) },
+    ));
 }
 
 #[test]
 fn a_rare_cost_is_counted_and_never_called_the_same() {
-    for (machine, call_ns) in [(Machine::quiet(CHROMIUM_ISOLATED), 300.0), (Machine::quiet(CHROMIUM_ISOLATED), 5e3), (HOSTILE, 300.0)] {
-        let rates = rates(machine, Body::of(call_ns), Body { rare_cost: Some((5_000, 2_500.0 * call_ns)), ..Body::of(call_ns) });
+    for (machine, call_ns) in [
+        (Machine::quiet(CHROMIUM_ISOLATED), 300.0),
+        (Machine::quiet(CHROMIUM_ISOLATED), 5e3),
+        (HOSTILE, 300.0),
+    ] {
+        let rates = rates(
+            machine,
+            Body::of(call_ns),
+            Body { rare_cost: Some((5_000, 2_500.0 * call_ns)), ..Body::of(call_ns) },
+        );
         assert_honest(&rates);
         assert_eq!(rates.verdicts[Verdict::Same as usize], 0.0);
     }
@@ -101,7 +125,11 @@ fn fifty_unchanged_cases_seldom_trip_the_gate() {
     let mut parts = vec![part(2); 50];
     parts.iter_mut().enumerate().for_each(|(index, part)| part.label = Some(index.to_string()));
     let trips = |bodies: &[Body], runs: u32| {
-        let summary = |seed| tickbench_report::results::Results::of(&simulate_parts(HOSTILE, bodies, &parts, &[], seed).record).report().summary;
+        let summary = |seed| {
+            tickbench_report::results::Results::of(&simulate_parts(HOSTILE, bodies, &parts, &[], seed).record)
+                .report()
+                .summary
+        };
         (0..runs).filter(|&seed| !summary(seed).slower_than(0.0).is_empty()).count()
     };
     assert!(trips(&[Body::of(300.0); 2], 60) <= 3);

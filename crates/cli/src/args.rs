@@ -249,8 +249,11 @@ impl Args for SettingArgs {
                 String::new()
             };
             let short = setting.jmh_flag.chars().next().filter(|_| setting.jmh_flag.len() == 1);
-            let flag =
-                Arg::new(setting.name).long(setting.name).short(short).help(format!("{}{jmh}", setting.help));
+            let flag = Arg::new(setting.name)
+                .long(setting.name)
+                .short(short)
+                .action(clap::ArgAction::Set)
+                .help(format!("{}{jmh}", setting.help));
             match setting.input {
                 // As in JMH, several patterns add up.
                 Input::Text("REGEX") => flag.value_name("REGEX").action(clap::ArgAction::Append),

@@ -16,6 +16,8 @@ pub struct Section {
     pub heading: String,
     /// The answer in words.
     pub leads: Vec<String>,
+    /// Which of those says the most.
+    pub headline: usize,
     /// Rows on one axis. The table holds the same figures and more.
     pub bars: Vec<Bar>,
     pub axis: Quantity,

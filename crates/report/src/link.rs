@@ -18,6 +18,8 @@ pub const COMFORTABLE_CHARS: usize = 2_000;
 /// Firefox refuses a URL of more than 1 MiB.
 pub const MAX_LINK_CHARS: usize = 1_000_000;
 pub const MAX_INFLATED_BYTES: usize = 4 << 20;
+/// Without a table, which would be a noticeable part of the page's download.
+const CRC: crc::Crc<u32, crc::NoTable> = crc::Crc::<u32, crc::NoTable>::new(&crc::CRC_32_ISO_HDLC);
 const CHECKSUM_CHARS: usize = 8;
 
 /// What a link runs.
@@ -100,7 +102,7 @@ impl Link {
         }
         let payload = URL_SAFE_NO_PAD.encode(miniz_oxide::deflate::compress_to_vec(&bytes, 9));
         let fragment =
-            format!("tb{VERSION}.{}.{payload}.{:08x}", payload.len(), crc32fast::hash(payload.as_bytes()));
+            format!("tb{VERSION}.{}.{payload}.{:08x}", payload.len(), CRC.checksum(payload.as_bytes()));
         if fragment.len() > MAX_LINK_CHARS { Err(LinkError::TooBig) } else { Ok(fragment) }
     }
 
@@ -130,8 +132,7 @@ impl Link {
         {
             return Err(LinkError::CutShort);
         }
-        if payload.len() != length as usize
-            || checksum != format!("{:08x}", crc32fast::hash(payload.as_bytes()))
+        if payload.len() != length as usize || checksum != format!("{:08x}", CRC.checksum(payload.as_bytes()))
         {
             return Err(LinkError::Damaged);
         }

@@ -29,6 +29,24 @@ pub fn cache_dir() -> PathBuf {
         .map_or_else(|| dirs::cache_dir().unwrap_or_else(env::temp_dir).join("tickbench"), PathBuf::from)
 }
 
+/// Modules travel in links, and their panic messages would otherwise name the sender's folders.
+pub fn flags_that_hide_paths() -> Vec<String> {
+    let home = dirs::home_dir().unwrap_or_default();
+    let registries =
+        env::var_os("CARGO_HOME").map_or(home.join(".cargo"), PathBuf::from).join("registry/src");
+    let mut registries: Vec<PathBuf> =
+        registries.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    registries.sort();
+    // The last flag that fits wins.
+    let prefixes = [(home, "~"), (cache_dir(), "tickbench")]
+        .into_iter()
+        .chain(registries.into_iter().map(|dir| (dir, "crates")));
+    prefixes
+        .filter(|(dir, _)| dir.is_absolute())
+        .map(|(dir, name)| format!("--remap-path-prefix={}={name}", dir.display()))
+        .collect()
+}
+
 /// Runs a command to its end. Its output goes to stderr, so that our stdout holds only results.
 pub fn run(command: &mut Command) -> Result<()> {
     let words = [command.get_program()].into_iter().chain(command.get_args());

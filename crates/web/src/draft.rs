@@ -41,7 +41,7 @@ impl Draft {
             let (name, list) =
                 line.split_once('=').ok_or_else(|| refused("write it as name = value, value"))?;
             let list = list.trim().strip_prefix('[').and_then(|list| list.strip_suffix(']')).unwrap_or(list);
-            let values = serde_json::from_str(&format!("[{list}]"))
+            let values = serde_json::from_slice(format!("[{list}]").as_bytes())
                 .or_else(|_| loose_values(list).map_err(refused))?;
             if snippet.params.insert(name.trim().to_owned(), values).is_some() {
                 return Err(refused("this param is already declared"));
@@ -72,7 +72,7 @@ impl Draft {
 
 /// Values as people type them: bare words, single quotes, `10_000`.
 fn loose_values(list: &str) -> Result<Vec<Value>, &'static str> {
-    let value = |text: &str| match serde_json::from_str(&text.replace('_', "")) {
+    let value = |text: &str| match serde_json::from_slice(text.replace('_', "").as_bytes()) {
         Ok(Value::Text(_)) | Err(_)
             if text.starts_with(|c: char| c.is_ascii_digit()) && !text.contains(char::is_alphabetic) =>
         {

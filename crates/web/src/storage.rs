@@ -43,12 +43,12 @@ impl Kept {
         let mut kept = Kept::default();
         for (key, value) in items {
             match key.strip_prefix("tickbench.1.").and_then(|rest| rest.split_once('.')) {
-                Some(("draft", id)) => {
-                    kept.drafts.extend(id.parse::<u64>().ok().zip(serde_json::from_str(&value).ok()))
-                }
-                Some(("run", id)) => {
-                    kept.history.extend(id.parse::<u64>().ok().zip(serde_json::from_str(&value).ok()))
-                }
+                Some(("draft", id)) => kept
+                    .drafts
+                    .extend(id.parse::<u64>().ok().zip(serde_json::from_slice(value.as_bytes()).ok())),
+                Some(("run", id)) => kept
+                    .history
+                    .extend(id.parse::<u64>().ok().zip(serde_json::from_slice(value.as_bytes()).ok())),
                 Some(("done", slug)) => kept.lessons_done.extend([slug.to_owned()]),
                 Some(("last", "draft")) => kept.last_draft = value.parse().ok(),
                 _ => {}

@@ -194,7 +194,7 @@ fn compile(
         .args(order.bins.iter().flat_map(|bin| ["--bin", bin]))
         .args(order.features.iter().flat_map(|feature| ["--features", feature]));
     command.args(order.is_quiet.then_some("--quiet"));
-    let mut rustflags = order.wasm_rustflags.clone();
+    let mut rustflags = [order.wasm_rustflags.clone(), tickbench_toolchain::flags_that_hide_paths()].concat();
     let mut target_dir = order.target_dir.join(variant.name().replace('=', "-"));
     match variant {
         Variant::Simd128 if is_wasm => rustflags.push("-Ctarget-feature=+simd128".into()),
@@ -203,11 +203,15 @@ fn compile(
     }
     if is_wasm {
         command.args(["--target", WASM_TARGET]);
-    }
-    if is_wasm && !rustflags.is_empty() {
         // Cargo takes flags from the variable or from configuration, never from both.
         match std::env::var("RUSTFLAGS") {
-            Ok(own) => command.env("RUSTFLAGS", format!("{own} {}", rustflags.join(" "))),
+            Ok(own) => command.env(
+                "CARGO_ENCODED_RUSTFLAGS",
+                own.split_whitespace()
+                    .chain(rustflags.iter().map(String::as_str))
+                    .collect::<Vec<_>>()
+                    .join("\x1f"),
+            ),
             Err(_) => command.arg("--config").arg(format!("target.{WASM_TARGET}.rustflags={rustflags:?}")),
         };
     }

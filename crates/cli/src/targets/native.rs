@@ -108,7 +108,9 @@ impl NativeHost {
 impl Host for NativeHost {
     type Fork = NativeFork;
 
-    const MIN_WARMUP_NS: f64 = 3e6;
+    fn min_warmup_ns(&self) -> f64 {
+        3e6
+    }
 
     async fn spawn(&mut self, source: usize, _threads: u32, _salt: u32) -> Result<NativeFork, String> {
         let program = self.programs.get(source).ok_or("there is no such source")?.as_ref()?;

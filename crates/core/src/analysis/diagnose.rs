@@ -85,7 +85,7 @@ fn per_call(samples: &[Sample]) -> Sorted {
 
 /// Where the loop lands in memory can cost it a cycle, so the floor is a band: up to a third of a
 /// nanosecond above the empty loop, which still leaves out a body of one nanosecond.
-fn is_at_floor(forks: &[&Fork], floor: &[&Fork]) -> bool {
+pub(super) fn is_at_floor(forks: &[&Fork], floor: &[&Fork]) -> bool {
     let typical_ns =
         |forks: &[&Fork]| median(forks.iter().map(|fork| per_call(&fork.samples).quantile(0.25)));
     !floor.is_empty() && typical_ns(forks) < 1.2 * typical_ns(floor) + 0.33

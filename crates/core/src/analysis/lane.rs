@@ -1,6 +1,7 @@
 //! One set on one target, reduced to one time for each case in each round. Every interval is taken
 //! over those values: batches within a fork are never treated as independent.
 
+use super::diagnose::is_at_floor;
 use super::spikes::{self, Pairing, Spikes, plain_ns};
 use super::{Comparison, Percentiles, Row};
 use crate::host::plan::{Mode, Plan};
@@ -121,7 +122,12 @@ impl<'a> Lane<'a> {
         if let [lone] = &self.series[..] {
             return width(Estimate::of_mean(&lone.times_ns)) / (LONE_TIME_SLACK * self.plan.precision);
         }
-        let ratios = self.series.iter().skip(1).filter_map(|candidate| self.ratio(candidate));
+        // Two cases that are no slower than the empty loop are not worth telling apart.
+        let floor = self.set.floor.map(|floor| self.forks_of(floor)).unwrap_or_default();
+        let matters = |candidate: &&Series| {
+            ![candidate, &self.series[0]].iter().all(|series| is_at_floor(&series.forks, &floor))
+        };
+        let ratios = self.series.iter().skip(1).filter(matters).filter_map(|candidate| self.ratio(candidate));
         let wanted =
             |ratio: Estimate| self.plan.precision.max(LARGE_EFFECT_SHARE * ratio.value.ln().abs().min(1.0));
         ratios.map(|ratio| width(ratio) / wanted(ratio)).fold(0.0, f64::max)

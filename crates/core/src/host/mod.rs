@@ -16,7 +16,7 @@ pub trait Host {
     type Fork: ForkHandle;
 
     /// How long a case must run before a JIT can be expected to have compiled it.
-    const MIN_WARMUP_NS: f64;
+    fn min_warmup_ns(&self) -> f64;
 
     /// Starts a fresh fork that holds the given source.
     async fn spawn(&mut self, source: usize, threads: u32, salt: u32) -> Result<Self::Fork, String>;

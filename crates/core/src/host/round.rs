@@ -9,6 +9,8 @@ use crate::settings::Settings;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
+const MAX_RESTARTS: u32 = 2;
+
 /// All that a host needs to run one round.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct RoundSpec {
@@ -142,32 +144,24 @@ impl<H: Host> Runner<'_, H> {
                 self.forks[position].answer = answer;
             }
         }
-        let ready =
+        let mut ready =
             if is_cold { self.warm_up_by_count(positions).await? } else { self.warm_up(positions).await? };
-
-        let batches: Vec<(u32, f64)> =
-            ready.iter().map(|case| (case.calls, case.call_ns * f64::from(case.calls))).collect();
-        let turns = match self.plan.iterations {
-            _ if self.plan.test => 1,
-            Some(turns) => turns,
-            None if is_cold => 1,
-            None => sizing::turns(&batches),
-        };
-        if with_neighbours {
-            let ns =
-                (4.0 * f64::from(turns) * batches.iter().map(|batch| batch.1).sum::<f64>()).min(1e9) as u64;
-            self.neighbours.iter_mut().for_each(|neighbour| neighbour.send(&Request::Spin { ns }));
-        }
-        for _ in 0..turns {
-            for case in self.shuffled(&ready) {
-                self.take_turn(case, is_cold).await?;
+        self.take_turns(&mut ready, is_cold, with_neighbours).await?;
+        // Timings can lie flat for a while before a JIT's next tier arrives. What came before it was warm-up.
+        for _ in 0..if is_cold || self.plan.warmup_iterations.is_some() { 0 } else { MAX_RESTARTS } {
+            if !positions
+                .iter()
+                .any(|&position| sizing::has_sped_up(&self.forks[position].samples, self.step_ns()))
+            {
+                break;
             }
-        }
-        if with_neighbours {
-            // Chromium lets a busy worker run on after it is ended, into the next round.
-            for neighbour in &mut self.neighbours {
-                neighbour.receive(self.plan.timeout_ns).await?;
+            for &position in positions {
+                let fork = &mut self.forks[position];
+                fork.warmup.append(&mut fork.samples);
+                fork.readings = None;
             }
+            ready = self.warm_up(positions).await?;
+            self.take_turns(&mut ready, is_cold, with_neighbours).await?;
         }
         if self.spec.ordinal == 0 && !self.plan.test {
             for case in ready {
@@ -205,7 +199,7 @@ impl<H: Host> Runner<'_, H> {
     async fn warm_up(&mut self, positions: &[usize]) -> Result<Vec<Ready>, String> {
         let step_ns = self.step_ns();
         let mut warming: Vec<WarmUp> =
-            positions.iter().map(|_| WarmUp::new(&self.plan, step_ns, H::MIN_WARMUP_NS)).collect();
+            positions.iter().map(|_| WarmUp::new(&self.plan, step_ns, self.host.min_warmup_ns())).collect();
         while warming.iter().any(|warm_up| warm_up.next_calls().is_some()) {
             for (&position, warm_up) in positions.iter().zip(&mut warming) {
                 let Some(ops) = warm_up.next_calls() else { continue };
@@ -214,7 +208,7 @@ impl<H: Host> Runner<'_, H> {
                 warm_up.observe(&timed);
             }
         }
-        let target_ns = self.plan.iteration_time_ns.unwrap_or(sizing::batch_ns(step_ns, self.plan.threads));
+        let target_ns = self.batch_ns();
         let ready = positions.iter().zip(&warming).map(|(&position, warm_up)| {
             self.forks[position].unsettled = warm_up.gave_up();
             let (call_ns, calls) = warm_up.size_for(target_ns);
@@ -223,7 +217,37 @@ impl<H: Host> Runner<'_, H> {
         Ok(ready.collect())
     }
 
-    async fn take_turn(&mut self, case: Ready, is_cold: bool) -> Result<(), String> {
+    async fn take_turns(
+        &mut self,
+        ready: &mut [Ready],
+        is_cold: bool,
+        with_neighbours: bool,
+    ) -> Result<(), String> {
+        let batches: Vec<(u32, f64)> =
+            ready.iter().map(|case| (case.calls, case.call_ns * f64::from(case.calls))).collect();
+        let turns = match self.plan.iterations {
+            _ if self.plan.test => 1,
+            Some(turns) => turns,
+            None if is_cold => 1,
+            None => sizing::turns(&batches),
+        };
+        let neighbours = if with_neighbours { self.neighbours.len() } else { 0 };
+        let ns = (4.0 * f64::from(turns) * batches.iter().map(|batch| batch.1).sum::<f64>()).min(1e9) as u64;
+        self.neighbours[..neighbours].iter_mut().for_each(|neighbour| neighbour.send(&Request::Spin { ns }));
+        let order: Vec<usize> = (0..ready.len()).collect();
+        for _ in 0..turns {
+            for index in self.shuffled(&order) {
+                self.take_turn(&mut ready[index], is_cold).await?;
+            }
+        }
+        // Chromium lets a busy worker run on after it is ended, into the next round.
+        for neighbour in &mut self.neighbours[..neighbours] {
+            neighbour.receive(self.plan.timeout_ns).await?;
+        }
+        Ok(())
+    }
+
+    async fn take_turn(&mut self, case: &mut Ready, is_cold: bool) -> Result<(), String> {
         let mut batch = Batch { ops: case.calls, ..Batch::default() };
         if !is_cold && self.plan.batch_size.is_none() {
             // Dither keeps a batch from locking onto the clock's step or onto a cost that recurs.
@@ -245,6 +269,13 @@ impl<H: Host> Runner<'_, H> {
             batch.ops = calls_per_reading;
         }
         let (sample, timed) = self.time(case.position, batch).await?;
+        if !is_cold && self.plan.batch_size.is_none() && batch.readings.is_none() {
+            // After a short warm-up, a case may turn out far faster than its batches were sized for.
+            let (call_ns, calls) = sizing::size_from(&timed, batch.ops, self.step_ns(), self.batch_ns());
+            if calls / 3 > case.calls {
+                (case.call_ns, case.calls) = (call_ns, calls);
+            }
+        }
         let fork = &mut self.forks[case.position];
         fork.samples.push(sample);
         if batch.readings.is_some() {
@@ -320,6 +351,10 @@ impl<H: Host> Runner<'_, H> {
 
     fn step_ns(&self) -> f64 {
         self.clock.step_ns.max(self.plan.clock_step_ns.unwrap_or(0) as f64)
+    }
+
+    fn batch_ns(&self) -> f64 {
+        self.plan.iteration_time_ns.unwrap_or(sizing::batch_ns(self.step_ns(), self.plan.threads))
     }
 
     fn elapsed_us(&self) -> u64 {

@@ -2,13 +2,15 @@
 
 use super::plan::Plan;
 use crate::protocol::{MAX_BATCH_OPS, Timed};
+use crate::record::Sample;
+use crate::stats::median;
 
 /// Warm-up ends here even if the timings still fall.
 const WARMUP_CAP_NS: f64 = 400e6;
 /// A batch may spend this many times its timed length on making inputs.
 const MAX_WALL_FACTOR: f64 = 20.0;
 /// A fork makes this many calls where that is cheap, so that a cost paid once in thousands is met.
-const CALLS_PER_FORK: f64 = 8_192.0;
+const CALLS_PER_FORK: f64 = 6_000.0;
 const USUAL_TURNS: f64 = 24.0;
 const MAX_TURNS: f64 = 160.0;
 
@@ -26,6 +28,13 @@ pub fn turns(batches: &[(u32, f64)]) -> u32 {
     let for_rare_costs = batches.iter().map(|batch| CALLS_PER_FORK / f64::from(batch.0));
     let affordable = for_rare_costs.filter(|turns| turns * longest_ns <= 2.0 * MAX_TURNS * 1e6);
     affordable.fold(usual, f64::max).min(MAX_TURNS).round() as u32
+}
+
+/// Whether a fork's first batches all took about twice as long as its last ones typically did.
+pub fn has_sped_up(samples: &[Sample], step_ns: f64) -> bool {
+    let late = &samples[samples.len() - samples.len() / 4..];
+    let late_ns = median(late.iter().map(|sample| (sample.ns() + step_ns) / sample.calls()));
+    late.len() >= 3 && samples[..4].iter().all(|sample| sample.ns_per_call() > 1.9 * late_ns)
 }
 
 /// Follows one fork through its warm-up.
@@ -110,6 +119,12 @@ impl WarmUp {
         let per_call = recent.min_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or((target_ns, target_ns));
         (per_call.0, self.fixed_calls.unwrap_or(calls_for(target_ns, per_call)))
     }
+}
+
+/// The time of a call at most, by one batch, and the calls that would then fill `target_ns`.
+pub fn size_from(timed: &Timed, calls: u32, step_ns: f64, target_ns: f64) -> (f64, u32) {
+    let per_call = ((timed.ns as f64 + step_ns) / f64::from(calls), timed.wall_ns as f64 / f64::from(calls));
+    (per_call.0, calls_for(target_ns, per_call))
 }
 
 fn calls_for(target_ns: f64, (timed_ns, wall_ns): (f64, f64)) -> u32 {

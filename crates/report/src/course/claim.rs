@@ -11,7 +11,7 @@ use tickbench_core::stats::Estimate;
 
 /// A row is named by its case, by `/case` in any group, or by `*` for a baseline; then by any of `@part label` and `@param=value`.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
-#[serde(tag = "kind", rename_all = "kebab-case", deny_unknown_fields)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields)]
 pub enum Claim {
     /// One row surely takes longer than another, by about this factor or more.
     Ratio { slow: String, fast: String, at_least: f64 },

@@ -215,7 +215,8 @@ impl Lesson {
             settings.iter().filter_map(|(name, values)| Some((name.strip_prefix(PARAM_PREFIX)?, values)))
         {
             let value = |text: &str| {
-                serde_json::from_str(text).unwrap_or_else(|_| Value::Text(text.trim().to_owned()))
+                serde_json::from_slice(text.as_bytes())
+                    .unwrap_or_else(|_| Value::Text(text.trim().to_owned()))
             };
             snippet.params.insert(name.to_owned(), values.split(',').map(value).collect());
         }

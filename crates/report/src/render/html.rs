@@ -53,8 +53,10 @@ pub fn section(section: &Section, view: View) -> Markup {
     html! {
         section.result {
             @if !section.heading.is_empty() { h3 { (printable(&section.heading)) } }
-            @if section.leads.len() <= MAX_LEADS { @for lead in &section.leads { p.lead { (printable(lead)) } } }
-            @else { p.lead { (printable(&section.leads[section.leads.len() - 1])) } }
+            @if let Some(headline) = section.leads.get(section.headline) { p.lead { (printable(headline)) } }
+            @for (index, lead) in section.leads.iter().enumerate() {
+                @if index != section.headline && section.leads.len() <= MAX_LEADS { p.lead { (printable(lead)) } }
+            }
             @if !is_sweep && !section.bars.is_empty() { (bars) }
             @if section.bars.is_empty() { (table(&section.table, view.max_rows)) }
             @for figure in &section.plots { (plot(figure)) }

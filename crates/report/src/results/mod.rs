@@ -11,7 +11,7 @@ use crate::document::{Bar, Document, Quantity, Section, Warning};
 use crate::summary::{ComparisonLine, Report, ResultLine, Summary, SweepLine};
 use crate::{numbers, wording};
 use std::collections::{BTreeMap, BTreeSet};
-use tickbench_core::analysis::{Analysis, Block, Diagnosis, Row, analyse};
+use tickbench_core::analysis::{Analysis, Block, Diagnosis, Row, Verdict, analyse};
 use tickbench_core::host::plan::Mode;
 use tickbench_core::record::Record;
 
@@ -196,7 +196,7 @@ impl<'a> Results<'a> {
         };
         let style = cells::Style::for_rows(first, rows.iter().map(|(_, row)| *row));
         let floor = blocks.iter().find_map(|block| Some((*block, block.floor.as_ref()?)));
-        let mut distributions = Vec::new();
+        let (mut distributions, mut heaviest) = (Vec::new(), (false, 0.0));
         for (block, row) in rows.iter().copied().chain(floor) {
             let is_floor = record.sets[block.set].floor == Some(row.case);
             let label = match &record.sets[block.set].part {
@@ -212,6 +212,13 @@ impl<'a> Results<'a> {
                     block.plan.threshold,
                     round_ns,
                 );
+                let weight = (
+                    comparison.verdict != Verdict::Unsure,
+                    comparison.ratio.map_or(0.0, |ratio| ratio.estimate.ln().abs()),
+                );
+                if weight > heaviest {
+                    (heaviest, section.headline) = (weight, section.leads.len());
+                }
                 let params = numbers::params(&own_params(row));
                 section.leads.push(if params.is_empty() {
                     sentence
@@ -219,8 +226,10 @@ impl<'a> Results<'a> {
                     format!("At {params}, {sentence}").replace(", Can't", ", can't")
                 });
             }
-            let bar = self.bar(block, row, label, &style, is_floor);
-            section.table.push(cells::table_cells(&bar, &self.line(block, row), block, row, &style));
+            // In the unit of slow cases, the empty loop would be a row of zeros.
+            let style = if is_floor { &cells::Style::for_rows(block, [row].into_iter()) } else { &style };
+            let bar = self.bar(block, row, label, style, is_floor);
+            section.table.push(cells::table_cells(&bar, &self.line(block, row), block, row, style));
             section.notes.extend(cells::remarks(&bar.label, block, row));
             distributions
                 .extend(row.percentiles.as_ref().map(|percentiles| (bar.label.clone(), percentiles)));

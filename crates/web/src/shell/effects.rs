@@ -85,8 +85,9 @@ pub fn carry_out(effect: Effect) {
             Ok(())
         }),
         Effect::DrawQr(url) => spawn(async move {
-            let (width, path) = serde_json::from_str(&tool_text("qr_code", &[url.as_str().into()]).await?)
-                .map_err(|cause| cause.to_string())?;
+            let (width, path) =
+                serde_json::from_slice(tool_text("qr_code", &[url.as_str().into()]).await?.as_bytes())
+                    .map_err(|cause| cause.to_string())?;
             dispatch(Message::QrDrawn { url, width, path });
             Ok(())
         }),

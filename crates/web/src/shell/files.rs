@@ -89,7 +89,9 @@ async fn open(mut files: Vec<(String, File)>) -> Result<(), String> {
         contents.push(&bytes);
     }
     let opened = tool_text("open_files", &[names.into(), contents.into()]).await?;
-    dispatch(Message::FilesOpened(serde_json::from_str(&opened).map_err(|cause| cause.to_string())?));
+    dispatch(Message::FilesOpened(
+        serde_json::from_slice(opened.as_bytes()).map_err(|cause| cause.to_string())?,
+    ));
     Ok(())
 }
 

@@ -100,8 +100,12 @@ fn remember(state: &mut State, outcome: &Outcome) -> Vec<Effect> {
         return Vec::new();
     };
     let document = &outcome.report.document;
-    let lead =
-        document.sections.iter().flat_map(|section| &section.leads).next().cloned().unwrap_or_default();
+    let lead = document
+        .sections
+        .iter()
+        .find_map(|section| section.leads.get(section.headline))
+        .cloned()
+        .unwrap_or_default();
     let run = PastRun { title: document.title.clone(), lead, link };
     let mut effects = vec![storage::put("run", state.now_unix_ms, &run)];
     let history = &mut state.kept.history;

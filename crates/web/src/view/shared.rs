@@ -1,6 +1,6 @@
 //! A link that someone sent, or a compiled suite. Nothing runs until Run is pressed.
 
-use super::{code, lesson, pages, run, share};
+use super::{code, pages, run, share};
 use crate::route::{LessonRoute, Route};
 use crate::state::State;
 use maud::{Markup, html};

@@ -43,9 +43,14 @@ pub fn page(options: &Options) {
         page.fill("example", "4");
         page.fill("setting forks", "1");
         page.run();
-        let [edit, _] = time_runs(&page, |turn| page.fill("case-code 0", &format!("sorted.iter().position(|&x| x == wanted + {turn})")));
+        let [edit, _] = time_runs(&page, |turn| {
+            page.fill("case-code 0", &format!("sorted.iter().position(|&x| x == wanted + {turn})"))
+        });
         drop(page);
-        let floor = analyse(&records(&desk, &format!("--filter ^dead/baseline --on {target}"), 1)[0]).blocks.remove(0).floor;
+        let floor = analyse(&records(&desk, &format!("--filter ^dead/baseline --on {target}"), 1)[0])
+            .blocks
+            .remove(0)
+            .floor;
         let floor_ns = floor.and_then(|floor| floor.time_ns).map_or(0.0, |time| time.estimate);
         println!("| {target} | {first_figure:.2} s | {verdict:.2} s | {edit:.2} s | {floor_ns:.2} ns |");
     }
@@ -55,8 +60,14 @@ pub fn page(options: &Options) {
     page.fill("setting forks", "1");
     let memory_mb = || page.eval("(gc(), performance.memory.usedJSHeapSize / 1e6)").as_f64().unwrap_or(0.0);
     let runs = options.repeats.unwrap_or(200);
-    let after: Vec<f64> = (0..4).map(|_| (0..runs / 4).for_each(|_| drop(page.eval(TIME_A_RUN)))).map(|()| memory_mb()).collect();
-    println!("The page's heap after each quarter of {runs} runs: {after:.1?} MB. Frames left, each with its workers: {}.", page.count("iframe"));
+    let after: Vec<f64> = (0..4)
+        .map(|_| (0..runs / 4).for_each(|_| drop(page.eval(TIME_A_RUN))))
+        .map(|()| memory_mb())
+        .collect();
+    println!(
+        "The page's heap after each quarter of {runs} runs: {after:.1?} MB. Frames left, each with its workers: {}.",
+        page.count("iframe")
+    );
 }
 
 fn first_download_kb() -> f64 {
@@ -65,8 +76,17 @@ fn first_download_kb() -> f64 {
     page.wait_for("crossOriginIsolated && document.querySelector('#clock-line b')");
     page.run();
     // The service worker fetches the tools in the background, and no result waits for them.
-    let files: BTreeSet<String> = host.requests().into_iter().filter(|name| !name.contains("tools")).collect();
-    let gzipped = |name: &String| Command::new("gzip").arg("-c").arg(in_workspace("dist").join(name)).output().expect("gzip is there").stdout.len();
+    let files: BTreeSet<String> =
+        host.requests().into_iter().filter(|name| !name.contains("tools")).collect();
+    let gzipped = |name: &String| {
+        Command::new("gzip")
+            .arg("-c")
+            .arg(in_workspace("dist").join(name))
+            .output()
+            .expect("gzip is there")
+            .stdout
+            .len()
+    };
     files.iter().map(gzipped).sum::<usize>() as f64 / 1e3
 }
 
@@ -75,19 +95,36 @@ pub fn scale(_: &Options) {
     let desk = Desk::default();
     let shapes = [("1,000 cases", 1_000, "8", "24"), ("a million samples", 2, "50", "10000")];
     for (name, cases, forks, iterations) in shapes {
-        let run = simulate(Machine::quiet(CHROMIUM_ISOLATED), &vec![Body::of(300.0); cases], &[("forks", forks), ("iterations", iterations)], 1);
+        let run = simulate(
+            Machine::quiet(CHROMIUM_ISOLATED),
+            &vec![Body::of(300.0); cases],
+            &[("forks", forks), ("iterations", iterations)],
+            1,
+        );
         let path = desk.write("record.json", tickbench_report::files::write_record(&run.record));
         for format in ["text", "json", "html"] {
             let started = Instant::now();
             let mut command = Command::new("/usr/bin/time");
-            let ran = finish(command.args(["-f", "%M"]).arg(program()).args(["report", "--format", format]).arg(&path)).exits(0);
-            println!("| {name} | {format} | {:.2} s | {:.0} MB |", started.elapsed().as_secs_f64(), ran.stderr.trim().parse::<f64>().unwrap_or(0.0) / 1e3);
+            let ran = finish(
+                command.args(["-f", "%M"]).arg(program()).args(["report", "--format", format]).arg(&path),
+            )
+            .exits(0);
+            println!(
+                "| {name} | {format} | {:.2} s | {:.0} MB |",
+                started.elapsed().as_secs_f64(),
+                ran.stderr.trim().parse::<f64>().unwrap_or(0.0) / 1e3
+            );
         }
         let served = desk.serve("");
         let page = Page::open(Engine::Chromium, 1280, &format!("{}#/open", served.url));
         page.eval("(window.longest = 0, new PerformanceObserver(list => list.getEntries().forEach(task => longest = Math.max(longest, task.duration))).observe({ type: 'longtask' }))");
         page.send_keys("input[type=file]", &path.to_string_lossy());
         page.wait_for("document.querySelector('#results .bar')");
-        println!("| {name} | the page's longest pause | {:.2} s | |", page.eval("new Promise(done => setTimeout(() => done(longest / 1000), 500))").as_f64().unwrap_or(0.0));
+        println!(
+            "| {name} | the page's longest pause | {:.2} s | |",
+            page.eval("new Promise(done => setTimeout(() => done(longest / 1000), 500))")
+                .as_f64()
+                .unwrap_or(0.0)
+        );
     }
 }

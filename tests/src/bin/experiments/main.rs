@@ -30,7 +30,10 @@ pub struct Options {
 
 impl Options {
     pub fn targets<'a>(&self, all: &[&'a str]) -> Vec<&'a str> {
-        all.iter().copied().filter(|target| self.targets.is_empty() || self.targets.iter().any(|wanted| wanted == target)).collect()
+        all.iter()
+            .copied()
+            .filter(|target| self.targets.is_empty() || self.targets.iter().any(|wanted| wanted == target))
+            .collect()
     }
 }
 
@@ -42,9 +45,11 @@ fn main() -> ExitCode {
         be_a_neighbour(seed.parse().unwrap_or(0));
         return ExitCode::SUCCESS;
     }
-    let (numbers, targets): (Vec<_>, Vec<_>) = args.iter().skip(1).cloned().partition(|word| word.parse::<usize>().is_ok());
+    let (numbers, targets): (Vec<_>, Vec<_>) =
+        args.iter().skip(1).cloned().partition(|word| word.parse::<usize>().is_ok());
     let options = Options { repeats: numbers.first().and_then(|number| number.parse().ok()), targets };
-    let chosen: Vec<_> = EXPERIMENTS.iter().filter(|(name, _)| args.first().is_none_or(|wanted| wanted == name)).collect();
+    let chosen: Vec<_> =
+        EXPERIMENTS.iter().filter(|(name, _)| args.first().is_none_or(|wanted| wanted == name)).collect();
     if chosen.is_empty() {
         eprintln!("the experiments are {}", EXPERIMENTS.map(|experiment| experiment.0).join(", "));
         return ExitCode::from(2);
@@ -73,7 +78,13 @@ fn be_a_neighbour(seed: u64) {
 pub fn neighbours(is_busy: bool) -> Vec<Running> {
     let start = |seed: u32| {
         let mut command = Command::new(std::env::current_exe().expect("we are running"));
-        Running(command.args(["--neighbour", &seed.to_string()]).stdin(std::process::Stdio::piped()).spawn().expect("we can start ourselves"))
+        Running(
+            command
+                .args(["--neighbour", &seed.to_string()])
+                .stdin(std::process::Stdio::piped())
+                .spawn()
+                .expect("we can start ourselves"),
+        )
     };
     (0..if is_busy { 3 } else { 0 }).map(start).collect()
 }

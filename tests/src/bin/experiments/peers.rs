@@ -26,33 +26,65 @@ fn by_threshold(ratio: f64, seconds: f64) -> Judgement {
 }
 
 fn row(tool: &str, alarms: String, found: String, ratios: Vec<f64>, seconds: f64) {
-    println!("| {tool} | {alarms} | {found} | {:.2}% | {seconds:.2} s |", 100.0 * median(ratios.iter().map(|ratio| (ratio / 1.02 - 1.0).abs())));
+    println!(
+        "| {tool} | {alarms} | {found} | {:.2}% | {seconds:.2} s |",
+        100.0 * median(ratios.iter().map(|ratio| (ratio / 1.02 - 1.0).abs()))
+    );
 }
 
 fn peer_row(tool: &str, repeats: usize, mut judge: impl FnMut(u32) -> Judgement) {
-    let (same, apart): (Vec<Judgement>, Vec<Judgement>) = (0..repeats).map(|_| (judge(100), judge(102))).unzip();
+    let (same, apart): (Vec<Judgement>, Vec<Judgement>) =
+        (0..repeats).map(|_| (judge(100), judge(102))).unzip();
     let alarms = same.iter().filter(|judged| judged.is_different).count();
     let found = apart.iter().filter(|judged| judged.is_different && judged.ratio > 1.0).count();
-    let (ratios, seconds) = (apart.iter().map(|judged| judged.ratio).collect(), median(apart.iter().map(|judged| judged.seconds)));
+    let (ratios, seconds) = (
+        apart.iter().map(|judged| judged.ratio).collect(),
+        median(apart.iter().map(|judged| judged.seconds)),
+    );
     row(tool, format!("{alarms} of {repeats}"), format!("{found} of {repeats}"), ratios, seconds);
 }
 
 pub fn peers(options: &Options) {
     let (peers, desk, repeats) = (in_workspace("peers"), Desk::default(), options.repeats.unwrap_or(20));
     let target_dir = in_workspace("target/peers");
-    finish(Command::new("cargo").current_dir(&peers).args(["build", "--release", "--target-dir"]).arg(&target_dir)).exits(0);
-    finish(Command::new("npm").args(["install", "--no-save", "--no-package-lock", "tinybench@6", "mitata@1", "--prefix"]).arg(desk.path())).exits(0);
+    finish(
+        Command::new("cargo")
+            .current_dir(&peers)
+            .args(["build", "--release", "--target-dir"])
+            .arg(&target_dir),
+    )
+    .exits(0);
+    finish(
+        Command::new("npm")
+            .args(["install", "--no-save", "--no-package-lock", "tinybench@6", "mitata@1", "--prefix"])
+            .arg(desk.path()),
+    )
+    .exits(0);
     desk.write("peers.js", std::fs::read(peers.join("peers.js")).expect("it is committed"));
     desk.write("index.html", "<script type=module src=peers.js></script>");
 
     header("Tool | Identical called different | 2% found | Median error of the ratio | Time for a pair");
     let ours = |tool: &str, arguments: &dyn Fn(u32) -> String| {
         let [same, apart] = [100, 102].map(|rounds| records(&desk, &arguments(rounds), repeats));
-        row(tool, count(&same, &DIFFERENT), count(&apart, &[Verdict::Slower]), ratios(&apart), median(apart.iter().map(seconds)));
+        row(
+            tool,
+            count(&same, &DIFFERENT),
+            count(&apart, &[Verdict::Slower]),
+            ratios(&apart),
+            median(apart.iter().map(seconds)),
+        );
     };
     let run = |tool: &str, rounds: u32| {
         let mut command = Command::new(target_dir.join(format!("release/with_{tool}")));
-        finish(command.current_dir(desk.path()).env("CRITERION_HOME", desk.path()).env("ROUNDS", rounds.to_string()).arg("--bench")).exits(0).stdout
+        finish(
+            command
+                .current_dir(desk.path())
+                .env("CRITERION_HOME", desk.path())
+                .env("ROUNDS", rounds.to_string())
+                .arg("--bench"),
+        )
+        .exits(0)
+        .stdout
     };
     if !options.targets(&["native"]).is_empty() {
         ours("tickbench, native", &|rounds| pair("native", rounds));
@@ -61,20 +93,28 @@ pub fn peers(options: &Options) {
             let started = Instant::now();
             run("criterion", 100);
             let said = run("criterion", rounds);
-            let change: Value = serde_json::from_str(&desk.read("chain/change/estimates.json")).expect("criterion wrote it");
+            let change: Value =
+                serde_json::from_str(&desk.read("chain/change/estimates.json")).expect("criterion wrote it");
             let ratio = 1.0 + change["mean"]["point_estimate"].as_f64().unwrap_or(0.0);
-            Judgement { ratio, is_different: said.contains("Performance has"), seconds: started.elapsed().as_secs_f64() }
+            Judgement {
+                ratio,
+                is_different: said.contains("Performance has"),
+                seconds: started.elapsed().as_secs_f64(),
+            }
         });
         peer_row("divan", repeats, |rounds| {
             let started = Instant::now();
             let said = run("divan", rounds);
-            let median_ns = |line: &str| line.split('│').nth(2)?.trim().strip_suffix(" ns")?.parse::<f64>().ok();
+            let median_ns =
+                |line: &str| line.split('│').nth(2)?.trim().strip_suffix(" ns")?.parse::<f64>().ok();
             let medians: Vec<f64> = said.lines().filter_map(median_ns).collect();
             by_threshold(medians[1] / medians[0], started.elapsed().as_secs_f64())
         });
     }
     if !options.targets(&["chromium"]).is_empty() {
-        ours("tickbench, Chromium", &|rounds| format!("@tests/suites/chain.toml -p rounds={rounds} --on chromium"));
+        ours("tickbench, Chromium", &|rounds| {
+            format!("@tests/suites/chain.toml -p rounds={rounds} --on chromium")
+        });
         for tool in ["tinybench", "mitata"] {
             peer_row(tool, repeats, |rounds| in_chromium(desk.path(), tool, rounds));
         }
@@ -83,11 +123,29 @@ pub fn peers(options: &Options) {
 
 /// Without a driver, as tickbench runs. The page reports by asking for a path that holds its result.
 fn in_chromium(site: &Path, tool: &str, rounds: u32) -> Judgement {
-    let (host, profile) = (StaticHost::start_isolated(site), tempfile::tempdir().expect("there is a temporary folder"));
+    let (host, profile) =
+        (StaticHost::start_isolated(site), tempfile::tempdir().expect("there is a temporary folder"));
     let mut command = Command::new("chromium");
-    command.args(tickbench_tests::page::chromium_flags()).arg(format!("--user-data-dir={}", profile.path().display()));
-    let _browser = Running(command.arg(format!("{}?{tool},{rounds}", host.url)).stderr(std::process::Stdio::null()).spawn().expect("chromium is installed"));
-    let reported = || host.requests().iter().find_map(|path| Some(path.strip_prefix("result/")?.split('/').filter_map(|number| number.parse().ok()).collect::<Vec<f64>>()));
+    command
+        .args(tickbench_tests::page::chromium_flags())
+        .arg(format!("--user-data-dir={}", profile.path().display()));
+    let _browser = Running(
+        command
+            .arg(format!("{}?{tool},{rounds}", host.url))
+            .stderr(std::process::Stdio::null())
+            .spawn()
+            .expect("chromium is installed"),
+    );
+    let reported = || {
+        host.requests().iter().find_map(|path| {
+            Some(
+                path.strip_prefix("result/")?
+                    .split('/')
+                    .filter_map(|number| number.parse().ok())
+                    .collect::<Vec<f64>>(),
+            )
+        })
+    };
     wait_until(tool, || reported().is_some());
     match reported().unwrap_or_default()[..] {
         [ratio, seconds, apart] => Judgement { ratio, is_different: apart == 1.0, seconds },

@@ -15,26 +15,37 @@ pub fn pair(target: &str, rounds: u32) -> String {
 
 pub fn count(records: &[Record], wanted: &[Verdict]) -> String {
     let blocks = records.iter().flat_map(|record| analyse(record).blocks);
-    let verdicts: Vec<Verdict> = blocks.flat_map(|block| block.comparisons).map(|comparison| comparison.verdict).collect();
+    let verdicts: Vec<Verdict> =
+        blocks.flat_map(|block| block.comparisons).map(|comparison| comparison.verdict).collect();
     format!("{} of {}", verdicts.iter().filter(|verdict| wanted.contains(verdict)).count(), verdicts.len())
 }
 
 pub fn ratios(records: &[Record]) -> Vec<f64> {
-    records.iter().filter_map(|record| Some(analyse(record).blocks[0].comparisons[0].ratio?.estimate)).collect()
+    records
+        .iter()
+        .filter_map(|record| Some(analyse(record).blocks[0].comparisons[0].ratio?.estimate))
+        .collect()
 }
 
 pub const DIFFERENT: [Verdict; 2] = [Verdict::Faster, Verdict::Slower];
 
 fn pairs_table(options: &Options, targets: &[&str], percent: u32, arguments: impl Fn(&str, u32) -> String) {
-    header(&format!("Target | Machine | Identical called different | {percent}% found | Median ratio | Median time"));
+    header(&format!(
+        "Target | Machine | Identical called different | {percent}% found | Median ratio | Median time"
+    ));
     let (desk, repeats) = (Desk::default(), options.repeats.unwrap_or(100));
     for target in options.targets(targets) {
         for is_busy in [false, true] {
             let _neighbours = neighbours(is_busy);
-            let [same, apart] = [100, 100 + percent].map(|rounds| records(&desk, &arguments(target, rounds), repeats));
+            let [same, apart] =
+                [100, 100 + percent].map(|rounds| records(&desk, &arguments(target, rounds), repeats));
             let (ratio, time) = (median(ratios(&apart)), median(apart.iter().map(seconds)));
             let machine = if is_busy { "busy" } else { "idle" };
-            println!("| {target} | {machine} | {} | {} | {ratio:.4} | {time:.2} s |", count(&same, &DIFFERENT), count(&apart, &[Verdict::Slower]));
+            println!(
+                "| {target} | {machine} | {} | {} | {ratio:.4} | {time:.2} s |",
+                count(&same, &DIFFERENT),
+                count(&apart, &[Verdict::Slower])
+            );
         }
     }
 }
@@ -48,33 +59,59 @@ pub fn coarse(options: &Options) {
     header("Machine | 5% found | Median time | Longest");
     for is_busy in [false, true] {
         let _neighbours = neighbours(is_busy);
-        let runs = records(&Desk::default(), &(pair("firefox", 105) + " --no-isolation"), options.repeats.unwrap_or(100));
-        let (typical, longest) = (median(runs.iter().map(seconds)), runs.iter().map(seconds).fold(0.0, f64::max));
-        println!("| {} | {} | {typical:.1} s | {longest:.1} s |", if is_busy { "busy" } else { "idle" }, count(&runs, &[Verdict::Slower]));
+        let runs = records(
+            &Desk::default(),
+            &(pair("firefox", 105) + " --no-isolation"),
+            options.repeats.unwrap_or(100),
+        );
+        let (typical, longest) =
+            (median(runs.iter().map(seconds)), runs.iter().map(seconds).fold(0.0, f64::max));
+        println!(
+            "| {} | {} | {typical:.1} s | {longest:.1} s |",
+            if is_busy { "busy" } else { "idle" },
+            count(&runs, &[Verdict::Slower])
+        );
     }
 }
 
 pub fn snippets(options: &Options) {
-    pairs_table(options, &ENGINES[1..], 2, |target, rounds| format!("@tests/suites/chain.toml -p rounds={rounds} --on {target}"));
+    pairs_table(options, &ENGINES[1..], 2, |target, rounds| {
+        format!("@tests/suites/chain.toml -p rounds={rounds} --on {target}")
+    });
 }
 
 pub fn accuracy(options: &Options) {
-    header("Target | Triplets in 3 orders called different | CPU-bound ÷ solo | Cache-sized ÷ solo | Rare cost, true ratio 1.5 | Called the same");
+    header(
+        "Target | Triplets in 3 orders called different | CPU-bound ÷ solo | Cache-sized ÷ solo | Rare cost, true ratio 1.5 | Called the same",
+    );
     let (desk, repeats) = (Desk::default(), options.repeats.unwrap_or(5));
     for target in options.targets(&ENGINES) {
-        let run = |arguments: &str, repeats: usize| records(&desk, &format!("{TRUTHS} --on {target} --filter {arguments}"), repeats);
+        let run = |arguments: &str, repeats: usize| {
+            records(&desk, &format!("{TRUTHS} --on {target} --filter {arguments}"), repeats)
+        };
         let triplets = run("^triplets", repeats);
         // By turns with the solo runs, so that the machine's drift falls on both.
         let (mut cpu, mut cache) = (Vec::new(), Vec::new());
         for _ in 0..repeats {
-            let times = |arguments: &str| analyse(&run(arguments, 1)[0]).blocks[0].rows.iter().map(|row| row.time_ns.map_or(0.0, |time| time.estimate)).collect::<Vec<_>>();
-            let (by_turns, solo) = (times("^solo/ -f 8"), times("^solo/(cpu|cache) -f 1 -i 1 -r 500ms --no-interleave"));
+            let times = |arguments: &str| {
+                analyse(&run(arguments, 1)[0]).blocks[0]
+                    .rows
+                    .iter()
+                    .map(|row| row.time_ns.map_or(0.0, |time| time.estimate))
+                    .collect::<Vec<_>>()
+            };
+            let (by_turns, solo) =
+                (times("^solo/ -f 8"), times("^solo/(cpu|cache) -f 1 -i 1 -r 500ms --no-interleave"));
             cpu.push(by_turns[0] / solo[0]);
             cache.push(by_turns[1] / solo[1]);
         }
         let rare = [100, 2_000].map(|rounds| run(&format!("^rare/ -p rounds={rounds}"), repeats));
         let (quick, slow) = (median(ratios(&rare[0])), median(ratios(&rare[1])));
         let (different, same) = (count(&triplets, &DIFFERENT), count(&rare.concat(), &[Verdict::Same]));
-        println!("| {target} | {different} | {:.3} | {:.3} | {quick:.2} (0.3 µs body), {slow:.2} (6 µs) | {same} |", median(cpu), median(cache));
+        println!(
+            "| {target} | {different} | {:.3} | {:.3} | {quick:.2} (0.3 µs body), {slow:.2} (6 µs) | {same} |",
+            median(cpu),
+            median(cache)
+        );
     }
 }

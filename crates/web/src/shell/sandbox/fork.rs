@@ -1,6 +1,6 @@
 //! The page's end of a fork: one worker for each thread. What they send is untrusted.
 
-use crate::shell::browser::{get, message_of, now_ms, object, window};
+use crate::shell::browser::{environment, get, message_of, now_ms, object};
 use futures_channel::mpsc;
 use futures_util::StreamExt;
 use futures_util::future::{Either, select};
@@ -112,7 +112,7 @@ impl Drop for WorkerFork {
         let _ = self.control.post_message(&object(&[("id", self.id.into())]));
         self.ports.iter().for_each(|(port, _)| port.close());
         let is_busy = self.asked_at_ms.is_some_and(|asked_ms| now_ms() - asked_ms > BUSY_AFTER_MS);
-        if is_busy && window().navigator().user_agent().is_ok_and(|agent| agent.contains("Chrome/")) {
+        if is_busy && environment().target == "chromium" {
             QUIET_AFTER_MS.set(now_ms() + CHROMIUM_LINGER_MS);
         }
     }

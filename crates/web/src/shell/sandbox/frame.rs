@@ -13,6 +13,9 @@ use web_sys::{HtmlIFrameElement, MessageChannel, MessagePort};
 
 const POLICY: &str =
     "default-src 'none'; script-src 'unsafe-inline' 'unsafe-eval' 'wasm-unsafe-eval'; worker-src blob: data:";
+/// Chromium puts a hidden frame's process in the background, where V8 withholds its top tier from
+/// JavaScript: a loop was seen to run ten times as slowly. So the frame is empty, but in view.
+const IN_VIEW: &str = "position: fixed; left: 0; top: 0; width: 8px; height: 8px; border: 0; pointer-events: none; color-scheme: light";
 const START_TIMEOUT_MS: u32 = 20_000;
 
 thread_local!(static WORKER_FILES: RefCell<Option<Object>> = const { RefCell::new(None) });
@@ -64,12 +67,11 @@ impl Frame {
             element: document().create_element("iframe")?.unchecked_into(),
             control: channel.port1(),
         };
-        for (name, value) in [
-            ("sandbox", "allow-scripts"),
-            ("allow", "cross-origin-isolated *"),
-            ("hidden", ""),
-            ("srcdoc", &page.0),
-        ] {
+        let guards =
+            [("sandbox", "allow-scripts"), ("allow", "cross-origin-isolated *"), ("srcdoc", &page.0)];
+        for (name, value) in
+            guards.into_iter().chain([("style", IN_VIEW), ("aria-hidden", "true"), ("tabindex", "-1")])
+        {
             frame.element.set_attribute(name, value)?;
         }
         document().body().ok_or("the page has no body")?.append_child(&frame.element)?;

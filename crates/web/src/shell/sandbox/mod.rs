@@ -4,7 +4,7 @@ mod code;
 mod fork;
 mod frame;
 
-use super::browser::{document, next_event, now_ms};
+use super::browser::{document, environment, next_event, now_ms};
 use fork::WorkerFork;
 use frame::Frame;
 use gloo_events::EventListener;
@@ -66,7 +66,10 @@ impl Sandbox {
 impl Host for Sandbox {
     type Fork = WorkerFork;
 
-    const MIN_WARMUP_NS: f64 = 10e6;
+    /// JavaScriptCore was seen to interpret a hot wasm loop for up to 30 ms.
+    fn min_warmup_ns(&self) -> f64 {
+        if environment().target == "webkit" { 35e6 } else { 10e6 }
+    }
 
     async fn spawn(&mut self, source: usize, threads: u32, salt: u32) -> Result<WorkerFork, String> {
         let (source, prepared) = self.sources.get_mut(source).ok_or("there is no such source")?;

@@ -1,0 +1,34 @@
+name: Publish the playground
+
+on:
+  push:
+    branches: [main]
+  workflow_dispatch:
+
+permissions:
+  contents: read
+  pages: write
+  id-token: write
+
+concurrency: pages
+
+jobs:
+  publish:
+    runs-on: ubuntu-latest
+    environment:
+      name: github-pages
+      url: ${{ steps.deployment.outputs.page_url }}
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/cache@v4
+        with:
+          path: ~/.cache/tickbench
+          key: tools-${{ hashFiles('crates/toolchain/src/lib.rs') }}
+      - run: cargo xtask build
+      # To publish a suite of your own, name it after `export`.
+      - run: target/release/tickbench export --out target/pages
+      - uses: actions/upload-pages-artifact@v3
+        with:
+          path: target/pages
+      - id: deployment
+        uses: actions/deploy-pages@v4

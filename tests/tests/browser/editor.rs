@@ -1,0 +1,98 @@
+use crate::{ENGINES, link_to, open};
+use fantoccini::key::Key;
+use tickbench_tests::command::Desk;
+use tickbench_tests::page::{Engine, Page};
+
+#[test]
+fn a_draft_is_typed_run_shared_and_run_again_by_the_receiver() {
+    for engine in ENGINES {
+        let (page, served) = open(engine, 1280, "/editor");
+        page.fill("title", "<img src=x> Привет 🎉");
+        page.fill("setting forks", "2");
+        page.fill("case-code 1", "");
+        let code = "[data-field='case-code 1']";
+        page.send_keys(code, &format!("if (len) {{{0}nope;{0}}}", char::from(Key::Enter)));
+        assert_eq!(page.text(code), "if (len) {\n  nope;\n  }");
+        page.send_keys(code, &format!("{}{}", char::from(Key::Control), char::from(Key::Enter)));
+        page.wait_for("document.querySelector('[data-state=done]')");
+        assert_eq!(page.text(".lines mark"), "2");
+
+        page.fill("case-code 1", "return data.length * (len - 1) / 2;");
+        page.run();
+        page.click("[data-do=share]");
+        page.wait_for("document.querySelector('.qr')");
+        let link = page.text("#link");
+        assert!(link.len() < 2_000 && !link.contains("token"));
+
+        page.load(&link);
+        assert_eq!(
+            (page.text("h1"), page.count("main img"), page.count("#results .bar")),
+            ("<img src=x> Привет 🎉".into(), 0, 0)
+        );
+        assert!(page.text("#senders").contains("Sender's result"));
+        page.run();
+        assert_eq!(page.count("#senders .result:first-child tbody tr"), 2);
+        page.assert_sound();
+
+        page.go(&link[link.find('#').unwrap()..link.len() - 30]);
+        page.wait_for_text("This link is cut short");
+        page.eval("history.back()");
+        page.wait_for_text("Sender's result");
+        page.load(&format!("{}#/editor", served.url));
+        assert_eq!(
+            (page.text(code), page.count("#history a")),
+            ("return data.length * (len - 1) / 2;".into(), 3)
+        );
+    }
+}
+
+#[test]
+fn full_storage_is_said_and_is_not_fatal() {
+    let (page, _served) = open(Engine::Chromium, 1280, "/editor");
+    page.eval("(() => { for (let size = 1 << 22, key = 0; size; ) try { localStorage[key++] = 'x'.repeat(size); } catch { size >>= 1; } })()");
+    page.fill("setting forks", "2");
+    page.wait_for_text("storage is full");
+    page.run();
+    assert_eq!(page.count("#results .interval"), 3);
+}
+
+#[test]
+fn a_rust_link_runs_the_senders_module_and_asks_before_compiling() {
+    let link = link_to(
+        "language = 'rust'\nsettings = { forks = 2 }\n[[case]]\nname = 'root'\ncode = 'black_box(2.0_f64).sqrt()'",
+    );
+    let (page, _served) = open(Engine::Chromium, 1280, &link);
+    page.wait_for_text("built by the sender");
+    page.run();
+    assert_eq!(page.text("#results .name"), "root\nempty loop");
+
+    page.click("[data-do=edit]");
+    page.fill("case-code 0", "1;\nnope");
+    page.click("#run");
+    page.wait_for_text("run with your rights");
+    page.click("[data-do='confirm true']");
+    page.wait_for_text("root, line 2:");
+    page.fill("case-code 0", "black_box(3_u64).pow(2)");
+    page.click("[data-do=run-natively]");
+    page.wait_for_text("as long as native");
+}
+
+#[test]
+fn a_dropped_suite_is_listed_and_run_and_a_served_one_follows_its_file() {
+    let desk = Desk::default();
+    let snippet = |title: &str| format!("title = '{title}'\n[[case]]\nname = 'a'\ncode = 'return 1'");
+    desk.write("s.toml", snippet("Before"));
+    let served = desk.serve("s.toml");
+    let page = Page::open(Engine::Firefox, 1280, &served.url);
+    page.wait_for_text("Before");
+    desk.write("s.toml", snippet("After"));
+    page.wait_for_text("After");
+
+    page.go("/open");
+    page.send_keys("input[type=file]", &tickbench_tests::in_workspace("dist/course.wasm").to_string_lossy());
+    page.wait_for_text("dead/discarded");
+    page.fill("setting filter", "^fold/");
+    page.fill("setting forks", "2");
+    page.run();
+    assert_eq!(page.text("#results .name"), "constant\nfrom state\nempty loop");
+}

@@ -1,0 +1,44 @@
+use crate::ENGINES;
+use tickbench_tests::command::Desk;
+use tickbench_tests::page::{Engine, Page};
+use tickbench_tests::static_host::StaticHost;
+
+#[test]
+fn an_exported_site_isolates_itself_updates_and_works_offline() {
+    for engine in ENGINES {
+        let desk = Desk::default();
+        desk.run("export --out site/deep/path").exits(0);
+        let host = StaticHost::start(&desk.path().join("site"));
+        let url = format!("{}deep/path/", host.url);
+        let page = Page::open(engine, 1280, &url);
+        page.wait_for("crossOriginIsolated && document.querySelector('#clock-line b')");
+
+        desk.run("export @crates/lessons/snippets/4-javascript-or-wat.toml --out site/deep/path").exits(0);
+        page.load(&url);
+        page.wait_for_text("Counting bits");
+        page.wait_for("caches.keys().then(keys => keys.length === 1)");
+
+        drop(host);
+        page.load(&url);
+        page.wait_for_text("Counting bits");
+        page.fill("setting forks", "2");
+        page.run();
+        assert_eq!(page.text("#results .name"), "JavaScript\nWAT\nempty loop");
+        assert_eq!(
+            (page.text(".failure"), page.text(".context").contains(", isolated")),
+            (String::new(), true)
+        );
+    }
+}
+
+#[test]
+fn without_a_service_worker_the_site_runs_on_the_coarse_clock() {
+    let desk = Desk::default();
+    desk.run("export --out .").exits(0);
+    std::fs::remove_file(desk.path().join("service-worker.js")).unwrap();
+    let host = StaticHost::start(desk.path());
+    let page = Page::open(Engine::Firefox, 1280, &format!("{}#/lesson/dead-code?forks=2", host.url));
+    page.run();
+    assert!(page.text(".context").contains("clock step 1 ms, not isolated"));
+    assert_eq!(page.count("#results .interval"), 5);
+}

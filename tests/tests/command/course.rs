@@ -1,0 +1,71 @@
+use std::collections::BTreeSet;
+use tickbench_core::analysis::analyse;
+use tickbench_core::protocol::Language;
+use tickbench_report::course::Course;
+use tickbench_report::files::read_record;
+use tickbench_tests::command::Desk;
+use tickbench_tests::in_workspace;
+
+fn course() -> Course {
+    Course::from_json(&std::fs::read(in_workspace("dist/course.json")).unwrap()).unwrap()
+}
+
+#[test]
+fn the_code_shown_is_every_case_of_the_suite() {
+    let listed = Desk::default().run("list --format json").exits(0).json();
+    let listed: BTreeSet<String> = listed["cases"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|case| case["name"].as_str().unwrap().to_owned())
+        .collect();
+    let course = course();
+    let groups = course.lessons.iter().flat_map(|lesson| &lesson.code);
+    let shown = groups.flat_map(|(group, code)| {
+        code.cases
+            .iter()
+            .filter(|case| !case.code.is_empty())
+            .map(move |case| format!("{group}/{}", case.name))
+    });
+    assert_eq!(shown.collect::<BTreeSet<_>>(), listed);
+    assert!(
+        course
+            .lessons
+            .iter()
+            .flat_map(|lesson| lesson.wrong.iter().chain(&lesson.right))
+            .all(|name| listed.contains(name))
+    );
+}
+
+#[test]
+fn variants_that_claim_one_answer_give_it_on_both_targets() {
+    let desk = Desk::default();
+    desk.run(
+        "run --on native,chromium -f 1 -i 1 -wi 0 -bs 1 --no-check-state --exclude ^largest/ --out r.json",
+    )
+    .exits(0);
+    let record = read_record(&desk.read("r.json")).unwrap();
+    let mut compared = 0;
+    for blocks in analyse(&record).blocks.chunks(2) {
+        let answers: Vec<_> =
+            blocks.iter().flat_map(|block| &block.rows).filter_map(|row| row.answer.as_ref()).collect();
+        assert!(
+            answers.windows(2).all(|pair| pair[0] == pair[1]),
+            "{}: {answers:?}",
+            record.sets[blocks[0].set].group
+        );
+        compared += usize::from(answers.len() >= 4);
+    }
+    assert!(compared >= 15, "only {compared} groups had answers to compare");
+}
+
+#[test]
+fn every_rust_lesson_can_be_edited_and_run() {
+    let desk = Desk::default();
+    for lesson in course().lessons {
+        for (group, _) in lesson.code.iter().filter(|(_, code)| code.language == Language::Rust) {
+            desk.write("s.toml", lesson.editable(group, &Default::default()).unwrap().to_toml());
+            desk.run("run s.toml --test --exclude /1000000").exits(0);
+        }
+    }
+}

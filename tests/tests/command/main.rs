@@ -1,0 +1,9 @@
+//! The built command, as a user runs it. These assert structure, never a time.
+
+mod course;
+mod own_code;
+mod running;
+mod server;
+
+/// The shortest run that still has intervals.
+const BRIEF: &str = "-f 2 -i 4 -wi 2 --format json";

@@ -1,0 +1,103 @@
+use crate::BRIEF;
+use tickbench_tests::command::{Desk, result};
+use tickbench_tests::in_workspace;
+
+#[test]
+fn a_new_suite_runs_keeps_a_baseline_and_meets_it() {
+    let desk = Desk::default();
+    desk.run("new mine").exits(0);
+    let saved =
+        desk.run(&format!("run mine --on native,chromium --save-baseline old {BRIEF}")).exits(0).json();
+    assert_eq!(saved["results"].as_array().unwrap().len(), 8);
+
+    // The old build must be what runs as the baseline: the new one answers differently.
+    let source = desk.read("mine/src/main.rs");
+    desk.write(
+        "mine/src/main.rs",
+        source.replace("sorted.binary_search(&wanted).ok()", "{ tickbench::burn(100_000); None::<u32> }"),
+    );
+    let met = desk.run("run mine --on native,chromium --filter binary -p len=16 --baseline old --fail-if-slower 100 -f 6 --format json").exits(1);
+    assert!(
+        met.stderr.contains("search/binary [now] (len=16) on chromium is more than 100% slower"),
+        "{}",
+        met.stderr
+    );
+    assert!(
+        result(&met.json(), "search/binary [now]", "native")["warnings"]
+            .to_string()
+            .contains("results-differ")
+    );
+
+    desk.write("mine/src/main.rs", source.replace("let search", "let search: u8"));
+    desk.run("run mine").refuses("error[E0308]: mismatched types");
+}
+
+#[test]
+fn criterion_benchmarks_run_unchanged() {
+    let desk = Desk::default();
+    let theirs =
+        [("Cargo.toml.in", "Cargo.toml"), ("src/lib.rs", "src/lib.rs"), ("benches/all.rs", "benches/all.rs")];
+    for (from, to) in theirs {
+        desk.write(
+            &format!("theirs/{to}"),
+            std::fs::read(in_workspace("tests/fixtures/criterion-user").join(from)).unwrap(),
+        );
+    }
+    let summary = desk.run(&format!("run theirs --on native,chromium {BRIEF}")).exits(1).json();
+    for target in ["native", "chromium"] {
+        for name in ["borrows", "sort/by value", "sort/by reference", "sort/large drop"] {
+            assert!(
+                result(&summary, name, target)["ns_per_op"]["low"].is_number(),
+                "{}",
+                result(&summary, name, target)
+            );
+        }
+        assert!(result(&summary, "sort/by value", target)["elements_per_s"].is_number());
+        assert!(
+            result(&summary, "custom", target)["error"]
+                .as_str()
+                .unwrap()
+                .contains("`iter_custom` is not supported")
+        );
+        assert_eq!(result(&summary, "reads a file", target)["error"].is_null(), target == "native");
+    }
+    assert_eq!(desk.path().join("theirs").read_dir().unwrap().count(), 3, "a file was added to their crate");
+}
+
+#[test]
+fn a_rust_snippet_runs_everywhere_and_its_link_asks_before_leaving_the_sandbox() {
+    let desk = Desk::default();
+    let snippet = "language = 'rust'\nsetup = 'let data: Vec<u64> = (0..len).collect();'\nparams = { len = [9] }\n[[case]]\nname = 'max'\ncode = '''\nlet _ = 1;\ndata.iter().max()'''";
+    desk.write("s.toml", snippet);
+    let summary = desk.run(&format!("run s.toml --on native,firefox --out r.json {BRIEF}")).exits(0).json();
+    assert!(
+        result(&summary, "max", "native")["error"].is_null()
+            && result(&summary, "max", "firefox")["error"].is_null()
+    );
+
+    let link = desk.run("link r.json --base https://example.org/bench/").exits(0).stdout;
+    assert!(link.starts_with("https://example.org/bench/#tb1."));
+    assert!(desk.run(&format!("report {}", link.trim())).exits(0).stdout.contains("Sender 2: Firefox"));
+    assert_eq!(
+        desk.run(&format!("run {} --format json", link.trim())).exits(0).json()["results"][0]["target"],
+        "chromium"
+    );
+    desk.run(&format!("run {} --on native", link.trim())).refuses("runs with your rights");
+    desk.run(&format!("run {} --on native --trust", link.trim())).exits(0);
+
+    desk.write("s.toml", snippet.replace("data.iter", "dota.iter"));
+    desk.run("run s.toml").refuses("max, line 2:");
+}
+
+#[test]
+fn a_suite_built_by_an_earlier_release_still_runs() {
+    let desk = Desk::default();
+    desk.write("s.toml", "language = 'rust'\n[[case]]\nname = 'root'\ncode = 'black_box(2.0_f64).sqrt()'");
+    let kept = |name: &str| std::fs::read(in_workspace("tests/fixtures/v1").join(name)).unwrap();
+    let link = tickbench_report::link::Link::decode(&String::from_utf8(kept("rust.link")).unwrap()).unwrap();
+    desk.write(".tickbench-baselines/s.toml/old.json", kept("baseline.json"));
+    let module = desk.write(".tickbench-baselines/s.toml/old-1/0.wasm", link.module.unwrap());
+    let summary = desk.run(&format!("run s.toml --on chromium --baseline old {BRIEF}")).exits(0).json();
+    assert_eq!(summary["comparisons"][0]["baseline"], "root [old]");
+    assert_eq!(desk.run(&format!("list {}", module.display())).exits(0).stdout, "root\n");
+}

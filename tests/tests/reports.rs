@@ -1,0 +1,114 @@
+//! What readers see, from runs on a fake clock, and what every release must still open.
+
+use tickbench_core::record::Record;
+use tickbench_report::link::{Link, Subject};
+use tickbench_report::pile::Pile;
+use tickbench_report::render::html::{View, document};
+use tickbench_report::render::{Format, render};
+use tickbench_report::results::{Results, compare};
+use tickbench_report::summary::Report;
+use tickbench_report::{files, shared};
+use tickbench_tests::in_workspace;
+use tickbench_tests::simulation::*;
+
+fn fixture(name: &str) -> Vec<u8> {
+    std::fs::read(in_workspace("tests/fixtures/v1").join(name)).unwrap()
+}
+
+fn stored_record() -> Record {
+    files::read_record(&files::text(&fixture("record.json")).unwrap()).unwrap()
+}
+
+fn rendered(format: Format, record: &Record) -> String {
+    render(format, &Results::of(record).report(), Some(record)).unwrap()
+}
+
+fn opened(named: &[(&str, &[u8])]) -> Result<Report, String> {
+    let mut pile = Pile::default();
+    named.iter().try_for_each(|(name, bytes)| pile.add_file(name, bytes))?;
+    Ok(pile.into_report()?.0)
+}
+
+fn run(bodies: &[Body], settings: &[(&str, &str)], seed: u32) -> Record {
+    simulate(Machine::quiet(CHROMIUM_ISOLATED), bodies, settings, seed).record
+}
+
+#[test]
+fn a_stored_record_opens_whole_and_reads_the_same() {
+    let record = stored_record();
+    assert_eq!(files::write_record(&record).into_bytes(), fixture("record.json"));
+    insta::assert_snapshot!("text", rendered(Format::Text, &record));
+    insta::assert_snapshot!("markdown", rendered(Format::Markdown, &record));
+    let html = document(&Results::of(&record).report().document, View { max_rows: 3, links_lessons: true });
+    insta::assert_snapshot!("html", html.into_string().replace("><li", ">\n<li").replace("><tr", ">\n<tr"));
+}
+
+#[test]
+fn a_stored_link_and_snippet_file_open_whole() {
+    let link = Link::decode(&files::text(&fixture("snippet.link")).unwrap()).unwrap();
+    assert_eq!(link.subject, Subject::Snippet(files::read_snippet(&fixture("snippet.toml")).unwrap()));
+    assert_eq!(link, Link::of_record(&stored_record()).unwrap());
+    insta::assert_snapshot!(
+        "link",
+        render(Format::Text, &shared::report(link.title(), &link.runs, &[]), None).unwrap()
+    );
+}
+
+#[test]
+fn names_stay_text_in_every_format() {
+    let mut record = run(&[Body::of(300.0); 2], &[("forks", "2")], 1);
+    record.cases.last_mut().unwrap().key.name = "=1+1 <b>\"x\"</b> |a| \x1b[31m".into();
+    for format in
+        [Format::Text, Format::Markdown, Format::Csv, Format::Json, Format::Jmh, Format::Html, Format::Svg]
+    {
+        let text = rendered(format, &record);
+        let is_markup = matches!(format, Format::Markdown | Format::Html | Format::Svg);
+        assert!(!text.contains('\x1b') && text.contains("<b>") != is_markup, "{format:?}");
+    }
+    assert!(rendered(Format::Csv, &record).contains("\n\"'=1+1 <b>\"\"x\"\"</b>"));
+    assert!(rendered(Format::Markdown, &record).contains("\\|a\\|"));
+}
+
+#[test]
+fn our_jmh_export_reads_back_in_every_mode() {
+    let record = run(&[Body::of(50e3)], &[("mode", "all"), ("forks", "3"), ("time-unit", "us")], 1);
+    let (ours, read) = (
+        Results::of(&record).report().summary,
+        opened(&[("out.json", rendered(Format::Jmh, &record).as_bytes())]).unwrap().summary,
+    );
+    assert_eq!(read.results.len(), 4);
+    for (ours, read) in ours.results.iter().zip(&read.results) {
+        assert_eq!((read.mode, read.forks), (ours.mode, Some(3)));
+        assert!((read.ns_per_op.estimate.unwrap() / ours.ns_per_op.estimate.unwrap() - 1.0).abs() < 1e-9);
+    }
+}
+
+#[test]
+fn records_compare_and_join_and_say_what_differs() {
+    let old = run(&[Body::of(300.0), Body::of(400.0)], &[], 1);
+    let mut new = run(&[Body::of(600.0), Body::of(400.0)], &[], 2);
+    new.targets[0].engine = "Model 2".into();
+    let summary = compare(&old, &new).unwrap().summary;
+    assert_eq!(summary.slower_than(0.05).iter().map(|line| &line.candidate).collect::<Vec<_>>(), ["a"]);
+    assert!(summary.notes[0].contains("not interleaved") && summary.notes[1].contains("environments differ"));
+
+    let [old, new] = [old, new].map(|record| files::write_record(&record));
+    let joined = opened(&[("old", old.as_bytes()), ("new", new.as_bytes())]).unwrap().summary;
+    assert!((joined.target_ratios[0].ratio.estimate.unwrap() - 2.0).abs() < 0.03);
+    assert_eq!(
+        joined.notes,
+        ["The ranking differs: a beats b on simulated, but loses to it on simulated 2."]
+    );
+}
+
+#[test]
+fn a_bad_record_names_its_fault() {
+    let text = files::write_record(&stored_record());
+    let refusal = |text: &str| opened(&[("r.json", text.as_bytes())]).unwrap_err();
+    assert!(refusal(&text[..text.len() / 2]).starts_with("r.json: the file is cut short"));
+    assert!(refusal(&text.replace("\"version\":1", "\"version\":9")).contains("newer version"));
+    assert!(refusal(&text.replacen("\"set\":0", "\"set\":99", 1)).contains("damaged: round 0 names a set"));
+    assert!(refusal("{\"name\": \"x\"}").contains("not a tickbench record"));
+    assert!(refusal(&rendered(Format::Json, &stored_record())).contains("save one with --out"));
+    assert!(opened(&[("r.json", format!("\u{FEFF}\r\n{text}").as_bytes())]).is_ok());
+}
