@@ -4,6 +4,7 @@ use serde_json::Value;
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
+use std::rc::Rc;
 
 pub fn program() -> PathBuf {
     std::env::var_os("TICKBENCH_COMMAND")
@@ -39,11 +40,12 @@ impl Ran {
 }
 
 /// A scratch folder to run the command in.
-pub struct Desk(tempfile::TempDir);
+#[derive(Clone)]
+pub struct Desk(Rc<tempfile::TempDir>);
 
 impl Default for Desk {
     fn default() -> Desk {
-        Desk(tempfile::tempdir().expect("there is a temporary folder"))
+        Desk(Rc::new(tempfile::tempdir().expect("there is a temporary folder")))
     }
 }
 
@@ -88,7 +90,7 @@ impl Desk {
         BufReader::new(child.stdout.take().expect("it was piped"))
             .read_line(&mut url)
             .expect("it prints its URL");
-        Served { url: url.trim().to_owned(), _process: Running(child) }
+        Served { url: url.trim().to_owned(), _process: Running(child), _desk: self.clone() }
     }
 }
 
@@ -111,6 +113,7 @@ impl Drop for Running {
 pub struct Served {
     pub url: String,
     _process: Running,
+    _desk: Desk,
 }
 
 /// The result of this name on this target.

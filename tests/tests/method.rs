@@ -187,7 +187,7 @@ fn each_diagnosis_has_a_case_that_raises_it_and_a_twin_that_does_not() {
             Body { first_call_ns: 500e3, ..Body::of(20e3) },
             Body { first_call_ns: 20e3, ..Body::of(20e3) },
         ),
-        (Diagnosis::StillWarming, Body { warm_up_ns: 200e6, ..PLAIN }, Body { warm_up_ns: 3e6, ..PLAIN }),
+        (Diagnosis::StillWarming, Body { warm_up_ns: 150e6, ..PLAIN }, Body { warm_up_ns: 3e6, ..PLAIN }),
         (Diagnosis::Drifting, Body { leak_per_ms: 0.01, ..PLAIN }, PLAIN),
         (Diagnosis::ForksDisagree, Body { odd_forks: 0.5, ..PLAIN }, Body { odd_forks: 0.03, ..PLAIN }),
         (

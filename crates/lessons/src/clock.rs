@@ -3,7 +3,7 @@ use tickbench::Suite;
 
 pub fn declare(suite: &mut Suite) {
     let group = suite.group("system-clock");
-    group.options().set("native-only", true);
+    group.options().set("native-only", true).check_answers(false);
     group.case("Instant", |b| {
         b.iter(Instant::now);
     });

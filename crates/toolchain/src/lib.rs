@@ -149,7 +149,7 @@ impl Toolchain {
     }
 
     pub fn which(&self, program: impl AsRef<OsStr>) -> Option<PathBuf> {
-        which::which_in(program, Some(self.path()), env::current_dir().ok()?).ok()
+        which::which_in(program, Some(self.path()), ".").ok()
     }
 
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {

@@ -52,7 +52,7 @@ pub fn snippet_file(snippet_json: &str) -> Result<String, String> {
 }
 
 #[wasm_bindgen]
-pub fn export(format: &str, report_json: &str, record_json: Option<String>) -> Result<String, String> {
+pub fn report_file(format: &str, report_json: &str, record_json: Option<String>) -> Result<String, String> {
     let record: Option<tickbench_core::record::Record> =
         record_json.map(|json| files::read_record(&json)).transpose()?;
     render(

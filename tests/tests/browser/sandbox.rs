@@ -35,7 +35,7 @@ fn each_kind_of_runaway_ends_with_a_message_and_spares_the_rest() {
         ("return new Uint8Array(2 ** 50);", "RangeError"),
         ("(function f() { f(); })();", "line 1"),
         (
-            "Object.defineProperty(Object.prototype, \"ns\", { get: () => -1, set() {} }); return 1;",
+            "Object.defineProperty(Object.prototype, \"ns\", { get: () => -1, set() {}, configurable: true }); return 1;",
             "not a reply",
         ),
     ];

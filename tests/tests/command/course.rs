@@ -41,7 +41,7 @@ fn the_code_shown_is_every_case_of_the_suite() {
 fn variants_that_claim_one_answer_give_it_on_both_targets() {
     let desk = Desk::default();
     desk.run(
-        "run --on native,chromium -f 1 -i 1 -wi 0 -bs 1 --no-check-state --exclude ^largest/ --out r.json",
+        "run --on native,chromium -f 2 -i 1 -wi 0 -bs 1 --no-check-state --exclude ^largest/ --out r.json",
     )
     .exits(0);
     let record = read_record(&desk.read("r.json")).unwrap();
@@ -65,7 +65,7 @@ fn every_rust_lesson_can_be_edited_and_run() {
     for lesson in course().lessons {
         for (group, _) in lesson.code.iter().filter(|(_, code)| code.language == Language::Rust) {
             desk.write("s.toml", lesson.editable(group, &Default::default()).unwrap().to_toml());
-            desk.run("run s.toml --test --exclude /1000000").exits(0);
+            desk.run("run s.toml --test --exclude remove.*/1000000").exits(0);
         }
     }
 }

@@ -128,7 +128,8 @@ fn trend(forks: &[&Fork], resolution: f64) -> f64 {
             .then(|| (late.median() / early.median()).ln())
     };
     let changes: Sorted = forks.iter().filter_map(of_fork).collect();
-    let least = 0.05 + resolution;
+    // A few forks can all lean one way by the machine's mood alone.
+    let least = resolution + if changes.values().len() < 6 { 0.15 } else { 0.05 };
     let agree = changes.quantile(0.15) > least || changes.quantile(0.85) < -least;
     if changes.values().len() >= 3 && agree { changes.median() } else { 0.0 }
 }
@@ -144,7 +145,12 @@ fn forks_disagree(lane: &Lane, series: &Series, resolution: f64) -> bool {
     let own_range = range(own.iter().copied().collect());
     let others: Vec<&Series> = lane.series.iter().filter(|other| other.case != series.case).collect();
     let least = resolution + if others.is_empty() { 0.5 } else { 0.25 };
-    own.len() >= 5 && own_range > least && others.into_iter().all(|other| against(other) > least)
+    // A machine that changes speed does so within forks too.
+    let within =
+        |fork: &&Fork| range(fork.samples.iter().map(|sample| sample.ns_per_call().max(1e-9).ln()).collect());
+    own.len() >= 5
+        && own_range > least.max(3.0 * median(series.forks.iter().map(within)))
+        && others.into_iter().all(|other| against(other) > least)
 }
 
 /// Most forks have two clusters of batches, each a fifth or more, with an empty band between them,

@@ -6,7 +6,7 @@ use super::spikes::{self, Pairing, Spikes, plain_ns};
 use super::{Comparison, Percentiles, Row};
 use crate::host::plan::{Mode, Plan};
 use crate::record::{Dropped, Fork, Round, Set};
-use crate::stats::{Estimate, Sorted};
+use crate::stats::{Estimate, Sorted, median};
 
 /// A lone time keeps the machine's drift, which a ratio cancels, so less is asked of it.
 const LONE_TIME_SLACK: f64 = 2.5;
@@ -133,6 +133,16 @@ impl<'a> Lane<'a> {
         ratios.map(|ratio| width(ratio) / wanted(ratio)).fold(0.0, f64::max)
     }
 
+    /// Whether slow batches add a twentieth or more to a case, and are not known to be the machine's.
+    pub fn has_rare_cost(&self) -> bool {
+        let is_shared =
+            self.series.len() > 1 && self.series.iter().all(|series| series.pairing.spikes == Spikes::Shared);
+        let is_spiky = |fork: &&Fork| {
+            plain_ns(&fork.samples) > 1.05 * median(fork.samples.iter().map(|sample| sample.ns_per_call()))
+        };
+        !is_shared && self.series.iter().any(|series| series.forks.iter().any(is_spiky))
+    }
+
     /// The time of one call of the fastest case.
     pub fn fastest_call_ns(&self) -> Option<f64> {
         let of_case = |series: &Series| {
@@ -180,8 +190,7 @@ fn describe(forks: &[&Fork], forks_ns: Vec<f64>, ops_per_call: f64, plan: &Plan)
         .map(|sample| sample.ns_per_call() / ops_per_call)
         .collect();
     let answers: Vec<_> = forks.iter().filter_map(|fork| fork.answer.as_ref()).collect();
-    let is_repeatable =
-        answers.len() >= forks.len().min(2) && answers.windows(2).all(|pair| pair[0] == pair[1]);
+    let is_repeatable = answers.len() >= 2 && answers.windows(2).all(|pair| pair[0] == pair[1]);
     Row {
         case: forks[0].case,
         time_ns: (!plan.test).then(|| Estimate::of_mean(&forks_ns).interval(plan.level)),

@@ -26,6 +26,8 @@ pub struct RoundSpec {
     pub seed: u32,
     /// How many rounds of this set have counted so far. The first ones also inspect the cases.
     pub ordinal: u32,
+    /// Those rounds suggest that a case has slow batches of its own.
+    pub has_rare_cost: bool,
     /// The target's clock, once a fork has measured it.
     pub clock: Option<ClockProfile>,
 }
@@ -198,8 +200,15 @@ impl<H: Host> Runner<'_, H> {
 
     async fn warm_up(&mut self, positions: &[usize]) -> Result<Vec<Ready>, String> {
         let step_ns = self.step_ns();
-        let mut warming: Vec<WarmUp> =
-            positions.iter().map(|_| WarmUp::new(&self.plan, step_ns, self.host.min_warmup_ns())).collect();
+        let start = |&position: &usize| {
+            WarmUp::new(
+                &self.plan,
+                self.spec.cases[position].1.key.language,
+                step_ns,
+                self.host.min_warmup_ns(),
+            )
+        };
+        let mut warming: Vec<WarmUp> = positions.iter().map(start).collect();
         while warming.iter().any(|warm_up| warm_up.next_calls().is_some()) {
             for (&position, warm_up) in positions.iter().zip(&mut warming) {
                 let Some(ops) = warm_up.next_calls() else { continue };
@@ -225,12 +234,23 @@ impl<H: Host> Runner<'_, H> {
     ) -> Result<(), String> {
         let batches: Vec<(u32, f64)> =
             ready.iter().map(|case| (case.calls, case.call_ns * f64::from(case.calls))).collect();
-        let turns = match self.plan.iterations {
+        let mut turns = match self.plan.iterations {
             _ if self.plan.test => 1,
             Some(turns) => turns,
             None if is_cold => 1,
             None => sizing::turns(&batches),
         };
+        if self.spec.has_rare_cost && self.plan.iterations.is_none() && !is_cold {
+            // A cost that recurs by call count would fall alike in every fork, and all would be wrong
+            // alike. A random start and length make that an error which the interval can see.
+            let usual = turns;
+            for case in ready.iter().filter(|case| sizing::is_short_lived(case.calls, usual)) {
+                turns = self.random.u32(usual..=usual * 3 / 2);
+                let ops = self.random.u32(1..=case.calls * usual);
+                let (sample, _) = self.time(case.position, Batch { ops, ..Batch::default() }).await?;
+                self.forks[case.position].warmup.push(sample);
+            }
+        }
         let neighbours = if with_neighbours { self.neighbours.len() } else { 0 };
         let ns = (4.0 * f64::from(turns) * batches.iter().map(|batch| batch.1).sum::<f64>()).min(1e9) as u64;
         self.neighbours[..neighbours].iter_mut().for_each(|neighbour| neighbour.send(&Request::Spin { ns }));

@@ -37,6 +37,7 @@ struct LaneState {
     spent_ns: f64,
     failed: Vec<usize>,
     near_floor: bool,
+    has_rare_cost: bool,
     /// The width of the widest interval as a multiple of the width wanted.
     shortfall: f64,
 }
@@ -90,6 +91,7 @@ impl Schedule {
             settings: set.settings.clone(),
             seed: self.random.u32(..),
             ordinal: lane.counted,
+            has_rare_cost: lane.has_rare_cost,
             clock: self.record.targets[target].clock.clone(),
         })
     }
@@ -126,7 +128,7 @@ impl Schedule {
         self.record.rounds.push(round);
         if plan.forks.is_none() || lane.counted == 1 {
             let measured = Lane::new(set, plan, lane.rounds.iter().map(|&round| &self.record.rounds[round]));
-            lane.shortfall = measured.shortfall();
+            (lane.shortfall, lane.has_rare_cost) = (measured.shortfall(), measured.has_rare_cost());
             lane.near_floor = measured.fastest_call_ns().is_some_and(|ns| ns < NEAR_FLOOR_NS);
         }
         Ok(())

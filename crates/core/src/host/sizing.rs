@@ -1,12 +1,12 @@
 //! How long a batch should be, how many calls that takes, and when warm-up is over.
 
 use super::plan::Plan;
-use crate::protocol::{MAX_BATCH_OPS, Timed};
+use crate::protocol::{Language, MAX_BATCH_OPS, Timed};
 use crate::record::Sample;
 use crate::stats::median;
 
-/// Warm-up ends here even if the timings still fall.
-const WARMUP_CAP_NS: f64 = 400e6;
+/// V8 was seen to lie flat in its middle tier for up to 25,000 calls, and then get 20 times faster.
+const JAVASCRIPT_WARMUP_CALLS: f64 = 30_000.0;
 /// A batch may spend this many times its timed length on making inputs.
 const MAX_WALL_FACTOR: f64 = 20.0;
 /// A fork makes this many calls where that is cheap, so that a cost paid once in thousands is met.
@@ -30,6 +30,11 @@ pub fn turns(batches: &[(u32, f64)]) -> u32 {
     affordable.fold(usual, f64::max).min(MAX_TURNS).round() as u32
 }
 
+/// Whether a fork makes so few calls that it matters where among them a recurring cost falls.
+pub fn is_short_lived(calls_per_batch: u32, turns: u32) -> bool {
+    f64::from(calls_per_batch) * f64::from(turns) < 5.0 * CALLS_PER_FORK
+}
+
 /// Whether a fork's first batches all took about twice as long as its last ones typically did.
 pub fn has_sped_up(samples: &[Sample], step_ns: f64) -> bool {
     let late = &samples[samples.len() - samples.len() / 4..];
@@ -42,6 +47,9 @@ pub struct WarmUp {
     target_ns: f64,
     step_ns: f64,
     min_ns: f64,
+    cap_ns: f64,
+    /// Calls still to be made, however flat the timings, if they fit under the cap.
+    calls_owed: f64,
     fixed_batches: Option<u32>,
     fixed_calls: Option<u32>,
     calls: u32,
@@ -51,11 +59,13 @@ pub struct WarmUp {
 }
 
 impl WarmUp {
-    pub fn new(plan: &Plan, step_ns: f64, min_ns: f64) -> WarmUp {
+    pub fn new(plan: &Plan, language: Language, step_ns: f64, min_ns: f64) -> WarmUp {
         WarmUp {
             target_ns: plan.warmup_time_ns.unwrap_or(batch_ns(step_ns, plan.threads)),
             step_ns,
             min_ns,
+            cap_ns: (0.4 * plan.budget_per_case_ns).max(600e6),
+            calls_owed: if language == Language::Js { JAVASCRIPT_WARMUP_CALLS } else { 0.0 },
             fixed_batches: plan.warmup_iterations,
             fixed_calls: plan.batch_size,
             calls: plan.batch_size.unwrap_or(1),
@@ -70,7 +80,7 @@ impl WarmUp {
             Some(0) if self.fixed_calls.is_some() => true,
             // Even without warm-up, one full batch is needed to size the others.
             Some(batches) => self.full.len() >= batches.max(1) as usize,
-            None => self.is_settled() || self.is_capped(),
+            None => self.is_settled() && !self.owes_calls() || self.is_capped(),
         };
         (!over).then_some(self.calls)
     }
@@ -80,6 +90,7 @@ impl WarmUp {
         // A reading can be 0, or nearly a step short.
         let per_call = ((timed.ns as f64).max(self.step_ns / 2.0) / calls, timed.wall_ns as f64 / calls);
         self.spent_ns += timed.wall_ns as f64;
+        self.calls_owed -= calls;
         let wanted = calls_for(self.target_ns, per_call);
         if self.fixed_calls.is_some() || wanted / 2 <= self.calls {
             self.full.push(per_call);
@@ -87,9 +98,10 @@ impl WarmUp {
         self.calls = self.fixed_calls.unwrap_or(wanted.min(self.calls.saturating_mul(16)));
     }
 
+    /// It grows with the warm-up, so that a slow fall shows as clearly as a quick one.
     fn window(&self) -> usize {
         let batch_ns = self.full.last().map_or(self.target_ns, |last| last.0.max(self.target_ns));
-        (4e6 / batch_ns).clamp(1.0, 3.0) as usize
+        ((4e6 / batch_ns).clamp(1.0, 3.0) as usize).max(self.full.len() / 3)
     }
 
     /// Minima, because an interruption only ever adds time.
@@ -98,14 +110,18 @@ impl WarmUp {
         let Some(start) = self.full.len().checked_sub(2 * window) else { return false };
         let fastest = |batches: &[(f64, f64)]| batches.iter().map(|batch| batch.0).fold(f64::MAX, f64::min);
         let (earlier, later) = self.full[start..].split_at(window);
-        let tolerance = 0.03 + (1.5 * self.step_ns / (fastest(later) * f64::from(self.calls))).min(1.0);
+        let tolerance = 0.012 + (1.5 * self.step_ns / (fastest(later) * f64::from(self.calls))).min(1.0);
         // A body that takes no time would never add up to the minimum.
         let long_enough = self.spent_ns >= self.min_ns || self.full.len() >= 30;
         long_enough && fastest(later) * (1.0 + tolerance) >= fastest(earlier)
     }
 
+    fn owes_calls(&self) -> bool {
+        self.calls_owed > 0.0 && self.spent_ns + self.calls_owed * self.size_for(1.0).0 < 1.5 * self.cap_ns
+    }
+
     fn is_capped(&self) -> bool {
-        !self.full.is_empty() && self.spent_ns >= WARMUP_CAP_NS.max(4.0 * self.target_ns)
+        !self.full.is_empty() && self.spent_ns >= self.cap_ns.max(4.0 * self.target_ns)
     }
 
     /// Whether warm-up was cut off while timings were seen to fall.

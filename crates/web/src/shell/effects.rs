@@ -64,7 +64,9 @@ pub fn carry_out(effect: Effect) {
         Effect::Export { format, name, report, record_json } => spawn(async move {
             files::download(
                 &name,
-                tool_text("export", &[format.into(), json(&report), record_json.into()]).await?.as_bytes(),
+                tool_text("report_file", &[format.into(), json(&report), record_json.into()])
+                    .await?
+                    .as_bytes(),
             )
         }),
         Effect::SaveSnippet { name, snippet } => spawn(async move {
