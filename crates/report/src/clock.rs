@@ -81,7 +81,12 @@ pub fn repeated_share(clock: &ClockProfile) -> f64 {
 
 pub(crate) fn staircase(clock: &ClockProfile) -> Plot {
     let (mut reads, mut ns, mut points) = (0.0, 0.0, vec![(0.0, 0.0)]);
-    for &(tick_reads, moved_ns) in clock.ticks.iter().rev().take(12) {
+    // One interruption would flatten all the other stairs.
+    let calmest = clock
+        .ticks
+        .windows(clock.ticks.len().clamp(1, 12))
+        .min_by_key(|ticks| ticks.iter().map(|tick| tick.1).max());
+    for &(tick_reads, moved_ns) in calmest.unwrap_or_default() {
         reads += f64::from(tick_reads);
         points.extend([(reads, ns), (reads, ns + moved_ns as f64)]);
         ns += moved_ns as f64;

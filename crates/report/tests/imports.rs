@@ -42,6 +42,7 @@ fn jmh_csv_reads_alike_however_it_was_saved() {
             .replace("1.500000", "1,5")
             .replace("24.000000", "24")
             .replace("0.500000", "0,5"),
+        CSV.replace("(99.9%)", "（99.9%）"),
         semicolons,
         decimal_commas,
     ];

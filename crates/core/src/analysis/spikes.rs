@@ -61,12 +61,23 @@ pub fn pair(reference: &[&Fork], case: &[&Fork]) -> Pairing {
     let excess = sum.abs() / f64::max(turns, 1.0);
     let in_most_forks = mean(&excess_by_round).abs() > 2.0 * standard_error(&excess_by_round);
     let one_sided = f64::abs(large_sum) > 0.85 * large_size;
+    // A cost that comes every few batches reaches into the middle half, where trimming would bias it.
+    let differs_in_shape = (lower_spread(reference) - lower_spread(case)).abs() > 0.2;
     let spikes = match () {
-        () if score > OWN_SCORE && in_most_forks => Spikes::Own,
+        () if score > OWN_SCORE && in_most_forks || differs_in_shape => Spikes::Own,
         () if score > SUSPECT_SCORE && excess > 0.005 || one_sided && excess > 0.03 => Spikes::Suspect,
         () => Spikes::Shared,
     };
     Pairing { typical_ratios, spikes }
+}
+
+/// How widely the faster batches spread, which interruptions leave alone, as a log.
+fn lower_spread(forks: &[&Fork]) -> f64 {
+    let of_fork = |fork: &&Fork| {
+        let batches: Sorted = fork.samples.iter().map(|sample| sample.ns_per_call()).collect();
+        (batches.quantile(0.55) / batches.quantile(0.1)).ln()
+    };
+    median(forks.iter().map(of_fork))
 }
 
 /// A much longer batch is interrupted every time, so trimming would spare only the shorter one.

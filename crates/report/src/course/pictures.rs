@@ -171,7 +171,7 @@ impl Coverage {
             let (held, missed) = (strokes(false), strokes(true));
             Plot {
                 caption: format!(
-                    "{how}: {} of {} {} intervals miss the truth.",
+                    "{how}: {} of {} intervals miss the truth, at a level of {}.",
                     missed.len() / 2,
                     intervals.len(),
                     numbers::percent(self.level)

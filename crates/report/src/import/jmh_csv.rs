@@ -35,7 +35,10 @@ pub fn read(text: &str) -> Result<Report, String> {
     };
     let names: Vec<String> = (0..header.len()).map(|column| cell(&header, column)).collect();
     let find = |wanted: &str| {
-        names.iter().position(|name| name.to_lowercase().split('(').next().map(str::trim) == Some(wanted))
+        names.iter().position(|name| {
+            name.to_lowercase().split(|c: char| !c.is_alphabetic() && c != ' ').next().map(str::trim)
+                == Some(wanted)
+        })
     };
     let need = |wanted: &str| find(wanted).ok_or_else(|| format!("the header has no column \"{wanted}\""));
     let (name, mode, score, unit, error) =
@@ -60,12 +63,15 @@ pub fn read(text: &str) -> Result<Report, String> {
         let at_line = |cause: String| {
             format!("line {}: {cause}", lines_above + row.position().map_or(0, csv::Position::line))
         };
-        if cell(row, unit).is_empty() || row.iter().skip(header.len()).any(|extra| !extra.is_empty()) {
+        if row.len() <= unit || row.iter().skip(header.len()).any(|extra| !extra.is_empty()) {
             return Err(at_line(format!(
                 "{} cells under a header of {}: the row is cut short, or a number's comma is not quoted",
                 row.len(),
                 header.len()
             )));
+        }
+        if cell(row, unit).is_empty() {
+            return Err(at_line("this row has no unit, so it is not one of JMH's results".into()));
         }
         let number = |column: usize| parse_number(&cell(row, column), decimal_mark).map_err(at_line);
         let full_name = cell(row, name);

@@ -96,7 +96,11 @@ fn x_ticks(scale: &Scale, y: &str) -> Markup {
 pub fn plot(plot: &Plot) -> Markup {
     let points = || plot.series.iter().flat_map(|series| &series.points);
     let x = Scale::over(points().map(|point| point.0), plot.x.is_log, plot.x.quantity);
-    let y = Scale::over(points().map(|point| point.1), plot.y.is_log, plot.y.quantity);
+    // On a log axis zeros lie on the bottom edge, which must stand clear of the least real value.
+    let least = points().map(|point| point.1).filter(|&y| y > 0.0).reduce(f64::min);
+    let clearance =
+        least.filter(|_| plot.y.is_log && points().any(|point| point.1 == 0.0)).map(|least| least / 5.0);
+    let y = Scale::over(points().map(|point| point.1).chain(clearance), plot.y.is_log, plot.y.quantity);
     let path = |series: &Series, mark: Mark| -> String {
         let command = |(index, point): (usize, &(f64, f64))| {
             let place = format!("{} {:.2}", x.percent(point.0), 100.0 - y.percent(point.1));

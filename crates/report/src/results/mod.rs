@@ -133,11 +133,13 @@ impl<'a> Results<'a> {
         let mut positions = BTreeMap::new();
         let mut grouped: Vec<(Vec<&Block>, Vec<_>)> = Vec::new();
         let mut section_of_block = Vec::new();
+        let comparing: BTreeSet<_> =
+            self.record.sets.iter().filter(|set| set.cases.len() > 1).map(|set| &set.part).collect();
         for block in &self.analysis.blocks {
             let set = &self.record.sets[block.set];
             let key = (
                 &set.group,
-                set.part.as_ref().filter(|_| set.cases.len() > 1),
+                set.part.as_ref().filter(|_| comparing.contains(&set.part)),
                 block.plan.mode(),
                 block.target,
             );
