@@ -1,3 +1,6 @@
+// proptest needs a source of entropy even when it is seeded.
+#![cfg(not(target_family = "wasm"))]
+
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use tickbench_report::link::{Link, LinkError, MAX_INFLATED_BYTES, Subject, links_in};

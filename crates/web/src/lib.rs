@@ -8,7 +8,7 @@ mod route;
 mod shell;
 mod state;
 mod storage;
-#[cfg(test)]
+#[cfg(all(test, not(target_family = "wasm")))]
 mod tests;
 mod update;
 mod view;

@@ -18,8 +18,8 @@ cargo xtask package          write an archive of the command to target/package/
 cargo xtask check-install    install by `cargo install --git` and from that archive, and try both";
 
 /// The crates that are built for the browser.
-const WASM_CRATES: [&str; 9] =
-    ["", "-core", "-criterion", "-lessons", "-report", "-suites", "-tools", "-web", "-worker"];
+const WASM_CRATES: [&str; 10] =
+    ["", "-core", "-criterion", "-lessons", "-report", "-suites", "-tools", "-wasmtext", "-web", "-worker"];
 
 pub struct Workspace {
     pub root: PathBuf,
@@ -116,9 +116,9 @@ impl Workspace {
             .args(["lint", "--error-on-warnings"]))?;
         run(&mut self.cargo("check --workspace --locked"))?;
         run(&mut self.cargo("clippy --workspace --all-targets -- --deny warnings"))?;
-        // Their tests run natively, and are linted above.
         let packages = WASM_CRATES.map(|suffix| format!("--package tickbench{suffix}")).join(" ");
-        run(&mut self.cargo(&format!("clippy --target {WASM_TARGET} {packages} -- --deny warnings")))?;
+        run(&mut self
+            .cargo(&format!("clippy --target {WASM_TARGET} {packages} --all-targets -- --deny warnings")))?;
         self.build()?;
 
         // Tests of other tools' real files are ignored unless that folder is there.

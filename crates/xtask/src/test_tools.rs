@@ -15,8 +15,8 @@ pub fn need_rust_components(toolchain: &Toolchain) -> Result<()> {
     Ok(())
 }
 
-/// Tests use Chromium and Firefox. Only the experiments also use WebKit.
-pub fn need_browsers(toolchain: &mut Toolchain, with_webkit: bool) -> Result<()> {
+/// Tests use Chromium and Firefox. The experiments also use WebKit, and `time` for peak memory.
+pub fn need_browsers(toolchain: &mut Toolchain, for_experiments: bool) -> Result<()> {
     let on_macos = |app: &str| std::path::Path::new("/Applications").join(app).exists();
     let has = |programs: &[&str]| programs.iter().any(|program| toolchain.which(program).is_some());
     let wanted = [
@@ -26,9 +26,10 @@ pub fn need_browsers(toolchain: &mut Toolchain, with_webkit: bool) -> Result<()>
         ),
         (has(&["chromedriver"]), "chromium-driver"),
         (has(&["firefox", "firefox-esr"]) || on_macos("Firefox.app"), "firefox-esr"),
-        (!with_webkit || has(&["WebKitWebDriver"]), "webkit2gtk-driver"),
-        (!with_webkit || has(&["xvfb-run"]), "xvfb"),
-        (!with_webkit || has(&["xauth"]), "xauth"),
+        (!for_experiments || has(&["WebKitWebDriver"]), "webkit2gtk-driver"),
+        (!for_experiments || has(&["xvfb-run"]), "xvfb"),
+        (!for_experiments || has(&["xauth"]), "xauth"),
+        (!for_experiments || has(&["time"]), "time"),
     ];
     let missing: Vec<&str> =
         wanted.into_iter().filter(|(is_there, _)| !is_there).map(|(_, package)| package).collect();

@@ -1,5 +1,7 @@
 use crate::ENGINES;
-use tickbench_tests::command::Desk;
+use std::io::{BufRead, BufReader};
+use std::process::Stdio;
+use tickbench_tests::command::{Desk, result};
 use tickbench_tests::page::{Engine, Page};
 use tickbench_tests::static_host::StaticHost;
 
@@ -41,4 +43,17 @@ fn without_a_service_worker_the_site_runs_on_the_coarse_clock() {
     page.run();
     assert!(page.text(".context").contains("clock step 1 ms, not isolated"));
     assert_eq!(page.count("#results .interval"), 5);
+}
+
+#[test]
+fn any_browser_can_measure_for_the_command_by_opening_its_url() {
+    let desk = Desk::default();
+    let mut command = desk.command("run --filter ^fold/ --on native,remote -f 2 --format json");
+    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut said = BufReader::new(child.stderr.take().unwrap()).lines();
+    let url = said.find_map(|line| line.ok().filter(|line| line.starts_with("http://127.0.0.1:"))).unwrap();
+    let page = Page::open(Engine::Firefox, 1280, &url);
+    let summary = serde_json::from_slice(&child.wait_with_output().unwrap().stdout).unwrap();
+    assert!(result(&summary, "fold/from state", "firefox")["ns_per_op"]["low"].is_number());
+    page.wait_for_text("You can close this tab");
 }

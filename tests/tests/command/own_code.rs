@@ -33,6 +33,21 @@ fn a_new_suite_runs_keeps_a_baseline_and_meets_it() {
 }
 
 #[test]
+fn each_case_meets_its_other_builds() {
+    let desk = Desk::default();
+    desk.write(
+        "s.toml",
+        "language = 'rust'\n[[case]]\nname = 'simd'\ncode = 'cfg!(target_feature = \"simd128\")'",
+    );
+    let summary =
+        desk.run(&format!("run s.toml --on chromium --build simd128,opt-level=s {BRIEF}")).exits(0).json();
+    let differs =
+        |name| result(&summary, name, "chromium")["warnings"].to_string().contains("results-differ");
+    assert_eq!([differs("simd [simd128]"), differs("simd [opt-level=s]")], [true, false]);
+    assert_eq!(summary["comparisons"][1]["baseline"], "simd [default]");
+}
+
+#[test]
 fn criterion_benchmarks_run_unchanged() {
     let desk = Desk::default();
     let theirs =

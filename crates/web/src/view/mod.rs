@@ -75,5 +75,5 @@ fn option(value: impl maud::Render, label: &str, is_selected: bool) -> Markup {
 fn error(text: &str) -> Markup {
     let mut letters = text.chars();
     let sentence: String = letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect();
-    html! { p.warning.failure role="alert" { (sentence) } }
+    html! { p.warning.failure.listing[text.contains('\n')] role="alert" { (sentence) } }
 }
