@@ -3,6 +3,8 @@
 const [tool, rounds] = location.search.slice(1).split(",");
 // Read from memory in both cases, so that neither is compiled with a constant length.
 const lengths = Int32Array.of(100, Number(rounds));
+// Through the global Math, V8's top tier adds unsteady work that is no part of the chain.
+const { imul } = Math;
 let state = 1;
 
 /**
@@ -12,8 +14,8 @@ let state = 1;
 function chain(length) {
   let x = state;
   for (let round = 0; round < length; round++) {
-    x = Math.imul(x ^ (x >>> 16), 0x21f0aaad);
-    x = Math.imul(x ^ (x >>> 15), 0x735a2d97);
+    x = imul(x ^ (x >>> 16), 0x21f0aaad);
+    x = imul(x ^ (x >>> 15), 0x735a2d97);
   }
   state = (x >>> 2) | 1;
   return state;

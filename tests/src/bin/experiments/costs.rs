@@ -57,7 +57,9 @@ pub fn page(options: &Options) {
     println!("\nDownloaded before the first result: {:.0} KB gzipped.", first_download_kb());
 
     let page = Page::open(Engine::Chromium, 1280, &format!("{}#/editor", served.url));
-    page.fill("setting forks", "1");
+    ["forks", "iterations", "warmup-iterations"]
+        .iter()
+        .for_each(|name| page.fill(&format!("setting {name}"), "1"));
     let memory_mb = || page.eval("(gc(), performance.memory.usedJSHeapSize / 1e6)").as_f64().unwrap_or(0.0);
     let runs = options.repeats.unwrap_or(200);
     let after: Vec<f64> = (0..4)
