@@ -112,3 +112,20 @@ fn a_bad_record_names_its_fault() {
     assert!(refusal(&rendered(Format::Json, &stored_record())).contains("save one with --out"));
     assert!(opened(&[("r.json", format!("\u{FEFF}\r\n{text}").as_bytes())]).is_ok());
 }
+
+#[test]
+fn a_lesson_concludes_only_what_its_run_supports() {
+    let lesson = serde_json::json!({
+        "slug": "s", "number": 1, "code_checksum": 0, "theme": "", "title": "", "intro_html": "", "question": "",
+        "choices": [], "expected": 0, "why_html": "", "fix_html": "", "code": {},
+        "claim": { "ratio": { "slow": "b", "fast": "a", "at_least": 2 } }, "shown": "shown {effect}", "absent": "absent {effect}",
+    });
+    let lesson: tickbench_report::course::Lesson = serde_json::from_value(lesson).unwrap();
+    let conclusion = |slow_ns, forks| {
+        lesson
+            .finding(&Results::of(&run(&[Body::of(300.0), Body::of(slow_ns)], &[("forks", forks)], 1)), 0)
+            .conclusion
+    };
+    assert_eq!([conclusion(900.0, "6"), conclusion(330.0, "6")], ["shown 3.0×", "absent 1.1×"]);
+    assert!(conclusion(900.0, "1").starts_with("This run does not settle it"));
+}

@@ -7,7 +7,7 @@ use crate::numbers;
 use crate::results::Results;
 use serde::Deserialize;
 use tickbench_core::analysis::{Block, Diagnosis, Row};
-use tickbench_core::stats::Estimate;
+use tickbench_core::stats::{Estimate, Interval};
 
 /// A row is named by its case, by `/case` in any group, or by `*` for a baseline; then by any of `@part label` and `@param=value`.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -65,11 +65,12 @@ impl Claim {
                     true => Estimate::of_paired_ratio(&fast.forks_ns, &slow.forks_ns),
                     false => Estimate::of_unpaired_ratio(&fast.forks_ns, &slow.forks_ns),
                 };
-                let ratio = ratio?.interval(slow_block.plan.level);
-                (
-                    ratio.estimate >= *at_least && ratio.bounds.is_some_and(|(low, _)| low > 1.0),
-                    format!("{}×", numbers::significant(ratio.estimate, 2)),
-                )
+                // A large estimate with an interval that reaches 1 shows neither the effect nor its absence.
+                let is_settled = |ratio: &Interval| {
+                    ratio.estimate < *at_least || ratio.bounds.is_some_and(|(low, _)| low > 1.0)
+                };
+                let ratio = Some(ratio?.interval(slow_block.plan.level)).filter(is_settled)?;
+                (ratio.estimate >= *at_least, format!("{}×", numbers::significant(ratio.estimate, 2)))
             }
             Claim::RatioChanges { slow, fast, from, to, at_least } => {
                 let ratio_at = |param: &str| {
@@ -135,8 +136,8 @@ impl Lesson {
             Some((held, effect)) => Finding { held, conclusion: if held { &self.shown } else { &self.absent }.replace("{effect}", &effect), effect },
             None => Finding {
                 held: false,
-                effect: "no figure".into(),
-                conclusion: "This run does not settle it: a case failed, was left out, or was too quick for this clock. Its row says which.".into(),
+                effect: "not settled".into(),
+                conclusion: "This run does not settle it: its interval is too wide, or a case gave no figure. See the rows, or use more forks.".into(),
             },
         }
     }

@@ -35,7 +35,9 @@ impl Picture {
             Picture::Stairs => {
                 results.record.targets[target].clock.iter().map(crate::clock::staircase).collect()
             }
-            Picture::WarmUp => vec![warm_up(results, target)],
+            Picture::WarmUp => {
+                Some(warm_up(results, target)).into_iter().filter(|plot| !plot.series.is_empty()).collect()
+            }
             Picture::Readings => vec![readings(results, target)],
             Picture::Coverage => {
                 Coverage::of(results, target).map_or(Vec::new(), |coverage| coverage.plots())

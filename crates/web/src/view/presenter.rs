@@ -9,7 +9,7 @@ use tickbench_report::document::Section;
 use tickbench_report::render::html as report;
 
 /// What fits a screen: lines of code, where a pane's frame costs three, and rows of results.
-const CODE_LINES: usize = 21;
+const CODE_LINES: usize = 20;
 const RESULT_ROWS: usize = 7;
 
 /// Where the room follows along: this lesson and its knobs, without presenter mode.
