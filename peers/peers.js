@@ -12,7 +12,8 @@ let state = 1;
  * @returns {number}
  */
 function chain(length) {
-  let x = state;
+  // Without `| 0`, SpiderMonkey boxes and unboxes x in every round.
+  let x = state | 0;
   for (let round = 0; round < length; round++) {
     x = imul(x ^ (x >>> 16), 0x21f0aaad);
     x = imul(x ^ (x >>> 15), 0x735a2d97);

@@ -13,7 +13,7 @@ const print = () => {
 for (const name of Object.keys(console)) console[name] = print;
 for (const owner of [self, Object.getPrototypeOf(self)]) owner.postMessage = print;
 
-/** @param {MessageEvent<{harness: Uint8Array, code: object}>} event */
+/** @param {MessageEvent<{harness: WebAssembly.Module | Uint8Array, code: object}>} event */
 self.onmessage = ({ data, ports: [port] }) => {
   self.onmessage = null;
   const reply = port.postMessage.bind(port);
@@ -23,6 +23,6 @@ self.onmessage = ({ data, ports: [port] }) => {
     port.onmessage = async (request) => reply(await fork.serve(request.data));
     reply("Done");
   } catch (error) {
-    reply({ Failed: `the worker did not start: ${error}` });
+    reply({ Failed: String(error) });
   }
 };

@@ -30,9 +30,11 @@ function sharedState() {
 }
 
 /** @param {MessageEvent<{source: string, harness: Uint8Array}>} event */
-globalThis.onmessage = async ({ source: sender, data: { source, harness }, ports: [control] }) => {
+globalThis.onmessage = async ({ source: sender, data: { source, harness: harnessBytes }, ports: [control] }) => {
   if (sender !== parent) return;
   const url = await workerUrl(source);
+  // Our own loop is compiled once for all forks. A data: worker cannot be sent a compiled module.
+  const harness = url.startsWith("blob:") ? await WebAssembly.compile(harnessBytes) : harnessBytes;
   control.onmessage = ({ data: { id, salt, code }, ports }) => {
     for (const worker of forks.get(id) ?? []) worker.terminate();
     forks.delete(id);

@@ -37,11 +37,10 @@ pub fn chromium_flags() -> Vec<&'static str> {
 }
 
 fn capabilities(engine: Engine, width: u32, downloads: &Path) -> Value {
-    let flags = [chromium_flags(), vec!["--js-flags=--expose-gc", "--enable-precise-memory-info"]].concat();
     match engine {
         Engine::Chromium => json!({
             "goog:chromeOptions": {
-                "args": flags,
+                "args": chromium_flags(),
                 "prefs": { "download.default_directory": downloads, "profile.default_content_setting_values.automatic_downloads": 1 },
                 // A window cannot be made as narrow as a phone.
                 "mobileEmulation": { "deviceMetrics": { "width": width, "height": 800, "pixelRatio": 1, "mobile": false, "touch": false } },

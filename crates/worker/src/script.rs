@@ -27,7 +27,10 @@ impl Script {
         let repeat = eval(&loop_source(code.salt(), slot))
             .and_then(|make| make.unchecked_into::<Function>().call1(&JsValue::UNDEFINED, &body))
             .map_err(|error| js::text_of(&error))?;
-        Ok(Loop { body, repeat: repeat.unchecked_into() })
+        let own = Loop { body, repeat: repeat.unchecked_into() };
+        // Engines compile a function at its first call, and that is no cost of the case's.
+        own.run(0).await.map_err(|error| js::text_of(&error))?;
+        Ok(own)
     }
 
     async fn run_setup(&mut self, code: &Code, cases: &[CaseKey]) -> Result<(), String> {

@@ -3,7 +3,7 @@
 
 use super::Row;
 use super::lane::{Lane, Series};
-use super::spikes::{Spikes, plain_ns};
+use super::spikes::{Spikes, per_call, plain_ns};
 use crate::host::plan::Mode;
 use crate::protocol::{Answer, MAX_BATCH_OPS};
 use crate::record::{Fork, Record, Sample};
@@ -77,10 +77,6 @@ pub(super) fn diagnose(lane: &Lane, record: &Record, target: usize, rows: &mut [
         ];
         row.diagnoses = found.into_iter().filter(|found| found.1).map(|found| found.0).collect();
     }
-}
-
-fn per_call(samples: &[Sample]) -> Sorted {
-    samples.iter().map(|sample| sample.ns_per_call()).collect()
 }
 
 /// Where the loop lands in memory can cost it a cycle, so the floor is a band: up to a third of a

@@ -2,11 +2,11 @@
 //! over those values: batches within a fork are never treated as independent.
 
 use super::diagnose::is_at_floor;
-use super::spikes::{self, Pairing, Spikes, plain_ns};
+use super::spikes::{self, Pairing, Spikes, per_call, plain_ns};
 use super::{Comparison, Percentiles, Row};
 use crate::host::plan::{Mode, Plan};
 use crate::record::{Dropped, Fork, Round, Set};
-use crate::stats::{Estimate, Sorted, median};
+use crate::stats::{Estimate, Sorted};
 
 /// A lone time keeps the machine's drift, which a ratio cancels, so less is asked of it.
 const LONE_TIME_SLACK: f64 = 2.5;
@@ -137,9 +137,7 @@ impl<'a> Lane<'a> {
     pub fn has_rare_cost(&self) -> bool {
         let is_shared =
             self.series.len() > 1 && self.series.iter().all(|series| series.pairing.spikes == Spikes::Shared);
-        let is_spiky = |fork: &&Fork| {
-            plain_ns(&fork.samples) > 1.05 * median(fork.samples.iter().map(|sample| sample.ns_per_call()))
-        };
+        let is_spiky = |fork: &&Fork| plain_ns(&fork.samples) > 1.05 * per_call(&fork.samples).median();
         !is_shared && self.series.iter().any(|series| series.forks.iter().any(is_spiky))
     }
 

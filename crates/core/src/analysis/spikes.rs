@@ -36,6 +36,11 @@ pub fn plain_ns(samples: &[Sample]) -> f64 {
     samples.iter().map(|sample| sample.ns()).sum::<f64>() / calls.max(1.0)
 }
 
+/// Each batch's time for one call.
+pub fn per_call(samples: &[Sample]) -> Sorted {
+    samples.iter().map(|sample| sample.ns_per_call()).collect()
+}
+
 pub fn pair(reference: &[&Fork], case: &[&Fork]) -> Pairing {
     let mut typical_ratios = Vec::with_capacity(case.len());
     let mut excess_by_round = Vec::with_capacity(case.len());
@@ -74,7 +79,7 @@ pub fn pair(reference: &[&Fork], case: &[&Fork]) -> Pairing {
 /// How widely the faster batches spread, which interruptions leave alone, as a log.
 fn lower_spread(forks: &[&Fork]) -> f64 {
     let of_fork = |fork: &&Fork| {
-        let batches: Sorted = fork.samples.iter().map(|sample| sample.ns_per_call()).collect();
+        let batches = per_call(&fork.samples);
         (batches.quantile(0.55) / batches.quantile(0.1)).ln()
     };
     median(forks.iter().map(of_fork))

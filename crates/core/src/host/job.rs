@@ -39,7 +39,7 @@ pub async fn perform(host: &mut impl Host, job: &Job) -> Result<Finished, String
         Job::Round(spec) if spec.cases.is_empty() => return Err("a round needs a case".into()),
         Job::Round(spec) => return Ok(Finished::Round(run_round(host, spec).await)),
         Job::Clocks => {
-            let fork = &mut host.spawn(0, 1, 0).await?;
+            let fork = &mut lone_fork(host, 0).await?;
             // The first pass only warms the loop, so that the cost of a read is the engine's best.
             calibrate(fork, false).await?;
             return Ok(Finished::Clocks {
@@ -53,11 +53,17 @@ pub async fn perform(host: &mut impl Host, job: &Job) -> Result<Finished, String
             (case.source, open, plan::DEFAULT_TIMEOUT_NS)
         }
     };
-    match (job, host.spawn(source, 1, 0).await?.ask(&Request::Ask(query), timeout_ns).await?) {
+    match (job, lone_fork(host, source).await?.ask(&Request::Ask(query), timeout_ns).await?) {
         (Job::Describe(_), Reply::Manifest(manifest)) => Ok(Finished::Describe(manifest)),
         (Job::Facts(_), Reply::Opened(facts)) => Ok(Finished::Facts(facts)),
         _ => Err(OUT_OF_TURN.into()),
     }
+}
+
+async fn lone_fork<H: Host>(host: &mut H, source: usize) -> Result<H::Fork, String> {
+    let mut fork = host.spawn(source, 1, 0).await?;
+    fork.started().await?;
+    Ok(fork)
 }
 
 macro_rules! unwrappers {

@@ -18,7 +18,7 @@ pub trait Host {
     /// How long a case must run before a JIT can be expected to have compiled it.
     fn min_warmup_ns(&self) -> f64;
 
-    /// Starts a fresh fork that holds the given source.
+    /// Begins to start a fresh fork that holds the given source, so that several can start at once.
     async fn spawn(&mut self, source: usize, threads: u32, salt: u32) -> Result<Self::Fork, String>;
 
     /// The host's own clock. It times rounds, never cases.
@@ -28,6 +28,11 @@ pub trait Host {
 /// The host's end of a fork.
 #[allow(async_fn_in_trait, reason = "as for Host")]
 pub trait ForkHandle {
+    /// Waits until the fork can take its first request.
+    async fn started(&mut self) -> Result<(), String> {
+        Ok(())
+    }
+
     /// Sends a request without waiting. A failure shows in the next `receive`.
     fn send(&mut self, request: &Request);
 

@@ -63,7 +63,7 @@ pub fn unit_ns(text: &str) -> Option<f64> {
 
 /// Checked settings. `None` means that the run decides.
 #[derive(Clone, Debug, PartialEq)]
-#[allow(missing_docs, reason = "each field is the setting of that name in docs/settings.md")]
+#[allow(missing_docs, reason = "each field is the setting of that name in docs/command.md")]
 pub struct Plan {
     pub modes: Vec<Mode>,
     pub level: f64,

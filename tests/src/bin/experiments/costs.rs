@@ -27,12 +27,17 @@ fn time_runs(page: &Page, before_each: impl Fn(usize)) -> [f64; 2] {
     [0, 1].map(|which| median(runs.iter().filter_map(|run| run[which].as_f64())))
 }
 
+fn browsers(options: &Options) -> impl Iterator<Item = (Engine, &'static str)> {
+    let all = [(Engine::Chromium, "chromium"), (Engine::Firefox, "firefox")];
+    all.into_iter().filter(|(_, target)| !options.targets(&[target]).is_empty())
+}
+
 pub fn page(options: &Options) {
     let desk = Desk::default();
     let served = desk.serve("");
     let chain = desk.run("link @tests/suites/chain.toml").exits(0).stdout;
     header("Browser | First figure of the demo | Two-case verdict | Rust edit to first figure | Empty loop");
-    for (engine, target) in [(Engine::Chromium, "chromium"), (Engine::Firefox, "firefox")] {
+    for (engine, target) in browsers(options) {
         let page = Page::open(engine, 1280, &served.url);
         page.wait_for_text("moves in steps of");
         let [first_figure, _] = time_runs(&page, |_| {});
@@ -55,21 +60,41 @@ pub fn page(options: &Options) {
         println!("| {target} | {first_figure:.2} s | {verdict:.2} s | {edit:.2} s | {floor_ns:.2} ns |");
     }
     println!("\nDownloaded before the first result: {:.0} KB gzipped.", first_download_kb());
+}
 
-    let page = Page::open(Engine::Chromium, 1280, &format!("{}#/editor", served.url));
-    ["forks", "iterations", "warmup-iterations"]
-        .iter()
-        .for_each(|name| page.fill(&format!("setting {name}"), "1"));
-    let memory_mb = || page.eval("(gc(), performance.memory.usedJSHeapSize / 1e6)").as_f64().unwrap_or(0.0);
-    let runs = options.repeats.unwrap_or(200);
-    let after: Vec<f64> = (0..4)
-        .map(|_| (0..runs / 4).for_each(|_| drop(page.eval(TIME_A_RUN))))
-        .map(|()| memory_mb())
-        .collect();
-    println!(
-        "The page's heap after each quarter of {runs} runs: {after:.1?} MB. Frames left, each with its workers: {}.",
-        page.count("iframe")
-    );
+/// The memory and the threads of all our descendants, which takes in the browser's workers.
+fn megabytes_and_threads() -> (u64, u64) {
+    let listed =
+        finish(Command::new("ps").args(["-eo", "pid=,ppid=,rss=,nlwp=", "--sort=start_time"])).stdout;
+    let (mut ours, mut kilobytes, mut threads) = (BTreeSet::from([u64::from(std::process::id())]), 0, 0);
+    for line in listed.lines() {
+        let numbers: Vec<u64> = line.split_whitespace().filter_map(|number| number.parse().ok()).collect();
+        if ours.contains(&numbers[1]) {
+            ours.insert(numbers[0]);
+            (kilobytes, threads) = (kilobytes + numbers[2], threads + numbers[3]);
+        }
+    }
+    (kilobytes / 1_000, threads)
+}
+
+pub fn leaks(options: &Options) {
+    let (desk, runs) = (Desk::default(), options.repeats.unwrap_or(200));
+    let served = desk.serve("");
+    let chain = desk.run("link @tests/suites/chain.toml").exits(0).stdout;
+    header("Browser | Runs so far | Memory of all its processes | Their threads | Frames left");
+    for (engine, target) in browsers(options) {
+        let page = Page::open(engine, 1280, &served.url);
+        page.go(chain.trim().split_once('#').expect("it is a link").1);
+        page.fill("setting forks", "2");
+        page.fill("setting iterations", "2");
+        for quarter in 1..=4 {
+            (0..runs / 4).for_each(|_| drop(page.eval(TIME_A_RUN)));
+            // Ended workers and frames are cleared away in the background.
+            std::thread::sleep(std::time::Duration::from_secs(10));
+            let ((megabytes, threads), frames) = (megabytes_and_threads(), page.count("iframe"));
+            println!("| {target} | {} | {megabytes} MB | {threads} | {frames} |", quarter * (runs / 4));
+        }
+    }
 }
 
 fn first_download_kb() -> f64 {

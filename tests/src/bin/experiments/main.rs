@@ -1,5 +1,6 @@
 //! `cargo xtask bench [NAME] [REPEATS] [TARGET...]`: the timing experiments. They print Markdown.
 
+mod agreement;
 mod costs;
 mod lessons;
 mod peers;
@@ -12,14 +13,18 @@ use tickbench_tests::command::{Desk, Running};
 
 type Experiment = fn(&Options);
 
-const EXPERIMENTS: [(&str, Experiment); 8] = [
+const EXPERIMENTS: [(&str, Experiment); 12] = [
     ("page", costs::page),
+    ("leaks", costs::leaks),
     ("scale", costs::scale),
     ("verdicts", verdicts::verdicts),
     ("coarse", verdicts::coarse),
     ("accuracy", verdicts::accuracy),
     ("snippets", verdicts::snippets),
+    ("bodies", verdicts::bodies),
+    ("gate", verdicts::gate),
     ("peers", peers::peers),
+    ("agreement", agreement::agreement),
     ("lessons", lessons::lessons),
 ];
 

@@ -80,6 +80,31 @@ pub fn snippets(options: &Options) {
     });
 }
 
+/// JavaScript bodies of a known length: 1, 10 and 100 dependent steps, and waits of 50 and 100 ms.
+pub fn bodies(options: &Options) {
+    header("Target | 1 step | 10 steps | 100 steps | Wait 50 ms | Wait 100 ms | Called slower");
+    for target in options.targets(&ENGINES[1..]) {
+        let run = |file: &str| records(&Desk::default(), &format!("@tests/suites/{file} --on {target}"), 1);
+        let runs = [run("steps.toml"), run("waits.toml")].concat();
+        let rows = runs.iter().flat_map(|record| analyse(record).blocks.remove(0).rows);
+        let times: Vec<String> =
+            rows.filter_map(|row| Some(format!("{:.1} ns", row.time_ns?.estimate))).collect();
+        println!("| {target} | {} | {} |", times.join(" | "), count(&runs, &[Verdict::Slower]));
+    }
+}
+
+/// Fifty unchanged cases against their own baseline, under the strictest gate.
+pub fn gate(options: &Options) {
+    let (desk, repeats) = (Desk::default(), options.repeats.unwrap_or(20));
+    let fifty = format!("run {TRUTHS} --filter ^fifty --preset quick");
+    desk.run(&format!("{fifty} --test --save-baseline gate")).exits(0);
+    let gated = format!("{fifty} --baseline gate --fail-if-slower 0 --format json");
+    let runs: Vec<_> = (0..repeats).map(|_| desk.run(&gated)).collect();
+    assert!(runs.iter().all(|ran| ran.json()["comparisons"].as_array().map(Vec::len) == Some(50)));
+    let trips = runs.iter().filter(|ran| ran.status != Some(0)).count();
+    println!("The gate tripped in {trips} of {repeats} runs.");
+}
+
 pub fn accuracy(options: &Options) {
     header(
         "Target | Triplets in 3 orders called different | CPU-bound ÷ solo | Cache-sized ÷ solo | Rare cost, true ratio 1.5 | Called the same",

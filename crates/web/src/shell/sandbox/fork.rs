@@ -40,7 +40,7 @@ pub struct WorkerFork {
 }
 
 impl WorkerFork {
-    pub async fn start(
+    pub fn start(
         control: &MessagePort,
         code: &Object,
         threads: u32,
@@ -65,7 +65,6 @@ impl WorkerFork {
         }
         let order = object(&[("id", id.into()), ("salt", salt.into()), ("code", code.into())]);
         control.post_message_with_transferable(&order, &far_ends).map_err(message_of)?;
-        fork.receive(plan::DEFAULT_TIMEOUT_NS).await.map_err(|_| "the worker did not start")?.checked()?;
         Ok(fork)
     }
 
@@ -88,6 +87,13 @@ impl WorkerFork {
 }
 
 impl ForkHandle for WorkerFork {
+    async fn started(&mut self) -> Result<(), String> {
+        self.receive(plan::DEFAULT_TIMEOUT_NS)
+            .await
+            .map(drop)
+            .map_err(|cause| format!("the worker did not start: {cause}"))
+    }
+
     fn send(&mut self, request: &Request) {
         let message =
             request.serialize(&serde_wasm_bindgen::Serializer::json_compatible()).unwrap_or_default();

@@ -81,7 +81,7 @@ impl Host for Sandbox {
             Some(frame) => frame,
             absent => absent.insert(Frame::open().await?),
         };
-        WorkerFork::start(&frame.control, code, threads, salt).await
+        WorkerFork::start(&frame.control, code, threads, salt)
     }
 
     fn now_ns(&self) -> f64 {
