@@ -132,6 +132,6 @@ fn fifty_unchanged_cases_seldom_trip_the_gate() {
         };
         (0..runs).filter(|&seed| !summary(seed).slower_than(0.0).is_empty()).count()
     };
-    assert!(trips(&[Body::of(300.0); 2], 60) <= 3);
+    assert!(trips(&[Body::of(300.0); 2], 200) <= 10);
     assert_eq!(trips(&[Body::of(300.0), Body::of(309.0)], 2), 2);
 }

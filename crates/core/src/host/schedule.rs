@@ -13,8 +13,6 @@ use crate::record::{Dropped, Record};
 const FEWEST_ROUNDS: u32 = 3;
 const MOST_ROUNDS: u32 = 10_000;
 const SINGLE_SHOT_ROUNDS: u32 = 10;
-/// A case this fast may be no slower than the empty loop, which therefore takes turns with it.
-const NEAR_FLOOR_NS: f64 = 5.0;
 
 /// A run in progress.
 pub struct Schedule {
@@ -129,7 +127,7 @@ impl Schedule {
         if plan.forks.is_none() || lane.counted == 1 {
             let measured = Lane::new(set, plan, lane.rounds.iter().map(|&round| &self.record.rounds[round]));
             (lane.shortfall, lane.has_rare_cost) = (measured.shortfall(), measured.has_rare_cost());
-            lane.near_floor = measured.fastest_call_ns().is_some_and(|ns| ns < NEAR_FLOOR_NS);
+            lane.near_floor = measured.fastest_call_ns().is_some_and(|ns| ns < sizing::NEAR_FLOOR_NS);
         }
         Ok(())
     }

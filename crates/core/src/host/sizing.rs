@@ -11,6 +11,8 @@ const JAVASCRIPT_WARMUP_CALLS: f64 = 30_000.0;
 const MAX_WALL_FACTOR: f64 = 20.0;
 /// A fork makes this many calls where that is cheap, so that a cost paid once in thousands is met.
 const CALLS_PER_FORK: f64 = 6_000.0;
+/// A case this fast may be no slower than the empty loop, which therefore takes turns with it.
+pub const NEAR_FLOOR_NS: f64 = 5.0;
 const USUAL_TURNS: f64 = 24.0;
 const MAX_TURNS: f64 = 160.0;
 

@@ -7,6 +7,8 @@ use crate::host::{ForkHandle, Host};
 use crate::protocol::{Batch, MAX_BATCH_OPS, MAX_READINGS, Request};
 use crate::record::Readings;
 
+const ROUGH_FLOOR_TURNS: u32 = 6;
+
 impl<H: Host> Runner<'_, H> {
     pub(super) async fn warm_up_by_count(&mut self, positions: &[usize]) -> Result<Vec<Ready>, String> {
         let (calls, batches) = match self.plan.test {
@@ -79,8 +81,15 @@ impl<H: Host> Runner<'_, H> {
         let ns = (4.0 * f64::from(turns) * batches.iter().map(|batch| batch.1).sum::<f64>()).min(1e9) as u64;
         self.neighbours[..neighbours].iter_mut().for_each(|neighbour| neighbour.send(&Request::Spin { ns }));
         let order: Vec<usize> = (0..ready.len()).collect();
-        for _ in 0..turns {
+        // Far above the empty loop, a comparison needs only a rough figure for it.
+        let is_far_above =
+            |case: &Ready| self.is_floor(case.position) || case.call_ns > 4.0 * sizing::NEAR_FLOOR_NS;
+        let floor_rests = ready.len() > 2 && ready.iter().all(is_far_above);
+        for turn in 0..turns {
             for index in self.shuffled(&order) {
+                if floor_rests && turn >= ROUGH_FLOOR_TURNS && self.is_floor(ready[index].position) {
+                    continue;
+                }
                 self.take_turn(&mut ready[index], is_cold).await?;
             }
         }
