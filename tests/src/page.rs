@@ -199,6 +199,17 @@ impl Page {
         self.wait_for_run();
     }
 
+    /// Hides the page behind a new tab for a moment.
+    pub fn visit_another_tab(&self) {
+        let visit = async {
+            let own = self.client.window().await?;
+            self.client.switch_to_window(self.client.new_window(true).await?.handle).await?;
+            tokio::time::sleep(Duration::from_millis(300)).await;
+            self.client.switch_to_window(own).await
+        };
+        self.runtime.block_on(visit).expect("a tab opens");
+    }
+
     pub fn go(&self, fragment: &str) {
         self.eval(&format!("new Promise(done => {{ addEventListener('hashchange', () => setTimeout(done), {{ once: true }}); location.hash = {}; }})", json!(fragment)));
     }

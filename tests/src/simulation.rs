@@ -67,6 +67,8 @@ pub struct Body {
     pub rare_cost: Option<(u64, f64)>,
     /// It starts three times as slow, and the excess decays with this time constant.
     pub warm_up_ns: f64,
+    /// It is 20 times as slow until it has made this many calls.
+    pub slow_calls: u64,
     /// The fraction by which it slows in each millisecond that it runs.
     pub leak_per_ms: f64,
     /// Odd forks, or odd batches, take this much longer as a fraction.
@@ -88,6 +90,7 @@ impl Body {
             call_ns,
             rare_cost: None,
             warm_up_ns: 0.0,
+            slow_calls: 0,
             leak_per_ms: 0.0,
             odd_forks: 0.0,
             odd_batches: 0.0,
@@ -254,6 +257,7 @@ impl Subject for FakeFork {
             return Err("it broke".into());
         }
         let coldness = if body.warm_up_ns > 0.0 { 2.0 * (-self.ran_ns / body.warm_up_ns).exp() } else { 0.0 };
+        let coldness = coldness + if self.calls < body.slow_calls { 19.0 } else { 0.0 };
         let moods =
             body.odd_forks * f64::from(self.number % 2) + body.odd_batches * (self.batches % 2) as f64;
         let factor = (1.0 + coldness + moods + body.leak_per_ms * self.ran_ns / 1e6)

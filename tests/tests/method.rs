@@ -21,6 +21,25 @@ fn assert_near(actual: f64, expected: f64, tolerance: f64) {
 }
 
 #[test]
+fn a_tier_that_comes_after_seconds_is_waited_for_before_calling_a_case_slower() {
+    let mut part = part(2);
+    part.manifest.groups[0]
+        .cases
+        .iter_mut()
+        .for_each(|case| case.language = tickbench_core::protocol::Language::Js);
+    let compare = |candidate: Body| {
+        let record = simulate_parts(FINE, &[Body::of(5e3), candidate], &[part.clone()], &[], 1).record;
+        let block = analyse(&record).blocks.remove(0);
+        (block.comparisons[0].ratio.unwrap().estimate.round(), block.rounds, block.spent_ns)
+    };
+    assert_eq!(compare(Body { slow_calls: 26_000, ..Body::of(5e3) }).0, 1.0);
+    assert_eq!(compare(Body { slow_calls: 150, ..Body::of(25e3) }).0, 5.0);
+    // One that is really slower is waited for once, and keeps its rounds.
+    let (ratio, rounds, spent_ns) = compare(Body::of(100e3));
+    assert!(ratio == 20.0 && rounds >= 7 && spent_ns < 8e9, "{ratio} {rounds} {spent_ns}");
+}
+
+#[test]
 fn calibration_finds_step_cost_and_jitter() {
     for model in [CHROMIUM_ISOLATED, CHROMIUM, FIREFOX_ISOLATED, FIREFOX, WEBKIT, RESIST_FINGERPRINTING] {
         let clock = model.calibrate().unwrap();

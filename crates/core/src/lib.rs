@@ -10,6 +10,8 @@
 //! assert_eq!(settings.get("forks"), Some("3"));
 //! ```
 
+#![warn(missing_docs)]
+
 #[cfg(feature = "host")]
 pub mod analysis;
 pub mod fork;

@@ -1,6 +1,6 @@
 //! Numbers as text, with no digit that is noise.
 
-use tickbench_core::host::plan::TIME_UNITS;
+use tickbench_core::host::plan::{Mode, TIME_UNITS};
 use tickbench_core::protocol::Params;
 use tickbench_core::stats::Interval;
 
@@ -37,7 +37,9 @@ fn decimals_for(value: f64, digits: i32) -> i32 {
 
 /// To so many significant digits.
 pub fn significant(value: f64, digits: i32) -> String {
-    rounded(value, decimals_for(value, digits))
+    // Rounding may carry into the next power of ten, which then needs a decimal less.
+    let carried = format!("{value:.*e}", digits.max(1) as usize - 1).parse().unwrap_or(value);
+    rounded(value, decimals_for(carried, digits))
 }
 
 /// To at most three significant digits, without trailing zeros.
@@ -123,6 +125,12 @@ pub fn with_params(name: &str, values: &Params) -> String {
     if values.is_empty() { name.to_owned() } else { format!("{name} ({})", params(values)) }
 }
 
+/// A row's label where no heading gives its part and mode.
+pub fn row_label(part: Option<&str>, name: &str, values: &Params, mode: Mode) -> String {
+    let (name, mode) = (with_params(name, values), (mode != Mode::AverageTime).then(|| mode.code()));
+    [part, Some(&name), mode].into_iter().flatten().collect::<Vec<_>>().join(" · ")
+}
+
 /// The UTC date, as 2026-01-31. A calendar library would cost the page more than these lines.
 pub fn date(unix_ms: u64) -> String {
     let is_leap =
@@ -149,6 +157,14 @@ mod tests {
         assert_eq!(text(123456.0, 110000.0, 139000.0), "123,000 (110,000 to 139,000)");
         assert_eq!(text(0.0, 0.0, 0.0), "0 (0 to 0)");
         assert_eq!(text(5.0, 5.0, 5.0), "5.00 (5.00 to 5.00)");
+    }
+
+    #[test]
+    fn rounding_up_to_a_power_of_ten_adds_no_digit() {
+        assert_eq!(
+            [significant(0.997, 2), significant(9.996, 3), significant(0.994, 2)],
+            ["1.0", "10.0", "0.99"]
+        );
     }
 
     #[test]

@@ -111,12 +111,7 @@ impl SharedRun {
 
 impl SharedRow {
     fn label(&self) -> String {
-        let mode = (self.mode != Mode::AverageTime).then(|| self.mode.code().to_owned());
-        [self.part.clone(), Some(numbers::with_params(&self.name, &self.params)), mode]
-            .into_iter()
-            .flatten()
-            .collect::<Vec<_>>()
-            .join(" · ")
+        numbers::row_label(self.part.as_deref(), &self.name, &self.params, self.mode)
     }
 
     fn comparison(&self) -> Option<(&Against, Comparison)> {

@@ -10,22 +10,30 @@ use tickbench_core::stats::{Estimate, Interval};
 /// A report in both of its forms.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Report {
+    /// For people.
     pub document: crate::document::Document,
+    /// For programs.
     pub summary: Summary,
 }
 
+/// The whole of `--format json`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Summary {
+    /// The suite's or snippet's title.
     pub title: String,
     /// Each target's description, by its name.
     pub environments: BTreeMap<String, String>,
+    /// One for each case, combination of params, mode and target.
     pub results: Vec<ResultLine>,
+    /// Each case against its baseline.
     pub comparisons: Vec<ComparisonLine>,
     /// The empty loop on each target.
     pub floors: Vec<ResultLine>,
     /// Each case on each later target, against the first target.
     pub target_ratios: Vec<TargetRatio>,
+    /// How time grows with a numeric param.
     pub sweeps: Vec<SweepLine>,
+    /// What a reader must know, such as that two runs were not interleaved.
     pub notes: Vec<String>,
     /// For a lesson, what it concludes on each target.
     pub findings: BTreeMap<String, crate::course::Finding>,
@@ -34,8 +42,11 @@ pub struct Summary {
 /// A number that is not known is `null`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Figure {
+    /// The best guess.
     pub estimate: Option<f64>,
+    /// The lower end of the interval, from two forks on.
     pub low: Option<f64>,
+    /// Its upper end.
     pub high: Option<f64>,
 }
 
@@ -52,33 +63,56 @@ impl Figure {
     }
 }
 
+/// One case on one target.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ResultLine {
+    /// `group/case`, or the case alone in a snippet.
     pub name: String,
+    /// The value of each param, as text.
     pub params: Params,
+    /// A key of `environments`.
     pub target: String,
+    /// `avgt`, `thrpt`, `sample` or `ss`.
     pub mode: Mode,
     /// The part of a lesson.
     pub part: Option<String>,
+    /// The mean over forks, in every mode.
     pub ns_per_op: Figure,
+    /// The codes in docs/method.md.
     pub warnings: Vec<Diagnosis>,
+    /// Why it failed.
     pub error: Option<String>,
+    /// The intervals' confidence level, such as 0.95.
     pub level: Option<f64>,
+    /// The forks that count.
     pub forks: Option<usize>,
+    /// Threads in each fork.
     pub threads: Option<u32>,
+    /// The median batch, per operation.
     pub median_ns: Option<f64>,
+    /// The batches' interquartile range.
     pub spread_ns: Option<f64>,
+    /// Batches beyond Tukey's fences, by kind.
     pub outliers: Option<BTreeMap<String, usize>>,
     /// Over all threads.
     pub ops_per_s: Figure,
+    /// If the case declares its bytes.
     pub bytes_per_s: Option<f64>,
+    /// If the case declares its elements.
     pub elements_per_s: Option<f64>,
+    /// In sample mode.
     pub percentiles_ns: Option<BTreeMap<String, f64>>,
+    /// In sample mode: 1, unless the clock cannot time one call.
     pub calls_per_reading: Option<u32>,
+    /// With `--profile`, as are the next three.
     pub allocations_per_op: Option<f64>,
+    /// Bytes asked of the allocator.
     pub allocated_bytes_per_op: Option<f64>,
+    /// The most that was live at once.
     pub peak_bytes: Option<u64>,
+    /// How far wasm's memory grew.
     pub memory_growth_bytes: Option<u64>,
+    /// The case's own counters.
     pub counters_per_op: BTreeMap<String, f64>,
     /// For an imported result, what the other tool printed.
     pub imported: Option<Imported>,
@@ -87,29 +121,44 @@ pub struct ResultLine {
 /// Another tool's figure, in its own unit.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Imported {
+    /// As that tool writes it.
     pub unit: String,
+    /// Its estimate and its interval.
     pub score: Figure,
+    /// JMH's half-width.
     pub score_error: Option<f64>,
     /// The score and its error by that tool's method, worked out again from the raw data.
     pub recomputed_score: Option<f64>,
+    /// See `recomputed_score`.
     pub recomputed_error: Option<f64>,
     /// Our 95% interval over forks.
     pub over_forks: Figure,
 }
 
+/// One case against its baseline.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ComparisonLine {
+    /// The name of a result.
     pub baseline: String,
+    /// The name of a result.
     pub candidate: String,
+    /// Those of both.
     pub params: Params,
+    /// That of both.
     pub target: String,
+    /// That of both.
     pub mode: Mode,
+    /// The part of a lesson.
     pub part: Option<String>,
+    /// The candidate's time over the baseline's.
     pub ratio: Figure,
+    /// `faster`, `slower`, `same` or `unsure`.
     pub verdict: Verdict,
+    /// The chance of a difference this large between identical cases.
     pub p_value: Option<f64>,
     /// If unsure, about how many forks of each case would decide.
     pub forks_to_resolve: Option<usize>,
+    /// For the gate, which tests at another level.
     #[serde(skip)]
     pub estimate: Option<Estimate>,
 }
@@ -132,22 +181,35 @@ impl ComparisonLine {
     }
 }
 
+/// One case on two targets.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct TargetRatio {
+    /// The name of a result.
     pub name: String,
+    /// Its params.
     pub params: Params,
+    /// Its mode.
     pub mode: Mode,
+    /// The later target.
     pub target: String,
+    /// The first target.
     pub against: String,
+    /// The time on `target` over the time on `against`.
     pub ratio: Figure,
 }
 
+/// One case at several values of a param.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SweepLine {
+    /// The name of a result.
     pub name: String,
+    /// The param that varies.
     pub param: String,
+    /// The params that do not.
     pub params: Params,
+    /// Where it ran.
     pub target: String,
+    /// Time grows as the param to this power.
     pub exponent: f64,
 }
 

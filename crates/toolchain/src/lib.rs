@@ -17,6 +17,7 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+/// What suites and the page are built for.
 pub const WASM_TARGET: &str = "wasm32-unknown-unknown";
 const CONDA_RUST: &str = "1.96.0";
 const TRUNK: &str = "0.21.14";
@@ -29,11 +30,16 @@ pub fn cache_dir() -> PathBuf {
         .map_or_else(|| dirs::cache_dir().unwrap_or_else(env::temp_dir).join("tickbench"), PathBuf::from)
 }
 
+/// Where cargo keeps what it downloads.
+pub fn cargo_home() -> PathBuf {
+    env::var_os("CARGO_HOME")
+        .map_or_else(|| dirs::home_dir().unwrap_or_default().join(".cargo"), PathBuf::from)
+}
+
 /// Modules travel in links, and their panic messages would otherwise name the sender's folders.
 pub fn flags_that_hide_paths() -> Vec<String> {
     let home = dirs::home_dir().unwrap_or_default();
-    let registries =
-        env::var_os("CARGO_HOME").map_or(home.join(".cargo"), PathBuf::from).join("registry/src");
+    let registries = cargo_home().join("registry/src");
     let mut registries: Vec<PathBuf> =
         registries.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();
     registries.sort();
@@ -138,6 +144,7 @@ impl Toolchain {
             .arg(&root))
     }
 
+    /// Puts a folder before all others.
     pub fn add_bin_dir(&mut self, dir: PathBuf) {
         self.bin_dirs.insert(0, dir);
     }
@@ -148,10 +155,12 @@ impl Toolchain {
             .unwrap_or(inherited)
     }
 
+    /// Finds a program on this toolchain's PATH.
     pub fn which(&self, program: impl AsRef<OsStr>) -> Option<PathBuf> {
         which::which_in(program, Some(self.path()), ".").ok()
     }
 
+    /// A command that has this toolchain's PATH.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(self.which(&program).unwrap_or_else(|| program.as_ref().into()));
         command.env("PATH", self.path());

@@ -1,4 +1,4 @@
-//! What Enter and Tab do in the editor. Offsets count UTF-16 units, as a textarea's do.
+//! What Enter, Tab and a closing bracket do in the editor. Offsets count UTF-16 units, as a textarea's do.
 
 const INDENT: &str = "  ";
 
@@ -7,6 +7,7 @@ pub enum Key {
     Enter,
     Tab,
     ShiftTab,
+    Closing(char),
 }
 
 /// Replace `start..end` with `text`.
@@ -27,6 +28,11 @@ pub fn edit_for(key: Key, content: &str, start: usize, end: usize) -> Edit {
             let line = String::from_utf16_lossy(&units[line_start..start]);
             let deeper = if line.trim_end().ends_with(['{', '(', '[']) { INDENT } else { "" };
             Edit { start, end, text: format!("\n{}{deeper}", &line[..line.len() - line.trim_start().len()]) }
+        }
+        Key::Closing(bracket) => {
+            let line = String::from_utf16_lossy(&units[line_start..start]);
+            let is_first = line.trim().is_empty() && line.ends_with(INDENT);
+            Edit { start: start - if is_first { INDENT.len() } else { 0 }, end, text: bracket.into() }
         }
         Key::Tab if start == end => Edit { start, end, text: INDENT.into() },
         Key::Tab | Key::ShiftTab => {
@@ -53,6 +59,12 @@ mod tests {
     fn enter_keeps_the_indent_and_deepens_it_after_a_bracket() {
         assert_eq!(edit_for(Key::Enter, "😀\n  if (x) {", 13, 13).text, "\n    ");
         assert_eq!(edit_for(Key::Enter, "  a;", 4, 4).text, "\n  ");
+    }
+
+    #[test]
+    fn a_closing_bracket_that_begins_a_line_steps_back() {
+        assert_eq!(edit_for(Key::Closing('}'), "{\n    ", 6, 6), Edit { start: 4, end: 6, text: "}".into() });
+        assert_eq!(edit_for(Key::Closing('}'), "{ a  ", 5, 5).start, 5);
     }
 
     #[test]

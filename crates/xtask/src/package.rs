@@ -8,7 +8,9 @@ use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use tickbench_toolchain::run;
+use tickbench_toolchain::{cargo_home, run};
+
+const CLONE_NAME: &str = "tickbench-install-check";
 
 fn archive_name() -> String {
     format!("tickbench-{}-{ARCH}-{OS}", env!("CARGO_PKG_VERSION"))
@@ -42,10 +44,16 @@ pub fn check_install(workspace: &mut Workspace) -> Result<()> {
     test_tools::need_browsers(&mut workspace.toolchain, false)?;
     let scratch = tempfile::tempdir()?;
     run(Command::new("tar").arg("-xzf").arg(archive(workspace)?).arg("-C").arg(scratch.path()))?;
-    try_out(&scratch.path().join(archive_name()).join("tickbench"))?;
+    let unpacked = scratch.path().join(archive_name()).join("tickbench");
+    // This checkout cannot be removed, but a command that never names it cannot read it either.
+    ensure!(
+        !String::from_utf8_lossy(&fs::read(&unpacked)?).contains(&*workspace.root.to_string_lossy()),
+        "the packaged command names the checkout's path"
+    );
+    try_out(&unpacked)?;
 
     // From a clone of what is committed, which is gone before the command runs.
-    let (clone, installed) = (scratch.path().join("clone"), scratch.path().join("installed"));
+    let (clone, installed) = (scratch.path().join(CLONE_NAME), scratch.path().join("installed"));
     run(Command::new("git").args(["clone", "--quiet"]).arg(&workspace.root).arg(&clone))?;
     let url = format!("file://{}", clone.display());
     run(Command::new("cargo")
@@ -53,8 +61,21 @@ pub fn check_install(workspace: &mut Workspace) -> Result<()> {
         .args(["install", "--locked", "--git", &url, "tickbench-cli", "--root"])
         .arg(&installed))?;
     fs::remove_dir_all(clone)?;
+    remove_cargos_copies()?;
     try_out(&installed.join("bin/tickbench"))?;
     eprintln!("Both installations work.");
+    Ok(())
+}
+
+/// cargo builds in a checkout of its own, which would otherwise stand in for ours.
+fn remove_cargos_copies() -> Result<()> {
+    for kind in ["checkouts", "db"] {
+        for copy in fs::read_dir(cargo_home().join("git").join(kind))?.flatten() {
+            if copy.file_name().to_string_lossy().starts_with(CLONE_NAME) {
+                fs::remove_dir_all(copy.path())?;
+            }
+        }
+    }
     Ok(())
 }
 

@@ -95,15 +95,14 @@ fn wasm_is_one_click_away_and_two_cases_stand_side_by_side() {
 
 #[test]
 fn rounds_that_overlap_a_hidden_tab_are_run_again() {
-    let (page, _served) = open(Engine::Chromium, 1280, "/lesson/dead-code?forks=6");
-    page.click("#run");
-    // Headless tabs are never hidden, so the browser's signal is imitated while a round is under way.
-    page.eval(
-        "window.flicker = setInterval(() => document.dispatchEvent(new Event('visibilitychange')), 20)",
-    );
-    page.wait_for("document.querySelector('#results .bar')");
-    page.eval("new Promise(done => setTimeout(() => done(clearInterval(flicker)), 1500))");
-    page.wait_for_run();
-    assert!(page.text(".warning").contains("tab-hidden"));
-    assert_eq!(page.count("#results .bar:first-child .fork"), 6);
+    for engine in ENGINES {
+        let (page, _served) = open(engine, 1280, "/lesson/dead-code?forks=6&iterations=100");
+        page.click("#run");
+        page.wait_for("document.querySelector('#results .bar')");
+        // More than once, since one may fall between two rounds.
+        (0..3).for_each(|_| page.visit_another_tab());
+        page.wait_for_run();
+        assert!(page.text(".warning").contains("tab-hidden"), "{engine:?}");
+        assert_eq!(page.count("#results .bar:first-child .fork"), 6);
+    }
 }

@@ -12,7 +12,7 @@ fn a_draft_is_typed_run_shared_and_run_again_by_the_receiver() {
         page.fill("case-code 1", "");
         let code = "[data-field='case-code 1']";
         page.send_keys(code, &format!("if (len) {{{0}nope;{0}}}", char::from(Key::Enter)));
-        assert_eq!(page.text(code), "if (len) {\n  nope;\n  }");
+        assert_eq!(page.text(code), "if (len) {\n  nope;\n}");
         page.send_keys(code, &format!("{}{}", char::from(Key::Control), char::from(Key::Enter)));
         page.wait_for("document.querySelector('[data-state=done]')");
         assert_eq!(page.text(".lines mark"), "2");

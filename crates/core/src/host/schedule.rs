@@ -36,6 +36,7 @@ struct LaneState {
     failed: Vec<usize>,
     near_floor: bool,
     has_rare_cost: bool,
+    has_late_tier: bool,
     /// The width of the widest interval as a multiple of the width wanted.
     shortfall: f64,
 }
@@ -90,13 +91,14 @@ impl Schedule {
             seed: self.random.u32(..),
             ordinal: lane.counted,
             has_rare_cost: lane.has_rare_cost,
+            has_late_tier: lane.has_late_tier,
             clock: self.record.targets[target].clock.clone(),
         })
     }
 
     /// Takes in the outcome of the round last handed out.
     pub fn accept(&mut self, outcome: RoundOutcome) -> Result<(), String> {
-        let RoundOutcome { mut round, clock, stuck_in_baseline } = outcome;
+        let RoundOutcome { mut round, clock, stuck_in_baseline, has_late_tier, unbudgeted_us } = outcome;
         self.record.validate_round(&round).map_err(|cause| format!("a round {cause}"))?;
         let environment = &mut self.record.targets[round.target];
         environment.clock = environment.clock.take().or(clock.filter(|clock| clock.is_plausible()));
@@ -117,7 +119,8 @@ impl Schedule {
             }
             None => {
                 lane.counted += 1;
-                lane.spent_ns += round.duration_us as f64 * 1e3;
+                lane.spent_ns += round.duration_us.saturating_sub(unbudgeted_us) as f64 * 1e3;
+                lane.has_late_tier |= has_late_tier;
                 floor_index.into_iter().for_each(|index| self.floor_rounds[index] += 1);
             }
         }

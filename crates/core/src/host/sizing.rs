@@ -5,8 +5,12 @@ use crate::protocol::{Language, MAX_BATCH_OPS, Timed};
 use crate::record::Sample;
 use crate::stats::median;
 
-/// V8 was seen to lie flat in its middle tier for up to 25,000 calls, and then get 20 times faster.
-const JAVASCRIPT_WARMUP_CALLS: f64 = 30_000.0;
+/// V8's top tier can take 26,000 calls to arrive.
+pub const JAVASCRIPT_WARMUP_CALLS: f64 = 30_000.0;
+/// For bodies too slow for that. A long loop can lie flat for 50 ms while V8 compiles it.
+const SLOW_JAVASCRIPT_WARMUP_NS: f64 = 120e6;
+/// A case that gets this many times faster has reached another tier, not a better moment.
+pub const TIER_SPEED_UP: f64 = 1.9;
 /// A batch may spend this many times its timed length on making inputs.
 const MAX_WALL_FACTOR: f64 = 20.0;
 /// A fork makes this many calls where that is cheap, so that a cost paid once in thousands is met.
@@ -41,7 +45,7 @@ pub fn is_short_lived(calls_per_batch: u32, turns: u32) -> bool {
 pub fn has_sped_up(samples: &[Sample], step_ns: f64) -> bool {
     let late = &samples[samples.len() - samples.len() / 4..];
     let late_ns = median(late.iter().map(|sample| (sample.ns() + step_ns) / sample.calls()));
-    late.len() >= 3 && samples[..4].iter().all(|sample| sample.ns_per_call() > 1.9 * late_ns)
+    late.len() >= 3 && samples[..4].iter().all(|sample| sample.ns_per_call() > TIER_SPEED_UP * late_ns)
 }
 
 /// Follows one fork through its warm-up.
@@ -119,7 +123,8 @@ impl WarmUp {
     }
 
     fn owes_calls(&self) -> bool {
-        self.calls_owed > 0.0 && self.spent_ns + self.calls_owed * self.size_for(1.0).0 < 1.5 * self.cap_ns
+        let is_affordable = self.spent_ns + self.calls_owed * self.size_for(1.0).0 < 1.5 * self.cap_ns;
+        self.calls_owed > 0.0 && (is_affordable || self.spent_ns < SLOW_JAVASCRIPT_WARMUP_NS)
     }
 
     fn is_capped(&self) -> bool {

@@ -6,7 +6,6 @@ use crate::numbers;
 use crate::summary::{Summary, TargetRatio};
 use std::collections::{BTreeMap, BTreeSet};
 use tickbench_core::analysis::{Block, Row};
-use tickbench_core::host::plan::Mode;
 use tickbench_core::stats::Estimate;
 
 pub fn across_targets(results: &Results, summary: &mut Summary) -> Option<Section> {
@@ -27,12 +26,7 @@ pub fn across_targets(results: &Results, summary: &mut Summary) -> Option<Sectio
         let base = &blocks[reference];
         for (index, base_row) in base.rows.iter().enumerate().filter(|(_, row)| seen.insert(row.case)) {
             let line = results.line(base, base_row);
-            let mode = (line.mode != Mode::AverageTime).then(|| line.mode.code().to_owned());
-            let label = [line.part.clone(), Some(numbers::with_params(&line.name, &line.params)), mode]
-                .into_iter()
-                .flatten()
-                .collect::<Vec<_>>()
-                .join(" · ");
+            let label = numbers::row_label(line.part.as_deref(), &line.name, &line.params, line.mode);
             let mut cells = vec![("case".to_owned(), label.clone())];
             for block in blocks {
                 let (row, target) = (&block.rows[index], &targets[block.target].target);

@@ -103,6 +103,9 @@ fn pressed(event: &KeyboardEvent, follows_escape: bool) {
     } else if is("textarea.code") {
         let key = match key.as_str() {
             "Enter" => Key::Enter,
+            "}" => Key::Closing('}'),
+            "]" => Key::Closing(']'),
+            ")" => Key::Closing(')'),
             "Tab" if !follows_escape => {
                 if event.shift_key() {
                     Key::ShiftTab
@@ -138,7 +141,7 @@ fn indent_in(area: &HtmlTextAreaElement, key: Key) -> Option<()> {
         .unchecked_into::<HtmlDocument>()
         .exec_command_with_show_ui_and_value("insertText", false, &edit.text)
         .ok()?;
-    if start != end && !matches!(key, Key::Enter) {
+    if start != end && matches!(key, Key::Tab | Key::ShiftTab) {
         area.set_selection_start(Some(edit.start as u32)).ok()?;
     }
     Some(())

@@ -1,6 +1,7 @@
 //! One round: a fresh fork for each case, warmed up, then taking turns in seeded order.
 
 mod inspect;
+mod late_tier;
 mod turns;
 
 use super::plan::{Mode, Plan};
@@ -31,6 +32,8 @@ pub struct RoundSpec {
     pub ordinal: u32,
     /// Those rounds suggest that a case has slow batches of its own.
     pub has_rare_cost: bool,
+    /// In the first of them, a case got much faster long after it seemed warm.
+    pub has_late_tier: bool,
     /// The target's clock, once a fork has measured it.
     pub clock: Option<ClockProfile>,
 }
@@ -44,6 +47,10 @@ pub struct RoundOutcome {
     pub clock: Option<ClockProfile>,
     /// The engine left hot wasm unoptimised.
     pub stuck_in_baseline: bool,
+    /// A case got much faster long after it seemed warm.
+    pub has_late_tier: bool,
+    /// Time spent waiting for that in vain. It should not cost the set its other rounds.
+    pub unbudgeted_us: u64,
 }
 
 /// Runs a round. A case that fails ends the round and is named in it.
@@ -158,6 +165,9 @@ impl<H: Host> Runner<'_, H> {
         }
         let mut ready =
             if is_cold { self.warm_up_by_count(positions).await? } else { self.warm_up(positions).await? };
+        if !is_cold && self.await_late_tier(&ready).await? {
+            ready = self.warm_up(positions).await?;
+        }
         self.take_turns(&mut ready, is_cold, with_neighbours).await?;
         // Timings can lie flat for a while before a JIT's next tier arrives. What came before it was warm-up.
         for _ in 0..if is_cold || self.plan.warmup_iterations.is_some() { 0 } else { MAX_RESTARTS } {
