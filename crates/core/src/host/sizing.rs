@@ -1,13 +1,11 @@
 //! How long a batch should be, how many calls that takes, and when warm-up is over.
 
 use super::plan::Plan;
-use crate::protocol::{Language, MAX_BATCH_OPS, Timed};
+use crate::protocol::{MAX_BATCH_OPS, Timed};
 use crate::record::Sample;
 use crate::stats::median;
 
-/// V8's top tier can take 26,000 calls to arrive.
-pub const JAVASCRIPT_WARMUP_CALLS: f64 = 30_000.0;
-/// For bodies too slow for that. A long loop can lie flat for 50 ms while V8 compiles it.
+/// For bodies too slow to make the calls that they owe. A long loop can lie flat for 50 ms while V8 compiles it.
 const SLOW_JAVASCRIPT_WARMUP_NS: f64 = 120e6;
 /// A case that gets this many times faster has reached another tier, not a better moment.
 pub const TIER_SPEED_UP: f64 = 1.9;
@@ -65,13 +63,13 @@ pub struct WarmUp {
 }
 
 impl WarmUp {
-    pub fn new(plan: &Plan, language: Language, step_ns: f64, min_ns: f64) -> WarmUp {
+    pub fn new(plan: &Plan, calls_owed: f64, step_ns: f64, min_ns: f64) -> WarmUp {
         WarmUp {
             target_ns: plan.warmup_time_ns.unwrap_or(batch_ns(step_ns, plan.threads)),
             step_ns,
             min_ns,
             cap_ns: (0.4 * plan.budget_per_case_ns).max(600e6),
-            calls_owed: if language == Language::Js { JAVASCRIPT_WARMUP_CALLS } else { 0.0 },
+            calls_owed,
             fixed_batches: plan.warmup_iterations,
             fixed_calls: plan.batch_size,
             calls: plan.batch_size.unwrap_or(1),

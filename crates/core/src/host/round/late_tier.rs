@@ -4,9 +4,11 @@
 
 use super::{Ready, Runner};
 use crate::host::Host;
-use crate::host::sizing::{JAVASCRIPT_WARMUP_CALLS, TIER_SPEED_UP};
+use crate::host::sizing::TIER_SPEED_UP;
 use crate::protocol::{Batch, Language};
 
+/// The top tier was seen to take 26,000 calls to arrive.
+const JAVASCRIPT_WARMUP_CALLS: f64 = 30_000.0;
 /// Only a case this many times slower than a rival is waited for.
 const SUSPICIOUS_RATIO: f64 = 3.0;
 /// The longest wait, as a multiple of the budget for one case.
@@ -23,9 +25,7 @@ impl<H: Host> Runner<'_, H> {
         let fastest_ns = rivals.map(|case| case.call_ns).fold(f64::MAX, f64::min);
         let started_us = self.elapsed_us();
         for &case in ready.iter().filter(|case| case.call_ns / fastest_ns > SUSPICIOUS_RATIO) {
-            if self.spec.cases[case.position].1.key.language == Language::Js {
-                self.outcome.has_late_tier |= self.speeds_up(case).await?;
-            }
+            self.outcome.has_late_tier |= self.speeds_up(case).await?;
         }
         if !self.outcome.has_late_tier {
             self.outcome.unbudgeted_us += self.elapsed_us() - started_us;
@@ -33,11 +33,20 @@ impl<H: Host> Runner<'_, H> {
         Ok(self.outcome.has_late_tier)
     }
 
+    /// The calls that this fork must still make before its engine can be expected to be done.
+    pub(super) fn calls_owed(&self, position: usize) -> f64 {
+        let made: f64 = self.forks[position].warmup.iter().map(|sample| sample.calls()).sum();
+        let is_javascript = self.spec.cases[position].1.key.language == Language::Js;
+        if is_javascript { JAVASCRIPT_WARMUP_CALLS - made } else { 0.0 }
+    }
+
     async fn speeds_up(&mut self, case: Ready) -> Result<bool, String> {
-        let made: f64 = self.forks[case.position].warmup.iter().map(|sample| sample.calls()).sum();
-        let owed = JAVASCRIPT_WARMUP_CALLS - made;
-        let patience_ns = PATIENCE_IN_BUDGETS * self.plan.budget_per_case_ns;
-        if owed * case.call_ns > patience_ns.min(self.plan.budget_ns.unwrap_or(f64::MAX) / 3.0) {
+        let owed = self.calls_owed(case.position);
+        let patience_ns = (PATIENCE_IN_BUDGETS * self.plan.budget_per_case_ns)
+            .min(self.plan.budget_ns.unwrap_or(f64::MAX) / 3.0);
+        // Once one fork has waited, all must, even if this one was sized at a slow moment.
+        let slack = if self.spec.has_late_tier { 3.0 } else { 1.0 };
+        if owed * case.call_ns > slack * patience_ns {
             return Ok(false);
         }
         let ops = case.calls.saturating_mul(10).min(1_000);

@@ -27,12 +27,7 @@ impl<H: Host> Runner<'_, H> {
     pub(super) async fn warm_up(&mut self, positions: &[usize]) -> Result<Vec<Ready>, String> {
         let step_ns = self.step_ns();
         let start = |&position: &usize| {
-            WarmUp::new(
-                &self.plan,
-                self.spec.cases[position].1.key.language,
-                step_ns,
-                self.host.min_warmup_ns(),
-            )
+            WarmUp::new(&self.plan, self.calls_owed(position), step_ns, self.host.min_warmup_ns())
         };
         let mut warming: Vec<WarmUp> = positions.iter().map(start).collect();
         while warming.iter().any(|warm_up| warm_up.next_calls().is_some()) {
