@@ -7,8 +7,6 @@ use crate::stats::median;
 
 /// For bodies too slow to make the calls that they owe. A long loop can lie flat for 50 ms while V8 compiles it.
 const SLOW_JAVASCRIPT_WARMUP_NS: f64 = 120e6;
-/// A case that gets this many times faster has reached another tier, not a better moment.
-pub const TIER_SPEED_UP: f64 = 1.9;
 /// A batch may spend this many times its timed length on making inputs.
 const MAX_WALL_FACTOR: f64 = 20.0;
 /// A fork makes this many calls where that is cheap, so that a cost paid once in thousands is met.
@@ -43,7 +41,7 @@ pub fn is_short_lived(calls_per_batch: u32, turns: u32) -> bool {
 pub fn has_sped_up(samples: &[Sample], step_ns: f64) -> bool {
     let late = &samples[samples.len() - samples.len() / 4..];
     let late_ns = median(late.iter().map(|sample| (sample.ns() + step_ns) / sample.calls()));
-    late.len() >= 3 && samples[..4].iter().all(|sample| sample.ns_per_call() > TIER_SPEED_UP * late_ns)
+    late.len() >= 3 && samples[..4].iter().all(|sample| sample.ns_per_call() > 1.9 * late_ns)
 }
 
 /// Follows one fork through its warm-up.

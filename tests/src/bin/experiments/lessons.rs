@@ -11,41 +11,36 @@ pub fn lessons(options: &Options) {
         Course::from_json(&std::fs::read(in_workspace("dist/course.json")).expect("the site is built"))
             .expect("the course is sound");
     let (desk, targets) = (Desk::default(), options.targets(&["native", "chromium", "firefox", "webkit"]));
-    header(&format!("Lesson | {} | Warnings in {}", targets.join(" | "), targets[targets.len().min(2) - 1]));
+    header(&format!("Lesson | {} | Warnings", targets.join(" | ")));
     for lesson in &course.lessons {
         let mut warnings = std::collections::BTreeSet::new();
-        let mut cell = |(index, target): (usize, &&str)| {
-            if *target == "native" && !lesson.runs_natively() {
-                return "–".to_owned();
-            }
-            let summary = desk
-                .run(&format!("run --lesson {} --on {target} --format json --out record", lesson.slug))
-                .json();
-            let results = summary["results"]
-                .as_array()
-                .into_iter()
-                .flatten()
-                .filter(|_| index + 1 == targets.len().min(2));
-            for result in results {
-                let codes =
-                    result["warnings"].as_array().into_iter().flatten().filter_map(|code| code.as_str());
-                warnings.extend(
-                    codes
-                        .chain(result["error"].as_str())
-                        .map(|code| format!("{}: {code}", result["name"].as_str().unwrap_or(""))),
+        let mut cell =
+            |target: &&str| {
+                if *target == "native" && !lesson.runs_natively() {
+                    return "–".to_owned();
+                }
+                let summary = desk
+                    .run(&format!("run --lesson {} --on {target} --format json --out record", lesson.slug))
+                    .json();
+                let results = summary["results"].as_array().into_iter().flatten();
+                for result in results {
+                    let codes =
+                        result["warnings"].as_array().into_iter().flatten().filter_map(|code| code.as_str());
+                    warnings.extend(codes.chain(result["error"].as_str()).map(|code| {
+                        format!("{} on {target}: {code}", result["name"].as_str().unwrap_or(""))
+                    }));
+                }
+                let (finding, time) = (
+                    &summary["findings"][target],
+                    seconds(&read_record(&desk.read("record")).expect("we wrote it")),
                 );
-            }
-            let (finding, time) = (
-                &summary["findings"][target],
-                seconds(&read_record(&desk.read("record")).expect("we wrote it")),
-            );
-            format!(
-                "{} {}, {time:.1} s",
-                if finding["held"] == true { "✓" } else { "✗" },
-                finding["effect"].as_str().unwrap_or("")
-            )
-        };
-        let cells: Vec<String> = targets.iter().enumerate().map(&mut cell).collect();
+                format!(
+                    "{} {}, {time:.1} s",
+                    if finding["held"] == true { "✓" } else { "✗" },
+                    finding["effect"].as_str().unwrap_or("")
+                )
+            };
+        let cells: Vec<String> = targets.iter().map(&mut cell).collect();
         println!(
             "| {} {} | {} | {} |",
             lesson.number,

@@ -4,13 +4,14 @@
 
 use super::{Ready, Runner};
 use crate::host::Host;
-use crate::host::sizing::TIER_SPEED_UP;
 use crate::protocol::{Batch, Language};
 
 /// The top tier was seen to take 26,000 calls to arrive.
 const JAVASCRIPT_WARMUP_CALLS: f64 = 30_000.0;
 /// Only a case this many times slower than a rival is waited for.
-const SUSPICIOUS_RATIO: f64 = 3.0;
+const SUSPICIOUS_RATIO: f64 = 4.0;
+/// A shared core alone can make a case twice as fast from one batch to the next.
+const TIER_SPEED_UP: f64 = 4.0;
 /// The longest wait, as a multiple of the budget for one case.
 const PATIENCE_IN_BUDGETS: f64 = 4.0;
 
