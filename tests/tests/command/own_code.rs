@@ -116,3 +116,16 @@ fn a_suite_built_by_an_earlier_release_still_runs() {
     assert_eq!(summary["comparisons"][0]["baseline"], "root [old]");
     assert_eq!(desk.run(&format!("list {}", module.display())).exits(0).stdout, "root\n");
 }
+
+#[test]
+fn a_native_case_may_use_every_core() {
+    let (desk, cores) = (Desk::default(), std::thread::available_parallelism().unwrap());
+    let check = format!("assert_eq!(std::thread::available_parallelism().unwrap().get(), {cores});");
+    desk.write(
+        "s.toml",
+        format!("language = 'rust'\nsetup = '{check}'\n[[case]]\nname = 'a'\ncode = '{check}'"),
+    );
+    assert!(
+        result(&desk.run("run s.toml -f 2 --format json").exits(0).json(), "a", "native")["error"].is_null()
+    );
+}

@@ -3,6 +3,8 @@
 mod agent;
 mod browser;
 pub mod native;
+#[cfg(target_os = "linux")]
+mod one_core;
 mod process;
 
 use crate::args::TargetArgs;

@@ -129,12 +129,19 @@ pub struct NativeFork {
 
 impl ForkHandle for NativeFork {
     fn send(&mut self, request: &Request) {
+        // A neighbour is there to run beside the others.
+        #[cfg(target_os = "linux")]
+        if !matches!(request, Request::Spin { .. }) {
+            super::one_core::summon(self.process.id());
+        }
         let mut line = serde_json::to_vec(request).expect("a request is plain data");
         line.push(b'\n');
         let _ = self.reader.get_mut().write_all(&line);
     }
 
     async fn receive(&mut self, timeout_ns: f64) -> Result<Reply, String> {
+        #[cfg(target_os = "linux")]
+        let _stay = super::one_core::Stay::here();
         let (started, mut line) = (Instant::now(), Vec::new());
         loop {
             interrupt::check()?;

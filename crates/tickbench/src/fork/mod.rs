@@ -1,5 +1,7 @@
 //! A suite as a subject: the part of a fork that is the same natively and in wasm.
 
+#[cfg(target_os = "linux")]
+mod affinity;
 #[cfg(not(target_family = "wasm"))]
 mod native;
 #[cfg(not(target_family = "wasm"))]

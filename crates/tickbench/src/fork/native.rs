@@ -63,6 +63,8 @@ fn connect(address: &str) -> io::Result<TcpStream> {
     let (port, token) = address.split_once(' ').ok_or(io::ErrorKind::InvalidInput)?;
     let mut stream = TcpStream::connect((Ipv4Addr::LOCALHOST, port.parse().map_err(io::Error::other)?))?;
     stream.set_nodelay(true)?;
+    #[cfg(target_os = "linux")]
+    super::affinity::remember();
     stream.write_all(format!("{token} {ABI_VERSION}\n").as_bytes())?;
     Ok(stream)
 }
@@ -78,6 +80,8 @@ pub(super) fn guarded<T>(work: impl FnOnce() -> T) -> T {
 fn send(reply: &Reply) {
     let mut line = serde_json::to_vec(reply).expect("a reply is plain data");
     line.push(b'\n');
+    #[cfg(target_os = "linux")]
+    super::affinity::remember();
     if HOST.get().is_none_or(|mut host| host.write_all(&line).is_err()) {
         exit(1);
     }
@@ -86,6 +90,8 @@ fn send(reply: &Reply) {
 fn serve_until_closed(mut subject: SuiteSubject) -> ! {
     let clock = SystemClock(Instant::now(), SystemTime::now());
     for line in BufReader::new(HOST.get().expect("start connects first")).lines().map_while(Result::ok) {
+        #[cfg(target_os = "linux")]
+        super::affinity::restore();
         let reply = match serde_json::from_str(&line) {
             Ok(request) => {
                 let serving = std::pin::pin!(serve(request, &mut subject, &clock));
