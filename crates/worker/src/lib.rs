@@ -106,7 +106,9 @@ impl Fork {
         self.loops[slot] = Some(opened);
         let declared = |param: Option<String>| cases[slot].params.get(&param?)?.parse::<f64>().ok();
         let (bytes, elements) = (declared(self.code.bytes_param()), declared(self.code.elements_param()));
-        Ok(Reply::Opened(Facts { reopens: true, bytes, elements, ..Facts::default() }))
+        // A module that is set up afresh is also compiled afresh, which would pass for changing state.
+        let reopens = cases[slot].language == Language::Js && !self.code.setup().contains("WebAssembly");
+        Ok(Reply::Opened(Facts { reopens, bytes, elements, ..Facts::default() }))
     }
 
     /// Holds this worker until all the workers of its fork are here. It sleeps, since there may be

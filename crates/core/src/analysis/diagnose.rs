@@ -141,11 +141,12 @@ fn forks_disagree(lane: &Lane, series: &Series, resolution: f64) -> bool {
     let own_range = range(own.iter().copied().collect());
     let others: Vec<&Series> = lane.series.iter().filter(|other| other.case != series.case).collect();
     let least = resolution + if others.is_empty() { 0.5 } else { 0.25 };
-    // A machine that changes speed does so within forks too.
+    // A machine that changes speed does so within forks too, or at least within one of them.
     let within =
         |fork: &&Fork| range(fork.samples.iter().map(|sample| sample.ns_per_call().max(1e-9).ln()).collect());
+    let within: Sorted = series.forks.iter().map(within).collect();
     own.len() >= 5
-        && own_range > least.max(3.0 * median(series.forks.iter().map(within)))
+        && own_range > least.max(3.0 * within.median()).max(1.5 * within.quantile(1.0))
         && others.into_iter().all(|other| against(other) > least)
 }
 

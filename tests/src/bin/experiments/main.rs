@@ -13,13 +13,14 @@ use tickbench_tests::command::{Desk, Running};
 
 type Experiment = fn(&Options);
 
-const EXPERIMENTS: [(&str, Experiment); 12] = [
+const EXPERIMENTS: [(&str, Experiment); 13] = [
     ("page", costs::page),
     ("leaks", costs::leaks),
     ("scale", costs::scale),
     ("verdicts", verdicts::verdicts),
     ("coarse", verdicts::coarse),
     ("accuracy", verdicts::accuracy),
+    ("solo", verdicts::solo),
     ("snippets", verdicts::snippets),
     ("bodies", verdicts::bodies),
     ("gate", verdicts::gate),

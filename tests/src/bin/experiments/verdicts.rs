@@ -4,6 +4,7 @@ use crate::{Options, header, neighbours, records, seconds};
 use tickbench_core::analysis::{Verdict, analyse};
 use tickbench_core::record::Record;
 use tickbench_core::stats::median;
+use tickbench_report::numbers;
 use tickbench_tests::command::Desk;
 
 const TRUTHS: &str = "@tests/suites --bench truths";
@@ -87,8 +88,7 @@ pub fn bodies(options: &Options) {
         let run = |file: &str| records(&Desk::default(), &format!("@tests/suites/{file} --on {target}"), 1);
         let runs = [run("steps.toml"), run("waits.toml")].concat();
         let rows = runs.iter().flat_map(|record| analyse(record).blocks.remove(0).rows);
-        let times: Vec<String> =
-            rows.filter_map(|row| Some(format!("{:.1} ns", row.time_ns?.estimate))).collect();
+        let times: Vec<String> = rows.filter_map(|row| Some(numbers::time(row.time_ns?.estimate))).collect();
         println!("| {target} | {} | {} |", times.join(" | "), count(&runs, &[Verdict::Slower]));
     }
 }
@@ -106,37 +106,38 @@ pub fn gate(options: &Options) {
 }
 
 pub fn accuracy(options: &Options) {
-    header(
-        "Target | Triplets in 3 orders called different | CPU-bound ÷ solo | Cache-sized ÷ solo | Rare cost, true ratio 1.5 | Called the same",
-    );
+    header("Target | Triplets in 3 orders called different | Rare cost, true ratio 1.5 | Called the same");
     let (desk, repeats) = (Desk::default(), options.repeats.unwrap_or(5));
     for target in options.targets(&ENGINES) {
         let run = |arguments: &str, repeats: usize| {
             records(&desk, &format!("{TRUTHS} --on {target} --filter {arguments}"), repeats)
         };
         let triplets = run("^triplets", repeats);
-        // By turns with the solo runs, so that the machine's drift falls on both.
-        let (mut cpu, mut cache) = (Vec::new(), Vec::new());
-        for _ in 0..repeats {
-            let times = |arguments: &str| {
-                analyse(&run(arguments, 1)[0]).blocks[0]
-                    .rows
-                    .iter()
-                    .map(|row| row.time_ns.map_or(0.0, |time| time.estimate))
-                    .collect::<Vec<_>>()
-            };
-            let (by_turns, solo) =
-                (times("^solo/ -f 8"), times("^solo/(cpu|cache) -f 1 -i 1 -r 500ms --no-interleave"));
-            cpu.push(by_turns[0] / solo[0]);
-            cache.push(by_turns[1] / solo[1]);
-        }
         let rare = [100, 2_000].map(|rounds| run(&format!("^rare/ -p rounds={rounds}"), repeats));
         let (quick, slow) = (median(ratios(&rare[0])), median(ratios(&rare[1])));
         let (different, same) = (count(&triplets, &DIFFERENT), count(&rare.concat(), &[Verdict::Same]));
-        println!(
-            "| {target} | {different} | {:.3} | {:.3} | {quick:.2} (0.3 µs body), {slow:.2} (6 µs) | {same} |",
-            median(cpu),
-            median(cache)
-        );
+        println!("| {target} | {different} | {quick:.2} (0.3 µs body), {slow:.2} (6 µs) | {same} |");
+    }
+}
+
+/// Times by turns against one batch of half a second. Other tenants of a virtual machine only ever
+/// add time, so each side's best run is its idlest.
+pub fn solo(options: &Options) {
+    header("Target | CPU-bound ÷ solo | Cache-sized ÷ solo");
+    let ways = ["^solo/ -f 8", "^solo/(cpu|cache) -f 1 -wi 100 -w 1ms -i 1 -r 500ms --no-interleave"];
+    for target in options.targets(&ENGINES) {
+        let mut best_ns = [[f64::MAX; 2]; 2];
+        for way in (0..2 * options.repeats.unwrap_or(4)).map(|turn| turn % 2) {
+            // Several in one browser, since the first falls in its start-up.
+            for record in
+                records(&Desk::default(), &format!("{TRUTHS} --on {target} --filter {}", ways[way]), 3)
+            {
+                for (best_ns, row) in best_ns[way].iter_mut().zip(&analyse(&record).blocks[0].rows) {
+                    *best_ns = best_ns.min(row.time_ns.expect("it was measured").estimate);
+                }
+            }
+        }
+        let [cpu, cache] = [0, 1].map(|case| best_ns[0][case] / best_ns[1][case]);
+        println!("| {target} | {cpu:.3} | {cache:.3} |");
     }
 }
