@@ -188,7 +188,7 @@ pub struct Facts {
     pub ops_per_invocation: Option<u32>,
     /// Compiled with debug assertions.
     pub debug_build: bool,
-    /// The setup can run again in the same fork.
+    /// The setup can run again in the same fork, and leaves the code warm.
     pub reopens: bool,
     /// The case has custom counters.
     pub has_counters: bool,
