@@ -1,6 +1,6 @@
 //! The same chain under other tools, each from its registry with its default settings.
 
-use crate::verdicts::{DIFFERENT, count, pair, ratios};
+use crate::verdicts::{DIFFERENT, count, pair, ratios, snippet_pair};
 use crate::{Options, header, records, seconds};
 use serde_json::Value;
 use std::path::Path;
@@ -86,37 +86,34 @@ pub fn peers(options: &Options) {
         .exits(0)
         .stdout
     };
-    if !options.targets(&["native"]).is_empty() {
-        ours("tickbench, native", &|rounds| pair("native", rounds));
-        // criterion judges a run against the one before.
-        peer_row("criterion", repeats, |rounds| {
-            let started = Instant::now();
-            run("criterion", 100);
-            let said = run("criterion", rounds);
-            let change: Value =
-                serde_json::from_str(&desk.read("chain/change/estimates.json")).expect("criterion wrote it");
-            let ratio = 1.0 + change["mean"]["point_estimate"].as_f64().unwrap_or(0.0);
-            Judgement {
-                ratio,
-                is_different: said.contains("Performance has"),
-                seconds: started.elapsed().as_secs_f64(),
-            }
-        });
-        peer_row("divan", repeats, |rounds| {
-            let started = Instant::now();
-            let said = run("divan", rounds);
-            let median_ns =
-                |line: &str| line.split('│').nth(2)?.trim().strip_suffix(" ns")?.parse::<f64>().ok();
-            let medians: Vec<f64> = said.lines().filter_map(median_ns).collect();
-            by_threshold(medians[1] / medians[0], started.elapsed().as_secs_f64())
-        });
-    }
-    if !options.targets(&["chromium"]).is_empty() {
-        ours("tickbench, Chromium", &|rounds| {
-            format!("@tests/suites/chain.toml -p rounds={rounds} --on chromium")
-        });
-        for tool in ["tinybench", "mitata"] {
-            peer_row(tool, repeats, |rounds| in_chromium(desk.path(), tool, rounds));
+    // criterion judges a run against the one before.
+    let with_criterion = |rounds| {
+        let started = Instant::now();
+        run("criterion", 100);
+        let said = run("criterion", rounds);
+        let change: Value =
+            serde_json::from_str(&desk.read("chain/change/estimates.json")).expect("criterion wrote it");
+        let ratio = 1.0 + change["mean"]["point_estimate"].as_f64().expect("it holds the change");
+        Judgement {
+            ratio,
+            is_different: said.contains("Performance has"),
+            seconds: started.elapsed().as_secs_f64(),
+        }
+    };
+    let with_divan = |rounds| {
+        let started = Instant::now();
+        let said = run("divan", rounds);
+        let median_ns = |line: &str| line.split('│').nth(2)?.trim().strip_suffix(" ns")?.parse::<f64>().ok();
+        let medians: Vec<f64> = said.lines().filter_map(median_ns).collect();
+        by_threshold(medians[1] / medians[0], started.elapsed().as_secs_f64())
+    };
+    for tool in options.targets(&["native", "criterion", "divan", "chromium", "tinybench", "mitata"]) {
+        match tool {
+            "native" => ours("tickbench, native", &|rounds| pair(tool, rounds)),
+            "chromium" => ours("tickbench, Chromium", &|rounds| snippet_pair(tool, rounds)),
+            "criterion" => peer_row(tool, repeats, with_criterion),
+            "divan" => peer_row(tool, repeats, with_divan),
+            _ => peer_row(tool, repeats, |rounds| in_chromium(desk.path(), tool, rounds)),
         }
     }
 }

@@ -14,6 +14,10 @@ pub fn pair(target: &str, rounds: u32) -> String {
     format!("{TRUTHS} --filter ^pair/ -p rounds={rounds} --on {target}")
 }
 
+pub fn snippet_pair(target: &str, rounds: u32) -> String {
+    format!("@tests/suites/chain.toml -p rounds={rounds} --on {target}")
+}
+
 pub fn count(records: &[Record], wanted: &[Verdict]) -> String {
     let blocks = records.iter().flat_map(|record| analyse(record).blocks);
     let verdicts: Vec<Verdict> =
@@ -76,9 +80,7 @@ pub fn coarse(options: &Options) {
 }
 
 pub fn snippets(options: &Options) {
-    pairs_table(options, &ENGINES[1..], 2, |target, rounds| {
-        format!("@tests/suites/chain.toml -p rounds={rounds} --on {target}")
-    });
+    pairs_table(options, &ENGINES[1..], 2, snippet_pair);
 }
 
 /// JavaScript bodies of a known length: 1, 10 and 100 dependent steps, and waits of 50 and 100 ms.
