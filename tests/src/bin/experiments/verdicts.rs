@@ -129,7 +129,7 @@ pub fn solo(options: &Options) {
     let ways = ["^solo/ -f 8", "^solo/(cpu|cache) -f 1 -wi 100 -w 1ms -i 1 -r 500ms --no-interleave"];
     for target in options.targets(&ENGINES) {
         let mut best_ns = [[f64::MAX; 2]; 2];
-        for way in (0..2 * options.repeats.unwrap_or(4)).map(|turn| turn % 2) {
+        for way in (0..2 * options.repeats.unwrap_or(3)).map(|turn| turn % 2) {
             // Several in one browser, since the first falls in its start-up.
             for record in
                 records(&Desk::default(), &format!("{TRUTHS} --on {target} --filter {}", ways[way]), 3)
