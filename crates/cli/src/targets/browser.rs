@@ -97,9 +97,8 @@ pub fn launch(name: TargetName, url: &str) -> Result<Browser> {
                 .arg(format!("--user-data-dir={}", profile.path().display()));
             // Every other name fails to resolve at once, which keeps it off the network.
             command.arg("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1");
-            // SAFETY: geteuid has no preconditions.
             #[cfg(unix)]
-            command.args((unsafe { libc::geteuid() } == 0).then_some("--no-sandbox"));
+            command.args(rustix::process::geteuid().is_root().then_some("--no-sandbox"));
         }
         TargetName::Firefox => {
             fs::write(profile.path().join("user.js"), FIREFOX_PREFERENCES)?;

@@ -27,9 +27,9 @@ impl Process {
     /// Best effort: a lower limit that is already in place stays.
     #[cfg(target_os = "linux")]
     pub fn limit_memory(&self, bytes: u64) {
-        let limit = libc::rlimit { rlim_cur: bytes as libc::rlim_t, rlim_max: bytes as libc::rlim_t };
-        // SAFETY: `limit` outlives the call, and the old limit is not asked for.
-        unsafe { libc::prlimit(self.child.id() as i32, libc::RLIMIT_DATA, &limit, std::ptr::null_mut()) };
+        use rustix::process::{Pid, Resource, Rlimit, prlimit};
+        let limit = Rlimit { current: Some(bytes), maximum: Some(bytes) };
+        let _ = prlimit(Some(Pid::from_child(&self.child)), Resource::Data, limit);
     }
 
     #[cfg(target_os = "linux")]
@@ -74,17 +74,16 @@ impl Process {
 
     #[cfg(unix)]
     fn end_all(&mut self) {
-        let group = -(self.child.id() as i32);
-        // SAFETY: kill takes no pointers, and the group is the one that we made.
-        let signal = move |signal: i32| unsafe { libc::kill(group, signal) } == 0;
+        use rustix::process::{Pid, Signal, kill_process_group};
+        let group = Pid::from_child(&self.child);
         if !self.grace.is_zero() {
-            signal(libc::SIGTERM);
+            let _ = kill_process_group(group, Signal::TERM);
             self.wait_up_to(self.grace, |process| {
                 process.exit_status().is_some()
                     && process.stderr_tail.as_ref().is_none_or(JoinHandle::is_finished)
             });
         }
-        signal(libc::SIGKILL);
+        let _ = kill_process_group(group, Signal::KILL);
     }
 
     #[cfg(not(unix))]
