@@ -3,6 +3,7 @@
 
 use std::cell::RefCell;
 use std::rc::Rc;
+use tickbench_core::analysis::{Block, analyse};
 use tickbench_core::fork::{self, Clock, Step, Subject};
 use tickbench_core::host::layout::{Part, lay_out};
 use tickbench_core::host::round::run_round;
@@ -74,6 +75,8 @@ pub struct Body {
     /// Odd forks, or odd batches, take this much longer as a fraction.
     pub odd_forks: f64,
     pub odd_batches: f64,
+    /// It takes this much longer while another tenant shares its caches, in spells of 60 ms.
+    pub in_spells: f64,
     /// The first call after each setup takes this much longer.
     pub first_call_ns: f64,
     /// A batch takes one call's time, whatever its size.
@@ -94,6 +97,7 @@ impl Body {
             leak_per_ms: 0.0,
             odd_forks: 0.0,
             odd_batches: 0.0,
+            in_spells: 0.0,
             first_call_ns: 0.0,
             is_folded: false,
             is_debug: false,
@@ -108,6 +112,8 @@ impl Body {
 }
 
 pub const FLOOR_NS: f64 = 0.3;
+pub const FINE: Machine = Machine::quiet(CHROMIUM_ISOLATED);
+pub const PLAIN: Body = Body::of(300.0);
 
 struct World {
     machine: Machine,
@@ -258,8 +264,10 @@ impl Subject for FakeFork {
         }
         let coldness = if body.warm_up_ns > 0.0 { 2.0 * (-self.ran_ns / body.warm_up_ns).exp() } else { 0.0 };
         let coldness = coldness + if self.calls < body.slow_calls { 19.0 } else { 0.0 };
-        let moods =
-            body.odd_forks * f64::from(self.number % 2) + body.odd_batches * (self.batches % 2) as f64;
+        let is_in_spell = fastrand::Rng::with_seed((world.now_ns / 60e6) as u64).bool();
+        let moods = body.odd_forks * f64::from(self.number % 2)
+            + body.odd_batches * (self.batches % 2) as f64
+            + if is_in_spell { body.in_spells } else { 0.0 };
         let factor = (1.0 + coldness + moods + body.leak_per_ms * self.ran_ns / 1e6)
             * (1.0 + world.machine.batch_spread * world.normal());
         let calls_after = self.calls + u64::from(ops);
@@ -294,6 +302,11 @@ pub fn part(count: usize) -> Part {
 /// One whole run.
 pub fn simulate(machine: Machine, bodies: &[Body], settings: &[(&str, &str)], seed: u32) -> Simulated {
     simulate_parts(machine, bodies, &[part(bodies.len())], settings, seed)
+}
+
+/// The analysis of one run.
+pub fn block(machine: Machine, bodies: &[Body], settings: &[(&str, &str)]) -> Block {
+    analyse(&simulate(machine, bodies, settings, 7).record).blocks.remove(0)
 }
 
 pub fn simulate_parts(

@@ -1,19 +1,12 @@
-//! Calibration, batching, the schedule and each diagnosis, on a fake clock.
+//! Calibration, batching and the schedule, on a fake clock.
 
-use tickbench_core::analysis::{Block, Diagnosis, Verdict, analyse};
+use tickbench_core::analysis::{Verdict, analyse};
 use tickbench_core::fork::calibrate;
 use tickbench_core::host::layout::{MAX_SET_CASES, lay_out};
 use tickbench_core::record::{Dropped, Record};
 use tickbench_report::render::{FORMATS, render};
 use tickbench_report::results::Results;
 use tickbench_tests::simulation::*;
-
-const FINE: Machine = Machine::quiet(CHROMIUM_ISOLATED);
-const PLAIN: Body = Body::of(300.0);
-
-fn block(machine: Machine, bodies: &[Body], settings: &[(&str, &str)]) -> Block {
-    analyse(&simulate(machine, bodies, settings, 7).record).blocks.remove(0)
-}
 
 #[track_caller]
 fn assert_near(actual: f64, expected: f64, tolerance: f64) {
@@ -192,55 +185,6 @@ fn params_multiply_can_be_replaced_and_are_limited() {
         sets(&[("param.m", &many), ("param.n", &many), ("param.o", &many)])
             .unwrap_err()
             .contains("at most 20000")
-    );
-}
-
-#[test]
-fn each_diagnosis_has_a_case_that_raises_it_and_a_twin_that_does_not() {
-    let cases = [
-        (Diagnosis::DeadCode, Body::of(FLOOR_NS), Body::of(1.0)),
-        (Diagnosis::NotScaling, Body { is_folded: true, ..PLAIN }, PLAIN),
-        (Diagnosis::ResultsDiffer, Body { answer: 1, ..PLAIN }, PLAIN),
-        (
-            Diagnosis::StateChanges,
-            Body { first_call_ns: 500e3, ..Body::of(20e3) },
-            Body { first_call_ns: 20e3, ..Body::of(20e3) },
-        ),
-        (Diagnosis::StillWarming, Body { warm_up_ns: 150e6, ..PLAIN }, Body { warm_up_ns: 3e6, ..PLAIN }),
-        (Diagnosis::Drifting, Body { leak_per_ms: 0.01, ..PLAIN }, PLAIN),
-        (Diagnosis::ForksDisagree, Body { odd_forks: 0.5, ..PLAIN }, Body { odd_forks: 0.03, ..PLAIN }),
-        (
-            Diagnosis::Multimodal,
-            Body { odd_batches: 0.6, ..PLAIN },
-            Body { rare_cost: Some((100_000, 1e6)), ..PLAIN },
-        ),
-        (Diagnosis::DebugBuild, Body { is_debug: true, ..PLAIN }, PLAIN),
-    ];
-    for (diagnosis, faulty, sound) in cases {
-        let rows = block(FINE, &[PLAIN, faulty, sound], &[]).rows;
-        assert!(rows[1].diagnoses.contains(&diagnosis), "{diagnosis:?} is not in {:?}", rows[1].diagnoses);
-        assert_eq!(
-            (&rows[0].diagnoses[..], &rows[2].diagnoses[..]),
-            (&[][..], &[][..]),
-            "the twin of {diagnosis:?}"
-        );
-    }
-}
-
-#[test]
-fn diagnoses_of_the_machine() {
-    let of =
-        |machine, settings: &[(&str, &str)]| block(machine, &[PLAIN; 2], settings).rows.remove(0).diagnoses;
-    assert_eq!(of(Machine { burst_rate: 0.4, ..FINE }, &[("forks", "30")]), [Diagnosis::NoisyMachine]);
-    assert_eq!(of(Machine::quiet(FIREFOX), &[("time", "2ms")]), [Diagnosis::CoarseClock]);
-    assert_eq!(of(Machine { drift: 0.1, ..Machine::quiet(FIREFOX) }, &[]), []);
-
-    let mut record = simulate(FINE, &[PLAIN; 2], &[("forks", "4")], 1).record;
-    (record.rounds[3].dropped, record.targets[0].stuck_in_baseline) = (Some(Dropped::TabHidden), true);
-    let block = analyse(&record).blocks.remove(0);
-    assert_eq!(
-        (block.rounds, &block.rows[0].diagnoses[..]),
-        (3, &[Diagnosis::TabHidden, Diagnosis::SlowEngine][..])
     );
 }
 

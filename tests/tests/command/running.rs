@@ -140,6 +140,18 @@ fn the_generated_code_shows_that_the_square_root_is_gone() {
 }
 
 #[test]
+fn state_is_checked_unless_setting_up_again_would_compile_wasm_again() {
+    let desk = Desk::default();
+    let wasm = "await WebAssembly.instantiate(wat`(module)`);";
+    for (setup, is_checked) in [("const list = [2, 1];", true), (wasm, false)] {
+        desk.write("s.toml", format!("setup = '{setup}'\ncase = [{{ name = 'a', code = 'return 1;' }}]"));
+        desk.run(&format!("run s.toml --on chromium --out r.json {BRIEF}")).exits(0);
+        let record = tickbench_report::files::read_record(&desk.read("r.json")).unwrap();
+        assert_eq!(record.rounds[0].forks.iter().any(|fork| !fork.fresh_calls_ns.is_empty()), is_checked);
+    }
+}
+
+#[test]
 fn isolation_refines_the_clock_and_a_baseline_tier_is_noticed() {
     let desk = Desk::default();
     for (flag, is_isolated, step_ns) in [("", true, 5e3), (" --no-isolation", false, 100e3)] {

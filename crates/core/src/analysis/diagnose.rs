@@ -80,11 +80,13 @@ pub(super) fn diagnose(lane: &Lane, record: &Record, target: usize, rows: &mut [
 }
 
 /// Where the loop lands in memory can cost it a cycle, so the floor is a band: up to a third of a
-/// nanosecond above the empty loop, which still leaves out a body of one nanosecond.
+/// nanosecond above the empty loop, which still leaves out a body of one nanosecond. The empty loop
+/// can pay that cycle too, so each side is taken in its fastest fork.
 pub(super) fn is_at_floor(forks: &[&Fork], floor: &[&Fork]) -> bool {
-    let typical_ns =
-        |forks: &[&Fork]| median(forks.iter().map(|fork| per_call(&fork.samples).quantile(0.25)));
-    !floor.is_empty() && typical_ns(forks) < 1.2 * typical_ns(floor) + 0.33
+    let best_ns = |forks: &[&Fork]| {
+        forks.iter().map(|fork| per_call(&fork.samples).quantile(0.25)).fold(f64::MAX, f64::min)
+    };
+    !floor.is_empty() && best_ns(forks) < 1.2 * best_ns(floor) + 0.33
 }
 
 fn is_not_scaling(fork: &Fork, step_ns: f64) -> bool {
