@@ -3,7 +3,7 @@
 use crate::{Options, header, neighbours, records, seconds};
 use tickbench_core::analysis::{Verdict, analyse};
 use tickbench_core::record::Record;
-use tickbench_core::stats::median;
+use tickbench_core::stats::{Sorted, median};
 use tickbench_report::numbers;
 use tickbench_tests::command::Desk;
 
@@ -108,7 +108,9 @@ pub fn gate(options: &Options) {
 }
 
 pub fn accuracy(options: &Options) {
-    header("Target | Triplets in 3 orders called different | Rare cost, true ratio 1.5 | Called the same");
+    header(
+        "Target | Triplets called different | Called the same | Rare cost, true ratio 1.5 | Called the same",
+    );
     let (desk, repeats) = (Desk::default(), options.repeats.unwrap_or(5));
     for target in options.targets(&ENGINES) {
         let run = |arguments: &str, repeats: usize| {
@@ -118,28 +120,30 @@ pub fn accuracy(options: &Options) {
         let rare = [100, 2_000].map(|rounds| run(&format!("^rare/ -p rounds={rounds}"), repeats));
         let (quick, slow) = (median(ratios(&rare[0])), median(ratios(&rare[1])));
         let (different, same) = (count(&triplets, &DIFFERENT), count(&rare.concat(), &[Verdict::Same]));
-        println!("| {target} | {different} | {quick:.2} (0.3 µs body), {slow:.2} (6 µs) | {same} |");
+        let alike = count(&triplets, &[Verdict::Same]);
+        println!(
+            "| {target} | {different} | {alike} | {quick:.2} (0.3 µs body), {slow:.2} (6 µs) | {same} |"
+        );
     }
 }
 
-/// Times by turns against one batch of half a second. Other tenants of a virtual machine only ever
-/// add time, so each side's best run is its idlest.
+/// Default runs against one batch of half a second. The machine's own speed wanders by more than the
+/// difference, so the two ways alternate and each run is held against its neighbour.
 pub fn solo(options: &Options) {
     header("Target | CPU-bound ÷ solo | Cache-sized ÷ solo");
-    let ways = ["^solo/ -f 8", "^solo/(cpu|cache) -f 1 -wi 100 -w 1ms -i 1 -r 500ms --no-interleave"];
+    let ways = ["^solo/", "^solo/(cpu|cache) -f 1 -wi 100 -w 1ms -i 1 -r 500ms --no-interleave"];
     for target in options.targets(&ENGINES) {
-        let mut best_ns = [[f64::MAX; 2]; 2];
-        for way in (0..2 * options.repeats.unwrap_or(3)).map(|turn| turn % 2) {
-            // Several in one browser, since the first falls in its start-up.
-            for record in
-                records(&Desk::default(), &format!("{TRUTHS} --on {target} --filter {}", ways[way]), 3)
-            {
-                for (best_ns, row) in best_ns[way].iter_mut().zip(&analyse(&record).blocks[0].rows) {
-                    *best_ns = best_ns.min(row.time_ns.expect("it was measured").estimate);
-                }
-            }
-        }
-        let [cpu, cache] = [0, 1].map(|case| best_ns[0][case] / best_ns[1][case]);
-        println!("| {target} | {cpu:.3} | {cache:.3} |");
+        let times_ns = |way: &str| {
+            // The first run in a browser falls in its start-up.
+            let runs = records(&Desk::default(), &format!("{TRUTHS} --on {target} --filter {way}"), 2);
+            let rows = analyse(&runs[1]).blocks.remove(0).rows;
+            [0, 1].map(|case| rows[case].time_ns.expect("it was measured").estimate)
+        };
+        let pairs: Vec<_> = (0..options.repeats.unwrap_or(21)).map(|_| ways.map(times_ns)).collect();
+        let [cpu, cache] = [0, 1].map(|case| {
+            let ratios: Sorted = pairs.iter().map(|[by_turns, alone]| by_turns[case] / alone[case]).collect();
+            format!("{:.3} ({:.3} to {:.3})", ratios.median(), ratios.quantile(0.25), ratios.quantile(0.75))
+        });
+        println!("| {target} | {cpu} | {cache} |");
     }
 }
