@@ -81,6 +81,11 @@ fn forks_that_differ_are_covered_and_pooling_their_batches_is_not() {
 }
 
 #[test]
+fn weighing_disturbed_rounds_less_does_not_hide_forks_that_differ() {
+    assert_honest(&rates(Machine { fork_spread: 0.02, ..HOSTILE }, Body::of(300.0), Body::of(300.0)));
+}
+
+#[test]
 fn drift_and_bursts_raise_few_false_alarms() {
     let rates = rates(HOSTILE, Body::of(300.0), Body::of(300.0));
     assert_honest(&rates);
@@ -90,6 +95,13 @@ fn drift_and_bursts_raise_few_false_alarms() {
 #[test]
 fn two_percent_is_found_through_drift_and_bursts() {
     let rates = rates(HOSTILE, Body::of(300.0), Body::of(306.0));
+    assert_honest(&rates);
+    assert!(rates.verdicts[Verdict::Slower as usize] >= 0.9, "{rates:?}");
+}
+
+#[test]
+fn five_percent_is_found_on_a_busy_machine_with_a_millisecond_clock() {
+    let rates = rates(Machine { clock: FIREFOX, ..HOSTILE }, Body::of(300.0), Body::of(315.0));
     assert_honest(&rates);
     assert!(rates.verdicts[Verdict::Slower as usize] >= 0.9, "{rates:?}");
 }

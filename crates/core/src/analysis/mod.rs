@@ -5,6 +5,7 @@ mod lane;
 mod percentiles;
 mod spikes;
 mod sweep;
+mod weights;
 
 pub use diagnose::Diagnosis;
 pub use lane::Lane;

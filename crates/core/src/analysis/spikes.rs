@@ -5,6 +5,7 @@
 //! that fall alike are shared out evenly, which keeps them in every time and out of every ratio.
 //! Delays that stay with one case are left where they fell.
 
+use super::weights::{RoundRatio, weighted_ratios};
 use crate::record::{Fork, Sample};
 use crate::stats::{Sorted, mean, median, standard_error};
 
@@ -42,7 +43,7 @@ pub fn per_call(samples: &[Sample]) -> Sorted {
 }
 
 pub fn pair(reference: &[&Fork], case: &[&Fork]) -> Pairing {
-    let mut typical_ratios = Vec::with_capacity(case.len());
+    let mut rounds = Vec::with_capacity(case.len());
     let mut excess_by_round = Vec::with_capacity(case.len());
     let (mut sum, mut squares, mut large_sum, mut large_size, mut turns) = (0.0, 0.0, 0.0, 0.0, 0.0);
     for (a, b) in reference.iter().zip(case) {
@@ -50,7 +51,8 @@ pub fn pair(reference: &[&Fork], case: &[&Fork]) -> Pairing {
             return Pairing { typical_ratios: Vec::new(), spikes: Spikes::Own };
         }
         let neighbours = || a.samples.iter().zip(&b.samples).map(|(a, b)| (a.ns_per_call(), b.ns_per_call()));
-        let ratio = neighbours().map(|(a, b)| (b / a).ln()).collect::<Sorted>().interquartile_mean().exp();
+        let round = RoundRatio::of_turns(&neighbours().map(|(a, b)| (b / a).ln()).collect());
+        let ratio = round.log.exp();
         let level_ns = median(neighbours().map(|(a, _)| a));
         let sum_before = sum;
         for excess in neighbours().map(|(a, b)| (b / ratio - a) / level_ns) {
@@ -59,7 +61,7 @@ pub fn pair(reference: &[&Fork], case: &[&Fork]) -> Pairing {
                 (large_sum, large_size) = (large_sum + excess, large_size + excess.abs());
             }
         }
-        typical_ratios.push(ratio);
+        rounds.push(round);
         excess_by_round.push((sum - sum_before) / a.samples.len() as f64);
     }
     let score = sum.abs() / f64::sqrt(squares).max(1e-12);
@@ -73,7 +75,7 @@ pub fn pair(reference: &[&Fork], case: &[&Fork]) -> Pairing {
         () if score > SUSPECT_SCORE && excess > 0.005 || one_sided && excess > 0.03 => Spikes::Suspect,
         () => Spikes::Shared,
     };
-    Pairing { typical_ratios, spikes }
+    Pairing { typical_ratios: weighted_ratios(&rounds), spikes }
 }
 
 /// How widely the faster batches spread, which interruptions leave alone, as a log.

@@ -15,6 +15,8 @@ const CALLS_PER_FORK: f64 = 6_000.0;
 pub const NEAR_FLOOR_NS: f64 = 5.0;
 const USUAL_TURNS: f64 = 24.0;
 const MAX_TURNS: f64 = 160.0;
+/// With six, the middle half of a round's ratios held an interruption too often on a busy machine.
+const COARSE_CLOCK_TURNS: f64 = 12.0;
 
 /// Short, so that neighbouring turns share the machine's mood, but many steps of the clock.
 /// Threads need longer, to dwarf the time that it takes to start them together.
@@ -23,10 +25,11 @@ pub fn batch_ns(step_ns: f64, threads: u32) -> f64 {
 }
 
 /// The turns of a round, given each fork's calls and time per batch.
-pub fn turns(batches: &[(u32, f64)]) -> u32 {
+pub fn turns(batches: &[(u32, f64)], step_ns: f64) -> u32 {
     let longest_ns = batches.iter().map(|batch| batch.1).fold(1.0, f64::max);
     let fewest = if longest_ns > 300e6 { 1.0 } else { 4.0 };
-    let usual = (120e6 / longest_ns).clamp(fewest, USUAL_TURNS);
+    let fork_ns = (COARSE_CLOCK_TURNS * batch_ns(step_ns, 1)).clamp(120e6, 240e6);
+    let usual = (fork_ns / longest_ns).clamp(fewest, USUAL_TURNS);
     let for_rare_costs = batches.iter().map(|batch| CALLS_PER_FORK / f64::from(batch.0));
     let affordable = for_rare_costs.filter(|turns| turns * longest_ns <= 2.0 * MAX_TURNS * 1e6);
     affordable.fold(usual, f64::max).min(MAX_TURNS).round() as u32

@@ -59,7 +59,7 @@ impl<H: Host> Runner<'_, H> {
             _ if self.plan.test => 1,
             Some(turns) => turns,
             None if is_cold => 1,
-            None => sizing::turns(&batches),
+            None => sizing::turns(&batches, self.step_ns()),
         };
         if self.spec.has_rare_cost && self.plan.iterations.is_none() && !is_cold {
             // A cost that recurs by call count would fall alike in every fork, and all would be wrong
