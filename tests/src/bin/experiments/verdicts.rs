@@ -109,7 +109,7 @@ pub fn gate(options: &Options) {
 
 pub fn accuracy(options: &Options) {
     header(
-        "Target | Triplets called different | Called the same | Rare cost, true ratio 1.5 | Called the same",
+        "Target | Triplets called different | Triplets called the same | Rare cost, true ratio 1.5 | Rare cost called the same",
     );
     let (desk, repeats) = (Desk::default(), options.repeats.unwrap_or(5));
     for target in options.targets(&ENGINES) {
