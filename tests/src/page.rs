@@ -5,7 +5,6 @@ use fantoccini::actions::{InputSource, KeyAction, KeyActions};
 use fantoccini::{Client, ClientBuilder, Locator};
 use hyper_util::client::legacy::connect::HttpConnector;
 use serde_json::{Value, json};
-use std::net::{TcpListener, TcpStream};
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
@@ -55,21 +54,27 @@ fn capabilities(engine: Engine, width: u32, downloads: &Path) -> Value {
     }
 }
 
+/// The driver picks its own port, since one that we found free could be taken before it starts.
+fn start_driver(engine: Engine) -> (Running, u16) {
+    let (program, before_port) = match engine {
+        Engine::Chromium => ("chromedriver", "successfully on port "),
+        Engine::Firefox => ("geckodriver", "Listening on 127.0.0.1:"),
+    };
+    let log = tempfile::NamedTempFile::new().expect("there is a temporary folder");
+    let mut command = Command::new(program);
+    command.arg("--port=0").stdout(log.reopen().expect("we made it")).stderr(Stdio::null());
+    let driver = Running(command.spawn().expect("the driver is on PATH: run this through `cargo xtask`"));
+    let port = || {
+        let said = std::fs::read_to_string(log.path()).ok()?;
+        said.split_once(before_port)?.1.split_once(['.', '\n'])?.0.trim().parse().ok()
+    };
+    wait_until("the driver listens", || port().is_some());
+    (driver, port().expect("it was just read"))
+}
+
 impl Page {
     pub fn open(engine: Engine, width: u32, url: &str) -> Page {
-        let free_port = || {
-            TcpListener::bind("127.0.0.1:0")
-                .and_then(|listener| listener.local_addr())
-                .expect("loopback is there")
-                .port()
-        };
-        let port = free_port();
-        let mut driver =
-            Command::new(if engine == Engine::Chromium { "chromedriver" } else { "geckodriver" });
-        driver.arg(format!("--port={port}")).stdout(Stdio::null()).stderr(Stdio::null());
-        let driver = Running(driver.spawn().expect("the driver is on PATH: run this through `cargo xtask`"));
-        wait_until("the driver listens", || TcpStream::connect(("127.0.0.1", port)).is_ok());
-
+        let (driver, port) = start_driver(engine);
         let runtime =
             tokio::runtime::Builder::new_current_thread().enable_all().build().expect("a runtime starts");
         let downloads = tempfile::tempdir().expect("there is a temporary folder");
