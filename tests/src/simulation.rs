@@ -140,10 +140,14 @@ impl World {
         (-2.0 * (1.0 - self.random.f64()).ln()).sqrt() * (std::f64::consts::TAU * self.random.f64()).cos()
     }
 
+    /// Time is cut into spells of this length, and a random half of them are on.
+    fn is_in_spell(&self, length_ns: f64) -> bool {
+        fastrand::Rng::with_seed((self.now_ns / length_ns) as u64).bool()
+    }
+
     fn work(&mut self, work_ns: f64) {
         let mut spent_ns = work_ns * (1.0 + self.machine.drift * (self.now_ns / 1e9).sin());
-        let is_busy =
-            self.machine.burst_rate > 0.0 && fastrand::Rng::with_seed((self.now_ns / 400e6) as u64).bool();
+        let is_busy = self.machine.burst_rate > 0.0 && self.is_in_spell(400e6);
         let mut left_ns = if is_busy { work_ns } else { 0.0 };
         while left_ns > 0.0 {
             left_ns += (1.0 - self.random.f64()).ln() * 1e6 / self.machine.burst_rate;
@@ -264,10 +268,9 @@ impl Subject for FakeFork {
         }
         let coldness = if body.warm_up_ns > 0.0 { 2.0 * (-self.ran_ns / body.warm_up_ns).exp() } else { 0.0 };
         let coldness = coldness + if self.calls < body.slow_calls { 19.0 } else { 0.0 };
-        let is_in_spell = fastrand::Rng::with_seed((world.now_ns / 60e6) as u64).bool();
         let moods = body.odd_forks * f64::from(self.number % 2)
             + body.odd_batches * (self.batches % 2) as f64
-            + if is_in_spell { body.in_spells } else { 0.0 };
+            + if world.is_in_spell(60e6) { body.in_spells } else { 0.0 };
         let factor = (1.0 + coldness + moods + body.leak_per_ms * self.ran_ns / 1e6)
             * (1.0 + world.machine.batch_spread * world.normal());
         let calls_after = self.calls + u64::from(ops);

@@ -60,68 +60,56 @@ fn false_alarms(rates: &Rates) -> f64 {
     rates.verdicts[Verdict::Faster as usize] + rates.verdicts[Verdict::Slower as usize]
 }
 
-const HOSTILE: Machine = Machine { drift: 0.1, burst_rate: 0.15, ..Machine::quiet(CHROMIUM_ISOLATED) };
+const HOSTILE: Machine = Machine { drift: 0.1, burst_rate: 0.15, ..FINE };
 
 #[test]
 fn every_browsers_clock_gives_honest_intervals() {
     for clock in [CHROMIUM_ISOLATED, CHROMIUM, FIREFOX_ISOLATED, FIREFOX, WEBKIT, RESIST_FINGERPRINTING] {
-        assert_honest(&rates(Machine::quiet(clock), Body::of(300.0), Body::of(315.0)));
+        assert_honest(&rates(Machine::quiet(clock), PLAIN, Body::of(315.0)));
     }
 }
 
 #[test]
 fn forks_that_differ_are_covered_and_pooling_their_batches_is_not() {
-    let rates = rates(
-        Machine { fork_spread: 0.02, ..Machine::quiet(CHROMIUM_ISOLATED) },
-        Body::of(300.0),
-        Body::of(300.0),
-    );
+    let rates = rates(Machine { fork_spread: 0.02, ..FINE }, PLAIN, PLAIN);
     assert_honest(&rates);
     assert!(rates.pooled_covered < 0.6, "{rates:?}");
 }
 
 #[test]
 fn weighing_disturbed_rounds_less_does_not_hide_forks_that_differ() {
-    assert_honest(&rates(Machine { fork_spread: 0.02, ..HOSTILE }, Body::of(300.0), Body::of(300.0)));
+    assert_honest(&rates(Machine { fork_spread: 0.02, ..HOSTILE }, PLAIN, PLAIN));
 }
 
 #[test]
 fn drift_and_bursts_raise_few_false_alarms() {
-    let rates = rates(HOSTILE, Body::of(300.0), Body::of(300.0));
+    let rates = rates(HOSTILE, PLAIN, PLAIN);
     assert_honest(&rates);
     assert!(false_alarms(&rates) <= 0.02, "{rates:?}");
 }
 
 #[test]
 fn two_percent_is_found_through_drift_and_bursts() {
-    let rates = rates(HOSTILE, Body::of(300.0), Body::of(306.0));
+    let rates = rates(HOSTILE, PLAIN, Body::of(306.0));
     assert_honest(&rates);
     assert!(rates.verdicts[Verdict::Slower as usize] >= 0.9, "{rates:?}");
 }
 
 #[test]
 fn five_percent_is_found_on_a_busy_machine_with_a_millisecond_clock() {
-    let rates = rates(Machine { clock: FIREFOX, ..HOSTILE }, Body::of(300.0), Body::of(315.0));
+    let rates = rates(Machine { clock: FIREFOX, ..HOSTILE }, PLAIN, Body::of(315.0));
     assert_honest(&rates);
     assert!(rates.verdicts[Verdict::Slower as usize] >= 0.9, "{rates:?}");
 }
 
 #[test]
 fn slow_warm_up_does_not_bias_the_result() {
-    assert_honest(&rates(
-        Machine::quiet(CHROMIUM_ISOLATED),
-        Body::of(300.0),
-        Body { warm_up_ns: 8e6, ..Body::of(300.0) },
-    ));
+    assert_honest(&rates(FINE, PLAIN, Body { warm_up_ns: 8e6, ..PLAIN }));
 }
 
 #[test]
 fn a_rare_cost_is_counted_and_never_called_the_same() {
-    for (machine, call_ns) in [
-        (Machine::quiet(CHROMIUM_ISOLATED), 300.0),
-        (Machine::quiet(CHROMIUM_ISOLATED), 5e3),
-        (HOSTILE, 300.0),
-    ] {
+    for (machine, call_ns) in [(FINE, 300.0), (FINE, 5e3), (HOSTILE, 300.0)] {
         let rates = rates(
             machine,
             Body::of(call_ns),
@@ -144,6 +132,6 @@ fn fifty_unchanged_cases_seldom_trip_the_gate() {
         };
         (0..runs).filter(|&seed| !summary(seed).slower_than(0.0).is_empty()).count()
     };
-    assert!(trips(&[Body::of(300.0); 2], 200) <= 10);
-    assert_eq!(trips(&[Body::of(300.0), Body::of(309.0)], 2), 2);
+    assert!(trips(&[PLAIN; 2], 200) <= 10);
+    assert_eq!(trips(&[PLAIN, Body::of(309.0)], 2), 2);
 }

@@ -30,7 +30,7 @@ fn opened(named: &[(&str, &[u8])]) -> Result<Report, String> {
 }
 
 fn run(bodies: &[Body], settings: &[(&str, &str)], seed: u32) -> Record {
-    simulate(Machine::quiet(CHROMIUM_ISOLATED), bodies, settings, seed).record
+    simulate(FINE, bodies, settings, seed).record
 }
 
 #[test]
@@ -56,7 +56,7 @@ fn a_stored_link_and_snippet_file_open_whole() {
 
 #[test]
 fn names_stay_text_in_every_format() {
-    let mut record = run(&[Body::of(300.0); 2], &[("forks", "2")], 1);
+    let mut record = run(&[PLAIN; 2], &[("forks", "2")], 1);
     record.cases.last_mut().unwrap().key.name = "=1+1 <b>\"x\"</b> |a| \x1b[31m".into();
     for format in
         [Format::Text, Format::Markdown, Format::Csv, Format::Json, Format::Jmh, Format::Html, Format::Svg]
@@ -85,7 +85,7 @@ fn our_jmh_export_reads_back_in_every_mode() {
 
 #[test]
 fn records_compare_and_join_and_say_what_differs() {
-    let old = run(&[Body::of(300.0), Body::of(400.0)], &[], 1);
+    let old = run(&[PLAIN, Body::of(400.0)], &[], 1);
     let mut new = run(&[Body::of(600.0), Body::of(400.0)], &[], 2);
     new.targets[0].engine = "Model 2".into();
     let summary = compare(&old, &new).unwrap().summary;
@@ -122,9 +122,7 @@ fn a_lesson_concludes_only_what_its_run_supports() {
     });
     let lesson: tickbench_report::course::Lesson = serde_json::from_value(lesson).unwrap();
     let conclusion = |slow_ns, forks| {
-        lesson
-            .finding(&Results::of(&run(&[Body::of(300.0), Body::of(slow_ns)], &[("forks", forks)], 1)), 0)
-            .conclusion
+        lesson.finding(&Results::of(&run(&[PLAIN, Body::of(slow_ns)], &[("forks", forks)], 1)), 0).conclusion
     };
     assert_eq!([conclusion(900.0, "6"), conclusion(330.0, "6")], ["shown 3.0×", "absent 1.1×"]);
     assert!(conclusion(900.0, "1").starts_with("This run does not settle it"));
