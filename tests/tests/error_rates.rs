@@ -89,6 +89,18 @@ fn drift_and_bursts_raise_few_false_alarms() {
 }
 
 #[test]
+fn identical_code_is_seldom_left_unsure_with_budget_to_spare() {
+    let rates = rates(FINE, PLAIN, PLAIN);
+    assert_honest(&rates);
+    assert!(rates.verdicts[Verdict::Same as usize] >= 0.95, "{rates:?}");
+}
+
+#[test]
+fn a_difference_right_on_the_threshold_is_covered() {
+    assert_honest(&rates(Machine { fork_spread: 0.007, ..FINE }, PLAIN, Body::of(303.0)));
+}
+
+#[test]
 fn two_percent_is_found_through_drift_and_bursts() {
     let rates = rates(HOSTILE, PLAIN, Body::of(306.0));
     assert_honest(&rates);

@@ -12,6 +12,10 @@ use crate::stats::{Estimate, Sorted};
 const LONE_TIME_SLACK: f64 = 2.5;
 /// A large difference is known well enough once its interval is this share of it.
 const LARGE_EFFECT_SHARE: f64 = 0.1;
+/// At this share of the threshold, an interval on identical code nearly always fits within it.
+const DECIDING_SHARE: f64 = 0.5;
+/// Fewer rounds can agree by luck, and to stop just then leaves the interval too narrow.
+const TRUSTED_ROUNDS: f64 = 12.0;
 
 /// The rounds of one set on one target.
 pub struct Lane<'a> {
@@ -116,7 +120,10 @@ impl<'a> Lane<'a> {
     }
 
     /// The widest interval as a multiple of the width wanted. At most 1 when the set is resolved.
-    pub fn shortfall(&self) -> f64 {
+    ///
+    /// With time to spare, a precision that is meant to tell `same` is narrowed until it can. Doing so
+    /// only when the verdict is `unsure` would be looking twice, and takes coverage down to 90%.
+    pub fn shortfall(&self, has_time_to_spare: bool) -> f64 {
         let width =
             |estimate: Estimate| estimate.interval(self.plan.level).relative_half_width().unwrap_or(1.0);
         if let [lone] = &self.series[..] {
@@ -128,8 +135,12 @@ impl<'a> Lane<'a> {
             ![candidate, &self.series[0]].iter().all(|series| is_at_floor(&series.forks, &floor))
         };
         let ratios = self.series.iter().skip(1).filter(matters).filter_map(|candidate| self.ratio(candidate));
-        let wanted =
-            |ratio: Estimate| self.plan.precision.max(LARGE_EFFECT_SHARE * ratio.value.ln().abs().min(1.0));
+        let mut precision = self.plan.precision;
+        if has_time_to_spare && precision <= self.plan.threshold {
+            let trust = (self.rounds.len() as f64 / TRUSTED_ROUNDS).min(1.0);
+            precision = precision.min(trust * DECIDING_SHARE * self.plan.threshold);
+        }
+        let wanted = |ratio: Estimate| precision.max(LARGE_EFFECT_SHARE * ratio.value.ln().abs().min(1.0));
         ratios.map(|ratio| width(ratio) / wanted(ratio)).fold(0.0, f64::max)
     }
 

@@ -127,9 +127,12 @@ impl Schedule {
         let set = &self.record.sets[round.set];
         lane.rounds.push(self.record.rounds.len());
         self.record.rounds.push(round);
+        let half_budget_ns = self.budget_ns(index) / 2.0;
+        let lane = &mut self.lanes[index];
         if plan.forks.is_none() || lane.counted == 1 {
             let measured = Lane::new(set, plan, lane.rounds.iter().map(|&round| &self.record.rounds[round]));
-            (lane.shortfall, lane.has_rare_cost) = (measured.shortfall(), measured.has_rare_cost());
+            lane.shortfall = measured.shortfall(lane.spent_ns < half_budget_ns);
+            lane.has_rare_cost = measured.has_rare_cost();
             lane.near_floor = measured.fastest_call_ns().is_some_and(|ns| ns < sizing::NEAR_FLOOR_NS);
         }
         Ok(())
