@@ -6,6 +6,7 @@ use tickbench_core::record::Record;
 use tickbench_core::stats::{Sorted, median};
 use tickbench_report::numbers;
 use tickbench_tests::command::Desk;
+use tickbench_tests::in_workspace;
 
 const TRUTHS: &str = "@tests/suites --bench truths";
 const ENGINES: [&str; 3] = ["native", "chromium", "firefox"];
@@ -102,6 +103,8 @@ pub fn gate(options: &Options) {
     desk.run(&format!("{fifty} --test --save-baseline gate")).exits(0);
     let gated = format!("{fifty} --baseline gate --fail-if-slower 0 --format json");
     let runs: Vec<_> = (0..repeats).map(|_| desk.run(&gated)).collect();
+    // A baseline is kept beside its suite.
+    std::fs::remove_dir_all(in_workspace("tests/suites/.tickbench-baselines")).expect("we saved it");
     assert!(runs.iter().all(|ran| ran.json()["comparisons"].as_array().map(Vec::len) == Some(50)));
     let trips = runs.iter().filter(|ran| ran.status != Some(0)).count();
     println!("The gate tripped in {trips} of {repeats} runs.");
