@@ -3,7 +3,7 @@
 
 use super::diagnose::is_at_floor;
 use super::spikes::{self, Pairing, Spikes, per_call, plain_ns};
-use super::{Comparison, Percentiles, Row};
+use super::{Comparison, DECIDING_SHARE, Percentiles, Row};
 use crate::host::plan::{Mode, Plan};
 use crate::record::{Dropped, Fork, Round, Set};
 use crate::stats::{Estimate, Sorted};
@@ -12,8 +12,6 @@ use crate::stats::{Estimate, Sorted};
 const LONE_TIME_SLACK: f64 = 2.5;
 /// A large difference is known well enough once its interval is this share of it.
 const LARGE_EFFECT_SHARE: f64 = 0.1;
-/// At this share of the threshold, an interval on identical code nearly always fits within it.
-const DECIDING_SHARE: f64 = 0.5;
 /// Fewer rounds can agree by luck, and to stop just then leaves the interval too narrow.
 const TRUSTED_ROUNDS: f64 = 12.0;
 

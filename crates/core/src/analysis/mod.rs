@@ -84,6 +84,9 @@ pub struct Row {
     pub error: Option<String>,
 }
 
+/// An interval within this share of the threshold nearly always decides, unless the truth lies near the threshold.
+const DECIDING_SHARE: f64 = 0.5;
+
 /// What a comparison comes to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -150,8 +153,7 @@ impl Comparison {
         let verdict = Verdict::of(ratio, plan.threshold);
         let rounds_to_resolve = ratio.filter(|_| verdict == Verdict::Unsure).and_then(|ratio| {
             let effect = ratio.estimate.ln().abs();
-            // Half the threshold always decides, unless the truth lies right on it.
-            let deciding_width = (0.7 * effect).max(plan.threshold / 2.0).max(1e-4);
+            let deciding_width = (0.7 * effect).max(DECIDING_SHARE * plan.threshold).max(1e-4);
             let factor = (ratio.relative_half_width()? / deciding_width).powi(2).max(2.0);
             Some((rounds as f64 * factor).ceil() as usize)
         });
