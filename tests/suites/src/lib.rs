@@ -1,5 +1,7 @@
 //! Work whose cost is known, for experiments with a known truth.
 
+pub mod everyday;
+
 /// A dependent chain: its time is proportional to `rounds`.
 #[inline(never)]
 pub fn chain(mut state: u64, rounds: u32) -> u64 {
