@@ -1,13 +1,10 @@
-/// The candidate's length, from the experiment.
-pub fn rounds() -> u32 {
-    std::env::var("ROUNDS").ok().and_then(|rounds| rounds.parse().ok()).unwrap_or(100)
+/// The units of work that the experiment asks for.
+pub fn units() -> u32 {
+    std::env::var("UNITS").ok().and_then(|units| units.parse().ok()).unwrap_or(20)
 }
 
-/// The body that tickbench times in `tickbench_suites::time_chain`.
-pub fn body(rounds: u32) -> impl FnMut() -> u64 {
-    let mut state = 1;
-    move || {
-        state = tickbench_suites::chain(state, std::hint::black_box(rounds));
-        state
-    }
+/// So many units of the everyday body that the experiment names.
+pub fn body(units: u32) -> impl FnMut() {
+    let mut work = tickbench_suites::everyday::work_of(&std::env::var("BODY").expect("BODY names a body"));
+    move || work(std::hint::black_box(units))
 }

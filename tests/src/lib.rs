@@ -2,6 +2,7 @@
 
 pub mod command;
 pub mod page;
+pub mod scenarios;
 pub mod simulation;
 pub mod static_host;
 

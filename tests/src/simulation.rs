@@ -8,7 +8,7 @@ use tickbench_core::fork::{self, Clock, Step, Subject};
 use tickbench_core::host::layout::{Part, lay_out};
 use tickbench_core::host::round::run_round;
 use tickbench_core::host::schedule::Schedule;
-use tickbench_core::host::{ForkHandle, Host};
+use tickbench_core::host::{ForkHandle, Host, SpawnError};
 use tickbench_core::protocol::{
     Answer, CaseKey, ClockProfile, Facts, Group, Manifest, Query, Reply, Request,
 };
@@ -53,12 +53,38 @@ pub struct Machine {
     pub drift: f64,
     /// While a neighbour is busy, the chance in each millisecond of losing the core for three.
     pub burst_rate: f64,
+    /// Half the time, in spells of 4 ms, the core is slower by this fraction.
+    pub slow_spells: f64,
+    /// One fork in seven, at random, is slower by this fraction.
+    pub rare_slow_fork: f64,
+    /// The host cannot start a fork once it has started this many.
+    pub fork_limit: u32,
 }
 
 impl Machine {
     pub const fn quiet(clock: ClockModel) -> Machine {
-        Machine { clock, fork_spread: 0.005, batch_spread: 0.01, drift: 0.0, burst_rate: 0.0 }
+        Machine {
+            clock,
+            fork_spread: 0.005,
+            batch_spread: 0.01,
+            drift: 0.0,
+            burst_rate: 0.0,
+            slow_spells: 0.0,
+            rare_slow_fork: 0.0,
+            fork_limit: u32::MAX,
+        }
     }
+}
+
+/// When a body's rare cost comes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Arrival {
+    /// After exactly so many calls.
+    Regular,
+    /// With the same chance in every call.
+    Poisson,
+    /// The same, and its length follows Pareto's law with an exponent of 2.5.
+    HeavyTailed,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -66,6 +92,11 @@ pub struct Body {
     pub call_ns: f64,
     /// Once in so many calls, this many nanoseconds more.
     pub rare_cost: Option<(u64, f64)>,
+    pub arrival: Arrival,
+    /// Making one input takes this long, and so many are made at once.
+    pub inputs: Option<(f64, u32)>,
+    /// Every second call takes this much longer.
+    pub odd_calls_ns: f64,
     /// It starts three times as slow, and the excess decays with this time constant.
     pub warm_up_ns: f64,
     /// It is 20 times as slow until it has made this many calls.
@@ -92,6 +123,9 @@ impl Body {
         Body {
             call_ns,
             rare_cost: None,
+            arrival: Arrival::Regular,
+            inputs: None,
+            odd_calls_ns: 0.0,
             warm_up_ns: 0.0,
             slow_calls: 0,
             leak_per_ms: 0.0,
@@ -107,7 +141,7 @@ impl Body {
     }
 
     pub fn true_ns(&self) -> f64 {
-        self.call_ns + self.rare_cost.map_or(0.0, |(calls, ns)| ns / calls as f64)
+        self.call_ns + self.odd_calls_ns / 2.0 + self.rare_cost.map_or(0.0, |(calls, ns)| ns / calls as f64)
     }
 }
 
@@ -122,6 +156,7 @@ struct World {
     now_ns: f64,
     forks_of: Vec<u32>,
     live_forks: usize,
+    started_forks: u32,
     outcome: Simulated,
     work_ns: f64,
     spent_ns: f64,
@@ -133,6 +168,10 @@ pub struct Simulated {
     /// By how much drift and neighbours slowed all the work of this run.
     pub slowdown: f64,
     pub most_live_forks: usize,
+    /// What stopped the run early.
+    pub host_error: Option<String>,
+    /// What the schedule foresaw after its first round that counted.
+    pub overrun_ns: Option<f64>,
 }
 
 impl World {
@@ -145,8 +184,26 @@ impl World {
         fastrand::Rng::with_seed((self.now_ns / length_ns) as u64).bool()
     }
 
+    /// The rare costs of so many calls, which follow `calls_before` others.
+    fn rare_ns(&mut self, body: &Body, calls_before: u64, calls: u64) -> f64 {
+        let Some((period, ns)) = body.rare_cost else { return 0.0 };
+        if body.arrival == Arrival::Regular {
+            return ((calls_before + calls) / period - calls_before / period) as f64 * ns;
+        }
+        let (mut periods_left, mut total_ns) = (calls as f64 / period as f64, 0.0);
+        loop {
+            periods_left += (1.0 - self.random.f64()).ln();
+            if periods_left < 0.0 {
+                return total_ns;
+            }
+            let pareto = 0.6 * (1.0 - self.random.f64()).powf(-0.4);
+            total_ns += if body.arrival == Arrival::HeavyTailed { pareto * ns } else { ns };
+        }
+    }
+
     fn work(&mut self, work_ns: f64) {
-        let mut spent_ns = work_ns * (1.0 + self.machine.drift * (self.now_ns / 1e9).sin());
+        let spell = if self.is_in_spell(4e6) { self.machine.slow_spells } else { 0.0 };
+        let mut spent_ns = work_ns * (1.0 + spell) * (1.0 + self.machine.drift * (self.now_ns / 1e9).sin());
         let is_busy = self.machine.burst_rate > 0.0 && self.is_in_spell(400e6);
         let mut left_ns = if is_busy { work_ns } else { 0.0 };
         while left_ns > 0.0 {
@@ -192,11 +249,16 @@ impl Host for Shared {
         10e6
     }
 
-    async fn spawn(&mut self, _: usize, _: u32, _: u32) -> Result<FakeFork, String> {
+    async fn spawn(&mut self, _: usize, _: u32, _: u32) -> Result<FakeFork, SpawnError> {
         let mut world = self.0.borrow_mut();
+        world.started_forks += 1;
+        if world.started_forks > world.machine.fork_limit {
+            return Err(SpawnError::Host("out of processes".into()));
+        }
         (world.now_ns, world.live_forks) = (world.now_ns + 14e6, world.live_forks + 1);
         world.outcome.most_live_forks = world.outcome.most_live_forks.max(world.live_forks);
-        let speed = 1.0 + world.machine.fork_spread * world.normal();
+        let bad_luck = if world.random.u32(..7) == 0 { world.machine.rare_slow_fork } else { 0.0 };
+        let speed = 1.0 + bad_luck + world.machine.fork_spread * world.normal();
         Ok(FakeFork {
             world: self.clone(),
             pending: None,
@@ -258,7 +320,11 @@ impl Subject for FakeFork {
 
     fn step(&mut self, _: usize, step: Step, ops: u32) -> Result<u32, String> {
         self.batches += u64::from(step == Step::BeginIteration);
-        Ok(ops)
+        let Some((input_ns, at_once)) = self.body.inputs.filter(|_| step == Step::Prepare) else {
+            return Ok(ops);
+        };
+        self.world.0.borrow_mut().now_ns += input_ns * f64::from(ops.min(at_once));
+        Ok(ops.min(at_once))
     }
 
     async fn run(&mut self, _: usize, ops: u32) -> Result<(), String> {
@@ -274,9 +340,8 @@ impl Subject for FakeFork {
         let factor = (1.0 + coldness + moods + body.leak_per_ms * self.ran_ns / 1e6)
             * (1.0 + world.machine.batch_spread * world.normal());
         let calls_after = self.calls + u64::from(ops);
-        let rare_ns = body
-            .rare_cost
-            .map_or(0.0, |(period, ns)| (calls_after / period - self.calls / period) as f64 * ns);
+        let odd_ns = (calls_after / 2 - self.calls / 2) as f64 * body.odd_calls_ns;
+        let rare_ns = odd_ns + world.rare_ns(&body, self.calls, ops.into());
         let first_ns = if std::mem::take(&mut self.is_fresh) { body.first_call_ns } else { 0.0 };
         let work_ns = self.speed
             * (body.call_ns * factor * if body.is_folded { 1.0 } else { f64::from(ops) }
@@ -328,7 +393,7 @@ pub fn simulate_parts(
     let target = Environment {
         target: "simulated".into(),
         engine: "Model 1".into(),
-        isolated: Some(true),
+        isolated: (machine.clock.step_ns > NATIVE.step_ns).then_some(true),
         clock: Some(clock),
         ..Environment::default()
     };
@@ -343,19 +408,29 @@ pub fn simulate_parts(
         now_ns,
         forks_of,
         live_forks: 0,
+        started_forks: 0,
         outcome: Simulated::default(),
         work_ns: 0.0,
         spent_ns: 0.0,
     };
     let mut host = Shared(Rc::new(RefCell::new(world)));
     let mut schedule = Schedule::new(record, seed, 1_798_000_000_000).expect("the plan is valid");
-    while let Some(spec) = schedule.next_round() {
-        schedule.accept(pollster::block_on(run_round(&mut host, &spec))).expect("the round is sound");
+    let (mut host_error, mut overrun_ns) = (None, None);
+    while let Some(spec) = schedule.next_round().filter(|_| host_error.is_none()) {
+        match pollster::block_on(run_round(&mut host, &spec)) {
+            Ok(outcome) => schedule.accept(outcome).expect("the round is sound"),
+            Err(cause) => host_error = Some(cause),
+        }
+        if schedule.record().rounds.len() == 2 {
+            overrun_ns = schedule.overrun_ns();
+        }
     }
     let world = host.0.borrow();
     Simulated {
         record: schedule.into_record(),
         slowdown: world.spent_ns / world.work_ns,
         most_live_forks: world.outcome.most_live_forks,
+        host_error,
+        overrun_ns,
     }
 }

@@ -2,6 +2,8 @@
 
 use tickbench_core::analysis::{Verdict, analyse};
 use tickbench_core::stats::{Estimate, Interval, median};
+use tickbench_report::gate::slower_than;
+use tickbench_tests::scenarios::SCENARIOS;
 use tickbench_tests::simulation::*;
 
 const EXPERIMENTS: u32 = 1_000;
@@ -62,6 +64,15 @@ fn false_alarms(rates: &Rates) -> f64 {
 
 const HOSTILE: Machine = Machine { drift: 0.1, burst_rate: 0.15, ..FINE };
 
+/// `cargo xtask bench simulated` has every preset, and five cases too.
+#[test]
+fn everyday_noise_is_covered_and_five_percent_is_not_called_the_same() {
+    for scenario in SCENARIOS.into_iter().flat_map(|scenario| [scenario, scenario.busy()]) {
+        let rates = scenario.rates(2, "default", 0..EXPERIMENTS);
+        assert!(rates.covered >= 0.93 && rates.called_same <= 0.01, "{}: {rates:?}", scenario.name);
+    }
+}
+
 #[test]
 fn every_browsers_clock_gives_honest_intervals() {
     for clock in [CHROMIUM_ISOLATED, CHROMIUM, FIREFOX_ISOLATED, FIREFOX, WEBKIT, RESIST_FINGERPRINTING] {
@@ -77,7 +88,7 @@ fn forks_that_differ_are_covered_and_pooling_their_batches_is_not() {
 }
 
 #[test]
-fn weighing_disturbed_rounds_less_does_not_hide_forks_that_differ() {
+fn bursts_do_not_hide_forks_that_differ() {
     assert_honest(&rates(Machine { fork_spread: 0.02, ..HOSTILE }, PLAIN, PLAIN));
 }
 
@@ -142,7 +153,7 @@ fn fifty_unchanged_cases_seldom_trip_the_gate() {
                 .report()
                 .summary
         };
-        (0..runs).filter(|&seed| !summary(seed).slower_than(0.0).is_empty()).count()
+        (0..runs).filter(|&seed| !slower_than(&summary(seed), 0.0).is_empty()).count()
     };
     assert!(trips(&[PLAIN; 2], 200) <= 10);
     assert_eq!(trips(&[PLAIN, Body::of(309.0)], 2), 2);

@@ -1,9 +1,10 @@
 //! Calibration, batching and the schedule, on a fake clock.
 
-use tickbench_core::analysis::{Verdict, analyse};
+use tickbench_core::analysis::{Basis, Diagnosis, Verdict, analyse};
 use tickbench_core::fork::calibrate;
-use tickbench_core::host::layout::{MAX_SET_CASES, lay_out};
-use tickbench_core::record::{Dropped, Record};
+use tickbench_core::host::layout::{MAX_SET_CASES, Part, lay_out};
+use tickbench_core::protocol::Language;
+use tickbench_core::record::{Dropped, Record, Set};
 use tickbench_report::render::{FORMATS, render};
 use tickbench_report::results::Results;
 use tickbench_tests::simulation::*;
@@ -13,23 +14,102 @@ fn assert_near(actual: f64, expected: f64, tolerance: f64) {
     assert!((actual / expected - 1.0).abs() <= tolerance, "{actual} is not within {tolerance} of {expected}");
 }
 
+fn javascript_record(bodies: &[Body], preset: &str) -> Record {
+    let mut part = part(bodies.len());
+    part.manifest.groups[0].cases.iter_mut().for_each(|case| case.language = Language::Js);
+    simulate_parts(FINE, bodies, &[part], &[("preset", preset)], 1).record
+}
+
 #[test]
-fn a_tier_that_comes_after_seconds_is_waited_for_before_calling_a_case_slower() {
-    let mut part = part(2);
-    part.manifest.groups[0]
-        .cases
-        .iter_mut()
-        .for_each(|case| case.language = tickbench_core::protocol::Language::Js);
-    let compare = |candidate: Body| {
-        let record = simulate_parts(FINE, &[Body::of(5e3), candidate], &[part.clone()], &[], 1).record;
-        let block = analyse(&record).blocks.remove(0);
-        (block.comparisons[0].ratio.unwrap().estimate.round(), block.rounds, block.spent_ns)
+fn a_late_tier_is_waited_for_and_reported_in_every_preset_and_the_rival_is_warmed_as_long() {
+    for preset in ["quick", "default", "thorough"] {
+        let record =
+            javascript_record(&[Body::of(5e3), Body { slow_calls: 26_000, ..Body::of(5e3) }], preset);
+        let report = Results::of(&record).report();
+        assert_near(report.summary.comparisons[0].ratio.estimate.unwrap(), 1.0, 0.02);
+        let tier = report.summary.results[1].late_tier.unwrap();
+        assert_near(tier.early_ns, 100e3, 0.03);
+        assert_near(tier.late_ns, 5e3, 0.03);
+        assert_near(tier.after_calls, 26_000.0, 0.01);
+        assert!(report.document.sections[0].notes[0].contains("for the first 26,000 calls"));
+        let rival = &record.rounds.last().unwrap().forks[0];
+        assert!(rival.warmup.iter().map(|batch| batch.ns()).sum::<f64>() > 0.99 * tier.after_ns);
+    }
+}
+
+#[test]
+fn a_case_that_may_have_a_tier_to_come_says_so() {
+    let report = |baseline_ns, candidate_ns, preset| {
+        let report =
+            Results::of(&javascript_record(&[Body::of(baseline_ns), Body::of(candidate_ns)], preset))
+                .report();
+        let has_note = report.document.sections[0].notes.iter().any(|note| note.contains("last tier"));
+        (report.summary.results[1].warnings.clone(), has_note)
     };
-    assert_eq!(compare(Body { slow_calls: 26_000, ..Body::of(5e3) }).0, 1.0);
-    assert_eq!(compare(Body { slow_calls: 150, ..Body::of(25e3) }).0, 5.0);
-    // One that is really slower is waited for once, and keeps its rounds.
-    let (ratio, rounds, spent_ns) = compare(Body::of(100e3));
-    assert!(ratio == 20.0 && rounds >= 7 && spent_ns < 8e9, "{ratio} {rounds} {spent_ns}");
+    for preset in ["quick", "default", "thorough"] {
+        // Too slow to wait for: a warning if that could overturn the verdict, and else a note.
+        assert_eq!(report(50e3, 1e6, preset), (vec![Diagnosis::EarlyTier], true));
+        assert_eq!(report(1e6, 1e6, preset), (vec![], true));
+        assert_eq!(report(5e3, 100e3, preset), (vec![], false));
+    }
+}
+
+#[test]
+fn a_slow_body_gets_the_whole_first_stage() {
+    assert_eq!(block(FINE, &[Body::of(400e6); 2], &[]).rounds, 6);
+}
+
+#[test]
+fn a_cost_that_alternates_is_seen_in_both_phases() {
+    for call_ns in [300e3, 700e3, 2e6, 4e6] {
+        let body = Body { odd_calls_ns: call_ns, ..Body::of(call_ns) };
+        let row = block(Machine::quiet(NATIVE), &[body], &[]).rows.remove(0);
+        assert_near(row.time_ns.unwrap().estimate, body.true_ns(), 0.04);
+    }
+}
+
+#[test]
+fn untimed_setup_decides_no_verdict() {
+    let fed = |input_ns, at_once| Body { inputs: Some((input_ns, at_once)), ..Body::of(9.0) };
+    for dear in [fed(100e3, 10_000), fed(1e3, 1)] {
+        let block = block(Machine::quiet(NATIVE), &[fed(5.0, 10_000), dear], &[]);
+        assert_eq!((block.comparisons[0].verdict, &block.rows[0].diagnoses[..]), (Verdict::Unsure, &[][..]));
+        assert!(block.rows[1].diagnoses.contains(&Diagnosis::ShortStretches));
+    }
+}
+
+#[test]
+fn a_sentence_says_what_its_verdict_rests_on() {
+    let said = |machine, candidate| {
+        let report =
+            Results::of(&simulate(machine, &[PLAIN, candidate], &[("forks", "8")], 1).record).report();
+        let comparison = &report.summary.comparisons[0];
+        (comparison.verdict, comparison.basis, report.document.sections[0].leads[0].clone())
+    };
+    let calm = Machine { fork_spread: 0.001, ..Machine::quiet(NATIVE) };
+    let (verdict, basis, sentence) = said(Machine { burst_rate: 0.15, ..calm }, Body::of(309.0));
+    assert_eq!((verdict, basis), (Verdict::Slower, Basis::Typical));
+    assert!(
+        sentence.starts_with("In typical calls, b takes 1.0") && sentence.contains("With pauses"),
+        "{sentence}"
+    );
+    let (verdict, _, sentence) = said(Machine { burst_rate: 0.15, ..calm }, PLAIN);
+    assert!(
+        verdict == Verdict::Unsure && sentence.contains("could not be told from the machine's"),
+        "{sentence}"
+    );
+    let (verdict, _, sentence) = said(calm, PLAIN);
+    assert!(verdict == Verdict::Same && sentence.ends_with("in 8 forks of each."), "{sentence}");
+}
+
+#[test]
+fn a_budget_that_cannot_be_met_is_foreseen_after_one_round() {
+    let run =
+        |groups: usize| simulate_parts(FINE, &[PLAIN; 2], &vec![part(2); groups], &[("budget", "5s")], 1);
+    let (fits, overruns) = (run(2), run(200));
+    let spent_ns = |record: &Record| record.rounds.iter().map(|round| round.duration_ns()).sum::<f64>();
+    assert!(fits.overrun_ns.is_none() && spent_ns(&fits.record) < 5.5e9);
+    assert_near(overruns.overrun_ns.unwrap(), spent_ns(&overruns.record), 0.35);
 }
 
 #[test]
@@ -83,8 +163,8 @@ fn cases_take_turns_in_an_order_that_the_seed_decides() {
     let order = order_of_turns(&run(1));
     assert_eq!(run(1), run(1));
     assert_ne!(order, order_of_turns(&run(2)));
-    assert!((30..66).contains(&order.iter().filter(|&&first| first).count()), "of {}", order.len());
-    let round = &run(1).rounds[0];
+    assert_near(order.iter().filter(|&&first| first).count() as f64, order.len() as f64 / 2.0, 0.2);
+    let round = &run(1).rounds[1];
     assert!(
         round.forks[0]
             .samples
@@ -146,13 +226,46 @@ fn a_spent_budget_gives_unsure_and_what_would_decide_it() {
 }
 
 #[test]
-fn a_case_fails_alone_even_if_it_is_the_baseline() {
-    let block = block(FINE, &[Body { fails_from_fork: Some(3), ..PLAIN }, PLAIN, Body::of(600.0)], &[]);
-    assert_eq!((block.rows[0].error.as_deref(), block.rows[0].time_ns), (Some("it broke"), None));
-    assert_eq!(
-        (block.comparisons[0].baseline, block.comparisons[0].verdict),
-        (block.rows[1].case, Verdict::Slower)
-    );
+fn a_case_fails_alone_even_if_it_is_the_baseline_and_keeps_its_good_forks() {
+    let block = block(FINE, &[Body { fails_from_fork: Some(6), ..PLAIN }, PLAIN, Body::of(600.0)], &[]);
+    assert_eq!((block.rows[0].error.as_deref(), block.rows[0].forks_ns.len()), (Some("it broke"), 4));
+    assert_near(block.rows[0].time_ns.unwrap().estimate, 300.0, 0.02);
+    let comparison = block.comparison(block.rows[2].case).unwrap();
+    assert_eq!((comparison.baseline, comparison.verdict), (block.rows[1].case, Verdict::Slower));
+}
+
+#[test]
+fn a_host_that_cannot_start_a_fork_blames_no_case() {
+    let run = simulate(Machine { fork_limit: 12, ..FINE }, &[PLAIN; 2], &[], 1);
+    let rows = analyse(&run.record).blocks.remove(0).rows;
+    assert_eq!((run.host_error.as_deref(), run.record.complete), (Some("out of processes"), false));
+    assert!(rows.iter().all(|row| row.error.is_none() && row.forks_ns.len() == 4));
+}
+
+#[test]
+fn in_a_split_group_each_ratio_is_that_of_the_times_shown() {
+    let run = simulate(Machine { drift: 0.2, ..FINE }, &[PLAIN; MAX_SET_CASES + 2], &[("forks", "2")], 1);
+    let report = Results::of(&run.record).report();
+    let bars = &report.document.sections[0].bars[MAX_SET_CASES..];
+    let [baseline_ns, candidate_ns] = [0, 2].map(|index| bars[index].value.unwrap().estimate);
+    let last = report.summary.comparisons.last().unwrap();
+    assert_eq!(bars[0].label, "a");
+    assert_near(last.ratio.estimate.unwrap(), candidate_ns / baseline_ns, 1e-9);
+    assert_near(last.baseline_ns.unwrap(), baseline_ns, 1e-9);
+}
+
+#[test]
+fn only_cases_of_one_file_are_builds_of_each_other() {
+    let build = |source: usize, build: &str, file: &str| Part {
+        source,
+        build: Some(build.into()),
+        file: file.into(),
+        ..part(1)
+    };
+    let parts = [build(0, "old", "x"), build(1, "old", "y"), build(2, "now", "x"), build(3, "now", "y")];
+    let record = lay_out("", &parts, &Default::default(), vec![]).unwrap();
+    let sources = |set: &Set| set.cases.iter().map(|&case| record.cases[case].source).collect::<Vec<_>>();
+    assert_eq!(record.sets.iter().map(sources).collect::<Vec<_>>(), [[0, 2], [1, 3]]);
 }
 
 #[test]
@@ -190,9 +303,13 @@ fn params_multiply_can_be_replaced_and_are_limited() {
 
 #[test]
 fn zeros_ties_and_single_forks_reach_no_reader_as_nan() {
-    for (mode, reading_ns, forks) in
-        [("avgt", 0, "3"), ("thrpt", 0, "3"), ("sample", 0, "3"), ("avgt", 5_000, "3"), ("ss", 5_000, "1")]
-    {
+    for (mode, reading_ns, forks) in [
+        ("avgt", 0, "3"),
+        ("thrpt", 0, "3"),
+        ("sample", 0, "3"),
+        ("avgt", 5_000_000, "3"),
+        ("ss", 5_000, "1"),
+    ] {
         let mut record = simulate(FINE, &[PLAIN; 2], &[("mode", mode), ("forks", forks)], 1).record;
         let samples =
             record.rounds.iter_mut().flat_map(|round| &mut round.forks).flat_map(|fork| &mut fork.samples);

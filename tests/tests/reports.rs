@@ -1,5 +1,6 @@
 //! What readers see, from runs on a fake clock, and what every release must still open.
 
+use tickbench_core::host::layout::Part;
 use tickbench_core::record::Record;
 use tickbench_report::link::{Link, Subject};
 use tickbench_report::pile::Pile;
@@ -7,7 +8,7 @@ use tickbench_report::render::html::{View, document};
 use tickbench_report::render::{Format, render};
 use tickbench_report::results::{Results, compare};
 use tickbench_report::summary::Report;
-use tickbench_report::{files, shared};
+use tickbench_report::{files, gate, shared};
 use tickbench_tests::in_workspace;
 use tickbench_tests::simulation::*;
 
@@ -47,7 +48,7 @@ fn a_stored_record_opens_whole_and_reads_the_same() {
 fn a_stored_link_and_snippet_file_open_whole() {
     let link = Link::decode(&files::text(&fixture("snippet.link")).unwrap()).unwrap();
     assert_eq!(link.subject, Subject::Snippet(files::read_snippet(&fixture("snippet.toml")).unwrap()));
-    assert_eq!(link, Link::of_record(&stored_record()).unwrap());
+    assert!(link.has_same_code(&Link::of_record(&stored_record()).unwrap()));
     insta::assert_snapshot!(
         "link",
         render(Format::Text, &shared::report(link.title(), &link.runs, &[]), None).unwrap()
@@ -89,7 +90,10 @@ fn records_compare_and_join_and_say_what_differs() {
     let mut new = run(&[Body::of(600.0), Body::of(400.0)], &[], 2);
     new.targets[0].engine = "Model 2".into();
     let summary = compare(&old, &new).unwrap().summary;
-    assert_eq!(summary.slower_than(0.05).iter().map(|line| &line.candidate).collect::<Vec<_>>(), ["a"]);
+    assert_eq!(
+        gate::slower_than(&summary, 0.05).iter().map(|line| &line.candidate).collect::<Vec<_>>(),
+        ["a"]
+    );
     assert!(summary.notes[0].contains("not interleaved") && summary.notes[1].contains("environments differ"));
 
     let [old, new] = [old, new].map(|record| files::write_record(&record));
@@ -98,6 +102,47 @@ fn records_compare_and_join_and_say_what_differs() {
     assert_eq!(
         joined.notes,
         ["The ranking differs: a beats b on simulated, but loses to it on simulated 2."]
+    );
+}
+
+#[test]
+fn records_with_other_settings_keep_their_own_and_compare_says_so() {
+    let [two, four] = ["2", "4"].map(|threads| run(&[PLAIN], &[("threads", threads), ("forks", "2")], 1));
+    assert!(compare(&two, &four).unwrap().summary.notes[1].ends_with("threads was 2 and is 4."));
+    let [two, four] = [two, four].map(|record| files::write_record(&record));
+    let joined = opened(&[("two", two.as_bytes()), ("four", four.as_bytes())]).unwrap().summary;
+    assert_eq!(joined.results.iter().map(|line| line.threads.unwrap()).collect::<Vec<_>>(), [2, 4]);
+}
+
+#[test]
+fn a_gate_that_cannot_look_does_not_open() {
+    let objections =
+        |record: &Record| gate::objections(&Results::of(record).report().summary, 0.05).join(" ");
+    assert_eq!(objections(&run(&[PLAIN; 2], &[], 1)), "");
+    assert!(objections(&run(&[PLAIN], &[], 1)).contains("nothing to compare"));
+    assert!(objections(&run(&[PLAIN, Body::of(3e3)], &[("forks", "1")], 1)).contains("no interval"));
+
+    let build = |source: usize, name: &str| Part { source, build: Some(name.into()), ..part(2) };
+    let mut parts = [build(0, "old"), build(1, "now")];
+    parts[1].manifest.groups[0].cases[1].name = "renamed".into();
+    let record = simulate_parts(FINE, &[PLAIN; 2], &parts, &[], 1).record;
+    assert!(objections(&record).starts_with("b is gone"));
+    assert_eq!(Results::of(&record).report().summary.added, ["renamed"]);
+}
+
+#[test]
+fn an_exponent_needs_three_points_and_has_an_interval() {
+    let notes = |values: &[&str]| {
+        let mut part = part(1);
+        part.manifest.groups[0].params =
+            vec![("len".into(), values.iter().map(|&value| value.into()).collect())];
+        let record = simulate_parts(FINE, &[PLAIN], &[part], &[("forks", "2")], 1).record;
+        Results::of(&record).report().document.sections.remove(0).notes
+    };
+    assert!(notes(&["1", "10"]).is_empty());
+    assert!(
+        notes(&["1", "10", "100"])[0].starts_with("a: time grows as len^")
+            && notes(&["1", "10", "100"])[0].contains(" to ")
     );
 }
 

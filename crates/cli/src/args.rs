@@ -79,6 +79,9 @@ pub struct TargetArgs {
     /// Serve browsers without isolation, which gives their coarse clock
     #[arg(long)]
     pub no_isolation: bool,
+    /// For our experiments: leave a browser's workers on any core, as a page must
+    #[arg(long, hide = true)]
+    pub no_pinning: bool,
     /// For --on remote: the address to listen on, as 192.168.1.5:8080; loopback unless set
     #[arg(long, value_name = "ADDRESS")]
     pub listen: Option<SocketAddr>,

@@ -168,6 +168,12 @@ pub struct Timed {
     pub ns: u64,
     /// The same with the making and dropping of inputs.
     pub wall_ns: u64,
+    /// Into how many timed stretches the making of inputs cut it. Suites of the first release do not say.
+    #[serde(default)]
+    pub stretches: u32,
+    /// How long the fork waited for a core meanwhile, where the system tells.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub waited_ns: Option<u64>,
     /// In sample-time mode, each distinct reading in nanoseconds and how often it came.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub histogram: Vec<(u64, u32)>,

@@ -4,7 +4,7 @@
 
 use crate::host::plan::Plan;
 use crate::protocol::{Answer, CaseKey, ClockProfile, Facts, Profile, is_plausible};
-use crate::settings::Settings;
+use crate::settings::{PARAM_PREFIX, Settings};
 use serde::{Deserialize, Serialize};
 
 /// The value of a record's `format` field.
@@ -58,6 +58,13 @@ pub struct Environment {
     pub clock: Option<ClockProfile>,
     /// The engine left hot wasm unoptimised.
     pub stuck_in_baseline: bool,
+}
+
+impl Environment {
+    /// What one reading of its clock costs; 0 before it has been calibrated.
+    pub fn read_ns(&self) -> f64 {
+        self.clock.as_ref().map_or(0.0, |clock| clock.read_ns)
+    }
 }
 
 /// Why a case is in the run.
@@ -118,6 +125,18 @@ pub struct Set {
     pub settings: Settings,
 }
 
+impl Set {
+    /// The settings that bear on its figures, and not only on which cases ran, in what order, or how many forks.
+    pub fn measuring_settings(&self) -> Settings {
+        const ASIDE: [&str; 8] =
+            ["filter", "exclude", "seed", "forks", "budget", "precision", "preset", "time-unit"];
+        self.settings
+            .iter()
+            .filter(|(name, _)| !ASIDE.contains(name) && !name.starts_with(PARAM_PREFIX))
+            .collect()
+    }
+}
+
 /// One fresh fork for each case of a set, on one target.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Round {
@@ -132,15 +151,62 @@ pub struct Round {
     /// Why it does not count, if it does not.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub dropped: Option<Dropped>,
+    /// What it was run for.
+    #[serde(default, skip_serializing_if = "Stage::is_first")]
+    pub stage: Stage,
     /// What each fork measured.
     pub forks: Vec<Fork>,
+}
+
+impl Round {
+    /// The fork of one case.
+    pub fn fork_of(&self, case: usize) -> Option<&Fork> {
+        self.forks.iter().find(|fork| fork.case == case)
+    }
+
+    /// What happened, if this case ended the round by failing.
+    pub fn failure_of(&self, case: usize) -> Option<&str> {
+        match &self.dropped {
+            Some(Dropped::Failed { case: failed, message }) if *failed == case => Some(message),
+            _ => None,
+        }
+    }
+
+    /// Whether it is a pilot that ran to its end.
+    pub fn is_finished_pilot(&self) -> bool {
+        self.stage == Stage::Pilot && self.dropped == Some(Dropped::WarmUp)
+    }
+
+    /// From starting the forks to ending them.
+    pub fn duration_ns(&self) -> f64 {
+        self.duration_us as f64 * 1e3
+    }
+}
+
+/// The stages that a set goes through on each target.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Stage {
+    /// It finds how long the forks must warm up, and does not count.
+    Pilot,
+    /// One of the rounds whose number was fixed beforehand.
+    #[default]
+    First,
+    /// One of the rounds that the first stage's scatter called for.
+    Second,
+}
+
+impl Stage {
+    fn is_first(&self) -> bool {
+        *self == Stage::First
+    }
 }
 
 /// Why a round is kept in the record but left out of the figures.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Dropped {
-    /// It was asked for as a warm-up fork.
+    /// It is a pilot, or was asked for as a warm-up fork.
     WarmUp,
     /// The tab was hidden during it.
     TabHidden,
@@ -183,6 +249,24 @@ pub struct Fork {
     /// With the code warm and the state made afresh: nanoseconds of the first call and of the third.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub fresh_calls_ns: Vec<(u64, u64)>,
+    /// Into how many timed stretches the making of inputs cut its batches.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stretches: Option<u64>,
+    /// How long it waited for a core during its turns, where the system tells.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub waited_ns: Option<u64>,
+}
+
+impl Fork {
+    /// The total time of its timed batches.
+    pub fn timed_ns(&self) -> f64 {
+        self.samples.iter().map(|sample| sample.ns()).sum()
+    }
+
+    /// Its value: total time over total calls.
+    pub fn ns_per_call(&self) -> f64 {
+        self.timed_ns() / self.samples.iter().map(|sample| sample.calls()).sum::<f64>().max(1.0)
+    }
 }
 
 /// One batch: microseconds into its round, calls, and nanoseconds read.

@@ -30,6 +30,11 @@ impl Interval {
         (self.estimate > 0.0).then(|| Interval { estimate: numerator / self.estimate, bounds })
     }
 
+    /// Whether some value lies in both.
+    pub fn overlaps(self, other: Interval) -> bool {
+        self.bounds.zip(other.bounds).is_some_and(|(own, other)| own.0 <= other.1 && other.0 <= own.1)
+    }
+
     /// Half the width as a fraction of the estimate, measured on a log scale.
     pub fn relative_half_width(self) -> Option<f64> {
         self.bounds.map(|(low, high)| if low > 0.0 { (high / low).ln() / 2.0 } else { 0.0 })
@@ -53,6 +58,15 @@ impl Estimate {
         let value = mean(values);
         let relative_error = if value > 0.0 { standard_error(values) / value } else { 0.0 };
         Estimate { value, relative_error, freedom: values.len() as f64 - 1.0 }
+    }
+
+    /// The geometric mean of independent values, given as their logarithms.
+    pub fn of_logs(logs: &[f64]) -> Estimate {
+        Estimate {
+            value: mean(logs).exp(),
+            relative_error: standard_error(logs),
+            freedom: logs.len() as f64 - 1.0,
+        }
     }
 
     /// The ratio of two means whose values come in pairs. What a pair has in common cancels.
@@ -136,15 +150,41 @@ pub fn jmh_error(standard_deviation: f64, count: f64) -> Option<f64> {
     (count > 2.0).then(|| t_quantile(0.9995, count - 1.0).map(|t| t * standard_deviation / count.sqrt()))?
 }
 
-/// The slope and correlation of the least-squares line through `(x, y)` points.
-pub fn linear_fit(points: &[(f64, f64)]) -> Option<(f64, f64)> {
+/// A least-squares line.
+#[derive(Clone, Copy, Debug)]
+pub struct Fit {
+    /// How much `y` grows with `x`.
+    pub slope: f64,
+    /// Pearson's correlation.
+    pub correlation: f64,
+    slope_error: f64,
+    freedom: f64,
+}
+
+impl Fit {
+    /// The slope's confidence interval, from three points on.
+    pub fn slope_bounds(self, level: f64) -> Option<(f64, f64)> {
+        let half_width = t_quantile((1.0 + level) / 2.0, self.freedom)? * self.slope_error;
+        Some((self.slope - half_width, self.slope + half_width))
+    }
+}
+
+/// The line through `(x, y)` points, unless all have one `x`.
+pub fn linear_fit(points: &[(f64, f64)]) -> Option<Fit> {
     let (xs, ys): (Vec<f64>, Vec<f64>) = points.iter().copied().unzip();
     let (x_mean, y_mean) = (mean(&xs), mean(&ys));
     let (x_spread, y_spread) = (standard_deviation(&xs), standard_deviation(&ys));
     let products: f64 = points.iter().map(|(x, y)| (x - x_mean) * (y - y_mean)).sum();
     let covariance = products / (points.len().max(2) - 1) as f64;
     let correlation = if y_spread > 0.0 { covariance / (x_spread * y_spread) } else { 0.0 };
-    (x_spread > 0.0).then(|| (covariance / x_spread.powi(2), correlation))
+    let freedom = points.len() as f64 - 2.0;
+    let unexplained = (1.0 - correlation.powi(2)).max(0.0) / freedom.max(1.0);
+    (x_spread > 0.0).then(|| Fit {
+        slope: covariance / x_spread.powi(2),
+        correlation,
+        slope_error: y_spread / x_spread * unexplained.sqrt(),
+        freedom,
+    })
 }
 
 /// Values in ascending order.
@@ -251,6 +291,14 @@ mod tests {
         let (low, high) = estimate.interval(0.95).bounds.unwrap();
         assert_close((high / 10.0).ln(), 4.302653 / 3f64.sqrt() / 10.0);
         assert_close(low * high, 100.0);
+    }
+
+    #[test]
+    fn a_slope_has_the_textbook_interval_and_none_from_two_points() {
+        let fit = linear_fit(&[(1.0, 1.0), (2.0, 3.0), (3.0, 2.0), (4.0, 5.0)]).unwrap();
+        assert_close(fit.slope, 1.1);
+        assert_close(fit.slope_bounds(0.95).unwrap().1, 1.1 + 4.302653 * 0.27f64.sqrt());
+        assert_eq!(linear_fit(&[(1.0, 1.0), (2.0, 3.0)]).unwrap().slope_bounds(0.95), None);
     }
 
     #[test]

@@ -4,7 +4,7 @@ use crate::measurement::{Measurement, WallTime};
 use std::marker::PhantomData;
 use std::time::Duration;
 use tickbench::__private::protocol::Facts;
-use tickbench::__private::{Batched, Hooks, Looped, park};
+use tickbench::__private::{Batched, ByValue, Feed, Hooks, InPlace, Looped, park};
 
 /// How many inputs are made at once.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -40,33 +40,32 @@ impl<M: Measurement> Bencher<'_, M> {
     /// Times `routine` on inputs made beforehand. Its outputs are dropped afterwards.
     pub fn iter_batched<I, O, S: FnMut() -> I, R: FnMut(I) -> O>(
         &mut self,
-        mut setup: S,
+        setup: S,
         mut routine: R,
         size: BatchSize,
     ) {
-        let batched = Batched::new(
-            Hooks::new(()),
-            move |_: &mut ()| setup(),
-            move |_: &mut (), input| routine(input),
-            |_: &mut (), _| {},
-        );
-        let batched = match size {
-            BatchSize::SmallInput | BatchSize::NumBatches(_) => batched,
-            BatchSize::LargeInput => batched.inputs_at_once(64),
-            BatchSize::PerIteration => batched.inputs_at_once(1),
-            BatchSize::NumIterations(count) => batched.inputs_at_once(count as usize),
-        };
-        park(Box::new(batched), self.facts.clone())
+        self.feed(setup, ByValue(move |_: &mut (), input| routine(input)), size);
     }
 
     /// As [`iter_batched`](Self::iter_batched), with the inputs dropped afterwards too.
     pub fn iter_batched_ref<I, O, S: FnMut() -> I, R: FnMut(&mut I) -> O>(
         &mut self,
         setup: S,
-        mut routine: R,
+        routine: R,
         size: BatchSize,
     ) {
-        self.iter_batched(setup, move |mut input| (routine(&mut input), input), size);
+        self.feed(setup, InPlace(routine), size);
+    }
+
+    fn feed<I>(&mut self, mut setup: impl FnMut() -> I, routine: impl Feed<(), I>, size: BatchSize) {
+        let inputs_at_once = match size {
+            BatchSize::SmallInput | BatchSize::NumBatches(_) => None,
+            BatchSize::LargeInput => Some(64),
+            BatchSize::PerIteration => Some(1),
+            BatchSize::NumIterations(count) => Some(count as usize),
+        };
+        let batched = Batched::new(Hooks::new(()), move |_: &mut ()| setup(), routine, |_: &mut (), _| {});
+        park(Box::new(batched.inputs_at_once(inputs_at_once)), self.facts.clone())
     }
 
     /// Times `routine` without the dropping of its output.

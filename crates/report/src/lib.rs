@@ -11,6 +11,7 @@ pub mod clock;
 pub mod course;
 pub mod document;
 pub mod files;
+pub mod gate;
 pub mod highlight;
 pub mod import;
 pub mod link;

@@ -112,14 +112,11 @@ impl Pile {
 }
 
 /// Several records as one, each target of each a target of its own, so that they share a table.
-/// Only records with the same cases and sets can be joined.
+/// Only records with the same cases, sets and settings can be joined.
 fn join_records(records: Vec<Record>) -> Vec<Record> {
     let shape = |record: &Record| {
-        let sets: Vec<_> = record
-            .sets
-            .iter()
-            .map(|set| (set.cases.clone(), set.floor, set.settings.get("mode").map(str::to_owned)))
-            .collect();
+        let sets: Vec<_> =
+            record.sets.iter().map(|set| (set.cases.clone(), set.floor, set.measuring_settings())).collect();
         (
             record.title.clone(),
             record.cases.iter().map(|case| (case.label(), case.key.params.clone())).collect::<Vec<_>>(),
@@ -177,6 +174,8 @@ fn join_reports(reports: Vec<Report>) -> Report {
         all.environments.extend(summary.environments);
         all.results.extend(summary.results);
         all.comparisons.extend(summary.comparisons);
+        all.added.extend(summary.added);
+        all.removed.extend(summary.removed);
         all.floors.extend(summary.floors);
         all.target_ratios.extend(summary.target_ratios);
         all.sweeps.extend(summary.sweeps);

@@ -45,13 +45,18 @@ pub enum AgentReport {
     Finished(Result<Finished, String>),
     /// The last request was answered with [`Order::Wait`].
     Waiting,
+    /// The round's forks are warm, and wait to be put on one core.
+    Warm,
     /// A job is under way. This one is answered at once.
     Working,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Order {
-    Load(Vec<Source>),
+    Load {
+        sources: Vec<Source>,
+        can_pin: bool,
+    },
     Do(Job),
     /// Nothing yet. Browsers and proxies give up on a request that stays open for minutes.
     Wait,

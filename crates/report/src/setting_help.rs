@@ -32,7 +32,7 @@ pub const SETTINGS: &[SettingHelp] = &[
         "preset",
         "",
         Choice(&["quick", "default", "thorough"]),
-        "Precision of 2%, 0.8% or 0.3%, with a budget to match",
+        "Precision of 2%, 0.5% or 0.3%, with a budget to match",
     ),
     setting(
         "mode",

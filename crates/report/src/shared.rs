@@ -7,7 +7,7 @@ use crate::summary::{ComparisonLine, Report, ResultLine, Summary};
 use crate::{numbers, wording};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
-use tickbench_core::analysis::{Comparison, Diagnosis, Verdict};
+use tickbench_core::analysis::{Basis, Comparison, Diagnosis, Evidence, Verdict};
 use tickbench_core::host::plan::Mode;
 use tickbench_core::protocol::{Params, is_plausible};
 use tickbench_core::record::Record;
@@ -52,6 +52,14 @@ pub struct Against {
     pub ratio: Vec<f64>,
     pub verdict: Verdict,
     pub threshold: f64,
+    /// The ratio of typical batches, as `ratio` is that of the means.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub typical: Vec<f64>,
+    #[serde(default)]
+    pub basis: Basis,
+    /// The forks of each case; 0 in links of the first release.
+    #[serde(default)]
+    pub forks: usize,
 }
 
 /// Five digits are more than any interval supports, and keep the link short.
@@ -83,6 +91,9 @@ impl SharedRun {
                     ratio: packed(comparison.ratio),
                     verdict: comparison.verdict,
                     threshold: block.plan.threshold,
+                    typical: packed(comparison.typical),
+                    basis: comparison.basis,
+                    forks: comparison.evidence.rounds,
                 });
                 SharedRow { name, params, mode, part, ns: packed(row.time_ns), against, warnings, error }
             });
@@ -98,8 +109,10 @@ impl SharedRun {
 
     pub(crate) fn is_sound(&self) -> bool {
         self.rows.iter().all(|row| {
-            let against =
-                row.against.iter().flat_map(|against| against.ratio.iter().chain([&against.threshold]));
+            let against = row
+                .against
+                .iter()
+                .flat_map(|against| against.ratio.iter().chain(&against.typical).chain([&against.threshold]));
             row.ns.iter().chain(against).all(|&number| is_plausible(number))
         })
     }
@@ -116,21 +129,15 @@ impl SharedRow {
 
     fn comparison(&self) -> Option<(&Against, Comparison)> {
         let against = self.against.as_ref()?;
-        let ratio = unpacked(&against.ratio);
-        // The run's length is not in the link, so only that more forks would help can be said.
-        let rounds_to_resolve = ratio.and_then(|ratio| ratio.bounds).map(|_| 0);
-        Some((
-            against,
-            Comparison {
-                baseline: 0,
-                candidate: 0,
-                estimate: None,
-                ratio,
-                p_value: None,
-                verdict: against.verdict,
-                rounds_to_resolve,
-            },
-        ))
+        let comparison = Comparison {
+            ratio: unpacked(&against.ratio),
+            typical: unpacked(&against.typical),
+            verdict: against.verdict,
+            basis: against.basis,
+            evidence: Evidence { rounds: against.forks, ..Evidence::default() },
+            ..Comparison::default()
+        };
+        Some((against, comparison))
     }
 
     fn bar(&self) -> Bar {
@@ -139,7 +146,7 @@ impl SharedRow {
             value_text: unpacked(&self.ns).map_or("no time".into(), numbers::time_with_bounds),
             relation: self
                 .comparison()
-                .map(|(_, comparison)| wording::relation(comparison.ratio, comparison.verdict))
+                .map(|(_, comparison)| wording::relation(&comparison))
                 .unwrap_or_default(),
             value: unpacked(&self.ns),
             warnings: self
@@ -201,10 +208,7 @@ pub fn report(title: &str, senders: &[SharedRun], own: &[SharedRun]) -> Report {
                     against.threshold,
                     None,
                 ));
-                summary.comparisons.push(ComparisonLine {
-                    forks_to_resolve: None,
-                    ..ComparisonLine::new(against.baseline.clone(), &line, &comparison)
-                });
+                summary.comparisons.push(ComparisonLine::new(against.baseline.clone(), &line, &comparison));
             }
             let flags: String = bar.warnings.iter().map(|warning| format!(" ⚠ {}", warning.code)).collect();
             let relation =

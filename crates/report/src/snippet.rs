@@ -118,6 +118,11 @@ impl Snippet {
         toml::to_string(self).expect("every field has a TOML form")
     }
 
+    /// Whether its setup or any case holds this text.
+    pub fn mentions(&self, text: &str) -> bool {
+        self.setup.contains(text) || self.cases.iter().any(|case| case.code.contains(text))
+    }
+
     pub fn language_of(&self, case: &SnippetCase) -> Language {
         case.language.unwrap_or(self.language)
     }

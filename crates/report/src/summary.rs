@@ -2,10 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
-use tickbench_core::analysis::{Comparison, Diagnosis, Verdict};
+use tickbench_core::analysis::warm_up::LateTier;
+use tickbench_core::analysis::{Basis, Comparison, Diagnosis, Evidence, Verdict};
 use tickbench_core::host::plan::Mode;
 use tickbench_core::protocol::Params;
-use tickbench_core::stats::{Estimate, Interval};
+use tickbench_core::stats::Interval;
 
 /// A report in both of its forms.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -27,6 +28,10 @@ pub struct Summary {
     pub results: Vec<ResultLine>,
     /// Each case against its baseline.
     pub comparisons: Vec<ComparisonLine>,
+    /// Against a baseline or an older record: the cases that only the new side has.
+    pub added: Vec<String>,
+    /// The cases that only the old side has.
+    pub removed: Vec<String>,
     /// The empty loop on each target.
     pub floors: Vec<ResultLine>,
     /// Each case on each later target, against the first target.
@@ -78,6 +83,10 @@ pub struct ResultLine {
     pub part: Option<String>,
     /// The mean over forks, in every mode.
     pub ns_per_op: Figure,
+    /// Each fork's total time over its total operations.
+    pub forks_ns: Vec<f64>,
+    /// A large speed-up that came late in warm-up, in nanoseconds per call.
+    pub late_tier: Option<LateTier>,
     /// The codes in docs/method.md.
     pub warnings: Vec<Diagnosis>,
     /// Why it failed.
@@ -150,8 +159,16 @@ pub struct ComparisonLine {
     pub mode: Mode,
     /// The part of a lesson.
     pub part: Option<String>,
-    /// The candidate's time over the baseline's.
+    /// The candidate's mean time over the baseline's.
     pub ratio: Figure,
+    /// The same for typical batches, which leaves pauses out.
+    pub typical: Figure,
+    /// Which of the two the verdict rests on: `mean` or `typical`.
+    pub basis: Basis,
+    /// The baseline's time in the rounds that this ratio is from. A large group measures it more than once.
+    pub baseline_ns: Option<f64>,
+    /// The forks of each case that it rests on.
+    pub forks: Option<usize>,
     /// `faster`, `slower`, `same` or `unsure`.
     pub verdict: Verdict,
     /// The chance of a difference this large between identical cases.
@@ -160,7 +177,7 @@ pub struct ComparisonLine {
     pub forks_to_resolve: Option<usize>,
     /// For the gate, which tests at another level.
     #[serde(skip)]
-    pub estimate: Option<Estimate>,
+    pub evidence: Evidence,
 }
 
 impl ComparisonLine {
@@ -174,9 +191,17 @@ impl ComparisonLine {
             part: candidate.part.clone(),
             ratio: comparison.ratio.into(),
             verdict: comparison.verdict,
-            p_value: comparison.p_value,
+            typical: comparison.typical.into(),
+            basis: comparison.basis,
+            baseline_ns: candidate
+                .ns_per_op
+                .estimate
+                .zip(comparison.ratio)
+                .map(|(ns, ratio)| ns / ratio.estimate),
+            forks: Some(comparison.evidence.rounds).filter(|&rounds| rounds > 0),
+            p_value: comparison.p_value(),
             forks_to_resolve: comparison.rounds_to_resolve,
-            estimate: comparison.estimate,
+            evidence: comparison.evidence,
         }
     }
 }
@@ -211,20 +236,8 @@ pub struct SweepLine {
     pub target: String,
     /// Time grows as the param to this power.
     pub exponent: f64,
-}
-
-/// The chance that a gate trips on a suite in which nothing changed is at most this. It is below
-/// one in 20 to leave room for timings, whose tails are heavier than Student's t expects.
-const GATE_RISK: f64 = 0.02;
-
-impl Summary {
-    /// The comparisons that are surely more than `fraction` slower. The risk is divided among all
-    /// comparisons (Bonferroni), so a large suite trips no more often than a small one.
-    pub fn slower_than(&self, fraction: f64) -> Vec<&ComparisonLine> {
-        let risk_each = GATE_RISK / self.comparisons.len().max(1) as f64;
-        let is_slower = |line: &&ComparisonLine| {
-            line.estimate.and_then(|ratio| ratio.p_above(1.0 + fraction)).is_some_and(|p| p < risk_each)
-        };
-        self.comparisons.iter().filter(is_slower).collect()
-    }
+    /// The lower end of the exponent's interval, from three values of the param on.
+    pub exponent_low: Option<f64>,
+    /// Its upper end.
+    pub exponent_high: Option<f64>,
 }

@@ -1,7 +1,7 @@
 //! State with setup and teardown at each of JMH's three levels.
 
 use crate::bench::Bench;
-use crate::routine::{Batched, Looped, debug_text};
+use crate::routine::{Batched, ByValue, Looped, debug_text};
 use std::fmt::Debug;
 use tickbench_core::fork::Step;
 
@@ -96,7 +96,7 @@ impl<S: 'static> Fixture<'_, S> {
         body: impl FnMut(&mut S, I) -> O + 'static,
         teardown: impl FnMut(&mut S, O) + 'static,
     ) {
-        let batched = Batched::new(self.hooks, make_input, body, teardown);
+        let batched = Batched::new(self.hooks, make_input, ByValue(body), teardown);
         self.bench.routine = Some(Box::new(batched.answering(debug_text)));
     }
 }

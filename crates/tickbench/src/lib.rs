@@ -71,6 +71,6 @@ pub mod __private {
     pub use crate::allocator::CountingAllocator;
     pub use crate::fixture::Hooks;
     pub use crate::fork::{Catalogue, SuiteSubject, Trial, park, start};
-    pub use crate::routine::{Batched, Looped, Routine};
+    pub use crate::routine::{Batched, ByValue, Feed, InPlace, Looped, Routine};
     pub use tickbench_core::{protocol, settings};
 }

@@ -85,6 +85,42 @@ impl<S, F: FnMut(&mut S) -> O, O> Routine for Looped<S, F, O> {
     }
 }
 
+/// How a batched body gets its inputs.
+pub trait Feed<S, I> {
+    /// What the body returns.
+    type Output;
+    /// Whether used inputs are still there, to be dropped after the timing.
+    const LEAVES_INPUTS: bool;
+    /// Calls the body on each input, and keeps its outputs.
+    fn feed(&mut self, state: &mut S, inputs: &mut Vec<I>, ops: usize, outputs: &mut Vec<Self::Output>);
+}
+
+/// A body that takes its input.
+pub struct ByValue<F>(pub F);
+
+impl<S, I, O, F: FnMut(&mut S, I) -> O> Feed<S, I> for ByValue<F> {
+    type Output = O;
+    const LEAVES_INPUTS: bool = false;
+
+    #[inline(always)]
+    fn feed(&mut self, state: &mut S, inputs: &mut Vec<I>, ops: usize, outputs: &mut Vec<O>) {
+        outputs.extend(inputs.drain(..ops).map(|input| black_box((self.0)(state, input))));
+    }
+}
+
+/// A body that borrows its input where it lies, so that a large one is not copied inside the timing.
+pub struct InPlace<F>(pub F);
+
+impl<S, I, O, F: FnMut(&mut I) -> O> Feed<S, I> for InPlace<F> {
+    type Output = O;
+    const LEAVES_INPUTS: bool = true;
+
+    #[inline(always)]
+    fn feed(&mut self, _: &mut S, inputs: &mut Vec<I>, ops: usize, outputs: &mut Vec<O>) {
+        outputs.extend(inputs[..ops].iter_mut().map(|input| black_box((self.0)(input))));
+    }
+}
+
 /// Calls a body once on each of some inputs made beforehand, and keeps its outputs until afterwards.
 pub struct Batched<S, M, F, T, I, O> {
     hooks: Hooks<S>,
@@ -97,7 +133,7 @@ pub struct Batched<S, M, F, T, I, O> {
     inputs_at_once: Option<usize>,
 }
 
-impl<S, M: FnMut(&mut S) -> I, F: FnMut(&mut S, I) -> O, T: FnMut(&mut S, O), I, O>
+impl<S, M: FnMut(&mut S) -> I, F: Feed<S, I, Output = O>, T: FnMut(&mut S, O), I, O>
     Batched<S, M, F, T, I, O>
 {
     /// A routine whose answer is not known.
@@ -115,9 +151,9 @@ impl<S, M: FnMut(&mut S) -> I, F: FnMut(&mut S, I) -> O, T: FnMut(&mut S, O), I,
         }
     }
 
-    /// Makes this many inputs at once, in place of as many as fit the memory budget.
-    pub fn inputs_at_once(self, count: usize) -> Self {
-        Batched { inputs_at_once: Some(count.max(1)), ..self }
+    /// Makes this many inputs at once, if given, in place of as many as fit the memory budget.
+    pub fn inputs_at_once(self, count: Option<usize>) -> Self {
+        Batched { inputs_at_once: count.map(|count| count.max(1)), ..self }
     }
 
     pub(crate) fn answering(self, describe: Describe<O>) -> Self {
@@ -138,22 +174,27 @@ impl<S, M: FnMut(&mut S) -> I, F: FnMut(&mut S, I) -> O, T: FnMut(&mut S, O), I,
         self.inputs.len()
     }
 
+    fn finish(&mut self, ops: usize) {
+        self.outputs.drain(..).for_each(|output| (self.teardown)(&mut self.hooks.state, output));
+        if F::LEAVES_INPUTS {
+            self.inputs.drain(..ops);
+        }
+    }
+
     #[inline(never)]
     fn timed_loop(&mut self, ops: u32) {
         let Batched { hooks, body, inputs, outputs, .. } = black_box(self);
-        outputs.extend(inputs.drain(..ops as usize).map(|input| black_box(body(&mut hooks.state, input))));
+        body.feed(&mut hooks.state, inputs, ops as usize, outputs);
     }
 }
 
-impl<S, M: FnMut(&mut S) -> I, F: FnMut(&mut S, I) -> O, T: FnMut(&mut S, O), I, O> Routine
+impl<S, M: FnMut(&mut S) -> I, F: Feed<S, I, Output = O>, T: FnMut(&mut S, O), I, O> Routine
     for Batched<S, M, F, T, I, O>
 {
     fn step(&mut self, step: Step, ops: u32) -> u32 {
         match step {
             Step::Prepare => return self.prepare(ops as usize) as u32,
-            Step::Finish => {
-                self.outputs.drain(..).for_each(|output| (self.teardown)(&mut self.hooks.state, output))
-            }
+            Step::Finish => self.finish(ops as usize),
             Step::BeginIteration | Step::EndIteration => self.hooks.step(step),
         }
         ops

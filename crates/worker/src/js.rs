@@ -50,6 +50,14 @@ extern "C" {
 
 pub const NO_SHARED_MEMORY: &str = "this page has no SharedArrayBuffer, so threads cannot share memory";
 
+thread_local!(static GLOBAL_EVAL: Function = get(&js_sys::global(), "eval").unchecked_into());
+
+/// Evaluates in the global scope. `js_sys::eval` is a direct `eval` inside wasm-bindgen's glue, under
+/// which engines look every global up by name: a loop that named `Math` ran several times slower.
+pub fn eval(source: &str) -> Result<JsValue, JsValue> {
+    GLOBAL_EVAL.with(|eval| eval.call1(&JsValue::UNDEFINED, &source.into()))
+}
+
 pub fn performance() -> Performance {
     get(&js_sys::global(), "performance").unchecked_into()
 }

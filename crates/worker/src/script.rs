@@ -1,8 +1,8 @@
 //! JavaScript cases: compiled afresh in each fork, each with a loop of its own.
 
-use crate::js::{self, Code, Loop};
+use crate::js::{self, Code, Loop, eval};
 use crate::source_text::{Program, alone, loop_source};
-use js_sys::{Array, Function, Promise, eval};
+use js_sys::{Array, Function, Promise};
 use tickbench_core::protocol::{CaseKey, Language};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;

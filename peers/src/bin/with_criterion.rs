@@ -1,6 +1,6 @@
-fn chain(c: &mut criterion::Criterion) {
-    c.bench_function("chain", |b| b.iter(peers::body(peers::rounds())));
+fn everyday(c: &mut criterion::Criterion) {
+    c.bench_function("everyday", |b| b.iter(peers::body(peers::units())));
 }
 
-criterion::criterion_group!(benches, chain);
+criterion::criterion_group!(benches, everyday);
 criterion::criterion_main!(benches);

@@ -1,11 +1,16 @@
 #[divan::bench]
-fn a(bencher: divan::Bencher) {
-    bencher.bench_local(peers::body(100));
+fn a_first(bencher: divan::Bencher) {
+    bencher.bench_local(peers::body(20));
 }
 
 #[divan::bench]
-fn b(bencher: divan::Bencher) {
-    bencher.bench_local(peers::body(peers::rounds()));
+fn b_again(bencher: divan::Bencher) {
+    bencher.bench_local(peers::body(20));
+}
+
+#[divan::bench]
+fn c_longer(bencher: divan::Bencher) {
+    bencher.bench_local(peers::body(peers::units()));
 }
 
 fn main() {

@@ -105,6 +105,28 @@ case = [
 }
 
 #[test]
+fn a_snippet_is_compiled_in_the_global_scope_and_nan_is_an_answer() {
+    let desk = Desk::default();
+    // Under a direct `eval`, the glue's own names would be in sight, and every global would be slow.
+    desk.write(
+        "s.toml",
+        r#"case = [
+  { name = "a", code = "if (typeof wasm_bindgen !== 'undefined') throw new Error('in the glue'); return 1.5;" },
+  { name = "b", code = "return NaN;" },
+]"#,
+    );
+    let summary = desk.run(&format!("run s.toml --on chromium,firefox {BRIEF}")).exits(0).json();
+    assert!(result(&summary, "b", "firefox")["warnings"].to_string().contains("results-differ"));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_fork_has_no_thread_of_ours_and_is_stopped_while_its_rival_runs() {
+    let summary = Desk::default().run(&format!("run @tests/suites --bench rivals {BRIEF}")).exits(0).json();
+    assert_eq!(summary["comparisons"][0]["forks"], 2);
+}
+
+#[test]
 fn jmh_flags_shape_the_run_on_both_targets() {
     let desk = Desk::default();
     let flags = "-bm all -f 2 -wf 1 -wi 1 -w 1ms -i 3 -r 1ms -tu us -opi 2 -t 2 -p count=10 -e copying -to 30s -prof gc -rf json -rff out.json";

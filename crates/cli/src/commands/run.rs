@@ -15,7 +15,7 @@ use tickbench_core::record::Record;
 use tickbench_report::render::{FORMATS, Format, printable, render};
 use tickbench_report::results::Results;
 use tickbench_report::summary::{Report, Summary};
-use tickbench_report::{files, numbers};
+use tickbench_report::{files, gate, wording};
 
 pub fn run(args: Run) -> Result<Outcome> {
     let mut suite = Suite::open(&args.suite, args.lesson.as_deref())?;
@@ -86,6 +86,9 @@ pub fn run(args: Run) -> Result<Outcome> {
         eprintln!("The run stopped early: {}", printable(&format!("{cause:#}")));
         return Ok(Outcome::Failure);
     }
+    if args.gate.fail_if_slower.is_some() && to_meet.is_none() && args.build.is_empty() {
+        eprintln!("Without --baseline, --fail-if-slower holds each case against the first of its group.");
+    }
     let has_failed = report.summary.results.iter().any(|line| line.error.is_some());
     let outcome = if has_failed { Outcome::Failure } else { apply_gate(&args.gate, &report.summary) };
     match to_save {
@@ -121,8 +124,12 @@ fn measure(record: Record, targets: &mut [Target]) -> Result<(Record, Option<any
     let bar = ProgressBar::new(1_000)
         .with_style(ProgressStyle::with_template("{bar:30} {percent:>3}% {elapsed} {wide_msg}")?);
     let mut drawn = Instant::now();
-    let mut stopped_by = None;
+    let (mut stopped_by, mut is_overrun_told) = (None, false);
     while let Some(spec) = schedule.next_round() {
+        if let Some(least_ns) = schedule.overrun_ns().filter(|_| !is_overrun_told) {
+            bar.suspend(|| eprintln!("{}", wording::overrun(least_ns)));
+            is_overrun_told = true;
+        }
         let target = &mut targets[spec.target];
         if !bar.is_hidden()
             && (drawn.elapsed() > Duration::from_millis(100) || schedule.record().rounds.is_empty())
@@ -162,13 +169,7 @@ fn report_of(record: &Record, suite: &Suite) -> Report {
 
 pub fn apply_gate(gate: &Gate, summary: &Summary) -> Outcome {
     let Some(fraction) = gate.fail_if_slower else { return Outcome::Success };
-    if summary.comparisons.is_empty() {
-        eprintln!("--fail-if-slower had nothing to compare.");
-    }
-    let slower = summary.slower_than(fraction);
-    for line in &slower {
-        let name = printable(&numbers::with_params(&line.candidate, &line.params));
-        eprintln!("{name} on {} is more than {} slower.", line.target, numbers::percent(fraction));
-    }
-    if slower.is_empty() { Outcome::Success } else { Outcome::Failure }
+    let objections = gate::objections(summary, fraction);
+    objections.iter().for_each(|objection| eprintln!("{}", printable(objection)));
+    if objections.is_empty() { Outcome::Success } else { Outcome::Failure }
 }

@@ -205,7 +205,13 @@ impl Suite {
                 (_, Origin::Snippet { snippet, .. }) => snippet.manifest(),
                 _ => describe(source)?,
             };
-            parts.push(Part { source, manifest, build: build.label.clone(), ..Part::default() });
+            parts.push(Part {
+                source,
+                manifest,
+                build: build.label.clone(),
+                file: build.name.clone(),
+                ..Part::default()
+            });
         }
         let mut titles: Vec<&str> = Vec::new();
         parts.iter().for_each(|part| {

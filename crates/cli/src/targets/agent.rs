@@ -42,12 +42,28 @@ impl Agent {
         if !is_remote {
             environment.target = name.code().into();
         }
-        agent.order(Order::Load(sources)).map_err(anyhow::Error::msg)?;
+        // Workers that a snippet starts itself would be taken for forks, and lose their own cores.
+        let starts_workers =
+            |source: &Source| matches!(source, Source::Snippet(snippet) if snippet.mentions("Worker"));
+        let can_pin = cfg!(target_os = "linux")
+            && !is_remote
+            && !args.no_pinning
+            && !sources.iter().any(starts_workers);
+        agent.order(Order::Load { sources, can_pin }).map_err(anyhow::Error::msg)?;
         Ok((agent, environment))
     }
 
     pub fn perform(&mut self, job: Job) -> Result<Finished, String> {
-        match self.order(Order::Do(job))? {
+        let mut report = self.order(Order::Do(job))?;
+        if matches!(report, AgentReport::Warm) {
+            #[cfg(target_os = "linux")]
+            let _pinned = self
+                .browser
+                .as_ref()
+                .map(|browser| super::workers_core::Pinned::workers_of(browser.process.id()));
+            report = self.order(Order::Wait)?;
+        }
+        match report {
             AgentReport::Finished(finished) => finished,
             _ => Err("the page was reloaded".into()),
         }

@@ -6,6 +6,8 @@ pub mod native;
 #[cfg(target_os = "linux")]
 mod one_core;
 mod process;
+#[cfg(target_os = "linux")]
+mod workers_core;
 
 use crate::args::TargetArgs;
 use crate::suite::cargo::Needs;

@@ -9,7 +9,7 @@ use std::io::{self, BufRead, BufReader, ErrorKind, Write};
 use std::net::{Ipv4Addr, TcpListener, TcpStream};
 use std::process::Command;
 use std::time::{Duration, Instant};
-use tickbench_core::host::{ForkHandle, Host, timeout_message};
+use tickbench_core::host::{ForkHandle, Host, SpawnError, timeout_message};
 use tickbench_core::protocol::{ABI_VERSION, FORK_VARIABLE, Reply, Request};
 use tickbench_core::record::Environment;
 
@@ -112,9 +112,12 @@ impl Host for NativeHost {
         3e6
     }
 
-    async fn spawn(&mut self, source: usize, _threads: u32, _salt: u32) -> Result<NativeFork, String> {
-        let program = self.programs.get(source).ok_or("there is no such source")?.as_ref()?;
-        self.start(program).map_err(|cause| format!("cannot start {}: {cause}", program.path.display()))?
+    async fn spawn(&mut self, source: usize, _threads: u32, _salt: u32) -> Result<NativeFork, SpawnError> {
+        let program = self.programs.get(source).ok_or(SpawnError::Host("there is no such source".into()))?;
+        let program = program.as_ref().map_err(|cause| SpawnError::Source(cause.clone()))?;
+        let cannot_start =
+            |cause| SpawnError::Host(format!("cannot start {}: {cause}", program.path.display()));
+        self.start(program).map_err(cannot_start)?.map_err(SpawnError::Source)
     }
 
     fn now_ns(&self) -> f64 {
@@ -137,6 +140,7 @@ impl ForkHandle for NativeFork {
         let mut line = serde_json::to_vec(request).expect("a request is plain data");
         line.push(b'\n');
         let _ = self.reader.get_mut().write_all(&line);
+        self.process.resume();
     }
 
     async fn receive(&mut self, timeout_ns: f64) -> Result<Reply, String> {
@@ -147,6 +151,8 @@ impl ForkHandle for NativeFork {
             interrupt::check()?;
             match self.reader.read_until(b'\n', &mut line) {
                 Ok(_) if line.ends_with(b"\n") => {
+                    // Threads that the case has started must not run on while its rival is timed.
+                    self.process.suspend();
                     return serde_json::from_slice(&line)
                         .map_err(|cause| format!("the fork sent nonsense: {cause}"));
                 }

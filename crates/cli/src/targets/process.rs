@@ -37,6 +37,22 @@ impl Process {
         self.child.id()
     }
 
+    /// Stops all its threads and children until [`resume`](Self::resume). Windows has no way to.
+    pub fn suspend(&self) {
+        #[cfg(unix)]
+        self.signal_all(rustix::process::Signal::STOP);
+    }
+
+    pub fn resume(&self) {
+        #[cfg(unix)]
+        self.signal_all(rustix::process::Signal::CONT);
+    }
+
+    #[cfg(unix)]
+    fn signal_all(&self, signal: rustix::process::Signal) {
+        let _ = rustix::process::kill_process_group(rustix::process::Pid::from_child(&self.child), signal);
+    }
+
     pub fn exit_status(&mut self) -> Option<ExitStatus> {
         self.child.try_wait().ok().flatten()
     }
@@ -74,16 +90,15 @@ impl Process {
 
     #[cfg(unix)]
     fn end_all(&mut self) {
-        use rustix::process::{Pid, Signal, kill_process_group};
-        let group = Pid::from_child(&self.child);
+        use rustix::process::Signal;
         if !self.grace.is_zero() {
-            let _ = kill_process_group(group, Signal::TERM);
+            self.signal_all(Signal::TERM);
             self.wait_up_to(self.grace, |process| {
                 process.exit_status().is_some()
                     && process.stderr_tail.as_ref().is_none_or(JoinHandle::is_finished)
             });
         }
-        let _ = kill_process_group(group, Signal::KILL);
+        self.signal_all(Signal::KILL);
     }
 
     #[cfg(not(unix))]

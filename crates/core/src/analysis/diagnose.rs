@@ -1,14 +1,18 @@
-//! Reasons to doubt a figure. Each test is relative to the clock's step and, where there are other
-//! cases, to what they did at the same moment, so that a moody machine does not set them all off.
+//! Reasons to doubt a figure. None of them changes one.
 
-use super::Row;
-use super::lane::{Lane, Series};
-use super::spikes::{Spikes, per_call, plain_ns};
+use super::series::{Series, SetRounds, per_call};
+use super::shape::{self, Trend};
+use super::warm_up::{TIER_FACTOR, TOP_TIER_CALLS};
 use crate::host::plan::Mode;
-use crate::protocol::{Answer, MAX_BATCH_OPS};
-use crate::record::{Fork, Record, Sample};
+use crate::protocol::{Answer, Language, MAX_BATCH_OPS};
+use crate::record::{Environment, Fork, Record};
 use crate::stats::{Sorted, median};
 use serde::{Deserialize, Serialize};
+
+/// A step of the clock that is more than this share of a batch makes the batch too short.
+const COARSE_SHARE: f64 = 0.1;
+/// The machine is noisy if it takes this share of the forks' time, or of the empty loop's batches.
+const NOISY_SHARE: f64 = 0.15;
 
 /// A reason to doubt a figure. The kebab-case names are stable codes in JSON.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -20,165 +24,148 @@ pub enum Diagnosis {
     ResultsDiffer,
     StateChanges,
     StillWarming,
+    EarlyTier,
     Drifting,
     ForksDisagree,
     Multimodal,
     NoisyMachine,
     CoarseClock,
+    ShortStretches,
     DebugBuild,
     TabHidden,
     SlowEngine,
 }
 
-pub(super) fn diagnose(lane: &Lane, record: &Record, target: usize, rows: &mut [Row]) {
-    let Some(reference) = lane.series.first() else { return };
+/// The diagnoses of a case that has forks.
+pub(super) fn diagnose(
+    set: &SetRounds,
+    series: &Series,
+    record: &Record,
+    target: &Environment,
+) -> Vec<Diagnosis> {
     let language = |series: &Series| record.cases[series.case].key.language;
-    let reference_answer =
-        rows.iter().find(|row| row.case == reference.case).and_then(|row| row.answer.clone());
-    let step_ns = lane.rounds[0].step_ns;
-    let floor_forks = lane.set.floor.map(|floor| (record.cases[floor].key.language, lane.forks_of(floor)));
-    let noisy = is_noisy(lane);
-    let is_steady = lane.plan.is_steady_state();
-
-    for series in &lane.series {
-        let Some(row) = rows.iter_mut().find(|row| row.case == series.case) else { continue };
-        let batch_ns = median(series.forks.iter().flat_map(|fork| &fork.samples).map(|sample| sample.ns()));
-        let resolution = step_ns / batch_ns.max(1.0);
-        let not_scaling = is_steady && is_not_scaling(series.forks[0], step_ns);
-        let coarse = resolution > 0.1 && !not_scaling && !lane.plan.test;
-        // The shape of the timings says nothing while they are a few steps of the clock.
-        let has_shape = is_steady && !coarse && !not_scaling;
-        let trend = if has_shape { trend(&series.forks, resolution) } else { 0.0 };
-        let floor = floor_forks.as_ref().filter(|floor| floor.0 == language(series));
-        let found = [
-            (Diagnosis::DeadCode, floor.is_some_and(|floor| is_at_floor(&series.forks, &floor.1))),
-            (Diagnosis::NotScaling, not_scaling),
-            (
-                Diagnosis::ResultsDiffer,
-                reference_answer.as_ref().zip(row.answer.as_ref()).is_some_and(|(a, b)| differ(a, b)),
-            ),
-            (Diagnosis::StateChanges, state_changes(series.forks[0], step_ns)),
-            (
-                Diagnosis::StillWarming,
-                trend < 0.0
-                    || 2 * series.forks.iter().filter(|fork| fork.unsettled).count() > series.forks.len(),
-            ),
-            (Diagnosis::Drifting, trend > 0.0),
-            (Diagnosis::ForksDisagree, has_shape && forks_disagree(lane, series, resolution)),
-            (
-                Diagnosis::Multimodal,
-                has_shape && trend == 0.0 && !noisy && is_multimodal(&series.forks, resolution),
-            ),
-            (Diagnosis::NoisyMachine, has_shape && noisy),
-            (Diagnosis::CoarseClock, coarse && lane.plan.mode() != Mode::SampleTime),
-            (Diagnosis::DebugBuild, row.facts.debug_build),
-            (Diagnosis::TabHidden, lane.was_hidden),
-            (Diagnosis::SlowEngine, record.targets[target].stuck_in_baseline),
-        ];
-        row.diagnoses = found.into_iter().filter(|found| found.1).map(|found| found.0).collect();
-    }
+    let (first_fork, step_ns, plan) = (series.forks[0], set.rounds[0].step_ns, set.plan);
+    let batch_ns = median(series.forks.iter().flat_map(|fork| &fork.samples).map(|sample| sample.ns()));
+    let resolution = step_ns / batch_ns.max(1.0);
+    let is_not_scaling = plan.is_steady_state() && is_not_scaling(first_fork, step_ns);
+    let is_coarse = resolution > COARSE_SHARE && !is_not_scaling && !plan.test;
+    // The shape of the timings says nothing while they are a few steps of the clock.
+    let has_shape = plan.is_steady_state() && !is_coarse && !is_not_scaling;
+    let trend = if has_shape { shape::trend(series, resolution) } else { Trend::Flat };
+    let is_noisy = has_shape && is_noisy(set);
+    let has_own_empty_loop = set.empty_loop.as_ref().is_some_and(|empty| language(empty) == language(series));
+    let answers = set.baseline().and_then(repeatable_answer).zip(repeatable_answer(series));
+    let has_much_faster_rival =
+        set.fastest_call_ns().is_some_and(|fastest_ns| series.best_call_ns() > TIER_FACTOR * fastest_ns);
+    let found = [
+        (Diagnosis::DeadCode, has_own_empty_loop && set.is_as_fast_as_empty(series)),
+        (Diagnosis::NotScaling, is_not_scaling),
+        (Diagnosis::ResultsDiffer, answers.is_some_and(|(expected, found)| differ(expected, found))),
+        (Diagnosis::StateChanges, state_changes(first_fork, step_ns)),
+        (
+            Diagnosis::StillWarming,
+            trend == Trend::Falling || series.pilot.is_some_and(|pilot| pilot.unsettled),
+        ),
+        (Diagnosis::EarlyTier, has_much_faster_rival && calls_short_of_top_tier(series, record).is_some()),
+        (Diagnosis::Drifting, trend == Trend::Rising),
+        (Diagnosis::ForksDisagree, has_shape && shape::forks_disagree(set, series, resolution)),
+        (
+            Diagnosis::Multimodal,
+            has_shape && trend == Trend::Flat && !is_noisy && shape::is_multimodal(set, series, resolution),
+        ),
+        (Diagnosis::NoisyMachine, is_noisy),
+        (Diagnosis::CoarseClock, is_coarse && plan.mode() != Mode::SampleTime),
+        (Diagnosis::ShortStretches, series.overhead > 0.0 && !is_not_scaling),
+        (Diagnosis::DebugBuild, first_fork.facts.debug_build),
+        (Diagnosis::TabHidden, set.was_hidden),
+        (Diagnosis::SlowEngine, target.stuck_in_baseline),
+    ];
+    found.into_iter().filter_map(|(diagnosis, is_found)| is_found.then_some(diagnosis)).collect()
 }
 
-/// Where the loop lands in memory can cost it a cycle, so the floor is a band: up to a third of a
-/// nanosecond above the empty loop, which still leaves out a body of one nanosecond. The empty loop
-/// can pay that cycle too, so each side is taken in its fastest fork.
-pub(super) fn is_at_floor(forks: &[&Fork], floor: &[&Fork]) -> bool {
-    let best_ns = |forks: &[&Fork]| {
-        forks.iter().map(|fork| per_call(&fork.samples).quantile(0.25)).fold(f64::MAX, f64::min)
-    };
-    !floor.is_empty() && best_ns(forks) < 1.2 * best_ns(floor) + 0.33
+/// How many calls a JavaScript case's pilot made, if they were too few to rule out a later tier.
+pub(super) fn calls_short_of_top_tier(series: &Series, record: &Record) -> Option<f64> {
+    let calls: f64 = series.pilot?.warmup.iter().map(|batch| batch.calls()).sum();
+    (record.cases[series.case].key.language == Language::Js && calls < TOP_TIER_CALLS).then_some(calls)
 }
 
+/// What a case returned, if two forks or more were asked and agree.
+pub(super) fn repeatable_answer<'a>(series: &Series<'a>) -> Option<&'a Answer> {
+    let answers: Vec<&Answer> = series.forks.iter().filter_map(|fork| fork.answer.as_ref()).collect();
+    (answers.len() >= 2 && answers.iter().all(|answer| *answer == answers[0])).then(|| answers[0])
+}
+
+/// Even the largest batch takes no time, or a quarter of a batch takes about as long as a whole one.
 fn is_not_scaling(fork: &Fork, step_ns: f64) -> bool {
+    const NO_TIME_NS: f64 = 1e5;
+    const ABOUT_AS_LONG: f64 = 0.8;
     let full_ns = fork.samples.iter().map(|sample| sample.ns()).collect::<Sorted>().quantile(0.25);
-    let never_filled =
-        fork.samples.iter().all(|sample| sample.calls() > f64::from(MAX_BATCH_OPS) / 2.0) && full_ns < 1e5;
+    let is_largest = fork.samples.iter().all(|sample| sample.calls() > f64::from(MAX_BATCH_OPS) / 2.0);
     let quarter_ns = fork.short_samples.iter().map(|sample| sample.ns()).reduce(f64::min);
-    never_filled || quarter_ns.is_some_and(|quarter_ns| quarter_ns > 0.8 * full_ns + step_ns)
+    is_largest && full_ns < NO_TIME_NS || quarter_ns.is_some_and(|ns| ns > ABOUT_AS_LONG * full_ns + step_ns)
 }
 
-/// Numbers may differ in their last digits, as sums in another order do.
+/// Fractions may differ in their last digits, as sums in another order do.
 fn differ(a: &Answer, b: &Answer) -> bool {
-    match (a.preview.parse::<f64>(), b.preview.parse::<f64>()) {
-        (Ok(x), Ok(y)) if x.fract() != 0.0 || y.fract() != 0.0 => {
-            a != b && (x - y).abs() > 1e-6 * x.abs().max(y.abs())
-        }
-        (Ok(_), Ok(_)) => a.preview.trim_end_matches(".0") != b.preview.trim_end_matches(".0"),
-        _ => a != b,
+    const ROUNDING_SHARE: f64 = 1e-6;
+    let (Ok(x), Ok(y)) = (a.preview.parse::<f64>(), b.preview.parse::<f64>()) else { return a != b };
+    if !x.is_finite() || !y.is_finite() {
+        x != y && !(x.is_nan() && y.is_nan())
+    } else if x.fract() != 0.0 || y.fract() != 0.0 {
+        (x - y).abs() > ROUNDING_SHARE * x.abs().max(y.abs())
+    } else {
+        // As text, since large integers are not exact as floats.
+        a.preview.trim_end_matches(".0") != b.preview.trim_end_matches(".0")
     }
 }
 
-/// The code is warm in these calls, so only cold caches can explain a slow first one, and not 4×.
+/// The code is warm in these calls, so only cold caches can explain a slow first one, and not by this much.
 fn state_changes(fork: &Fork, step_ns: f64) -> bool {
-    let first: Sorted = fork.fresh_calls_ns.iter().map(|calls| calls.0 as f64).collect();
-    let later_ns =
-        median(fork.fresh_calls_ns.iter().map(|calls| calls.1 as f64)).max(per_call(&fork.samples).median());
-    first.values().len() >= 3 && first.quantile(0.0) > 4.0 * later_ns + step_ns + 10e3
+    const COLD_CACHE_FACTOR: f64 = 4.0;
+    const COLD_CACHE_NS: f64 = 10e3;
+    const FEWEST_SETUPS: usize = 3;
+    let (first_ns, third_ns): (Vec<f64>, Vec<f64>) =
+        fork.fresh_calls_ns.iter().map(|&(first, third)| (first as f64, third as f64)).unzip();
+    let later_ns = median(third_ns).max(per_call(fork).median());
+    let explicable_ns = COLD_CACHE_FACTOR * later_ns + COLD_CACHE_NS + step_ns;
+    first_ns.len() >= FEWEST_SETUPS && first_ns.iter().all(|&ns| ns > explicable_ns)
 }
 
-/// The log of late over early batches, if nearly every fork moves the same way, and else 0.
-fn trend(forks: &[&Fork], resolution: f64) -> f64 {
-    let of_fork = |fork: &&Fork| {
-        let third = fork.samples.len() / 3;
-        let (early, late) =
-            (per_call(&fork.samples[..third]), per_call(&fork.samples[fork.samples.len() - third..]));
-        (third >= 2 && early.median() > 0.0 && late.median() > 0.0)
-            .then(|| (late.median() / early.median()).ln())
+/// A case's own pauses look like interruptions, so its timings are no evidence. The kernel's count of
+/// waiting for a core is, and where there is none, so is the empty loop, which never pauses by itself.
+fn is_noisy(set: &SetRounds) -> bool {
+    let waited_share = |series: &Series| {
+        let waited_ns: f64 =
+            series.forks.iter().map(|fork| Some(fork.waited_ns? as f64)).sum::<Option<f64>>()?;
+        Some(waited_ns / series.forks.iter().map(|fork| fork.timed_ns()).sum::<f64>())
     };
-    let changes: Sorted = forks.iter().filter_map(of_fork).collect();
-    // A few forks can all lean one way by the machine's mood alone.
-    let least = resolution + if changes.values().len() < 6 { 0.15 } else { 0.05 };
-    let agree = changes.quantile(0.15) > least || changes.quantile(0.85) < -least;
-    if changes.values().len() >= 3 && agree { changes.median() } else { 0.0 }
+    if let Some(shares) = set.measured().map(waited_share).collect::<Option<Vec<f64>>>() {
+        return set.plan.threads == 1 && shares.iter().all(|&share| share > NOISY_SHARE);
+    }
+    let (mut batches, mut interrupted) = (0, 0);
+    for fork in set.empty_loop.iter().flat_map(|empty_loop| &empty_loop.forks) {
+        let times_ns = per_call(fork);
+        batches += times_ns.values().len();
+        interrupted += times_ns.values().iter().filter(|&&ns| ns > TIER_FACTOR * times_ns.median()).count();
+    }
+    // One long interruption says little about the rest of the run.
+    interrupted > 1 && interrupted as f64 > NOISY_SHARE * batches as f64
 }
 
-fn forks_disagree(lane: &Lane, series: &Series, resolution: f64) -> bool {
-    let levels = |series: &Series| -> Vec<f64> {
-        series.forks.iter().map(|fork| per_call(&fork.samples).quantile(0.25).max(1e-9).ln()).collect()
-    };
-    let range = |logs: Sorted| logs.quantile(0.85) - logs.quantile(0.15);
-    let own = levels(series);
-    let against =
-        |other: &Series| range(own.iter().zip(levels(other)).map(|(own, other)| own - other).collect());
-    let own_range = range(own.iter().copied().collect());
-    let others: Vec<&Series> = lane.series.iter().filter(|other| other.case != series.case).collect();
-    let least = resolution + if others.is_empty() { 0.5 } else { 0.25 };
-    // A machine that changes speed does so within forks too, or at least within one of them.
-    let within =
-        |fork: &&Fork| range(fork.samples.iter().map(|sample| sample.ns_per_call().max(1e-9).ln()).collect());
-    let within: Sorted = series.forks.iter().map(within).collect();
-    own.len() >= 5
-        && own_range > least.max(3.0 * within.median()).max(1.5 * within.quantile(1.0))
-        && others.into_iter().all(|other| against(other) > least)
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-/// Most forks have two clusters of batches, each a fifth or more, with an empty band between them,
-/// and move between the two more than once.
-fn is_multimodal(forks: &[&Fork], resolution: f64) -> bool {
-    let is_split = |fork: &&&Fork| {
-        let sorted = per_call(&fork.samples);
-        let count = sorted.values().len();
-        let middle = &sorted.values()[count / 5..count - count / 5];
-        let gap = middle.windows(2).find(|pair| pair[1] > pair[0] * (1.25 + 2.0 * resolution));
-        gap.is_some_and(|gap| {
-            let is_slow = |sample: Sample| sample.ns_per_call() >= gap[1];
-            count >= 12
-                && fork.samples.windows(2).filter(|pair| is_slow(pair[0]) != is_slow(pair[1])).count() >= 2
-        })
-    };
-    forks.len() >= 3 && 3 * forks.iter().filter(is_split).count() >= 2 * forks.len()
-}
-
-/// Delays add a fifth or more to every case alike, the empty loop included where it ran.
-fn is_noisy(lane: &Lane) -> bool {
-    let is_delayed = |forks: &[&Fork]| {
-        let total: f64 = forks.iter().map(|fork| plain_ns(&fork.samples)).sum();
-        total > 1.2 * forks.iter().map(|fork| per_call(&fork.samples).median()).sum::<f64>()
-    };
-    let floor = lane.set.floor.map(|floor| lane.forks_of(floor)).unwrap_or_default();
-    let has_witness =
-        !floor.is_empty() || lane.series.iter().skip(1).any(|series| series.pairing.spikes != Spikes::Own);
-    has_witness
-        && lane.series.iter().all(|series| is_delayed(&series.forks))
-        && (floor.len() < 3 && lane.series.len() > 1 || is_delayed(&floor))
+    #[test]
+    fn answers_differ_unless_only_by_rounding_or_spelling() {
+        let answer = |text: &str| Answer { preview: text.into(), digest: 0 };
+        let differing = [("1.5", "NaN"), ("3", "Infinity"), ("inf", "-inf"), ("NaN", "inf"), ("1.5", "1.6")];
+        let equal = [("NaN", "NaN"), ("Infinity", "inf"), ("2", "2.0"), ("0.3", "0.30000000000000004")];
+        for (a, b) in differing.into_iter().chain([("9007199254740993", "9007199254740992")]) {
+            assert!(differ(&answer(a), &answer(b)) && differ(&answer(b), &answer(a)), "{a} and {b}");
+        }
+        for (a, b) in equal {
+            assert!(!differ(&answer(a), &answer(b)), "{a} and {b}");
+        }
+    }
 }

@@ -1,23 +1,26 @@
 //! From a record to figures and verdicts. Pure, and linear in the size of the record.
 
+mod comparison;
 mod diagnose;
-mod lane;
 mod percentiles;
-mod spikes;
+mod series;
+mod shape;
 mod sweep;
-mod weights;
+pub mod warm_up;
 
+pub use comparison::{Basis, Comparison, Evidence, Verdict};
 pub use diagnose::Diagnosis;
-pub use lane::Lane;
 pub use percentiles::Percentiles;
+pub use series::{Questions, SetRounds};
 pub use sweep::Sweep;
 
-use crate::host::plan::Plan;
+use crate::host::plan::{Mode, Plan};
 use crate::protocol::{Answer, Facts, Profile};
-use crate::record::{Record, Round};
-use crate::stats::{Estimate, Interval, Outliers};
-use serde::{Deserialize, Serialize};
+use crate::record::{Fork, Record, Round};
+use crate::stats::{Estimate, Interval, Outliers, Sorted};
+use series::Series;
 use std::collections::BTreeMap;
+use warm_up::{LateTier, Settling};
 
 /// All that a record says.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -56,9 +59,9 @@ pub struct Block {
 pub struct Row {
     /// Index into the record's cases.
     pub case: usize,
-    /// The mean over forks, rare costs included. Absent if the case failed or has not run.
+    /// The mean over forks, rare costs included. Absent if no fork finished.
     pub time_ns: Option<Interval>,
-    /// One value for each fork.
+    /// Each fork's total time over its total operations.
     pub forks_ns: Vec<f64>,
     /// The median batch.
     pub median_ns: f64,
@@ -78,88 +81,14 @@ pub struct Row {
     pub profile: Option<Profile>,
     /// What it returned, if every fork that was asked returned the same.
     pub answer: Option<Answer>,
+    /// A large speed-up that its pilot met late.
+    pub late_tier: Option<LateTier>,
+    /// For JavaScript, the calls that its pilot made, if they were too few to rule out a later tier.
+    pub calls_short_of_top_tier: Option<f64>,
     /// Reasons to doubt the figure.
     pub diagnoses: Vec<Diagnosis>,
     /// Why it failed.
     pub error: Option<String>,
-}
-
-/// An interval within this share of the threshold nearly always decides, unless the truth lies near the threshold.
-const DECIDING_SHARE: f64 = 0.5;
-
-/// What a comparison comes to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Verdict {
-    /// The candidate takes less time, beyond the noise threshold.
-    Faster,
-    /// The candidate takes more time, beyond the noise threshold.
-    Slower,
-    /// The whole interval lies within the noise threshold.
-    Same,
-    /// None of those can be said.
-    Unsure,
-}
-
-impl Verdict {
-    /// Judges the ratio of the candidate's time to the baseline's.
-    pub fn of(ratio: Option<Interval>, threshold: f64) -> Verdict {
-        match ratio {
-            Some(Interval { estimate, bounds: Some((low, high)) }) => match () {
-                () if low > 1.0 && estimate > 1.0 + threshold => Verdict::Slower,
-                () if high < 1.0 && estimate < 1.0 - threshold => Verdict::Faster,
-                () if low >= 1.0 - threshold && high <= 1.0 + threshold => Verdict::Same,
-                () => Verdict::Unsure,
-            },
-            _ => Verdict::Unsure,
-        }
-    }
-
-    /// Its name in JSON.
-    pub fn code(self) -> &'static str {
-        ["faster", "slower", "same", "unsure"][self as usize]
-    }
-}
-
-/// One case against another.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Comparison {
-    /// Index into the record's cases.
-    pub baseline: usize,
-    /// Index into the record's cases.
-    pub candidate: usize,
-    /// The ratio with its standard error, for tests at other levels.
-    pub estimate: Option<Estimate>,
-    /// The candidate's time over the baseline's. Absent if either reads 0.
-    pub ratio: Option<Interval>,
-    /// The chance of a difference this large between identical cases.
-    pub p_value: Option<f64>,
-    /// What it comes to.
-    pub verdict: Verdict,
-    /// If unsure, about how many rounds in all would decide.
-    pub rounds_to_resolve: Option<usize>,
-}
-
-impl Comparison {
-    /// Judges a ratio that rests on `rounds` rounds.
-    pub fn new(
-        baseline: usize,
-        candidate: usize,
-        estimate: Option<Estimate>,
-        rounds: usize,
-        plan: &Plan,
-    ) -> Comparison {
-        let ratio = estimate.map(|estimate| estimate.interval(plan.level));
-        let verdict = Verdict::of(ratio, plan.threshold);
-        let rounds_to_resolve = ratio.filter(|_| verdict == Verdict::Unsure).and_then(|ratio| {
-            let effect = ratio.estimate.ln().abs();
-            let deciding_width = (0.7 * effect).max(DECIDING_SHARE * plan.threshold).max(1e-4);
-            let factor = (ratio.relative_half_width()? / deciding_width).powi(2).max(2.0);
-            Some((rounds as f64 * factor).ceil() as usize)
-        });
-        let p_value = estimate.and_then(Estimate::p_value);
-        Comparison { baseline, candidate, estimate, ratio, p_value, verdict, rounds_to_resolve }
-    }
 }
 
 impl Block {
@@ -176,43 +105,99 @@ impl Block {
 
 /// Analyses a record that has passed [`Record::validate`].
 pub fn analyse(record: &Record) -> Analysis {
-    let mut by_lane: Vec<Vec<&Round>> = vec![Vec::new(); record.sets.len() * record.targets.len()];
-    let mut by_floor: BTreeMap<(usize, usize), Vec<&crate::record::Fork>> = BTreeMap::new();
+    let targets = record.targets.len();
+    let mut rounds_by_block: Vec<Vec<&Round>> = vec![Vec::new(); record.sets.len() * targets];
     for round in &record.rounds {
-        by_lane[round.set * record.targets.len() + round.target].push(round);
-        let floor = record.sets[round.set].floor.filter(|_| round.dropped.is_none());
-        for fork in round.forks.iter().filter(|fork| Some(fork.case) == floor) {
-            by_floor.entry((fork.case, round.target)).or_default().push(fork);
-        }
+        rounds_by_block[round.set * targets + round.target].push(round);
     }
-    let mut floors: BTreeMap<(usize, usize), Option<Row>> = BTreeMap::new();
-    let mut blocks = Vec::with_capacity(by_lane.len());
-    for (index, rounds) in by_lane.into_iter().enumerate() {
-        let (set_index, target) = (index / record.targets.len(), index % record.targets.len());
-        let set = &record.sets[set_index];
-        let plan = Plan::parse(&set.settings).unwrap_or_default();
-        let lane = Lane::new(set, &plan, rounds.into_iter());
-        // The empty loop as it was in this set's own rounds, or else as it was in the whole run.
-        let floor = lane.floor_row().or_else(|| {
-            let key = (set.floor?, target);
-            floors.entry(key).or_insert_with(|| Some(lane::plain_row(by_floor.get(&key)?, &plan))).clone()
-        });
-        let mut rows = lane.rows();
-        diagnose::diagnose(&lane, record, target, &mut rows);
-        let (rounds, spent_ns, comparisons) = (lane.rounds.len(), lane.spent_ns(), lane.comparisons());
-        let is_skipped = !record.runs_on(set_index, &plan, target);
-        blocks.push(Block {
-            set: set_index,
-            target,
-            is_skipped,
-            rounds,
-            spent_ns,
-            rows,
-            floor,
-            comparisons,
-            plan,
-        });
+    let empty_loops = empty_loops(record);
+    let mut blocks = Vec::with_capacity(rounds_by_block.len());
+    for (index, rounds) in rounds_by_block.iter().enumerate() {
+        let (set, target) = (index / targets, index % targets);
+        let mut block = analyse_block(record, set, target, rounds);
+        // A set whose own rounds had too little of the empty loop shows it as it was in the whole run.
+        block.floor = block.floor.or_else(|| empty_loops.get(&(record.sets[set].floor?, target)).cloned());
+        blocks.push(block);
     }
     let sweeps = sweep::find_sweeps(record, &mut blocks);
     Analysis { blocks, sweeps }
+}
+
+/// By case and target: each empty loop, over every set that it ran in.
+fn empty_loops(record: &Record) -> BTreeMap<(usize, usize), Row> {
+    let mut found: BTreeMap<(usize, usize), (usize, Vec<&Fork>)> = BTreeMap::new();
+    for round in record.rounds.iter().filter(|round| round.dropped.is_none()) {
+        if let Some(fork) = record.sets[round.set].floor.and_then(|case| round.fork_of(case)) {
+            found.entry((fork.case, round.target)).or_insert((round.set, Vec::new())).1.push(fork);
+        }
+    }
+    let row = |((case, target), (set, forks)): ((usize, usize), (usize, Vec<&Fork>))| {
+        let plan = Plan::parse(&record.sets[set].settings).unwrap_or_default();
+        ((case, target), empty_loop_row(&Series::new(case, forks, 1.0), &plan))
+    };
+    found.into_iter().map(row).collect()
+}
+
+fn analyse_block(record: &Record, set_index: usize, target: usize, rounds: &[&Round]) -> Block {
+    let plan = Plan::parse(&record.sets[set_index].settings).unwrap_or_default();
+    let set = SetRounds::new(&record.sets[set_index], &plan, rounds, record.targets[target].read_ns());
+    let compare = |candidate: &Series| {
+        let baseline = set.baseline().filter(|_| !plan.test)?;
+        let evidence = set.evidence(baseline, candidate);
+        Some(Comparison::new(baseline.case, candidate.case, evidence, plan.level, plan.threshold))
+    };
+    let empty_loop = set.empty_loop.as_ref().filter(|series| series.forks.len() >= 2);
+    Block {
+        set: set_index,
+        target,
+        is_skipped: !record.runs_on(set_index, &plan, target),
+        rounds: set.rounds.len(),
+        spent_ns: set.rounds.iter().map(|round| round.duration_ns()).sum(),
+        rows: set.series.iter().map(|series| case_row(&set, series, record, target)).collect(),
+        floor: empty_loop.map(|series| empty_loop_row(series, &plan)),
+        comparisons: set.candidates().filter_map(compare).collect(),
+        plan: plan.clone(),
+    }
+}
+
+fn empty_loop_row(series: &Series, plan: &Plan) -> Row {
+    measured_row(series, Estimate::of_mean(&series.times_ns), plan)
+}
+
+fn case_row(set: &SetRounds, series: &Series, record: &Record, target: usize) -> Row {
+    let error = series.error.map(str::to_owned);
+    if series.forks.is_empty() {
+        return Row { case: series.case, error, ..Row::default() };
+    }
+    let settling = series.pilot.map(|pilot| Settling::of(&pilot.warmup, set.rounds[0].step_ns));
+    Row {
+        error,
+        diagnoses: diagnose::diagnose(set, series, record, &record.targets[target]),
+        late_tier: settling.and_then(Settling::late_tier),
+        calls_short_of_top_tier: diagnose::calls_short_of_top_tier(series, record),
+        ..measured_row(series, set.time_ns(series), set.plan)
+    }
+}
+
+fn measured_row(series: &Series, time_ns: Estimate, plan: &Plan) -> Row {
+    let (forks, ops_per_call) = (&series.forks, series.ops_per_call);
+    let samples = forks.iter().flat_map(|fork| &fork.samples);
+    let batches: Sorted = samples.map(|sample| sample.ns_per_call() / ops_per_call).collect();
+    Row {
+        case: series.case,
+        time_ns: (!plan.test).then(|| time_ns.interval(plan.level)),
+        forks_ns: series.times_ns.clone(),
+        median_ns: batches.median(),
+        spread_ns: batches.interquartile_range(),
+        batches: batches.values().len(),
+        outliers: batches.outliers(),
+        percentiles: (plan.mode() == Mode::SampleTime)
+            .then(|| Percentiles::of(forks, ops_per_call))
+            .flatten(),
+        facts: forks[0].facts.clone(),
+        ops_per_call,
+        profile: forks.iter().find_map(|fork| fork.profile.clone()),
+        answer: diagnose::repeatable_answer(series).cloned(),
+        ..Row::default()
+    }
 }

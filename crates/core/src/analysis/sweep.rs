@@ -6,6 +6,10 @@ use crate::record::{Record, Role};
 use crate::stats::{Interval, linear_fit};
 use std::collections::BTreeMap;
 
+/// This many times the declared work must take longer, by at least the next factor.
+const MUCH_MORE_WORK: f64 = 8.0;
+const HARDLY_MORE_TIME: f64 = 1.25;
+
 /// One case at several values of one param, all else being equal.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Sweep {
@@ -21,6 +25,8 @@ pub struct Sweep {
     pub points: Vec<(f64, Interval)>,
     /// The `k` of the best fit of time to `value^k`.
     pub exponent: f64,
+    /// Its confidence interval, from three points on. It is wide if no one power fits them.
+    pub exponent_bounds: Option<(f64, f64)>,
 }
 
 /// Finds the sweeps, and flags those whose declared work grows while their time does not.
@@ -60,13 +66,15 @@ pub(super) fn find_sweeps(record: &Record, blocks: &mut [Block]) -> Vec<Sweep> {
             members.iter().filter_map(|member| Some((member.0, row(member).time_ns?))).collect();
         let logs: Vec<(f64, f64)> =
             points.iter().map(|(value, time)| (value.ln(), time.estimate.ln())).collect();
-        let Some((exponent, _)) = linear_fit(&logs) else { continue };
+        let Some(fit) = linear_fit(&logs) else { continue };
+        let (exponent, exponent_bounds) = (fit.slope, fit.slope_bounds(blocks[members[0].1].plan.level));
 
         let (first, last) = (members[0], members[members.len() - 1]);
         let work = |member| row(member).facts.bytes.or(row(member).facts.elements);
-        let work_grows =
-            work(&first).zip(work(&last)).is_some_and(|(least, most)| most >= 8.0 * least && most > 0.0);
-        if work_grows && row(&last).median_ns < 1.25 * row(&first).median_ns {
+        let work_grows = work(&first)
+            .zip(work(&last))
+            .is_some_and(|(least, most)| most >= MUCH_MORE_WORK * least && most > 0.0);
+        if work_grows && row(&last).median_ns < HARDLY_MORE_TIME * row(&first).median_ns {
             for &(_, block, row) in &members {
                 let diagnoses = &mut blocks[block].rows[row].diagnoses;
                 if !diagnoses.contains(&Diagnosis::NotScaling) {
@@ -76,7 +84,7 @@ pub(super) fn find_sweeps(record: &Record, blocks: &mut [Block]) -> Vec<Sweep> {
         }
         sweeps.push((
             (first.1, first.2),
-            Sweep { label, param: param.clone(), fixed, block: first.1, points, exponent },
+            Sweep { label, param: param.clone(), fixed, block: first.1, points, exponent, exponent_bounds },
         ));
     }
     sweeps.sort_by_key(|(first_row, _)| *first_row);

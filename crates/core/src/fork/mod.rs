@@ -12,6 +12,10 @@ pub trait Clock {
     fn now_ns(&self) -> f64;
     /// The time-of-day clock, which is only ever calibrated, for comparison.
     fn time_of_day_ns(&self) -> f64;
+    /// How long this thread has waited for a core so far, where the system tells.
+    fn waited_ns(&self) -> Option<u64> {
+        None
+    }
 }
 
 /// The untimed work around the operations. The numbers are part of the suite ABI.
@@ -56,23 +60,36 @@ pub async fn serve(request: Request, subject: &mut impl Subject, clock: &impl Cl
 
 async fn time_batch(batch: Batch, subject: &mut impl Subject, clock: &impl Clock) -> Result<Timed, String> {
     subject.step(batch.slot, Step::BeginIteration, 0)?;
+    // Before the lead-in, which makes up for what asking the system does to the caches.
+    let waited_before_ns = clock.waited_ns();
     time_ops(&batch, batch.lead_in_ops, subject, clock).await?;
 
     let count = batch.readings.unwrap_or(1).min(MAX_READINGS);
     let mut readings_ns: Vec<u64> = Vec::with_capacity(count as usize);
-    let started_ns = clock.now_ns();
+    let (started_ns, mut stretches) = (clock.now_ns(), 0_u32);
     for _ in 0..count {
-        readings_ns.push(time_ops(&batch, batch.ops, subject, clock).await?.round() as u64);
+        let reading = time_ops(&batch, batch.ops, subject, clock).await?;
+        readings_ns.push(reading.ns.round() as u64);
+        stretches = stretches.saturating_add(reading.stretches);
     }
     let wall_ns = (clock.now_ns() - started_ns) as u64;
+    let waited_ns =
+        clock.waited_ns().zip(waited_before_ns).map(|(after, before)| after.saturating_sub(before));
     subject.step(batch.slot, Step::EndIteration, 0)?;
 
-    let mut timed = Timed { ns: readings_ns.iter().sum(), wall_ns, histogram: Vec::new() };
+    let mut timed =
+        Timed { ns: readings_ns.iter().sum(), wall_ns, stretches, waited_ns, histogram: Vec::new() };
     if batch.readings.is_some() {
         readings_ns.sort_unstable();
         timed.histogram = readings_ns.chunk_by(u64::eq).map(|same| (same[0], same.len() as u32)).collect();
     }
     Ok(timed)
+}
+
+#[derive(Default)]
+struct Reading {
+    ns: f64,
+    stretches: u32,
 }
 
 /// Inputs are made in chunks to bound memory. Each chunk starts wherever the clock happens to be,
@@ -82,17 +99,18 @@ async fn time_ops(
     ops: u32,
     subject: &mut impl Subject,
     clock: &impl Clock,
-) -> Result<f64, String> {
+) -> Result<Reading, String> {
     let coarsened = |ns: f64| batch.clock_step_ns.map_or(ns, |step| (ns / step as f64).floor() * step as f64);
-    let (mut left, mut total_ns) = (ops, 0.0);
+    let (mut left, mut reading) = (ops, Reading::default());
     while left > 0 {
         let chunk = subject.step(batch.slot, Step::Prepare, left)?.clamp(1, left);
         let start_ns = clock.now_ns();
         subject.run(batch.slot, chunk).await?;
         let end_ns = clock.now_ns();
         subject.step(batch.slot, Step::Finish, chunk)?;
-        total_ns += (coarsened(end_ns) - coarsened(start_ns)).max(0.0);
+        reading.ns += (coarsened(end_ns) - coarsened(start_ns)).max(0.0);
+        reading.stretches += 1;
         left -= chunk;
     }
-    Ok(total_ns)
+    Ok(reading)
 }

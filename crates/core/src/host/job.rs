@@ -37,7 +37,7 @@ pub enum Finished {
 pub async fn perform(host: &mut impl Host, job: &Job) -> Result<Finished, String> {
     let (source, query, timeout_ns) = match job {
         Job::Round(spec) if spec.cases.is_empty() => return Err("a round needs a case".into()),
-        Job::Round(spec) => return Ok(Finished::Round(run_round(host, spec).await)),
+        Job::Round(spec) => return run_round(host, spec).await.map(Finished::Round),
         Job::Clocks => {
             let fork = &mut lone_fork(host, 0).await?;
             // The first pass only warms the loop, so that the cost of a read is the engine's best.

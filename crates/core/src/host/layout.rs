@@ -10,7 +10,7 @@ use std::collections::{BTreeMap, BTreeSet};
 /// The most cases in one run, counting each combination of params and each mode.
 pub const MAX_CASES: usize = 20_000;
 /// A larger group is split, with its baseline in each piece, to bound the forks alive at once.
-pub const MAX_SET_CASES: usize = 8;
+pub const MAX_SET_CASES: usize = 24;
 /// A param of this name sets the number of threads, so that it can be swept.
 pub const THREADS_PARAM: &str = "threads";
 
@@ -28,10 +28,13 @@ pub struct Part {
     /// Its name, if it is one of several builds of a suite. Each case then meets its other builds,
     /// not the rest of its group.
     pub build: Option<String>,
+    /// Which of the suite's benchmark files it is. Only cases of one file are builds of each other.
+    pub file: String,
 }
 
 /// Cases to be compared, before modes and size limits split them.
 struct Cohort {
+    file: String,
     group: String,
     part: Option<String>,
     settings: Settings,
@@ -113,7 +116,13 @@ fn cohorts_of(part: &Part, overrides: &Settings) -> Result<Vec<Cohort>, String> 
                 settings.set("threads", threads);
             }
             if !cases.is_empty() {
-                cohorts.push(Cohort { group: group.name.clone(), part: part.label.clone(), settings, cases });
+                cohorts.push(Cohort {
+                    file: part.file.clone(),
+                    group: group.name.clone(),
+                    part: part.label.clone(),
+                    settings,
+                    cases,
+                });
             }
         }
     }
@@ -155,10 +164,11 @@ fn by_case_across_builds(cohorts: Vec<Cohort>) -> Vec<Cohort> {
     let mut positions = BTreeMap::new();
     for cohort in cohorts {
         for case in cohort.cases {
-            let position =
-                *positions.entry((case.key.name.clone(), case.key.params.clone())).or_insert(regrouped.len());
+            let identity = (cohort.file.clone(), case.key.name.clone(), case.key.params.clone());
+            let position = *positions.entry(identity).or_insert(regrouped.len());
             if position == regrouped.len() {
                 regrouped.push(Cohort {
+                    file: cohort.file.clone(),
                     group: cohort.group.clone(),
                     part: None,
                     settings: Settings::default(),

@@ -6,6 +6,8 @@ pub mod plan;
 pub mod round;
 pub mod schedule;
 mod sizing;
+mod stopping;
+pub mod warm_up;
 
 use crate::protocol::{ClockProfile, Reply, Request};
 
@@ -19,10 +21,40 @@ pub trait Host {
     fn min_warmup_ns(&self) -> f64;
 
     /// Begins to start a fresh fork that holds the given source, so that several can start at once.
-    async fn spawn(&mut self, source: usize, threads: u32, salt: u32) -> Result<Self::Fork, String>;
+    async fn spawn(&mut self, source: usize, threads: u32, salt: u32) -> Result<Self::Fork, SpawnError>;
+
+    /// A shorter batch would spend too much of the run on passing messages.
+    fn shortest_batch_ns(&self) -> f64 {
+        0.0
+    }
+
+    /// How many forks may warm up at the same time.
+    fn parallel_warm_ups(&self) -> usize {
+        1
+    }
+
+    /// Keeps the live forks on one core until the round is over, if the host can. Each core of a
+    /// shared machine changes speed on its own, so only there do rivals meet the same machine.
+    async fn share_one_core(&mut self) {}
 
     /// The host's own clock. It times rounds, never cases.
     fn now_ns(&self) -> f64;
+}
+
+/// Why a fork did not start.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum SpawnError {
+    /// This source cannot run here. Its cases fail, and the others go on.
+    Source(String),
+    /// The host could not start any fork, so the run stops.
+    Host(String),
+}
+
+impl From<SpawnError> for String {
+    fn from(error: SpawnError) -> String {
+        let (SpawnError::Source(cause) | SpawnError::Host(cause)) = error;
+        cause
+    }
 }
 
 /// The host's end of a fork.

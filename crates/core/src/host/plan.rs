@@ -61,6 +61,48 @@ pub fn unit_ns(text: &str) -> Option<f64> {
     TIME_UNITS.iter().find(|unit| unit.0 == name).map(|unit| unit.1)
 }
 
+/// How much effort a run spends.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Preset {
+    /// The half-width that a ratio's interval aims at.
+    pub precision: f64,
+    /// A difference is known well enough once its half-width is this share of it.
+    pub difference_share: f64,
+    /// The rounds of the first stage.
+    pub first_rounds: u32,
+    /// The most rounds of both stages, unless a budget is set.
+    pub most_rounds: u32,
+    /// How long a native fork is timed.
+    pub fork_ns: f64,
+    /// How long a pilot may take to settle.
+    pub pilot_limit_ns: f64,
+}
+
+const QUICK: Preset = Preset {
+    precision: 0.02,
+    difference_share: 0.5,
+    first_rounds: 4,
+    most_rounds: 8,
+    fork_ns: 25e6,
+    pilot_limit_ns: 600e6,
+};
+const DEFAULT: Preset = Preset {
+    precision: 0.005,
+    difference_share: 0.5,
+    first_rounds: 6,
+    most_rounds: 16,
+    fork_ns: 45e6,
+    pilot_limit_ns: 600e6,
+};
+const THOROUGH: Preset = Preset {
+    precision: 0.003,
+    difference_share: 0.1,
+    first_rounds: 20,
+    most_rounds: 50,
+    fork_ns: 100e6,
+    pilot_limit_ns: 8e9,
+};
+
 /// Checked settings. `None` means that the run decides.
 #[derive(Clone, Debug, PartialEq)]
 #[allow(missing_docs, reason = "each field is the setting of that name in docs/command.md")]
@@ -68,10 +110,8 @@ pub struct Plan {
     pub modes: Vec<Mode>,
     pub level: f64,
     pub threshold: f64,
-    pub precision: f64,
-    pub min_rounds: u32,
+    pub preset: Preset,
     pub budget_ns: Option<f64>,
-    pub budget_per_case_ns: f64,
     pub forks: Option<u32>,
     pub warmup_forks: u32,
     pub warmup_iterations: Option<u32>,
@@ -110,12 +150,15 @@ impl Plan {
     pub fn parse(settings: &Settings) -> Result<Plan, String> {
         let mut read = Reader { settings, known: Vec::new() };
         let preset = read.with("preset", "quick, default or thorough", |text| match text {
-            "quick" => Some((0.02, 4, 0.4e9)),
-            "default" => Some((0.008, 8, 1.5e9)),
-            "thorough" => Some((0.003, 20, 10e9)),
+            "quick" => Some(QUICK),
+            "default" => Some(DEFAULT),
+            "thorough" => Some(THOROUGH),
             _ => None,
         })?;
-        let (precision, min_rounds, budget_per_case_ns) = preset.unwrap_or((0.008, 8, 1.5e9));
+        let mut preset = preset.unwrap_or(DEFAULT);
+        if let Some(precision) = read.percent("precision", 0.01..=100.0)? {
+            preset = Preset { precision, difference_share: THOROUGH.difference_share, ..preset };
+        }
         let forks = read.count("forks", 0..=10_000)?;
         let no_fork = forks == Some(0);
         let modes = read.with("mode", "avgt, thrpt, sample, ss or all", |text| match text {
@@ -126,10 +169,8 @@ impl Plan {
             modes: modes.unwrap_or(vec![Mode::AverageTime]),
             level: read.percent("level", 50.0..=99.99)?.unwrap_or(0.95),
             threshold: read.percent("threshold", 0.0..=100.0)?.unwrap_or(0.01),
-            precision: read.percent("precision", 0.01..=100.0)?.unwrap_or(precision),
-            min_rounds,
+            preset,
             budget_ns: read.duration("budget")?,
-            budget_per_case_ns,
             forks: forks.map(|forks| forks.max(1)),
             warmup_forks: read.count("warmup-forks", 0..=1_000)?.unwrap_or(0),
             warmup_iterations: read.count("warmup-iterations", 0..=100_000)?,
@@ -168,6 +209,26 @@ impl Plan {
     /// The mode of a set, whose settings hold only one.
     pub fn mode(&self) -> Mode {
         self.modes[0]
+    }
+
+    /// The step of the clock as the forks read it.
+    pub fn step_ns(&self, own_step_ns: f64) -> f64 {
+        own_step_ns.max(self.clock_step_ns.unwrap_or(0) as f64)
+    }
+
+    /// Whether the first calls of a fork are what is timed.
+    pub fn is_cold(&self) -> bool {
+        self.test || self.mode() == Mode::SingleShot
+    }
+
+    /// The warm-up batches of each fork, unless a pilot finds the warm-up.
+    pub fn fixed_warmup_batches(&self) -> Option<u32> {
+        if self.test { Some(0) } else { self.warmup_iterations.or(self.is_cold().then_some(0)) }
+    }
+
+    /// Whether a set begins with a pilot.
+    pub fn needs_pilot(&self) -> bool {
+        self.fixed_warmup_batches().is_none()
     }
 
     /// Whether cases are warmed up and timed in batches, as the floor and most diagnoses assume.
@@ -236,7 +297,7 @@ mod tests {
         for (text, ns) in [("2", 2e9), ("1.5 S", 1.5e9), ("100us", 1e5), ("100µs", 1e5), ("2m", 120e9)] {
             assert_eq!(parse("time", text).unwrap().iteration_time_ns, Some(ns), "{text}");
         }
-        assert_eq!(parse("precision", "2 %").unwrap().precision, 0.02);
+        assert_eq!(parse("precision", "2 %").unwrap().preset.precision, 0.02);
         assert_eq!(parse("mode", "Throughput, ss").unwrap().modes, [Mode::Throughput, Mode::SingleShot]);
     }
 

@@ -1,44 +1,66 @@
-//! Which round comes next, and when there have been enough. A pure state machine.
-//!
-//! A set stops when its intervals are narrow, never because a difference has become significant:
-//! looking until it is would inflate false alarms.
+//! Which round comes next. A pure state machine.
 
 use super::plan::{Mode, Plan};
 use super::round::{RoundOutcome, RoundSpec};
-use super::sizing;
-use crate::analysis::Lane;
-use crate::record::{Dropped, Record};
+use super::warm_up::WarmUp;
+use super::{sizing, stopping};
+use crate::analysis::SetRounds;
+use crate::record::{Dropped, Fork, Record, Round, Stage};
 
 /// With fewer rounds there is no usable interval, so these run whatever the budget.
-const FEWEST_ROUNDS: u32 = 3;
+pub const FEWEST_ROUNDS: u32 = 3;
 const MOST_ROUNDS: u32 = 10_000;
 const SINGLE_SHOT_ROUNDS: u32 = 10;
+/// A worker costs about this much more to start and warm than a process, so it is timed for that much longer.
+const BROWSER_FACTOR: f64 = 2.3;
+/// On a coarse clock, a fork lasts long enough for this many turns.
+const FEWEST_TURNS: f64 = 12.0;
+/// The empty loop joins this many rounds of a run, for a rough figure.
+const EMPTY_LOOP_ROUNDS: u32 = 2;
+/// A case this fast may be no slower than the empty loop, which therefore joins all its rounds.
+pub const NEAR_EMPTY_NS: f64 = 5.0;
 
 /// A run in progress.
 pub struct Schedule {
     record: Record,
     plans: Vec<Plan>,
     /// One for each set on each target, targets varying fastest.
-    lanes: Vec<LaneState>,
+    states: Vec<SetState>,
     /// Rounds that each empty loop has had, by case and then target.
-    floor_rounds: Vec<u32>,
+    empty_loop_rounds: Vec<u32>,
     cases_in_sets: usize,
     cursor: usize,
     random: fastrand::Rng,
 }
 
+/// How far one set has come on one target.
 #[derive(Clone, Default)]
-struct LaneState {
+struct SetState {
+    /// Indices into the record's rounds.
     rounds: Vec<usize>,
     counted: u32,
-    warmed: u32,
+    warmup_forks: u32,
+    /// By all its rounds, counted or not.
     spent_ns: f64,
     failed: Vec<usize>,
-    near_floor: bool,
-    has_rare_cost: bool,
-    has_late_tier: bool,
-    /// The width of the widest interval as a multiple of the width wanted.
-    shortfall: f64,
+    is_near_empty: bool,
+    warm_up: Option<WarmUp>,
+    /// Known once the first stage is over.
+    second_stage: Option<SecondStage>,
+}
+
+/// Both are counts of rounds in all.
+#[derive(Clone, Copy)]
+struct SecondStage {
+    needed: u32,
+    affordable: u32,
+}
+
+/// One set on one target.
+#[derive(Clone, Copy)]
+struct Place {
+    set: usize,
+    target: usize,
 }
 
 impl Schedule {
@@ -49,8 +71,8 @@ impl Schedule {
         record.seed = plans.iter().find_map(|plan| plan.seed).unwrap_or(seed);
         record.started_unix_ms = unix_ms;
         Ok(Schedule {
-            lanes: vec![LaneState::default(); record.sets.len() * record.targets.len()],
-            floor_rounds: vec![0; record.cases.len() * record.targets.len()],
+            states: vec![SetState::default(); record.sets.len() * record.targets.len()],
+            empty_loop_rounds: vec![0; record.cases.len() * record.targets.len()],
             cases_in_sets: record.sets.iter().map(|set| set.cases.len()).sum(),
             cursor: 0,
             random: fastrand::Rng::with_seed(record.seed.into()),
@@ -71,134 +93,186 @@ impl Schedule {
 
     /// The next round. Sets and targets take turns, so that drift favours none of them.
     pub fn next_round(&mut self) -> Option<RoundSpec> {
-        let mut in_turn = (0..self.lanes.len()).map(|offset| (self.cursor + offset) % self.lanes.len());
-        let Some(index) = in_turn.find(|&index| self.wants_round(index)) else {
+        let mut in_turn = (0..self.states.len()).map(|offset| (self.cursor + offset) % self.states.len());
+        let Some(index) = in_turn.find(|&index| self.rounds_left(self.place(index)) > 0) else {
             self.record.complete = true;
             return None;
         };
-        self.cursor = index + 1;
-        let (set_index, target) = (index / self.record.targets.len(), index % self.record.targets.len());
-        let (set, lane) = (&self.record.sets[set_index], &self.lanes[index]);
-        let floor = set
-            .floor
-            .filter(|&floor| lane.near_floor || self.floor_rounds[self.lane_index(floor, target)] < 2);
-        let cases = set.cases.iter().copied().chain(floor).filter(|case| !lane.failed.contains(case));
+        let (place, state) = (self.place(index), &self.states[index]);
+        let (set, stage) = (&self.record.sets[place.set], self.stage(place));
+        // A pilot keeps its turn, so that a first figure does not wait for every other set's pilot.
+        self.cursor = index + usize::from(stage != Stage::Pilot);
+        let empty_loop = set.floor.filter(|&case| {
+            let is_wanted = state.is_near_empty
+                || self.empty_loop_rounds[self.index(case, place.target)] < EMPTY_LOOP_ROUNDS;
+            is_wanted && stage != Stage::Pilot
+        });
+        let cases = set.cases.iter().copied().chain(empty_loop).filter(|case| !state.failed.contains(case));
         Some(RoundSpec {
-            set: set_index,
-            target,
+            set: place.set,
+            target: place.target,
             cases: cases.map(|case| (case, self.record.cases[case].clone())).collect(),
             settings: set.settings.clone(),
+            stage,
+            ordinal: state.counted,
+            warm_up: state.warm_up.clone().unwrap_or_default(),
+            fork_ns: self.fork_ns(place),
+            clock: self.record.targets[place.target].clock.clone(),
             seed: self.random.u32(..),
-            ordinal: lane.counted,
-            has_rare_cost: lane.has_rare_cost,
-            has_late_tier: lane.has_late_tier,
-            clock: self.record.targets[target].clock.clone(),
         })
     }
 
     /// Takes in the outcome of the round last handed out.
     pub fn accept(&mut self, outcome: RoundOutcome) -> Result<(), String> {
-        let RoundOutcome { mut round, clock, stuck_in_baseline, has_late_tier, unbudgeted_us } = outcome;
+        let RoundOutcome { mut round, clock, stuck_in_baseline } = outcome;
         self.record.validate_round(&round).map_err(|cause| format!("a round {cause}"))?;
         let environment = &mut self.record.targets[round.target];
         environment.clock = environment.clock.take().or(clock.filter(|clock| clock.is_plausible()));
         environment.stuck_in_baseline |= stuck_in_baseline;
 
-        let (index, plan) = (self.lane_index(round.set, round.target), &self.plans[round.set]);
-        let floor = self.record.sets[round.set]
-            .floor
-            .filter(|&floor| round.forks.iter().any(|fork| fork.case == floor));
-        let floor_index = floor.map(|floor| self.lane_index(floor, round.target));
-        let lane = &mut self.lanes[index];
+        let place = Place { set: round.set, target: round.target };
+        let (index, plan) = (self.index(place.set, place.target), &self.plans[place.set]);
+        let state = &mut self.states[index];
+        state.spent_ns += round.duration_ns();
+        state.rounds.push(self.record.rounds.len());
         match round.dropped {
-            Some(Dropped::Failed { case, .. }) => lane.failed.push(case),
-            Some(_) => {}
-            None if lane.warmed < plan.warmup_forks && !plan.test => {
-                lane.warmed += 1;
+            Some(Dropped::Failed { case, .. }) => state.failed.push(case),
+            Some(Dropped::WarmUp) => state.warm_up = Some(WarmUp::after(&round)),
+            Some(Dropped::TabHidden) => {}
+            None if state.warmup_forks < plan.warmup_forks && !plan.test => {
+                state.warmup_forks += 1;
                 round.dropped = Some(Dropped::WarmUp);
             }
-            None => {
-                lane.counted += 1;
-                lane.spent_ns += round.duration_us.saturating_sub(unbudgeted_us) as f64 * 1e3;
-                lane.has_late_tier |= has_late_tier;
-                floor_index.into_iter().for_each(|index| self.floor_rounds[index] += 1);
-            }
+            None => state.counted += 1,
         }
-        let set = &self.record.sets[round.set];
-        lane.rounds.push(self.record.rounds.len());
+        let counts = round.dropped.is_none();
+        let empty_loop = self.record.sets[place.set].floor.filter(|&case| round.fork_of(case).is_some());
         self.record.rounds.push(round);
-        let half_budget_ns = self.budget_ns(index) / 2.0;
-        let lane = &mut self.lanes[index];
-        if plan.forks.is_none() || lane.counted == 1 {
-            let measured = Lane::new(set, plan, lane.rounds.iter().map(|&round| &self.record.rounds[round]));
-            lane.shortfall = measured.shortfall(lane.spent_ns < half_budget_ns);
-            lane.has_rare_cost = measured.has_rare_cost();
-            lane.near_floor = measured.fastest_call_ns().is_some_and(|ns| ns < sizing::NEAR_FLOOR_NS);
+        if counts {
+            empty_loop
+                .map(|case| self.index(case, place.target))
+                .into_iter()
+                .for_each(|at| self.empty_loop_rounds[at] += 1);
+            self.review(place);
         }
         Ok(())
     }
 
-    /// A guess from 0 to 1 of how much of the run is done.
-    pub fn progress(&self) -> f64 {
-        let of_lane = |index: usize| {
-            let (lane, plan) = (&self.lanes[index], &self.plans[index / self.record.targets.len()]);
-            if !self.wants_round(index) {
-                return 1.0;
-            }
-            let counted = f64::from(lane.counted);
-            let needed = match fixed_rounds(plan) {
-                Some(rounds) => return counted / f64::from(rounds),
-                None => (counted * lane.shortfall.powi(2)).max(f64::from(plan.min_rounds)),
-            };
-            (counted / needed).max(lane.spent_ns / self.budget_ns(index)).min(counted / (counted + 1.0))
-        };
-        (0..self.lanes.len()).map(of_lane).sum::<f64>() / self.lanes.len().max(1) as f64
+    /// Looks at the figures, which happens only after the first round and after the first stage.
+    fn review(&mut self, place: Place) {
+        let (state, plan) = (self.state(place), &self.plans[place.set]);
+        let ends_first_stage = fixed_rounds(plan).is_none() && state.counted == plan.preset.first_rounds;
+        if state.counted > 1 && !ends_first_stage {
+            return;
+        }
+        let rounds: Vec<&Round> = state.rounds.iter().map(|&round| &self.record.rounds[round]).collect();
+        let read_ns = self.record.targets[place.target].read_ns();
+        let measured = SetRounds::new(&self.record.sets[place.set], plan, &rounds, read_ns);
+        let is_near_empty = measured.fastest_call_ns().is_some_and(|ns| ns < NEAR_EMPTY_NS);
+        let second_stage = ends_first_stage.then(|| SecondStage {
+            needed: stopping::rounds_needed(&measured.questions(), state.counted, plan),
+            affordable: self.affordable_rounds(place, &rounds).min(MOST_ROUNDS),
+        });
+        let index = self.index(place.set, place.target);
+        (self.states[index].is_near_empty, self.states[index].second_stage) = (is_near_empty, second_stage);
     }
 
-    fn lane_index(&self, set_or_case: usize, target: usize) -> usize {
+    /// A preset's budget counts only timed batches, so that a long warm-up costs a case no forks.
+    /// A budget that was asked for counts everything.
+    fn affordable_rounds(&self, place: Place, rounds: &[&Round]) -> u32 {
+        let (state, set) = (self.state(place), &self.record.sets[place.set]);
+        let counted = f64::from(state.counted);
+        let affordable = match self.budget_share_ns(place) {
+            Some(share_ns) => counted * share_ns / state.spent_ns,
+            None => {
+                let most_rounds = f64::from(self.plans[place.set].preset.most_rounds);
+                let budget_ns = most_rounds * self.fork_ns(place) * set.cases.len() as f64;
+                let forks =
+                    rounds.iter().flat_map(|round| &round.forks).filter(|fork| Some(fork.case) != set.floor);
+                (counted * budget_ns / forks.map(Fork::timed_ns).sum::<f64>()).round().min(most_rounds)
+            }
+        };
+        affordable as u32
+    }
+
+    /// The share of the planned rounds that is done. A second stage adds to them when it is decided.
+    pub fn progress(&self) -> f64 {
+        let done: u32 = self.states.iter().map(|state| state.counted).sum();
+        let left: u32 = (0..self.states.len()).map(|index| self.rounds_left(self.place(index))).sum();
+        f64::from(done) / f64::from(done + left).max(1.0)
+    }
+
+    /// About how long the run must take, if even its fewest rounds will take over twice its budget.
+    /// It is known from the first round that counts.
+    pub fn overrun_ns(&self) -> Option<f64> {
+        let round = self.record.rounds.iter().find(|round| round.dropped.is_none())?;
+        let fork_ns = round.duration_ns() / round.forks.len().max(1) as f64;
+        let forks = self.cases_in_sets * self.record.targets.len() * FEWEST_ROUNDS as usize;
+        let least_ns = fork_ns * forks as f64;
+        (least_ns > 2.0 * self.plans[round.set].budget_ns?).then_some(least_ns)
+    }
+
+    fn index(&self, set_or_case: usize, target: usize) -> usize {
         set_or_case * self.record.targets.len() + target
     }
 
-    fn wants_round(&self, index: usize) -> bool {
-        let targets = self.record.targets.len();
-        let (lane, plan) = (&self.lanes[index], &self.plans[index / targets]);
-        if !self.has_cases(index) {
-            return false;
-        }
-        let within_budget = lane.counted < FEWEST_ROUNDS || lane.spent_ns < self.budget_ns(index);
-        if let Some(rounds) = fixed_rounds(plan) {
-            return lane.counted < rounds && (within_budget || plan.budget_ns.is_none());
-        }
-        // A set goes on everywhere while it goes on anywhere, so that its targets stay interleaved.
-        let mut on_each_target = (0..targets).map(|target| self.lane_index(index / targets, target));
-        let unresolved = |index: usize| {
-            let lane = &self.lanes[index];
-            let can_improve = lane.shortfall > 1.0 && lane.spent_ns < self.budget_ns(index);
-            self.has_cases(index) && (lane.counted < plan.min_rounds || can_improve)
-        };
-        within_budget && lane.counted < MOST_ROUNDS && on_each_target.any(unresolved)
+    fn place(&self, index: usize) -> Place {
+        Place { set: index / self.record.targets.len(), target: index % self.record.targets.len() }
     }
 
-    fn has_cases(&self, index: usize) -> bool {
-        let (set, target) = (index / self.record.targets.len(), index % self.record.targets.len());
-        self.record.runs_on(set, &self.plans[set], target)
-            && self.record.sets[set].cases.iter().any(|case| !self.lanes[index].failed.contains(case))
+    fn state(&self, place: Place) -> &SetState {
+        &self.states[self.index(place.set, place.target)]
     }
 
-    fn budget_ns(&self, index: usize) -> f64 {
-        let targets = self.record.targets.len();
-        let (plan, cases) =
-            (&self.plans[index / targets], self.record.sets[index / targets].cases.len() as f64);
-        match plan.budget_ns {
-            Some(whole_run_ns) => whole_run_ns * cases / (self.cases_in_sets * targets) as f64,
-            None => {
-                let step_ns =
-                    self.lanes[index].rounds.last().map_or(0.0, |&round| self.record.rounds[round].step_ns);
-                // A coarse clock needs long batches, and so more time for the same number of rounds.
-                let coarseness = (sizing::batch_ns(step_ns, plan.threads) / 1e6).sqrt().min(2.8);
-                plan.budget_per_case_ns * cases * coarseness
+    fn stage(&self, place: Place) -> Stage {
+        let state = self.state(place);
+        if state.warm_up.is_none() && self.plans[place.set].needs_pilot() {
+            Stage::Pilot
+        } else if state.second_stage.is_none() {
+            Stage::First
+        } else {
+            Stage::Second
+        }
+    }
+
+    fn rounds_left(&self, place: Place) -> u32 {
+        let (state, plan, set) = (self.state(place), &self.plans[place.set], &self.record.sets[place.set]);
+        let has_cases = set.cases.iter().any(|case| !state.failed.contains(case));
+        if !has_cases || !self.record.runs_on(place.set, plan, place.target) {
+            return 0;
+        }
+        let mut planned = match state.second_stage {
+            None => fixed_rounds(plan).unwrap_or(plan.preset.first_rounds),
+            // A set goes on everywhere while it goes on anywhere, so that its targets stay interleaved.
+            Some(own) => {
+                let targets = 0..self.record.targets.len();
+                let stages = targets.filter_map(|target| self.state(Place { target, ..place }).second_stage);
+                stages.map(|stage| stage.needed.min(stage.affordable)).max().unwrap_or(0).min(own.affordable)
             }
+        };
+        if self.budget_share_ns(place).is_some_and(|share_ns| state.spent_ns >= share_ns) {
+            planned = planned.min(FEWEST_ROUNDS);
         }
+        planned.saturating_sub(state.counted)
+    }
+
+    fn budget_share_ns(&self, place: Place) -> Option<f64> {
+        let share = self.record.sets[place.set].cases.len() as f64
+            / (self.cases_in_sets * self.record.targets.len()) as f64;
+        Some(share * self.plans[place.set].budget_ns?)
+    }
+
+    /// How long each fork is timed.
+    fn fork_ns(&self, place: Place) -> f64 {
+        let (plan, target) = (&self.plans[place.set], &self.record.targets[place.target]);
+        let mut fork_ns = plan.preset.fork_ns * if target.isolated.is_some() { BROWSER_FACTOR } else { 1.0 };
+        if let Some(share_ns) = self.budget_share_ns(place) {
+            // A small budget is better spent on shorter forks than on fewer. Half of it goes on starting them.
+            let forks = f64::from(plan.preset.first_rounds) * self.record.sets[place.set].cases.len() as f64;
+            fork_ns = fork_ns.min(share_ns / 2.0 / forks);
+        }
+        let step_ns = plan.step_ns(target.clock.as_ref().map_or(0.0, |clock| clock.step_ns));
+        fork_ns.max(FEWEST_TURNS * sizing::batch_ns(step_ns, plan.threads).min(sizing::LONG_BATCH_NS))
     }
 }
 

@@ -185,7 +185,7 @@ impl Lesson {
                 manifest,
                 settings: self.settings(part, knobs),
                 label: Some(part.label.clone()),
-                build: None,
+                ..Part::default()
             });
         }
         (sources, parts)

@@ -97,7 +97,7 @@ fn correlation(results: &Results, target: usize) -> Option<Plot> {
         Some(samples(a)?.iter().zip(samples(b)?).map(|(a, b)| (a.ns_per_call(), b.ns_per_call())))
     });
     let points: Vec<(f64, f64)> = neighbours.flatten().collect();
-    let (_, correlation) = linear_fit(&points)?;
+    let correlation = linear_fit(&points)?.correlation;
     let label = |case: usize| results.record.cases[case].label();
     Some(Plot {
         caption: format!(

@@ -3,6 +3,7 @@
 use crate::document::Bar;
 use crate::numbers::{self, Unit};
 use crate::summary::ResultLine;
+use tickbench_core::analysis::warm_up::TOP_TIER_CALLS;
 use tickbench_core::analysis::{Block, Row};
 use tickbench_core::host::plan::{Mode, TIME_UNITS};
 use tickbench_core::stats::Interval;
@@ -83,6 +84,8 @@ pub fn fill_line(named: ResultLine, block: &Block, row: &Row) -> ResultLine {
     ResultLine {
         mode: block.plan.mode(),
         ns_per_op: row.time_ns.into(),
+        forks_ns: if is_timed { row.forks_ns.clone() } else { Vec::new() },
+        late_tier: row.late_tier,
         warnings: row.diagnoses.clone(),
         error: row.error.clone(),
         level: Some(block.plan.level),
@@ -169,11 +172,21 @@ pub fn table_cells(
         .iter()
         .for_each(|(name, per_op)| add(&format!("{name}/op"), Some(numbers::brief(*per_op))));
     add("against baseline", Some(bar.relation.clone()));
-    add("p", block.comparison(row.case).and_then(|comparison| comparison.p_value).map(numbers::p_value));
+    add("p", block.comparison(row.case).and_then(|comparison| comparison.p_value()).map(numbers::p_value));
     cells
 }
 
-/// Where the platform could not do what was asked, what it did in its place.
+/// Said once for a section, if some of its JavaScript made too few calls to rule out a later tier.
+pub fn tier_remark<'a>(rows: impl Iterator<Item = &'a Row>) -> Option<String> {
+    let calls = rows.filter_map(|row| row.calls_short_of_top_tier).reduce(f64::min)?;
+    Some(format!(
+        "Warm-up was watched for as few as {} calls. An engine can take {} to reach its last tier, so a program that runs longer may get faster.",
+        numbers::count(calls),
+        numbers::count(TOP_TIER_CALLS)
+    ))
+}
+
+/// What qualifies one row, such as what the platform did in place of what was asked.
 pub fn remarks(label: &str, block: &Block, row: &Row) -> Vec<String> {
     let grouped =
         row.percentiles.as_ref().filter(|percentiles| percentiles.calls_per_reading > 1).map(|percentiles| {
@@ -191,7 +204,16 @@ pub fn remarks(label: &str, block: &Block, row: &Row) -> Vec<String> {
         row.profile.as_ref().filter(|profile| block.plan.profile && profile.allocations.is_none());
     let uncounted = uncounted
         .map(|_| "allocations are counted only for Rust suites under tickbench's allocator.".to_owned());
-    [grouped, uncounted, row.facts.note.clone()]
+    let late_tier = row.late_tier.map(|tier| {
+        format!(
+            "a call took {} for the first {} calls ({}), and then {}. The later speed is the one measured.",
+            numbers::time(tier.early_ns),
+            numbers::significant(tier.after_calls, 2),
+            numbers::time(tier.after_ns),
+            numbers::time(tier.late_ns)
+        )
+    });
+    [grouped, uncounted, late_tier, row.facts.note.clone()]
         .into_iter()
         .flatten()
         .map(|remark| format!("{label}: {remark}"))

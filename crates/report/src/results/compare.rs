@@ -4,9 +4,9 @@ use super::Results;
 use crate::document::{Bar, Document, Quantity, Section, Warning};
 use crate::summary::{ComparisonLine, Report, ResultLine};
 use crate::{numbers, wording};
-use std::collections::BTreeMap;
-use tickbench_core::analysis::{Comparison, Verdict};
-use tickbench_core::record::{Environment, Record};
+use std::collections::{BTreeMap, BTreeSet};
+use tickbench_core::analysis::{Comparison, Evidence};
+use tickbench_core::record::{Environment, Record, Set};
 use tickbench_core::stats::Estimate;
 
 const NOT_INTERLEAVED: &str = "These runs were not interleaved: a change in the machine between them looks like a change in the code. --baseline avoids that.";
@@ -31,7 +31,7 @@ pub fn compare(old_record: &Record, new_record: &Record) -> Result<Report, Strin
         .collect();
 
     let mut summary = new.summary();
-    summary.comparisons.clear();
+    (summary.comparisons, summary.added, summary.removed) = Default::default();
     summary.notes.push(NOT_INTERLEAVED.into());
     let mut section =
         Section { heading: "New time over old".into(), axis: Quantity::Ratio, ..Section::default() };
@@ -41,19 +41,28 @@ pub fn compare(old_record: &Record, new_record: &Record) -> Result<Report, Strin
             + &if by_target { format!(" · {}", line.target) } else { String::new() };
         let Some((old_block, old_row)) = old_rows.remove(&key(&line)) else {
             section.notes.push(format!("{label} is only in the new record."));
+            summary.added.push(label);
             continue;
         };
         let difference =
             environment_difference(&old_record.targets[old_block.target], &new_record.targets[block.target]);
-        summary.notes.extend(difference.filter(|note| !summary.notes.contains(note)));
+        let settings = settings_difference(&old_record.sets[old_block.set], &new_record.sets[block.set]);
+        for note in [difference, settings].into_iter().flatten() {
+            if !summary.notes.contains(&note) {
+                summary.notes.push(note);
+            }
+        }
 
         let ratio = Estimate::of_unpaired_ratio(&old_row.forks_ns, &row.forks_ns)
             .filter(|_| row.time_ns.and(old_row.time_ns).is_some());
-        let comparison = Comparison::new(old_row.case, row.case, ratio, block.rounds, &block.plan);
-        if matches!(comparison.verdict, Verdict::Faster | Verdict::Slower) {
+        let evidence =
+            Evidence { mean: ratio, rounds: block.rounds.min(old_block.rounds), ..Evidence::default() };
+        let comparison =
+            Comparison::new(old_row.case, row.case, evidence, block.plan.level, block.plan.threshold);
+        if comparison.verdict.is_different() {
             section.leads.push(wording::verdict(&comparison, "before", &label, block.plan.threshold, None));
         }
-        let relation = wording::relation(comparison.ratio, comparison.verdict);
+        let relation = wording::relation(&comparison);
         let time = |row: &tickbench_core::analysis::Row| {
             row.time_ns.map_or("no time".into(), numbers::time_with_bounds)
         };
@@ -76,9 +85,8 @@ pub fn compare(old_record: &Record, new_record: &Record) -> Result<Report, Strin
     if summary.comparisons.is_empty() {
         return Err("the two records have no case in common".into());
     }
-    section.notes.extend(old_rows.keys().map(|(name, params, ..)| {
-        format!("{} is only in the old record.", numbers::with_params(name, params))
-    }));
+    summary.removed = old_rows.keys().map(|(name, params, ..)| numbers::with_params(name, params)).collect();
+    section.notes.extend(summary.removed.iter().map(|name| format!("{name} is only in the old record.")));
     if section.leads.is_empty() {
         section.leads.push("No case is surely faster or slower.".into());
     }
@@ -103,4 +111,15 @@ fn environment_difference(old: &Environment, new: &Environment) -> Option<String
             wording::environment(new)
         )
     })
+}
+
+fn settings_difference(old: &Set, new: &Set) -> Option<String> {
+    let (old, new) = (old.measuring_settings(), new.measuring_settings());
+    let names: BTreeSet<&str> = old.iter().chain(new.iter()).map(|(name, _)| name).collect();
+    let described = |name: &str| {
+        let [old, new] = [&old, &new].map(|settings| settings.get(name).unwrap_or("not set"));
+        (old != new).then(|| format!("{name} was {old} and is {new}"))
+    };
+    let differences: Vec<String> = names.into_iter().filter_map(described).collect();
+    (!differences.is_empty()).then(|| format!("Warning: the settings differ: {}.", differences.join("; ")))
 }

@@ -13,7 +13,7 @@ use crate::{numbers, wording};
 use std::collections::{BTreeMap, BTreeSet};
 use tickbench_core::analysis::{Analysis, Block, Diagnosis, Row, Verdict, analyse};
 use tickbench_core::host::plan::Mode;
-use tickbench_core::record::Record;
+use tickbench_core::record::{Record, Set};
 
 /// A record with its analysis.
 pub struct Results<'a> {
@@ -103,6 +103,7 @@ impl<'a> Results<'a> {
                 .collect(),
             ..Summary::default()
         };
+        (summary.added, summary.removed) = (self.cases_of_one_build(false), self.cases_of_one_build(true));
         let mut floors_seen = BTreeSet::new();
         for block in blocks {
             for row in &block.rows {
@@ -124,8 +125,24 @@ impl<'a> Results<'a> {
             params: sweep.fixed.clone(),
             target: record.targets[blocks[sweep.block].target].target.clone(),
             exponent: sweep.exponent,
+            exponent_low: sweep.exponent_bounds.map(|bounds| bounds.0),
+            exponent_high: sweep.exponent_bounds.map(|bounds| bounds.1),
         }));
         summary
+    }
+
+    /// Where builds are compared: the cases that only the first has, or else only a later one.
+    fn cases_of_one_build(&self, of_first: bool) -> Vec<String> {
+        let cases = &self.record.cases;
+        let first_build = cases.iter().filter(|case| case.source == 0).find_map(|case| case.build.as_ref());
+        let is_unmatched =
+            |set: &&Set| set.cases.iter().all(|&case| cases[case].build == cases[set.cases[0]].build);
+        let unmatched = self.record.sets.iter().filter(is_unmatched).map(|set| &cases[set.cases[0]]);
+        let wanted =
+            unmatched.filter(|case| case.build.is_some() && (case.build.as_ref() == first_build) == of_first);
+        let names: BTreeSet<String> =
+            wanted.map(|case| numbers::with_params(&case.key.name, &case.key.params)).collect();
+        names.into_iter().collect()
     }
 
     /// One section for each group in each mode on each target. Lone cases of a lesson's parts share one.
@@ -152,7 +169,7 @@ impl<'a> Results<'a> {
         let section = |(blocks, sweeps): &(Vec<&Block>, Vec<_>)| {
             let mut section = self.section(blocks);
             section.plots.extend(plots::sweeps(sweeps));
-            section.notes.extend(sweeps.iter().map(|sweep| plots::sweep_sentence(sweep)));
+            section.notes.extend(sweeps.iter().filter_map(|sweep| plots::sweep_sentence(sweep)));
             section
         };
         grouped
@@ -165,7 +182,10 @@ impl<'a> Results<'a> {
     fn section(&self, blocks: &[&Block]) -> Section {
         let (first, record) = (blocks[0], self.record);
         let (set, mode) = (&record.sets[first.set], first.plan.mode());
-        let rows = self.distinct_rows(blocks.iter().copied());
+        // A group that was split shows its baseline in each piece, since that is what its ratios are to.
+        let measured = blocks.iter().filter(|block| !block.is_skipped);
+        let rows: Vec<(&Block, &Row)> =
+            measured.flat_map(|&block| block.rows.iter().map(move |row| (block, row))).collect();
         let mixes_parts = blocks.iter().any(|block| record.sets[block.set].part != set.part);
         let short_name = |case: usize| {
             let label = self.label(case);
@@ -243,6 +263,7 @@ impl<'a> Results<'a> {
             let verb = if mode == Mode::Throughput { "runs at" } else { "takes" };
             section.leads.push(format!("{} {verb} {}.", bar.label, bar.value_text));
         }
+        section.notes.extend(cells::tier_remark(rows.iter().map(|(_, row)| *row)));
         section.plots.extend(plots::percentiles(&distributions));
         section
     }
@@ -250,7 +271,7 @@ impl<'a> Results<'a> {
     fn bar(&self, block: &Block, row: &Row, label: String, style: &cells::Style, is_reference: bool) -> Bar {
         let is_baseline = block.comparisons.first().is_some_and(|first| first.baseline == row.case);
         let relation = match block.comparison(row.case) {
-            Some(comparison) => wording::relation(comparison.ratio, comparison.verdict),
+            Some(comparison) => wording::relation(comparison),
             None => if is_baseline { "baseline" } else { "" }.to_owned(),
         };
         let warning = |&diagnosis: &Diagnosis| {

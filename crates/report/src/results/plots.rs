@@ -10,13 +10,20 @@ use tickbench_core::record::{Record, Role};
 const MAX_SERIES: usize = 8;
 const MAX_TIMELINE_POINTS: usize = 3_000;
 
-pub fn sweep_sentence(sweep: &Sweep) -> String {
-    format!(
-        "{}: time grows as {}^{:.2}.",
-        numbers::with_params(&sweep.label, &sweep.fixed),
-        sweep.param,
-        sweep.exponent
-    )
+/// An exponent whose interval is wider than this could be any of two neighbouring powers.
+const WIDEST_EXPONENT_INTERVAL: f64 = 1.0;
+
+/// Nothing from two points, which any power fits.
+pub fn sweep_sentence(sweep: &Sweep) -> Option<String> {
+    let (name, (low, high)) = (numbers::with_params(&sweep.label, &sweep.fixed), sweep.exponent_bounds?);
+    // Adding zero turns a rounded -0 into 0.
+    let [exponent, low, high] =
+        [sweep.exponent, low, high].map(|value| (100.0 * value).round() / 100.0 + 0.0);
+    Some(if high - low > WIDEST_EXPONENT_INTERVAL {
+        format!("{name}: these values of {} fit no one power ({low:.1} to {high:.1}).", sweep.param)
+    } else {
+        format!("{name}: time grows as {}^{exponent:.2} ({low:.2} to {high:.2}).", sweep.param)
+    })
 }
 
 /// One plot for each param that has three values or more.

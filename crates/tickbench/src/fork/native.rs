@@ -27,6 +27,17 @@ impl Clock for SystemClock {
             .elapsed()
             .map_or_else(|earlier| -earlier.duration().as_secs_f64(), |later| later.as_secs_f64())
     }
+
+    /// The second figure of `schedstat` is the time spent on a run queue. The buffer is on the stack,
+    /// so that the case's heap stays as the case left it.
+    #[cfg(target_os = "linux")]
+    fn waited_ns(&self) -> Option<u64> {
+        use std::os::unix::fs::FileExt;
+        thread_local!(static FIGURES: Option<std::fs::File> = std::fs::File::open("/proc/thread-self/schedstat").ok());
+        let mut text = [0; 64];
+        let length = FIGURES.with(|file| file.as_ref()?.read_at(&mut text, 0).ok())?;
+        str::from_utf8(&text[..length]).ok()?.split(' ').nth(1)?.parse().ok()
+    }
 }
 
 pub(super) fn start(make: impl FnOnce() -> SuiteSubject) {
@@ -43,15 +54,27 @@ pub(super) fn start(make: impl FnOnce() -> SuiteSubject) {
             exit(2);
         }
     };
-    // The host holds our stdin open. If it dies while a case spins, this ends the orphan.
-    std::thread::spawn(|| {
-        let _ = io::copy(&mut io::stdin(), &mut io::sink());
-        exit(1);
-    });
+    end_with_the_host();
     panic::set_hook(Box::new(|info| {
         *LAST_PANIC.lock().unwrap_or_else(PoisonError::into_inner) = panic_message(info)
     }));
     guarded(|| serve_until_closed(make()));
+}
+
+/// If the host dies while a case spins, this ends the orphan. The kernel does it, since a thread that
+/// watched for it would make glibc's `malloc` take locks that a plain program's does not.
+#[cfg(target_os = "linux")]
+fn end_with_the_host() {
+    let _ = rustix::process::set_parent_process_death_signal(Some(rustix::process::Signal::KILL));
+}
+
+/// If the host dies while a case spins, this ends the orphan: the host holds our stdin open.
+#[cfg(not(target_os = "linux"))]
+fn end_with_the_host() {
+    std::thread::spawn(|| {
+        let _ = io::copy(&mut io::stdin(), &mut io::sink());
+        exit(1);
+    });
 }
 
 pub(super) fn park(subject: SuiteSubject, opened: &Reply) -> ! {

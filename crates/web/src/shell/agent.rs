@@ -2,6 +2,7 @@
 
 use super::sandbox::Sandbox;
 use super::{browser, local};
+use futures_util::future::LocalBoxFuture;
 use gloo_timers::callback::Interval;
 use tickbench_report::relay::{AgentReport, Order};
 
@@ -15,8 +16,9 @@ pub async fn serve() -> Result<(), String> {
         report = match local::post(ROUTE, &report).await? {
             Order::Wait => AgentReport::Waiting,
             Order::Quit => return Err("Finished. You can close this tab.".into()),
-            Order::Load(sources) => {
+            Order::Load { sources, can_pin } => {
                 sandbox = Sandbox::new(sources);
+                sandbox.pin_workers = can_pin.then_some(ask_for_one_core);
                 AgentReport::Loaded
             }
             Order::Do(job) => {
@@ -30,4 +32,8 @@ pub async fn serve() -> Result<(), String> {
             }
         };
     }
+}
+
+fn ask_for_one_core() -> LocalBoxFuture<'static, ()> {
+    Box::pin(async { drop(local::post::<Order>(ROUTE, &AgentReport::Warm).await) })
 }

@@ -20,7 +20,7 @@ use tickbench_report::link::{Link, Subject};
 use tickbench_report::relay::{Local, Module, NativeJob, NativeSource, Source};
 use tickbench_report::shared::SharedRun;
 use tickbench_report::snippet::Snippet;
-use tickbench_report::{course as lessons, files};
+use tickbench_report::{course as lessons, files, wording};
 
 const REPAINT_EVERY_MS: f64 = 300.0;
 /// Lets the browser finish painting before the next forks start.
@@ -108,7 +108,7 @@ pub async fn run(Task { mut link, natively: also_natively }: Task) -> Result<Opt
     let lesson =
         if let Subject::Lesson { slug, .. } = &link.subject { course.lesson(slug).ok() } else { None };
 
-    let mut repaint_after_ms = 0.0;
+    let (mut repaint_after_ms, mut is_overrun_told) = (0.0, false);
     while let Some(spec) = schedule.next_round() {
         let finished = match spec.target {
             0 => unless_stopped(sandbox.perform(&Job::Round(spec))).await,
@@ -124,8 +124,13 @@ pub async fn run(Task { mut link, natively: also_natively }: Task) -> Result<Opt
                 break;
             }
         }
+        if let Some(least_ns) = schedule.overrun_ns().filter(|_| !is_overrun_told) {
+            dispatch(Message::Notice(wording::overrun(least_ns)));
+            is_overrun_told = true;
+        }
         let started_ms = now_ms();
-        if started_ms >= repaint_after_ms {
+        let has_figure = schedule.record().rounds.last().is_some_and(|round| !round.is_finished_pilot());
+        if has_figure && started_ms >= repaint_after_ms {
             dispatch(Message::Progressed(
                 Box::new(Outcome::of(schedule.record(), lesson)),
                 schedule.progress(),

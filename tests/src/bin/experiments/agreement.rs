@@ -36,7 +36,7 @@ pub fn agreement(options: &Options) {
     cargo(&desk, "fetch", &["vendor", "--respect-source-config", "../crates"]);
 
     header("Crate | Case | criterion | tickbench ÷ criterion");
-    let wanted = options.targets(&CRATES.map(|(name, ..)| name));
+    let wanted = options.chosen(&CRATES.map(|(name, ..)| name));
     let repeats = options.repeats.unwrap_or(3);
     let (mut best, mut single, mut control) = (Vec::new(), Vec::new(), Vec::new());
     for (name, _, file) in CRATES.into_iter().filter(|(name, ..)| wanted.contains(name)) {

@@ -29,7 +29,7 @@ fn time_runs(page: &Page, before_each: impl Fn(usize)) -> [f64; 2] {
 
 fn browsers(options: &Options) -> impl Iterator<Item = (Engine, &'static str)> {
     let all = [(Engine::Chromium, "chromium"), (Engine::Firefox, "firefox")];
-    all.into_iter().filter(|(_, target)| !options.targets(&[target]).is_empty())
+    all.into_iter().filter(|(_, target)| !options.chosen(&[target]).is_empty())
 }
 
 pub fn page(options: &Options) {

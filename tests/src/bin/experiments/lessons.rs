@@ -10,7 +10,7 @@ pub fn lessons(options: &Options) {
     let course =
         Course::from_json(&std::fs::read(in_workspace("dist/course.json")).expect("the site is built"))
             .expect("the course is sound");
-    let (desk, targets) = (Desk::default(), options.targets(&["native", "chromium", "firefox", "webkit"]));
+    let (desk, targets) = (Desk::default(), options.chosen(&["native", "chromium", "firefox", "webkit"]));
     header(&format!("Lesson | {} | Warnings", targets.join(" | ")));
     for lesson in &course.lessons {
         let mut warnings = std::collections::BTreeSet::new();

@@ -1,9 +1,12 @@
-//! `cargo xtask bench [NAME] [REPEATS] [TARGET...]`: the timing experiments. They print Markdown.
+//! `cargo xtask bench [NAME] [REPEATS] [TARGET|MACHINE|TOOL...]`: the timing experiments. They print Markdown.
 
 mod agreement;
 mod costs;
+mod everyday;
 mod lessons;
 mod peers;
+mod plain;
+mod simulated;
 mod verdicts;
 
 use std::process::{Command, ExitCode};
@@ -13,33 +16,41 @@ use tickbench_tests::command::{Desk, Running};
 
 type Experiment = fn(&Options);
 
-const EXPERIMENTS: [(&str, Experiment); 13] = [
+const EXPERIMENTS: [(&str, Experiment); 15] = [
     ("page", costs::page),
     ("leaks", costs::leaks),
     ("scale", costs::scale),
     ("verdicts", verdicts::verdicts),
     ("coarse", verdicts::coarse),
     ("accuracy", verdicts::accuracy),
-    ("solo", verdicts::solo),
+    ("everyday", everyday::everyday),
+    ("solo", everyday::solo),
+    ("simulated", simulated::simulated),
+    ("plain", plain::plain),
     ("snippets", verdicts::snippets),
     ("bodies", verdicts::bodies),
     ("gate", verdicts::gate),
-    ("peers", peers::peers),
     ("agreement", agreement::agreement),
     ("lessons", lessons::lessons),
 ];
 
 pub struct Options {
     repeats: Option<usize>,
-    targets: Vec<String>,
+    words: Vec<String>,
 }
 
 impl Options {
-    pub fn targets<'a>(&self, all: &[&'a str]) -> Vec<&'a str> {
+    /// Those of `all` that were named. With no word at all, that is every one.
+    pub fn named<'a>(&self, all: &[&'a str]) -> Vec<&'a str> {
         all.iter()
             .copied()
-            .filter(|target| self.targets.is_empty() || self.targets.iter().any(|wanted| wanted == target))
+            .filter(|choice| self.words.is_empty() || self.words.iter().any(|word| word == choice))
             .collect()
+    }
+
+    /// Those of `all` that were named, or every one if the words are about something else.
+    pub fn chosen<'a>(&self, all: &[&'a str]) -> Vec<&'a str> {
+        Some(self.named(all)).filter(|named| !named.is_empty()).unwrap_or(all.to_vec())
     }
 }
 
@@ -51,9 +62,9 @@ fn main() -> ExitCode {
         be_a_neighbour(seed.parse().unwrap_or(0));
         return ExitCode::SUCCESS;
     }
-    let (numbers, targets): (Vec<_>, Vec<_>) =
+    let (numbers, words): (Vec<_>, Vec<_>) =
         args.iter().skip(1).cloned().partition(|word| word.parse::<usize>().is_ok());
-    let options = Options { repeats: numbers.first().and_then(|number| number.parse().ok()), targets };
+    let options = Options { repeats: numbers.first().and_then(|number| number.parse().ok()), words };
     let chosen: Vec<_> =
         EXPERIMENTS.iter().filter(|(name, _)| args.first().is_none_or(|wanted| wanted == name)).collect();
     if chosen.is_empty() {

@@ -1,152 +1,127 @@
-//! The same chain under other tools, each from its registry with its default settings.
+//! The everyday bodies under other tools, each from its registry with its default settings, on an idle machine.
 
-use crate::verdicts::{DIFFERENT, count, pair, ratios, snippet_pair};
-use crate::{Options, header, records, seconds};
-use serde_json::Value;
+use crate::everyday::{JAVASCRIPT_BODIES, javascript};
+use crate::{Options, header};
 use std::path::Path;
 use std::process::Command;
 use std::time::Instant;
-use tickbench_core::analysis::Verdict;
 use tickbench_core::stats::median;
+use tickbench_suites::everyday::NAMES as RUST_BODIES;
 use tickbench_tests::command::{Desk, Running, finish};
 use tickbench_tests::in_workspace;
 use tickbench_tests::page::wait_until;
 use tickbench_tests::static_host::StaticHost;
 
-/// What one tool made of one pair.
+/// For the tools that give no verdict, figures this far apart count as one.
+const THRESHOLD: f64 = 0.01;
+
+/// What one tool made of one body.
 struct Judgement {
-    ratio: f64,
-    is_different: bool,
-    seconds: f64,
+    is_false_alarm: bool,
+    is_found: bool,
+    pair_seconds: f64,
 }
 
-/// For the tools that give no verdict: their figures are more than 1% apart.
-fn by_threshold(ratio: f64, seconds: f64) -> Judgement {
-    Judgement { ratio, is_different: (ratio - 1.0).abs() > 0.01, seconds }
-}
-
-fn row(tool: &str, alarms: String, found: String, ratios: Vec<f64>, seconds: f64) {
-    println!(
-        "| {tool} | {alarms} | {found} | {:.2}% | {seconds:.2} s |",
-        100.0 * median(ratios.iter().map(|ratio| (ratio / 1.02 - 1.0).abs()))
-    );
-}
-
-fn peer_row(tool: &str, repeats: usize, mut judge: impl FnMut(u32) -> Judgement) {
-    let (same, apart): (Vec<Judgement>, Vec<Judgement>) =
-        (0..repeats).map(|_| (judge(100), judge(102))).unzip();
-    let alarms = same.iter().filter(|judged| judged.is_different).count();
-    let found = apart.iter().filter(|judged| judged.is_different && judged.ratio > 1.0).count();
-    let (ratios, seconds) = (
-        apart.iter().map(|judged| judged.ratio).collect(),
-        median(apart.iter().map(|judged| judged.seconds)),
-    );
-    row(tool, format!("{alarms} of {repeats}"), format!("{found} of {repeats}"), ratios, seconds);
-}
-
-pub fn peers(options: &Options) {
-    let (peers, desk, repeats) = (in_workspace("peers"), Desk::default(), options.repeats.unwrap_or(20));
-    let target_dir = in_workspace("target/peers");
-    finish(
-        Command::new("cargo")
-            .current_dir(&peers)
-            .args(["build", "--release", "--target-dir"])
-            .arg(&target_dir),
-    )
-    .exits(0);
-    finish(
-        Command::new("npm")
-            .args(["install", "--no-save", "--no-package-lock", "tinybench@6", "mitata@1", "--prefix"])
-            .arg(desk.path()),
-    )
-    .exits(0);
-    desk.write("peers.js", std::fs::read(peers.join("peers.js")).expect("it is committed"));
-    desk.write("index.html", "<script type=module src=peers.js></script>");
-
-    header("Tool | Identical called different | 2% found | Median error of the ratio | Time for a pair");
-    let ours = |tool: &str, arguments: &dyn Fn(u32) -> String| {
-        let [same, apart] = [100, 102].map(|rounds| records(&desk, &arguments(rounds), repeats));
-        row(
-            tool,
-            count(&same, &DIFFERENT),
-            count(&apart, &[Verdict::Slower]),
-            ratios(&apart),
-            median(apart.iter().map(seconds)),
-        );
-    };
-    let run = |tool: &str, rounds: u32| {
-        let mut command = Command::new(target_dir.join(format!("release/with_{tool}")));
-        finish(
-            command
-                .current_dir(desk.path())
-                .env("CRITERION_HOME", desk.path())
-                .env("ROUNDS", rounds.to_string())
-                .arg("--bench"),
-        )
-        .exits(0)
-        .stdout
-    };
-    // criterion judges a run against the one before.
-    let with_criterion = |rounds| {
-        let started = Instant::now();
-        run("criterion", 100);
-        let said = run("criterion", rounds);
-        let change: Value =
-            serde_json::from_str(&desk.read("chain/change/estimates.json")).expect("criterion wrote it");
-        let ratio = 1.0 + change["mean"]["point_estimate"].as_f64().expect("it holds the change");
+impl Judgement {
+    /// From the figures for 20 units, 20 again, and 21, which took `seconds` in all.
+    fn by_threshold([first, again, longer]: [f64; 3], seconds: f64) -> Judgement {
         Judgement {
-            ratio,
-            is_different: said.contains("Performance has"),
-            seconds: started.elapsed().as_secs_f64(),
-        }
-    };
-    let with_divan = |rounds| {
-        let started = Instant::now();
-        let said = run("divan", rounds);
-        let median_ns = |line: &str| line.split('│').nth(2)?.trim().strip_suffix(" ns")?.parse::<f64>().ok();
-        let medians: Vec<f64> = said.lines().filter_map(median_ns).collect();
-        by_threshold(medians[1] / medians[0], started.elapsed().as_secs_f64())
-    };
-    for tool in options.targets(&["native", "criterion", "divan", "chromium", "tinybench", "mitata"]) {
-        match tool {
-            "native" => ours("tickbench, native", &|rounds| pair(tool, rounds)),
-            "chromium" => ours("tickbench, Chromium", &|rounds| snippet_pair(tool, rounds)),
-            "criterion" => peer_row(tool, repeats, with_criterion),
-            "divan" => peer_row(tool, repeats, with_divan),
-            _ => peer_row(tool, repeats, |rounds| in_chromium(desk.path(), tool, rounds)),
+            is_false_alarm: (again / first - 1.0).abs() > THRESHOLD,
+            is_found: longer / first > 1.0 + THRESHOLD,
+            pair_seconds: seconds * 2.0 / 3.0,
         }
     }
 }
 
+pub fn peers(options: &Options) {
+    let tools = options.named(&["criterion", "divan", "tinybench", "mitata"]);
+    if tools.is_empty() {
+        return;
+    }
+    let desk = Desk::default();
+    install(&desk);
+    header("Tool | Identical called different | 5% found | Median time");
+    for tool in tools {
+        let bodies: &[&str] =
+            if matches!(tool, "criterion" | "divan") { &RUST_BODIES } else { &JAVASCRIPT_BODIES };
+        let judge = |body: &&str| match tool {
+            "criterion" => with_criterion(&desk, body),
+            "divan" => with_divan(&desk, body),
+            _ => in_chromium(desk.path(), tool, body),
+        };
+        // They take several times as long as we do.
+        let repeats = options.repeats.unwrap_or(5).div_ceil(3);
+        let judged: Vec<Judgement> = bodies.repeat(repeats).iter().map(judge).collect();
+        let alarms = judged.iter().filter(|judged| judged.is_false_alarm).count();
+        let found = judged.iter().filter(|judged| judged.is_found).count();
+        let seconds = median(judged.iter().map(|judged| judged.pair_seconds));
+        println!("| {tool} | {alarms} of {0} | {found} of {0} | {seconds:.2} s |", judged.len());
+    }
+}
+
+fn install(desk: &Desk) {
+    let mut cargo = Command::new("cargo");
+    cargo.current_dir(in_workspace("peers")).args(["build", "--release", "--target-dir"]);
+    finish(cargo.arg(in_workspace("target/peers"))).exits(0);
+    let mut npm = Command::new("npm");
+    npm.args(["install", "--no-save", "--no-package-lock", "tinybench@6", "mitata@1", "--prefix"]);
+    finish(npm.arg(desk.path())).exits(0);
+    desk.write("everyday.js", javascript() + "export { workOf };");
+    desk.write("peers.js", std::fs::read(in_workspace("peers/peers.js")).expect("it is committed"));
+    desk.write("index.html", "<script type=module src=peers.js></script>");
+}
+
+fn run_native(desk: &Desk, tool: &str, body: &str, units: u32, flags: &[&str]) -> String {
+    let mut command = Command::new(in_workspace(&format!("target/peers/release/with_{tool}")));
+    command.current_dir(desk.path()).env("CRITERION_HOME", desk.path()).arg("--bench").args(flags);
+    finish(command.env("BODY", body).env("UNITS", units.to_string())).exits(0).stdout
+}
+
+/// criterion judges a run against the one before.
+fn with_criterion(desk: &Desk, body: &str) -> Judgement {
+    let started = Instant::now();
+    let [_, again, longer] =
+        [20, 20, 21].map(|units| run_native(desk, "criterion", body, units, &["--noplot"]));
+    Judgement {
+        is_false_alarm: again.contains("Performance has"),
+        is_found: longer.contains("Performance has regressed"),
+        pair_seconds: started.elapsed().as_secs_f64() * 2.0 / 3.0,
+    }
+}
+
+fn with_divan(desk: &Desk, body: &str) -> Judgement {
+    let started = Instant::now();
+    let said = run_native(desk, "divan", body, 21, &[]);
+    let median_ns = |line: &str| {
+        let (number, unit) = line.split('│').nth(2)?.trim().split_once(' ')?;
+        Some(number.parse::<f64>().ok()? * tickbench_core::host::plan::unit_ns(unit)?)
+    };
+    let medians: Vec<f64> = said.lines().filter_map(median_ns).collect();
+    Judgement::by_threshold(medians.try_into().expect("it has three cases"), started.elapsed().as_secs_f64())
+}
+
 /// Without a driver, as tickbench runs. The page reports by asking for a path that holds its result.
-fn in_chromium(site: &Path, tool: &str, rounds: u32) -> Judgement {
+fn in_chromium(site: &Path, tool: &str, body: &str) -> Judgement {
     let (host, profile) =
         (StaticHost::start_isolated(site), tempfile::tempdir().expect("there is a temporary folder"));
     let mut command = Command::new("chromium");
     command
         .args(tickbench_tests::page::chromium_flags())
         .arg(format!("--user-data-dir={}", profile.path().display()));
-    let _browser = Running(
-        command
-            .arg(format!("{}?{tool},{rounds}", host.url))
-            .stderr(std::process::Stdio::null())
-            .spawn()
-            .expect("chromium is installed"),
-    );
-    let reported = || {
-        host.requests().iter().find_map(|path| {
-            Some(
-                path.strip_prefix("result/")?
-                    .split('/')
-                    .filter_map(|number| number.parse().ok())
-                    .collect::<Vec<f64>>(),
-            )
-        })
-    };
+    command.arg(format!("{}?{tool},{body}", host.url)).stderr(std::process::Stdio::null());
+    let _browser = Running(command.spawn().expect("chromium is installed"));
+    let reported = || host.requests().iter().find_map(|path| path.strip_prefix("result/").map(str::to_owned));
     wait_until(tool, || reported().is_some());
-    match reported().unwrap_or_default()[..] {
-        [ratio, seconds, apart] => Judgement { ratio, is_different: apart == 1.0, seconds },
-        [ratio, seconds] => by_threshold(ratio, seconds),
+    let numbers: Vec<f64> =
+        reported().unwrap_or_default().split('/').filter_map(|number| number.parse().ok()).collect();
+    match numbers[..] {
+        [seconds, first, again, longer] => Judgement::by_threshold([first, again, longer], seconds),
+        // tinybench gives margins, and two cases differ if their intervals are apart.
+        [seconds, first, again, longer, first_margin, again_margin, longer_margin] => Judgement {
+            is_false_alarm: (again - first).abs() > first_margin + again_margin,
+            is_found: longer - first > first_margin + longer_margin,
+            pair_seconds: seconds * 2.0 / 3.0,
+        },
         _ => panic!("{tool} reported nonsense"),
     }
 }

@@ -3,7 +3,7 @@
 use crate::{Options, header, neighbours, records, seconds};
 use tickbench_core::analysis::{Verdict, analyse};
 use tickbench_core::record::Record;
-use tickbench_core::stats::{Sorted, median};
+use tickbench_core::stats::median;
 use tickbench_report::numbers;
 use tickbench_tests::command::Desk;
 use tickbench_tests::in_workspace;
@@ -40,7 +40,7 @@ fn pairs_table(options: &Options, targets: &[&str], percent: u32, arguments: imp
         "Target | Machine | Identical called different | {percent}% found | Median ratio | Median time"
     ));
     let (desk, repeats) = (Desk::default(), options.repeats.unwrap_or(100));
-    for target in options.targets(targets) {
+    for target in options.chosen(targets) {
         for is_busy in [false, true] {
             let _neighbours = neighbours(is_busy);
             let [same, apart] =
@@ -87,7 +87,7 @@ pub fn snippets(options: &Options) {
 /// JavaScript bodies of a known length: 1, 10 and 100 dependent steps, and waits of 50 and 100 ms.
 pub fn bodies(options: &Options) {
     header("Target | 1 step | 10 steps | 100 steps | Wait 50 ms | Wait 100 ms | Called slower");
-    for target in options.targets(&ENGINES[1..]) {
+    for target in options.chosen(&ENGINES[1..]) {
         let run = |file: &str| records(&Desk::default(), &format!("@tests/suites/{file} --on {target}"), 1);
         let runs = [run("steps.toml"), run("waits.toml")].concat();
         let rows = runs.iter().flat_map(|record| analyse(record).blocks.remove(0).rows);
@@ -115,7 +115,7 @@ pub fn accuracy(options: &Options) {
         "Target | Triplets called different | Triplets called the same | Rare cost, true ratio 1.5 | Rare cost called the same",
     );
     let (desk, repeats) = (Desk::default(), options.repeats.unwrap_or(5));
-    for target in options.targets(&ENGINES) {
+    for target in options.chosen(&ENGINES) {
         let run = |arguments: &str, repeats: usize| {
             records(&desk, &format!("{TRUTHS} --on {target} --filter {arguments}"), repeats)
         };
@@ -127,26 +127,5 @@ pub fn accuracy(options: &Options) {
         println!(
             "| {target} | {different} | {alike} | {quick:.2} (0.3 µs body), {slow:.2} (6 µs) | {same} |"
         );
-    }
-}
-
-/// Default runs against one batch of half a second. The machine's own speed wanders by more than the
-/// difference, so the two ways alternate and each run is held against its neighbour.
-pub fn solo(options: &Options) {
-    header("Target | CPU-bound ÷ solo | Cache-sized ÷ solo");
-    let ways = ["^solo/", "^solo/(cpu|cache) -f 1 -wi 100 -w 1ms -i 1 -r 500ms --no-interleave"];
-    for target in options.targets(&ENGINES) {
-        let times_ns = |way: &str| {
-            // The first run in a browser falls in its start-up.
-            let runs = records(&Desk::default(), &format!("{TRUTHS} --on {target} --filter {way}"), 2);
-            let rows = analyse(&runs[1]).blocks.remove(0).rows;
-            [0, 1].map(|case| rows[case].time_ns.expect("it was measured").estimate)
-        };
-        let pairs: Vec<_> = (0..options.repeats.unwrap_or(21)).map(|_| ways.map(times_ns)).collect();
-        let [cpu, cache] = [0, 1].map(|case| {
-            let ratios: Sorted = pairs.iter().map(|[by_turns, alone]| by_turns[case] / alone[case]).collect();
-            format!("{:.3} ({:.3} to {:.3})", ratios.median(), ratios.quantile(0.25), ratios.quantile(0.75))
-        });
-        println!("| {target} | {cpu} | {cache} |");
     }
 }

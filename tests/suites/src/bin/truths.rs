@@ -13,17 +13,6 @@ fn with_rare_cost(b: &mut Bench, rounds: u32) {
     });
 }
 
-fn walk_cache(b: &mut Bench) {
-    let mut random = fastrand::Rng::with_seed(1);
-    let mut next: Vec<u32> = (0..32 << 10).collect();
-    (1..next.len()).rev().for_each(|last| next.swap(last, random.u32(..last as u32) as usize));
-    let mut at = 0;
-    b.iter(move || {
-        at = (0..100).fold(at, |at, _| next[at as usize]);
-        at
-    });
-}
-
 fn suite() -> Suite {
     let mut suite = Suite::new("Known truths");
     let pair = suite.group("pair").param("rounds", [100]);
@@ -35,11 +24,6 @@ fn suite() -> Suite {
     let rare = suite.group("rare").param("rounds", [100]);
     rare.case("without", |b| time_chain(b, b.param("rounds")))
         .case("with", |b| with_rare_cost(b, b.param("rounds")));
-    suite
-        .group("solo")
-        .case("cpu", |b| time_chain(b, 100))
-        .case("cache", walk_cache)
-        .case("rival", walk_cache);
     (0..50)
         .for_each(|number| _ = suite.group(format!("fifty-{number}")).case("chain", |b| time_chain(b, 100)));
     suite

@@ -1,36 +1,52 @@
 //! The extra calls that diagnoses and profilers need. They follow the measurement, so as not to disturb it.
 
-use super::{Ready, Runner};
-use crate::host::{Host, OUT_OF_TURN};
+use super::{Failure, Runner};
+use crate::host::Host;
 use crate::protocol::{Batch, Query, Reply, Request};
 
+const MOST_PROFILED_CALLS: u32 = 10_000;
+/// Batches of a quarter of the size show whether time follows the number of calls.
+const SHORT_BATCHES: usize = 3;
+const FEWEST_CALLS_TO_QUARTER: u32 = 16;
+/// The state is made afresh up to seven times while that is quick. Three times are the fewest that
+/// say anything, and get longer.
+const SETUPS: [f64; 7] = [300e6, 300e6, 300e6, 20e6, 20e6, 20e6, 20e6];
+/// Slower calls are not worth repeating for that.
+const SLOWEST_CHECKED_CALL_NS: f64 = 50e6;
+
 impl<H: Host> Runner<'_, H> {
-    pub(super) async fn inspect(&mut self, case: Ready) -> Result<(), String> {
-        let (position, slot) = (case.position, self.slot(case.position));
-        if self.is_floor(position) {
-            return Ok(());
-        }
-        if self.plan.profile || self.forks[position].facts.has_counters {
-            let query = Query::Profile { slot, ops: case.calls.min(10_000) };
+    pub(super) async fn inspect(&mut self, position: usize) -> Result<(), Failure> {
+        let case = &self.cases[position];
+        let calls = case.fork.samples.last().map_or(1, |sample| sample.calls() as u32);
+        let is_state_checked = self.plan.check_state
+            && case.fork.facts.reopens
+            && case.sizer.call_ns() < SLOWEST_CHECKED_CALL_NS;
+        if self.plan.profile || case.fork.facts.has_counters {
+            let query = Query::Profile { slot: self.slot(position), ops: calls.min(MOST_PROFILED_CALLS) };
             let Reply::Profile(profile) = self.ask(position, Request::Ask(query)).await? else {
-                return Err(OUT_OF_TURN.into());
+                return Err(self.out_of_turn(position));
             };
-            self.forks[position].profile = Some(profile);
+            self.cases[position].fork.profile = Some(profile);
         }
         if !self.plan.is_steady_state() || self.plan.batch_size.is_some() || self.plan.threads > 1 {
             return Ok(());
         }
-        let until_ns = self.host.now_ns() + 30e6;
-        while case.calls >= 16 && self.forks[position].short_samples.len() < 3 {
-            let (sample, _) = self.time(position, Batch { ops: case.calls / 4, ..Batch::default() }).await?;
-            self.forks[position].short_samples.push(sample);
+        if calls >= FEWEST_CALLS_TO_QUARTER {
+            for _ in 0..SHORT_BATCHES {
+                let (sample, _) = self.time(position, Batch { ops: calls / 4, ..Batch::default() }).await?;
+                self.cases[position].fork.short_samples.push(sample);
+            }
         }
-        if !self.plan.check_state || !self.forks[position].facts.reopens || case.call_ns > 50e6 {
-            return Ok(());
+        if is_state_checked {
+            self.time_fresh_calls(position).await?;
         }
-        for repeat in 0..7 {
-            // Three repeats are the fewest that say anything; a slow setup is not worth even those.
-            if self.host.now_ns() > until_ns + if repeat < 3 { 300e6 } else { 0.0 } {
+        Ok(())
+    }
+
+    async fn time_fresh_calls(&mut self, position: usize) -> Result<(), Failure> {
+        let started_ns = self.host.now_ns();
+        for start_by_ns in SETUPS {
+            if self.host.now_ns() - started_ns > start_by_ns {
                 break;
             }
             self.open(position).await?;
@@ -38,7 +54,7 @@ impl<H: Host> Runner<'_, H> {
             for call_ns in &mut calls_ns {
                 *call_ns = self.time(position, Batch { ops: 1, ..Batch::default() }).await?.1.ns;
             }
-            self.forks[position].fresh_calls_ns.push((calls_ns[0], calls_ns[2]));
+            self.cases[position].fork.fresh_calls_ns.push((calls_ns[0], calls_ns[2]));
         }
         Ok(())
     }

@@ -1,19 +1,21 @@
 //! One round: a fresh fork for each case, warmed up, then taking turns in seeded order.
 
 mod inspect;
-mod late_tier;
 mod turns;
+mod warm;
 
-use super::plan::{Mode, Plan};
-use super::sizing;
-use super::{ForkHandle, Host, OUT_OF_TURN, calibrate};
-use crate::protocol::{Batch, ClockProfile, Query, Reply, Request, Timed};
-use crate::record::{Case, Dropped, Fork, Role, Round, Sample};
+use super::plan::Plan;
+use super::sizing::{self, Sizer};
+use super::warm_up::{Progress, WarmUp};
+use super::{ForkHandle, Host, OUT_OF_TURN, SpawnError, calibrate};
+use crate::protocol::{Batch, ClockProfile, Facts, Query, Reply, Request, Timed};
+use crate::record::{Case, Dropped, Fork, Role, Round, Sample, Stage};
 use crate::settings::Settings;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
-const MAX_RESTARTS: u32 = 2;
+/// Two forks are asked, to tell an answer that differs between cases from one that is just random.
+const ANSWERING_ROUNDS: u32 = 2;
 
 /// All that a host needs to run one round.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -28,12 +30,14 @@ pub struct RoundSpec {
     pub settings: Settings,
     /// Decides order, salts and dither.
     pub seed: u32,
+    /// What the round is for.
+    pub stage: Stage,
     /// How many rounds of this set have counted so far. The first ones also inspect the cases.
     pub ordinal: u32,
-    /// Those rounds suggest that a case has slow batches of its own.
-    pub has_rare_cost: bool,
-    /// In the first of them, a case got much faster long after it seemed warm.
-    pub has_late_tier: bool,
+    /// What the set's pilot found.
+    pub warm_up: WarmUp,
+    /// About how long each fork is timed.
+    pub fork_ns: f64,
     /// The target's clock, once a fork has measured it.
     pub clock: Option<ClockProfile>,
 }
@@ -47,29 +51,42 @@ pub struct RoundOutcome {
     pub clock: Option<ClockProfile>,
     /// The engine left hot wasm unoptimised.
     pub stuck_in_baseline: bool,
-    /// A case got much faster long after it seemed warm.
-    pub has_late_tier: bool,
-    /// Time spent waiting for that in vain. It should not cost the set its other rounds.
-    pub unbudgeted_us: u64,
 }
 
-/// Runs a round. A case that fails ends the round and is named in it.
-pub async fn run_round<H: Host>(host: &mut H, spec: &RoundSpec) -> RoundOutcome {
+/// What ends a round early.
+enum Failure {
+    /// The case at this position failed.
+    Case(usize, String),
+    /// No case is to blame.
+    Host(String),
+}
+
+/// Runs a round. A case that fails ends the round and is named in it. An error is the host's own.
+pub async fn run_round<H: Host>(host: &mut H, spec: &RoundSpec) -> Result<RoundOutcome, String> {
+    let running = |(case, _): &(usize, Case)| Running {
+        fork: Fork { case: *case, ..Fork::default() },
+        ..Running::default()
+    };
     let mut runner = Runner {
         started_ns: host.now_ns(),
         host,
         spec,
-        plan: Plan::default(),
+        plan: Plan::parse(&spec.settings)?,
         random: fastrand::Rng::with_seed(spec.seed.into()),
         clock: spec.clock.clone().unwrap_or_default(),
         handles: Vec::new(),
         neighbours: Vec::new(),
-        active: 0,
-        forks: spec.cases.iter().map(|(case, _)| Fork { case: *case, ..Fork::default() }).collect(),
+        cases: spec.cases.iter().map(running).collect(),
         outcome: RoundOutcome::default(),
     };
-    let failure = runner.run().await.err();
-    runner.finish(failure)
+    let dropped = match runner.run().await {
+        Ok(()) => (spec.stage == Stage::Pilot).then_some(Dropped::WarmUp),
+        Err(Failure::Case(position, message)) => {
+            Some(Dropped::Failed { case: spec.cases[position].0, message })
+        }
+        Err(Failure::Host(message)) => return Err(message),
+    };
+    Ok(runner.finish(dropped))
 }
 
 struct Runner<'a, H: Host> {
@@ -81,32 +98,39 @@ struct Runner<'a, H: Host> {
     started_ns: f64,
     handles: Vec<H::Fork>,
     neighbours: Vec<H::Fork>,
-    /// The position of the case that a failure would belong to.
-    active: usize,
-    forks: Vec<Fork>,
+    /// In the order of the spec. An index into this is a case's position.
+    cases: Vec<Running>,
     outcome: RoundOutcome,
 }
 
-/// A warmed-up case: its position in the round, and what one of its batches looks like.
-#[derive(Clone, Copy)]
-struct Ready {
-    position: usize,
-    call_ns: f64,
-    calls: u32,
+/// One case during its round.
+#[derive(Default)]
+struct Running {
+    fork: Fork,
+    sizer: Sizer,
+    warmed: Progress,
+    /// Warm-up batches that had their full length.
+    full_batches: u32,
 }
 
 impl<H: Host> Runner<'_, H> {
-    async fn run(&mut self) -> Result<(), String> {
-        self.plan = Plan::parse(&self.spec.settings)?;
-        let mut positions: Vec<usize> = (0..self.forks.len()).collect();
+    async fn run(&mut self) -> Result<(), Failure> {
+        let mut positions: Vec<usize> = (0..self.cases.len()).collect();
         if self.plan.reverse {
             positions.reverse();
         }
-        // Forks start in random order, so that being first (a core, a place in memory) favours no case.
-        let started = if self.plan.interleave { self.shuffled(&positions) } else { positions.clone() };
-        self.spawn(&started).await?;
         if self.plan.interleave {
-            self.measure(&started, true).await?;
+            // Forks start in random order, so that being first (a core, a place in memory) favours no case.
+            positions = self.shuffled(&positions);
+        }
+        self.spawn(&positions).await?;
+        if self.spec.clock.is_none() {
+            self.clock =
+                calibrate(&mut self.handles[0], false).await.map_err(|cause| Failure::Case(0, cause))?;
+            self.outcome.clock = Some(self.clock.clone());
+        }
+        if self.plan.interleave {
+            self.measure(&positions, true).await?;
         } else {
             for (index, &position) in positions.iter().enumerate() {
                 self.measure(&[position], index + 1 == positions.len()).await?;
@@ -122,118 +146,131 @@ impl<H: Host> Runner<'_, H> {
         Ok(())
     }
 
-    async fn spawn(&mut self, order: &[usize]) -> Result<(), String> {
+    async fn spawn(&mut self, order: &[usize]) -> Result<(), Failure> {
+        let blame = |position: usize, error: SpawnError| match error {
+            SpawnError::Source(cause) => Failure::Case(position, cause),
+            SpawnError::Host(cause) => Failure::Host(cause),
+        };
         let mut spawned = BTreeMap::new();
         for &position in order.iter().filter(|&&position| position == 0 || !self.plan.shared_fork) {
-            self.active = position;
-            let source = self.spec.cases[position].1.source;
-            spawned.insert(position, self.host.spawn(source, self.plan.threads, self.random.u32(..)).await?);
+            let (source, salt) = (self.spec.cases[position].1.source, self.random.u32(..));
+            let fork = self.host.spawn(source, self.plan.threads, salt).await;
+            spawned.insert(position, fork.map_err(|error| blame(position, error))?);
         }
         self.handles = spawned.into_values().collect();
         for _ in 0..self.plan.neighbours {
-            self.neighbours.push(self.host.spawn(self.spec.cases[0].1.source, 1, 0).await?);
+            let neighbour = self.host.spawn(self.spec.cases[0].1.source, 1, 0).await;
+            self.neighbours.push(neighbour.map_err(|error| blame(0, error))?);
         }
-        for (position, fork) in self.handles.iter_mut().enumerate() {
-            self.active = position;
-            fork.started().await?;
-        }
-        for neighbour in &mut self.neighbours {
-            neighbour.started().await?;
-        }
-        if self.spec.clock.is_none() {
-            self.active = 0;
-            self.clock = calibrate(&mut self.handles[0], false).await?;
-            self.outcome.clock = Some(self.clock.clone());
+        for fork in self.handles.iter_mut().chain(&mut self.neighbours) {
+            fork.started().await.map_err(Failure::Host)?;
         }
         Ok(())
     }
 
-    /// Takes the cases at `positions` through their whole life, by turns.
-    async fn measure(&mut self, positions: &[usize], with_neighbours: bool) -> Result<(), String> {
-        let is_cold = self.plan.test || self.plan.mode() == Mode::SingleShot;
+    /// Takes the cases at `positions` through their whole life.
+    async fn measure(&mut self, positions: &[usize], with_neighbours: bool) -> Result<(), Failure> {
+        let wants_answers =
+            self.plan.check_answers && !self.plan.is_cold() && self.spec.ordinal < ANSWERING_ROUNDS;
         for &position in positions {
-            self.forks[position].facts = self.open(position).await?;
-            // Two forks, to tell an answer that differs between cases from one that is just random.
-            if self.plan.check_answers && !is_cold && self.spec.ordinal < 2 && !self.is_floor(position) {
-                let slot = self.slot(position);
-                let Reply::Answer(answer) = self.ask(position, Request::Ask(Query::Answer { slot })).await?
-                else {
-                    return Err(OUT_OF_TURN.into());
+            self.cases[position].fork.facts = self.open(position).await?;
+            if wants_answers && !self.is_empty_loop(position) {
+                let query = Query::Answer { slot: self.slot(position) };
+                let Reply::Answer(answer) = self.ask(position, Request::Ask(query)).await? else {
+                    return Err(self.out_of_turn(position));
                 };
-                self.forks[position].answer = answer;
+                self.cases[position].fork.answer = answer;
             }
         }
-        let mut ready =
-            if is_cold { self.warm_up_by_count(positions).await? } else { self.warm_up(positions).await? };
-        if !is_cold && self.await_late_tier(&ready).await? {
-            ready = self.warm_up(positions).await?;
+        match self.plan.fixed_warmup_batches() {
+            Some(batches) => self.warm_up_as_asked(positions, batches).await?,
+            None if self.spec.stage == Stage::Pilot => return self.pilot(positions).await,
+            None => self.warm_up(positions).await?,
         }
-        self.take_turns(&mut ready, is_cold, with_neighbours).await?;
-        // Timings can lie flat for a while before a JIT's next tier arrives. What came before it was warm-up.
-        for _ in 0..if is_cold || self.plan.warmup_iterations.is_some() { 0 } else { MAX_RESTARTS } {
-            if !positions
-                .iter()
-                .any(|&position| sizing::has_sped_up(&self.forks[position].samples, self.step_ns()))
-            {
-                break;
-            }
-            for &position in positions {
-                let fork = &mut self.forks[position];
-                fork.warmup.append(&mut fork.samples);
-                fork.readings = None;
-            }
-            ready = self.warm_up(positions).await?;
-            self.take_turns(&mut ready, is_cold, with_neighbours).await?;
+        if self.plan.interleave
+            && !self.plan.is_cold()
+            && self.plan.threads == 1
+            && self.neighbours.is_empty()
+        {
+            self.host.share_one_core().await;
         }
-        if self.spec.ordinal == 0 && !self.plan.test {
-            for case in ready {
-                self.inspect(case).await?;
+        self.take_turns(positions, with_neighbours).await?;
+        for &position in positions {
+            if self.spec.ordinal == 0 && !self.plan.test && !self.is_empty_loop(position) {
+                self.inspect(position).await?;
             }
         }
         Ok(())
     }
 
-    async fn open(&mut self, position: usize) -> Result<crate::protocol::Facts, String> {
+    async fn open(&mut self, position: usize) -> Result<Facts, Failure> {
         let held =
             if self.plan.shared_fork { &self.spec.cases[..] } else { &self.spec.cases[position..=position] };
         let cases = held.iter().map(|(_, case)| case.key.clone()).collect();
         let query = Query::Open { cases, slot: self.slot(position), threads: self.plan.threads, thread: 0 };
         match self.ask(position, Request::Ask(query)).await? {
             Reply::Opened(facts) => Ok(facts),
-            _ => Err(OUT_OF_TURN.into()),
+            _ => Err(self.out_of_turn(position)),
         }
     }
 
-    async fn time(&mut self, position: usize, batch: Batch) -> Result<(Sample, Timed), String> {
-        let batch = Batch { slot: self.slot(position), clock_step_ns: self.plan.clock_step_ns, ..batch };
-        let Reply::Timed(timed) = self.ask(position, Request::Batch(batch)).await? else {
-            return Err(OUT_OF_TURN.into());
-        };
-        Ok((Sample(self.elapsed_us(), batch.ops * batch.readings.unwrap_or(1), timed.ns), timed))
+    async fn time(&mut self, position: usize, batch: Batch) -> Result<(Sample, Timed), Failure> {
+        self.send_batch(position, batch);
+        self.receive_batch(position, batch.ops * batch.readings.unwrap_or(1)).await
     }
 
-    async fn ask(&mut self, position: usize, request: Request) -> Result<Reply, String> {
-        self.active = position;
-        let asked_for_ns =
-            [self.plan.iteration_time_ns, self.plan.warmup_time_ns].into_iter().flatten().sum::<f64>();
-        let handle = &mut self.handles[if self.plan.shared_fork { 0 } else { position }];
-        handle.ask(&request, self.plan.timeout_ns + 2.0 * asked_for_ns).await
+    fn send_batch(&mut self, position: usize, batch: Batch) {
+        let batch = Batch { slot: self.slot(position), clock_step_ns: self.plan.clock_step_ns, ..batch };
+        self.handle(position).send(&Request::Batch(batch));
+    }
+
+    async fn receive_batch(&mut self, position: usize, calls: u32) -> Result<(Sample, Timed), Failure> {
+        match self.receive(position).await? {
+            Reply::Timed(timed) => Ok((Sample(self.elapsed_us(), calls, timed.ns), timed)),
+            _ => Err(self.out_of_turn(position)),
+        }
+    }
+
+    async fn ask(&mut self, position: usize, request: Request) -> Result<Reply, Failure> {
+        self.handle(position).send(&request);
+        self.receive(position).await
+    }
+
+    async fn receive(&mut self, position: usize) -> Result<Reply, Failure> {
+        let asked_for_ns: f64 =
+            [self.plan.iteration_time_ns, self.plan.warmup_time_ns].into_iter().flatten().sum();
+        let timeout_ns = self.plan.timeout_ns + 2.0 * asked_for_ns;
+        let reply = self.handle(position).receive(timeout_ns).await;
+        reply.and_then(Reply::checked).map_err(|cause| Failure::Case(position, cause))
+    }
+
+    fn out_of_turn(&self, position: usize) -> Failure {
+        Failure::Case(position, OUT_OF_TURN.into())
+    }
+
+    fn handle(&mut self, position: usize) -> &mut H::Fork {
+        &mut self.handles[if self.plan.shared_fork { 0 } else { position }]
     }
 
     fn slot(&self, position: usize) -> usize {
         if self.plan.shared_fork { position } else { 0 }
     }
 
-    fn is_floor(&self, position: usize) -> bool {
+    fn is_empty_loop(&self, position: usize) -> bool {
         self.spec.cases[position].1.role == Role::Floor
     }
 
-    fn step_ns(&self) -> f64 {
-        self.clock.step_ns.max(self.plan.clock_step_ns.unwrap_or(0) as f64)
+    /// The calls in every batch, if the timings do not decide that.
+    fn fixed_calls(&self) -> Option<u32> {
+        if self.plan.test { Some(1) } else { self.plan.batch_size.or(self.plan.is_cold().then_some(1)) }
     }
 
-    fn batch_ns(&self) -> f64 {
-        self.plan.iteration_time_ns.unwrap_or(sizing::batch_ns(self.step_ns(), self.plan.threads))
+    fn step_ns(&self) -> f64 {
+        self.plan.step_ns(self.clock.step_ns)
+    }
+
+    fn usual_batch_ns(&self) -> f64 {
+        sizing::batch_ns(self.step_ns(), self.plan.threads).max(self.host.shortest_batch_ns())
     }
 
     fn elapsed_us(&self) -> u64 {
@@ -241,18 +278,18 @@ impl<H: Host> Runner<'_, H> {
     }
 
     /// By 32-bit draws, so that a seed gives the same order in wasm and natively.
-    fn shuffled<T: Copy>(&mut self, items: &[T]) -> Vec<T> {
-        let mut items = items.to_vec();
-        for last in (1..items.len()).rev() {
-            items.swap(last, self.random.u32(..=last as u32) as usize);
+    fn shuffled(&mut self, positions: &[usize]) -> Vec<usize> {
+        let mut positions = positions.to_vec();
+        for last in (1..positions.len()).rev() {
+            positions.swap(last, self.random.u32(..=last as u32) as usize);
         }
-        items
+        positions
     }
 
-    fn finish(mut self, failure: Option<String>) -> RoundOutcome {
+    fn finish(mut self, dropped: Option<Dropped>) -> RoundOutcome {
         self.handles.clear();
         self.neighbours.clear();
-        for readings in self.forks.iter_mut().filter_map(|fork| fork.readings.as_mut()) {
+        for readings in self.cases.iter_mut().filter_map(|case| case.fork.readings.as_mut()) {
             let mut merged = BTreeMap::new();
             readings.histogram.iter().for_each(|&(ns, count)| *merged.entry(ns).or_insert(0) += count);
             readings.histogram = merged.into_iter().collect();
@@ -262,8 +299,9 @@ impl<H: Host> Runner<'_, H> {
             target: self.spec.target,
             duration_us: self.elapsed_us(),
             step_ns: self.step_ns(),
-            dropped: failure.map(|message| Dropped::Failed { case: self.forks[self.active].case, message }),
-            forks: self.forks,
+            dropped,
+            stage: self.spec.stage,
+            forks: self.cases.into_iter().map(|case| case.fork).collect(),
         };
         RoundOutcome { round, ..self.outcome }
     }

@@ -26,12 +26,7 @@ pub async fn for_workers(source: &Source) -> Result<Object, String> {
         .map(|(name, _)| JsValue::from(name))
         .collect();
     // Shared memory reserves address space that is freed late, so only code that names it gets any.
-    let may_share = snippet
-        .cases
-        .iter()
-        .map(|case| &case.code)
-        .chain([&snippet.setup])
-        .any(|code| code.contains("shared"));
+    let may_share = snippet.mentions("shared");
     Ok(object(&[
         version,
         ("setup", snippet.setup.as_str().into()),

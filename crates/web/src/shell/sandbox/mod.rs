@@ -7,13 +7,14 @@ mod frame;
 use super::browser::{document, environment, next_event, now_ms};
 use fork::WorkerFork;
 use frame::Frame;
+use futures_util::future::LocalBoxFuture;
 use gloo_events::EventListener;
 use gloo_timers::future::TimeoutFuture;
 use js_sys::Object;
 use std::cell::Cell;
 use std::rc::Rc;
-use tickbench_core::host::Host;
 use tickbench_core::host::job::{Finished, Job, perform};
+use tickbench_core::host::{Host, SpawnError};
 use tickbench_core::record::Dropped;
 use tickbench_report::relay::Source;
 
@@ -21,11 +22,13 @@ pub struct Sandbox {
     /// Each source, and what its workers are handed once that has been worked out.
     sources: Vec<(Source, Option<Object>)>,
     frame: Option<Frame>,
+    /// A page cannot choose cores, but the command that started its browser can.
+    pub pin_workers: Option<fn() -> LocalBoxFuture<'static, ()>>,
 }
 
 impl Sandbox {
     pub fn new(sources: Vec<Source>) -> Sandbox {
-        let mut sandbox = Sandbox { sources: Vec::new(), frame: None };
+        let mut sandbox = Sandbox { sources: Vec::new(), frame: None, pin_workers: None };
         sandbox.add_sources(sources);
         sandbox
     }
@@ -49,7 +52,7 @@ impl Sandbox {
 
         let mut finished = perform(self, job).await;
         if let Ok(Finished::Round(outcome)) = &mut finished {
-            if outcome.round.dropped.is_some() {
+            if matches!(outcome.round.dropped, Some(Dropped::Failed { .. })) {
                 // A case that ran out of memory takes the frame's process with it.
                 self.frame = None;
             }
@@ -71,17 +74,34 @@ impl Host for Sandbox {
         if environment().target == "webkit" { 35e6 } else { 10e6 }
     }
 
-    async fn spawn(&mut self, source: usize, threads: u32, salt: u32) -> Result<WorkerFork, String> {
-        let (source, prepared) = self.sources.get_mut(source).ok_or("there is no such source")?;
+    async fn spawn(&mut self, source: usize, threads: u32, salt: u32) -> Result<WorkerFork, SpawnError> {
+        let (source, prepared) =
+            self.sources.get_mut(source).ok_or(SpawnError::Host("there is no such source".into()))?;
         let code = match prepared {
             Some(code) => code,
-            None => prepared.insert(code::for_workers(source).await?),
+            None => prepared.insert(code::for_workers(source).await.map_err(SpawnError::Source)?),
         };
         let frame = match &mut self.frame {
             Some(frame) => frame,
-            absent => absent.insert(Frame::open().await?),
+            absent => absent.insert(Frame::open().await.map_err(SpawnError::Host)?),
         };
-        WorkerFork::start(&frame.control, code, threads, salt)
+        WorkerFork::start(&frame.control, code, threads, salt).map_err(SpawnError::Host)
+    }
+
+    /// A turn's messages cross two processes, which takes about half a millisecond.
+    fn shortest_batch_ns(&self) -> f64 {
+        3e6
+    }
+
+    /// Workers share nothing that they could fight over but the cores.
+    fn parallel_warm_ups(&self) -> usize {
+        environment().cores as usize
+    }
+
+    async fn share_one_core(&mut self) {
+        if let Some(pin_workers) = self.pin_workers {
+            pin_workers().await;
+        }
     }
 
     fn now_ns(&self) -> f64 {

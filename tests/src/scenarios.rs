@@ -1,0 +1,81 @@
+//! Kinds of noise that everyday code meets, each with a true difference of 5%, and how the method fares on them.
+
+use crate::simulation::{Arrival, Body, Machine, NATIVE, PLAIN, simulate};
+use std::ops::Range;
+use tickbench_core::analysis::{Verdict, analyse};
+
+#[derive(Clone, Copy)]
+pub struct Scenario {
+    pub name: &'static str,
+    pub machine: Machine,
+    pub baseline: Body,
+    pub candidate: Body,
+}
+
+/// A call of 300 ns that once in `period` calls pauses for long enough to add `share` to its mean.
+const fn pausing(period: u64, share: f64, arrival: Arrival) -> Body {
+    Body { rare_cost: Some((period, share * PLAIN.call_ns * period as f64)), arrival, ..PLAIN }
+}
+
+const QUIET: Machine = Machine::quiet(NATIVE);
+
+const fn of_bodies(name: &'static str, baseline: Body, candidate: Body) -> Scenario {
+    Scenario { name, machine: QUIET, baseline, candidate }
+}
+
+const fn of_machine(name: &'static str, machine: Machine) -> Scenario {
+    Scenario { name, machine, baseline: PLAIN, candidate: Body::of(315.0) }
+}
+
+pub const SCENARIOS: [Scenario; 6] = [
+    of_bodies("Small pauses", PLAIN, pausing(20_000, 0.05, Arrival::Regular)),
+    of_bodies(
+        "Pauses on both sides",
+        pausing(80_000, 0.05, Arrival::Poisson),
+        pausing(40_000, 0.1025, Arrival::Poisson),
+    ),
+    of_bodies("Poisson pauses", PLAIN, pausing(40_000, 0.05, Arrival::Poisson)),
+    of_bodies(
+        "Heavy tails",
+        pausing(10_000, 0.1, Arrival::HeavyTailed),
+        pausing(10_000, 0.155, Arrival::HeavyTailed),
+    ),
+    of_machine("Two-speed cores", Machine { slow_spells: 1.0, ..QUIET }),
+    of_machine("Forks that differ", Machine { fork_spread: 0.03, ..QUIET }),
+];
+
+/// A run that meets no such fork cannot know of it, so this one has no promise to keep.
+pub const RARE_SLOW_FORK: Scenario =
+    of_machine("A rare slow fork", Machine { rare_slow_fork: 0.35, ..QUIET });
+
+/// Shares of all comparisons.
+#[derive(Debug)]
+pub struct Rates {
+    pub covered: f64,
+    pub called_same: f64,
+}
+
+impl Scenario {
+    /// The same beside a neighbour that takes the core in bursts, while the machine drifts.
+    pub fn busy(self) -> Scenario {
+        Scenario { machine: Machine { drift: 0.1, burst_rate: 0.15, ..self.machine }, ..self }
+    }
+
+    /// One run for each seed, of the baseline and `cases - 1` copies of the candidate.
+    pub fn rates(&self, cases: usize, preset: &str, seeds: Range<u32>) -> Rates {
+        let mut bodies = vec![self.candidate; cases];
+        bodies[0] = self.baseline;
+        let truth = self.candidate.true_ns() / self.baseline.true_ns();
+        let comparisons: Vec<_> = seeds
+            .flat_map(|seed| {
+                analyse(&simulate(self.machine, &bodies, &[("preset", preset)], seed).record).blocks
+            })
+            .flat_map(|block| block.comparisons)
+            .collect();
+        let bounds = comparisons.iter().filter_map(|comparison| comparison.ratio?.bounds);
+        let covered = bounds.filter(|(low, high)| (*low..=*high).contains(&truth)).count();
+        let called_same = comparisons.iter().filter(|comparison| comparison.verdict == Verdict::Same).count();
+        let share = |count: usize| count as f64 / comparisons.len() as f64;
+        Rates { covered: share(covered), called_same: share(called_same) }
+    }
+}
