@@ -24,7 +24,7 @@ fn main() -> Result<()> {
         None => None,
     };
     let crates = root.join("crates");
-    let libraries = ["core", "tickbench", "criterion"]
+    let libraries = ["abi", "tickbench", "harnesses/criterion"]
         .into_iter()
         .flat_map(|name| ["Cargo.toml", "src"].map(|part| crates.join(name).join(part)));
     fs::write(out_dir.join("site.rs"), file_table(site.as_deref().unwrap_or(&root), site.clone())?)?;

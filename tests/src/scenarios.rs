@@ -2,7 +2,7 @@
 
 use crate::simulation::{Arrival, Body, Machine, NATIVE, PLAIN, simulate};
 use std::ops::Range;
-use tickbench_core::analysis::{Verdict, analyse};
+use tickbench_analysis::{Verdict, analyse};
 
 #[derive(Clone, Copy)]
 pub struct Scenario {
@@ -68,9 +68,9 @@ impl Scenario {
         let truth = self.candidate.true_ns() / self.baseline.true_ns();
         let comparisons: Vec<_> = seeds
             .flat_map(|seed| {
-                analyse(&simulate(self.machine, &bodies, &[("preset", preset)], seed).record).blocks
+                analyse(&simulate(self.machine, &bodies, &[("preset", preset)], seed).record).set_results
             })
-            .flat_map(|block| block.comparisons)
+            .flat_map(|result| result.comparisons)
             .collect();
         let bounds = comparisons.iter().filter_map(|comparison| comparison.ratio?.bounds);
         let covered = bounds.filter(|(low, high)| (*low..=*high).contains(&truth)).count();

@@ -3,16 +3,16 @@
 
 use std::cell::RefCell;
 use std::rc::Rc;
-use tickbench_core::analysis::{Block, analyse};
-use tickbench_core::fork::{self, Clock, Step, Subject};
-use tickbench_core::host::layout::{Part, lay_out};
-use tickbench_core::host::round::run_round;
-use tickbench_core::host::schedule::Schedule;
-use tickbench_core::host::{ForkHandle, Host, SpawnError};
-use tickbench_core::protocol::{
-    Answer, CaseKey, ClockProfile, Facts, Group, Manifest, Query, Reply, Request,
-};
-use tickbench_core::record::{Environment, Record};
+use tickbench_abi::protocol::{Answer, CaseKey, ClockProfile, Facts, Group, Manifest, Query, Reply, Request};
+use tickbench_abi::timing;
+use tickbench_abi::timing::{Clock, Step, Subject};
+use tickbench_analysis::{SetResult, analyse};
+use tickbench_engine::drive::{Ended, Halt, Observer, Targets, drive};
+use tickbench_engine::host::{ForkHandle, Host, SpawnError};
+use tickbench_engine::layout::{Part, lay_out};
+use tickbench_engine::round::{RoundOutcome, RoundSpec, run_round};
+use tickbench_engine::schedule::Schedule;
+use tickbench_model::record::{Environment, Record};
 
 #[derive(Clone, Copy, Debug)]
 pub struct ClockModel {
@@ -39,7 +39,7 @@ impl ClockModel {
 
     pub fn calibrate(&self) -> Result<ClockProfile, String> {
         let now_ns = std::cell::Cell::new(12_345.0);
-        fork::calibrate(|| self.reading(now_ns.replace(now_ns.get() + self.read_ns)))
+        tickbench_abi::calibrate::calibrate(|| self.reading(now_ns.replace(now_ns.get() + self.read_ns)))
     }
 }
 
@@ -145,7 +145,7 @@ impl Body {
     }
 }
 
-pub const FLOOR_NS: f64 = 0.3;
+pub const EMPTY_LOOP_NS: f64 = 0.3;
 pub const FINE: Machine = Machine::quiet(CHROMIUM_ISOLATED);
 pub const PLAIN: Body = Body::of(300.0);
 
@@ -170,7 +170,7 @@ pub struct Simulated {
     pub most_live_forks: usize,
     /// What stopped the run early.
     pub host_error: Option<String>,
-    /// What the schedule foresaw after its first round that counted.
+    /// How long the run said that it would take, if its budget could not be met.
     pub overrun_ns: Option<f64>,
 }
 
@@ -262,7 +262,7 @@ impl Host for Shared {
         Ok(FakeFork {
             world: self.clone(),
             pending: None,
-            body: Body::of(FLOOR_NS),
+            body: Body::of(EMPTY_LOOP_NS),
             number: 0,
             speed,
             calls: 0,
@@ -292,7 +292,7 @@ impl ForkHandle for FakeFork {
 
     async fn receive(&mut self, _: f64) -> Result<Reply, String> {
         let clock = self.world.clone();
-        Ok(fork::serve(self.pending.take().ok_or("nothing was asked")?, self, &clock).await)
+        Ok(timing::serve(self.pending.take().ok_or("nothing was asked")?, self, &clock).await)
     }
 }
 
@@ -314,6 +314,9 @@ impl Subject for FakeFork {
                 preview: self.body.answer.to_string(),
                 digest: self.body.answer,
             })),
+            Query::Profile { ops, .. } => {
+                Reply::Profile(tickbench_abi::protocol::Profile { ops, ..Default::default() })
+            }
             _ => Reply::Done,
         })
     }
@@ -334,10 +337,10 @@ impl Subject for FakeFork {
         }
         let coldness = if body.warm_up_ns > 0.0 { 2.0 * (-self.ran_ns / body.warm_up_ns).exp() } else { 0.0 };
         let coldness = coldness + if self.calls < body.slow_calls { 19.0 } else { 0.0 };
-        let moods = body.odd_forks * f64::from(self.number % 2)
+        let second_speed = body.odd_forks * f64::from(self.number % 2)
             + body.odd_batches * (self.batches % 2) as f64
             + if world.is_in_spell(60e6) { body.in_spells } else { 0.0 };
-        let factor = (1.0 + coldness + moods + body.leak_per_ms * self.ran_ns / 1e6)
+        let factor = (1.0 + coldness + second_speed + body.leak_per_ms * self.ran_ns / 1e6)
             * (1.0 + world.machine.batch_spread * world.normal());
         let calls_after = self.calls + u64::from(ops);
         let odd_ns = (calls_after / 2 - self.calls / 2) as f64 * body.odd_calls_ns;
@@ -373,8 +376,8 @@ pub fn simulate(machine: Machine, bodies: &[Body], settings: &[(&str, &str)], se
 }
 
 /// The analysis of one run.
-pub fn block(machine: Machine, bodies: &[Body], settings: &[(&str, &str)]) -> Block {
-    analyse(&simulate(machine, bodies, settings, 7).record).blocks.remove(0)
+pub fn result(machine: Machine, bodies: &[Body], settings: &[(&str, &str)]) -> SetResult {
+    analyse(&simulate(machine, bodies, settings, 7).record).set_results.remove(0)
 }
 
 pub fn simulate_parts(
@@ -391,7 +394,7 @@ pub fn simulate_parts(
         ..ClockProfile::default()
     };
     let target = Environment {
-        target: "simulated".into(),
+        target: if machine.clock.step_ns > NATIVE.step_ns { "simulated" } else { "native" }.into(),
         engine: "Model 1".into(),
         isolated: (machine.clock.step_ns > NATIVE.step_ns).then_some(true),
         clock: Some(clock),
@@ -414,23 +417,31 @@ pub fn simulate_parts(
         spent_ns: 0.0,
     };
     let mut host = Shared(Rc::new(RefCell::new(world)));
-    let mut schedule = Schedule::new(record, seed, 1_798_000_000_000).expect("the plan is valid");
-    let (mut host_error, mut overrun_ns) = (None, None);
-    while let Some(spec) = schedule.next_round().filter(|_| host_error.is_none()) {
-        match pollster::block_on(run_round(&mut host, &spec)) {
-            Ok(outcome) => schedule.accept(outcome).expect("the round is sound"),
-            Err(cause) => host_error = Some(cause),
-        }
-        if schedule.record().rounds.len() == 2 {
-            overrun_ns = schedule.overrun_ns();
-        }
-    }
+    let schedule = Schedule::new(record, seed, 1_798_000_000_000);
+    let mut overrun = Overrun(None);
+    let Ended { record, halt } = pollster::block_on(drive(schedule, &mut host, &mut overrun));
     let world = host.0.borrow();
     Simulated {
-        record: schedule.into_record(),
+        record,
         slowdown: world.spent_ns / world.work_ns,
         most_live_forks: world.outcome.most_live_forks,
-        host_error,
-        overrun_ns,
+        host_error: halt.map(|halt| halt.to_string()),
+        overrun_ns: overrun.0,
+    }
+}
+
+impl Targets for Shared {
+    async fn run_round(&mut self, spec: RoundSpec) -> Result<RoundOutcome, Halt> {
+        run_round(self, &spec).await.map_err(Halt::Host)
+    }
+}
+
+struct Overrun(Option<f64>);
+
+impl Observer for Overrun {
+    async fn before_round(&mut self, _: &Schedule, _: &RoundSpec) {}
+
+    fn will_overrun(&mut self, least_ns: f64) {
+        self.0 = Some(least_ns);
     }
 }

@@ -1,13 +1,13 @@
 //! Each diagnosis, with a case that raises it and a sound twin, on a fake clock.
 
-use tickbench_core::analysis::{Diagnosis, analyse};
-use tickbench_core::record::Dropped;
+use tickbench_analysis::{Diagnosis, analyse};
+use tickbench_model::record::Dropped;
 use tickbench_tests::simulation::*;
 
 #[test]
 fn each_diagnosis_has_a_case_that_raises_it_and_a_twin_that_does_not() {
     let cases = [
-        (Diagnosis::DeadCode, Body::of(FLOOR_NS), Body::of(1.0)),
+        (Diagnosis::DeadCode, Body::of(EMPTY_LOOP_NS), Body::of(1.0)),
         (Diagnosis::NotScaling, Body { is_folded: true, ..PLAIN }, PLAIN),
         (Diagnosis::ResultsDiffer, Body { answer: 1, ..PLAIN }, PLAIN),
         (
@@ -26,7 +26,7 @@ fn each_diagnosis_has_a_case_that_raises_it_and_a_twin_that_does_not() {
         (Diagnosis::DebugBuild, Body { is_debug: true, ..PLAIN }, PLAIN),
     ];
     for (diagnosis, faulty, sound) in cases {
-        let rows = block(FINE, &[PLAIN, faulty, sound], &[]).rows;
+        let rows = result(FINE, &[PLAIN, faulty, sound], &[]).rows;
         assert!(rows[1].diagnoses.contains(&diagnosis), "{diagnosis:?} is not in {:?}", rows[1].diagnoses);
         assert_eq!(
             (&rows[0].diagnoses[..], &rows[2].diagnoses[..]),
@@ -39,19 +39,19 @@ fn each_diagnosis_has_a_case_that_raises_it_and_a_twin_that_does_not() {
 #[test]
 fn diagnoses_of_the_machine() {
     let of =
-        |machine, settings: &[(&str, &str)]| block(machine, &[PLAIN; 2], settings).rows.remove(0).diagnoses;
+        |machine, settings: &[(&str, &str)]| result(machine, &[PLAIN; 2], settings).rows.remove(0).diagnoses;
     assert_eq!(of(Machine { burst_rate: 0.4, ..FINE }, &[("forks", "30")]), [Diagnosis::NoisyMachine]);
     let collecting = Body { rare_cost: Some((10_000, 3e6)), ..PLAIN };
-    assert_eq!(block(FINE, &[collecting; 2], &[]).rows[0].diagnoses, []);
+    assert_eq!(result(FINE, &[collecting; 2], &[]).rows[0].diagnoses, []);
     assert_eq!(of(Machine { slow_spells: 1.0, ..FINE }, &[]), []);
     assert_eq!(of(Machine::quiet(FIREFOX), &[("time", "2ms")]), [Diagnosis::CoarseClock]);
     assert_eq!(of(Machine { drift: 0.1, ..Machine::quiet(FIREFOX) }, &[]), []);
 
     let mut record = simulate(FINE, &[PLAIN; 2], &[("forks", "4")], 1).record;
-    (record.rounds[4].dropped, record.targets[0].stuck_in_baseline) = (Some(Dropped::TabHidden), true);
-    let block = analyse(&record).blocks.remove(0);
+    (record.rounds[4].dropped, record.targets[0].is_unoptimised) = (Some(Dropped::TabHidden), true);
+    let result = analyse(&record).set_results.remove(0);
     assert_eq!(
-        (block.rounds, &block.rows[0].diagnoses[..]),
+        (result.rounds, &result.rows[0].diagnoses[..]),
         (3, &[Diagnosis::TabHidden, Diagnosis::SlowEngine][..])
     );
 }
@@ -59,11 +59,11 @@ fn diagnoses_of_the_machine() {
 #[test]
 fn a_nanosecond_is_alive_even_if_the_empty_loop_pays_a_cycle_in_most_forks() {
     let mut record = simulate(FINE, &[Body::of(0.9), Body::of(0.55)], &[("forks", "3")], 1).record;
-    let floor = record.sets[0].floor.unwrap();
-    let floor_forks =
-        record.rounds.iter_mut().flat_map(|round| &mut round.forks).filter(|fork| fork.case == floor);
-    floor_forks.skip(1).flat_map(|fork| &mut fork.samples).for_each(|sample| sample.2 *= 2);
-    let rows = analyse(&record).blocks.remove(0).rows;
+    let empty_loop = record.sets[0].empty_loop.unwrap();
+    let empty_loop_forks =
+        record.rounds.iter_mut().flat_map(|round| &mut round.forks).filter(|fork| fork.case == empty_loop);
+    empty_loop_forks.skip(1).flat_map(|fork| &mut fork.batches).for_each(|batch| batch.2 *= 2);
+    let rows = analyse(&record).set_results.remove(0).rows;
     assert_eq!((&rows[0].diagnoses[..], &rows[1].diagnoses[..]), (&[][..], &[Diagnosis::DeadCode][..]));
 }
 
@@ -77,11 +77,12 @@ fn a_size_that_does_not_reach_the_code_is_not_scaling() {
         let Some(len) = key.params.get("len").map(|len| len.parse::<u64>().unwrap()) else { continue };
         fork.facts.elements = Some(len as f64);
         if key.name == "b" {
-            fork.samples.iter_mut().chain(&mut fork.short_samples).for_each(|sample| sample.2 *= len);
+            fork.batches.iter_mut().chain(&mut fork.short_batches).for_each(|batch| batch.2 *= len);
         }
     }
-    let blocks = analyse(&record).blocks;
-    let found: Vec<_> = blocks.iter().flat_map(|block| &block.rows).map(|row| &row.diagnoses[..]).collect();
+    let set_results = analyse(&record).set_results;
+    let found: Vec<_> =
+        set_results.iter().flat_map(|result| &result.rows).map(|row| &row.diagnoses[..]).collect();
     assert_eq!(found, [&[Diagnosis::NotScaling][..], &[], &[Diagnosis::NotScaling], &[]]);
 }
 
@@ -90,7 +91,7 @@ fn a_machine_with_two_speeds_is_seldom_blamed_on_the_forks() {
     let times_raised = |body: Body| {
         let diagnoses = |seed| {
             analyse(&simulate(FINE, &[PLAIN, body], &[], seed).record)
-                .blocks
+                .set_results
                 .remove(0)
                 .rows
                 .remove(1)

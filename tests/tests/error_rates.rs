@@ -1,7 +1,7 @@
 //! Thousands of seeded experiments with a known truth, under the default stopping rule.
 
-use tickbench_core::analysis::{Verdict, analyse};
-use tickbench_core::stats::{Estimate, Interval, median};
+use tickbench_analysis::stats::{Estimate, Interval, median};
+use tickbench_analysis::{Verdict, analyse};
 use tickbench_report::gate::slower_than;
 use tickbench_tests::scenarios::SCENARIOS;
 use tickbench_tests::simulation::*;
@@ -27,11 +27,11 @@ fn rates(machine: Machine, a: Body, b: Body) -> Rates {
     let (mut rates, mut widths, mut errors) = (Rates::default(), vec![], vec![]);
     for seed in 0..EXPERIMENTS {
         let run = simulate(machine, &[a, b], &[], seed);
-        let block = analyse(&run.record).blocks.remove(0);
-        let ratio = block.comparisons[0].ratio.unwrap();
-        rates.time_covered += covers(block.rows[1].time_ns.unwrap(), b.true_ns() * run.slowdown);
+        let result = analyse(&run.record).set_results.remove(0);
+        let ratio = result.comparisons[0].ratio.unwrap();
+        rates.time_covered += covers(result.rows[1].time_ns.unwrap(), b.true_ns() * run.slowdown);
         rates.ratio_covered += covers(ratio, truth);
-        rates.verdicts[block.comparisons[0].verdict as usize] += share;
+        rates.verdicts[result.comparisons[0].verdict as usize] += share;
         widths.push(ratio.relative_half_width().unwrap());
         errors.push((ratio.estimate / truth).ln().abs());
 
@@ -41,8 +41,8 @@ fn rates(machine: Machine, a: Body, b: Body) -> Rates {
                 .rounds
                 .iter()
                 .flat_map(|round| &round.forks)
-                .filter(|fork| fork.case == block.rows[row].case);
-            forks.flat_map(|fork| &fork.samples).map(|sample| sample.ns_per_call()).collect()
+                .filter(|fork| fork.case == result.rows[row].case);
+            forks.flat_map(|fork| &fork.batches).map(|batch| batch.ns_per_call()).collect()
         };
         rates.pooled_covered +=
             covers(Estimate::of_unpaired_ratio(&batches(0), &batches(1)).unwrap().interval(0.95), truth);

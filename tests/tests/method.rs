@@ -1,11 +1,11 @@
 //! Calibration, batching and the schedule, on a fake clock.
 
-use tickbench_core::analysis::{Basis, Diagnosis, Verdict, analyse};
-use tickbench_core::fork::calibrate;
-use tickbench_core::host::layout::{MAX_SET_CASES, Part, lay_out};
-use tickbench_core::protocol::Language;
-use tickbench_core::record::{Dropped, Record, Set};
-use tickbench_report::render::{FORMATS, render};
+use tickbench_abi::calibrate::calibrate;
+use tickbench_abi::protocol::Language;
+use tickbench_analysis::{Basis, Diagnosis, Verdict, analyse};
+use tickbench_engine::layout::MAX_SET_CASES;
+use tickbench_model::record::{Dropped, Record};
+use tickbench_report::render::{Format, render};
 use tickbench_report::results::Results;
 use tickbench_tests::simulation::*;
 
@@ -56,14 +56,14 @@ fn a_case_that_may_have_a_tier_to_come_says_so() {
 
 #[test]
 fn a_slow_body_gets_the_whole_first_stage() {
-    assert_eq!(block(FINE, &[Body::of(400e6); 2], &[]).rounds, 6);
+    assert_eq!(result(FINE, &[Body::of(400e6); 2], &[]).rounds, 6);
 }
 
 #[test]
 fn a_cost_that_alternates_is_seen_in_both_phases() {
     for call_ns in [300e3, 700e3, 2e6, 4e6] {
         let body = Body { odd_calls_ns: call_ns, ..Body::of(call_ns) };
-        let row = block(Machine::quiet(NATIVE), &[body], &[]).rows.remove(0);
+        let row = result(Machine::quiet(NATIVE), &[body], &[]).rows.remove(0);
         assert_near(row.time_ns.unwrap().estimate, body.true_ns(), 0.04);
     }
 }
@@ -72,9 +72,12 @@ fn a_cost_that_alternates_is_seen_in_both_phases() {
 fn untimed_setup_decides_no_verdict() {
     let fed = |input_ns, at_once| Body { inputs: Some((input_ns, at_once)), ..Body::of(9.0) };
     for dear in [fed(100e3, 10_000), fed(1e3, 1)] {
-        let block = block(Machine::quiet(NATIVE), &[fed(5.0, 10_000), dear], &[]);
-        assert_eq!((block.comparisons[0].verdict, &block.rows[0].diagnoses[..]), (Verdict::Unsure, &[][..]));
-        assert!(block.rows[1].diagnoses.contains(&Diagnosis::ShortStretches));
+        let result = result(Machine::quiet(NATIVE), &[fed(5.0, 10_000), dear], &[]);
+        assert_eq!(
+            (result.comparisons[0].verdict, &result.rows[0].diagnoses[..]),
+            (Verdict::Unsure, &[][..])
+        );
+        assert!(result.rows[1].diagnoses.contains(&Diagnosis::ShortStretches));
     }
 }
 
@@ -140,7 +143,7 @@ fn a_nanosecond_and_two_seconds_come_out_right_on_every_clock() {
     for clock in [NATIVE, CHROMIUM_ISOLATED, CHROMIUM, FIREFOX, RESIST_FINGERPRINTING] {
         for call_ns in [1.0, 2e9] {
             assert_near(
-                block(Machine::quiet(clock), &[Body::of(call_ns)], &[]).rows[0].time_ns.unwrap().estimate,
+                result(Machine::quiet(clock), &[Body::of(call_ns)], &[]).rows[0].time_ns.unwrap().estimate,
                 call_ns,
                 0.03,
             );
@@ -152,7 +155,7 @@ fn order_of_turns(record: &Record) -> Vec<bool> {
     record
         .rounds
         .iter()
-        .flat_map(|round| round.forks[0].samples.iter().zip(&round.forks[1].samples))
+        .flat_map(|round| round.forks[0].batches.iter().zip(&round.forks[1].batches))
         .map(|(a, b)| a.at_us() < b.at_us())
         .collect()
 }
@@ -167,10 +170,10 @@ fn cases_take_turns_in_an_order_that_the_seed_decides() {
     let round = &run(1).rounds[1];
     assert!(
         round.forks[0]
-            .samples
+            .batches
             .iter()
             .skip(1)
-            .zip(&round.forks[1].samples)
+            .zip(&round.forks[1].batches)
             .all(|(next, other)| other.at_us() < next.at_us())
     );
 }
@@ -189,13 +192,13 @@ fn an_explicit_shape_is_obeyed_to_the_count() {
     let dropped: Vec<_> = record.rounds.iter().map(|round| round.dropped.clone()).collect();
     assert_eq!(dropped, [Some(Dropped::WarmUp), Some(Dropped::WarmUp), None, None, None]);
     let fork = &record.rounds[4].forks[0];
-    assert_eq!((fork.warmup.len(), fork.samples.len(), fork.samples[0].calls()), (4, 5, 1000.0));
-    assert_near(analyse(&record).blocks[0].rows[0].time_ns.unwrap().estimate, 30.0, 0.02);
+    assert_eq!((fork.warmup.len(), fork.batches.len(), fork.batches[0].calls()), (4, 5, 1000.0));
+    assert_near(analyse(&record).set_results[0].rows[0].time_ns.unwrap().estimate, 30.0, 0.02);
 }
 
 #[test]
 fn single_shots_are_cold_and_unwarmed() {
-    let row = block(FINE, &[Body { warm_up_ns: 1e6, ..Body::of(1e6) }], &[("mode", "ss")]).rows.remove(0);
+    let row = result(FINE, &[Body { warm_up_ns: 1e6, ..Body::of(1e6) }], &[("mode", "ss")]).rows.remove(0);
     assert_eq!(row.batches, 10);
     assert_near(row.time_ns.unwrap().estimate, 3e6, 0.02);
 }
@@ -203,7 +206,7 @@ fn single_shots_are_cold_and_unwarmed() {
 #[test]
 fn sample_mode_prints_only_supported_percentiles_and_says_when_it_groups_calls() {
     let spiky = Body { rare_cost: Some((50, 1e6)), ..Body::of(100e3) };
-    let single = block(FINE, &[spiky], &[("mode", "sample"), ("forks", "2"), ("iterations", "10")])
+    let single = result(FINE, &[spiky], &[("mode", "sample"), ("forks", "2"), ("iterations", "10")])
         .rows
         .remove(0)
         .percentiles
@@ -220,24 +223,24 @@ fn sample_mode_prints_only_supported_percentiles_and_says_when_it_groups_calls()
 
 #[test]
 fn a_spent_budget_gives_unsure_and_what_would_decide_it() {
-    let short = block(Machine { fork_spread: 0.05, ..FINE }, &[PLAIN; 2], &[("budget", "600ms")]);
+    let short = result(Machine { fork_spread: 0.05, ..FINE }, &[PLAIN; 2], &[("budget", "600ms")]);
     assert_eq!(short.comparisons[0].verdict, Verdict::Unsure);
     assert!(short.spent_ns < 800e6 && short.comparisons[0].rounds_to_resolve.unwrap() > short.rounds);
 }
 
 #[test]
 fn a_case_fails_alone_even_if_it_is_the_baseline_and_keeps_its_good_forks() {
-    let block = block(FINE, &[Body { fails_from_fork: Some(6), ..PLAIN }, PLAIN, Body::of(600.0)], &[]);
-    assert_eq!((block.rows[0].error.as_deref(), block.rows[0].forks_ns.len()), (Some("it broke"), 4));
-    assert_near(block.rows[0].time_ns.unwrap().estimate, 300.0, 0.02);
-    let comparison = block.comparison(block.rows[2].case).unwrap();
-    assert_eq!((comparison.baseline, comparison.verdict), (block.rows[1].case, Verdict::Slower));
+    let result = result(FINE, &[Body { fails_from_fork: Some(6), ..PLAIN }, PLAIN, Body::of(600.0)], &[]);
+    assert_eq!((result.rows[0].error.as_deref(), result.rows[0].forks_ns.len()), (Some("it broke"), 4));
+    assert_near(result.rows[0].time_ns.unwrap().estimate, 300.0, 0.02);
+    let comparison = result.comparison(result.rows[2].case).unwrap();
+    assert_eq!((comparison.baseline, comparison.verdict), (result.rows[1].case, Verdict::Slower));
 }
 
 #[test]
 fn a_host_that_cannot_start_a_fork_blames_no_case() {
     let run = simulate(Machine { fork_limit: 12, ..FINE }, &[PLAIN; 2], &[], 1);
-    let rows = analyse(&run.record).blocks.remove(0).rows;
+    let rows = analyse(&run.record).set_results.remove(0).rows;
     assert_eq!((run.host_error.as_deref(), run.record.complete), (Some("out of processes"), false));
     assert!(rows.iter().all(|row| row.error.is_none() && row.forks_ns.len() == 4));
 }
@@ -255,20 +258,6 @@ fn in_a_split_group_each_ratio_is_that_of_the_times_shown() {
 }
 
 #[test]
-fn only_cases_of_one_file_are_builds_of_each_other() {
-    let build = |source: usize, build: &str, file: &str| Part {
-        source,
-        build: Some(build.into()),
-        file: file.into(),
-        ..part(1)
-    };
-    let parts = [build(0, "old", "x"), build(1, "old", "y"), build(2, "now", "x"), build(3, "now", "y")];
-    let record = lay_out("", &parts, &Default::default(), vec![]).unwrap();
-    let sources = |set: &Set| set.cases.iter().map(|&case| record.cases[case].source).collect::<Vec<_>>();
-    assert_eq!(record.sets.iter().map(sources).collect::<Vec<_>>(), [[0, 2], [1, 3]]);
-}
-
-#[test]
 fn live_forks_are_bounded_and_every_case_still_meets_the_baseline() {
     let run = simulate(FINE, &[PLAIN; 100], &[("forks", "2"), ("control", "true")], 1);
     let summary = Results::of(&run.record).report().summary;
@@ -277,28 +266,6 @@ fn live_forks_are_bounded_and_every_case_still_meets_the_baseline() {
         (MAX_SET_CASES + 1, 101, 100)
     );
     assert_eq!(summary.comparisons[0].candidate, "a (control)");
-}
-
-#[test]
-fn params_multiply_can_be_replaced_and_are_limited() {
-    let mut part = part(1);
-    part.manifest.groups[0].params =
-        ["m", "n", "o"].map(|name| (name.to_owned(), vec!["1".to_owned(), "2".into()])).into();
-    let sets = |settings: &[(&str, &str)]| {
-        lay_out("", &[part.clone()], &settings.iter().copied().collect(), vec![])
-            .map(|record| record.sets.len())
-    };
-    assert_eq!(
-        [sets(&[]), sets(&[("param.n", "7,8,9")]), sets(&[("mode", "all")]), sets(&[("filter", "a/2/1")])],
-        [Ok(8), Ok(12), Ok(32), Ok(2)]
-    );
-    assert_eq!(sets(&[("param.x", "1")]), Err("no case has a param \"x\"".into()));
-    let many = (0..100).map(|value| value.to_string()).collect::<Vec<_>>().join(",");
-    assert!(
-        sets(&[("param.m", &many), ("param.n", &many), ("param.o", &many)])
-            .unwrap_err()
-            .contains("at most 20000")
-    );
 }
 
 #[test]
@@ -311,17 +278,17 @@ fn zeros_ties_and_single_forks_reach_no_reader_as_nan() {
         ("ss", 5_000, "1"),
     ] {
         let mut record = simulate(FINE, &[PLAIN; 2], &[("mode", mode), ("forks", forks)], 1).record;
-        let samples =
-            record.rounds.iter_mut().flat_map(|round| &mut round.forks).flat_map(|fork| &mut fork.samples);
-        samples.for_each(|sample| (sample.1, sample.2) = (10, reading_ns));
+        let batches =
+            record.rounds.iter_mut().flat_map(|round| &mut round.forks).flat_map(|fork| &mut fork.batches);
+        batches.for_each(|batch| (batch.1, batch.2) = (10, reading_ns));
         let report = Results::of(&record).report();
         let expected = if reading_ns > 0 && forks != "1" { Verdict::Same } else { Verdict::Unsure };
         assert_eq!(report.summary.comparisons[0].verdict, expected);
-        for (format, name, _) in FORMATS.into_iter().filter(|format| format.1 != "jmh") {
+        for &format in Format::ALL.iter().filter(|&&format| format != Format::Jmh) {
             let text = render(format, &report, Some(&record)).unwrap();
             assert!(
                 !text.split(|c: char| !c.is_alphabetic()).any(|word| word == "NaN" || word == "inf"),
-                "{name} of {mode}:\n{text}"
+                "{format:?} of {mode}:\n{text}"
             );
         }
     }

@@ -1,14 +1,16 @@
 //! What readers see, from runs on a fake clock, and what every release must still open.
 
-use tickbench_core::host::layout::Part;
-use tickbench_core::record::Record;
-use tickbench_report::link::{Link, Subject};
-use tickbench_report::pile::Pile;
+use tickbench_engine::layout::Part;
+use tickbench_exchange::inputs::Inputs;
+use tickbench_exchange::link::{Link, Subject};
+use tickbench_exchange::text;
+use tickbench_exchange::{files, shared};
+use tickbench_model::record::Record;
+use tickbench_report::gate;
 use tickbench_report::render::html::{View, document};
 use tickbench_report::render::{Format, render};
 use tickbench_report::results::{Results, compare};
 use tickbench_report::summary::Report;
-use tickbench_report::{files, gate, shared};
 use tickbench_tests::in_workspace;
 use tickbench_tests::simulation::*;
 
@@ -17,7 +19,7 @@ fn fixture(name: &str) -> Vec<u8> {
 }
 
 fn stored_record() -> Record {
-    files::read_record(&files::text(&fixture("record.json")).unwrap()).unwrap()
+    files::read_record(&text::decode(&fixture("record.json")).unwrap()).unwrap()
 }
 
 fn rendered(format: Format, record: &Record) -> String {
@@ -25,9 +27,9 @@ fn rendered(format: Format, record: &Record) -> String {
 }
 
 fn opened(named: &[(&str, &[u8])]) -> Result<Report, String> {
-    let mut pile = Pile::default();
-    named.iter().try_for_each(|(name, bytes)| pile.add_file(name, bytes))?;
-    Ok(pile.into_report()?.0)
+    let mut inputs = Inputs::default();
+    named.iter().try_for_each(|(name, bytes)| inputs.add_file(name, bytes))?;
+    Ok(inputs.into_report()?.0)
 }
 
 fn run(bodies: &[Body], settings: &[(&str, &str)], seed: u32) -> Record {
@@ -46,7 +48,7 @@ fn a_stored_record_opens_whole_and_reads_the_same() {
 
 #[test]
 fn a_stored_link_and_snippet_file_open_whole() {
-    let link = Link::decode(&files::text(&fixture("snippet.link")).unwrap()).unwrap();
+    let link = Link::decode(&text::decode(&fixture("snippet.link")).unwrap()).unwrap();
     assert_eq!(link.subject, Subject::Snippet(files::read_snippet(&fixture("snippet.toml")).unwrap()));
     assert!(link.has_same_code(&Link::of_record(&stored_record()).unwrap()));
     insta::assert_snapshot!(
@@ -165,7 +167,7 @@ fn a_lesson_concludes_only_what_its_run_supports() {
         "choices": [], "expected": 0, "why_html": "", "fix_html": "", "code": {},
         "claim": { "ratio": { "slow": "b", "fast": "a", "at_least": 2 } }, "shown": "shown {effect}", "absent": "absent {effect}",
     });
-    let lesson: tickbench_report::course::Lesson = serde_json::from_value(lesson).unwrap();
+    let lesson: tickbench_course::Lesson = serde_json::from_value(lesson).unwrap();
     let conclusion = |slow_ns, forks| {
         lesson.finding(&Results::of(&run(&[PLAIN, Body::of(slow_ns)], &[("forks", forks)], 1)), 0).conclusion
     };

@@ -1,15 +1,15 @@
 //! A kept build and its record. `NAME.json` points to a folder of files, and is replaced last and
 //! atomically, so a save that is interrupted leaves the earlier baseline whole.
 
+use crate::build::{Build, OpenedSuite, Program};
 use crate::output;
-use crate::suite::{Build, Program, Suite};
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use std::fs;
 use std::path::{Path, PathBuf};
-use tickbench_core::record::Record;
-use tickbench_report::files;
-use tickbench_report::relay::{Module, Source};
+use tickbench_exchange::files;
+use tickbench_model::record::Record;
+use tickbench_model::source::{Module, Source};
 
 const VERSION: u32 = 1;
 
@@ -27,7 +27,7 @@ pub struct Baseline {
 }
 
 impl Baseline {
-    pub fn named(suite: &Suite, name: &str) -> Result<Baseline> {
+    pub fn named(suite: &OpenedSuite, name: &str) -> Result<Baseline> {
         let is_plain =
             name.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c)) && !name.starts_with('.');
         ensure!(
@@ -96,7 +96,7 @@ impl Baseline {
     }
 
     /// The kept builds that the suite still has. They run in the folder that it runs in now.
-    pub fn load(&self, suite: &Suite, needs_browser: bool) -> Result<Vec<Build>> {
+    pub fn load(&self, suite: &OpenedSuite, needs_browser: bool) -> Result<Vec<Build>> {
         let index = self.index()?;
         let mut builds = Vec::new();
         for (number, name) in index.names.iter().enumerate() {

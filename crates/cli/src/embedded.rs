@@ -2,7 +2,8 @@
 
 use anyhow::{Context, Result};
 use std::path::Path;
-use tickbench_report::course::Course;
+use tickbench_course::Course;
+use tickbench_exchange::link::{Link, Subject};
 
 type Files = &'static [(&'static str, &'static [u8])];
 
@@ -26,7 +27,16 @@ pub fn index_html(start: Option<&str>, offline: bool) -> Result<String> {
 
 /// Writes the sources of the named crates, each into a folder of `dir`.
 pub fn write_libraries(dir: &Path, crates: &[&str]) -> Result<()> {
-    let wanted =
-        LIBRARIES.iter().filter(|(path, _)| crates.iter().any(|name| path.split('/').next() == Some(name)));
-    wanted.into_iter().try_for_each(|(path, bytes)| crate::output::write_if_changed(&dir.join(path), bytes))
+    let is_wanted = |path: &str| crates.iter().any(|name| Path::new(path).starts_with(name));
+    let mut wanted = LIBRARIES.iter().filter(|(path, _)| is_wanted(path));
+    wanted.try_for_each(|(path, bytes)| crate::output::write_if_changed(&dir.join(path), bytes))
+}
+
+/// The name and the bytes of the file that the page opens at once.
+pub fn start_file(link: Link) -> Result<(&'static str, Vec<u8>)> {
+    Ok(match (&link.subject, &link.module) {
+        // A module may be too big for a link.
+        (Subject::Suite(_), Some(module)) => ("suite.wasm", module.clone()),
+        _ => ("suite.link", link.encode()?.into_bytes()),
+    })
 }

@@ -4,7 +4,8 @@ use anyhow::{Context, Result, ensure};
 use std::fs;
 use std::io::{ErrorKind, Read, Write};
 use std::path::Path;
-use tickbench_report::files;
+use tickbench_exchange::{files, text};
+use tickbench_model::record::Record;
 use tickbench_report::render::{Format, render};
 use tickbench_report::summary::Report;
 
@@ -18,11 +19,7 @@ pub fn print(text: &str) -> Result<()> {
     }
 }
 
-pub fn print_report(
-    format: Format,
-    report: &Report,
-    record: Option<&tickbench_core::record::Record>,
-) -> Result<()> {
+pub fn print_report(format: Format, report: &Report, record: Option<&Record>) -> Result<()> {
     print(&render(format, report, record).map_err(anyhow::Error::msg)?)
 }
 
@@ -36,6 +33,14 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
     file.take(files::MAX_FILE_BYTES + 1).read_to_end(&mut bytes).with_context(cannot)?;
     ensure!(bytes.len() as u64 <= files::MAX_FILE_BYTES, too_big());
     Ok(bytes)
+}
+
+pub fn read_record(path: &Path) -> Result<Record> {
+    let bytes = read(path)?;
+    text::decode(&bytes)
+        .and_then(|text| files::read_record(&text))
+        .map_err(anyhow::Error::msg)
+        .with_context(|| path.display().to_string())
 }
 
 fn temporary_beside(path: &Path) -> Result<tempfile::NamedTempFile> {

@@ -4,8 +4,8 @@ use crate::document::{Axis, Mark, Plot, Quantity, Section, Series};
 use crate::numbers;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
-use tickbench_core::protocol::ClockProfile;
-use tickbench_core::record::Environment;
+use tickbench_abi::protocol::ClockProfile;
+use tickbench_model::record::Environment;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Clocks {
@@ -23,7 +23,7 @@ impl Clocks {
     }
 
     pub fn section(&self) -> Section {
-        let is_native = self.environment.isolated.is_none();
+        let is_native = self.environment.kind().is_native();
         let names = if is_native { ["Instant", "SystemTime"] } else { ["performance.now()", "Date.now()"] };
         let clock = self.benchmark();
         let mut section = Section {
@@ -79,7 +79,7 @@ pub fn repeated_share(clock: &ClockProfile) -> f64 {
     1.0 - clock.ticks.len() as f64 / clock.ticks.iter().map(|tick| f64::from(tick.0)).sum::<f64>().max(1.0)
 }
 
-pub(crate) fn staircase(clock: &ClockProfile) -> Plot {
+pub fn staircase(clock: &ClockProfile) -> Plot {
     let (mut reads, mut ns, mut points) = (0.0, 0.0, vec![(0.0, 0.0)]);
     // One interruption would flatten all the other stairs.
     let calmest = clock

@@ -1,7 +1,7 @@
 //! What a reader is shown, as plain text and numbers. Each format renders this and nothing else.
 
 use serde::{Deserialize, Serialize};
-use tickbench_core::stats::Interval;
+use tickbench_analysis::stats::Interval;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Document {
@@ -56,9 +56,13 @@ impl Warning {
         Warning { code: "failed".into(), text: cause.into(), lesson: None }
     }
 
-    pub fn of(diagnosis: tickbench_core::analysis::Diagnosis) -> Warning {
-        let (code, lesson, text) = crate::wording::diagnosis(diagnosis);
-        Warning { code: code.into(), text: text.into(), lesson: Some(lesson.into()) }
+    pub fn of(diagnosis: tickbench_analysis::Diagnosis) -> Warning {
+        let advice = crate::wording::advice(diagnosis);
+        Warning {
+            code: diagnosis.code().into(),
+            text: advice.text.into(),
+            lesson: Some(advice.lesson.into()),
+        }
     }
 }
 

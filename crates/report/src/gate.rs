@@ -2,19 +2,12 @@
 
 use crate::numbers;
 use crate::summary::{ComparisonLine, Summary};
-use tickbench_core::analysis::Verdict;
+use tickbench_analysis::gate::is_surely_slower;
 
-/// The chance that a gate trips on a suite in which nothing changed is at most this. It is below
-/// one in 20 to leave room for timings, whose tails are heavier than Student's t expects.
-const GATE_RISK: f64 = 0.02;
-
-/// The comparisons that are surely more than `fraction` slower. The risk is divided among both ratios
-/// of all comparisons (Bonferroni), so a large suite trips no more often than a small one.
+/// The comparisons that are surely more than `fraction` slower.
 pub fn slower_than(summary: &Summary, fraction: f64) -> Vec<&ComparisonLine> {
-    let two_sided_level = 1.0 - GATE_RISK / summary.comparisons.len().max(1) as f64;
-    let is_slower =
-        |line: &&ComparisonLine| line.evidence.verdict(two_sided_level, fraction).0 == Verdict::Slower;
-    summary.comparisons.iter().filter(is_slower).collect()
+    let count = summary.comparisons.len();
+    summary.comparisons.iter().filter(|line| is_surely_slower(&line.evidence, fraction, count)).collect()
 }
 
 /// Every reason to fail, as a sentence. The gate is passed if there is none.

@@ -1,7 +1,7 @@
 //! Colours code as it is typed. It only ever adds spans: the text always comes out as it went in.
 
 use maud::{Markup, html};
-use tickbench_core::protocol::Language;
+use tickbench_abi::protocol::Language;
 
 /// Past this, the editor would lag with each key.
 const MAX_HIGHLIGHTED_BYTES: usize = 50_000;

@@ -1,8 +1,9 @@
 //! Numbers as text, with no digit that is noise.
 
-use tickbench_core::host::plan::{Mode, TIME_UNITS};
-use tickbench_core::protocol::Params;
-use tickbench_core::stats::Interval;
+use tickbench_abi::protocol::Params;
+use tickbench_analysis::stats::Interval;
+use tickbench_model::plan::Mode;
+use tickbench_model::units::TIME_UNITS;
 
 /// A name, and how many base units it stands for.
 pub type Unit = (&'static str, f64);

@@ -2,11 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
-use tickbench_core::analysis::warm_up::LateTier;
-use tickbench_core::analysis::{Basis, Comparison, Diagnosis, Evidence, Verdict};
-use tickbench_core::host::plan::Mode;
-use tickbench_core::protocol::Params;
-use tickbench_core::stats::Interval;
+use tickbench_abi::protocol::Params;
+use tickbench_analysis::stats::Interval;
+use tickbench_analysis::warm_up::LateTier;
+use tickbench_analysis::{Basis, Comparison, Diagnosis, Evidence, Verdict};
+use tickbench_model::plan::Mode;
 
 /// A report in both of its forms.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -33,7 +33,8 @@ pub struct Summary {
     /// The cases that only the old side has.
     pub removed: Vec<String>,
     /// The empty loop on each target.
-    pub floors: Vec<ResultLine>,
+    #[serde(rename = "floors")]
+    pub empty_loops: Vec<ResultLine>,
     /// Each case on each later target, against the first target.
     pub target_ratios: Vec<TargetRatio>,
     /// How time grows with a numeric param.
@@ -41,7 +42,15 @@ pub struct Summary {
     /// What a reader must know, such as that two runs were not interleaved.
     pub notes: Vec<String>,
     /// For a lesson, what it concludes on each target.
-    pub findings: BTreeMap<String, crate::course::Finding>,
+    pub findings: BTreeMap<String, Finding>,
+}
+
+/// What a lesson concludes from one run.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Finding {
+    pub held: bool,
+    pub effect: String,
+    pub conclusion: String,
 }
 
 /// A number that is not known is `null`.
@@ -87,7 +96,7 @@ pub struct ResultLine {
     pub forks_ns: Vec<f64>,
     /// A large speed-up that came late in warm-up, in nanoseconds per call.
     pub late_tier: Option<LateTier>,
-    /// The codes in docs/method.md.
+    /// The codes in docs/reading.md.
     pub warnings: Vec<Diagnosis>,
     /// Why it failed.
     pub error: Option<String>,

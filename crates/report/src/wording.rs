@@ -1,88 +1,81 @@
 //! The one wording of each verdict, diagnosis and environment.
 
 use crate::numbers;
-use tickbench_core::analysis::{Basis, Comparison, Diagnosis, Verdict};
-use tickbench_core::host::schedule::FEWEST_ROUNDS;
-use tickbench_core::record::Environment;
-use tickbench_core::stats::Interval;
+use tickbench_analysis::stats::Interval;
+use tickbench_analysis::{Basis, Comparison, Diagnosis, Verdict};
+use tickbench_model::plan::{FEWEST_ROUNDS, Mode};
+use tickbench_model::record::Environment;
 
-/// A diagnosis's stable code, the lesson on it, and its cause and remedy.
-pub fn diagnosis(diagnosis: Diagnosis) -> (&'static str, &'static str, &'static str) {
-    use Diagnosis::*;
+/// What a reader is told of a diagnosis.
+pub struct Advice {
+    /// The slug of the lesson on it.
+    pub lesson: &'static str,
+    /// Its cause and remedy.
+    pub text: &'static str,
+}
+
+pub fn advice(diagnosis: Diagnosis) -> Advice {
     match diagnosis {
-        DeadCode => (
-            "dead-code",
-            "dead-code",
-            "No slower than the empty loop: the work was probably optimised away. Return its result, and take its input from state.",
-        ),
-        NotScaling => (
-            "not-scaling",
-            "constant-folding",
-            "More work takes no more time: the loop was folded or the size is not used. Consume each result, and check that the size reaches the code.",
-        ),
-        ResultsDiffer => (
-            "results-differ",
-            "should-you",
-            "It returns something else than the baseline, so they do different work. Fix one, or turn off check-answers.",
-        ),
-        StateChanges => (
-            "state-changes",
-            "changing-state",
-            "Its first call is far slower than later ones even when warm: it changes its own input. Make a fresh input for each call.",
-        ),
-        StillWarming => (
-            "still-warming",
-            "warm-up",
-            "It was still getting faster while it was measured. Give it more warm-up iterations.",
-        ),
-        EarlyTier => (
-            "early-tier",
-            "warm-up",
-            "It is too slow to have made the calls that an engine may need to compile it fully, which can make code many times faster. Try a smaller input, or warm it up for longer.",
-        ),
-        Drifting => (
-            "drifting",
-            "precise-and-wrong",
-            "Its forks were slower at their end than at their start. If its state grows, reset that between iterations.",
-        ),
-        ForksDisagree => (
-            "forks-disagree",
-            "forks",
-            "Its speed differs from one fork to the next, by memory layout or the JIT's choices. Use more forks, and trust no single run.",
-        ),
-        Multimodal => (
-            "multimodal",
-            "long-tails",
-            "It switches between two speeds, so the mean describes neither. Look at the timeline, or use sample mode.",
-        ),
-        NoisyMachine => (
-            "noisy-machine",
-            "precise-and-wrong",
-            "Other programs kept taking the core, which inflates every time and widens the intervals. Close them.",
-        ),
-        CoarseClock => (
-            "coarse-clock",
-            "calculate",
-            "A batch lasts fewer than ten steps of the clock. Use longer batches, or an isolated page.",
-        ),
-        ShortStretches => (
-            "short-stretches",
-            "calculate",
-            "So little is timed between the untimed setups that reading the clock is part of its time. Only a difference larger than that gets a verdict. Make more inputs at once, or do more in each call.",
-        ),
-        DebugBuild => {
-            ("debug-build", "environment", "It was compiled with debug assertions. Build it with --release.")
-        }
-        TabHidden => (
-            "tab-hidden",
-            "environment",
-            "The tab was hidden, which slows it. Those rounds were dropped and run again. Keep it in view.",
-        ),
-        SlowEngine => (
-            "slow-engine",
-            "warm-up",
-            "The engine is not optimising wasm, as when DevTools is open. Close it and run again.",
-        ),
+        Diagnosis::DeadCode => Advice {
+            lesson: "dead-code",
+            text: "No slower than the empty loop: the work was probably optimised away. Return its result, and take its input from state.",
+        },
+        Diagnosis::NotScaling => Advice {
+            lesson: "constant-folding",
+            text: "More work takes no more time: the loop was folded or the size is not used. Consume each result, and check that the size reaches the code.",
+        },
+        Diagnosis::ResultsDiffer => Advice {
+            lesson: "should-you",
+            text: "It returns something else than the baseline, so they do different work. Fix one, or turn off check-answers.",
+        },
+        Diagnosis::StateChanges => Advice {
+            lesson: "changing-state",
+            text: "Its first call is far slower than later ones even when warm: it changes its own input. Make a fresh input for each call.",
+        },
+        Diagnosis::StillWarming => Advice {
+            lesson: "warm-up",
+            text: "It was still getting faster while it was measured. Give it more warm-up iterations.",
+        },
+        Diagnosis::EarlyTier => Advice {
+            lesson: "warm-up",
+            text: "It is too slow to have made the calls that an engine may need to compile it fully, which can make code many times faster. Try a smaller input, or warm it up for longer.",
+        },
+        Diagnosis::Drifting => Advice {
+            lesson: "precise-and-wrong",
+            text: "Its forks were slower at their end than at their start. If its state grows, reset that between iterations.",
+        },
+        Diagnosis::ForksDisagree => Advice {
+            lesson: "forks",
+            text: "Its speed differs from one fork to the next, by memory layout or the JIT's choices. Use more forks, and trust no single run.",
+        },
+        Diagnosis::Multimodal => Advice {
+            lesson: "long-tails",
+            text: "It switches between two speeds, so the mean describes neither. Look at the timeline, or use sample mode.",
+        },
+        Diagnosis::NoisyMachine => Advice {
+            lesson: "precise-and-wrong",
+            text: "Other programs kept taking the core, which inflates every time and widens the intervals. Close them.",
+        },
+        Diagnosis::CoarseClock => Advice {
+            lesson: "calculate",
+            text: "A batch lasts fewer than ten steps of the clock. Use longer batches, or an isolated page.",
+        },
+        Diagnosis::ShortStretches => Advice {
+            lesson: "calculate",
+            text: "So little is timed between the untimed setups that reading the clock is part of its time. Only a difference larger than that gets a verdict. Make more inputs at once, or do more in each call.",
+        },
+        Diagnosis::DebugBuild => Advice {
+            lesson: "environment",
+            text: "It was compiled with debug assertions. Build it with --release.",
+        },
+        Diagnosis::TabHidden => Advice {
+            lesson: "environment",
+            text: "The tab was hidden, which slows it. Those rounds were dropped and run again. Keep it in view.",
+        },
+        Diagnosis::SlowEngine => Advice {
+            lesson: "warm-up",
+            text: "The engine is not optimising wasm, as when DevTools is open. Close it and run again.",
+        },
     }
 }
 
@@ -183,6 +176,16 @@ pub fn overrun(least_ns: f64) -> String {
         "The budget cannot be met: even {FEWEST_ROUNDS} forks of each case will take about {} s. Filter the cases, or stop to keep what is measured.",
         numbers::significant(least_ns / 1e9, 2)
     )
+}
+
+/// A mode in a heading. The usual one goes without saying.
+pub fn mode(mode: Mode) -> &'static str {
+    match mode {
+        Mode::AverageTime => "",
+        Mode::Throughput => "throughput",
+        Mode::SampleTime => "sample time",
+        Mode::SingleShot => "single shot",
+    }
 }
 
 /// What stands beside the numbers.

@@ -53,7 +53,7 @@ fn observed(new_bytes: usize, freed_bytes: usize, block: *mut u8) -> *mut u8 {
     }
     #[cfg(target_family = "wasm")]
     if block.is_null() {
-        crate::fork::note_out_of_memory();
+        crate::wasm_reply::note_out_of_memory();
     }
     block
 }

@@ -1,29 +1,30 @@
 //! What a case's setup is handed.
 
-use crate::fixture::{Fixture, Hooks};
-use crate::fork::Trial;
+use crate::counter::Counter;
+use crate::fixture::Fixture;
+use crate::hooks::Hooks;
 use crate::routine::{Repeated, Routine};
+use crate::trial::Trial;
 use std::any::{Any, TypeId, type_name};
 use std::collections::BTreeMap;
 use std::fmt::Debug;
 use std::str::FromStr;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
-use tickbench_core::protocol::{Facts, Params};
+use tickbench_abi::protocol::{Facts, Params};
 
 type SharedValue = Arc<OnceLock<Arc<dyn Any + Send + Sync>>>;
 
 /// What the threads of one case have in common.
-pub(crate) struct Crew {
+pub(crate) struct SharedByThreads {
     params: Params,
     roles: Vec<String>,
     threads: usize,
     shared: Mutex<BTreeMap<(TypeId, Option<usize>), SharedValue>>,
 }
 
-impl Crew {
-    pub fn new(params: Params, roles: Vec<String>, threads: usize) -> Crew {
-        Crew { params, roles, threads, shared: Mutex::default() }
+impl SharedByThreads {
+    pub fn new(params: Params, roles: Vec<String>, threads: usize) -> SharedByThreads {
+        SharedByThreads { params, roles, threads, shared: Mutex::default() }
     }
 }
 
@@ -32,30 +33,17 @@ impl Crew {
 /// Whatever the body returns is consumed, so its work is not optimised away. Its `Debug` text from
 /// the first call is compared between cases; wrap it in [`Opaque`](crate::Opaque) to opt out.
 pub struct Bench {
-    crew: Arc<Crew>,
+    common: Arc<SharedByThreads>,
     thread: usize,
     facts: Facts,
     counters: Vec<(String, Counter)>,
     pub(crate) routine: Option<Box<dyn Routine>>,
 }
 
-/// A count of a case's own, reported per operation. See [`Bench::counter`].
-#[derive(Clone, Debug, Default)]
-pub struct Counter(pub(crate) Arc<AtomicU64>);
-
-impl Counter {
-    /// Adds to the count. This is a plain add, which is timed with the rest of the body.
-    #[inline]
-    pub fn add(&self, amount: u64) {
-        // Each thread has its own counter, so no locked instruction is needed.
-        self.0.store(self.0.load(Relaxed).wrapping_add(amount), Relaxed);
-    }
-}
-
 impl Bench {
-    pub(crate) fn new(crew: Arc<Crew>, thread: usize) -> Bench {
+    pub(crate) fn new(common: Arc<SharedByThreads>, thread: usize) -> Bench {
         Bench {
-            crew,
+            common,
             thread,
             facts: Facts { reopens: true, ..Facts::default() },
             counters: Vec::new(),
@@ -75,7 +63,7 @@ impl Bench {
     /// If there is no such param or its value is not a `T`. The case then fails with that message.
     pub fn param<T: FromStr>(&self, name: &str) -> T {
         let text =
-            self.crew.params.get(name).unwrap_or_else(|| panic!("the group declares no param \"{name}\""));
+            self.common.params.get(name).unwrap_or_else(|| panic!("the group declares no param \"{name}\""));
         text.parse().unwrap_or_else(|_| panic!("the param {name}={text} is not a {}", type_name::<T>()))
     }
 
@@ -114,7 +102,7 @@ impl Bench {
 
     /// Starts a case whose `state` needs setup or teardown around iterations or the trial.
     pub fn fixture<S: 'static>(&mut self, state: S) -> Fixture<'_, S> {
-        Fixture { bench: self, hooks: Hooks::new(state) }
+        Fixture { routine: &mut self.routine, hooks: Hooks::new(state) }
     }
 
     /// Declares the bytes that one operation processes, for throughput.
@@ -149,12 +137,12 @@ impl Bench {
 
     /// How many threads run this case.
     pub fn thread_count(&self) -> usize {
-        self.crew.threads
+        self.common.threads
     }
 
     /// This thread's role from [`Group::roles`](crate::Group::roles); empty if there are none.
     pub fn role(&self) -> &str {
-        self.crew.roles.get(self.thread % self.crew.roles.len().max(1)).map_or("", String::as_str)
+        self.common.roles.get(self.thread % self.common.roles.len().max(1)).map_or("", String::as_str)
     }
 
     /// The one value of this type that all threads of the case share, made by the first to ask.
@@ -168,15 +156,15 @@ impl Bench {
 
     /// As [`shared`](Self::shared), but one value for each team of roles.
     pub fn shared_in_team<T: Any + Send + Sync>(&self, make: impl FnOnce() -> T) -> Arc<T> {
-        self.shared_within(Some(self.thread / self.crew.roles.len().max(1)), make)
+        self.shared_within(Some(self.thread / self.common.roles.len().max(1)), make)
     }
 
     fn shared_within<T: Any + Send + Sync>(&self, team: Option<usize>, make: impl FnOnce() -> T) -> Arc<T> {
         assert!(
-            self.crew.threads == 1 || !cfg!(target_family = "wasm"),
+            self.common.threads == 1 || !cfg!(target_family = "wasm"),
             "workers cannot share a Rust suite's memory, so shared state runs natively only"
         );
-        let mut values = self.crew.shared.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut values = self.common.shared.lock().unwrap_or_else(PoisonError::into_inner);
         let cell = Arc::clone(values.entry((TypeId::of::<T>(), team)).or_default());
         drop(values);
         Arc::clone(cell.get_or_init(|| Arc::new(make())))

@@ -1,39 +1,8 @@
 //! State with setup and teardown at each of JMH's three levels.
 
-use crate::bench::Bench;
-use crate::routine::{Batched, ByValue, Looped, debug_text};
+use crate::hooks::Hooks;
+use crate::routine::{Batched, ByValue, Looped, Routine, debug_text};
 use std::fmt::Debug;
-use tickbench_core::fork::Step;
-
-type Hook<S> = Option<Box<dyn FnMut(&mut S)>>;
-
-/// A state and what runs on it outside the timing.
-pub struct Hooks<S> {
-    pub(crate) state: S,
-    before_iteration: Hook<S>,
-    after_iteration: Hook<S>,
-    after_trial: Hook<S>,
-}
-
-impl<S> Hooks<S> {
-    /// A state with no hooks.
-    pub fn new(state: S) -> Hooks<S> {
-        Hooks { state, before_iteration: None, after_iteration: None, after_trial: None }
-    }
-
-    pub(crate) fn step(&mut self, step: Step) {
-        let hook = match step {
-            Step::BeginIteration => &mut self.before_iteration,
-            Step::EndIteration => &mut self.after_iteration,
-            Step::Prepare | Step::Finish => return,
-        };
-        hook.iter_mut().for_each(|hook| hook(&mut self.state));
-    }
-
-    pub(crate) fn close(&mut self) {
-        self.after_trial.iter_mut().for_each(|hook| hook(&mut self.state));
-    }
-}
 
 /// A case's state with its setup and teardown, none of which is timed.
 ///
@@ -51,7 +20,8 @@ impl<S> Hooks<S> {
 /// ```
 #[must_use = "a fixture does nothing until it is given a body"]
 pub struct Fixture<'a, S> {
-    pub(crate) bench: &'a mut Bench,
+    /// Where the finished routine goes.
+    pub(crate) routine: &'a mut Option<Box<dyn Routine>>,
     pub(crate) hooks: Hooks<S>,
 }
 
@@ -74,12 +44,12 @@ impl<S: 'static> Fixture<'_, S> {
         self
     }
 
-    /// Times `body` on the state. See [`Bench::iter`].
+    /// Times `body` on the state. See [`Bench::iter`](crate::Bench::iter).
     pub fn iter<O: Debug + 'static>(self, body: impl FnMut(&mut S) -> O + 'static) {
-        self.bench.routine = Some(Box::new(Looped::new(self.hooks, body).answering(debug_text)));
+        *self.routine = Some(Box::new(Looped::new(self.hooks, body).answering(debug_text)));
     }
 
-    /// Times `body` on a fresh input each call. See [`Bench::iter_batched`].
+    /// Times `body` on a fresh input each call. See [`Bench::iter_batched`](crate::Bench::iter_batched).
     pub fn iter_batched<I: 'static, O: Debug + 'static>(
         self,
         make_input: impl FnMut(&mut S) -> I + 'static,
@@ -97,6 +67,6 @@ impl<S: 'static> Fixture<'_, S> {
         teardown: impl FnMut(&mut S, O) + 'static,
     ) {
         let batched = Batched::new(self.hooks, make_input, ByValue(body), teardown);
-        self.bench.routine = Some(Box::new(batched.answering(debug_text)));
+        *self.routine = Some(Box::new(batched.answering(debug_text)));
     }
 }

@@ -30,16 +30,22 @@
 mod allocator;
 mod bench;
 mod blackhole;
+mod counter;
 mod fixture;
 mod fork;
+mod hooks;
 mod options;
 mod routine;
 #[doc(hidden)]
 pub mod snippet;
 mod suite;
+mod trial;
+#[cfg(target_family = "wasm")]
+mod wasm_reply;
 
-pub use bench::{Bench, Counter};
+pub use bench::Bench;
 pub use blackhole::{Opaque, black_box, burn};
+pub use counter::Counter;
 pub use fixture::Fixture;
 pub use options::{Mode, Options};
 pub use suite::{Group, Suite};
@@ -69,8 +75,9 @@ macro_rules! main {
 #[doc(hidden)]
 pub mod __private {
     pub use crate::allocator::CountingAllocator;
-    pub use crate::fixture::Hooks;
-    pub use crate::fork::{Catalogue, SuiteSubject, Trial, park, start};
+    pub use crate::fork::{Catalogue, SuiteSubject, park, start};
+    pub use crate::hooks::Hooks;
     pub use crate::routine::{Batched, ByValue, Feed, InPlace, Looped, Routine};
-    pub use tickbench_core::{protocol, settings};
+    pub use crate::trial::Trial;
+    pub use tickbench_abi::{protocol, settings};
 }

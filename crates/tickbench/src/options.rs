@@ -1,7 +1,7 @@
 //! What a suite or a group declares about how it is run.
 
 use std::time::Duration;
-use tickbench_core::settings::Settings;
+use tickbench_abi::settings::Settings;
 
 /// What is measured.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,10 +1,10 @@
 //! The timed loops. Each is monomorphic and out of line, and is reached by one dynamic call a batch.
 
-use crate::fixture::Hooks;
+use crate::hooks::Hooks;
 use crate::{allocator, black_box};
 use std::fmt::{Debug, Write};
-use tickbench_core::fork::Step;
-use tickbench_core::protocol::AnswerWriter;
+use tickbench_abi::protocol::AnswerWriter;
+use tickbench_abi::timing::Step;
 
 /// Inputs made at once stay within this, so that they are still in cache when they are used.
 const INPUT_BUDGET_BYTES: usize = 1 << 20;

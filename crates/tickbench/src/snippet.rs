@@ -6,7 +6,7 @@
 use crate::routine::{Routine, debug_text};
 use crate::{Bench, black_box};
 use std::fmt::Debug;
-pub use tickbench_core::protocol::AnswerWriter;
+pub use tickbench_abi::protocol::AnswerWriter;
 
 struct Consuming<F>(F);
 

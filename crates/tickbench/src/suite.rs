@@ -1,11 +1,13 @@
 //! Suites and groups: plain values that name the cases.
 
-use crate::bench::{Bench, Crew};
-use crate::fork::{Catalogue, Trial};
+use crate::bench::{Bench, SharedByThreads};
+use crate::fork::Catalogue;
 use crate::options::Options;
+use crate::trial::Trial;
 use std::fmt::Display;
 use std::sync::Arc;
-use tickbench_core::protocol::{self, CaseKey, Manifest};
+use tickbench_abi::protocol;
+use tickbench_abi::protocol::{CaseKey, Manifest};
 
 type Setup = Arc<dyn Fn(&mut Bench) + Send + Sync>;
 
@@ -124,10 +126,10 @@ impl Catalogue for Suite {
         if !threads.is_multiple_of(group.roles.len().max(1)) {
             return Err(format!("its roles need a multiple of {} threads, not {threads}", group.roles.len()));
         }
-        let crew = Arc::new(Crew::new(key.params.clone(), group.roles.clone(), threads));
+        let common = Arc::new(SharedByThreads::new(key.params.clone(), group.roles.clone(), threads));
         let setup = Arc::clone(setup);
         let set_up = move |thread: usize| {
-            let mut bench = Bench::new(Arc::clone(&crew), thread);
+            let mut bench = Bench::new(Arc::clone(&common), thread);
             setup(&mut bench);
             bench.into_trial()
         };

@@ -5,8 +5,8 @@ use std::sync::{Arc, Mutex};
 use std::task::{Context, Poll, Waker};
 use tickbench::__private::SuiteSubject;
 use tickbench::{Bench, Opaque, Suite};
-use tickbench_core::fork::{Clock, serve};
-use tickbench_core::protocol::{Batch, CaseKey, Query, Reply, Request};
+use tickbench_abi::protocol::{BatchRequest, CaseKey, Query, Reply, Request};
+use tickbench_abi::timing::{Clock, serve};
 
 #[global_allocator]
 static ALLOCATOR: tickbench::__private::CountingAllocator = tickbench::__private::CountingAllocator;
@@ -63,7 +63,7 @@ fn suite(setup: impl Fn(&mut Bench) + Send + Sync + 'static) -> Suite {
 }
 
 fn batch(ops: u32) -> Request {
-    Request::Batch(Batch { ops, ..Batch::default() })
+    Request::Batch(BatchRequest { ops, ..BatchRequest::default() })
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! Gathers the lessons' text and code into the `course.json` that the page and the command read.
 
+use crate::lesson_code;
+use crate::offline::CRC_32;
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 use std::fs;
@@ -39,33 +41,12 @@ fn lesson(lessons: &Path, path: &Path) -> Result<Value> {
     }
     let source = lessons.join(format!("src/{}.rs", slug.replace('-', "_")));
     if source.exists() {
-        for (group, snippet) in rust_groups(&read_text(&source)?) {
+        for (group, snippet) in lesson_code::snippets(&read_text(&source)?)? {
             lesson["code"][group] = snippet;
         }
     }
     lesson["code_checksum"] =
-        crc32fast::hash(format!("{}{}", lesson["code"], lesson["part"]).as_bytes()).into();
+        CRC_32.checksum(format!("{}{}", lesson["code"], lesson["part"]).as_bytes()).into();
     (lesson["number"], lesson["slug"]) = (number.parse::<u32>()?.into(), slug.into());
     Ok(lesson)
-}
-
-/// Cuts a lesson's source into a snippet for each group: its helpers, and the body of each case.
-/// It relies on rustfmt's layout, and a test checks that it finds every case of the suite.
-fn rust_groups(source: &str) -> Vec<(String, Value)> {
-    let (helpers, declarations) = source.split_once("pub fn declare(").unwrap_or((source, ""));
-    let helpers: Vec<&str> = helpers
-        .lines()
-        .filter(|line| !line.starts_with("//!") && !line.starts_with("use tickbench"))
-        .collect();
-    let quoted = |text: &str| text.split('"').nth(1).unwrap_or_default().to_owned();
-    let case = |text: &str| {
-        let body = text.split_once("\n    });").map_or(text, |(body, _)| body).lines().skip(1);
-        let code: Vec<&str> = body.map(|line| line.strip_prefix("        ").unwrap_or(line)).collect();
-        json!({ "name": quoted(text), "calls_iter": true, "code": code.join("\n") })
-    };
-    let group = |text: &str| {
-        let cases: Vec<Value> = text.split(".case(").skip(1).map(case).collect();
-        (quoted(text), json!({ "language": "rust", "setup": helpers.join("\n").trim(), "case": cases }))
-    };
-    declarations.split("suite.group(").skip(1).map(group).collect()
 }

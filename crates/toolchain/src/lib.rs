@@ -7,6 +7,8 @@
 
 #[cfg(feature = "site")]
 pub mod course;
+#[cfg(feature = "site")]
+mod lesson_code;
 pub mod offline;
 #[cfg(feature = "site")]
 pub mod site;

@@ -4,6 +4,7 @@ use anyhow::{Context, Result};
 use std::fs;
 use std::path::Path;
 
+pub(crate) static CRC_32: crc::Crc<u32> = crc::Crc::<u32>::new(&crc::CRC_32_ISO_HDLC);
 const WORKER: &str = "service-worker.js";
 const STAMP_START: &str = "const RELEASE = ";
 
@@ -11,7 +12,7 @@ const STAMP_START: &str = "const RELEASE = ";
 pub fn stamp(site: &Path, files: &[String]) -> Result<()> {
     let mut files: Vec<&String> = files.iter().filter(|name| *name != WORKER).collect();
     files.sort();
-    let mut checksum = crc32fast::Hasher::new();
+    let mut checksum = CRC_32.digest();
     for name in &files {
         checksum.update(&fs::read(site.join(name)).with_context(|| format!("cannot read {name}"))?);
     }

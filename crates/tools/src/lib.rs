@@ -2,16 +2,16 @@
 
 use js_sys::Uint8Array;
 use std::fmt::Write;
+use tickbench_exchange::{files, inputs};
+use tickbench_model::snippet::Snippet;
 use tickbench_report::render::{Format, render};
-use tickbench_report::snippet::Snippet;
-use tickbench_report::{files, pile};
 use wasm_bindgen::prelude::*;
 
-/// For each text, its module or `{ error }`. The first `case_count` are cases, which get a timed loop.
+/// For each text, its module or `{ error }`. Cases get a timed loop.
 #[wasm_bindgen]
-pub fn assemble(texts: Vec<String>, case_count: usize) -> Vec<JsValue> {
-    let assemble = |(index, text): (usize, &String)| {
-        let assembled = if index < case_count {
+pub fn assemble(texts: Vec<String>, are_cases: bool) -> Vec<JsValue> {
+    let assemble = |text: &String| {
+        let assembled = if are_cases {
             tickbench_wasmtext::assemble_case(text)
         } else {
             tickbench_wasmtext::assemble(text)
@@ -22,7 +22,14 @@ pub fn assemble(texts: Vec<String>, case_count: usize) -> Vec<JsValue> {
             failure.into()
         })
     };
-    texts.iter().enumerate().map(assemble).collect()
+    texts.iter().map(assemble).collect()
+}
+
+/// JSON for what each piece of JavaScript uses.
+#[wasm_bindgen]
+pub fn read_scripts(texts: Vec<String>) -> Result<String, String> {
+    let facts: Vec<_> = texts.iter().map(|text| tickbench_jstext::read(text)).collect();
+    serde_json::to_string(&facts).map_err(|cause| cause.to_string())
 }
 
 #[wasm_bindgen]
@@ -53,7 +60,7 @@ pub fn snippet_file(snippet_json: &str) -> Result<String, String> {
 
 #[wasm_bindgen]
 pub fn report_file(format: &str, report_json: &str, record_json: Option<String>) -> Result<String, String> {
-    let record: Option<tickbench_core::record::Record> =
+    let record: Option<tickbench_model::record::Record> =
         record_json.map(|json| files::read_record(&json)).transpose()?;
     render(
         Format::parse(format)?,
@@ -62,9 +69,9 @@ pub fn report_file(format: &str, report_json: &str, record_json: Option<String>)
     )
 }
 
-/// JSON for a [`pile::Opened`].
+/// JSON for a [`inputs::Opened`].
 #[wasm_bindgen]
 pub fn open_files(names: Vec<String>, contents: Vec<Uint8Array>) -> Result<String, String> {
     let named: Vec<_> = names.into_iter().zip(contents.iter().map(Uint8Array::to_vec)).collect();
-    serde_json::to_string(&pile::open(&named)?).map_err(|cause| cause.to_string())
+    serde_json::to_string(&inputs::open(&named)?).map_err(|cause| cause.to_string())
 }

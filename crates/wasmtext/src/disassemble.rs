@@ -1,7 +1,7 @@
 //! One function of a module, and what it calls, as text.
 
 use std::collections::BTreeMap;
-use wasmparser::{ElementItems, ElementKind, Operator, Parser, Payload};
+use wasmparser::{ElementItems, ElementKind, FunctionBody, Operator, Parser, Payload};
 
 const MAX_FUNCTIONS: usize = 12;
 /// Paths that a benchmark does not take, and that would bury the ones it does.
@@ -11,34 +11,68 @@ const COLD_PATHS: [&str; 5] = ["panic", "_fail", "handle_error", "handle_alloc_e
 pub fn timed_loop_text(module: &[u8], table_index: u32) -> Result<String, String> {
     let root =
         function_at(module, table_index).ok_or("the timed loop is not in the module's function table")?;
-    let printed = wasmprinter::print_bytes(module).map_err(|cause| cause.to_string())?;
-    let (mut bodies, mut indices) = (BTreeMap::new(), BTreeMap::new());
-    for item in printed.split("\n  (").filter(|item| item.starts_with("func ")) {
-        let Some((name, rest)) = item["func ".len()..].split_once("(;") else { continue };
-        let Some(index) = rest.split_once(';').and_then(|(index, _)| index.parse::<u32>().ok()) else {
-            continue;
-        };
-        bodies.insert(index, item);
-        indices.insert(name.trim(), index);
-    }
-    let mut order = vec![root];
-    let mut text = String::new();
+    let functions = functions_of(module).map_err(|cause| cause.to_string())?;
+    let mut storage = String::new();
+    let printed: Vec<(Option<u64>, &str)> = wasmprinter::Config::new()
+        .offsets_and_lines(module, &mut storage)
+        .map_err(|cause| cause.to_string())?
+        .collect();
+    let lines_of = |body: &FunctionBody| {
+        let bytes = body.range();
+        let own =
+            printed.iter().filter(move |(offset, _)| offset.is_some_and(|offset| bytes.contains(&offset)));
+        own.map(|(_, line)| line.strip_prefix("  ").unwrap_or(line).trim_end())
+    };
+    // A function's first line holds its name.
+    let is_cold = |body: &FunctionBody| {
+        lines_of(body).next().is_some_and(|heading| COLD_PATHS.iter().any(|cold| heading.contains(cold)))
+    };
+
+    let (mut order, mut text) = (vec![root], String::new());
     for position in 0..MAX_FUNCTIONS {
-        let Some(body) = order.get(position).and_then(|index| bodies.get(index)) else { continue };
-        let callees = body.lines().filter_map(|line| line.trim_start().strip_prefix("call "));
-        for callee in callees.filter(|name| !COLD_PATHS.iter().any(|cold| name.contains(cold))) {
-            let index = indices.get(callee).copied().or(callee.parse().ok());
-            order.extend(index.filter(|index| !order.contains(index)));
+        let Some(body) = order.get(position).and_then(|index| functions.get(index)) else { continue };
+        for callee in callees(body) {
+            if !order.contains(&callee) && functions.get(&callee).is_some_and(|body| !is_cold(body)) {
+                order.push(callee);
+            }
         }
-        text.push('(');
-        body.lines()
-            .for_each(|line| text.extend([&demangled(line.strip_prefix("  ").unwrap_or(line)), "\n"]));
+        lines_of(body).for_each(|line| text.extend([&demangled(line), "\n"]));
         text.push('\n');
     }
     if order.len() > MAX_FUNCTIONS {
         text.push_str(&format!(";; {} more functions are not shown\n", order.len() - MAX_FUNCTIONS));
     }
     Ok(text)
+}
+
+/// The module's own functions by index, which counts the imported ones first.
+fn functions_of(module: &[u8]) -> wasmparser::Result<BTreeMap<u32, FunctionBody<'_>>> {
+    let (mut functions, mut next_index) = (BTreeMap::new(), 0);
+    for payload in Parser::new(0).parse_all(module) {
+        match payload? {
+            Payload::ImportSection(section) => {
+                let imports = section.into_imports().flatten();
+                next_index +=
+                    imports.filter(|import| matches!(import.ty, wasmparser::TypeRef::Func(_))).count() as u32;
+            }
+            Payload::CodeSectionEntry(body) => {
+                functions.insert(next_index, body);
+                next_index += 1;
+            }
+            _ => {}
+        }
+    }
+    Ok(functions)
+}
+
+fn callees(body: &FunctionBody) -> Vec<u32> {
+    let operators = body.get_operators_reader().into_iter().flatten().map_while(Result::ok);
+    operators
+        .filter_map(|operator| match operator {
+            Operator::Call { function_index } => Some(function_index),
+            _ => None,
+        })
+        .collect()
 }
 
 fn demangled(line: &str) -> String {

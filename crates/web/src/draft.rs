@@ -1,8 +1,8 @@
 //! A snippet while it is being edited. It is stored in the browser, so fields are only ever added.
 
 use serde::{Deserialize, Serialize};
-use tickbench_core::protocol::Language;
-use tickbench_report::snippet::{Snippet, SnippetCase, Value};
+use tickbench_abi::protocol::Language;
+use tickbench_model::snippet::{Snippet, SnippetCase, Value};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Draft {

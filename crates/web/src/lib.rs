@@ -2,10 +2,12 @@
 //! views, all tested natively. Only `shell` touches the browser.
 
 mod draft;
+mod effect;
 mod indent;
 mod message;
 mod route;
 mod shell;
+mod slides;
 mod state;
 mod storage;
 #[cfg(all(test, not(target_family = "wasm")))]

@@ -1,20 +1,21 @@
 //! All that the page knows.
 
 use crate::draft::{Draft, Removed};
-use crate::message::Task;
+use crate::effect::Task;
 use crate::route::Route;
 use crate::storage::Kept;
 use std::collections::BTreeMap;
 use std::rc::Rc;
-use tickbench_core::protocol::Language;
-use tickbench_core::record::Record;
-use tickbench_core::settings::Settings;
+use tickbench_abi::protocol::Language;
+use tickbench_abi::settings::Settings;
+use tickbench_course::{Course, Knobs, Lesson};
+use tickbench_exchange::link::{Link, LinkError, Subject};
+use tickbench_exchange::relay::Local;
+use tickbench_model::record::Record;
 use tickbench_report::clock::Clocks;
-use tickbench_report::course::{Course, Finding, Knobs, Lesson};
 use tickbench_report::document::Plot;
-use tickbench_report::link::{Link, LinkError, Subject};
-use tickbench_report::relay::Local;
 use tickbench_report::results::{Results, plots};
+use tickbench_report::summary::Finding;
 use tickbench_report::summary::Report;
 
 /// The lesson that the first screen runs.
@@ -39,7 +40,7 @@ pub struct State {
     pub undo: Vec<(u64, Removed)>,
     /// The link in the URL.
     pub shared: Option<Result<Link, LinkError>>,
-    pub suite: Option<Suite>,
+    pub suite: Option<OpenedSuite>,
     pub files: Option<Outcome>,
     pub predictions: BTreeMap<String, usize>,
     pub pasted_links: String,
@@ -71,7 +72,7 @@ pub struct Running {
     pub is_abandoned: bool,
 }
 
-pub struct Suite {
+pub struct OpenedSuite {
     pub link: Link,
     pub is_served: bool,
     pub cases: Vec<String>,

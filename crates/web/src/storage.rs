@@ -2,7 +2,7 @@
 //! other's work, and an item that this release cannot read is left as it is.
 
 use crate::draft::Draft;
-use crate::message::Effect;
+use crate::effect::Effect;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -2,7 +2,7 @@
 
 use js_sys::{Function, Int32Array, JSON, Map, Object, Promise, Reflect, Uint8Array, WebAssembly};
 use std::fmt::Write;
-use tickbench_core::protocol::{Answer, AnswerWriter};
+use tickbench_abi::protocol::{Answer, AnswerWriter};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 
@@ -18,6 +18,11 @@ extern "C" {
     pub fn suite(this: &Code) -> Option<Uint8Array>;
     #[wasm_bindgen(method, getter)]
     pub fn setup(this: &Code) -> String;
+    #[wasm_bindgen(method, getter)]
+    pub fn setup_uses_wasm(this: &Code) -> bool;
+    /// By case name: whether a JavaScript body awaits, if the page could parse it.
+    #[wasm_bindgen(method, getter)]
+    pub fn awaits(this: &Code) -> Map;
     /// By case name: a JavaScript body, a WAT case's module, or `{ error }` if it did not assemble.
     #[wasm_bindgen(method, getter)]
     pub fn cases(this: &Code) -> Map;
@@ -121,17 +126,21 @@ impl Loop {
             Err(error) if error.is_instance_of::<js_sys::TypeError>() => return Ok(None),
             Err(error) => return Err(error),
         };
-        let text = match () {
-            () if returned.is_undefined() || returned.is_function() => None,
-            () if js_sys::ArrayBuffer::is_view(&returned) => Some(format!("[{}]", text_of(&returned))),
-            // A Map, a Set or a Promise stringifies to nothing, which says nothing about its content.
-            () if returned.is_object() => {
-                JSON::stringify(&returned).ok().and_then(|json| json.as_string()).filter(|json| json != "{}")
-            }
-            () => Some(text_of(&returned)),
-        };
         let mut answer = AnswerWriter::default();
-        let _ = answer.write_str(&text.unwrap_or_default());
+        let _ = answer.write_str(&comparable_text(&returned).unwrap_or_default());
         Ok(answer.finish())
+    }
+}
+
+fn comparable_text(value: &JsValue) -> Option<String> {
+    if value.is_undefined() || value.is_function() {
+        None
+    } else if js_sys::ArrayBuffer::is_view(value) {
+        Some(format!("[{}]", text_of(value)))
+    } else if value.is_object() {
+        // A Map, a Set or a Promise stringifies to nothing, which says nothing about its content.
+        JSON::stringify(value).ok()?.as_string().filter(|json| json != "{}")
+    } else {
+        Some(text_of(value))
     }
 }

@@ -1,4 +1,4 @@
-//! Internal: core's timing loop against `performance.now()`, inside a sandboxed worker.
+//! Internal: the timing loop against `performance.now()`, inside a sandboxed worker.
 
 mod js;
 mod probe;
@@ -10,15 +10,16 @@ mod wat;
 use js::Code;
 use js_sys::{Atomics, Date};
 use serde::Serialize;
-use tickbench_core::fork::{self, Clock, Step, Subject};
-use tickbench_core::protocol::{Facts, Language, Profile, Query, Reply};
+use tickbench_abi::protocol::{Facts, Language, Profile, Query, Reply};
+use tickbench_abi::timing;
+use tickbench_abi::timing::{Clock, Step, Subject};
 use wasm_bindgen::prelude::*;
 
 /// One worker's cases.
 #[wasm_bindgen]
 pub struct Fork {
     code: Code,
-    suite: Option<suite::Suite>,
+    suite: Option<suite::SuiteModule>,
     script: script::Script,
     /// By slot: the JavaScript and WAT cases. Rust cases live inside the suite's module.
     loops: Vec<Option<js::Loop>>,
@@ -68,7 +69,7 @@ impl Fork {
             _ if self.code.version() != env!("CARGO_PKG_VERSION") => {
                 Reply::Failed("the page's files are from two releases: reload it".into())
             }
-            Ok(request) => fork::serve(request, self, CLOCK.with(|clock| *clock)).await,
+            Ok(request) => timing::serve(request, self, CLOCK.with(|clock| *clock)).await,
             Err(cause) => Reply::Failed(cause.to_string()),
         };
         reply.serialize(&serde_wasm_bindgen::Serializer::json_compatible()).unwrap_or(JsValue::NULL)
@@ -76,9 +77,9 @@ impl Fork {
 }
 
 impl Fork {
-    fn suite(&mut self) -> Result<&suite::Suite, String> {
+    fn suite(&mut self) -> Result<&suite::SuiteModule, String> {
         if self.suite.is_none() {
-            self.suite = Some(suite::Suite::load(&self.code)?);
+            self.suite = Some(suite::SuiteModule::load(&self.code)?);
         }
         Ok(self.suite.as_ref().expect("just loaded"))
     }
@@ -89,7 +90,7 @@ impl Fork {
 
     async fn open(
         &mut self,
-        cases: Vec<tickbench_core::protocol::CaseKey>,
+        cases: Vec<tickbench_abi::protocol::CaseKey>,
         slot: usize,
         threads: u32,
     ) -> Result<Reply, String> {
@@ -107,7 +108,7 @@ impl Fork {
         let declared = |param: Option<String>| cases[slot].params.get(&param?)?.parse::<f64>().ok();
         let (bytes, elements) = (declared(self.code.bytes_param()), declared(self.code.elements_param()));
         // A module that is set up afresh is also compiled afresh, which would pass for changing state.
-        let reopens = cases[slot].language == Language::Js && !self.code.setup().contains("WebAssembly");
+        let reopens = cases[slot].language == Language::Js && !self.code.setup_uses_wasm();
         Ok(Reply::Opened(Facts { reopens, bytes, elements, ..Facts::default() }))
     }
 
@@ -139,8 +140,8 @@ impl Subject for Fork {
                 }
                 Ok(reply)
             }
-            Query::ProbeEngine => Ok(probe::stuck_in_baseline(self.code.salt(), CLOCK.with(|clock| *clock))
-                .map_or(Reply::Done, |stuck_in_baseline| Reply::Engine { stuck_in_baseline })),
+            Query::ProbeEngine => Ok(probe::is_unoptimised(self.code.salt(), CLOCK.with(|clock| *clock))
+                .map_or(Reply::Done, |is_unoptimised| Reply::Engine { is_unoptimised })),
             Query::Answer { slot } if self.own_loop(slot).is_some() => {
                 let answer = self.own_loop(slot).expect("just checked").answer().await;
                 answer.map(Reply::Answer).map_err(|error| self.script.explain(&error))

@@ -2,7 +2,7 @@
 
 use crate::js;
 use js_sys::{Function, Object, Uint8Array, WebAssembly};
-use tickbench_core::fork::Clock;
+use tickbench_abi::timing::Clock;
 use wasm_bindgen::{JsCast, JsValue};
 
 const PROBE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/probe.wasm"));
@@ -10,7 +10,7 @@ const PATIENCE_NS: f64 = 400e6;
 /// One interrupted reading of the plain function makes the padding look free.
 const MIN_READINGS: u32 = 4;
 
-pub fn stuck_in_baseline(salt: u32, clock: &impl Clock) -> Option<bool> {
+pub fn is_unoptimised(salt: u32, clock: &impl Clock) -> Option<bool> {
     let module = js::compile_salted(&Uint8Array::from(PROBE), salt).ok()?;
     let exports = WebAssembly::Instance::new(&module, &Object::new()).ok()?.exports();
     let export = |name: &str| {

@@ -3,7 +3,7 @@
 use crate::js::{self, Code, Loop, eval};
 use crate::source_text::{Program, alone, loop_source};
 use js_sys::{Array, Function, Promise};
-use tickbench_core::protocol::{CaseKey, Language};
+use tickbench_abi::protocol::{CaseKey, Language};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 
@@ -51,17 +51,16 @@ impl Script {
     }
 
     fn compile(&mut self, code: &Code, cases: &[CaseKey]) -> Result<Function, String> {
-        let is_floor = cases.iter().all(|key| key.name.is_empty());
-        let setup = if is_floor { String::new() } else { code.setup() };
+        let is_empty_loop = cases.iter().all(|key| key.name.is_empty());
+        let setup = if is_empty_loop { String::new() } else { code.setup() };
         check_syntax(&setup, true, "setup ")?;
         let mut bodies = Vec::new();
         for key in cases {
             let text = code.cases().get(&key.name.as_str().into()).as_string();
             let body = text.filter(|_| key.language == Language::Js).unwrap_or_else(|| "return 0;".into());
-            // A reserved word in its place breaks the code only where `await` is an operator.
-            let is_async = body.contains("await")
-                && eval(&alone(&body.replace("await", "enum"), false)).is_err()
-                && (eval(&alone(&body, false)).is_err() || !body.contains("async"));
+            let awaits = code.awaits().get(&key.name.as_str().into()).as_bool();
+            // The engine may know syntax that the parser does not.
+            let is_async = awaits.unwrap_or_else(|| eval(&alone(&body, false)).is_err());
             check_syntax(&body, is_async, "")?;
             bodies.push((body, is_async));
         }
@@ -77,7 +76,7 @@ impl Script {
             format!("if (memory) return memory.buffer; throw new Error('{}');", js::NO_SHARED_MEMORY);
         let shared =
             Function::new_with_args("memory", &buffer_of).bind1(&JsValue::UNDEFINED, &code.memory().into());
-        eval(&self.program.text)
+        eval(self.program.text())
             .and_then(|outer| {
                 outer.unchecked_into::<Function>().call3(
                     &JsValue::UNDEFINED,

@@ -1,5 +1,7 @@
 //! The JavaScript that is compiled around a snippet, and the way back from its lines to the user's.
 
+use tickbench_model::line_map::LineMap;
+
 /// Names the snippet's frames in a stack trace.
 const SOURCE_URL: &str = "tickbench-snippet.js";
 
@@ -31,36 +33,30 @@ pub fn alone(code: &str, is_async: bool) -> String {
     format!("({}function () {{\n{code}\n}})", if is_async { "async " } else { "" })
 }
 
-/// Source text, with where each piece of the user's code lies in it.
+/// A snippet as one piece of source text.
 #[derive(Default)]
-pub struct Program {
-    pub text: String,
-    /// What a piece is called, its first line here, and how many lines it has.
-    pieces: Vec<(&'static str, usize, usize)>,
-}
+pub struct Program(LineMap);
 
 impl Program {
     /// A function of the params that runs the setup and resolves to the bodies.
     pub fn new(salt: u32, params: &[&str], setup: &str, bodies: &[(String, bool)]) -> Program {
-        let params = params.join(", ");
-        let text = format!(
-            "(function (thread, shared, wat) {{ return ({params}) => (async function () {{ // {salt}\n"
-        );
-        let mut program = Program { text, pieces: Vec::new() };
-        program.add("setup ", setup);
-        program.text.push_str(";return [");
+        let (mut lines, params) = (LineMap::default(), params.join(", "));
+        lines.add(&format!(
+            "(function (thread, shared, wat) {{ return ({params}) => (async function () {{ // {salt}"
+        ));
+        lines.add_piece("setup ", setup);
+        lines.add(";return [");
         for (code, is_async) in bodies {
-            program.text.push_str(if *is_async { "async function () {\n" } else { "function () {\n" });
-            program.add("", code);
-            program.text.push_str("}, ");
+            lines.add(if *is_async { "async function () {" } else { "function () {" });
+            lines.add_piece("", code);
+            lines.add("},");
         }
-        program.text.push_str(&format!("]; }})(); }})\n//# sourceURL={SOURCE_URL}"));
-        program
+        lines.add(&format!("]; }})(); }})\n//# sourceURL={SOURCE_URL}"));
+        Program(lines)
     }
 
-    fn add(&mut self, name: &'static str, code: &str) {
-        self.pieces.push((name, self.text.lines().count() + 1, code.split('\n').count()));
-        self.text.extend([code, "\n"]);
+    pub fn text(&self) -> &str {
+        self.0.text()
     }
 
     /// The innermost frame of the user's code in a stack trace, as `setup line 3` or `line 1`.
@@ -70,9 +66,7 @@ impl Program {
     }
 
     pub fn place_of(&self, line: usize) -> Option<String> {
-        let (name, first, _) =
-            self.pieces.iter().find(|(_, first, count)| (*first..first + count).contains(&line))?;
-        Some(format!("{name}line {}", line - first + 1))
+        self.0.place_of(line).map(|place| format!("{}line {}", place.piece, place.line))
     }
 }
 
@@ -84,7 +78,7 @@ mod tests {
     fn a_stack_frame_leads_to_the_users_own_line() {
         let program =
             Program::new(1, &["len"], "let a;\nlet b;", &[("one();\ntwo();\nthree();".into(), false)]);
-        let line_of = |code: &str| program.text.lines().position(|line| line == code).unwrap() + 1;
+        let line_of = |code: &str| program.text().lines().position(|line| line == code).unwrap() + 1;
         let place =
             |code| program.place_in(&format!("Error\n at sort\n at f ({SOURCE_URL}:{}:3)", line_of(code)));
         assert_eq!(place("let b;").unwrap(), "setup line 2");

@@ -4,8 +4,8 @@ use crate::js::{self, Code};
 use js_sys::{Function, JSON, Object, Reflect, Uint8Array, WebAssembly};
 use serde::Serialize;
 use std::cell::Cell;
-use tickbench_core::fork::Step;
-use tickbench_core::protocol::{ABI_VERSION, Query, Reply};
+use tickbench_abi::protocol::{ABI_VERSION, Query, Reply};
+use tickbench_abi::timing::Step;
 use wasm_bindgen::prelude::*;
 
 #[wasm_bindgen]
@@ -33,13 +33,13 @@ extern "C" {
 
 const MAX_REPLY_BYTES: u32 = 16 << 20;
 
-pub struct Suite {
+pub struct SuiteModule {
     exports: Exports,
     memory_at_open_bytes: Cell<f64>,
 }
 
-impl Suite {
-    pub fn load(code: &Code) -> Result<Suite, String> {
+impl SuiteModule {
+    pub fn load(code: &Code) -> Result<SuiteModule, String> {
         let bytes = code.suite().ok_or("a Rust case needs a compiled suite")?;
         let refused = |error: JsValue| {
             format!("this is not a wasm module that this browser can run: {}", js::text_of(&error))
@@ -62,7 +62,7 @@ impl Suite {
                 );
             }
         }
-        let suite = Suite { exports, memory_at_open_bytes: Cell::new(0.0) };
+        let suite = SuiteModule { exports, memory_at_open_bytes: Cell::new(0.0) };
         suite.exports.main(0, 0).map_err(|error| suite.explain(&error))?;
         Ok(suite)
     }

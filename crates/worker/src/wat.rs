@@ -2,7 +2,7 @@
 
 use crate::js::{self, Code, Loop};
 use js_sys::{Uint8Array, WebAssembly};
-use tickbench_core::protocol::CaseKey;
+use tickbench_abi::protocol::CaseKey;
 use wasm_bindgen::{JsCast, JsValue};
 
 pub fn open(code: &Code, key: &CaseKey) -> Result<Loop, String> {

@@ -1,6 +1,7 @@
 //! The release archive, and the check that an installed command needs no checkout.
 
-use crate::{Workspace, test_tools};
+use crate::test_tools;
+use crate::workspace::Workspace;
 use anyhow::{Result, ensure};
 use std::env::consts::{ARCH, EXE_SUFFIX, OS};
 use std::fs;

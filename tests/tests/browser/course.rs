@@ -1,7 +1,9 @@
 use crate::{ENGINES, open};
 use fantoccini::key::Key;
+use tickbench_exchange::files::read_record;
+use tickbench_model::record::Dropped;
 use tickbench_tests::command::Desk;
-use tickbench_tests::page::Engine;
+use tickbench_tests::page::{Engine, wait_until};
 
 const BRIEF: &str = "forks=2&iterations=4&warmup-iterations=1";
 
@@ -96,13 +98,20 @@ fn wasm_is_one_click_away_and_two_cases_stand_side_by_side() {
 #[test]
 fn rounds_that_overlap_a_hidden_tab_are_run_again() {
     for engine in ENGINES {
-        let (page, _served) = open(engine, 1280, "/lesson/dead-code?forks=6&iterations=100");
+        let (page, _served) = open(engine, 1280, "/lesson/dead-code?forks=10000");
         page.click("#run");
-        page.wait_for("document.querySelector('#results .bar')");
-        // More than once, since one may fall between two rounds.
-        (0..3).for_each(|_| page.visit_another_tab());
-        page.wait_for_run();
-        assert!(page.text(".warning").contains("tab-hidden"), "{engine:?}");
-        assert_eq!(page.count("#results .bar:first-child .fork"), 6);
+        // A visit may fall between two rounds, so the run goes on until one has not.
+        wait_until("a round is hidden", || {
+            page.visit_another_tab();
+            let shown = page.text("#results figcaption");
+            page.wait_for(&format!("(document.querySelector('#results .fork') && document.querySelector('#results figcaption').textContent !== {shown:?})"));
+            page.text("#results").contains("tab-hidden")
+        });
+        page.run();
+        page.click("[data-do=save-record]");
+        let record = read_record(&std::fs::read_to_string(page.downloaded(".record.json")).unwrap()).unwrap();
+        let counted = record.rounds.iter().filter(|round| round.dropped.is_none()).count();
+        assert!(record.rounds.iter().any(|round| round.dropped == Some(Dropped::TabHidden)), "{engine:?}");
+        assert_eq!(page.count("#results .bar:first-child .fork"), counted as u64);
     }
 }

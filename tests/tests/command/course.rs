@@ -1,8 +1,8 @@
 use std::collections::BTreeSet;
-use tickbench_core::analysis::analyse;
-use tickbench_core::protocol::Language;
-use tickbench_report::course::Course;
-use tickbench_report::files::read_record;
+use tickbench_abi::protocol::Language;
+use tickbench_analysis::analyse;
+use tickbench_course::Course;
+use tickbench_exchange::files::read_record;
 use tickbench_tests::command::Desk;
 use tickbench_tests::in_workspace;
 
@@ -46,13 +46,16 @@ fn variants_that_claim_one_answer_give_it_on_both_targets() {
     .exits(0);
     let record = read_record(&desk.read("r.json")).unwrap();
     let mut compared = 0;
-    for blocks in analyse(&record).blocks.chunks(2) {
-        let answers: Vec<_> =
-            blocks.iter().flat_map(|block| &block.rows).filter_map(|row| row.answer.as_ref()).collect();
+    for set_results in analyse(&record).set_results.chunks(2) {
+        let answers: Vec<_> = set_results
+            .iter()
+            .flat_map(|result| &result.rows)
+            .filter_map(|row| row.answer.as_ref())
+            .collect();
         assert!(
             answers.windows(2).all(|pair| pair[0] == pair[1]),
             "{}: {answers:?}",
-            record.sets[blocks[0].set].group
+            record.sets[set_results[0].set].group
         );
         compared += usize::from(answers.len() >= 4);
     }

@@ -109,7 +109,8 @@ fn a_suite_built_by_an_earlier_release_still_runs() {
     let desk = Desk::default();
     desk.write("s.toml", "language = 'rust'\n[[case]]\nname = 'root'\ncode = 'black_box(2.0_f64).sqrt()'");
     let kept = |name: &str| std::fs::read(in_workspace("tests/fixtures/v1").join(name)).unwrap();
-    let link = tickbench_report::link::Link::decode(&String::from_utf8(kept("rust.link")).unwrap()).unwrap();
+    let link =
+        tickbench_exchange::link::Link::decode(&String::from_utf8(kept("rust.link")).unwrap()).unwrap();
     desk.write(".tickbench-baselines/s.toml/old.json", kept("baseline.json"));
     let module = desk.write(".tickbench-baselines/s.toml/old-1/0.wasm", link.module.unwrap());
     let summary = desk.run(&format!("run s.toml --on chromium --baseline old {BRIEF}")).exits(0).json();

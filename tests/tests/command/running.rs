@@ -168,13 +168,13 @@ fn state_is_checked_unless_setting_up_again_would_compile_wasm_again() {
     for (setup, is_checked) in [("const list = [2, 1];", true), (wasm, false)] {
         desk.write("s.toml", format!("setup = '{setup}'\ncase = [{{ name = 'a', code = 'return 1;' }}]"));
         desk.run(&format!("run s.toml --on chromium --out r.json {BRIEF}")).exits(0);
-        let record = tickbench_report::files::read_record(&desk.read("r.json")).unwrap();
+        let record = tickbench_exchange::files::read_record(&desk.read("r.json")).unwrap();
         assert_eq!(record.rounds[0].forks.iter().any(|fork| !fork.fresh_calls_ns.is_empty()), is_checked);
     }
 }
 
 #[test]
-fn isolation_refines_the_clock_and_a_baseline_tier_is_noticed() {
+fn isolation_refines_the_clock() {
     let desk = Desk::default();
     for (flag, is_isolated, step_ns) in [("", true, 5e3), (" --no-isolation", false, 100e3)] {
         let clock = desk.run(&format!("clock --on chromium --format json{flag}")).exits(0).json()["clocks"]
@@ -185,10 +185,6 @@ fn isolation_refines_the_clock_and_a_baseline_tier_is_noticed() {
             (&json!(is_isolated), 1.0)
         );
     }
-    let mut command = desk.command(&format!("run --filter ^dead/returned --on chromium {BRIEF}"));
-    let summary =
-        finish(command.env("TICKBENCH_CHROMIUM_FLAGS", "--js-flags=--liftoff-only")).exits(0).json();
-    assert!(summary["results"][0]["warnings"].to_string().contains("slow-engine"));
 }
 
 #[cfg(target_os = "linux")]

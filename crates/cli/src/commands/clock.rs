@@ -1,32 +1,33 @@
-use crate::args::Clock;
-use crate::suite::{Build, Program};
-use crate::targets::{self, Target, TargetName, native};
-use crate::{Outcome, output};
+use crate::build::Build;
+use crate::outcome::Outcome;
+use crate::output;
+use crate::targets::{Target, TargetOptions, native};
 use anyhow::Result;
 use serde_json::json;
-use tickbench_core::host::job::Job;
-use tickbench_core::record::Environment;
+use tickbench_engine::job::Job;
+use tickbench_model::record::Environment;
+use tickbench_model::source::Source;
 use tickbench_report::clock::Clocks;
 use tickbench_report::document::Document;
 use tickbench_report::render::text;
 
-pub fn clock(args: Clock) -> Result<Outcome> {
-    let builds = [Build { name: String::new(), label: None, native: Ok(Program::course()?), browser: None }];
+pub fn clock(options: &TargetOptions, is_json: bool) -> Result<Outcome> {
+    let builds = [Build::of_source(Source::Course)?];
     let mut measured = Vec::new();
-    for name in targets::choose(&args.targets, false)? {
-        let mut target = Target::start(name, &args.targets, &builds)?;
+    for kind in options.choose(false)? {
+        let mut target = Target::start(kind, options, &builds)?;
         let (benchmark, time_of_day) =
             target.perform(Job::Clocks)?.into_clocks().map_err(anyhow::Error::msg)?;
         let environment = Environment { clock: Some(benchmark), ..target.environment.clone() };
         measured.push(Clocks {
             environment,
             time_of_day,
-            clock_source: native::clock_source().filter(|_| name == TargetName::Native),
+            clock_source: native::clock_source().filter(|_| kind.is_native()),
         });
     }
-    output::print(&match args.plain.format.as_str() {
-        "json" => json!({ "clocks": measured }).to_string() + "\n",
-        _ => text::render(&Document {
+    output::print(&match is_json {
+        true => json!({ "clocks": measured }).to_string() + "\n",
+        false => text::render(&Document {
             title: "Clocks".into(),
             context: Vec::new(),
             sections: measured.iter().map(Clocks::section).collect(),

@@ -1,20 +1,21 @@
-use super::list::cases_of;
-use crate::args::Code;
-use crate::suite::Suite;
+use crate::build::{OpenedSuite, SuiteRequest};
+use crate::outcome::Outcome;
+use crate::output;
 use crate::targets::Target;
-use crate::{Outcome, output};
 use anyhow::{Context, Result, ensure};
-use tickbench_core::host::job::Job;
-use tickbench_core::protocol::Language;
+use tickbench_abi::protocol::Language;
+use tickbench_engine::job::Job;
+use tickbench_engine::layout::list_cases;
 use tickbench_report::render::{printable, printable_lines};
 
 const COLUMN_CHARS: usize = 64;
 
-pub fn code(args: Code) -> Result<Outcome> {
-    let mut suite = Suite::open(&args.suite, None)?;
+pub fn code(request: &SuiteRequest, filter: Option<&str>) -> Result<Outcome> {
+    let mut suite = OpenedSuite::open(request, None)?;
     // Which loop a case runs is known only once it is set up, and that takes a wasm engine.
     let mut target = Target::for_inspecting(&mut suite, true)?;
-    let mut cases = cases_of(&suite.parts(|source| target.describe(source))?.1, args.filter.as_deref())?;
+    let (_, parts) = suite.parts(|source| target.describe(source))?;
+    let mut cases = list_cases(&parts, filter).map_err(anyhow::Error::msg)?;
     let mut seen = std::collections::BTreeSet::new();
     cases.retain(|case| case.key.language == Language::Rust && seen.insert(case.key.name.clone()));
     ensure!(

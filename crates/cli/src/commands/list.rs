@@ -1,17 +1,16 @@
-use crate::args::List;
-use crate::suite::{Origin, Suite};
+use crate::build::{OpenedSuite, Origin, SuiteRequest};
+use crate::outcome::Outcome;
 use crate::targets::Target;
-use crate::{Outcome, embedded, output};
+use crate::{embedded, output};
 use anyhow::Result;
 use serde_json::json;
-use tickbench_core::host::layout::{Part, lay_out};
-use tickbench_core::record::{Case, Role};
-use tickbench_core::settings::Settings;
+use tickbench_engine::layout::{Part, list_cases};
+use tickbench_model::record::Case;
 use tickbench_report::numbers::with_params;
 use tickbench_report::render::printable;
 
-pub fn list(args: List) -> Result<Outcome> {
-    let mut suite = Suite::open(&args.suite, None)?;
+pub fn list(request: &SuiteRequest, filter: Option<&str>, is_json: bool) -> Result<Outcome> {
+    let mut suite = OpenedSuite::open(request, None)?;
     let parts = match &suite.origin {
         // Its cases are in its text, so nothing needs to be compiled or started.
         Origin::Snippet { snippet, .. } => vec![Part { manifest: snippet.manifest(), ..Part::default() }],
@@ -24,23 +23,17 @@ pub fn list(args: List) -> Result<Outcome> {
             suite.parts(|source| target.describe(source))?.1
         }
     };
-    let cases = cases_of(&parts, args.filter.as_deref())?;
-    output::print(&match args.plain.format.as_str() {
-        "json" => format!(
-            "{:#}\n",
-            json!({ "cases": cases.iter().map(|case| json!({ "name": case.key.name, "params": case.key.params, "language": case.key.language })).collect::<Vec<_>>() })
-        ),
-        _ => cases
-            .iter()
-            .map(|case| printable(&with_params(&case.key.name, &case.key.params)) + "\n")
-            .collect(),
-    })?;
+    let cases = list_cases(&parts, filter).map_err(anyhow::Error::msg)?;
+    output::print(&if is_json { as_json(&cases) } else { as_lines(&cases) })?;
     Ok(Outcome::Success)
 }
 
-/// Each case once for each combination of its params.
-pub fn cases_of(parts: &[Part], filter: Option<&str>) -> Result<Vec<Case>> {
-    let settings: Settings = [("mode", "avgt"), ("filter", filter.unwrap_or(""))].into_iter().collect();
-    let record = lay_out("", parts, &settings, Vec::new()).map_err(anyhow::Error::msg)?;
-    Ok(record.cases.into_iter().filter(|case| case.role == Role::Case).collect())
+fn as_json(cases: &[Case]) -> String {
+    let entry =
+        |Case { key, .. }: &Case| json!({ "name": key.name, "params": key.params, "language": key.language });
+    format!("{:#}\n", json!({ "cases": cases.iter().map(entry).collect::<Vec<_>>() }))
+}
+
+fn as_lines(cases: &[Case]) -> String {
+    cases.iter().map(|case| printable(&with_params(&case.key.name, &case.key.params)) + "\n").collect()
 }

@@ -1,20 +1,20 @@
-use crate::args::New;
+use crate::embedded;
+use crate::outcome::Outcome;
 use crate::output::write_if_changed;
-use crate::{Outcome, embedded};
 use anyhow::{Result, ensure};
+use std::path::Path;
 
-pub fn new(New { dir }: New) -> Result<Outcome> {
+pub fn new(dir: &Path) -> Result<Outcome> {
     let is_free = !dir.exists() || dir.read_dir().is_ok_and(|mut entries| entries.next().is_none());
     ensure!(is_free, "{} already exists and is not an empty folder", dir.display());
-    let folder = std::path::absolute(&dir)?.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    let folder = std::path::absolute(dir)?.file_name().unwrap_or_default().to_string_lossy().into_owned();
     let mut name: String = folder
         .chars()
         .map(|c| if c.is_ascii_alphanumeric() { c.to_ascii_lowercase() } else { '-' })
         .collect();
     // Cargo keeps some names for its own folders, and ours are taken by the dependencies.
     if !name.starts_with(char::is_alphabetic)
-        || ["build", "deps", "examples", "incremental", "tickbench", "tickbench-core"]
-            .contains(&name.as_str())
+        || ["build", "deps", "examples", "incremental", "tickbench", "tickbench-abi"].contains(&name.as_str())
     {
         name.insert_str(0, "suite-");
     }
@@ -36,7 +36,7 @@ exclude = ["vendor"]
     write_if_changed(&dir.join("Cargo.toml"), manifest.as_bytes())?;
     write_if_changed(&dir.join("src/main.rs"), include_bytes!("../../template/main.rs"))?;
     write_if_changed(&dir.join(".gitignore"), b"/target\n/.tickbench-baselines\n")?;
-    embedded::write_libraries(&dir.join("vendor"), &["core", "tickbench"])?;
+    embedded::write_libraries(&dir.join("vendor"), &["abi", "tickbench"])?;
     eprintln!(
         "Made a suite. Edit its src/main.rs, and run it with\n    tickbench run {:?} --on native,chromium",
         dir

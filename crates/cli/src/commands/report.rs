@@ -1,39 +1,37 @@
-use super::run::apply_gate;
-use crate::args::{Compare, Report as ReportArgs};
-use crate::{Outcome, output, suite};
-use anyhow::{Context, Result, ensure};
+use crate::outcome::Outcome;
+use crate::{build, output};
+use anyhow::{Result, ensure};
 use std::path::Path;
-use tickbench_core::record::Record;
-use tickbench_report::files;
-use tickbench_report::import::criterion;
-use tickbench_report::link::Link;
-use tickbench_report::pile::Pile;
+use tickbench_exchange::import::criterion;
+use tickbench_exchange::inputs::Inputs;
+use tickbench_exchange::link::Link;
+use tickbench_report::render::Format;
 use tickbench_report::results;
 
-pub fn report(args: ReportArgs) -> Result<Outcome> {
-    let mut pile = Pile::default();
-    for input in &args.inputs {
+pub fn report(names: &[String], format: Format) -> Result<Outcome> {
+    let mut inputs = Inputs::default();
+    for input in names {
         let path = Path::new(input);
-        if suite::is_link(input) {
-            pile.add_link(Link::decode(input)?);
+        if build::is_link(input) {
+            inputs.add_link(Link::decode(input)?);
         } else if path.is_dir() {
-            add_folder(&mut pile, path)?;
+            add_folder(&mut inputs, path)?;
         } else {
-            pile.add_file(input, &output::read(path)?).map_err(anyhow::Error::msg)?;
+            inputs.add_file(input, &output::read(path)?).map_err(anyhow::Error::msg)?;
         }
     }
-    let (report, record) = pile.into_report().map_err(anyhow::Error::msg)?;
-    output::print_report(args.printing.format, &report, record.as_ref())?;
+    let (report, record) = inputs.into_report().map_err(anyhow::Error::msg)?;
+    output::print_report(format, &report, record.as_ref())?;
     Ok(Outcome::Success)
 }
 
-fn add_folder(pile: &mut Pile, folder: &Path) -> Result<()> {
+fn add_folder(inputs: &mut Inputs, folder: &Path) -> Result<()> {
     let mut found = 0;
     for entry in walkdir::WalkDir::new(folder).sort_by_file_name() {
         let path = entry?.into_path();
         let name = path.to_string_lossy().replace('\\', "/");
         if criterion::is_result_file(&name) {
-            pile.add_file(&name, &output::read(&path)?).map_err(anyhow::Error::msg)?;
+            inputs.add_file(&name, &output::read(&path)?).map_err(anyhow::Error::msg)?;
             found += 1;
         }
     }
@@ -41,17 +39,9 @@ fn add_folder(pile: &mut Pile, folder: &Path) -> Result<()> {
     Ok(())
 }
 
-pub fn read_record(path: &Path) -> Result<Record> {
-    let bytes = output::read(path)?;
-    files::text(&bytes)
-        .and_then(|text| files::read_record(&text))
-        .map_err(anyhow::Error::msg)
-        .with_context(|| path.display().to_string())
-}
-
-pub fn compare(args: Compare) -> Result<Outcome> {
-    let report =
-        results::compare(&read_record(&args.old)?, &read_record(&args.new)?).map_err(anyhow::Error::msg)?;
-    output::print_report(args.printing.format, &report, None)?;
-    Ok(apply_gate(&args.gate, &report.summary))
+pub fn compare(old: &Path, new: &Path, format: Format, allowed_slowdown: Option<f64>) -> Result<Outcome> {
+    let (old, new) = (output::read_record(old)?, output::read_record(new)?);
+    let report = results::compare(&old, &new).map_err(anyhow::Error::msg)?;
+    output::print_report(format, &report, None)?;
+    Ok(Outcome::of_gate(allowed_slowdown, &report.summary))
 }

@@ -1,16 +1,17 @@
 //! A page that measures for us. No driver is attached, since a debugger can slow wasm: the page
 //! asks our server for each job and posts the result.
 
-use super::TargetName;
 use super::browser::{self, Browser};
-use crate::args::TargetArgs;
+use super::options::TargetOptions;
+use crate::http::{AgentChannel, Server, ServerConfig};
 use crate::interrupt;
-use crate::server::{AgentChannel, Server, ServerConfig};
 use anyhow::{Result, bail};
 use std::time::{Duration, Instant};
-use tickbench_core::host::job::{Finished, Job};
-use tickbench_core::record::Environment;
-use tickbench_report::relay::{AgentReport, Order, Source};
+use tickbench_engine::job::{Finished, Job};
+use tickbench_exchange::relay::{AgentReport, Order};
+use tickbench_model::record::Environment;
+use tickbench_model::source::Source;
+use tickbench_model::target::TargetKind;
 
 /// The page reports every few seconds, even while a fork hangs.
 const SILENCE_LIMIT: Duration = Duration::from_secs(60);
@@ -22,16 +23,20 @@ pub struct Agent {
 }
 
 impl Agent {
-    pub fn start(name: TargetName, args: &TargetArgs, sources: Vec<Source>) -> Result<(Agent, Environment)> {
-        let is_remote = name == TargetName::Remote;
+    pub fn start(
+        kind: TargetKind,
+        options: &TargetOptions,
+        sources: Vec<Source>,
+    ) -> Result<(Agent, Environment)> {
+        let is_remote = kind == TargetKind::Remote;
         let config = ServerConfig {
-            address: args.listen.filter(|_| is_remote),
-            is_isolated: !args.no_isolation,
+            address: options.listen.filter(|_| is_remote),
+            is_isolated: options.is_isolated,
             ..ServerConfig::default()
         };
         let (server, channel) = Server::for_agent(config)?;
         let url = format!("{}#/agent", server.url());
-        let browser = if is_remote { None } else { Some(browser::launch(name, &url)?) };
+        let browser = if is_remote { None } else { Some(browser::launch(kind, &url)?) };
         if is_remote {
             eprintln!("Open this in the browser to measure, and keep it in view:\n{url}");
         }
@@ -40,15 +45,9 @@ impl Agent {
             bail!("the page did not greet us")
         };
         if !is_remote {
-            environment.target = name.code().into();
+            environment.target = kind.name().into();
         }
-        // Workers that a snippet starts itself would be taken for forks, and lose their own cores.
-        let starts_workers =
-            |source: &Source| matches!(source, Source::Snippet(snippet) if snippet.mentions("Worker"));
-        let can_pin = cfg!(target_os = "linux")
-            && !is_remote
-            && !args.no_pinning
-            && !sources.iter().any(starts_workers);
+        let can_pin = cfg!(target_os = "linux") && kind.is_local_browser() && options.may_pin;
         agent.order(Order::Load { sources, can_pin }).map_err(anyhow::Error::msg)?;
         Ok((agent, environment))
     }

@@ -1,12 +1,12 @@
 //! Finds an installed browser and starts it, headless, on a throwaway profile.
 
-use super::TargetName;
 use super::process::Process;
 use anyhow::{Context, Result, bail};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 use std::{env, fs};
+use tickbench_model::target::TargetKind;
 
 const CHROMIUM_FLAGS: &str = "--headless --disable-gpu --disable-quic --no-first-run --no-default-browser-check --no-proxy-server \
     --disable-background-networking --disable-component-update --disable-sync --disable-extensions --disable-default-apps \
@@ -15,18 +15,18 @@ const CHROMIUM_FLAGS: &str = "--headless --disable-gpu --disable-quic --no-first
 /// Keeps Firefox off the network, and its start-up chores out of the measurement.
 const FIREFOX_PREFERENCES: &str = include_str!("firefox.prefs");
 
-fn variable(name: TargetName) -> String {
-    format!("TICKBENCH_{}", name.code().to_uppercase())
+fn variable(kind: TargetKind) -> String {
+    format!("TICKBENCH_{}", kind.name().to_uppercase())
 }
 
-pub fn find(name: TargetName) -> Result<PathBuf> {
-    let variable = variable(name);
+pub fn find(kind: TargetKind) -> Result<PathBuf> {
+    let variable = variable(kind);
     if let Some(chosen) = env::var_os(&variable) {
         return which::which(&chosen)
             .with_context(|| format!("{variable} names {}, which cannot be run", chosen.display()));
     }
-    let (on_path, installed, package): (&[&str], &[&str], &str) = match name {
-        TargetName::Chromium => (
+    let (on_path, installed, package): (&[&str], &[&str], &str) = match kind {
+        TargetKind::Chromium => (
             &[
                 "chromium",
                 "chromium-browser",
@@ -43,7 +43,7 @@ pub fn find(name: TargetName) -> Result<PathBuf> {
             ],
             "chromium",
         ),
-        TargetName::Firefox => (
+        TargetKind::Firefox => (
             &["firefox", "firefox-esr"],
             &["Firefox.app/Contents/MacOS/firefox", "Mozilla Firefox/firefox.exe"],
             "firefox-esr",
@@ -76,7 +76,7 @@ pub fn find(name: TargetName) -> Result<PathBuf> {
         None => bail!(
             "{} is not installed. On Debian, `apt-get install {package}` installs it. Or set {variable} to its path, \
              or use --on remote to open a URL in any browser",
-            name.code()
+            kind.name()
         ),
     }
 }
@@ -87,11 +87,11 @@ pub struct Browser {
     _profile: tempfile::TempDir,
 }
 
-pub fn launch(name: TargetName, url: &str) -> Result<Browser> {
-    let (program, profile) = (find(name)?, tempfile::Builder::new().prefix("tickbench-").tempdir()?);
+pub fn launch(kind: TargetKind, url: &str) -> Result<Browser> {
+    let (program, profile) = (find(kind)?, tempfile::Builder::new().prefix("tickbench-").tempdir()?);
     let mut command = Command::new(&program);
-    match name {
-        TargetName::Chromium => {
+    match kind {
+        TargetKind::Chromium => {
             command
                 .args(CHROMIUM_FLAGS.split_whitespace())
                 .arg(format!("--user-data-dir={}", profile.path().display()));
@@ -100,7 +100,7 @@ pub fn launch(name: TargetName, url: &str) -> Result<Browser> {
             #[cfg(unix)]
             command.args(rustix::process::geteuid().is_root().then_some("--no-sandbox"));
         }
-        TargetName::Firefox => {
+        TargetKind::Firefox => {
             fs::write(profile.path().join("user.js"), FIREFOX_PREFERENCES)?;
             command.args(["--headless", "--no-remote", "--profile"]).arg(profile.path());
         }
@@ -123,9 +123,9 @@ pub fn launch(name: TargetName, url: &str) -> Result<Browser> {
         );
     }
     command
-        .args(env::var(format!("{}_FLAGS", variable(name))).unwrap_or_default().split_whitespace())
+        .args(env::var(format!("{}_FLAGS", variable(kind))).unwrap_or_default().split_whitespace())
         .arg(url);
-    let process = Process::spawn(&mut command, Duration::from_secs(2))
+    let process = Process::spawn(command, Duration::from_secs(2))
         .with_context(|| format!("cannot start {}", program.display()))?;
     Ok(Browser { process, _profile: profile })
 }

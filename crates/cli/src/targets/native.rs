@@ -1,17 +1,18 @@
 //! Forks as child processes.
 
 use super::process::Process;
+use crate::build::Program;
+use crate::http::new_token;
 use crate::interrupt;
-use crate::server::new_token;
-use crate::suite::Program;
 use anyhow::Result;
 use std::io::{self, BufRead, BufReader, ErrorKind, Write};
 use std::net::{Ipv4Addr, TcpListener, TcpStream};
 use std::process::Command;
 use std::time::{Duration, Instant};
-use tickbench_core::host::{ForkHandle, Host, SpawnError, timeout_message};
-use tickbench_core::protocol::{ABI_VERSION, FORK_VARIABLE, Reply, Request};
-use tickbench_core::record::Environment;
+use tickbench_abi::protocol::{ABI_VERSION, FORK_VARIABLE, Reply, Request};
+use tickbench_engine::host::{ForkHandle, Host, SpawnError, timeout_message};
+use tickbench_model::record::Environment;
+use tickbench_model::target::TargetKind;
 
 const START_TIMEOUT: Duration = Duration::from_secs(10);
 /// Twice what a wasm module can have. A runaway case then fails alone, and spares the machine.
@@ -52,7 +53,7 @@ impl NativeHost {
             .find_map(|line| line.strip_prefix("model name")?.split_once(": "))
             .map(|(_, name)| format!(" ({name})"));
         Environment {
-            target: "native".into(),
+            target: TargetKind::Native.name().into(),
             engine: compiler.split(" (").next().unwrap_or_default().to_owned(),
             platform: format!(
                 "{} {}{}",
@@ -74,7 +75,7 @@ impl NativeHost {
         if let Some(dir) = &program.working_dir {
             command.current_dir(dir).env("CARGO_MANIFEST_DIR", dir);
         }
-        let mut process = Process::spawn(&mut command, Duration::ZERO)?;
+        let mut process = Process::spawn(command, Duration::ZERO)?;
         #[cfg(target_os = "linux")]
         process.limit_memory(MEMORY_LIMIT_BYTES);
         let until = Instant::now() + START_TIMEOUT;

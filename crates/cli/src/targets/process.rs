@@ -1,26 +1,32 @@
 //! A child process, with all that it starts, that does not outlive its handle.
 
+use process_wrap::std::{ChildWrapper, CommandWrap};
 use std::io::{self, Read};
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::process::{Command, ExitStatus, Stdio};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 const KEPT_STDERR_BYTES: usize = 600;
 
 pub struct Process {
-    child: Child,
+    child: Box<dyn ChildWrapper>,
     stderr_tail: Option<JoinHandle<Vec<u8>>>,
     /// How long it may take to clean up after itself before it is killed.
+    #[cfg_attr(not(unix), expect(dead_code, reason = "only Unix can ask a process to end"))]
     grace: Duration,
 }
 
 impl Process {
-    pub fn spawn(command: &mut Command, grace: Duration) -> io::Result<Process> {
+    pub fn spawn(mut command: Command, grace: Duration) -> io::Result<Process> {
+        command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped());
+        let mut command = CommandWrap::from(command);
         // In a group of its own, Ctrl-C reaches only us, and one signal reaches all of it.
         #[cfg(unix)]
-        std::os::unix::process::CommandExt::process_group(command, 0);
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn()?;
-        let stderr_tail = child.stderr.take().map(|stderr| std::thread::spawn(|| tail(stderr)));
+        command.wrap(process_wrap::std::ProcessGroup::leader());
+        #[cfg(windows)]
+        command.wrap(process_wrap::std::JobObject);
+        let mut child = command.spawn()?;
+        let stderr_tail = child.stderr().take().map(|stderr| std::thread::spawn(|| tail(stderr)));
         Ok(Process { child, stderr_tail, grace })
     }
 
@@ -29,7 +35,7 @@ impl Process {
     pub fn limit_memory(&self, bytes: u64) {
         use rustix::process::{Pid, Resource, Rlimit, prlimit};
         let limit = Rlimit { current: Some(bytes), maximum: Some(bytes) };
-        let _ = prlimit(Some(Pid::from_child(&self.child)), Resource::Data, limit);
+        let _ = prlimit(Pid::from_raw(self.id() as i32), Resource::Data, limit);
     }
 
     #[cfg(target_os = "linux")]
@@ -50,26 +56,28 @@ impl Process {
 
     #[cfg(unix)]
     fn signal_all(&self, signal: rustix::process::Signal) {
-        let _ = rustix::process::kill_process_group(rustix::process::Pid::from_child(&self.child), signal);
+        let _ = self.child.signal(signal.as_raw());
     }
 
     pub fn exit_status(&mut self) -> Option<ExitStatus> {
         self.child.try_wait().ok().flatten()
     }
 
-    fn wait_up_to(&mut self, limit: Duration, is_done: impl Fn(&mut Process) -> bool) {
+    /// Whether it has ended, and all that share its stderr too.
+    fn is_gone(&mut self) -> bool {
+        self.exit_status().is_some() && self.stderr_tail.as_ref().is_none_or(JoinHandle::is_finished)
+    }
+
+    fn wait_until_gone(&mut self, limit: Duration) {
         let until = Instant::now() + limit;
-        while !is_done(self) && Instant::now() < until {
+        while !self.is_gone() && Instant::now() < until {
             std::thread::sleep(Duration::from_millis(2));
         }
     }
 
     /// How a process that is going down ended, with its last words.
     pub fn obituary(&mut self) -> String {
-        self.wait_up_to(Duration::from_secs(2), |process| {
-            process.exit_status().is_some()
-                && process.stderr_tail.as_ref().is_none_or(JoinHandle::is_finished)
-        });
+        self.wait_until_gone(Duration::from_secs(2));
         let last_words = self
             .stderr_tail
             .take_if(|tail| tail.is_finished())
@@ -87,33 +95,16 @@ impl Process {
             self.exit_status().map_or("it stopped answering".to_owned(), |status| status.to_string());
         format!("{} ({status})", if lines.is_empty() { "it ended".to_owned() } else { lines.join("; ") })
     }
-
-    #[cfg(unix)]
-    fn end_all(&mut self) {
-        use rustix::process::Signal;
-        if !self.grace.is_zero() {
-            self.signal_all(Signal::TERM);
-            self.wait_up_to(self.grace, |process| {
-                process.exit_status().is_some()
-                    && process.stderr_tail.as_ref().is_none_or(JoinHandle::is_finished)
-            });
-        }
-        self.signal_all(Signal::KILL);
-    }
-
-    #[cfg(not(unix))]
-    fn end_all(&mut self) {
-        if !self.grace.is_zero() {
-            let _ =
-                Command::new("taskkill").args(["/F", "/T", "/PID", &self.child.id().to_string()]).output();
-        }
-        let _ = self.child.kill();
-    }
 }
 
 impl Drop for Process {
     fn drop(&mut self) {
-        self.end_all();
+        #[cfg(unix)]
+        if !self.grace.is_zero() {
+            self.signal_all(rustix::process::Signal::TERM);
+            self.wait_until_gone(self.grace);
+        }
+        let _ = self.child.start_kill();
         let _ = self.child.wait();
     }
 }

@@ -1,8 +1,8 @@
 //! For a spreadsheet: one row for each result, with its comparison if it has one.
 
 use super::printable;
+use crate::numbers;
 use crate::summary::{Figure, Summary};
-use crate::{numbers, wording};
 use std::collections::BTreeMap;
 
 const HEADER: &str = "name,params,target,mode,part,ns_per_op,ns_low,ns_high,median_ns,ops_per_s,bytes_per_s,elements_per_s,\
@@ -23,8 +23,7 @@ pub fn render(summary: &Summary) -> String {
     for line in &summary.results {
         let comparison = comparisons.get(&(&line.name, &line.params, &line.target, line.mode, &line.part));
         let p99_ns = line.percentiles_ns.as_ref().and_then(|percentiles| percentiles.get("p99").copied());
-        let warnings: Vec<&str> =
-            line.warnings.iter().map(|&warning| wording::diagnosis(warning).0).collect();
+        let warnings: Vec<&str> = line.warnings.iter().map(|&warning| warning.code()).collect();
         let mut row = Vec::new();
         row.extend(
             [

@@ -3,10 +3,11 @@
 use crate::results::Results;
 use serde_json::{Map, Value, json};
 use std::collections::BTreeMap;
-use tickbench_core::analysis::{Block, Row};
-use tickbench_core::host::plan::{Mode, TIME_UNITS};
-use tickbench_core::record::{Fork, Record};
-use tickbench_core::stats::{Interval, Sorted};
+use tickbench_analysis::stats::{Interval, Sorted};
+use tickbench_analysis::{Row, SetResult};
+use tickbench_model::plan::Mode;
+use tickbench_model::record::{Fork, Record};
+use tickbench_model::units::TIME_UNITS;
 
 const PERCENTS: [f64; 10] = [0.0, 50.0, 90.0, 95.0, 99.0, 99.9, 99.99, 99.999, 99.9999, 100.0];
 
@@ -19,23 +20,23 @@ pub fn render(record: &Record) -> String {
             .iter()
             .for_each(|fork| forks.entry((round.set, round.target, fork.case)).or_default().push(fork));
     }
-    let rows = results.distinct_rows(&results.analysis.blocks).into_iter();
+    let rows = results.distinct_rows(&results.analysis.set_results).into_iter();
     let entries: Vec<Value> = rows
-        .filter_map(|(block, row)| {
-            entry(&results, block, row, forks.get(&(block.set, block.target, row.case))?)
+        .filter_map(|(result, row)| {
+            entry(&results, result, row, forks.get(&(result.set, result.target, row.case))?)
         })
         .collect();
     format!("{:#}\n", Value::Array(entries))
 }
 
-fn entry(results: &Results, block: &Block, row: &Row, forks: &[&Fork]) -> Option<Value> {
-    let mut line = results.line(block, row);
+fn entry(results: &Results, result: &SetResult, row: &Row, forks: &[&Fork]) -> Option<Value> {
+    let mut line = results.line(result, row);
     let is_rate = line.mode == Mode::Throughput;
-    let unit_ns = block.plan.time_unit_ns.unwrap_or(if is_rate { 1e9 } else { 1.0 });
+    let unit_ns = result.inference.time_unit_ns.unwrap_or(if is_rate { 1e9 } else { 1.0 });
     let unit = TIME_UNITS.iter().find(|unit| unit.1 == unit_ns)?.0.replace('µ', "u");
     let convert = |ns: Interval| {
         if is_rate {
-            ns.dividing(unit_ns * f64::from(block.plan.threads))
+            ns.dividing(unit_ns * f64::from(result.inference.threads))
         } else {
             Some(ns.scaled(1.0 / unit_ns))
         }
@@ -45,7 +46,7 @@ fn entry(results: &Results, block: &Block, row: &Row, forks: &[&Fork]) -> Option
     };
     let raw: Vec<Vec<f64>> = forks
         .iter()
-        .map(|fork| fork.samples.iter().filter_map(|sample| value(sample.ns_per_call())).collect())
+        .map(|fork| fork.batches.iter().filter_map(|batch| value(batch.ns_per_call())).collect())
         .collect();
     let sorted: Sorted = raw.iter().flatten().copied().collect();
 
@@ -84,18 +85,18 @@ fn entry(results: &Results, block: &Block, row: &Row, forks: &[&Fork]) -> Option
         line.params.insert("target".into(), line.target.clone());
     }
     line.params.extend(line.part.clone().map(|part| ("part".to_owned(), part)));
-    let environment = &results.record.targets[block.target];
-    let batch_time = |samples: &[tickbench_core::record::Sample]| {
-        format!("{} us", (samples.last().map_or(0.0, |sample| sample.ns()) / 1e3).round())
+    let environment = &results.record.targets[result.target];
+    let batch_time = |batches: &[tickbench_model::record::Batch]| {
+        format!("{} us", (batches.last().map_or(0.0, |batch| batch.ns()) / 1e3).round())
     };
     let mut entry = json!({
         "jmhVersion": "1.37",
         // Viewers read the last two dotted names as class and method.
         "benchmark": format!("tickbench.{}", line.name.replace('/', ".")),
-        "mode": line.mode, "threads": block.plan.threads, "forks": forks.len(),
+        "mode": line.mode, "threads": result.inference.threads, "forks": forks.len(),
         "jvm": "tickbench", "jvmArgs": [], "jdkVersion": "", "vmName": environment.target, "vmVersion": environment.engine,
         "warmupIterations": forks[0].warmup.len(), "warmupTime": batch_time(&forks[0].warmup), "warmupBatchSize": 1,
-        "measurementIterations": forks[0].samples.len(), "measurementTime": batch_time(&forks[0].samples), "measurementBatchSize": 1,
+        "measurementIterations": forks[0].batches.len(), "measurementTime": batch_time(&forks[0].batches), "measurementBatchSize": 1,
         "primaryMetric": primary, "secondaryMetrics": secondary,
     });
     if !line.params.is_empty() {

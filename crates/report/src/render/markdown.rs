@@ -8,15 +8,16 @@ pub fn render(document: &Document) -> String {
     let list = |items: &[String]| {
         items.iter().map(|item| format!("- {}", escaped(item))).collect::<Vec<_>>().join("\n")
     };
-    let mut blocks = vec![format!("# {}", escaped(&document.title)), list(&document.context)];
+    let mut paragraphs = vec![format!("# {}", escaped(&document.title)), list(&document.context)];
     for section in &document.sections {
-        blocks.extend((!section.heading.is_empty()).then(|| format!("## {}", escaped(&section.heading))));
-        blocks.push(list(&section.leads));
-        blocks.extend((!section.is_detail && !section.table.rows.is_empty()).then(|| table(&section.table)));
-        blocks.push(list(&[warning_lines(section), section.notes.clone()].concat()));
+        paragraphs.extend((!section.heading.is_empty()).then(|| format!("## {}", escaped(&section.heading))));
+        paragraphs.push(list(&section.leads));
+        paragraphs
+            .extend((!section.is_detail && !section.table.rows.is_empty()).then(|| table(&section.table)));
+        paragraphs.push(list(&[warning_lines(section), section.notes.clone()].concat()));
     }
-    blocks.retain(|block| !block.is_empty());
-    blocks.join("\n\n") + "\n"
+    paragraphs.retain(|paragraph| !paragraph.is_empty());
+    paragraphs.join("\n\n") + "\n"
 }
 
 fn table(table: &Table) -> String {

@@ -4,14 +4,19 @@ mod csv;
 pub mod html;
 mod jmh;
 mod markdown;
+mod printable;
 mod scale;
 pub mod svg;
 pub mod text;
 
-use crate::summary::Report;
-use tickbench_core::record::Record;
+pub use printable::{printable, printable_lines};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+use crate::summary::Report;
+use strum::{IntoStaticStr, VariantArray};
+use tickbench_model::record::Record;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "lowercase")]
 pub enum Format {
     Text,
     Markdown,
@@ -22,25 +27,30 @@ pub enum Format {
     Svg,
 }
 
-/// Each format, with its name and the ending of its files.
-pub const FORMATS: [(Format, &str, &str); 7] = [
-    (Format::Text, "text", "txt"),
-    (Format::Markdown, "markdown", "md"),
-    (Format::Csv, "csv", "csv"),
-    (Format::Json, "json", "json"),
-    (Format::Jmh, "jmh", "jmh.json"),
-    (Format::Html, "html", "html"),
-    (Format::Svg, "svg", "svg"),
-];
-
 impl Format {
+    pub const ALL: &[Format] = Format::VARIANTS;
+
+    pub fn name(self) -> &'static str {
+        self.into()
+    }
+
+    /// The ending of its files.
+    pub fn ending(self) -> &'static str {
+        match self {
+            Format::Text => "txt",
+            Format::Markdown => "md",
+            Format::Jmh => "jmh.json",
+            Format::Csv | Format::Json | Format::Html | Format::Svg => self.name(),
+        }
+    }
+
+    /// By its name or its ending.
     pub fn parse(text: &str) -> Result<Format, String> {
-        let found = FORMATS
-            .into_iter()
-            .find(|(_, name, ending)| name.eq_ignore_ascii_case(text) || ending.eq_ignore_ascii_case(text));
-        found
-            .map(|format| format.0)
-            .ok_or_else(|| format!("the formats are {}", FORMATS.map(|format| format.1).join(", ")))
+        let is_meant = |format: &&Format| {
+            [format.name(), format.ending()].iter().any(|word| word.eq_ignore_ascii_case(text))
+        };
+        let names = || Format::ALL.iter().map(|format| format.name()).collect::<Vec<_>>().join(", ");
+        Format::ALL.iter().find(is_meant).copied().ok_or_else(|| format!("the formats are {}", names()))
     }
 }
 
@@ -61,20 +71,4 @@ pub fn render(format: Format, report: &Report, record: Option<&Record>) -> Resul
         }
         Format::Svg => svg::standalone(&report.document).into_string(),
     })
-}
-
-/// Spells out control characters, which could drive a terminal or reorder what is shown.
-pub fn printable(text: &str) -> String {
-    let is_hidden = |c: char| {
-        c.is_control()
-            || matches!(c, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}' | '\u{FFFE}' | '\u{FFFF}')
-    };
-    let mut shown = String::with_capacity(text.len());
-    text.chars().for_each(|c| if is_hidden(c) { shown.extend(c.escape_default()) } else { shown.push(c) });
-    shown
-}
-
-/// As [`printable`], for text whose line breaks and tabs are wanted.
-pub fn printable_lines(text: &str) -> String {
-    text.lines().map(|line| printable(&line.replace('\t', "    "))).collect::<Vec<_>>().join("\n")
 }

@@ -56,7 +56,7 @@ impl Rows {
         let x = |value: f64| at(self.scale.percent(value));
         html! {
             @for (percent, _) in self.scale.ticks() { line.grid x1=(at(percent)) x2=(at(percent)) y1="0" y2="26" {} }
-            @if let Some(reference) = self.reference { line.floor x1=(x(reference)) x2=(x(reference)) y1="0" y2="26" {} }
+            @if let Some(reference) = self.reference { line.reference-line x1=(x(reference)) x2=(x(reference)) y1="0" y2="26" {} }
             @if let Some(value) = bar.value {
                 g.reference[bar.is_reference] {
                     @if let Some(from) = if self.scale.is_log() { self.reference } else { Some(0.0) } {

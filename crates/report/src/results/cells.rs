@@ -3,10 +3,11 @@
 use crate::document::Bar;
 use crate::numbers::{self, Unit};
 use crate::summary::ResultLine;
-use tickbench_core::analysis::warm_up::TOP_TIER_CALLS;
-use tickbench_core::analysis::{Block, Row};
-use tickbench_core::host::plan::{Mode, TIME_UNITS};
-use tickbench_core::stats::Interval;
+use tickbench_analysis::stats::Interval;
+use tickbench_analysis::warm_up::TOP_TIER_CALLS;
+use tickbench_analysis::{Row, SetResult};
+use tickbench_model::plan::Mode;
+use tickbench_model::units::TIME_UNITS;
 
 /// The one unit of a section.
 pub struct Style {
@@ -15,11 +16,11 @@ pub struct Style {
 }
 
 impl Style {
-    pub fn for_rows<'a>(block: &Block, rows: impl Iterator<Item = &'a Row>) -> Style {
-        let is_rate = block.plan.mode() == Mode::Throughput;
+    pub fn for_rows<'a>(result: &SetResult, rows: impl Iterator<Item = &'a Row>) -> Style {
+        let is_rate = result.inference.mode == Mode::Throughput;
         let shortest_ns =
             rows.filter_map(|row| Some(row.time_ns?.estimate)).filter(|&ns| ns > 0.0).reduce(f64::min);
-        let chosen = TIME_UNITS.into_iter().find(|unit| Some(unit.1) == block.plan.time_unit_ns);
+        let chosen = TIME_UNITS.into_iter().find(|unit| Some(unit.1) == result.inference.time_unit_ns);
         Style {
             unit: chosen.unwrap_or(numbers::time_unit(if is_rate {
                 1e9
@@ -30,16 +31,16 @@ impl Style {
         }
     }
 
-    pub fn on_axis(&self, block: &Block, time_ns: Interval) -> Option<Interval> {
-        if self.is_rate { ops_per_s(block, time_ns) } else { Some(time_ns) }
+    pub fn on_axis(&self, result: &SetResult, time_ns: Interval) -> Option<Interval> {
+        if self.is_rate { ops_per_s(result, time_ns) } else { Some(time_ns) }
     }
 
-    pub fn dot(&self, block: &Block, ns: f64) -> Option<f64> {
-        Some(self.on_axis(block, Interval { estimate: ns, bounds: None })?.estimate)
+    pub fn dot(&self, result: &SetResult, ns: f64) -> Option<f64> {
+        Some(self.on_axis(result, Interval { estimate: ns, bounds: None })?.estimate)
     }
 
-    fn in_unit(&self, block: &Block, row: &Row) -> Option<(Interval, String)> {
-        let (value, (name, size_ns)) = (self.on_axis(block, row.time_ns?)?, self.unit);
+    fn in_unit(&self, result: &SetResult, row: &Row) -> Option<(Interval, String)> {
+        let (value, (name, size_ns)) = (self.on_axis(result, row.time_ns?)?, self.unit);
         Some(if self.is_rate {
             (value.scaled(size_ns / 1e9), format!(" ops/{name}"))
         } else {
@@ -47,8 +48,8 @@ impl Style {
         })
     }
 
-    pub fn value_text(&self, block: &Block, row: &Row) -> String {
-        match self.in_unit(block, row) {
+    pub fn value_text(&self, result: &SetResult, row: &Row) -> String {
+        match self.in_unit(result, row) {
             Some((value, unit)) => numbers::with_bounds(value, &unit),
             None if row.error.is_some() => "failed".into(),
             None if row.time_ns.is_some() => "too fast to read".into(),
@@ -63,17 +64,17 @@ impl Style {
     }
 }
 
-fn ops_per_s(block: &Block, time_ns: Interval) -> Option<Interval> {
-    time_ns.dividing(1e9 * f64::from(block.plan.threads))
+fn ops_per_s(result: &SetResult, time_ns: Interval) -> Option<Interval> {
+    time_ns.dividing(1e9 * f64::from(result.inference.threads))
 }
 
-pub fn fill_line(named: ResultLine, block: &Block, row: &Row) -> ResultLine {
+pub fn fill_line(named: ResultLine, result: &SetResult, row: &Row) -> ResultLine {
     let is_timed = row.time_ns.is_some();
-    let rate = row.time_ns.and_then(|time| ops_per_s(block, time));
+    let rate = row.time_ns.and_then(|time| ops_per_s(result, time));
     let per_s = |per_op: Option<f64>| Some(per_op? * rate?.estimate);
     let profile = row.profile.clone().unwrap_or_default();
     let per_op = |total: u64| total as f64 / (f64::from(profile.ops) * row.ops_per_call);
-    let asked = |count: Option<u64>| count.filter(|_| block.plan.profile);
+    let asked = |count: Option<u64>| count.filter(|_| result.inference.shows_allocations);
     let outliers = row.outliers;
     let outliers = [
         ("low_severe", outliers.low_severe),
@@ -82,15 +83,15 @@ pub fn fill_line(named: ResultLine, block: &Block, row: &Row) -> ResultLine {
         ("high_severe", outliers.high_severe),
     ];
     ResultLine {
-        mode: block.plan.mode(),
+        mode: result.inference.mode,
         ns_per_op: row.time_ns.into(),
         forks_ns: if is_timed { row.forks_ns.clone() } else { Vec::new() },
         late_tier: row.late_tier,
         warnings: row.diagnoses.clone(),
         error: row.error.clone(),
-        level: Some(block.plan.level),
+        level: Some(result.inference.level),
         forks: Some(row.forks_ns.len()),
-        threads: Some(block.plan.threads),
+        threads: Some(result.inference.threads),
         median_ns: is_timed.then_some(row.median_ns),
         spread_ns: is_timed.then_some(row.spread_ns),
         outliers: is_timed
@@ -119,16 +120,16 @@ pub fn fill_line(named: ResultLine, block: &Block, row: &Row) -> ResultLine {
 pub fn table_cells(
     bar: &Bar,
     line: &ResultLine,
-    block: &Block,
+    result: &SetResult,
     row: &Row,
     style: &Style,
 ) -> Vec<(String, String)> {
     let mut cells: Vec<(String, String)> = Vec::new();
     let mut add = |name: &str, text: Option<String>| cells.push((name.to_owned(), text.unwrap_or_default()));
-    let value = style.in_unit(block, row).map(|(value, unit)| (numbers::interval(value), unit));
+    let value = style.in_unit(result, row).map(|(value, unit)| (numbers::interval(value), unit));
     add("case", Some(bar.label.clone()));
     add(
-        if block.plan.test {
+        if result.inference.is_smoke_test() {
             "test"
         } else if style.is_rate {
             "throughput"
@@ -142,7 +143,7 @@ pub fn table_cells(
         ),
     );
     add(
-        &format!("{} interval", numbers::percent(block.plan.level)),
+        &format!("{} interval", numbers::percent(result.inference.level)),
         value.and_then(|((_, bounds), _)| bounds),
     );
     if let Some(percentiles) = &row.percentiles {
@@ -172,7 +173,7 @@ pub fn table_cells(
         .iter()
         .for_each(|(name, per_op)| add(&format!("{name}/op"), Some(numbers::brief(*per_op))));
     add("against baseline", Some(bar.relation.clone()));
-    add("p", block.comparison(row.case).and_then(|comparison| comparison.p_value()).map(numbers::p_value));
+    add("p", result.comparison(row.case).and_then(|comparison| comparison.p_value()).map(numbers::p_value));
     cells
 }
 
@@ -187,10 +188,10 @@ pub fn tier_remark<'a>(rows: impl Iterator<Item = &'a Row>) -> Option<String> {
 }
 
 /// What qualifies one row, such as what the platform did in place of what was asked.
-pub fn remarks(label: &str, block: &Block, row: &Row) -> Vec<String> {
+pub fn remarks(label: &str, result: &SetResult, row: &Row) -> Vec<String> {
     let grouped =
         row.percentiles.as_ref().filter(|percentiles| percentiles.calls_per_reading > 1).map(|percentiles| {
-            let cause = if block.plan.batch_size.is_some() {
+            let cause = if result.inference.is_batch_size_given {
                 "as asked"
             } else {
                 "the clock is too coarse to time one call"
@@ -200,8 +201,10 @@ pub fn remarks(label: &str, block: &Block, row: &Row) -> Vec<String> {
                 numbers::count(percentiles.calls_per_reading.into())
             )
         });
-    let uncounted =
-        row.profile.as_ref().filter(|profile| block.plan.profile && profile.allocations.is_none());
+    let uncounted = row
+        .profile
+        .as_ref()
+        .filter(|profile| result.inference.shows_allocations && profile.allocations.is_none());
     let uncounted = uncounted
         .map(|_| "allocations are counted only for Rust suites under tickbench's allocator.".to_owned());
     let late_tier = row.late_tier.map(|tier| {

@@ -5,9 +5,9 @@ use crate::document::{Bar, Document, Quantity, Section, Warning};
 use crate::summary::{ComparisonLine, Report, ResultLine};
 use crate::{numbers, wording};
 use std::collections::{BTreeMap, BTreeSet};
-use tickbench_core::analysis::{Comparison, Evidence};
-use tickbench_core::record::{Environment, Record, Set};
-use tickbench_core::stats::Estimate;
+use tickbench_analysis::stats::Estimate;
+use tickbench_analysis::{Comparison, Evidence};
+use tickbench_model::record::{Environment, Record, Set};
 
 const NOT_INTERLEAVED: &str = "These runs were not interleaved: a change in the machine between them looks like a change in the code. --baseline avoids that.";
 
@@ -25,9 +25,9 @@ pub fn compare(old_record: &Record, new_record: &Record) -> Result<Report, Strin
         )
     };
     let mut old_rows: BTreeMap<_, _> = old
-        .distinct_rows(&old.analysis.blocks)
+        .distinct_rows(&old.analysis.set_results)
         .into_iter()
-        .map(|(block, row)| (key(&old.line(block, row)), (block, row)))
+        .map(|(result, row)| (key(&old.line(result, row)), (result, row)))
         .collect();
 
     let mut summary = new.summary();
@@ -35,18 +35,20 @@ pub fn compare(old_record: &Record, new_record: &Record) -> Result<Report, Strin
     summary.notes.push(NOT_INTERLEAVED.into());
     let mut section =
         Section { heading: "New time over old".into(), axis: Quantity::Ratio, ..Section::default() };
-    for (block, row) in new.distinct_rows(&new.analysis.blocks) {
-        let line = new.line(block, row);
+    for (result, row) in new.distinct_rows(&new.analysis.set_results) {
+        let line = new.line(result, row);
         let label = numbers::with_params(&line.name, &line.params)
             + &if by_target { format!(" · {}", line.target) } else { String::new() };
-        let Some((old_block, old_row)) = old_rows.remove(&key(&line)) else {
+        let Some((old_result, old_row)) = old_rows.remove(&key(&line)) else {
             section.notes.push(format!("{label} is only in the new record."));
             summary.added.push(label);
             continue;
         };
-        let difference =
-            environment_difference(&old_record.targets[old_block.target], &new_record.targets[block.target]);
-        let settings = settings_difference(&old_record.sets[old_block.set], &new_record.sets[block.set]);
+        let difference = environment_difference(
+            &old_record.targets[old_result.target],
+            &new_record.targets[result.target],
+        );
+        let settings = settings_difference(&old_record.sets[old_result.set], &new_record.sets[result.set]);
         for note in [difference, settings].into_iter().flatten() {
             if !summary.notes.contains(&note) {
                 summary.notes.push(note);
@@ -56,16 +58,26 @@ pub fn compare(old_record: &Record, new_record: &Record) -> Result<Report, Strin
         let ratio = Estimate::of_unpaired_ratio(&old_row.forks_ns, &row.forks_ns)
             .filter(|_| row.time_ns.and(old_row.time_ns).is_some());
         let evidence =
-            Evidence { mean: ratio, rounds: block.rounds.min(old_block.rounds), ..Evidence::default() };
-        let comparison =
-            Comparison::new(old_row.case, row.case, evidence, block.plan.level, block.plan.threshold);
+            Evidence { mean: ratio, rounds: result.rounds.min(old_result.rounds), ..Evidence::default() };
+        let comparison = Comparison::new(
+            old_row.case,
+            row.case,
+            evidence,
+            result.inference.level,
+            result.inference.threshold,
+        );
         if comparison.verdict.is_different() {
-            section.leads.push(wording::verdict(&comparison, "before", &label, block.plan.threshold, None));
+            section.leads.push(wording::verdict(
+                &comparison,
+                "before",
+                &label,
+                result.inference.threshold,
+                None,
+            ));
         }
         let relation = wording::relation(&comparison);
-        let time = |row: &tickbench_core::analysis::Row| {
-            row.time_ns.map_or("no time".into(), numbers::time_with_bounds)
-        };
+        let time =
+            |row: &tickbench_analysis::Row| row.time_ns.map_or("no time".into(), numbers::time_with_bounds);
         section.table.push([
             ("case", label.clone()),
             ("old", time(old_row)),

@@ -3,8 +3,8 @@
 use crate::document::{Axis, Mark, Plot, Quantity, Series};
 use crate::numbers;
 use std::collections::BTreeMap;
-use tickbench_core::analysis::{Percentiles, Sweep};
-use tickbench_core::record::{Record, Role};
+use tickbench_analysis::{Percentiles, Sweep};
+use tickbench_model::record::{Record, Role};
 
 /// More series than this cannot be told apart.
 const MAX_SERIES: usize = 8;
@@ -66,14 +66,14 @@ pub fn percentiles(distributions: &[(String, &Percentiles)]) -> Option<Plot> {
 /// Every timed batch of the first few cases, in the order in which they ran.
 pub fn timeline(record: &Record) -> Option<Plot> {
     let batches: usize =
-        record.rounds.iter().flat_map(|round| &round.forks).map(|fork| fork.samples.len()).sum();
+        record.rounds.iter().flat_map(|round| &round.forks).map(|fork| fork.batches.len()).sum();
     let stride = batches.div_ceil(MAX_TIMELINE_POINTS).max(1);
     let (mut series, mut start_us) = (Vec::<Series>::new(), 0_u64);
     for round in &record.rounds {
         let shown = round
             .forks
             .iter()
-            .filter(|fork| round.dropped.is_none() && record.cases[fork.case].role != Role::Floor);
+            .filter(|fork| round.dropped.is_none() && record.cases[fork.case].role != Role::EmptyLoop);
         for fork in shown {
             let mut label = record.cases[fork.case].label();
             if record.targets.len() > 1 {
@@ -83,10 +83,11 @@ pub fn timeline(record: &Record) -> Option<Plot> {
             if position == series.len() && position < MAX_SERIES {
                 series.push(Series { label, mark: Mark::Dots, points: Vec::new() });
             }
-            let points =
-                fork.samples.iter().step_by(stride).map(|sample| {
-                    (start_us.saturating_add(sample.at_us()) as f64 * 1e3, sample.ns_per_call())
-                });
+            let points = fork
+                .batches
+                .iter()
+                .step_by(stride)
+                .map(|batch| (start_us.saturating_add(batch.at_us()) as f64 * 1e3, batch.ns_per_call()));
             series.get_mut(position).into_iter().for_each(|series| series.points.extend(points.clone()));
         }
         start_us = start_us.saturating_add(round.duration_us);

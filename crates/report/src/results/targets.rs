@@ -5,15 +5,15 @@ use crate::document::{Bar, Quantity, Section};
 use crate::numbers;
 use crate::summary::{Summary, TargetRatio};
 use std::collections::{BTreeMap, BTreeSet};
-use tickbench_core::analysis::{Block, Row};
-use tickbench_core::stats::Estimate;
+use tickbench_analysis::stats::Estimate;
+use tickbench_analysis::{Row, SetResult};
 
 pub fn across_targets(results: &Results, summary: &mut Summary) -> Option<Section> {
     let targets = &results.record.targets;
     if targets.len() < 2 {
         return None;
     }
-    let reference = targets.iter().position(|target| target.target == "native").unwrap_or(0);
+    let reference = targets.iter().position(|target| target.kind().is_native()).unwrap_or(0);
     let against = &targets[reference].target;
     let mut section = Section {
         heading: format!("Time per operation, and its ratio to {against}"),
@@ -22,18 +22,20 @@ pub fn across_targets(results: &Results, summary: &mut Summary) -> Option<Sectio
     };
     let mut ratios: BTreeMap<&str, Vec<f64>> = BTreeMap::new();
     let mut seen = BTreeSet::new();
-    for blocks in results.analysis.blocks.chunks(targets.len()) {
-        let base = &blocks[reference];
+    for set_results in results.analysis.set_results.chunks(targets.len()) {
+        let base = &set_results[reference];
         for (index, base_row) in base.rows.iter().enumerate().filter(|(_, row)| seen.insert(row.case)) {
             let line = results.line(base, base_row);
             let label = numbers::row_label(line.part.as_deref(), &line.name, &line.params, line.mode);
             let mut cells = vec![("case".to_owned(), label.clone())];
-            for block in blocks {
-                let (row, target) = (&block.rows[index], &targets[block.target].target);
+            for result in set_results {
+                let (row, target) = (&result.rows[index], &targets[result.target].target);
                 cells.push((target.clone(), time_cell(row)));
                 let ratio = Estimate::of_unpaired_ratio(&base_row.forks_ns, &row.forks_ns)
-                    .map(|ratio| ratio.interval(block.plan.level));
-                let Some(ratio) = ratio.filter(|_| block.target != reference && !block.plan.test) else {
+                    .map(|ratio| ratio.interval(result.inference.level));
+                let Some(ratio) =
+                    ratio.filter(|_| result.target != reference && !result.inference.is_smoke_test())
+                else {
                     continue;
                 };
                 let value_text = numbers::with_bounds(ratio, "×");
@@ -58,7 +60,7 @@ pub fn across_targets(results: &Results, summary: &mut Summary) -> Option<Sectio
             }
             section.table.push(cells);
         }
-        section.notes.extend(blocks.iter().filter_map(|block| ranking_note(results, base, block)));
+        section.notes.extend(set_results.iter().filter_map(|result| ranking_note(results, base, result)));
     }
     for (target, ratios) in ratios {
         let (least, most) = ratios
@@ -81,12 +83,12 @@ fn time_cell(row: &Row) -> String {
 }
 
 /// Names a pair of cases that is surely in one order on one target and in the other on another.
-fn ranking_note(results: &Results, base: &Block, other: &Block) -> Option<String> {
-    let surely_faster = |block: &Block, a: usize, b: usize| {
-        let ratio = Estimate::of_paired_ratio(&block.rows[a].forks_ns, &block.rows[b].forks_ns);
+fn ranking_note(results: &Results, base: &SetResult, other: &SetResult) -> Option<String> {
+    let surely_faster = |result: &SetResult, a: usize, b: usize| {
+        let ratio = Estimate::of_paired_ratio(&result.rows[a].forks_ns, &result.rows[b].forks_ns);
         ratio
-            .and_then(|ratio| ratio.interval(block.plan.level).bounds)
-            .is_some_and(|(low, _)| low > 1.0 + block.plan.threshold)
+            .and_then(|ratio| ratio.interval(result.inference.level).bounds)
+            .is_some_and(|(low, _)| low > 1.0 + result.inference.threshold)
     };
     let mut pairs = (0..base.rows.len()).flat_map(|a| (0..base.rows.len()).map(move |b| (a, b)));
     let (a, b) = pairs.find(|&(a, b)| {

@@ -1,6 +1,6 @@
 //! A fork as a child process. It talks over a loopback socket, so that a case may print what it likes.
 
-use super::{SuiteSubject, panic_message};
+use super::subject::{SuiteSubject, panic_message};
 use std::io::{self, BufRead, BufReader, Write};
 use std::net::{Ipv4Addr, TcpStream};
 use std::panic::{self, AssertUnwindSafe};
@@ -8,8 +8,8 @@ use std::process::exit;
 use std::sync::{Mutex, OnceLock, PoisonError};
 use std::task::{Context, Poll, Waker};
 use std::time::{Instant, SystemTime};
-use tickbench_core::fork::{Clock, serve};
-use tickbench_core::protocol::{ABI_VERSION, FORK_VARIABLE, Reply};
+use tickbench_abi::protocol::{ABI_VERSION, FORK_VARIABLE, Reply};
+use tickbench_abi::timing::{Clock, serve};
 
 static HOST: OnceLock<TcpStream> = OnceLock::new();
 static LAST_PANIC: Mutex<String> = Mutex::new(String::new());

@@ -1,15 +1,15 @@
 //! Several native threads as one routine. A batch lasts from their common start until the last ends.
 
-use super::Trial;
 use super::native::guarded;
-use crate::bench::Counter;
+use crate::counter::Counter;
 use crate::routine::Routine;
+use crate::trial::Trial;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::sync::mpsc::{self, Receiver, Sender};
-use tickbench_core::fork::Step;
+use tickbench_abi::timing::Step;
 
-enum Order {
+enum Instruction {
     Step(Step, u32),
     /// Spin at the gate, then run this many operations.
     Run(u32),
@@ -26,7 +26,7 @@ struct Gate {
 
 struct Team {
     own: Box<dyn Routine>,
-    members: Vec<(Sender<Order>, Receiver<u32>)>,
+    members: Vec<(Sender<Instruction>, Receiver<u32>)>,
     gate: Arc<Gate>,
 }
 
@@ -39,18 +39,18 @@ pub(crate) fn open(
     let gate = Arc::new(Gate::default());
     let (report_ready, ready) = mpsc::channel::<Counters>();
     let spawn = |thread: usize| {
-        let ((order, orders), (reply, replies)) = (mpsc::channel(), mpsc::channel());
+        let ((instruction, instructions), (reply, replies)) = (mpsc::channel(), mpsc::channel());
         let (set_up, gate, report_ready) = (set_up.clone(), Arc::clone(&gate), report_ready.clone());
         std::thread::spawn(move || {
             guarded(|| match set_up(thread) {
                 Ok(trial) => {
                     let _ = report_ready.send(Ok(trial.counters));
-                    obey(trial.routine, &orders, &reply, &gate);
+                    obey(trial.routine, &instructions, &reply, &gate);
                 }
                 Err(cause) => drop(report_ready.send(Err(cause))),
             });
         });
-        (order, replies)
+        (instruction, replies)
     };
     let members: Vec<_> = (1..threads).map(spawn).collect();
     let mut trial = set_up(0)?;
@@ -64,17 +64,22 @@ pub(crate) fn open(
     })
 }
 
-fn obey(mut routine: Box<dyn Routine>, orders: &Receiver<Order>, reply: &Sender<u32>, gate: &Gate) {
-    for order in orders {
-        match order {
-            Order::Step(step, ops) => drop(reply.send(routine.step(step, ops))),
-            Order::Run(ops) => {
+fn obey(
+    mut routine: Box<dyn Routine>,
+    instructions: &Receiver<Instruction>,
+    reply: &Sender<u32>,
+    gate: &Gate,
+) {
+    for instruction in instructions {
+        match instruction {
+            Instruction::Step(step, ops) => drop(reply.send(routine.step(step, ops))),
+            Instruction::Run(ops) => {
                 gate.waiting.fetch_add(1, SeqCst);
                 spin_until(|| gate.is_open.load(SeqCst));
                 routine.run(ops);
                 gate.finished.fetch_add(1, SeqCst);
             }
-            Order::Close => return routine.close(),
+            Instruction::Close => return routine.close(),
         }
     }
 }
@@ -87,22 +92,22 @@ fn spin_until(condition: impl Fn() -> bool) {
 }
 
 impl Team {
-    fn tell_all(&self, order: impl Fn() -> Order) {
+    fn tell_all(&self, instruction: impl Fn() -> Instruction) {
         // A member that is gone has panicked, and is already ending the process.
-        self.members.iter().for_each(|member| drop(member.0.send(order())));
+        self.members.iter().for_each(|member| drop(member.0.send(instruction())));
     }
 }
 
 impl Routine for Team {
     fn step(&mut self, step: Step, ops: u32) -> u32 {
-        self.tell_all(|| Order::Step(step, ops));
+        self.tell_all(|| Instruction::Step(step, ops));
         let own = self.own.step(step, ops);
         let ops = self.members.iter().filter_map(|member| member.1.recv().ok()).fold(own, u32::min);
         if step == Step::Prepare {
             self.gate.is_open.store(false, SeqCst);
             self.gate.waiting.store(0, SeqCst);
             self.gate.finished.store(0, SeqCst);
-            self.tell_all(|| Order::Run(ops));
+            self.tell_all(|| Instruction::Run(ops));
             spin_until(|| self.gate.waiting.load(SeqCst) == self.members.len());
         }
         ops
@@ -115,7 +120,7 @@ impl Routine for Team {
     }
 
     fn close(&mut self) {
-        self.tell_all(|| Order::Close);
+        self.tell_all(|| Instruction::Close);
         self.own.close();
         // Each channel hangs up once its member's teardown is over.
         self.members.iter().for_each(|member| member.1.iter().for_each(drop));

@@ -1,16 +1,15 @@
 //! The suite ABI: what a module exports. It imports nothing. docs/formats.md describes it.
 
-use super::{SuiteSubject, panic_message};
-use std::cell::{Cell, RefCell};
-use tickbench_core::fork::Step;
-use tickbench_core::protocol::{ABI_VERSION, Reply};
+use super::subject::{SuiteSubject, panic_message};
+use crate::wasm_reply::{REPLY, set_reply};
+use std::cell::Cell;
+use tickbench_abi::protocol::{ABI_VERSION, Reply};
+use tickbench_abi::timing::Step;
 
 thread_local! {
     // Taken out while in use, so that a trap leaves no borrow behind.
     static SUBJECT: Cell<Option<&'static mut SuiteSubject>> = const { Cell::new(None) };
     static REQUEST: Cell<Vec<u8>> = const { Cell::new(Vec::new()) };
-    static REPLY_BUFFER: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) };
-    static REPLY: Cell<(*const u8, usize)> = const { Cell::new((std::ptr::null(), 0)) };
 }
 
 pub(super) fn start(make: impl FnOnce() -> SuiteSubject) {
@@ -24,18 +23,6 @@ pub(super) fn park(subject: SuiteSubject, opened: &Reply) -> ! {
     SUBJECT.set(Some(Box::leak(Box::new(subject))));
     set_reply(opened);
     core::arch::wasm32::unreachable()
-}
-
-/// A failed allocation aborts without a panic, and there is no memory to format a message in.
-pub(crate) fn note_out_of_memory() {
-    const MESSAGE: &str = r#"{"Failed":"ran out of memory: a wasm module has at most 4 GiB"}"#;
-    REPLY.set((MESSAGE.as_ptr(), MESSAGE.len()));
-}
-
-fn set_reply(reply: &Reply) {
-    let json = serde_json::to_vec(reply).unwrap_or_default();
-    REPLY.set((json.as_ptr(), json.len()));
-    REPLY_BUFFER.set(json);
 }
 
 fn with_subject<T>(work: impl FnOnce(&mut SuiteSubject) -> Result<T, String>) -> T {

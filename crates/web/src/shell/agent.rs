@@ -4,7 +4,7 @@ use super::sandbox::Sandbox;
 use super::{browser, local};
 use futures_util::future::LocalBoxFuture;
 use gloo_timers::callback::Interval;
-use tickbench_report::relay::{AgentReport, Order};
+use tickbench_exchange::relay::{AgentReport, Order};
 
 const ROUTE: &str = "api/agent";
 const HEARTBEAT_MS: u32 = 10_000;

@@ -2,7 +2,7 @@
 
 use futures_channel::oneshot;
 use js_sys::{Array, Object, Promise, Reflect, Uint8Array};
-use tickbench_core::record::Environment;
+use tickbench_model::record::Environment;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{Document, EventTarget, RequestInit, Response, Storage, Window};

@@ -1,8 +1,10 @@
 //! Carries out what `update` asks for.
 
 use super::browser::{self, document, get, settle, tool_text, window};
-use super::{STATE, dispatch, files, notice_failure, runner, spawn};
-use crate::message::{Effect, Message};
+use super::inbox::{STATE, dispatch, notice_failure, spawn};
+use super::{files, runner};
+use crate::effect::Effect;
+use crate::message::Message;
 use std::cell::Cell;
 use wasm_bindgen::{JsCast, JsValue};
 use web_sys::HtmlElement;

@@ -1,7 +1,8 @@
 //! Events, delegated from the document and parsed into messages.
 
 use super::browser::{document, get, window};
-use super::{STATE, dispatch, files};
+use super::files;
+use super::inbox::{STATE, dispatch};
 use crate::indent::{self, Key};
 use crate::message::{Action, Field, Message};
 use crate::route::{LessonRoute, Route};

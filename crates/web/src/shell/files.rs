@@ -1,12 +1,12 @@
 //! Files in and out.
 
 use super::browser::{document, get, message_of, settle, tool_text};
-use super::{dispatch, spawn};
+use super::inbox::{dispatch, spawn};
 use crate::message::Message;
 use js_sys::{Array, Promise, Uint8Array};
-use tickbench_report::files::{MAX_FILE_BYTES, is_wasm, too_big};
-use tickbench_report::import::criterion;
-use tickbench_report::link::{Link, Subject};
+use tickbench_exchange::files::{MAX_FILE_BYTES, is_wasm, too_big};
+use tickbench_exchange::import::criterion;
+use tickbench_exchange::link::{Link, Subject};
 use wasm_bindgen::{JsCast, JsValue};
 use web_sys::{
     Blob, DataTransfer, File, FileList, FileSystemDirectoryEntry, FileSystemEntry, FileSystemFileEntry,

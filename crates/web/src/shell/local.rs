@@ -1,13 +1,14 @@
 //! The server that the page came from: the command's API, and a suite that the site was made for.
 
 use super::browser::{self, document, object, window};
-use super::{STATE, dispatch, files, notice_failure};
+use super::files;
+use super::inbox::{STATE, dispatch, notice_failure};
 use crate::message::Message;
 use gloo_timers::future::TimeoutFuture;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use tickbench_report::link::Link;
-use tickbench_report::relay::{Local, TOKEN_HEADER};
+use tickbench_exchange::link::Link;
+use tickbench_exchange::relay::{Local, TOKEN_HEADER};
 use web_sys::RequestInit;
 
 const TOKEN_KEY: &str = "tickbench.token";

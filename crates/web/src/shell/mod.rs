@@ -7,76 +7,60 @@ mod dom;
 mod effects;
 mod events;
 mod files;
+mod inbox;
 mod local;
 mod runner;
 mod sandbox;
 
-use crate::message::{Effect, Message};
+use crate::effect::Effect;
+use crate::message::Message;
 use crate::route::Route;
-use crate::state::State;
 use crate::storage::Kept;
 use crate::{update, view};
 use browser::{document, window};
-use std::cell::RefCell;
+use futures_util::StreamExt;
+use inbox::STATE;
 use std::rc::Rc;
-use tickbench_report::course::Course;
+use tickbench_course::Course;
 use wasm_bindgen_futures::spawn_local;
 
-thread_local! {
-    static STATE: RefCell<State> = RefCell::default();
-    /// The listeners live as long as the page.
-    static LISTENERS: RefCell<Vec<gloo_events::EventListener>> = const { RefCell::new(Vec::new()) };
+pub async fn start() {
+    let mut messages = inbox::open();
+    let fragment = || window().location().hash().unwrap_or_default();
+    let _listeners = if Route::parse(&fragment()) == Route::Agent {
+        inbox::spawn(agent::serve());
+        Vec::new()
+    } else {
+        load_state().await;
+        effects::carry_out(Effect::MeasureClocks { natively: false });
+        spawn_local(local::follow_server());
+        events::listen()
+    };
+    handle(Message::Navigated(fragment()));
+    while let Some(message) = messages.next().await {
+        handle(message);
+    }
 }
 
-pub async fn start() {
-    let location = window().location();
-    let fragment = location.hash().unwrap_or_default();
-    if Route::parse(&fragment) == Route::Agent {
-        dispatch(Message::Navigated(fragment));
-        return notice_failure(agent::serve().await);
-    }
+async fn load_state() {
     let course = browser::fetch("course.json").await.and_then(|json| Course::from_json(&json));
+    let url = window().location().href().unwrap_or_default();
     STATE.with_borrow_mut(|state| {
         state.course = Rc::new(course.map_err(|cause| state.notice = Some(cause)).unwrap_or_default());
-        state.base_url =
-            location.href().unwrap_or_default().split(['?', '#']).next().unwrap_or_default().to_owned();
+        state.base_url = url.split(['?', '#']).next().unwrap_or_default().to_owned();
         state.now_unix_ms = js_sys::Date::now() as u64;
         state.kept = Kept::read(browser::stored_items());
         state.draft = update::first_draft(state);
     });
-    LISTENERS.set(events::listen());
-    dispatch(Message::Navigated(location.hash().unwrap_or_default()));
-    effects::carry_out(Effect::MeasureClocks { natively: false });
-    spawn_local(local::follow_server());
 }
 
-fn dispatch(message: Message) {
+fn handle(message: Message) {
     let (effects, markup) = STATE.with_borrow_mut(|state| {
         state.now_unix_ms = js_sys::Date::now() as u64;
         let effects = update::update(state, message);
-        document().set_title(
-            &state
-                .lesson()
-                .filter(|_| state.route != Route::Home)
-                .map_or("tickbench".into(), |lesson| format!("{} · tickbench", lesson.title)),
-        );
+        document().set_title(&view::title(state));
         (effects, view::view(state))
     });
     dom::show(&markup);
     effects.into_iter().for_each(effects::carry_out);
-}
-
-fn notice_failure(result: Result<(), String>) {
-    if let Err(cause) = result {
-        dispatch(Message::Notice(cause));
-    }
-}
-
-/// Runs work in the background, and tells the user if it fails.
-fn spawn(work: impl Future<Output = Result<(), String>> + 'static) {
-    spawn_local(async { notice_failure(work.await) });
-}
-
-fn course() -> Rc<Course> {
-    STATE.with_borrow(|state| Rc::clone(&state.course))
 }

@@ -1,28 +1,37 @@
 //! Runs a task: lays it out, hands rounds to the sandbox or to the command, and repaints between them.
 
 use super::browser::{self, now_ms, tool_text};
+use super::inbox::{STATE, course, dispatch};
+use super::local;
 use super::sandbox::Sandbox;
-use super::{STATE, course, dispatch, local};
-use crate::message::{Message, Task};
+use crate::effect::Task;
+use crate::message::Message;
 use crate::state::Outcome;
 use futures_util::future::{AbortHandle, Abortable};
 use futures_util::lock::Mutex;
 use gloo_timers::future::TimeoutFuture;
 use js_sys::{Date, Math, Uint8Array};
 use std::cell::{Cell, RefCell};
-use tickbench_core::host::job::{Finished, Job};
-use tickbench_core::host::layout::{Part, lay_out};
-use tickbench_core::host::schedule::Schedule;
-use tickbench_core::protocol::{Language, Manifest};
-use tickbench_core::record::{Environment, Role};
+use tickbench_abi::protocol::{Language, Manifest};
+use tickbench_course::Lesson;
+use tickbench_engine::drive::{Ended, Halt, Observer, Targets, drive};
+use tickbench_engine::job::{Finished, Job};
+use tickbench_engine::layout::{Part, lay_out};
+use tickbench_engine::round::{RoundOutcome, RoundSpec};
+use tickbench_engine::schedule::Schedule;
+use tickbench_exchange::files;
+use tickbench_exchange::link::COURSE_TITLE;
+use tickbench_exchange::link::{Link, Subject};
+use tickbench_exchange::relay::{Local, NativeJob, NativeSource};
+use tickbench_exchange::shared::SharedRun;
+use tickbench_model::record::{Environment, Role};
+use tickbench_model::snippet::Snippet;
+use tickbench_model::source::{Module, Source};
 use tickbench_report::clock::Clocks;
-use tickbench_report::link::{Link, Subject};
-use tickbench_report::relay::{Local, Module, NativeJob, NativeSource, Source};
-use tickbench_report::shared::SharedRun;
-use tickbench_report::snippet::Snippet;
-use tickbench_report::{course as lessons, files, wording};
+use tickbench_report::wording;
 
 const REPAINT_EVERY_MS: f64 = 300.0;
+const MOST_PAINTING_SHARE: f64 = 0.1;
 /// Lets the browser finish painting before the next forks start.
 const PAINT_MS: u32 = 20;
 
@@ -51,6 +60,50 @@ async fn natively(source: &NativeSource, job: Job) -> Result<Finished, String> {
     local::call("api/native", &NativeJob { source: source.clone(), job }).await
 }
 
+/// This browser, which is the run's first target, and the command's machine, which may be its second.
+struct PageTargets {
+    sandbox: Sandbox,
+    native_source: NativeSource,
+}
+
+impl Targets for PageTargets {
+    async fn run_round(&mut self, spec: RoundSpec) -> Result<RoundOutcome, Halt> {
+        let finished = if spec.target == 0 {
+            unless_stopped(self.sandbox.perform(&Job::Round(spec.into()))).await.ok_or(Halt::Stopped)?
+        } else if IS_STOPPED.get() {
+            return Err(Halt::Stopped);
+        } else {
+            natively(&self.native_source, Job::Round(spec.into())).await
+        };
+        finished.and_then(Finished::into_round).map_err(Halt::Host)
+    }
+}
+
+/// Shows the run so far.
+struct Painter<'a> {
+    lesson: Option<&'a Lesson>,
+    next_paint_ms: f64,
+}
+
+impl Observer for Painter<'_> {
+    async fn before_round(&mut self, schedule: &Schedule, _: &RoundSpec) {
+        let (record, started_ms) = (schedule.record(), now_ms());
+        let has_figure = record.rounds.last().is_some_and(|round| !round.is_finished_pilot());
+        if !has_figure || started_ms < self.next_paint_ms {
+            return;
+        }
+        dispatch(Message::Progressed(Box::new(Outcome::of(record, self.lesson)), schedule.progress()));
+        TimeoutFuture::new(PAINT_MS).await;
+        // A big record is repainted less often, so that painting stays a small share of the run.
+        let cost_ms = now_ms() - started_ms - f64::from(PAINT_MS);
+        self.next_paint_ms = now_ms() + REPAINT_EVERY_MS.max(cost_ms / MOST_PAINTING_SHARE);
+    }
+
+    fn will_overrun(&mut self, least_ns: f64) {
+        dispatch(Message::Notice(wording::overrun(least_ns)));
+    }
+}
+
 /// A link's sandbox, title and parts. Listing a suite's cases runs its code.
 async fn prepare(link: &Link) -> Result<(Sandbox, String, Vec<Part>), String> {
     let whole = |manifest: Manifest| vec![Part { manifest, ..Part::default() }];
@@ -69,7 +122,7 @@ async fn prepare(link: &Link) -> Result<(Sandbox, String, Vec<Part>), String> {
         Subject::Lesson { slug, knobs, .. } => {
             course.lesson(slug).map(|lesson| (lesson.title.clone(), lesson.plan(&manifest, knobs)))?
         }
-        Subject::Course => (lessons::TITLE.into(), course.everything(&manifest, true)),
+        Subject::Course => (COURSE_TITLE.into(), course.everything(&manifest, true)),
         _ => return Ok((sandbox, manifest.title.clone(), whole(manifest))),
     };
     sandbox.add_sources(sources.into_iter().skip(1));
@@ -90,7 +143,7 @@ pub async fn run(Task { mut link, natively: also_natively }: Task) -> Result<Opt
         dispatch(Message::Status("Compiling".into()));
         link.module = Some(local::call::<Module>("api/compile", snippet).await?.0);
     }
-    let Some((mut sandbox, title, parts)) = unless_stopped(prepare(&link)).await.transpose()? else {
+    let Some((sandbox, title, parts)) = unless_stopped(prepare(&link)).await.transpose()? else {
         return Ok(None);
     };
     let native = STATE
@@ -103,44 +156,20 @@ pub async fn run(Task { mut link, natively: also_natively }: Task) -> Result<Opt
         &link.settings,
         [browser::environment()].into_iter().chain(native).collect(),
     )?;
-    let mut schedule = Schedule::new(record, (Math::random() * 1e6) as u32, Date::now() as u64)?;
+    let schedule = Schedule::new(record, (Math::random() * 1e6) as u32, Date::now() as u64);
     let course = course();
     let lesson =
         if let Subject::Lesson { slug, .. } = &link.subject { course.lesson(slug).ok() } else { None };
 
-    let (mut repaint_after_ms, mut is_overrun_told) = (0.0, false);
-    while let Some(spec) = schedule.next_round() {
-        let finished = match spec.target {
-            0 => unless_stopped(sandbox.perform(&Job::Round(spec))).await,
-            _ if IS_STOPPED.get() => None,
-            _ => Some(natively(&native_source, Job::Round(spec)).await),
-        };
-        match finished.map(|finished| schedule.accept(finished?.into_round()?)) {
-            Some(Ok(())) => {}
-            Some(Err(cause)) if schedule.record().rounds.is_empty() => return Err(cause),
-            // What has been measured is kept.
-            stopped => {
-                stopped.into_iter().for_each(super::notice_failure);
-                break;
-            }
-        }
-        if let Some(least_ns) = schedule.overrun_ns().filter(|_| !is_overrun_told) {
-            dispatch(Message::Notice(wording::overrun(least_ns)));
-            is_overrun_told = true;
-        }
-        let started_ms = now_ms();
-        let has_figure = schedule.record().rounds.last().is_some_and(|round| !round.is_finished_pilot());
-        if has_figure && started_ms >= repaint_after_ms {
-            dispatch(Message::Progressed(
-                Box::new(Outcome::of(schedule.record(), lesson)),
-                schedule.progress(),
-            ));
-            // A big record is repainted less often, so that painting stays a small share of the run.
-            repaint_after_ms = now_ms() + REPAINT_EVERY_MS.max(10.0 * (now_ms() - started_ms));
-            TimeoutFuture::new(PAINT_MS).await;
-        }
+    let mut targets = PageTargets { sandbox, native_source };
+    let Ended { mut record, halt } =
+        drive(schedule, &mut targets, &mut Painter { lesson, next_paint_ms: 0.0 }).await;
+    match halt {
+        Some(Halt::Host(cause)) if record.rounds.is_empty() => return Err(cause),
+        // What has been measured is kept.
+        Some(Halt::Host(cause)) => dispatch(Message::Notice(cause)),
+        Some(Halt::Stopped) | None => {}
     }
-    let mut record = schedule.into_record();
     record.link = link.encode().ok();
     link.settings.set("seed", record.seed);
     link.runs = SharedRun::of_record(&record);

@@ -1,12 +1,13 @@
 //! Editing drafts. Opening anything makes a new draft, so no draft is ever overwritten.
 
-use super::{go_to, leave_screen};
+use super::screen::{go_to, leave_screen};
 use crate::draft::{Draft, Removed};
-use crate::message::{Action, Effect, Field};
+use crate::effect::Effect;
+use crate::message::{Action, Field};
 use crate::state::State;
 use crate::storage;
-use tickbench_report::link::Subject;
-use tickbench_report::snippet::{Snippet, Value, parse_language};
+use tickbench_exchange::link::Subject;
+use tickbench_model::snippet::{Snippet, Value, parse_language};
 
 /// The draft last edited, or else the first example.
 pub fn first_draft(state: &State) -> (u64, Draft) {

@@ -1,10 +1,11 @@
 //! Knobs and presenter mode. Both live in the URL.
 
 use super::runs;
-use crate::message::Effect;
+use super::screen::{go_to, leave_screen};
+use crate::effect::Effect;
 use crate::route::{LessonRoute, Route};
+use crate::slides::{Slide, room_url, slides};
 use crate::state::State;
-use crate::view::presenter;
 
 fn change(state: &State, edit: impl FnOnce(&mut LessonRoute)) -> Vec<Effect> {
     let Route::Lesson(mut route) = state.route.clone() else { return Vec::new() };
@@ -19,7 +20,7 @@ pub fn turn(state: &mut State, name: String, value: String) -> Vec<Effect> {
         .flat_map(|lesson| &lesson.knobs)
         .any(|knob| knob.setting == name && knob.values[0].0 == value);
     // What is on the screen was measured with the knob as it was.
-    let mut effects = super::leave_screen(state);
+    let mut effects = leave_screen(state);
     effects.extend(change(state, |route| {
         drop(if is_default || value.is_empty() {
             route.values.remove(&name)
@@ -42,13 +43,19 @@ pub fn pressed(state: &mut State, key: &str) -> Vec<Effect> {
         "Escape" => toggle_presenting(state),
         "ArrowRight" | "ArrowDown" | "PageDown" | " " => step(state, 1),
         "ArrowLeft" | "ArrowUp" | "PageUp" => step(state, -1),
-        "r" | "R" => super::clicked(state, crate::message::Action::RunOrStop),
-        digit => match digit.parse::<usize>().ok().filter(|&choice| {
-            state.lesson().is_some_and(|lesson| (1..=lesson.choices.len()).contains(&choice))
-        }) {
-            Some(choice) => super::clicked(state, crate::message::Action::Predict(choice - 1)),
-            None => Vec::new(),
-        },
+        "r" | "R" => runs::start_or_stop(state),
+        digit => {
+            if let Some(choice) = digit.parse::<usize>().ok().and_then(|number| number.checked_sub(1)) {
+                predict(state, choice);
+            }
+            Vec::new()
+        }
+    }
+}
+
+pub fn predict(state: &mut State, choice: usize) {
+    if let Some(lesson) = state.lesson().filter(|lesson| choice < lesson.choices.len()) {
+        state.predictions.insert(lesson.slug.clone(), choice);
     }
 }
 
@@ -57,10 +64,10 @@ pub fn step(state: &mut State, by: i32) -> Vec<Effect> {
     else {
         return Vec::new();
     };
-    let (slides, run_slide) = presenter::slides(state, lesson);
+    let slides = slides(state, lesson);
     let step = (*step).min(slides.len() - 1);
     // The slides after the run's own depend on its results.
-    if by > 0 && step == run_slide && state.running.is_some() {
+    if by > 0 && matches!(slides[step], Slide::Run) && state.running.is_some() {
         return Vec::new();
     }
     let Some(next) = step.checked_add_signed(by as isize).filter(|&next| next < slides.len()) else {
@@ -70,19 +77,19 @@ pub fn step(state: &mut State, by: i32) -> Vec<Effect> {
             .iter()
             .find(|other| other.number.checked_add_signed(-by) == Some(lesson.number));
         return neighbour
-            .map(|other| super::go_to(&LessonRoute::new(&other.slug, Some(0)).fragment()))
+            .map(|other| go_to(&LessonRoute::new(&other.slug, Some(0)).fragment()))
             .into_iter()
             .collect();
     };
     let mut effects = change(state, |route| route.step = Some(next));
     // A clicker has only two keys, so stepping onto the run starts it.
-    if by > 0 && next == run_slide && state.screen.outcome.is_none() {
+    if by > 0 && matches!(slides[next], Slide::Run) && state.screen.outcome.is_none() {
         effects.extend(runs::start(state, false, false));
     }
     effects
 }
 
 pub fn wanted_qr(state: &State) -> Option<Effect> {
-    let url = presenter::room_url(state)?;
+    let url = room_url(state)?;
     state.qr.as_ref().is_none_or(|qr| qr.0 != url).then_some(Effect::DrawQr(url))
 }

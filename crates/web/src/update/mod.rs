@@ -3,15 +3,18 @@
 mod editor;
 mod lesson;
 mod runs;
+mod screen;
 mod sharing;
 
 pub use editor::first_draft;
 
-use crate::message::{Action, Effect, Field, Message};
+use crate::effect::Effect;
+use crate::message::{Action, Field, Message};
 use crate::route::Route;
-use crate::state::{Outcome, Screen, State, Suite};
-use tickbench_report::link::Link;
-use tickbench_report::pile::Opened;
+use crate::state::{OpenedSuite, Outcome, State};
+use screen::{go_to, leave_screen};
+use tickbench_exchange::inputs::Opened;
+use tickbench_exchange::link::Link;
 
 const MORE_ROWS: usize = 200;
 
@@ -29,7 +32,7 @@ pub fn update(state: &mut State, message: Message) -> Vec<Effect> {
                 || state.route == Route::Suite
                 || state.route == Route::Home && state.suite.is_none();
             let listing = link.module.is_some().then(|| Effect::ListCases(link.clone()));
-            state.suite = Some(Suite { link: *link, is_served, cases: Vec::new() });
+            state.suite = Some(OpenedSuite { link: *link, is_served, cases: Vec::new() });
             let leaving = if is_shown { leave_screen(state) } else { Vec::new() };
             let showing =
                 is_shown.then(|| Effect::Navigate { fragment: "#/suite".into(), replace: is_served });
@@ -57,15 +60,6 @@ pub fn update(state: &mut State, message: Message) -> Vec<Effect> {
     Vec::new()
 }
 
-fn go_to(fragment: &str) -> Effect {
-    Effect::Navigate { fragment: fragment.into(), replace: false }
-}
-
-fn leave_screen(state: &mut State) -> Vec<Effect> {
-    state.screen = Screen::default();
-    state.running.iter_mut().map(|running| running.is_abandoned = true).map(|()| Effect::Stop).collect()
-}
-
 fn navigated(state: &mut State, route: Route) -> Vec<Effect> {
     let is_same_screen = match (&state.route, &route) {
         (Route::Lesson(from), Route::Lesson(to)) => from.slug == to.slug,
@@ -84,14 +78,11 @@ fn navigated(state: &mut State, route: Route) -> Vec<Effect> {
 
 fn clicked(state: &mut State, action: Action) -> Vec<Effect> {
     match action {
-        Action::RunOrStop if state.running.is_some() => return vec![Effect::Stop],
-        Action::RunOrStop => return runs::start(state, false, false),
+        Action::RunOrStop => return runs::start_or_stop(state),
         Action::RunNatively => return runs::start(state, true, false),
         Action::RunWithControl => return runs::start(state, false, true),
         Action::Confirm(agreed) => return runs::confirm(state, agreed),
-        Action::Predict(choice) => {
-            state.predictions.extend(state.lesson().map(|lesson| (lesson.slug.clone(), choice)))
-        }
+        Action::Predict(choice) => lesson::predict(state, choice),
         Action::Present => return lesson::toggle_presenting(state),
         Action::Step(by) => return lesson::step(state, by),
         Action::ShowCode(case) => return runs::show_code(state, case),

@@ -1,17 +1,21 @@
 //! Starting a run, and taking in what it reports.
 
-use crate::message::{Effect, Task};
+use crate::effect::{Effect, Task};
 use crate::route::Route;
 use crate::state::{Outcome, Running, State};
 use crate::storage::{self, MAX_HISTORY, PastRun};
-use tickbench_core::protocol::Language;
-use tickbench_report::link::{Link, Subject};
+use tickbench_abi::protocol::Language;
+use tickbench_exchange::link::{Link, Subject};
 
 /// A longer link would crowd drafts out of the browser's storage.
 const MAX_KEPT_LINK_CHARS: usize = 100_000;
 
 fn is_rust_source(link: &Link) -> bool {
     matches!(&link.subject, Subject::Snippet(snippet) if snippet.language == Language::Rust)
+}
+
+pub fn start_or_stop(state: &mut State) -> Vec<Effect> {
+    if state.running.is_some() { vec![Effect::Stop] } else { start(state, false, false) }
 }
 
 pub fn start(state: &mut State, natively: bool, with_control: bool) -> Vec<Effect> {

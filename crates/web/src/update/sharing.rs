@@ -1,12 +1,13 @@
 //! Links out, links in, and files out.
 
-use super::go_to;
-use crate::message::{Action, Effect};
+use super::screen::go_to;
+use crate::effect::Effect;
+use crate::message::Action;
 use crate::route::Route;
 use crate::state::State;
-use tickbench_report::link::{Link, Subject, links_in};
+use tickbench_exchange::link::{Link, Subject, links_in};
 use tickbench_report::numbers::counted;
-use tickbench_report::render::FORMATS;
+use tickbench_report::render::Format;
 
 /// The most that a QR code holds.
 const QR_CHARS: usize = 2_900;
@@ -117,9 +118,7 @@ pub fn save(state: &mut State, action: Action) -> Vec<Effect> {
 }
 
 pub fn export(state: &State, format: String) -> Vec<Effect> {
-    let (Some(outcome), Some((.., ending))) =
-        (state.outcome(), FORMATS.iter().find(|known| known.1 == format))
-    else {
+    let (Some(outcome), Ok(ending)) = (state.outcome(), Format::parse(&format).map(Format::ending)) else {
         return Vec::new();
     };
     let name = file_name(&outcome.report.document.title, ending);

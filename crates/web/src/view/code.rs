@@ -2,10 +2,10 @@
 
 use crate::state::State;
 use maud::{Markup, html};
-use tickbench_core::protocol::Language;
-use tickbench_report::course::Lesson;
+use tickbench_abi::protocol::Language;
+use tickbench_course::Lesson;
+use tickbench_model::snippet::{Snippet, SnippetCase};
 use tickbench_report::highlight::highlight;
-use tickbench_report::snippet::{Snippet, SnippetCase};
 
 /// A lesson's helpers are folded away past this, so that its cases stay in view.
 const MAX_OPEN_SETUP_LINES: usize = 8;

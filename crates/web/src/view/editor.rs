@@ -1,12 +1,13 @@
 //! The editor.
 
-use super::{code, option, pages, run};
+use super::widgets::option;
+use super::{code, pages, run};
 use crate::draft::Removed;
 use crate::state::State;
 use maud::{Markup, html};
-use tickbench_core::protocol::Language;
+use tickbench_abi::protocol::Language;
+use tickbench_model::snippet::{Snippet, SnippetCase};
 use tickbench_report::highlight::highlight;
-use tickbench_report::snippet::{Snippet, SnippetCase};
 
 const LANGUAGES: [(Language, &str, &str); 3] =
     [(Language::Js, "js", "JavaScript"), (Language::Wat, "wat", "WAT"), (Language::Rust, "rust", "Rust")];

@@ -1,11 +1,12 @@
 //! A lesson, top to bottom.
 
-use super::{code, option, run};
+use super::widgets::option;
+use super::{code, run};
 use crate::state::State;
 use maud::{Markup, PreEscaped, html};
-use tickbench_core::protocol::Language;
-use tickbench_core::settings::PARAM_PREFIX;
-use tickbench_report::course::Lesson;
+use tickbench_abi::protocol::Language;
+use tickbench_abi::settings::PARAM_PREFIX;
+use tickbench_course::Lesson;
 
 pub fn view(state: &State, lesson: &Lesson) -> Markup {
     let neighbour = |by: i32| {

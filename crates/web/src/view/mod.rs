@@ -5,10 +5,11 @@ mod code;
 mod editor;
 mod lesson;
 mod pages;
-pub mod presenter;
+mod presenter;
 mod run;
 mod share;
 mod shared;
+mod widgets;
 
 use crate::route::Route;
 use crate::state::State;
@@ -54,7 +55,12 @@ pub fn view(state: &State) -> Markup {
     }
 }
 
-pub fn screen_name(state: &State) -> &str {
+pub fn title(state: &State) -> String {
+    let lesson = state.lesson().filter(|_| state.route != Route::Home);
+    lesson.map_or("tickbench".into(), |lesson| format!("{} · tickbench", lesson.title))
+}
+
+fn screen_name(state: &State) -> &str {
     match &state.route {
         Route::Home => "home",
         Route::Clock => "clock",
@@ -66,14 +72,4 @@ pub fn screen_name(state: &State) -> &str {
         Route::Shared(_) => "shared",
         Route::Agent | Route::Unknown(_) => "other",
     }
-}
-
-fn option(value: impl maud::Render, label: &str, is_selected: bool) -> Markup {
-    html! { option value=(value) selected[is_selected] { (label) } }
-}
-
-fn error(text: &str) -> Markup {
-    let mut letters = text.chars();
-    let sentence: String = letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect();
-    html! { p.warning.failure.listing[text.contains('\n')] role="alert" { (sentence) } }
 }

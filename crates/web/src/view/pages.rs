@@ -1,9 +1,10 @@
 //! The small screens.
 
+use super::widgets::error;
 use super::{code, lesson, run, share};
 use crate::state::State;
 use maud::{Markup, html};
-use tickbench_report::course::Lesson;
+use tickbench_course::Lesson;
 use tickbench_report::numbers;
 use tickbench_report::render::html::section;
 
@@ -12,7 +13,7 @@ fn card(href: &str, title: &str, text: &str, is_done: bool) -> Markup {
 }
 
 pub fn home(state: &State, demo: Option<&Lesson>) -> Markup {
-    let clock = state.clocks.values().find(|clocks| clocks.environment.isolated.is_some());
+    let clock = state.clocks.values().find(|clocks| !clocks.environment.kind().is_native());
     html! {
         section.hero {
             h1 { "Microbenchmarks that say whether to believe them" }
@@ -114,5 +115,5 @@ pub fn agent() -> Markup {
 }
 
 pub fn dead_end(cause: &str) -> Markup {
-    html! { h1 { "This did not open" } (super::error(cause)) p { a href="#/" { "Go to the start" } } }
+    html! { h1 { "This did not open" } (error(cause)) p { a href="#/" { "Go to the start" } } }
 }

@@ -1,12 +1,13 @@
 //! The Run button, the settings and the results, as every screen has them.
 
-use super::{option, share};
+use super::share;
+use super::widgets::{error, option};
 use crate::route::Route;
 use crate::state::State;
 use maud::{Markup, html};
-use tickbench_report::render::FORMATS;
+use tickbench_model::plan::{Input, offered_settings};
+use tickbench_report::render::Format;
 use tickbench_report::render::html::{self as report, View};
-use tickbench_report::setting_help::{Input, SETTINGS};
 
 /// More than this at once would make the page slow to draw.
 const FIRST_ROWS: usize = 100;
@@ -27,7 +28,7 @@ pub fn controls(state: &State) -> Markup {
             }
         }
         div {
-            @if let Some(cause) = &state.screen.error { (super::error(cause)) }
+            @if let Some(cause) = &state.screen.error { (error(cause)) }
             @if state.screen.unconfirmed.is_some() {
                 div.panel role="alertdialog" aria-label="Run with your rights?" {
                     p { b { "This Rust came from a link. " } "Compiling it or running it natively happens outside the sandbox: it will run with your rights, and can read and change your files. Read it first." }
@@ -58,15 +59,16 @@ pub fn settings(state: &State, params: &[String]) -> Markup {
             summary { "Settings" @if count > 0 { " (" (count) " set)" } }
             div.settings {
                 @for name in params { label.field { b { "param " (name) } (text_input(&format!("param.{name}"), "value, value")) "Replaces its values" } }
-                @for setting in SETTINGS {
+                @for setting in offered_settings() {
                     label.field {
-                        b { (setting.name) @if !setting.jmh_flag.is_empty() { " (-" (setting.jmh_flag) ")" } }
+                        b { (setting.name) @if let Some(flag) = setting.jmh_flag { " (-" (flag) ")" } }
                         @match setting.input {
                             Input::Text(hint) => (text_input(setting.name, &hint.to_lowercase())),
+                            Input::Pattern => (text_input(setting.name, "regex")),
                             Input::Choice(choices) => (select(setting.name, choices)),
                             Input::Switch(_) => (select(setting.name, &["true", "false"])),
                         }
-                        (setting.help)
+                        (setting.help())
                     }
                 }
             }
@@ -92,7 +94,7 @@ pub fn results(state: &State) -> Markup {
                         @if outcome.record_json.is_some() { button data-do="save-record" { "Download record" } }
                         select data-field="export" aria-label="Export as" {
                             (option("", "Export as…", true))
-                            @for (_, name, _) in FORMATS { @if name != "jmh" || outcome.record_json.is_some() { (option(name, name, false)) } }
+                            @for &format in Format::ALL { @if format != Format::Jmh || outcome.record_json.is_some() { (option(format.name(), format.name(), false)) } }
                         }
                     }
                 }

@@ -1,10 +1,12 @@
 //! The link that goes out, and the links that come in.
 
+use super::widgets::error;
 use crate::route::Route;
 use crate::state::State;
 use maud::{Markup, html};
-use tickbench_report::link::{COMFORTABLE_CHARS, Subject};
-use tickbench_report::{numbers, shared};
+use tickbench_exchange::link::{COMFORTABLE_CHARS, Subject};
+use tickbench_exchange::shared;
+use tickbench_report::numbers;
 
 pub fn qr(state: &State, url: &str) -> Markup {
     const QUIET_ZONE: usize = 4;
@@ -26,7 +28,7 @@ pub fn panel(state: &State) -> Markup {
         div #share {
             @match &state.screen.share {
                 None => {}
-                Some(Err(cause)) => div.panel { (super::error(&cause.to_string())) (as_file) },
+                Some(Err(cause)) => div.panel { (error(&cause.to_string())) (as_file) },
                 Some(Ok(url)) => div.panel {
                     div.row { input #link .grow readonly aria-label="Link" value=(url); button.primary data-do="copy-link" { "Copy" } }
                     p.note { (numbers::counted(url.len(), "character")) ". " (shared::LEFT_OUT) }

@@ -1,13 +1,15 @@
 //! A link that someone sent, or a compiled suite. Nothing runs until Run is pressed.
 
+use super::widgets::error;
 use super::{code, pages, run, share};
 use crate::route::{LessonRoute, Route};
 use crate::state::State;
 use maud::{Markup, html};
-use tickbench_core::protocol::Language;
-use tickbench_report::link::{Link, Subject};
+use tickbench_abi::protocol::Language;
+use tickbench_exchange::link::{Link, Subject};
+use tickbench_exchange::shared;
+use tickbench_report::numbers;
 use tickbench_report::render::html::document;
-use tickbench_report::{numbers, shared};
 
 const MAX_LISTED_CASES: usize = 200;
 
@@ -70,7 +72,7 @@ fn subject(state: &State, link: &Link, is_shared: bool) -> Markup {
                     @if !knobs.is_empty() { p.note { "Knobs: " (numbers::params(knobs)) } }
                     p { a href=(LessonRoute { values: knobs.clone(), ..LessonRoute::new(slug, None) }.fragment()) { "Open the whole lesson" } }
                 }
-                Err(cause) => (super::error(&cause)),
+                Err(cause) => (error(&cause)),
             },
             Subject::Course => p { "Benchmarks of the course" @if let Some(filter) = link.settings.get("filter") { " that match " code { (filter) } } "." },
             Subject::Suite(_) => {

@@ -2,7 +2,7 @@
 
 use crate::{Options, header};
 use std::process::Command;
-use tickbench_core::stats::median;
+use tickbench_analysis::stats::median;
 use tickbench_tests::command::{Desk, Ran, finish};
 use tickbench_tests::in_workspace;
 

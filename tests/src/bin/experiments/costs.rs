@@ -4,8 +4,8 @@ use crate::{Options, header, records};
 use std::collections::BTreeSet;
 use std::process::Command;
 use std::time::Instant;
-use tickbench_core::analysis::analyse;
-use tickbench_core::stats::median;
+use tickbench_analysis::analyse;
+use tickbench_analysis::stats::median;
 use tickbench_tests::command::{Desk, finish, program};
 use tickbench_tests::in_workspace;
 use tickbench_tests::page::{Engine, Page};
@@ -52,12 +52,13 @@ pub fn page(options: &Options) {
             page.fill("case-code 0", &format!("sorted.iter().position(|&x| x == wanted + {turn})"))
         });
         drop(page);
-        let floor = analyse(&records(&desk, &format!("--filter ^dead/baseline --on {target}"), 1)[0])
-            .blocks
+        let empty_loop = analyse(&records(&desk, &format!("--filter ^dead/baseline --on {target}"), 1)[0])
+            .set_results
             .remove(0)
-            .floor;
-        let floor_ns = floor.and_then(|floor| floor.time_ns).map_or(0.0, |time| time.estimate);
-        println!("| {target} | {first_figure:.2} s | {verdict:.2} s | {edit:.2} s | {floor_ns:.2} ns |");
+            .empty_loop;
+        let empty_loop_ns =
+            empty_loop.and_then(|empty_loop| empty_loop.time_ns).map_or(0.0, |time| time.estimate);
+        println!("| {target} | {first_figure:.2} s | {verdict:.2} s | {edit:.2} s | {empty_loop_ns:.2} ns |");
     }
     println!("\nDownloaded before the first result: {:.0} KB gzipped.", first_download_kb());
 }
@@ -128,7 +129,7 @@ pub fn scale(_: &Options) {
             &[("forks", forks), ("iterations", iterations)],
             1,
         );
-        let path = desk.write("record.json", tickbench_report::files::write_record(&run.record));
+        let path = desk.write("record.json", tickbench_exchange::files::write_record(&run.record));
         for format in ["text", "json", "html"] {
             let started = Instant::now();
             let mut command = Command::new("/usr/bin/time");

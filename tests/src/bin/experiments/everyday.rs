@@ -1,10 +1,10 @@
 //! Verdicts on code as people write it: 20 units of work against 20, 21 and 24.
 
 use crate::{Options, header, neighbours, peers, records};
-use tickbench_core::analysis::{Basis, Block, Comparison, Verdict, analyse};
-use tickbench_core::record::{Record, Role};
-use tickbench_core::stats::{Sorted, median};
-use tickbench_report::{numbers, wording};
+use tickbench_analysis::stats::{Sorted, median};
+use tickbench_analysis::{Basis, Comparison, SetResult, Verdict, analyse};
+use tickbench_model::record::{Record, Role};
+use tickbench_report::numbers;
 use tickbench_tests::command::Desk;
 use tickbench_tests::in_workspace;
 
@@ -44,16 +44,16 @@ pub fn javascript() -> String {
 pub struct Pair {
     pub body: String,
     pub units: u32,
-    pub block: Block,
+    pub result: SetResult,
     seconds: f64,
     timed_seconds: f64,
 }
 
 impl Pair {
     pub fn all_in(record: &Record) -> Vec<Pair> {
-        let pair = |block: Block| {
-            let params = &record.cases[block.rows[0].case].key.params;
-            let rounds = || record.rounds.iter().filter(|round| round.set == block.set);
+        let pair = |result: SetResult| {
+            let params = &record.cases[result.rows[0].case].key.params;
+            let rounds = || record.rounds.iter().filter(|round| round.set == result.set);
             let forks = rounds()
                 .flat_map(|round| &round.forks)
                 .filter(|fork| record.cases[fork.case].role == Role::Case);
@@ -62,18 +62,18 @@ impl Pair {
                 units: params["units"].parse().expect("it is a number"),
                 seconds: rounds().map(|round| round.duration_ns() / 1e9).sum(),
                 timed_seconds: forks.map(|fork| fork.timed_ns() / 1e9).sum(),
-                block,
+                result,
             }
         };
-        analyse(record).blocks.into_iter().map(pair).collect()
+        analyse(record).set_results.into_iter().map(pair).collect()
     }
 
     fn comparison(&self) -> &Comparison {
-        &self.block.comparisons[0]
+        &self.result.comparisons[0]
     }
 
     pub fn baseline_ns(&self) -> f64 {
-        self.block.rows[0].time_ns.expect("it was measured").estimate
+        self.result.rows[0].time_ns.expect("it was measured").estimate
     }
 }
 
@@ -88,7 +88,7 @@ fn print_row(name: &str, pairs: &[Pair]) {
     let holds_one = |comparison: &Comparison| {
         comparison.ratio.and_then(|ratio| ratio.bounds).is_some_and(|(low, high)| (low..=high).contains(&1.0))
     };
-    let rows = pairs.iter().flat_map(|pair| &pair.block.rows);
+    let rows = pairs.iter().flat_map(|pair| &pair.result.rows);
     let warned = rows.filter(|row| !row.diagnoses.is_empty()).count();
     let by_mean = pairs.iter().filter(|pair| {
         pair.units == 21 && is_slower(pair.comparison()) && pair.comparison().basis == Basis::Mean
@@ -118,8 +118,8 @@ fn log_bodies(pairs: &[Pair]) {
                 own.iter().filter(|pair| pair.units == units).map(|pair| pair.comparison().verdict.code());
             codes.collect::<Vec<_>>().join(" ")
         });
-        let diagnoses = own.iter().flat_map(|pair| &pair.block.rows).flat_map(|row| &row.diagnoses);
-        let mut warnings: Vec<&str> = diagnoses.map(|&diagnosis| wording::diagnosis(diagnosis).0).collect();
+        let diagnoses = own.iter().flat_map(|pair| &pair.result.rows).flat_map(|row| &row.diagnoses);
+        let mut warnings: Vec<&str> = diagnoses.map(|&diagnosis| diagnosis.code()).collect();
         warnings.dedup();
         let time = numbers::time(median(own.iter().map(|pair| pair.baseline_ns())));
         eprintln!("  {body}, {time}: {}. {}", verdicts.join("; "), warnings.join(" "));

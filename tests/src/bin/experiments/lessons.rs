@@ -1,8 +1,8 @@
 //! Every lesson on every target: whether its claim held, the size of the effect, and the time.
 
 use crate::{Options, header, seconds};
-use tickbench_report::course::Course;
-use tickbench_report::files::read_record;
+use tickbench_course::Course;
+use tickbench_exchange::files::read_record;
 use tickbench_tests::command::Desk;
 use tickbench_tests::in_workspace;
 

@@ -11,12 +11,12 @@ mod verdicts;
 
 use std::process::{Command, ExitCode};
 use std::time::{Duration, Instant};
-use tickbench_core::record::Record;
+use tickbench_model::record::Record;
 use tickbench_tests::command::{Desk, Running};
 
 type Experiment = fn(&Options);
 
-const EXPERIMENTS: [(&str, Experiment); 15] = [
+const EXPERIMENTS: [(&str, Experiment); 16] = [
     ("page", costs::page),
     ("leaks", costs::leaks),
     ("scale", costs::scale),
@@ -27,6 +27,7 @@ const EXPERIMENTS: [(&str, Experiment); 15] = [
     ("solo", everyday::solo),
     ("simulated", simulated::simulated),
     ("plain", plain::plain),
+    ("probe", plain::probe),
     ("snippets", verdicts::snippets),
     ("bodies", verdicts::bodies),
     ("gate", verdicts::gate),
@@ -110,7 +111,9 @@ pub fn neighbours(is_busy: bool) -> Vec<Running> {
 pub fn records(desk: &Desk, arguments: &str, repeats: usize) -> Vec<Record> {
     desk.run(&format!("run {arguments} --out record --rehearsals {}", repeats - 1)).exits(0);
     let names = (1..repeats).map(|number| format!("record.{number}")).chain(["record".to_owned()]);
-    names.map(|name| tickbench_report::files::read_record(&desk.read(&name)).expect("we wrote it")).collect()
+    names
+        .map(|name| tickbench_exchange::files::read_record(&desk.read(&name)).expect("we wrote it"))
+        .collect()
 }
 
 /// From starting the first fork to ending the last.

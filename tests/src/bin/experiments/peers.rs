@@ -5,7 +5,7 @@ use crate::{Options, header};
 use std::path::Path;
 use std::process::Command;
 use std::time::Instant;
-use tickbench_core::stats::median;
+use tickbench_analysis::stats::median;
 use tickbench_suites::everyday::NAMES as RUST_BODIES;
 use tickbench_tests::command::{Desk, Running, finish};
 use tickbench_tests::in_workspace;
@@ -94,7 +94,7 @@ fn with_divan(desk: &Desk, body: &str) -> Judgement {
     let said = run_native(desk, "divan", body, 21, &[]);
     let median_ns = |line: &str| {
         let (number, unit) = line.split('│').nth(2)?.trim().split_once(' ')?;
-        Some(number.parse::<f64>().ok()? * tickbench_core::host::plan::unit_ns(unit)?)
+        Some(number.parse::<f64>().ok()? * tickbench_model::units::unit_ns(unit)?)
     };
     let medians: Vec<f64> = said.lines().filter_map(median_ns).collect();
     Judgement::by_threshold(medians.try_into().expect("it has three cases"), started.elapsed().as_secs_f64())

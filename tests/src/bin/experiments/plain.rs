@@ -2,9 +2,9 @@
 //! only that script, with its own loop, so the two take turns like any other cases.
 
 use crate::{Options, header, records};
-use tickbench_core::analysis::analyse;
+use tickbench_analysis::analyse;
 use tickbench_report::numbers;
-use tickbench_tests::command::Desk;
+use tickbench_tests::command::{Desk, finish};
 
 struct Text {
     name: &'static str,
@@ -76,9 +76,20 @@ pub fn plain(options: &Options) {
             let record =
                 records(&desk, &format!("plain.toml --on {target} -f 6 -wi 15 -w 10ms -i 12 -r 5ms"), 1)
                     .remove(0);
-            let typical = analyse(&record).blocks[0].comparisons[0].typical.expect("they took turns");
+            let typical = analyse(&record).set_results[0].comparisons[0].typical.expect("they took turns");
             numbers::with_bounds(typical.scaled(f64::from(text.calls)), "")
         });
         println!("| {target} | {} |", cells.join(" | "));
+    }
+}
+
+/// Whether `slow-engine` tells an engine that is kept from optimising from one that is not.
+pub fn probe(_: &Options) {
+    header("Chromium | Warnings");
+    let desk = Desk::default();
+    for flags in ["", "--js-flags=--liftoff-only"] {
+        let mut command = desk.command("run --filter ^dead/returned --on chromium --format json");
+        let summary = finish(command.env("TICKBENCH_CHROMIUM_FLAGS", flags)).exits(0).json();
+        println!("| {flags} | {} |", summary["results"][0]["warnings"]);
     }
 }

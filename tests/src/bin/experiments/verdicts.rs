@@ -1,9 +1,9 @@
 //! How often verdicts on known truths are right, in real engines.
 
 use crate::{Options, header, neighbours, records, seconds};
-use tickbench_core::analysis::{Verdict, analyse};
-use tickbench_core::record::Record;
-use tickbench_core::stats::median;
+use tickbench_analysis::stats::median;
+use tickbench_analysis::{Verdict, analyse};
+use tickbench_model::record::Record;
 use tickbench_report::numbers;
 use tickbench_tests::command::Desk;
 use tickbench_tests::in_workspace;
@@ -20,16 +20,16 @@ pub fn snippet_pair(target: &str, rounds: u32) -> String {
 }
 
 pub fn count(records: &[Record], wanted: &[Verdict]) -> String {
-    let blocks = records.iter().flat_map(|record| analyse(record).blocks);
+    let set_results = records.iter().flat_map(|record| analyse(record).set_results);
     let verdicts: Vec<Verdict> =
-        blocks.flat_map(|block| block.comparisons).map(|comparison| comparison.verdict).collect();
+        set_results.flat_map(|result| result.comparisons).map(|comparison| comparison.verdict).collect();
     format!("{} of {}", verdicts.iter().filter(|verdict| wanted.contains(verdict)).count(), verdicts.len())
 }
 
 pub fn ratios(records: &[Record]) -> Vec<f64> {
     records
         .iter()
-        .filter_map(|record| Some(analyse(record).blocks[0].comparisons[0].ratio?.estimate))
+        .filter_map(|record| Some(analyse(record).set_results[0].comparisons[0].ratio?.estimate))
         .collect()
 }
 
@@ -90,7 +90,7 @@ pub fn bodies(options: &Options) {
     for target in options.chosen(&ENGINES[1..]) {
         let run = |file: &str| records(&Desk::default(), &format!("@tests/suites/{file} --on {target}"), 1);
         let runs = [run("steps.toml"), run("waits.toml")].concat();
-        let rows = runs.iter().flat_map(|record| analyse(record).blocks.remove(0).rows);
+        let rows = runs.iter().flat_map(|record| analyse(record).set_results.remove(0).rows);
         let times: Vec<String> = rows.filter_map(|row| Some(numbers::time(row.time_ns?.estimate))).collect();
         println!("| {target} | {} | {} |", times.join(" | "), count(&runs, &[Verdict::Slower]));
     }

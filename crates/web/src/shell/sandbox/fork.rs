@@ -10,8 +10,10 @@ use js_sys::{Array, Object};
 use serde::Serialize;
 use std::cell::Cell;
 use std::pin::pin;
-use tickbench_core::host::{ForkHandle, plan, timeout_message};
-use tickbench_core::protocol::{Reply, Request};
+use tickbench_abi::protocol::{Reply, Request};
+use tickbench_engine::host::{ForkHandle, timeout_message};
+use tickbench_model::plan;
+use tickbench_model::target::TargetKind;
 use wasm_bindgen::JsValue;
 use web_sys::{MessageChannel, MessagePort};
 
@@ -118,7 +120,7 @@ impl Drop for WorkerFork {
         let _ = self.control.post_message(&object(&[("id", self.id.into())]));
         self.ports.iter().for_each(|(port, _)| port.close());
         let is_busy = self.asked_at_ms.is_some_and(|asked_ms| now_ms() - asked_ms > BUSY_AFTER_MS);
-        if is_busy && environment().target == "chromium" {
+        if is_busy && environment().kind() == TargetKind::Chromium {
             QUIET_AFTER_MS.set(now_ms() + CHROMIUM_LINGER_MS);
         }
     }

@@ -14,7 +14,7 @@ use web_sys::{HtmlIFrameElement, MessageChannel, MessagePort};
 const POLICY: &str =
     "default-src 'none'; script-src 'unsafe-inline' 'unsafe-eval' 'wasm-unsafe-eval'; worker-src blob: data:";
 /// Chromium puts a hidden frame's process in the background, where V8 withholds its top tier from
-/// JavaScript: a loop was seen to run ten times as slowly. So the frame is empty, but in view.
+/// JavaScript: a loop can run ten times as slowly. So the frame is empty, but in view.
 const IN_VIEW: &str = "position: fixed; left: 0; top: 0; width: 8px; height: 8px; border: 0; pointer-events: none; color-scheme: light";
 const START_TIMEOUT_MS: u32 = 20_000;
 

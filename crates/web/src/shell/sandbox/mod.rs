@@ -5,22 +5,23 @@ mod fork;
 mod frame;
 
 use super::browser::{document, environment, next_event, now_ms};
+use code::Prepared;
 use fork::WorkerFork;
 use frame::Frame;
 use futures_util::future::LocalBoxFuture;
 use gloo_events::EventListener;
 use gloo_timers::future::TimeoutFuture;
-use js_sys::Object;
 use std::cell::Cell;
 use std::rc::Rc;
-use tickbench_core::host::job::{Finished, Job, perform};
-use tickbench_core::host::{Host, SpawnError};
-use tickbench_core::record::Dropped;
-use tickbench_report::relay::Source;
+use tickbench_engine::host::{Host, SpawnError};
+use tickbench_engine::job::{Finished, Job, perform};
+use tickbench_model::record::Dropped;
+use tickbench_model::source::Source;
+use tickbench_model::target::TargetKind;
 
 pub struct Sandbox {
     /// Each source, and what its workers are handed once that has been worked out.
-    sources: Vec<(Source, Option<Object>)>,
+    sources: Vec<(Source, Option<Prepared>)>,
     frame: Option<Frame>,
     /// A page cannot choose cores, but the command that started its browser can.
     pub pin_workers: Option<fn() -> LocalBoxFuture<'static, ()>>,
@@ -58,7 +59,7 @@ impl Sandbox {
             }
             if was_hidden.get() {
                 // A frozen worker also times out, so not even a failure counts.
-                (outcome.round.dropped, outcome.clock, outcome.stuck_in_baseline) =
+                (outcome.round.dropped, outcome.clock, outcome.is_unoptimised) =
                     (Some(Dropped::TabHidden), None, false);
             }
         }
@@ -69,9 +70,9 @@ impl Sandbox {
 impl Host for Sandbox {
     type Fork = WorkerFork;
 
-    /// JavaScriptCore was seen to interpret a hot wasm loop for up to 30 ms.
+    /// JavaScriptCore can interpret a hot wasm loop for up to 30 ms.
     fn min_warmup_ns(&self) -> f64 {
-        if environment().target == "webkit" { 35e6 } else { 10e6 }
+        if environment().kind() == TargetKind::Webkit { 35e6 } else { 10e6 }
     }
 
     async fn spawn(&mut self, source: usize, threads: u32, salt: u32) -> Result<WorkerFork, SpawnError> {
@@ -79,13 +80,13 @@ impl Host for Sandbox {
             self.sources.get_mut(source).ok_or(SpawnError::Host("there is no such source".into()))?;
         let code = match prepared {
             Some(code) => code,
-            None => prepared.insert(code::for_workers(source).await.map_err(SpawnError::Source)?),
+            None => prepared.insert(code::prepare(source).await.map_err(SpawnError::Source)?),
         };
         let frame = match &mut self.frame {
             Some(frame) => frame,
             absent => absent.insert(Frame::open().await.map_err(SpawnError::Host)?),
         };
-        WorkerFork::start(&frame.control, code, threads, salt).map_err(SpawnError::Host)
+        WorkerFork::start(&frame.control, &code.for_workers, threads, salt).map_err(SpawnError::Host)
     }
 
     /// A turn's messages cross two processes, which takes about half a millisecond.
@@ -99,7 +100,10 @@ impl Host for Sandbox {
     }
 
     async fn share_one_core(&mut self) {
-        if let Some(pin_workers) = self.pin_workers {
+        // Workers that a snippet starts itself would be taken for forks, and lose their own cores.
+        let starts_workers =
+            self.sources.iter().flat_map(|(_, prepared)| prepared).any(|code| code.starts_workers);
+        if let Some(pin_workers) = self.pin_workers.filter(|_| !starts_workers) {
             pin_workers().await;
         }
     }

@@ -1,0 +1,330 @@
+//! What a host and a fork say to each other. Built suites are stored as baselines and in links, so
+//! within one [`ABI_VERSION`] these messages may only gain optional fields.
+
+use crate::settings::Settings;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+
+/// The version of the suite ABI and of these messages.
+pub const ABI_VERSION: u32 = 1;
+/// The most operations in one batch: fits a JavaScript small integer and outlasts a 17 ms clock.
+pub const MAX_BATCH_OPS: u32 = (1 << 30) - 1;
+/// The most readings in one sample-time batch.
+pub const MAX_READINGS: u32 = 100_000;
+/// The variable that tells a native suite where its host listens: `PORT TOKEN`.
+pub const FORK_VARIABLE: &str = "TICKBENCH_FORK";
+
+/// One value for each param of a case.
+pub type Params = BTreeMap<String, String>;
+
+/// What a case is written in.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Language {
+    /// A compiled suite.
+    #[default]
+    Rust,
+    /// A JavaScript function body.
+    Js,
+    /// A module in the WebAssembly text format.
+    Wat,
+}
+
+/// Everything that a subject can run.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Manifest {
+    /// The suite's title.
+    pub title: String,
+    /// Its groups, in declared order.
+    pub groups: Vec<Group>,
+}
+
+/// Cases that are compared with each other, once for each combination of params.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Group {
+    /// The group's name; empty for a snippet.
+    pub name: String,
+    /// Each param and its values.
+    pub params: Vec<(String, Vec<String>)>,
+    /// What the code declares.
+    pub settings: Settings,
+    /// The cases. The first is the baseline.
+    pub cases: Vec<CaseKey>,
+}
+
+/// Names one case to a fork.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct CaseKey {
+    /// The full name. Empty for the empty loop, which every subject has.
+    pub name: String,
+    /// What it is written in.
+    pub language: Language,
+    /// The values of its params.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub params: Params,
+    /// The subject's own hint on where to find the case.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub locator: Option<u32>,
+}
+
+/// A request from host to fork. Each gets one [`Reply`].
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Request {
+    /// Passed to the subject, untimed.
+    Ask(Query),
+    /// Measure the benchmark clock, or the time-of-day clock.
+    Calibrate {
+        /// `Date.now` or `SystemTime` in place of `performance.now` or `Instant`.
+        time_of_day: bool,
+    },
+    /// Time one batch.
+    Batch(BatchRequest),
+    /// Keep a core busy, as a neighbour would.
+    Spin {
+        /// For how long.
+        ns: u64,
+    },
+}
+
+/// One turn of one case.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct BatchRequest {
+    /// Which of the fork's cases.
+    pub slot: usize,
+    /// Operations between two readings of the clock.
+    pub ops: u32,
+    /// Untimed operations first, to refill caches and predictors after the wait.
+    pub lead_in_ops: u32,
+    /// In sample-time mode, how many times to time `ops` operations.
+    pub readings: Option<u32>,
+    /// Round the clock down to this step.
+    pub clock_step_ns: Option<u64>,
+}
+
+/// An untimed question to a subject.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Query {
+    /// List the cases.
+    Describe,
+    /// Make `cases[slot]` ready, with fresh state.
+    Open {
+        /// Every case that this fork will hold.
+        cases: Vec<CaseKey>,
+        /// The one to set up now.
+        slot: usize,
+        /// How many threads run it.
+        threads: u32,
+        /// Which of them this is, where each thread is a worker of its own.
+        thread: u32,
+    },
+    /// Call the case once and say what it returned.
+    Answer {
+        /// Which of the fork's cases.
+        slot: usize,
+    },
+    /// Count allocations and custom counters over some operations.
+    Profile {
+        /// Which of the fork's cases.
+        slot: usize,
+        /// How many operations.
+        ops: u32,
+    },
+    /// Say whether the engine optimises hot wasm.
+    ProbeEngine,
+    /// Run the trial-level teardown of every case.
+    Close,
+}
+
+/// A fork's reply. It comes from the code under test: check it with [`Reply::checked`].
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Reply {
+    /// To [`Query::Describe`].
+    Manifest(Manifest),
+    /// To [`Query::Open`].
+    Opened(Facts),
+    /// To [`Query::Answer`]; nothing if the case returns nothing that can be compared.
+    Answer(Option<Answer>),
+    /// To [`Query::Profile`].
+    Profile(Profile),
+    /// To [`Query::ProbeEngine`].
+    Engine {
+        /// Hot code stayed unoptimised.
+        #[serde(rename = "stuck_in_baseline")]
+        is_unoptimised: bool,
+    },
+    /// To [`Request::Calibrate`].
+    Clock(ClockProfile),
+    /// To [`Request::Batch`].
+    Timed(Timed),
+    /// To a request that has no result.
+    Done,
+    /// To any request: the case is over, for this reason.
+    Failed(String),
+}
+
+/// The time of one batch.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Timed {
+    /// Time inside the timed region.
+    pub ns: u64,
+    /// The same with the making and dropping of inputs.
+    pub wall_ns: u64,
+    /// Into how many timed stretches the making of inputs cut it. Suites of the first release do not say.
+    #[serde(default)]
+    pub stretches: u32,
+    /// How long the fork waited for a core meanwhile, where the system tells.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub waited_ns: Option<u64>,
+    /// In sample-time mode, each distinct reading in nanoseconds and how often it came.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub histogram: Vec<(u64, u32)>,
+}
+
+/// What a case says about itself once it is set up.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Facts {
+    /// Bytes that one operation processes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bytes: Option<f64>,
+    /// Elements that one operation processes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub elements: Option<f64>,
+    /// Operations that one call of the body performs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ops_per_invocation: Option<u32>,
+    /// Compiled with debug assertions.
+    pub debug_build: bool,
+    /// The setup can run again in the same fork, and leaves the code warm.
+    pub reopens: bool,
+    /// The case has custom counters.
+    pub has_counters: bool,
+    /// In wasm, the timed loop's index in the function table.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub loop_table_index: Option<u32>,
+    /// What this platform did in place of what was asked.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
+}
+
+/// What a case returned from its first call.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Answer {
+    /// The start of the value as text.
+    pub preview: String,
+    /// A hash of all of that text.
+    pub digest: u32,
+}
+
+/// Builds an [`Answer`] from text of any length in constant memory.
+#[derive(Default)]
+pub struct AnswerWriter(Answer);
+
+impl AnswerWriter {
+    const PREVIEW_BYTES: usize = 60;
+
+    /// The answer, unless nothing or only `()` was written.
+    pub fn finish(self) -> Option<Answer> {
+        (!matches!(self.0.preview.as_str(), "" | "()")).then_some(self.0)
+    }
+}
+
+impl std::fmt::Write for AnswerWriter {
+    fn write_str(&mut self, text: &str) -> std::fmt::Result {
+        for character in text.chars() {
+            // FNV-1a, spelt out because std's hashers may change and stored builds must still agree.
+            self.0.digest = (self.0.digest ^ u32::from(character)).wrapping_mul(0x0100_0193);
+            if self.0.preview.len() < Self::PREVIEW_BYTES {
+                self.0.preview.push(character);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Counts over `ops` untimed operations. What a platform cannot count is absent.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Profile {
+    /// How many calls were counted.
+    pub ops: u32,
+    /// Calls of the allocator.
+    pub allocations: Option<u64>,
+    /// Bytes asked of it.
+    pub allocated_bytes: Option<u64>,
+    /// The most bytes live at once within one call, above those live at its start.
+    pub peak_bytes: Option<u64>,
+    /// How much the wasm memory grew between setup and the end of the fork.
+    pub memory_growth_bytes: Option<u64>,
+    /// The case's own counters.
+    pub counters: BTreeMap<String, u64>,
+}
+
+/// What calibration found.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct ClockProfile {
+    /// The smallest difference that two readings show.
+    pub step_ns: f64,
+    /// How far a tick typically comes from when it is due.
+    pub jitter_ns: f64,
+    /// The cost of one reading.
+    pub read_ns: f64,
+    /// How often the clock went backwards.
+    pub backward_steps: u32,
+    /// The last ticks seen: the readings that each took, and how far the clock then moved, in ns.
+    pub ticks: Vec<(u32, u64)>,
+}
+
+/// No timing, count or size is believed above this: about eleven days in nanoseconds.
+pub const MAX_QUANTITY: f64 = 1e15;
+const MAX_MESSAGE_CHARS: usize = 2_000;
+
+/// Whether a time, count or size could have been measured.
+pub fn is_plausible(quantity: f64) -> bool {
+    (0.0..=MAX_QUANTITY).contains(&quantity)
+}
+
+impl ClockProfile {
+    /// Whether calibration could have produced this.
+    pub fn is_plausible(&self) -> bool {
+        (1.0..=1e9).contains(&self.step_ns)
+            && [self.jitter_ns, self.read_ns].into_iter().all(is_plausible)
+            && self.ticks.len() <= 1_000
+    }
+}
+
+impl Facts {
+    /// Whether a case could have declared this.
+    pub fn is_plausible(&self) -> bool {
+        [self.bytes, self.elements].into_iter().flatten().all(is_plausible)
+            && self.ops_per_invocation != Some(0)
+            && self.note.as_ref().is_none_or(|note| note.len() <= MAX_MESSAGE_CHARS)
+    }
+}
+
+impl Reply {
+    /// The reply if it reports no failure and is within bounds.
+    pub fn checked(self) -> Result<Reply, String> {
+        let plausible = match &self {
+            Reply::Failed(message) => return Err(message.chars().take(MAX_MESSAGE_CHARS).collect()),
+            Reply::Timed(timed) => {
+                is_plausible(timed.ns.max(timed.wall_ns) as f64)
+                    && timed.histogram.len() <= MAX_READINGS as usize
+                    && timed
+                        .histogram
+                        .iter()
+                        .all(|&(ns, count)| is_plausible(ns as f64) && count <= MAX_READINGS)
+            }
+            Reply::Clock(clock) => clock.is_plausible(),
+            Reply::Opened(facts) => facts.is_plausible(),
+            Reply::Answer(answer) => answer.as_ref().is_none_or(|answer| answer.preview.len() <= 100),
+            Reply::Profile(profile) => {
+                profile.ops > 0
+                    && profile.counters.len() <= 64
+                    && profile.counters.keys().all(|name| name.len() <= 200)
+            }
+            Reply::Manifest(_) | Reply::Engine { .. } | Reply::Done => true,
+        };
+        if plausible { Ok(self) } else { Err("the fork sent a reply that is out of bounds".into()) }
+    }
+}

@@ -1,0 +1,117 @@
+//! A fork's side: the one timing loop, for any subject and any clock.
+
+use crate::calibrate::calibrate;
+use crate::protocol::{BatchRequest, MAX_READINGS, Query, Reply, Request, Timed};
+
+/// A source of time, in nanoseconds from any origin.
+pub trait Clock {
+    /// The clock that benchmarks are timed with.
+    fn now_ns(&self) -> f64;
+    /// The time-of-day clock, which is only ever calibrated, for comparison.
+    fn time_of_day_ns(&self) -> f64;
+    /// How long this thread has waited for a core so far, where the system tells.
+    fn waited_ns(&self) -> Option<u64> {
+        None
+    }
+}
+
+/// The untimed work around the operations. The numbers are part of the suite ABI.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Step {
+    /// Iteration-level setup.
+    BeginIteration = 0,
+    /// Make inputs for up to the given number of operations, and say for how many.
+    Prepare = 1,
+    /// Drop the outputs.
+    Finish = 2,
+    /// Iteration-level teardown.
+    EndIteration = 3,
+}
+
+/// Anything that can run `n` operations.
+#[allow(async_fn_in_trait, reason = "forks are single-threaded, so no future needs to be Send")]
+pub trait Subject {
+    /// Answers an untimed question.
+    async fn ask(&mut self, query: Query) -> Result<Reply, String>;
+    /// Does untimed work. Returns how many of `ops` operations can run next.
+    fn step(&mut self, slot: usize, step: Step, ops: u32) -> Result<u32, String>;
+    /// Runs exactly `ops` prepared operations to completion.
+    async fn run(&mut self, slot: usize, ops: u32) -> Result<(), String>;
+}
+
+/// Carries out one request.
+pub async fn serve(request: Request, subject: &mut impl Subject, clock: &impl Clock) -> Reply {
+    let outcome = match request {
+        Request::Ask(query) => subject.ask(query).await,
+        Request::Calibrate { time_of_day: false } => calibrate(|| clock.now_ns()).map(Reply::Clock),
+        Request::Calibrate { time_of_day: true } => calibrate(|| clock.time_of_day_ns()).map(Reply::Clock),
+        Request::Batch(batch) => time_batch(batch, subject, clock).await.map(Reply::Timed),
+        Request::Spin { ns } => {
+            let until_ns = clock.now_ns() + ns as f64;
+            while clock.now_ns() < until_ns {}
+            Ok(Reply::Done)
+        }
+    };
+    outcome.unwrap_or_else(Reply::Failed)
+}
+
+async fn time_batch(
+    batch: BatchRequest,
+    subject: &mut impl Subject,
+    clock: &impl Clock,
+) -> Result<Timed, String> {
+    subject.step(batch.slot, Step::BeginIteration, 0)?;
+    // Before the lead-in, which makes up for what asking the system does to the caches.
+    let waited_before_ns = clock.waited_ns();
+    time_ops(&batch, batch.lead_in_ops, subject, clock).await?;
+
+    let count = batch.readings.unwrap_or(1).min(MAX_READINGS);
+    let mut readings_ns: Vec<u64> = Vec::with_capacity(count as usize);
+    let (started_ns, mut stretches) = (clock.now_ns(), 0_u32);
+    for _ in 0..count {
+        let reading = time_ops(&batch, batch.ops, subject, clock).await?;
+        readings_ns.push(reading.ns.round() as u64);
+        stretches = stretches.saturating_add(reading.stretches);
+    }
+    let wall_ns = (clock.now_ns() - started_ns) as u64;
+    let waited_ns =
+        clock.waited_ns().zip(waited_before_ns).map(|(after, before)| after.saturating_sub(before));
+    subject.step(batch.slot, Step::EndIteration, 0)?;
+
+    let mut timed =
+        Timed { ns: readings_ns.iter().sum(), wall_ns, stretches, waited_ns, histogram: Vec::new() };
+    if batch.readings.is_some() {
+        readings_ns.sort_unstable();
+        timed.histogram = readings_ns.chunk_by(u64::eq).map(|same| (same[0], same.len() as u32)).collect();
+    }
+    Ok(timed)
+}
+
+#[derive(Default)]
+struct Reading {
+    ns: f64,
+    stretches: u32,
+}
+
+/// Inputs are made in chunks to bound memory. Each chunk starts wherever the clock happens to be,
+/// never at a tick, so the sum of their readings is unbiased even when most of them read 0.
+async fn time_ops(
+    batch: &BatchRequest,
+    ops: u32,
+    subject: &mut impl Subject,
+    clock: &impl Clock,
+) -> Result<Reading, String> {
+    let coarsened = |ns: f64| batch.clock_step_ns.map_or(ns, |step| (ns / step as f64).floor() * step as f64);
+    let (mut left, mut reading) = (ops, Reading::default());
+    while left > 0 {
+        let chunk = subject.step(batch.slot, Step::Prepare, left)?.clamp(1, left);
+        let start_ns = clock.now_ns();
+        subject.run(batch.slot, chunk).await?;
+        let end_ns = clock.now_ns();
+        subject.step(batch.slot, Step::Finish, chunk)?;
+        reading.ns += (coarsened(end_ns) - coarsened(start_ns)).max(0.0);
+        reading.stretches += 1;
+        left -= chunk;
+    }
+    Ok(reading)
+}

@@ -1,0 +1,122 @@
+//! A whole record, set by set.
+
+use crate::comparison::Comparison;
+use crate::diagnose;
+use crate::figures::{Row, SetResult};
+use crate::percentiles::Percentiles;
+use crate::series::{Series, SetRounds};
+use crate::stats::{Estimate, Sorted};
+use crate::sweep::{self, Sweep};
+use crate::warm_up::Settling;
+use std::collections::BTreeMap;
+use tickbench_model::plan::{Inference, Mode};
+use tickbench_model::record::{Fork, Record, Round};
+
+/// All that a record says.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Analysis {
+    /// One for each set on each target, targets varying fastest.
+    pub set_results: Vec<SetResult>,
+    /// Cases that were run at several values of a numeric param.
+    pub sweeps: Vec<Sweep>,
+}
+
+/// Analyses a record that has passed [`Record::validate`].
+pub fn analyse(record: &Record) -> Analysis {
+    let targets = record.targets.len();
+    let mut rounds_by_result: Vec<Vec<&Round>> = vec![Vec::new(); record.sets.len() * targets];
+    for round in &record.rounds {
+        rounds_by_result[round.set * targets + round.target].push(round);
+    }
+    let empty_loops = empty_loops(record);
+    let mut set_results = Vec::with_capacity(rounds_by_result.len());
+    for (index, rounds) in rounds_by_result.iter().enumerate() {
+        let (set, target) = (index / targets, index % targets);
+        let mut result = analyse_result(record, set, target, rounds);
+        // A set whose own rounds had too little of the empty loop shows it as it was in the whole run.
+        result.empty_loop =
+            result.empty_loop.or_else(|| empty_loops.get(&(record.sets[set].empty_loop?, target)).cloned());
+        set_results.push(result);
+    }
+    let sweeps = sweep::find_sweeps(record, &mut set_results);
+    Analysis { set_results, sweeps }
+}
+
+/// By case and target: each empty loop, over every set that it ran in.
+fn empty_loops(record: &Record) -> BTreeMap<(usize, usize), Row> {
+    let mut found: BTreeMap<(usize, usize), (usize, Vec<&Fork>)> = BTreeMap::new();
+    for round in record.rounds.iter().filter(|round| round.dropped.is_none()) {
+        if let Some(fork) = record.sets[round.set].empty_loop.and_then(|case| round.fork_of(case)) {
+            found.entry((fork.case, round.target)).or_insert((round.set, Vec::new())).1.push(fork);
+        }
+    }
+    let row = |((case, target), (set, forks)): ((usize, usize), (usize, Vec<&Fork>))| {
+        let inference = record.sets[set].plan.inference;
+        ((case, target), empty_loop_row(&Series::new(case, forks, 1.0), &inference))
+    };
+    found.into_iter().map(row).collect()
+}
+
+fn analyse_result(record: &Record, set_index: usize, target: usize, rounds: &[&Round]) -> SetResult {
+    let inference = record.sets[set_index].plan.inference;
+    let set = SetRounds::new(&record.sets[set_index], rounds, record.targets[target].read_ns());
+    let compare = |candidate: &Series| {
+        let baseline = set.baseline().filter(|_| !inference.is_smoke_test())?;
+        let evidence = set.evidence(baseline, candidate);
+        Some(Comparison::new(baseline.case, candidate.case, evidence, inference.level, inference.threshold))
+    };
+    let empty_loop = set.empty_loop.as_ref().filter(|series| series.forks.len() >= 2);
+    SetResult {
+        set: set_index,
+        target,
+        is_skipped: !record.runs_on(set_index, target),
+        rounds: set.rounds.len(),
+        spent_ns: set.rounds.iter().map(|round| round.duration_ns()).sum(),
+        rows: set.series.iter().map(|series| case_row(&set, series, record, target)).collect(),
+        empty_loop: empty_loop.map(|series| empty_loop_row(series, &inference)),
+        comparisons: set.candidates().filter_map(compare).collect(),
+        inference,
+    }
+}
+
+fn empty_loop_row(series: &Series, inference: &Inference) -> Row {
+    measured_row(series, Estimate::of_mean(&series.times_ns), inference)
+}
+
+fn case_row(set: &SetRounds, series: &Series, record: &Record, target: usize) -> Row {
+    let error = series.error.map(str::to_owned);
+    if series.forks.is_empty() {
+        return Row { case: series.case, error, ..Row::default() };
+    }
+    let settling = series.pilot.map(|pilot| Settling::of(&pilot.warmup, set.rounds[0].step_ns));
+    Row {
+        error,
+        diagnoses: diagnose::diagnose(set, series, record, &record.targets[target]),
+        late_tier: settling.and_then(Settling::late_tier),
+        calls_short_of_top_tier: diagnose::calls_short_of_top_tier(series, record),
+        ..measured_row(series, set.time_ns(series), &set.inference)
+    }
+}
+
+fn measured_row(series: &Series, time_ns: Estimate, inference: &Inference) -> Row {
+    let (forks, ops_per_call) = (&series.forks, series.ops_per_call);
+    let batches = forks.iter().flat_map(|fork| &fork.batches);
+    let batches: Sorted = batches.map(|batch| batch.ns_per_call() / ops_per_call).collect();
+    Row {
+        case: series.case,
+        time_ns: (!inference.is_smoke_test()).then(|| time_ns.interval(inference.level)),
+        forks_ns: series.times_ns.clone(),
+        median_ns: batches.median(),
+        spread_ns: batches.interquartile_range(),
+        batches: batches.values().len(),
+        outliers: batches.outliers(),
+        percentiles: (inference.mode == Mode::SampleTime)
+            .then(|| Percentiles::of(forks, ops_per_call))
+            .flatten(),
+        facts: forks[0].facts.clone(),
+        ops_per_call,
+        profile: forks.iter().find_map(|fork| fork.profile.clone()),
+        answer: diagnose::repeatable_answer(series).cloned(),
+        ..Row::default()
+    }
+}

@@ -1,0 +1,180 @@
+//! Reasons to doubt a figure. None of them changes one.
+
+use crate::series::{Series, SetRounds, per_call};
+use crate::shape::{self, Trend};
+use crate::stats::{Sorted, median};
+use crate::warm_up::{TIER_FACTOR, TOP_TIER_CALLS};
+use serde::{Deserialize, Serialize};
+use tickbench_abi::protocol::{Answer, Language, MAX_BATCH_OPS};
+use tickbench_model::plan::Mode;
+use tickbench_model::record::{Environment, Fork, Record};
+
+/// A step of the clock that is more than this share of a batch makes the batch too short.
+const COARSE_SHARE: f64 = 0.1;
+/// The machine is noisy if it takes this share of the forks' time, or of the empty loop's batches.
+const NOISY_SHARE: f64 = 0.15;
+
+/// A reason to doubt a figure. The kebab-case names are stable codes in JSON.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::IntoStaticStr,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Diagnosis {
+    DeadCode,
+    NotScaling,
+    ResultsDiffer,
+    StateChanges,
+    StillWarming,
+    EarlyTier,
+    Drifting,
+    ForksDisagree,
+    Multimodal,
+    NoisyMachine,
+    CoarseClock,
+    ShortStretches,
+    DebugBuild,
+    TabHidden,
+    SlowEngine,
+}
+
+impl Diagnosis {
+    /// Its name in JSON.
+    pub fn code(self) -> &'static str {
+        self.into()
+    }
+}
+
+/// The diagnoses of a case that has forks.
+pub(crate) fn diagnose(
+    set: &SetRounds,
+    series: &Series,
+    record: &Record,
+    target: &Environment,
+) -> Vec<Diagnosis> {
+    let language = |series: &Series| record.cases[series.case].key.language;
+    let (first_fork, step_ns, inference) = (series.forks[0], set.rounds[0].step_ns, set.inference);
+    let batch_ns = median(series.forks.iter().flat_map(|fork| &fork.batches).map(|batch| batch.ns()));
+    let resolution = step_ns / batch_ns.max(1.0);
+    let is_not_scaling = inference.is_steady_state() && is_not_scaling(first_fork, step_ns);
+    let is_coarse = resolution > COARSE_SHARE && !is_not_scaling && !inference.is_smoke_test();
+    // The shape of the timings says nothing while they are a few steps of the clock.
+    let has_shape = inference.is_steady_state() && !is_coarse && !is_not_scaling;
+    let trend = if has_shape { shape::trend(series, resolution) } else { Trend::Flat };
+    let is_noisy = has_shape && is_noisy(set);
+    let has_own_empty_loop = set.empty_loop.as_ref().is_some_and(|empty| language(empty) == language(series));
+    let answers = set.baseline().and_then(repeatable_answer).zip(repeatable_answer(series));
+    let has_much_faster_rival =
+        set.fastest_call_ns().is_some_and(|fastest_ns| series.best_call_ns() > TIER_FACTOR * fastest_ns);
+    let found = [
+        (Diagnosis::DeadCode, has_own_empty_loop && set.is_as_fast_as_empty(series)),
+        (Diagnosis::NotScaling, is_not_scaling),
+        (Diagnosis::ResultsDiffer, answers.is_some_and(|(expected, found)| differ(expected, found))),
+        (Diagnosis::StateChanges, state_changes(first_fork, step_ns)),
+        (
+            Diagnosis::StillWarming,
+            trend == Trend::Falling || series.pilot.is_some_and(|pilot| pilot.unsettled),
+        ),
+        (Diagnosis::EarlyTier, has_much_faster_rival && calls_short_of_top_tier(series, record).is_some()),
+        (Diagnosis::Drifting, trend == Trend::Rising),
+        (Diagnosis::ForksDisagree, has_shape && shape::forks_disagree(set, series, resolution)),
+        (
+            Diagnosis::Multimodal,
+            has_shape && trend == Trend::Flat && !is_noisy && shape::is_multimodal(set, series, resolution),
+        ),
+        (Diagnosis::NoisyMachine, is_noisy),
+        (Diagnosis::CoarseClock, is_coarse && inference.mode != Mode::SampleTime),
+        (Diagnosis::ShortStretches, series.overhead > 0.0 && !is_not_scaling),
+        (Diagnosis::DebugBuild, first_fork.facts.debug_build),
+        (Diagnosis::TabHidden, set.was_hidden),
+        (Diagnosis::SlowEngine, target.is_unoptimised),
+    ];
+    found.into_iter().filter_map(|(diagnosis, is_found)| is_found.then_some(diagnosis)).collect()
+}
+
+/// How many calls a JavaScript case's pilot made, if they were too few to rule out a later tier.
+pub(crate) fn calls_short_of_top_tier(series: &Series, record: &Record) -> Option<f64> {
+    let calls: f64 = series.pilot?.warmup.iter().map(|batch| batch.calls()).sum();
+    (record.cases[series.case].key.language == Language::Js && calls < TOP_TIER_CALLS).then_some(calls)
+}
+
+/// What a case returned, if two forks or more were asked and agree.
+pub(crate) fn repeatable_answer<'a>(series: &Series<'a>) -> Option<&'a Answer> {
+    let answers: Vec<&Answer> = series.forks.iter().filter_map(|fork| fork.answer.as_ref()).collect();
+    (answers.len() >= 2 && answers.iter().all(|answer| *answer == answers[0])).then(|| answers[0])
+}
+
+/// Even the largest batch takes no time, or a quarter of a batch takes about as long as a whole one.
+fn is_not_scaling(fork: &Fork, step_ns: f64) -> bool {
+    const NO_TIME_NS: f64 = 1e5;
+    const ABOUT_AS_LONG: f64 = 0.8;
+    let full_ns = fork.batches.iter().map(|batch| batch.ns()).collect::<Sorted>().quantile(0.25);
+    let is_largest = fork.batches.iter().all(|batch| batch.calls() > f64::from(MAX_BATCH_OPS) / 2.0);
+    let quarter_ns = fork.short_batches.iter().map(|batch| batch.ns()).reduce(f64::min);
+    is_largest && full_ns < NO_TIME_NS || quarter_ns.is_some_and(|ns| ns > ABOUT_AS_LONG * full_ns + step_ns)
+}
+
+/// Fractions may differ in their last digits, as sums in another order do.
+fn differ(a: &Answer, b: &Answer) -> bool {
+    const ROUNDING_SHARE: f64 = 1e-6;
+    let (Ok(x), Ok(y)) = (a.preview.parse::<f64>(), b.preview.parse::<f64>()) else { return a != b };
+    if !x.is_finite() || !y.is_finite() {
+        x != y && !(x.is_nan() && y.is_nan())
+    } else if x.fract() != 0.0 || y.fract() != 0.0 {
+        (x - y).abs() > ROUNDING_SHARE * x.abs().max(y.abs())
+    } else {
+        // As text, since large integers are not exact as floats.
+        a.preview.trim_end_matches(".0") != b.preview.trim_end_matches(".0")
+    }
+}
+
+/// The code is warm in these calls, so only cold caches can explain a slow first one, and not by this much.
+fn state_changes(fork: &Fork, step_ns: f64) -> bool {
+    const COLD_CACHE_FACTOR: f64 = 4.0;
+    const COLD_CACHE_NS: f64 = 10e3;
+    const FEWEST_SETUPS: usize = 3;
+    let (first_ns, third_ns): (Vec<f64>, Vec<f64>) =
+        fork.fresh_calls_ns.iter().map(|&(first, third)| (first as f64, third as f64)).unzip();
+    let later_ns = median(third_ns).max(per_call(fork).median());
+    let explicable_ns = COLD_CACHE_FACTOR * later_ns + COLD_CACHE_NS + step_ns;
+    first_ns.len() >= FEWEST_SETUPS && first_ns.iter().all(|&ns| ns > explicable_ns)
+}
+
+/// A case's own pauses look like interruptions, so its timings are no evidence. The kernel's count of
+/// waiting for a core is, and where there is none, so is the empty loop, which never pauses by itself.
+fn is_noisy(set: &SetRounds) -> bool {
+    let waited_share = |series: &Series| {
+        let waited_ns: f64 =
+            series.forks.iter().map(|fork| Some(fork.waited_ns? as f64)).sum::<Option<f64>>()?;
+        Some(waited_ns / series.forks.iter().map(|fork| fork.timed_ns()).sum::<f64>())
+    };
+    if let Some(shares) = set.measured().map(waited_share).collect::<Option<Vec<f64>>>() {
+        return set.inference.threads == 1 && shares.iter().all(|&share| share > NOISY_SHARE);
+    }
+    let (mut batches, mut interrupted) = (0, 0);
+    for fork in set.empty_loop.iter().flat_map(|empty_loop| &empty_loop.forks) {
+        let times_ns = per_call(fork);
+        batches += times_ns.values().len();
+        interrupted += times_ns.values().iter().filter(|&&ns| ns > TIER_FACTOR * times_ns.median()).count();
+    }
+    // One long interruption says little about the rest of the run.
+    interrupted > 1 && interrupted as f64 > NOISY_SHARE * batches as f64
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn answers_differ_unless_only_by_rounding_or_spelling() {
+        let answer = |text: &str| Answer { preview: text.into(), digest: 0 };
+        let differing = [("1.5", "NaN"), ("3", "Infinity"), ("inf", "-inf"), ("NaN", "inf"), ("1.5", "1.6")];
+        let equal = [("NaN", "NaN"), ("Infinity", "inf"), ("2", "2.0"), ("0.3", "0.30000000000000004")];
+        for (a, b) in differing.into_iter().chain([("9007199254740993", "9007199254740992")]) {
+            assert!(differ(&answer(a), &answer(b)) && differ(&answer(b), &answer(a)), "{a} and {b}");
+        }
+        for (a, b) in equal {
+            assert!(!differ(&answer(a), &answer(b)), "{a} and {b}");
+        }
+    }
+}

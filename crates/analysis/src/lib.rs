@@ -1,0 +1,22 @@
+//! Internal: from a record to figures and verdicts. Pure, and linear in the size of the record.
+//! Of a set's plan it reads only the part named `inference`.
+
+mod analyse;
+mod comparison;
+mod diagnose;
+mod figures;
+pub mod gate;
+mod percentiles;
+mod series;
+mod shape;
+pub mod stats;
+mod sweep;
+pub mod warm_up;
+
+pub use analyse::{Analysis, analyse};
+pub use comparison::{Basis, Comparison, Evidence, Verdict};
+pub use diagnose::Diagnosis;
+pub use figures::{Row, SetResult};
+pub use percentiles::Percentiles;
+pub use series::{Questions, SetRounds};
+pub use sweep::Sweep;

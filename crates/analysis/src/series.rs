@@ -1,0 +1,182 @@
+//! The rounds of one set on one target, reduced to one time for each fork. Every interval is taken
+//! over those times: batches within a fork are never treated as independent.
+
+use crate::comparison::{Evidence, typical_ratio};
+use crate::stats::{Estimate, Sorted};
+use tickbench_model::plan::Inference;
+use tickbench_model::record::{Dropped, Fork, Round, Set, Stage};
+
+/// What restarting a loop after untimed work may cost besides the clock: cold caches and predictors.
+const RESTART_NS: f64 = 250.0;
+/// Up to this share of a time, the cost of timing is not worth a word.
+const NEGLIGIBLE_OVERHEAD: f64 = 0.05;
+
+/// The rounds of one set on one target.
+pub struct SetRounds<'a> {
+    pub(crate) inference: Inference,
+    /// The rounds that count.
+    pub(crate) rounds: Vec<&'a Round>,
+    pub(crate) was_hidden: bool,
+    /// One for each case of the set.
+    pub(crate) series: Vec<Series<'a>>,
+    pub(crate) empty_loop: Option<Series<'a>>,
+}
+
+/// One case's forks. A case that failed keeps those that it had by then.
+pub(crate) struct Series<'a> {
+    pub case: usize,
+    pub forks: Vec<&'a Fork>,
+    pub pilot: Option<&'a Fork>,
+    pub error: Option<&'a str>,
+    /// Each fork's total time over its total operations.
+    pub times_ns: Vec<f64>,
+    pub ops_per_call: f64,
+    /// The most of its time that may be the cost of timing it; 0 if that is negligible.
+    pub overhead: f64,
+}
+
+impl<'a> Series<'a> {
+    pub fn new(case: usize, forks: Vec<&'a Fork>, ops_per_call: f64) -> Series<'a> {
+        let times_ns = forks.iter().map(|fork| fork.ns_per_call() / ops_per_call).collect();
+        Series { case, forks, pilot: None, error: None, times_ns, ops_per_call, overhead: 0.0 }
+    }
+
+    fn overhead_with(&self, read_ns: f64) -> f64 {
+        let stretches: f64 =
+            self.forks.iter().filter_map(|fork| fork.stretches).map(|count| count as f64).sum();
+        let total_ns: f64 = self.forks.iter().map(|fork| fork.timed_ns()).sum();
+        let share = stretches * (read_ns + RESTART_NS) / total_ns.max(1.0);
+        if share > NEGLIGIBLE_OVERHEAD { share } else { 0.0 }
+    }
+
+    /// The time of a call in its fastest fork, taken low within that fork to leave interruptions out.
+    pub fn best_call_ns(&self) -> f64 {
+        self.forks.iter().map(|fork| per_call(fork).quantile(0.25)).fold(f64::MAX, f64::min)
+    }
+}
+
+/// Each timed batch's time for one call.
+pub(crate) fn per_call(fork: &Fork) -> Sorted {
+    fork.batches.iter().map(|batch| batch.ns_per_call()).collect()
+}
+
+impl<'a> SetRounds<'a> {
+    /// Reduces all rounds of `set` on one target, whose clock takes `read_ns` to read.
+    pub fn new(set: &Set, all_rounds: &[&'a Round], read_ns: f64) -> SetRounds<'a> {
+        let inference = set.plan.inference;
+        let rounds: Vec<&Round> =
+            all_rounds.iter().copied().filter(|round| round.dropped.is_none()).collect();
+        let forks_of =
+            |case: usize| rounds.iter().filter_map(|round| round.fork_of(case)).collect::<Vec<_>>();
+        let pilot = all_rounds.iter().find(|round| round.is_finished_pilot());
+        let series_of = |&case: &usize| {
+            let forks = forks_of(case);
+            let declared_ops = forks.first().and_then(|fork| fork.facts.ops_per_invocation);
+            let series = Series::new(
+                case,
+                forks,
+                f64::from(inference.ops_per_invocation.or(declared_ops).unwrap_or(1)),
+            );
+            Series {
+                pilot: pilot.and_then(|round| round.fork_of(case)),
+                error: all_rounds.iter().find_map(|round| round.failure_of(case)),
+                overhead: series.overhead_with(read_ns),
+                ..series
+            }
+        };
+        SetRounds {
+            inference,
+            was_hidden: all_rounds.iter().any(|round| round.dropped == Some(Dropped::TabHidden)),
+            series: set.cases.iter().map(series_of).collect(),
+            empty_loop: set.empty_loop.map(|case| Series::new(case, forks_of(case), 1.0)),
+            rounds,
+        }
+    }
+
+    /// The cases that have a figure.
+    pub(crate) fn measured(&self) -> impl Iterator<Item = &Series<'a>> {
+        self.series.iter().filter(|series| !series.forks.is_empty())
+    }
+
+    /// The first case that did not fail, or else the first that has a figure.
+    pub(crate) fn baseline(&self) -> Option<&Series<'a>> {
+        self.measured().min_by_key(|series| series.error.is_some())
+    }
+
+    /// Every other case that has a figure.
+    pub(crate) fn candidates(&self) -> impl Iterator<Item = &Series<'a>> {
+        let baseline = self.baseline().map(|series| series.case);
+        self.measured().filter(move |series| Some(series.case) != baseline)
+    }
+
+    /// The mean of a case's forks.
+    pub(crate) fn time_ns(&self, series: &Series) -> Estimate {
+        self.as_planned(Estimate::of_mean(&series.times_ns))
+    }
+
+    /// Both ratios, over the rounds that both cases were in.
+    pub(crate) fn evidence(&self, baseline: &Series, candidate: &Series) -> Evidence {
+        let both = |round: &&'a Round| round.fork_of(baseline.case).zip(round.fork_of(candidate.case));
+        let pairs: Vec<(&Fork, &Fork)> = self.rounds.iter().filter_map(both).collect();
+        let (baseline_ns, candidate_ns): (Vec<f64>, Vec<f64>) =
+            pairs.iter().map(|(a, b)| (a.ns_per_call(), b.ns_per_call())).unzip();
+        let has_neighbours = self.inference.took_turns && self.inference.is_steady_state();
+        let per_op = |ratio: Estimate| {
+            self.as_planned(Estimate {
+                value: ratio.value * baseline.ops_per_call / candidate.ops_per_call,
+                ..ratio
+            })
+        };
+        Evidence {
+            mean: Estimate::of_paired_ratio(&baseline_ns, &candidate_ns).map(per_op),
+            typical: has_neighbours.then(|| typical_ratio(&pairs)).flatten().map(per_op),
+            rounds: pairs.len(),
+            baseline_overhead: baseline.overhead,
+            candidate_overhead: candidate.overhead,
+        }
+    }
+
+    /// The first stage decided how many rounds there are, so, as in Stein's procedure, t keeps that
+    /// stage's degrees of freedom. Otherwise rounds that agreed by luck would make intervals too narrow.
+    fn as_planned(&self, estimate: Estimate) -> Estimate {
+        let first_stage = self.rounds.iter().filter(|round| round.stage != Stage::Second).count();
+        Estimate { freedom: estimate.freedom.min(first_stage as f64 - 1.0), ..estimate }
+    }
+
+    /// What the run is to pin down: each comparison, or the time of a lone case.
+    pub fn questions(&self) -> Questions {
+        let Some(baseline) = self.baseline() else { return Questions::Ratios(Vec::new()) };
+        if self.candidates().next().is_none() {
+            return Questions::Time(self.time_ns(baseline));
+        }
+        // Two cases that are no slower than the empty loop are not worth telling apart.
+        let matters = |candidate: &&Series| {
+            !(self.is_as_fast_as_empty(baseline) && self.is_as_fast_as_empty(candidate))
+        };
+        let candidates = self.candidates().filter(|series| series.error.is_none()).filter(matters);
+        Questions::Ratios(candidates.map(|candidate| self.evidence(baseline, candidate)).collect())
+    }
+
+    /// Where the loop lands in memory can cost it a cycle, so this is a band above the empty loop,
+    /// which still leaves out a body of one nanosecond.
+    pub(crate) fn is_as_fast_as_empty(&self, series: &Series) -> bool {
+        const BAND_FACTOR: f64 = 1.2;
+        const ONE_CYCLE_NS: f64 = 0.33;
+        let empty_loop = self.empty_loop.as_ref().filter(|empty_loop| !empty_loop.forks.is_empty());
+        empty_loop
+            .is_some_and(|empty| series.best_call_ns() < BAND_FACTOR * empty.best_call_ns() + ONE_CYCLE_NS)
+    }
+
+    /// The time of one call of the fastest case.
+    pub fn fastest_call_ns(&self) -> Option<f64> {
+        self.measured().map(Series::best_call_ns).reduce(f64::min)
+    }
+}
+
+/// The estimates whose precision decides how many rounds a set gets.
+pub enum Questions {
+    /// A lone case's time.
+    Time(Estimate),
+    /// Each candidate against the baseline.
+    Ratios(Vec<Evidence>),
+}

@@ -1,0 +1,328 @@
+//! Statistics on plain numbers. Nothing here returns NaN or infinity for finite input.
+
+use serde::{Deserialize, Serialize};
+use statrs::distribution::{ContinuousCDF, StudentsT};
+
+/// An estimate and, from two forks on, its confidence interval.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Interval {
+    /// The best guess.
+    pub estimate: f64,
+    /// The lower and upper bound.
+    pub bounds: Option<(f64, f64)>,
+}
+
+impl Interval {
+    /// The same interval in another unit.
+    pub fn scaled(self, factor: f64) -> Interval {
+        Interval {
+            estimate: self.estimate * factor,
+            bounds: self.bounds.map(|(low, high)| (low * factor, high * factor)),
+        }
+    }
+
+    /// The interval of `numerator / self`, unless that would divide by zero.
+    pub fn dividing(self, numerator: f64) -> Option<Interval> {
+        let bounds = self
+            .bounds
+            .filter(|bounds| bounds.0 > 0.0)
+            .map(|(low, high)| (numerator / high, numerator / low));
+        (self.estimate > 0.0).then(|| Interval { estimate: numerator / self.estimate, bounds })
+    }
+
+    /// Whether some value lies in both.
+    pub fn overlaps(self, other: Interval) -> bool {
+        self.bounds.zip(other.bounds).is_some_and(|(own, other)| own.0 <= other.1 && other.0 <= own.1)
+    }
+
+    /// Half the width as a fraction of the estimate, measured on a log scale.
+    pub fn relative_half_width(self) -> Option<f64> {
+        self.bounds.map(|(low, high)| if low > 0.0 { (high / low).ln() / 2.0 } else { 0.0 })
+    }
+}
+
+/// A positive quantity with the standard error of its logarithm, so that its bounds stay positive.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Estimate {
+    /// The best guess.
+    pub value: f64,
+    /// The standard error as a fraction of the value.
+    pub relative_error: f64,
+    /// Degrees of freedom; below 1 there is no interval.
+    pub freedom: f64,
+}
+
+impl Estimate {
+    /// The mean of independent values.
+    pub fn of_mean(values: &[f64]) -> Estimate {
+        let value = mean(values);
+        let relative_error = if value > 0.0 { standard_error(values) / value } else { 0.0 };
+        Estimate { value, relative_error, freedom: values.len() as f64 - 1.0 }
+    }
+
+    /// The geometric mean of independent values, given as their logarithms.
+    pub fn of_logs(logs: &[f64]) -> Estimate {
+        Estimate {
+            value: mean(logs).exp(),
+            relative_error: standard_error(logs),
+            freedom: logs.len() as f64 - 1.0,
+        }
+    }
+
+    /// The ratio of two means whose values come in pairs. What a pair has in common cancels.
+    pub fn of_paired_ratio(baseline: &[f64], candidate: &[f64]) -> Option<Estimate> {
+        let (below, above) = (mean(baseline), mean(candidate));
+        if below <= 0.0 || above <= 0.0 {
+            return None;
+        }
+        let residuals: Vec<f64> =
+            baseline.iter().zip(candidate).map(|(a, b)| b / above - a / below).collect();
+        let freedom = residuals.len() as f64 - 1.0;
+        Some(Estimate { value: above / below, relative_error: standard_error(&residuals), freedom })
+    }
+
+    /// The ratio of two means that were measured apart, by Welch's method.
+    pub fn of_unpaired_ratio(baseline: &[f64], candidate: &[f64]) -> Option<Estimate> {
+        let (below, above) = (Estimate::of_mean(baseline), Estimate::of_mean(candidate));
+        if below.value <= 0.0 || above.value <= 0.0 {
+            return None;
+        }
+        let (a, b) = (below.relative_error.powi(2), above.relative_error.powi(2));
+        let fewer = below.freedom.min(above.freedom);
+        let freedom = match fewer >= 1.0 && a + b > 1e-30 {
+            true => (a + b).powi(2) / (a * a / below.freedom + b * b / above.freedom),
+            false => fewer,
+        };
+        Some(Estimate { value: above.value / below.value, relative_error: (a + b).sqrt(), freedom })
+    }
+
+    /// The interval at a confidence level such as 0.95.
+    pub fn interval(self, level: f64) -> Interval {
+        let bounds = t_quantile((1.0 + level) / 2.0, self.freedom).map(|t| {
+            let factor = (t * self.relative_error).min(20.0).exp();
+            (self.value / factor, self.value * factor)
+        });
+        Interval { estimate: self.value, bounds }
+    }
+
+    /// The chance of an estimate at least this high if the truth were `reference`.
+    pub fn p_above(self, reference: f64) -> Option<f64> {
+        let distance = (self.value / reference).ln();
+        let t = (distance / self.relative_error.max(1e-12)).clamp(-1e6, 1e6);
+        Some(students_t(self.freedom)?.sf(t))
+    }
+
+    /// The two-sided p-value against a ratio of 1.
+    pub fn p_value(self) -> Option<f64> {
+        self.p_above(1.0).map(|p| 2.0 * p.min(1.0 - p))
+    }
+}
+
+/// statrs's quantile solver has no iteration limit, so it only ever sees finite, sane freedom.
+fn students_t(freedom: f64) -> Option<StudentsT> {
+    (freedom >= 1.0).then(|| StudentsT::new(0.0, 1.0, freedom.min(1e6)).ok())?
+}
+
+/// The quantile of Student's t.
+pub fn t_quantile(probability: f64, freedom: f64) -> Option<f64> {
+    students_t(freedom).map(|distribution| distribution.inverse_cdf(probability))
+}
+
+/// The arithmetic mean; 0 of nothing.
+pub fn mean(values: &[f64]) -> f64 {
+    values.iter().sum::<f64>() / values.len().max(1) as f64
+}
+
+/// The sample standard deviation; 0 of fewer than two values.
+pub fn standard_deviation(values: &[f64]) -> f64 {
+    let centre = mean(values);
+    let squares: f64 = values.iter().map(|value| (value - centre).powi(2)).sum();
+    (squares / (values.len().max(2) - 1) as f64).sqrt()
+}
+
+/// The standard error of the mean of independent values.
+pub fn standard_error(values: &[f64]) -> f64 {
+    standard_deviation(values) / (values.len().max(1) as f64).sqrt()
+}
+
+/// JMH's `scoreError`: the 99.9% half-width over all iterations pooled.
+pub fn jmh_error(standard_deviation: f64, count: f64) -> Option<f64> {
+    (count > 2.0).then(|| t_quantile(0.9995, count - 1.0).map(|t| t * standard_deviation / count.sqrt()))?
+}
+
+/// A least-squares line.
+#[derive(Clone, Copy, Debug)]
+pub struct Fit {
+    /// How much `y` grows with `x`.
+    pub slope: f64,
+    /// Pearson's correlation.
+    pub correlation: f64,
+    slope_error: f64,
+    freedom: f64,
+}
+
+impl Fit {
+    /// The slope's confidence interval, from three points on.
+    pub fn slope_bounds(self, level: f64) -> Option<(f64, f64)> {
+        let half_width = t_quantile((1.0 + level) / 2.0, self.freedom)? * self.slope_error;
+        Some((self.slope - half_width, self.slope + half_width))
+    }
+}
+
+/// The line through `(x, y)` points, unless all have one `x`.
+pub fn linear_fit(points: &[(f64, f64)]) -> Option<Fit> {
+    let (xs, ys): (Vec<f64>, Vec<f64>) = points.iter().copied().unzip();
+    let (x_mean, y_mean) = (mean(&xs), mean(&ys));
+    let (x_spread, y_spread) = (standard_deviation(&xs), standard_deviation(&ys));
+    let products: f64 = points.iter().map(|(x, y)| (x - x_mean) * (y - y_mean)).sum();
+    let covariance = products / (points.len().max(2) - 1) as f64;
+    let correlation = if y_spread > 0.0 { covariance / (x_spread * y_spread) } else { 0.0 };
+    let freedom = points.len() as f64 - 2.0;
+    let unexplained = (1.0 - correlation.powi(2)).max(0.0) / freedom.max(1.0);
+    (x_spread > 0.0).then(|| Fit {
+        slope: covariance / x_spread.powi(2),
+        correlation,
+        slope_error: y_spread / x_spread * unexplained.sqrt(),
+        freedom,
+    })
+}
+
+/// Values in ascending order.
+#[derive(Clone, Debug, Default)]
+pub struct Sorted(Vec<f64>);
+
+impl FromIterator<f64> for Sorted {
+    fn from_iter<I: IntoIterator<Item = f64>>(values: I) -> Self {
+        let mut values: Vec<f64> = values.into_iter().collect();
+        values.sort_unstable_by(f64::total_cmp);
+        Sorted(values)
+    }
+}
+
+/// Counts by Tukey's fences: mild beyond 1.5 and severe beyond 3 interquartile ranges.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Outliers {
+    pub low_severe: usize,
+    pub low_mild: usize,
+    pub high_mild: usize,
+    pub high_severe: usize,
+}
+
+impl Sorted {
+    /// The values.
+    pub fn values(&self) -> &[f64] {
+        &self.0
+    }
+
+    /// The interpolated quantile; 0 of nothing.
+    pub fn quantile(&self, fraction: f64) -> f64 {
+        let Some(last) = self.0.len().checked_sub(1) else { return 0.0 };
+        let position = fraction * last as f64;
+        let (below, above) = (self.0[position.floor() as usize], self.0[position.ceil() as usize]);
+        below + (above - below) * position.fract()
+    }
+
+    /// The middle value.
+    pub fn median(&self) -> f64 {
+        self.quantile(0.5)
+    }
+
+    /// The distance between the quartiles.
+    pub fn interquartile_range(&self) -> f64 {
+        self.quantile(0.75) - self.quantile(0.25)
+    }
+
+    /// The mean of the middle half.
+    pub fn interquartile_mean(&self) -> f64 {
+        let cut = self.0.len() / 4;
+        mean(&self.0[cut..self.0.len() - cut])
+    }
+
+    /// Classifies the outliers.
+    pub fn outliers(&self) -> Outliers {
+        let range = self.interquartile_range();
+        let below =
+            |fences: f64| self.0.partition_point(|&value| value < self.quantile(0.25) - fences * range);
+        let above = |fences: f64| {
+            self.0.len() - self.0.partition_point(|&value| value <= self.quantile(0.75) + fences * range)
+        };
+        Outliers {
+            low_severe: below(3.0),
+            low_mild: below(1.5) - below(3.0),
+            high_mild: above(1.5) - above(3.0),
+            high_severe: above(3.0),
+        }
+    }
+}
+
+/// The median of any values.
+pub fn median(values: impl IntoIterator<Item = f64>) -> f64 {
+    values.into_iter().collect::<Sorted>().median()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn assert_close(actual: f64, expected: f64) {
+        assert!((actual / expected - 1.0).abs() < 1e-5, "{actual} is not {expected}");
+    }
+
+    #[test]
+    fn quantiles_match_the_t_table() {
+        assert_close(t_quantile(0.975, 1.0).unwrap(), 12.706205);
+        assert_close(t_quantile(0.975, 7.0).unwrap(), 2.364624);
+        assert_close(t_quantile(0.975, 1_000.0).unwrap(), 1.962339);
+        assert!((t_quantile(0.975, f64::INFINITY).unwrap() - 1.96).abs() < 1e-3);
+        assert_eq!(t_quantile(0.975, 0.0), None);
+        assert_eq!(t_quantile(0.975, f64::NAN), None);
+    }
+
+    #[test]
+    fn jmh_error_matches_a_published_score() {
+        assert_close(jmh_error(170194.274, 200.0).unwrap(), 40196.447);
+        assert_eq!(jmh_error(1.0, 2.0), None);
+    }
+
+    #[test]
+    fn a_mean_has_the_textbook_error() {
+        let estimate = Estimate::of_mean(&[9.0, 10.0, 11.0]);
+        let (low, high) = estimate.interval(0.95).bounds.unwrap();
+        assert_close((high / 10.0).ln(), 4.302653 / 3f64.sqrt() / 10.0);
+        assert_close(low * high, 100.0);
+    }
+
+    #[test]
+    fn a_slope_has_the_textbook_interval_and_none_from_two_points() {
+        let fit = linear_fit(&[(1.0, 1.0), (2.0, 3.0), (3.0, 2.0), (4.0, 5.0)]).unwrap();
+        assert_close(fit.slope, 1.1);
+        assert_close(fit.slope_bounds(0.95).unwrap().1, 1.1 + 4.302653 * 0.27f64.sqrt());
+        assert_eq!(linear_fit(&[(1.0, 1.0), (2.0, 3.0)]).unwrap().slope_bounds(0.95), None);
+    }
+
+    #[test]
+    fn pairing_cancels_what_rounds_share() {
+        let (a, b) = ([10.0, 20.0, 40.0], [11.0, 22.0, 44.0]);
+        let paired = Estimate::of_paired_ratio(&a, &b).unwrap();
+        assert_close(paired.value, 1.1);
+        assert!(paired.p_value().unwrap() < 1e-9);
+        let apart = Estimate::of_unpaired_ratio(&a, &b).unwrap();
+        assert_close(apart.freedom, 4.0);
+        assert!(apart.p_value().unwrap() > 0.8);
+    }
+
+    #[test]
+    fn ties_zeros_and_single_values_are_ordinary() {
+        let tie = Estimate::of_paired_ratio(&[5.0; 4], &[5.0; 4]).unwrap();
+        assert_eq!((tie.interval(0.95).bounds, tie.p_value()), (Some((1.0, 1.0)), Some(1.0)));
+        assert_eq!(Estimate::of_mean(&[0.0; 4]).interval(0.95).bounds, Some((0.0, 0.0)));
+        assert_eq!(Estimate::of_paired_ratio(&[0.0; 4], &[1.0; 4]), None);
+        assert_eq!(Estimate::of_mean(&[3.0]).interval(0.95), Interval { estimate: 3.0, bounds: None });
+    }
+
+    #[test]
+    fn outliers_fall_on_the_right_side_of_each_fence() {
+        let sorted: Sorted = (0..=100).map(f64::from).chain([-200.0, -70.0, 170.0, 180.0, 400.0]).collect();
+        assert_eq!(sorted.outliers(), Outliers { low_severe: 1, low_mild: 1, high_mild: 2, high_severe: 1 });
+    }
+}

@@ -1,0 +1,321 @@
+//! The command line. Clap's types stay here: commands get plain values.
+
+mod settings;
+
+use crate::build::{SuiteRequest, Variant};
+use crate::commands::{self, run::RunOptions};
+use crate::outcome::Outcome;
+use crate::targets::TargetOptions;
+use anyhow::Result;
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use clap::{Args, CommandFactory, Parser, Subcommand};
+use settings::SettingArgs;
+use std::net::SocketAddr;
+use std::path::PathBuf;
+use tickbench_model::target::TargetKind;
+use tickbench_report::render::Format;
+
+const EXAMPLES: &str = "Examples:
+  tickbench serve                                      the playground and the course
+  tickbench run --filter dead --on native,chromium     a lesson's cases, side by side
+  tickbench new mine && tickbench run mine             a suite of your own
+
+Results go to stdout and progress to stderr.
+Exit status: 0 on success, 1 when a case failed or a gate tripped, 2 on bad usage or input.";
+const FORMATS: &str = "text, markdown, csv, json, jmh, html or svg";
+
+/// Microbenchmarks that say whether to believe them, natively and in browsers.
+#[derive(Parser)]
+#[command(name = "tickbench", version, after_help = EXAMPLES, max_term_width = 110)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Measure a suite, and say which cases differ
+    Run(Box<Run>),
+    /// List a suite's cases
+    List(List),
+    /// Measure the clocks of each target
+    Clock(Clock),
+    /// Print the wasm of cases' timed loops; two cases stand side by side
+    Code(Code),
+    /// Serve the playground on this machine, and print its URL
+    Serve(Serve),
+    /// Make a crate with a small suite that runs as it is
+    New(New),
+    /// Show records, links, and the results of JMH or criterion
+    Report(Report),
+    /// Compare two stored records
+    Compare(Compare),
+    /// Print a link that holds a snippet, a small suite or a record
+    Link(Link),
+    /// Write the playground as a static site
+    Export(Export),
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Args)]
+struct SuiteArgs {
+    /// A crate's folder, a .wasm suite, a snippet file or a link; the course if left out
+    suite: Option<String>,
+    /// In a crate: only this criterion benchmark file, or this binary
+    #[arg(long, value_name = "NAME")]
+    bench: Option<String>,
+    /// In a crate: features to turn on
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    features: Vec<String>,
+    /// Compile and natively run Rust from a link without asking. It runs with your rights
+    #[arg(long)]
+    trust: bool,
+}
+
+#[derive(Args)]
+struct TargetArgs {
+    /// Where to run. Natively unless set, or in a browser that is found if the code needs one
+    #[arg(long, value_name = "TARGETS", value_delimiter = ',', ignore_case = true, value_parser = target_kind())]
+    on: Vec<TargetKind>,
+    /// Serve browsers without isolation, which gives their coarse clock
+    #[arg(long)]
+    no_isolation: bool,
+    /// For our experiments: leave a browser's workers on any core, as a page must
+    #[arg(long, hide = true)]
+    no_pinning: bool,
+    /// For --on remote: the address to listen on, as 192.168.1.5:8080; loopback unless set
+    #[arg(long, value_name = "ADDRESS")]
+    listen: Option<SocketAddr>,
+}
+
+#[derive(Args)]
+struct Printing {
+    #[arg(long, value_name = "F", default_value = "text", value_parser = Format::parse, help = FORMATS)]
+    format: Format,
+}
+
+#[derive(Args)]
+struct Gate {
+    /// Exit 1 if a candidate is surely more than this much slower, allowing for the number of comparisons
+    #[arg(long, value_name = "PERCENT", value_parser = percentage)]
+    fail_if_slower: Option<f64>,
+}
+
+#[derive(Args)]
+pub struct Run {
+    #[command(flatten)]
+    suite: SuiteArgs,
+    /// Run one lesson as the page does, and print its conclusion
+    #[arg(long, value_name = "SLUG", conflicts_with = "suite")]
+    lesson: Option<String>,
+    #[command(flatten)]
+    targets: TargetArgs,
+    /// Save the record, with every raw sample
+    #[arg(long, value_name = "RECORD")]
+    out: Option<PathBuf>,
+    #[command(flatten)]
+    printing: Printing,
+    /// Also write the results in this format; as in JMH, json is JMH's JSON [JMH: -rf]
+    #[arg(long, value_name = "F", value_parser = Format::parse)]
+    result_format: Option<Format>,
+    /// The file for that; jmh-result.json or the like unless set [JMH: -rff]
+    #[arg(long, value_name = "FILE")]
+    result_file: Option<PathBuf>,
+    /// Keep the record and the built suite under this name
+    #[arg(long, value_name = "NAME", conflicts_with = "build")]
+    save_baseline: Option<String>,
+    /// Run the build kept under this name against the present one, interleaved
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["build", "lesson"])]
+    baseline: Option<String>,
+    /// Compare another build with the usual one: simd128, or opt-level=s (0 to 3, s, z)
+    #[arg(long, value_name = "BUILD", value_delimiter = ',', value_parser = Variant::parse, conflicts_with = "lesson")]
+    build: Vec<Variant>,
+    #[command(flatten)]
+    gate: Gate,
+    /// For our experiments: first do the whole run this many more times in the same browser, and
+    /// save each record as RECORD.1 and so on
+    #[arg(long, hide = true, default_value = "0", requires = "out")]
+    rehearsals: u32,
+    #[command(flatten)]
+    settings: SettingArgs,
+}
+
+#[derive(Args)]
+pub struct List {
+    #[command(flatten)]
+    suite: SuiteArgs,
+    /// Only the cases whose name matches
+    #[arg(long, value_name = "REGEX")]
+    filter: Option<String>,
+    #[command(flatten)]
+    plain: TextOrJson,
+}
+
+#[derive(Args)]
+struct TextOrJson {
+    #[arg(long, value_name = "F", default_value = "text", value_parser = ["text", "json"])]
+    format: String,
+}
+
+#[derive(Args)]
+pub struct Clock {
+    #[command(flatten)]
+    targets: TargetArgs,
+    #[command(flatten)]
+    plain: TextOrJson,
+}
+
+#[derive(Args)]
+pub struct Code {
+    #[command(flatten)]
+    suite: SuiteArgs,
+    /// The cases to show
+    #[arg(long, value_name = "REGEX")]
+    filter: Option<String>,
+}
+
+#[derive(Args)]
+pub struct Serve {
+    #[command(flatten)]
+    suite: SuiteArgs,
+    /// Drafts are kept by address, so 8737 is tried first unless this is set; 0 takes any free port
+    #[arg(long)]
+    port: Option<u16>,
+    /// Leave out the isolation headers, which gives the browser's coarse clock
+    #[arg(long)]
+    no_isolation: bool,
+}
+
+#[derive(Args)]
+pub struct New {
+    /// A folder that is empty or does not exist
+    dir: PathBuf,
+}
+
+#[derive(Args)]
+pub struct Report {
+    /// Records, links, JMH's JSON or CSV, or criterion's result folders
+    #[arg(required = true, value_name = "FILE|DIR|LINK")]
+    inputs: Vec<String>,
+    #[command(flatten)]
+    printing: Printing,
+}
+
+#[derive(Args)]
+pub struct Compare {
+    old: PathBuf,
+    new: PathBuf,
+    #[command(flatten)]
+    printing: Printing,
+    #[command(flatten)]
+    gate: Gate,
+}
+
+#[derive(Args)]
+#[command(mut_arg("suite", |arg| arg.required(true).value_name("SUITE|RECORD").help("A snippet file, a .wasm suite, a crate's folder or a record")))]
+pub struct Link {
+    #[command(flatten)]
+    suite: SuiteArgs,
+    /// The site that the link opens
+    #[arg(long, value_name = "URL", env = "TICKBENCH_BASE", default_value = "http://127.0.0.1:8737/")]
+    base: String,
+}
+
+#[derive(Args)]
+pub struct Export {
+    #[command(flatten)]
+    suite: SuiteArgs,
+    /// The folder to write
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+}
+
+fn percentage(text: &str) -> Result<f64, &'static str> {
+    let percent =
+        text.trim_end_matches('%').trim().parse::<f64>().ok().filter(|percent| (0.0..=1e6).contains(percent));
+    percent.map(|percent| percent / 100.0).ok_or("it takes a percentage, such as 5")
+}
+
+fn target_kind() -> impl TypedValueParser<Value = TargetKind> {
+    let value = |kind: TargetKind| PossibleValue::new(kind.name());
+    let values = [
+        value(TargetKind::Native),
+        value(TargetKind::Chromium).alias("chrome"),
+        value(TargetKind::Firefox),
+        value(TargetKind::Webkit),
+        value(TargetKind::Remote).help("Any browser that opens the URL that is printed"),
+    ];
+    PossibleValuesParser::new(values).try_map(|name| name.parse::<TargetKind>())
+}
+
+impl From<SuiteArgs> for SuiteRequest {
+    fn from(SuiteArgs { suite, bench, features, trust }: SuiteArgs) -> SuiteRequest {
+        SuiteRequest { name: suite, bench, features, is_trusted: trust }
+    }
+}
+
+impl From<TargetArgs> for TargetOptions {
+    fn from(TargetArgs { on, no_isolation, no_pinning, listen }: TargetArgs) -> TargetOptions {
+        TargetOptions { kinds: on, is_isolated: !no_isolation, may_pin: !no_pinning, listen }
+    }
+}
+
+impl From<Run> for RunOptions {
+    fn from(run: Run) -> RunOptions {
+        RunOptions {
+            suite: run.suite.into(),
+            lesson: run.lesson,
+            targets: run.targets.into(),
+            settings: run.settings.0,
+            variants: run.build,
+            baseline: run.baseline,
+            save_baseline: run.save_baseline,
+            allowed_slowdown: run.gate.fail_if_slower,
+            format: run.printing.format,
+            record_path: run.out,
+            result_format: run.result_format,
+            result_path: run.result_file,
+            rehearsals: run.rehearsals,
+        }
+    }
+}
+
+impl TextOrJson {
+    fn is_json(&self) -> bool {
+        self.format == "json"
+    }
+}
+
+impl Command {
+    pub fn execute(self) -> Result<Outcome> {
+        use commands::*;
+        match self {
+            Command::Run(args) => run::run(&RunOptions::from(*args)),
+            Command::List(args) => {
+                list::list(&args.suite.into(), args.filter.as_deref(), args.plain.is_json())
+            }
+            Command::Clock(args) => clock::clock(&args.targets.into(), args.plain.is_json()),
+            Command::Code(args) => code::code(&args.suite.into(), args.filter.as_deref()),
+            Command::Serve(args) => serve::serve(&args.suite.into(), args.port, !args.no_isolation),
+            Command::New(args) => new::new(&args.dir),
+            Command::Report(args) => report::report(&args.inputs, args.printing.format),
+            Command::Compare(args) => {
+                report::compare(&args.old, &args.new, args.printing.format, args.gate.fail_if_slower)
+            }
+            Command::Link(args) => link::link(&args.suite.into(), &args.base),
+            Command::Export(args) => export::export(&args.suite.into(), &args.out),
+            Command::Completions { shell } => print_completions(shell),
+        }
+    }
+}
+
+pub fn parse() -> Command {
+    Cli::parse_from(std::env::args_os().map(settings::from_jmh)).command
+}
+
+fn print_completions(shell: clap_complete::Shell) -> Result<Outcome> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "tickbench", &mut script);
+    crate::output::print(&String::from_utf8(script)?).map(|()| Outcome::Success)
+}

@@ -1,0 +1,90 @@
+//! What the SUITE argument names: the course, a lesson, a crate, a module, a snippet or a link.
+
+use crate::embedded;
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use std::path::{Path, PathBuf};
+use tickbench_abi::protocol::Language;
+use tickbench_abi::settings::Settings;
+use tickbench_course::{Knobs, Lesson};
+use tickbench_exchange::link::{Link, Subject, looks_like_link};
+use tickbench_exchange::{files, text};
+use tickbench_model::snippet::Snippet;
+
+/// A suite as the user names it.
+#[derive(Clone)]
+pub struct SuiteRequest {
+    /// A path or a link. The course, if absent.
+    pub name: Option<String>,
+    /// In a crate: the one benchmark file or binary that is wanted.
+    pub bench: Option<String>,
+    pub features: Vec<String>,
+    /// Rust from a link may run natively without a question.
+    pub is_trusted: bool,
+}
+
+/// What the argument names, before anything is compiled.
+pub enum Origin {
+    Course,
+    Lesson(Box<Lesson>, Knobs),
+    Crate(PathBuf),
+    Module {
+        title: String,
+        bytes: Vec<u8>,
+    },
+    /// From a link, a Rust snippet may come with the sender's build.
+    Snippet {
+        snippet: Snippet,
+        is_from_link: bool,
+        senders_build: Option<Vec<u8>>,
+    },
+}
+
+pub fn is_link(argument: &str) -> bool {
+    let is_url = argument.starts_with("http://") || argument.starts_with("https://");
+    (is_url || looks_like_link(argument)) && !Path::new(argument).exists()
+}
+
+pub fn lesson_origin(slug: &str, knobs: Knobs) -> Result<Origin> {
+    let course = embedded::course()?;
+    let slugs = || course.lessons.iter().map(|lesson| lesson.slug.as_str()).collect::<Vec<_>>().join(", ");
+    let lesson = course.lesson(slug).map_err(|cause| anyhow!("{cause}; the lessons are {}", slugs()))?;
+    Ok(Origin::Lesson(Box::new(lesson.clone()), knobs))
+}
+
+pub fn link_origin(text: &str, settings: &mut Settings) -> Result<Origin> {
+    let link = Link::decode(text)?;
+    *settings = link.settings;
+    Ok(match link.subject {
+        Subject::Course => Origin::Course,
+        Subject::Lesson { slug, knobs, .. } => lesson_origin(&slug, knobs)?,
+        Subject::Suite(title) => {
+            Origin::Module { title, bytes: link.module.context("the link holds no module")? }
+        }
+        Subject::Snippet(snippet) => {
+            snippet.check().map_err(anyhow::Error::msg)?;
+            let senders_build = link.module.filter(|_| snippet.language == Language::Rust);
+            Origin::Snippet { snippet, is_from_link: true, senders_build }
+        }
+    })
+}
+
+pub fn file_origin(path: &Path, bytes: Vec<u8>, settings: &mut Settings) -> Result<Origin> {
+    if files::is_wasm(&bytes) {
+        return Ok(Origin::Module {
+            title: path.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
+            bytes,
+        });
+    }
+    ensure!(path.extension().is_none_or(|ending| ending != "wasm"), "this is not a wasm module");
+    let text = text::decode(&bytes).map_err(anyhow::Error::msg)?;
+    match files::kind_of(&path.to_string_lossy(), &text) {
+        Ok(files::Kind::Link) => link_origin(&text, settings),
+        Ok(files::Kind::Snippet) | Err(_) => {
+            let snippet = Snippet::from_toml(&text)
+                .and_then(|snippet| snippet.check().map(|()| snippet))
+                .map_err(anyhow::Error::msg)?;
+            Ok(Origin::Snippet { snippet, is_from_link: false, senders_build: None })
+        }
+        Ok(_) => bail!("this holds results, not code: show it with `tickbench report`"),
+    }
+}

@@ -1,0 +1,96 @@
+//! What can be asked of a build, and what comes of it.
+
+use crate::embedded;
+use anyhow::Result;
+use std::path::PathBuf;
+use std::sync::Arc;
+use tickbench_model::source::Source;
+
+#[derive(Clone, Copy)]
+pub struct Needs {
+    pub native: bool,
+    pub wasm: bool,
+}
+
+impl Needs {
+    pub const NATIVE: Needs = Needs { native: true, wasm: false };
+    pub const WASM: Needs = Needs { native: false, wasm: true };
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Variant {
+    Usual,
+    /// Natively this is the usual build.
+    Simd128,
+    OptLevel(String),
+}
+
+impl Variant {
+    pub fn parse(text: &str) -> Result<Variant, &'static str> {
+        match text.strip_prefix("opt-level=") {
+            Some(level @ ("0" | "1" | "2" | "3" | "s" | "z")) => Ok(Variant::OptLevel(level.into())),
+            None if text == "simd128" => Ok(Variant::Simd128),
+            _ => Err("a build is simd128, or opt-level= with 0, 1, 2, 3, s or z"),
+        }
+    }
+
+    pub fn name(&self) -> String {
+        match self {
+            Variant::Usual => "default".into(),
+            Variant::Simd128 => "simd128".into(),
+            Variant::OptLevel(level) => format!("opt-level={level}"),
+        }
+    }
+}
+
+/// A native suite.
+#[derive(Clone)]
+pub struct Program {
+    pub path: PathBuf,
+    pub working_dir: Option<PathBuf>,
+    pub compiler: String,
+    /// Holds a private copy, so that a rebuild cannot change the program in the middle of a run.
+    pub _copy: Option<Arc<tempfile::TempDir>>,
+}
+
+impl Program {
+    pub fn course() -> Result<Program> {
+        Ok(Program {
+            path: std::env::current_exe()?,
+            working_dir: None,
+            compiler: env!("TICKBENCH_RUSTC").into(),
+            _copy: None,
+        })
+    }
+}
+
+/// One source of a run, for each kind of target.
+#[derive(Clone)]
+pub struct Build {
+    /// Which of the suite's benchmark files it is; empty if there is only ever one.
+    pub name: String,
+    /// Its name among builds that are compared.
+    pub label: Option<String>,
+    /// The program, or why there is none.
+    pub native: Result<Program, String>,
+    pub browser: Option<Source>,
+}
+
+impl Build {
+    pub fn of_source(source: Source) -> Result<Build> {
+        let native = match &source {
+            Source::Course => Ok(Program::course()?),
+            Source::Module(_) => Err("a wasm module runs only in a browser".into()),
+            Source::Snippet(_) => Err("JavaScript and WAT run only in a browser".into()),
+        };
+        Ok(Build { name: String::new(), label: None, native, browser: Some(source) })
+    }
+
+    pub fn module(&self) -> Option<&[u8]> {
+        match &self.browser {
+            Some(Source::Module(module)) => Some(&module.0),
+            Some(Source::Course) => embedded::site_file("course.wasm").ok(),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,137 @@
+//! Compiles a Rust snippet into a suite, and words the compiler's errors by the user's own lines.
+
+use super::cargo::{self, BuildSpec, CompileErrors};
+use super::product::{Build, Needs, Variant};
+use crate::output::write_if_changed;
+use anyhow::{Result, anyhow};
+use cargo_metadata::diagnostic::{Diagnostic, DiagnosticSpan};
+use tickbench_model::line_map::{LineMap, Place};
+use tickbench_model::snippet::{Snippet, Value};
+
+const MANIFEST: &str = r#"[package]
+name = "snippet"
+edition = "2024"
+
+[workspace]
+
+[dependencies]
+fastrand = { version = "2", default-features = false }
+tickbench = { path = "../libraries/tickbench" }
+"#;
+
+pub fn build(snippet: &Snippet, needs: Needs, variant: &Variant) -> Result<Build> {
+    let source = SuiteSource::of(snippet);
+    let (scratch, _lock) = cargo::scratch()?;
+    let package_dir = scratch.join("snippet");
+    write_if_changed(&package_dir.join("Cargo.toml"), MANIFEST.as_bytes())?;
+    write_if_changed(&package_dir.join("src/main.rs"), source.0.text().as_bytes())?;
+    if !scratch.join("target").exists() {
+        eprintln!("Compiling tickbench for Rust snippets. This takes half a minute, once.");
+    }
+    let spec = BuildSpec {
+        package_dir,
+        target_dir: scratch.join("target"),
+        bins: vec!["snippet".into()],
+        is_quiet: true,
+        ..BuildSpec::default()
+    };
+    match cargo::build(&spec, needs, variant) {
+        Ok(mut builds) => Ok(Build { name: String::new(), ..builds.remove(0) }),
+        Err(error) => match error.downcast_ref::<CompileErrors>() {
+            Some(CompileErrors(errors)) if !errors.is_empty() => Err(anyhow!(
+                errors.iter().map(|error| source.explain(error)).collect::<Vec<_>>().join("\n\n")
+            )),
+            _ => Err(error),
+        },
+    }
+}
+
+/// The `main.rs` that holds a snippet.
+struct SuiteSource(LineMap);
+
+impl SuiteSource {
+    fn of(snippet: &Snippet) -> SuiteSource {
+        let mut source = LineMap::default();
+        source.add("#![allow(unused)]\nuse tickbench::snippet::{Described as _, Undescribed as _};\nuse tickbench::*;");
+        source.add("fn __set_up(__bench: &mut tickbench::Bench, __case: usize) {");
+        // A whole case reads its params itself, with the types that it wants.
+        for (name, values) in
+            snippet.params.iter().filter(|_| !snippet.cases.iter().all(|case| case.calls_iter))
+        {
+            source.add(&format!("let r#{name} = {};", param_expression(name, values)));
+        }
+        for (method, param) in [("bytes", &snippet.bytes), ("elements", &snippet.elements)] {
+            source.add(
+                &param
+                    .as_ref()
+                    .map(|param| format!("__bench.{method}(__bench.param({param:?}));"))
+                    .unwrap_or_default(),
+            );
+        }
+        source.add_piece("setup", &snippet.setup);
+        source.add("; match __case {");
+        for (index, case) in snippet.cases.iter().enumerate() {
+            let (before, after) = match case.calls_iter {
+                true => ("{ let b = __bench;", "; }"),
+                false => (
+                    "tickbench::snippet::iter(__bench, #[inline(always)] move |__answer| { let __output = tickbench::snippet::call(#[inline(always)] || {",
+                    "}); match __answer { Some(answer) => (&tickbench::snippet::Output(&__output)).describe(answer), None => { tickbench::black_box(__output); } } }),",
+                ),
+            };
+            source.add(&format!("{index} => {before}"));
+            source.add_piece(&case.name, &case.code);
+            source.add(after);
+        }
+        let names: Vec<&String> = snippet.cases.iter().map(|case| &case.name).collect();
+        source.add(&format!(
+            "_ => {{}} }} }}
+             tickbench::main!(|| {{
+                 let mut suite = tickbench::Suite::new(\"\");
+                 for (index, name) in {names:?}.into_iter().enumerate() {{ suite.group(\"\").case(name, move |b| __set_up(b, index)); }}
+                 suite
+             }});"
+        ));
+        SuiteSource(source)
+    }
+
+    fn place(&self, span: &DiagnosticSpan) -> Option<String> {
+        if span.file_name != "src/main.rs" {
+            return self.place(&span.expansion.as_ref()?.span);
+        }
+        let Place { piece, line } = self.0.place_of(span.line_start)?;
+        let marker = " ".repeat(span.column_start.saturating_sub(1))
+            + &"^".repeat(span.column_end.saturating_sub(span.column_start).max(1));
+        let (code, label) = (&span.text.first()?.text, span.label.as_deref().unwrap_or(""));
+        Some(format!("{piece}, line {line}:\n    {code}\n    {marker} {label}"))
+    }
+
+    fn explain(&self, error: &Diagnostic) -> String {
+        let mut spans: Vec<&DiagnosticSpan> = error.spans.iter().collect();
+        spans.sort_by_key(|span| !span.is_primary);
+        let places = spans.into_iter().filter_map(|span| self.place(span));
+        let hints = error
+            .children
+            .iter()
+            .filter(|child| !child.message.contains("__"))
+            .take(2)
+            .map(|child| format!("hint: {}", child.message));
+        [error.message.clone()].into_iter().chain(places).chain(hints).collect::<Vec<_>>().join("\n")
+    }
+}
+
+/// A number's type is inferred from its use, as a literal's would be, but its value stays opaque.
+fn param_expression(name: &str, values: &[Value]) -> String {
+    let all = |test: fn(&Value) -> bool| values.iter().all(test);
+    let literal = if all(|value| matches!(value, Value::Whole(whole) if i32::try_from(*whole).is_ok())) {
+        "0"
+    } else if all(|value| matches!(value, Value::Whole(_))) {
+        "0_i64"
+    } else if all(|value| matches!(value, Value::Whole(_) | Value::Number(_))) {
+        "0.0"
+    } else if all(|value| matches!(value, Value::Flag(_))) {
+        "false"
+    } else {
+        return format!("&*__bench.param::<String>({name:?}).leak()");
+    };
+    format!("if false {{ {literal} }} else {{ __bench.param({name:?}) }}")
+}

@@ -1,0 +1,197 @@
+//! A suite from opening it to the parts of its run.
+
+use super::origin::{Origin, SuiteRequest, file_origin, is_link, lesson_origin, link_origin};
+use super::product::{Build, Needs, Variant};
+use super::{package, rust_snippet};
+use crate::{embedded, output};
+use anyhow::{Context, Result, ensure};
+use std::io::IsTerminal;
+use std::path::{Path, PathBuf};
+use tickbench_abi::protocol::{Language, Manifest};
+use tickbench_abi::settings::Settings;
+use tickbench_course::Knobs;
+use tickbench_engine::layout::Part;
+use tickbench_exchange::link::COURSE_TITLE;
+use tickbench_exchange::link::{Link, Subject};
+use tickbench_model::snippet::Snippet;
+use tickbench_model::source::{Module, Source};
+use tickbench_report::render::printable_lines;
+
+const BASELINES: &str = ".tickbench-baselines";
+
+pub struct OpenedSuite {
+    pub origin: Origin,
+    /// What a link declares.
+    pub settings: Settings,
+    pub baseline_dir: PathBuf,
+    pub builds: Vec<Build>,
+    request: SuiteRequest,
+}
+
+impl OpenedSuite {
+    pub fn open(request: &SuiteRequest, lesson: Option<&str>) -> Result<OpenedSuite> {
+        let (mut settings, mut baseline_dir) = (Settings::default(), PathBuf::from(BASELINES));
+        let origin = match (request.name.as_deref(), lesson) {
+            (None, None) => Origin::Course,
+            (None, Some(slug)) => lesson_origin(slug, Knobs::new())?,
+            (Some(text), _) if is_link(text) => link_origin(text, &mut settings)?,
+            (Some(text), _) => {
+                let path = Path::new(text);
+                let path = if path.ends_with("Cargo.toml") { &path.with_file_name(".") } else { path };
+                if path.is_dir() {
+                    baseline_dir = path.join(BASELINES);
+                    ensure!(
+                        path.join("Cargo.toml").exists(),
+                        "{text} holds no Cargo.toml: make a suite with `tickbench new`"
+                    );
+                    Origin::Crate(path.canonicalize()?)
+                } else {
+                    baseline_dir = path.with_file_name(BASELINES).join(path.file_name().unwrap_or_default());
+                    let bytes = output::read(path)?;
+                    file_origin(path, bytes, &mut settings).with_context(|| text.to_owned())?
+                }
+            }
+        };
+        let is_crate = matches!(origin, Origin::Crate(_));
+        ensure!(
+            is_crate || request.bench.is_none() && request.features.is_empty(),
+            "--bench and --features need a crate's folder"
+        );
+        Ok(OpenedSuite { origin, settings, baseline_dir, builds: Vec::new(), request: request.clone() })
+    }
+
+    pub fn runs_natively(&self) -> bool {
+        match &self.origin {
+            Origin::Course | Origin::Crate(_) => true,
+            Origin::Lesson(lesson, _) => lesson.runs_natively(),
+            Origin::Module { .. } => false,
+            Origin::Snippet { snippet, .. } => snippet.language == Language::Rust,
+        }
+    }
+
+    /// A link's own build runs in the sandbox, which needs nobody's trust.
+    pub fn prefers_browser(&self) -> bool {
+        !self.runs_natively() || matches!(self.origin, Origin::Snippet { senders_build: Some(_), .. })
+    }
+
+    pub fn build(&mut self, needs: Needs, variants: &[Variant]) -> Result<()> {
+        let is_compiled =
+            self.runs_natively() && matches!(self.origin, Origin::Crate(_) | Origin::Snippet { .. });
+        ensure!(is_compiled || variants.is_empty(), "--build needs a crate or a Rust snippet to compile");
+        let sources = match &self.origin {
+            Origin::Course => embedded::course()?.everything(&Manifest::default(), needs.wasm).0,
+            Origin::Lesson(lesson, knobs) => lesson.plan(&Manifest::default(), knobs).0,
+            Origin::Module { bytes, .. } => vec![Source::Module(Module(bytes.clone()))],
+            Origin::Snippet { senders_build: Some(bytes), .. } if !needs.native && variants.is_empty() => {
+                vec![Source::Module(Module(bytes.clone()))]
+            }
+            Origin::Snippet { snippet, .. } if !is_compiled => vec![Source::Snippet(snippet.clone())],
+            Origin::Snippet { .. } | Origin::Crate(_) => return self.compile(needs, variants),
+        };
+        self.builds = sources.into_iter().map(Build::of_source).collect::<Result<_>>()?;
+        Ok(())
+    }
+
+    fn compile(&mut self, needs: Needs, variants: &[Variant]) -> Result<()> {
+        if let Origin::Snippet { snippet, is_from_link: true, .. } = &self.origin {
+            confirm_rights(snippet, self.request.is_trusted)?;
+        }
+        self.builds.clear();
+        for variant in [&Variant::Usual].into_iter().chain(variants) {
+            let builds = match &self.origin {
+                Origin::Snippet { snippet, .. } => vec![rust_snippet::build(snippet, needs, variant)?],
+                Origin::Crate(dir) => package::build(dir, &self.request, needs, variant)?,
+                _ => unreachable!("nothing else is compiled"),
+            };
+            let label = (!variants.is_empty()).then(|| variant.name());
+            self.builds.extend(builds.into_iter().map(|build| Build { label: label.clone(), ..build }));
+        }
+        Ok(())
+    }
+
+    /// The suite's title and parts. `describe` lists the cases of one build.
+    pub fn parts(&self, mut describe: impl FnMut(usize) -> Result<Manifest>) -> Result<(String, Vec<Part>)> {
+        let is_compared = self.builds.iter().any(|build| build.label.is_some());
+        match &self.origin {
+            Origin::Course if !is_compared => {
+                return Ok((
+                    COURSE_TITLE.into(),
+                    embedded::course()?.everything(&describe(0)?, self.builds.len() > 1).1,
+                ));
+            }
+            Origin::Lesson(lesson, knobs) => {
+                return Ok((lesson.title.clone(), lesson.plan(&describe(0)?, knobs).1));
+            }
+            _ => {}
+        }
+        let mut parts = Vec::new();
+        for (source, build) in self.builds.iter().enumerate() {
+            let manifest = match (&build.browser, &self.origin) {
+                (Some(Source::Snippet(snippet)), _) => snippet.manifest(),
+                // A Rust snippet's params and settings are not compiled in.
+                (_, Origin::Snippet { snippet, .. }) => snippet.manifest(),
+                _ => describe(source)?,
+            };
+            parts.push(Part {
+                source,
+                manifest,
+                build: build.label.clone(),
+                file: build.name.clone(),
+                ..Part::default()
+            });
+        }
+        let mut titles: Vec<&str> = Vec::new();
+        for part in &parts {
+            if !titles.contains(&part.manifest.title.as_str()) {
+                titles.push(&part.manifest.title);
+            }
+        }
+        Ok((titles.join(", "), parts))
+    }
+
+    /// The suite as a link would hold it, if it is one build.
+    pub fn link(&self, title: &str, settings: Settings) -> Option<Link> {
+        let module = || Some(self.builds.first()?.module()?.to_vec());
+        let (subject, module) = match &self.origin {
+            _ if self.builds.iter().any(|build| build.label.is_some()) => return None,
+            Origin::Course => (Subject::Course, None),
+            Origin::Lesson(lesson, knobs) => (lesson.subject(knobs), None),
+            Origin::Snippet { snippet, .. } => (Subject::Snippet(snippet.clone()), module()),
+            _ if self.builds.len() > 1 => return None,
+            Origin::Module { .. } | Origin::Crate(_) => (Subject::Suite(title.to_owned()), Some(module()?)),
+        };
+        Some(Link::new(subject, module, settings))
+    }
+
+    /// Builds it for browsers, and natively too if asked, as one link.
+    pub fn build_link(&mut self, is_native_too: bool) -> Result<Link> {
+        self.build(Needs { native: is_native_too, wasm: true }, &[])?;
+        self.link(&self.short_title(), self.settings.clone())
+            .context("this crate has several benchmark files: name one with --bench")
+    }
+
+    /// The name of the file or folder.
+    fn short_title(&self) -> String {
+        match &self.origin {
+            Origin::Crate(dir) => dir.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+            Origin::Module { title, .. } => title.clone(),
+            _ => String::new(),
+        }
+    }
+}
+
+fn confirm_rights(snippet: &Snippet, is_trusted: bool) -> Result<()> {
+    const WARNING: &str = "This Rust came from a link. Compiled or run natively, it runs with your rights: it can read and change your files.";
+    if is_trusted {
+        return Ok(());
+    }
+    ensure!(
+        std::io::stdin().is_terminal(),
+        "{WARNING} Pass --trust to go on, or run it at a terminal to read it first"
+    );
+    eprint!("{}\n\n{WARNING}\nGo on? [y/N] ", printable_lines(&snippet.to_toml()));
+    let mut reply = String::new();
+    std::io::stdin().read_line(&mut reply)?;
+    ensure!(matches!(reply.trim().to_lowercase().as_str(), "y" | "yes"), "nothing was compiled or run");
+    Ok(())
+}

@@ -1,0 +1,128 @@
+//! What `tickbench serve` does for its own page: compile Rust, run rounds natively, serve a suite.
+
+use crate::build::{Needs, Program, Variant, rust_snippet};
+use crate::http::bad_request;
+use crate::targets::native::{self, NativeHost};
+use anyhow::{Context, Result};
+use axum::Router;
+use axum::body::Bytes;
+use axum::extract::State;
+use axum::http::StatusCode;
+use axum::routing::{MethodRouter, get, post};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use tickbench_engine::job::{Finished, perform};
+use tickbench_exchange::relay::{Local, NativeJob, NativeSource};
+use tickbench_model::snippet::Snippet;
+use tickbench_model::source::Module;
+
+/// The suite that was named on the command line, as last built.
+#[derive(Default)]
+pub struct Served {
+    /// A module, or a link's fragment.
+    pub file: Vec<u8>,
+    pub program: Option<Program>,
+    pub generation: u32,
+    pub build_error: Option<String>,
+}
+
+#[derive(Default)]
+pub struct Workshop {
+    served: Mutex<Served>,
+    /// Held while compiling or measuring, so that two tabs cannot disturb each other. It keeps the
+    /// last snippet built natively, which each round of a run asks for again.
+    bench: Mutex<Option<(Snippet, Program)>>,
+}
+
+impl Workshop {
+    pub fn served(&self) -> MutexGuard<'_, Served> {
+        self.served.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn describe(&self, (): ()) -> Result<Local> {
+        let served = self.served();
+        Ok(Local {
+            environment: NativeHost::new(vec![Ok(served
+                .program
+                .clone()
+                .map_or_else(Program::course, Ok)?)])?
+            .environment(),
+            clock_source: native::clock_source(),
+            generation: served.generation,
+            served_runs_natively: served.program.is_some(),
+            build_error: served.build_error.clone(),
+        })
+    }
+
+    fn compile(&self, snippet: Snippet) -> Result<Module> {
+        let _bench = self.bench.lock().unwrap_or_else(PoisonError::into_inner);
+        snippet.check().map_err(anyhow::Error::msg)?;
+        Ok(Module(
+            rust_snippet::build(&snippet, Needs::WASM, &Variant::Usual)?
+                .module()
+                .context("no module was built")?
+                .to_vec(),
+        ))
+    }
+
+    fn run(&self, NativeJob { source, job }: NativeJob) -> Result<Finished> {
+        let mut last_built = self.bench.lock().unwrap_or_else(PoisonError::into_inner);
+        let program = match (source, &*last_built) {
+            (NativeSource::Course, _) => Program::course()?,
+            (NativeSource::Served, _) => {
+                self.served().program.clone().context("the served suite has no native build")?
+            }
+            (NativeSource::Rust(snippet), Some((built, program))) if *built == snippet => program.clone(),
+            (NativeSource::Rust(snippet), _) => {
+                snippet.check().map_err(anyhow::Error::msg)?;
+                let program = rust_snippet::build(&snippet, Needs::NATIVE, &Variant::Usual)?
+                    .native
+                    .map_err(anyhow::Error::msg)?;
+                last_built.insert((snippet, program)).1.clone()
+            }
+        };
+        pollster::block_on(perform(&mut NativeHost::new(vec![Ok(program)])?, &job))
+            .map_err(anyhow::Error::msg)
+    }
+
+    /// Removes the private copies of programs, which the server's thread would otherwise keep.
+    pub fn close(&self) {
+        *self.bench.lock().unwrap_or_else(PoisonError::into_inner) = None;
+        self.served().program = None;
+    }
+}
+
+/// JSON in, and a JSON `Result` out: a compile error is an answer, not a failed request.
+fn call<In, Out>(work: fn(&Workshop, In) -> Result<Out>) -> MethodRouter<Arc<Workshop>>
+where
+    In: DeserializeOwned + Send + 'static,
+    Out: Serialize + Send + 'static,
+{
+    post(
+        async move |State(workshop): State<Arc<Workshop>>,
+                    body: Bytes|
+                    -> Result<Vec<u8>, (StatusCode, String)> {
+            let input = serde_json::from_slice(&body).map_err(bad_request)?;
+            let output = tokio::task::spawn_blocking(move || {
+                work(&workshop, input).map_err(|error| format!("{error:#}"))
+            })
+            .await;
+            serde_json::to_vec(&output.map_err(bad_request)?).map_err(bad_request)
+        },
+    )
+}
+
+pub fn routes(workshop: Arc<Workshop>, served_name: Option<&str>) -> Router {
+    let mut routes = Router::new()
+        .route("/api/local", call(Workshop::describe))
+        .route("/api/compile", call(Workshop::compile))
+        .route("/api/native", call(Workshop::run));
+    if let Some(name) = served_name {
+        routes = routes.route(
+            &format!("/{name}"),
+            get(async |State(workshop): State<Arc<Workshop>>| workshop.served().file.clone()),
+        );
+    }
+    routes.with_state(workshop)
+}

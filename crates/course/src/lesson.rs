@@ -1,0 +1,233 @@
+//! The lessons, as data. docs/course.md describes the files that they are built from.
+
+use crate::claim::Claim;
+use crate::pictures::Picture;
+use serde::Deserialize;
+use std::collections::BTreeMap;
+use tickbench_abi::protocol::{Language, Manifest};
+use tickbench_abi::settings::{PARAM_PREFIX, Settings};
+use tickbench_engine::layout::Part;
+use tickbench_exchange::link::Subject;
+use tickbench_model::snippet::{Snippet, Value};
+use tickbench_model::source::Source;
+use tickbench_report::results::Results;
+use tickbench_report::summary::Finding;
+
+/// The value of each knob that has been turned.
+pub type Knobs = BTreeMap<String, String>;
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+pub struct Course {
+    pub lessons: Vec<Lesson>,
+    /// What the editor offers to start from.
+    pub examples: Vec<Snippet>,
+}
+
+/// Fields that end in `_html` were Markdown, written by us.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Lesson {
+    pub slug: String,
+    pub number: u32,
+    pub code_checksum: u32,
+    pub theme: String,
+    pub title: String,
+    pub intro_html: String,
+    pub question: String,
+    pub choices: Vec<String>,
+    /// The choice that is right when the claim holds.
+    pub expected: usize,
+    pub claim: Claim,
+    /// The conclusion when the claim holds, and when it does not. `{effect}` is the measured size.
+    pub shown: String,
+    pub absent: String,
+    pub why_html: String,
+    pub fix_html: String,
+    #[serde(default)]
+    pub pictures: Vec<Picture>,
+    /// The lesson ends in the editor.
+    #[serde(default)]
+    pub ends_in_editor: bool,
+    /// Cases to mark as the wrong way and the right way.
+    #[serde(default)]
+    pub wrong: Vec<String>,
+    #[serde(default)]
+    pub right: Vec<String>,
+    /// The code of each group that the parts name. For Rust it is cut from the suite's source.
+    pub code: BTreeMap<String, Snippet>,
+    #[serde(default, rename = "part")]
+    pub parts: Vec<LessonPart>,
+    #[serde(default, rename = "knob")]
+    pub knobs: Vec<Knob>,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct LessonPart {
+    pub label: String,
+    pub groups: Vec<String>,
+    #[serde(default)]
+    pub settings: BTreeMap<String, Value>,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Knob {
+    /// The setting that it sets, which is also its name in the URL.
+    pub setting: String,
+    pub label: String,
+    /// Each value with its label. The first is the default; an empty one leaves the setting alone.
+    pub values: Vec<(String, String)>,
+    /// The labels of the parts that it applies to; all of them if empty.
+    #[serde(default)]
+    pub parts: Vec<String>,
+}
+
+impl Knob {
+    pub fn value<'a>(&'a self, knobs: &'a Knobs) -> &'a str {
+        knobs.get(&self.setting).unwrap_or(&self.values[0].0)
+    }
+}
+
+impl Course {
+    pub fn from_json(json: &[u8]) -> Result<Course, String> {
+        serde_json::from_slice(json).map_err(|cause| format!("the course is unreadable: {cause}"))
+    }
+
+    pub fn lesson(&self, slug: &str) -> Result<&Lesson, String> {
+        self.lessons
+            .iter()
+            .find(|lesson| lesson.slug == slug)
+            .ok_or_else(|| format!("there is no lesson \"{slug}\""))
+    }
+
+    /// Every benchmark of the course, each as its code declares it. `suite` describes source 0.
+    pub fn everything(&self, suite: &Manifest, with_snippets: bool) -> (Vec<Source>, Vec<Part>) {
+        let mut sources = vec![Source::Course];
+        let mut parts = vec![Part { manifest: suite.clone(), ..Part::default() }];
+        let snippets = self
+            .lessons
+            .iter()
+            .flat_map(|lesson| &lesson.code)
+            .filter(|(_, code)| with_snippets && code.language != Language::Rust);
+        for (group, code) in snippets {
+            let snippet = in_group(group, code);
+            parts.push(Part {
+                source: sources.len(),
+                manifest: manifest_in_group(group, &snippet),
+                ..Part::default()
+            });
+            sources.push(Source::Snippet(snippet));
+        }
+        (sources, parts)
+    }
+}
+
+fn in_group(group: &str, code: &Snippet) -> Snippet {
+    let mut snippet = code.clone();
+    snippet.cases.iter_mut().for_each(|case| case.name = format!("{group}/{}", case.name));
+    snippet
+}
+
+fn manifest_in_group(group: &str, snippet: &Snippet) -> Manifest {
+    let mut manifest = snippet.manifest();
+    manifest.groups[0].name = group.to_owned();
+    manifest
+}
+
+impl Lesson {
+    /// The conclusion that the measurement on one target supports.
+    pub fn finding(&self, results: &Results, target: usize) -> Finding {
+        match self.claim.measure(results, target) {
+            Some((held, effect)) => Finding { held, conclusion: if held { &self.shown } else { &self.absent }.replace("{effect}", &effect), effect },
+            None => Finding {
+                held: false,
+                effect: "not settled".into(),
+                conclusion: "This run does not settle it: its interval is too wide, or a case gave no figure. See the rows, or use more forks.".into(),
+            },
+        }
+    }
+
+    pub fn subject(&self, knobs: &Knobs) -> Subject {
+        Subject::Lesson { slug: self.slug.clone(), knobs: knobs.clone(), code: self.code_checksum }
+    }
+
+    pub fn runs_natively(&self) -> bool {
+        self.code.values().any(|code| code.language == Language::Rust)
+    }
+
+    fn settings(&self, part: &LessonPart, knobs: &Knobs) -> Settings {
+        let mut settings = Settings::default();
+        part.settings.iter().for_each(|(name, value)| settings.set(name, value));
+        let applies = |knob: &&Knob| {
+            (knob.parts.is_empty() || knob.parts.contains(&part.label)) && !knob.value(knobs).is_empty()
+        };
+        self.knobs.iter().filter(applies).for_each(|knob| settings.set(&knob.setting, knob.value(knobs)));
+        settings
+    }
+
+    /// What the lesson runs. `suite` describes source 0, the course's suite.
+    pub fn plan(&self, suite: &Manifest, knobs: &Knobs) -> (Vec<Source>, Vec<Part>) {
+        let (mut sources, mut parts) = (vec![Source::Course], Vec::new());
+        for (part, name) in
+            self.parts.iter().flat_map(|part| part.groups.iter().map(move |name| (part, name)))
+        {
+            let (source, manifest) = match self.code.get(name).filter(|code| code.language != Language::Rust)
+            {
+                Some(code) => {
+                    let snippet = in_group(name, code);
+                    let manifest = manifest_in_group(name, &snippet);
+                    sources.push(Source::Snippet(snippet));
+                    (sources.len() - 1, manifest)
+                }
+                None => (
+                    0,
+                    Manifest {
+                        groups: suite.groups.iter().filter(|group| group.name == *name).cloned().collect(),
+                        ..Manifest::default()
+                    },
+                ),
+            };
+            parts.push(Part {
+                source,
+                manifest,
+                settings: self.settings(part, knobs),
+                label: Some(part.label.clone()),
+                ..Part::default()
+            });
+        }
+        (sources, parts)
+    }
+
+    /// The code of each group that runs with these knobs, in the order of the parts.
+    pub fn shown_code(&self, knobs: &Knobs) -> Vec<(&str, &Snippet)> {
+        let mut shown: Vec<(&str, &Snippet)> = Vec::new();
+        for part in &self.parts {
+            // A knob chooses among a part's groups with a filter of the form ^group/.
+            let filter = self.settings(part, knobs).get("filter").map(str::to_owned);
+            let chosen = part.groups.iter().find(|name| filter == Some(format!("^{name}/")));
+            for name in part.groups.iter().filter(|name| chosen.is_none_or(|chosen| chosen == *name)) {
+                let is_new = shown.iter().all(|(known, _)| known != name);
+                shown.extend(self.code.get(name).filter(|_| is_new).map(|code| (name.as_str(), code)));
+            }
+        }
+        shown
+    }
+
+    /// A group's code as a snippet for the editor, with the params that its last part gives it.
+    pub fn editable(&self, group: &str, knobs: &Knobs) -> Option<Snippet> {
+        let mut snippet = Snippet { title: self.title.clone(), ..self.code.get(group)?.clone() };
+        let settings = self
+            .settings(self.parts.iter().rfind(|part| part.groups.iter().any(|name| name == group))?, knobs);
+        for (name, values) in
+            settings.iter().filter_map(|(name, values)| Some((name.strip_prefix(PARAM_PREFIX)?, values)))
+        {
+            let value = |text: &str| {
+                serde_json::from_slice(text.as_bytes())
+                    .unwrap_or_else(|_| Value::Text(text.trim().to_owned()))
+            };
+            snippet.params.insert(name.to_owned(), values.split(',').map(value).collect());
+        }
+        Some(snippet)
+    }
+}

@@ -1,0 +1,9 @@
+//! Internal: the lessons as data, what each claims, and the pictures that make its point.
+
+mod claim;
+mod lesson;
+mod pictures;
+
+pub use claim::Claim;
+pub use lesson::{Course, Knob, Knobs, Lesson, LessonPart};
+pub use pictures::Picture;

@@ -1,0 +1,88 @@
+//! The only way in which a round touches the world.
+
+use tickbench_abi::protocol::{ClockProfile, Reply, Request};
+use tickbench_model::plan::DEFAULT_TIMEOUT_NS;
+
+/// Starts forks and tells the time.
+#[allow(async_fn_in_trait, reason = "hosts are single-threaded, so no future needs to be Send")]
+pub trait Host {
+    /// A running fork. Dropping it ends it.
+    type Fork: ForkHandle;
+
+    /// How long a case must run before a JIT can be expected to have compiled it.
+    fn min_warmup_ns(&self) -> f64;
+
+    /// Begins to start a fresh fork that holds the given source, so that several can start at once.
+    async fn spawn(&mut self, source: usize, threads: u32, salt: u32) -> Result<Self::Fork, SpawnError>;
+
+    /// A shorter batch would spend too much of the run on passing messages.
+    fn shortest_batch_ns(&self) -> f64 {
+        0.0
+    }
+
+    /// How many forks may warm up at the same time.
+    fn parallel_warm_ups(&self) -> usize {
+        1
+    }
+
+    /// Keeps the live forks on one core until the round is over, if the host can. Each core of a
+    /// shared machine changes speed on its own, so only there do rivals meet the same machine.
+    async fn share_one_core(&mut self) {}
+
+    /// The host's own clock. It times rounds, never cases.
+    fn now_ns(&self) -> f64;
+}
+
+/// Why a fork did not start.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum SpawnError {
+    /// This source cannot run here. Its cases fail, and the others go on.
+    Source(String),
+    /// The host could not start any fork, so the run stops.
+    Host(String),
+}
+
+impl From<SpawnError> for String {
+    fn from(error: SpawnError) -> String {
+        let (SpawnError::Source(cause) | SpawnError::Host(cause)) = error;
+        cause
+    }
+}
+
+/// The host's end of a fork.
+#[allow(async_fn_in_trait, reason = "as for Host")]
+pub trait ForkHandle {
+    /// Waits until the fork can take its first request.
+    async fn started(&mut self) -> Result<(), String> {
+        Ok(())
+    }
+
+    /// Sends a request without waiting. A failure shows in the next `receive`.
+    fn send(&mut self, request: &Request);
+
+    /// Waits for the next reply.
+    async fn receive(&mut self, timeout_ns: f64) -> Result<Reply, String>;
+
+    /// Sends a request and returns its checked reply.
+    async fn ask(&mut self, request: &Request, timeout_ns: f64) -> Result<Reply, String> {
+        self.send(request);
+        self.receive(timeout_ns).await?.checked()
+    }
+}
+
+/// What a host reports when a fork does not answer in time.
+pub fn timeout_message(timeout_ns: f64) -> String {
+    format!(
+        "no answer within the time-out of {} s: it never returns, or it ran out of memory",
+        (timeout_ns / 1e8).round() / 10.0
+    )
+}
+
+pub(crate) const OUT_OF_TURN: &str = "the fork sent a reply that does not fit the request";
+
+pub(crate) async fn calibrate(fork: &mut impl ForkHandle, time_of_day: bool) -> Result<ClockProfile, String> {
+    match fork.ask(&Request::Calibrate { time_of_day }, DEFAULT_TIMEOUT_NS).await? {
+        Reply::Clock(clock) => Ok(clock),
+        _ => Err(OUT_OF_TURN.into()),
+    }
+}

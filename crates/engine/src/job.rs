@@ -1,0 +1,88 @@
+//! The units of work that one program can hand to another's host: the command to a browser, or the
+//! page to the command. Whole rounds travel, never single batches.
+
+use crate::host::{ForkHandle, Host, OUT_OF_TURN, calibrate};
+use crate::round::{RoundOutcome, RoundSpec, run_round};
+use serde::{Deserialize, Serialize};
+use tickbench_abi::protocol::{ClockProfile, Facts, Manifest, Query, Reply, Request};
+use tickbench_model::plan::DEFAULT_TIMEOUT_NS;
+use tickbench_model::record::Case;
+
+/// Listing a criterion file's cases runs all of its setups.
+const DESCRIBE_TIMEOUT_NS: f64 = 60e9;
+
+/// Something for a host to do.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Job {
+    /// List the cases of this source.
+    Describe(usize),
+    /// Measure both clocks of a fork.
+    Clocks,
+    /// Set a case up, only to learn what it says about itself.
+    Facts(Case),
+    /// Run a round.
+    Round(Box<RoundSpec>),
+}
+
+/// The result of the [`Job`] of the same name.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Finished {
+    Describe(Manifest),
+    Clocks { benchmark: ClockProfile, time_of_day: ClockProfile },
+    Facts(Facts),
+    Round(RoundOutcome),
+}
+
+/// Does a job.
+pub async fn perform(host: &mut impl Host, job: &Job) -> Result<Finished, String> {
+    let (source, query, timeout_ns) = match job {
+        Job::Round(spec) if spec.cases.is_empty() => return Err("a round needs a case".into()),
+        Job::Round(spec) => return run_round(host, spec).await.map(Finished::Round),
+        Job::Clocks => {
+            let fork = &mut lone_fork(host, 0).await?;
+            // The first pass only warms the loop, so that the cost of a read is the engine's best.
+            calibrate(fork, false).await?;
+            return Ok(Finished::Clocks {
+                benchmark: calibrate(fork, false).await?,
+                time_of_day: calibrate(fork, true).await?,
+            });
+        }
+        Job::Describe(source) => (*source, Query::Describe, DESCRIBE_TIMEOUT_NS),
+        Job::Facts(case) => {
+            let open = Query::Open { cases: vec![case.key.clone()], slot: 0, threads: 1, thread: 0 };
+            (case.source, open, DEFAULT_TIMEOUT_NS)
+        }
+    };
+    match (job, lone_fork(host, source).await?.ask(&Request::Ask(query), timeout_ns).await?) {
+        (Job::Describe(_), Reply::Manifest(manifest)) => Ok(Finished::Describe(manifest)),
+        (Job::Facts(_), Reply::Opened(facts)) => Ok(Finished::Facts(facts)),
+        _ => Err(OUT_OF_TURN.into()),
+    }
+}
+
+async fn lone_fork<H: Host>(host: &mut H, source: usize) -> Result<H::Fork, String> {
+    let mut fork = host.spawn(source, 1, 0).await?;
+    fork.started().await?;
+    Ok(fork)
+}
+
+macro_rules! unwrappers {
+    ($($name:ident: $pattern:pat => $value:expr, $type:ty;)*) => {
+        impl Finished {$(
+            /// The result, if it is of this kind.
+            pub fn $name(self) -> Result<$type, String> {
+                match self {
+                    $pattern => Ok($value),
+                    _ => Err("the result does not fit the job".into()),
+                }
+            }
+        )*}
+    };
+}
+
+unwrappers! {
+    into_manifest: Finished::Describe(manifest) => manifest, Manifest;
+    into_clocks: Finished::Clocks { benchmark, time_of_day } => (benchmark, time_of_day), (ClockProfile, ClockProfile);
+    into_facts: Finished::Facts(facts) => facts, Facts;
+    into_round: Finished::Round(outcome) => outcome, RoundOutcome;
+}

@@ -1,0 +1,298 @@
+//! From what subjects declare to the cases and sets of a record.
+
+use regex_lite::Regex;
+use std::collections::{BTreeMap, BTreeSet};
+use tickbench_abi::protocol::{CaseKey, Group, Manifest, Params};
+use tickbench_abi::settings::{PARAM_PREFIX, Settings};
+use tickbench_model::plan::Plan;
+use tickbench_model::record::{Case, Environment, RECORD_FORMAT, RECORD_VERSION, Record, Role, Set};
+
+/// The most cases in one run, counting each combination of params and each mode.
+pub const MAX_CASES: usize = 20_000;
+/// A larger group is split, with its baseline in each piece, to bound the forks alive at once.
+pub const MAX_SET_CASES: usize = 24;
+/// A param of this name sets the number of threads, so that it can be swept.
+pub const THREADS_PARAM: &str = "threads";
+
+/// One source's contribution to a run.
+#[derive(Clone, Debug, Default)]
+pub struct Part {
+    /// The index of the source.
+    pub source: usize,
+    /// What the source holds.
+    pub manifest: Manifest,
+    /// Laid over what its groups declare.
+    pub settings: Settings,
+    /// Its heading, in a lesson.
+    pub label: Option<String>,
+    /// Its name, if it is one of several builds of a suite. Each case then meets its other builds,
+    /// not the rest of its group.
+    pub build: Option<String>,
+    /// Which of the suite's benchmark files it is. Only cases of one file are builds of each other.
+    pub file: String,
+}
+
+/// Cases to be compared, before modes and size limits split them.
+struct Rivals {
+    file: String,
+    group: String,
+    part: Option<String>,
+    settings: Settings,
+    cases: Vec<Case>,
+}
+
+/// Lays out a run. `overrides` wins over all that parts and groups declare.
+pub fn lay_out(
+    title: &str,
+    parts: &[Part],
+    overrides: &Settings,
+    targets: Vec<Environment>,
+) -> Result<Record, String> {
+    refuse_unknown_params(parts, overrides)?;
+    let mut all_rivals: Vec<Rivals> = Vec::new();
+    for part in parts {
+        all_rivals.extend(rivals_of(part, overrides)?);
+    }
+    if parts.iter().any(|part| part.build.is_some()) {
+        all_rivals = by_case_across_builds(all_rivals);
+    }
+    if all_rivals.is_empty() {
+        return Err(match overrides.get("filter").or(overrides.get("exclude")) {
+            Some(pattern) => format!("no case is left by the pattern \"{pattern}\""),
+            None => "there is no case to run".into(),
+        });
+    }
+    let (format, title) = (RECORD_FORMAT.to_owned(), title.to_owned());
+    let mut record = Record { format, version: RECORD_VERSION, title, targets, ..Record::default() };
+    let mut empty_loops = BTreeMap::new();
+    for rivals in all_rivals {
+        add_sets(&mut record, &mut empty_loops, rivals)?;
+    }
+    Ok(record)
+}
+
+fn refuse_unknown_params(parts: &[Part], overrides: &Settings) -> Result<(), String> {
+    let groups = parts.iter().flat_map(|part| &part.manifest.groups);
+    let declared: BTreeSet<&str> =
+        groups.flat_map(|group| &group.params).map(|param| param.0.as_str()).collect();
+    let mut overridden = overrides.iter().filter_map(|(name, _)| name.strip_prefix(PARAM_PREFIX));
+    match overridden.find(|name| !declared.contains(name)) {
+        Some(name) => Err(format!("no case has a param \"{name}\"")),
+        None => Ok(()),
+    }
+}
+
+fn too_many() -> String {
+    format!("a run holds at most {MAX_CASES} cases, counting each combination of params")
+}
+
+fn rivals_of(part: &Part, overrides: &Settings) -> Result<Vec<Rivals>, String> {
+    let chosen = part.settings.overridden_by(overrides);
+    let plan = Plan::parse(&chosen)?;
+    let (include, exclude) = (pattern(plan.select.filter)?, pattern(plan.select.exclude)?);
+    let (mut all_rivals, mut count) = (Vec::new(), 0);
+    for group in &part.manifest.groups {
+        for params in combinations(group, &chosen)? {
+            let wanted = |key: &&CaseKey| {
+                // As criterion names its cases, so that its filters carry over.
+                let path = params.values().fold(key.name.clone(), |path, value| format!("{path}/{value}"));
+                let matches = |regex: &Regex| regex.is_match(&key.name) || regex.is_match(&path);
+                include.as_ref().is_none_or(matches) && !exclude.as_ref().is_some_and(matches)
+            };
+            let case = |key: &CaseKey| Case {
+                key: CaseKey { params: params.clone(), ..key.clone() },
+                source: part.source,
+                build: part.build.clone(),
+                role: Role::Case,
+            };
+            let cases: Vec<Case> = group.cases.iter().filter(wanted).map(case).collect();
+            count += cases.len().max(1);
+            if count > MAX_CASES {
+                return Err(too_many());
+            }
+            let mut settings = group.settings.overridden_by(&chosen);
+            if let Some(threads) = params.get(THREADS_PARAM) {
+                settings.set("threads", threads);
+            }
+            if !cases.is_empty() {
+                all_rivals.push(Rivals {
+                    file: part.file.clone(),
+                    group: group.name.clone(),
+                    part: part.label.clone(),
+                    settings,
+                    cases,
+                });
+            }
+        }
+    }
+    Ok(all_rivals)
+}
+
+fn pattern(text: Option<String>) -> Result<Option<Regex>, String> {
+    text.map(|text| {
+        Regex::new(&text).map_err(|cause| format!("\"{text}\" is not a regular expression: {cause}"))
+    })
+    .transpose()
+}
+
+fn combinations(group: &Group, settings: &Settings) -> Result<Vec<Params>, String> {
+    let mut all = vec![Params::new()];
+    for (name, declared) in &group.params {
+        let mut values: Vec<&str> = match settings.get(&format!("{PARAM_PREFIX}{name}")) {
+            Some(list) => list.split(',').map(str::trim).collect(),
+            None => declared.iter().map(String::as_str).collect(),
+        };
+        let mut seen = BTreeSet::new();
+        values.retain(|value| seen.insert(*value));
+        if values.is_empty() {
+            return Err(format!("the param \"{name}\" has no values"));
+        }
+        if all.len().saturating_mul(values.len()) > MAX_CASES {
+            return Err(too_many());
+        }
+        let with = |params: &Params, value: &str| {
+            params.clone().into_iter().chain([(name.clone(), value.into())]).collect()
+        };
+        all = all.iter().flat_map(|params| values.iter().map(|value| with(params, value))).collect();
+    }
+    Ok(all)
+}
+
+fn by_case_across_builds(all_rivals: Vec<Rivals>) -> Vec<Rivals> {
+    let mut regrouped: Vec<Rivals> = Vec::new();
+    let mut positions = BTreeMap::new();
+    for rivals in all_rivals {
+        for case in rivals.cases {
+            let identity = (rivals.file.clone(), case.key.name.clone(), case.key.params.clone());
+            let position = *positions.entry(identity).or_insert(regrouped.len());
+            if position == regrouped.len() {
+                regrouped.push(Rivals {
+                    file: rivals.file.clone(),
+                    group: rivals.group.clone(),
+                    part: None,
+                    settings: Settings::default(),
+                    cases: vec![],
+                });
+            }
+            // The last build is the current code, whose declarations apply.
+            regrouped[position].settings = rivals.settings.clone();
+            regrouped[position].cases.push(case);
+        }
+    }
+    regrouped
+}
+
+type EmptyLoops = BTreeMap<(usize, tickbench_abi::protocol::Language), usize>;
+
+fn add_sets(record: &mut Record, empty_loops: &mut EmptyLoops, mut rivals: Rivals) -> Result<(), String> {
+    let plan = Plan::parse(&rivals.settings)?;
+    let baseline = rivals.cases.remove(0);
+    if plan.checks.has_control {
+        rivals.cases.insert(0, Case { role: Role::Control, ..baseline.clone() });
+    }
+    for mode in &plan.select.modes {
+        let mut settings = rivals.settings.clone();
+        settings.set("mode", mode.code());
+        // Analysis depends on these, so a later change of default must not reach a stored record.
+        for (name, fraction) in [("level", plan.inference.level), ("threshold", plan.inference.threshold)] {
+            if settings.get(name).is_none() {
+                settings.set(name, fraction * 100.0);
+            }
+        }
+        let plan = Plan::parse(&settings)?;
+        let is_ordinary = plan.inference.is_steady_state()
+            && plan.inference.took_turns
+            && plan.forks.threads == 1
+            && plan.forks.batch_calls.is_none()
+            && plan.demo.neighbours == 0;
+        let empty_loop = is_ordinary.then(|| {
+            *empty_loops.entry((baseline.source, baseline.key.language)).or_insert_with(|| {
+                let key = CaseKey { language: baseline.key.language, ..CaseKey::default() };
+                push_case(record, Case { key, source: baseline.source, build: None, role: Role::EmptyLoop })
+            })
+        });
+        let first = push_case(record, baseline.clone());
+        let others: Vec<usize> = rivals.cases.iter().map(|case| push_case(record, case.clone())).collect();
+        let pieces: Vec<&[usize]> =
+            if others.is_empty() { vec![&[]] } else { others.chunks(MAX_SET_CASES - 1).collect() };
+        record.sets.extend(pieces.into_iter().map(|piece| Set {
+            group: rivals.group.clone(),
+            part: rivals.part.clone(),
+            cases: [&[first], piece].concat(),
+            empty_loop,
+            plan: plan.clone(),
+        }));
+    }
+    if record.cases.len() > MAX_CASES + empty_loops.len() { Err(too_many()) } else { Ok(()) }
+}
+
+fn push_case(record: &mut Record, case: Case) -> usize {
+    record.cases.push(case);
+    record.cases.len() - 1
+}
+
+/// Each case once for each combination of its params.
+pub fn list_cases(parts: &[Part], filter: Option<&str>) -> Result<Vec<Case>, String> {
+    let settings: Settings = [("mode", "avgt"), ("filter", filter.unwrap_or(""))].into_iter().collect();
+    let record = lay_out("", parts, &settings, Vec::new())?;
+    Ok(record.cases.into_iter().filter(|case| case.role == Role::Case).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn part(count: usize) -> Part {
+        let cases =
+            (0..count).map(|index| CaseKey { name: format!("c{index}"), ..CaseKey::default() }).collect();
+        let params = ["m", "n", "o"].map(|name| (name.to_owned(), vec!["1".to_owned(), "2".into()])).into();
+        let group = Group { cases, params, ..Group::default() };
+        Part { manifest: Manifest { groups: vec![group], ..Manifest::default() }, ..Part::default() }
+    }
+
+    fn laid_out(parts: &[Part], settings: &[(&str, &str)]) -> Result<Record, String> {
+        lay_out("", parts, &settings.iter().copied().collect(), Vec::new())
+    }
+
+    #[test]
+    fn params_multiply_can_be_replaced_and_are_limited() {
+        let sets = |settings: &[(&str, &str)]| laid_out(&[part(1)], settings).map(|record| record.sets.len());
+        assert_eq!(
+            [
+                sets(&[]),
+                sets(&[("param.n", "7,8,9")]),
+                sets(&[("mode", "all")]),
+                sets(&[("filter", "c0/2/1")])
+            ],
+            [Ok(8), Ok(12), Ok(32), Ok(2)]
+        );
+        assert_eq!(sets(&[("param.x", "1")]), Err("no case has a param \"x\"".into()));
+        let many = (0..100).map(|value| value.to_string()).collect::<Vec<_>>().join(",");
+        let refusal = sets(&[("param.m", &many), ("param.n", &many), ("param.o", &many)]).unwrap_err();
+        assert!(refusal.contains("at most 20000"));
+    }
+
+    #[test]
+    fn a_large_group_is_split_with_its_baseline_in_each_piece() {
+        let record = laid_out(&[part(MAX_SET_CASES + 1)], &[("filter", "/1/1/1")]).unwrap();
+        let [first, second] = &record.sets[..] else { panic!("{} sets", record.sets.len()) };
+        assert_eq!(
+            (first.cases.len(), second.cases.len(), second.cases[0]),
+            (MAX_SET_CASES, 2, first.cases[0])
+        );
+    }
+
+    #[test]
+    fn only_cases_of_one_file_are_builds_of_each_other() {
+        let build = |source: usize, build: &str, file: &str| Part {
+            source,
+            build: Some(build.into()),
+            file: file.into(),
+            ..part(1)
+        };
+        let parts = [build(0, "old", "x"), build(1, "old", "y"), build(2, "now", "x"), build(3, "now", "y")];
+        let record = laid_out(&parts, &[("filter", "/1/1/1")]).unwrap();
+        let sources = |set: &Set| set.cases.iter().map(|&case| record.cases[case].source).collect::<Vec<_>>();
+        assert_eq!(record.sets.iter().map(sources).collect::<Vec<_>>(), [[0, 2], [1, 3]]);
+    }
+}

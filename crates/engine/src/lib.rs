@@ -1,0 +1,12 @@
+//! Internal: what to run, in which order, and when to stop. No DOM, no terminal, no files and no real
+//! clock: forks and targets are arguments.
+
+pub mod drive;
+pub mod host;
+pub mod job;
+pub mod layout;
+pub mod round;
+pub mod schedule;
+mod sizing;
+mod stopping;
+pub mod warm_up;

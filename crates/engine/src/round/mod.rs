@@ -1,0 +1,322 @@
+//! One round: a fresh fork for each case, warmed up, then taking turns in seeded order.
+
+mod inspect;
+mod turns;
+mod warm;
+
+use crate::host::{ForkHandle, Host, OUT_OF_TURN, SpawnError, calibrate};
+use crate::sizing;
+use crate::sizing::Sizer;
+use crate::warm_up::{Progress, WarmUp};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+use tickbench_abi::protocol::{BatchRequest, ClockProfile, Facts, Query, Reply, Request, Timed};
+use tickbench_model::plan::{Plan, Shape};
+use tickbench_model::record::{Batch, Case, Dropped, Fork, Role, Round, Stage};
+
+/// Two forks are asked, to tell an answer that differs between cases from one that is just random.
+const ANSWERING_ROUNDS: u32 = 2;
+
+/// All that a host needs to run one round.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RoundSpec {
+    /// Index of the set in the record.
+    pub set: usize,
+    /// Index of the target in the record.
+    pub target: usize,
+    /// The cases, each with its index in the record.
+    pub cases: Vec<(usize, Case)>,
+    /// The set's settings.
+    pub plan: Plan,
+    /// Decides order, salts and dither.
+    pub seed: u32,
+    /// What the round is for.
+    pub stage: Stage,
+    /// How many rounds of this set have counted so far. The first ones also inspect the cases.
+    pub ordinal: u32,
+    /// What the set's pilot found.
+    pub warm_up: WarmUp,
+    /// About how long each fork is timed.
+    pub fork_ns: f64,
+    /// The target's clock, once a fork has measured it.
+    pub clock: Option<ClockProfile>,
+}
+
+/// A round, and what it learnt about its target.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct RoundOutcome {
+    /// The measurements.
+    pub round: Round,
+    /// The clock, if this round calibrated it.
+    pub clock: Option<ClockProfile>,
+    /// The engine left hot wasm unoptimised.
+    pub is_unoptimised: bool,
+}
+
+/// What ends a round early.
+enum Failure {
+    /// The case at this position failed.
+    Case(usize, String),
+    /// No case is to blame.
+    Host(String),
+}
+
+/// Runs a round. A case that fails ends the round and is named in it. An error is the host's own.
+pub async fn run_round<H: Host>(host: &mut H, spec: &RoundSpec) -> Result<RoundOutcome, String> {
+    let running = |(case, _): &(usize, Case)| Running {
+        fork: Fork { case: *case, ..Fork::default() },
+        ..Running::default()
+    };
+    let mut runner = Runner {
+        started_ns: host.now_ns(),
+        host,
+        spec,
+        plan: &spec.plan,
+        random: fastrand::Rng::with_seed(spec.seed.into()),
+        clock: spec.clock.clone().unwrap_or_default(),
+        handles: Vec::new(),
+        neighbours: Vec::new(),
+        cases: spec.cases.iter().map(running).collect(),
+        outcome: RoundOutcome::default(),
+    };
+    let dropped = match runner.run().await {
+        Ok(()) => (spec.stage == Stage::Pilot).then_some(Dropped::WarmUp),
+        Err(Failure::Case(position, message)) => {
+            Some(Dropped::Failed { case: spec.cases[position].0, message })
+        }
+        Err(Failure::Host(message)) => return Err(message),
+    };
+    Ok(runner.finish(dropped))
+}
+
+struct Runner<'a, H: Host> {
+    host: &'a mut H,
+    spec: &'a RoundSpec,
+    plan: &'a Plan,
+    random: fastrand::Rng,
+    clock: ClockProfile,
+    started_ns: f64,
+    handles: Vec<H::Fork>,
+    neighbours: Vec<H::Fork>,
+    /// In the order of the spec. An index into this is a case's position.
+    cases: Vec<Running>,
+    outcome: RoundOutcome,
+}
+
+/// One case during its round.
+#[derive(Default)]
+struct Running {
+    fork: Fork,
+    sizer: Sizer,
+    warmed: Progress,
+    /// Warm-up batches that had their full length.
+    full_batches: u32,
+}
+
+impl<H: Host> Runner<'_, H> {
+    async fn run(&mut self) -> Result<(), Failure> {
+        let mut positions: Vec<usize> = (0..self.cases.len()).collect();
+        if self.plan.demo.is_reversed {
+            positions.reverse();
+        }
+        if self.plan.inference.took_turns {
+            // Forks start in random order, so that being first (a core, a place in memory) favours no case.
+            positions = self.shuffled(&positions);
+        }
+        self.spawn(&positions).await?;
+        if self.spec.clock.is_none() {
+            self.clock =
+                calibrate(&mut self.handles[0], false).await.map_err(|cause| Failure::Case(0, cause))?;
+            self.outcome.clock = Some(self.clock.clone());
+        }
+        if self.plan.inference.took_turns {
+            self.measure(&positions, true).await?;
+        } else {
+            for (index, &position) in positions.iter().enumerate() {
+                self.measure(&[position], index + 1 == positions.len()).await?;
+            }
+        }
+        if self.spec.clock.is_none() && !self.plan.inference.is_smoke_test() {
+            let reply = self.ask(0, Request::Ask(Query::ProbeEngine)).await?;
+            self.outcome.is_unoptimised = reply == Reply::Engine { is_unoptimised: true };
+        }
+        for position in 0..self.handles.len() {
+            self.ask(position, Request::Ask(Query::Close)).await?;
+        }
+        Ok(())
+    }
+
+    async fn spawn(&mut self, order: &[usize]) -> Result<(), Failure> {
+        let blame = |position: usize, error: SpawnError| match error {
+            SpawnError::Source(cause) => Failure::Case(position, cause),
+            SpawnError::Host(cause) => Failure::Host(cause),
+        };
+        let mut spawned = BTreeMap::new();
+        for &position in order.iter().filter(|&&position| position == 0 || !self.plan.demo.shares_a_fork) {
+            let (source, salt) = (self.spec.cases[position].1.source, self.random.u32(..));
+            let fork = self.host.spawn(source, self.plan.forks.threads, salt).await;
+            spawned.insert(position, fork.map_err(|error| blame(position, error))?);
+        }
+        self.handles = spawned.into_values().collect();
+        for _ in 0..self.plan.demo.neighbours {
+            let neighbour = self.host.spawn(self.spec.cases[0].1.source, 1, 0).await;
+            self.neighbours.push(neighbour.map_err(|error| blame(0, error))?);
+        }
+        for fork in self.handles.iter_mut().chain(&mut self.neighbours) {
+            fork.started().await.map_err(Failure::Host)?;
+        }
+        Ok(())
+    }
+
+    /// Takes the cases at `positions` through their whole life.
+    async fn measure(&mut self, positions: &[usize], with_neighbours: bool) -> Result<(), Failure> {
+        let wants_answers = self.plan.checks.compares_answers
+            && !self.plan.shape.is_cold()
+            && self.spec.ordinal < ANSWERING_ROUNDS;
+        for &position in positions {
+            self.cases[position].fork.facts = self.open(position).await?;
+            if wants_answers && !self.is_empty_loop(position) {
+                let query = Query::Answer { slot: self.slot(position) };
+                let Reply::Answer(answer) = self.ask(position, Request::Ask(query)).await? else {
+                    return Err(self.out_of_turn(position));
+                };
+                self.cases[position].fork.answer = answer;
+            }
+        }
+        match self.plan.shape {
+            Shape::Smoke => {}
+            Shape::SingleShot { warmup_batches } | Shape::Fixed { warmup_batches } => {
+                self.warm_up_as_asked(positions, warmup_batches).await?
+            }
+            Shape::Auto if self.spec.stage == Stage::Pilot => return self.pilot(positions).await,
+            Shape::Auto => self.warm_up(positions).await?,
+        }
+        if self.plan.inference.took_turns
+            && !self.plan.shape.is_cold()
+            && self.plan.forks.threads == 1
+            && self.neighbours.is_empty()
+        {
+            self.host.share_one_core().await;
+        }
+        self.take_turns(positions, with_neighbours).await?;
+        for &position in positions {
+            if self.spec.ordinal == 0 && !self.plan.inference.is_smoke_test() && !self.is_empty_loop(position)
+            {
+                self.inspect(position).await?;
+            }
+        }
+        Ok(())
+    }
+
+    async fn open(&mut self, position: usize) -> Result<Facts, Failure> {
+        let held = if self.plan.demo.shares_a_fork {
+            &self.spec.cases[..]
+        } else {
+            &self.spec.cases[position..=position]
+        };
+        let cases = held.iter().map(|(_, case)| case.key.clone()).collect();
+        let query =
+            Query::Open { cases, slot: self.slot(position), threads: self.plan.forks.threads, thread: 0 };
+        match self.ask(position, Request::Ask(query)).await? {
+            Reply::Opened(facts) => Ok(facts),
+            _ => Err(self.out_of_turn(position)),
+        }
+    }
+
+    async fn time(&mut self, position: usize, batch: BatchRequest) -> Result<(Batch, Timed), Failure> {
+        self.send_batch(position, batch);
+        self.receive_batch(position, batch.ops * batch.readings.unwrap_or(1)).await
+    }
+
+    fn send_batch(&mut self, position: usize, batch: BatchRequest) {
+        let batch =
+            BatchRequest { slot: self.slot(position), clock_step_ns: self.plan.demo.clock_step_ns, ..batch };
+        self.handle(position).send(&Request::Batch(batch));
+    }
+
+    async fn receive_batch(&mut self, position: usize, calls: u32) -> Result<(Batch, Timed), Failure> {
+        match self.receive(position).await? {
+            Reply::Timed(timed) => Ok((Batch(self.elapsed_us(), calls, timed.ns), timed)),
+            _ => Err(self.out_of_turn(position)),
+        }
+    }
+
+    async fn ask(&mut self, position: usize, request: Request) -> Result<Reply, Failure> {
+        self.handle(position).send(&request);
+        self.receive(position).await
+    }
+
+    async fn receive(&mut self, position: usize) -> Result<Reply, Failure> {
+        let asked_for_ns: f64 =
+            [self.plan.forks.batch_ns, self.plan.forks.warmup_batch_ns].into_iter().flatten().sum();
+        let timeout_ns = self.plan.forks.timeout_ns + 2.0 * asked_for_ns;
+        let reply = self.handle(position).receive(timeout_ns).await;
+        reply.and_then(Reply::checked).map_err(|cause| Failure::Case(position, cause))
+    }
+
+    fn out_of_turn(&self, position: usize) -> Failure {
+        Failure::Case(position, OUT_OF_TURN.into())
+    }
+
+    fn handle(&mut self, position: usize) -> &mut H::Fork {
+        &mut self.handles[if self.plan.demo.shares_a_fork { 0 } else { position }]
+    }
+
+    fn slot(&self, position: usize) -> usize {
+        if self.plan.demo.shares_a_fork { position } else { 0 }
+    }
+
+    fn is_empty_loop(&self, position: usize) -> bool {
+        self.spec.cases[position].1.role == Role::EmptyLoop
+    }
+
+    /// The calls in every batch, if the timings do not decide that.
+    fn fixed_calls(&self) -> Option<u32> {
+        if self.plan.inference.is_smoke_test() {
+            Some(1)
+        } else {
+            self.plan.forks.batch_calls.or(self.plan.shape.is_cold().then_some(1))
+        }
+    }
+
+    fn step_ns(&self) -> f64 {
+        self.plan.demo.step_ns(self.clock.step_ns)
+    }
+
+    fn usual_batch_ns(&self) -> f64 {
+        sizing::batch_ns(self.step_ns(), self.plan.forks.threads).max(self.host.shortest_batch_ns())
+    }
+
+    fn elapsed_us(&self) -> u64 {
+        ((self.host.now_ns() - self.started_ns) / 1e3) as u64
+    }
+
+    /// By 32-bit draws, so that a seed gives the same order in wasm and natively.
+    fn shuffled(&mut self, positions: &[usize]) -> Vec<usize> {
+        let mut positions = positions.to_vec();
+        for last in (1..positions.len()).rev() {
+            positions.swap(last, self.random.u32(..=last as u32) as usize);
+        }
+        positions
+    }
+
+    fn finish(mut self, dropped: Option<Dropped>) -> RoundOutcome {
+        self.handles.clear();
+        self.neighbours.clear();
+        for readings in self.cases.iter_mut().filter_map(|case| case.fork.readings.as_mut()) {
+            let mut merged = BTreeMap::new();
+            readings.histogram.iter().for_each(|&(ns, count)| *merged.entry(ns).or_insert(0) += count);
+            readings.histogram = merged.into_iter().collect();
+        }
+        let round = Round {
+            set: self.spec.set,
+            target: self.spec.target,
+            duration_us: self.elapsed_us(),
+            step_ns: self.step_ns(),
+            dropped,
+            stage: self.spec.stage,
+            forks: self.cases.into_iter().map(|case| case.fork).collect(),
+        };
+        RoundOutcome { round, ..self.outcome }
+    }
+}

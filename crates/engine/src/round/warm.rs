@@ -1,0 +1,130 @@
+//! The batches before the turns: a pilot's, the warm-up that it found, or one that was asked for.
+
+use super::{Failure, Runner};
+use crate::host::Host;
+use crate::warm_up::{Pilot, PilotState};
+use tickbench_abi::protocol::{BatchRequest, Language};
+
+/// Warm-up batches lengthen to this share of the time so far, which keeps a long one's record short.
+const BATCH_SHARE: f64 = 1.0 / 16.0;
+/// But no further, since an engine changes wasm's tier only between batches.
+const LONGEST_BATCH_NS: f64 = 10e6;
+/// A batch counts for at least this long, or a body that takes no time would never fill its warm-up.
+const SHORTEST_BATCH_NS: f64 = 250e3;
+/// The most that warm-up goes on at random, as a share of the fork's timed length.
+const RANDOM_START_SHARE: f64 = 0.3;
+/// A pilot lives at least as long as a fork will, warm-up included, so that it meets the same tiers.
+const PILOT_FACTOR: f64 = 1.75;
+
+impl<H: Host> Runner<'_, H> {
+    /// Runs each case until it has settled.
+    pub(super) async fn pilot(&mut self, positions: &[usize]) -> Result<(), Failure> {
+        let pilot_of = |position: usize| Pilot {
+            least_ns: PILOT_FACTOR * self.spec.fork_ns,
+            limit_ns: self.plan.stopping.preset.pilot_limit_ns.max(2.0 * PILOT_FACTOR * self.spec.fork_ns),
+            affordable_ns: self.plan.stopping.budget_ns.unwrap_or(f64::MAX)
+                / f64::from(self.plan.stopping.preset.first_rounds),
+            is_javascript: self.spec.cases[position].1.key.language == Language::Js,
+            step_ns: self.step_ns(),
+        };
+        let mut pilots: Vec<Pilot> = (0..self.cases.len()).map(pilot_of).collect();
+        let mut running = positions.to_vec();
+        while !running.is_empty() {
+            self.warm_together(&running, None).await?;
+            let fastest_ns =
+                positions.iter().map(|&at| self.cases[at].sizer.call_ns()).fold(f64::MAX, f64::min);
+            running.retain(|&position| {
+                let case = &mut self.cases[position];
+                let state =
+                    pilots[position].state(&case.fork.warmup, case.warmed, case.sizer.call_ns(), fastest_ns);
+                case.fork.unsettled = state == PilotState::Unsettled;
+                state == PilotState::Running
+            });
+        }
+        Ok(())
+    }
+
+    /// Repeats what the pilot found, and then makes a random number of calls. A cost that recurs by the
+    /// count of calls would otherwise fall alike in every fork, and all would be wrong alike.
+    pub(super) async fn warm_up(&mut self, positions: &[usize]) -> Result<(), Failure> {
+        let goal_ns = self.host.min_warmup_ns().max(self.spec.warm_up.shared_ns);
+        let mut running = positions.to_vec();
+        while !running.is_empty() {
+            self.warm_together(&running, None).await?;
+            running.retain(|&position| {
+                let case = &self.cases[position];
+                let has_time = case.warmed.spent_ns >= goal_ns && case.full_batches > 0;
+                !has_time || case.warmed.calls < self.spec.warm_up.calls_of(case.fork.case)
+            });
+        }
+        let random_ns = self.random.f64() * RANDOM_START_SHARE * self.spec.fork_ns;
+        let fits = |position: &usize| {
+            !self.is_empty_loop(*position) && self.cases[*position].sizer.call_wall_ns() < random_ns
+        };
+        let starting_late: Vec<usize> = positions.iter().copied().filter(fits).collect();
+        self.warm_together(&starting_late, Some(random_ns)).await
+    }
+
+    /// Exactly so many batches of full size. Even for none, one is needed unless their size is given too.
+    pub(super) async fn warm_up_as_asked(
+        &mut self,
+        positions: &[usize],
+        batches: u32,
+    ) -> Result<(), Failure> {
+        let batches = if self.fixed_calls().is_some() { batches } else { batches.max(1) };
+        let length_ns = self.plan.forks.warmup_batch_ns.unwrap_or(self.usual_batch_ns());
+        while positions.iter().any(|&position| self.cases[position].full_batches < batches) {
+            for &position in positions {
+                if self.cases[position].full_batches < batches {
+                    let ops = self.send_warm_up(position, length_ns);
+                    self.receive_warm_up(position, ops, length_ns).await?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// One batch each, of the given length or else of the next in line. Nothing is compared yet, so as
+    /// many run at once as the host has room for.
+    async fn warm_together(&mut self, positions: &[usize], wall_ns: Option<f64>) -> Result<(), Failure> {
+        let is_alone = self.plan.demo.shares_a_fork || self.plan.forks.threads > 1;
+        for together in positions.chunks(if is_alone { 1 } else { self.host.parallel_warm_ups().max(1) }) {
+            let mut sent = Vec::new();
+            for &position in together {
+                let sizer = &self.cases[position].sizer;
+                let timed_ns =
+                    wall_ns.map(|wall_ns| wall_ns * (sizer.call_ns() / sizer.call_wall_ns()).min(1.0));
+                let length_ns = timed_ns.unwrap_or(self.warm_up_batch_ns(position));
+                sent.push((position, self.send_warm_up(position, length_ns), length_ns));
+            }
+            for (position, ops, length_ns) in sent {
+                self.receive_warm_up(position, ops, length_ns).await?;
+            }
+        }
+        Ok(())
+    }
+
+    fn warm_up_batch_ns(&self, position: usize) -> f64 {
+        let length_ns = (BATCH_SHARE * self.cases[position].warmed.spent_ns).min(LONGEST_BATCH_NS);
+        self.plan.forks.warmup_batch_ns.unwrap_or(length_ns.max(self.usual_batch_ns()))
+    }
+
+    fn send_warm_up(&mut self, position: usize, length_ns: f64) -> u32 {
+        let ops =
+            self.fixed_calls().unwrap_or(self.cases[position].sizer.calls_for(length_ns).round() as u32);
+        self.send_batch(position, BatchRequest { ops, ..BatchRequest::default() });
+        ops
+    }
+
+    async fn receive_warm_up(&mut self, position: usize, ops: u32, length_ns: f64) -> Result<(), Failure> {
+        let (batch, timed) = self.receive_batch(position, ops).await?;
+        let (step_ns, is_fixed) = (self.step_ns(), self.fixed_calls().is_some());
+        let case = &mut self.cases[position];
+        let is_full = case.sizer.observe(ops, &timed, step_ns, length_ns);
+        case.full_batches += u32::from(is_full || is_fixed);
+        case.warmed.calls += batch.calls();
+        case.warmed.spent_ns += (timed.wall_ns as f64).max(SHORTEST_BATCH_NS);
+        case.fork.warmup.push(batch);
+        Ok(())
+    }
+}

@@ -1,0 +1,355 @@
+//! Which round comes next. A pure state machine.
+
+use crate::round::{RoundOutcome, RoundSpec};
+use crate::warm_up::WarmUp;
+use crate::{sizing, stopping};
+use tickbench_analysis::SetRounds;
+use tickbench_model::plan::{FEWEST_ROUNDS, Plan, Shape};
+use tickbench_model::record::{Dropped, Fork, Record, Round, Stage};
+
+const MOST_ROUNDS: u32 = 10_000;
+const SINGLE_SHOT_ROUNDS: u32 = 10;
+/// A worker costs about this much more to start and warm than a process, so it is timed for that much longer.
+const BROWSER_FACTOR: f64 = 2.3;
+/// On a coarse clock, a fork lasts long enough for this many turns.
+const FEWEST_TURNS: f64 = 12.0;
+/// The empty loop joins this many rounds of a run, for a rough figure.
+const EMPTY_LOOP_ROUNDS: u32 = 2;
+
+/// A run in progress.
+pub struct Schedule {
+    record: Record,
+    /// One for each set on each target, targets varying fastest.
+    states: Vec<SetState>,
+    /// Rounds that each empty loop has had, by case and then target.
+    empty_loop_rounds: Vec<u32>,
+    cases_in_sets: usize,
+    cursor: usize,
+    random: fastrand::Rng,
+}
+
+/// How far one set has come on one target.
+#[derive(Clone, Default)]
+struct SetState {
+    /// Indices into the record's rounds.
+    rounds: Vec<usize>,
+    counted: u32,
+    warmup_rounds: u32,
+    /// By all its rounds, counted or not.
+    spent_ns: f64,
+    failed: Vec<usize>,
+    is_near_empty: bool,
+    warm_up: Option<WarmUp>,
+    /// Known once the first stage is over.
+    second_stage: Option<SecondStage>,
+}
+
+/// Both are counts of rounds in all.
+#[derive(Clone, Copy)]
+struct SecondStage {
+    needed: u32,
+    affordable: u32,
+}
+
+/// One set on one target.
+#[derive(Clone, Copy)]
+struct Place {
+    set: usize,
+    target: usize,
+}
+
+impl Schedule {
+    /// Starts on a record from [`lay_out`](crate::layout::lay_out). A seed in its settings wins.
+    pub fn new(mut record: Record, seed: u32, unix_ms: u64) -> Schedule {
+        record.seed = record.sets.iter().find_map(|set| set.plan.forks.seed).unwrap_or(seed);
+        record.started_unix_ms = unix_ms;
+        Schedule {
+            states: vec![SetState::default(); record.sets.len() * record.targets.len()],
+            empty_loop_rounds: vec![0; record.cases.len() * record.targets.len()],
+            cases_in_sets: record.sets.iter().map(|set| set.cases.len()).sum(),
+            cursor: 0,
+            random: fastrand::Rng::with_seed(record.seed.into()),
+            record,
+        }
+    }
+
+    /// What has been measured so far.
+    pub fn record(&self) -> &Record {
+        &self.record
+    }
+
+    /// The record, whether or not the run is complete.
+    pub fn into_record(self) -> Record {
+        self.record
+    }
+
+    /// The next round. Sets and targets take turns, so that drift favours none of them.
+    pub fn next_round(&mut self) -> Option<RoundSpec> {
+        let mut in_turn = (0..self.states.len()).map(|offset| (self.cursor + offset) % self.states.len());
+        let Some(index) = in_turn.find(|&index| self.rounds_left(self.place(index)) > 0) else {
+            self.record.complete = true;
+            return None;
+        };
+        let (place, state) = (self.place(index), &self.states[index]);
+        let (set, stage) = (&self.record.sets[place.set], self.stage(place));
+        // A pilot keeps its turn, so that a first figure does not wait for every other set's pilot.
+        self.cursor = index + usize::from(stage != Stage::Pilot);
+        let empty_loop = set.empty_loop.filter(|&case| {
+            let is_wanted = state.is_near_empty
+                || self.empty_loop_rounds[self.index(case, place.target)] < EMPTY_LOOP_ROUNDS;
+            is_wanted && stage != Stage::Pilot
+        });
+        let cases = set.cases.iter().copied().chain(empty_loop).filter(|case| !state.failed.contains(case));
+        Some(RoundSpec {
+            set: place.set,
+            target: place.target,
+            cases: cases.map(|case| (case, self.record.cases[case].clone())).collect(),
+            plan: set.plan.clone(),
+            stage,
+            ordinal: state.counted,
+            warm_up: state.warm_up.clone().unwrap_or_default(),
+            fork_ns: self.fork_ns(place),
+            clock: self.record.targets[place.target].clock.clone(),
+            seed: self.random.u32(..),
+        })
+    }
+
+    /// Takes in the outcome of the round last handed out.
+    pub fn accept(&mut self, outcome: RoundOutcome) -> Result<(), String> {
+        let RoundOutcome { mut round, clock, is_unoptimised } = outcome;
+        self.record.validate_round(&round).map_err(|cause| format!("a round {cause}"))?;
+        let environment = &mut self.record.targets[round.target];
+        environment.clock = environment.clock.take().or(clock.filter(|clock| clock.is_plausible()));
+        environment.is_unoptimised |= is_unoptimised;
+
+        let place = Place { set: round.set, target: round.target };
+        let (index, plan) = (self.index(place.set, place.target), &self.record.sets[place.set].plan);
+        let state = &mut self.states[index];
+        state.spent_ns += round.duration_ns();
+        state.rounds.push(self.record.rounds.len());
+        match round.dropped {
+            Some(Dropped::Failed { case, .. }) => state.failed.push(case),
+            Some(Dropped::WarmUp) => state.warm_up = Some(WarmUp::after(&round)),
+            Some(Dropped::TabHidden) => {}
+            None if state.warmup_rounds < plan.stopping.warmup_rounds && !plan.inference.is_smoke_test() => {
+                state.warmup_rounds += 1;
+                round.dropped = Some(Dropped::WarmUp);
+            }
+            None => state.counted += 1,
+        }
+        let counts = round.dropped.is_none();
+        let empty_loop = self.record.sets[place.set].empty_loop.filter(|&case| round.fork_of(case).is_some());
+        self.record.rounds.push(round);
+        if counts {
+            empty_loop
+                .map(|case| self.index(case, place.target))
+                .into_iter()
+                .for_each(|at| self.empty_loop_rounds[at] += 1);
+            self.review(place);
+        }
+        Ok(())
+    }
+
+    /// Looks at the figures, which happens only after the first round and after the first stage.
+    fn review(&mut self, place: Place) {
+        let (state, plan) = (self.state(place), &self.record.sets[place.set].plan);
+        let ends_first_stage =
+            fixed_rounds(plan).is_none() && state.counted == plan.stopping.preset.first_rounds;
+        if state.counted > 1 && !ends_first_stage {
+            return;
+        }
+        let rounds: Vec<&Round> = state.rounds.iter().map(|&round| &self.record.rounds[round]).collect();
+        let read_ns = self.record.targets[place.target].read_ns();
+        let measured = SetRounds::new(&self.record.sets[place.set], &rounds, read_ns);
+        let is_near_empty = measured.fastest_call_ns().is_some_and(|ns| ns < sizing::NEAR_EMPTY_NS);
+        let second_stage = ends_first_stage.then(|| SecondStage {
+            needed: stopping::rounds_needed(&measured.questions(), state.counted, plan),
+            affordable: self.affordable_rounds(place, &rounds).min(MOST_ROUNDS),
+        });
+        let index = self.index(place.set, place.target);
+        (self.states[index].is_near_empty, self.states[index].second_stage) = (is_near_empty, second_stage);
+    }
+
+    /// A preset's budget counts only timed batches, so that a long warm-up costs a case no forks.
+    /// A budget that was asked for counts everything.
+    fn affordable_rounds(&self, place: Place, rounds: &[&Round]) -> u32 {
+        let (state, set) = (self.state(place), &self.record.sets[place.set]);
+        let counted = f64::from(state.counted);
+        let affordable = match self.budget_share_ns(place) {
+            Some(share_ns) => counted * share_ns / state.spent_ns,
+            None => {
+                let most_rounds = f64::from(self.record.sets[place.set].plan.stopping.preset.most_rounds);
+                let budget_ns = most_rounds * self.fork_ns(place) * set.cases.len() as f64;
+                let forks = rounds
+                    .iter()
+                    .flat_map(|round| &round.forks)
+                    .filter(|fork| Some(fork.case) != set.empty_loop);
+                (counted * budget_ns / forks.map(Fork::timed_ns).sum::<f64>()).round().min(most_rounds)
+            }
+        };
+        affordable as u32
+    }
+
+    /// The share of the planned rounds that is done. A second stage adds to them when it is decided.
+    pub fn progress(&self) -> f64 {
+        let done: u32 = self.states.iter().map(|state| state.counted).sum();
+        let left: u32 = (0..self.states.len()).map(|index| self.rounds_left(self.place(index))).sum();
+        f64::from(done) / f64::from(done + left).max(1.0)
+    }
+
+    /// About how long the run must take, if even its fewest rounds will take over twice its budget.
+    /// It is known from the first round that counts.
+    pub fn overrun_ns(&self) -> Option<f64> {
+        let round = self.record.rounds.iter().find(|round| round.dropped.is_none())?;
+        let fork_ns = round.duration_ns() / round.forks.len().max(1) as f64;
+        let forks = self.cases_in_sets * self.record.targets.len() * FEWEST_ROUNDS as usize;
+        let least_ns = fork_ns * forks as f64;
+        (least_ns > 2.0 * self.record.sets[round.set].plan.stopping.budget_ns?).then_some(least_ns)
+    }
+
+    fn index(&self, set_or_case: usize, target: usize) -> usize {
+        set_or_case * self.record.targets.len() + target
+    }
+
+    fn place(&self, index: usize) -> Place {
+        Place { set: index / self.record.targets.len(), target: index % self.record.targets.len() }
+    }
+
+    fn state(&self, place: Place) -> &SetState {
+        &self.states[self.index(place.set, place.target)]
+    }
+
+    fn stage(&self, place: Place) -> Stage {
+        let state = self.state(place);
+        if state.warm_up.is_none() && self.record.sets[place.set].plan.shape == Shape::Auto {
+            Stage::Pilot
+        } else if state.second_stage.is_none() {
+            Stage::First
+        } else {
+            Stage::Second
+        }
+    }
+
+    fn rounds_left(&self, place: Place) -> u32 {
+        let (state, plan, set) =
+            (self.state(place), &self.record.sets[place.set].plan, &self.record.sets[place.set]);
+        let has_cases = set.cases.iter().any(|case| !state.failed.contains(case));
+        if !has_cases || !self.record.runs_on(place.set, place.target) {
+            return 0;
+        }
+        let mut planned = match state.second_stage {
+            None => fixed_rounds(plan).unwrap_or(plan.stopping.preset.first_rounds),
+            // A set goes on everywhere while it goes on anywhere, so that its targets stay interleaved.
+            Some(own) => {
+                let targets = 0..self.record.targets.len();
+                let stages = targets.filter_map(|target| self.state(Place { target, ..place }).second_stage);
+                stages.map(|stage| stage.needed.min(stage.affordable)).max().unwrap_or(0).min(own.affordable)
+            }
+        };
+        if self.budget_share_ns(place).is_some_and(|share_ns| state.spent_ns >= share_ns) {
+            planned = planned.min(FEWEST_ROUNDS);
+        }
+        planned.saturating_sub(state.counted)
+    }
+
+    fn budget_share_ns(&self, place: Place) -> Option<f64> {
+        let share = self.record.sets[place.set].cases.len() as f64
+            / (self.cases_in_sets * self.record.targets.len()) as f64;
+        Some(share * self.record.sets[place.set].plan.stopping.budget_ns?)
+    }
+
+    /// How long each fork is timed.
+    fn fork_ns(&self, place: Place) -> f64 {
+        let (plan, target) = (&self.record.sets[place.set].plan, &self.record.targets[place.target]);
+        let mut fork_ns =
+            plan.stopping.preset.fork_ns * if target.kind().is_native() { 1.0 } else { BROWSER_FACTOR };
+        if let Some(share_ns) = self.budget_share_ns(place) {
+            // A small budget is better spent on shorter forks than on fewer. Half of it goes on starting them.
+            let forks =
+                f64::from(plan.stopping.preset.first_rounds) * self.record.sets[place.set].cases.len() as f64;
+            fork_ns = fork_ns.min(share_ns / 2.0 / forks);
+        }
+        let step_ns = plan.demo.step_ns(target.clock.as_ref().map_or(0.0, |clock| clock.step_ns));
+        fork_ns.max(FEWEST_TURNS * sizing::batch_ns(step_ns, plan.forks.threads).min(sizing::LONG_BATCH_NS))
+    }
+}
+
+fn fixed_rounds(plan: &Plan) -> Option<u32> {
+    match plan.shape {
+        Shape::Smoke => Some(1),
+        Shape::SingleShot { .. } => plan.stopping.rounds.or(Some(SINGLE_SHOT_ROUNDS)),
+        Shape::Fixed { .. } | Shape::Auto => plan.stopping.rounds,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::layout::{Part, lay_out};
+    use tickbench_abi::protocol::{CaseKey, Group, Manifest};
+    use tickbench_model::record::{Batch, Environment};
+
+    /// Runs a pair on so many targets. `candidate_ns` gives the second case's batches, by target and round.
+    fn stages(
+        settings: &[(&str, &str)],
+        targets: usize,
+        candidate_ns: impl Fn(usize, u32) -> u64,
+    ) -> Vec<(usize, Stage)> {
+        let cases = ["a", "b"].map(|name| CaseKey { name: name.into(), ..CaseKey::default() }).into();
+        let manifest = Manifest { groups: vec![Group { cases, ..Group::default() }], ..Manifest::default() };
+        let native = Environment { target: "native".into(), ..Environment::default() };
+        let parts = [Part { manifest, ..Part::default() }];
+        let record = lay_out("", &parts, &settings.iter().copied().collect(), vec![native; targets]).unwrap();
+        let (mut schedule, mut stages) = (Schedule::new(record, 1, 0), Vec::new());
+        while let Some(spec) = schedule.next_round() {
+            let fork = |(position, (case, _)): (usize, &(usize, _))| {
+                let ns = [1_000_000, candidate_ns(spec.target, spec.ordinal), 1_000][position];
+                Fork { case: *case, batches: vec![Batch(0, 1_000, ns); 8], ..Fork::default() }
+            };
+            let round = Round {
+                target: spec.target,
+                stage: spec.stage,
+                duration_us: 1_000_000,
+                dropped: (spec.stage == Stage::Pilot).then_some(Dropped::WarmUp),
+                forks: spec.cases.iter().enumerate().map(fork).collect(),
+                ..Round::default()
+            };
+            stages.push((spec.target, spec.stage));
+            schedule.accept(RoundOutcome { round, ..RoundOutcome::default() }).unwrap();
+        }
+        assert!(schedule.record().complete && schedule.progress() == 1.0);
+        stages
+    }
+
+    fn counts(stages: &[(usize, Stage)]) -> [usize; 3] {
+        [Stage::Pilot, Stage::First, Stage::Second]
+            .map(|wanted| stages.iter().filter(|(_, stage)| *stage == wanted).count())
+    }
+
+    fn scattered(round: u32) -> u64 {
+        if round.is_multiple_of(2) { 900_000 } else { 1_100_000 }
+    }
+
+    #[test]
+    fn only_the_first_stage_decides_whether_there_is_a_second() {
+        assert_eq!(counts(&stages(&[], 1, |_, _| 1_000_000)), [1, 6, 0]);
+        assert_eq!(
+            counts(&stages(&[], 1, |_, round| if round < 6 { scattered(round) } else { 1_000_000 })),
+            [1, 6, 10]
+        );
+    }
+
+    #[test]
+    fn targets_take_turns_after_their_pilots_and_go_on_together() {
+        let stages = stages(&[], 2, |target, round| if target == 0 { 1_000_000 } else { scattered(round) });
+        assert_eq!(stages.iter().take(6).map(|(target, _)| *target).collect::<Vec<_>>(), [0, 0, 1, 1, 0, 1]);
+        assert_eq!(counts(&stages), [2, 12, 20]);
+    }
+
+    #[test]
+    fn a_given_warm_up_needs_no_pilot_and_a_spent_budget_leaves_the_fewest_rounds() {
+        let noisy = |_, round| scattered(round);
+        assert_eq!(counts(&stages(&[("warmup-iterations", "1"), ("forks", "2")], 1, noisy)), [0, 2, 0]);
+        assert_eq!(counts(&stages(&[("budget", "1s")], 1, noisy)), [1, 3, 0]);
+    }
+}

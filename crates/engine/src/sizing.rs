@@ -1,0 +1,117 @@
+//! How long a batch should be, and how many calls that takes.
+
+use std::collections::VecDeque;
+use tickbench_abi::protocol::{MAX_BATCH_OPS, Timed};
+use tickbench_analysis::stats::median;
+
+/// Short, so that neighbouring turns meet the same machine, and so that most escape interruption.
+const SHORT_BATCH_NS: f64 = 1e6;
+/// Threads need longer, to dwarf the time that it takes to start them together.
+const THREADED_BATCH_NS: f64 = 10e6;
+/// Beyond this, a batch is interrupted anyway and only costs turns.
+pub const LONG_BATCH_NS: f64 = 20e6;
+/// A batch lasts this many steps of the clock if that is not long, and never under the fewest.
+const WANTED_STEPS: f64 = 50.0;
+const FEWEST_STEPS: f64 = 8.0;
+/// A batch may spend this many times its timed length on making inputs.
+const MAX_WALL_FACTOR: f64 = 20.0;
+/// A reading of 0 says little, so a batch grows by no more than this factor at a time.
+const MAX_GROWTH: f64 = 16.0;
+/// Sizes follow the median of this many batches, so that an interruption does not shrink the next.
+const RECENT_BATCHES: usize = 15;
+/// A case this fast may be no slower than the empty loop, which therefore joins all its rounds.
+pub const NEAR_EMPTY_NS: f64 = 5.0;
+
+/// The length of a batch on a clock of this step.
+pub fn batch_ns(step_ns: f64, threads: u32) -> f64 {
+    let longest_ns = LONG_BATCH_NS.max(FEWEST_STEPS * step_ns);
+    let shortest_ns = if threads > 1 { THREADED_BATCH_NS } else { SHORT_BATCH_NS };
+    (WANTED_STEPS * step_ns).clamp(shortest_ns, longest_ns)
+}
+
+/// The time of one call, without and with the making of its input.
+#[derive(Clone, Copy, Default)]
+struct CallTime {
+    timed_ns: f64,
+    wall_ns: f64,
+}
+
+/// Follows one fork's speed, and sizes its batches.
+#[derive(Default)]
+pub struct Sizer {
+    recent: VecDeque<CallTime>,
+    usual: CallTime,
+    last_calls: u32,
+}
+
+impl Sizer {
+    /// Takes in a batch that was meant to last `wanted_ns`, and says whether it was long enough to trust.
+    pub fn observe(&mut self, calls: u32, timed: &Timed, step_ns: f64, wanted_ns: f64) -> bool {
+        let call = CallTime {
+            timed_ns: (timed.ns as f64).max(step_ns / 2.0) / f64::from(calls),
+            wall_ns: timed.wall_ns as f64 / f64::from(calls),
+        };
+        let is_full = calls_to_fill(wanted_ns, call) <= 2.0 * f64::from(calls);
+        // After so short a batch, the earlier ones tell of colder code or of the clock's own cost.
+        let kept =
+            if calls_to_fill(wanted_ns, call) > 4.0 * f64::from(calls) { 0 } else { RECENT_BATCHES - 1 };
+        self.recent.truncate(kept);
+        self.recent.push_front(call);
+        self.usual = CallTime {
+            timed_ns: median(self.recent.iter().map(|call| call.timed_ns)),
+            wall_ns: median(self.recent.iter().map(|call| call.wall_ns)),
+        };
+        self.last_calls = calls;
+        is_full
+    }
+
+    /// The time of a call now.
+    pub fn call_ns(&self) -> f64 {
+        self.usual.timed_ns
+    }
+
+    /// The same with the making of its input.
+    pub fn call_wall_ns(&self) -> f64 {
+        self.usual.wall_ns
+    }
+
+    /// The calls that fill `length_ns`, from 1 up and not rounded.
+    pub fn calls_for(&self, length_ns: f64) -> f64 {
+        calls_to_fill(length_ns, self.usual).min(MAX_GROWTH * f64::from(self.last_calls)).max(1.0)
+    }
+}
+
+fn calls_to_fill(length_ns: f64, call: CallTime) -> f64 {
+    (length_ns / call.timed_ns.max(call.wall_ns / MAX_WALL_FACTOR)).min(f64::from(MAX_BATCH_OPS))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn run(sizer: &mut Sizer, call_ns: u64, setup_ns: u64) -> u32 {
+        let calls = sizer.calls_for(1e6).round() as u32;
+        let (ns, wall_ns) = (u64::from(calls) * call_ns, u64::from(calls) * (call_ns + setup_ns));
+        sizer.observe(calls, &Timed { ns, wall_ns, ..Timed::default() }, 1.0, 1e6);
+        calls
+    }
+
+    #[test]
+    fn a_batch_is_short_but_many_steps_long() {
+        let lengths_ms = [1.0, 100e3, 1e6, 16e6].map(|step_ns| batch_ns(step_ns, 1) / 1e6);
+        assert_eq!((lengths_ms, batch_ns(1.0, 2)), ([1.0, 5.0, 20.0, 128.0], 10e6));
+    }
+
+    #[test]
+    fn batches_grow_to_their_length_ignore_an_interruption_and_follow_a_new_tier() {
+        let mut sizer = Sizer::default();
+        assert_eq!([0; 6].map(|_| run(&mut sizer, 1_000, 0)), [1, 16, 256, 1_000, 1_000, 1_000]);
+        assert_eq!([9_000, 1_000, 100, 100].map(|ns| run(&mut sizer, ns, 0)), [1_000, 1_000, 1_000, 10_000]);
+    }
+
+    #[test]
+    fn dear_inputs_shorten_a_batch() {
+        let mut sizer = Sizer::default();
+        assert_eq!([0; 4].map(|_| run(&mut sizer, 10, 99_990)), [1, 16, 200, 200]);
+    }
+}

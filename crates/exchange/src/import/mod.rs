@@ -1,0 +1,132 @@
+//! Other tools' results: their own figure, and ours beside it where the raw data allows.
+
+pub mod criterion;
+pub mod jmh_csv;
+pub mod jmh_json;
+
+use std::collections::BTreeMap;
+use tickbench_abi::protocol::Params;
+use tickbench_analysis::stats::{Estimate, Interval};
+use tickbench_model::plan::Mode;
+use tickbench_model::units::unit_ns;
+use tickbench_report::document::{Bar, Document, Quantity, Section};
+use tickbench_report::numbers;
+use tickbench_report::summary::{Figure, Imported, Report, ResultLine, Summary};
+
+/// One row of another tool's output, in its own unit.
+#[derive(Default)]
+struct Entry {
+    name: String,
+    params: Params,
+    mode: Mode,
+    threads: u32,
+    own: Imported,
+    /// The mean of each fork.
+    forks: Vec<f64>,
+    /// Profilers' figures, each with its unit.
+    secondary: Vec<(String, String)>,
+}
+
+fn parse_mode(text: &str) -> Result<Mode, String> {
+    Mode::parse(text).ok_or_else(|| format!("\"{text}\" is not one of JMH's modes"))
+}
+
+impl Entry {
+    /// From the entry's unit to nanoseconds per operation, or to operations per second.
+    fn to_axis(&self) -> Result<(Quantity, f64), String> {
+        let unit = self.own.unit.trim().to_ascii_lowercase();
+        let rate = unit.strip_prefix("ops/").and_then(unit_ns).map(|ns| (Quantity::PerSecond, 1e9 / ns));
+        let time = unit_ns(unit.strip_suffix("/op").unwrap_or(&unit)).map(|ns| (Quantity::TimeNs, ns));
+        rate.or(time).ok_or_else(|| {
+            format!("{}: the unit \"{}\" is neither a time nor a rate", self.name, self.own.unit)
+        })
+    }
+}
+
+fn report(tool: &str, own_heading: &str, entries: Vec<Entry>) -> Result<Report, String> {
+    if entries.is_empty() {
+        return Err(format!("there is no result of {tool} in it"));
+    }
+    let title = format!("Imported from {tool}");
+    let note = format!(
+        "Measured by {tool}, not here. Its interval treats iterations as independent; ours is over forks, and needs two."
+    );
+    let mut summary = Summary { title: title.clone(), notes: vec![note.clone()], ..Summary::default() };
+    let mut sections: BTreeMap<(String, Mode), Section> = BTreeMap::new();
+    for mut entry in entries {
+        let (axis, factor) = entry.to_axis()?;
+        let over_forks = (entry.forks.len() > 1).then(|| Estimate::of_mean(&entry.forks).interval(0.95));
+        entry.own.over_forks = over_forks.into();
+        let own = entry.own.score.interval();
+        let (group, short_name) =
+            entry.name.rsplit_once(if tool == "JMH" { '.' } else { '/' }).unwrap_or(("", &entry.name));
+        let section = sections.entry((group.to_owned(), entry.mode)).or_default();
+        (section.heading, section.axis) =
+            (format!("{group} · {}", entry.mode.code()).trim_start_matches(" · ").to_owned(), axis);
+
+        let text = |value: Interval| numbers::with_bounds(value, &format!(" {}", entry.own.unit));
+        let (label, value_text) =
+            (numbers::with_params(short_name, &entry.params), own.map_or("not a number".into(), text));
+        let ours = over_forks.map_or("needs two forks".into(), text);
+        let cells = [
+            ("case", label.clone()),
+            (own_heading, value_text.clone()),
+            ("ours over forks, 95%", ours.clone()),
+        ];
+        section.table.push(
+            cells
+                .into_iter()
+                .map(|(name, text)| (name.to_owned(), text))
+                .chain(entry.secondary.iter().cloned()),
+        );
+        section.bars.push(Bar {
+            label,
+            value_text,
+            relation: over_forks.map(|_| format!("over forks: {ours}")).unwrap_or_default(),
+            value: over_forks.or(own).map(|value| value.scaled(factor)),
+            dots: entry.forks.iter().map(|fork| fork * factor).collect(),
+            ..Bar::default()
+        });
+
+        // JMH's throughput is summed over threads, and its bounds can be negative.
+        let all_threads_ns = 1e9 * f64::from(entry.threads.max(1));
+        let on_axis = own.map(|value| value.scaled(factor));
+        let inverse = on_axis.and_then(|value| value.dividing(all_threads_ns));
+        let (ns_per_op, ops_per_s) =
+            if axis == Quantity::TimeNs { (on_axis, inverse) } else { (inverse, on_axis) };
+        summary.results.push(ResultLine {
+            name: entry.name,
+            params: entry.params,
+            target: tool.to_lowercase(),
+            mode: entry.mode,
+            ns_per_op: ns_per_op.into(),
+            ops_per_s: ops_per_s.into(),
+            forks: (!entry.forks.is_empty()).then_some(entry.forks.len()),
+            threads: Some(entry.threads.max(1)),
+            imported: Some(entry.own),
+            ..ResultLine::default()
+        });
+    }
+    Ok(Report {
+        document: Document { title, context: vec![note], sections: sections.into_values().collect() },
+        summary,
+    })
+}
+
+/// A number that is usable: JMH writes NaN and infinities, and squares of huge ones overflow.
+fn usable(number: f64) -> Option<f64> {
+    (number.abs() < 1e100).then_some(number)
+}
+
+fn plus_minus(score: Option<f64>, error: Option<f64>) -> Figure {
+    let bound = |sign: f64| Some(score? + sign * error?);
+    Figure { estimate: score, low: bound(-1.0), high: bound(1.0) }
+}
+
+/// Before 1.37, profilers' names begin with a middle dot. Percentiles repeat the primary metric.
+fn secondary_cell(name: &str, score: Option<f64>, unit: &str) -> Option<(String, String)> {
+    let name = name.rsplit('·').next().unwrap_or(name);
+    let is_percentile = name.starts_with("p0.") || name.starts_with("p1.");
+    (!is_percentile || name == "p0.99")
+        .then_some((name.to_owned(), format!("{} {unit}", numbers::brief(score?))))
+}

@@ -1,0 +1,190 @@
+//! Any mix of result files and links, as one report.
+
+use crate::files::{self, Kind};
+use crate::import::{criterion, jmh_csv, jmh_json};
+use crate::link::{Link, links_in};
+use crate::{shared, text};
+use std::collections::BTreeSet;
+use tickbench_model::record::{Record, Round};
+use tickbench_report::results::Results;
+use tickbench_report::summary::Report;
+
+/// What files that were dropped on the page turned out to hold.
+#[derive(Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+pub enum Opened {
+    Snippet(tickbench_model::snippet::Snippet),
+    /// Text with one link or more.
+    Links(String),
+    Results {
+        report: Box<Report>,
+        timeline: Option<tickbench_report::document::Plot>,
+        record_json: Option<String>,
+        link: Option<String>,
+    },
+}
+
+pub fn open(named_files: &[(String, Vec<u8>)]) -> Result<Opened, String> {
+    if let [(name, bytes)] = named_files {
+        let named = |cause: String| format!("{name}: {cause}");
+        let text = text::decode(bytes).map_err(named)?;
+        match files::kind_of(name, &text) {
+            Ok(Kind::Snippet) => {
+                return tickbench_model::snippet::Snippet::from_toml(&text)
+                    .map(Opened::Snippet)
+                    .map_err(named);
+            }
+            Ok(Kind::Link) => return Ok(Opened::Links(text.into_owned())),
+            _ => {}
+        }
+    }
+    let mut inputs = Inputs::default();
+    named_files.iter().try_for_each(|(name, bytes)| inputs.add_file(name, bytes))?;
+    let (report, record) = inputs.into_report()?;
+    Ok(Opened::Results {
+        report: Box::new(report),
+        timeline: record.as_ref().and_then(tickbench_report::results::plots::timeline),
+        link: record.as_ref().and_then(|record| Link::of_record(record).ok()?.encode().ok()),
+        record_json: record.as_ref().map(files::write_record),
+    })
+}
+
+#[derive(Default)]
+pub struct Inputs {
+    records: Vec<Record>,
+    links: Vec<Link>,
+    imports: Vec<Report>,
+    criterion_files: Vec<(String, Vec<u8>)>,
+}
+
+impl Inputs {
+    /// An error begins with the file's name.
+    pub fn add_file(&mut self, name: &str, bytes: &[u8]) -> Result<(), String> {
+        self.add(name, bytes).map_err(|cause| format!("{name}: {cause}"))
+    }
+
+    fn add(&mut self, name: &str, bytes: &[u8]) -> Result<(), String> {
+        const IS_CODE: &str = "this holds code, not results: run it first";
+        if files::is_wasm(bytes) {
+            return Err(IS_CODE.into());
+        }
+        let text = text::decode(bytes)?;
+        // Our own files may have any name, criterion's names too.
+        if criterion::is_result_file(name)
+            && !["\"primaryMetric\"", "\"tickbench-record\""].iter().any(|mark| text.contains(mark))
+        {
+            self.criterion_files.push((name.to_owned(), bytes.to_vec()));
+            return Ok(());
+        }
+        match files::kind_of(name, &text)? {
+            Kind::Record => self.records.push(files::read_record(&text)?),
+            Kind::JmhJson => self.imports.push(jmh_json::read(&text)?),
+            Kind::JmhCsv => self.imports.push(jmh_csv::read(&text)?),
+            Kind::Link => links_in(&text)
+                .into_iter()
+                .try_for_each(|link| link.map(|link| self.add_link(link)))
+                .map_err(|cause| cause.to_string())?,
+            Kind::Snippet => return Err(IS_CODE.into()),
+        }
+        Ok(())
+    }
+
+    /// Links to the same code share a table of devices. Others stay apart.
+    pub fn add_link(&mut self, link: Link) {
+        match self.links.iter_mut().find(|known| known.has_same_code(&link)) {
+            Some(known) => known.add_runs(link.runs),
+            None => self.links.push(link),
+        }
+    }
+
+    /// The report, and its record if it comes from nothing else.
+    pub fn into_report(mut self) -> Result<(Report, Option<Record>), String> {
+        if !self.criterion_files.is_empty() {
+            self.imports.push(criterion::read(&self.criterion_files)?);
+        }
+        let mut records = join_records(self.records);
+        let mut reports: Vec<Report> = records.iter().map(|record| Results::of(record).report()).collect();
+        reports.extend(self.links.iter().map(|link| shared::report(link.title(), &link.runs, &[])));
+        reports.extend(self.imports);
+        Ok(if reports.len() == 1 {
+            (reports.remove(0), records.pop())
+        } else {
+            (join_reports(reports), None)
+        })
+    }
+}
+
+/// Several records as one, each target of each a target of its own, so that they share a table.
+/// Only records with the same cases, sets and settings can be joined.
+fn join_records(records: Vec<Record>) -> Vec<Record> {
+    let shape = |record: &Record| {
+        let sets: Vec<_> = record
+            .sets
+            .iter()
+            .map(|set| (set.cases.clone(), set.empty_loop, set.measuring_settings()))
+            .collect();
+        (
+            record.title.clone(),
+            record.cases.iter().map(|case| (case.label(), case.key.params.clone())).collect::<Vec<_>>(),
+            sets,
+        )
+    };
+    let mut joined: Vec<Record> = Vec::new();
+    for record in records {
+        let Some(into) =
+            joined.iter_mut().find(|into| shape(into) == shape(&record) && is_same_code(into, &record))
+        else {
+            joined.push(record);
+            continue;
+        };
+        let offset = into.targets.len();
+        into.rounds
+            .extend(record.rounds.into_iter().map(|round| Round { target: round.target + offset, ..round }));
+        into.complete &= record.complete;
+        for mut target in record.targets {
+            let same_name = into
+                .targets
+                .iter()
+                .filter(|other| other.target.split(' ').next() == Some(&target.target))
+                .count();
+            if same_name > 0 {
+                target.target = format!("{} {}", target.target, same_name + 1);
+            }
+            into.targets.push(target);
+        }
+    }
+    joined
+}
+
+fn is_same_code(a: &Record, b: &Record) -> bool {
+    let link = |record: &Record| Link::decode(record.link.as_ref()?).ok();
+    link(a).zip(link(b)).is_none_or(|(a, b)| a.has_same_code(&b))
+}
+
+/// Several reports, one after the other.
+fn join_reports(reports: Vec<Report>) -> Report {
+    let titles: BTreeSet<String> = reports.iter().map(|report| report.document.title.clone()).collect();
+    let mut joined = Report::default();
+    joined.document.title = titles.into_iter().collect::<Vec<_>>().join(", ");
+    joined.summary.title = joined.document.title.clone();
+    for Report { document, summary } in reports {
+        joined.document.context.extend(
+            document
+                .context
+                .into_iter()
+                .filter(|line| !joined.document.context.contains(line))
+                .collect::<Vec<_>>(),
+        );
+        joined.document.sections.extend(document.sections);
+        let all = &mut joined.summary;
+        all.environments.extend(summary.environments);
+        all.results.extend(summary.results);
+        all.comparisons.extend(summary.comparisons);
+        all.added.extend(summary.added);
+        all.removed.extend(summary.removed);
+        all.empty_loops.extend(summary.empty_loops);
+        all.target_ratios.extend(summary.target_ratios);
+        all.sweeps.extend(summary.sweeps);
+        all.notes.extend(summary.notes);
+    }
+    joined
+}

@@ -1,0 +1,10 @@
+//! Internal: what comes in from elsewhere and goes out to it. Links, users' files, other tools'
+//! results, and the messages between the page and the command.
+
+pub mod files;
+pub mod import;
+pub mod inputs;
+pub mod link;
+pub mod relay;
+pub mod shared;
+pub mod text;

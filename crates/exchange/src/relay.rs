@@ -1,0 +1,63 @@
+//! What the page and the command say to each other over loopback. Both ends come from one binary,
+//! so none of this is a stored or public format.
+
+use serde::{Deserialize, Serialize};
+use tickbench_engine::job::{Finished, Job};
+use tickbench_model::record::Environment;
+use tickbench_model::snippet::Snippet;
+use tickbench_model::source::Source;
+
+/// The header that carries the server's token.
+pub const TOKEN_HEADER: &str = "x-tickbench-token";
+
+/// From a page that measures for the command. The response is the next [`Order`].
+#[derive(Debug, Serialize, Deserialize)]
+pub enum AgentReport {
+    Ready(Environment),
+    Loaded,
+    Finished(Result<Finished, String>),
+    /// The last request was answered with [`Order::Wait`].
+    Waiting,
+    /// The round's forks are warm, and wait to be put on one core.
+    Warm,
+    /// A job is under way. This one is answered at once.
+    Working,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Order {
+    Load {
+        sources: Vec<Source>,
+        can_pin: bool,
+    },
+    Do(Job),
+    /// Nothing yet. Browsers and proxies give up on a request that stays open for minutes.
+    Wait,
+    Quit,
+}
+
+/// What `tickbench serve` offers its own page.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Local {
+    pub environment: Environment,
+    pub clock_source: Option<String>,
+    /// Rises with each rebuild of the served suite; 0 if there is none.
+    pub generation: u32,
+    pub served_runs_natively: bool,
+    /// What the compiler said, if the last rebuild failed.
+    pub build_error: Option<String>,
+}
+
+/// Code that the command can run natively for the page.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum NativeSource {
+    Course,
+    Served,
+    Rust(Snippet),
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct NativeJob {
+    pub source: NativeSource,
+    pub job: Job,
+}

@@ -1,0 +1,97 @@
+//! Groups of benchmarks.
+
+use crate::id::IntoBenchmarkId;
+use crate::measurement::Measurement;
+use crate::{Bencher, PlotConfiguration, SamplingMode, ignored_settings, walk};
+use std::marker::PhantomData;
+use std::time::Duration;
+use tickbench::__private::protocol::Facts;
+use tickbench::__private::settings::Settings;
+
+/// The work of one operation.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Throughput {
+    /// Bits.
+    Bits(u64),
+    /// Bytes.
+    Bytes(u64),
+    /// Bytes. They are shown in binary multiples all the same.
+    BytesDecimal(u64),
+    /// Elements.
+    Elements(u64),
+    /// Both.
+    ElementsAndBytes {
+        /// Elements.
+        elements: u64,
+        /// Bytes.
+        bytes: u64,
+    },
+}
+
+/// Related benchmarks.
+pub struct BenchmarkGroup<'a, M: Measurement> {
+    name: String,
+    settings: Settings,
+    facts: Facts,
+    criterion: PhantomData<&'a mut M>,
+}
+
+impl<M: Measurement> BenchmarkGroup<'_, M> {
+    pub(crate) fn new(name: String, settings: Settings) -> Self {
+        BenchmarkGroup { name, settings, facts: Facts::default(), criterion: PhantomData }
+    }
+
+    ignored_settings!(&mut Self:
+        sample_size(usize), warm_up_time(Duration), measurement_time(Duration), nresamples(usize),
+        significance_level(f64), sampling_mode(SamplingMode), plot_config(PlotConfiguration),
+    );
+
+    /// Differences within this fraction are not called faster or slower.
+    pub fn noise_threshold(&mut self, fraction: f64) -> &mut Self {
+        self.settings.set("threshold", fraction * 100.0);
+        self
+    }
+
+    /// The level of the intervals, as a fraction.
+    pub fn confidence_level(&mut self, fraction: f64) -> &mut Self {
+        self.settings.set("level", fraction * 100.0);
+        self
+    }
+
+    /// The work of one operation in the benchmarks that follow.
+    pub fn throughput(&mut self, throughput: Throughput) -> &mut Self {
+        (self.facts.bytes, self.facts.elements) = match throughput {
+            Throughput::Bits(bits) => (Some(bits as f64 / 8.0), None),
+            Throughput::Bytes(bytes) | Throughput::BytesDecimal(bytes) => (Some(bytes as f64), None),
+            Throughput::Elements(elements) => (None, Some(elements as f64)),
+            Throughput::ElementsAndBytes { elements, bytes } => (Some(bytes as f64), Some(elements as f64)),
+        };
+        self
+    }
+
+    /// Adds a benchmark.
+    pub fn bench_function<ID: IntoBenchmarkId, F: FnMut(&mut Bencher<'_, M>)>(
+        &mut self,
+        id: ID,
+        mut routine: F,
+    ) -> &mut Self {
+        if walk::visit_case(&self.name, id.into_benchmark_id(), &self.settings) {
+            routine(&mut Bencher::new(self.facts.clone()));
+            panic!("the benchmark never called `iter`, so there is nothing to time");
+        }
+        self
+    }
+
+    /// Adds a benchmark with an input.
+    pub fn bench_with_input<ID, F, I>(&mut self, id: ID, input: &I, mut routine: F) -> &mut Self
+    where
+        ID: IntoBenchmarkId,
+        F: FnMut(&mut Bencher<'_, M>, &I),
+        I: ?Sized,
+    {
+        self.bench_function(id, |bencher| routine(bencher, crate::black_box(input)))
+    }
+
+    /// Ends the group.
+    pub fn finish(self) {}
+}

@@ -1,0 +1,9 @@
+//! Internal: what a run is made of. Its code, its plan, where it runs, and the record that it leaves.
+
+pub mod line_map;
+pub mod plan;
+pub mod record;
+pub mod snippet;
+pub mod source;
+pub mod target;
+pub mod units;

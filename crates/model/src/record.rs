@@ -1,0 +1,380 @@
+//! The stored form of a run. Everything that is reported is a pure function of it.
+//!
+//! Users keep these files. Within one [`RECORD_VERSION`], fields may only be added, with a default.
+
+use crate::plan::Plan;
+use crate::target::TargetKind;
+use serde::{Deserialize, Serialize};
+use tickbench_abi::protocol::{Answer, CaseKey, ClockProfile, Facts, Profile, is_plausible};
+use tickbench_abi::settings::{PARAM_PREFIX, Settings};
+
+/// The value of a record's `format` field.
+pub const RECORD_FORMAT: &str = "tickbench-record";
+/// The newest version that this release reads, and the one it writes.
+pub const RECORD_VERSION: u32 = 1;
+
+/// One run.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Record {
+    /// Always [`RECORD_FORMAT`].
+    pub format: String,
+    /// See [`RECORD_VERSION`].
+    pub version: u32,
+    /// What was measured.
+    pub title: String,
+    /// When the run began, in milliseconds since 1970.
+    pub started_unix_ms: u64,
+    /// Decides the order of turns and the salts.
+    pub seed: u32,
+    /// False if the run was stopped.
+    pub complete: bool,
+    /// The code that ran and the settings chosen, as the fragment of a link, if it fits in one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub link: Option<String>,
+    /// Where it ran.
+    pub targets: Vec<Environment>,
+    /// What it ran, empty loops included.
+    pub cases: Vec<Case>,
+    /// The plan: which cases take turns, and how.
+    pub sets: Vec<Set>,
+    /// The measurements, in time order.
+    pub rounds: Vec<Round>,
+}
+
+/// One target, as it was during the run.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Environment {
+    /// `native`, `chromium`, `firefox`, `webkit` or `browser`.
+    pub target: String,
+    /// The browser and its version, or the compiler.
+    pub engine: String,
+    /// The operating system and processor, as far as they are told.
+    pub platform: String,
+    /// Logical cores.
+    pub cores: u32,
+    /// Whether the page was cross-origin isolated; absent natively.
+    pub isolated: Option<bool>,
+    /// The clock that timed the run.
+    pub clock: Option<ClockProfile>,
+    /// The engine left hot wasm unoptimised.
+    #[serde(rename = "stuck_in_baseline")]
+    pub is_unoptimised: bool,
+}
+
+impl Environment {
+    pub fn kind(&self) -> TargetKind {
+        TargetKind::of_name(&self.target)
+    }
+
+    /// What one reading of its clock costs; 0 before it has been calibrated.
+    pub fn read_ns(&self) -> f64 {
+        self.clock.as_ref().map_or(0.0, |clock| clock.read_ns)
+    }
+}
+
+/// Why a case is in the run.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Role {
+    /// The user asked for it.
+    #[default]
+    Case,
+    /// A second copy of the baseline.
+    Control,
+    /// The empty loop.
+    #[serde(rename = "floor")]
+    EmptyLoop,
+}
+
+/// One case with one value for each param.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Case {
+    /// How a fork finds it.
+    pub key: CaseKey,
+    /// Which of the run's builds or snippets holds it.
+    pub source: usize,
+    /// The name of that build, when builds are compared.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub build: Option<String>,
+    /// Why it is there.
+    pub role: Role,
+}
+
+impl Case {
+    /// The name that readers see.
+    pub fn label(&self) -> String {
+        let name = match self.role {
+            Role::Case => self.key.name.clone(),
+            Role::Control => format!("{} (control)", self.key.name),
+            Role::EmptyLoop => "empty loop".to_owned(),
+        };
+        match &self.build {
+            Some(build) => format!("{name} [{build}]"),
+            None => name,
+        }
+    }
+}
+
+/// Cases that take turns in the same rounds.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Set {
+    /// The group that they come from.
+    pub group: String,
+    /// The part of a lesson that this is.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub part: Option<String>,
+    /// Indices into [`Record::cases`]. The first is the baseline.
+    pub cases: Vec<usize>,
+    /// The empty loop to hold them against.
+    #[serde(rename = "floor")]
+    pub empty_loop: Option<usize>,
+    /// The settings in force, with one mode.
+    #[serde(rename = "settings")]
+    pub plan: Plan,
+}
+
+impl Set {
+    /// The settings that bear on its figures, and not only on which cases ran, in what order, or how many forks.
+    pub fn measuring_settings(&self) -> Settings {
+        const ASIDE: [&str; 8] =
+            ["filter", "exclude", "seed", "forks", "budget", "precision", "preset", "time-unit"];
+        self.plan
+            .text()
+            .iter()
+            .filter(|(name, _)| !ASIDE.contains(name) && !name.starts_with(PARAM_PREFIX))
+            .collect()
+    }
+}
+
+/// One fresh fork for each case of a set, on one target.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Round {
+    /// Index into [`Record::sets`].
+    pub set: usize,
+    /// Index into [`Record::targets`].
+    pub target: usize,
+    /// From starting the forks to ending them.
+    pub duration_us: u64,
+    /// The step of the clock that timed it.
+    pub step_ns: f64,
+    /// Why it does not count, if it does not.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub dropped: Option<Dropped>,
+    /// What it was run for.
+    #[serde(default, skip_serializing_if = "Stage::is_first")]
+    pub stage: Stage,
+    /// What each fork measured.
+    pub forks: Vec<Fork>,
+}
+
+impl Round {
+    /// The fork of one case.
+    pub fn fork_of(&self, case: usize) -> Option<&Fork> {
+        self.forks.iter().find(|fork| fork.case == case)
+    }
+
+    /// What happened, if this case ended the round by failing.
+    pub fn failure_of(&self, case: usize) -> Option<&str> {
+        match &self.dropped {
+            Some(Dropped::Failed { case: failed, message }) if *failed == case => Some(message),
+            _ => None,
+        }
+    }
+
+    /// Whether it is a pilot that ran to its end.
+    pub fn is_finished_pilot(&self) -> bool {
+        self.stage == Stage::Pilot && self.dropped == Some(Dropped::WarmUp)
+    }
+
+    /// From starting the forks to ending them.
+    pub fn duration_ns(&self) -> f64 {
+        self.duration_us as f64 * 1e3
+    }
+}
+
+/// The stages that a set goes through on each target.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Stage {
+    /// It finds how long the forks must warm up, and does not count.
+    Pilot,
+    /// One of the rounds whose number was fixed beforehand.
+    #[default]
+    First,
+    /// One of the rounds that the first stage's scatter called for.
+    Second,
+}
+
+impl Stage {
+    fn is_first(&self) -> bool {
+        *self == Stage::First
+    }
+}
+
+/// Why a round is kept in the record but left out of the figures.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Dropped {
+    /// It is a pilot, or was asked for as a warm-up fork.
+    WarmUp,
+    /// The tab was hidden during it.
+    TabHidden,
+    /// One case failed. The round is run again without it.
+    Failed {
+        /// Index into [`Record::cases`].
+        case: usize,
+        /// What happened.
+        message: String,
+    },
+}
+
+/// What one case did in one round.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Fork {
+    /// Index into [`Record::cases`].
+    pub case: usize,
+    /// What the case says about itself.
+    pub facts: Facts,
+    /// Batches before the measurement.
+    pub warmup: Vec<Batch>,
+    /// The timings were still falling when warm-up reached its cap.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub unsettled: bool,
+    /// The measurement. The n-th batches of a round's forks are neighbours in time.
+    #[serde(rename = "samples")]
+    pub batches: Vec<Batch>,
+    /// In sample-time mode, the single readings.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub readings: Option<Readings>,
+    /// What the first call returned.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub answer: Option<Answer>,
+    /// Allocations and counters.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub profile: Option<Profile>,
+    /// Batches of a quarter of the size, after the measurement.
+    #[serde(rename = "short_samples", skip_serializing_if = "Vec::is_empty")]
+    pub short_batches: Vec<Batch>,
+    /// With the code warm and the state made afresh: nanoseconds of the first call and of the third.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub fresh_calls_ns: Vec<(u64, u64)>,
+    /// Into how many timed stretches the making of inputs cut its batches.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stretches: Option<u64>,
+    /// How long it waited for a core during its turns, where the system tells.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub waited_ns: Option<u64>,
+}
+
+impl Fork {
+    /// The total time of its timed batches.
+    pub fn timed_ns(&self) -> f64 {
+        self.batches.iter().map(|batch| batch.ns()).sum()
+    }
+
+    /// Its value: total time over total calls.
+    pub fn ns_per_call(&self) -> f64 {
+        self.timed_ns() / self.batches.iter().map(|batch| batch.calls()).sum::<f64>().max(1.0)
+    }
+}
+
+/// One batch: microseconds into its round, calls, and nanoseconds read.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Batch(pub u64, pub u32, pub u64);
+
+impl Batch {
+    /// When it ended, in microseconds from the start of its round.
+    pub fn at_us(self) -> u64 {
+        self.0
+    }
+
+    /// How many calls it made.
+    pub fn calls(self) -> f64 {
+        f64::from(self.1)
+    }
+
+    /// What the clock read. It can be 0.
+    pub fn ns(self) -> f64 {
+        self.2 as f64
+    }
+
+    /// The time of one call.
+    pub fn ns_per_call(self) -> f64 {
+        self.ns() / self.calls()
+    }
+}
+
+/// Every reading of a fork in sample-time mode.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Readings {
+    /// 1, unless the clock is too coarse to time one call.
+    pub calls_per_reading: u32,
+    /// Each distinct reading in nanoseconds, and how often it came.
+    pub histogram: Vec<(u64, u64)>,
+}
+
+impl Record {
+    /// Whether a set is meant for a target. JavaScript and WAT are not meant to run natively.
+    pub fn runs_on(&self, set: usize, target: usize) -> bool {
+        let (set, kind) = (&self.sets[set], self.targets[target].kind());
+        kind.runs(self.cases[set.cases[0]].key.language)
+            && (kind.is_native() || !set.plan.select.is_native_only)
+    }
+
+    /// Checks what analysis relies on, since a record may come from anywhere.
+    pub fn validate(&self) -> Result<(), String> {
+        if !self.targets.iter().flat_map(|target| &target.clock).all(ClockProfile::is_plausible) {
+            return Err("a clock's figures are out of bounds".into());
+        }
+        for (index, set) in self.sets.iter().enumerate() {
+            if set.cases.is_empty()
+                || set.cases.iter().chain(&set.empty_loop).any(|&case| case >= self.cases.len())
+            {
+                return Err(format!("set {index} names a case that is not there"));
+            }
+        }
+        for (index, round) in self.rounds.iter().enumerate() {
+            self.validate_round(round).map_err(|cause| format!("round {index} {cause}"))?;
+        }
+        Ok(())
+    }
+
+    /// Checks one round against this record's plan.
+    pub fn validate_round(&self, round: &Round) -> Result<(), &'static str> {
+        let set = self.sets.get(round.set).ok_or("names a set that is not there")?;
+        if round.target >= self.targets.len() {
+            return Err("names a target that is not there");
+        }
+        let failed = match round.dropped {
+            Some(Dropped::Failed { case, .. }) => Some(case),
+            _ => None,
+        };
+        let mut cases = round.forks.iter().map(|fork| fork.case).chain(failed);
+        if cases.any(|case| !set.cases.contains(&case) && set.empty_loop != Some(case)) {
+            return Err("holds a case that is not in its set");
+        }
+        let sound = |fork: &Fork| {
+            let mut batches = fork.warmup.iter().chain(&fork.batches).chain(&fork.short_batches);
+            batches.all(|batch| batch.calls() > 0.0 && is_plausible(batch.ns()))
+                && fork.facts.is_plausible()
+                && fork.profile.as_ref().is_none_or(|profile| profile.ops > 0)
+                && fork.readings.as_ref().is_none_or(|readings| {
+                    readings.calls_per_reading > 0
+                        && readings
+                            .histogram
+                            .iter()
+                            .all(|&(ns, count)| is_plausible(ns as f64) && count <= 1 << 40)
+                })
+                && (round.dropped.is_some() || !fork.batches.is_empty())
+        };
+        if !is_plausible(round.step_ns)
+            || !is_plausible(round.duration_us as f64)
+            || !round.forks.iter().all(sound)
+        {
+            return Err("holds a sample that is missing or out of bounds");
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,195 @@
+//! What the editor holds, and its file. Users keep these: fields are only ever added, with a default.
+
+use crate::plan::Plan;
+use serde::{Deserialize, Serialize};
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+use tickbench_abi::protocol::{CaseKey, Group, Language, Manifest};
+use tickbench_abi::settings::Settings;
+
+pub const MAX_SNIPPET_BYTES: usize = 4 << 20;
+pub const MAX_SNIPPET_CASES: usize = 5_000;
+
+/// A value of a param or a setting.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged, expecting = "expected a number, a string, true or false")]
+pub enum Value {
+    Flag(bool),
+    Whole(i64),
+    Number(f64),
+    Text(String),
+}
+
+impl fmt::Display for Value {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Value::Flag(flag) => flag.fmt(out),
+            Value::Whole(whole) => whole.fmt(out),
+            Value::Number(number) => number.fmt(out),
+            Value::Text(text) => text.fmt(out),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Snippet {
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub title: String,
+    #[serde(default = "javascript", deserialize_with = "language")]
+    pub language: Language,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub setup: String,
+    /// The param that counts the bytes of one operation.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bytes: Option<String>,
+    /// The param that counts the elements of one operation.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub elements: Option<String>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty", deserialize_with = "params")]
+    pub params: BTreeMap<String, Vec<Value>>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub settings: BTreeMap<String, Value>,
+    #[serde(rename = "case")]
+    pub cases: Vec<SnippetCase>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct SnippetCase {
+    pub name: String,
+    /// Lets JavaScript and WAT cases share a snippet.
+    #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "some_language")]
+    pub language: Option<Language>,
+    /// In Rust: the code is a whole case, which is handed the `Bench` as `b` and calls `b.iter` itself.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub calls_iter: bool,
+    pub code: String,
+}
+
+fn javascript() -> Language {
+    Language::Js
+}
+
+pub fn parse_language(text: &str) -> Result<Language, String> {
+    match text.trim().to_ascii_lowercase().as_str() {
+        "js" | "javascript" => Ok(Language::Js),
+        "wat" => Ok(Language::Wat),
+        "rust" => Ok(Language::Rust),
+        _ => Err(format!("the language is js, wat or rust, not \"{text}\"")),
+    }
+}
+
+fn language<'de, D: serde::Deserializer<'de>>(input: D) -> Result<Language, D::Error> {
+    parse_language(&String::deserialize(input)?).map_err(serde::de::Error::custom)
+}
+
+fn some_language<'de, D: serde::Deserializer<'de>>(input: D) -> Result<Option<Language>, D::Error> {
+    language(input).map(Some)
+}
+
+/// `len = 100` means `len = [100]`.
+fn params<'de, D: serde::Deserializer<'de>>(input: D) -> Result<BTreeMap<String, Vec<Value>>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged, expecting = "a param is a number, a string, true, false, or a list of them")]
+    enum Values {
+        Many(Vec<Value>),
+        One(Value),
+    }
+    let listed = |(name, values)| match values {
+        Values::Many(values) => (name, values),
+        Values::One(value) => (name, vec![value]),
+    };
+    Ok(BTreeMap::<String, Values>::deserialize(input)?.into_iter().map(listed).collect())
+}
+
+impl Snippet {
+    /// Reads a snippet file. It may still be unfit to run: see [`check`](Self::check).
+    pub fn from_toml(text: &str) -> Result<Snippet, String> {
+        if text.len() > MAX_SNIPPET_BYTES {
+            return Err(format!("a snippet file holds at most {} MiB", MAX_SNIPPET_BYTES >> 20));
+        }
+        // The same code must be the same snippet, whichever system saved it.
+        toml::from_str(&text.replace("\r\n", "\n").replace('\r', "\n"))
+            .map_err(|cause| cause.to_string().trim_end().to_owned())
+    }
+
+    pub fn to_toml(&self) -> String {
+        toml::to_string(self).expect("every field has a TOML form")
+    }
+
+    pub fn language_of(&self, case: &SnippetCase) -> Language {
+        case.language.unwrap_or(self.language)
+    }
+
+    pub fn settings(&self) -> Settings {
+        let mut settings = Settings::default();
+        self.settings.iter().for_each(|(name, value)| settings.set(name, value));
+        settings
+    }
+
+    /// Says why it cannot run, if it cannot.
+    pub fn check(&self) -> Result<(), String> {
+        if !(1..=MAX_SNIPPET_CASES).contains(&self.cases.len()) {
+            return Err(format!(
+                "a snippet needs from 1 to {MAX_SNIPPET_CASES} cases, each under [[case]]; this has {}",
+                self.cases.len()
+            ));
+        }
+        let mut names = BTreeSet::new();
+        for (index, case) in self.cases.iter().enumerate() {
+            if case.name.trim().is_empty() {
+                return Err(format!("case {} has no name", index + 1));
+            } else if !names.insert(&case.name) {
+                return Err(format!("there are two cases named \"{}\"", case.name));
+            } else if (self.language_of(case) == Language::Rust) != (self.language == Language::Rust) {
+                return Err(format!(
+                    "Rust cannot share a snippet with another language, as in \"{}\"",
+                    case.name
+                ));
+            }
+        }
+        for (name, values) in &self.params {
+            if !name.starts_with(|c: char| c.is_alphabetic() || c == '_')
+                || !name.chars().all(|c| c.is_alphanumeric() || c == '_')
+            {
+                return Err(format!(
+                    "the param \"{name}\" is in scope by name, so its name takes only letters, digits and _"
+                ));
+            } else if values.is_empty()
+                || values.iter().any(|value| matches!(value, Value::Number(number) if !number.is_finite()))
+            {
+                return Err(format!(
+                    "the param \"{name}\" needs at least one value, and its numbers must be finite"
+                ));
+            }
+        }
+        if let Some(missing) =
+            [&self.bytes, &self.elements].into_iter().flatten().find(|name| !self.params.contains_key(*name))
+        {
+            return Err(format!("bytes and elements name a param, and there is no param \"{missing}\""));
+        }
+        Plan::parse(&self.settings())?;
+        Ok(())
+    }
+
+    /// Its cases, as one group.
+    pub fn manifest(&self) -> Manifest {
+        let key = |case: &SnippetCase| CaseKey {
+            name: case.name.clone(),
+            language: self.language_of(case),
+            ..CaseKey::default()
+        };
+        let group = Group {
+            name: String::new(),
+            params: self
+                .params
+                .iter()
+                .map(|(name, values)| (name.clone(), values.iter().map(Value::to_string).collect()))
+                .collect(),
+            settings: self.settings(),
+            cases: self.cases.iter().map(key).collect(),
+        };
+        Manifest { title: self.title.clone(), groups: vec![group] }
+    }
+}

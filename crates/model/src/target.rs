@@ -1,0 +1,43 @@
+//! The places where a run can happen.
+
+use strum::{EnumString, IntoStaticStr};
+use tickbench_abi::protocol::Language;
+
+/// A kind of target. A new one, such as another runtime, is a variant and its answers below.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, IntoStaticStr)]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+pub enum TargetKind {
+    Native,
+    #[strum(to_string = "chromium", serialize = "chrome")]
+    Chromium,
+    Firefox,
+    Webkit,
+    /// A browser that we did not start, or do not know.
+    Remote,
+}
+
+impl TargetKind {
+    /// Its name in `--on` and in records.
+    pub fn name(self) -> &'static str {
+        self.into()
+    }
+
+    /// The kind behind a record's name for a target, which may be numbered, as in `native 2`.
+    pub fn of_name(name: &str) -> TargetKind {
+        name.split(' ').next().and_then(|first| first.parse().ok()).unwrap_or(TargetKind::Remote)
+    }
+
+    /// Whether it runs Rust as machine code. All others run it as wasm.
+    pub fn is_native(self) -> bool {
+        self == TargetKind::Native
+    }
+
+    pub fn runs(self, language: Language) -> bool {
+        !self.is_native() || language == Language::Rust
+    }
+
+    /// Whether the command finds and starts a browser for it.
+    pub fn is_local_browser(self) -> bool {
+        matches!(self, TargetKind::Chromium | TargetKind::Firefox | TargetKind::Webkit)
+    }
+}

@@ -1,0 +1,103 @@
+//! A suite as a subject: the part of a fork that is the same natively and in wasm.
+
+use crate::trial::Trial;
+use std::panic::PanicHookInfo;
+use tickbench_abi::protocol::{AnswerWriter, CaseKey, Facts, Manifest, Query, Reply};
+use tickbench_abi::timing::{Step, Subject};
+
+/// A source of cases.
+pub trait Catalogue {
+    /// Lists them.
+    fn describe(&self) -> Manifest;
+    /// Sets one up, or never returns because it calls `park`.
+    fn open(&self, key: &CaseKey, threads: usize, thread: usize) -> Result<Trial, String>;
+}
+
+pub(super) fn panic_message(info: &PanicHookInfo) -> String {
+    let payload = info.payload();
+    let text =
+        payload.downcast_ref::<&str>().copied().or(payload.downcast_ref::<String>().map(String::as_str));
+    let place = info.location().map(|place| format!(" at {}:{}", place.file(), place.line()));
+    format!("panicked{}: {}", place.unwrap_or_default(), text.unwrap_or("no message"))
+}
+
+/// The cases that one fork holds.
+pub struct SuiteSubject {
+    catalogue: Option<Box<dyn Catalogue>>,
+    trials: Vec<Option<Trial>>,
+}
+
+impl SuiteSubject {
+    /// A subject with nothing set up yet.
+    pub fn new(catalogue: Box<dyn Catalogue>) -> SuiteSubject {
+        SuiteSubject { catalogue: Some(catalogue), trials: Vec::new() }
+    }
+
+    /// A subject that holds only this trial, and the reply to opening it.
+    pub(super) fn holding(trial: Trial) -> (SuiteSubject, Reply) {
+        let mut subject = SuiteSubject { catalogue: None, trials: Vec::new() };
+        let reply = subject.install(0, trial);
+        (subject, reply)
+    }
+
+    pub(super) fn answer(&mut self, query: Query) -> Result<Reply, String> {
+        Ok(match query {
+            Query::Describe => Reply::Manifest(self.catalogue()?.describe()),
+            Query::Open { cases, slot, threads, thread } => {
+                let key = cases.get(slot).ok_or("there is no such slot")?;
+                self.trials.get_mut(slot).and_then(Option::take).into_iter().for_each(Trial::close);
+                let trial = match key.name.is_empty() {
+                    true => Trial::empty_loop(),
+                    false => self.catalogue()?.open(key, threads as usize, thread as usize)?,
+                };
+                self.install(slot, trial)
+            }
+            Query::Answer { slot } => {
+                let mut answer = AnswerWriter::default();
+                self.trial(slot)?.each_call(1, |routine| routine.run_for_answer(&mut answer));
+                Reply::Answer(answer.finish())
+            }
+            Query::Profile { slot, ops } => Reply::Profile(self.trial(slot)?.profile(ops)),
+            Query::ProbeEngine => Reply::Done,
+            Query::Close => {
+                self.trials.drain(..).flatten().for_each(Trial::close);
+                Reply::Done
+            }
+        })
+    }
+
+    fn catalogue(&self) -> Result<&dyn Catalogue, &'static str> {
+        self.catalogue.as_deref().ok_or("a criterion benchmark needs a fork to itself")
+    }
+
+    fn install(&mut self, slot: usize, trial: Trial) -> Reply {
+        let facts = Facts {
+            debug_build: cfg!(debug_assertions),
+            has_counters: !trial.counters.is_empty(),
+            loop_table_index: cfg!(target_family = "wasm").then(|| trial.routine.loop_address() as u32),
+            ..trial.facts.clone()
+        };
+        self.trials.resize_with(self.trials.len().max(slot + 1), || None);
+        self.trials[slot] = Some(trial);
+        Reply::Opened(facts)
+    }
+
+    pub(super) fn trial(&mut self, slot: usize) -> Result<&mut Trial, &'static str> {
+        self.trials.get_mut(slot).and_then(Option::as_mut).ok_or("the case is not set up")
+    }
+}
+
+impl Subject for SuiteSubject {
+    async fn ask(&mut self, query: Query) -> Result<Reply, String> {
+        self.answer(query)
+    }
+
+    fn step(&mut self, slot: usize, step: Step, ops: u32) -> Result<u32, String> {
+        Ok(self.trial(slot)?.routine.step(step, ops))
+    }
+
+    async fn run(&mut self, slot: usize, ops: u32) -> Result<(), String> {
+        self.trial(slot)?.routine.run(ops);
+        Ok(())
+    }
+}

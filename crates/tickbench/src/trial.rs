@@ -1,0 +1,68 @@
+//! The life of one case in one fork.
+
+use crate::allocator;
+use crate::counter::Counter;
+use crate::hooks::Hooks;
+use crate::routine::{Looped, Routine};
+use std::collections::BTreeMap;
+use std::sync::atomic::Ordering::Relaxed;
+use tickbench_abi::protocol::{Facts, Profile};
+use tickbench_abi::timing::Step;
+
+/// A case that is set up.
+pub struct Trial {
+    pub(crate) routine: Box<dyn Routine>,
+    pub(crate) facts: Facts,
+    pub(crate) counters: Vec<(String, Counter)>,
+    /// How many threads one call of the routine runs on.
+    pub(crate) threads: u32,
+}
+
+impl Trial {
+    /// It returns a value, as real bodies do: a loop with nothing to consume is unrolled to nothing.
+    pub(crate) fn empty_loop() -> Trial {
+        let routine = Box::new(Looped::new(Hooks::new(0_u64), |state: &mut u64| *state));
+        Trial { routine, facts: Facts::default(), counters: Vec::new(), threads: 1 }
+    }
+
+    pub(crate) fn close(mut self) {
+        self.routine.close();
+    }
+
+    /// One untimed iteration, with `call` running each prepared operation.
+    pub(crate) fn each_call(&mut self, calls: u32, mut call: impl FnMut(&mut dyn Routine)) {
+        self.routine.step(Step::BeginIteration, 0);
+        for _ in 0..calls {
+            self.routine.step(Step::Prepare, 1);
+            call(&mut *self.routine);
+            self.routine.step(Step::Finish, 1);
+        }
+        self.routine.step(Step::EndIteration, 0);
+    }
+
+    pub(crate) fn profile(&mut self, ops: u32) -> Profile {
+        // Each call of a team is a round trip through every thread.
+        let calls = if self.threads > 1 { ops.min(200) } else { ops };
+        self.counters.iter().for_each(|(_, counter)| counter.0.store(0, Relaxed));
+        let (mut allocations, mut allocated_bytes, mut peak_bytes) = (0, 0, 0);
+        self.each_call(calls, |routine| {
+            let counts = allocator::count(|| routine.run(1));
+            allocations += counts.allocations;
+            allocated_bytes += counts.allocated_bytes;
+            peak_bytes = counts.peak_bytes.max(peak_bytes);
+        });
+        let mut counters = BTreeMap::new();
+        for (name, counter) in &self.counters {
+            *counters.entry(name.clone()).or_insert(0) += counter.0.load(Relaxed);
+        }
+        let is_counted = allocator::is_installed();
+        Profile {
+            ops: calls * self.threads,
+            allocations: is_counted.then_some(allocations),
+            allocated_bytes: is_counted.then_some(allocated_bytes),
+            peak_bytes: is_counted.then_some(peak_bytes),
+            memory_growth_bytes: None,
+            counters,
+        }
+    }
+}

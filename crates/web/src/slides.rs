@@ -1,0 +1,83 @@
+//! What presenter mode shows of a lesson, one idea on each slide. `update` counts them and `view` draws them.
+
+use crate::route::{LessonRoute, Route};
+use crate::state::{Outcome, State};
+use tickbench_course::Lesson;
+use tickbench_model::snippet::{Snippet, SnippetCase};
+use tickbench_report::document::{Plot, Section};
+
+/// What fits a screen.
+const CODE_LINES: usize = 20;
+const RESULT_ROWS: usize = 7;
+/// The lines of code that a pane's heading and border take.
+const PANE_FRAME_LINES: usize = 3;
+
+pub enum Slide<'a> {
+    Intro,
+    Code { group: &'a str, snippet: &'a Snippet, panes: Vec<Pane<'a>> },
+    Question,
+    Run,
+    Picture(&'a Plot),
+    Plot { heading: &'a str, plot: &'a Plot },
+    Results(Box<Section>),
+    Why,
+    Fix,
+}
+
+pub enum Pane<'a> {
+    Setup,
+    Case(&'a SnippetCase),
+}
+
+/// Where the room follows along: this lesson and its knobs, without presenter mode.
+pub fn room_url(state: &State) -> Option<String> {
+    let Route::Lesson(route @ LessonRoute { step: Some(_), .. }) = &state.route else { return None };
+    Some(format!("{}{}", state.base_url, LessonRoute { step: None, ..route.clone() }.fragment()))
+}
+
+pub fn slides<'a>(state: &'a State, lesson: &'a Lesson) -> Vec<Slide<'a>> {
+    let mut slides = vec![Slide::Intro];
+    if let Some((group, snippet)) = lesson.shown_code(&state.knobs_and_settings().0).into_iter().next() {
+        slides.extend(panes_by_slide(snippet).into_iter().map(|panes| Slide::Code { group, snippet, panes }));
+    }
+    slides.extend([Slide::Question, Slide::Run]);
+    slides.extend(state.outcome().filter(|_| state.running.is_none()).into_iter().flat_map(result_slides));
+    slides.extend([Slide::Why, Slide::Fix]);
+    slides
+}
+
+fn panes_by_slide(snippet: &Snippet) -> Vec<Vec<Pane<'_>>> {
+    let height = |code: &str| code.lines().count() + PANE_FRAME_LINES;
+    let is_setup_shown = !snippet.setup.is_empty() && height(&snippet.setup) <= CODE_LINES;
+    let setup = is_setup_shown.then(|| (Pane::Setup, height(&snippet.setup)));
+    let cases = snippet.cases.iter().map(|case| (Pane::Case(case), height(&case.code)));
+    let (mut slides, mut lines_used) = (Vec::<Vec<Pane>>::new(), 0);
+    for (pane, lines) in setup.into_iter().chain(cases) {
+        lines_used += lines;
+        match slides.last_mut().filter(|_| lines_used <= CODE_LINES) {
+            Some(slide) => slide.push(pane),
+            None => {
+                slides.push(vec![pane]);
+                lines_used = lines;
+            }
+        }
+    }
+    slides
+}
+
+fn result_slides(outcome: &Outcome) -> Vec<Slide<'_>> {
+    let mut slides: Vec<Slide> = outcome.pictures.iter().map(Slide::Picture).collect();
+    for section in &outcome.report.document.sections {
+        slides.extend(section.plots.iter().map(|plot| Slide::Plot { heading: &section.heading, plot }));
+        if section.plots.is_empty() {
+            for bars in section.bars.chunks(RESULT_ROWS) {
+                slides.push(Slide::Results(Box::new(Section {
+                    bars: bars.to_vec(),
+                    notes: Vec::new(),
+                    ..section.clone()
+                })));
+            }
+        }
+    }
+    slides
+}
