@@ -30,8 +30,9 @@ async function installServiceWorker() {
   watchUpdate();
   takeOver();
   const { active } = await navigator.serviceWorker.ready;
-  setTimeout(() => active?.postMessage("cache-the-rest"), 1500);
   await registration.update();
+  // A message would wake the old worker, and a new one takes over only from a worker that is idle.
+  setTimeout(() => registration.installing || registration.waiting || active?.postMessage("cache-the-rest"), 1500);
 }
 
 if (document.documentElement.dataset.offline === "true") {

@@ -1,10 +1,12 @@
 //! What the tests and the experiments share.
 
 pub mod command;
+mod driver;
 pub mod page;
 pub mod scenarios;
 pub mod simulation;
 pub mod static_host;
+mod waiting;
 
 use std::path::{Path, PathBuf};
 

@@ -1,80 +1,28 @@
 //! The page in a real browser, through WebDriver.
 
 use crate::command::Running;
+use crate::driver::{self, capabilities};
+use crate::waiting::PATIENCE;
 use fantoccini::actions::{InputSource, KeyAction, KeyActions};
 use fantoccini::{Client, ClientBuilder, Locator};
 use hyper_util::client::legacy::connect::HttpConnector;
 use serde_json::{Value, json};
-use std::path::Path;
-use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-const PATIENCE: Duration = Duration::from_secs(90);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Engine {
-    Chromium,
-    Firefox,
-}
+pub use crate::driver::{Engine, chromium_flags};
+pub use crate::waiting::wait_until;
 
 pub struct Page {
     runtime: tokio::runtime::Runtime,
     client: Client,
     engine: Engine,
     pub downloads: tempfile::TempDir,
-    _driver: Running,
-}
-
-pub fn chromium_flags() -> Vec<&'static str> {
-    let is_root = Command::new("id").arg("-u").output().is_ok_and(|id| id.stdout == b"0\n");
-    let flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-dev-shm-usage";
-    flags
-        .split(' ')
-        .chain(["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"])
-        .chain(is_root.then_some("--no-sandbox"))
-        .collect()
-}
-
-fn capabilities(engine: Engine, width: u32, downloads: &Path) -> Value {
-    match engine {
-        Engine::Chromium => json!({
-            "goog:chromeOptions": {
-                "args": chromium_flags(),
-                "prefs": { "download.default_directory": downloads, "profile.default_content_setting_values.automatic_downloads": 1 },
-                // A window cannot be made as narrow as a phone.
-                "mobileEmulation": { "deviceMetrics": { "width": width, "height": 800, "pixelRatio": 1, "mobile": false, "touch": false } },
-            },
-        }),
-        Engine::Firefox => json!({
-            "moz:firefoxOptions": {
-                "args": ["--headless", "--width", width.to_string(), "--height", "900"],
-                "prefs": { "network.dns.disabled": true, "browser.download.folderList": 2, "browser.download.dir": downloads },
-            },
-        }),
-    }
-}
-
-/// The driver picks its own port, since one that we found free could be taken before it starts.
-fn start_driver(engine: Engine) -> (Running, u16) {
-    let (program, before_port) = match engine {
-        Engine::Chromium => ("chromedriver", "successfully on port "),
-        Engine::Firefox => ("geckodriver", "Listening on 127.0.0.1:"),
-    };
-    let log = tempfile::NamedTempFile::new().expect("there is a temporary folder");
-    let mut command = Command::new(program);
-    command.arg("--port=0").stdout(log.reopen().expect("we made it")).stderr(Stdio::null());
-    let driver = Running(command.spawn().expect("the driver is on PATH: run this through `cargo xtask`"));
-    let port = || {
-        let said = std::fs::read_to_string(log.path()).ok()?;
-        said.split_once(before_port)?.1.split_once(['.', '\n'])?.0.trim().parse().ok()
-    };
-    wait_until("the driver listens", || port().is_some());
-    (driver, port().expect("it was just read"))
+    _driver: Vec<Running>,
 }
 
 impl Page {
     pub fn open(engine: Engine, width: u32, url: &str) -> Page {
-        let (driver, port) = start_driver(engine);
+        let (driver, port) = driver::start(engine);
         let runtime =
             tokio::runtime::Builder::new_current_thread().enable_all().build().expect("a runtime starts");
         let downloads = tempfile::tempdir().expect("there is a temporary folder");
@@ -215,6 +163,16 @@ impl Page {
         self.runtime.block_on(visit).expect("a tab opens");
     }
 
+    /// Opens `url` in a second tab, does `work` there, and comes back.
+    pub fn in_another_tab(&self, url: &str, work: impl FnOnce()) {
+        let own = self.runtime.block_on(self.client.window()).expect("there is a window");
+        let other = self.runtime.block_on(self.client.new_window(true)).expect("a tab opens").handle;
+        self.runtime.block_on(self.client.switch_to_window(other)).expect("it is there");
+        self.load(url);
+        work();
+        self.runtime.block_on(self.client.switch_to_window(own)).expect("it is still there");
+    }
+
     pub fn go(&self, fragment: &str) {
         self.eval(&format!("new Promise(done => {{ addEventListener('hashchange', () => setTimeout(done), {{ once: true }}); location.hash = {}; }})", json!(fragment)));
     }
@@ -250,14 +208,5 @@ impl Page {
 impl Drop for Page {
     fn drop(&mut self) {
         let _ = self.runtime.block_on(self.client.clone().close());
-    }
-}
-
-#[track_caller]
-pub fn wait_until(what: &str, mut condition: impl FnMut() -> bool) {
-    let until = Instant::now() + PATIENCE;
-    while !condition() {
-        assert!(Instant::now() < until, "waited in vain for {what}");
-        std::thread::sleep(Duration::from_millis(50));
     }
 }

@@ -8,6 +8,7 @@ use tickbench_abi::timing;
 use tickbench_abi::timing::{Clock, Step, Subject};
 use tickbench_analysis::{SetResult, analyse};
 use tickbench_engine::drive::{Ended, Halt, Observer, Targets, drive};
+use tickbench_engine::extend::extended;
 use tickbench_engine::host::{ForkHandle, Host, SpawnError};
 use tickbench_engine::layout::{Part, lay_out};
 use tickbench_engine::round::{RoundOutcome, RoundSpec, run_round};
@@ -402,7 +403,17 @@ pub fn simulate_parts(
     };
     let record = lay_out("Simulated", parts, &settings.iter().copied().collect(), vec![target])
         .expect("the settings are valid");
-    let mut random = fastrand::Rng::with_seed(u64::from(seed) << 32 | 1);
+    run(machine, bodies, Schedule::new(record, seed, 1_798_000_000_000))
+}
+
+/// What "Keep measuring" makes of a run.
+pub fn keep_measuring(machine: Machine, bodies: &[Body], record: Record) -> Record {
+    run(machine, bodies, extended(record).and_then(Schedule::resume).expect("the record is ours")).record
+}
+
+fn run(machine: Machine, bodies: &[Body], schedule: Schedule) -> Simulated {
+    let (seed, rounds) = (schedule.record().seed, schedule.record().rounds.len() as u64);
+    let mut random = fastrand::Rng::with_seed(u64::from(seed) << 32 | (rounds + 1));
     let (now_ns, forks_of) = (random.f64() * 1e12, vec![0; bodies.len()]);
     let world = World {
         machine,
@@ -417,7 +428,6 @@ pub fn simulate_parts(
         spent_ns: 0.0,
     };
     let mut host = Shared(Rc::new(RefCell::new(world)));
-    let schedule = Schedule::new(record, seed, 1_798_000_000_000);
     let mut overrun = Overrun(None);
     let Ended { record, halt } = pollster::block_on(drive(schedule, &mut host, &mut overrun));
     let world = host.0.borrow();

@@ -158,3 +158,56 @@ fn fifty_unchanged_cases_seldom_trip_the_gate() {
     assert!(trips(&[PLAIN; 2], 200) <= 10);
     assert_eq!(trips(&[PLAIN, Body::of(309.0)], 2), 2);
 }
+
+#[test]
+fn going_on_until_there_is_a_verdict_keeps_the_error_rates() {
+    const RUNS: u32 = 400;
+    // With no threshold, nothing but the level guards identical code.
+    let (machine, settings) =
+        (Machine { fork_spread: 0.03, ..Machine::quiet(NATIVE) }, [("preset", "quick"), ("iterations", "4")]);
+    let last_looks = |candidate_ns: f64, threshold: &str| -> Vec<tickbench_analysis::Comparison> {
+        let bodies = [PLAIN, Body::of(candidate_ns)];
+        let last_look = |seed| {
+            let mut record =
+                simulate(machine, &bodies, &[settings[0], settings[1], ("threshold", threshold)], seed)
+                    .record;
+            for _ in 0..2 {
+                if analyse(&record).set_results[0].comparisons[0].verdict == Verdict::Unsure {
+                    record = keep_measuring(machine, &bodies, record);
+                }
+            }
+            analyse(&record).set_results.remove(0).comparisons.remove(0)
+        };
+        (0..RUNS).map(last_look).collect()
+    };
+    let share = |count: usize| count as f64 / f64::from(RUNS);
+    let alarms = |threshold| {
+        share(last_looks(300.0, threshold).iter().filter(|look| look.verdict.is_different()).count())
+    };
+    let slower = last_looks(315.0, "1");
+    let found = share(slower.iter().filter(|look| look.verdict == Verdict::Slower).count());
+    let covered = share(
+        slower
+            .iter()
+            .filter_map(|look| look.ratio?.bounds)
+            .filter(|(low, high)| (*low..=*high).contains(&1.05))
+            .count(),
+    );
+    let (usual, unguarded) = (alarms("1"), alarms("0"));
+    println!("false alarms {usual}, or {unguarded} with no threshold; 5% found {found}, covered {covered}");
+    assert!(usual <= 0.03 && unguarded <= 0.08 && found >= 0.98 && covered >= 0.93);
+}
+
+#[test]
+fn a_stopped_run_goes_on_to_where_it_would_have_ended() {
+    let stopped = simulate(
+        Machine { fork_limit: 12, ..FINE },
+        &[PLAIN; 2],
+        &[("forks", "9"), ("warmup-forks", "1")],
+        1,
+    )
+    .record;
+    let whole = keep_measuring(FINE, &[PLAIN; 2], stopped.clone());
+    assert!(!stopped.complete && whole.complete && whole.rounds.starts_with(&stopped.rounds));
+    assert_eq!(analyse(&whole).set_results[0].rounds, 9);
+}

@@ -1,14 +1,22 @@
-//! A lesson's finding comes from its run, and from nowhere else.
+//! A lesson's finding comes from its run, and from nowhere else. A link or a file of that run reads as it did.
 
 use tickbench::__private::Catalogue;
 use tickbench_course::{Course, Lesson};
+use tickbench_exchange::link::Link;
+use tickbench_exchange::{files, shared};
 use tickbench_model::record::Record;
 use tickbench_report::results::Results;
 use tickbench_tests::in_workspace;
 use tickbench_tests::simulation::*;
 
+const QUICK: [(&str, &str); 1] = [("preset", "quick")];
+
+fn course() -> Course {
+    Course::from_json(&std::fs::read(in_workspace("dist/course.json")).unwrap()).unwrap()
+}
+
 /// The lesson's own plan, on a machine and with bodies that the seed decides.
-fn simulated(lesson: &Lesson, seed: u32) -> Record {
+fn simulated(lesson: &Lesson, seed: u32, settings: &[(&str, &str)]) -> Record {
     let suite = tickbench_lessons::suite().describe();
     let (_, mut parts) = lesson.plan(&suite, &Default::default());
     let (mut random, mut bodies) = (fastrand::Rng::with_seed(seed.into()), Vec::new());
@@ -20,24 +28,47 @@ fn simulated(lesson: &Lesson, seed: u32) -> Record {
     let clock = [CHROMIUM_ISOLATED, FIREFOX_ISOLATED][seed as usize % 2];
     let machine =
         Machine { fork_spread: 0.1 * random.f64(), slow_spells: random.f64(), ..Machine::quiet(clock) };
-    let mut record = simulate_parts(machine, &bodies, &parts, &[("preset", "quick")], seed).record;
+    let mut record = simulate_parts(machine, &bodies, &parts, settings, seed).record;
     record.targets[0].clock = clock.calibrate().ok();
     record
 }
 
 #[test]
 fn every_finding_follows_its_run() {
-    let course = Course::from_json(&std::fs::read(in_workspace("dist/course.json")).unwrap()).unwrap();
-    for lesson in &course.lessons {
+    for lesson in &course().lessons {
         let finding = |record: &Record| lesson.finding(&Results::of(record), 0);
-        let mut record = simulated(lesson, 0);
+        let mut record = simulated(lesson, 0, &QUICK);
         let first = finding(&record).conclusion;
         let follows = (1..20)
-            .map(|seed| finding(&simulated(lesson, seed)))
+            .map(|seed| finding(&simulated(lesson, seed, &QUICK)))
             .any(|other| other.conclusion != first && other.effect != "not settled");
         assert!(follows, "{} always says: {first}", lesson.slug);
 
         (record.rounds, record.targets[0].clock) = (Vec::new(), None);
         assert_eq!(finding(&record).effect, "not settled", "{}", lesson.slug);
+    }
+}
+
+#[test]
+fn a_shared_or_reopened_run_reads_exactly_as_it_did() {
+    for lesson in &course().lessons {
+        for (seed, mode) in (0..).zip(["", "thrpt", "sample", "ss"]) {
+            let mut record = simulated(lesson, seed, &[("mode", mode), ("forks", "3"), ("iterations", "4")]);
+            record.complete = mode != "ss";
+            record.findings = lesson.findings(&record);
+            let shown = Results::of(&record).report().document;
+            assert_eq!(
+                Results::of(&files::read_record(&files::write_record(&record)).unwrap()).report().document,
+                shown
+            );
+
+            let mut link = Link::new(lesson.subject(&Default::default()), None, Default::default());
+            link.set_results(&record);
+            let mut received =
+                shared::report(&record.title, &Link::decode(&link.encode().unwrap()).unwrap().runs, &[])
+                    .document;
+            assert_eq!(received.context.pop().unwrap(), shared::FROM_A_LINK);
+            assert_eq!(received, shown, "{} in mode {mode}", lesson.slug);
+        }
     }
 }

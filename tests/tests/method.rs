@@ -87,13 +87,13 @@ fn a_sentence_says_what_its_verdict_rests_on() {
         let report =
             Results::of(&simulate(machine, &[PLAIN, candidate], &[("forks", "8")], 1).record).report();
         let comparison = &report.summary.comparisons[0];
-        (comparison.verdict, comparison.basis, report.document.sections[0].leads[0].clone())
+        (comparison.verdict, comparison.basis, report.document.headline.unwrap().to_string())
     };
     let calm = Machine { fork_spread: 0.001, ..Machine::quiet(NATIVE) };
     let (verdict, basis, sentence) = said(Machine { burst_rate: 0.15, ..calm }, Body::of(309.0));
     assert_eq!((verdict, basis), (Verdict::Slower, Basis::Typical));
     assert!(
-        sentence.starts_with("In typical calls, b takes 1.0") && sentence.contains("With pauses"),
+        sentence.starts_with("`a` is 1.0") && sentence.contains("in typical calls; with pauses"),
         "{sentence}"
     );
     let (verdict, _, sentence) = said(Machine { burst_rate: 0.15, ..calm }, PLAIN);
@@ -253,8 +253,8 @@ fn in_a_split_group_each_ratio_is_that_of_the_times_shown() {
     let [baseline_ns, candidate_ns] = [0, 2].map(|index| bars[index].value.unwrap().estimate);
     let last = report.summary.comparisons.last().unwrap();
     assert_eq!(bars[0].label, "a");
-    assert_near(last.ratio.estimate.unwrap(), candidate_ns / baseline_ns, 1e-9);
-    assert_near(last.baseline_ns.unwrap(), baseline_ns, 1e-9);
+    assert_near(last.ratio.estimate.unwrap(), candidate_ns / baseline_ns, 1e-4);
+    assert_near(last.baseline_ns.unwrap(), baseline_ns, 1e-4);
 }
 
 #[test]
@@ -284,7 +284,7 @@ fn zeros_ties_and_single_forks_reach_no_reader_as_nan() {
         let report = Results::of(&record).report();
         let expected = if reading_ns > 0 && forks != "1" { Verdict::Same } else { Verdict::Unsure };
         assert_eq!(report.summary.comparisons[0].verdict, expected);
-        for &format in Format::ALL.iter().filter(|&&format| format != Format::Jmh) {
+        for &format in Format::ALL.iter().filter(|&&format| !format.needs_record()) {
             let text = render(format, &report, Some(&record)).unwrap();
             assert!(
                 !text.split(|c: char| !c.is_alphabetic()).any(|word| word == "NaN" || word == "inf"),

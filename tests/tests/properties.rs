@@ -5,6 +5,7 @@ use proptest::test_runner::RngSeed;
 use tickbench_analysis::{Verdict, analyse};
 use tickbench_model::plan::Plan;
 use tickbench_model::record::{Batch, Dropped, Readings, Record, Stage};
+use tickbench_report::figures::rounded;
 use tickbench_report::render::{Format, render};
 use tickbench_report::results::Results;
 use tickbench_tests::simulation::*;
@@ -93,7 +94,7 @@ proptest! {
                 .collect();
             let mean_ns = forks_ns.iter().sum::<f64>() / forks_ns.len() as f64;
             assert_eq!(report.summary.results[index].forks_ns, forks_ns);
-            assert_eq!(report.document.sections[0].bars[index].dots, forks_ns);
+            assert_eq!(report.document.sections[0].bars[index].dots, forks_ns.iter().copied().map(rounded).collect::<Vec<_>>());
             assert_close(report.summary.results[index].ns_per_op.estimate.unwrap(), mean_ns);
             assert_close(jmh[index]["primaryMetric"]["score"].as_f64().unwrap(), mean_ns);
         }
@@ -113,7 +114,7 @@ proptest! {
                 for &format in Format::ALL {
                     let text = render(format, &report, Some(&record)).unwrap();
                     // JMH writes NaN for an error that is not known.
-assert!(format == Format::Jmh || !text.contains("NaN"), "{text}");
+assert!(format.needs_record() || !text.contains("NaN"), "{text}");
                 }
             }
         }

@@ -7,7 +7,7 @@ use tickbench_exchange::text;
 use tickbench_exchange::{files, shared};
 use tickbench_model::record::Record;
 use tickbench_report::gate;
-use tickbench_report::render::html::{View, document};
+use tickbench_report::render::html::{View, body, headline};
 use tickbench_report::render::{Format, render};
 use tickbench_report::results::{Results, compare};
 use tickbench_report::summary::Report;
@@ -42,8 +42,10 @@ fn a_stored_record_opens_whole_and_reads_the_same() {
     assert_eq!(files::write_record(&record).into_bytes(), fixture("record.json"));
     insta::assert_snapshot!("text", rendered(Format::Text, &record));
     insta::assert_snapshot!("markdown", rendered(Format::Markdown, &record));
-    let html = document(&Results::of(&record).report().document, View { max_rows: 3, links_lessons: true });
-    insta::assert_snapshot!("html", html.into_string().replace("><li", ">\n<li").replace("><tr", ">\n<tr"));
+    let document = Results::of(&record).report().document;
+    let html = headline(&document).into_string()
+        + &body(&document, View { max_rows: 3, links_lessons: true }).into_string();
+    insta::assert_snapshot!("html", html.replace("><li", ">\n<li").replace("><tr", ">\n<tr"));
 }
 
 #[test]
@@ -79,11 +81,47 @@ fn our_jmh_export_reads_back_in_every_mode() {
         Results::of(&record).report().summary,
         opened(&[("out.json", rendered(Format::Jmh, &record).as_bytes())]).unwrap().summary,
     );
-    assert_eq!(read.results.len(), 4);
+    let from_csv = opened(&[("out.csv", rendered(Format::JmhCsv, &record).as_bytes())]).unwrap().summary;
+    let estimates = |summary: &tickbench_report::summary::Summary| {
+        summary.results.iter().map(|line| line.ns_per_op.estimate.map(f64::round)).collect::<Vec<_>>()
+    };
+    assert_eq!((read.results.len(), estimates(&from_csv)), (4, estimates(&read)));
     for (ours, read) in ours.results.iter().zip(&read.results) {
         assert_eq!((read.mode, read.forks), (ours.mode, Some(3)));
         assert!((read.ns_per_op.estimate.unwrap() / ours.ns_per_op.estimate.unwrap() - 1.0).abs() < 1e-9);
     }
+}
+
+#[test]
+fn jmh_viewers_get_names_that_they_keep_whole_and_raw_data_for_every_metric() {
+    let mut record = run(&[PLAIN], &[("forks", "2"), ("profile", "true")], 1);
+    record.cases.last_mut().unwrap().key.name = "find one/Array.includes".into();
+    record
+        .rounds
+        .iter_mut()
+        .flat_map(|round| &mut round.forks)
+        .flat_map(|fork| &mut fork.profile)
+        .for_each(|profile| profile.allocated_bytes = Some(0));
+    let jmh: serde_json::Value = serde_json::from_str(&rendered(Format::Jmh, &record)).unwrap();
+    assert_eq!(jmh[0]["benchmark"], "tickbench.find_one.Array_includes");
+    assert_eq!(jmh[0]["secondaryMetrics"]["gc.alloc.rate.norm"]["rawData"], serde_json::json!([[0.0]]));
+}
+
+#[test]
+fn imported_rows_are_told_apart_by_file_and_threads_and_keep_their_profilers_figures() {
+    let csv = "Benchmark,Mode,Threads,Score,Unit\nA.f,sample,1,2.5,us/op\nA.f:p0.99,sample,1,9.5,us/op\nA.f:gc.alloc.rate.norm,sample,1,24.5,B/op\nA.f,sample,4,3.5,us/op\n";
+    let report = opened(&[("old.csv", csv.as_bytes()), ("new.csv", csv.as_bytes())]).unwrap();
+    let sections = &report.document.sections;
+    assert!(sections[0].heading.ends_with("old.csv") && sections[1].heading.ends_with("new.csv"));
+    assert_eq!([&sections[0].bars[0].label, &sections[0].bars[1].label], ["f (threads=1)", "f (threads=4)"]);
+    assert!(render(Format::Csv, &report, None).unwrap().contains(",24.5,9500,"));
+}
+
+#[test]
+fn a_record_with_a_later_setting_opens_and_names_it() {
+    let text =
+        files::write_record(&stored_record()).replace("\"settings\":{", "\"settings\":{\"dom\":\"true\",");
+    assert!(opened(&[("r.json", text.as_bytes())]).unwrap().summary.notes[0].ends_with("knows them: dom."));
 }
 
 #[test]
@@ -172,5 +210,6 @@ fn a_lesson_concludes_only_what_its_run_supports() {
         lesson.finding(&Results::of(&run(&[PLAIN, Body::of(slow_ns)], &[("forks", forks)], 1)), 0).conclusion
     };
     assert_eq!([conclusion(900.0, "6"), conclusion(330.0, "6")], ["shown 3.0×", "absent 1.1×"]);
+    assert!(conclusion(100.0, "6").starts_with("This run went the other way (3.0×)"));
     assert!(conclusion(900.0, "1").starts_with("This run does not settle it"));
 }

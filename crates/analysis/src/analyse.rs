@@ -1,7 +1,7 @@
 //! A whole record, set by set.
 
 use crate::comparison::Comparison;
-use crate::diagnose;
+use crate::diagnose::{self, Diagnosis};
 use crate::figures::{Row, SetResult};
 use crate::percentiles::Percentiles;
 use crate::series::{Series, SetRounds};
@@ -10,7 +10,7 @@ use crate::sweep::{self, Sweep};
 use crate::warm_up::Settling;
 use std::collections::BTreeMap;
 use tickbench_model::plan::{Inference, Mode};
-use tickbench_model::record::{Fork, Record, Round};
+use tickbench_model::record::{Fork, Record, Role, Round};
 
 /// All that a record says.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -60,10 +60,27 @@ fn empty_loops(record: &Record) -> BTreeMap<(usize, usize), Row> {
 fn analyse_result(record: &Record, set_index: usize, target: usize, rounds: &[&Round]) -> SetResult {
     let inference = record.sets[set_index].plan.inference;
     let set = SetRounds::new(&record.sets[set_index], rounds, record.targets[target].read_ns());
-    let compare = |candidate: &Series| {
-        let baseline = set.baseline().filter(|_| !inference.is_smoke_test())?;
+    let compare = |baseline: &Series, candidate: &Series| {
         let evidence = set.evidence(baseline, candidate);
-        Some(Comparison::new(baseline.case, candidate.case, evidence, inference.level, inference.threshold))
+        Comparison::new(baseline.case, candidate.case, evidence, inference.level, inference.threshold)
+    };
+    let rows: Vec<Row> = set.series.iter().map(|series| case_row(&set, series, record, target)).collect();
+    let comparisons: Vec<Comparison> = match set.baseline().filter(|_| !inference.is_smoke_test()) {
+        Some(baseline) => set.candidates().map(|candidate| compare(baseline, candidate)).collect(),
+        None => Vec::new(),
+    };
+    let is_rival = |case: usize| {
+        record.cases[case].role == Role::Case
+            && rows.iter().any(|row| row.case == case && !row.is_empty_on_purpose)
+    };
+    let fastest = fastest_candidate(&comparisons, is_rival);
+    let against_fastest = match set.candidates().find(|series| Some(series.case) == fastest) {
+        Some(fastest) => set
+            .candidates()
+            .filter(|other| other.case != fastest.case)
+            .map(|other| compare(fastest, other))
+            .collect(),
+        None => Vec::new(),
     };
     let empty_loop = set.empty_loop.as_ref().filter(|series| series.forks.len() >= 2);
     SetResult {
@@ -72,11 +89,20 @@ fn analyse_result(record: &Record, set_index: usize, target: usize, rounds: &[&R
         is_skipped: !record.runs_on(set_index, target),
         rounds: set.rounds.len(),
         spent_ns: set.rounds.iter().map(|round| round.duration_ns()).sum(),
-        rows: set.series.iter().map(|series| case_row(&set, series, record, target)).collect(),
+        rows,
         empty_loop: empty_loop.map(|series| empty_loop_row(series, &inference)),
-        comparisons: set.candidates().filter_map(compare).collect(),
+        comparisons,
+        against_fastest,
         inference,
     }
+}
+
+/// Nothing if the baseline is faster still.
+fn fastest_candidate(comparisons: &[Comparison], is_rival: impl Fn(usize) -> bool) -> Option<usize> {
+    let rivals = comparisons.iter().filter(|comparison| is_rival(comparison.candidate));
+    let ratios = rivals.filter_map(|comparison| Some((comparison, comparison.deciding_ratio()?.estimate)));
+    let (least, ratio) = ratios.min_by(|a, b| a.1.total_cmp(&b.1))?;
+    (ratio < 1.0 || !is_rival(least.baseline)).then_some(least.candidate)
 }
 
 fn empty_loop_row(series: &Series, inference: &Inference) -> Row {
@@ -89,9 +115,16 @@ fn case_row(set: &SetRounds, series: &Series, record: &Record, target: usize) ->
         return Row { case: series.case, error, ..Row::default() };
     }
     let settling = series.pilot.map(|pilot| Settling::of(&pilot.warmup, set.rounds[0].step_ns));
+    let mut diagnoses = diagnose::diagnose(set, series, record, &record.targets[target]);
+    let is_empty_on_purpose =
+        diagnoses.contains(&Diagnosis::DeadCode) && record.cases[series.case].is_named_empty();
+    if is_empty_on_purpose {
+        diagnoses.retain(|diagnosis| diagnosis.is_of_the_run());
+    }
     Row {
         error,
-        diagnoses: diagnose::diagnose(set, series, record, &record.targets[target]),
+        diagnoses,
+        is_empty_on_purpose,
         late_tier: settling.and_then(Settling::late_tier),
         calls_short_of_top_tier: diagnose::calls_short_of_top_tier(series, record),
         ..measured_row(series, set.time_ns(series), &set.inference)

@@ -16,7 +16,17 @@ const NOISY_SHARE: f64 = 0.15;
 
 /// A reason to doubt a figure. The kebab-case names are stable codes in JSON.
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::IntoStaticStr,
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    strum::IntoStaticStr,
+    strum::EnumString,
 )]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
@@ -39,6 +49,14 @@ pub enum Diagnosis {
 }
 
 impl Diagnosis {
+    /// Whether it tells of the machine or the build, and not of one case.
+    pub fn is_of_the_run(self) -> bool {
+        matches!(
+            self,
+            Diagnosis::NoisyMachine | Diagnosis::DebugBuild | Diagnosis::TabHidden | Diagnosis::SlowEngine
+        )
+    }
+
     /// Its name in JSON.
     pub fn code(self) -> &'static str {
         self.into()

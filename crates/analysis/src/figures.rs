@@ -29,6 +29,8 @@ pub struct SetResult {
     pub empty_loop: Option<Row>,
     /// Each later case against the first that did not fail.
     pub comparisons: Vec<Comparison>,
+    /// The other later cases against the fastest, where that is not the baseline.
+    pub against_fastest: Vec<Comparison>,
 }
 
 /// One case on one target. Times are per operation.
@@ -62,6 +64,8 @@ pub struct Row {
     pub late_tier: Option<LateTier>,
     /// For JavaScript, the calls that its pilot made, if they were too few to rule out a later tier.
     pub calls_short_of_top_tier: Option<f64>,
+    /// It is as fast as the empty loop, and its name says that it should be. So it is nobody's rival.
+    pub is_empty_on_purpose: bool,
     /// Reasons to doubt the figure.
     pub diagnoses: Vec<Diagnosis>,
     /// Why it failed.

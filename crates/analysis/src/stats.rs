@@ -69,6 +69,17 @@ impl Estimate {
         }
     }
 
+    /// The geometric mean of estimates that were measured side by side. Their errors may all lean one way,
+    /// so they are averaged and do not cancel.
+    pub fn geometric_mean(estimates: &[Estimate]) -> Option<Estimate> {
+        let mean_of = |part: fn(&Estimate) -> f64| mean(&estimates.iter().map(part).collect::<Vec<_>>());
+        Some(Estimate {
+            freedom: estimates.iter().map(|estimate| estimate.freedom).reduce(f64::min)?,
+            value: mean_of(|estimate| estimate.value.ln()).exp(),
+            relative_error: mean_of(|estimate| estimate.relative_error),
+        })
+    }
+
     /// The ratio of two means whose values come in pairs. What a pair has in common cancels.
     pub fn of_paired_ratio(baseline: &[f64], candidate: &[f64]) -> Option<Estimate> {
         let (below, above) = (mean(baseline), mean(candidate));

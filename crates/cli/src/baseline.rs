@@ -19,6 +19,9 @@ struct Index {
     folder: String,
     /// One for each source. Source `n` is kept as `n.native`, and `n.wasm` or `n.toml`.
     names: Vec<String>,
+    /// The commit and flags.
+    #[serde(default)]
+    description: String,
 }
 
 pub struct Baseline {
@@ -85,6 +88,7 @@ impl Baseline {
         let index = Index {
             version: VERSION,
             folder: folder.path().file_name().unwrap_or_default().to_string_lossy().into_owned(),
+            description: builds.first().map(|build| build.description.clone()).unwrap_or_default(),
             names: builds.iter().map(|build| build.name.clone()).collect(),
         };
         output::write_atomically(&self.index_path(), &serde_json::to_vec_pretty(&index)?)?;
@@ -118,12 +122,19 @@ impl Baseline {
             ensure!(browser.is_some() || !needs_browser, missing("build for browsers"));
             let native = match &current.native {
                 Ok(program) => {
-                    let path = std::path::absolute(file("native").with_context(|| missing("native build"))?)?;
-                    Ok(Program { path, ..program.clone() })
+                    let path = file("native").with_context(|| missing("native build"))?;
+                    // Another run may save over this baseline meanwhile.
+                    Ok(Program { path, ..program.clone() }.copied_into(&self.store)?)
                 }
                 Err(cause) => Err(cause.clone()),
             };
-            builds.push(Build { name: name.clone(), label: Some(self.name.clone()), native, browser });
+            builds.push(Build {
+                name: name.clone(),
+                label: Some(self.name.clone()),
+                description: index.description.clone(),
+                native,
+                browser,
+            });
         }
         ensure!(!builds.is_empty(), "the baseline \"{}\" was saved from other benchmark files", self.name);
         Ok(builds)

@@ -12,7 +12,7 @@ use axum::routing::post;
 use std::net::{Ipv4Addr, SocketAddr, TcpListener};
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
-use tickbench_exchange::relay::{AgentReport, Order, TOKEN_HEADER};
+use tickbench_exchange::relay::{AgentReport, Order, PRESENCE_ROUTE, TOKEN_HEADER};
 use tokio::sync::{Mutex, mpsc as async_mpsc, oneshot};
 
 const MAX_BODY_BYTES: usize = 64 << 20;
@@ -49,6 +49,18 @@ pub struct AgentChannel {
     pub orders: async_mpsc::UnboundedSender<Order>,
 }
 
+/// A request that a page holds open. If its connection closes, it is dropped before its time.
+struct Held {
+    reports: mpsc::Sender<AgentReport>,
+    last_word: AgentReport,
+}
+
+impl Drop for Held {
+    fn drop(&mut self) {
+        let _ = self.reports.send(std::mem::replace(&mut self.last_word, AgentReport::Gone));
+    }
+}
+
 impl Server {
     pub fn start(config: ServerConfig, routes: Router) -> Result<Server> {
         let address = config.address.unwrap_or((Ipv4Addr::LOCALHOST, 0).into());
@@ -81,23 +93,23 @@ impl Server {
     pub fn for_agent(config: ServerConfig) -> Result<(Server, AgentChannel)> {
         let ((report, reports), (orders, pending)) = (mpsc::channel(), async_mpsc::unbounded_channel());
         let pending = Arc::new(Mutex::new(pending));
+        let signs_of_life = report.clone();
         let exchange = async move |body: Bytes| {
-            let reported: AgentReport = serde_json::from_slice(&body).map_err(bad_request)?;
-            let is_working = matches!(reported, AgentReport::Working);
-            let _ = report.send(reported);
-            let order = match is_working {
-                true => Order::Wait,
-                false => tokio::time::timeout(LONG_POLL, pending.lock().await.recv())
-                    .await
-                    .unwrap_or(Some(Order::Wait))
-                    .unwrap_or(Order::Quit),
-            };
-            serde_json::to_vec(&order).map_err(bad_request)
+            let _ = report.send(serde_json::from_slice(&body).map_err(bad_request)?);
+            let order = tokio::time::timeout(LONG_POLL, pending.lock().await.recv()).await;
+            serde_json::to_vec(&order.unwrap_or(Some(Order::Wait)).unwrap_or(Order::Quit))
+                .map_err(bad_request)
         };
-        Ok((
-            Server::start(config, Router::new().route("/api/agent", post(exchange)))?,
-            AgentChannel { reports, orders },
-        ))
+        let presence = async move |_: Bytes| {
+            let mut held = Held { reports: signs_of_life, last_word: AgentReport::Gone };
+            tokio::time::sleep(LONG_POLL).await;
+            held.last_word = AgentReport::Alive;
+            "null"
+        };
+        let routes = Router::new()
+            .route("/api/agent", post(exchange))
+            .route(&format!("/{PRESENCE_ROUTE}"), post(presence));
+        Ok((Server::start(config, routes)?, AgentChannel { reports, orders }))
     }
 
     pub fn url(&self) -> String {

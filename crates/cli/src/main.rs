@@ -1,9 +1,15 @@
 //! The `tickbench` command.
 
+#![deny(clippy::print_stderr, clippy::print_stdout, reason = "they panic on a closed stream")]
+
+#[macro_use]
+mod say;
+
 mod args;
 mod baseline;
 mod build;
 mod commands;
+mod destinations;
 mod embedded;
 mod http;
 mod interrupt;
@@ -36,7 +42,7 @@ fn main() -> ExitCode {
         Ok(Outcome::Success) => ExitCode::SUCCESS,
         Ok(Outcome::Failure) => ExitCode::from(1),
         Err(error) => {
-            eprintln!("error: {}", tickbench_report::render::printable_lines(&format!("{error:#}")));
+            say!("error: {}", tickbench_report::render::printable_lines(&format!("{error:#}")));
             ExitCode::from(2)
         }
     }

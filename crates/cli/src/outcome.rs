@@ -17,7 +17,7 @@ impl Outcome {
     pub fn of_gate(allowed: Option<f64>, summary: &Summary) -> Outcome {
         let Some(fraction) = allowed else { return Outcome::Success };
         let objections = gate::objections(summary, fraction);
-        objections.iter().for_each(|objection| eprintln!("{}", printable(objection)));
+        objections.iter().for_each(|objection| say!("{}", printable(objection)));
         if objections.is_empty() { Outcome::Success } else { Outcome::Failure }
     }
 }

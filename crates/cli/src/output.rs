@@ -50,13 +50,13 @@ fn temporary_beside(path: &Path) -> Result<tempfile::NamedTempFile> {
 }
 
 /// Renaming over a device or a pipe would replace it.
-fn is_special(path: &Path) -> bool {
+pub fn is_special(path: &Path) -> bool {
     path.exists() && !path.is_file()
 }
 
-/// Fails before a run, so that its results are not lost after it.
 pub fn check_writable(path: &Path) -> Result<()> {
-    ensure!(!path.is_dir(), "cannot write {}: it is a folder", path.display());
+    let names_folder = path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator);
+    ensure!(!names_folder, "cannot write {}: that names a folder, not a file", path.display());
     if !is_special(path) {
         temporary_beside(path).with_context(|| format!("cannot write {}", path.display()))?;
     }

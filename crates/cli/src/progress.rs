@@ -37,6 +37,6 @@ impl Observer for Progress {
     }
 
     fn will_overrun(&mut self, least_ns: f64) {
-        self.bar.suspend(|| eprintln!("{}", wording::overrun(least_ns)));
+        self.bar.suspend(|| say!("{}", wording::overrun(least_ns)));
     }
 }

@@ -46,7 +46,7 @@ impl Watch {
         let has_changed = paths.iter().any(|path| is_in_suite(path, &self.suite));
         // There may be new folders.
         if has_changed && let Err(error) = self.subscribe() {
-            eprintln!("Some edits may go unnoticed: {error:#}");
+            say!("Some edits may go unnoticed: {error:#}");
         }
         has_changed
     }

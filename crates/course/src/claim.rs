@@ -18,8 +18,9 @@ pub enum Claim {
     RatioChanges { slow: String, fast: String, from: String, to: String, at_least: f64 },
     /// A row's highest percentile is this many times its median.
     Tail { row: String, at_least: f64 },
-    /// Most readings of the clock equal the one before.
-    Stairs,
+    /// Most readings of the clock that times benchmarks equal the one before. The run must have one of
+    /// these rows, which read that clock.
+    Stairs { rows: Vec<String> },
     /// Most of a row's batches read 0.
     Zeros { row: String },
     /// Intervals from pooled batches miss the truth more often than they promise, and than ours do.
@@ -46,78 +47,138 @@ fn find<'a>(results: &'a Results, target: usize, selector: &str) -> Option<(&'a 
     })
 }
 
+/// What a run makes of a claim.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Support {
+    Shown,
+    Absent,
+    /// The effect is as large as claimed, but the other way round.
+    Reversed,
+}
+
+impl From<bool> for Support {
+    fn from(is_shown: bool) -> Support {
+        if is_shown { Support::Shown } else { Support::Absent }
+    }
+}
+
+/// Nothing, unless the interval rules the alternative out: a wide one shows neither an effect nor its absence.
+fn support_for_ratio(ratio: Interval, at_least: f64) -> Option<Support> {
+    let (low, high) = ratio.bounds?;
+    if ratio.estimate >= at_least {
+        (low > 1.0).then_some(Support::Shown)
+    } else if ratio.estimate <= 1.0 / at_least {
+        (high < 1.0).then_some(Support::Reversed)
+    } else {
+        (high < at_least).then_some(Support::Absent)
+    }
+}
+
+fn times(ratio: f64) -> String {
+    format!("{}×", numbers::significant(ratio, 2))
+}
+
+fn of_majority(share: f64) -> (Support, String) {
+    ((share > 0.5).into(), format!("{:.0}%", (100.0 * share).floor()))
+}
+
+/// A few misses too many may be chance.
+fn of_coverage(coverage: &Coverage) -> Option<(Support, String)> {
+    const SURE_DEVIATIONS: f64 = 3.0;
+    const USUAL_DEVIATIONS: f64 = 2.0;
+    let (pooled, ours) =
+        (Coverage::missed_share(&coverage.pooled), Coverage::missed_share(&coverage.over_forks));
+    let promised = 1.0 - coverage.level;
+    let deviation = (promised * coverage.level / coverage.pooled.len().max(1) as f64).sqrt();
+    let is_shown = pooled > (2.0 * promised).max(promised + SURE_DEVIATIONS * deviation).max(ours);
+    let is_absent = pooled <= promised + USUAL_DEVIATIONS * deviation;
+    (is_shown || is_absent)
+        .then(|| (is_shown.into(), format!("{:.0}% against {:.0}%", 100.0 * pooled, 100.0 * ours)))
+}
+
+fn share_of_zeros(results: &Results, target: usize, case: usize) -> f64 {
+    let rounds = results.record.rounds.iter().filter(|round| round.target == target);
+    let batches: Vec<_> =
+        rounds.filter_map(|round| round.fork_of(case)).flat_map(|fork| &fork.batches).collect();
+    batches.iter().filter(|batch| batch.ns() == 0.0).count() as f64 / batches.len() as f64
+}
+
 impl Claim {
-    /// Whether it held, and the size of the effect. Nothing if the run does not settle it.
-    pub(crate) fn measure(&self, results: &Results, target: usize) -> Option<(bool, String)> {
+    /// With the size of the effect. Nothing if the run does not settle it.
+    pub(crate) fn measure(&self, results: &Results, target: usize) -> Option<(Support, String)> {
         let row = |selector: &str| find(results, target, selector).filter(|(_, row)| row.time_ns.is_some());
-        let share = |share: f64| (share > 0.5, format!("{:.0}%", (100.0 * share).floor()));
-        Some(match self {
+        let ratio_of = |slow: &str, fast: &str| {
+            let ((slow_result, slow), (fast_result, fast)) = (row(slow)?, row(fast)?);
+            let estimate = match slow_result.set == fast_result.set {
+                true => Estimate::of_paired_ratio(&fast.forks_ns, &slow.forks_ns),
+                false => Estimate::of_unpaired_ratio(&fast.forks_ns, &slow.forks_ns),
+            };
+            Some(estimate?.interval(slow_result.inference.level))
+        };
+        match self {
             Claim::Ratio { slow, fast, at_least } => {
-                let ((slow_result, slow), (fast_result, fast)) = (row(slow)?, row(fast)?);
-                let ratio = match slow_result.set == fast_result.set {
-                    true => Estimate::of_paired_ratio(&fast.forks_ns, &slow.forks_ns),
-                    false => Estimate::of_unpaired_ratio(&fast.forks_ns, &slow.forks_ns),
-                };
-                // A large estimate with an interval that reaches 1 shows neither the effect nor its absence.
-                let is_settled = |ratio: &Interval| {
-                    ratio.estimate < *at_least || ratio.bounds.is_some_and(|(low, _)| low > 1.0)
-                };
-                let ratio = Some(ratio?.interval(slow_result.inference.level)).filter(is_settled)?;
-                (ratio.estimate >= *at_least, format!("{}×", numbers::significant(ratio.estimate, 2)))
+                let ratio = ratio_of(slow, fast)?;
+                let support = support_for_ratio(ratio, *at_least)?;
+                Some((
+                    support,
+                    times(if support == Support::Reversed { 1.0 / ratio.estimate } else { ratio.estimate }),
+                ))
             }
             Claim::RatioChanges { slow, fast, from, to, at_least } => {
-                let ratio_at = |param: &str| {
-                    let (slow, fast) =
-                        (row(&format!("{slow}@{param}"))?.1, row(&format!("{fast}@{param}"))?.1);
-                    Some(Estimate::of_paired_ratio(&fast.forks_ns, &slow.forks_ns)?.value)
-                };
+                let ratio_at = |param: &str| ratio_of(&format!("{slow}@{param}"), &format!("{fast}@{param}"));
                 let (first, last) = (ratio_at(from)?, ratio_at(to)?);
-                (
-                    last / first >= *at_least,
-                    format!(
-                        "{}× at {from} and {}× at {to}",
-                        numbers::significant(first, 2),
-                        numbers::significant(last, 2)
-                    ),
-                )
+                let (estimate, spread) = (
+                    last.estimate / first.estimate,
+                    first.relative_half_width()?.hypot(last.relative_half_width()?).exp(),
+                );
+                let change = Interval { estimate, bounds: Some((estimate / spread, estimate * spread)) };
+                let effect =
+                    format!("{} at {from} and {} at {to}", times(first.estimate), times(last.estimate));
+                Some((support_for_ratio(change, *at_least)?, effect))
             }
             Claim::Tail { row: selector, at_least } => {
                 let points = &row(selector)?.1.percentiles.as_ref()?.points;
                 let ((_, median_ns), (percent, tail_ns)) =
                     (points.first().filter(|median| median.1 > 0.0)?, points.last()?);
-                (
-                    tail_ns / median_ns >= *at_least,
-                    format!("{}× at p{percent}", numbers::significant(tail_ns / median_ns, 2)),
-                )
+                Some((
+                    (tail_ns / median_ns >= *at_least).into(),
+                    format!("{} at p{percent}", times(tail_ns / median_ns)),
+                ))
             }
-            Claim::Stairs => share(repeated_share(results.record.targets[target].clock.as_ref()?)),
+            Claim::Stairs { rows } => {
+                rows.iter().find_map(|selector| row(selector))?;
+                Some(of_majority(repeated_share(results.record.targets[target].clock.as_ref()?)))
+            }
             Claim::Zeros { row: selector } => {
-                let case = row(selector)?.1.case;
-                let forks = results
-                    .record
-                    .rounds
-                    .iter()
-                    .filter(|round| round.target == target)
-                    .flat_map(|round| &round.forks);
-                let readings: Vec<f64> = forks
-                    .filter(|fork| fork.case == case)
-                    .flat_map(|fork| &fork.batches)
-                    .map(|batch| batch.ns())
-                    .collect();
-                share(readings.iter().filter(|&&ns| ns == 0.0).count() as f64 / readings.len() as f64)
+                Some(of_majority(share_of_zeros(results, target, row(selector)?.1.case)))
             }
-            Claim::Coverage => {
-                let coverage = Coverage::of(results, target)?;
-                let (pooled, ours) =
-                    (Coverage::missed_share(&coverage.pooled), Coverage::missed_share(&coverage.over_forks));
-                (
-                    pooled > 2.0 * (1.0 - coverage.level) && pooled > ours,
-                    format!("{:.0}% against {:.0}%", 100.0 * pooled, 100.0 * ours),
-                )
-            }
+            Claim::Coverage => of_coverage(&Coverage::of(results, target)?),
             Claim::Warning { row: selector, code } => {
-                (row(selector)?.1.diagnoses.contains(code), code.code().to_owned())
+                let (result, row) = row(selector)?;
+                let is_checked = *code != Diagnosis::ResultsDiffer
+                    || row.answer.is_some() && result.rows[0].answer.is_some();
+                is_checked.then(|| (row.diagnoses.contains(code).into(), code.code().to_owned()))
             }
-        })
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_ratio_supports_only_what_its_interval_allows() {
+        let support =
+            |low, estimate, high| support_for_ratio(Interval { estimate, bounds: Some((low, high)) }, 1.25);
+        assert!(
+            support(1.1, 1.5, 2.0) == Some(Support::Shown) && support(0.9, 1.0, 1.1) == Some(Support::Absent)
+        );
+        assert!(support(0.3, 0.47, 0.7) == Some(Support::Reversed));
+        assert!(
+            [support(0.9, 1.5, 2.5), support(0.7, 1.1, 1.7), support(0.2, 0.47, 1.1)]
+                .iter()
+                .all(Option::is_none)
+        );
     }
 }

@@ -1,17 +1,25 @@
 //! The lessons, as data. docs/course.md describes the files that they are built from.
 
-use crate::claim::Claim;
+use crate::claim::{Claim, Support};
 use crate::pictures::Picture;
 use serde::Deserialize;
 use std::collections::BTreeMap;
 use tickbench_abi::protocol::{Language, Manifest};
 use tickbench_abi::settings::{PARAM_PREFIX, Settings};
 use tickbench_engine::layout::Part;
-use tickbench_exchange::link::Subject;
+use tickbench_exchange::link::{Link, Subject};
+use tickbench_model::record::{Finding, Record};
 use tickbench_model::snippet::{Snippet, Value};
 use tickbench_model::source::Source;
+use tickbench_report::document::Plot;
 use tickbench_report::results::Results;
-use tickbench_report::summary::Finding;
+
+/// A finding's `effect` when the run shows neither the effect nor its absence.
+pub const NOT_SETTLED: &str = "not settled";
+const UNSETTLED: &str =
+    "This run does not settle it: an interval is too wide, or something that it needs was not measured.";
+const REVERSED: &str =
+    "This run went the other way ({effect}), which is not the usual result. Run it again on a quiet machine.";
 
 /// The value of each knob that has been turned.
 pub type Knobs = BTreeMap<String, String>;
@@ -41,6 +49,10 @@ pub struct Lesson {
     /// The conclusion when the claim holds, and when it does not. `{effect}` is the measured size.
     pub shown: String,
     pub absent: String,
+    /// In place of the usual words for a run that does not settle it.
+    pub unsettled: Option<String>,
+    #[serde(default)]
+    pub is_on_short_route: bool,
     pub why_html: String,
     pub fix_html: String,
     #[serde(default)]
@@ -101,6 +113,20 @@ impl Course {
             .ok_or_else(|| format!("there is no lesson \"{slug}\""))
     }
 
+    pub fn lesson_of(&self, link: &Link) -> Option<&Lesson> {
+        if let Subject::Lesson { slug, .. } = &link.subject { self.lesson(slug).ok() } else { None }
+    }
+
+    /// Drops the knobs that a link of the first release wrote out at their default.
+    pub fn tidy(&self, mut link: Link) -> Link {
+        if let Subject::Lesson { slug, knobs, .. } = &mut link.subject
+            && let Ok(lesson) = self.lesson(slug)
+        {
+            *knobs = lesson.turned(knobs);
+        }
+        link
+    }
+
     /// Every benchmark of the course, each as its code declares it. `suite` describes source 0.
     pub fn everything(&self, suite: &Manifest, with_snippets: bool) -> (Vec<Source>, Vec<Part>) {
         let mut sources = vec![Source::Course];
@@ -138,18 +164,45 @@ fn manifest_in_group(group: &str, snippet: &Snippet) -> Manifest {
 impl Lesson {
     /// The conclusion that the measurement on one target supports.
     pub fn finding(&self, results: &Results, target: usize) -> Finding {
-        match self.claim.measure(results, target) {
-            Some((held, effect)) => Finding { held, conclusion: if held { &self.shown } else { &self.absent }.replace("{effect}", &effect), effect },
-            None => Finding {
-                held: false,
-                effect: "not settled".into(),
-                conclusion: "This run does not settle it: its interval is too wide, or a case gave no figure. See the rows, or use more forks.".into(),
-            },
-        }
+        let Some((support, effect)) = self.claim.measure(results, target) else {
+            let conclusion = self.unsettled.as_deref().unwrap_or(UNSETTLED).into();
+            return Finding { held: false, effect: NOT_SETTLED.into(), conclusion };
+        };
+        let text = match support {
+            Support::Shown => &self.shown,
+            Support::Absent => &self.absent,
+            Support::Reversed => REVERSED,
+        };
+        Finding { held: support == Support::Shown, conclusion: text.replace("{effect}", &effect), effect }
+    }
+
+    /// One for each target, if the run is complete.
+    pub fn findings(&self, record: &Record) -> Vec<Finding> {
+        let results = Results::of(record);
+        (0..record.targets.len())
+            .filter(|_| record.complete)
+            .map(|target| self.finding(&results, target))
+            .collect()
+    }
+
+    /// The stairs are those of the clock that the claim is about, so they go with it.
+    pub fn plots(&self, results: &Results, target: usize) -> Vec<Plot> {
+        let applies = |picture: &&Picture| {
+            **picture != Picture::Stairs || self.claim.measure(results, target).is_some()
+        };
+        self.pictures.iter().filter(applies).flat_map(|picture| picture.plots(results, target)).collect()
     }
 
     pub fn subject(&self, knobs: &Knobs) -> Subject {
-        Subject::Lesson { slug: self.slug.clone(), knobs: knobs.clone(), code: self.code_checksum }
+        Subject::Lesson { slug: self.slug.clone(), knobs: self.turned(knobs), code: self.code_checksum }
+    }
+
+    /// Without those at their default, so that one state of a lesson has one spelling.
+    fn turned(&self, knobs: &Knobs) -> Knobs {
+        let is_default = |name: &str, value: &str| {
+            self.knobs.iter().any(|knob| knob.setting == name && knob.values[0].0 == value)
+        };
+        knobs.clone().into_iter().filter(|(name, value)| !is_default(name, value)).collect()
     }
 
     pub fn runs_natively(&self) -> bool {
@@ -214,7 +267,7 @@ impl Lesson {
         shown
     }
 
-    /// A group's code as a snippet for the editor, with the params that its last part gives it.
+    /// A group's code as a snippet for the editor, with the params and settings that its last part gives it.
     pub fn editable(&self, group: &str, knobs: &Knobs) -> Option<Snippet> {
         let mut snippet = Snippet { title: self.title.clone(), ..self.code.get(group)?.clone() };
         let settings = self
@@ -228,6 +281,10 @@ impl Lesson {
             };
             snippet.params.insert(name.to_owned(), values.split(',').map(value).collect());
         }
+        // Patterns choose among the lesson's groups, by names that the snippet does not have.
+        let is_kept = |name: &str| !name.starts_with(PARAM_PREFIX) && !["filter", "exclude"].contains(&name);
+        let kept = settings.iter().filter(|(name, _)| is_kept(name));
+        snippet.settings.extend(kept.map(|(name, value)| (name.to_owned(), Value::Text(value.into()))));
         Some(snippet)
     }
 }

@@ -4,6 +4,7 @@ use regex_lite::Regex;
 use std::collections::{BTreeMap, BTreeSet};
 use tickbench_abi::protocol::{CaseKey, Group, Manifest, Params};
 use tickbench_abi::settings::{PARAM_PREFIX, Settings};
+use tickbench_model::params;
 use tickbench_model::plan::Plan;
 use tickbench_model::record::{Case, Environment, RECORD_FORMAT, RECORD_VERSION, Record, Role, Set};
 
@@ -57,10 +58,7 @@ pub fn lay_out(
         all_rivals = by_case_across_builds(all_rivals);
     }
     if all_rivals.is_empty() {
-        return Err(match overrides.get("filter").or(overrides.get("exclude")) {
-            Some(pattern) => format!("no case is left by the pattern \"{pattern}\""),
-            None => "there is no case to run".into(),
-        });
+        return Err(why_nothing_is_left(parts, overrides));
     }
     let (format, title) = (RECORD_FORMAT.to_owned(), title.to_owned());
     let mut record = Record { format, version: RECORD_VERSION, title, targets, ..Record::default() };
@@ -69,6 +67,18 @@ pub fn lay_out(
         add_sets(&mut record, &mut empty_loops, rivals)?;
     }
     Ok(record)
+}
+
+fn why_nothing_is_left(parts: &[Part], overrides: &Settings) -> String {
+    let mut unexcluded = overrides.clone();
+    unexcluded.set("exclude", "");
+    let passes_filter =
+        parts.iter().any(|part| rivals_of(part, &unexcluded).is_ok_and(|rivals| !rivals.is_empty()));
+    match (overrides.get("filter"), overrides.get("exclude")) {
+        (_, Some(pattern)) if passes_filter => format!("no case is left after excluding \"{pattern}\""),
+        (Some(pattern), _) => format!("no case is left by the filter \"{pattern}\""),
+        _ => "there is no case to run".into(),
+    }
 }
 
 fn refuse_unknown_params(parts: &[Part], overrides: &Settings) -> Result<(), String> {
@@ -135,15 +145,27 @@ fn pattern(text: Option<String>) -> Result<Option<Regex>, String> {
     .transpose()
 }
 
+/// Where a param is declared with numbers, `1k` is one too.
+fn replacing_values(name: &str, declared: &[String], list: &str) -> Result<Vec<String>, String> {
+    let is_number = |text: &str| text.parse::<f64>().is_ok();
+    let takes_numbers = declared.iter().all(|text| is_number(text));
+    let value = |text: &str| match takes_numbers && !is_number(text) {
+        true => Ok(params::number(text)?.map_or(text.to_owned(), |number| number.to_string())),
+        false => Ok(text.to_owned()),
+    };
+    let values: Result<_, String> = list.split(',').map(str::trim).map(value).collect();
+    values.map_err(|cause| format!("the param \"{name}\": {cause}"))
+}
+
 fn combinations(group: &Group, settings: &Settings) -> Result<Vec<Params>, String> {
     let mut all = vec![Params::new()];
     for (name, declared) in &group.params {
-        let mut values: Vec<&str> = match settings.get(&format!("{PARAM_PREFIX}{name}")) {
-            Some(list) => list.split(',').map(str::trim).collect(),
-            None => declared.iter().map(String::as_str).collect(),
+        let mut values = match settings.get(&format!("{PARAM_PREFIX}{name}")) {
+            Some(list) => replacing_values(name, declared, list)?,
+            None => declared.clone(),
         };
         let mut seen = BTreeSet::new();
-        values.retain(|value| seen.insert(*value));
+        values.retain(|value| seen.insert(value.clone()));
         if values.is_empty() {
             return Err(format!("the param \"{name}\" has no values"));
         }
@@ -270,6 +292,16 @@ mod tests {
         let many = (0..100).map(|value| value.to_string()).collect::<Vec<_>>().join(",");
         let refusal = sets(&[("param.m", &many), ("param.n", &many), ("param.o", &many)]).unwrap_err();
         assert!(refusal.contains("at most 20000"));
+    }
+
+    #[test]
+    fn a_replacement_for_numbers_is_a_number_and_an_empty_run_names_its_cause() {
+        let cases = laid_out(&[part(1)], &[("param.n", "1k")]).unwrap().cases;
+        assert_eq!(cases.last().unwrap().key.params["n"], "1000");
+        let refusal = |settings: &[(&str, &str)]| laid_out(&[part(1)], settings).unwrap_err();
+        assert!(refusal(&[("param.n", "1kb")]).contains("1kb is not a number"));
+        assert!(refusal(&[("filter", "c"), ("exclude", "0")]).ends_with("excluding \"0\""));
+        assert!(refusal(&[("filter", "x"), ("exclude", "0")]).ends_with("filter \"x\""));
     }
 
     #[test]

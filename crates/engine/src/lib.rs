@@ -2,6 +2,7 @@
 //! clock: forks and targets are arguments.
 
 pub mod drive;
+pub mod extend;
 pub mod host;
 pub mod job;
 pub mod layout;

@@ -73,6 +73,20 @@ impl Schedule {
         }
     }
 
+    /// Goes on from the rounds that a record already has.
+    pub fn resume(mut record: Record) -> Result<Schedule, String> {
+        let (rounds, seed, unix_ms) =
+            (std::mem::take(&mut record.rounds), record.seed, record.started_unix_ms);
+        let mut schedule = Schedule::new(record, seed, unix_ms);
+        for mut round in rounds {
+            // Each round took one seed. A warm-up fork was marked as such here, and will be again.
+            schedule.random.u32(..);
+            round.dropped.take_if(|dropped| *dropped == Dropped::WarmUp && round.stage != Stage::Pilot);
+            schedule.accept(RoundOutcome { round, ..RoundOutcome::default() })?;
+        }
+        Ok(schedule)
+    }
+
     /// What has been measured so far.
     pub fn record(&self) -> &Record {
         &self.record

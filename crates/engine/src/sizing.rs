@@ -6,8 +6,9 @@ use tickbench_analysis::stats::median;
 
 /// Short, so that neighbouring turns meet the same machine, and so that most escape interruption.
 const SHORT_BATCH_NS: f64 = 1e6;
-/// Threads need longer, to dwarf the time that it takes to start them together.
-const THREADED_BATCH_NS: f64 = 10e6;
+/// Threads need longer, to dwarf the time that it takes to start them together. On a busy machine each
+/// may wait a time slice for that, and a shorter batch would shrink to one call and time only the wait.
+const BATCH_NS_PER_THREAD: f64 = 5e6;
 /// Beyond this, a batch is interrupted anyway and only costs turns.
 pub const LONG_BATCH_NS: f64 = 20e6;
 /// A batch lasts this many steps of the clock if that is not long, and never under the fewest.
@@ -25,8 +26,8 @@ pub const NEAR_EMPTY_NS: f64 = 5.0;
 /// The length of a batch on a clock of this step.
 pub fn batch_ns(step_ns: f64, threads: u32) -> f64 {
     let longest_ns = LONG_BATCH_NS.max(FEWEST_STEPS * step_ns);
-    let shortest_ns = if threads > 1 { THREADED_BATCH_NS } else { SHORT_BATCH_NS };
-    (WANTED_STEPS * step_ns).clamp(shortest_ns, longest_ns)
+    let shortest_ns = if threads > 1 { f64::from(threads) * BATCH_NS_PER_THREAD } else { SHORT_BATCH_NS };
+    (WANTED_STEPS * step_ns).min(longest_ns).max(shortest_ns)
 }
 
 /// The time of one call, without and with the making of its input.
@@ -100,6 +101,7 @@ mod tests {
     fn a_batch_is_short_but_many_steps_long() {
         let lengths_ms = [1.0, 100e3, 1e6, 16e6].map(|step_ns| batch_ns(step_ns, 1) / 1e6);
         assert_eq!((lengths_ms, batch_ns(1.0, 2)), ([1.0, 5.0, 20.0, 128.0], 10e6));
+        assert_eq!(batch_ns(1.0, 16), 80e6);
     }
 
     #[test]

@@ -16,7 +16,7 @@ const FEWEST_BATCHES: usize = 3;
 /// What every fork of a set does before its turns.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct WarmUp {
-    /// Every case runs for this long, which is what the slowest to settle took.
+    /// Every case runs for this long, which is what the slowest to settle takes to make its calls.
     pub shared_ns: f64,
     /// By case: it also makes this many calls, since tiers come by calls and a busy machine makes fewer.
     pub calls: Vec<(usize, f64)>,
@@ -27,8 +27,12 @@ impl WarmUp {
     pub fn after(pilot: &Round) -> WarmUp {
         let settlings: BTreeMap<usize, Settling> =
             pilot.forks.iter().map(|fork| (fork.case, Settling::of(&fork.warmup, pilot.step_ns))).collect();
+        // If one pilot's luck lengthened only its own case's warm-up, every fork would differ from its rival alike.
+        let with_margin_ns = |settling: &Settling| {
+            settling.spent_ns + (MARGIN - 1.0) * settling.calls * settling.final_call_ns
+        };
         WarmUp {
-            shared_ns: settlings.values().map(|settling| settling.spent_ns).fold(0.0, f64::max),
+            shared_ns: settlings.values().map(with_margin_ns).fold(0.0, f64::max),
             calls: settlings.iter().map(|(&case, settling)| (case, MARGIN * settling.calls)).collect(),
         }
     }

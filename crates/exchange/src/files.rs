@@ -38,7 +38,7 @@ pub fn kind_of(name: &str, text: &str) -> Result<Kind, String> {
         Ok(Kind::Snippet)
     } else if after_bracket.is_some_and(|rest| rest.is_empty() || rest.starts_with(['{', ']'])) {
         Ok(Kind::JmhJson)
-    } else if crate::link::looks_like_link(text) {
+    } else if crate::link::looks_like_link(text) || !crate::link::links_in(text).is_empty() {
         Ok(Kind::Link)
     } else if import::jmh_csv::header_of(text).is_some() {
         Ok(Kind::JmhCsv)
@@ -75,7 +75,9 @@ pub fn read_record(text: &str) -> Result<Record, String> {
     if let Some(newer) = header.version.filter(|&version| version > RECORD_VERSION) {
         return Err(format!("this record is from a newer version of tickbench (record format {newer})"));
     }
-    let record = parsed.map_err(|error| json_error(WHAT, &error))?;
+    let record = parsed.map_err(|error| {
+        json_error(WHAT, &error) + ". If a later release of tickbench wrote it, open it there"
+    })?;
     record.validate().map_err(|cause| format!("this record is damaged: {cause}"))?;
     Ok(record)
 }

@@ -5,6 +5,7 @@ use crate::import::{criterion, jmh_csv, jmh_json};
 use crate::link::{Link, links_in};
 use crate::{shared, text};
 use std::collections::BTreeSet;
+use tickbench_model::plan::bearing_on_times;
 use tickbench_model::record::{Record, Round};
 use tickbench_report::results::Results;
 use tickbench_report::summary::Report;
@@ -52,7 +53,8 @@ pub fn open(named_files: &[(String, Vec<u8>)]) -> Result<Opened, String> {
 pub struct Inputs {
     records: Vec<Record>,
     links: Vec<Link>,
-    imports: Vec<Report>,
+    /// Each with the name of its file.
+    imports: Vec<(String, Report)>,
     criterion_files: Vec<(String, Vec<u8>)>,
 }
 
@@ -77,8 +79,8 @@ impl Inputs {
         }
         match files::kind_of(name, &text)? {
             Kind::Record => self.records.push(files::read_record(&text)?),
-            Kind::JmhJson => self.imports.push(jmh_json::read(&text)?),
-            Kind::JmhCsv => self.imports.push(jmh_csv::read(&text)?),
+            Kind::JmhJson => self.imports.push((name.into(), jmh_json::read(&text)?)),
+            Kind::JmhCsv => self.imports.push((name.into(), jmh_csv::read(&text)?)),
             Kind::Link => links_in(&text)
                 .into_iter()
                 .try_for_each(|link| link.map(|link| self.add_link(link)))
@@ -99,18 +101,44 @@ impl Inputs {
     /// The report, and its record if it comes from nothing else.
     pub fn into_report(mut self) -> Result<(Report, Option<Record>), String> {
         if !self.criterion_files.is_empty() {
-            self.imports.push(criterion::read(&self.criterion_files)?);
+            self.imports.push(("criterion".into(), criterion::read(&self.criterion_files)?));
         }
         let mut records = join_records(self.records);
         let mut reports: Vec<Report> = records.iter().map(|record| Results::of(record).report()).collect();
-        reports.extend(self.links.iter().map(|link| shared::report(link.title(), &link.runs, &[])));
-        reports.extend(self.imports);
+        reports.extend(self.links.iter().map(report_of_link));
+        let are_several = self.imports.len() > 1;
+        reports.extend(
+            self.imports
+                .into_iter()
+                .map(|(file, report)| if are_several { named_after(&file, report) } else { report }),
+        );
         Ok(if reports.len() == 1 {
             (reports.remove(0), records.pop())
         } else {
             (join_reports(reports), None)
         })
     }
+}
+
+fn report_of_link(link: &Link) -> Report {
+    let mut report = shared::report(link.title(), &link.runs, &[]);
+    if !link.not_understood.is_empty() {
+        let note = tickbench_report::wording::not_understood(link.not_understood.iter().map(String::as_str));
+        report.document.context.push(note.clone());
+        report.summary.notes.push(note);
+    }
+    report
+}
+
+/// Two files of one tool may hold the same benchmarks.
+fn named_after(file: &str, mut report: Report) -> Report {
+    report
+        .document
+        .sections
+        .iter_mut()
+        .for_each(|section| section.heading = format!("{} · {file}", section.heading));
+    report.summary.results.iter_mut().for_each(|line| line.part = Some(file.into()));
+    report
 }
 
 /// Several records as one, each target of each a target of its own, so that they share a table.
@@ -120,7 +148,7 @@ fn join_records(records: Vec<Record>) -> Vec<Record> {
         let sets: Vec<_> = record
             .sets
             .iter()
-            .map(|set| (set.cases.clone(), set.empty_loop, set.measuring_settings()))
+            .map(|set| (set.cases.clone(), set.empty_loop, bearing_on_times(set.plan.text())))
             .collect();
         (
             record.title.clone(),
@@ -140,6 +168,11 @@ fn join_records(records: Vec<Record>) -> Vec<Record> {
         into.rounds
             .extend(record.rounds.into_iter().map(|round| Round { target: round.target + offset, ..round }));
         into.complete &= record.complete;
+        // A finding belongs to a target by its position, so all have one or none.
+        match into.findings.len() == offset && !record.findings.is_empty() {
+            true => into.findings.extend(record.findings),
+            false => into.findings.clear(),
+        }
         for mut target in record.targets {
             let same_name = into
                 .targets
@@ -166,7 +199,12 @@ fn join_reports(reports: Vec<Report>) -> Report {
     let mut joined = Report::default();
     joined.document.title = titles.into_iter().collect::<Vec<_>>().join(", ");
     joined.summary.title = joined.document.title.clone();
-    for Report { document, summary } in reports {
+    for Report { mut document, summary } in reports {
+        if let Some(first) = document.sections.first_mut() {
+            first.leads.splice(..0, document.headline);
+        }
+        joined.document.warnings.extend(document.warnings);
+        joined.document.builds.extend(document.builds);
         joined.document.context.extend(
             document
                 .context
@@ -183,6 +221,8 @@ fn join_reports(reports: Vec<Report>) -> Report {
         all.removed.extend(summary.removed);
         all.empty_loops.extend(summary.empty_loops);
         all.target_ratios.extend(summary.target_ratios);
+        all.builds.extend(summary.builds);
+        all.findings.extend(summary.findings);
         all.sweeps.extend(summary.sweeps);
         all.notes.extend(summary.notes);
     }

@@ -4,6 +4,7 @@
 pub mod files;
 pub mod import;
 pub mod inputs;
+mod later;
 pub mod link;
 pub mod relay;
 pub mod shared;

@@ -3,14 +3,18 @@
 //! The length comes first to tell a link that was cut from one that was damaged. The checksum comes
 //! last because chat programs drop a trailing `-` or `_`, and hex has neither.
 
-use crate::shared::SharedRun;
+use crate::later;
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use miniz_oxide::inflate::{TINFLStatus, decompress_to_vec_with_limit};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use tickbench_abi::settings::Settings;
+use tickbench_model::plan::bearing_on_times;
+use tickbench_model::record::Record;
 use tickbench_model::snippet::Snippet;
+use tickbench_report::figures::Run;
+use tickbench_report::results::Results;
 
 pub const COURSE_TITLE: &str = "The tickbench course";
 const VERSION: u32 = 1;
@@ -47,10 +51,13 @@ pub struct Link {
     #[serde(default, skip_serializing_if = "Settings::is_empty")]
     pub settings: Settings,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub runs: Vec<SharedRun>,
+    pub runs: Vec<Run>,
     /// Follows the JSON and a zero byte.
     #[serde(skip)]
     pub module: Option<Vec<u8>>,
+    /// The settings and keys of a later release that were left out in reading it.
+    #[serde(skip)]
+    pub not_understood: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -67,6 +74,10 @@ pub enum LinkError {
         "this is too big for a link, which holds at most 1,000,000 characters that inflate to 4 MiB. Share it as a file"
     )]
     TooBig,
+    #[error(
+        "this link is whole, but probably from a later release of tickbench: {0}. Open it on a newer site"
+    )]
+    NotUnderstood(String),
 }
 
 /// Whether text is meant as a link, sound or not.
@@ -88,7 +99,7 @@ fn fragment_of(text: &str) -> String {
 
 impl Link {
     pub fn new(subject: Subject, module: Option<Vec<u8>>, settings: Settings) -> Link {
-        Link { subject, settings, runs: Vec::new(), module }
+        Link { subject, settings, runs: Vec::new(), module, not_understood: Vec::new() }
     }
 
     /// The fragment, without its `#`.
@@ -142,12 +153,17 @@ impl Link {
             if error.status == TINFLStatus::HasMoreOutput { LinkError::TooBig } else { LinkError::Damaged }
         })?;
         let mut halves = bytes.splitn(2, |&byte| byte == 0);
-        let link: Link =
+        let mut json =
             serde_json::from_slice(halves.next().unwrap_or_default()).map_err(|_| LinkError::Damaged)?;
-        if !link.runs.iter().all(SharedRun::is_sound) {
+        let not_understood = later::take_unknown(&mut json);
+        // As text again, which spares the page a second copy of every deserialiser.
+        let mut link: Link = serde_json::from_slice(json.to_string().as_bytes())
+            .map_err(|cause| LinkError::NotUnderstood(cause.to_string()))?;
+        link.note_settings_in_runs();
+        if !link.runs.iter().all(Run::is_sound) {
             return Err(LinkError::Damaged);
         }
-        Ok(Link { module: halves.next().map(<[u8]>::to_vec), ..link })
+        Ok(Link { module: halves.next().map(<[u8]>::to_vec), not_understood, ..link })
     }
 
     /// Whether results of the two may stand in one table. Two builds of one Rust snippet may.
@@ -167,13 +183,18 @@ impl Link {
     /// Adds the runs of another link that this one lacks.
     pub fn merge(&mut self, other: Link) -> Result<(), String> {
         if !self.has_same_code(&other) {
-            return Err("it holds different code or knobs, so its results cannot be merged".into());
+            let (own, other) = (self.description(), other.description());
+            return Err(if own == other {
+                format!("it holds other code for {own}")
+            } else {
+                format!("it holds {other}, not {own}")
+            });
         }
         self.add_runs(other.runs);
         Ok(())
     }
 
-    pub fn add_runs(&mut self, runs: Vec<SharedRun>) {
+    pub fn add_runs(&mut self, runs: Vec<Run>) {
         for run in runs {
             if !self.runs.contains(&run) {
                 self.runs.push(run);
@@ -191,16 +212,47 @@ impl Link {
     }
 
     /// The link that a record carries, with that record's seed and results.
-    pub fn of_record(record: &tickbench_model::record::Record) -> Result<Link, String> {
+    pub fn of_record(record: &Record) -> Result<Link, String> {
         let fragment = record
             .link
             .as_ref()
             .ok_or("this record holds no code to link to: its suite was too big, or it compares builds")?;
         let mut link =
             Link::decode(fragment).map_err(|cause| format!("the record's code is unreadable: {cause}"))?;
-        link.settings.set("seed", record.seed);
-        link.add_runs(SharedRun::of_record(record));
+        link.set_results(record);
         Ok(link)
+    }
+
+    /// Takes the seed and the results of a run of this link.
+    pub fn set_results(&mut self, record: &Record) {
+        self.settings.set("seed", record.seed);
+        self.runs = Results::of(record).runs();
+        self.note_settings_in_runs();
+    }
+
+    /// Runs outlive their link's settings when they are merged into another.
+    fn note_settings_in_runs(&mut self) {
+        let settings = bearing_on_times(&self.chosen_settings());
+        self.runs.iter_mut().for_each(|run| run.settings = run.settings.take().or(Some(settings.clone())));
+    }
+
+    /// Its own settings, over those of its snippet.
+    pub fn chosen_settings(&self) -> Settings {
+        match &self.subject {
+            Subject::Snippet(snippet) => snippet.settings().overridden_by(&self.settings),
+            _ => self.settings.clone(),
+        }
+    }
+
+    /// What it runs, in a few words.
+    pub fn description(&self) -> String {
+        match &self.subject {
+            Subject::Lesson { slug, knobs, .. } => {
+                format!("the lesson {}", tickbench_report::numbers::with_params(slug, knobs))
+            }
+            _ if self.title().is_empty() => "an untitled snippet".into(),
+            _ => format!("\"{}\"", self.title()),
+        }
     }
 }
 
@@ -209,8 +261,37 @@ fn number_and_rest(text: &str) -> Result<(u32, &str), LinkError> {
     Ok((digits.parse().map_err(|_| LinkError::Damaged)?, rest))
 }
 
-/// Every link in pasted text. Each runs up to the next `#`, so one that was wrapped stays whole.
+/// Every link in pasted text, with or without its URL. Each runs up to the next, so one that was wrapped stays whole.
 pub fn links_in(text: &str) -> Vec<Result<Link, LinkError>> {
     let decoded = percent_encoding::percent_decode_str(text).decode_utf8_lossy();
-    decoded.split('#').filter(|piece| looks_like_link(piece)).map(Link::decode).collect()
+    let begins_link = |&start: &usize| {
+        let (before, rest) = (&decoded[..start], &decoded[start + "tb".len()..]);
+        let after_version = rest.trim_start_matches(|c: char| c.is_ascii_digit());
+        // A payload may end in `tb1` before its checksum, but not after a space.
+        let is_apart = !before.ends_with(|c: char| c.is_ascii_alphanumeric() || "-_".contains(c));
+        is_apart && after_version.len() < rest.len() && after_version.starts_with('.')
+    };
+    let starts: Vec<usize> =
+        decoded.match_indices("tb").map(|(start, _)| start).filter(begins_link).collect();
+    let ends = starts.iter().skip(1).copied().chain([decoded.len()]);
+    let link = |(&start, end): (&usize, usize)| {
+        Link::decode(decoded[start..end].split('#').next().unwrap_or_default())
+    };
+    starts.iter().zip(ends).map(link).collect()
+}
+
+/// Merges links into `into`, or else into the code that most of them share. The others are named by their position.
+pub fn merge_all(into: Option<Link>, links: Vec<Result<Link, LinkError>>) -> (Option<Link>, Vec<String>) {
+    let sound = || links.iter().flatten();
+    let commonest =
+        sound().rev().max_by_key(|link| sound().filter(|other| other.has_same_code(link)).count());
+    let mut merged = into.or(commonest.cloned());
+    let mut refusals = Vec::new();
+    for (index, link) in links.into_iter().enumerate() {
+        let added = link
+            .map_err(|cause| cause.to_string())
+            .and_then(|link| merged.as_mut().map_or(Ok(()), |merged| merged.merge(link)));
+        refusals.extend(added.err().map(|cause| format!("Link {} was left out: {cause}.", index + 1)));
+    }
+    (merged, refusals)
 }

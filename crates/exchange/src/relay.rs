@@ -10,6 +10,9 @@ use tickbench_model::source::Source;
 /// The header that carries the server's token.
 pub const TOKEN_HEADER: &str = "x-tickbench-token";
 
+/// The route that a page which measures for the command holds a request open on.
+pub const PRESENCE_ROUTE: &str = "api/presence";
+
 /// From a page that measures for the command. The response is the next [`Order`].
 #[derive(Debug, Serialize, Deserialize)]
 pub enum AgentReport {
@@ -20,8 +23,10 @@ pub enum AgentReport {
     Waiting,
     /// The round's forks are warm, and wait to be put on one core.
     Warm,
-    /// A job is under way. This one is answered at once.
-    Working,
+    /// Not sent, but inferred: the page holds a request open, and has just renewed it.
+    Alive,
+    /// That request was cut off, so the page is no more.
+    Gone,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

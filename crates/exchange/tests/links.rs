@@ -3,9 +3,9 @@
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use tickbench_exchange::link::{Link, LinkError, MAX_INFLATED_BYTES, Subject, links_in};
-use tickbench_exchange::shared::SharedRun;
+use tickbench_exchange::link::{Link, LinkError, MAX_INFLATED_BYTES, Subject, links_in, merge_all};
 use tickbench_model::snippet::{Snippet, SnippetCase};
+use tickbench_report::figures::Run;
 
 fn link(title: &str, code: &str, module: Option<Vec<u8>>) -> Link {
     let cases = vec![SnippetCase { name: title.into(), code: code.into(), ..SnippetCase::default() }];
@@ -79,19 +79,64 @@ fn each_refusal_says_which_it_is() {
     assert_eq!(Link::decode(&format!("{}{}", &fragment[..20], &fragment[21..])), Err(LinkError::Damaged));
     assert_eq!(Link::decode("https://example.org/#intro"), Err(LinkError::NotALink));
 
-    let bomb = miniz_oxide::deflate::compress_to_vec(&vec![b' '; MAX_INFLATED_BYTES + 1], 1);
-    let payload = base64::Engine::encode(&base64::engine::general_purpose::URL_SAFE_NO_PAD, bomb);
+    assert_eq!(Link::decode(&fragment_of(&vec![b' '; MAX_INFLATED_BYTES + 1])), Err(LinkError::TooBig));
+}
+
+fn fragment_of(content: &[u8]) -> String {
+    let packed = miniz_oxide::deflate::compress_to_vec(content, 1);
+    let payload = base64::Engine::encode(&base64::engine::general_purpose::URL_SAFE_NO_PAD, packed);
     let checksum = crc::Crc::<u32>::new(&crc::CRC_32_ISO_HDLC).checksum(payload.as_bytes());
+    format!("tb1.{}.{payload}.{checksum:08x}", payload.len())
+}
+
+#[test]
+fn a_link_from_a_later_release_shows_what_is_understood_and_names_the_rest() {
+    let json = r#"{"subject": {"snippet": {"html": "", "settings": {"dom": true}, "case": [{"name": "a", "code": "", "each": ""}]}},
+        "settings": {"counters": "true", "forks": "2"}, "runs": [{"target": "node", "rows": [{"name": "a", "ns": [1], "warnings": ["new"]}]}]}"#;
+    let link = Link::decode(&fragment_of(json.as_bytes())).unwrap();
     assert_eq!(
-        Link::decode(&format!("tb1.{}.{payload}.{checksum:08x}", payload.len())),
-        Err(LinkError::TooBig)
+        (link.not_understood.join(" "), link.settings.get("forks")),
+        ("counters dom each html".into(), Some("2"))
+    );
+    let document = tickbench_exchange::shared::report("", &link.runs, &[]).document;
+    assert!(document.sections[0].bars[0].warnings[0].text.contains("later release"));
+    assert!(matches!(
+        Link::decode(&fragment_of(br#"{"subject": "room"}"#)),
+        Err(LinkError::NotUnderstood(_))
+    ));
+}
+
+#[test]
+fn every_key_of_a_snippet_is_known_to_a_link() {
+    let text = "title = 't'\nsetup = 's'\nbytes = 'n'\nelements = 'n'\nparams = { n = 1 }\nsettings = { forks = 1 }\n\
+        case = [{ name = 'a', language = 'wat', calls_iter = true, code = '' }]";
+    let link = Link::new(Subject::Snippet(Snippet::from_toml(text).unwrap()), None, Default::default());
+    assert_eq!(Link::decode(&link.encode().unwrap()), Ok(link));
+}
+
+#[test]
+fn a_chat_log_is_merged_around_a_stray_link_bare_fragments_and_hashtags() {
+    let [stray, good] =
+        [link("Stray", "1", None), link("Sums", "2", None)].map(|link| link.encode().unwrap());
+    let log = format!("https://example.org/#{stray}\n{good}\n{good} thanks #workshop");
+    assert_eq!(
+        tickbench_exchange::files::kind_of("chat.txt", &log),
+        Ok(tickbench_exchange::files::Kind::Link)
+    );
+    let links = links_in(&log);
+    assert_eq!(links.len(), 3);
+    let (merged, refusals) = merge_all(None, links);
+    assert_eq!(
+        (merged.unwrap().title(), &refusals[..]),
+        ("Sums", &["Link 1 was left out: it holds \"Stray\", not \"Sums\".".to_owned()][..])
     );
 }
 
 #[test]
 fn only_results_of_the_same_code_merge() {
     let with_run = |code: &str, unix_ms: u64| {
-        let run = SharedRun { target: "firefox".into(), environment: String::new(), unix_ms, rows: vec![] };
+        let run =
+            Run { target: "firefox".into(), unix_ms, settings: Some(Default::default()), ..Run::default() };
         Link { runs: vec![run], ..link("t", code, None) }
     };
     let pasted = [with_run("1", 2), with_run("1", 2), with_run("2", 3)]

@@ -39,6 +39,11 @@ impl LineMap {
         &self.text
     }
 
+    /// The first and last line of each piece.
+    pub fn line_ranges(&self) -> Vec<(usize, usize)> {
+        self.pieces.iter().map(|piece| (piece.first_line, piece.last_line)).collect()
+    }
+
     /// Where a line of the whole text came from, unless it is ours.
     pub fn place_of(&self, line: usize) -> Option<Place<'_>> {
         let piece = self.pieces.iter().find(|piece| (piece.first_line..=piece.last_line).contains(&line))?;

@@ -6,7 +6,6 @@ use crate::plan::Plan;
 use crate::target::TargetKind;
 use serde::{Deserialize, Serialize};
 use tickbench_abi::protocol::{Answer, CaseKey, ClockProfile, Facts, Profile, is_plausible};
-use tickbench_abi::settings::{PARAM_PREFIX, Settings};
 
 /// The value of a record's `format` field.
 pub const RECORD_FORMAT: &str = "tickbench-record";
@@ -31,6 +30,12 @@ pub struct Record {
     /// The code that ran and the settings chosen, as the fragment of a link, if it fits in one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub link: Option<String>,
+    /// The commit and flags of each build, in words.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub builds: Vec<String>,
+    /// For a whole run of a lesson, what it concluded on each target.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub findings: Vec<Finding>,
     /// Where it ran.
     pub targets: Vec<Environment>,
     /// What it ran, empty loops included.
@@ -39,6 +44,14 @@ pub struct Record {
     pub sets: Vec<Set>,
     /// The measurements, in time order.
     pub rounds: Vec<Round>,
+}
+
+/// What a lesson concludes from one run.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Finding {
+    pub held: bool,
+    pub effect: String,
+    pub conclusion: String,
 }
 
 /// One target, as it was during the run.
@@ -102,6 +115,13 @@ pub struct Case {
 }
 
 impl Case {
+    /// Whether its name says that it is there to do nothing, as `baseline` is in JMH's samples.
+    pub fn is_named_empty(&self) -> bool {
+        const NAMES: [&str; 7] = ["baseline", "empty", "noop", "no-op", "nop", "nothing", "overhead"];
+        let name = self.key.name.rsplit('/').next().unwrap_or_default();
+        NAMES.iter().any(|empty| name.eq_ignore_ascii_case(empty))
+    }
+
     /// The name that readers see.
     pub fn label(&self) -> String {
         let name = match self.role {
@@ -132,19 +152,6 @@ pub struct Set {
     /// The settings in force, with one mode.
     #[serde(rename = "settings")]
     pub plan: Plan,
-}
-
-impl Set {
-    /// The settings that bear on its figures, and not only on which cases ran, in what order, or how many forks.
-    pub fn measuring_settings(&self) -> Settings {
-        const ASIDE: [&str; 8] =
-            ["filter", "exclude", "seed", "forks", "budget", "precision", "preset", "time-unit"];
-        self.plan
-            .text()
-            .iter()
-            .filter(|(name, _)| !ASIDE.contains(name) && !name.starts_with(PARAM_PREFIX))
-            .collect()
-    }
 }
 
 /// One fresh fork for each case of a set, on one target.
@@ -316,6 +323,11 @@ pub struct Readings {
 }
 
 impl Record {
+    /// Whether any fork counts.
+    pub fn has_figures(&self) -> bool {
+        self.rounds.iter().any(|round| round.dropped.is_none())
+    }
+
     /// Whether a set is meant for a target. JavaScript and WAT are not meant to run natively.
     pub fn runs_on(&self, set: usize, target: usize) -> bool {
         let (set, kind) = (&self.sets[set], self.targets[target].kind());

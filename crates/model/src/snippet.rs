@@ -10,6 +10,11 @@ use tickbench_abi::settings::Settings;
 pub const MAX_SNIPPET_BYTES: usize = 4 << 20;
 pub const MAX_SNIPPET_CASES: usize = 5_000;
 
+/// The keys of [`Snippet`] and of [`SnippetCase`].
+pub const SNIPPET_KEYS: [&str; 8] =
+    ["title", "language", "setup", "bytes", "elements", "params", "settings", "case"];
+pub const CASE_KEYS: [&str; 4] = ["name", "language", "calls_iter", "code"];
+
 /// A value of a param or a setting.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(untagged, expecting = "expected a number, a string, true or false")]

@@ -32,37 +32,29 @@ impl Clocks {
                 self.environment.target,
                 crate::wording::environment(&self.environment)
             ),
-            leads: vec![format!(
-                "{} moves in steps of {}, and one reading costs {}.",
-                names[0],
-                numbers::time(clock.step_ns),
-                numbers::time(clock.read_ns)
-            )],
+            leads: vec![
+                format!(
+                    "{} moves in steps of {}, and one reading costs {}.",
+                    names[0],
+                    numbers::time(clock.step_ns),
+                    numbers::time(clock.read_ns)
+                )
+                .into(),
+            ],
             plots: vec![staircase(clock), histogram(clock)],
             ..Section::default()
         };
-        for (name, clock) in names.into_iter().zip([clock, &self.time_of_day]) {
-            // Small wobbles are the machine's; a deliberate jitter is a good part of the step.
-            let jitter = if clock.jitter_ns > 0.08 * clock.step_ns {
-                numbers::time(clock.jitter_ns)
-            } else {
-                "none seen".into()
-            };
-            section.table.push([
-                ("clock", name.to_owned()),
-                ("step", numbers::time(clock.step_ns)),
-                ("jitter", jitter),
-                ("cost of a read", numbers::time(clock.read_ns)),
-                (
-                    "went backwards",
-                    if clock.backward_steps == 0 {
-                        "never".into()
-                    } else {
-                        numbers::counted(clock.backward_steps as usize, "time")
-                    },
-                ),
-            ]);
-        }
+        // A column for each clock, which fits a phone.
+        let row = |fact: &str, of: fn(&ClockProfile) -> String| {
+            [("clock", fact.to_owned()), (names[0], of(clock)), (names[1], of(&self.time_of_day))]
+        };
+        section.table.push(row("step", |clock| numbers::time(clock.step_ns)));
+        section.table.push(row("jitter", jitter));
+        section.table.push(row("cost of a read", |clock| numbers::time(clock.read_ns)));
+        section.table.push(row("went backwards", |clock| match clock.backward_steps {
+            0 => "never".into(),
+            times => numbers::counted(times as usize, "time"),
+        }));
         section
             .notes
             .extend(self.clock_source.iter().map(|source| format!("The kernel's clock source is {source}.")));
@@ -71,6 +63,16 @@ impl Clocks {
             false => "This page is not cross-origin isolated, so the browser coarsens its clock. Figures are still right, but batches are longer and verdicts slower.".to_owned(),
         }));
         section
+    }
+}
+
+/// Small wobbles are the machine's; a deliberate jitter is a good part of the step.
+fn jitter(clock: &ClockProfile) -> String {
+    const DELIBERATE_SHARE: f64 = 0.08;
+    if clock.jitter_ns > DELIBERATE_SHARE * clock.step_ns {
+        numbers::time(clock.jitter_ns)
+    } else {
+        "none seen".into()
     }
 }
 

@@ -1,11 +1,21 @@
 //! What a reader is shown, as plain text and numbers. Each format renders this and nothing else.
 
+use crate::sentence::Sentence;
 use serde::{Deserialize, Serialize};
+use tickbench_analysis::Diagnosis;
 use tickbench_analysis::stats::Interval;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Document {
     pub title: String,
+    /// The answer, where the run asked one question.
+    pub headline: Option<Sentence>,
+    /// Those about the whole run.
+    pub warnings: Vec<Warning>,
+    /// If something is unsure, a number of forks that is worth trying.
+    pub more_forks: Option<usize>,
+    /// The commit and flags of each build.
+    pub builds: Vec<String>,
     /// Where and when the numbers were measured, and whatever qualifies all of them.
     pub context: Vec<String>,
     pub sections: Vec<Section>,
@@ -15,18 +25,27 @@ pub struct Document {
 pub struct Section {
     pub heading: String,
     /// The answer in words.
-    pub leads: Vec<String>,
-    /// Which of those says the most.
-    pub headline: usize,
+    pub leads: Vec<Sentence>,
     /// Rows on one axis. The table holds the same figures and more.
     pub bars: Vec<Bar>,
     pub axis: Quantity,
     pub table: Table,
+    /// More columns for the same rows, for those who ask.
+    pub details: Table,
     pub plots: Vec<Plot>,
     /// Remarks that belong to no one row.
     pub notes: Vec<String>,
     /// An earlier section sums this one up, so terse formats print only its sentences and warnings.
-    pub is_detail: bool,
+    pub is_summed_up: bool,
+    /// Its rows are devices, of which there may be a roomful.
+    pub is_dense: bool,
+}
+
+impl Document {
+    /// What to say of it in one line.
+    pub fn gist(&self) -> Option<&Sentence> {
+        self.headline.as_ref().or(self.sections.iter().find_map(|section| section.leads.first()))
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -56,13 +75,21 @@ impl Warning {
         Warning { code: "failed".into(), text: cause.into(), lesson: None }
     }
 
-    pub fn of(diagnosis: tickbench_analysis::Diagnosis) -> Warning {
-        let advice = crate::wording::advice(diagnosis);
+    /// A link from a later release may hold a code that is not known here.
+    pub fn of_code(code: &str) -> Warning {
+        let advice = code.parse::<Diagnosis>().ok().map(crate::wording::advice);
         Warning {
-            code: diagnosis.code().into(),
-            text: advice.text.into(),
-            lesson: Some(advice.lesson.into()),
+            code: code.into(),
+            text: advice
+                .as_ref()
+                .map_or("A later release of tickbench gave this warning.", |advice| advice.text)
+                .into(),
+            lesson: advice.map(|advice| advice.lesson.into()),
         }
+    }
+
+    pub fn is_failure(&self) -> bool {
+        self.code == "failed"
     }
 }
 
@@ -125,6 +152,9 @@ impl Axis {
         Axis { is_log: true, ..Axis::linear(label, quantity) }
     }
 }
+
+/// More series than this cannot be told apart.
+pub const MAX_SERIES: usize = 8;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Plot {

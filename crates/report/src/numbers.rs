@@ -111,6 +111,15 @@ pub fn time_with_bounds(ns: Interval) -> String {
     with_bounds(ns.scaled(1.0 / size), &format!(" {name}"))
 }
 
+/// Operations per second and their bounds, as "2.5M ops/s (2.4 to 2.6)".
+pub fn rate_with_bounds(per_s: Interval) -> String {
+    let power = (per_s.estimate.max(1.0).log10() / 3.0).floor().min(4.0);
+    with_bounds(
+        per_s.scaled(1000_f64.powf(-power)),
+        &format!("{} ops/s", ["", "k", "M", "G", "T"][power as usize]),
+    )
+}
+
 /// A p-value, to the digits that mean something.
 pub fn p_value(p: f64) -> String {
     if p < 0.001 { "<0.001".into() } else { significant(p, 2) }

@@ -7,6 +7,7 @@ use tickbench_analysis::stats::Interval;
 use tickbench_analysis::warm_up::LateTier;
 use tickbench_analysis::{Basis, Comparison, Diagnosis, Evidence, Verdict};
 use tickbench_model::plan::Mode;
+use tickbench_model::record::Finding;
 
 /// A report in both of its forms.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -24,6 +25,8 @@ pub struct Summary {
     pub title: String,
     /// Each target's description, by its name.
     pub environments: BTreeMap<String, String>,
+    /// The commit and flags of each build.
+    pub builds: Vec<String>,
     /// One for each case, combination of params, mode and target.
     pub results: Vec<ResultLine>,
     /// Each case against its baseline.
@@ -37,20 +40,14 @@ pub struct Summary {
     pub empty_loops: Vec<ResultLine>,
     /// Each case on each later target, against the first target.
     pub target_ratios: Vec<TargetRatio>,
+    /// The geometric mean of those ratios, by target.
+    pub target_means: BTreeMap<String, Figure>,
     /// How time grows with a numeric param.
     pub sweeps: Vec<SweepLine>,
     /// What a reader must know, such as that two runs were not interleaved.
     pub notes: Vec<String>,
     /// For a lesson, what it concludes on each target.
     pub findings: BTreeMap<String, Finding>,
-}
-
-/// What a lesson concludes from one run.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Finding {
-    pub held: bool,
-    pub effect: String,
-    pub conclusion: String,
 }
 
 /// A number that is not known is `null`.

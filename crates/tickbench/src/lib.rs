@@ -35,6 +35,7 @@ mod fixture;
 mod fork;
 mod hooks;
 mod options;
+mod panics;
 mod routine;
 #[doc(hidden)]
 pub mod snippet;

@@ -3,6 +3,7 @@
 //! A snippet's result is consumed inside its body, so it may borrow from the setup and need not be
 //! `Debug`, as the result of [`Bench::iter`] must be.
 
+pub use crate::panics::set_pieces;
 use crate::routine::{Routine, debug_text};
 use crate::{Bench, black_box};
 use std::fmt::Debug;

@@ -40,13 +40,18 @@ fn lesson(lessons: &Path, path: &Path) -> Result<Value> {
         lesson[format!("{field}_html")] = html.into();
     }
     let source = lessons.join(format!("src/{}.rs", slug.replace('-', "_")));
-    if source.exists() {
-        for (group, snippet) in lesson_code::snippets(&read_text(&source)?)? {
-            lesson["code"][group] = snippet;
-        }
+    let code = if source.exists() { lesson_code::read(&read_text(&source)?)? } else { Default::default() };
+    for group in &code.groups {
+        lesson["code"][&group.name] =
+            json!({ "language": "rust", "setup": code.all_helpers(), "case": group.cases });
     }
+    // Links hold this checksum, which covers every helper and no option.
     lesson["code_checksum"] =
         CRC_32.checksum(format!("{}{}", lesson["code"], lesson["part"]).as_bytes()).into();
+    for group in &code.groups {
+        lesson["code"][&group.name]["setup"] = code.helpers_of(group).into();
+        lesson["code"][&group.name]["settings"] = group.settings.clone().into();
+    }
     (lesson["number"], lesson["slug"]) = (number.parse::<u32>()?.into(), slug.into());
     Ok(lesson)
 }

@@ -22,3 +22,17 @@ pub fn stamp(site: &Path, files: &[String]) -> Result<()> {
         source.lines().map(|line| if line.starts_with(STAMP_START) { &stamp } else { line }).collect();
     Ok(fs::write(site.join(WORKER), lines.join("\n") + "\n")?)
 }
+
+/// The files that a site's stamp names, and the worker that holds it. None, if there is no site of ours.
+pub fn files_of_site(site: &Path) -> Vec<String> {
+    let source = fs::read_to_string(site.join(WORKER)).unwrap_or_default();
+    let stamp = source.lines().find(|line| line.starts_with(STAMP_START));
+    let Some((_, list)) = stamp.and_then(|stamp| stamp.split_once("files: [")) else { return Vec::new() };
+    let quoted = list.split('"').skip(1).step_by(2);
+    // They may be removed, so none may lead out of the folder.
+    quoted
+        .filter(|name| Path::new(name).file_name() == Some(name.as_ref()))
+        .chain([WORKER])
+        .map(str::to_owned)
+        .collect()
+}

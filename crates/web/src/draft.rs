@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use tickbench_abi::protocol::Language;
+use tickbench_model::params;
 use tickbench_model::snippet::{Snippet, SnippetCase, Value};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -13,13 +14,16 @@ pub struct Draft {
     /// Its code came from a link, and the user has not yet agreed to compile it.
     #[serde(default)]
     pub is_from_link: bool,
+    /// It is in the bin.
+    #[serde(default)]
+    pub is_deleted: bool,
 }
 
 /// What Undo can put back.
-pub enum Removed {
-    /// A case and where it stood.
-    Case(usize, SnippetCase),
-    Draft(Draft),
+pub struct RemovedCase {
+    pub draft: u64,
+    pub position: usize,
+    pub case: SnippetCase,
 }
 
 impl Draft {
@@ -30,24 +34,27 @@ impl Draft {
             format!("{name} = {}", values.join(", "))
         };
         let params = std::mem::take(&mut snippet.params).into_iter().map(line).collect::<Vec<_>>().join("\n");
-        Draft { snippet, params, is_from_link }
+        Draft { snippet, params, is_from_link, is_deleted: false }
     }
 
     /// The snippet with its params read.
     pub fn finished(&self) -> Result<Snippet, String> {
         let mut snippet = self.snippet.clone();
-        for (index, line) in self.params.lines().enumerate().filter(|(_, line)| !line.trim().is_empty()) {
+        let lines = self.params.lines().map(str::trim).enumerate();
+        for (index, line) in lines.filter(|(_, line)| !line.is_empty() && !params::is_comment(line)) {
             let refused = |cause: &str| format!("Params, line {}: {cause}", index + 1);
             let (name, list) =
                 line.split_once('=').ok_or_else(|| refused("write it as name = value, value"))?;
-            let list = list.trim().strip_prefix('[').and_then(|list| list.strip_suffix(']')).unwrap_or(list);
-            let values = serde_json::from_slice(format!("[{list}]").as_bytes())
-                .or_else(|_| loose_values(list).map_err(refused))?;
+            let values = params::list(list).map_err(|cause| refused(&cause))?;
             if snippet.params.insert(name.trim().to_owned(), values).is_some() {
                 return Err(refused("this param is already declared"));
             }
         }
         Ok(snippet)
+    }
+
+    pub fn title(&self) -> &str {
+        if self.snippet.title.is_empty() { "Untitled" } else { &self.snippet.title }
     }
 
     /// Adds a copy of a case after it, or a new case at the end.
@@ -68,18 +75,4 @@ impl Draft {
         case.name = names.find(|name| cases.iter().all(|other| other.name != *name)).unwrap_or_default();
         cases.insert(copy_of.map_or(cases.len(), |index| cases.len().min(index + 1)), case);
     }
-}
-
-/// Values as people type them: bare words, single quotes, `10_000`.
-fn loose_values(list: &str) -> Result<Vec<Value>, &'static str> {
-    let value = |text: &str| match serde_json::from_slice(text.replace('_', "").as_bytes()) {
-        Ok(Value::Text(_)) | Err(_)
-            if text.starts_with(|c: char| c.is_ascii_digit()) && !text.contains(char::is_alphabetic) =>
-        {
-            Err("commas separate values, so write ten thousand as 10000, and put other text in quotes")
-        }
-        Ok(Value::Text(_)) | Err(_) => Ok(Value::Text(text.trim_matches(['\'', '"']).to_owned())),
-        Ok(value) => Ok(value),
-    };
-    list.split(',').map(str::trim).filter(|text| !text.is_empty()).map(value).collect()
 }

@@ -1,5 +1,6 @@
 //! Everything that `update` can ask the shell to do.
 
+use crate::storage::{self, PastRun};
 use tickbench_exchange::link::Link;
 use tickbench_model::snippet::Snippet;
 use tickbench_report::summary::Report;
@@ -9,6 +10,8 @@ use tickbench_report::summary::Report;
 pub struct Task {
     pub link: Link,
     pub natively: bool,
+    /// The record of a run of this link that is to go on.
+    pub earlier_json: Option<String>,
 }
 
 #[derive(Debug, PartialEq)]
@@ -31,6 +34,14 @@ pub enum Effect {
         key: String,
         value: Option<String>,
     },
+    /// Files a run in the history. Without a record, only its entry changes.
+    KeepRun {
+        id: u64,
+        entry: PastRun,
+        record_json: Option<String>,
+    },
+    ForgetRuns(Vec<u64>),
+    LoadRun(u64),
     Download {
         name: String,
         bytes: Vec<u8>,
@@ -44,7 +55,19 @@ pub enum Effect {
     SaveSnippet {
         name: String,
         snippet: Box<Snippet>,
+        /// Goes before it in the file.
+        comment: String,
     },
     Copy(String),
     DrawQr(String),
+}
+
+impl Effect {
+    pub fn put(kind: &str, id: impl std::fmt::Display, value: &impl serde::Serialize) -> Effect {
+        Effect::Store { key: storage::key(kind, id), value: serde_json::to_string(value).ok() }
+    }
+
+    pub fn remove(kind: &str, id: u64) -> Effect {
+        Effect::Store { key: storage::key(kind, id), value: None }
+    }
 }

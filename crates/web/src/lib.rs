@@ -5,6 +5,7 @@ mod draft;
 mod effect;
 mod indent;
 mod message;
+mod outcome;
 mod route;
 mod shell;
 mod slides;

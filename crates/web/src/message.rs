@@ -1,6 +1,8 @@
 //! Everything that can happen to the page.
 
-use crate::state::Outcome;
+use crate::outcome::Outcome;
+use crate::storage::PastRun;
+use std::collections::BTreeMap;
 use tickbench_exchange::inputs::Opened;
 use tickbench_exchange::link::Link;
 use tickbench_exchange::relay::Local;
@@ -20,7 +22,13 @@ pub enum Message {
     Progressed(Box<Outcome>, f64),
     /// The run is over. Without an outcome it was stopped before its first round.
     Ended(Result<Option<Box<Outcome>>, String>),
+    /// Another tab has changed or removed an item.
+    StoredElsewhere(String, Option<String>),
+    HistoryRead(BTreeMap<u64, PastRun>),
+    /// An earlier run, if its record was kept.
+    RunLoaded(u64, Option<Box<Outcome>>),
     FilesOpened(Opened),
+    SuiteFailed(String),
     /// A suite that was dropped on the page, or that the site was made for.
     SuiteOpened {
         link: Box<Link>,
@@ -42,6 +50,7 @@ pub enum Action {
     RunOrStop,
     RunNatively,
     RunWithControl,
+    KeepMeasuring,
     Confirm(bool),
     Predict(usize),
     Present,
@@ -54,11 +63,18 @@ pub enum Action {
     MoveCaseUp(usize),
     RemoveCase(usize),
     DeleteDraft,
+    RestoreDraft(u64),
+    /// Moves a run into the bin, or out of it.
+    BinRun(u64, bool),
+    EmptyBin,
     Undo,
     SaveSnippet,
     SaveModule,
     SaveRecord,
-    Share,
+    /// The code that ran with its results, or else the code as it is now.
+    Share {
+        is_of_run: bool,
+    },
     CopyLink,
     Merge,
     MoreRows,
@@ -69,6 +85,14 @@ pub enum Action {
 }
 
 impl Action {
+    /// Whether the second half of a double click counts. Elsewhere it would delete a second thing, or stop a run.
+    pub fn can_repeat(&self) -> bool {
+        matches!(
+            self,
+            Action::Step(_) | Action::AddCase(_) | Action::MoveCaseUp(_) | Action::MoreRows | Action::Undo
+        )
+    }
+
     pub fn parse(text: &str) -> Option<Action> {
         let (name, argument) = text.split_once(' ').unwrap_or((text, ""));
         Some(match name {
@@ -86,11 +110,16 @@ impl Action {
             "move-case-up" => Action::MoveCaseUp(argument.parse().ok()?),
             "remove-case" => Action::RemoveCase(argument.parse().ok()?),
             "delete-draft" => Action::DeleteDraft,
+            "restore-draft" => Action::RestoreDraft(argument.parse().ok()?),
+            "delete-run" => Action::BinRun(argument.parse().ok()?, true),
+            "restore-run" => Action::BinRun(argument.parse().ok()?, false),
+            "empty-bin" => Action::EmptyBin,
+            "keep-measuring" => Action::KeepMeasuring,
             "undo" => Action::Undo,
             "save-snippet" => Action::SaveSnippet,
             "save-module" => Action::SaveModule,
             "save-record" => Action::SaveRecord,
-            "share" => Action::Share,
+            "share" => Action::Share { is_of_run: argument != "code" },
             "copy-link" => Action::CopyLink,
             "merge" => Action::Merge,
             "more-rows" => Action::MoreRows,
@@ -115,7 +144,12 @@ pub enum Field {
     Setting(String),
     Draft,
     Example,
-    Export,
+    /// The param that counts them.
+    Bytes,
+    Elements,
+    Export {
+        is_of_senders: bool,
+    },
     PastedLinks,
 }
 
@@ -133,7 +167,9 @@ impl Field {
             "setting" => Field::Setting(argument.into()),
             "draft" => Field::Draft,
             "example" => Field::Example,
-            "export" => Field::Export,
+            "bytes" => Field::Bytes,
+            "elements" => Field::Elements,
+            "export" => Field::Export { is_of_senders: argument == "senders" },
             "pasted-links" => Field::PastedLinks,
             _ => return None,
         })

@@ -19,6 +19,8 @@ pub enum Route {
     Suite,
     /// A link, as it came.
     Shared(String),
+    /// A run in the history.
+    Past(u64),
     /// Measuring for the command.
     Agent,
     Unknown(String),
@@ -29,8 +31,10 @@ pub struct LessonRoute {
     pub slug: String,
     /// Knobs and settings.
     pub values: BTreeMap<String, String>,
-    /// In presenter mode, the step on the screen.
-    pub step: Option<usize>,
+    /// In presenter mode, the name of the slide on the screen.
+    pub slide: Option<String>,
+    /// Presenter mode goes on only to the lessons of the short route.
+    pub is_short_route: bool,
 }
 
 impl Route {
@@ -46,6 +50,9 @@ impl Route {
             "open" => Route::Open,
             "suite" => Route::Suite,
             "agent" => Route::Agent,
+            path if path.starts_with("run/") => {
+                path["run/".len()..].parse().map_or(Route::Unknown(fragment.to_owned()), Route::Past)
+            }
             path => match path.strip_prefix("lesson/") {
                 Some(slug) => Route::Lesson(LessonRoute::parse(slug, query.trim_end_matches(['.', ')']))),
                 None if looks_like_link(fragment) => Route::Shared(fragment.to_owned()),
@@ -56,20 +63,21 @@ impl Route {
 }
 
 impl LessonRoute {
-    pub fn new(slug: &str, step: Option<usize>) -> LessonRoute {
-        LessonRoute { slug: slug.to_owned(), values: BTreeMap::new(), step }
+    pub fn new(slug: &str, slide: Option<&str>) -> LessonRoute {
+        LessonRoute { slug: slug.to_owned(), slide: slide.map(str::to_owned), ..LessonRoute::default() }
     }
 
     fn parse(slug: &str, query: &str) -> LessonRoute {
         let decode = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
         let pairs = query
-            .split('&')
+            .split(['&', '?'])
             .filter(|pair| !pair.is_empty())
             .map(|pair| pair.split_once('=').unwrap_or((pair, "")));
         let mut values: BTreeMap<String, String> =
             pairs.map(|(name, value)| (decode(name), decode(value))).collect();
-        let step = values.remove("present").map(|step| step.parse::<usize>().unwrap_or(1).saturating_sub(1));
-        LessonRoute { slug: slug.to_owned(), values, step }
+        let (slide, is_short_route) =
+            (values.remove("present"), values.remove("route").as_deref() == Some("short"));
+        LessonRoute { slug: slug.to_owned(), values, slide, is_short_route }
     }
 
     pub fn fragment(&self) -> String {
@@ -77,7 +85,10 @@ impl LessonRoute {
             format!("{}={}", utf8_percent_encode(name, ESCAPED), utf8_percent_encode(value, ESCAPED))
         });
         let query = values
-            .chain(self.step.map(|step| format!("present={}", step.saturating_add(1))))
+            .chain(self.is_short_route.then(|| "route=short".to_owned()))
+            .chain(
+                self.slide.as_ref().map(|slide| format!("present={}", utf8_percent_encode(slide, ESCAPED))),
+            )
             .collect::<Vec<_>>()
             .join("&");
         format!("#/lesson/{}{}{query}", self.slug, if query.is_empty() { "" } else { "?" })

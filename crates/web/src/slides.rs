@@ -1,7 +1,8 @@
 //! What presenter mode shows of a lesson, one idea on each slide. `update` counts them and `view` draws them.
 
+use crate::outcome::Outcome;
 use crate::route::{LessonRoute, Route};
-use crate::state::{Outcome, State};
+use crate::state::State;
 use tickbench_course::Lesson;
 use tickbench_model::snippet::{Snippet, SnippetCase};
 use tickbench_report::document::{Plot, Section};
@@ -29,10 +30,52 @@ pub enum Pane<'a> {
     Case(&'a SnippetCase),
 }
 
+pub const FIRST: &str = "title";
+pub const RUN: &str = "run";
+pub const LAST: &str = "fix";
+
+impl Slide<'_> {
+    fn kind(&self) -> &'static str {
+        match self {
+            Slide::Intro => FIRST,
+            Slide::Code { .. } => "code",
+            Slide::Question => "question",
+            Slide::Run => RUN,
+            Slide::Picture(_) | Slide::Plot { .. } | Slide::Results(_) => "result",
+            Slide::Why => "why",
+            Slide::Fix => LAST,
+        }
+    }
+}
+
+/// The URL names a slide by its kind, as `code` or `result-2`, since knobs and runs change how many there are.
+pub fn name_of(slides: &[Slide], position: usize) -> String {
+    let kind = slides[position].kind();
+    match slides[..position].iter().filter(|slide| slide.kind() == kind).count() {
+        0 => kind.into(),
+        before => format!("{kind}-{}", before + 1),
+    }
+}
+
+/// The slide of that name, or the nearest of its kind. The first release's bookmarks hold a number.
+pub fn position_of(slides: &[Slide], name: &str) -> usize {
+    if let Ok(number) = name.parse::<usize>() {
+        return number.clamp(1, slides.len()) - 1;
+    }
+    let kind = name.split('-').next().unwrap_or_default();
+    let last_of = |kind: &str| slides.iter().rposition(|slide| slide.kind() == kind);
+    let exact = (0..slides.len()).find(|&position| name_of(slides, position) == name);
+    exact.or(last_of(kind)).or(last_of(RUN).filter(|_| kind == "result")).unwrap_or(0)
+}
+
 /// Where the room follows along: this lesson and its knobs, without presenter mode.
 pub fn room_url(state: &State) -> Option<String> {
-    let Route::Lesson(route @ LessonRoute { step: Some(_), .. }) = &state.route else { return None };
-    Some(format!("{}{}", state.base_url, LessonRoute { step: None, ..route.clone() }.fragment()))
+    let Route::Lesson(route @ LessonRoute { slide: Some(_), .. }) = &state.route else { return None };
+    Some(format!(
+        "{}{}",
+        state.base_url,
+        LessonRoute { slide: None, is_short_route: false, ..route.clone() }.fragment()
+    ))
 }
 
 pub fn slides<'a>(state: &'a State, lesson: &'a Lesson) -> Vec<Slide<'a>> {

@@ -1,9 +1,10 @@
 //! All that the page knows.
 
-use crate::draft::{Draft, Removed};
+use crate::draft::{Draft, RemovedCase};
 use crate::effect::Task;
+use crate::outcome::Outcome;
 use crate::route::Route;
-use crate::storage::Kept;
+use crate::storage::{Kept, PastRun};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 use tickbench_abi::protocol::Language;
@@ -11,11 +12,9 @@ use tickbench_abi::settings::Settings;
 use tickbench_course::{Course, Knobs, Lesson};
 use tickbench_exchange::link::{Link, LinkError, Subject};
 use tickbench_exchange::relay::Local;
-use tickbench_model::record::Record;
+use tickbench_exchange::shared;
+use tickbench_model::plan::unknown_names;
 use tickbench_report::clock::Clocks;
-use tickbench_report::document::Plot;
-use tickbench_report::results::{Results, plots};
-use tickbench_report::summary::Finding;
 use tickbench_report::summary::Report;
 
 /// The lesson that the first screen runs.
@@ -28,20 +27,27 @@ pub struct State {
     pub base_url: String,
     /// The time of the message being handled.
     pub now_unix_ms: u64,
+    /// How far the visitor's time is ahead of UTC.
+    pub zone_offset_ms: i64,
     pub route: Route,
     pub notice: Option<String>,
     /// Present under `tickbench serve`.
     pub local: Option<Local>,
     pub clocks: BTreeMap<String, Clocks>,
     pub kept: Kept,
+    /// By the time that each run began.
+    pub history: BTreeMap<u64, PastRun>,
     /// The editor's draft and its key. It is stored once it is edited.
     pub draft: (u64, Draft),
-    /// Each removal, with the key of its draft.
-    pub undo: Vec<(u64, Removed)>,
-    /// The link in the URL.
+    pub removed_cases: Vec<RemovedCase>,
+    /// The link in the URL, or that of the earlier run that it names.
     pub shared: Option<Result<Link, LinkError>>,
     pub suite: Option<OpenedSuite>,
+    /// The site was made for a suite, which has not arrived yet.
+    pub is_suite_loading: bool,
     pub files: Option<Outcome>,
+    /// The results of the screens that were left last, by [`State::screen_key`], so that Back finds them.
+    pub left_behind: Vec<(String, Outcome)>,
     pub predictions: BTreeMap<String, usize>,
     pub pasted_links: String,
     /// Set while a run goes on, even one that has been told to stop.
@@ -60,6 +66,11 @@ pub struct Screen {
     pub unconfirmed: Option<Task>,
     /// The URL to share, or why there is none.
     pub share: Option<Result<String, LinkError>>,
+    pub is_shared_with_results: bool,
+    /// The results before the present run, which come back if it yields none.
+    pub replaced: Option<Outcome>,
+    /// The draft that was just deleted.
+    pub deleted_draft: Option<u64>,
     /// Cases and their wasm.
     pub code: Vec<(String, String)>,
     pub extra_rows: usize,
@@ -76,35 +87,6 @@ pub struct OpenedSuite {
     pub link: Link,
     pub is_served: bool,
     pub cases: Vec<String>,
-}
-
-/// A run so far, or files that were opened.
-#[derive(Debug, Default)]
-pub struct Outcome {
-    pub report: Report,
-    pub timeline: Option<Plot>,
-    pub pictures: Vec<Plot>,
-    /// These three are there once a run is over; the finding only if it was a whole lesson.
-    pub finding: Option<Finding>,
-    pub record_json: Option<String>,
-    pub link: Option<Link>,
-}
-
-impl Outcome {
-    pub fn of(record: &Record, lesson: Option<&Lesson>) -> Outcome {
-        let results = Results::of(record);
-        Outcome {
-            report: results.report(),
-            timeline: plots::timeline(record),
-            pictures: lesson
-                .iter()
-                .flat_map(|lesson| &lesson.pictures)
-                .flat_map(|picture| picture.plots(&results, 0))
-                .collect(),
-            finding: lesson.filter(|_| record.complete).map(|lesson| lesson.finding(&results, 0)),
-            ..Outcome::default()
-        }
-    }
 }
 
 impl State {
@@ -126,13 +108,82 @@ impl State {
             .clone()
             .into_iter()
             .partition(|(name, _)| lesson.knobs.iter().any(|knob| knob.setting == *name));
-        (knobs, settings.iter().map(|(name, value)| (name.as_str(), value.as_str())).collect())
+        let ignored = self.ignored_in_url();
+        let known = settings.iter().filter(|(name, _)| !ignored.contains(name));
+        (knobs, known.map(|(name, value)| (name.as_str(), value.as_str())).collect())
+    }
+
+    /// Mail and chat programs add values of their own, such as `utm_source`.
+    pub fn ignored_in_url(&self) -> Vec<String> {
+        let Route::Lesson(route) = &self.route else { return Vec::new() };
+        let values = route.values.keys().map(|name| (name.as_str(), "given")).collect();
+        unknown_names(&values).map(str::to_owned).collect()
+    }
+
+    /// A guess counts until there is something to see.
+    pub fn is_voting_open(&self) -> bool {
+        self.screen.outcome.is_none() && self.screen.replaced.is_none()
+    }
+
+    /// What tells this screen's results from another's.
+    pub fn screen_key(&self) -> String {
+        match &self.route {
+            Route::Lesson(route) => format!("lesson {} {:?}", route.slug, route.values),
+            Route::Editor => format!("draft {}", self.draft.0),
+            Route::Shared(fragment) => fragment.clone(),
+            other => format!("{other:?}"),
+        }
+    }
+
+    /// Whether the code or its settings were edited after the results were measured.
+    pub fn is_stale(&self) -> bool {
+        let Some(ran) = self.screen.outcome.as_ref().and_then(|outcome| outcome.link.as_ref()) else {
+            return false;
+        };
+        let chosen = |link: &Link| {
+            link.chosen_settings()
+                .iter()
+                .filter(|(name, _)| !["seed", "control"].contains(name))
+                .collect::<Settings>()
+        };
+        self.lesson().is_none()
+            && !self.runnable().is_ok_and(|now| now.has_same_code(ran) && chosen(&now) == chosen(ran))
+    }
+
+    /// Whether more rounds can be added to the results on the screen. Those of another day are left as they are.
+    pub fn can_keep_measuring(&self) -> bool {
+        let is_open = |outcome: &Outcome| {
+            let is_unsettled = outcome
+                .finding
+                .as_ref()
+                .is_some_and(|finding| finding.effect == tickbench_course::NOT_SETTLED);
+            outcome.is_partial || is_unsettled || outcome.report.document.more_forks.is_some()
+        };
+        let is_current = self.running.is_none() && !self.is_stale() && !matches!(self.route, Route::Past(_));
+        is_current && self.screen.outcome.as_ref().is_some_and(is_open)
+    }
+
+    /// The runs that came in the link on the screen, with the visitor's own beside them.
+    pub fn senders_report(&self) -> Option<Report> {
+        let link = self.shown_link().filter(|link| !link.runs.is_empty())?;
+        let own =
+            self.outcome().and_then(|outcome| outcome.link.as_ref()).filter(|own| own.has_same_code(link));
+        Some(shared::report(self.title_of(link), &link.runs, own.map_or(&[], |own| &own.runs)))
+    }
+
+    pub fn title_of<'a>(&'a self, link: &'a Link) -> &'a str {
+        self.course.lesson_of(link).map_or(link.title(), |lesson| &lesson.title)
+    }
+
+    /// Those of the first release too, until they have moved over.
+    pub fn past_runs(&self) -> BTreeMap<u64, &PastRun> {
+        self.kept.old_runs.iter().chain(&self.history).map(|(id, run)| (*id, run)).collect()
     }
 
     /// The link in the URL, or the suite, whichever is on the screen.
     pub fn shown_link(&self) -> Option<&Link> {
         match self.route {
-            Route::Shared(_) => self.shared.as_ref()?.as_ref().ok(),
+            Route::Shared(_) | Route::Past(_) => self.shared.as_ref()?.as_ref().ok(),
             Route::Suite => Some(&self.suite.as_ref()?.link),
             _ => None,
         }

@@ -1,28 +1,31 @@
-//! What is kept in the browser. Each item has a key of its own, so two tabs cannot overwrite each
-//! other's work, and an item that this release cannot read is left as it is.
+//! What is kept in the browser. Drafts are in `localStorage`, each under a key of its own, and an item
+//! that this release cannot read is left as it is. Runs are larger, and go to IndexedDB.
 
 use crate::draft::Draft;
-use crate::effect::Effect;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 
-pub const MAX_HISTORY: usize = 50;
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+/// What the history lists of a run. Its record is kept apart.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct PastRun {
     pub title: String,
     /// Its first sentence.
     pub lead: String,
-    /// The fragment of a link with its code and results.
-    pub link: String,
+    pub settings: String,
+    /// The first release kept no record, but the fragment of a link with the code and results.
+    pub link: Option<String>,
+    /// It is in the bin.
+    pub is_deleted: bool,
 }
 
-/// Drafts and runs are filed under the time they were made, in milliseconds since 1970.
+/// What is in `localStorage`. Drafts and runs are filed under the time they were made, in milliseconds since 1970.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Kept {
     pub drafts: BTreeMap<u64, Draft>,
     pub last_draft: Option<u64>,
-    pub history: BTreeMap<u64, PastRun>,
+    /// The first release's history.
+    pub old_runs: BTreeMap<u64, PastRun>,
     pub lessons_done: BTreeSet<String>,
 }
 
@@ -30,30 +33,34 @@ pub fn key(kind: &str, id: impl std::fmt::Display) -> String {
     format!("tickbench.1.{kind}.{id}")
 }
 
-pub fn put(kind: &str, id: impl std::fmt::Display, value: &impl Serialize) -> Effect {
-    Effect::Store { key: key(kind, id), value: serde_json::to_string(value).ok() }
-}
-
-pub fn remove(kind: &str, id: u64) -> Effect {
-    Effect::Store { key: key(kind, id), value: None }
+fn set<Item: serde::de::DeserializeOwned>(items: &mut BTreeMap<u64, Item>, id: &str, json: Option<&str>) {
+    let Ok(id) = id.parse() else { return };
+    match json.and_then(|json| serde_json::from_slice(json.as_bytes()).ok()) {
+        Some(item) => items.insert(id, item),
+        None => items.remove(&id),
+    };
 }
 
 impl Kept {
     pub fn read(items: impl IntoIterator<Item = (String, String)>) -> Kept {
         let mut kept = Kept::default();
-        for (key, value) in items {
-            match key.strip_prefix("tickbench.1.").and_then(|rest| rest.split_once('.')) {
-                Some(("draft", id)) => kept
-                    .drafts
-                    .extend(id.parse::<u64>().ok().zip(serde_json::from_slice(value.as_bytes()).ok())),
-                Some(("run", id)) => kept
-                    .history
-                    .extend(id.parse::<u64>().ok().zip(serde_json::from_slice(value.as_bytes()).ok())),
-                Some(("done", slug)) => kept.lessons_done.extend([slug.to_owned()]),
-                Some(("last", "draft")) => kept.last_draft = value.parse().ok(),
-                _ => {}
-            }
-        }
+        items.into_iter().for_each(|(key, value)| kept.take_in(&key, Some(&value)));
         kept
+    }
+
+    /// Without a value, the item is gone.
+    pub fn take_in(&mut self, key: &str, value: Option<&str>) {
+        match key.strip_prefix("tickbench.1.").and_then(|rest| rest.split_once('.')) {
+            Some(("draft", id)) => set(&mut self.drafts, id, value),
+            Some(("run", id)) => set(&mut self.old_runs, id, value),
+            Some(("done", slug)) => self.lessons_done.extend(value.map(|_| slug.to_owned())),
+            Some(("last", "draft")) => self.last_draft = value.and_then(|id| id.parse().ok()),
+            _ => {}
+        }
+    }
+
+    /// Those that are not in the bin, oldest first.
+    pub fn live_drafts(&self) -> impl DoubleEndedIterator<Item = (&u64, &Draft)> {
+        self.drafts.iter().filter(|(_, draft)| !draft.is_deleted)
     }
 }

@@ -111,6 +111,12 @@ fn check_syntax(code: &str, is_async: bool, piece: &str) -> Result<(), String> {
         .call1(&JsValue::UNDEFINED, &error)
         .ok()
         .and_then(|line| line.as_f64());
-    let line = (line.unwrap_or(2.0) as usize).saturating_sub(1).clamp(1, code.lines().count().max(1));
-    Err(format!("{piece}line {line}: {}", js::text_of(&error)))
+    let (line, last_line) = ((line.unwrap_or(2.0) as usize).saturating_sub(1), code.lines().count().max(1));
+    if line > last_line {
+        // The engine stumbled over the function that we put around the code.
+        return Err(format!(
+            "{piece}line {last_line}: SyntaxError: the code ends unfinished, or its brackets do not match"
+        ));
+    }
+    Err(format!("{piece}line {}: {}", line.max(1), js::text_of(&error)))
 }

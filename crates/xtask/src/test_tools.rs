@@ -15,10 +15,11 @@ pub fn need_rust_components(toolchain: &Toolchain) -> Result<()> {
     Ok(())
 }
 
-/// Tests use Chromium and Firefox. The experiments also use WebKit, and `time` for peak memory.
+/// The experiments also use `time`, for peak memory.
 pub fn need_browsers(toolchain: &mut Toolchain, for_experiments: bool) -> Result<()> {
     let on_macos = |app: &str| std::path::Path::new("/Applications").join(app).exists();
     let has = |programs: &[&str]| programs.iter().any(|program| toolchain.which(program).is_some());
+    let is_linux = cfg!(target_os = "linux");
     let wanted = [
         (
             has(&["chromium", "chromium-browser", "google-chrome"]) || on_macos("Google Chrome.app"),
@@ -26,9 +27,9 @@ pub fn need_browsers(toolchain: &mut Toolchain, for_experiments: bool) -> Result
         ),
         (has(&["chromedriver"]), "chromium-driver"),
         (has(&["firefox", "firefox-esr"]) || on_macos("Firefox.app"), "firefox-esr"),
-        (!for_experiments || has(&["WebKitWebDriver"]), "webkit2gtk-driver"),
-        (!for_experiments || has(&["xvfb-run"]), "xvfb"),
-        (!for_experiments || has(&["xauth"]), "xauth"),
+        (!is_linux || has(&["WebKitWebDriver"]), "webkit2gtk-driver"),
+        (!is_linux || has(&["xvfb-run"]), "xvfb"),
+        (!is_linux || has(&["xauth"]), "xauth"),
         (!for_experiments || has(&["time"]), "time"),
     ];
     let missing: Vec<&str> =

@@ -29,7 +29,7 @@ fn the_page_and_the_command_agree_on_a_record() {
     let (page, _served) = open(Engine::Chromium, 1280, &format!("/lesson/dead-code?{BRIEF}"));
     page.click("[data-do=run-natively]");
     page.wait_for_run();
-    assert!(page.text("#results").contains("chromium ÷ native"));
+    assert!(page.text("#results").contains("chromium against native"));
     page.click("[data-do=save-record]");
     page.fill("export", "text");
     let record = page.downloaded(".record.json");
@@ -79,7 +79,7 @@ fn a_lesson_can_be_done_and_presented_by_keyboard_alone() {
     assert_eq!(page.eval("Math.round(parseFloat(getComputedStyle(document.body).fontSize))"), 24);
     let reaches_next_lesson = (0..20).any(|_| {
         page.press(Key::PageDown);
-        page.eval("location.hash") == "#/lesson/loops?present=1"
+        page.eval("location.hash") == "#/lesson/loops?present=title"
     });
     assert!(reaches_next_lesson);
     page.assert_sound();

@@ -29,16 +29,17 @@ fn a_draft_is_typed_run_shared_and_run_again_by_the_receiver() {
             (page.text("h1"), page.count("main img"), page.count("#results .bar")),
             ("<img src=x> Привет 🎉".into(), 0, 0)
         );
-        assert!(page.text("#senders").contains("Sender's result"));
+        assert!(page.text("#senders").contains("not measured here"));
         page.run();
-        assert_eq!(page.count("#senders .result:first-child tbody tr"), 2);
+        assert!(page.text("#senders .headline").contains("(yours)"));
         page.assert_sound();
 
         page.go(&link[link.find('#').unwrap()..link.len() - 30]);
         page.wait_for_text("This link is cut short");
         page.eval("history.back()");
-        page.wait_for_text("Sender's result");
+        page.wait_for_text("not measured here");
         page.load(&format!("{}#/editor", served.url));
+        page.wait_for("document.querySelector('#history')");
         assert_eq!(
             (page.text(code), page.count("#history a")),
             ("return data.length * (len - 1) / 2;".into(), 3)
@@ -72,9 +73,11 @@ fn a_rust_link_runs_the_senders_module_and_asks_before_compiling() {
     page.wait_for_text("run with your rights");
     page.click("[data-do='confirm true']");
     page.wait_for_text("root, line 2:");
+    assert_eq!(page.text(".lines mark"), "2");
     page.fill("case-code 0", "black_box(3_u64).pow(2)");
     page.click("[data-do=run-natively]");
-    page.wait_for_text("as long as native");
+    page.wait_for("document.querySelector('[data-state=done] .headline')?.textContent.includes('native')");
+    page.wait_for("document.querySelectorAll('#history a').length === 2");
 }
 
 #[test]

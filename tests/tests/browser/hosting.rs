@@ -1,4 +1,4 @@
-use crate::ENGINES;
+use crate::all_engines;
 use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 use tickbench_tests::command::{Desk, result};
@@ -7,7 +7,7 @@ use tickbench_tests::static_host::StaticHost;
 
 #[test]
 fn an_exported_site_isolates_itself_updates_and_works_offline() {
-    for engine in ENGINES {
+    for engine in all_engines() {
         let desk = Desk::default();
         desk.run("export --out site/deep/path").exits(0);
         let host = StaticHost::start(&desk.path().join("site"));

@@ -3,12 +3,19 @@
 mod course;
 mod editor;
 mod hosting;
+mod keeping;
+mod presenting;
 mod sandbox;
 
 use tickbench_tests::command::{Desk, Served};
 use tickbench_tests::page::{Engine, Page};
 
 const ENGINES: [Engine; 2] = [Engine::Chromium, Engine::Firefox];
+
+/// WebKit's driver is for Linux only.
+fn all_engines() -> impl Iterator<Item = Engine> {
+    ENGINES.into_iter().chain(cfg!(target_os = "linux").then_some(Engine::Webkit))
+}
 
 /// A page under `tickbench serve`.
 fn open(engine: Engine, width: u32, fragment: &str) -> (Page, Served) {

@@ -1,6 +1,7 @@
 //! The built command, as a user runs it. These assert structure, never a time.
 
 mod course;
+mod nothing_lost;
 mod own_code;
 mod running;
 mod server;

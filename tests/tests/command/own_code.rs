@@ -92,7 +92,7 @@ fn a_rust_snippet_runs_everywhere_and_its_link_asks_before_leaving_the_sandbox()
 
     let link = desk.run("link r.json --base https://example.org/bench/").exits(0).stdout;
     assert!(link.starts_with("https://example.org/bench/#tb1."));
-    assert!(desk.run(&format!("report {}", link.trim())).exits(0).stdout.contains("Sender 2: Firefox"));
+    assert!(desk.run(&format!("report {}", link.trim())).exits(0).stdout.contains("firefox: Firefox"));
     assert_eq!(
         desk.run(&format!("run {} --format json", link.trim())).exits(0).json()["results"][0]["target"],
         "chromium"
@@ -102,6 +102,13 @@ fn a_rust_snippet_runs_everywhere_and_its_link_asks_before_leaving_the_sandbox()
 
     desk.write("s.toml", snippet.replace("data.iter", "dota.iter"));
     desk.run("run s.toml").refuses("max, line 2:");
+    desk.write("s.toml", snippet.replace("data.iter", "if true { data.iter"));
+    desk.run("run s.toml").refuses("this `{` is never closed\nmax, line 2:");
+    desk.write("s.toml", snippet.replace("data.iter().max()", "data[99]"));
+    let failed = desk.run("run s.toml --on native,chromium --format json").exits(1).json();
+    assert!(["native", "chromium"].iter().all(|target| {
+        result(&failed, "max", target)["error"].as_str().unwrap().starts_with("line 2: panicked")
+    }));
 }
 
 #[test]

@@ -25,7 +25,7 @@ fn the_same_cases_run_on_every_target_and_report_as_they_ran() {
         [9, 8]
     );
     assert_eq!(desk.run("report r.json --format json").exits(0).json(), summary);
-    assert!(desk.run("report r.json").stdout.contains("chromium ÷ native"));
+    assert!(desk.run("report r.json").stdout.contains("chromium against native"));
 }
 
 #[test]
@@ -149,6 +149,20 @@ fn jmh_flags_shape_the_run_on_both_targets() {
 }
 
 #[test]
+fn jmh_lists_add_up_and_its_csv_reads_back() {
+    let desk = Desk::default();
+    let flags = "--filter ^(dead|join)/ -e dead/[b,d],returned,copying -p count=1 -p count=1k -rf csv";
+    let summary = desk.run(&format!("run {flags} {BRIEF}")).exits(0).json();
+    let counts: Vec<_> =
+        summary["results"].as_array().unwrap().iter().map(|line| line["params"]["count"].clone()).collect();
+    assert_eq!(counts, ["1", "1000"]);
+    assert_eq!(
+        desk.run("report jmh-result.csv --format json").exits(0).json()["results"][1]["params"]["count"],
+        "1000"
+    );
+}
+
+#[test]
 fn the_generated_code_shows_that_the_square_root_is_gone() {
     let code = Desk::default().run("code --filter ^dead/(discarded|returned)").exits(0).stdout;
     let (left, right): (String, String) = code.lines().filter_map(|line| line.split_once(" |")).unzip();
@@ -230,6 +244,9 @@ fn bad_usage_exits_2_and_names_the_cause() {
     let refusals = [
         ("run --filter (", "not a regular expression"),
         ("run --filter nothing-matches", "no case is left"),
+        ("run --mode=", "needs a value"),
+        ("run -foe true", "JMH's -foe has no counterpart"),
+        ("run --out newdir/", "names a folder"),
         ("run -f many", "forks takes a whole number"),
         ("run -p nope=1", "no case has a param"),
         ("run --out no/such/r.json", "cannot write"),

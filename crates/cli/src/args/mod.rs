@@ -4,6 +4,7 @@ mod settings;
 
 use crate::build::{SuiteRequest, Variant};
 use crate::commands::{self, run::RunOptions};
+use crate::destinations::Destinations;
 use crate::outcome::Outcome;
 use crate::targets::TargetOptions;
 use anyhow::Result;
@@ -22,7 +23,20 @@ const EXAMPLES: &str = "Examples:
 
 Results go to stdout and progress to stderr.
 Exit status: 0 on success, 1 when a case failed or a gate tripped, 2 on bad usage or input.";
-const FORMATS: &str = "text, markdown, csv, json, jmh, html or svg";
+const RUN_EXAMPLES: &str = "Examples:
+  tickbench run sums.toml                      which case of a snippet is fastest?
+  tickbench run mine --on native,chromium      a crate's benchmarks, native against wasm
+  tickbench run mine --baseline main           what changed since --save-baseline main?
+
+A fork is a fresh process or worker that holds one case. Intervals are taken over forks.
+A batch is the calls between two readings of the clock, which JMH calls an iteration.
+A record is the file of a run's raw batches, from which `tickbench report` shows it again.";
+const FORMATS: &str =
+    "text, details (text with every column), markdown, csv, json, jmh, jmh-csv, html or svg";
+const BUILDING: &str = "Building";
+const WHERE: &str = "Where";
+const OUTPUT: &str = "Output";
+const COMPARING: &str = "Before and after";
 
 /// Microbenchmarks that say whether to believe them, natively and in browsers.
 #[derive(Parser)]
@@ -35,6 +49,7 @@ struct Cli {
 #[derive(Subcommand)]
 pub enum Command {
     /// Measure a suite, and say which cases differ
+    #[command(before_help = RUN_EXAMPLES)]
     Run(Box<Run>),
     /// List a suite's cases
     List(List),
@@ -63,42 +78,42 @@ struct SuiteArgs {
     /// A crate's folder, a .wasm suite, a snippet file or a link; the course if left out
     suite: Option<String>,
     /// In a crate: only this criterion benchmark file, or this binary
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", help_heading = BUILDING)]
     bench: Option<String>,
     /// In a crate: features to turn on
-    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', help_heading = BUILDING)]
     features: Vec<String>,
     /// Compile and natively run Rust from a link without asking. It runs with your rights
-    #[arg(long)]
+    #[arg(long, help_heading = BUILDING)]
     trust: bool,
 }
 
 #[derive(Args)]
 struct TargetArgs {
     /// Where to run. Natively unless set, or in a browser that is found if the code needs one
-    #[arg(long, value_name = "TARGETS", value_delimiter = ',', ignore_case = true, value_parser = target_kind())]
+    #[arg(long, value_name = "TARGETS", value_delimiter = ',', ignore_case = true, value_parser = target_kind(), help_heading = WHERE)]
     on: Vec<TargetKind>,
     /// Serve browsers without isolation, which gives their coarse clock
-    #[arg(long)]
+    #[arg(long, help_heading = WHERE)]
     no_isolation: bool,
     /// For our experiments: leave a browser's workers on any core, as a page must
     #[arg(long, hide = true)]
     no_pinning: bool,
     /// For --on remote: the address to listen on, as 192.168.1.5:8080; loopback unless set
-    #[arg(long, value_name = "ADDRESS")]
+    #[arg(long, value_name = "ADDRESS", help_heading = WHERE)]
     listen: Option<SocketAddr>,
 }
 
 #[derive(Args)]
 struct Printing {
-    #[arg(long, value_name = "F", default_value = "text", value_parser = Format::parse, help = FORMATS)]
+    #[arg(long, value_name = "F", default_value = "text", value_parser = Format::parse, help = FORMATS, help_heading = OUTPUT)]
     format: Format,
 }
 
 #[derive(Args)]
 struct Gate {
     /// Exit 1 if a candidate is surely more than this much slower, allowing for the number of comparisons
-    #[arg(long, value_name = "PERCENT", value_parser = percentage)]
+    #[arg(long, value_name = "PERCENT", value_parser = percentage, help_heading = COMPARING)]
     fail_if_slower: Option<f64>,
 }
 
@@ -111,25 +126,25 @@ pub struct Run {
     lesson: Option<String>,
     #[command(flatten)]
     targets: TargetArgs,
-    /// Save the record, with every raw sample
-    #[arg(long, value_name = "RECORD")]
+    /// Save the record, with every raw batch
+    #[arg(long, value_name = "RECORD", help_heading = OUTPUT)]
     out: Option<PathBuf>,
     #[command(flatten)]
     printing: Printing,
-    /// Also write the results in this format; as in JMH, json is JMH's JSON [JMH: -rf]
-    #[arg(long, value_name = "F", value_parser = Format::parse)]
+    /// Also write the results in this format; as in JMH, json and csv are JMH's own [JMH: -rf]
+    #[arg(long, value_name = "F", value_parser = Format::parse, help_heading = OUTPUT)]
     result_format: Option<Format>,
     /// The file for that; jmh-result.json or the like unless set [JMH: -rff]
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", help_heading = OUTPUT)]
     result_file: Option<PathBuf>,
     /// Keep the record and the built suite under this name
-    #[arg(long, value_name = "NAME", conflicts_with = "build")]
+    #[arg(long, value_name = "NAME", conflicts_with = "build", help_heading = COMPARING)]
     save_baseline: Option<String>,
     /// Run the build kept under this name against the present one, interleaved
-    #[arg(long, value_name = "NAME", conflicts_with_all = ["build", "lesson"])]
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["build", "lesson"], help_heading = COMPARING)]
     baseline: Option<String>,
     /// Compare another build with the usual one: simd128, or opt-level=s (0 to 3, s, z)
-    #[arg(long, value_name = "BUILD", value_delimiter = ',', value_parser = Variant::parse, conflicts_with = "lesson")]
+    #[arg(long, value_name = "BUILD", value_delimiter = ',', value_parser = Variant::parse, conflicts_with = "lesson", help_heading = COMPARING)]
     build: Vec<Variant>,
     #[command(flatten)]
     gate: Gate,
@@ -272,10 +287,7 @@ impl From<Run> for RunOptions {
             baseline: run.baseline,
             save_baseline: run.save_baseline,
             allowed_slowdown: run.gate.fail_if_slower,
-            format: run.printing.format,
-            record_path: run.out,
-            result_format: run.result_format,
-            result_path: run.result_file,
+            destinations: Destinations::new(run.printing.format, run.out, run.result_format, run.result_file),
             rehearsals: run.rehearsals,
         }
     }
@@ -311,7 +323,10 @@ impl Command {
 }
 
 pub fn parse() -> Command {
-    Cli::parse_from(std::env::args_os().map(settings::from_jmh)).command
+    match settings::from_jmh(std::env::args_os()) {
+        Ok(words) => Cli::parse_from(words).command,
+        Err(cause) => Cli::command().error(clap::error::ErrorKind::UnknownArgument, cause).exit(),
+    }
 }
 
 fn print_completions(shell: clap_complete::Shell) -> Result<Outcome> {

@@ -5,16 +5,47 @@ use std::ffi::OsString;
 use tickbench_abi::settings::{PARAM_PREFIX, Settings};
 use tickbench_model::plan::{Input, Setting, offered_settings};
 
+const WHICH_CASES: &str = "Which cases";
+const CHECKS: &str = "Checks";
 const OTHER_JMH_FLAGS: [(&str, &str); 3] =
     [("prof", "profiler"), ("rf", "result-format"), ("rff", "result-file")];
+
+/// Without these, `-foe` would be read as `-f oe`.
+const JMH_ONLY: [(&[&str], &str); 7] = [
+    (&["foe"], "a case that fails is reported, the others run, and the exit status is 1"),
+    (&["wbs"], "-bs sizes warm-up batches too"),
+    (&["wm", "wmb"], "each case is warmed up alone, in its own forks"),
+    (&["tg"], "a group's roles are set in its code, and -t runs more teams of them"),
+    (&["si"], "threads always start together"),
+    (
+        &["gc", "jvm", "jvmArgs", "jvmArgsAppend", "jvmArgsPrepend"],
+        "there is no JVM. --on chooses where to run",
+    ),
+    (&["lp", "lprof", "lrf"], "see `tickbench list` and `tickbench run --help`"),
+];
 
 fn param(text: &str) -> Result<(String, String), &'static str> {
     let split = text.split_once('=').filter(|(_, values)| !values.trim().is_empty());
     split.map(|(name, values)| (name.trim().to_owned(), values.to_owned())).ok_or("it takes NAME=VALUE,VALUE")
 }
 
+/// Blank text would stand for the default.
+fn not_blank(text: &str) -> Result<String, &'static str> {
+    if text.trim().is_empty() { Err("it needs a value") } else { Ok(text.to_owned()) }
+}
+
+fn heading(setting: &Setting) -> &'static str {
+    match (setting.input, setting.jmh_flag) {
+        (Input::Pattern, _) => WHICH_CASES,
+        (Input::Switch(_), _) => CHECKS,
+        (_, Some(_)) => "Forks and batches, as in JMH",
+        (_, None) => "Effort and verdicts",
+    }
+}
+
 fn flag_for(setting: &Setting) -> Arg {
-    let flag = Arg::new(setting.name).long(setting.name).action(ArgAction::Set);
+    let flag =
+        Arg::new(setting.name).long(setting.name).action(ArgAction::Set).help_heading(heading(setting));
     let flag = match setting.jmh_flag {
         Some(letter) if letter.len() == 1 => flag.short(letter.chars().next()).help(setting.help()),
         Some(word) => flag.help(format!("{} [JMH: -{word}]", setting.help())),
@@ -22,11 +53,14 @@ fn flag_for(setting: &Setting) -> Arg {
     };
     match setting.input {
         Input::Pattern => flag.value_name("REGEX").action(ArgAction::Append),
-        Input::Text(value) => flag.value_name(value),
-        Input::Choice(choices) => flag.value_name(choices.join("|")),
-        Input::Switch(false) => {
-            flag.num_args(0..=1).require_equals(true).default_missing_value("true").value_name("false")
-        }
+        Input::Text(value) => flag.value_name(value).value_parser(not_blank),
+        Input::Choice(choices) => flag.value_name(choices.join("|")).value_parser(not_blank),
+        Input::Switch(false) => flag
+            .num_args(0..=1)
+            .require_equals(true)
+            .default_missing_value("true")
+            .value_name("false")
+            .value_parser(not_blank),
         Input::Switch(true) => flag
             .long(format!("no-{}", setting.name))
             .num_args(0)
@@ -51,10 +85,9 @@ impl Args for SettingArgs {
             .value_parser(["gc", "alloc"])
             .help("The same as --profile [JMH: -prof]");
         command
-            .next_help_heading("Settings, which override what the code declares")
             .args(offered_settings().map(flag_for))
-            .arg(params.help("Replace a param's values"))
-            .arg(profiler)
+            .arg(params.help("Replace a param's values").help_heading(WHICH_CASES))
+            .arg(profiler.help_heading(CHECKS))
     }
 
     fn augment_args_for_update(command: clap::Command) -> clap::Command {
@@ -70,7 +103,12 @@ impl FromArgMatches for SettingArgs {
             settings.set(setting.name, values.join("|"));
         }
         for (name, values) in matches.get_many::<(String, String)>("param").into_iter().flatten() {
-            settings.set(&format!("{PARAM_PREFIX}{name}"), values);
+            // As in JMH, the values of a param that is named twice add up.
+            let name = format!("{PARAM_PREFIX}{name}");
+            settings.set(
+                &name,
+                settings.get(&name).map_or(values.clone(), |earlier| format!("{earlier},{values}")),
+            );
         }
         if matches.contains_id("profiler") {
             settings.set("profile", true);
@@ -86,8 +124,36 @@ impl FromArgMatches for SettingArgs {
     }
 }
 
+/// The command line, with JMH's spellings turned into ours.
+pub fn from_jmh(words: impl Iterator<Item = OsString>) -> Result<Vec<OsString>, String> {
+    let mut ours: Vec<OsString> = Vec::new();
+    for word in words {
+        let flag = word.to_str().and_then(|word| word.strip_prefix('-')?.split('=').next());
+        if let Some((flags, why)) =
+            JMH_ONLY.iter().find(|(flags, _)| flag.is_some_and(|flag| flags.contains(&flag)))
+        {
+            return Err(format!("JMH's -{} has no counterpart: {why}", flag.unwrap_or(flags[0])));
+        }
+        let patterns = word.to_str().filter(|_| ours.last().is_some_and(|before| before == "-e"));
+        ours.push(
+            patterns.map(|list| either_pattern(list).into()).unwrap_or_else(|| long_flag(word.clone())),
+        );
+    }
+    Ok(ours)
+}
+
+/// JMH's `-e a,b` is two patterns. A comma inside brackets belongs to its pattern.
+fn either_pattern(list: &str) -> String {
+    let mut depth = 0;
+    let character = |character: char| {
+        depth += i32::from("([{".contains(character)) - i32::from(")]}".contains(character));
+        if character == ',' && depth == 0 { '|' } else { character }
+    };
+    list.chars().map(character).collect()
+}
+
 /// JMH spells long flags with one dash, which clap would read as several short ones.
-pub fn from_jmh(word: OsString) -> OsString {
+fn long_flag(word: OsString) -> OsString {
     let Some(flag) = word.to_str().and_then(|word| word.strip_prefix('-')) else { return word };
     let (flag, value) = flag.split_at(flag.find('=').unwrap_or(flag.len()));
     let of_settings = offered_settings().filter_map(|setting| Some((setting.jmh_flag?, setting.name)));

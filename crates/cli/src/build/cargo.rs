@@ -9,7 +9,6 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::PathBuf;
 use std::process::Stdio;
-use std::sync::Arc;
 use tickbench_model::source::{Module, Source};
 use tickbench_toolchain::{Toolchain, WASM_TARGET, cache_dir};
 
@@ -86,19 +85,13 @@ pub fn build(spec: &BuildSpec, needs: Needs, variant: &Variant) -> Result<Vec<Bu
         let native = match programs.get(name) {
             None => Err("it was not built natively".to_owned()),
             Some(built) => {
-                let copy = tempfile::Builder::new().prefix("tickbench-").tempdir_in(&spec.target_dir)?;
-                let path = copy.path().join(built.file_name().unwrap_or_default());
-                fs::copy(built, &path)?;
-                Ok(Program {
-                    path,
-                    working_dir: spec.working_dir.clone(),
-                    compiler: compiler.clone(),
-                    _copy: Some(Arc::new(copy)),
-                })
+                let (path, working_dir) = (built.clone(), spec.working_dir.clone());
+                Ok(Program { path, working_dir, compiler: compiler.clone(), _copy: None }
+                    .copied_into(&spec.target_dir)?)
             }
         };
         let browser = modules.get(name).map(fs::read).transpose()?.map(|bytes| Source::Module(Module(bytes)));
-        Ok(Build { name: name.clone(), label: None, native, browser })
+        Ok(Build { name: name.clone(), label: None, description: String::new(), native, browser })
     };
     spec.bins.iter().map(build).collect()
 }
@@ -152,7 +145,7 @@ fn compile(
             }
             Message::CompilerMessage(message) => {
                 if !spec.is_quiet {
-                    eprint!("{}", message.message.rendered.as_deref().unwrap_or_default());
+                    say!("{}", message.message.rendered.as_deref().unwrap_or_default().trim_end());
                 }
                 errors
                     .extend(Some(message.message).filter(|message| message.level == DiagnosticLevel::Error));

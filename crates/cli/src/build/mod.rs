@@ -5,6 +5,7 @@ mod criterion;
 mod origin;
 mod package;
 mod product;
+mod provenance;
 pub mod rust_snippet;
 mod suite;
 

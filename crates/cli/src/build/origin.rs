@@ -9,6 +9,8 @@ use tickbench_course::{Knobs, Lesson};
 use tickbench_exchange::link::{Link, Subject, looks_like_link};
 use tickbench_exchange::{files, text};
 use tickbench_model::snippet::Snippet;
+use tickbench_report::render::printable;
+use tickbench_report::wording;
 
 /// A suite as the user names it.
 #[derive(Clone)]
@@ -53,6 +55,9 @@ pub fn lesson_origin(slug: &str, knobs: Knobs) -> Result<Origin> {
 
 pub fn link_origin(text: &str, settings: &mut Settings) -> Result<Origin> {
     let link = Link::decode(text)?;
+    if !link.not_understood.is_empty() {
+        say!("{}", printable(&wording::not_understood(link.not_understood.iter().map(String::as_str))));
+    }
     *settings = link.settings;
     Ok(match link.subject {
         Subject::Course => Origin::Course,

@@ -2,7 +2,7 @@
 
 use crate::embedded;
 use anyhow::Result;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use tickbench_model::source::Source;
 
@@ -54,6 +54,14 @@ pub struct Program {
 }
 
 impl Program {
+    /// The same program from a copy in `folder`, which lasts as long as it is needed.
+    pub fn copied_into(self, folder: &Path) -> Result<Program> {
+        let copy = tempfile::Builder::new().prefix("tickbench-").tempdir_in(folder)?;
+        let path = std::path::absolute(copy.path().join(self.path.file_name().unwrap_or_default()))?;
+        std::fs::copy(&self.path, &path)?;
+        Ok(Program { path, _copy: Some(Arc::new(copy)), ..self })
+    }
+
     pub fn course() -> Result<Program> {
         Ok(Program {
             path: std::env::current_exe()?,
@@ -71,6 +79,8 @@ pub struct Build {
     pub name: String,
     /// Its name among builds that are compared.
     pub label: Option<String>,
+    /// Its commit and flags.
+    pub description: String,
     /// The program, or why there is none.
     pub native: Result<Program, String>,
     pub browser: Option<Source>,
@@ -83,7 +93,13 @@ impl Build {
             Source::Module(_) => Err("a wasm module runs only in a browser".into()),
             Source::Snippet(_) => Err("JavaScript and WAT run only in a browser".into()),
         };
-        Ok(Build { name: String::new(), label: None, native, browser: Some(source) })
+        Ok(Build {
+            name: String::new(),
+            label: None,
+            description: String::new(),
+            native,
+            browser: Some(source),
+        })
     }
 
     pub fn module(&self) -> Option<&[u8]> {

@@ -20,13 +20,15 @@ tickbench = { path = "../libraries/tickbench" }
 "#;
 
 pub fn build(snippet: &Snippet, needs: Needs, variant: &Variant) -> Result<Build> {
+    check_brackets("setup", &snippet.setup)?;
+    snippet.cases.iter().try_for_each(|case| check_brackets(&case.name, &case.code))?;
     let source = SuiteSource::of(snippet);
     let (scratch, _lock) = cargo::scratch()?;
     let package_dir = scratch.join("snippet");
     write_if_changed(&package_dir.join("Cargo.toml"), MANIFEST.as_bytes())?;
     write_if_changed(&package_dir.join("src/main.rs"), source.0.text().as_bytes())?;
     if !scratch.join("target").exists() {
-        eprintln!("Compiling tickbench for Rust snippets. This takes half a minute, once.");
+        say!("Compiling tickbench for Rust snippets. This takes half a minute, once.");
     }
     let spec = BuildSpec {
         package_dir,
@@ -44,6 +46,19 @@ pub fn build(snippet: &Snippet, needs: Needs, variant: &Variant) -> Result<Build
             _ => Err(error),
         },
     }
+}
+
+/// A bracket that is left open would pair with one of ours, and the compiler would point at our code.
+fn check_brackets(piece: &str, code: &str) -> Result<()> {
+    let Err(error) = code.parse::<proc_macro2::TokenStream>() else { return Ok(()) };
+    let start = error.span().start();
+    let line = code.lines().nth(start.line.saturating_sub(1)).unwrap_or_default();
+    let cause = match line.chars().nth(start.column) {
+        Some(open @ ('{' | '(' | '[')) => format!("this `{open}` is never closed"),
+        Some(close @ ('}' | ')' | ']')) => format!("this `{close}` does not match what was opened"),
+        _ => "a string or comment is never closed, or a character does not belong in Rust".into(),
+    };
+    Err(anyhow!("{cause}\n{piece}, line {}:\n    {line}\n    {}^", start.line, " ".repeat(start.column)))
 }
 
 /// The `main.rs` that holds a snippet.
@@ -83,9 +98,11 @@ impl SuiteSource {
             source.add(after);
         }
         let names: Vec<&String> = snippet.cases.iter().map(|case| &case.name).collect();
+        let pieces = source.line_ranges();
         source.add(&format!(
             "_ => {{}} }} }}
              tickbench::main!(|| {{
+                 tickbench::snippet::set_pieces(&{pieces:?});
                  let mut suite = tickbench::Suite::new(\"\");
                  for (index, name) in {names:?}.into_iter().enumerate() {{ suite.group(\"\").case(name, move |b| __set_up(b, index)); }}
                  suite

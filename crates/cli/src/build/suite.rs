@@ -2,7 +2,7 @@
 
 use super::origin::{Origin, SuiteRequest, file_origin, is_link, lesson_origin, link_origin};
 use super::product::{Build, Needs, Variant};
-use super::{package, rust_snippet};
+use super::{package, provenance, rust_snippet};
 use crate::{embedded, output};
 use anyhow::{Context, Result, ensure};
 use std::io::IsTerminal;
@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use tickbench_abi::protocol::{Language, Manifest};
 use tickbench_abi::settings::Settings;
 use tickbench_course::Knobs;
-use tickbench_engine::layout::Part;
+use tickbench_engine::layout::{Part, lay_out};
 use tickbench_exchange::link::COURSE_TITLE;
 use tickbench_exchange::link::{Link, Subject};
 use tickbench_model::snippet::Snippet;
@@ -88,7 +88,9 @@ impl OpenedSuite {
             Origin::Snippet { snippet, .. } if !is_compiled => vec![Source::Snippet(snippet.clone())],
             Origin::Snippet { .. } | Origin::Crate(_) => return self.compile(needs, variants),
         };
-        self.builds = sources.into_iter().map(Build::of_source).collect::<Result<_>>()?;
+        let description = provenance::describe(&self.request, None);
+        let build = |source| Ok(Build { description: description.clone(), ..Build::of_source(source)? });
+        self.builds = sources.into_iter().map(build).collect::<Result<_>>()?;
         Ok(())
     }
 
@@ -104,7 +106,12 @@ impl OpenedSuite {
                 _ => unreachable!("nothing else is compiled"),
             };
             let label = (!variants.is_empty()).then(|| variant.name());
-            self.builds.extend(builds.into_iter().map(|build| Build { label: label.clone(), ..build }));
+            let description = provenance::describe(&self.request, Some(variant));
+            self.builds.extend(builds.into_iter().map(|build| Build {
+                label: label.clone(),
+                description: description.clone(),
+                ..build
+            }));
         }
         Ok(())
     }
@@ -149,6 +156,19 @@ impl OpenedSuite {
         Ok((titles.join(", "), parts))
     }
 
+    /// One line for each build, however many files it has.
+    pub fn descriptions(&self) -> Vec<String> {
+        let known = self.builds.iter().filter(|build| !build.description.is_empty());
+        let mut lines: Vec<String> = known
+            .map(|build| match &build.label {
+                Some(label) => format!("{label}: {}", build.description),
+                None => build.description.clone(),
+            })
+            .collect();
+        lines.dedup();
+        lines
+    }
+
     /// The suite as a link would hold it, if it is one build.
     pub fn link(&self, title: &str, settings: Settings) -> Option<Link> {
         let module = || Some(self.builds.first()?.module()?.to_vec());
@@ -165,6 +185,16 @@ impl OpenedSuite {
 
     /// Builds it for browsers, and natively too if asked, as one link.
     pub fn build_link(&mut self, is_native_too: bool) -> Result<Link> {
+        if let Origin::Snippet { snippet, .. } = &self.origin {
+            // Whoever opens the link could not mend it.
+            lay_out(
+                "",
+                &[Part { manifest: snippet.manifest(), ..Part::default() }],
+                &self.settings,
+                Vec::new(),
+            )
+            .map_err(anyhow::Error::msg)?;
+        }
         self.build(Needs { native: is_native_too, wasm: true }, &[])?;
         self.link(&self.short_title(), self.settings.clone())
             .context("this crate has several benchmark files: name one with --bench")
@@ -189,7 +219,7 @@ fn confirm_rights(snippet: &Snippet, is_trusted: bool) -> Result<()> {
         std::io::stdin().is_terminal(),
         "{WARNING} Pass --trust to go on, or run it at a terminal to read it first"
     );
-    eprint!("{}\n\n{WARNING}\nGo on? [y/N] ", printable_lines(&snippet.to_toml()));
+    say!("{}\n\n{WARNING}\nGo on? [y/N]", printable_lines(&snippet.to_toml()));
     let mut reply = String::new();
     std::io::stdin().read_line(&mut reply)?;
     ensure!(matches!(reply.trim().to_lowercase().as_str(), "y" | "yes"), "nothing was compiled or run");

@@ -27,11 +27,14 @@ pub fn clock(options: &TargetOptions, is_json: bool) -> Result<Outcome> {
     }
     output::print(&match is_json {
         true => json!({ "clocks": measured }).to_string() + "\n",
-        false => text::render(&Document {
-            title: "Clocks".into(),
-            context: Vec::new(),
-            sections: measured.iter().map(Clocks::section).collect(),
-        }),
+        false => text::render(
+            &Document {
+                title: "Clocks".into(),
+                sections: measured.iter().map(Clocks::section).collect(),
+                ..Document::default()
+            },
+            false,
+        ),
     })?;
     Ok(Outcome::Success)
 }

@@ -2,33 +2,47 @@ use crate::build::{OpenedSuite, SuiteRequest};
 use crate::outcome::Outcome;
 use crate::{embedded, output};
 use anyhow::{Result, ensure};
+use std::fs;
 use std::path::Path;
-
-const STAMPED_FILE: &str = "service-worker.js";
+use tickbench_toolchain::offline;
 
 pub fn export(request: &SuiteRequest, folder: &Path) -> Result<Outcome> {
-    let is_ours = folder.join(STAMPED_FILE).exists() && folder.join("course.json").exists();
-    ensure!(
-        is_ours || !folder.join("index.html").exists(),
-        "{} holds another site's index.html: choose another folder",
-        folder.display()
-    );
     let start = match request.name {
         Some(_) => Some(embedded::start_file(OpenedSuite::open(request, None)?.build_link(false)?)?),
         None => None,
     };
     let index = embedded::index_html(start.as_ref().map(|start| start.0), true)?;
-
     let site = embedded::SITE
         .iter()
         .map(|&(name, bytes)| (name, if name == "index.html" { index.as_bytes() } else { bytes }));
     let files: Vec<(&str, &[u8])> =
         site.chain(start.iter().map(|(name, bytes)| (*name, &bytes[..]))).collect();
+    let names: Vec<String> = files.iter().map(|(name, _)| (*name).to_owned()).collect();
+
+    let earlier = offline::files_of_site(folder);
+    for (name, bytes) in &files {
+        let is_foreign = !earlier.iter().any(|ours| ours == name)
+            && fs::read(folder.join(name)).is_ok_and(|there| there != *bytes);
+        ensure!(
+            !is_foreign,
+            "{} holds a {name} that is not from an earlier export: choose another folder",
+            folder.display()
+        );
+    }
+    // The suite itself may lie in the folder.
+    let is_input = |path: &Path| {
+        request
+            .name
+            .as_ref()
+            .is_some_and(|name| Path::new(name).canonicalize().ok() == path.canonicalize().ok())
+    };
+    for path in earlier.iter().filter(|name| !names.contains(name)).map(|name| folder.join(name)) {
+        if path.is_file() && !is_input(&path) {
+            fs::remove_file(path)?;
+        }
+    }
     files.iter().try_for_each(|(name, bytes)| output::write_if_changed(&folder.join(name), bytes))?;
-    tickbench_toolchain::offline::stamp(
-        folder,
-        &files.iter().map(|file| file.0.to_owned()).collect::<Vec<_>>(),
-    )?;
-    eprintln!("Wrote the site to {}. Any static host can serve it, from any path.", folder.display());
+    offline::stamp(folder, &names)?;
+    say!("Wrote the site to {}. Any static host can serve it, from any path.", folder.display());
     Ok(Outcome::Success)
 }

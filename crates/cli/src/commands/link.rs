@@ -21,14 +21,14 @@ pub fn link(request: &SuiteRequest, base: &str) -> Result<Outcome> {
         text::decode(&bytes).and_then(|text| files::kind_of(name, &text)) == Ok(Kind::Record)
     };
     let link = if Path::new(name).is_file() && is_record(output::read(Path::new(name))?) {
-        eprintln!("{}", shared::LEFT_OUT);
+        say!("{}", shared::LEFT_OUT);
         Link::of_record(&output::read_record(Path::new(name))?).map_err(anyhow::Error::msg)?
     } else {
         OpenedSuite::open(request, None)?.build_link(false)?
     };
     let url = format!("{base}#{}", link.encode()?);
     if url.len() > COMFORTABLE_CHARS {
-        eprintln!(
+        say!(
             "The link has {} characters. Some chat programs cut links past 2,000; a file is safer there.",
             numbers::count(url.len() as f64)
         );

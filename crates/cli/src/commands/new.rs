@@ -37,7 +37,7 @@ exclude = ["vendor"]
     write_if_changed(&dir.join("src/main.rs"), include_bytes!("../../template/main.rs"))?;
     write_if_changed(&dir.join(".gitignore"), b"/target\n/.tickbench-baselines\n")?;
     embedded::write_libraries(&dir.join("vendor"), &["abi", "tickbench"])?;
-    eprintln!(
+    say!(
         "Made a suite. Edit its src/main.rs, and run it with\n    tickbench run {:?} --on native,chromium",
         dir
     );

@@ -1,11 +1,11 @@
 use crate::baseline::Baseline;
 use crate::build::{Build, OpenedSuite, Origin, SuiteRequest, Variant};
+use crate::destinations::Destinations;
 use crate::outcome::Outcome;
 use crate::output;
 use crate::progress::Progress;
 use crate::targets::{self, Started, Target, TargetOptions};
 use anyhow::{Result, ensure};
-use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 use tickbench_abi::settings::Settings;
 use tickbench_engine::drive::{Ended, drive};
@@ -15,7 +15,7 @@ use tickbench_exchange::files;
 use tickbench_model::plan::Plan;
 use tickbench_model::record::Record;
 use tickbench_model::target::TargetKind;
-use tickbench_report::render::{Format, printable, render};
+use tickbench_report::render::printable;
 use tickbench_report::results::Results;
 use tickbench_report::summary::Report;
 
@@ -30,10 +30,7 @@ pub struct RunOptions {
     pub save_baseline: Option<String>,
     /// The gate's limit, as a fraction.
     pub allowed_slowdown: Option<f64>,
-    pub format: Format,
-    pub record_path: Option<PathBuf>,
-    pub result_format: Option<Format>,
-    pub result_path: Option<PathBuf>,
+    pub destinations: Destinations,
     /// Whole runs to do first in the same browser, for experiments.
     pub rehearsals: u32,
 }
@@ -42,8 +39,7 @@ pub fn run(options: &RunOptions) -> Result<Outcome> {
     let mut suite = OpenedSuite::open(&options.suite, options.lesson.as_deref())?;
     let settings = suite.settings.overridden_by(&options.settings);
     Plan::parse(&settings)?;
-    let result_path = result_file(options).map(|(_, path)| path);
-    options.record_path.iter().chain(&result_path).try_for_each(|path| output::check_writable(path))?;
+    options.destinations.check(options.suite.name.as_deref())?;
     let baseline =
         |name: &Option<String>| name.as_ref().map(|name| Baseline::named(&suite, name)).transpose();
     let (to_save, to_meet) = (baseline(&options.save_baseline)?, baseline(&options.baseline)?);
@@ -66,20 +62,24 @@ pub fn run(options: &RunOptions) -> Result<Outcome> {
         suite.builds = baseline.load(&suite, needs.wasm)?.into_iter().chain(labelled).collect();
     }
 
-    let Ended { record, halt } = measure(&suite, &kinds, settings, options)?;
-    let report = report_of(&record, &suite);
-    write_results(&record, &report, options)?;
+    let Ended { mut record, halt } = measure(&suite, &kinds, settings, options)?;
+    if let Origin::Lesson(lesson, _) = &suite.origin {
+        record.findings = lesson.findings(&record);
+    }
+    let report = Results::of(&record).report();
+    options.destinations.write(&record, &report)?;
     if let Some(cause) = halt {
-        eprintln!("The run stopped early: {}", printable(&cause.to_string()));
+        say!("The run stopped early: {}", printable(&cause.to_string()));
         return Ok(Outcome::Failure);
     }
     let outcome = judge(&report, options);
     match to_save {
         Some(_) if to_meet.is_some() && outcome == Outcome::Failure => {
-            eprintln!("The baseline was not saved, because the comparison failed.")
+            say!("The baseline was not saved, because the comparison failed.")
         }
+        Some(_) if !record.has_figures() => say!("The baseline was not saved, because every case failed."),
         Some(baseline) => {
-            eprintln!("Saved the baseline. Its record is {}", baseline.save(&present, &record)?.display())
+            say!("Saved the baseline. Its record is {}", baseline.save(&present, &record)?.display())
         }
         None => {}
     }
@@ -100,11 +100,15 @@ fn measure(
     let (title, parts) = suite.parts(|source| targets.0[lister].describe(source))?;
     let environments = targets.0.iter().map(|target| target.environment.clone()).collect();
     let mut record = lay_out(&title, &parts, &settings, environments).map_err(anyhow::Error::msg)?;
-    if let Some(path) = &options.record_path {
+    record.builds = suite.descriptions();
+    if let Some(path) = &options.destinations.record_path {
         record.link = suite.link(&title, settings).and_then(|link| link.encode().ok());
         for number in 1..=options.rehearsals {
             let rehearsal = run_once(record.clone(), &mut targets)?;
-            write_record(format!("{}.{number}", path.display()).as_ref(), &rehearsal.record)?;
+            output::write_atomically(
+                format!("{}.{number}", path.display()).as_ref(),
+                files::write_record(&rehearsal.record).as_bytes(),
+            )?;
         }
     }
     run_once(record, &mut targets)
@@ -116,49 +120,10 @@ fn run_once(record: Record, targets: &mut Started) -> Result<Ended> {
     Ok(pollster::block_on(drive(schedule, targets, &mut Progress::new())))
 }
 
-fn write_record(path: &Path, record: &Record) -> Result<()> {
-    output::write_atomically(path, files::write_record(record).as_bytes())
-}
-
-/// The record first, so that nothing that fails later loses it. The report is printed even if that fails.
-fn write_results(record: &Record, report: &Report, options: &RunOptions) -> Result<()> {
-    let saved = options.record_path.as_ref().map_or(Ok(()), |path| write_record(path, record));
-    output::print_report(options.format, report, Some(record))?;
-    saved?;
-    let Some((format, path)) = result_file(options) else { return Ok(()) };
-    let text = render(format, report, Some(record)).map_err(anyhow::Error::msg)?;
-    output::write_atomically(&path, text.as_bytes())
-}
-
 fn judge(report: &Report, options: &RunOptions) -> Outcome {
     if options.allowed_slowdown.is_some() && options.baseline.is_none() && options.variants.is_empty() {
-        eprintln!("Without --baseline, --fail-if-slower holds each case against the first of its group.");
+        say!("Without --baseline, --fail-if-slower holds each case against the first of its group.");
     }
     let has_failed = report.summary.results.iter().any(|line| line.error.is_some());
     if has_failed { Outcome::Failure } else { Outcome::of_gate(options.allowed_slowdown, &report.summary) }
-}
-
-/// JMH's way to ask for a file, where `json` is JMH's JSON.
-fn result_file(options: &RunOptions) -> Option<(Format, PathBuf)> {
-    let path = options.result_path.as_ref();
-    let by_ending = || Format::parse(path?.extension()?.to_str()?).ok();
-    let format = options.result_format.or_else(by_ending).or(path.map(|_| Format::Json))?;
-    let default_path = || format!("jmh-result.{}", format.ending().trim_start_matches("jmh.")).into();
-    Some((
-        if format == Format::Json { Format::Jmh } else { format },
-        path.cloned().unwrap_or_else(default_path),
-    ))
-}
-
-fn report_of(record: &Record, suite: &OpenedSuite) -> Report {
-    let results = Results::of(record);
-    let mut report = results.report();
-    if let Origin::Lesson(lesson, _) = &suite.origin {
-        for (index, target) in record.targets.iter().enumerate() {
-            let finding = lesson.finding(&results, index);
-            report.document.context.push(format!("On {}: {}", target.target, finding.conclusion));
-            report.summary.findings.insert(target.target.clone(), finding);
-        }
-    }
-    report
 }

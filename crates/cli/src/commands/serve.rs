@@ -23,7 +23,7 @@ pub fn serve(request: &SuiteRequest, port: Option<u16>, is_isolated: bool) -> Re
     let server = port.map_or_else(|| listen(USUAL_PORT).or_else(|_| listen(0)), listen)?;
     interrupt::catch();
     output::print(&(server.url() + "\n"))?;
-    eprintln!(
+    say!(
         "Open that URL. Its token lets the page compile and run code as you, so keep it to yourself. Ctrl-C stops."
     );
 
@@ -32,7 +32,7 @@ pub fn serve(request: &SuiteRequest, port: Option<u16>, is_isolated: bool) -> Re
         if watch.as_mut().is_some_and(Watch::has_changed)
             && let Err(error) = rebuild(request, &workshop)
         {
-            eprintln!("error: {error:#}");
+            say!("error: {error:#}");
             workshop.served().build_error = Some(for_the_page(&error));
         }
     }

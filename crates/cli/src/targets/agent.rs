@@ -13,7 +13,7 @@ use tickbench_model::record::Environment;
 use tickbench_model::source::Source;
 use tickbench_model::target::TargetKind;
 
-/// The page reports every few seconds, even while a fork hangs.
+/// The page reports a few times a minute, even while a fork hangs.
 const SILENCE_LIMIT: Duration = Duration::from_secs(60);
 
 pub struct Agent {
@@ -38,7 +38,7 @@ impl Agent {
         let url = format!("{}#/agent", server.url());
         let browser = if is_remote { None } else { Some(browser::launch(kind, &url)?) };
         if is_remote {
-            eprintln!("Open this in the browser to measure, and keep it in view:\n{url}");
+            say!("Open this in the browser to measure, and keep it in view:\n{url}");
         }
         let mut agent = Agent { browser, channel, _server: server };
         let AgentReport::Ready(mut environment) = agent.next_report().map_err(anyhow::Error::msg)? else {
@@ -78,7 +78,12 @@ impl Agent {
         loop {
             interrupt::check()?;
             match self.channel.reports.recv_timeout(interrupt::POLL) {
-                Ok(AgentReport::Waiting | AgentReport::Working) => last_heard = Instant::now(),
+                Ok(AgentReport::Waiting | AgentReport::Alive) => last_heard = Instant::now(),
+                Ok(AgentReport::Gone) if self.browser.is_some() => {
+                    return Err("the browser's page has crashed or was killed".into());
+                }
+                // A remote device may only have lost its network for a moment.
+                Ok(AgentReport::Gone) => {}
                 Ok(report) => return Ok(report),
                 Err(_) => {}
             }

@@ -85,6 +85,17 @@ pub fn find(kind: TargetKind) -> Result<PathBuf> {
 pub struct Browser {
     pub process: Process,
     _profile: tempfile::TempDir,
+    #[cfg(unix)]
+    _cleaner: Process,
+}
+
+/// If we are killed, nothing is dropped. This shell then sees its input close, and clears up for us.
+#[cfg(unix)]
+fn cleaner(browser: &Process, profile: &Path) -> std::io::Result<Process> {
+    const SCRIPT: &str = r#"read -r _; kill -KILL "-$1"; sleep 1; rm -rf "$2""#;
+    let mut shell = Command::new("sh");
+    shell.args(["-c", SCRIPT, "sh", &browser.id().to_string()]).arg(profile);
+    Process::spawn(shell, Duration::ZERO)
 }
 
 pub fn launch(kind: TargetKind, url: &str) -> Result<Browser> {
@@ -127,5 +138,10 @@ pub fn launch(kind: TargetKind, url: &str) -> Result<Browser> {
         .arg(url);
     let process = Process::spawn(command, Duration::from_secs(2))
         .with_context(|| format!("cannot start {}", program.display()))?;
-    Ok(Browser { process, _profile: profile })
+    Ok(Browser {
+        #[cfg(unix)]
+        _cleaner: cleaner(&process, profile.path())?,
+        process,
+        _profile: profile,
+    })
 }

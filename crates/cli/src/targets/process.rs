@@ -38,7 +38,7 @@ impl Process {
         let _ = prlimit(Pid::from_raw(self.id() as i32), Resource::Data, limit);
     }
 
-    #[cfg(target_os = "linux")]
+    #[cfg(unix)]
     pub fn id(&self) -> u32 {
         self.child.id()
     }

@@ -17,6 +17,9 @@ use tickbench_model::record::{Batch, Case, Dropped, Fork, Role, Round, Stage};
 /// Two forks are asked, to tell an answer that differs between cases from one that is just random.
 const ANSWERING_ROUNDS: u32 = 2;
 
+/// A timer may fire a little early.
+const TIMER_SLACK: f64 = 0.99;
+
 /// All that a host needs to run one round.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct RoundSpec {
@@ -217,9 +220,17 @@ impl<H: Host> Runner<'_, H> {
         let cases = held.iter().map(|(_, case)| case.key.clone()).collect();
         let query =
             Query::Open { cases, slot: self.slot(position), threads: self.plan.forks.threads, thread: 0 };
-        match self.ask(position, Request::Ask(query)).await? {
-            Reply::Opened(facts) => Ok(facts),
-            _ => Err(self.out_of_turn(position)),
+        let asked_ns = self.host.now_ns();
+        match self.ask(position, Request::Ask(query)).await {
+            Ok(Reply::Opened(facts)) => Ok(facts),
+            Ok(_) => Err(self.out_of_turn(position)),
+            // Nothing but the setup has run yet. Other failures name their own line.
+            Err(Failure::Case(_, cause))
+                if self.host.now_ns() - asked_ns >= TIMER_SLACK * self.plan.forks.timeout_ns =>
+            {
+                Err(Failure::Case(position, format!("setup gave {cause}")))
+            }
+            Err(failure) => Err(failure),
         }
     }
 

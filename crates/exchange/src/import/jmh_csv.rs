@@ -1,6 +1,6 @@
 //! JMH's `-rf csv` and `-rf scsv`, whose numbers follow the locale, and the same after a spreadsheet.
 
-use super::{Entry, parse_mode, plus_minus, secondary_cell, usable};
+use super::{Entry, parse_mode, plus_minus, secondary_figure, usable};
 use std::collections::BTreeMap;
 use tickbench_report::summary::{Imported, Report};
 
@@ -78,7 +78,7 @@ pub fn read(text: &str) -> Result<Report, String> {
         if let Some((primary, metric)) = full_name.split_once(':')
             && let Some(last) = entries.last_mut().filter(|last| last.name == primary)
         {
-            last.secondary.extend(secondary_cell(metric, number(score)?, &cell(row, unit)));
+            last.secondary.extend(secondary_figure(metric, number(score)?, &cell(row, unit)));
             continue;
         }
         let param = |(column, name): (usize, &String)| {

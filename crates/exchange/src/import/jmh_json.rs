@@ -1,6 +1,6 @@
 //! JMH's `-rf json`.
 
-use super::{Entry, parse_mode, plus_minus, secondary_cell, usable};
+use super::{Entry, parse_mode, plus_minus, secondary_figure, usable};
 use crate::text::json_error;
 use serde::Deserialize;
 use std::collections::BTreeMap;
@@ -81,7 +81,7 @@ fn entry(run: Run) -> Result<Entry, String> {
         threads: run.threads.unwrap_or(1),
         forks: forks.iter().filter_map(|fork| Some(moments(fork)?.0)).collect(),
         secondary: secondary
-            .filter_map(|(name, metric)| secondary_cell(name, metric.score.0, &metric.score_unit))
+            .filter_map(|(name, metric)| secondary_figure(name, metric.score.0, &metric.score_unit))
             .collect(),
         own: Imported {
             unit: metric.score_unit,

@@ -23,8 +23,14 @@ struct Entry {
     own: Imported,
     /// The mean of each fork.
     forks: Vec<f64>,
-    /// Profilers' figures, each with its unit.
-    secondary: Vec<(String, String)>,
+    secondary: Vec<Secondary>,
+}
+
+/// A profiler's figure, or a percentile.
+struct Secondary {
+    name: String,
+    score: f64,
+    unit: String,
 }
 
 fn parse_mode(text: &str) -> Result<Mode, String> {
@@ -53,6 +59,7 @@ fn report(tool: &str, own_heading: &str, entries: Vec<Entry>) -> Result<Report, 
     );
     let mut summary = Summary { title: title.clone(), notes: vec![note.clone()], ..Summary::default() };
     let mut sections: BTreeMap<(String, Mode), Section> = BTreeMap::new();
+    let threads_differ = entries.iter().any(|entry| entry.threads != entries[0].threads);
     for mut entry in entries {
         let (axis, factor) = entry.to_axis()?;
         let over_forks = (entry.forks.len() > 1).then(|| Estimate::of_mean(&entry.forks).interval(0.95));
@@ -64,21 +71,22 @@ fn report(tool: &str, own_heading: &str, entries: Vec<Entry>) -> Result<Report, 
         (section.heading, section.axis) =
             (format!("{group} · {}", entry.mode.code()).trim_start_matches(" · ").to_owned(), axis);
 
+        let mut shown_params = entry.params.clone();
+        shown_params.extend(threads_differ.then(|| ("threads".to_owned(), entry.threads.to_string())));
         let text = |value: Interval| numbers::with_bounds(value, &format!(" {}", entry.own.unit));
         let (label, value_text) =
-            (numbers::with_params(short_name, &entry.params), own.map_or("not a number".into(), text));
+            (numbers::with_params(short_name, &shown_params), own.map_or("not a number".into(), text));
         let ours = over_forks.map_or("needs two forks".into(), text);
         let cells = [
             ("case", label.clone()),
             (own_heading, value_text.clone()),
             ("ours over forks, 95%", ours.clone()),
         ];
-        section.table.push(
-            cells
-                .into_iter()
-                .map(|(name, text)| (name.to_owned(), text))
-                .chain(entry.secondary.iter().cloned()),
-        );
+        section.table.push(cells.into_iter().map(|(name, text)| (name.to_owned(), text)).chain(
+            entry.secondary.iter().map(|figure| {
+                (figure.name.clone(), format!("{} {}", numbers::brief(figure.score), figure.unit))
+            }),
+        ));
         section.bars.push(Bar {
             label,
             value_text,
@@ -94,7 +102,13 @@ fn report(tool: &str, own_heading: &str, entries: Vec<Entry>) -> Result<Report, 
         let inverse = on_axis.and_then(|value| value.dividing(all_threads_ns));
         let (ns_per_op, ops_per_s) =
             if axis == Quantity::TimeNs { (on_axis, inverse) } else { (inverse, on_axis) };
+        let secondary =
+            |name: &str| entry.secondary.iter().find(|figure| figure.name == name).map(|figure| figure.score);
         summary.results.push(ResultLine {
+            percentiles_ns: secondary("p0.99")
+                .filter(|_| axis == Quantity::TimeNs)
+                .map(|p99| [("p99".to_owned(), p99 * factor)].into()),
+            allocated_bytes_per_op: secondary("gc.alloc.rate.norm"),
             name: entry.name,
             params: entry.params,
             target: tool.to_lowercase(),
@@ -108,7 +122,12 @@ fn report(tool: &str, own_heading: &str, entries: Vec<Entry>) -> Result<Report, 
         });
     }
     Ok(Report {
-        document: Document { title, context: vec![note], sections: sections.into_values().collect() },
+        document: Document {
+            title,
+            context: vec![note],
+            sections: sections.into_values().collect(),
+            ..Document::default()
+        },
         summary,
     })
 }
@@ -124,9 +143,12 @@ fn plus_minus(score: Option<f64>, error: Option<f64>) -> Figure {
 }
 
 /// Before 1.37, profilers' names begin with a middle dot. Percentiles repeat the primary metric.
-fn secondary_cell(name: &str, score: Option<f64>, unit: &str) -> Option<(String, String)> {
+fn secondary_figure(name: &str, score: Option<f64>, unit: &str) -> Option<Secondary> {
     let name = name.rsplit('·').next().unwrap_or(name);
     let is_percentile = name.starts_with("p0.") || name.starts_with("p1.");
-    (!is_percentile || name == "p0.99")
-        .then_some((name.to_owned(), format!("{} {unit}", numbers::brief(score?))))
+    (!is_percentile || name == "p0.99").then_some(Secondary {
+        name: name.into(),
+        score: score?,
+        unit: unit.into(),
+    })
 }

@@ -27,14 +27,44 @@ pub fn offered_settings() -> impl Iterator<Item = &'static Setting> {
     settings().filter(|setting| setting.is_offered)
 }
 
+/// The names that this release does not know, which a later one may have written.
+pub fn unknown_names(text: &Settings) -> impl Iterator<Item = &str> {
+    let names = text.iter().map(|(name, _)| name);
+    names.filter(|name| !name.starts_with(PARAM_PREFIX) && settings().all(|setting| setting.name != *name))
+}
+
+/// The settings that change what a time means, and not only which cases run or how surely they are judged.
+pub fn bearing_on_times(text: &Settings) -> Settings {
+    const ASIDE: [&str; 14] = [
+        "filter",
+        "exclude",
+        "seed",
+        "forks",
+        "budget",
+        "precision",
+        "preset",
+        "time-unit",
+        "level",
+        "threshold",
+        "control",
+        "timeout",
+        "check-answers",
+        "check-state",
+    ];
+    text.iter().filter(|(name, _)| !ASIDE.contains(name) && !name.starts_with(PARAM_PREFIX)).collect()
+}
+
 impl Plan {
+    /// The same plan with some settings replaced.
+    pub fn with(&self, overrides: &[(&str, &str)]) -> Result<Plan, SettingError> {
+        Plan::of_known(&self.text.overridden_by(&overrides.iter().copied().collect()))
+    }
+
     /// Checks what a person or a suite asks for.
     pub fn parse(text: &Settings) -> Result<Plan, SettingError> {
         let plan = Plan::of_known(text)?;
-        let is_known =
-            |name: &str| name.starts_with(PARAM_PREFIX) || settings().any(|setting| setting.name == name);
-        match text.iter().find(|(name, _)| !is_known(name)) {
-            Some((name, _)) => {
+        match unknown_names(text).next() {
+            Some(name) => {
                 let known = settings().map(|setting| setting.name).collect::<Vec<_>>().join(", ");
                 Err(SettingError::Unknown { name: name.to_owned(), known })
             }

@@ -6,7 +6,7 @@ use crate::summary::{Figure, Summary};
 use std::collections::BTreeMap;
 
 const HEADER: &str = "name,params,target,mode,part,ns_per_op,ns_low,ns_high,median_ns,ops_per_s,bytes_per_s,elements_per_s,\
-    allocations_per_op,allocated_bytes_per_op,p99_ns,forks,baseline,ratio,ratio_low,ratio_high,p_value,verdict,warnings,error";
+    allocations_per_op,allocated_bytes_per_op,p99_ns,forks,baseline,ratio,ratio_low,ratio_high,p_value,verdict,warnings,error,threads";
 
 pub fn render(summary: &Summary) -> String {
     let comparisons: BTreeMap<_, _> = summary
@@ -59,13 +59,14 @@ pub fn render(summary: &Summary) -> String {
             ]
             .map(text_cell),
         );
+        row.push(number(line.threads.map(f64::from)));
         write(row);
     }
     String::from_utf8_lossy(&writer.into_inner().unwrap_or_default()).into_owned()
 }
 
 /// A spreadsheet runs a cell that begins like a formula, unless an apostrophe comes first.
-fn text_cell(text: &str) -> String {
+pub(super) fn text_cell(text: &str) -> String {
     let guard = if text.trim_start().starts_with(['=', '+', '-', '@']) { "'" } else { "" };
     format!("{guard}{}", printable(text))
 }

@@ -3,10 +3,12 @@
 use super::printable;
 use super::svg::{self, CHART_STYLE, Rows};
 use crate::document::{Document, Plot, Section, Table, Warning};
+use crate::sentence::{Sentence, Span};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
+use std::collections::BTreeSet;
 
-/// With more sentences than this, the rows say it better.
-const MAX_LEADS: usize = 3;
+/// With a plot and more rows than this, the rows are folded away.
+const MAX_ROWS_BESIDE_PLOT: usize = 8;
 
 /// How much is drawn, and whether there is a course to link to.
 #[derive(Clone, Copy)]
@@ -15,65 +17,88 @@ pub struct View {
     pub links_lessons: bool,
 }
 
-/// The sections, up to `max_rows` rows, and where they were measured.
-pub fn document(document: &Document, view: View) -> Markup {
+pub fn headline(document: &Document) -> Markup {
+    html! { @if let Some(headline) = &document.headline { p.headline { (sentence(headline)) } } }
+}
+
+/// All that follows the headline: the sections, up to `max_rows` rows, and where they were measured.
+pub fn body(document: &Document, view: View) -> Markup {
     let mut rows_left = view.max_rows;
     let shown = document.sections.iter().map_while(|shown| {
         let max_rows = (rows_left > 0).then_some(rows_left)?;
-        rows_left = rows_left.saturating_sub(shown.table.rows.len().max(1));
+        rows_left = rows_left.saturating_sub(shown.bars.len().max(1));
         Some(section(shown, View { max_rows, ..view }))
     });
     html! {
+        (run_warnings(document, view))
         @for section in shown { (section) }
-        p.context { @for line in &document.context { span { (printable(line)) } " " } }
+        p.context { @for line in document.builds.iter().chain(&document.context) { span { (printable(line)) } " " } }
     }
 }
 
+pub fn run_warnings(document: &Document, view: View) -> Markup {
+    html! { div { @for found in &document.warnings { (warning(found, view)) } } }
+}
+
+fn sentence(sentence: &Sentence) -> Markup {
+    html! { @for span in &sentence.0 { @match span {
+        Span::Prose(text) => (printable(text)),
+        Span::Name(name) => code { (printable(name)) },
+    } } }
+}
+
 pub fn section(section: &Section, view: View) -> Markup {
-    let rows = Rows::of(section);
-    let is_sweep = !section.plots.is_empty() && section.bars.len() > 8;
-    let is_drawn = section.bars.iter().any(|bar| bar.value.is_some());
-    let bars = html! {
-        ol.bars {
-            @for bar in section.bars.iter().take(view.max_rows) {
-                li.bar.reference[bar.is_reference] {
-                    span.name { (printable(&bar.label)) }
-                    span.value { (printable(&bar.value_text)) }
-                    span.relation { (bar.relation) }
-                    @if is_drawn { svg.chart.strip aria-hidden="true" { (rows.strip(bar)) } }
-                    @for found in &bar.warnings { (warning(found, view)) }
-                }
-            }
-        }
-        @if is_drawn {
-            svg.chart.axis aria-hidden="true" { (rows.axis()) }
-            p.key { "The band is the interval" @if section.bars.iter().any(|bar| !bar.dots.is_empty()) { ", each dot one fork" } "." @if rows.is_log() { " Log scale." } }
-        }
-    };
+    let is_folded = !section.plots.is_empty() && section.bars.len() > MAX_ROWS_BESIDE_PLOT;
     html! {
         section.result {
             @if !section.heading.is_empty() { h3 { (printable(&section.heading)) } }
-            @if let Some(headline) = section.leads.get(section.headline) { p.lead { (printable(headline)) } }
-            @for (index, lead) in section.leads.iter().enumerate() {
-                @if index != section.headline && section.leads.len() <= MAX_LEADS { p.lead { (printable(lead)) } }
-            }
-            @if !is_sweep && !section.bars.is_empty() { (bars) }
+            @for lead in &section.leads { p.lead { (sentence(lead)) } }
+            @if !is_folded && !section.bars.is_empty() { (bars(section, view)) }
             @if section.bars.is_empty() { (table(&section.table, view.max_rows)) }
             @for figure in &section.plots { (plot(figure)) }
             @for note in section.notes.iter().take(view.max_rows) { p.note { (printable(note)) } }
-            @if is_sweep {
+            @if is_folded {
                 @let warned = section.bars.iter().filter(|bar| !bar.warnings.is_empty()).count();
-                details { summary { "Each point" @if warned > 0 { " (" (warned) " with warnings)" } } (bars) }
+                details { summary { "Each point" @if warned > 0 { " (" (warned) " with warnings)" } } (bars(section, view)) }
             }
-            @if !section.bars.is_empty() { details { summary { "All figures" } (table(&section.table, view.max_rows)) } }
+            @if !section.bars.is_empty() {
+                details { summary { "All figures" } (table(&section.table, view.max_rows)) (table(&section.details, view.max_rows)) }
+            }
+        }
+    }
+}
+
+fn bars(section: &Section, view: View) -> Markup {
+    let (rows, mut explained) = (Rows::of(section), BTreeSet::new());
+    let is_drawn = section.bars.iter().any(|bar| bar.value.is_some());
+    html! {
+        div.dense[section.is_dense] {
+            ol.bars {
+                @for bar in section.bars.iter().take(view.max_rows) {
+                    li.bar.reference[bar.is_reference] {
+                        span.name { (printable(&bar.label)) }
+                        span.value { (printable(&bar.value_text)) }
+                        span.relation { (printable(&bar.relation)) }
+                        @if is_drawn { svg.chart.strip aria-hidden="true" { (rows.strip(bar)) } }
+                        @for found in &bar.warnings {
+                            @if found.is_failure() || explained.insert((&found.code, &found.text)) { (warning(found, view)) }
+                            @else { p.warning.again { strong { (printable(&found.code)) } " as above" } }
+                        }
+                    }
+                }
+            }
+            @if is_drawn { svg.chart.axis aria-hidden="true" { (rows.axis()) } }
+        }
+        @if is_drawn {
+            p.key { "The band is the interval" @if section.bars.iter().any(|bar| !bar.dots.is_empty()) { ", each dot one fork" } "." @if rows.is_log() { " Log scale." } }
         }
     }
 }
 
 fn warning(warning: &Warning, view: View) -> Markup {
     html! {
-        p.warning.failure[warning.lesson.is_none()] {
-            strong { (warning.code) } " " span { (super::printable_lines(&warning.text)) }
+        p.warning.failure[warning.is_failure()] {
+            strong { (printable(&warning.code)) } " " span { (super::printable_lines(&warning.text)) }
             @if let Some(slug) = warning.lesson.as_ref().filter(|_| view.links_lessons) { " " a href={ "#/lesson/" (slug) } { "Lesson" } }
         }
     }
@@ -81,7 +106,7 @@ fn warning(warning: &Warning, view: View) -> Markup {
 
 fn table(table: &Table, max_rows: usize) -> Markup {
     html! {
-        @if !table.rows.is_empty() {
+        @if table.columns.len() > 1 {
             div.scroll tabindex="0" {
                 table {
                     thead { tr { @for column in &table.columns { th scope="col" { (printable(column)) } } } }
@@ -123,7 +148,8 @@ pub(super) fn standalone(report: &Document, timeline: Option<Plot>) -> Markup {
             body {
                 main.report {
                     h1 { (printable(&report.title)) }
-                    (document(report, View { max_rows: usize::MAX, links_lessons: false }))
+                    (headline(report))
+                    (body(report, View { max_rows: usize::MAX, links_lessons: false }))
                     @if let Some(timeline) = &timeline { (plot(timeline)) }
                 }
             }

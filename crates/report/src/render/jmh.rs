@@ -11,7 +11,7 @@ use tickbench_model::units::TIME_UNITS;
 
 const PERCENTS: [f64; 10] = [0.0, 50.0, 90.0, 95.0, 99.0, 99.9, 99.99, 99.999, 99.9999, 100.0];
 
-pub fn render(record: &Record) -> String {
+pub fn entries(record: &Record) -> Vec<Value> {
     let results = Results::of(record);
     let mut forks: BTreeMap<_, Vec<&Fork>> = BTreeMap::new();
     for round in record.rounds.iter().filter(|round| round.dropped.is_none()) {
@@ -21,12 +21,10 @@ pub fn render(record: &Record) -> String {
             .for_each(|fork| forks.entry((round.set, round.target, fork.case)).or_default().push(fork));
     }
     let rows = results.distinct_rows(&results.analysis.set_results).into_iter();
-    let entries: Vec<Value> = rows
-        .filter_map(|(result, row)| {
-            entry(&results, result, row, forks.get(&(result.set, result.target, row.case))?)
-        })
-        .collect();
-    format!("{:#}\n", Value::Array(entries))
+    rows.filter_map(|(result, row)| {
+        entry(&results, result, row, forks.get(&(result.set, result.target, row.case))?)
+    })
+    .collect()
 }
 
 fn entry(results: &Results, result: &SetResult, row: &Row, forks: &[&Fork]) -> Option<Value> {
@@ -78,7 +76,7 @@ fn entry(results: &Results, result: &SetResult, row: &Row, forks: &[&Fork]) -> O
     let secondary: Map<_, _> = allocated
         .into_iter()
         .chain(counters)
-        .map(|(name, estimate, unit)| (name, metric(Interval { estimate, bounds: None }, unit)))
+        .map(|(name, estimate, unit)| (name, secondary_metric(estimate, unit)))
         .collect();
 
     if results.record.targets.len() > 1 {
@@ -91,8 +89,7 @@ fn entry(results: &Results, result: &SetResult, row: &Row, forks: &[&Fork]) -> O
     };
     let mut entry = json!({
         "jmhVersion": "1.37",
-        // Viewers read the last two dotted names as class and method.
-        "benchmark": format!("tickbench.{}", line.name.replace('/', ".")),
+        "benchmark": benchmark_name(&line.name),
         "mode": line.mode, "threads": result.inference.threads, "forks": forks.len(),
         "jvm": "tickbench", "jvmArgs": [], "jdkVersion": "", "vmName": environment.target, "vmVersion": environment.engine,
         "warmupIterations": forks[0].warmup.len(), "warmupTime": batch_time(&forks[0].warmup), "warmupBatchSize": 1,
@@ -103,6 +100,18 @@ fn entry(results: &Results, result: &SetResult, row: &Row, forks: &[&Fork]) -> O
         entry["params"] = json!(line.params);
     }
     Some(entry)
+}
+
+/// Viewers split a name at dots and spaces, and read its last two pieces as class and method.
+fn benchmark_name(name: &str) -> String {
+    format!("tickbench.{}", name.replace(['.', ' '], "_").replacen('/', ".", 1))
+}
+
+/// It is counted once, so that is all the raw data there is. Viewers need some.
+fn secondary_metric(estimate: f64, unit: &str) -> Value {
+    let mut metric = metric(Interval { estimate, bounds: None }, unit);
+    metric["rawData"] = json!([[estimate]]);
+    metric
 }
 
 /// JMH writes an error that is not known as the string "NaN", and its viewers expect that.

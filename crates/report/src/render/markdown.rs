@@ -1,34 +1,83 @@
 //! For an issue or a pull request.
 
 use super::printable;
-use super::text::warning_lines;
-use crate::document::{Document, Table};
+use super::text::{next_step, warning_line, warning_lines};
+use crate::document::{Document, Section, Table};
+use crate::sentence::{Sentence, Span};
 
+/// The first table shows this many rows. If it has more, it is also folded away whole.
+const MAX_OPEN_ROWS: usize = 15;
+
+/// The answer and one short table stand open, and the rest is folded away.
 pub fn render(document: &Document) -> String {
-    let list = |items: &[String]| {
-        items.iter().map(|item| format!("- {}", escaped(item))).collect::<Vec<_>>().join("\n")
-    };
-    let mut paragraphs = vec![format!("# {}", escaped(&document.title)), list(&document.context)];
-    for section in &document.sections {
-        paragraphs.extend((!section.heading.is_empty()).then(|| format!("## {}", escaped(&section.heading))));
-        paragraphs.push(list(&section.leads));
-        paragraphs
-            .extend((!section.is_detail && !section.table.rows.is_empty()).then(|| table(&section.table)));
-        paragraphs.push(list(&[warning_lines(section), section.notes.clone()].concat()));
+    let mut open = vec![document.headline.as_ref().map(sentence).unwrap_or_default()];
+    let mut folded = Vec::new();
+    for (index, section) in document.sections.iter().enumerate() {
+        if index > 0 {
+            folded.extend(paragraphs(section, usize::MAX));
+        } else {
+            open.extend(paragraphs(section, MAX_OPEN_ROWS));
+            folded.extend(
+                (section.table.rows.len() > MAX_OPEN_ROWS).then(|| table(&section.table, usize::MAX)),
+            );
+        }
+        folded.push(table(&section.details, usize::MAX));
     }
-    paragraphs.retain(|paragraph| !paragraph.is_empty());
-    paragraphs.join("\n\n") + "\n"
+    let warnings = document.warnings.iter().map(|warning| warning_line(warning, None));
+    open.push(list(
+        warnings.chain(next_step(document)).chain(document.builds.clone()).chain(document.context.clone()),
+    ));
+    let joined = |paragraphs: Vec<String>| {
+        paragraphs.into_iter().filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n\n")
+    };
+    match (joined(open), joined(folded)) {
+        (open, folded) if folded.is_empty() => open + "\n",
+        (open, folded) => {
+            format!(
+                "{open}\n\n<details><summary>All figures</summary>\n\n### {}\n\n{folded}\n\n</details>\n",
+                escaped(&document.title)
+            )
+        }
+    }
 }
 
-fn table(table: &Table) -> String {
+fn paragraphs(section: &Section, max_rows: usize) -> [String; 5] {
+    let hidden = section.table.rows.len().saturating_sub(max_rows);
+    [
+        if section.heading.is_empty() {
+            String::new()
+        } else {
+            format!("#### {}", escaped(&section.heading))
+        },
+        table(&section.table, max_rows),
+        if hidden > 0 { format!("And {hidden} more, under All figures.") } else { String::new() },
+        section.leads.iter().map(|lead| format!("- {}", sentence(lead))).collect::<Vec<_>>().join("\n"),
+        list(warning_lines(section).into_iter().chain(section.notes.clone())),
+    ]
+}
+
+fn list(items: impl Iterator<Item = String>) -> String {
+    items.map(|item| format!("- {}", escaped(&item))).collect::<Vec<_>>().join("\n")
+}
+
+/// A name may hold backticks of its own, so it is not put between any.
+fn sentence(sentence: &Sentence) -> String {
+    let span = |span: &Span| match span {
+        Span::Prose(text) => escaped(text),
+        Span::Name(name) => format!("<code>{}</code>", escaped(name)),
+    };
+    sentence.0.iter().map(span).collect()
+}
+
+fn table(table: &Table, max_rows: usize) -> String {
+    if table.columns.len() < 2 {
+        return String::new();
+    }
     let line =
         |cells: Vec<&str>| format!("| {} |", cells.into_iter().map(escaped).collect::<Vec<_>>().join(" | "));
     let rule = format!("|---|{}", "--:|".repeat(table.columns.len() - 1));
-    [line(table.columns.iter().map(String::as_str).collect()), rule]
-        .into_iter()
-        .chain(table.cells().map(line))
-        .collect::<Vec<_>>()
-        .join("\n")
+    let head = [line(table.columns.iter().map(String::as_str).collect()), rule];
+    head.into_iter().chain(table.cells().take(max_rows).map(line)).collect::<Vec<_>>().join("\n")
 }
 
 fn escaped(text: &str) -> String {

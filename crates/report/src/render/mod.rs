@@ -3,6 +3,7 @@
 mod csv;
 pub mod html;
 mod jmh;
+mod jmh_csv;
 mod markdown;
 mod printable;
 mod scale;
@@ -19,10 +20,14 @@ use tickbench_model::record::Record;
 #[strum(serialize_all = "lowercase")]
 pub enum Format {
     Text,
+    /// Text with every column.
+    Details,
     Markdown,
     Csv,
     Json,
     Jmh,
+    #[strum(serialize = "jmh-csv")]
+    JmhCsv,
     Html,
     Svg,
 }
@@ -38,10 +43,17 @@ impl Format {
     pub fn ending(self) -> &'static str {
         match self {
             Format::Text => "txt",
+            Format::Details => "details.txt",
+            Format::JmhCsv => "jmh.csv",
             Format::Markdown => "md",
             Format::Jmh => "jmh.json",
             Format::Csv | Format::Json | Format::Html | Format::Svg => self.name(),
         }
+    }
+
+    /// Whether it holds raw batches, which only a record has.
+    pub fn needs_record(self) -> bool {
+        matches!(self, Format::Jmh | Format::JmhCsv)
     }
 
     /// By its name or its ending.
@@ -56,16 +68,18 @@ impl Format {
 
 /// Renders a report. JMH's format holds raw samples, so it needs the record.
 pub fn render(format: Format, report: &Report, record: Option<&Record>) -> Result<String, String> {
+    let entries =
+        || record.map(jmh::entries).ok_or("JMH's formats need the raw batches of a tickbench record");
     Ok(match format {
-        Format::Text => text::render(&report.document),
+        Format::Text => text::render(&report.document, false),
+        Format::Details => text::render(&report.document, true),
         Format::Markdown => markdown::render(&report.document),
         Format::Csv => csv::render(&report.summary),
         Format::Json => {
             serde_json::to_string_pretty(&report.summary).map_err(|cause| cause.to_string())? + "\n"
         }
-        Format::Jmh => {
-            jmh::render(record.ok_or("the jmh format needs the raw samples of a tickbench record")?)
-        }
+        Format::Jmh => format!("{:#}\n", serde_json::Value::Array(entries()?)),
+        Format::JmhCsv => jmh_csv::render(&entries()?),
         Format::Html => {
             html::standalone(&report.document, record.and_then(crate::results::plots::timeline)).into_string()
         }

@@ -150,7 +150,9 @@ pub fn standalone(document: &Document) -> Markup {
     };
     let line = |class: &str, text: &str| html! { text class=(class) y="16" { (printable(text)) } };
     add(28, line("heading", &document.title));
-    document.context.iter().for_each(|context| add(20, line("tick", context)));
+    document.headline.iter().for_each(|headline| add(26, line("label", &headline.to_string())));
+    document.warnings.iter().for_each(|warning| add(20, line("tick", &format!("⚠ {}", warning.code))));
+    document.builds.iter().chain(&document.context).for_each(|context| add(20, line("tick", context)));
     for section in &document.sections {
         add(16, html! {});
         add(26, line("heading", &section.heading));
@@ -159,7 +161,7 @@ pub fn standalone(document: &Document) -> Markup {
             let codes: String = bar.warnings.iter().map(|warning| format!("  ⚠ {}", warning.code)).collect();
             add(
                 22,
-                html! { (line("label", &format!("{}{codes}", bar.label))) text.label x="100%" y="16" text-anchor="end" { (printable(&bar.value_text)) "  " (bar.relation) } },
+                html! { (line("label", &format!("{}{codes}", bar.label))) text.label x="100%" y="16" text-anchor="end" { (printable(&bar.value_text)) "  " (printable(&bar.relation)) } },
             );
             add(28, rows.strip(bar));
         }

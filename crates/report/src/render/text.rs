@@ -1,60 +1,82 @@
 //! For a terminal.
 
 use super::printable;
-use crate::document::{Document, Section, Table};
+use crate::document::{Document, Section, Table, Warning};
+use crate::sentence::{list, name};
 use std::collections::BTreeMap;
 use unicode_width::UnicodeWidthStr;
 
 /// One long name must not pad every other row to its length.
 const MAX_PADDED_WIDTH: usize = 80;
 
-pub fn render(document: &Document) -> String {
-    let mut lines: Vec<String> = [&document.title]
-        .into_iter()
-        .chain(&document.context)
-        .filter(|line| !line.is_empty())
-        .map(|line| printable(line))
-        .collect();
+pub fn render(document: &Document, with_details: bool) -> String {
+    let mut paragraphs = vec![
+        Vec::from_iter(Some(document.title.clone()).filter(|title| !title.is_empty())),
+        document.headline.iter().map(ToString::to_string).collect(),
+    ];
     for section in &document.sections {
-        let warnings = warning_lines(section);
-        if section.is_detail && section.leads.is_empty() && warnings.is_empty() {
-            continue;
-        }
-        lines.push(String::new());
-        lines.extend((!section.heading.is_empty()).then(|| printable(&section.heading)));
-        let table = if section.is_detail { Vec::new() } else { table_lines(&section.table) };
-        let after_table = warnings.into_iter().chain(section.notes.iter().cloned());
-        let body = section
-            .leads
-            .iter()
-            .map(|lead| printable(lead))
-            .chain(table)
-            .chain(after_table.map(|line| printable(&line)));
-        lines.extend(body.map(|line| format!("  {line}").trim_end().to_owned()));
+        let has_table = with_details || !section.is_summed_up;
+        let leads: Vec<String> = section.leads.iter().map(ToString::to_string).collect();
+        let remarks = [warning_lines(section), section.notes.clone()].concat();
+        let details = if with_details { table_lines(&section.details) } else { Vec::new() };
+        let table = if has_table { table_lines(&section.table) } else { Vec::new() };
+        let body: Vec<Vec<String>> =
+            [leads, table, details, remarks].into_iter().filter(|lines| !lines.is_empty()).collect();
+        let heading = Some(section.heading.clone()).filter(|heading| !heading.is_empty() && !body.is_empty());
+        paragraphs.push(
+            heading
+                .into_iter()
+                .chain(body.join(&String::new()).into_iter().map(|line| format!("  {line}")))
+                .collect(),
+        );
     }
-    lines.join("\n") + "\n"
+    paragraphs.push(
+        document
+            .warnings
+            .iter()
+            .map(|warning| warning_line(warning, None))
+            .chain(next_step(document))
+            .collect(),
+    );
+    paragraphs.push([&document.builds[..], &document.context].concat());
+    paragraphs.retain(|lines| !lines.is_empty());
+    paragraphs.join(&String::new()).iter().map(|line| printable(line).trim_end().to_owned() + "\n").collect()
+}
+
+pub(super) fn next_step(document: &Document) -> Option<String> {
+    document.more_forks.map(|forks| format!("To narrow what is unsure, run again with --forks {forks}."))
+}
+
+pub(super) fn warning_line(warning: &Warning, rows: Option<String>) -> String {
+    let lesson = warning
+        .lesson
+        .as_ref()
+        .map(|slug| format!(" See: tickbench run --lesson {slug}"))
+        .unwrap_or_default();
+    let rows = rows.map(|rows| format!(" in {rows}")).unwrap_or_default();
+    format!("! {}{rows}: {}{lesson}", warning.code, warning.text)
 }
 
 /// Each warning once, with the rows that it spoils.
 pub(super) fn warning_lines(section: &Section) -> Vec<String> {
-    let mut rows_by_warning: BTreeMap<_, Vec<&str>> = BTreeMap::new();
+    let mut rows_by_warning: BTreeMap<_, (&Warning, Vec<_>)> = BTreeMap::new();
     for bar in &section.bars {
         for warning in &bar.warnings {
             rows_by_warning
-                .entry((&warning.code, &warning.text, &warning.lesson))
-                .or_default()
-                .push(&bar.label);
+                .entry((&warning.code, &warning.text))
+                .or_insert((warning, Vec::new()))
+                .1
+                .push(name(&bar.label));
         }
     }
-    let line = |((code, text, lesson), rows): ((_, _, &Option<String>), Vec<&str>)| {
-        let lesson = lesson.as_ref().map(|slug| format!(" (lesson: {slug})")).unwrap_or_default();
-        format!("! {code}: {}: {text}{lesson}", rows.join(", "))
-    };
-    rows_by_warning.into_iter().map(line).collect()
+    rows_by_warning
+        .into_values()
+        .map(|(warning, rows)| warning_line(warning, Some(list(rows).to_string())))
+        .collect()
 }
 
 fn table_lines(table: &Table) -> Vec<String> {
-    if table.rows.is_empty() {
+    if table.columns.len() < 2 {
         return Vec::new();
     }
     let header = table.columns.iter().map(String::as_str).collect();
@@ -69,9 +91,9 @@ fn table_lines(table: &Table) -> Vec<String> {
     let line = |row: &Vec<String>| {
         let cell = |(column, text): (usize, &String)| {
             let padding = " ".repeat(widths[column].saturating_sub(text.width()));
-            if column == 0 { format!("{text}{padding}") } else { format!("{padding}{text}") }
+            format!("{text}{padding}")
         };
         row.iter().enumerate().map(cell).collect::<Vec<_>>().join("  ")
     };
-    [String::new()].into_iter().chain(rows.iter().map(line)).collect()
+    rows.iter().map(line).collect()
 }

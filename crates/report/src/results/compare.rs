@@ -1,21 +1,71 @@
 //! Two stored records, case by case.
 
-use super::Results;
-use crate::document::{Bar, Document, Quantity, Section, Warning};
+use super::record::Results;
+use crate::figures::{Against, Line, Run};
 use crate::summary::{ComparisonLine, Report, ResultLine};
-use crate::{numbers, wording};
+use crate::{compose, numbers, wording};
 use std::collections::{BTreeMap, BTreeSet};
 use tickbench_analysis::stats::Estimate;
-use tickbench_analysis::{Comparison, Evidence};
-use tickbench_model::record::{Environment, Record, Set};
+use tickbench_analysis::{Comparison, Evidence, Row, SetResult};
+use tickbench_model::plan::bearing_on_times;
+use tickbench_model::record::{Environment, Record, Role, Set};
 
 const NOT_INTERLEAVED: &str = "These runs were not interleaved: a change in the machine between them looks like a change in the code. --baseline avoids that.";
+
+/// One case of one record.
+struct Side<'a> {
+    result: &'a SetResult,
+    row: &'a Row,
+    /// Named without its build.
+    line: ResultLine,
+}
+
+/// A record that compares builds stands for the one that was current: `now`, or else the usual one.
+fn sides<'a>(results: &'a Results) -> Vec<Side<'a>> {
+    let cases = &results.record.cases;
+    let builds: Vec<&str> = cases.iter().filter_map(|case| case.build.as_deref()).collect();
+    let current = ["present", "now", "default"].into_iter().find(|name| builds.contains(name));
+    let rows = results.distinct_rows(&results.analysis.set_results).into_iter();
+    let wanted = rows
+        .filter(|(_, row)| cases[row.case].role == Role::Case && cases[row.case].build.as_deref() == current);
+    let side = |(result, row): (&'a SetResult, &'a Row)| Side {
+        result,
+        row,
+        line: ResultLine { name: cases[row.case].key.name.clone(), ..results.line(result, row) },
+    };
+    wanted.map(side).collect()
+}
+
+fn packed(results: &Results, side: &Side, build: &str) -> Line {
+    let name = format!("{} [{build}]", side.line.name);
+    Line {
+        name,
+        build: Some(build.into()),
+        against: None,
+        behind: None,
+        ..results.packed_line(side.result, side.row)
+    }
+}
+
+fn comparison(old: &Side, new: &Side) -> Comparison {
+    let ratio = Estimate::of_unpaired_ratio(&old.row.forks_ns, &new.row.forks_ns)
+        .filter(|_| new.row.time_ns.and(old.row.time_ns).is_some());
+    let evidence =
+        Evidence { mean: ratio, rounds: new.result.rounds.min(old.result.rounds), ..Evidence::default() };
+    Comparison::new(
+        old.row.case,
+        new.row.case,
+        evidence,
+        new.result.inference.level,
+        new.result.inference.threshold,
+    )
+}
 
 pub fn compare(old_record: &Record, new_record: &Record) -> Result<Report, String> {
     let (old, new) = (Results::of(old_record), Results::of(new_record));
     // With one target each they are compared whatever they are, under a warning if they differ.
     let by_target = old_record.targets.len() > 1 || new_record.targets.len() > 1;
-    let key = |line: &ResultLine| {
+    let key = |Side { line, .. }: &Side| {
         (
             line.name.clone(),
             line.params.clone(),
@@ -24,94 +74,68 @@ pub fn compare(old_record: &Record, new_record: &Record) -> Result<Report, Strin
             by_target.then(|| line.target.clone()),
         )
     };
-    let mut old_rows: BTreeMap<_, _> = old
-        .distinct_rows(&old.analysis.set_results)
-        .into_iter()
-        .map(|(result, row)| (key(&old.line(result, row)), (result, row)))
-        .collect();
-
+    let label = |Side { line, .. }: &Side| {
+        numbers::with_params(&line.name, &line.params)
+            + &if by_target { format!(" · {}", line.target) } else { String::new() }
+    };
+    let mut old_sides: BTreeMap<_, _> = sides(&old).into_iter().map(|side| (key(&side), side)).collect();
     let mut summary = new.summary();
     (summary.comparisons, summary.added, summary.removed) = Default::default();
-    summary.notes.push(NOT_INTERLEAVED.into());
-    let mut section =
-        Section { heading: "New time over old".into(), axis: Quantity::Ratio, ..Section::default() };
-    for (result, row) in new.distinct_rows(&new.analysis.set_results) {
-        let line = new.line(result, row);
-        let label = numbers::with_params(&line.name, &line.params)
-            + &if by_target { format!(" · {}", line.target) } else { String::new() };
-        let Some((old_result, old_row)) = old_rows.remove(&key(&line)) else {
-            section.notes.push(format!("{label} is only in the new record."));
-            summary.added.push(label);
+    let named = |record: &Record, side: &str| record.builds.last().map(|build| format!("{side}: {build}"));
+    summary.builds = named(old_record, "old").into_iter().chain(named(new_record, "new")).collect();
+
+    let (mut notes, mut matched, mut unmatched) = (BTreeSet::new(), Vec::new(), Vec::new());
+    for side in sides(&new) {
+        let Some(old_side) = old_sides.remove(&key(&side)) else {
+            summary.added.push(label(&side));
+            unmatched.push((side.line.target.clone(), packed(&new, &side, "new")));
             continue;
         };
-        let difference = environment_difference(
-            &old_record.targets[old_result.target],
-            &new_record.targets[result.target],
+        notes.extend(environment_difference(
+            &old_record.targets[old_side.result.target],
+            &new_record.targets[side.result.target],
+        ));
+        notes.extend(settings_difference(
+            &old_record.sets[old_side.result.set],
+            &new_record.sets[side.result.set],
+        ));
+        let (comparison, before) = (comparison(&old_side, &side), packed(&old, &old_side, "old"));
+        let against = Some(Against::of(&comparison, before.name.clone(), side.result.inference.threshold));
+        summary.comparisons.push(ComparisonLine::new(before.name.clone(), &side.line, &comparison));
+        matched.extend(
+            [before, Line { against, ..packed(&new, &side, "new") }]
+                .map(|line| (side.line.target.clone(), line)),
         );
-        let settings = settings_difference(&old_record.sets[old_result.set], &new_record.sets[result.set]);
-        for note in [difference, settings].into_iter().flatten() {
-            if !summary.notes.contains(&note) {
-                summary.notes.push(note);
-            }
-        }
-
-        let ratio = Estimate::of_unpaired_ratio(&old_row.forks_ns, &row.forks_ns)
-            .filter(|_| row.time_ns.and(old_row.time_ns).is_some());
-        let evidence =
-            Evidence { mean: ratio, rounds: result.rounds.min(old_result.rounds), ..Evidence::default() };
-        let comparison = Comparison::new(
-            old_row.case,
-            row.case,
-            evidence,
-            result.inference.level,
-            result.inference.threshold,
-        );
-        if comparison.verdict.is_different() {
-            section.leads.push(wording::verdict(
-                &comparison,
-                "before",
-                &label,
-                result.inference.threshold,
-                None,
-            ));
-        }
-        let relation = wording::relation(&comparison);
-        let time =
-            |row: &tickbench_analysis::Row| row.time_ns.map_or("no time".into(), numbers::time_with_bounds);
-        section.table.push([
-            ("case", label.clone()),
-            ("old", time(old_row)),
-            ("new", time(row)),
-            ("new ÷ old", relation.clone()),
-        ]);
-        let warnings = row.error.as_deref().map(Warning::failure).into_iter().collect();
-        section.bars.push(Bar {
-            label,
-            value_text: relation,
-            value: comparison.ratio,
-            warnings,
-            ..Bar::default()
-        });
-        summary.comparisons.push(ComparisonLine::new(format!("{} [old]", line.name), &line, &comparison));
     }
-    if summary.comparisons.is_empty() {
+    if matched.is_empty() {
         return Err("the two records have no case in common".into());
     }
-    summary.removed = old_rows.keys().map(|(name, params, ..)| numbers::with_params(name, params)).collect();
-    section.notes.extend(summary.removed.iter().map(|name| format!("{name} is only in the old record.")));
-    if section.leads.is_empty() {
-        section.leads.push("No case is surely faster or slower.".into());
+    for side in old_sides.values() {
+        summary.removed.push(numbers::with_params(&side.line.name, &side.line.params));
+        unmatched.push((
+            if by_target { &side.line.target } else { &matched[0].0 }.clone(),
+            packed(&old, side, "old"),
+        ));
     }
+    summary.notes = [NOT_INTERLEAVED.to_owned()].into_iter().chain(notes).collect();
+
+    let mut runs: Vec<Run> = Vec::new();
+    for (target, line) in matched.into_iter().chain(unmatched) {
+        match runs.iter_mut().find(|run| run.target == target) {
+            Some(run) => run.rows.push(line),
+            None => {
+                runs.push(Run { target, rows: vec![line], builds: summary.builds.clone(), ..Run::default() })
+            }
+        }
+    }
+    let mut document = compose::document(&new_record.title, &runs);
     let dates = format!(
         "old {}, new {}",
         numbers::date(old_record.started_unix_ms),
         numbers::date(new_record.started_unix_ms)
     );
-    let context = [dates].into_iter().chain(summary.notes.iter().cloned()).collect();
-    Ok(Report {
-        document: Document { title: new_record.title.clone(), context, sections: vec![section] },
-        summary,
-    })
+    document.context = [dates].into_iter().chain(summary.notes.iter().cloned()).collect();
+    Ok(Report { document, summary })
 }
 
 fn environment_difference(old: &Environment, new: &Environment) -> Option<String> {
@@ -126,7 +150,7 @@ fn environment_difference(old: &Environment, new: &Environment) -> Option<String
 }
 
 fn settings_difference(old: &Set, new: &Set) -> Option<String> {
-    let (old, new) = (old.measuring_settings(), new.measuring_settings());
+    let (old, new) = (bearing_on_times(old.plan.text()), bearing_on_times(new.plan.text()));
     let names: BTreeSet<&str> = old.iter().chain(new.iter()).map(|(name, _)| name).collect();
     let described = |name: &str| {
         let [old, new] = [&old, &new].map(|settings| settings.get(name).unwrap_or("not set"));

@@ -2,10 +2,11 @@
 
 mod cells;
 mod compare;
+mod lines;
+mod pack;
 pub mod plots;
 mod record;
 mod report;
-mod targets;
 
 pub use compare::compare;
 pub use record::Results;

@@ -1,67 +1,10 @@
-//! The pictures that any run may have.
+//! The picture that takes a record's raw batches.
 
-use crate::document::{Axis, Mark, Plot, Quantity, Series};
+use crate::document::{Axis, MAX_SERIES, Mark, Plot, Quantity, Series};
 use crate::numbers;
-use std::collections::BTreeMap;
-use tickbench_analysis::{Percentiles, Sweep};
 use tickbench_model::record::{Record, Role};
 
-/// More series than this cannot be told apart.
-const MAX_SERIES: usize = 8;
 const MAX_TIMELINE_POINTS: usize = 3_000;
-
-/// An exponent whose interval is wider than this could be any of two neighbouring powers.
-const WIDEST_EXPONENT_INTERVAL: f64 = 1.0;
-
-/// Nothing from two points, which any power fits.
-pub fn sweep_sentence(sweep: &Sweep) -> Option<String> {
-    let (name, (low, high)) = (numbers::with_params(&sweep.label, &sweep.fixed), sweep.exponent_bounds?);
-    // Adding zero turns a rounded -0 into 0.
-    let [exponent, low, high] =
-        [sweep.exponent, low, high].map(|value| (100.0 * value).round() / 100.0 + 0.0);
-    Some(if high - low > WIDEST_EXPONENT_INTERVAL {
-        format!("{name}: these values of {} fit no one power ({low:.1} to {high:.1}).", sweep.param)
-    } else {
-        format!("{name}: time grows as {}^{exponent:.2} ({low:.2} to {high:.2}).", sweep.param)
-    })
-}
-
-/// One plot for each param that has three values or more.
-pub fn sweeps(sweeps: &[&Sweep]) -> Vec<Plot> {
-    let mut by_param: BTreeMap<&str, Vec<Series>> = BTreeMap::new();
-    for sweep in sweeps.iter().filter(|sweep| sweep.points.len() > 2) {
-        by_param.entry(&sweep.param).or_default().push(Series {
-            label: format!(
-                "{}, exponent {:.2}",
-                numbers::with_params(&sweep.label, &sweep.fixed),
-                sweep.exponent
-            ),
-            mark: Mark::LineWithDots,
-            points: sweep.points.iter().map(|(value, time)| (*value, time.estimate)).collect(),
-        });
-    }
-    let plot = |(param, series): (&str, Vec<Series>)| Plot {
-        caption: format!("Time per operation against {param}, on log axes, where the slope is the exponent."),
-        x: Axis::log(param, Quantity::Number),
-        y: Axis::log("time per operation", Quantity::TimeNs),
-        series: series.into_iter().take(MAX_SERIES).collect(),
-    };
-    by_param.into_iter().map(plot).collect()
-}
-
-pub fn percentiles(distributions: &[(String, &Percentiles)]) -> Option<Plot> {
-    let series = |(label, percentiles): &(String, &Percentiles)| Series {
-        label: label.clone(),
-        mark: Mark::Line,
-        points: percentiles.curve.clone(),
-    };
-    distributions.iter().any(|(_, percentiles)| percentiles.curve.len() > 1).then(|| Plot {
-        caption: "Time against percentile. A line ends where there are too few readings to go on.".into(),
-        x: Axis::linear("percentile", Quantity::Nines),
-        y: Axis::log("time per operation", Quantity::TimeNs),
-        series: distributions.iter().take(MAX_SERIES).map(series).collect(),
-    })
-}
 
 /// Every timed batch of the first few cases, in the order in which they ran.
 pub fn timeline(record: &Record) -> Option<Plot> {

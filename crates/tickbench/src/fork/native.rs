@@ -1,6 +1,7 @@
 //! A fork as a child process. It talks over a loopback socket, so that a case may print what it likes.
 
-use super::subject::{SuiteSubject, panic_message};
+use super::subject::SuiteSubject;
+use crate::panics::panic_message;
 use std::io::{self, BufRead, BufReader, Write};
 use std::net::{Ipv4Addr, TcpStream};
 use std::panic::{self, AssertUnwindSafe};

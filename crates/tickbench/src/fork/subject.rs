@@ -1,7 +1,6 @@
 //! A suite as a subject: the part of a fork that is the same natively and in wasm.
 
 use crate::trial::Trial;
-use std::panic::PanicHookInfo;
 use tickbench_abi::protocol::{AnswerWriter, CaseKey, Facts, Manifest, Query, Reply};
 use tickbench_abi::timing::{Step, Subject};
 
@@ -11,14 +10,6 @@ pub trait Catalogue {
     fn describe(&self) -> Manifest;
     /// Sets one up, or never returns because it calls `park`.
     fn open(&self, key: &CaseKey, threads: usize, thread: usize) -> Result<Trial, String>;
-}
-
-pub(super) fn panic_message(info: &PanicHookInfo) -> String {
-    let payload = info.payload();
-    let text =
-        payload.downcast_ref::<&str>().copied().or(payload.downcast_ref::<String>().map(String::as_str));
-    let place = info.location().map(|place| format!(" at {}:{}", place.file(), place.line()));
-    format!("panicked{}: {}", place.unwrap_or_default(), text.unwrap_or("no message"))
 }
 
 /// The cases that one fork holds.

@@ -1,6 +1,7 @@
 //! The suite ABI: what a module exports. It imports nothing. docs/formats.md describes it.
 
-use super::subject::{SuiteSubject, panic_message};
+use super::subject::SuiteSubject;
+use crate::panics::panic_message;
 use crate::wasm_reply::{REPLY, set_reply};
 use std::cell::Cell;
 use tickbench_abi::protocol::{ABI_VERSION, Reply};

@@ -3,13 +3,14 @@
 use super::sandbox::Sandbox;
 use super::{browser, local};
 use futures_util::future::LocalBoxFuture;
-use gloo_timers::callback::Interval;
-use tickbench_exchange::relay::{AgentReport, Order};
+use tickbench_exchange::relay::{AgentReport, Order, PRESENCE_ROUTE};
 
 const ROUTE: &str = "api/agent";
-const HEARTBEAT_MS: u32 = 10_000;
 
 pub async fn serve() -> Result<(), String> {
+    wasm_bindgen_futures::spawn_local(async {
+        while local::post::<()>(PRESENCE_ROUTE, &()).await.is_ok() {}
+    });
     let mut sandbox = Sandbox::new(Vec::new());
     let mut report = AgentReport::Ready(browser::environment());
     loop {
@@ -21,15 +22,7 @@ pub async fn serve() -> Result<(), String> {
                 sandbox.pin_workers = can_pin.then_some(ask_for_one_core);
                 AgentReport::Loaded
             }
-            Order::Do(job) => {
-                let beat = || {
-                    wasm_bindgen_futures::spawn_local(async {
-                        drop(local::post::<Order>(ROUTE, &AgentReport::Working).await)
-                    })
-                };
-                let _heartbeat = Interval::new(HEARTBEAT_MS, beat);
-                AgentReport::Finished(sandbox.perform(&job).await)
-            }
+            Order::Do(job) => AgentReport::Finished(sandbox.perform(&job).await),
         };
     }
 }

@@ -5,7 +5,7 @@ use js_sys::{Array, Object, Promise, Reflect, Uint8Array};
 use tickbench_model::record::Environment;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
-use web_sys::{Document, EventTarget, RequestInit, Response, Storage, Window};
+use web_sys::{Document, EventTarget, RequestInit, Response, Window};
 
 #[wasm_bindgen]
 extern "C" {
@@ -81,16 +81,6 @@ pub async fn request(url: &str, init: &RequestInit) -> Result<Vec<u8>, String> {
 
 pub async fn fetch(url: &str) -> Result<Vec<u8>, String> {
     request(url, &RequestInit::new()).await
-}
-
-pub fn storage() -> Option<Storage> {
-    window().local_storage().ok().flatten()
-}
-
-pub fn stored_items() -> Vec<(String, String)> {
-    let Some(storage) = storage() else { return Vec::new() };
-    let keys = (0..storage.length().unwrap_or(0)).filter_map(|index| storage.key(index).ok().flatten());
-    keys.filter_map(|key| Some((key.clone(), storage.get_item(&key).ok()??))).collect()
 }
 
 pub fn environment() -> Environment {

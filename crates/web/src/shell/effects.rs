@@ -1,15 +1,12 @@
 //! Carries out what `update` asks for.
 
-use super::browser::{self, document, get, settle, tool_text, window};
+use super::browser::{document, get, settle, tool_text, window};
 use super::inbox::{STATE, dispatch, notice_failure, spawn};
-use super::{files, runner};
+use super::{drafts, files, history, runner};
 use crate::effect::Effect;
 use crate::message::Message;
-use std::cell::Cell;
 use wasm_bindgen::{JsCast, JsValue};
 use web_sys::HtmlElement;
-
-thread_local!(static STORAGE_FAILED: Cell<bool> = const { Cell::new(false) });
 
 fn json(value: &impl serde::Serialize) -> JsValue {
     serde_json::to_string(value).unwrap_or_default().into()
@@ -61,7 +58,10 @@ pub fn carry_out(effect: Effect) {
         Effect::Reveal(id) => {
             document().get_element_by_id(id).iter().for_each(web_sys::Element::scroll_into_view)
         }
-        Effect::Store { key, value } => store(&key, value),
+        Effect::Store { key, value } => drafts::store(key, value),
+        Effect::KeepRun { id, entry, record_json } => spawn(history::keep(id, entry, record_json)),
+        Effect::ForgetRuns(ids) => spawn(history::forget(ids)),
+        Effect::LoadRun(id) => spawn(history::load(id)),
         Effect::Download { name, bytes } => notice_failure(files::download(&name, &bytes)),
         Effect::Export { format, name, report, record_json } => spawn(async move {
             files::download(
@@ -71,8 +71,11 @@ pub fn carry_out(effect: Effect) {
                     .as_bytes(),
             )
         }),
-        Effect::SaveSnippet { name, snippet } => spawn(async move {
-            files::download(&name, tool_text("snippet_file", &[json(&snippet)]).await?.as_bytes())
+        Effect::SaveSnippet { name, snippet, comment } => spawn(async move {
+            files::download(
+                &name,
+                (comment + &tool_text("snippet_file", &[json(&snippet)]).await?).as_bytes(),
+            )
         }),
         Effect::Copy(text) => spawn(async move {
             let navigator = window().navigator();
@@ -95,17 +98,5 @@ pub fn carry_out(effect: Effect) {
             dispatch(Message::QrDrawn { url, width, path });
             Ok(())
         }),
-    }
-}
-
-fn store(key: &str, value: Option<String>) {
-    let stored = browser::storage().and_then(|storage| {
-        value.map_or_else(|| storage.remove_item(key), |value| storage.set_item(key, &value)).ok()
-    });
-    if stored.is_none() && !STORAGE_FAILED.replace(true) {
-        let cause = if browser::storage().is_some() { "full" } else { "blocked" };
-        dispatch(Message::Notice(format!(
-            "This browser's storage is {cause}, so drafts and history will not survive a reload. Save your work as a file."
-        )));
     }
 }

@@ -1,8 +1,8 @@
 //! Events, delegated from the document and parsed into messages.
 
 use super::browser::{document, get, window};
-use super::files;
 use super::inbox::{STATE, dispatch};
+use super::{drafts, files, history};
 use crate::indent::{self, Key};
 use crate::message::{Action, Field, Message};
 use crate::route::{LessonRoute, Route};
@@ -41,6 +41,23 @@ pub fn listen() -> Vec<EventListener> {
                 pressed(event, std::mem::replace(&mut last_key, event.key()) == "Escape");
             }),
         ),
+        on("storage", Box::new(|_| drafts::catch_up())),
+        on("pageshow", Box::new(|_| drafts::catch_up())),
+        on(
+            "focus",
+            Box::new(|_| {
+                drafts::catch_up();
+                wasm_bindgen_futures::spawn_local(async { drop(history::read().await) });
+            }),
+        ),
+        on(
+            "beforeunload",
+            Box::new(|event| {
+                if drafts::has_unsaved_work() {
+                    event.prevent_default()
+                }
+            }),
+        ),
         on("dragover", Box::new(Event::prevent_default)),
         on(
             "drop",
@@ -64,7 +81,10 @@ fn element_of(event: &Event) -> Option<Element> {
 
 fn clicked(event: &Event) -> Option<()> {
     let action = element_of(event)?.closest("[data-do]").ok()??.get_attribute("data-do")?;
-    dispatch(Message::Clicked(Action::parse(&action)?));
+    let is_second_click = get(event, "detail").as_f64().is_some_and(|clicks| clicks > 1.0);
+    dispatch(Message::Clicked(
+        Action::parse(&action).filter(|action| action.can_repeat() || !is_second_click)?,
+    ));
     Some(())
 }
 
@@ -84,7 +104,7 @@ fn changed(event: &Event, is_committed: bool) -> Option<()> {
     if select.is_some() == is_committed {
         // These two are menus, which go back to their heading.
         select
-            .filter(|_| matches!(field, Field::Export | Field::Example))
+            .filter(|_| matches!(field, Field::Export { .. } | Field::Example))
             .into_iter()
             .for_each(|menu| menu.set_value(""));
         dispatch(Message::Typed(field, value));
@@ -97,9 +117,13 @@ fn pressed(event: &KeyboardEvent, follows_escape: bool) {
     let is =
         |selector: &str| element.as_ref().is_some_and(|element| element.matches(selector).unwrap_or(false));
     if event.ctrl_key() || event.meta_key() || event.alt_key() || event.is_composing() {
-        if key == "Enter" && !event.is_composing() && document().get_element_by_id("run").is_some() {
+        let action = match is("#merge *") {
+            true => Some(Action::Merge),
+            false => document().get_element_by_id("run").map(|_| Action::RunOrStop),
+        };
+        if let Some(action) = action.filter(|_| key == "Enter" && !event.is_composing()) {
             event.prevent_default();
-            dispatch(Message::Clicked(Action::RunOrStop));
+            dispatch(Message::Clicked(action));
         }
     } else if is("textarea.code") {
         let key = match key.as_str() {
@@ -118,18 +142,21 @@ fn pressed(event: &KeyboardEvent, follows_escape: bool) {
         };
         event.prevent_default();
         element.and_then(|element| indent_in(&element.unchecked_into(), key));
-    } else if !(is("input, textarea")
-        || is("select") && !key.starts_with("Page")
-        || is("button, summary") && key == " ")
+    } else if STATE
+        .with_borrow(|state| matches!(state.route, Route::Lesson(LessonRoute { slide: Some(_), .. })))
     {
-        let is_presenting = STATE
-            .with_borrow(|state| matches!(state.route, Route::Lesson(LessonRoute { step: Some(_), .. })));
-        if is_presenting && (key.starts_with("Page") || key.starts_with("Arrow") || key == " ") {
-            event.prevent_default();
-        }
-        if is_presenting || key.eq_ignore_ascii_case("p") {
+        // Whatever has the focus, the keys are the presenter's. A knob keeps only up and down.
+        if key != "Tab"
+            && key != "Enter"
+            && !(is("select") && ["ArrowUp", "ArrowDown"].contains(&key.as_str()))
+        {
+            if key.chars().count() == 1 || key.starts_with("Page") || key.starts_with("Arrow") {
+                event.prevent_default();
+            }
             dispatch(Message::Pressed(key));
         }
+    } else if key.eq_ignore_ascii_case("p") && !is("input, textarea, select") {
+        dispatch(Message::Pressed(key));
     }
 }
 

@@ -1,8 +1,8 @@
 //! The server that the page came from: the command's API, and a suite that the site was made for.
 
 use super::browser::{self, document, object, window};
-use super::files;
-use super::inbox::{STATE, dispatch, notice_failure};
+use super::inbox::{STATE, dispatch};
+use super::{drafts, files};
 use crate::message::Message;
 use gloo_timers::future::TimeoutFuture;
 use serde::Serialize;
@@ -20,8 +20,9 @@ fn site_attribute(name: &str) -> Option<String> {
 
 /// From the URL that the command printed, and kept so that links opened in other tabs have it too.
 fn token() -> Option<String> {
-    let given = window().location().search().ok()?.strip_prefix("?token=").map(str::to_owned);
-    given.or_else(|| browser::storage()?.get_item(TOKEN_KEY).ok()?)
+    let query = window().location().search().ok()?;
+    let given = query.split(['?', '&']).find_map(|pair| pair.strip_prefix("token=")).map(str::to_owned);
+    given.or_else(|| drafts::storage()?.get_item(TOKEN_KEY).ok()?)
 }
 
 pub async fn post<Out: DeserializeOwned>(route: &str, input: &impl Serialize) -> Result<Out, String> {
@@ -36,7 +37,17 @@ pub async fn call<Out: DeserializeOwned>(route: &str, input: &impl Serialize) ->
     post::<Result<Out, String>>(route, input).await?
 }
 
-async fn open_start_file() -> Result<(), String> {
+pub fn has_start_file() -> bool {
+    site_attribute("data-start").is_some()
+}
+
+async fn open_start_file() {
+    if let Err(cause) = fetch_start_file().await {
+        dispatch(Message::SuiteFailed(cause));
+    }
+}
+
+async fn fetch_start_file() -> Result<(), String> {
     let Some(name) = site_attribute("data-start") else { return Ok(()) };
     let bytes = browser::fetch(&name).await?;
     let link = match name.ends_with(".wasm") {
@@ -49,7 +60,7 @@ async fn open_start_file() -> Result<(), String> {
 
 /// Learns what the command offers, and reopens a served suite each time that it is rebuilt.
 pub async fn follow_server() {
-    notice_failure(open_start_file().await);
+    open_start_file().await;
     let Some(token) = token().filter(|_| site_attribute("data-offline").as_deref() == Some("false")) else {
         return;
     };
@@ -59,9 +70,9 @@ pub async fn follow_server() {
             let Ok(local) = call::<Local>("api/local", &()).await else {
                 return dispatch(Message::Notice("tickbench serve does not answer this page, so nothing runs natively. Open the URL that it printed.".into()));
             };
-            let _ = browser::storage().map(|storage| storage.set_item(TOKEN_KEY, &token));
+            let _ = drafts::storage().map(|storage| storage.set_item(TOKEN_KEY, &token));
             if known.as_ref().is_some_and(|known| known.generation != local.generation) {
-                notice_failure(open_start_file().await);
+                open_start_file().await;
             }
             if known.replace(local.clone()).as_ref() != Some(&local) {
                 dispatch(Message::LocalFound(local));

@@ -4,9 +4,11 @@
 mod agent;
 mod browser;
 mod dom;
+mod drafts;
 mod effects;
 mod events;
 mod files;
+mod history;
 mod inbox;
 mod local;
 mod runner;
@@ -34,6 +36,8 @@ pub async fn start() {
         load_state().await;
         effects::carry_out(Effect::MeasureClocks { natively: false });
         spawn_local(local::follow_server());
+        // Where there can be no history, that is said once a run is to be kept.
+        spawn_local(async { drop(history::move_old_runs().await) });
         events::listen()
     };
     handle(Message::Navigated(fragment()));
@@ -49,7 +53,9 @@ async fn load_state() {
         state.course = Rc::new(course.map_err(|cause| state.notice = Some(cause)).unwrap_or_default());
         state.base_url = url.split(['?', '#']).next().unwrap_or_default().to_owned();
         state.now_unix_ms = js_sys::Date::now() as u64;
-        state.kept = Kept::read(browser::stored_items());
+        state.zone_offset_ms = -60_000 * js_sys::Date::new_0().get_timezone_offset() as i64;
+        state.is_suite_loading = local::has_start_file();
+        state.kept = Kept::read(drafts::read_all());
         state.draft = update::first_draft(state);
     });
 }

@@ -6,7 +6,7 @@ use super::local;
 use super::sandbox::Sandbox;
 use crate::effect::Task;
 use crate::message::Message;
-use crate::state::Outcome;
+use crate::outcome::Outcome;
 use futures_util::future::{AbortHandle, Abortable};
 use futures_util::lock::Mutex;
 use gloo_timers::future::TimeoutFuture;
@@ -15,6 +15,7 @@ use std::cell::{Cell, RefCell};
 use tickbench_abi::protocol::{Language, Manifest};
 use tickbench_course::Lesson;
 use tickbench_engine::drive::{Ended, Halt, Observer, Targets, drive};
+use tickbench_engine::extend::extended;
 use tickbench_engine::job::{Finished, Job};
 use tickbench_engine::layout::{Part, lay_out};
 use tickbench_engine::round::{RoundOutcome, RoundSpec};
@@ -23,7 +24,6 @@ use tickbench_exchange::files;
 use tickbench_exchange::link::COURSE_TITLE;
 use tickbench_exchange::link::{Link, Subject};
 use tickbench_exchange::relay::{Local, NativeJob, NativeSource};
-use tickbench_exchange::shared::SharedRun;
 use tickbench_model::record::{Environment, Role};
 use tickbench_model::snippet::Snippet;
 use tickbench_model::source::{Module, Source};
@@ -92,7 +92,7 @@ impl Observer for Painter<'_> {
         if !has_figure || started_ms < self.next_paint_ms {
             return;
         }
-        dispatch(Message::Progressed(Box::new(Outcome::of(record, self.lesson)), schedule.progress()));
+        dispatch(Message::Progressed(Box::new(Outcome::so_far(record, self.lesson)), schedule.progress()));
         TimeoutFuture::new(PAINT_MS).await;
         // A big record is repainted less often, so that painting stays a small share of the run.
         let cost_ms = now_ms() - started_ms - f64::from(PAINT_MS);
@@ -129,7 +129,9 @@ async fn prepare(link: &Link) -> Result<(Sandbox, String, Vec<Part>), String> {
     Ok((sandbox, title, parts))
 }
 
-pub async fn run(Task { mut link, natively: also_natively }: Task) -> Result<Option<Box<Outcome>>, String> {
+pub async fn run(
+    Task { mut link, natively: also_natively, earlier_json }: Task,
+) -> Result<Option<Box<Outcome>>, String> {
     IS_STOPPED.set(false);
     let Some(_cores) = unless_stopped(CORES.lock()).await else { return Ok(None) };
     let native_source = match &link.subject {
@@ -150,16 +152,19 @@ pub async fn run(Task { mut link, natively: also_natively }: Task) -> Result<Opt
         .with_borrow(|state| state.local.clone())
         .filter(|_| also_natively)
         .map(|local| local.environment);
-    let record = lay_out(
-        &title,
-        &parts,
-        &link.settings,
-        [browser::environment()].into_iter().chain(native).collect(),
-    )?;
-    let schedule = Schedule::new(record, (Math::random() * 1e6) as u32, Date::now() as u64);
+    let schedule = match earlier_json {
+        Some(json) => Schedule::resume(extended(files::read_record(&json)?)?)?,
+        None => {
+            let targets = [browser::environment()].into_iter().chain(native).collect();
+            Schedule::new(
+                lay_out(&title, &parts, &link.settings, targets)?,
+                (Math::random() * 1e6) as u32,
+                Date::now() as u64,
+            )
+        }
+    };
     let course = course();
-    let lesson =
-        if let Subject::Lesson { slug, .. } = &link.subject { course.lesson(slug).ok() } else { None };
+    let lesson = course.lesson_of(&link);
 
     let mut targets = PageTargets { sandbox, native_source };
     let Ended { mut record, halt } =
@@ -170,15 +175,9 @@ pub async fn run(Task { mut link, natively: also_natively }: Task) -> Result<Opt
         Some(Halt::Host(cause)) => dispatch(Message::Notice(cause)),
         Some(Halt::Stopped) | None => {}
     }
-    record.link = link.encode().ok();
-    link.settings.set("seed", record.seed);
-    link.runs = SharedRun::of_record(&record);
-    let outcome = || Outcome {
-        record_json: Some(files::write_record(&record)),
-        link: Some(link),
-        ..Outcome::of(&record, lesson)
-    };
-    Ok((!record.rounds.is_empty()).then(outcome).map(Box::new))
+    record.link = record.link.take().or_else(|| link.encode().ok());
+    record.findings = lesson.map(|lesson| lesson.findings(&record)).unwrap_or_default();
+    Ok((!record.rounds.is_empty()).then(|| Box::new(Outcome::finished(&record, lesson, Some(link)))))
 }
 
 pub async fn list_cases(link: Link) -> Result<Vec<String>, String> {

@@ -1,18 +1,19 @@
 //! Editing drafts. Opening anything makes a new draft, so no draft is ever overwritten.
 
-use super::screen::{go_to, leave_screen};
-use crate::draft::{Draft, Removed};
+use super::screen::{go_to, switch};
+use crate::draft::{Draft, RemovedCase};
 use crate::effect::Effect;
 use crate::message::{Action, Field};
 use crate::state::State;
 use crate::storage;
+use tickbench_abi::protocol::Language;
 use tickbench_exchange::link::Subject;
 use tickbench_model::snippet::{Snippet, Value, parse_language};
 
 /// The draft last edited, or else the first example.
 pub fn first_draft(state: &State) -> (u64, Draft) {
-    let drafts = &state.kept.drafts;
-    let last = state.kept.last_draft.and_then(|id| drafts.get_key_value(&id)).or(drafts.last_key_value());
+    let live = || state.kept.live_drafts();
+    let last = live().find(|(id, _)| Some(**id) == state.kept.last_draft).or(live().next_back());
     last.map_or_else(
         || (new_id(state), Draft::of(state.course.examples.first().cloned().unwrap_or_default(), false)),
         |(id, draft)| (*id, draft.clone()),
@@ -20,21 +21,21 @@ pub fn first_draft(state: &State) -> (u64, Draft) {
 }
 
 fn new_id(state: &State) -> u64 {
-    let used = state.kept.drafts.keys().chain(state.undo.iter().map(|(id, _)| id));
+    let used = state.kept.drafts.keys().chain(state.removed_cases.iter().map(|removed| &removed.draft));
     used.map(|id| id + 1).fold(state.now_unix_ms, u64::max)
 }
 
 fn store(state: &mut State) -> Vec<Effect> {
+    state.draft.1.is_deleted = false;
     let (id, draft) = &state.draft;
     state.kept.drafts.insert(*id, draft.clone());
     state.kept.last_draft = Some(*id);
     (state.screen.share, state.screen.unconfirmed) = (None, None);
-    vec![storage::put("draft", id, draft), storage::put("last", "draft", id)]
+    vec![Effect::put("draft", id, draft), Effect::put("last", "draft", id)]
 }
 
 fn switch_to(state: &mut State, draft: (u64, Draft)) -> Vec<Effect> {
-    state.draft = draft;
-    leave_screen(state).into_iter().chain(store(state)).collect()
+    switch(state, |state| state.draft = draft).into_iter().chain(store(state)).collect()
 }
 
 pub fn open(state: &mut State, snippet: Snippet, is_from_link: bool) -> Vec<Effect> {
@@ -68,16 +69,13 @@ pub fn clicked(state: &mut State, action: Action) -> Vec<Effect> {
         Action::MoveCaseUp(index) if (1..case_count).contains(&index) => {
             state.draft.1.snippet.cases.swap(index - 1, index)
         }
-        Action::RemoveCase(index) if index < case_count => {
-            let case = state.draft.1.snippet.cases.remove(index);
-            state.undo.push((state.draft.0, Removed::Case(index, case)));
+        Action::RemoveCase(position) if position < case_count => {
+            let case = state.draft.1.snippet.cases.remove(position);
+            state.removed_cases.push(RemovedCase { draft: state.draft.0, position, case });
         }
-        Action::DeleteDraft => {
-            let id = state.draft.0;
-            state.undo.push((id, Removed::Draft(state.draft.1.clone())));
-            state.kept.drafts.remove(&id);
-            state.draft = first_draft(state);
-            return leave_screen(state).into_iter().chain([storage::remove("draft", id)]).collect();
+        Action::DeleteDraft => return delete(state),
+        Action::RestoreDraft(id) => {
+            return choose(state, id).into_iter().chain([go_to("#/editor")]).collect();
         }
         Action::Undo => return undo(state),
         _ => return Vec::new(),
@@ -85,18 +83,52 @@ pub fn clicked(state: &mut State, action: Action) -> Vec<Effect> {
     store(state)
 }
 
+fn choose(state: &mut State, id: u64) -> Vec<Effect> {
+    state.kept.drafts.get(&id).cloned().map_or(Vec::new(), |draft| switch_to(state, (id, draft)))
+}
+
+/// Into the bin, which outlasts a reload.
+fn delete(state: &mut State) -> Vec<Effect> {
+    let (id, draft) = (state.draft.0, Draft { is_deleted: true, ..state.draft.1.clone() });
+    let binning = Effect::put("draft", id, &draft);
+    state.kept.drafts.insert(id, draft);
+    let leaving = switch(state, |state| state.draft = first_draft(state));
+    state.screen.deleted_draft = Some(id);
+    leaving.into_iter().chain([binning]).collect()
+}
+
 /// Puts back only what was removed, so that what has been typed since is kept.
 fn undo(state: &mut State) -> Vec<Effect> {
-    let Some((id, removed)) = state.undo.pop() else { return Vec::new() };
-    let draft = match removed {
-        Removed::Draft(draft) => draft,
-        Removed::Case(index, case) => {
-            let mut draft = state.kept.drafts.get(&id).cloned().unwrap_or_default();
-            draft.snippet.cases.insert(index.min(draft.snippet.cases.len()), case);
-            draft
-        }
+    let Some(RemovedCase { draft: id, position, case }) = state.removed_cases.pop() else {
+        return Vec::new();
     };
+    let mut draft = state.kept.drafts.get(&id).cloned().unwrap_or_default();
+    draft.snippet.cases.insert(position.min(draft.snippet.cases.len()), case);
     switch_to(state, (id, draft))
+}
+
+/// Tabs that hold one draft follow each other, so none writes an old text over a newer one.
+pub fn stored_elsewhere(state: &mut State, key: &str, value: Option<&str>) {
+    state.kept.take_in(key, value);
+    if let Some(newer) =
+        state.kept.drafts.get(&state.draft.0).filter(|_| key == storage::key("draft", state.draft.0))
+    {
+        state.draft.1 = newer.clone();
+    }
+}
+
+/// The user's own code stays. An example's would be of no use in another language, so that one's opens.
+fn change_language(state: &mut State, language: Language) -> Vec<Effect> {
+    let (examples, own) = (&state.course.examples, &mut state.draft.1.snippet);
+    if !examples.iter().any(|example| (&example.setup, &example.cases) == (&own.setup, &own.cases)) {
+        own.language = language;
+        own.cases.iter_mut().for_each(|case| case.language = None);
+        return store(state);
+    }
+    let mut blank = Draft::of(Snippet { language, ..Snippet::default() }, false);
+    blank.add_case(None);
+    let example = examples.iter().find(|example| example.language == language).cloned();
+    open(state, example.unwrap_or(blank.snippet), false)
 }
 
 pub fn typed(state: &mut State, field: Field, text: String) -> Vec<Effect> {
@@ -106,9 +138,10 @@ pub fn typed(state: &mut State, field: Field, text: String) -> Vec<Effect> {
         Field::Title => snippet.title = text,
         Field::Setup => snippet.setup = text,
         Field::Params => draft.params = text,
+        Field::Bytes => snippet.bytes = Some(text).filter(|name| !name.is_empty()),
+        Field::Elements => snippet.elements = Some(text).filter(|name| !name.is_empty()),
         Field::Language => {
-            snippet.language = parse_language(&text).unwrap_or(snippet.language);
-            snippet.cases.iter_mut().for_each(|case| case.language = None);
+            return parse_language(&text).map_or(Vec::new(), |language| change_language(state, language));
         }
         Field::CaseName(index) => {
             snippet.cases.get_mut(index).into_iter().for_each(|case| case.name = text.clone())
@@ -122,17 +155,13 @@ pub fn typed(state: &mut State, field: Field, text: String) -> Vec<Effect> {
         }
         Field::Setting(name) if text.trim().is_empty() => drop(snippet.settings.remove(&name)),
         Field::Setting(name) => drop(snippet.settings.insert(name, Value::Text(text))),
-        Field::Draft => {
-            let chosen =
-                text.parse().ok().and_then(|id: u64| Some((id, state.kept.drafts.get(&id)?.clone())));
-            return chosen.map_or(Vec::new(), |chosen| switch_to(state, chosen));
-        }
+        Field::Draft => return text.parse().map_or(Vec::new(), |id| choose(state, id)),
         Field::Example => {
             let example =
                 text.parse().ok().and_then(|index: usize| state.course.examples.get(index).cloned());
             return example.map_or(Vec::new(), |example| open(state, example, false));
         }
-        Field::Export | Field::PastedLinks => return Vec::new(),
+        Field::Export { .. } | Field::PastedLinks => return Vec::new(),
     }
     store(state)
 }

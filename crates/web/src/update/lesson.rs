@@ -1,10 +1,10 @@
 //! Knobs and presenter mode. Both live in the URL.
 
 use super::runs;
-use super::screen::{go_to, leave_screen};
+use super::screen::go_to;
 use crate::effect::Effect;
 use crate::route::{LessonRoute, Route};
-use crate::slides::{Slide, room_url, slides};
+use crate::slides::{self, Slide, name_of, position_of, room_url, slides};
 use crate::state::State;
 
 fn change(state: &State, edit: impl FnOnce(&mut LessonRoute)) -> Vec<Effect> {
@@ -13,37 +13,47 @@ fn change(state: &State, edit: impl FnOnce(&mut LessonRoute)) -> Vec<Effect> {
     vec![Effect::Navigate { fragment: route.fragment(), replace: true }]
 }
 
-pub fn turn(state: &mut State, name: String, value: String) -> Vec<Effect> {
-    let is_default = state
-        .lesson()
-        .iter()
-        .flat_map(|lesson| &lesson.knobs)
-        .any(|knob| knob.setting == name && knob.values[0].0 == value);
-    // What is on the screen was measured with the knob as it was.
-    let mut effects = leave_screen(state);
-    effects.extend(change(state, |route| {
-        drop(if is_default || value.is_empty() {
-            route.values.remove(&name)
-        } else {
-            route.values.insert(name, value)
-        })
-    }));
-    effects
+pub fn turn(state: &State, name: String, value: String) -> Vec<Effect> {
+    let mut knobs = state.lesson().into_iter().flat_map(|lesson| &lesson.knobs);
+    let is_default = value.is_empty() || knobs.any(|knob| knob.setting == name && knob.values[0].0 == value);
+    change(state, |route| {
+        drop(if is_default { route.values.remove(&name) } else { route.values.insert(name, value) })
+    })
 }
 
 pub fn toggle_presenting(state: &State) -> Vec<Effect> {
-    change(state, |route| route.step = route.step.xor(Some(0)))
+    change(state, |route| route.slide = route.slide.take().xor(Some(slides::FIRST.into())))
+}
+
+fn is_presenting(state: &State) -> bool {
+    matches!(&state.route, Route::Lesson(route) if route.slide.is_some())
+}
+
+/// A presenter watches a run on its own slide, since the results' slides are gone until it ends.
+pub fn run_or_stop(state: &mut State) -> Vec<Effect> {
+    if state.running.is_some() {
+        return vec![Effect::Stop];
+    }
+    let mut effects = if is_presenting(state) {
+        change(state, |route| route.slide = Some(slides::RUN.into()))
+    } else {
+        Vec::new()
+    };
+    effects.extend(runs::start(state, false, false));
+    effects
 }
 
 pub fn pressed(state: &mut State, key: &str) -> Vec<Effect> {
-    let is_presenting = matches!(&state.route, Route::Lesson(route) if route.step.is_some());
     match key {
         "p" | "P" => toggle_presenting(state),
-        _ if !is_presenting => Vec::new(),
+        _ if !is_presenting(state) => Vec::new(),
         "Escape" => toggle_presenting(state),
         "ArrowRight" | "ArrowDown" | "PageDown" | " " => step(state, 1),
         "ArrowLeft" | "ArrowUp" | "PageUp" => step(state, -1),
-        "r" | "R" => runs::start_or_stop(state),
+        "n" | "N" => other_lesson(state, 1, slides::FIRST),
+        "l" | "L" => other_lesson(state, -1, slides::FIRST),
+        "s" | "S" => change(state, |route| route.is_short_route = !route.is_short_route),
+        "r" | "R" => run_or_stop(state),
         digit => {
             if let Some(choice) = digit.parse::<usize>().ok().and_then(|number| number.checked_sub(1)) {
                 predict(state, choice);
@@ -54,34 +64,45 @@ pub fn pressed(state: &mut State, key: &str) -> Vec<Effect> {
 }
 
 pub fn predict(state: &mut State, choice: usize) {
-    if let Some(lesson) = state.lesson().filter(|lesson| choice < lesson.choices.len()) {
+    if let Some(lesson) =
+        state.lesson().filter(|lesson| choice < lesson.choices.len() && state.is_voting_open())
+    {
         state.predictions.insert(lesson.slug.clone(), choice);
     }
 }
 
+/// The next lesson of the route, or the one before.
+fn other_lesson(state: &State, by: i32, slide: &str) -> Vec<Effect> {
+    let (Route::Lesson(route), Some(current)) = (&state.route, state.lesson()) else { return Vec::new() };
+    let mut lessons =
+        state.course.lessons.iter().filter(|lesson| lesson.is_on_short_route || !route.is_short_route);
+    let other = if by > 0 {
+        lessons.find(|other| other.number > current.number)
+    } else {
+        lessons.rfind(|other| other.number < current.number)
+    };
+    let other = other.map(|other| LessonRoute {
+        is_short_route: route.is_short_route,
+        ..LessonRoute::new(&other.slug, Some(slide))
+    });
+    other.map(|other| go_to(&other.fragment())).into_iter().collect()
+}
+
 pub fn step(state: &mut State, by: i32) -> Vec<Effect> {
-    let (Route::Lesson(LessonRoute { step: Some(step), .. }), Some(lesson)) = (&state.route, state.lesson())
+    let (Route::Lesson(LessonRoute { slide: Some(name), .. }), Some(lesson)) = (&state.route, state.lesson())
     else {
         return Vec::new();
     };
     let slides = slides(state, lesson);
-    let step = (*step).min(slides.len() - 1);
+    let position = position_of(&slides, name);
     // The slides after the run's own depend on its results.
-    if by > 0 && matches!(slides[step], Slide::Run) && state.running.is_some() {
+    if by > 0 && matches!(slides[position], Slide::Run) && state.running.is_some() {
         return Vec::new();
     }
-    let Some(next) = step.checked_add_signed(by as isize).filter(|&next| next < slides.len()) else {
-        let neighbour = state
-            .course
-            .lessons
-            .iter()
-            .find(|other| other.number.checked_add_signed(-by) == Some(lesson.number));
-        return neighbour
-            .map(|other| go_to(&LessonRoute::new(&other.slug, Some(0)).fragment()))
-            .into_iter()
-            .collect();
+    let Some(next) = position.checked_add_signed(by as isize).filter(|&next| next < slides.len()) else {
+        return other_lesson(state, by, if by > 0 { slides::FIRST } else { slides::LAST });
     };
-    let mut effects = change(state, |route| route.step = Some(next));
+    let mut effects = change(state, |route| route.slide = Some(name_of(&slides, next)));
     // A clicker has only two keys, so stepping onto the run starts it.
     if by > 0 && matches!(slides[next], Slide::Run) && state.screen.outcome.is_none() {
         effects.extend(runs::start(state, false, false));

@@ -1,6 +1,7 @@
 //! From a message to the next state and what the shell must do. Pure.
 
 mod editor;
+mod history;
 mod lesson;
 mod runs;
 mod screen;
@@ -10,9 +11,10 @@ pub use editor::first_draft;
 
 use crate::effect::Effect;
 use crate::message::{Action, Field, Message};
+use crate::outcome::Outcome;
 use crate::route::Route;
-use crate::state::{OpenedSuite, Outcome, State};
-use screen::{go_to, leave_screen};
+use crate::state::{OpenedSuite, State};
+use screen::{go_to, switch};
 use tickbench_exchange::inputs::Opened;
 use tickbench_exchange::link::Link;
 
@@ -26,18 +28,11 @@ pub fn update(state: &mut State, message: Message) -> Vec<Effect> {
         Message::Pressed(key) => return lesson::pressed(state, &key),
         Message::Ended(result) => return runs::ended(state, result),
         Message::FilesOpened(opened) => return files_opened(state, opened),
-        Message::SuiteOpened { link, is_served } => {
-            // The site's own suite is where a visit begins, but it never pulls anyone away from elsewhere.
-            let is_shown = !is_served
-                || state.route == Route::Suite
-                || state.route == Route::Home && state.suite.is_none();
-            let listing = link.module.is_some().then(|| Effect::ListCases(link.clone()));
-            state.suite = Some(OpenedSuite { link: *link, is_served, cases: Vec::new() });
-            let leaving = if is_shown { leave_screen(state) } else { Vec::new() };
-            let showing =
-                is_shown.then(|| Effect::Navigate { fragment: "#/suite".into(), replace: is_served });
-            return leaving.into_iter().chain(showing).chain(listing).collect();
-        }
+        Message::SuiteOpened { link, is_served } => return suite_opened(state, *link, is_served),
+        Message::SuiteFailed(cause) => (state.notice, state.is_suite_loading) = (Some(cause), false),
+        Message::StoredElsewhere(key, value) => editor::stored_elsewhere(state, &key, value.as_deref()),
+        Message::HistoryRead(runs) => state.history = runs,
+        Message::RunLoaded(id, outcome) => history::loaded(state, id, outcome.map(|outcome| *outcome)),
         Message::CasesListed(cases) => state.suite.iter_mut().for_each(|suite| suite.cases = cases.clone()),
         Message::ClocksMeasured(clocks) => {
             drop(state.clocks.insert(clocks.environment.target.clone(), *clocks))
@@ -60,27 +55,53 @@ pub fn update(state: &mut State, message: Message) -> Vec<Effect> {
     Vec::new()
 }
 
+fn suite_opened(state: &mut State, link: Link, is_served: bool) -> Vec<Effect> {
+    // The site's own suite is where a visit begins, but it never pulls anyone away from elsewhere.
+    let is_shown =
+        !is_served || state.route == Route::Suite || state.route == Route::Home && state.suite.is_none();
+    let listing = link.module.is_some().then(|| Effect::ListCases(Box::new(link.clone())));
+    (state.suite, state.is_suite_loading) = (Some(OpenedSuite { link, is_served, cases: Vec::new() }), false);
+    let leaving = if is_shown { switch(state, |_| {}) } else { Vec::new() };
+    let showing = is_shown.then(|| Effect::Navigate { fragment: "#/suite".into(), replace: is_served });
+    leaving.into_iter().chain(showing).chain(listing).collect()
+}
+
 fn navigated(state: &mut State, route: Route) -> Vec<Effect> {
-    let is_same_screen = match (&state.route, &route) {
-        (Route::Lesson(from), Route::Lesson(to)) => from.slug == to.slug,
-        (from, to) => from == to,
+    let (is_same_page, has_same_values) = match (&state.route, &route) {
+        (Route::Lesson(from), Route::Lesson(to)) => (from.slug == to.slug, from.values == to.values),
+        (from, to) => (from == to, true),
     };
     let mut effects = Vec::new();
-    if !is_same_screen {
-        effects = leave_screen(state);
-        effects.push(Effect::Reveal("top"));
-        state.shared = if let Route::Shared(fragment) = &route { Some(Link::decode(fragment)) } else { None };
+    if is_same_page && has_same_values {
+        // A listing belongs to the slide that it was opened on.
+        state.screen.code.clear();
+        state.route = route;
+    } else {
+        effects = switch(state, |state| state.route = route);
     }
-    state.route = route;
+    if !is_same_page {
+        effects.push(Effect::Reveal("top"));
+        state.shared = None;
+        match &state.route {
+            Route::Shared(fragment) => {
+                state.shared = Some(Link::decode(fragment).map(|link| state.course.tidy(link)))
+            }
+            Route::Past(id) => effects.push(Effect::LoadRun(*id)),
+            _ => {}
+        }
+    }
     effects.extend(lesson::wanted_qr(state));
     effects
 }
 
 fn clicked(state: &mut State, action: Action) -> Vec<Effect> {
     match action {
-        Action::RunOrStop => return runs::start_or_stop(state),
+        Action::RunOrStop => return lesson::run_or_stop(state),
         Action::RunNatively => return runs::start(state, true, false),
         Action::RunWithControl => return runs::start(state, false, true),
+        Action::KeepMeasuring => return runs::keep_measuring(state),
+        Action::BinRun(id, is_deleted) => return history::bin(state, id, is_deleted),
+        Action::EmptyBin => return history::empty_bin(state),
         Action::Confirm(agreed) => return runs::confirm(state, agreed),
         Action::Predict(choice) => lesson::predict(state, choice),
         Action::Present => return lesson::toggle_presenting(state),
@@ -92,11 +113,12 @@ fn clicked(state: &mut State, action: Action) -> Vec<Effect> {
         | Action::MoveCaseUp(_)
         | Action::RemoveCase(_)
         | Action::DeleteDraft
+        | Action::RestoreDraft(_)
         | Action::Undo => {
             return editor::clicked(state, action);
         }
         Action::SaveSnippet | Action::SaveModule | Action::SaveRecord => return sharing::save(state, action),
-        Action::Share => return sharing::share(state),
+        Action::Share { is_of_run } => return sharing::share(state, is_of_run),
         Action::CopyLink => return state.screen.share.iter().flatten().cloned().map(Effect::Copy).collect(),
         Action::Merge => return sharing::merge(state, &state.pasted_links.clone()),
         Action::MoreRows => state.screen.extra_rows += MORE_ROWS,
@@ -108,7 +130,7 @@ fn clicked(state: &mut State, action: Action) -> Vec<Effect> {
 
 fn typed(state: &mut State, field: Field, text: String) -> Vec<Effect> {
     match (field, &state.route) {
-        (Field::Export, _) => sharing::export(state, text),
+        (Field::Export { is_of_senders }, _) => sharing::export(state, text, is_of_senders),
         (Field::PastedLinks, _) => {
             state.pasted_links = text;
             Vec::new()

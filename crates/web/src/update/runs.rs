@@ -1,21 +1,15 @@
 //! Starting a run, and taking in what it reports.
 
+use super::history;
 use crate::effect::{Effect, Task};
+use crate::outcome::Outcome;
 use crate::route::Route;
-use crate::state::{Outcome, Running, State};
-use crate::storage::{self, MAX_HISTORY, PastRun};
+use crate::state::{Running, State};
 use tickbench_abi::protocol::Language;
 use tickbench_exchange::link::{Link, Subject};
 
-/// A longer link would crowd drafts out of the browser's storage.
-const MAX_KEPT_LINK_CHARS: usize = 100_000;
-
 fn is_rust_source(link: &Link) -> bool {
     matches!(&link.subject, Subject::Snippet(snippet) if snippet.language == Language::Rust)
-}
-
-pub fn start_or_stop(state: &mut State) -> Vec<Effect> {
-    if state.running.is_some() { vec![Effect::Stop] } else { start(state, false, false) }
 }
 
 pub fn start(state: &mut State, natively: bool, with_control: bool) -> Vec<Effect> {
@@ -33,13 +27,13 @@ pub fn start(state: &mut State, natively: bool, with_control: bool) -> Vec<Effec
     if needs_compiler && state.local.is_none() {
         return refuse(state, "Rust needs a compiler. Start `tickbench serve` and open this there.".into());
     }
-    let is_foreign =
-        matches!(state.route, Route::Shared(_)) || state.route == Route::Editor && state.draft.1.is_from_link;
+    let is_foreign = matches!(state.route, Route::Shared(_) | Route::Past(_))
+        || state.route == Route::Editor && state.draft.1.is_from_link;
     if needs_compiler {
         // Native and wasm figures must come from the same source, so the sender's module is not used.
         link.module = None;
     }
-    let task = Task { link, natively };
+    let task = Task { link, natively, earlier_json: None };
     if needs_compiler && is_foreign {
         state.screen.unconfirmed = Some(task);
         return Vec::new();
@@ -65,7 +59,7 @@ pub fn confirm(state: &mut State, agreed: bool) -> Vec<Effect> {
 fn launch(state: &mut State, task: Task) -> Vec<Effect> {
     state.running = Some(Running { status: "Starting".into(), progress: 0.0, is_abandoned: false });
     let screen = &mut state.screen;
-    (screen.outcome, screen.error, screen.share) = (None, None, None);
+    (screen.replaced, screen.error, screen.share) = (screen.outcome.take(), None, None);
     vec![Effect::Run(Box::new(task))]
 }
 
@@ -78,46 +72,37 @@ pub fn progressed(state: &mut State, outcome: Outcome, progress: f64) {
 
 pub fn ended(state: &mut State, result: Result<Option<Box<Outcome>>, String>) -> Vec<Effect> {
     let is_shown = state.running.take().is_some_and(|running| !running.is_abandoned);
-    let outcome = match result {
-        Ok(Some(outcome)) => *outcome,
-        Err(cause) if is_shown => return refuse(state, cause),
-        _ => return Vec::new(),
-    };
-    let mut effects = remember(state, &outcome);
-    if is_shown {
-        if let (Route::Lesson(route), Some(_)) = (&state.route, &outcome.finding) {
-            state.kept.lessons_done.insert(route.slug.clone());
-            effects.push(storage::put("done", &route.slug, &true));
+    let mut effects = Vec::from_iter(result.iter().flatten().map(|outcome| history::remember(outcome)));
+    if !is_shown {
+        return effects;
+    }
+    let replaced = state.screen.replaced.take();
+    state.screen.outcome = match result {
+        Ok(outcome) => outcome.map(|outcome| *outcome).or(replaced),
+        Err(cause) => {
+            state.screen.error = Some(cause);
+            replaced
         }
-        state.screen.outcome = Some(outcome);
+    };
+    if let (Route::Lesson(route), Some(Outcome { finding: Some(_), .. })) =
+        (&state.route, &state.screen.outcome)
+    {
+        state.kept.lessons_done.insert(route.slug.clone());
+        effects.push(Effect::put("done", &route.slug, &true));
     }
     effects
 }
 
-fn remember(state: &mut State, outcome: &Outcome) -> Vec<Effect> {
-    let Some(link) = outcome
-        .link
-        .as_ref()
-        .and_then(|link| link.encode().ok())
-        .filter(|link| link.len() <= MAX_KEPT_LINK_CHARS)
-    else {
-        return Vec::new();
+/// The code has run here as it is, so nothing needs to be compiled or agreed to again.
+pub fn keep_measuring(state: &mut State) -> Vec<Effect> {
+    let outcome = state.screen.outcome.as_ref().filter(|_| state.can_keep_measuring());
+    let Some(Outcome { link: Some(link), record_json, report, .. }) = outcome else { return Vec::new() };
+    let task = Task {
+        link: link.clone(),
+        natively: report.summary.environments.len() > 1,
+        earlier_json: record_json.clone(),
     };
-    let document = &outcome.report.document;
-    let lead = document
-        .sections
-        .iter()
-        .find_map(|section| section.leads.get(section.headline))
-        .cloned()
-        .unwrap_or_default();
-    let run = PastRun { title: document.title.clone(), lead, link };
-    let mut effects = vec![storage::put("run", state.now_unix_ms, &run)];
-    let history = &mut state.kept.history;
-    history.insert(state.now_unix_ms, run);
-    while history.len() > MAX_HISTORY {
-        effects.splice(..0, history.pop_first().map(|(id, _)| storage::remove("run", id)));
-    }
-    effects
+    launch(state, task)
 }
 
 pub fn show_code(state: &mut State, case: String) -> Vec<Effect> {

@@ -1,14 +1,28 @@
 //! Going from one screen to another.
 
 use crate::effect::Effect;
-use crate::state::{Screen, State};
+use crate::state::State;
+
+/// Older results are still in the history.
+const MAX_LEFT_BEHIND: usize = 20;
 
 pub fn go_to(fragment: &str) -> Effect {
     Effect::Navigate { fragment: fragment.into(), replace: false }
 }
 
-pub fn leave_screen(state: &mut State) -> Vec<Effect> {
-    state.screen = Screen::default();
+/// Stops the present screen's run and sets its results aside, lets `change` choose another, and brings back that one's.
+pub fn switch(state: &mut State, change: impl FnOnce(&mut State)) -> Vec<Effect> {
+    let (key, screen) = (state.screen_key(), std::mem::take(&mut state.screen));
+    if let Some(finished) = screen.outcome.filter(|outcome| outcome.record_json.is_some()).or(screen.replaced)
+    {
+        state.left_behind.insert(0, (key, finished));
+        state.left_behind.truncate(MAX_LEFT_BEHIND);
+    }
+    change(state);
+    let key = state.screen_key();
+    let found = state.left_behind.iter().position(|(left, _)| *left == key);
+    state.screen.outcome = found.map(|position| state.left_behind.remove(position).1);
+
     let Some(running) = &mut state.running else { return Vec::new() };
     running.is_abandoned = true;
     vec![Effect::Stop]

@@ -5,23 +5,27 @@ use crate::effect::Effect;
 use crate::message::Action;
 use crate::route::Route;
 use crate::state::State;
-use tickbench_exchange::link::{Link, Subject, links_in};
+use tickbench_exchange::link::{Link, Subject, links_in, merge_all};
 use tickbench_report::numbers::counted;
-use tickbench_report::render::Format;
+use tickbench_report::render::{Format, printable};
 
 /// The most that a QR code holds.
 const QR_CHARS: usize = 2_900;
 
-/// The code on the screen, with the sender's runs and the user's own where they are of that code.
-fn link_to_share(state: &State) -> Result<Link, String> {
+/// The code that ran, or else the code on the screen, with every run that is known to be of it.
+fn link_to_share(state: &State, is_of_run: bool) -> Result<Link, String> {
     let ran = state.outcome().and_then(|outcome| outcome.link.clone());
-    if state.route == Route::Open {
-        return ran.ok_or("These results hold no code to link to.".into());
-    }
-    let current = state.runnable()?;
-    let mut link = ran.filter(|ran| ran.has_same_code(&current)).unwrap_or(current.clone());
-    // The title and settings may have been edited since the run.
-    link.subject = current.subject;
+    let current = if state.route == Route::Open {
+        Err("These results hold no code to link to.".into())
+    } else {
+        state.runnable()
+    };
+    let mut link = match (ran, current) {
+        // The title may have been edited since the run.
+        (Some(ran), Ok(current)) if !state.is_stale() => Link { subject: current.subject, ..ran },
+        (Some(ran), _) if is_of_run => ran,
+        (_, current) => current?,
+    };
     if let Some(received) = state.shown_link().filter(|received| received.has_same_code(&link)) {
         let own = std::mem::replace(&mut link.runs, received.runs.clone());
         link.add_runs(own);
@@ -33,10 +37,11 @@ fn or_notice(state: &mut State, effects: Result<Vec<Effect>, String>) -> Vec<Eff
     effects.map_err(|cause| state.notice = Some(cause)).unwrap_or_default()
 }
 
-pub fn share(state: &mut State) -> Vec<Effect> {
-    let effects = link_to_share(state).map(|link| {
+pub fn share(state: &mut State, is_of_run: bool) -> Vec<Effect> {
+    let effects = link_to_share(state, is_of_run).map(|link| {
         let url = link.encode().map(|fragment| format!("{}#{fragment}", state.base_url));
-        state.screen.share = Some(url.clone());
+        (state.screen.share, state.screen.is_shared_with_results) =
+            (Some(url.clone()), !link.runs.is_empty());
         url.into_iter()
             .filter(|url| url.len() <= QR_CHARS)
             .map(Effect::DrawQr)
@@ -46,21 +51,13 @@ pub fn share(state: &mut State) -> Vec<Effect> {
     or_notice(state, effects)
 }
 
-/// Merges pasted links into the one on the screen, or into the first of them.
+/// Merges pasted links into the one on the screen, or into the code that most of them share.
 pub fn merge(state: &mut State, text: &str) -> Vec<Effect> {
-    let mut merged = link_to_share(state).ok().filter(|_| matches!(state.route, Route::Shared(_)));
-    let (mut refusals, links) = (Vec::new(), links_in(text));
+    let into = link_to_share(state, false).ok().filter(|_| matches!(state.route, Route::Shared(_)));
+    let links: Vec<_> =
+        links_in(text).into_iter().map(|link| link.map(|link| state.course.tidy(link))).collect();
     let count = links.len();
-    for (index, link) in links.into_iter().enumerate() {
-        let added = link.map_err(|cause| cause.to_string()).and_then(|link| match &mut merged {
-            Some(merged) => merged.merge(link),
-            None => {
-                merged = Some(link);
-                Ok(())
-            }
-        });
-        refusals.extend(added.err().map(|cause| format!("Link {} was left out: {cause}.", index + 1)));
-    }
+    let (merged, refusals) = merge_all(into, links);
     state.notice = match count {
         0 => Some("There is no tickbench link in that text.".into()),
         _ if refusals.is_empty() => None,
@@ -97,35 +94,53 @@ pub fn save(state: &mut State, action: Action) -> Vec<Effect> {
             let name = file_name(&outcome.report.document.title, "record.json");
             Some(Effect::Download { name, bytes: outcome.record_json.clone()?.into_bytes() })
         })),
-        Action::SaveModule => link_to_share(state).map(|link| {
+        Action::SaveModule => link_to_share(state, false).map(|link| {
             Some(Effect::Download { name: file_name(link.title(), "wasm"), bytes: link.module? })
         }),
         _ => {
-            // Work in progress is saved even when it could not run.
-            let snippet = match state.shown_link().map(|link| &link.subject) {
-                Some(Subject::Snippet(snippet)) => Ok(snippet.clone()),
-                _ => state.draft.1.finished(),
-            };
-            snippet.map(|snippet| {
-                Some(Effect::SaveSnippet {
-                    name: file_name(&snippet.title, "toml"),
-                    snippet: Box::new(snippet),
-                })
-            })
+            let (snippet, comment) =
+                match (state.shown_link().map(|link| &link.subject), state.draft.1.finished()) {
+                    (Some(Subject::Snippet(snippet)), _) => (snippet.clone(), String::new()),
+                    (_, Ok(snippet)) => (snippet, String::new()),
+                    // Work in progress is saved even when it could not run.
+                    (_, Err(cause)) => {
+                        state.notice = Some(format!(
+                            "The params are saved as a comment, since they are unfinished. {cause}"
+                        ));
+                        (
+                            state.draft.1.snippet.clone(),
+                            state
+                                .draft
+                                .1
+                                .params
+                                .lines()
+                                .map(|line| format!("# {}\n", printable(line)))
+                                .collect(),
+                        )
+                    }
+                };
+            Ok(Some(Effect::SaveSnippet {
+                name: file_name(&snippet.title, "toml"),
+                snippet: Box::new(snippet),
+                comment,
+            }))
         }
     };
     or_notice(state, effect.map(Vec::from_iter))
 }
 
-pub fn export(state: &State, format: String) -> Vec<Effect> {
-    let (Some(outcome), Ok(ending)) = (state.outcome(), Format::parse(&format).map(Format::ending)) else {
+pub fn export(state: &State, format: String, is_of_senders: bool) -> Vec<Effect> {
+    let own = state.outcome().filter(|_| !is_of_senders);
+    let report =
+        if is_of_senders { state.senders_report() } else { own.map(|outcome| outcome.report.clone()) };
+    let (Some(report), Ok(ending)) = (report, Format::parse(&format).map(Format::ending)) else {
         return Vec::new();
     };
-    let name = file_name(&outcome.report.document.title, ending);
+    let name = file_name(&report.document.title, ending);
     vec![Effect::Export {
         format,
         name,
-        report: Box::new(outcome.report.clone()),
-        record_json: outcome.record_json.clone(),
+        report: Box::new(report),
+        record_json: own.and_then(|outcome| outcome.record_json.clone()),
     }]
 }

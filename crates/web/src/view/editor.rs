@@ -1,8 +1,7 @@
 //! The editor.
 
 use super::widgets::option;
-use super::{code, pages, run};
-use crate::draft::Removed;
+use super::{code, history, pages, run};
 use crate::state::State;
 use maud::{Markup, html};
 use tickbench_abi::protocol::Language;
@@ -17,13 +16,11 @@ pub fn view(state: &State) -> Markup {
     let snippet = &draft.snippet;
     let is_rust = snippet.language == Language::Rust;
     let is_offered = |language: Language| language != Language::Rust || state.local.is_some() || is_rust;
-    let title_of = |snippet: &Snippet| {
-        if snippet.title.is_empty() { "Untitled".to_owned() } else { snippet.title.clone() }
-    };
     let setup_error = snippet
         .cases
         .iter()
         .find_map(|case| error_of(state, case).filter(|error| error.starts_with("setup ")));
+    let setup_error = setup_error.map(Fault::of_run).or(Fault::of_compiler(state, "setup"));
     html! {
         h1.hidden { "Editor" }
         div.row {
@@ -45,15 +42,17 @@ pub fn view(state: &State) -> Markup {
             header { b { "setup, not timed" } }
             (text_editor("setup", "Setup", &snippet.setup, if is_rust { Language::Rust } else { Language::Js }, setup_error))
         } }
-        label.field { "Params, one on each line, as len = 100, 10000" textarea.plain data-field="params" rows=(draft.params.lines().count().max(1)) spellcheck="false" { "\n" (draft.params) } }
+        div.row.params {
+            label.field.grow { "Params, one on each line, as len = 100, 10k" textarea.plain data-field="params" rows=(draft.params.lines().count().max(1)) spellcheck="false" { "\n" (draft.params) } }
+            @if !draft.params.trim().is_empty() || snippet.elements.is_some() || snippet.bytes.is_some() {
+                (counting_param(state, "elements", snippet.elements.as_deref()))
+                (counting_param(state, "bytes", snippet.bytes.as_deref()))
+            }
+        }
         div #cases .panes { @for (index, shown) in snippet.cases.iter().enumerate() { (case(state, snippet, index, shown)) } }
         div.row {
             button data-do="add-case" { "Add a case" }
-            span { @match state.undo.last() {
-                Some((_, Removed::Case(_, case))) => button data-do="undo" { "Undo: put back " (case.name) },
-                Some((_, Removed::Draft(draft))) => button data-do="undo" { "Undo: put back " (title_of(&draft.snippet)) },
-                None => {}
-            } }
+            span { @if let Some(removed) = state.removed_cases.last() { button data-do="undo" { "Undo: put back " (removed.case.name) } } }
             span #editor-keys .note { "Ctrl or ⌘ and Enter runs. Tab indents; Esc then Tab leaves a field." }
         }
         (code::wasm(state))
@@ -61,17 +60,18 @@ pub fn view(state: &State) -> Markup {
         (run::results(state))
         (run::settings(state, &[]))
         div.row {
-            button data-do="share" { "Share" }
+            button data-do="share code" { "Share" }
             button data-do="save-snippet" { "Save as a file" }
             (pages::file_button("Open a file", false))
-            @if state.kept.drafts.contains_key(id) {
+            @if state.kept.live_drafts().any(|(other, _)| other == id) {
                 select data-field="draft" aria-label="Your drafts" {
-                    @for (other, kept) in state.kept.drafts.iter().rev() { (option(other, &format!("Draft: {}", title_of(&kept.snippet)), other == id)) }
+                    @for (other, kept) in state.kept.live_drafts().rev() { (option(other, &format!("Draft: {}", kept.title()), other == id)) }
                 }
                 button data-do="delete-draft" { "Delete draft" }
             }
+            @if let Some(deleted) = state.screen.deleted_draft { button data-do={ "restore-draft " (deleted) } { "Undo delete" } }
         }
-        (pages::history(state))
+        (history::view(state))
     }
 }
 
@@ -88,6 +88,8 @@ fn error_of<'a>(state: &'a State, case: &SnippetCase) -> Option<&'a str> {
 
 fn case(state: &State, snippet: &Snippet, index: usize, case: &SnippetCase) -> Markup {
     let language = snippet.language_of(case);
+    let fault = Fault::of_compiler(state, &case.name)
+        .or(error_of(state, case).filter(|error| !error.starts_with("setup ")).map(Fault::of_run));
     let button = |action: &str, target: usize, label: &str, symbol: &str, is_enabled: bool| {
         html! { button.quiet data-do={ (action) " " (target) } aria-label={ (label) " " (case.name) } title=(label) disabled[!is_enabled] { (symbol) } }
     };
@@ -105,21 +107,53 @@ fn case(state: &State, snippet: &Snippet, index: usize, case: &SnippetCase) -> M
                 (button("add-case", index, "Duplicate", "copy", true))
                 (button("remove-case", index, "Remove", "✕", true))
             }
-            (text_editor(&format!("case-code {index}"), &format!("Code of {}", case.name), &case.code, language, error_of(state, case).filter(|error| !error.starts_with("setup "))))
+            (text_editor(&format!("case-code {index}"), &format!("Code of {}", case.name), &case.code, language, fault))
         }
     }
 }
 
-fn text_editor(field: &str, label: &str, text: &str, language: Language, error: Option<&str>) -> Markup {
-    let faulty_line = error.and_then(|error| {
-        error
-            .trim_start_matches("setup ")
-            .strip_prefix("line ")?
-            .split([':', ','])
-            .next()?
-            .parse::<usize>()
-            .ok()
-    });
+/// What went wrong in one piece of code.
+struct Fault<'a> {
+    line: Option<usize>,
+    /// The compiler's words stand under the Run button instead.
+    message: Option<&'a str>,
+}
+
+fn leading_number(text: &str) -> Option<usize> {
+    text.split([':', ',']).next()?.parse().ok()
+}
+
+impl<'a> Fault<'a> {
+    fn of_run(message: &'a str) -> Fault<'a> {
+        Fault {
+            line: message.trim_start_matches("setup ").strip_prefix("line ").and_then(leading_number),
+            message: Some(message),
+        }
+    }
+
+    fn of_compiler(state: &State, piece: &str) -> Option<Fault<'a>> {
+        let (_, rest) = state.screen.error.as_ref()?.split_once(&format!("\n{piece}, line "))?;
+        Some(Fault { line: leading_number(rest), message: None })
+    }
+}
+
+/// Which param counts the bytes or elements of one call, for throughput.
+fn counting_param(state: &State, unit: &str, chosen: Option<&str>) -> Markup {
+    let params = state.draft.1.finished().map(|snippet| snippet.params).unwrap_or_default();
+    html! {
+        label.field {
+            "Param that counts " (unit)
+            select data-field=(unit) {
+                (option("", "none", chosen.is_none()))
+                @for name in params.keys() { (option(name, name, Some(name.as_str()) == chosen)) }
+                @if let Some(missing) = chosen.filter(|name| !params.contains_key(*name)) { (option(missing, &format!("{missing} (no such param)"), true)) }
+            }
+        }
+    }
+}
+
+fn text_editor(field: &str, label: &str, text: &str, language: Language, fault: Option<Fault>) -> Markup {
+    let (faulty_line, error) = fault.map_or((None, None), |fault| (fault.line, fault.message));
     html! {
         div.editor {
             pre.lines aria-hidden="true" { @for line in 1..=text.split('\n').count() { @if Some(line) == faulty_line { mark { (line) } } @else { (line) } "\n" } }

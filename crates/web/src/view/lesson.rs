@@ -6,7 +6,7 @@ use crate::state::State;
 use maud::{Markup, PreEscaped, html};
 use tickbench_abi::protocol::Language;
 use tickbench_abi::settings::PARAM_PREFIX;
-use tickbench_course::Lesson;
+use tickbench_course::{Lesson, NOT_SETTLED};
 
 pub fn view(state: &State, lesson: &Lesson) -> Markup {
     let neighbour = |by: i32| {
@@ -14,6 +14,7 @@ pub fn view(state: &State, lesson: &Lesson) -> Markup {
     };
     // Nothing gives the answer away before the run.
     let is_revealed = state.kept.lessons_done.contains(&lesson.slug);
+    let ignored = state.ignored_in_url();
     let mut params: Vec<String> = lesson
         .parts
         .iter()
@@ -28,10 +29,12 @@ pub fn view(state: &State, lesson: &Lesson) -> Markup {
         div.row.spread { (eyebrow(lesson)) button.quiet data-do="present" { "Present (P)" } }
         h1 { (lesson.title) }
         (prose(&lesson.intro_html))
+        div { @if !ignored.is_empty() { p.note { "Ignored in the address, since no knob or setting has that name: " (ignored.join(", ")) "." } } }
         @for (index, (group, snippet)) in lesson.shown_code(&state.knobs_and_settings().0).into_iter().enumerate() {
             @let shown = html! {
                 (code::snippet(snippet, group, is_revealed.then_some(lesson)))
                 @if snippet.language != Language::Rust || state.local.is_some() { button.quiet data-do={ "edit " (group) } { "Edit this" } }
+                @else { p.note { "Editing Rust needs a compiler: open the URL that " code { "tickbench serve" } " prints." } }
             };
             @if index == 0 { div { (shown) } } @else { details { summary { "More code: " (group) } (shown) } }
         }
@@ -68,7 +71,7 @@ pub fn question(state: &State, lesson: &Lesson) -> Markup {
         h2 #question { (lesson.question) }
         div.choices role="group" aria-labelledby="question" {
             @for (index, choice) in lesson.choices.iter().enumerate() {
-                button data-do={ "predict " (index) } aria-pressed=(predicted == Some(&index)) { (choice) }
+                button data-do={ "predict " (index) } aria-pressed=(predicted == Some(&index)) disabled[!state.is_voting_open()] { (choice) }
             }
         }
     }
@@ -96,11 +99,12 @@ pub fn finding(state: &State, lesson: &Lesson) -> Markup {
     let Some(finding) = state.outcome().and_then(|outcome| outcome.finding.as_ref()) else { return html! {} };
     html! {
         div #finding .panel.finding role="status" data-held=(finding.held) {
-            p.lead { (finding.conclusion) }
+            p.headline { (finding.conclusion) }
             @if let Some(&predicted) = state.predictions.get(&lesson.slug) {
                 p {
                     "You predicted: “" (lesson.choices.get(predicted).map_or("", String::as_str)) "”. "
                     (match (finding.held, predicted == lesson.expected) {
+                        _ if finding.effect == NOT_SETTLED => "This run cannot judge that.",
                         (true, true) => "The measurement agrees.",
                         (true, false) => "The measurement says otherwise.",
                         (false, true) => "That is the usual result, but this run did not show it.",

@@ -3,6 +3,7 @@
 
 mod code;
 mod editor;
+mod history;
 mod lesson;
 mod pages;
 mod presenter;
@@ -22,9 +23,9 @@ pub fn view(state: &State) -> Markup {
         }
     };
     if let (Route::Lesson(route), Some(lesson)) = (&state.route, state.lesson())
-        && let Some(step) = route.step
+        && let Some(slide) = &route.slide
     {
-        return html! { (notice) (presenter::view(state, lesson, step)) };
+        return html! { (notice) (presenter::view(state, lesson, slide, route.is_short_route)) };
     }
     let tab = |fragment: &str, name: &str, is_current: bool| html! { a href=(fragment) aria-current=[is_current.then_some("page")] { (name) } };
     html! {
@@ -47,7 +48,7 @@ pub fn view(state: &State) -> Markup {
                 (Route::Clock, _) => (pages::clock(state)),
                 (Route::Editor, _) => (editor::view(state)),
                 (Route::Open, _) => (pages::open(state)),
-                (Route::Shared(_) | Route::Suite, _) => (shared::view(state)),
+                (Route::Shared(_) | Route::Past(_) | Route::Suite, _) => (shared::view(state)),
                 (Route::Agent, _) => (pages::agent()),
                 (Route::Unknown(_), _) => (pages::dead_end("There is nothing at this address. If it was a shared link, its beginning is damaged.")),
             }
@@ -70,6 +71,7 @@ fn screen_name(state: &State) -> &str {
         Route::Open => "open",
         Route::Suite => "suite",
         Route::Shared(_) => "shared",
+        Route::Past(_) => "past",
         Route::Agent | Route::Unknown(_) => "other",
     }
 }

@@ -1,7 +1,9 @@
 //! The small screens.
 
 use super::widgets::error;
-use super::{code, lesson, run, share};
+use super::{code, history, lesson, run, share};
+use crate::route::LessonRoute;
+use crate::slides;
 use crate::state::State;
 use maud::{Markup, html};
 use tickbench_course::Lesson;
@@ -48,7 +50,10 @@ pub fn course(state: &State) -> Markup {
         h1 { "The course" }
         p.prose {
             "Each lesson asks a question, takes your guess, and measures the answer on this device. You have done "
-            (lessons.iter().filter(|lesson| done.contains(&lesson.slug)).count()) " of " (lessons.len()) "."
+            (lessons.iter().filter(|lesson| done.contains(&lesson.slug)).count()) " of " (lessons.len()) ". "
+            @if let Some(first) = lessons.iter().find(|lesson| lesson.is_on_short_route) {
+                a href=(LessonRoute { is_short_route: true, ..LessonRoute::new(&first.slug, Some(slides::FIRST)) }.fragment()) { "Present the 20-minute route" }
+            }
         }
         @for theme in lessons.chunk_by(|a, b| a.theme == b.theme) {
             h2 { (theme[0].theme) }
@@ -89,24 +94,7 @@ pub fn open(state: &State) -> Markup {
         (share::merge_form(state))
         div { @if let Some(files) = &state.files { h2 { (files.report.document.title) } } }
         (run::results(state))
-        (history(state))
-    }
-}
-
-pub fn history(state: &State) -> Markup {
-    html! {
-        div {
-            @if !state.kept.history.is_empty() {
-                details #history {
-                    summary { "Your earlier runs (" (state.kept.history.len()) ")" }
-                    ul.cards {
-                        @for (unix_ms, run) in state.kept.history.iter().rev() {
-                            (card(&format!("#{}", run.link), &format!("{} · {}", numbers::date(*unix_ms), run.title), &run.lead, false))
-                        }
-                    }
-                }
-            }
-        }
+        (history::view(state))
     }
 }
 

@@ -1,7 +1,7 @@
 //! A lesson for a projector: one idea on each screen.
 
 use super::{code, lesson, run, share};
-use crate::slides::{Pane, Slide, room_url, slides};
+use crate::slides::{Pane, Slide, position_of, room_url, slides};
 use crate::state::State;
 use maud::{Markup, html};
 use tickbench_course::Lesson;
@@ -35,24 +35,26 @@ fn beside_qr(state: &State, content: Markup) -> Markup {
 }
 
 fn run_slide(state: &State, lesson: &Lesson) -> Markup {
-    let unfinished = state.outcome().filter(|outcome| outcome.finding.is_none());
+    let unfinished = state.outcome().filter(|_| state.running.is_some());
     let timeline = unfinished.and_then(|outcome| outcome.timeline.as_ref());
     html! {
         h2 { (lesson.question) }
         (run::controls(state))
         div { (lesson::finding(state, lesson)) }
-        div { @if let Some(timeline) = timeline { (report::plot(timeline)) } @else { (lesson::knobs(state, lesson)) } }
+        div { @if let Some(outcome) = state.outcome().filter(|_| state.running.is_none()) { (report::run_warnings(&outcome.report.document, run::view_options(state))) } }
+        div.live { @if let Some(timeline) = timeline { (report::plot(timeline)) } @else { (lesson::knobs(state, lesson)) } }
     }
 }
 
-pub fn view(state: &State, lesson: &Lesson, step: usize) -> Markup {
+pub fn view(state: &State, lesson: &Lesson, name: &str, is_short_route: bool) -> Markup {
     let slides = slides(state, lesson);
-    let step = step.min(slides.len() - 1);
+    let step = position_of(&slides, name);
     html! {
         main #top .presenter tabindex="-1" {
             div.slide id={ "slide-" (step) } { (slide(state, lesson, &slides[step])) (code::wasm(state)) }
             footer {
-                span { (lesson.number) ". " (lesson.title) " · " (step + 1) " of " (slides.len()) }
+                span { (lesson.number) ". " (lesson.title) " · " (step + 1) " of " (slides.len()) @if is_short_route { " · short route" } }
+                span.keys { "R run · N next lesson · L lesson before · S short route" }
                 button.quiet data-do="step -1" aria-label="Back" { "←" }
                 button.quiet data-do="step 1" aria-label="Next" { "→" }
                 button.quiet data-do="present" { "Leave (Esc)" }

@@ -6,6 +6,7 @@ use crate::route::Route;
 use crate::state::State;
 use maud::{Markup, html};
 use tickbench_model::plan::{Input, offered_settings};
+use tickbench_report::document::Document;
 use tickbench_report::render::Format;
 use tickbench_report::render::html::{self as report, View};
 
@@ -22,8 +23,11 @@ pub fn controls(state: &State) -> Markup {
         div.row {
             button #run .primary data-do="run" { (if is_running { "Stop" } else { "Run" }) }
             @if state.can_run_natively() { button data-do="run-natively" disabled[is_running] { "Run natively too" } }
+            span { @if state.can_keep_measuring() { button data-do="keep-measuring" { "Keep measuring" } } }
             div.grow {
-                span.status role="status" { @if let Some(running) = &state.running { (running.status) "…" } @else if state.outcome().is_some() { span.hidden { "Finished" } } }
+                span.status role="status" { @if let Some(running) = &state.running { (running.status) "…" } @else if let Some(outcome) = state.outcome() {
+                    @if outcome.is_partial { "Stopped. The run is not complete." } @else { span.hidden { "Finished" } }
+                } }
                 @if let Some(running) = &state.running { progress value=(format!("{:.3}", running.progress)) aria-label="Progress" {} }
             }
         }
@@ -76,6 +80,20 @@ pub fn settings(state: &State, params: &[String]) -> Markup {
     }
 }
 
+pub fn more_rows(state: &State, document: &Document) -> Markup {
+    let rows: usize = document.sections.iter().map(|section| section.bars.len().max(1)).sum();
+    html! { div { @if rows > view_options(state).max_rows { button data-do="more-rows" { "Show more rows" } } } }
+}
+
+pub fn export_menu(field: &str, has_record: bool) -> Markup {
+    html! {
+        select data-field=(field) aria-label="Export as" {
+            (option("", "Export as…", true))
+            @for format in Format::ALL { @if has_record || !format.needs_record() { (option(format.name(), format.name(), false)) } }
+        }
+    }
+}
+
 pub fn results(state: &State) -> Markup {
     let options = view_options(state);
     let is_over = state.running.is_none();
@@ -83,19 +101,20 @@ pub fn results(state: &State) -> Markup {
         div #results data-state=(if !is_over { "running" } else if state.outcome().is_some() { "done" } else { "empty" }) {
             @if let Some(outcome) = state.outcome() {
                 @let document = &outcome.report.document;
+                div { @if is_over && state.is_stale() { p #stale .warning { "These results are from before your last edit. Run again to measure it." } } }
+                // A lesson shows its finding itself, beside the visitor's guess.
+                @let is_told = state.lesson().is_some() && outcome.finding.is_some() && outcome.report.summary.environments.len() == 1;
+                div { @if !is_told { (report::headline(document)) } }
                 div { @for picture in &outcome.pictures { div.result { (report::plot(picture)) } } }
-                div { (report::document(document, options)) }
-                div { @if document.sections.iter().map(|section| section.table.rows.len()).sum::<usize>() > options.max_rows { button data-do="more-rows" { "Show more rows" } } }
+                div.stale[is_over && state.is_stale()] { (report::body(document, options)) }
+                (more_rows(state, document))
                 div { @if let Some(timeline) = &outcome.timeline { (report::plot(timeline)) } }
                 @if is_over {
                     div.row {
                         @if outcome.link.is_some() { button data-do="share" { "Share with results" } }
                         @if state.route != Route::Open { button data-do="run-control" { "Check A against A" } }
                         @if outcome.record_json.is_some() { button data-do="save-record" { "Download record" } }
-                        select data-field="export" aria-label="Export as" {
-                            (option("", "Export as…", true))
-                            @for &format in Format::ALL { @if format != Format::Jmh || outcome.record_json.is_some() { (option(format.name(), format.name(), false)) } }
-                        }
+                        (export_menu("export", outcome.record_json.is_some()))
                     }
                 }
             }

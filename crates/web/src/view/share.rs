@@ -31,7 +31,7 @@ pub fn panel(state: &State) -> Markup {
                 Some(Err(cause)) => div.panel { (error(&cause.to_string())) (as_file) },
                 Some(Ok(url)) => div.panel {
                     div.row { input #link .grow readonly aria-label="Link" value=(url); button.primary data-do="copy-link" { "Copy" } }
-                    p.note { (numbers::counted(url.len(), "character")) ". " (shared::LEFT_OUT) }
+                    p.note { (numbers::counted(url.len(), "character")) ". " (if state.screen.is_shared_with_results { shared::LEFT_OUT } else { "It holds the code, and no results." }) }
                     @if url.len() > COMFORTABLE_CHARS { p.warning { "Some chat programs cut links past 2,000 characters. A file is safer there." } (as_file) }
                     @if state.local.is_some() { p.note { "This address works only on this machine. The part from # on opens on any tickbench site." } }
                     (qr(state, url))

@@ -1,56 +1,74 @@
 //! A link that someone sent, or a compiled suite. Nothing runs until Run is pressed.
 
 use super::widgets::error;
-use super::{code, pages, run, share};
+use super::{code, history, pages, run, share};
 use crate::route::{LessonRoute, Route};
 use crate::state::State;
 use maud::{Markup, html};
 use tickbench_abi::protocol::Language;
 use tickbench_exchange::link::{Link, Subject};
 use tickbench_exchange::shared;
-use tickbench_report::numbers;
-use tickbench_report::render::html::document;
+use tickbench_report::render::html as report;
+use tickbench_report::{numbers, wording};
 
 const MAX_LISTED_CASES: usize = 200;
 
 pub fn view(state: &State) -> Markup {
-    let Some(link) = state.shown_link() else {
-        return match &state.shared {
-            Some(Err(cause)) => pages::dead_end(&format!("{cause}.")),
-            _ => pages::dead_end("No suite is open. Drop a .wasm suite on this page."),
-        };
-    };
+    let Some(link) = state.shown_link() else { return without_link(state) };
     let is_shared = matches!(state.route, Route::Shared(_));
-    let own = state.outcome().and_then(|outcome| outcome.link.as_ref()).filter(|own| own.has_same_code(link));
-    let lesson = match &link.subject {
-        Subject::Lesson { slug, .. } => state.course.lesson(slug).ok(),
-        _ => None,
-    };
-    let title = lesson.map_or(link.title(), |lesson| &lesson.title);
+    let title = state.title_of(link);
     let params: Vec<String> = if let Subject::Snippet(snippet) = &link.subject {
         snippet.params.keys().cloned().collect()
     } else {
         Vec::new()
     };
+    let is_own = matches!(state.route, Route::Past(_));
     html! {
-        p.eyebrow { (if is_shared { "Shared with you" } else { "Suite" }) }
+        (eyebrow(state))
         h1 { (if title.is_empty() { "Untitled" } else { title }) }
         div { @if let Some(said) = state.local.as_ref().and_then(|local| local.build_error.as_ref()).filter(|_| state.is_showing_served()) {
             p.warning { "The last change did not build, so this is the build before it." }
             div.panes { (code::pane(html! { b { "cargo" } }, said, Language::Wat)) }
         } }
+        div { @if !link.not_understood.is_empty() { p.warning { (wording::not_understood(link.not_understood.iter().map(String::as_str))) } } }
+        div #senders { @if let Some(mut shown) = state.senders_report() {
+            @let () = shown.document.context.retain(|line| !is_own || line != shared::FROM_A_LINK);
+            (report::headline(&shown.document))
+            (report::body(&shown.document, run::view_options(state)))
+            (run::more_rows(state, &shown.document))
+            div.row { (run::export_menu("export senders", false)) }
+        } }
+        div { @if is_own { (run::results(state)) } }
         div { (subject(state, link, is_shared)) }
         (code::wasm(state))
-        div #senders { @if !link.runs.is_empty() {
-            (document(&shared::report(title, &link.runs, own.map_or(&[], |own| &own.runs)).document, run::view_options(state)))
-        } }
-        h2 { "On this device" }
+        h2 { (if is_own { "Run it again" } else { "On this device" }) }
         p.note { "Nothing runs until you press Run. It runs in a sandbox, without the network or this site's data." }
         (run::controls(state))
-        (run::results(state))
+        div { @if !is_own { (run::results(state)) } }
         (run::settings(state, &params))
         @if is_shared { (share::merge_form(state)) }
         @if state.outcome().is_none() { button.quiet data-do="share" { "Share" } }
+    }
+}
+
+fn eyebrow(state: &State) -> Markup {
+    html! { p.eyebrow { @match state.route {
+        Route::Past(id) => { "Your run of " (history::local_time(state, state.outcome().map_or(id, |outcome| outcome.started_unix_ms))) }
+        Route::Shared(_) => "Shared with you",
+        _ => "Suite",
+    } } }
+}
+
+fn without_link(state: &State) -> Markup {
+    match (&state.shared, &state.screen.error, state.outcome()) {
+        (Some(Err(cause)), ..) => pages::dead_end(&format!("{cause}.")),
+        (_, Some(cause), _) => pages::dead_end(&format!("{cause}.")),
+        // Its code was too big for its record.
+        (.., Some(outcome)) => {
+            html! { (eyebrow(state)) h1 { (outcome.report.document.title) } (run::results(state)) }
+        }
+        _ if state.is_suite_loading || state.route != Route::Suite => html! { p.note { "Loading…" } },
+        _ => pages::dead_end("No suite is open. Drop a .wasm suite on this page."),
     }
 }
 

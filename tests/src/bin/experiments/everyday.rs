@@ -23,15 +23,19 @@ pub const JAVASCRIPT_BODIES: [&str; 12] = [
     "sort",
 ];
 
-/// What `tickbench run` takes to run every body on a target: Rust natively, and JavaScript in a browser.
-pub fn arguments(desk: &Desk, target: &str) -> String {
+/// What `tickbench run` takes to run every body against so many units: Rust natively, and JavaScript in a browser.
+fn arguments(desk: &Desk, target: &str, units: &str) -> String {
     if target == "native" {
-        return "@tests/suites --bench everyday --on native".into();
+        return format!("@tests/suites --bench everyday --on native -p units={units}");
     }
-    // The counts are read from memory, so that neither case is compiled with a constant one.
-    let setup = javascript() + "const work = workOf(body), counts = Int32Array.of(20, units);";
-    let cases = "[{ name = 'a', code = 'return work(counts[0]);' }, { name = 'b', code = 'return work(counts[1]);' }]";
-    let params = format!("{{ body = {JAVASCRIPT_BODIES:?}, units = [20, 21, 24] }}");
+    // The counts are read from memory, so that neither case is compiled with a constant one. Identical code
+    // must be the same text: Firefox runs one body 2% faster after `counts[0]` than after `counts[1]`.
+    let setup = javascript() + "const work = workOf(body), counts = Int32Array.of(0, 20, units);";
+    let index = if units == "20" { 1 } else { 2 };
+    let cases = format!(
+        "[{{ name = 'a', code = 'return work(counts[1]);' }}, {{ name = 'b', code = 'return work(counts[{index}]);' }}]"
+    );
+    let params = format!("{{ body = {JAVASCRIPT_BODIES:?}, units = [{units}] }}");
     desk.write("everyday.toml", format!("setup = '''{setup}'''\nparams = {params}\ncase = {cases}"));
     format!("everyday.toml --on {target}")
 }
@@ -138,11 +142,17 @@ pub fn everyday(options: &Options) {
             if (target, machine) == ("native", "page") {
                 continue;
             }
-            let arguments = arguments(&desk, target) + if machine == "page" { " --no-pinning" } else { "" };
-            desk.run(&format!("run {arguments} --test")).exits(0);
+            let pinning = if machine == "page" { " --no-pinning" } else { "" };
+            desk.run(&format!("run {} --test", arguments(&desk, target, "20"))).exits(0);
             let _neighbours = neighbours(machine == "busy");
-            let pairs: Vec<Pair> =
-                records(&desk, &arguments, repeats).iter().flat_map(Pair::all_in).collect();
+            let runs = |units: &str, repeats: usize| {
+                records(&desk, &(arguments(&desk, target, units) + pinning), repeats)
+            };
+            let pairs: Vec<Pair> = [runs("20", repeats), runs("21,24", repeats)]
+                .iter()
+                .flatten()
+                .flat_map(Pair::all_in)
+                .collect();
             print_row(&format!("{target}, {machine}"), &pairs);
             log_bodies(&pairs);
         }
@@ -162,7 +172,7 @@ pub fn solo(options: &Options) {
             if target == "native" { &tickbench_suites::everyday::NAMES } else { &JAVASCRIPT_BODIES };
         let (mut ratios, mut controls) = (Vec::new(), Vec::new());
         for body in bodies {
-            let arguments = format!("{} -p body={body} -p units=20", arguments(&desk, target));
+            let arguments = format!("{} -p body={body}", arguments(&desk, target, "20"));
             let time_ns = |way: &str| {
                 Pair::all_in(&records(&desk, format!("{arguments} {way}").trim(), 1)[0])[0].baseline_ns()
             };

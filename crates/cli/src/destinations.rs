@@ -1,0 +1,134 @@
+//! Where a run's results go. They are checked before the run, and replace nothing but their like.
+
+use crate::output;
+use anyhow::{Context, Result, ensure};
+use std::path::{Path, PathBuf};
+use tickbench_exchange::files;
+use tickbench_model::record::Record;
+use tickbench_report::render::{Format, render};
+use tickbench_report::summary::Report;
+
+pub struct Destinations {
+    pub format: Format,
+    pub record_path: Option<PathBuf>,
+    result_file: Option<(Format, PathBuf)>,
+}
+
+impl Destinations {
+    /// The last two are JMH's way to ask for a file, where `json` and `csv` are JMH's own.
+    pub fn new(
+        format: Format,
+        record_path: Option<PathBuf>,
+        result_format: Option<Format>,
+        result_path: Option<PathBuf>,
+    ) -> Destinations {
+        let asked =
+            result_format.or(result_path.as_ref().map(|path| format_by_ending(path).unwrap_or(Format::Json)));
+        let result_file = asked.map(|asked| {
+            let path = result_path
+                .unwrap_or(format!("jmh-result.{}", asked.ending().trim_start_matches("jmh.")).into());
+            match asked {
+                Format::Json => (Format::Jmh, path),
+                Format::Csv => (Format::JmhCsv, path),
+                other => (other, path),
+            }
+        });
+        Destinations { format, record_path, result_file }
+    }
+
+    /// `suite` is the argument that names the code.
+    pub fn check(&self, suite: Option<&str>) -> Result<()> {
+        let result_path = self.result_file.as_ref().map(|(_, path)| path);
+        for path in self.record_path.iter().chain(result_path) {
+            output::check_writable(path)?;
+            ensure!(
+                !suite.is_some_and(|suite| is_same_file(suite.as_ref(), path)),
+                "{} is the code to run, and would be overwritten",
+                path.display()
+            );
+        }
+        if let Some(path) = self.record_path.as_ref().filter(|path| has_content(path)) {
+            ensure!(
+                output::read_record(path).is_ok(),
+                "{} is not a record, so --out does not replace it",
+                path.display()
+            );
+        }
+        if let Some(path) = result_path {
+            let is_record_path = self
+                .record_path
+                .as_ref()
+                .is_some_and(|record| is_same_file(record, path) && !output::is_special(path));
+            ensure!(!is_record_path, "--out and --result-file both name {}", path.display());
+            let may_be_results = || {
+                (path.extension().is_none() || format_by_ending(path).is_some())
+                    && output::read_record(path).is_err()
+            };
+            ensure!(
+                !has_content(path) || may_be_results(),
+                "{} holds a record or other work, so --result-file does not replace it",
+                path.display()
+            );
+        }
+        Ok(())
+    }
+
+    /// The record first. What fails does not keep the rest from being written.
+    pub fn write(&self, record: &Record, report: &Report) -> Result<()> {
+        let saved = self.record_path.as_ref().map_or(Ok(()), |path| save_record(path, record));
+        let printed = output::print_report(self.format, report, Some(record));
+        let filed = self.result_file.as_ref().map_or(Ok(()), |(format, path)| {
+            let text = render(*format, report, Some(record)).map_err(anyhow::Error::msg)?;
+            output::write_atomically(&spared(path, record), text.as_bytes())
+        });
+        saved.and(printed).and(filed)
+    }
+}
+
+fn format_by_ending(path: &Path) -> Option<Format> {
+    Format::parse(path.extension()?.to_str()?).ok()
+}
+
+fn has_content(path: &Path) -> bool {
+    path.metadata().is_ok_and(|file| file.is_file() && file.len() > 0)
+}
+
+fn is_same_file(a: &Path, b: &Path) -> bool {
+    let resolved = |path: &Path| {
+        let in_folder =
+            || Some(std::path::absolute(path).ok()?.parent()?.canonicalize().ok()?.join(path.file_name()?));
+        path.canonicalize().ok().or_else(in_folder)
+    };
+    resolved(a).is_some() && resolved(a) == resolved(b)
+}
+
+/// A run that was stopped, or measured nothing, goes beside an earlier file and not over it.
+fn spared(path: &Path, record: &Record) -> PathBuf {
+    if !has_content(path) || record.complete && record.has_figures() {
+        return path.to_owned();
+    }
+    let mut beside = path.as_os_str().to_owned();
+    beside.push(".partial");
+    say!(
+        "{} is kept, since this run is not whole. What there is of it goes to {}",
+        path.display(),
+        beside.display()
+    );
+    beside.into()
+}
+
+fn save_record(path: &Path, record: &Record) -> Result<()> {
+    let json = files::write_record(record);
+    let Err(error) = output::write_atomically(&spared(path, record), json.as_bytes()) else { return Ok(()) };
+    let rescue = || -> Result<PathBuf> {
+        let (_, path) =
+            tempfile::Builder::new().prefix("tickbench-record-").suffix(".json").tempfile()?.keep()?;
+        std::fs::write(&path, &json)?;
+        Ok(path)
+    };
+    Err(error).with_context(|| {
+        rescue().map_or("the record is lost".into(), |path| {
+            format!("the record went to {} instead", path.display())
+        })
+    })
+}

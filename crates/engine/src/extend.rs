@@ -1,0 +1,53 @@
+//! Going on with a run that has ended.
+//!
+//! Whoever goes on until a verdict comes has several chances of a wrong one. So each further look
+//! takes a quarter of the risk of the look before, and all of them together a third of the first's.
+
+use tickbench_analysis::{SetResult, Verdict, analyse};
+use tickbench_model::record::{Record, Stage};
+
+/// Enough for the interval to narrow in spite of its higher level.
+const ROUNDS_FACTOR: usize = 3;
+const RISK_SHARE: f64 = 0.25;
+const FEWEST_ROUNDS: usize = 6;
+/// The limits of the settings `forks` and `level`.
+const MOST_ROUNDS: usize = 10_000;
+const HIGHEST_PERCENT: f64 = 99.99;
+
+/// Plans more rounds for the sets with an unsure comparison, or for all if none has one.
+/// A run that was stopped only goes on as it was planned.
+pub fn extended(mut record: Record) -> Result<Record, String> {
+    record.findings.clear();
+    if !std::mem::take(&mut record.complete) {
+        return Ok(record);
+    }
+    let analysis = analyse(&record);
+    let is_unsure = |result: &SetResult| {
+        let mut comparisons = result.comparisons.iter().chain(&result.against_fastest);
+        comparisons.any(|comparison| comparison.verdict == Verdict::Unsure)
+    };
+    let is_any_unsure = analysis.set_results.iter().any(is_unsure);
+    let mut is_extended = Vec::new();
+    for (set, results) in record.sets.iter_mut().zip(analysis.set_results.chunks(record.targets.len().max(1)))
+    {
+        is_extended.push(!is_any_unsure || results.iter().any(is_unsure));
+        if is_extended.last() == Some(&true) {
+            let rounds = results.iter().map(|result| result.rounds).max().unwrap_or(0);
+            let forks = (ROUNDS_FACTOR * rounds).clamp(FEWEST_ROUNDS, MOST_ROUNDS).to_string();
+            let percent =
+                (100.0 - 100.0 * RISK_SHARE * (1.0 - set.plan.inference.level)).min(HIGHEST_PERCENT);
+            set.plan = set.plan.with(&[
+                ("forks", &forks),
+                ("level", &format!("{percent:.2}")),
+                ("budget", "24h"),
+            ])?;
+        }
+    }
+    // Their number is now fixed, so they all count towards the degrees of freedom.
+    for round in
+        record.rounds.iter_mut().filter(|round| is_extended[round.set] && round.stage == Stage::Second)
+    {
+        round.stage = Stage::First;
+    }
+    Ok(record)
+}

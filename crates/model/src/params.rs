@@ -1,0 +1,148 @@
+//! Params' values as people type them. What could mean two things is refused, since a number that is
+//! taken for text gives a confident verdict on an empty input.
+
+use crate::snippet::Value;
+
+const SUFFIXES: [(&str, f64); 8] = [
+    ("k", 1e3),
+    ("K", 1e3),
+    ("M", 1e6),
+    ("G", 1e9),
+    ("KiB", 1024.0),
+    ("MiB", 1_048_576.0),
+    ("GiB", 1_073_741_824.0),
+    ("", 1.0),
+];
+/// Beyond this, a float no longer holds every whole number.
+const EXACT_LIMIT: f64 = 9e15;
+
+/// Reads `10_000`, `1e6`, `0x10`, `100k` and `4KiB`. Nothing, if the text does not begin as a number does.
+pub fn number(text: &str) -> Result<Option<Value>, String> {
+    if !text.trim_start_matches(['-', '+', '.']).starts_with(|c: char| c.is_ascii_digit()) {
+        return Ok(None);
+    }
+    let plain = text.replace('_', "");
+    let in_radix = |(prefix, radix): (&str, u32)| {
+        i64::from_str_radix(plain.to_lowercase().strip_prefix(prefix)?, radix).ok()
+    };
+    if let Some(whole) = [("", 10), ("0x", 16), ("0o", 8), ("0b", 2)].into_iter().find_map(in_radix) {
+        return Ok(Some(Value::Whole(whole)));
+    }
+    let scaled = |(suffix, factor): (&'static str, f64)| {
+        Some((suffix, plain.strip_suffix(suffix)?.trim_end().parse::<f64>().ok()? * factor))
+    };
+    match SUFFIXES.into_iter().find_map(scaled) {
+        // `2.0` is a float in Rust, but `1e6` and `1.5k` are counts.
+        Some(("", value)) if plain.contains('.') => Ok(Some(Value::Number(value))),
+        Some((_, value))
+            if (1.0..EXACT_LIMIT).contains(&value.abs()) && (value - value.round()).abs() < 1e-6 =>
+        {
+            Ok(Some(Value::Whole(value.round() as i64)))
+        }
+        Some((_, value)) => Ok(Some(Value::Number(value))),
+        None => Err(format!(
+            "{text} is not a number such as 1000, 1k, 4KiB or 0x10. If it is text, put it in quotes"
+        )),
+    }
+}
+
+/// A list with commas between its values, in brackets or not, and perhaps a comment after it.
+pub fn list(text: &str) -> Result<Vec<Value>, String> {
+    let items = split(text)?;
+    refuse_thousands(&items)?;
+    items.iter().map(|item| item.trim()).filter(|item| !item.is_empty()).map(value).collect()
+}
+
+/// At the commas outside quotes. Items keep their spaces.
+fn split(text: &str) -> Result<Vec<&str>, String> {
+    let text = text.trim();
+    let inside = text.strip_prefix('[').unwrap_or(text);
+    let (mut items, mut start, mut end) = (Vec::new(), 0, inside.len());
+    let (mut quote, mut is_escaped) = (None, false);
+    for (at, character) in inside.char_indices() {
+        match (quote, character) {
+            (Some(_), _) if std::mem::take(&mut is_escaped) => {}
+            (Some('"'), '\\') => is_escaped = true,
+            (Some(open), _) => quote = (character != open).then_some(open),
+            (None, '"' | '\'') if inside[start..at].trim().is_empty() => quote = Some(character),
+            (None, ',') => items.push(&inside[std::mem::replace(&mut start, at + 1)..at]),
+            (None, _) if is_comment(&inside[at..]) && inside[..at].ends_with([' ', '\t', ']']) => {
+                end = at;
+                break;
+            }
+            (None, _) => {}
+        }
+    }
+    if quote.is_some() {
+        return Err("a quotation mark is never closed".into());
+    }
+    let last = inside[start..end].trim_end().trim_end_matches(';');
+    items.push(if text.starts_with('[') {
+        last.strip_suffix(']').ok_or("the [ is never closed")?
+    } else {
+        last
+    });
+    Ok(items)
+}
+
+pub fn is_comment(text: &str) -> bool {
+    text.starts_with('#') || text.starts_with("//")
+}
+
+/// A comma between digits, with no space and three digits after it, may as well group thousands.
+fn refuse_thousands(items: &[&str]) -> Result<(), String> {
+    let are_digits = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
+    let may_group = |pair: &&[&str]| {
+        let (before, after) = (pair[0].trim_start(), pair[1].trim_end());
+        are_digits(before) && before.len() <= 3 && are_digits(after) && after.len() == 3
+    };
+    // In `10,100,1000` the last comma shows that they all separate.
+    let separates = |item: &&str| are_digits(item) && item.len() != 3;
+    match items.windows(2).find(may_group) {
+        Some([before, after]) if after.starts_with('0') || !items[1..].iter().any(separates) => Err(format!(
+            "commas separate values, so write {0}{1} for one number, or \"{0}, {1}\" with a space for two",
+            before.trim(),
+            after.trim()
+        )),
+        _ => Ok(()),
+    }
+}
+
+fn value(text: &str) -> Result<Value, String> {
+    if text.starts_with('"') {
+        return serde_json::from_slice(text.as_bytes())
+            .map_err(|_| format!("{text} is not one piece of text in quotes"));
+    }
+    if let Some(quoted) = text.strip_prefix('\'').and_then(|rest| rest.strip_suffix('\'')) {
+        return Ok(Value::Text(quoted.into()));
+    }
+    let flag = text.parse().ok().map(Value::Flag);
+    Ok(number(text)?.or(flag).unwrap_or_else(|| Value::Text(text.into())))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn values_are_read_as_they_are_meant() {
+        let wholes = |values: &[i64]| Ok(values.iter().copied().map(Value::Whole).collect());
+        assert_eq!(list("1k, 100k, 1.5M, 4KiB"), wholes(&[1_000, 100_000, 1_500_000, 4_096]));
+        assert_eq!(list("[0x10, 1e6, 10_000, -3,] // sizes"), wholes(&[16, 1_000_000, 10_000, -3]));
+        assert_eq!(list("10,100,1000 # sizes"), wholes(&[10, 100, 1_000]));
+        assert_eq!(list("2.0, 1e-9"), Ok(vec![Value::Number(2.0), Value::Number(1e-9)]));
+        let texts = ["a, b", "1k", "it's", "say \"#\""].map(|text| Value::Text(text.into()));
+        assert_eq!(list(r##"'a, b', "1k", it's, "say \"#\"""##), Ok(texts.into()));
+    }
+
+    #[test]
+    fn what_could_mean_two_things_is_refused() {
+        for text in ["1,500, 2,500", "10,000", "1,000,000", "100,200"] {
+            assert!(list(text).unwrap_err().starts_with("commas separate"), "{text}");
+        }
+        for text in ["1kb", "10 000", "2**10", "1..5", "10 20"] {
+            assert!(list(text).unwrap_err().contains("is not a number"), "{text}");
+        }
+        assert!(list("'open").is_err() && list("[1, 2").is_err());
+    }
+}

@@ -1,0 +1,163 @@
+//! Against a baseline or another build: what changed, what did not, and what was added or removed.
+
+use super::{groups, rows, verdict};
+use crate::document::{Bar, Quantity, Section};
+use crate::figures::{Line, Purpose, Run};
+use crate::numbers;
+use crate::sentence::{Sentence, list, name, sentence};
+use tickbench_analysis::Verdict;
+
+/// What became of a case, in the order in which readers want to hear of it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Fate {
+    Failed,
+    Slower,
+    Faster,
+    Added,
+    Removed,
+    Unsure,
+    Same,
+}
+
+impl Fate {
+    fn words(self) -> &'static str {
+        match self {
+            Fate::Failed => "failed",
+            Fate::Slower => "slower",
+            Fate::Faster => "faster",
+            Fate::Added => "added",
+            Fate::Removed => "removed",
+            Fate::Unsure => "too close to tell",
+            Fate::Same => "the same",
+        }
+    }
+}
+
+/// One case in the first build and in a later one.
+struct Change<'a> {
+    label: String,
+    before: Option<&'a Line>,
+    after: Option<&'a Line>,
+}
+
+impl Change<'_> {
+    fn fate(&self) -> Fate {
+        match (self.before, self.after.map(|after| after.against.as_ref().map(|against| against.verdict))) {
+            _ if self.before.into_iter().chain(self.after).any(|line| line.error.is_some()) => Fate::Failed,
+            (None, _) => Fate::Added,
+            (_, None) => Fate::Removed,
+            (_, Some(Some(Verdict::Slower))) => Fate::Slower,
+            (_, Some(Some(Verdict::Faster))) => Fate::Faster,
+            (_, Some(Some(Verdict::Same))) => Fate::Same,
+            _ => Fate::Unsure,
+        }
+    }
+}
+
+/// One table of changes, and then each build's own figures for those who ask.
+pub fn sections(runs: &[Run]) -> Vec<Section> {
+    let builds = build_names(runs);
+    let mut changes: Vec<Change> =
+        runs.iter().flat_map(|run| changes_of(run, &builds, runs.len() > 1)).collect();
+    changes.sort_by_key(Change::fate);
+    let later = if let [_, only] = builds[..] { only } else { "other build" };
+    let mut section =
+        Section { axis: Quantity::Ratio, leads: leads(&changes, builds[0], later), ..Section::default() };
+    for change in &changes {
+        let against = change.after.and_then(|after| after.against.as_ref());
+        let relation = against.map_or(change.fate().words().into(), verdict::relation);
+        let [before, after] =
+            [change.before, change.after].map(|line| line.map_or("–".into(), rows::brief_value));
+        // A build may have any name, even that of another column.
+        section.table.push([
+            ("case".to_owned(), change.label.clone()),
+            (format!("[{}]", builds[0]), before.clone()),
+            (format!("[{later}]"), after.clone()),
+            ("change".to_owned(), relation.clone()),
+        ]);
+        let mut warnings: Vec<_> =
+            change.after.into_iter().chain(change.before).flat_map(rows::warnings).collect();
+        warnings.sort_by(|a, b| a.code.cmp(&b.code));
+        warnings.dedup_by(|a, b| a.code == b.code);
+        for line in change.before.into_iter().chain(change.after) {
+            let first = [("case".to_owned(), line.label()), ("time".to_owned(), rows::value_text(line))];
+            section.details.push(first.into_iter().chain(line.asked.iter().chain(&line.details).cloned()));
+            section.notes.extend(line.remarks.iter().map(|remark| format!("{}: {remark}", line.label())));
+        }
+        let value = against.and_then(|against| against.deciding_ratio());
+        section.bars.push(Bar {
+            label: change.label.clone(),
+            value_text: format!("{before} → {after}"),
+            relation,
+            value,
+            warnings,
+            ..Bar::default()
+        });
+    }
+    vec![section]
+}
+
+/// The first is the one that the others are held against.
+fn build_names(runs: &[Run]) -> Vec<&str> {
+    let names = runs.iter().flat_map(|run| &run.rows).filter_map(|line| line.build.as_deref());
+    groups::grouped(names, |name| *name).into_iter().map(|same| same[0]).collect()
+}
+
+fn changes_of<'a>(run: &'a Run, builds: &[&str], names_target: bool) -> Vec<Change<'a>> {
+    let mut changes: Vec<Change> = Vec::new();
+    let label = |line: &Line| {
+        let name = if builds.len() > 2 { &line.name } else { line.case_name() };
+        let label = numbers::row_label(line.part.as_deref(), name, &line.params, line.mode);
+        if names_target { format!("{label} · {}", run.target) } else { label }
+    };
+    let is_first = |line: &Line| line.build.as_deref() == Some(builds[0]) && line.purpose != Purpose::Control;
+    // A case's builds are neighbours, the first build first.
+    let is_same_case = |a: &Line, b: &Line| {
+        let (a_name, b_name) =
+            (a.case_name().trim_end_matches(" (control)"), b.case_name().trim_end_matches(" (control)"));
+        !is_first(b) && (a_name, &a.params, a.mode, &a.part) == (b_name, &b.params, b.mode, &b.part)
+    };
+    for lines in run.rows.chunk_by(is_same_case) {
+        let before = lines.first().filter(|line| is_first(line));
+        let later = &lines[usize::from(before.is_some())..];
+        changes.extend(later.iter().map(|after| Change { label: label(after), before, after: Some(after) }));
+        changes.extend(before.filter(|_| later.is_empty()).map(|line| Change {
+            label: label(line),
+            before,
+            after: None,
+        }));
+    }
+    changes
+}
+
+fn leads(changes: &[Change], first: &str, later: &str) -> Vec<Sentence> {
+    if let [only] = changes
+        && let Some(against) = only.after.and_then(|after| after.against.as_ref())
+    {
+        return vec![verdict::sentence(
+            against,
+            sentence![name(&only.label), " in ", name(later)],
+            sentence!["in ", name(first)],
+        )];
+    }
+    let by_fate: Vec<&[Change]> = changes.chunk_by(|a, b| a.fate() == b.fate()).collect();
+    let counts = by_fate
+        .iter()
+        .map(|same| format!("{} {}", numbers::count(same.len() as f64), same[0].fate().words()));
+    let is_changed = changes.iter().any(|change| matches!(change.fate(), Fate::Slower | Fate::Faster));
+    let opening = if is_changed { "Against " } else { "No case is surely faster or slower than in " };
+    let mut leads = vec![sentence![opening, name(first), ": ", counts.collect::<Vec<_>>().join(", "), "."]];
+    let headings = [
+        (Fate::Slower, "Slower: "),
+        (Fate::Faster, "Faster: "),
+        (Fate::Added, "Added: "),
+        (Fate::Removed, "Removed: "),
+    ];
+    for (fate, heading) in headings {
+        let same = by_fate.iter().find(|same| same[0].fate() == fate);
+        leads.extend(
+            same.map(|same| sentence![heading, list(same.iter().map(|change| name(&change.label))), "."]),
+        );
+    }
+    leads
+}

@@ -1,0 +1,153 @@
+//! One target's run, as a section for each group in each mode.
+
+use super::{plots, rivals, rows, verdict};
+use crate::document::{Bar, Section};
+use crate::figures::{Line, Purpose, Run};
+use crate::sentence::{Sentence, list, name, sentence};
+use crate::{numbers, wording};
+use std::collections::{BTreeMap, BTreeSet};
+use tickbench_abi::protocol::Params;
+use tickbench_analysis::warm_up::TOP_TIER_CALLS;
+use tickbench_model::plan::Mode;
+
+/// With more comparisons than this, a tally and the rows say it better.
+const MAX_LEADS: usize = 3;
+
+/// Items by key, in the order in which the keys first come.
+pub fn grouped<Key: Ord, Item>(
+    items: impl IntoIterator<Item = Item>,
+    key: impl Fn(&Item) -> Key,
+) -> Vec<Vec<Item>> {
+    let (mut positions, mut groups) = (BTreeMap::new(), Vec::new());
+    for item in items {
+        let position = *positions.entry(key(&item)).or_insert(groups.len());
+        groups.resize_with(groups.len().max(position + 1), Vec::new);
+        groups[position].push(item);
+    }
+    groups
+}
+
+/// `target` goes into the headings. The lone cases of a lesson's parts share a section.
+pub fn sections(run: &Run, target: Option<&str>) -> Vec<Section> {
+    let comparing: BTreeSet<_> =
+        run.rows.iter().filter(|line| line.against.is_some()).map(|line| &line.part).collect();
+    let key = |line: &Line| {
+        (line.group().to_owned(), line.part.clone().filter(|_| comparing.contains(&line.part)), line.mode)
+    };
+    let empty_loops: BTreeMap<_, &Line> =
+        run.empty_loops.iter().rev().map(|line| (key(line), line)).collect();
+    let sweeps = grouped(&run.sweeps, |sweep| key(&run.rows[sweep.row]));
+    let sweeps: BTreeMap<_, _> =
+        sweeps.into_iter().map(|sweeps| (key(&run.rows[sweeps[0].row]), sweeps)).collect();
+    let section = |lines: Vec<&Line>| {
+        let mut section = section(&lines, target);
+        plots::add_percentiles(&mut section, &lines);
+        plots::add_sweeps(&mut section, run, sweeps.get(&key(lines[0])).map_or(&[], Vec::as_slice));
+        if let Some(line) = empty_loops.get(&key(lines[0])) {
+            rows::add(
+                &mut section,
+                "case",
+                line,
+                Bar { is_reference: true, ..rows::bar(line, line.name.clone()) },
+            );
+        }
+        section
+    };
+    grouped(&run.rows, |line| key(line)).into_iter().map(section).collect()
+}
+
+fn section(lines: &[&Line], target: Option<&str>) -> Section {
+    let first = lines[0];
+    let mixes_parts = lines.iter().any(|line| line.part != first.part);
+    // Params that every row shares move to the heading.
+    let mut common = first.params.clone();
+    common.retain(|name, value| lines.iter().all(|line| line.params.get(name) == Some(value)));
+    let own_params = |line: &Line| -> Params {
+        line.params.clone().into_iter().filter(|(name, _)| !common.contains_key(name)).collect()
+    };
+
+    let subject = first.part.as_deref().filter(|_| !mixes_parts).unwrap_or(first.group());
+    let heading = [subject, &numbers::params(&common), wording::mode(first.mode), target.unwrap_or("")]
+        .map(str::to_owned);
+    let mut section = Section {
+        heading: heading.into_iter().filter(|piece| !piece.is_empty()).collect::<Vec<_>>().join(" · "),
+        axis: rows::axis(first),
+        leads: leads(lines, own_params),
+        ..Section::default()
+    };
+    let baselines: BTreeSet<_> =
+        lines.iter().filter_map(|line| Some((&line.against.as_ref()?.baseline, &line.params))).collect();
+    for line in lines {
+        let label = line.part.clone().filter(|_| mixes_parts);
+        let mut bar = rows::bar(
+            line,
+            label.unwrap_or_else(|| numbers::with_params(line.short_name(), &own_params(line))),
+        );
+        if baselines.contains(&(&line.name, &line.params)) && line.against.is_none() {
+            bar.relation = "baseline".into();
+        }
+        rows::add(&mut section, "case", line, bar);
+    }
+    section.notes.extend(lines.iter().filter_map(|line| line.watched_calls).reduce(f64::min).map(tier_note));
+    section
+}
+
+fn leads(lines: &[&Line], own_params: impl Fn(&Line) -> Params) -> Vec<Sentence> {
+    if let [line] = lines
+        && line.ns.get().is_some()
+    {
+        let verb = if line.mode == Mode::Throughput { " runs at " } else { " takes " };
+        return vec![sentence![name(line.short_name()), verb, rows::value_text(line), "."]];
+    }
+    let baseline_of =
+        |line: &Line| line.against.as_ref().map_or(&line.name, |against| &against.baseline).clone();
+    let questions = grouped(lines.iter().copied(), |line| (line.params.clone(), baseline_of(line)));
+    let place = |lines: &[&Line]| numbers::params(&own_params(lines[0]));
+    let answers: Vec<(String, rivals::Answer)> =
+        questions.iter().filter_map(|lines| Some((place(lines), rivals::answer(lines)?))).collect();
+    let at = |place: &str| if place.is_empty() { String::new() } else { format!("At {place}: ") };
+
+    let mut leads = Vec::from_iter((answers.len() > 1).then(|| tally(&answers)));
+    if answers.len() <= MAX_LEADS {
+        leads.extend(answers.into_iter().map(|(place, answer)| sentence![at(&place), answer.sentence]));
+    }
+    for line in lines.iter().filter(|line| line.purpose == Purpose::Control).take(MAX_LEADS) {
+        let Some(against) = &line.against else { continue };
+        leads.push(sentence![
+            at(&place(&[line])),
+            verdict::sentence(against, name(line.short_name()), "itself".into())
+        ]);
+    }
+    leads
+}
+
+/// Who wins where.
+fn tally(answers: &[(String, rivals::Answer)]) -> Sentence {
+    let by_winner = grouped(answers, |(_, answer)| answer.winner);
+    let is_unanimous = by_winner.len() == 1;
+    let clause = |wins: &Vec<&(String, rivals::Answer)>| {
+        let who =
+            wins[0].1.winner.map_or("No case is surely".into(), |winner| sentence![name(winner), " is"]);
+        let places = match wins.len() {
+            count if is_unanimous => format!(
+                "in {}",
+                if count == 2 { "both comparisons".into() } else { format!("all {count} comparisons") }
+            )
+            .into(),
+            count if count > MAX_LEADS || wins[0].0.is_empty() => {
+                format!("in {count} of {} comparisons", answers.len()).into()
+            }
+            _ => sentence!["at ", list(wins.iter().map(|(place, _)| place.as_str().into()))],
+        };
+        sentence![who, " fastest ", places, "."]
+    };
+    by_winner.iter().map(clause).reduce(|text, clause| sentence![text, " ", clause]).unwrap_or_default()
+}
+
+fn tier_note(calls: f64) -> String {
+    format!(
+        "Warm-up was watched for as few as {} calls. An engine can take {} to reach its last tier, so a program that runs longer may get faster.",
+        numbers::count(calls),
+        numbers::count(TOP_TIER_CALLS)
+    )
+}

@@ -1,0 +1,119 @@
+//! From figures to the one document that the page, a link, the terminal and every export show.
+//! It leads with the question that the run asked: of rivals, of builds, or of targets.
+
+mod builds;
+mod groups;
+mod plots;
+mod rivals;
+mod rows;
+mod targets;
+mod tests_run;
+mod verdict;
+
+use crate::document::{Document, Section, Warning};
+use crate::figures::{Line, Purpose, Run};
+use crate::numbers;
+use crate::sentence::Sentence;
+use std::collections::{BTreeMap, BTreeSet};
+
+pub const NOT_COMPLETE: &str = "The run is not complete.";
+
+/// Each run's `target` is its name, and must be its own.
+pub fn document(title: &str, runs: &[Run]) -> Document {
+    let lines = || runs.iter().flat_map(|run| &run.rows);
+    let is_test =
+        lines().any(|line| line.purpose == Purpose::Test) && lines().all(|line| line.ns.get().is_none());
+    let (headline, sections) = match runs {
+        _ if is_test => with_first_lead(vec![tests_run::section(runs)]),
+        _ if lines().any(|line| line.build.is_some()) => with_first_lead(builds::sections(runs)),
+        [] => (None, Vec::new()),
+        [run] => of_one_target(run),
+        _ => with_first_lead(targets::sections(runs)),
+    };
+    Document {
+        title: title.into(),
+        headline: all_failed(lines()).filter(|_| !is_test).or(headline),
+        warnings: run_warnings(runs),
+        more_forks: more_forks(runs),
+        builds: runs.first().map(|run| run.builds.clone()).unwrap_or_default(),
+        context: context(runs),
+        sections,
+    }
+}
+
+/// Makes the first lead the headline.
+fn with_first_lead(mut sections: Vec<Section>) -> (Option<Sentence>, Vec<Section>) {
+    let first = sections.first_mut().filter(|first| !first.leads.is_empty());
+    (first.map(|first| first.leads.remove(0)), sections)
+}
+
+/// Several groups are several questions, and have no headline unless a lesson draws one from them.
+fn of_one_target(run: &Run) -> (Option<Sentence>, Vec<Section>) {
+    let mut sections = groups::sections(run, None);
+    match (&run.finding, &mut sections[..]) {
+        (None, [_]) => return with_first_lead(sections),
+        (Some(_), [only]) => only.leads.clear(),
+        _ => {}
+    }
+    (run.finding.as_ref().map(|finding| finding.conclusion.as_str().into()), sections)
+}
+
+fn all_failed<'a>(mut lines: impl Iterator<Item = &'a Line>) -> Option<Sentence> {
+    let has_failed = |line: &Line| line.error.is_some();
+    (has_failed(lines.next()?) && lines.all(has_failed)).then(|| "Every case failed.".into())
+}
+
+fn run_warnings(runs: &[Run]) -> Vec<Warning> {
+    let mut targets_by_code: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+    for run in runs {
+        for code in run.rows.iter().flat_map(|line| &line.warnings).filter(|code| rows::is_of_the_run(code)) {
+            let targets = targets_by_code.entry(code).or_default();
+            if targets.last() != Some(&run.target.as_str()) {
+                targets.push(&run.target);
+            }
+        }
+    }
+    let warning = |(code, targets): (&str, Vec<&str>)| {
+        let mut warning = Warning::of_code(code);
+        if targets.len() < runs.len() {
+            warning.text = format!("On {}: {}", targets.join(", "), warning.text);
+        }
+        warning
+    };
+    targets_by_code.into_iter().map(warning).collect()
+}
+
+fn context(runs: &[Run]) -> Vec<String> {
+    let when = |run: &Run| {
+        numbers::date(run.unix_ms) + &run.seed.map(|seed| format!(", seed {seed}")).unwrap_or_default()
+    };
+    let is_one_run =
+        runs.iter().all(|run| (run.unix_ms, run.is_partial) == (runs[0].unix_ms, runs[0].is_partial));
+    let mut lines = Vec::new();
+    for run in runs {
+        let own = format!(", {}{}", when(run), if run.is_partial { ", not complete" } else { "" });
+        lines.push(format!("{}: {}{}", run.target, run.environment, if is_one_run { "" } else { &own }));
+    }
+    if let Some(first) = runs.first().filter(|_| is_one_run) {
+        lines.push(when(first));
+        lines.extend(first.is_partial.then(|| NOT_COMPLETE.to_owned()));
+    }
+    let levels: BTreeSet<String> =
+        runs.iter().flat_map(|run| &run.rows).map(|line| numbers::percent(line.level())).collect();
+    if runs.iter().flat_map(|run| &run.rows).any(|line| line.ns.get().is_some_and(|ns| ns.bounds.is_some())) {
+        lines.push(format!("In brackets: {} confidence intervals.", Vec::from_iter(levels).join(" and ")));
+    }
+    for note in runs.iter().flat_map(|run| &run.notes) {
+        if !lines.contains(note) {
+            lines.push(note.clone());
+        }
+    }
+    lines
+}
+
+/// A lesson that has made its point leaves nothing to ask.
+fn more_forks(runs: &[Run]) -> Option<usize> {
+    let open = runs.iter().filter(|run| run.finding.as_ref().is_none_or(|finding| !finding.held));
+    let comparisons = open.flat_map(|run| &run.rows).flat_map(|line| line.against.iter().chain(&line.behind));
+    comparisons.filter_map(|against| against.more_forks).max()
+}

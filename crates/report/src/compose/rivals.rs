@@ -1,0 +1,94 @@
+//! Among rivals: which is fastest, by how much, and which are tied with it.
+
+use super::verdict;
+use crate::figures::{Against, Line, Purpose};
+use crate::sentence::{Sentence, list, name, sentence};
+use tickbench_analysis::Verdict;
+use tickbench_analysis::stats::Interval;
+
+pub struct Answer<'a> {
+    pub sentence: Sentence,
+    /// The case that is surely faster than all others.
+    pub winner: Option<&'a str>,
+}
+
+/// `lines` have one baseline, which a group that was split holds several times.
+pub fn answer<'a>(lines: &[&'a Line]) -> Option<Answer<'a>> {
+    let baseline = lines.iter().position(|line| line.against.is_none() && line.ns.get().is_some());
+    let is_rival = |(position, line): &(usize, &&Line)| {
+        line.purpose == Purpose::Rival && (line.against.is_some() || Some(*position) == baseline)
+    };
+    let mut rivals: Vec<&Line> = lines.iter().enumerate().filter(is_rival).map(|(_, line)| *line).collect();
+    rivals.sort_by(|a, b| relative(a).total_cmp(&relative(b)));
+    let (fastest, others) = rivals.split_first().filter(|(_, others)| !others.is_empty())?;
+    let (beaten, tied): (Vec<_>, Vec<_>) = others
+        .iter()
+        .map(|line| (*line, behind(line, fastest)))
+        .partition(|(_, against)| against.verdict == Verdict::Slower);
+    let named = |line: &Line| name(line.short_name());
+    let sentence = match (&tied[..], &beaten[..]) {
+        ([(other, against)], []) => verdict::sentence(against, named(other), named(fastest)),
+        ([], [(other, against)]) => verdict::sentence(&against.inverted(), named(fastest), named(other)),
+        (_, []) => all_tied(rivals.iter().map(|line| named(line)), tied.iter().map(|(_, against)| against)),
+        (_, [(next, against), ..]) => {
+            let ahead = against.inverted();
+            let ties = list(tied.iter().map(|(line, _)| named(line)));
+            let ties = if tied.is_empty() { Sentence::default() } else { sentence![", tied with ", ties] };
+            let lead = verdict::predicate(ahead.deciding_ratio()?, sentence!["the next, ", named(next)]);
+            sentence![named(fastest), " is fastest", ties, ". It ", lead, ".", verdict::caveat(&ahead)]
+        }
+    };
+    Some(Answer { sentence, winner: tied.is_empty().then(|| fastest.short_name()) })
+}
+
+/// By its ratio to the baseline, in which the machine's state cancels.
+fn relative(line: &Line) -> f64 {
+    line.against.as_ref().and_then(Against::deciding_ratio).map_or(1.0, |ratio| ratio.estimate)
+}
+
+fn behind(line: &Line, fastest: &Line) -> Against {
+    match (&line.behind, &line.against, &fastest.against) {
+        (Some(behind), ..) if behind.baseline == fastest.name => behind.clone(),
+        (_, Some(own), Some(fastest)) => through_baseline(own, fastest),
+        (_, Some(own), None) => own.clone(),
+        (_, None, fastest) => fastest.as_ref().map(Against::inverted).unwrap_or_default(),
+    }
+}
+
+/// For two cases that never took turns with each other: in pieces of a large group, or in an old link.
+fn through_baseline(own: &Against, fastest: &Against) -> Against {
+    let ratio = own.ratio.get().zip(fastest.ratio.get()).filter(|(_, fastest)| fastest.estimate > 0.0).map(
+        |(own, fastest)| {
+            let estimate = own.estimate / fastest.estimate;
+            let spread =
+                own.relative_half_width().zip(fastest.relative_half_width()).map(|(a, b)| a.hypot(b).exp());
+            Interval { estimate, bounds: spread.map(|spread| (estimate / spread, estimate * spread)) }
+        },
+    );
+    let has_overhead = own.has_overhead || fastest.has_overhead;
+    let verdict = if has_overhead { Verdict::Unsure } else { Verdict::of(ratio, own.threshold) };
+    Against {
+        ratio: ratio.into(),
+        verdict,
+        has_overhead,
+        threshold: own.threshold,
+        forks: own.forks.min(fastest.forks),
+        ..Against::default()
+    }
+}
+
+fn all_tied<'a>(names: impl Iterator<Item = Sentence>, ties: impl Iterator<Item = &'a Against>) -> Sentence {
+    let (names, ties) = (list(names), ties.collect::<Vec<_>>());
+    if ties.iter().all(|tie| tie.verdict == Verdict::Same) {
+        return sentence![names, " take the same time, ", verdict::sameness(ties[0]), "."];
+    }
+    let reaches: Option<Vec<f64>> =
+        ties.iter().map(|tie| verdict::reach(tie.ratio.get().filter(|_| !tie.has_overhead)?)).collect();
+    let known = reaches.map(|reaches| {
+        format!(
+            ": they are within {} of each other",
+            verdict::percent(reaches.into_iter().fold(0.0, f64::max))
+        )
+    });
+    sentence!["Can't tell which of ", names, " is fastest", known.unwrap_or_default(), "."]
+}

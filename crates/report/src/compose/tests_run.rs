@@ -1,0 +1,25 @@
+//! A run that only calls each case once.
+
+use super::{groups, rows};
+use crate::document::{Bar, Section};
+use crate::figures::{Purpose, Run};
+use crate::numbers;
+
+pub fn section(runs: &[Run]) -> Section {
+    let lines = || runs.iter().flat_map(|run| run.rows.iter().map(move |line| (run, line)));
+    let failed = lines().filter(|(_, line)| line.error.is_some()).count();
+    let passed = lines().filter(|(_, line)| line.error.is_none() && line.purpose == Purpose::Test).count();
+    let tally =
+        format!("{} passed, {} failed.", numbers::count(passed as f64), numbers::count(failed as f64));
+    let mut section = Section { leads: vec![tally.into()], ..Section::default() };
+    for same in groups::grouped(lines(), |(_, line)| line.label()) {
+        let label = same[0].1.label();
+        let outcomes = same.iter().map(|(run, line)| (run.target.clone(), rows::value_text(line)));
+        section.table.push([("case".to_owned(), label.clone())].into_iter().chain(outcomes));
+        section.bars.extend(same.iter().map(|(run, line)| Bar {
+            label: if runs.len() > 1 { format!("{label} · {}", run.target) } else { label.clone() },
+            ..rows::bar(line, String::new())
+        }));
+    }
+    section
+}

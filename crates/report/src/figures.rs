@@ -1,0 +1,260 @@
+//! A run without its raw batches: all that its document is made from, and what a link carries.
+//! Users keep links, so fields are only ever added, with a default.
+
+use crate::numbers;
+use serde::{Deserialize, Serialize};
+use tickbench_abi::protocol::{Params, is_plausible};
+use tickbench_abi::settings::Settings;
+use tickbench_analysis::stats::Interval;
+use tickbench_analysis::{Basis, Comparison, Verdict};
+use tickbench_model::plan::Mode;
+use tickbench_model::record::Finding;
+
+/// The confidence level that goes without saying.
+pub const USUAL_LEVEL: f64 = 0.95;
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+/// One run on one target.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Run {
+    pub target: String,
+    pub environment: String,
+    pub unix_ms: u64,
+    pub rows: Vec<Line>,
+    /// Each has the group, part and mode of the rows that it is shown with.
+    #[serde(skip_serializing_if = "is_default")]
+    pub empty_loops: Vec<Line>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub seed: Option<u32>,
+    /// It was stopped, or is still going on.
+    #[serde(skip_serializing_if = "is_default")]
+    pub is_partial: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub notes: Vec<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub builds: Vec<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub sweeps: Vec<Growth>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub finding: Option<Finding>,
+    /// The chosen settings that bear on its times. The first release left that to the link.
+    #[serde(skip_serializing_if = "is_default")]
+    pub settings: Option<Settings>,
+}
+
+/// One case.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Line {
+    /// With ` [build]` after it, where builds are compared.
+    pub name: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub params: Params,
+    pub mode: Mode,
+    #[serde(skip_serializing_if = "is_default")]
+    pub part: Option<String>,
+    /// If it is not what comes before the name's first slash.
+    #[serde(skip_serializing_if = "is_default")]
+    pub group: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub build: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub purpose: Purpose,
+    pub ns: Packed,
+    #[serde(skip_serializing_if = "is_default")]
+    pub forks_ns: Vec<f64>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub against: Option<Against>,
+    /// Against the fastest rival, where neither is the baseline.
+    #[serde(skip_serializing_if = "is_default")]
+    pub behind: Option<Against>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub warnings: Vec<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub error: Option<String>,
+    /// If that differs from the baseline's: its result, and then the baseline's.
+    #[serde(skip_serializing_if = "is_default")]
+    pub returned: Option<(String, String)>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub level: Option<f64>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub threads: Option<u32>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub time_unit_ns: Option<f64>,
+    /// By column: what the case declares or the run was asked for, such as throughput or percentiles.
+    #[serde(skip_serializing_if = "is_default")]
+    pub asked: Vec<(String, String)>,
+    /// By column: the median, the outliers and the like.
+    #[serde(skip_serializing_if = "is_default")]
+    pub details: Vec<(String, String)>,
+    /// In sample mode: the number of nines, and the time.
+    #[serde(skip_serializing_if = "is_default")]
+    pub curve: Vec<(f64, f64)>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub remarks: Vec<String>,
+    /// For JavaScript: how few calls its warm-up was watched for, if a later tier may still come.
+    #[serde(skip_serializing_if = "is_default")]
+    pub watched_calls: Option<f64>,
+}
+
+/// Why a line is there.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Purpose {
+    /// The baseline once more.
+    Control,
+    /// To do nothing, which it does.
+    Empty,
+    /// Only to see that it runs. It has, unless it has an error.
+    Test,
+    #[default]
+    #[serde(other)]
+    Rival,
+}
+
+/// One case's time over another's.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Against {
+    pub baseline: String,
+    pub ratio: Packed,
+    pub verdict: Verdict,
+    pub threshold: f64,
+    /// The ratio of typical batches, as `ratio` is that of the means.
+    #[serde(skip_serializing_if = "is_default")]
+    pub typical: Packed,
+    #[serde(skip_serializing_if = "is_default")]
+    pub basis: Basis,
+    /// The forks of each case; 0 in links of the first release.
+    pub forks: usize,
+    /// If it is unsure and more forks could help, how many are worth waiting for.
+    #[serde(skip_serializing_if = "is_default")]
+    pub more_forks: Option<usize>,
+    /// The cost of timing is a good part of either time.
+    #[serde(skip_serializing_if = "is_default")]
+    pub has_overhead: bool,
+}
+
+/// How the time of the lines with this name grows with a param.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Growth {
+    /// Its first line, among the run's.
+    pub row: usize,
+    pub param: String,
+    pub points: Vec<(f64, f64)>,
+    pub exponent: Packed,
+}
+
+/// An estimate, and then its bounds if it has them.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Packed(Vec<f64>);
+
+/// Five digits are more than any interval supports, and keep a link short.
+pub fn rounded(number: f64) -> f64 {
+    format!("{:.4e}", number.min(1e15)).parse().unwrap_or(0.0)
+}
+
+impl From<Option<Interval>> for Packed {
+    fn from(value: Option<Interval>) -> Packed {
+        let bounds = value.and_then(|value| value.bounds).into_iter().flat_map(<[f64; 2]>::from);
+        Packed(value.map(|value| value.estimate).into_iter().chain(bounds).map(rounded).collect())
+    }
+}
+
+impl Packed {
+    pub fn get(&self) -> Option<Interval> {
+        Some(Interval {
+            estimate: *self.0.first()?,
+            bounds: self.0.get(1).copied().zip(self.0.get(2).copied()),
+        })
+    }
+}
+
+impl Run {
+    /// Whether its numbers can be drawn, since a link may come from anywhere.
+    pub fn is_sound(&self) -> bool {
+        let is_sound = |line: &Line| {
+            let ratios = line.against.iter().chain(&line.behind);
+            let ratios = ratios.flat_map(|against| {
+                against.ratio.0.iter().chain(&against.typical.0).chain([&against.threshold])
+            });
+            let curve = line.curve.iter().flat_map(|(nines, ns)| [nines, ns]);
+            let numbers =
+                line.ns.0.iter().chain(&line.forks_ns).chain(&line.watched_calls).chain(ratios).chain(curve);
+            numbers.copied().all(is_plausible) && line.level.is_none_or(|level| (0.5..1.0).contains(&level))
+        };
+        let has_points = |sweep: &Growth| {
+            let numbers = sweep.points.iter().flat_map(|(value, ns)| [value, ns]).chain(&sweep.exponent.0);
+            sweep.row < self.rows.len() && numbers.map(|number| number.abs()).all(is_plausible)
+        };
+        self.rows.iter().chain(&self.empty_loops).all(is_sound) && self.sweeps.iter().all(has_points)
+    }
+}
+
+impl Line {
+    pub fn group(&self) -> &str {
+        self.group.as_deref().unwrap_or(self.name.split_once('/').map_or("", |(group, _)| group))
+    }
+
+    /// Its name without its group's.
+    pub fn short_name(&self) -> &str {
+        self.name.strip_prefix(self.group()).and_then(|rest| rest.strip_prefix('/')).unwrap_or(&self.name)
+    }
+
+    /// Its name without its build's.
+    pub fn case_name(&self) -> &str {
+        let suffix = self.build.as_ref().map(|build| format!(" [{build}]")).unwrap_or_default();
+        self.name.strip_suffix(&suffix).unwrap_or(&self.name)
+    }
+
+    /// What tells it from every other line of its run.
+    pub fn label(&self) -> String {
+        numbers::row_label(self.part.as_deref(), &self.name, &self.params, self.mode)
+    }
+
+    pub fn level(&self) -> f64 {
+        self.level.unwrap_or(USUAL_LEVEL)
+    }
+}
+
+impl Against {
+    pub fn of(comparison: &Comparison, baseline: String, threshold: f64) -> Against {
+        let evidence = comparison.evidence;
+        Against {
+            baseline,
+            ratio: comparison.ratio.into(),
+            verdict: comparison.verdict,
+            threshold,
+            // Only these verdicts speak of it.
+            typical: comparison
+                .typical
+                .filter(|_| comparison.basis == Basis::Typical || comparison.verdict == Verdict::Unsure)
+                .into(),
+            basis: comparison.basis,
+            forks: evidence.rounds,
+            more_forks: None,
+            has_overhead: evidence.baseline_overhead + evidence.candidate_overhead > 0.0,
+        }
+    }
+
+    /// The ratio that the verdict rests on.
+    pub fn deciding_ratio(&self) -> Option<Interval> {
+        if self.basis == Basis::Typical { self.typical.get() } else { self.ratio.get() }
+    }
+
+    /// The same from the other side.
+    pub fn inverted(&self) -> Against {
+        let inverse = |ratio: &Packed| ratio.get().and_then(|ratio| ratio.dividing(1.0)).into();
+        let verdict = match self.verdict {
+            Verdict::Faster => Verdict::Slower,
+            Verdict::Slower => Verdict::Faster,
+            other => other,
+        };
+        Against { ratio: inverse(&self.ratio), typical: inverse(&self.typical), verdict, ..self.clone() }
+    }
+}

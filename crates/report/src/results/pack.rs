@@ -1,0 +1,172 @@
+//! A record's figures, without its raw batches.
+
+use super::cells;
+use super::record::Results;
+use crate::figures::{Against, Growth, Line, Purpose, Run, USUAL_LEVEL, rounded};
+use crate::wording;
+use std::collections::{BTreeMap, BTreeSet};
+use tickbench_analysis::stats::Interval;
+use tickbench_analysis::{Comparison, Diagnosis, Row, SetResult, Sweep, Verdict};
+use tickbench_model::plan::unknown_names;
+use tickbench_model::record::Role;
+
+/// Nobody waits longer for one comparison.
+const WORTHWHILE_NS: f64 = 60e9;
+/// A number of forks that is advised is a multiple of this.
+const FORKS_STEP: usize = 10;
+
+impl Results<'_> {
+    /// One for each target.
+    pub fn runs(&self) -> Vec<Run> {
+        (0..self.record.targets.len()).map(|target| self.run(target)).collect()
+    }
+
+    fn run(&self, target: usize) -> Run {
+        let (record, environment) = (self.record, &self.record.targets[target]);
+        let mut run = Run {
+            target: environment.target.clone(),
+            environment: wording::environment(environment),
+            unix_ms: record.started_unix_ms,
+            seed: Some(record.seed),
+            is_partial: !record.complete,
+            notes: self.notes(target),
+            builds: record.builds.clone(),
+            finding: record.findings.get(target).cloned(),
+            ..Run::default()
+        };
+        let (mut first_rows, mut has_empty_loop) = (BTreeMap::new(), BTreeSet::new());
+        let own = self
+            .analysis
+            .set_results
+            .iter()
+            .enumerate()
+            .filter(|(_, result)| result.target == target && !result.is_skipped);
+        for (index, result) in own {
+            for row in &result.rows {
+                first_rows.insert((index, self.label(row.case)), run.rows.len());
+                run.rows.push(self.packed_line(result, row));
+            }
+            let set = &record.sets[result.set];
+            if let Some(row) = result
+                .empty_loop
+                .as_ref()
+                .filter(|_| has_empty_loop.insert((&set.group, &set.part, result.inference.mode)))
+            {
+                // Far from any case it gets two forks, whose interval would say nothing.
+                let ns = row
+                    .time_ns
+                    .map(|ns| Interval { bounds: ns.bounds.filter(|_| row.forks_ns.len() > 2), ..ns });
+                run.empty_loops.push(Line {
+                    ns: ns.into(),
+                    details: Vec::new(),
+                    ..self.packed_line(result, row)
+                });
+            }
+        }
+        // Any power fits two points.
+        let fitted = self.analysis.sweeps.iter().filter(|sweep| sweep.exponent_bounds.is_some());
+        run.sweeps.extend(
+            fitted.filter_map(|sweep| {
+                Some(growth(sweep, *first_rows.get(&(sweep.result, sweep.label.clone()))?))
+            }),
+        );
+        run
+    }
+
+    pub(super) fn packed_line(&self, result: &SetResult, row: &Row) -> Line {
+        let (case, inference, numbers) =
+            (&self.record.cases[row.case], result.inference, self.line(result, row));
+        let against = |comparison: &Comparison| Against {
+            more_forks: more_forks(comparison, result),
+            ..Against::of(comparison, self.label(comparison.baseline), inference.threshold)
+        };
+        let expected =
+            result.comparisons.first().and_then(|first| result.row(first.baseline)?.answer.as_ref());
+        let answers =
+            row.answer.as_ref().zip(expected).filter(|_| row.diagnoses.contains(&Diagnosis::ResultsDiffer));
+        let curve = row.percentiles.iter().flat_map(|percentiles| &percentiles.curve);
+        let line = Line {
+            asked: cells::asked(&numbers, row),
+            details: cells::details(result, row),
+            remarks: cells::remarks(result, row),
+            build: case.build.clone(),
+            purpose: match case.role {
+                _ if inference.is_smoke_test() && row.batches > 0 => Purpose::Test,
+                Role::Control => Purpose::Control,
+                _ if row.is_empty_on_purpose => Purpose::Empty,
+                _ => Purpose::Rival,
+            },
+            ns: row.time_ns.into(),
+            forks_ns: numbers.forks_ns.iter().copied().map(rounded).collect(),
+            against: result.comparison(row.case).map(against),
+            behind: result
+                .against_fastest
+                .iter()
+                .find(|comparison| comparison.candidate == row.case)
+                .map(against),
+            warnings: row.diagnoses.iter().map(|diagnosis| diagnosis.code().into()).collect(),
+            error: row.error.clone(),
+            returned: answers.map(|(found, expected)| (found.preview.clone(), expected.preview.clone())),
+            level: Some(rounded(inference.level)).filter(|level| *level != USUAL_LEVEL),
+            threads: Some(inference.threads).filter(|threads| *threads > 1),
+            time_unit_ns: inference.time_unit_ns,
+            curve: curve.map(|&(nines, ns)| (nines, rounded(ns))).collect(),
+            watched_calls: row.calls_short_of_top_tier,
+            name: numbers.name,
+            params: numbers.params,
+            mode: numbers.mode,
+            part: numbers.part,
+            group: None,
+        };
+        let group = &self.record.sets[result.set].group;
+        Line { group: (line.group() != group).then(|| group.clone()), ..line }
+    }
+
+    fn notes(&self, target: usize) -> Vec<String> {
+        let (record, mut notes) = (self.record, Vec::new());
+        let skipped =
+            self.analysis.set_results.iter().filter(|result| result.target == target && result.is_skipped);
+        let groups: BTreeSet<&str> = skipped.map(|result| record.sets[result.set].group.as_str()).collect();
+        if !groups.is_empty() {
+            let names: Vec<&str> = groups
+                .into_iter()
+                .map(|group| if group.is_empty() { "the snippet" } else { group })
+                .collect();
+            let environment = &record.targets[target];
+            let place = if environment.kind().is_native() { "in a browser" } else { "natively" };
+            notes.push(format!(
+                "Not run on {}, since it runs only {place}: {}.",
+                environment.target,
+                names.join(", ")
+            ));
+        }
+        let unknown: BTreeSet<&str> =
+            record.sets.iter().flat_map(|set| unknown_names(set.plan.text())).collect();
+        notes.extend((!unknown.is_empty()).then(|| wording::not_understood(unknown)));
+        notes
+    }
+}
+
+fn growth(sweep: &Sweep, row: usize) -> Growth {
+    Growth {
+        row,
+        param: sweep.param.clone(),
+        points: sweep.points.iter().map(|(value, time)| (value.min(1e15), rounded(time.estimate))).collect(),
+        exponent: Some(Interval { estimate: sweep.exponent, bounds: sweep.exponent_bounds }).into(),
+    }
+}
+
+/// As many as should decide it, but no more than are worth waiting for, unless that would hardly add any.
+fn more_forks(comparison: &Comparison, result: &SetResult) -> Option<usize> {
+    let evidence = comparison.evidence;
+    let is_hopeless =
+        evidence.baseline_overhead + evidence.candidate_overhead > 0.0 || comparison.ratio.is_none();
+    let worthwhile = (WORTHWHILE_NS * result.rounds as f64 / result.spent_ns.max(1.0)) as usize;
+    let forks = comparison
+        .rounds_to_resolve
+        .unwrap_or(0)
+        .min(worthwhile)
+        .min(FORKS_STEP * FORKS_STEP)
+        .max(2 * result.rounds);
+    (comparison.verdict == Verdict::Unsure && !is_hopeless).then_some(forks.next_multiple_of(FORKS_STEP))
+}

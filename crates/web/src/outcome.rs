@@ -1,0 +1,44 @@
+//! The results on a screen.
+
+use tickbench_course::Lesson;
+use tickbench_exchange::files;
+use tickbench_exchange::link::Link;
+use tickbench_model::record::{Finding, Record};
+use tickbench_report::document::Plot;
+use tickbench_report::results::{Results, plots};
+use tickbench_report::summary::Report;
+
+/// A run so far, or files that were opened.
+#[derive(Debug, Default)]
+pub struct Outcome {
+    pub report: Report,
+    pub timeline: Option<Plot>,
+    pub pictures: Vec<Plot>,
+    pub started_unix_ms: u64,
+    pub is_partial: bool,
+    /// These three are there once a run is over; the finding only if it was a whole lesson.
+    pub finding: Option<Finding>,
+    pub record_json: Option<String>,
+    pub link: Option<Link>,
+}
+
+impl Outcome {
+    pub fn so_far(record: &Record, lesson: Option<&Lesson>) -> Outcome {
+        let results = Results::of(record);
+        Outcome {
+            report: results.report(),
+            timeline: plots::timeline(record),
+            pictures: lesson.map(|lesson| lesson.plots(&results, 0)).unwrap_or_default(),
+            started_unix_ms: record.started_unix_ms,
+            is_partial: !record.complete,
+            finding: record.findings.first().cloned(),
+            ..Outcome::default()
+        }
+    }
+
+    /// Of a run that is over, whether just now or long ago. `link` holds its code.
+    pub fn finished(record: &Record, lesson: Option<&Lesson>, mut link: Option<Link>) -> Outcome {
+        link.iter_mut().for_each(|link| link.set_results(record));
+        Outcome { record_json: Some(files::write_record(record)), link, ..Outcome::so_far(record, lesson) }
+    }
+}

@@ -1,0 +1,140 @@
+//! Earlier runs, in IndexedDB. Both stores hold JSON, under the time that a run began.
+
+use super::browser::{get, message_of, settle, window};
+use super::drafts;
+use super::inbox::{STATE, course, dispatch};
+use crate::message::Message;
+use crate::outcome::Outcome;
+use crate::storage::{self, PastRun};
+use gloo_events::EventListener;
+use js_sys::{Array, Function, Promise};
+use tickbench_exchange::files::read_record;
+use tickbench_exchange::link::Link;
+use wasm_bindgen::{JsCast, JsValue};
+use web_sys::{IdbDatabase, IdbObjectStore, IdbRequest, IdbTransactionMode};
+
+const DATABASE: &str = "tickbench";
+const VERSION: u32 = 1;
+/// `[id, PastRun]`, which is small enough to read all at once.
+const ENTRIES: &str = "runs";
+const RECORDS: &str = "records";
+
+async fn result_of(request: &IdbRequest) -> Result<JsValue, String> {
+    let done = Promise::new(&mut |resolve, _| {
+        request.set_onsuccess(Some(&resolve));
+        request.set_onerror(Some(&resolve));
+    });
+    settle(done).await?;
+    let error = get(request, "error");
+    if error.is_object() { Err(message_of(error)) } else { request.result().map_err(message_of) }
+}
+
+/// Runs `work` on the two stores in one transaction, and waits until that is safely over.
+async fn transact<T>(
+    mode: IdbTransactionMode,
+    work: impl FnOnce(IdbObjectStore, IdbObjectStore) -> Result<T, JsValue>,
+) -> Result<T, String> {
+    let factory = window().indexed_db().map_err(message_of)?.ok_or("it is blocked")?;
+    let opening = factory.open_with_u32(DATABASE, VERSION).map_err(message_of)?;
+    let request = opening.clone();
+    let _upgrade = EventListener::once(&opening, "upgradeneeded", move |_| {
+        let database: IdbDatabase = request.result().unwrap_or_default().unchecked_into();
+        [ENTRIES, RECORDS].into_iter().for_each(|name| drop(database.create_object_store(name)));
+    });
+    let database: IdbDatabase = result_of(&opening).await?.unchecked_into();
+    let transaction =
+        database.transaction_with_str_sequence_and_mode(&Array::of2(&ENTRIES.into(), &RECORDS.into()), mode);
+    // It closes once the transaction is over, so that no tab ever blocks an upgrade.
+    database.close();
+    let transaction = transaction.map_err(message_of)?;
+    let store = |name: &str| transaction.object_store(name).map_err(message_of);
+    let value = work(store(ENTRIES)?, store(RECORDS)?).map_err(message_of)?;
+    let over = Promise::new(&mut |resolve, reject| {
+        transaction.set_oncomplete(Some(&resolve));
+        transaction.set_onabort(Some(&reject));
+    });
+    settle(over).await.map(|_| value).map_err(|_| message_of(get(&transaction, "error")))
+}
+
+fn key(id: u64) -> JsValue {
+    (id as f64).into()
+}
+
+/// Opening the database would make it. WebKit keeps every other tab waiting if the visitor leaves in the
+/// middle of that, so it is left to the first write.
+async fn may_exist() -> bool {
+    let factory = get(&window(), "indexedDB");
+    let Some(Ok(listing)) = get(&factory, "databases").dyn_ref::<Function>().map(|list| list.call0(&factory))
+    else {
+        return true;
+    };
+    let databases = settle(listing.unchecked_into()).await;
+    databases.is_ok_and(|databases| {
+        Array::from(&databases).iter().any(|database| get(&database, "name") == DATABASE)
+    })
+}
+
+pub async fn read() -> Result<(), String> {
+    if !may_exist().await {
+        return Ok(());
+    }
+    let request = transact(IdbTransactionMode::Readonly, |entries, _| entries.get_all()).await?;
+    let entries: Array = request.result().map_err(message_of)?.unchecked_into();
+    let entry = |json: JsValue| serde_json::from_slice::<(u64, PastRun)>(json.as_string()?.as_bytes()).ok();
+    dispatch(Message::HistoryRead(entries.iter().filter_map(entry).collect()));
+    Ok(())
+}
+
+async fn put(id: u64, entry: &PastRun, record_json: Option<String>) -> Result<(), String> {
+    let json = serde_json::to_string(&(id, entry)).map_err(|cause| cause.to_string())?;
+    let work = |entries: IdbObjectStore, records: IdbObjectStore| {
+        record_json.map(|record| records.put_with_key(&record.into(), &key(id))).transpose()?;
+        entries.put_with_key(&json.into(), &key(id))
+    };
+    transact(IdbTransactionMode::Readwrite, work).await.map(drop)
+}
+
+pub async fn keep(id: u64, entry: PastRun, record_json: Option<String>) -> Result<(), String> {
+    let refused =
+        |cause| format!("The history could not be saved: {cause}. Download the record to keep this run.");
+    put(id, &entry, record_json).await.map_err(refused)?;
+    read().await
+}
+
+pub async fn forget(ids: Vec<u64>) -> Result<(), String> {
+    let work = |entries: IdbObjectStore, records: IdbObjectStore| {
+        ids.iter().try_for_each(|&id| entries.delete(&key(id)).and(records.delete(&key(id))).map(drop))
+    };
+    transact(IdbTransactionMode::Readwrite, work).await?;
+    read().await
+}
+
+/// The first release kept runs in `localStorage`. Each leaves it only once it is safe here.
+pub async fn move_old_runs() -> Result<(), String> {
+    for (id, entry) in STATE.with_borrow(|state| state.kept.old_runs.clone()) {
+        put(id, &entry, None).await?;
+        drafts::store(storage::key("run", id), None);
+    }
+    read().await?;
+    let moved = STATE.with_borrow(|state| state.kept.old_runs.keys().copied().collect::<Vec<_>>());
+    moved.into_iter().for_each(|id| dispatch(Message::StoredElsewhere(storage::key("run", id), None)));
+    Ok(())
+}
+
+pub async fn load(id: u64) -> Result<(), String> {
+    // Without a history, a run of the first release still opens from `localStorage`.
+    let _ = read().await;
+    let request = transact(IdbTransactionMode::Readonly, |_, records| records.get(&key(id))).await;
+    let json = request.ok().and_then(|request| request.result().ok()?.as_string());
+    let outcome = json.map(|json| read_record(&json)).transpose()?.map(|record| {
+        let (link, course) =
+            (record.link.as_ref().and_then(|fragment| Link::decode(fragment).ok()), course());
+        Box::new(Outcome::finished(
+            &record,
+            link.as_ref().and_then(|link| course.lesson_of(link)),
+            link.clone(),
+        ))
+    });
+    dispatch(Message::RunLoaded(id, outcome));
+    Ok(())
+}

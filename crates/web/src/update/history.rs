@@ -1,0 +1,66 @@
+//! Earlier runs. None is dropped unless the user empties the bin.
+
+use crate::effect::Effect;
+use crate::outcome::Outcome;
+use crate::route::Route;
+use crate::state::State;
+use crate::storage::PastRun;
+use tickbench_exchange::link::{Link, Subject};
+
+/// A run that was given more rounds replaces its own entry.
+pub fn remember(outcome: &Outcome) -> Effect {
+    let document = &outcome.report.document;
+    let mut chosen = Vec::new();
+    if let Some(link) = &outcome.link {
+        if let Subject::Lesson { knobs, .. } = &link.subject {
+            chosen.extend(knobs.iter().map(|(name, value)| format!("{name}={value}")));
+        }
+        let settings = link.chosen_settings();
+        chosen.extend(
+            settings
+                .iter()
+                .filter(|(name, _)| *name != "seed")
+                .map(|(name, value)| format!("{name}={value}")),
+        );
+    }
+    chosen.extend(outcome.is_partial.then(|| "stopped".to_owned()));
+    let entry = PastRun {
+        title: document.title.clone(),
+        lead: document.gist().map_or("It has no figures.".into(), ToString::to_string),
+        settings: chosen.join(", "),
+        ..PastRun::default()
+    };
+    Effect::KeepRun { id: outcome.started_unix_ms, entry, record_json: outcome.record_json.clone() }
+}
+
+pub fn loaded(state: &mut State, id: u64, outcome: Option<Outcome>) {
+    if state.route != Route::Past(id) {
+        return;
+    }
+    let old_link = state.past_runs().get(&id).and_then(|run| run.link.as_deref()).map(Link::decode);
+    match outcome {
+        Some(outcome) => {
+            state.shared = outcome.link.clone().map(|link| Ok(Link { runs: Vec::new(), ..link }));
+            state.screen.outcome = Some(outcome);
+        }
+        None if old_link.is_some() => state.shared = old_link,
+        None => {
+            state.screen.error =
+                Some("this run is not in this browser's history. To send a run to someone, use Share".into())
+        }
+    }
+}
+
+pub fn bin(state: &State, id: u64, is_deleted: bool) -> Vec<Effect> {
+    let entry = state.past_runs().get(&id).map(|&run| PastRun { is_deleted, ..run.clone() });
+    entry.map(|entry| Effect::KeepRun { id, entry, record_json: None }).into_iter().collect()
+}
+
+pub fn empty_bin(state: &mut State) -> Vec<Effect> {
+    let drafts: Vec<u64> =
+        state.kept.drafts.iter().filter(|(_, draft)| draft.is_deleted).map(|(id, _)| *id).collect();
+    state.kept.drafts.retain(|_, draft| !draft.is_deleted);
+    state.screen.deleted_draft = None;
+    let runs = state.history.iter().filter(|(_, run)| run.is_deleted).map(|(id, _)| *id).collect();
+    drafts.into_iter().map(|id| Effect::remove("draft", id)).chain([Effect::ForgetRuns(runs)]).collect()
+}

@@ -1,0 +1,51 @@
+//! Earlier runs, and the bin.
+
+use crate::state::State;
+use crate::storage::PastRun;
+use maud::{Markup, html};
+use tickbench_report::numbers;
+
+/// In the visitor's time zone, as "2026-01-31 14:05".
+pub fn local_time(state: &State, unix_ms: u64) -> String {
+    let local_ms = unix_ms.saturating_add_signed(state.zone_offset_ms);
+    format!("{} {:02}:{:02}", numbers::date(local_ms), local_ms / 3_600_000 % 24, local_ms / 60_000 % 60)
+}
+
+fn title(run: &PastRun) -> &str {
+    if run.title.is_empty() { "Untitled" } else { &run.title }
+}
+
+pub fn view(state: &State) -> Markup {
+    let (binned, listed): (Vec<_>, Vec<_>) =
+        state.past_runs().into_iter().rev().partition(|(_, run)| run.is_deleted);
+    let drafts: Vec<_> = state.kept.drafts.iter().rev().filter(|(_, draft)| draft.is_deleted).collect();
+    let shown = super::run::view_options(state).max_rows;
+    html! {
+        div { @if !listed.is_empty() {
+            details #history {
+                summary { "Your earlier runs (" (listed.len()) ")" }
+                ul.cards { @for (id, run) in listed.iter().take(shown) {
+                    li.past {
+                        a href={ "#/run/" (id) } {
+                            b { (title(run)) }
+                            span { (local_time(state, *id)) @if !run.settings.is_empty() { " · " (run.settings) } }
+                            span { (run.lead) }
+                        }
+                        button.quiet data-do={ "delete-run " (id) } aria-label={ "Delete the run of " (local_time(state, *id)) } { "✕" }
+                    }
+                } }
+                @if listed.len() > shown { button data-do="more-rows" { "Show more" } }
+            }
+        } }
+        div { @if binned.len() + drafts.len() > 0 {
+            details #bin {
+                summary { "Bin (" (binned.len() + drafts.len()) ")" }
+                div.row {
+                    @for (id, draft) in &drafts { button data-do={ "restore-draft " (id) } { "Put back the draft " (draft.title()) } }
+                    @for (id, run) in &binned { button data-do={ "restore-run " (id) } { "Put back " (title(run)) ", " (local_time(state, *id)) } }
+                }
+                button.quiet data-do="empty-bin" { "Empty the bin for good" }
+            }
+        } }
+    }
+}

@@ -1,0 +1,47 @@
+use crate::open;
+use fantoccini::key::Key;
+use tickbench_tests::page::{Engine, Page};
+
+#[track_caller]
+fn assert_fits(page: &Page, when: &str) {
+    let overflow =
+        page.eval("(slide => slide.scrollHeight - slide.clientHeight)(document.querySelector('.slide'))");
+    assert_eq!(overflow, 0, "{} {when}", page.eval("location.hash"));
+}
+
+#[test]
+fn the_short_routes_slides_fit_during_a_run_and_after_stop() {
+    let (page, _served) = open(Engine::Chromium, 1280, "/course");
+    assert_eq!(page.eval("innerHeight"), 720);
+    for slug in ["calculate", "dead-code", "warm-up", "confidence-intervals", "should-you"] {
+        page.go(&format!("/lesson/{slug}?forks=10000&budget=1h&present=question"));
+        page.press(Key::PageDown);
+        page.wait_for("document.querySelector('.live .plot')");
+        assert_fits(&page, "during the run");
+        page.press('r');
+        page.wait_for_text("Stopped");
+        assert_fits(&page, "after Stop");
+    }
+}
+
+#[test]
+fn the_keys_are_the_presenters_whatever_has_the_focus() {
+    let (page, _served) =
+        open(Engine::Firefox, 1280, "/lesson/dead-code?forks=10000&route=short&present=run");
+    page.click("#run");
+    page.press(' ');
+    page.wait_for("document.querySelector('.live .plot')");
+    assert_eq!(page.eval("document.querySelector('#run').textContent"), "Stop");
+    page.run();
+    page.click("[data-do=keep-measuring]");
+    page.wait_for_text("Measuring");
+    page.run();
+
+    page.eval("document.querySelector('.slide select').focus()");
+    page.press(Key::Left);
+    page.wait_for("location.hash.endsWith('present=question')");
+    page.press('n');
+    page.wait_for("location.hash === '#/lesson/warm-up?route=short&present=title'");
+    page.press(Key::Left);
+    page.wait_for("location.hash === '#/lesson/dead-code?route=short&present=fix'");
+}

@@ -1,0 +1,125 @@
+use crate::BRIEF;
+use std::process::{Command, Stdio};
+use tickbench_tests::command::{Desk, finish};
+use tickbench_tests::page::wait_until;
+
+const SNIPPET: &str = "language = 'rust'\n[[case]]\nname = 'a'\ncode = 'black_box(1)'";
+
+#[test]
+fn an_output_replaces_only_its_like() {
+    let desk = Desk::default();
+    desk.write("s.toml", SNIPPET);
+    desk.write("notes.rs", "fn main() {}");
+    desk.run(&format!("run --filter ^fold/ --out r.json {BRIEF}")).exits(0);
+    let record = desk.read("r.json");
+    let refusals = [
+        ("run s.toml --out ./s.toml", "is the code to run"),
+        ("run s.toml --out notes.rs", "is not a record"),
+        ("run s.toml -rff notes.rs", "does not replace it"),
+        ("run s.toml -rff r.json", "holds a record"),
+        ("run s.toml --out new.json -rff ./new.json", "both name"),
+    ];
+    refusals.into_iter().for_each(|(line, cause)| desk.run(line).refuses(cause));
+    assert_eq!((desk.read("s.toml"), desk.read("r.json")), (SNIPPET.into(), record));
+}
+
+#[test]
+fn a_run_that_measured_nothing_replaces_neither_baseline_nor_record() {
+    let desk = Desk::default();
+    desk.write("s.toml", SNIPPET);
+    let line = format!("run s.toml --save-baseline good --out r.json {BRIEF}");
+    desk.run(&line).exits(0);
+    let kept = || [desk.read(".tickbench-baselines/s.toml/good.json"), desk.read("r.json")];
+    let before = kept();
+    desk.write("s.toml", SNIPPET.replace("black_box(1)", "assert!(black_box(false))"));
+    assert!(desk.run(&line).exits(1).stderr.contains("not saved, because every case failed"));
+    assert!(kept() == before && desk.read("r.json.partial").contains("assertion failed"));
+}
+
+#[test]
+fn a_comparison_outlives_the_baseline_that_it_began_with() {
+    let desk = Desk::default();
+    desk.write("s.toml", SNIPPET);
+    desk.run(&format!("run s.toml --save-baseline old {BRIEF}")).exits(0);
+    // The new build's setup does what a second `--save-baseline` would.
+    let removal = format!(
+        "setup = 'for old in std::fs::read_dir(\".tickbench-baselines/s.toml\").unwrap().flatten() {{ if old.file_name().to_string_lossy().starts_with(\"old-\") {{ let _ = std::fs::remove_dir_all(old.path()); }} }}'\n{SNIPPET}"
+    );
+    desk.write("s.toml", removal);
+    assert_eq!(
+        desk.run(&format!("run s.toml --baseline old {BRIEF}")).exits(0).json()["comparisons"][0]["forks"],
+        2
+    );
+}
+
+#[test]
+fn an_export_replaces_only_an_earlier_export_and_all_of_it() {
+    let desk = Desk::default();
+    desk.write("mine/icon.svg", "<svg/>");
+    desk.run("export --out mine").refuses("icon.svg that is not from an earlier export");
+    desk.run("export @tests/suites/chain.toml --out site").exits(0);
+    desk.write("site/CNAME", "example.org");
+    desk.run("export --out site").exits(0);
+    assert_eq!(
+        ["suite.link", "CNAME"].map(|name| desk.path().join("site").join(name).exists()),
+        [false, true]
+    );
+}
+
+#[test]
+fn a_link_is_refused_for_what_a_run_would_refuse() {
+    let desk = Desk::default();
+    let values = format!("{:?}", (0..200).collect::<Vec<_>>());
+    desk.write(
+        "s.toml",
+        format!("params = {{ a = {values}, b = {values} }}\n[[case]]\nname = 'a'\ncode = ''"),
+    );
+    desk.run("link s.toml").refuses("at most 20000 cases");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_full_stderr_changes_no_exit_status() {
+    let full = std::fs::File::create("/dev/full").unwrap();
+    let desk = Desk::default();
+    assert_eq!(desk.command("run missing.toml").stderr(full).status().unwrap().code(), Some(2));
+}
+
+/// The ids of the processes in the desk whose command line holds `word`.
+#[cfg(target_os = "linux")]
+fn processes(desk: &Desk, word: &str) -> Vec<String> {
+    let is_wanted = |entry: &std::fs::DirEntry| {
+        let line = std::fs::read(entry.path().join("cmdline")).unwrap_or_default();
+        std::fs::read_link(entry.path().join("cwd")).is_ok_and(|dir| dir == desk.path())
+            && String::from_utf8_lossy(&line).contains(word)
+    };
+    std::fs::read_dir("/proc")
+        .unwrap()
+        .flatten()
+        .filter(is_wanted)
+        .map(|entry| entry.file_name().to_string_lossy().into_owned())
+        .collect()
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_killed_command_leaves_no_browser_and_a_killed_page_is_noticed() {
+    for kills_page in [false, true] {
+        let desk = Desk::default();
+        let mut command = desk.command("run --filter ^dead/ --on chromium,native -f 10000");
+        let mut child =
+            command.env("TMPDIR", desk.path()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
+        // Several native forks at once mean that the browser has had its first round.
+        wait_until("a native round", || processes(&desk, "tickbench\0").len() > 3);
+        if kills_page {
+            finish(Command::new("kill").arg("-KILL").args(processes(&desk, "--type=renderer")));
+        } else {
+            child.kill().unwrap();
+        }
+        let said = String::from_utf8(child.wait_with_output().unwrap().stderr).unwrap();
+        assert_eq!(said.contains("crashed or was killed"), kills_page, "{said}");
+        wait_until("everything to go", || {
+            processes(&desk, "").is_empty() && desk.path().read_dir().unwrap().count() == 0
+        });
+    }
+}
