@@ -21,8 +21,11 @@ async function installServiceWorker() {
   for (const type of ["pointerdown", "keydown", "click"]) {
     addEventListener(type, () => { isTouched = true; }, { once: true, capture: true });
   }
-  // This fires once for each worker that takes over, so it cannot loop. A page in use is left alone.
-  navigator.serviceWorker.addEventListener("controllerchange", () => isTouched || location.reload());
+  // Each fires once for a release, so they cannot loop. A page in use is left alone.
+  const reload = () => isTouched || location.reload();
+  navigator.serviceWorker.addEventListener("controllerchange", reload);
+  // The switch is usually at once, and reloading in the middle of it would miss it.
+  navigator.serviceWorker.onmessage = () => setTimeout(reload, 3000);
   const registration = await navigator.serviceWorker.register("service-worker.js");
   const takeOver = () => isTouched || registration.waiting?.postMessage("take-over");
   const watchUpdate = () => registration.installing?.addEventListener("statechange", takeOver);
@@ -31,7 +34,7 @@ async function installServiceWorker() {
   takeOver();
   const { active } = await navigator.serviceWorker.ready;
   await registration.update();
-  // A message would wake the old worker, and a new one takes over only from a worker that is idle.
+  // An old worker must not fill its cache again while a new one is on its way.
   setTimeout(() => registration.installing || registration.waiting || active?.postMessage("cache-the-rest"), 1500);
 }
 

@@ -25,28 +25,39 @@ async function store(names) {
  * @returns {Promise<Response>}
  */
 async function respond(request, name) {
-  const response = (await caches.match(name, { cacheName: CACHE })) ?? (await fetch(request));
+  const response = (await caches.match(name, { cacheName: CACHE })) ?? (await caches.match(name)) ?? (await fetch(request));
   if (response.status === 0) return response;
   const headers = new Headers(response.headers);
   headers.set("Cross-Origin-Opener-Policy", "same-origin");
   headers.set("Cross-Origin-Embedder-Policy", "require-corp");
-  return new Response(response.body, { status: response.status, headers });
+  // Whole, since a stream would be cut off for good if a new worker took over meanwhile.
+  return new Response(await response.blob(), { status: response.status, headers });
 }
 
-/** @returns {Promise<void>} */
-async function replaceOlderReleases() {
+/** @returns {Promise<boolean>} Whether there were any. */
+async function dropOlderReleases() {
   const older = (await caches.keys()).filter((key) => key.startsWith(PREFIX) && key !== CACHE);
   await Promise.all(older.map((key) => caches.delete(key)));
-  await clients.claim();
+  return older.length > 0;
+}
+
+/**
+ * A browser may keep the old worker for a while yet. Without its cache, that one serves this release too.
+ * @param {Client} page
+ * @returns {Promise<void>}
+ */
+async function takeOver(page) {
+  if (await dropOlderReleases()) page.postMessage("released");
+  await skipWaiting();
 }
 
 addEventListener("install", (event) => {
   // An update fetches everything, so that it can replace the old release whole.
   event.waitUntil(store(RELEASE.files.filter((name) => registration.active || !LATER.includes(name))));
 });
-addEventListener("activate", (event) => event.waitUntil(replaceOlderReleases()));
+addEventListener("activate", (event) => event.waitUntil(dropOlderReleases().then(() => clients.claim())));
 addEventListener("message", (event) => {
-  event.waitUntil(event.data === "take-over" ? skipWaiting() : store(LATER).catch(() => {}));
+  event.waitUntil(event.data === "take-over" ? takeOver(event.source) : store(LATER).catch(() => {}));
 });
 addEventListener("fetch", (event) => {
   const { url, method } = event.request;

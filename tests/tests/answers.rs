@@ -118,6 +118,10 @@ fn a_roomful_gets_a_row_each_for_every_case_and_other_settings_are_set_apart() {
     let mut room: Vec<Run> =
         (1..=5).map(|number| device("chromium", &[f64::from(number) * 100.0; 26])).collect();
     room[0].settings = Some([("ops-per-invocation", "100")].into_iter().collect());
+    assert_headline(
+        &shared::report("", &vec![room[1].clone(); 5], &[]).document,
+        "^Can't tell which of the 5 targets",
+    );
     let document = shared::report("", &room, &[]).document;
     assert_headline(
         &document,

@@ -54,7 +54,7 @@ fn full_storage_is_said_and_is_not_fatal() {
     page.fill("setting forks", "2");
     page.wait_for_text("storage is full");
     page.run();
-    assert_eq!(page.count("#results .interval"), 3);
+    assert_eq!(page.count("#results .estimate"), 3);
 }
 
 #[test]

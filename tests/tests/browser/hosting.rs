@@ -42,7 +42,7 @@ fn without_a_service_worker_the_site_runs_on_the_coarse_clock() {
     let page = Page::open(Engine::Firefox, 1280, &format!("{}#/lesson/dead-code?forks=2", host.url));
     page.run();
     assert!(page.text(".context").contains("clock step 1 ms, not isolated"));
-    assert_eq!(page.count("#results .interval"), 5);
+    assert_eq!(page.count("#results .estimate"), 5);
 }
 
 #[test]

@@ -74,6 +74,6 @@ fn stop_ends_an_endless_loop_and_the_next_run_works() {
         assert_eq!(page.count("iframe"), 0);
         page.fill("case-code 0", "return 499500;");
         page.run();
-        assert_eq!((page.count("#results .interval"), page.count(".failure")), (3, 0));
+        assert_eq!((page.count("#results .estimate"), page.count(".failure")), (3, 0));
     }
 }

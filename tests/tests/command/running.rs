@@ -105,6 +105,14 @@ case = [
 }
 
 #[test]
+fn an_endless_setup_is_blamed_on_the_setup() {
+    let desk = Desk::default();
+    desk.write("s.toml", "setup = 'for (;;);'\ncase = [{ name = 'a', code = '' }]");
+    let summary = desk.run("run s.toml --on firefox -to 1s --format json").exits(1).json();
+    assert!(result(&summary, "a", "firefox")["error"].as_str().unwrap().starts_with("setup gave no answer"));
+}
+
+#[test]
 fn a_snippet_is_compiled_in_the_global_scope_and_nan_is_an_answer() {
     let desk = Desk::default();
     // Under a direct `eval`, the glue's own names would be in sight, and every global would be slow.
