@@ -44,9 +44,11 @@ pub const SCENARIOS: [Scenario; 6] = [
     of_machine("Forks that differ", Machine { fork_spread: 0.03, ..QUIET }),
 ];
 
-/// A run that meets no such fork cannot know of it, so this one has no promise to keep.
-pub const RARE_SLOW_FORK: Scenario =
-    of_machine("A rare slow fork", Machine { rare_slow_fork: 0.35, ..QUIET });
+/// A run that meets no such fork cannot know of it, so these have no promise to keep.
+pub const RARE_SLOW_FORKS: [Scenario; 2] = [
+    of_machine("A rare slow fork, on both sides", Machine { rare_slow_fork: 0.35, ..QUIET }),
+    of_bodies("A rare slow fork, on one side", PLAIN, Body { rare_slow_fork: 0.35, ..PLAIN }),
+];
 
 /// Shares of all comparisons.
 #[derive(Debug)]

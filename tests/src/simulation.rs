@@ -109,6 +109,8 @@ pub struct Body {
     pub odd_batches: f64,
     /// It takes this much longer while another tenant shares its caches, in spells of 60 ms.
     pub in_spells: f64,
+    /// One fork in seven of this body alone is slower by this fraction.
+    pub rare_slow_fork: f64,
     /// The first call after each setup takes this much longer.
     pub first_call_ns: f64,
     /// A batch takes one call's time, whatever its size.
@@ -133,6 +135,7 @@ impl Body {
             odd_forks: 0.0,
             odd_batches: 0.0,
             in_spells: 0.0,
+            rare_slow_fork: 0.0,
             first_call_ns: 0.0,
             is_folded: false,
             is_debug: false,
@@ -142,7 +145,9 @@ impl Body {
     }
 
     pub fn true_ns(&self) -> f64 {
-        self.call_ns + self.odd_calls_ns / 2.0 + self.rare_cost.map_or(0.0, |(calls, ns)| ns / calls as f64)
+        self.call_ns * (1.0 + self.rare_slow_fork / 7.0)
+            + self.odd_calls_ns / 2.0
+            + self.rare_cost.map_or(0.0, |(calls, ns)| ns / calls as f64)
     }
 }
 
@@ -307,6 +312,9 @@ impl Subject for FakeFork {
                 {
                     world.forks_of[index] += 1;
                     (self.body, self.number) = (world.bodies[index], world.forks_of[index]);
+                    if self.body.rare_slow_fork > 0.0 && world.random.u32(..7) == 0 {
+                        self.speed += self.body.rare_slow_fork;
+                    }
                 }
                 self.is_fresh = true;
                 Reply::Opened(Facts { reopens: true, debug_build: self.body.is_debug, ..Facts::default() })

@@ -49,6 +49,11 @@ impl Options {
             .collect()
     }
 
+    /// With the word `rare`, only what has that word in its name.
+    pub fn is_about(&self, name: &str) -> bool {
+        name.contains("rare") || !self.words.iter().any(|word| word == "rare")
+    }
+
     /// Those of `all` that were named, or every one if the words are about something else.
     pub fn chosen<'a>(&self, all: &[&'a str]) -> Vec<&'a str> {
         Some(self.named(all)).filter(|named| !named.is_empty()).unwrap_or(all.to_vec())
