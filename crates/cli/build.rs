@@ -24,9 +24,7 @@ fn main() -> Result<()> {
         None => None,
     };
     let crates = root.join("crates");
-    let libraries = ["abi", "tickbench", "harnesses/criterion"]
-        .into_iter()
-        .flat_map(|name| ["Cargo.toml", "src"].map(|part| crates.join(name).join(part)));
+    let libraries = ["abi/Cargo.toml", "abi/src", "tickbench/Cargo.toml", "tickbench/src", "harnesses"].map(|path| crates.join(path));
     fs::write(out_dir.join("site.rs"), file_table(site.as_deref().unwrap_or(&root), site.clone())?)?;
     fs::write(out_dir.join("libraries.rs"), file_table(&crates, libraries)?)?;
     let rustc = std::process::Command::new(env::var("RUSTC")?).arg("--version").output()?;

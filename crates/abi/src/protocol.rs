@@ -65,6 +65,17 @@ pub struct CaseKey {
     /// The subject's own hint on where to find the case.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub locator: Option<u32>,
+    /// The name that the subject knows it by, where the host has renamed it to tell it from another.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub declared_name: Option<String>,
+}
+
+impl CaseKey {
+    /// The key as its subject listed it.
+    pub fn as_declared(&self) -> CaseKey {
+        let name = self.declared_name.as_ref().unwrap_or(&self.name).clone();
+        CaseKey { name, declared_name: None, ..self.clone() }
+    }
 }
 
 /// A request from host to fork. Each gets one [`Reply`].
@@ -140,7 +151,7 @@ pub enum Query {
 pub enum Reply {
     /// To [`Query::Describe`].
     Manifest(Manifest),
-    /// To [`Query::Open`].
+    /// To [`Query::Open`], and to [`Query::Close`] by a case that has said more about itself since.
     Opened(Facts),
     /// To [`Query::Answer`]; nothing if the case returns nothing that can be compared.
     Answer(Option<Answer>),

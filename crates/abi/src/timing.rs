@@ -37,6 +37,10 @@ pub trait Subject {
     fn step(&mut self, slot: usize, step: Step, ops: u32) -> Result<u32, String>;
     /// Runs exactly `ops` prepared operations to completion.
     async fn run(&mut self, slot: usize, ops: u32) -> Result<(), String>;
+    /// How long those operations took by the case's own account, if it times itself.
+    fn own_time_ns(&mut self, _slot: usize) -> Option<f64> {
+        None
+    }
 }
 
 /// Carries out one request.
@@ -109,7 +113,8 @@ async fn time_ops(
         subject.run(batch.slot, chunk).await?;
         let end_ns = clock.now_ns();
         subject.step(batch.slot, Step::Finish, chunk)?;
-        reading.ns += (coarsened(end_ns) - coarsened(start_ns)).max(0.0);
+        let read_ns = coarsened(end_ns) - coarsened(start_ns);
+        reading.ns += subject.own_time_ns(batch.slot).unwrap_or(read_ns).max(0.0);
         reading.stretches += 1;
         left -= chunk;
     }

@@ -81,7 +81,7 @@ impl Baseline {
                 Some(Source::Course) => fs::write(file("wasm"), crate::embedded::site_file("course.wasm")?)?,
                 Some(Source::Module(module)) => fs::write(file("wasm"), &module.0)?,
                 Some(Source::Snippet(snippet)) => fs::write(file("toml"), snippet.to_toml())?,
-                None => {}
+                Some(Source::OfLesson(_) | Source::Unbuilt(_)) | None => {}
             }
         }
         output::write_atomically(&folder.path().join("record.json"), files::write_record(record).as_bytes())?;
@@ -102,15 +102,13 @@ impl Baseline {
     /// The kept builds that the suite still has. They run in the folder that it runs in now.
     pub fn load(&self, suite: &OpenedSuite, needs_browser: bool) -> Result<Vec<Build>> {
         let index = self.index()?;
+        let missing = |what: &str| format!("the baseline \"{}\" holds no {what}: save it with the same --on", self.name);
         let mut builds = Vec::new();
         for (number, name) in index.names.iter().enumerate() {
             let Some(current) = suite.builds.iter().find(|build| build.name == *name) else { continue };
             let file = |ending: &str| {
                 Some(self.store.join(&index.folder).join(format!("{number}.{ending}")))
                     .filter(|path| path.exists())
-            };
-            let missing = |what: &str| {
-                format!("the baseline \"{}\" holds no {what}: save it with the same --on", self.name)
             };
             let browser = match (file("wasm"), file("toml")) {
                 (Some(path), _) => Some(Source::Module(Module(output::read(&path)?))),
@@ -119,17 +117,16 @@ impl Baseline {
                 )),
                 _ => None,
             };
-            ensure!(browser.is_some() || !needs_browser, missing("build for browsers"));
-            let native = match &current.native {
-                Ok(program) => {
-                    let path = file("native").with_context(|| missing("native build"))?;
-                    // Another run may save over this baseline meanwhile.
-                    Ok(Program { path, ..program.clone() }.copied_into(&self.store)?)
-                }
-                Err(cause) => Err(cause.clone()),
+            let native = match (&current.native, file("native")) {
+                // Another run may save over this baseline meanwhile.
+                (Ok(program), Some(path)) => Ok(Program { path, ..program.clone() }.copied_into(&self.store)?),
+                (Ok(_), None) => Err(missing("native build")),
+                (Err(cause), _) => Err(cause.clone()),
             };
+            let browser = browser.or_else(|| needs_browser.then(|| Source::Unbuilt(missing("build for browsers"))));
             builds.push(Build {
                 name: name.clone(),
+                title: current.title.clone(),
                 label: Some(self.name.clone()),
                 description: index.description.clone(),
                 native,
@@ -137,6 +134,10 @@ impl Baseline {
             });
         }
         ensure!(!builds.is_empty(), "the baseline \"{}\" was saved from other benchmark files", self.name);
+        // One file that it lacks fails alone.
+        let has_native = |builds: &[Build]| builds.iter().any(|build| build.native.is_ok());
+        ensure!(has_native(&builds) || !has_native(&suite.builds), missing("native build"));
+        ensure!(builds.iter().any(|build| !matches!(build.browser, Some(Source::Unbuilt(_)))), missing("build for browsers"));
         Ok(builds)
     }
 }

@@ -1,14 +1,14 @@
 //! The files that the build script put into this binary.
 
 use anyhow::{Context, Result};
-use std::path::Path;
 use tickbench_course::Course;
 use tickbench_exchange::link::{Link, Subject};
 
 type Files = &'static [(&'static str, &'static [u8])];
 
 pub const SITE: Files = include!(concat!(env!("OUT_DIR"), "/site.rs"));
-const LIBRARIES: Files = include!(concat!(env!("OUT_DIR"), "/libraries.rs"));
+/// The sources that suites depend on, each with its path below `crates`.
+pub const LIBRARIES: Files = include!(concat!(env!("OUT_DIR"), "/libraries.rs"));
 
 pub fn site_file(name: &str) -> Result<&'static [u8]> {
     let file = SITE.iter().find(|file| file.0 == name).map(|file| file.1);
@@ -23,13 +23,6 @@ pub fn course() -> Result<Course> {
 pub fn index_html(start: Option<&str>, offline: bool) -> Result<String> {
     let attributes = format!("data-offline=\"{offline}\" data-start=\"{}\"", start.unwrap_or(""));
     Ok(String::from_utf8_lossy(site_file("index.html")?).replacen("data-offline=\"true\"", &attributes, 1))
-}
-
-/// Writes the sources of the named crates, each into a folder of `dir`.
-pub fn write_libraries(dir: &Path, crates: &[&str]) -> Result<()> {
-    let is_wanted = |path: &str| crates.iter().any(|name| Path::new(path).starts_with(name));
-    let mut wanted = LIBRARIES.iter().filter(|(path, _)| is_wanted(path));
-    wanted.try_for_each(|(path, bytes)| crate::output::write_if_changed(&dir.join(path), bytes))
 }
 
 /// The name and the bytes of the file that the page opens at once.

@@ -37,6 +37,12 @@ fn main() -> ExitCode {
     if std::env::var_os(FORK_VARIABLE).is_some() {
         course_fork::serve();
     }
+    if let Some(linked) = build::layouts::act_as_linker() {
+        return linked.unwrap_or_else(|error| {
+            say!("error: {error:#}");
+            ExitCode::FAILURE
+        });
+    }
     match args::parse().execute() {
         _ if interrupt::happened() => ExitCode::from(130),
         Ok(Outcome::Success) => ExitCode::SUCCESS,

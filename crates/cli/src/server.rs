@@ -59,7 +59,7 @@ impl Workshop {
         let _bench = self.bench.lock().unwrap_or_else(PoisonError::into_inner);
         snippet.check().map_err(anyhow::Error::msg)?;
         Ok(Module(
-            rust_snippet::build(&snippet, Needs::WASM, &Variant::Usual)?
+            rust_snippet::build(&snippet, Needs::WASM, &Variant::Usual, false)?
                 .module()
                 .context("no module was built")?
                 .to_vec(),
@@ -76,7 +76,7 @@ impl Workshop {
             (NativeSource::Rust(snippet), Some((built, program))) if *built == snippet => program.clone(),
             (NativeSource::Rust(snippet), _) => {
                 snippet.check().map_err(anyhow::Error::msg)?;
-                let program = rust_snippet::build(&snippet, Needs::NATIVE, &Variant::Usual)?
+                let program = rust_snippet::build(&snippet, Needs::NATIVE, &Variant::Usual, false)?
                     .native
                     .map_err(anyhow::Error::msg)?;
                 last_built.insert((snippet, program)).1.clone()

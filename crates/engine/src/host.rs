@@ -12,6 +12,9 @@ pub trait Host {
     /// How long a case must run before a JIT can be expected to have compiled it.
     fn min_warmup_ns(&self) -> f64;
 
+    /// Says how many rounds of the set have counted, before the forks of the next are started.
+    fn begin_round(&mut self, _ordinal: u32) {}
+
     /// Begins to start a fresh fork that holds the given source, so that several can start at once.
     async fn spawn(&mut self, source: usize, threads: u32, salt: u32) -> Result<Self::Fork, SpawnError>;
 

@@ -49,7 +49,7 @@ pub async fn perform(host: &mut impl Host, job: &Job) -> Result<Finished, String
         }
         Job::Describe(source) => (*source, Query::Describe, DESCRIBE_TIMEOUT_NS),
         Job::Facts(case) => {
-            let open = Query::Open { cases: vec![case.key.clone()], slot: 0, threads: 1, thread: 0 };
+            let open = Query::Open { cases: vec![case.key.as_declared()], slot: 0, threads: 1, thread: 0 };
             (case.source, open, DEFAULT_TIMEOUT_NS)
         }
     };

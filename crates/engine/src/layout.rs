@@ -50,6 +50,7 @@ pub fn lay_out(
     targets: Vec<Environment>,
 ) -> Result<Record, String> {
     refuse_unknown_params(parts, overrides)?;
+    refuse_broken_patterns(parts, overrides)?;
     let mut all_rivals: Vec<Rivals> = Vec::new();
     for part in parts {
         all_rivals.extend(rivals_of(part, overrides)?);
@@ -77,6 +78,9 @@ fn why_nothing_is_left(parts: &[Part], overrides: &Settings) -> String {
     match (overrides.get("filter"), overrides.get("exclude")) {
         (_, Some(pattern)) if passes_filter => format!("no case is left after excluding \"{pattern}\""),
         (Some(pattern), _) => format!("no case is left by the filter \"{pattern}\""),
+        _ if overrides.iter().any(|(name, _)| name.starts_with(PARAM_PREFIX)) => {
+            "no case has those values. Another harness's params can be chosen among, but not replaced".into()
+        }
         _ => "there is no case to run".into(),
     }
 }
@@ -99,14 +103,15 @@ fn too_many() -> String {
 fn rivals_of(part: &Part, overrides: &Settings) -> Result<Vec<Rivals>, String> {
     let chosen = part.settings.overridden_by(overrides);
     let plan = Plan::parse(&chosen)?;
-    let (include, exclude) = (pattern(plan.select.filter)?, pattern(plan.select.exclude)?);
+    let (include, exclude) = (plan.select.filter.map(Pattern::new), plan.select.exclude.map(Pattern::new));
     let (mut all_rivals, mut count) = (Vec::new(), 0);
     for group in &part.manifest.groups {
         for params in combinations(group, &chosen)? {
             let wanted = |key: &&CaseKey| {
                 // As criterion names its cases, so that its filters carry over.
                 let path = params.values().fold(key.name.clone(), |path, value| format!("{path}/{value}"));
-                let matches = |regex: &Regex| regex.is_match(&key.name) || regex.is_match(&path);
+                let printed = params::with_params(&key.name, &params);
+                let matches = |pattern: &Pattern| pattern.matches([&key.name, &path, &printed]);
                 include.as_ref().is_none_or(matches) && !exclude.as_ref().is_some_and(matches)
             };
             let case = |key: &CaseKey| Case {
@@ -138,11 +143,33 @@ fn rivals_of(part: &Part, overrides: &Settings) -> Result<Vec<Rivals>, String> {
     Ok(all_rivals)
 }
 
-fn pattern(text: Option<String>) -> Result<Option<Regex>, String> {
-    text.map(|text| {
-        Regex::new(&text).map_err(|cause| format!("\"{text}\" is not a regular expression: {cause}"))
-    })
-    .transpose()
+/// A regular expression, or a name exactly as it is printed, brackets and all.
+struct Pattern {
+    text: String,
+    regex: Result<Regex, regex_lite::Error>,
+}
+
+impl Pattern {
+    fn new(text: String) -> Pattern {
+        Pattern { regex: Regex::new(&text), text }
+    }
+
+    fn matches(&self, [name, path, printed]: [&str; 3]) -> bool {
+        [name, path, printed].contains(&self.text.as_str())
+            || self.regex.as_ref().is_ok_and(|regex| regex.is_match(name) || regex.is_match(path))
+    }
+}
+
+/// What is no regular expression must be some case's name.
+fn refuse_broken_patterns(parts: &[Part], overrides: &Settings) -> Result<(), String> {
+    for text in ["filter", "exclude"].into_iter().filter_map(|name| overrides.get(name)) {
+        let Err(cause) = Regex::new(text) else { continue };
+        let only = [("filter", text)].into_iter().collect();
+        if !parts.iter().any(|part| rivals_of(part, &only).is_ok_and(|rivals| !rivals.is_empty())) {
+            return Err(format!("\"{text}\" is not a regular expression: {cause}"));
+        }
+    }
+    Ok(())
 }
 
 /// Where a param is declared with numbers, `1k` is one too.
@@ -168,6 +195,10 @@ fn combinations(group: &Group, settings: &Settings) -> Result<Vec<Params>, Strin
         values.retain(|value| seen.insert(value.clone()));
         if values.is_empty() {
             return Err(format!("the param \"{name}\" has no values"));
+        }
+        // Another harness's inputs are in its code, so they can be chosen among but not replaced.
+        if group.cases.iter().any(|key| key.locator.is_some()) {
+            values.retain(|value| declared.contains(value));
         }
         if all.len().saturating_mul(values.len()) > MAX_CASES {
             return Err(too_many());

@@ -6,6 +6,7 @@ pub mod extend;
 pub mod host;
 pub mod job;
 pub mod layout;
+pub mod namesakes;
 pub mod round;
 pub mod schedule;
 mod sizing;

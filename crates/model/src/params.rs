@@ -2,6 +2,7 @@
 //! taken for text gives a confident verdict on an empty input.
 
 use crate::snippet::Value;
+use tickbench_abi::protocol::Params;
 
 const SUFFIXES: [(&str, f64); 8] = [
     ("k", 1e3),
@@ -15,6 +16,16 @@ const SUFFIXES: [(&str, f64); 8] = [
 ];
 /// Beyond this, a float no longer holds every whole number.
 const EXACT_LIMIT: f64 = 9e15;
+
+/// As `len=10, kind=text`.
+pub fn printed(values: &Params) -> String {
+    values.iter().map(|(name, value)| format!("{name}={value}")).collect::<Vec<_>>().join(", ")
+}
+
+/// A case's name as it is printed.
+pub fn with_params(name: &str, values: &Params) -> String {
+    if values.is_empty() { name.to_owned() } else { format!("{name} ({})", printed(values)) }
+}
 
 /// Reads `10_000`, `1e6`, `0x10`, `100k` and `4KiB`. Nothing, if the text does not begin as a number does.
 pub fn number(text: &str) -> Result<Option<Value>, String> {

@@ -332,7 +332,7 @@ impl Record {
     pub fn runs_on(&self, set: usize, target: usize) -> bool {
         let (set, kind) = (&self.sets[set], self.targets[target].kind());
         kind.runs(self.cases[set.cases[0]].key.language)
-            && (kind.is_native() || !set.plan.select.is_native_only)
+            && !if kind.is_native() { set.plan.select.is_wasm_only } else { set.plan.select.is_native_only }
     }
 
     /// Checks what analysis relies on, since a record may come from anywhere.

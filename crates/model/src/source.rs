@@ -29,6 +29,10 @@ pub enum Source {
     Module(Module),
     /// JavaScript or WAT.
     Snippet(Snippet),
+    /// A suite of the site's that one lesson has to itself, by its file's name.
+    OfLesson(String),
+    /// Why there is no code for this target. Its cases fail with that, and the others run.
+    Unbuilt(String),
 }
 
 /// What a JavaScript setup or case uses, as far as that changes how it is run.

@@ -125,15 +125,7 @@ pub fn p_value(p: f64) -> String {
     if p < 0.001 { "<0.001".into() } else { significant(p, 2) }
 }
 
-/// As "len=100, kind=ascii".
-pub fn params(params: &Params) -> String {
-    params.iter().map(|(name, value)| format!("{name}={value}")).collect::<Vec<_>>().join(", ")
-}
-
-/// A name followed by its params, if it has any.
-pub fn with_params(name: &str, values: &Params) -> String {
-    if values.is_empty() { name.to_owned() } else { format!("{name} ({})", params(values)) }
-}
+pub use tickbench_model::params::{printed as params, with_params};
 
 /// A row's label where no heading gives its part and mode.
 pub fn row_label(part: Option<&str>, name: &str, values: &Params, mode: Mode) -> String {

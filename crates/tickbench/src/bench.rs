@@ -3,7 +3,8 @@
 use crate::counter::Counter;
 use crate::fixture::Fixture;
 use crate::hooks::Hooks;
-use crate::routine::{Repeated, Routine};
+use crate::routine::{Repeated, Routine, debug_text};
+use crate::awaited::Awaited;
 use crate::trial::Trial;
 use std::any::{Any, TypeId, type_name};
 use std::collections::BTreeMap;
@@ -92,6 +93,17 @@ impl Bench {
         mut body: impl FnMut(I) -> O + 'static,
     ) {
         self.fixture(()).iter_batched(move |_| make_input(), move |_, input| body(input));
+    }
+
+    /// Times an async `body`, each call to its end before the next. In a browser it may await
+    /// JavaScript's promises. Natively it runs on this thread, with no runtime's timers or sockets.
+    ///
+    /// ```
+    /// # let mut suite = tickbench::Suite::new("");
+    /// suite.group("futures").case("ready", |b| b.iter_async(async || std::future::ready(7).await));
+    /// ```
+    pub fn iter_async<O: Debug + 'static>(&mut self, body: impl AsyncFnMut() -> O + 'static) {
+        self.routine = Some(Box::new(Awaited::new(body, debug_text)));
     }
 
     /// Times a loop of your own, which must perform as many operations as it is given. Nothing

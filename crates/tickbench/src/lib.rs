@@ -28,6 +28,8 @@
 #![warn(missing_docs)]
 
 mod allocator;
+mod awaited;
+mod executor;
 mod bench;
 mod blackhole;
 mod counter;
@@ -76,9 +78,11 @@ macro_rules! main {
 #[doc(hidden)]
 pub mod __private {
     pub use crate::allocator::CountingAllocator;
-    pub use crate::fork::{Catalogue, SuiteSubject, park, start};
+    pub use crate::awaited::Awaited;
+    pub use crate::executor::drive;
+    pub use crate::fork::{Catalogue, SuiteSubject, guest, start};
     pub use crate::hooks::Hooks;
     pub use crate::routine::{Batched, ByValue, Feed, InPlace, Looped, Routine};
     pub use crate::trial::Trial;
-    pub use tickbench_abi::{protocol, settings};
+    pub use tickbench_abi::{protocol, settings, timing};
 }

@@ -22,6 +22,14 @@ pub trait Routine {
     fn run_for_answer(&mut self, _answer: &mut AnswerWriter) {
         self.run(1);
     }
+    /// How long the last `run` took by the case's own account, if it times itself.
+    fn own_time_ns(&self) -> Option<f64> {
+        None
+    }
+    /// Whether `run` may return before its operations are over, and leave the host to wait for them.
+    fn may_leave_work(&self) -> bool {
+        false
+    }
     /// Trial-level teardown.
     fn close(&mut self) {}
     /// The address of the timed loop, which in wasm is its index in the function table.

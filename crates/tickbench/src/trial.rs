@@ -25,12 +25,27 @@ impl Trial {
         Trial { routine, facts: Facts::default(), counters: Vec::new(), threads: 1 }
     }
 
+    /// A trial of a routine that borrows from its callers' frames.
+    ///
+    /// # Safety
+    ///
+    /// It must not be used or dropped once those frames are left.
+    pub(crate) unsafe fn borrowing<'a>(routine: Box<dyn Routine + 'a>, facts: Facts) -> Trial {
+        // SAFETY: only the lifetime changes, and the caller vouches for it.
+        let routine = unsafe { std::mem::transmute::<Box<dyn Routine + 'a>, Box<dyn Routine>>(routine) };
+        Trial { routine, facts, counters: Vec::new(), threads: 1 }
+    }
+
     pub(crate) fn close(mut self) {
         self.routine.close();
     }
 
-    /// One untimed iteration, with `call` running each prepared operation.
+    /// One untimed iteration, with `call` running each prepared operation. Nothing here can wait for
+    /// a browser's event loop, so a routine that needs it is not called.
     pub(crate) fn each_call(&mut self, calls: u32, mut call: impl FnMut(&mut dyn Routine)) {
+        if self.routine.may_leave_work() {
+            return;
+        }
         self.routine.step(Step::BeginIteration, 0);
         for _ in 0..calls {
             self.routine.step(Step::Prepare, 1);
@@ -55,7 +70,7 @@ impl Trial {
         for (name, counter) in &self.counters {
             *counters.entry(name.clone()).or_insert(0) += counter.0.load(Relaxed);
         }
-        let is_counted = allocator::is_installed();
+        let is_counted = allocator::is_installed() && !self.routine.may_leave_work();
         Profile {
             ops: calls * self.threads,
             allocations: is_counted.then_some(allocations),

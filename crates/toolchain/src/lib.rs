@@ -5,6 +5,7 @@
 //! assert!(tickbench_toolchain::cache_dir().ends_with("tickbench"));
 //! ```
 
+pub mod bindgen;
 #[cfg(feature = "site")]
 pub mod course;
 #[cfg(feature = "site")]
@@ -24,7 +25,7 @@ pub const WASM_TARGET: &str = "wasm32-unknown-unknown";
 const CONDA_RUST: &str = "1.96.0";
 const TRUNK: &str = "0.21.14";
 /// Must equal the version of the crate in the workspace's Cargo.toml.
-const WASM_BINDGEN: &str = "0.2.130";
+pub const WASM_BINDGEN: &str = "0.2.130";
 
 /// Where tools and scratch builds are kept between runs.
 pub fn cache_dir() -> PathBuf {
@@ -91,8 +92,15 @@ fn how_to_get_wasm() -> String {
 impl Toolchain {
     /// A compiler that can build for wasm: the user's own, or else the one in the cache.
     pub fn find() -> Result<Toolchain> {
-        let candidates = [Toolchain::default(), Toolchain { bin_dirs: vec![conda_prefix().join("bin")] }];
-        candidates.into_iter().find(Toolchain::has_wasm_target).with_context(how_to_get_wasm)
+        Toolchain::find_in(Path::new("."))
+    }
+
+    /// The same, as seen from a folder whose toolchain file may choose the compiler.
+    pub fn find_in(dir: &Path) -> Result<Toolchain> {
+        let is_pinned = dir.ancestors().any(|dir| ["rust-toolchain", "rust-toolchain.toml"].iter().any(|name| dir.join(name).exists()));
+        let ours = (!is_pinned).then(|| Toolchain { bin_dirs: vec![conda_prefix().join("bin")] });
+        let mut candidates = [Toolchain::default()].into_iter().chain(ours);
+        candidates.find(|toolchain| toolchain.has_wasm_target(dir)).with_context(how_to_get_wasm)
     }
 
     /// Everything that building the site takes. Says what it installs, and skips what is there.
@@ -114,13 +122,7 @@ impl Toolchain {
         }
         let mut toolchain = Toolchain::find()?;
         toolchain.need_from_cargo("trunk", "trunk", TRUNK, &["--locked"])?;
-        // Its lock file pins a version that no longer builds.
-        toolchain.need_from_cargo(
-            "wasm-bindgen",
-            "wasm-bindgen-cli",
-            WASM_BINDGEN,
-            &["--bin", "wasm-bindgen"],
-        )?;
+        bindgen::need(&mut toolchain, WASM_BINDGEN)?;
         Ok(toolchain)
     }
 
@@ -179,9 +181,9 @@ impl Toolchain {
         output.status.success().then(|| String::from_utf8_lossy(&output.stdout).trim().to_owned())
     }
 
-    fn has_wasm_target(&self) -> bool {
-        self.output("rustc", &["--print", "target-libdir", "--target", WASM_TARGET])
-            .is_some_and(|dir| Path::new(&dir).is_dir())
+    fn has_wasm_target(&self, dir: &Path) -> bool {
+        let printed = self.command("rustc").current_dir(dir).args(["--print", "target-libdir", "--target", WASM_TARGET]).output();
+        printed.is_ok_and(|output| Path::new(String::from_utf8_lossy(&output.stdout).trim()).is_dir())
     }
 }
 

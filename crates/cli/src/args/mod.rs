@@ -2,7 +2,7 @@
 
 mod settings;
 
-use crate::build::{SuiteRequest, Variant};
+use crate::build::{Features, SuiteRequest, Variant};
 use crate::commands::{self, run::RunOptions};
 use crate::destinations::Destinations;
 use crate::outcome::Outcome;
@@ -26,7 +26,7 @@ Exit status: 0 on success, 1 when a case failed or a gate tripped, 2 on bad usag
 const RUN_EXAMPLES: &str = "Examples:
   tickbench run sums.toml                      which case of a snippet is fastest?
   tickbench run mine --on native,chromium      a crate's benchmarks, native against wasm
-  tickbench run mine --baseline main           what changed since --save-baseline main?
+  tickbench run mine --against main            what changed since that git revision?
 
 A fork is a fresh process or worker that holds one case. Intervals are taken over forks.
 A batch is the calls between two readings of the clock, which JMH calls an iteration.
@@ -77,12 +77,18 @@ pub enum Command {
 struct SuiteArgs {
     /// A crate's folder, a .wasm suite, a snippet file or a link; the course if left out
     suite: Option<String>,
-    /// In a crate: only this criterion benchmark file, or this binary
+    /// In a crate: only this benchmark file, or this binary
     #[arg(long, value_name = "NAME", help_heading = BUILDING)]
     bench: Option<String>,
     /// In a crate: features to turn on
     #[arg(long, value_name = "LIST", value_delimiter = ',', help_heading = BUILDING)]
     features: Vec<String>,
+    /// In a crate: turn on every feature
+    #[arg(long, help_heading = BUILDING)]
+    all_features: bool,
+    /// In a crate: leave out the default features
+    #[arg(long, help_heading = BUILDING)]
+    no_default_features: bool,
     /// Compile and natively run Rust from a link without asking. It runs with your rights
     #[arg(long, help_heading = BUILDING)]
     trust: bool,
@@ -143,6 +149,9 @@ pub struct Run {
     /// Run the build kept under this name against the present one, interleaved
     #[arg(long, value_name = "NAME", conflicts_with_all = ["build", "lesson"], help_heading = COMPARING)]
     baseline: Option<String>,
+    /// Build this git revision beside the working tree, and run the two interleaved
+    #[arg(long, value_name = "REV", conflicts_with_all = ["build", "lesson", "baseline"], help_heading = COMPARING)]
+    against: Option<String>,
     /// Compare another build with the usual one: simd128, or opt-level=s (0 to 3, s, z)
     #[arg(long, value_name = "BUILD", value_delimiter = ',', value_parser = Variant::parse, conflicts_with = "lesson", help_heading = COMPARING)]
     build: Vec<Variant>,
@@ -188,6 +197,9 @@ pub struct Code {
     /// The cases to show
     #[arg(long, value_name = "REGEX")]
     filter: Option<String>,
+    /// Show each case at this git revision, beside the working tree's
+    #[arg(long, value_name = "REV")]
+    against: Option<String>,
 }
 
 #[derive(Args)]
@@ -265,8 +277,9 @@ fn target_kind() -> impl TypedValueParser<Value = TargetKind> {
 }
 
 impl From<SuiteArgs> for SuiteRequest {
-    fn from(SuiteArgs { suite, bench, features, trust }: SuiteArgs) -> SuiteRequest {
-        SuiteRequest { name: suite, bench, features, is_trusted: trust }
+    fn from(args: SuiteArgs) -> SuiteRequest {
+        let features = Features { named: args.features, has_all: args.all_features, lacks_default: args.no_default_features };
+        SuiteRequest { name: args.suite, bench: args.bench, features, is_trusted: args.trust, ..SuiteRequest::default() }
     }
 }
 
@@ -285,6 +298,7 @@ impl From<Run> for RunOptions {
             settings: run.settings.0,
             variants: run.build,
             baseline: run.baseline,
+            against: run.against,
             save_baseline: run.save_baseline,
             allowed_slowdown: run.gate.fail_if_slower,
             destinations: Destinations::new(run.printing.format, run.out, run.result_format, run.result_file),
@@ -308,7 +322,7 @@ impl Command {
                 list::list(&args.suite.into(), args.filter.as_deref(), args.plain.is_json())
             }
             Command::Clock(args) => clock::clock(&args.targets.into(), args.plain.is_json()),
-            Command::Code(args) => code::code(&args.suite.into(), args.filter.as_deref()),
+            Command::Code(args) => code::code(&args.suite.into(), args.filter.as_deref(), args.against.as_deref()),
             Command::Serve(args) => serve::serve(&args.suite.into(), args.port, !args.no_isolation),
             Command::New(args) => new::new(&args.dir),
             Command::Report(args) => report::report(&args.inputs, args.printing.format),

@@ -1,16 +1,16 @@
-//! Builds a package's binaries for both targets, with one compiler and one profile.
+//! One run of cargo, in the user's folder and under their configuration, and what came of it.
 
-use super::origin::SuiteRequest;
-use super::product::{Build, Needs, Program, Variant};
-use anyhow::{Context, Result, ensure};
+use super::layouts;
+use super::product::{Needs, Program, Variant};
+use anyhow::{Context, Result};
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel};
-use cargo_metadata::{Message, Package};
-use std::collections::BTreeMap;
-use std::fs;
-use std::path::PathBuf;
-use std::process::Stdio;
+use cargo_metadata::{Artifact, CompilerMessage, Message};
+use std::ffi::OsString;
+use std::io::{BufRead, BufReader, IsTerminal};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
 use tickbench_model::source::{Module, Source};
-use tickbench_toolchain::{Toolchain, WASM_TARGET, cache_dir};
+use tickbench_toolchain::{Toolchain, WASM_TARGET, bindgen};
 
 /// The compiler refused. It has already said why on stderr, unless the build was quiet.
 #[derive(Debug)]
@@ -24,134 +24,193 @@ impl std::fmt::Display for CompileErrors {
 
 impl std::error::Error for CompileErrors {}
 
+/// Cargo as it runs in one folder.
+pub struct Cargo {
+    toolchain: Toolchain,
+    dir: PathBuf,
+    config: cargo_config2::Config,
+    compiler: String,
+}
+
 /// What to build, and how.
-#[derive(Default)]
-pub struct BuildSpec {
-    pub package_dir: PathBuf,
-    pub target_dir: PathBuf,
-    pub working_dir: Option<PathBuf>,
-    pub bins: Vec<String>,
-    pub features: Vec<String>,
-    pub wasm_rustflags: Vec<String>,
+pub struct BuildSpec<'a> {
+    pub manifest: &'a Path,
+    pub target_dir: &'a Path,
+    /// `release` or `bench`.
+    pub profile: &'a str,
+    /// Those that choose packages, targets and features.
+    pub arguments: Vec<String>,
+    pub is_wasm: bool,
+    pub variant: &'a Variant,
+    pub has_layouts: bool,
+    /// The crates that may use `#![feature(test)]` on stable Rust.
+    pub unstable_crates: &'a [String],
     /// Keep the compiler's messages off stderr, because the caller rewrites them.
     pub is_quiet: bool,
 }
 
-/// The folder for packages that we generate, with our libraries in it. It is ours until the lock is dropped.
-pub fn scratch() -> Result<(PathBuf, fs::File)> {
-    let dir = cache_dir().join(concat!("builds-", env!("CARGO_PKG_VERSION")));
-    fs::create_dir_all(&dir).with_context(|| format!("cannot make {}", dir.display()))?;
-    let lock = fs::File::create(dir.join("lock"))?;
-    lock.lock()?;
-    crate::embedded::write_libraries(&dir.join("libraries"), &["abi", "tickbench", "harnesses/criterion"])?;
-    Ok((dir, lock))
+#[derive(Default)]
+pub struct Compiled {
+    pub is_success: bool,
+    pub artifacts: Vec<Artifact>,
+    pub errors: Vec<CompilerMessage>,
+    /// Where build scripts have put libraries.
+    library_dirs: Vec<PathBuf>,
+    /// The first error that cargo itself reported.
+    complaint: Option<String>,
 }
 
-/// The wasm compiler also builds natively where there is one, so that targets compare fairly.
-pub fn toolchain(needs: Needs) -> Result<Toolchain> {
-    Toolchain::find().or_else(|error| if needs.wasm { Err(error) } else { Ok(Toolchain::default()) })
-}
-
-/// The targets of one kind, or the one of them that `--bench` names.
-pub fn chosen<'a>(
-    package: &'a Package,
-    request: &SuiteRequest,
-    is_kind: impl Fn(&cargo_metadata::Target) -> bool,
-) -> Result<Vec<&'a cargo_metadata::Target>> {
-    let mut targets: Vec<_> = package.targets.iter().filter(|target| is_kind(target)).collect();
-    ensure!(
-        !targets.is_empty(),
-        "{} has no benchmarks: no binary that uses tickbench, and no criterion file in benches/",
-        package.name
-    );
-    let names = targets.iter().map(|target| target.name.as_str()).collect::<Vec<_>>().join(", ");
-    targets.retain(|target| request.bench.as_ref().is_none_or(|name| *name == target.name));
-    ensure!(!targets.is_empty(), "{} has no benchmark of that name; it has {names}", package.name);
-    Ok(targets)
-}
-
-pub fn build(spec: &BuildSpec, needs: Needs, variant: &Variant) -> Result<Vec<Build>> {
-    let toolchain = toolchain(needs)?;
-    let compile_if = |is_needed: bool, is_wasm: bool| {
-        if is_needed { compile(&toolchain, spec, is_wasm, variant) } else { Ok(BTreeMap::new()) }
-    };
-    let (programs, modules) = (compile_if(needs.native, false)?, compile_if(needs.wasm, true)?);
-    let compiler = if needs.native {
-        toolchain.output("rustc", &["--version"]).unwrap_or_default()
-    } else {
-        String::new()
-    };
-    let build = |name: &String| -> Result<Build> {
-        let native = match programs.get(name) {
-            None => Err("it was not built natively".to_owned()),
-            Some(built) => {
-                let (path, working_dir) = (built.clone(), spec.working_dir.clone());
-                Ok(Program { path, working_dir, compiler: compiler.clone(), _copy: None }
-                    .copied_into(&spec.target_dir)?)
-            }
+impl Cargo {
+    /// The compiler that builds for wasm also builds natively, so that targets compare fairly.
+    pub fn in_dir(dir: &Path, needs: Needs) -> Result<Cargo> {
+        let toolchain = if needs.wasm { Toolchain::find_in(dir)? } else { Toolchain::default() };
+        let command = |program: &str| {
+            let mut command = toolchain.command(program);
+            command.current_dir(dir);
+            command
         };
-        let browser = modules.get(name).map(fs::read).transpose()?.map(|bytes| Source::Module(Module(bytes)));
-        Ok(Build { name: name.clone(), label: None, description: String::new(), native, browser })
-    };
-    spec.bins.iter().map(build).collect()
+        let version = command("rustc").arg("--version").output().context("cannot run rustc: install Rust to build this")?;
+        let options = cargo_config2::ResolveOptions::default().cargo(command("cargo").get_program());
+        let config = cargo_config2::Config::load_with_options(dir, options).context("cannot read cargo's configuration")?;
+        let compiler = String::from_utf8_lossy(&version.stdout).trim().to_owned();
+        Ok(Cargo { toolchain, dir: dir.to_owned(), config, compiler })
+    }
+
+    fn command(&self, subcommand: &str, manifest: &Path) -> Command {
+        let mut command = self.toolchain.command("cargo");
+        command.current_dir(&self.dir).arg(subcommand).arg("--manifest-path").arg(manifest);
+        command
+    }
+
+    /// What a quick subcommand prints.
+    pub fn output(&self, subcommand: &str, manifest: &Path, arguments: &[&str]) -> Result<String> {
+        let output = self.command(subcommand, manifest).args(arguments).output().context("cannot run cargo")?;
+        let said = String::from_utf8_lossy(&output.stderr);
+        anyhow::ensure!(output.status.success(), "cargo cannot read {}:\n{}", self.dir.display(), said.trim_end());
+        Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+    }
+
+    /// The flags that the user's configuration and environment give the compiler.
+    pub fn rustflags(&self, is_wasm: bool) -> Result<Vec<String>> {
+        let target = if is_wasm { WASM_TARGET } else { self.config.host_triple()? };
+        Ok(self.config.rustflags(target)?.map(|flags| flags.flags).unwrap_or_default())
+    }
+
+    /// Theirs, and then ours, since cargo takes flags from one place only.
+    fn wasm_rustflags(&self, variant: &Variant) -> Result<Vec<String>> {
+        let mut flags = self.rustflags(true)?;
+        if !flags.iter().any(|flag| flag.contains("getrandom_backend")) {
+            flags.push("--cfg=getrandom_backend=\"custom\"".into());
+        }
+        // Debug information changes no code and multiplies the module's size. Names are needed to show code.
+        flags.extend(["-Cdebuginfo=0".into(), "-Cstrip=debuginfo".into()]);
+        flags.extend((*variant == Variant::Simd128).then(|| "-Ctarget-feature=+simd128".into()));
+        flags.extend(tickbench_toolchain::flags_that_hide_paths());
+        Ok(flags)
+    }
+
+    pub fn build(&self, spec: &BuildSpec) -> Result<Compiled> {
+        let mut command = self.command("build", spec.manifest);
+        command.args(["--keep-going", "--message-format", "json", "--profile", spec.profile]).args(&spec.arguments);
+        command.args(spec.is_quiet.then_some("--quiet"));
+        let mut target_dir = spec.target_dir.to_owned();
+        if let Variant::OptLevel(level) = spec.variant {
+            command.env(format!("CARGO_PROFILE_{}_OPT_LEVEL", spec.profile.to_uppercase()), level);
+        }
+        if *spec.variant != Variant::Usual && (spec.is_wasm || *spec.variant != Variant::Simd128) {
+            target_dir.push(spec.variant.name().replace('=', "-"));
+        }
+        if spec.is_wasm {
+            let flags = self.wasm_rustflags(spec.variant)?.join("\x1f");
+            command.args(["--target", WASM_TARGET]).env("CARGO_ENCODED_RUSTFLAGS", flags);
+        } else if spec.has_layouts {
+            let host = self.config.host_triple()?;
+            layouts::link_through_us(&mut command, host, self.config.linker(host)?, self.lld_dir()?)?;
+            target_dir.push("layouts");
+        }
+        if !spec.unstable_crates.is_empty() && std::env::var_os("RUSTC_BOOTSTRAP").is_none() {
+            command.env("RUSTC_BOOTSTRAP", spec.unstable_crates.join(","));
+        }
+        collect(command.arg("--target-dir").arg(target_dir), spec.is_quiet)
+    }
+
+    /// Where the compiler keeps its own lld, under the name that a C compiler looks for.
+    fn lld_dir(&self) -> Result<PathBuf> {
+        let printed = self.toolchain.command("rustc").current_dir(&self.dir).args(["--print", "target-libdir"]).output()?;
+        Ok(Path::new(String::from_utf8_lossy(&printed.stdout).trim()).with_file_name("bin").join("gcc-ld"))
+    }
+
+    /// A private copy of a built program, with the variables that cargo would run it with.
+    pub fn program(&self, built: &Path, compiled: &Compiled, copies_dir: &Path) -> Result<Program> {
+        anyhow::ensure!(built.extension().is_none_or(|ending| ending != "wasm"), "its configuration builds it for wasm only");
+        let applies = |(name, value): &(&String, &cargo_config2::EnvConfigValue)| value.force || std::env::var_os(name).is_none();
+        let configured = self.config.env.iter().filter(applies);
+        let mut variables: Vec<(String, OsString)> = configured.map(|(name, value)| (name.clone(), value.value.clone())).collect();
+        if !compiled.library_dirs.is_empty() {
+            let name = if cfg!(windows) { "PATH" } else if cfg!(target_os = "macos") { "DYLD_FALLBACK_LIBRARY_PATH" } else { "LD_LIBRARY_PATH" };
+            let inherited = std::env::var_os(name).unwrap_or_default();
+            let dirs = compiled.library_dirs.iter().cloned().chain(std::env::split_paths(&inherited));
+            variables.push((name.into(), std::env::join_paths(dirs.filter(|dir| dir.is_absolute()))?));
+        }
+        let program = Program { path: built.to_owned(), variables, compiler: self.compiler.clone(), ..Program::default() };
+        program.copied_into(copies_dir)
+    }
+
+    /// A built module, with its JavaScript if it uses wasm-bindgen.
+    pub fn module(&self, built: &Path) -> Result<Source> {
+        Ok(Source::Module(Module(bindgen::with_glue(&self.toolchain, built)?)))
+    }
 }
 
-fn compile(
-    toolchain: &Toolchain,
-    spec: &BuildSpec,
-    is_wasm: bool,
-    variant: &Variant,
-) -> Result<BTreeMap<String, PathBuf>> {
-    let mut command = toolchain.command("cargo");
-    command
-        .current_dir(&spec.package_dir)
-        .args(["build", "--release", "--message-format", "json"])
-        .stderr(Stdio::inherit());
-    command
-        .args(spec.bins.iter().flat_map(|bin| ["--bin", bin]))
-        .args(spec.features.iter().flat_map(|feature| ["--features", feature]));
-    command.args(spec.is_quiet.then_some("--quiet"));
-    let mut rustflags = [spec.wasm_rustflags.clone(), tickbench_toolchain::flags_that_hide_paths()].concat();
-    let mut target_dir = spec.target_dir.join(variant.name().replace('=', "-"));
-    match variant {
-        Variant::Simd128 if is_wasm => rustflags.push("-Ctarget-feature=+simd128".into()),
-        Variant::OptLevel(level) => drop(command.env("CARGO_PROFILE_RELEASE_OPT_LEVEL", level)),
-        Variant::Usual | Variant::Simd128 => target_dir = spec.target_dir.clone(),
-    }
-    if is_wasm {
-        command.args(["--target", WASM_TARGET]);
-        // Cargo takes flags from the variable or from configuration, never from both.
-        match std::env::var("RUSTFLAGS") {
-            Ok(own) => command.env(
-                "CARGO_ENCODED_RUSTFLAGS",
-                own.split_whitespace()
-                    .chain(rustflags.iter().map(String::as_str))
-                    .collect::<Vec<_>>()
-                    .join("\x1f"),
-            ),
-            Err(_) => command.arg("--config").arg(format!("target.{WASM_TARGET}.rustflags={rustflags:?}")),
-        };
-    }
-    let output = command
-        .arg("--target-dir")
-        .arg(target_dir)
-        .output()
-        .context("cannot run cargo: install Rust to build this")?;
-    let (mut built, mut errors) = (BTreeMap::new(), Vec::new());
-    for message in Message::parse_stream(&output.stdout[..]) {
+fn collect(command: &mut Command, is_quiet: bool) -> Result<Compiled> {
+    let colour = if std::io::stderr().is_terminal() { "always" } else { "never" };
+    command.env("CARGO_TERM_COLOR", colour).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = command.spawn().context("cannot run cargo: install Rust to build this")?;
+    let stderr = BufReader::new(child.stderr.take().expect("it was piped"));
+    let relay = std::thread::spawn(move || {
+        let lines = stderr.split(b'\n').map_while(Result::ok).map(|line| String::from_utf8_lossy(&line).into_owned());
+        let plain = lines.inspect(|line| say!("{line}")).map(|line| console::strip_ansi_codes(&line).into_owned());
+        plain.filter_map(|line| line.strip_prefix("error: ").map(str::to_owned)).reduce(|first, _| first)
+    });
+    let mut compiled = Compiled::default();
+    for message in Message::parse_stream(BufReader::new(child.stdout.take().expect("it was piped"))) {
         match message? {
-            Message::CompilerArtifact(artifact) => {
-                built.extend(artifact.executable.map(|path| (artifact.target.name, path.into())))
+            Message::CompilerArtifact(artifact) => compiled.artifacts.push(artifact),
+            Message::BuildScriptExecuted(script) => {
+                let dirs = script.linked_paths.iter().filter_map(|path| path.as_str().rsplit('=').next());
+                compiled.library_dirs.extend(dirs.filter(|dir| dir.starts_with(script.out_dir.as_str())).map(PathBuf::from));
             }
-            Message::CompilerMessage(message) => {
-                if !spec.is_quiet {
-                    say!("{}", message.message.rendered.as_deref().unwrap_or_default().trim_end());
+            Message::CompilerMessage(said) if said.message.level == DiagnosticLevel::Error => {
+                if !is_quiet {
+                    say!("{}", said.message.rendered.as_deref().unwrap_or_default().trim_end());
                 }
-                errors
-                    .extend(Some(message.message).filter(|message| message.level == DiagnosticLevel::Error));
+                compiled.errors.push(said);
             }
             _ => {}
         }
     }
-    if output.status.success() { Ok(built) } else { Err(CompileErrors(errors).into()) }
+    compiled.is_success = child.wait()?.success();
+    compiled.complaint = relay.join().unwrap_or_default();
+    Ok(compiled)
+}
+
+impl Compiled {
+    /// Why a target is not among the artifacts: its own first error, or else that of what it needs.
+    pub fn cause(&self, is_own: impl Fn(&CompilerMessage) -> bool) -> String {
+        let words = |error: &CompilerMessage| {
+            let place = error.message.spans.iter().find(|span| span.is_primary);
+            let place = place.map(|span| format!(" ({}:{})", span.file_name, span.line_start)).unwrap_or_default();
+            format!("{}{place}", error.message.message.lines().next().unwrap_or_default())
+        };
+        let of_dependency = self.errors.iter().find(|error| !error.target.is_bench());
+        match (self.errors.iter().find(|error| is_own(error)), of_dependency) {
+            (Some(error), _) => words(error),
+            (None, Some(error)) => format!("in {}, {}", error.target.name, words(error)),
+            (None, None) => self.complaint.clone().unwrap_or_default(),
+        }
+    }
+
+    pub fn diagnostics(&self) -> impl Iterator<Item = Diagnostic> {
+        self.errors.iter().map(|error| error.message.clone())
+    }
 }

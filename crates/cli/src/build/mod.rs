@@ -1,15 +1,20 @@
 //! From the SUITE argument to builds that targets can run.
 
+mod cache;
 mod cargo;
-mod criterion;
+pub mod layouts;
+mod mirror;
 mod origin;
 mod package;
 mod product;
 mod provenance;
+mod revision;
 pub mod rust_snippet;
+mod selection;
 mod suite;
+mod swap;
 
 pub use cargo::CompileErrors;
-pub use origin::{Origin, SuiteRequest, is_link};
+pub use origin::{Features, Origin, SuiteRequest, is_link};
 pub use product::{Build, Needs, Program, Variant};
 pub use suite::OpenedSuite;

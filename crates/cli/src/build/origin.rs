@@ -12,14 +12,36 @@ use tickbench_model::snippet::Snippet;
 use tickbench_report::render::printable;
 use tickbench_report::wording;
 
+pub const BASELINES: &str = ".tickbench-baselines";
+
+/// A crate's features, as cargo's flags choose them.
+#[derive(Clone, Debug, Default)]
+pub struct Features {
+    pub named: Vec<String>,
+    pub has_all: bool,
+    pub lacks_default: bool,
+}
+
+impl Features {
+    pub fn arguments(&self) -> Vec<String> {
+        let named = (!self.named.is_empty()).then(|| format!("--features={}", self.named.join(",")));
+        let switches = [(self.has_all, "--all-features"), (self.lacks_default, "--no-default-features")];
+        switches.into_iter().filter(|(is_on, _)| *is_on).map(|(_, flag)| flag.to_owned()).chain(named).collect()
+    }
+}
+
 /// A suite as the user names it.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct SuiteRequest {
     /// A path or a link. The course, if absent.
     pub name: Option<String>,
     /// In a crate: the one benchmark file or binary that is wanted.
     pub bench: Option<String>,
-    pub features: Vec<String>,
+    pub features: Features,
+    /// It is one side of `--against`.
+    pub is_against_revision: bool,
+    /// For the other side: the commit that was written out.
+    pub commit: Option<String>,
     /// Rust from a link may run natively without a question.
     pub is_trusted: bool,
 }

@@ -2,6 +2,7 @@
 
 use crate::embedded;
 use anyhow::Result;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use tickbench_model::source::Source;
@@ -43,10 +44,14 @@ impl Variant {
     }
 }
 
-/// A native suite.
-#[derive(Clone)]
+/// What is started for each native fork.
+#[derive(Clone, Default)]
 pub struct Program {
     pub path: PathBuf,
+    /// The same code in other places, for rounds to take in turn.
+    pub layouts: Vec<PathBuf>,
+    pub arguments: Vec<OsString>,
+    pub variables: Vec<(String, OsString)>,
     pub working_dir: Option<PathBuf>,
     pub compiler: String,
     /// Holds a private copy, so that a rebuild cannot change the program in the middle of a run.
@@ -62,13 +67,22 @@ impl Program {
         Ok(Program { path, _copy: Some(Arc::new(copy)), ..self })
     }
 
+    /// Copies them beside the program, which must be a copy itself.
+    pub fn add_layouts(&mut self, layouts: &[PathBuf]) -> Result<()> {
+        for layout in layouts {
+            let copy = self.path.with_file_name(layout.file_name().unwrap_or_default());
+            std::fs::copy(layout, &copy)?;
+            self.layouts.push(copy);
+        }
+        Ok(())
+    }
+
+    pub fn path_in_round(&self, ordinal: u32) -> &Path {
+        self.layouts.get(ordinal as usize % self.layouts.len().max(1)).unwrap_or(&self.path)
+    }
+
     pub fn course() -> Result<Program> {
-        Ok(Program {
-            path: std::env::current_exe()?,
-            working_dir: None,
-            compiler: env!("TICKBENCH_RUSTC").into(),
-            _copy: None,
-        })
+        Ok(Program { path: std::env::current_exe()?, compiler: env!("TICKBENCH_RUSTC").into(), ..Program::default() })
     }
 }
 
@@ -77,6 +91,8 @@ impl Program {
 pub struct Build {
     /// Which of the suite's benchmark files it is; empty if there is only ever one.
     pub name: String,
+    /// For a suite that gives itself none.
+    pub title: String,
     /// Its name among builds that are compared.
     pub label: Option<String>,
     /// Its commit and flags.
@@ -86,20 +102,33 @@ pub struct Build {
     pub browser: Option<Source>,
 }
 
+impl Default for Build {
+    fn default() -> Build {
+        let (name, title, description) = Default::default();
+        Build { name, title, label: None, description, native: Err("it was not built natively".into()), browser: None }
+    }
+}
+
 impl Build {
     pub fn of_source(source: Source) -> Result<Build> {
         let native = match &source {
             Source::Course => Ok(Program::course()?),
-            Source::Module(_) => Err("a wasm module runs only in a browser".into()),
-            Source::Snippet(_) => Err("JavaScript and WAT run only in a browser".into()),
+            Source::Snippet(_) => Err("JavaScript and WAT do not run natively".into()),
+            _ => Err("a wasm module does not run natively".into()),
         };
-        Ok(Build {
-            name: String::new(),
-            label: None,
-            description: String::new(),
-            native,
-            browser: Some(source),
-        })
+        Ok(Build { native, browser: Some(source), ..Build::default() })
+    }
+
+    pub fn can_run(&self) -> bool {
+        self.native.is_ok() || !matches!(self.browser, None | Some(Source::Unbuilt(_)))
+    }
+
+    /// Why it cannot run.
+    pub fn failure(&self) -> &str {
+        match (&self.browser, &self.native) {
+            (Some(Source::Unbuilt(cause)), _) | (_, Err(cause)) => cause,
+            _ => "",
+        }
     }
 
     pub fn module(&self) -> Option<&[u8]> {

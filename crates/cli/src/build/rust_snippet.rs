@@ -1,7 +1,8 @@
 //! Compiles a Rust snippet into a suite, and words the compiler's errors by the user's own lines.
 
-use super::cargo::{self, BuildSpec, CompileErrors};
+use super::cargo::{BuildSpec, Cargo};
 use super::product::{Build, Needs, Variant};
+use super::{cache, layouts};
 use crate::output::write_if_changed;
 use anyhow::{Result, anyhow};
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticSpan};
@@ -19,33 +20,64 @@ fastrand = { version = "2", default-features = false }
 tickbench = { path = "../libraries/tickbench" }
 "#;
 
-pub fn build(snippet: &Snippet, needs: Needs, variant: &Variant) -> Result<Build> {
+/// They take a minute to compile, so only a snippet that names one gets them.
+const JAVASCRIPT_CRATES: [(&str, &str); 5] = [
+    ("js-sys", "'0.3'"),
+    ("serde", "{ version = '1', features = ['derive'] }"),
+    ("serde-wasm-bindgen", "'0.6'"),
+    ("wasm-bindgen", "'=WASM_BINDGEN'"),
+    ("wasm-bindgen-futures", "'0.4'"),
+];
+
+fn manifest(source: &str) -> String {
+    let named = JAVASCRIPT_CRATES.iter().filter(|(name, _)| source.contains(&format!("{}::", name.replace('-', "_"))));
+    let lines: String = JAVASCRIPT_CRATES.map(|(name, entry)| format!("{name} = {entry}\n")).concat();
+    MANIFEST.to_owned() + &if named.count() > 0 { lines.replace("WASM_BINDGEN", tickbench_toolchain::WASM_BINDGEN) } else { String::new() }
+}
+
+pub fn build(snippet: &Snippet, needs: Needs, variant: &Variant, has_layouts: bool) -> Result<Build> {
     check_brackets("setup", &snippet.setup)?;
     snippet.cases.iter().try_for_each(|case| check_brackets(&case.name, &case.code))?;
     let source = SuiteSource::of(snippet);
-    let (scratch, _lock) = cargo::scratch()?;
-    let package_dir = scratch.join("snippet");
-    write_if_changed(&package_dir.join("Cargo.toml"), MANIFEST.as_bytes())?;
-    write_if_changed(&package_dir.join("src/main.rs"), source.0.text().as_bytes())?;
-    if !scratch.join("target").exists() {
+    cache::libraries()?;
+    let folder = cache::folder("snippet")?;
+    let (manifest_path, target_dir) = (folder.path.join("Cargo.toml"), folder.path.join("target"));
+    write_if_changed(&manifest_path, manifest(source.0.text()).as_bytes())?;
+    write_if_changed(&folder.path.join("src/main.rs"), source.0.text().as_bytes())?;
+    if !target_dir.exists() {
         say!("Compiling tickbench for Rust snippets. This takes half a minute, once.");
     }
-    let spec = BuildSpec {
-        package_dir,
-        target_dir: scratch.join("target"),
-        bins: vec!["snippet".into()],
-        is_quiet: true,
-        ..BuildSpec::default()
+    let cargo = Cargo::in_dir(&folder.path, needs)?;
+    let compile = |is_wasm: bool| {
+        let compiled = cargo.build(&BuildSpec {
+            manifest: &manifest_path,
+            target_dir: &target_dir,
+            profile: "release",
+            arguments: Vec::new(),
+            is_wasm,
+            variant,
+            has_layouts,
+            unstable_crates: &[],
+            is_quiet: true,
+        })?;
+        let errors: Vec<String> = compiled.diagnostics().map(|error| source.explain(&error)).collect();
+        match compiled.artifacts.iter().find_map(|artifact| artifact.executable.clone()) {
+            Some(path) => Ok((path.into_std_path_buf(), compiled)),
+            None if errors.is_empty() => Err(anyhow!("the build failed: {}", compiled.cause(|_| true))),
+            None => Err(anyhow!(errors.join("\n\n"))),
+        }
     };
-    match cargo::build(&spec, needs, variant) {
-        Ok(mut builds) => Ok(Build { name: String::new(), ..builds.remove(0) }),
-        Err(error) => match error.downcast_ref::<CompileErrors>() {
-            Some(CompileErrors(errors)) if !errors.is_empty() => Err(anyhow!(
-                errors.iter().map(|error| source.explain(error)).collect::<Vec<_>>().join("\n\n")
-            )),
-            _ => Err(error),
-        },
+    let mut build = Build::default();
+    if needs.native {
+        let (path, compiled) = compile(false)?;
+        let mut program = cargo.program(&path, &compiled, &target_dir)?;
+        program.add_layouts(&layouts::of(&path))?;
+        build.native = Ok(program);
     }
+    if needs.wasm {
+        build.browser = Some(cargo.module(&compile(true)?.0)?);
+    }
+    Ok(build)
 }
 
 /// A bracket that is left open would pair with one of ours, and the compiler would point at our code.

@@ -1,23 +1,24 @@
 //! A suite from opening it to the parts of its run.
 
-use super::origin::{Origin, SuiteRequest, file_origin, is_link, lesson_origin, link_origin};
+use super::origin::{BASELINES, Origin, SuiteRequest, file_origin, is_link, lesson_origin, link_origin};
 use super::product::{Build, Needs, Variant};
+use super::revision::{self, Revision};
 use super::{package, provenance, rust_snippet};
 use crate::{embedded, output};
 use anyhow::{Context, Result, ensure};
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
-use tickbench_abi::protocol::{Language, Manifest};
+use tickbench_abi::protocol::{CaseKey, Group, Language, Manifest};
 use tickbench_abi::settings::Settings;
 use tickbench_course::Knobs;
 use tickbench_engine::layout::{Part, lay_out};
+use tickbench_engine::namesakes::tell_namesakes_apart;
 use tickbench_exchange::link::COURSE_TITLE;
 use tickbench_exchange::link::{Link, Subject};
+use tickbench_model::plan::Plan;
 use tickbench_model::snippet::Snippet;
 use tickbench_model::source::{Module, Source};
 use tickbench_report::render::printable_lines;
-
-const BASELINES: &str = ".tickbench-baselines";
 
 pub struct OpenedSuite {
     pub origin: Origin,
@@ -26,6 +27,10 @@ pub struct OpenedSuite {
     pub baseline_dir: PathBuf,
     pub builds: Vec<Build>,
     request: SuiteRequest,
+    /// For a revision that was written out: where the suite is in the working tree.
+    working_path: Option<PathBuf>,
+    /// The files of the revision that it is compared with, which its benchmarks may read.
+    _revision: Option<Revision>,
 }
 
 impl OpenedSuite {
@@ -44,7 +49,7 @@ impl OpenedSuite {
                         path.join("Cargo.toml").exists(),
                         "{text} holds no Cargo.toml: make a suite with `tickbench new`"
                     );
-                    Origin::Crate(path.canonicalize()?)
+                    Origin::Crate(dunce::canonicalize(path)?)
                 } else {
                     baseline_dir = path.with_file_name(BASELINES).join(path.file_name().unwrap_or_default());
                     let bytes = output::read(path)?;
@@ -54,10 +59,44 @@ impl OpenedSuite {
         };
         let is_crate = matches!(origin, Origin::Crate(_));
         ensure!(
-            is_crate || request.bench.is_none() && request.features.is_empty(),
+            is_crate || request.bench.is_none() && request.features.arguments().is_empty(),
             "--bench and --features need a crate's folder"
         );
-        Ok(OpenedSuite { origin, settings, baseline_dir, builds: Vec::new(), request: request.clone() })
+        Ok(OpenedSuite { origin, settings, baseline_dir, builds: Vec::new(), request: request.clone(), working_path: None, _revision: None })
+    }
+
+    /// Puts other builds before the present ones, as those that they are held against.
+    pub fn meet(&mut self, earlier: Vec<Build>) {
+        let is_taken = earlier.iter().any(|build| build.label.as_deref() == Some("now"));
+        let label = Some(if is_taken { "present" } else { "now" }.to_owned());
+        let present = std::mem::take(&mut self.builds).into_iter().map(|build| Build { label: label.clone(), ..build });
+        self.builds = earlier.into_iter().chain(present).collect();
+    }
+
+    /// Builds the suite as it is now and as it was at a git revision.
+    pub fn build_against(&mut self, name: &str, needs: Needs) -> Result<()> {
+        let path = self.request.name.as_deref().and_then(|path| dunce::canonicalize(path).ok());
+        let mut path = path.context("--against needs a crate or a file to look up in git")?;
+        if path.ends_with("Cargo.toml") {
+            path.pop();
+        }
+        let revision = revision::write_out(&path, name)?;
+        self.request.is_against_revision = true;
+        self.build(needs, &[])?;
+
+        let request = SuiteRequest {
+            name: Some(revision.suite.to_string_lossy().into_owned()),
+            commit: Some(revision.short_hash.clone()),
+            ..self.request.clone()
+        };
+        let mut earlier = OpenedSuite { working_path: Some(path), ..OpenedSuite::open(&request, None).with_context(|| format!("at {name}"))? };
+        earlier.build(needs, &[]).with_context(|| format!("at {name}"))?;
+        self.meet(earlier.builds.into_iter().map(|build| Build { label: Some(name.to_owned()), ..build }).collect());
+        self._revision = Some(revision);
+        if self.builds.iter().flat_map(|build| &build.native).any(|program| program.layouts.is_empty()) {
+            say!("Each side has one code layout, since shuffling needs Linux and lld. A difference of a few percent may be luck.");
+        }
+        Ok(())
     }
 
     pub fn runs_natively(&self) -> bool {
@@ -71,7 +110,11 @@ impl OpenedSuite {
 
     /// A link's own build runs in the sandbox, which needs nobody's trust.
     pub fn prefers_browser(&self) -> bool {
-        !self.runs_natively() || matches!(self.origin, Origin::Snippet { senders_build: Some(_), .. })
+        let is_for_browsers = |snippet: &Snippet| Plan::parse(&snippet.settings()).is_ok_and(|plan| plan.select.is_wasm_only);
+        match &self.origin {
+            Origin::Snippet { snippet, senders_build, .. } if senders_build.is_some() || is_for_browsers(snippet) => true,
+            _ => !self.runs_natively(),
+        }
     }
 
     pub fn build(&mut self, needs: Needs, variants: &[Variant]) -> Result<()> {
@@ -101,17 +144,19 @@ impl OpenedSuite {
         self.builds.clear();
         for variant in [&Variant::Usual].into_iter().chain(variants) {
             let builds = match &self.origin {
-                Origin::Snippet { snippet, .. } => vec![rust_snippet::build(snippet, needs, variant)?],
-                Origin::Crate(dir) => package::build(dir, &self.request, needs, variant)?,
+                Origin::Snippet { snippet, .. } => {
+                    let description = provenance::describe(&self.request, Some((variant, &[])));
+                    let has_layouts = self.request.is_against_revision;
+                    vec![Build { description, ..rust_snippet::build(snippet, needs, variant, has_layouts)? }]
+                }
+                Origin::Crate(dir) => {
+                    let working_dir = self.working_path.as_ref().unwrap_or(dir);
+                    package::build(&package::Crate { dir, working_dir, request: &self.request, variant }, needs)?
+                }
                 _ => unreachable!("nothing else is compiled"),
             };
             let label = (!variants.is_empty()).then(|| variant.name());
-            let description = provenance::describe(&self.request, Some(variant));
-            self.builds.extend(builds.into_iter().map(|build| Build {
-                label: label.clone(),
-                description: description.clone(),
-                ..build
-            }));
+            self.builds.extend(builds.into_iter().map(|build| Build { label: label.clone(), ..build }));
         }
         Ok(())
     }
@@ -133,12 +178,22 @@ impl OpenedSuite {
         }
         let mut parts = Vec::new();
         for (source, build) in self.builds.iter().enumerate() {
-            let manifest = match (&build.browser, &self.origin) {
+            let mut manifest = match (&build.browser, &self.origin) {
                 (Some(Source::Snippet(snippet)), _) => snippet.manifest(),
                 // A Rust snippet's params and settings are not compiled in.
-                (_, Origin::Snippet { snippet, .. }) => snippet.manifest(),
-                _ => describe(source)?,
+                (_, Origin::Snippet { snippet, .. }) => {
+                    let mut manifest = snippet.manifest();
+                    if is_compared {
+                        manifest.groups[0].cases = describe(source)?.groups.into_iter().flat_map(|group| group.cases).collect();
+                    }
+                    manifest
+                }
+                _ if self.builds.len() == 1 => describe(source)?,
+                _ => describe(source).or_else(|cause| crate::interrupt::check().map(|()| standing_for(build)).map_err(|_| cause))?,
             };
+            if manifest.title.is_empty() {
+                manifest.title = build.title.clone();
+            }
             parts.push(Part {
                 source,
                 manifest,
@@ -147,6 +202,7 @@ impl OpenedSuite {
                 ..Part::default()
             });
         }
+        tell_namesakes_apart(&mut parts);
         let mut titles: Vec<&str> = Vec::new();
         for part in &parts {
             if !titles.contains(&part.manifest.title.as_str()) {
@@ -208,6 +264,12 @@ impl OpenedSuite {
             _ => String::new(),
         }
     }
+}
+
+/// One case for a file that cannot be listed. It fails as the listing did, and says why.
+fn standing_for(build: &Build) -> Manifest {
+    let cases = vec![CaseKey { name: build.name.clone(), ..CaseKey::default() }];
+    Manifest { title: String::new(), groups: vec![Group { name: build.name.clone(), cases, ..Group::default() }] }
 }
 
 fn confirm_rights(snippet: &Snippet, is_trusted: bool) -> Result<()> {

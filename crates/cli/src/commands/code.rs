@@ -1,7 +1,7 @@
-use crate::build::{OpenedSuite, SuiteRequest};
+use crate::build::{Needs, OpenedSuite, SuiteRequest};
 use crate::outcome::Outcome;
 use crate::output;
-use crate::targets::Target;
+use crate::targets::{Target, TargetOptions};
 use anyhow::{Context, Result, ensure};
 use tickbench_abi::protocol::Language;
 use tickbench_engine::job::Job;
@@ -10,14 +10,20 @@ use tickbench_report::render::{printable, printable_lines};
 
 const COLUMN_CHARS: usize = 64;
 
-pub fn code(request: &SuiteRequest, filter: Option<&str>) -> Result<Outcome> {
+pub fn code(request: &SuiteRequest, filter: Option<&str>, against: Option<&str>) -> Result<Outcome> {
     let mut suite = OpenedSuite::open(request, None)?;
     // Which loop a case runs is known only once it is set up, and that takes a wasm engine.
-    let mut target = Target::for_inspecting(&mut suite, true)?;
+    let options = TargetOptions::default();
+    let kind = options.choose(true)?[0];
+    match against {
+        Some(revision) => suite.build_against(revision, Needs::WASM)?,
+        None => suite.build(Needs::WASM, &[])?,
+    }
+    let mut target = Target::start(kind, &options, &suite.builds)?;
     let (_, parts) = suite.parts(|source| target.describe(source))?;
     let mut cases = list_cases(&parts, filter).map_err(anyhow::Error::msg)?;
     let mut seen = std::collections::BTreeSet::new();
-    cases.retain(|case| case.key.language == Language::Rust && seen.insert(case.key.name.clone()));
+    cases.retain(|case| case.key.language == Language::Rust && seen.insert(case.label()));
     ensure!(
         !cases.is_empty(),
         "only Rust cases have generated wasm; JavaScript and WAT run as they are written"
@@ -26,7 +32,7 @@ pub fn code(request: &SuiteRequest, filter: Option<&str>) -> Result<Outcome> {
     let mut texts = Vec::new();
     for case in cases {
         let (name, module) =
-            (printable(&case.key.name), suite.builds[case.source].module().context("there is no module")?);
+            (printable(&case.label()), suite.builds[case.source].module().context("there is no module")?);
         let facts = target
             .perform(Job::Facts(case))
             .with_context(|| name.clone())?
@@ -40,6 +46,7 @@ pub fn code(request: &SuiteRequest, filter: Option<&str>) -> Result<Outcome> {
     }
     output::print(&match &texts[..] {
         [left, right] => side_by_side(left, right),
+        _ if against.is_some() => texts.chunks(2).map(|pair| side_by_side(&pair[0], pair.get(1).map_or("", String::as_str))).collect(),
         _ => texts.concat(),
     })?;
     Ok(Outcome::Success)

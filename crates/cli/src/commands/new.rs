@@ -36,7 +36,9 @@ exclude = ["vendor"]
     write_if_changed(&dir.join("Cargo.toml"), manifest.as_bytes())?;
     write_if_changed(&dir.join("src/main.rs"), include_bytes!("../../template/main.rs"))?;
     write_if_changed(&dir.join(".gitignore"), b"/target\n/.tickbench-baselines\n")?;
-    embedded::write_libraries(&dir.join("vendor"), &["abi", "tickbench"])?;
+    for (path, bytes) in embedded::LIBRARIES.iter().filter(|(path, _)| !path.starts_with("harnesses")) {
+        write_if_changed(&dir.join("vendor").join(path), bytes)?;
+    }
     say!(
         "Made a suite. Edit its src/main.rs, and run it with\n    tickbench run {:?} --on native,chromium",
         dir

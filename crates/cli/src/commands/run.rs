@@ -27,6 +27,8 @@ pub struct RunOptions {
     /// Builds to compare with the usual one.
     pub variants: Vec<Variant>,
     pub baseline: Option<String>,
+    /// A git revision to compare with.
+    pub against: Option<String>,
     pub save_baseline: Option<String>,
     /// The gate's limit, as a fraction.
     pub allowed_slowdown: Option<f64>,
@@ -50,16 +52,18 @@ pub fn run(options: &RunOptions) -> Result<Outcome> {
         "this cannot run natively: leave out --on, or name a browser"
     );
     let needs = targets::needs(&kinds);
-    suite.build(needs, &options.variants)?;
+    match &options.against {
+        Some(revision) => suite.build_against(revision, needs)?,
+        None => suite.build(needs, &options.variants)?,
+    }
     if matches!(suite.origin, Origin::Course) && (to_save.is_some() || to_meet.is_some()) {
         // A baseline of the course holds its Rust suite only.
         suite.builds.truncate(1);
     }
-    let present = suite.builds.clone();
+    let is_present = |build: &&Build| options.against.is_none() || build.label != options.against;
+    let present: Vec<Build> = suite.builds.iter().filter(is_present).cloned().collect();
     if let Some(baseline) = &to_meet {
-        let label = if options.baseline.as_deref() == Some("now") { "present" } else { "now" };
-        let labelled = present.iter().map(|build| Build { label: Some(label.into()), ..build.clone() });
-        suite.builds = baseline.load(&suite, needs.wasm)?.into_iter().chain(labelled).collect();
+        suite.meet(baseline.load(&suite, needs.wasm)?);
     }
 
     let Ended { mut record, halt } = measure(&suite, &kinds, settings, options)?;
@@ -95,9 +99,7 @@ fn measure(
 ) -> Result<Ended> {
     let start = |&kind: &TargetKind| Target::start(kind, &options.targets, &suite.builds);
     let mut targets = Started(kinds.iter().map(start).collect::<Result<_>>()?);
-    // Natively where possible: listing runs setups, which may need what only a process has.
-    let lister = kinds.iter().position(|kind| kind.is_native() == suite.runs_natively()).unwrap_or(0);
-    let (title, parts) = suite.parts(|source| targets.0[lister].describe(source))?;
+    let (title, parts) = suite.parts(|source| targets.describe(source))?;
     let environments = targets.0.iter().map(|target| target.environment.clone()).collect();
     let mut record = lay_out(&title, &parts, &settings, environments).map_err(anyhow::Error::msg)?;
     record.builds = suite.descriptions();
@@ -121,8 +123,8 @@ fn run_once(record: Record, targets: &mut Started) -> Result<Ended> {
 }
 
 fn judge(report: &Report, options: &RunOptions) -> Outcome {
-    if options.allowed_slowdown.is_some() && options.baseline.is_none() && options.variants.is_empty() {
-        say!("Without --baseline, --fail-if-slower holds each case against the first of its group.");
+    if options.allowed_slowdown.is_some() && options.baseline.is_none() && options.against.is_none() && options.variants.is_empty() {
+        say!("Without --baseline or --against, --fail-if-slower holds each case against the first of its group.");
     }
     let has_failed = report.summary.results.iter().any(|line| line.error.is_some());
     if has_failed { Outcome::Failure } else { Outcome::of_gate(options.allowed_slowdown, &report.summary) }

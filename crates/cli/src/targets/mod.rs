@@ -73,6 +73,18 @@ impl Target {
 /// The targets of a run, in its record's order.
 pub struct Started(pub Vec<Target>);
 
+impl Started {
+    /// Natively where that gives any case: listing runs setups, which may need what only a process has.
+    pub fn describe(&mut self, source: usize) -> Result<Manifest> {
+        let mut targets: Vec<&mut Target> = self.0.iter_mut().collect();
+        targets.sort_by_key(|target| !target.environment.kind().is_native());
+        let has_cases = |listed: &Result<Manifest>| listed.as_ref().is_ok_and(|manifest| !manifest.groups.is_empty());
+        let mut listings = targets.into_iter().map(|target| target.describe(source));
+        let first = listings.next().context("there is no target")?;
+        if has_cases(&first) { first } else { listings.find(has_cases).unwrap_or(first) }
+    }
+}
+
 impl Targets for Started {
     async fn run_round(&mut self, spec: RoundSpec) -> Result<RoundOutcome, Halt> {
         self.0[spec.target].perform(Job::Round(spec.into()))?.into_round().map_err(Halt::Host)

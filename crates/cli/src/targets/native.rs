@@ -14,7 +14,8 @@ use tickbench_engine::host::{ForkHandle, Host, SpawnError, timeout_message};
 use tickbench_model::record::Environment;
 use tickbench_model::target::TargetKind;
 
-const START_TIMEOUT: Duration = Duration::from_secs(10);
+/// A hand-written `main` may do its setup before it joins us.
+const START_TIMEOUT: Duration = Duration::from_secs(60);
 /// Twice what a wasm module can have. A runaway case then fails alone, and spares the machine.
 #[cfg(target_os = "linux")]
 const MEMORY_LIMIT_BYTES: u64 = 8 << 30;
@@ -36,13 +37,14 @@ pub struct NativeHost {
     programs: Vec<Result<Program, String>>,
     listener: TcpListener,
     started: Instant,
+    round_ordinal: u32,
 }
 
 impl NativeHost {
     pub fn new(programs: Vec<Result<Program, String>>) -> Result<NativeHost> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
         listener.set_nonblocking(true)?;
-        Ok(NativeHost { programs, listener, started: Instant::now() })
+        Ok(NativeHost { programs, listener, started: Instant::now(), round_ordinal: 0 })
     }
 
     pub fn environment(&self) -> Environment {
@@ -68,12 +70,13 @@ impl NativeHost {
 
     fn start(&self, program: &Program) -> io::Result<Result<NativeFork, String>> {
         let token = new_token();
-        let mut command = Command::new(&program.path);
+        let mut command = Command::new(program.path_in_round(self.round_ordinal));
+        command.args(&program.arguments).envs(program.variables.iter().cloned());
         command
             .env(FORK_VARIABLE, format!("{} {token}", self.listener.local_addr()?.port()))
             .env("RUST_BACKTRACE", "0");
         if let Some(dir) = &program.working_dir {
-            command.current_dir(dir).env("CARGO_MANIFEST_DIR", dir);
+            command.current_dir(dir);
         }
         let mut process = Process::spawn(command, Duration::ZERO)?;
         #[cfg(target_os = "linux")]
@@ -100,7 +103,7 @@ impl NativeHost {
             }
         }
         Ok(Err(format!(
-            "the program did not start as a suite, whose main comes from `tickbench::main!` or `criterion_main!`: {}",
+            "it did not get as far as its benchmarks: {}",
             process.obituary()
         )))
     }
@@ -111,6 +114,10 @@ impl Host for NativeHost {
 
     fn min_warmup_ns(&self) -> f64 {
         3e6
+    }
+
+    fn begin_round(&mut self, ordinal: u32) {
+        self.round_ordinal = ordinal;
     }
 
     async fn spawn(&mut self, source: usize, _threads: u32, _salt: u32) -> Result<NativeFork, SpawnError> {

@@ -144,7 +144,10 @@ impl<H: Host> Runner<'_, H> {
             self.outcome.is_unoptimised = reply == Reply::Engine { is_unoptimised: true };
         }
         for position in 0..self.handles.len() {
-            self.ask(position, Request::Ask(Query::Close)).await?;
+            if let Reply::Opened(later) = self.ask(position, Request::Ask(Query::Close)).await? {
+                let facts = &mut self.cases[position].fork.facts;
+                facts.bytes = later.bytes.or(facts.bytes);
+            }
         }
         Ok(())
     }
@@ -154,6 +157,7 @@ impl<H: Host> Runner<'_, H> {
             SpawnError::Source(cause) => Failure::Case(position, cause),
             SpawnError::Host(cause) => Failure::Host(cause),
         };
+        self.host.begin_round(self.spec.ordinal);
         let mut spawned = BTreeMap::new();
         for &position in order.iter().filter(|&&position| position == 0 || !self.plan.demo.shares_a_fork) {
             let (source, salt) = (self.spec.cases[position].1.source, self.random.u32(..));
@@ -217,7 +221,7 @@ impl<H: Host> Runner<'_, H> {
         } else {
             &self.spec.cases[position..=position]
         };
-        let cases = held.iter().map(|(_, case)| case.key.clone()).collect();
+        let cases = held.iter().map(|(_, case)| case.key.as_declared()).collect();
         let query =
             Query::Open { cases, slot: self.slot(position), threads: self.plan.forks.threads, thread: 0 };
         let asked_ns = self.host.now_ns();

@@ -2,11 +2,12 @@
 
 use crate::id::IntoBenchmarkId;
 use crate::measurement::Measurement;
-use crate::{Bencher, PlotConfiguration, SamplingMode, ignored_settings, walk};
+use crate::{Bencher, BenchmarkFilter, PlotConfiguration, SamplingMode, ignored_settings};
 use std::marker::PhantomData;
 use std::time::Duration;
-use tickbench::__private::protocol::Facts;
-use tickbench::__private::settings::Settings;
+use tickbench_walk::{Declared, Facts, Settings};
+
+const INPUT_PARAM: &str = "input";
 
 /// The work of one operation.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -28,17 +29,29 @@ pub enum Throughput {
     },
 }
 
+impl Throughput {
+    pub(crate) fn bytes_and_elements(&self) -> (Option<f64>, Option<f64>) {
+        match *self {
+            Throughput::Bits(bits) => (Some(bits as f64 / 8.0), None),
+            Throughput::Bytes(bytes) | Throughput::BytesDecimal(bytes) => (Some(bytes as f64), None),
+            Throughput::Elements(elements) => (None, Some(elements as f64)),
+            Throughput::ElementsAndBytes { elements, bytes } => (Some(bytes as f64), Some(elements as f64)),
+        }
+    }
+}
+
 /// Related benchmarks.
 pub struct BenchmarkGroup<'a, M: Measurement> {
     name: String,
     settings: Settings,
     facts: Facts,
+    filter: BenchmarkFilter,
     criterion: PhantomData<&'a mut M>,
 }
 
 impl<M: Measurement> BenchmarkGroup<'_, M> {
-    pub(crate) fn new(name: String, settings: Settings) -> Self {
-        BenchmarkGroup { name, settings, facts: Facts::default(), criterion: PhantomData }
+    pub(crate) fn new(name: String, settings: Settings, facts: Facts, filter: BenchmarkFilter) -> Self {
+        BenchmarkGroup { name, settings, facts, filter, criterion: PhantomData }
     }
 
     ignored_settings!(&mut Self:
@@ -60,12 +73,7 @@ impl<M: Measurement> BenchmarkGroup<'_, M> {
 
     /// The work of one operation in the benchmarks that follow.
     pub fn throughput(&mut self, throughput: Throughput) -> &mut Self {
-        (self.facts.bytes, self.facts.elements) = match throughput {
-            Throughput::Bits(bits) => (Some(bits as f64 / 8.0), None),
-            Throughput::Bytes(bytes) | Throughput::BytesDecimal(bytes) => (Some(bytes as f64), None),
-            Throughput::Elements(elements) => (None, Some(elements as f64)),
-            Throughput::ElementsAndBytes { elements, bytes } => (Some(bytes as f64), Some(elements as f64)),
-        };
+        (self.facts.bytes, self.facts.elements) = throughput.bytes_and_elements();
         self
     }
 
@@ -75,9 +83,12 @@ impl<M: Measurement> BenchmarkGroup<'_, M> {
         id: ID,
         mut routine: F,
     ) -> &mut Self {
-        if walk::visit_case(&self.name, id.into_benchmark_id(), &self.settings) {
-            routine(&mut Bencher::new(self.facts.clone()));
-            panic!("the benchmark never called `iter`, so there is nothing to time");
+        let id = id.into_benchmark_id();
+        let name = id.function.map_or(self.name.clone(), |function| format!("{}/{function}", self.name));
+        if self.filter.accepts(&id.input.as_ref().map_or(name.clone(), |input| format!("{name}/{input}"))) {
+            let params = id.input.into_iter().map(|input| (INPUT_PARAM.to_owned(), input)).collect();
+            let declared = Declared { group: self.name.clone(), name, params, settings: self.settings.clone() };
+            tickbench_walk::case(&declared, |turn| routine(&mut Bencher::new(turn, self.facts.clone())));
         }
         self
     }

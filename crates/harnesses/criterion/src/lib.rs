@@ -1,7 +1,7 @@
-//! The part of criterion's API, 0.3 to 0.8, that benchmark files use, on tickbench's engine.
+//! criterion's API, 0.3 to 0.8, on tickbench's engine.
 //!
-//! `tickbench run CRATE` builds a crate's `benches/*.rs` against this in place of criterion.
-//! docs/criterion.md lists what is supported.
+//! `tickbench run CRATE` builds a crate's benchmarks against this in place of criterion.
+//! docs/crates.md says what differs.
 //!
 //! ```no_run
 //! use criterion::{Criterion, black_box, criterion_group, criterion_main};
@@ -16,41 +16,54 @@
 
 #![warn(missing_docs)]
 
+pub mod async_executor;
 mod bencher;
-#[cfg(target_family = "wasm")]
-mod entropy;
+mod filter;
 mod group;
 mod id;
-#[doc(hidden)]
-pub mod walk;
+mod legacy;
+pub mod measurement;
 
-pub use bencher::{BatchSize, Bencher};
+pub use bencher::{AsyncBencher, BatchSize, Bencher};
+pub use filter::BenchmarkFilter;
 pub use group::{BenchmarkGroup, Throughput};
 pub use id::{BenchmarkId, IntoBenchmarkId};
+pub use legacy::{Benchmark, BenchmarkDefinition, Fun, ParameterizedBenchmark};
 pub use std::hint::black_box;
+#[doc(hidden)]
+pub use tickbench_walk as walk;
 
 use measurement::{Measurement, WallTime};
 use std::fmt::Debug;
 use std::marker::PhantomData;
 use std::time::Duration;
-use tickbench::__private::settings::Settings;
+use tickbench_walk::{Facts, Settings};
 
-/// What is measured: only ever wall time.
-pub mod measurement {
-    /// Lets signatures that are generic over the measurement compile.
-    pub trait Measurement {}
+/// Hooks for a profiler. They compile, and are never called.
+pub mod profiler {
+    use std::path::Path;
 
-    /// Elapsed time.
-    pub struct WallTime;
+    /// A profiler inside the benchmark's process.
+    #[allow(missing_docs, reason = "none is called")]
+    pub trait Profiler {
+        fn start_profiling(&mut self, benchmark_id: &str, benchmark_dir: &Path);
+        fn stop_profiling(&mut self, benchmark_id: &str, benchmark_dir: &Path);
+    }
 
-    impl Measurement for WallTime {}
+    /// Stands for a profiler outside the process.
+    pub struct ExternalProfiler;
+
+    impl Profiler for ExternalProfiler {
+        fn start_profiling(&mut self, _: &str, _: &Path) {}
+        fn stop_profiling(&mut self, _: &str, _: &Path) {}
+    }
 }
 
 /// Declares setters that take a value and ignore it, since the run sizes itself and draws its own plots.
 macro_rules! ignored_settings {
-    ($receiver:ty: $($name:ident($($argument:ty)?)),* $(,)?) => {$(
+    ($receiver:ty: $($name:ident($($argument:ty),*)),* $(,)?) => {$(
         /// Accepted and ignored.
-        pub fn $name(self: $receiver $(, _: $argument)?) -> $receiver {
+        pub fn $name(self: $receiver $(, _: $argument)*) -> $receiver {
             self
         }
     )*};
@@ -60,12 +73,16 @@ pub(crate) use ignored_settings;
 /// The entry point that benchmark functions are handed.
 pub struct Criterion<M: Measurement = WallTime> {
     settings: Settings,
+    facts: Facts,
+    filter: BenchmarkFilter,
     measurement: PhantomData<M>,
 }
 
 impl Default for Criterion {
     fn default() -> Criterion {
-        Criterion { settings: Settings::default(), measurement: PhantomData }
+        tickbench_walk::begin();
+ let (settings, facts) = Default::default();
+ Criterion { settings, facts, filter: BenchmarkFilter::AcceptAll, measurement: PhantomData }
     }
 }
 
@@ -74,7 +91,26 @@ impl<M: Measurement> Criterion<M> {
         sample_size(usize), warm_up_time(Duration), measurement_time(Duration), nresamples(usize),
         significance_level(f64), with_plots(), without_plots(), plotting_backend(PlottingBackend),
         with_output_color(bool), output_directory(&std::path::Path), save_baseline(String), configure_from_args(),
+        retain_baseline(String, bool), profile_time(Option<Duration>), with_profiler(impl profiler::Profiler + 'static),
     );
+
+    /// Wall time is measured all the same, and the result says so.
+    pub fn with_measurement<M2: Measurement>(self, measurement: M2) -> Criterion<M2> {
+        let note = "it asks for a measurement of its own, but this is wall time.";
+        let note = M2::as_duration(measurement.zero()).is_none().then(|| note.to_owned());
+        let Criterion { settings, facts, filter, .. } = self;
+        Criterion { settings, facts: Facts { note, ..facts }, filter, measurement: PhantomData }
+    }
+
+    /// Declares only the benchmarks whose name matches a regular expression.
+    pub fn with_filter<S: Into<String>>(self, pattern: S) -> Self {
+        self.with_benchmark_filter(BenchmarkFilter::Regex(pattern.into()))
+    }
+
+    /// Declares only the benchmarks that pass.
+    pub fn with_benchmark_filter(self, filter: BenchmarkFilter) -> Self {
+        Criterion { filter, ..self }
+    }
 
     /// Differences within this fraction are not called faster or slower.
     pub fn noise_threshold(mut self, fraction: f64) -> Self {
@@ -93,7 +129,7 @@ impl<M: Measurement> Criterion<M> {
 
     /// Starts a group. Its functions are compared with the first, for each input.
     pub fn benchmark_group<S: Into<String>>(&mut self, name: S) -> BenchmarkGroup<'_, M> {
-        BenchmarkGroup::new(name.into(), self.settings.clone())
+        BenchmarkGroup::new(name.into(), self.settings.clone(), self.facts.clone(), self.filter.clone())
     }
 
     /// One benchmark on its own.
@@ -128,9 +164,10 @@ impl<M: Measurement> Criterion<M> {
 }
 
 /// Accepted and ignored.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 #[allow(missing_docs, reason = "none has an effect")]
 pub enum SamplingMode {
+    #[default]
     Auto,
     Linear,
     Flat,
@@ -148,7 +185,18 @@ pub enum PlottingBackend {
 /// Accepted and ignored.
 #[derive(Clone, Copy, Debug)]
 #[allow(missing_docs, reason = "none has an effect")]
+pub enum Baseline {
+    CompareLenient,
+    CompareStrict,
+    Save,
+    Discard,
+}
+
+/// Accepted and ignored.
+#[derive(Clone, Copy, Debug, Default)]
+#[allow(missing_docs, reason = "none has an effect")]
 pub enum AxisScale {
+    #[default]
     Linear,
     Logarithmic,
 }
@@ -161,13 +209,19 @@ impl PlotConfiguration {
     ignored_settings!(Self: summary_scale(AxisScale));
 }
 
+/// Runs functions that declare benchmarks, as a `#![test_runner]`.
+pub fn runner(functions: &[&dyn Fn()]) {
+    tickbench_walk::begin();
+    functions.iter().for_each(|function| function());
+}
+
 /// Defines a function that runs benchmark functions, with an optional configuration.
 #[macro_export]
 macro_rules! criterion_group {
     (name = $name:ident; config = $config:expr; targets = $($target:path),+ $(,)? $(;)?) => {
         pub fn $name() {
             let mut criterion: $crate::Criterion<_> = $config;
-            $($crate::walk::visit_function(|| { $target(&mut criterion); });)+
+            $($crate::walk::function(::core::stringify!($target), || { $target(&mut criterion); });)+
         }
     };
     ($name:ident, $($target:path),+ $(,)?) => {
@@ -180,7 +234,8 @@ macro_rules! criterion_group {
 macro_rules! criterion_main {
     ($($group:path),+ $(,)?) => {
         fn main() {
-            $crate::walk::start(env!("CARGO_CRATE_NAME"), || { $($group();)+ });
+            $crate::walk::begin();
+            $($group();)+
         }
     };
 }

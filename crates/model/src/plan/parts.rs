@@ -28,6 +28,7 @@ pub struct Select {
     pub filter: Option<String>,
     pub exclude: Option<String>,
     pub is_native_only: bool,
+    pub is_wasm_only: bool,
 }
 
 /// What a fork does before it is timed.

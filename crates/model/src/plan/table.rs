@@ -86,6 +86,8 @@ pub(super) const ROWS: &[Row] = &[
         |plan, text| set(&mut plan.checks.repeats_setup, switch(text))),
     Row::new("native-only", Switch(false), "Skip these cases in browsers",
         |plan, text| set(&mut plan.select.is_native_only, switch(text))).without_flag(),
+    Row::new("wasm-only", Switch(false), "Skip these cases natively",
+        |plan, text| set(&mut plan.select.is_wasm_only, switch(text))).without_flag(),
 ];
 
 fn preset(text: &str) -> Result<Preset, Takes> {

@@ -9,11 +9,11 @@ use std::process::exit;
 use std::sync::{Mutex, OnceLock, PoisonError};
 use std::task::{Context, Poll, Waker};
 use std::time::{Instant, SystemTime};
-use tickbench_abi::protocol::{ABI_VERSION, FORK_VARIABLE, Reply};
+use tickbench_abi::protocol::{ABI_VERSION, FORK_VARIABLE, Query, Reply, Request};
 use tickbench_abi::timing::{Clock, serve};
 
 static HOST: OnceLock<TcpStream> = OnceLock::new();
-static LAST_PANIC: Mutex<String> = Mutex::new(String::new());
+static LAST_PANIC: Mutex<Option<String>> = Mutex::new(None);
 
 struct SystemClock(Instant, SystemTime);
 
@@ -42,6 +42,39 @@ impl Clock for SystemClock {
 }
 
 pub(super) fn start(make: impl FnOnce() -> SuiteSubject) {
+    join_host();
+    guarded(|| serve_until(&mut make(), |_| false));
+}
+
+/// Joins the host, and serves it until it asks for the list of cases or for one of them.
+pub fn wait_for_query() -> Query {
+    join_host();
+    serve_until(&mut SuiteSubject::empty(), SuiteSubject::needs_catalogue)
+}
+
+/// Returns when the host closes the case. The reply to that is still owed.
+pub(super) fn serve_in_place(mut subject: SuiteSubject, opened: &Reply) {
+    send(opened);
+    guarded(|| {
+        let close = serve_until(&mut subject, |query| *query == Query::Close);
+        drop(subject.answer(close));
+    });
+    // The body may have caught panics of its own.
+    last_panic();
+}
+
+/// Takes the message of the latest panic on any thread, if there was one since the last call.
+pub fn last_panic() -> Option<String> {
+    LAST_PANIC.lock().unwrap_or_else(PoisonError::into_inner).take()
+}
+
+/// Tells the host why the case is over, and ends the fork.
+pub fn fail(cause: String) -> ! {
+    send(&Reply::Failed(cause));
+    exit(1)
+}
+
+fn join_host() {
     let Ok(address) = std::env::var(FORK_VARIABLE) else {
         eprintln!(
             "This is a tickbench suite. Run it with `tickbench run DIR`, where DIR holds its Cargo.toml."
@@ -57,9 +90,8 @@ pub(super) fn start(make: impl FnOnce() -> SuiteSubject) {
     };
     end_with_the_host();
     panic::set_hook(Box::new(|info| {
-        *LAST_PANIC.lock().unwrap_or_else(PoisonError::into_inner) = panic_message(info)
+        *LAST_PANIC.lock().unwrap_or_else(PoisonError::into_inner) = Some(panic_message(info))
     }));
-    guarded(|| serve_until_closed(make()));
 }
 
 /// If the host dies while a case spins, this ends the orphan. The kernel does it, since a thread that
@@ -78,11 +110,6 @@ fn end_with_the_host() {
     });
 }
 
-pub(super) fn park(subject: SuiteSubject, opened: &Reply) -> ! {
-    send(opened);
-    guarded(|| serve_until_closed(subject))
-}
-
 fn connect(address: &str) -> io::Result<TcpStream> {
     let (port, token) = address.split_once(' ').ok_or(io::ErrorKind::InvalidInput)?;
     let mut stream = TcpStream::connect((Ipv4Addr::LOCALHOST, port.parse().map_err(io::Error::other)?))?;
@@ -95,13 +122,11 @@ fn connect(address: &str) -> io::Result<TcpStream> {
 
 /// Runs `work`. A panic that the case does not catch itself is reported, and ends the fork.
 pub(super) fn guarded<T>(work: impl FnOnce() -> T) -> T {
-    panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| {
-        send(&Reply::Failed(LAST_PANIC.lock().unwrap_or_else(PoisonError::into_inner).clone()));
-        exit(1)
-    })
+    panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| fail(last_panic().unwrap_or_default()))
 }
 
-fn send(reply: &Reply) {
+/// Replies to the host's last request.
+pub fn send(reply: &Reply) {
     let mut line = serde_json::to_vec(reply).expect("a reply is plain data");
     line.push(b'\n');
     #[cfg(target_os = "linux")]
@@ -111,14 +136,16 @@ fn send(reply: &Reply) {
     }
 }
 
-fn serve_until_closed(mut subject: SuiteSubject) -> ! {
+/// Returns the first query that is `for_caller`. If the host hangs up, the fork ends.
+fn serve_until(subject: &mut SuiteSubject, for_caller: fn(&Query) -> bool) -> Query {
     let clock = SystemClock(Instant::now(), SystemTime::now());
     for line in BufReader::new(HOST.get().expect("start connects first")).lines().map_while(Result::ok) {
         #[cfg(target_os = "linux")]
         super::affinity::restore();
         let reply = match serde_json::from_str(&line) {
+            Ok(Request::Ask(query)) if for_caller(&query) => return query,
             Ok(request) => {
-                let serving = std::pin::pin!(serve(request, &mut subject, &clock));
+                let serving = std::pin::pin!(serve(request, subject, &clock));
                 let Poll::Ready(reply) = serving.poll(&mut Context::from_waker(Waker::noop())) else {
                     unreachable!("only JavaScript subjects ever wait")
                 };

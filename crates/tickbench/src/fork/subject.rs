@@ -8,7 +8,7 @@ use tickbench_abi::timing::{Step, Subject};
 pub trait Catalogue {
     /// Lists them.
     fn describe(&self) -> Manifest;
-    /// Sets one up, or never returns because it calls `park`.
+    /// Sets one up.
     fn open(&self, key: &CaseKey, threads: usize, thread: usize) -> Result<Trial, String>;
 }
 
@@ -24,9 +24,22 @@ impl SuiteSubject {
         SuiteSubject { catalogue: Some(catalogue), trials: Vec::new() }
     }
 
+    /// A subject that has only the empty loop.
+    pub(super) fn empty() -> SuiteSubject {
+        SuiteSubject { catalogue: None, trials: Vec::new() }
+    }
+
+    /// Whether the query is about the suite's own cases.
+    pub(super) fn needs_catalogue(query: &Query) -> bool {
+        match query {
+            Query::Open { cases, slot, .. } => cases.get(*slot).is_some_and(|key| !key.name.is_empty()),
+            query => *query == Query::Describe,
+        }
+    }
+
     /// A subject that holds only this trial, and the reply to opening it.
     pub(super) fn holding(trial: Trial) -> (SuiteSubject, Reply) {
-        let mut subject = SuiteSubject { catalogue: None, trials: Vec::new() };
+        let mut subject = SuiteSubject::empty();
         let reply = subject.install(0, trial);
         (subject, reply)
     }
@@ -58,7 +71,7 @@ impl SuiteSubject {
     }
 
     fn catalogue(&self) -> Result<&dyn Catalogue, &'static str> {
-        self.catalogue.as_deref().ok_or("a criterion benchmark needs a fork to itself")
+        self.catalogue.as_deref().ok_or("a benchmark of another harness needs a fork to itself")
     }
 
     fn install(&mut self, slot: usize, trial: Trial) -> Reply {
@@ -90,5 +103,9 @@ impl Subject for SuiteSubject {
     async fn run(&mut self, slot: usize, ops: u32) -> Result<(), String> {
         self.trial(slot)?.routine.run(ops);
         Ok(())
+    }
+
+    fn own_time_ns(&mut self, slot: usize) -> Option<f64> {
+        self.trial(slot).ok()?.routine.own_time_ns()
     }
 }

@@ -1,29 +1,70 @@
-//! The suite ABI: what a module exports. It imports nothing. docs/formats.md describes it.
+//! The suite ABI: what a module exports. docs/formats.md describes it.
 
 use super::subject::SuiteSubject;
 use crate::panics::panic_message;
 use crate::wasm_reply::{REPLY, set_reply};
 use std::cell::Cell;
-use tickbench_abi::protocol::{ABI_VERSION, Reply};
+use tickbench_abi::protocol::{ABI_VERSION, Query, Reply};
 use tickbench_abi::timing::Step;
 
 thread_local! {
     // Taken out while in use, so that a trap leaves no borrow behind.
     static SUBJECT: Cell<Option<&'static mut SuiteSubject>> = const { Cell::new(None) };
+    static LAST_PANIC: Cell<Option<String>> = const { Cell::new(None) };
     static REQUEST: Cell<Vec<u8>> = const { Cell::new(Vec::new()) };
 }
 
 pub(super) fn start(make: impl FnOnce() -> SuiteSubject) {
-    std::panic::set_hook(Box::new(|info| set_reply(&Reply::Failed(panic_message(info)))));
+    report_panics();
     SUBJECT.set(Some(Box::leak(Box::new(make()))));
+}
+
+fn report_panics() {
+    std::panic::set_hook(Box::new(|info| {
+        let message = panic_message(info);
+        set_reply(&Reply::Failed(message.clone()));
+        LAST_PANIC.set(Some(message));
+    }));
+}
+
+/// The query that the host left before it called `main`, unless that is for the empty loop.
+pub fn wait_for_query() -> Query {
+    report_panics();
+    let query = serde_json::from_slice(&REQUEST.take()).unwrap_or_else(|cause| fail(cause.to_string()));
+    if !SuiteSubject::needs_catalogue(&query) {
+        let mut subject = SuiteSubject::empty();
+        let reply = subject.answer(query).unwrap_or_else(Reply::Failed);
+        park(subject, &reply);
+    }
+    query
+}
+
+pub(super) fn serve_in_place(subject: SuiteSubject, opened: &Reply) {
+    park(subject, opened)
 }
 
 /// A trap returns to the host without restoring the stack pointer, so later calls run below the
 /// frames that the parked routine borrows from.
-pub(super) fn park(subject: SuiteSubject, opened: &Reply) -> ! {
+fn park(subject: SuiteSubject, opened: &Reply) -> ! {
     SUBJECT.set(Some(Box::leak(Box::new(subject))));
     set_reply(opened);
     core::arch::wasm32::unreachable()
+}
+
+/// Takes the message of the latest panic, if there was one since the last call.
+pub fn last_panic() -> Option<String> {
+    LAST_PANIC.take()
+}
+
+/// Tells the host why the case is over, and traps.
+pub fn fail(cause: String) -> ! {
+    set_reply(&Reply::Failed(cause));
+    core::arch::wasm32::unreachable()
+}
+
+/// Replies to the host's last request.
+pub fn send(reply: &Reply) {
+    set_reply(reply);
 }
 
 fn with_subject<T>(work: impl FnOnce(&mut SuiteSubject) -> Result<T, String>) -> T {
@@ -33,10 +74,7 @@ fn with_subject<T>(work: impl FnOnce(&mut SuiteSubject) -> Result<T, String>) ->
             SUBJECT.set(Some(subject));
             outcome
         });
-    outcome.unwrap_or_else(|cause| {
-        set_reply(&Reply::Failed(cause));
-        core::arch::wasm32::unreachable()
-    })
+    outcome.unwrap_or_else(|cause| fail(cause))
 }
 
 #[unsafe(no_mangle)]
@@ -78,4 +116,10 @@ extern "C" fn tickbench_step(slot: usize, step: usize, ops: u32) -> u32 {
 #[unsafe(no_mangle)]
 extern "C" fn tickbench_run(slot: usize, ops: u32) {
     with_subject(|subject| subject.trial(slot).map(|trial| trial.routine.run(ops)).map_err(String::from));
+}
+
+/// Negative, unless the case times itself.
+#[unsafe(no_mangle)]
+extern "C" fn tickbench_own_time_ns(slot: usize) -> f64 {
+    with_subject(|subject| Ok(subject.trial(slot)?.routine.own_time_ns().unwrap_or(-1.0)))
 }

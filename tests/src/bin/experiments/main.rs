@@ -1,7 +1,7 @@
 //! `cargo xtask bench [NAME] [REPEATS] [TARGET|MACHINE|TOOL...]`: the timing experiments. They print Markdown.
 
-mod agreement;
 mod costs;
+mod crates;
 mod everyday;
 mod lessons;
 mod peers;
@@ -31,7 +31,7 @@ const EXPERIMENTS: [(&str, Experiment); 16] = [
     ("snippets", verdicts::snippets),
     ("bodies", verdicts::bodies),
     ("gate", verdicts::gate),
-    ("agreement", agreement::agreement),
+    ("crates", crates::crates),
     ("lessons", lessons::lessons),
 ];
 

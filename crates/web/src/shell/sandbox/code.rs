@@ -18,6 +18,8 @@ pub struct Prepared {
 pub async fn prepare(source: &Source) -> Result<Prepared, String> {
     let module = match source {
         Source::Course => Uint8Array::from(&fetch("course.wasm").await?[..]),
+        Source::OfLesson(name) => Uint8Array::from(&fetch(name).await?[..]),
+        Source::Unbuilt(cause) => return Err(cause.clone()),
         Source::Module(module) => Uint8Array::from(&module.0[..]),
         Source::Snippet(snippet) => return prepare_snippet(snippet).await,
     };

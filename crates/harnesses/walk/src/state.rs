@@ -1,0 +1,213 @@
+//! Where a walk through `main` stands, and what it makes of each function and benchmark.
+
+use crate::turn::Turn;
+use std::collections::{BTreeMap, BTreeSet};
+use tickbench::__private::protocol::{CaseKey, Facts, Group, Manifest, Params, Query, Reply};
+use tickbench::__private::settings::Settings;
+
+/// A locator is a hash of the function's name, and below it a count of equal names before this one.
+/// Unlike a position, that is the same on every target, whatever `cfg` leaves out.
+const COUNT_BITS: u32 = 12;
+
+/// A benchmark, as its harness declares it.
+#[derive(Clone, Debug, Default)]
+pub struct Declared {
+    /// Benchmarks of one group and the same params are compared.
+    pub group: String,
+    pub name: String,
+    pub params: Params,
+    pub settings: Settings,
+}
+
+impl Declared {
+    /// A benchmark that has no rivals.
+    pub fn alone(name: &str) -> Declared {
+        Declared { group: name.into(), name: name.into(), ..Declared::default() }
+    }
+}
+
+/// Code of theirs that the walk is inside.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Scope {
+    Function { name: String, locator: u32 },
+    Neighbour { name: String, params: Params, locator: u32 },
+    Wanted,
+}
+
+#[derive(Default)]
+pub(crate) struct Walk {
+    /// Nothing, if the benchmarks are to be listed.
+    wanted: Option<CaseKey>,
+    threads: usize,
+    is_found: bool,
+    pub later_facts: Option<Facts>,
+    /// Innermost last.
+    scopes: Vec<Scope>,
+    /// What is not entered again when `main` starts over.
+    passed: BTreeSet<Scope>,
+    namesakes: BTreeMap<(u32, String, Params), u32>,
+    groups: Vec<Group>,
+    group_positions: BTreeMap<(String, Params), usize>,
+    is_repeat: bool,
+}
+
+fn function_locator(name: &str) -> u32 {
+    // FNV-1a, since std's hashers may differ between the builds of a comparison.
+    name.bytes().fold(0x811C_9DC5, |hash: u32, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193)) << COUNT_BITS
+}
+
+impl Walk {
+    pub fn new(query: Query) -> Walk {
+        match query {
+            Query::Open { cases, slot, threads, .. } => {
+                Walk { wanted: cases.into_iter().nth(slot), threads: threads as usize, ..Walk::default() }
+            }
+            _ => Walk::default(),
+        }
+    }
+
+    /// Whether a function, or `main` itself for 0, can hold the wanted benchmark.
+    fn may_hold_wanted(&self, function: u32) -> bool {
+        let wanted = self.wanted.as_ref().and_then(|key| key.locator);
+        wanted.is_none_or(|locator| locator >> COUNT_BITS == function >> COUNT_BITS)
+    }
+
+    pub fn enter_function(&mut self, name: &str) -> bool {
+        let locator = function_locator(name);
+        self.may_hold_wanted(locator) && self.enter(Scope::Function { name: name.into(), locator })
+    }
+
+    pub fn enter_case(&mut self, declared: &Declared) -> Option<Turn> {
+        let function = match self.scopes.first() {
+            Some(Scope::Function { locator, .. }) => *locator,
+            _ => 0,
+        };
+        let (name, params) = (declared.name.clone(), declared.params.clone());
+        let namesakes = self.namesakes.entry((function, name.clone(), params.clone())).or_insert(0);
+        let locator = function + std::mem::replace(namesakes, *namesakes + 1) % (1 << COUNT_BITS);
+        let Some(wanted) = &self.wanted else {
+            self.list(declared, locator);
+            return None;
+        };
+        if wanted.name == name && wanted.params == params && wanted.locator.is_none_or(|at| at == locator) {
+            self.is_found = true;
+            self.scopes.push(Scope::Wanted);
+            return Some(Turn::timed(self.threads));
+        }
+        // One benchmark may fill what the next reads. Those on other inputs have other state.
+        let may_share_state = wanted.params == params || wanted.params.is_empty() || params.is_empty();
+        let is_run = may_share_state && self.may_hold_wanted(function);
+        (is_run && self.enter(Scope::Neighbour { name, params, locator })).then(Turn::once)
+    }
+
+    fn enter(&mut self, scope: Scope) -> bool {
+        let is_entered = !(self.is_repeat && self.passed.contains(&scope));
+        self.scopes.extend(is_entered.then_some(scope));
+        is_entered
+    }
+
+    pub fn leave(&mut self) {
+        let left = self.scopes.pop();
+        self.passed.extend(left.filter(|_| self.wanted.is_none()));
+    }
+
+    /// Leaves a scope that has panicked, and says whether the walk can go on without it.
+    pub fn give_up_innermost(&mut self) -> bool {
+        let Some(scope) = self.scopes.pop() else { return false };
+        self.passed.insert(scope.clone());
+        match scope {
+            Scope::Neighbour { .. } => true,
+            // Listed under its own name, it fails alone and says why.
+            Scope::Function { name, locator } if self.wanted.is_none() => {
+                self.list(&Declared::alone(&name), locator | ((1 << COUNT_BITS) - 1));
+                true
+            }
+            Scope::Function { .. } | Scope::Wanted => false,
+        }
+    }
+
+    #[cfg(any(target_family = "wasm", test))]
+    pub fn start_over(&mut self) {
+        self.scopes.clear();
+        self.namesakes.clear();
+        self.is_repeat = true;
+    }
+
+    fn list(&mut self, declared: &Declared, locator: u32) {
+        let identity = (declared.group.clone(), declared.params.clone());
+        let position = *self.group_positions.entry(identity).or_insert(self.groups.len());
+        if position == self.groups.len() {
+            self.groups.push(Group {
+                name: declared.group.clone(),
+                params: declared.params.iter().map(|(name, value)| (name.clone(), vec![value.clone()])).collect(),
+                settings: declared.settings.clone(),
+                cases: Vec::new(),
+            });
+        }
+        let key = CaseKey { name: declared.name.clone(), locator: Some(locator), ..CaseKey::default() };
+        let cases = &mut self.groups[position].cases;
+        if !(self.is_repeat && cases.contains(&key)) {
+            cases.push(key);
+        }
+    }
+
+    /// What the host is owed once `main` is over.
+    pub fn last_reply(&mut self) -> Reply {
+        match &self.wanted {
+            None => Reply::Manifest(Manifest { title: String::new(), groups: std::mem::take(&mut self.groups) }),
+            Some(_) if self.is_found => self.later_facts.take().map_or(Reply::Done, Reply::Opened),
+            Some(wanted) => Reply::Failed(format!("this build has no benchmark \"{}\" with that input", wanted.name)),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn on(name: &str, input: &str) -> Declared {
+        Declared { params: [("input".into(), input.into())].into(), ..Declared::alone(name) }
+    }
+
+    /// What happens to each benchmark of one function: `-` skipped, `o` run once, `T` timed.
+    fn fates(walk: &mut Walk, benchmarks: &[Declared]) -> String {
+        assert!(walk.enter_function("f"));
+        let mut fate = |declared| {
+            let Some(turn) = walk.enter_case(declared) else { return '-' };
+            walk.leave();
+            if turn.is_timed() { 'T' } else { 'o' }
+        };
+        let fates = benchmarks.iter().map(&mut fate).collect();
+        walk.leave();
+        fates
+    }
+
+    fn listed(mut walk: Walk) -> Vec<CaseKey> {
+        let Reply::Manifest(manifest) = walk.last_reply() else { panic!("no list") };
+        let keys = |group: Group| {
+            let params: Params = group.params.into_iter().map(|(name, values)| (name, values[0].clone())).collect();
+            group.cases.into_iter().map(move |key| CaseKey { params: params.clone(), ..key })
+        };
+        manifest.groups.into_iter().flat_map(keys).collect()
+    }
+
+    #[test]
+    fn a_fork_runs_its_neighbours_once_and_tells_namesakes_apart() {
+        let benchmarks = [on("fill", "1"), on("fill", "2"), on("read", "2"), on("read", "2"), Declared::alone("all")];
+        let mut listing = Walk::default();
+        assert_eq!(fates(&mut listing, &benchmarks), "-----");
+        let open = |key| Walk::new(Query::Open { cases: vec![key], slot: 0, threads: 1, thread: 0 });
+        let all: Vec<String> = listed(listing).into_iter().map(|key| fates(&mut open(key), &benchmarks)).collect();
+        assert_eq!(all, ["T---o", "-Tooo", "-oToo", "-ooTo", "ooooT"]);
+    }
+
+    #[test]
+    fn a_listing_goes_round_a_function_that_trapped() {
+        let mut walk = Walk::default();
+        fates(&mut walk, &[Declared::alone("before")]);
+        assert!(walk.enter_function("reads_a_file") && walk.give_up_innermost());
+        walk.start_over();
+        assert_eq!(["f", "reads_a_file", "later"].map(|name| walk.enter_function(name)), [false, false, true]);
+        assert_eq!(listed(walk).iter().map(|key| &key.name).collect::<Vec<_>>(), ["before", "reads_a_file"]);
+    }
+}
