@@ -1,8 +1,45 @@
-// Runs in the sandbox frame, and starts and ends workers for the page. It never runs a benchmark itself.
+// Runs in the sandbox frame, and starts and ends workers and frames for the page. It never runs a benchmark itself.
 
 const SHARED_PAGES = 16;
-/** @type {Map<number, Worker[]>} */
+/** What ends each thread of each fork.
+ * @type {Map<number, (() => void)[]>} */
 const forks = new Map();
+
+/**
+ * Runs in the new worker or frame, from its text.
+ * @param {(harness: unknown, code: unknown) => (request: unknown) => Promise<unknown>} startFork
+ * @param {MessageEvent} event
+ * @returns {void}
+ */
+function beFork(startFork, { data, ports: [port] }) {
+  self.onmessage = null;
+  const reply = port.postMessage.bind(port);
+  try {
+    const serve = startFork(data.harness, data.code);
+    port.onmessage = async (request) => reply(await serve(request.data));
+    reply("Done");
+  } catch (error) {
+    reply({ Failed: String(error) });
+  }
+}
+
+/**
+ * A frame of its own origin, inside this one, whose policy keeps it from going to any address.
+ * @param {object} message
+ * @param {MessagePort} port
+ * @returns {() => void}
+ */
+function startFrame(message, port) {
+  const frame = document.createElement("iframe");
+  const boot = `self.onmessage = (event) => event.source === parent && (${beFork})((0, eval)(event.data.source), event)`;
+  frame.sandbox.add("allow-scripts");
+  frame.allow = "cross-origin-isolated *";
+  frame.srcdoc = `<!doctype html><script>${boot}<${"/"}script>`;
+  Object.assign(frame.style, { position: "fixed", left: 0, top: 0, width: "800px", height: "600px", border: 0 });
+  frame.addEventListener("load", () => frame.contentWindow?.postMessage(message, "*", [port]), { once: true });
+  document.documentElement.append(frame);
+  return () => frame.remove();
+}
 
 /**
  * A blob: worker keeps the frame's isolation in Chromium and Firefox. WebKit starts only a data: one.
@@ -32,18 +69,19 @@ function sharedState() {
 /** @param {MessageEvent<{source: string, harness: Uint8Array}>} event */
 globalThis.onmessage = async ({ source: sender, data: { source, harness: harnessBytes }, ports: [control] }) => {
   if (sender !== parent) return;
-  const url = await workerUrl(source);
+  const url = await workerUrl(`self.onmessage = (${beFork}).bind(null, ${source});`);
   // Our own loop is compiled once for all forks. A data: worker cannot be sent a compiled module.
   const harness = url.startsWith("blob:") ? await WebAssembly.compile(harnessBytes) : harnessBytes;
   control.onmessage = ({ data: { id, salt, code }, ports }) => {
-    for (const worker of forks.get(id) ?? []) worker.terminate();
+    for (const end of forks.get(id) ?? []) end();
     forks.delete(id);
     if (!code) return;
-    const shared = ports.length > 1 || code.may_share ? sharedState() : {};
+    const shared = ports.length > 1 || code.mayShare ? sharedState() : {};
     const start = (port, thread) => {
+      if (typeof code.html === "string") return startFrame({ source, harness: harnessBytes, code: { ...code, salt, thread } }, port);
       const worker = new Worker(url);
       worker.postMessage({ harness, code: { ...code, ...shared, salt, thread } }, [port]);
-      return worker;
+      return () => worker.terminate();
     };
     forks.set(id, ports.map(start));
   };

@@ -6,7 +6,7 @@ const RELEASE = { id: "", files: [] };
 const PREFIX = `tickbench ${registration.scope} `;
 const CACHE = PREFIX + RELEASE.id;
 // These are large and rarely needed, so the first result does not wait for them.
-const LATER = RELEASE.files.filter((name) => name.includes("tools"));
+const LATER = RELEASE.files.filter((name) => /tools|typescript|crossing/.test(name));
 
 /**
  * @param {string[]} names

@@ -24,9 +24,15 @@ fn main() -> Result<()> {
         None => None,
     };
     let crates = root.join("crates");
-    let libraries = ["abi/Cargo.toml", "abi/src", "tickbench/Cargo.toml", "tickbench/src", "harnesses"].map(|path| crates.join(path));
+    let libraries = ["abi/Cargo.toml", "abi/src", "tickbench/Cargo.toml", "tickbench/src", "harnesses"]
+        .map(|path| crates.join(path));
     fs::write(out_dir.join("site.rs"), file_table(site.as_deref().unwrap_or(&root), site.clone())?)?;
     fs::write(out_dir.join("libraries.rs"), file_table(&crates, libraries)?)?;
+    let www = root.join("www");
+    fs::write(
+        out_dir.join("scripts.rs"),
+        file_table(&www, ["bundler", "runtime.mjs"].map(|path| www.join(path)))?,
+    )?;
     let rustc = std::process::Command::new(env::var("RUSTC")?).arg("--version").output()?;
     println!("cargo::rustc-env=TICKBENCH_RUSTC={}", String::from_utf8(rustc.stdout)?.trim());
     Ok(())

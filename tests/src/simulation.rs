@@ -330,7 +330,7 @@ impl Subject for FakeFork {
         })
     }
 
-    fn step(&mut self, _: usize, step: Step, ops: u32) -> Result<u32, String> {
+    async fn step(&mut self, _: usize, step: Step, ops: u32) -> Result<u32, String> {
         self.batches += u64::from(step == Step::BeginIteration);
         let Some((input_ns, at_once)) = self.body.inputs.filter(|_| step == Step::Prepare) else {
             return Ok(ops);

@@ -44,6 +44,7 @@ impl StaticHost {
                 .map_or("application/octet-stream", |kind| kind.1);
             let headers = [
                 ("content-type", kind),
+                ("access-control-allow-origin", "*"),
                 ("cross-origin-opener-policy", opener),
                 ("cross-origin-embedder-policy", embedder),
             ];

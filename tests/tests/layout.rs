@@ -6,16 +6,24 @@ use std::path::{Path, PathBuf};
 use tickbench_tests::in_workspace;
 
 /// A crate may use only those before it, so crates cannot form a cycle, not even through their tests.
-const CRATES: [&str; 18] = [
+const CRATES: [&str; 26] = [
     "abi",
     "tickbench",
+    "harnesses/walk",
+    "harnesses/attributes",
     "harnesses/criterion",
+    "harnesses/libtest",
+    "harnesses/bencher",
+    "harnesses/divan",
+    "harnesses/bindgen-test",
     "lessons",
     "toolchain",
     "xtask",
     "wasmtext",
     "model",
     "jstext",
+    "typescript",
+    "prepare",
     "worker",
     "analysis",
     "engine",

@@ -26,6 +26,8 @@ pub enum Language {
     Rust,
     /// A JavaScript function body.
     Js,
+    /// The same with types, which are taken out before a fork sees it.
+    Ts,
     /// A module in the WebAssembly text format.
     Wat,
 }
@@ -216,6 +218,18 @@ pub struct Facts {
     /// What this platform did in place of what was asked.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
+    /// The first lines that its setup printed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub setup_output: Option<String>,
+    /// The first lines that its first call printed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub call_output: Option<String>,
+    /// How its calls changed what the setup made, in words.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub state_change: Option<String>,
+    /// It starts promises and does not wait for them.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub drops_promises: bool,
 }
 
 /// What a case returned from its first call.
@@ -309,7 +323,23 @@ impl Facts {
     pub fn is_plausible(&self) -> bool {
         [self.bytes, self.elements].into_iter().flatten().all(is_plausible)
             && self.ops_per_invocation != Some(0)
-            && self.note.as_ref().is_none_or(|note| note.len() <= MAX_MESSAGE_CHARS)
+            && [&self.note, &self.setup_output, &self.call_output, &self.state_change]
+                .into_iter()
+                .flatten()
+                .all(|text| text.len() <= MAX_MESSAGE_CHARS)
+    }
+
+    /// Takes in what the case said when it was closed.
+    pub fn update(&mut self, later: Facts) {
+        let Facts { bytes, setup_output, call_output, state_change, drops_promises, .. } = later;
+        *self = Facts {
+            bytes: bytes.or(self.bytes),
+            setup_output,
+            call_output,
+            state_change,
+            drops_promises,
+            ..std::mem::take(self)
+        };
     }
 }
 

@@ -34,7 +34,7 @@ pub trait Subject {
     /// Answers an untimed question.
     async fn ask(&mut self, query: Query) -> Result<Reply, String>;
     /// Does untimed work. Returns how many of `ops` operations can run next.
-    fn step(&mut self, slot: usize, step: Step, ops: u32) -> Result<u32, String>;
+    async fn step(&mut self, slot: usize, step: Step, ops: u32) -> Result<u32, String>;
     /// Runs exactly `ops` prepared operations to completion.
     async fn run(&mut self, slot: usize, ops: u32) -> Result<(), String>;
     /// How long those operations took by the case's own account, if it times itself.
@@ -64,7 +64,7 @@ async fn time_batch(
     subject: &mut impl Subject,
     clock: &impl Clock,
 ) -> Result<Timed, String> {
-    subject.step(batch.slot, Step::BeginIteration, 0)?;
+    subject.step(batch.slot, Step::BeginIteration, 0).await?;
     // Before the lead-in, which makes up for what asking the system does to the caches.
     let waited_before_ns = clock.waited_ns();
     time_ops(&batch, batch.lead_in_ops, subject, clock).await?;
@@ -80,7 +80,7 @@ async fn time_batch(
     let wall_ns = (clock.now_ns() - started_ns) as u64;
     let waited_ns =
         clock.waited_ns().zip(waited_before_ns).map(|(after, before)| after.saturating_sub(before));
-    subject.step(batch.slot, Step::EndIteration, 0)?;
+    subject.step(batch.slot, Step::EndIteration, 0).await?;
 
     let mut timed =
         Timed { ns: readings_ns.iter().sum(), wall_ns, stretches, waited_ns, histogram: Vec::new() };
@@ -108,11 +108,11 @@ async fn time_ops(
     let coarsened = |ns: f64| batch.clock_step_ns.map_or(ns, |step| (ns / step as f64).floor() * step as f64);
     let (mut left, mut reading) = (ops, Reading::default());
     while left > 0 {
-        let chunk = subject.step(batch.slot, Step::Prepare, left)?.clamp(1, left);
+        let chunk = subject.step(batch.slot, Step::Prepare, left).await?.clamp(1, left);
         let start_ns = clock.now_ns();
         subject.run(batch.slot, chunk).await?;
         let end_ns = clock.now_ns();
-        subject.step(batch.slot, Step::Finish, chunk)?;
+        subject.step(batch.slot, Step::Finish, chunk).await?;
         let read_ns = coarsened(end_ns) - coarsened(start_ns);
         reading.ns += subject.own_time_ns(batch.slot).unwrap_or(read_ns).max(0.0);
         reading.stretches += 1;

@@ -5,7 +5,7 @@ use crate::shape::{self, Trend};
 use crate::stats::{Sorted, median};
 use crate::warm_up::{TIER_FACTOR, TOP_TIER_CALLS};
 use serde::{Deserialize, Serialize};
-use tickbench_abi::protocol::{Answer, Language, MAX_BATCH_OPS};
+use tickbench_abi::protocol::{Answer, Facts, Language, MAX_BATCH_OPS};
 use tickbench_model::plan::Mode;
 use tickbench_model::record::{Environment, Fork, Record};
 
@@ -35,6 +35,7 @@ pub enum Diagnosis {
     NotScaling,
     ResultsDiffer,
     StateChanges,
+    UnfinishedWork,
     StillWarming,
     EarlyTier,
     Drifting,
@@ -84,11 +85,18 @@ pub(crate) fn diagnose(
     let answers = set.baseline().and_then(repeatable_answer).zip(repeatable_answer(series));
     let has_much_faster_rival =
         set.fastest_call_ns().is_some_and(|fastest_ns| series.best_call_ns() > TIER_FACTOR * fastest_ns);
+    let in_most_forks = |is_said: fn(&Facts) -> bool| {
+        2 * series.forks.iter().filter(|fork| is_said(&fork.facts)).count() >= series.forks.len()
+    };
     let found = [
         (Diagnosis::DeadCode, has_own_empty_loop && set.is_as_fast_as_empty(series)),
         (Diagnosis::NotScaling, is_not_scaling),
         (Diagnosis::ResultsDiffer, answers.is_some_and(|(expected, found)| differ(expected, found))),
-        (Diagnosis::StateChanges, state_changes(first_fork, step_ns)),
+        (
+            Diagnosis::StateChanges,
+            state_changes(first_fork, step_ns) || in_most_forks(|facts| facts.state_change.is_some()),
+        ),
+        (Diagnosis::UnfinishedWork, in_most_forks(|facts| facts.drops_promises)),
         (
             Diagnosis::StillWarming,
             trend == Trend::Falling || series.pilot.is_some_and(|pilot| pilot.unsettled),

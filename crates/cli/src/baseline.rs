@@ -17,7 +17,8 @@ const VERSION: u32 = 1;
 struct Index {
     version: u32,
     folder: String,
-    /// One for each source. Source `n` is kept as `n.native`, and `n.wasm` or `n.toml`.
+    /// One for each source. Source `n` is kept as `n.native`, and `n.wasm` or `n.toml`. Its code for
+    /// runtimes, where that differs, is `n.runtime.wasm` or `n.runtime.toml`.
     names: Vec<String>,
     /// The commit and flags.
     #[serde(default)]
@@ -77,11 +78,14 @@ impl Baseline {
             if let Ok(program) = &build.native {
                 fs::copy(&program.path, file("native"))?;
             }
-            match &build.browser {
-                Some(Source::Course) => fs::write(file("wasm"), crate::embedded::site_file("course.wasm")?)?,
-                Some(Source::Module(module)) => fs::write(file("wasm"), &module.0)?,
-                Some(Source::Snippet(snippet)) => fs::write(file("toml"), snippet.to_toml())?,
-                Some(Source::OfLesson(_) | Source::Unbuilt(_)) | None => {}
+            for (source, infix) in [(&build.browser, ""), (&build.runtime, "runtime.")] {
+                let (wasm, toml) = (file(&format!("{infix}wasm")), file(&format!("{infix}toml")));
+                match source {
+                    Some(Source::Course) => fs::write(wasm, crate::embedded::site_file("course.wasm")?)?,
+                    Some(Source::Module(module)) => fs::write(wasm, &module.0)?,
+                    Some(Source::Snippet(snippet)) => fs::write(toml, snippet.to_toml())?,
+                    Some(Source::OfLesson(_) | Source::Unbuilt(_)) | None => {}
+                }
             }
         }
         output::write_atomically(&folder.path().join("record.json"), files::write_record(record).as_bytes())?;
@@ -102,7 +106,9 @@ impl Baseline {
     /// The kept builds that the suite still has. They run in the folder that it runs in now.
     pub fn load(&self, suite: &OpenedSuite, needs_browser: bool) -> Result<Vec<Build>> {
         let index = self.index()?;
-        let missing = |what: &str| format!("the baseline \"{}\" holds no {what}: save it with the same --on", self.name);
+        let missing = |what: &str| {
+            format!("the baseline \"{}\" holds no {what}: save it with the same --on", self.name)
+        };
         let mut builds = Vec::new();
         for (number, name) in index.names.iter().enumerate() {
             let Some(current) = suite.builds.iter().find(|build| build.name == *name) else { continue };
@@ -110,20 +116,26 @@ impl Baseline {
                 Some(self.store.join(&index.folder).join(format!("{number}.{ending}")))
                     .filter(|path| path.exists())
             };
-            let browser = match (file("wasm"), file("toml")) {
-                (Some(path), _) => Some(Source::Module(Module(output::read(&path)?))),
-                (_, Some(path)) => Some(Source::Snippet(
-                    files::read_snippet(&output::read(&path)?).map_err(anyhow::Error::msg)?,
-                )),
-                _ => None,
+            let source = |infix: &str| -> Result<Option<Source>> {
+                Ok(match (file(&format!("{infix}wasm")), file(&format!("{infix}toml"))) {
+                    (Some(path), _) => Some(Source::Module(Module(output::read(&path)?))),
+                    (_, Some(path)) => Some(Source::Snippet(
+                        files::read_snippet(&output::read(&path)?).map_err(anyhow::Error::msg)?,
+                    )),
+                    _ => None,
+                })
             };
+            let (browser, runtime) = (source("")?, source("runtime.")?);
             let native = match (&current.native, file("native")) {
                 // Another run may save over this baseline meanwhile.
-                (Ok(program), Some(path)) => Ok(Program { path, ..program.clone() }.copied_into(&self.store)?),
+                (Ok(program), Some(path)) => {
+                    Ok(Program { path, ..program.clone() }.copied_into(&self.store)?)
+                }
                 (Ok(_), None) => Err(missing("native build")),
                 (Err(cause), _) => Err(cause.clone()),
             };
-            let browser = browser.or_else(|| needs_browser.then(|| Source::Unbuilt(missing("build for browsers"))));
+            let browser =
+                browser.or_else(|| needs_browser.then(|| Source::Unbuilt(missing("build for browsers"))));
             builds.push(Build {
                 name: name.clone(),
                 title: current.title.clone(),
@@ -131,13 +143,17 @@ impl Baseline {
                 description: index.description.clone(),
                 native,
                 browser,
+                runtime,
             });
         }
         ensure!(!builds.is_empty(), "the baseline \"{}\" was saved from other benchmark files", self.name);
         // One file that it lacks fails alone.
         let has_native = |builds: &[Build]| builds.iter().any(|build| build.native.is_ok());
         ensure!(has_native(&builds) || !has_native(&suite.builds), missing("native build"));
-        ensure!(builds.iter().any(|build| !matches!(build.browser, Some(Source::Unbuilt(_)))), missing("build for browsers"));
+        ensure!(
+            !needs_browser || builds.iter().any(|build| build.shareable().is_some()),
+            missing("build for browsers")
+        );
         Ok(builds)
     }
 }

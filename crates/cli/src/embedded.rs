@@ -10,6 +10,13 @@ pub const SITE: Files = include!(concat!(env!("OUT_DIR"), "/site.rs"));
 /// The sources that suites depend on, each with its path below `crates`.
 pub const LIBRARIES: Files = include!(concat!(env!("OUT_DIR"), "/libraries.rs"));
 
+/// The JavaScript that the command itself runs, each with its path below `www`.
+const SCRIPTS: Files = include!(concat!(env!("OUT_DIR"), "/scripts.rs"));
+
+pub fn write_scripts(dir: &std::path::Path) -> Result<()> {
+    SCRIPTS.iter().try_for_each(|(path, bytes)| crate::output::write_if_changed(&dir.join(path), bytes))
+}
+
 pub fn site_file(name: &str) -> Result<&'static [u8]> {
     let file = SITE.iter().find(|file| file.0 == name).map(|file| file.1);
     file.with_context(|| format!("this build has no {name}: build it with `cargo xtask build`"))

@@ -16,6 +16,7 @@ use tickbench_engine::job::{Finished, perform};
 use tickbench_exchange::relay::{Local, NativeJob, NativeSource};
 use tickbench_model::snippet::Snippet;
 use tickbench_model::source::Module;
+use tickbench_model::target::TargetKind;
 
 /// The suite that was named on the command line, as last built.
 #[derive(Default)]
@@ -43,10 +44,10 @@ impl Workshop {
     fn describe(&self, (): ()) -> Result<Local> {
         let served = self.served();
         Ok(Local {
-            environment: NativeHost::new(vec![Ok(served
-                .program
-                .clone()
-                .map_or_else(Program::course, Ok)?)])?
+            environment: NativeHost::new(
+                TargetKind::Native,
+                vec![Ok(served.program.clone().map_or_else(Program::course, Ok)?)],
+            )?
             .environment(),
             clock_source: native::clock_source(),
             generation: served.generation,
@@ -82,7 +83,7 @@ impl Workshop {
                 last_built.insert((snippet, program)).1.clone()
             }
         };
-        pollster::block_on(perform(&mut NativeHost::new(vec![Ok(program)])?, &job))
+        pollster::block_on(perform(&mut NativeHost::new(TargetKind::Native, vec![Ok(program)])?, &job))
             .map_err(anyhow::Error::msg)
     }
 

@@ -65,6 +65,8 @@ pub struct Lesson {
     pub wrong: Vec<String>,
     #[serde(default)]
     pub right: Vec<String>,
+    /// The site's file that holds its Rust, if that is not in the course's suite. It runs only as wasm.
+    pub own_module: Option<String>,
     /// The code of each group that the parts name. For Rust it is cut from the suite's source.
     pub code: BTreeMap<String, Snippet>,
     #[serde(default, rename = "part")]
@@ -131,19 +133,11 @@ impl Course {
     pub fn everything(&self, suite: &Manifest, with_snippets: bool) -> (Vec<Source>, Vec<Part>) {
         let mut sources = vec![Source::Course];
         let mut parts = vec![Part { manifest: suite.clone(), ..Part::default() }];
-        let snippets = self
-            .lessons
-            .iter()
-            .flat_map(|lesson| &lesson.code)
-            .filter(|(_, code)| with_snippets && code.language != Language::Rust);
-        for (group, code) in snippets {
-            let snippet = in_group(group, code);
-            parts.push(Part {
-                source: sources.len(),
-                manifest: manifest_in_group(group, &snippet),
-                ..Part::default()
-            });
-            sources.push(Source::Snippet(snippet));
+        for lesson in self.lessons.iter().filter(|_| with_snippets) {
+            for (source, manifest) in lesson.code.keys().filter_map(|group| lesson.own_source(group)) {
+                parts.push(Part { source: sources.len(), manifest, ..Part::default() });
+                sources.push(source);
+            }
         }
         (sources, parts)
     }
@@ -205,8 +199,20 @@ impl Lesson {
         knobs.clone().into_iter().filter(|(name, value)| !is_default(name, value)).collect()
     }
 
+    /// The source of a group that is not in the course's suite, and its cases.
+    fn own_source(&self, group: &str) -> Option<(Source, Manifest)> {
+        let snippet = in_group(group, self.code.get(group)?);
+        let manifest = manifest_in_group(group, &snippet);
+        let source = if snippet.language == Language::Rust {
+            Source::OfLesson(self.own_module.clone()?)
+        } else {
+            Source::Snippet(snippet)
+        };
+        Some((source, manifest))
+    }
+
     pub fn runs_natively(&self) -> bool {
-        self.code.values().any(|code| code.language == Language::Rust)
+        self.own_module.is_none() && self.code.values().any(|code| code.language == Language::Rust)
     }
 
     fn settings(&self, part: &LessonPart, knobs: &Knobs) -> Settings {
@@ -225,12 +231,9 @@ impl Lesson {
         for (part, name) in
             self.parts.iter().flat_map(|part| part.groups.iter().map(move |name| (part, name)))
         {
-            let (source, manifest) = match self.code.get(name).filter(|code| code.language != Language::Rust)
-            {
-                Some(code) => {
-                    let snippet = in_group(name, code);
-                    let manifest = manifest_in_group(name, &snippet);
-                    sources.push(Source::Snippet(snippet));
+            let (source, manifest) = match self.own_source(name) {
+                Some((source, manifest)) => {
+                    sources.push(source);
                     (sources.len() - 1, manifest)
                 }
                 None => (

@@ -30,6 +30,7 @@ const CHECKSUM_CHARS: usize = 8;
 /// What a link runs.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[allow(clippy::large_enum_variant, reason = "a run has only a few")]
 pub enum Subject {
     Lesson {
         slug: String,

@@ -55,6 +55,7 @@ pub struct Local {
 
 /// Code that the command can run natively for the page.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[allow(clippy::large_enum_variant, reason = "a run has only a few")]
 pub enum NativeSource {
     Course,
     Served,

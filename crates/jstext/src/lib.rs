@@ -1,33 +1,91 @@
 //! Internal: reads a piece of a JavaScript snippet with a real parser, so that a word in a comment or a
 //! string changes nothing. The engine still reports syntax errors, in its own words.
 
+mod module;
+
+pub use module::{Import, module_function};
+
 use oxc_allocator::Allocator;
 use oxc_ast::ast::{
-    ArrowFunctionExpression, AwaitExpression, ForOfStatement, Function, IdentifierReference,
-    TaggedTemplateExpression,
+    ArrowFunctionExpression, AwaitExpression, ForOfStatement, Function, IdentifierReference, Program,
+    ReturnStatement, Statement, TaggedTemplateExpression,
 };
 use oxc_ast_visit::{Visit, walk};
-use oxc_parser::Parser;
-use oxc_span::SourceType;
+use oxc_parser::{ParseOptions, Parser};
+use oxc_span::{GetSpan, SourceType};
 use oxc_syntax::scope::ScopeFlags;
-use tickbench_model::source::ScriptFacts;
+use std::collections::BTreeSet;
 
-/// What a setup or a case uses. Each is the body of a function.
-pub fn read(body: &str) -> ScriptFacts {
-    // Only a body that is not async may use `await` as a name.
-    read_in("async function", body).or_else(|| read_in("function", body)).unwrap_or_default()
+/// What a setup or case uses, as far as that changes how it is run.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct ScriptFacts {
+    /// Whether it awaits outside its own functions. Not known if it did not parse.
+    pub awaits: Option<bool>,
+    /// Whether it has a `return` outside its own functions.
+    pub returns: bool,
+    /// Every variable and property that it names.
+    pub names: BTreeSet<String>,
+    /// The text of each `` wat`…` `` literal.
+    pub wat_literals: Vec<String>,
+    pub imports: Vec<Import>,
+    /// The variables that it declares at its top level.
+    pub variables: Vec<String>,
+    /// The line on which the parser gave up.
+    pub faulty_line: Option<usize>,
 }
 
-fn read_in(keyword: &str, body: &str) -> Option<ScriptFacts> {
-    let (allocator, text) = (Allocator::default(), format!("({keyword} () {{\n{body}\n}})"));
-    let parsed = Parser::new(&allocator, &text, SourceType::cjs()).parse();
-    if !parsed.errors.is_empty() {
-        return None;
-    }
-    let mut reader =
-        Reader { facts: ScriptFacts { awaits: Some(false), ..ScriptFacts::default() }, depth: 0 };
-    reader.visit_program(&parsed.program);
-    Some(reader.facts)
+/// As a module if it is one, since only a script may use `await` as a name. An error is a line and its cause.
+fn parse<'a>(allocator: &'a Allocator, text: &'a str) -> Result<Program<'a>, (usize, String)> {
+    let options = ParseOptions { allow_return_outside_function: true, ..ParseOptions::default() };
+    let parse_as = |source_type| {
+        let parsed = Parser::new(allocator, text, source_type).with_options(options).parse();
+        let Some(error) = parsed.errors.first() else { return Ok(parsed.program) };
+        let offset = error.labels.iter().flatten().next().map_or(0, |label| label.offset());
+        Err((1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count(), error.message.to_string()))
+    };
+    parse_as(SourceType::mjs()).or_else(|error| parse_as(SourceType::cjs()).map_err(|_| error))
+}
+
+/// What a setup or a case uses.
+pub fn read(text: &str) -> ScriptFacts {
+    let allocator = Allocator::default();
+    let program = match parse(&allocator, text) {
+        Ok(program) => program,
+        Err((line, _)) => return ScriptFacts { faulty_line: Some(line), ..ScriptFacts::default() },
+    };
+    let facts = ScriptFacts {
+        awaits: Some(false),
+        imports: module::imports(&program),
+        variables: module::variables(&program),
+        ..ScriptFacts::default()
+    };
+    let mut reader = Reader { facts, depth: 1 };
+    reader.visit_program(&program);
+    reader.facts
+}
+
+/// A function's body, with a `return` before its last statement if that is an expression.
+pub fn returning_last(body: &str) -> String {
+    let allocator = Allocator::default();
+    let Ok(program) = parse(&allocator, body) else { return body.to_owned() };
+    let span = match program.body.iter().rfind(|statement| !matches!(statement, Statement::EmptyStatement(_)))
+    {
+        Some(Statement::ExpressionStatement(last)) => last.expression.span(),
+        // A string on its own is parsed as a directive.
+        None if !program.directives.is_empty() => {
+            program.directives[program.directives.len() - 1].expression.span
+        }
+        _ => return body.to_owned(),
+    };
+    let (before, last) = body.split_at(span.start as usize);
+    format!("{before}return {last}")
+}
+
+/// A setup as the body of an async function that has `__import` in scope. Its lines stay where they are.
+pub fn setup_body(setup: &str) -> String {
+    let allocator = Allocator::default();
+    parse(&allocator, setup)
+        .map_or(setup.to_owned(), |program| module::without_module_syntax(setup, &program).text)
 }
 
 struct Reader {
@@ -44,12 +102,7 @@ impl Reader {
     }
 
     fn note_name(&mut self, name: &str) {
-        match name {
-            "shared" => self.facts.uses_shared_memory = true,
-            "WebAssembly" => self.facts.uses_wasm = true,
-            "Worker" => self.facts.starts_workers = true,
-            _ => {}
-        }
+        self.facts.names.insert(name.to_owned());
     }
 }
 
@@ -65,6 +118,14 @@ impl<'a> Visit<'a> for Reader {
         walk::walk_arrow_function_expression(self, function);
         self.depth -= 1;
     }
+
+    fn visit_return_statement(&mut self, statement: &ReturnStatement<'a>) {
+        self.facts.returns |= self.depth == 1;
+        walk::walk_return_statement(self, statement);
+    }
+
+    /// A name that is only imported is not used.
+    fn visit_import_declaration(&mut self, _: &oxc_ast::ast::ImportDeclaration<'a>) {}
 
     fn visit_await_expression(&mut self, expression: &AwaitExpression<'a>) {
         self.note_await();
@@ -118,10 +179,32 @@ mod tests {
     }
 
     #[test]
+    fn the_last_expression_is_returned() {
+        for (body, expected) in [
+            ("a(); (b + 1) // why", "a(); return (b + 1) // why"),
+            ("let a = 1\na;;", "let a = 1\nreturn a;;"),
+            ("'text'", "return 'text'"),
+            ("for (;;) a()", "for (;;) a()"),
+            ("a(", "a("),
+        ] {
+            assert_eq!(returning_last(body), expected);
+        }
+    }
+
+    #[test]
+    fn a_setup_keeps_its_lines_when_its_imports_become_calls() {
+        let body = setup_body("import a, {\n b as c } from 'x';\nexport const d = c;");
+        assert_eq!(body, "const { \"default\": a, \"b\": c } = await __import(\"x\"); ;\n\n;const d = c;");
+    }
+
+    #[test]
     fn names_and_literals_count_only_as_code() {
         let facts =
             read("// WebAssembly wat`no`\nconst a = 'shared', b = wat`(module)`; new self.Worker(a);");
-        assert_eq!((facts.uses_wasm, facts.uses_shared_memory, facts.starts_workers), (false, false, true));
+        assert_eq!(
+            ["WebAssembly", "shared", "Worker"].map(|name| facts.names.contains(name)),
+            [false, false, true]
+        );
         assert_eq!(facts.wat_literals, ["(module)"]);
     }
 }

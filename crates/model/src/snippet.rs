@@ -11,9 +11,23 @@ pub const MAX_SNIPPET_BYTES: usize = 4 << 20;
 pub const MAX_SNIPPET_CASES: usize = 5_000;
 
 /// The keys of [`Snippet`] and of [`SnippetCase`].
-pub const SNIPPET_KEYS: [&str; 8] =
-    ["title", "language", "setup", "bytes", "elements", "params", "settings", "case"];
-pub const CASE_KEYS: [&str; 4] = ["name", "language", "calls_iter", "code"];
+pub const SNIPPET_KEYS: [&str; 14] = [
+    "title",
+    "language",
+    "setup",
+    "each",
+    "dom",
+    "html",
+    "layout",
+    "bytes",
+    "elements",
+    "bundle",
+    "params",
+    "settings",
+    "libraries",
+    "case",
+];
+pub const CASE_KEYS: [&str; 5] = ["name", "language", "calls_iter", "each", "code"];
 
 /// A value of a param or a setting.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -45,16 +59,34 @@ pub struct Snippet {
     pub language: Language,
     #[serde(skip_serializing_if = "String::is_empty")]
     pub setup: String,
+    /// Makes each call's `input`, untimed.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub each: String,
+    /// Each fork is a frame, and not a worker.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub dom: bool,
+    /// The body of that frame.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub html: String,
+    /// Style and layout are brought up to date after each call, inside the timing.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub layout: bool,
     /// The param that counts the bytes of one operation.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub bytes: Option<String>,
     /// The param that counts the elements of one operation.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub elements: Option<String>,
+    /// What the setup imports from files and packages, as one module. The command makes it.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub bundle: String,
     #[serde(skip_serializing_if = "BTreeMap::is_empty", deserialize_with = "params")]
     pub params: BTreeMap<String, Vec<Value>>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub settings: BTreeMap<String, Value>,
+    /// Modules that were dropped on the page or fetched by it, by the name that they are imported under.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub libraries: BTreeMap<String, String>,
     #[serde(rename = "case")]
     pub cases: Vec<SnippetCase>,
 }
@@ -69,7 +101,14 @@ pub struct SnippetCase {
     /// In Rust: the code is a whole case, which is handed the `Bench` as `b` and calls `b.iter` itself.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub calls_iter: bool,
+    /// In place of the snippet's.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub each: String,
     pub code: String,
+}
+
+pub fn is_url(text: &str) -> bool {
+    text.starts_with("https://") || text.starts_with("http://")
 }
 
 fn javascript() -> Language {
@@ -79,9 +118,10 @@ fn javascript() -> Language {
 pub fn parse_language(text: &str) -> Result<Language, String> {
     match text.trim().to_ascii_lowercase().as_str() {
         "js" | "javascript" => Ok(Language::Js),
+        "ts" | "typescript" => Ok(Language::Ts),
         "wat" => Ok(Language::Wat),
         "rust" => Ok(Language::Rust),
-        _ => Err(format!("the language is js, wat or rust, not \"{text}\"")),
+        _ => Err(format!("the language is js, ts, wat or rust, not \"{text}\"")),
     }
 }
 
@@ -127,6 +167,24 @@ impl Snippet {
         case.language.unwrap_or(self.language)
     }
 
+    /// Every piece of it that is TypeScript.
+    pub fn typescript_mut(&mut self) -> Vec<&mut String> {
+        let language = self.language;
+        let cases = self.cases.iter_mut().filter(|case| case.language.unwrap_or(language) == Language::Ts);
+        let shared = [&mut self.setup, &mut self.each].into_iter().filter(|_| language == Language::Ts);
+        shared.chain(cases.flat_map(|case| [&mut case.code, &mut case.each])).collect()
+    }
+
+    /// The URLs in the setup that it holds no library for. Only the page fetches them, when asked to.
+    pub fn unfetched_urls(&self) -> Vec<&str> {
+        let lines = self
+            .setup
+            .lines()
+            .filter(|line| line.contains("from") || line.trim_start().starts_with("import"));
+        let quoted = lines.flat_map(|line| line.split(['"', '\'']).skip(1).step_by(2));
+        quoted.filter(|text| is_url(text) && !self.libraries.contains_key(*text)).collect()
+    }
+
     pub fn settings(&self) -> Settings {
         let mut settings = Settings::default();
         self.settings.iter().for_each(|(name, value)| settings.set(name, value));
@@ -153,6 +211,16 @@ impl Snippet {
                     case.name
                 ));
             }
+        }
+        let is_script = |case: &SnippetCase| matches!(self.language_of(case), Language::Js | Language::Ts);
+        if self.cases.iter().any(|case| !is_script(case) && !case.each.is_empty())
+            || !self.each.is_empty() && !self.cases.iter().any(is_script)
+        {
+            return Err("each is for JavaScript. In Rust, set calls_iter and use b.iter_batched".into());
+        } else if self.dom && self.language == Language::Rust {
+            return Err("dom is for JavaScript".into());
+        } else if !self.dom && (self.layout || !self.html.is_empty()) {
+            return Err("html and layout need dom = true".into());
         }
         for (name, values) in &self.params {
             if !name.starts_with(|c: char| c.is_alphabetic() || c == '_')
@@ -182,7 +250,10 @@ impl Snippet {
     pub fn manifest(&self) -> Manifest {
         let key = |case: &SnippetCase| CaseKey {
             name: case.name.clone(),
-            language: self.language_of(case),
+            language: match self.language_of(case) {
+                Language::Ts => Language::Js,
+                other => other,
+            },
             ..CaseKey::default()
         };
         let group = Group {

@@ -23,6 +23,7 @@ impl<'de> Deserialize<'de> for Module {
 
 /// Code that a browser fork can hold.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[allow(clippy::large_enum_variant, reason = "a run has only a few")]
 pub enum Source {
     /// The site's own suite of lessons.
     Course,
@@ -35,14 +36,7 @@ pub enum Source {
     Unbuilt(String),
 }
 
-/// What a JavaScript setup or case uses, as far as that changes how it is run.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct ScriptFacts {
-    /// Whether it awaits outside its own functions. Not known if it did not parse.
-    pub awaits: Option<bool>,
-    pub uses_shared_memory: bool,
-    pub uses_wasm: bool,
-    pub starts_workers: bool,
-    /// The text of each `` wat`…` `` literal.
-    pub wat_literals: Vec<String>,
-}
+/// The custom section in which a module carries JavaScript: JSON for each module's text, by name.
+pub const SCRIPTS_SECTION: &str = "tickbench-javascript";
+/// A module that carries a script of this name is nothing but that: a bundled JavaScript bench file.
+pub const BENCH_FILE: &str = "./bench-file.js";

@@ -12,6 +12,9 @@ pub enum TargetKind {
     Chromium,
     Firefox,
     Webkit,
+    Node,
+    Deno,
+    Bun,
     /// A browser that we did not start, or do not know.
     Remote,
 }
@@ -34,6 +37,11 @@ impl TargetKind {
 
     pub fn runs(self, language: Language) -> bool {
         !self.is_native() || language == Language::Rust
+    }
+
+    /// Whether its forks are processes of a JavaScript runtime, which has no sandbox.
+    pub fn is_runtime(self) -> bool {
+        matches!(self, TargetKind::Node | TargetKind::Deno | TargetKind::Bun)
     }
 
     /// Whether the command finds and starts a browser for it.

@@ -29,7 +29,7 @@ pub fn highlight(code: &str, language: Language) -> Markup {
 fn next_token(text: &str, language: Language) -> Option<(Option<&'static str>, usize)> {
     let first = text.chars().next()?;
     let (words, line_comment, (open, close), quotes) = match language {
-        Language::Js => (JS_WORDS, "//", ("/*", "*/"), "\"'`"),
+        Language::Js | Language::Ts => (JS_WORDS, "//", ("/*", "*/"), "\"'`"),
         Language::Rust => (RUST_WORDS, "//", ("/*", "*/"), "\""),
         Language::Wat => (WAT_WORDS, ";;", ("(;", ";)"), "\""),
     };

@@ -29,7 +29,11 @@ pub fn advice(diagnosis: Diagnosis) -> Advice {
         },
         Diagnosis::StateChanges => Advice {
             lesson: "changing-state",
-            text: "Its first call is far slower than later ones even when warm: it changes its own input. Make a fresh input for each call.",
+            text: "It changes its own input, so later calls do other work than the first. Make a fresh input for each call: with `each` in a snippet, or `iter_batched` in Rust.",
+        },
+        Diagnosis::UnfinishedWork => Advice {
+            lesson: "dead-code",
+            text: "It starts a promise and does not wait for it, so the rest of that work is not timed. Await it, or return it.",
         },
         Diagnosis::StillWarming => Advice {
             lesson: "warm-up",
@@ -77,6 +81,9 @@ pub fn advice(diagnosis: Diagnosis) -> Advice {
         },
     }
 }
+
+/// Why code from a link that uses the DOM needs consent.
+pub const FRAME_RISK: &str = "It cannot reach this site's data, but no browser keeps a frame off the network altogether, and an endless loop can freeze the tab. Read it first.";
 
 /// For a run whose fewest rounds take `least_ns`, far more than its budget.
 pub fn overrun(least_ns: f64) -> String {

@@ -1,10 +1,10 @@
 //! What a case's setup is handed.
 
+use crate::awaited::Awaited;
 use crate::counter::Counter;
 use crate::fixture::Fixture;
 use crate::hooks::Hooks;
 use crate::routine::{Repeated, Routine, debug_text};
-use crate::awaited::Awaited;
 use crate::trial::Trial;
 use std::any::{Any, TypeId, type_name};
 use std::collections::BTreeMap;

@@ -29,10 +29,10 @@
 
 mod allocator;
 mod awaited;
-mod executor;
 mod bench;
 mod blackhole;
 mod counter;
+mod executor;
 mod fixture;
 mod fork;
 mod hooks;

@@ -17,7 +17,10 @@ const VERSION_MARK: &[u8] = b"{\"schema_version\":\"";
 pub fn need(toolchain: &mut Toolchain, version: &str) -> Result<()> {
     let root = cache_dir().join(format!("wasm-bindgen-{version}"));
     toolchain.add_bin_dir(root.join("bin"));
-    if toolchain.output("wasm-bindgen", &["--version"]).is_some_and(|text| text.split(' ').nth(1) == Some(version)) {
+    if toolchain
+        .output("wasm-bindgen", &["--version"])
+        .is_some_and(|text| text.split(' ').nth(1) == Some(version))
+    {
         return Ok(());
     }
     eprintln!("Building wasm-bindgen {version} in {} (a minute, once)", root.display());
@@ -30,12 +33,17 @@ pub fn need(toolchain: &mut Toolchain, version: &str) -> Result<()> {
     let package = tempfile::tempdir_in(&root)?;
     fs::write(package.path().join("Cargo.toml"), manifest)?;
     fs::write(package.path().join("main.rs"), include_str!("../bindgen-tool/main.rs"))?;
-    run(toolchain.command("cargo").current_dir(package.path()).args(["install", "--force", "--path", ".", "--root"]).arg(&root))
+    run(toolchain
+        .command("cargo")
+        .current_dir(package.path())
+        .args(["install", "--force", "--path", ".", "--root"])
+        .arg(&root))
 }
 
 fn version_in(module: &[u8]) -> Option<String> {
     let start = module.windows(VERSION_MARK.len()).position(|bytes| bytes == VERSION_MARK)?;
-    let header: serde_json::Value = serde_json::Deserializer::from_slice(&module[start..]).into_iter().next()?.ok()?;
+    let header: serde_json::Value =
+        serde_json::Deserializer::from_slice(&module[start..]).into_iter().next()?.ok()?;
     let version = header["version"].as_str()?.split(' ').next()?;
     version.chars().all(|c| c.is_ascii_digit() || c == '.').then(|| version.to_owned())
 }
@@ -45,19 +53,28 @@ pub fn with_glue(toolchain: &Toolchain, built: &Path) -> Result<Vec<u8>> {
     let module = fs::read(built)?;
     let Some(version) = version_in(&module) else { return Ok(module) };
     let (kept_path, checksum) = (built.with_extension("bound"), CRC_32.checksum(&module).to_le_bytes());
-    if let Some(kept) = fs::read(&kept_path).ok().and_then(|kept| Some(kept.strip_suffix(&checksum)?.to_vec())) {
+    if let Some(kept) =
+        fs::read(&kept_path).ok().and_then(|kept| Some(kept.strip_suffix(&checksum)?.to_vec()))
+    {
         return Ok(kept);
     }
     let (mut toolchain, out) = (toolchain.clone(), tempfile::tempdir()?);
     need(&mut toolchain, &version)?;
     run(toolchain
         .command("wasm-bindgen")
-        .args(["--target=bundler", "--no-typescript", "--out-name=suite", &format!("--out-dir={}", out.path().display())])
+        .args([
+            "--target=bundler",
+            "--no-typescript",
+            "--out-name=suite",
+            &format!("--out-dir={}", out.path().display()),
+        ])
         .arg(built))
     .context("wasm-bindgen refuses it")?;
 
     let mut scripts = BTreeMap::new();
-    for entry in walkdir::WalkDir::new(out.path()).into_iter().flatten().filter(|entry| entry.file_type().is_file()) {
+    for entry in
+        walkdir::WalkDir::new(out.path()).into_iter().flatten().filter(|entry| entry.file_type().is_file())
+    {
         let name = entry.path().strip_prefix(out.path())?.to_string_lossy().replace('\\', "/");
         // The fork instantiates the module itself, which is all that suite.js does.
         if !["suite.js", "suite_bg.wasm", "package.json"].contains(&name.as_str()) {
@@ -71,7 +88,8 @@ pub fn with_glue(toolchain: &Toolchain, built: &Path) -> Result<Vec<u8>> {
 
 /// Adds the custom section.
 pub fn with_scripts(mut module: Vec<u8>, scripts: &BTreeMap<String, String>) -> Result<Vec<u8>> {
-    let section = wasm_encoder::CustomSection { name: SECTION.into(), data: serde_json::to_vec(scripts)?.into() };
+    let section =
+        wasm_encoder::CustomSection { name: SECTION.into(), data: serde_json::to_vec(scripts)?.into() };
     wasm_encoder::Section::append_to(&section, &mut module);
     Ok(module)
 }

@@ -15,10 +15,10 @@ pub mod offline;
 pub mod site;
 
 use anyhow::{Context, Result, bail, ensure};
-use std::env;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::{env, fs};
 
 /// What suites and the page are built for.
 pub const WASM_TARGET: &str = "wasm32-unknown-unknown";
@@ -97,7 +97,9 @@ impl Toolchain {
 
     /// The same, as seen from a folder whose toolchain file may choose the compiler.
     pub fn find_in(dir: &Path) -> Result<Toolchain> {
-        let is_pinned = dir.ancestors().any(|dir| ["rust-toolchain", "rust-toolchain.toml"].iter().any(|name| dir.join(name).exists()));
+        let is_pinned = dir
+            .ancestors()
+            .any(|dir| ["rust-toolchain", "rust-toolchain.toml"].iter().any(|name| dir.join(name).exists()));
         let ours = (!is_pinned).then(|| Toolchain { bin_dirs: vec![conda_prefix().join("bin")] });
         let mut candidates = [Toolchain::default()].into_iter().chain(ours);
         candidates.find(|toolchain| toolchain.has_wasm_target(dir)).with_context(how_to_get_wasm)
@@ -182,7 +184,11 @@ impl Toolchain {
     }
 
     fn has_wasm_target(&self, dir: &Path) -> bool {
-        let printed = self.command("rustc").current_dir(dir).args(["--print", "target-libdir", "--target", WASM_TARGET]).output();
+        let printed = self
+            .command("rustc")
+            .current_dir(dir)
+            .args(["--print", "target-libdir", "--target", WASM_TARGET])
+            .output();
         printed.is_ok_and(|output| Path::new(String::from_utf8_lossy(&output.stdout).trim()).is_dir())
     }
 }
@@ -195,4 +201,24 @@ pub fn conda_create(prefix: &Path, packages: &[String]) -> Result<()> {
         .args(["create", "--yes", "--quiet", "--channel", "conda-forge", "--prefix"])
         .arg(prefix)
         .args(packages))
+}
+
+/// The bundler for JavaScript's imports.
+pub const ESBUILD: &str = "esbuild@0.28.2";
+
+/// Installs npm packages into a folder of their own in the cache, unless they are there, and returns it.
+pub fn npm_install(packages: &[&str]) -> Result<PathBuf> {
+    let prefix = cache_dir().join(packages.join("+").replace('/', "-"));
+    fs::create_dir_all(&prefix)?;
+    let lock = fs::File::create(prefix.join("lock"))?;
+    lock.lock()?;
+    if !prefix.join("package-lock.json").exists() {
+        let npm = which::which("npm").with_context(|| format!("{} needs Node.js and npm", packages[0]))?;
+        eprintln!("Installing {} into {} with npm", packages.join(", "), prefix.display());
+        run(Command::new(npm)
+            .args(["install", "--silent", "--no-audit", "--no-fund", "--prefix"])
+            .arg(&prefix)
+            .args(packages))?;
+    }
+    Ok(prefix)
 }

@@ -1,6 +1,6 @@
 //! Builds the static site: the page and the worker by trunk, the course's suite by plain cargo.
 
-use crate::{Toolchain, WASM_TARGET, course, offline, run};
+use crate::{Toolchain, WASM_TARGET, bindgen, course, offline, run};
 use anyhow::Result;
 use std::fs;
 use std::path::Path;
@@ -29,6 +29,10 @@ pub fn build(toolchain: &Toolchain, root: &Path, target_dir: &Path, dist: &Path)
         .args(["build", "--release", "--offline", "--log", "warn", "--dist"])
         .arg(&staged))?;
     fs::copy(target_dir.join(WASM_TARGET).join("release/course.wasm"), staged.join("course.wasm"))?;
+    let crossing =
+        bindgen::with_glue(toolchain, &target_dir.join(WASM_TARGET).join("release/crossing.wasm"))?;
+    fs::write(staged.join("crossing.wasm"), crossing)?;
+    join_fork_script(root, &staged)?;
     fs::write(staged.join("course.json"), course::build(&root.join("crates/lessons"))?)?;
 
     let names_in = |dir: &Path| -> Result<Vec<String>> {
@@ -47,4 +51,16 @@ pub fn build(toolchain: &Toolchain, root: &Path, target_dir: &Path, dist: &Path)
         }
     }
     Ok(())
+}
+
+/// Writes an expression for the function that starts a fork. All else is inside it, so that a snippet
+/// cannot name the harness.
+fn join_fork_script(root: &Path, site: &Path) -> Result<()> {
+    let glue = site.join("tickbench-worker.js");
+    let mut text = format!("(() => {{{}", fs::read_to_string(&glue)?);
+    for name in ["modules", "snippet", "wasm", "state", "loop", "output", "start"] {
+        text += &fs::read_to_string(root.join(format!("www/fork/{name}.js")))?;
+    }
+    fs::remove_file(glue)?;
+    Ok(fs::write(site.join("fork.js"), text + "return startFork; })()")?)
 }

@@ -7,29 +7,23 @@ use tickbench_model::snippet::Snippet;
 use tickbench_report::render::{Format, render};
 use wasm_bindgen::prelude::*;
 
-/// For each text, its module or `{ error }`. Cases get a timed loop.
+/// JSON for what a fork needs of a snippet whose types have been taken out.
 #[wasm_bindgen]
-pub fn assemble(texts: Vec<String>, are_cases: bool) -> Vec<JsValue> {
-    let assemble = |text: &String| {
-        let assembled = if are_cases {
-            tickbench_wasmtext::assemble_case(text)
-        } else {
-            tickbench_wasmtext::assemble(text)
-        };
-        assembled.map(|bytes| Uint8Array::from(&bytes[..]).into()).unwrap_or_else(|cause| {
-            let failure = js_sys::Object::new();
-            let _ = js_sys::Reflect::set(&failure, &"error".into(), &cause.into());
-            failure.into()
-        })
-    };
-    texts.iter().map(assemble).collect()
+pub fn prepare_snippet(snippet_json: &str) -> Result<String, String> {
+    let snippet = serde_json::from_str(snippet_json).map_err(|cause| cause.to_string())?;
+    tickbench_prepare::of_snippet(&snippet).map(|code| code.to_json())
 }
 
-/// JSON for what each piece of JavaScript uses.
+/// The same for a module that carries JavaScript.
 #[wasm_bindgen]
-pub fn read_scripts(texts: Vec<String>) -> Result<String, String> {
-    let facts: Vec<_> = texts.iter().map(|text| tickbench_jstext::read(text)).collect();
-    serde_json::to_string(&facts).map_err(|cause| cause.to_string())
+pub fn prepare_module(module: &[u8]) -> Result<String, String> {
+    tickbench_prepare::of_module(module).map(|code| code.to_json())
+}
+
+/// What a piece of JavaScript imports.
+#[wasm_bindgen]
+pub fn imports_of(text: &str) -> Vec<String> {
+    tickbench_jstext::read(text).imports.into_iter().map(|import| import.from).collect()
 }
 
 #[wasm_bindgen]

@@ -10,3 +10,11 @@ mod disassemble;
 
 pub use assemble::{assemble, assemble_case};
 pub use disassemble::timed_loop_text;
+
+/// The content of a module's custom section of this name.
+pub fn custom_section<'a>(module: &'a [u8], name: &str) -> Option<&'a [u8]> {
+    wasmparser::Parser::new(0).parse_all(module).map_while(Result::ok).find_map(|payload| match payload {
+        wasmparser::Payload::CustomSection(section) if section.name() == name => Some(section.data()),
+        _ => None,
+    })
+}

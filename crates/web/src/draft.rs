@@ -61,7 +61,7 @@ impl Draft {
     pub fn add_case(&mut self, copy_of: Option<usize>) {
         let cases = &mut self.snippet.cases;
         let code = match self.snippet.language {
-            Language::Js => "return 0;",
+            Language::Js | Language::Ts => "return 0;",
             Language::Rust => "0",
             Language::Wat => "(module\n  (func (export \"bench\") (result i32)\n    i32.const 0))",
         };

@@ -58,6 +58,7 @@ pub enum Effect {
         /// Goes before it in the file.
         comment: String,
     },
+    FetchLibrary(String),
     Copy(String),
     DrawQr(String),
 }

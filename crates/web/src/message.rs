@@ -34,6 +34,11 @@ pub enum Message {
         link: Box<Link>,
         is_served: bool,
     },
+    /// Modules for the editor's draft, by name. A file that was dropped also gets an import.
+    LibrariesCame {
+        libraries: Vec<(String, String)>,
+        is_dropped: bool,
+    },
     CasesListed(Vec<String>),
     CodeFound(String, String),
     QrDrawn {
@@ -62,6 +67,8 @@ pub enum Action {
     AddCase(Option<usize>),
     MoveCaseUp(usize),
     RemoveCase(usize),
+    FetchLibrary(String),
+    RemoveLibrary(String),
     DeleteDraft,
     RestoreDraft(u64),
     /// Moves a run into the bin, or out of it.
@@ -109,6 +116,8 @@ impl Action {
             "add-case" => Action::AddCase(argument.parse().ok()),
             "move-case-up" => Action::MoveCaseUp(argument.parse().ok()?),
             "remove-case" => Action::RemoveCase(argument.parse().ok()?),
+            "fetch-library" => Action::FetchLibrary(argument.into()),
+            "remove-library" => Action::RemoveLibrary(argument.into()),
             "delete-draft" => Action::DeleteDraft,
             "restore-draft" => Action::RestoreDraft(argument.parse().ok()?),
             "delete-run" => Action::BinRun(argument.parse().ok()?, true),
@@ -136,6 +145,11 @@ pub enum Field {
     Title,
     Language,
     Setup,
+    Each,
+    Html,
+    /// Whether forks are workers or frames.
+    Frame,
+    CaseEach(usize),
     Params,
     CaseName(usize),
     CaseLanguage(usize),
@@ -160,6 +174,10 @@ impl Field {
             "title" => Field::Title,
             "language" => Field::Language,
             "setup" => Field::Setup,
+            "each" => Field::Each,
+            "html" => Field::Html,
+            "frame" => Field::Frame,
+            "case-each" => Field::CaseEach(argument.parse().ok()?),
             "params" => Field::Params,
             "case-name" => Field::CaseName(argument.parse().ok()?),
             "case-language" => Field::CaseLanguage(argument.parse().ok()?),

@@ -1,16 +1,13 @@
-//! Internal: the timing loop against `performance.now()`, inside a sandboxed worker.
+//! Internal: the timing loop against `performance.now()`, inside a worker, a frame or a JavaScript runtime.
 
 mod js;
 mod probe;
-mod script;
-mod source_text;
 mod suite;
-mod wat;
 
-use js::Code;
+use js::{Code, Scripts};
 use js_sys::{Atomics, Date};
-use serde::Serialize;
-use tickbench_abi::protocol::{Facts, Language, Profile, Query, Reply};
+use std::fmt::Write;
+use tickbench_abi::protocol::{AnswerWriter, CaseKey, Language, Profile, Query, Reply};
 use tickbench_abi::timing;
 use tickbench_abi::timing::{Clock, Step, Subject};
 use wasm_bindgen::prelude::*;
@@ -20,7 +17,7 @@ use wasm_bindgen::prelude::*;
 pub struct Fork {
     code: Code,
     suite: Option<suite::SuiteModule>,
-    script: script::Script,
+    scripts: Scripts,
     /// By slot: the JavaScript and WAT cases. Rust cases live inside the suite's module.
     loops: Vec<Option<js::Loop>>,
     threads: u32,
@@ -51,65 +48,72 @@ thread_local! {
 impl Fork {
     /// A fork with nothing set up yet.
     #[wasm_bindgen(constructor)]
-    pub fn new(code: Code) -> Fork {
-        Fork {
-            code,
-            suite: None,
-            script: script::Script::default(),
-            loops: Vec::new(),
-            threads: 1,
-            gates_passed: 0,
-        }
+    pub fn new(code: Code, scripts: Scripts) -> Fork {
+        Fork { code, suite: None, scripts, loops: Vec::new(), threads: 1, gates_passed: 0 }
     }
 
     /// Carries out one request.
     pub async fn serve(&mut self, request: JsValue) -> JsValue {
-        let reply = match serde_wasm_bindgen::from_value(request) {
+        let reply = match js::from_value(request) {
             // The worker's files carry no content hash, so a stale cache could mix releases.
             _ if self.code.version() != env!("CARGO_PKG_VERSION") => {
                 Reply::Failed("the page's files are from two releases: reload it".into())
             }
             Ok(request) => timing::serve(request, self, CLOCK.with(|clock| *clock)).await,
-            Err(cause) => Reply::Failed(cause.to_string()),
+            Err(cause) => Reply::Failed(cause),
         };
-        reply.serialize(&serde_wasm_bindgen::Serializer::json_compatible()).unwrap_or(JsValue::NULL)
+        // While a bench file is listed, its code for printing results runs on results that do not exist.
+        let rejection = self
+            .scripts
+            .unhandled_rejection()
+            .filter(|_| !matches!(reply, Reply::Manifest(_) | Reply::Failed(_)));
+        js::to_value(&rejection.map_or(reply, Reply::Failed))
     }
 }
 
 impl Fork {
-    fn suite(&mut self) -> Result<&suite::SuiteModule, String> {
+    async fn suite(&mut self) -> Result<&suite::SuiteModule, String> {
         if self.suite.is_none() {
-            self.suite = Some(suite::SuiteModule::load(&self.code)?);
+            self.suite = Some(suite::SuiteModule::load(&self.scripts).await?);
         }
         Ok(self.suite.as_ref().expect("just loaded"))
     }
 
-    fn own_loop(&self, slot: usize) -> Option<&js::Loop> {
-        self.loops.get(slot)?.as_ref()
+    fn own_loop(&self, slot: usize) -> Option<js::Loop> {
+        self.loops.get(slot)?.clone()
     }
 
-    async fn open(
-        &mut self,
-        cases: Vec<tickbench_abi::protocol::CaseKey>,
-        slot: usize,
-        threads: u32,
-    ) -> Result<Reply, String> {
+    async fn open(&mut self, cases: Vec<CaseKey>, slot: usize, threads: u32) -> Result<Reply, String> {
         self.threads = threads;
-        let opened = match cases.get(slot).ok_or("there is no such slot")?.language {
-            Language::Js => self.script.open(&self.code, &cases, slot).await?,
-            Language::Wat => wat::open(&self.code, &cases[slot])?,
-            Language::Rust => {
-                let thread = self.code.thread();
-                return self.suite()?.ask(&Query::Open { cases, slot, threads, thread });
-            }
-        };
+        // A bench file that could not be listed stands as one case, of no language.
+        if cases.get(slot).ok_or("there is no such slot")?.language == Language::Rust
+            && !self.scripts.is_bench_file()
+        {
+            let thread = self.code.thread();
+            return self.suite().await?.ask(&Query::Open { cases, slot, threads, thread }).await;
+        }
+        let opened = self.scripts.settle(self.scripts.open(&js::to_value(&cases), slot)).await?;
         self.loops.resize_with(cases.len(), || None);
-        self.loops[slot] = Some(opened);
-        let declared = |param: Option<String>| cases[slot].params.get(&param?)?.parse::<f64>().ok();
-        let (bytes, elements) = (declared(self.code.bytes_param()), declared(self.code.elements_param()));
-        // A module that is set up afresh is also compiled afresh, which would pass for changing state.
-        let reopens = cases[slot].language == Language::Js && !self.code.setup_uses_wasm();
-        Ok(Reply::Opened(Facts { reopens, bytes, elements, ..Facts::default() }))
+        self.loops[slot] = Some(opened.unchecked_into());
+        js::from_value(self.scripts.facts_of(&js::to_value(&cases[slot]))).map(Reply::Opened)
+    }
+
+    async fn ask_loop(&self, own: &js::Loop, query: Query) -> Result<Reply, String> {
+        let scripts = &self.scripts;
+        Ok(match query {
+            Query::Profile { ops, .. } => {
+                let per_call = scripts.settle(scripts.allocated_bytes(own, ops)).await?.as_f64();
+                let allocated_bytes = per_call.map(|bytes| (bytes * f64::from(ops)).round() as u64);
+                Reply::Profile(Profile { ops, allocated_bytes, ..Profile::default() })
+            }
+            Query::Close => Reply::Opened(js::from_value(scripts.settle(scripts.close(own)).await?)?),
+            _ => {
+                let mut answer = AnswerWriter::default();
+                let _ =
+                    answer.write_str(&scripts.settle(own.answer()).await?.as_string().unwrap_or_default());
+                Reply::Answer(answer.finish())
+            }
+        })
     }
 
     /// Holds this worker until all the workers of its fork are here. It sleeps, since there may be
@@ -142,30 +146,54 @@ impl Subject for Fork {
             }
             Query::ProbeEngine => Ok(probe::is_unoptimised(self.code.salt(), CLOCK.with(|clock| *clock))
                 .map_or(Reply::Done, |is_unoptimised| Reply::Engine { is_unoptimised })),
-            Query::Answer { slot } if self.own_loop(slot).is_some() => {
-                let answer = self.own_loop(slot).expect("just checked").answer().await;
-                answer.map(Reply::Answer).map_err(|error| self.script.explain(&error))
+            Query::Describe if self.scripts.is_bench_file() => {
+                js::from_value(self.scripts.settle(self.scripts.describe()).await?).map(Reply::Manifest)
             }
-            Query::Profile { slot, ops } if self.own_loop(slot).is_some() => {
-                Ok(Reply::Profile(Profile { ops, ..Profile::default() }))
+            query => {
+                let own = match query {
+                    Query::Answer { slot } | Query::Profile { slot, .. } => self.own_loop(slot),
+                    Query::Close if self.suite.is_none() => self.loops.iter().flatten().next().cloned(),
+                    _ => None,
+                };
+                match own {
+                    Some(own) => self.ask_loop(&own, query).await,
+                    None if query == Query::Close && self.suite.is_none() => Ok(Reply::Done),
+                    None => self.suite().await?.ask(&query).await,
+                }
             }
-            Query::Close if self.suite.is_none() => Ok(Reply::Done),
-            query => self.suite()?.ask(&query),
         }
     }
 
-    fn step(&mut self, slot: usize, step: Step, ops: u32) -> Result<u32, String> {
-        let ready = if self.own_loop(slot).is_some() { ops } else { self.suite()?.step(slot, step, ops)? };
+    async fn step(&mut self, slot: usize, step: Step, ops: u32) -> Result<u32, String> {
+        let ready = match (self.own_loop(slot), step) {
+            (Some(own), Step::Prepare) => {
+                self.scripts.settle(own.prepare(ops)).await?.as_f64().unwrap_or(1.0) as u32
+            }
+            (Some(own), Step::Finish) => self.scripts.settle(own.finish()).await.map(|_| ops)?,
+            (Some(_), _) => ops,
+            (None, _) => self.suite().await?.step(slot, step, ops)?,
+        };
         if step == Step::Prepare {
             self.meet_at_gate();
         }
         Ok(ready)
     }
 
-    async fn run(&mut self, slot: usize, ops: u32) -> Result<(), String> {
+    fn own_time_ns(&mut self, slot: usize) -> Option<f64> {
         match self.own_loop(slot) {
-            Some(own) => own.run(ops).await.map_err(|error| self.script.explain(&error))?,
-            None => self.suite()?.run(slot, ops)?,
+            Some(own) => own.take_own_time_ms().map(|ms| ms * 1e6),
+            None => self.suite.as_ref()?.own_time_ns(slot),
+        }
+    }
+
+    async fn run(&mut self, slot: usize, ops: u32) -> Result<(), String> {
+        match (self.loops.get(slot), &self.suite) {
+            (Some(Some(own)), _) => {
+                if let Some(pending) = own.run(ops).map_err(|error| self.scripts.explain(&error))? {
+                    self.scripts.settle(pending).await?;
+                }
+            }
+            (_, suite) => suite.as_ref().ok_or("the case is not set up")?.run(slot, ops).await?,
         }
         // Inside the timing, or workers that only took turns on one core would seem to run at once.
         self.meet_at_gate();

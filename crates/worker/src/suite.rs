@@ -1,20 +1,18 @@
 //! A Rust suite: the calling side of the suite ABI.
 
-use crate::js::{self, Code};
-use js_sys::{Function, JSON, Object, Reflect, Uint8Array, WebAssembly};
-use serde::Serialize;
+use crate::js::{self, Scripts};
+use js_sys::{JSON, Promise, Uint8Array, WebAssembly};
 use std::cell::Cell;
 use tickbench_abi::protocol::{ABI_VERSION, Query, Reply};
 use tickbench_abi::timing::Step;
 use wasm_bindgen::prelude::*;
+use wasm_bindgen_futures::JsFuture;
 
 #[wasm_bindgen]
 extern "C" {
     type Exports;
     #[wasm_bindgen(method, getter)]
     fn memory(this: &Exports) -> WebAssembly::Memory;
-    #[wasm_bindgen(method, catch)]
-    fn main(this: &Exports, argc: u32, argv: u32) -> Result<(), JsValue>;
     #[wasm_bindgen(method, catch)]
     fn tickbench_abi(this: &Exports) -> Result<u32, JsValue>;
     #[wasm_bindgen(method, catch)]
@@ -29,26 +27,53 @@ extern "C" {
     fn tickbench_step(this: &Exports, slot: usize, step: u32, ops: u32) -> Result<u32, JsValue>;
     #[wasm_bindgen(method, catch)]
     fn tickbench_run(this: &Exports, slot: usize, ops: u32) -> Result<(), JsValue>;
+    #[wasm_bindgen(method, catch)]
+    fn tickbench_own_time_ns(this: &Exports, slot: usize) -> Result<f64, JsValue>;
+    #[wasm_bindgen(method, catch)]
+    fn tickbench_walk_ended(this: &Exports) -> Result<(), JsValue>;
+    #[wasm_bindgen(method, catch)]
+    fn tickbench_walk_trapped(this: &Exports) -> Result<u32, JsValue>;
+
+    /// From www/fork/wasm.js.
+    type SuiteInstance;
+    #[wasm_bindgen(method, getter)]
+    fn exports(this: &SuiteInstance) -> Exports;
+    #[wasm_bindgen(method, catch)]
+    fn main(this: &SuiteInstance, is_first_time: bool) -> Result<(), JsValue>;
+    #[wasm_bindgen(method, catch)]
+    fn unfinished(this: &SuiteInstance) -> Result<Option<Promise>, JsValue>;
+
+    #[wasm_bindgen(js_name = String, catch)]
+    fn to_text(value: &JsValue) -> Result<String, JsValue>;
 }
+
+/// What a message's words point to.
+const HINTS: [(&str, &str); 5] = [
+    ("out of bounds", "a stack overflow looks like this"),
+    ("notpresent", "wasm has no environment variables"),
+    ("environment variable not found", "wasm has no environment variables"),
+    ("not supported on this platform", "wasm has no files, threads or sockets"),
+    ("time not implemented", "std has no clock in wasm; the web-time crate has one"),
+];
 
 const MAX_REPLY_BYTES: u32 = 16 << 20;
 
 pub struct SuiteModule {
+    instance: SuiteInstance,
     exports: Exports,
+    /// Another harness's `main` runs only once there is a query for it to answer.
+    is_main_due: Cell<bool>,
+    has_own_times: bool,
     memory_at_open_bytes: Cell<f64>,
 }
 
 impl SuiteModule {
-    pub fn load(code: &Code) -> Result<SuiteModule, String> {
-        let bytes = code.suite().ok_or("a Rust case needs a compiled suite")?;
-        let refused = |error: JsValue| {
-            format!("this is not a wasm module that this browser can run: {}", js::text_of(&error))
-        };
-        let module = js::compile_salted(&bytes, code.salt()).map_err(refused)?;
-        let exports: Exports = WebAssembly::Instance::new(&module, &stubs_for(&module))
-            .map_err(refused)?
-            .exports()
+    pub async fn load(scripts: &Scripts) -> Result<SuiteModule, String> {
+        let instance = scripts.settle(scripts.instantiate_suite()).await;
+        let instance: SuiteInstance = instance
+            .map_err(|cause| format!("this is not a wasm module that this engine can run: {cause}"))?
             .unchecked_into();
+        let exports = instance.exports();
         match exports.tickbench_abi() {
             Ok(ABI_VERSION) => {}
             Ok(newer) => {
@@ -62,24 +87,68 @@ impl SuiteModule {
                 );
             }
         }
-        let suite = SuiteModule { exports, memory_at_open_bytes: Cell::new(0.0) };
-        suite.exports.main(0, 0).map_err(|error| suite.explain(&error))?;
+        let [is_walked, has_own_times] = ["tickbench_walk_ended", "tickbench_own_time_ns"]
+            .map(|name| js::get(&exports, name).is_function());
+        let suite = SuiteModule {
+            instance,
+            exports,
+            is_main_due: Cell::new(is_walked),
+            has_own_times,
+            memory_at_open_bytes: Cell::new(0.0),
+        };
+        if !is_walked {
+            suite.instance.main(true).map_err(|error| suite.explain(&error))?;
+        }
         Ok(suite)
     }
 
-    pub fn ask(&self, query: &Query) -> Result<Reply, String> {
-        let value = query
-            .serialize(&serde_wasm_bindgen::Serializer::json_compatible())
-            .map_err(|cause| cause.to_string())?;
-        let json: String = JSON::stringify(&value).map_err(|error| js::text_of(&error))?.into();
-        let outcome = self.exports.tickbench_request(json.len() as u32).and_then(|start| {
-            self.memory_at(start, json.len() as u32).copy_from(json.as_bytes());
-            self.exports.tickbench_ask()
-        });
-        // A reply counts even after a trap: that is how a panic, or a parked benchmark, returns.
-        let mut reply = self
-            .take_reply()
-            .ok_or_else(|| outcome.err().map_or("the suite did not reply".into(), |error| trapped(&error)))?;
+    /// Waits for the future that the last call has left, if it has.
+    async fn finish(&self) -> Result<(), JsValue> {
+        match self.instance.unfinished()? {
+            Some(pending) => JsFuture::from(pending).await.map(drop),
+            None => Ok(()),
+        }
+    }
+
+    /// Runs `main` until it ends, parks at the wanted case, or traps where it cannot go round.
+    async fn walk(&self) -> Result<Reply, String> {
+        let mut is_first_time = true;
+        loop {
+            let outcome = async {
+                self.instance.main(std::mem::take(&mut is_first_time))?;
+                self.finish().await?;
+                self.exports.tickbench_walk_ended()
+            };
+            let outcome = outcome.await;
+            let has_trapped = outcome.is_err();
+            match self.reply_after(outcome) {
+                Err(_) if has_trapped && self.exports.tickbench_walk_trapped() == Ok(1) => {}
+                reply => return reply,
+            }
+        }
+    }
+
+    /// A reply counts even after a trap: that is how a panic, or a parked benchmark, returns.
+    fn reply_after(&self, outcome: Result<(), JsValue>) -> Result<Reply, String> {
+        match (self.take_reply(), outcome) {
+            (Some(Reply::Failed(message)), _) => Err(with_hint(message)),
+            (Some(reply), _) => Ok(reply),
+            (None, Ok(())) => Err("the suite did not reply".into()),
+            (None, Err(error)) => Err(with_hint(format!("trapped: {}", to_text(&error).unwrap_or_default()))),
+        }
+    }
+
+    pub async fn ask(&self, query: &Query) -> Result<Reply, String> {
+        let json: String =
+            JSON::stringify(&js::to_value(query)).map_err(|error| self.explain(&error))?.into();
+        let start =
+            self.exports.tickbench_request(json.len() as u32).map_err(|error| self.explain(&error))?;
+        self.memory_at(start, json.len() as u32).copy_from(json.as_bytes());
+        let mut reply = if self.is_main_due.take() {
+            self.walk().await?
+        } else {
+            self.reply_after(self.exports.tickbench_ask())?
+        };
         match &mut reply {
             Reply::Opened(_) => self.memory_at_open_bytes.set(self.memory_bytes()),
             Reply::Profile(profile) => {
@@ -95,8 +164,13 @@ impl SuiteModule {
         self.exports.tickbench_step(slot, step as u32, ops).map_err(|error| self.explain(&error))
     }
 
-    pub fn run(&self, slot: usize, ops: u32) -> Result<(), String> {
-        self.exports.tickbench_run(slot, ops).map_err(|error| self.explain(&error))
+    pub async fn run(&self, slot: usize, ops: u32) -> Result<(), String> {
+        self.exports.tickbench_run(slot, ops).map_err(|error| self.explain(&error))?;
+        self.finish().await.map_err(|error| self.explain(&error))
+    }
+
+    pub fn own_time_ns(&self, slot: usize) -> Option<f64> {
+        self.has_own_times.then(|| self.exports.tickbench_own_time_ns(slot).ok())?.filter(|&ns| ns >= 0.0)
     }
 
     fn memory_bytes(&self) -> f64 {
@@ -116,40 +190,14 @@ impl SuiteModule {
     }
 
     fn explain(&self, error: &JsValue) -> String {
-        match self.take_reply() {
-            Some(Reply::Failed(message)) => message,
-            _ => trapped(error),
-        }
+        self.reply_after(Err(error.clone())).err().unwrap_or_default()
     }
 }
 
-fn trapped(error: &JsValue) -> String {
-    let text = js::text_of(error);
-    let hint = if text.to_lowercase().contains("out of bounds") {
-        " (a stack overflow looks like this)"
-    } else {
-        ""
-    };
-    format!("trapped: {text}{hint}")
-}
-
-/// A function that throws for each import, so that only the cases that call one fail.
-fn stubs_for(module: &WebAssembly::Module) -> Object {
-    let imports = Object::new();
-    let thrower = Function::new_with_args("message", "throw new Error(message)");
-    for import in WebAssembly::Module::imports(module) {
-        let (from, name) = (js::get(&import, "module"), js::get(&import, "name"));
-        let message = format!(
-            "it calls the import {}.{}, which tickbench does not supply",
-            js::text_of(&from),
-            js::text_of(&name)
-        );
-        let namespace = Reflect::get(&imports, &from)
-            .ok()
-            .filter(JsValue::is_object)
-            .unwrap_or_else(|| Object::new().into());
-        let _ = Reflect::set(&namespace, &name, &thrower.bind1(&JsValue::UNDEFINED, &message.into()));
-        let _ = Reflect::set(&imports, &from, &namespace);
-    }
-    imports
+fn with_hint(message: String) -> String {
+    let lowercase = message.to_lowercase();
+    HINTS
+        .iter()
+        .find(|(words, _)| lowercase.contains(words))
+        .map_or(message.clone(), |(_, hint)| format!("{message} ({hint})"))
 }

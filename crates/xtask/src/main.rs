@@ -35,6 +35,7 @@ fn task(args: &[String]) -> Result<ExitCode> {
         "bench" => {
             let mut workspace = Workspace::set_up()?;
             test_tools::need_browsers(&mut workspace.toolchain, true)?;
+            test_tools::need_runtimes(&mut workspace.toolchain)?;
             workspace.build()?;
             return hand_over(
                 workspace.cargo("run --quiet --package tickbench-tests --bin experiments --").args(rest),

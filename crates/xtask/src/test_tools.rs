@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, bail};
 use std::process::Command;
-use tickbench_toolchain::{Toolchain, cache_dir, conda_create, run};
+use tickbench_toolchain::{Toolchain, cache_dir, conda_create, npm_install, run};
 
 const BIOME: &str = "2.4.10";
 const GECKODRIVER: &str = "0.36.0";
@@ -26,6 +26,8 @@ pub fn need_browsers(toolchain: &mut Toolchain, for_experiments: bool) -> Result
             "chromium",
         ),
         (has(&["chromedriver"]), "chromium-driver"),
+        (has(&["node"]), "nodejs"),
+        (has(&["npm"]), "npm"),
         (has(&["firefox", "firefox-esr"]) || on_macos("Firefox.app"), "firefox-esr"),
         (!is_linux || has(&["WebKitWebDriver"]), "webkit2gtk-driver"),
         (!is_linux || has(&["xvfb-run"]), "xvfb"),
@@ -39,7 +41,11 @@ pub fn need_browsers(toolchain: &mut Toolchain, for_experiments: bool) -> Result
             format!("cannot install browsers. On Debian, run\n    sudo apt-get install {}\nand elsewhere install their equivalents", missing.join(" "))
         })?;
     }
-    if toolchain.which("geckodriver").is_none() {
+    let prefix = cache_dir().join(format!("geckodriver-{GECKODRIVER}"));
+    toolchain.add_bin_dir(prefix.join("bin"));
+    if toolchain.which("geckodriver").is_none()
+        && conda_create(&prefix, &[format!("geckodriver={GECKODRIVER}")]).is_err()
+    {
         toolchain.need_from_cargo("geckodriver", "geckodriver", GECKODRIVER, &["--locked"])?;
     }
     Ok(())
@@ -80,4 +86,18 @@ pub fn javascript_linter(toolchain: &mut Toolchain) -> Result<Command> {
             .arg(&prefix))?;
     }
     Ok(toolchain.command("biome"))
+}
+
+/// Deno and Bun, from their makers' npm packages, and the bundler.
+pub fn need_runtimes(toolchain: &mut Toolchain) -> Result<()> {
+    toolchain.add_bin_dir(npm_install(&["deno@2.9.6", "bun@1.5.0"])?.join("node_modules/.bin"));
+    npm_install(&[tickbench_toolchain::ESBUILD]).map(drop)
+}
+
+/// tsc looks for packages beside the files, so it checks a copy of them beside its own.
+pub fn check_javascript_types(root: &std::path::Path) -> Result<()> {
+    let prefix = npm_install(&["typescript@5.9.3", "@types/node@20.19.0", tickbench_toolchain::ESBUILD])?;
+    let copy = tempfile::tempdir_in(&prefix)?;
+    run(Command::new("cp").arg("-R").arg(root.join("www")).arg(root.join("tsconfig.json")).arg(copy.path()))?;
+    run(Command::new(prefix.join("node_modules/.bin/tsc")).current_dir(copy.path()))
 }

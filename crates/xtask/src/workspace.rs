@@ -8,11 +8,18 @@ use std::process::Command;
 use tickbench_toolchain::{Toolchain, WASM_TARGET, run, site};
 
 /// The crates that are built for the browser.
-const WASM_CRATES: [&str; 16] = [
+const WASM_CRATES: [&str; 23] = [
     "",
     "-abi",
     "-analysis",
+    "-bencher",
+    "-bindgen-test",
     "-course",
+    "-divan",
+    "-libtest",
+    "-prepare",
+    "-typescript",
+    "-walk",
     "-criterion",
     "-engine",
     "-exchange",
@@ -71,6 +78,8 @@ impl Workspace {
         run(test_tools::javascript_linter(&mut self.toolchain)?
             .current_dir(&self.root)
             .args(["lint", "--error-on-warnings"]))?;
+        test_tools::check_javascript_types(&self.root)?;
+        test_tools::need_runtimes(&mut self.toolchain)?;
         run(&mut self.cargo("check --workspace --locked"))?;
         run(&mut self.cargo("clippy --workspace --all-targets -- --deny warnings"))?;
         let packages = WASM_CRATES.map(|suffix| format!("--package tickbench{suffix}")).join(" ");

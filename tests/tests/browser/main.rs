@@ -4,6 +4,7 @@ mod course;
 mod editor;
 mod hosting;
 mod keeping;
+mod libraries;
 mod presenting;
 mod sandbox;
 

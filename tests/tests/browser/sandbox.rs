@@ -30,7 +30,7 @@ fn each_kind_of_runaway_ends_with_a_message_and_spares_the_rest() {
         ("for (;;) {}", "time-out"),
         ("return new Promise(() => {});", "time-out"),
         ("throw { toString() { throw 1; } };", "cannot be printed"),
-        ("for (;;) console.log(1);", "printed more than"),
+        ("for (;;) console.log(1);", "time-out"),
         ("for (;;) postMessage(1);", "printed more than"),
         ("return new Uint8Array(2 ** 50);", "RangeError"),
         ("(function f() { f(); })();", "line 1"),

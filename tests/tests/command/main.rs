@@ -1,7 +1,10 @@
 //! The built command, as a user runs it. These assert structure, never a time.
 
 mod course;
+mod javascript;
 mod nothing_lost;
+mod other_harnesses;
+mod revisions;
 mod own_code;
 mod running;
 mod server;

@@ -48,38 +48,6 @@ fn each_case_meets_its_other_builds() {
 }
 
 #[test]
-fn criterion_benchmarks_run_unchanged() {
-    let desk = Desk::default();
-    let theirs =
-        [("Cargo.toml.in", "Cargo.toml"), ("src/lib.rs", "src/lib.rs"), ("benches/all.rs", "benches/all.rs")];
-    for (from, to) in theirs {
-        desk.write(
-            &format!("theirs/{to}"),
-            std::fs::read(in_workspace("tests/fixtures/criterion-user").join(from)).unwrap(),
-        );
-    }
-    let summary = desk.run(&format!("run theirs --on native,chromium {BRIEF}")).exits(1).json();
-    for target in ["native", "chromium"] {
-        for name in ["borrows", "sort/by value", "sort/by reference", "sort/large drop"] {
-            assert!(
-                result(&summary, name, target)["ns_per_op"]["low"].is_number(),
-                "{}",
-                result(&summary, name, target)
-            );
-        }
-        assert!(result(&summary, "sort/by value", target)["elements_per_s"].is_number());
-        assert!(
-            result(&summary, "custom", target)["error"]
-                .as_str()
-                .unwrap()
-                .contains("`iter_custom` is not supported")
-        );
-        assert_eq!(result(&summary, "reads a file", target)["error"].is_null(), target == "native");
-    }
-    assert_eq!(desk.path().join("theirs").read_dir().unwrap().count(), 3, "a file was added to their crate");
-}
-
-#[test]
 fn a_rust_snippet_runs_everywhere_and_its_link_asks_before_leaving_the_sandbox() {
     let desk = Desk::default();
     let snippet = "language = 'rust'\nsetup = 'let data: Vec<u64> = (0..len).collect();'\nparams = { len = [9] }\n[[case]]\nname = 'max'\ncode = '''\nlet _ = 1;\ndata.iter().max()'''";

@@ -75,7 +75,7 @@ pub enum Command {
 
 #[derive(Args)]
 struct SuiteArgs {
-    /// A crate's folder, a .wasm suite, a snippet file or a link; the course if left out
+    /// A crate's folder, a JavaScript bench file, a snippet file, a .wasm suite or a link; the course if left out
     suite: Option<String>,
     /// In a crate: only this benchmark file, or this binary
     #[arg(long, value_name = "NAME", help_heading = BUILDING)]
@@ -89,14 +89,14 @@ struct SuiteArgs {
     /// In a crate: leave out the default features
     #[arg(long, help_heading = BUILDING)]
     no_default_features: bool,
-    /// Compile and natively run Rust from a link without asking. It runs with your rights
+    /// Let code from a link leave the sandbox without asking. It runs with your rights
     #[arg(long, help_heading = BUILDING)]
     trust: bool,
 }
 
 #[derive(Args)]
 struct TargetArgs {
-    /// Where to run. Natively unless set, or in a browser that is found if the code needs one
+    /// Where to run. Unless set: Rust natively, a bench file in Node or Deno, and a snippet in a browser
     #[arg(long, value_name = "TARGETS", value_delimiter = ',', ignore_case = true, value_parser = target_kind(), help_heading = WHERE)]
     on: Vec<TargetKind>,
     /// Serve browsers without isolation, which gives their coarse clock
@@ -271,6 +271,9 @@ fn target_kind() -> impl TypedValueParser<Value = TargetKind> {
         value(TargetKind::Chromium).alias("chrome"),
         value(TargetKind::Firefox),
         value(TargetKind::Webkit),
+        value(TargetKind::Node),
+        value(TargetKind::Deno),
+        value(TargetKind::Bun),
         value(TargetKind::Remote).help("Any browser that opens the URL that is printed"),
     ];
     PossibleValuesParser::new(values).try_map(|name| name.parse::<TargetKind>())
@@ -278,8 +281,18 @@ fn target_kind() -> impl TypedValueParser<Value = TargetKind> {
 
 impl From<SuiteArgs> for SuiteRequest {
     fn from(args: SuiteArgs) -> SuiteRequest {
-        let features = Features { named: args.features, has_all: args.all_features, lacks_default: args.no_default_features };
-        SuiteRequest { name: args.suite, bench: args.bench, features, is_trusted: args.trust, ..SuiteRequest::default() }
+        let features = Features {
+            named: args.features,
+            has_all: args.all_features,
+            lacks_default: args.no_default_features,
+        };
+        SuiteRequest {
+            name: args.suite,
+            bench: args.bench,
+            features,
+            is_trusted: args.trust,
+            ..SuiteRequest::default()
+        }
     }
 }
 
@@ -322,7 +335,9 @@ impl Command {
                 list::list(&args.suite.into(), args.filter.as_deref(), args.plain.is_json())
             }
             Command::Clock(args) => clock::clock(&args.targets.into(), args.plain.is_json()),
-            Command::Code(args) => code::code(&args.suite.into(), args.filter.as_deref(), args.against.as_deref()),
+            Command::Code(args) => {
+                code::code(&args.suite.into(), args.filter.as_deref(), args.against.as_deref())
+            }
             Command::Serve(args) => serve::serve(&args.suite.into(), args.port, !args.no_isolation),
             Command::New(args) => new::new(&args.dir),
             Command::Report(args) => report::report(&args.inputs, args.printing.format),

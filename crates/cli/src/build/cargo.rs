@@ -69,9 +69,13 @@ impl Cargo {
             command.current_dir(dir);
             command
         };
-        let version = command("rustc").arg("--version").output().context("cannot run rustc: install Rust to build this")?;
+        let version = command("rustc")
+            .arg("--version")
+            .output()
+            .context("cannot run rustc: install Rust to build this")?;
         let options = cargo_config2::ResolveOptions::default().cargo(command("cargo").get_program());
-        let config = cargo_config2::Config::load_with_options(dir, options).context("cannot read cargo's configuration")?;
+        let config = cargo_config2::Config::load_with_options(dir, options)
+            .context("cannot read cargo's configuration")?;
         let compiler = String::from_utf8_lossy(&version.stdout).trim().to_owned();
         Ok(Cargo { toolchain, dir: dir.to_owned(), config, compiler })
     }
@@ -84,9 +88,15 @@ impl Cargo {
 
     /// What a quick subcommand prints.
     pub fn output(&self, subcommand: &str, manifest: &Path, arguments: &[&str]) -> Result<String> {
-        let output = self.command(subcommand, manifest).args(arguments).output().context("cannot run cargo")?;
+        let output =
+            self.command(subcommand, manifest).args(arguments).output().context("cannot run cargo")?;
         let said = String::from_utf8_lossy(&output.stderr);
-        anyhow::ensure!(output.status.success(), "cargo cannot read {}:\n{}", self.dir.display(), said.trim_end());
+        anyhow::ensure!(
+            output.status.success(),
+            "cargo cannot read {}:\n{}",
+            self.dir.display(),
+            said.trim_end()
+        );
         Ok(String::from_utf8_lossy(&output.stdout).into_owned())
     }
 
@@ -111,7 +121,9 @@ impl Cargo {
 
     pub fn build(&self, spec: &BuildSpec) -> Result<Compiled> {
         let mut command = self.command("build", spec.manifest);
-        command.args(["--keep-going", "--message-format", "json", "--profile", spec.profile]).args(&spec.arguments);
+        command
+            .args(["--keep-going", "--message-format", "json", "--profile", spec.profile])
+            .args(&spec.arguments);
         command.args(spec.is_quiet.then_some("--quiet"));
         let mut target_dir = spec.target_dir.to_owned();
         if let Variant::OptLevel(level) = spec.variant {
@@ -136,23 +148,45 @@ impl Cargo {
 
     /// Where the compiler keeps its own lld, under the name that a C compiler looks for.
     fn lld_dir(&self) -> Result<PathBuf> {
-        let printed = self.toolchain.command("rustc").current_dir(&self.dir).args(["--print", "target-libdir"]).output()?;
+        let printed = self
+            .toolchain
+            .command("rustc")
+            .current_dir(&self.dir)
+            .args(["--print", "target-libdir"])
+            .output()?;
         Ok(Path::new(String::from_utf8_lossy(&printed.stdout).trim()).with_file_name("bin").join("gcc-ld"))
     }
 
     /// A private copy of a built program, with the variables that cargo would run it with.
     pub fn program(&self, built: &Path, compiled: &Compiled, copies_dir: &Path) -> Result<Program> {
-        anyhow::ensure!(built.extension().is_none_or(|ending| ending != "wasm"), "its configuration builds it for wasm only");
-        let applies = |(name, value): &(&String, &cargo_config2::EnvConfigValue)| value.force || std::env::var_os(name).is_none();
+        anyhow::ensure!(
+            built.extension().is_none_or(|ending| ending != "wasm"),
+            "its configuration builds it for wasm only"
+        );
+        let applies = |(name, value): &(&String, &cargo_config2::EnvConfigValue)| {
+            value.force || std::env::var_os(name).is_none()
+        };
         let configured = self.config.env.iter().filter(applies);
-        let mut variables: Vec<(String, OsString)> = configured.map(|(name, value)| (name.clone(), value.value.clone())).collect();
+        let mut variables: Vec<(String, OsString)> =
+            configured.map(|(name, value)| (name.clone(), value.value.clone())).collect();
         if !compiled.library_dirs.is_empty() {
-            let name = if cfg!(windows) { "PATH" } else if cfg!(target_os = "macos") { "DYLD_FALLBACK_LIBRARY_PATH" } else { "LD_LIBRARY_PATH" };
+            let name = if cfg!(windows) {
+                "PATH"
+            } else if cfg!(target_os = "macos") {
+                "DYLD_FALLBACK_LIBRARY_PATH"
+            } else {
+                "LD_LIBRARY_PATH"
+            };
             let inherited = std::env::var_os(name).unwrap_or_default();
             let dirs = compiled.library_dirs.iter().cloned().chain(std::env::split_paths(&inherited));
             variables.push((name.into(), std::env::join_paths(dirs.filter(|dir| dir.is_absolute()))?));
         }
-        let program = Program { path: built.to_owned(), variables, compiler: self.compiler.clone(), ..Program::default() };
+        let program = Program {
+            path: built.to_owned(),
+            variables,
+            compiler: self.compiler.clone(),
+            ..Program::default()
+        };
         program.copied_into(copies_dir)
     }
 
@@ -168,8 +202,16 @@ fn collect(command: &mut Command, is_quiet: bool) -> Result<Compiled> {
     let mut child = command.spawn().context("cannot run cargo: install Rust to build this")?;
     let stderr = BufReader::new(child.stderr.take().expect("it was piped"));
     let relay = std::thread::spawn(move || {
-        let lines = stderr.split(b'\n').map_while(Result::ok).map(|line| String::from_utf8_lossy(&line).into_owned());
-        let plain = lines.inspect(|line| say!("{line}")).map(|line| console::strip_ansi_codes(&line).into_owned());
+        let lines =
+            stderr.split(b'\n').map_while(Result::ok).map(|line| String::from_utf8_lossy(&line).into_owned());
+        // These are about our copy of the lock file, and would alarm whoever takes it for their own.
+        let lines = lines.filter(|line| {
+            !["Adding ", "Locking ", "Removing "]
+                .iter()
+                .any(|word| console::strip_ansi_codes(line).trim_start().starts_with(word))
+        });
+        let plain =
+            lines.inspect(|line| say!("{line}")).map(|line| console::strip_ansi_codes(&line).into_owned());
         plain.filter_map(|line| line.strip_prefix("error: ").map(str::to_owned)).reduce(|first, _| first)
     });
     let mut compiled = Compiled::default();
@@ -178,7 +220,9 @@ fn collect(command: &mut Command, is_quiet: bool) -> Result<Compiled> {
             Message::CompilerArtifact(artifact) => compiled.artifacts.push(artifact),
             Message::BuildScriptExecuted(script) => {
                 let dirs = script.linked_paths.iter().filter_map(|path| path.as_str().rsplit('=').next());
-                compiled.library_dirs.extend(dirs.filter(|dir| dir.starts_with(script.out_dir.as_str())).map(PathBuf::from));
+                compiled
+                    .library_dirs
+                    .extend(dirs.filter(|dir| dir.starts_with(script.out_dir.as_str())).map(PathBuf::from));
             }
             Message::CompilerMessage(said) if said.message.level == DiagnosticLevel::Error => {
                 if !is_quiet {
@@ -199,7 +243,8 @@ impl Compiled {
     pub fn cause(&self, is_own: impl Fn(&CompilerMessage) -> bool) -> String {
         let words = |error: &CompilerMessage| {
             let place = error.message.spans.iter().find(|span| span.is_primary);
-            let place = place.map(|span| format!(" ({}:{})", span.file_name, span.line_start)).unwrap_or_default();
+            let place =
+                place.map(|span| format!(" ({}:{})", span.file_name, span.line_start)).unwrap_or_default();
             format!("{}{place}", error.message.message.lines().next().unwrap_or_default())
         };
         let of_dependency = self.errors.iter().find(|error| !error.target.is_bench());

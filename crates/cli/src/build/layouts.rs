@@ -14,7 +14,12 @@ const LAYOUTS: u32 = 16;
 const LINKER_VARIABLE: &str = "TICKBENCH_LINKER";
 const LLD_VARIABLE: &str = "TICKBENCH_LLD_DIR";
 
-pub fn link_through_us(cargo: &mut Command, host: &str, their_linker: Option<PathBuf>, lld_dir: PathBuf) -> Result<()> {
+pub fn link_through_us(
+    cargo: &mut Command,
+    host: &str,
+    their_linker: Option<PathBuf>,
+    lld_dir: PathBuf,
+) -> Result<()> {
     // Only lld for ELF can shuffle.
     if cfg!(target_os = "linux") {
         let variable = format!("CARGO_TARGET_{}_LINKER", host.to_uppercase().replace(['-', '.'], "_"));
@@ -44,12 +49,17 @@ fn link(linker: &OsString, arguments: &[OsString]) -> Result<ExitCode> {
     }
     // Build scripts and macros are not measured.
     let output = arguments.iter().skip_while(|argument| *argument != "-o").nth(1).map(Path::new);
-    let is_program = |path: &&Path| path.extension().is_none() && path.parent().is_some_and(|dir| dir.ends_with("deps"));
+    let is_program =
+        |path: &&Path| path.extension().is_none() && path.parent().is_some_and(|dir| dir.ends_with("deps"));
     if let Some(output) = output.filter(is_program) {
         for number in 1..=LAYOUTS {
             let mut shuffled = command();
             shuffled.arg("-B").arg(env::var_os(LLD_VARIABLE).unwrap_or_default());
-            shuffled.args(["-fuse-ld=lld", "-Wl,--strip-debug", &format!("-Wl,--shuffle-sections=.text*={number}")]);
+            shuffled.args([
+                "-fuse-ld=lld",
+                "-Wl,--strip-debug",
+                &format!("-Wl,--shuffle-sections=.text*={number}"),
+            ]);
             if !shuffled.arg("-o").arg(path_of(output, number)).stderr(Stdio::null()).status()?.success() {
                 let _ = std::fs::remove_file(path_of(output, number));
             }
@@ -61,7 +71,8 @@ fn link(linker: &OsString, arguments: &[OsString]) -> Result<ExitCode> {
 /// The layouts of a built program. There are none if lld could not be used.
 pub fn of(program: &Path) -> Vec<PathBuf> {
     // Cargo hands a binary over under a second name, one folder up from where it was linked.
-    let linked = program.with_file_name("deps").read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+    let linked =
+        program.with_file_name("deps").read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
     let linked = linked.into_iter().find(|path| same_file::is_same_file(path, program).unwrap_or(false));
     let paths = (1..=LAYOUTS).map(|number| path_of(linked.as_deref().unwrap_or(program), number));
     paths.filter(|path| path.is_file()).collect()

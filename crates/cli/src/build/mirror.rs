@@ -17,15 +17,20 @@ pub type Manifests = BTreeMap<PathBuf, Table>;
 pub fn read_manifests(root: &Path, members: &[&Path], outside_from: &Path) -> Result<Manifests> {
     let mut manifests = Manifests::new();
     for dir in members.iter().chain([&root]) {
-        let below = dir.strip_prefix(root).with_context(|| format!("{} is outside its workspace's folder", dir.display()))?;
-        let text = tickbench_exchange::text::decode(&fs::read(dir.join("Cargo.toml"))?).map_err(anyhow::Error::msg)?.to_string();
+        let below = dir
+            .strip_prefix(root)
+            .with_context(|| format!("{} is outside its workspace's folder", dir.display()))?;
+        let text = tickbench_exchange::text::decode(&fs::read(dir.join("Cargo.toml"))?)
+            .map_err(anyhow::Error::msg)?
+            .to_string();
         let mut manifest: Table = text.parse()?;
         for list in dependency_lists(&mut manifest, |_| true) {
             for path in list.iter_mut().filter_map(|(_, entry)| entry.get_mut("path")) {
                 let given = below.join(path.as_str().unwrap_or_default());
                 let (there, from_outside) = (tidied(&root.join(&given)), tidied(&outside_from.join(&given)));
                 if !there.starts_with(root) {
-                    *path = if there.exists() { there } else { from_outside }.to_string_lossy().as_ref().into();
+                    *path =
+                        if there.exists() { there } else { from_outside }.to_string_lossy().as_ref().into();
                 }
             }
         }
@@ -67,7 +72,9 @@ fn tables_in(table: &mut Table) -> impl Iterator<Item = &mut Table> {
 }
 
 pub fn write_manifests(mirror: &Path, manifests: &Manifests) -> Result<()> {
-    manifests.iter().try_for_each(|(dir, manifest)| write_if_changed(&mirror.join(dir).join("Cargo.toml"), manifest.to_string().as_bytes()))
+    manifests.iter().try_for_each(|(dir, manifest)| {
+        write_if_changed(&mirror.join(dir).join("Cargo.toml"), manifest.to_string().as_bytes())
+    })
 }
 
 /// Makes real folders down to each manifest, and links all else in them to the user's files.
@@ -94,8 +101,12 @@ pub fn link_files(root: &Path, mirror: &Path, manifests: &Manifests) -> Result<(
         }
         for name in theirs.read_dir()?.flatten().map(|entry| PathBuf::from(entry.file_name())) {
             // Cargo would rebuild a package with a build script whenever a baseline is saved.
-            if !is_ours(&name) && name != Path::new(super::origin::BASELINES) && ours.join(&name).symlink_metadata().is_err() {
-                link(&theirs.join(&name), &ours.join(&name)).with_context(|| format!("cannot link to {}", name.display()))?;
+            if !is_ours(&name)
+                && name != Path::new(super::origin::BASELINES)
+                && ours.join(&name).symlink_metadata().is_err()
+            {
+                link(&theirs.join(&name), &ours.join(&name))
+                    .with_context(|| format!("cannot link to {}", name.display()))?;
             }
         }
     }

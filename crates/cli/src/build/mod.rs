@@ -1,7 +1,9 @@
 //! From the SUITE argument to builds that targets can run.
 
+mod bundle;
 mod cache;
 mod cargo;
+mod consent;
 pub mod layouts;
 mod mirror;
 mod origin;
@@ -14,7 +16,8 @@ mod selection;
 mod suite;
 mod swap;
 
+pub use bundle::without_types;
 pub use cargo::CompileErrors;
 pub use origin::{Features, Origin, SuiteRequest, is_link};
 pub use product::{Build, Needs, Program, Variant};
-pub use suite::OpenedSuite;
+pub use suite::{OpenedSuite, Place};

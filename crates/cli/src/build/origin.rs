@@ -26,7 +26,12 @@ impl Features {
     pub fn arguments(&self) -> Vec<String> {
         let named = (!self.named.is_empty()).then(|| format!("--features={}", self.named.join(",")));
         let switches = [(self.has_all, "--all-features"), (self.lacks_default, "--no-default-features")];
-        switches.into_iter().filter(|(is_on, _)| *is_on).map(|(_, flag)| flag.to_owned()).chain(named).collect()
+        switches
+            .into_iter()
+            .filter(|(is_on, _)| *is_on)
+            .map(|(_, flag)| flag.to_owned())
+            .chain(named)
+            .collect()
     }
 }
 
@@ -47,13 +52,17 @@ pub struct SuiteRequest {
 }
 
 /// What the argument names, before anything is compiled.
+#[allow(clippy::large_enum_variant, reason = "a run has only a few")]
 pub enum Origin {
     Course,
     Lesson(Box<Lesson>, Knobs),
     Crate(PathBuf),
+    /// For vitest, tinybench, mitata, Benchmark.js or `Deno.bench`.
+    BenchFile(PathBuf),
     Module {
         title: String,
         bytes: Vec<u8>,
+        is_from_link: bool,
     },
     /// From a link, a Rust snippet may come with the sender's build.
     Snippet {
@@ -84,9 +93,11 @@ pub fn link_origin(text: &str, settings: &mut Settings) -> Result<Origin> {
     Ok(match link.subject {
         Subject::Course => Origin::Course,
         Subject::Lesson { slug, knobs, .. } => lesson_origin(&slug, knobs)?,
-        Subject::Suite(title) => {
-            Origin::Module { title, bytes: link.module.context("the link holds no module")? }
-        }
+        Subject::Suite(title) => Origin::Module {
+            title,
+            bytes: link.module.context("the link holds no module")?,
+            is_from_link: true,
+        },
         Subject::Snippet(snippet) => {
             snippet.check().map_err(anyhow::Error::msg)?;
             let senders_build = link.module.filter(|_| snippet.language == Language::Rust);
@@ -100,7 +111,13 @@ pub fn file_origin(path: &Path, bytes: Vec<u8>, settings: &mut Settings) -> Resu
         return Ok(Origin::Module {
             title: path.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
             bytes,
+            is_from_link: false,
         });
+    }
+    if path.extension().is_some_and(|ending| {
+        ["js", "mjs", "cjs", "ts", "mts", "cts"].iter().any(|script| ending.eq_ignore_ascii_case(script))
+    }) {
+        return Ok(Origin::BenchFile(dunce::canonicalize(path)?));
     }
     ensure!(path.extension().is_none_or(|ending| ending != "wasm"), "this is not a wasm module");
     let text = text::decode(&bytes).map_err(anyhow::Error::msg)?;

@@ -26,11 +26,13 @@ pub struct Crate<'a> {
 
 pub fn build(source: &Crate, needs: Needs) -> Result<Vec<Build>> {
     let cargo = Cargo::in_dir(source.dir, needs)?;
-    let metadata = cargo.output("metadata", &source.dir.join("Cargo.toml"), &["--format-version", "1", "--no-deps"])?;
+    let metadata =
+        cargo.output("metadata", &source.dir.join("Cargo.toml"), &["--format-version", "1", "--no-deps"])?;
     let metadata = cargo_metadata::MetadataCommand::parse(metadata)?;
     let selection = Selection::of(&metadata, source.dir, source.request)?;
     let folder = cache::folder_for(metadata.workspace_root.as_std_path(), "crates")?;
-    let workspace = Workspace { source, cargo: &cargo, metadata: &metadata, selection: &selection, folder: &folder.path };
+    let workspace =
+        Workspace { source, cargo: &cargo, metadata: &metadata, selection: &selection, folder: &folder.path };
 
     let native = needs.native.then(|| workspace.compile(false)).transpose()?;
     let wasm = needs.wasm.then(|| workspace.compile(true)).transpose()?;
@@ -40,23 +42,33 @@ pub fn build(source: &Crate, needs: Needs) -> Result<Vec<Build>> {
     let mut builds = Vec::new();
     for chosen in &selection.targets {
         if attempts.iter().all(|attempt| attempt.is_passed_over(chosen)) {
-            say!("{} is left out, as by cargo: it needs --features {}", chosen.name, chosen.target.required_features.join(","));
+            say!(
+                "{} is left out, as by cargo: it needs --features {}",
+                chosen.name,
+                chosen.target.required_features.join(",")
+            );
             continue;
         }
-        let program = native.as_ref().map_or(Err(anyhow!("it was not built natively")), |attempt| workspace.program(attempt, chosen));
+        let program = native
+            .as_ref()
+            .map_or(Err(anyhow!("it was not built natively")), |attempt| workspace.program(attempt, chosen));
         let module = wasm.as_ref().map(|attempt| cargo.module(&attempt.executable(chosen)?));
         builds.push(Build {
             name: chosen.name.clone(),
             title: selection.title.clone(),
             description: description.clone(),
             native: program.map_err(|cause| format!("{cause:#}")),
-            browser: module.map(|module| module.unwrap_or_else(|cause| Source::Unbuilt(format!("{cause:#}")))),
+            browser: module
+                .map(|module| module.unwrap_or_else(|cause| Source::Unbuilt(format!("{cause:#}")))),
             ..Build::default()
         });
     }
     if !builds.iter().any(Build::can_run) {
-        let cause = builds.first().map_or("no benchmark is left to run".into(), |build| format!("{}: {}", build.name, build.failure()));
-        let errors = CompileErrors(attempts.iter().flat_map(|attempt| attempt.compiled.diagnostics()).collect());
+        let cause = builds.first().map_or("no benchmark is left to run".into(), |build| {
+            format!("{}: {}", build.name, build.failure())
+        });
+        let errors =
+            CompileErrors(attempts.iter().flat_map(|attempt| attempt.compiled.diagnostics()).collect());
         return Err(if errors.0.is_empty() { anyhow!(cause) } else { anyhow!(errors).context(cause) });
     }
     Ok(builds)
@@ -126,16 +138,26 @@ impl Workspace<'_> {
         mirror::link_files(root, mirror, &manifests)?;
 
         // A revision without a lock file gets the working tree's, so that only the code differs.
-        let their_lock = fs::read(root.join("Cargo.lock")).or_else(|_| fs::read(working_root.join("Cargo.lock"))).unwrap_or_default();
+        let their_lock = fs::read(root.join("Cargo.lock"))
+            .or_else(|_| fs::read(working_root.join("Cargo.lock")))
+            .unwrap_or_default();
         let features = &self.source.request.features;
-        let inputs = cache::fingerprint((format!("{manifests:?} {features:?}"), &their_lock, self.cargo.rustflags(true)?));
+        let inputs = cache::fingerprint((
+            format!("{manifests:?} {features:?}"),
+            &their_lock,
+            self.cargo.rustflags(true)?,
+        ));
         let kept = fs::read(memo_path).ok().and_then(|json| serde_json::from_slice::<Memo>(&json).ok());
         let memo = match kept.filter(|memo| memo.inputs == inputs) {
             Some(memo) => memo,
             None => {
                 mirror::write_manifests(mirror, &manifests)?;
                 let lock_path = mirror.join("Cargo.lock");
-                if their_lock.is_empty() { drop(fs::remove_file(&lock_path)) } else { write_if_changed(&lock_path, &their_lock)? }
+                if their_lock.is_empty() {
+                    drop(fs::remove_file(&lock_path))
+                } else {
+                    write_if_changed(&lock_path, &their_lock)?
+                }
                 self.cargo.output("update", &mirror.join("Cargo.toml"), &["--workspace"])?;
                 let memo = Memo { inputs, lock_file: fs::read_to_string(&lock_path)?, left_out: Vec::new() };
                 fs::write(memo_path, serde_json::to_vec(&memo)?)?;
@@ -144,7 +166,11 @@ impl Workspace<'_> {
         };
         if !self.selection.is_own_api {
             let libraries = cache::libraries()?;
-            swap::patch_harnesses(manifests.get_mut(Path::new("")).context("there is no root")?, &memo.lock_file, &libraries)?;
+            swap::patch_harnesses(
+                manifests.get_mut(Path::new("")).context("there is no root")?,
+                &memo.lock_file,
+                &libraries,
+            )?;
             for package in &self.selection.packages {
                 let below = super::selection::dir_of(package).strip_prefix(root)?;
                 let manifest = manifests.get_mut(below).context("a member has no manifest")?;
@@ -161,7 +187,9 @@ impl Workspace<'_> {
         let built: Vec<&str> = libraries.map(|artifact| package_name(&artifact.package_id.repr)).collect();
         let dependencies = self.selection.packages.iter().flat_map(|package| &package.dependencies);
         let mut keys: Vec<String> = dependencies
-            .filter(|dependency| dependency.kind == DependencyKind::Development && !built.contains(&dependency.name.as_str()))
+            .filter(|dependency| {
+                dependency.kind == DependencyKind::Development && !built.contains(&dependency.name.as_str())
+            })
             .map(|dependency| dependency.rename.clone().unwrap_or(dependency.name.clone()))
             .filter(|key| !built.is_empty() && !known.contains(key))
             .collect();
@@ -205,20 +233,31 @@ fn package_name(id: &str) -> &str {
 impl Attempt {
     fn is_of(&self, chosen: &Chosen, built: &cargo_metadata::Target) -> bool {
         let (ours, theirs) = (built.src_path.as_std_path(), chosen.target.src_path.as_std_path());
-        built.name == chosen.target.name && ours.strip_prefix(&self.mirror).ok() == theirs.strip_prefix(&self.root).ok()
+        built.name == chosen.target.name
+            && ours.strip_prefix(&self.mirror).ok() == theirs.strip_prefix(&self.root).ok()
     }
 
     fn built(&self, chosen: &Chosen) -> Option<PathBuf> {
         let mut own = self.compiled.artifacts.iter().filter(|artifact| self.is_of(chosen, &artifact.target));
         // A binary is also built as itself, for the benchmarks to start.
-        own.find(|artifact| artifact.executable.is_some() && artifact.profile.test == chosen.is_built_as_test)?.executable.clone().map(Into::into)
+        own.find(|artifact| {
+            artifact.executable.is_some()
+                && (chosen.target.is_bench() || artifact.profile.test == chosen.is_built_as_test)
+        })?
+        .executable
+        .clone()
+        .map(Into::into)
     }
 
     /// Whether cargo skipped it for want of features.
     fn is_passed_over(&self, chosen: &Chosen) -> bool {
         let has_error = self.compiled.errors.iter().any(|error| self.is_of(chosen, &error.target));
-        let has_others = self.compiled.is_success || self.compiled.artifacts.iter().any(|artifact| artifact.executable.is_some());
-        !chosen.target.required_features.is_empty() && self.built(chosen).is_none() && !has_error && has_others
+        let has_others = self.compiled.is_success
+            || self.compiled.artifacts.iter().any(|artifact| artifact.executable.is_some());
+        !chosen.target.required_features.is_empty()
+            && self.built(chosen).is_none()
+            && !has_error
+            && has_others
     }
 
     fn executable(&self, chosen: &Chosen) -> Result<PathBuf> {
@@ -227,7 +266,10 @@ impl Attempt {
             return Err(match (self.is_wasm, &self.left_out[..]) {
                 (false, _) => anyhow!("it does not build: {cause}"),
                 (true, []) => anyhow!("it does not build for wasm: {cause}"),
-                (true, left_out) => anyhow!("it does not build for wasm: {cause}. These do not build there either: {}", left_out.join(", ")),
+                (true, left_out) => anyhow!(
+                    "it does not build for wasm: {cause}. These do not build there either: {}",
+                    left_out.join(", ")
+                ),
             });
         };
         // Any other program would run its own benchmarks, or do who knows what.

@@ -82,7 +82,11 @@ impl Program {
     }
 
     pub fn course() -> Result<Program> {
-        Ok(Program { path: std::env::current_exe()?, compiler: env!("TICKBENCH_RUSTC").into(), ..Program::default() })
+        Ok(Program {
+            path: std::env::current_exe()?,
+            compiler: env!("TICKBENCH_RUSTC").into(),
+            ..Program::default()
+        })
     }
 }
 
@@ -100,12 +104,22 @@ pub struct Build {
     /// The program, or why there is none.
     pub native: Result<Program, String>,
     pub browser: Option<Source>,
+    /// For Node, Deno and Bun, where that differs.
+    pub runtime: Option<Source>,
 }
 
 impl Default for Build {
     fn default() -> Build {
         let (name, title, description) = Default::default();
-        Build { name, title, label: None, description, native: Err("it was not built natively".into()), browser: None }
+        Build {
+            name,
+            title,
+            label: None,
+            description,
+            native: Err("it was not built natively".into()),
+            browser: None,
+            runtime: None,
+        }
     }
 }
 
@@ -119,8 +133,13 @@ impl Build {
         Ok(Build { native, browser: Some(source), ..Build::default() })
     }
 
+    /// What a link holds: the code for browsers, unless it runs only in runtimes.
+    pub fn shareable(&self) -> Option<&Source> {
+        self.browser.iter().chain(&self.runtime).find(|source| !matches!(source, Source::Unbuilt(_)))
+    }
+
     pub fn can_run(&self) -> bool {
-        self.native.is_ok() || !matches!(self.browser, None | Some(Source::Unbuilt(_)))
+        self.native.is_ok() || self.shareable().is_some()
     }
 
     /// Why it cannot run.
@@ -132,9 +151,10 @@ impl Build {
     }
 
     pub fn module(&self) -> Option<&[u8]> {
-        match &self.browser {
+        match self.shareable() {
             Some(Source::Module(module)) => Some(&module.0),
             Some(Source::Course) => embedded::site_file("course.wasm").ok(),
+            Some(Source::OfLesson(name)) => embedded::site_file(name).ok(),
             _ => None,
         }
     }

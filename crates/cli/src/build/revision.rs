@@ -27,10 +27,14 @@ pub fn printed(command: &mut Command) -> Result<String> {
 /// `suite` is a file or folder of the working tree, by its full path.
 pub fn write_out(suite: &Path, name: &str) -> Result<Revision> {
     let dir = if suite.is_dir() { suite } else { suite.parent().unwrap_or(suite) };
-    let top = printed(git(dir).args(["rev-parse", "--show-toplevel"])).context("--against needs a suite in a git repository")?;
+    let top = printed(git(dir).args(["rev-parse", "--show-toplevel"]))
+        .context("--against needs a suite in a git repository")?;
     let top = dunce::canonicalize(top)?;
-    let hash = printed(git(dir).args(["rev-parse", "--verify", "--end-of-options", &format!("{name}^{{commit}}")]))
-        .with_context(|| format!("git knows no revision \"{name}\" here. A shallow clone must fetch it first"))?;
+    let hash =
+        printed(git(dir).args(["rev-parse", "--verify", "--end-of-options", &format!("{name}^{{commit}}")]))
+            .with_context(|| {
+                format!("git knows no revision \"{name}\" here. A shallow clone must fetch it first")
+            })?;
     let folder = cache::folder_for(&top, "revisions")?;
     let tree = folder.path.join(top.file_name().unwrap_or("tree".as_ref()));
     check_out(&top, &hash, &tree, &folder.path)?;
@@ -43,7 +47,11 @@ pub fn write_out(suite: &Path, name: &str) -> Result<Revision> {
             mirror::link(&top.join(&dir), &tree.join(&dir))?;
         }
     }
-    Ok(Revision { short_hash: printed(git(&top).args(["rev-parse", "--short", &hash]))?, suite: tree.join(below).components().collect(), _folder: folder })
+    Ok(Revision {
+        short_hash: printed(git(&top).args(["rev-parse", "--short", &hash]))?,
+        suite: tree.join(below).components().collect(),
+        _folder: folder,
+    })
 }
 
 /// With an index of our own, git rewrites only the files that differ from the last revision written
@@ -59,8 +67,10 @@ fn check_out(repository: &Path, hash: &str, tree: &Path, index_dir: &Path) -> Re
 
     for entry in printed(git(repository).args(["ls-tree", "-r", "-z", hash]))?.split('\0') {
         let submodule = entry.strip_prefix("160000 commit ").and_then(|rest| rest.split_once('\t'));
-        if let Some((hash, path)) = submodule.filter(|(_, path)| repository.join(path).join(".git").exists()) {
-            check_out(&repository.join(path), hash, &tree.join(path), index_dir).with_context(|| format!("in the submodule {path}"))?;
+        if let Some((hash, path)) = submodule.filter(|(_, path)| repository.join(path).join(".git").exists())
+        {
+            check_out(&repository.join(path), hash, &tree.join(path), index_dir)
+                .with_context(|| format!("in the submodule {path}"))?;
         }
     }
     Ok(())

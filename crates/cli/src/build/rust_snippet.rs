@@ -30,9 +30,16 @@ const JAVASCRIPT_CRATES: [(&str, &str); 5] = [
 ];
 
 fn manifest(source: &str) -> String {
-    let named = JAVASCRIPT_CRATES.iter().filter(|(name, _)| source.contains(&format!("{}::", name.replace('-', "_"))));
+    let named = JAVASCRIPT_CRATES
+        .iter()
+        .filter(|(name, _)| source.contains(&format!("{}::", name.replace('-', "_"))));
     let lines: String = JAVASCRIPT_CRATES.map(|(name, entry)| format!("{name} = {entry}\n")).concat();
-    MANIFEST.to_owned() + &if named.count() > 0 { lines.replace("WASM_BINDGEN", tickbench_toolchain::WASM_BINDGEN) } else { String::new() }
+    MANIFEST.to_owned()
+        + &if named.count() > 0 {
+            lines.replace("WASM_BINDGEN", tickbench_toolchain::WASM_BINDGEN)
+        } else {
+            String::new()
+        }
 }
 
 pub fn build(snippet: &Snippet, needs: Needs, variant: &Variant, has_layouts: bool) -> Result<Build> {

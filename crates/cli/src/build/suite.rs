@@ -1,12 +1,12 @@
 //! A suite from opening it to the parts of its run.
 
+use super::consent::{COMPILED, IN_RUNTIME, confirm, in_frame};
 use super::origin::{BASELINES, Origin, SuiteRequest, file_origin, is_link, lesson_origin, link_origin};
 use super::product::{Build, Needs, Variant};
 use super::revision::{self, Revision};
-use super::{package, provenance, rust_snippet};
+use super::{bundle, package, provenance, rust_snippet};
 use crate::{embedded, output};
 use anyhow::{Context, Result, ensure};
-use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 use tickbench_abi::protocol::{CaseKey, Group, Language, Manifest};
 use tickbench_abi::settings::Settings;
@@ -18,7 +18,15 @@ use tickbench_exchange::link::{Link, Subject};
 use tickbench_model::plan::Plan;
 use tickbench_model::snippet::Snippet;
 use tickbench_model::source::{Module, Source};
-use tickbench_report::render::printable_lines;
+use tickbench_model::target::TargetKind;
+
+#[derive(Clone, Copy)]
+pub enum Place {
+    Native,
+    Browser,
+    /// This one, if it is installed.
+    Runtime(TargetKind),
+}
 
 pub struct OpenedSuite {
     pub origin: Origin,
@@ -62,14 +70,23 @@ impl OpenedSuite {
             is_crate || request.bench.is_none() && request.features.arguments().is_empty(),
             "--bench and --features need a crate's folder"
         );
-        Ok(OpenedSuite { origin, settings, baseline_dir, builds: Vec::new(), request: request.clone(), working_path: None, _revision: None })
+        Ok(OpenedSuite {
+            origin,
+            settings,
+            baseline_dir,
+            builds: Vec::new(),
+            request: request.clone(),
+            working_path: None,
+            _revision: None,
+        })
     }
 
     /// Puts other builds before the present ones, as those that they are held against.
     pub fn meet(&mut self, earlier: Vec<Build>) {
         let is_taken = earlier.iter().any(|build| build.label.as_deref() == Some("now"));
         let label = Some(if is_taken { "present" } else { "now" }.to_owned());
-        let present = std::mem::take(&mut self.builds).into_iter().map(|build| Build { label: label.clone(), ..build });
+        let present =
+            std::mem::take(&mut self.builds).into_iter().map(|build| Build { label: label.clone(), ..build });
         self.builds = earlier.into_iter().chain(present).collect();
     }
 
@@ -89,12 +106,19 @@ impl OpenedSuite {
             commit: Some(revision.short_hash.clone()),
             ..self.request.clone()
         };
-        let mut earlier = OpenedSuite { working_path: Some(path), ..OpenedSuite::open(&request, None).with_context(|| format!("at {name}"))? };
+        let mut earlier = OpenedSuite {
+            working_path: Some(path),
+            ..OpenedSuite::open(&request, None).with_context(|| format!("at {name}"))?
+        };
         earlier.build(needs, &[]).with_context(|| format!("at {name}"))?;
-        self.meet(earlier.builds.into_iter().map(|build| Build { label: Some(name.to_owned()), ..build }).collect());
+        self.meet(
+            earlier.builds.into_iter().map(|build| Build { label: Some(name.to_owned()), ..build }).collect(),
+        );
         self._revision = Some(revision);
         if self.builds.iter().flat_map(|build| &build.native).any(|program| program.layouts.is_empty()) {
-            say!("Each side has one code layout, since shuffling needs Linux and lld. A difference of a few percent may be luck.");
+            say!(
+                "Each side has one code layout, since shuffling needs Linux and lld. A difference of a few percent may be luck."
+            );
         }
         Ok(())
     }
@@ -103,25 +127,70 @@ impl OpenedSuite {
         match &self.origin {
             Origin::Course | Origin::Crate(_) => true,
             Origin::Lesson(lesson, _) => lesson.runs_natively(),
-            Origin::Module { .. } => false,
+            Origin::Module { .. } | Origin::BenchFile(_) => false,
             Origin::Snippet { snippet, .. } => snippet.language == Language::Rust,
         }
     }
 
-    /// A link's own build runs in the sandbox, which needs nobody's trust.
-    pub fn prefers_browser(&self) -> bool {
-        let is_for_browsers = |snippet: &Snippet| Plan::parse(&snippet.settings()).is_ok_and(|plan| plan.select.is_wasm_only);
+    /// Where it runs unless told. A link's own build runs in the sandbox, which needs nobody's trust.
+    pub fn usual_place(&self) -> Place {
+        let is_wasm_only =
+            |snippet: &Snippet| Plan::parse(&snippet.settings()).is_ok_and(|plan| plan.select.is_wasm_only);
+        let is_for_deno =
+            |path: &Path| std::fs::read_to_string(path).is_ok_and(|text| text.contains("Deno.bench"));
         match &self.origin {
-            Origin::Snippet { snippet, senders_build, .. } if senders_build.is_some() || is_for_browsers(snippet) => true,
-            _ => !self.runs_natively(),
+            Origin::BenchFile(path) => {
+                Place::Runtime(if is_for_deno(path) { TargetKind::Deno } else { TargetKind::Node })
+            }
+            Origin::Snippet { snippet, senders_build, .. }
+                if senders_build.is_some() || is_wasm_only(snippet) =>
+            {
+                Place::Browser
+            }
+            _ if self.runs_natively() => Place::Native,
+            _ => Place::Browser,
         }
+    }
+
+    /// Asks before code from a link runs where no sandbox holds it.
+    pub fn confirm_targets(&mut self, kinds: &[TargetKind]) -> Result<()> {
+        let (code, has_dom) = match &self.origin {
+            Origin::Snippet { snippet, is_from_link: true, .. } => (snippet.to_toml(), snippet.dom),
+            Origin::Module { is_from_link: true, .. } => {
+                ("It is a built suite, which cannot be shown.".into(), false)
+            }
+            _ => return Ok(()),
+        };
+        if kinds.iter().any(|kind| kind.is_runtime()) {
+            confirm(&code, IN_RUNTIME, &mut self.request.is_trusted)?;
+        } else if has_dom {
+            confirm(&code, &in_frame(), &mut self.request.is_trusted)?;
+        }
+        Ok(())
+    }
+
+    /// The folder that its imports start from.
+    pub fn dir(&self) -> PathBuf {
+        let path = self.request.name.as_deref().and_then(|path| dunce::canonicalize(path).ok());
+        let dir =
+            path.map(|path| if path.is_dir() { path } else { path.parent().unwrap_or(&path).to_owned() });
+        dir.or_else(|| std::env::current_dir().ok()).unwrap_or_default()
     }
 
     pub fn build(&mut self, needs: Needs, variants: &[Variant]) -> Result<()> {
         let is_compiled =
             self.runs_natively() && matches!(self.origin, Origin::Crate(_) | Origin::Snippet { .. });
         ensure!(is_compiled || variants.is_empty(), "--build needs a crate or a Rust snippet to compile");
+        let description = provenance::describe(&self.request, None);
         let sources = match &self.origin {
+            Origin::BenchFile(path) => {
+                self.builds = vec![Build { description, ..bundle::bench_file(path)? }];
+                return Ok(());
+            }
+            Origin::Snippet { snippet, is_from_link: false, .. } if !is_compiled => {
+                self.builds = vec![Build { description, ..bundle::snippet(snippet, &self.dir())? }];
+                return Ok(());
+            }
             Origin::Course => embedded::course()?.everything(&Manifest::default(), needs.wasm).0,
             Origin::Lesson(lesson, knobs) => lesson.plan(&Manifest::default(), knobs).0,
             Origin::Module { bytes, .. } => vec![Source::Module(Module(bytes.clone()))],
@@ -131,7 +200,6 @@ impl OpenedSuite {
             Origin::Snippet { snippet, .. } if !is_compiled => vec![Source::Snippet(snippet.clone())],
             Origin::Snippet { .. } | Origin::Crate(_) => return self.compile(needs, variants),
         };
-        let description = provenance::describe(&self.request, None);
         let build = |source| Ok(Build { description: description.clone(), ..Build::of_source(source)? });
         self.builds = sources.into_iter().map(build).collect::<Result<_>>()?;
         Ok(())
@@ -139,7 +207,7 @@ impl OpenedSuite {
 
     fn compile(&mut self, needs: Needs, variants: &[Variant]) -> Result<()> {
         if let Origin::Snippet { snippet, is_from_link: true, .. } = &self.origin {
-            confirm_rights(snippet, self.request.is_trusted)?;
+            confirm(&snippet.to_toml(), COMPILED, &mut self.request.is_trusted)?;
         }
         self.builds.clear();
         for variant in [&Variant::Usual].into_iter().chain(variants) {
@@ -151,7 +219,10 @@ impl OpenedSuite {
                 }
                 Origin::Crate(dir) => {
                     let working_dir = self.working_path.as_ref().unwrap_or(dir);
-                    package::build(&package::Crate { dir, working_dir, request: &self.request, variant }, needs)?
+                    package::build(
+                        &package::Crate { dir, working_dir, request: &self.request, variant },
+                        needs,
+                    )?
                 }
                 _ => unreachable!("nothing else is compiled"),
             };
@@ -178,18 +249,21 @@ impl OpenedSuite {
         }
         let mut parts = Vec::new();
         for (source, build) in self.builds.iter().enumerate() {
-            let mut manifest = match (&build.browser, &self.origin) {
+            let mut manifest = match (build.shareable(), &self.origin) {
                 (Some(Source::Snippet(snippet)), _) => snippet.manifest(),
                 // A Rust snippet's params and settings are not compiled in.
                 (_, Origin::Snippet { snippet, .. }) => {
                     let mut manifest = snippet.manifest();
                     if is_compared {
-                        manifest.groups[0].cases = describe(source)?.groups.into_iter().flat_map(|group| group.cases).collect();
+                        manifest.groups[0].cases =
+                            describe(source)?.groups.into_iter().flat_map(|group| group.cases).collect();
                     }
                     manifest
                 }
                 _ if self.builds.len() == 1 => describe(source)?,
-                _ => describe(source).or_else(|cause| crate::interrupt::check().map(|()| standing_for(build)).map_err(|_| cause))?,
+                _ => describe(source).or_else(|cause| {
+                    crate::interrupt::check().map(|()| standing_for(build)).map_err(|_| cause)
+                })?,
             };
             if manifest.title.is_empty() {
                 manifest.title = build.title.clone();
@@ -232,9 +306,14 @@ impl OpenedSuite {
             _ if self.builds.iter().any(|build| build.label.is_some()) => return None,
             Origin::Course => (Subject::Course, None),
             Origin::Lesson(lesson, knobs) => (lesson.subject(knobs), None),
-            Origin::Snippet { snippet, .. } => (Subject::Snippet(snippet.clone()), module()),
+            Origin::Snippet { snippet, .. } => match self.builds.first().and_then(Build::shareable) {
+                Some(Source::Snippet(bundled)) => (Subject::Snippet(bundled.clone()), None),
+                _ => (Subject::Snippet(snippet.clone()), module()),
+            },
             _ if self.builds.len() > 1 => return None,
-            Origin::Module { .. } | Origin::Crate(_) => (Subject::Suite(title.to_owned()), Some(module()?)),
+            Origin::Module { .. } | Origin::Crate(_) | Origin::BenchFile(_) => {
+                (Subject::Suite(title.to_owned()), Some(module()?))
+            }
         };
         Some(Link::new(subject, module, settings))
     }
@@ -252,6 +331,10 @@ impl OpenedSuite {
             .map_err(anyhow::Error::msg)?;
         }
         self.build(Needs { native: is_native_too, wasm: true }, &[])?;
+        if let [Build { browser: Some(Source::Unbuilt(cause)), runtime, .. }] = &self.builds[..] {
+            ensure!(runtime.is_some(), "{cause}");
+            say!("It will run only in Node, Deno or Bun. For browsers: {cause}");
+        }
         self.link(&self.short_title(), self.settings.clone())
             .context("this crate has several benchmark files: name one with --bench")
     }
@@ -259,7 +342,9 @@ impl OpenedSuite {
     /// The name of the file or folder.
     fn short_title(&self) -> String {
         match &self.origin {
-            Origin::Crate(dir) => dir.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+            Origin::Crate(dir) | Origin::BenchFile(dir) => {
+                dir.file_name().unwrap_or_default().to_string_lossy().into_owned()
+            }
             Origin::Module { title, .. } => title.clone(),
             _ => String::new(),
         }
@@ -269,21 +354,8 @@ impl OpenedSuite {
 /// One case for a file that cannot be listed. It fails as the listing did, and says why.
 fn standing_for(build: &Build) -> Manifest {
     let cases = vec![CaseKey { name: build.name.clone(), ..CaseKey::default() }];
-    Manifest { title: String::new(), groups: vec![Group { name: build.name.clone(), cases, ..Group::default() }] }
-}
-
-fn confirm_rights(snippet: &Snippet, is_trusted: bool) -> Result<()> {
-    const WARNING: &str = "This Rust came from a link. Compiled or run natively, it runs with your rights: it can read and change your files.";
-    if is_trusted {
-        return Ok(());
+    Manifest {
+        title: String::new(),
+        groups: vec![Group { name: build.name.clone(), cases, ..Group::default() }],
     }
-    ensure!(
-        std::io::stdin().is_terminal(),
-        "{WARNING} Pass --trust to go on, or run it at a terminal to read it first"
-    );
-    say!("{}\n\n{WARNING}\nGo on? [y/N]", printable_lines(&snippet.to_toml()));
-    let mut reply = String::new();
-    std::io::stdin().read_line(&mut reply)?;
-    ensure!(matches!(reply.trim().to_lowercase().as_str(), "y" | "yes"), "nothing was compiled or run");
-    Ok(())
 }

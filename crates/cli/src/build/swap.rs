@@ -21,7 +21,11 @@ const STAND_INS: [(&str, &str); 7] = [
 const CRATES_IO: &str = "https://github.com/rust-lang/crates.io-index";
 
 pub fn table_at<'a>(table: &'a mut Table, key: &str) -> Result<&'a mut Table> {
-    table.entry(key).or_insert_with(|| Table::new().into()).as_table_mut().with_context(|| format!("{key} is not a table"))
+    table
+        .entry(key)
+        .or_insert_with(|| Table::new().into())
+        .as_table_mut()
+        .with_context(|| format!("{key} is not a table"))
 }
 
 fn by_path(package: &str, dir: &Path) -> Value {
@@ -34,7 +38,9 @@ pub fn patch_harnesses(root_manifest: &mut Table, lock_file: &str, libraries: &P
     let lock: Table = lock_file.parse()?;
     for locked in lock.get("package").and_then(Value::as_array).into_iter().flatten() {
         let text = |key: &str| locked.get(key).and_then(Value::as_str).unwrap_or_default();
-        let Some((name, ours)) = STAND_INS.into_iter().find(|(name, _)| *name == text("name")) else { continue };
+        let Some((name, ours)) = STAND_INS.into_iter().find(|(name, _)| *name == text("name")) else {
+            continue;
+        };
         // A harness without a source is the workspace's own code.
         let Some((kind, url)) = text("source").split_once('+') else { continue };
         let source = match kind {
@@ -42,13 +48,17 @@ pub fn patch_harnesses(root_manifest: &mut Table, lock_file: &str, libraries: &P
             _ if url == CRATES_IO => "crates-io",
             _ => url.split(['?', '#']).next().unwrap_or(url),
         };
-        let stand_in = by_path(name, &write_stand_in(&libraries.join("harnesses").join(ours), name, text("version"))?);
+        let stand_in =
+            by_path(name, &write_stand_in(&libraries.join("harnesses").join(ours), name, text("version"))?);
         let patches = table_at(root_manifest, "patch")?;
         // Cargo does not patch a patch, so theirs is replaced.
         let mut theirs = patches.iter_mut().filter_map(|(_, list)| list.get_mut(name));
         match theirs.next().filter(|_| kind == "git") {
             Some(patch) => *patch = stand_in,
-            None => drop(table_at(patches, source)?.insert(format!("{name}-{}", cache::fingerprint(text("version"))), stand_in)),
+            None => drop(
+                table_at(patches, source)?
+                    .insert(format!("{name}-{}", cache::fingerprint(text("version"))), stand_in),
+            ),
         }
     }
     Ok(())
@@ -68,19 +78,34 @@ fn write_stand_in(ours: &Path, name: &str, version: &str) -> Result<std::path::P
 
 /// A dependency of this name hides the compiler's own, which `#[bench]` expands to.
 pub fn add_libtest(manifest: &mut Table, libraries: &Path) -> Result<()> {
-    let key = DEV_DEPENDENCIES.into_iter().find(|key| manifest.contains_key(*key)).unwrap_or(DEV_DEPENDENCIES[0]);
-    table_at(manifest, key)?.insert("test".into(), by_path("tickbench-libtest", &libraries.join("harnesses/libtest")));
+    let key =
+        DEV_DEPENDENCIES.into_iter().find(|key| manifest.contains_key(*key)).unwrap_or(DEV_DEPENDENCIES[0]);
+    table_at(manifest, key)?
+        .insert("test".into(), by_path("tickbench-libtest", &libraries.join("harnesses/libtest")));
     Ok(())
 }
 
 /// Keeps a library's and binaries' unit tests from being built, where they hold no benchmark.
-pub fn leave_out_tests(manifest: &mut Table, package: &Package, is_kept: impl Fn(&Target) -> bool) -> Result<()> {
+pub fn leave_out_tests(
+    manifest: &mut Table,
+    package: &Package,
+    is_kept: impl Fn(&Target) -> bool,
+) -> Result<()> {
     for target in package.targets.iter().filter(|target| !is_kept(target)) {
         let entry = if target.is_bin() {
-            let bins = manifest.entry("bin").or_insert(Value::Array(Vec::new())).as_array_mut().context("bin is not a list")?;
-            let listed = bins.iter().position(|bin| bin.get("name").and_then(Value::as_str) == Some(&target.name));
+            let bins = manifest
+                .entry("bin")
+                .or_insert(Value::Array(Vec::new()))
+                .as_array_mut()
+                .context("bin is not a list")?;
+            let listed =
+                bins.iter().position(|bin| bin.get("name").and_then(Value::as_str) == Some(&target.name));
             let position = listed.unwrap_or(bins.len());
-            bins.extend(listed.is_none().then(|| Table::from_iter([("name".to_owned(), target.name.as_str().into())]).into()));
+            bins.extend(
+                listed
+                    .is_none()
+                    .then(|| Table::from_iter([("name".to_owned(), target.name.as_str().into())]).into()),
+            );
             bins[position].as_table_mut().context("a bin is not a table")?
         } else if is_library(target) {
             table_at(manifest, "lib")?
@@ -93,7 +118,12 @@ pub fn leave_out_tests(manifest: &mut Table, package: &Package, is_kept: impl Fn
 }
 
 pub fn is_library(target: &Target) -> bool {
-    target.is_lib() || target.is_rlib() || target.is_cdylib() || target.is_dylib() || target.is_staticlib() || target.is_proc_macro()
+    target.is_lib()
+        || target.is_rlib()
+        || target.is_cdylib()
+        || target.is_dylib()
+        || target.is_staticlib()
+        || target.is_proc_macro()
 }
 
 /// `keys` are the names that manifests know them by.

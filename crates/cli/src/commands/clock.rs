@@ -1,4 +1,4 @@
-use crate::build::Build;
+use crate::build::{Build, Place};
 use crate::outcome::Outcome;
 use crate::output;
 use crate::targets::{Target, TargetOptions, native};
@@ -14,8 +14,8 @@ use tickbench_report::render::text;
 pub fn clock(options: &TargetOptions, is_json: bool) -> Result<Outcome> {
     let builds = [Build::of_source(Source::Course)?];
     let mut measured = Vec::new();
-    for kind in options.choose(false)? {
-        let mut target = Target::start(kind, options, &builds)?;
+    for kind in options.choose(Place::Native)? {
+        let mut target = Target::start(kind, options, &builds, &std::env::current_dir()?)?;
         let (benchmark, time_of_day) =
             target.perform(Job::Clocks)?.into_clocks().map_err(anyhow::Error::msg)?;
         let environment = Environment { clock: Some(benchmark), ..target.environment.clone() };

@@ -1,4 +1,4 @@
-use crate::build::{Needs, OpenedSuite, SuiteRequest};
+use crate::build::{Needs, OpenedSuite, Place, SuiteRequest};
 use crate::outcome::Outcome;
 use crate::output;
 use crate::targets::{Target, TargetOptions};
@@ -14,12 +14,12 @@ pub fn code(request: &SuiteRequest, filter: Option<&str>, against: Option<&str>)
     let mut suite = OpenedSuite::open(request, None)?;
     // Which loop a case runs is known only once it is set up, and that takes a wasm engine.
     let options = TargetOptions::default();
-    let kind = options.choose(true)?[0];
+    let kind = options.choose(Place::Browser)?[0];
     match against {
         Some(revision) => suite.build_against(revision, Needs::WASM)?,
         None => suite.build(Needs::WASM, &[])?,
     }
-    let mut target = Target::start(kind, &options, &suite.builds)?;
+    let mut target = Target::start(kind, &options, &suite.builds, &suite.dir())?;
     let (_, parts) = suite.parts(|source| target.describe(source))?;
     let mut cases = list_cases(&parts, filter).map_err(anyhow::Error::msg)?;
     let mut seen = std::collections::BTreeSet::new();
@@ -46,7 +46,10 @@ pub fn code(request: &SuiteRequest, filter: Option<&str>, against: Option<&str>)
     }
     output::print(&match &texts[..] {
         [left, right] => side_by_side(left, right),
-        _ if against.is_some() => texts.chunks(2).map(|pair| side_by_side(&pair[0], pair.get(1).map_or("", String::as_str))).collect(),
+        _ if against.is_some() => texts
+            .chunks(2)
+            .map(|pair| side_by_side(&pair[0], pair.get(1).map_or("", String::as_str)))
+            .collect(),
         _ => texts.concat(),
     })?;
     Ok(Outcome::Success)

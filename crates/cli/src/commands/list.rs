@@ -1,4 +1,4 @@
-use crate::build::{OpenedSuite, Origin, SuiteRequest};
+use crate::build::{OpenedSuite, Origin, Place, SuiteRequest};
 use crate::outcome::Outcome;
 use crate::targets::Target;
 use crate::{embedded, output};
@@ -15,11 +15,13 @@ pub fn list(request: &SuiteRequest, filter: Option<&str>, is_json: bool) -> Resu
         // Its cases are in its text, so nothing needs to be compiled or started.
         Origin::Snippet { snippet, .. } => vec![Part { manifest: snippet.manifest(), ..Part::default() }],
         Origin::Course => {
-            embedded::course()?.everything(&Target::for_inspecting(&mut suite, false)?.describe(0)?, true).1
+            embedded::course()?
+                .everything(&Target::for_inspecting(&mut suite, Place::Native)?.describe(0)?, true)
+                .1
         }
         _ => {
-            let in_browser = suite.prefers_browser();
-            let mut target = Target::for_inspecting(&mut suite, in_browser)?;
+            let place = suite.usual_place();
+            let mut target = Target::for_inspecting(&mut suite, place)?;
             suite.parts(|source| target.describe(source))?.1
         }
     };

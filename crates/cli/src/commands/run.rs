@@ -46,7 +46,8 @@ pub fn run(options: &RunOptions) -> Result<Outcome> {
         |name: &Option<String>| name.as_ref().map(|name| Baseline::named(&suite, name)).transpose();
     let (to_save, to_meet) = (baseline(&options.save_baseline)?, baseline(&options.baseline)?);
 
-    let kinds = options.targets.choose(suite.prefers_browser())?;
+    let kinds = options.targets.choose(suite.usual_place())?;
+    suite.confirm_targets(&kinds)?;
     ensure!(
         kinds != [TargetKind::Native] || suite.runs_natively(),
         "this cannot run natively: leave out --on, or name a browser"
@@ -97,7 +98,7 @@ fn measure(
     settings: Settings,
     options: &RunOptions,
 ) -> Result<Ended> {
-    let start = |&kind: &TargetKind| Target::start(kind, &options.targets, &suite.builds);
+    let start = |&kind: &TargetKind| Target::start(kind, &options.targets, &suite.builds, &suite.dir());
     let mut targets = Started(kinds.iter().map(start).collect::<Result<_>>()?);
     let (title, parts) = suite.parts(|source| targets.describe(source))?;
     let environments = targets.0.iter().map(|target| target.environment.clone()).collect();
@@ -123,8 +124,14 @@ fn run_once(record: Record, targets: &mut Started) -> Result<Ended> {
 }
 
 fn judge(report: &Report, options: &RunOptions) -> Outcome {
-    if options.allowed_slowdown.is_some() && options.baseline.is_none() && options.against.is_none() && options.variants.is_empty() {
-        say!("Without --baseline or --against, --fail-if-slower holds each case against the first of its group.");
+    if options.allowed_slowdown.is_some()
+        && options.baseline.is_none()
+        && options.against.is_none()
+        && options.variants.is_empty()
+    {
+        say!(
+            "Without --baseline or --against, --fail-if-slower holds each case against the first of its group."
+        );
     }
     let has_failed = report.summary.results.iter().any(|line| line.error.is_some());
     if has_failed { Outcome::Failure } else { Outcome::of_gate(options.allowed_slowdown, &report.summary) }

@@ -10,7 +10,8 @@ use tickbench_model::target::TargetKind;
 
 const CHROMIUM_FLAGS: &str = "--headless --disable-gpu --disable-quic --no-first-run --no-default-browser-check --no-proxy-server \
     --disable-background-networking --disable-component-update --disable-sync --disable-extensions --disable-default-apps \
-    --disable-breakpad --disable-renderer-backgrounding --disable-dev-shm-usage --password-store=basic --use-mock-keychain";
+    --disable-breakpad --disable-renderer-backgrounding --disable-dev-shm-usage --password-store=basic --use-mock-keychain \
+    --enable-features=IsolateSandboxedIframes:grouping/per-document";
 
 /// Keeps Firefox off the network, and its start-up chores out of the measurement.
 const FIREFOX_PREFERENCES: &str = include_str!("firefox.prefs");

@@ -7,13 +7,15 @@ pub mod native;
 mod one_core;
 mod options;
 mod process;
+mod runtime;
 #[cfg(target_os = "linux")]
 mod workers_core;
 
 pub use options::{TargetOptions, needs};
 
-use crate::build::{Build, OpenedSuite};
+use crate::build::{Build, OpenedSuite, Place};
 use anyhow::{Context, Result};
+use std::path::Path;
 use tickbench_abi::protocol::Manifest;
 use tickbench_engine::drive::{Halt, Targets};
 use tickbench_engine::job::{Finished, Job, perform};
@@ -33,10 +35,19 @@ pub struct Target {
 }
 
 impl Target {
-    pub fn start(kind: TargetKind, options: &TargetOptions, builds: &[Build]) -> Result<Target> {
+    pub fn start(
+        kind: TargetKind,
+        options: &TargetOptions,
+        builds: &[Build],
+        suite_dir: &Path,
+    ) -> Result<Target> {
         crate::interrupt::catch();
-        if kind.is_native() {
-            let host = native::NativeHost::new(builds.iter().map(|build| build.native.clone()).collect())?;
+        if kind.is_native() || kind.is_runtime() {
+            let programs = match kind.is_native() {
+                true => builds.iter().map(|build| build.native.clone()).collect(),
+                false => runtime::programs(kind, builds, suite_dir)?,
+            };
+            let host = native::NativeHost::new(kind, programs)?;
             return Ok(Target { environment: host.environment(), runner: Runner::Native(host) });
         }
         let sources = builds.iter().map(|build| build.browser.clone().unwrap_or(Source::Course)).collect();
@@ -46,11 +57,11 @@ impl Target {
     }
 
     /// Builds a suite for one target and starts that target, for commands that do not measure.
-    pub fn for_inspecting(suite: &mut OpenedSuite, in_browser: bool) -> Result<Target> {
+    pub fn for_inspecting(suite: &mut OpenedSuite, place: Place) -> Result<Target> {
         let options = TargetOptions::default();
-        let kinds = options.choose(in_browser)?;
+        let kinds = options.choose(place)?;
         suite.build(needs(&kinds), &[])?;
-        Target::start(kinds[0], &options, &suite.builds)
+        Target::start(kinds[0], &options, &suite.builds, &suite.dir())
     }
 
     pub fn perform(&mut self, job: Job) -> Result<Finished, Halt> {
@@ -77,8 +88,11 @@ impl Started {
     /// Natively where that gives any case: listing runs setups, which may need what only a process has.
     pub fn describe(&mut self, source: usize) -> Result<Manifest> {
         let mut targets: Vec<&mut Target> = self.0.iter_mut().collect();
-        targets.sort_by_key(|target| !target.environment.kind().is_native());
-        let has_cases = |listed: &Result<Manifest>| listed.as_ref().is_ok_and(|manifest| !manifest.groups.is_empty());
+        targets.sort_by_key(|target| {
+            (!target.environment.kind().is_native(), !target.environment.kind().is_runtime())
+        });
+        let has_cases =
+            |listed: &Result<Manifest>| listed.as_ref().is_ok_and(|manifest| !manifest.groups.is_empty());
         let mut listings = targets.into_iter().map(|target| target.describe(source));
         let first = listings.next().context("there is no target")?;
         if has_cases(&first) { first } else { listings.find(has_cases).unwrap_or(first) }

@@ -34,6 +34,8 @@ pub fn clock_source() -> Option<String> {
 }
 
 pub struct NativeHost {
+    /// Native, or a JavaScript runtime.
+    kind: TargetKind,
     programs: Vec<Result<Program, String>>,
     listener: TcpListener,
     started: Instant,
@@ -41,10 +43,10 @@ pub struct NativeHost {
 }
 
 impl NativeHost {
-    pub fn new(programs: Vec<Result<Program, String>>) -> Result<NativeHost> {
+    pub fn new(kind: TargetKind, programs: Vec<Result<Program, String>>) -> Result<NativeHost> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
         listener.set_nonblocking(true)?;
-        Ok(NativeHost { programs, listener, started: Instant::now(), round_ordinal: 0 })
+        Ok(NativeHost { kind, programs, listener, started: Instant::now(), round_ordinal: 0 })
     }
 
     pub fn environment(&self) -> Environment {
@@ -55,7 +57,7 @@ impl NativeHost {
             .find_map(|line| line.strip_prefix("model name")?.split_once(": "))
             .map(|(_, name)| format!(" ({name})"));
         Environment {
-            target: TargetKind::Native.name().into(),
+            target: self.kind.name().into(),
             engine: compiler.split(" (").next().unwrap_or_default().to_owned(),
             platform: format!(
                 "{} {}{}",
@@ -80,7 +82,10 @@ impl NativeHost {
         }
         let mut process = Process::spawn(command, Duration::ZERO)?;
         #[cfg(target_os = "linux")]
-        process.limit_memory(MEMORY_LIMIT_BYTES);
+        if self.kind.is_native() {
+            // A runtime limits its own heap, and reserves far more than it uses.
+            process.limit_memory(MEMORY_LIMIT_BYTES);
+        }
         let until = Instant::now() + START_TIMEOUT;
         while process.exit_status().is_none() && Instant::now() < until && !interrupt::happened() {
             let Ok((stream, _)) = self.listener.accept() else {
@@ -102,10 +107,7 @@ impl NativeHost {
                 None => {}
             }
         }
-        Ok(Err(format!(
-            "it did not get as far as its benchmarks: {}",
-            process.obituary()
-        )))
+        Ok(Err(format!("it did not get as far as its benchmarks: {}", process.obituary())))
     }
 }
 
@@ -113,14 +115,19 @@ impl Host for NativeHost {
     type Fork = NativeFork;
 
     fn min_warmup_ns(&self) -> f64 {
-        3e6
+        if self.kind.is_native() { 3e6 } else { 10e6 }
     }
 
     fn begin_round(&mut self, ordinal: u32) {
         self.round_ordinal = ordinal;
     }
 
-    async fn spawn(&mut self, source: usize, _threads: u32, _salt: u32) -> Result<NativeFork, SpawnError> {
+    async fn spawn(&mut self, source: usize, threads: u32, _salt: u32) -> Result<NativeFork, SpawnError> {
+        if threads > 1 && self.kind.is_runtime() {
+            return Err(SpawnError::Source(
+                "several threads run natively or in a browser, and not in a runtime".into(),
+            ));
+        }
         let program = self.programs.get(source).ok_or(SpawnError::Host("there is no such source".into()))?;
         let program = program.as_ref().map_err(|cause| SpawnError::Source(cause.clone()))?;
         let cannot_start =

@@ -1,7 +1,7 @@
 //! Which targets the user asks for, and how.
 
-use super::browser;
-use crate::build::Needs;
+use super::{browser, runtime};
+use crate::build::{Needs, Place};
 use anyhow::{Result, ensure};
 use std::net::SocketAddr;
 use tickbench_model::target::TargetKind;
@@ -24,7 +24,7 @@ impl Default for TargetOptions {
 
 impl TargetOptions {
     /// The targets asked for, or the default, checked to be there before anything is built.
-    pub fn choose(&self, prefers_browser: bool) -> Result<Vec<TargetKind>> {
+    pub fn choose(&self, usual: Place) -> Result<Vec<TargetKind>> {
         let mut kinds = Vec::new();
         for &kind in &self.kinds {
             if !kinds.contains(&kind) {
@@ -33,10 +33,17 @@ impl TargetOptions {
         }
         ensure!(self.listen.is_none() || kinds.contains(&TargetKind::Remote), "--listen is for --on remote");
         if kinds.is_empty() {
-            kinds.push(if prefers_browser { usual_browser() } else { TargetKind::Native });
+            kinds.push(match usual {
+                Place::Native => TargetKind::Native,
+                Place::Browser => usual_browser(),
+                Place::Runtime(kind) => runtime::find(kind).map_or(TargetKind::Node, |_| kind),
+            });
         }
         for &kind in kinds.iter().filter(|kind| kind.is_local_browser()) {
             browser::find(kind)?;
+        }
+        for &kind in kinds.iter().filter(|kind| kind.is_runtime()) {
+            runtime::find(kind)?;
         }
         Ok(kinds)
     }

@@ -145,8 +145,8 @@ impl<H: Host> Runner<'_, H> {
         }
         for position in 0..self.handles.len() {
             if let Reply::Opened(later) = self.ask(position, Request::Ask(Query::Close)).await? {
-                let facts = &mut self.cases[position].fork.facts;
-                facts.bytes = later.bytes.or(facts.bytes);
+                let state_change = later.state_change.clone().filter(|_| self.plan.checks.repeats_setup);
+                self.cases[position].fork.facts.update(Facts { state_change, ..later });
             }
         }
         Ok(())

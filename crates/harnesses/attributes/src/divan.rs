@@ -22,15 +22,22 @@ pub struct Options {
 
 impl Parse for Options {
     fn parse(input: ParseStream) -> Result<Options> {
-        let mut options =
-            Options { divan: quote!(::divan), name: None, types: None, consts: None, args: None, setters: Vec::new() };
+        let mut options = Options {
+            divan: quote!(::divan),
+            name: None,
+            types: None,
+            consts: None,
+            args: None,
+            setters: Vec::new(),
+        };
         while !input.is_empty() {
             let key = input.call(Ident::parse_any)?;
             let has_value = input.parse::<Option<Token![=]>>()?.is_some();
             if key == "types" {
                 let list;
                 bracketed!(list in input);
-                options.types = Some(Punctuated::<Type, Token![,]>::parse_terminated(&list)?.into_iter().collect());
+                options.types =
+                    Some(Punctuated::<Type, Token![,]>::parse_terminated(&list)?.into_iter().collect());
             } else {
                 options.set(&key, if has_value { input.parse()? } else { syn::parse_quote!(true) });
             }
@@ -47,14 +54,18 @@ impl Options {
             ("name", name) => self.name = Some(name),
             ("consts", consts) => self.consts = Some(consts),
             ("args", args) => self.args = Some(args),
-            ("counters", Expr::Array(list)) => self.setters.extend(list.elems.iter().map(|each| quote!(.counter(#each)))),
+            ("counters", Expr::Array(list)) => {
+                self.setters.extend(list.elems.iter().map(|each| quote!(.counter(#each))))
+            }
             ("threads", Expr::Array(list)) => {
                 let counts = list.elems.iter();
                 self.setters.push(quote!(.threads::<_, 1>([#(#counts as usize),*])));
             }
-            ("threads" | "ignore" | "counter" | "bytes_count" | "chars_count" | "cycles_count" | "items_count", value) => {
-                self.setters.push(quote!(.#key(#value)))
-            }
+            (
+                "threads" | "ignore" | "counter" | "bytes_count" | "chars_count" | "cycles_count"
+                | "items_count",
+                value,
+            ) => self.setters.push(quote!(.#key(#value))),
             // The run sizes itself. The value is still used, or its imports would draw warnings.
             (_, value) => self.setters.push(quote!(.unused(|| #value))),
         }
@@ -87,7 +98,8 @@ pub fn group(options: Options, mut module: ItemMod) -> TokenStream {
 }
 
 pub fn bench(options: Options, mut function: ItemFn) -> Result<TokenStream> {
-    let types: Vec<Option<&Type>> = options.types.as_ref().map_or(vec![None], |types| types.iter().map(Some).collect());
+    let types: Vec<Option<&Type>> =
+        options.types.as_ref().map_or(vec![None], |types| types.iter().map(Some).collect());
     let const_type = function.sig.generics.const_params().next().map(|param| &param.ty);
     let (list, consts): (TokenStream, Vec<Option<usize>>) = match (&options.consts, const_type) {
         (None, _) => (quote!(), vec![None]),
@@ -108,7 +120,12 @@ pub fn bench(options: Options, mut function: ItemFn) -> Result<TokenStream> {
 }
 
 /// Declares the function for one type and the constant at one position, once for each argument.
-fn instance(options: &Options, function: &ItemFn, of_type: Option<&Type>, position: Option<usize>) -> TokenStream {
+fn instance(
+    options: &Options,
+    function: &ItemFn,
+    of_type: Option<&Type>,
+    position: Option<usize>,
+) -> TokenStream {
     let (divan, name) = (&options.divan, &function.sig.ident);
     // Past the end of the list it is compiled for the first constant, and not declared.
     let constant = position.map(|at| quote!({ __CONSTS[if #at < __CONSTS.len() { #at } else { 0 }] }));

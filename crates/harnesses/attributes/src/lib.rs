@@ -8,7 +8,8 @@ use syn::{ItemFn, ItemMod, parse_macro_input};
 
 #[proc_macro_attribute]
 pub fn divan_bench(options: TokenStream, item: TokenStream) -> TokenStream {
-    let (options, function) = (parse_macro_input!(options as divan::Options), parse_macro_input!(item as ItemFn));
+    let (options, function) =
+        (parse_macro_input!(options as divan::Options), parse_macro_input!(item as ItemFn));
     divan::bench(options, function).unwrap_or_else(syn::Error::into_compile_error).into()
 }
 
@@ -36,6 +37,8 @@ pub fn wasm_bindgen_bench(_: TokenStream, item: TokenStream) -> TokenStream {
 #[proc_macro_attribute]
 pub fn wasm_bindgen_test(_: TokenStream, item: TokenStream) -> TokenStream {
     let mut function = parse_macro_input!(item as ItemFn);
-    function.attrs.retain(|attribute| !["ignore", "should_panic"].iter().any(|name| attribute.path().is_ident(name)));
+    function
+        .attrs
+        .retain(|attribute| !["ignore", "should_panic"].iter().any(|name| attribute.path().is_ident(name)));
     quote!(#[allow(dead_code)] #function).into()
 }

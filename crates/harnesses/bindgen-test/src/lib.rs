@@ -57,7 +57,10 @@ impl Criterion {
     where
         F: for<'b> FnMut(&'b mut Bencher) -> Pin<Box<dyn Future<Output = ()> + 'b>>,
     {
-        tickbench_walk::async_case(&Declared::alone(name), async |turn| benchmark(&mut Bencher(turn.clone())).await).await;
+        tickbench_walk::async_case(&Declared::alone(name), async |turn| {
+            benchmark(&mut Bencher(turn.clone())).await
+        })
+        .await;
         self
     }
 }
@@ -81,7 +84,10 @@ impl Bencher {
         }
     }
 
-    pub async fn iter_custom_future<R: FnMut(u64) -> F, F: Future<Output = Duration>>(&mut self, mut routine: R) {
+    pub async fn iter_custom_future<R: FnMut(u64) -> F, F: Future<Output = Duration>>(
+        &mut self,
+        mut routine: R,
+    ) {
         match self.0.is_timed() {
             true => self.0.time(SelfTimedFuture { routine, last_time: Rc::default() }, Facts::default()),
             false => drop(routine(1).await),

@@ -4,7 +4,9 @@ use crate::async_executor::AsyncExecutor;
 use crate::black_box;
 use crate::measurement::{Measurement, WallTime};
 use std::marker::PhantomData;
-use tickbench_walk::{Batched, ByValue, Facts, Feed, Hooks, InPlace, Routine, SelfTimed, Turn, batched, looped};
+use tickbench_walk::{
+    Batched, ByValue, Facts, Feed, Hooks, InPlace, Routine, SelfTimed, Turn, batched, looped,
+};
 
 /// How many inputs are made at once.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -189,12 +191,20 @@ impl<A: AsyncExecutor, M: Measurement> AsyncBencher<'_, '_, A, M> {
     }
 
     /// As [`Bencher::iter_with_setup`].
-    pub fn iter_with_setup<I, O, S: FnMut() -> I, R: FnMut(I) -> F, F: Future<Output = O>>(&mut self, setup: S, routine: R) {
+    pub fn iter_with_setup<I, O, S: FnMut() -> I, R: FnMut(I) -> F, F: Future<Output = O>>(
+        &mut self,
+        setup: S,
+        routine: R,
+    ) {
         self.iter_batched(setup, routine, BatchSize::PerIteration);
     }
 
     /// As [`Bencher::iter_with_large_setup`].
-    pub fn iter_with_large_setup<I, O, S: FnMut() -> I, R: FnMut(I) -> F, F: Future<Output = O>>(&mut self, setup: S, routine: R) {
+    pub fn iter_with_large_setup<I, O, S: FnMut() -> I, R: FnMut(I) -> F, F: Future<Output = O>>(
+        &mut self,
+        setup: S,
+        routine: R,
+    ) {
         self.iter_batched(setup, routine, BatchSize::SmallInput);
     }
 }

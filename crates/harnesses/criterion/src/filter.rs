@@ -17,7 +17,9 @@ impl BenchmarkFilter {
     /// Those that match a regular expression of any crate's.
     #[allow(non_snake_case, reason = "in criterion it is a variant, which would tie us to one crate's type")]
     pub fn Regex(pattern: impl ToString) -> BenchmarkFilter {
-        BenchmarkFilter::Matching(regex_lite::Regex::new(&pattern.to_string()).expect("the filter is a regular expression"))
+        BenchmarkFilter::Matching(
+            regex_lite::Regex::new(&pattern.to_string()).expect("the filter is a regular expression"),
+        )
     }
 
     pub(crate) fn accepts(&self, name: &str) -> bool {

@@ -87,7 +87,8 @@ impl<M: Measurement> BenchmarkGroup<'_, M> {
         let name = id.function.map_or(self.name.clone(), |function| format!("{}/{function}", self.name));
         if self.filter.accepts(&id.input.as_ref().map_or(name.clone(), |input| format!("{name}/{input}"))) {
             let params = id.input.into_iter().map(|input| (INPUT_PARAM.to_owned(), input)).collect();
-            let declared = Declared { group: self.name.clone(), name, params, settings: self.settings.clone() };
+            let declared =
+                Declared { group: self.name.clone(), name, params, settings: self.settings.clone() };
             tickbench_walk::case(&declared, |turn| routine(&mut Bencher::new(turn, self.facts.clone())));
         }
         self

@@ -51,12 +51,20 @@ impl<I: Debug + 'static, M: Measurement + 'static> ParameterizedBenchmark<I, M> 
         F: FnMut(&mut Bencher<'_, M>, &I) + 'static,
         Inputs: IntoIterator<Item = I>,
     {
-        ParameterizedBenchmark { functions: Vec::new(), inputs: inputs.into_iter().collect(), throughput: None }
-            .with_function(name, function)
+        ParameterizedBenchmark {
+            functions: Vec::new(),
+            inputs: inputs.into_iter().collect(),
+            throughput: None,
+        }
+        .with_function(name, function)
     }
 
     /// Adds a function.
-    pub fn with_function<S: Into<String>, F: FnMut(&mut Bencher<'_, M>, &I) + 'static>(mut self, name: S, function: F) -> Self {
+    pub fn with_function<S: Into<String>, F: FnMut(&mut Bencher<'_, M>, &I) + 'static>(
+        mut self,
+        name: S,
+        function: F,
+    ) -> Self {
         self.functions.push(Fun::new(&name.into(), function));
         self
     }
@@ -73,7 +81,10 @@ impl<I: Debug + 'static, M: Measurement + 'static> ParameterizedBenchmark<I, M> 
                 group.throughput(of_input(input));
             }
             for Fun { name, function } in &mut self.functions {
-                let id = BenchmarkId { function: Some(name.clone()), input: names_inputs.then(|| format!("{input:?}")) };
+                let id = BenchmarkId {
+                    function: Some(name.clone()),
+                    input: names_inputs.then(|| format!("{input:?}")),
+                };
                 group.bench_with_input(id, input, function);
             }
         }
@@ -89,7 +100,11 @@ impl<M: Measurement + 'static> Benchmark<M> {
     }
 
     /// Adds a function.
-    pub fn with_function<S: Into<String>, F: FnMut(&mut Bencher<'_, M>) + 'static>(self, name: S, mut function: F) -> Self {
+    pub fn with_function<S: Into<String>, F: FnMut(&mut Bencher<'_, M>) + 'static>(
+        self,
+        name: S,
+        mut function: F,
+    ) -> Self {
         Benchmark(self.0.with_function(name, move |bencher, ()| function(bencher)))
     }
 
@@ -125,8 +140,14 @@ impl<M: Measurement + 'static> Criterion<M> {
     }
 
     /// Compares functions on one input.
-    pub fn bench_functions<I: Debug + 'static>(&mut self, group: &str, functions: Vec<Fun<I, M>>, input: I) -> &mut Self {
-        ParameterizedBenchmark { functions, inputs: vec![input], throughput: None }.declare(group, self, false);
+    pub fn bench_functions<I: Debug + 'static>(
+        &mut self,
+        group: &str,
+        functions: Vec<Fun<I, M>>,
+        input: I,
+    ) -> &mut Self {
+        ParameterizedBenchmark { functions, inputs: vec![input], throughput: None }
+            .declare(group, self, false);
         self
     }
 }

@@ -81,8 +81,8 @@ pub struct Criterion<M: Measurement = WallTime> {
 impl Default for Criterion {
     fn default() -> Criterion {
         tickbench_walk::begin();
- let (settings, facts) = Default::default();
- Criterion { settings, facts, filter: BenchmarkFilter::AcceptAll, measurement: PhantomData }
+        let (settings, facts) = Default::default();
+        Criterion { settings, facts, filter: BenchmarkFilter::AcceptAll, measurement: PhantomData }
     }
 }
 

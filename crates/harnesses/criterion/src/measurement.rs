@@ -19,7 +19,12 @@ pub trait ValueFormatter {
     }
 
     fn scale_values(&self, typical_value: f64, values: &mut [f64]) -> &'static str;
-    fn scale_throughputs(&self, typical_value: f64, throughput: &Throughput, values: &mut [f64]) -> &'static str;
+    fn scale_throughputs(
+        &self,
+        typical_value: f64,
+        throughput: &Throughput,
+        values: &mut [f64],
+    ) -> &'static str;
     fn scale_for_machines(&self, values: &mut [f64]) -> &'static str;
 }
 

@@ -76,14 +76,20 @@ impl<'b, I, G: FnMut() -> I> Bencher<'_, 'b, WithInputs<'b, G, I>> {
     /// The facts, with what the inputs' counters say on average.
     fn counted_facts(&mut self) -> Facts {
         let mut mean = Facts::default();
-        let inputs = if self.inputs.counters.is_empty() || !self.turn.is_timed() { 0 } else { COUNTED_INPUTS };
+        let inputs =
+            if self.inputs.counters.is_empty() || !self.turn.is_timed() { 0 } else { COUNTED_INPUTS };
         for _ in 0..inputs {
             let (input, mut one) = ((self.inputs.make)(), Facts::default());
             self.inputs.counters.iter().for_each(|count| count(&input, &mut one));
-            let add = |sum: Option<f64>, count: Option<f64>| Some(sum.unwrap_or(0.0) + count? / f64::from(inputs));
+            let add =
+                |sum: Option<f64>, count: Option<f64>| Some(sum.unwrap_or(0.0) + count? / f64::from(inputs));
             (mean.bytes, mean.elements) = (add(mean.bytes, one.bytes), add(mean.elements, one.elements));
         }
-        Facts { bytes: mean.bytes.or(self.facts.bytes), elements: mean.elements.or(self.facts.elements), ..mean }
+        Facts {
+            bytes: mean.bytes.or(self.facts.bytes),
+            elements: mean.elements.or(self.facts.elements),
+            ..mean
+        }
     }
 
     pub fn bench_values<O, B: Fn(I) -> O + Sync>(mut self, body: B)

@@ -72,7 +72,12 @@ impl Divan {
         skip_ext_time(bool),
         bytes_format(BytesFormat)
     );
-    counters!(bytes_count(BytesCount), chars_count(CharsCount), cycles_count(CyclesCount), items_count(ItemsCount));
+    counters!(
+        bytes_count(BytesCount),
+        chars_count(CharsCount),
+        cycles_count(CyclesCount),
+        items_count(ItemsCount)
+    );
 
     pub fn from_args() -> Divan {
         Divan::default()
@@ -105,7 +110,9 @@ impl Divan {
     }
 
     pub fn skip_regex(mut self, pattern: impl ToString) -> Divan {
-        self.selection.skipped.push(regex_lite::Regex::new(&pattern.to_string()).expect("it is a regular expression"));
+        self.selection
+            .skipped
+            .push(regex_lite::Regex::new(&pattern.to_string()).expect("it is a regular expression"));
         self
     }
 

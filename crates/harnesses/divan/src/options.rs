@@ -23,7 +23,12 @@ macro_rules! counters {
 }
 
 impl Options {
-    counters!(bytes_count(BytesCount), chars_count(CharsCount), cycles_count(CyclesCount), items_count(ItemsCount));
+    counters!(
+        bytes_count(BytesCount),
+        chars_count(CharsCount),
+        cycles_count(CyclesCount),
+        items_count(ItemsCount)
+    );
 
     pub fn counter(mut self, counter: impl IntoCounter) -> Options {
         counter.into_counter().declare(&mut self.facts);

@@ -70,7 +70,8 @@ pub fn declare_afterwards(facts: Facts) {
 /// Walks the [`Registered`] functions, in the order of their source.
 pub fn registered_functions() {
     let mut functions: Vec<&Registered> = inventory::iter::<Registered>.into_iter().collect();
-    functions.sort_by_key(|function| (function.path.rsplit_once("::").map(|(module, _)| module), function.line));
+    functions
+        .sort_by_key(|function| (function.path.rsplit_once("::").map(|(module, _)| module), function.line));
     if functions.is_empty() {
         return;
     }

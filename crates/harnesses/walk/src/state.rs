@@ -53,7 +53,8 @@ pub(crate) struct Walk {
 
 fn function_locator(name: &str) -> u32 {
     // FNV-1a, since std's hashers may differ between the builds of a comparison.
-    name.bytes().fold(0x811C_9DC5, |hash: u32, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193)) << COUNT_BITS
+    name.bytes().fold(0x811C_9DC5, |hash: u32, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193))
+        << COUNT_BITS
 }
 
 impl Walk {
@@ -139,7 +140,11 @@ impl Walk {
         if position == self.groups.len() {
             self.groups.push(Group {
                 name: declared.group.clone(),
-                params: declared.params.iter().map(|(name, value)| (name.clone(), vec![value.clone()])).collect(),
+                params: declared
+                    .params
+                    .iter()
+                    .map(|(name, value)| (name.clone(), vec![value.clone()]))
+                    .collect(),
                 settings: declared.settings.clone(),
                 cases: Vec::new(),
             });
@@ -154,9 +159,13 @@ impl Walk {
     /// What the host is owed once `main` is over.
     pub fn last_reply(&mut self) -> Reply {
         match &self.wanted {
-            None => Reply::Manifest(Manifest { title: String::new(), groups: std::mem::take(&mut self.groups) }),
+            None => {
+                Reply::Manifest(Manifest { title: String::new(), groups: std::mem::take(&mut self.groups) })
+            }
             Some(_) if self.is_found => self.later_facts.take().map_or(Reply::Done, Reply::Opened),
-            Some(wanted) => Reply::Failed(format!("this build has no benchmark \"{}\" with that input", wanted.name)),
+            Some(wanted) => {
+                Reply::Failed(format!("this build has no benchmark \"{}\" with that input", wanted.name))
+            }
         }
     }
 }
@@ -185,7 +194,8 @@ mod tests {
     fn listed(mut walk: Walk) -> Vec<CaseKey> {
         let Reply::Manifest(manifest) = walk.last_reply() else { panic!("no list") };
         let keys = |group: Group| {
-            let params: Params = group.params.into_iter().map(|(name, values)| (name, values[0].clone())).collect();
+            let params: Params =
+                group.params.into_iter().map(|(name, values)| (name, values[0].clone())).collect();
             group.cases.into_iter().map(move |key| CaseKey { params: params.clone(), ..key })
         };
         manifest.groups.into_iter().flat_map(keys).collect()
@@ -193,11 +203,13 @@ mod tests {
 
     #[test]
     fn a_fork_runs_its_neighbours_once_and_tells_namesakes_apart() {
-        let benchmarks = [on("fill", "1"), on("fill", "2"), on("read", "2"), on("read", "2"), Declared::alone("all")];
+        let benchmarks =
+            [on("fill", "1"), on("fill", "2"), on("read", "2"), on("read", "2"), Declared::alone("all")];
         let mut listing = Walk::default();
         assert_eq!(fates(&mut listing, &benchmarks), "-----");
         let open = |key| Walk::new(Query::Open { cases: vec![key], slot: 0, threads: 1, thread: 0 });
-        let all: Vec<String> = listed(listing).into_iter().map(|key| fates(&mut open(key), &benchmarks)).collect();
+        let all: Vec<String> =
+            listed(listing).into_iter().map(|key| fates(&mut open(key), &benchmarks)).collect();
         assert_eq!(all, ["T---o", "-Tooo", "-oToo", "-ooTo", "ooooT"]);
     }
 
@@ -207,7 +219,10 @@ mod tests {
         fates(&mut walk, &[Declared::alone("before")]);
         assert!(walk.enter_function("reads_a_file") && walk.give_up_innermost());
         walk.start_over();
-        assert_eq!(["f", "reads_a_file", "later"].map(|name| walk.enter_function(name)), [false, false, true]);
+        assert_eq!(
+            ["f", "reads_a_file", "later"].map(|name| walk.enter_function(name)),
+            [false, false, true]
+        );
         assert_eq!(listed(walk).iter().map(|key| &key.name).collect::<Vec<_>>(), ["before", "reads_a_file"]);
     }
 }

@@ -70,8 +70,13 @@ pub fn looped<O>(mut body: impl FnMut() -> O) -> impl Routine {
 }
 
 /// Times `body` on inputs made beforehand: so many at once, or as many as fit the memory budget.
-pub fn batched<I, F: Feed<(), I>>(mut make_input: impl FnMut() -> I, body: F, at_once: Option<usize>) -> impl Routine {
-    Batched::new(Hooks::new(()), move |_: &mut ()| make_input(), body, |_: &mut (), _| {}).inputs_at_once(at_once)
+pub fn batched<I, F: Feed<(), I>>(
+    mut make_input: impl FnMut() -> I,
+    body: F,
+    at_once: Option<usize>,
+) -> impl Routine {
+    Batched::new(Hooks::new(()), move |_: &mut ()| make_input(), body, |_: &mut (), _| {})
+        .inputs_at_once(at_once)
 }
 
 /// A loop of the author's, which may say how long it took.

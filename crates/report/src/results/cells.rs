@@ -56,6 +56,7 @@ pub fn details(result: &SetResult, row: &Row) -> Cells {
 
 /// What qualifies one row, such as what the platform did in place of what was asked.
 pub fn remarks(result: &SetResult, row: &Row) -> Vec<String> {
+    let is_first_case = result.set == 0 && result.rows[0].case == row.case;
     let grouped =
         row.percentiles.as_ref().filter(|percentiles| percentiles.calls_per_reading > 1).map(|percentiles| {
             let cause = if result.inference.is_batch_size_given {
@@ -71,9 +72,9 @@ pub fn remarks(result: &SetResult, row: &Row) -> Vec<String> {
     let uncounted = row
         .profile
         .as_ref()
-        .filter(|profile| result.inference.shows_allocations && profile.allocations.is_none());
+        .filter(|profile| result.inference.shows_allocations && profile.allocated_bytes.is_none());
     let uncounted = uncounted
-        .map(|_| "allocations are counted only for Rust suites under tickbench's allocator.".to_owned());
+        .map(|_| "allocations are counted only for Rust suites under tickbench's allocator, and for JavaScript in Node and Deno.".to_owned());
     let late_tier = row.late_tier.map(|tier| {
         format!(
             "a call took {} for the first {} calls ({}), and then {}. The later speed is the one measured.",
@@ -83,5 +84,25 @@ pub fn remarks(result: &SetResult, row: &Row) -> Vec<String> {
             numbers::time(tier.late_ns)
         )
     });
-    [grouped, uncounted, late_tier, row.facts.note.clone()].into_iter().flatten().collect()
+    let change = row
+        .facts
+        .state_change
+        .clone()
+        .filter(|_| row.diagnoses.contains(&tickbench_analysis::Diagnosis::StateChanges));
+    let printed = row
+        .facts
+        .call_output
+        .as_ref()
+        .map(|lines| format!("its first call printed {lines}. Later calls' output was dropped."));
+    // Every case runs the same setup.
+    let setup_printed = row
+        .facts
+        .setup_output
+        .as_ref()
+        .filter(|_| is_first_case)
+        .map(|lines| format!("the setup printed {lines}."));
+    [grouped, uncounted, late_tier, row.facts.note.clone(), change, setup_printed, printed]
+        .into_iter()
+        .flatten()
+        .collect()
 }

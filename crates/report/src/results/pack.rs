@@ -133,7 +133,7 @@ impl Results<'_> {
                 .map(|group| if group.is_empty() { "the snippet" } else { group })
                 .collect();
             let environment = &record.targets[target];
-            let place = if environment.kind().is_native() { "in a browser" } else { "natively" };
+            let place = if environment.kind().is_native() { "in a browser or runtime" } else { "natively" };
             notes.push(format!(
                 "Not run on {}, since it runs only {place}: {}.",
                 environment.target,

@@ -2,9 +2,9 @@
 
 #[cfg(target_os = "linux")]
 mod affinity;
+pub mod guest;
 #[cfg(not(target_family = "wasm"))]
 mod native;
-pub mod guest;
 mod subject;
 #[cfg(not(target_family = "wasm"))]
 pub(crate) mod threads;
@@ -22,4 +22,3 @@ pub use subject::{Catalogue, SuiteSubject};
 pub fn start(make: impl FnOnce() -> Box<dyn Catalogue>) {
     platform::start(|| SuiteSubject::new(make()));
 }
-

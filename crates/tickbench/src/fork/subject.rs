@@ -96,7 +96,7 @@ impl Subject for SuiteSubject {
         self.answer(query)
     }
 
-    fn step(&mut self, slot: usize, step: Step, ops: u32) -> Result<u32, String> {
+    async fn step(&mut self, slot: usize, step: Step, ops: u32) -> Result<u32, String> {
         Ok(self.trial(slot)?.routine.step(step, ops))
     }
 

@@ -2,7 +2,7 @@
 
 use super::browser::{document, get, settle, tool_text, window};
 use super::inbox::{STATE, dispatch, notice_failure, spawn};
-use super::{drafts, files, history, runner};
+use super::{drafts, files, history, libraries, runner};
 use crate::effect::Effect;
 use crate::message::Message;
 use wasm_bindgen::{JsCast, JsValue};
@@ -77,6 +77,7 @@ pub fn carry_out(effect: Effect) {
                 (comment + &tool_text("snippet_file", &[json(&snippet)]).await?).as_bytes(),
             )
         }),
+        Effect::FetchLibrary(url) => spawn(libraries::fetch(url)),
         Effect::Copy(text) => spawn(async move {
             let navigator = window().navigator();
             let is_copied = get(&navigator, "clipboard").is_object()

@@ -7,6 +7,7 @@ use js_sys::{Array, Promise, Uint8Array};
 use tickbench_exchange::files::{MAX_FILE_BYTES, is_wasm, too_big};
 use tickbench_exchange::import::criterion;
 use tickbench_exchange::link::{Link, Subject};
+use tickbench_model::snippet::MAX_SNIPPET_BYTES;
 use wasm_bindgen::{JsCast, JsValue};
 use web_sys::{
     Blob, DataTransfer, File, FileList, FileSystemDirectoryEntry, FileSystemEntry, FileSystemFileEntry,
@@ -72,6 +73,12 @@ async fn open(mut files: Vec<(String, File)>) -> Result<(), String> {
     if files.is_empty() {
         return Err("That folder holds no results of criterion's.".into());
     }
+    if files
+        .iter()
+        .all(|(name, _)| [".js", ".mjs", ".cjs"].iter().any(|ending| name.to_lowercase().ends_with(ending)))
+    {
+        return add_libraries(files).await;
+    }
     let (names, contents) = (Array::new(), Array::new());
     for (name, file) in &files {
         if file.size() > MAX_FILE_BYTES as f64 {
@@ -92,6 +99,18 @@ async fn open(mut files: Vec<(String, File)>) -> Result<(), String> {
     dispatch(Message::FilesOpened(
         serde_json::from_slice(opened.as_bytes()).map_err(|cause| cause.to_string())?,
     ));
+    Ok(())
+}
+
+async fn add_libraries(files: Vec<(String, File)>) -> Result<(), String> {
+    if files.iter().map(|(_, file)| file.size()).sum::<f64>() > MAX_SNIPPET_BYTES as f64 {
+        return Err(super::libraries::too_big());
+    }
+    let mut libraries = Vec::new();
+    for (name, file) in files {
+        libraries.push((format!("./{name}"), settle(file.text()).await?.as_string().unwrap_or_default()));
+    }
+    dispatch(Message::LibrariesCame { libraries, is_dropped: true });
     Ok(())
 }
 

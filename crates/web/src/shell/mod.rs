@@ -10,6 +10,7 @@ mod events;
 mod files;
 mod history;
 mod inbox;
+mod libraries;
 mod local;
 mod runner;
 mod sandbox;

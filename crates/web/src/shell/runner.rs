@@ -18,6 +18,7 @@ use tickbench_engine::drive::{Ended, Halt, Observer, Targets, drive};
 use tickbench_engine::extend::extended;
 use tickbench_engine::job::{Finished, Job};
 use tickbench_engine::layout::{Part, lay_out};
+use tickbench_engine::namesakes::tell_namesakes_apart;
 use tickbench_engine::round::{RoundOutcome, RoundSpec};
 use tickbench_engine::schedule::Schedule;
 use tickbench_exchange::files;
@@ -123,7 +124,13 @@ async fn prepare(link: &Link) -> Result<(Sandbox, String, Vec<Part>), String> {
             course.lesson(slug).map(|lesson| (lesson.title.clone(), lesson.plan(&manifest, knobs)))?
         }
         Subject::Course => (COURSE_TITLE.into(), course.everything(&manifest, true)),
-        _ => return Ok((sandbox, manifest.title.clone(), whole(manifest))),
+        _ => {
+            let title =
+                if manifest.title.is_empty() { link.title().to_owned() } else { manifest.title.clone() };
+            let mut parts = whole(manifest);
+            tell_namesakes_apart(&mut parts);
+            return Ok((sandbox, title, parts));
+        }
     };
     sandbox.add_sources(sources.into_iter().skip(1));
     Ok((sandbox, title, parts))
@@ -199,6 +206,10 @@ pub async fn find_code(link: Link, name: &str) -> Result<String, String> {
         .into_iter()
         .find(|case| case.role == Role::Case && case.key.name == name)
         .ok_or("There is no such case.")?;
+    let file = match sandbox.source(case.source) {
+        Source::OfLesson(name) => name.clone(),
+        _ => "course.wasm".to_owned(),
+    };
     let table_index = sandbox
         .perform(&Job::Facts(case))
         .await?
@@ -207,7 +218,7 @@ pub async fn find_code(link: Link, name: &str) -> Result<String, String> {
         .ok_or("The suite does not say where its loop is.")?;
     let module = match link.module {
         Some(module) => module,
-        None => browser::fetch("course.wasm").await?,
+        None => browser::fetch(&file).await?,
     };
     tool_text("timed_loop_text", &[Uint8Array::from(&module[..]).into(), table_index.into()]).await
 }

@@ -73,6 +73,8 @@ pub fn clicked(state: &mut State, action: Action) -> Vec<Effect> {
             let case = state.draft.1.snippet.cases.remove(position);
             state.removed_cases.push(RemovedCase { draft: state.draft.0, position, case });
         }
+        Action::FetchLibrary(url) => return vec![Effect::FetchLibrary(url)],
+        Action::RemoveLibrary(name) => drop(state.draft.1.snippet.libraries.remove(&name)),
         Action::DeleteDraft => return delete(state),
         Action::RestoreDraft(id) => {
             return choose(state, id).into_iter().chain([go_to("#/editor")]).collect();
@@ -81,6 +83,26 @@ pub fn clicked(state: &mut State, action: Action) -> Vec<Effect> {
         _ => return Vec::new(),
     }
     store(state)
+}
+
+pub fn add_libraries(state: &mut State, libraries: Vec<(String, String)>, is_dropped: bool) -> Vec<Effect> {
+    let snippet = &mut state.draft.1.snippet;
+    for (name, text) in libraries {
+        if is_dropped && !snippet.setup.contains(&name) {
+            let stem = name.trim_start_matches("./").split('.').next().unwrap_or_default();
+            let variable: String =
+                stem.chars().filter(|c| c.is_alphanumeric()).skip_while(|c| c.is_numeric()).collect();
+            snippet.setup.insert_str(
+                0,
+                &format!(
+                    "import * as {} from {name:?};\n",
+                    if variable.is_empty() { "library" } else { &variable }
+                ),
+            );
+        }
+        snippet.libraries.insert(name, text);
+    }
+    store(state).into_iter().chain([go_to("#/editor")]).collect()
 }
 
 fn choose(state: &mut State, id: u64) -> Vec<Effect> {
@@ -120,7 +142,11 @@ pub fn stored_elsewhere(state: &mut State, key: &str, value: Option<&str>) {
 /// The user's own code stays. An example's would be of no use in another language, so that one's opens.
 fn change_language(state: &mut State, language: Language) -> Vec<Effect> {
     let (examples, own) = (&state.course.examples, &mut state.draft.1.snippet);
-    if !examples.iter().any(|example| (&example.setup, &example.cases) == (&own.setup, &own.cases)) {
+    // JavaScript is TypeScript too.
+    let is_still_valid = (own.language, language) == (Language::Js, Language::Ts);
+    if is_still_valid
+        || !examples.iter().any(|example| (&example.setup, &example.cases) == (&own.setup, &own.cases))
+    {
         own.language = language;
         own.cases.iter_mut().for_each(|case| case.language = None);
         return store(state);
@@ -137,6 +163,12 @@ pub fn typed(state: &mut State, field: Field, text: String) -> Vec<Effect> {
     match field {
         Field::Title => snippet.title = text,
         Field::Setup => snippet.setup = text,
+        Field::Each => snippet.each = text,
+        Field::Html => snippet.html = text,
+        Field::Frame => (snippet.dom, snippet.layout) = (text != "worker", text == "layout"),
+        Field::CaseEach(index) => {
+            snippet.cases.get_mut(index).into_iter().for_each(|case| case.each = text.clone())
+        }
         Field::Params => draft.params = text,
         Field::Bytes => snippet.bytes = Some(text).filter(|name| !name.is_empty()),
         Field::Elements => snippet.elements = Some(text).filter(|name| !name.is_empty()),

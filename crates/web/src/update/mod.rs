@@ -29,6 +29,9 @@ pub fn update(state: &mut State, message: Message) -> Vec<Effect> {
         Message::Ended(result) => return runs::ended(state, result),
         Message::FilesOpened(opened) => return files_opened(state, opened),
         Message::SuiteOpened { link, is_served } => return suite_opened(state, *link, is_served),
+        Message::LibrariesCame { libraries, is_dropped } => {
+            return editor::add_libraries(state, libraries, is_dropped);
+        }
         Message::SuiteFailed(cause) => (state.notice, state.is_suite_loading) = (Some(cause), false),
         Message::StoredElsewhere(key, value) => editor::stored_elsewhere(state, &key, value.as_deref()),
         Message::HistoryRead(runs) => state.history = runs,
@@ -112,6 +115,8 @@ fn clicked(state: &mut State, action: Action) -> Vec<Effect> {
         Action::AddCase(_)
         | Action::MoveCaseUp(_)
         | Action::RemoveCase(_)
+        | Action::FetchLibrary(_)
+        | Action::RemoveLibrary(_)
         | Action::DeleteDraft
         | Action::RestoreDraft(_)
         | Action::Undo => {

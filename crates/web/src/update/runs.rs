@@ -34,7 +34,8 @@ pub fn start(state: &mut State, natively: bool, with_control: bool) -> Vec<Effec
         link.module = None;
     }
     let task = Task { link, natively, earlier_json: None };
-    if needs_compiler && is_foreign {
+    let has_dom = matches!(&task.link.subject, Subject::Snippet(snippet) if snippet.dom);
+    if (needs_compiler || has_dom) && is_foreign {
         state.screen.unconfirmed = Some(task);
         return Vec::new();
     }

@@ -8,8 +8,12 @@ use tickbench_abi::protocol::Language;
 use tickbench_model::snippet::{Snippet, SnippetCase};
 use tickbench_report::highlight::highlight;
 
-const LANGUAGES: [(Language, &str, &str); 3] =
-    [(Language::Js, "js", "JavaScript"), (Language::Wat, "wat", "WAT"), (Language::Rust, "rust", "Rust")];
+const LANGUAGES: [(Language, &str, &str); 4] = [
+    (Language::Js, "js", "JavaScript"),
+    (Language::Ts, "ts", "TypeScript"),
+    (Language::Wat, "wat", "WAT"),
+    (Language::Rust, "rust", "Rust"),
+];
 
 pub fn view(state: &State) -> Markup {
     let (id, draft) = &state.draft;
@@ -34,7 +38,7 @@ pub fn view(state: &State) -> Markup {
             }
         }
         p.note { (match snippet.language {
-            Language::Js => "A case is a function body: return its result, and await if you like. The first case is the baseline.",
+            Language::Js | Language::Ts => "A case is a function body: end it with its result, and await if you like. The first case is the baseline.",
             Language::Wat => "A case is a module whose export \"bench\" is one operation. The first case is the baseline.",
             Language::Rust => "A case is a closure body that ends in its result. black_box is in scope. The first case is the baseline.",
         }) }
@@ -42,6 +46,7 @@ pub fn view(state: &State) -> Markup {
             header { b { "setup, not timed" } }
             (text_editor("setup", "Setup", &snippet.setup, if is_rust { Language::Rust } else { Language::Js }, setup_error))
         } }
+        div { @if !is_rust { (script_options(state, snippet)) } }
         div.row.params {
             label.field.grow { "Params, one on each line, as len = 100, 10k" textarea.plain data-field="params" rows=(draft.params.lines().count().max(1)) spellcheck="false" { "\n" (draft.params) } }
             @if !draft.params.trim().is_empty() || snippet.elements.is_some() || snippet.bytes.is_some() {
@@ -75,6 +80,46 @@ pub fn view(state: &State) -> Markup {
     }
 }
 
+/// Libraries, each call's input and the DOM. They are folded away until one is used.
+fn script_options(state: &State, snippet: &Snippet) -> Markup {
+    let each_error = snippet
+        .cases
+        .iter()
+        .find_map(|case| error_of(state, case).filter(|error| error.starts_with("each ")));
+    let frame = match (snippet.dom, snippet.layout) {
+        (false, _) => "worker",
+        (true, false) => "dom",
+        (true, true) => "layout",
+    };
+    html! {
+        div.row {
+            @for url in snippet.unfetched_urls() { button data-do={ "fetch-library " (url) } { "Fetch " (url) } }
+            @for name in snippet.libraries.keys() { button.quiet data-do={ "remove-library " (name) } title="Remove this library" { (name) " ✕" } }
+        }
+        details #script-options open[snippet.dom || !snippet.each.is_empty()] {
+            summary { "Fresh input, the DOM and libraries" }
+            div.panes {
+                div.pane {
+                    header { b { "each: makes every call's input, not timed" } }
+                    (text_editor("each", "Each", &snippet.each, Language::Js, each_error.map(Fault::of_run)))
+                }
+                @if snippet.dom { div.pane { header { b { "html: the frame's body" } } (text_editor("html", "HTML", &snippet.html, Language::Js, None)) } }
+            }
+            div.row {
+                label.field {
+                    "Each fork is"
+                    select data-field="frame" {
+                        (option("worker", "a worker", frame == "worker"))
+                        (option("dom", "a frame (dom = true)", frame == "dom"))
+                        (option("layout", "a frame, with style and layout timed", frame == "layout"))
+                    }
+                }
+                span.note.grow { "For a library, drop its .js file on the page, or import it in the setup from a URL with its version." }
+            }
+        }
+    }
+}
+
 fn error_of<'a>(state: &'a State, case: &SnippetCase) -> Option<&'a str> {
     state
         .outcome()?
@@ -88,8 +133,9 @@ fn error_of<'a>(state: &'a State, case: &SnippetCase) -> Option<&'a str> {
 
 fn case(state: &State, snippet: &Snippet, index: usize, case: &SnippetCase) -> Markup {
     let language = snippet.language_of(case);
-    let fault = Fault::of_compiler(state, &case.name)
-        .or(error_of(state, case).filter(|error| !error.starts_with("setup ")).map(Fault::of_run));
+    let fault = Fault::of_compiler(state, &case.name).or(error_of(state, case)
+        .filter(|error| !error.starts_with("setup ") && !error.starts_with("each "))
+        .map(Fault::of_run));
     let button = |action: &str, target: usize, label: &str, symbol: &str, is_enabled: bool| {
         html! { button.quiet data-do={ (action) " " (target) } aria-label={ (label) " " (case.name) } title=(label) disabled[!is_enabled] { (symbol) } }
     };
@@ -99,7 +145,7 @@ fn case(state: &State, snippet: &Snippet, index: usize, case: &SnippetCase) -> M
                 input data-field={ "case-name " (index) } aria-label={ "Name of case " (index + 1) } value=(case.name);
                 @if language == Language::Rust { (code::wasm_button(&case.name)) } @else {
                     select data-field={ "case-language " (index) } aria-label={ "Language of " (case.name) } {
-                        @for (choice, code, _) in &LANGUAGES[..2] { (option(code, code, *choice == language)) }
+                        @for (choice, code, _) in &LANGUAGES[..3] { (option(code, code, *choice == language)) }
                     }
                 }
                 (button("move-case-up", index, "Move earlier", "↑", index > 0))
@@ -107,6 +153,7 @@ fn case(state: &State, snippet: &Snippet, index: usize, case: &SnippetCase) -> M
                 (button("add-case", index, "Duplicate", "copy", true))
                 (button("remove-case", index, "Remove", "✕", true))
             }
+            @if !case.each.is_empty() { (text_editor(&format!("case-each {index}"), &format!("Each of {}", case.name), &case.each, language, None)) }
             (text_editor(&format!("case-code {index}"), &format!("Code of {}", case.name), &case.code, language, fault))
         }
     }
@@ -126,7 +173,11 @@ fn leading_number(text: &str) -> Option<usize> {
 impl<'a> Fault<'a> {
     fn of_run(message: &'a str) -> Fault<'a> {
         Fault {
-            line: message.trim_start_matches("setup ").strip_prefix("line ").and_then(leading_number),
+            line: message
+                .trim_start_matches("setup ")
+                .trim_start_matches("each ")
+                .strip_prefix("line ")
+                .and_then(leading_number),
             message: Some(message),
         }
     }

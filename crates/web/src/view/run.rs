@@ -5,6 +5,7 @@ use super::widgets::{error, option};
 use crate::route::Route;
 use crate::state::State;
 use maud::{Markup, html};
+use tickbench_exchange::link::Subject;
 use tickbench_model::plan::{Input, offered_settings};
 use tickbench_report::document::Document;
 use tickbench_report::render::Format;
@@ -33,7 +34,13 @@ pub fn controls(state: &State) -> Markup {
         }
         div {
             @if let Some(cause) = &state.screen.error { (error(cause)) }
-            @if state.screen.unconfirmed.is_some() {
+            @let subject = state.screen.unconfirmed.as_ref().map(|task| &task.link.subject);
+            @if matches!(subject, Some(Subject::Snippet(snippet)) if snippet.dom) {
+                div.panel role="alertdialog" aria-label="Run it in a frame?" {
+                    p { b { "This code came from a link, and uses the DOM. " } (tickbench_report::wording::FRAME_RISK) }
+                    div.row { button data-do="confirm false" { "Cancel" } button data-do="confirm true" { "I have read it: run" } }
+                }
+            } @else if subject.is_some() {
                 div.panel role="alertdialog" aria-label="Run with your rights?" {
                     p { b { "This Rust came from a link. " } "Compiling it or running it natively happens outside the sandbox: it will run with your rights, and can read and change your files. Read it first." }
                     div.row { button data-do="confirm false" { "Cancel" } button data-do="confirm true" { "I have read it: compile and run" } }

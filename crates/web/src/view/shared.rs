@@ -42,7 +42,10 @@ pub fn view(state: &State) -> Markup {
         div { (subject(state, link, is_shared)) }
         (code::wasm(state))
         h2 { (if is_own { "Run it again" } else { "On this device" }) }
-        p.note { "Nothing runs until you press Run. It runs in a sandbox, without the network or this site's data." }
+        p.note {
+            "Nothing runs until you press Run."
+            @if !matches!(&link.subject, Subject::Snippet(snippet) if snippet.dom) { " It runs in a sandbox, without the network or this site's data." }
+        }
         (run::controls(state))
         div { @if !is_own { (run::results(state)) } }
         (run::settings(state, &params))

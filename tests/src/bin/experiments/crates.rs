@@ -63,9 +63,12 @@ fn download(name: &str, version: &str) -> PathBuf {
     let dir = in_workspace("target/crates").join(name);
     if !dir.exists() {
         let desk = Desk::default();
-        finish(Command::new("cargo").current_dir(desk.path()).args(["info", &format!("{name}@{version}")])).exits(0);
-        let registries = tickbench_toolchain::cargo_home().join("registry/src").read_dir().expect("cargo has unpacked it");
-        let mut copies = registries.flatten().map(|registry| registry.path().join(format!("{name}-{version}")));
+        finish(Command::new("cargo").current_dir(desk.path()).args(["info", &format!("{name}@{version}")]))
+            .exits(0);
+        let registries =
+            tickbench_toolchain::cargo_home().join("registry/src").read_dir().expect("cargo has unpacked it");
+        let mut copies =
+            registries.flatten().map(|registry| registry.path().join(format!("{name}-{version}")));
         std::fs::create_dir_all(in_workspace("target/crates")).expect("target is writable");
         finish(Command::new("cp").arg("-R").args(copies.find(|copy| copy.exists())).arg(&dir)).exits(0);
         // Or cargo would take it for a stray member of our workspace.
@@ -92,11 +95,17 @@ impl Subject {
     /// Those that build.
     fn their_files(&self) -> Vec<BenchFile> {
         let mut command = Command::new("cargo");
-        command.current_dir(&self.dir).env("CARGO_TARGET_DIR", in_workspace("target/peers")).env("RUSTC_BOOTSTRAP", "1");
-        command.args(["build", "--bench=*", "--profile=bench", "--keep-going", "--message-format=json"]).args(self.feature_flag());
+        command
+            .current_dir(&self.dir)
+            .env("CARGO_TARGET_DIR", in_workspace("target/peers"))
+            .env("RUSTC_BOOTSTRAP", "1");
+        command
+            .args(["build", "--bench=*", "--profile=bench", "--keep-going", "--message-format=json"])
+            .args(self.feature_flag());
         let file = |line: &str| {
             let message: Value = serde_json::from_str(line).ok()?;
-            let (name, program) = (message["target"]["name"].as_str()?.into(), message["executable"].as_str()?.into());
+            let (name, program) =
+                (message["target"]["name"].as_str()?.into(), message["executable"].as_str()?.into());
             let package_dir = Path::new(message["manifest_path"].as_str()?).parent()?.into();
             (message["target"]["kind"][0] == "bench").then_some(BenchFile { name, program, package_dir })
         };
@@ -105,18 +114,34 @@ impl Subject {
 
     fn their_cases(&self, file: &BenchFile) -> Vec<String> {
         if self.harness == Bencher {
-            let names = |line: &str| Some(line.strip_prefix("test ")?.split_once(" ... ")?.0.trim().to_owned());
+            let names =
+                |line: &str| Some(line.strip_prefix("test ")?.split_once(" ... ")?.0.trim().to_owned());
             return finish(&mut file.command()).stdout.lines().filter_map(names).collect();
         }
-        let listing: &[&str] = if self.harness == Divan { &["--list", "--format", "terse"] } else { &["--bench", "--list"] };
+        let listing: &[&str] =
+            if self.harness == Divan { &["--list", "--format", "terse"] } else { &["--bench", "--list"] };
         let listed = finish(file.command().env("NEXTEST", "1").args(listing)).stdout;
-        listed.lines().filter_map(|line| line.rsplit_once(": bench")).map(|(name, _)| name.to_owned()).collect()
+        listed
+            .lines()
+            .filter_map(|line| line.rsplit_once(": bench"))
+            .map(|(name, _)| name.to_owned())
+            .collect()
     }
 
     fn their_time_ns(&self, file: &BenchFile, case: &str) -> Option<f64> {
         let (exact, home) = (format!("^{}$", regex_lite::escape(case)), Desk::default());
         let (arguments, figure): (&[&str], &str) = match self.harness {
-            Criterion => (&["--bench", "--noplot", "--warm-up-time=1", "--measurement-time=1", "--nresamples=2000", &exact], r"time: +\[\S+ \S+ (\S+) (\S+)"),
+            Criterion => (
+                &[
+                    "--bench",
+                    "--noplot",
+                    "--warm-up-time=1",
+                    "--measurement-time=1",
+                    "--nresamples=2000",
+                    &exact,
+                ],
+                r"time: +\[\S+ \S+ (\S+) (\S+)",
+            ),
             Libtest => (&["--bench", "--exact", case], r"bench: +(\S+) (ns)"),
             Bencher => (&[case], r"bench: +(\S+) (ns)"),
             Divan => (&["--bench", "--min-time=0.5", "--exact", case], r"s +│ \S+ \S+s +│ (\S+) (\S+)"),
@@ -129,14 +154,19 @@ impl Subject {
 
     /// Our names for the cases of a file, each with the name that its harness gives it.
     fn our_cases(&self, file: &BenchFile) -> Vec<(String, String)> {
-        let listed: Value = serde_json::from_str(&self.ours(&["list", "--bench", &file.name]).stdout).unwrap_or_default();
+        let listed: Value =
+            serde_json::from_str(&self.ours(&["list", "--bench", &file.name]).stdout).unwrap_or_default();
         let both = |case: &Value| {
             let name = case["name"].as_str().unwrap_or_default();
-            let params: tickbench_abi::protocol::Params = serde_json::from_value(case["params"].clone()).unwrap_or_default();
+            let params: tickbench_abi::protocol::Params =
+                serde_json::from_value(case["params"].clone()).unwrap_or_default();
             let theirs = match self.harness {
                 Divan => {
                     let values = ["const", "arg"].into_iter().filter_map(|param| params.get(param));
-                    values.fold(format!("{}::{}", file.name.replace('-', "_"), name.replace('/', "::")), |path, value| format!("{path}::{value}"))
+                    values.fold(
+                        format!("{}::{}", file.name.replace('-', "_"), name.replace('/', "::")),
+                        |path, value| format!("{path}::{value}"),
+                    )
                 }
                 _ => params.values().fold(name.to_owned(), |path, value| format!("{path}/{value}")),
             };
@@ -163,7 +193,8 @@ fn check(subject: &Subject) {
     });
     let passed = ["native", "chromium"].map(|target| {
         let results = summary["results"].as_array().into_iter().flatten();
-        let own: Vec<&Value> = results.filter(|result| result["target"] == target && result["name"] != "empty loop").collect();
+        let own: Vec<&Value> =
+            results.filter(|result| result["target"] == target && result["name"] != "empty loop").collect();
         let mut causes: Vec<&str> = own.iter().filter_map(|result| result["error"].as_str()).collect();
         let cell = format!("{} of {}", own.len() - causes.len(), own.len());
         causes.dedup();
@@ -174,23 +205,38 @@ fn check(subject: &Subject) {
     let again = subject.ours(&["list"]);
     let rebuilt = if again.stderr.contains("Compiling") { ", rebuilding" } else { "" };
     let seconds = started.elapsed().as_secs_f64();
-    println!("| {} | {:?} | {listed} | {} | {seconds:.1} s{rebuilt} |", subject.name(), subject.harness, passed.join(" | "));
+    println!(
+        "| {} | {:?} | {listed} | {} | {seconds:.1} s{rebuilt} |",
+        subject.name(),
+        subject.harness,
+        passed.join(" | ")
+    );
 }
 
 /// For cases spread evenly over the crate: ours ÷ theirs, and theirs ÷ its own last run, each time that they alternate.
 fn time(subject: &Subject, repeats: usize) -> (Vec<f64>, Vec<f64>) {
     let files = subject.their_files();
-    let cases: Vec<_> = files.iter().flat_map(|file| subject.our_cases(file).into_iter().map(move |names| (file, names))).collect();
+    let cases: Vec<_> = files
+        .iter()
+        .flat_map(|file| subject.our_cases(file).into_iter().map(move |names| (file, names)))
+        .collect();
     let (mut ratios, mut controls) = (Vec::new(), Vec::new());
     for (file, (ours, theirs)) in cases.iter().step_by(cases.len().div_ceil(TIMED_CASES).max(1)) {
         let our_time_ns = || {
-            let filter = if ours.contains(" (") { ours.clone() } else { format!("^{}$", regex_lite::escape(ours)) };
-            let summary: Value = serde_json::from_str(&subject.ours(&["run", "--bench", &file.name, "--filter", &filter]).stdout).ok()?;
+            let filter =
+                if ours.contains(" (") { ours.clone() } else { format!("^{}$", regex_lite::escape(ours)) };
+            let summary: Value = serde_json::from_str(
+                &subject.ours(&["run", "--bench", &file.name, "--filter", &filter]).stdout,
+            )
+            .ok()?;
             summary["results"][0]["ns_per_op"]["estimate"].as_f64()
         };
-        let pairs: Vec<(f64, f64)> = (0..repeats).filter_map(|_| subject.their_time_ns(file, theirs).zip(our_time_ns())).collect();
+        let pairs: Vec<(f64, f64)> =
+            (0..repeats).filter_map(|_| subject.their_time_ns(file, theirs).zip(our_time_ns())).collect();
         eprintln!("  {theirs}: {pairs:.1?}");
-        ratios.extend(pairs.iter().map(|(theirs_ns, ours_ns)| ours_ns / theirs_ns).filter(|ratio| ratio.is_finite()));
+        ratios.extend(
+            pairs.iter().map(|(theirs_ns, ours_ns)| ours_ns / theirs_ns).filter(|ratio| ratio.is_finite()),
+        );
         controls.extend(pairs.windows(2).map(|two| two[1].0 / two[0].0));
     }
     (ratios, controls)
@@ -220,8 +266,18 @@ pub fn crates(options: &Options) {
             all.extend(ratios);
             controls.extend(own_controls);
         }
-        let close = |ratios: &[f64]| format!("{} of {}", ratios.iter().filter(|ratio| (0.9..=1.1).contains(*ratio)).count(), ratios.len());
+        let close = |ratios: &[f64]| {
+            format!(
+                "{} of {}",
+                ratios.iter().filter(|ratio| (0.9..=1.1).contains(*ratio)).count(),
+                ratios.len()
+            )
+        };
         println!("| All | {:.2} |", median(all.iter().copied()));
-        println!("\nWithin 10%: {}. Their harness against its own last run: {}.", close(&all), close(&controls));
+        println!(
+            "\nWithin 10%: {}. Their harness against its own last run: {}.",
+            close(&all),
+            close(&controls)
+        );
     }
 }

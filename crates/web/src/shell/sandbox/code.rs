@@ -1,89 +1,56 @@
-//! A source, as the object that the worker crate's `Code` reads.
+//! A source, as the object that a fork is started with.
 
-use crate::shell::browser::{fetch, object, tool, tool_text};
-use js_sys::{Array, Map, Object, Uint8Array};
-use tickbench_abi::protocol::Language;
-use tickbench_model::snippet::{Snippet, SnippetCase, Value};
-use tickbench_model::source::{ScriptFacts, Source};
+use crate::shell::browser::{fetch, get, message_of, object, tool, tool_text};
+use js_sys::{Array, JSON, Object, Uint8Array};
+use tickbench_model::snippet::Snippet;
+use tickbench_model::source::{SCRIPTS_SECTION, Source};
 use wasm_bindgen::{JsCast, JsValue};
 
-const VERSION: &str = env!("CARGO_PKG_VERSION");
-const EMPTY_WAT_CASE: &str = r#"(module (func (export "bench") (result i32) i32.const 0))"#;
-
 pub struct Prepared {
-    pub for_workers: Object,
+    pub for_forks: Object,
     pub starts_workers: bool,
+    pub has_dom: bool,
 }
 
+/// The tools load on demand, so not for a plain module, nor for the empty snippet that measures the clock.
 pub async fn prepare(source: &Source) -> Result<Prepared, String> {
-    let module = match source {
-        Source::Course => Uint8Array::from(&fetch("course.wasm").await?[..]),
-        Source::OfLesson(name) => Uint8Array::from(&fetch(name).await?[..]),
+    let code = match source {
+        Source::Course => of_module(&fetch("course.wasm").await?).await?,
+        Source::OfLesson(name) => of_module(&fetch(name).await?).await?,
+        Source::Module(module) => of_module(&module.0).await?,
+        Source::Snippet(snippet) if snippet.cases.is_empty() => Object::new(),
+        Source::Snippet(snippet) => of_snippet(snippet.clone()).await?,
         Source::Unbuilt(cause) => return Err(cause.clone()),
-        Source::Module(module) => Uint8Array::from(&module.0[..]),
-        Source::Snippet(snippet) => return prepare_snippet(snippet).await,
     };
-    let for_workers = object(&[("version", VERSION.into()), ("suite", module.into())]);
-    Ok(Prepared { for_workers, starts_workers: false })
+    Ok(Prepared {
+        starts_workers: get(&code, "startsWorkers").is_truthy(),
+        has_dom: get(&code, "html").is_string(),
+        for_forks: Object::assign(&code, &object(&[("version", env!("CARGO_PKG_VERSION").into())])),
+    })
 }
 
-async fn prepare_snippet(snippet: &Snippet) -> Result<Prepared, String> {
-    let (wat_cases, js_cases): (Vec<&SnippetCase>, Vec<&SnippetCase>) =
-        snippet.cases.iter().partition(|case| snippet.language_of(case) == Language::Wat);
-    // The cases, and last the setup.
-    let scripts =
-        read_scripts(js_cases.iter().map(|case| &case.code).chain([&snippet.setup]).collect()).await?;
-
-    let (cases, awaits, literals) = (Map::new(), Map::new(), Map::new());
-    for (case, script) in js_cases.iter().zip(&scripts) {
-        cases.set(&case.name.as_str().into(), &case.code.as_str().into());
-        awaits.set(&case.name.as_str().into(), &script.awaits.into());
-    }
-    if !wat_cases.is_empty() {
-        let named = wat_cases.iter().map(|case| (case.name.as_str(), case.code.as_str()));
-        assemble_into(&cases, named.chain([("", EMPTY_WAT_CASE)]).collect(), true).await?;
-    }
-    let texts = scripts.iter().flat_map(|script| &script.wat_literals);
-    assemble_into(&literals, texts.map(|text| (text.as_str(), text.as_str())).collect(), false).await?;
-
-    let is_text = |values: &[Value]| values.iter().all(|value| matches!(value, Value::Text(_)));
-    let text_params = snippet.params.iter().filter(|(_, values)| is_text(values));
-    // Shared memory reserves address space that is freed late, so only code that may use it gets any.
-    let may_share = !wat_cases.is_empty() || scripts.iter().any(|script| script.uses_shared_memory);
-    let for_workers = object(&[
-        ("version", VERSION.into()),
-        ("setup", snippet.setup.as_str().into()),
-        ("setup_uses_wasm", scripts.last().is_some_and(|setup| setup.uses_wasm).into()),
-        ("cases", cases.into()),
-        ("awaits", awaits.into()),
-        ("literals", literals.into()),
-        ("text_params", text_params.map(|(name, _)| JsValue::from(name)).collect::<Array>().into()),
-        ("bytes_param", snippet.bytes.clone().into()),
-        ("elements_param", snippet.elements.clone().into()),
-        ("may_share", may_share.into()),
-    ]);
-    Ok(Prepared { for_workers, starts_workers: scripts.iter().any(|script| script.starts_workers) })
+async fn prepared_by(tool_name: &str, argument: JsValue) -> Result<Object, String> {
+    JSON::parse(&tool_text(tool_name, &[argument]).await?).map(JsCast::unchecked_into).map_err(message_of)
 }
 
-/// The parser loads on demand, so not for the empty snippet that measures the clock.
-async fn read_scripts(texts: Vec<&String>) -> Result<Vec<ScriptFacts>, String> {
-    if texts.iter().all(|text| text.is_empty()) {
-        return Ok(vec![ScriptFacts::default(); texts.len()]);
-    }
-    let json =
-        tool_text("read_scripts", &[texts.into_iter().map(JsValue::from).collect::<Array>().into()]).await?;
-    serde_json::from_slice(json.as_bytes()).map_err(|cause| cause.to_string())
+async fn of_module(module: &[u8]) -> Result<Object, String> {
+    let may_have_scripts =
+        module.windows(SCRIPTS_SECTION.len()).any(|bytes| bytes == SCRIPTS_SECTION.as_bytes());
+    let bytes = JsValue::from(Uint8Array::from(module));
+    let code =
+        if may_have_scripts { prepared_by("prepare_module", bytes.clone()).await? } else { Object::new() };
+    Ok(Object::assign(&code, &object(&[("suite", bytes)])))
 }
 
-/// Files each text's module under its key. A case gets a timed loop.
-async fn assemble_into(modules: &Map, keyed_texts: Vec<(&str, &str)>, are_cases: bool) -> Result<(), String> {
-    if keyed_texts.is_empty() {
-        return Ok(());
+async fn of_snippet(mut snippet: Snippet) -> Result<Object, String> {
+    let pieces = snippet.typescript_mut();
+    if !pieces.is_empty() {
+        let texts: Array = pieces.iter().map(|text| JsValue::from(text.as_str())).collect();
+        let stripped: Array = tool("strip_types", &[texts.into()]).await?.unchecked_into();
+        pieces
+            .into_iter()
+            .zip(stripped)
+            .for_each(|(piece, text)| *piece = text.as_string().unwrap_or_default());
     }
-    let texts: Array = keyed_texts.iter().map(|&(_, text)| JsValue::from(text)).collect();
-    let assembled: Array = tool("assemble", &[texts.into(), are_cases.into()]).await?.unchecked_into();
-    for ((key, _), module) in keyed_texts.into_iter().zip(assembled) {
-        modules.set(&key.into(), &module);
-    }
-    Ok(())
+    prepared_by("prepare_snippet", serde_json::to_string(&snippet).unwrap_or_default().into()).await
 }

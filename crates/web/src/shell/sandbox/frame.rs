@@ -13,6 +13,8 @@ use web_sys::{HtmlIFrameElement, MessageChannel, MessagePort};
 
 const POLICY: &str =
     "default-src 'none'; script-src 'unsafe-inline' 'unsafe-eval' 'wasm-unsafe-eval'; worker-src blob: data:";
+/// For forks that are frames. A style can load nothing either.
+const DOM_POLICY: &str = "; style-src 'unsafe-inline'";
 /// Chromium puts a hidden frame's process in the background, where V8 withholds its top tier from
 /// JavaScript: a loop can run ten times as slowly. So the frame is empty, but in view.
 const IN_VIEW: &str = "position: fixed; left: 0; top: 0; width: 8px; height: 8px; border: 0; pointer-events: none; color-scheme: light";
@@ -31,13 +33,7 @@ async fn worker_files() -> Result<Object, String> {
     if let Some(files) = WORKER_FILES.with_borrow(Clone::clone) {
         return Ok(files);
     }
-    let glue = fetch("tickbench-worker.js").await?;
-    // Inside a function, so that a snippet cannot name the port or the harness.
-    let source = format!(
-        "(() => {{{}\n{}}})();",
-        String::from_utf8_lossy(&glue),
-        include_str!("../../../../../www/fork.js")
-    );
+    let source = String::from_utf8_lossy(&fetch("fork.js").await?).into_owned();
     let files = object(&[
         ("source", source.into()),
         ("harness", Uint8Array::from(&fetch("tickbench-worker_bg.wasm").await?[..]).into()),
@@ -47,9 +43,9 @@ async fn worker_files() -> Result<Object, String> {
 }
 
 impl Frame {
-    pub async fn open() -> Result<Frame, String> {
+    pub async fn open(has_dom: bool) -> Result<Frame, String> {
         let files = worker_files().await?;
-        match select(pin!(Frame::start(files)), TimeoutFuture::new(START_TIMEOUT_MS)).await {
+        match select(pin!(Frame::start(files, has_dom)), TimeoutFuture::new(START_TIMEOUT_MS)).await {
             Either::Left((started, _)) => started.map_err(message_of),
             Either::Right(_) => {
                 Err("the sandbox did not start: the site's content security policy may forbid it".into())
@@ -57,9 +53,9 @@ impl Frame {
         }
     }
 
-    async fn start(files: Object) -> Result<Frame, JsValue> {
+    async fn start(files: Object, has_dom: bool) -> Result<Frame, JsValue> {
         let page = html! {
-            meta http-equiv="Content-Security-Policy" content=(POLICY);
+            meta http-equiv="Content-Security-Policy" content={ (POLICY) @if has_dom { (DOM_POLICY) } };
             script { (PreEscaped(include_str!("../../../../../www/frame.js"))) }
         };
         let channel = MessageChannel::new()?;

@@ -1,4 +1,4 @@
-//! The browser's host. Every fork, trusted or not, is a worker inside one sandboxed frame.
+//! The browser's host. Every fork, trusted or not, is a worker or a frame inside one sandboxed frame.
 
 mod code;
 mod fork;
@@ -13,29 +13,40 @@ use gloo_events::EventListener;
 use gloo_timers::future::TimeoutFuture;
 use std::cell::Cell;
 use std::rc::Rc;
-use tickbench_engine::host::{Host, SpawnError};
+use tickbench_abi::protocol::Request;
+use tickbench_engine::host::{ForkHandle, Host, SpawnError};
 use tickbench_engine::job::{Finished, Job, perform};
+use tickbench_model::plan::DEFAULT_TIMEOUT_NS;
 use tickbench_model::record::Dropped;
 use tickbench_model::source::Source;
 use tickbench_model::target::TargetKind;
+
+const SHARED_PROCESS: &str = "its forks shared one process with the other cases', and so a heap and a JIT.";
 
 pub struct Sandbox {
     /// Each source, and what its workers are handed once that has been worked out.
     sources: Vec<(Source, Option<Prepared>)>,
     frame: Option<Frame>,
+    /// Whether forks that are frames share one process. It is found out once.
+    frames_share_process: Option<bool>,
     /// A page cannot choose cores, but the command that started its browser can.
     pub pin_workers: Option<fn() -> LocalBoxFuture<'static, ()>>,
 }
 
 impl Sandbox {
     pub fn new(sources: Vec<Source>) -> Sandbox {
-        let mut sandbox = Sandbox { sources: Vec::new(), frame: None, pin_workers: None };
+        let mut sandbox =
+            Sandbox { sources: Vec::new(), frame: None, frames_share_process: None, pin_workers: None };
         sandbox.add_sources(sources);
         sandbox
     }
 
     pub fn add_sources(&mut self, sources: impl IntoIterator<Item = Source>) {
         self.sources.extend(sources.into_iter().map(|source| (source, None)));
+    }
+
+    pub fn source(&self, index: usize) -> &Source {
+        &self.sources[index].0
     }
 
     /// Does a job while the tab is in view and no ended worker is still running.
@@ -63,7 +74,36 @@ impl Sandbox {
                     (Some(Dropped::TabHidden), None, false);
             }
         }
+        if let (Job::Round(spec), Ok(Finished::Round(outcome))) = (job, &mut finished)
+            && outcome.round.dropped.is_none()
+            && self.shares_process(spec.cases[0].1.source).await
+        {
+            outcome.round.forks.iter_mut().for_each(|fork| fork.facts.note = Some(SHARED_PROCESS.into()));
+        }
         finished
+    }
+
+    async fn shares_process(&mut self, source: usize) -> bool {
+        let has_dom = self.sources[source].1.as_ref().is_some_and(|code| code.has_dom);
+        if has_dom && self.frames_share_process.is_none() {
+            self.frames_share_process = self.spin_one_after_the_other(source).await.ok();
+        }
+        has_dom && self.frames_share_process != Some(false)
+    }
+
+    /// Two frames that are told to spin at once do so in turn only if they have one thread.
+    async fn spin_one_after_the_other(&mut self, source: usize) -> Result<bool, String> {
+        const SPIN_NS: f64 = 100e6;
+        let mut forks = [self.spawn(source, 1, 0).await?, self.spawn(source, 1, 0).await?];
+        for fork in &mut forks {
+            fork.started().await?;
+        }
+        let started_ns = self.now_ns();
+        forks.iter_mut().for_each(|fork| fork.send(&Request::Spin { ns: SPIN_NS as u64 }));
+        for fork in &mut forks {
+            fork.receive(DEFAULT_TIMEOUT_NS).await?;
+        }
+        Ok(self.now_ns() - started_ns > 1.9 * SPIN_NS)
     }
 }
 
@@ -84,9 +124,9 @@ impl Host for Sandbox {
         };
         let frame = match &mut self.frame {
             Some(frame) => frame,
-            absent => absent.insert(Frame::open().await.map_err(SpawnError::Host)?),
+            absent => absent.insert(Frame::open(code.has_dom).await.map_err(SpawnError::Host)?),
         };
-        WorkerFork::start(&frame.control, &code.for_workers, threads, salt).map_err(SpawnError::Host)
+        WorkerFork::start(&frame.control, &code.for_forks, threads, salt).map_err(SpawnError::Host)
     }
 
     /// A turn's messages cross two processes, which takes about half a millisecond.
@@ -94,9 +134,10 @@ impl Host for Sandbox {
         3e6
     }
 
-    /// Workers share nothing that they could fight over but the cores.
+    /// Workers share nothing that they could fight over but the cores. Frames may share a thread.
     fn parallel_warm_ups(&self) -> usize {
-        environment().cores as usize
+        let has_dom = self.sources.iter().flat_map(|(_, prepared)| prepared).any(|code| code.has_dom);
+        if has_dom { 1 } else { environment().cores as usize }
     }
 
     async fn share_one_core(&mut self) {

@@ -1,0 +1,80 @@
+//! Node, Deno and Bun. Each fork is a process that loads the same timing loop as a browser's worker.
+
+use crate::build::{Build, Program, without_types};
+use crate::embedded;
+use anyhow::{Context, Result};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::Arc;
+use std::{env, fs};
+use tickbench_model::source::Source;
+use tickbench_model::target::TargetKind;
+
+pub fn find(kind: TargetKind) -> Result<PathBuf> {
+    let variable = format!("TICKBENCH_{}", kind.name().to_uppercase());
+    which::which(env::var_os(&variable).unwrap_or(kind.name().into())).with_context(|| {
+        format!("{} is not installed. Put it on PATH, or set {variable} to its path", kind.name())
+    })
+}
+
+/// A program for each build, or why it cannot run.
+pub fn programs(
+    kind: TargetKind,
+    builds: &[Build],
+    suite_dir: &Path,
+) -> Result<Vec<Result<Program, String>>> {
+    let (path, files) = (find(kind)?, Arc::new(tempfile::Builder::new().prefix("tickbench-").tempdir()?));
+    embedded::write_scripts(files.path())?;
+    for name in ["fork.js", "tickbench-worker_bg.wasm"] {
+        fs::write(files.path().join(name), embedded::site_file(name)?)?;
+    }
+    let printed = String::from_utf8(Command::new(&path).arg("--version").output()?.stdout)?;
+    let version = printed
+        .split_whitespace()
+        .map(|word| word.trim_start_matches('v'))
+        .find(|word| word.starts_with(char::is_numeric));
+    let program = |(number, build): (usize, &Build)| {
+        let stem = files.path().join(number.to_string());
+        write_code(
+            build.runtime.as_ref().or(build.browser.as_ref()).context("it was not built as wasm")?,
+            &stem,
+        )?;
+        let flags: &[&str] =
+            if kind == TargetKind::Deno { &["run", "--allow-all", "--no-lock"] } else { &[] };
+        let own_flags =
+            env::var(format!("TICKBENCH_{}_FLAGS", kind.name().to_uppercase())).unwrap_or_default();
+        let flags = flags.iter().copied().chain(own_flags.split_whitespace()).map(Into::into);
+        Ok(Program {
+            path: path.clone(),
+            arguments: flags
+                .chain([files.path().join("runtime.mjs"), stem, suite_dir.to_owned()].map(Into::into))
+                .collect(),
+            variables: vec![("TICKBENCH_VERSION".into(), env!("CARGO_PKG_VERSION").into())],
+            compiler: format!("{kind:?} {}", version.unwrap_or_default()),
+            _copy: Some(Arc::clone(&files)),
+            ..Program::default()
+        })
+    };
+    Ok(builds
+        .iter()
+        .enumerate()
+        .map(program)
+        .map(|program: Result<Program>| program.map_err(|cause| format!("{cause:#}")))
+        .collect())
+}
+
+fn write_code(source: &Source, stem: &Path) -> Result<()> {
+    let of_module = |module: &[u8]| -> Result<_> {
+        fs::write(stem.with_extension("wasm"), module)?;
+        Ok(tickbench_prepare::of_module(module))
+    };
+    let code = match source {
+        Source::Course => of_module(embedded::site_file("course.wasm")?)?,
+        Source::OfLesson(name) => of_module(embedded::site_file(name)?)?,
+        Source::Module(module) => of_module(&module.0)?,
+        Source::Snippet(snippet) if snippet.dom => Err("dom = true needs a browser".into()),
+        Source::Snippet(snippet) => tickbench_prepare::of_snippet(&without_types(snippet)),
+        Source::Unbuilt(cause) => Err(cause.clone()),
+    };
+    Ok(fs::write(stem.with_extension("json"), code.map_err(anyhow::Error::msg)?.to_json())?)
+}

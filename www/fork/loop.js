@@ -1,0 +1,217 @@
+// One JavaScript or WAT case in this fork: its loop, and the untimed work around that.
+
+/** Inputs are made for about this long at a time, so that they are still young and in cache when they are used. */
+const MAKING_MS = 0.25;
+const MOST_INPUTS = 4096;
+/** Enough turns of the microtask queue for a short chain of promises to end. */
+const DRAINING_TURNS = 8;
+/** A batch has left work behind if that takes this share of its time. Batches under a millisecond do not count. */
+const LEFTOVER_SHARE = 0.25;
+/** Taken before any snippet runs, so that a setup that replaces `performance` does not replace ours. */
+const nowMs = performance.now.bind(performance);
+
+/** @type {(value: any) => boolean} */
+const isThenable = (value) => typeof value === "object" && value !== null && typeof value.then === "function";
+
+/**
+ * The source of one case's loop, which is compiled for it alone so that its call has one target.
+ * A number goes to a typed array, so that consuming it allocates nothing. The first promise hands
+ * the rest of the batch to a loop that awaits.
+ * @param {Case} opened
+ * @param {boolean} forcesLayout
+ * @returns {string}
+ */
+function loopSource(opened, forcesLayout) {
+  const call = opened.each ? "body(inputs[done])" : "body()";
+  const layOut = forcesLayout ? "number[0] = document.documentElement.offsetHeight;" : "";
+  const awaiting = `else if (typeof result === 'object' && result !== null && typeof result.then === 'function')
+    return awaitEach(result, done + 1, ops, inputs);`;
+  return `(function (body, kept) {
+    const number = new Float64Array(1);
+    async function awaitEach(pending, done, ops, inputs) {
+      kept.value = await pending; ${layOut}
+      for (; done < ops; done++) { kept.value = await ${call}; ${layOut} }
+    }
+    return function tickbenchLoop(ops, inputs) {
+      for (let done = 0; done < ops; done++) {
+        const result = ${call};
+        if (typeof result === 'number') number[0] = result;
+        ${opened.isImplicit ? "" : awaiting}
+        else kept.value = result;
+        ${layOut}
+      }
+    };
+  })`;
+}
+
+class Loop {
+  /** @type {unknown[]} */
+  inputs = [];
+  kept = { value: null };
+  calls = 0;
+  making = { ms: 0, inputs: 0 };
+  batches = { startedMs: 0, counted: 0, withLeftovers: 0 };
+
+  /**
+   * @param {Case} opened
+   * @param {Code} code
+   * @param {Output} output
+   * @param {number} slot
+   */
+  constructor(opened, code, output, slot) {
+    this.opened = opened;
+    this.output = output;
+    /** @type {(ops: number, inputs: unknown[]) => unknown} */
+    this.repeat = opened.repeat ?? globalEval(`${loopSource(opened, code.forcesLayout)} // ${code.salt} ${slot}`)(opened.body, this.kept);
+    this.firstState = snapshot(opened.variables?.() ?? {});
+    // Engines compile a function at its first call, and that is no cost of the case's.
+    if (!opened.takeOwnTimeMs) this.repeat(0, this.inputs);
+  }
+
+  /**
+   * @param {number} ops
+   * @returns {Promise<number>} How many of them can run next.
+   */
+  async prepare(ops) {
+    const { each, afterEach, alternates } = this.opened;
+    this.output.listenTo("call");
+    let count = afterEach || alternates ? 1 : ops;
+    if (each) {
+      // From the mean so far. To stop when the clock has moved would start every reading just after a tick.
+      const { ms, inputs } = this.making;
+      count = Math.max(1, Math.floor(Math.min(count, MOST_INPUTS, inputs, (MAKING_MS * inputs) / (ms || Number.MIN_VALUE))));
+      const startedMs = nowMs();
+      this.inputs = [];
+      while (this.inputs.length < count) {
+        const input = each();
+        this.inputs.push(isThenable(input) ? await input : input);
+      }
+      this.making = { ms: ms + nowMs() - startedMs, inputs: inputs + count };
+    }
+    this.batches.startedMs = nowMs();
+    return count;
+  }
+
+  /**
+   * @param {number} ops
+   * @returns {unknown} A promise, if they are not yet over.
+   */
+  run(ops) {
+    this.calls += ops;
+    return this.repeat(ops, this.inputs);
+  }
+
+  /** @returns {Promise<void>} */
+  async finish() {
+    this.output.listenTo(null);
+    if (this.opened.afterEach) await this.opened.afterEach();
+    if (this.opened.each || this.opened.afterEach) return;
+    // What the batch has left in the queue runs now, so that it counts towards the batch's size.
+    const endedMs = nowMs();
+    for (let turn = 0; turn < DRAINING_TURNS; turn++) await null;
+    const [leftoverMs, wholeMs] = [nowMs() - endedMs, nowMs() - this.batches.startedMs];
+    if (wholeMs < 1) return;
+    this.batches.counted += 1;
+    if (leftoverMs > LEFTOVER_SHARE * wholeMs) this.batches.withLeftovers += 1;
+  }
+
+  /** @returns {number | undefined} */
+  takeOwnTimeMs() {
+    return this.opened.takeOwnTimeMs?.();
+  }
+
+  /**
+   * @param {number} ops
+   * @returns {Promise<void>}
+   */
+  async runUntimed(ops) {
+    for (let left = ops; left > 0; ) {
+      const count = await this.prepare(left);
+      await this.run(count);
+      await this.finish();
+      left -= count;
+    }
+    this.takeOwnTimeMs();
+  }
+
+  /** @returns {Promise<string | undefined>} What one call returns, as text that can be compared. */
+  async answer() {
+    const { body, repeat, each, hasAnswer } = this.opened;
+    if (!hasAnswer) return;
+    await this.prepare(1);
+    this.calls += 1;
+    try {
+      return comparableText(await (each ? body(this.inputs[0]) : body()));
+    } catch (error) {
+      // A vector cannot be handed to JavaScript. Any real fault shows again in the first batch.
+      if (!(repeat && error instanceof TypeError)) throw error;
+    } finally {
+      await this.finish();
+    }
+  }
+
+  /**
+   * The heap's growth over a stretch of calls, at the median: a stretch with a collection in it is an outlier.
+   * @param {number} ops
+   * @param {() => number} usedHeapBytes
+   * @returns {Promise<number>} Per call.
+   */
+  async allocatedBytes(ops, usedHeapBytes) {
+    const STRETCHES = 15;
+    /** @type {(wanted: number) => Promise<number[]>} */
+    const grown = async (wanted) => {
+      const count = wanted && (await this.prepare(wanted));
+      const before = usedHeapBytes();
+      const pending = this.run(count);
+      if (pending) await pending;
+      const bytes = usedHeapBytes() - before;
+      await this.finish();
+      return [bytes, count];
+    };
+    const perCall = [];
+    for (let stretch = 0; stretch < STRETCHES; stretch++) {
+      const [[ofReading], [bytes, count]] = [await grown(0), await grown(Math.ceil(ops / STRETCHES))];
+      perCall.push((bytes - ofReading) / count);
+    }
+    return Math.max(0, perCall.sort((a, b) => a - b)[STRETCHES >> 1]);
+  }
+
+  /** @returns {Promise<string | undefined>} */
+  async stateChange() {
+    const now = () => snapshot(this.opened.variables?.() ?? {});
+    const [late, calls] = [now(), this.calls];
+    const changed = [...this.firstState].filter(([path, first]) => !haveSameOrder(first, late.get(path) ?? first));
+    if (changed.length === 0) return;
+    await this.runUntimed(1);
+    const last = now();
+    for (const [path, first] of changed) {
+      const change = changeBetween(first, late.get(path) ?? first, last.get(path) ?? first, calls);
+      if (change) return `${path.slice(0, 100)} ${change}.`;
+    }
+  }
+
+  /** @returns {Promise<object>} What has been learnt of the case, as fields of its facts. */
+  async close() {
+    const { counted, withLeftovers } = this.batches;
+    const dropsPromises = (this.opened.isImplicit && isThenable(this.kept.value)) || 2 * withLeftovers > counted + 1;
+    const facts = { drops_promises: dropsPromises, state_change: await this.stateChange(), ...this.output.facts() };
+    await this.opened.close?.();
+    return facts;
+  }
+}
+
+/**
+ * @param {any} value
+ * @returns {string | undefined}
+ */
+function comparableText(value) {
+  if (value === undefined || typeof value === "function") return;
+  if (ArrayBuffer.isView(value)) return `[${value}]`;
+  try {
+    const text = typeof value === "object" ? JSON.stringify(value) : String(value);
+    // A Map, a Set or a Promise stringifies to nothing, which says nothing about its content.
+    return text === "{}" ? undefined : text;
+  } catch {
+    // It has a cycle.
+  }
+}

@@ -1,0 +1,110 @@
+// Runs the modules that came with a source, and finds the user's own file and line in an error.
+
+/** Evaluates in the global scope. Under a direct `eval`, engines look every global up by name. */
+// biome-ignore lint/security/noGlobalEval: running the user's code is what a fork is for
+const globalEval = globalThis.eval;
+
+class Modules {
+  /**
+   * @param {Code} code
+   * @param {Runtime} [runtime]
+   */
+  constructor(code, runtime) {
+    this.runtime = runtime;
+    this.salt = code.salt;
+    this.sources = code.modules.map(([name, text]) => ({ name, url: Modules.resolve(name), text }));
+    /** @type {Map<string, Namespace>} */
+    this.loaded = new Map();
+  }
+
+  /**
+   * @param {string} name
+   * @param {string} [base]
+   * @returns {string}
+   */
+  static resolve(name, base = "file:///") {
+    return /^[./]/.test(name) ? new URL(name, base).href : name;
+  }
+
+  /**
+   * @param {string} name
+   * @returns {boolean}
+   */
+  has(name) {
+    return this.sources.some((source) => source.url === Modules.resolve(name));
+  }
+
+  /**
+   * @param {string} name
+   * @param {string} [base]
+   * @returns {Promise<Namespace>}
+   */
+  async load(name, base) {
+    const url = Modules.resolve(name, base);
+    if (!this.loaded.has(url)) {
+      const index = this.sources.findIndex((source) => source.url === url);
+      if (index >= 0) await this.run(index);
+      else if (this.runtime) this.loaded.set(url, await this.runtime.load(name));
+      else throw new Error(`"${name}" did not come with this code. Drop the library on the page, fetch its URL, or run the file with tickbench`);
+    }
+    return this.loaded.get(url) ?? {};
+  }
+
+  /**
+   * @param {number} index
+   * @returns {Promise<void>}
+   */
+  async run(index) {
+    const { url, text } = this.sources[index];
+    /** @type {Namespace} */
+    const namespace = Object.create(null);
+    // Before it runs, so that a cycle ends here.
+    this.loaded.set(url, namespace);
+    /** @type {(name: string, get: () => unknown) => void} */
+    const define = (name, get) => void Object.defineProperty(namespace, name, { get, enumerable: true, configurable: true });
+    /** @type {(from: Namespace) => void} */
+    const passOn = (from) => {
+      for (const name of Object.keys(from)) if (name !== "default" && !(name in namespace)) define(name, () => from[name]);
+    };
+    const commonJs = await globalEval(`${text} // ${this.salt}\n//# sourceURL=tickbench-module-${index}.js`)({
+      __export: define,
+      __passOn: passOn,
+      __import: (/** @type {string} */ name) => this.load(name, url),
+      __loaded: (/** @type {string} */ name) => this.loaded.get(Modules.resolve(name, url)),
+      __meta: { url },
+      require: this.runtime?.require,
+    });
+    if (commonJs) {
+      define("default", () => commonJs.exports);
+      for (const name of Object.keys(commonJs.exports ?? {})) define(name, () => commonJs.exports[name]);
+    }
+  }
+
+  /**
+   * What a snippet's setup imports. Its bundle has a table of that, by the name that it is imported under.
+   * @param {string} name
+   * @returns {Promise<Namespace>}
+   */
+  async loadForSetup(name) {
+    const bundled = this.has("./bundle.js") ? (await this.load("./bundle.js")).default : {};
+    return Object.hasOwn(bundled, name) ? bundled[name] : this.load(name);
+  }
+
+  /**
+   * The innermost frame in a module, as `lib.ts:3`. A bundle ends with a table of where its lines came
+   * from: its own first line of a stretch, and the file and line of that.
+   * @param {string} stack
+   * @returns {string | undefined}
+   */
+  placeIn(stack) {
+    for (const [, index, lineText] of stack.matchAll(/tickbench-module-(\d+)\.js:(\d+)/g)) {
+      const [{ name, text }, line] = [this.sources[Number(index)], Number(lineText)];
+      const table = text.match(/^\/\/# origins=(.*)$/m);
+      if (!table) return `${name}:${line}`;
+      /** @type {{files: string[], stretches: [number, number, number][]}} */
+      const { files, stretches } = JSON.parse(table[1]);
+      const [start, file, firstLine] = stretches.findLast((stretch) => stretch[0] <= line) ?? [0, -1, 0];
+      if (files[file]) return `${files[file]}:${firstLine + line - start}`;
+    }
+  }
+}
