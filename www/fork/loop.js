@@ -65,7 +65,7 @@ class Loop {
     this.repeat = opened.repeat ?? globalEval(`${loopSource(opened, code.forcesLayout)} // ${code.salt} ${slot}`)(opened.body, this.kept);
     this.firstState = snapshot(opened.variables?.() ?? {});
     // Engines compile a function at its first call, and that is no cost of the case's.
-    if (!opened.takeOwnTimeMs) this.repeat(0, this.inputs);
+    if (!opened.repeat) this.repeat(0, this.inputs);
   }
 
   /**

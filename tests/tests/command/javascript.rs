@@ -47,7 +47,7 @@ fn a_snippet_imports_files_packages_and_wasm_and_its_link_needs_none_of_them() {
     desk.write("s.toml", snippet(head, &cases));
     let summary = desk.run(&format!("run s.toml --on node,deno,bun,chromium,firefox {BRIEF}")).exits(1).json();
     for target in ["node", "deno", "bun", "chromium", "firefox"] {
-        assert!(error(&summary, "wasm", target).is_empty() && !result(&summary, "wasm", target)["warnings"].to_string().contains("differ"));
+        assert!(error(&summary, "wasm", target).is_empty() && !result(&summary, "wasm", target)["warnings"].to_string().contains("differ"), "{}", result(&summary, "wasm", target));
         assert!(error(&summary, "fails", target).ends_with("Error: here"), "{}", error(&summary, "fails", target));
     }
     assert_eq!(error(&summary, "fails", "node"), "line 2: lib.ts:3: Error: here");

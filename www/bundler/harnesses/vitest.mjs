@@ -82,11 +82,14 @@ const hasOnly = (item) => item.isOnly || item.children.some(hasOnly);
 /** @type {(suite: Item, path: string[]) => Promise<void>} */
 async function visit(suite, path) {
   const isNarrowed = suite.children.some(hasOnly);
-  const chosen = (/** @type {string} */ kind) => suite.children.filter((item) => item.kind === kind && (!isNarrowed || kind === "hook" || hasOnly(item)));
+  const chosen = (/** @type {string[]} */ ...kinds) =>
+    suite.children.filter((item) => kinds.includes(item.kind) && (!isNarrowed || item.kind === "hook" || hasOnly(item)));
   for (const hook of chosen("hook")) await hook.rest[0]();
   await runAsync(chosen("bench").map(({ name, rest }) => declared(path.join(" > "), name, rest)), null);
-  for (const { name, rest } of chosen("test")) await functionIn(rest)(contextOf([...path, name].join(" > ")));
-  for (const child of chosen("describe")) await visit(child, [...path, child.name]);
+  for (const child of chosen("test", "describe")) {
+    const inner = [...path, child.name];
+    await (child.kind === "test" ? functionIn(child.rest)(contextOf(inner.join(" > "))) : visit(child, inner));
+  }
 }
 
 whenLoaded(async () => {

@@ -17,6 +17,8 @@ use tickbench_model::record::{Batch, Case, Dropped, Fork, Role, Round, Stage};
 /// Two forks are asked, to tell an answer that differs between cases from one that is just random.
 const ANSWERING_ROUNDS: u32 = 2;
 
+const WALK_FACTOR: f64 = 6.0;
+
 /// A timer may fire a little early.
 const TIMER_SLACK: f64 = 0.99;
 
@@ -257,8 +259,10 @@ impl<H: Host> Runner<'_, H> {
     }
 
     async fn ask(&mut self, position: usize, request: Request) -> Result<Reply, Failure> {
-        self.handle(position).send(&request);
-        self.receive(position).await
+        // To reach another harness's benchmark and to leave it, a fork runs its neighbours too.
+        let walks = matches!(request, Request::Ask(Query::Open { .. } | Query::Close)) && self.spec.cases[position].1.key.locator.is_some();
+        let timeout_ns = self.plan.forks.timeout_ns * if walks { WALK_FACTOR } else { 1.0 };
+        self.handle(position).ask(&request, timeout_ns).await.map_err(|cause| Failure::Case(position, cause))
     }
 
     async fn receive(&mut self, position: usize) -> Result<Reply, Failure> {
