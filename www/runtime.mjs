@@ -39,4 +39,28 @@ const serve = new Function(`return ${beside("fork.js")}`)()(beside("tickbench-wo
 const host = connect({ host: "127.0.0.1", port: Number(port), noDelay: true });
 host.on("close", () => exit(0));
 host.write(`${token} 1\n`);
-createInterface({ input: host }).on("line", async (line) => host.write(`${JSON.stringify(await serve(JSON.parse(line)))}\n`));
+createInterface({ input: host }).on("line", async (line) => {
+  const request = JSON.parse(line);
+  host.write(`${JSON.stringify(await (request.sampler ? sample(request) : serve(request)))}\n`);
+});
+
+/** @type {import("node:inspector").Session} */
+let inspector;
+
+/**
+ * Starts V8's sampler, or stops it and gives its profile.
+ * @param {{sampler: "start" | "stop", periodUs?: number}} request
+ * @returns {Promise<unknown>}
+ */
+async function sample({ sampler, periodUs }) {
+  /** @type {(method: string, params?: object) => Promise<any>} */
+  const post = (method, params = {}) =>
+    new Promise((resolve, reject) => inspector.post(method, params, (error, result) => (error ? reject(error) : resolve(result))));
+  if (sampler === "stop") return (await post("Profiler.stop")).profile;
+  inspector = new (await import("node:inspector")).Session();
+  inspector.connect();
+  await post("Profiler.enable");
+  await post("Profiler.setSamplingInterval", { interval: periodUs });
+  await post("Profiler.start");
+  return null;
+}

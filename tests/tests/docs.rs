@@ -54,7 +54,7 @@ fn the_manual_holds_the_table_of_settings() {
             Input::Choice(choices) => format!(". One of `{}`", choices.join("`, `")),
             _ => String::new(),
         };
-        format!("| `{}` |{flag} | {}{remark} |\n", setting.name, setting.help())
+        format!("| `{}` |{flag} | {}{remark} |\n", setting.label, setting.help())
     };
     let table: String = settings().map(row).collect();
     assert!(

@@ -115,6 +115,11 @@ class Loop {
     if (leftoverMs > LEFTOVER_SHARE * wholeMs) this.batches.withLeftovers += 1;
   }
 
+  /** @returns {bigint | undefined} */
+  instructions() {
+    return this.opened.instructions?.value;
+  }
+
   /** @returns {number | undefined} */
   takeOwnTimeMs() {
     return this.opened.takeOwnTimeMs?.();

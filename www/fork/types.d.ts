@@ -65,6 +65,8 @@ interface Case {
   alternates?: boolean;
   /** Its own account of the time since this was last called. */
   takeOwnTimeMs?(): number | undefined;
+  /** In a module that counts them. */
+  instructions?: WebAssembly.Global;
   close?(): unknown;
   /** What the body returns is consumed, but neither awaited nor compared. */
   isImplicit?: boolean;

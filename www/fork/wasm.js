@@ -29,8 +29,8 @@ function openWat(code, key) {
   /** @type {any} */
   const imports = { params: Object.fromEntries(params), tickbench: { thread: code.thread, memory: code.memory } };
   /** @type {Namespace} */
-  const { bench, tickbench_run } = new WebAssembly.Instance(module, imports).exports;
-  return { body: bench, repeat: tickbench_run, hasAnswer: true };
+  const { bench, tickbench_run, tickbench_instructions } = new WebAssembly.Instance(module, imports).exports;
+  return { body: bench, repeat: tickbench_run, hasAnswer: true, instructions: tickbench_instructions };
 }
 
 class SuiteInstance {
@@ -61,6 +61,12 @@ class SuiteInstance {
     if (this.hasFutures) imports.tickbench.wake = () => queueMicrotask(this.wake);
     this.exports = new WebAssembly.Instance(module, imports).exports;
     if (modules.has("./suite_bg.js")) (await modules.load("./suite_bg.js")).__wbg_set_wasm?.(this.exports);
+  }
+
+  /** In a module that counts them.
+   * @returns {bigint | undefined} */
+  instructions() {
+    return this.exports.tickbench_instructions?.value;
   }
 
   /**

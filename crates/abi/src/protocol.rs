@@ -14,6 +14,9 @@ pub const MAX_READINGS: u32 = 100_000;
 /// The variable that tells a native suite where its host listens: `PORT TOKEN`.
 pub const FORK_VARIABLE: &str = "TICKBENCH_FORK";
 
+/// The one event that is counted exactly, in a copy of a module that counts as it runs.
+pub const WASM_INSTRUCTIONS: &str = "wasm-instructions";
+
 /// One value for each param of a case.
 pub type Params = BTreeMap<String, String>;
 
@@ -112,6 +115,9 @@ pub struct BatchRequest {
     pub readings: Option<u32>,
     /// Round the clock down to this step.
     pub clock_step_ns: Option<u64>,
+    /// Also count events, such as instructions, over the timed operations.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub counts_events: bool,
 }
 
 /// An untimed question to a subject.
@@ -142,6 +148,8 @@ pub enum Query {
         /// How many operations.
         ops: u32,
     },
+    /// Start the counters that [`BatchRequest::counts_events`] reads. The reply is [`Reply::Opened`], and says what is missing.
+    StartCounters,
     /// Say whether the engine optimises hot wasm.
     ProbeEngine,
     /// Run the trial-level teardown of every case.
@@ -191,6 +199,9 @@ pub struct Timed {
     /// In sample-time mode, each distinct reading in nanoseconds and how often it came.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub histogram: Vec<(u64, u32)>,
+    /// What was counted inside the timed region, by name.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub events: BTreeMap<String, u64>,
 }
 
 /// What a case says about itself once it is set up.
@@ -215,6 +226,12 @@ pub struct Facts {
     /// In wasm, the timed loop's index in the function table.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub loop_table_index: Option<u32>,
+    /// Natively, how far the timed loop lies after the function `tickbench_anchor`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub loop_offset: Option<i64>,
+    /// Why there are no hardware counters, if they were asked for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub uncounted: Option<String>,
     /// What this platform did in place of what was asked.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
@@ -323,7 +340,7 @@ impl Facts {
     pub fn is_plausible(&self) -> bool {
         [self.bytes, self.elements].into_iter().flatten().all(is_plausible)
             && self.ops_per_invocation != Some(0)
-            && [&self.note, &self.setup_output, &self.call_output, &self.state_change]
+            && [&self.note, &self.uncounted, &self.setup_output, &self.call_output, &self.state_change]
                 .into_iter()
                 .flatten()
                 .all(|text| text.len() <= MAX_MESSAGE_CHARS)
@@ -350,6 +367,7 @@ impl Reply {
             Reply::Failed(message) => return Err(message.chars().take(MAX_MESSAGE_CHARS).collect()),
             Reply::Timed(timed) => {
                 is_plausible(timed.ns.max(timed.wall_ns) as f64)
+                    && timed.events.len() <= 16
                     && timed.histogram.len() <= MAX_READINGS as usize
                     && timed
                         .histogram

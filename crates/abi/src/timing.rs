@@ -37,6 +37,8 @@ pub trait Subject {
     async fn step(&mut self, slot: usize, step: Step, ops: u32) -> Result<u32, String>;
     /// Runs exactly `ops` prepared operations to completion.
     async fn run(&mut self, slot: usize, ops: u32) -> Result<(), String>;
+    /// Hands each counter's name and present value to `note`. It must not allocate.
+    fn read_events(&mut self, _slot: usize, _note: &mut dyn FnMut(&'static str, u64)) {}
     /// How long those operations took by the case's own account, if it times itself.
     fn own_time_ns(&mut self, _slot: usize) -> Option<f64> {
         None
@@ -67,13 +69,14 @@ async fn time_batch(
     subject.step(batch.slot, Step::BeginIteration, 0).await?;
     // Before the lead-in, which makes up for what asking the system does to the caches.
     let waited_before_ns = clock.waited_ns();
-    time_ops(&batch, batch.lead_in_ops, subject, clock).await?;
+    time_ops(&batch, batch.lead_in_ops, subject, clock, None).await?;
+    let mut events = batch.counts_events.then(|| Events::with_capacity(MOST_EVENTS));
 
     let count = batch.readings.unwrap_or(1).min(MAX_READINGS);
     let mut readings_ns: Vec<u64> = Vec::with_capacity(count as usize);
     let (started_ns, mut stretches) = (clock.now_ns(), 0_u32);
     for _ in 0..count {
-        let reading = time_ops(&batch, batch.ops, subject, clock).await?;
+        let reading = time_ops(&batch, batch.ops, subject, clock, events.as_mut()).await?;
         readings_ns.push(reading.ns.round() as u64);
         stretches = stretches.saturating_add(reading.stretches);
     }
@@ -82,13 +85,32 @@ async fn time_batch(
         clock.waited_ns().zip(waited_before_ns).map(|(after, before)| after.saturating_sub(before));
     subject.step(batch.slot, Step::EndIteration, 0).await?;
 
+    let events = events.into_iter().flatten().map(|(name, count)| (name.to_owned(), count)).collect();
     let mut timed =
-        Timed { ns: readings_ns.iter().sum(), wall_ns, stretches, waited_ns, histogram: Vec::new() };
+        Timed { ns: readings_ns.iter().sum(), wall_ns, stretches, waited_ns, histogram: Vec::new(), events };
     if batch.readings.is_some() {
         readings_ns.sort_unstable();
         timed.histogram = readings_ns.chunk_by(u64::eq).map(|same| (same[0], same.len() as u32)).collect();
     }
     Ok(timed)
+}
+
+/// Room for all is made beforehand, so that counting allocates nothing.
+type Events = Vec<(&'static str, u64)>;
+const MOST_EVENTS: usize = 16;
+
+/// Takes each counter off its total before the operations, and adds it again after them.
+fn tally(
+    events: &mut Option<&mut Events>,
+    subject: &mut impl Subject,
+    slot: usize,
+    apply: fn(u64, u64) -> u64,
+) {
+    let Some(events) = events else { return };
+    subject.read_events(slot, &mut |name, count| match events.iter_mut().find(|(known, _)| *known == name) {
+        Some((_, total)) => *total = apply(*total, count),
+        None => events.push((name, apply(0, count))),
+    });
 }
 
 #[derive(Default)]
@@ -104,14 +126,17 @@ async fn time_ops(
     ops: u32,
     subject: &mut impl Subject,
     clock: &impl Clock,
+    mut events: Option<&mut Events>,
 ) -> Result<Reading, String> {
     let coarsened = |ns: f64| batch.clock_step_ns.map_or(ns, |step| (ns / step as f64).floor() * step as f64);
     let (mut left, mut reading) = (ops, Reading::default());
     while left > 0 {
         let chunk = subject.step(batch.slot, Step::Prepare, left).await?.clamp(1, left);
+        tally(&mut events, subject, batch.slot, u64::wrapping_sub);
         let start_ns = clock.now_ns();
         subject.run(batch.slot, chunk).await?;
         let end_ns = clock.now_ns();
+        tally(&mut events, subject, batch.slot, u64::wrapping_add);
         subject.step(batch.slot, Step::Finish, chunk).await?;
         let read_ns = coarsened(end_ns) - coarsened(start_ns);
         reading.ns += subject.own_time_ns(batch.slot).unwrap_or(read_ns).max(0.0);

@@ -5,10 +5,11 @@ use crate::diagnose::{self, Diagnosis};
 use crate::figures::{Row, SetResult};
 use crate::percentiles::Percentiles;
 use crate::series::{Series, SetRounds};
-use crate::stats::{Estimate, Sorted};
+use crate::stats::{Estimate, Interval, Sorted, mean, standard_error, t_quantile};
 use crate::sweep::{self, Sweep};
 use crate::warm_up::Settling;
 use std::collections::BTreeMap;
+use tickbench_abi::protocol::WASM_INSTRUCTIONS;
 use tickbench_model::plan::{Inference, Mode};
 use tickbench_model::record::{Fork, Record, Role, Round};
 
@@ -131,6 +132,31 @@ fn case_row(set: &SetRounds, series: &Series, record: &Record, target: usize) ->
     }
 }
 
+/// The mean over forks. Counts may be 0 in most, so the interval is not taken on logs as a time's is.
+fn events(series: &Series, level: f64) -> BTreeMap<String, Interval> {
+    let mut by_name: BTreeMap<&String, Vec<f64>> = BTreeMap::new();
+    for (name, count) in series.forks.iter().flat_map(|fork| &fork.events) {
+        by_name.entry(name).or_default().push(count / series.ops_per_call);
+    }
+    let interval = |(name, counts): (&String, Vec<f64>)| {
+        let estimate = mean(&counts);
+        let half_width = match name.as_str() {
+            WASM_INSTRUCTIONS => Some(0.0),
+            _ => {
+                t_quantile(0.5 + level / 2.0, counts.len() as f64 - 1.0).map(|t| t * standard_error(&counts))
+            }
+        };
+        (
+            name.clone(),
+            Interval {
+                estimate,
+                bounds: half_width.map(|half| ((estimate - half).max(0.0), estimate + half)),
+            },
+        )
+    };
+    by_name.into_iter().map(interval).collect()
+}
+
 fn measured_row(series: &Series, time_ns: Estimate, inference: &Inference) -> Row {
     let (forks, ops_per_call) = (&series.forks, series.ops_per_call);
     let batches = forks.iter().flat_map(|fork| &fork.batches);
@@ -149,6 +175,7 @@ fn measured_row(series: &Series, time_ns: Estimate, inference: &Inference) -> Ro
         facts: forks[0].facts.clone(),
         ops_per_call,
         profile: forks.iter().find_map(|fork| fork.profile.clone()),
+        events: events(series, inference.level),
         answer: diagnose::repeatable_answer(series).cloned(),
         ..Row::default()
     }

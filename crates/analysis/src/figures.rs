@@ -58,6 +58,8 @@ pub struct Row {
     pub ops_per_call: f64,
     /// Allocations and counters.
     pub profile: Option<Profile>,
+    /// Counts per operation, by name.
+    pub events: std::collections::BTreeMap<String, Interval>,
     /// What it returned, if every fork that was asked returned the same.
     pub answer: Option<Answer>,
     /// A large speed-up that its pilot met late.

@@ -117,7 +117,7 @@ fn spared(path: &Path, record: &Record) -> PathBuf {
     beside.into()
 }
 
-fn save_record(path: &Path, record: &Record) -> Result<()> {
+pub fn save_record(path: &Path, record: &Record) -> Result<()> {
     let json = files::write_record(record);
     let Err(error) = output::write_atomically(&spared(path, record), json.as_bytes()) else { return Ok(()) };
     let rescue = || -> Result<PathBuf> {

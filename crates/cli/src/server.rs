@@ -1,8 +1,10 @@
 //! What `tickbench serve` does for its own page: compile Rust, run rounds natively, serve a suite.
 
-use crate::build::{Needs, Program, Variant, rust_snippet};
+use crate::build::{Build, Needs, Program, SuiteRequest, Variant, rust_snippet};
 use crate::http::bad_request;
 use crate::targets::native::{self, NativeHost};
+use crate::targets::{Started, Target, TargetOptions};
+use crate::{measuring, profiling};
 use anyhow::{Context, Result};
 use axum::Router;
 use axum::body::Bytes;
@@ -13,7 +15,9 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use tickbench_engine::job::{Finished, perform};
-use tickbench_exchange::relay::{Local, NativeJob, NativeSource};
+use tickbench_exchange::relay::{Local, NativeJob, NativeSource, ProfileJob};
+use tickbench_model::plan::Plan;
+use tickbench_model::record::{Case, Record, Set};
 use tickbench_model::snippet::Snippet;
 use tickbench_model::source::Module;
 use tickbench_model::target::TargetKind;
@@ -60,7 +64,7 @@ impl Workshop {
         let _bench = self.bench.lock().unwrap_or_else(PoisonError::into_inner);
         snippet.check().map_err(anyhow::Error::msg)?;
         Ok(Module(
-            rust_snippet::build(&snippet, Needs::WASM, &Variant::Usual, false)?
+            rust_snippet::build(&snippet, Needs::WASM, &Variant::Usual, &SuiteRequest::default())?
                 .module()
                 .context("no module was built")?
                 .to_vec(),
@@ -77,14 +81,48 @@ impl Workshop {
             (NativeSource::Rust(snippet), Some((built, program))) if *built == snippet => program.clone(),
             (NativeSource::Rust(snippet), _) => {
                 snippet.check().map_err(anyhow::Error::msg)?;
-                let program = rust_snippet::build(&snippet, Needs::NATIVE, &Variant::Usual, false)?
-                    .native
-                    .map_err(anyhow::Error::msg)?;
+                let program =
+                    rust_snippet::build(&snippet, Needs::NATIVE, &Variant::Usual, &SuiteRequest::default())?
+                        .native
+                        .map_err(anyhow::Error::msg)?;
                 last_built.insert((snippet, program)).1.clone()
             }
         };
         pollster::block_on(perform(&mut NativeHost::new(TargetKind::Native, vec![Ok(program)])?, &job))
             .map_err(anyhow::Error::msg)
+    }
+
+    fn profile(&self, ProfileJob { source, cases }: ProfileJob) -> Result<String> {
+        let _bench = self.bench.lock().unwrap_or_else(PoisonError::into_inner);
+        let program = match source {
+            NativeSource::Course => Program::course()?,
+            NativeSource::Served => {
+                self.served().program.clone().context("the served suite has no native build")?
+            }
+            NativeSource::Rust(snippet) => {
+                snippet.check().map_err(anyhow::Error::msg)?;
+                let request = SuiteRequest { is_for_profile: true, ..SuiteRequest::default() };
+                rust_snippet::build(&snippet, Needs::NATIVE, &Variant::Usual, &request)?
+                    .native
+                    .map_err(anyhow::Error::msg)?
+            }
+        };
+        let build = Build { native: Ok(program), ..Build::default() };
+        let target = Target::start(TargetKind::Native, &TargetOptions::default(), &[build], "".as_ref())?;
+        let record = Record {
+            targets: vec![target.environment.clone()],
+            sets: vec![Set {
+                cases: (0..cases.len()).collect(),
+                plan: Plan::parse(&[("preset", "quick")].into_iter().collect())?,
+                ..Set::default()
+            }],
+            cases: cases.into_iter().map(|key| Case { key, ..Case::default() }).collect(),
+            ..Record::default()
+        };
+        record.validate().map_err(anyhow::Error::msg)?;
+        let mut targets = Started(vec![target]);
+        let record = measuring::run(record, &mut targets)?.record;
+        Ok(tickbench_report::profile::graphs(&profiling::profiles(&mut targets, &record)?).into_string())
     }
 
     /// Removes the private copies of programs, which the server's thread would otherwise keep.
@@ -118,6 +156,7 @@ pub fn routes(workshop: Arc<Workshop>, served_name: Option<&str>) -> Router {
     let mut routes = Router::new()
         .route("/api/local", call(Workshop::describe))
         .route("/api/compile", call(Workshop::compile))
+        .route("/api/profile", call(Workshop::profile))
         .route("/api/native", call(Workshop::run));
     if let Some(name) = served_name {
         routes = routes.route(

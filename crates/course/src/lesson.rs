@@ -57,6 +57,9 @@ pub struct Lesson {
     pub fix_html: String,
     #[serde(default)]
     pub pictures: Vec<Picture>,
+    /// Counts bear its explanation out: the page opens "Why?" after the run, and the command adds `--counters`.
+    #[serde(default)]
+    pub shows_evidence: bool,
     /// The lesson ends in the editor.
     #[serde(default)]
     pub ends_in_editor: bool,

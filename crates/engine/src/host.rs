@@ -18,6 +18,15 @@ pub trait Host {
     /// Begins to start a fresh fork that holds the given source, so that several can start at once.
     async fn spawn(&mut self, source: usize, threads: u32, salt: u32) -> Result<Self::Fork, SpawnError>;
 
+    /// The same for a copy of the source's wasm that counts its instructions. Nothing, if it has no wasm.
+    async fn spawn_counting(&mut self, _source: usize) -> Option<Result<Self::Fork, SpawnError>> {
+        None
+    }
+
+    /// Called before and after a round's turns, for a host that samples them.
+    async fn turns_begin(&mut self, _forks: &mut [Self::Fork]) {}
+    async fn turns_end(&mut self, _forks: &mut [Self::Fork]) {}
+
     /// A shorter batch would spend too much of the run on passing messages.
     fn shortest_batch_ns(&self) -> f64 {
         0.0

@@ -20,6 +20,8 @@ pub enum Job {
     Clocks,
     /// Set a case up, only to learn what it says about itself.
     Facts(Case),
+    /// Count the wasm instructions of one call.
+    Count(Case),
     /// Run a round.
     Round(Box<RoundSpec>),
 }
@@ -30,6 +32,7 @@ pub enum Finished {
     Describe(Manifest),
     Clocks { benchmark: ClockProfile, time_of_day: ClockProfile },
     Facts(Facts),
+    Count(Option<f64>),
     Round(RoundOutcome),
 }
 
@@ -46,6 +49,11 @@ pub async fn perform(host: &mut impl Host, job: &Job) -> Result<Finished, String
                 benchmark: calibrate(fork, false).await?,
                 time_of_day: calibrate(fork, true).await?,
             });
+        }
+        Job::Count(case) => {
+            return crate::count::wasm_instructions(host, case, DEFAULT_TIMEOUT_NS)
+                .await
+                .map(Finished::Count);
         }
         Job::Describe(source) => (*source, Query::Describe, DESCRIBE_TIMEOUT_NS),
         Job::Facts(case) => {
@@ -84,5 +92,6 @@ unwrappers! {
     into_manifest: Finished::Describe(manifest) => manifest, Manifest;
     into_clocks: Finished::Clocks { benchmark, time_of_day } => (benchmark, time_of_day), (ClockProfile, ClockProfile);
     into_facts: Finished::Facts(facts) => facts, Facts;
+    into_count: Finished::Count(count) => count, Option<f64>;
     into_round: Finished::Round(outcome) => outcome, RoundOutcome;
 }

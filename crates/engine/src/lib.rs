@@ -1,6 +1,7 @@
 //! Internal: what to run, in which order, and when to stop. No DOM, no terminal, no files and no real
 //! clock: forks and targets are arguments.
 
+mod count;
 pub mod drive;
 pub mod extend;
 pub mod host;

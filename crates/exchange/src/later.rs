@@ -13,8 +13,10 @@ pub fn take_unknown(link: &mut Value) -> Vec<String> {
         unknown.extend(object.keys().filter(|key| !is_known(key)).cloned());
         object.retain(|key, _| is_known(key));
     };
-    let is_setting =
-        |name: &str| name.starts_with(PARAM_PREFIX) || settings().any(|setting| setting.name == name);
+    let is_setting = |name: &str| {
+        name.starts_with(PARAM_PREFIX)
+            || settings().any(|setting| [setting.name, setting.label].contains(&name))
+    };
     keep(link.pointer_mut("/settings"), &is_setting);
     keep(link.pointer_mut("/subject/snippet/settings"), &is_setting);
     keep(link.pointer_mut("/subject/snippet"), &|key| SNIPPET_KEYS.contains(&key));

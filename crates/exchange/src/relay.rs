@@ -23,6 +23,10 @@ pub enum AgentReport {
     Waiting,
     /// The round's forks are warm, and wait to be put on one core.
     Warm,
+    /// A round that is sampled waits for the sampler to start or to stop.
+    Turns {
+        is_beginning: bool,
+    },
     /// Not sent, but inferred: the page holds a request open, and has just renewed it.
     Alive,
     /// That request was cut off, so the page is no more.
@@ -36,6 +40,8 @@ pub enum Order {
         can_pin: bool,
     },
     Do(Job),
+    /// The same, with a report before and after the turns.
+    Sample(Job),
     /// Nothing yet. Browsers and proxies give up on a request that stays open for minutes.
     Wait,
     Quit,
@@ -66,4 +72,11 @@ pub enum NativeSource {
 pub struct NativeJob {
     pub source: NativeSource,
     pub job: Job,
+}
+
+/// Cases for the command to profile. The answer is their flame graphs, as SVG.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct ProfileJob {
+    pub source: NativeSource,
+    pub cases: Vec<tickbench_abi::protocol::CaseKey>,
 }

@@ -5,12 +5,16 @@
 use crate::plan::Plan;
 use crate::target::TargetKind;
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 use tickbench_abi::protocol::{Answer, CaseKey, ClockProfile, Facts, Profile, is_plausible};
 
 /// The value of a record's `format` field.
 pub const RECORD_FORMAT: &str = "tickbench-record";
 /// The newest version that this release reads, and the one it writes.
 pub const RECORD_VERSION: u32 = 1;
+
+/// A deeper stack keeps its innermost frames.
+pub const MAX_STACK_DEPTH: usize = 128;
 
 /// One run.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -36,6 +40,9 @@ pub struct Record {
     /// For a whole run of a lesson, what it concluded on each target.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub findings: Vec<Finding>,
+    /// Where the time went, if the run was one of `tickbench profile`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub profiles: Vec<Stacks>,
     /// Where it ran.
     pub targets: Vec<Environment>,
     /// What it ran, empty loops included.
@@ -44,6 +51,18 @@ pub struct Record {
     pub sets: Vec<Set>,
     /// The measurements, in time order.
     pub rounds: Vec<Round>,
+}
+
+/// One case on one target, as a sampler saw it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Stacks {
+    /// The case, with its build and params.
+    pub name: String,
+    pub target: String,
+    /// Its time in the timed run. The samples only share that out.
+    pub call_ns: f64,
+    /// Each stack, outermost function first, and how often it was seen.
+    pub samples: Vec<(Vec<String>, u32)>,
 }
 
 /// What a lesson concludes from one run.
@@ -273,6 +292,9 @@ pub struct Fork {
     /// How long it waited for a core during its turns, where the system tells.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub waited_ns: Option<u64>,
+    /// Counts per call, by name.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub events: BTreeMap<String, f64>,
 }
 
 impl Fork {
@@ -340,6 +362,13 @@ impl Record {
         if !self.targets.iter().flat_map(|target| &target.clock).all(ClockProfile::is_plausible) {
             return Err("a clock's figures are out of bounds".into());
         }
+        let is_sound = |stacks: &Stacks| {
+            is_plausible(stacks.call_ns)
+                && stacks.samples.iter().all(|(frames, _)| (1..=MAX_STACK_DEPTH).contains(&frames.len()))
+        };
+        if !self.profiles.iter().all(is_sound) {
+            return Err("a profile is out of bounds".into());
+        }
         for (index, set) in self.sets.iter().enumerate() {
             if set.cases.is_empty()
                 || set.cases.iter().chain(&set.empty_loop).any(|&case| case >= self.cases.len())
@@ -371,6 +400,7 @@ impl Record {
             let mut batches = fork.warmup.iter().chain(&fork.batches).chain(&fork.short_batches);
             batches.all(|batch| batch.calls() > 0.0 && is_plausible(batch.ns()))
                 && fork.facts.is_plausible()
+                && fork.events.values().copied().all(is_plausible)
                 && fork.profile.as_ref().is_none_or(|profile| profile.ops > 0)
                 && fork.readings.as_ref().is_none_or(|readings| {
                     readings.calls_per_reading > 0

@@ -91,15 +91,23 @@ pub fn of_module(module: &[u8]) -> Result<Code, String> {
     })
 }
 
-/// For a snippet whose types have been taken out.
-pub fn of_snippet(snippet: &Snippet) -> Result<Code, String> {
+/// For a snippet whose types have been taken out. Its WAT cases may count their instructions.
+pub fn of_snippet(snippet: &Snippet, is_counting: bool) -> Result<Code, String> {
+    let wat_case = |text: &str| {
+        let module = tickbench_wasmtext::assemble_case(text);
+        Case::Wat(assembled(if is_counting {
+            module.and_then(|module| tickbench_wasmtext::counting(&module))
+        } else {
+            module
+        }))
+    };
     let mut all_facts = vec![read(&snippet.setup)];
     let mut body = |text: &str| {
         all_facts.push(read(text));
         piece(returning_last(text), &all_facts[all_facts.len() - 1])
     };
     let mut case = |case: &SnippetCase| match snippet.language_of(case) {
-        Language::Wat => Case::Wat(assembled(tickbench_wasmtext::assemble_case(&case.code))),
+        Language::Wat => wat_case(&case.code),
         _ => {
             let each = [&case.each, &snippet.each].into_iter().find(|text| !text.trim().is_empty());
             Case::Script { body: body(&case.code), each: each.map(|text| body(text)) }
@@ -108,11 +116,7 @@ pub fn of_snippet(snippet: &Snippet) -> Result<Code, String> {
     let mut cases: Vec<(String, Case)> =
         snippet.cases.iter().map(|each| (each.name.clone(), case(each))).collect();
     let has_wat = cases.iter().any(|(_, case)| matches!(case, Case::Wat(_)));
-    cases.extend(
-        has_wat.then(|| {
-            (String::new(), Case::Wat(assembled(tickbench_wasmtext::assemble_case(EMPTY_WAT_CASE))))
-        }),
-    );
+    cases.extend(has_wat.then(|| (String::new(), wat_case(EMPTY_WAT_CASE))));
 
     let is_named = |name: &str| all_facts.iter().any(|facts| facts.names.contains(name));
     let literals = all_facts.iter().flat_map(|facts| &facts.wat_literals);

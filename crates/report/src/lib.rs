@@ -7,6 +7,7 @@ pub mod figures;
 pub mod gate;
 pub mod highlight;
 pub mod numbers;
+pub mod profile;
 pub mod render;
 pub mod results;
 pub mod sentence;

@@ -119,7 +119,7 @@ pub struct ResultLine {
     pub percentiles_ns: Option<BTreeMap<String, f64>>,
     /// In sample mode: 1, unless the clock cannot time one call.
     pub calls_per_reading: Option<u32>,
-    /// With `--profile`, as are the next three.
+    /// With `--allocations`, as are the next three.
     pub allocations_per_op: Option<f64>,
     /// Bytes asked of the allocator.
     pub allocated_bytes_per_op: Option<f64>,
@@ -129,6 +129,9 @@ pub struct ResultLine {
     pub memory_growth_bytes: Option<u64>,
     /// The case's own counters.
     pub counters_per_op: BTreeMap<String, f64>,
+    /// With `--counters`: counts per operation, by name. What cannot be counted is absent.
+    #[serde(default)]
+    pub events: BTreeMap<String, Figure>,
     /// For an imported result, what the other tool printed.
     pub imported: Option<Imported>,
 }

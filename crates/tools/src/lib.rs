@@ -9,15 +9,20 @@ use wasm_bindgen::prelude::*;
 
 /// JSON for what a fork needs of a snippet whose types have been taken out.
 #[wasm_bindgen]
-pub fn prepare_snippet(snippet_json: &str) -> Result<String, String> {
+pub fn prepare_snippet(snippet_json: &str, is_counting: bool) -> Result<String, String> {
     let snippet = serde_json::from_str(snippet_json).map_err(|cause| cause.to_string())?;
-    tickbench_prepare::of_snippet(&snippet).map(|code| code.to_json())
+    tickbench_prepare::of_snippet(&snippet, is_counting).map(|code| code.to_json())
 }
 
 /// The same for a module that carries JavaScript.
 #[wasm_bindgen]
 pub fn prepare_module(module: &[u8]) -> Result<String, String> {
     tickbench_prepare::of_module(module).map(|code| code.to_json())
+}
+
+#[wasm_bindgen]
+pub fn counting_module(module: &[u8]) -> Result<Vec<u8>, String> {
+    tickbench_wasmtext::counting(module)
 }
 
 /// What a piece of JavaScript imports.

@@ -6,9 +6,11 @@
 //! ```
 
 mod assemble;
+mod count;
 mod disassemble;
 
 pub use assemble::{assemble, assemble_case};
+pub use count::counting;
 pub use disassemble::timed_loop_text;
 
 /// The content of a module's custom section of this name.

@@ -20,6 +20,7 @@ pub enum Effect {
     Stop,
     ListCases(Box<Link>),
     FindCode(Box<Link>, String),
+    Explain(Box<Link>, Vec<tickbench_model::record::Case>),
     MeasureClocks {
         natively: bool,
     },

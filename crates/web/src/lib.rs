@@ -15,6 +15,7 @@ mod storage;
 mod tests;
 mod update;
 mod view;
+mod why;
 
 #[wasm_bindgen::prelude::wasm_bindgen(start)]
 fn start() {

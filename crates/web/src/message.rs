@@ -40,6 +40,7 @@ pub enum Message {
         is_dropped: bool,
     },
     CasesListed(Vec<String>),
+    Explained(crate::why::Why),
     CodeFound(String, String),
     QrDrawn {
         url: String,
@@ -62,6 +63,8 @@ pub enum Action {
     Step(i32),
     ShowCode(String),
     HideCode,
+    AskWhy,
+    HideWhy,
     /// Opens a copy in the editor: of a lesson's group, or of the shared snippet.
     Edit(String),
     AddCase(Option<usize>),
@@ -111,6 +114,8 @@ impl Action {
             "present" => Action::Present,
             "step" => Action::Step(argument.parse().ok()?),
             "show-code" => Action::ShowCode(argument.into()),
+            "why" => Action::AskWhy,
+            "hide-why" => Action::HideWhy,
             "hide-code" => Action::HideCode,
             "edit" => Action::Edit(argument.into()),
             "add-case" => Action::AddCase(argument.parse().ok()),

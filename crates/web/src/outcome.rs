@@ -3,7 +3,7 @@
 use tickbench_course::Lesson;
 use tickbench_exchange::files;
 use tickbench_exchange::link::Link;
-use tickbench_model::record::{Finding, Record};
+use tickbench_model::record::{Case, Finding, Record, Role};
 use tickbench_report::document::Plot;
 use tickbench_report::results::{Results, plots};
 use tickbench_report::summary::Report;
@@ -16,6 +16,8 @@ pub struct Outcome {
     pub pictures: Vec<Plot>,
     pub started_unix_ms: u64,
     pub is_partial: bool,
+    /// The first cases of its first comparison that are wasm, which "Why?" looks into.
+    pub to_explain: Vec<Case>,
     /// These three are there once a run is over; the finding only if it was a whole lesson.
     pub finding: Option<Finding>,
     pub record_json: Option<String>,
@@ -31,6 +33,7 @@ impl Outcome {
             pictures: lesson.map(|lesson| lesson.plots(&results, 0)).unwrap_or_default(),
             started_unix_ms: record.started_unix_ms,
             is_partial: !record.complete,
+            to_explain: to_explain(record),
             finding: record.findings.first().cloned(),
             ..Outcome::default()
         }
@@ -41,4 +44,19 @@ impl Outcome {
         link.iter_mut().for_each(|link| link.set_results(record));
         Outcome { record_json: Some(files::write_record(record)), link, ..Outcome::so_far(record, lesson) }
     }
+}
+
+fn to_explain(record: &Record) -> Vec<Case> {
+    const MOST_CASES: usize = 6;
+    let is_wasm =
+        |case: &Case| case.role == Role::Case && case.key.language != tickbench_abi::protocol::Language::Js;
+    let sets = record.sets.iter().map(|set| {
+        set.cases
+            .iter()
+            .map(|&case| record.cases[case].clone())
+            .filter(is_wasm)
+            .take(MOST_CASES)
+            .collect::<Vec<_>>()
+    });
+    sets.into_iter().find(|cases| !cases.is_empty()).unwrap_or_default()
 }

@@ -73,6 +73,7 @@ pub struct Screen {
     pub deleted_draft: Option<u64>,
     /// Cases and their wasm.
     pub code: Vec<(String, String)>,
+    pub why: Option<crate::why::Why>,
     pub extra_rows: usize,
 }
 
@@ -229,6 +230,14 @@ impl State {
             (_, Some(Subject::Course)) => true,
             (_, None) => self.lesson().is_some_and(Lesson::runs_natively),
         }
+    }
+
+    /// Whether the command may sample the code on the screen. That happens outside the sandbox, so only Rust
+    /// of the user's own or of the course is offered.
+    pub fn may_profile(&self) -> bool {
+        let is_foreign = matches!(self.route, Route::Shared(_) | Route::Past(_))
+            || self.route == Route::Editor && self.draft.1.is_from_link;
+        self.can_run_natively() && !is_foreign
     }
 
     pub fn is_showing_served(&self) -> bool {

@@ -51,6 +51,8 @@ extern "C" {
     #[wasm_bindgen(method, js_name = takeOwnTimeMs)]
     pub fn take_own_time_ms(this: &Loop) -> Option<f64>;
     #[wasm_bindgen(method)]
+    pub fn instructions(this: &Loop) -> Option<u64>;
+    #[wasm_bindgen(method)]
     pub fn answer(this: &Loop) -> Promise;
 
     #[wasm_bindgen(js_name = compileSalted, catch)]

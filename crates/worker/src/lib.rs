@@ -7,7 +7,9 @@ mod suite;
 use js::{Code, Scripts};
 use js_sys::{Atomics, Date};
 use std::fmt::Write;
-use tickbench_abi::protocol::{AnswerWriter, CaseKey, Language, Profile, Query, Reply};
+use tickbench_abi::protocol::{
+    AnswerWriter, CaseKey, Facts, Language, Profile, Query, Reply, WASM_INSTRUCTIONS,
+};
 use tickbench_abi::timing;
 use tickbench_abi::timing::{Clock, Step, Subject};
 use wasm_bindgen::prelude::*;
@@ -146,6 +148,11 @@ impl Subject for Fork {
             }
             Query::ProbeEngine => Ok(probe::is_unoptimised(self.code.salt(), CLOCK.with(|clock| *clock))
                 .map_or(Reply::Done, |is_unoptimised| Reply::Engine { is_unoptimised })),
+            Query::StartCounters => {
+                let uncounted =
+                    Some("only wasm's instructions can be counted here, and all else only natively".into());
+                Ok(Reply::Opened(Facts { uncounted, ..Facts::default() }))
+            }
             Query::Describe if self.scripts.is_bench_file() => {
                 js::from_value(self.scripts.settle(self.scripts.describe()).await?).map(Reply::Manifest)
             }
@@ -177,6 +184,12 @@ impl Subject for Fork {
             self.meet_at_gate();
         }
         Ok(ready)
+    }
+
+    fn read_events(&mut self, slot: usize, note: &mut dyn FnMut(&'static str, u64)) {
+        let count =
+            self.own_loop(slot).map_or_else(|| self.suite.as_ref()?.instructions(), |own| own.instructions());
+        count.into_iter().for_each(|count| note(WASM_INSTRUCTIONS, count));
     }
 
     fn own_time_ns(&mut self, slot: usize) -> Option<f64> {

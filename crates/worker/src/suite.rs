@@ -40,6 +40,8 @@ extern "C" {
     fn exports(this: &SuiteInstance) -> Exports;
     #[wasm_bindgen(method, catch)]
     fn main(this: &SuiteInstance, is_first_time: bool) -> Result<(), JsValue>;
+    #[wasm_bindgen(method)]
+    fn instructions(this: &SuiteInstance) -> Option<u64>;
     #[wasm_bindgen(method, catch)]
     fn unfinished(this: &SuiteInstance) -> Result<Option<Promise>, JsValue>;
 
@@ -167,6 +169,10 @@ impl SuiteModule {
     pub async fn run(&self, slot: usize, ops: u32) -> Result<(), String> {
         self.exports.tickbench_run(slot, ops).map_err(|error| self.explain(&error))?;
         self.finish().await.map_err(|error| self.explain(&error))
+    }
+
+    pub fn instructions(&self) -> Option<u64> {
+        self.instance.instructions()
     }
 
     pub fn own_time_ns(&self, slot: usize) -> Option<f64> {

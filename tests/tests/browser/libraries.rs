@@ -9,15 +9,22 @@ fn a_static_site_runs_typescript_with_dropped_and_fetched_libraries() {
     desk.run("export --out site").exits(0);
     cdn_files.write("twice@1.2.3/index.js", "export * from './inner.js';");
     cdn_files.write("twice@1.2.3/inner.js", "export function twice(x) { return 2 * x; }");
-    let dropped = desk.write("three.min.js", "(function (root) { if (typeof module === 'object') module.exports = { value: 3 }; })(this);");
-    let (site, cdn) = (StaticHost::start_isolated(&desk.path().join("site")), StaticHost::start(cdn_files.path()));
+    let dropped = desk.write(
+        "three.min.js",
+        "(function (root) { if (typeof module === 'object') module.exports = { value: 3 }; })(this);",
+    );
+    let (site, cdn) =
+        (StaticHost::start_isolated(&desk.path().join("site")), StaticHost::start(cdn_files.path()));
     let page = tickbench_tests::page::Page::open(Engine::Chromium, 1280, &format!("{}#/editor", site.url));
     page.fill("language", "ts");
     page.fill("setting forks", "2");
     page.fill("setup", &format!("import {{ twice }} from '{}twice/index.js';", cdn.url));
     page.click("[data-do^=fetch-library]");
     page.wait_for_text("names no exact version");
-    page.fill("setup", &format!("import {{ twice }} from '{}twice@1.2.3/index.js';\nconst six: number = 6;", cdn.url));
+    page.fill(
+        "setup",
+        &format!("import {{ twice }} from '{}twice@1.2.3/index.js';\nconst six: number = 6;", cdn.url),
+    );
     assert_eq!(cdn.requests(), [""; 0]);
     page.click("[data-do^=fetch-library]");
     page.wait_for("document.querySelectorAll('[data-do^=remove-library]').length === 2");

@@ -7,7 +7,9 @@ fn error<'a>(summary: &'a Value, name: &str, target: &str) -> &'a str {
 }
 
 fn snippet(head: &str, cases: &[(&str, &str)]) -> String {
-    cases.iter().fold(head.to_owned(), |text, (name, code)| format!("{text}\n[[case]]\nname = '{name}'\ncode = '''{code}'''"))
+    cases.iter().fold(head.to_owned(), |text, (name, code)| {
+        format!("{text}\n[[case]]\nname = '{name}'\ncode = '''{code}'''")
+    })
 }
 
 #[test]
@@ -20,13 +22,25 @@ fn each_harness_runs_unchanged_in_a_runtime_and_a_browser() {
         ("deno_bench.ts", "alone, pair/first, pair/marked"),
     ];
     for (file, names) in files {
-        let summary = Desk::default().run(&format!("run @tests/fixtures/bench-files/{file} --on node,chromium -f 1 -i 2 -wi 1 --format json")).json();
+        let summary = Desk::default()
+            .run(&format!(
+                "run @tests/fixtures/bench-files/{file} --on node,chromium -f 1 -i 2 -wi 1 --format json"
+            ))
+            .json();
         for target in ["node", "chromium"] {
-            let results = summary["results"].as_array().unwrap().iter().filter(|result| result["target"] == target);
-            let found: Vec<&str> = results.map(|result| result["name"].as_str().unwrap()).filter(|name| *name != "empty loop").collect();
+            let results =
+                summary["results"].as_array().unwrap().iter().filter(|result| result["target"] == target);
+            let found: Vec<&str> = results
+                .map(|result| result["name"].as_str().unwrap())
+                .filter(|name| *name != "empty loop")
+                .collect();
             assert_eq!(found.join(", "), names);
             for name in found {
-                assert_eq!(error(&summary, name, target), if name.ends_with("fails") { "lib.ts:4: Error: unsound" } else { "" }, "{name}");
+                assert_eq!(
+                    error(&summary, name, target),
+                    if name.ends_with("fails") { "lib.ts:4: Error: unsound" } else { "" },
+                    "{name}"
+                );
             }
         }
     }
@@ -36,19 +50,36 @@ fn each_harness_runs_unchanged_in_a_runtime_and_a_browser() {
 fn a_snippet_imports_files_packages_and_wasm_and_its_link_needs_none_of_them() {
     let desk = Desk::default();
     desk.write("node_modules/old/index.js", "module.exports = { twice: (x) => 2 * x };");
-    desk.write("lib.ts", "export interface Shape { a: 1 }\nexport const fail = (): never => {\n  throw new Error('here');\n};");
+    desk.write(
+        "lib.ts",
+        "export interface Shape { a: 1 }\nexport const fail = (): never => {\n  throw new Error('here');\n};",
+    );
     let module = r#"(module (import "./sum_bg.js" "one" (func (result i32))) (func (export "next") (param i32) (result i32) local.get 0 call 0 i32.add))"#;
     desk.write("pkg/sum_bg.wasm", tickbench_wasmtext::assemble(module).unwrap());
     desk.write("pkg/sum_bg.js", "export const one = () => 1;");
     desk.write("pkg/sum.js", "import * as wasm from './sum_bg.wasm'; export const next = wasm.next;");
     desk.write("pkg/package.json", r#"{ "main": "sum.js" }"#);
     let head = "language = 'ts'\nsetup = '''\nimport { twice } from 'old';\nimport { fail, Shape } from './lib.ts';\nimport * as pkg from './pkg';\nconst n: number = 1;'''";
-    let cases = [("package", "return twice(n as number);"), ("wasm", "return pkg.next(n);"), ("fails", "type A = Shape;\nfail()")];
+    let cases = [
+        ("package", "return twice(n as number);"),
+        ("wasm", "return pkg.next(n);"),
+        ("fails", "type A = Shape;\nfail()"),
+    ];
     desk.write("s.toml", snippet(head, &cases));
-    let summary = desk.run(&format!("run s.toml --on node,deno,bun,chromium,firefox {BRIEF}")).exits(1).json();
+    let summary =
+        desk.run(&format!("run s.toml --on node,deno,bun,chromium,firefox {BRIEF}")).exits(1).json();
     for target in ["node", "deno", "bun", "chromium", "firefox"] {
-        assert!(error(&summary, "wasm", target).is_empty() && !result(&summary, "wasm", target)["warnings"].to_string().contains("differ"), "{}", result(&summary, "wasm", target));
-        assert!(error(&summary, "fails", target).ends_with("Error: here"), "{}", error(&summary, "fails", target));
+        assert!(
+            error(&summary, "wasm", target).is_empty()
+                && !result(&summary, "wasm", target)["warnings"].to_string().contains("differ"),
+            "{}",
+            result(&summary, "wasm", target)
+        );
+        assert!(
+            error(&summary, "fails", target).ends_with("Error: here"),
+            "{}",
+            error(&summary, "fails", target)
+        );
     }
     assert_eq!(error(&summary, "fails", "node"), "line 2: lib.ts:3: Error: here");
 
@@ -64,7 +95,10 @@ fn a_snippet_imports_files_packages_and_wasm_and_its_link_needs_none_of_them() {
 #[test]
 fn built_ins_rust_and_wat_run_in_runtimes() {
     let desk = Desk::default();
-    desk.write("s.toml", snippet("setup = 'import { join } from \"node:path\";'", &[("a", "join('a', 'b')")]));
+    desk.write(
+        "s.toml",
+        snippet("setup = 'import { join } from \"node:path\";'", &[("a", "join('a', 'b')")]),
+    );
     let summary = desk.run("run s.toml --on node,deno,bun,chromium --test --format json").exits(1).json();
     assert_eq!(["node", "deno", "bun"].map(|target| error(&summary, "a", target)), [""; 3]);
     assert!(error(&summary, "a", "chromium").contains("--on node"));
@@ -86,7 +120,8 @@ fn each_call_gets_its_own_input_and_changed_state_is_named() {
     ];
     desk.write("s.toml", snippet(head, &cases) + "\neach = 'sorted.slice()'");
     let summary = desk.run("run s.toml --on node -f 2 -i 3 -wi 1 -bs 100 --format json").exits(0).json();
-    let is_warned = cases.map(|(name, _)| result(&summary, name, "node")["warnings"].to_string().contains("state-changes"));
+    let is_warned = cases
+        .map(|(name, _)| result(&summary, name, "node")["warnings"].to_string().contains("state-changes"));
     assert_eq!(is_warned, [true, true, true, false, false, false]);
 }
 
@@ -94,11 +129,21 @@ fn each_call_gets_its_own_input_and_changed_state_is_named() {
 fn dropped_promises_and_output_are_reported() {
     let desk = Desk::default();
     let head = "setup = 'console.log(\"ready\"); const later = async (text) => JSON.parse(await text);'";
-    let cases = [("awaits", "await later('1')"), ("drops", "later('1');"), ("rejects", "later('{'); return 1;"), ("prints", "console.log('called', [1])")];
+    let cases = [
+        ("awaits", "await later('1')"),
+        ("drops", "later('1');"),
+        ("rejects", "later('{'); return 1;"),
+        ("prints", "console.log('called', [1])"),
+    ];
     desk.write("s.toml", snippet(head, &cases));
     let summary = desk.run(&format!("run s.toml --on node,chromium --out r.json {BRIEF}")).exits(1).json();
     for target in ["node", "chromium"] {
-        assert_eq!(["awaits", "drops"].map(|name| result(&summary, name, target)["warnings"].to_string().contains("unfinished-work")), [false, true]);
+        assert_eq!(
+            ["awaits", "drops"].map(|name| result(&summary, name, target)["warnings"]
+                .to_string()
+                .contains("unfinished-work")),
+            [false, true]
+        );
         assert!(error(&summary, "rejects", target).contains("in a promise that nothing waits for"));
     }
     let text = desk.run("run s.toml --on node --exclude rejects -f 2 -i 2 -wi 1").exits(0).stdout;
@@ -109,8 +154,10 @@ fn dropped_promises_and_output_are_reported() {
 fn node_counts_allocated_bytes() {
     let desk = Desk::default();
     desk.write("s.toml", snippet("", &[("none", "return 1"), ("some", "return new Array(1000).fill(0)")]));
-    let summary = desk.run("run s.toml --on node --profile -f 1 -i 1 -wi 20 -bs 300 --format json").exits(0).json();
-    let [none, some] = ["none", "some"].map(|name| result(&summary, name, "node")["allocated_bytes_per_op"].as_f64().unwrap());
+    let summary =
+        desk.run("run s.toml --on node --profile -f 1 -i 1 -wi 20 -bs 300 --format json").exits(0).json();
+    let [none, some] = ["none", "some"]
+        .map(|name| result(&summary, name, "node")["allocated_bytes_per_op"].as_f64().unwrap());
     assert!(none < 100.0 && (4000.0..9000.0).contains(&some), "{none} {some}");
 }
 
@@ -119,7 +166,10 @@ fn the_dom_is_there_when_asked_for() {
     let desk = Desk::default();
     let cases = [("width", "if (document.querySelector('p').offsetWidth !== 70) throw 'no style'")];
     desk.write("s.toml", snippet("", &cases));
-    assert!(error(&desk.run("run s.toml --test --format json").exits(1).json(), "width", "chromium").contains("dom = true"));
+    assert!(
+        error(&desk.run("run s.toml --test --format json").exits(1).json(), "width", "chromium")
+            .contains("dom = true")
+    );
     desk.write("s.toml", snippet("dom = true\nlayout = true\nhtml = '<p style=\"width: 70px\">'", &cases));
     let engines = if cfg!(target_os = "linux") { "chromium,firefox,webkit" } else { "chromium,firefox" };
     desk.run(&format!("run s.toml --on {engines} {BRIEF}")).exits(0);

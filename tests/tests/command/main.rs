@@ -4,8 +4,8 @@ mod course;
 mod javascript;
 mod nothing_lost;
 mod other_harnesses;
-mod revisions;
 mod own_code;
+mod revisions;
 mod running;
 mod server;
 

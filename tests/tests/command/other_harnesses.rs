@@ -4,8 +4,19 @@ use tickbench_tests::command::{Desk, result};
 use tickbench_tests::in_workspace;
 
 fn files_below(folder: &std::path::Path) -> Vec<(String, Vec<u8>)> {
-    let files = walkdir::WalkDir::new(folder).sort_by_file_name().into_iter().flatten().filter(|entry| entry.file_type().is_file());
-    files.map(|file| (file.path().strip_prefix(folder).unwrap().display().to_string(), std::fs::read(file.path()).unwrap())).collect()
+    let files = walkdir::WalkDir::new(folder)
+        .sort_by_file_name()
+        .into_iter()
+        .flatten()
+        .filter(|entry| entry.file_type().is_file());
+    files
+        .map(|file| {
+            (
+                file.path().strip_prefix(folder).unwrap().display().to_string(),
+                std::fs::read(file.path()).unwrap(),
+            )
+        })
+        .collect()
 }
 
 fn error<'a>(summary: &'a Value, name: &str, target: &str) -> &'a str {
@@ -21,7 +32,11 @@ fn whatever_cargo_bench_runs_runs_unchanged() {
     }
     let before = files_below(&desk.path().join("theirs"));
     let ran = desk.run(&format!("run theirs --on native,chromium {BRIEF}")).exits(1);
-    assert!(ran.stderr.contains("gated is left out, as by cargo: it needs --features extra"), "{}", ran.stderr);
+    assert!(
+        ran.stderr.contains("gated is left out, as by cargo: it needs --features extra"),
+        "{}",
+        ran.stderr
+    );
     let summary = ran.json();
     assert_eq!(summary["title"], "their-crate");
     for target in ["native", "chromium"] {
@@ -34,12 +49,15 @@ fn whatever_cargo_bench_runs_runs_unchanged() {
     assert!(desk.path().join("dropped").exists() && !desk.path().join("was-run").exists());
     assert_eq!(files_below(&desk.path().join("theirs")), before);
 
-    let again = desk.run("run theirs --bench all -p input=100,77 --filter sort --test --format json").exits(0);
+    let again =
+        desk.run("run theirs --bench all -p input=100,77 --filter sort --test --format json").exits(0);
     assert!(!again.stderr.contains("Compiling"), "{}", again.stderr);
-    let names: Vec<Value> = again.json()["results"].as_array().unwrap().iter().map(|result| result["name"].clone()).collect();
+    let names: Vec<Value> =
+        again.json()["results"].as_array().unwrap().iter().map(|result| result["name"].clone()).collect();
     assert_eq!(names, ["sort/by value", "sort/by reference", "sort/large drop"]);
     let printed = "sort/by value (input=10)";
-    let listed = tickbench_tests::command::finish(desk.command("list theirs --bench all --filter").arg(printed));
+    let listed =
+        tickbench_tests::command::finish(desk.command("list theirs --bench all --filter").arg(printed));
     assert_eq!(listed.exits(0).stdout.trim(), printed);
 
     desk.run("run theirs --bench with_javascript --on chromium,node --test --save-baseline old").exits(0);
@@ -49,17 +67,38 @@ fn whatever_cargo_bench_runs_runs_unchanged() {
 
 fn each_harness_runs(summary: &Value, target: &str) {
     let sound = [
-        "all/borrows", "by_hand/borrows", "from a helper", "sort/by value", "sort/by reference", "sort/large drop", "insert", "lookup",
-        "inside::doubles", "sums", "collect/VecDeque<usize>", "collect/BTreeSet<usize>", "zeros", "text::shared",
+        "all/borrows",
+        "by_hand/borrows",
+        "from a helper",
+        "sort/by value",
+        "sort/by reference",
+        "sort/large drop",
+        "insert",
+        "lookup",
+        "inside::doubles",
+        "sums",
+        "collect/VecDeque<usize>",
+        "collect/BTreeSet<usize>",
+        "zeros",
+        "text::shared",
     ];
     for name in sound {
-        assert!(result(summary, name, target)["ns_per_op"]["low"].is_number(), "{}", result(summary, name, target));
+        assert!(
+            result(summary, name, target)["ns_per_op"]["low"].is_number(),
+            "{}",
+            result(summary, name, target)
+        );
     }
     for (name, own_ns) in [("custom", 5e3), ("twin", 1e3), ("twin #2", 2e3)] {
         let ns = result(summary, name, target)["ns_per_op"]["estimate"].as_f64().unwrap();
         assert!((ns - own_ns).abs() < 1.0, "{name}: {ns}");
     }
-    for (name, rate) in [("sort/by value", "elements_per_s"), ("text::upper", "elements_per_s"), ("text::upper", "bytes_per_s"), ("counts_bytes_afterwards", "bytes_per_s")] {
+    for (name, rate) in [
+        ("sort/by value", "elements_per_s"),
+        ("text::upper", "elements_per_s"),
+        ("text::upper", "bytes_per_s"),
+        ("counts_bytes_afterwards", "bytes_per_s"),
+    ] {
         assert!(result(summary, name, target)[rate].is_number(), "{}", result(summary, name, target));
     }
     assert!(!summary.to_string().contains("ignored"));

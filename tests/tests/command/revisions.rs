@@ -30,11 +30,15 @@ fn a_revision_is_built_beside_the_working_tree_and_each_round_has_another_layout
     assert!(result(&summary, "a [now]", "native")["warnings"].to_string().contains("results-differ"));
     assert!(result(&summary, "added [now]", "native")["error"].is_null());
     assert_eq!(git(&desk, "status --porcelain"), " M s.toml\n");
-    let distances: std::collections::BTreeSet<String> = desk.read(".git/places").lines().map(str::to_owned).collect();
+    let distances: std::collections::BTreeSet<String> =
+        desk.read(".git/places").lines().map(str::to_owned).collect();
     assert!(distances.len() >= 3 || !cfg!(target_os = "linux"), "{distances:?}");
 
     let code = desk.run("code s.toml --against HEAD --filter ^a$").exits(0).stdout;
-    assert!(code.lines().next().unwrap().contains("| ;; a [now]") && code.starts_with(";; a [HEAD]"), "{code}");
+    assert!(
+        code.lines().next().unwrap().contains("| ;; a [now]") && code.starts_with(";; a [HEAD]"),
+        "{code}"
+    );
     desk.run("run s.toml --against nowhere").refuses("git knows no revision \"nowhere\"");
 }
 
@@ -42,7 +46,10 @@ fn a_revision_is_built_beside_the_working_tree_and_each_round_has_another_layout
 fn a_bench_file_meets_its_revision_with_the_same_packages() {
     let desk = Desk::default();
     desk.write(".gitignore", "node_modules");
-    desk.write("node_modules/wait/index.js", "exports.wait = (ms) => new Promise((done) => setTimeout(done, ms));");
+    desk.write(
+        "node_modules/wait/index.js",
+        "exports.wait = (ms) => new Promise((done) => setTimeout(done, ms));",
+    );
     desk.write("pause.ts", "export const pause: number = 1;");
     desk.write("a.bench.ts", "import { bench } from 'vitest'; import { wait } from 'wait'; import { pause } from './pause';\nbench('a', () => wait(pause));");
     commit_all(&desk);

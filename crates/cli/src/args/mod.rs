@@ -5,6 +5,7 @@ mod settings;
 use crate::build::{Features, SuiteRequest, Variant};
 use crate::commands::{self, run::RunOptions};
 use crate::destinations::Destinations;
+use crate::measuring::Rivals;
 use crate::outcome::Outcome;
 use crate::targets::TargetOptions;
 use anyhow::Result;
@@ -55,7 +56,9 @@ pub enum Command {
     List(List),
     /// Measure the clocks of each target
     Clock(Clock),
-    /// Print the wasm of cases' timed loops; two cases stand side by side
+    /// Say where the time goes, function by function; for two cases, builds or targets, what differs
+    Profile(Box<Profile>),
+    /// Print the wasm or machine code of cases' timed loops; two stand side by side
     Code(Code),
     /// Serve the playground on this machine, and print its URL
     Serve(Serve),
@@ -124,11 +127,43 @@ struct Gate {
 }
 
 #[derive(Args)]
+#[group(multiple = false)]
+struct RivalArgs {
+    /// Run the build kept under this name against the present one, interleaved
+    #[arg(long, value_name = "NAME", help_heading = COMPARING)]
+    baseline: Option<String>,
+    /// Build this git revision beside the working tree, and run the two interleaved
+    #[arg(long, value_name = "REV", help_heading = COMPARING)]
+    against: Option<String>,
+    /// Compare another build with the usual one: simd128, or opt-level=s (0 to 3, s, z)
+    #[arg(long, value_name = "BUILD", value_delimiter = ',', value_parser = Variant::parse, help_heading = COMPARING)]
+    build: Vec<Variant>,
+}
+
+#[derive(Args)]
+pub struct Profile {
+    #[command(flatten)]
+    suite: SuiteArgs,
+    #[command(flatten)]
+    targets: TargetArgs,
+    /// svg and html are flame graphs, and speedscope is the file of that viewer
+    #[arg(long, value_name = "F", default_value = "text", value_parser = tickbench_report::profile::FORMATS, help_heading = OUTPUT)]
+    format: String,
+    /// Save the record. Given in place of the suite, it is shown again in any format
+    #[arg(long, value_name = "RECORD", help_heading = OUTPUT)]
+    out: Option<PathBuf>,
+    #[command(flatten)]
+    rivals: RivalArgs,
+    #[command(flatten)]
+    settings: SettingArgs,
+}
+
+#[derive(Args)]
 pub struct Run {
     #[command(flatten)]
     suite: SuiteArgs,
     /// Run one lesson as the page does, and print its conclusion
-    #[arg(long, value_name = "SLUG", conflicts_with = "suite")]
+    #[arg(long, value_name = "SLUG", conflicts_with_all = ["suite", "baseline", "against", "build"])]
     lesson: Option<String>,
     #[command(flatten)]
     targets: TargetArgs,
@@ -146,15 +181,8 @@ pub struct Run {
     /// Keep the record and the built suite under this name
     #[arg(long, value_name = "NAME", conflicts_with = "build", help_heading = COMPARING)]
     save_baseline: Option<String>,
-    /// Run the build kept under this name against the present one, interleaved
-    #[arg(long, value_name = "NAME", conflicts_with_all = ["build", "lesson"], help_heading = COMPARING)]
-    baseline: Option<String>,
-    /// Build this git revision beside the working tree, and run the two interleaved
-    #[arg(long, value_name = "REV", conflicts_with_all = ["build", "lesson", "baseline"], help_heading = COMPARING)]
-    against: Option<String>,
-    /// Compare another build with the usual one: simd128, or opt-level=s (0 to 3, s, z)
-    #[arg(long, value_name = "BUILD", value_delimiter = ',', value_parser = Variant::parse, conflicts_with = "lesson", help_heading = COMPARING)]
-    build: Vec<Variant>,
+    #[command(flatten)]
+    rivals: RivalArgs,
     #[command(flatten)]
     gate: Gate,
     /// For our experiments: first do the whole run this many more times in the same browser, and
@@ -197,6 +225,9 @@ pub struct Code {
     /// The cases to show
     #[arg(long, value_name = "REGEX")]
     filter: Option<String>,
+    /// With native: machine code, its hot instructions marked, beside the wasm
+    #[arg(long, value_name = "TARGETS", value_delimiter = ',', ignore_case = true, value_parser = target_kind())]
+    on: Vec<TargetKind>,
     /// Show each case at this git revision, beside the working tree's
     #[arg(long, value_name = "REV")]
     against: Option<String>,
@@ -298,7 +329,19 @@ impl From<SuiteArgs> for SuiteRequest {
 
 impl From<TargetArgs> for TargetOptions {
     fn from(TargetArgs { on, no_isolation, no_pinning, listen }: TargetArgs) -> TargetOptions {
-        TargetOptions { kinds: on, is_isolated: !no_isolation, may_pin: !no_pinning, listen }
+        TargetOptions {
+            kinds: on,
+            is_isolated: !no_isolation,
+            may_pin: !no_pinning,
+            may_sample: false,
+            listen,
+        }
+    }
+}
+
+impl From<RivalArgs> for Rivals {
+    fn from(RivalArgs { baseline, against, build }: RivalArgs) -> Rivals {
+        Rivals { variants: build, baseline, against }
     }
 }
 
@@ -309,9 +352,7 @@ impl From<Run> for RunOptions {
             lesson: run.lesson,
             targets: run.targets.into(),
             settings: run.settings.0,
-            variants: run.build,
-            baseline: run.baseline,
-            against: run.against,
+            rivals: run.rivals.into(),
             save_baseline: run.save_baseline,
             allowed_slowdown: run.gate.fail_if_slower,
             destinations: Destinations::new(run.printing.format, run.out, run.result_format, run.result_file),
@@ -334,9 +375,17 @@ impl Command {
             Command::List(args) => {
                 list::list(&args.suite.into(), args.filter.as_deref(), args.plain.is_json())
             }
+            Command::Profile(args) => profile::profile(profile::ProfileOptions {
+                suite: args.suite.into(),
+                targets: TargetOptions { may_sample: true, ..args.targets.into() },
+                rivals: args.rivals.into(),
+                settings: args.settings.0,
+                format: args.format,
+                record_path: args.out,
+            }),
             Command::Clock(args) => clock::clock(&args.targets.into(), args.plain.is_json()),
             Command::Code(args) => {
-                code::code(&args.suite.into(), args.filter.as_deref(), args.against.as_deref())
+                code::code(&args.suite.into(), args.filter.as_deref(), args.on, args.against)
             }
             Command::Serve(args) => serve::serve(&args.suite.into(), args.port, !args.no_isolation),
             Command::New(args) => new::new(&args.dir),

@@ -44,8 +44,11 @@ fn heading(setting: &Setting) -> &'static str {
 }
 
 fn flag_for(setting: &Setting) -> Arg {
-    let flag =
-        Arg::new(setting.name).long(setting.name).action(ArgAction::Set).help_heading(heading(setting));
+    let flag = Arg::new(setting.name)
+        .long(setting.label)
+        .aliases(Some(setting.name).filter(|name| *name != setting.label))
+        .action(ArgAction::Set)
+        .help_heading(heading(setting));
     let flag = match setting.jmh_flag {
         Some(letter) if letter.len() == 1 => flag.short(letter.chars().next()).help(setting.help()),
         Some(word) => flag.help(format!("{} [JMH: -{word}]", setting.help())),
@@ -83,7 +86,7 @@ impl Args for SettingArgs {
         let profiler = Arg::new("profiler")
             .long("profiler")
             .value_parser(["gc", "alloc"])
-            .help("The same as --profile [JMH: -prof]");
+            .help("The same as --allocations [JMH: -prof]");
         command
             .args(offered_settings().map(flag_for))
             .arg(params.help("Replace a param's values").help_heading(WHICH_CASES))

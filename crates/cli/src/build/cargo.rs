@@ -1,6 +1,7 @@
 //! One run of cargo, in the user's folder and under their configuration, and what came of it.
 
 use super::layouts;
+use super::origin::SuiteRequest;
 use super::product::{Needs, Program, Variant};
 use anyhow::{Context, Result};
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel};
@@ -42,7 +43,7 @@ pub struct BuildSpec<'a> {
     pub arguments: Vec<String>,
     pub is_wasm: bool,
     pub variant: &'a Variant,
-    pub has_layouts: bool,
+    pub request: &'a SuiteRequest,
     /// The crates that may use `#![feature(test)]` on stable Rust.
     pub unstable_crates: &'a [String],
     /// Keep the compiler's messages off stderr, because the caller rewrites them.
@@ -135,7 +136,12 @@ impl Cargo {
         if spec.is_wasm {
             let flags = self.wasm_rustflags(spec.variant)?.join("\x1f");
             command.args(["--target", WASM_TARGET]).env("CARGO_ENCODED_RUSTFLAGS", flags);
-        } else if spec.has_layouts {
+        } else if spec.request.is_for_profile {
+            let ours = ["-Cforce-frame-pointers=yes", "-Cdebuginfo=1", "-Cstrip=none"].map(String::from);
+            command
+                .env("CARGO_ENCODED_RUSTFLAGS", [&self.rustflags(false)?[..], &ours].concat().join("\x1f"));
+            target_dir.push("profiled");
+        } else if spec.request.is_against_revision {
             let host = self.config.host_triple()?;
             layouts::link_through_us(&mut command, host, self.config.linker(host)?, self.lld_dir()?)?;
             target_dir.push("layouts");

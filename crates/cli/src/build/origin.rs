@@ -43,6 +43,8 @@ pub struct SuiteRequest {
     /// In a crate: the one benchmark file or binary that is wanted.
     pub bench: Option<String>,
     pub features: Features,
+    /// Native builds keep their frame pointers, names and lines, for a sampler or a listing.
+    pub is_for_profile: bool,
     /// It is one side of `--against`.
     pub is_against_revision: bool,
     /// For the other side: the commit that was written out.

@@ -110,7 +110,7 @@ impl Workspace<'_> {
                 arguments: self.selection.arguments.clone(),
                 is_wasm,
                 variant: self.source.variant,
-                has_layouts: self.source.request.is_against_revision,
+                request: self.source.request,
                 unstable_crates: &self.selection.unstable_crates,
                 is_quiet: false,
             })

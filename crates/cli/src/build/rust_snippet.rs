@@ -1,6 +1,7 @@
 //! Compiles a Rust snippet into a suite, and words the compiler's errors by the user's own lines.
 
 use super::cargo::{BuildSpec, Cargo};
+use super::origin::SuiteRequest;
 use super::product::{Build, Needs, Variant};
 use super::{cache, layouts};
 use crate::output::write_if_changed;
@@ -42,7 +43,7 @@ fn manifest(source: &str) -> String {
         }
 }
 
-pub fn build(snippet: &Snippet, needs: Needs, variant: &Variant, has_layouts: bool) -> Result<Build> {
+pub fn build(snippet: &Snippet, needs: Needs, variant: &Variant, request: &SuiteRequest) -> Result<Build> {
     check_brackets("setup", &snippet.setup)?;
     snippet.cases.iter().try_for_each(|case| check_brackets(&case.name, &case.code))?;
     let source = SuiteSource::of(snippet);
@@ -63,7 +64,7 @@ pub fn build(snippet: &Snippet, needs: Needs, variant: &Variant, has_layouts: bo
             arguments: Vec::new(),
             is_wasm,
             variant,
-            has_layouts,
+            request,
             unstable_crates: &[],
             is_quiet: true,
         })?;

@@ -115,7 +115,9 @@ impl OpenedSuite {
             earlier.builds.into_iter().map(|build| Build { label: Some(name.to_owned()), ..build }).collect(),
         );
         self._revision = Some(revision);
-        if self.builds.iter().flat_map(|build| &build.native).any(|program| program.layouts.is_empty()) {
+        if !self.request.is_for_profile
+            && self.builds.iter().flat_map(|build| &build.native).any(|program| program.layouts.is_empty())
+        {
             say!(
                 "Each side has one code layout, since shuffling needs Linux and lld. A difference of a few percent may be luck."
             );
@@ -214,8 +216,10 @@ impl OpenedSuite {
             let builds = match &self.origin {
                 Origin::Snippet { snippet, .. } => {
                     let description = provenance::describe(&self.request, Some((variant, &[])));
-                    let has_layouts = self.request.is_against_revision;
-                    vec![Build { description, ..rust_snippet::build(snippet, needs, variant, has_layouts)? }]
+                    vec![Build {
+                        description,
+                        ..rust_snippet::build(snippet, needs, variant, &self.request)?
+                    }]
                 }
                 Origin::Crate(dir) => {
                     let working_dir = self.working_path.as_ref().unwrap_or(dir);

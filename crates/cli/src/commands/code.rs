@@ -1,58 +1,95 @@
-use crate::build::{Needs, OpenedSuite, Place, SuiteRequest};
+use crate::build::{OpenedSuite, Place, SuiteRequest};
+use crate::measuring::{self, Rivals};
 use crate::outcome::Outcome;
-use crate::output;
 use crate::targets::{Target, TargetOptions};
+use crate::{machine_code, output, profiling};
 use anyhow::{Context, Result, ensure};
 use tickbench_abi::protocol::Language;
 use tickbench_engine::job::Job;
-use tickbench_engine::layout::list_cases;
+use tickbench_model::record::{Record, Role, Set};
+use tickbench_model::target::TargetKind;
 use tickbench_report::render::{printable, printable_lines};
 
 const COLUMN_CHARS: usize = 64;
 
-pub fn code(request: &SuiteRequest, filter: Option<&str>, against: Option<&str>) -> Result<Outcome> {
-    let mut suite = OpenedSuite::open(request, None)?;
-    // Which loop a case runs is known only once it is set up, and that takes a wasm engine.
-    let options = TargetOptions::default();
-    let kind = options.choose(Place::Browser)?[0];
-    match against {
-        Some(revision) => suite.build_against(revision, Needs::WASM)?,
-        None => suite.build(Needs::WASM, &[])?,
+pub fn code(
+    request: &SuiteRequest,
+    filter: Option<&str>,
+    mut kinds: Vec<TargetKind>,
+    against: Option<String>,
+) -> Result<Outcome> {
+    let mut suite = OpenedSuite::open(&SuiteRequest { is_for_profile: true, ..request.clone() }, None)?;
+    // Which loop a case runs is known only once it is set up, and for wasm that takes an engine.
+    if kinds.is_empty() {
+        kinds = TargetOptions::default().choose(Place::Browser)?;
+    } else if kinds == [TargetKind::Native]
+        && against.is_none()
+        && tickbench_toolchain::Toolchain::find_in(&suite.dir()).is_ok()
+    {
+        kinds.extend(TargetOptions::default().choose(Place::Browser).unwrap_or_default());
     }
-    let mut target = Target::start(kind, &options, &suite.builds, &suite.dir())?;
-    let (_, parts) = suite.parts(|source| target.describe(source))?;
-    let mut cases = list_cases(&parts, filter).map_err(anyhow::Error::msg)?;
-    let mut seen = std::collections::BTreeSet::new();
-    cases.retain(|case| case.key.language == Language::Rust && seen.insert(case.label()));
+    let is_compared = against.is_some();
+    measuring::build(&mut suite, &kinds, &Rivals { against, ..Rivals::default() }, false)?;
+    let settings =
+        [("mode", "avgt"), ("preset", "quick"), ("filter", filter.unwrap_or(""))].into_iter().collect();
+    let (mut targets, record) = measuring::start(&suite, &kinds, &TargetOptions::default(), &settings)?;
+
+    let (mut texts, mut seen) = (Vec::new(), std::collections::BTreeSet::new());
+    for (set, &index) in record.sets.iter().flat_map(|set| set.cases.iter().map(move |index| (set, index))) {
+        let case = &record.cases[index];
+        if case.role != Role::Case || case.key.language != Language::Rust || !seen.insert(case.label()) {
+            continue;
+        }
+        for target in &mut targets.0 {
+            let heading = if kinds.len() > 1 {
+                format!("{} on {}", case.label(), target.environment.target)
+            } else {
+                case.label()
+            };
+            let text = match listing(&suite, target, &record, set, index) {
+                Err(cause) if kinds.len() > 1 => format!("{cause:#}"),
+                listed => listed.with_context(|| printable(&heading))?,
+            };
+            texts.push(format!(";; {}\n{}\n", printable(&heading), printable_lines(&text)));
+        }
+    }
     ensure!(
-        !cases.is_empty(),
+        !texts.is_empty(),
         "only Rust cases have generated wasm; JavaScript and WAT run as they are written"
     );
-
-    let mut texts = Vec::new();
-    for case in cases {
-        let (name, module) =
-            (printable(&case.label()), suite.builds[case.source].module().context("there is no module")?);
-        let facts = target
-            .perform(Job::Facts(case))
-            .with_context(|| name.clone())?
-            .into_facts()
-            .map_err(anyhow::Error::msg)?;
-        let text = tickbench_wasmtext::timed_loop_text(
-            module,
-            facts.loop_table_index.context("the suite does not say where its loop is")?,
-        );
-        texts.push(format!(";; {name}\n{}\n", printable_lines(&text.map_err(anyhow::Error::msg)?)));
-    }
-    output::print(&match &texts[..] {
-        [left, right] => side_by_side(left, right),
-        _ if against.is_some() => texts
-            .chunks(2)
-            .map(|pair| side_by_side(&pair[0], pair.get(1).map_or("", String::as_str)))
-            .collect(),
-        _ => texts.concat(),
-    })?;
+    let is_paired = texts.len() == 2 || is_compared || kinds.len() == 2;
+    let pair = |pair: &[String]| side_by_side(&pair[0], pair.get(1).map_or("", String::as_str));
+    output::print(&if is_paired { texts.chunks(2).map(pair).collect() } else { texts.concat() })?;
     Ok(Outcome::Success)
+}
+
+fn listing(
+    suite: &OpenedSuite,
+    target: &mut Target,
+    record: &Record,
+    set: &Set,
+    index: usize,
+) -> Result<String> {
+    const UNKNOWN: &str = "the suite does not say where its loop is";
+    let build = &suite.builds[record.cases[index].source];
+    let facts =
+        target.perform(Job::Facts(record.cases[index].clone()))?.into_facts().map_err(anyhow::Error::msg)?;
+    match &build.native {
+        Ok(program) if target.environment.kind().is_native() => {
+            let sampled = profiling::sample(target, record, set, index)
+                .inspect_err(|cause| say!("Hot instructions are not marked: {cause:#}"));
+            machine_code::listing(
+                &program.path,
+                facts.loop_offset.context(UNKNOWN)?,
+                &sampled.unwrap_or_default().instructions,
+            )
+        }
+        _ => tickbench_wasmtext::timed_loop_text(
+            build.module().context("there is no module")?,
+            facts.loop_table_index.context(UNKNOWN)?,
+        )
+        .map_err(anyhow::Error::msg),
+    }
 }
 
 /// A long line is folded, so that nothing is cut off.

@@ -6,6 +6,7 @@ pub mod export;
 pub mod link;
 pub mod list;
 pub mod new;
+pub mod profile;
 pub mod report;
 pub mod run;
 pub mod serve;

@@ -5,6 +5,7 @@ use super::browser::{self, Browser};
 use super::options::TargetOptions;
 use crate::http::{AgentChannel, Server, ServerConfig};
 use crate::interrupt;
+use crate::sampling::{Samples, devtools};
 use anyhow::{Result, bail};
 use std::time::{Duration, Instant};
 use tickbench_engine::job::{Finished, Job};
@@ -36,7 +37,7 @@ impl Agent {
         };
         let (server, channel) = Server::for_agent(config)?;
         let url = format!("{}#/agent", server.url());
-        let browser = if is_remote { None } else { Some(browser::launch(kind, &url)?) };
+        let browser = if is_remote { None } else { Some(browser::launch(kind, &url, options.may_sample)?) };
         if is_remote {
             say!("Open this in the browser to measure, and keep it in view:\n{url}");
         }
@@ -65,6 +66,26 @@ impl Agent {
         match report {
             AgentReport::Finished(finished) => finished,
             _ => Err("the page was reloaded".into()),
+        }
+    }
+
+    pub fn sample(&mut self, job: Job) -> (Result<Finished, String>, Option<Result<Samples>>) {
+        let (mut report, mut sampling, mut samples) = (self.order(Order::Sample(job)), None, None);
+        loop {
+            match report {
+                Ok(AgentReport::Warm) => {}
+                Ok(AgentReport::Turns { is_beginning: true }) => {
+                    sampling = self
+                        .browser
+                        .as_ref()
+                        .map(|browser| devtools::Sampling::start(browser.profile.path()));
+                }
+                Ok(AgentReport::Turns { .. }) => samples = sampling.take().map(|started| started?.finish()),
+                Ok(AgentReport::Finished(finished)) => return (finished, samples),
+                Ok(_) => return (Err("the page was reloaded".into()), None),
+                Err(cause) => return (Err(cause), None),
+            }
+            report = self.order(Order::Wait);
         }
     }
 

@@ -85,7 +85,7 @@ pub fn find(kind: TargetKind) -> Result<PathBuf> {
 /// Fields drop in order: the browser is gone before its profile is removed.
 pub struct Browser {
     pub process: Process,
-    _profile: tempfile::TempDir,
+    pub profile: tempfile::TempDir,
     #[cfg(unix)]
     _cleaner: Process,
 }
@@ -99,7 +99,7 @@ fn cleaner(browser: &Process, profile: &Path) -> std::io::Result<Process> {
     Process::spawn(shell, Duration::ZERO)
 }
 
-pub fn launch(kind: TargetKind, url: &str) -> Result<Browser> {
+pub fn launch(kind: TargetKind, url: &str, may_sample: bool) -> Result<Browser> {
     let (program, profile) = (find(kind)?, tempfile::Builder::new().prefix("tickbench-").tempdir()?);
     let mut command = Command::new(&program);
     match kind {
@@ -107,6 +107,7 @@ pub fn launch(kind: TargetKind, url: &str) -> Result<Browser> {
             command
                 .args(CHROMIUM_FLAGS.split_whitespace())
                 .arg(format!("--user-data-dir={}", profile.path().display()));
+            command.args(may_sample.then_some("--remote-debugging-port=0"));
             // Every other name fails to resolve at once, which keeps it off the network.
             command.arg("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1");
             #[cfg(unix)]
@@ -143,6 +144,6 @@ pub fn launch(kind: TargetKind, url: &str) -> Result<Browser> {
         #[cfg(unix)]
         _cleaner: cleaner(&process, profile.path())?,
         process,
-        _profile: profile,
+        profile,
     })
 }

@@ -3,6 +3,7 @@
 mod agent;
 mod browser;
 pub mod native;
+mod native_fork;
 #[cfg(target_os = "linux")]
 mod one_core;
 mod options;
@@ -14,6 +15,7 @@ mod workers_core;
 pub use options::{TargetOptions, needs};
 
 use crate::build::{Build, OpenedSuite, Place};
+use crate::sampling::Samples;
 use anyhow::{Context, Result};
 use std::path::Path;
 use tickbench_abi::protocol::Manifest;
@@ -43,11 +45,12 @@ impl Target {
     ) -> Result<Target> {
         crate::interrupt::catch();
         if kind.is_native() || kind.is_runtime() {
-            let programs = match kind.is_native() {
-                true => builds.iter().map(|build| build.native.clone()).collect(),
-                false => runtime::programs(kind, builds, suite_dir)?,
+            let host = match kind.is_native() {
+                true => {
+                    native::NativeHost::new(kind, builds.iter().map(|build| build.native.clone()).collect())?
+                }
+                false => runtime::host(kind, builds, suite_dir)?,
             };
-            let host = native::NativeHost::new(kind, programs)?;
             return Ok(Target { environment: host.environment(), runner: Runner::Native(host) });
         }
         let sources = builds.iter().map(|build| build.browser.clone().unwrap_or(Source::Course)).collect();
@@ -71,6 +74,20 @@ impl Target {
         };
         // A fork that was cut off by Ctrl-C has not failed.
         if crate::interrupt::happened() { Err(Halt::Stopped) } else { finished.map_err(Halt::Host) }
+    }
+
+    /// Runs a round of one case under a sampler. A pilot, or a case that fails, leaves no samples.
+    pub fn sample(&mut self, job: Job) -> Result<(Finished, Option<Samples>)> {
+        let (finished, samples) = match &mut self.runner {
+            Runner::Native(host) => {
+                host.is_sampling = true;
+                let finished = pollster::block_on(perform(host, &job));
+                host.is_sampling = false;
+                (finished, host.samples.take())
+            }
+            Runner::Browser(agent) => agent.sample(job),
+        };
+        Ok((finished.map_err(anyhow::Error::msg)?, samples.transpose()?))
     }
 
     pub fn describe(&mut self, source: usize) -> Result<Manifest> {

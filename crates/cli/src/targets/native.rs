@@ -1,16 +1,18 @@
 //! Forks as child processes.
 
+use super::native_fork::NativeFork;
 use super::process::Process;
 use crate::build::Program;
 use crate::http::new_token;
 use crate::interrupt;
+use crate::sampling::Samples;
 use anyhow::Result;
-use std::io::{self, BufRead, BufReader, ErrorKind, Write};
-use std::net::{Ipv4Addr, TcpListener, TcpStream};
+use std::io::{self, BufRead, BufReader};
+use std::net::{Ipv4Addr, TcpListener};
 use std::process::Command;
 use std::time::{Duration, Instant};
-use tickbench_abi::protocol::{ABI_VERSION, FORK_VARIABLE, Reply, Request};
-use tickbench_engine::host::{ForkHandle, Host, SpawnError, timeout_message};
+use tickbench_abi::protocol::{ABI_VERSION, FORK_VARIABLE};
+use tickbench_engine::host::{Host, SpawnError};
 use tickbench_model::record::Environment;
 use tickbench_model::target::TargetKind;
 
@@ -33,6 +35,8 @@ pub fn clock_source() -> Option<String> {
     )
 }
 
+type CountingProgram = Box<dyn Fn(usize) -> Result<Program, String>>;
+
 pub struct NativeHost {
     /// Native, or a JavaScript runtime.
     kind: TargetKind,
@@ -40,13 +44,26 @@ pub struct NativeHost {
     listener: TcpListener,
     started: Instant,
     round_ordinal: u32,
+    /// In a runtime, by source: the program for a copy that counts its instructions. It is made when first needed.
+    pub counting_program: Option<CountingProgram>,
+    pub is_sampling: bool,
+    pub samples: Option<Result<Samples>>,
 }
 
 impl NativeHost {
     pub fn new(kind: TargetKind, programs: Vec<Result<Program, String>>) -> Result<NativeHost> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
         listener.set_nonblocking(true)?;
-        Ok(NativeHost { kind, programs, listener, started: Instant::now(), round_ordinal: 0 })
+        Ok(NativeHost {
+            kind,
+            programs,
+            listener,
+            started: Instant::now(),
+            round_ordinal: 0,
+            counting_program: None,
+            is_sampling: false,
+            samples: None,
+        })
     }
 
     pub fn environment(&self) -> Environment {
@@ -101,7 +118,7 @@ impl NativeHost {
             match greeting.trim_end().strip_prefix(&token).map(|version| version.trim().parse()) {
                 Some(Ok(ABI_VERSION)) => {
                     reader.get_ref().set_read_timeout(Some(interrupt::POLL))?;
-                    return Ok(Ok(NativeFork { reader, process }));
+                    return Ok(Ok(NativeFork::new(reader, process)));
                 }
                 Some(_) => return Ok(Err("the suite was built with a newer tickbench than this one".into())),
                 None => {}
@@ -135,48 +152,25 @@ impl Host for NativeHost {
         self.start(program).map_err(cannot_start)?.map_err(SpawnError::Source)
     }
 
+    async fn spawn_counting(&mut self, source: usize) -> Option<Result<NativeFork, SpawnError>> {
+        let started = self.counting_program.as_ref()?(source)
+            .and_then(|program| self.start(&program).map_err(|cause| cause.to_string())?);
+        Some(started.map_err(SpawnError::Source))
+    }
+
+    async fn turns_begin(&mut self, forks: &mut [NativeFork]) {
+        if self.is_sampling {
+            self.samples = forks[0].start_sampling(self.kind).err().map(Err);
+        }
+    }
+
+    async fn turns_end(&mut self, forks: &mut [NativeFork]) {
+        if self.is_sampling && self.samples.is_none() {
+            self.samples = Some(forks[0].finish_sampling());
+        }
+    }
+
     fn now_ns(&self) -> f64 {
         self.started.elapsed().as_secs_f64() * 1e9
-    }
-}
-
-pub struct NativeFork {
-    reader: BufReader<TcpStream>,
-    process: Process,
-}
-
-impl ForkHandle for NativeFork {
-    fn send(&mut self, request: &Request) {
-        // A neighbour is there to run beside the others.
-        #[cfg(target_os = "linux")]
-        if !matches!(request, Request::Spin { .. }) {
-            super::one_core::summon(self.process.id());
-        }
-        let mut line = serde_json::to_vec(request).expect("a request is plain data");
-        line.push(b'\n');
-        let _ = self.reader.get_mut().write_all(&line);
-        self.process.resume();
-    }
-
-    async fn receive(&mut self, timeout_ns: f64) -> Result<Reply, String> {
-        #[cfg(target_os = "linux")]
-        let _stay = super::one_core::Stay::here();
-        let (started, mut line) = (Instant::now(), Vec::new());
-        loop {
-            interrupt::check()?;
-            match self.reader.read_until(b'\n', &mut line) {
-                Ok(_) if line.ends_with(b"\n") => {
-                    // Threads that the case has started must not run on while its rival is timed.
-                    self.process.suspend();
-                    return serde_json::from_slice(&line)
-                        .map_err(|cause| format!("the fork sent nonsense: {cause}"));
-                }
-                Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut) => {}
-                _ => return Err(self.process.obituary()),
-            }
-            if started.elapsed().as_secs_f64() * 1e9 > timeout_ns {
-                return Err(timeout_message(timeout_ns));
-            }
-        }
     }
 }

@@ -12,13 +12,15 @@ pub struct TargetOptions {
     pub is_isolated: bool,
     /// Whether a browser's workers may be kept on one core.
     pub may_pin: bool,
+    /// Whether Chromium is started so that a sampler can reach it.
+    pub may_sample: bool,
     /// Where a remote browser reaches us.
     pub listen: Option<SocketAddr>,
 }
 
 impl Default for TargetOptions {
     fn default() -> TargetOptions {
-        TargetOptions { kinds: Vec::new(), is_isolated: true, may_pin: true, listen: None }
+        TargetOptions { kinds: Vec::new(), is_isolated: true, may_pin: true, may_sample: false, listen: None }
     }
 }
 

@@ -1,5 +1,6 @@
 //! Node, Deno and Bun. Each fork is a process that loads the same timing loop as a browser's worker.
 
+use super::native::NativeHost;
 use crate::build::{Build, Program, without_types};
 use crate::embedded;
 use anyhow::{Context, Result};
@@ -17,12 +18,7 @@ pub fn find(kind: TargetKind) -> Result<PathBuf> {
     })
 }
 
-/// A program for each build, or why it cannot run.
-pub fn programs(
-    kind: TargetKind,
-    builds: &[Build],
-    suite_dir: &Path,
-) -> Result<Vec<Result<Program, String>>> {
+pub fn host(kind: TargetKind, builds: &[Build], suite_dir: &Path) -> Result<NativeHost> {
     let (path, files) = (find(kind)?, Arc::new(tempfile::Builder::new().prefix("tickbench-").tempdir()?));
     embedded::write_scripts(files.path())?;
     for name in ["fork.js", "tickbench-worker_bg.wasm"] {
@@ -33,12 +29,15 @@ pub fn programs(
         .split_whitespace()
         .map(|word| word.trim_start_matches('v'))
         .find(|word| word.starts_with(char::is_numeric));
-    let program = |(number, build): (usize, &Build)| {
-        let stem = files.path().join(number.to_string());
-        write_code(
-            build.runtime.as_ref().or(build.browser.as_ref()).context("it was not built as wasm")?,
-            &stem,
-        )?;
+    let (compiler, suite_dir, count) =
+        (format!("{kind:?} {}", version.unwrap_or_default()), suite_dir.to_owned(), builds.len());
+    let sources: Vec<Option<Source>> =
+        builds.iter().map(|build| build.runtime.clone().or(build.browser.clone())).collect();
+    let program = move |number: usize, is_counting: bool| -> Result<Program> {
+        let stem = files.path().join(format!("{number}-{is_counting}"));
+        if !stem.with_extension("json").exists() {
+            write_code(sources[number].as_ref().context("it was not built as wasm")?, &stem, is_counting)?;
+        }
         let flags: &[&str] =
             if kind == TargetKind::Deno { &["run", "--allow-all", "--no-lock"] } else { &[] };
         let own_flags =
@@ -47,25 +46,28 @@ pub fn programs(
         Ok(Program {
             path: path.clone(),
             arguments: flags
-                .chain([files.path().join("runtime.mjs"), stem, suite_dir.to_owned()].map(Into::into))
+                .chain([files.path().join("runtime.mjs"), stem, suite_dir.clone()].map(Into::into))
                 .collect(),
             variables: vec![("TICKBENCH_VERSION".into(), env!("CARGO_PKG_VERSION").into())],
-            compiler: format!("{kind:?} {}", version.unwrap_or_default()),
+            compiler: compiler.clone(),
             _copy: Some(Arc::clone(&files)),
             ..Program::default()
         })
     };
-    Ok(builds
-        .iter()
-        .enumerate()
-        .map(program)
-        .map(|program: Result<Program>| program.map_err(|cause| format!("{cause:#}")))
-        .collect())
+    let program =
+        move |number, is_counting| program(number, is_counting).map_err(|cause| format!("{cause:#}"));
+    let mut host = NativeHost::new(kind, (0..count).map(|number| program(number, false)).collect())?;
+    host.counting_program = Some(Box::new(move |number| program(number, true)));
+    Ok(host)
 }
 
-fn write_code(source: &Source, stem: &Path) -> Result<()> {
+fn write_code(source: &Source, stem: &Path, is_counting: bool) -> Result<()> {
     let of_module = |module: &[u8]| -> Result<_> {
-        fs::write(stem.with_extension("wasm"), module)?;
+        let counting = is_counting
+            .then(|| tickbench_wasmtext::counting(module))
+            .transpose()
+            .map_err(anyhow::Error::msg)?;
+        fs::write(stem.with_extension("wasm"), counting.as_deref().unwrap_or(module))?;
         Ok(tickbench_prepare::of_module(module))
     };
     let code = match source {
@@ -73,7 +75,7 @@ fn write_code(source: &Source, stem: &Path) -> Result<()> {
         Source::OfLesson(name) => of_module(embedded::site_file(name)?)?,
         Source::Module(module) => of_module(&module.0)?,
         Source::Snippet(snippet) if snippet.dom => Err("dom = true needs a browser".into()),
-        Source::Snippet(snippet) => tickbench_prepare::of_snippet(&without_types(snippet)),
+        Source::Snippet(snippet) => tickbench_prepare::of_snippet(&without_types(snippet), is_counting),
         Source::Unbuilt(cause) => Err(cause.clone()),
     };
     Ok(fs::write(stem.with_extension("json"), code.map_err(anyhow::Error::msg)?.to_json())?)

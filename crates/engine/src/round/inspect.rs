@@ -1,8 +1,9 @@
 //! The extra calls that diagnoses and profilers need. They follow the measurement, so as not to disturb it.
 
 use super::{Failure, Runner};
+use crate::count::wasm_instructions;
 use crate::host::Host;
-use tickbench_abi::protocol::{BatchRequest, Query, Reply, Request};
+use tickbench_abi::protocol::{BatchRequest, Query, Reply, Request, WASM_INSTRUCTIONS};
 
 const MOST_PROFILED_CALLS: u32 = 10_000;
 /// Batches of a quarter of the size show whether time follows the number of calls.
@@ -15,7 +16,23 @@ const SETUPS: [f64; 7] = [300e6, 300e6, 300e6, 20e6, 20e6, 20e6, 20e6];
 const SLOWEST_CHECKED_CALL_NS: f64 = 50e6;
 
 impl<H: Host> Runner<'_, H> {
+    pub(super) async fn start_counters(&mut self, position: usize) {
+        self.cases[position].fork.facts.uncounted =
+            match self.ask(position, Request::Ask(Query::StartCounters)).await {
+                Ok(Reply::Opened(facts)) => facts.uncounted,
+                _ => Some("it was built by a release that has no counters".into()),
+            };
+    }
+
     pub(super) async fn inspect(&mut self, position: usize) -> Result<(), Failure> {
+        if self.plan.checks.counts_events {
+            let counted =
+                wasm_instructions(self.host, &self.spec.cases[position].1, self.plan.forks.timeout_ns).await;
+            let count = counted.map_err(|cause| {
+                Failure::Case(position, format!("while its instructions were counted: {cause}"))
+            })?;
+            self.cases[position].fork.events.extend(count.map(|count| (WASM_INSTRUCTIONS.to_owned(), count)));
+        }
         let case = &self.cases[position];
         let calls = case.fork.batches.last().map_or(1, |batch| batch.calls() as u32);
         let is_state_checked = self.plan.checks.repeats_setup

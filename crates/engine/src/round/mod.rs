@@ -116,6 +116,8 @@ struct Running {
     warmed: Progress,
     /// Warm-up batches that had their full length.
     full_batches: u32,
+    /// Totals over its turns.
+    events: BTreeMap<String, u64>,
 }
 
 impl<H: Host> Runner<'_, H> {
@@ -207,7 +209,12 @@ impl<H: Host> Runner<'_, H> {
         {
             self.host.share_one_core().await;
         }
+        for &position in positions.iter().filter(|_| self.plan.checks.counts_events) {
+            self.start_counters(position).await;
+        }
+        self.host.turns_begin(&mut self.handles).await;
         self.take_turns(positions, with_neighbours).await?;
+        self.host.turns_end(&mut self.handles).await;
         for &position in positions {
             if self.spec.ordinal == 0 && !self.plan.inference.is_smoke_test() && !self.is_empty_loop(position)
             {
@@ -260,7 +267,8 @@ impl<H: Host> Runner<'_, H> {
 
     async fn ask(&mut self, position: usize, request: Request) -> Result<Reply, Failure> {
         // To reach another harness's benchmark and to leave it, a fork runs its neighbours too.
-        let walks = matches!(request, Request::Ask(Query::Open { .. } | Query::Close)) && self.spec.cases[position].1.key.locator.is_some();
+        let walks = matches!(request, Request::Ask(Query::Open { .. } | Query::Close))
+            && self.spec.cases[position].1.key.locator.is_some();
         let timeout_ns = self.plan.forks.timeout_ns * if walks { WALK_FACTOR } else { 1.0 };
         self.handle(position).ask(&request, timeout_ns).await.map_err(|cause| Failure::Case(position, cause))
     }
@@ -326,6 +334,10 @@ impl<H: Host> Runner<'_, H> {
             let mut merged = BTreeMap::new();
             readings.histogram.iter().for_each(|&(ns, count)| *merged.entry(ns).or_insert(0) += count);
             readings.histogram = merged.into_iter().collect();
+        }
+        for Running { fork, events, .. } in &mut self.cases {
+            let calls: f64 = fork.batches.iter().map(|batch| batch.calls()).sum();
+            fork.events.extend(events.iter().map(|(name, &total)| (name.clone(), total as f64 / calls)));
         }
         let round = Round {
             set: self.spec.set,

@@ -99,10 +99,16 @@ impl<H: Host> Runner<'_, H> {
             Some(ops) => BatchRequest { ops, ..BatchRequest::default() },
             None => self.sized_batch(position, batch_ns),
         };
-        let (batch, timed) = self.time(position, request).await?;
+        let (batch, timed) = self
+            .time(position, BatchRequest { counts_events: self.plan.checks.counts_events, ..request })
+            .await?;
         let (step_ns, is_sized) = (self.step_ns(), self.fixed_calls().is_none() && !is_sampled);
         let case = &mut self.cases[position];
         case.fork.batches.push(batch);
+        for (name, &count) in &timed.events {
+            let total = case.events.entry(name.clone()).or_insert(0);
+            *total = total.saturating_add(count);
+        }
         if let Some(waited_ns) = timed.waited_ns {
             case.fork.waited_ns = Some(case.fork.waited_ns.unwrap_or(0).saturating_add(waited_ns));
         }

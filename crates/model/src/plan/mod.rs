@@ -30,7 +30,10 @@ pub fn offered_settings() -> impl Iterator<Item = &'static Setting> {
 /// The names that this release does not know, which a later one may have written.
 pub fn unknown_names(text: &Settings) -> impl Iterator<Item = &str> {
     let names = text.iter().map(|(name, _)| name);
-    names.filter(|name| !name.starts_with(PARAM_PREFIX) && settings().all(|setting| setting.name != *name))
+    names.filter(|name| {
+        !name.starts_with(PARAM_PREFIX)
+            && settings().all(|setting| ![setting.name, setting.label].contains(name))
+    })
 }
 
 /// The settings that change what a time means, and not only which cases run or how surely they are judged.

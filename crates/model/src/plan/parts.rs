@@ -108,6 +108,7 @@ pub struct Checks {
     pub repeats_setup: bool,
     pub has_control: bool,
     pub counts_allocations: bool,
+    pub counts_events: bool,
     /// Read it through [`Shape`].
     pub(super) is_smoke_test: bool,
 }

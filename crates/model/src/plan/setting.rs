@@ -22,6 +22,8 @@ pub enum Input {
 /// What people are told of a setting.
 pub struct Setting {
     pub name: &'static str,
+    /// What its flag and its field are called. A stored name cannot change, but this can.
+    pub label: &'static str,
     /// JMH's flag for it, without the dash.
     pub jmh_flag: Option<&'static str>,
     pub input: Input,
@@ -60,11 +62,19 @@ impl<Part> Row<Part> {
         parse: fn(&mut Part, &str) -> Result<(), Takes>,
     ) -> Self {
         let default = if matches!(input, Input::Switch(true)) { Some("true") } else { None };
-        Row { setting: Setting { name, jmh_flag: None, input, default, is_offered: true, summary }, parse }
+        Row {
+            setting: Setting { name, label: name, jmh_flag: None, input, default, is_offered: true, summary },
+            parse,
+        }
     }
 
     pub const fn jmh(mut self, flag: &'static str) -> Self {
         self.setting.jmh_flag = Some(flag);
+        self
+    }
+
+    pub const fn shown_as(mut self, label: &'static str) -> Self {
+        self.setting.label = label;
         self
     }
 
@@ -81,7 +91,9 @@ impl<Part> Row<Part> {
     /// Applies what is given for it, or else its default.
     pub fn apply(&self, part: &mut Part, given: &Settings) -> Result<(), SettingError> {
         let name = self.setting.name;
-        let Some(text) = given.get(name).or(self.setting.default) else { return Ok(()) };
+        let Some(text) = given.get(name).or(given.get(self.setting.label)).or(self.setting.default) else {
+            return Ok(());
+        };
         (self.parse)(part, text).map_err(|takes| SettingError::Refused { name, takes, text: text.into() })
     }
 }

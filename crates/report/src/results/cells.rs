@@ -30,7 +30,18 @@ pub fn asked(line: &ResultLine, row: &Row) -> Cells {
     cells.extend(
         line.counters_per_op.iter().map(|(name, per_op)| (format!("{name}/op"), numbers::brief(*per_op))),
     );
+    cells.extend(row.events.iter().map(|(name, &count)| (format!("{name}/op"), event(count))));
     cells
+}
+
+fn event(count: tickbench_analysis::stats::Interval) -> String {
+    match count.bounds {
+        Some((low, high)) if low < high => {
+            format!("{} ± {}", numbers::brief(count.estimate), numbers::significant(high - count.estimate, 2))
+        }
+        _ if count.estimate >= 1000.0 => numbers::count(count.estimate),
+        _ => numbers::brief(count.estimate),
+    }
 }
 
 pub fn details(result: &SetResult, row: &Row) -> Cells {

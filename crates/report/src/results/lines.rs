@@ -53,6 +53,7 @@ pub fn fill_line(named: ResultLine, result: &SetResult, row: &Row) -> ResultLine
             .iter()
             .map(|(name, &total)| (name.clone(), per_op(total)))
             .collect(),
+        events: row.events.iter().map(|(name, &count)| (name.clone(), Some(count).into())).collect(),
         ..named
     }
 }

@@ -140,6 +140,14 @@ impl Results<'_> {
                 names.join(", ")
             ));
         }
+        let forks =
+            record.rounds.iter().filter(|round| round.target == target).flat_map(|round| &round.forks);
+        let uncounted: BTreeSet<&String> = forks.flat_map(|fork| &fork.facts.uncounted).collect();
+        notes.extend(
+            uncounted
+                .into_iter()
+                .map(|cause| format!("Not counted on {}: {cause}.", record.targets[target].target)),
+        );
         let unknown: BTreeSet<&str> =
             record.sets.iter().flat_map(|set| unknown_names(set.plan.text())).collect();
         notes.extend((!unknown.is_empty()).then(|| wording::not_understood(unknown)));

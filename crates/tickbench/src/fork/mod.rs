@@ -2,6 +2,8 @@
 
 #[cfg(target_os = "linux")]
 mod affinity;
+#[cfg(target_os = "linux")]
+mod events;
 pub mod guest;
 #[cfg(not(target_family = "wasm"))]
 mod native;

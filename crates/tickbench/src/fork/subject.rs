@@ -4,6 +4,13 @@ use crate::trial::Trial;
 use tickbench_abi::protocol::{AnswerWriter, CaseKey, Facts, Manifest, Query, Reply};
 use tickbench_abi::timing::{Step, Subject};
 
+/// A function that the host can find by name, wherever the program was loaded.
+#[cfg_attr(not(target_family = "wasm"), unsafe(no_mangle))]
+fn tickbench_anchor() -> u32 {
+    // A body of its own, or the linker would merge it with others.
+    0x7469_636B
+}
+
 /// A source of cases.
 pub trait Catalogue {
     /// Lists them.
@@ -16,17 +23,24 @@ pub trait Catalogue {
 pub struct SuiteSubject {
     catalogue: Option<Box<dyn Catalogue>>,
     trials: Vec<Option<Trial>>,
+    #[cfg(target_os = "linux")]
+    counters: Option<super::events::Counters>,
 }
 
 impl SuiteSubject {
     /// A subject with nothing set up yet.
     pub fn new(catalogue: Box<dyn Catalogue>) -> SuiteSubject {
-        SuiteSubject { catalogue: Some(catalogue), trials: Vec::new() }
+        SuiteSubject { catalogue: Some(catalogue), ..SuiteSubject::empty() }
     }
 
     /// A subject that has only the empty loop.
     pub(super) fn empty() -> SuiteSubject {
-        SuiteSubject { catalogue: None, trials: Vec::new() }
+        SuiteSubject {
+            catalogue: None,
+            trials: Vec::new(),
+            #[cfg(target_os = "linux")]
+            counters: None,
+        }
     }
 
     /// Whether the query is about the suite's own cases.
@@ -62,12 +76,27 @@ impl SuiteSubject {
                 Reply::Answer(answer.finish())
             }
             Query::Profile { slot, ops } => Reply::Profile(self.trial(slot)?.profile(ops)),
+            Query::StartCounters => {
+                Reply::Opened(Facts { uncounted: self.start_counters(), ..Facts::default() })
+            }
             Query::ProbeEngine => Reply::Done,
             Query::Close => {
                 self.trials.drain(..).flatten().for_each(Trial::close);
                 Reply::Done
             }
         })
+    }
+
+    #[cfg(target_os = "linux")]
+    fn start_counters(&mut self) -> Option<String> {
+        let (counters, missing) = super::events::Counters::start();
+        self.counters = Some(counters);
+        missing
+    }
+
+    #[cfg(not(target_os = "linux"))]
+    fn start_counters(&mut self) -> Option<String> {
+        Some("counters are read only on Linux".into())
     }
 
     fn catalogue(&self) -> Result<&dyn Catalogue, &'static str> {
@@ -79,6 +108,9 @@ impl SuiteSubject {
             debug_build: cfg!(debug_assertions),
             has_counters: !trial.counters.is_empty(),
             loop_table_index: cfg!(target_family = "wasm").then(|| trial.routine.loop_address() as u32),
+            loop_offset: (!cfg!(target_family = "wasm")).then(|| {
+                trial.routine.loop_address() as i64 - tickbench_anchor as fn() -> u32 as usize as i64
+            }),
             ..trial.facts.clone()
         };
         self.trials.resize_with(self.trials.len().max(slot + 1), || None);
@@ -103,6 +135,11 @@ impl Subject for SuiteSubject {
     async fn run(&mut self, slot: usize, ops: u32) -> Result<(), String> {
         self.trial(slot)?.routine.run(ops);
         Ok(())
+    }
+
+    #[cfg(target_os = "linux")]
+    fn read_events(&mut self, _: usize, note: &mut dyn FnMut(&'static str, u64)) {
+        self.counters.iter().for_each(|counters| counters.read(note));
     }
 
     fn own_time_ns(&mut self, slot: usize) -> Option<f64> {

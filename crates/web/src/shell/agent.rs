@@ -22,6 +22,12 @@ pub async fn serve() -> Result<(), String> {
                 sandbox.pin_workers = can_pin.then_some(ask_for_one_core);
                 AgentReport::Loaded
             }
+            Order::Sample(job) => {
+                sandbox.tell_sampler = Some(tell_sampler);
+                let finished = sandbox.perform(&job).await;
+                sandbox.tell_sampler = None;
+                AgentReport::Finished(finished)
+            }
             Order::Do(job) => AgentReport::Finished(sandbox.perform(&job).await),
         };
     }
@@ -29,4 +35,8 @@ pub async fn serve() -> Result<(), String> {
 
 fn ask_for_one_core() -> LocalBoxFuture<'static, ()> {
     Box::pin(async { drop(local::post::<Order>(ROUTE, &AgentReport::Warm).await) })
+}
+
+fn tell_sampler(is_beginning: bool) -> LocalBoxFuture<'static, ()> {
+    Box::pin(async move { drop(local::post::<Order>(ROUTE, &AgentReport::Turns { is_beginning }).await) })
 }

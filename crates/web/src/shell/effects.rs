@@ -24,6 +24,11 @@ pub fn carry_out(effect: Effect) {
         Effect::FindCode(link, case) => spawn(async {
             runner::find_code(*link, &case).await.map(|text| dispatch(Message::CodeFound(case, text)))
         }),
+        Effect::Explain(link, cases) => spawn(async {
+            super::why::explain(*link, cases)
+                .await
+                .inspect_err(|_| dispatch(Message::Clicked(crate::message::Action::HideWhy)))
+        }),
         Effect::MeasureClocks { natively } => spawn(async move {
             let local = STATE.with_borrow(|state| state.local.clone()).filter(|_| natively);
             runner::measure_clocks(local)

@@ -14,6 +14,7 @@ mod libraries;
 mod local;
 mod runner;
 mod sandbox;
+mod why;
 
 use crate::effect::Effect;
 use crate::message::Message;

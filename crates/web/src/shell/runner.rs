@@ -37,7 +37,7 @@ const MOST_PAINTING_SHARE: f64 = 0.1;
 const PAINT_MS: u32 = 20;
 
 /// Held by whatever uses the cores, so that nothing else on this page disturbs it.
-static CORES: Mutex<()> = Mutex::new(());
+pub static CORES: Mutex<()> = Mutex::new(());
 
 thread_local! {
     static IS_STOPPED: Cell<bool> = const { Cell::new(false) };
@@ -136,16 +136,28 @@ async fn prepare(link: &Link) -> Result<(Sandbox, String, Vec<Part>), String> {
     Ok((sandbox, title, parts))
 }
 
+pub fn native_source(link: &Link) -> NativeSource {
+    match &link.subject {
+        Subject::Snippet(snippet) => NativeSource::Rust(snippet.clone()),
+        Subject::Suite(_) => NativeSource::Served,
+        Subject::Lesson { .. } | Subject::Course => NativeSource::Course,
+    }
+}
+
+/// A sandbox with a link's sources, and the cores to use it on.
+pub async fn sandbox_of(
+    link: &Link,
+) -> Result<(Sandbox, futures_util::lock::MutexGuard<'static, ()>), String> {
+    let cores = CORES.lock().await;
+    Ok((prepare(link).await?.0, cores))
+}
+
 pub async fn run(
     Task { mut link, natively: also_natively, earlier_json }: Task,
 ) -> Result<Option<Box<Outcome>>, String> {
     IS_STOPPED.set(false);
     let Some(_cores) = unless_stopped(CORES.lock()).await else { return Ok(None) };
-    let native_source = match &link.subject {
-        Subject::Snippet(snippet) => NativeSource::Rust(snippet.clone()),
-        Subject::Suite(_) => NativeSource::Served,
-        Subject::Lesson { .. } | Subject::Course => NativeSource::Course,
-    };
+    let native_source = native_source(&link);
     if let NativeSource::Rust(snippet @ Snippet { language: Language::Rust, .. }) = &native_source
         && link.module.is_none()
     {

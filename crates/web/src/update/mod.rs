@@ -50,8 +50,9 @@ pub fn update(state: &mut State, message: Message) -> Vec<Effect> {
             code.retain(|shown| shown.0 != case);
             code.drain(..code.len().saturating_sub(1));
             code.push((case, text));
-            return vec![Effect::Reveal("wasm")];
+            return state.screen.why.is_none().then_some(Effect::Reveal("wasm")).into_iter().collect();
         }
+        Message::Explained(why) => state.screen.why.iter_mut().for_each(|shown| *shown = why.clone()),
         Message::QrDrawn { url, width, path } => state.qr = Some((url, width, path)),
         Message::Notice(text) => state.notice = Some(text),
     }
@@ -110,6 +111,8 @@ fn clicked(state: &mut State, action: Action) -> Vec<Effect> {
         Action::Present => return lesson::toggle_presenting(state),
         Action::Step(by) => return lesson::step(state, by),
         Action::ShowCode(case) => return runs::show_code(state, case),
+        Action::AskWhy => return runs::ask_why(state),
+        Action::HideWhy => (state.screen.why, state.screen.code) = (None, Vec::new()),
         Action::HideCode => state.screen.code.clear(),
         Action::Edit(group) => return editor::edit_copy(state, &group),
         Action::AddCase(_)

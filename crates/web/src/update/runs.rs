@@ -61,6 +61,7 @@ fn launch(state: &mut State, task: Task) -> Vec<Effect> {
     state.running = Some(Running { status: "Starting".into(), progress: 0.0, is_abandoned: false });
     let screen = &mut state.screen;
     (screen.replaced, screen.error, screen.share) = (screen.outcome.take(), None, None);
+    screen.why = None;
     vec![Effect::Run(Box::new(task))]
 }
 
@@ -90,6 +91,9 @@ pub fn ended(state: &mut State, result: Result<Option<Box<Outcome>>, String>) ->
     {
         state.kept.lessons_done.insert(route.slug.clone());
         effects.push(Effect::put("done", &route.slug, &true));
+        if route.slide.is_none() && state.lesson().is_some_and(|lesson| lesson.shows_evidence) {
+            effects.extend(ask_why(state));
+        }
     }
     effects
 }
@@ -104,6 +108,13 @@ pub fn keep_measuring(state: &mut State) -> Vec<Effect> {
         earlier_json: record_json.clone(),
     };
     launch(state, task)
+}
+
+pub fn ask_why(state: &mut State) -> Vec<Effect> {
+    let Some(Outcome { link: Some(link), to_explain, .. }) = &state.screen.outcome else { return Vec::new() };
+    let effect = Effect::Explain(Box::new(link.clone()), to_explain.clone());
+    state.screen.why = Some(Default::default());
+    vec![effect]
 }
 
 pub fn show_code(state: &mut State, case: String) -> Vec<Effect> {

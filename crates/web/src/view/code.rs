@@ -54,7 +54,38 @@ pub fn snippet(snippet: &Snippet, group: &str, lesson: Option<&Lesson>) -> Marku
     }
 }
 
+/// While "Why?" is open, the listings are in that.
 pub fn wasm(state: &State) -> Markup {
+    if state.screen.why.is_some() {
+        html! { div {} }
+    } else {
+        listings(state)
+    }
+}
+
+pub fn why(state: &State) -> Markup {
+    let Some(why) = &state.screen.why else { return html! {} };
+    html! {
+        section #why .panel {
+            div.row.spread { h3 { "Why?" } button.quiet data-do="hide-why" { "Hide" } }
+            @if !why.instructions.is_empty() {
+                table { tr { th { "case" } th { "wasm instructions per call" } }
+                    @for (name, count) in &why.instructions { tr { td { (name) } td { (tickbench_report::numbers::count(*count)) } } }
+                }
+                p.note { "They are counted exactly. Where equal counts take unequal times, the processor is waiting: for memory, or after a branch that it guessed wrong." }
+            }
+            (listings(state))
+            @match &why.flame_graphs {
+                Some(Ok(svg)) => div { (maud::PreEscaped(svg)) },
+                Some(Err(cause)) => p.note { "There is no flame graph: " (cause) },
+                None if why.is_whole => p.note { "For flame graphs and the processor's own counters, run " code { "tickbench profile" } " and " code { "tickbench run --counters" } "." },
+                None => p.note role="status" { "Looking…" },
+            }
+        }
+    }
+}
+
+fn listings(state: &State) -> Markup {
     let shown = &state.screen.code;
     html! {
         div #wasm {

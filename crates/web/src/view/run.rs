@@ -72,7 +72,7 @@ pub fn settings(state: &State, params: &[String]) -> Markup {
                 @for name in params { label.field { b { "param " (name) } (text_input(&format!("param.{name}"), "value, value")) "Replaces its values" } }
                 @for setting in offered_settings() {
                     label.field {
-                        b { (setting.name) @if let Some(flag) = setting.jmh_flag { " (-" (flag) ")" } }
+                        b { (setting.label) @if let Some(flag) = setting.jmh_flag { " (-" (flag) ")" } }
                         @match setting.input {
                             Input::Text(hint) => (text_input(setting.name, &hint.to_lowercase())),
                             Input::Pattern => (text_input(setting.name, "regex")),
@@ -118,6 +118,7 @@ pub fn results(state: &State) -> Markup {
                 div { @if let Some(timeline) = &outcome.timeline { (report::plot(timeline)) } }
                 @if is_over {
                     div.row {
+                        @if outcome.link.is_some() && !outcome.to_explain.is_empty() && state.route != Route::Open { button data-do="why" { "Why?" } }
                         @if outcome.link.is_some() { button data-do="share" { "Share with results" } }
                         @if state.route != Route::Open { button data-do="run-control" { "Check A against A" } }
                         @if outcome.record_json.is_some() { button data-do="save-record" { "Download record" } }
@@ -126,6 +127,7 @@ pub fn results(state: &State) -> Markup {
                 }
             }
         }
+        div { (super::code::why(state)) }
         (share::panel(state))
     }
 }

@@ -6,6 +6,7 @@ use tickbench_model::snippet::Snippet;
 use tickbench_model::source::{SCRIPTS_SECTION, Source};
 use wasm_bindgen::{JsCast, JsValue};
 
+#[derive(Clone)]
 pub struct Prepared {
     pub for_forks: Object,
     pub starts_workers: bool,
@@ -13,13 +14,13 @@ pub struct Prepared {
 }
 
 /// The tools load on demand, so not for a plain module, nor for the empty snippet that measures the clock.
-pub async fn prepare(source: &Source) -> Result<Prepared, String> {
+pub async fn prepare(source: &Source, is_counting: bool) -> Result<Prepared, String> {
     let code = match source {
-        Source::Course => of_module(&fetch("course.wasm").await?).await?,
-        Source::OfLesson(name) => of_module(&fetch(name).await?).await?,
-        Source::Module(module) => of_module(&module.0).await?,
+        Source::Course => of_module(&fetch("course.wasm").await?, is_counting).await?,
+        Source::OfLesson(name) => of_module(&fetch(name).await?, is_counting).await?,
+        Source::Module(module) => of_module(&module.0, is_counting).await?,
         Source::Snippet(snippet) if snippet.cases.is_empty() => Object::new(),
-        Source::Snippet(snippet) => of_snippet(snippet.clone()).await?,
+        Source::Snippet(snippet) => of_snippet(snippet.clone(), is_counting).await?,
         Source::Unbuilt(cause) => return Err(cause.clone()),
     };
     Ok(Prepared {
@@ -29,20 +30,24 @@ pub async fn prepare(source: &Source) -> Result<Prepared, String> {
     })
 }
 
-async fn prepared_by(tool_name: &str, argument: JsValue) -> Result<Object, String> {
-    JSON::parse(&tool_text(tool_name, &[argument]).await?).map(JsCast::unchecked_into).map_err(message_of)
+async fn prepared_by(tool_name: &str, arguments: &[JsValue]) -> Result<Object, String> {
+    JSON::parse(&tool_text(tool_name, arguments).await?).map(JsCast::unchecked_into).map_err(message_of)
 }
 
-async fn of_module(module: &[u8]) -> Result<Object, String> {
+async fn of_module(module: &[u8], is_counting: bool) -> Result<Object, String> {
     let may_have_scripts =
         module.windows(SCRIPTS_SECTION.len()).any(|bytes| bytes == SCRIPTS_SECTION.as_bytes());
     let bytes = JsValue::from(Uint8Array::from(module));
-    let code =
-        if may_have_scripts { prepared_by("prepare_module", bytes.clone()).await? } else { Object::new() };
+    let code = if may_have_scripts {
+        prepared_by("prepare_module", std::slice::from_ref(&bytes)).await?
+    } else {
+        Object::new()
+    };
+    let bytes = if is_counting { tool("counting_module", &[bytes]).await? } else { bytes };
     Ok(Object::assign(&code, &object(&[("suite", bytes)])))
 }
 
-async fn of_snippet(mut snippet: Snippet) -> Result<Object, String> {
+async fn of_snippet(mut snippet: Snippet, is_counting: bool) -> Result<Object, String> {
     let pieces = snippet.typescript_mut();
     if !pieces.is_empty() {
         let texts: Array = pieces.iter().map(|text| JsValue::from(text.as_str())).collect();
@@ -52,5 +57,9 @@ async fn of_snippet(mut snippet: Snippet) -> Result<Object, String> {
             .zip(stripped)
             .for_each(|(piece, text)| *piece = text.as_string().unwrap_or_default());
     }
-    prepared_by("prepare_snippet", serde_json::to_string(&snippet).unwrap_or_default().into()).await
+    prepared_by(
+        "prepare_snippet",
+        &[serde_json::to_string(&snippet).unwrap_or_default().into(), is_counting.into()],
+    )
+    .await
 }

@@ -12,6 +12,7 @@ use futures_util::future::LocalBoxFuture;
 use gloo_events::EventListener;
 use gloo_timers::future::TimeoutFuture;
 use std::cell::Cell;
+use std::collections::BTreeMap;
 use std::rc::Rc;
 use tickbench_abi::protocol::Request;
 use tickbench_engine::host::{ForkHandle, Host, SpawnError};
@@ -26,17 +27,27 @@ const SHARED_PROCESS: &str = "its forks shared one process with the other cases'
 pub struct Sandbox {
     /// Each source, and what its workers are handed once that has been worked out.
     sources: Vec<(Source, Option<Prepared>)>,
+    /// By source: the same for a copy that counts its instructions.
+    counting: BTreeMap<usize, Result<Prepared, String>>,
     frame: Option<Frame>,
     /// Whether forks that are frames share one process. It is found out once.
     frames_share_process: Option<bool>,
     /// A page cannot choose cores, but the command that started its browser can.
     pub pin_workers: Option<fn() -> LocalBoxFuture<'static, ()>>,
+    /// Nor can it sample. This says whether turns begin or end.
+    pub tell_sampler: Option<fn(bool) -> LocalBoxFuture<'static, ()>>,
 }
 
 impl Sandbox {
     pub fn new(sources: Vec<Source>) -> Sandbox {
-        let mut sandbox =
-            Sandbox { sources: Vec::new(), frame: None, frames_share_process: None, pin_workers: None };
+        let mut sandbox = Sandbox {
+            sources: Vec::new(),
+            frame: None,
+            frames_share_process: None,
+            pin_workers: None,
+            tell_sampler: None,
+            counting: BTreeMap::new(),
+        };
         sandbox.add_sources(sources);
         sandbox
     }
@@ -83,6 +94,19 @@ impl Sandbox {
         finished
     }
 
+    async fn start_fork(
+        &mut self,
+        code: &Prepared,
+        threads: u32,
+        salt: u32,
+    ) -> Result<WorkerFork, SpawnError> {
+        let frame = match &mut self.frame {
+            Some(frame) => frame,
+            absent => absent.insert(Frame::open(code.has_dom).await.map_err(SpawnError::Host)?),
+        };
+        WorkerFork::start(&frame.control, &code.for_forks, threads, salt).map_err(SpawnError::Host)
+    }
+
     async fn shares_process(&mut self, source: usize) -> bool {
         let has_dom = self.sources[source].1.as_ref().is_some_and(|code| code.has_dom);
         if has_dom && self.frames_share_process.is_none() {
@@ -120,13 +144,32 @@ impl Host for Sandbox {
             self.sources.get_mut(source).ok_or(SpawnError::Host("there is no such source".into()))?;
         let code = match prepared {
             Some(code) => code,
-            None => prepared.insert(code::prepare(source).await.map_err(SpawnError::Source)?),
+            None => prepared.insert(code::prepare(source, false).await.map_err(SpawnError::Source)?),
         };
-        let frame = match &mut self.frame {
-            Some(frame) => frame,
-            absent => absent.insert(Frame::open(code.has_dom).await.map_err(SpawnError::Host)?),
-        };
-        WorkerFork::start(&frame.control, &code.for_forks, threads, salt).map_err(SpawnError::Host)
+        let code = code.clone();
+        self.start_fork(&code, threads, salt).await
+    }
+
+    async fn spawn_counting(&mut self, source: usize) -> Option<Result<WorkerFork, SpawnError>> {
+        if !self.counting.contains_key(&source) {
+            self.counting.insert(source, code::prepare(&self.sources.get(source)?.0, true).await);
+        }
+        Some(match self.counting[&source].clone() {
+            Ok(code) => self.start_fork(&code, 1, 0).await,
+            Err(cause) => Err(SpawnError::Source(cause)),
+        })
+    }
+
+    async fn turns_begin(&mut self, _: &mut [WorkerFork]) {
+        if let Some(tell) = self.tell_sampler {
+            tell(true).await;
+        }
+    }
+
+    async fn turns_end(&mut self, _: &mut [WorkerFork]) {
+        if let Some(tell) = self.tell_sampler {
+            tell(false).await;
+        }
     }
 
     /// A turn's messages cross two processes, which takes about half a millisecond.

@@ -1,0 +1,64 @@
+use crate::build::{OpenedSuite, SuiteRequest};
+use crate::destinations::{Destinations, save_record};
+use crate::measuring::{self, Rivals};
+use crate::outcome::Outcome;
+use crate::targets::TargetOptions;
+use crate::{output, profiling};
+use anyhow::{Result, ensure};
+use std::path::{Path, PathBuf};
+use tickbench_abi::settings::Settings;
+use tickbench_model::record::{Record, Role};
+use tickbench_report::profile;
+use tickbench_report::render::Format;
+
+pub struct ProfileOptions {
+    pub suite: SuiteRequest,
+    pub targets: TargetOptions,
+    pub rivals: Rivals,
+    pub settings: Settings,
+    pub format: String,
+    pub record_path: Option<PathBuf>,
+}
+
+pub fn profile(options: ProfileOptions) -> Result<Outcome> {
+    let name = options.suite.name.clone();
+    let stored = name
+        .as_deref()
+        .map(Path::new)
+        .filter(|path| path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("json")));
+    Destinations::new(Format::Text, options.record_path.clone(), None, None).check(name.as_deref())?;
+    let record = stored.map_or_else(|| sampled(&options), output::read_record)?;
+    ensure!(
+        !record.profiles.is_empty(),
+        if stored.is_some() { "this record holds no profile" } else { "no case ran" }
+    );
+    options.record_path.iter().try_for_each(|path| save_record(path, &record))?;
+    output::print(&profile::render(&options.format, &record.profiles))?;
+    let has_failed = record
+        .rounds
+        .iter()
+        .any(|round| round.forks.iter().any(|fork| round.failure_of(fork.case).is_some()));
+    Ok(if has_failed { Outcome::Failure } else { Outcome::Success })
+}
+
+fn sampled(options: &ProfileOptions) -> Result<Record> {
+    let mut suite = OpenedSuite::open(&SuiteRequest { is_for_profile: true, ..options.suite.clone() }, None)?;
+    let settings = suite
+        .settings
+        .overridden_by(&[("preset", "quick"), ("mode", "avgt")].into_iter().collect())
+        .overridden_by(&options.settings);
+    let kinds = options.targets.choose(suite.usual_place())?;
+    profiling::check_samplers(&kinds)?;
+    measuring::build(&mut suite, &kinds, &options.rivals, false)?;
+    let (mut targets, record) = measuring::start(&suite, &kinds, &options.targets, &settings)?;
+    let cases = record.cases.iter().filter(|case| case.role == Role::Case).count();
+    ensure!(
+        cases <= profiling::MOST_CASES,
+        "at most {} cases are profiled at once, and this has {cases}: choose with --filter",
+        profiling::MOST_CASES
+    );
+    let mut ended = measuring::run(record, &mut targets)?;
+    ended.halt.map_or(Ok(()), Err)?;
+    ended.record.profiles = profiling::profiles(&mut targets, &ended.record)?;
+    Ok(ended.record)
+}

@@ -1,0 +1,124 @@
+//! A timed loop's machine code, by the system's own disassembler, with source lines and hot spots.
+
+use anyhow::{Context, Result, ensure};
+use object::{Object, ObjectSymbol, SymbolKind};
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::process::Command;
+
+const MOST_FUNCTIONS: usize = 6;
+/// A smaller share of the samples gets no mark.
+const HOT_SHARE: f64 = 0.01;
+
+/// The loop, then the functions where the most samples fell. `samples` are counts by address.
+pub fn listing(program: &Path, loop_offset: i64, samples: &BTreeMap<u64, u32>) -> Result<String> {
+    let bytes = std::fs::read(program)?;
+    let file = object::File::parse(&bytes[..])?;
+    let functions: BTreeMap<u64, &str> = file
+        .symbols()
+        .filter(|symbol| symbol.kind() == SymbolKind::Text)
+        .filter_map(|symbol| Some((symbol.address(), symbol.name().ok()?)))
+        .collect();
+    let anchor =
+        file.symbols().find(|symbol| symbol.name().is_ok_and(|name| name.ends_with("tickbench_anchor")));
+    let start = anchor.context("the program has no symbols")?.address().wrapping_add_signed(loop_offset);
+
+    let mut by_function = BTreeMap::new();
+    for (&address, &count) in samples {
+        functions
+            .range(..=address)
+            .next_back()
+            .into_iter()
+            .for_each(|(&start, _)| *by_function.entry(start).or_insert(0) += count);
+    }
+    let total = f64::from(samples.values().sum::<u32>());
+    let mut hot: Vec<(u64, u32)> = by_function
+        .into_iter()
+        .filter(|&(at, count)| at != start && f64::from(count) >= HOT_SHARE * total)
+        .collect();
+    hot.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
+
+    let mut text = String::new();
+    for start in [start].into_iter().chain(hot.into_iter().map(|(at, _)| at)).take(MOST_FUNCTIONS) {
+        let end = functions.range(start + 1..).next().map_or(start + 4096, |(&next, _)| next);
+        let name = addr2line::demangle_auto(functions.get(&start).copied().unwrap_or_default().into(), None);
+        let share_at = |address| samples.get(&address).map_or(0.0, |&count| f64::from(count) / total);
+        text += &format!("{name}:\n{}\n", annotated(&disassembled(program, start, end)?, share_at));
+    }
+    Ok(text)
+}
+
+/// GNU's objdump and LLVM's both take these flags.
+fn disassembled(program: &Path, start: u64, end: u64) -> Result<String> {
+    let mut command = Command::new("objdump");
+    command.args(["--disassemble", "--line-numbers", "--demangle", "--no-show-raw-insn"]);
+    command.args(cfg!(target_arch = "x86_64").then_some("--disassembler-options=intel"));
+    let output = command
+        .args([format!("--start-address={start}"), format!("--stop-address={end}")])
+        .arg(program)
+        .output();
+    let output = output.context("machine code is listed by objdump, which is in binutils or LLVM")?;
+    ensure!(output.status.success(), "objdump: {}", String::from_utf8_lossy(&output.stderr).trim());
+    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+}
+
+/// Keeps the instructions, and puts each source line that can be read before its own.
+fn annotated(listing: &str, share_at: impl Fn(u64) -> f64) -> String {
+    let (mut text, mut last_place) = (String::new(), "");
+    for line in listing.lines().map(|line| line.trim().trim_start_matches("; ")) {
+        let Some((before, after)) = line.split_once(':') else { continue };
+        if let Ok(address) = u64::from_str_radix(before, 16) {
+            let mark = Some(share_at(address))
+                .filter(|&share| share >= HOT_SHARE)
+                .map(|share| format!("{:.0}% ▶", 100.0 * share));
+            let instruction = after.split_whitespace().collect::<Vec<_>>().join(" ");
+            // Padding, and the name after a jump's address, only take up room.
+            let instruction = if instruction.contains("+0x") {
+                instruction.split(" <").next().unwrap_or_default()
+            } else {
+                &instruction
+            };
+            if instruction != "int3" {
+                text += &format!("{:>6} {before}: {instruction}\n", mark.unwrap_or_default());
+            }
+        } else if let Some(source) = source_line(line).filter(|_| line != last_place) {
+            (text, last_place) = (text + &source, line);
+        }
+    }
+    text
+}
+
+/// `place` is `PATH:LINE`, with perhaps a remark after it.
+fn source_line(place: &str) -> Option<String> {
+    let (path, number) = place.split(" (").next()?.rsplit_once(':')?;
+    let (source, number) = (std::fs::read_to_string(path).ok()?, number.parse::<usize>().ok()?);
+    Some(format!(
+        "; {}:{number}  {}\n",
+        Path::new(path).file_name()?.display(),
+        source.lines().nth(number.checked_sub(1)?)?.trim()
+    ))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::annotated;
+
+    #[test]
+    fn both_architectures_listings_are_read() {
+        let place = format!("{}/src/machine_code.rs:1", env!("CARGO_MANIFEST_DIR"));
+        let gnu_x86 = format!(
+            "0000000000001000 <f>:\nf():\n{place} (discriminator 2)\n    1000:\tjne    1000 <f+0x0>\n    1002:\tint3\n"
+        );
+        let llvm_arm = format!("; f():\n; {place}\n    1000:      \tsubs\tw1, w1, #0x1\n");
+        let [x86, arm] = [gnu_x86, llvm_arm]
+            .map(|listing| annotated(&listing, |address| if address == 0x1000 { 0.5 } else { 0.0 }));
+        assert!(
+            x86.starts_with("; machine_code.rs:1  //! A timed") && x86.ends_with(" 50% ▶ 1000: jne 1000\n"),
+            "{x86}"
+        );
+        assert!(
+            arm.starts_with("; machine_code.rs:1") && arm.ends_with("1000: subs w1, w1, #0x1\n"),
+            "{arm}"
+        );
+    }
+}

@@ -1,0 +1,71 @@
+//! Samplers that others have written, and their samples as stacks of the user's functions.
+
+pub mod devtools;
+#[cfg(target_os = "linux")]
+pub mod kernel;
+pub mod v8;
+
+use std::collections::BTreeMap;
+use tickbench_model::record::MAX_STACK_DEPTH;
+
+const LOOP_ITSELF: &str = "(the loop, and what was inlined into it)";
+const HARNESSES: [&str; 6] =
+    ["tickbench::", "tickbench_", "criterion::", "divan::", "bencher::", "core::ops::function::"];
+
+#[derive(Default)]
+pub struct Samples {
+    /// Each stack, outermost function first, and how often it was seen.
+    pub stacks: BTreeMap<Vec<String>, u32>,
+    /// Natively: how often each instruction was the one running, by its address in the program's file.
+    pub instructions: BTreeMap<u64, u32>,
+}
+
+impl Samples {
+    fn add(&mut self, mut frames: Vec<String>, count: u32) {
+        frames.drain(..frames.len().saturating_sub(MAX_STACK_DEPTH));
+        frames.extend(frames.is_empty().then(|| LOOP_ITSELF.into()));
+        *self.stacks.entry(frames).or_insert(0) += count;
+    }
+}
+
+/// Of a Rust suite's stack, what is the case's own. Nothing, if it is making inputs or dropping outputs.
+fn below_timed_loop(frames: &[String]) -> Option<Vec<String>> {
+    let is_harness = |name: &str| {
+        HARNESSES.iter().any(|prefix| name.trim_start_matches('<').starts_with(prefix))
+            && !name.ends_with("::burn")
+    };
+    let is_untimed = |name: &String| {
+        is_harness(name)
+            && ["::step", "tickbench_step", "::prepare", "::send"].iter().any(|end| name.ends_with(end))
+    };
+    if frames.iter().any(is_untimed) {
+        return None;
+    }
+    // A function without a frame of its own hides its caller, so the loop may be missing.
+    let is_loop = |name: &String| {
+        is_harness(name) && ["timed_loop", "::run", "tickbench_run"].iter().any(|end| name.ends_with(end))
+    };
+    let start =
+        frames.iter().rposition(is_loop).map_or(frames.len().saturating_sub(1), |position| position + 1);
+    Some(frames[start..].iter().filter(|name| !is_harness(name)).cloned().collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::below_timed_loop;
+
+    #[test]
+    fn the_harness_and_untimed_work_are_left_out() {
+        let own = |path: &str| {
+            below_timed_loop(&path.split(';').map(str::to_owned).collect::<Vec<_>>())
+                .map(|frames| frames.join(";"))
+        };
+        let timed = "main;mine::declare;tickbench::routine::Looped<S>::timed_loop;tickbench_walk::looped::{{closure}};mine::f;tickbench::blackhole::burn";
+        assert_eq!(own(timed).as_deref(), Some("mine::f;tickbench::blackhole::burn"));
+        assert_eq!(
+            own("main;<tickbench::routine::Batched as tickbench::routine::Routine>::step;mine::make"),
+            None
+        );
+        assert_eq!(own("main;memcpy").as_deref(), Some("memcpy"));
+    }
+}

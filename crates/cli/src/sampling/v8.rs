@@ -1,0 +1,84 @@
+//! The profile of V8's own sampler, which Chromium, Node and Deno all give.
+
+use super::{Samples, below_timed_loop};
+use anyhow::Result;
+use serde::Deserialize;
+use std::collections::BTreeMap;
+
+pub const PERIOD_US: u32 = 200;
+
+#[derive(Deserialize)]
+struct Profile {
+    nodes: Vec<Node>,
+    samples: Vec<u32>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Node {
+    id: u32,
+    call_frame: CallFrame,
+    #[serde(default)]
+    children: Vec<u32>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct CallFrame {
+    function_name: String,
+    url: String,
+}
+
+impl CallFrame {
+    fn is_users_script(&self) -> bool {
+        self.url.starts_with("tickbench-")
+    }
+
+    fn name(&self) -> String {
+        match self.function_name.trim_start_matches('$') {
+            "" => "(anonymous)".into(),
+            "body" if self.is_users_script() => "(the case)".into(),
+            name => addr2line::demangle_auto(name.into(), None).into_owned(),
+        }
+    }
+}
+
+pub fn samples(profile: serde_json::Value) -> Result<Samples> {
+    let Profile { nodes, samples: hits } = serde_json::from_value(profile)?;
+    let by_id: BTreeMap<u32, &Node> = nodes.iter().map(|node| (node.id, node)).collect();
+    let callers: BTreeMap<u32, u32> =
+        nodes.iter().flat_map(|node| node.children.iter().map(|&child| (child, node.id))).collect();
+    let mut counts = BTreeMap::new();
+    hits.into_iter().for_each(|id| *counts.entry(id).or_insert(0) += 1);
+
+    let mut samples = Samples::default();
+    for (id, count) in counts {
+        let ids = std::iter::successors(Some(id), |id| callers.get(id).copied()).take(nodes.len());
+        let mut frames: Vec<&CallFrame> = ids.filter_map(|id| Some(&by_id.get(&id)?.call_frame)).collect();
+        frames.reverse();
+        own_frames(&frames).into_iter().for_each(|own| samples.add(own, count));
+    }
+    Ok(samples)
+}
+
+fn own_frames(frames: &[&CallFrame]) -> Option<Vec<String>> {
+    let names = |frames: &[&CallFrame]| {
+        frames.iter().map(|frame| frame.name()).filter(|name| !name.contains("-to-")).collect::<Vec<_>>()
+    };
+    let position = |test: fn(&CallFrame) -> bool| frames.iter().position(|frame| test(frame));
+    if position(|frame| frame.function_name == "prepare" && !frame.is_users_script()).is_some() {
+        None
+    } else if let Some(start) =
+        position(|frame| frame.function_name.ends_with("tickbench_run") && frame.url.starts_with("wasm:"))
+    {
+        below_timed_loop(&names(&frames[start..]))
+    } else if let Some(start) =
+        position(|frame| ["tickbenchLoop", "awaitEach"].contains(&frame.function_name.as_str()))
+    {
+        Some(names(&frames[start + 1..]))
+    } else {
+        // What follows an `await` has no caller, and nor has the collector.
+        position(|frame| frame.is_users_script() || frame.function_name == "(garbage collector)")
+            .map(|start| names(&frames[start..]))
+    }
+}

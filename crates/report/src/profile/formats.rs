@@ -1,0 +1,124 @@
+//! Profiles in each output format.
+
+use super::{changes, flame, functions, pair, sample_count, timed, title};
+use crate::numbers::{self, time};
+use crate::render::printable;
+use maud::{DOCTYPE, html};
+use serde_json::json;
+use std::collections::BTreeMap;
+use tickbench_model::record::Stacks;
+
+pub const FORMATS: [&str; 6] = ["text", "json", "svg", "html", "folded", "speedscope"];
+const SHOWN_FUNCTIONS: usize = 10;
+
+/// `format` is one of [`FORMATS`].
+pub fn render(format: &str, profiles: &[Stacks]) -> String {
+    match format {
+        "json" => format!("{:#}\n", as_json(profiles)),
+        "svg" => flame::graphs(profiles).into_string() + "\n",
+        "html" => page(profiles),
+        "folded" => profiles.iter().map(folded).collect(),
+        "speedscope" => speedscope(profiles).to_string() + "\n",
+        _ => text(profiles),
+    }
+}
+
+fn text(profiles: &[Stacks]) -> String {
+    let mut lines = Vec::new();
+    for stacks in profiles {
+        lines.push(format!(
+            "{}: {} a call, from {} samples",
+            title(stacks),
+            time(stacks.call_ns),
+            numbers::count(sample_count(stacks))
+        ));
+        lines.push(format!("  {:>9}  {:>5}  {:>12}  function", "itself", "share", "with callees"));
+        for function in
+            functions(stacks).iter().take(SHOWN_FUNCTIONS).filter(|function| function.self_ns > 0.0)
+        {
+            let share = 100.0 * function.self_ns / stacks.call_ns;
+            lines.push(format!(
+                "  {:>9}  {share:>4.0}%  {:>12}  {}",
+                time(function.self_ns),
+                time(function.total_ns),
+                printable(function.name)
+            ));
+        }
+        lines.push(String::new());
+    }
+    if let Some((baseline, candidate)) = pair(profiles) {
+        let signed = |ns: f64| format!("{}{}", if ns < 0.0 { '−' } else { '+' }, time(ns.abs()));
+        lines.push(format!(
+            "From {} to {}: {} a call",
+            title(baseline),
+            title(candidate),
+            signed(candidate.call_ns - baseline.call_ns)
+        ));
+        lines.push(format!("  {:>10}  {:>9}  {:>9}  function", "change", "from", "to"));
+        for change in changes(baseline, candidate).iter().take(SHOWN_FUNCTIONS) {
+            let [from, to] = [change.baseline_ns, change.candidate_ns]
+                .map(|ns| if ns > 0.0 { time(ns) } else { "unseen".into() });
+            lines.push(format!(
+                "  {:>10}  {from:>9}  {to:>9}  {}",
+                signed(change.extra_ns()),
+                printable(change.name)
+            ));
+        }
+    }
+    lines.join("\n").trim_end().to_owned() + "\n"
+}
+
+fn as_json(profiles: &[Stacks]) -> serde_json::Value {
+    let one = |stacks: &Stacks| json!({ "name": stacks.name, "target": stacks.target, "ns_per_op": stacks.call_ns, "functions": functions(stacks) });
+    let difference = pair(profiles).map(|(baseline, candidate)| changes(baseline, candidate));
+    json!({ "profiles": profiles.iter().map(one).collect::<Vec<_>>(), "difference": difference })
+}
+
+fn page(profiles: &[Stacks]) -> String {
+    let page = html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                title { "Where the time went" }
+                style { ":root { color-scheme: light dark; font-family: system-ui, sans-serif } body { margin: 2rem } pre { overflow: auto }" }
+            }
+            body { h1 { "Where the time went" } (flame::graphs(profiles)) pre { (text(profiles)) } }
+        }
+    };
+    page.into_string()
+}
+
+/// The case is each stack's root, and the counts are samples.
+fn folded(stacks: &Stacks) -> String {
+    let line = |(frames, count): &(Vec<String>, u32)| {
+        let names = [title(stacks)].into_iter().chain(frames.iter().map(|name| printable(name)));
+        format!("{} {count}\n", names.map(|name| name.replace(';', ",")).collect::<Vec<_>>().join(";"))
+    };
+    stacks.samples.iter().map(line).collect()
+}
+
+fn speedscope(profiles: &[Stacks]) -> serde_json::Value {
+    let mut positions: BTreeMap<&String, usize> = profiles
+        .iter()
+        .flat_map(|stacks| &stacks.samples)
+        .flat_map(|(frames, _)| frames)
+        .map(|name| (name, 0))
+        .collect();
+    positions.values_mut().enumerate().for_each(|(index, position)| *position = index);
+    let one = |stacks: &Stacks| {
+        let (samples, weights): (Vec<Vec<usize>>, Vec<f64>) = timed(stacks)
+            .map(|(frames, ns)| (frames.iter().map(|name| positions[name]).collect(), ns))
+            .unzip();
+        json!({
+            "type": "sampled", "name": title(stacks), "unit": "nanoseconds",
+            "startValue": 0, "endValue": stacks.call_ns, "samples": samples, "weights": weights,
+        })
+    };
+    json!({
+        "$schema": "https://www.speedscope.app/file-format-schema.json",
+        "shared": { "frames": positions.keys().map(|name| json!({ "name": name })).collect::<Vec<_>>() },
+        "profiles": profiles.iter().map(one).collect::<Vec<_>>(),
+    })
+}

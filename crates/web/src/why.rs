@@ -1,0 +1,10 @@
+//! What the "Why?" panel holds.
+
+#[derive(Clone, Debug, Default)]
+pub struct Why {
+    /// Each case that is wasm, and its instructions per call.
+    pub instructions: Vec<(String, f64)>,
+    /// SVG from our own command, or why there is none.
+    pub flame_graphs: Option<Result<String, String>>,
+    pub is_whole: bool,
+}
