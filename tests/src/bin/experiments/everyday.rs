@@ -136,10 +136,10 @@ pub fn everyday(options: &Options) {
          | Either called `same` | Median time | Timed | Cases with a warning",
     );
     let (desk, repeats) = (Desk::default(), options.repeats.unwrap_or(5));
-    for target in options.chosen(&["native", "chromium", "firefox"]) {
+    for target in options.chosen(&["native", "chromium", "firefox", "node"]) {
         // A page cannot pin its workers.
         for machine in options.chosen(&["idle", "busy", "page"]) {
-            if (target, machine) == ("native", "page") {
+            if machine == "page" && ["native", "node"].contains(&target) {
                 continue;
             }
             let pinning = if machine == "page" { " --no-pinning" } else { "" };

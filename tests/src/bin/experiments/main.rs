@@ -3,9 +3,11 @@
 mod costs;
 mod crates;
 mod everyday;
+mod explaining;
 mod lessons;
 mod peers;
 mod plain;
+mod revisions;
 mod simulated;
 mod verdicts;
 
@@ -16,7 +18,7 @@ use tickbench_tests::command::{Desk, Running};
 
 type Experiment = fn(&Options);
 
-const EXPERIMENTS: [(&str, Experiment); 16] = [
+const EXPERIMENTS: [(&str, Experiment); 19] = [
     ("page", costs::page),
     ("leaks", costs::leaks),
     ("scale", costs::scale),
@@ -31,7 +33,10 @@ const EXPERIMENTS: [(&str, Experiment); 16] = [
     ("snippets", verdicts::snippets),
     ("bodies", verdicts::bodies),
     ("gate", verdicts::gate),
-    ("crates", crates::crates),
+    ("against", revisions::against),
+("crates", crates::crates),
+("each", explaining::each),
+("profiles", explaining::profiles),
     ("lessons", lessons::lessons),
 ];
 
