@@ -67,11 +67,11 @@ class Modules {
       for (const name of Object.keys(from)) if (name !== "default" && !(name in namespace)) define(name, () => from[name]);
     };
     const commonJs = await globalEval(`${text} // ${this.salt}\n//# sourceURL=tickbench-module-${index}.js`)({
-      __export: define,
-      __passOn: passOn,
-      __import: (/** @type {string} */ name) => this.load(name, url),
-      __loaded: (/** @type {string} */ name) => this.loaded.get(Modules.resolve(name, url)),
-      __meta: { url },
+      __tickbenchExport: define,
+      __tickbenchPassOn: passOn,
+      __tickbenchImport: (/** @type {string} */ name) => this.load(name, url),
+      __tickbenchLoaded: (/** @type {string} */ name) => this.loaded.get(Modules.resolve(name, url)),
+      __tickbenchMeta: { url },
       require: this.runtime?.require,
     });
     if (commonJs) {

@@ -80,7 +80,7 @@ class Snippet {
     const { code } = this;
     const isEmptyLoop = keys.every((key) => !key.name);
     const params = Object.keys(keys[0].params ?? {}).join(", ");
-    let text = `(function (thread, shared, wat, __import, __meta) { return (${params}) => (async function () { // ${code.salt}\n`;
+    let text = `(function (thread, shared, wat, __tickbenchImport, __tickbenchMeta) { return (${params}) => (async function () { // ${code.salt}\n`;
     /** @type {(label: string, piece: Piece, head: string | null) => void} */
     const add = (label, piece, head) => {
       const isAsync = checkSyntax(label, head === null ? { ...piece, awaits: true } : piece);

@@ -81,7 +81,7 @@ pub fn returning_last(body: &str) -> String {
     format!("{before}return {last}")
 }
 
-/// A setup as the body of an async function that has `__import` in scope. Its lines stay where they are.
+/// A setup as the body of an async function that has `__tickbenchImport` in scope. Its lines stay where they are.
 pub fn setup_body(setup: &str) -> String {
     let allocator = Allocator::default();
     parse(&allocator, setup)
@@ -194,7 +194,10 @@ mod tests {
     #[test]
     fn a_setup_keeps_its_lines_when_its_imports_become_calls() {
         let body = setup_body("import a, {\n b as c } from 'x';\nexport const d = c;");
-        assert_eq!(body, "const { \"default\": a, \"b\": c } = await __import(\"x\"); ;\n\n;const d = c;");
+        assert_eq!(
+            body,
+            "const { \"default\": a, \"b\": c } = await __tickbenchImport(\"x\"); ;\n\n;const d = c;"
+        );
     }
 
     #[test]

@@ -72,7 +72,7 @@ pub(crate) struct Rewritten {
 impl<'a> Visit<'a> for Rewritten {
     fn visit_meta_property(&mut self, property: &MetaProperty<'a>) {
         if property.meta.name == "import" {
-            self.edits.push((property.span, "__meta".into()));
+            self.edits.push((property.span, "__tickbenchMeta".into()));
         }
     }
 }
@@ -91,10 +91,9 @@ impl Rewritten {
         self.exports.extend(export.declaration.iter().flat_map(names_in).map(|name| (name.clone(), name)));
         for specifier in &export.specifiers {
             let local = specifier.local.name().to_string();
-            let value = export
-                .source
-                .as_ref()
-                .map_or(local.clone(), |from| format!("__loaded({:?})[{local:?}]", from.value.as_str()));
+            let value = export.source.as_ref().map_or(local.clone(), |from| {
+                format!("__tickbenchLoaded({:?})[{local:?}]", from.value.as_str())
+            });
             self.exports.push((specifier.exported.name().to_string(), value));
         }
     }
@@ -108,16 +107,17 @@ impl Rewritten {
         match name {
             Some(_) => self.remove(start, value.span().start),
             None => self.edits.extend([
-                (Span::new(start, value.span().start), "const __default = ".into()),
+                (Span::new(start, value.span().start), "const __tickbenchDefault = ".into()),
                 (Span::empty(value.span().end), ";".into()),
             ]),
         }
-        self.exports.push(("default".into(), name.map_or("__default".into(), |name| name.name.to_string())));
+        self.exports
+            .push(("default".into(), name.map_or("__tickbenchDefault".into(), |name| name.name.to_string())));
     }
 }
 
 fn as_constants(import: &Import) -> String {
-    let load = format!("await __import({:?}); ", import.from);
+    let load = format!("await __tickbenchImport({:?}); ", import.from);
     let (whole, named): (Vec<_>, Vec<_>) = import.names.iter().partition(|(exported, _)| exported == "*");
     let named: Vec<String> = named.iter().map(|(exported, local)| format!("{exported:?}: {local}")).collect();
     let whole: String = whole.iter().map(|(_, local)| format!("const {local} = {load}")).collect();
@@ -142,7 +142,7 @@ pub(crate) fn without_module_syntax(text: &str, program: &Program) -> Rewritten 
             }
             Statement::ExportAllDeclaration(export) => {
                 module.remove(export.span.start, export.span.end);
-                let loaded = format!("__loaded({:?})", export.source.value.as_str());
+                let loaded = format!("__tickbenchLoaded({:?})", export.source.value.as_str());
                 match &export.exported {
                     Some(name) => module.exports.push((name.name().to_string(), loaded)),
                     None => module.passed_on.push(loaded),
@@ -166,7 +166,9 @@ pub(crate) fn without_module_syntax(text: &str, program: &Program) -> Rewritten 
 /// The source of a function that runs a module, which www/fork/modules.js calls. A script that is no
 /// module exports its `module.exports`, or else its top-level variables.
 pub fn module_function(text: &str) -> Result<String, String> {
-    const HEAD: &str = "async function ({ __export, __passOn, __import, __loaded, __meta, require })";
+    // Bundlers declare helpers under the shorter names, such as `__export`.
+    const HEAD: &str = "async function ({ __tickbenchExport, __tickbenchPassOn, __tickbenchImport, \
+        __tickbenchLoaded, __tickbenchMeta, require })";
     let allocator = Allocator::default();
     let program = crate::parse(&allocator, text).map_err(|(line, cause)| format!("line {line}: {cause}"))?;
     let Rewritten { text, mut exports, passed_on, .. } = without_module_syntax(text, &program);
@@ -176,8 +178,8 @@ pub fn module_function(text: &str) -> Result<String, String> {
         exports = declared.map(|name| (name.clone(), name)).collect();
     }
     let getters: String =
-        exports.iter().map(|(name, value)| format!("__export({name:?}, () => {value}); ")).collect();
-    let passing: String = passed_on.iter().map(|loaded| format!("__passOn({loaded}); ")).collect();
+        exports.iter().map(|(name, value)| format!("__tickbenchExport({name:?}, () => {value}); ")).collect();
+    let passing: String = passed_on.iter().map(|loaded| format!("__tickbenchPassOn({loaded}); ")).collect();
     // The inner function lets the module declare names that the outer one has.
     Ok(match is_module {
         true => {

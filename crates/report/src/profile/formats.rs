@@ -10,6 +10,8 @@ use tickbench_model::record::Stacks;
 
 pub const FORMATS: [&str; 6] = ["text", "json", "svg", "html", "folded", "speedscope"];
 const SHOWN_FUNCTIONS: usize = 10;
+/// Below this share of a call, a function was met by a stray sample or two.
+const LEAST_SHOWN_SHARE: f64 = 0.005;
 
 /// `format` is one of [`FORMATS`].
 pub fn render(format: &str, profiles: &[Stacks]) -> String {
@@ -33,8 +35,9 @@ fn text(profiles: &[Stacks]) -> String {
             numbers::count(sample_count(stacks))
         ));
         lines.push(format!("  {:>9}  {:>5}  {:>12}  function", "itself", "share", "with callees"));
+        let least_ns = LEAST_SHOWN_SHARE * stacks.call_ns;
         for function in
-            functions(stacks).iter().take(SHOWN_FUNCTIONS).filter(|function| function.self_ns > 0.0)
+            functions(stacks).iter().take(SHOWN_FUNCTIONS).filter(|function| function.self_ns > least_ns)
         {
             let share = 100.0 * function.self_ns / stacks.call_ns;
             lines.push(format!(
@@ -55,7 +58,11 @@ fn text(profiles: &[Stacks]) -> String {
             signed(candidate.call_ns - baseline.call_ns)
         ));
         lines.push(format!("  {:>10}  {:>9}  {:>9}  function", "change", "from", "to"));
-        for change in changes(baseline, candidate).iter().take(SHOWN_FUNCTIONS) {
+        let least_ns = LEAST_SHOWN_SHARE * baseline.call_ns.min(candidate.call_ns);
+        let seen = changes(baseline, candidate)
+            .into_iter()
+            .filter(|change| change.baseline_ns.max(change.candidate_ns) > least_ns);
+        for change in seen.take(SHOWN_FUNCTIONS) {
             let [from, to] = [change.baseline_ns, change.candidate_ns]
                 .map(|ns| if ns > 0.0 { time(ns) } else { "unseen".into() });
             lines.push(format!(

@@ -49,8 +49,11 @@ pub fn profiles(options: &Options) {
         let split = &profile(&desk, target, &[[7_000, 2_000, 1_000, 0, 0, 0]])["profiles"][0];
         let share = |index: usize| {
             let functions = split["functions"].as_array().into_iter().flatten();
-            let total_ns = functions.filter(|function| is_named(function, index)).map(|function| function["total_ns"].as_f64());
-            let share = total_ns.flatten().fold(0.0, f64::max) / split["ns_per_op"].as_f64().unwrap_or(f64::NAN);
+            let total_ns = functions
+                .filter(|function| is_named(function, index))
+                .map(|function| function["total_ns"].as_f64());
+            let share =
+                total_ns.flatten().fold(0.0, f64::max) / split["ns_per_op"].as_f64().unwrap_or(f64::NAN);
             format!("{:.1}", 100.0 * share)
         };
         let shares = [0, 1, 2].map(share).join(", ");
@@ -59,7 +62,10 @@ pub fn profiles(options: &Options) {
         for doubled in (0..6).cycle().take(repeats) {
             let (mut steps, started) = ([1_000; 6], Instant::now());
             steps[doubled] *= 2;
-            found += usize::from(is_named(&profile(&desk, target, &[[1_000; 6], steps])["difference"][0], doubled));
+            found += usize::from(is_named(
+                &profile(&desk, target, &[[1_000; 6], steps])["difference"][0],
+                doubled,
+            ));
             seconds.push(started.elapsed().as_secs_f64() / 2.0);
         }
         println!("| {target} | {shares} | {found} of {repeats} | {:.1} s |", median(seconds));
@@ -81,9 +87,11 @@ pub fn each(options: &Options) {
     desk.write("sort.toml", SNIPPET);
     for target in options.chosen(&["node", "chromium", "firefox"]) {
         let ratios = [10, 100, 10_000].map(|len| {
-            let summary = desk.run(&format!("run sort.toml --on {target} -p len={len} --format json")).exits(0).json();
-            let [each, both, copy] = ["each", "both", "copy"]
-                .map(|name| result(&summary, name, target)["ns_per_op"]["estimate"].as_f64().unwrap_or(f64::NAN));
+            let summary =
+                desk.run(&format!("run sort.toml --on {target} -p len={len} --format json")).exits(0).json();
+            let [each, both, copy] = ["each", "both", "copy"].map(|name| {
+                result(&summary, name, target)["ns_per_op"]["estimate"].as_f64().unwrap_or(f64::NAN)
+            });
             format!("{:.2}", each / (both - copy))
         });
         println!("| {target} | {} |", ratios.join(" | "));

@@ -34,9 +34,9 @@ const EXPERIMENTS: [(&str, Experiment); 19] = [
     ("bodies", verdicts::bodies),
     ("gate", verdicts::gate),
     ("against", revisions::against),
-("crates", crates::crates),
-("each", explaining::each),
-("profiles", explaining::profiles),
+    ("crates", crates::crates),
+    ("each", explaining::each),
+    ("profiles", explaining::profiles),
     ("lessons", lessons::lessons),
 ];
 

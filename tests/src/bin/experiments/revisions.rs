@@ -11,7 +11,8 @@ use tickbench_tests::in_workspace;
 /// The everyday Rust bodies as a library, after a comment and a function that no benchmark calls.
 /// Those grow with `edit`, and so move all that follows.
 fn library(edit: usize, units: u32) -> String {
-    let bodies = std::fs::read_to_string(in_workspace("tests/suites/src/everyday.rs")).expect("it is committed");
+    let bodies =
+        std::fs::read_to_string(in_workspace("tests/suites/src/everyday.rs")).expect("it is committed");
     let (comment, steps) = ("// A remark.\n".repeat(edit), "std::hint::black_box(7);".repeat(edit));
     format!(
         "{comment}#[inline(never)] pub fn unrelated() {{ {steps} }}\npub const UNITS: u32 = {units};\npub mod bodies {{\n{bodies}}}"
@@ -45,7 +46,11 @@ pub fn against(options: &Options) {
             let (filter, started) = (body.replace('-', "_"), Instant::now());
             let ran = desk.run(&format!("run . --against HEAD --fail-if-slower 2 --filter {filter}"));
             assert!(matches!(ran.status, Some(0 | 1)), "{}", ran.stderr);
-            eprintln!("  {:?}: {}", ran.status, ran.stdout.lines().find(|line| line.contains(&filter)).unwrap_or_default());
+            eprintln!(
+                "  {:?}: {}",
+                ran.status,
+                ran.stdout.lines().find(|line| line.contains(&filter)).unwrap_or_default()
+            );
             tripped += usize::from(ran.status == Some(1));
             seconds.push(started.elapsed().as_secs_f64());
         }
