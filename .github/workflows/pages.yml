@@ -19,16 +19,16 @@ jobs:
       name: github-pages
       url: ${{ steps.deployment.outputs.page_url }}
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/cache@v4
+      - uses: actions/checkout@v6
+      - uses: actions/cache@v5
         with:
           path: ~/.cache/tickbench
-          key: tools-${{ hashFiles('crates/toolchain/src/lib.rs') }}
+          key: tools-${{ hashFiles('crates/toolchain/src/*.rs') }}
       - run: cargo xtask build
       # To publish a suite of your own, name it after `export`.
       - run: target/release/tickbench export --out target/pages
-      - uses: actions/upload-pages-artifact@v3
+      - uses: actions/upload-pages-artifact@v5
         with:
           path: target/pages
       - id: deployment
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5

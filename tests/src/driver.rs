@@ -71,7 +71,7 @@ fn start_webkit() -> (Vec<Running>, u16) {
     (vec![driver, display], address.port())
 }
 
-fn start_and_read_number(command_line: &str, before_number: &str) -> (Running, u16) {
+pub fn start_and_read_number(command_line: &str, before_number: &str) -> (Running, u16) {
     let (log, words) = (
         tempfile::NamedTempFile::new().expect("there is a temporary folder"),
         command_line.split(' ').collect::<Vec<_>>(),

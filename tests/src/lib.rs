@@ -1,8 +1,9 @@
 //! What the tests and the experiments share.
 
 pub mod command;
-mod driver;
+pub mod driver;
 pub mod page;
+pub mod room;
 pub mod scenarios;
 pub mod simulation;
 pub mod static_host;

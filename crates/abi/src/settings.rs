@@ -39,6 +39,11 @@ impl Settings {
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
+
+    /// Each value by its name.
+    pub fn as_map(&self) -> &BTreeMap<String, String> {
+        &self.0
+    }
 }
 
 impl<'a> FromIterator<(&'a str, &'a str)> for Settings {

@@ -1,22 +1,24 @@
 //! The site on a socket. Everything under `/api/` answers only the page that was given the token.
 
-use crate::embedded;
+use crate::site_files::SiteFiles;
+use crate::tls::TlsListener;
 use anyhow::{Context, Result};
 use axum::Router;
 use axum::body::Bytes;
 use axum::extract::{DefaultBodyLimit, Request, State};
-use axum::http::{HeaderMap, HeaderValue, StatusCode, Uri, header};
+use axum::http::{HeaderMap, HeaderValue, StatusCode, Uri};
 use axum::middleware::{self, Next};
 use axum::response::{IntoResponse, Response};
 use axum::routing::post;
-use std::net::{Ipv4Addr, SocketAddr, TcpListener};
+use axum::serve::ListenerExt;
+use std::net::{IpAddr, Ipv4Addr, SocketAddr, TcpListener};
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
 use tickbench_exchange::relay::{AgentReport, Order, PRESENCE_ROUTE, TOKEN_HEADER};
 use tokio::sync::{Mutex, mpsc as async_mpsc, oneshot};
 
 const MAX_BODY_BYTES: usize = 64 << 20;
-const LONG_POLL: Duration = Duration::from_secs(20);
+pub const LONG_POLL: Duration = Duration::from_secs(20);
 
 pub fn new_token() -> String {
     let half = || getrandom::u64().expect("the system has a source of randomness");
@@ -30,6 +32,9 @@ pub struct ServerConfig {
     pub is_isolated: bool,
     /// A file for the page to open at once.
     pub start: Option<&'static str>,
+    /// It answers under any name, as it must behind a proxy or with a certificate.
+    pub is_public: bool,
+    pub tls: Option<tokio_rustls::TlsAcceptor>,
 }
 
 /// Stops when it is dropped.
@@ -42,6 +47,7 @@ struct Gatekeeper {
     address: SocketAddr,
     token: String,
     is_isolated: bool,
+    is_public: bool,
 }
 
 pub struct AgentChannel {
@@ -63,28 +69,33 @@ impl Drop for Held {
 
 impl Server {
     pub fn start(config: ServerConfig, routes: Router) -> Result<Server> {
-        let address = config.address.unwrap_or((Ipv4Addr::LOCALHOST, 0).into());
-        let index = embedded::index_html(config.start, false)?;
-        let listener = TcpListener::bind(address).with_context(|| format!("cannot listen on {address}"))?;
+        Server::start_on(bind(config.address.unwrap_or((Ipv4Addr::LOCALHOST, 0).into()))?, config, routes)
+    }
+
+    pub fn start_on(listener: TcpListener, config: ServerConfig, routes: Router) -> Result<Server> {
         listener.set_nonblocking(true)?;
-        let gatekeeper = Arc::new(Gatekeeper {
-            address: listener.local_addr()?,
-            token: new_token(),
-            is_isolated: config.is_isolated,
-        });
+        let address = listener.local_addr()?;
+        let is_public = config.is_public || !address.ip().is_loopback();
+        let files = Arc::new(SiteFiles::new(config.start, is_public)?);
+        let gatekeeper =
+            Arc::new(Gatekeeper { address, token: new_token(), is_isolated: config.is_isolated, is_public });
         let app = routes
-            .fallback(async move |uri: Uri| site_file(uri.path(), &index))
+            .fallback(async move |uri: Uri, headers: HeaderMap| files.respond(uri.path(), &headers))
             .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
             .layer(middleware::from_fn_with_state(Arc::clone(&gatekeeper), keep_gate));
+        let serving = async move {
+            let listener =
+                tokio::net::TcpListener::from_std(listener).expect("the listener is open and non-blocking");
+            match config.tls {
+                Some(acceptor) => axum::serve(TlsListener::new(listener, acceptor), app).await,
+                None => axum::serve(listener.tap_io(|stream| drop(stream.set_nodelay(true))), app).await,
+            }
+        };
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         let (stop, stopped) = oneshot::channel::<()>();
         std::thread::spawn(move || {
             runtime.block_on(async {
-                let listener = tokio::net::TcpListener::from_std(listener)
-                    .expect("the listener is open and non-blocking");
-                let listener =
-                    axum::serve::ListenerExt::tap_io(listener, |stream| drop(stream.set_nodelay(true)));
-                tokio::select! { _ = axum::serve(listener, app).into_future() => {}, _ = stopped => {} }
+                tokio::select! { _ = serving => {}, _ = stopped => {} }
             })
         });
         Ok(Server { gatekeeper, _stop: stop })
@@ -113,22 +124,32 @@ impl Server {
     }
 
     pub fn url(&self) -> String {
-        format!("http://{}/?token={}", self.gatekeeper.address, self.gatekeeper.token)
+        format!("http://{}/?token={}", reachable(self.gatekeeper.address), self.gatekeeper.token)
     }
+}
+
+pub fn bind(address: SocketAddr) -> Result<TcpListener> {
+    TcpListener::bind(address).with_context(|| format!("cannot listen on {address}"))
+}
+
+/// This machine's IPv4 addresses on the networks that it is connected to.
+pub fn network_addresses() -> Vec<IpAddr> {
+    let interfaces = if_addrs::get_if_addrs().unwrap_or_default().into_iter();
+    let connected =
+        interfaces.filter(|found| found.is_oper_up() && !found.is_loopback() && !found.is_link_local());
+    connected.map(|found| found.ip()).filter(IpAddr::is_ipv4).collect()
+}
+
+/// The address that another device opens, since none can open `0.0.0.0`.
+pub fn reachable(mut address: SocketAddr) -> SocketAddr {
+    if address.ip().is_unspecified() {
+        address.set_ip(network_addresses().first().copied().unwrap_or(Ipv4Addr::LOCALHOST.into()));
+    }
+    address
 }
 
 pub fn bad_request(cause: impl ToString) -> (StatusCode, String) {
     (StatusCode::BAD_REQUEST, cause.to_string())
-}
-
-fn site_file(path: &str, index: &str) -> Response {
-    let name = Some(path.trim_start_matches('/')).filter(|name| !name.is_empty()).unwrap_or("index.html");
-    let kind = [(header::CONTENT_TYPE, mime_guess::from_path(name).first_or_octet_stream().to_string())];
-    match embedded::site_file(name) {
-        Ok(_) if name == "index.html" => (kind, index.to_owned()).into_response(),
-        Ok(bytes) => (kind, bytes).into_response(),
-        Err(_) => (StatusCode::NOT_FOUND, "there is no such file").into_response(),
-    }
 }
 
 impl Gatekeeper {
@@ -139,7 +160,7 @@ impl Gatekeeper {
         let host_name = host.rsplit_once(':').map_or(host, |(name, _)| name);
         let is_ours = matches!(host_name, "localhost" | "127.0.0.1")
             || host == self.address.to_string()
-            || !self.address.ip().is_loopback();
+            || self.is_public;
         if !is_ours {
             Some("this server answers only under its own address")
         } else if !path.starts_with("/api/") {

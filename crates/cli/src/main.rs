@@ -14,14 +14,18 @@ mod embedded;
 mod http;
 mod interrupt;
 mod machine_code;
+mod machines;
 mod measuring;
 mod outcome;
 mod output;
 mod profiling;
 mod progress;
+mod room;
 mod sampling;
 mod server;
+mod site_files;
 mod targets;
+mod tls;
 mod watch;
 
 use outcome::Outcome;

@@ -2,14 +2,13 @@
 
 use crate::baseline::Baseline;
 use crate::build::{Build, OpenedSuite, Origin, Variant};
-use crate::progress::Progress;
-use crate::targets::{self, Started, Target, TargetOptions};
+use crate::machines;
+use crate::targets::{self, Started, TargetOptions};
 use anyhow::{Result, ensure};
 use std::time::SystemTime;
 use tickbench_abi::settings::Settings;
-use tickbench_engine::drive::{Ended, drive};
+use tickbench_engine::drive::Ended;
 use tickbench_engine::layout::lay_out;
-use tickbench_engine::schedule::Schedule;
 use tickbench_model::record::Record;
 use tickbench_model::target::TargetKind;
 
@@ -65,8 +64,7 @@ pub fn start(
     options: &TargetOptions,
     settings: &Settings,
 ) -> Result<(Started, Record)> {
-    let start = |&kind: &TargetKind| Target::start(kind, options, &suite.builds, &suite.dir());
-    let mut targets = Started(kinds.iter().map(start).collect::<Result<_>>()?);
+    let mut targets = Started::start(kinds, options, &suite.builds, &suite.dir())?;
     let (title, parts) = suite.parts(|source| targets.describe(source))?;
     let environments = targets.0.iter().map(|target| target.environment.clone()).collect();
     let record = lay_out(&title, &parts, settings, environments).map_err(anyhow::Error::msg)?;
@@ -75,6 +73,6 @@ pub fn start(
 
 pub fn run(record: Record, targets: &mut Started) -> Result<Ended> {
     let now = SystemTime::now().duration_since(SystemTime::UNIX_EPOCH)?;
-    let schedule = Schedule::new(record, now.subsec_nanos() % 1_000_000, now.as_millis() as u64);
-    Ok(pollster::block_on(drive(schedule, targets, &mut Progress::new())))
+    let (seed, started_unix_ms) = (now.subsec_nanos() % 1_000_000, now.as_millis() as u64);
+    Ok(machines::run(Record { seed, started_unix_ms, ..record }, &mut targets.0))
 }

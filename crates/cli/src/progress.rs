@@ -23,6 +23,10 @@ impl Progress {
         let bar = ProgressBar::new(STEPS).with_style(style.expect("the template is sound"));
         Progress { bar: bar.with_finish(ProgressFinish::AndClear), drawn: None }
     }
+
+    pub fn hidden() -> Progress {
+        Progress { bar: ProgressBar::hidden(), drawn: None }
+    }
 }
 
 impl Observer for Progress {

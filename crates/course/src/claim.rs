@@ -5,6 +5,7 @@ use serde::Deserialize;
 use tickbench_analysis::stats::{Estimate, Interval};
 use tickbench_analysis::{Diagnosis, Row, SetResult};
 use tickbench_report::clock::repeated_share;
+use tickbench_report::figures::rounded;
 use tickbench_report::numbers;
 use tickbench_report::results::Results;
 
@@ -103,18 +104,32 @@ fn share_of_zeros(results: &Results, target: usize, case: usize) -> f64 {
     batches.iter().filter(|batch| batch.ns() == 0.0).count() as f64 / batches.len() as f64
 }
 
+fn timed_row<'a>(results: &'a Results, target: usize, selector: &str) -> Option<(&'a SetResult, &'a Row)> {
+    find(results, target, selector).filter(|(_, row)| row.time_ns.is_some())
+}
+
+fn ratio_of_rows(results: &Results, target: usize, slow: &str, fast: &str) -> Option<Interval> {
+    let (slow_result, slow) = timed_row(results, target, slow)?;
+    let (fast_result, fast) = timed_row(results, target, fast)?;
+    let estimate = match slow_result.set == fast_result.set {
+        true => Estimate::of_paired_ratio(&fast.forks_ns, &slow.forks_ns),
+        false => Estimate::of_unpaired_ratio(&fast.forks_ns, &slow.forks_ns),
+    };
+    Some(estimate?.interval(slow_result.inference.level))
+}
+
 impl Claim {
+    /// The estimate, low and high of the one ratio that it is about, if there is one.
+    pub(crate) fn ratio(&self, results: &Results, target: usize) -> Option<[f64; 3]> {
+        let Claim::Ratio { slow, fast, .. } = self else { return None };
+        let ratio = ratio_of_rows(results, target, slow, fast)?;
+        ratio.bounds.map(|(low, high)| [ratio.estimate, low, high].map(rounded))
+    }
+
     /// With the size of the effect. Nothing if the run does not settle it.
     pub(crate) fn measure(&self, results: &Results, target: usize) -> Option<(Support, String)> {
-        let row = |selector: &str| find(results, target, selector).filter(|(_, row)| row.time_ns.is_some());
-        let ratio_of = |slow: &str, fast: &str| {
-            let ((slow_result, slow), (fast_result, fast)) = (row(slow)?, row(fast)?);
-            let estimate = match slow_result.set == fast_result.set {
-                true => Estimate::of_paired_ratio(&fast.forks_ns, &slow.forks_ns),
-                false => Estimate::of_unpaired_ratio(&fast.forks_ns, &slow.forks_ns),
-            };
-            Some(estimate?.interval(slow_result.inference.level))
-        };
+        let row = |selector: &str| timed_row(results, target, selector);
+        let ratio_of = |slow: &str, fast: &str| ratio_of_rows(results, target, slow, fast);
         match self {
             Claim::Ratio { slow, fast, at_least } => {
                 let ratio = ratio_of(slow, fast)?;

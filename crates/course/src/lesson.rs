@@ -161,16 +161,22 @@ fn manifest_in_group(group: &str, snippet: &Snippet) -> Manifest {
 impl Lesson {
     /// The conclusion that the measurement on one target supports.
     pub fn finding(&self, results: &Results, target: usize) -> Finding {
+        let ratio = self.claim.ratio(results, target);
         let Some((support, effect)) = self.claim.measure(results, target) else {
             let conclusion = self.unsettled.as_deref().unwrap_or(UNSETTLED).into();
-            return Finding { held: false, effect: NOT_SETTLED.into(), conclusion };
+            return Finding { held: false, effect: NOT_SETTLED.into(), conclusion, ratio };
         };
         let text = match support {
             Support::Shown => &self.shown,
             Support::Absent => &self.absent,
             Support::Reversed => REVERSED,
         };
-        Finding { held: support == Support::Shown, conclusion: text.replace("{effect}", &effect), effect }
+        Finding {
+            held: support == Support::Shown,
+            conclusion: text.replace("{effect}", &effect),
+            effect,
+            ratio,
+        }
     }
 
     /// One for each target, if the run is complete.
@@ -195,7 +201,7 @@ impl Lesson {
     }
 
     /// Without those at their default, so that one state of a lesson has one spelling.
-    fn turned(&self, knobs: &Knobs) -> Knobs {
+    pub fn turned(&self, knobs: &Knobs) -> Knobs {
         let is_default = |name: &str, value: &str| {
             self.knobs.iter().any(|knob| knob.setting == name && knob.values[0].0 == value)
         };

@@ -13,6 +13,9 @@ pub enum Halt {
     /// A target could not run a round, and no case is to blame. A case's own failure is part of its round.
     #[error("{0}")]
     Host(String),
+    /// One target has dropped out. The others go on, and the run then ends with this as its host's cause.
+    #[error("{0}")]
+    Lost(String),
 }
 
 /// Wherever rounds run.
@@ -51,15 +54,71 @@ async fn run_rounds(
     targets: &mut impl Targets,
     observer: &mut impl Observer,
 ) -> Result<(), Halt> {
-    let mut is_overrun_told = false;
+    let (mut is_overrun_told, mut losses) = (false, Vec::new());
     while let Some(spec) = schedule.next_round() {
         if !is_overrun_told && let Some(least_ns) = schedule.overrun_ns() {
             observer.will_overrun(least_ns);
             is_overrun_told = true;
         }
         observer.before_round(schedule, &spec).await;
-        let outcome = targets.run_round(spec).await?;
-        schedule.accept(outcome).map_err(Halt::Host)?;
+        let target = spec.target;
+        match targets.run_round(spec).await {
+            Err(Halt::Lost(cause)) => {
+                schedule.give_up_on(target);
+                losses.push(cause);
+            }
+            outcome => schedule.accept(outcome?).map_err(Halt::Host)?,
+        }
     }
-    Ok(())
+    if losses.is_empty() { Ok(()) } else { Err(Halt::Host(losses.join("; "))) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::layout::{Part, lay_out};
+    use tickbench_abi::protocol::{CaseKey, Group, Manifest};
+    use tickbench_model::record::{Batch, Environment, Fork, Round};
+
+    struct FirstDropsOutAfterTwoRounds;
+
+    impl Targets for FirstDropsOutAfterTwoRounds {
+        async fn run_round(&mut self, spec: RoundSpec) -> Result<RoundOutcome, Halt> {
+            if spec.target == 0 && spec.ordinal == 2 {
+                return Err(Halt::Lost("it is gone".into()));
+            }
+            let fork = |(case, _): &(usize, _)| Fork {
+                case: *case,
+                batches: vec![Batch(0, 1, 1_000)],
+                ..Fork::default()
+            };
+            let round = Round {
+                target: spec.target,
+                forks: spec.cases.iter().map(fork).collect(),
+                ..Round::default()
+            };
+            Ok(RoundOutcome { round, ..RoundOutcome::default() })
+        }
+    }
+
+    impl Observer for () {
+        async fn before_round(&mut self, _: &Schedule, _: &RoundSpec) {}
+
+        fn will_overrun(&mut self, _: f64) {}
+    }
+
+    #[test]
+    fn a_target_that_drops_out_loses_only_its_own_rounds() {
+        let cases = vec![CaseKey { name: "a".into(), ..CaseKey::default() }];
+        let manifest = Manifest { groups: vec![Group { cases, ..Group::default() }], ..Manifest::default() };
+        let settings = [("forks", "5"), ("warmup-iterations", "1")].into_iter().collect();
+        let record =
+            lay_out("", &[Part { manifest, ..Part::default() }], &settings, vec![Environment::default(); 2])
+                .unwrap();
+        let ended =
+            pollster::block_on(drive(Schedule::new(record, 1, 0), &mut FirstDropsOutAfterTwoRounds, &mut ()));
+        let rounds_on = |target| ended.record.rounds.iter().filter(|round| round.target == target).count();
+        assert_eq!([0, 1].map(rounds_on), [2, 5]);
+        assert_eq!((ended.record.complete, ended.halt), (false, Some(Halt::Host("it is gone".into()))));
+    }
 }

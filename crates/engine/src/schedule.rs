@@ -24,6 +24,7 @@ pub struct Schedule {
     /// Rounds that each empty loop has had, by case and then target.
     empty_loop_rounds: Vec<u32>,
     cases_in_sets: usize,
+    lost_targets: Vec<usize>,
     cursor: usize,
     random: fastrand::Rng,
 }
@@ -67,6 +68,7 @@ impl Schedule {
             states: vec![SetState::default(); record.sets.len() * record.targets.len()],
             empty_loop_rounds: vec![0; record.cases.len() * record.targets.len()],
             cases_in_sets: record.sets.iter().map(|set| set.cases.len()).sum(),
+            lost_targets: Vec::new(),
             cursor: 0,
             random: fastrand::Rng::with_seed(record.seed.into()),
             record,
@@ -101,7 +103,7 @@ impl Schedule {
     pub fn next_round(&mut self) -> Option<RoundSpec> {
         let mut in_turn = (0..self.states.len()).map(|offset| (self.cursor + offset) % self.states.len());
         let Some(index) = in_turn.find(|&index| self.rounds_left(self.place(index)) > 0) else {
-            self.record.complete = true;
+            self.record.complete = self.lost_targets.is_empty();
             return None;
         };
         let (place, state) = (self.place(index), &self.states[index]);
@@ -126,6 +128,11 @@ impl Schedule {
             clock: self.record.targets[place.target].clock.clone(),
             seed: self.random.u32(..),
         })
+    }
+
+    /// Hands out no more rounds for a target. Those that it has had still count.
+    pub fn give_up_on(&mut self, target: usize) {
+        self.lost_targets.push(target);
     }
 
     /// Takes in the outcome of the round last handed out.
@@ -248,7 +255,10 @@ impl Schedule {
         let (state, plan, set) =
             (self.state(place), &self.record.sets[place.set].plan, &self.record.sets[place.set]);
         let has_cases = set.cases.iter().any(|case| !state.failed.contains(case));
-        if !has_cases || !self.record.runs_on(place.set, place.target) {
+        if !has_cases
+            || self.lost_targets.contains(&place.target)
+            || !self.record.runs_on(place.set, place.target)
+        {
             return 0;
         }
         let mut planned = match state.second_stage {

@@ -56,13 +56,13 @@ pub fn read_record(text: &str) -> Result<Record, String> {
         results: Option<serde::de::IgnoredAny>,
     }
     const WHAT: &str = "a tickbench record";
-    let parsed: Result<Record, _> = serde_json::from_str(text);
+    let parsed: Result<Record, _> = serde_json::from_slice(text.as_bytes());
     // A newer record may not parse at all, and must still be named as what it is.
     let header = match &parsed {
         Ok(record) => {
             Header { format: Some(record.format.clone()), version: Some(record.version), results: None }
         }
-        Err(_) => serde_json::from_str(text).map_err(|error| json_error(WHAT, &error))?,
+        Err(_) => serde_json::from_slice(text.as_bytes()).map_err(|error| json_error(WHAT, &error))?,
     };
     if header.format.as_deref() != Some(RECORD_FORMAT) {
         return Err(match header.results {

@@ -3,7 +3,7 @@
 use crate::files::{self, Kind};
 use crate::import::{criterion, jmh_csv, jmh_json};
 use crate::link::{Link, links_in};
-use crate::{shared, text};
+use crate::{room_record, shared, text};
 use std::collections::BTreeSet;
 use tickbench_model::plan::bearing_on_times;
 use tickbench_model::record::{Record, Round};
@@ -53,6 +53,7 @@ pub fn open(named_files: &[(String, Vec<u8>)]) -> Result<Opened, String> {
 pub struct Inputs {
     records: Vec<Record>,
     links: Vec<Link>,
+    rooms: Vec<Report>,
     /// Each with the name of its file.
     imports: Vec<(String, Report)>,
     criterion_files: Vec<(String, Vec<u8>)>,
@@ -78,7 +79,7 @@ impl Inputs {
             return Ok(());
         }
         match files::kind_of(name, &text)? {
-            Kind::Record => self.records.push(files::read_record(&text)?),
+            Kind::Record => self.add_record(&text)?,
             Kind::JmhJson => self.imports.push((name.into(), jmh_json::read(&text)?)),
             Kind::JmhCsv => self.imports.push((name.into(), jmh_csv::read(&text)?)),
             Kind::Link => links_in(&text)
@@ -86,6 +87,15 @@ impl Inputs {
                 .try_for_each(|link| link.map(|link| self.add_link(link)))
                 .map_err(|cause| cause.to_string())?,
             Kind::Snippet => return Err(IS_CODE.into()),
+        }
+        Ok(())
+    }
+
+    fn add_record(&mut self, text: &str) -> Result<(), String> {
+        let record = files::read_record(text)?;
+        match if record.targets.is_empty() { room_record::read(text)? } else { None } {
+            Some(tallies) => self.rooms.push(room_record::report(&record, &tallies)),
+            None => self.records.push(record),
         }
         Ok(())
     }
@@ -106,6 +116,7 @@ impl Inputs {
         let mut records = join_records(self.records);
         let mut reports: Vec<Report> = records.iter().map(|record| Results::of(record).report()).collect();
         reports.extend(self.links.iter().map(report_of_link));
+        reports.extend(self.rooms);
         let are_several = self.imports.len() > 1;
         reports.extend(
             self.imports

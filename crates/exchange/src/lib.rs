@@ -7,5 +7,8 @@ pub mod inputs;
 mod later;
 pub mod link;
 pub mod relay;
+pub mod room;
+pub mod room_record;
 pub mod shared;
+mod stripping;
 pub mod text;

@@ -4,11 +4,13 @@
 //! last because chat programs drop a trailing `-` or `_`, and hex has neither.
 
 use crate::later;
+use crate::stripping::without_names;
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use miniz_oxide::inflate::{TINFLStatus, decompress_to_vec_with_limit};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
+use tickbench_abi::protocol::Language;
 use tickbench_abi::settings::Settings;
 use tickbench_model::plan::bearing_on_times;
 use tickbench_model::record::Record;
@@ -165,6 +167,19 @@ impl Link {
             return Err(LinkError::Damaged);
         }
         Ok(Link { module: halves.next().map(<[u8]>::to_vec), not_understood, ..link })
+    }
+
+    pub fn is_rust_snippet(&self) -> bool {
+        matches!(&self.subject, Subject::Snippet(snippet) if snippet.language == Language::Rust)
+    }
+
+    /// As it is sent to others. A Rust snippet's build loses the names of its functions, or is left out.
+    pub fn for_sharing(mut self, is_source_only: bool) -> Link {
+        if self.is_rust_snippet() {
+            let module = self.module.take().filter(|_| !is_source_only);
+            self.module = module.map(|module| without_names(&module).unwrap_or(module));
+        }
+        self
     }
 
     /// Whether results of the two may stand in one table. Two builds of one Rust snippet may.

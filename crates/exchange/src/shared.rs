@@ -10,6 +10,9 @@ pub const FROM_A_LINK: &str = "The senders' figures came in a link, and were not
 pub const LEFT_OUT: &str =
     "A link carries every figure and warning, but not the raw batches behind a timeline.";
 
+pub const SOURCE_ONLY: &str = "This link holds Rust source without a build. To run it, give the link to `tickbench run`, \
+    or open its part from # on under `tickbench serve`.";
+
 /// The senders' runs and, if there are any, the reader's own beside them.
 pub fn report(title: &str, senders: &[Run], own: &[Run]) -> Report {
     let own = own.iter().map(|run| Run { target: format!("{} (yours)", run.target), ..run.clone() });
@@ -23,14 +26,16 @@ pub fn report(title: &str, senders: &[Run], own: &[Run]) -> Report {
     }
     let note = if senders.is_empty() { "This link holds code and no results." } else { FROM_A_LINK };
     let mut summary = Summary { title: title.into(), notes: vec![note.into()], ..Summary::default() };
-    for run in &runs {
-        summary.environments.insert(run.target.clone(), run.environment.clone());
-        summary.findings.extend(run.finding.clone().map(|finding| (run.target.clone(), finding)));
-        run.rows.iter().for_each(|line| add_line(&mut summary, run, line));
-    }
+    runs.iter().for_each(|run| add_run(&mut summary, run));
     let mut document = compose::document(title, &runs);
     document.context.push(note.into());
     Report { document, summary }
+}
+
+pub(crate) fn add_run(summary: &mut Summary, run: &Run) {
+    summary.environments.insert(run.target.clone(), run.environment.clone());
+    summary.findings.extend(run.finding.clone().map(|finding| (run.target.clone(), finding)));
+    run.rows.iter().for_each(|line| add_line(summary, run, line));
 }
 
 fn add_line(summary: &mut Summary, run: &Run, line: &Line) {

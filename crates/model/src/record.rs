@@ -71,6 +71,9 @@ pub struct Finding {
     pub held: bool,
     pub effect: String,
     pub conclusion: String,
+    /// If the lesson is about a ratio: its estimate, low and high.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ratio: Option<[f64; 3]>,
 }
 
 /// One target, as it was during the run.

@@ -15,6 +15,8 @@ pub enum TargetKind {
     Node,
     Deno,
     Bun,
+    /// A session on a WebDriver endpoint. In a record it goes by its engine's name.
+    Webdriver,
     /// A browser that we did not start, or do not know.
     Remote,
 }

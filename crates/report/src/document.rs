@@ -39,6 +39,8 @@ pub struct Section {
     pub is_summed_up: bool,
     /// Its rows are devices, of which there may be a roomful.
     pub is_dense: bool,
+    /// If its bars come in groups: each one's heading, and how many bars it has.
+    pub bar_groups: Vec<(String, usize)>,
 }
 
 impl Document {

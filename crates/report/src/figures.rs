@@ -192,7 +192,9 @@ impl Run {
             let numbers = sweep.points.iter().flat_map(|(value, ns)| [value, ns]).chain(&sweep.exponent.0);
             sweep.row < self.rows.len() && numbers.map(|number| number.abs()).all(is_plausible)
         };
-        self.rows.iter().chain(&self.empty_loops).all(is_sound) && self.sweeps.iter().all(has_points)
+        self.rows.iter().chain(&self.empty_loops).all(is_sound)
+            && self.sweeps.iter().all(has_points)
+            && self.finding.iter().flat_map(|finding| finding.ratio).flatten().all(is_plausible)
     }
 }
 

@@ -7,12 +7,13 @@ use crate::hooks::Hooks;
 use crate::routine::{Repeated, Routine, debug_text};
 use crate::trial::Trial;
 use std::any::{Any, TypeId, type_name};
-use std::collections::BTreeMap;
 use std::fmt::Debug;
 use std::str::FromStr;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use tickbench_abi::protocol::{Facts, Params};
 
+/// A type, and the team that shares it.
+type SharedKey = (TypeId, Option<usize>);
 type SharedValue = Arc<OnceLock<Arc<dyn Any + Send + Sync>>>;
 
 /// What the threads of one case have in common.
@@ -20,12 +21,33 @@ pub(crate) struct SharedByThreads {
     params: Params,
     roles: Vec<String>,
     threads: usize,
-    shared: Mutex<BTreeMap<(TypeId, Option<usize>), SharedValue>>,
+    shared: Mutex<Vec<(SharedKey, SharedValue)>>,
 }
 
 impl SharedByThreads {
     pub fn new(params: Params, roles: Vec<String>, threads: usize) -> SharedByThreads {
         SharedByThreads { params, roles, threads, shared: Mutex::default() }
+    }
+
+    /// Runs a case's setup: natively on each of its threads, and in wasm as this one of them.
+    pub fn open(
+        self,
+        thread: usize,
+        setup: impl Fn(&mut Bench) + Clone + Send + Sync + 'static,
+    ) -> Result<Trial, String> {
+        #[cfg(not(target_family = "wasm"))]
+        let threads = self.threads;
+        let common = Arc::new(self);
+        let set_up = move |thread: usize| {
+            let mut bench = Bench::new(Arc::clone(&common), thread);
+            setup(&mut bench);
+            bench.into_trial()
+        };
+        #[cfg(not(target_family = "wasm"))]
+        if threads > 1 {
+            return crate::fork::threads::open(threads, set_up);
+        }
+        set_up(thread)
     }
 }
 
@@ -177,7 +199,13 @@ impl Bench {
             "workers cannot share a Rust suite's memory, so shared state runs natively only"
         );
         let mut values = self.common.shared.lock().unwrap_or_else(PoisonError::into_inner);
-        let cell = Arc::clone(values.entry((TypeId::of::<T>(), team)).or_default());
+        let key = (TypeId::of::<T>(), team);
+        let cell = values.iter().find(|(known, _)| *known == key).map(|(_, cell)| Arc::clone(cell));
+        let cell = cell.unwrap_or_else(|| {
+            let cell = SharedValue::default();
+            values.push((key, Arc::clone(&cell)));
+            cell
+        });
         drop(values);
         Arc::clone(cell.get_or_init(|| Arc::new(make())))
             .downcast()

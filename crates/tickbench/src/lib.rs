@@ -39,6 +39,8 @@ mod hooks;
 mod options;
 mod panics;
 mod routine;
+#[cfg(any(target_family = "wasm", test))]
+mod small_json;
 #[doc(hidden)]
 pub mod snippet;
 mod suite;

@@ -3,11 +3,38 @@
 //! A snippet's result is consumed inside its body, so it may borrow from the setup and need not be
 //! `Debug`, as the result of [`Bench::iter`] must be.
 
+use crate::bench::SharedByThreads;
+use crate::fork::Catalogue;
 pub use crate::panics::set_pieces;
 use crate::routine::{Routine, debug_text};
+use crate::trial::Trial;
 use crate::{Bench, black_box};
 use std::fmt::Debug;
 pub use tickbench_abi::protocol::AnswerWriter;
+use tickbench_abi::protocol::{CaseKey, Group, Manifest};
+
+/// A snippet's cases. The host knows its params and settings, so a link need not carry the code of a whole
+/// [`Suite`](crate::Suite).
+pub struct Cases {
+    pub names: &'static [&'static str],
+    /// Takes a position among the names.
+    pub set_up: fn(&mut Bench, usize),
+}
+
+impl Catalogue for Cases {
+    fn describe(&self) -> Manifest {
+        let cases =
+            self.names.iter().map(|&name| CaseKey { name: name.into(), ..CaseKey::default() }).collect();
+        Manifest { title: String::new(), groups: vec![Group { cases, ..Group::default() }] }
+    }
+
+    fn open(&self, key: &CaseKey, threads: usize, thread: usize) -> Result<Trial, String> {
+        let (set_up, found) = (self.set_up, self.names.iter().position(|name| *name == key.name));
+        let position = found.ok_or_else(|| format!("this build has no case \"{}\"", key.name))?;
+        let common = SharedByThreads::new(key.params.clone(), Vec::new(), threads);
+        common.open(thread, move |bench| set_up(bench, position))
+    }
+}
 
 struct Consuming<F>(F);
 

@@ -126,17 +126,8 @@ impl Catalogue for Suite {
         if !threads.is_multiple_of(group.roles.len().max(1)) {
             return Err(format!("its roles need a multiple of {} threads, not {threads}", group.roles.len()));
         }
-        let common = Arc::new(SharedByThreads::new(key.params.clone(), group.roles.clone(), threads));
         let setup = Arc::clone(setup);
-        let set_up = move |thread: usize| {
-            let mut bench = Bench::new(Arc::clone(&common), thread);
-            setup(&mut bench);
-            bench.into_trial()
-        };
-        #[cfg(not(target_family = "wasm"))]
-        if threads > 1 {
-            return crate::fork::threads::open(threads, set_up);
-        }
-        set_up(thread)
+        SharedByThreads::new(key.params.clone(), group.roles.clone(), threads)
+            .open(thread, move |bench| setup(bench))
     }
 }

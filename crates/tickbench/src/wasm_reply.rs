@@ -15,7 +15,7 @@ pub(crate) fn note_out_of_memory() {
 }
 
 pub(crate) fn set_reply(reply: &Reply) {
-    let json = serde_json::to_vec(reply).unwrap_or_default();
+    let json = crate::small_json::reply(reply).into_bytes();
     REPLY.set((json.as_ptr(), json.len()));
     REPLY_BUFFER.set(json);
 }

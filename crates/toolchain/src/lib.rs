@@ -13,6 +13,7 @@ mod lesson_code;
 pub mod offline;
 #[cfg(feature = "site")]
 pub mod site;
+mod trunk;
 
 use anyhow::{Context, Result, bail, ensure};
 use std::ffi::OsStr;
@@ -23,7 +24,6 @@ use std::{env, fs};
 /// What suites and the page are built for.
 pub const WASM_TARGET: &str = "wasm32-unknown-unknown";
 const CONDA_RUST: &str = "1.96.0";
-const TRUNK: &str = "0.21.14";
 /// Must equal the version of the crate in the workspace's Cargo.toml.
 pub const WASM_BINDGEN: &str = "0.2.130";
 
@@ -76,8 +76,9 @@ fn conda_prefix() -> PathBuf {
     cache_dir().join(format!("toolchain-{CONDA_RUST}"))
 }
 
-fn conda_rust() -> [String; 2] {
-    [format!("rust={CONDA_RUST}"), format!("rust-std-{WASM_TARGET}={CONDA_RUST}")]
+fn conda_rust(targets: &[&str]) -> Vec<String> {
+    let libraries = targets.iter().map(|target| format!("rust-std-{target}={CONDA_RUST}"));
+    [format!("rust={CONDA_RUST}")].into_iter().chain(libraries).collect()
 }
 
 fn how_to_get_wasm() -> String {
@@ -85,7 +86,7 @@ fn how_to_get_wasm() -> String {
         "the Rust compiler here cannot build for wasm. Add the target with\n    rustup target add {WASM_TARGET}\n\
          or, where rustup cannot, with\n    micromamba create -y -p {} -c conda-forge {}",
         conda_prefix().display(),
-        conda_rust().join(" ")
+        conda_rust(&[WASM_TARGET]).join(" ")
     )
 }
 
@@ -102,28 +103,28 @@ impl Toolchain {
             .any(|dir| ["rust-toolchain", "rust-toolchain.toml"].iter().any(|name| dir.join(name).exists()));
         let ours = (!is_pinned).then(|| Toolchain { bin_dirs: vec![conda_prefix().join("bin")] });
         let mut candidates = [Toolchain::default()].into_iter().chain(ours);
-        candidates.find(|toolchain| toolchain.has_wasm_target(dir)).with_context(how_to_get_wasm)
+        candidates.find(|toolchain| toolchain.has_target(WASM_TARGET, dir)).with_context(how_to_get_wasm)
+    }
+
+    /// A compiler for all of these targets, installed if there is none.
+    pub fn with_targets(targets: &[&str]) -> Result<Toolchain> {
+        let (own, ours) = (Toolchain::default(), Toolchain { bin_dirs: vec![conda_prefix().join("bin")] });
+        let has_all =
+            |toolchain: &&Toolchain| targets.iter().all(|target| toolchain.has_target(target, ".".as_ref()));
+        if let Some(found) = [&own, &ours].into_iter().find(has_all) {
+            return Ok(found.clone());
+        }
+        eprintln!("Adding {} with rustup", targets.join(", "));
+        if run(Command::new("rustup").args(["target", "add"]).args(targets)).is_ok() {
+            return Ok(own);
+        }
+        conda_create(&conda_prefix(), &conda_rust(targets)).map(|()| ours)
     }
 
     /// Everything that building the site takes. Says what it installs, and skips what is there.
     pub fn set_up() -> Result<Toolchain> {
-        if Toolchain::find().is_err() {
-            eprintln!("Installing the {WASM_TARGET} target with rustup");
-            let added = Command::new("rustup")
-                .args(["target", "add", WASM_TARGET])
-                .output()
-                .is_ok_and(|output| output.status.success());
-            if !added {
-                eprintln!("rustup could not add it");
-                let packages = conda_rust()
-                    .into_iter()
-                    .chain([format!("trunk={TRUNK}"), "geckodriver".into()])
-                    .collect::<Vec<_>>();
-                conda_create(&conda_prefix(), &packages).with_context(how_to_get_wasm)?;
-            }
-        }
-        let mut toolchain = Toolchain::find()?;
-        toolchain.need_from_cargo("trunk", "trunk", TRUNK, &["--locked"])?;
+        let mut toolchain = Toolchain::with_targets(&[WASM_TARGET]).with_context(how_to_get_wasm)?;
+        trunk::need(&mut toolchain)?;
         bindgen::need(&mut toolchain, WASM_BINDGEN)?;
         Ok(toolchain)
     }
@@ -183,11 +184,11 @@ impl Toolchain {
         output.status.success().then(|| String::from_utf8_lossy(&output.stdout).trim().to_owned())
     }
 
-    fn has_wasm_target(&self, dir: &Path) -> bool {
+    fn has_target(&self, target: &str, dir: &Path) -> bool {
         let printed = self
             .command("rustc")
             .current_dir(dir)
-            .args(["--print", "target-libdir", "--target", WASM_TARGET])
+            .args(["--print", "target-libdir", "--target", target])
             .output();
         printed.is_ok_and(|output| Path::new(String::from_utf8_lossy(&output.stdout).trim()).is_dir())
     }

@@ -1,9 +1,13 @@
-//! Builds the static site: the page and the worker by trunk, the course's suite by plain cargo.
+//! Builds the static site: the page by trunk, and the modules that it loads in workers by plain cargo.
 
 use crate::{Toolchain, WASM_TARGET, bindgen, course, offline, run};
 use anyhow::Result;
 use std::fs;
 use std::path::Path;
+
+/// Each with wasm-bindgen's target. They share most of their dependencies, which one cargo builds once.
+const WORKER_MODULES: [(&str, &str); 3] =
+    [("tickbench-worker", "no-modules"), ("tickbench-tools", "web"), ("tickbench-typescript", "web")];
 
 /// Builds the workspace at `root` into `dist`. Files that did not change keep their dates, so that
 /// the command, which embeds them, is not rebuilt for nothing.
@@ -15,19 +19,28 @@ pub fn build(toolchain: &Toolchain, root: &Path, target_dir: &Path, dist: &Path)
     };
     // trunk's --offline, which keeps it from downloading tools, also reaches cargo.
     run(command("cargo").args(["fetch", "--quiet"]))?;
-    run(command("cargo").args([
-        "build",
-        "--release",
-        "--package",
-        "tickbench-lessons",
-        "--target",
-        WASM_TARGET,
-    ]))?;
     let staged = target_dir.join("site");
-    run(command("trunk")
-        .env("NO_COLOR", "true")
-        .args(["build", "--release", "--offline", "--log", "warn", "--dist"])
-        .arg(&staged))?;
+    let build_wasm = |profile: &str, packages: &[&str]| {
+        run(command("cargo")
+            .args(["build", "--target", WASM_TARGET, "--profile", profile])
+            .args(packages.iter().flat_map(|package| ["--package", package])))
+    };
+    build_wasm("page", &WORKER_MODULES.map(|(package, _)| package))?;
+    // Linking the page keeps only one core busy, so the course is built meanwhile.
+    std::thread::scope(|scope| {
+        let course = scope.spawn(|| build_wasm("release", &["tickbench-lessons"]));
+        run(command("trunk")
+            .env("NO_COLOR", "true")
+            .args(["build", "--release", "--offline", "--log", "warn", "--dist"])
+            .arg(&staged))?;
+        course.join().expect("running cargo does not panic")
+    })?;
+    for (package, target) in WORKER_MODULES {
+        run(command("wasm-bindgen")
+            .args([format!("--target={target}"), format!("--out-name={package}"), "--no-typescript".into()])
+            .arg(format!("--out-dir={}", staged.display()))
+            .arg(target_dir.join(WASM_TARGET).join("page").join(package.replace('-', "_") + ".wasm")))?;
+    }
     fs::copy(target_dir.join(WASM_TARGET).join("release/course.wasm"), staged.join("course.wasm"))?;
     let crossing =
         bindgen::with_glue(toolchain, &target_dir.join(WASM_TARGET).join("release/crossing.wasm"))?;

@@ -2,6 +2,7 @@
 
 use crate::storage::{self, PastRun};
 use tickbench_exchange::link::Link;
+use tickbench_exchange::room::{Deed, Direction};
 use tickbench_model::snippet::Snippet;
 use tickbench_report::summary::Report;
 
@@ -62,6 +63,10 @@ pub enum Effect {
     FetchLibrary(String),
     Copy(String),
     DrawQr(String),
+    TellRoom(Deed),
+    DirectRoom(Direction),
+    /// As `record`, or in a report's format.
+    ExportRoom(String),
 }
 
 impl Effect {

@@ -6,6 +6,7 @@ mod effect;
 mod indent;
 mod message;
 mod outcome;
+mod room;
 mod route;
 mod shell;
 mod slides;

@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use tickbench_exchange::inputs::Opened;
 use tickbench_exchange::link::Link;
 use tickbench_exchange::relay::Local;
+use tickbench_exchange::room::News;
 use tickbench_report::clock::Clocks;
 
 #[derive(Debug)]
@@ -47,6 +48,7 @@ pub enum Message {
         width: usize,
         path: String,
     },
+    RoomHeard(Result<Box<News>, String>),
     Notice(String),
 }
 
@@ -85,12 +87,17 @@ pub enum Action {
     Share {
         is_of_run: bool,
     },
+    /// Leaves the build out of the link that is shown, or puts it back.
+    ToggleBuild,
     CopyLink,
     Merge,
     MoreRows,
     MeasureClocks {
         natively: bool,
     },
+    Follow,
+    RemoveAttendee(usize),
+    ExportRoom(String),
     Dismiss,
 }
 
@@ -134,10 +141,14 @@ impl Action {
             "save-module" => Action::SaveModule,
             "save-record" => Action::SaveRecord,
             "share" => Action::Share { is_of_run: argument != "code" },
+            "toggle-build" => Action::ToggleBuild,
             "copy-link" => Action::CopyLink,
             "merge" => Action::Merge,
             "more-rows" => Action::MoreRows,
             "measure-clocks" => Action::MeasureClocks { natively: argument == "natively" },
+            "follow" => Action::Follow,
+            "remove-attendee" => Action::RemoveAttendee(argument.parse().ok()?),
+            "export-room" => Action::ExportRoom(argument.into()),
             "dismiss" => Action::Dismiss,
             _ => return None,
         })
@@ -170,6 +181,7 @@ pub enum Field {
         is_of_senders: bool,
     },
     PastedLinks,
+    NameInRoom,
 }
 
 impl Field {
@@ -193,6 +205,7 @@ impl Field {
             "bytes" => Field::Bytes,
             "elements" => Field::Elements,
             "export" => Field::Export { is_of_senders: argument == "senders" },
+            "name-in-room" => Field::NameInRoom,
             "pasted-links" => Field::PastedLinks,
             _ => return None,
         })

@@ -21,6 +21,8 @@ pub enum Route {
     Shared(String),
     /// A run in the history.
     Past(u64),
+    /// A room's door, with its QR code.
+    Room,
     /// Measuring for the command.
     Agent,
     Unknown(String),
@@ -49,6 +51,7 @@ impl Route {
             "editor" => Route::Editor,
             "open" => Route::Open,
             "suite" => Route::Suite,
+            "room" => Route::Room,
             "agent" => Route::Agent,
             path if path.starts_with("run/") => {
                 path["run/".len()..].parse().map_or(Route::Unknown(fragment.to_owned()), Route::Past)

@@ -15,11 +15,20 @@ const PANE_FRAME_LINES: usize = 3;
 
 pub enum Slide<'a> {
     Intro,
-    Code { group: &'a str, snippet: &'a Snippet, panes: Vec<Pane<'a>> },
+    Code {
+        group: &'a str,
+        snippet: &'a Snippet,
+        panes: Vec<Pane<'a>>,
+    },
     Question,
     Run,
+    /// The votes and results of a room.
+    Room,
     Picture(&'a Plot),
-    Plot { heading: &'a str, plot: &'a Plot },
+    Plot {
+        heading: &'a str,
+        plot: &'a Plot,
+    },
     Results(Box<Section>),
     Why,
     Fix,
@@ -41,6 +50,7 @@ impl Slide<'_> {
             Slide::Code { .. } => "code",
             Slide::Question => "question",
             Slide::Run => RUN,
+            Slide::Room => "room",
             Slide::Picture(_) | Slide::Plot { .. } | Slide::Results(_) => "result",
             Slide::Why => "why",
             Slide::Fix => LAST,
@@ -65,11 +75,19 @@ pub fn position_of(slides: &[Slide], name: &str) -> usize {
     let kind = name.split('-').next().unwrap_or_default();
     let last_of = |kind: &str| slides.iter().rposition(|slide| slide.kind() == kind);
     let exact = (0..slides.len()).find(|&position| name_of(slides, position) == name);
-    exact.or(last_of(kind)).or(last_of(RUN).filter(|_| kind == "result")).unwrap_or(0)
+    exact.or(last_of(kind)).or(last_of(&for_attendees(name))).unwrap_or(0)
 }
 
-/// Where the room follows along: this lesson and its knobs, without presenter mode.
+/// While the presenter shows results, attendees stay where they can run and see their own.
+pub fn for_attendees(name: &str) -> String {
+    if name == "room" || name.starts_with("result") { RUN } else { name }.to_owned()
+}
+
+/// Where the audience follows along: the live room, or else this lesson and its knobs.
 pub fn room_url(state: &State) -> Option<String> {
+    if let Some(room) = &state.room {
+        return Some(room.board()?.attendees_url.clone());
+    }
     let Route::Lesson(route @ LessonRoute { slide: Some(_), .. }) = &state.route else { return None };
     Some(format!(
         "{}{}",
@@ -84,6 +102,7 @@ pub fn slides<'a>(state: &'a State, lesson: &'a Lesson) -> Vec<Slide<'a>> {
         slides.extend(panes_by_slide(snippet).into_iter().map(|panes| Slide::Code { group, snippet, panes }));
     }
     slides.extend([Slide::Question, Slide::Run]);
+    slides.extend(state.is_hosting().then_some(Slide::Room));
     slides.extend(state.outcome().filter(|_| state.running.is_none()).into_iter().flat_map(result_slides));
     slides.extend([Slide::Why, Slide::Fix]);
     slides

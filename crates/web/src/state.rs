@@ -3,6 +3,7 @@
 use crate::draft::{Draft, RemovedCase};
 use crate::effect::Task;
 use crate::outcome::Outcome;
+use crate::room::Room;
 use crate::route::Route;
 use crate::storage::{Kept, PastRun};
 use std::collections::BTreeMap;
@@ -33,6 +34,8 @@ pub struct State {
     pub notice: Option<String>,
     /// Present under `tickbench serve`.
     pub local: Option<Local>,
+    /// Present under `tickbench room`.
+    pub room: Option<Room>,
     pub clocks: BTreeMap<String, Clocks>,
     pub kept: Kept,
     /// By the time that each run began.
@@ -67,6 +70,8 @@ pub struct Screen {
     /// The URL to share, or why there is none.
     pub share: Option<Result<String, LinkError>>,
     pub is_shared_with_results: bool,
+    /// Where there is a build to leave out: whether it is.
+    pub is_shared_without_build: Option<bool>,
     /// The results before the present run, which come back if it yields none.
     pub replaced: Option<Outcome>,
     /// The draft that was just deleted.
@@ -238,6 +243,14 @@ impl State {
         let is_foreign = matches!(self.route, Route::Shared(_) | Route::Past(_))
             || self.route == Route::Editor && self.draft.1.is_from_link;
         self.can_run_natively() && !is_foreign
+    }
+
+    pub fn is_attending(&self) -> bool {
+        self.room.as_ref().is_some_and(|room| !room.is_presenter)
+    }
+
+    pub fn is_hosting(&self) -> bool {
+        self.room.as_ref().is_some_and(|room| room.is_presenter)
     }
 
     pub fn is_showing_served(&self) -> bool {

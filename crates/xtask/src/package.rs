@@ -37,7 +37,12 @@ pub fn archive(workspace: &Workspace) -> Result<PathBuf> {
         )?;
     }
     let archive = out.join(archive_name() + ".tar.gz");
-    run(Command::new("tar").arg("-czf").arg(&archive).arg("-C").arg(&out).arg(archive_name()))?;
+    // By relative names, since GNU tar takes a Windows drive letter for a host.
+    run(Command::new("tar").current_dir(&out).args([
+        "-czf",
+        &(archive_name() + ".tar.gz"),
+        &archive_name(),
+    ]))?;
     Ok(archive)
 }
 

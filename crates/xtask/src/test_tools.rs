@@ -32,6 +32,9 @@ pub fn need_browsers(toolchain: &mut Toolchain, for_experiments: bool) -> Result
         (!is_linux || has(&["WebKitWebDriver"]), "webkit2gtk-driver"),
         (!is_linux || has(&["xvfb-run"]), "xvfb"),
         (!is_linux || has(&["xauth"]), "xauth"),
+        (has(&["openssl"]), "openssl"),
+        (has(&["curl"]), "curl"),
+        (has(&["objdump"]), "binutils"),
         (!for_experiments || has(&["time"]), "time"),
     ];
     let missing: Vec<&str> =

@@ -34,6 +34,9 @@ const WASM_CRATES: [&str; 23] = [
     "-worker",
 ];
 
+/// The systems that releases are built for, beside Linux.
+const OTHER_SYSTEMS: [&str; 2] = ["x86_64-pc-windows-msvc", "aarch64-apple-darwin"];
+
 pub struct Workspace {
     pub root: PathBuf,
     pub toolchain: Toolchain,
@@ -46,6 +49,7 @@ impl Workspace {
             .nth(2)
             .context("xtask is two folders down")?
             .to_owned();
+        eprintln!("[1/3] Finding or installing the tools");
         Ok(Workspace { root, toolchain: Toolchain::set_up()? })
     }
 
@@ -66,9 +70,20 @@ impl Workspace {
     /// Returns the path of the command.
     pub fn build(&self) -> Result<PathBuf> {
         let dist = self.root.join("dist");
+        eprintln!("[2/3] Building the site");
         site::build(&self.toolchain, &self.root, &self.target_dir(), &dist)?;
+        eprintln!("[3/3] Building the command");
         run(self.cargo("build --release --package tickbench-cli").env("TICKBENCH_SITE", dist))?;
         Ok(self.command_path())
+    }
+
+    fn check_other_systems(&self) -> Result<()> {
+        let toolchain = Toolchain::with_targets(&[&[WASM_TARGET], &OTHER_SYSTEMS[..]].concat())?;
+        run(toolchain
+            .command("cargo")
+            .current_dir(&self.root)
+            .args(["check", "--package", "tickbench-cli"])
+            .args(OTHER_SYSTEMS.iter().flat_map(|target| ["--target", target])))
     }
 
     pub fn test(&mut self, filter: &[String]) -> Result<()> {
@@ -85,6 +100,7 @@ impl Workspace {
         let packages = WASM_CRATES.map(|suffix| format!("--package tickbench{suffix}")).join(" ");
         run(&mut self
             .cargo(&format!("clippy --target {WASM_TARGET} {packages} --all-targets -- --deny warnings")))?;
+        self.check_other_systems()?;
         self.build()?;
 
         // Tests of other tools' real files are ignored unless that folder is there.

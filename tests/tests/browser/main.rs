@@ -6,6 +6,7 @@ mod hosting;
 mod keeping;
 mod libraries;
 mod presenting;
+mod room;
 mod sandbox;
 
 use tickbench_tests::command::{Desk, Served};

@@ -1,11 +1,14 @@
 //! The built command, as a user runs it. These assert structure, never a time.
 
 mod course;
+mod explaining;
+mod fleets;
 mod javascript;
 mod nothing_lost;
 mod other_harnesses;
 mod own_code;
 mod revisions;
+mod room;
 mod running;
 mod server;
 

@@ -1,5 +1,6 @@
 //! The command line. Clap's types stay here: commands get plain values.
 
+mod on;
 mod settings;
 
 use crate::build::{Features, SuiteRequest, Variant};
@@ -9,8 +10,8 @@ use crate::measuring::Rivals;
 use crate::outcome::Outcome;
 use crate::targets::TargetOptions;
 use anyhow::Result;
-use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Args, CommandFactory, Parser, Subcommand};
+use on::{On, OnParser, target_kind};
 use settings::SettingArgs;
 use std::net::SocketAddr;
 use std::path::PathBuf;
@@ -62,6 +63,8 @@ pub enum Command {
     Code(Code),
     /// Serve the playground on this machine, and print its URL
     Serve(Serve),
+    /// Open a live room for a workshop, and print the presenter's URL and then the attendees'
+    Room(Room),
     /// Make a crate with a small suite that runs as it is
     New(New),
     /// Show records, links, and the results of JMH or criterion
@@ -100,15 +103,18 @@ struct SuiteArgs {
 #[derive(Args)]
 struct TargetArgs {
     /// Where to run. Unless set: Rust natively, a bench file in Node or Deno, and a snippet in a browser
-    #[arg(long, value_name = "TARGETS", value_delimiter = ',', ignore_case = true, value_parser = target_kind(), help_heading = WHERE)]
-    on: Vec<TargetKind>,
+    #[arg(long, value_name = "TARGETS", value_delimiter = ',', ignore_case = true, value_parser = OnParser, help_heading = WHERE)]
+    on: Vec<On>,
+    /// For --on webdriver=URL: JSON capabilities, or a list of them with a session for each
+    #[arg(long, value_name = "FILE", help_heading = WHERE)]
+    capabilities: Option<PathBuf>,
     /// Serve browsers without isolation, which gives their coarse clock
     #[arg(long, help_heading = WHERE)]
     no_isolation: bool,
     /// For our experiments: leave a browser's workers on any core, as a page must
     #[arg(long, hide = true)]
     no_pinning: bool,
-    /// For --on remote: the address to listen on, as 192.168.1.5:8080; loopback unless set
+    /// For --on remote or webdriver: where browsers reach us, as 0.0.0.0:8080; loopback unless set
     #[arg(long, value_name = "ADDRESS", help_heading = WHERE)]
     listen: Option<SocketAddr>,
 }
@@ -246,6 +252,27 @@ pub struct Serve {
 }
 
 #[derive(Args)]
+pub struct Room {
+    #[command(flatten)]
+    suite: SuiteArgs,
+    /// The address and port to listen on; every address, and port 8738 if it is free, unless set
+    #[arg(long, value_name = "ADDRESS")]
+    listen: Option<SocketAddr>,
+    /// The URL that attendees open, if that is a proxy's or the name in a certificate
+    #[arg(long, value_name = "URL")]
+    base: Option<String>,
+    /// Serve HTTPS with this certificate chain, in PEM form
+    #[arg(long, value_name = "FILE")]
+    cert: Option<PathBuf>,
+    /// Its private key, unless the same file holds that
+    #[arg(long, value_name = "FILE", requires = "cert")]
+    key: Option<PathBuf>,
+    /// Where the room is kept. A file that is there already is opened again
+    #[arg(long, value_name = "FILE", default_value = "tickbench-room.jsonl")]
+    journal: PathBuf,
+}
+
+#[derive(Args)]
 pub struct New {
     /// A folder that is empty or does not exist
     dir: PathBuf,
@@ -278,6 +305,9 @@ pub struct Link {
     /// The site that the link opens
     #[arg(long, value_name = "URL", env = "TICKBENCH_BASE", default_value = "http://127.0.0.1:8737/")]
     base: String,
+    /// Leave out a Rust snippet's build, so that the link fits a chat. Running it then takes a compiler
+    #[arg(long)]
+    source_only: bool,
 }
 
 #[derive(Args)]
@@ -293,21 +323,6 @@ fn percentage(text: &str) -> Result<f64, &'static str> {
     let percent =
         text.trim_end_matches('%').trim().parse::<f64>().ok().filter(|percent| (0.0..=1e6).contains(percent));
     percent.map(|percent| percent / 100.0).ok_or("it takes a percentage, such as 5")
-}
-
-fn target_kind() -> impl TypedValueParser<Value = TargetKind> {
-    let value = |kind: TargetKind| PossibleValue::new(kind.name());
-    let values = [
-        value(TargetKind::Native),
-        value(TargetKind::Chromium).alias("chrome"),
-        value(TargetKind::Firefox),
-        value(TargetKind::Webkit),
-        value(TargetKind::Node),
-        value(TargetKind::Deno),
-        value(TargetKind::Bun),
-        value(TargetKind::Remote).help("Any browser that opens the URL that is printed"),
-    ];
-    PossibleValuesParser::new(values).try_map(|name| name.parse::<TargetKind>())
 }
 
 impl From<SuiteArgs> for SuiteRequest {
@@ -328,9 +343,11 @@ impl From<SuiteArgs> for SuiteRequest {
 }
 
 impl From<TargetArgs> for TargetOptions {
-    fn from(TargetArgs { on, no_isolation, no_pinning, listen }: TargetArgs) -> TargetOptions {
+    fn from(TargetArgs { on, capabilities, no_isolation, no_pinning, listen }: TargetArgs) -> TargetOptions {
         TargetOptions {
-            kinds: on,
+            kinds: on.iter().map(|target| target.kind).collect(),
+            webdriver_urls: on.into_iter().filter_map(|target| target.url).collect(),
+            capabilities_path: capabilities,
             is_isolated: !no_isolation,
             may_pin: !no_pinning,
             may_sample: false,
@@ -388,12 +405,20 @@ impl Command {
                 code::code(&args.suite.into(), args.filter.as_deref(), args.on, args.against)
             }
             Command::Serve(args) => serve::serve(&args.suite.into(), args.port, !args.no_isolation),
+            Command::Room(args) => room::room(&room::RoomOptions {
+                suite: args.suite.into(),
+                listen: args.listen,
+                base_url: args.base,
+                certificate_path: args.cert,
+                key_path: args.key,
+                journal_path: args.journal,
+            }),
             Command::New(args) => new::new(&args.dir),
             Command::Report(args) => report::report(&args.inputs, args.printing.format),
             Command::Compare(args) => {
                 report::compare(&args.old, &args.new, args.printing.format, args.gate.fail_if_slower)
             }
-            Command::Link(args) => link::link(&args.suite.into(), &args.base),
+            Command::Link(args) => link::link(&args.suite.into(), &args.base, args.source_only),
             Command::Export(args) => export::export(&args.suite.into(), &args.out),
             Command::Completions { shell } => print_completions(shell),
         }

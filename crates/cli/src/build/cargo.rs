@@ -115,6 +115,8 @@ impl Cargo {
         }
         // Debug information changes no code and multiplies the module's size. Names are needed to show code.
         flags.extend(["-Cdebuginfo=0".into(), "-Cstrip=debuginfo".into()]);
+        // Otherwise every index is padded to five bytes.
+        flags.push("-Clink-arg=--compress-relocations".into());
         flags.extend((*variant == Variant::Simd128).then(|| "-Ctarget-feature=+simd128".into()));
         flags.extend(tickbench_toolchain::flags_that_hide_paths());
         Ok(flags)

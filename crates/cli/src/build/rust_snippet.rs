@@ -16,6 +16,11 @@ edition = "2024"
 
 [workspace]
 
+# One copy of each generic function, which keeps a link short.
+[profile.release.package]
+tickbench.codegen-units = 1
+tickbench-abi.codegen-units = 1
+
 [dependencies]
 fastrand = { version = "2", default-features = false }
 tickbench = { path = "../libraries/tickbench" }
@@ -141,12 +146,11 @@ impl SuiteSource {
         let pieces = source.line_ranges();
         source.add(&format!(
             "_ => {{}} }} }}
-             tickbench::main!(|| {{
-                 tickbench::snippet::set_pieces(&{pieces:?});
-                 let mut suite = tickbench::Suite::new(\"\");
-                 for (index, name) in {names:?}.into_iter().enumerate() {{ suite.group(\"\").case(name, move |b| __set_up(b, index)); }}
-                 suite
-             }});"
+             #[global_allocator] static __ALLOCATOR: __private::CountingAllocator = __private::CountingAllocator;
+             fn main() {{
+                 snippet::set_pieces(&{pieces:?});
+                 __private::start(|| Box::new(snippet::Cases {{ names: &{names:?}, set_up: __set_up }}));
+             }}"
         ));
         SuiteSource(source)
     }

@@ -1,7 +1,7 @@
 use crate::build::{Build, Place};
 use crate::outcome::Outcome;
 use crate::output;
-use crate::targets::{Target, TargetOptions, native};
+use crate::targets::{Started, TargetOptions, native};
 use anyhow::Result;
 use serde_json::json;
 use tickbench_engine::job::Job;
@@ -14,8 +14,10 @@ use tickbench_report::render::text;
 pub fn clock(options: &TargetOptions, is_json: bool) -> Result<Outcome> {
     let builds = [Build::of_source(Source::Course)?];
     let mut measured = Vec::new();
-    for kind in options.choose(Place::Native)? {
-        let mut target = Target::start(kind, options, &builds, &std::env::current_dir()?)?;
+    for mut target in
+        Started::start(&options.choose(Place::Native)?, options, &builds, &std::env::current_dir()?)?.0
+    {
+        let kind = target.environment.kind();
         let (benchmark, time_of_day) =
             target.perform(Job::Clocks)?.into_clocks().map_err(anyhow::Error::msg)?;
         let environment = Environment { clock: Some(benchmark), ..target.environment.clone() };

@@ -5,12 +5,12 @@ use anyhow::{Result, ensure};
 use std::path::Path;
 use tickbench_exchange::files;
 use tickbench_exchange::files::Kind;
-use tickbench_exchange::link::{COMFORTABLE_CHARS, Link};
+use tickbench_exchange::link::{COMFORTABLE_CHARS, Link, Subject};
 use tickbench_exchange::shared;
 use tickbench_exchange::text;
 use tickbench_report::numbers;
 
-pub fn link(request: &SuiteRequest, base: &str) -> Result<Outcome> {
+pub fn link(request: &SuiteRequest, base: &str, is_source_only: bool) -> Result<Outcome> {
     let base = base.split('#').next().unwrap_or_default();
     ensure!(
         base.starts_with("http://") || base.starts_with("https://"),
@@ -26,10 +26,22 @@ pub fn link(request: &SuiteRequest, base: &str) -> Result<Outcome> {
     } else {
         OpenedSuite::open(request, None)?.build_link(false)?
     };
+    ensure!(
+        !is_source_only || matches!(link.subject, Subject::Snippet(_)),
+        "--source-only is for a snippet: this has no source to carry"
+    );
+    let link = link.for_sharing(is_source_only);
     let url = format!("{base}#{}", link.encode()?);
+    if link.is_rust_snippet() && link.module.is_none() {
+        say!("{}", shared::SOURCE_ONLY);
+    }
     if url.len() > COMFORTABLE_CHARS {
+        let remedy = match link.is_rust_snippet() && link.module.is_some() {
+            true => "--source-only leaves out the build",
+            false => "a file is safer there",
+        };
         say!(
-            "The link has {} characters. Some chat programs cut links past 2,000; a file is safer there.",
+            "The link has {} characters. Some chat programs cut links past 2,000; {remedy}.",
             numbers::count(url.len() as f64)
         );
     }

@@ -8,5 +8,6 @@ pub mod list;
 pub mod new;
 pub mod profile;
 pub mod report;
+pub mod room;
 pub mod run;
 pub mod serve;

@@ -17,7 +17,12 @@ pub fn serve(request: &SuiteRequest, port: Option<u16>, is_isolated: bool) -> Re
     let mut watch = path.map(Watch::start).transpose()?;
     let start = request.name.as_ref().map(|_| rebuild(request, &workshop)).transpose()?;
     let listen = |port: u16| {
-        let config = ServerConfig { address: Some((Ipv4Addr::LOCALHOST, port).into()), is_isolated, start };
+        let config = ServerConfig {
+            address: Some((Ipv4Addr::LOCALHOST, port).into()),
+            is_isolated,
+            start,
+            ..ServerConfig::default()
+        };
         Server::start(config, server::routes(Arc::clone(&workshop), start))
     };
     let server = port.map_or_else(|| listen(USUAL_PORT).or_else(|_| listen(0)), listen)?;

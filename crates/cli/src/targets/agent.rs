@@ -2,11 +2,14 @@
 //! asks our server for each job and posts the result.
 
 use super::browser::{self, Browser};
+use super::fleet::Seat;
 use super::options::TargetOptions;
+use super::webdriver::Session;
 use crate::http::{AgentChannel, Server, ServerConfig};
 use crate::interrupt;
 use crate::sampling::{Samples, devtools};
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
+use std::net::SocketAddr;
 use std::time::{Duration, Instant};
 use tickbench_engine::job::{Finished, Job};
 use tickbench_exchange::relay::{AgentReport, Order};
@@ -18,39 +21,77 @@ use tickbench_model::target::TargetKind;
 const SILENCE_LIMIT: Duration = Duration::from_secs(60);
 
 pub struct Agent {
+    /// With neither of these two, a person has opened the page.
     browser: Option<Browser>,
+    session: Option<Session>,
     channel: AgentChannel,
-    _server: Server,
+    server: Server,
 }
 
 impl Agent {
-    pub fn start(
+    fn listening(address: Option<SocketAddr>, options: &TargetOptions) -> Result<Agent> {
+        let config = ServerConfig { address, is_isolated: options.is_isolated, ..ServerConfig::default() };
+        let (server, channel) = Server::for_agent(config)?;
+        Ok(Agent { browser: None, session: None, channel, server })
+    }
+
+    fn page_url(&self) -> String {
+        format!("{}#/agent", self.server.url())
+    }
+
+    /// In the first installed browser of its kind that starts.
+    pub fn in_browser(
         kind: TargetKind,
         options: &TargetOptions,
-        sources: Vec<Source>,
+        sources: &[Source],
     ) -> Result<(Agent, Environment)> {
-        let is_remote = kind == TargetKind::Remote;
-        let config = ServerConfig {
-            address: options.listen.filter(|_| is_remote),
-            is_isolated: options.is_isolated,
-            ..ServerConfig::default()
-        };
-        let (server, channel) = Server::for_agent(config)?;
-        let url = format!("{}#/agent", server.url());
-        let browser = if is_remote { None } else { Some(browser::launch(kind, &url, options.may_sample)?) };
-        if is_remote {
-            say!("Open this in the browser to measure, and keep it in view:\n{url}");
+        let can_pin = cfg!(target_os = "linux") && options.may_pin;
+        let mut causes = Vec::new();
+        for program in browser::candidates(kind)?.iter().take_while(|_| !interrupt::happened()) {
+            let mut agent = Agent::listening(None, options)?;
+            let greeted =
+                browser::launch(kind, program, &agent.page_url(), options.may_sample).and_then(|browser| {
+                    agent.browser = Some(browser);
+                    agent.greet(sources, can_pin)
+                });
+            match greeted {
+                Ok(environment) => {
+                    return Ok((agent, Environment { target: kind.name().into(), ..environment }));
+                }
+                Err(cause) => causes.push(format!("{}: {cause:#}", program.display())),
+            }
         }
-        let mut agent = Agent { browser, channel, _server: server };
-        let AgentReport::Ready(mut environment) = agent.next_report().map_err(anyhow::Error::msg)? else {
+        bail!(causes.join("\n"))
+    }
+
+    pub fn for_a_person(options: &TargetOptions, sources: &[Source]) -> Result<(Agent, Environment)> {
+        let mut agent = Agent::listening(options.listen, options)?;
+        say!("Open this in the browser to measure, and keep it in view:\n{}", agent.page_url());
+        agent.greet(sources, false).map(|environment| (agent, environment))
+    }
+
+    pub fn in_session(
+        seat: &Seat,
+        address: Option<SocketAddr>,
+        options: &TargetOptions,
+        sources: &[Source],
+    ) -> Result<(Agent, Environment)> {
+        let mut agent = Agent::listening(address, options)?;
+        let url = agent.page_url();
+        let opened = agent.session.insert(Session::start(seat).context("it gave no session")?).open(&url);
+        let environment = opened.and_then(|()| agent.greet(sources, false)).with_context(|| {
+            let site = url.split('?').next().unwrap_or_default();
+            format!("its browser did not open {site} (give --listen an address that it can reach)")
+        })?;
+        Ok((agent, environment))
+    }
+
+    fn greet(&mut self, sources: &[Source], can_pin: bool) -> Result<Environment> {
+        let AgentReport::Ready(environment) = self.next_report().map_err(anyhow::Error::msg)? else {
             bail!("the page did not greet us")
         };
-        if !is_remote {
-            environment.target = kind.name().into();
-        }
-        let can_pin = cfg!(target_os = "linux") && kind.is_local_browser() && options.may_pin;
-        agent.order(Order::Load { sources, can_pin }).map_err(anyhow::Error::msg)?;
-        Ok((agent, environment))
+        self.order(Order::Load { sources: sources.to_vec(), can_pin }).map_err(anyhow::Error::msg)?;
+        Ok(environment)
     }
 
     pub fn perform(&mut self, job: Job) -> Result<Finished, String> {
@@ -100,13 +141,16 @@ impl Agent {
             interrupt::check()?;
             match self.channel.reports.recv_timeout(interrupt::POLL) {
                 Ok(AgentReport::Waiting | AgentReport::Alive) => last_heard = Instant::now(),
-                Ok(AgentReport::Gone) if self.browser.is_some() => {
+                Ok(AgentReport::Gone) if self.browser.is_some() || self.session.is_some() => {
                     return Err("the browser's page has crashed or was killed".into());
                 }
                 // A remote device may only have lost its network for a moment.
                 Ok(AgentReport::Gone) => {}
                 Ok(report) => return Ok(report),
                 Err(_) => {}
+            }
+            if self.session.is_some() && last_heard.elapsed() > SILENCE_LIMIT {
+                return Err("the page has been silent for a minute".into());
             }
             // A person may take any time to open a URL, or to come back to a tab.
             let Some(browser) = &mut self.browser else { continue };
@@ -119,7 +163,7 @@ impl Agent {
 
 impl Drop for Agent {
     fn drop(&mut self) {
-        if self.browser.is_none() && self.channel.orders.send(Order::Quit).is_ok() {
+        if self.browser.is_none() && self.session.is_none() && self.channel.orders.send(Order::Quit).is_ok() {
             // Time for the order to reach a page that we cannot close ourselves.
             std::thread::sleep(Duration::from_millis(200));
         }

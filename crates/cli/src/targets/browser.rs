@@ -1,7 +1,7 @@
 //! Finds an installed browser and starts it, headless, on a throwaway profile.
 
 use super::process::Process;
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, ensure};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
@@ -16,19 +16,25 @@ const CHROMIUM_FLAGS: &str = "--headless --disable-gpu --disable-quic --no-first
 /// Keeps Firefox off the network, and its start-up chores out of the measurement.
 const FIREFOX_PREFERENCES: &str = include_str!("firefox.prefs");
 
+const FIREFOX_FLATPAK: &str = "org.mozilla.firefox";
+
 fn variable(kind: TargetKind) -> String {
     format!("TICKBENCH_{}", kind.name().to_uppercase())
 }
 
-pub fn find(kind: TargetKind) -> Result<PathBuf> {
-    let variable = variable(kind);
-    if let Some(chosen) = env::var_os(&variable) {
-        return which::which(&chosen)
-            .with_context(|| format!("{variable} names {}, which cannot be run", chosen.display()));
-    }
-    let (on_path, installed, package): (&[&str], &[&str], &str) = match kind {
-        TargetKind::Chromium => (
-            &[
+/// Where one kind of browser is found, and how it is got.
+struct Whereabouts {
+    on_path: &'static [&'static str],
+    /// Below the folders that programs are installed in.
+    installed: &'static [&'static str],
+    debian_packages: &'static str,
+    product: &'static str,
+}
+
+fn whereabouts(kind: TargetKind) -> Whereabouts {
+    match kind {
+        TargetKind::Chromium => Whereabouts {
+            on_path: &[
                 "chromium",
                 "chromium-browser",
                 "google-chrome",
@@ -36,50 +42,75 @@ pub fn find(kind: TargetKind) -> Result<PathBuf> {
                 "chrome",
                 "microsoft-edge",
             ],
-            &[
+            installed: &[
                 "Google Chrome.app/Contents/MacOS/Google Chrome",
                 "Chromium.app/Contents/MacOS/Chromium",
+                "Microsoft Edge.app/Contents/MacOS/Microsoft Edge",
                 "Google/Chrome/Application/chrome.exe",
                 "Microsoft/Edge/Application/msedge.exe",
             ],
-            "chromium",
-        ),
-        TargetKind::Firefox => (
-            &["firefox", "firefox-esr"],
-            &["Firefox.app/Contents/MacOS/firefox", "Mozilla Firefox/firefox.exe"],
-            "firefox-esr",
-        ),
-        _ => (
-            &["MiniBrowser"],
-            &["webkit2gtk-4.1/MiniBrowser", "webkit2gtk-4.0/MiniBrowser", "webkitgtk-6.0/MiniBrowser"],
-            "webkit2gtk-driver xvfb xauth",
-        ),
-    };
-    let unix_roots = [
-        "/Applications".to_owned(),
-        "/usr/libexec".into(),
-        "/usr/lib".into(),
-        format!("/usr/lib/{}-linux-gnu", env::consts::ARCH),
-    ];
-    let windows_roots = ["ProgramFiles", "ProgramFiles(x86)", "LocalAppData"]
-        .into_iter()
-        .filter_map(|name| env::var(name).ok());
-    let mut usual = unix_roots
-        .into_iter()
-        .chain(windows_roots)
-        .flat_map(|root| installed.iter().map(move |path| Path::new(&root).join(path)));
-    match on_path
-        .iter()
-        .find_map(|program| which::which(program).ok())
-        .or_else(|| usual.find(|path| path.is_file()))
-    {
-        Some(path) => Ok(path),
-        None => bail!(
-            "{} is not installed. On Debian, `apt-get install {package}` installs it. Or set {variable} to its path, \
-             or use --on remote to open a URL in any browser",
-            kind.name()
-        ),
+            debian_packages: "chromium",
+            product: "Install Chrome, Chromium or Edge",
+        },
+        TargetKind::Firefox => Whereabouts {
+            on_path: &["firefox", "firefox-esr", FIREFOX_FLATPAK],
+            installed: &["Firefox.app/Contents/MacOS/firefox", "Mozilla Firefox/firefox.exe"],
+            debian_packages: "firefox-esr",
+            product: "Install Firefox",
+        },
+        _ => Whereabouts {
+            on_path: &["MiniBrowser"],
+            installed: &[
+                "webkit2gtk-4.1/MiniBrowser",
+                "webkit2gtk-4.0/MiniBrowser",
+                "webkitgtk-6.0/MiniBrowser",
+            ],
+            debian_packages: "webkit2gtk-driver xvfb xauth",
+            product: "It is WebKitGTK, for Linux. For Safari, start safaridriver and use --on webdriver=URL",
+        },
     }
+}
+
+/// Every installed browser of a kind, and at least one. Some cannot start, as where their sandbox is forbidden.
+pub fn candidates(kind: TargetKind) -> Result<Vec<PathBuf>> {
+    let (variable, known) = (variable(kind), whereabouts(kind));
+    if let Some(chosen) = env::var_os(&variable) {
+        let found = which::which(&chosen)
+            .with_context(|| format!("{variable} names {}, which cannot be run", chosen.display()));
+        return Ok(vec![found?]);
+    }
+    let mut roots = Vec::from(["/Applications", "/usr/libexec", "/usr/lib"].map(PathBuf::from));
+    roots.push(format!("/usr/lib/{}-linux-gnu", env::consts::ARCH).into());
+    roots.extend(env::home_dir().map(|home| home.join("Applications")));
+    roots.extend(
+        ["ProgramFiles", "ProgramFiles(x86)", "LocalAppData"]
+            .into_iter()
+            .filter_map(env::var_os)
+            .map(PathBuf::from),
+    );
+    let installed = roots.iter().flat_map(|root| known.installed.iter().map(|path| root.join(path)));
+    let on_path = known.on_path.iter().filter_map(|program| which::which(program).ok());
+    let found: Vec<PathBuf> = on_path.chain(installed.filter(|path| path.is_file())).collect();
+    let advice = match cfg!(target_os = "linux") {
+        true => format!("On Debian, `apt-get install {}` installs it", known.debian_packages),
+        false => known.product.to_owned(),
+    };
+    ensure!(
+        !found.is_empty(),
+        "{} is not installed. {advice}. Or set {variable} to its path, or use --on remote to open a URL in any browser",
+        kind.name()
+    );
+    Ok(found)
+}
+
+/// A snap or a Flatpak has a temporary folder of its own, and can read a profile only here, below the home folder.
+fn confined_folder(kind: TargetKind, program: &Path, snaps: &Path) -> Option<String> {
+    if program.ends_with(FIREFOX_FLATPAK) {
+        return Some(format!(".var/app/{FIREFOX_FLATPAK}/cache"));
+    }
+    // Ubuntu's /usr/bin/firefox and /usr/bin/chromium-browser are scripts that start the snap.
+    let may_be_snap = program.file_name()?.to_string_lossy().starts_with(kind.name());
+    (may_be_snap && snaps.join(kind.name()).exists()).then(|| format!("snap/{}/common", kind.name()))
 }
 
 /// Fields drop in order: the browser is gone before its profile is removed.
@@ -99,9 +130,14 @@ fn cleaner(browser: &Process, profile: &Path) -> std::io::Result<Process> {
     Process::spawn(shell, Duration::ZERO)
 }
 
-pub fn launch(kind: TargetKind, url: &str, may_sample: bool) -> Result<Browser> {
-    let (program, profile) = (find(kind)?, tempfile::Builder::new().prefix("tickbench-").tempdir()?);
-    let mut command = Command::new(&program);
+pub fn launch(kind: TargetKind, program: &Path, url: &str, may_sample: bool) -> Result<Browser> {
+    let confined = confined_folder(kind, program, "/snap/bin".as_ref())
+        .and_then(|folder| Some(env::home_dir()?.join(folder)));
+    confined.iter().try_for_each(fs::create_dir_all)?;
+    let profile = tempfile::Builder::new()
+        .prefix("tickbench-")
+        .tempdir_in(confined.clone().unwrap_or_else(env::temp_dir))?;
+    let mut command = Command::new(program);
     match kind {
         TargetKind::Chromium => {
             command
@@ -124,12 +160,12 @@ pub fn launch(kind: TargetKind, url: &str, may_sample: bool) -> Result<Browser> 
             command = Command::new(xvfb);
             command
                 .arg("--auto-servernum")
-                .arg(&program)
+                .arg(program)
                 .env_remove("WAYLAND_DISPLAY")
                 .env("WEBKIT_DISABLE_COMPOSITING_MODE", "1");
         }
     }
-    if cfg!(target_os = "linux") {
+    if cfg!(target_os = "linux") && confined.is_none() {
         command.envs(
             ["HOME", "TMPDIR", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME"]
                 .map(|name| (name, profile.path())),
@@ -146,4 +182,23 @@ pub fn launch(kind: TargetKind, url: &str, may_sample: bool) -> Result<Browser> 
         process,
         profile,
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_confined_browser_gets_its_profile_where_it_can_read_it() {
+        let snaps = tempfile::tempdir().unwrap();
+        let folder = |kind, program: &str| confined_folder(kind, program.as_ref(), snaps.path());
+        assert_eq!(folder(TargetKind::Firefox, "/usr/bin/firefox"), None);
+        ["firefox", "chromium"].iter().for_each(|name| fs::write(snaps.path().join(name), "").unwrap());
+        assert_eq!(folder(TargetKind::Firefox, "/usr/bin/firefox").unwrap(), "snap/firefox/common");
+        assert_eq!(
+            folder(TargetKind::Firefox, "/bin/org.mozilla.firefox").unwrap(),
+            ".var/app/org.mozilla.firefox/cache"
+        );
+        assert_eq!(folder(TargetKind::Chromium, "/usr/bin/google-chrome"), None);
+    }
 }

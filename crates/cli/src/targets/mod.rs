@@ -2,6 +2,7 @@
 
 mod agent;
 mod browser;
+mod fleet;
 pub mod native;
 mod native_fork;
 #[cfg(target_os = "linux")]
@@ -9,6 +10,7 @@ mod one_core;
 mod options;
 mod process;
 mod runtime;
+mod webdriver;
 #[cfg(target_os = "linux")]
 mod workers_core;
 
@@ -16,24 +18,35 @@ pub use options::{TargetOptions, needs};
 
 use crate::build::{Build, OpenedSuite, Place};
 use crate::sampling::Samples;
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
+use fleet::Seat;
+use std::collections::BTreeMap;
+use std::net::SocketAddr;
 use std::path::Path;
 use tickbench_abi::protocol::Manifest;
-use tickbench_engine::drive::{Halt, Targets};
+use tickbench_engine::drive::Halt;
 use tickbench_engine::job::{Finished, Job, perform};
-use tickbench_engine::round::{RoundOutcome, RoundSpec};
 use tickbench_model::record::Environment;
 use tickbench_model::source::Source;
 use tickbench_model::target::TargetKind;
+use tickbench_report::render::printable;
 
 enum Runner {
     Native(native::NativeHost),
     Browser(Box<agent::Agent>),
+    /// A session of a fleet that did not start, and why.
+    Absent(String),
 }
 
 pub struct Target {
     pub environment: Environment,
     runner: Runner,
+    /// If it is one of a fleet.
+    seat: Option<Seat>,
+}
+
+fn browser_sources(builds: &[Build]) -> Vec<Source> {
+    builds.iter().map(|build| build.browser.clone().unwrap_or(Source::Course)).collect()
 }
 
 impl Target {
@@ -51,12 +64,47 @@ impl Target {
                 }
                 false => runtime::host(kind, builds, suite_dir)?,
             };
-            return Ok(Target { environment: host.environment(), runner: Runner::Native(host) });
+            return Ok(Target { environment: host.environment(), runner: Runner::Native(host), seat: None });
         }
-        let sources = builds.iter().map(|build| build.browser.clone().unwrap_or(Source::Course)).collect();
-        let (agent, environment) = agent::Agent::start(kind, options, sources)
-            .with_context(|| format!("cannot measure in {}", kind.name()))?;
-        Ok(Target { environment, runner: Runner::Browser(Box::new(agent)) })
+        let started = match kind {
+            TargetKind::Remote => agent::Agent::for_a_person(options, &browser_sources(builds)),
+            _ => agent::Agent::in_browser(kind, options, &browser_sources(builds)),
+        };
+        let (agent, environment) = started.with_context(|| format!("cannot measure in {}", kind.name()))?;
+        Ok(Target { environment, runner: Runner::Browser(Box::new(agent)), seat: None })
+    }
+
+    fn in_seat(
+        seat: Seat,
+        address: Option<SocketAddr>,
+        options: &TargetOptions,
+        sources: &[Source],
+    ) -> Target {
+        let (runner, environment) = match agent::Agent::in_session(&seat, address, options, sources) {
+            Ok((agent, environment)) => (Runner::Browser(Box::new(agent)), environment),
+            Err(cause) => {
+                let (target, engine) = (TargetKind::Webdriver.name().into(), "no session".into());
+                (
+                    Runner::Absent(format!("{cause:#}")),
+                    Environment { target, engine, ..Environment::default() },
+                )
+            }
+        };
+        Target { environment, runner, seat: Some(seat) }
+    }
+
+    /// Whether it can measure while others do.
+    pub fn has_own_machine(&self) -> bool {
+        self.seat.as_ref().is_some_and(|seat| !seat.is_on_this_machine())
+    }
+
+    fn halt(&self, cause: String) -> Halt {
+        match &self.seat {
+            Some(seat) => {
+                Halt::Lost(format!("{} at {} dropped out: {cause}", self.environment.target, seat.host))
+            }
+            None => Halt::Host(cause),
+        }
     }
 
     /// Builds a suite for one target and starts that target, for commands that do not measure.
@@ -71,9 +119,14 @@ impl Target {
         let finished = match &mut self.runner {
             Runner::Native(host) => pollster::block_on(perform(host, &job)),
             Runner::Browser(agent) => agent.perform(job),
+            Runner::Absent(cause) => Err(cause.clone()),
         };
         // A fork that was cut off by Ctrl-C has not failed.
-        if crate::interrupt::happened() { Err(Halt::Stopped) } else { finished.map_err(Halt::Host) }
+        if crate::interrupt::happened() {
+            Err(Halt::Stopped)
+        } else {
+            finished.map_err(|cause| self.halt(cause))
+        }
     }
 
     /// Runs a round of one case under a sampler. A pilot, or a case that fails, leaves no samples.
@@ -86,6 +139,7 @@ impl Target {
                 (finished, host.samples.take())
             }
             Runner::Browser(agent) => agent.sample(job),
+            Runner::Absent(cause) => bail!(cause.clone()),
         };
         Ok((finished.map_err(anyhow::Error::msg)?, samples.transpose()?))
     }
@@ -102,6 +156,38 @@ impl Target {
 pub struct Started(pub Vec<Target>);
 
 impl Started {
+    pub fn start(
+        kinds: &[TargetKind],
+        options: &TargetOptions,
+        builds: &[Build],
+        suite_dir: &Path,
+    ) -> Result<Started> {
+        crate::interrupt::catch();
+        let single = kinds.iter().filter(|&&kind| kind != TargetKind::Webdriver);
+        let mut targets: Vec<Target> =
+            single.map(|&kind| Target::start(kind, options, builds, suite_dir)).collect::<Result<_>>()?;
+        targets.extend(start_fleet(options, &browser_sources(builds))?);
+        // Others are compared with the first.
+        targets.sort_by_key(|target| matches!(target.runner, Runner::Absent(_)));
+        let mut counts: BTreeMap<String, usize> = BTreeMap::new();
+        for Target { environment, .. } in &mut targets {
+            let count = counts.entry(environment.target.clone()).and_modify(|count| *count += 1).or_insert(1);
+            if *count > 1 {
+                environment.target = format!("{} {count}", environment.target);
+            }
+        }
+        let absence = |target: &Target| match (&target.runner, &target.seat) {
+            (Runner::Absent(cause), Some(seat)) => Some(format!("cannot measure at {}: {cause}", seat.host)),
+            _ => None,
+        };
+        let absences: Vec<String> = targets.iter().filter_map(absence).collect();
+        if absences.len() == targets.len() {
+            bail!(absences.join("\n"));
+        }
+        absences.iter().for_each(|absence| say!("The others go on, but we {}", printable(absence)));
+        Ok(Started(targets))
+    }
+
     /// Natively where that gives any case: listing runs setups, which may need what only a process has.
     pub fn describe(&mut self, source: usize) -> Result<Manifest> {
         let mut targets: Vec<&mut Target> = self.0.iter_mut().collect();
@@ -116,8 +202,20 @@ impl Started {
     }
 }
 
-impl Targets for Started {
-    async fn run_round(&mut self, spec: RoundSpec) -> Result<RoundOutcome, Halt> {
-        self.0[spec.target].perform(Job::Round(spec.into()))?.into_round().map_err(Halt::Host)
-    }
+/// All at once, since a cloud takes half a minute for each. Each has a listener, on the ports from `--listen`'s upwards.
+fn start_fleet(options: &TargetOptions, sources: &[Source]) -> Result<Vec<Target>> {
+    let first_offset = u16::from(options.kinds.contains(&TargetKind::Remote));
+    let address = |offset: u16| {
+        let port = |first: u16| if first == 0 { 0 } else { first.saturating_add(offset) };
+        options.listen.map(|first| SocketAddr::new(first.ip(), port(first.port())))
+    };
+    let seats = options.seats()?.into_iter().zip(first_offset..);
+    Ok(std::thread::scope(|scope| {
+        let starting: Vec<_> = seats
+            .map(|(seat, offset)| {
+                scope.spawn(move || Target::in_seat(seat, address(offset), options, sources))
+            })
+            .collect();
+        starting.into_iter().map(|thread| thread.join().expect("starting a session does not panic")).collect()
+    }))
 }

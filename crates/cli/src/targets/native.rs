@@ -35,7 +35,7 @@ pub fn clock_source() -> Option<String> {
     )
 }
 
-type CountingProgram = Box<dyn Fn(usize) -> Result<Program, String>>;
+type CountingProgram = Box<dyn Fn(usize) -> Result<Program, String> + Send>;
 
 pub struct NativeHost {
     /// Native, or a JavaScript runtime.

@@ -1,9 +1,11 @@
 //! Which targets the user asks for, and how.
 
+use super::fleet::{self, Seat};
 use super::{browser, runtime};
 use crate::build::{Needs, Place};
 use anyhow::{Result, ensure};
 use std::net::SocketAddr;
+use std::path::PathBuf;
 use tickbench_model::target::TargetKind;
 
 pub struct TargetOptions {
@@ -16,15 +18,30 @@ pub struct TargetOptions {
     pub may_sample: bool,
     /// Where a remote browser reaches us.
     pub listen: Option<SocketAddr>,
+    /// They may hold credentials.
+    pub webdriver_urls: Vec<String>,
+    pub capabilities_path: Option<PathBuf>,
 }
 
 impl Default for TargetOptions {
     fn default() -> TargetOptions {
-        TargetOptions { kinds: Vec::new(), is_isolated: true, may_pin: true, may_sample: false, listen: None }
+        TargetOptions {
+            kinds: Vec::new(),
+            is_isolated: true,
+            may_pin: true,
+            may_sample: false,
+            listen: None,
+            webdriver_urls: Vec::new(),
+            capabilities_path: None,
+        }
     }
 }
 
 impl TargetOptions {
+    pub(super) fn seats(&self) -> Result<Vec<Seat>> {
+        fleet::seats(&self.webdriver_urls, self.capabilities_path.as_deref())
+    }
+
     /// The targets asked for, or the default, checked to be there before anything is built.
     pub fn choose(&self, usual: Place) -> Result<Vec<TargetKind>> {
         let mut kinds = Vec::new();
@@ -33,7 +50,12 @@ impl TargetOptions {
                 kinds.push(kind);
             }
         }
-        ensure!(self.listen.is_none() || kinds.contains(&TargetKind::Remote), "--listen is for --on remote");
+        let has_fleet = !self.seats()?.is_empty();
+        ensure!(
+            self.listen.is_none() || has_fleet || kinds.contains(&TargetKind::Remote),
+            "--listen is for --on remote and --on webdriver=URL"
+        );
+        ensure!(self.capabilities_path.is_none() || has_fleet, "--capabilities is for --on webdriver=URL");
         if kinds.is_empty() {
             kinds.push(match usual {
                 Place::Native => TargetKind::Native,
@@ -42,7 +64,7 @@ impl TargetOptions {
             });
         }
         for &kind in kinds.iter().filter(|kind| kind.is_local_browser()) {
-            browser::find(kind)?;
+            browser::candidates(kind)?;
         }
         for &kind in kinds.iter().filter(|kind| kind.is_runtime()) {
             runtime::find(kind)?;
@@ -54,7 +76,7 @@ impl TargetOptions {
 /// The first that is installed, or else the one to advise.
 fn usual_browser() -> TargetKind {
     let browsers = [TargetKind::Chromium, TargetKind::Firefox, TargetKind::Webkit];
-    browsers.into_iter().find(|&kind| browser::find(kind).is_ok()).unwrap_or(TargetKind::Chromium)
+    browsers.into_iter().find(|&kind| browser::candidates(kind).is_ok()).unwrap_or(TargetKind::Chromium)
 }
 
 pub fn needs(kinds: &[TargetKind]) -> Needs {

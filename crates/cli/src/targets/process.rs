@@ -7,6 +7,7 @@ use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 const KEPT_STDERR_BYTES: usize = 600;
+const FATAL_MARK: &[u8] = b":FATAL:";
 
 pub struct Process {
     child: Box<dyn ChildWrapper>,
@@ -109,12 +110,17 @@ impl Drop for Process {
     }
 }
 
-/// Reads to the end, so that the writer never blocks, and keeps only the last bytes.
+/// Reads to the end, so that the writer never blocks, and keeps only the last bytes. Chromium gives its
+/// cause in a FATAL line and then a long stack, so that line is kept instead.
 fn tail(mut stream: impl Read) -> Vec<u8> {
-    let (mut kept, mut buffer) = (Vec::new(), [0; 16_384]);
+    let (mut kept, mut fatal, mut buffer) = (Vec::new(), None, [0; 16_384]);
     while let Ok(count @ 1..) = stream.read(&mut buffer) {
         kept.extend(&buffer[..count]);
+        if fatal.is_none() && memchr::memmem::find(&kept, FATAL_MARK).is_some() {
+            let mut lines = kept.split_inclusive(|&byte| byte == b'\n').filter(|line| line.ends_with(b"\n"));
+            fatal = lines.find(|line| memchr::memmem::find(line, FATAL_MARK).is_some()).map(<[u8]>::to_vec);
+        }
         kept.drain(..kept.len().saturating_sub(KEPT_STDERR_BYTES));
     }
-    kept
+    fatal.unwrap_or(kept)
 }

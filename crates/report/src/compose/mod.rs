@@ -5,6 +5,7 @@ mod builds;
 mod groups;
 mod plots;
 mod rivals;
+pub mod room;
 mod rows;
 mod targets;
 mod tests_run;

@@ -2,13 +2,16 @@
 
 use super::printable;
 use super::svg::{self, CHART_STYLE, Rows};
-use crate::document::{Document, Plot, Section, Table, Warning};
+use crate::document::{Document, Plot, Quantity, Section, Table, Warning};
 use crate::sentence::{Sentence, Span};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use std::collections::BTreeSet;
 
 /// With a plot and more rows than this, the rows are folded away.
 const MAX_ROWS_BESIDE_PLOT: usize = 8;
+
+/// More grouped rows than this are drawn thin and without names, so that all fit one screen.
+const MAX_NAMED_ROWS: usize = 9;
 
 /// How much is drawn, and whether there is a course to link to.
 #[derive(Clone, Copy)]
@@ -53,7 +56,8 @@ pub fn section(section: &Section, view: View) -> Markup {
         section.result {
             @if !section.heading.is_empty() { h3 { (printable(&section.heading)) } }
             @for lead in &section.leads { p.lead { (sentence(lead)) } }
-            @if !is_folded && !section.bars.is_empty() { (bars(section, view)) }
+            @if !section.bar_groups.is_empty() { (grouped_bars(section)) }
+            @else if !is_folded && !section.bars.is_empty() { (bars(section, view)) }
             @if section.bars.is_empty() { (table(&section.table, view.max_rows)) }
             @for figure in &section.plots { (plot(figure)) }
             @for note in section.notes.iter().take(view.max_rows) { p.note { (printable(note)) } }
@@ -89,9 +93,35 @@ fn bars(section: &Section, view: View) -> Markup {
             }
             @if is_drawn { svg.chart.axis aria-hidden="true" { (rows.axis()) } }
         }
-        @if is_drawn {
+        @if is_drawn && section.axis != Quantity::Number {
             p.key { "The band is the interval" @if section.bars.iter().any(|bar| !bar.dots.is_empty()) { ", each dot one fork" } "." @if rows.is_log() { " Log scale." } }
         }
+    }
+}
+
+fn grouped_bars(section: &Section) -> Markup {
+    let (rows, mut rest) = (Rows::of(section), &section.bars[..]);
+    let is_crowded = section.bars.len() > MAX_NAMED_ROWS;
+    let groups =
+        section.bar_groups.iter().filter_map(|(heading, count)| Some((heading, rest.split_off(..*count)?)));
+    html! {
+        div.grouped.dense[!is_crowded].crowd[is_crowded] {
+            @for (heading, bars) in groups {
+                h4 { (printable(heading)) }
+                @if is_crowded {
+                    svg.chart.thin role="img" aria-label=(printable(heading)) style={ "flex-grow: " (bars.len()) } { (rows.thin_strips(bars)) }
+                } @else {
+                    ol.bars { @for bar in bars { li.bar {
+                        span.name { (printable(&bar.label)) }
+                        span.value { (printable(&bar.value_text)) }
+                        span.relation { (printable(&bar.relation)) }
+                        svg.chart.strip aria-hidden="true" { (rows.strip(bar)) }
+                    } } }
+                }
+            }
+            svg.chart.axis aria-hidden="true" { (rows.axis()) }
+        }
+        p.key { "Each row is one device, with its interval." @if rows.is_log() { " Log scale." } }
     }
 }
 

@@ -70,6 +70,25 @@ impl Rows {
         }
     }
 
+    /// Many rows in one box, which they share evenly. Pointing at one names it.
+    pub fn thin_strips(&self, bars: &[Bar]) -> Markup {
+        let x = |value: f64| at(self.scale.percent(value));
+        html! {
+            @for (percent, _) in self.scale.ticks() { line.grid x1=(at(percent)) x2=(at(percent)) y1="0" y2="100%" {} }
+            @if let Some(reference) = self.reference { line.reference-line x1=(x(reference)) x2=(x(reference)) y1="0" y2="100%" {} }
+            @for (row, bar) in bars.iter().enumerate() {
+                @let y = format!("{:.2}%", 100.0 * (row as f64 + 0.5) / bars.len() as f64);
+                @if let Some(value) = bar.value {
+                    g.reference[!bar.relation.is_empty()] {
+                        title { (printable(&bar.label)) ": " (printable(&bar.value_text)) " " (printable(&bar.relation)) }
+                        @if let Some((low, high)) = value.bounds { line.stem x1=(x(low)) x2=(x(high)) y1=(y) y2=(y) {} }
+                        circle.fork cx=(x(value.estimate)) cy=(y) r="3" {}
+                    }
+                }
+            }
+        }
+    }
+
     pub fn axis(&self) -> Markup {
         x_ticks(&self.scale, "0")
     }

@@ -2,6 +2,7 @@
 
 use super::subject::SuiteSubject;
 use crate::panics::panic_message;
+use crate::small_json;
 use crate::wasm_reply::{REPLY, set_reply};
 use std::cell::Cell;
 use tickbench_abi::protocol::{ABI_VERSION, Query, Reply};
@@ -30,7 +31,7 @@ fn report_panics() {
 /// The query that the host left before it called `main`, unless that is for the empty loop.
 pub fn wait_for_query() -> Query {
     report_panics();
-    let query = serde_json::from_slice(&REQUEST.take()).unwrap_or_else(|cause| fail(cause.to_string()));
+    let query = small_json::query(&REQUEST.take()).unwrap_or_else(|cause| fail(cause.to_string()));
     if !SuiteSubject::needs_catalogue(&query) {
         let mut subject = SuiteSubject::empty();
         let reply = subject.answer(query).unwrap_or_else(Reply::Failed);
@@ -92,9 +93,7 @@ extern "C" fn tickbench_request(len: usize) -> *mut u8 {
 
 #[unsafe(no_mangle)]
 extern "C" fn tickbench_ask() {
-    set_reply(&with_subject(|subject| {
-        subject.answer(serde_json::from_slice(&REQUEST.take()).map_err(|cause| cause.to_string())?)
-    }));
+    set_reply(&with_subject(|subject| subject.answer(small_json::query(&REQUEST.take())?)));
 }
 
 #[unsafe(no_mangle)]

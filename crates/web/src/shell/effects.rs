@@ -2,7 +2,7 @@
 
 use super::browser::{document, get, settle, tool_text, window};
 use super::inbox::{STATE, dispatch, notice_failure, spawn};
-use super::{drafts, files, history, libraries, runner};
+use super::{drafts, files, history, libraries, room, runner};
 use crate::effect::Effect;
 use crate::message::Message;
 use wasm_bindgen::{JsCast, JsValue};
@@ -82,6 +82,9 @@ pub fn carry_out(effect: Effect) {
                 (comment + &tool_text("snippet_file", &[json(&snippet)]).await?).as_bytes(),
             )
         }),
+        Effect::TellRoom(deed) => spawn(room::tell(deed)),
+        Effect::DirectRoom(direction) => spawn(room::direct(direction)),
+        Effect::ExportRoom(format) => spawn(room::export(format)),
         Effect::FetchLibrary(url) => spawn(libraries::fetch(url)),
         Effect::Copy(text) => spawn(async move {
             let navigator = window().navigator();

@@ -1,8 +1,8 @@
 //! The server that the page came from: the command's API, and a suite that the site was made for.
 
-use super::browser::{self, document, object, window};
+use super::browser::{self, document, object};
 use super::inbox::{STATE, dispatch};
-use super::{drafts, files};
+use super::{files, secrets};
 use crate::message::Message;
 use gloo_timers::future::TimeoutFuture;
 use serde::Serialize;
@@ -11,24 +11,21 @@ use tickbench_exchange::link::Link;
 use tickbench_exchange::relay::{Local, TOKEN_HEADER};
 use web_sys::RequestInit;
 
-const TOKEN_KEY: &str = "tickbench.token";
 const POLL_MS: u32 = 1_000;
 
 fn site_attribute(name: &str) -> Option<String> {
     document().document_element()?.get_attribute(name).filter(|value| !value.is_empty())
 }
 
-/// From the URL that the command printed, and kept so that links opened in other tabs have it too.
-fn token() -> Option<String> {
-    let query = window().location().search().ok()?;
-    let given = query.split(['?', '&']).find_map(|pair| pair.strip_prefix("token=")).map(str::to_owned);
-    given.or_else(|| drafts::storage()?.get_item(TOKEN_KEY).ok()?)
+fn with_secret() -> RequestInit {
+    let init = RequestInit::new();
+    init.set_headers(&object(&[(TOKEN_HEADER, secrets::for_requests().into())]));
+    init
 }
 
 pub async fn post<Out: DeserializeOwned>(route: &str, input: &impl Serialize) -> Result<Out, String> {
-    let init = RequestInit::new();
+    let init = with_secret();
     init.set_method("POST");
-    init.set_headers(&object(&[(TOKEN_HEADER, token().unwrap_or_default().into())]));
     init.set_body(&serde_json::to_string(input).map_err(|cause| cause.to_string())?.into());
     serde_json::from_slice(&browser::request(route, &init).await?).map_err(|cause| cause.to_string())
 }
@@ -41,7 +38,7 @@ pub fn has_start_file() -> bool {
     site_attribute("data-start").is_some()
 }
 
-async fn open_start_file() {
+pub async fn open_start_file() {
     if let Err(cause) = fetch_start_file().await {
         dispatch(Message::SuiteFailed(cause));
     }
@@ -49,7 +46,7 @@ async fn open_start_file() {
 
 async fn fetch_start_file() -> Result<(), String> {
     let Some(name) = site_attribute("data-start") else { return Ok(()) };
-    let bytes = browser::fetch(&name).await?;
+    let bytes = browser::request(&name, &with_secret()).await?;
     let link = match name.ends_with(".wasm") {
         true => files::suite_link("Your suite", bytes),
         false => Link::decode(&String::from_utf8_lossy(&bytes)).map_err(|cause| cause.to_string())?,
@@ -61,7 +58,8 @@ async fn fetch_start_file() -> Result<(), String> {
 /// Learns what the command offers, and reopens a served suite each time that it is rebuilt.
 pub async fn follow_server() {
     open_start_file().await;
-    let Some(token) = token().filter(|_| site_attribute("data-offline").as_deref() == Some("false")) else {
+    let Some(token) = secrets::token().filter(|_| site_attribute("data-offline").as_deref() == Some("false"))
+    else {
         return;
     };
     let mut known: Option<Local> = None;
@@ -70,7 +68,7 @@ pub async fn follow_server() {
             let Ok(local) = call::<Local>("api/local", &()).await else {
                 return dispatch(Message::Notice("tickbench serve does not answer this page, so nothing runs natively. Open the URL that it printed.".into()));
             };
-            let _ = drafts::storage().map(|storage| storage.set_item(TOKEN_KEY, &token));
+            secrets::keep_token(&token);
             if known.as_ref().is_some_and(|known| known.generation != local.generation) {
                 open_start_file().await;
             }

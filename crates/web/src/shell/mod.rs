@@ -12,8 +12,10 @@ mod history;
 mod inbox;
 mod libraries;
 mod local;
+mod room;
 mod runner;
 mod sandbox;
+mod secrets;
 mod why;
 
 use crate::effect::Effect;
@@ -36,15 +38,27 @@ pub async fn start() {
         Vec::new()
     } else {
         load_state().await;
-        effects::carry_out(Effect::MeasureClocks { natively: false });
-        spawn_local(local::follow_server());
+        reach_server();
         // Where there can be no history, that is said once a run is to be kept.
         spawn_local(async { drop(history::move_old_runs().await) });
         events::listen()
     };
-    handle(Message::Navigated(fragment()));
+    let is_at_door =
+        STATE.with_borrow(|state| state.room.is_some()) && Route::parse(&fragment()) == Route::Home;
+    handle(Message::Navigated(if is_at_door { "#/room".into() } else { fragment() }));
     while let Some(message) = messages.next().await {
         handle(message);
+    }
+}
+
+fn reach_server() {
+    // In a room nothing runs without a click, not even the clock's test.
+    if let Some(is_presenter) = STATE.with_borrow(|state| Some(state.room.as_ref()?.is_presenter)) {
+        spawn_local(local::open_start_file());
+        spawn_local(room::listen(is_presenter));
+    } else {
+        effects::carry_out(Effect::MeasureClocks { natively: false });
+        spawn_local(local::follow_server());
     }
 }
 
@@ -57,6 +71,7 @@ async fn load_state() {
         state.now_unix_ms = js_sys::Date::now() as u64;
         state.zone_offset_ms = -60_000 * js_sys::Date::new_0().get_timezone_offset() as i64;
         state.is_suite_loading = local::has_start_file();
+        state.room = room::find();
         state.kept = Kept::read(drafts::read_all());
         state.draft = update::first_draft(state);
     });

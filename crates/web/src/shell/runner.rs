@@ -191,7 +191,7 @@ pub async fn run(
     match halt {
         Some(Halt::Host(cause)) if record.rounds.is_empty() => return Err(cause),
         // What has been measured is kept.
-        Some(Halt::Host(cause)) => dispatch(Message::Notice(cause)),
+        Some(Halt::Host(cause) | Halt::Lost(cause)) => dispatch(Message::Notice(cause)),
         Some(Halt::Stopped) | None => {}
     }
     record.link = record.link.take().or_else(|| link.encode().ok());

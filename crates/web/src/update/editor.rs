@@ -193,7 +193,7 @@ pub fn typed(state: &mut State, field: Field, text: String) -> Vec<Effect> {
                 text.parse().ok().and_then(|index: usize| state.course.examples.get(index).cloned());
             return example.map_or(Vec::new(), |example| open(state, example, false));
         }
-        Field::Export { .. } | Field::PastedLinks => return Vec::new(),
+        Field::Export { .. } | Field::PastedLinks | Field::NameInRoom => return Vec::new(),
     }
     store(state)
 }

@@ -1,11 +1,12 @@
 //! Knobs and presenter mode. Both live in the URL.
 
-use super::runs;
 use super::screen::go_to;
+use super::{room, runs};
 use crate::effect::Effect;
 use crate::route::{LessonRoute, Route};
 use crate::slides::{self, Slide, name_of, position_of, room_url, slides};
 use crate::state::State;
+use tickbench_exchange::room::Deed;
 
 fn change(state: &State, edit: impl FnOnce(&mut LessonRoute)) -> Vec<Effect> {
     let Route::Lesson(mut route) = state.route.clone() else { return Vec::new() };
@@ -55,20 +56,17 @@ pub fn pressed(state: &mut State, key: &str) -> Vec<Effect> {
         "s" | "S" => change(state, |route| route.is_short_route = !route.is_short_route),
         "r" | "R" => run_or_stop(state),
         digit => {
-            if let Some(choice) = digit.parse::<usize>().ok().and_then(|number| number.checked_sub(1)) {
-                predict(state, choice);
-            }
-            Vec::new()
+            let choice = digit.parse::<usize>().ok().and_then(|number| number.checked_sub(1));
+            choice.and_then(|choice| predict(state, choice)).into_iter().collect()
         }
     }
 }
 
-pub fn predict(state: &mut State, choice: usize) {
-    if let Some(lesson) =
-        state.lesson().filter(|lesson| choice < lesson.choices.len() && state.is_voting_open())
-    {
-        state.predictions.insert(lesson.slug.clone(), choice);
-    }
+pub fn predict(state: &mut State, choice: usize) -> Option<Effect> {
+    let lesson =
+        state.lesson().filter(|lesson| choice < lesson.choices.len() && state.is_voting_open())?.slug.clone();
+    state.predictions.insert(lesson.clone(), choice);
+    room::tell(state, Deed::Voted { lesson, choice })
 }
 
 /// The next lesson of the route, or the one before.
@@ -96,7 +94,12 @@ pub fn step(state: &mut State, by: i32) -> Vec<Effect> {
     let slides = slides(state, lesson);
     let position = position_of(&slides, name);
     // The slides after the run's own depend on its results.
-    if by > 0 && matches!(slides[position], Slide::Run) && state.running.is_some() {
+    let is_room_next = matches!(slides.get(position + 1), Some(Slide::Room));
+    if by > 0
+        && matches!(slides[position], Slide::Run | Slide::Room)
+        && !is_room_next
+        && state.running.is_some()
+    {
         return Vec::new();
     }
     let Some(next) = position.checked_add_signed(by as isize).filter(|&next| next < slides.len()) else {

@@ -3,6 +3,7 @@
 mod editor;
 mod history;
 mod lesson;
+mod room;
 mod runs;
 mod screen;
 mod sharing;
@@ -17,6 +18,7 @@ use crate::state::{OpenedSuite, State};
 use screen::{go_to, switch};
 use tickbench_exchange::inputs::Opened;
 use tickbench_exchange::link::Link;
+use tickbench_exchange::room::Direction;
 
 const MORE_ROWS: usize = 200;
 
@@ -54,6 +56,11 @@ pub fn update(state: &mut State, message: Message) -> Vec<Effect> {
         }
         Message::Explained(why) => state.screen.why.iter_mut().for_each(|shown| *shown = why.clone()),
         Message::QrDrawn { url, width, path } => state.qr = Some((url, width, path)),
+        Message::RoomHeard(news) => {
+            let is_first = state.room.as_ref().is_some_and(|room| room.board().is_none());
+            let effects = room::heard(state, news);
+            return effects.into_iter().chain(lesson::wanted_qr(state).filter(|_| is_first)).collect();
+        }
         Message::Notice(text) => state.notice = Some(text),
     }
     Vec::new()
@@ -63,7 +70,9 @@ fn suite_opened(state: &mut State, link: Link, is_served: bool) -> Vec<Effect> {
     // The site's own suite is where a visit begins, but it never pulls anyone away from elsewhere.
     let is_shown =
         !is_served || state.route == Route::Suite || state.route == Route::Home && state.suite.is_none();
-    let listing = link.module.is_some().then(|| Effect::ListCases(Box::new(link.clone())));
+    // Listing runs the suite's code, and in a room nothing runs without a click.
+    let listing =
+        (link.module.is_some() && state.room.is_none()).then(|| Effect::ListCases(Box::new(link.clone())));
     (state.suite, state.is_suite_loading) = (Some(OpenedSuite { link, is_served, cases: Vec::new() }), false);
     let leaving = if is_shown { switch(state, |_| {}) } else { Vec::new() };
     let showing = is_shown.then(|| Effect::Navigate { fragment: "#/suite".into(), replace: is_served });
@@ -95,6 +104,7 @@ fn navigated(state: &mut State, route: Route) -> Vec<Effect> {
         }
     }
     effects.extend(lesson::wanted_qr(state));
+    effects.extend(room::steer(state));
     effects
 }
 
@@ -107,7 +117,7 @@ fn clicked(state: &mut State, action: Action) -> Vec<Effect> {
         Action::BinRun(id, is_deleted) => return history::bin(state, id, is_deleted),
         Action::EmptyBin => return history::empty_bin(state),
         Action::Confirm(agreed) => return runs::confirm(state, agreed),
-        Action::Predict(choice) => lesson::predict(state, choice),
+        Action::Predict(choice) => return lesson::predict(state, choice).into_iter().collect(),
         Action::Present => return lesson::toggle_presenting(state),
         Action::Step(by) => return lesson::step(state, by),
         Action::ShowCode(case) => return runs::show_code(state, case),
@@ -127,10 +137,17 @@ fn clicked(state: &mut State, action: Action) -> Vec<Effect> {
         }
         Action::SaveSnippet | Action::SaveModule | Action::SaveRecord => return sharing::save(state, action),
         Action::Share { is_of_run } => return sharing::share(state, is_of_run),
+        Action::ToggleBuild => {
+            state.screen.is_shared_without_build = state.screen.is_shared_without_build.map(|was| !was);
+            return sharing::share(state, state.screen.is_shared_with_results);
+        }
         Action::CopyLink => return state.screen.share.iter().flatten().cloned().map(Effect::Copy).collect(),
         Action::Merge => return sharing::merge(state, &state.pasted_links.clone()),
         Action::MoreRows => state.screen.extra_rows += MORE_ROWS,
         Action::MeasureClocks { natively } => return vec![Effect::MeasureClocks { natively }],
+        Action::Follow => return room::follow(state),
+        Action::RemoveAttendee(number) => return vec![Effect::DirectRoom(Direction::Remove(number))],
+        Action::ExportRoom(format) => return vec![Effect::ExportRoom(format)],
         Action::Dismiss => state.notice = None,
     }
     Vec::new()
@@ -143,6 +160,7 @@ fn typed(state: &mut State, field: Field, text: String) -> Vec<Effect> {
             state.pasted_links = text;
             Vec::new()
         }
+        (Field::NameInRoom, _) => room::rename(state, text),
         (field, Route::Editor) => editor::typed(state, field, text),
         (Field::Setting(name), Route::Lesson(_)) => lesson::turn(state, name, text),
         (Field::Setting(name), _) => {

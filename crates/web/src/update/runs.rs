@@ -1,16 +1,11 @@
 //! Starting a run, and taking in what it reports.
 
-use super::history;
+use super::{history, room};
 use crate::effect::{Effect, Task};
 use crate::outcome::Outcome;
 use crate::route::Route;
 use crate::state::{Running, State};
-use tickbench_abi::protocol::Language;
-use tickbench_exchange::link::{Link, Subject};
-
-fn is_rust_source(link: &Link) -> bool {
-    matches!(&link.subject, Subject::Snippet(snippet) if snippet.language == Language::Rust)
-}
+use tickbench_exchange::link::Subject;
 
 pub fn start(state: &mut State, natively: bool, with_control: bool) -> Vec<Effect> {
     if state.running.is_some() {
@@ -23,7 +18,7 @@ pub fn start(state: &mut State, natively: bool, with_control: bool) -> Vec<Effec
     if with_control {
         link.settings.set("control", true);
     }
-    let needs_compiler = is_rust_source(&link) && (natively || link.module.is_none());
+    let needs_compiler = link.is_rust_snippet() && (natively || link.module.is_none());
     if needs_compiler && state.local.is_none() {
         return refuse(state, "Rust needs a compiler. Start `tickbench serve` and open this there.".into());
     }
@@ -78,6 +73,7 @@ pub fn ended(state: &mut State, result: Result<Option<Box<Outcome>>, String>) ->
     if !is_shown {
         return effects;
     }
+    effects.extend(result.iter().flatten().filter_map(|outcome| room::tell_result(state, outcome)));
     let replaced = state.screen.replaced.take();
     state.screen.outcome = match result {
         Ok(outcome) => outcome.map(|outcome| *outcome).or(replaced),
@@ -95,6 +91,7 @@ pub fn ended(state: &mut State, result: Result<Option<Box<Outcome>>, String>) ->
             effects.extend(ask_why(state));
         }
     }
+    effects.extend(room::catch_up(state));
     effects
 }
 
@@ -126,7 +123,7 @@ pub fn show_code(state: &mut State, case: String) -> Vec<Effect> {
             .and_then(|outcome| outcome.link.clone())
             .filter(|ran| ran.has_same_code(&link));
         let link = last_run.unwrap_or(link);
-        if is_rust_source(&link) && link.module.is_none() {
+        if link.is_rust_snippet() && link.module.is_none() {
             Err("Run it first: that compiles it.".to_owned())
         } else {
             Ok(link)

@@ -39,6 +39,10 @@ fn or_notice(state: &mut State, effects: Result<Vec<Effect>, String>) -> Vec<Eff
 
 pub fn share(state: &mut State, is_of_run: bool) -> Vec<Effect> {
     let effects = link_to_share(state, is_of_run).map(|link| {
+        let is_source_only = state.screen.is_shared_without_build == Some(true);
+        state.screen.is_shared_without_build =
+            (link.is_rust_snippet() && link.module.is_some()).then_some(is_source_only);
+        let link = link.for_sharing(is_source_only);
         let url = link.encode().map(|fragment| format!("{}#{fragment}", state.base_url));
         (state.screen.share, state.screen.is_shared_with_results) =
             (Some(url.clone()), !link.runs.is_empty());

@@ -1,7 +1,7 @@
 //! A lesson, top to bottom.
 
 use super::widgets::option;
-use super::{code, run};
+use super::{code, room, run};
 use crate::state::State;
 use maud::{Markup, PreEscaped, html};
 use tickbench_abi::protocol::Language;
@@ -43,6 +43,7 @@ pub fn view(state: &State, lesson: &Lesson) -> Markup {
         (knobs(state, lesson))
         (run::controls(state))
         div { (finding(state, lesson)) }
+        (room::board(state))
         (run::results(state))
         div {
             @if is_revealed { (why(lesson)) (fix(lesson)) }

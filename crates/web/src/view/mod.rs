@@ -7,6 +7,7 @@ mod history;
 mod lesson;
 mod pages;
 mod presenter;
+mod room;
 mod run;
 mod share;
 mod shared;
@@ -37,6 +38,7 @@ pub fn view(state: &State) -> Markup {
             (tab("#/clock", "Clock", state.route == Route::Clock))
             (tab("#/open", "Open", state.route == Route::Open))
             @if state.suite.is_some() { (tab("#/suite", "Suite", state.route == Route::Suite)) }
+            (room::status(state))
         }
         // A new id makes a new element, so nothing that was folded open carries over to another screen.
         main id={ "screen-" (screen_name(state)) } tabindex="-1" {
@@ -49,6 +51,7 @@ pub fn view(state: &State) -> Markup {
                 (Route::Editor, _) => (editor::view(state)),
                 (Route::Open, _) => (pages::open(state)),
                 (Route::Shared(_) | Route::Past(_) | Route::Suite, _) => (shared::view(state)),
+                (Route::Room, _) => (room::door(state)),
                 (Route::Agent, _) => (pages::agent()),
                 (Route::Unknown(_), _) => (pages::dead_end("There is nothing at this address. If it was a shared link, its beginning is damaged.")),
             }
@@ -70,6 +73,7 @@ fn screen_name(state: &State) -> &str {
         Route::Editor => "editor",
         Route::Open => "open",
         Route::Suite => "suite",
+        Route::Room => "room",
         Route::Shared(_) => "shared",
         Route::Past(_) => "past",
         Route::Agent | Route::Unknown(_) => "other",

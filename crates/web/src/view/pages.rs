@@ -24,7 +24,7 @@ pub fn home(state: &State, demo: Option<&Lesson>) -> Markup {
                 @if let Some(clocks) = clock {
                     "This browser's clock moves in steps of " b { (numbers::time(clocks.benchmark().step_ns)) } ", and a reading costs "
                     b { (numbers::time(clocks.benchmark().read_ns)) } ". " a href="#/clock" { "See the clock" }
-                } @else { "Measuring this browser's clock…" }
+                } @else if state.room.is_none() { "Measuring this browser's clock…" }
             }
         }
         @if let Some(demo) = demo {
@@ -71,11 +71,11 @@ pub fn clock(state: &State) -> Markup {
         h1 { "Your clock" }
         p.prose { "Every figure here rests on one clock. A fresh worker has just read it in a tight loop; batches are sized from what it found." }
         div.row {
-            button data-do="measure-clocks" { "Measure again" }
+            button data-do="measure-clocks" { @if state.clocks.is_empty() { "Measure" } @else { "Measure again" } }
             @if state.local.is_some() { button data-do="measure-clocks natively" { "Measure natively too" } }
         }
         @for clocks in state.clocks.values() { (section(&clocks.section(), run::view_options(state))) }
-        @if state.clocks.is_empty() { p.note { "Measuring…" } }
+        @if state.clocks.is_empty() && state.room.is_none() { p.note { "Measuring…" } }
     }
 }
 

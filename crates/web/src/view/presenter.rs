@@ -1,6 +1,6 @@
 //! A lesson for a projector: one idea on each screen.
 
-use super::{code, lesson, run, share};
+use super::{code, lesson, room, run, share};
 use crate::slides::{Pane, Slide, position_of, room_url, slides};
 use crate::state::State;
 use maud::{Markup, html};
@@ -21,6 +21,7 @@ fn slide(state: &State, lesson: &Lesson, slide: &Slide) -> Markup {
         },
         Slide::Question => beside_qr(state, lesson::question(state, lesson)),
         Slide::Run => run_slide(state, lesson),
+        Slide::Room => room::board(state),
         Slide::Picture(plot) => report::plot(plot),
         Slide::Plot { heading, plot } => html! { h3 { (heading) } (report::plot(plot)) },
         Slide::Results(section) => report::section(section, run::view_options(state)),
@@ -30,7 +31,7 @@ fn slide(state: &State, lesson: &Lesson, slide: &Slide) -> Markup {
 }
 
 fn beside_qr(state: &State, content: Markup) -> Markup {
-    let url = room_url(state).unwrap_or_default();
+    let Some(url) = room_url(state) else { return content };
     html! { div.beside { div { (content) } div { (share::qr(state, &url)) p.note { "Run it on your own device" } } } }
 }
 
@@ -54,7 +55,7 @@ pub fn view(state: &State, lesson: &Lesson, name: &str, is_short_route: bool) ->
             div.slide id={ "slide-" (step) } { (slide(state, lesson, &slides[step])) (code::wasm(state)) }
             footer {
                 span { (lesson.number) ". " (lesson.title) " · " (step + 1) " of " (slides.len()) @if is_short_route { " · short route" } }
-                span.keys { "R run · N next lesson · L lesson before · S short route" }
+                @if state.room.is_some() { (room::status(state)) } @else { span.keys { "R run · N next lesson · L lesson before · S short route" } }
                 button.quiet data-do="step -1" aria-label="Back" { "←" }
                 button.quiet data-do="step 1" aria-label="Next" { "→" }
                 button.quiet data-do="present" { "Leave (Esc)" }

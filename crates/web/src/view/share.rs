@@ -32,6 +32,10 @@ pub fn panel(state: &State) -> Markup {
                 Some(Ok(url)) => div.panel {
                     div.row { input #link .grow readonly aria-label="Link" value=(url); button.primary data-do="copy-link" { "Copy" } }
                     p.note { (numbers::counted(url.len(), "character")) ". " (if state.screen.is_shared_with_results { shared::LEFT_OUT } else { "It holds the code, and no results." }) }
+                    div { @if let Some(is_left_out) = state.screen.is_shared_without_build {
+                        @if is_left_out { p.note { (shared::SOURCE_ONLY) } }
+                        button data-do="toggle-build" { @if is_left_out { "Include the build, to run anywhere" } @else { "Leave out the build, to fit a chat" } }
+                    } }
                     @if url.len() > COMFORTABLE_CHARS { p.warning { "Some chat programs cut links past 2,000 characters. A file is safer there." } (as_file) }
                     @if state.local.is_some() { p.note { "This address works only on this machine. The part from # on opens on any tickbench site." } }
                     (qr(state, url))

@@ -1,7 +1,7 @@
 //! A link that someone sent, or a compiled suite. Nothing runs until Run is pressed.
 
 use super::widgets::error;
-use super::{code, history, pages, run, share};
+use super::{code, history, pages, room, run, share};
 use crate::route::{LessonRoute, Route};
 use crate::state::State;
 use maud::{Markup, html};
@@ -38,7 +38,7 @@ pub fn view(state: &State) -> Markup {
             (run::more_rows(state, &shown.document))
             div.row { (run::export_menu("export senders", false)) }
         } }
-        div { @if is_own { (run::results(state)) } }
+        div { @if is_own { (run::results(state)) } @else if state.is_showing_served() { (room::board(state)) } }
         div { (subject(state, link, is_shared)) }
         (code::wasm(state))
         h2 { (if is_own { "Run it again" } else { "On this device" }) }
@@ -84,6 +84,7 @@ fn subject(state: &State, link: &Link, is_shared: bool) -> Markup {
                 @if is_shared && link.module.is_some() && snippet.language == Language::Rust {
                     p.warning { "Run uses a module that was built by the sender. This page cannot check that it matches the source above." }
                 }
+                @if link.is_rust_snippet() && link.module.is_none() && state.local.is_none() { p #source-only .warning { (shared::SOURCE_ONLY) } }
                 div.row { button data-do="edit" { "Edit a copy" } button data-do="save-snippet" { "Save as a file" } }
             }
             Subject::Lesson { slug, knobs, code: checksum } => @match state.course.lesson(slug) {

@@ -7,10 +7,8 @@ use std::time::Instant;
 use tickbench_analysis::analyse;
 use tickbench_analysis::stats::median;
 use tickbench_tests::command::{Desk, finish, program};
-use tickbench_tests::in_workspace;
 use tickbench_tests::page::{Engine, Page};
 use tickbench_tests::simulation::{Body, CHROMIUM_ISOLATED, Machine, simulate};
-use tickbench_tests::static_host::StaticHost;
 
 /// Presses Run, and resolves to the seconds until the first figure and until the end.
 const TIME_A_RUN: &str = "new Promise(done => {
@@ -60,7 +58,6 @@ pub fn page(options: &Options) {
             empty_loop.and_then(|empty_loop| empty_loop.time_ns).map_or(0.0, |time| time.estimate);
         println!("| {target} | {first_figure:.2} s | {verdict:.2} s | {edit:.2} s | {empty_loop_ns:.2} ns |");
     }
-    println!("\nDownloaded before the first result: {:.0} KB gzipped.", first_download_kb());
 }
 
 /// The memory and the threads of all our descendants, which takes in the browser's workers.
@@ -96,26 +93,6 @@ pub fn leaks(options: &Options) {
             println!("| {target} | {} | {megabytes} MB | {threads} | {frames} |", quarter * (runs / 4));
         }
     }
-}
-
-fn first_download_kb() -> f64 {
-    let host = StaticHost::start(&in_workspace("dist"));
-    let page = Page::open(Engine::Chromium, 1280, &host.url);
-    page.wait_for("crossOriginIsolated && document.querySelector('#clock-line b')");
-    page.run();
-    // The service worker fetches the tools in the background, and no result waits for them.
-    let files: BTreeSet<String> =
-        host.requests().into_iter().filter(|name| !name.contains("tools")).collect();
-    let gzipped = |name: &String| {
-        Command::new("gzip")
-            .arg("-c")
-            .arg(in_workspace("dist").join(name))
-            .output()
-            .expect("gzip is there")
-            .stdout
-            .len()
-    };
-    files.iter().map(gzipped).sum::<usize>() as f64 / 1e3
 }
 
 pub fn scale(_: &Options) {

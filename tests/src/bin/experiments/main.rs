@@ -4,10 +4,12 @@ mod costs;
 mod crates;
 mod everyday;
 mod explaining;
+mod first_visit;
 mod lessons;
 mod peers;
 mod plain;
 mod revisions;
+mod room;
 mod simulated;
 mod verdicts;
 
@@ -18,7 +20,8 @@ use tickbench_tests::command::{Desk, Running};
 
 type Experiment = fn(&Options);
 
-const EXPERIMENTS: [(&str, Experiment); 19] = [
+const EXPERIMENTS: [(&str, Experiment); 22] = [
+    ("first-visit", first_visit::first_visit),
     ("page", costs::page),
     ("leaks", costs::leaks),
     ("scale", costs::scale),
@@ -37,7 +40,9 @@ const EXPERIMENTS: [(&str, Experiment); 19] = [
     ("crates", crates::crates),
     ("each", explaining::each),
     ("profiles", explaining::profiles),
+    ("room", room::room),
     ("lessons", lessons::lessons),
+    ("route", lessons::route),
 ];
 
 pub struct Options {

@@ -1,0 +1,152 @@
+use crate::build::{OpenedSuite, SuiteRequest};
+use crate::http::{self, Server, ServerConfig};
+use crate::outcome::Outcome;
+use crate::room::journal::{self, Journal, Opening};
+use crate::room::ledger::Ledger;
+use crate::room::routes::{Room, routes};
+use crate::site_files::{SiteFile, checksum};
+use crate::{embedded, interrupt, output, tls};
+use anyhow::{Context, Result, ensure};
+use std::net::{Ipv4Addr, SocketAddr, TcpListener};
+use std::path::PathBuf;
+use std::time::SystemTime;
+use tickbench_exchange::room::{ATTENDEE_PARAMETER, PRESENTER_PARAMETER};
+
+const USUAL_PORT: u16 = 8738;
+
+pub struct RoomOptions {
+    pub suite: SuiteRequest,
+    pub listen: Option<SocketAddr>,
+    pub base_url: Option<String>,
+    pub certificate_path: Option<PathBuf>,
+    pub key_path: Option<PathBuf>,
+    pub journal_path: PathBuf,
+}
+
+/// Built once, before anyone can connect.
+struct RoomSuite {
+    title: String,
+    file_name: &'static str,
+    bytes: Vec<u8>,
+}
+
+pub fn room(options: &RoomOptions) -> Result<Outcome> {
+    let base_url = options.base_url.as_deref().map(folder_url).transpose()?;
+    let acceptor = |path: &PathBuf| tls::acceptor(path, options.key_path.as_ref().unwrap_or(path));
+    let tls = options.certificate_path.as_ref().map(acceptor).transpose()?;
+    let suite = options.suite.name.as_ref().map(|_| build(&options.suite)).transpose()?;
+    let suite_checksum = suite.as_ref().map(|suite| checksum(&suite.bytes));
+
+    let mut ledger = Ledger::new(embedded::course()?, suite.as_ref().map(|suite| suite.title.clone()));
+    let journal_name = options.journal_path.display();
+    let (mut journal, earlier) = Journal::open(&options.journal_path, |event| ledger.apply(event))
+        .with_context(|| format!("cannot keep the room in {journal_name}"))?;
+    ensure!(
+        earlier.as_ref().is_none_or(|earlier| earlier.suite_checksum == suite_checksum),
+        "{journal_name} holds a room for other code. For a new room, name another file with --journal"
+    );
+    let listener = listen(options.listen, earlier.as_ref().map(|earlier| earlier.port))?;
+    let address = listener.local_addr()?;
+    let opening = match earlier {
+        Some(earlier) => earlier,
+        None => open(&mut journal, address.port(), suite_checksum)?,
+    };
+
+    let scheme = if tls.is_some() { "https" } else { "http" };
+    let is_plain = base_url.is_none() && tls.is_none();
+    let site_url = base_url.unwrap_or_else(|| format!("{scheme}://{}/", http::reachable(address)));
+    // On loopback the presenter's secret crosses no network, and the browser grants its fine clock.
+    let own_url = match is_plain && address.ip() == Ipv4Addr::UNSPECIFIED {
+        true => format!("http://127.0.0.1:{}/", address.port()),
+        false => site_url.clone(),
+    };
+    let presenter_url = format!("{own_url}?{PRESENTER_PARAMETER}={}#/room", opening.presenter_secret);
+    let attendees_url = format!("{site_url}?{ATTENDEE_PARAMETER}={}", opening.attendee_secret);
+
+    let start = suite.as_ref().map(|suite| suite.file_name);
+    let served = suite.map(|suite| SiteFile::new(suite.file_name, suite.bytes.into(), true)).transpose()?;
+    let room = Room::new(opening, attendees_url.clone(), ledger, journal);
+    let config = ServerConfig { is_isolated: true, is_public: true, start, tls, address: None };
+    allow_many_connections();
+    let _server = Server::start_on(listener, config, routes(room, start.zip(served)))?;
+    interrupt::catch();
+    output::print(&format!("{presenter_url}\n{attendees_url}\n"))?;
+    say!("Open the first URL, and keep it to yourself. It shows the second as a QR code, for the attendees.");
+    say!("Ctrl-C stops. The room is kept in {journal_name}, and the same command opens it again.");
+    if is_plain && !address.ip().is_loopback() {
+        advise_on_network(address);
+    }
+    while !interrupt::happened() {
+        std::thread::sleep(interrupt::POLL);
+    }
+    Ok(Outcome::Success)
+}
+
+fn folder_url(url: &str) -> Result<String> {
+    let is_web = url.starts_with("http://") || url.starts_with("https://");
+    ensure!(
+        is_web && !url.contains(['?', '#']),
+        "--base takes a URL that begins with https:// or http://, without ? or #"
+    );
+    Ok(format!("{}/", url.trim_end_matches('/')))
+}
+
+fn build(request: &SuiteRequest) -> Result<RoomSuite> {
+    let link = OpenedSuite::open(request, None)?.build_link(false)?;
+    let title = Some(link.title()).filter(|title| !title.is_empty()).unwrap_or("Untitled").to_owned();
+    let (file_name, bytes) = embedded::start_file(link)?;
+    Ok(RoomSuite { title, file_name, bytes })
+}
+
+/// A room that is opened again takes the port that it had, unless another is named.
+fn listen(asked: Option<SocketAddr>, earlier_port: Option<u16>) -> Result<TcpListener> {
+    let ip = asked.map_or(Ipv4Addr::UNSPECIFIED.into(), |asked| asked.ip());
+    let bind = |port: u16| http::bind((ip, port).into());
+    match asked.map(|asked| asked.port()).filter(|&port| port != 0).or(earlier_port) {
+        Some(port) => bind(port),
+        None if asked.is_some() => bind(0),
+        None => bind(USUAL_PORT).or_else(|_| bind(0)),
+    }
+}
+
+fn open(journal: &mut Journal, port: u16, suite_checksum: Option<u32>) -> Result<Opening> {
+    let opening = Opening {
+        format: journal::FORMAT.into(),
+        version: journal::VERSION,
+        opened_unix_ms: SystemTime::now().duration_since(SystemTime::UNIX_EPOCH)?.as_millis() as u64,
+        attendee_secret: http::new_token(),
+        presenter_secret: http::new_token(),
+        port,
+        suite_checksum,
+    };
+    journal.append(&opening)?;
+    Ok(opening)
+}
+
+/// Each device holds a few, and macOS allows a process 256 unless it asks for more.
+fn allow_many_connections() {
+    #[cfg(unix)]
+    {
+        use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+        const WANTED: u64 = 10_240;
+        let limit = getrlimit(Resource::Nofile);
+        let current = limit.current.map(|current| current.max(WANTED).min(limit.maximum.unwrap_or(u64::MAX)));
+        let _ = setrlimit(Resource::Nofile, Rlimit { current, ..limit });
+    }
+}
+
+fn advise_on_network(address: SocketAddr) {
+    say!("Over plain HTTP their browsers have the coarse clock. --cert or --base gives the fine one.");
+    match &http::network_addresses()[..] {
+        _ if !address.ip().is_unspecified() => {}
+        [] => say!("This machine is on no network, so no other device can join."),
+        [_] => {}
+        [_, others @ ..] => {
+            let others: Vec<String> = others.iter().map(ToString::to_string).collect();
+            say!(
+                "If they cannot connect, give --listen another of this machine's addresses: {}.",
+                others.join(", ")
+            );
+        }
+    }
+}

@@ -1,0 +1,74 @@
+//! Runs a record on its targets. Those that share a machine take turns; different machines measure at once,
+//! each on a schedule of its own.
+
+use crate::progress::Progress;
+use crate::targets::Target;
+use tickbench_engine::drive::{Ended, Halt, Targets, drive};
+use tickbench_engine::job::Job;
+use tickbench_engine::round::{RoundOutcome, RoundSpec};
+use tickbench_engine::schedule::Schedule;
+use tickbench_model::record::{Record, Round};
+
+/// Its targets, each with its position among the run's.
+struct Machine<'a>(Vec<(usize, &'a mut Target)>);
+
+impl Targets for Machine<'_> {
+    async fn run_round(&mut self, spec: RoundSpec) -> Result<RoundOutcome, Halt> {
+        self.0[spec.target].1.perform(Job::Round(spec.into()))?.into_round().map_err(Halt::Host)
+    }
+}
+
+/// One machine's part of a run.
+struct Share {
+    positions: Vec<usize>,
+    ended: Ended,
+}
+
+impl Machine<'_> {
+    fn run(mut self, whole: &Record, mut progress: Progress) -> Share {
+        let positions: Vec<usize> = self.0.iter().map(|(position, _)| *position).collect();
+        let targets = positions.iter().map(|&position| whole.targets[position].clone()).collect();
+        let schedule = Schedule::new(Record { targets, ..whole.clone() }, whole.seed, whole.started_unix_ms);
+        Share { positions, ended: pollster::block_on(drive(schedule, &mut self, &mut progress)) }
+    }
+}
+
+/// The record has its seed and its time already.
+pub fn run(record: Record, targets: &mut [Target]) -> Ended {
+    let (elsewhere, here): (Vec<_>, Vec<_>) =
+        targets.iter_mut().enumerate().partition(|(_, target)| target.has_own_machine());
+    let mut machines: Vec<Machine> = elsewhere.into_iter().map(|target| Machine(vec![target])).collect();
+    let watched = if here.is_empty() { machines.remove(0) } else { Machine(here) };
+    let shares: Vec<Share> = std::thread::scope(|scope| {
+        let others: Vec<_> = machines
+            .into_iter()
+            .map(|machine| scope.spawn(|| machine.run(&record, Progress::hidden())))
+            .collect();
+        let first = watched.run(&record, Progress::new());
+        [first]
+            .into_iter()
+            .chain(others.into_iter().map(|thread| thread.join().expect("a run does not panic")))
+            .collect()
+    });
+    join(record, shares)
+}
+
+fn join(mut record: Record, shares: Vec<Share>) -> Ended {
+    let mut halts = Vec::new();
+    record.complete = true;
+    for Share { positions, ended } in shares {
+        (record.seed, record.complete) = (ended.record.seed, record.complete && ended.record.complete);
+        for (&position, target) in positions.iter().zip(ended.record.targets) {
+            record.targets[position] = target;
+        }
+        record.rounds.extend(
+            ended.record.rounds.into_iter().map(|round| Round { target: positions[round.target], ..round }),
+        );
+        halts.extend(ended.halt);
+    }
+    let halt = halts.into_iter().reduce(|first, next| match (&first, &next) {
+        (Halt::Stopped, _) | (_, Halt::Stopped) => Halt::Stopped,
+        _ => Halt::Host(format!("{first}; {next}")),
+    });
+    Ended { record, halt }
+}

@@ -1,0 +1,185 @@
+//! Who is in a room, and what they voted and measured. It is a pure function of the journal's events.
+
+use super::journal::Event;
+use std::collections::{BTreeMap, BTreeSet};
+use tickbench_course::Course;
+use tickbench_exchange::room::{Deed, Direction, MAX_NAME_CHARS, Stage, Topic};
+use tickbench_model::params::with_params;
+use tickbench_report::compose::room::{Device, Poll, Tally};
+
+const MAX_ATTENDEES: usize = 1_000;
+const MAX_WORD_BYTES: usize = 64;
+
+#[derive(Default)]
+pub struct Ledger {
+    course: Course,
+    /// Its title, if the room has one.
+    suite: Option<String>,
+    attendees: Vec<Attendee>,
+    pub stage: Option<Stage>,
+}
+
+#[derive(Default)]
+struct Attendee {
+    device: String,
+    name: String,
+    is_removed: bool,
+    /// By lesson.
+    votes: BTreeMap<String, usize>,
+    /// Each one's latest, as JSON, which takes a third of the memory.
+    runs: BTreeMap<Topic, String>,
+}
+
+fn unless(is_sound: bool, cause: &str) -> Result<(), String> {
+    if is_sound { Ok(()) } else { Err(cause.into()) }
+}
+
+impl Ledger {
+    pub fn new(course: Course, suite: Option<String>) -> Ledger {
+        let stage = suite.as_ref().map(|_| Stage { fragment: "#/suite".into(), topic: Topic::Suite });
+        Ledger { course, suite, stage, attendees: Vec::new() }
+    }
+
+    pub fn title(&self) -> &str {
+        self.suite.as_deref().unwrap_or("A tickbench room")
+    }
+
+    /// The number of a device that has joined, unless it was removed.
+    pub fn number_of(&self, device: &str) -> Result<Option<usize>, String> {
+        let number = self.attendees.iter().position(|attendee| attendee.device == device);
+        unless(
+            number.is_none_or(|number| !self.attendees[number].is_removed),
+            "the presenter has removed this device from the room",
+        )?;
+        Ok(number)
+    }
+
+    /// Whether something new may happen. What has happened is not judged again: the course may have changed since.
+    pub fn allows(&self, event: &Event) -> Result<(), String> {
+        match event {
+            Event::Joined(device) => {
+                unless((1..=MAX_WORD_BYTES).contains(&device.len()), "that is not a device's secret")?;
+                unless(self.present().count() < MAX_ATTENDEES, "the room is full: it holds 1,000 devices")
+            }
+            Event::Did(_, Deed::Named(name)) => {
+                unless(name.chars().count() <= MAX_NAME_CHARS, "a name has at most 40 characters")
+            }
+            Event::Did(number, Deed::Voted { lesson, choice }) => {
+                unless(*choice < self.course.lesson(lesson)?.choices.len(), "there is no such choice")?;
+                let is_of_lesson =
+                    |topic: &Topic| matches!(topic, Topic::Lesson { slug, .. } if slug == lesson);
+                unless(
+                    !self.attendees[*number].runs.keys().any(is_of_lesson),
+                    "a vote counts only before the device's first result",
+                )
+            }
+            Event::Did(_, Deed::Measured { topic, run }) => {
+                self.allows_topic(topic)?;
+                unless(!run.rows.is_empty() && run.is_sound(), "that result is empty or out of bounds")
+            }
+            Event::Directed(Direction::Steer(stage)) => self.allows_topic(&stage.topic),
+            Event::Directed(Direction::Remove(number)) => {
+                unless(*number < self.attendees.len(), "there is no such attendee")
+            }
+        }
+    }
+
+    fn allows_topic(&self, topic: &Topic) -> Result<(), String> {
+        let Topic::Lesson { slug, knobs } = topic else {
+            return unless(self.suite.is_some(), "this room has no suite");
+        };
+        let lesson = self.course.lesson(slug)?;
+        let is_knob = |(name, value): (&String, &String)| {
+            value.len() <= MAX_WORD_BYTES && lesson.knobs.iter().any(|knob| knob.setting == *name)
+        };
+        unless(knobs.iter().all(is_knob), "the lesson has no such knob")
+    }
+
+    pub fn apply(&mut self, event: Event) -> Result<(), String> {
+        match event {
+            Event::Joined(device) => self.attendees.push(Attendee { device, ..Attendee::default() }),
+            Event::Did(number, Deed::Named(name)) => self.attendee(number)?.name = name.trim().to_owned(),
+            Event::Did(number, Deed::Voted { lesson, choice }) => {
+                self.attendee(number)?.votes.insert(lesson, choice);
+            }
+            Event::Did(number, Deed::Measured { topic, run }) => {
+                unless(run.is_sound(), "a result is out of bounds")?;
+                let json = serde_json::to_string(&run).map_err(|cause| cause.to_string())?;
+                self.attendee(number)?.runs.insert(topic, json);
+            }
+            Event::Directed(Direction::Steer(stage)) => self.stage = Some(stage),
+            Event::Directed(Direction::Remove(number)) => {
+                let removed = self.attendee(number)?;
+                *removed =
+                    Attendee { device: removed.device.clone(), is_removed: true, ..Attendee::default() };
+            }
+        }
+        Ok(())
+    }
+
+    fn attendee(&mut self, number: usize) -> Result<&mut Attendee, &'static str> {
+        self.attendees.get_mut(number).ok_or("there is no such attendee")
+    }
+
+    fn present(&self) -> impl Iterator<Item = (usize, &Attendee)> {
+        self.attendees.iter().enumerate().filter(|(_, attendee)| !attendee.is_removed)
+    }
+
+    /// It ends in the number, so that nobody can pass for another.
+    pub fn name_of(&self, number: usize) -> String {
+        let given = Some(self.attendees[number].name.as_str()).filter(|name| !name.is_empty());
+        format!("{} #{}", given.unwrap_or("Device"), number + 1)
+    }
+
+    pub fn names(&self) -> Vec<(usize, String)> {
+        self.present().map(|(number, _)| (number, self.name_of(number))).collect()
+    }
+
+    pub fn tally(&self, topic: &Topic) -> Tally {
+        let device = |(number, attendee): (usize, &Attendee)| {
+            Some(Device {
+                run: serde_json::from_str(attendee.runs.get(topic)?).ok()?,
+                name: self.name_of(number),
+            })
+        };
+        let devices = self.present().filter_map(device).collect();
+        let Topic::Lesson { slug, knobs } = topic else {
+            return Tally { title: self.title().into(), poll: None, devices };
+        };
+        let votes_for = |choice: usize| {
+            self.present().filter(|(_, attendee)| attendee.votes.get(slug) == Some(&choice)).count()
+        };
+        let lesson = self.course.lesson(slug).ok();
+        let poll = lesson.map(|lesson| Poll {
+            question: lesson.question.clone(),
+            votes: lesson
+                .choices
+                .iter()
+                .enumerate()
+                .map(|(choice, text)| (text.clone(), votes_for(choice)))
+                .collect(),
+            expected: lesson.expected,
+        });
+        Tally { title: with_params(lesson.map_or(slug, |lesson| &lesson.title), knobs), poll, devices }
+    }
+
+    /// One for each topic that has a vote or a result, in the order of the course.
+    pub fn tallies(&self) -> Vec<Tally> {
+        let mut topics = BTreeSet::new();
+        for (_, attendee) in self.present() {
+            topics.extend(attendee.runs.keys().cloned());
+            topics.extend(
+                attendee
+                    .votes
+                    .keys()
+                    .map(|slug| Topic::Lesson { slug: slug.clone(), knobs: BTreeMap::new() }),
+            );
+        }
+        let mut topics = Vec::from_iter(topics);
+        topics.sort_by_key(|topic| match topic {
+            Topic::Suite => 0,
+            Topic::Lesson { slug, .. } => self.course.lesson(slug).map_or(u32::MAX, |lesson| lesson.number),
+        });
+        topics.iter().map(|topic| self.tally(topic)).collect()
+    }
+}

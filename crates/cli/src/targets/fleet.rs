@@ -1,0 +1,154 @@
+//! The sessions that `--on webdriver=URL` and `--capabilities` ask for. Both may hold credentials, so
+//! no message here repeats either, and what an endpoint says goes through [`Seat::without_secrets`].
+
+use crate::output;
+use anyhow::{Context, Result, bail, ensure};
+use axum::http::Uri;
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use percent_encoding::percent_decode_str;
+use serde_json::{Value, json};
+use std::path::Path;
+
+const MOST_SESSIONS: usize = 50;
+/// Capabilities whose values are known to be no secret.
+const PUBLIC_CAPABILITIES: [&str; 3] = ["browserName", "browserVersion", "platformName"];
+/// Hiding a shorter text would garble every message, and protect nothing.
+const FEWEST_SECRET_BYTES: usize = 3;
+
+/// One browser that is wanted.
+#[derive(Clone)]
+pub struct Seat {
+    /// The endpoint, without its user and password.
+    pub url: String,
+    /// Its host and port, which is all that is ever shown of it.
+    pub host: String,
+    pub authorization: Option<String>,
+    /// The body of the request for a session.
+    pub request: Value,
+    secrets: Vec<String>,
+}
+
+/// Each set of capabilities, on each endpoint.
+pub fn seats(urls: &[String], capabilities_path: Option<&Path>) -> Result<Vec<Seat>> {
+    let read = |path: &Path| requests(&output::read(path)?).with_context(|| path.display().to_string());
+    let requests = capabilities_path.map_or_else(|| requests(b"{}"), read)?;
+    ensure!(urls.len() * requests.len() <= MOST_SESSIONS, "a fleet has at most {MOST_SESSIONS} sessions");
+    urls.iter().flat_map(|url| requests.iter().map(|request| Seat::new(url, request.clone()))).collect()
+}
+
+/// People keep capabilities bare, under `alwaysMatch`, or as a whole request; and a list is a fleet.
+fn requests(file: &[u8]) -> Result<Vec<Value>> {
+    let text = tickbench_exchange::text::decode(file).map_err(anyhow::Error::msg)?;
+    let entries = match serde_json::from_str(&text).context("this is not JSON")? {
+        Value::Array(entries) => entries,
+        one => vec![one],
+    };
+    if entries.is_empty() || !entries.iter().all(Value::is_object) {
+        bail!("capabilities are a JSON object, or a list with an object for each session");
+    }
+    let request = |entry: Value| match entry.get("capabilities").unwrap_or(&entry) {
+        rules if rules.get("alwaysMatch").or(rules.get("firstMatch")).is_some() => {
+            json!({ "capabilities": rules })
+        }
+        bare => json!({ "capabilities": { "alwaysMatch": bare } }),
+    };
+    Ok(entries.into_iter().map(request).collect())
+}
+
+fn private_texts(value: &Value) -> Vec<String> {
+    match value {
+        Value::String(text) => vec![text.clone()],
+        Value::Array(items) => items.iter().flat_map(private_texts).collect(),
+        Value::Object(fields) => {
+            let private = fields.iter().filter(|(name, _)| !PUBLIC_CAPABILITIES.contains(&name.as_str()));
+            private.flat_map(|(_, value)| private_texts(value)).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+impl Seat {
+    fn new(url: &str, request: Value) -> Result<Seat> {
+        const FORM: &str = "an endpoint is given as webdriver=http://HOST:PORT/PATH, or with https. \
+            A USER:KEY@ may come before the host, with its punctuation percent-encoded";
+        let uri: Uri = url.parse().ok().context(FORM)?;
+        let scheme = uri.scheme_str().filter(|scheme| ["http", "https"].contains(scheme)).context(FORM)?;
+        let authority = uri.authority().context(FORM)?.as_str();
+        let (user, host) = authority.rsplit_once('@').unwrap_or(("", authority));
+        // A slash in a password would otherwise make its beginning the host.
+        ensure!(uri.query().is_none() && !uri.path().contains('@') && !url.contains('#'), FORM);
+        let credentials = percent_decode_str(user).decode_utf8_lossy();
+        let encoded = STANDARD.encode(credentials.as_bytes());
+
+        let mut secrets = private_texts(&request);
+        // Some clouds take their key as a piece of the path.
+        let path_pieces = uri.path().split('/').filter(|piece| !["wd", "hub"].contains(piece));
+        secrets.extend(
+            user.split(':')
+                .chain(credentials.split(':'))
+                .chain(path_pieces)
+                .chain([&*encoded])
+                .map(String::from),
+        );
+        secrets.retain(|secret| secret.len() >= FEWEST_SECRET_BYTES);
+        secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
+        Ok(Seat {
+            url: format!("{scheme}://{host}{}", uri.path().trim_end_matches('/')),
+            host: host.into(),
+            authorization: (!user.is_empty()).then(|| format!("Basic {encoded}")),
+            request,
+            secrets,
+        })
+    }
+
+    /// Whether its browser shares our cores. Behind any other name, each session is taken for a machine of its own.
+    pub fn is_on_this_machine(&self) -> bool {
+        let is_named = |name: &str| {
+            self.host
+                .to_lowercase()
+                .strip_prefix(name)
+                .is_some_and(|port| port.is_empty() || port.starts_with(':'))
+        };
+        ["localhost", "127.0.0.1", "[::1]"].into_iter().any(is_named)
+    }
+
+    pub fn without_secrets(&self, text: &str) -> String {
+        self.secrets.iter().fold(text.to_owned(), |text, secret| text.replace(secret, "***"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn capabilities_mean_the_same_in_each_form_that_people_keep() {
+        let wanted = json!({ "capabilities": { "alwaysMatch": { "browserName": "safari" } } });
+        let forms = [
+            r#"{"browserName":"safari"}"#,
+            "\u{FEFF}[\r\n{\"alwaysMatch\":{\"browserName\":\"safari\"}}]",
+            &wanted.to_string(),
+        ];
+        for form in forms {
+            assert_eq!(requests(form.as_bytes()).unwrap(), std::slice::from_ref(&wanted));
+        }
+        assert!(["[]", "[1]", "browserName: safari"].iter().all(|form| requests(form.as_bytes()).is_err()));
+    }
+
+    #[test]
+    fn credentials_go_to_a_header_and_out_of_every_message() {
+        let request = json!({ "browserName": "safari", "cloud:options": { "accessKey": "k3y-in-file" } });
+        let seat = Seat::new("https://ann:p%40ss@grid.test/t0ken/wd/hub/", request).unwrap();
+        assert_eq!(
+            (seat.host.as_str(), seat.authorization.as_deref()),
+            ("grid.test", Some("Basic YW5uOnBAc3M="))
+        );
+        assert_eq!(
+            seat.without_secrets("no safari for ann:p@ss, k3y-in-file at /t0ken/wd/hub"),
+            "no safari for ***:***, *** at /***/wd/hub"
+        );
+        let refusal = Seat::new("https://ann:12/34@grid.test", json!({})).err().unwrap().to_string();
+        assert!(refusal.contains("percent-encoded") && !refusal.contains("ann"));
+    }
+}

@@ -1,0 +1,122 @@
+//! A W3C WebDriver session. It only opens our page, which then measures as it does in any browser.
+
+use super::fleet::Seat;
+use crate::{interrupt, tls};
+use anyhow::{Context, Result, anyhow, bail};
+use axum::http::{Method, Request, header};
+use serde_json::{Value, json};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
+use ureq::tls::TlsConfig;
+
+/// Selenium Grid queues a request for 300 s by default, and then says why it failed.
+const START_LIMIT: Duration = Duration::from_secs(330);
+const LOAD_LIMIT: Duration = Duration::from_secs(90);
+const BRIEF_LIMIT: Duration = Duration::from_secs(10);
+/// Grid ends a session that has had no command for its `session-timeout`, which is at least 10 s.
+const SIGN_OF_LIFE_EVERY: Duration = Duration::from_secs(5);
+const MOST_MESSAGE_CHARS: usize = 400;
+
+/// Ends when it is dropped.
+pub struct Session {
+    seat: Seat,
+    path: String,
+    _keep_alive: mpsc::Sender<()>,
+}
+
+impl Session {
+    pub fn start(seat: &Seat) -> Result<Session> {
+        let asking = seat.clone();
+        // If we are interrupted first, the thread ends the session that it gets, or else the endpoint does.
+        let starting = std::thread::spawn(move || {
+            let started = command(&asking, Method::POST, "/session", Some(&asking.request), START_LIMIT)?;
+            let id = started["sessionId"].as_str().context("its answer names no session")?;
+            Ok(Session::keep_alive(asking, format!("/session/{id}")))
+        });
+        while !starting.is_finished() {
+            interrupt::check().map_err(anyhow::Error::msg)?;
+            std::thread::sleep(interrupt::POLL);
+        }
+        starting.join().map_err(|_| anyhow!("the request failed"))?
+    }
+
+    fn keep_alive(seat: Seat, path: String) -> Session {
+        let (sender, ended) = mpsc::channel();
+        // The driver answers this itself, without waking the page.
+        let (asking, timeouts) = (seat.clone(), format!("{path}/timeouts"));
+        std::thread::spawn(move || {
+            while ended.recv_timeout(SIGN_OF_LIFE_EVERY) == Err(RecvTimeoutError::Timeout) {
+                drop(command(&asking, Method::GET, &timeouts, None, BRIEF_LIMIT));
+            }
+        });
+        Session { seat, path, _keep_alive: sender }
+    }
+
+    pub fn open(&mut self, url: &str) -> Result<()> {
+        let opened = command(
+            &self.seat,
+            Method::POST,
+            &format!("{}/url", self.path),
+            Some(&json!({ "url": url })),
+            LOAD_LIMIT,
+        );
+        // Drivers repeat the URL, whose query holds our own token.
+        opened
+            .map(drop)
+            .map_err(|error| anyhow!(error.to_string().split("token").next().unwrap_or_default().to_owned()))
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        drop(command(&self.seat, Method::DELETE, &self.path, None, BRIEF_LIMIT));
+    }
+}
+
+fn command(seat: &Seat, method: Method, path: &str, body: Option<&Value>, limit: Duration) -> Result<Value> {
+    send(seat, method, path, body, limit).map_err(|error| {
+        let said = seat.without_secrets(&format!("{error:#}"));
+        anyhow!(
+            said.split_whitespace()
+                .collect::<Vec<_>>()
+                .join(" ")
+                .chars()
+                .take(MOST_MESSAGE_CHARS)
+                .collect::<String>()
+        )
+    })
+}
+
+fn send(seat: &Seat, method: Method, path: &str, body: Option<&Value>, limit: Duration) -> Result<Value> {
+    // A redirect could take the credentials elsewhere.
+    let mut config = ureq::Agent::config_builder()
+        .timeout_global(Some(limit))
+        .http_status_as_error(false)
+        .max_redirects(0);
+    if seat.is_on_this_machine() {
+        config = config.proxy(None);
+    }
+    if seat.url.starts_with("https") {
+        config = config.tls_config(
+            TlsConfig::builder().unversioned_rustls_crypto_provider(tls::cryptography()?).build(),
+        );
+    }
+    let mut request = Request::builder().method(method).uri(format!("{}{path}", seat.url));
+    if let Some(authorization) = &seat.authorization {
+        request = request.header(header::AUTHORIZATION, authorization);
+    }
+    let agent = config.build().new_agent();
+    let mut response = match body {
+        Some(body) => agent.run(
+            request.header(header::CONTENT_TYPE, "application/json; charset=utf-8").body(body.to_string())?,
+        ),
+        None => agent.run(request.body(())?),
+    }?;
+    let mut answer: Value = serde_json::from_str(&response.body_mut().read_to_string()?).unwrap_or_default();
+    match (answer["value"]["message"].as_str(), response.status()) {
+        (_, status) if status.is_success() && answer.is_object() => Ok(answer["value"].take()),
+        (Some(message), _) => bail!("{message}"),
+        (None, status) if status.is_success() => bail!("it does not answer as a WebDriver endpoint does"),
+        (None, status) => bail!("it answered {status}"),
+    }
+}

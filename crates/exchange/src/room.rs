@@ -1,0 +1,85 @@
+//! What a room's pages and its server say to each other. Both ends come from one binary, but a
+//! [`Deed`] and a [`Stage`] are also kept in the room's journal, so those may only gain fields.
+
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+use tickbench_report::document::Section;
+use tickbench_report::figures::Run;
+
+/// The names under which the two secrets stand in a URL's query.
+pub const ATTENDEE_PARAMETER: &str = "room";
+pub const PRESENTER_PARAMETER: &str = "presenter";
+
+pub const MAX_NAME_CHARS: usize = 40;
+/// Enough for a suite of a few hundred cases.
+pub const MAX_REQUEST_BYTES: usize = 256 << 10;
+
+/// What a result is of.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Topic {
+    Suite,
+    Lesson { slug: String, knobs: BTreeMap<String, String> },
+}
+
+/// Where the presenter is.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Stage {
+    /// The screen for those who follow.
+    pub fragment: String,
+    pub topic: Topic,
+}
+
+/// What an attendee does.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Deed {
+    Named(String),
+    Voted { lesson: String, choice: usize },
+    Measured { topic: Topic, run: Box<Run> },
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Telling {
+    /// A secret that the attendee's browser made, and keeps.
+    pub device: String,
+    pub deed: Deed,
+}
+
+/// What only the presenter does.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Direction {
+    Steer(Stage),
+    /// By the attendee's number.
+    Remove(usize),
+}
+
+/// A request that is answered once there is something newer than `seen`, or after a while.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Listening {
+    /// Empty for the presenter.
+    pub device: String,
+    pub seen: Option<usize>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct News {
+    pub version: usize,
+    pub stage: Option<Stage>,
+    /// For an attendee: what the room calls them.
+    pub name: String,
+    /// For the presenter.
+    pub board: Option<Board>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Board {
+    pub attendees_url: String,
+    /// Each one's number and name.
+    pub attendees: Vec<(usize, String)>,
+    /// These are of the stage's topic.
+    pub votes: usize,
+    pub results: usize,
+    pub sections: Vec<Section>,
+}

@@ -1,0 +1,72 @@
+//! A room's record: a record with no rounds of its own, and a field `room` with each device's figures.
+
+use crate::shared;
+use crate::text::json_error;
+use serde::{Deserialize, Serialize};
+use tickbench_model::record::{RECORD_FORMAT, RECORD_VERSION, Record};
+use tickbench_report::compose::room::{Device, Tally, sections};
+use tickbench_report::document::Document;
+use tickbench_report::figures::Run;
+use tickbench_report::numbers;
+use tickbench_report::summary::{Report, Summary};
+
+#[derive(Serialize, Deserialize)]
+struct RoomField<Tallies> {
+    room: Option<Tallies>,
+}
+
+/// A record with nothing in it but its title and time.
+pub fn head(title: &str, started_unix_ms: u64) -> Record {
+    Record {
+        format: RECORD_FORMAT.into(),
+        version: RECORD_VERSION,
+        title: title.into(),
+        started_unix_ms,
+        complete: true,
+        ..Record::default()
+    }
+}
+
+pub fn write(head: &Record, tallies: &[Tally]) -> String {
+    #[derive(Serialize)]
+    struct File<'a> {
+        #[serde(flatten)]
+        head: &'a Record,
+        room: &'a [Tally],
+    }
+    serde_json::to_string(&File { head, room: tallies }).expect("a record is plain data") + "\n"
+}
+
+/// The tallies in a record's text, if it is a room's.
+pub fn read(text: &str) -> Result<Option<Vec<Tally>>, String> {
+    let RoomField::<Vec<Tally>> { room } =
+        serde_json::from_str(text).map_err(|error| json_error("a room's record", &error))?;
+    let mut devices = room.iter().flatten().flat_map(|tally| &tally.devices);
+    match devices.find(|device| !device.run.is_sound()) {
+        Some(device) => {
+            Err(format!("this record is damaged: the figures of {} are out of bounds", device.name))
+        }
+        None => Ok(room),
+    }
+}
+
+pub fn report(head: &Record, tallies: &[Tally]) -> Report {
+    let note = "Each device measured and reported its own figures, and nobody checked them.";
+    let mut document = Document {
+        title: head.title.clone(),
+        headline: tallies.is_empty().then(|| "Nobody voted or measured.".into()),
+        context: vec![format!("The room opened on {}.", numbers::date(head.started_unix_ms)), note.into()],
+        ..Document::default()
+    };
+    let mut summary = Summary { title: head.title.clone(), notes: vec![note.into()], ..Summary::default() };
+    for tally in tallies {
+        for mut section in sections(tally) {
+            section.heading = format!("{} · {}", tally.title, section.heading);
+            document.sections.push(section);
+        }
+        for Device { name, run } in &tally.devices {
+            shared::add_run(&mut summary, &Run { target: name.clone(), ..run.clone() });
+        }
+    }
+    Report { document, summary }
+}

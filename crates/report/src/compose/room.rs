@@ -1,0 +1,213 @@
+//! A room: how it voted, and then a row for each device, grouped by engine. Anyone in the room may
+//! have written a run, so the chart follows the majority, and shows little of any one device's text.
+
+use super::{groups, rows};
+use crate::document::{Bar, Quantity, Section};
+use crate::figures::{Line, Run};
+use crate::numbers;
+use serde::{Deserialize, Serialize};
+use tickbench_analysis::stats::{Interval, median};
+use tickbench_model::target::TargetKind;
+
+const MOST_SHOWN_CHARS: usize = 60;
+const MOST_CASE_COLUMNS: usize = 12;
+
+/// All that a room made of one lesson or suite.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Tally {
+    pub title: String,
+    pub poll: Option<Poll>,
+    pub devices: Vec<Device>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Poll {
+    pub question: String,
+    /// Each choice, and how many voted for it.
+    pub votes: Vec<(String, usize)>,
+    /// The choice that is right where the lesson's effect shows.
+    pub expected: usize,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Device {
+    pub name: String,
+    pub run: Run,
+}
+
+/// What each device's row stands for.
+enum Gauge {
+    LessonsRatio,
+    Comparison { label: String, baseline: String },
+    Time { label: String },
+}
+
+pub fn sections(tally: &Tally) -> Vec<Section> {
+    let votes = tally.poll.as_ref().map(|poll| votes_section(poll, &tally.devices));
+    votes.into_iter().chain(devices_section(&tally.devices)).collect()
+}
+
+fn shortened(text: &str) -> String {
+    text.chars().take(MOST_SHOWN_CHARS).collect()
+}
+
+fn has_held(device: &Device) -> bool {
+    device.run.finding.as_ref().is_some_and(|finding| finding.held)
+}
+
+fn votes_section(poll: &Poll, devices: &[Device]) -> Section {
+    let mut section = Section {
+        heading: poll.question.clone(),
+        axis: Quantity::Number,
+        is_dense: true,
+        ..Section::default()
+    };
+    let held = devices.iter().filter(|device| has_held(device)).count();
+    let measured = format!("measured on {held} of {}", numbers::counted(devices.len(), "device"));
+    for (choice, (label, count)) in poll.votes.iter().enumerate() {
+        let is_measured = choice == poll.expected && !devices.is_empty();
+        let bar = Bar {
+            label: label.clone(),
+            value_text: numbers::counted(*count, "vote"),
+            relation: if is_measured { measured.clone() } else { String::new() },
+            value: Some(Interval { estimate: *count as f64, bounds: None }),
+            ..Bar::default()
+        };
+        section.table.push([
+            ("choice", label.clone()),
+            ("votes", count.to_string()),
+            ("result", bar.relation.clone()),
+        ]);
+        section.bars.push(bar);
+    }
+    section
+}
+
+/// The first run among those with the commonest cases and settings.
+fn usual_run(devices: &[Device]) -> Option<&Run> {
+    let shape = |device: &&Device| {
+        let labels: Vec<String> = device.run.rows.iter().map(Line::label).collect();
+        (labels, format!("{:?}", device.run.settings), lessons_ratio(&device.run).is_some())
+    };
+    Some(&groups::grouped(devices, shape).into_iter().rev().max_by_key(Vec::len)?[0].run)
+}
+
+fn lessons_ratio(run: &Run) -> Option<Interval> {
+    let [estimate, low, high] = run.finding.as_ref()?.ratio?;
+    Some(Interval { estimate, bounds: Some((low, high)) })
+}
+
+fn line_of<'a>(run: &'a Run, label: &str) -> Option<&'a Line> {
+    run.rows.iter().find(|line| line.label() == label)
+}
+
+impl Gauge {
+    fn of(run: &Run) -> Option<Gauge> {
+        if lessons_ratio(run).is_some() {
+            return Some(Gauge::LessonsRatio);
+        }
+        let compared = run.rows.iter().find_map(|line| {
+            Some(Gauge::Comparison { label: line.label(), baseline: line.against.as_ref()?.baseline.clone() })
+        });
+        compared.or(Some(Gauge::Time { label: run.rows.first()?.label() }))
+    }
+
+    fn heading(&self) -> String {
+        match self {
+            Gauge::LessonsRatio => "The lesson's ratio on each device".into(),
+            Gauge::Comparison { label, baseline } => {
+                format!("Time of {} over that of {}, on each device", shortened(label), shortened(baseline))
+            }
+            Gauge::Time { label } => format!("Time of {} on each device", shortened(label)),
+        }
+    }
+
+    fn read(&self, run: &Run) -> Option<Interval> {
+        match self {
+            Gauge::LessonsRatio => lessons_ratio(run),
+            Gauge::Comparison { label, .. } => line_of(run, label)?.against.as_ref()?.ratio.get(),
+            Gauge::Time { label } => line_of(run, label)?.ns.get(),
+        }
+    }
+
+    fn text(&self, value: Interval) -> String {
+        match self {
+            Gauge::Time { .. } => numbers::time_with_bounds(value),
+            _ => numbers::with_bounds(value, "×"),
+        }
+    }
+}
+
+fn engine(run: &Run) -> &'static str {
+    match TargetKind::of_name(&run.target) {
+        TargetKind::Chromium => "Chromium",
+        TargetKind::Firefox => "Firefox",
+        TargetKind::Webkit => "WebKit",
+        _ => "Other engines",
+    }
+}
+
+fn bar(device: &Device, gauge: &Gauge, usual: &Run) -> Bar {
+    let value = gauge.read(&device.run);
+    let relation = match &device.run.finding {
+        _ if device.run.settings != usual.settings => "other settings",
+        Some(finding) if !finding.held => "effect not shown",
+        _ => "",
+    };
+    Bar {
+        label: shortened(&device.name),
+        value_text: value.map_or("no figure".into(), |value| gauge.text(value)),
+        relation: relation.into(),
+        value,
+        ..Bar::default()
+    }
+}
+
+fn group_heading(group: &[(&Device, Bar)], gauge: &Gauge) -> String {
+    let heading = format!("{}: {}", engine(&group[0].0.run), numbers::counted(group.len(), "device"));
+    let estimates: Vec<f64> = group.iter().filter_map(|(_, bar)| Some(bar.value?.estimate)).collect();
+    match estimates.len() {
+        0 | 1 => heading,
+        _ => format!(
+            "{heading}, median {}",
+            gauge.text(Interval { estimate: median(estimates), bounds: None })
+        ),
+    }
+}
+
+fn devices_section(devices: &[Device]) -> Option<Section> {
+    let usual = usual_run(devices)?;
+    let gauge = Gauge::of(usual)?;
+    let mut section = Section {
+        heading: gauge.heading(),
+        axis: if matches!(gauge, Gauge::Time { .. }) { Quantity::TimeNs } else { Quantity::Ratio },
+        is_dense: true,
+        ..Section::default()
+    };
+    let mut all: Vec<(&Device, Bar)> =
+        devices.iter().map(|device| (device, bar(device, &gauge, usual))).collect();
+    let estimate = |bar: &Bar| bar.value.map_or(f64::MAX, |value| value.estimate);
+    all.sort_by(|a, b| {
+        engine(&a.0.run).cmp(engine(&b.0.run)).then(estimate(&a.1).total_cmp(&estimate(&b.1)))
+    });
+    for group in all.chunk_by(|a, b| engine(&a.0.run) == engine(&b.0.run)) {
+        section.bar_groups.push((group_heading(group, &gauge), group.len()));
+    }
+    let labels: Vec<String> = usual.rows.iter().take(MOST_CASE_COLUMNS).map(Line::label).collect();
+    for (Device { run, .. }, bar) in all {
+        let browser = run.environment.split(", ").take(2).collect::<Vec<_>>().join(", ");
+        section.table.push([
+            ("device", bar.label.clone()),
+            ("browser", shortened(&browser)),
+            ("measured", bar.value_text.clone()),
+            ("remark", bar.relation.clone()),
+        ]);
+        let times = labels
+            .iter()
+            .filter_map(|label| Some((shortened(label), rows::brief_value(line_of(run, label)?))));
+        section.details.push([("device".to_owned(), bar.label.clone())].into_iter().chain(times));
+        section.bars.push(bar);
+    }
+    Some(section)
+}

@@ -1,0 +1,26 @@
+//! What the page knows of the room that it was opened in.
+
+use crate::route::Route;
+use tickbench_exchange::room::{Board, News};
+
+#[derive(Default)]
+pub struct Room {
+    pub is_presenter: bool,
+    /// The latest, once there has been any.
+    pub news: Option<News>,
+    /// Why there is no more for now.
+    pub trouble: Option<String>,
+    /// The screen that the presenter last led to. An attendee who has left it is wandering.
+    pub followed: Option<Route>,
+    pub typed_name: String,
+}
+
+impl Room {
+    pub fn board(&self) -> Option<&Board> {
+        self.news.as_ref()?.board.as_ref()
+    }
+
+    pub fn is_following(&self, route: &Route) -> bool {
+        self.followed.as_ref().is_none_or(|followed| followed == route)
+    }
+}

@@ -1,0 +1,51 @@
+//! The secrets that come in the query of a URL that the command printed.
+
+use super::browser::window;
+use super::drafts;
+use tickbench_exchange::room::{ATTENDEE_PARAMETER, PRESENTER_PARAMETER};
+use wasm_bindgen::JsValue;
+
+const TOKEN_KEY: &str = "tickbench.token";
+const PRESENTER_KEY: &str = "tickbench.presenter";
+
+fn in_query(name: &str) -> Option<String> {
+    let query = window().location().search().ok()?;
+    query.split(['?', '&']).find_map(|pair| pair.strip_prefix(name)?.strip_prefix('=')).map(str::to_owned)
+}
+
+/// That of `tickbench serve`.
+pub fn token() -> Option<String> {
+    in_query("token").or_else(|| drafts::storage()?.get_item(TOKEN_KEY).ok()?)
+}
+
+/// So that links opened in other tabs have it too.
+pub fn keep_token(token: &str) {
+    let _ = drafts::storage().map(|storage| storage.set_item(TOKEN_KEY, token));
+}
+
+pub fn of_attendee() -> Option<String> {
+    in_query(ATTENDEE_PARAMETER)
+}
+
+/// The address bar is on the projector, so the secret moves from there to this tab's storage.
+pub fn of_presenter() -> Option<String> {
+    let (location, storage) = (window().location(), window().session_storage().ok().flatten());
+    let Some(secret) = in_query(PRESENTER_PARAMETER) else {
+        return storage?
+            .get_item(PRESENTER_KEY)
+            .ok()?
+            .filter(|_| location.search().is_ok_and(|query| query.is_empty()));
+    };
+    if storage.is_some_and(|storage| storage.set_item(PRESENTER_KEY, &secret).is_ok()) {
+        let bare = location.pathname().unwrap_or_default() + &location.hash().unwrap_or_default();
+        let _ = window()
+            .history()
+            .and_then(|history| history.replace_state_with_url(&JsValue::NULL, "", Some(&bare)));
+    }
+    Some(secret)
+}
+
+/// What goes with each request to the page's own server.
+pub fn for_requests() -> String {
+    of_presenter().or_else(of_attendee).or_else(token).unwrap_or_default()
+}

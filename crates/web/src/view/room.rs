@@ -1,0 +1,89 @@
+//! A live room: its door, its chart, and the line that says how things stand.
+
+use super::{pages, share};
+use crate::room::Room;
+use crate::route::LessonRoute;
+use crate::slides;
+use crate::state::State;
+use maud::{Markup, html};
+use tickbench_exchange::room::{Board, MAX_NAME_CHARS};
+use tickbench_report::numbers::counted;
+use tickbench_report::render::html::{View, section};
+use tickbench_report::render::printable;
+
+pub fn door(state: &State) -> Markup {
+    match &state.room {
+        None => pages::dead_end("This page is not in a room. `tickbench room` opens one."),
+        Some(room) if !room.is_presenter => attendees_door(room),
+        Some(room) => html! { @if let Some(board) = room.board() { (presenters_door(state, board)) } },
+    }
+}
+
+fn attendees_door(room: &Room) -> Markup {
+    html! {
+        h1 { "You are in the room" }
+        p.prose { "This page follows the presenter, unless you go your own way. Nothing runs until you press Run. Your votes and results go to the presenter, with the name of your browser." }
+        (name_field(room))
+    }
+}
+
+fn name_field(room: &Room) -> Markup {
+    let known = room.news.as_ref().map_or("", |news| &news.name);
+    html! { input data-field="name-in-room" aria-label="Your name on the chart" maxlength=(MAX_NAME_CHARS) value=(room.typed_name) placeholder={ "Your name (now " (printable(known)) ")" }; }
+}
+
+fn presenters_door(state: &State, shown: &Board) -> Markup {
+    let first = state.course.lessons.iter().find(|lesson| lesson.is_on_short_route);
+    let route = first.map(|first| LessonRoute {
+        is_short_route: true,
+        ..LessonRoute::new(&first.slug, Some(slides::FIRST))
+    });
+    html! {
+        div.door {
+            div { (share::qr(state, &shown.attendees_url)) }
+            div {
+                h1 { "Scan to join" }
+                p #attendees-url { (shown.attendees_url) }
+                div.row {
+                    @if let Some(route) = route { a.button.primary[state.suite.is_none()] href=(route.fragment()) { "Present the 20-minute route" } }
+                    a.button href="#/course" { "Choose a lesson" }
+                }
+                div.row { button data-do="export-room record" { "Download record" } button data-do="export-room html" { "Download report" } }
+            }
+        }
+        (board(state))
+        details #attendees {
+            summary { "Who is here" }
+            ul.attendees { @for (number, name) in &shown.attendees {
+                li id={ "attendee-" (number) } { span { (printable(name)) } button.quiet data-do={ "remove-attendee " (number) } { "Remove" } }
+            } }
+        }
+    }
+}
+
+/// The votes and results of where the presenter is. Attendees have none.
+pub fn board(state: &State) -> Markup {
+    let view = View { max_rows: usize::MAX, links_lessons: false };
+    html! { @if let Some(board) = state.room.as_ref().and_then(Room::board) {
+        div #board {
+            @for shown in &board.sections { (section(shown, view)) }
+            @if board.results == 0 { p.note { "Results appear here as devices finish." } }
+        }
+    } }
+}
+
+pub fn status(state: &State) -> Markup {
+    let Some(room) = &state.room else { return html! {} };
+    html! {
+        div #room-status {
+            span role="status" { @match (&room.trouble, room.board()) {
+                (Some(trouble), _) => span.warning { (trouble) },
+                _ if room.news.is_none() => "Joining the room…",
+                (_, Some(board)) => a href="#/room" { (counted(board.attendees.len(), "device")) ", " (counted(board.votes, "vote")) ", " (counted(board.results, "result")) },
+                _ if room.is_following(&state.route) => "Following the presenter",
+                _ => button data-do="follow" { "Follow the presenter" },
+            } }
+            @if !room.is_presenter && state.route != crate::route::Route::Room { (name_field(room)) }
+        }
+    }
+}

@@ -1,0 +1,69 @@
+use fantoccini::key::Key;
+use tickbench_tests::command::Desk;
+use tickbench_tests::page::{Engine, Page};
+use tickbench_tests::room::{Room, run_of_dead_code};
+
+const SLIDE_FITS: &str =
+    "(slide => slide.scrollHeight <= slide.clientHeight)(document.querySelector('.slide'))";
+
+#[test]
+fn an_attendee_follows_votes_runs_and_wanders_through_a_restart() {
+    let desk = Desk::default();
+    let room = Room::open(&desk, "");
+    let presenter = Page::open(Engine::Chromium, 1280, &room.presenter_url);
+    presenter.wait_for("document.querySelector('.qr')");
+    assert_eq!(presenter.text("#attendees-url"), room.attendees_url);
+    assert_eq!(presenter.eval("location.search"), "", "the secret would be on the projector");
+    presenter.go("/lesson/dead-code?forks=2&present=question");
+
+    let attendee = Page::open(Engine::Firefox, 500, &room.attendees_url);
+    attendee.fill("name-in-room", "<img src=x>");
+    attendee.click("[data-do='predict 1']");
+    presenter.wait_for_text("1 device, 1 vote, 0 results");
+    presenter.go("/lesson/dead-code?forks=2&present=room");
+    attendee.wait_for("location.hash.endsWith('present=run')");
+    assert_eq!(attendee.count("iframe") + attendee.count("progress"), 0);
+
+    drop(room);
+    attendee.run();
+    attendee.wait_for_text("Reconnecting");
+    let room = Room::open(&desk, "");
+    presenter.wait_for_text("Firefox: 1 device");
+    presenter.wait_for_text("<img src=x> #1");
+    assert_eq!(presenter.count("#board img"), 0);
+
+    attendee.go("/course");
+    presenter.press('n');
+    presenter.wait_for_text("0 votes");
+    assert_eq!(attendee.eval("location.hash"), "#/course");
+    attendee.click("[data-do=follow]");
+    attendee.wait_for("location.hash === '#/lesson/constant-folding?present=title'");
+    attendee.assert_sound();
+
+    room.fill(300, &run_of_dead_code(&desk, "-f 2"));
+    presenter.go("/lesson/dead-code?present=room");
+    presenter.wait_for_text("301 results");
+    assert_eq!((presenter.count(".crowd circle"), presenter.eval(SLIDE_FITS)), (301, true.into()));
+    presenter.press(Key::Escape);
+    presenter.go("/room");
+    presenter.click("#attendees summary");
+    presenter.click("[data-do='remove-attendee 0']");
+    attendee.wait_for_text("has removed this device");
+    presenter.click("[data-do='export-room record']");
+    let shown =
+        desk.run(&format!("report {}", presenter.downloaded("record.json").display())).exits(0).stdout;
+    assert!(shown.contains("Simulated 299") && !shown.contains("<img"), "{shown}");
+    presenter.assert_sound();
+}
+
+#[test]
+fn a_rooms_own_suite_is_where_attendees_begin() {
+    let desk = Desk::default();
+    let room = Room::open(&desk, "@tests/suites/chain.toml");
+    let attendee = Page::open(Engine::Chromium, 390, &room.attendees_url);
+    attendee.fill("setting forks", "2");
+    attendee.run();
+    attendee.assert_sound();
+    attendee.load(&room.presenter_url);
+    attendee.wait_for_text("Chromium: 1 device");
+}

@@ -1,0 +1,116 @@
+use serde_json::json;
+use tickbench_tests::command::{Desk, finish};
+use tickbench_tests::in_workspace;
+use tickbench_tests::room::{Room, dead_code, post, run_of_dead_code};
+
+const JOURNAL: &str = "tickbench-room.jsonl";
+
+#[test]
+fn three_hundred_attendees_are_all_kept_through_a_kill_and_exported() {
+    let desk = Desk::default();
+    let room = Room::open(&desk, "");
+    room.steer_to_dead_code();
+    room.fill(300, &run_of_dead_code(&desk, "-f 2"));
+    let (board, urls) = (room.board(), [room.presenter_url.clone(), room.attendees_url.clone()]);
+    assert_eq!([&board["votes"], &board["results"]], [300, 300]);
+    let groups = board["sections"][1]["bar_groups"].as_array().unwrap();
+    assert_eq!(groups.iter().map(|group| &group[1]).collect::<Vec<_>>(), [150, 75, 75]);
+    desk.run("room --listen 127.0.0.1:0").refuses("has it open");
+
+    drop(room);
+    desk.write(JOURNAL, desk.read(JOURNAL) + r#"{"did":[0,{"nam"#);
+    let room = Room::open(&desk, "");
+    assert_eq!([&room.presenter_url, &room.attendees_url], urls.each_ref());
+    assert_eq!(room.board(), board);
+
+    room.as_presenter("room/direct", &json!({ "remove": 0 }));
+    let record = room.as_presenter("room/export", &json!("record"));
+    desk.write("room.json", record.as_str().unwrap());
+    let summary = desk.run("report room.json --format json").exits(0).json();
+    assert_eq!(summary["environments"].as_object().unwrap().len(), 299);
+    let html = room.as_presenter("room/export", &json!("html"));
+    assert_eq!(desk.run("report room.json --format html").exits(0).stdout, html.as_str().unwrap());
+    assert!(
+        !desk.read("room.json").contains("device-1")
+            && !desk.read("room.json").contains(&urls[1][urls[1].len() - 32..])
+    );
+}
+
+#[test]
+fn only_the_presenter_steers_and_attendees_stay_within_limits() {
+    let desk = Desk::default();
+    let room = Room::open(&desk, "");
+    let stranger = room.attendees_url.replace("room=", "room=guess");
+    let status = |url: &str, route: &str| post(url, route, &json!({ "remove": 0, "device": "a" })).0;
+    assert_eq!(
+        ["room/direct", "room/watch", "room/export"].map(|route| status(&room.attendees_url, route)),
+        [403; 3]
+    );
+    assert_eq!(["room/follow", "room/tell"].map(|route| status(&stranger, route)), [403; 2]);
+    assert_eq!(
+        ["api/compile", "api/native", "api/local"].map(|route| status(&room.presenter_url, route)),
+        [403; 3]
+    );
+
+    let refusal =
+        |device: &str, deed| room.tell(device, &deed).1["Err"].as_str().unwrap_or_default().to_owned();
+    let run = |ns: f64| json!({ "measured": { "topic": dead_code(), "run": { "rows": [{ "name": "a", "ns": [ns] }] } } });
+    let vote = |choice: usize| json!({ "voted": { "lesson": "dead-code", "choice": choice } });
+    assert!(refusal("a", json!({ "named": "x".repeat(41) })).contains("40 characters"));
+    assert!(
+        refusal("a", vote(9)).contains("no such choice") && refusal("a", run(-1.0)).contains("out of bounds")
+    );
+    assert_eq!(refusal("a", run(5.0)), "");
+    assert!(refusal("a", vote(0)).contains("before"));
+    assert_eq!(room.tell("a", &json!({ "named": "x".repeat(256 << 10) })).0, 413);
+    assert!((0..1_000).any(|_| room.tell("b", &vote(0)).0 == 429));
+    assert_eq!(refusal("c", vote(1)), "");
+
+    room.as_presenter("room/direct", &json!({ "remove": 0 }));
+    room.steer_to_dead_code();
+    assert!(refusal("a", run(5.0)).contains("removed"));
+    assert_eq!([&room.board()["votes"], &room.board()["results"]], [2, 0]);
+}
+
+#[test]
+fn a_stored_journal_and_record_open_and_other_files_are_left_alone() {
+    let desk = Desk::default();
+    let stored = std::fs::read_to_string(in_workspace("tests/fixtures/room-1/journal.jsonl")).unwrap();
+    let on_any_port = regex_lite::Regex::new(r#""port":\d+"#).unwrap().replace(&stored, r#""port":0"#);
+    desk.write(JOURNAL, format!("\u{FEFF}{}", on_any_port.replace('\n', "\r\n\r\n").trim_end()));
+    let exported = Room::open(&desk, "").as_presenter("room/export", &json!("csv"));
+    let report = desk.run("report @tests/fixtures/room-1/record.json --format csv").exits(0).stdout;
+    assert!(report.contains("dead/baseline") && report == exported.as_str().unwrap());
+
+    desk.run("room @tests/suites/chain.toml --listen 127.0.0.1:0").refuses("a room for other code");
+    desk.write("notes.txt", "my notes");
+    desk.run("room --journal notes.txt --listen 127.0.0.1:0").refuses("not a room's journal");
+    assert_eq!(desk.read("notes.txt"), "my notes");
+}
+
+#[test]
+fn a_certificate_or_a_proxys_address_gives_https() {
+    let desk = Desk::default();
+    let tool = |line: &str| {
+        let words: Vec<&str> = line.split(' ').collect();
+        finish(std::process::Command::new(words[0]).args(&words[1..]).current_dir(desk.path()))
+            .exits(0)
+            .stdout
+    };
+    tool(
+        "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=room -addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out cert.pem",
+    );
+    desk.run("room --cert cert.pem").refuses("no unencrypted private key");
+    let room = Room::open(&desk, "--cert cert.pem --key key.pem");
+    let head = tool(&format!(
+        "curl --silent --head --compressed --noproxy * --cacert cert.pem {}",
+        room.attendees_url
+    ));
+    assert!(
+        room.attendees_url.starts_with("https://") && head.contains("require-corp") && head.contains("gzip"),
+        "{head}"
+    );
+
+    let proxied = Room::open(&Desk::default(), "--base https://rooms.test/today");
+    assert!(proxied.attendees_url.starts_with("https://rooms.test/today/?room="));
+}
