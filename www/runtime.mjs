@@ -19,7 +19,10 @@ delete process.env.TICKBENCH_FORK;
 
 /** @type {Runtime} */
 const runtime = {
-  load: (name) => import(name),
+  load: (name) =>
+    /^(jsr|npm):/.test(name) && !("Deno" in globalThis)
+      ? Promise.reject(new Error(`only Deno can load "${name}": run this with --on deno`))
+      : import(name),
   require,
   metaOf(path) {
     const filename = resolve(suiteDir, path);

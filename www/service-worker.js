@@ -5,8 +5,8 @@ const RELEASE = { id: "", files: [] };
 
 const PREFIX = `tickbench ${registration.scope} `;
 const CACHE = PREFIX + RELEASE.id;
-// These are large and rarely needed, so the first result does not wait for them.
-const LATER = RELEASE.files.filter((name) => /tools|typescript|crossing/.test(name));
+// These are large, and the first result does not need them.
+const LATER = RELEASE.files.filter((name) => /tools|typescript|crossing|course\.wasm/.test(name));
 
 /**
  * @param {string[]} names

@@ -255,7 +255,7 @@ impl Host for Shared {
         10e6
     }
 
-    async fn spawn(&mut self, _: usize, _: u32, _: u32) -> Result<FakeFork, SpawnError> {
+    async fn spawn(&mut self, _: usize, threads: u32, _: u32) -> Result<FakeFork, SpawnError> {
         let mut world = self.0.borrow_mut();
         world.started_forks += 1;
         if world.started_forks > world.machine.fork_limit {
@@ -264,7 +264,9 @@ impl Host for Shared {
         (world.now_ns, world.live_forks) = (world.now_ns + 14e6, world.live_forks + 1);
         world.outcome.most_live_forks = world.outcome.most_live_forks.max(world.live_forks);
         let bad_luck = if world.random.u32(..7) == 0 { world.machine.rare_slow_fork } else { 0.0 };
-        let speed = 1.0 + bad_luck + world.machine.fork_spread * world.normal();
+        // The machine has two cores.
+        let crowding = f64::from(threads.div_ceil(2));
+        let speed = crowding * (1.0 + bad_luck + world.machine.fork_spread * world.normal());
         Ok(FakeFork {
             world: self.clone(),
             pending: None,

@@ -32,6 +32,22 @@ const standIns = {
   },
 };
 
+/** A `require` of a file that is not there fails only if it is reached, as in `coverage ? require("./cov") : …`.
+ * @type {esbuild.Plugin} */
+const lateRequires = {
+  name: "late-requires",
+  setup(build) {
+    build.onResolve({ filter: /^\./ }, async ({ path, kind, importer, resolveDir, pluginData }) => {
+      if (kind !== "require-call" || pluginData) return;
+      const found = await build.resolve(path, { kind, importer, resolveDir, pluginData: "is asked again" });
+      if (found.errors.length > 0) return { path, namespace: "absent" };
+    });
+    build.onLoad({ filter: /^/, namespace: "absent" }, ({ path }) => ({
+      contents: `throw new Error(${JSON.stringify(`Cannot find module "${path}"`)});`,
+    }));
+  },
+};
+
 /**
  * Deno resolves these itself, with its configuration's import map.
  * @returns {string[]}
@@ -163,7 +179,7 @@ async function bundle(platform) {
       logLevel: "silent",
       external: platform === "node" ? ["bun", "bun:*", "jsr:*", "npm:*", ...denoImports()] : [],
       inject: request.file ? [join(harnesses, "deno.mjs")] : [],
-      plugins: [standIns, wasmModules, places],
+      plugins: [standIns, lateRequires, wasmModules, places],
     });
     const [map, { text }] = outputFiles;
     // Bundles travel in links, and esbuild names each file by its path in comments and keys.

@@ -119,6 +119,22 @@ fn ratio_of_rows(results: &Results, target: usize, slow: &str, fast: &str) -> Op
 }
 
 impl Claim {
+    /// The two rows of the one ratio that it is about, in a reader's words.
+    pub fn ratio_of(&self) -> Option<(String, String)> {
+        let Claim::Ratio { slow, fast, .. } = self else { return None };
+        let in_words = |selector: &str| {
+            let pieces: Vec<&str> =
+                selector.split('@').map(|piece| piece.trim().trim_start_matches(['/', '*'])).collect();
+            match &pieces[..] {
+                [name, rest @ ..] if !name.is_empty() && !rest.is_empty() => {
+                    format!("{name} ({})", rest.join(", "))
+                }
+                _ => pieces.concat(),
+            }
+        };
+        Some((in_words(slow), in_words(fast)))
+    }
+
     /// The estimate, low and high of the one ratio that it is about, if there is one.
     pub(crate) fn ratio(&self, results: &Results, target: usize) -> Option<[f64; 3]> {
         let Claim::Ratio { slow, fast, .. } = self else { return None };

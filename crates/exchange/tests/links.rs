@@ -91,12 +91,12 @@ fn fragment_of(content: &[u8]) -> String {
 
 #[test]
 fn a_link_from_a_later_release_shows_what_is_understood_and_names_the_rest() {
-    let json = r#"{"subject": {"snippet": {"html": "", "settings": {"dom": true}, "case": [{"name": "a", "code": "", "each": ""}]}},
-        "settings": {"counters": "true", "forks": "2"}, "runs": [{"target": "node", "rows": [{"name": "a", "ns": [1], "warnings": ["new"]}]}]}"#;
+    let json = r#"{"subject": {"snippet": {"later-key": "", "settings": {"later-flag": true}, "case": [{"name": "a", "code": "", "later-part": ""}]}},
+        "settings": {"later-setting": "true", "forks": "2"}, "runs": [{"target": "node", "rows": [{"name": "a", "ns": [1], "warnings": ["new"]}]}]}"#;
     let link = Link::decode(&fragment_of(json.as_bytes())).unwrap();
     assert_eq!(
         (link.not_understood.join(" "), link.settings.get("forks")),
-        ("counters dom each html".into(), Some("2"))
+        ("later-flag later-key later-part later-setting".into(), Some("2"))
     );
     let document = tickbench_exchange::shared::report("", &link.runs, &[]).document;
     assert!(document.sections[0].bars[0].warnings[0].text.contains("later release"));

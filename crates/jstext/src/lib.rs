@@ -2,18 +2,19 @@
 //! string changes nothing. The engine still reports syntax errors, in its own words.
 
 mod module;
+mod parse;
 
 pub use module::{Import, module_function};
 
 use oxc_allocator::Allocator;
 use oxc_ast::ast::{
-    ArrowFunctionExpression, AwaitExpression, ForOfStatement, Function, IdentifierReference, Program,
-    ReturnStatement, Statement, TaggedTemplateExpression,
+    ArrowFunctionExpression, AwaitExpression, ForOfStatement, Function, IdentifierReference, ReturnStatement,
+    Statement, TaggedTemplateExpression,
 };
 use oxc_ast_visit::{Visit, walk};
-use oxc_parser::{ParseOptions, Parser};
-use oxc_span::{GetSpan, SourceType};
+use oxc_span::GetSpan;
 use oxc_syntax::scope::ScopeFlags;
+use parse::parse;
 use std::collections::BTreeSet;
 
 /// What a setup or case uses, as far as that changes how it is run.
@@ -32,18 +33,6 @@ pub struct ScriptFacts {
     pub variables: Vec<String>,
     /// The line on which the parser gave up.
     pub faulty_line: Option<usize>,
-}
-
-/// As a module if it is one, since only a script may use `await` as a name. An error is a line and its cause.
-fn parse<'a>(allocator: &'a Allocator, text: &'a str) -> Result<Program<'a>, (usize, String)> {
-    let options = ParseOptions { allow_return_outside_function: true, ..ParseOptions::default() };
-    let parse_as = |source_type| {
-        let parsed = Parser::new(allocator, text, source_type).with_options(options).parse();
-        let Some(error) = parsed.errors.first() else { return Ok(parsed.program) };
-        let offset = error.labels.iter().flatten().next().map_or(0, |label| label.offset());
-        Err((1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count(), error.message.to_string()))
-    };
-    parse_as(SourceType::mjs()).or_else(|error| parse_as(SourceType::cjs()).map_err(|_| error))
 }
 
 /// What a setup or a case uses.

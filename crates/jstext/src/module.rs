@@ -170,7 +170,8 @@ pub fn module_function(text: &str) -> Result<String, String> {
     const HEAD: &str = "async function ({ __tickbenchExport, __tickbenchPassOn, __tickbenchImport, \
         __tickbenchLoaded, __tickbenchMeta, require })";
     let allocator = Allocator::default();
-    let program = crate::parse(&allocator, text).map_err(|(line, cause)| format!("line {line}: {cause}"))?;
+    let program =
+        crate::parse::parse(&allocator, text).map_err(|(line, cause)| format!("line {line}: {cause}"))?;
     let Rewritten { text, mut exports, passed_on, .. } = without_module_syntax(text, &program);
     let is_module = program.body.iter().any(Statement::is_module_declaration);
     if !is_module {

@@ -11,6 +11,7 @@ pub mod course;
 #[cfg(feature = "site")]
 mod lesson_code;
 pub mod offline;
+mod set_up;
 #[cfg(feature = "site")]
 pub mod site;
 mod trunk;
@@ -119,14 +120,6 @@ impl Toolchain {
             return Ok(own);
         }
         conda_create(&conda_prefix(), &conda_rust(targets)).map(|()| ours)
-    }
-
-    /// Everything that building the site takes. Says what it installs, and skips what is there.
-    pub fn set_up() -> Result<Toolchain> {
-        let mut toolchain = Toolchain::with_targets(&[WASM_TARGET]).with_context(how_to_get_wasm)?;
-        trunk::need(&mut toolchain)?;
-        bindgen::need(&mut toolchain, WASM_BINDGEN)?;
-        Ok(toolchain)
     }
 
     /// Puts one version of a program on this toolchain's PATH, built by cargo if it is not there.

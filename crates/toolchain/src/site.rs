@@ -41,7 +41,9 @@ pub fn build(toolchain: &Toolchain, root: &Path, target_dir: &Path, dist: &Path)
             .arg(format!("--out-dir={}", staged.display()))
             .arg(target_dir.join(WASM_TARGET).join("page").join(package.replace('-', "_") + ".wasm")))?;
     }
-    fs::copy(target_dir.join(WASM_TARGET).join("release/course.wasm"), staged.join("course.wasm"))?;
+    for name in ["course.wasm", "demo.wasm"] {
+        fs::copy(target_dir.join(WASM_TARGET).join("release").join(name), staged.join(name))?;
+    }
     let crossing =
         bindgen::with_glue(toolchain, &target_dir.join(WASM_TARGET).join("release/crossing.wasm"))?;
     fs::write(staged.join("crossing.wasm"), crossing)?;

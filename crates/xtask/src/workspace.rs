@@ -77,13 +77,16 @@ impl Workspace {
         Ok(self.command_path())
     }
 
-    fn check_other_systems(&self) -> Result<()> {
+    /// At the lowest priority, so that it takes only the time that linking and tests leave idle.
+    fn check_other_systems(&self) -> Result<Command> {
         let toolchain = Toolchain::with_targets(&[&[WASM_TARGET], &OTHER_SYSTEMS[..]].concat())?;
-        run(toolchain
-            .command("cargo")
+        let mut command = toolchain.command("nice");
+        command
             .current_dir(&self.root)
-            .args(["check", "--package", "tickbench-cli"])
-            .args(OTHER_SYSTEMS.iter().flat_map(|target| ["--target", target])))
+            .args(["-n", "19", "cargo", "check", "--quiet", "--package", "tickbench-cli", "--target-dir"])
+            .arg(self.target_dir().join("other-systems"))
+            .args(OTHER_SYSTEMS.iter().flat_map(|target| ["--target", target]));
+        Ok(command)
     }
 
     pub fn test(&mut self, filter: &[String]) -> Result<()> {
@@ -100,9 +103,15 @@ impl Workspace {
         let packages = WASM_CRATES.map(|suffix| format!("--package tickbench{suffix}")).join(" ");
         run(&mut self
             .cargo(&format!("clippy --target {WASM_TARGET} {packages} --all-targets -- --deny warnings")))?;
-        self.check_other_systems()?;
-        self.build()?;
+        let mut other_systems = self.check_other_systems()?.spawn().context("cannot start cargo")?;
+        let tested = self.build().and_then(|_| self.run_tests(filter));
+        let is_portable = other_systems.wait()?.success();
+        tested?;
+        anyhow::ensure!(is_portable, "the command does not type-check for {}", OTHER_SYSTEMS.join(" and "));
+        Ok(())
+    }
 
+    fn run_tests(&self, filter: &[String]) -> Result<()> {
         // Tests of other tools' real files are ignored unless that folder is there.
         let outside_files = self.root.join("../shared/data").is_dir().then_some("--include-ignored");
         // Browser tests start a browser each, and more than two at once starve each other.

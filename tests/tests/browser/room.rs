@@ -24,12 +24,14 @@ fn an_attendee_follows_votes_runs_and_wanders_through_a_restart() {
     attendee.wait_for("location.hash.endsWith('present=run')");
     assert_eq!(attendee.count("iframe") + attendee.count("progress"), 0);
 
+    attendee.click("#run");
+    attendee.wait_for("document.querySelector('.live .plot, #finding')");
     drop(room);
-    attendee.run();
+    attendee.wait_for_run();
     attendee.wait_for_text("Reconnecting");
     let room = Room::open(&desk, "");
     presenter.wait_for_text("Firefox: 1 device");
-    presenter.wait_for_text("<img src=x> #1");
+    presenter.wait_for_text("#1 <img src=x>");
     assert_eq!(presenter.count("#board img"), 0);
 
     attendee.go("/course");

@@ -49,7 +49,10 @@ fn each_harness_runs_unchanged_in_a_runtime_and_a_browser() {
 #[test]
 fn a_snippet_imports_files_packages_and_wasm_and_its_link_needs_none_of_them() {
     let desk = Desk::default();
-    desk.write("node_modules/old/index.js", "module.exports = { twice: (x) => 2 * x };");
+    desk.write(
+        "node_modules/old/index.js",
+        "module.exports = globalThis.coverage ? require('./not-shipped') : { twice: (x) => 2 * x };",
+    );
     desk.write(
         "lib.ts",
         "export interface Shape { a: 1 }\nexport const fail = (): never => {\n  throw new Error('here');\n};",

@@ -50,7 +50,7 @@ pub fn run(options: &RunOptions) -> Result<Outcome> {
     let report = Results::of(&record).report();
     options.destinations.write(&record, &report)?;
     if let Some(cause) = halt {
-        say!("The run stopped early: {}", printable(&cause.to_string()));
+        say!("The run did not finish: {}", printable(&cause.to_string()));
         return Ok(Outcome::Failure);
     }
     let outcome = judge(&report, options);

@@ -125,10 +125,10 @@ impl Ledger {
         self.attendees.iter().enumerate().filter(|(_, attendee)| !attendee.is_removed)
     }
 
-    /// It ends in the number, so that nobody can pass for another.
+    /// It begins with the number, so that nobody can pass for another.
     pub fn name_of(&self, number: usize) -> String {
         let given = Some(self.attendees[number].name.as_str()).filter(|name| !name.is_empty());
-        format!("{} #{}", given.unwrap_or("Device"), number + 1)
+        format!("#{} {}", number + 1, given.unwrap_or("Device"))
     }
 
     pub fn names(&self) -> Vec<(usize, String)> {
@@ -144,7 +144,7 @@ impl Ledger {
         };
         let devices = self.present().filter_map(device).collect();
         let Topic::Lesson { slug, knobs } = topic else {
-            return Tally { title: self.title().into(), poll: None, devices };
+            return Tally { title: self.title().into(), devices, ..Tally::default() };
         };
         let votes_for = |choice: usize| {
             self.present().filter(|(_, attendee)| attendee.votes.get(slug) == Some(&choice)).count()
@@ -160,7 +160,12 @@ impl Ledger {
                 .collect(),
             expected: lesson.expected,
         });
-        Tally { title: with_params(lesson.map_or(slug, |lesson| &lesson.title), knobs), poll, devices }
+        Tally {
+            title: with_params(lesson.map_or(slug, |lesson| &lesson.title), knobs),
+            poll,
+            ratio_of: lesson.and_then(|lesson| lesson.claim.ratio_of()),
+            devices,
+        }
     }
 
     /// One for each topic that has a vote or a result, in the order of the course.

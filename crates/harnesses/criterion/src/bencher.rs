@@ -1,8 +1,8 @@
 //! criterion's timing loops, as tickbench's.
 
 use crate::async_executor::AsyncExecutor;
-use crate::black_box;
 use crate::measurement::{Measurement, WallTime};
+use std::hint::black_box;
 use std::marker::PhantomData;
 use tickbench_walk::{
     Batched, ByValue, Facts, Feed, Hooks, InPlace, Routine, SelfTimed, Turn, batched, looped,

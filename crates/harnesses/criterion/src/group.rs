@@ -1,44 +1,14 @@
 //! Groups of benchmarks.
 
 use crate::id::IntoBenchmarkId;
+use crate::ignored::ignored_settings;
 use crate::measurement::Measurement;
-use crate::{Bencher, BenchmarkFilter, PlotConfiguration, SamplingMode, ignored_settings};
+use crate::{Bencher, BenchmarkFilter, PlotConfiguration, SamplingMode, Throughput};
 use std::marker::PhantomData;
 use std::time::Duration;
 use tickbench_walk::{Declared, Facts, Settings};
 
 const INPUT_PARAM: &str = "input";
-
-/// The work of one operation.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Throughput {
-    /// Bits.
-    Bits(u64),
-    /// Bytes.
-    Bytes(u64),
-    /// Bytes. They are shown in binary multiples all the same.
-    BytesDecimal(u64),
-    /// Elements.
-    Elements(u64),
-    /// Both.
-    ElementsAndBytes {
-        /// Elements.
-        elements: u64,
-        /// Bytes.
-        bytes: u64,
-    },
-}
-
-impl Throughput {
-    pub(crate) fn bytes_and_elements(&self) -> (Option<f64>, Option<f64>) {
-        match *self {
-            Throughput::Bits(bits) => (Some(bits as f64 / 8.0), None),
-            Throughput::Bytes(bytes) | Throughput::BytesDecimal(bytes) => (Some(bytes as f64), None),
-            Throughput::Elements(elements) => (None, Some(elements as f64)),
-            Throughput::ElementsAndBytes { elements, bytes } => (Some(bytes as f64), Some(elements as f64)),
-        }
-    }
-}
 
 /// Related benchmarks.
 pub struct BenchmarkGroup<'a, M: Measurement> {
@@ -101,7 +71,7 @@ impl<M: Measurement> BenchmarkGroup<'_, M> {
         F: FnMut(&mut Bencher<'_, M>, &I),
         I: ?Sized,
     {
-        self.bench_function(id, |bencher| routine(bencher, crate::black_box(input)))
+        self.bench_function(id, |bencher| routine(bencher, std::hint::black_box(input)))
     }
 
     /// Ends the group.

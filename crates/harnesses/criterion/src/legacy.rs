@@ -1,7 +1,8 @@
 //! The ways of declaring benchmarks that criterion had until 0.4.
 
+use crate::ignored::ignored_settings;
 use crate::measurement::{Measurement, WallTime};
-use crate::{Bencher, BenchmarkId, Criterion, PlotConfiguration, SamplingMode, Throughput, ignored_settings};
+use crate::{Bencher, BenchmarkId, Criterion, PlotConfiguration, SamplingMode, Throughput};
 use std::fmt::Debug;
 use std::time::Duration;
 

@@ -21,18 +21,23 @@ mod bencher;
 mod filter;
 mod group;
 mod id;
+mod ignored;
 mod legacy;
 pub mod measurement;
+mod throughput;
 
 pub use bencher::{AsyncBencher, BatchSize, Bencher};
 pub use filter::BenchmarkFilter;
-pub use group::{BenchmarkGroup, Throughput};
+pub use group::BenchmarkGroup;
 pub use id::{BenchmarkId, IntoBenchmarkId};
+pub use ignored::{AxisScale, Baseline, PlotConfiguration, PlottingBackend, SamplingMode};
 pub use legacy::{Benchmark, BenchmarkDefinition, Fun, ParameterizedBenchmark};
 pub use std::hint::black_box;
+pub use throughput::Throughput;
 #[doc(hidden)]
 pub use tickbench_walk as walk;
 
+use ignored::ignored_settings;
 use measurement::{Measurement, WallTime};
 use std::fmt::Debug;
 use std::marker::PhantomData;
@@ -58,17 +63,6 @@ pub mod profiler {
         fn stop_profiling(&mut self, _: &str, _: &Path) {}
     }
 }
-
-/// Declares setters that take a value and ignore it, since the run sizes itself and draws its own plots.
-macro_rules! ignored_settings {
-    ($receiver:ty: $($name:ident($($argument:ty),*)),* $(,)?) => {$(
-        /// Accepted and ignored.
-        pub fn $name(self: $receiver $(, _: $argument)*) -> $receiver {
-            self
-        }
-    )*};
-}
-pub(crate) use ignored_settings;
 
 /// The entry point that benchmark functions are handed.
 pub struct Criterion<M: Measurement = WallTime> {
@@ -161,52 +155,6 @@ impl<M: Measurement> Criterion<M> {
         }
         self
     }
-}
-
-/// Accepted and ignored.
-#[derive(Clone, Copy, Debug, Default)]
-#[allow(missing_docs, reason = "none has an effect")]
-pub enum SamplingMode {
-    #[default]
-    Auto,
-    Linear,
-    Flat,
-}
-
-/// Accepted and ignored.
-#[derive(Clone, Copy, Debug)]
-#[allow(missing_docs, reason = "none has an effect")]
-pub enum PlottingBackend {
-    Gnuplot,
-    Plotters,
-    None,
-}
-
-/// Accepted and ignored.
-#[derive(Clone, Copy, Debug)]
-#[allow(missing_docs, reason = "none has an effect")]
-pub enum Baseline {
-    CompareLenient,
-    CompareStrict,
-    Save,
-    Discard,
-}
-
-/// Accepted and ignored.
-#[derive(Clone, Copy, Debug, Default)]
-#[allow(missing_docs, reason = "none has an effect")]
-pub enum AxisScale {
-    #[default]
-    Linear,
-    Logarithmic,
-}
-
-/// Accepted and ignored.
-#[derive(Clone, Debug, Default)]
-pub struct PlotConfiguration {}
-
-impl PlotConfiguration {
-    ignored_settings!(Self: summary_scale(AxisScale));
 }
 
 /// Runs functions that declare benchmarks, as a `#![test_runner]`.

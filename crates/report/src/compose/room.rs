@@ -18,6 +18,8 @@ const MOST_CASE_COLUMNS: usize = 12;
 pub struct Tally {
     pub title: String,
     pub poll: Option<Poll>,
+    /// If the lesson is about a ratio: of which case, over which.
+    pub ratio_of: Option<(String, String)>,
     pub devices: Vec<Device>,
 }
 
@@ -38,14 +40,14 @@ pub struct Device {
 
 /// What each device's row stands for.
 enum Gauge {
-    LessonsRatio,
+    LessonsRatio { slow: String, fast: String },
     Comparison { label: String, baseline: String },
     Time { label: String },
 }
 
 pub fn sections(tally: &Tally) -> Vec<Section> {
     let votes = tally.poll.as_ref().map(|poll| votes_section(poll, &tally.devices));
-    votes.into_iter().chain(devices_section(&tally.devices)).collect()
+    votes.into_iter().chain(devices_section(tally)).collect()
 }
 
 fn shortened(text: &str) -> String {
@@ -103,9 +105,9 @@ fn line_of<'a>(run: &'a Run, label: &str) -> Option<&'a Line> {
 }
 
 impl Gauge {
-    fn of(run: &Run) -> Option<Gauge> {
-        if lessons_ratio(run).is_some() {
-            return Some(Gauge::LessonsRatio);
+    fn of(run: &Run, ratio_of: Option<(String, String)>) -> Option<Gauge> {
+        if let Some((slow, fast)) = ratio_of.filter(|_| lessons_ratio(run).is_some()) {
+            return Some(Gauge::LessonsRatio { slow, fast });
         }
         let compared = run.rows.iter().find_map(|line| {
             Some(Gauge::Comparison { label: line.label(), baseline: line.against.as_ref()?.baseline.clone() })
@@ -115,8 +117,7 @@ impl Gauge {
 
     fn heading(&self) -> String {
         match self {
-            Gauge::LessonsRatio => "The lesson's ratio on each device".into(),
-            Gauge::Comparison { label, baseline } => {
+            Gauge::LessonsRatio { slow: label, fast: baseline } | Gauge::Comparison { label, baseline } => {
                 format!("Time of {} over that of {}, on each device", shortened(label), shortened(baseline))
             }
             Gauge::Time { label } => format!("Time of {} on each device", shortened(label)),
@@ -125,7 +126,7 @@ impl Gauge {
 
     fn read(&self, run: &Run) -> Option<Interval> {
         match self {
-            Gauge::LessonsRatio => lessons_ratio(run),
+            Gauge::LessonsRatio { .. } => lessons_ratio(run),
             Gauge::Comparison { label, .. } => line_of(run, label)?.against.as_ref()?.ratio.get(),
             Gauge::Time { label } => line_of(run, label)?.ns.get(),
         }
@@ -176,9 +177,9 @@ fn group_heading(group: &[(&Device, Bar)], gauge: &Gauge) -> String {
     }
 }
 
-fn devices_section(devices: &[Device]) -> Option<Section> {
+fn devices_section(Tally { devices, ratio_of, .. }: &Tally) -> Option<Section> {
     let usual = usual_run(devices)?;
-    let gauge = Gauge::of(usual)?;
+    let gauge = Gauge::of(usual, ratio_of.clone())?;
     let mut section = Section {
         heading: gauge.heading(),
         axis: if matches!(gauge, Gauge::Time { .. }) { Quantity::TimeNs } else { Quantity::Ratio },

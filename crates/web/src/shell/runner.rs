@@ -7,6 +7,7 @@ use super::sandbox::Sandbox;
 use crate::effect::Task;
 use crate::message::Message;
 use crate::outcome::Outcome;
+use crate::state::DEMO_LESSON;
 use futures_util::future::{AbortHandle, Abortable};
 use futures_util::lock::Mutex;
 use gloo_timers::future::TimeoutFuture;
@@ -111,6 +112,7 @@ async fn prepare(link: &Link) -> Result<(Sandbox, String, Vec<Part>), String> {
     let module =
         || link.module.clone().map(|bytes| Source::Module(Module(bytes))).ok_or("the link holds no module");
     let mut sandbox = Sandbox::new(vec![match &link.subject {
+        Subject::Lesson { slug, .. } if slug == DEMO_LESSON => Source::OfLesson("demo.wasm".into()),
         Subject::Lesson { .. } | Subject::Course => Source::Course,
         Subject::Snippet(snippet) if snippet.language != Language::Rust => Source::Snippet(snippet.clone()),
         Subject::Snippet(_) | Subject::Suite(_) => module()?,

@@ -16,6 +16,7 @@ mod widgets;
 use crate::route::Route;
 use crate::state::State;
 use maud::{Markup, html};
+use widgets::dead_end;
 
 pub fn view(state: &State) -> Markup {
     let notice = html! {
@@ -45,7 +46,7 @@ pub fn view(state: &State) -> Markup {
             @match (&state.route, state.lesson()) {
                 (Route::Home, lesson) => (pages::home(state, lesson)),
                 (Route::Lesson(_), Some(lesson)) => (lesson::view(state, lesson)),
-                (Route::Lesson(route), None) => (pages::dead_end(&format!("There is no lesson \"{}\".", route.slug))),
+                (Route::Lesson(route), None) => (dead_end(&format!("There is no lesson \"{}\".", route.slug))),
                 (Route::Course, _) => (pages::course(state)),
                 (Route::Clock, _) => (pages::clock(state)),
                 (Route::Editor, _) => (editor::view(state)),
@@ -53,7 +54,7 @@ pub fn view(state: &State) -> Markup {
                 (Route::Shared(_) | Route::Past(_) | Route::Suite, _) => (shared::view(state)),
                 (Route::Room, _) => (room::door(state)),
                 (Route::Agent, _) => (pages::agent()),
-                (Route::Unknown(_), _) => (pages::dead_end("There is nothing at this address. If it was a shared link, its beginning is damaged.")),
+                (Route::Unknown(_), _) => (dead_end("There is nothing at this address. If it was a shared link, its beginning is damaged.")),
             }
         }
     }

@@ -1,6 +1,5 @@
 //! The small screens.
 
-use super::widgets::error;
 use super::{code, history, lesson, run, share};
 use crate::route::LessonRoute;
 use crate::slides;
@@ -100,8 +99,4 @@ pub fn open(state: &State) -> Markup {
 
 pub fn agent() -> Markup {
     html! { h1 { "Measuring for the tickbench command" } p { "Keep this tab in view. The results appear in the terminal." } }
-}
-
-pub fn dead_end(cause: &str) -> Markup {
-    html! { h1 { "This did not open" } (error(cause)) p { a href="#/" { "Go to the start" } } }
 }

@@ -1,6 +1,7 @@
 //! A live room: its door, its chart, and the line that says how things stand.
 
-use super::{pages, share};
+use super::share;
+use super::widgets::dead_end;
 use crate::room::Room;
 use crate::route::LessonRoute;
 use crate::slides;
@@ -13,7 +14,7 @@ use tickbench_report::render::printable;
 
 pub fn door(state: &State) -> Markup {
     match &state.room {
-        None => pages::dead_end("This page is not in a room. `tickbench room` opens one."),
+        None => dead_end("This page is not in a room. `tickbench room` opens one."),
         Some(room) if !room.is_presenter => attendees_door(room),
         Some(room) => html! { @if let Some(board) = room.board() { (presenters_door(state, board)) } },
     }

@@ -1,7 +1,7 @@
 //! A link that someone sent, or a compiled suite. Nothing runs until Run is pressed.
 
-use super::widgets::error;
-use super::{code, history, pages, room, run, share};
+use super::widgets::{dead_end, error};
+use super::{code, history, room, run, share};
 use crate::route::{LessonRoute, Route};
 use crate::state::State;
 use maud::{Markup, html};
@@ -64,14 +64,14 @@ fn eyebrow(state: &State) -> Markup {
 
 fn without_link(state: &State) -> Markup {
     match (&state.shared, &state.screen.error, state.outcome()) {
-        (Some(Err(cause)), ..) => pages::dead_end(&format!("{cause}.")),
-        (_, Some(cause), _) => pages::dead_end(&format!("{cause}.")),
+        (Some(Err(cause)), ..) => dead_end(&format!("{cause}.")),
+        (_, Some(cause), _) => dead_end(&format!("{cause}.")),
         // Its code was too big for its record.
         (.., Some(outcome)) => {
             html! { (eyebrow(state)) h1 { (outcome.report.document.title) } (run::results(state)) }
         }
         _ if state.is_suite_loading || state.route != Route::Suite => html! { p.note { "Loading…" } },
-        _ => pages::dead_end("No suite is open. Drop a .wasm suite on this page."),
+        _ => dead_end("No suite is open. Drop a .wasm suite on this page."),
     }
 }
 

@@ -11,3 +11,7 @@ pub fn error(text: &str) -> Markup {
     let sentence: String = letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect();
     html! { p.warning.failure.listing[text.contains('\n')] role="alert" { (sentence) } }
 }
+
+pub fn dead_end(cause: &str) -> Markup {
+    html! { h1 { "This did not open" } (error(cause)) p { a href="#/" { "Go to the start" } } }
+}

@@ -1,0 +1,58 @@
+//! criterion's settings that have no effect here.
+
+/// Declares setters that take a value and ignore it, since the run sizes itself and draws its own plots.
+macro_rules! ignored_settings {
+    ($receiver:ty: $($name:ident($($argument:ty),*)),* $(,)?) => {$(
+        /// Accepted and ignored.
+        pub fn $name(self: $receiver $(, _: $argument)*) -> $receiver {
+            self
+        }
+    )*};
+}
+pub(crate) use ignored_settings;
+
+/// Accepted and ignored.
+#[derive(Clone, Copy, Debug, Default)]
+#[allow(missing_docs, reason = "none has an effect")]
+pub enum SamplingMode {
+    #[default]
+    Auto,
+    Linear,
+    Flat,
+}
+
+/// Accepted and ignored.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs, reason = "none has an effect")]
+pub enum PlottingBackend {
+    Gnuplot,
+    Plotters,
+    None,
+}
+
+/// Accepted and ignored.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs, reason = "none has an effect")]
+pub enum Baseline {
+    CompareLenient,
+    CompareStrict,
+    Save,
+    Discard,
+}
+
+/// Accepted and ignored.
+#[derive(Clone, Copy, Debug, Default)]
+#[allow(missing_docs, reason = "none has an effect")]
+pub enum AxisScale {
+    #[default]
+    Linear,
+    Logarithmic,
+}
+
+/// Accepted and ignored.
+#[derive(Clone, Debug, Default)]
+pub struct PlotConfiguration {}
+
+impl PlotConfiguration {
+    ignored_settings!(Self: summary_scale(AxisScale));
+}
