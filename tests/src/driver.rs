@@ -34,7 +34,7 @@ pub fn capabilities(engine: Engine, width: u32, downloads: &Path) -> Value {
                 "mobileEmulation": { "deviceMetrics": { "width": width, "height": 720, "pixelRatio": 1, "mobile": false, "touch": false } },
             },
         }),
-        Engine::Webkit => json!({}),
+        Engine::Webkit => json!({ "timeouts": { "pageLoad": 15_000 } }),
         Engine::Firefox => json!({
             "moz:firefoxOptions": {
                 "args": ["--headless", "--width", width.to_string(), "--height", "900"],

@@ -21,6 +21,7 @@ pub struct Page {
 }
 
 impl Page {
+    #[track_caller]
     pub fn open(engine: Engine, width: u32, url: &str) -> Page {
         let (driver, port) = driver::start(engine);
         let runtime =
@@ -39,6 +40,7 @@ impl Page {
     }
 
     /// Loads a URL afresh, and from then on notes the page's errors.
+    #[track_caller]
     pub fn load(&self, url: &str) {
         for url in ["about:blank", url] {
             self.runtime.block_on(self.client.goto(url)).expect("the page loads");

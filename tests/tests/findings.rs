@@ -19,6 +19,14 @@ fn course() -> Course {
 fn simulated(lesson: &Lesson, seed: u32, settings: &[(&str, &str)]) -> Record {
     let suite = tickbench_lessons::suite().describe();
     let (_, mut parts) = lesson.plan(&suite, &Default::default());
+    // A case with a locator has only the values that it declares.
+    for part in &mut parts {
+        for (name, values) in part.manifest.groups.iter_mut().flat_map(|group| &mut group.params) {
+            if let Some(chosen) = part.settings.get(&format!("param.{name}")) {
+                *values = chosen.split(',').map(String::from).collect();
+            }
+        }
+    }
     let (mut random, mut bodies) = (fastrand::Rng::with_seed(seed.into()), Vec::new());
     for key in parts.iter_mut().flat_map(|part| &mut part.manifest.groups).flat_map(|group| &mut group.cases)
     {
