@@ -107,10 +107,23 @@ impl Cargo {
         Ok(self.config.rustflags(target)?.map(|flags| flags.flags).unwrap_or_default())
     }
 
+    /// From 0.4 on, getrandom's feature `wasm_js` is a choice of backend, and does not compile beside ours.
+    fn gets_randomness_from_javascript(&self, manifest: &Path) -> bool {
+        let lock = std::fs::read_to_string(manifest.with_file_name("Cargo.lock")).unwrap_or_default();
+        let arguments = ["--workspace", "--target", WASM_TARGET, "--prefix", "none", "--format", "{p} {f}"];
+        let has_chosen = |line: &str| {
+            line.starts_with("getrandom v") && !line.starts_with("getrandom v0.3") && line.contains("wasm_js")
+        };
+        lock.contains("\"getrandom\"")
+            && self.output("tree", manifest, &arguments).is_ok_and(|tree| tree.lines().any(has_chosen))
+    }
+
     /// Theirs, and then ours, since cargo takes flags from one place only.
-    fn wasm_rustflags(&self, variant: &Variant) -> Result<Vec<String>> {
+    fn wasm_rustflags(&self, variant: &Variant, manifest: &Path) -> Result<Vec<String>> {
         let mut flags = self.rustflags(true)?;
-        if !flags.iter().any(|flag| flag.contains("getrandom_backend")) {
+        if !flags.iter().any(|flag| flag.contains("getrandom_backend"))
+            && !self.gets_randomness_from_javascript(manifest)
+        {
             flags.push("--cfg=getrandom_backend=\"custom\"".into());
         }
         // Debug information changes no code and multiplies the module's size. Names are needed to show code.
@@ -136,7 +149,7 @@ impl Cargo {
             target_dir.push(spec.variant.name().replace('=', "-"));
         }
         if spec.is_wasm {
-            let flags = self.wasm_rustflags(spec.variant)?.join("\x1f");
+            let flags = self.wasm_rustflags(spec.variant, spec.manifest)?.join("\x1f");
             command.args(["--target", WASM_TARGET]).env("CARGO_ENCODED_RUSTFLAGS", flags);
         } else if spec.request.is_for_profile {
             let ours = ["-Cforce-frame-pointers=yes", "-Cdebuginfo=1", "-Cstrip=none"].map(String::from);

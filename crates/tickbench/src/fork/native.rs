@@ -75,7 +75,8 @@ pub fn fail(cause: String) -> ! {
 }
 
 fn join_host() {
-    let Ok(address) = std::env::var(FORK_VARIABLE) else {
+    // The command knows a suite by this name in its file, which LTO could otherwise fold into instructions.
+    let Ok(address) = std::env::var(std::hint::black_box(FORK_VARIABLE)) else {
         eprintln!(
             "This is a tickbench suite. Run it with `tickbench run DIR`, where DIR holds its Cargo.toml."
         );
