@@ -394,7 +394,7 @@ impl Command {
             }
             Command::Profile(args) => profile::profile(profile::ProfileOptions {
                 suite: args.suite.into(),
-                targets: TargetOptions { may_sample: true, ..args.targets.into() },
+                targets: args.targets.into(),
                 rivals: args.rivals.into(),
                 settings: args.settings.0,
                 format: args.format,

@@ -2,7 +2,7 @@ use crate::build::{OpenedSuite, SuiteRequest};
 use crate::destinations::{Destinations, save_record};
 use crate::measuring::{self, Rivals};
 use crate::outcome::Outcome;
-use crate::targets::TargetOptions;
+use crate::targets::{Started, TargetOptions};
 use crate::{output, profiling};
 use anyhow::{Result, ensure};
 use std::path::{Path, PathBuf};
@@ -59,6 +59,9 @@ fn sampled(options: &ProfileOptions) -> Result<Record> {
     );
     let mut ended = measuring::run(record, &mut targets)?;
     ended.halt.map_or(Ok(()), Err)?;
+    drop(targets);
+    let for_sampling = TargetOptions { may_sample: true, ..options.targets.clone() };
+    let mut targets = Started::start(&kinds, &for_sampling, &suite.builds, &suite.dir())?;
     ended.record.profiles = profiling::profiles(&mut targets, &ended.record)?;
     Ok(ended.record)
 }

@@ -6,6 +6,9 @@ use serde::Deserialize;
 use std::collections::BTreeMap;
 
 pub const PERIOD_US: u32 = 200;
+/// The sampler charges an inlined function to its caller. So a sampled fork inlines only those few bytes of
+/// bytecode whose call would cost more than they do.
+pub const SAMPLING_FLAG: &str = "--max-inlined-bytecode-size=30";
 
 #[derive(Deserialize)]
 struct Profile {

@@ -1,6 +1,7 @@
 //! Finds an installed browser and starts it, headless, on a throwaway profile.
 
 use super::process::Process;
+use crate::sampling::v8::SAMPLING_FLAG;
 use anyhow::{Context, Result, ensure};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -143,7 +144,9 @@ pub fn launch(kind: TargetKind, program: &Path, url: &str, may_sample: bool) -> 
             command
                 .args(CHROMIUM_FLAGS.split_whitespace())
                 .arg(format!("--user-data-dir={}", profile.path().display()));
-            command.args(may_sample.then_some("--remote-debugging-port=0"));
+            if may_sample {
+                command.args(["--remote-debugging-port=0", &format!("--js-flags={SAMPLING_FLAG}")]);
+            }
             // Every other name fails to resolve at once, which keeps it off the network.
             command.arg("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1");
             #[cfg(unix)]

@@ -62,7 +62,7 @@ impl Target {
                 true => {
                     native::NativeHost::new(kind, builds.iter().map(|build| build.native.clone()).collect())?
                 }
-                false => runtime::host(kind, builds, suite_dir)?,
+                false => runtime::host(kind, builds, suite_dir, options.may_sample)?,
             };
             return Ok(Target { environment: host.environment(), runner: Runner::Native(host), seat: None });
         }

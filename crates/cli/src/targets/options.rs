@@ -8,13 +8,14 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 use tickbench_model::target::TargetKind;
 
+#[derive(Clone)]
 pub struct TargetOptions {
     /// If empty, whichever suits the code.
     pub kinds: Vec<TargetKind>,
     pub is_isolated: bool,
     /// Whether a browser's workers may be kept on one core.
     pub may_pin: bool,
-    /// Whether Chromium is started so that a sampler can reach it.
+    /// Whether V8 is started for a sampler, and not to be timed.
     pub may_sample: bool,
     /// Where a remote browser reaches us.
     pub listen: Option<SocketAddr>,

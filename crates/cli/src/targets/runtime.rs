@@ -3,6 +3,7 @@
 use super::native::NativeHost;
 use crate::build::{Build, Program, without_types};
 use crate::embedded;
+use crate::sampling::v8::SAMPLING_FLAG;
 use anyhow::{Context, Result};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -18,7 +19,7 @@ pub fn find(kind: TargetKind) -> Result<PathBuf> {
     })
 }
 
-pub fn host(kind: TargetKind, builds: &[Build], suite_dir: &Path) -> Result<NativeHost> {
+pub fn host(kind: TargetKind, builds: &[Build], suite_dir: &Path, may_sample: bool) -> Result<NativeHost> {
     let (path, files) = (find(kind)?, Arc::new(tempfile::Builder::new().prefix("tickbench-").tempdir()?));
     embedded::write_scripts(files.path())?;
     for name in ["fork.js", "tickbench-worker_bg.wasm"] {
@@ -42,7 +43,10 @@ pub fn host(kind: TargetKind, builds: &[Build], suite_dir: &Path) -> Result<Nati
             if kind == TargetKind::Deno { &["run", "--allow-all", "--no-lock"] } else { &[] };
         let own_flags =
             env::var(format!("TICKBENCH_{}_FLAGS", kind.name().to_uppercase())).unwrap_or_default();
-        let flags = flags.iter().copied().chain(own_flags.split_whitespace()).map(Into::into);
+        let for_sampling =
+            format!("{}{SAMPLING_FLAG}", if kind == TargetKind::Deno { "--v8-flags=" } else { "" });
+        let flags = flags.iter().copied().chain(may_sample.then_some(&*for_sampling));
+        let flags = flags.chain(own_flags.split_whitespace()).map(Into::into);
         Ok(Program {
             path: path.clone(),
             arguments: flags
