@@ -439,7 +439,7 @@ fn run(machine: Machine, bodies: &[Body], schedule: Schedule) -> Simulated {
     };
     let mut host = Shared(Rc::new(RefCell::new(world)));
     let mut overrun = Overrun(None);
-    let Ended { record, halt } = pollster::block_on(drive(schedule, &mut host, &mut overrun));
+    let Ended { record, halt, .. } = pollster::block_on(drive(schedule, &mut host, &mut overrun));
     let world = host.0.borrow();
     Simulated {
         record,

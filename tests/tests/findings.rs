@@ -63,7 +63,7 @@ fn a_shared_or_reopened_run_reads_exactly_as_it_did() {
         for (seed, mode) in (0..).zip(["", "thrpt", "sample", "ss"]) {
             let mut record = simulated(lesson, seed, &[("mode", mode), ("forks", "3"), ("iterations", "4")]);
             record.complete = mode != "ss";
-            record.findings = lesson.findings(&record);
+            record.findings = lesson.findings(&record, if record.complete { &[0] } else { &[] });
             let shown = Results::of(&record).report().document;
             assert_eq!(
                 Results::of(&files::read_record(&files::write_record(&record)).unwrap()).report().document,
@@ -79,4 +79,17 @@ fn a_shared_or_reopened_run_reads_exactly_as_it_did() {
             assert_eq!(received, shown, "{} in mode {mode}", lesson.slug);
         }
     }
+}
+
+#[test]
+fn a_device_that_drops_out_takes_no_other_finding_with_it() {
+    let course = course();
+    let lesson = course.lesson("dead-code").unwrap();
+    let mut record = simulated(lesson, 0, &QUICK);
+    let alone = lesson.findings(&record, &[0]).remove(0);
+    record.targets.push(record.targets[0].clone());
+    record.complete = false;
+    let [kept, lost] = lesson.findings(&record, &[0]).try_into().unwrap();
+    assert_eq!(kept, alone);
+    assert!(!lost.held && lost.conclusion.contains("dropped out"));
 }

@@ -8,4 +8,5 @@
 pub mod calibrate;
 pub mod protocol;
 pub mod settings;
+pub mod small_map;
 pub mod timing;

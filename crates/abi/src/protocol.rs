@@ -2,6 +2,7 @@
 //! within one [`ABI_VERSION`] these messages may only gain optional fields.
 
 use crate::settings::Settings;
+use crate::small_map::SmallMap;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -18,7 +19,7 @@ pub const FORK_VARIABLE: &str = "TICKBENCH_FORK";
 pub const WASM_INSTRUCTIONS: &str = "wasm-instructions";
 
 /// One value for each param of a case.
-pub type Params = BTreeMap<String, String>;
+pub type Params = SmallMap<String>;
 
 /// What a case is written in.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -65,7 +66,7 @@ pub struct CaseKey {
     /// What it is written in.
     pub language: Language,
     /// The values of its params.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    #[serde(default, skip_serializing_if = "SmallMap::is_empty")]
     pub params: Params,
     /// The subject's own hint on where to find the case.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -299,7 +300,7 @@ pub struct Profile {
     /// How much the wasm memory grew between setup and the end of the fork.
     pub memory_growth_bytes: Option<u64>,
     /// The case's own counters.
-    pub counters: BTreeMap<String, u64>,
+    pub counters: SmallMap<u64>,
 }
 
 /// What calibration found.
@@ -379,7 +380,7 @@ impl Reply {
             Reply::Answer(answer) => answer.as_ref().is_none_or(|answer| answer.preview.len() <= 100),
             Reply::Profile(profile) => {
                 profile.ops > 0
-                    && profile.counters.len() <= 64
+                    && profile.counters.keys().len() <= 64
                     && profile.counters.keys().all(|name| name.len() <= 200)
             }
             Reply::Manifest(_) | Reply::Engine { .. } | Reply::Done => true,

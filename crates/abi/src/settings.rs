@@ -1,7 +1,7 @@
 //! Settings as people type them. Text is the stored form, so code, flags, links and records share it.
 
+use crate::small_map::SmallMap;
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
 
 /// The prefix of a setting that replaces a param's values, as in `param.len = "10,100"`.
 pub const PARAM_PREFIX: &str = "param.";
@@ -9,7 +9,7 @@ pub const PARAM_PREFIX: &str = "param.";
 /// Named settings, not yet checked. What is absent takes its default.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(transparent)]
-pub struct Settings(BTreeMap<String, String>);
+pub struct Settings(SmallMap<String>);
 
 impl Settings {
     /// The text of one setting.
@@ -20,9 +20,9 @@ impl Settings {
     /// Sets one setting. Blank text restores the default.
     pub fn set(&mut self, name: &str, value: impl ToString) {
         match value.to_string().trim() {
-            "" => self.0.remove(name),
+            "" => drop(self.0.remove(name)),
             text => self.0.insert(name.to_owned(), text.to_owned()),
-        };
+        }
     }
 
     /// These settings, with `overrides` winning where both have a value.
@@ -41,15 +41,15 @@ impl Settings {
     }
 
     /// Each value by its name.
-    pub fn as_map(&self) -> &BTreeMap<String, String> {
+    pub fn as_map(&self) -> &SmallMap<String> {
         &self.0
     }
 }
 
 impl<'a> FromIterator<(&'a str, &'a str)> for Settings {
     fn from_iter<I: IntoIterator<Item = (&'a str, &'a str)>>(pairs: I) -> Self {
-        let mut settings = Settings::default();
-        pairs.into_iter().for_each(|(name, value)| settings.set(name, value));
-        settings
+        let owned = |(name, text): (&str, &str)| (name.to_owned(), text.trim().to_owned());
+        let latest: SmallMap<String> = pairs.into_iter().map(owned).collect();
+        Settings(latest.into_iter().filter(|(_, text)| !text.is_empty()).collect())
     }
 }

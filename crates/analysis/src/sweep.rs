@@ -39,7 +39,7 @@ pub(crate) fn find_sweeps(record: &Record, set_results: &mut [SetResult]) -> Vec
             if case.role != Role::Case || !row.time_ns.is_some_and(|time| time.estimate > 0.0) {
                 continue;
             }
-            for (param, text) in &case.key.params {
+            for (param, text) in case.key.params.iter() {
                 let Some(value) = text.parse::<f64>().ok().filter(|value| value.is_finite() && *value > 0.0)
                 else {
                     continue;
@@ -86,7 +86,15 @@ pub(crate) fn find_sweeps(record: &Record, set_results: &mut [SetResult]) -> Vec
         }
         sweeps.push((
             (first.1, first.2),
-            Sweep { label, param: param.clone(), fixed, result: first.1, points, exponent, exponent_bounds },
+            Sweep {
+                label,
+                param: param.to_owned(),
+                fixed,
+                result: first.1,
+                points,
+                exponent,
+                exponent_bounds,
+            },
         ));
     }
     sweeps.sort_by_key(|(first_row, _)| *first_row);

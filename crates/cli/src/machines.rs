@@ -54,7 +54,7 @@ pub fn run(record: Record, targets: &mut [Target]) -> Ended {
 }
 
 fn join(mut record: Record, shares: Vec<Share>) -> Ended {
-    let mut halts = Vec::new();
+    let (mut halts, mut finished_targets) = (Vec::new(), Vec::new());
     record.complete = true;
     for Share { positions, ended } in shares {
         (record.seed, record.complete) = (ended.record.seed, record.complete && ended.record.complete);
@@ -65,10 +65,11 @@ fn join(mut record: Record, shares: Vec<Share>) -> Ended {
             ended.record.rounds.into_iter().map(|round| Round { target: positions[round.target], ..round }),
         );
         halts.extend(ended.halt);
+        finished_targets.extend(ended.finished_targets.iter().map(|&target| positions[target]));
     }
     let halt = halts.into_iter().reduce(|first, next| match (&first, &next) {
         (Halt::Stopped, _) | (_, Halt::Stopped) => Halt::Stopped,
         _ => Halt::Host(format!("{first}; {next}")),
     });
-    Ended { record, halt }
+    Ended { record, halt, finished_targets }
 }

@@ -18,11 +18,12 @@ use tickbench_report::results::Results;
 pub const NOT_SETTLED: &str = "not settled";
 const UNSETTLED: &str =
     "This run does not settle it: an interval is too wide, or something that it needs was not measured.";
+const DROPPED_OUT: &str = "This device dropped out before the lesson was over.";
 const REVERSED: &str =
     "This run went the other way ({effect}), which is not the usual result. Run it again on a quiet machine.";
 
 /// The value of each knob that has been turned.
-pub type Knobs = BTreeMap<String, String>;
+pub type Knobs = tickbench_abi::protocol::Params;
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 pub struct Course {
@@ -179,13 +180,22 @@ impl Lesson {
         }
     }
 
-    /// One for each target, if the run is complete.
-    pub fn findings(&self, record: &Record) -> Vec<Finding> {
+    /// One for each target, unless none of them finished.
+    pub fn findings(&self, record: &Record, finished_targets: &[usize]) -> Vec<Finding> {
+        if finished_targets.is_empty() {
+            return Vec::new();
+        }
         let results = Results::of(record);
-        (0..record.targets.len())
-            .filter(|_| record.complete)
-            .map(|target| self.finding(&results, target))
-            .collect()
+        let finding = |target| match finished_targets.contains(&target) {
+            true => self.finding(&results, target),
+            false => Finding {
+                held: false,
+                effect: NOT_SETTLED.into(),
+                conclusion: DROPPED_OUT.into(),
+                ratio: None,
+            },
+        };
+        (0..record.targets.len()).map(finding).collect()
     }
 
     /// The stairs are those of the clock that the claim is about, so they go with it.

@@ -37,6 +37,14 @@ pub trait Observer {
 pub struct Ended {
     pub record: Record,
     pub halt: Option<Halt>,
+    /// The positions of the targets that ran all their rounds.
+    pub finished_targets: Vec<usize>,
+}
+
+/// A target that dropped out.
+struct Loss {
+    target: usize,
+    cause: String,
 }
 
 /// Runs a schedule to its end, or until something halts it.
@@ -45,15 +53,26 @@ pub async fn drive(
     targets: &mut impl Targets,
     observer: &mut impl Observer,
 ) -> Ended {
-    let halt = run_rounds(&mut schedule, targets, observer).await.err();
-    Ended { record: schedule.into_record(), halt }
+    let outcome = run_rounds(&mut schedule, targets, observer).await;
+    let record = schedule.into_record();
+    let losses = match outcome {
+        Ok(losses) => losses,
+        Err(halt) => return Ended { record, halt: Some(halt), finished_targets: Vec::new() },
+    };
+    let has_finished = |target: &usize| losses.iter().all(|loss| loss.target != *target);
+    let causes: Vec<&str> = losses.iter().map(|loss| loss.cause.as_str()).collect();
+    Ended {
+        finished_targets: (0..record.targets.len()).filter(has_finished).collect(),
+        halt: (!causes.is_empty()).then(|| Halt::Host(causes.join("; "))),
+        record,
+    }
 }
 
 async fn run_rounds(
     schedule: &mut Schedule,
     targets: &mut impl Targets,
     observer: &mut impl Observer,
-) -> Result<(), Halt> {
+) -> Result<Vec<Loss>, Halt> {
     let (mut is_overrun_told, mut losses) = (false, Vec::new());
     while let Some(spec) = schedule.next_round() {
         if !is_overrun_told && let Some(least_ns) = schedule.overrun_ns() {
@@ -65,12 +84,12 @@ async fn run_rounds(
         match targets.run_round(spec).await {
             Err(Halt::Lost(cause)) => {
                 schedule.give_up_on(target);
-                losses.push(cause);
+                losses.push(Loss { target, cause });
             }
             outcome => schedule.accept(outcome?).map_err(Halt::Host)?,
         }
     }
-    if losses.is_empty() { Ok(()) } else { Err(Halt::Host(losses.join("; "))) }
+    Ok(losses)
 }
 
 #[cfg(test)]
@@ -119,6 +138,7 @@ mod tests {
             pollster::block_on(drive(Schedule::new(record, 1, 0), &mut FirstDropsOutAfterTwoRounds, &mut ()));
         let rounds_on = |target| ended.record.rounds.iter().filter(|round| round.target == target).count();
         assert_eq!([0, 1].map(rounds_on), [2, 5]);
+        assert_eq!(ended.finished_targets, [1]);
         assert_eq!((ended.record.complete, ended.halt), (false, Some(Halt::Host("it is gone".into()))));
     }
 }

@@ -185,7 +185,7 @@ fn replacing_values(name: &str, declared: &[String], list: &str) -> Result<Vec<S
 }
 
 fn combinations(group: &Group, settings: &Settings) -> Result<Vec<Params>, String> {
-    let mut all = vec![Params::new()];
+    let mut all = vec![Params::default()];
     for (name, declared) in &group.params {
         let mut values = match settings.get(&format!("{PARAM_PREFIX}{name}")) {
             Some(list) => replacing_values(name, declared, list)?,

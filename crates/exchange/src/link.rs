@@ -7,10 +7,12 @@ use crate::later;
 use crate::stripping::without_names;
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use miniz_oxide::DataFormat;
+use miniz_oxide::deflate::core::{CompressorOxide, TDEFLFlush, compress_to_output};
 use miniz_oxide::inflate::{TINFLStatus, decompress_to_vec_with_limit};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
-use tickbench_abi::protocol::Language;
+use tickbench_abi::protocol::{Language, Params};
 use tickbench_abi::settings::Settings;
 use tickbench_model::plan::bearing_on_times;
 use tickbench_model::record::Record;
@@ -36,7 +38,7 @@ const CHECKSUM_CHARS: usize = 8;
 pub enum Subject {
     Lesson {
         slug: String,
-        knobs: BTreeMap<String, String>,
+        knobs: Params,
         /// A checksum of the lesson's code, which may change between releases.
         code: u32,
     },
@@ -107,15 +109,13 @@ impl Link {
 
     /// The fragment, without its `#`.
     pub fn encode(&self) -> Result<String, LinkError> {
-        let mut bytes = serde_json::to_vec(self).map_err(|_| LinkError::Damaged)?;
-        if let Some(module) = &self.module {
-            bytes.push(0);
-            bytes.extend(module);
-        }
-        if bytes.len() > MAX_INFLATED_BYTES {
+        let mut json = serde_json::to_vec(self).map_err(|_| LinkError::Damaged)?;
+        json.extend(self.module.is_some().then_some(0));
+        let module = self.module.as_deref().unwrap_or_default();
+        if json.len() + module.len() > MAX_INFLATED_BYTES {
             return Err(LinkError::TooBig);
         }
-        let payload = URL_SAFE_NO_PAD.encode(miniz_oxide::deflate::compress_to_vec(&bytes, 9));
+        let payload = URL_SAFE_NO_PAD.encode(deflate(&json, module));
         let fragment =
             format!("tb{VERSION}.{}.{payload}.{:08x}", payload.len(), CRC.checksum(payload.as_bytes()));
         if fragment.len() > MAX_LINK_CHARS { Err(LinkError::TooBig) } else { Ok(fragment) }
@@ -270,6 +270,22 @@ impl Link {
             _ => format!("\"{}\"", self.title()),
         }
     }
+}
+
+/// One stream, in which the text and each stretch of the module get codes that suit their own bytes.
+fn deflate(json: &[u8], module: &[u8]) -> Vec<u8> {
+    const STRETCH_BYTES: usize = 16 << 10;
+    let (mut compressor, mut packed) = (CompressorOxide::default(), Vec::new());
+    compressor.set_format_and_level(DataFormat::Raw, 9);
+    let mut pieces = [json].into_iter().chain(module.chunks(STRETCH_BYTES)).peekable();
+    while let Some(piece) = pieces.next() {
+        let flush = if pieces.peek().is_some() { TDEFLFlush::Sync } else { TDEFLFlush::Finish };
+        compress_to_output(&mut compressor, piece, flush, |bytes| {
+            packed.extend(bytes);
+            true
+        });
+    }
+    packed
 }
 
 fn number_and_rest(text: &str) -> Result<(u32, &str), LinkError> {

@@ -2,7 +2,7 @@
 //! [`Deed`] and a [`Stage`] are also kept in the room's journal, so those may only gain fields.
 
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
+use tickbench_abi::protocol::Params;
 use tickbench_report::document::Section;
 use tickbench_report::figures::Run;
 
@@ -19,7 +19,7 @@ pub const MAX_REQUEST_BYTES: usize = 256 << 10;
 #[serde(rename_all = "lowercase")]
 pub enum Topic {
     Suite,
-    Lesson { slug: String, knobs: BTreeMap<String, String> },
+    Lesson { slug: String, knobs: Params },
 }
 
 /// Where the presenter is.

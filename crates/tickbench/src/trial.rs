@@ -4,9 +4,9 @@ use crate::allocator;
 use crate::counter::Counter;
 use crate::hooks::Hooks;
 use crate::routine::{Looped, Routine};
-use std::collections::BTreeMap;
 use std::sync::atomic::Ordering::Relaxed;
 use tickbench_abi::protocol::{Facts, Profile};
+use tickbench_abi::small_map::SmallMap;
 use tickbench_abi::timing::Step;
 
 /// A case that is set up.
@@ -66,9 +66,9 @@ impl Trial {
             allocated_bytes += counts.allocated_bytes;
             peak_bytes = counts.peak_bytes.max(peak_bytes);
         });
-        let mut counters = BTreeMap::new();
+        let mut counters = SmallMap::default();
         for (name, counter) in &self.counters {
-            *counters.entry(name.clone()).or_insert(0) += counter.0.load(Relaxed);
+            counters.insert(name.clone(), counters.get(name).unwrap_or(&0) + counter.0.load(Relaxed));
         }
         let is_counted = allocator::is_installed() && !self.routine.may_leave_work();
         Profile {

@@ -43,7 +43,7 @@ fn whatever_cargo_bench_runs_runs_unchanged() {
         each_harness_runs(&summary, target);
         each_failure_is_alone(&summary, target);
     }
-    assert!(error(&summary, "array", "chromium").is_empty());
+    assert_eq!(["array", "random"].map(|name| error(&summary, name, "chromium")), ["", ""]);
     // A lower bound holds on any machine.
     assert!(result(&summary, "waits", "chromium")["ns_per_op"]["estimate"].as_f64().unwrap() > 4e6);
     assert!(desk.path().join("dropped").exists() && !desk.path().join("was-run").exists());
@@ -63,6 +63,19 @@ fn whatever_cargo_bench_runs_runs_unchanged() {
     desk.run("run theirs --bench with_javascript --on chromium,node --test --save-baseline old").exits(0);
     desk.run("run theirs --bench with_javascript --on firefox --test --baseline old").exits(0);
     assert_eq!(desk.run("list theirs --bench gated").exits(0).stdout, "gated\n");
+}
+
+#[test]
+fn a_bench_profile_may_have_lto() {
+    let desk = Desk::default();
+    let profile = "[profile.bench]\nlto = true\ncodegen-units = 1";
+    desk.write("Cargo.toml", format!("[package]\nname = 'whole'\nedition = '2024'\n{profile}"));
+    desk.write(
+        "src/lib.rs",
+        "#![cfg(test)] #![feature(test)] extern crate test;\n\
+         #[bench] fn adds(b: &mut test::Bencher) { b.iter(|| 1 + 1) }",
+    );
+    assert_eq!(desk.run("list .").exits(0).stdout, "adds\n");
 }
 
 fn each_harness_runs(summary: &Value, target: &str) {

@@ -112,6 +112,8 @@ struct SuiteSource(LineMap);
 impl SuiteSource {
     fn of(snippet: &Snippet) -> SuiteSource {
         let mut source = LineMap::default();
+        // What std does around `main` is of no use in wasm, and would lengthen a link.
+        source.add("#![cfg_attr(target_family = \"wasm\", no_main)]");
         source.add("#![allow(unused)]\nuse tickbench::snippet::{Described as _, Undescribed as _};\nuse tickbench::*;");
         source.add("fn __set_up(__bench: &mut tickbench::Bench, __case: usize) {");
         // A whole case reads its params itself, with the types that it wants.
@@ -150,7 +152,9 @@ impl SuiteSource {
              fn main() {{
                  snippet::set_pieces(&{pieces:?});
                  __private::start(|| Box::new(snippet::Cases {{ names: &{names:?}, set_up: __set_up }}));
-             }}"
+             }}
+             #[cfg(target_family = \"wasm\")] #[unsafe(export_name = \"main\")]
+             extern \"C\" fn __main(_: i32, _: i32) -> i32 {{ main(); 0 }}"
         ));
         SuiteSource(source)
     }

@@ -46,7 +46,7 @@ impl OpenedSuite {
         let (mut settings, mut baseline_dir) = (Settings::default(), PathBuf::from(BASELINES));
         let origin = match (request.name.as_deref(), lesson) {
             (None, None) => Origin::Course,
-            (None, Some(slug)) => lesson_origin(slug, Knobs::new())?,
+            (None, Some(slug)) => lesson_origin(slug, Knobs::default())?,
             (Some(text), _) if is_link(text) => link_origin(text, &mut settings)?,
             (Some(text), _) => {
                 let path = Path::new(text);

@@ -43,9 +43,9 @@ pub fn run(options: &RunOptions) -> Result<Outcome> {
     let kinds = options.targets.choose(suite.usual_place())?;
     let present = measuring::build(&mut suite, &kinds, &options.rivals, to_save.is_some())?;
 
-    let Ended { mut record, halt } = measure(&suite, &kinds, settings, options)?;
+    let Ended { mut record, halt, finished_targets } = measure(&suite, &kinds, settings, options)?;
     if let Origin::Lesson(lesson, _) = &suite.origin {
-        record.findings = lesson.findings(&record);
+        record.findings = lesson.findings(&record, &finished_targets);
     }
     let report = Results::of(&record).report();
     options.destinations.write(&record, &report)?;

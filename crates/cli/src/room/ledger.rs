@@ -177,7 +177,7 @@ impl Ledger {
                 attendee
                     .votes
                     .keys()
-                    .map(|slug| Topic::Lesson { slug: slug.clone(), knobs: BTreeMap::new() }),
+                    .map(|slug| Topic::Lesson { slug: slug.clone(), knobs: Default::default() }),
             );
         }
         let mut topics = Vec::from_iter(topics);

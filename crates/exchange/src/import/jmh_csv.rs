@@ -1,7 +1,6 @@
 //! JMH's `-rf csv` and `-rf scsv`, whose numbers follow the locale, and the same after a spreadsheet.
 
 use super::{Entry, parse_mode, plus_minus, secondary_figure, usable};
-use std::collections::BTreeMap;
 use tickbench_report::summary::{Imported, Report};
 
 /// Where the header begins, below any title, and its separator.
@@ -88,7 +87,7 @@ pub fn read(text: &str) -> Result<Report, String> {
         };
         let score_error = error.map(number).transpose()?.flatten();
         entries.push(Entry {
-            params: names.iter().enumerate().filter_map(param).collect::<BTreeMap<_, _>>(),
+            params: names.iter().enumerate().filter_map(param).collect(),
             mode: parse_mode(&cell(row, mode)).map_err(at_line)?,
             threads: find("threads").map(number).transpose()?.flatten().unwrap_or(1.0) as u32,
             own: Imported {

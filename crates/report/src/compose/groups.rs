@@ -63,7 +63,7 @@ fn section(lines: &[&Line], target: Option<&str>) -> Section {
     let mut common = first.params.clone();
     common.retain(|name, value| lines.iter().all(|line| line.params.get(name) == Some(value)));
     let own_params = |line: &Line| -> Params {
-        line.params.clone().into_iter().filter(|(name, _)| !common.contains_key(name)).collect()
+        line.params.clone().into_iter().filter(|(name, _)| common.get(name).is_none()).collect()
     };
 
     let subject = first.part.as_deref().filter(|_| !mixes_parts).unwrap_or(first.group());

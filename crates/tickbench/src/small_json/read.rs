@@ -1,4 +1,4 @@
-//! From JSON to a query.
+//! From JSON to a query. What many places call is kept out of line, for the sake of links.
 
 use tickbench_abi::protocol::{CaseKey, Query};
 
@@ -26,6 +26,7 @@ impl Reader<'_> {
         self.0.split_off_first().copied()
     }
 
+    #[inline(never)]
     fn take_if(&mut self, wanted: u8) -> bool {
         self.0 = self.0.trim_ascii_start();
         self.0.first() == Some(&wanted) && self.next().is_some()
@@ -95,6 +96,7 @@ impl Json {
         if let Json::Members(members) = self { members } else { &[] }
     }
 
+    #[inline(never)]
     fn field(&self, name: &str) -> &Json {
         self.members().iter().find(|member| member.0 == name).map_or(&Json::Other, |member| &member.1)
     }
@@ -143,7 +145,7 @@ impl Json {
             declared_name: self.field("declared_name").text(),
             ..CaseKey::default()
         };
-        // One by one: collecting into a map would bring in a sort.
+        // One by one: collecting would bring in a `BTreeMap`.
         for (name, value) in self.field("params").members() {
             key.params.insert(name.clone(), value.text()?);
         }

@@ -1,6 +1,7 @@
 //! From a reply to JSON.
 
 use tickbench_abi::protocol::{Answer, CaseKey, Facts, Group, Manifest, Profile, Reply};
+use tickbench_abi::small_map::SmallMap;
 
 trait Json {
     fn write(&self, out: &mut String);
@@ -123,7 +124,7 @@ impl<A: Json, B: Json> Json for (A, B) {
     }
 }
 
-impl<T: Json> Json for std::collections::BTreeMap<String, T> {
+impl<T: Json> Json for SmallMap<T> {
     fn write(&self, out: &mut String) {
         let mut fields = Vec::new();
         self.iter().for_each(|(name, value)| fields.push((name.as_str(), value as &dyn Json)));

@@ -188,7 +188,7 @@ pub async fn run(
     let lesson = course.lesson_of(&link);
 
     let mut targets = PageTargets { sandbox, native_source };
-    let Ended { mut record, halt } =
+    let Ended { mut record, halt, finished_targets } =
         drive(schedule, &mut targets, &mut Painter { lesson, next_paint_ms: 0.0 }).await;
     match halt {
         Some(Halt::Host(cause)) if record.rounds.is_empty() => return Err(cause),
@@ -197,7 +197,7 @@ pub async fn run(
         Some(Halt::Stopped) | None => {}
     }
     record.link = record.link.take().or_else(|| link.encode().ok());
-    record.findings = lesson.map(|lesson| lesson.findings(&record)).unwrap_or_default();
+    record.findings = lesson.map(|lesson| lesson.findings(&record, &finished_targets)).unwrap_or_default();
     Ok((!record.rounds.is_empty()).then(|| Box::new(Outcome::finished(&record, lesson, Some(link)))))
 }
 

@@ -92,7 +92,7 @@ fn subject(state: &State, link: &Link, is_shared: bool) -> Markup {
                     @if *checksum != lesson.code_checksum { p.warning { "The sender ran another version of this lesson's code, so their results are not merged with yours." } }
                     @for (group, snippet) in lesson.shown_code(knobs).into_iter().take(1) { (code::snippet(snippet, group, Some(lesson))) }
                     @if !knobs.is_empty() { p.note { "Knobs: " (numbers::params(knobs)) } }
-                    p { a href=(LessonRoute { values: knobs.clone(), ..LessonRoute::new(slug, None) }.fragment()) { "Open the whole lesson" } }
+                    p { a href=(LessonRoute { values: knobs.clone().into_iter().collect(), ..LessonRoute::new(slug, None) }.fragment()) { "Open the whole lesson" } }
                 }
                 Err(cause) => (error(&cause)),
             },
