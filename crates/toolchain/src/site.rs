@@ -1,6 +1,6 @@
 //! Builds the static site: the page by trunk, and the modules that it loads in workers by plain cargo.
 
-use crate::{Toolchain, WASM_TARGET, bindgen, course, offline, run};
+use crate::{Toolchain, WASM_TARGET, bindgen, course, flags_that_hide_paths, offline, run};
 use anyhow::Result;
 use std::fs;
 use std::path::Path;
@@ -9,16 +9,24 @@ use std::path::Path;
 const WORKER_MODULES: [(&str, &str); 3] =
     [("tickbench-worker", "no-modules"), ("tickbench-tools", "web"), ("tickbench-typescript", "web")];
 
+/// wasm-bindgen reads that section, which stripping would take. And no index is padded to five bytes.
+const LINKER_FLAGS: [&str; 2] =
+    ["-Clink-arg=--keep-section=target_features", "-Clink-arg=--compress-relocations"];
+
 /// Builds the workspace at `root` into `dist`. Files that did not change keep their dates, so that
 /// the command, which embeds them, is not rebuilt for nothing.
 pub fn build(toolchain: &Toolchain, root: &Path, target_dir: &Path, dist: &Path) -> Result<()> {
+    // trunk's --offline, which keeps it from downloading tools, also reaches cargo.
+    run(toolchain.command("cargo").current_dir(root).args(["fetch", "--quiet"]))?;
+    let rustflags = [flags_that_hide_paths(), LINKER_FLAGS.map(String::from).into()].concat().join("\x1f");
     let command = |program: &str| {
         let mut command = toolchain.command(program);
-        command.current_dir(root).env("CARGO_TARGET_DIR", target_dir);
+        command
+            .current_dir(root)
+            .env("CARGO_TARGET_DIR", target_dir)
+            .env("CARGO_ENCODED_RUSTFLAGS", &rustflags);
         command
     };
-    // trunk's --offline, which keeps it from downloading tools, also reaches cargo.
-    run(command("cargo").args(["fetch", "--quiet"]))?;
     let staged = target_dir.join("site");
     let build_wasm = |profile: &str, packages: &[&str]| {
         run(command("cargo")
