@@ -4,7 +4,6 @@
 use crate::settings::Settings;
 use crate::small_map::SmallMap;
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
 
 /// The version of the suite ABI and of these messages.
 pub const ABI_VERSION: u32 = 1;
@@ -201,8 +200,8 @@ pub struct Timed {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub histogram: Vec<(u64, u32)>,
     /// What was counted inside the timed region, by name.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub events: BTreeMap<String, u64>,
+    #[serde(default, skip_serializing_if = "SmallMap::is_empty")]
+    pub events: SmallMap<u64>,
 }
 
 /// What a case says about itself once it is set up.
@@ -368,7 +367,7 @@ impl Reply {
             Reply::Failed(message) => return Err(message.chars().take(MAX_MESSAGE_CHARS).collect()),
             Reply::Timed(timed) => {
                 is_plausible(timed.ns.max(timed.wall_ns) as f64)
-                    && timed.events.len() <= 16
+                    && timed.events.keys().len() <= 16
                     && timed.histogram.len() <= MAX_READINGS as usize
                     && timed
                         .histogram

@@ -8,7 +8,8 @@ use super::selection::{Chosen, Selection};
 use super::{cache, layouts, provenance, swap};
 use crate::output::write_if_changed;
 use anyhow::{Context, Result, anyhow};
-use cargo_metadata::{DependencyKind, Metadata};
+use cargo_metadata::{Dependency, DependencyKind, Metadata};
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use tickbench_abi::protocol::FORK_VARIABLE;
@@ -116,8 +117,11 @@ impl Workspace<'_> {
             })
         };
         let mut compiled = build(&mut manifests, &memo.left_out)?;
-        let unbuilt = self.unbuilt_dev_dependencies(&compiled, &memo.left_out);
-        if is_wasm && !compiled.is_success && !unbuilt.is_empty() {
+        while is_wasm && !compiled.is_success {
+            let unbuilt = self.unbuilt_dev_dependencies(&compiled, &memo.left_out);
+            if unbuilt.is_empty() {
+                break;
+            }
             say!("Building for wasm again, without {}.", unbuilt.join(", "));
             memo.left_out.extend(unbuilt);
             compiled = build(&mut manifests, &memo.left_out)?;
@@ -181,21 +185,22 @@ impl Workspace<'_> {
         Ok((manifests, memo))
     }
 
-    /// Those that gave no library in a build that went on as far as it could.
+    /// Those that gave no library in a build that went on as far as it could. A harness stays while there are
+    /// others, since it may have failed only for the features that they gave its runtime.
     fn unbuilt_dev_dependencies(&self, compiled: &Compiled, known: &[String]) -> Vec<String> {
         let libraries = compiled.artifacts.iter().filter(|artifact| swap::is_library(&artifact.target));
         let built: Vec<&str> = libraries.map(|artifact| package_name(&artifact.package_id.repr)).collect();
         let dependencies = self.selection.packages.iter().flat_map(|package| &package.dependencies);
-        let mut keys: Vec<String> = dependencies
+        let key = |dependency: &Dependency| dependency.rename.clone().unwrap_or(dependency.name.clone());
+        let (harnesses, others): (Vec<_>, Vec<_>) = dependencies
             .filter(|dependency| {
                 dependency.kind == DependencyKind::Development && !built.contains(&dependency.name.as_str())
             })
-            .map(|dependency| dependency.rename.clone().unwrap_or(dependency.name.clone()))
-            .filter(|key| !built.is_empty() && !known.contains(key))
-            .collect();
-        keys.sort();
-        keys.dedup();
-        keys
+            .filter(|dependency| !built.is_empty() && !known.contains(&key(dependency)))
+            .partition(|dependency| swap::has_stand_in(&dependency.name));
+        let keys: BTreeSet<String> =
+            if others.is_empty() { harnesses } else { others }.into_iter().map(key).collect();
+        keys.into_iter().collect()
     }
 
     fn program(&self, attempt: &Attempt, chosen: &Chosen) -> Result<Program> {

@@ -20,6 +20,10 @@ const STAND_INS: [(&str, &str); 7] = [
 ];
 const CRATES_IO: &str = "https://github.com/rust-lang/crates.io-index";
 
+pub fn has_stand_in(package: &str) -> bool {
+    STAND_INS.iter().any(|(name, _)| *name == package)
+}
+
 pub fn table_at<'a>(table: &'a mut Table, key: &str) -> Result<&'a mut Table> {
     table
         .entry(key)

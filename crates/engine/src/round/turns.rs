@@ -105,7 +105,7 @@ impl<H: Host> Runner<'_, H> {
         let (step_ns, is_sized) = (self.step_ns(), self.fixed_calls().is_none() && !is_sampled);
         let case = &mut self.cases[position];
         case.fork.batches.push(batch);
-        for (name, &count) in &timed.events {
+        for (name, &count) in timed.events.iter() {
             let total = case.events.entry(name.clone()).or_insert(0);
             *total = total.saturating_add(count);
         }
