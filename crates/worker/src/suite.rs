@@ -58,6 +58,9 @@ const HINTS: [(&str, &str); 5] = [
     ("time not implemented", "std has no clock in wasm; the web-time crate has one"),
 ];
 
+/// How a failure begins when the module gave no cause.
+const TRAPPED: &str = "trapped";
+
 const MAX_REPLY_BYTES: u32 = 16 << 20;
 
 pub struct SuiteModule {
@@ -114,19 +117,29 @@ impl SuiteModule {
 
     /// Runs `main` until it ends, parks at the wanted case, or traps where it cannot go round.
     async fn walk(&self) -> Result<Reply, String> {
-        let mut is_first_time = true;
+        let mut first_failure: Option<String> = None;
         loop {
             let outcome = async {
-                self.instance.main(std::mem::take(&mut is_first_time))?;
+                self.instance.main(first_failure.is_none())?;
                 self.finish().await?;
                 self.exports.tickbench_walk_ended()
             };
             let outcome = outcome.await;
             let has_trapped = outcome.is_err();
-            match self.reply_after(outcome) {
-                Err(_) if has_trapped && self.exports.tickbench_walk_trapped() == Ok(1) => {}
+            let cause = match self.reply_after(outcome) {
+                Err(cause) if has_trapped => cause,
                 reply => return reply,
+            };
+            if self.exports.tickbench_walk_trapped() != Ok(1) {
+                // Nothing unwinds, so an earlier failure may have left a lock held, and std then aborts in silence.
+                return Err(match first_failure {
+                    Some(first) if cause.starts_with(TRAPPED) => {
+                        format!("{cause}, after earlier code failed: {first}")
+                    }
+                    _ => cause,
+                });
             }
+            first_failure.get_or_insert(cause);
         }
     }
 
@@ -136,7 +149,9 @@ impl SuiteModule {
             (Some(Reply::Failed(message)), _) => Err(with_hint(message)),
             (Some(reply), _) => Ok(reply),
             (None, Ok(())) => Err("the suite did not reply".into()),
-            (None, Err(error)) => Err(with_hint(format!("trapped: {}", to_text(&error).unwrap_or_default()))),
+            (None, Err(error)) => {
+                Err(with_hint(format!("{TRAPPED}: {}", to_text(&error).unwrap_or_default())))
+            }
         }
     }
 

@@ -128,4 +128,5 @@ fn each_failure_is_alone(summary: &Value, target: &str) {
         assert!(error(summary, name, target).contains(cause), "{}", result(summary, name, target));
     }
     assert_eq!(error(summary, "reads a file", target).contains("wasm has no files"), target != "native");
+    assert_eq!(error(summary, "needs the lock", target).contains("with the lock held"), target != "native");
 }
