@@ -118,7 +118,7 @@ impl Workspace<'_> {
         };
         let mut compiled = build(&mut manifests, &memo.left_out)?;
         while is_wasm && !compiled.is_success {
-            let unbuilt = self.unbuilt_dev_dependencies(&compiled, &memo.left_out);
+            let unbuilt = self.next_to_leave_out(&compiled, &memo)?;
             if unbuilt.is_empty() {
                 break;
             }
@@ -185,22 +185,23 @@ impl Workspace<'_> {
         Ok((manifests, memo))
     }
 
-    /// Those that gave no library in a build that went on as far as it could. A harness stays while there are
-    /// others, since it may have failed only for the features that they gave its runtime.
-    fn unbuilt_dev_dependencies(&self, compiled: &Compiled, known: &[String]) -> Vec<String> {
+    /// Dev-dependencies that gave no library in a build that went on as far as it could. Harnesses and their
+    /// helpers go last, since they may have failed only for the features that the others gave their runtime.
+    fn next_to_leave_out(&self, compiled: &Compiled, memo: &Memo) -> Result<Vec<String>> {
         let libraries = compiled.artifacts.iter().filter(|artifact| swap::is_library(&artifact.target));
         let built: Vec<&str> = libraries.map(|artifact| package_name(&artifact.package_id.repr)).collect();
         let dependencies = self.selection.packages.iter().flat_map(|package| &package.dependencies);
         let key = |dependency: &Dependency| dependency.rename.clone().unwrap_or(dependency.name.clone());
-        let (harnesses, others): (Vec<_>, Vec<_>) = dependencies
+        let lock = memo.lock_file.parse()?;
+        let unbuilt: BTreeSet<(swap::Role, String)> = dependencies
             .filter(|dependency| {
                 dependency.kind == DependencyKind::Development && !built.contains(&dependency.name.as_str())
             })
-            .filter(|dependency| !built.is_empty() && !known.contains(&key(dependency)))
-            .partition(|dependency| swap::has_stand_in(&dependency.name));
-        let keys: BTreeSet<String> =
-            if others.is_empty() { harnesses } else { others }.into_iter().map(key).collect();
-        keys.into_iter().collect()
+            .filter(|dependency| !built.is_empty() && !memo.left_out.contains(&key(dependency)))
+            .map(|dependency| (swap::role_of(&dependency.name, &lock), key(dependency)))
+            .collect();
+        let first_role = unbuilt.first().map(|(role, _)| *role);
+        Ok(unbuilt.into_iter().filter(|(role, _)| Some(*role) == first_role).map(|(_, key)| key).collect())
     }
 
     fn program(&self, attempt: &Attempt, chosen: &Chosen) -> Result<Program> {

@@ -20,8 +20,33 @@ const STAND_INS: [(&str, &str); 7] = [
 ];
 const CRATES_IO: &str = "https://github.com/rust-lang/crates.io-index";
 
-pub fn has_stand_in(package: &str) -> bool {
-    STAND_INS.iter().any(|(name, _)| *name == package)
+/// How a package stands to the harnesses, from the farthest to the nearest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Role {
+    Other,
+    UsesHarness,
+    Harness,
+}
+
+pub fn role_of(package: &str, lock: &Table) -> Role {
+    let is_harness = |package: &str| STAND_INS.iter().any(|(name, _)| *name == package);
+    // An entry is a name, and then a version if the name alone would not do.
+    let mut uses = locked_packages(lock)
+        .filter(|locked| locked.get("name").and_then(Value::as_str) == Some(package))
+        .filter_map(|locked| locked.get("dependencies")?.as_array())
+        .flatten()
+        .filter_map(|entry| entry.as_str()?.split(' ').next());
+    if is_harness(package) {
+        Role::Harness
+    } else if uses.any(is_harness) {
+        Role::UsesHarness
+    } else {
+        Role::Other
+    }
+}
+
+fn locked_packages(lock: &Table) -> impl Iterator<Item = &Value> {
+    lock.get("package").and_then(Value::as_array).into_iter().flatten()
 }
 
 pub fn table_at<'a>(table: &'a mut Table, key: &str) -> Result<&'a mut Table> {
@@ -40,7 +65,7 @@ fn by_path(package: &str, dir: &Path) -> Value {
 /// Patches every harness in the lock file, so that helper crates get ours too.
 pub fn patch_harnesses(root_manifest: &mut Table, lock_file: &str, libraries: &Path) -> Result<()> {
     let lock: Table = lock_file.parse()?;
-    for locked in lock.get("package").and_then(Value::as_array).into_iter().flatten() {
+    for locked in locked_packages(&lock) {
         let text = |key: &str| locked.get(key).and_then(Value::as_str).unwrap_or_default();
         let Some((name, ours)) = STAND_INS.into_iter().find(|(name, _)| *name == text("name")) else {
             continue;
