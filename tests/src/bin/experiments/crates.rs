@@ -100,7 +100,14 @@ impl Subject {
             .env("CARGO_TARGET_DIR", in_workspace("target/peers"))
             .env("RUSTC_BOOTSTRAP", "1");
         command
-            .args(["build", "--bench=*", "--profile=bench", "--keep-going", "--message-format=json"])
+            .args([
+                "build",
+                "--workspace",
+                "--bench=*",
+                "--profile=bench",
+                "--keep-going",
+                "--message-format=json",
+            ])
             .args(self.feature_flag());
         let file = |line: &str| {
             let message: Value = serde_json::from_str(line).ok()?;
