@@ -156,10 +156,17 @@ impl Cargo {
             command
                 .env("CARGO_ENCODED_RUSTFLAGS", [&self.rustflags(false)?[..], &ours].concat().join("\x1f"));
             target_dir.push("profiled");
-        } else if spec.request.is_against_revision {
+        } else if spec.request.layouts > 0 {
             let host = self.config.host_triple()?;
-            layouts::link_through_us(&mut command, host, self.config.linker(host)?, self.lld_dir()?)?;
-            target_dir.push("layouts");
+            layouts::link_through_us(
+                &mut command,
+                spec.request.layouts,
+                host,
+                self.config.linker(host)?,
+                self.lld_dir()?,
+            )?;
+            // Cargo would not link again for another count.
+            target_dir.push(format!("layouts-{}", spec.request.layouts));
         }
         if !spec.unstable_crates.is_empty() && std::env::var_os("RUSTC_BOOTSTRAP").is_none() {
             command.env("RUSTC_BOOTSTRAP", spec.unstable_crates.join(","));

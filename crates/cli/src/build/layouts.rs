@@ -9,13 +9,13 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Stdio};
 
-/// As many as the default preset has rounds.
-const LAYOUTS: u32 = 16;
+const COUNT_VARIABLE: &str = "TICKBENCH_LAYOUTS";
 const LINKER_VARIABLE: &str = "TICKBENCH_LINKER";
 const LLD_VARIABLE: &str = "TICKBENCH_LLD_DIR";
 
 pub fn link_through_us(
     cargo: &mut Command,
+    count: u32,
     host: &str,
     their_linker: Option<PathBuf>,
     lld_dir: PathBuf,
@@ -24,7 +24,9 @@ pub fn link_through_us(
     if cfg!(target_os = "linux") {
         let variable = format!("CARGO_TARGET_{}_LINKER", host.to_uppercase().replace(['-', '.'], "_"));
         cargo.env(variable, env::current_exe()?).env(LLD_VARIABLE, lld_dir);
-        cargo.env(LINKER_VARIABLE, their_linker.unwrap_or("cc".into()));
+        cargo
+            .env(LINKER_VARIABLE, their_linker.unwrap_or("cc".into()))
+            .env(COUNT_VARIABLE, count.to_string());
     }
     Ok(())
 }
@@ -52,7 +54,7 @@ fn link(linker: &OsString, arguments: &[OsString]) -> Result<ExitCode> {
     let is_program =
         |path: &&Path| path.extension().is_none() && path.parent().is_some_and(|dir| dir.ends_with("deps"));
     if let Some(output) = output.filter(is_program) {
-        for number in 1..=LAYOUTS {
+        for number in 1..=env::var(COUNT_VARIABLE)?.parse()? {
             let mut shuffled = command();
             shuffled.arg("-B").arg(env::var_os(LLD_VARIABLE).unwrap_or_default());
             shuffled.args([
@@ -74,6 +76,6 @@ pub fn of(program: &Path) -> Vec<PathBuf> {
     let linked =
         program.with_file_name("deps").read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
     let linked = linked.into_iter().find(|path| same_file::is_same_file(path, program).unwrap_or(false));
-    let paths = (1..=LAYOUTS).map(|number| path_of(linked.as_deref().unwrap_or(program), number));
-    paths.filter(|path| path.is_file()).collect()
+    let paths = (1..).map(|number| path_of(linked.as_deref().unwrap_or(program), number));
+    paths.take_while(|path| path.is_file()).collect()
 }

@@ -45,9 +45,9 @@ pub struct SuiteRequest {
     pub features: Features,
     /// Native builds keep their frame pointers, names and lines, for a sampler or a listing.
     pub is_for_profile: bool,
-    /// It is one side of `--against`.
-    pub is_against_revision: bool,
-    /// For the other side: the commit that was written out.
+    /// For both sides of a timed `--against`: the code layouts to link each native program in.
+    pub layouts: u32,
+    /// For the earlier side: the commit that was written out.
     pub commit: Option<String>,
     /// Rust from a link may run natively without a question.
     pub is_trusted: bool,

@@ -207,7 +207,7 @@ impl Workspace<'_> {
     fn program(&self, attempt: &Attempt, chosen: &Chosen) -> Result<Program> {
         let built = attempt.executable(chosen)?;
         let mut program = self.cargo.program(&built, &attempt.compiled, self.folder)?;
-        if self.source.request.is_against_revision {
+        if self.source.request.layouts > 0 {
             program.add_layouts(&layouts::of(&built))?;
         }
         let (package, dir) = (chosen.package, super::selection::dir_of(chosen.package));

@@ -90,6 +90,11 @@ impl OpenedSuite {
         self.builds = earlier.into_iter().chain(present).collect();
     }
 
+    /// Has native builds linked in a layout for each round. Rounds that shared one would pass its luck off as certainty.
+    pub fn vary_layouts(&mut self, rounds: u32) {
+        self.request.layouts = rounds;
+    }
+
     /// Builds the suite as it is now and as it was at a git revision.
     pub fn build_against(&mut self, name: &str, needs: Needs) -> Result<()> {
         let path = self.request.name.as_deref().and_then(|path| dunce::canonicalize(path).ok());
@@ -98,7 +103,6 @@ impl OpenedSuite {
             path.pop();
         }
         let revision = revision::write_out(&path, name)?;
-        self.request.is_against_revision = true;
         self.build(needs, &[])?;
 
         let request = SuiteRequest {
@@ -115,7 +119,7 @@ impl OpenedSuite {
             earlier.builds.into_iter().map(|build| Build { label: Some(name.to_owned()), ..build }).collect(),
         );
         self._revision = Some(revision);
-        if !self.request.is_for_profile
+        if self.request.layouts > 0
             && self.builds.iter().flat_map(|build| &build.native).any(|program| program.layouts.is_empty())
         {
             say!(

@@ -37,7 +37,15 @@ pub fn run(options: &RunOptions) -> Result<Outcome> {
     {
         settings.set("counters", true);
     }
-    Plan::parse(&settings)?;
+    let is_against_revision = options.rivals.against.is_some();
+    // Layouts differ by more than a gate usually allows, and it takes many rounds to see through that.
+    if is_against_revision && options.allowed_slowdown.is_some() && settings.get("preset").is_none() {
+        settings.set("preset", "thorough");
+    }
+    let plan = Plan::parse(&settings)?;
+    if is_against_revision {
+        suite.vary_layouts(plan.stopping.preset.most_rounds);
+    }
     options.destinations.check(options.suite.name.as_deref())?;
     let to_save = options.save_baseline.as_ref().map(|name| Baseline::named(&suite, name)).transpose()?;
     let kinds = options.targets.choose(suite.usual_place())?;

@@ -38,13 +38,16 @@ pub fn against(options: &Options) {
     for line in ["init -q", "add -A", "-c user.name=test -c user.email=test@example.org commit -qm old"] {
         finish(Command::new("git").current_dir(desk.path()).args(line.split(' '))).exits(0);
     }
-    header("Edit | Trips `--fail-if-slower 2` | Median time, with the build");
-    for (name, units) in [("A comment and an unrelated function", 20), ("Those, and 5% more work", 21)] {
+    header("Preset | Edit | Trips `--fail-if-slower 2` | Median time, with the build");
+    let edits = [("A comment and an unrelated function", 20), ("Those, and 5% more work", 21)];
+    let presets = options.chosen(&["default", "thorough"]);
+    for (preset, (name, units)) in presets.iter().flat_map(|preset| edits.map(|edit| (preset, edit))) {
         let (mut tripped, mut seconds) = (0, Vec::new());
         for (edit, body) in (1..=repeats).zip(NAMES.iter().cycle()) {
             desk.write("src/lib.rs", library(edit, units));
             let (filter, started) = (body.replace('-', "_"), Instant::now());
-            let ran = desk.run(&format!("run . --against HEAD --fail-if-slower 2 --filter {filter}"));
+            let ran = desk
+                .run(&format!("run . --against HEAD --fail-if-slower 2 --preset {preset} --filter {filter}"));
             assert!(matches!(ran.status, Some(0 | 1)), "{}", ran.stderr);
             eprintln!(
                 "  {:?}: {}",
@@ -54,6 +57,6 @@ pub fn against(options: &Options) {
             tripped += usize::from(ran.status == Some(1));
             seconds.push(started.elapsed().as_secs_f64());
         }
-        println!("| {name} | {tripped} of {repeats} | {:.1} s |", median(seconds));
+        println!("| {preset} | {name} | {tripped} of {repeats} | {:.1} s |", median(seconds));
     }
 }
