@@ -25,14 +25,17 @@ fn a_revision_is_built_beside_the_working_tree_and_each_round_has_another_layout
     desk.write("s.toml", snippet(1));
     commit_all(&desk);
     desk.write("s.toml", snippet(2) + "[[case]]\nname = 'added'\ncode = '0'");
-    // A gate takes the thorough preset, which has more rounds than the default's 16.
-    let summary = desk
-        .run("run s.toml --against HEAD --fail-if-slower 2 -f 24 -i 2 -r 5ms -wi 1 -w 5ms --format json")
-        .json();
+    let summary =
+        desk.run("run s.toml --against HEAD --preset thorough -f 4 -i 2 -wi 1 --format json").exits(0).json();
     assert_eq!(summary["comparisons"][0]["baseline"], "a [HEAD]");
     assert!(result(&summary, "a [now]", "native")["warnings"].to_string().contains("results-differ"));
     assert!(result(&summary, "added [now]", "native")["error"].is_null());
     assert_eq!(git(&desk, "status --porcelain"), " M s.toml\n");
+
+    // A gate takes the thorough preset, which has more layouts than the default's 16. Whether it trips is up to the clock.
+    desk.write(".git/places", "");
+    let gated = desk.run("run s.toml --against HEAD --fail-if-slower 2 -f 24 -i 2 -r 5ms -wi 1 -w 5ms");
+    assert!(matches!(gated.status, Some(0 | 1)), "{}", gated.stderr);
     let distances: std::collections::BTreeSet<String> =
         desk.read(".git/places").lines().map(str::to_owned).collect();
     assert!(distances.len() > 17 || !cfg!(target_os = "linux"), "{distances:?}");
