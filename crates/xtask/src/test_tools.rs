@@ -15,6 +15,12 @@ pub fn need_rust_components(toolchain: &Toolchain) -> Result<()> {
     Ok(())
 }
 
+pub fn with_browsers_and_runtimes(mut toolchain: Toolchain) -> Result<Toolchain> {
+    need_browsers(&mut toolchain, false)?;
+    need_runtimes(&mut toolchain)?;
+    Ok(toolchain)
+}
+
 /// The experiments also use `time`, for peak memory.
 pub fn need_browsers(toolchain: &mut Toolchain, for_experiments: bool) -> Result<()> {
     let on_macos = |app: &str| std::path::Path::new("/Applications").join(app).exists();

@@ -77,38 +77,52 @@ impl Workspace {
         Ok(self.command_path())
     }
 
-    /// At the lowest priority, so that it takes only the time that linking and tests leave idle.
-    fn check_other_systems(&self) -> Result<Command> {
-        let toolchain = Toolchain::with_targets(&[&[WASM_TARGET], &OTHER_SYSTEMS[..]].concat())?;
-        let mut command = toolchain.command("nice");
-        command
-            .current_dir(&self.root)
-            .args(["-n", "19", "cargo", "check", "--quiet", "--package", "tickbench-cli", "--target-dir"])
-            .arg(self.target_dir().join("other-systems"))
-            .args(OTHER_SYSTEMS.iter().flat_map(|target| ["--target", target]));
-        Ok(command)
-    }
-
     pub fn test(&mut self, filter: &[String]) -> Result<()> {
         test_tools::need_rust_components(&self.toolchain)?;
-        test_tools::need_browsers(&mut self.toolchain, false)?;
+        // Installing waits on the network, so the compiler works meanwhile.
+        let toolchain = self.toolchain.clone();
+        self.toolchain =
+            side_by_side(|| self.lint_rust(), || test_tools::with_browsers_and_runtimes(toolchain))?;
+        self.lint_javascript()?;
+        let for_all_systems = Toolchain::with_targets(&[&[WASM_TARGET], &OTHER_SYSTEMS[..]].concat())?;
+        side_by_side(
+            || self.build().and_then(|_| self.run_tests(filter)),
+            || {
+                run(&mut self.cargo_in_idle_time(&self.toolchain, "test --workspace --no-run"))?;
+                self.check_other_systems(&for_all_systems)
+            },
+        )
+    }
+
+    fn lint_rust(&self) -> Result<()> {
         run(&mut self.cargo("fmt --all --check"))?;
-        run(test_tools::javascript_linter(&mut self.toolchain)?
-            .current_dir(&self.root)
-            .args(["lint", "--error-on-warnings"]))?;
-        test_tools::check_javascript_types(&self.root)?;
-        test_tools::need_runtimes(&mut self.toolchain)?;
         run(&mut self.cargo("check --workspace --locked"))?;
         run(&mut self.cargo("clippy --workspace --all-targets -- --deny warnings"))?;
         let packages = WASM_CRATES.map(|suffix| format!("--package tickbench{suffix}")).join(" ");
         run(&mut self
-            .cargo(&format!("clippy --target {WASM_TARGET} {packages} --all-targets -- --deny warnings")))?;
-        let mut other_systems = self.check_other_systems()?.spawn().context("cannot start cargo")?;
-        let tested = self.build().and_then(|_| self.run_tests(filter));
-        let is_portable = other_systems.wait()?.success();
-        tested?;
-        anyhow::ensure!(is_portable, "the command does not type-check for {}", OTHER_SYSTEMS.join(" and "));
-        Ok(())
+            .cargo(&format!("clippy --target {WASM_TARGET} {packages} --all-targets -- --deny warnings")))
+    }
+
+    fn lint_javascript(&mut self) -> Result<()> {
+        run(test_tools::javascript_linter(&mut self.toolchain)?
+            .current_dir(&self.root)
+            .args(["lint", "--error-on-warnings"]))?;
+        test_tools::check_javascript_types(&self.root)
+    }
+
+    /// At the lowest priority, so that it takes only the time that linking and browsers leave idle.
+    fn cargo_in_idle_time(&self, toolchain: &Toolchain, args: &str) -> Command {
+        let mut command = toolchain.command("nice");
+        command.current_dir(&self.root).args(["-n", "19", "cargo", "--quiet"]).args(args.split(' '));
+        command
+    }
+
+    fn check_other_systems(&self, toolchain: &Toolchain) -> Result<()> {
+        run(self
+            .cargo_in_idle_time(toolchain, "check --package tickbench-cli --target-dir")
+            .arg(self.target_dir().join("other-systems"))
+            .args(OTHER_SYSTEMS.iter().flat_map(|target| ["--target", target])))
+        .with_context(|| format!("the command does not type-check for {}", OTHER_SYSTEMS.join(" and ")))
     }
 
     fn run_tests(&self, filter: &[String]) -> Result<()> {
@@ -123,4 +137,16 @@ impl Workspace {
         anyhow::ensure!(status.success(), "some tests failed");
         Ok(())
     }
+}
+
+/// Waits for both, and fails if either does.
+fn side_by_side<T: Send>(
+    main_job: impl FnOnce() -> Result<()>,
+    side_job: impl FnOnce() -> Result<T> + Send,
+) -> Result<T> {
+    std::thread::scope(|scope| {
+        let side_job = scope.spawn(side_job);
+        main_job()?;
+        side_job.join().expect("running programs does not panic")
+    })
 }
