@@ -67,6 +67,18 @@ pub fn run(command: &mut Command) -> Result<()> {
     Ok(())
 }
 
+/// Waits for both, and fails if either does.
+pub fn side_by_side(
+    main_job: impl FnOnce() -> Result<()>,
+    side_job: impl FnOnce() -> Result<()> + Send,
+) -> Result<()> {
+    std::thread::scope(|scope| {
+        let side_job = scope.spawn(side_job);
+        main_job()?;
+        side_job.join().expect("running programs does not panic")
+    })
+}
+
 /// Folders that go before the user's PATH.
 #[derive(Clone, Debug, Default)]
 pub struct Toolchain {

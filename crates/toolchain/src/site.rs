@@ -1,6 +1,6 @@
 //! Builds the static site: the page by trunk, and the modules that it loads in workers by plain cargo.
 
-use crate::{Toolchain, WASM_TARGET, bindgen, course, flags_that_hide_paths, offline, run};
+use crate::{Toolchain, WASM_TARGET, bindgen, course, flags_that_hide_paths, offline, run, side_by_side};
 use anyhow::Result;
 use std::fs;
 use std::path::Path;
@@ -35,14 +35,13 @@ pub fn build(toolchain: &Toolchain, root: &Path, target_dir: &Path, dist: &Path)
     };
     build_wasm("page", &WORKER_MODULES.map(|(package, _)| package))?;
     // Linking the page keeps only one core busy, so the course is built meanwhile.
-    std::thread::scope(|scope| {
-        let course = scope.spawn(|| build_wasm("release", &["tickbench-lessons"]));
+    let build_page = || {
         run(command("trunk")
             .env("NO_COLOR", "true")
             .args(["build", "--release", "--offline", "--log", "warn", "--dist"])
-            .arg(&staged))?;
-        course.join().expect("running cargo does not panic")
-    })?;
+            .arg(&staged))
+    };
+    side_by_side(build_page, || build_wasm("release", &["tickbench-lessons"]))?;
     for (package, target) in WORKER_MODULES {
         run(command("wasm-bindgen")
             .args([format!("--target={target}"), format!("--out-name={package}"), "--no-typescript".into()])

@@ -34,8 +34,7 @@ fn task(args: &[String]) -> Result<ExitCode> {
         "test" => Workspace::set_up()?.test(rest)?,
         "bench" => {
             let mut workspace = Workspace::set_up()?;
-            test_tools::need_browsers(&mut workspace.toolchain, true)?;
-            test_tools::need_runtimes(&mut workspace.toolchain)?;
+            test_tools::need_browsers_and_runtimes(&mut workspace.toolchain, true)?;
             workspace.build()?;
             return hand_over(
                 workspace.cargo("run --quiet --package tickbench-tests --bin experiments --").args(rest),

@@ -15,10 +15,9 @@ pub fn need_rust_components(toolchain: &Toolchain) -> Result<()> {
     Ok(())
 }
 
-pub fn with_browsers_and_runtimes(mut toolchain: Toolchain) -> Result<Toolchain> {
-    need_browsers(&mut toolchain, false)?;
-    need_runtimes(&mut toolchain)?;
-    Ok(toolchain)
+pub fn need_browsers_and_runtimes(toolchain: &mut Toolchain, for_experiments: bool) -> Result<()> {
+    need_browsers(toolchain, for_experiments)?;
+    need_runtimes(toolchain)
 }
 
 /// The experiments also use `time`, for peak memory.
@@ -98,7 +97,7 @@ pub fn javascript_linter(toolchain: &mut Toolchain) -> Result<Command> {
 }
 
 /// Deno and Bun, from their makers' npm packages, and the bundler.
-pub fn need_runtimes(toolchain: &mut Toolchain) -> Result<()> {
+fn need_runtimes(toolchain: &mut Toolchain) -> Result<()> {
     toolchain.add_bin_dir(npm_install(&["deno@2.9.6", "bun@1.5.0"])?.join("node_modules/.bin"));
     npm_install(&[tickbench_toolchain::ESBUILD]).map(drop)
 }

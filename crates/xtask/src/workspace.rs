@@ -5,7 +5,7 @@ use anyhow::{Context, Result};
 use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use tickbench_toolchain::{Toolchain, WASM_TARGET, run, site};
+use tickbench_toolchain::{Toolchain, WASM_TARGET, run, side_by_side, site};
 
 /// The crates that are built for the browser.
 const WASM_CRATES: [&str; 23] = [
@@ -80,9 +80,12 @@ impl Workspace {
     pub fn test(&mut self, filter: &[String]) -> Result<()> {
         test_tools::need_rust_components(&self.toolchain)?;
         // Installing waits on the network, so the compiler works meanwhile.
-        let toolchain = self.toolchain.clone();
-        self.toolchain =
-            side_by_side(|| self.lint_rust(), || test_tools::with_browsers_and_runtimes(toolchain))?;
+        let mut with_test_tools = self.toolchain.clone();
+        side_by_side(
+            || self.lint_rust(),
+            || test_tools::need_browsers_and_runtimes(&mut with_test_tools, false),
+        )?;
+        self.toolchain = with_test_tools;
         self.lint_javascript()?;
         let for_all_systems = Toolchain::with_targets(&[&[WASM_TARGET], &OTHER_SYSTEMS[..]].concat())?;
         side_by_side(
@@ -137,16 +140,4 @@ impl Workspace {
         anyhow::ensure!(status.success(), "some tests failed");
         Ok(())
     }
-}
-
-/// Waits for both, and fails if either does.
-fn side_by_side<T: Send>(
-    main_job: impl FnOnce() -> Result<()>,
-    side_job: impl FnOnce() -> Result<T> + Send,
-) -> Result<T> {
-    std::thread::scope(|scope| {
-        let side_job = scope.spawn(side_job);
-        main_job()?;
-        side_job.join().expect("running programs does not panic")
-    })
 }
