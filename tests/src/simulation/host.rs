@@ -1,0 +1,270 @@
+//! A host and its forks, which spend fake time as the models say.
+
+use super::models::{Arrival, Body, EMPTY_LOOP_NS, Machine};
+use std::cell::RefCell;
+use std::rc::Rc;
+use tickbench_abi::protocol::{Answer, Facts, Query, Reply, Request};
+use tickbench_abi::timing;
+use tickbench_abi::timing::{Clock, Step, Subject};
+use tickbench_engine::drive::{Ended, Halt, Observer, Targets, drive};
+use tickbench_engine::host::{ForkHandle, Host, SpawnError};
+use tickbench_engine::round::{RoundOutcome, RoundSpec, run_round};
+use tickbench_engine::schedule::Schedule;
+use tickbench_model::record::Record;
+
+#[derive(Default)]
+pub struct Simulated {
+    pub record: Record,
+    /// By how much drift and neighbours slowed all the work of this run.
+    pub slowdown: f64,
+    pub most_live_forks: usize,
+    /// What stopped the run early.
+    pub host_error: Option<String>,
+    /// How long the run said that it would take, if its budget could not be met.
+    pub overrun_ns: Option<f64>,
+}
+
+struct World {
+    machine: Machine,
+    bodies: Vec<Body>,
+    random: fastrand::Rng,
+    now_ns: f64,
+    forks_of: Vec<u32>,
+    live_forks: usize,
+    started_forks: u32,
+    most_live_forks: usize,
+    work_ns: f64,
+    spent_ns: f64,
+}
+
+impl World {
+    fn normal(&mut self) -> f64 {
+        (-2.0 * (1.0 - self.random.f64()).ln()).sqrt() * (std::f64::consts::TAU * self.random.f64()).cos()
+    }
+
+    /// Time is cut into spells of this length, and a random half of them are on.
+    fn is_in_spell(&self, length_ns: f64) -> bool {
+        fastrand::Rng::with_seed((self.now_ns / length_ns) as u64).bool()
+    }
+
+    /// The rare costs of so many calls, which follow `calls_before` others.
+    fn rare_ns(&mut self, body: &Body, calls_before: u64, calls: u64) -> f64 {
+        let Some((period, ns)) = body.rare_cost else { return 0.0 };
+        if body.arrival == Arrival::Regular {
+            return ((calls_before + calls) / period - calls_before / period) as f64 * ns;
+        }
+        let (mut periods_left, mut total_ns) = (calls as f64 / period as f64, 0.0);
+        loop {
+            periods_left += (1.0 - self.random.f64()).ln();
+            if periods_left < 0.0 {
+                return total_ns;
+            }
+            let pareto = 0.6 * (1.0 - self.random.f64()).powf(-0.4);
+            total_ns += if body.arrival == Arrival::HeavyTailed { pareto * ns } else { ns };
+        }
+    }
+
+    fn work(&mut self, work_ns: f64) {
+        let spell = if self.is_in_spell(4e6) { self.machine.slow_spells } else { 0.0 };
+        let mut spent_ns = work_ns * (1.0 + spell) * (1.0 + self.machine.drift * (self.now_ns / 1e9).sin());
+        let is_busy = self.machine.burst_rate > 0.0 && self.is_in_spell(400e6);
+        let mut left_ns = if is_busy { work_ns } else { 0.0 };
+        while left_ns > 0.0 {
+            left_ns += (1.0 - self.random.f64()).ln() * 1e6 / self.machine.burst_rate;
+            spent_ns += if left_ns > 0.0 { 3e6 } else { 0.0 };
+        }
+        (self.now_ns, self.work_ns, self.spent_ns) =
+            (self.now_ns + spent_ns, self.work_ns + work_ns, self.spent_ns + spent_ns);
+    }
+}
+
+#[derive(Clone)]
+struct Shared(Rc<RefCell<World>>);
+
+impl Clock for Shared {
+    fn now_ns(&self) -> f64 {
+        let mut world = self.0.borrow_mut();
+        world.now_ns += world.machine.clock.read_ns;
+        world.machine.clock.reading(world.now_ns)
+    }
+
+    fn time_of_day_ns(&self) -> f64 {
+        Clock::now_ns(self)
+    }
+}
+
+struct FakeFork {
+    world: Shared,
+    pending: Option<Request>,
+    body: Body,
+    number: u32,
+    speed: f64,
+    calls: u64,
+    batches: u64,
+    ran_ns: f64,
+    is_fresh: bool,
+}
+
+impl Host for Shared {
+    type Fork = FakeFork;
+
+    fn min_warmup_ns(&self) -> f64 {
+        10e6
+    }
+
+    async fn spawn(&mut self, _: usize, threads: u32, _: u32) -> Result<FakeFork, SpawnError> {
+        let mut world = self.0.borrow_mut();
+        world.started_forks += 1;
+        if world.started_forks > world.machine.fork_limit {
+            return Err(SpawnError::Host("out of processes".into()));
+        }
+        (world.now_ns, world.live_forks) = (world.now_ns + 14e6, world.live_forks + 1);
+        world.most_live_forks = world.most_live_forks.max(world.live_forks);
+        let bad_luck = if world.random.u32(..7) == 0 { world.machine.rare_slow_fork } else { 0.0 };
+        // The machine has two cores.
+        let crowding = f64::from(threads.div_ceil(2));
+        let speed = crowding * (1.0 + bad_luck + world.machine.fork_spread * world.normal());
+        Ok(FakeFork {
+            world: self.clone(),
+            pending: None,
+            body: Body::of(EMPTY_LOOP_NS),
+            number: 0,
+            speed,
+            calls: 0,
+            batches: 0,
+            ran_ns: 0.0,
+            is_fresh: true,
+        })
+    }
+
+    fn now_ns(&self) -> f64 {
+        self.0.borrow().now_ns
+    }
+}
+
+impl Drop for FakeFork {
+    fn drop(&mut self) {
+        self.world.0.borrow_mut().live_forks -= 1;
+    }
+}
+
+impl ForkHandle for FakeFork {
+    fn send(&mut self, request: &Request) {
+        self.pending = Some(request.clone());
+        let mut world = self.world.0.borrow_mut();
+        world.now_ns += 50e3 + 100e3 * world.random.f64();
+    }
+
+    async fn receive(&mut self, _: f64) -> Result<Reply, String> {
+        let clock = self.world.clone();
+        Ok(timing::serve(self.pending.take().ok_or("nothing was asked")?, self, &clock).await)
+    }
+}
+
+impl Subject for FakeFork {
+    async fn ask(&mut self, query: Query) -> Result<Reply, String> {
+        Ok(match query {
+            Query::Open { cases, slot, .. } => {
+                let mut world = self.world.0.borrow_mut();
+                if let Some(index) =
+                    cases[slot].locator.map(|index| index as usize).filter(|_| self.number == 0)
+                {
+                    world.forks_of[index] += 1;
+                    (self.body, self.number) = (world.bodies[index], world.forks_of[index]);
+                    if self.body.rare_slow_fork > 0.0 && world.random.u32(..7) == 0 {
+                        self.speed += self.body.rare_slow_fork;
+                    }
+                }
+                self.is_fresh = true;
+                Reply::Opened(Facts { reopens: true, debug_build: self.body.is_debug, ..Facts::default() })
+            }
+            Query::Answer { .. } => Reply::Answer(Some(Answer {
+                preview: self.body.answer.to_string(),
+                digest: self.body.answer,
+            })),
+            Query::Profile { ops, .. } => {
+                Reply::Profile(tickbench_abi::protocol::Profile { ops, ..Default::default() })
+            }
+            _ => Reply::Done,
+        })
+    }
+
+    async fn step(&mut self, _: usize, step: Step, ops: u32) -> Result<u32, String> {
+        self.batches += u64::from(step == Step::BeginIteration);
+        let Some((input_ns, at_once)) = self.body.inputs.filter(|_| step == Step::Prepare) else {
+            return Ok(ops);
+        };
+        self.world.0.borrow_mut().now_ns += input_ns * f64::from(ops.min(at_once));
+        Ok(ops.min(at_once))
+    }
+
+    async fn run(&mut self, _: usize, ops: u32) -> Result<(), String> {
+        let (body, mut world) = (self.body, self.world.0.borrow_mut());
+        if body.fails_from_fork.is_some_and(|first| self.number >= first) {
+            return Err("it broke".into());
+        }
+        let coldness = if body.warm_up_ns > 0.0 { 2.0 * (-self.ran_ns / body.warm_up_ns).exp() } else { 0.0 };
+        let coldness = coldness + if self.calls < body.slow_calls { 19.0 } else { 0.0 };
+        let second_speed = body.odd_forks * f64::from(self.number % 2)
+            + body.odd_batches * (self.batches % 2) as f64
+            + if world.is_in_spell(60e6) { body.in_spells } else { 0.0 };
+        let factor = (1.0 + coldness + second_speed + body.leak_per_ms * self.ran_ns / 1e6)
+            * (1.0 + world.machine.batch_spread * world.normal());
+        let calls_after = self.calls + u64::from(ops);
+        let odd_ns = (calls_after / 2 - self.calls / 2) as f64 * body.odd_calls_ns;
+        let rare_ns = odd_ns + world.rare_ns(&body, self.calls, ops.into());
+        let first_ns = if std::mem::take(&mut self.is_fresh) { body.first_call_ns } else { 0.0 };
+        let work_ns = self.speed
+            * (body.call_ns * factor * if body.is_folded { 1.0 } else { f64::from(ops) }
+                + rare_ns
+                + first_ns);
+        (self.calls, self.ran_ns) = (calls_after, self.ran_ns + work_ns);
+        world.work(work_ns);
+        Ok(())
+    }
+}
+
+pub(super) fn run(machine: Machine, bodies: &[Body], schedule: Schedule) -> Simulated {
+    let (seed, rounds) = (schedule.record().seed, schedule.record().rounds.len() as u64);
+    let mut random = fastrand::Rng::with_seed(u64::from(seed) << 32 | (rounds + 1));
+    let (now_ns, forks_of) = (random.f64() * 1e12, vec![0; bodies.len()]);
+    let world = World {
+        machine,
+        bodies: bodies.to_vec(),
+        random,
+        now_ns,
+        forks_of,
+        live_forks: 0,
+        started_forks: 0,
+        most_live_forks: 0,
+        work_ns: 0.0,
+        spent_ns: 0.0,
+    };
+    let mut host = Shared(Rc::new(RefCell::new(world)));
+    let mut overrun = Overrun(None);
+    let Ended { record, halt, .. } = pollster::block_on(drive(schedule, &mut host, &mut overrun));
+    let world = host.0.borrow();
+    Simulated {
+        record,
+        slowdown: world.spent_ns / world.work_ns,
+        most_live_forks: world.most_live_forks,
+        host_error: halt.map(|halt| halt.to_string()),
+        overrun_ns: overrun.0,
+    }
+}
+
+impl Targets for Shared {
+    async fn run_round(&mut self, spec: RoundSpec) -> Result<RoundOutcome, Halt> {
+        run_round(self, &spec).await.map_err(Halt::Host)
+    }
+}
+
+struct Overrun(Option<f64>);
+
+impl Observer for Overrun {
+    async fn before_round(&mut self, _: &Schedule, _: &RoundSpec) {}
+
+    fn will_overrun(&mut self, least_ns: f64) {
+        self.0 = Some(least_ns);
+    }
+}
