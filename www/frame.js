@@ -72,15 +72,15 @@ globalThis.onmessage = async ({ source: sender, data: { source, harness: harness
   const url = await workerUrl(`self.onmessage = (${beFork}).bind(null, ${source});`);
   // Our own loop is compiled once for all forks. A data: worker cannot be sent a compiled module.
   const harness = url.startsWith("blob:") ? await WebAssembly.compile(harnessBytes) : harnessBytes;
-  control.onmessage = ({ data: { id, salt, code }, ports }) => {
+  control.onmessage = ({ data: { id, salt, seed, code }, ports }) => {
     for (const end of forks.get(id) ?? []) end();
     forks.delete(id);
     if (!code) return;
     const shared = ports.length > 1 || code.mayShare ? sharedState() : {};
     const start = (port, thread) => {
-      if (typeof code.html === "string") return startFrame({ source, harness: harnessBytes, code: { ...code, salt, thread } }, port);
+      if (typeof code.html === "string") return startFrame({ source, harness: harnessBytes, code: { ...code, salt, seed, thread } }, port);
       const worker = new Worker(url);
-      worker.postMessage({ harness, code: { ...code, ...shared, salt, thread } }, [port]);
+      worker.postMessage({ harness, code: { ...code, ...shared, salt, seed, thread } }, [port]);
       return () => worker.terminate();
     };
     forks.set(id, ports.map(start));

@@ -1,15 +1,16 @@
 // A fork in Node, Deno or Bun. It speaks to the command as a native suite does.
-// Its arguments are the source's files without their ending, and the suite's folder.
+// Its arguments are the source's files without their ending, and the suite's folder. The old side of a
+// comparison also gets the working tree, which it must not load from, and its own tree.
 
 import { existsSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { connect } from "node:net";
-import { dirname, join, resolve } from "node:path";
+import { dirname, join, resolve, sep } from "node:path";
 import process from "node:process";
 import { createInterface } from "node:readline";
 import { pathToFileURL } from "node:url";
 
-const [stem, suiteDir] = process.argv.slice(2);
+const [stem, suiteDir, workingTree, ownTree] = process.argv.slice(2);
 const [port, token] = (process.env.TICKBENCH_FORK ?? "").split(" ");
 const exit = process.exit.bind(process);
 const require = createRequire(join(suiteDir, "suite.js"));
@@ -34,7 +35,7 @@ const runtime = {
 };
 
 const beside = (/** @type {string} */ name) => readFileSync(join(dirname(stem), name));
-const code = { ...JSON.parse(readFileSync(`${stem}.json`, "utf8")), version: process.env.TICKBENCH_VERSION, salt: process.pid, thread: 0 };
+const code = { ...JSON.parse(readFileSync(`${stem}.json`, "utf8")), version: process.env.TICKBENCH_VERSION, salt: process.pid, seed: Number(process.env.TICKBENCH_SEED), thread: 0 };
 if (existsSync(`${stem}.wasm`)) code.suite = readFileSync(`${stem}.wasm`);
 if (code.mayShare) code.memory = new WebAssembly.Memory({ initial: 16, maximum: 16, shared: true });
 const serve = new Function(`return ${beside("fork.js")}`)()(beside("tickbench-worker_bg.wasm"), code, runtime);
@@ -44,8 +45,16 @@ host.on("close", () => exit(0));
 host.write(`${token} 1\n`);
 createInterface({ input: host }).on("line", async (line) => {
   const request = JSON.parse(line);
-  host.write(`${JSON.stringify(await (request.sampler ? sample(request) : serve(request)))}\n`);
+  const reply = await (request.sampler ? sample(request) : serve(request));
+  const leak = request.Ask && loadedFromWorkingTree();
+  host.write(`${JSON.stringify(leak ? { Failed: `the old side loaded ${leak} from the working tree. Load it by a relative path` } : reply)}\n`);
 });
+
+/** @returns {string | undefined} */
+function loadedFromWorkingTree() {
+  if (!workingTree) return;
+  return Object.keys(require.cache).find((path) => path.startsWith(workingTree + sep) && !path.startsWith(ownTree + sep));
+}
 
 /** @type {import("node:inspector").Session} */
 let inspector;

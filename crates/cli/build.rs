@@ -12,17 +12,22 @@ fn main() -> Result<()> {
     println!("cargo::rerun-if-env-changed=TICKBENCH_SITE");
     // xtask names the site that it built. `cargo install` has no xtask, so the site is built here.
     // A plain debug build goes without, which keeps `cargo check` quick.
-    let site = match env::var_os("TICKBENCH_SITE") {
-        Some(built) => Some(PathBuf::from(built)),
+    let built = env::var_os("TICKBENCH_SITE").zip(env::var_os("TICKBENCH_COUNTING_COURSE"));
+    let built = match built {
+        Some((site, counting_course)) => Some((PathBuf::from(site), PathBuf::from(counting_course))),
         None if env::var("PROFILE")? == "release" => {
-            site::build(&Toolchain::set_up()?, &root, &out_dir.join("target"), &out_dir.join("dist"))?;
+            let (toolchain, target_dir) = (Toolchain::set_up()?, out_dir.join("target"));
+            site::build(&toolchain, &root, &target_dir, &out_dir.join("dist"))?;
             for input in ["crates", "www", "index.html"] {
                 println!("cargo::rerun-if-changed={}", root.join(input).display());
             }
-            Some(out_dir.join("dist"))
+            Some((out_dir.join("dist"), site::build_counting_course(&toolchain, &root, &target_dir)?))
         }
         None => None,
     };
+    let (site, counting_course) = built.unzip();
+    let bytes = counting_course.map_or("&[]".into(), |path| format!("include_bytes!({path:?})"));
+    fs::write(out_dir.join("counting_course.rs"), bytes)?;
     let crates = root.join("crates");
     let libraries = ["abi/Cargo.toml", "abi/src", "tickbench/Cargo.toml", "tickbench/src", "harnesses"]
         .map(|path| crates.join(path));

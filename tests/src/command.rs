@@ -78,6 +78,22 @@ impl Desk {
         finish(&mut self.command(line))
     }
 
+    /// Runs git here, and returns what it prints.
+    #[track_caller]
+    pub fn git(&self, line: &str) -> String {
+        let identity = ["-c", "user.name=test", "-c", "user.email=test@example.org"];
+        finish(Command::new("git").current_dir(self.path()).args(identity).args(line.split(' ')))
+            .exits(0)
+            .stdout
+    }
+
+    /// Commits all that is in a folder here, which is made a repository if it is none.
+    pub fn commit_all(&self, dir: &str) {
+        for line in ["init -q", "add -A", "commit -qm old"] {
+            self.git(&format!("-C {dir} {line}"));
+        }
+    }
+
     /// Starts `tickbench serve` on a free port.
     pub fn serve(&self, arguments: &str) -> Served {
         let mut child = self

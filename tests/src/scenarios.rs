@@ -1,6 +1,6 @@
 //! Kinds of noise that everyday code meets, each with a true difference of 5%, and how the method fares on them.
 
-use crate::simulation::{Arrival, Body, Machine, NATIVE, PLAIN, simulate};
+use crate::simulation::{Arrival, Body, FINE, Machine, NATIVE, PLAIN, javascript_part, part, simulate_parts};
 use std::ops::Range;
 use tickbench_analysis::{Verdict, analyse};
 
@@ -27,7 +27,12 @@ const fn of_machine(name: &'static str, machine: Machine) -> Scenario {
     Scenario { name, machine, baseline: PLAIN, candidate: Body::of(315.0) }
 }
 
-pub const SCENARIOS: [Scenario; 6] = [
+/// A tier that V8 asks for after 26,000 calls, and compiles on another thread.
+const fn with_late_tier(call_ns: f64) -> Body {
+    Body { slow_calls: 26_000, compile_ns: 4e6, ..Body::of(call_ns) }
+}
+
+pub const SCENARIOS: [Scenario; 9] = [
     of_bodies("Small pauses", PLAIN, pausing(20_000, 0.05, Arrival::Regular)),
     of_bodies(
         "Pauses on both sides",
@@ -42,10 +47,12 @@ pub const SCENARIOS: [Scenario; 6] = [
     ),
     of_machine("Two-speed cores", Machine { slow_spells: 1.0, ..QUIET }),
     of_machine("Forks that differ", Machine { fork_spread: 0.03, ..QUIET }),
-];
-
-/// A run that meets no such fork cannot know of it, so these have no promise to keep.
-pub const RARE_SLOW_FORKS: [Scenario; 2] = [
+    Scenario {
+        name: "A late tier",
+        machine: FINE,
+        baseline: Body::of(600.0),
+        candidate: with_late_tier(630.0),
+    },
     of_machine("A rare slow fork, on both sides", Machine { rare_slow_fork: 0.35, ..QUIET }),
     of_bodies("A rare slow fork, on one side", PLAIN, Body { rare_slow_fork: 0.35, ..PLAIN }),
 ];
@@ -68,9 +75,11 @@ impl Scenario {
         let mut bodies = vec![self.candidate; cases];
         bodies[0] = self.baseline;
         let truth = self.candidate.true_ns() / self.baseline.true_ns();
+        let parts = [if self.candidate.slow_calls > 0 { javascript_part(cases) } else { part(cases) }];
         let comparisons: Vec<_> = seeds
             .flat_map(|seed| {
-                analyse(&simulate(self.machine, &bodies, &[("preset", preset)], seed).record).set_results
+                analyse(&simulate_parts(self.machine, &bodies, &parts, &[("preset", preset)], seed).record)
+                    .set_results
             })
             .flat_map(|result| result.comparisons)
             .collect();

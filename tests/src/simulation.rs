@@ -8,7 +8,7 @@ pub use host::Simulated;
 pub use models::*;
 
 use host::run;
-use tickbench_abi::protocol::{CaseKey, ClockProfile, Group, Manifest};
+use tickbench_abi::protocol::{CaseKey, ClockProfile, Group, Language, Manifest};
 use tickbench_analysis::{SetResult, analyse};
 use tickbench_engine::extend::extended;
 use tickbench_engine::layout::{Part, lay_out};
@@ -27,6 +27,13 @@ pub fn part(count: usize) -> Part {
         manifest: Manifest { title: String::new(), groups: vec![Group { cases, ..Group::default() }] },
         ..Part::default()
     }
+}
+
+/// The same in JavaScript, whose engines have tiers.
+pub fn javascript_part(count: usize) -> Part {
+    let mut part = part(count);
+    part.manifest.groups[0].cases.iter_mut().for_each(|case| case.language = Language::Js);
+    part
 }
 
 /// One whole run.

@@ -3,6 +3,7 @@
 use tickbench_engine::layout::Part;
 use tickbench_exchange::shared;
 use tickbench_model::record::Record;
+use tickbench_model::side::BuildLabel;
 use tickbench_report::document::Document;
 use tickbench_report::figures::Run;
 use tickbench_report::render::{Format, render};
@@ -38,7 +39,7 @@ fn among_rivals_it_names_the_fastest_its_lead_and_its_ties() {
         &[900.0, 300.0, 300.9],
         r"^`b` is fastest, tied with `c`. It is (3.0|2.99)\d*× as fast as the next, `a`",
     );
-    said(&[300.0; 3], "take the same time, within 1%, in 6 forks of each.$");
+    said(&[300.0; 3], "take the same time, within 1%, in 22 forks of each.$");
     let mut split = [600.0; 30];
     (split[3], split[28]) = (400.0, 200.0);
     said(&split, "^`case 28` is fastest. .* the next, `d`");
@@ -72,13 +73,13 @@ fn a_warning_about_the_run_is_said_once_and_a_case_meant_to_be_empty_is_left_alo
 
 #[test]
 fn against_a_baseline_it_says_what_changed_and_markdown_opens_with_that_table() {
-    let mut parts =
-        [(0, "main"), (1, "now")].map(|(source, name)| Part { source, build: Some(name.into()), ..part(3) });
+    let mut parts = [(0, BuildLabel::old("present")), (1, BuildLabel::new_against("present"))]
+        .map(|(source, label)| Part { source, build: Some(label), ..part(3) });
     let now = &mut parts[1].manifest.groups[0].cases;
     (now[1].locator, now[2].name) = (Some(3), "new".into());
     let mut record = simulate_parts(CALM, &[PLAIN, PLAIN, PLAIN, Body::of(330.0)], &parts, &[], 1).record;
     record.builds = vec!["main: commit 1a2b3c4".into()];
-    assert_headline(&document(&record), "^Against `main`: 1 slower, 1 added, 1 removed, 1 the same.$");
+    assert_headline(&document(&record), "^Against `present`: 1 slower, 1 added, 1 removed, 1 the same.$");
     let markdown = text(Format::Markdown, &record);
     let lines: Vec<&str> = markdown.lines().take_while(|line| !line.starts_with("<details>")).collect();
     assert!(
@@ -90,7 +91,11 @@ fn against_a_baseline_it_says_what_changed_and_markdown_opens_with_that_table() 
     assert!(lines.contains(&"- main: commit 1a2b3c4"), "{markdown}");
 
     let plain = run(&[300.0, 300.0], &[]);
-    assert_eq!(compare(&plain, &record).unwrap().summary.comparisons.len(), 2);
+    let compared = compare(&plain, &record).unwrap().summary.comparisons;
+    assert_eq!(
+        compared.iter().map(|line| (10.0 * line.ratio.estimate.unwrap()).round()).collect::<Vec<_>>(),
+        [10.0, 11.0]
+    );
 }
 
 fn device(target: &str, times_ns: &[f64]) -> Run {
@@ -108,7 +113,7 @@ fn across_targets_it_gives_a_geometric_mean_and_names_the_extremes() {
     );
     let extremes = document.sections[0].leads[0].to_string();
     assert!(
-        extremes.starts_with("It does best on `a`, 2.0") && extremes.contains("worst on `b`, 8.0"),
+        extremes.starts_with("It does best on `a`, 1.999×") && extremes.contains("worst on `b`, 8.0"),
         "{extremes}"
     );
 }
@@ -147,7 +152,7 @@ fn a_test_run_counts_passes_and_failures() {
 
 #[test]
 fn unsure_says_what_is_known_and_asks_for_no_more_than_is_worth_waiting_for() {
-    let record = simulate(Machine { fork_spread: 0.1, ..CALM }, &[PLAIN; 2], &[], 1).record;
+    let record = simulate(Machine { fork_spread: 0.1, ..CALM }, &[PLAIN; 2], &[], 2).record;
     assert_headline(&document(&record), "^Can't tell .*: they are within .*% of each other.$");
     assert!(text(Format::Text, &record).contains("run again with --forks 100."));
 }

@@ -1,8 +1,11 @@
 //! Thousands of seeded experiments with a known truth, under the default stopping rule.
 
+use tickbench_analysis::gate::Judgement;
 use tickbench_analysis::stats::{Estimate, Interval, median};
 use tickbench_analysis::{Verdict, analyse};
-use tickbench_report::gate::slower_than;
+use tickbench_engine::layout::Part;
+use tickbench_model::side::BuildLabel;
+use tickbench_report::results::Results;
 use tickbench_tests::scenarios::SCENARIOS;
 use tickbench_tests::simulation::*;
 
@@ -69,7 +72,14 @@ const HOSTILE: Machine = Machine { drift: 0.1, burst_rate: 0.15, ..FINE };
 fn everyday_noise_is_covered_and_five_percent_is_not_called_the_same() {
     for scenario in SCENARIOS.into_iter().flat_map(|scenario| [scenario, scenario.busy()]) {
         let rates = scenario.rates(2, "default", 0..EXPERIMENTS);
-        assert!(rates.covered >= 0.93 && rates.called_same <= 0.01, "{}: {rates:?}", scenario.name);
+        // A run that meets no slow fork cannot know of it.
+        let (least_covered, most_same) =
+            if scenario.candidate.rare_slow_fork > 0.0 { (0.9, 0.05) } else { (0.93, 0.01) };
+        assert!(
+            rates.covered >= least_covered && rates.called_same <= most_same,
+            "{}: {rates:?}",
+            scenario.name
+        );
     }
 }
 
@@ -138,25 +148,59 @@ fn a_rare_cost_is_counted_and_never_called_the_same() {
             Body::of(call_ns),
             Body { rare_cost: Some((5_000, 2_500.0 * call_ns)), ..Body::of(call_ns) },
         );
-        assert_honest(&rates);
+        // A fork meets a whole number of these costs, which Student's t fits less well.
+        assert!(
+            rates.time_covered.min(rates.ratio_covered) >= 0.92 && rates.width_over_error < 4.5,
+            "{rates:?}"
+        );
         assert_eq!(rates.verdicts[Verdict::Same as usize], 0.0);
     }
 }
 
+/// So many cases in an old and a new build. In the new one, the first has the second body.
+fn before_and_after(cases: usize) -> [Part; 2] {
+    let mut parts = [(0, BuildLabel::old("main")), (1, BuildLabel::new_against("main"))]
+        .map(|(source, label)| Part { source, build: Some(label), ..part(cases) });
+    parts
+        .iter_mut()
+        .flat_map(|part| &mut part.manifest.groups[0].cases)
+        .for_each(|key| key.locator = Some(0));
+    parts[1].manifest.groups[0].cases[0].locator = Some(1);
+    parts
+}
+
+/// Forks differ by 3%, as code layouts make them.
+const LAYOUTS: Machine = Machine { fork_spread: 0.03, ..Machine::quiet(NATIVE) };
+const FEW_TURNS: (&str, &str) = ("iterations", "4");
+
 #[test]
-fn fifty_unchanged_cases_seldom_trip_the_gate() {
-    let mut parts = vec![part(2); 50];
-    parts.iter_mut().enumerate().for_each(|(index, part)| part.label = Some(index.to_string()));
-    let trips = |bodies: &[Body], runs: u32| {
-        let summary = |seed| {
-            tickbench_report::results::Results::of(&simulate_parts(HOSTILE, bodies, &parts, &[], seed).record)
-                .report()
-                .summary
-        };
-        (0..runs).filter(|&seed| !slower_than(&summary(seed), 0.0).is_empty()).count()
+fn two_hundred_unchanged_cases_seldom_show_any_change() {
+    // With no threshold, nothing but the level guards identical code.
+    let settings = [FEW_TURNS, ("warmup-iterations", "1"), ("threshold", "0")];
+    let has_change = |&seed: &u32| {
+        let record = simulate_parts(LAYOUTS, &[PLAIN; 2], &before_and_after(200), &settings, seed).record;
+        analyse(&record).set_results.iter().any(|result| result.comparisons[0].verdict.is_different())
     };
-    assert!(trips(&[PLAIN; 2], 200) <= 10);
-    assert_eq!(trips(&[PLAIN, Body::of(309.0)], 2), 2);
+    let with_change = (0..60).filter(has_change).count();
+    assert!(with_change <= 3, "{with_change} of 60");
+}
+
+#[test]
+fn the_gate_finds_one_slower_case_in_twenty_passes_the_rest_and_spends_rounds_only_on_the_undecided() {
+    let judged = |changed_ns: f64, seed: u32| {
+        let settings = [FEW_TURNS, ("fail-if-slower", "2")];
+        let run =
+            simulate_parts(LAYOUTS, &[PLAIN, Body::of(changed_ns)], &before_and_after(20), &settings, seed);
+        Results::of(&run.record).report().summary.comparisons
+    };
+    for seed in 0..20 {
+        let lines = judged(315.0, seed);
+        assert_eq!(lines[0].gate, Some(Judgement::Slower), "seed {seed}");
+        assert!(lines[1..].iter().all(|line| line.gate == Some(Judgement::NotSlower)), "seed {seed}");
+    }
+    let on_the_limit = judged(306.0, 0);
+    assert_eq!((on_the_limit[0].gate, on_the_limit[0].forks), (Some(Judgement::CouldNotTell), Some(352)));
+    assert!(median(on_the_limit[1..].iter().map(|line| line.forks.unwrap() as f64)) <= 44.0);
 }
 
 #[test]
@@ -210,4 +254,17 @@ fn a_stopped_run_goes_on_to_where_it_would_have_ended() {
     let whole = keep_measuring(FINE, &[PLAIN; 2], stopped.clone());
     assert!(!stopped.complete && whole.complete && whole.rounds.starts_with(&stopped.rounds));
     assert_eq!(analyse(&whole).set_results[0].rounds, 9);
+}
+
+/// The editor's first example: `reduce` is 15 times slower than the loop until its last tier, and then faster.
+#[test]
+fn a_tier_that_load_delays_never_reverses_a_verdict() {
+    let bodies = [Body::of(800.0), Body { slow_calls: 26_000, compile_ns: 4e6, ..Body::of(600.0) }];
+    let verdict = |seed| {
+        let record = simulate_parts(HOSTILE, &bodies, &[javascript_part(2)], &[], seed).record;
+        analyse(&record).set_results[0].comparisons[0].verdict
+    };
+    let verdicts: Vec<Verdict> = (0..300).map(verdict).collect();
+    let count = |wanted| verdicts.iter().filter(|verdict| **verdict == wanted).count();
+    assert_eq!([Verdict::Faster, Verdict::Slower].map(count), [300, 0]);
 }

@@ -1,7 +1,6 @@
 //! Calibration, batching and the schedule, on a fake clock.
 
 use tickbench_abi::calibrate::calibrate;
-use tickbench_abi::protocol::Language;
 use tickbench_analysis::{Basis, Diagnosis, Verdict, analyse};
 use tickbench_engine::layout::MAX_SET_CASES;
 use tickbench_model::record::{Dropped, Record};
@@ -15,9 +14,7 @@ fn assert_near(actual: f64, expected: f64, tolerance: f64) {
 }
 
 fn javascript_record(bodies: &[Body], preset: &str) -> Record {
-    let mut part = part(bodies.len());
-    part.manifest.groups[0].cases.iter_mut().for_each(|case| case.language = Language::Js);
-    simulate_parts(FINE, bodies, &[part], &[("preset", preset)], 1).record
+    simulate_parts(FINE, bodies, &[javascript_part(bodies.len())], &[("preset", preset)], 1).record
 }
 
 #[test]
@@ -35,6 +32,43 @@ fn a_late_tier_is_waited_for_and_reported_in_every_preset_and_the_rival_is_warme
         let rival = &record.rounds.last().unwrap().forks[0];
         assert!(rival.warmup.iter().map(|batch| batch.ns()).sum::<f64>() > 0.99 * tier.after_ns);
     }
+}
+
+#[test]
+fn a_tier_that_the_pilot_missed_starts_the_set_over_and_a_resumed_run_agrees() {
+    let bodies = [PLAIN, Body { slow_calls: 5_000, pilot_slow_calls: 1_000_000, ..Body::of(150.0) }];
+    let record = simulate(FINE, &bodies, &[], 1).record;
+    let result = analyse(&record).set_results.remove(0);
+    assert_near(result.comparisons[0].ratio.unwrap().estimate, 0.5, 0.02);
+    assert_eq!((result.rounds, &record.rounds[1].dropped), (6, &Some(Dropped::WarmUp)));
+    assert!(keep_measuring(FINE, &bodies, record.clone()).rounds.starts_with(&record.rounds));
+}
+
+#[test]
+fn a_fork_that_stays_slow_is_waited_for_and_then_counts() {
+    let row = result(FINE, &[Body { odd_forks: 3.0, ..PLAIN }], &[("forks", "6")]).rows.remove(0);
+    assert_near(row.time_ns.unwrap().estimate, 750.0, 0.02);
+}
+
+#[test]
+fn stopping_looks_at_the_two_fastest_and_an_asked_precision_is_reached_or_named() {
+    let noisy = Machine { fork_spread: 0.01, ..Machine::quiet(NATIVE) };
+    assert_eq!(result(noisy, &[Body::of(900.0), PLAIN, Body::of(600.0)], &[]).rounds, 6);
+    assert_eq!(result(noisy, &[Body::of(900.0), PLAIN, Body::of(303.0)], &[]).rounds, 22);
+
+    let asked = |precision| {
+        let record =
+            simulate(noisy, &[PLAIN, Body::of(600.0)], &[("precision", precision), ("iterations", "4")], 1)
+                .record;
+        Results::of(&record).report().summary
+    };
+    let (reached, missed) = (asked("0.4"), asked("0.02"));
+    assert!(reached.comparisons[0].forks > Some(22) && reached.notes.is_empty(), "{reached:?}");
+    assert!(
+        missed.notes[0].starts_with("The precision of 0.02% was not reached in 352 forks"),
+        "{:?}",
+        missed.notes
+    );
 }
 
 #[test]
@@ -69,26 +103,33 @@ fn a_cost_that_alternates_is_seen_in_both_phases() {
 }
 
 #[test]
-fn untimed_setup_decides_no_verdict() {
+fn untimed_setup_changes_no_time_or_else_decides_no_verdict() {
     let fed = |input_ns, at_once| Body { inputs: Some((input_ns, at_once)), ..Body::of(9.0) };
-    for dear in [fed(100e3, 10_000), fed(1e3, 1)] {
+    for input_ns in [1e3, 100e3, 1e6] {
+        let result = result(Machine::quiet(NATIVE), &[fed(5.0, 10_000), fed(input_ns, 10_000)], &[]);
+        assert_near(result.comparisons[0].ratio.unwrap().estimate, 1.0, 0.015);
+        assert_eq!(result.rows[1].diagnoses, []);
+    }
+    for dear in [fed(50e6, 10_000), fed(1e3, 1)] {
         let result = result(Machine::quiet(NATIVE), &[fed(5.0, 10_000), dear], &[]);
         assert_eq!(
             (result.comparisons[0].verdict, &result.rows[0].diagnoses[..]),
             (Verdict::Unsure, &[][..])
         );
         assert!(result.rows[1].diagnoses.contains(&Diagnosis::ShortStretches));
+        assert!(result.rows[1].time_ns.unwrap().bounds.unwrap().0 < 9.0);
     }
 }
 
 #[test]
 fn a_sentence_says_what_its_verdict_rests_on() {
-    let said = |machine, candidate| {
+    let said_after = |forks, machine, candidate| {
         let report =
-            Results::of(&simulate(machine, &[PLAIN, candidate], &[("forks", "8")], 1).record).report();
+            Results::of(&simulate(machine, &[PLAIN, candidate], &[("forks", forks)], 1).record).report();
         let comparison = &report.summary.comparisons[0];
         (comparison.verdict, comparison.basis, report.document.headline.unwrap().to_string())
     };
+    let said = |machine, candidate| said_after("8", machine, candidate);
     let calm = Machine { fork_spread: 0.001, ..Machine::quiet(NATIVE) };
     let (verdict, basis, sentence) = said(Machine { burst_rate: 0.15, ..calm }, Body::of(309.0));
     assert_eq!((verdict, basis), (Verdict::Slower, Basis::Typical));
@@ -102,7 +143,12 @@ fn a_sentence_says_what_its_verdict_rests_on() {
         "{sentence}"
     );
     let (verdict, _, sentence) = said(calm, PLAIN);
-    assert!(verdict == Verdict::Same && sentence.ends_with("in 8 forks of each."), "{sentence}");
+    assert!(
+        verdict == Verdict::Unsure && sentence.ends_with("8 forks of each may have missed a slow one."),
+        "{sentence}"
+    );
+    let (verdict, _, sentence) = said_after("22", calm, PLAIN);
+    assert!(verdict == Verdict::Same && sentence.ends_with("in 22 forks of each."), "{sentence}");
 }
 
 #[test]
@@ -274,7 +320,7 @@ fn zeros_ties_and_single_forks_reach_no_reader_as_nan() {
         ("avgt", 0, "3"),
         ("thrpt", 0, "3"),
         ("sample", 0, "3"),
-        ("avgt", 5_000_000, "3"),
+        ("avgt", 5_000_000, "22"),
         ("ss", 5_000, "1"),
     ] {
         let mut record = simulate(FINE, &[PLAIN; 2], &[("mode", mode), ("forks", forks)], 1).record;

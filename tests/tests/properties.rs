@@ -129,7 +129,7 @@ assert!(format.needs_record() || !text.contains("NaN"), "{text}");
         for (with, without) in with.rows.iter().zip(&without.rows) {
             assert_eq!((with.time_ns, &with.forks_ns), (without.time_ns, &without.forks_ns));
         }
-        assert_eq!(with.comparisons[0], without.comparisons[0]);
+        assert_eq!(with.comparisons[0].evidence, without.comparisons[0].evidence);
     }
 
     #[test]

@@ -1,12 +1,13 @@
 //! What readers see, from runs on a fake clock, and what every release must still open.
 
+use tickbench_analysis::gate::Judgement;
 use tickbench_engine::layout::Part;
 use tickbench_exchange::inputs::Inputs;
 use tickbench_exchange::link::{Link, Subject};
 use tickbench_exchange::text;
 use tickbench_exchange::{files, shared};
 use tickbench_model::record::Record;
-use tickbench_report::gate;
+use tickbench_model::side::BuildLabel;
 use tickbench_report::render::html::{View, body, headline};
 use tickbench_report::render::{Format, render};
 use tickbench_report::results::{Results, compare};
@@ -129,10 +130,12 @@ fn records_compare_and_join_and_say_what_differs() {
     let old = run(&[PLAIN, Body::of(400.0)], &[], 1);
     let mut new = run(&[Body::of(600.0), Body::of(400.0)], &[], 2);
     new.targets[0].engine = "Model 2".into();
-    let summary = compare(&old, &new).unwrap().summary;
+    let mut report = compare(&old, &new).unwrap();
+    report.apply_gate(0.05);
+    let summary = report.summary;
     assert_eq!(
-        gate::slower_than(&summary, 0.05).iter().map(|line| &line.candidate).collect::<Vec<_>>(),
-        ["a"]
+        summary.comparisons.iter().map(|line| line.gate.unwrap()).collect::<Vec<_>>(),
+        [Judgement::Slower, Judgement::CouldNotTell]
     );
     assert!(summary.notes[0].contains("not interleaved") && summary.notes[1].contains("environments differ"));
 
@@ -155,19 +158,41 @@ fn records_with_other_settings_keep_their_own_and_compare_says_so() {
 }
 
 #[test]
-fn a_gate_that_cannot_look_does_not_open() {
-    let objections =
-        |record: &Record| gate::objections(&Results::of(record).report().summary, 0.05).join(" ");
-    assert_eq!(objections(&run(&[PLAIN; 2], &[], 1)), "");
-    assert!(objections(&run(&[PLAIN], &[], 1)).contains("nothing to compare"));
-    assert!(objections(&run(&[PLAIN, Body::of(3e3)], &[("forks", "1")], 1)).contains("no interval"));
+fn a_gate_passes_only_what_it_has_checked() {
+    const GATE: (&str, &str) = ("fail-if-slower", "5");
+    let said = |record: &Record| {
+        let gate = Results::of(record).report().summary.gate.unwrap();
+        (gate.has_tripped, gate.objections.join(" "))
+    };
+    assert_eq!(said(&run(&[PLAIN; 2], &[GATE], 1)), (false, String::new()));
+    assert_eq!(said(&run(&[PLAIN], &[GATE], 1)), (true, "--fail-if-slower had nothing to compare.".into()));
+    assert_eq!(
+        said(&run(&[PLAIN; 2], &[GATE, ("forks", "3")], 1)),
+        (false, "Could not tell whether b on simulated is more than 5% slower than a, in 3 forks.".into())
+    );
+    let (has_tripped, objections) = said(&run(&[PLAIN, Body::of(3e3)], &[GATE, ("forks", "1")], 1));
+    assert!(has_tripped && objections.contains("no interval"));
 
-    let build = |source: usize, name: &str| Part { source, build: Some(name.into()), ..part(2) };
-    let mut parts = [build(0, "old"), build(1, "now")];
+    // The old side's first file has no case that the filter lets through.
+    let build = |source: usize, label: BuildLabel| Part { source, build: Some(label), ..part(2) };
+    let mut parts = [build(1, BuildLabel::old("old")), build(2, BuildLabel::new_against("old"))];
     parts[1].manifest.groups[0].cases[1].name = "renamed".into();
-    let record = simulate_parts(FINE, &[PLAIN; 2], &parts, &[], 1).record;
-    assert!(objections(&record).starts_with("b is gone"));
+    let record = simulate_parts(FINE, &[PLAIN; 2], &parts, &[GATE], 1).record;
+    assert!(said(&record).0 && said(&record).1.starts_with("b was removed"));
     assert_eq!(Results::of(&record).report().summary.added, ["renamed"]);
+}
+
+#[test]
+fn time_and_instructions_can_each_trip_the_gate() {
+    let judged = |candidate_ns: f64, instructions: f64| {
+        let mut record = run(&[PLAIN, Body::of(candidate_ns)], &[("fail-if-slower", "5")], 1);
+        for (fork, count) in record.rounds[1].forks.iter_mut().zip([1000.0, instructions]) {
+            fork.events.insert("wasm-instructions".into(), count);
+        }
+        Results::of(&record).report().summary.comparisons[0].gate.unwrap()
+    };
+    assert_eq!([judged(8100.0, 1012.0), judged(300.0, 1100.0)], [Judgement::Slower; 2]);
+    assert_eq!(judged(300.0, 1012.0), Judgement::NotSlower);
 }
 
 #[test]

@@ -157,6 +157,10 @@ function explain({ text, location, notes }) {
   return `${place ?? ""}${text}${isBuiltIn ? ". It is built into Node, so run this with --on node" : ""}`;
 }
 
+/** The files that went into either bundle.
+ * @type {Set<string>} */
+const inputs = new Set();
+
 /**
  * @param {"browser" | "node"} platform
  * @returns {Promise<{Ok: string} | {Err: string}>}
@@ -165,7 +169,7 @@ async function bundle(platform) {
   const ofFile = `import { walk } from ${JSON.stringify(join(harnesses, "registry.mjs"))};
     export const { list, open } = walk(() => import(${JSON.stringify(request.file)}));`;
   try {
-    const { outputFiles } = await esbuild.build({
+    const { outputFiles, metafile } = await esbuild.build({
       stdin: { contents: request.entry ?? ofFile, sourcefile: "setup", resolveDir: request.dir },
       absWorkingDir: request.dir,
       outfile: "bundle.js",
@@ -174,6 +178,7 @@ async function bundle(platform) {
       target: "es2022",
       bundle: true,
       write: false,
+      metafile: true,
       sourcemap: "external",
       sourcesContent: false,
       logLevel: "silent",
@@ -181,6 +186,7 @@ async function bundle(platform) {
       inject: request.file ? [join(harnesses, "deno.mjs")] : [],
       plugins: [standIns, lateRequires, wasmModules, places],
     });
+    for (const path of Object.keys(metafile.inputs)) inputs.add(resolve(request.dir, path.replace("?bytes", "")));
     const [map, { text }] = outputFiles;
     // Bundles travel in links, and esbuild names each file by its path in comments and keys.
     const code = text.replaceAll(`${shown(harnesses)}/`, "tickbench/");
@@ -192,4 +198,4 @@ async function bundle(platform) {
 }
 
 const [browser, runtime] = await Promise.all([bundle("browser"), bundle("node")]);
-process.stdout.write(JSON.stringify({ browser, runtime }));
+process.stdout.write(JSON.stringify({ browser, runtime, inputs: [...inputs] }));

@@ -1,8 +1,12 @@
 // One JavaScript or WAT case in this fork: its loop, and the untimed work around that.
 
-/** Inputs are made for about this long at a time, so that they are still young and in cache when they are used. */
-const MAKING_MS = 0.25;
+/** A heap cannot be watched from here, so inputs are bounded by their number and by the time that making them takes. */
 const MOST_INPUTS = 4096;
+const LONGEST_MAKING_MS = 250;
+/** For when the host does not say. */
+const USUAL_INPUTS = 16;
+/** For so many inputs, one more is made and used untimed, which warms the body again after their making. */
+const INPUTS_PER_LEAD_IN = 16;
 /** Enough turns of the microtask queue for a short chain of promises to end. */
 const DRAINING_TURNS = 8;
 /** A batch has left work behind if that takes this share of its time. Batches under a millisecond do not count. */
@@ -49,6 +53,8 @@ class Loop {
   inputs = [];
   kept = { value: null };
   calls = 0;
+  /** The host's count of inputs to make at once in this batch, or 0. */
+  advisedInputs = 0;
   making = { ms: 0, inputs: 0 };
   batches = { startedMs: 0, counted: 0, withLeftovers: 0 };
 
@@ -79,14 +85,21 @@ class Loop {
     if (each) {
       // From the mean so far. To stop when the clock has moved would start every reading just after a tick.
       const { ms, inputs } = this.making;
-      count = Math.max(1, Math.floor(Math.min(count, MOST_INPUTS, inputs, (MAKING_MS * inputs) / (ms || Number.MIN_VALUE))));
+      const fitting = Math.min(MOST_INPUTS, inputs, (LONGEST_MAKING_MS * inputs) / (ms || Number.MIN_VALUE));
+      count = Math.max(1, Math.floor(Math.min(count, fitting, this.advisedInputs || USUAL_INPUTS)));
+      const leadIn = this.advisedInputs ? Math.ceil((count - 1) / INPUTS_PER_LEAD_IN) : 0;
       const startedMs = nowMs();
       this.inputs = [];
-      while (this.inputs.length < count) {
+      while (this.inputs.length < count + leadIn) {
         const input = each();
         this.inputs.push(isThenable(input) ? await input : input);
       }
-      this.making = { ms: ms + nowMs() - startedMs, inputs: inputs + count };
+      this.making = { ms: ms + nowMs() - startedMs, inputs: inputs + count + leadIn };
+      if (leadIn > 0) {
+        this.calls += leadIn;
+        await this.repeat(leadIn, this.inputs.splice(count));
+        this.takeOwnTimeMs();
+      }
     }
     this.batches.startedMs = nowMs();
     return count;

@@ -50,16 +50,22 @@ class Scripts {
    * @returns {Promise<Loop>}
    */
   async open(keys, slot) {
-    const key = keys[slot];
-    let opened;
-    if (key.language === "wat") opened = openWat(this.code, key);
-    else if (this.isBenchFile && key.name) opened = await (await this.modules.load(BENCH_FILE)).open(key);
-    else {
-      this.output.listenTo("setup");
-      opened = await this.snippet.open(keys, slot);
-    }
+    const opened = await withSeededRandom(this.code.seed + this.code.thread, () => this.setUp(keys, slot));
     this.output.listenTo(null);
     return new Loop(opened, this.code, this.output, slot);
+  }
+
+  /**
+   * @param {CaseKey[]} keys
+   * @param {number} slot
+   * @returns {Promise<Case>}
+   */
+  async setUp(keys, slot) {
+    const key = keys[slot];
+    if (key.language === "wat") return openWat(this.code, key);
+    if (this.isBenchFile && key.name) return (await this.modules.load(BENCH_FILE)).open(key);
+    this.output.listenTo("setup");
+    return this.snippet.open(keys, slot);
   }
 
   /**

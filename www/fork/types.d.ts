@@ -4,6 +4,8 @@
 interface Code {
   version: string;
   salt: number;
+  /** For the setup's random numbers. Every fork of a round has the same. */
+  seed: number;
   thread: number;
   suite?: Uint8Array<ArrayBuffer>;
   memory?: WebAssembly.Memory;

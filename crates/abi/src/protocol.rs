@@ -14,6 +14,9 @@ pub const MAX_READINGS: u32 = 100_000;
 /// The variable that tells a native suite where its host listens: `PORT TOKEN`.
 pub const FORK_VARIABLE: &str = "TICKBENCH_FORK";
 
+/// The variable that gives a fork in a process the seed for its setup's random numbers.
+pub const SEED_VARIABLE: &str = "TICKBENCH_SEED";
+
 /// The one event that is counted exactly, in a copy of a module that counts as it runs.
 pub const WASM_INSTRUCTIONS: &str = "wasm-instructions";
 
@@ -111,6 +114,9 @@ pub struct BatchRequest {
     pub ops: u32,
     /// Untimed operations first, to refill caches and predictors after the wait.
     pub lead_in_ops: u32,
+    /// For a case that takes inputs: how many to make between two timed stretches. 0 leaves that to the case.
+    #[serde(default)]
+    pub inputs_at_once: u32,
     /// In sample-time mode, how many times to time `ops` operations.
     pub readings: Option<u32>,
     /// Round the clock down to this step.

@@ -18,7 +18,7 @@ pub trait Clock {
 /// The untimed work around the operations. The numbers are part of the suite ABI.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Step {
-    /// Iteration-level setup.
+    /// Iteration-level setup. Its number is [`BatchRequest::inputs_at_once`].
     BeginIteration = 0,
     /// Make inputs for up to the given number of operations, and say for how many.
     Prepare = 1,
@@ -66,7 +66,7 @@ async fn time_batch(
     subject: &mut impl Subject,
     clock: &impl Clock,
 ) -> Result<Timed, String> {
-    subject.step(batch.slot, Step::BeginIteration, 0).await?;
+    subject.step(batch.slot, Step::BeginIteration, batch.inputs_at_once).await?;
     // Before the lead-in, which makes up for what asking the system does to the caches.
     let waited_before_ns = clock.waited_ns();
     time_ops(&batch, batch.lead_in_ops, subject, clock, None).await?;
@@ -85,7 +85,9 @@ async fn time_batch(
         clock.waited_ns().zip(waited_before_ns).map(|(after, before)| after.saturating_sub(before));
     subject.step(batch.slot, Step::EndIteration, 0).await?;
 
-    let events = events.into_iter().flatten().map(|(name, count)| (name.to_owned(), count)).collect();
+    // A counter that could not be read at both ends of every stretch would read low, or worse.
+    let whole = events.into_iter().flatten().filter(|event| event.readings == 2 * u64::from(stretches));
+    let events = whole.map(|event| (event.name.to_owned(), event.total)).collect();
     let mut timed =
         Timed { ns: readings_ns.iter().sum(), wall_ns, stretches, waited_ns, histogram: Vec::new(), events };
     if batch.readings.is_some() {
@@ -96,8 +98,14 @@ async fn time_batch(
 }
 
 /// Room for all is made beforehand, so that counting allocates nothing.
-type Events = Vec<(&'static str, u64)>;
+type Events = Vec<Event>;
 const MOST_EVENTS: usize = 16;
+
+struct Event {
+    name: &'static str,
+    total: u64,
+    readings: u64,
+}
 
 /// Takes each counter off its total before the operations, and adds it again after them.
 fn tally(
@@ -107,9 +115,9 @@ fn tally(
     apply: fn(u64, u64) -> u64,
 ) {
     let Some(events) = events else { return };
-    subject.read_events(slot, &mut |name, count| match events.iter_mut().find(|(known, _)| *known == name) {
-        Some((_, total)) => *total = apply(*total, count),
-        None => events.push((name, apply(0, count))),
+    subject.read_events(slot, &mut |name, count| match events.iter_mut().find(|event| event.name == name) {
+        Some(event) => (event.total, event.readings) = (apply(event.total, count), event.readings + 1),
+        None => events.push(Event { name, total: apply(0, count), readings: 1 }),
     });
 }
 
@@ -133,6 +141,10 @@ async fn time_ops(
     while left > 0 {
         let chunk = subject.step(batch.slot, Step::Prepare, left).await?.clamp(1, left);
         tally(&mut events, subject, batch.slot, u64::wrapping_sub);
+        if batch.inputs_at_once > 0 {
+            // Making inputs may have pushed the clock's own code out of the caches.
+            clock.now_ns();
+        }
         let start_ns = clock.now_ns();
         subject.run(batch.slot, chunk).await?;
         let end_ns = clock.now_ns();

@@ -1,7 +1,7 @@
 //! A whole record, set by set.
 
-use crate::comparison::Comparison;
 use crate::diagnose::{self, Diagnosis};
+use crate::family::allow_for_number;
 use crate::figures::{Row, SetResult};
 use crate::percentiles::Percentiles;
 use crate::series::{Series, SetRounds};
@@ -11,7 +11,7 @@ use crate::warm_up::Settling;
 use std::collections::BTreeMap;
 use tickbench_abi::protocol::WASM_INSTRUCTIONS;
 use tickbench_model::plan::{Inference, Mode};
-use tickbench_model::record::{Fork, Record, Role, Round};
+use tickbench_model::record::{Fork, Record, Round};
 
 /// All that a record says.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -39,6 +39,9 @@ pub fn analyse(record: &Record) -> Analysis {
             result.empty_loop.or_else(|| empty_loops.get(&(record.sets[set].empty_loop?, target)).cloned());
         set_results.push(result);
     }
+    // Apart, so that a difference from the baseline is never held to a stricter level than the gate's.
+    allow_for_number(set_results.iter_mut().flat_map(|result| &mut result.comparisons));
+    allow_for_number(set_results.iter_mut().flat_map(|result| &mut result.against_fastest));
     let sweeps = sweep::find_sweeps(record, &mut set_results);
     Analysis { set_results, sweeps }
 }
@@ -61,28 +64,9 @@ fn empty_loops(record: &Record) -> BTreeMap<(usize, usize), Row> {
 fn analyse_result(record: &Record, set_index: usize, target: usize, rounds: &[&Round]) -> SetResult {
     let inference = record.sets[set_index].plan.inference;
     let set = SetRounds::new(&record.sets[set_index], rounds, record.targets[target].read_ns());
-    let compare = |baseline: &Series, candidate: &Series| {
-        let evidence = set.evidence(baseline, candidate);
-        Comparison::new(baseline.case, candidate.case, evidence, inference.level, inference.threshold)
-    };
     let rows: Vec<Row> = set.series.iter().map(|series| case_row(&set, series, record, target)).collect();
-    let comparisons: Vec<Comparison> = match set.baseline().filter(|_| !inference.is_smoke_test()) {
-        Some(baseline) => set.candidates().map(|candidate| compare(baseline, candidate)).collect(),
-        None => Vec::new(),
-    };
-    let is_rival = |case: usize| {
-        record.cases[case].role == Role::Case
-            && rows.iter().any(|row| row.case == case && !row.is_empty_on_purpose)
-    };
-    let fastest = fastest_candidate(&comparisons, is_rival);
-    let against_fastest = match set.candidates().find(|series| Some(series.case) == fastest) {
-        Some(fastest) => set
-            .candidates()
-            .filter(|other| other.case != fastest.case)
-            .map(|other| compare(fastest, other))
-            .collect(),
-        None => Vec::new(),
-    };
+    let comparisons = set.against_baseline();
+    let against_fastest = set.against_fastest(&comparisons, &record.cases);
     let empty_loop = set.empty_loop.as_ref().filter(|series| series.forks.len() >= 2);
     SetResult {
         set: set_index,
@@ -96,14 +80,6 @@ fn analyse_result(record: &Record, set_index: usize, target: usize, rounds: &[&R
         against_fastest,
         inference,
     }
-}
-
-/// Nothing if the baseline is faster still.
-fn fastest_candidate(comparisons: &[Comparison], is_rival: impl Fn(usize) -> bool) -> Option<usize> {
-    let rivals = comparisons.iter().filter(|comparison| is_rival(comparison.candidate));
-    let ratios = rivals.filter_map(|comparison| Some((comparison, comparison.deciding_ratio()?.estimate)));
-    let (least, ratio) = ratios.min_by(|a, b| a.1.total_cmp(&b.1))?;
-    (ratio < 1.0 || !is_rival(least.baseline)).then_some(least.candidate)
 }
 
 fn empty_loop_row(series: &Series, inference: &Inference) -> Row {
@@ -161,9 +137,12 @@ fn measured_row(series: &Series, time_ns: Estimate, inference: &Inference) -> Ro
     let (forks, ops_per_call) = (&series.forks, series.ops_per_call);
     let batches = forks.iter().flat_map(|fork| &fork.batches);
     let batches: Sorted = batches.map(|batch| batch.ns_per_call() / ops_per_call).collect();
+    let mut time_ns = time_ns.interval(inference.level);
+    // The interval reaches down to the time that the case could have without the cost of timing it.
+    time_ns.bounds = time_ns.bounds.map(|(low, high)| (low * (1.0 - series.overhead).max(0.0), high));
     Row {
         case: series.case,
-        time_ns: (!inference.is_smoke_test()).then(|| time_ns.interval(inference.level)),
+        time_ns: (!inference.is_smoke_test()).then_some(time_ns),
         forks_ns: series.times_ns.clone(),
         median_ns: batches.median(),
         spread_ns: batches.interquartile_range(),

@@ -11,6 +11,11 @@ const JACKKNIFE_GROUPS: usize = 20;
 /// An interval this share of its distance from the threshold nearly always decides.
 const DECIDING_SHARE: f64 = 0.7;
 
+/// One fork in seven may be slow, by its place in memory or the JIT's choices. So many forks meet it 97 times in 100.
+pub const FORKS_FOR_SAME: usize = 22;
+/// How much slower such a fork is taken to be.
+const SLOW_FORK_SHARE: f64 = 0.35;
+
 /// What a comparison comes to.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr)]
 #[serde(rename_all = "lowercase")]
@@ -20,7 +25,7 @@ pub enum Verdict {
     Faster,
     /// The candidate takes more time, beyond the noise threshold.
     Slower,
-    /// The mean's whole interval lies within the noise threshold.
+    /// The mean's whole interval lies within the noise threshold, and rests on enough forks.
     Same,
     /// None of those can be said.
     #[default]
@@ -97,6 +102,12 @@ pub struct Comparison {
     pub verdict: Verdict,
     /// What the verdict rests on.
     pub basis: Basis,
+    /// It is unsure only because, among the run's many comparisons, chance could give as large a difference.
+    pub may_be_chance: bool,
+    /// The confidence level that it was judged at.
+    pub level: f64,
+    /// The noise threshold that it was judged by.
+    pub threshold: f64,
     /// If unsure, about how many rounds in all would decide.
     pub rounds_to_resolve: Option<usize>,
 }
@@ -108,10 +119,45 @@ impl Evidence {
         let typical = self.typical.map(|ratio| self.with_overheads(ratio.interval(level)));
         let (of_mean, of_typical) = (Verdict::of(mean, threshold), Verdict::of(typical, threshold));
         let agree = mean.zip(typical).is_some_and(|(mean, typical)| mean.overlaps(typical));
-        if of_mean == Verdict::Unsure && of_typical.is_different() && agree {
-            (of_typical, Basis::Typical)
-        } else {
-            (of_mean, Basis::Mean)
+        match of_mean {
+            Verdict::Unsure if of_typical.is_different() && agree => (of_typical, Basis::Typical),
+            Verdict::Same => {
+                let possible = mean.map(|mean| Interval { bounds: self.possible_mean(level), ..mean });
+                (Verdict::of(possible, threshold), Basis::Mean)
+            }
+            verdict => (verdict, Basis::Mean),
+        }
+    }
+
+    /// Whether more rounds could give it a verdict.
+    pub fn can_be_judged(&self) -> bool {
+        self.mean.is_some() && self.baseline_overhead + self.candidate_overhead == 0.0
+    }
+
+    /// The mean's bounds, with room for slow forks that so few rounds may have missed. What was not seen in
+    /// `n` tries may still come in 3 of `n`.
+    pub(crate) fn possible_mean(&self, level: f64) -> Option<(f64, f64)> {
+        let (low, high) = self.with_overheads(self.mean?.interval(level)).bounds?;
+        let unseen_share =
+            if self.rounds < FORKS_FOR_SAME { (3.0 / self.rounds as f64).min(1.0) } else { 0.0 };
+        let factor = 1.0 + unseen_share * SLOW_FORK_SHARE;
+        Some((low / factor, high * factor))
+    }
+
+    /// For tests at a very high level, which the first stage's few degrees of freedom would make useless.
+    /// A set that went on this far did not stop on rounds that agreed by luck, so all its rounds count.
+    pub(crate) fn with_all_freedom(&self) -> Evidence {
+        if self.rounds < FORKS_FOR_SAME {
+            return *self;
+        }
+        let freed = |ratio: Estimate, units: usize| Estimate {
+            freedom: ratio.freedom.max(units as f64 - 1.0),
+            ..ratio
+        };
+        Evidence {
+            mean: self.mean.map(|ratio| freed(ratio, self.rounds)),
+            typical: self.typical.map(|ratio| freed(ratio, JACKKNIFE_GROUPS)),
+            ..*self
         }
     }
 
@@ -134,7 +180,30 @@ impl Comparison {
         let rounds_to_resolve = ratio
             .filter(|_| verdict == Verdict::Unsure)
             .and_then(|ratio| rounds_to_resolve(ratio, evidence.rounds, threshold));
-        Comparison { baseline, candidate, evidence, ratio, typical, verdict, basis, rounds_to_resolve }
+        Comparison {
+            baseline,
+            candidate,
+            evidence,
+            ratio,
+            typical,
+            verdict,
+            basis,
+            may_be_chance: false,
+            level,
+            threshold,
+            rounds_to_resolve,
+        }
+    }
+
+    /// For a difference: its two-sided p-value against the threshold, over the risk that the level allows.
+    pub(crate) fn share_of_risk(&self) -> f64 {
+        let (evidence, edge) = (self.evidence.with_all_freedom(), 1.0 + self.threshold);
+        let p_value = |ratio: Estimate| match self.verdict {
+            Verdict::Faster => Estimate { value: 1.0 / ratio.value, ..ratio }.p_above(edge),
+            _ => ratio.p_above(edge),
+        };
+        let least = evidence.mean.into_iter().chain(evidence.typical).filter_map(p_value).fold(1.0, f64::min);
+        2.0 * least / (1.0 - self.level)
     }
 
     /// The ratio that the verdict rests on.
@@ -156,7 +225,7 @@ fn rounds_to_resolve(ratio: Interval, rounds: usize, threshold: f64) -> Option<u
     let beyond_threshold = ratio.estimate.ln().abs() - threshold;
     let deciding_width = DECIDING_SHARE * beyond_threshold.max(threshold).max(f64::EPSILON);
     let factor = (ratio.relative_half_width()? / deciding_width).powi(2).max(2.0);
-    Some((rounds as f64 * factor).ceil() as usize)
+    Some(((rounds as f64 * factor).ceil() as usize).max(FORKS_FOR_SAME))
 }
 
 /// The interquartile mean of neighbouring batches' log ratios, over the turns of all rounds at once,
@@ -199,6 +268,7 @@ mod tests {
             mean: estimate(mean),
             typical: estimate(typical),
             candidate_overhead,
+            rounds: FORKS_FOR_SAME,
             ..Evidence::default()
         }
         .verdict(0.95, 0.01)
@@ -208,6 +278,15 @@ mod tests {
     fn the_mean_decides_wherever_it_can() {
         assert_eq!(judged((1.05, 0.01), (1.0, 0.001), 0.0), (Verdict::Slower, Basis::Mean));
         assert_eq!(judged((1.0, 0.005), (1.05, 0.001), 0.0), (Verdict::Same, Basis::Mean));
+    }
+
+    #[test]
+    fn few_forks_show_sameness_only_under_a_threshold_that_a_slow_fork_could_not_cross() {
+        let mean = Some(Estimate { value: 1.0, relative_error: 0.001, freedom: 5.0 });
+        let verdict =
+            |(rounds, threshold)| Evidence { mean, rounds, ..Evidence::default() }.verdict(0.95, threshold).0;
+        assert_eq!([(6, 0.01), (21, 0.01), (6, 0.15)].map(verdict), [Verdict::Unsure; 3]);
+        assert_eq!([(22, 0.01), (6, 0.2)].map(verdict), [Verdict::Same; 2]);
     }
 
     #[test]

@@ -4,6 +4,7 @@
 mod analyse;
 mod comparison;
 mod diagnose;
+mod family;
 mod figures;
 pub mod gate;
 mod percentiles;
@@ -14,9 +15,10 @@ mod sweep;
 pub mod warm_up;
 
 pub use analyse::{Analysis, analyse};
-pub use comparison::{Basis, Comparison, Evidence, Verdict};
+pub use comparison::{Basis, Comparison, Evidence, FORKS_FOR_SAME, Verdict};
 pub use diagnose::Diagnosis;
+pub use family::{allow_for_number, share_for_each};
 pub use figures::{Row, SetResult};
 pub use percentiles::Percentiles;
-pub use series::{Questions, SetRounds};
+pub use series::{Questions, SetRounds, shortest_stretch_ns};
 pub use sweep::Sweep;

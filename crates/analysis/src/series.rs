@@ -1,15 +1,20 @@
 //! The rounds of one set on one target, reduced to one time for each fork. Every interval is taken
 //! over those times: batches within a fork are never treated as independent.
 
-use crate::comparison::{Evidence, typical_ratio};
+use crate::comparison::{Comparison, Evidence, typical_ratio};
 use crate::stats::{Estimate, Sorted};
 use tickbench_model::plan::Inference;
-use tickbench_model::record::{Dropped, Fork, Round, Set, Stage};
+use tickbench_model::record::{Case, Dropped, Fork, Role, Round, Set, Stage};
 
 /// What restarting a loop after untimed work may cost besides the clock: cold caches and predictors.
 const RESTART_NS: f64 = 250.0;
 /// Up to this share of a time, the cost of timing is not worth a word.
 const NEGLIGIBLE_OVERHEAD: f64 = 0.05;
+
+/// Calls that last this long in a row keep the cost of timing them well below that share.
+pub fn shortest_stretch_ns(read_ns: f64) -> f64 {
+    1.5 * (read_ns + RESTART_NS) / NEGLIGIBLE_OVERHEAD
+}
 
 /// The rounds of one set on one target.
 pub struct SetRounds<'a> {
@@ -143,18 +148,69 @@ impl<'a> SetRounds<'a> {
         Estimate { freedom: estimate.freedom.min(first_stage as f64 - 1.0), ..estimate }
     }
 
-    /// What the run is to pin down: each comparison, or the time of a lone case.
-    pub fn questions(&self) -> Questions {
-        let Some(baseline) = self.baseline() else { return Questions::Ratios(Vec::new()) };
-        if self.candidates().next().is_none() {
-            return Questions::Time(self.time_ns(baseline));
-        }
-        // Two cases that are no slower than the empty loop are not worth telling apart.
-        let matters = |candidate: &&Series| {
-            !(self.is_as_fast_as_empty(baseline) && self.is_as_fast_as_empty(candidate))
+    pub(crate) fn compare(&self, baseline: &Series, candidate: &Series) -> Comparison {
+        let (evidence, inference) = (self.evidence(baseline, candidate), self.inference);
+        Comparison::new(baseline.case, candidate.case, evidence, inference.level, inference.threshold)
+    }
+
+    /// Each later case against the first that did not fail.
+    pub(crate) fn against_baseline(&self) -> Vec<Comparison> {
+        let Some(baseline) = self.baseline().filter(|_| !self.inference.is_smoke_test()) else {
+            return Vec::new();
         };
-        let candidates = self.candidates().filter(|series| series.error.is_none()).filter(matters);
-        Questions::Ratios(candidates.map(|candidate| self.evidence(baseline, candidate)).collect())
+        self.candidates().map(|candidate| self.compare(baseline, candidate)).collect()
+    }
+
+    /// The other later cases against the fastest, which is what a headline states. None if the baseline is fastest.
+    pub(crate) fn against_fastest(&self, against_baseline: &[Comparison], cases: &[Case]) -> Vec<Comparison> {
+        let is_rival = |series: &Series| {
+            let case = &cases[series.case];
+            case.role == Role::Case && !(case.is_named_empty() && self.is_as_fast_as_empty(series))
+        };
+        let ratios = self
+            .candidates()
+            .zip(against_baseline)
+            .filter(|(series, _)| is_rival(series))
+            .filter_map(|(series, comparison)| Some((series, comparison.deciding_ratio()?.estimate)));
+        let Some((fastest, ratio)) = ratios.min_by(|a, b| a.1.total_cmp(&b.1)) else { return Vec::new() };
+        if ratio >= 1.0 && self.baseline().is_some_and(is_rival) {
+            return Vec::new();
+        }
+        self.candidates()
+            .filter(|other| other.case != fastest.case)
+            .map(|other| self.compare(fastest, other))
+            .collect()
+    }
+
+    /// What the run is to pin down.
+    pub fn questions(&self, cases: &[Case]) -> Questions {
+        let matters = |comparison: &Comparison| {
+            let both = || {
+                self.series
+                    .iter()
+                    .filter(|series| [comparison.baseline, comparison.candidate].contains(&series.case))
+            };
+            // Two cases that are no slower than the empty loop are not worth telling apart, unless a gate must.
+            let is_idle = self.inference.allowed_slowdown.is_none()
+                && both().all(|series| self.is_as_fast_as_empty(series));
+            both().all(|series| series.error.is_none()) && !is_idle
+        };
+        let evidence = |comparisons: &[Comparison]| {
+            comparisons
+                .iter()
+                .filter(|comparison| matters(comparison))
+                .map(|comparison| comparison.evidence)
+                .collect()
+        };
+        let against_baseline = self.against_baseline();
+        Questions {
+            lone_time: self
+                .baseline()
+                .filter(|_| against_baseline.is_empty())
+                .map(|series| self.time_ns(series)),
+            against_fastest: evidence(&self.against_fastest(&against_baseline, cases)),
+            against_baseline: evidence(&against_baseline),
+        }
     }
 
     /// Where the loop lands in memory can cost it a cycle, so this is a band above the empty loop,
@@ -174,9 +230,10 @@ impl<'a> SetRounds<'a> {
 }
 
 /// The estimates whose precision decides how many rounds a set gets.
-pub enum Questions {
-    /// A lone case's time.
-    Time(Estimate),
-    /// Each candidate against the baseline.
-    Ratios(Vec<Evidence>),
+#[derive(Default)]
+pub struct Questions {
+    /// If there is only one case.
+    pub lone_time: Option<Estimate>,
+    pub against_baseline: Vec<Evidence>,
+    pub against_fastest: Vec<Evidence>,
 }

@@ -8,6 +8,8 @@ use tickbench_model::record::Batch;
 pub const TOP_TIER_CALLS: f64 = 30_000.0;
 /// A shared core alone can make code twice as fast. Beyond this factor, a JIT tier is the likely cause.
 pub const TIER_FACTOR: f64 = 2.5;
+/// Forks of one case differ by less than this, unless one has reached a tier that another has not.
+pub const WARM_FACTOR: f64 = 1.25;
 /// A batch this close to the final speed ends the warm-up. A shared machine drifts by nearly as much.
 const SETTLED_FACTOR: f64 = 1.1;
 /// Batches lengthen as a pilot goes on, so these are about its last third.
@@ -73,10 +75,17 @@ fn slowest_call_ns(batch: Batch, step_ns: f64) -> f64 {
     (batch.ns() + step_ns) / batch.calls()
 }
 
-/// The lower quartile of the last batches, since interruptions only add time.
+/// The best speed that some batches prove. Interruptions only add time, so one fast batch is proof.
+pub fn best_call_ns<'a>(batches: impl IntoIterator<Item = &'a Batch>, step_ns: f64) -> f64 {
+    batches.into_iter().map(|&batch| slowest_call_ns(batch, step_ns)).fold(f64::MAX, f64::min)
+}
+
+/// The lower quartile of the last batches, or the best of them if that one is in another tier.
 fn closing_call_ns(batches: &[Batch], step_ns: f64) -> f64 {
-    let closing = batches.iter().rev().take(CLOSING_BATCHES);
-    closing.map(|&batch| slowest_call_ns(batch, step_ns)).collect::<Sorted>().quantile(0.25)
+    let closing = &batches[batches.len().saturating_sub(CLOSING_BATCHES)..];
+    let calls_ns: Sorted = closing.iter().map(|&batch| slowest_call_ns(batch, step_ns)).collect();
+    let (usual_ns, best_ns) = (calls_ns.quantile(0.25), best_call_ns(closing, step_ns));
+    if usual_ns / WARM_FACTOR > best_ns { best_ns } else { usual_ns }
 }
 
 #[cfg(test)]
@@ -94,6 +103,12 @@ mod tests {
     fn warm_up_ends_at_the_first_batch_of_final_speed_whatever_interrupts_later_ones() {
         let found = settling(&[(3, 9_000), (20, 1_000), (1, 50_000), (5, 1_000)]);
         assert_eq!((found.calls, found.final_call_ns, found.late_tier()), (300.0, 1_000.0, None));
+    }
+
+    #[test]
+    fn a_tier_that_comes_in_the_last_batch_is_the_final_speed() {
+        let found = settling(&[(30, 12_000), (1, 500)]);
+        assert_eq!((found.calls, found.final_call_ns), (3_000.0, 500.0));
     }
 
     #[test]

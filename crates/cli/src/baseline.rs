@@ -1,7 +1,7 @@
 //! A kept build and its record. `NAME.json` points to a folder of files, and is replaced last and
 //! atomically, so a save that is interrupted leaves the earlier baseline whole.
 
-use crate::build::{Build, OpenedSuite, Program};
+use crate::build::{Build, CountingProgram, OpenedSuite, Program};
 use crate::output;
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
@@ -18,7 +18,8 @@ struct Index {
     version: u32,
     folder: String,
     /// One for each source. Source `n` is kept as `n.native`, and `n.wasm` or `n.toml`. Its code for
-    /// runtimes, where that differs, is `n.runtime.wasm` or `n.runtime.toml`.
+    /// runtimes, where that differs, is `n.runtime.wasm` or `n.runtime.toml`. A native program's other
+    /// layouts are linked from `n.o` by `n.json`, and `n.counting` is its build that counts allocations.
     names: Vec<String>,
     /// The commit and flags.
     #[serde(default)]
@@ -26,7 +27,7 @@ struct Index {
 }
 
 pub struct Baseline {
-    name: String,
+    pub name: String,
     store: PathBuf,
 }
 
@@ -77,6 +78,12 @@ impl Baseline {
             let file = |ending: &str| folder.path().join(format!("{number}.{ending}"));
             if let Ok(program) = &build.native {
                 fs::copy(&program.path, file("native"))?;
+                if let Some(layouts) = &program.layouts {
+                    layouts.copied_to(&file("native"))?;
+                }
+                if let Some(CountingProgram::Built(counting)) = &program.counting {
+                    fs::copy(&counting.path, file("counting"))?;
+                }
             }
             for (source, infix) in [(&build.browser, ""), (&build.runtime, "runtime.")] {
                 let (wasm, toml) = (file(&format!("{infix}wasm")), file(&format!("{infix}toml")));
@@ -103,7 +110,7 @@ impl Baseline {
         Ok(kept.join("record.json"))
     }
 
-    /// The kept builds that the suite still has. They run in the folder that it runs in now.
+    /// The kept builds, but for those that `--bench` leaves out. They run in the folder that the suite runs in now.
     pub fn load(&self, suite: &OpenedSuite, needs_browser: bool) -> Result<Vec<Build>> {
         let index = self.index()?;
         let missing = |what: &str| {
@@ -111,7 +118,12 @@ impl Baseline {
         };
         let mut builds = Vec::new();
         for (number, name) in index.names.iter().enumerate() {
-            let Some(current) = suite.builds.iter().find(|build| build.name == *name) else { continue };
+            // A file that has been deleted since still runs, so that its cases are reported as removed.
+            let any_other = suite.builds.iter().min_by_key(|build| build.native.is_err());
+            let namesake = suite.builds.iter().find(|build| build.name == *name);
+            let Some(current) = namesake.or(any_other.filter(|_| suite.request.bench.is_none())) else {
+                continue;
+            };
             let file = |ending: &str| {
                 Some(self.store.join(&index.folder).join(format!("{number}.{ending}")))
                     .filter(|path| path.exists())
@@ -127,10 +139,7 @@ impl Baseline {
             };
             let (browser, runtime) = (source("")?, source("runtime.")?);
             let native = match (&current.native, file("native")) {
-                // Another run may save over this baseline meanwhile.
-                (Ok(program), Some(path)) => {
-                    Ok(Program { path, ..program.clone() }.copied_into(&self.store)?)
-                }
+                (Ok(program), Some(path)) => Ok(self.kept_program(program, path, file("counting"))?),
                 (Ok(_), None) => Err(missing("native build")),
                 (Err(cause), _) => Err(cause.clone()),
             };
@@ -139,11 +148,11 @@ impl Baseline {
             builds.push(Build {
                 name: name.clone(),
                 title: current.title.clone(),
-                label: Some(self.name.clone()),
                 description: index.description.clone(),
                 native,
                 browser,
                 runtime,
+                ..Build::default()
             });
         }
         ensure!(!builds.is_empty(), "the baseline \"{}\" was saved from other benchmark files", self.name);
@@ -155,5 +164,22 @@ impl Baseline {
             missing("build for browsers")
         );
         Ok(builds)
+    }
+
+    /// From private copies, since another run may save over this baseline meanwhile.
+    fn kept_program(
+        &self,
+        current: &Program,
+        path: PathBuf,
+        counting_path: Option<PathBuf>,
+    ) -> Result<Program> {
+        let bare = |path| Program { path, layouts: None, counting: None, ..current.clone() };
+        let counting = counting_path.map(|path| bare(path).copied_into(&self.store)).transpose()?;
+        let program = Program {
+            layouts: current.layouts.as_ref().and_then(|layouts| layouts.kept_at(&path)),
+            counting: counting.map(|program| CountingProgram::Built(Box::new(program))),
+            ..bare(path)
+        };
+        program.copied_into(&self.store)
     }
 }

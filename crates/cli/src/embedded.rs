@@ -10,6 +10,9 @@ pub const SITE: Files = include!(concat!(env!("OUT_DIR"), "/site.rs"));
 /// The sources that suites depend on, each with its path below `crates`.
 pub const LIBRARIES: Files = include!(concat!(env!("OUT_DIR"), "/libraries.rs"));
 
+/// The course as a native program that counts its allocations.
+pub const COUNTING_COURSE: &[u8] = include!(concat!(env!("OUT_DIR"), "/counting_course.rs"));
+
 /// The JavaScript that the command itself runs, each with its path below `www`.
 const SCRIPTS: Files = include!(concat!(env!("OUT_DIR"), "/scripts.rs"));
 

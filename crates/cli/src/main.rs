@@ -55,6 +55,7 @@ fn main() -> ExitCode {
         _ if interrupt::happened() => ExitCode::from(130),
         Ok(Outcome::Success) => ExitCode::SUCCESS,
         Ok(Outcome::Failure) => ExitCode::from(1),
+        Ok(Outcome::Undecided) => ExitCode::from(3),
         Err(error) => {
             say!("error: {}", tickbench_report::render::printable_lines(&format!("{error:#}")));
             ExitCode::from(2)

@@ -10,6 +10,7 @@ use tickbench_abi::settings::Settings;
 use tickbench_engine::drive::Ended;
 use tickbench_engine::layout::lay_out;
 use tickbench_model::record::Record;
+use tickbench_model::side::Side;
 use tickbench_model::target::TargetKind;
 
 /// The builds that the present one is held against. At most one is given.
@@ -49,12 +50,35 @@ pub fn build(
         // A baseline of the course holds its Rust suite only.
         suite.builds.truncate(1);
     }
-    let is_present = |build: &&Build| rivals.against.is_none() || build.label != rivals.against;
+    let is_present = |build: &&Build| build.label.as_ref().is_none_or(|label| label.side != Side::Old);
     let present = suite.builds.iter().filter(is_present).cloned().collect();
     if let Some(baseline) = &to_meet {
-        suite.meet(baseline.load(suite, needs.wasm)?);
+        suite.hold_against(&baseline.name, baseline.load(suite, needs.wasm)?);
     }
     Ok(present)
+}
+
+/// Says what makes a comparison of builds weaker than it looks.
+pub fn remark_on_sides(suite: &OpenedSuite) {
+    let compared = suite.builds.iter().filter(|build| build.label.is_some());
+    if compared.flat_map(|build| &build.native).any(|program| program.layouts.is_none()) {
+        say!(
+            "A side has only one code layout, so a difference of a few percent may be luck. Shuffling needs Linux, lld, and a baseline that was saved with both."
+        );
+    }
+    let code_on = |side: Side| -> Vec<Option<Vec<u8>>> {
+        let own =
+            suite.builds.iter().filter(|build| build.label.as_ref().is_some_and(|label| label.side == side));
+        let code = |build: &Build| match &build.native {
+            Ok(program) => std::fs::read(&program.path).ok(),
+            Err(_) => serde_json::to_vec(build.shareable()?).ok(),
+        };
+        own.map(code).collect()
+    };
+    let old = code_on(Side::Old);
+    if !old.is_empty() && old == code_on(Side::New) {
+        say!("Both sides were built to the very same code. Only what they load while they run can differ.");
+    }
 }
 
 /// Starts the targets, has one list the cases, and lays out their run on all.

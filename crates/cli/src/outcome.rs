@@ -1,6 +1,5 @@
 //! What a command's exit status says.
 
-use tickbench_report::gate;
 use tickbench_report::render::printable;
 use tickbench_report::summary::Summary;
 
@@ -10,14 +9,17 @@ pub enum Outcome {
     Success,
     /// A case failed or a gate tripped.
     Failure,
+    /// A gate could not tell whether a case is within its limit.
+    Undecided,
 }
 
 impl Outcome {
-    /// Prints what the gate objects to, if there is a gate. `allowed` is the slowdown as a fraction.
-    pub fn of_gate(allowed: Option<f64>, summary: &Summary) -> Outcome {
-        let Some(fraction) = allowed else { return Outcome::Success };
-        let objections = gate::objections(summary, fraction);
-        objections.iter().for_each(|objection| say!("{}", printable(objection)));
-        if objections.is_empty() { Outcome::Success } else { Outcome::Failure }
+    /// Prints what the gate objects to, if there is a gate.
+    pub fn of_gate(summary: &Summary) -> Outcome {
+        let Some(gate) = summary.gate.as_ref().filter(|gate| !gate.objections.is_empty()) else {
+            return Outcome::Success;
+        };
+        gate.objections.iter().for_each(|objection| say!("{}", printable(objection)));
+        if gate.has_tripped { Outcome::Failure } else { Outcome::Undecided }
     }
 }

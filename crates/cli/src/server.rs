@@ -14,8 +14,8 @@ use axum::routing::{MethodRouter, get, post};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use tickbench_engine::job::{Finished, perform};
-use tickbench_exchange::relay::{Local, NativeJob, NativeSource, ProfileJob};
+use tickbench_engine::job::{Finished, Job, perform};
+use tickbench_exchange::relay::{CompileJob, Local, NativeJob, NativeSource, ProfileJob};
 use tickbench_model::plan::Plan;
 use tickbench_model::record::{Case, Record, Set};
 use tickbench_model::snippet::Snippet;
@@ -60,31 +60,46 @@ impl Workshop {
         })
     }
 
-    fn compile(&self, snippet: Snippet) -> Result<Module> {
+    fn compile(&self, CompileJob { snippet, counts_allocations }: CompileJob) -> Result<Module> {
         let _bench = self.bench.lock().unwrap_or_else(PoisonError::into_inner);
         snippet.check().map_err(anyhow::Error::msg)?;
         Ok(Module(
-            rust_snippet::build(&snippet, Needs::WASM, &Variant::Usual, &SuiteRequest::default())?
-                .module()
-                .context("no module was built")?
-                .to_vec(),
+            rust_snippet::build(
+                &snippet,
+                Needs::WASM,
+                &Variant::Usual,
+                &SuiteRequest { counts_allocations, ..SuiteRequest::default() },
+            )?
+            .module()
+            .context("no module was built")?
+            .to_vec(),
         ))
     }
 
     fn run(&self, NativeJob { source, job }: NativeJob) -> Result<Finished> {
         let mut last_built = self.bench.lock().unwrap_or_else(PoisonError::into_inner);
+        let counts_allocations = matches!(&job, Job::Round(spec) if spec.plan.checks.counts_allocations);
+        let is_enough = |program: &Program| !counts_allocations || program.counting.is_some();
         let program = match (source, &*last_built) {
             (NativeSource::Course, _) => Program::course()?,
             (NativeSource::Served, _) => {
                 self.served().program.clone().context("the served suite has no native build")?
             }
-            (NativeSource::Rust(snippet), Some((built, program))) if *built == snippet => program.clone(),
+            (NativeSource::Rust(snippet), Some((built, program)))
+                if *built == snippet && is_enough(program) =>
+            {
+                program.clone()
+            }
             (NativeSource::Rust(snippet), _) => {
                 snippet.check().map_err(anyhow::Error::msg)?;
-                let program =
-                    rust_snippet::build(&snippet, Needs::NATIVE, &Variant::Usual, &SuiteRequest::default())?
-                        .native
-                        .map_err(anyhow::Error::msg)?;
+                let program = rust_snippet::build(
+                    &snippet,
+                    Needs::NATIVE,
+                    &Variant::Usual,
+                    &SuiteRequest { counts_allocations, ..SuiteRequest::default() },
+                )?
+                .native
+                .map_err(anyhow::Error::msg)?;
                 last_built.insert((snippet, program)).1.clone()
             }
         };

@@ -1,7 +1,7 @@
-//! The wasm instructions of one call. No clock has a say in how they are counted, so every run agrees.
+//! Wasm instructions and allocations. Each is counted in a copy of the code that is never timed.
 
-use crate::host::{ForkHandle, Host, OUT_OF_TURN};
-use tickbench_abi::protocol::{BatchRequest, Language, Query, Reply, Request, WASM_INSTRUCTIONS};
+use crate::host::{Counted, ForkHandle, Host, OUT_OF_TURN};
+use tickbench_abi::protocol::{BatchRequest, Language, Profile, Query, Reply, Request, WASM_INSTRUCTIONS};
 use tickbench_model::record::Case;
 
 /// Calls are averaged over about this many instructions, so that a cost that recurs is in it.
@@ -10,7 +10,48 @@ const MOST_CALLS: f64 = 1024.0;
 /// Counting slows a module several times over.
 const TIMEOUT_FACTOR: f64 = 10.0;
 
-/// Nothing for a case that is not wasm.
+/// A fork of the source's counting copy with the case set up, if there is such a copy.
+async fn counting_fork<H: Host>(
+    host: &mut H,
+    case: &Case,
+    counted: Counted,
+    threads: u32,
+    timeout_ns: f64,
+) -> Result<Option<H::Fork>, String> {
+    let Some(fork) = host.spawn_counting(case.source, counted, threads).await else { return Ok(None) };
+    let mut fork = fork?;
+    fork.started().await?;
+    let open = Query::Open { cases: vec![case.key.as_declared()], slot: 0, threads, thread: 0 };
+    fork.ask(&Request::Ask(open), timeout_ns).await?;
+    Ok(Some(fork))
+}
+
+/// Over so many calls of a Rust case. Nothing if it was built without a copy that counts them.
+pub async fn allocations(
+    host: &mut impl Host,
+    case: &Case,
+    threads: u32,
+    ops: u32,
+    timeout_ns: f64,
+) -> Result<Option<Profile>, String> {
+    if case.key.language != Language::Rust {
+        return Ok(None);
+    }
+    let timeout_ns = TIMEOUT_FACTOR * timeout_ns;
+    let Some(mut fork) = counting_fork(host, case, Counted::Allocations, threads, timeout_ns).await? else {
+        return Ok(None);
+    };
+    let request = Request::Ask(Query::Profile { slot: 0, ops });
+    // The first calls may fill buffers that later ones reuse.
+    fork.ask(&request, timeout_ns).await?;
+    let Reply::Profile(profile) = fork.ask(&request, timeout_ns).await? else {
+        return Err(OUT_OF_TURN.into());
+    };
+    fork.ask(&Request::Ask(Query::Close), timeout_ns).await?;
+    Ok(Some(profile))
+}
+
+/// Of one call. No clock has a say in it, so every run agrees. Nothing for a case that is not wasm.
 pub async fn wasm_instructions(
     host: &mut impl Host,
     case: &Case,
@@ -19,14 +60,10 @@ pub async fn wasm_instructions(
     if case.key.language == Language::Js {
         return Ok(None);
     }
-    let Some(fork) = host.spawn_counting(case.source).await else { return Ok(None) };
-    let (mut fork, timeout_ns) = (fork?, TIMEOUT_FACTOR * timeout_ns);
-    fork.started().await?;
-    fork.ask(
-        &Request::Ask(Query::Open { cases: vec![case.key.as_declared()], slot: 0, threads: 1, thread: 0 }),
-        timeout_ns,
-    )
-    .await?;
+    let timeout_ns = TIMEOUT_FACTOR * timeout_ns;
+    let Some(mut fork) = counting_fork(host, case, Counted::WasmInstructions, 1, timeout_ns).await? else {
+        return Ok(None);
+    };
     let mut count = async |ops: u32| {
         let batch = BatchRequest { ops, counts_events: true, ..BatchRequest::default() };
         match fork.ask(&Request::Batch(batch), timeout_ns).await? {

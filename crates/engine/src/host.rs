@@ -12,14 +12,20 @@ pub trait Host {
     /// How long a case must run before a JIT can be expected to have compiled it.
     fn min_warmup_ns(&self) -> f64;
 
-    /// Says how many rounds of the set have counted, before the forks of the next are started.
-    fn begin_round(&mut self, _ordinal: u32) {}
+    /// Called before a round's forks are started. `ordinal` is how many rounds of its set have counted, and
+    /// `seed` is for the random numbers of every setup in the round.
+    fn begin_round(&mut self, _ordinal: u32, _seed: u32) {}
 
     /// Begins to start a fresh fork that holds the given source, so that several can start at once.
     async fn spawn(&mut self, source: usize, threads: u32, salt: u32) -> Result<Self::Fork, SpawnError>;
 
-    /// The same for a copy of the source's wasm that counts its instructions. Nothing, if it has no wasm.
-    async fn spawn_counting(&mut self, _source: usize) -> Option<Result<Self::Fork, SpawnError>> {
+    /// The same for the source's copy that counts something as it runs. Nothing, if it has no such copy.
+    async fn spawn_counting(
+        &mut self,
+        _source: usize,
+        _: Counted,
+        _threads: u32,
+    ) -> Option<Result<Self::Fork, SpawnError>> {
         None
     }
 
@@ -43,6 +49,13 @@ pub trait Host {
 
     /// The host's own clock. It times rounds, never cases.
     fn now_ns(&self) -> f64;
+}
+
+/// Counting slows code, so it is done in a copy that is never timed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Counted {
+    WasmInstructions,
+    Allocations,
 }
 
 /// Why a fork did not start.

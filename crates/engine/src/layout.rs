@@ -7,6 +7,7 @@ use tickbench_abi::settings::{PARAM_PREFIX, Settings};
 use tickbench_model::params;
 use tickbench_model::plan::Plan;
 use tickbench_model::record::{Case, Environment, RECORD_FORMAT, RECORD_VERSION, Record, Role, Set};
+use tickbench_model::side::BuildLabel;
 
 /// The most cases in one run, counting each combination of params and each mode.
 pub const MAX_CASES: usize = 20_000;
@@ -26,9 +27,8 @@ pub struct Part {
     pub settings: Settings,
     /// Its heading, in a lesson.
     pub label: Option<String>,
-    /// Its name, if it is one of several builds of a suite. Each case then meets its other builds,
-    /// not the rest of its group.
-    pub build: Option<String>,
+    /// If it is one of several builds of a suite. Each case then meets its other builds, not the rest of its group.
+    pub build: Option<BuildLabel>,
     /// Which of the suite's benchmark files it is. Only cases of one file are builds of each other.
     pub file: String,
 }
@@ -117,7 +117,8 @@ fn rivals_of(part: &Part, overrides: &Settings) -> Result<Vec<Rivals>, String> {
             let case = |key: &CaseKey| Case {
                 key: CaseKey { params: params.clone(), ..key.clone() },
                 source: part.source,
-                build: part.build.clone(),
+                build: part.build.as_ref().map(|build| build.name.clone()),
+                side: part.build.as_ref().map(|build| build.side),
                 role: Role::Case,
             };
             let cases: Vec<Case> = group.cases.iter().filter(wanted).map(case).collect();
@@ -261,7 +262,10 @@ fn add_sets(record: &mut Record, empty_loops: &mut EmptyLoops, mut rivals: Rival
         let empty_loop = is_ordinary.then(|| {
             *empty_loops.entry((baseline.source, baseline.key.language)).or_insert_with(|| {
                 let key = CaseKey { language: baseline.key.language, ..CaseKey::default() };
-                push_case(record, Case { key, source: baseline.source, build: None, role: Role::EmptyLoop })
+                push_case(
+                    record,
+                    Case { key, source: baseline.source, role: Role::EmptyLoop, ..Case::default() },
+                )
             })
         });
         let first = push_case(record, baseline.clone());
@@ -347,13 +351,14 @@ mod tests {
 
     #[test]
     fn only_cases_of_one_file_are_builds_of_each_other() {
-        let build = |source: usize, build: &str, file: &str| Part {
+        let (old, new) = (BuildLabel::old("main"), BuildLabel::new_against("main"));
+        let build = |source: usize, build: &BuildLabel, file: &str| Part {
             source,
-            build: Some(build.into()),
+            build: Some(build.clone()),
             file: file.into(),
             ..part(1)
         };
-        let parts = [build(0, "old", "x"), build(1, "old", "y"), build(2, "now", "x"), build(3, "now", "y")];
+        let parts = [build(0, &old, "x"), build(1, &old, "y"), build(2, &new, "x"), build(3, &new, "y")];
         let record = laid_out(&parts, &[("filter", "/1/1/1")]).unwrap();
         let sources = |set: &Set| set.cases.iter().map(|&case| record.cases[case].source).collect::<Vec<_>>();
         assert_eq!(record.sets.iter().map(sources).collect::<Vec<_>>(), [[0, 2], [1, 3]]);

@@ -1,6 +1,7 @@
 //! Which round comes next. A pure state machine.
 
 use crate::round::{RoundOutcome, RoundSpec};
+use crate::stopping::Look;
 use crate::warm_up::WarmUp;
 use crate::{sizing, stopping};
 use tickbench_analysis::SetRounds;
@@ -15,6 +16,8 @@ const BROWSER_FACTOR: f64 = 2.3;
 const FEWEST_TURNS: f64 = 12.0;
 /// The empty loop joins this many rounds of a run, for a rough figure.
 const EMPTY_LOOP_ROUNDS: u32 = 2;
+/// A busy machine stretches forks by up to this factor, which must not cost a set its last rounds.
+const STRETCHED_FORK_FACTOR: f64 = 2.0;
 
 /// A run in progress.
 pub struct Schedule {
@@ -24,6 +27,7 @@ pub struct Schedule {
     /// Rounds that each empty loop has had, by case and then target.
     empty_loop_rounds: Vec<u32>,
     cases_in_sets: usize,
+    comparisons: usize,
     lost_targets: Vec<usize>,
     cursor: usize,
     random: fastrand::Rng,
@@ -64,10 +68,15 @@ impl Schedule {
     pub fn new(mut record: Record, seed: u32, unix_ms: u64) -> Schedule {
         record.seed = record.sets.iter().find_map(|set| set.plan.forks.seed).unwrap_or(seed);
         record.started_unix_ms = unix_ms;
+        let comparisons_of = |set: usize| {
+            let targets = (0..record.targets.len()).filter(|&target| record.runs_on(set, target));
+            (record.sets[set].cases.len() - 1) * targets.count()
+        };
         Schedule {
             states: vec![SetState::default(); record.sets.len() * record.targets.len()],
             empty_loop_rounds: vec![0; record.cases.len() * record.targets.len()],
             cases_in_sets: record.sets.iter().map(|set| set.cases.len()).sum(),
+            comparisons: (0..record.sets.len()).map(comparisons_of).sum(),
             lost_targets: Vec::new(),
             cursor: 0,
             random: fastrand::Rng::with_seed(record.seed.into()),
@@ -150,7 +159,7 @@ impl Schedule {
         state.rounds.push(self.record.rounds.len());
         match round.dropped {
             Some(Dropped::Failed { case, .. }) => state.failed.push(case),
-            Some(Dropped::WarmUp) => state.warm_up = Some(WarmUp::after(&round)),
+            Some(Dropped::WarmUp) => state.warm_up.get_or_insert_default().follow_pilot(&round),
             Some(Dropped::TabHidden) => {}
             None if state.warmup_rounds < plan.stopping.warmup_rounds && !plan.inference.is_smoke_test() => {
                 state.warmup_rounds += 1;
@@ -159,33 +168,67 @@ impl Schedule {
             None => state.counted += 1,
         }
         let counts = round.dropped.is_none();
-        let empty_loop = self.record.sets[place.set].empty_loop.filter(|&case| round.fork_of(case).is_some());
         self.record.rounds.push(round);
         if counts {
-            empty_loop
-                .map(|case| self.index(case, place.target))
-                .into_iter()
-                .for_each(|at| self.empty_loop_rounds[at] += 1);
-            self.review(place);
+            self.count_last_round(place);
         }
         Ok(())
     }
 
-    /// Looks at the figures, which happens only after the first round and after the first stage.
+    fn count_last_round(&mut self, place: Place) {
+        let (index, round) =
+            (self.index(place.set, place.target), &self.record.rounds[self.record.rounds.len() - 1]);
+        if let Some(warm_up) = &mut self.states[index].warm_up {
+            warm_up.note_speeds(round);
+            if warm_up.has_met_new_tier() {
+                warm_up.follow_pilot(round);
+                return self.start_over(place);
+            }
+        }
+        if let Some(case) =
+            self.record.sets[place.set].empty_loop.filter(|&case| round.fork_of(case).is_some())
+        {
+            let at = self.index(case, place.target);
+            self.empty_loop_rounds[at] += 1;
+        }
+        self.review(place);
+    }
+
+    /// Drops all of a set's rounds, and not only the slow ones, which would flatter a case whose forks differ.
+    fn start_over(&mut self, place: Place) {
+        let index = self.index(place.set, place.target);
+        for &round in &self.states[index].rounds {
+            self.record.rounds[round].dropped.get_or_insert(Dropped::WarmUp);
+        }
+        (self.states[index].counted, self.states[index].second_stage) = (0, None);
+        if let Some(case) = self.record.sets[place.set].empty_loop {
+            let at = self.index(case, place.target);
+            self.empty_loop_rounds[at] = 0;
+        }
+    }
+
+    /// Looks at the figures, which happens only after the first round, and whenever the planned rounds are over.
     fn review(&mut self, place: Place) {
         let (state, plan) = (self.state(place), &self.record.sets[place.set].plan);
-        let ends_first_stage =
-            fixed_rounds(plan).is_none() && state.counted == plan.stopping.preset.first_rounds;
-        if state.counted > 1 && !ends_first_stage {
+        let planned = state.second_stage.map_or(plan.stopping.preset.first_rounds, |stage| stage.needed);
+        let ends_stage = fixed_rounds(plan).is_none() && state.counted >= planned;
+        if state.counted > 1 && !ends_stage {
             return;
         }
         let rounds: Vec<&Round> = state.rounds.iter().map(|&round| &self.record.rounds[round]).collect();
         let read_ns = self.record.targets[place.target].read_ns();
         let measured = SetRounds::new(&self.record.sets[place.set], &rounds, read_ns);
         let is_near_empty = measured.fastest_call_ns().is_some_and(|ns| ns < sizing::NEAR_EMPTY_NS);
-        let second_stage = ends_first_stage.then(|| SecondStage {
-            needed: stopping::rounds_needed(&measured.questions(), state.counted, plan),
-            affordable: self.affordable_rounds(place, &rounds).min(MOST_ROUNDS),
+        let second_stage = ends_stage.then(|| {
+            let affordable = self.affordable_rounds(place, &rounds).min(MOST_ROUNDS);
+            let look = Look {
+                questions: measured.questions(&self.record.cases),
+                plan,
+                rounds: state.counted,
+                affordable_rounds: affordable,
+                comparisons: self.comparisons,
+            };
+            SecondStage { needed: look.rounds_needed(), affordable }
         });
         let index = self.index(place.set, place.target);
         (self.states[index].is_near_empty, self.states[index].second_stage) = (is_near_empty, second_stage);
@@ -196,19 +239,18 @@ impl Schedule {
     fn affordable_rounds(&self, place: Place, rounds: &[&Round]) -> u32 {
         let (state, set) = (self.state(place), &self.record.sets[place.set]);
         let counted = f64::from(state.counted);
-        let affordable = match self.budget_share_ns(place) {
-            Some(share_ns) => counted * share_ns / state.spent_ns,
-            None => {
-                let most_rounds = f64::from(self.record.sets[place.set].plan.stopping.preset.most_rounds);
-                let budget_ns = most_rounds * self.fork_ns(place) * set.cases.len() as f64;
-                let forks = rounds
-                    .iter()
-                    .flat_map(|round| &round.forks)
-                    .filter(|fork| Some(fork.case) != set.empty_loop);
-                (counted * budget_ns / forks.map(Fork::timed_ns).sum::<f64>()).round().min(most_rounds)
-            }
-        };
-        affordable as u32
+        if let Some(share_ns) = self.budget_share_ns(place) {
+            return (counted * share_ns / state.spent_ns) as u32;
+        }
+        let forks = rounds
+            .iter()
+            .filter(|round| round.dropped.is_none())
+            .flat_map(|round| &round.forks)
+            .filter(|fork| Some(fork.case) != set.empty_loop);
+        let planned_ns = counted * self.fork_ns(place) * set.cases.len() as f64;
+        let stretch = forks.map(Fork::timed_ns).sum::<f64>() / planned_ns;
+        let most_rounds = f64::from(stopping::most_rounds(&set.plan));
+        (if stretch <= STRETCHED_FORK_FACTOR { most_rounds } else { (most_rounds / stretch).round() }) as u32
     }
 
     /// The share of the planned rounds that is done. A second stage adds to them when it is decided.
@@ -267,7 +309,7 @@ impl Schedule {
             Some(own) => {
                 let targets = 0..self.record.targets.len();
                 let stages = targets.filter_map(|target| self.state(Place { target, ..place }).second_stage);
-                stages.map(|stage| stage.needed.min(stage.affordable)).max().unwrap_or(0).min(own.affordable)
+                stages.map(|stage| stage.needed).max().unwrap_or(0).min(own.affordable)
             }
         };
         if self.budget_share_ns(place).is_some_and(|share_ns| state.spent_ns >= share_ns) {
@@ -355,19 +397,21 @@ mod tests {
     }
 
     #[test]
-    fn only_the_first_stage_decides_whether_there_is_a_second() {
-        assert_eq!(counts(&stages(&[], 1, |_, _| 1_000_000)), [1, 6, 0]);
+    fn a_clear_difference_ends_with_the_first_stage_and_sameness_takes_more() {
+        assert_eq!(counts(&stages(&[], 1, |_, _| 1_200_000)), [1, 6, 0]);
+        assert_eq!(counts(&stages(&[], 1, |_, _| 1_000_000)), [1, 6, 16]);
+        assert_eq!(counts(&stages(&[("threshold", "20")], 1, |_, _| 1_000_000)), [1, 6, 0]);
         assert_eq!(
             counts(&stages(&[], 1, |_, round| if round < 6 { scattered(round) } else { 1_000_000 })),
-            [1, 6, 10]
+            [1, 6, 16]
         );
     }
 
     #[test]
     fn targets_take_turns_after_their_pilots_and_go_on_together() {
-        let stages = stages(&[], 2, |target, round| if target == 0 { 1_000_000 } else { scattered(round) });
+        let stages = stages(&[], 2, |target, round| if target == 0 { 1_200_000 } else { scattered(round) });
         assert_eq!(stages.iter().take(6).map(|(target, _)| *target).collect::<Vec<_>>(), [0, 0, 1, 1, 0, 1]);
-        assert_eq!(counts(&stages), [2, 12, 20]);
+        assert_eq!(counts(&stages), [2, 12, 32]);
     }
 
     #[test]

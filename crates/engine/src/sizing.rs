@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use tickbench_abi::protocol::{MAX_BATCH_OPS, Timed};
+use tickbench_analysis::shortest_stretch_ns;
 use tickbench_analysis::stats::median;
 
 /// Short, so that neighbouring turns meet the same machine, and so that most escape interruption.
@@ -16,6 +17,10 @@ const WANTED_STEPS: f64 = 50.0;
 const FEWEST_STEPS: f64 = 8.0;
 /// A batch may spend this many times its timed length on making inputs.
 const MAX_WALL_FACTOR: f64 = 20.0;
+/// Or up to this long, where a shorter batch would mostly time the clock.
+const LONGEST_MAKING_NS: f64 = 1e9;
+/// Inputs are made for about this long at a time, so that they are still in cache when they are used.
+const USUAL_MAKING_NS: f64 = 100e3;
 /// A reading of 0 says little, so a batch grows by no more than this factor at a time.
 const MAX_GROWTH: f64 = 16.0;
 /// Sizes follow the median of this many batches, so that an interruption does not shrink the next.
@@ -28,6 +33,13 @@ pub fn batch_ns(step_ns: f64, threads: u32) -> f64 {
     let longest_ns = LONG_BATCH_NS.max(FEWEST_STEPS * step_ns);
     let shortest_ns = if threads > 1 { f64::from(threads) * BATCH_NS_PER_THREAD } else { SHORT_BATCH_NS };
     (WANTED_STEPS * step_ns).min(longest_ns).max(shortest_ns)
+}
+
+/// What a fork's clock can resolve, and what reading it costs.
+#[derive(Clone, Copy, Default)]
+pub struct ClockLimits {
+    pub step_ns: f64,
+    pub read_ns: f64,
 }
 
 /// The time of one call, without and with the making of its input.
@@ -43,19 +55,21 @@ pub struct Sizer {
     recent: VecDeque<CallTime>,
     usual: CallTime,
     last_calls: u32,
+    clock: ClockLimits,
 }
 
 impl Sizer {
     /// Takes in a batch that was meant to last `wanted_ns`, and says whether it was long enough to trust.
-    pub fn observe(&mut self, calls: u32, timed: &Timed, step_ns: f64, wanted_ns: f64) -> bool {
+    pub fn observe(&mut self, calls: u32, timed: &Timed, clock: ClockLimits, wanted_ns: f64) -> bool {
+        self.clock = clock;
         let call = CallTime {
-            timed_ns: (timed.ns as f64).max(step_ns / 2.0) / f64::from(calls),
+            timed_ns: (timed.ns as f64).max(clock.step_ns / 2.0) / f64::from(calls),
             wall_ns: timed.wall_ns as f64 / f64::from(calls),
         };
-        let is_full = calls_to_fill(wanted_ns, call) <= 2.0 * f64::from(calls);
+        let filling = self.calls_to_fill(wanted_ns, call);
+        let is_full = filling <= 2.0 * f64::from(calls);
         // After so short a batch, the earlier ones tell of colder code or of the clock's own cost.
-        let kept =
-            if calls_to_fill(wanted_ns, call) > 4.0 * f64::from(calls) { 0 } else { RECENT_BATCHES - 1 };
+        let kept = if filling > 4.0 * f64::from(calls) { 0 } else { RECENT_BATCHES - 1 };
         self.recent.truncate(kept);
         self.recent.push_front(call);
         self.usual = CallTime {
@@ -78,12 +92,31 @@ impl Sizer {
 
     /// The calls that fill `length_ns`, from 1 up and not rounded.
     pub fn calls_for(&self, length_ns: f64) -> f64 {
-        calls_to_fill(length_ns, self.usual).min(MAX_GROWTH * f64::from(self.last_calls)).max(1.0)
+        self.calls_to_fill(length_ns, self.usual).min(MAX_GROWTH * f64::from(self.last_calls)).max(1.0)
     }
-}
 
-fn calls_to_fill(length_ns: f64, call: CallTime) -> f64 {
-    (length_ns / call.timed_ns.max(call.wall_ns / MAX_WALL_FACTOR)).min(f64::from(MAX_BATCH_OPS))
+    /// How many inputs a case that takes inputs should make at once; 0 before its first batch.
+    pub fn inputs_at_once(&self) -> u32 {
+        if self.recent.is_empty() {
+            return 0;
+        }
+        let making_ns = (self.usual.wall_ns - self.usual.timed_ns).max(1.0);
+        // Twice, so that a batch of the shortest stretch, which varies in size, is not cut in two.
+        let wanted = (USUAL_MAKING_NS / making_ns).max(2.0 * self.calls_to_dwarf_clock(self.usual));
+        (wanted as u32).max(1)
+    }
+
+    fn calls_to_fill(&self, length_ns: f64, call: CallTime) -> f64 {
+        let by_length = length_ns / call.timed_ns.max(call.wall_ns / MAX_WALL_FACTOR);
+        by_length
+            .max(self.calls_to_dwarf_clock(call).min(length_ns / call.timed_ns))
+            .min(f64::from(MAX_BATCH_OPS))
+    }
+
+    /// However dear the inputs are, so many calls in a row keep the clock's cost out of their time.
+    fn calls_to_dwarf_clock(&self, call: CallTime) -> f64 {
+        (shortest_stretch_ns(self.clock.read_ns) / call.timed_ns).min(LONGEST_MAKING_NS / call.wall_ns)
+    }
 }
 
 #[cfg(test)]
@@ -93,7 +126,12 @@ mod tests {
     fn run(sizer: &mut Sizer, call_ns: u64, setup_ns: u64) -> u32 {
         let calls = sizer.calls_for(1e6).round() as u32;
         let (ns, wall_ns) = (u64::from(calls) * call_ns, u64::from(calls) * (call_ns + setup_ns));
-        sizer.observe(calls, &Timed { ns, wall_ns, ..Timed::default() }, 1.0, 1e6);
+        sizer.observe(
+            calls,
+            &Timed { ns, wall_ns, ..Timed::default() },
+            ClockLimits { step_ns: 1.0, read_ns: 50.0 },
+            1e6,
+        );
         calls
     }
 
@@ -112,8 +150,13 @@ mod tests {
     }
 
     #[test]
-    fn dear_inputs_shorten_a_batch() {
-        let mut sizer = Sizer::default();
-        assert_eq!([0; 4].map(|_| run(&mut sizer, 10, 99_990)), [1, 16, 200, 200]);
+    fn dear_inputs_shorten_a_batch_but_not_until_it_times_the_clock() {
+        let sizes = |call_ns, setup_ns| {
+            let mut sizer = Sizer::default();
+            ([0; 5].map(|_| run(&mut sizer, call_ns, setup_ns))[4], sizer.inputs_at_once())
+        };
+        assert_eq!(sizes(1_000, 99_000), (200, 18));
+        assert_eq!(sizes(10, 99_990), (900, 1_800));
+        assert_eq!(sizes(10, 9_999_990), (100, 200));
     }
 }

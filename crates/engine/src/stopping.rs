@@ -1,44 +1,104 @@
-//! How many rounds a set gets, by Stein's two stages: a fixed number, and then as many more as their
-//! scatter says that the precision needs. Looking after every round would inflate false alarms.
+//! How many rounds a set gets. After a fixed first stage, Stein's rule adds as many as the precision needs.
+//! A few later looks serve only what is still open: looking after every round would inflate false alarms.
 
+use tickbench_analysis::gate::{self, Judgement};
 use tickbench_analysis::stats::Estimate;
-use tickbench_analysis::{Evidence, Questions, Verdict};
+use tickbench_analysis::{Evidence, FORKS_FOR_SAME, Questions, Verdict, share_for_each};
 use tickbench_model::plan::Plan;
 
 /// A lone time keeps the machine's drift, which a ratio cancels, so less is asked of it.
 const LONE_TIME_SLACK: f64 = 4.0;
 /// A larger difference is held to the same width as one of this size, as a log.
 const LARGE_DIFFERENCE: f64 = 0.2;
+const ROUNDS_FOR_SAME: u32 = FORKS_FOR_SAME as u32;
 
-/// The rounds in all that would make every interval narrow enough, judging by the first `rounds`.
-pub fn rounds_needed(questions: &Questions, rounds: u32, plan: &Plan) -> u32 {
-    let needed = |estimate: Estimate, wanted_half_width: f64| {
-        let half_width = estimate.interval(plan.inference.level).relative_half_width().unwrap_or(0.0);
-        (f64::from(rounds) * (half_width / wanted_half_width).powi(2)).ceil() as u32
-    };
-    let for_ratio = |ratio: Estimate| {
-        let beyond_threshold = (ratio.value.ln().abs() - plan.inference.threshold).min(LARGE_DIFFERENCE);
-        needed(
-            ratio,
-            plan.stopping.preset.precision.max(plan.stopping.preset.difference_share * beyond_threshold),
-        )
-    };
-    // Only the mean can show that two cases are the same, but either ratio can pin a difference down.
-    let of_ratio = |evidence: &Evidence| {
-        let shows_difference = |ratio: &Estimate| {
-            Verdict::of(Some(ratio.interval(plan.inference.level)), plan.inference.threshold).is_different()
+/// A set's figures after some rounds.
+pub struct Look<'a> {
+    pub questions: Questions,
+    pub plan: &'a Plan,
+    pub rounds: u32,
+    /// The most rounds in all that its budget allows.
+    pub affordable_rounds: u32,
+    /// In the whole run.
+    pub comparisons: usize,
+}
+
+/// The most rounds that a set can get, unless a budget is set.
+pub fn most_rounds(plan: &Plan) -> u32 {
+    if plan.inference.allowed_slowdown.is_some() || plan.inference.asked_precision.is_some() {
+        gate::MOST_FORKS as u32
+    } else {
+        plan.stopping.preset.most_rounds.max(ROUNDS_FOR_SAME)
+    }
+}
+
+impl Look<'_> {
+    /// The rounds in all to have before the next look. If the set has as many, it is over.
+    pub fn rounds_needed(&self) -> u32 {
+        let (inference, stopping) = (self.plan.inference, &self.plan.stopping);
+        let for_precision = match (inference.asked_precision, inference.allowed_slowdown) {
+            (Some(_), _) => self.for_precision(),
+            (None, Some(_)) => 0,
+            (None, None) if self.rounds > stopping.preset.first_rounds => 0,
+            (None, None) if stopping.budget_ns.is_some() => self.for_precision(),
+            (None, None) => self.for_precision().min(stopping.preset.most_rounds),
         };
-        evidence
-            .mean
-            .into_iter()
-            .chain(evidence.typical.filter(shows_difference))
-            .map(for_ratio)
-            .min()
-            .unwrap_or(0)
-    };
-    match questions {
-        Questions::Time(time) => needed(*time, LONE_TIME_SLACK * plan.stopping.preset.precision),
-        Questions::Ratios(ratios) => ratios.iter().map(of_ratio).max().unwrap_or(0),
+        let for_answer =
+            inference.allowed_slowdown.map_or_else(|| self.for_verdicts(), |limit| self.for_gate(limit));
+        for_precision.max(for_answer).min(self.affordable_rounds)
+    }
+
+    fn ratios(&self) -> impl Iterator<Item = &Evidence> {
+        self.questions.against_baseline.iter().chain(&self.questions.against_fastest)
+    }
+
+    /// Where no difference shows, a slow fork that has not yet come may hold one.
+    fn for_verdicts(&self) -> u32 {
+        let inference = self.plan.inference;
+        // No allowance for the number of comparisons can take back a difference that holds at this level.
+        let strict_level = 1.0 - (1.0 - inference.level) * share_for_each(1, self.comparisons);
+        let is_open = |evidence: &Evidence| {
+            let verdict = |level: f64| evidence.verdict(level, inference.threshold).0;
+            evidence.can_be_judged()
+                && !verdict(strict_level).is_different()
+                && verdict(inference.level) != Verdict::Same
+        };
+        let can_be_closed = self.affordable_rounds >= ROUNDS_FOR_SAME;
+        if can_be_closed && self.ratios().any(is_open) { ROUNDS_FOR_SAME } else { 0 }
+    }
+
+    fn for_gate(&self, allowed_slowdown: f64) -> u32 {
+        let is_undecided = |evidence: &Evidence| {
+            evidence.can_be_judged()
+                && gate::judge(evidence, allowed_slowdown, self.comparisons) == Judgement::CouldNotTell
+        };
+        let next_look =
+            gate::LATER_LOOKS.into_iter().map(|forks| forks as u32).find(|&forks| forks > self.rounds);
+        next_look.filter(|_| self.questions.against_baseline.iter().any(is_undecided)).unwrap_or(0)
+    }
+
+    /// The rounds that would make every interval narrow enough.
+    fn for_precision(&self) -> u32 {
+        let (inference, preset) = (self.plan.inference, self.plan.stopping.preset);
+        let needed = |estimate: Estimate, wanted_half_width: f64| {
+            let half_width = estimate.interval(inference.level).relative_half_width().unwrap_or(0.0);
+            (f64::from(self.rounds) * (half_width / wanted_half_width).powi(2)).ceil() as u32
+        };
+        let for_ratio = |ratio: Estimate| {
+            let beyond_threshold = (ratio.value.ln().abs() - inference.threshold).min(LARGE_DIFFERENCE);
+            let of_preset = preset.precision.max(preset.difference_share * beyond_threshold);
+            needed(ratio, inference.asked_precision.unwrap_or(of_preset))
+        };
+        // Only the mean can show that two cases are the same, but either ratio can pin a difference down.
+        let for_evidence = |evidence: &Evidence| {
+            let shows_difference = |ratio: &Estimate| {
+                Verdict::of(Some(ratio.interval(inference.level)), inference.threshold).is_different()
+            };
+            evidence.mean.into_iter().chain(evidence.typical.filter(shows_difference)).map(for_ratio).min()
+        };
+        let time_precision = LONE_TIME_SLACK * inference.asked_precision.unwrap_or(preset.precision);
+        let for_time = self.questions.lone_time.map(|time| needed(time, time_precision));
+        self.ratios().filter_map(for_evidence).chain(for_time).max().unwrap_or(0)
     }
 }
 
@@ -55,11 +115,10 @@ mod tests {
                 relative_error: 1.99 * plan.stopping.preset.precision / 1.96,
                 freedom: 1e6,
             };
-            rounds_needed(
-                &Questions::Ratios(vec![Evidence { mean: Some(ratio), ..Evidence::default() }]),
-                10,
-                &plan,
-            )
+            let against_baseline = vec![Evidence { mean: Some(ratio), ..Evidence::default() }];
+            let questions = Questions { against_baseline, ..Questions::default() };
+            Look { questions, plan: &plan, rounds: 10, affordable_rounds: 100, comparisons: 1 }
+                .for_precision()
         };
         assert_eq!([1.0, 0.995, 1.0305, 1.0 / 1.0305].map(needed), [40, 40, 10, 10]);
     }

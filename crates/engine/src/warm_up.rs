@@ -1,15 +1,20 @@
-//! How long a pilot runs, and the warm-up that it finds for all later forks.
+//! How long a pilot runs, and what every later fork must reach before it is timed.
 
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
-use tickbench_analysis::warm_up::{Settling, TIER_FACTOR, TOP_TIER_CALLS};
-use tickbench_model::record::{Batch, Round};
+use tickbench_analysis::warm_up::{Settling, TIER_FACTOR, TOP_TIER_CALLS, WARM_FACTOR, best_call_ns};
+use tickbench_model::record::{Batch, Fork, Round};
 
 /// A fork makes this many times the calls that its pilot took to settle. So does the pilot, to be sure of it.
 const MARGIN: f64 = 2.0;
 /// The longest wait for the top tier of a case that is far slower than a rival, and so would be
 /// called many times slower on the strength of a tier that it may yet leave.
 const TOP_TIER_PATIENCE_NS: f64 = 6e9;
+/// Calls only ask for a tier. Another thread compiles it, and a pilot gives that thread this long.
+const COMPILE_NS: f64 = 100e6;
+/// The same for a case that is far slower than a rival.
+const SUSPECT_COMPILE_NS: f64 = 500e6;
+/// How much longer than usual a fork may warm up when it is a whole tier behind the others.
+const MISSING_TIER_PATIENCE_NS: f64 = 2e9;
 /// Fewer batches cannot show whether the timings fall.
 const FEWEST_BATCHES: usize = 3;
 
@@ -18,28 +23,78 @@ const FEWEST_BATCHES: usize = 3;
 pub struct WarmUp {
     /// Every case runs for this long, which is what the slowest to settle takes to make its calls.
     pub shared_ns: f64,
-    /// By case: it also makes this many calls, since tiers come by calls and a busy machine makes fewer.
-    pub calls: Vec<(usize, f64)>,
+    pub goals: Vec<Goal>,
+}
+
+/// What one case's forks must reach.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Goal {
+    pub case: usize,
+    /// The fewest calls, since a busy machine makes fewer in the shared time.
+    pub calls: f64,
+    /// The best speed of its pilot.
+    pub pilot_call_ns: f64,
+    /// The best speed of any of its forks so far.
+    pub best_call_ns: f64,
+}
+
+fn all_batches(fork: &Fork) -> Vec<Batch> {
+    [&fork.warmup[..], &fork.batches].concat()
 }
 
 impl WarmUp {
-    /// What a finished pilot calls for.
-    pub fn after(pilot: &Round) -> WarmUp {
-        let settlings: BTreeMap<usize, Settling> =
-            pilot.forks.iter().map(|fork| (fork.case, Settling::of(&fork.warmup, pilot.step_ns))).collect();
-        // If one pilot's luck lengthened only its own case's warm-up, every fork would differ from its rival alike.
-        let with_margin_ns = |settling: &Settling| {
-            settling.spent_ns + (MARGIN - 1.0) * settling.calls * settling.final_call_ns
-        };
-        WarmUp {
-            shared_ns: settlings.values().map(with_margin_ns).fold(0.0, f64::max),
-            calls: settlings.iter().map(|(&case, settling)| (case, MARGIN * settling.calls)).collect(),
+    /// Takes a round as a pilot. It never asks for less than before.
+    pub fn follow_pilot(&mut self, pilot: &Round) {
+        for fork in &pilot.forks {
+            let batches = all_batches(fork);
+            let (settling, call_ns) =
+                (Settling::of(&batches, pilot.step_ns), best_call_ns(&batches, pilot.step_ns));
+            // If one pilot's luck lengthened only its own case's warm-up, every fork would differ from its rival alike.
+            let with_margin_ns = settling.spent_ns + (MARGIN - 1.0) * settling.calls * settling.final_call_ns;
+            self.shared_ns = self.shared_ns.max(with_margin_ns);
+            let calls = MARGIN * settling.calls;
+            match self.goals.iter_mut().find(|goal| goal.case == fork.case) {
+                Some(goal) => (goal.calls, goal.pilot_call_ns) = (goal.calls.max(calls), goal.best_call_ns),
+                None => self.goals.push(Goal {
+                    case: fork.case,
+                    calls,
+                    pilot_call_ns: call_ns,
+                    best_call_ns: call_ns,
+                }),
+            }
         }
     }
 
-    /// The calls that one case must make.
-    pub fn calls_of(&self, case: usize) -> f64 {
-        self.calls.iter().find(|(of, _)| *of == case).map_or(0.0, |(_, calls)| *calls)
+    /// Takes in the speeds that a later round's forks reached.
+    pub fn note_speeds(&mut self, round: &Round) {
+        for goal in &mut self.goals {
+            let Some(fork) = round.fork_of(goal.case) else { continue };
+            goal.best_call_ns = goal.best_call_ns.min(best_call_ns(&all_batches(fork), round.step_ns));
+        }
+    }
+
+    /// Whether a fork has reached a tier that the pilot did not. The forks before it were then not warm.
+    pub fn has_met_new_tier(&self) -> bool {
+        self.goals.iter().any(|goal| goal.pilot_call_ns / TIER_FACTOR > goal.best_call_ns)
+    }
+
+    /// The empty loop has none.
+    pub fn goal_of(&self, case: usize) -> Option<Goal> {
+        self.goals.iter().find(|goal| goal.case == case).copied()
+    }
+}
+
+/// How much longer than usual a fork may warm up. `lag` is its best time over its case's best, and
+/// `least_lag` the least among its rivals and itself, which may be the machine's doing.
+///
+/// A fork that is still behind after that is timed as it is: some forks are slower for good.
+pub(crate) fn patience_ns(lag: f64, least_lag: f64, usual_ns: f64) -> f64 {
+    if lag > TIER_FACTOR {
+        MISSING_TIER_PATIENCE_NS.max(usual_ns)
+    } else if lag > WARM_FACTOR * least_lag.max(1.0) {
+        usual_ns
+    } else {
+        0.0
     }
 }
 
@@ -53,6 +108,8 @@ pub(crate) struct Pilot {
     pub affordable_ns: f64,
     pub is_javascript: bool,
     pub step_ns: f64,
+    /// How long it had run when it had made the calls that ask for the top tier.
+    pub top_tier_asked_ns: Option<f64>,
 }
 
 /// How far a fork has come.
@@ -73,15 +130,9 @@ pub(crate) enum PilotState {
 impl Pilot {
     /// Where it stands after `batches`, if a call now takes `call_ns` and the fastest case's `fastest_ns`.
     pub fn state(&mut self, batches: &[Batch], done: Progress, call_ns: f64, fastest_ns: f64) -> PilotState {
-        if self.is_javascript && done.calls < TOP_TIER_CALLS {
-            let needed_ns = done.spent_ns + (TOP_TIER_CALLS - done.calls) * call_ns;
-            let is_suspect = batches.len() >= FEWEST_BATCHES && call_ns > TIER_FACTOR * fastest_ns;
-            if is_suspect && needed_ns < TOP_TIER_PATIENCE_NS.min(self.affordable_ns) {
-                self.limit_ns = self.limit_ns.max(MARGIN * needed_ns);
-            }
-            if MARGIN * needed_ns <= self.limit_ns {
-                return PilotState::Running;
-            }
+        let is_suspect = batches.len() >= FEWEST_BATCHES && call_ns > TIER_FACTOR * fastest_ns;
+        if self.is_javascript && self.awaits_top_tier(done, call_ns, is_suspect) {
+            return PilotState::Running;
         }
         let is_long_enough = done.spent_ns >= self.least_ns && batches.len() >= FEWEST_BATCHES;
         if is_long_enough && done.calls >= MARGIN * Settling::of(batches, self.step_ns).calls {
@@ -93,5 +144,23 @@ impl Pilot {
         } else {
             PilotState::Settled
         }
+    }
+
+    /// Whether the top tier may still come, soon enough to wait for. Waiting moves the pilot's limit.
+    fn awaits_top_tier(&mut self, done: Progress, call_ns: f64, is_suspect: bool) -> bool {
+        if done.calls < TOP_TIER_CALLS {
+            let needed_ns = done.spent_ns + (TOP_TIER_CALLS - done.calls) * call_ns;
+            if is_suspect && needed_ns < TOP_TIER_PATIENCE_NS.min(self.affordable_ns) {
+                self.limit_ns = self.limit_ns.max(MARGIN * needed_ns);
+            }
+            return MARGIN * needed_ns <= self.limit_ns;
+        }
+        let asked_ns = *self.top_tier_asked_ns.get_or_insert(done.spent_ns);
+        let compile_ns = if is_suspect { SUSPECT_COMPILE_NS } else { COMPILE_NS };
+        let compiled_ns = (asked_ns + compile_ns).min(self.affordable_ns);
+        if done.spent_ns < compiled_ns {
+            self.limit_ns = self.limit_ns.max(MARGIN * done.spent_ns);
+        }
+        done.spent_ns < compiled_ns
     }
 }

@@ -75,10 +75,11 @@ pub fn read_record(text: &str) -> Result<Record, String> {
     if let Some(newer) = header.version.filter(|&version| version > RECORD_VERSION) {
         return Err(format!("this record is from a newer version of tickbench (record format {newer})"));
     }
-    let record = parsed.map_err(|error| {
+    let mut record = parsed.map_err(|error| {
         json_error(WHAT, &error) + ". If a later release of tickbench wrote it, open it there"
     })?;
     record.validate().map_err(|cause| format!("this record is damaged: {cause}"))?;
+    record.fill_in_sides();
     Ok(record)
 }
 

@@ -9,6 +9,6 @@ pub mod link;
 pub mod relay;
 pub mod room;
 pub mod room_record;
+pub mod sections;
 pub mod shared;
-mod stripping;
 pub mod text;

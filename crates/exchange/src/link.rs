@@ -4,7 +4,7 @@
 //! last because chat programs drop a trailing `-` or `_`, and hex has neither.
 
 use crate::later;
-use crate::stripping::without_names;
+use crate::sections::{without_counting_build, without_names};
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use miniz_oxide::DataFormat;
@@ -14,9 +14,11 @@ use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use tickbench_abi::protocol::{Language, Params};
 use tickbench_abi::settings::Settings;
+use tickbench_model::plan::Plan;
 use tickbench_model::plan::bearing_on_times;
 use tickbench_model::record::Record;
 use tickbench_model::snippet::Snippet;
+use tickbench_report::figures::ALLOCATIONS_COLUMN;
 use tickbench_report::figures::Run;
 use tickbench_report::results::Results;
 
@@ -178,8 +180,21 @@ impl Link {
         if self.is_rust_snippet() {
             let module = self.module.take().filter(|_| !is_source_only);
             self.module = module.map(|module| without_names(&module).unwrap_or(module));
+        } else if !self.counts_allocations() {
+            self.module = self.module.map(|module| without_counting_build(&module).unwrap_or(module));
         }
         self
+    }
+
+    /// Whether its settings ask for allocations to be counted, or its results show that its code does.
+    pub fn counts_allocations(&self) -> bool {
+        let declared = match &self.subject {
+            Subject::Snippet(snippet) => snippet.settings(),
+            _ => Settings::default(),
+        };
+        let mut columns = self.runs.iter().flat_map(|run| &run.rows).flat_map(|line| &line.asked);
+        Plan::counts_allocations(&declared.overridden_by(&self.settings))
+            || columns.any(|(column, _)| column == ALLOCATIONS_COLUMN)
     }
 
     /// Whether results of the two may stand in one table. Two builds of one Rust snippet may.
@@ -191,7 +206,12 @@ impl Link {
         };
         match (&self.subject, &other.subject) {
             (Subject::Snippet(a), Subject::Snippet(b)) => code(a) == code(b),
-            (Subject::Suite(_), Subject::Suite(_)) => self.module == other.module,
+            (Subject::Suite(_), Subject::Suite(_)) => {
+                let timed = |link: &Link| {
+                    link.module.as_ref().map(|whole| without_counting_build(whole).unwrap_or(whole.clone()))
+                };
+                timed(self) == timed(other)
+            }
             (a, b) => a == b,
         }
     }

@@ -59,6 +59,14 @@ pub struct Local {
     pub build_error: Option<String>,
 }
 
+/// A Rust snippet for the command to build for wasm.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct CompileJob {
+    pub snippet: Snippet,
+    #[serde(default)]
+    pub counts_allocations: bool,
+}
+
 /// Code that the command can run natively for the page.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[allow(clippy::large_enum_variant, reason = "a run has only a few")]

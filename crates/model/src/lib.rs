@@ -4,6 +4,7 @@ pub mod line_map;
 pub mod params;
 pub mod plan;
 pub mod record;
+pub mod side;
 pub mod snippet;
 pub mod source;
 pub mod target;

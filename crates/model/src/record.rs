@@ -3,6 +3,7 @@
 //! Users keep these files. Within one [`RECORD_VERSION`], fields may only be added, with a default.
 
 use crate::plan::Plan;
+use crate::side::{Side, side_by_name};
 use crate::target::TargetKind;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -132,6 +133,9 @@ pub struct Case {
     /// The name of that build, when builds are compared.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub build: Option<String>,
+    /// What that build is in the comparison.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub side: Option<Side>,
     /// Why it is there.
     pub role: Role,
 }
@@ -245,7 +249,7 @@ impl Stage {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Dropped {
-    /// It is a pilot, or was asked for as a warm-up fork.
+    /// It is a pilot, was asked for as a warm-up fork, or came before a tier that the pilot missed.
     WarmUp,
     /// The tab was hidden during it.
     TabHidden,
@@ -348,6 +352,16 @@ pub struct Readings {
 }
 
 impl Record {
+    /// Migrates a record that names its builds but not their sides.
+    pub fn fill_in_sides(&mut self) {
+        let by_source: BTreeMap<usize, String> =
+            self.cases.iter().filter_map(|case| Some((case.source, case.build.clone()?))).collect();
+        let names: Vec<&str> = by_source.values().map(String::as_str).collect();
+        for case in self.cases.iter_mut().filter(|case| case.side.is_none()) {
+            case.side = case.build.as_deref().map(|name| side_by_name(name, &names));
+        }
+    }
+
     /// Whether any fork counts.
     pub fn has_figures(&self) -> bool {
         self.rounds.iter().any(|round| round.dropped.is_none())

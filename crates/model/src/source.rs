@@ -40,3 +40,8 @@ pub enum Source {
 pub const SCRIPTS_SECTION: &str = "tickbench-javascript";
 /// A module that carries a script of this name is nothing but that: a bundled JavaScript bench file.
 pub const BENCH_FILE: &str = "./bench-file.js";
+
+/// The custom section in which a suite carries its build that counts allocations.
+pub const ALLOCATIONS_SECTION: &str = "tickbench-allocations";
+/// The site's build of the course that counts allocations.
+pub const COUNTING_COURSE_FILE: &str = "course-counting.wasm";

@@ -9,9 +9,13 @@ use tickbench_analysis::stats::Interval;
 use tickbench_analysis::{Basis, Comparison, Verdict};
 use tickbench_model::plan::Mode;
 use tickbench_model::record::Finding;
+use tickbench_model::side::Side;
 
 /// The confidence level that goes without saying.
 pub const USUAL_LEVEL: f64 = 0.95;
+
+/// Its name among a line's `asked`.
+pub const ALLOCATIONS_COLUMN: &str = "allocs/op";
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
@@ -62,6 +66,8 @@ pub struct Line {
     pub group: Option<String>,
     #[serde(skip_serializing_if = "is_default")]
     pub build: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub side: Option<Side>,
     #[serde(skip_serializing_if = "is_default")]
     pub purpose: Purpose,
     pub ns: Packed,

@@ -1,68 +1,112 @@
-//! What `--fail-if-slower` makes of a result. A gate that cannot look does not open.
+//! What `--fail-if-slower` makes of a result. It passes only if every case is surely within the limit.
 
 use crate::numbers;
-use crate::summary::{ComparisonLine, Summary};
+use crate::summary::{ComparisonLine, Gate, Report, Summary};
+use std::collections::BTreeMap;
 use tickbench_abi::protocol::WASM_INSTRUCTIONS;
-use tickbench_analysis::gate::is_surely_slower;
+use tickbench_analysis::gate::{Judgement, judge};
 
-/// The comparisons that are surely more than `fraction` slower.
-pub fn slower_than(summary: &Summary, fraction: f64) -> Vec<&ComparisonLine> {
-    let count = summary.comparisons.len();
-    let is_slower = |line: &&ComparisonLine| match instructions_ratio(summary, line) {
-        Some(ratio) => ratio > 1.0 + fraction,
-        None => is_surely_slower(&line.evidence, fraction, count),
-    };
-    summary.comparisons.iter().filter(is_slower).collect()
+/// A reason not to pass.
+struct Objection {
+    judgement: Judgement,
+    text: String,
 }
 
-/// Where both sides' wasm instructions were counted, those are judged, since no machine can disturb them.
-fn instructions_ratio(summary: &Summary, line: &ComparisonLine) -> Option<f64> {
-    let count = |name: &String| {
-        let mut counted = summary.results.iter().filter(|result| !result.events.is_empty());
-        let result = counted.find(|result| {
-            (&result.name, &result.params, &result.target, result.mode)
-                == (name, &line.params, &line.target, line.mode)
-        })?;
-        result.events.get(WASM_INSTRUCTIONS)?.estimate.filter(|&count| count > 0.0)
-    };
-    Some(count(&line.candidate)? / count(&line.baseline)?)
-}
-
-/// Every reason to fail, as a sentence. The gate is passed if there is none.
-pub fn objections(summary: &Summary, fraction: f64) -> Vec<String> {
-    if summary.comparisons.is_empty() {
-        return vec!["--fail-if-slower had nothing to compare.".into()];
+impl Report {
+    /// Judges every comparison against a limit, which is a fraction, and says so in the document.
+    pub fn apply_gate(&mut self, allowed_slowdown: f64) {
+        let summary = &mut self.summary;
+        let (count, instruction_ratios) = (summary.comparisons.len(), instruction_ratios(summary));
+        let mut objections = Vec::new();
+        for (line, instructions) in summary.comparisons.iter_mut().zip(instruction_ratios) {
+            let objection = objection(line, instructions, allowed_slowdown, count);
+            line.gate =
+                Some(objection.as_ref().map_or(Judgement::NotSlower, |objection| objection.judgement));
+            objections.extend(objection);
+        }
+        objections.sort_by_key(|objection| std::cmp::Reverse(objection.judgement));
+        let unchecked = unchecked(summary);
+        let is_slower = objections.iter().any(|objection| objection.judgement == Judgement::Slower);
+        let gate = Gate {
+            allowed_slowdown,
+            has_tripped: is_slower || !unchecked.is_empty(),
+            objections: objections.into_iter().map(|objection| objection.text).chain(unchecked).collect(),
+        };
+        self.document.context.push(tally(&summary.comparisons, allowed_slowdown));
+        self.document.context.extend(gate.objections.iter().cloned());
+        summary.gate = Some(gate);
     }
-    let name = |line: &ComparisonLine| {
-        format!("{} on {}", numbers::with_params(&line.candidate, &line.params), line.target)
-    };
-    let slower =
-        slower_than(summary, fraction).into_iter().map(|line| match instructions_ratio(summary, line) {
-            Some(ratio) => format!(
-                "{} runs {} more wasm instructions than {}.",
-                name(line),
-                numbers::percent(ratio - 1.0),
-                line.baseline
-            ),
-            None => format!(
-                "{} is more than {} slower than {}.",
-                name(line),
-                numbers::percent(fraction),
-                line.baseline
-            ),
-        });
-    let unjudged = summary
-        .comparisons
-        .iter()
-        .filter(|line| line.ratio.low.is_none() && instructions_ratio(summary, line).is_none())
-        .map(|line| {
-            format!(
-                "{} has no interval to judge it by: that takes two forks, and times that can be read.",
-                name(line)
-            )
-        });
-    let removed = summary.removed.iter().map(|name| {
-        format!("{name} is gone, so it was not checked. If it was renamed or removed, measure the old side again or --exclude it.")
+}
+
+/// For each comparison, if both sides' wasm instructions were counted.
+fn instruction_ratios(summary: &Summary) -> Vec<Option<f64>> {
+    let counted = summary.results.iter().filter_map(|result| {
+        let count = result.events.get(WASM_INSTRUCTIONS)?.estimate.filter(|&count| count > 0.0)?;
+        Some(((&result.name, &result.params, &result.target, result.mode), count))
     });
-    slower.chain(unjudged).chain(removed).collect()
+    let counts: BTreeMap<_, f64> = counted.collect();
+    let ratio = |line: &ComparisonLine| {
+        let count = |name| counts.get(&(name, &line.params, &line.target, line.mode));
+        Some(count(&line.candidate)? / count(&line.baseline)?)
+    };
+    summary.comparisons.iter().map(ratio).collect()
+}
+
+fn name(line: &ComparisonLine) -> String {
+    format!("{} on {}", numbers::with_params(&line.candidate, &line.params), line.target)
+}
+
+/// More instructions can trip the gate, but only time can pass it: a count sees no cache miss and no bulk copy.
+fn objection(
+    line: &ComparisonLine,
+    instructions: Option<f64>,
+    limit: f64,
+    comparisons: usize,
+) -> Option<Objection> {
+    let (name, baseline, percent) = (name(line), &line.baseline, numbers::percent(limit));
+    let (judgement, text) = match (judge(&line.evidence, limit, comparisons), instructions) {
+        (Judgement::Slower, _) => {
+            (Judgement::Slower, format!("{name} is more than {percent} slower than {baseline}."))
+        }
+        (_, Some(ratio)) if ratio > 1.0 + limit => (
+            Judgement::Slower,
+            format!("{name} runs {} more wasm instructions than {baseline}.", numbers::percent(ratio - 1.0)),
+        ),
+        (Judgement::CouldNotTell, _) => (
+            Judgement::CouldNotTell,
+            format!(
+                "Could not tell whether {name} is more than {percent} slower than {baseline}, in {}.",
+                numbers::counted(line.evidence.rounds, "fork")
+            ),
+        ),
+        (Judgement::NotSlower, _) => return None,
+    };
+    Some(Objection { judgement, text })
+}
+
+/// What the gate had no way to look at.
+fn unchecked(summary: &Summary) -> Vec<String> {
+    let nothing =
+        summary.comparisons.is_empty().then(|| "--fail-if-slower had nothing to compare.".to_owned());
+    let unreadable = summary.comparisons.iter().filter(|line| line.ratio.low.is_none()).map(|line| {
+        format!(
+            "{} has no interval to judge it by: that takes two forks, and times that can be read.",
+            name(line)
+        )
+    });
+    let removed = summary.removed.iter().map(|name| {
+        format!("{name} was removed, so it was not checked. If that is meant, measure the old side again or --exclude it.")
+    });
+    nothing.into_iter().chain(unreadable).chain(removed).collect()
+}
+
+fn tally(comparisons: &[ComparisonLine], limit: f64) -> String {
+    let count = |judgement| comparisons.iter().filter(|line| line.gate == Some(judgement)).count();
+    format!(
+        "The gate at {}: {} slower, {} not slower, {} could not tell.",
+        numbers::percent(limit),
+        count(Judgement::Slower),
+        count(Judgement::NotSlower),
+        count(Judgement::CouldNotTell)
+    )
 }

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use tickbench_abi::protocol::Params;
+use tickbench_analysis::gate::Judgement;
 use tickbench_analysis::stats::Interval;
 use tickbench_analysis::warm_up::LateTier;
 use tickbench_analysis::{Basis, Comparison, Diagnosis, Evidence, Verdict};
@@ -48,6 +49,19 @@ pub struct Summary {
     pub notes: Vec<String>,
     /// For a lesson, what it concludes on each target.
     pub findings: BTreeMap<String, Finding>,
+    /// With `--fail-if-slower`.
+    pub gate: Option<Gate>,
+}
+
+/// What the gate makes of the whole run.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Gate {
+    /// The limit, as a fraction.
+    pub allowed_slowdown: f64,
+    /// A case is surely slower than that, or could not be checked at all.
+    pub has_tripped: bool,
+    /// Every reason not to pass, the cases that it could not tell included. It is passed if there is none.
+    pub objections: Vec<String>,
 }
 
 /// A number that is not known is `null`.
@@ -184,6 +198,8 @@ pub struct ComparisonLine {
     pub p_value: Option<f64>,
     /// If unsure, about how many forks of each case would decide.
     pub forks_to_resolve: Option<usize>,
+    /// With `--fail-if-slower`: `slower`, `not-slower` or `could-not-tell`.
+    pub gate: Option<Judgement>,
     /// For the gate, which tests at another level.
     #[serde(skip)]
     pub evidence: Evidence,
@@ -210,6 +226,7 @@ impl ComparisonLine {
             forks: Some(comparison.evidence.rounds).filter(|&rounds| rounds > 0),
             p_value: comparison.p_value(),
             forks_to_resolve: comparison.rounds_to_resolve,
+            gate: None,
             evidence: comparison.evidence,
         }
     }

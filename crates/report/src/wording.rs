@@ -1,7 +1,7 @@
 //! The one wording of each diagnosis and environment.
 
 use crate::numbers;
-use tickbench_analysis::Diagnosis;
+use tickbench_analysis::{Comparison, Diagnosis};
 use tickbench_model::plan::{FEWEST_ROUNDS, Mode};
 use tickbench_model::record::Environment;
 
@@ -65,7 +65,7 @@ pub fn advice(diagnosis: Diagnosis) -> Advice {
         },
         Diagnosis::ShortStretches => Advice {
             lesson: "calculate",
-            text: "So little is timed between the untimed setups that reading the clock is part of its time. Only a difference larger than that gets a verdict. Make more inputs at once, or do more in each call.",
+            text: "So little is timed between the untimed setups that reading the clock is part of its time. Its interval and its verdict allow for that. Make more inputs at once, or do more in each call.",
         },
         Diagnosis::DebugBuild => Advice {
             lesson: "environment",
@@ -91,6 +91,17 @@ pub fn overrun(least_ns: f64) -> String {
         "The budget cannot be met: even {FEWEST_ROUNDS} forks of each case will take about {} s. Filter the cases, or stop to keep what is measured.",
         numbers::significant(least_ns / 1e9, 2)
     )
+}
+
+/// If some of these comparisons would have differed, had they been the only one.
+pub fn may_be_chance<'a>(comparisons: impl Iterator<Item = &'a Comparison>) -> Option<String> {
+    let count = comparisons.filter(|comparison| comparison.may_be_chance).count();
+    (count > 0).then(|| {
+        format!(
+            "Among this many comparisons, chance could explain {} beyond the threshold, so the verdict there is \"can't tell\". Run those cases alone to check them.",
+            numbers::counted(count, "interval")
+        )
+    })
 }
 
 /// For settings and keys that a later release wrote.

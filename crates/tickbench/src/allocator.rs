@@ -1,4 +1,4 @@
-//! Counts allocations on request. The rest of the time it costs one load and one branch.
+//! Counts allocations on request. Even idle it slows code that allocates, so no timed build has it.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::sync::atomic::{AtomicBool, AtomicI64, AtomicU64, Ordering::Relaxed};
@@ -50,10 +50,6 @@ fn note(new_bytes: usize, freed_bytes: usize) {
 fn observed(new_bytes: usize, freed_bytes: usize, block: *mut u8) -> *mut u8 {
     if COUNTING.load(Relaxed) {
         note(new_bytes, freed_bytes);
-    }
-    #[cfg(target_family = "wasm")]
-    if block.is_null() {
-        crate::wasm_reply::note_out_of_memory();
     }
     block
 }

@@ -96,7 +96,7 @@ impl Bench {
         self.fixture(()).iter(move |_| body());
     }
 
-    /// Times `body` on a fresh input each call. Inputs are made beforehand, about 1 MiB at a time,
+    /// Times `body` on a fresh input each call. Inputs are made beforehand, some at a time,
     /// and outputs are dropped afterwards, both outside the timing.
     ///
     /// ```

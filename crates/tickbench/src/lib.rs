@@ -35,6 +35,7 @@ mod counter;
 mod executor;
 mod fixture;
 mod fork;
+mod heap;
 mod hooks;
 mod options;
 mod panics;
@@ -57,14 +58,12 @@ pub use suite::{Group, Suite};
 
 /// Defines `main` from a function that returns a [`Suite`].
 ///
-/// It also installs the global allocator that counts allocations. A suite with an allocator of its
-/// own writes `main!(suite, own_allocator)`, and its allocation counts are reported as not known.
+/// To count allocations, the command makes a second build, in which this also installs a global allocator. A suite
+/// with an allocator of its own writes `main!(suite, own_allocator)`, and its counts are reported as not known.
 #[macro_export]
 macro_rules! main {
     ($suite:expr) => {
-        #[global_allocator]
-        static TICKBENCH_ALLOCATOR: $crate::__private::CountingAllocator =
-            $crate::__private::CountingAllocator;
+        $crate::__count_allocations!();
         $crate::main!($suite, own_allocator);
     };
     ($suite:expr, own_allocator) => {
@@ -74,6 +73,24 @@ macro_rules! main {
             });
         }
     };
+}
+
+#[cfg(feature = "count-allocations")]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __count_allocations {
+    () => {
+        #[global_allocator]
+        static TICKBENCH_ALLOCATOR: $crate::__private::CountingAllocator =
+            $crate::__private::CountingAllocator;
+    };
+}
+
+#[cfg(not(feature = "count-allocations"))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __count_allocations {
+    () => {};
 }
 
 /// For this project's macros and crates only. It may change in any release.

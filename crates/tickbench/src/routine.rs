@@ -1,14 +1,18 @@
 //! The timed loops. Each is monomorphic and out of line, and is reached by one dynamic call a batch.
 
 use crate::hooks::Hooks;
-use crate::{allocator, black_box};
+use crate::{black_box, heap};
 use std::fmt::{Debug, Write};
 use tickbench_abi::protocol::AnswerWriter;
 use tickbench_abi::timing::Step;
 
-/// Inputs made at once stay within this, so that they are still in cache when they are used.
-const INPUT_BUDGET_BYTES: usize = 1 << 20;
-const MAX_INPUTS: usize = 1 << 16;
+/// Inputs made at once stay within this, however many the host asks for.
+const MOST_INPUT_BYTES: usize = 256 << 20;
+const MOST_INPUTS: usize = 1 << 16;
+/// For when the host does not say.
+const USUAL_INPUTS: usize = 256;
+/// For so many inputs, one more is made and used untimed, which warms the body again after their making.
+const INPUTS_PER_LEAD_IN: usize = 16;
 
 /// A case that is set up and can run.
 pub trait Routine {
@@ -138,7 +142,15 @@ pub struct Batched<S, M, F, T, I, O> {
     describe: Describe<O>,
     inputs: Vec<I>,
     outputs: Vec<O>,
+    /// Those of the lead-in, if the body only borrowed them.
+    used_inputs: Vec<I>,
+    /// The author's count, which is kept to exactly.
     inputs_at_once: Option<usize>,
+    /// The host's count for this batch, or 0.
+    advised_inputs: usize,
+    /// So many inputs are known to fit in memory, and no more than `most_inputs` do.
+    fitting_inputs: usize,
+    most_inputs: usize,
 }
 
 impl<S, M: FnMut(&mut S) -> I, F: Feed<S, I, Output = O>, T: FnMut(&mut S, O), I, O>
@@ -155,11 +167,15 @@ impl<S, M: FnMut(&mut S) -> I, F: Feed<S, I, Output = O>, T: FnMut(&mut S, O), I
             describe: |_, _| {},
             inputs,
             outputs,
+            used_inputs: Vec::new(),
             inputs_at_once: None,
+            advised_inputs: 0,
+            fitting_inputs: 0,
+            most_inputs: (MOST_INPUT_BYTES / size_of::<(I, O)>().max(1)).clamp(1, MOST_INPUTS),
         }
     }
 
-    /// Makes this many inputs at once, if given, in place of as many as fit the memory budget.
+    /// Makes this many inputs at once, if given, in place of as many as the host advises.
     pub fn inputs_at_once(self, count: Option<usize>) -> Self {
         Batched { inputs_at_once: count.map(|count| count.max(1)), ..self }
     }
@@ -169,21 +185,46 @@ impl<S, M: FnMut(&mut S) -> I, F: Feed<S, I, Output = O>, T: FnMut(&mut S, O), I
     }
 
     fn prepare(&mut self, ops: usize) -> usize {
-        let mut make = || (self.make_input)(&mut self.hooks.state);
-        let at_once = *self.inputs_at_once.get_or_insert_with(|| {
-            self.inputs.reserve(1);
-            let heap_bytes = allocator::count(|| self.inputs.push(make())).peak_bytes as usize;
-            // Under another allocator the heap is out of sight, so assume that inputs are sizeable.
-            let unseen_bytes = if allocator::is_installed() { 1 } else { 4096 };
-            (INPUT_BUDGET_BYTES / (heap_bytes + unseen_bytes + size_of::<(I, O)>())).clamp(1, MAX_INPUTS)
-        });
-        self.inputs.resize_with(ops.min(at_once), make);
+        let (timed, lead_in) = match (self.inputs_at_once, self.advised_inputs) {
+            (Some(count), _) => (ops.min(count), 0),
+            (None, 0) => (ops.min(USUAL_INPUTS), 0),
+            (None, advised) => (ops.min(advised), (ops.min(advised) - 1).div_ceil(INPUTS_PER_LEAD_IN)),
+        };
+        self.make_inputs(timed + lead_in);
         self.outputs.reserve(self.inputs.len());
-        self.inputs.len()
+        let lead_in = lead_in.min(self.inputs.len() / 2);
+        if lead_in > 0 {
+            self.timed_loop(lead_in as u32);
+            if F::LEAVES_INPUTS {
+                self.used_inputs.extend(self.inputs.drain(..lead_in));
+            }
+        }
+        self.inputs.len().min(timed)
+    }
+
+    /// As many of them as fit. Past the count that is known to, it doubles them while it watches the heap.
+    fn make_inputs(&mut self, wanted: usize) {
+        let mut make = || (self.make_input)(&mut self.hooks.state);
+        let wanted = if self.inputs_at_once.is_some() { wanted } else { wanted.min(self.most_inputs) };
+        if wanted <= self.fitting_inputs || self.inputs_at_once.is_some() {
+            return self.inputs.resize_with(wanted, make);
+        }
+        let before_bytes = heap::size_bytes();
+        while self.inputs.len() < wanted.min(self.most_inputs) {
+            self.inputs.resize_with((2 * self.inputs.len()).clamp(1, wanted), &mut make);
+            let grown_bytes = heap::size_bytes()
+                .zip(before_bytes)
+                .map_or(0, |(now, before)| now.wrapping_sub(before) as i32);
+            if grown_bytes > (MOST_INPUT_BYTES / 2) as i32 {
+                self.most_inputs = self.inputs.len();
+            }
+        }
+        self.fitting_inputs = self.inputs.len();
     }
 
     fn finish(&mut self, ops: usize) {
         self.outputs.drain(..).for_each(|output| (self.teardown)(&mut self.hooks.state, output));
+        self.used_inputs.clear();
         if F::LEAVES_INPUTS {
             self.inputs.drain(..ops);
         }
@@ -203,7 +244,11 @@ impl<S, M: FnMut(&mut S) -> I, F: Feed<S, I, Output = O>, T: FnMut(&mut S, O), I
         match step {
             Step::Prepare => return self.prepare(ops as usize) as u32,
             Step::Finish => self.finish(ops as usize),
-            Step::BeginIteration | Step::EndIteration => self.hooks.step(step),
+            Step::BeginIteration => {
+                self.advised_inputs = ops as usize;
+                self.hooks.step(step);
+            }
+            Step::EndIteration => self.hooks.step(step),
         }
         ops
     }

@@ -8,12 +8,6 @@ thread_local! {
     pub(crate) static REPLY: Cell<(*const u8, usize)> = const { Cell::new((std::ptr::null(), 0)) };
 }
 
-/// A failed allocation aborts without a panic, and there is no memory to format a message in.
-pub(crate) fn note_out_of_memory() {
-    const MESSAGE: &str = r#"{"Failed":"ran out of memory: a wasm module has at most 4 GiB"}"#;
-    REPLY.set((MESSAGE.as_ptr(), MESSAGE.len()));
-}
-
 pub(crate) fn set_reply(reply: &Reply) {
     let json = crate::small_json::reply(reply).into_bytes();
     REPLY.set((json.as_ptr(), json.len()));

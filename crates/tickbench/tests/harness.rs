@@ -90,12 +90,30 @@ fn only_the_calls_lie_between_two_readings() {
 }
 
 #[test]
-fn large_inputs_are_made_a_few_at_a_time() {
+fn inputs_are_made_as_many_at_once_as_the_host_advises_and_one_more_warms_the_body() {
     let log = Log::default();
     let (making, calling) = (log.clone(), log.clone());
     let suite = suite(move |b| {
         let (making, calling) = (making.clone(), calling.clone());
-        b.iter_batched(move || (making.note("S"), vec![1_u8; 400 << 10]), move |_| calling.note("c"));
+        b.iter_batched(move || making.note("S"), move |()| calling.note("c"));
+    });
+    replies(
+        suite,
+        1,
+        vec![Request::Batch(BatchRequest { ops: 4, inputs_at_once: 3, ..BatchRequest::default() })],
+        &log,
+    );
+    assert_eq!(log.text(), "|SSSSc||ccc|S||c||");
+}
+
+#[test]
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+fn huge_inputs_are_made_a_few_at_a_time() {
+    let log = Log::default();
+    let (making, calling) = (log.clone(), log.clone());
+    let suite = suite(move |b| {
+        let (making, calling) = (making.clone(), calling.clone());
+        b.iter_batched(move || (making.note("S"), vec![0_u8; 100 << 20]), move |_| calling.note("c"));
     });
     replies(suite, 1, vec![batch(5)], &log);
     assert_eq!(log.text(), "|SS|cc|SS|cc|S|c||");

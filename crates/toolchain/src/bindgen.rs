@@ -88,8 +88,13 @@ pub fn with_glue(toolchain: &Toolchain, built: &Path) -> Result<Vec<u8>> {
 
 /// Adds the custom section.
 pub fn with_scripts(mut module: Vec<u8>, scripts: &BTreeMap<String, String>) -> Result<Vec<u8>> {
-    let section =
-        wasm_encoder::CustomSection { name: SECTION.into(), data: serde_json::to_vec(scripts)?.into() };
-    wasm_encoder::Section::append_to(&section, &mut module);
+    add_section(&mut module, SECTION, &serde_json::to_vec(scripts)?);
     Ok(module)
+}
+
+pub fn add_section(module: &mut Vec<u8>, name: &str, data: &[u8]) {
+    wasm_encoder::Section::append_to(
+        &wasm_encoder::CustomSection { name: name.into(), data: data.into() },
+        module,
+    );
 }

@@ -83,6 +83,8 @@ pub fn side_by_side(
 #[derive(Clone, Debug, Default)]
 pub struct Toolchain {
     bin_dirs: Vec<PathBuf>,
+    /// The toolchain that rustup is to use, whatever the folder.
+    rustup_name: Option<String>,
 }
 
 fn conda_prefix() -> PathBuf {
@@ -104,6 +106,19 @@ fn how_to_get_wasm() -> String {
 }
 
 impl Toolchain {
+    fn of_conda() -> Toolchain {
+        Toolchain { bin_dirs: vec![conda_prefix().join("bin")], ..Toolchain::default() }
+    }
+
+    /// If `rustup override` has chosen a toolchain for this folder, uses that one in every folder.
+    pub fn follow_override_of(&mut self, dir: &Path) {
+        let shown = self.command("rustup").current_dir(dir).args(["show", "active-toolchain"]).output();
+        let shown =
+            shown.map(|output| String::from_utf8_lossy(&output.stdout).into_owned()).unwrap_or_default();
+        self.rustup_name =
+            shown.split_whitespace().next().filter(|_| shown.contains("directory override")).map(Into::into);
+    }
+
     /// A compiler that can build for wasm: the user's own, or else the one in the cache.
     pub fn find() -> Result<Toolchain> {
         Toolchain::find_in(Path::new("."))
@@ -114,14 +129,14 @@ impl Toolchain {
         let is_pinned = dir
             .ancestors()
             .any(|dir| ["rust-toolchain", "rust-toolchain.toml"].iter().any(|name| dir.join(name).exists()));
-        let ours = (!is_pinned).then(|| Toolchain { bin_dirs: vec![conda_prefix().join("bin")] });
+        let ours = (!is_pinned).then(Toolchain::of_conda);
         let mut candidates = [Toolchain::default()].into_iter().chain(ours);
         candidates.find(|toolchain| toolchain.has_target(WASM_TARGET, dir)).with_context(how_to_get_wasm)
     }
 
     /// A compiler for all of these targets, installed if there is none.
     pub fn with_targets(targets: &[&str]) -> Result<Toolchain> {
-        let (own, ours) = (Toolchain::default(), Toolchain { bin_dirs: vec![conda_prefix().join("bin")] });
+        let (own, ours) = (Toolchain::default(), Toolchain::of_conda());
         let has_all =
             |toolchain: &&Toolchain| targets.iter().all(|target| toolchain.has_target(target, ".".as_ref()));
         if let Some(found) = [&own, &ours].into_iter().find(has_all) {
@@ -176,6 +191,7 @@ impl Toolchain {
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(self.which(&program).unwrap_or_else(|| program.as_ref().into()));
         command.env("PATH", self.path());
+        command.envs(self.rustup_name.iter().map(|name| ("RUSTUP_TOOLCHAIN", name)));
         // The cargo that started us names its own compiler and flags in these.
         for name in ["CARGO", "RUSTC", "RUSTDOC", "RUSTC_WORKSPACE_WRAPPER", "CARGO_ENCODED_RUSTFLAGS"] {
             command.env_remove(name);

@@ -3,7 +3,10 @@
 use crate::{Toolchain, WASM_TARGET, bindgen, course, flags_that_hide_paths, offline, run, side_by_side};
 use anyhow::Result;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+
+const COUNTING_COURSE: [&str; 3] =
+    ["--package=tickbench-lessons", "--bin=course", "--features=count-allocations"];
 
 /// Each with wasm-bindgen's target. They share most of their dependencies, which one cargo builds once.
 const WORKER_MODULES: [(&str, &str); 3] =
@@ -12,6 +15,18 @@ const WORKER_MODULES: [(&str, &str); 3] =
 /// wasm-bindgen reads that section, which stripping would take. And no index is padded to five bytes.
 const LINKER_FLAGS: [&str; 2] =
     ["-Clink-arg=--keep-section=target_features", "-Clink-arg=--compress-relocations"];
+
+/// Builds the course natively so that it counts allocations, for the command to carry, and returns its path.
+/// The command itself holds the course that is timed.
+pub fn build_counting_course(toolchain: &Toolchain, root: &Path, target_dir: &Path) -> Result<PathBuf> {
+    run(toolchain
+        .command("cargo")
+        .current_dir(root)
+        .env("CARGO_TARGET_DIR", target_dir)
+        .args(["build", "--release"])
+        .args(COUNTING_COURSE))?;
+    Ok(target_dir.join(format!("release/course{}", std::env::consts::EXE_SUFFIX)))
+}
 
 /// Builds the workspace at `root` into `dist`. Files that did not change keep their dates, so that
 /// the command, which embeds them, is not rebuilt for nothing.
@@ -28,12 +43,10 @@ pub fn build(toolchain: &Toolchain, root: &Path, target_dir: &Path, dist: &Path)
         command
     };
     let staged = target_dir.join("site");
-    let build_wasm = |profile: &str, packages: &[&str]| {
-        run(command("cargo")
-            .args(["build", "--target", WASM_TARGET, "--profile", profile])
-            .args(packages.iter().flat_map(|package| ["--package", package])))
+    let build_wasm = |profile: &str, arguments: &[&str]| {
+        run(command("cargo").args(["build", "--target", WASM_TARGET, "--profile", profile]).args(arguments))
     };
-    build_wasm("page", &WORKER_MODULES.map(|(package, _)| package))?;
+    build_wasm("page", WORKER_MODULES.map(|(package, _)| ["--package", package]).as_flattened())?;
     // Linking the page keeps only one core busy, so the course is built meanwhile.
     let build_page = || {
         run(command("trunk")
@@ -41,7 +54,14 @@ pub fn build(toolchain: &Toolchain, root: &Path, target_dir: &Path, dist: &Path)
             .args(["build", "--release", "--offline", "--log", "warn", "--dist"])
             .arg(&staged))
     };
-    side_by_side(build_page, || build_wasm("release", &["tickbench-lessons"]))?;
+    // Cargo gives both builds of the course one name.
+    let counting_course = target_dir.join("course-counting.wasm");
+    side_by_side(build_page, || {
+        build_wasm("release", &COUNTING_COURSE)?;
+        fs::copy(target_dir.join(WASM_TARGET).join("release/course.wasm"), &counting_course)?;
+        build_wasm("release", &["--package=tickbench-lessons"])
+    })?;
+    fs::rename(counting_course, staged.join("course-counting.wasm"))?;
     for (package, target) in WORKER_MODULES {
         run(command("wasm-bindgen")
             .args([format!("--target={target}"), format!("--out-name={package}"), "--no-typescript".into()])
@@ -80,7 +100,7 @@ pub fn build(toolchain: &Toolchain, root: &Path, target_dir: &Path, dist: &Path)
 fn join_fork_script(root: &Path, site: &Path) -> Result<()> {
     let glue = site.join("tickbench-worker.js");
     let mut text = format!("(() => {{{}", fs::read_to_string(&glue)?);
-    for name in ["modules", "snippet", "wasm", "state", "loop", "output", "start"] {
+    for name in ["modules", "snippet", "wasm", "state", "loop", "output", "random", "start"] {
         text += &fs::read_to_string(root.join(format!("www/fork/{name}.js")))?;
     }
     fs::remove_file(glue)?;

@@ -42,6 +42,8 @@ extern "C" {
     /// A JavaScript or WAT case that is set up.
     #[derive(Clone)]
     pub type Loop;
+    #[wasm_bindgen(method, setter, js_name = advisedInputs)]
+    pub fn set_advised_inputs(this: &Loop, count: u32);
     #[wasm_bindgen(method)]
     pub fn prepare(this: &Loop, ops: u32) -> Promise;
     #[wasm_bindgen(method, catch)]

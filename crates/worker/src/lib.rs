@@ -177,7 +177,11 @@ impl Subject for Fork {
                 self.scripts.settle(own.prepare(ops)).await?.as_f64().unwrap_or(1.0) as u32
             }
             (Some(own), Step::Finish) => self.scripts.settle(own.finish()).await.map(|_| ops)?,
-            (Some(_), _) => ops,
+            (Some(own), Step::BeginIteration) => {
+                own.set_advised_inputs(ops);
+                ops
+            }
+            (Some(_), Step::EndIteration) => ops,
             (None, _) => self.suite().await?.step(slot, step, ops)?,
         };
         if step == Step::Prepare {

@@ -50,7 +50,8 @@ extern "C" {
 }
 
 /// What a message's words point to.
-const HINTS: [(&str, &str); 5] = [
+const HINTS: [(&str, &str); 6] = [
+    ("runtimeerror: unreachable", "it aborted, or ran out of memory: a wasm module has at most 4 GiB"),
     ("out of bounds", "a stack overflow looks like this"),
     ("notpresent", "wasm has no environment variables"),
     ("environment variable not found", "wasm has no environment variables"),

@@ -73,7 +73,11 @@ impl Workspace {
         eprintln!("[2/3] Building the site");
         site::build(&self.toolchain, &self.root, &self.target_dir(), &dist)?;
         eprintln!("[3/3] Building the command");
-        run(self.cargo("build --release --package tickbench-cli").env("TICKBENCH_SITE", dist))?;
+        let counting_course = site::build_counting_course(&self.toolchain, &self.root, &self.target_dir())?;
+        run(self
+            .cargo("build --release --package tickbench-cli")
+            .env("TICKBENCH_SITE", dist)
+            .env("TICKBENCH_COUNTING_COURSE", counting_course))?;
         Ok(self.command_path())
     }
 

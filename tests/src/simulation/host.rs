@@ -12,6 +12,9 @@ use tickbench_engine::round::{RoundOutcome, RoundSpec, run_round};
 use tickbench_engine::schedule::Schedule;
 use tickbench_model::record::Record;
 
+/// On a busy machine, compiling waits this many times its own length on average.
+const BUSY_COMPILE_FACTOR: f64 = 10.0;
+
 #[derive(Default)]
 pub struct Simulated {
     pub record: Record,
@@ -64,6 +67,14 @@ impl World {
         }
     }
 
+    /// A compiler's thread has no claim on a core, so a neighbour delays it far more than it delays a fork.
+    fn compile_delay_ns(&mut self, compile_ns: f64) -> f64 {
+        if self.machine.burst_rate == 0.0 || compile_ns == 0.0 {
+            return compile_ns;
+        }
+        compile_ns * (1.0 - BUSY_COMPILE_FACTOR * (1.0 - self.random.f64()).ln())
+    }
+
     fn work(&mut self, work_ns: f64) {
         let spell = if self.is_in_spell(4e6) { self.machine.slow_spells } else { 0.0 };
         let mut spent_ns = work_ns * (1.0 + spell) * (1.0 + self.machine.drift * (self.now_ns / 1e9).sin());
@@ -103,6 +114,9 @@ struct FakeFork {
     batches: u64,
     ran_ns: f64,
     is_fresh: bool,
+    inputs_at_once: u32,
+    /// When its last tier is ready. It is known once the fork has made the calls that ask for that tier.
+    compiled_at_ns: Option<f64>,
 }
 
 impl Host for Shared {
@@ -134,6 +148,8 @@ impl Host for Shared {
             batches: 0,
             ran_ns: 0.0,
             is_fresh: true,
+            inputs_at_once: 0,
+            compiled_at_ns: None,
         })
     }
 
@@ -191,9 +207,13 @@ impl Subject for FakeFork {
 
     async fn step(&mut self, _: usize, step: Step, ops: u32) -> Result<u32, String> {
         self.batches += u64::from(step == Step::BeginIteration);
-        let Some((input_ns, at_once)) = self.body.inputs.filter(|_| step == Step::Prepare) else {
+        if step == Step::BeginIteration {
+            self.inputs_at_once = ops;
+        }
+        let Some((input_ns, most_at_once)) = self.body.inputs.filter(|_| step == Step::Prepare) else {
             return Ok(ops);
         };
+        let at_once = self.inputs_at_once.clamp(1, most_at_once);
         self.world.0.borrow_mut().now_ns += input_ns * f64::from(ops.min(at_once));
         Ok(ops.min(at_once))
     }
@@ -204,7 +224,13 @@ impl Subject for FakeFork {
             return Err("it broke".into());
         }
         let coldness = if body.warm_up_ns > 0.0 { 2.0 * (-self.ran_ns / body.warm_up_ns).exp() } else { 0.0 };
-        let coldness = coldness + if self.calls < body.slow_calls { 19.0 } else { 0.0 };
+        let slow_calls =
+            if self.number == 1 { body.slow_calls + body.pilot_slow_calls } else { body.slow_calls };
+        if self.compiled_at_ns.is_none() && self.calls >= slow_calls {
+            self.compiled_at_ns = Some(world.now_ns + world.compile_delay_ns(body.compile_ns));
+        }
+        let is_compiled = self.compiled_at_ns.is_some_and(|at_ns| world.now_ns >= at_ns);
+        let coldness = coldness + if is_compiled { 0.0 } else { 19.0 };
         let second_speed = body.odd_forks * f64::from(self.number % 2)
             + body.odd_batches * (self.batches % 2) as f64
             + if world.is_in_spell(60e6) { body.in_spells } else { 0.0 };

@@ -81,7 +81,7 @@ pub struct Body {
     /// Once in so many calls, this many nanoseconds more.
     pub rare_cost: Option<(u64, f64)>,
     pub arrival: Arrival,
-    /// Making one input takes this long, and so many are made at once.
+    /// Making one input takes this long, and at most so many are made at once.
     pub inputs: Option<(f64, u32)>,
     /// Every second call takes this much longer.
     pub odd_calls_ns: f64,
@@ -89,6 +89,10 @@ pub struct Body {
     pub warm_up_ns: f64,
     /// It is 20 times as slow until it has made this many calls.
     pub slow_calls: u64,
+    /// In its first fork, for so many calls more.
+    pub pilot_slow_calls: u64,
+    /// And then until another thread has compiled it, which takes this long on an idle machine.
+    pub compile_ns: f64,
     /// The fraction by which it slows in each millisecond that it runs.
     pub leak_per_ms: f64,
     /// Odd forks, or odd batches, take this much longer as a fraction.
@@ -118,6 +122,8 @@ impl Body {
             odd_calls_ns: 0.0,
             warm_up_ns: 0.0,
             slow_calls: 0,
+            pilot_slow_calls: 0,
+            compile_ns: 0.0,
             leak_per_ms: 0.0,
             odd_forks: 0.0,
             odd_batches: 0.0,

@@ -3,6 +3,7 @@
 mod course;
 mod explaining;
 mod fleets;
+mod gate;
 mod javascript;
 mod nothing_lost;
 mod other_harnesses;
@@ -10,6 +11,7 @@ mod own_code;
 mod revisions;
 mod room;
 mod running;
+mod same_conditions;
 mod server;
 
 /// The shortest run that still has intervals.

@@ -12,7 +12,7 @@ use crate::targets::TargetOptions;
 use anyhow::Result;
 use clap::{Args, CommandFactory, Parser, Subcommand};
 use on::{On, OnParser, target_kind};
-use settings::SettingArgs;
+use settings::{COMPARING, SettingArgs};
 use std::net::SocketAddr;
 use std::path::PathBuf;
 use tickbench_model::target::TargetKind;
@@ -24,7 +24,8 @@ const EXAMPLES: &str = "Examples:
   tickbench new mine && tickbench run mine             a suite of your own
 
 Results go to stdout and progress to stderr.
-Exit status: 0 on success, 1 when a case failed or a gate tripped, 2 on bad usage or input.";
+Exit status: 0 on success, 1 when a case failed or a gate tripped, 2 on bad usage or input,
+3 when a gate could not tell.";
 const RUN_EXAMPLES: &str = "Examples:
   tickbench run sums.toml                      which case of a snippet is fastest?
   tickbench run mine --on native,chromium      a crate's benchmarks, native against wasm
@@ -38,7 +39,6 @@ const FORMATS: &str =
 const BUILDING: &str = "Building";
 const WHERE: &str = "Where";
 const OUTPUT: &str = "Output";
-const COMPARING: &str = "Before and after";
 
 /// Microbenchmarks that say whether to believe them, natively and in browsers.
 #[derive(Parser)]
@@ -126,13 +126,6 @@ struct Printing {
 }
 
 #[derive(Args)]
-struct Gate {
-    /// Exit 1 if a candidate is surely more than this much slower, allowing for the number of comparisons
-    #[arg(long, value_name = "PERCENT", value_parser = percentage, help_heading = COMPARING)]
-    fail_if_slower: Option<f64>,
-}
-
-#[derive(Args)]
 #[group(multiple = false)]
 struct RivalArgs {
     /// Run the build kept under this name against the present one, interleaved
@@ -189,8 +182,6 @@ pub struct Run {
     save_baseline: Option<String>,
     #[command(flatten)]
     rivals: RivalArgs,
-    #[command(flatten)]
-    gate: Gate,
     /// For our experiments: first do the whole run this many more times in the same browser, and
     /// save each record as RECORD.1 and so on
     #[arg(long, hide = true, default_value = "0", requires = "out")]
@@ -293,8 +284,9 @@ pub struct Compare {
     new: PathBuf,
     #[command(flatten)]
     printing: Printing,
-    #[command(flatten)]
-    gate: Gate,
+    /// Exit 1 if a case is surely more than this much slower, and 3 if that cannot be told
+    #[arg(long, value_name = "PERCENT", value_parser = percentage, help_heading = COMPARING)]
+    fail_if_slower: Option<f64>,
 }
 
 #[derive(Args)]
@@ -371,7 +363,6 @@ impl From<Run> for RunOptions {
             settings: run.settings.0,
             rivals: run.rivals.into(),
             save_baseline: run.save_baseline,
-            allowed_slowdown: run.gate.fail_if_slower,
             destinations: Destinations::new(run.printing.format, run.out, run.result_format, run.result_file),
             rehearsals: run.rehearsals,
         }
@@ -416,7 +407,7 @@ impl Command {
             Command::New(args) => new::new(&args.dir),
             Command::Report(args) => report::report(&args.inputs, args.printing.format),
             Command::Compare(args) => {
-                report::compare(&args.old, &args.new, args.printing.format, args.gate.fail_if_slower)
+                report::compare(&args.old, &args.new, args.printing.format, args.fail_if_slower)
             }
             Command::Link(args) => link::link(&args.suite.into(), &args.base, args.source_only),
             Command::Export(args) => export::export(&args.suite.into(), &args.out),

@@ -6,6 +6,7 @@ use tickbench_abi::settings::{PARAM_PREFIX, Settings};
 use tickbench_model::plan::{Input, Setting, offered_settings};
 
 const WHICH_CASES: &str = "Which cases";
+pub const COMPARING: &str = "Before and after";
 const CHECKS: &str = "Checks";
 const OTHER_JMH_FLAGS: [(&str, &str); 3] =
     [("prof", "profiler"), ("rf", "result-format"), ("rff", "result-file")];
@@ -36,6 +37,7 @@ fn not_blank(text: &str) -> Result<String, &'static str> {
 
 fn heading(setting: &Setting) -> &'static str {
     match (setting.input, setting.jmh_flag) {
+        _ if setting.name == "fail-if-slower" => COMPARING,
         (Input::Pattern, _) => WHICH_CASES,
         (Input::Switch(_), _) => CHECKS,
         (_, Some(_)) => "Forks and batches, as in JMH",

@@ -21,6 +21,7 @@ const EMPTY_MODULE: &[u8] = b"\0asm\x01\0\0\0";
 struct Bundles {
     browser: Result<String, String>,
     runtime: Result<String, String>,
+    inputs: Vec<std::path::PathBuf>,
 }
 
 fn bundle(request: &serde_json::Value) -> Result<Bundles> {
@@ -51,6 +52,7 @@ impl Bundles {
             native: Err("JavaScript does not run natively".into()),
             browser: Some(source(self.browser)?),
             runtime: Some(source(self.runtime)?),
+            inputs: self.inputs.iter().filter_map(|path| dunce::canonicalize(path).ok()).collect(),
             ..Build::default()
         })
     }

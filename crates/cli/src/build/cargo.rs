@@ -1,6 +1,6 @@
 //! One run of cargo, in the user's folder and under their configuration, and what came of it.
 
-use super::layouts;
+use super::layouts::{Layouts, Linker};
 use super::origin::SuiteRequest;
 use super::product::{Needs, Program, Variant};
 use anyhow::{Context, Result};
@@ -30,7 +30,14 @@ pub struct Cargo {
     toolchain: Toolchain,
     dir: PathBuf,
     config: cargo_config2::Config,
-    compiler: String,
+    pub compiler: String,
+}
+
+/// A suite is timed in one build, and its allocations are counted in another.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    Timing,
+    CountingAllocations,
 }
 
 /// What to build, and how.
@@ -42,6 +49,7 @@ pub struct BuildSpec<'a> {
     /// Those that choose packages, targets and features.
     pub arguments: Vec<String>,
     pub is_wasm: bool,
+    pub purpose: Purpose,
     pub variant: &'a Variant,
     pub request: &'a SuiteRequest,
     /// The crates that may use `#![feature(test)]` on stable Rust.
@@ -59,12 +67,18 @@ pub struct Compiled {
     library_dirs: Vec<PathBuf>,
     /// The first error that cargo itself reported.
     complaint: Option<String>,
+    /// If programs were linked through us.
+    linker: Option<Linker>,
 }
 
 impl Cargo {
     /// The compiler that builds for wasm also builds natively, so that targets compare fairly.
-    pub fn in_dir(dir: &Path, needs: Needs) -> Result<Cargo> {
-        let toolchain = if needs.wasm { Toolchain::find_in(dir)? } else { Toolchain::default() };
+    /// For a revision that was written out, `working_dir` is the same folder in the working tree.
+    pub fn in_dir(dir: &Path, working_dir: &Path, needs: Needs) -> Result<Cargo> {
+        let mut toolchain = if needs.wasm { Toolchain::find_in(dir)? } else { Toolchain::default() };
+        if working_dir != dir {
+            toolchain.follow_override_of(working_dir);
+        }
         let command = |program: &str| {
             let mut command = toolchain.command(program);
             command.current_dir(dir);
@@ -141,12 +155,12 @@ impl Cargo {
             .args(["--keep-going", "--message-format", "json", "--profile", spec.profile])
             .args(&spec.arguments);
         command.args(spec.is_quiet.then_some("--quiet"));
-        let mut target_dir = spec.target_dir.to_owned();
+        let (mut target_dir, mut linker) = (spec.target_dir.to_owned(), None);
         if let Variant::OptLevel(level) = spec.variant {
             command.env(format!("CARGO_PROFILE_{}_OPT_LEVEL", spec.profile.to_uppercase()), level);
         }
         if *spec.variant != Variant::Usual && (spec.is_wasm || *spec.variant != Variant::Simd128) {
-            target_dir.push(spec.variant.name().replace('=', "-"));
+            target_dir.push(spec.variant.label().name.replace('=', "-"));
         }
         if spec.is_wasm {
             let flags = self.wasm_rustflags(spec.variant, spec.manifest)?.join("\x1f");
@@ -156,25 +170,23 @@ impl Cargo {
             command
                 .env("CARGO_ENCODED_RUSTFLAGS", [&self.rustflags(false)?[..], &ours].concat().join("\x1f"));
             target_dir.push("profiled");
-        } else if spec.request.layouts > 0 {
+        } else if spec.request.varies_layouts {
+            // Another linker makes cargo build everything again.
+            target_dir.push("layouts");
             let host = self.config.host_triple()?;
-            layouts::link_through_us(
-                &mut command,
-                spec.request.layouts,
-                host,
-                self.config.linker(host)?,
-                self.lld_dir()?,
-            )?;
-            // Cargo would not link again for another count.
-            target_dir.push(format!("layouts-{}", spec.request.layouts));
+            let program = self.config.linker(host)?.unwrap_or("cc".into());
+            let ours = Linker { program, lld_dir: self.lld_dir()?, recipes_dir: target_dir.join("recipes") };
+            ours.stand_in_for(&mut command, host)?;
+            linker = Some(ours).filter(|_| spec.purpose == Purpose::Timing);
         }
         if !spec.unstable_crates.is_empty() && std::env::var_os("RUSTC_BOOTSTRAP").is_none() {
             command.env("RUSTC_BOOTSTRAP", spec.unstable_crates.join(","));
         }
-        collect(command.arg("--target-dir").arg(target_dir), spec.is_quiet)
+        // In a build folder that the user shares, cargo would take the two sides of a comparison for one.
+        command.arg("--target-dir").arg(&target_dir).env("CARGO_BUILD_BUILD_DIR", &target_dir);
+        Ok(Compiled { linker, ..collect(&mut command, spec)? })
     }
 
-    /// Where the compiler keeps its own lld, under the name that a C compiler looks for.
     fn lld_dir(&self) -> Result<PathBuf> {
         let printed = self
             .toolchain
@@ -211,6 +223,7 @@ impl Cargo {
         }
         let program = Program {
             path: built.to_owned(),
+            layouts: compiled.layouts_of(built),
             variables,
             compiler: self.compiler.clone(),
             ..Program::default()
@@ -224,7 +237,10 @@ impl Cargo {
     }
 }
 
-fn collect(command: &mut Command, is_quiet: bool) -> Result<Compiled> {
+fn collect(command: &mut Command, spec: &BuildSpec) -> Result<Compiled> {
+    // A suite with an allocator of its own cannot be built to count, and its result says so.
+    let is_silent = spec.purpose == Purpose::CountingAllocations;
+    let is_quiet = spec.is_quiet || is_silent;
     let colour = if std::io::stderr().is_terminal() { "always" } else { "never" };
     command.env("CARGO_TERM_COLOR", colour).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = command.spawn().context("cannot run cargo: install Rust to build this")?;
@@ -238,8 +254,13 @@ fn collect(command: &mut Command, is_quiet: bool) -> Result<Compiled> {
                 .iter()
                 .any(|word| console::strip_ansi_codes(line).trim_start().starts_with(word))
         });
-        let plain =
-            lines.inspect(|line| say!("{line}")).map(|line| console::strip_ansi_codes(&line).into_owned());
+        let plain = lines
+            .inspect(|line| {
+                if !is_silent {
+                    say!("{line}")
+                }
+            })
+            .map(|line| console::strip_ansi_codes(&line).into_owned());
         plain.filter_map(|line| line.strip_prefix("error: ").map(str::to_owned)).reduce(|first, _| first)
     });
     let mut compiled = Compiled::default();
@@ -267,6 +288,10 @@ fn collect(command: &mut Command, is_quiet: bool) -> Result<Compiled> {
 }
 
 impl Compiled {
+    fn layouts_of(&self, built: &Path) -> Option<Layouts> {
+        self.linker.as_ref()?.layouts_of(built)
+    }
+
     /// Why a target is not among the artifacts: its own first error, or else that of what it needs.
     pub fn cause(&self, is_own: impl Fn(&CompilerMessage) -> bool) -> String {
         let words = |error: &CompilerMessage| {

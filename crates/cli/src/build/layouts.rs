@@ -1,81 +1,164 @@
-//! Several placings of the same machine code. Where a loop falls in memory can change its speed by
-//! more than a real edit does, so each round of a comparison gets another, and luck widens the interval.
+//! Other placings of the same machine code. Where a loop falls in memory can change its speed by more
+//! than a real edit does, so each round of a comparison gets its own, and luck widens the interval.
 //!
-//! Cargo calls this program as the linker. It links as usual, and then again with the functions shuffled.
+//! Cargo calls this program as the linker. It links as usual, and also joins the same inputs into one
+//! object. From that, a round's program is linked when it is needed, with the functions shuffled.
 
-use anyhow::{Context, Result};
-use std::env;
+use super::cache::fingerprint;
+use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode, Stdio};
+use std::process::{Command, ExitCode};
+use std::{env, fs};
 
-const COUNT_VARIABLE: &str = "TICKBENCH_LAYOUTS";
 const LINKER_VARIABLE: &str = "TICKBENCH_LINKER";
-const LLD_VARIABLE: &str = "TICKBENCH_LLD_DIR";
+/// Sets take turns, so a layout is not needed again once they are this many rounds further.
+const KEPT_LAYOUTS: u32 = 2;
 
-pub fn link_through_us(
-    cargo: &mut Command,
-    count: u32,
-    host: &str,
-    their_linker: Option<PathBuf>,
-    lld_dir: PathBuf,
-) -> Result<()> {
-    // Only lld for ELF can shuffle.
-    if cfg!(target_os = "linux") {
-        let variable = format!("CARGO_TARGET_{}_LINKER", host.to_uppercase().replace(['-', '.'], "_"));
-        cargo.env(variable, env::current_exe()?).env(LLD_VARIABLE, lld_dir);
-        cargo
-            .env(LINKER_VARIABLE, their_linker.unwrap_or("cc".into()))
-            .env(COUNT_VARIABLE, count.to_string());
-    }
-    Ok(())
+/// What the stand-in linker is told.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Linker {
+    /// The one that cargo would have called.
+    pub program: PathBuf,
+    /// Where the compiler keeps its own lld, under the name that a C compiler looks for.
+    pub lld_dir: PathBuf,
+    /// Where it leaves each program's object and recipe.
+    pub recipes_dir: PathBuf,
 }
 
-fn path_of(linked: &Path, number: u32) -> PathBuf {
-    linked.with_extension(format!("layout{number}"))
+/// How one program is linked again from its object.
+#[derive(Clone, Serialize, Deserialize)]
+struct Recipe {
+    linked: PathBuf,
+    before_object: Vec<String>,
+    after_object: Vec<String>,
+}
+
+/// All that it takes to link a program in any number of layouts.
+#[derive(Clone)]
+pub struct Layouts {
+    linker: Linker,
+    recipe: Recipe,
+    /// Its object is this with the ending `o`, and its layouts go beside that.
+    stem: PathBuf,
 }
 
 /// Does the linker's job, if that is what this process was started for.
 pub fn act_as_linker() -> Option<Result<ExitCode>> {
-    env::var_os(LINKER_VARIABLE).map(|linker| link(&linker, &env::args_os().skip(1).collect::<Vec<_>>()))
+    let linker = env::var(LINKER_VARIABLE).ok()?;
+    let arguments: Vec<OsString> = env::args_os().skip(1).collect();
+    Some(
+        serde_json::from_str::<Linker>(&linker)
+            .map_err(Into::into)
+            .and_then(|linker| linker.link(&arguments)),
+    )
 }
 
-fn link(linker: &OsString, arguments: &[OsString]) -> Result<ExitCode> {
-    let command = || {
-        let mut command = Command::new(linker);
-        command.args(arguments);
-        command
-    };
-    if !command().status().with_context(|| format!("cannot run {}", linker.display()))?.success() {
-        return Ok(ExitCode::FAILURE);
-    }
-    // Build scripts and macros are not measured.
-    let output = arguments.iter().skip_while(|argument| *argument != "-o").nth(1).map(Path::new);
-    let is_program =
-        |path: &&Path| path.extension().is_none() && path.parent().is_some_and(|dir| dir.ends_with("deps"));
-    if let Some(output) = output.filter(is_program) {
-        for number in 1..=env::var(COUNT_VARIABLE)?.parse()? {
-            let mut shuffled = command();
-            shuffled.arg("-B").arg(env::var_os(LLD_VARIABLE).unwrap_or_default());
-            shuffled.args([
-                "-fuse-ld=lld",
-                "-Wl,--strip-debug",
-                &format!("-Wl,--shuffle-sections=.text*={number}"),
-            ]);
-            if !shuffled.arg("-o").arg(path_of(output, number)).stderr(Stdio::null()).status()?.success() {
-                let _ = std::fs::remove_file(path_of(output, number));
-            }
+impl Linker {
+    pub fn stand_in_for(&self, cargo: &mut Command, host: &str) -> Result<()> {
+        // Only lld for ELF can shuffle.
+        if cfg!(target_os = "linux") {
+            let variable = format!("CARGO_TARGET_{}_LINKER", host.to_uppercase().replace(['-', '.'], "_"));
+            cargo.env(variable, env::current_exe()?).env(LINKER_VARIABLE, serde_json::to_string(self)?);
         }
+        Ok(())
     }
-    Ok(ExitCode::SUCCESS)
+
+    fn link(&self, arguments: &[OsString]) -> Result<ExitCode> {
+        let status = Command::new(&self.program).args(arguments).status();
+        if !status.with_context(|| format!("cannot run {}", self.program.display()))?.success() {
+            return Ok(ExitCode::FAILURE);
+        }
+        let is_build_script =
+            env::var("CARGO_CRATE_NAME").is_ok_and(|name| name.starts_with("build_script_"));
+        if !is_build_script && !arguments.contains(&"-shared".into()) {
+            self.keep_recipe(
+                arguments.iter().map(|argument| argument.to_string_lossy().into_owned()).collect(),
+            )?;
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+
+    /// Where lld cannot join the inputs, the program is left without a recipe.
+    fn keep_recipe(&self, mut arguments: Vec<String>) -> Result<()> {
+        let Some(output_at) = arguments.iter().position(|argument| argument == "-o") else { return Ok(()) };
+        let linked = PathBuf::from(arguments.drain(output_at..output_at + 2).next_back().unwrap_or_default());
+        let stem = self.recipes_dir.join(fingerprint(&linked));
+        fs::create_dir_all(&self.recipes_dir)?;
+        let _ = fs::remove_file(stem.with_extension("json"));
+
+        let is_input = |argument: &String| [".o", ".rlib"].iter().any(|ending| argument.ends_with(ending));
+        let rest = arguments.split_off(arguments.iter().position(is_input).unwrap_or(0));
+        let (inputs, after_object): (Vec<String>, Vec<String>) = rest.into_iter().partition(is_input);
+        let joined =
+            self.run_lld(inputs, &["-r", "-nostdlib", "-Wl,--strip-debug"], &stem.with_extension("o"));
+        if joined.is_ok() {
+            let recipe = Recipe { linked, before_object: arguments, after_object };
+            fs::write(stem.with_extension("json"), serde_json::to_vec(&recipe)?)?;
+        }
+        Ok(())
+    }
+
+    fn run_lld(&self, theirs: Vec<String>, ours: &[&str], output: &Path) -> Result<()> {
+        let mut command = Command::new(&self.program);
+        command
+            .arg("-B")
+            .arg(&self.lld_dir)
+            .args(theirs)
+            .arg("-fuse-ld=lld")
+            .args(ours)
+            .arg("-o")
+            .arg(output);
+        let ran = command.output().with_context(|| format!("cannot run {}", self.program.display()))?;
+        ensure!(
+            ran.status.success(),
+            "cannot link a code layout: {}",
+            String::from_utf8_lossy(&ran.stderr).trim()
+        );
+        Ok(())
+    }
+
+    /// Cargo may hand a program over under a second name, so it is known by being the same file.
+    pub fn layouts_of(&self, built: &Path) -> Option<Layouts> {
+        let paths = self.recipes_dir.read_dir().ok()?.flatten().map(|entry| entry.path());
+        let recipes = paths.filter(|path| path.extension().is_some_and(|ending| ending == "json"));
+        let mut all = recipes.filter_map(|path| self.layouts_at(&path));
+        all.find(|layouts| same_file::is_same_file(&layouts.recipe.linked, built).unwrap_or(false))
+    }
+
+    fn layouts_at(&self, stem: &Path) -> Option<Layouts> {
+        let recipe = serde_json::from_slice(&fs::read(stem.with_extension("json")).ok()?).ok()?;
+        Some(Layouts { linker: self.clone(), recipe, stem: stem.to_owned() })
+    }
 }
 
-/// The layouts of a built program. There are none if lld could not be used.
-pub fn of(program: &Path) -> Vec<PathBuf> {
-    // Cargo hands a binary over under a second name, one folder up from where it was linked.
-    let linked =
-        program.with_file_name("deps").read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-    let linked = linked.into_iter().find(|path| same_file::is_same_file(path, program).unwrap_or(false));
-    let paths = (1..).map(|number| path_of(linked.as_deref().unwrap_or(program), number));
-    paths.take_while(|path| path.is_file()).collect()
+impl Layouts {
+    /// Writes its two files, at `stem` with the endings `o` and `json`.
+    pub fn copied_to(&self, stem: &Path) -> Result<Layouts> {
+        fs::copy(self.stem.with_extension("o"), stem.with_extension("o"))?;
+        fs::write(stem.with_extension("json"), serde_json::to_vec(&self.recipe)?)?;
+        Ok(Layouts { stem: stem.to_owned(), ..self.clone() })
+    }
+
+    /// Those that were once copied to `stem`, with this one's linker.
+    pub fn kept_at(&self, stem: &Path) -> Option<Layouts> {
+        self.linker.layouts_at(stem)
+    }
+
+    /// The program for a round. It is linked now, unless another set has had that round.
+    pub fn program_for(&self, round: u32) -> Result<PathBuf> {
+        let path_for = |round: u32| self.stem.with_extension(round.to_string());
+        if !path_for(round).exists() {
+            if let Some(past) = round.checked_sub(KEPT_LAYOUTS) {
+                let _ = fs::remove_file(path_for(past));
+            }
+            let object = self.stem.with_extension("o").to_string_lossy().into_owned();
+            let theirs = [&self.recipe.before_object[..], &[object], &self.recipe.after_object].concat();
+            // A seed of 0 would mean any.
+            let shuffle = format!("-Wl,--shuffle-sections=.text*={}", round + 1);
+            self.linker.run_lld(theirs, &["-Wl,--strip-all", &shuffle], &path_for(round))?;
+        }
+        Ok(path_for(round))
+    }
 }

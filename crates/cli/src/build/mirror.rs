@@ -13,8 +13,8 @@ pub const DEV_DEPENDENCIES: [&str; 2] = ["dev-dependencies", "dev_dependencies"]
 /// Each manifest by its folder below the workspace's root.
 pub type Manifests = BTreeMap<PathBuf, Table>;
 
-/// The manifests of a root and its members. Paths that leave the root lead on from `outside_from`.
-pub fn read_manifests(root: &Path, members: &[&Path], outside_from: &Path) -> Result<Manifests> {
+/// The manifests of a root and its members. Paths that leave the root are made absolute.
+pub fn read_manifests(root: &Path, members: &[&Path]) -> Result<Manifests> {
     let mut manifests = Manifests::new();
     for dir in members.iter().chain([&root]) {
         let below = dir
@@ -26,11 +26,9 @@ pub fn read_manifests(root: &Path, members: &[&Path], outside_from: &Path) -> Re
         let mut manifest: Table = text.parse()?;
         for list in dependency_lists(&mut manifest, |_| true) {
             for path in list.iter_mut().filter_map(|(_, entry)| entry.get_mut("path")) {
-                let given = below.join(path.as_str().unwrap_or_default());
-                let (there, from_outside) = (tidied(&root.join(&given)), tidied(&outside_from.join(&given)));
+                let there = tidied(&dir.join(path.as_str().unwrap_or_default()));
                 if !there.starts_with(root) {
-                    *path =
-                        if there.exists() { there } else { from_outside }.to_string_lossy().as_ref().into();
+                    *path = there.to_string_lossy().as_ref().into();
                 }
             }
         }
@@ -40,7 +38,7 @@ pub fn read_manifests(root: &Path, members: &[&Path], outside_from: &Path) -> Re
 }
 
 /// Without `..`, by the text alone, as cargo has it.
-fn tidied(path: &Path) -> PathBuf {
+pub fn tidied(path: &Path) -> PathBuf {
     let mut tidy = PathBuf::new();
     for component in path.components() {
         match component {
@@ -96,7 +94,7 @@ pub fn link_files(root: &Path, mirror: &Path, manifests: &Manifests) -> Result<(
                 false => same_file::is_same_file(entry.path(), theirs.join(&name)).unwrap_or(false),
             };
             if !is_current {
-                fs::remove_file(entry.path()).or_else(|_| fs::remove_dir_all(entry.path()))?;
+                remove(&entry.path())?;
             }
         }
         for name in theirs.read_dir()?.flatten().map(|entry| PathBuf::from(entry.file_name())) {
@@ -111,6 +109,11 @@ pub fn link_files(root: &Path, mirror: &Path, manifests: &Manifests) -> Result<(
         }
     }
     Ok(())
+}
+
+/// Removes a file, a folder or a link, but never what a link leads to.
+pub fn remove(path: &Path) -> std::io::Result<()> {
+    fs::remove_file(path).or_else(|_| fs::remove_dir_all(path))
 }
 
 #[cfg(unix)]

@@ -45,8 +45,10 @@ pub struct SuiteRequest {
     pub features: Features,
     /// Native builds keep their frame pointers, names and lines, for a sampler or a listing.
     pub is_for_profile: bool,
-    /// For both sides of a timed `--against`: the code layouts to link each native program in.
-    pub layouts: u32,
+    /// Native builds can be linked in other code layouts, for a comparison of builds.
+    pub varies_layouts: bool,
+    /// Rust is built a second time, to count allocations.
+    pub counts_allocations: bool,
     /// For the earlier side: the commit that was written out.
     pub commit: Option<String>,
     /// Rust from a link may run natively without a question.

@@ -1,11 +1,12 @@
 //! Builds a crate's or a workspace's benchmarks as cargo would, with only the harness swapped.
 
-use super::cargo::{BuildSpec, Cargo, CompileErrors, Compiled};
+use super::cargo::{BuildSpec, Cargo, CompileErrors, Compiled, Purpose};
 use super::mirror::{self, Manifests};
 use super::origin::SuiteRequest;
 use super::product::{Build, Needs, Program, Variant};
+use super::provenance::{self, Compilation};
 use super::selection::{Chosen, Selection};
-use super::{cache, layouts, provenance, swap};
+use super::{cache, sources, swap};
 use crate::output::write_if_changed;
 use anyhow::{Context, Result, anyhow};
 use cargo_metadata::{Dependency, DependencyKind, Metadata};
@@ -26,7 +27,7 @@ pub struct Crate<'a> {
 }
 
 pub fn build(source: &Crate, needs: Needs) -> Result<Vec<Build>> {
-    let cargo = Cargo::in_dir(source.dir, needs)?;
+    let cargo = Cargo::in_dir(source.dir, source.working_dir, needs)?;
     let metadata =
         cargo.output("metadata", &source.dir.join("Cargo.toml"), &["--format-version", "1", "--no-deps"])?;
     let metadata = cargo_metadata::MetadataCommand::parse(metadata)?;
@@ -35,19 +36,40 @@ pub fn build(source: &Crate, needs: Needs) -> Result<Vec<Build>> {
     let workspace =
         Workspace { source, cargo: &cargo, metadata: &metadata, selection: &selection, folder: &folder.path };
 
-    let native = needs.native.then(|| workspace.compile(false)).transpose()?;
-    let wasm = needs.wasm.then(|| workspace.compile(true)).transpose()?;
+    let mut builds = builds_for(&workspace, needs, Purpose::Timing)?;
+    if source.request.counts_allocations {
+        for counting in builds_for(&workspace, needs, Purpose::CountingAllocations).unwrap_or_default() {
+            if let Some(build) = builds.iter_mut().find(|build| build.name == counting.name) {
+                build.add_counting(counting);
+            }
+        }
+    }
+    Ok(builds)
+}
+
+fn builds_for(workspace: &Workspace, needs: Needs, purpose: Purpose) -> Result<Vec<Build>> {
+    let Workspace { source, cargo, metadata, selection, .. } = workspace;
+    let native = needs.native.then(|| workspace.compile(false, purpose)).transpose()?;
+    let wasm = needs.wasm.then(|| workspace.compile(true, purpose)).transpose()?;
     let attempts: Vec<&Attempt> = native.iter().chain(&wasm).collect();
-    let flags = cargo.rustflags(!needs.native)?;
-    let description = provenance::describe(source.request, Some((source.variant, &flags)));
+    let root_manifest = metadata.workspace_root.as_std_path().join("Cargo.toml");
+    let compilation = Compilation {
+        variant: source.variant,
+        profile: provenance::profile_settings(source.dir, &root_manifest, selection.profile()),
+        rustflags: cargo.rustflags(!needs.native)?,
+    };
+    let description = provenance::describe(source.request, Some(compilation));
+    let inputs: Vec<PathBuf> = attempts
+        .iter()
+        .flat_map(|attempt| sources::read_for(&attempt.compiled.artifacts, &attempt.mirror))
+        .collect();
     let mut builds = Vec::new();
     for chosen in &selection.targets {
         if attempts.iter().all(|attempt| attempt.is_passed_over(chosen)) {
-            say!(
-                "{} is left out, as by cargo: it needs --features {}",
-                chosen.name,
-                chosen.target.required_features.join(",")
-            );
+            if purpose == Purpose::Timing {
+                let features = chosen.target.required_features.join(",");
+                say!("{} is left out, as by cargo: it needs --features {features}", chosen.name);
+            }
             continue;
         }
         let program = native
@@ -58,6 +80,8 @@ pub fn build(source: &Crate, needs: Needs) -> Result<Vec<Build>> {
             name: chosen.name.clone(),
             title: selection.title.clone(),
             description: description.clone(),
+            compiler: cargo.compiler.clone(),
+            inputs: inputs.clone(),
             native: program.map_err(|cause| format!("{cause:#}")),
             browser: module
                 .map(|module| module.unwrap_or_else(|cause| Source::Unbuilt(format!("{cause:#}")))),
@@ -96,7 +120,7 @@ struct Attempt {
 }
 
 impl Workspace<'_> {
-    fn compile(&self, is_wasm: bool) -> Result<Attempt> {
+    fn compile(&self, is_wasm: bool, purpose: Purpose) -> Result<Attempt> {
         let kind = if is_wasm { "wasm" } else { "native" };
         let (root, mirror) = (self.metadata.workspace_root.as_std_path(), self.folder.join(kind));
         let memo_path = self.folder.join(format!("{kind}.json"));
@@ -107,9 +131,10 @@ impl Workspace<'_> {
             self.cargo.build(&BuildSpec {
                 manifest: &mirror.join("Cargo.toml"),
                 target_dir: &self.folder.join("target"),
-                profile: if self.selection.is_own_api { "release" } else { "bench" },
-                arguments: self.selection.arguments.clone(),
+                profile: self.selection.profile(),
+                arguments: self.selection.arguments_for(purpose),
                 is_wasm,
+                purpose,
                 variant: self.source.variant,
                 request: self.source.request,
                 unstable_crates: &self.selection.unstable_crates,
@@ -117,7 +142,7 @@ impl Workspace<'_> {
             })
         };
         let mut compiled = build(&mut manifests, &memo.left_out)?;
-        while is_wasm && !compiled.is_success {
+        while is_wasm && purpose == Purpose::Timing && !compiled.is_success {
             let unbuilt = self.next_to_leave_out(&compiled, &memo)?;
             if unbuilt.is_empty() {
                 break;
@@ -138,7 +163,7 @@ impl Workspace<'_> {
         let members: Vec<&Path> = self.metadata.packages.iter().map(super::selection::dir_of).collect();
         let depth = self.source.dir.strip_prefix(root).map_or(0, |below| below.iter().count());
         let working_root = self.source.working_dir.ancestors().nth(depth).unwrap_or(root);
-        let mut manifests = mirror::read_manifests(root, &members, working_root)?;
+        let mut manifests = mirror::read_manifests(root, &members)?;
         mirror::link_files(root, mirror, &manifests)?;
 
         // A revision without a lock file gets the working tree's, so that only the code differs.
@@ -207,9 +232,6 @@ impl Workspace<'_> {
     fn program(&self, attempt: &Attempt, chosen: &Chosen) -> Result<Program> {
         let built = attempt.executable(chosen)?;
         let mut program = self.cargo.program(&built, &attempt.compiled, self.folder)?;
-        if self.source.request.layouts > 0 {
-            program.add_layouts(&layouts::of(&built))?;
-        }
         let (package, dir) = (chosen.package, super::selection::dir_of(chosen.package));
         program.variables.extend([
             ("CARGO_MANIFEST_DIR".into(), dir.into()),

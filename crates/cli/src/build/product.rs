@@ -1,11 +1,14 @@
 //! What can be asked of a build, and what comes of it.
 
+use super::layouts::Layouts;
 use crate::embedded;
 use anyhow::Result;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use tickbench_model::source::Source;
+use tickbench_model::side::BuildLabel;
+use tickbench_model::source::{ALLOCATIONS_SECTION, Source};
+use tickbench_toolchain::bindgen;
 
 #[derive(Clone, Copy)]
 pub struct Needs {
@@ -35,11 +38,11 @@ impl Variant {
         }
     }
 
-    pub fn name(&self) -> String {
+    pub fn label(&self) -> BuildLabel {
         match self {
-            Variant::Usual => "default".into(),
-            Variant::Simd128 => "simd128".into(),
-            Variant::OptLevel(level) => format!("opt-level={level}"),
+            Variant::Usual => BuildLabel::usual(),
+            Variant::Simd128 => BuildLabel::variant("simd128".into()),
+            Variant::OptLevel(level) => BuildLabel::variant(format!("opt-level={level}")),
         }
     }
 }
@@ -48,8 +51,9 @@ impl Variant {
 #[derive(Clone, Default)]
 pub struct Program {
     pub path: PathBuf,
-    /// The same code in other places, for rounds to take in turn.
-    pub layouts: Vec<PathBuf>,
+    /// For the same code in other places, one for each round.
+    pub layouts: Option<Layouts>,
+    pub counting: Option<CountingProgram>,
     pub arguments: Vec<OsString>,
     pub variables: Vec<(String, OsString)>,
     pub working_dir: Option<PathBuf>,
@@ -58,31 +62,49 @@ pub struct Program {
     pub _copy: Option<Arc<tempfile::TempDir>>,
 }
 
+/// A program's build that counts allocations.
+#[derive(Clone)]
+pub enum CountingProgram {
+    Built(Box<Program>),
+    /// The command carries it, and writes it out when it is needed.
+    Course,
+}
+
 impl Program {
     /// The same program from a copy in `folder`, which lasts as long as it is needed.
     pub fn copied_into(self, folder: &Path) -> Result<Program> {
         let copy = tempfile::Builder::new().prefix("tickbench-").tempdir_in(folder)?;
         let path = std::path::absolute(copy.path().join(self.path.file_name().unwrap_or_default()))?;
         std::fs::copy(&self.path, &path)?;
-        Ok(Program { path, _copy: Some(Arc::new(copy)), ..self })
+        let layouts =
+            self.layouts.map(|layouts| layouts.copied_to(&path.with_file_name("layout"))).transpose()?;
+        // It may need a library that is no longer where it was.
+        let layouts = layouts.filter(|layouts| layouts.program_for(0).is_ok());
+        Ok(Program { path, layouts, _copy: Some(Arc::new(copy)), ..self })
     }
 
-    /// Copies them beside the program, which must be a copy itself.
-    pub fn add_layouts(&mut self, layouts: &[PathBuf]) -> Result<()> {
-        for layout in layouts {
-            let copy = self.path.with_file_name(layout.file_name().unwrap_or_default());
-            std::fs::copy(layout, &copy)?;
-            self.layouts.push(copy);
-        }
-        Ok(())
+    pub fn path_in_round(&self, ordinal: u32) -> Result<PathBuf> {
+        self.layouts.as_ref().map_or(Ok(self.path.clone()), |layouts| layouts.program_for(ordinal))
     }
 
-    pub fn path_in_round(&self, ordinal: u32) -> &Path {
-        self.layouts.get(ordinal as usize % self.layouts.len().max(1)).unwrap_or(&self.path)
+    pub fn counting_allocations(&self) -> Option<Result<Program>> {
+        Some(match self.counting.as_ref()? {
+            CountingProgram::Built(program) => Ok(*program.clone()),
+            CountingProgram::Course => Program::written_out(embedded::COUNTING_COURSE),
+        })
+    }
+
+    fn written_out(bytes: &[u8]) -> Result<Program> {
+        let copy = tempfile::tempdir_in(&super::cache::folder("course")?.path)?;
+        let path = copy.path().join(format!("course{}", std::env::consts::EXE_SUFFIX));
+        std::fs::write(&path, bytes)?;
+        std::fs::set_permissions(&path, std::env::current_exe()?.metadata()?.permissions())?;
+        Ok(Program { path, _copy: Some(Arc::new(copy)), ..Program::default() })
     }
 
     pub fn course() -> Result<Program> {
         Ok(Program {
+            counting: Some(CountingProgram::Course),
             path: std::env::current_exe()?,
             compiler: env!("TICKBENCH_RUSTC").into(),
             ..Program::default()
@@ -97,8 +119,8 @@ pub struct Build {
     pub name: String,
     /// For a suite that gives itself none.
     pub title: String,
-    /// Its name among builds that are compared.
-    pub label: Option<String>,
+    /// Its side and name, among builds that are compared.
+    pub label: Option<BuildLabel>,
     /// Its commit and flags.
     pub description: String,
     /// The program, or why there is none.
@@ -106,11 +128,26 @@ pub struct Build {
     pub browser: Option<Source>,
     /// For Node, Deno and Bun, where that differs.
     pub runtime: Option<Source>,
+    /// The compiler's version, if it was compiled.
+    pub compiler: String,
+    /// The files that it was made from, by their real paths.
+    pub inputs: Vec<PathBuf>,
+    /// If it is of a git revision.
+    pub revision_dirs: Option<RevisionDirs>,
+}
+
+/// Where a revision's JavaScript runs, so that what it loads while it runs is the revision's too.
+#[derive(Clone)]
+pub struct RevisionDirs {
+    pub suite: PathBuf,
+    pub current: PathBuf,
+    pub own_tree: PathBuf,
+    pub working_tree: PathBuf,
 }
 
 impl Default for Build {
     fn default() -> Build {
-        let (name, title, description) = Default::default();
+        let (name, title, description, compiler) = Default::default();
         Build {
             name,
             title,
@@ -119,6 +156,9 @@ impl Default for Build {
             native: Err("it was not built natively".into()),
             browser: None,
             runtime: None,
+            compiler,
+            inputs: Vec::new(),
+            revision_dirs: None,
         }
     }
 }
@@ -131,6 +171,18 @@ impl Build {
             _ => Err("a wasm module does not run natively".into()),
         };
         Ok(Build { native, browser: Some(source), ..Build::default() })
+    }
+
+    /// Takes in the same suite's build that counts allocations. A module carries it, so that it stays one file.
+    pub fn add_counting(&mut self, counting: Build) {
+        if let (Ok(program), Ok(counting)) = (&mut self.native, counting.native) {
+            program.counting = Some(CountingProgram::Built(Box::new(counting)));
+        }
+        if let (Some(Source::Module(module)), Some(Source::Module(counting))) =
+            (&mut self.browser, counting.browser)
+        {
+            bindgen::add_section(&mut module.0, ALLOCATIONS_SECTION, &counting.0);
+        }
     }
 
     /// What a link holds: the code for browsers, unless it runs only in runtimes.

@@ -1,9 +1,9 @@
 //! Compiles a Rust snippet into a suite, and words the compiler's errors by the user's own lines.
 
-use super::cargo::{BuildSpec, Cargo};
+use super::cache;
+use super::cargo::{BuildSpec, Cargo, Purpose};
 use super::origin::SuiteRequest;
 use super::product::{Build, Needs, Variant};
-use super::{cache, layouts};
 use crate::output::write_if_changed;
 use anyhow::{Result, anyhow};
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticSpan};
@@ -60,14 +60,19 @@ pub fn build(snippet: &Snippet, needs: Needs, variant: &Variant, request: &Suite
     if !target_dir.exists() {
         say!("Compiling tickbench for Rust snippets. This takes half a minute, once.");
     }
-    let cargo = Cargo::in_dir(&folder.path, needs)?;
-    let compile = |is_wasm: bool| {
+    let cargo = Cargo::in_dir(&folder.path, &folder.path, needs)?;
+    let compile = |is_wasm: bool, purpose: Purpose| {
+        let is_counting = purpose == Purpose::CountingAllocations;
         let compiled = cargo.build(&BuildSpec {
             manifest: &manifest_path,
             target_dir: &target_dir,
             profile: "release",
-            arguments: Vec::new(),
+            arguments: is_counting
+                .then(|| "--features=tickbench/count-allocations".into())
+                .into_iter()
+                .collect(),
             is_wasm,
+            purpose,
             variant,
             request,
             unstable_crates: &[],
@@ -80,15 +85,22 @@ pub fn build(snippet: &Snippet, needs: Needs, variant: &Variant, request: &Suite
             None => Err(anyhow!(errors.join("\n\n"))),
         }
     };
-    let mut build = Build::default();
-    if needs.native {
-        let (path, compiled) = compile(false)?;
-        let mut program = cargo.program(&path, &compiled, &target_dir)?;
-        program.add_layouts(&layouts::of(&path))?;
-        build.native = Ok(program);
-    }
-    if needs.wasm {
-        build.browser = Some(cargo.module(&compile(true)?.0)?);
+    let build_for = |purpose: Purpose| -> Result<Build> {
+        let mut build = Build::default();
+        if needs.native {
+            let (path, compiled) = compile(false, purpose)?;
+            build.native = Ok(cargo.program(&path, &compiled, &target_dir)?);
+        }
+        if needs.wasm {
+            build.browser = Some(cargo.module(&compile(true, purpose)?.0)?);
+        }
+        Ok(build)
+    };
+    let mut build = build_for(Purpose::Timing)?;
+    if request.counts_allocations
+        && let Ok(counting) = build_for(Purpose::CountingAllocations)
+    {
+        build.add_counting(counting);
     }
     Ok(build)
 }
@@ -148,7 +160,7 @@ impl SuiteSource {
         let pieces = source.line_ranges();
         source.add(&format!(
             "_ => {{}} }} }}
-             #[global_allocator] static __ALLOCATOR: __private::CountingAllocator = __private::CountingAllocator;
+             tickbench::__count_allocations!();
              fn main() {{
                  snippet::set_pieces(&{pieces:?});
                  __private::start(|| Box::new(snippet::Cases {{ names: &{names:?}, set_up: __set_up }}));

@@ -1,5 +1,6 @@
 //! Which of a workspace's packages and targets are run, and the arguments that tell cargo so.
 
+use super::cargo::Purpose;
 use super::origin::SuiteRequest;
 use super::swap::is_library;
 use anyhow::{Result, ensure};
@@ -12,7 +13,7 @@ pub struct Selection<'a> {
     pub is_own_api: bool,
     pub packages: Vec<&'a Package>,
     pub targets: Vec<Chosen<'a>>,
-    pub arguments: Vec<String>,
+    arguments: Vec<String>,
     pub unstable_crates: Vec<String>,
 }
 
@@ -114,6 +115,18 @@ impl<'a> Selection<'a> {
             Selection { title, is_own_api, packages, targets, arguments: Vec::new(), unstable_crates };
         selection.narrow(request)?;
         Ok(selection)
+    }
+
+    pub fn profile(&self) -> &'static str {
+        if self.is_own_api { "release" } else { "bench" }
+    }
+
+    /// Those that choose packages, targets and features.
+    pub fn arguments_for(&self, purpose: Purpose) -> Vec<String> {
+        let harness = if self.is_own_api { "tickbench" } else { "test" };
+        let counting = (purpose == Purpose::CountingAllocations)
+            .then(|| format!("--features={harness}/count-allocations"));
+        self.arguments.iter().cloned().chain(counting).collect()
     }
 
     fn narrow(&mut self, request: &SuiteRequest) -> Result<()> {

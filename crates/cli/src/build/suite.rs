@@ -3,8 +3,9 @@
 use super::consent::{COMPILED, IN_RUNTIME, confirm, in_frame};
 use super::origin::{BASELINES, Origin, SuiteRequest, file_origin, is_link, lesson_origin, link_origin};
 use super::product::{Build, Needs, Variant};
-use super::revision::{self, Revision};
-use super::{bundle, package, provenance, rust_snippet};
+use super::provenance::{self, Compilation};
+use super::revision::Revision;
+use super::{bundle, package, rust_snippet};
 use crate::{embedded, output};
 use anyhow::{Context, Result, ensure};
 use std::path::{Path, PathBuf};
@@ -16,6 +17,7 @@ use tickbench_engine::namesakes::tell_namesakes_apart;
 use tickbench_exchange::link::COURSE_TITLE;
 use tickbench_exchange::link::{Link, Subject};
 use tickbench_model::plan::Plan;
+use tickbench_model::side::BuildLabel;
 use tickbench_model::snippet::Snippet;
 use tickbench_model::source::{Module, Source};
 use tickbench_model::target::TargetKind;
@@ -34,11 +36,11 @@ pub struct OpenedSuite {
     pub settings: Settings,
     pub baseline_dir: PathBuf,
     pub builds: Vec<Build>,
-    request: SuiteRequest,
+    pub request: SuiteRequest,
     /// For a revision that was written out: where the suite is in the working tree.
     working_path: Option<PathBuf>,
     /// The files of the revision that it is compared with, which its benchmarks may read.
-    _revision: Option<Revision>,
+    revision: Option<Revision>,
 }
 
 impl OpenedSuite {
@@ -77,22 +79,17 @@ impl OpenedSuite {
             builds: Vec::new(),
             request: request.clone(),
             working_path: None,
-            _revision: None,
+            revision: None,
         })
     }
 
-    /// Puts other builds before the present ones, as those that they are held against.
-    pub fn meet(&mut self, earlier: Vec<Build>) {
-        let is_taken = earlier.iter().any(|build| build.label.as_deref() == Some("now"));
-        let label = Some(if is_taken { "present" } else { "now" }.to_owned());
-        let present =
-            std::mem::take(&mut self.builds).into_iter().map(|build| Build { label: label.clone(), ..build });
-        self.builds = earlier.into_iter().chain(present).collect();
-    }
-
-    /// Has native builds linked in a layout for each round. Rounds that shared one would pass its luck off as certainty.
-    pub fn vary_layouts(&mut self, rounds: u32) {
-        self.request.layouts = rounds;
+    /// Makes the present builds the new side of a comparison with these.
+    pub fn hold_against(&mut self, name: &str, old: Vec<Build>) {
+        let labelled = |builds: Vec<Build>, label: BuildLabel| {
+            builds.into_iter().map(move |build| Build { label: Some(label.clone()), ..build })
+        };
+        let new = labelled(std::mem::take(&mut self.builds), BuildLabel::new_against(name));
+        self.builds = labelled(old, BuildLabel::old(name)).chain(new).collect();
     }
 
     /// Builds the suite as it is now and as it was at a git revision.
@@ -102,7 +99,9 @@ impl OpenedSuite {
         if path.ends_with("Cargo.toml") {
             path.pop();
         }
-        let revision = revision::write_out(&path, name)?;
+        // An earlier build of this suite holds the revision's folder until it lets go.
+        self.revision = None;
+        let revision = Revision::write_out(&path, name, !self.runs_natively())?;
         self.build(needs, &[])?;
 
         let request = SuiteRequest {
@@ -114,19 +113,24 @@ impl OpenedSuite {
             working_path: Some(path),
             ..OpenedSuite::open(&request, None).with_context(|| format!("at {name}"))?
         };
-        earlier.build(needs, &[]).with_context(|| format!("at {name}"))?;
-        self.meet(
-            earlier.builds.into_iter().map(|build| Build { label: Some(name.to_owned()), ..build }).collect(),
-        );
-        self._revision = Some(revision);
-        if self.request.layouts > 0
-            && self.builds.iter().flat_map(|build| &build.native).any(|program| program.layouts.is_empty())
-        {
-            say!(
-                "Each side has one code layout, since shuffling needs Linux and lld. A difference of a few percent may be luck."
-            );
+        earlier.build(needs, &[]).with_context(|| revision.explain_failure(&self.builds))?;
+        let mut old = earlier.builds;
+        revision.check_closed(&old, &self.builds)?;
+        if old[0].compiler != self.builds[0].compiler {
+            old.iter_mut()
+                .chain(&mut self.builds)
+                .for_each(|build| build.description += &format!(", {}", build.compiler));
         }
+        let dirs = revision.dirs()?;
+        old.iter_mut().for_each(|build| build.revision_dirs = Some(dirs.clone()));
+        self.hold_against(name, old);
+        self.revision = Some(revision);
         Ok(())
+    }
+
+    /// Whether the command compiles it.
+    pub fn is_compiled(&self) -> bool {
+        self.runs_natively() && matches!(self.origin, Origin::Crate(_) | Origin::Snippet { .. })
     }
 
     pub fn runs_natively(&self) -> bool {
@@ -184,8 +188,7 @@ impl OpenedSuite {
     }
 
     pub fn build(&mut self, needs: Needs, variants: &[Variant]) -> Result<()> {
-        let is_compiled =
-            self.runs_natively() && matches!(self.origin, Origin::Crate(_) | Origin::Snippet { .. });
+        let is_compiled = self.is_compiled();
         ensure!(is_compiled || variants.is_empty(), "--build needs a crate or a Rust snippet to compile");
         let description = provenance::describe(&self.request, None);
         let sources = match &self.origin {
@@ -219,7 +222,8 @@ impl OpenedSuite {
         for variant in [&Variant::Usual].into_iter().chain(variants) {
             let builds = match &self.origin {
                 Origin::Snippet { snippet, .. } => {
-                    let description = provenance::describe(&self.request, Some((variant, &[])));
+                    let compilation = Compilation { variant, profile: Vec::new(), rustflags: Vec::new() };
+                    let description = provenance::describe(&self.request, Some(compilation));
                     vec![Build {
                         description,
                         ..rust_snippet::build(snippet, needs, variant, &self.request)?
@@ -234,7 +238,7 @@ impl OpenedSuite {
                 }
                 _ => unreachable!("nothing else is compiled"),
             };
-            let label = (!variants.is_empty()).then(|| variant.name());
+            let label = (!variants.is_empty()).then(|| variant.label());
             self.builds.extend(builds.into_iter().map(|build| Build { label: label.clone(), ..build }));
         }
         Ok(())
@@ -299,7 +303,7 @@ impl OpenedSuite {
         let known = self.builds.iter().filter(|build| !build.description.is_empty());
         let mut lines: Vec<String> = known
             .map(|build| match &build.label {
-                Some(label) => format!("{label}: {}", build.description),
+                Some(label) => format!("{}: {}", label.name, build.description),
                 None => build.description.clone(),
             })
             .collect();
@@ -326,6 +330,12 @@ impl OpenedSuite {
         Some(Link::new(subject, module, settings))
     }
 
+    /// The same as [`build_link`](Self::build_link), for a page whose reader may ask for allocations.
+    pub fn build_for_page(&mut self, is_native_too: bool) -> Result<Link> {
+        self.request.counts_allocations = matches!(self.origin, Origin::Crate(_));
+        self.build_link(is_native_too)
+    }
+
     /// Builds it for browsers, and natively too if asked, as one link.
     pub fn build_link(&mut self, is_native_too: bool) -> Result<Link> {
         if let Origin::Snippet { snippet, .. } = &self.origin {
@@ -337,6 +347,8 @@ impl OpenedSuite {
                 Vec::new(),
             )
             .map_err(anyhow::Error::msg)?;
+            self.request.counts_allocations =
+                Plan::counts_allocations(&snippet.settings().overridden_by(&self.settings));
         }
         self.build(Needs { native: is_native_too, wasm: true }, &[])?;
         if let [Build { browser: Some(Source::Unbuilt(cause)), runtime, .. }] = &self.builds[..] {

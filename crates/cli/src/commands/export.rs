@@ -8,7 +8,7 @@ use tickbench_toolchain::offline;
 
 pub fn export(request: &SuiteRequest, folder: &Path) -> Result<Outcome> {
     let start = match request.name {
-        Some(_) => Some(embedded::start_file(OpenedSuite::open(request, None)?.build_link(false)?)?),
+        Some(_) => Some(embedded::start_file(OpenedSuite::open(request, None)?.build_for_page(false)?)?),
         None => None,
     };
     let index = embedded::index_html(start.as_ref().map(|start| start.0), true)?;

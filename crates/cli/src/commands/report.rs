@@ -41,7 +41,10 @@ fn add_folder(inputs: &mut Inputs, folder: &Path) -> Result<()> {
 
 pub fn compare(old: &Path, new: &Path, format: Format, allowed_slowdown: Option<f64>) -> Result<Outcome> {
     let (old, new) = (output::read_record(old)?, output::read_record(new)?);
-    let report = results::compare(&old, &new).map_err(anyhow::Error::msg)?;
+    let mut report = results::compare(&old, &new).map_err(anyhow::Error::msg)?;
+    if let Some(limit) = allowed_slowdown {
+        report.apply_gate(limit);
+    }
     output::print_report(format, &report, None)?;
-    Ok(Outcome::of_gate(allowed_slowdown, &report.summary))
+    Ok(Outcome::of_gate(&report.summary))
 }

@@ -92,7 +92,7 @@ fn folder_url(url: &str) -> Result<String> {
 }
 
 fn build(request: &SuiteRequest) -> Result<RoomSuite> {
-    let link = OpenedSuite::open(request, None)?.build_link(false)?;
+    let link = OpenedSuite::open(request, None)?.build_for_page(false)?;
     let title = Some(link.title()).filter(|title| !title.is_empty()).unwrap_or("Untitled").to_owned();
     let (file_name, bytes) = embedded::start_file(link)?;
     Ok(RoomSuite { title, file_name, bytes })

@@ -4,13 +4,13 @@ use crate::destinations::Destinations;
 use crate::measuring::{self, Rivals};
 use crate::outcome::Outcome;
 use crate::output;
-use crate::targets::TargetOptions;
+use crate::targets::{Started, TargetOptions};
 use anyhow::Result;
 use tickbench_abi::settings::Settings;
 use tickbench_engine::drive::Ended;
 use tickbench_exchange::files;
 use tickbench_model::plan::Plan;
-use tickbench_model::target::TargetKind;
+use tickbench_model::record::Record;
 use tickbench_report::render::printable;
 use tickbench_report::results::Results;
 use tickbench_report::summary::Report;
@@ -22,8 +22,6 @@ pub struct RunOptions {
     pub settings: Settings,
     pub rivals: Rivals,
     pub save_baseline: Option<String>,
-    /// The gate's limit, as a fraction.
-    pub allowed_slowdown: Option<f64>,
     pub destinations: Destinations,
     /// Whole runs to do first in the same browser, for experiments.
     pub rehearsals: u32,
@@ -37,21 +35,24 @@ pub fn run(options: &RunOptions) -> Result<Outcome> {
     {
         settings.set("counters", true);
     }
-    let is_against_revision = options.rivals.against.is_some();
-    // Layouts differ by more than a gate usually allows, and it takes many rounds to see through that.
-    if is_against_revision && options.allowed_slowdown.is_some() && settings.get("preset").is_none() {
-        settings.set("preset", "thorough");
-    }
-    let plan = Plan::parse(&settings)?;
-    if is_against_revision {
-        suite.vary_layouts(plan.stopping.preset.most_rounds);
-    }
+    suite.request.counts_allocations = Plan::parse(&settings)?.checks.counts_allocations;
+    suite.request.varies_layouts = !options.rivals.is_empty() || options.save_baseline.is_some();
     options.destinations.check(options.suite.name.as_deref())?;
     let to_save = options.save_baseline.as_ref().map(|name| Baseline::named(&suite, name)).transpose()?;
     let kinds = options.targets.choose(suite.usual_place())?;
-    let present = measuring::build(&mut suite, &kinds, &options.rivals, to_save.is_some())?;
+    let (present, targets, record) = loop {
+        let present = measuring::build(&mut suite, &kinds, &options.rivals, to_save.is_some())?;
+        let (targets, record) = measuring::start(&suite, &kinds, &options.targets, &settings)?;
+        // A suite may ask for allocations in its own code, which is known only once it has been built.
+        let counts_allocations = record.sets.iter().any(|set| set.plan.checks.counts_allocations);
+        if suite.request.counts_allocations || !counts_allocations || !suite.is_compiled() {
+            break (present, targets, record);
+        }
+        suite.request.counts_allocations = true;
+    };
+    measuring::remark_on_sides(&suite);
 
-    let Ended { mut record, halt, finished_targets } = measure(&suite, &kinds, settings, options)?;
+    let Ended { mut record, halt, finished_targets } = measure(&suite, targets, record, settings, options)?;
     if let Origin::Lesson(lesson, _) = &suite.origin {
         record.findings = lesson.findings(&record, &finished_targets);
     }
@@ -63,8 +64,8 @@ pub fn run(options: &RunOptions) -> Result<Outcome> {
     }
     let outcome = judge(&report, options);
     match to_save {
-        Some(_) if !options.rivals.is_empty() && outcome == Outcome::Failure => {
-            say!("The baseline was not saved, because the comparison failed.")
+        Some(_) if !options.rivals.is_empty() && outcome != Outcome::Success => {
+            say!("The baseline was not saved, because the comparison did not pass.")
         }
         Some(_) if !record.has_figures() => say!("The baseline was not saved, because every case failed."),
         Some(baseline) => {
@@ -77,11 +78,11 @@ pub fn run(options: &RunOptions) -> Result<Outcome> {
 
 fn measure(
     suite: &OpenedSuite,
-    kinds: &[TargetKind],
+    mut targets: Started,
+    mut record: Record,
     settings: Settings,
     options: &RunOptions,
 ) -> Result<Ended> {
-    let (mut targets, mut record) = measuring::start(suite, kinds, &options.targets, &settings)?;
     if let Some(path) = &options.destinations.record_path {
         record.link = suite.link(&record.title, settings).and_then(|link| link.encode().ok());
         for number in 1..=options.rehearsals {
@@ -96,11 +97,12 @@ fn measure(
 }
 
 fn judge(report: &Report, options: &RunOptions) -> Outcome {
-    if options.allowed_slowdown.is_some() && options.rivals.is_empty() {
+    if report.summary.gate.is_some() && options.rivals.is_empty() {
         say!(
             "Without --baseline or --against, --fail-if-slower holds each case against the first of its group."
         );
     }
     let has_failed = report.summary.results.iter().any(|line| line.error.is_some());
-    if has_failed { Outcome::Failure } else { Outcome::of_gate(options.allowed_slowdown, &report.summary) }
+    let of_gate = Outcome::of_gate(&report.summary);
+    if has_failed { Outcome::Failure } else { of_gate }
 }

@@ -49,7 +49,7 @@ pub fn serve(request: &SuiteRequest, port: Option<u16>, is_isolated: bool) -> Re
 fn rebuild(request: &SuiteRequest, workshop: &Workshop) -> Result<&'static str> {
     let mut suite = OpenedSuite::open(request, None)?;
     let is_crate = matches!(suite.origin, Origin::Crate(_));
-    let (name, file) = embedded::start_file(suite.build_link(is_crate)?)?;
+    let (name, file) = embedded::start_file(suite.build_for_page(is_crate)?)?;
     let mut served = workshop.served();
     *served = Served {
         file,

@@ -11,8 +11,8 @@ use std::io::{self, BufRead, BufReader};
 use std::net::{Ipv4Addr, TcpListener};
 use std::process::Command;
 use std::time::{Duration, Instant};
-use tickbench_abi::protocol::{ABI_VERSION, FORK_VARIABLE};
-use tickbench_engine::host::{Host, SpawnError};
+use tickbench_abi::protocol::{ABI_VERSION, FORK_VARIABLE, SEED_VARIABLE};
+use tickbench_engine::host::{Counted, Host, SpawnError};
 use tickbench_model::record::Environment;
 use tickbench_model::target::TargetKind;
 
@@ -35,7 +35,7 @@ pub fn clock_source() -> Option<String> {
     )
 }
 
-type CountingProgram = Box<dyn Fn(usize) -> Result<Program, String> + Send>;
+type MakeCounting = Box<dyn Fn(usize, Counted) -> Result<Option<Program>> + Send>;
 
 pub struct NativeHost {
     /// Native, or a JavaScript runtime.
@@ -44,8 +44,9 @@ pub struct NativeHost {
     listener: TcpListener,
     started: Instant,
     round_ordinal: u32,
-    /// In a runtime, by source: the program for a copy that counts its instructions. It is made when first needed.
-    pub counting_program: Option<CountingProgram>,
+    round_seed: u32,
+    /// In a runtime, by source: the program for a copy that counts something. It is made when first needed.
+    pub counting_program: Option<MakeCounting>,
     pub is_sampling: bool,
     pub samples: Option<Result<Samples>>,
 }
@@ -60,6 +61,7 @@ impl NativeHost {
             listener,
             started: Instant::now(),
             round_ordinal: 0,
+            round_seed: 0,
             counting_program: None,
             is_sampling: false,
             samples: None,
@@ -87,12 +89,13 @@ impl NativeHost {
         }
     }
 
-    fn start(&self, program: &Program) -> io::Result<Result<NativeFork, String>> {
+    fn start(&self, program: &Program) -> Result<Result<NativeFork, String>> {
         let token = new_token();
-        let mut command = Command::new(program.path_in_round(self.round_ordinal));
+        let mut command = Command::new(program.path_in_round(self.round_ordinal)?);
         command.args(&program.arguments).envs(program.variables.iter().cloned());
         command
             .env(FORK_VARIABLE, format!("{} {token}", self.listener.local_addr()?.port()))
+            .env(SEED_VARIABLE, self.round_seed.to_string())
             .env("RUST_BACKTRACE", "0");
         if let Some(dir) = &program.working_dir {
             command.current_dir(dir);
@@ -135,8 +138,8 @@ impl Host for NativeHost {
         if self.kind.is_native() { 3e6 } else { 10e6 }
     }
 
-    fn begin_round(&mut self, ordinal: u32) {
-        self.round_ordinal = ordinal;
+    fn begin_round(&mut self, ordinal: u32, seed: u32) {
+        (self.round_ordinal, self.round_seed) = (ordinal, seed);
     }
 
     async fn spawn(&mut self, source: usize, threads: u32, _salt: u32) -> Result<NativeFork, SpawnError> {
@@ -152,9 +155,22 @@ impl Host for NativeHost {
         self.start(program).map_err(cannot_start)?.map_err(SpawnError::Source)
     }
 
-    async fn spawn_counting(&mut self, source: usize) -> Option<Result<NativeFork, SpawnError>> {
-        let started = self.counting_program.as_ref()?(source)
-            .and_then(|program| self.start(&program).map_err(|cause| cause.to_string())?);
+    async fn spawn_counting(
+        &mut self,
+        source: usize,
+        counted: Counted,
+        _: u32,
+    ) -> Option<Result<NativeFork, SpawnError>> {
+        let program = match (&self.counting_program, counted) {
+            (Some(make), _) => make(source, counted).transpose()?,
+            (None, Counted::Allocations) => {
+                self.programs.get(source)?.as_ref().ok()?.counting_allocations()?
+            }
+            (None, Counted::WasmInstructions) => return None,
+        };
+        let started = program
+            .and_then(|program| self.start(&program))
+            .unwrap_or_else(|cause| Err(format!("{cause:#}")));
         Some(started.map_err(SpawnError::Source))
     }
 

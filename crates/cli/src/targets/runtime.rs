@@ -9,7 +9,9 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
 use std::{env, fs};
-use tickbench_model::source::Source;
+use tickbench_engine::host::Counted;
+use tickbench_exchange::sections::counting_build;
+use tickbench_model::source::{COUNTING_COURSE_FILE, Module, Source};
 use tickbench_model::target::TargetKind;
 
 pub fn find(kind: TargetKind) -> Result<PathBuf> {
@@ -32,13 +34,23 @@ pub fn host(kind: TargetKind, builds: &[Build], suite_dir: &Path, may_sample: bo
         .find(|word| word.starts_with(char::is_numeric));
     let (compiler, suite_dir, count) =
         (format!("{kind:?} {}", version.unwrap_or_default()), suite_dir.to_owned(), builds.len());
-    let sources: Vec<Option<Source>> =
-        builds.iter().map(|build| build.runtime.clone().or(build.browser.clone())).collect();
-    let program = move |number: usize, is_counting: bool| -> Result<Program> {
-        let stem = files.path().join(format!("{number}-{is_counting}"));
+    let builds = builds.to_vec();
+    let program = move |number: usize, counted: Option<Counted>| -> Result<Option<Program>> {
+        let (build, stem) = (&builds[number], files.path().join(format!("{number}-{counted:?}")));
         if !stem.with_extension("json").exists() {
-            write_code(sources[number].as_ref().context("it was not built as wasm")?, &stem, is_counting)?;
+            let source =
+                build.runtime.as_ref().or(build.browser.as_ref()).context("it was not built as wasm")?;
+            if counted == Some(Counted::Allocations) {
+                let Some(counting) = counting_allocations(source)? else { return Ok(None) };
+                write_code(&counting, &stem, false)?;
+            } else {
+                write_code(source, &stem, counted.is_some())?;
+            }
         }
+        let (dirs, working_dir) = match build.revision_dirs.clone() {
+            Some(old) => (vec![old.suite, old.working_tree, old.own_tree], old.current),
+            None => (vec![suite_dir.clone()], env::current_dir()?),
+        };
         let flags: &[&str] =
             if kind == TargetKind::Deno { &["run", "--allow-all", "--no-lock"] } else { &[] };
         let own_flags =
@@ -47,22 +59,36 @@ pub fn host(kind: TargetKind, builds: &[Build], suite_dir: &Path, may_sample: bo
             format!("{}{SAMPLING_FLAG}", if kind == TargetKind::Deno { "--v8-flags=" } else { "" });
         let flags = flags.iter().copied().chain(may_sample.then_some(&*for_sampling));
         let flags = flags.chain(own_flags.split_whitespace()).map(Into::into);
-        Ok(Program {
+        let paths = [files.path().join("runtime.mjs"), stem].into_iter().chain(dirs);
+        Ok(Some(Program {
             path: path.clone(),
-            arguments: flags
-                .chain([files.path().join("runtime.mjs"), stem, suite_dir.clone()].map(Into::into))
-                .collect(),
-            variables: vec![("TICKBENCH_VERSION".into(), env!("CARGO_PKG_VERSION").into())],
+            arguments: flags.chain(paths.map(Into::into)).collect(),
+            variables: vec![
+                ("TICKBENCH_VERSION".into(), env!("CARGO_PKG_VERSION").into()),
+                ("PWD".into(), working_dir.clone().into()),
+            ],
+            working_dir: Some(working_dir),
             compiler: compiler.clone(),
             _copy: Some(Arc::clone(&files)),
             ..Program::default()
-        })
+        }))
     };
-    let program =
-        move |number, is_counting| program(number, is_counting).map_err(|cause| format!("{cause:#}"));
-    let mut host = NativeHost::new(kind, (0..count).map(|number| program(number, false)).collect())?;
-    host.counting_program = Some(Box::new(move |number| program(number, true)));
+    let timed = |number| match program(number, None) {
+        Ok(program) => Ok(program.expect("only a counting copy can be missing")),
+        Err(cause) => Err(format!("{cause:#}")),
+    };
+    let mut host = NativeHost::new(kind, (0..count).map(timed).collect())?;
+    host.counting_program = Some(Box::new(move |number, counted| program(number, Some(counted))));
     Ok(host)
+}
+
+fn counting_allocations(source: &Source) -> Result<Option<Source>> {
+    let module = match source {
+        Source::Course => Some(embedded::site_file(COUNTING_COURSE_FILE)?),
+        Source::Module(module) => counting_build(&module.0),
+        _ => None,
+    };
+    Ok(module.map(|module| Source::Module(Module(module.to_vec()))))
 }
 
 fn write_code(source: &Source, stem: &Path, is_counting: bool) -> Result<()> {

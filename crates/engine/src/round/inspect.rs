@@ -1,9 +1,9 @@
 //! The extra calls that diagnoses and profilers need. They follow the measurement, so as not to disturb it.
 
 use super::{Failure, Runner};
-use crate::count::wasm_instructions;
+use crate::count::{allocations, wasm_instructions};
 use crate::host::Host;
-use tickbench_abi::protocol::{BatchRequest, Query, Reply, Request, WASM_INSTRUCTIONS};
+use tickbench_abi::protocol::{BatchRequest, Profile, Query, Reply, Request, WASM_INSTRUCTIONS};
 
 const MOST_PROFILED_CALLS: u32 = 10_000;
 /// Batches of a quarter of the size show whether time follows the number of calls.
@@ -39,11 +39,8 @@ impl<H: Host> Runner<'_, H> {
             && case.fork.facts.reopens
             && case.sizer.call_ns() < SLOWEST_CHECKED_CALL_NS;
         if self.plan.checks.counts_allocations || case.fork.facts.has_counters {
-            let query = Query::Profile { slot: self.slot(position), ops: calls.min(MOST_PROFILED_CALLS) };
-            let Reply::Profile(profile) = self.ask(position, Request::Ask(query)).await? else {
-                return Err(self.out_of_turn(position));
-            };
-            self.cases[position].fork.profile = Some(profile);
+            self.cases[position].fork.profile =
+                Some(self.profile(position, calls.min(MOST_PROFILED_CALLS)).await?);
         }
         if !self.plan.inference.is_steady_state()
             || self.plan.forks.batch_calls.is_some()
@@ -62,6 +59,26 @@ impl<H: Host> Runner<'_, H> {
             self.time_fresh_calls(position).await?;
         }
         Ok(())
+    }
+
+    async fn profile(&mut self, position: usize, ops: u32) -> Result<Profile, Failure> {
+        let query = Query::Profile { slot: self.slot(position), ops };
+        let Reply::Profile(own) = self.ask(position, Request::Ask(query)).await? else {
+            return Err(self.out_of_turn(position));
+        };
+        if !self.plan.checks.counts_allocations {
+            return Ok(own);
+        }
+        let (case, forks) = (&self.spec.cases[position].1, &self.plan.forks);
+        let counted =
+            allocations(self.host, case, forks.threads, ops, forks.timeout_ns).await.map_err(|cause| {
+                Failure::Case(position, format!("while its allocations were counted: {cause}"))
+            })?;
+        Ok(match counted {
+            // Memory grows over a fork's whole life, which only the timed fork has had.
+            Some(counted) => Profile { memory_growth_bytes: own.memory_growth_bytes, ..counted },
+            None => own,
+        })
     }
 
     async fn time_fresh_calls(&mut self, position: usize) -> Result<(), Failure> {

@@ -6,7 +6,7 @@ mod warm;
 
 use crate::host::{ForkHandle, Host, OUT_OF_TURN, SpawnError, calibrate};
 use crate::sizing;
-use crate::sizing::Sizer;
+use crate::sizing::{ClockLimits, Sizer};
 use crate::warm_up::{Progress, WarmUp};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -33,13 +33,13 @@ pub struct RoundSpec {
     pub cases: Vec<(usize, Case)>,
     /// The set's settings.
     pub plan: Plan,
-    /// Decides order, salts and dither.
+    /// Decides order, salts, dither and the setups' random numbers.
     pub seed: u32,
     /// What the round is for.
     pub stage: Stage,
     /// How many rounds of this set have counted so far. The first ones also inspect the cases.
     pub ordinal: u32,
-    /// What the set's pilot found.
+    /// What the set's pilot and its forks so far have found.
     pub warm_up: WarmUp,
     /// About how long each fork is timed.
     pub fork_ns: f64,
@@ -116,8 +116,14 @@ struct Running {
     warmed: Progress,
     /// Warm-up batches that had their full length.
     full_batches: u32,
-    /// Totals over its turns.
-    events: BTreeMap<String, u64>,
+    events: BTreeMap<String, EventTotal>,
+}
+
+/// Over those of a fork's turns in which the event could be counted.
+#[derive(Default)]
+struct EventTotal {
+    total: f64,
+    calls: f64,
 }
 
 impl<H: Host> Runner<'_, H> {
@@ -161,7 +167,7 @@ impl<H: Host> Runner<'_, H> {
             SpawnError::Source(cause) => Failure::Case(position, cause),
             SpawnError::Host(cause) => Failure::Host(cause),
         };
-        self.host.begin_round(self.spec.ordinal);
+        self.host.begin_round(self.spec.ordinal, self.spec.seed);
         let mut spawned = BTreeMap::new();
         for &position in order.iter().filter(|&&position| position == 0 || !self.plan.demo.shares_a_fork) {
             let (source, salt) = (self.spec.cases[position].1.source, self.random.u32(..));
@@ -253,8 +259,12 @@ impl<H: Host> Runner<'_, H> {
     }
 
     fn send_batch(&mut self, position: usize, batch: BatchRequest) {
-        let batch =
-            BatchRequest { slot: self.slot(position), clock_step_ns: self.plan.demo.clock_step_ns, ..batch };
+        let batch = BatchRequest {
+            slot: self.slot(position),
+            clock_step_ns: self.plan.demo.clock_step_ns,
+            inputs_at_once: self.cases[position].sizer.inputs_at_once(),
+            ..batch
+        };
         self.handle(position).send(&Request::Batch(batch));
     }
 
@@ -310,6 +320,10 @@ impl<H: Host> Runner<'_, H> {
         self.plan.demo.step_ns(self.clock.step_ns)
     }
 
+    fn clock_limits(&self) -> ClockLimits {
+        ClockLimits { step_ns: self.step_ns(), read_ns: self.clock.read_ns }
+    }
+
     fn usual_batch_ns(&self) -> f64 {
         sizing::batch_ns(self.step_ns(), self.plan.forks.threads).max(self.host.shortest_batch_ns())
     }
@@ -336,8 +350,7 @@ impl<H: Host> Runner<'_, H> {
             readings.histogram = merged.into_iter().collect();
         }
         for Running { fork, events, .. } in &mut self.cases {
-            let calls: f64 = fork.batches.iter().map(|batch| batch.calls()).sum();
-            fork.events.extend(events.iter().map(|(name, &total)| (name.clone(), total as f64 / calls)));
+            fork.events.extend(events.iter().map(|(name, event)| (name.clone(), event.total / event.calls)));
         }
         let round = Round {
             set: self.spec.set,

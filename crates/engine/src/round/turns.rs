@@ -102,18 +102,18 @@ impl<H: Host> Runner<'_, H> {
         let (batch, timed) = self
             .time(position, BatchRequest { counts_events: self.plan.checks.counts_events, ..request })
             .await?;
-        let (step_ns, is_sized) = (self.step_ns(), self.fixed_calls().is_none() && !is_sampled);
+        let (clock, is_sized) = (self.clock_limits(), self.fixed_calls().is_none() && !is_sampled);
         let case = &mut self.cases[position];
         case.fork.batches.push(batch);
         for (name, &count) in timed.events.iter() {
-            let total = case.events.entry(name.clone()).or_insert(0);
-            *total = total.saturating_add(count);
+            let event = case.events.entry(name.clone()).or_default();
+            (event.total, event.calls) = (event.total + count as f64, event.calls + batch.calls());
         }
         if let Some(waited_ns) = timed.waited_ns {
             case.fork.waited_ns = Some(case.fork.waited_ns.unwrap_or(0).saturating_add(waited_ns));
         }
         if is_sized {
-            case.sizer.observe(request.ops, &timed, step_ns, batch_ns);
+            case.sizer.observe(request.ops, &timed, clock, batch_ns);
             *case.fork.stretches.get_or_insert(0) += u64::from(timed.stretches);
         }
         if is_sampled {

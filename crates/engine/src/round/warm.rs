@@ -2,8 +2,9 @@
 
 use super::{Failure, Runner};
 use crate::host::Host;
-use crate::warm_up::{Pilot, PilotState};
+use crate::warm_up::{Pilot, PilotState, patience_ns};
 use tickbench_abi::protocol::{BatchRequest, Language};
+use tickbench_analysis::warm_up::best_call_ns;
 
 /// Warm-up batches lengthen to this share of the time so far, which keeps a long one's record short.
 const BATCH_SHARE: f64 = 1.0 / 16.0;
@@ -22,10 +23,10 @@ impl<H: Host> Runner<'_, H> {
         let pilot_of = |position: usize| Pilot {
             least_ns: PILOT_FACTOR * self.spec.fork_ns,
             limit_ns: self.plan.stopping.preset.pilot_limit_ns.max(2.0 * PILOT_FACTOR * self.spec.fork_ns),
-            affordable_ns: self.plan.stopping.budget_ns.unwrap_or(f64::MAX)
-                / f64::from(self.plan.stopping.preset.first_rounds),
+            affordable_ns: self.affordable_warm_up_ns(),
             is_javascript: self.spec.cases[position].1.key.language == Language::Js,
             step_ns: self.step_ns(),
+            top_tier_asked_ns: None,
         };
         let mut pilots: Vec<Pilot> = (0..self.cases.len()).map(pilot_of).collect();
         let mut running = positions.to_vec();
@@ -44,8 +45,37 @@ impl<H: Host> Runner<'_, H> {
         Ok(())
     }
 
-    /// Repeats what the pilot found, and then makes a random number of calls. A cost that recurs by the
-    /// count of calls would otherwise fall alike in every fork, and all would be wrong alike.
+    fn affordable_warm_up_ns(&self) -> f64 {
+        self.plan.stopping.budget_ns.unwrap_or(f64::MAX) / f64::from(self.plan.stopping.preset.first_rounds)
+    }
+
+    /// A fork's best time so far, over the best that any fork of its case has had.
+    fn lag(&self, position: usize) -> Option<f64> {
+        let fork = &self.cases[position].fork;
+        Some(best_call_ns(&fork.warmup, self.step_ns()) / self.spec.warm_up.goal_of(fork.case)?.best_call_ns)
+    }
+
+    /// Goes on with each fork that is behind the speed of its case's other forks.
+    async fn catch_up(&mut self, positions: &[usize], usual_ns: f64) -> Result<(), Failure> {
+        let started_ns: Vec<f64> = self.cases.iter().map(|case| case.warmed.spent_ns).collect();
+        loop {
+            let least_lag =
+                positions.iter().filter_map(|&position| self.lag(position)).fold(f64::MAX, f64::min);
+            let is_behind = |&position: &usize| {
+                let waited_ns = self.cases[position].warmed.spent_ns - started_ns[position];
+                let patience_ns = self.lag(position).map_or(0.0, |lag| patience_ns(lag, least_lag, usual_ns));
+                waited_ns < patience_ns.min(self.affordable_warm_up_ns())
+            };
+            let behind: Vec<usize> = positions.iter().copied().filter(is_behind).collect();
+            if behind.is_empty() {
+                return Ok(());
+            }
+            self.warm_together(&behind, None).await?;
+        }
+    }
+
+    /// Warms each fork until it has reached its goal, and then makes a random number of calls. A cost that
+    /// recurs by the count of calls would otherwise fall alike in every fork, and all would be wrong alike.
     pub(super) async fn warm_up(&mut self, positions: &[usize]) -> Result<(), Failure> {
         let goal_ns = self.host.min_warmup_ns().max(self.spec.warm_up.shared_ns);
         let mut running = positions.to_vec();
@@ -54,9 +84,11 @@ impl<H: Host> Runner<'_, H> {
             running.retain(|&position| {
                 let case = &self.cases[position];
                 let has_time = case.warmed.spent_ns >= goal_ns && case.full_batches > 0;
-                !has_time || case.warmed.calls < self.spec.warm_up.calls_of(case.fork.case)
+                let calls = self.spec.warm_up.goal_of(case.fork.case).map_or(0.0, |goal| goal.calls);
+                !has_time || case.warmed.calls < calls
             });
         }
+        self.catch_up(positions, goal_ns.max(self.spec.fork_ns)).await?;
         let random_ns = self.random.f64() * RANDOM_START_SHARE * self.spec.fork_ns;
         let fits = |position: &usize| {
             !self.is_empty_loop(*position) && self.cases[*position].sizer.call_wall_ns() < random_ns
@@ -118,9 +150,9 @@ impl<H: Host> Runner<'_, H> {
 
     async fn receive_warm_up(&mut self, position: usize, ops: u32, length_ns: f64) -> Result<(), Failure> {
         let (batch, timed) = self.receive_batch(position, ops).await?;
-        let (step_ns, is_fixed) = (self.step_ns(), self.fixed_calls().is_some());
+        let (clock, is_fixed) = (self.clock_limits(), self.fixed_calls().is_some());
         let case = &mut self.cases[position];
-        let is_full = case.sizer.observe(ops, &timed, step_ns, length_ns);
+        let is_full = case.sizer.observe(ops, &timed, clock, length_ns);
         case.full_batches += u32::from(is_full || is_fixed);
         case.warmed.calls += batch.calls();
         case.warmed.spent_ns += (timed.wall_ns as f64).max(SHORTEST_BATCH_NS);

@@ -11,13 +11,13 @@ use tickbench_walk::{
 /// How many inputs are made at once.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum BatchSize {
-    /// As many as fit the memory budget.
+    /// As many as the host advises.
     SmallInput,
     /// At most 64.
     LargeInput,
     /// One.
     PerIteration,
-    /// As many as fit the memory budget.
+    /// As many as the host advises.
     NumBatches(u64),
     /// This many.
     NumIterations(u64),

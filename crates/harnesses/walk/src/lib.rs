@@ -29,6 +29,8 @@ pub struct Registered {
 
 inventory::collect!(Registered);
 
+tickbench::__count_allocations!();
+
 /// Joins the host, unless that has been done.
 pub fn begin() {
     with_walk(|_| {});

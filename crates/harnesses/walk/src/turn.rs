@@ -69,7 +69,7 @@ pub fn looped<O>(mut body: impl FnMut() -> O) -> impl Routine {
     Looped::new(Hooks::new(()), move |_: &mut ()| body())
 }
 
-/// Times `body` on inputs made beforehand: so many at once, or as many as fit the memory budget.
+/// Times `body` on inputs made beforehand: so many at once, or as many as the host advises.
 pub fn batched<I, F: Feed<(), I>>(
     mut make_input: impl FnMut() -> I,
     body: F,

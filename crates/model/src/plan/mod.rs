@@ -38,7 +38,8 @@ pub fn unknown_names(text: &Settings) -> impl Iterator<Item = &str> {
 
 /// The settings that change what a time means, and not only which cases run or how surely they are judged.
 pub fn bearing_on_times(text: &Settings) -> Settings {
-    const ASIDE: [&str; 14] = [
+    const ASIDE: [&str; 15] = [
+        "fail-if-slower",
         "filter",
         "exclude",
         "seed",
@@ -61,6 +62,11 @@ impl Plan {
     /// The same plan with some settings replaced.
     pub fn with(&self, overrides: &[(&str, &str)]) -> Result<Plan, SettingError> {
         Plan::of_known(&self.text.overridden_by(&overrides.iter().copied().collect()))
+    }
+
+    /// Whether Rust that runs under these settings needs its build that counts allocations.
+    pub fn counts_allocations(text: &Settings) -> bool {
+        Plan::of_known(text).is_ok_and(|plan| plan.checks.counts_allocations)
     }
 
     /// Checks what a person or a suite asks for.
@@ -131,7 +137,7 @@ mod tests {
         for (text, ns) in [("2", 2e9), ("1.5 S", 1.5e9), ("100us", 1e5), ("100µs", 1e5), ("2m", 120e9)] {
             assert_eq!(parse(&[("time", text)]).unwrap().forks.batch_ns, Some(ns), "{text}");
         }
-        assert_eq!(parse(&[("precision", "2 %")]).unwrap().stopping.preset.precision, 0.02);
+        assert_eq!(parse(&[("precision", "2 %")]).unwrap().inference.asked_precision, Some(0.02));
         let modes = parse(&[("mode", "Throughput, ss")]).unwrap().select.modes;
         assert_eq!(modes, [Mode::Throughput, Mode::SingleShot]);
     }

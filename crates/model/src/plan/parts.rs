@@ -78,7 +78,7 @@ pub struct Preset {
     pub difference_share: f64,
     /// The rounds of the first stage.
     pub first_rounds: u32,
-    /// The most rounds of both stages, unless a budget is set.
+    /// The most rounds that the precision may take, unless a budget is set.
     pub most_rounds: u32,
     /// How long a native fork is timed.
     pub fork_ns: f64,
@@ -91,6 +91,10 @@ pub struct Preset {
 pub struct Inference {
     pub level: f64,
     pub threshold: f64,
+    /// The half-width that was asked for in place of the preset's.
+    pub asked_precision: Option<f64>,
+    /// The gate's limit, as a fraction.
+    pub allowed_slowdown: Option<f64>,
     pub ops_per_invocation: Option<u32>,
     pub time_unit_ns: Option<f64>,
     pub mode: Mode,

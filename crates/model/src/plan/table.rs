@@ -39,13 +39,15 @@ pub(super) const ROWS: &[Row] = &[
     Row::new("mode", Choice(&["avgt", "thrpt", "sample", "ss", "all"]), "Average time, throughput, sample time, single shot, a list of them, or all",
         |plan, text| set(&mut plan.select.modes, modes(text))).jmh("bm").unless_set(Some("avgt")),
     Row::new("precision", Text("PERCENT"), "Stop when each ratio's interval is within this of its estimate",
-        precision),
+        |plan, text| set(&mut plan.inference.asked_precision, percent(text, 0.01..=100.0))),
     Row::new("budget", Text("TIME"), "Stop the whole run after about this long, as 30s",
         |plan, text| set(&mut plan.stopping.budget_ns, duration_ns(text))),
     Row::new("level", Text("PERCENT"), "Confidence level of the intervals",
         |plan, text| set(&mut plan.inference.level, percent(text, 50.0..=99.99))).unless_set(Some("95")),
     Row::new("threshold", Text("PERCENT"), "Differences within this count as the same",
         |plan, text| set(&mut plan.inference.threshold, percent(text, 0.0..=100.0))).unless_set(Some("1")),
+    Row::new("fail-if-slower", Text("PERCENT"), "Measure until each case is surely over or within this slowdown, and pass only if all are within",
+        |plan, text| set(&mut plan.inference.allowed_slowdown, percent(text, 0.0..=1e6))),
     Row::new("filter", Pattern, "Run only the cases whose name matches",
         |plan, text| set(&mut plan.select.filter, Ok(text.to_owned()))),
     Row::new("exclude", Pattern, "Leave out the cases whose name matches",
@@ -72,7 +74,7 @@ pub(super) const ROWS: &[Row] = &[
         |plan, text| set(&mut plan.forks.timeout_ns, duration_ns(text))).jmh("to").unless_set(Some("10s")),
     Row::new("time-unit", Choice(&["ns", "us", "ms", "s", "min"]), "Unit of the printed times",
         |plan, text| set(&mut plan.inference.time_unit_ns, unit_ns(text).ok_or("ns, us, ms, s or min".into()))).jmh("tu"),
-    Row::new("seed", Text("N"), "Decides the order of turns",
+    Row::new("seed", Text("N"), "Decides the order of turns, and the setups' random numbers",
         |plan, text| set(&mut plan.forks.seed, count(text, 0..=u32::MAX))),
     Row::new("control", Switch(false), "Also compare the baseline with itself, A against A",
         |plan, text| set(&mut plan.checks.has_control, switch(text))),
@@ -106,13 +108,6 @@ fn modes(text: &str) -> Result<Vec<Mode>, Takes> {
         return Ok(Mode::VARIANTS.to_vec());
     }
     text.split(',').map(Mode::parse).collect::<Option<_>>().ok_or("avgt, thrpt, sample, ss or all".into())
-}
-
-/// Someone who asks for a precision wants it of large differences too.
-fn precision(plan: &mut Plan, text: &str) -> Result<(), Takes> {
-    plan.stopping.preset.precision = percent(text, 0.01..=100.0)?;
-    plan.stopping.preset.difference_share = THOROUGH.difference_share;
-    Ok(())
 }
 
 fn forks(plan: &mut Plan, text: &str) -> Result<(), Takes> {

@@ -6,6 +6,7 @@ use crate::figures::{Line, Purpose, Run};
 use crate::numbers;
 use crate::sentence::{Sentence, list, name, sentence};
 use tickbench_analysis::Verdict;
+use tickbench_model::side::Side;
 
 /// What became of a case, in the order in which readers want to hear of it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -41,6 +42,16 @@ struct Change<'a> {
 }
 
 impl Change<'_> {
+    /// By column: what was counted for each call on both sides, as "before → after".
+    fn counts(&self) -> Vec<(String, String)> {
+        let Some((before, after)) = self.before.zip(self.after) else { return Vec::new() };
+        let count = |(column, now): &(String, String)| {
+            let (_, then) = before.asked.iter().find(|(other, _)| other == column)?;
+            Some((column.clone(), format!("{then} → {now}")))
+        };
+        after.asked.iter().filter(|(column, _)| column.ends_with("/op")).filter_map(count).collect()
+    }
+
     fn fate(&self) -> Fate {
         match (self.before, self.after.map(|after| after.against.as_ref().map(|against| against.verdict))) {
             _ if self.before.into_iter().chain(self.after).any(|line| line.error.is_some()) => Fate::Failed,
@@ -56,25 +67,27 @@ impl Change<'_> {
 
 /// One table of changes, and then each build's own figures for those who ask.
 pub fn sections(runs: &[Run]) -> Vec<Section> {
-    let builds = build_names(runs);
+    let first = build_names(runs, Side::is_reference).first().copied().unwrap_or("the old build");
+    let later_builds = build_names(runs, |side| !side.is_reference());
     let mut changes: Vec<Change> =
-        runs.iter().flat_map(|run| changes_of(run, &builds, runs.len() > 1)).collect();
+        runs.iter().flat_map(|run| changes_of(run, later_builds.len() > 1, runs.len() > 1)).collect();
     changes.sort_by_key(Change::fate);
-    let later = if let [_, only] = builds[..] { only } else { "other build" };
+    let later = if let [only] = later_builds[..] { only } else { "other build" };
     let mut section =
-        Section { axis: Quantity::Ratio, leads: leads(&changes, builds[0], later), ..Section::default() };
+        Section { axis: Quantity::Ratio, leads: leads(&changes, first, later), ..Section::default() };
     for change in &changes {
         let against = change.after.and_then(|after| after.against.as_ref());
         let relation = against.map_or(change.fate().words().into(), verdict::relation);
         let [before, after] =
             [change.before, change.after].map(|line| line.map_or("–".into(), rows::brief_value));
         // A build may have any name, even that of another column.
-        section.table.push([
+        let times = [
             ("case".to_owned(), change.label.clone()),
-            (format!("[{}]", builds[0]), before.clone()),
+            (format!("[{first}]"), before.clone()),
             (format!("[{later}]"), after.clone()),
             ("change".to_owned(), relation.clone()),
-        ]);
+        ];
+        section.table.push(times.into_iter().chain(change.counts()));
         let mut warnings: Vec<_> =
             change.after.into_iter().chain(change.before).flat_map(rows::warnings).collect();
         warnings.sort_by(|a, b| a.code.cmp(&b.code));
@@ -97,20 +110,21 @@ pub fn sections(runs: &[Run]) -> Vec<Section> {
     vec![section]
 }
 
-/// The first is the one that the others are held against.
-fn build_names(runs: &[Run]) -> Vec<&str> {
-    let names = runs.iter().flat_map(|run| &run.rows).filter_map(|line| line.build.as_deref());
+fn build_names(runs: &[Run], is_side: fn(Side) -> bool) -> Vec<&str> {
+    let lines = runs.iter().flat_map(|run| &run.rows).filter(|line| line.side.is_some_and(is_side));
+    let names = lines.filter_map(|line| line.build.as_deref());
     groups::grouped(names, |name| *name).into_iter().map(|same| same[0]).collect()
 }
 
-fn changes_of<'a>(run: &'a Run, builds: &[&str], names_target: bool) -> Vec<Change<'a>> {
+fn changes_of(run: &Run, names_build: bool, names_target: bool) -> Vec<Change<'_>> {
     let mut changes: Vec<Change> = Vec::new();
     let label = |line: &Line| {
-        let name = if builds.len() > 2 { &line.name } else { line.case_name() };
+        let name = if names_build { &line.name } else { line.case_name() };
         let label = numbers::row_label(line.part.as_deref(), name, &line.params, line.mode);
         if names_target { format!("{label} · {}", run.target) } else { label }
     };
-    let is_first = |line: &Line| line.build.as_deref() == Some(builds[0]) && line.purpose != Purpose::Control;
+    let is_first =
+        |line: &Line| line.side.is_some_and(Side::is_reference) && line.purpose != Purpose::Control;
     // A case's builds are neighbours, the first build first.
     let is_same_case = |a: &Line, b: &Line| {
         let (a_name, b_name) =

@@ -3,8 +3,8 @@
 use super::verdict;
 use crate::figures::{Against, Line, Purpose};
 use crate::sentence::{Sentence, list, name, sentence};
-use tickbench_analysis::Verdict;
 use tickbench_analysis::stats::Interval;
+use tickbench_analysis::{FORKS_FOR_SAME, Verdict};
 
 pub struct Answer<'a> {
     pub sentence: Sentence,
@@ -66,7 +66,14 @@ fn through_baseline(own: &Against, fastest: &Against) -> Against {
         },
     );
     let has_overhead = own.has_overhead || fastest.has_overhead;
-    let verdict = if has_overhead { Verdict::Unsure } else { Verdict::of(ratio, own.threshold) };
+    // This ratio may claim no more than the two that it is made from were allowed to.
+    let verdict = match Verdict::of(ratio, own.threshold) {
+        _ if has_overhead => Verdict::Unsure,
+        Verdict::Same if own.forks.min(fastest.forks) < FORKS_FOR_SAME => Verdict::Unsure,
+        Verdict::Same => Verdict::Same,
+        verdict if own.verdict.is_different() || fastest.verdict.is_different() => verdict,
+        _ => Verdict::Unsure,
+    };
     Against {
         ratio: ratio.into(),
         verdict,

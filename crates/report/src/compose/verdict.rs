@@ -4,7 +4,7 @@ use crate::figures::Against;
 use crate::numbers;
 use crate::sentence::{Sentence, sentence};
 use tickbench_analysis::stats::Interval;
-use tickbench_analysis::{Basis, Verdict};
+use tickbench_analysis::{Basis, FORKS_FOR_SAME, Verdict};
 
 /// Beyond this, "within" says too little, and the interval itself is given.
 const FAR: f64 = 0.25;
@@ -71,6 +71,13 @@ fn what_is_known(against: &Against) -> String {
             percent(typical),
             percent(mean)
         ),
+        (Some(reach), _) if reach <= against.threshold && (1..FORKS_FOR_SAME).contains(&against.forks) => {
+            format!(
+                "they are within {} of each other, but {} forks of each may have missed a slow one",
+                percent(reach),
+                against.forks
+            )
+        }
         (Some(reach), _) => format!("they are within {} of each other", percent(reach)),
         (None, _) => match numbers::interval(mean).1 {
             Some(bounds) => format!("it may take {bounds} times as long"),

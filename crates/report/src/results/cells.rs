@@ -1,5 +1,6 @@
 //! The parts of a row that its figures hold as text.
 
+use crate::figures::ALLOCATIONS_COLUMN;
 use crate::numbers;
 use crate::summary::ResultLine;
 use tickbench_analysis::{Row, SetResult};
@@ -22,7 +23,7 @@ pub fn asked(line: &ResultLine, row: &Row) -> Cells {
     cells.extend(known([
         ("bytes/s", line.bytes_per_s.map(numbers::bytes)),
         ("elements/s", line.elements_per_s.map(numbers::multiples)),
-        ("allocs/op", line.allocations_per_op.map(numbers::brief)),
+        (ALLOCATIONS_COLUMN, line.allocations_per_op.map(numbers::brief)),
         ("bytes/op", line.allocated_bytes_per_op.map(numbers::bytes)),
         ("peak", line.peak_bytes.map(|bytes| numbers::bytes(bytes as f64))),
         ("memory grew", line.memory_growth_bytes.map(|bytes| numbers::bytes(bytes as f64))),
@@ -85,7 +86,7 @@ pub fn remarks(result: &SetResult, row: &Row) -> Vec<String> {
         .as_ref()
         .filter(|profile| result.inference.shows_allocations && profile.allocated_bytes.is_none());
     let uncounted = uncounted
-        .map(|_| "allocations are counted only for Rust suites under tickbench's allocator, and for JavaScript in Node and Deno.".to_owned());
+        .map(|_| "allocations are counted for JavaScript in Node and Deno, and for Rust that the command built with --allocations and that has no allocator of its own.".to_owned());
     let late_tier = row.late_tier.map(|tier| {
         format!(
             "a call took {} for the first {} calls ({}), and then {}. The later speed is the one measured.",

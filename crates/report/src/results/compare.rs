@@ -6,29 +6,29 @@ use crate::summary::{ComparisonLine, Report, ResultLine};
 use crate::{compose, numbers, wording};
 use std::collections::{BTreeMap, BTreeSet};
 use tickbench_analysis::stats::Estimate;
-use tickbench_analysis::{Comparison, Evidence, Row, SetResult};
+use tickbench_analysis::{Comparison, Evidence, Row, SetResult, allow_for_number};
 use tickbench_model::plan::bearing_on_times;
 use tickbench_model::record::{Environment, Record, Role, Set};
+use tickbench_model::side::Side;
 
 const NOT_INTERLEAVED: &str = "These runs were not interleaved: a change in the machine between them looks like a change in the code. --baseline avoids that.";
 
 /// One case of one record.
-struct Side<'a> {
+struct Measured<'a> {
     result: &'a SetResult,
     row: &'a Row,
     /// Named without its build.
     line: ResultLine,
 }
 
-/// A record that compares builds stands for the one that was current: `now`, or else the usual one.
-fn sides<'a>(results: &'a Results) -> Vec<Side<'a>> {
+/// A record that compares builds stands for the one that was current.
+fn measured_cases<'a>(results: &'a Results) -> Vec<Measured<'a>> {
     let cases = &results.record.cases;
-    let builds: Vec<&str> = cases.iter().filter_map(|case| case.build.as_deref()).collect();
-    let current = ["present", "now", "default"].into_iter().find(|name| builds.contains(name));
     let rows = results.distinct_rows(&results.analysis.set_results).into_iter();
-    let wanted = rows
-        .filter(|(_, row)| cases[row.case].role == Role::Case && cases[row.case].build.as_deref() == current);
-    let side = |(result, row): (&'a SetResult, &'a Row)| Side {
+    let wanted = rows.filter(|(_, row)| {
+        cases[row.case].role == Role::Case && cases[row.case].side.is_none_or(Side::is_current)
+    });
+    let side = |(result, row): (&'a SetResult, &'a Row)| Measured {
         result,
         row,
         line: ResultLine { name: cases[row.case].key.name.clone(), ..results.line(result, row) },
@@ -36,18 +36,20 @@ fn sides<'a>(results: &'a Results) -> Vec<Side<'a>> {
     wanted.map(side).collect()
 }
 
-fn packed(results: &Results, side: &Side, build: &str) -> Line {
+fn packed(results: &Results, side: &Measured, as_side: Side) -> Line {
+    let build = if as_side == Side::Old { "old" } else { "new" };
     let name = format!("{} [{build}]", side.line.name);
     Line {
         name,
         build: Some(build.into()),
+        side: Some(as_side),
         against: None,
         behind: None,
         ..results.packed_line(side.result, side.row)
     }
 }
 
-fn comparison(old: &Side, new: &Side) -> Comparison {
+fn comparison(old: &Measured, new: &Measured) -> Comparison {
     let ratio = Estimate::of_unpaired_ratio(&old.row.forks_ns, &new.row.forks_ns)
         .filter(|_| new.row.time_ns.and(old.row.time_ns).is_some());
     let evidence =
@@ -65,7 +67,7 @@ pub fn compare(old_record: &Record, new_record: &Record) -> Result<Report, Strin
     let (old, new) = (Results::of(old_record), Results::of(new_record));
     // With one target each they are compared whatever they are, under a warning if they differ.
     let by_target = old_record.targets.len() > 1 || new_record.targets.len() > 1;
-    let key = |Side { line, .. }: &Side| {
+    let key = |Measured { line, .. }: &Measured| {
         (
             line.name.clone(),
             line.params.clone(),
@@ -74,23 +76,31 @@ pub fn compare(old_record: &Record, new_record: &Record) -> Result<Report, Strin
             by_target.then(|| line.target.clone()),
         )
     };
-    let label = |Side { line, .. }: &Side| {
+    let label = |Measured { line, .. }: &Measured| {
         numbers::with_params(&line.name, &line.params)
             + &if by_target { format!(" · {}", line.target) } else { String::new() }
     };
-    let mut old_sides: BTreeMap<_, _> = sides(&old).into_iter().map(|side| (key(&side), side)).collect();
+    let mut old_sides: BTreeMap<_, _> =
+        measured_cases(&old).into_iter().map(|side| (key(&side), side)).collect();
     let mut summary = new.summary();
     (summary.comparisons, summary.added, summary.removed) = Default::default();
     let named = |record: &Record, side: &str| record.builds.last().map(|build| format!("{side}: {build}"));
     summary.builds = named(old_record, "old").into_iter().chain(named(new_record, "new")).collect();
 
     let (mut notes, mut matched, mut unmatched) = (BTreeSet::new(), Vec::new(), Vec::new());
-    for side in sides(&new) {
-        let Some(old_side) = old_sides.remove(&key(&side)) else {
-            summary.added.push(label(&side));
-            unmatched.push((side.line.target.clone(), packed(&new, &side, "new")));
-            continue;
-        };
+    let mut pairs = Vec::new();
+    for side in measured_cases(&new) {
+        match old_sides.remove(&key(&side)) {
+            Some(old_side) => pairs.push((comparison(&old_side, &side), old_side, side)),
+            None => {
+                summary.added.push(label(&side));
+                unmatched.push((side.line.target.clone(), packed(&new, &side, Side::New)));
+            }
+        }
+    }
+    allow_for_number(pairs.iter_mut().map(|(comparison, ..)| comparison));
+    notes.extend(wording::may_be_chance(pairs.iter().map(|(comparison, ..)| comparison)));
+    for (comparison, old_side, side) in pairs {
         notes.extend(environment_difference(
             &old_record.targets[old_side.result.target],
             &new_record.targets[side.result.target],
@@ -99,11 +109,11 @@ pub fn compare(old_record: &Record, new_record: &Record) -> Result<Report, Strin
             &old_record.sets[old_side.result.set],
             &new_record.sets[side.result.set],
         ));
-        let (comparison, before) = (comparison(&old_side, &side), packed(&old, &old_side, "old"));
+        let before = packed(&old, &old_side, Side::Old);
         let against = Some(Against::of(&comparison, before.name.clone(), side.result.inference.threshold));
         summary.comparisons.push(ComparisonLine::new(before.name.clone(), &side.line, &comparison));
         matched.extend(
-            [before, Line { against, ..packed(&new, &side, "new") }]
+            [before, Line { against, ..packed(&new, &side, Side::New) }]
                 .map(|line| (side.line.target.clone(), line)),
         );
     }
@@ -114,7 +124,7 @@ pub fn compare(old_record: &Record, new_record: &Record) -> Result<Report, Strin
         summary.removed.push(numbers::with_params(&side.line.name, &side.line.params));
         unmatched.push((
             if by_target { &side.line.target } else { &matched[0].0 }.clone(),
-            packed(&old, side, "old"),
+            packed(&old, side, Side::Old),
         ));
     }
     summary.notes = [NOT_INTERLEAVED.to_owned()].into_iter().chain(notes).collect();

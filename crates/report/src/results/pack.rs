@@ -3,8 +3,9 @@
 use super::cells;
 use super::record::Results;
 use crate::figures::{Against, Growth, Line, Purpose, Run, USUAL_LEVEL, rounded};
-use crate::wording;
+use crate::{numbers, wording};
 use std::collections::{BTreeMap, BTreeSet};
+use tickbench_abi::protocol::WASM_INSTRUCTIONS;
 use tickbench_analysis::stats::Interval;
 use tickbench_analysis::{Comparison, Diagnosis, Row, SetResult, Sweep, Verdict};
 use tickbench_model::plan::unknown_names;
@@ -90,6 +91,7 @@ impl Results<'_> {
             details: cells::details(result, row),
             remarks: cells::remarks(result, row),
             build: case.build.clone(),
+            side: case.side,
             purpose: match case.role {
                 _ if inference.is_smoke_test() && row.batches > 0 => Purpose::Test,
                 Role::Control => Purpose::Control,
@@ -140,9 +142,13 @@ impl Results<'_> {
                 names.join(", ")
             ));
         }
-        let forks =
-            record.rounds.iter().filter(|round| round.target == target).flat_map(|round| &round.forks);
-        let uncounted: BTreeSet<&String> = forks.flat_map(|fork| &fork.facts.uncounted).collect();
+        let own = || self.analysis.set_results.iter().filter(|result| result.target == target);
+        notes.extend(wording::may_be_chance(own().flat_map(|result| &result.comparisons)));
+        notes.extend(own().find_map(missed_precision).filter(|_| record.complete));
+        // In wasm, its instructions are all that there is to count.
+        let rows =
+            own().flat_map(|result| &result.rows).filter(|row| !row.events.contains_key(WASM_INSTRUCTIONS));
+        let uncounted: BTreeSet<&String> = rows.flat_map(|row| &row.facts.uncounted).collect();
         notes.extend(
             uncounted
                 .into_iter()
@@ -153,6 +159,23 @@ impl Results<'_> {
         notes.extend((!unknown.is_empty()).then(|| wording::not_understood(unknown)));
         notes
     }
+}
+
+fn missed_precision(result: &SetResult) -> Option<String> {
+    let precision = result.inference.asked_precision?;
+    let is_wide = |ratio: Option<Interval>| {
+        ratio.and_then(Interval::relative_half_width).is_none_or(|width| width > precision)
+    };
+    let is_missed = |comparison: &Comparison| {
+        is_wide(comparison.ratio) && (is_wide(comparison.typical) || !comparison.verdict.is_different())
+    };
+    result.comparisons.iter().any(is_missed).then(|| {
+        format!(
+            "The precision of {} was not reached in {}. A longer --budget allows more.",
+            numbers::percent(precision),
+            numbers::counted(result.rounds, "fork")
+        )
+    })
 }
 
 fn growth(sweep: &Sweep, row: usize) -> Growth {
@@ -166,9 +189,6 @@ fn growth(sweep: &Sweep, row: usize) -> Growth {
 
 /// As many as should decide it, but no more than are worth waiting for, unless that would hardly add any.
 fn more_forks(comparison: &Comparison, result: &SetResult) -> Option<usize> {
-    let evidence = comparison.evidence;
-    let is_hopeless =
-        evidence.baseline_overhead + evidence.candidate_overhead > 0.0 || comparison.ratio.is_none();
     let worthwhile = (WORTHWHILE_NS * result.rounds as f64 / result.spent_ns.max(1.0)) as usize;
     let forks = comparison
         .rounds_to_resolve
@@ -176,5 +196,6 @@ fn more_forks(comparison: &Comparison, result: &SetResult) -> Option<usize> {
         .min(worthwhile)
         .min(FORKS_STEP * FORKS_STEP)
         .max(2 * result.rounds);
-    (comparison.verdict == Verdict::Unsure && !is_hopeless).then_some(forks.next_multiple_of(FORKS_STEP))
+    (comparison.verdict == Verdict::Unsure && comparison.evidence.can_be_judged())
+        .then_some(forks.next_multiple_of(FORKS_STEP))
 }

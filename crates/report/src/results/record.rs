@@ -6,6 +6,7 @@ use crate::{numbers, wording};
 use std::collections::BTreeSet;
 use tickbench_analysis::{Analysis, Row, SetResult, analyse};
 use tickbench_model::record::{Record, Set};
+use tickbench_model::side::Side;
 
 /// A record with its analysis.
 pub struct Results<'a> {
@@ -69,7 +70,8 @@ impl<'a> Results<'a> {
                 .collect(),
             ..Summary::default()
         };
-        (summary.added, summary.removed) = (self.cases_of_one_build(false), self.cases_of_one_build(true));
+        summary.added = self.cases_only_on(|side| !side.is_reference());
+        summary.removed = self.cases_only_on(Side::is_reference);
         let mut empty_loops_seen = BTreeSet::new();
         for result in set_results {
             for row in &result.rows {
@@ -100,15 +102,11 @@ impl<'a> Results<'a> {
         summary
     }
 
-    /// Where builds are compared: the cases that only the first has, or else only a later one.
-    fn cases_of_one_build(&self, of_first: bool) -> Vec<String> {
+    /// Where builds are compared: the cases that no other side has.
+    fn cases_only_on(&self, is_side: fn(Side) -> bool) -> Vec<String> {
         let cases = &self.record.cases;
-        let first_build = cases.iter().filter(|case| case.source == 0).find_map(|case| case.build.as_ref());
-        let is_unmatched =
-            |set: &&Set| set.cases.iter().all(|&case| cases[case].build == cases[set.cases[0]].build);
-        let unmatched = self.record.sets.iter().filter(is_unmatched).map(|set| &cases[set.cases[0]]);
-        let wanted =
-            unmatched.filter(|case| case.build.is_some() && (case.build.as_ref() == first_build) == of_first);
+        let is_one_sided = |set: &&Set| set.cases.iter().all(|&case| cases[case].side.is_some_and(is_side));
+        let wanted = self.record.sets.iter().filter(is_one_sided).map(|set| &cases[set.cases[0]]);
         let names: BTreeSet<String> =
             wanted.map(|case| numbers::with_params(&case.key.name, &case.key.params)).collect();
         names.into_iter().collect()

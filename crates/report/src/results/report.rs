@@ -17,7 +17,11 @@ impl Results<'_> {
             let overview = document.sections.first().filter(|section| section.is_dense);
             summary.notes.extend(overview.into_iter().flat_map(|section| section.notes.clone()));
         }
-        Report { document, summary }
+        let mut report = Report { document, summary };
+        if let Some(limit) = self.record.sets.iter().find_map(|set| set.plan.inference.allowed_slowdown) {
+            report.apply_gate(limit);
+        }
+        report
     }
 
     fn add_target_ratios(&self, summary: &mut Summary) {

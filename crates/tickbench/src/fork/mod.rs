@@ -2,6 +2,8 @@
 
 #[cfg(target_os = "linux")]
 mod affinity;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod entropy;
 #[cfg(target_os = "linux")]
 mod events;
 pub mod guest;

@@ -90,6 +90,9 @@ fn join_host() {
         }
     };
     end_with_the_host();
+    crate::heap::settle();
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    super::entropy::begin_setup();
     panic::set_hook(Box::new(|info| {
         *LAST_PANIC.lock().unwrap_or_else(PoisonError::into_inner) = Some(panic_message(info))
     }));
@@ -128,6 +131,10 @@ pub(super) fn guarded<T>(work: impl FnOnce() -> T) -> T {
 
 /// Replies to the host's last request.
 pub fn send(reply: &Reply) {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    if matches!(reply, Reply::Opened(_)) {
+        super::entropy::end_setup();
+    }
     let mut line = serde_json::to_vec(reply).expect("a reply is plain data");
     line.push(b'\n');
     #[cfg(target_os = "linux")]

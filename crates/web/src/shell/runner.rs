@@ -25,7 +25,7 @@ use tickbench_engine::schedule::Schedule;
 use tickbench_exchange::files;
 use tickbench_exchange::link::COURSE_TITLE;
 use tickbench_exchange::link::{Link, Subject};
-use tickbench_exchange::relay::{Local, NativeJob, NativeSource};
+use tickbench_exchange::relay::{CompileJob, Local, NativeJob, NativeSource};
 use tickbench_model::record::{Environment, Role};
 use tickbench_model::snippet::Snippet;
 use tickbench_model::source::{Module, Source};
@@ -164,7 +164,8 @@ pub async fn run(
         && link.module.is_none()
     {
         dispatch(Message::Status("Compiling".into()));
-        link.module = Some(local::call::<Module>("api/compile", snippet).await?.0);
+        let job = CompileJob { snippet: snippet.clone(), counts_allocations: link.counts_allocations() };
+        link.module = Some(local::call::<Module>("api/compile", &job).await?.0);
     }
     let Some((sandbox, title, parts)) = unless_stopped(prepare(&link)).await.transpose()? else {
         return Ok(None);

@@ -10,6 +10,7 @@ mod peers;
 mod plain;
 mod revisions;
 mod room;
+mod same_work;
 mod simulated;
 mod verdicts;
 
@@ -20,7 +21,9 @@ use tickbench_tests::command::{Desk, Running};
 
 type Experiment = fn(&Options);
 
-const EXPERIMENTS: [(&str, Experiment); 22] = [
+const EXPERIMENTS: [(&str, Experiment); 23] = [
+    ("first-example", same_work::first_example),
+    ("setups", same_work::setups),
     ("first-visit", first_visit::first_visit),
     ("page", costs::page),
     ("leaks", costs::leaks),
@@ -35,7 +38,6 @@ const EXPERIMENTS: [(&str, Experiment); 22] = [
     ("probe", plain::probe),
     ("snippets", verdicts::snippets),
     ("bodies", verdicts::bodies),
-    ("gate", verdicts::gate),
     ("against", revisions::against),
     ("crates", crates::crates),
     ("each", explaining::each),
@@ -57,11 +59,6 @@ impl Options {
             .copied()
             .filter(|choice| self.words.is_empty() || self.words.iter().any(|word| word == choice))
             .collect()
-    }
-
-    /// With the word `rare`, only what has that word in its name.
-    pub fn is_about(&self, name: &str) -> bool {
-        name.contains("rare") || !self.words.iter().any(|word| word == "rare")
     }
 
     /// Those of `all` that were named, or every one if the words are about something else.

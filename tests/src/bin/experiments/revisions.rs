@@ -1,62 +1,82 @@
-//! How often `--against` trips the gate on an edit that costs nothing, and on one that costs 5%.
+//! What `--against` finds: in a suite of ours with a known edit, and in other people's projects with a planted one.
 
 use crate::{Options, header};
-use std::process::Command;
+use serde_json::Value;
 use std::time::Instant;
 use tickbench_analysis::stats::median;
 use tickbench_suites::everyday::NAMES;
-use tickbench_tests::command::{Desk, finish};
+use tickbench_tests::command::Desk;
 use tickbench_tests::in_workspace;
 
+const CASES: usize = 20;
+
 /// The everyday Rust bodies as a library, after a comment and a function that no benchmark calls.
-/// Those grow with `edit`, and so move all that follows.
-fn library(edit: usize, units: u32) -> String {
+/// Those grow with `edit`, and so move all that follows. One case may do 5% more work.
+fn library(edit: usize, slower_case: Option<usize>) -> String {
     let bodies =
         std::fs::read_to_string(in_workspace("tests/suites/src/everyday.rs")).expect("it is committed");
     let (comment, steps) = ("// A remark.\n".repeat(edit), "std::hint::black_box(7);".repeat(edit));
+    let units: Vec<u32> = (0..CASES).map(|case| if Some(case) == slower_case { 21 } else { 20 }).collect();
     format!(
-        "{comment}#[inline(never)] pub fn unrelated() {{ {steps} }}\npub const UNITS: u32 = {units};\npub mod bodies {{\n{bodies}}}"
+        "{comment}#[inline(never)] pub fn unrelated() {{ {steps} }}\npub static UNITS: [u32; {CASES}] = {units:?};\npub mod bodies {{\n{bodies}}}"
     )
 }
 
+fn case_name(case: usize) -> String {
+    format!("{}_{case}", NAMES[case % NAMES.len()].replace('-', "_"))
+}
+
 fn benchmarks() -> String {
-    let benchmark = |name: &str| {
+    let benchmark = |case: usize| {
         format!(
             "#[bench] fn {}(b: &mut test::Bencher) {{ test::black_box(sample::unrelated as fn()); \
-             let mut work = sample::bodies::work_of({name:?}); b.iter(|| work(sample::UNITS)); }}\n",
-            name.replace('-', "_")
+             let (mut work, units) = (sample::bodies::work_of({:?}), test::black_box(&sample::UNITS)[{case}]); b.iter(|| work(units)); }}\n",
+            case_name(case),
+            NAMES[case % NAMES.len()]
         )
     };
-    format!("#![feature(test)]\nextern crate test;\n{}", NAMES.map(benchmark).concat())
+    format!("#![feature(test)]\nextern crate test;\n{}", (0..CASES).map(benchmark).collect::<String>())
+}
+
+/// The names of the cases that the gate judged so.
+fn judged<'a>(summary: &'a Value, judgement: &str) -> Vec<&'a str> {
+    let lines =
+        summary["comparisons"].as_array().into_iter().flatten().filter(|line| line["gate"] == judgement);
+    lines.filter_map(|line| line["candidate"].as_str()?.strip_suffix(" [now]")).collect()
 }
 
 pub fn against(options: &Options) {
     let (desk, repeats) = (Desk::default(), options.repeats.unwrap_or(20));
     desk.write("Cargo.toml", "[package]\nname = 'sample'\nversion = '1.0.0'\nedition = '2024'");
-    desk.write("src/lib.rs", library(0, 20));
+    desk.write("src/lib.rs", library(0, None));
     desk.write("benches/bodies.rs", benchmarks());
-    for line in ["init -q", "add -A", "-c user.name=test -c user.email=test@example.org commit -qm old"] {
-        finish(Command::new("git").current_dir(desk.path()).args(line.split(' '))).exits(0);
-    }
-    header("Preset | Edit | Trips `--fail-if-slower 2` | Median time, with the build");
-    let edits = [("A comment and an unrelated function", 20), ("Those, and 5% more work", 21)];
-    let presets = options.chosen(&["default", "thorough"]);
-    for (preset, (name, units)) in presets.iter().flat_map(|preset| edits.map(|edit| (preset, edit))) {
-        let (mut tripped, mut seconds) = (0, Vec::new());
-        for (edit, body) in (1..=repeats).zip(NAMES.iter().cycle()) {
-            desk.write("src/lib.rs", library(edit, units));
-            let (filter, started) = (body.replace('-', "_"), Instant::now());
-            let ran = desk
-                .run(&format!("run . --against HEAD --fail-if-slower 2 --preset {preset} --filter {filter}"));
-            assert!(matches!(ran.status, Some(0 | 1)), "{}", ran.stderr);
-            eprintln!(
-                "  {:?}: {}",
-                ran.status,
-                ran.stdout.lines().find(|line| line.contains(&filter)).unwrap_or_default()
-            );
-            tripped += usize::from(ran.status == Some(1));
+    desk.commit_all(".");
+    header(
+        "Edit | Passed | Could not tell | Named the edited case | Named another | Median time, with the build",
+    );
+    for kind in options.chosen(&["harmless", "slower"]) {
+        let (mut counts, mut seconds) = ([0; 4], Vec::new());
+        for edit in 1..=repeats {
+            let slower_case = (kind == "slower").then_some(edit % CASES);
+            desk.write("src/lib.rs", library(edit, slower_case));
+            let started = Instant::now();
+            let ran = desk.run("run . --against HEAD --fail-if-slower 2 --format json");
             seconds.push(started.elapsed().as_secs_f64());
+            let (summary, edited) = (ran.json(), slower_case.map(case_name).unwrap_or_default());
+            let (slower, undecided) = (judged(&summary, "slower"), judged(&summary, "could-not-tell"));
+            eprintln!(
+                "  {edited} {:.0} s: slower {slower:?}, could not tell {undecided:?}",
+                seconds[edit - 1]
+            );
+            let outcomes = [
+                ran.status == Some(0),
+                ran.status == Some(3),
+                slower.contains(&edited.as_str()),
+                slower.iter().any(|name| *name != edited),
+            ];
+            counts.iter_mut().zip(outcomes).for_each(|(count, happened)| *count += usize::from(happened));
         }
-        println!("| {preset} | {name} | {tripped} of {repeats} | {:.1} s |", median(seconds));
+        let cells = counts.map(|count| format!("{count} of {repeats}")).join(" | ");
+        println!("| {kind} | {cells} | {:.0} s |", median(seconds));
     }
 }

@@ -1,7 +1,7 @@
 //! Every simulated scenario in every preset, on seeds that the tests do not use.
 
 use crate::{Options, header};
-use tickbench_tests::scenarios::{RARE_SLOW_FORKS, Rates, SCENARIOS, Scenario};
+use tickbench_tests::scenarios::{Rates, SCENARIOS, Scenario};
 
 const FIRST_SEED: u32 = 1_000_000;
 
@@ -9,9 +9,7 @@ pub fn simulated(options: &Options) {
     let presets = options.chosen(&["quick", "default", "thorough"]);
     header(&format!("Lowest coverage, and most often `same` | {}", presets.join(" | ")));
     let runs = options.repeats.unwrap_or(1_000) as u32;
-    for scenario in
-        SCENARIOS.into_iter().chain(RARE_SLOW_FORKS).filter(|scenario| options.is_about(scenario.name))
-    {
+    for scenario in SCENARIOS {
         let cells: Vec<String> = presets.iter().map(|preset| worst_of_four(scenario, preset, runs)).collect();
         println!("| {} | {} |", scenario.name, cells.join(" | "));
     }

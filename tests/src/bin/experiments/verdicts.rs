@@ -6,7 +6,6 @@ use tickbench_analysis::{Verdict, analyse};
 use tickbench_model::record::Record;
 use tickbench_report::numbers;
 use tickbench_tests::command::Desk;
-use tickbench_tests::in_workspace;
 
 const TRUTHS: &str = "@tests/suites --bench truths";
 const ENGINES: [&str; 3] = ["native", "chromium", "firefox"];
@@ -94,20 +93,6 @@ pub fn bodies(options: &Options) {
         let times: Vec<String> = rows.filter_map(|row| Some(numbers::time(row.time_ns?.estimate))).collect();
         println!("| {target} | {} | {} |", times.join(" | "), count(&runs, &[Verdict::Slower]));
     }
-}
-
-/// Fifty unchanged cases against their own baseline, under the strictest gate.
-pub fn gate(options: &Options) {
-    let (desk, repeats) = (Desk::default(), options.repeats.unwrap_or(20));
-    let fifty = format!("run {TRUTHS} --filter ^fifty --preset quick");
-    desk.run(&format!("{fifty} --test --save-baseline gate")).exits(0);
-    let gated = format!("{fifty} --baseline gate --fail-if-slower 0 --format json");
-    let runs: Vec<_> = (0..repeats).map(|_| desk.run(&gated)).collect();
-    // A baseline is kept beside its suite.
-    std::fs::remove_dir_all(in_workspace("tests/suites/.tickbench-baselines")).expect("we saved it");
-    assert!(runs.iter().all(|ran| ran.json()["comparisons"].as_array().map(Vec::len) == Some(50)));
-    let trips = runs.iter().filter(|ran| ran.status != Some(0)).count();
-    println!("The gate tripped in {trips} of {repeats} runs.");
 }
 
 pub fn accuracy(options: &Options) {

@@ -13,6 +13,15 @@ fn with_rare_cost(b: &mut Bench, rounds: u32) {
     });
 }
 
+/// Times one short routine, whatever untimed work comes before each call.
+fn time_after(b: &mut Bench, untimed: impl Fn() + 'static) {
+    let make_input = move || {
+        untimed();
+        7
+    };
+    b.iter_batched(make_input, |input| chain(input, tickbench::black_box(6)));
+}
+
 fn suite() -> Suite {
     let mut suite = Suite::new("Known truths");
     let pair = suite.group("pair").param("rounds", [100]);
@@ -24,8 +33,11 @@ fn suite() -> Suite {
     let rare = suite.group("rare").param("rounds", [100]);
     rare.case("without", |b| time_chain(b, b.param("rounds")))
         .case("with", |b| with_rare_cost(b, b.param("rounds")));
-    (0..50)
-        .for_each(|number| _ = suite.group(format!("fifty-{number}")).case("chain", |b| time_chain(b, 100)));
+    let setups = suite.group("setups");
+    for (name, tokens) in [("none", 0), ("1 µs", 700), ("30 µs", 20_000), ("1 ms", 700_000)] {
+        setups.case(name, move |b| time_after(b, move || tickbench::burn(tokens)));
+    }
+    setups.case("1 MiB", |b| time_after(b, || drop(tickbench::black_box(vec![1_u8; 1 << 20]))));
     suite
 }
 

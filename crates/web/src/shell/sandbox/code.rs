@@ -2,8 +2,10 @@
 
 use crate::shell::browser::{fetch, get, message_of, object, tool, tool_text};
 use js_sys::{Array, JSON, Object, Uint8Array};
+use tickbench_engine::host::Counted;
+use tickbench_exchange::sections::counting_build;
 use tickbench_model::snippet::Snippet;
-use tickbench_model::source::{SCRIPTS_SECTION, Source};
+use tickbench_model::source::{COUNTING_COURSE_FILE, Module, SCRIPTS_SECTION, Source};
 use wasm_bindgen::{JsCast, JsValue};
 
 #[derive(Clone)]
@@ -28,6 +30,18 @@ pub async fn prepare(source: &Source, is_counting: bool) -> Result<Prepared, Str
         has_dom: get(&code, "html").is_string(),
         for_forks: Object::assign(&code, &object(&[("version", env!("CARGO_PKG_VERSION").into())])),
     })
+}
+
+/// Nothing, if the source has no copy that counts this.
+pub async fn counting_copy(source: &Source, counted: Counted) -> Result<Option<Prepared>, String> {
+    let module = match (counted, source) {
+        (Counted::WasmInstructions, _) => return prepare(source, true).await.map(Some),
+        (Counted::Allocations, Source::Module(module)) => counting_build(&module.0).map(<[u8]>::to_vec),
+        (Counted::Allocations, Source::Course) => Some(fetch(COUNTING_COURSE_FILE).await?),
+        (Counted::Allocations, _) => None,
+    };
+    let Some(module) = module else { return Ok(None) };
+    prepare(&Source::Module(Module(module)), false).await.map(Some)
 }
 
 async fn prepared_by(tool_name: &str, arguments: &[JsValue]) -> Result<Object, String> {

@@ -47,6 +47,7 @@ impl WorkerFork {
         code: &Object,
         threads: u32,
         salt: u32,
+        seed: u32,
     ) -> Result<WorkerFork, String> {
         let (sender, replies) = mpsc::channel(0);
         let id = NEXT_ID.replace(NEXT_ID.get() + 1);
@@ -65,7 +66,8 @@ impl WorkerFork {
             far_ends.push(&channel.port2());
             fork.ports.push((port, listener));
         }
-        let order = object(&[("id", id.into()), ("salt", salt.into()), ("code", code.into())]);
+        let order =
+            object(&[("id", id.into()), ("salt", salt.into()), ("seed", seed.into()), ("code", code.into())]);
         control.post_message_with_transferable(&order, &far_ends).map_err(message_of)?;
         Ok(fork)
     }

@@ -15,7 +15,7 @@ use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 use tickbench_abi::protocol::Request;
-use tickbench_engine::host::{ForkHandle, Host, SpawnError};
+use tickbench_engine::host::{Counted, ForkHandle, Host, SpawnError};
 use tickbench_engine::job::{Finished, Job, perform};
 use tickbench_model::plan::DEFAULT_TIMEOUT_NS;
 use tickbench_model::record::Dropped;
@@ -27,8 +27,9 @@ const SHARED_PROCESS: &str = "its forks shared one process with the other cases'
 pub struct Sandbox {
     /// Each source, and what its workers are handed once that has been worked out.
     sources: Vec<(Source, Option<Prepared>)>,
-    /// By source: the same for a copy that counts its instructions.
-    counting: BTreeMap<usize, Result<Prepared, String>>,
+    /// By source: the same for each copy that counts something, if it has that copy.
+    counting: BTreeMap<(usize, Counted), Result<Option<Prepared>, String>>,
+    round_seed: u32,
     frame: Option<Frame>,
     /// Whether forks that are frames share one process. It is found out once.
     frames_share_process: Option<bool>,
@@ -47,6 +48,7 @@ impl Sandbox {
             pin_workers: None,
             tell_sampler: None,
             counting: BTreeMap::new(),
+            round_seed: 0,
         };
         sandbox.add_sources(sources);
         sandbox
@@ -104,7 +106,8 @@ impl Sandbox {
             Some(frame) => frame,
             absent => absent.insert(Frame::open(code.has_dom).await.map_err(SpawnError::Host)?),
         };
-        WorkerFork::start(&frame.control, &code.for_forks, threads, salt).map_err(SpawnError::Host)
+        WorkerFork::start(&frame.control, &code.for_forks, threads, salt, self.round_seed)
+            .map_err(SpawnError::Host)
     }
 
     async fn shares_process(&mut self, source: usize) -> bool {
@@ -139,6 +142,10 @@ impl Host for Sandbox {
         if environment().kind() == TargetKind::Webkit { 35e6 } else { 10e6 }
     }
 
+    fn begin_round(&mut self, _: u32, seed: u32) {
+        self.round_seed = seed;
+    }
+
     async fn spawn(&mut self, source: usize, threads: u32, salt: u32) -> Result<WorkerFork, SpawnError> {
         let (source, prepared) =
             self.sources.get_mut(source).ok_or(SpawnError::Host("there is no such source".into()))?;
@@ -150,12 +157,18 @@ impl Host for Sandbox {
         self.start_fork(&code, threads, salt).await
     }
 
-    async fn spawn_counting(&mut self, source: usize) -> Option<Result<WorkerFork, SpawnError>> {
-        if !self.counting.contains_key(&source) {
-            self.counting.insert(source, code::prepare(&self.sources.get(source)?.0, true).await);
+    async fn spawn_counting(
+        &mut self,
+        source: usize,
+        counted: Counted,
+        threads: u32,
+    ) -> Option<Result<WorkerFork, SpawnError>> {
+        if !self.counting.contains_key(&(source, counted)) {
+            self.counting
+                .insert((source, counted), code::counting_copy(&self.sources.get(source)?.0, counted).await);
         }
-        Some(match self.counting[&source].clone() {
-            Ok(code) => self.start_fork(&code, 1, 0).await,
+        Some(match self.counting[&(source, counted)].clone().transpose()? {
+            Ok(code) => self.start_fork(&code, threads, 0).await,
             Err(cause) => Err(SpawnError::Source(cause)),
         })
     }
