@@ -105,7 +105,7 @@ fn a_cost_that_alternates_is_seen_in_both_phases() {
 #[test]
 fn untimed_setup_changes_no_time_or_else_decides_no_verdict() {
     let fed = |input_ns, at_once| Body { inputs: Some((input_ns, at_once)), ..Body::of(9.0) };
-    for input_ns in [1e3, 100e3, 1e6] {
+    for input_ns in [1e3, 30e3, 200e3] {
         let result = result(Machine::quiet(NATIVE), &[fed(5.0, 10_000), fed(input_ns, 10_000)], &[]);
         assert_near(result.comparisons[0].ratio.unwrap().estimate, 1.0, 0.015);
         assert_eq!(result.rows[1].diagnoses, []);
@@ -117,7 +117,7 @@ fn untimed_setup_changes_no_time_or_else_decides_no_verdict() {
             (Verdict::Unsure, &[][..])
         );
         assert!(result.rows[1].diagnoses.contains(&Diagnosis::ShortStretches));
-        assert!(result.rows[1].time_ns.unwrap().bounds.unwrap().0 < 9.0);
+        assert_near(result.rows[1].time_ns.unwrap().estimate, 9.0, 0.05);
     }
 }
 

@@ -136,24 +136,36 @@ async fn time_ops(
     clock: &impl Clock,
     mut events: Option<&mut Events>,
 ) -> Result<Reading, String> {
-    let coarsened = |ns: f64| batch.clock_step_ns.map_or(ns, |step| (ns / step as f64).floor() * step as f64);
     let (mut left, mut reading) = (ops, Reading::default());
+    // A case that times itself leaves our costs out, and may not expect to be asked for no operations.
+    let is_rehearsed = batch.has_dear_inputs && subject.own_time_ns(batch.slot).is_none();
     while left > 0 {
         let chunk = subject.step(batch.slot, Step::Prepare, left).await?.clamp(1, left);
-        tally(&mut events, subject, batch.slot, u64::wrapping_sub);
-        if batch.inputs_at_once > 0 {
-            // Making inputs may have pushed the clock's own code out of the caches.
-            clock.now_ns();
+        let mut rehearsal_ns = 0.0;
+        // The first only brings the clock and the way to the case back into the caches.
+        for _ in 0..if is_rehearsed { 2 } else { 0 } {
+            rehearsal_ns = time_stretch(batch, 0, subject, clock).await?;
         }
-        let start_ns = clock.now_ns();
-        subject.run(batch.slot, chunk).await?;
-        let end_ns = clock.now_ns();
+        tally(&mut events, subject, batch.slot, u64::wrapping_sub);
+        let read_ns = time_stretch(batch, chunk, subject, clock).await?;
         tally(&mut events, subject, batch.slot, u64::wrapping_add);
         subject.step(batch.slot, Step::Finish, chunk).await?;
-        let read_ns = coarsened(end_ns) - coarsened(start_ns);
-        reading.ns += subject.own_time_ns(batch.slot).unwrap_or(read_ns).max(0.0);
+        reading.ns += subject.own_time_ns(batch.slot).unwrap_or(read_ns - rehearsal_ns);
         reading.stretches += 1;
         left -= chunk;
     }
-    Ok(reading)
+    Ok(Reading { ns: reading.ns.max(0.0), ..reading })
+}
+
+async fn time_stretch(
+    batch: &BatchRequest,
+    ops: u32,
+    subject: &mut impl Subject,
+    clock: &impl Clock,
+) -> Result<f64, String> {
+    let coarsened = |ns: f64| batch.clock_step_ns.map_or(ns, |step| (ns / step as f64).floor() * step as f64);
+    let start_ns = clock.now_ns();
+    subject.run(batch.slot, ops).await?;
+    let end_ns = clock.now_ns();
+    Ok((coarsened(end_ns) - coarsened(start_ns)).max(0.0))
 }

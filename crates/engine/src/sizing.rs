@@ -18,7 +18,7 @@ const FEWEST_STEPS: f64 = 8.0;
 /// A batch may spend this many times its timed length on making inputs.
 const MAX_WALL_FACTOR: f64 = 20.0;
 /// Or up to this long, where a shorter batch would mostly time the clock.
-const LONGEST_MAKING_NS: f64 = 1e9;
+const LONGEST_MAKING_NS: f64 = 250e6;
 /// Inputs are made for about this long at a time, so that they are still in cache when they are used.
 const USUAL_MAKING_NS: f64 = 100e3;
 /// A reading of 0 says little, so a batch grows by no more than this factor at a time.
@@ -106,6 +106,12 @@ impl Sizer {
         (wanted as u32).max(1)
     }
 
+    /// Whether making inputs takes longer than using them.
+    pub fn has_dear_inputs(&self) -> bool {
+        let making_ns = (self.usual.wall_ns - self.usual.timed_ns) * f64::from(self.last_calls);
+        making_ns > USUAL_MAKING_NS && self.usual.wall_ns > 2.0 * self.usual.timed_ns
+    }
+
     fn calls_to_fill(&self, length_ns: f64, call: CallTime) -> f64 {
         let by_length = length_ns / call.timed_ns.max(call.wall_ns / MAX_WALL_FACTOR);
         by_length
@@ -157,6 +163,6 @@ mod tests {
         };
         assert_eq!(sizes(1_000, 99_000), (200, 18));
         assert_eq!(sizes(10, 99_990), (900, 1_800));
-        assert_eq!(sizes(10, 9_999_990), (100, 200));
+        assert_eq!(sizes(10, 9_999_990), (25, 50));
     }
 }

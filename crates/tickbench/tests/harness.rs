@@ -103,7 +103,7 @@ fn inputs_are_made_as_many_at_once_as_the_host_advises_and_one_more_warms_the_bo
         vec![Request::Batch(BatchRequest { ops: 4, inputs_at_once: 3, ..BatchRequest::default() })],
         &log,
     );
-    assert_eq!(log.text(), "|SSSSc||ccc|S||c||");
+    assert_eq!(log.text(), "|SSSSc|ccc|S|c||");
 }
 
 #[test]

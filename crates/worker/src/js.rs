@@ -72,8 +72,12 @@ impl Scripts {
     }
 }
 
+/// A clock that stays the engine's own, whatever a benchmark later does to `performance`.
 pub fn performance() -> Performance {
-    get(&js_sys::global(), "performance").unchecked_into()
+    let (performance, own) = (get(&js_sys::global(), "performance"), js_sys::Object::new());
+    let now = get(&performance, "now").unchecked_into::<js_sys::Function>().bind0(&performance);
+    let _ = Reflect::set(&own, &"now".into(), &now);
+    own.unchecked_into()
 }
 
 pub fn get(object: &JsValue, name: &str) -> JsValue {

@@ -220,6 +220,9 @@ impl Subject for FakeFork {
 
     async fn run(&mut self, _: usize, ops: u32) -> Result<(), String> {
         let (body, mut world) = (self.body, self.world.0.borrow_mut());
+        if ops == 0 {
+            return Ok(());
+        }
         if body.fails_from_fork.is_some_and(|first| self.number >= first) {
             return Err("it broke".into());
         }

@@ -373,9 +373,9 @@ impl OpenedSuite {
 
 /// One case for a file that cannot be listed. It fails as the listing did, and says why.
 fn standing_for(build: &Build) -> Manifest {
-    let cases = vec![CaseKey { name: build.name.clone(), ..CaseKey::default() }];
-    Manifest {
-        title: String::new(),
-        groups: vec![Group { name: build.name.clone(), cases, ..Group::default() }],
-    }
+    // Without a name it would be the empty loop, and get a time.
+    let name =
+        [&build.name, &build.title].into_iter().find(|name| !name.is_empty()).map_or("suite", String::as_str);
+    let cases = vec![CaseKey { name: name.into(), ..CaseKey::default() }];
+    Manifest { title: String::new(), groups: vec![Group { name: name.into(), cases, ..Group::default() }] }
 }

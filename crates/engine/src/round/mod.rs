@@ -263,6 +263,8 @@ impl<H: Host> Runner<'_, H> {
             slot: self.slot(position),
             clock_step_ns: self.plan.demo.clock_step_ns,
             inputs_at_once: self.cases[position].sizer.inputs_at_once(),
+            // Threads start together once for each stretch, so theirs cannot be rehearsed.
+            has_dear_inputs: self.plan.forks.threads == 1 && self.cases[position].sizer.has_dear_inputs(),
             ..batch
         };
         self.handle(position).send(&Request::Batch(batch));
