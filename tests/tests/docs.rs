@@ -12,7 +12,7 @@ fn read(path: &Path) -> String {
 fn pages() -> Vec<PathBuf> {
     let docs = std::fs::read_dir(in_workspace("docs")).unwrap().map(|entry| entry.unwrap().path());
     let docs = docs.filter(|path| path.extension().is_some_and(|ending| ending == "md"));
-    docs.chain(["README.md", "ARCHITECTURE.md"].map(in_workspace)).collect()
+    docs.chain(["README.md", "ARCHITECTURE.md", "CHANGELOG.md"].map(in_workspace)).collect()
 }
 
 fn has_heading(page: &Path, anchor: &str) -> bool {

@@ -50,6 +50,15 @@ fn a_stored_record_opens_whole_and_reads_the_same() {
 }
 
 #[test]
+fn a_stored_comparison_of_builds_keeps_its_sides() {
+    let report = opened(&[("r.json", &fixture("builds.json"))]).unwrap();
+    let summary = report.summary;
+    assert_eq!((summary.added, summary.removed), (vec!["added".to_owned()], vec!["gone".to_owned()]));
+    assert_eq!(summary.comparisons[0].baseline, "kept [present]");
+    assert!(report.document.headline.unwrap().to_string().contains("`present`: 1 added, 1 removed"));
+}
+
+#[test]
 fn a_stored_link_and_snippet_file_open_whole() {
     let link = Link::decode(&text::decode(&fixture("snippet.link")).unwrap()).unwrap();
     assert_eq!(link.subject, Subject::Snippet(files::read_snippet(&fixture("snippet.toml")).unwrap()));

@@ -30,7 +30,9 @@ function openWat(code, key) {
   const imports = { params: Object.fromEntries(params), tickbench: { thread: code.thread, memory: code.memory } };
   /** @type {Namespace} */
   const { bench, tickbench_run, tickbench_instructions } = new WebAssembly.Instance(module, imports).exports;
-  return { body: bench, repeat: tickbench_run, hasAnswer: true, instructions: tickbench_instructions };
+  // Its loop tests the count only after a call.
+  const repeat = (/** @type {number} */ ops) => void (ops > 0 && tickbench_run(ops));
+  return { body: bench, repeat, hasAnswer: true, instructions: tickbench_instructions };
 }
 
 class SuiteInstance {

@@ -21,6 +21,8 @@ const MAX_WALL_FACTOR: f64 = 20.0;
 const LONGEST_MAKING_NS: f64 = 250e6;
 /// Inputs are made for about this long at a time, so that they are still in cache when they are used.
 const USUAL_MAKING_NS: f64 = 100e3;
+/// In a fork's first short batches, the harness's own cold code would pass for the making of inputs.
+const BATCHES_TO_JUDGE_INPUTS: usize = 3;
 /// A reading of 0 says little, so a batch grows by no more than this factor at a time.
 const MAX_GROWTH: f64 = 16.0;
 /// Sizes follow the median of this many batches, so that an interruption does not shrink the next.
@@ -56,6 +58,7 @@ pub struct Sizer {
     usual: CallTime,
     last_calls: u32,
     clock: ClockLimits,
+    has_dear_inputs: bool,
 }
 
 impl Sizer {
@@ -77,6 +80,10 @@ impl Sizer {
             wall_ns: median(self.recent.iter().map(|call| call.wall_ns)),
         };
         self.last_calls = calls;
+        let making_ns = (self.usual.wall_ns - self.usual.timed_ns) * f64::from(calls);
+        self.has_dear_inputs |= self.recent.len() >= BATCHES_TO_JUDGE_INPUTS
+            && making_ns > USUAL_MAKING_NS
+            && self.usual.wall_ns > 2.0 * self.usual.timed_ns;
         is_full
     }
 
@@ -106,10 +113,9 @@ impl Sizer {
         (wanted as u32).max(1)
     }
 
-    /// Whether making inputs takes longer than using them.
+    /// Whether making inputs has been seen to take longer than using them.
     pub fn has_dear_inputs(&self) -> bool {
-        let making_ns = (self.usual.wall_ns - self.usual.timed_ns) * f64::from(self.last_calls);
-        making_ns > USUAL_MAKING_NS && self.usual.wall_ns > 2.0 * self.usual.timed_ns
+        self.has_dear_inputs
     }
 
     fn calls_to_fill(&self, length_ns: f64, call: CallTime) -> f64 {
@@ -153,6 +159,16 @@ mod tests {
         let mut sizer = Sizer::default();
         assert_eq!([0; 6].map(|_| run(&mut sizer, 1_000, 0)), [1, 16, 256, 1_000, 1_000, 1_000]);
         assert_eq!([9_000, 1_000, 100, 100].map(|ns| run(&mut sizer, ns, 0)), [1_000, 1_000, 1_000, 10_000]);
+    }
+
+    #[test]
+    fn a_cold_first_batch_is_not_taken_for_dear_inputs() {
+        let is_dear = |setups_ns: [u64; 8]| {
+            let mut sizer = Sizer::default();
+            let _calls = setups_ns.map(|setup_ns| run(&mut sizer, 10, setup_ns));
+            sizer.has_dear_inputs()
+        };
+        assert_eq!([is_dear([900_000, 20_000, 0, 0, 0, 0, 0, 0]), is_dear([20_000; 8])], [false, true]);
     }
 
     #[test]

@@ -25,7 +25,7 @@ pub struct Look<'a> {
 
 /// The most rounds that a set can get, unless a budget is set.
 pub fn most_rounds(plan: &Plan) -> u32 {
-    if plan.inference.allowed_slowdown.is_some() || plan.inference.asked_precision.is_some() {
+    if plan.inference.allowed_slowdown.is_some() || plan.stopping.pursues_precision {
         gate::MOST_FORKS as u32
     } else {
         plan.stopping.preset.most_rounds.max(ROUNDS_FOR_SAME)
@@ -36,12 +36,14 @@ impl Look<'_> {
     /// The rounds in all to have before the next look. If the set has as many, it is over.
     pub fn rounds_needed(&self) -> u32 {
         let (inference, stopping) = (self.plan.inference, &self.plan.stopping);
-        let for_precision = match (inference.asked_precision, inference.allowed_slowdown) {
-            (Some(_), _) => self.for_precision(),
-            (None, Some(_)) => 0,
-            (None, None) if self.rounds > stopping.preset.first_rounds => 0,
-            (None, None) if stopping.budget_ns.is_some() => self.for_precision(),
-            (None, None) => self.for_precision().min(stopping.preset.most_rounds),
+        let for_precision = if stopping.pursues_precision {
+            self.for_precision()
+        } else if inference.allowed_slowdown.is_some() || self.rounds > stopping.preset.first_rounds {
+            0
+        } else if stopping.budget_ns.is_some() {
+            self.for_precision()
+        } else {
+            self.for_precision().min(stopping.preset.most_rounds)
         };
         let for_answer =
             inference.allowed_slowdown.map_or_else(|| self.for_verdicts(), |limit| self.for_gate(limit));

@@ -1,5 +1,6 @@
 //! How long a pilot runs, and what every later fork must reach before it is timed.
 
+use crate::sizing::Sizer;
 use serde::{Deserialize, Serialize};
 use tickbench_analysis::warm_up::{Settling, TIER_FACTOR, TOP_TIER_CALLS, WARM_FACTOR, best_call_ns};
 use tickbench_model::record::{Batch, Fork, Round};
@@ -32,23 +33,23 @@ pub struct Goal {
     pub case: usize,
     /// The fewest calls, since a busy machine makes fewer in the shared time.
     pub calls: f64,
-    /// The best speed of its pilot.
-    pub pilot_call_ns: f64,
+    /// The best speed of its pilot, if that proved one.
+    pub pilot_call_ns: Option<f64>,
     /// The best speed of any of its forks so far.
-    pub best_call_ns: f64,
+    pub best_call_ns: Option<f64>,
 }
 
-fn all_batches(fork: &Fork) -> Vec<Batch> {
-    [&fork.warmup[..], &fork.batches].concat()
+/// The best speed that a fork has proved.
+pub(crate) fn proven_call_ns(fork: &Fork, step_ns: f64) -> Option<f64> {
+    (!fork.has_dear_inputs).then(|| best_call_ns(fork.warmup.iter().chain(&fork.batches), step_ns))
 }
 
 impl WarmUp {
     /// Takes a round as a pilot. It never asks for less than before.
     pub fn follow_pilot(&mut self, pilot: &Round) {
         for fork in &pilot.forks {
-            let batches = all_batches(fork);
-            let (settling, call_ns) =
-                (Settling::of(&batches, pilot.step_ns), best_call_ns(&batches, pilot.step_ns));
+            let settling = Settling::of(&[&fork.warmup[..], &fork.batches].concat(), pilot.step_ns);
+            let call_ns = proven_call_ns(fork, pilot.step_ns);
             // If one pilot's luck lengthened only its own case's warm-up, every fork would differ from its rival alike.
             let with_margin_ns = settling.spent_ns + (MARGIN - 1.0) * settling.calls * settling.final_call_ns;
             self.shared_ns = self.shared_ns.max(with_margin_ns);
@@ -69,13 +70,15 @@ impl WarmUp {
     pub fn note_speeds(&mut self, round: &Round) {
         for goal in &mut self.goals {
             let Some(fork) = round.fork_of(goal.case) else { continue };
-            goal.best_call_ns = goal.best_call_ns.min(best_call_ns(&all_batches(fork), round.step_ns));
+            goal.best_call_ns =
+                goal.best_call_ns.into_iter().chain(proven_call_ns(fork, round.step_ns)).reduce(f64::min);
         }
     }
 
     /// Whether a fork has reached a tier that the pilot did not. The forks before it were then not warm.
     pub fn has_met_new_tier(&self) -> bool {
-        self.goals.iter().any(|goal| goal.pilot_call_ns / TIER_FACTOR > goal.best_call_ns)
+        let mut speeds = self.goals.iter().filter_map(|goal| goal.pilot_call_ns.zip(goal.best_call_ns));
+        speeds.any(|(pilot_ns, best_ns)| pilot_ns / TIER_FACTOR > best_ns)
     }
 
     /// The empty loop has none.
@@ -128,10 +131,10 @@ pub(crate) enum PilotState {
 }
 
 impl Pilot {
-    /// Where it stands after `batches`, if a call now takes `call_ns` and the fastest case's `fastest_ns`.
-    pub fn state(&mut self, batches: &[Batch], done: Progress, call_ns: f64, fastest_ns: f64) -> PilotState {
-        let is_suspect = batches.len() >= FEWEST_BATCHES && call_ns > TIER_FACTOR * fastest_ns;
-        if self.is_javascript && self.awaits_top_tier(done, call_ns, is_suspect) {
+    /// Where it stands after `batches`, if a call of the fastest case takes `fastest_ns`.
+    pub fn state(&mut self, batches: &[Batch], done: Progress, sizer: &Sizer, fastest_ns: f64) -> PilotState {
+        let is_suspect = batches.len() >= FEWEST_BATCHES && sizer.call_ns() > TIER_FACTOR * fastest_ns;
+        if self.is_javascript && self.awaits_top_tier(done, sizer.call_wall_ns(), is_suspect) {
             return PilotState::Running;
         }
         let is_long_enough = done.spent_ns >= self.least_ns && batches.len() >= FEWEST_BATCHES;

@@ -275,6 +275,9 @@ pub struct Fork {
     /// The timings were still falling when warm-up reached its cap.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub unsettled: bool,
+    /// The cost of timing was taken off its batches, so one of them alone may read far too low.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub has_dear_inputs: bool,
     /// The measurement. The n-th batches of a round's forks are neighbours in time.
     #[serde(rename = "samples")]
     pub batches: Vec<Batch>,

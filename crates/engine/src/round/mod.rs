@@ -259,14 +259,18 @@ impl<H: Host> Runner<'_, H> {
     }
 
     fn send_batch(&mut self, position: usize, batch: BatchRequest) {
+        // Threads start together once for each stretch, and calls that were asked for are read as they are.
+        let may_rehearse = self.plan.forks.threads == 1
+            && self.plan.inference.is_steady_state()
+            && self.fixed_calls().is_none();
         let batch = BatchRequest {
             slot: self.slot(position),
             clock_step_ns: self.plan.demo.clock_step_ns,
             inputs_at_once: self.cases[position].sizer.inputs_at_once(),
-            // Threads start together once for each stretch, so theirs cannot be rehearsed.
-            has_dear_inputs: self.plan.forks.threads == 1 && self.cases[position].sizer.has_dear_inputs(),
+            has_dear_inputs: may_rehearse && self.cases[position].sizer.has_dear_inputs(),
             ..batch
         };
+        self.cases[position].fork.has_dear_inputs |= batch.has_dear_inputs;
         self.handle(position).send(&Request::Batch(batch));
     }
 

@@ -2,9 +2,8 @@
 
 use super::{Failure, Runner};
 use crate::host::Host;
-use crate::warm_up::{Pilot, PilotState, patience_ns};
+use crate::warm_up::{Pilot, PilotState, patience_ns, proven_call_ns};
 use tickbench_abi::protocol::{BatchRequest, Language};
-use tickbench_analysis::warm_up::best_call_ns;
 
 /// Warm-up batches lengthen to this share of the time so far, which keeps a long one's record short.
 const BATCH_SHARE: f64 = 1.0 / 16.0;
@@ -36,8 +35,7 @@ impl<H: Host> Runner<'_, H> {
                 positions.iter().map(|&at| self.cases[at].sizer.call_ns()).fold(f64::MAX, f64::min);
             running.retain(|&position| {
                 let case = &mut self.cases[position];
-                let state =
-                    pilots[position].state(&case.fork.warmup, case.warmed, case.sizer.call_ns(), fastest_ns);
+                let state = pilots[position].state(&case.fork.warmup, case.warmed, &case.sizer, fastest_ns);
                 case.fork.unsettled = state == PilotState::Unsettled;
                 state == PilotState::Running
             });
@@ -52,7 +50,7 @@ impl<H: Host> Runner<'_, H> {
     /// A fork's best time so far, over the best that any fork of its case has had.
     fn lag(&self, position: usize) -> Option<f64> {
         let fork = &self.cases[position].fork;
-        Some(best_call_ns(&fork.warmup, self.step_ns()) / self.spec.warm_up.goal_of(fork.case)?.best_call_ns)
+        Some(proven_call_ns(fork, self.step_ns())? / self.spec.warm_up.goal_of(fork.case)?.best_call_ns?)
     }
 
     /// Goes on with each fork that is behind the speed of its case's other forks.

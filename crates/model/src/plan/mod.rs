@@ -92,6 +92,8 @@ impl Plan {
 
     /// Works out what follows from several settings together.
     fn finish(&mut self) {
+        let is_bounded_by_preset = self.text.get("preset").is_some() && self.stopping.budget_ns.is_none();
+        self.stopping.pursues_precision = self.inference.asked_precision.is_some() && !is_bounded_by_preset;
         let mode = self.select.modes[0];
         self.shape = match self.forks.warmup_batches {
             _ if self.checks.is_smoke_test => Shape::Smoke,

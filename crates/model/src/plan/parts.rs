@@ -65,6 +65,8 @@ pub struct Stopping {
     pub preset: Preset,
     pub rounds: Option<u32>,
     pub warmup_rounds: u32,
+    /// A precision was asked for, and no preset that would bound the rounds spent on it.
+    pub pursues_precision: bool,
     /// For the whole run.
     pub budget_ns: Option<f64>,
 }

@@ -144,7 +144,9 @@ impl Results<'_> {
         }
         let own = || self.analysis.set_results.iter().filter(|result| result.target == target);
         notes.extend(wording::may_be_chance(own().flat_map(|result| &result.comparisons)));
-        notes.extend(own().find_map(missed_precision).filter(|_| record.complete));
+        // A lesson's settings are not its reader's.
+        let mut chosen_by_user = own().filter(|result| record.sets[result.set].part.is_none());
+        notes.extend(chosen_by_user.find_map(missed_precision).filter(|_| record.complete));
         // In wasm, its instructions are all that there is to count.
         let rows =
             own().flat_map(|result| &result.rows).filter(|row| !row.events.contains_key(WASM_INSTRUCTIONS));

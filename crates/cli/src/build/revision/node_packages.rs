@@ -3,7 +3,7 @@
 
 use super::trees::Trees;
 use crate::build::mirror;
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -33,6 +33,10 @@ const DEPENDENCY_FIELDS: [&str; 8] = [
     "workspaces",
 ];
 
+fn read_manifest(path: &Path) -> Option<serde_json::Value> {
+    serde_json::from_str(&tickbench_exchange::text::decode(&fs::read(path).ok()?).ok()?).ok()
+}
+
 pub struct NodePackages<'a> {
     pub trees: &'a Trees,
     /// In the working tree.
@@ -43,8 +47,7 @@ impl NodePackages<'_> {
     /// `changed` are the files that differ between the two sides, from the top of either.
     pub fn must_be_installed(&self, changed: &[PathBuf]) -> bool {
         let dependencies = |top: &Path, manifest: &Path| {
-            let manifest: serde_json::Value =
-                serde_json::from_slice(&fs::read(top.join(manifest)).ok()?).ok()?;
+            let manifest = read_manifest(&top.join(manifest))?;
             Some(DEPENDENCY_FIELDS.map(|field| manifest[field].clone()))
         };
         let changes_packages = |path: &PathBuf| {
@@ -60,6 +63,18 @@ impl NodePackages<'_> {
 
     /// Installs each project that holds the suite.
     pub fn install(&self, revision_name: &str) -> Result<()> {
+        // An installer would climb to that workspace, and write to its packages through our links.
+        let is_workspace = |dir: &&Path| {
+            dir.join("pnpm-workspace.yaml").exists()
+                || read_manifest(&dir.join(MANIFEST))
+                    .is_some_and(|manifest| !manifest["workspaces"].is_null())
+        };
+        if let Some(dir) = self.trees.working.ancestors().skip(1).find(is_workspace) {
+            bail!(
+                "{revision_name} needs packages of its own, but they belong to the workspace in {}, outside the repository",
+                dir.display()
+            );
+        }
         let mut dirs: Vec<&Path> = self.trees.up_from(self.suite_dir).collect();
         dirs.reverse();
         let mut is_in_project = false;
