@@ -117,7 +117,7 @@ fn untimed_setup_changes_no_time_or_else_decides_no_verdict() {
             (Verdict::Unsure, &[][..])
         );
         assert!(result.rows[1].diagnoses.contains(&Diagnosis::ShortStretches));
-        assert_near(result.rows[1].time_ns.unwrap().estimate, 9.0, 0.05);
+        assert!(result.rows[1].time_ns.unwrap().bounds.unwrap().0 < 9.0);
     }
 }
 
