@@ -9,6 +9,12 @@ use tickbench_toolchain::{Toolchain, site};
 fn main() -> Result<()> {
     let root = Path::new(&env::var("CARGO_MANIFEST_DIR")?).join("../..");
     let out_dir = PathBuf::from(env::var("OUT_DIR")?);
+    let rustc = std::process::Command::new(env::var("RUSTC")?).arg("--version").output()?;
+    println!("cargo::rustc-env=TICKBENCH_RUSTC={}", String::from_utf8(rustc.stdout)?.trim());
+    for name in ["RUSTC", "RUSTDOC", "RUSTC_WORKSPACE_WRAPPER", "CARGO_ENCODED_RUSTFLAGS"] {
+        // SAFETY: there is no other thread yet. Cargo has set these for this build, and the site is another.
+        unsafe { env::remove_var(name) };
+    }
     println!("cargo::rerun-if-env-changed=TICKBENCH_SITE");
     // xtask names the site that it built. `cargo install` has no xtask, so the site is built here.
     // A plain debug build goes without, which keeps `cargo check` quick.
@@ -36,10 +42,8 @@ fn main() -> Result<()> {
     let www = root.join("www");
     fs::write(
         out_dir.join("scripts.rs"),
-        file_table(&www, ["bundler", "runtime.mjs"].map(|path| www.join(path)))?,
+        file_table(&www, ["bundler", "runtime"].map(|path| www.join(path)))?,
     )?;
-    let rustc = std::process::Command::new(env::var("RUSTC")?).arg("--version").output()?;
-    println!("cargo::rustc-env=TICKBENCH_RUSTC={}", String::from_utf8(rustc.stdout)?.trim());
     Ok(())
 }
 

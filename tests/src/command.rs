@@ -62,6 +62,13 @@ impl Desk {
         path
     }
 
+    /// A manifest in a fixture ends in `.in`, which keeps cargo from taking it for one of ours.
+    pub fn copy_fixture(&self, fixture: &str, folder: &str) {
+        for (name, content) in files_below(&crate::in_workspace("tests/fixtures").join(fixture)) {
+            self.write(&format!("{folder}/{}", name.trim_end_matches(".in")), content);
+        }
+    }
+
     pub fn read(&self, name: &str) -> String {
         std::fs::read_to_string(self.path().join(name)).unwrap_or_else(|cause| panic!("{name}: {cause}"))
     }
@@ -139,4 +146,20 @@ pub fn result<'a>(summary: &'a Value, name: &str, target: &str) -> &'a Value {
     results
         .find(|result| result["name"] == name && result["target"] == target)
         .unwrap_or_else(|| panic!("no {name} on {target} in {summary:#}"))
+}
+
+/// Why that result failed, or nothing.
+#[track_caller]
+pub fn error<'a>(summary: &'a Value, name: &str, target: &str) -> &'a str {
+    result(summary, name, target)["error"].as_str().unwrap_or_default()
+}
+
+/// Each file's path from the folder, and its content.
+pub fn files_below(folder: &Path) -> Vec<(String, Vec<u8>)> {
+    let entries = walkdir::WalkDir::new(folder).sort_by_file_name().into_iter().flatten();
+    let with_content = |file: walkdir::DirEntry| {
+        let name = file.path().strip_prefix(folder).expect("it is below").display().to_string();
+        (name, std::fs::read(file.path()).expect("it is readable"))
+    };
+    entries.filter(|entry| entry.file_type().is_file()).map(with_content).collect()
 }

@@ -14,9 +14,6 @@ const LEFTOVER_SHARE = 0.25;
 /** Taken before any snippet runs, so that a setup that replaces `performance` does not replace ours. */
 const nowMs = performance.now.bind(performance);
 
-/** @type {(value: any) => boolean} */
-const isThenable = (value) => typeof value === "object" && value !== null && typeof value.then === "function";
-
 /**
  * The source of one case's loop, which is compiled for it alone so that its call has one target.
  * A number goes to a typed array, so that consuming it allocates nothing. The first promise hands
@@ -53,6 +50,7 @@ class Loop {
   inputs = [];
   kept = { value: null };
   calls = 0;
+  lastOps = 0;
   /** The host's count of inputs to make at once in this batch, or 0. */
   advisedInputs = 0;
   making = { ms: 0, inputs: 0 };
@@ -63,12 +61,16 @@ class Loop {
    * @param {Code} code
    * @param {Output} output
    * @param {number} slot
+   * @param {boolean} isHeld Whether its harness is waiting inside a synchronous call, so that no promise can settle.
    */
-  constructor(opened, code, output, slot) {
+  constructor(opened, code, output, slot, isHeld) {
     this.opened = opened;
     this.output = output;
+    this.isHeld = isHeld;
+    /** @type {() => (ops: number, inputs: unknown[]) => unknown} */
+    this.compile = () => globalEval(`${loopSource(this.opened, code.forcesLayout)} // ${code.salt} ${slot}`)(this.opened.body, this.kept);
     /** @type {(ops: number, inputs: unknown[]) => unknown} */
-    this.repeat = opened.repeat ?? globalEval(`${loopSource(opened, code.forcesLayout)} // ${code.salt} ${slot}`)(opened.body, this.kept);
+    this.repeat = opened.repeat ?? this.compile();
     this.firstState = snapshot(opened.variables?.() ?? {});
     // Engines compile a function at its first call, and that is no cost of the case's.
     if (!opened.repeat) this.repeat(0, this.inputs);
@@ -76,9 +78,17 @@ class Loop {
 
   /**
    * @param {number} ops
-   * @returns {Promise<number>} How many of them can run next.
+   * @returns {unknown} How many of them can run next.
    */
-  async prepare(ops) {
+  prepare(ops) {
+    return runSteps(this.preparing(ops));
+  }
+
+  /**
+   * @param {number} ops
+   * @returns {Steps<number>}
+   */
+  *preparing(ops) {
     const { each, afterEach, alternates } = this.opened;
     this.output.listenTo("call");
     let count = afterEach || alternates ? 1 : ops;
@@ -92,12 +102,12 @@ class Loop {
       this.inputs = [];
       while (this.inputs.length < count + leadIn) {
         const input = each();
-        this.inputs.push(isThenable(input) ? await input : input);
+        this.inputs.push(isThenable(input) ? yield input : input);
       }
       this.making = { ms: ms + nowMs() - startedMs, inputs: inputs + count + leadIn };
       if (leadIn > 0) {
         this.calls += leadIn;
-        await this.repeat(leadIn, this.inputs.splice(count));
+        yield this.repeat(leadIn, this.inputs.splice(count));
         this.takeOwnTimeMs();
       }
     }
@@ -111,17 +121,23 @@ class Loop {
    */
   run(ops) {
     this.calls += ops;
+    this.lastOps = ops;
     return this.repeat(ops, this.inputs);
   }
 
-  /** @returns {Promise<void>} */
-  async finish() {
+  /** @returns {unknown} */
+  finish() {
+    return runSteps(this.finishing());
+  }
+
+  /** @returns {Steps<void>} */
+  *finishing() {
     this.output.listenTo(null);
-    if (this.opened.afterEach) await this.opened.afterEach();
-    if (this.opened.each || this.opened.afterEach) return;
+    if (this.opened.afterEach) yield this.opened.afterEach();
+    if (this.opened.each || this.opened.afterEach || this.isHeld) return;
     // What the batch has left in the queue runs now, so that it counts towards the batch's size.
     const endedMs = nowMs();
-    for (let turn = 0; turn < DRAINING_TURNS; turn++) await null;
+    for (let turn = 0; turn < DRAINING_TURNS; turn++) yield Promise.resolve();
     const [leftoverMs, wholeMs] = [nowMs() - endedMs, nowMs() - this.batches.startedMs];
     if (wholeMs < 1) return;
     this.batches.counted += 1;
@@ -135,27 +151,36 @@ class Loop {
 
   /** @returns {number | undefined} */
   takeOwnTimeMs() {
+    const timingItself = this.opened.withOwnTime?.(this.kept.value, this.lastOps);
+    if (timingItself) {
+      this.opened = { ...this.opened, ...timingItself, withOwnTime: undefined };
+      this.repeat = this.compile();
+    }
     return this.opened.takeOwnTimeMs?.();
   }
 
   /**
    * @param {number} ops
-   * @returns {Promise<void>}
+   * @returns {Steps<void>}
    */
-  async runUntimed(ops) {
+  *runUntimed(ops) {
     for (let left = ops; left > 0; ) {
-      const count = await this.prepare(left);
-      await this.run(count);
-      await this.finish();
+      const count = yield* this.preparing(left);
+      yield this.run(count);
+      yield* this.finishing();
       left -= count;
     }
     this.takeOwnTimeMs();
   }
 
-  /** @returns {Promise<string | undefined>} What one call returns, as text that can be compared. */
-  async answer() {
-    const { body, repeat, each, hasAnswer } = this.opened;
-    if (!hasAnswer) return;
+  /** @returns {Promise<string | undefined> | undefined} What one call returns, as text that can be compared. */
+  answer() {
+    return this.opened.hasAnswer ? this.callForAnswer() : undefined;
+  }
+
+  /** @returns {Promise<string | undefined>} */
+  async callForAnswer() {
+    const { body, repeat, each } = this.opened;
     await this.prepare(1);
     this.calls += 1;
     try {
@@ -172,35 +197,41 @@ class Loop {
    * The heap's growth over a stretch of calls, at the median: a stretch with a collection in it is an outlier.
    * @param {number} ops
    * @param {() => number} usedHeapBytes
-   * @returns {Promise<number>} Per call.
+   * @returns {Steps<number>} Per call.
    */
-  async allocatedBytes(ops, usedHeapBytes) {
+  *allocatedBytes(ops, usedHeapBytes) {
     const STRETCHES = 15;
-    /** @type {(wanted: number) => Promise<number[]>} */
-    const grown = async (wanted) => {
-      const count = wanted && (await this.prepare(wanted));
-      const before = usedHeapBytes();
-      const pending = this.run(count);
-      if (pending) await pending;
-      const bytes = usedHeapBytes() - before;
-      await this.finish();
-      return [bytes, count];
-    };
     const perCall = [];
     for (let stretch = 0; stretch < STRETCHES; stretch++) {
-      const [[ofReading], [bytes, count]] = [await grown(0), await grown(Math.ceil(ops / STRETCHES))];
+      const [ofReading] = yield* this.heapGrowth(0, usedHeapBytes);
+      const [bytes, count] = yield* this.heapGrowth(Math.ceil(ops / STRETCHES), usedHeapBytes);
       perCall.push((bytes - ofReading) / count);
     }
     return Math.max(0, perCall.sort((a, b) => a - b)[STRETCHES >> 1]);
   }
 
-  /** @returns {Promise<string | undefined>} */
-  async stateChange() {
+  /**
+   * @param {number} wanted
+   * @param {() => number} usedHeapBytes
+   * @returns {Steps<number[]>} The bytes, and the calls that were made.
+   */
+  *heapGrowth(wanted, usedHeapBytes) {
+    const count = wanted && (yield* this.preparing(wanted));
+    const before = usedHeapBytes();
+    const pending = this.run(count);
+    if (pending) yield pending;
+    const bytes = usedHeapBytes() - before;
+    yield* this.finishing();
+    return [bytes, count];
+  }
+
+  /** @returns {Steps<string | undefined>} */
+  *stateChange() {
     const now = () => snapshot(this.opened.variables?.() ?? {});
     const [late, calls] = [now(), this.calls];
     const changed = [...this.firstState].filter(([path, first]) => !haveSameOrder(first, late.get(path) ?? first));
     if (changed.length === 0) return;
-    await this.runUntimed(1);
+    yield* this.runUntimed(1);
     const last = now();
     for (const [path, first] of changed) {
       const change = changeBetween(first, late.get(path) ?? first, last.get(path) ?? first, calls);
@@ -208,12 +239,12 @@ class Loop {
     }
   }
 
-  /** @returns {Promise<object>} What has been learnt of the case, as fields of its facts. */
-  async close() {
+  /** @returns {Steps<object>} What has been learnt of the case, as fields of its facts. */
+  *close() {
     const { counted, withLeftovers } = this.batches;
     const dropsPromises = (this.opened.isImplicit && isThenable(this.kept.value)) || 2 * withLeftovers > counted + 1;
-    const facts = { drops_promises: dropsPromises, state_change: await this.stateChange(), ...this.output.facts() };
-    await this.opened.close?.();
+    const facts = { drops_promises: dropsPromises, state_change: yield* this.stateChange(), ...this.output.facts() };
+    yield this.opened.close?.();
     return facts;
   }
 }

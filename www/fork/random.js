@@ -38,12 +38,10 @@ function replaceMethod(owner, name, replacement) {
 }
 
 /**
- * @template Result
  * @param {number} seed
- * @param {() => Promise<Result>} setUp
- * @returns {Promise<Result>}
+ * @returns {() => void} Undoes it.
  */
-async function withSeededRandom(seed, setUp) {
+function seedRandom(seed) {
   const nextWord = seededWords(seed);
   const undoings = [
     replaceMethod(Math, "random", () => (nextWord() * 2 ** 21 + (nextWord() >>> 11)) / 2 ** 53),
@@ -54,9 +52,7 @@ async function withSeededRandom(seed, setUp) {
       return array;
     }),
   ];
-  try {
-    return await setUp();
-  } finally {
+  return () => {
     for (const undo of undoings) undo();
-  }
+  };
 }

@@ -12,6 +12,18 @@ class Scripts {
   /** A promise that was rejected with nobody waiting for it.
    * @type {{reason: unknown} | undefined} */
   rejection = undefined;
+  /** @type {(reason: unknown) => void} */
+  onCrash = () => {};
+  /** What a file does after its case is closed is no fault of that case. */
+  isClosed = false;
+  /** A case whose harness is waiting inside a synchronous call.
+   * @type {Loop | undefined} */
+  heldLoop = undefined;
+  /** @type {string[]} */
+  writtenFiles = [];
+  /** Undo what is in place only while a case is set up.
+   * @type {(() => void)[]} */
+  undoings = [];
 
   /**
    * @param {Code} code
@@ -22,48 +34,98 @@ class Scripts {
     this.runtime = runtime;
     this.modules = new Modules(code, runtime);
     this.snippet = new Snippet(code, this.modules);
-    this.isBenchFile = this.modules.has(BENCH_FILE);
+    this.isBenchFile = Boolean(runtime?.benchFile) || this.modules.has(BENCH_FILE);
     /** @type {(reason: any) => void} */
     const note = (reason) => {
-      if (!reason?.isTickbenchStop) this.rejection ??= { reason };
+      if (reason?.isTickbenchStop) return;
+      this.onCrash(reason);
+      if (!this.isClosed) this.rejection ??= { reason };
     };
-    if (runtime) runtime.onRejection(note);
+    if (runtime) runtime.onUncaught(note);
     else {
-      addEventListener("unhandledrejection", (event) => {
-        event.preventDefault();
-        note(event.reason);
-      });
+      for (const type of this.isBenchFile ? ["unhandledrejection", "error"] : ["unhandledrejection"]) {
+        addEventListener(type, (/** @type {any} */ event) => {
+          event.preventDefault();
+          note(type === "error" ? event.error : event.reason);
+        });
+      }
     }
     // Bundles call this for each file that asks where it is.
     const metaOf = runtime?.metaOf ?? ((/** @type {string} */ path) => ({ url: new URL(path, "file:///").href, env: {} }));
     Object.defineProperty(globalThis, "__tickbenchMetaOf", { value: metaOf });
   }
 
-  /** @returns {Promise<object>} A bench file's manifest. */
-  async describe() {
-    return { title: "", groups: await (await this.modules.load(BENCH_FILE)).list() };
+  /** @returns {Promise<BenchFile>} */
+  async benchFile() {
+    return this.runtime?.benchFile ?? /** @type {any} */ (await this.modules.load(BENCH_FILE));
+  }
+
+  /** @returns {Life} */
+  life() {
+    const { runtime } = this;
+    const watched = runtime ? { ...runtime.watchRepeaters(), idle: runtime.idle } : new PendingWork();
+    this.undoings.push(() => watched.stop());
+    return {
+      runSteps,
+      idle: () => watched.idle(),
+      letGoOfRepeaters: () => watched.letGo(),
+      crashed: () => new Promise((_, reject) => {
+        this.onCrash = reject;
+      }),
+      serveInPlace: runtime && ((opened) => {
+        this.heldLoop = this.endSetup(opened, 0, true);
+        // The first is still waiting for the case to open.
+        const second = new wasm_bindgen.Fork(this.code, this);
+        runtime.serveInPlace((request) => second.serveNow(request));
+      }),
+    };
   }
 
   /**
-   * @param {CaseKey[]} keys
-   * @param {number} slot
-   * @returns {Promise<Loop>}
+   * @param {boolean} needsFigures
+   * @returns {Promise<object | undefined>} A bench file's manifest, unless it must be asked again with figures.
    */
-  async open(keys, slot) {
-    const opened = await withSeededRandom(this.code.seed + this.code.thread, () => this.setUp(keys, slot));
-    this.output.listenTo(null);
-    return new Loop(opened, this.code, this.output, slot);
+  async describe(needsFigures) {
+    const groups = await (await this.benchFile()).list(this.life(), needsFigures);
+    return groups && { title: "", groups };
   }
 
   /**
    * @param {CaseKey[]} keys
    * @param {number} slot
-   * @returns {Promise<Case>}
+   * @returns {Loop | Promise<Loop | undefined>}
+   */
+  open(keys, slot) {
+    if (this.heldLoop) return this.heldLoop;
+    this.undoings.push(seedRandom(this.code.seed + this.code.thread));
+    const stopWatching = this.runtime?.watchWrites();
+    this.undoings.push(() => {
+      this.writtenFiles = stopWatching?.() ?? [];
+    });
+    return this.setUp(keys, slot).then((opened) => this.heldLoop ?? this.endSetup(/** @type {Case} */ (opened), slot, false));
+  }
+
+  /**
+   * @param {Case} opened
+   * @param {number} slot
+   * @param {boolean} isHeld
+   * @returns {Loop}
+   */
+  endSetup(opened, slot, isHeld) {
+    for (const undo of this.undoings.splice(0)) undo();
+    this.output.listenTo(null);
+    return new Loop(opened, this.code, this.output, slot, isHeld);
+  }
+
+  /**
+   * @param {CaseKey[]} keys
+   * @param {number} slot
+   * @returns {Promise<Case | undefined>} Nothing, if it has been served in place.
    */
   async setUp(keys, slot) {
     const key = keys[slot];
     if (key.language === "wat") return openWat(this.code, key);
-    if (this.isBenchFile && key.name) return (await this.modules.load(BENCH_FILE)).open(key);
+    if (this.isBenchFile && key.name) return (await this.benchFile()).open(key, this.life());
     this.output.listenTo("setup");
     return this.snippet.open(keys, slot);
   }
@@ -77,7 +139,8 @@ class Scripts {
     const declared = (param) => (param && Number.isFinite(Number(key.params?.[param])) ? Number(key.params?.[param]) : undefined);
     // A module that is set up afresh is also compiled afresh, which would pass for changing state.
     const reopens = key.language === "js" && !this.isBenchFile && !this.code.setupUsesWasm;
-    return { reopens, bytes: declared(this.code.bytesParam), elements: declared(this.code.elementsParam) };
+    const sizes = { bytes: declared(this.code.bytesParam), elements: declared(this.code.elementsParam) };
+    return { reopens, ...sizes, written_files: this.writtenFiles };
   }
 
   /** @returns {Promise<SuiteInstance>} */
@@ -90,21 +153,33 @@ class Scripts {
   /**
    * @param {Loop} loop
    * @param {number} ops
-   * @returns {Promise<number | undefined>}
+   * @returns {unknown}
    */
-  async allocatedBytes(loop, ops) {
-    return this.runtime?.usedHeapBytes && loop.allocatedBytes(ops, this.runtime.usedHeapBytes);
+  allocatedBytes(loop, ops) {
+    return this.runtime?.usedHeapBytes && runSteps(loop.allocatedBytes(ops, this.runtime.usedHeapBytes));
   }
 
   /**
    * @param {Loop} loop
-   * @returns {Promise<object>}
+   * @returns {unknown} Its facts.
    */
-  async close(loop) {
-    const facts = await loop.close();
-    // A rejection is reported in a task of its own.
-    await new Promise((resolve) => setTimeout(resolve));
-    return facts;
+  close(loop) {
+    return runSteps(this.closing(loop));
+  }
+
+  /**
+   * @param {Loop} loop
+   * @returns {Steps<object>}
+   */
+  *closing(loop) {
+    try {
+      return yield* loop.close();
+    } finally {
+      // A rejection is reported in a task of its own.
+      if (!loop.isHeld) yield new Promise((resolve) => startTimer(resolve));
+      this.isClosed = true;
+      yield loop.opened.finishFile?.();
+    }
   }
 
   /** @returns {string | undefined} */
@@ -120,8 +195,10 @@ class Scripts {
   explain(error) {
     try {
       const [text, stack] = [String(error), String(error?.stack)];
-      const [inSnippet, inModule] = [this.snippet.placeIn(stack, error?.line), this.modules.placeIn(stack)];
-      const hint = HINTS.find(([pattern]) => pattern.test(text))?.[1];
+      const inSnippet = this.snippet.placeIn(stack, error?.line);
+      const inModule = this.modules.placeIn(stack) ?? this.runtime?.placeIn(stack);
+      if (error?.name === "SyntaxError" && !inModule && this.runtime?.bundlersError) return this.runtime.bundlersError;
+      const hint = !this.isBenchFile && HINTS.find(([pattern]) => pattern.test(text))?.[1];
       const places = [inSnippet, inModule].filter(Boolean);
       return `${[...places, text].join(": ")}${hint ? `. ${hint}` : ""}`;
     } catch {

@@ -41,7 +41,44 @@ interface Runtime {
   /** `import.meta` for a file, by its path from the suite's folder. */
   metaOf(path: string): object;
   usedHeapBytes?(): number;
-  onRejection(note: (reason: unknown) => void): void;
+  onUncaught(note: (reason: unknown) => void): void;
+  /** A bench file that the runtime loads itself. */
+  benchFile?: BenchFile;
+  /** What the bundler had to say of that file. */
+  bundlersError?: string;
+  /** The innermost frame of a stack that is in one of its files. */
+  placeIn(stack: string): string | undefined;
+  /** Settles when the event loop is empty. */
+  idle(): Promise<void>;
+  /** Intervals and servers never end by themselves. `letGo` keeps those so far from holding the event loop. */
+  watchRepeaters(): { letGo(): void; stop(): void };
+  /** What it returns stops the watching, and gives the files that were written. */
+  watchWrites(): () => string[];
+  /** Answers the pending request and all later ones without returning, until the case is closed. */
+  serveInPlace(serveNow: (request: unknown) => unknown): void;
+}
+
+/** A generator whose `yield` stands for `await`. */
+type Steps<Result> = Generator<unknown, Result, any>;
+
+/** What a fork offers a bench file. Bundles are stored, so fields may only be added. */
+interface Life {
+  runSteps<Result>(steps: Steps<Result>): Result | Promise<Result>;
+  /** Settles when the file has nothing left to wait for. */
+  idle(): Promise<void>;
+  /** Is rejected with the first error that nothing catches. */
+  crashed(): Promise<never>;
+  /** An interval or a server that was there before a benchmark is not taken for work that is still to be done. */
+  letGoOfRepeaters(): void;
+  /** Has the case measured before this returns. */
+  serveInPlace?(opened: Case): void;
+}
+
+interface BenchFile {
+  /** Its groups, or nothing if it must be run again with `needsFigures`. */
+  list(life: Life, needsFigures: boolean): Promise<object[] | undefined>;
+  /** Nothing, if the case has been served in place. */
+  open(key: CaseKey, life: Life): Promise<Case | undefined>;
 }
 
 interface CaseKey {
@@ -67,9 +104,13 @@ interface Case {
   alternates?: boolean;
   /** Its own account of the time since this was last called. */
   takeOwnTimeMs?(): number | undefined;
+  /** Given the last of some calls' results: a body that times itself, if that result shows that it does. */
+  withOwnTime?(result: unknown, calls: number): Pick<Case, "body" | "takeOwnTimeMs"> | undefined;
   /** In a module that counts them. */
   instructions?: WebAssembly.Global;
   close?(): unknown;
+  /** Lets the rest of its file run, after `close`. */
+  finishFile?(): unknown;
   /** What the body returns is consumed, but neither awaited nor compared. */
   isImplicit?: boolean;
   hasAnswer?: boolean;

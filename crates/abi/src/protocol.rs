@@ -135,6 +135,9 @@ pub struct BatchRequest {
 pub enum Query {
     /// List the cases.
     Describe,
+    /// The same, but give each a brief run on the way. A JavaScript file that fails unless its
+    /// benchmarks have run asks for this, by replying [`Reply::Done`] to [`Query::Describe`].
+    DescribeByRunning,
     /// Make `cases[slot]` ready, with fresh state.
     Open {
         /// Every case that this fork will hold.
@@ -257,6 +260,9 @@ pub struct Facts {
     /// It starts promises and does not wait for them.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub drops_promises: bool,
+    /// The files that its setup wrote, where that is known. They are never stored.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub written_files: Vec<String>,
 }
 
 /// What a case returned from its first call.

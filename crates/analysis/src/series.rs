@@ -73,7 +73,14 @@ impl<'a> SetRounds<'a> {
             all_rounds.iter().copied().filter(|round| round.dropped.is_none()).collect();
         let forks_of =
             |case: usize| rounds.iter().filter_map(|round| round.fork_of(case)).collect::<Vec<_>>();
-        let pilot = all_rounds.iter().find(|round| round.is_finished_pilot());
+        // A round that met a new tier has taken the pilot's place, and what the pilot saw no longer holds.
+        let has_started_over = all_rounds
+            .iter()
+            .rev()
+            .find(|round| round.dropped == Some(Dropped::WarmUp))
+            .is_some_and(|round| round.stage != Stage::Pilot)
+            && set.plan.stopping.warmup_rounds == 0;
+        let pilot = all_rounds.iter().find(|round| round.is_finished_pilot()).filter(|_| !has_started_over);
         let series_of = |&case: &usize| {
             let forks = forks_of(case);
             let declared_ops = forks.first().and_then(|fork| fork.facts.ops_per_invocation);
@@ -125,7 +132,9 @@ impl<'a> SetRounds<'a> {
         let pairs: Vec<(&Fork, &Fork)> = self.rounds.iter().filter_map(both).collect();
         let (baseline_ns, candidate_ns): (Vec<f64>, Vec<f64>) =
             pairs.iter().map(|(a, b)| (a.ns_per_call(), b.ns_per_call())).unzip();
-        let has_neighbours = self.inference.took_turns && self.inference.is_steady_state();
+        let has_neighbours = self.inference.took_turns
+            && self.inference.is_steady_state()
+            && self.rounds.iter().all(|round| !round.is_fork_by_fork);
         let per_op = |ratio: Estimate| {
             self.as_planned(Estimate {
                 value: ratio.value * baseline.ops_per_call / candidate.ops_per_call,

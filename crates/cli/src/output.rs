@@ -1,6 +1,7 @@
 //! Files and standard output.
 
 use anyhow::{Context, Result, ensure};
+use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use std::fs;
 use std::io::{ErrorKind, Read, Write};
 use std::path::Path;
@@ -41,6 +42,23 @@ pub fn read_record(path: &Path) -> Result<Record> {
         .and_then(|text| files::read_record(&text))
         .map_err(anyhow::Error::msg)
         .with_context(|| path.display().to_string())
+}
+
+/// Of a full path, spelt as cargo and Node spell it.
+pub fn file_url(path: &Path) -> String {
+    const ESCAPED: &AsciiSet = &CONTROLS
+        .add(b' ')
+        .add(b'"')
+        .add(b'#')
+        .add(b'%')
+        .add(b'<')
+        .add(b'>')
+        .add(b'?')
+        .add(b'`')
+        .add(b'{')
+        .add(b'}');
+    let path = path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+    format!("file:///{}", utf8_percent_encode(path.trim_start_matches('/'), ESCAPED))
 }
 
 fn temporary_beside(path: &Path) -> Result<tempfile::NamedTempFile> {

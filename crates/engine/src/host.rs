@@ -33,6 +33,16 @@ pub trait Host {
     async fn turns_begin(&mut self, _forks: &mut [Self::Fork]) {}
     async fn turns_end(&mut self, _forks: &mut [Self::Fork]) {}
 
+    /// Whether two forks can reach the same port or file, as processes can and a browser's workers cannot.
+    fn forks_can_clash(&self) -> bool {
+        false
+    }
+
+    /// Whether code is compiled while it runs, and so is slow until it has run for a while.
+    fn has_jit(&self) -> bool {
+        true
+    }
+
     /// A shorter batch would spend too much of the run on passing messages.
     fn shortest_batch_ns(&self) -> f64 {
         0.0
@@ -95,10 +105,12 @@ pub trait ForkHandle {
     }
 }
 
+pub(crate) const NO_ANSWER: &str = "no answer within the time-out";
+
 /// What a host reports when a fork does not answer in time.
 pub fn timeout_message(timeout_ns: f64) -> String {
     format!(
-        "no answer within the time-out of {} s: it never returns, or it ran out of memory",
+        "{NO_ANSWER} of {} s: it may never return. If it only needs longer, raise --timeout",
         (timeout_ns / 1e8).round() / 10.0
     )
 }

@@ -9,7 +9,7 @@ use tickbench_model::plan::DEFAULT_TIMEOUT_NS;
 use tickbench_model::record::Case;
 
 /// Listing a criterion file's cases runs all of its setups.
-const DESCRIBE_TIMEOUT_NS: f64 = 60e9;
+const DESCRIBE_TIMEOUT_NS: f64 = 120e9;
 
 /// Something for a host to do.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -38,34 +38,40 @@ pub enum Finished {
 
 /// Does a job.
 pub async fn perform(host: &mut impl Host, job: &Job) -> Result<Finished, String> {
-    let (source, query, timeout_ns) = match job {
-        Job::Round(spec) if spec.cases.is_empty() => return Err("a round needs a case".into()),
-        Job::Round(spec) => return run_round(host, spec).await.map(Finished::Round),
+    match job {
+        Job::Round(spec) if spec.cases.is_empty() => Err("a round needs a case".into()),
+        Job::Round(spec) => run_round(host, spec).await.map(Finished::Round),
         Job::Clocks => {
             let fork = &mut lone_fork(host, 0).await?;
             // The first pass only warms the loop, so that the cost of a read is the engine's best.
             calibrate(fork, false).await?;
-            return Ok(Finished::Clocks {
+            Ok(Finished::Clocks {
                 benchmark: calibrate(fork, false).await?,
                 time_of_day: calibrate(fork, true).await?,
-            });
+            })
         }
         Job::Count(case) => {
-            return crate::count::wasm_instructions(host, case, DEFAULT_TIMEOUT_NS)
-                .await
-                .map(Finished::Count);
+            crate::count::wasm_instructions(host, case, DEFAULT_TIMEOUT_NS).await.map(Finished::Count)
         }
-        Job::Describe(source) => (*source, Query::Describe, DESCRIBE_TIMEOUT_NS),
+        Job::Describe(source) => describe(host, *source).await.map(Finished::Describe),
         Job::Facts(case) => {
             let open = Query::Open { cases: vec![case.key.as_declared()], slot: 0, threads: 1, thread: 0 };
-            (case.source, open, DEFAULT_TIMEOUT_NS)
+            match lone_fork(host, case.source).await?.ask(&Request::Ask(open), DEFAULT_TIMEOUT_NS).await? {
+                Reply::Opened(facts) => Ok(Finished::Facts(Facts { written_files: Vec::new(), ..facts })),
+                _ => Err(OUT_OF_TURN.into()),
+            }
         }
-    };
-    match (job, lone_fork(host, source).await?.ask(&Request::Ask(query), timeout_ns).await?) {
-        (Job::Describe(_), Reply::Manifest(manifest)) => Ok(Finished::Describe(manifest)),
-        (Job::Facts(_), Reply::Opened(facts)) => Ok(Finished::Facts(facts)),
-        _ => Err(OUT_OF_TURN.into()),
     }
+}
+
+async fn describe(host: &mut impl Host, source: usize) -> Result<Manifest, String> {
+    for query in [Query::Describe, Query::DescribeByRunning] {
+        let mut fork = lone_fork(host, source).await?;
+        if let Reply::Manifest(manifest) = fork.ask(&Request::Ask(query), DESCRIBE_TIMEOUT_NS).await? {
+            return Ok(manifest);
+        }
+    }
+    Err(OUT_OF_TURN.into())
 }
 
 async fn lone_fork<H: Host>(host: &mut H, source: usize) -> Result<H::Fork, String> {

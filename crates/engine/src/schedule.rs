@@ -44,6 +44,7 @@ struct SetState {
     spent_ns: f64,
     failed: Vec<usize>,
     is_near_empty: bool,
+    is_fork_by_fork: bool,
     warm_up: Option<WarmUp>,
     /// Known once the first stage is over.
     second_stage: Option<SecondStage>,
@@ -135,6 +136,7 @@ impl Schedule {
             warm_up: state.warm_up.clone().unwrap_or_default(),
             fork_ns: self.fork_ns(place),
             clock: self.record.targets[place.target].clock.clone(),
+            is_fork_by_fork: state.is_fork_by_fork,
             seed: self.random.u32(..),
         })
     }
@@ -156,6 +158,7 @@ impl Schedule {
         let (index, plan) = (self.index(place.set, place.target), &self.record.sets[place.set].plan);
         let state = &mut self.states[index];
         state.spent_ns += round.duration_ns();
+        state.is_fork_by_fork |= round.is_fork_by_fork;
         state.rounds.push(self.record.rounds.len());
         match round.dropped {
             Some(Dropped::Failed { case, .. }) => state.failed.push(case),

@@ -9,7 +9,7 @@ use tickbench_model::record::{Batch, Fork, Round};
 const MARGIN: f64 = 2.0;
 /// The longest wait for the top tier of a case that is far slower than a rival, and so would be
 /// called many times slower on the strength of a tier that it may yet leave.
-const TOP_TIER_PATIENCE_NS: f64 = 6e9;
+pub(crate) const TOP_TIER_PATIENCE_NS: f64 = 6e9;
 /// Calls only ask for a tier. Another thread compiles it, and a pilot gives that thread this long.
 const COMPILE_NS: f64 = 100e6;
 /// The same for a case that is far slower than a rival.
@@ -99,6 +99,14 @@ pub(crate) fn patience_ns(lag: f64, least_lag: f64, usual_ns: f64) -> f64 {
     } else {
         0.0
     }
+}
+
+/// How much longer a JIT must be given, with the making of inputs. It goes by what the case itself has run,
+/// and between dear inputs that is a sliver of the time. `least_ns` is what any other case runs for.
+pub(crate) fn time_until_compiled_ns(batches: &[Batch], sizer: &Sizer, least_ns: f64) -> f64 {
+    let calls: f64 = batches.iter().map(|batch| batch.calls()).sum();
+    let by_time = least_ns / sizer.call_ns();
+    (TOP_TIER_CALLS.min(by_time) - calls).max(0.0) * sizer.call_wall_ns()
 }
 
 /// Decides when one case's pilot ends.

@@ -91,7 +91,7 @@ impl Options {
         self.set("threads", count)
     }
 
-    /// How long a setup or a batch may take before the case fails. The default is 10 s.
+    /// How long a setup or a batch may take before the case fails. The default is 45 s.
     pub fn timeout(&mut self, time: Duration) -> &mut Self {
         self.set_duration("timeout", time)
     }

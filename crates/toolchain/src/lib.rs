@@ -189,13 +189,13 @@ impl Toolchain {
 
     /// A command that has this toolchain's PATH.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
-        let mut command = Command::new(self.which(&program).unwrap_or_else(|| program.as_ref().into()));
+        let chosen_rustc = env::var_os("RUSTC").filter(|_| program.as_ref() == "rustc");
+        let program = chosen_rustc.unwrap_or(program.as_ref().into());
+        let mut command = Command::new(self.which(&program).unwrap_or_else(|| program.into()));
         command.env("PATH", self.path());
         command.envs(self.rustup_name.iter().map(|name| ("RUSTUP_TOOLCHAIN", name)));
-        // The cargo that started us names its own compiler and flags in these.
-        for name in ["CARGO", "RUSTC", "RUSTDOC", "RUSTC_WORKSPACE_WRAPPER", "CARGO_ENCODED_RUSTFLAGS"] {
-            command.env_remove(name);
-        }
+        // A cargo that has started us names itself in this.
+        command.env_remove("CARGO");
         command
     }
 
@@ -227,6 +227,8 @@ pub fn conda_create(prefix: &Path, packages: &[String]) -> Result<()> {
 
 /// The bundler for JavaScript's imports.
 pub const ESBUILD: &str = "esbuild@0.28.2";
+/// That, and the harnesses for a bench file whose project has not installed its own.
+pub const JAVASCRIPT_TOOLS: [&str; 3] = [ESBUILD, "tinybench@6.2.6", "benchmark@2.1.4"];
 
 /// Installs npm packages into a folder of their own in the cache, unless they are there, and returns it.
 pub fn npm_install(packages: &[&str]) -> Result<PathBuf> {

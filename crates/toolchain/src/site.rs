@@ -100,7 +100,8 @@ pub fn build(toolchain: &Toolchain, root: &Path, target_dir: &Path, dist: &Path)
 fn join_fork_script(root: &Path, site: &Path) -> Result<()> {
     let glue = site.join("tickbench-worker.js");
     let mut text = format!("(() => {{{}", fs::read_to_string(&glue)?);
-    for name in ["modules", "snippet", "wasm", "state", "loop", "output", "random", "start"] {
+    for name in ["modules", "snippet", "wasm", "state", "steps", "loop", "output", "random", "idle", "start"]
+    {
         text += &fs::read_to_string(root.join(format!("www/fork/{name}.js")))?;
     }
     fs::remove_file(glue)?;

@@ -22,18 +22,18 @@ extern "C" {
     pub type Scripts;
     #[wasm_bindgen(method, getter, js_name = isBenchFile)]
     pub fn is_bench_file(this: &Scripts) -> bool;
-    #[wasm_bindgen(method)]
-    pub fn describe(this: &Scripts) -> Promise;
-    #[wasm_bindgen(method)]
-    pub fn open(this: &Scripts, keys: &JsValue, slot: usize) -> Promise;
+    #[wasm_bindgen(method, catch)]
+    pub fn describe(this: &Scripts, needs_figures: bool) -> Result<JsValue, JsValue>;
+    #[wasm_bindgen(method, catch)]
+    pub fn open(this: &Scripts, keys: &JsValue, slot: usize) -> Result<JsValue, JsValue>;
     #[wasm_bindgen(method, js_name = factsOf)]
     pub fn facts_of(this: &Scripts, key: &JsValue) -> JsValue;
-    #[wasm_bindgen(method, js_name = instantiateSuite)]
-    pub fn instantiate_suite(this: &Scripts) -> Promise;
-    #[wasm_bindgen(method, js_name = allocatedBytes)]
-    pub fn allocated_bytes(this: &Scripts, of: &Loop, ops: u32) -> Promise;
-    #[wasm_bindgen(method)]
-    pub fn close(this: &Scripts, of: &Loop) -> Promise;
+    #[wasm_bindgen(method, catch, js_name = instantiateSuite)]
+    pub fn instantiate_suite(this: &Scripts) -> Result<JsValue, JsValue>;
+    #[wasm_bindgen(method, catch, js_name = allocatedBytes)]
+    pub fn allocated_bytes(this: &Scripts, of: &Loop, ops: u32) -> Result<JsValue, JsValue>;
+    #[wasm_bindgen(method, catch)]
+    pub fn close(this: &Scripts, of: &Loop) -> Result<JsValue, JsValue>;
     #[wasm_bindgen(method, js_name = unhandledRejection)]
     pub fn unhandled_rejection(this: &Scripts) -> Option<String>;
     #[wasm_bindgen(method)]
@@ -44,18 +44,18 @@ extern "C" {
     pub type Loop;
     #[wasm_bindgen(method, setter, js_name = advisedInputs)]
     pub fn set_advised_inputs(this: &Loop, count: u32);
-    #[wasm_bindgen(method)]
-    pub fn prepare(this: &Loop, ops: u32) -> Promise;
+    #[wasm_bindgen(method, catch)]
+    pub fn prepare(this: &Loop, ops: u32) -> Result<JsValue, JsValue>;
     #[wasm_bindgen(method, catch)]
     pub fn run(this: &Loop, ops: u32) -> Result<Option<Promise>, JsValue>;
-    #[wasm_bindgen(method)]
-    pub fn finish(this: &Loop) -> Promise;
+    #[wasm_bindgen(method, catch)]
+    pub fn finish(this: &Loop) -> Result<JsValue, JsValue>;
     #[wasm_bindgen(method, js_name = takeOwnTimeMs)]
     pub fn take_own_time_ms(this: &Loop) -> Option<f64>;
     #[wasm_bindgen(method)]
     pub fn instructions(this: &Loop) -> Option<u64>;
-    #[wasm_bindgen(method)]
-    pub fn answer(this: &Loop) -> Promise;
+    #[wasm_bindgen(method, catch)]
+    pub fn answer(this: &Loop) -> Result<JsValue, JsValue>;
 
     #[wasm_bindgen(js_name = compileSalted, catch)]
     pub fn compile_salted(bytes: &Uint8Array, salt: u32) -> Result<WebAssembly::Module, JsValue>;
@@ -66,9 +66,13 @@ extern "C" {
 }
 
 impl Scripts {
-    /// What a promise gives, or its error in the user's terms.
-    pub async fn settle(&self, promise: Promise) -> Result<JsValue, String> {
-        JsFuture::from(promise).await.map_err(|error| self.explain(&error))
+    /// What a call gave, after waiting if that was a promise, or its error in the user's terms.
+    pub async fn settle(&self, outcome: Result<JsValue, JsValue>) -> Result<JsValue, String> {
+        let settled = match outcome {
+            Ok(value) if value.is_instance_of::<Promise>() => JsFuture::from(Promise::from(value)).await,
+            outcome => outcome,
+        };
+        settled.map_err(|error| self.explain(&error))
     }
 }
 

@@ -7,8 +7,9 @@ mod suite;
 use js::{Code, Scripts};
 use js_sys::{Atomics, Date};
 use std::fmt::Write;
+use std::task::{Context, Poll, Waker};
 use tickbench_abi::protocol::{
-    AnswerWriter, CaseKey, Facts, Language, Profile, Query, Reply, WASM_INSTRUCTIONS,
+    AnswerWriter, CaseKey, Facts, Language, Profile, Query, Reply, Request, WASM_INSTRUCTIONS,
 };
 use tickbench_abi::timing;
 use tickbench_abi::timing::{Clock, Step, Subject};
@@ -54,9 +55,22 @@ impl Fork {
         Fork { code, suite: None, scripts, loops: Vec::new(), threads: 1, gates_passed: 0 }
     }
 
+    /// Carries out one request without waiting, for a harness that has called from inside a synchronous `run`.
+    #[wasm_bindgen(js_name = serveNow)]
+    pub fn serve_now(&mut self, request: JsValue) -> JsValue {
+        match std::pin::pin!(self.serve(request)).poll(&mut Context::from_waker(Waker::noop())) {
+            Poll::Ready(reply) => reply,
+            Poll::Pending => js::to_value(&Reply::Failed(
+                "it returns a promise, which its harness's synchronous run cannot wait for".into(),
+            )),
+        }
+    }
+
     /// Carries out one request.
     pub async fn serve(&mut self, request: JsValue) -> JsValue {
-        let reply = match js::from_value(request) {
+        let request = js::from_value(request);
+        let is_listing = matches!(request, Ok(Request::Ask(Query::Describe | Query::DescribeByRunning)));
+        let reply = match request {
             // The worker's files carry no content hash, so a stale cache could mix releases.
             _ if self.code.version() != env!("CARGO_PKG_VERSION") => {
                 Reply::Failed("the page's files are from two releases: reload it".into())
@@ -64,11 +78,9 @@ impl Fork {
             Ok(request) => timing::serve(request, self, CLOCK.with(|clock| *clock)).await,
             Err(cause) => Reply::Failed(cause),
         };
-        // While a bench file is listed, its code for printing results runs on results that do not exist.
-        let rejection = self
-            .scripts
-            .unhandled_rejection()
-            .filter(|_| !matches!(reply, Reply::Manifest(_) | Reply::Failed(_)));
+        // A listing has made a case of what went wrong.
+        let rejection =
+            self.scripts.unhandled_rejection().filter(|_| !is_listing && !matches!(reply, Reply::Failed(_)));
         js::to_value(&rejection.map_or(reply, Reply::Failed))
     }
 }
@@ -153,8 +165,9 @@ impl Subject for Fork {
                     Some("only wasm's instructions can be counted here, and all else only natively".into());
                 Ok(Reply::Opened(Facts { uncounted, ..Facts::default() }))
             }
-            Query::Describe if self.scripts.is_bench_file() => {
-                js::from_value(self.scripts.settle(self.scripts.describe()).await?).map(Reply::Manifest)
+            Query::Describe | Query::DescribeByRunning if self.scripts.is_bench_file() => {
+                let listed = self.scripts.settle(self.scripts.describe(query != Query::Describe)).await?;
+                Ok(js::from_value::<Option<_>>(listed)?.map_or(Reply::Done, Reply::Manifest))
             }
             query => {
                 let own = match query {
@@ -207,7 +220,7 @@ impl Subject for Fork {
         match (self.loops.get(slot), &self.suite) {
             (Some(Some(own)), _) => {
                 if let Some(pending) = own.run(ops).map_err(|error| self.scripts.explain(&error))? {
-                    self.scripts.settle(pending).await?;
+                    self.scripts.settle(Ok(pending.into())).await?;
                 }
             }
             (_, suite) => suite.as_ref().ok_or("the case is not set up")?.run(slot, ops).await?,

@@ -118,10 +118,10 @@ impl SuiteModule {
 
     /// Runs `main` until it ends, parks at the wanted case, or traps where it cannot go round.
     async fn walk(&self) -> Result<Reply, String> {
-        let mut first_failure: Option<String> = None;
+        let mut failures: Vec<String> = Vec::new();
         loop {
             let outcome = async {
-                self.instance.main(first_failure.is_none())?;
+                self.instance.main(failures.is_empty())?;
                 self.finish().await?;
                 self.exports.tickbench_walk_ended()
             };
@@ -133,14 +133,13 @@ impl SuiteModule {
             };
             if self.exports.tickbench_walk_trapped() != Ok(1) {
                 // Nothing unwinds, so an earlier failure may have left a lock held, and std then aborts in silence.
-                return Err(match first_failure {
-                    Some(first) if cause.starts_with(TRAPPED) => {
-                        format!("{cause}, after earlier code failed: {first}")
-                    }
-                    _ => cause,
+                let may_be_their_doing = cause.starts_with(TRAPPED) && !failures.is_empty();
+                return Err(match may_be_their_doing {
+                    true => format!("{cause}, after earlier code failed: {}", failures.join("; ")),
+                    false => cause,
                 });
             }
-            first_failure.get_or_insert(cause);
+            failures.push(cause);
         }
     }
 

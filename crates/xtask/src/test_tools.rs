@@ -99,7 +99,7 @@ pub fn javascript_linter(toolchain: &mut Toolchain) -> Result<Command> {
 /// Deno and Bun, from their makers' npm packages, and the bundler.
 fn need_runtimes(toolchain: &mut Toolchain) -> Result<()> {
     toolchain.add_bin_dir(npm_install(&["deno@2.9.6", "bun@1.5.0"])?.join("node_modules/.bin"));
-    npm_install(&[tickbench_toolchain::ESBUILD]).map(drop)
+    npm_install(&tickbench_toolchain::JAVASCRIPT_TOOLS).map(drop)
 }
 
 /// tsc looks for packages beside the files, so it checks a copy of them beside its own.

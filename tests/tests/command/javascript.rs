@@ -1,49 +1,10 @@
 use crate::BRIEF;
-use serde_json::Value;
-use tickbench_tests::command::{Desk, result};
-
-fn error<'a>(summary: &'a Value, name: &str, target: &str) -> &'a str {
-    result(summary, name, target)["error"].as_str().unwrap_or_default()
-}
+use tickbench_tests::command::{Desk, error, result};
 
 fn snippet(head: &str, cases: &[(&str, &str)]) -> String {
     cases.iter().fold(head.to_owned(), |text, (name, code)| {
         format!("{text}\n[[case]]\nname = '{name}'\ncode = '''{code}'''")
     })
-}
-
-#[test]
-fn each_harness_runs_unchanged_in_a_runtime_and_a_browser() {
-    let files = [
-        ("vitest.bench.ts", "kind 1/set up, kind 1/waits, kind 1/fails, newer/a, newer/b"),
-        ("tinybench.mjs", "size 1/pops, size 2/pops"),
-        ("mitata.mjs", "loops, fresh, loops, fresh"),
-        ("benchmark.cjs", "text/splits, text/deferred"),
-        ("deno_bench.ts", "alone, pair/first, pair/marked"),
-    ];
-    for (file, names) in files {
-        let summary = Desk::default()
-            .run(&format!(
-                "run @tests/fixtures/bench-files/{file} --on node,chromium -f 1 -i 2 -wi 1 --format json"
-            ))
-            .json();
-        for target in ["node", "chromium"] {
-            let results =
-                summary["results"].as_array().unwrap().iter().filter(|result| result["target"] == target);
-            let found: Vec<&str> = results
-                .map(|result| result["name"].as_str().unwrap())
-                .filter(|name| *name != "empty loop")
-                .collect();
-            assert_eq!(found.join(", "), names);
-            for name in found {
-                assert_eq!(
-                    error(&summary, name, target),
-                    if name.ends_with("fails") { "lib.ts:4: Error: unsound" } else { "" },
-                    "{name}"
-                );
-            }
-        }
-    }
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! The built command, as a user runs it. These assert structure, never a time.
 
+mod bench_files;
+mod conformance;
 mod course;
 mod explaining;
 mod fleets;

@@ -1,35 +1,12 @@
 use crate::BRIEF;
 use serde_json::Value;
-use tickbench_tests::command::{Desk, result};
-use tickbench_tests::in_workspace;
-
-fn files_below(folder: &std::path::Path) -> Vec<(String, Vec<u8>)> {
-    let files = walkdir::WalkDir::new(folder)
-        .sort_by_file_name()
-        .into_iter()
-        .flatten()
-        .filter(|entry| entry.file_type().is_file());
-    files
-        .map(|file| {
-            (
-                file.path().strip_prefix(folder).unwrap().display().to_string(),
-                std::fs::read(file.path()).unwrap(),
-            )
-        })
-        .collect()
-}
-
-fn error<'a>(summary: &'a Value, name: &str, target: &str) -> &'a str {
-    result(summary, name, target)["error"].as_str().unwrap_or_default()
-}
+use tickbench_tests::command::{Desk, error, files_below, result};
 
 /// One test, since the workspace takes a minute to build.
 #[test]
 fn whatever_cargo_bench_runs_runs_unchanged() {
     let desk = Desk::default();
-    for (name, content) in files_below(&in_workspace("tests/fixtures/their-workspace")) {
-        desk.write(&format!("theirs/{}", name.trim_end_matches(".in")), content);
-    }
+    desk.copy_fixture("their-workspace", "theirs");
     let before = files_below(&desk.path().join("theirs"));
     let ran = desk.run(&format!("run theirs --on native,chromium {BRIEF}")).exits(1);
     assert!(

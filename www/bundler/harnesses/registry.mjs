@@ -1,5 +1,5 @@
-// What the stand-ins for other harnesses share. A bench file is run once to list its benchmarks, and
-// once more in each fork, up to the point where its harness would have run the wanted one.
+// What all harnesses share. A bench file runs from start to end once to list its benchmarks, and once more
+// in each fork. Its harness runs as usual, and comes here whenever it would time a benchmark.
 
 /**
  * @typedef {object} Declared
@@ -7,80 +7,200 @@
  * @property {string} name
  * @property {Record<string, string>} [params]
  * @property {boolean} [isBaseline]
- * @property {() => Case | Promise<Case>} open
+ * @property {() => Steps<Case>} open
  */
 
-/** Thrown through a harness's synchronous `run`, so that the code after it leaves the state alone. */
-const STOP = Object.assign(new Error("the benchmark is about to be measured"), { isTickbenchStop: true });
-/** A file may declare benchmarks from a `main` that it does not await. It gets this long for the first, and for each next. */
-const FIRST_PATIENCE_MS = 5000;
-const NEXT_PATIENCE_MS = 100;
+/**
+ * A fork calls the benchmarks before its own, since they may leave something behind for it.
+ * @typedef {{declared: Declared, role: "skip" | "call" | "time"}} Ticket
+ */
+
+/** Thrown through the file's code, where that must go no further. */
+const STOP = Object.assign(new Error("tickbench has stopped the file here"), { isTickbenchStop: true });
+/** The figure that a harness is given for a benchmark that was not called. */
+const UNCALLED_MS = 1e-6;
+/** A file that checks its own figures gets them from calls over this long. */
+const BRIEF_RUN_MS = 30;
+/** How long a file may run on after its last benchmark. */
+const PATIENCE_MS = 30_000;
 const REST_OF_FILE = "(the rest of the file)";
+/** Taken before the file can fake them. */
+const [nowMs, startTimer, stopTimer] = [performance.now.bind(performance), setTimeout.bind(globalThis), clearTimeout.bind(globalThis)];
 
 /** @type {{key: CaseKey, declared: Declared}[]} */
 const entries = [];
 /** @type {Map<string, number>} */
 const namesakes = new Map();
-/** @type {(() => unknown)[]} */
-const afterLoading = [];
-/** @type {CaseKey | undefined} */
-let wanted;
-let unnamedGroups = 0;
-let onFound = () => {};
+/** @type {(() => boolean | Promise<boolean>)[]} */
+const runners = [];
+const walked = {
+  /** @type {CaseKey | undefined} */
+  wanted: undefined,
+  /** @type {Life | undefined} */
+  life: undefined,
+  /** Whether the file needs true figures, and so every benchmark gets a brief run. */
+  needsFigures: false,
+  isFound: false,
+  hasExited: false,
+  failures: 0,
+  unnamedGroups: 0,
+  /** @type {{error: unknown} | undefined} */
+  setupFailure: undefined,
+  /** @type {(opened: Case, resume: () => void) => void} */
+  onOpened: () => {},
+  onProgress: () => {},
+};
 
 /** @type {(key: CaseKey) => string} */
 const identity = ({ name, params }) => JSON.stringify([name, Object.entries(params ?? {}).sort()]);
-const found = () => entries.find(({ key }) => wanted && key.locator === wanted.locator && identity(key) === identity(wanted));
 
 /** @returns {string} */
 export function unnamedGroup() {
-  unnamedGroups += 1;
-  return unnamedGroups === 1 ? "" : `group ${unnamedGroups}`;
+  walked.unnamedGroups += 1;
+  return walked.unnamedGroups === 1 ? "" : `group ${walked.unnamedGroups}`;
 }
 
 /**
- * Hands over benchmarks that their harness would run now.
- * @param {Declared[]} benchmarks
- * @returns {boolean} Whether the wanted one is among them, so that the file must go no further.
+ * Fails a case that has an option which we would otherwise ignore.
+ * @param {object} options
+ * @param {string[]} known
+ * @param {string} owner
+ * @returns {void}
  */
-export function handOver(benchmarks) {
-  for (const declared of benchmarks) {
-    const { group, name, params = {} } = declared;
-    const key = { name: (group && group !== name ? `${group}/${name}` : name) || "(unnamed)", language: "js", params, locator: 0 };
-    key.locator = namesakes.get(identity(key)) ?? 0;
-    namesakes.set(identity(key), key.locator + 1);
-    entries.push({ key, declared });
+export function refuseUnknown(options, known, owner) {
+  const unknown = Object.entries(options).find(([name, value]) => value !== undefined && !known.includes(name));
+  if (unknown) throw `tickbench does not know "${unknown[0]}" of ${owner}, so it cannot tell what to time`;
+}
+
+/**
+ * Takes note of a benchmark that its harness is about to run.
+ * @param {Declared} declared
+ * @returns {Ticket}
+ */
+export function declare(declared) {
+  if (walked.hasExited) return { declared, role: "skip" };
+  const { group, name, params = {} } = declared;
+  const key = { name: (group && group !== name ? `${group}/${name}` : name) || "(unnamed)", language: "js", params, locator: 0 };
+  const namesakesBefore = namesakes.get(identity(key)) ?? 0;
+  namesakes.set(identity(key), namesakesBefore + 1);
+  // A key is all that a fork learns from the listing, so its lowest bit says whether the file needs figures.
+  key.locator = 2 * namesakesBefore + Number(walked.needsFigures);
+  entries.push({ key, declared });
+  walked.onProgress();
+
+  const { wanted } = walked;
+  const isWanted = wanted && !walked.isFound && key.locator === wanted.locator && identity(key) === identity(wanted);
+  if (isWanted) walked.isFound = true;
+  const isBefore = wanted && !walked.isFound;
+  return { declared, role: isWanted ? "time" : isBefore || walked.needsFigures ? "call" : "skip" };
+}
+
+/**
+ * Lists what went wrong outside any benchmark as a case, which fails alone and says why.
+ * @param {string} name
+ * @param {unknown} error
+ * @returns {void}
+ */
+export function declareFailure(name, error) {
+  walked.failures += 1;
+  /** @type {() => never} */
+  const open = () => {
+    throw error;
+  };
+  if (declare({ group: name, name, open }).role === "time") walked.setupFailure = { error };
+}
+
+/**
+ * Skips, calls or times a benchmark, in place of its harness.
+ * @param {Ticket} ticket
+ * @param {boolean} [isSynchronous] Whether the harness is unable to wait.
+ * @returns {number | Promise<number>} The time of a call in milliseconds, for the harness to print.
+ */
+export function visit({ declared, role }, isSynchronous = false) {
+  if (role === "skip") return UNCALLED_MS;
+  return run(role === "call" ? call(declared) : time(declared, isSynchronous));
+}
+
+/**
+ * Runs steps to their end, and waits only where one of them is a promise.
+ * @type {<Result>(steps: Steps<Result>) => Result | Promise<Result>}
+ */
+export const run = (steps) => /** @type {Life} */ (walked.life).runSteps(steps);
+
+/** @type {(declared: Declared) => Steps<number>} */
+function* call(declared) {
+  let bestMs = Number.POSITIVE_INFINITY;
+  try {
+    const opened = yield* declared.open();
+    try {
+      const untilMs = nowMs() + (walked.needsFigures ? BRIEF_RUN_MS : 0);
+      do {
+        const input = yield opened.each?.();
+        const startedMs = nowMs();
+        const result = opened.repeat ? opened.repeat(1) : opened.each ? opened.body(input) : opened.body();
+        if (!opened.isImplicit) yield result;
+        bestMs = Math.min(bestMs, opened.takeOwnTimeMs?.() ?? nowMs() - startedMs);
+        yield opened.afterEach?.();
+      } while (nowMs() < untilMs);
+    } finally {
+      yield opened.close?.();
+    }
+  } catch {
+    // It fails in its own fork, and not in those of the benchmarks after it.
   }
-  if (found()) onFound();
-  return Boolean(found());
+  walked.onProgress();
+  return Number.isFinite(bestMs) ? Math.max(bestMs, UNCALLED_MS) : UNCALLED_MS;
 }
 
-/** @type {<Result>(benchmarks: Declared[], result: Result) => Promise<Result>} */
-export const runAsync = (benchmarks, result) => (handOver(benchmarks) ? new Promise(() => {}) : Promise.resolve(result));
-
-/** @type {<Result>(benchmarks: Declared[], result: Result) => Result} */
-export function runSync(benchmarks, result) {
-  if (handOver(benchmarks)) throw STOP;
-  return result;
+/** @type {(declared: Declared, isSynchronous: boolean) => Steps<number>} */
+function* time(declared, isSynchronous) {
+  let opened;
+  try {
+    opened = yield* declared.open();
+  } catch (error) {
+    walked.setupFailure = { error };
+    return UNCALLED_MS;
+  }
+  if (!isSynchronous) {
+    yield new Promise((resolve) => walked.onOpened(opened, () => resolve(null)));
+  } else if (walked.life?.serveInPlace) {
+    walked.life.serveInPlace(opened);
+  } else {
+    // A worker cannot wait for requests inside a call, and has nothing outside itself to tidy.
+    walked.onOpened(opened, () => {});
+    throw STOP;
+  }
+  walked.onProgress();
+  return walked.needsFigures ? yield* call(declared) : UNCALLED_MS;
 }
 
-/** For harnesses that run once the file has loaded.
- * @type {(collect: () => unknown) => void} */
-export const whenLoaded = (collect) => void afterLoading.push(collect);
+/**
+ * For a harness that runs its benchmarks once the file has loaded, and then ends the program.
+ * @param {() => boolean | Promise<boolean>} runAll Says whether the file gave it anything to run.
+ * @returns {void}
+ */
+export function whenLoaded(runAll) {
+  runners.push(runAll);
+}
 
 /** A clock for a benchmark that marks the part to time.
- * @returns {{start(): void, end(): void, takeOwnTimeMs(): number | undefined}} */
+ * @returns {{start(): void, end(): void, add(ms: number): void, takeOwnTimeMs(): number | undefined}} */
 export function stopwatch() {
   /** @type {number | undefined} */
   let startedMs;
   /** @type {number | undefined} */
   let totalMs;
+  /** @type {(ms: number) => void} */
+  const add = (ms) => {
+    totalMs = (totalMs ?? 0) + ms;
+  };
   return {
+    add,
     start() {
-      startedMs = performance.now();
+      startedMs = nowMs();
     },
     end() {
-      if (startedMs !== undefined) totalMs = (totalMs ?? 0) + performance.now() - startedMs;
+      if (startedMs !== undefined) add(nowMs() - startedMs);
       startedMs = undefined;
     },
     takeOwnTimeMs() {
@@ -91,27 +211,62 @@ export function stopwatch() {
   };
 }
 
+/** @returns {Promise<void>} Settles when the file calls `process.exit`. */
+function exited() {
+  const { process } = /** @type {any} */ (globalThis);
+  return new Promise((resolve, reject) => {
+    if (!process) return;
+    process.exit = (/** @type {number} */ status) => {
+      walked.hasExited = true;
+      if (status) reject(new Error(`it called process.exit(${status})`));
+      else resolve();
+      throw STOP;
+    };
+  });
+}
+
 /**
+ * Runs the file to its end. What it throws is listed as a case.
  * @param {() => Promise<unknown>} load
+ * @param {Life} life
  * @returns {Promise<void>}
  */
-async function runFile(load) {
-  const { process } = /** @type {any} */ (globalThis);
-  if (process) {
-    process.exit = (/** @type {number} */ status) => {
-      throw status && !found() ? new Error(`it called process.exit(${status})`) : STOP;
-    };
-  }
-  try {
+async function runFile(load, life) {
+  const toItsEnd = async () => {
     await load();
-    for (const collect of afterLoading) if (!found()) await collect();
+    for (const runAll of runners) if (await runAll()) return;
+    await life.idle();
+  };
+  try {
+    await Promise.race([exited(), life.crashed(), toItsEnd()]);
   } catch (error) {
-    if (error !== STOP) throw error;
+    if (error === STOP) return;
+    if (entries.length === 0) throw error;
+    walked.hasExited = false;
+    declareFailure(REST_OF_FILE, error);
+  } finally {
+    walked.hasExited = true;
   }
-  for (let [known, quietMs] = [entries.length, 0]; !found() && quietMs < (wanted || !known ? FIRST_PATIENCE_MS : NEXT_PATIENCE_MS); ) {
-    await new Promise((resolve) => setTimeout(resolve, 10));
-    [known, quietMs] = [entries.length, known === entries.length ? quietMs + 10 : 0];
-  }
+}
+
+/**
+ * Refuses a file that never ends, since nothing tells it from one that has more to declare.
+ * @param {Promise<void>} ended
+ * @returns {Promise<void>}
+ */
+function withPatience(ended) {
+  /** @type {any} */
+  let timer;
+  return new Promise((resolve, reject) => {
+    const cause = `it was still running ${PATIENCE_MS / 1000} s after its last benchmark. Close what it has opened, or end it with process.exit()`;
+    walked.onProgress = () => {
+      walked.life?.letGoOfRepeaters();
+      stopTimer(timer);
+      timer = startTimer(() => reject(cause), PATIENCE_MS);
+      timer.unref?.();
+    };
+    ended.then(resolve, reject).finally(() => stopTimer(timer));
+  });
 }
 
 /** @returns {object[]} */
@@ -128,28 +283,37 @@ function groups() {
 }
 
 /**
- * What a bundled bench file exports to a fork.
  * @param {() => Promise<unknown>} load
- * @returns {{list(): Promise<object[]>, open(key: CaseKey): Promise<Case>}}
+ * @returns {BenchFile}
  */
 export function walk(load) {
   return {
-    async list() {
-      await runFile(load).catch((error) => {
-        if (entries.length === 0) throw error;
-        // As a case, it fails alone and says why.
-        handOver([{ group: REST_OF_FILE, name: REST_OF_FILE, open: () => Promise.reject(error) }]);
-      });
+    async list(life, needsFigures) {
+      Object.assign(walked, { life, needsFigures });
+      await withPatience(runFile(load, life));
       if (entries.length === 0) throw "it runs no benchmark of vitest, tinybench, mitata, Benchmark.js or Deno.bench";
-      return groups();
+      // It may have failed only because its benchmarks were not called.
+      const mayNeedFigures = walked.failures > 0 && entries.length > walked.failures;
+      return mayNeedFigures && !needsFigures ? undefined : groups();
     },
-    async open(key) {
-      if (wanted) throw "a benchmark of another harness needs a fork to itself";
-      wanted = key;
-      await Promise.race([new Promise((resolve) => { onFound = () => resolve(null); }), runFile(load)]);
-      const entry = found();
-      if (!entry) throw `this file has no benchmark "${key.name}" here`;
-      return entry.declared.open();
+    async open(wanted, life) {
+      if (walked.wanted) throw "a benchmark of another harness needs a fork to itself";
+      Object.assign(walked, { wanted, life, needsFigures: (wanted.locator ?? 0) % 2 === 1, onProgress: life.letGoOfRepeaters });
+      /** @type {Promise<Case>} */
+      const opened = new Promise((resolve) => {
+        walked.onOpened = (opened, resume) => {
+          const finishFile = () => {
+            resume();
+            return ended;
+          };
+          resolve({ ...opened, finishFile });
+        };
+      });
+      const ended = runFile(load, life);
+      const first = await Promise.race([opened, ended]);
+      if (walked.setupFailure) throw walked.setupFailure.error;
+      if (!walked.isFound) throw `this file has no benchmark "${wanted.name}" here`;
+      return first ?? undefined;
     },
   };
 }

@@ -1,113 +1,205 @@
-// Stands in for vitest. The benchmarks of a `describe` are compared, and so are those of a `bench.compare`.
+// Stands in for vitest's way to declare benchmarks, where vitest itself cannot run them: in a bundle, or in a
+// project that has not installed it. As vitest does, it hands them to tinybench.
 
-import { runAsync, whenLoaded } from "./registry.mjs";
-import { openTask } from "./tinybench.mjs";
+import { Bench } from "tinybench";
+import { declareFailure, refuseUnknown, whenLoaded } from "./registry.mjs";
+import { vitest as forTinybench } from "./tinybench.mjs";
 
 /**
- * A `describe`, `test` or `bench`, with its arguments after the name.
- * @typedef {{kind: string, name: string, isOnly: boolean, rest: any[], children: Item[]}} Item
+ * A `describe`, `test` or `bench`, or the file itself.
+ * @typedef {object} Item
+ * @property {string} kind
+ * @property {string[]} path
+ * @property {Record<string, any>} options
+ * @property {(...values: any[]) => any} fn
+ * @property {Item[]} children
+ * @property {Record<string, (() => any)[]>} hooks
  */
 
-/** @type {Item} */
-const root = { kind: "describe", name: "", isOnly: false, rest: [], children: [] };
-let current = root;
+/** These only steer how vitest schedules and prints tests. */
+const STEERING = ["concurrent", "meta", "repeats", "retry", "sequential", "shuffle", "tags", "timeout"];
 
-const nameOf = (/** @type {any} */ name) => String(typeof name === "function" ? name.name : name);
+/** @type {(kind: string, path: string[], options?: object, fn?: any) => Item} */
+const newItem = (kind, path, options = {}, fn = () => {}) => ({
+  kind,
+  path,
+  options,
+  fn,
+  children: [],
+  hooks: { beforeAll: [], afterAll: [], beforeEach: [], afterEach: [] },
+});
+const root = newItem("describe", []);
+let current = root;
+let runningGroup = "";
+forTinybench.groupOf = () => runningGroup;
+
+/**
+ * Something of vitest's that is not timing. Any use of it fails, and says what is needed.
+ * @param {string} name
+ * @returns {any}
+ */
+function unavailable(name) {
+  const refuse = () => {
+    throw `${name} needs vitest itself: install it with \`npm install --save-dev vitest\`, and run this in Node`;
+  };
+  return new Proxy(() => {}, { apply: refuse, construct: refuse, get: refuse });
+}
+
+const nameOf = (/** @type {any} */ name) => String(typeof name === "function" ? name.name || "<anonymous>" : name);
 const functionIn = (/** @type {any[]} */ values) => values.find((value) => typeof value === "function");
 const optionsIn = (/** @type {any[]} */ values) => values.find((value) => typeof value === "object") ?? {};
 
-/** Fills in `%s` and `$name`, as `each` does.
- * @type {(template: string, values: any[]) => string} */
-function titled(template, values) {
+/** Fills in `%s`, `%#` and `$name`, as `each` does.
+ * @type {(template: string, values: any[], index: number) => string} */
+function titled(template, values, index) {
   const queue = [...values];
   const text = (/** @type {unknown} */ value) => (typeof value === "object" ? JSON.stringify(value) : String(value));
-  return template.replace(/%[sdifjo]/g, () => text(queue.shift())).replace(/\$(\w+)/g, (whole, name) => text(values[0]?.[name] ?? whole));
+  return template
+    .replaceAll("%#", String(index))
+    .replace(/%[sdifjo]/g, () => text(queue.shift()))
+    .replace(/\$(\w+)/g, (whole, name) => text(values[0]?.[name] ?? whole));
 }
 
 /**
  * A function that declares one kind of item, with `skip`, `only`, `each` and the like on it.
  * @param {string} kind
- * @param {{isSkipped?: boolean, isOnly?: boolean}} [marks]
+ * @param {object} [marks]
  * @returns {any}
  */
 function declarer(kind, marks = {}) {
   /** @type {(name: unknown, ...rest: any[]) => void} */
   const declare = (name, ...rest) => {
-    if (!marks.isSkipped && functionIn(rest)) current.children.push({ kind, name: nameOf(name), isOnly: Boolean(marks.isOnly), rest, children: [] });
+    const options = { skip: !functionIn(rest), ...marks, ...optionsIn(rest) };
+    current.children.push(newItem(kind, [...current.path, nameOf(name)], options, functionIn(rest)));
   };
   /** @type {(spreads: boolean) => (rows: unknown[]) => (name: string, ...rest: any[]) => void} */
   const forRows = (spreads) => (rows) => (name, ...rest) => {
-    for (const row of rows) {
+    if ("raw" in rows) unavailable("A table in a template")();
+    for (const [index, row] of rows.entries()) {
       const values = Array.isArray(row) ? row : [row];
-      declare(titled(name, values), (/** @type {unknown} */ context) => functionIn(rest)(...(spreads ? values : [row, context])), optionsIn(rest));
+      const fn = (/** @type {unknown} */ context) => functionIn(rest)(...(spreads ? values : [row, context]));
+      declare(titled(name, values, index), fn, optionsIn(rest));
     }
   };
   const marked = (/** @type {object} */ more) => declarer(kind, { ...marks, ...more });
   Object.assign(declare, {
     each: forRows(true),
     for: forRows(false),
-    skipIf: (/** @type {unknown} */ condition) => marked({ isSkipped: marks.isSkipped || Boolean(condition) }),
-    runIf: (/** @type {unknown} */ condition) => marked({ isSkipped: marks.isSkipped || !condition }),
+    skipIf: (/** @type {unknown} */ condition) => marked(condition ? { skip: true } : {}),
+    runIf: (/** @type {unknown} */ condition) => marked(condition ? {} : { skip: true }),
+    extend: unavailable("test.extend"),
+    fails: unavailable("test.fails"),
   });
-  const modifiers = { skip: { isSkipped: true }, todo: { isSkipped: true }, only: { isOnly: true }, concurrent: {}, sequential: {}, shuffle: {} };
-  for (const [name, more] of Object.entries(modifiers)) Object.defineProperty(declare, name, { get: () => marked(more) });
+  for (const name of ["skip", "todo", "only", "concurrent", "sequential", "shuffle"]) {
+    Object.defineProperty(declare, name, { get: () => marked({ [name]: true }) });
+  }
   return declare;
 }
 
-/** @type {(group: string, name: string, rest: any[]) => import("./registry.mjs").Declared} */
-const declared = (group, name, rest) => ({ group, name, open: () => openTask({ name, fn: functionIn(rest), opts: optionsIn(rest) }, optionsIn(rest)) });
-
-/** Since vitest 5, a test is handed `bench`.
- * @type {(group: string) => object} */
-function contextOf(group) {
-  /** @type {(name: unknown, ...rest: any[]) => object} */
-  const bench = (name, ...rest) => {
-    const own = declared(group, nameOf(name), rest);
-    return { name: own.name, own, run: () => runAsync([own], {}) };
-  };
-  const compare = (/** @type {any[]} */ ...rivals) => runAsync(rivals.flatMap((rival) => rival.own ?? []), { get: () => ({}) });
-  return { bench: Object.assign(bench, { compare, from: () => ({}) }), expect };
+/** @type {(rivals: {name: string, fn: () => unknown, options?: object}[], options?: object) => Promise<Map<string, object>>} */
+async function compare(rivals, options) {
+  const tinybench = new Bench(options);
+  for (const rival of rivals) tinybench.add(rival.name, rival.fn, rival.options);
+  await tinybench.run();
+  return new Map(tinybench.tasks.map((/** @type {any} */ task) => [task.name, { ...task.result, name: task.name }]));
 }
+
+/** Since vitest 5, a test is handed this.
+ * @type {(name: unknown, ...rest: any[]) => object} */
+function benchOfTest(name, ...rest) {
+  const { writeResult: _file, perProject: _table, ...options } = optionsIn(rest);
+  const rival = { name: nameOf(name), fn: functionIn(rest), options };
+  return { ...rival, run: async (/** @type {object} */ options) => (await compare([rival], options)).get(rival.name) };
+}
+benchOfTest.compare = (/** @type {any[]} */ ...given) => compare(given.filter((each) => each.fn), given.find((each) => !each.fn));
+benchOfTest.from = unavailable("bench.from");
 
 /** @type {(suite: Item) => Promise<void>} */
 async function collect(suite) {
   current = suite;
-  await functionIn(suite.rest)?.();
+  await suite.fn();
   for (const child of suite.children) if (child.kind === "describe") await collect(child);
 }
 
 /** @type {(item: Item) => boolean} */
-const hasOnly = (item) => item.isOnly || item.children.some(hasOnly);
+const hasOnly = (item) => item.options.only || item.children.some(hasOnly);
+/** @type {(item: Item) => boolean} */
+const hasTests = (item) => item.kind === "test" || item.children.some(hasTests);
 
-/** @type {(suite: Item, path: string[]) => Promise<void>} */
-async function visit(suite, path) {
-  const isNarrowed = suite.children.some(hasOnly);
-  const chosen = (/** @type {string[]} */ ...kinds) =>
-    suite.children.filter((item) => kinds.includes(item.kind) && (!isNarrowed || item.kind === "hook" || hasOnly(item)));
-  for (const hook of chosen("hook")) await hook.rest[0]();
-  await runAsync(chosen("bench").map(({ name, rest }) => declared(path.join(" > "), name, rest)), null);
-  for (const child of chosen("test", "describe")) {
-    const inner = [...path, child.name];
-    await (child.kind === "test" ? functionIn(child.rest)(contextOf(inner.join(" > "))) : visit(child, inner));
+/**
+ * Runs something between hooks. What a hook before it returns is run after it. A failure is listed as a case.
+ * @param {Item} item
+ * @param {(() => any)[]} before
+ * @param {(() => any)[]} after
+ * @param {() => Promise<unknown>} work
+ * @returns {Promise<void>}
+ */
+async function between(item, before, after, work) {
+  const cleanUps = [];
+  try {
+    try {
+      refuseUnknown(item.options, ["skip", "todo", "only", ...STEERING], `vitest's ${item.kind}`);
+      for (const hook of before) cleanUps.push(await hook());
+      await work();
+    } finally {
+      for (const hook of [...after.toReversed(), ...cleanUps.toReversed()]) if (typeof hook === "function") await hook();
+    }
+  } catch (error) {
+    declareFailure(`(the rest of ${item.path.join(" > ") || "the file"})`, error);
   }
+}
+
+/** @type {(suite: Item, outer: Item[]) => Promise<void>} */
+async function runSuite(suite, outer) {
+  const [suites, isNarrowed] = [[...outer, suite], suite.children.some(hasOnly)];
+  const chosen = suite.children.filter((item) => !item.options.skip && !item.options.todo && (!isNarrowed || hasOnly(item)));
+  const hooks = (/** @type {string} */ name) => suites.flatMap((each) => each.hooks[name]);
+  const runChildren = async () => {
+    for (const child of chosen) {
+      runningGroup = child.path.join(" > ");
+      if (child.kind === "describe") await runSuite(child, suites);
+      if (child.kind === "test") await between(child, hooks("beforeEach"), hooks("afterEach"), () => child.fn(testContext));
+    }
+    runningGroup = suite.path.join(" > ");
+    for (const { kind, path, fn, options } of chosen) if (kind === "bench") await compare([{ name: path.at(-1) ?? "", fn }], options);
+  };
+  // Up to vitest 4, benchmarks are not tests, and only the file's own hooks run around them.
+  const { beforeAll, afterAll } = suite === root || hasTests(suite) ? suite.hooks : { beforeAll: [], afterAll: [] };
+  await between(suite, beforeAll, afterAll, runChildren);
 }
 
 whenLoaded(async () => {
   await collect(root);
-  await visit(root, []);
+  await runSuite(root, []);
+  return true;
 });
+
+/** @type {(name: string) => (hook: () => unknown) => void} */
+const hook = (name) => (fn) => void current.hooks[name].push(fn);
 
 export const describe = declarer("describe");
 export const suite = describe;
 export const bench = declarer("bench");
 export const test = declarer("test");
 export const it = test;
-export const beforeAll = (/** @type {() => unknown} */ hook) => declarer("hook")("", hook);
-export const beforeEach = beforeAll;
-/** A fork ends with its benchmark, so there is nothing left to tidy. */
-export const afterAll = () => {};
-export const afterEach = afterAll;
-
-/** Assertions are vitest's to check. Here every matcher is accepted, and does nothing.
- * @type {any} */
-export const expect = new Proxy(() => {}, { get: (_, name) => (name === "then" ? undefined : expect), apply: () => expect });
+export const [beforeAll, afterAll, beforeEach, afterEach] = ["beforeAll", "afterAll", "beforeEach", "afterEach"].map(hook);
+export const expect = unavailable("expect");
+export const testContext = { bench: benchOfTest, expect, skip: unavailable("skip"), onTestFinished: unavailable("onTestFinished") };
+export const assert = unavailable("assert");
+export const assertType = unavailable("assertType");
+export const aroundAll = unavailable("aroundAll");
+export const aroundEach = unavailable("aroundEach");
+export const BenchmarkRunner = unavailable("BenchmarkRunner");
+export const chai = unavailable("chai");
+export const createExpect = unavailable("createExpect");
+export const EvaluatedModules = unavailable("EvaluatedModules");
+export const expectTypeOf = unavailable("expectTypeOf");
+export const inject = unavailable("inject");
+export const onTestFailed = unavailable("onTestFailed");
+export const onTestFinished = unavailable("onTestFinished");
+export const recordArtifact = unavailable("recordArtifact");
+export const should = unavailable("should");
+export const Snapshots = unavailable("Snapshots");
+export const TestRunner = unavailable("TestRunner");
+export const vi = unavailable("vi");
+export const vitest = vi;

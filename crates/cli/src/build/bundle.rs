@@ -1,18 +1,19 @@
-//! Bundles a bench file, or what a snippet imports. That happens here, outside the sandbox, and runs none of it.
+//! Bundles a bench file, or what a snippet imports. That happens here, outside the sandbox. Only a
+//! project's configuration for vitest is run.
 
-use super::product::Build;
+use super::product::{Build, Script};
 use crate::embedded;
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 use serde_json::json;
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use tickbench_jstext::Import;
 use tickbench_model::snippet::{Snippet, is_url};
 use tickbench_model::source::{BENCH_FILE, Module, Source};
-use tickbench_toolchain::{ESBUILD, bindgen, npm_install};
+use tickbench_toolchain::{JAVASCRIPT_TOOLS, bindgen, npm_install};
 
 const EMPTY_MODULE: &[u8] = b"\0asm\x01\0\0\0";
 
@@ -21,28 +22,31 @@ const EMPTY_MODULE: &[u8] = b"\0asm\x01\0\0\0";
 struct Bundles {
     browser: Result<String, String>,
     runtime: Result<String, String>,
-    inputs: Vec<std::path::PathBuf>,
+    program: Option<Script>,
+    inputs: Vec<PathBuf>,
 }
 
-fn bundle(request: &serde_json::Value) -> Result<Bundles> {
+fn bundle(mut request: serde_json::Value) -> Result<Bundles> {
     let node = which::which("node")
         .context("imports and bench files are bundled by esbuild, which needs Node.js")?;
-    let scripts = npm_install(&[ESBUILD])?.join(concat!("tickbench-", env!("CARGO_PKG_VERSION")));
+    let scripts = dunce::canonicalize(npm_install(&JAVASCRIPT_TOOLS)?)?
+        .join(concat!("tickbench-", env!("CARGO_PKG_VERSION")));
     embedded::write_scripts(&scripts)?;
+    let result = tempfile::NamedTempFile::new()?.into_temp_path();
+    request["resultPath"] = json!(*result);
     let mut child = Command::new(node)
         .arg(scripts.join("bundler/bundle.mjs"))
         .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
+        .stdout(Stdio::null())
         .spawn()?;
     child.stdin.take().expect("it was piped").write_all(request.to_string().as_bytes())?;
-    let output = child.wait_with_output()?;
-    ensure!(output.status.success(), "the bundler failed");
-    Ok(serde_json::from_slice(&output.stdout)?)
+    ensure!(child.wait()?.success(), "the bundler failed");
+    Ok(serde_json::from_slice(&std::fs::read(&result)?)?)
 }
 
 impl Bundles {
     fn into_build(self, source_of: impl Fn(String) -> Result<Source>) -> Result<Build> {
-        if let (Err(_), Err(cause)) = (&self.browser, &self.runtime) {
+        if let (Err(_), Err(cause), None) = (&self.browser, &self.runtime, &self.program) {
             anyhow::bail!("{cause}");
         }
         let source = |bundled: Result<String, String>| {
@@ -52,21 +56,35 @@ impl Bundles {
             native: Err("JavaScript does not run natively".into()),
             browser: Some(source(self.browser)?),
             runtime: Some(source(self.runtime)?),
+            script: self.program,
             inputs: self.inputs.iter().filter_map(|path| dunce::canonicalize(path).ok()).collect(),
             ..Build::default()
         })
     }
 }
 
-/// It travels in a module that holds nothing else, so links, baselines and sites take it as any other suite.
-pub fn bench_file(path: &Path) -> Result<Build> {
-    let build = bundle(&json!({ "dir": path.parent(), "file": path }))?.into_build(|text| {
-        Ok(Source::Module(Module(bindgen::with_scripts(
-            EMPTY_MODULE.to_vec(),
-            &BTreeMap::from([(BENCH_FILE.into(), text)]),
-        )?)))
-    })?;
-    Ok(Build { title: path.file_name().unwrap_or_default().to_string_lossy().into_owned(), ..build })
+/// The bench files at `path`, which is the only one or their folder. Of several, one that is broken fails alone.
+pub fn bench_files(path: &Path, files: &[PathBuf]) -> Result<Vec<Build>> {
+    let title = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    let build_of = |file: &PathBuf| {
+        let build = match bench_file(file) {
+            Err(cause) if files.len() > 1 => {
+                Build { browser: Some(Source::Unbuilt(format!("{cause:#}"))), ..Build::default() }
+            }
+            build => build?,
+        };
+        let name = file.strip_prefix(path)?.to_string_lossy().replace('\\', "/");
+        Ok(Build { name, title: title.clone(), ..build })
+    };
+    files.iter().map(build_of).collect()
+}
+
+/// A bundle travels in a module that holds nothing else, so links, baselines and sites take it as any other suite.
+fn bench_file(path: &Path) -> Result<Build> {
+    bundle(json!({ "dir": path.parent(), "file": path }))?.into_build(|text| {
+        let scripts = BTreeMap::from([(BENCH_FILE.into(), text)]);
+        Ok(Source::Module(Module(bindgen::with_scripts(EMPTY_MODULE.to_vec(), &scripts)?)))
+    })
 }
 
 /// The same snippet in plain JavaScript.
@@ -98,7 +116,7 @@ pub fn snippet(snippet: &Snippet, dir: &Path) -> Result<Build> {
     let is_used =
         |local: &String| facts.iter().any(|facts| facts.awaits.is_none() || facts.names.contains(local));
     imports.iter_mut().for_each(|import| import.names.retain(|(_, local)| is_used(local)));
-    bundle(&json!({ "dir": dir, "entry": entry(&imports) }))?
+    bundle(json!({ "dir": dir, "entry": entry(&imports) }))?
         .into_build(|bundle| Ok(Source::Snippet(Snippet { bundle, ..snippet.clone() })))
 }
 

@@ -117,7 +117,8 @@ impl Cargo {
 
     /// The flags that the user's configuration and environment give the compiler.
     pub fn rustflags(&self, is_wasm: bool) -> Result<Vec<String>> {
-        let target = if is_wasm { WASM_TARGET } else { self.config.host_triple()? };
+        let configured = self.config.build.target.iter().flatten().next().map(|target| target.triple());
+        let target = if is_wasm { WASM_TARGET } else { configured.unwrap_or(self.config.host_triple()?) };
         Ok(self.config.rustflags(target)?.map(|flags| flags.flags).unwrap_or_default())
     }
 
@@ -162,13 +163,17 @@ impl Cargo {
         if *spec.variant != Variant::Usual && (spec.is_wasm || *spec.variant != Variant::Simd128) {
             target_dir.push(spec.variant.label().name.replace('=', "-"));
         }
+        let mut flags = if spec.is_wasm {
+            self.wasm_rustflags(spec.variant, spec.manifest)?
+        } else {
+            self.rustflags(false)?
+        };
+        // Cargo does this for a harness from a registry, but not for ours. Lints change no code.
+        flags.push("--cap-lints=warn".into());
         if spec.is_wasm {
-            let flags = self.wasm_rustflags(spec.variant, spec.manifest)?.join("\x1f");
-            command.args(["--target", WASM_TARGET]).env("CARGO_ENCODED_RUSTFLAGS", flags);
+            command.args(["--target", WASM_TARGET]);
         } else if spec.request.is_for_profile {
-            let ours = ["-Cforce-frame-pointers=yes", "-Cdebuginfo=1", "-Cstrip=none"].map(String::from);
-            command
-                .env("CARGO_ENCODED_RUSTFLAGS", [&self.rustflags(false)?[..], &ours].concat().join("\x1f"));
+            flags.extend(["-Cforce-frame-pointers=yes", "-Cdebuginfo=1", "-Cstrip=none"].map(String::from));
             target_dir.push("profiled");
         } else if spec.request.varies_layouts {
             // Another linker makes cargo build everything again.
@@ -179,6 +184,7 @@ impl Cargo {
             ours.stand_in_for(&mut command, host)?;
             linker = Some(ours).filter(|_| spec.purpose == Purpose::Timing);
         }
+        command.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
         if !spec.unstable_crates.is_empty() && std::env::var_os("RUSTC_BOOTSTRAP").is_none() {
             command.env("RUSTC_BOOTSTRAP", spec.unstable_crates.join(","));
         }
@@ -241,6 +247,8 @@ fn collect(command: &mut Command, spec: &BuildSpec) -> Result<Compiled> {
     // A suite with an allocator of its own cannot be built to count, and its result says so.
     let is_silent = spec.purpose == Purpose::CountingAllocations;
     let is_quiet = spec.is_quiet || is_silent;
+    // A dependency that does not build for wasm is left out, or else named in one line as a cause.
+    let is_wasm = spec.is_wasm;
     let colour = if std::io::stderr().is_terminal() { "always" } else { "never" };
     command.env("CARGO_TERM_COLOR", colour).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = command.spawn().context("cannot run cargo: install Rust to build this")?;
@@ -256,7 +264,7 @@ fn collect(command: &mut Command, spec: &BuildSpec) -> Result<Compiled> {
         });
         let plain = lines
             .inspect(|line| {
-                if !is_silent {
+                if !(is_silent || is_wasm && line.contains("could not compile")) {
                     say!("{line}")
                 }
             })
@@ -274,7 +282,7 @@ fn collect(command: &mut Command, spec: &BuildSpec) -> Result<Compiled> {
                     .extend(dirs.filter(|dir| dir.starts_with(script.out_dir.as_str())).map(PathBuf::from));
             }
             Message::CompilerMessage(said) if said.message.level == DiagnosticLevel::Error => {
-                if !is_quiet {
+                if !is_quiet && (!is_wasm || said.package_id.repr.starts_with("path+")) {
                     say!("{}", said.message.rendered.as_deref().unwrap_or_default().trim_end());
                 }
                 compiled.errors.push(said);

@@ -2,9 +2,10 @@
 //! than a real edit does, so each round of a comparison gets its own, and luck widens the interval.
 //!
 //! Cargo calls this program as the linker. It links as usual, and also joins the same inputs into one
-//! object. From that, a round's program is linked when it is needed, with the functions shuffled.
+//! object. From that, a round's program is linked when it is needed, with the functions placed anew.
 
 use super::cache::fingerprint;
+use super::placing::{Placing, keeping_padding, placing};
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use std::ffi::OsString;
@@ -153,11 +154,17 @@ impl Layouts {
             if let Some(past) = round.checked_sub(KEPT_LAYOUTS) {
                 let _ = fs::remove_file(path_for(past));
             }
-            let object = self.stem.with_extension("o").to_string_lossy().into_owned();
-            let theirs = [&self.recipe.before_object[..], &[object], &self.recipe.after_object].concat();
-            // A seed of 0 would mean any.
-            let shuffle = format!("-Wl,--shuffle-sections=.text*={}", round + 1);
-            self.linker.run_lld(theirs, &["-Wl,--strip-all", &shuffle], &path_for(round))?;
+            let [object, order_path, padding_path] = ["o", "order", "padding.o"]
+                .map(|ending| self.stem.with_extension(ending).to_string_lossy().into_owned());
+            let Placing { order, padding } = placing(&fs::read(&object)?, round)?;
+            fs::write(&order_path, order)?;
+            fs::write(&padding_path, padding)?;
+            let theirs =
+                [&self.recipe.before_object[..], &[object, padding_path], &self.recipe.after_object].concat();
+            let ordering = format!("--symbol-ordering-file={order_path}");
+            let ours =
+                ["-Wl,--strip-all,--no-warn-symbol-ordering", &keeping_padding(), "-Xlinker", &ordering];
+            self.linker.run_lld(theirs, &ours, &path_for(round))?;
         }
         Ok(path_for(round))
     }

@@ -1,5 +1,6 @@
 //! From the SUITE argument to builds that targets can run.
 
+mod bench_files;
 mod bundle;
 mod cache;
 mod cargo;
@@ -9,6 +10,7 @@ pub mod layouts;
 mod mirror;
 mod origin;
 mod package;
+mod placing;
 mod product;
 mod provenance;
 mod revision;
@@ -16,10 +18,11 @@ pub mod rust_snippet;
 mod selection;
 mod sources;
 mod suite;
+mod surroundings;
 mod swap;
 
 pub use bundle::without_types;
 pub use cargo::CompileErrors;
 pub use origin::{Features, Origin, SuiteRequest, is_link};
-pub use product::{Build, CountingProgram, Needs, Program, Variant};
+pub use product::{Build, CountingProgram, Needs, Program, Script, Start, Variant};
 pub use suite::{OpenedSuite, Place};

@@ -1,5 +1,6 @@
 //! What the SUITE argument names: the course, a lesson, a crate, a module, a snippet or a link.
 
+use super::bench_files;
 use crate::embedded;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use std::path::{Path, PathBuf};
@@ -62,7 +63,11 @@ pub enum Origin {
     Lesson(Box<Lesson>, Knobs),
     Crate(PathBuf),
     /// For vitest, tinybench, mitata, Benchmark.js or `Deno.bench`.
-    BenchFile(PathBuf),
+    BenchFiles {
+        /// The one file, or the folder that holds them.
+        path: PathBuf,
+        files: Vec<PathBuf>,
+    },
     Module {
         title: String,
         bytes: Vec<u8>,
@@ -110,6 +115,20 @@ pub fn link_origin(text: &str, settings: &mut Settings) -> Result<Origin> {
     })
 }
 
+pub fn folder_origin(path: &Path) -> Result<Origin> {
+    let dir = dunce::canonicalize(path)?;
+    if dir.join("Cargo.toml").exists() {
+        return Ok(Origin::Crate(dir));
+    }
+    let files = bench_files::in_folder(&dir);
+    ensure!(
+        !files.is_empty(),
+        "{} holds no Cargo.toml, and no file such as a.bench.js: make a suite with `tickbench new`",
+        path.display()
+    );
+    Ok(Origin::BenchFiles { path: dir, files })
+}
+
 pub fn file_origin(path: &Path, bytes: Vec<u8>, settings: &mut Settings) -> Result<Origin> {
     if files::is_wasm(&bytes) {
         return Ok(Origin::Module {
@@ -118,10 +137,9 @@ pub fn file_origin(path: &Path, bytes: Vec<u8>, settings: &mut Settings) -> Resu
             is_from_link: false,
         });
     }
-    if path.extension().is_some_and(|ending| {
-        ["js", "mjs", "cjs", "ts", "mts", "cts"].iter().any(|script| ending.eq_ignore_ascii_case(script))
-    }) {
-        return Ok(Origin::BenchFile(dunce::canonicalize(path)?));
+    if bench_files::is_script(path) {
+        let path = dunce::canonicalize(path)?;
+        return Ok(Origin::BenchFiles { files: vec![path.clone()], path });
     }
     ensure!(path.extension().is_none_or(|ending| ending != "wasm"), "this is not a wasm module");
     let text = text::decode(&bytes).map_err(anyhow::Error::msg)?;

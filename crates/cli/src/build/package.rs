@@ -6,6 +6,7 @@ use super::origin::SuiteRequest;
 use super::product::{Build, Needs, Program, Variant};
 use super::provenance::{self, Compilation};
 use super::selection::{Chosen, Selection};
+use super::surroundings::Surroundings;
 use super::{cache, sources, swap};
 use crate::output::write_if_changed;
 use anyhow::{Context, Result, anyhow};
@@ -122,7 +123,11 @@ struct Attempt {
 impl Workspace<'_> {
     fn compile(&self, is_wasm: bool, purpose: Purpose) -> Result<Attempt> {
         let kind = if is_wasm { "wasm" } else { "native" };
-        let (root, mirror) = (self.metadata.workspace_root.as_std_path(), self.folder.join(kind));
+        let root = self.metadata.workspace_root.as_std_path();
+        // A benchmark may reach beyond its workspace from `CARGO_MANIFEST_DIR`.
+        let surroundings = Surroundings::new(root.to_owned(), self.folder.join(format!("{kind}-root")));
+        surroundings.link()?;
+        let mirror = surroundings.inner;
         let memo_path = self.folder.join(format!("{kind}.json"));
         let (mut manifests, mut memo) = self.swapped(root, &mirror, &memo_path)?;
         let build = |manifests: &mut Manifests, left_out: &[String]| {
@@ -132,7 +137,7 @@ impl Workspace<'_> {
                 manifest: &mirror.join("Cargo.toml"),
                 target_dir: &self.folder.join("target"),
                 profile: self.selection.profile(),
-                arguments: self.selection.arguments_for(purpose),
+                arguments: self.selection.arguments_for(purpose, root, &mirror),
                 is_wasm,
                 purpose,
                 variant: self.source.variant,

@@ -3,6 +3,7 @@
 use super::layouts::Layouts;
 use crate::embedded;
 use anyhow::Result;
+use serde::{Deserialize, Serialize};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -128,12 +129,41 @@ pub struct Build {
     pub browser: Option<Source>,
     /// For Node, Deno and Bun, where that differs.
     pub runtime: Option<Source>,
+    /// A bench file that some of those load themselves.
+    pub script: Option<Script>,
     /// The compiler's version, if it was compiled.
     pub compiler: String,
     /// The files that it was made from, by their real paths.
     pub inputs: Vec<PathBuf>,
     /// If it is of a git revision.
     pub revision_dirs: Option<RevisionDirs>,
+}
+
+/// How a runtime loads a bench file without a bundle. This is `Program` in www/bundler/types.d.ts.
+#[derive(Clone, Deserialize, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Script {
+    pub file: PathBuf,
+    pub start: Start,
+    /// Those that can, by name.
+    pub runtimes: Vec<String>,
+    pub deno_configuration: Option<PathBuf>,
+    pub deno_import_map: Option<serde_json::Value>,
+    /// Our scripts, where they can import our packages.
+    pub scripts_dir: PathBuf,
+    #[serde(flatten)]
+    for_fork: serde_json::Value,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Start {
+    /// It is the runtime's program.
+    Main,
+    /// A program of ours imports it.
+    Import,
+    /// The project's vitest runs it.
+    Vitest,
 }
 
 /// Where a revision's JavaScript runs, so that what it loads while it runs is the revision's too.
@@ -156,6 +186,7 @@ impl Default for Build {
             native: Err("it was not built natively".into()),
             browser: None,
             runtime: None,
+            script: None,
             compiler,
             inputs: Vec::new(),
             revision_dirs: None,
@@ -191,7 +222,7 @@ impl Build {
     }
 
     pub fn can_run(&self) -> bool {
-        self.native.is_ok() || self.shareable().is_some()
+        self.native.is_ok() || self.shareable().is_some() || self.script.is_some()
     }
 
     /// Why it cannot run.

@@ -3,9 +3,10 @@
 use super::cargo::Purpose;
 use super::origin::SuiteRequest;
 use super::swap::is_library;
+use crate::output::file_url;
 use anyhow::{Result, ensure};
 use cargo_metadata::{DependencyKind, Metadata, Package, Target};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub struct Selection<'a> {
     pub title: String,
@@ -121,18 +122,22 @@ impl<'a> Selection<'a> {
         if self.is_own_api { "release" } else { "bench" }
     }
 
-    /// Those that choose packages, targets and features.
-    pub fn arguments_for(&self, purpose: Purpose) -> Vec<String> {
+    /// Those that choose packages, targets and features in the mirror of the workspace at `root`.
+    pub fn arguments_for(&self, purpose: Purpose, root: &Path, mirror: &Path) -> Vec<String> {
+        // By its id, since a package may depend on its own published version.
+        let in_mirror = |package: &&Package| {
+            let dir = mirror.join(dir_of(package).strip_prefix(root).unwrap_or(Path::new("")));
+            let url = file_url(&dir.components().collect::<PathBuf>());
+            format!("--package=path+{url}#{}@{}", package.name, package.version)
+        };
         let harness = if self.is_own_api { "tickbench" } else { "test" };
         let counting = (purpose == Purpose::CountingAllocations)
             .then(|| format!("--features={harness}/count-allocations"));
-        self.arguments.iter().cloned().chain(counting).collect()
+        self.packages.iter().map(in_mirror).chain(self.arguments.iter().cloned()).chain(counting).collect()
     }
 
     fn narrow(&mut self, request: &SuiteRequest) -> Result<()> {
-        let packages =
-            self.packages.iter().map(|package| format!("--package={}@{}", package.name, package.version));
-        self.arguments = packages.chain(request.features.arguments()).collect();
+        self.arguments = request.features.arguments();
         let Some(wanted) = &request.bench else {
             self.arguments.push(if self.is_own_api { "--bins" } else { "--benches" }.into());
             return Ok(());

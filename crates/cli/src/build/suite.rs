@@ -1,7 +1,9 @@
 //! A suite from opening it to the parts of its run.
 
 use super::consent::{COMPILED, IN_RUNTIME, confirm, in_frame};
-use super::origin::{BASELINES, Origin, SuiteRequest, file_origin, is_link, lesson_origin, link_origin};
+use super::origin::{
+    BASELINES, Origin, SuiteRequest, file_origin, folder_origin, is_link, lesson_origin, link_origin,
+};
 use super::product::{Build, Needs, Variant};
 use super::provenance::{self, Compilation};
 use super::revision::Revision;
@@ -55,11 +57,7 @@ impl OpenedSuite {
                 let path = if path.ends_with("Cargo.toml") { &path.with_file_name(".") } else { path };
                 if path.is_dir() {
                     baseline_dir = path.join(BASELINES);
-                    ensure!(
-                        path.join("Cargo.toml").exists(),
-                        "{text} holds no Cargo.toml: make a suite with `tickbench new`"
-                    );
-                    Origin::Crate(dunce::canonicalize(path)?)
+                    folder_origin(path)?
                 } else {
                     baseline_dir = path.with_file_name(BASELINES).join(path.file_name().unwrap_or_default());
                     let bytes = output::read(path)?;
@@ -85,6 +83,12 @@ impl OpenedSuite {
 
     /// Makes the present builds the new side of a comparison with these.
     pub fn hold_against(&mut self, name: &str, old: Vec<Build>) {
+        // A baseline keeps a bench file as a bundle, and both sides must be loaded alike.
+        for build in &mut self.builds {
+            if old.iter().any(|old| old.name == build.name && old.script.is_none()) {
+                build.script = None;
+            }
+        }
         let labelled = |builds: Vec<Build>, label: BuildLabel| {
             builds.into_iter().map(move |build| Build { label: Some(label.clone()), ..build })
         };
@@ -137,7 +141,7 @@ impl OpenedSuite {
         match &self.origin {
             Origin::Course | Origin::Crate(_) => true,
             Origin::Lesson(lesson, _) => lesson.runs_natively(),
-            Origin::Module { .. } | Origin::BenchFile(_) => false,
+            Origin::Module { .. } | Origin::BenchFiles { .. } => false,
             Origin::Snippet { snippet, .. } => snippet.language == Language::Rust,
         }
     }
@@ -149,8 +153,12 @@ impl OpenedSuite {
         let is_for_deno =
             |path: &Path| std::fs::read_to_string(path).is_ok_and(|text| text.contains("Deno.bench"));
         match &self.origin {
-            Origin::BenchFile(path) => {
-                Place::Runtime(if is_for_deno(path) { TargetKind::Deno } else { TargetKind::Node })
+            Origin::BenchFiles { files, .. } => {
+                Place::Runtime(if files.iter().any(|file| is_for_deno(file)) {
+                    TargetKind::Deno
+                } else {
+                    TargetKind::Node
+                })
             }
             Origin::Snippet { snippet, senders_build, .. }
                 if senders_build.is_some() || is_wasm_only(snippet) =>
@@ -192,8 +200,9 @@ impl OpenedSuite {
         ensure!(is_compiled || variants.is_empty(), "--build needs a crate or a Rust snippet to compile");
         let description = provenance::describe(&self.request, None);
         let sources = match &self.origin {
-            Origin::BenchFile(path) => {
-                self.builds = vec![Build { description, ..bundle::bench_file(path)? }];
+            Origin::BenchFiles { path, files } => {
+                let described = |build| Build { description: description.clone(), ..build };
+                self.builds = bundle::bench_files(path, files)?.into_iter().map(described).collect();
                 return Ok(());
             }
             Origin::Snippet { snippet, is_from_link: false, .. } if !is_compiled => {
@@ -323,7 +332,7 @@ impl OpenedSuite {
                 _ => (Subject::Snippet(snippet.clone()), module()),
             },
             _ if self.builds.len() > 1 => return None,
-            Origin::Module { .. } | Origin::Crate(_) | Origin::BenchFile(_) => {
+            Origin::Module { .. } | Origin::Crate(_) | Origin::BenchFiles { .. } => {
                 (Subject::Suite(title.to_owned()), Some(module()?))
             }
         };
@@ -351,18 +360,18 @@ impl OpenedSuite {
                 Plan::counts_allocations(&snippet.settings().overridden_by(&self.settings));
         }
         self.build(Needs { native: is_native_too, wasm: true }, &[])?;
-        if let [Build { browser: Some(Source::Unbuilt(cause)), runtime, .. }] = &self.builds[..] {
-            ensure!(runtime.is_some(), "{cause}");
+        if let [build @ Build { browser: Some(Source::Unbuilt(cause)), .. }] = &self.builds[..] {
+            ensure!(build.shareable().is_some(), "{cause}");
             say!("It will run only in Node, Deno or Bun. For browsers: {cause}");
         }
         self.link(&self.short_title(), self.settings.clone())
-            .context("this crate has several benchmark files: name one with --bench")
+            .context("there are several benchmark files: name one, in a crate with --bench")
     }
 
     /// The name of the file or folder.
     fn short_title(&self) -> String {
         match &self.origin {
-            Origin::Crate(dir) | Origin::BenchFile(dir) => {
+            Origin::Crate(dir) | Origin::BenchFiles { path: dir, .. } => {
                 dir.file_name().unwrap_or_default().to_string_lossy().into_owned()
             }
             Origin::Module { title, .. } => title.clone(),

@@ -118,14 +118,14 @@ impl NativeHost {
             let (mut reader, mut greeting) = (BufReader::new(stream), String::new());
             // Anything on this machine can connect. Only our child knows the token.
             let _ = io::Read::take(&mut reader, 100).read_line(&mut greeting);
-            match greeting.trim_end().strip_prefix(&token).map(|version| version.trim().parse()) {
-                Some(Ok(ABI_VERSION)) => {
-                    reader.get_ref().set_read_timeout(Some(interrupt::POLL))?;
-                    return Ok(Ok(NativeFork::new(reader, process)));
-                }
-                Some(_) => return Ok(Err("the suite was built with a newer tickbench than this one".into())),
-                None => {}
+            let Some(rest) = greeting.strip_prefix(&token) else { continue };
+            // After the version, a fork that is our child's child gives its process.
+            let mut numbers = rest.split_whitespace().map(|number| number.parse().ok());
+            if numbers.next() != Some(Some(ABI_VERSION)) {
+                return Ok(Err("the suite was built with a newer tickbench than this one".into()));
             }
+            reader.get_ref().set_read_timeout(Some(interrupt::POLL))?;
+            return Ok(Ok(NativeFork::new(reader, process, numbers.next().flatten(), self.kind)));
         }
         Ok(Err(format!("it did not get as far as its benchmarks: {}", process.obituary())))
     }
@@ -136,6 +136,14 @@ impl Host for NativeHost {
 
     fn min_warmup_ns(&self) -> f64 {
         if self.kind.is_native() { 3e6 } else { 10e6 }
+    }
+
+    fn forks_can_clash(&self) -> bool {
+        true
+    }
+
+    fn has_jit(&self) -> bool {
+        !self.kind.is_native()
     }
 
     fn begin_round(&mut self, ordinal: u32, seed: u32) {
@@ -176,7 +184,7 @@ impl Host for NativeHost {
 
     async fn turns_begin(&mut self, forks: &mut [NativeFork]) {
         if self.is_sampling {
-            self.samples = forks[0].start_sampling(self.kind).err().map(Err);
+            self.samples = forks[0].start_sampling().err().map(Err);
         }
     }
 

@@ -5,25 +5,52 @@ use crate::interrupt;
 use crate::sampling::{Samples, v8};
 use anyhow::Result;
 use std::io::{BufRead, BufReader, ErrorKind, Write};
-use std::net::TcpStream;
-use std::time::Instant;
-use tickbench_abi::protocol::{Reply, Request};
+use std::net::{Shutdown, TcpStream};
+use std::time::{Duration, Instant};
+use tickbench_abi::protocol::{Query, Reply, Request};
 use tickbench_engine::host::{ForkHandle, timeout_message};
 use tickbench_model::plan::DEFAULT_TIMEOUT_NS;
 use tickbench_model::target::TargetKind;
 
+/// How long a fork may take over its teardown once we have hung up.
+const TEARDOWN_LIMIT: Duration = Duration::from_secs(10);
+/// The same if it has not yet answered its last request, which it may never do.
+const BUSY_TEARDOWN_LIMIT: Duration = Duration::from_secs(3);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Activity {
+    Waiting,
+    Working,
+    Closing,
+    /// It has nothing left to tidy, or cannot.
+    Over,
+}
+
 pub struct NativeFork {
     reader: BufReader<TcpStream>,
     process: Process,
+    /// The one that runs the case, if that is not our own child.
+    #[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "only Linux pins a fork"))]
+    worker_id: Option<u32>,
+    kind: TargetKind,
+    activity: Activity,
     #[cfg(target_os = "linux")]
     sampling: Option<crate::sampling::kernel::Sampling>,
 }
 
 impl NativeFork {
-    pub fn new(reader: BufReader<TcpStream>, process: Process) -> NativeFork {
+    pub fn new(
+        reader: BufReader<TcpStream>,
+        process: Process,
+        worker_id: Option<u32>,
+        kind: TargetKind,
+    ) -> NativeFork {
         NativeFork {
             reader,
             process,
+            worker_id,
+            kind,
+            activity: Activity::Waiting,
             #[cfg(target_os = "linux")]
             sampling: None,
         }
@@ -39,12 +66,19 @@ impl NativeFork {
                 Ok(_) if line.ends_with(b"\n") => {
                     // Threads that the case has started must not run on while its rival is timed.
                     self.process.suspend();
+                    // A runtime still has its handlers for `exit` to run.
+                    let is_over = self.activity == Activity::Closing && self.kind.is_native();
+                    self.activity = if is_over { Activity::Over } else { Activity::Waiting };
                     return Ok(line);
                 }
                 Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut) => {}
-                _ => return Err(self.process.obituary()),
+                _ => {
+                    self.activity = Activity::Over;
+                    return Err(self.process.obituary());
+                }
             }
             if started.elapsed().as_secs_f64() * 1e9 > timeout_ns {
+                self.activity = Activity::Over;
                 return Err(timeout_message(timeout_ns));
             }
         }
@@ -61,13 +95,13 @@ impl NativeFork {
         Ok(serde_json::from_slice(&self.read_line(DEFAULT_TIMEOUT_NS).map_err(anyhow::Error::msg)?)?)
     }
 
-    pub fn start_sampling(&mut self, kind: TargetKind) -> Result<()> {
+    pub fn start_sampling(&mut self) -> Result<()> {
         #[cfg(target_os = "linux")]
-        if kind.is_native() {
+        if self.kind.is_native() {
             self.sampling = Some(crate::sampling::kernel::Sampling::start(self.process.id())?);
             return Ok(());
         }
-        anyhow::ensure!(kind.is_runtime(), "native code is sampled only on Linux");
+        anyhow::ensure!(self.kind.is_runtime(), "native code is sampled only on Linux");
         self.tell_sampler("start").map(drop)
     }
 
@@ -80,13 +114,29 @@ impl NativeFork {
     }
 }
 
+/// A fork takes our hanging up for the order to close its case, so its teardown runs after Ctrl-C too.
+impl Drop for NativeFork {
+    fn drop(&mut self) {
+        let limit = match self.activity {
+            Activity::Over => return,
+            Activity::Working => BUSY_TEARDOWN_LIMIT,
+            Activity::Waiting | Activity::Closing => TEARDOWN_LIMIT,
+        };
+        let _ = self.reader.get_ref().shutdown(Shutdown::Write);
+        self.process.resume();
+        self.process.wait_for_exit(limit);
+    }
+}
+
 impl ForkHandle for NativeFork {
     fn send(&mut self, request: &Request) {
         // A neighbour is there to run beside the others.
         #[cfg(target_os = "linux")]
         if !matches!(request, Request::Spin { .. }) {
-            super::one_core::summon(self.process.id());
+            super::one_core::summon(self.worker_id.unwrap_or(self.process.id()));
         }
+        self.activity =
+            if *request == Request::Ask(Query::Close) { Activity::Closing } else { Activity::Working };
         let mut line = serde_json::to_vec(request).expect("a request is plain data");
         line.push(b'\n');
         let _ = self.reader.get_mut().write_all(&line);

@@ -64,6 +64,13 @@ impl Process {
         self.child.try_wait().ok().flatten()
     }
 
+    pub fn wait_for_exit(&mut self, limit: Duration) {
+        let until = Instant::now() + limit;
+        while self.exit_status().is_none() && Instant::now() < until {
+            std::thread::sleep(Duration::from_micros(500));
+        }
+    }
+
     /// Whether it has ended, and all that share its stderr too.
     fn is_gone(&mut self) -> bool {
         self.exit_status().is_some() && self.stderr_tail.as_ref().is_none_or(JoinHandle::is_finished)

@@ -1,16 +1,19 @@
 //! Node, Deno and Bun. Each fork is a process that loads the same timing loop as a browser's worker.
 
 use super::native::NativeHost;
-use crate::build::{Build, Program, without_types};
+use crate::build::{Build, Program, Script, Start, without_types};
 use crate::embedded;
 use crate::sampling::v8::SAMPLING_FLAG;
 use anyhow::{Context, Result};
+use serde_json::json;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
 use std::{env, fs};
 use tickbench_engine::host::Counted;
 use tickbench_exchange::sections::counting_build;
+use tickbench_model::snippet::Snippet;
 use tickbench_model::source::{COUNTING_COURSE_FILE, Module, Source};
 use tickbench_model::target::TargetKind;
 
@@ -37,7 +40,11 @@ pub fn host(kind: TargetKind, builds: &[Build], suite_dir: &Path, may_sample: bo
     let builds = builds.to_vec();
     let program = move |number: usize, counted: Option<Counted>| -> Result<Option<Program>> {
         let (build, stem) = (&builds[number], files.path().join(format!("{number}-{counted:?}")));
-        if !stem.with_extension("json").exists() {
+        let script =
+            build.script.as_ref().filter(|script| script.runtimes.iter().any(|name| name == kind.name()));
+        if script.is_some() {
+            write_code(&Source::Snippet(Snippet::default()), &stem, false)?;
+        } else if !stem.with_extension("json").exists() {
             let source =
                 build.runtime.as_ref().or(build.browser.as_ref()).context("it was not built as wasm")?;
             if counted == Some(Counted::Allocations) {
@@ -47,24 +54,29 @@ pub fn host(kind: TargetKind, builds: &[Build], suite_dir: &Path, may_sample: bo
                 write_code(source, &stem, counted.is_some())?;
             }
         }
-        let (dirs, working_dir) = match build.revision_dirs.clone() {
-            Some(old) => (vec![old.suite, old.working_tree, old.own_tree], old.current),
-            None => (vec![suite_dir.clone()], env::current_dir()?),
+        let old = build.revision_dirs.as_ref();
+        let working_dir = old.map_or(env::current_dir()?, |old| old.current.clone());
+        // A bundle names its files from its own bench file's folder, which is below the suite's if there are several.
+        let own_dir = Path::new(&build.name).parent().unwrap_or(Path::new(""));
+        let job = json!({
+            "version": env!("CARGO_PKG_VERSION"),
+            "stem": stem,
+            "suiteDir": old.map_or(&suite_dir, |old| &old.suite).join(own_dir),
+            "program": script,
+            "workingTree": old.map(|old| &old.working_tree),
+            "ownTree": old.map(|old| &old.own_tree),
+        });
+        let job_path = stem.with_extension("job");
+        fs::write(&job_path, job.to_string())?;
+        let entry = match script {
+            Some(script) => to_start(script, kind, &stem)?,
+            None => vec![files.path().join("runtime/main.mjs").into()],
         };
-        let flags: &[&str] =
-            if kind == TargetKind::Deno { &["run", "--allow-all", "--no-lock"] } else { &[] };
-        let own_flags =
-            env::var(format!("TICKBENCH_{}_FLAGS", kind.name().to_uppercase())).unwrap_or_default();
-        let for_sampling =
-            format!("{}{SAMPLING_FLAG}", if kind == TargetKind::Deno { "--v8-flags=" } else { "" });
-        let flags = flags.iter().copied().chain(may_sample.then_some(&*for_sampling));
-        let flags = flags.chain(own_flags.split_whitespace()).map(Into::into);
-        let paths = [files.path().join("runtime.mjs"), stem].into_iter().chain(dirs);
         Ok(Some(Program {
             path: path.clone(),
-            arguments: flags.chain(paths.map(Into::into)).collect(),
+            arguments: flags(kind, may_sample).into_iter().chain(entry).collect(),
             variables: vec![
-                ("TICKBENCH_VERSION".into(), env!("CARGO_PKG_VERSION").into()),
+                ("TICKBENCH_JOB".into(), job_path.into()),
                 ("PWD".into(), working_dir.clone().into()),
             ],
             working_dir: Some(working_dir),
@@ -80,6 +92,52 @@ pub fn host(kind: TargetKind, builds: &[Build], suite_dir: &Path, may_sample: bo
     let mut host = NativeHost::new(kind, (0..count).map(timed).collect())?;
     host.counting_program = Some(Box::new(move |number, counted| program(number, Some(counted))));
     Ok(host)
+}
+
+/// Ours, and then the user's.
+fn flags(kind: TargetKind, may_sample: bool) -> Vec<OsString> {
+    let ours: &[&str] = match kind {
+        TargetKind::Deno => {
+            &["run", "--allow-all", "--no-lock", "--unstable-sloppy-imports", "--unstable-detect-cjs"]
+        }
+        TargetKind::Bun => &["--no-install"],
+        _ => &[],
+    };
+    let for_sampling =
+        format!("{}{SAMPLING_FLAG}", if kind == TargetKind::Deno { "--v8-flags=" } else { "" });
+    let theirs = env::var(format!("TICKBENCH_{}_FLAGS", kind.name().to_uppercase())).unwrap_or_default();
+    let all =
+        ours.iter().copied().chain(may_sample.then_some(&*for_sampling)).chain(theirs.split_whitespace());
+    all.map(Into::into).collect()
+}
+
+/// The arguments with which a runtime loads a bench file itself.
+fn to_start(script: &Script, kind: TargetKind, stem: &Path) -> Result<Vec<OsString>> {
+    let mut arguments: Vec<OsString> = Vec::new();
+    if kind == TargetKind::Deno {
+        if let Some(path) = &script.deno_configuration {
+            arguments.extend(["--config".into(), path.into()]);
+        }
+        if let Some(import_map) = &script.deno_import_map {
+            let path = stem.with_extension("imports.json");
+            fs::write(&path, import_map.to_string())?;
+            arguments.extend(["--import-map".into(), path.into()]);
+        }
+    }
+    let main = script.scripts_dir.join("runtime/main.mjs");
+    match script.start {
+        Start::Vitest => arguments.push(main.with_file_name("vitest-main.mjs").into()),
+        Start::Import => arguments.push(main.into()),
+        Start::Main if kind == TargetKind::Node => {
+            arguments.extend([
+                "--import".into(),
+                crate::output::file_url(&main).into(),
+                script.file.clone().into(),
+            ]);
+        }
+        Start::Main => arguments.extend(["--preload".into(), main.into(), script.file.clone().into()]),
+    }
+    Ok(arguments)
 }
 
 fn counting_allocations(source: &Source) -> Result<Option<Source>> {

@@ -1,5 +1,6 @@
 //! One round: a fresh fork for each case, warmed up, then taking turns in seeded order.
 
+mod clashes;
 mod inspect;
 mod turns;
 mod warm;
@@ -17,7 +18,8 @@ use tickbench_model::record::{Batch, Case, Dropped, Fork, Role, Round, Stage};
 /// Two forks are asked, to tell an answer that differs between cases from one that is just random.
 const ANSWERING_ROUNDS: u32 = 2;
 
-const WALK_FACTOR: f64 = 6.0;
+/// To reach another harness's benchmark and to leave it, a fork runs others too, and gets this many time-outs.
+const WALK_FACTOR: f64 = 3.0;
 
 /// A timer may fire a little early.
 const TIMER_SLACK: f64 = 0.99;
@@ -45,6 +47,8 @@ pub struct RoundSpec {
     pub fork_ns: f64,
     /// The target's clock, once a fork has measured it.
     pub clock: Option<ClockProfile>,
+    /// An earlier round has shown that its cases cannot be alive at once.
+    pub is_fork_by_fork: bool,
 }
 
 /// A round, and what it learnt about its target.
@@ -68,6 +72,21 @@ enum Failure {
 
 /// Runs a round. A case that fails ends the round and is named in it. An error is the host's own.
 pub async fn run_round<H: Host>(host: &mut H, spec: &RoundSpec) -> Result<RoundOutcome, String> {
+    if spec.is_fork_by_fork {
+        return clashes::run_fork_by_fork(host, spec, None).await;
+    }
+    let mut outcome = run_together(host, spec).await?;
+    let shares_files = clashes::take_shared_files(&mut outcome.round);
+    let suspect = clashes::suspect_in(&outcome.round)
+        .filter(|&case| spec.cases.iter().any(|(index, it)| *index == case && it.role != Role::EmptyLoop));
+    let can_clash = host.forks_can_clash() && spec.cases.len() > 1 && !spec.plan.demo.shares_a_fork;
+    if can_clash && (shares_files || suspect.is_some()) {
+        return clashes::run_fork_by_fork(host, spec, suspect).await;
+    }
+    Ok(outcome)
+}
+
+async fn run_together<H: Host>(host: &mut H, spec: &RoundSpec) -> Result<RoundOutcome, String> {
     let running = |(case, _): &(usize, Case)| Running {
         fork: Fork { case: *case, ..Fork::default() },
         ..Running::default()
@@ -282,7 +301,6 @@ impl<H: Host> Runner<'_, H> {
     }
 
     async fn ask(&mut self, position: usize, request: Request) -> Result<Reply, Failure> {
-        // To reach another harness's benchmark and to leave it, a fork runs its neighbours too.
         let walks = matches!(request, Request::Ask(Query::Open { .. } | Query::Close))
             && self.spec.cases[position].1.key.locator.is_some();
         let timeout_ns = self.plan.forks.timeout_ns * if walks { WALK_FACTOR } else { 1.0 };
@@ -365,6 +383,7 @@ impl<H: Host> Runner<'_, H> {
             step_ns: self.step_ns(),
             dropped,
             stage: self.spec.stage,
+            is_fork_by_fork: false,
             forks: self.cases.into_iter().map(|case| case.fork).collect(),
         };
         RoundOutcome { round, ..self.outcome }

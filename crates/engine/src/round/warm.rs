@@ -2,7 +2,9 @@
 
 use super::{Failure, Runner};
 use crate::host::Host;
-use crate::warm_up::{Pilot, PilotState, patience_ns, proven_call_ns};
+use crate::warm_up::{
+    Pilot, PilotState, TOP_TIER_PATIENCE_NS, patience_ns, proven_call_ns, time_until_compiled_ns,
+};
 use tickbench_abi::protocol::{BatchRequest, Language};
 
 /// Warm-up batches lengthen to this share of the time so far, which keeps a long one's record short.
@@ -72,6 +74,27 @@ impl<H: Host> Runner<'_, H> {
         }
     }
 
+    /// Goes on with a case between dear inputs until a JIT has seen as much of it as of any other.
+    async fn warm_between_dear_inputs(&mut self, position: usize) -> Result<(), Failure> {
+        while self.host.has_jit() && self.cases[position].sizer.has_dear_inputs() {
+            let case = &self.cases[position];
+            let left_ns = time_until_compiled_ns(&case.fork.warmup, &case.sizer, self.host.min_warmup_ns());
+            if left_ns == 0.0 {
+                break;
+            }
+            if left_ns > TOP_TIER_PATIENCE_NS {
+                let cause = format!(
+                    "its untimed setup is so much longer than a call that each fork would take {:.0} s to warm up, and \
+                     cold code is several times slower. Do more work for each input, or set --warmup-iterations to time it cold",
+                    left_ns / 1e9
+                );
+                return Err(Failure::Case(position, cause));
+            }
+            self.warm_together(&[position], None).await?;
+        }
+        Ok(())
+    }
+
     /// Warms each fork until it has reached its goal, and then makes a random number of calls. A cost that
     /// recurs by the count of calls would otherwise fall alike in every fork, and all would be wrong alike.
     pub(super) async fn warm_up(&mut self, positions: &[usize]) -> Result<(), Failure> {
@@ -85,6 +108,9 @@ impl<H: Host> Runner<'_, H> {
                 let calls = self.spec.warm_up.goal_of(case.fork.case).map_or(0.0, |goal| goal.calls);
                 !has_time || case.warmed.calls < calls
             });
+        }
+        for &position in positions {
+            self.warm_between_dear_inputs(position).await?;
         }
         self.catch_up(positions, goal_ns.max(self.spec.fork_ns)).await?;
         let random_ns = self.random.f64() * RANDOM_START_SHARE * self.spec.fork_ns;

@@ -67,7 +67,13 @@ impl Options {
                 value,
             ) => self.setters.push(quote!(.#key(#value))),
             // The run sizes itself. The value is still used, or its imports would draw warnings.
-            (_, value) => self.setters.push(quote!(.unused(|| #value))),
+            ("sample_count" | "sample_size" | "min_time" | "max_time" | "skip_ext_time", value) => {
+                self.setters.push(quote!(.unused(|| #value)))
+            }
+            (unknown, _) => {
+                let refusal = format!("tickbench does not know divan's option `{unknown}`");
+                self.setters.push(quote!(.unused(|| compile_error!(#refusal))))
+            }
         }
     }
 

@@ -169,7 +169,7 @@ macro_rules! criterion_group {
     (name = $name:ident; config = $config:expr; targets = $($target:path),+ $(,)? $(;)?) => {
         pub fn $name() {
             let mut criterion: $crate::Criterion<_> = $config;
-            $($crate::walk::function(::core::stringify!($target), || { $target(&mut criterion); });)+
+            $($crate::walk::function_in_sequence(::core::stringify!($target), || { $target(&mut criterion); });)+
         }
     };
     ($name:ident, $($target:path),+ $(,)?) => {

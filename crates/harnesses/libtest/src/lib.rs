@@ -1,7 +1,8 @@
 //! Internal: stands in for the `test` crate. The compiler expands `#[bench]` and `#[test]` into the
-//! types below, and generates a `main` that hands them to [`test_main_static`].
+//! types below, and generates a `main` that hands them to [`test_main_static`] or [`test_main_env_args`].
 
 pub use std::hint::black_box;
+pub use std::process::ExitCode;
 pub use {TestFn::*, TestName::*};
 
 use tickbench_walk::{Declared, Facts, Turn, looped};
@@ -51,6 +52,12 @@ pub fn test_main_static(tests: &[&TestDescAndFn]) {
         }
     }
     tickbench_walk::registered_functions();
+}
+
+/// What newer compilers call in place of [`test_main_static`].
+pub fn test_main_env_args(tests: &[&TestDescAndFn]) -> ExitCode {
+    test_main_static(tests);
+    ExitCode::SUCCESS
 }
 
 pub fn assert_test_result<T: std::process::Termination>(result: T) -> Result<(), String> {

@@ -44,6 +44,14 @@ pub fn function(name: &str, declare: impl FnOnce()) {
     }
 }
 
+/// As [`function`], for a harness whose functions run in the order given, so that one may count on
+/// what those before it have left behind.
+pub fn function_in_sequence(name: &str, declare: impl FnOnce()) {
+    if with_walk(|walk| walk.enter_function_in_sequence(name)) {
+        leave_after(declare);
+    }
+}
+
 /// Lists a benchmark, runs it once, or serves it, as the walk requires.
 pub fn case(declared: &Declared, mut benchmark: impl FnMut(&Turn)) {
     if let Some(turn) = with_walk(|walk| walk.enter_case(declared)) {

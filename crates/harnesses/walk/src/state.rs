@@ -78,6 +78,11 @@ impl Walk {
         self.may_hold_wanted(locator) && self.enter(Scope::Function { name: name.into(), locator })
     }
 
+    pub fn enter_function_in_sequence(&mut self, name: &str) -> bool {
+        let locator = function_locator(name);
+        !self.is_found && self.enter(Scope::Function { name: name.into(), locator })
+    }
+
     pub fn enter_case(&mut self, declared: &Declared) -> Option<Turn> {
         let function = match self.scopes.first() {
             Some(Scope::Function { locator, .. }) => *locator,
@@ -97,7 +102,7 @@ impl Walk {
         }
         // One benchmark may fill what the next reads. Those on other inputs have other state.
         let may_share_state = wanted.params == params || wanted.params.is_empty() || params.is_empty();
-        let is_run = may_share_state && self.may_hold_wanted(function);
+        let is_run = may_share_state && (!self.is_found || self.may_hold_wanted(function));
         (is_run && self.enter(Scope::Neighbour { name, params, locator })).then(Turn::once)
     }
 
@@ -123,7 +128,8 @@ impl Walk {
                 self.list(&Declared::alone(&name), locator | ((1 << COUNT_BITS) - 1));
                 true
             }
-            Scope::Function { .. } | Scope::Wanted => false,
+            Scope::Function { locator, .. } => !self.may_hold_wanted(locator),
+            Scope::Wanted => false,
         }
     }
 

@@ -15,7 +15,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use tickbench_abi::settings::{PARAM_PREFIX, Settings};
 
 /// How long one request to a fork may take where no plan says.
-pub const DEFAULT_TIMEOUT_NS: f64 = 10e9;
+pub const DEFAULT_TIMEOUT_NS: f64 = 45e9;
 
 /// Every setting, in the order in which they are applied and listed.
 pub fn settings() -> impl Iterator<Item = &'static Setting> {

@@ -71,7 +71,7 @@ pub(super) const ROWS: &[Row] = &[
     Row::new("threads", Text("N"), "Threads that run each case at once",
         |plan, text| set(&mut plan.forks.threads, count(text, 1..=MAX_THREADS))).jmh("t").unless_set(Some("1")),
     Row::new("timeout", Text("TIME"), "A setup or batch that takes longer fails its case",
-        |plan, text| set(&mut plan.forks.timeout_ns, duration_ns(text))).jmh("to").unless_set(Some("10s")),
+        |plan, text| set(&mut plan.forks.timeout_ns, duration_ns(text))).jmh("to").unless_set(Some("45s")),
     Row::new("time-unit", Choice(&["ns", "us", "ms", "s", "min"]), "Unit of the printed times",
         |plan, text| set(&mut plan.inference.time_unit_ns, unit_ns(text).ok_or("ns, us, ms, s or min".into()))).jmh("tu"),
     Row::new("seed", Text("N"), "Decides the order of turns, and the setups' random numbers",

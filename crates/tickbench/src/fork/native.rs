@@ -43,21 +43,26 @@ impl Clock for SystemClock {
 
 pub(super) fn start(make: impl FnOnce() -> SuiteSubject) {
     join_host();
-    guarded(|| serve_until(&mut make(), |_| false));
+    guarded(|| {
+        let mut subject = make();
+        serve_until(&mut subject, |_| false);
+        drop(subject.answer(Query::Close));
+    });
+    exit(0)
 }
 
 /// Joins the host, and serves it until it asks for the list of cases or for one of them.
 pub fn wait_for_query() -> Query {
     join_host();
-    serve_until(&mut SuiteSubject::empty(), SuiteSubject::needs_catalogue)
+    serve_until(&mut SuiteSubject::empty(), SuiteSubject::needs_catalogue).unwrap_or_else(|| exit(0))
 }
 
-/// Returns when the host closes the case. The reply to that is still owed.
+/// Returns when the host closes the case, or hangs up, so that teardown runs after Ctrl-C too. The reply is still owed.
 pub(super) fn serve_in_place(mut subject: SuiteSubject, opened: &Reply) {
     send(opened);
     guarded(|| {
-        let close = serve_until(&mut subject, |query| *query == Query::Close);
-        drop(subject.answer(close));
+        serve_until(&mut subject, |query| *query == Query::Close);
+        drop(subject.answer(Query::Close));
     });
     // The body may have caught panics of its own.
     last_panic();
@@ -139,19 +144,18 @@ pub fn send(reply: &Reply) {
     line.push(b'\n');
     #[cfg(target_os = "linux")]
     super::affinity::remember();
-    if HOST.get().is_none_or(|mut host| host.write_all(&line).is_err()) {
-        exit(1);
-    }
+    // If the host has hung up, the next read shows it.
+    let _ = HOST.get().map(|mut host| host.write_all(&line));
 }
 
-/// Returns the first query that is `for_caller`. If the host hangs up, the fork ends.
-fn serve_until(subject: &mut SuiteSubject, for_caller: fn(&Query) -> bool) -> Query {
+/// Returns the first query that is `for_caller`, or nothing if the host hangs up.
+fn serve_until(subject: &mut SuiteSubject, for_caller: fn(&Query) -> bool) -> Option<Query> {
     let clock = SystemClock(Instant::now(), SystemTime::now());
     for line in BufReader::new(HOST.get().expect("start connects first")).lines().map_while(Result::ok) {
         #[cfg(target_os = "linux")]
         super::affinity::restore();
         let reply = match serde_json::from_str(&line) {
-            Ok(Request::Ask(query)) if for_caller(&query) => return query,
+            Ok(Request::Ask(query)) if for_caller(&query) => return Some(query),
             Ok(request) => {
                 let serving = std::pin::pin!(serve(request, subject, &clock));
                 let Poll::Ready(reply) = serving.poll(&mut Context::from_waker(Waker::noop())) else {
@@ -163,5 +167,5 @@ fn serve_until(subject: &mut SuiteSubject, for_caller: fn(&Query) -> bool) -> Qu
         };
         send(&reply);
     }
-    exit(0)
+    None
 }

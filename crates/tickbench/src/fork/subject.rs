@@ -60,7 +60,7 @@ impl SuiteSubject {
 
     pub(super) fn answer(&mut self, query: Query) -> Result<Reply, String> {
         Ok(match query {
-            Query::Describe => Reply::Manifest(self.catalogue()?.describe()),
+            Query::Describe | Query::DescribeByRunning => Reply::Manifest(self.catalogue()?.describe()),
             Query::Open { cases, slot, threads, thread } => {
                 let key = cases.get(slot).ok_or("there is no such slot")?;
                 self.trials.get_mut(slot).and_then(Option::take).into_iter().for_each(Trial::close);

@@ -7,6 +7,7 @@ mod trees;
 
 use super::git::{git, is_ignored, printed, printed_paths};
 use super::product::{Build, RevisionDirs};
+use super::surroundings::TOOLCHAIN_FILES;
 use super::{cache, mirror};
 use anyhow::{Context, Result, bail, ensure};
 use checkout::{Contents, check_out};
@@ -15,7 +16,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use tickbench_toolchain::{cache_dir, cargo_home};
-use trees::{TOOLCHAIN_FILES, Trees};
+use trees::Trees;
 
 pub struct Revision {
     /// As the user named it.
@@ -67,7 +68,7 @@ impl Revision {
             fs::write(&stamp_path, "")?;
             contents.leftovers.iter().try_for_each(|path| mirror::remove(path))?;
         }
-        trees.link_surroundings()?;
+        trees.surroundings.link()?;
         trees.link_ignored_configuration(dir)?;
         if must_install && !is_installed {
             packages.install(name)?;

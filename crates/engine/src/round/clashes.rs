@@ -1,0 +1,58 @@
+//! Rivals that need the same port or file cannot be alive at once, so they take turns fork by fork.
+
+use super::{RoundOutcome, RoundSpec, run_together};
+use crate::host::{Host, NO_ANSWER};
+use std::collections::BTreeSet;
+use tickbench_model::record::{Dropped, Role, Round};
+
+/// Whether two forks' setups wrote the same file. It takes the paths out, which are the user's own business.
+pub(super) fn take_shared_files(round: &mut Round) -> bool {
+    let written: Vec<String> =
+        round.forks.iter_mut().flat_map(|fork| std::mem::take(&mut fork.facts.written_files)).collect();
+    written.iter().collect::<BTreeSet<_>>().len() < written.len()
+}
+
+/// The case that ended a round, unless that was by hanging, which is too slow to try again.
+pub(super) fn suspect_in(round: &Round) -> Option<usize> {
+    match &round.dropped {
+        Some(Dropped::Failed { case, message }) if !message.contains(NO_ANSWER) => Some(*case),
+        _ => None,
+    }
+}
+
+/// Runs a round in which each fork ends before the next one starts. `first` goes first, so that no time is
+/// lost if it fails on its own too.
+pub(super) async fn run_fork_by_fork<H: Host>(
+    host: &mut H,
+    spec: &RoundSpec,
+    first: Option<usize>,
+) -> Result<RoundOutcome, String> {
+    let mut cases: Vec<_> = spec.cases.iter().filter(|(_, case)| case.role != Role::EmptyLoop).collect();
+    fastrand::Rng::with_seed(spec.seed.into()).shuffle(&mut cases);
+    cases.sort_by_key(|(case, _)| Some(*case) != first);
+
+    let mut whole = RoundOutcome::default();
+    for case in cases {
+        let clock = spec.clock.clone().or(whole.clock.clone());
+        let mut own =
+            run_together(host, &RoundSpec { cases: vec![case.clone()], clock, ..spec.clone() }).await?;
+        take_shared_files(&mut own.round);
+        let (earlier_us, mut forks) = (whole.round.duration_us, std::mem::take(&mut whole.round.forks));
+        for mut fork in std::mem::take(&mut own.round.forks) {
+            fork.warmup.iter_mut().chain(&mut fork.batches).for_each(|batch| batch.0 += earlier_us);
+            forks.push(fork);
+        }
+        let duration_us = earlier_us + own.round.duration_us;
+        whole = RoundOutcome {
+            round: Round { forks, duration_us, ..own.round },
+            clock: whole.clock.or(own.clock),
+            is_unoptimised: whole.is_unoptimised || own.is_unoptimised,
+        };
+        if matches!(whole.round.dropped, Some(Dropped::Failed { .. })) {
+            return Ok(whole);
+        }
+    }
+    whole.round.forks.sort_by_key(|fork| fork.case);
+    whole.round.is_fork_by_fork = true;
+    Ok(whole)
+}

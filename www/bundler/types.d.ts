@@ -1,0 +1,75 @@
+// What the command, the bundler and a fork in a runtime tell each other.
+
+interface BundleRequest {
+  dir: string;
+  resultPath: string;
+  /** A bench file. */
+  file?: string;
+  /** Or else the text of a module. */
+  entry?: string;
+}
+
+/** What the bundler has learnt from the files that it read. */
+interface Findings {
+  inputs: Set<string>;
+  harnesses: Harness[];
+  usesDenoBench: boolean;
+  /** Some file is one that no runtime loads as it is. */
+  needsBundler: boolean;
+}
+
+/** One import of a harness. */
+interface Harness {
+  name: string;
+  specifier: string;
+  /** The project's copy, or else ours. */
+  path: string;
+  isInstalled: boolean;
+  isRequired: boolean;
+  /** Deno fetches it. */
+  isFromDeno?: boolean;
+}
+
+interface VitestProject {
+  major: number;
+  root: string;
+  /** The file of `vitest/node`. */
+  api: string;
+}
+
+/** A bench file that a runtime loads itself. */
+interface Program {
+  file: string;
+  /** As the program, by an import, or by vitest. */
+  start: "main" | "import" | "vitest";
+  runtimes: string[];
+  /** Those whose timing is taken over. */
+  harnesses: Harness[];
+  /** Imports that lead to a file of ours. */
+  redirects: Record<string, string>;
+  vitest?: VitestProject;
+  denoConfiguration?: string;
+  denoImportMap?: object;
+  /** Node does not say where a module's syntax error is. */
+  bundlersError?: string;
+}
+
+/** What the command tells a fork in a runtime. */
+interface Job {
+  port: number;
+  token: string;
+  seed: number;
+  version: string;
+  /** The source's files, without their ending. They are in a folder that lasts as long as the run. */
+  stem: string;
+  suiteDir: string;
+  program?: Program;
+  /** For the old side of a comparison: the tree that it must not load from, and its own. */
+  workingTree?: string;
+  ownTree?: string;
+}
+
+/** Either our copy or the project's. */
+declare module "tinybench";
+declare module "vitest";
+declare module "vitest/suite";

@@ -1,0 +1,40 @@
+// Has the project's own vitest run one file. The fork is vitest's worker, which vitest-worker.mjs connects.
+
+import { readFileSync } from "node:fs";
+import process from "node:process";
+import { fileURLToPath } from "node:url";
+import { stripVTControlCharacters } from "node:util";
+import { startVitest } from "../bundler/vitest-project.mjs";
+
+/** A timer cannot be set for longer. A fork waits for its turns inside a test, for as long as they take. */
+const NO_TIMEOUT_MS = 2 ** 31 - 1;
+
+/** @type {Required<Program>} */
+const program = JSON.parse(readFileSync(process.env.TICKBENCH_JOB ?? "", "utf8")).program;
+
+/** @returns {Promise<any>} What kept the file from running, if anything did. */
+async function runFile() {
+  const { vitest, project } = await startVitest(program.vitest, program.file);
+  const { config } = project;
+  Object.assign(config, { pool: "forks", maxConcurrency: 1, testTimeout: NO_TIMEOUT_MS, hookTimeout: NO_TIMEOUT_MS, allowOnly: true, bail: 0 });
+  config.setupFiles.unshift(fileURLToPath(new URL("./vitest-setup.mjs", import.meta.url)));
+  for (const each of [config, vitest.config]) {
+    each.sequence.setupFiles = "list";
+    each.snapshotOptions.updateSnapshot = "none";
+    if (each.benchmark) Object.assign(each.benchmark, { provider: undefined, outputJson: undefined });
+  }
+  // The figures that vitest sees are not measurements, and must not replace stored ones.
+  if (project.benchmark) project.benchmark.writeResult = async () => {};
+  try {
+    const { testModules, unhandledErrors } = await vitest.runTestSpecifications([project.createSpecification(program.file, undefined, "forks")]);
+    return testModules[0]?.errors()[0] ?? unhandledErrors[0];
+  } finally {
+    await vitest.close();
+  }
+}
+
+const error = await runFile().catch((/** @type {unknown} */ error) => error);
+// If the worker has ended without a reply, the command shows this line.
+const cause = /SyntaxError|Parse|PARSE|Transform/.test(`${error?.name} ${error?.message}`) ? program.bundlersError : undefined;
+const text = cause ?? error?.message ?? "it runs no benchmark";
+process.stderr.write(`\n${stripVTControlCharacters(text).replace(/\s+/g, " ").slice(0, 500)}\n`, () => process.exit(1));

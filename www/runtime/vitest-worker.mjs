@@ -1,0 +1,63 @@
+// Makes vitest's worker a fork. The benchmarks of a `describe` are compared, and since vitest 5 those of a test.
+
+import { createRequire } from "node:module";
+import { dirname, join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { declareFailure, walk, whenLoaded } from "../bundler/harnesses/registry.mjs";
+import { adopt, vitest as forTinybench } from "../bundler/harnesses/tinybench.mjs";
+import { serveCommand, takeJob } from "./fork.mjs";
+
+/** @type {(task: any) => any[]} */
+const tasksIn = (task) => [task, ...(task.tasks ?? []).flatMap(tasksIn)];
+
+/** @type {(task: any) => string[]} */
+const pathOf = (task) => (task && task !== task.file ? [...pathOf(task.suite), task.name] : []);
+
+/**
+ * Up to vitest 4, the benchmarks of the suite whose turn it is are all marked as running until each is done.
+ * @type {(file: any, name: string) => string | undefined}
+ */
+function runningGroup(file, name) {
+  const running = tasksIn(file).filter((task) => task.type !== "suite" && task.result?.state === "run");
+  const task = running.find((task) => !task.meta?.benchmark || task.name === name);
+  return task && pathOf(task.meta?.benchmark ? task.suite : task).join(" > ");
+}
+
+/** @type {(file: any) => void} */
+function declareFailures(file) {
+  for (const task of tasksIn(file).filter((task) => task.result?.errors?.length > 0)) {
+    const { name, message, stack } = task.result.errors[0];
+    declareFailure(`(the rest of ${pathOf(task).join(" > ") || "the file"})`, Object.assign(new Error(message), { name, stack }));
+  }
+}
+
+/**
+ * Returns when the command wants the file to run.
+ * @param {any} vitest
+ * @param {() => any} currentSuite
+ * @returns {Promise<void>}
+ */
+export async function becomeFork(vitest, currentSuite) {
+  const job = /** @type {Job} */ (takeJob());
+  const { file } = currentSuite();
+  // The copy that vitest imports, and not the one that it would get by `require`.
+  const required = createRequire(job.program?.vitest?.api ?? "").resolve("tinybench");
+  adopt(await import(pathToFileURL(join(dirname(required), "index.js")).href));
+  forTinybench.groupOf = (name) => runningGroup(file, name);
+  whenLoaded(() => true);
+
+  return new Promise((letFileRun, refuseFile) => {
+    const load = () =>
+      new Promise((onEnded) => {
+        // Hooks after all run in reverse, so this is the last.
+        vitest.afterAll(() => {
+          declareFailures(file);
+          onEnded(null);
+          return served;
+        });
+        letFileRun();
+      });
+    const served = serveCommand(job, walk(load));
+    served.then(() => refuseFile(new Error("the file was not needed")));
+  });
+}
