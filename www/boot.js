@@ -15,6 +15,26 @@ globalThis.callTool = (name, args) => {
   }).finally(() => worker.terminate());
 };
 
+/**
+ * Has the worker fetch what it still lacks, and says so on the page until it has it all.
+ * @param {ServiceWorkerRegistration} registration
+ * @returns {void}
+ */
+function completeOfflineCopy(registration) {
+  const RETRY_MS = 10_000;
+  // An old worker must not fill its cache again while a new one is on its way.
+  if (registration.installing || registration.waiting) return;
+  const { port1, port2 } = new MessageChannel();
+  port1.onmessage = ({ data: isWhole }) => {
+    showOfflineNote(!isWhole);
+    if (!isWhole) setTimeout(completeOfflineCopy, RETRY_MS, registration);
+  };
+  registration.active?.postMessage("cache-the-rest", [port2]);
+}
+
+/** @type {(isShown: boolean) => void} */
+const showOfflineNote = (isShown) => void document.getElementById("offline-note")?.toggleAttribute("hidden", !isShown);
+
 /** @returns {Promise<void>} */
 async function installServiceWorker() {
   let isTouched = false;
@@ -26,16 +46,16 @@ async function installServiceWorker() {
   navigator.serviceWorker.addEventListener("controllerchange", reload);
   // The switch is usually at once, and reloading in the middle of it would miss it.
   navigator.serviceWorker.onmessage = () => setTimeout(reload, 3000);
+  showOfflineNote(!navigator.serviceWorker.controller);
   const registration = await navigator.serviceWorker.register("service-worker.js");
   const takeOver = () => isTouched || registration.waiting?.postMessage("take-over");
   const watchUpdate = () => registration.installing?.addEventListener("statechange", takeOver);
   registration.addEventListener("updatefound", watchUpdate);
   watchUpdate();
   takeOver();
-  const { active } = await navigator.serviceWorker.ready;
-  await registration.update();
-  // An old worker must not fill its cache again while a new one is on its way.
-  setTimeout(() => registration.installing || registration.waiting || active?.postMessage("cache-the-rest"), 1500);
+  await navigator.serviceWorker.ready;
+  await registration.update().catch(() => {});
+  setTimeout(completeOfflineCopy, 1500, registration);
 }
 
 if (document.documentElement.dataset.offline === "true") {

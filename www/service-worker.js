@@ -9,14 +9,24 @@ const CACHE = PREFIX + RELEASE.id;
 const LATER = RELEASE.files.filter((name) => /tools|typescript|crossing|course\.wasm/.test(name));
 
 /**
+ * Each file is kept as it arrives, so one that fails costs only itself.
  * @param {string[]} names
  * @returns {Promise<void>}
  */
 async function store(names) {
   const cache = await caches.open(CACHE);
-  const found = await Promise.all(names.map((name) => cache.match(name)));
-  const missing = names.filter((_, index) => !found[index]);
-  await cache.addAll(missing.map((name) => new Request(name, { cache: registration.active ? "reload" : "no-cache" })));
+  const add = async (/** @type {string} */ name) =>
+    (await cache.match(name)) ?? cache.add(new Request(name, { cache: registration.active ? "reload" : "no-cache" }));
+  const outcomes = await Promise.allSettled(names.map(add));
+  if (outcomes.some(({ status }) => status === "rejected")) throw new Error("a file could not be fetched");
+}
+
+/**
+ * @param {MessagePort} page Is told whether every file is here.
+ * @returns {Promise<void>}
+ */
+async function storeTheRest(page) {
+  page.postMessage(await store(RELEASE.files).then(() => true, () => false));
 }
 
 /**
@@ -57,7 +67,7 @@ addEventListener("install", (event) => {
 });
 addEventListener("activate", (event) => event.waitUntil(dropOlderReleases().then(() => clients.claim())));
 addEventListener("message", (event) => {
-  event.waitUntil(event.data === "take-over" ? takeOver(event.source) : store(LATER).catch(() => {}));
+  event.waitUntil(event.data === "take-over" ? takeOver(event.source) : storeTheRest(event.ports[0]));
 });
 addEventListener("fetch", (event) => {
   const { url, method } = event.request;

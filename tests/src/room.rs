@@ -3,7 +3,7 @@
 use crate::command::{Desk, Running};
 use serde_json::{Value, json};
 use std::io::{BufRead, BufReader};
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 use tickbench_exchange::link::Link;
 
 pub struct Room {
@@ -15,7 +15,10 @@ pub struct Room {
 impl Room {
     /// On a free port of loopback, or on the port that the desk's room had before.
     pub fn open(desk: &Desk, arguments: &str) -> Room {
-        let mut command = desk.command(format!("room --listen 127.0.0.1:0 {arguments}").trim());
+        Room::start(desk.command(format!("room --listen 127.0.0.1:0 {arguments}").trim()))
+    }
+
+    pub fn start(mut command: Command) -> Room {
         let mut child =
             command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().expect("the command starts");
         let mut lines =
@@ -26,6 +29,10 @@ impl Room {
 
     pub fn as_presenter(&self, route: &str, body: &Value) -> Value {
         post(&self.presenter_url, route, body).1["Ok"].take()
+    }
+
+    pub fn export(&self, format: &str) -> String {
+        post_with(&self.presenter_url, "room/export", &json!(format), &[]).1
     }
 
     pub fn tell(&self, device: &str, deed: &Value) -> (u16, Value) {
@@ -78,12 +85,18 @@ pub fn run_of_dead_code(desk: &Desk, arguments: &str) -> Value {
 
 /// With the secret in `url`. Returns the status, and the answer if it is JSON.
 pub fn post(url: &str, route: &str, body: &Value) -> (u16, Value) {
+    let (status, text) = post_with(url, route, body, &[]);
+    (status, serde_json::from_str(&text).unwrap_or_default())
+}
+
+pub fn post_with(url: &str, route: &str, body: &Value, headers: &[(&str, &str)]) -> (u16, String) {
     let (site, query) = url.split_once('?').expect("it has a query");
     let secret = query.split(['=', '#']).nth(1).unwrap_or_default();
     let request =
         ureq::post(format!("{site}{route}")).config().proxy(None).http_status_as_error(false).build();
+    let request = headers.iter().fold(request, |request, (name, value)| request.header(*name, *value));
     let mut response =
         request.header("x-tickbench-token", secret).send(body.to_string()).expect("the room answers");
-    let text = response.body_mut().read_to_string().unwrap_or_default();
-    (response.status().as_u16(), serde_json::from_str(&text).unwrap_or_default())
+    let text = response.body_mut().with_config().limit(u64::MAX).read_to_string().unwrap_or_default();
+    (response.status().as_u16(), text)
 }

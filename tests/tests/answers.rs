@@ -112,10 +112,7 @@ fn across_targets_it_gives_a_geometric_mean_and_names_the_extremes() {
         r"^`firefox` takes 4.00\d?× as long as `native` \(.* to .*\), as the geometric mean of 2 cases.$",
     );
     let extremes = document.sections[0].leads[0].to_string();
-    assert!(
-        extremes.starts_with("It does best on `a`, 1.999×") && extremes.contains("worst on `b`, 8.0"),
-        "{extremes}"
-    );
+    assert!(extremes.contains("ranges from `a`, 1.999×") && extremes.contains("to `b`, 8.0"), "{extremes}");
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! A lesson's finding comes from its run, and from nowhere else. A link or a file of that run reads as it did.
 
 use tickbench::__private::Catalogue;
-use tickbench_course::{Course, Lesson};
+use tickbench_course::{Course, Knobs, Lesson};
 use tickbench_exchange::link::Link;
 use tickbench_exchange::{files, shared};
 use tickbench_model::record::Record;
@@ -17,8 +17,12 @@ fn course() -> Course {
 
 /// The lesson's own plan, on a machine and with bodies that the seed decides.
 fn simulated(lesson: &Lesson, seed: u32, settings: &[(&str, &str)]) -> Record {
+    simulated_with(lesson, &Knobs::default(), seed, settings)
+}
+
+fn simulated_with(lesson: &Lesson, knobs: &Knobs, seed: u32, settings: &[(&str, &str)]) -> Record {
     let suite = tickbench_lessons::suite().describe();
-    let (_, mut parts) = lesson.plan(&suite, &Default::default());
+    let (_, mut parts) = lesson.plan(&suite, knobs);
     // A case with a locator has only the values that it declares.
     for part in &mut parts {
         for (name, values) in part.manifest.groups.iter_mut().flat_map(|group| &mut group.params) {
@@ -39,6 +43,26 @@ fn simulated(lesson: &Lesson, seed: u32, settings: &[(&str, &str)]) -> Record {
     let mut record = simulate_parts(machine, &bodies, &parts, settings, seed).record;
     record.targets[0].clock = clock.calibrate().ok();
     record
+}
+
+#[test]
+fn at_every_value_of_every_knob_a_lesson_claims_only_what_its_interval_allows() {
+    for lesson in &course().lessons {
+        let turns = lesson
+            .knobs
+            .iter()
+            .flat_map(|knob| knob.values.iter().map(|(value, _)| (knob.setting.clone(), value.clone())));
+        for (seed, turn) in (0..).zip(turns) {
+            let record = simulated_with(lesson, &[turn.clone()].into(), seed, &QUICK);
+            let finding = lesson.finding(&Results::of(&record), 0);
+            let is_reversed = finding.conclusion.contains("the other way");
+            let is_supported = finding
+                .ratio
+                .is_none_or(|[_, low, high]| (!finding.held || low > 1.0) && (!is_reversed || high < 1.0));
+            let is_worded = !["{", "NaN", "inf×"].iter().any(|flaw| finding.conclusion.contains(flaw));
+            assert!(is_supported && is_worded, "{} at {turn:?}: {finding:?}", lesson.slug);
+        }
+    }
 }
 
 #[test]

@@ -27,6 +27,17 @@ class Modules {
   }
 
   /**
+   * The URL of an import, which may leave out its file's ending.
+   * @param {string} name
+   * @param {string} [base]
+   * @returns {string}
+   */
+  find(name, base) {
+    const spellings = ["", ".js", ".mjs", ".cjs", ".ts", ".mts"].map((ending) => Modules.resolve(name, base) + ending);
+    return spellings.find((url) => this.sources.some((source) => source.url === url)) ?? spellings[0];
+  }
+
+  /**
    * @param {string} name
    * @returns {boolean}
    */
@@ -40,7 +51,7 @@ class Modules {
    * @returns {Promise<Namespace>}
    */
   async load(name, base) {
-    const url = Modules.resolve(name, base);
+    const url = this.find(name, base);
     if (!this.loaded.has(url)) {
       const index = this.sources.findIndex((source) => source.url === url);
       if (index >= 0) await this.run(index);
@@ -70,7 +81,7 @@ class Modules {
       __tickbenchExport: define,
       __tickbenchPassOn: passOn,
       __tickbenchImport: (/** @type {string} */ name) => this.load(name, url),
-      __tickbenchLoaded: (/** @type {string} */ name) => this.loaded.get(Modules.resolve(name, url)),
+      __tickbenchLoaded: (/** @type {string} */ name) => this.loaded.get(this.find(name, url)),
       __tickbenchMeta: { url },
       require: this.runtime?.require,
     });

@@ -31,7 +31,25 @@ function checkSyntax(label, piece) {
   // Then the engine has stumbled over the function that is put around the code.
   const isUnfinished = ["}", ")", "]", "})", "}}"].some((rest) => !syntaxErrorIn(`${piece.text}\n${rest}`, isAsync));
   if (isUnfinished) throw `${label}line ${lastLine}: SyntaxError: the code ends unfinished, or its brackets do not match`;
-  throw `${label}line ${Math.min(piece.faultyLine ?? 1, lastLine)}: ${error}`;
+  throw `${label}line ${Math.min(piece.faultyLine ?? firstLineWith(String(error), piece.text, isAsync), lastLine)}: ${error}`;
+}
+
+/**
+ * For an error that only the engine finds, such as a second `let`: how many lines it takes to draw it.
+ * @param {string} message
+ * @param {string} text
+ * @param {boolean} isAsync
+ * @returns {number}
+ */
+function firstLineWith(message, text, isAsync) {
+  const lines = text.split("\n");
+  let [tooFew, enough] = [0, lines.length];
+  while (enough - tooFew > 1) {
+    const middle = Math.floor((tooFew + enough) / 2);
+    if (String(syntaxErrorIn(lines.slice(0, middle).join("\n"), isAsync)) === message) enough = middle;
+    else tooFew = middle;
+  }
+  return enough;
 }
 
 class Snippet {
@@ -42,7 +60,7 @@ class Snippet {
   constructor(code, modules) {
     this.code = code;
     this.modules = modules;
-    /** @type {{label: string, firstLine: number, lastLine: number}[]} */
+    /** @type {{label: string, text: string, firstLine: number, lastLine: number}[]} */
     this.pieces = [];
     /** Takes the params and runs the setup. Kept, so that fresh state meets warm code.
      * @type {((...params: unknown[]) => Promise<Case[]>) | undefined} */
@@ -86,7 +104,7 @@ class Snippet {
       const isAsync = checkSyntax(label, head === null ? { ...piece, awaits: true } : piece);
       if (head !== null) text += `${isAsync ? "async " : ""}${head} {\n`;
       const firstLine = text.split("\n").length;
-      this.pieces.push({ label, firstLine, lastLine: firstLine + piece.text.split("\n").length - 1 });
+      this.pieces.push({ label, text: piece.text, firstLine, lastLine: firstLine + piece.text.split("\n").length - 1 });
       text += `${piece.text}\n${head === null ? "" : "},\n"}`;
     };
     this.pieces = [];
@@ -103,6 +121,18 @@ class Snippet {
     const outer = globalEval(`${text}]; })(); })\n//# sourceURL=${SNIPPET_URL}`);
     const load = (/** @type {string} */ name) => this.modules.loadForSetup(name);
     return outer(code.thread, () => sharedBuffer(code), (/** @type {TemplateStringsArray} */ literal) => watModule(code, literal), load, { url: "file:///" });
+  }
+
+  /**
+   * What is not an Error has no stack, so it is traced to the one `throw` that spells its beginning.
+   * @param {string} thrown
+   * @returns {string | undefined}
+   */
+  placeOfThrow(thrown) {
+    const spells = (/** @type {string} */ line) =>
+      [...line.matchAll(/\bthrow\s*["'`]?([^"'`$\\;}]+)/g)].some(([, start]) => thrown.startsWith(start.trim()));
+    const places = this.pieces.flatMap(({ label, text }) => text.split("\n").flatMap((line, index) => (spells(line) ? [`${label}line ${index + 1}`] : [])));
+    return places.length === 1 ? places[0] : undefined;
   }
 
   /**

@@ -35,6 +35,8 @@ class Scripts {
     this.modules = new Modules(code, runtime);
     this.snippet = new Snippet(code, this.modules);
     this.isBenchFile = Boolean(runtime?.benchFile) || this.modules.has(BENCH_FILE);
+    // A program's printing may be the work that it times, and in a runtime that floods nobody.
+    if (!runtime || !this.isBenchFile) this.output.capture();
     /** @type {(reason: any) => void} */
     const note = (reason) => {
       if (reason?.isTickbenchStop) return;
@@ -195,7 +197,7 @@ class Scripts {
   explain(error) {
     try {
       const [text, stack] = [String(error), String(error?.stack)];
-      const inSnippet = this.snippet.placeIn(stack, error?.line);
+      const inSnippet = error?.stack ? this.snippet.placeIn(stack, error.line) : this.snippet.placeOfThrow(text);
       const inModule = this.modules.placeIn(stack) ?? this.runtime?.placeIn(stack);
       if (error?.name === "SyntaxError" && !inModule && this.runtime?.bundlersError) return this.runtime.bundlersError;
       const hint = !this.isBenchFile && HINTS.find(([pattern]) => pattern.test(text))?.[1];

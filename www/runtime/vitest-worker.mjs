@@ -39,7 +39,9 @@ function declareFailures(file) {
  */
 export async function becomeFork(vitest, currentSuite) {
   const job = /** @type {Job} */ (takeJob());
-  const { file } = currentSuite();
+  let { file } = currentSuite();
+  // vitest 3 tells only its hooks.
+  if (!file) vitest.beforeAll((/** @type {unknown} */ given) => { file = given; });
   // The copy that vitest imports, and not the one that it would get by `require`.
   const required = createRequire(job.program?.vitest?.api ?? "").resolve("tinybench");
   adopt(await import(pathToFileURL(join(dirname(required), "index.js")).href));

@@ -94,7 +94,12 @@ impl Estimate {
 
     /// The ratio of two means that were measured apart, by Welch's method.
     pub fn of_unpaired_ratio(baseline: &[f64], candidate: &[f64]) -> Option<Estimate> {
-        let (below, above) = (Estimate::of_mean(baseline), Estimate::of_mean(candidate));
+        Estimate::of_mean(candidate).over(Estimate::of_mean(baseline))
+    }
+
+    /// Its ratio to an estimate that is independent of it.
+    pub fn over(self, below: Estimate) -> Option<Estimate> {
+        let above = self;
         if below.value <= 0.0 || above.value <= 0.0 {
             return None;
         }

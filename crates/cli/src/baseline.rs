@@ -3,6 +3,7 @@
 
 use crate::build::{Build, CountingProgram, OpenedSuite, Program};
 use crate::output;
+use crate::scratch::Scratch;
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use std::fs;
@@ -73,24 +74,28 @@ impl Baseline {
     pub fn save(&self, builds: &[Build], record: &Record) -> Result<PathBuf> {
         let earlier = self.index().ok();
         fs::create_dir_all(&self.store).with_context(|| format!("cannot make {}", self.store.display()))?;
-        let folder = tempfile::Builder::new().prefix(&format!("{}-", self.name)).tempdir_in(&self.store)?;
+        let folder = Scratch::named_in(&format!("{}-", self.name), &self.store)?;
         for (number, build) in builds.iter().enumerate() {
             let file = |ending: &str| folder.path().join(format!("{number}.{ending}"));
             if let Ok(program) = &build.native {
-                fs::copy(&program.path, file("native"))?;
+                output::copy(&program.path, &file("native"))?;
                 if let Some(layouts) = &program.layouts {
                     layouts.copied_to(&file("native"))?;
                 }
                 if let Some(CountingProgram::Built(counting)) = &program.counting {
-                    fs::copy(&counting.path, file("counting"))?;
+                    output::copy(&counting.path, &file("counting"))?;
                 }
             }
             for (source, infix) in [(&build.browser, ""), (&build.runtime, "runtime.")] {
                 let (wasm, toml) = (file(&format!("{infix}wasm")), file(&format!("{infix}toml")));
                 match source {
-                    Some(Source::Course) => fs::write(wasm, crate::embedded::site_file("course.wasm")?)?,
-                    Some(Source::Module(module)) => fs::write(wasm, &module.0)?,
-                    Some(Source::Snippet(snippet)) => fs::write(toml, snippet.to_toml())?,
+                    Some(Source::Course) => {
+                        output::write_atomically(&wasm, crate::embedded::site_file("course.wasm")?)?
+                    }
+                    Some(Source::Module(module)) => output::write_atomically(&wasm, &module.0)?,
+                    Some(Source::Snippet(snippet)) => {
+                        output::write_atomically(&toml, snippet.to_toml().as_bytes())?
+                    }
                     Some(Source::OfLesson(_) | Source::Unbuilt(_)) | None => {}
                 }
             }
@@ -102,8 +107,10 @@ impl Baseline {
             description: builds.first().map(|build| build.description.clone()).unwrap_or_default(),
             names: builds.iter().map(|build| build.name.clone()).collect(),
         };
-        output::write_atomically(&self.index_path(), &serde_json::to_vec_pretty(&index)?)?;
+        // First, since a kill must never take away a folder that the index names.
         let kept = folder.keep();
+        output::write_atomically(&self.index_path(), &serde_json::to_vec_pretty(&index)?)
+            .inspect_err(|_| drop(fs::remove_dir_all(&kept)))?;
         if let Some(earlier) = earlier {
             let _ = fs::remove_dir_all(self.store.join(earlier.folder));
         }

@@ -1,6 +1,8 @@
 //! Where a run's results go. They are checked before the run, and replace nothing but their like.
 
 use crate::output;
+use crate::replacing::{Content, has_content, may_replace, signed};
+use crate::scratch;
 use anyhow::{Context, Result, ensure};
 use std::path::{Path, PathBuf};
 use tickbench_exchange::files;
@@ -47,9 +49,9 @@ impl Destinations {
                 path.display()
             );
         }
-        if let Some(path) = self.record_path.as_ref().filter(|path| has_content(path)) {
+        if let Some(path) = &self.record_path {
             ensure!(
-                output::read_record(path).is_ok(),
+                may_replace(path, Content::Record),
                 "{} is not a record, so --out does not replace it",
                 path.display()
             );
@@ -60,12 +62,8 @@ impl Destinations {
                 .as_ref()
                 .is_some_and(|record| is_same_file(record, path) && !output::is_special(path));
             ensure!(!is_record_path, "--out and --result-file both name {}", path.display());
-            let may_be_results = || {
-                (path.extension().is_none() || format_by_ending(path).is_some())
-                    && output::read_record(path).is_err()
-            };
             ensure!(
-                !has_content(path) || may_be_results(),
+                may_replace(path, Content::Results),
                 "{} holds a record or other work, so --result-file does not replace it",
                 path.display()
             );
@@ -79,7 +77,10 @@ impl Destinations {
         let printed = output::print_report(self.format, report, Some(record));
         let filed = self.result_file.as_ref().map_or(Ok(()), |(format, path)| {
             let text = render(*format, report, Some(record)).map_err(anyhow::Error::msg)?;
-            output::write_atomically(&spared(path, record), text.as_bytes())
+            output::write_atomically(
+                &spared(path, record, Content::Results),
+                signed(*format, text).as_bytes(),
+            )
         });
         saved.and(printed).and(filed)
     }
@@ -87,10 +88,6 @@ impl Destinations {
 
 fn format_by_ending(path: &Path) -> Option<Format> {
     Format::parse(path.extension()?.to_str()?).ok()
-}
-
-fn has_content(path: &Path) -> bool {
-    path.metadata().is_ok_and(|file| file.is_file() && file.len() > 0)
 }
 
 fn is_same_file(a: &Path, b: &Path) -> bool {
@@ -102,27 +99,35 @@ fn is_same_file(a: &Path, b: &Path) -> bool {
     resolved(a).is_some() && resolved(a) == resolved(b)
 }
 
-/// A run that was stopped, or measured nothing, goes beside an earlier file and not over it.
-fn spared(path: &Path, record: &Record) -> PathBuf {
-    if !has_content(path) || record.complete && record.has_figures() {
+/// A run that was stopped, or measured nothing, goes beside an earlier file and not over it. So does any run, if
+/// something else has been put there meanwhile.
+fn spared(path: &Path, record: &Record, content: Content) -> PathBuf {
+    let is_whole = record.complete && record.has_figures();
+    if !has_content(path) || is_whole && may_replace(path, content) {
         return path.to_owned();
     }
-    let mut beside = path.as_os_str().to_owned();
-    beside.push(".partial");
-    say!(
-        "{} is kept, since this run is not whole. What there is of it goes to {}",
-        path.display(),
-        beside.display()
-    );
-    beside.into()
+    let beside = |number: u32| {
+        let mut name = path.as_os_str().to_owned();
+        name.push(if number == 1 { ".partial".into() } else { format!(".partial.{number}") });
+        PathBuf::from(name)
+    };
+    let free = (1..).map(beside).find(|path| may_replace(path, content)).expect("there is no end of names");
+    let cause = if is_whole { "it now holds other work" } else { "this run is not whole" };
+    say!("{} is kept, since {cause}. The results go to {}", path.display(), free.display());
+    free
 }
 
 pub fn save_record(path: &Path, record: &Record) -> Result<()> {
     let json = files::write_record(record);
-    let Err(error) = output::write_atomically(&spared(path, record), json.as_bytes()) else { return Ok(()) };
+    let Err(error) = output::write_atomically(&spared(path, record, Content::Record), json.as_bytes()) else {
+        return Ok(());
+    };
     let rescue = || -> Result<PathBuf> {
-        let (_, path) =
-            tempfile::Builder::new().prefix("tickbench-record-").suffix(".json").tempfile()?.keep()?;
+        let (_, path) = tempfile::Builder::new()
+            .prefix(&format!("{}record-", scratch::PREFIX))
+            .suffix(".json")
+            .tempfile()?
+            .keep()?;
         std::fs::write(&path, &json)?;
         Ok(path)
     };

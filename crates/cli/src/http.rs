@@ -35,6 +35,8 @@ pub struct ServerConfig {
     /// It answers under any name, as it must behind a proxy or with a certificate.
     pub is_public: bool,
     pub tls: Option<tokio_rustls::TlsAcceptor>,
+    /// Files that a browser may use for a day without asking again.
+    pub lasting_files: Vec<&'static str>,
 }
 
 /// Stops when it is dropped.
@@ -48,6 +50,7 @@ struct Gatekeeper {
     token: String,
     is_isolated: bool,
     is_public: bool,
+    lasting_files: Vec<&'static str>,
 }
 
 pub struct AgentChannel {
@@ -77,17 +80,23 @@ impl Server {
         let address = listener.local_addr()?;
         let is_public = config.is_public || !address.ip().is_loopback();
         let files = Arc::new(SiteFiles::new(config.start, is_public)?);
-        let gatekeeper =
-            Arc::new(Gatekeeper { address, token: new_token(), is_isolated: config.is_isolated, is_public });
+        let gatekeeper = Arc::new(Gatekeeper {
+            address,
+            token: new_token(),
+            is_isolated: config.is_isolated,
+            is_public,
+            lasting_files: config.lasting_files,
+        });
         let app = routes
             .fallback(async move |uri: Uri, headers: HeaderMap| files.respond(uri.path(), &headers))
             .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
-            .layer(middleware::from_fn_with_state(Arc::clone(&gatekeeper), keep_gate));
+            .layer(middleware::from_fn_with_state(Arc::clone(&gatekeeper), keep_gate))
+            .into_make_service_with_connect_info::<SocketAddr>();
         let serving = async move {
             let listener =
                 tokio::net::TcpListener::from_std(listener).expect("the listener is open and non-blocking");
             match config.tls {
-                Some(acceptor) => axum::serve(TlsListener::new(listener, acceptor), app).await,
+                Some(acceptor) => axum::serve(TlsListener::new(listener, acceptor).tap_io(|_| {}), app).await,
                 None => axum::serve(listener.tap_io(|stream| drop(stream.set_nodelay(true))), app).await,
             }
         };
@@ -176,12 +185,14 @@ impl Gatekeeper {
 }
 
 async fn keep_gate(State(gatekeeper): State<Arc<Gatekeeper>>, request: Request, next: Next) -> Response {
+    let is_lasting = gatekeeper.lasting_files.contains(&request.uri().path().trim_start_matches('/'));
+    let caching = if is_lasting { "max-age=86400" } else { "no-cache" };
     let mut response = match gatekeeper.refusal(request.uri().path(), request.headers()) {
         Some(cause) => (StatusCode::FORBIDDEN, cause).into_response(),
         None => next.run(request).await,
     };
     let always =
-        [("cache-control", "no-cache"), ("x-content-type-options", "nosniff"), ("x-frame-options", "DENY")];
+        [("cache-control", caching), ("x-content-type-options", "nosniff"), ("x-frame-options", "DENY")];
     let isolation =
         [("cross-origin-opener-policy", "same-origin"), ("cross-origin-embedder-policy", "require-corp")];
     for (name, value) in always.into_iter().chain(isolation.into_iter().filter(|_| gatekeeper.is_isolated)) {

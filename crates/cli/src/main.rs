@@ -18,10 +18,13 @@ mod machines;
 mod measuring;
 mod outcome;
 mod output;
+mod process;
 mod profiling;
 mod progress;
+mod replacing;
 mod room;
 mod sampling;
+mod scratch;
 mod server;
 mod site_files;
 mod targets;
@@ -31,6 +34,9 @@ mod watch;
 use outcome::Outcome;
 use std::process::ExitCode;
 use tickbench_abi::protocol::FORK_VARIABLE;
+
+/// Enough for the parsers on the deepest code that `tickbench_model::nesting` lets through. Only what is used is paid for.
+const STACK_BYTES: usize = 512 << 20;
 
 /// The course runs natively in copies of this very program.
 mod course_fork {
@@ -51,7 +57,9 @@ fn main() -> ExitCode {
             ExitCode::FAILURE
         });
     }
-    match args::parse().execute() {
+    let command = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(|| args::parse().execute());
+    let ended = command.map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+    match ended.unwrap_or_else(|cause| Err(cause.into())) {
         _ if interrupt::happened() => ExitCode::from(130),
         Ok(Outcome::Success) => ExitCode::SUCCESS,
         Ok(Outcome::Failure) => ExitCode::from(1),

@@ -1,6 +1,7 @@
 //! Files and standard output.
 
 use anyhow::{Context, Result, ensure};
+use atomic_write_file::AtomicWriteFile;
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use std::fs;
 use std::io::{ErrorKind, Read, Write};
@@ -39,7 +40,7 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
 pub fn read_record(path: &Path) -> Result<Record> {
     let bytes = read(path)?;
     text::decode(&bytes)
-        .and_then(|text| files::read_record(&text))
+        .and_then(|text| files::read_record(files::bare_record(&text)))
         .map_err(anyhow::Error::msg)
         .with_context(|| path.display().to_string())
 }
@@ -61,10 +62,9 @@ pub fn file_url(path: &Path) -> String {
     format!("file:///{}", utf8_percent_encode(path.trim_start_matches('/'), ESCAPED))
 }
 
-fn temporary_beside(path: &Path) -> Result<tempfile::NamedTempFile> {
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    // Opened as any other file is, so that it gets the usual permissions and not private ones.
-    Ok(tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?)
+/// It takes the place and the mode of the file at `path` once it is committed. On Linux it has no name till then.
+fn successor_of(path: &Path) -> std::io::Result<AtomicWriteFile> {
+    AtomicWriteFile::open(path.canonicalize().unwrap_or(path.to_owned()))
 }
 
 /// Renaming over a device or a pipe would replace it.
@@ -76,7 +76,7 @@ pub fn check_writable(path: &Path) -> Result<()> {
     let names_folder = path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator);
     ensure!(!names_folder, "cannot write {}: that names a folder, not a file", path.display());
     if !is_special(path) {
-        temporary_beside(path).with_context(|| format!("cannot write {}", path.display()))?;
+        successor_of(path).with_context(|| format!("cannot write {}", path.display()))?;
     }
     Ok(())
 }
@@ -87,17 +87,20 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
         if is_special(path) {
             return Ok(fs::write(path, bytes)?);
         }
-        let destination = path.canonicalize().unwrap_or(path.to_owned());
-        let mut file = temporary_beside(&destination)?;
+        let mut file = successor_of(path)?;
         file.write_all(bytes)?;
-        file.as_file().sync_all()?;
-        file.persist(destination)?;
-        Ok(())
+        Ok(file.commit()?)
     };
     write().with_context(|| format!("cannot write {}", path.display()))
 }
 
-/// Leaves an equal file alone, so that cargo does not rebuild from it.
+pub fn copy(from: &Path, to: &Path) -> Result<()> {
+    fs::copy(from, to)
+        .map(drop)
+        .with_context(|| format!("cannot copy {} to {}", from.display(), to.display()))
+}
+
+/// For a folder of our own. It leaves an equal file alone, so that cargo does not rebuild from it.
 pub fn write_if_changed(path: &Path, bytes: &[u8]) -> Result<()> {
     if fs::read(path).is_ok_and(|old| old == bytes) {
         return Ok(());

@@ -20,6 +20,21 @@ const HANDSHAKE_LIMIT: Duration = Duration::from_secs(10);
 
 #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
 pub fn cryptography() -> Result<Arc<CryptoProvider>> {
+    // The library panics without them.
+    #[cfg(target_arch = "x86_64")]
+    let has_features = {
+        use std::arch::is_x86_feature_detected as has;
+        has!("aes") && has!("pclmulqdq") && has!("avx2") && has!("adx") && has!("bmi1") && has!("bmi2")
+    };
+    #[cfg(target_arch = "aarch64")]
+    let has_features = {
+        use std::arch::is_aarch64_feature_detected as has;
+        has!("aes") && has!("pmull") && has!("sha2")
+    };
+    anyhow::ensure!(
+        has_features,
+        "this processor lacks the instructions that HTTPS needs here: put a proxy in between"
+    );
     Ok(Arc::new(rustls_graviola::default_provider()))
 }
 

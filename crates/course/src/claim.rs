@@ -83,16 +83,17 @@ fn of_majority(share: f64) -> (Support, String) {
     ((share > 0.5).into(), format!("{:.0}%", (100.0 * share).floor()))
 }
 
-/// A few misses too many may be chance.
+/// A few misses too many may be chance, and so may few misses among few intervals.
 fn of_coverage(coverage: &Coverage) -> Option<(Support, String)> {
     const SURE_DEVIATIONS: f64 = 3.0;
-    const USUAL_DEVIATIONS: f64 = 2.0;
+    const FEWEST_INTERVALS: usize = 30;
+    const NEARLY: f64 = 1.25;
     let (pooled, ours) =
         (Coverage::missed_share(&coverage.pooled), Coverage::missed_share(&coverage.over_forks));
     let promised = 1.0 - coverage.level;
     let deviation = (promised * coverage.level / coverage.pooled.len().max(1) as f64).sqrt();
     let is_shown = pooled > (2.0 * promised).max(promised + SURE_DEVIATIONS * deviation).max(ours);
-    let is_absent = pooled <= promised + USUAL_DEVIATIONS * deviation;
+    let is_absent = pooled <= NEARLY * promised && coverage.pooled.len() >= FEWEST_INTERVALS;
     (is_shown || is_absent)
         .then(|| (is_shown.into(), format!("{:.0}% against {:.0}%", 100.0 * pooled, 100.0 * ours)))
 }
@@ -197,6 +198,21 @@ impl Claim {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_promise_is_kept_only_by_many_intervals_that_seldom_miss() {
+        let support = |missed: usize, count: usize, level: f64| {
+            let low = |number| if number < missed { 1.1 } else { 0.9 };
+            let pooled =
+                (0..count).map(|number| Interval { estimate: 1.2, bounds: Some((low(number), 1.3)) });
+            of_coverage(&Coverage { level, pooled: pooled.collect(), over_forks: Vec::new() })
+                .map(|found| found.0)
+        };
+        assert!(support(0, 7, 0.95).is_none() && support(18, 58, 0.8).is_none());
+        assert!(
+            support(3, 60, 0.95) == Some(Support::Absent) && support(20, 60, 0.95) == Some(Support::Shown)
+        );
+    }
 
     #[test]
     fn a_ratio_supports_only_what_its_interval_allows() {

@@ -20,7 +20,7 @@ const UNSETTLED: &str =
     "This run does not settle it: an interval is too wide, or something that it needs was not measured.";
 const DROPPED_OUT: &str = "This device dropped out before the lesson was over.";
 const REVERSED: &str =
-    "This run went the other way ({effect}), which is not the usual result. Run it again on a quiet machine.";
+    "This run went the other way ({effect}). The effect depends on the knobs, the engine and the processor.";
 
 /// The value of each knob that has been turned.
 pub type Knobs = tickbench_abi::protocol::Params;

@@ -6,6 +6,8 @@ use serde::Deserialize;
 use tickbench_model::record::{RECORD_FORMAT, RECORD_VERSION, Record};
 use tickbench_model::snippet::Snippet;
 
+const RECORD_MARK: &str = "\"tickbench-record\"";
+
 /// About ten million samples.
 pub const MAX_FILE_BYTES: u64 = 256 << 20;
 
@@ -36,6 +38,8 @@ pub fn kind_of(name: &str, text: &str) -> Result<Kind, String> {
         Ok(Kind::Record)
     } else if name.to_ascii_lowercase().ends_with(".toml") || text.contains("[[case]]") {
         Ok(Kind::Snippet)
+    } else if text.contains(RECORD_MARK) {
+        Ok(Kind::Record)
     } else if after_bracket.is_some_and(|rest| rest.is_empty() || rest.starts_with(['{', ']'])) {
         Ok(Kind::JmhJson)
     } else if crate::link::looks_like_link(text) || !crate::link::links_in(text).is_empty() {
@@ -46,6 +50,13 @@ pub fn kind_of(name: &str, text: &str) -> Result<Kind, String> {
         Err("this is not a tickbench record, snippet or link, JMH's JSON or CSV, or a criterion folder"
             .into())
     }
+}
+
+/// A record's text without the comment or code fence that it may have been pasted in.
+pub fn bare_record(text: &str) -> &str {
+    let is_bare = text.trim_start().starts_with('{') && text.trim_end().ends_with('}');
+    let around_mark = || text.get(text[..text.find(RECORD_MARK)?].rfind('{')?..=text.rfind('}')?);
+    if is_bare { text } else { around_mark().unwrap_or(text) }
 }
 
 pub fn read_record(text: &str) -> Result<Record, String> {

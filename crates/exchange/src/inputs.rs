@@ -6,14 +6,22 @@ use crate::link::{Link, links_in};
 use crate::{room_record, shared, text};
 use std::collections::BTreeSet;
 use tickbench_model::plan::bearing_on_times;
-use tickbench_model::record::{Record, Round};
+use tickbench_model::record::{Environment, Record, Round};
+use tickbench_report::figures::tell_apart;
 use tickbench_report::results::Results;
 use tickbench_report::summary::Report;
+
+/// Begins a comment in a snippet file that holds a line of the editor's params, as it was typed.
+pub const TYPED_PARAMS_MARK: &str = "#| ";
 
 /// What files that were dropped on the page turned out to hold.
 #[derive(Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub enum Opened {
-    Snippet(tickbench_model::snippet::Snippet),
+    Snippet {
+        snippet: tickbench_model::snippet::Snippet,
+        /// The lines that the editor saved after [`TYPED_PARAMS_MARK`].
+        typed_params: String,
+    },
     /// Text with one link or more.
     Links(String),
     Results {
@@ -30,9 +38,10 @@ pub fn open(named_files: &[(String, Vec<u8>)]) -> Result<Opened, String> {
         let text = text::decode(bytes).map_err(named)?;
         match files::kind_of(name, &text) {
             Ok(Kind::Snippet) => {
-                return tickbench_model::snippet::Snippet::from_toml(&text)
-                    .map(Opened::Snippet)
-                    .map_err(named);
+                let snippet = tickbench_model::snippet::Snippet::from_toml(&text).map_err(named)?;
+                let typed: Vec<&str> =
+                    text.lines().map_while(|line| line.strip_prefix(TYPED_PARAMS_MARK)).collect();
+                return Ok(Opened::Snippet { snippet, typed_params: typed.join("\n") });
             }
             Ok(Kind::Link) => return Ok(Opened::Links(text.into_owned())),
             _ => {}
@@ -79,7 +88,7 @@ impl Inputs {
             return Ok(());
         }
         match files::kind_of(name, &text)? {
-            Kind::Record => self.add_record(&text)?,
+            Kind::Record => self.add_record(files::bare_record(&text))?,
             Kind::JmhJson => self.imports.push((name.into(), jmh_json::read(&text)?)),
             Kind::JmhCsv => self.imports.push((name.into(), jmh_csv::read(&text)?)),
             Kind::Link => links_in(&text)
@@ -95,7 +104,11 @@ impl Inputs {
         let record = files::read_record(text)?;
         match if record.targets.is_empty() { room_record::read(text)? } else { None } {
             Some(tallies) => self.rooms.push(room_record::report(&record, &tallies)),
-            None => self.records.push(record),
+            None => match self.records.iter_mut().find(|known| is_same_run(known, &record)) {
+                Some(known) if known.rounds.len() < record.rounds.len() => *known = record,
+                Some(_) => {}
+                None => self.records.push(record),
+            },
         }
         Ok(())
     }
@@ -114,6 +127,13 @@ impl Inputs {
             self.imports.push(("criterion".into(), criterion::read(&self.criterion_files)?));
         }
         let mut records = join_records(self.records);
+        let mut targets: Vec<&mut String> = records
+            .iter_mut()
+            .flat_map(|record| &mut record.targets)
+            .map(|target| &mut target.target)
+            .collect();
+        targets.extend(self.links.iter_mut().flat_map(|link| &mut link.runs).map(|run| &mut run.target));
+        tell_apart(targets);
         let mut reports: Vec<Report> = records.iter().map(|record| Results::of(record).report()).collect();
         reports.extend(self.links.iter().map(report_of_link));
         reports.extend(self.rooms);
@@ -129,6 +149,13 @@ impl Inputs {
             (join_reports(reports), None)
         })
     }
+}
+
+/// One may have been stopped, and the other be its continuation.
+fn is_same_run(a: &Record, b: &Record) -> bool {
+    (a.started_unix_ms, a.seed, &a.title) == (b.started_unix_ms, b.seed, &b.title)
+        && a.targets.iter().map(|target| &target.target).eq(b.targets.iter().map(|target| &target.target))
+        && a.rounds.first().map(|round| round.duration_us) == b.rounds.first().map(|round| round.duration_us)
 }
 
 fn report_of_link(link: &Link) -> Report {
@@ -168,7 +195,7 @@ fn join_records(records: Vec<Record>) -> Vec<Record> {
         )
     };
     let mut joined: Vec<Record> = Vec::new();
-    for record in records {
+    for mut record in records {
         let Some(into) =
             joined.iter_mut().find(|into| shape(into) == shape(&record) && is_same_code(into, &record))
         else {
@@ -176,6 +203,7 @@ fn join_records(records: Vec<Record>) -> Vec<Record> {
             continue;
         };
         let offset = into.targets.len();
+        (into.targets, record.targets) = (with_occasions(into), with_occasions(&record));
         into.rounds
             .extend(record.rounds.into_iter().map(|round| Round { target: round.target + offset, ..round }));
         into.complete &= record.complete;
@@ -184,19 +212,17 @@ fn join_records(records: Vec<Record>) -> Vec<Record> {
             true => into.findings.extend(record.findings),
             false => into.findings.clear(),
         }
-        for mut target in record.targets {
-            let same_name = into
-                .targets
-                .iter()
-                .filter(|other| other.target.split(' ').next() == Some(&target.target))
-                .count();
-            if same_name > 0 {
-                target.target = format!("{} {}", target.target, same_name + 1);
-            }
-            into.targets.push(target);
-        }
+        into.targets.extend(record.targets);
+        tell_apart(into.targets.iter_mut().map(|target| &mut target.target));
     }
     joined
+}
+
+fn with_occasions(record: &Record) -> Vec<Environment> {
+    let targets = record.targets.iter().enumerate();
+    targets
+        .map(|(index, target)| Environment { occasion: Some(record.occasion(index)), ..target.clone() })
+        .collect()
 }
 
 fn is_same_code(a: &Record, b: &Record) -> bool {
@@ -215,14 +241,9 @@ fn join_reports(reports: Vec<Report>) -> Report {
             first.leads.splice(..0, document.headline);
         }
         joined.document.warnings.extend(document.warnings);
-        joined.document.builds.extend(document.builds);
-        joined.document.context.extend(
-            document
-                .context
-                .into_iter()
-                .filter(|line| !joined.document.context.contains(line))
-                .collect::<Vec<_>>(),
-        );
+        // Its device, date and commit stay beside its own figures.
+        let notes = document.sections.last_mut().map_or(&mut joined.document.context, |last| &mut last.notes);
+        notes.extend(document.builds.into_iter().chain(document.context));
         joined.document.sections.extend(document.sections);
         let all = &mut joined.summary;
         all.environments.extend(summary.environments);

@@ -4,7 +4,7 @@
 //! last because chat programs drop a trailing `-` or `_`, and hex has neither.
 
 use crate::later;
-use crate::sections::{without_counting_build, without_names};
+use crate::sections::{timed_part, without_counting_build, without_names};
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use miniz_oxide::DataFormat;
@@ -48,7 +48,7 @@ pub enum Subject {
     Course,
     /// For Rust, the link's module is the sender's build of it.
     Snippet(Snippet),
-    /// The link's module, under this title.
+    /// The link's module, under this title. Without one, the link holds only results.
     Suite(String),
 }
 
@@ -59,6 +59,9 @@ pub struct Link {
     pub settings: Settings,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub runs: Vec<Run>,
+    /// In place of a module that the site holds: its checksum.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sites_module: Option<u32>,
     /// Follows the JSON and a zero byte.
     #[serde(skip)]
     pub module: Option<Vec<u8>>,
@@ -106,7 +109,7 @@ fn fragment_of(text: &str) -> String {
 
 impl Link {
     pub fn new(subject: Subject, module: Option<Vec<u8>>, settings: Settings) -> Link {
-        Link { subject, settings, runs: Vec::new(), module, not_understood: Vec::new() }
+        Link { subject, settings, runs: Vec::new(), sites_module: None, module, not_understood: Vec::new() }
     }
 
     /// The fragment, without its `#`.
@@ -186,6 +189,35 @@ impl Link {
         self
     }
 
+    /// The same for a site that holds its module.
+    pub fn leaving_module_to_site(self) -> Link {
+        Link { sites_module: self.module_checksum(), module: None, ..self }
+    }
+
+    /// Takes the module that it left to the site, if the site's suite is still that one.
+    pub fn take_module_from(&mut self, of_site: &Link) {
+        if self.sites_module.is_some() && self.sites_module == of_site.module_checksum() {
+            (self.module, self.sites_module) = (of_site.module.clone(), None);
+        }
+    }
+
+    fn module_checksum(&self) -> Option<u32> {
+        self.module.as_ref().map(|module| CRC.checksum(&timed_part(module))).or(self.sites_module)
+    }
+
+    /// Why a suite's link cannot be run, if it cannot.
+    pub fn lack_of_module(&self) -> Option<&'static str> {
+        match (&self.subject, &self.module, self.sites_module) {
+            (Subject::Suite(_), None, Some(_)) => Some(
+                "this link leaves its suite to the site that it was made on, so it runs only there, until that suite changes",
+            ),
+            (Subject::Suite(_), None, None) => Some(
+                "this link holds results and no code, since its run had several builds or a very large one",
+            ),
+            _ => None,
+        }
+    }
+
     /// Whether its settings ask for allocations to be counted, or its results show that its code does.
     pub fn counts_allocations(&self) -> bool {
         let declared = match &self.subject {
@@ -206,12 +238,17 @@ impl Link {
         };
         match (&self.subject, &other.subject) {
             (Subject::Snippet(a), Subject::Snippet(b)) => code(a) == code(b),
-            (Subject::Suite(_), Subject::Suite(_)) => {
-                let timed = |link: &Link| {
-                    link.module.as_ref().map(|whole| without_counting_build(whole).unwrap_or(whole.clone()))
-                };
-                timed(self) == timed(other)
+            (Subject::Suite(_), Subject::Suite(_)) if self.module.is_some() && other.module.is_some() => {
+                self.module.as_deref().map(timed_part) == other.module.as_deref().map(timed_part)
             }
+            (Subject::Suite(a), Subject::Suite(b)) => match (self.module_checksum(), other.module_checksum())
+            {
+                // Nothing shows that two runs without code are of the same.
+                (None, None) => {
+                    a == b && self.runs.iter().any(|run| other.runs.iter().any(|its| run.is_same_as(its)))
+                }
+                (own, other) => own == other,
+            },
             (a, b) => a == b,
         }
     }
@@ -226,14 +263,19 @@ impl Link {
                 format!("it holds {other}, not {own}")
             });
         }
+        if self.module.is_none() && other.module.is_some() {
+            (self.module, self.sites_module) = (other.module, None);
+        }
         self.add_runs(other.runs);
         Ok(())
     }
 
     pub fn add_runs(&mut self, runs: Vec<Run>) {
         for run in runs {
-            if !self.runs.contains(&run) {
-                self.runs.push(run);
+            match self.runs.iter_mut().find(|known| known.is_same_as(&run)) {
+                Some(known) if known.forks() < run.forks() => *known = run,
+                Some(_) => {}
+                None => self.runs.push(run),
             }
         }
     }
@@ -247,14 +289,11 @@ impl Link {
         }
     }
 
-    /// The link that a record carries, with that record's seed and results.
+    /// The link that a record carries, with that record's seed and results. If it carries none, only those.
     pub fn of_record(record: &Record) -> Result<Link, String> {
-        let fragment = record
-            .link
-            .as_ref()
-            .ok_or("this record holds no code to link to: its suite was too big, or it compares builds")?;
-        let mut link =
-            Link::decode(fragment).map_err(|cause| format!("the record's code is unreadable: {cause}"))?;
+        let without_code = Link::new(Subject::Suite(record.title.clone()), None, Settings::default());
+        let link = record.link.as_deref().map_or(Ok(without_code), Link::decode);
+        let mut link = link.map_err(|cause| format!("the record's code is unreadable: {cause}"))?;
         link.set_results(record);
         Ok(link)
     }

@@ -2,6 +2,7 @@
 //! [`Deed`] and a [`Stage`] are also kept in the room's journal, so those may only gain fields.
 
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 use tickbench_abi::protocol::Params;
 use tickbench_report::document::Section;
 use tickbench_report::figures::Run;
@@ -9,6 +10,24 @@ use tickbench_report::figures::Run;
 /// The names under which the two secrets stand in a URL's query.
 pub const ATTENDEE_PARAMETER: &str = "room";
 pub const PRESENTER_PARAMETER: &str = "presenter";
+
+/// A page's secret and the number of its message, by which the room knows one that comes late or twice.
+pub const ORDER_HEADER: &str = "x-tickbench-order";
+
+/// What a run may load. Pages fetch these beforehand and may cache them, so that they run while the room is down.
+pub const FILES_FOR_RUNS: [&str; 9] = [
+    "fork.js",
+    "tickbench-worker_bg.wasm",
+    "demo.wasm",
+    "course.wasm",
+    "tools-loader.js",
+    "tickbench-tools.js",
+    "tickbench-tools_bg.wasm",
+    "crossing.wasm",
+    "course-counting.wasm",
+];
+/// The same for a room whose suite is TypeScript.
+pub const FILES_FOR_TYPESCRIPT: [&str; 2] = ["tickbench-typescript.js", "tickbench-typescript_bg.wasm"];
 
 pub const MAX_NAME_CHARS: usize = 40;
 /// Enough for a suite of a few hundred cases.
@@ -53,6 +72,12 @@ pub enum Direction {
     Steer(Stage),
     /// By the attendee's number.
     Remove(usize),
+    /// Takes a removal back.
+    Restore(usize),
+    /// A closed door keeps out only those who have not yet joined.
+    Door {
+        is_closed: bool,
+    },
 }
 
 /// A request that is answered once there is something newer than `seen`, or after a while.
@@ -69,6 +94,8 @@ pub struct News {
     pub stage: Option<Stage>,
     /// For an attendee: what the room calls them.
     pub name: String,
+    /// For an attendee: their choice in each lesson.
+    pub votes: BTreeMap<String, usize>,
     /// For the presenter.
     pub board: Option<Board>,
 }
@@ -78,6 +105,12 @@ pub struct Board {
     pub attendees_url: String,
     /// Each one's number and name.
     pub attendees: Vec<(usize, String)>,
+    pub removed: Vec<(usize, String)>,
+    pub is_door_closed: bool,
+    /// That it goes on from an earlier command, if it does.
+    pub resumption: Option<String>,
+    /// Why the room can keep nothing for now.
+    pub trouble: Option<String>,
     /// These are of the stage's topic.
     pub votes: usize,
     pub results: usize,

@@ -27,14 +27,23 @@ pub fn head(title: &str, started_unix_ms: u64) -> Record {
     }
 }
 
-pub fn write(head: &Record, tallies: &[Tally]) -> String {
-    #[derive(Serialize)]
-    struct File<'a> {
-        #[serde(flatten)]
-        head: &'a Record,
-        room: &'a [Tally],
+/// Each tally comes with its devices' names and runs. The runs are JSON already, and are copied as they are:
+/// parsed, a full room's would take several times the memory.
+pub fn write<'a>(head: &Record, tallies: impl Iterator<Item = (Tally, Vec<(String, &'a str)>)>) -> String {
+    fn left_open(value: &impl Serialize, end: &str) -> String {
+        let json = serde_json::to_string(value).expect("a record is plain data");
+        json.strip_suffix(end).expect("it ends so").to_owned()
     }
-    serde_json::to_string(&File { head, room: tallies }).expect("a record is plain data") + "\n"
+    let comma = |position: usize| if position == 0 { "" } else { "," };
+    let mut text = left_open(head, "}") + r#","room":["#;
+    for (position, (tally, devices)) in tallies.enumerate() {
+        text.extend([comma(position), &left_open(&Tally { devices: Vec::new(), ..tally }, "]}")]);
+        for (position, (name, run_json)) in devices.into_iter().enumerate() {
+            text.extend([comma(position), r#"{"name":"#, &left_open(&name, ""), r#","run":"#, run_json, "}"]);
+        }
+        text += "]}";
+    }
+    text + "]}\n"
 }
 
 /// The tallies in a record's text, if it is a room's.

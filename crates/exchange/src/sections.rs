@@ -1,6 +1,6 @@
 //! A module's custom sections. The page reads them too, and has no wasm parser.
 
-use tickbench_model::source::ALLOCATIONS_SECTION;
+use tickbench_model::source::{ALLOCATIONS_SECTION, SOURCE_SECTION};
 
 const HEADER_BYTES: usize = 8;
 const CUSTOM_SECTION: u8 = 0;
@@ -45,6 +45,16 @@ pub fn without_names(module: &[u8]) -> Option<Vec<u8>> {
 /// The suite's build that counts allocations, if it carries one.
 pub fn counting_build(module: &[u8]) -> Option<&[u8]> {
     sections(module)?.iter().find_map(|section| section.data_if_named(ALLOCATIONS_SECTION))
+}
+
+/// The text of the suite's benchmark file, if it carries that.
+pub fn source(module: &[u8]) -> Option<&str> {
+    str::from_utf8(sections(module)?.iter().find_map(|section| section.data_if_named(SOURCE_SECTION))?).ok()
+}
+
+/// What decides a suite's times.
+pub fn timed_part(module: &[u8]) -> Vec<u8> {
+    without(module, &[ALLOCATIONS_SECTION, SOURCE_SECTION]).unwrap_or_else(|| module.to_vec())
 }
 
 pub fn without_counting_build(module: &[u8]) -> Option<Vec<u8>> {

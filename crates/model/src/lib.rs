@@ -1,6 +1,7 @@
 //! Internal: what a run is made of. Its code, its plan, where it runs, and the record that it leaves.
 
 pub mod line_map;
+pub mod nesting;
 pub mod params;
 pub mod plan;
 pub mod record;

@@ -96,6 +96,19 @@ pub struct Environment {
     /// The engine left hot wasm unoptimised.
     #[serde(rename = "stuck_in_baseline")]
     pub is_unoptimised: bool,
+    /// Its own, if it was joined to this record from another.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub occasion: Option<Occasion>,
+}
+
+/// When and from what a run was made. The fields are those of a [`Record`].
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Occasion {
+    pub started_unix_ms: u64,
+    pub seed: u32,
+    pub complete: bool,
+    pub builds: Vec<String>,
 }
 
 impl Environment {
@@ -366,6 +379,16 @@ impl Record {
         for case in self.cases.iter_mut().filter(|case| case.side.is_none()) {
             case.side = case.build.as_deref().map(|name| side_by_name(name, &names));
         }
+    }
+
+    /// That on which one of its targets was measured.
+    pub fn occasion(&self, target: usize) -> Occasion {
+        self.targets[target].occasion.clone().unwrap_or(Occasion {
+            started_unix_ms: self.started_unix_ms,
+            seed: self.seed,
+            complete: self.complete,
+            builds: self.builds.clone(),
+        })
     }
 
     /// Whether any fork counts.

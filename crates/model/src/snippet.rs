@@ -1,5 +1,6 @@
 //! What the editor holds, and its file. Users keep these: fields are only ever added, with a default.
 
+use crate::nesting;
 use crate::plan::Plan;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
@@ -28,6 +29,11 @@ pub const SNIPPET_KEYS: [&str; 14] = [
     "case",
 ];
 pub const CASE_KEYS: [&str; 5] = ["name", "language", "calls_iter", "each", "code"];
+
+/// What JavaScript allows no variable to be called.
+const RESERVED_WORDS: &str = "await break case catch class const continue debugger default delete do else enum \
+    export extends false finally for function if import in instanceof new null return super switch this throw true \
+    try typeof var void while with";
 
 /// A value of a param or a setting.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -229,6 +235,10 @@ impl Snippet {
                 return Err(format!(
                     "the param \"{name}\" is in scope by name, so its name takes only letters, digits and _"
                 ));
+            } else if self.cases.iter().any(is_script) && RESERVED_WORDS.split(' ').any(|word| word == name) {
+                return Err(format!(
+                    "the param \"{name}\" needs another name: that is a keyword of JavaScript"
+                ));
             } else if values.is_empty()
                 || values.iter().any(|value| matches!(value, Value::Number(number) if !number.is_finite()))
             {
@@ -243,6 +253,12 @@ impl Snippet {
             return Err(format!("bytes and elements name a param, and there is no param \"{missing}\""));
         }
         Plan::parse(&self.settings())?;
+        let shared = [("setup", &self.setup), ("each", &self.each)].into_iter();
+        let cases = self.cases.iter().filter(|case| is_script(case));
+        let own = cases.flat_map(|case| [(case.name.as_str(), &case.code), (case.name.as_str(), &case.each)]);
+        for (piece, code) in shared.filter(|_| self.language != Language::Rust).chain(own) {
+            nesting::check(code).map_err(|cause| format!("{piece}, {cause}"))?;
+        }
         Ok(())
     }
 

@@ -41,6 +41,9 @@ pub const SCRIPTS_SECTION: &str = "tickbench-javascript";
 /// A module that carries a script of this name is nothing but that: a bundled JavaScript bench file.
 pub const BENCH_FILE: &str = "./bench-file.js";
 
+/// The custom section in which a shared suite carries the text of its benchmark file, for its readers.
+pub const SOURCE_SECTION: &str = "tickbench-source";
+
 /// The custom section in which a suite carries its build that counts allocations.
 pub const ALLOCATIONS_SECTION: &str = "tickbench-allocations";
 /// The site's build of the course that counts allocations.

@@ -73,7 +73,8 @@ fn functions<'a>(
 ) -> Result<Vec<(String, String)>, String> {
     modules
         .map(|(name, text)| {
-            Ok((name.to_owned(), module_function(text).map_err(|cause| format!("{name}, {cause}"))?))
+            let function = tickbench_model::nesting::check(text).and_then(|()| module_function(text));
+            Ok((name.to_owned(), function.map_err(|cause| format!("{name}, {cause}"))?))
         })
         .collect()
 }

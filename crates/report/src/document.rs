@@ -56,6 +56,8 @@ pub struct Bar {
     pub value_text: String,
     /// How it stands to the baseline.
     pub relation: String,
+    /// The row that it is compared with, if it is.
+    pub baseline: String,
     pub value: Option<Interval>,
     /// One value for each fork.
     pub dots: Vec<f64>,

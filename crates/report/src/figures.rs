@@ -1,6 +1,8 @@
 //! A run without its raw batches: all that its document is made from, and what a link carries.
 //! Users keep links, so fields are only ever added, with a default.
 
+use crate::exact::Exact;
+pub use crate::exact::rounded;
 use crate::numbers;
 use serde::{Deserialize, Serialize};
 use tickbench_abi::protocol::{Params, is_plausible};
@@ -97,6 +99,9 @@ pub struct Line {
     /// By column: the median, the outliers and the like.
     #[serde(skip_serializing_if = "is_default")]
     pub details: Vec<(String, String)>,
+    /// The numbers behind both.
+    #[serde(skip_serializing_if = "is_default")]
+    pub exact: Exact,
     /// In sample mode: the number of nines, and the time.
     #[serde(skip_serializing_if = "is_default")]
     pub curve: Vec<(f64, f64)>,
@@ -143,6 +148,8 @@ pub struct Against {
     /// The cost of timing is a good part of either time.
     #[serde(skip_serializing_if = "is_default")]
     pub has_overhead: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub p_value: Option<f64>,
 }
 
 /// How the time of the lines with this name grows with a param.
@@ -160,11 +167,6 @@ pub struct Growth {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Packed(Vec<f64>);
 
-/// Five digits are more than any interval supports, and keep a link short.
-pub fn rounded(number: f64) -> f64 {
-    format!("{:.4e}", number.min(1e15)).parse().unwrap_or(0.0)
-}
-
 impl From<Option<Interval>> for Packed {
     fn from(value: Option<Interval>) -> Packed {
         let bounds = value.and_then(|value| value.bounds).into_iter().flat_map(<[f64; 2]>::from);
@@ -181,7 +183,30 @@ impl Packed {
     }
 }
 
+/// Gives each of several targets a name of its own, as `chromium` and `chromium 2`.
+pub fn tell_apart<'a>(names: impl IntoIterator<Item = &'a mut String>) {
+    let mut taken = std::collections::BTreeSet::new();
+    for name in names {
+        if taken.contains(name) {
+            let stem = name.trim_end_matches(|c: char| c.is_ascii_digit()).strip_suffix(' ').unwrap_or(name);
+            let mut numbered = (2..).map(|number| format!("{stem} {number}"));
+            *name = numbered.find(|other| !taken.contains(other)).unwrap_or_default();
+        }
+        taken.insert(name.clone());
+    }
+}
+
 impl Run {
+    /// Whether both are one run, of which one may have been given more rounds later.
+    pub fn is_same_as(&self, other: &Run) -> bool {
+        let identity = |run: &Run| (run.unix_ms, run.seed, run.target.clone(), run.environment.clone());
+        self == other || self.seed.is_some() && self.unix_ms > 0 && identity(self) == identity(other)
+    }
+
+    pub fn forks(&self) -> usize {
+        self.rows.iter().map(|line| line.forks_ns.len()).sum()
+    }
+
     /// Whether its numbers can be drawn, since a link may come from anywhere.
     pub fn is_sound(&self) -> bool {
         let is_sound = |line: &Line| {
@@ -246,6 +271,7 @@ impl Against {
             basis: comparison.basis,
             forks: evidence.rounds,
             more_forks: None,
+            p_value: comparison.p_value().map(rounded),
             has_overhead: evidence.baseline_overhead + evidence.candidate_overhead > 0.0,
         }
     }

@@ -73,8 +73,8 @@ pub fn bytes(amount: f64) -> String {
 
 /// A number in decimal multiples, as "2.5M".
 pub fn multiples(amount: f64) -> String {
-    let power = (amount.max(1.0).log10() / 3.0).floor().min(4.0);
-    format!("{}{}", brief(amount / 1000_f64.powf(power)), ["", "k", "M", "G", "T"][power as usize])
+    let (prefix, size) = multiple(amount);
+    format!("{}{prefix}", brief(amount / size))
 }
 
 /// A fraction as a percentage.
@@ -84,6 +84,11 @@ pub fn percent(fraction: f64) -> String {
 
 /// The estimate, and its bounds as "a to b", down to the first digit that the interval leaves open.
 pub fn interval(value: Interval) -> (String, Option<String>) {
+    interval_resolving(value, None)
+}
+
+/// The same, with an estimate that also shows a change by this fraction of it.
+fn interval_resolving(value: Interval, resolution: Option<f64>) -> (String, Option<String>) {
     let Some((low, high)) = value.bounds else { return (significant(value.estimate, 3), None) };
     let (fewest, most) = (decimals_for(value.estimate, 2), decimals_for(value.estimate, 4));
     let decimals = if high > low {
@@ -91,15 +96,21 @@ pub fn interval(value: Interval) -> (String, Option<String>) {
     } else {
         most.min(fewest + 1)
     };
+    let needed = resolution.map_or(decimals, |fraction| decimals_for(fraction * value.estimate, 1));
     (
-        rounded(value.estimate, decimals),
+        rounded(value.estimate, decimals.max(needed.min(most + 1))),
         Some(format!("{} to {}", rounded(low, decimals), rounded(high, decimals))),
     )
 }
 
 /// As "12.1 ns (12.0 to 12.2)", where `suffix` is " ns".
 pub fn with_bounds(value: Interval, suffix: &str) -> String {
-    match interval(value) {
+    with_bounds_resolving(value, suffix, None)
+}
+
+/// The same beside a ratio that is known to this fraction, which two such figures must then bear out.
+pub fn with_bounds_resolving(value: Interval, suffix: &str, resolution: Option<f64>) -> String {
+    match interval_resolving(value, resolution) {
         (estimate, Some(bounds)) => format!("{estimate}{suffix} ({bounds})"),
         (estimate, None) => format!("{estimate}{suffix}"),
     }
@@ -111,13 +122,10 @@ pub fn time_with_bounds(ns: Interval) -> String {
     with_bounds(ns.scaled(1.0 / size), &format!(" {name}"))
 }
 
-/// Operations per second and their bounds, as "2.5M ops/s (2.4 to 2.6)".
-pub fn rate_with_bounds(per_s: Interval) -> String {
-    let power = (per_s.estimate.max(1.0).log10() / 3.0).floor().min(4.0);
-    with_bounds(
-        per_s.scaled(1000_f64.powf(-power)),
-        &format!("{} ops/s", ["", "k", "M", "G", "T"][power as usize]),
-    )
+/// The prefix that suits a number, as "M", and what it stands for.
+pub fn multiple(amount: f64) -> Unit {
+    let power = (amount.max(1.0).log10() / 3.0).floor().min(4.0);
+    (["", "k", "M", "G", "T"][power as usize], 1000_f64.powf(power))
 }
 
 /// A p-value, to the digits that mean something.

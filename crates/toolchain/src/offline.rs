@@ -1,26 +1,33 @@
 //! Tells a site's service worker which files make up this release of it.
 
 use anyhow::{Context, Result};
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
 pub(crate) static CRC_32: crc::Crc<u32> = crc::Crc::<u32>::new(&crc::CRC_32_ISO_HDLC);
-const WORKER: &str = "service-worker.js";
+pub const WORKER: &str = "service-worker.js";
 const STAMP_START: &str = "const RELEASE = ";
 
-/// Rewrites the worker's stamp. Its bytes then change with any file, which is what makes browsers update.
-pub fn stamp(site: &Path, files: &[String]) -> Result<()> {
-    let mut files: Vec<&String> = files.iter().filter(|name| *name != WORKER).collect();
-    files.sort();
+/// The worker among a site's files, with a new stamp. Its bytes then change with any file, which is what makes
+/// browsers update.
+pub fn stamped_worker(site: &[(&str, &[u8])]) -> Result<String> {
+    let mut files: BTreeMap<&str, &[u8]> = site.iter().copied().collect();
+    let source = str::from_utf8(files.remove(WORKER).context("the site has no service worker")?)?;
     let mut checksum = CRC_32.digest();
-    for name in &files {
-        checksum.update(&fs::read(site.join(name)).with_context(|| format!("cannot read {name}"))?);
-    }
-    let stamp = format!("{STAMP_START}{{ id: \"{:08x}\", files: {files:?} }};", checksum.finalize());
-    let source = fs::read_to_string(site.join(WORKER))?;
+    files.values().for_each(|bytes| checksum.update(bytes));
+    let stamp = format!("{STAMP_START}{{ id: \"{:08x}\", files: {:?} }};", checksum.finalize(), files.keys());
     let lines: Vec<&str> =
         source.lines().map(|line| if line.starts_with(STAMP_START) { &stamp } else { line }).collect();
-    Ok(fs::write(site.join(WORKER), lines.join("\n") + "\n")?)
+    Ok(lines.join("\n") + "\n")
+}
+
+/// Stamps the worker of a site that is in a folder.
+pub fn stamp(site: &Path, names: &[String]) -> Result<()> {
+    let read = |name: &String| fs::read(site.join(name)).with_context(|| format!("cannot read {name}"));
+    let contents = names.iter().map(read).collect::<Result<Vec<_>>>()?;
+    let files: Vec<_> = names.iter().map(String::as_str).zip(contents.iter().map(Vec::as_slice)).collect();
+    Ok(fs::write(site.join(WORKER), stamped_worker(&files)?)?)
 }
 
 /// The files that a site's stamp names, and the worker that holds it. None, if there is no site of ours.

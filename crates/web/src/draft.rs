@@ -20,10 +20,18 @@ pub struct Draft {
 }
 
 /// What Undo can put back.
-pub struct RemovedCase {
-    pub draft: u64,
-    pub position: usize,
-    pub case: SnippetCase,
+pub enum Removed {
+    Case { position: usize, case: SnippetCase },
+    Library { name: String, text: String },
+}
+
+impl Removed {
+    pub fn name(&self) -> &str {
+        match self {
+            Removed::Case { case, .. } => &case.name,
+            Removed::Library { name, .. } => name,
+        }
+    }
 }
 
 impl Draft {
@@ -35,6 +43,17 @@ impl Draft {
         };
         let params = std::mem::take(&mut snippet.params).into_iter().map(line).collect::<Vec<_>>().join("\n");
         Draft { snippet, params, is_from_link, is_deleted: false }
+    }
+
+    /// Of a file that also holds its params as they were typed. Those count unless the file's own have been edited since.
+    pub fn of_file(snippet: Snippet, typed_params: String) -> Draft {
+        let (params, plain) = (snippet.params.clone(), Draft::of(snippet, false));
+        let typed = Draft { params: typed_params, ..plain.clone() };
+        if typed.finished().map(|snippet| snippet.params).unwrap_or_default() == params {
+            typed
+        } else {
+            plain
+        }
     }
 
     /// The snippet with its params read.

@@ -1,8 +1,8 @@
 //! Everything that `update` can ask the shell to do.
 
+use crate::room::Letter;
 use crate::storage::{self, PastRun};
 use tickbench_exchange::link::Link;
-use tickbench_exchange::room::{Deed, Direction};
 use tickbench_model::snippet::Snippet;
 use tickbench_report::summary::Report;
 
@@ -63,8 +63,7 @@ pub enum Effect {
     FetchLibrary(String),
     Copy(String),
     DrawQr(String),
-    TellRoom(Deed),
-    DirectRoom(Direction),
+    SendToRoom(Letter),
     /// As `record`, or in a report's format.
     ExportRoom(String),
 }

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use tickbench_exchange::inputs::Opened;
 use tickbench_exchange::link::Link;
 use tickbench_exchange::relay::Local;
-use tickbench_exchange::room::News;
+use tickbench_exchange::room::{Direction, News};
 use tickbench_report::clock::Clocks;
 
 #[derive(Debug)]
@@ -41,14 +41,24 @@ pub enum Message {
         is_dropped: bool,
     },
     CasesListed(Vec<String>),
-    Explained(crate::why::Why),
-    CodeFound(String, String),
+    /// These two carry the state's epoch at the time that they were asked for.
+    Explained {
+        epoch: u64,
+        why: crate::why::Why,
+    },
+    CodeFound {
+        epoch: u64,
+        case: String,
+        text: String,
+    },
     QrDrawn {
         url: String,
         width: usize,
         path: String,
     },
     RoomHeard(Result<Box<News>, String>),
+    /// With the cause, if the room refused it.
+    RoomAnswered(Box<crate::room::Letter>, Option<String>),
     Notice(String),
 }
 
@@ -82,6 +92,9 @@ pub enum Action {
     Undo,
     SaveSnippet,
     SaveModule,
+    SaveLink,
+    /// In the format of this name.
+    Export(String),
     SaveRecord,
     /// The code that ran with its results, or else the code as it is now.
     Share {
@@ -96,7 +109,7 @@ pub enum Action {
         natively: bool,
     },
     Follow,
-    RemoveAttendee(usize),
+    DirectRoom(Direction),
     ExportRoom(String),
     Dismiss,
 }
@@ -139,6 +152,8 @@ impl Action {
             "undo" => Action::Undo,
             "save-snippet" => Action::SaveSnippet,
             "save-module" => Action::SaveModule,
+            "save-link" => Action::SaveLink,
+            "export" => Action::Export(argument.into()),
             "save-record" => Action::SaveRecord,
             "share" => Action::Share { is_of_run: argument != "code" },
             "toggle-build" => Action::ToggleBuild,
@@ -147,7 +162,9 @@ impl Action {
             "more-rows" => Action::MoreRows,
             "measure-clocks" => Action::MeasureClocks { natively: argument == "natively" },
             "follow" => Action::Follow,
-            "remove-attendee" => Action::RemoveAttendee(argument.parse().ok()?),
+            "remove-attendee" => Action::DirectRoom(Direction::Remove(argument.parse().ok()?)),
+            "restore-attendee" => Action::DirectRoom(Direction::Restore(argument.parse().ok()?)),
+            "close-door" => Action::DirectRoom(Direction::Door { is_closed: argument.parse().ok()? }),
             "export-room" => Action::ExportRoom(argument.into()),
             "dismiss" => Action::Dismiss,
             _ => return None,
@@ -177,9 +194,6 @@ pub enum Field {
     /// The param that counts them.
     Bytes,
     Elements,
-    Export {
-        is_of_senders: bool,
-    },
     PastedLinks,
     NameInRoom,
 }
@@ -204,7 +218,6 @@ impl Field {
             "example" => Field::Example,
             "bytes" => Field::Bytes,
             "elements" => Field::Elements,
-            "export" => Field::Export { is_of_senders: argument == "senders" },
             "name-in-room" => Field::NameInRoom,
             "pasted-links" => Field::PastedLinks,
             _ => return None,

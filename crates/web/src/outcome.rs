@@ -16,7 +16,7 @@ pub struct Outcome {
     pub pictures: Vec<Plot>,
     pub started_unix_ms: u64,
     pub is_partial: bool,
-    /// The first cases of its first comparison that are wasm, which "Why?" looks into.
+    /// Its cases that are wasm and did not fail, which "Why?" looks into.
     pub to_explain: Vec<Case>,
     /// These three are there once a run is over; the finding only if it was a whole lesson.
     pub finding: Option<Finding>,
@@ -33,7 +33,7 @@ impl Outcome {
             pictures: lesson.map(|lesson| lesson.plots(&results, 0)).unwrap_or_default(),
             started_unix_ms: record.started_unix_ms,
             is_partial: !record.complete,
-            to_explain: to_explain(record),
+            to_explain: to_explain(&results),
             finding: record.findings.first().cloned(),
             ..Outcome::default()
         }
@@ -46,17 +46,14 @@ impl Outcome {
     }
 }
 
-fn to_explain(record: &Record) -> Vec<Case> {
-    const MOST_CASES: usize = 6;
+fn to_explain(results: &Results) -> Vec<Case> {
     let is_wasm =
-        |case: &Case| case.role == Role::Case && case.key.language != tickbench_abi::protocol::Language::Js;
-    let sets = record.sets.iter().map(|set| {
-        set.cases
-            .iter()
-            .map(|&case| record.cases[case].clone())
-            .filter(is_wasm)
-            .take(MOST_CASES)
-            .collect::<Vec<_>>()
-    });
-    sets.into_iter().find(|cases| !cases.is_empty()).unwrap_or_default()
+        |case: &&Case| case.role == Role::Case && case.key.language != tickbench_abi::protocol::Language::Js;
+    let rows = results.distinct_rows(results.analysis.set_results.iter().filter(|result| result.target == 0));
+    let sound = rows
+        .into_iter()
+        .filter(|(_, row)| row.error.is_none())
+        .map(|(_, row)| &results.record.cases[row.case]);
+    let mut seen = std::collections::BTreeSet::new();
+    sound.filter(is_wasm).filter(|case| seen.insert((&case.key.name, &case.key.params))).cloned().collect()
 }

@@ -1,7 +1,15 @@
 //! What the page knows of the room that it was opened in.
 
 use crate::route::Route;
-use tickbench_exchange::room::{Board, News};
+use serde::{Deserialize, Serialize};
+use tickbench_exchange::room::{Board, Deed, Direction, News};
+
+/// Something in the page's outbox.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Letter {
+    Deed(Deed),
+    Direction(Direction),
+}
 
 #[derive(Default)]
 pub struct Room {
@@ -10,7 +18,7 @@ pub struct Room {
     pub news: Option<News>,
     /// Why there is no more for now.
     pub trouble: Option<String>,
-    /// The screen that the presenter last led to. An attendee who has left it is wandering.
+    /// The screen that the presenter last led to. An attendee who has left it for more than another slide is wandering.
     pub followed: Option<Route>,
     pub typed_name: String,
 }
@@ -21,6 +29,6 @@ impl Room {
     }
 
     pub fn is_following(&self, route: &Route) -> bool {
-        self.followed.as_ref().is_none_or(|followed| followed == route)
+        self.followed.as_ref().is_none_or(|followed| followed.is_same_run_as(route))
     }
 }

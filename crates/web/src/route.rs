@@ -40,6 +40,16 @@ pub struct LessonRoute {
 }
 
 impl Route {
+    /// Whether the two differ in no more than the slide.
+    pub fn is_same_run_as(&self, other: &Route) -> bool {
+        match (self, other) {
+            (Route::Lesson(own), Route::Lesson(other)) => {
+                (&own.slug, &own.values) == (&other.slug, &other.values)
+            }
+            (own, other) => own == other,
+        }
+    }
+
     pub fn parse(fragment: &str) -> Route {
         let fragment = fragment.trim_start_matches('#');
         let (path, query) = fragment.split_once('?').unwrap_or((fragment, ""));

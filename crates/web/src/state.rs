@@ -1,12 +1,13 @@
 //! All that the page knows.
 
-use crate::draft::{Draft, RemovedCase};
+use crate::draft::{Draft, Removed};
 use crate::effect::Task;
 use crate::outcome::Outcome;
 use crate::room::Room;
 use crate::route::Route;
 use crate::storage::{Kept, PastRun};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::rc::Rc;
 use tickbench_abi::protocol::Language;
 use tickbench_abi::settings::Settings;
@@ -32,6 +33,10 @@ pub struct State {
     pub zone_offset_ms: i64,
     pub route: Route,
     pub notice: Option<String>,
+    /// The notice is about the screen that comes next, and is not left behind with this one.
+    pub keeps_notice: bool,
+    /// Counts changes of screen and of code, so that an answer which comes after one is dropped.
+    pub epoch: u64,
     /// Present under `tickbench serve`.
     pub local: Option<Local>,
     /// Present under `tickbench room`.
@@ -42,7 +47,15 @@ pub struct State {
     pub history: BTreeMap<u64, PastRun>,
     /// The editor's draft and its key. It is stored once it is edited.
     pub draft: (u64, Draft),
-    pub removed_cases: Vec<RemovedCase>,
+    /// Each with the key of its draft.
+    pub removed: Vec<(u64, Removed)>,
+    /// Counts the times that the draft's texts were moved or replaced. Each time they get new fields, since
+    /// the browser's undo belongs to a field and would put one case's code into another.
+    pub arrangement: u64,
+    /// By position: the cases whose `each` box stays in this arrangement, even when it is emptied.
+    pub edited_eaches: BTreeSet<usize>,
+    /// By [`State::screen_hash`]: the run that each screen of this tab last showed, which outlasts a reload.
+    pub shown_runs: BTreeMap<u64, u64>,
     /// The link in the URL, or that of the earlier run that it names.
     pub shared: Option<Result<Link, LinkError>>,
     pub suite: Option<OpenedSuite>,
@@ -80,6 +93,8 @@ pub struct Screen {
     pub code: Vec<(String, String)>,
     pub why: Option<crate::why::Why>,
     pub extra_rows: usize,
+    /// Where presenting was left.
+    pub last_slide: Option<String>,
 }
 
 pub struct Running {
@@ -87,6 +102,7 @@ pub struct Running {
     pub progress: f64,
     /// The visitor has left the screen that started it, so what it still reports is not shown.
     pub is_abandoned: bool,
+    pub is_own: bool,
 }
 
 pub struct OpenedSuite {
@@ -138,6 +154,30 @@ impl State {
             Route::Editor => format!("draft {}", self.draft.0),
             Route::Shared(fragment) => fragment.clone(),
             other => format!("{other:?}"),
+        }
+    }
+
+    /// The same in a few bytes, since a link's key may be a megabyte.
+    pub fn screen_hash(&self) -> u64 {
+        let mut hasher = DefaultHasher::new();
+        self.screen_key().hash(&mut hasher);
+        hasher.finish()
+    }
+
+    /// Whether the code on the screen is, or may be, somebody else's.
+    pub fn is_foreign(&self) -> bool {
+        match self.route {
+            Route::Shared(_) => true,
+            Route::Past(id) => !self.history.get(&id).is_some_and(|run| run.is_own),
+            Route::Editor => self.draft.1.is_from_link,
+            _ => false,
+        }
+    }
+
+    /// Gives a link the module that it left to this site.
+    pub fn complete_shared_link(&mut self) {
+        if let (Some(Ok(link)), Some(suite)) = (&mut self.shared, &self.suite) {
+            link.take_module_from(&suite.link);
         }
     }
 
@@ -240,9 +280,7 @@ impl State {
     /// Whether the command may sample the code on the screen. That happens outside the sandbox, so only Rust
     /// of the user's own or of the course is offered.
     pub fn may_profile(&self) -> bool {
-        let is_foreign = matches!(self.route, Route::Shared(_) | Route::Past(_))
-            || self.route == Route::Editor && self.draft.1.is_from_link;
-        self.can_run_natively() && !is_foreign
+        self.can_run_natively() && !self.is_foreign()
     }
 
     pub fn is_attending(&self) -> bool {

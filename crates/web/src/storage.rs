@@ -15,6 +15,8 @@ pub struct PastRun {
     pub settings: String,
     /// The first release kept no record, but the fragment of a link with the code and results.
     pub link: Option<String>,
+    /// Its code is known not to have come from a link.
+    pub is_own: bool,
     /// It is in the bin.
     pub is_deleted: bool,
 }

@@ -50,9 +50,11 @@ extern "C" {
 }
 
 /// What a message's words point to.
-const HINTS: [(&str, &str); 6] = [
+const HINTS: [(&str, &str); 8] = [
     ("runtimeerror: unreachable", "it aborted, or ran out of memory: a wasm module has at most 4 GiB"),
-    ("out of bounds", "a stack overflow looks like this"),
+    ("runtimeerror: memory access out of bounds", "a stack overflow looks like this"),
+    ("runtimeerror: index out of bounds", "a stack overflow looks like this"),
+    ("runtimeerror: out of bounds memory access", "a stack overflow looks like this"),
     ("notpresent", "wasm has no environment variables"),
     ("environment variable not found", "wasm has no environment variables"),
     ("not supported on this platform", "wasm has no files, threads or sockets"),

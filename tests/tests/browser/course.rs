@@ -31,7 +31,8 @@ fn the_page_and_the_command_agree_on_a_record() {
     page.wait_for_run();
     assert!(page.text("#results").contains("chromium against native"));
     page.click("[data-do=save-record]");
-    page.fill("export", "text");
+    page.click("#export summary");
+    page.click("[data-do='export text']");
     let record = page.downloaded(".record.json");
     let printed = Desk::default().run(&format!("report {}", record.display())).exits(0).stdout;
     assert_eq!(std::fs::read_to_string(page.downloaded(".txt")).unwrap(), printed);

@@ -4,6 +4,26 @@ use tickbench_tests::command::Desk;
 use tickbench_tests::page::{Engine, Page};
 
 #[test]
+fn undo_puts_no_code_into_another_case_and_a_reload_keeps_the_result() {
+    let (page, _served) = open(Engine::Chromium, 1280, "/editor");
+    let (first, control) = ("[data-field='case-code 0']", char::from(Key::Control));
+    let second_code = page.text("[data-field='case-code 1']");
+    page.send_keys(first, &format!("{control}a"));
+    page.send_keys(first, &char::from(Key::Backspace).to_string());
+    page.click("[data-do='remove-case 0']");
+    page.send_keys(first, &format!("{control}z"));
+    assert_eq!(page.text(first), second_code);
+
+    page.fill("setting forks", "2");
+    page.run();
+    page.wait_for("document.querySelector('#history')");
+    let headline = page.text(".headline");
+    page.eval("void (window.isOld = true, location.reload())");
+    page.wait_for("!window.isOld && document.querySelector('.headline')");
+    assert_eq!(page.text(".headline"), headline);
+}
+
+#[test]
 fn a_draft_is_typed_run_shared_and_run_again_by_the_receiver() {
     for engine in ENGINES {
         let (page, served) = open(engine, 1280, "/editor");

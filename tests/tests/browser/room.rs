@@ -1,6 +1,6 @@
 use fantoccini::key::Key;
 use tickbench_tests::command::Desk;
-use tickbench_tests::page::{Engine, Page};
+use tickbench_tests::page::{Engine, Page, wait_until};
 use tickbench_tests::room::{Room, run_of_dead_code};
 
 const SLIDE_FITS: &str =
@@ -17,18 +17,21 @@ fn an_attendee_follows_votes_runs_and_wanders_through_a_restart() {
     presenter.go("/lesson/dead-code?forks=2&present=question");
 
     let attendee = Page::open(Engine::Firefox, 500, &room.attendees_url);
-    attendee.fill("name-in-room", "<img src=x>");
+    attendee.wait_for("location.hash.endsWith('present=question')");
+    attendee.send_keys("[data-field=name-in-room]", "<img src=x>");
     attendee.click("[data-do='predict 1']");
     presenter.wait_for_text("1 device, 1 vote, 0 results");
     presenter.go("/lesson/dead-code?forks=2&present=room");
     attendee.wait_for("location.hash.endsWith('present=run')");
     assert_eq!(attendee.count("iframe") + attendee.count("progress"), 0);
 
-    attendee.click("#run");
-    attendee.wait_for("document.querySelector('.live .plot, #finding')");
+    attendee.wait_for(
+        "performance.getEntriesByType('resource').some(({ name }) => name.endsWith('course-counting.wasm'))",
+    );
     drop(room);
-    attendee.wait_for_run();
     attendee.wait_for_text("Reconnecting");
+    attendee.run();
+    attendee.wait_for("document.querySelector('#finding')");
     let room = Room::open(&desk, "");
     presenter.wait_for_text("Firefox: 1 device");
     presenter.wait_for_text("#1 <img src=x>");
@@ -56,6 +59,49 @@ fn an_attendee_follows_votes_runs_and_wanders_through_a_restart() {
         desk.run(&format!("report {}", presenter.downloaded("record.json").display())).exits(0).stdout;
     assert!(shown.contains("Simulated 299") && !shown.contains("<img"), "{shown}");
     presenter.assert_sound();
+}
+
+#[test]
+fn two_outages_and_a_reload_lose_and_reorder_nothing() {
+    let desk = Desk::default();
+    let mut room = Room::open(&desk, "");
+    let presenter = Page::open(Engine::Chromium, 1280, &room.presenter_url);
+    presenter.wait_for("document.querySelector('.qr')");
+    presenter.go("/lesson/dead-code?present=question");
+    let attendee = Page::open(Engine::Firefox, 500, &room.attendees_url);
+    presenter.wait_for_text("1 device");
+    let journalled = |kind: &str| {
+        let pattern = regex_lite::Regex::new(&format!(r#"{kind}"?[:=](\w+)"#)).unwrap();
+        pattern
+            .captures_iter(&desk.read("tickbench-room.jsonl"))
+            .map(|found| found[1].to_owned())
+            .collect::<Vec<_>>()
+            .join(" ")
+    };
+    for (outage, choices) in [[0, 1, 2, 1], [2, 0, 1, 0]].into_iter().enumerate() {
+        attendee.wait_for_text("Following the presenter");
+        drop(room);
+        choices.into_iter().for_each(|choice| attendee.click(&format!("[data-do='predict {choice}']")));
+        for slide in ["title", "why", "fix", "question"] {
+            presenter.go(&format!("/lesson/dead-code?present={slide}"));
+            presenter.wait_for("document.querySelector('.slide')");
+        }
+        assert!(!presenter.text("body").contains("Failed to fetch"));
+        if outage == 1 {
+            attendee.eval("void (location = 'about:blank')");
+        }
+        room = Room::open(&desk, "");
+        if outage == 1 {
+            attendee.load(&room.attendees_url);
+        }
+        let count = |kind| journalled(kind).split(' ').count();
+        wait_until("the backlog", || {
+            count("choice") >= 4 * (outage + 1) && count("present") > 4 * (outage + 1)
+        });
+    }
+    assert_eq!(journalled("choice"), "0 1 2 1 2 0 1 0");
+    assert_eq!(journalled("present"), "question title why fix question title why fix question");
+    attendee.wait_for("document.querySelector(`[data-do='predict 0'][aria-pressed=true]`)");
 }
 
 #[test]

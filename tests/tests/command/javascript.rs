@@ -115,6 +115,25 @@ fn dropped_promises_and_output_are_reported() {
 }
 
 #[test]
+fn an_error_points_at_the_users_own_line() {
+    let desk = Desk::default();
+    let cases = [
+        ("twice", "let a = 1;\n{\nlet b;\nlet b;\n}\nreturn a;"),
+        ("pattern", "let a = 1;\n\n\n/(/.test(a);\na"),
+        ("stray", "let a = 1;\n\n\nbreak;\na"),
+        ("text", "let a = 1;\n\n\nif (a) throw `no ${a}`;\na"),
+    ];
+    desk.write("s.toml", snippet("", &cases));
+    let summary = desk.run("run s.toml --on node,bun --test --format json").exits(1).json();
+    for (target, (name, _)) in ["node", "bun"].into_iter().flat_map(|target| cases.map(|case| (target, case)))
+    {
+        assert!(error(&summary, name, target).starts_with("line 4: "), "{}", result(&summary, name, target));
+    }
+    desk.write("s.toml", snippet("params = { new = 1 }", &cases));
+    desk.run("run s.toml").refuses("a keyword of JavaScript");
+}
+
+#[test]
 fn node_counts_allocated_bytes() {
     let desk = Desk::default();
     desk.write("s.toml", snippet("", &[("none", "return 1"), ("some", "return new Array(1000).fill(0)")]));

@@ -24,6 +24,64 @@ fn an_output_replaces_only_its_like() {
 }
 
 #[test]
+fn a_result_file_replaces_only_results_that_nobody_has_edited_and_keeps_their_mode() {
+    let desk = Desk::default();
+    let line = |name: &str| format!("run --filter ^fold/ -f 1 -i 1 -wi 1 -rff {name}");
+    for (name, text) in
+        [("README.md", "# Mine"), ("package.json", "{}"), ("Makefile", "all:"), ("a.csv", "a,b\n1,2")]
+    {
+        desk.write(name, text);
+        desk.run(&line(name)).refuses("does not replace it");
+    }
+    for name in ["r.json", "r.csv", "r.txt", "r.md", "r.html", "r.svg"] {
+        desk.run(&line(name)).exits(0);
+        #[cfg(unix)]
+        finish(Command::new("chmod").arg("600").arg(desk.path().join(name))).exits(0);
+        desk.run(&line(name)).exits(0);
+        #[cfg(unix)]
+        assert_eq!(
+            std::os::unix::fs::MetadataExt::mode(&desk.path().join(name).metadata().unwrap()) & 0o777,
+            0o600
+        );
+        desk.write(name, format!("My notes\n{}", desk.read(name)));
+        desk.run(&line(name)).refuses("does not replace it");
+    }
+    assert_eq!(desk.path().read_dir().unwrap().count(), 10);
+}
+
+#[test]
+fn a_usage_error_repeats_no_url() {
+    for line in [
+        "run s.toml --on webdriver https://ann:k3y@grid.test",
+        "run --on webdriver https://ann:k3y@grid.test",
+    ] {
+        assert!(!Desk::default().run(line).exits(2).stderr.contains("k3y"));
+    }
+}
+
+#[test]
+fn code_at_the_limit_of_nesting_is_parsed_and_code_past_it_is_refused() {
+    let desk = Desk::default();
+    let write = |code: String| {
+        desk.write("s.toml", format!("language = 'ts'\n[[case]]\nname = 'a'\ncode = '{code}'"))
+    };
+    for code in [
+        "[".repeat(990) + &"]".repeat(990),
+        "1+".repeat(24_000) + "1",
+        "!".repeat(49_000) + "1",
+        "x=>".repeat(16_000) + "1",
+    ] {
+        write(code);
+        // The engine may still find it too deep, and then fails the case.
+        assert!(matches!(desk.run("run s.toml --on node --test").status, Some(0 | 1)));
+    }
+    for code in ["(".repeat(10_000), "1+".repeat(500_000)] {
+        write(code);
+        desk.run("run s.toml --on node").refuses("a, line 1: code may nest at most");
+    }
+}
+
+#[test]
 fn a_run_that_measured_nothing_replaces_neither_baseline_nor_record() {
     let desk = Desk::default();
     desk.write("s.toml", SNIPPET);
@@ -31,9 +89,11 @@ fn a_run_that_measured_nothing_replaces_neither_baseline_nor_record() {
     desk.run(&line).exits(0);
     let kept = || [desk.read(".tickbench-baselines/s.toml/good.json"), desk.read("r.json")];
     let before = kept();
+    desk.write("r.json.partial", "mine");
     desk.write("s.toml", SNIPPET.replace("black_box(1)", "assert!(black_box(false))"));
     assert!(desk.run(&line).exits(1).stderr.contains("not saved, because every case failed"));
-    assert!(kept() == before && desk.read("r.json.partial").contains("assertion failed"));
+    assert!(kept() == before && desk.read("r.json.partial.2").contains("assertion failed"));
+    assert_eq!(desk.read("r.json.partial"), "mine");
 }
 
 #[test]
@@ -120,6 +180,25 @@ fn a_killed_command_leaves_no_browser_and_a_killed_page_is_noticed() {
         assert_eq!(said.contains("crashed or was killed"), kills_page, "{said}");
         wait_until("everything to go", || {
             processes(&desk, "").is_empty() && desk.path().read_dir().unwrap().count() == 0
+        });
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_killed_command_leaves_no_spinning_fork_and_no_folder() {
+    let in_node = "setup = 'import fs from \"node:fs\"'\n[[case]]\nname = 'a'\ncode = 'fs.writeFileSync(\"spins\", \"\"); for (;;);'";
+    let natively =
+        SNIPPET.replace("black_box(1)", "std::fs::write(\"spins\", \"\").unwrap(); while black_box(true) {}");
+    for (snippet, target) in [(in_node, "node"), (&natively, "native")] {
+        let desk = Desk::default();
+        desk.write("s.toml", snippet);
+        let mut child =
+            desk.command(&format!("run s.toml --on {target}")).env("TMPDIR", desk.path()).spawn().unwrap();
+        wait_until("the fork to spin", || desk.path().join("spins").exists());
+        child.kill().and_then(|()| child.wait()).unwrap();
+        wait_until("everything to go", || {
+            processes(&desk, "").is_empty() && desk.path().read_dir().unwrap().count() == 2
         });
     }
 }

@@ -1,7 +1,7 @@
 use serde_json::json;
 use tickbench_tests::command::{Desk, finish};
 use tickbench_tests::in_workspace;
-use tickbench_tests::room::{Room, dead_code, post, run_of_dead_code};
+use tickbench_tests::room::{Room, dead_code, post, post_with, run_of_dead_code};
 
 const JOURNAL: &str = "tickbench-room.jsonl";
 
@@ -21,15 +21,15 @@ fn three_hundred_attendees_are_all_kept_through_a_kill_and_exported() {
     desk.write(JOURNAL, desk.read(JOURNAL) + r#"{"did":[0,{"nam"#);
     let room = Room::open(&desk, "");
     assert_eq!([&room.presenter_url, &room.attendees_url], urls.each_ref());
-    assert_eq!(room.board(), board);
+    let mut resumed = room.board();
+    assert!(resumed["resumption"].take().as_str().unwrap().contains("300 devices"));
+    assert_eq!(resumed, board);
 
     room.as_presenter("room/direct", &json!({ "remove": 0 }));
-    let record = room.as_presenter("room/export", &json!("record"));
-    desk.write("room.json", record.as_str().unwrap());
+    desk.write("room.json", room.export("record"));
     let summary = desk.run("report room.json --format json").exits(0).json();
     assert_eq!(summary["environments"].as_object().unwrap().len(), 299);
-    let html = room.as_presenter("room/export", &json!("html"));
-    assert_eq!(desk.run("report room.json --format html").exits(0).stdout, html.as_str().unwrap());
+    assert_eq!(desk.run("report room.json --format html").exits(0).stdout, room.export("html"));
     assert!(
         !desk.read("room.json").contains("device-1")
             && !desk.read("room.json").contains(&urls[1][urls[1].len() - 32..])
@@ -68,8 +68,67 @@ fn only_the_presenter_steers_and_attendees_stay_within_limits() {
 
     room.as_presenter("room/direct", &json!({ "remove": 0 }));
     room.steer_to_dead_code();
-    assert!(refusal("a", run(5.0)).contains("removed"));
+    assert_eq!(room.tell("a", &run(5.0)).0, 423);
     assert_eq!([&room.board()["votes"], &room.board()["results"]], [2, 0]);
+    room.as_presenter("room/direct", &json!({ "restore": 0 }));
+    assert_eq!(room.board()["results"], 1);
+
+    room.as_presenter("room/direct", &json!({ "door": { "is_closed": true } }));
+    assert_eq!(["c", "new"].map(|device| room.tell(device, &vote(0)).0), [200, 423]);
+}
+
+#[test]
+fn one_address_cannot_take_every_seat() {
+    let desk = Desk::default();
+    let room = Room::open(&desk, "--base http://rooms.test");
+    let port = serde_json::from_str::<serde_json::Value>(desk.read(JOURNAL).trim()).unwrap()["port"].clone();
+    let url = room.attendees_url.replace("rooms.test", &format!("127.0.0.1:{port}"));
+    let joins = |device: String, address: &str| {
+        let forwarded = format!("10.9.9.{}, {address}", device.len());
+        post_with(&url, "room/follow", &json!({ "device": device }), &[("x-forwarded-for", &forwarded)]).0
+            == 200
+    };
+    assert_eq!((0..450).filter(|number| joins(format!("greedy-{number}"), "192.0.2.1")).count(), 400);
+    assert!(joins("other".into(), "192.0.2.2"));
+}
+
+#[test]
+fn neither_a_late_message_nor_a_damaged_line_costs_another() {
+    let desk = Desk::default();
+    desk.write(JOURNAL, "");
+    let room = Room::open(&desk, "");
+    #[cfg(unix)]
+    assert_eq!(
+        std::os::unix::fs::MetadataExt::mode(&desk.path().join(JOURNAL).metadata().unwrap()) & 0o777,
+        0o600
+    );
+    for (device, order, name) in [("a", 1, "Ann"), ("b", 2, "Bob"), ("b", 1, "late"), ("c", 1, "Cy")] {
+        let body = json!({ "device": device, "deed": { "named": name } });
+        let order = format!("{device} {order}");
+        assert_eq!(
+            post_with(&room.attendees_url, "room/tell", &body, &[("x-tickbench-order", &order)]).0,
+            200
+        );
+    }
+    let names = json!([[0, "#1 Ann"], [1, "#2 Bob"], [2, "#3 Cy"]]);
+    assert_eq!(room.board()["attendees"], names);
+    drop(room);
+    let whole = desk.read(JOURNAL);
+    for damaged in ["{\"seated\":[1", "{\"format\""] {
+        desk.write(JOURNAL, whole.replace(damaged, "\0\0"));
+        assert_eq!(Room::open(&desk, "").board()["attendees"], names);
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn a_full_disk_is_told_to_the_presenter_and_is_no_final_refusal() {
+    let (desk, mut limited) = (Desk::default(), std::process::Command::new("sh"));
+    let script = "trap '' XFSZ; ulimit -f 2; exec \"$0\" room --listen 127.0.0.1:0";
+    limited.current_dir(desk.path()).args(["-c", script]).arg(tickbench_tests::command::program());
+    let room = Room::start(limited);
+    assert!((0..100).any(|number| room.tell(&format!("device-{number}"), &json!({ "named": "x" })).0 == 507));
+    assert!(room.board()["trouble"].as_str().unwrap().contains(JOURNAL));
 }
 
 #[test]
@@ -78,9 +137,9 @@ fn a_stored_journal_and_record_open_and_other_files_are_left_alone() {
     let stored = std::fs::read_to_string(in_workspace("tests/fixtures/room-1/journal.jsonl")).unwrap();
     let on_any_port = regex_lite::Regex::new(r#""port":\d+"#).unwrap().replace(&stored, r#""port":0"#);
     desk.write(JOURNAL, format!("\u{FEFF}{}", on_any_port.replace('\n', "\r\n\r\n").trim_end()));
-    let exported = Room::open(&desk, "").as_presenter("room/export", &json!("csv"));
+    let exported = Room::open(&desk, "").export("csv");
     let report = desk.run("report @tests/fixtures/room-1/record.json --format csv").exits(0).stdout;
-    assert!(report.contains("dead/baseline") && report == exported.as_str().unwrap());
+    assert!(report.contains("dead/baseline") && report == exported);
 
     desk.run("room @tests/suites/chain.toml --listen 127.0.0.1:0").refuses("a room for other code");
     desk.write("notes.txt", "my notes");

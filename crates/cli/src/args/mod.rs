@@ -418,9 +418,21 @@ impl Command {
 
 pub fn parse() -> Command {
     match settings::from_jmh(std::env::args_os()) {
-        Ok(words) => Cli::parse_from(words).command,
+        Ok(words) => Cli::try_parse_from(words).unwrap_or_else(|error| without_urls(error).exit()).command,
         Err(cause) => Cli::command().error(clap::error::ErrorKind::UnknownArgument, cause).exit(),
     }
+}
+
+/// A usage error repeats the word that it stumbled over, and a URL may hold a key.
+fn without_urls(mut error: clap::Error) -> clap::Error {
+    use clap::error::{ContextKind, ContextValue};
+    for kind in [ContextKind::InvalidArg, ContextKind::InvalidValue, ContextKind::InvalidSubcommand] {
+        if error.get(kind).is_some_and(|word| word.to_string().contains("://")) {
+            error.insert(kind, ContextValue::String("URL".into()));
+            error.remove(ContextKind::Suggested);
+        }
+    }
+    error
 }
 
 fn print_completions(shell: clap_complete::Shell) -> Result<Outcome> {

@@ -74,7 +74,7 @@ pub fn bench_files(path: &Path, files: &[PathBuf]) -> Result<Vec<Build>> {
             build => build?,
         };
         let name = file.strip_prefix(path)?.to_string_lossy().replace('\\', "/");
-        Ok(Build { name, title: title.clone(), ..build })
+        Ok(Build { name, title: title.clone(), main_file: Some(file.clone()), ..build })
     };
     files.iter().map(build_of).collect()
 }

@@ -6,6 +6,7 @@
 
 use super::cache::fingerprint;
 use super::placing::{Placing, keeping_padding, placing};
+use crate::output;
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use std::ffi::OsString;
@@ -137,8 +138,8 @@ impl Linker {
 impl Layouts {
     /// Writes its two files, at `stem` with the endings `o` and `json`.
     pub fn copied_to(&self, stem: &Path) -> Result<Layouts> {
-        fs::copy(self.stem.with_extension("o"), stem.with_extension("o"))?;
-        fs::write(stem.with_extension("json"), serde_json::to_vec(&self.recipe)?)?;
+        output::copy(&self.stem.with_extension("o"), &stem.with_extension("o"))?;
+        output::write_if_changed(&stem.with_extension("json"), &serde_json::to_vec(&self.recipe)?)?;
         Ok(Layouts { stem: stem.to_owned(), ..self.clone() })
     }
 

@@ -2,7 +2,7 @@
 
 use super::bench_files;
 use crate::embedded;
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
 use std::path::{Path, PathBuf};
 use tickbench_abi::protocol::Language;
 use tickbench_abi::settings::Settings;
@@ -98,15 +98,14 @@ pub fn link_origin(text: &str, settings: &mut Settings) -> Result<Origin> {
     if !link.not_understood.is_empty() {
         say!("{}", printable(&wording::not_understood(link.not_understood.iter().map(String::as_str))));
     }
+    link.lack_of_module().map_or(Ok(()), |cause| Err(anyhow!(cause)))?;
     *settings = link.settings;
     Ok(match link.subject {
         Subject::Course => Origin::Course,
         Subject::Lesson { slug, knobs, .. } => lesson_origin(&slug, knobs)?,
-        Subject::Suite(title) => Origin::Module {
-            title,
-            bytes: link.module.context("the link holds no module")?,
-            is_from_link: true,
-        },
+        Subject::Suite(title) => {
+            Origin::Module { title, bytes: link.module.unwrap_or_default(), is_from_link: true }
+        }
         Subject::Snippet(snippet) => {
             snippet.check().map_err(anyhow::Error::msg)?;
             let senders_build = link.module.filter(|_| snippet.language == Language::Rust);

@@ -83,6 +83,7 @@ fn builds_for(workspace: &Workspace, needs: Needs, purpose: Purpose) -> Result<V
             description: description.clone(),
             compiler: cargo.compiler.clone(),
             inputs: inputs.clone(),
+            main_file: Some(chosen.target.src_path.clone().into()),
             native: program.map_err(|cause| format!("{cause:#}")),
             browser: module
                 .map(|module| module.unwrap_or_else(|cause| Source::Unbuilt(format!("{cause:#}")))),

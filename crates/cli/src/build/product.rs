@@ -2,13 +2,15 @@
 
 use super::layouts::Layouts;
 use crate::embedded;
+use crate::output::copy;
+use crate::scratch::Scratch;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use tickbench_model::side::BuildLabel;
-use tickbench_model::source::{ALLOCATIONS_SECTION, Source};
+use tickbench_model::source::{ALLOCATIONS_SECTION, SOURCE_SECTION, Source};
 use tickbench_toolchain::bindgen;
 
 #[derive(Clone, Copy)]
@@ -60,7 +62,7 @@ pub struct Program {
     pub working_dir: Option<PathBuf>,
     pub compiler: String,
     /// Holds a private copy, so that a rebuild cannot change the program in the middle of a run.
-    pub _copy: Option<Arc<tempfile::TempDir>>,
+    pub _copy: Option<Arc<Scratch>>,
 }
 
 /// A program's build that counts allocations.
@@ -74,14 +76,14 @@ pub enum CountingProgram {
 impl Program {
     /// The same program from a copy in `folder`, which lasts as long as it is needed.
     pub fn copied_into(self, folder: &Path) -> Result<Program> {
-        let copy = tempfile::Builder::new().prefix("tickbench-").tempdir_in(folder)?;
-        let path = std::path::absolute(copy.path().join(self.path.file_name().unwrap_or_default()))?;
-        std::fs::copy(&self.path, &path)?;
+        let scratch = Scratch::new_in(folder)?;
+        let path = std::path::absolute(scratch.path().join(self.path.file_name().unwrap_or_default()))?;
+        copy(&self.path, &path)?;
         let layouts =
             self.layouts.map(|layouts| layouts.copied_to(&path.with_file_name("layout"))).transpose()?;
         // It may need a library that is no longer where it was.
         let layouts = layouts.filter(|layouts| layouts.program_for(0).is_ok());
-        Ok(Program { path, layouts, _copy: Some(Arc::new(copy)), ..self })
+        Ok(Program { path, layouts, _copy: Some(Arc::new(scratch)), ..self })
     }
 
     pub fn path_in_round(&self, ordinal: u32) -> Result<PathBuf> {
@@ -96,9 +98,9 @@ impl Program {
     }
 
     fn written_out(bytes: &[u8]) -> Result<Program> {
-        let copy = tempfile::tempdir_in(&super::cache::folder("course")?.path)?;
+        let copy = Scratch::new_in(&super::cache::folder("course")?.path)?;
         let path = copy.path().join(format!("course{}", std::env::consts::EXE_SUFFIX));
-        std::fs::write(&path, bytes)?;
+        crate::output::write_if_changed(&path, bytes)?;
         std::fs::set_permissions(&path, std::env::current_exe()?.metadata()?.permissions())?;
         Ok(Program { path, _copy: Some(Arc::new(copy)), ..Program::default() })
     }
@@ -135,6 +137,8 @@ pub struct Build {
     pub compiler: String,
     /// The files that it was made from, by their real paths.
     pub inputs: Vec<PathBuf>,
+    /// The one of them that declares its benchmarks.
+    pub main_file: Option<PathBuf>,
     /// If it is of a git revision.
     pub revision_dirs: Option<RevisionDirs>,
 }
@@ -189,6 +193,7 @@ impl Default for Build {
             script: None,
             compiler,
             inputs: Vec::new(),
+            main_file: None,
             revision_dirs: None,
         }
     }
@@ -231,6 +236,17 @@ impl Build {
             (Some(Source::Unbuilt(cause)), _) | (_, Err(cause)) => cause,
             _ => "",
         }
+    }
+
+    /// For a link or a site, whose readers are shown the file that declares the benchmarks.
+    pub fn module_with_source(&self) -> Option<Vec<u8>> {
+        const MOST_SOURCE_BYTES: usize = 256 << 10;
+        let mut module = self.module()?.to_vec();
+        let source = self.main_file.as_ref().and_then(|path| std::fs::read(path).ok());
+        if let Some(source) = source.filter(|source| source.len() <= MOST_SOURCE_BYTES) {
+            bindgen::add_section(&mut module, SOURCE_SECTION, &source);
+        }
+        Some(module)
     }
 
     pub fn module(&self) -> Option<&[u8]> {

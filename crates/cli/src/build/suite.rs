@@ -333,7 +333,7 @@ impl OpenedSuite {
             },
             _ if self.builds.len() > 1 => return None,
             Origin::Module { .. } | Origin::Crate(_) | Origin::BenchFiles { .. } => {
-                (Subject::Suite(title.to_owned()), Some(module()?))
+                (Subject::Suite(title.to_owned()), Some(self.builds.first()?.module_with_source()?))
             }
         };
         Some(Link::new(subject, module, settings))

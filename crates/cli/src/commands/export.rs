@@ -1,7 +1,7 @@
 use crate::build::{OpenedSuite, SuiteRequest};
 use crate::outcome::Outcome;
 use crate::{embedded, output};
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use std::fs;
 use std::path::Path;
 use tickbench_toolchain::offline;
@@ -41,8 +41,13 @@ pub fn export(request: &SuiteRequest, folder: &Path) -> Result<Outcome> {
             fs::remove_file(path)?;
         }
     }
-    files.iter().try_for_each(|(name, bytes)| output::write_if_changed(&folder.join(name), bytes))?;
-    offline::stamp(folder, &names)?;
+    fs::create_dir_all(folder).with_context(|| format!("cannot make {}", folder.display()))?;
+    let worker = offline::stamped_worker(&files)?;
+    // It names the site's files, so an export that is cut short after it can be repeated.
+    output::write_atomically(&folder.join(offline::WORKER), worker.as_bytes())?;
+    for (name, bytes) in files.iter().filter(|(name, _)| *name != offline::WORKER) {
+        output::write_atomically(&folder.join(name), bytes)?;
+    }
     say!("Wrote the site to {}. Any static host can serve it, from any path.", folder.display());
     Ok(Outcome::Success)
 }

@@ -1,16 +1,20 @@
 use crate::build::{OpenedSuite, SuiteRequest};
 use crate::http::{self, Server, ServerConfig};
 use crate::outcome::Outcome;
+use crate::room::books::Books;
 use crate::room::journal::{self, Journal, Opening};
 use crate::room::ledger::Ledger;
-use crate::room::routes::{Room, routes};
+use crate::room::routes::{Room, Setting, routes};
 use crate::site_files::{SiteFile, checksum};
 use crate::{embedded, interrupt, output, tls};
 use anyhow::{Context, Result, ensure};
 use std::net::{Ipv4Addr, SocketAddr, TcpListener};
 use std::path::PathBuf;
 use std::time::SystemTime;
-use tickbench_exchange::room::{ATTENDEE_PARAMETER, PRESENTER_PARAMETER};
+use tickbench_exchange::room::{
+    ATTENDEE_PARAMETER, FILES_FOR_RUNS, FILES_FOR_TYPESCRIPT, PRESENTER_PARAMETER,
+};
+use tickbench_report::numbers;
 
 const USUAL_PORT: u16 = 8738;
 
@@ -47,13 +51,23 @@ pub fn room(options: &RoomOptions) -> Result<Outcome> {
     );
     let listener = listen(options.listen, earlier.as_ref().map(|earlier| earlier.port))?;
     let address = listener.local_addr()?;
+    let resumption = earlier.as_ref().map(|earlier| {
+        let (date, devices) = (numbers::date(earlier.opened_unix_ms), numbers::counted(ledger.names(false).len(), "device"));
+        format!("This room goes on from {date}, with {devices}. For a new audience, name another file with --journal.")
+    });
+    resumption.iter().for_each(|note| say!("{note}"));
+    if let [first, ..] = journal.damaged_lines[..] {
+        let lines = numbers::counted(journal.damaged_lines.len(), "damaged line");
+        say!("{journal_name} has {lines}, from line {first} on. All else in it was read.");
+    }
     let opening = match earlier {
         Some(earlier) => earlier,
         None => open(&mut journal, address.port(), suite_checksum)?,
     };
 
     let scheme = if tls.is_some() { "https" } else { "http" };
-    let is_plain = base_url.is_none() && tls.is_none();
+    let is_behind_proxy = base_url.is_some();
+    let is_plain = !is_behind_proxy && tls.is_none();
     let site_url = base_url.unwrap_or_else(|| format!("{scheme}://{}/", http::reachable(address)));
     // On loopback the presenter's secret crosses no network, and the browser grants its fine clock.
     let own_url = match is_plain && address.ip() == Ipv4Addr::UNSPECIFIED {
@@ -65,8 +79,11 @@ pub fn room(options: &RoomOptions) -> Result<Outcome> {
 
     let start = suite.as_ref().map(|suite| suite.file_name);
     let served = suite.map(|suite| SiteFile::new(suite.file_name, suite.bytes.into(), true)).transpose()?;
-    let room = Room::new(opening, attendees_url.clone(), ledger, journal);
-    let config = ServerConfig { is_isolated: true, is_public: true, start, tls, address: None };
+    let setting = Setting { opening, attendees_url: attendees_url.clone(), resumption, is_behind_proxy };
+    let room = Room::new(setting, Books::new(ledger, journal));
+    let lasting_files = FILES_FOR_RUNS.into_iter().chain(FILES_FOR_TYPESCRIPT).collect();
+    let config =
+        ServerConfig { is_isolated: true, is_public: true, start, tls, address: None, lasting_files };
     allow_many_connections();
     let _server = Server::start_on(listener, config, routes(room, start.zip(served)))?;
     interrupt::catch();
@@ -120,6 +137,7 @@ fn open(journal: &mut Journal, port: u16, suite_checksum: Option<u32>) -> Result
         suite_checksum,
     };
     journal.append(&opening)?;
+    journal.handle()?.sync_all()?;
     Ok(opening)
 }
 

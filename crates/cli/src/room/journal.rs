@@ -1,14 +1,17 @@
 //! The file that lets a room outlive its command: a line of JSON for its opening, and one for each event.
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use serde::{Deserialize, Serialize};
 use std::fs::{File, OpenOptions};
 use std::io::{BufRead, BufReader, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use tickbench_exchange::room::{Deed, Direction};
 
 pub const FORMAT: &str = "tickbench-room";
 pub const VERSION: u32 = 1;
+/// It holds the secrets.
+#[cfg(unix)]
+const PRIVATE_MODE: u32 = 0o600;
 
 /// What stays the same across restarts, so that the URLs that people hold still work.
 #[derive(Clone, Serialize, Deserialize)]
@@ -25,7 +28,9 @@ pub struct Opening {
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Event {
-    /// By its secret. Attendees are numbered from 0 in the order that they joined.
+    /// An attendee's number, from 0, and their device's secret.
+    Seated(usize, String),
+    /// The same with the next number, as journals of earlier releases have it.
     Joined(String),
     Did(usize, Deed),
     Directed(Direction),
@@ -33,7 +38,10 @@ pub enum Event {
 
 pub struct Journal {
     file: File,
+    pub path: PathBuf,
     pub length_bytes: u64,
+    /// By number: the lines that could not be read. They stay in the file.
+    pub damaged_lines: Vec<usize>,
 }
 
 impl Journal {
@@ -43,18 +51,20 @@ impl Journal {
         replay: impl FnMut(Event) -> Result<(), String>,
     ) -> Result<(Journal, Option<Opening>)> {
         let mut options = OpenOptions::new();
-        // It holds the secrets.
         #[cfg(unix)]
-        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, PRIVATE_MODE);
         let file = options.read(true).write(true).create(true).open(path).context("it cannot be opened")?;
         file.try_lock().map_err(|_| anyhow!("another `tickbench room` has it open"))?;
-        let mut journal = Journal { file, length_bytes: 0 };
+        let mut journal = Journal { file, path: path.to_owned(), length_bytes: 0, damaged_lines: Vec::new() };
         let opening = journal.read(replay)?;
+        #[cfg(unix)]
+        journal.file.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(PRIVATE_MODE))?;
         Ok((journal, opening))
     }
 
     fn read(&mut self, mut replay: impl FnMut(Event) -> Result<(), String>) -> Result<Option<Opening>> {
         let (mut opening, mut reader, mut line) = (None, BufReader::new(&self.file), Vec::new());
+        let (mut is_ours, mut ends_its_line) = (false, true);
         for number in 1.. {
             line.clear();
             if reader.read_until(b'\n', &mut line)? == 0 {
@@ -62,41 +72,52 @@ impl Journal {
             }
             let text = String::from_utf8_lossy(&line);
             let text = text.trim_start_matches('\u{FEFF}').trim();
-            if opening.is_none() && !text.is_empty() {
-                opening = Some(read_opening(text)?);
-            } else if !text.is_empty() {
-                match serde_json::from_str(text) {
-                    Ok(event) => {
-                        replay(event).map_err(|cause| anyhow!("line {number} is damaged: {cause}"))?
-                    }
-                    // The command was killed while it wrote this, so its sender was never answered.
-                    Err(_) if !line.ends_with(b"\n") => break,
-                    Err(cause) => bail!("line {number} is damaged: {cause}"),
-                }
+            let is_understood = match serde_json::from_str(text) {
+                Ok(event) => replay(event).is_ok(),
+                Err(_) => read_opening(text)?.map(|found| opening.get_or_insert(found)).is_some(),
+            };
+            is_ours |= is_understood;
+            if !is_understood && is_ours && !line.ends_with(b"\n") {
+                // The command was killed while it wrote this, so its sender was never answered.
+                break;
+            } else if !is_understood && !text.is_empty() {
+                self.damaged_lines.push(number);
             }
             self.length_bytes += line.len() as u64;
-            if !line.ends_with(b"\n") {
-                (&self.file).write_all(b"\n")?;
-                self.length_bytes += 1;
-            }
+            ends_its_line = line.ends_with(b"\n");
         }
+        ensure!(is_ours || self.damaged_lines.is_empty(), "it is not a room's journal");
         self.file.set_len(self.length_bytes)?;
+        if !ends_its_line {
+            self.write("\n")?;
+        }
         Ok(opening)
     }
 
-    /// Returns the length of the line. One that was written in part is overwritten by the next.
+    /// Returns the length of the line. It is safe from a power cut only once the file has been synced.
     pub fn append(&mut self, entry: &impl Serialize) -> Result<u64> {
-        let line = serde_json::to_string(entry)? + "\n";
+        self.write(&(serde_json::to_string(entry)? + "\n"))
+    }
+
+    /// What was written in part is overwritten by the next.
+    fn write(&mut self, text: &str) -> Result<u64> {
         std::io::Seek::seek(&mut self.file, std::io::SeekFrom::Start(self.length_bytes))?;
-        self.file.write_all(line.as_bytes()).context("the room cannot write its journal")?;
-        self.length_bytes += line.len() as u64;
-        Ok(line.len() as u64)
+        self.file
+            .write_all(text.as_bytes())
+            .with_context(|| format!("cannot write {}", self.path.display()))?;
+        self.length_bytes += text.len() as u64;
+        Ok(text.len() as u64)
+    }
+
+    /// The same file, to be synced while others write to it.
+    pub fn handle(&self) -> Result<File> {
+        Ok(self.file.try_clone()?)
     }
 }
 
-fn read_opening(line: &str) -> Result<Opening> {
+fn read_opening(line: &str) -> Result<Option<Opening>> {
     let found: serde_json::Value = serde_json::from_str(line).unwrap_or_default();
-    ensure!(found["format"] == FORMAT, "it is not a room's journal");
-    ensure!(found["version"] == VERSION, "it is from a newer version of tickbench");
-    serde_json::from_value(found).context("its first line is damaged")
+    let is_newer = found["version"].as_u64().is_some_and(|version| version > VERSION.into());
+    ensure!(found["format"] != FORMAT || !is_newer, "it is from a newer version of tickbench");
+    Ok(serde_json::from_value(found).ok().filter(|opening: &Opening| opening.format == FORMAT))
 }

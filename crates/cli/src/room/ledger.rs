@@ -6,8 +6,11 @@ use tickbench_course::Course;
 use tickbench_exchange::room::{Deed, Direction, MAX_NAME_CHARS, Stage, Topic};
 use tickbench_model::params::with_params;
 use tickbench_report::compose::room::{Device, Poll, Tally};
+use tickbench_report::figures::Run;
 
 const MAX_ATTENDEES: usize = 1_000;
+/// With those who were removed. A number beyond it is a damaged one.
+const MAX_SEATS: usize = 100_000;
 const MAX_WORD_BYTES: usize = 64;
 
 #[derive(Default)]
@@ -17,6 +20,7 @@ pub struct Ledger {
     suite: Option<String>,
     attendees: Vec<Attendee>,
     pub stage: Option<Stage>,
+    pub is_door_closed: bool,
 }
 
 #[derive(Default)]
@@ -27,7 +31,7 @@ struct Attendee {
     /// By lesson.
     votes: BTreeMap<String, usize>,
     /// Each one's latest, as JSON, which takes a third of the memory.
-    runs: BTreeMap<Topic, String>,
+    runs: BTreeMap<Topic, Box<str>>,
 }
 
 fn unless(is_sound: bool, cause: &str) -> Result<(), String> {
@@ -37,7 +41,7 @@ fn unless(is_sound: bool, cause: &str) -> Result<(), String> {
 impl Ledger {
     pub fn new(course: Course, suite: Option<String>) -> Ledger {
         let stage = suite.as_ref().map(|_| Stage { fragment: "#/suite".into(), topic: Topic::Suite });
-        Ledger { course, suite, stage, attendees: Vec::new() }
+        Ledger { course, suite, stage, ..Ledger::default() }
     }
 
     pub fn title(&self) -> &str {
@@ -54,10 +58,19 @@ impl Ledger {
         Ok(number)
     }
 
+    pub fn next_number(&self) -> usize {
+        self.attendees.len()
+    }
+
+    pub fn votes_of(&self, number: usize) -> BTreeMap<String, usize> {
+        self.attendees[number].votes.clone()
+    }
+
     /// Whether something new may happen. What has happened is not judged again: the course may have changed since.
     pub fn allows(&self, event: &Event) -> Result<(), String> {
         match event {
-            Event::Joined(device) => {
+            Event::Seated(_, device) | Event::Joined(device) => {
+                unless(!self.is_door_closed, "the presenter has closed the door")?;
                 unless((1..=MAX_WORD_BYTES).contains(&device.len()), "that is not a device's secret")?;
                 unless(self.present().count() < MAX_ATTENDEES, "the room is full: it holds 1,000 devices")
             }
@@ -78,7 +91,8 @@ impl Ledger {
                 unless(!run.rows.is_empty() && run.is_sound(), "that result is empty or out of bounds")
             }
             Event::Directed(Direction::Steer(stage)) => self.allows_topic(&stage.topic),
-            Event::Directed(Direction::Remove(number)) => {
+            Event::Directed(Direction::Door { .. }) => Ok(()),
+            Event::Directed(Direction::Remove(number) | Direction::Restore(number)) => {
                 unless(*number < self.attendees.len(), "there is no such attendee")
             }
         }
@@ -97,7 +111,8 @@ impl Ledger {
 
     pub fn apply(&mut self, event: Event) -> Result<(), String> {
         match event {
-            Event::Joined(device) => self.attendees.push(Attendee { device, ..Attendee::default() }),
+            Event::Seated(number, device) => self.attendee(number)?.device = device,
+            Event::Joined(device) => self.attendee(self.next_number())?.device = device,
             Event::Did(number, Deed::Named(name)) => self.attendee(number)?.name = name.trim().to_owned(),
             Event::Did(number, Deed::Voted { lesson, choice }) => {
                 self.attendee(number)?.votes.insert(lesson, choice);
@@ -105,19 +120,21 @@ impl Ledger {
             Event::Did(number, Deed::Measured { topic, run }) => {
                 unless(run.is_sound(), "a result is out of bounds")?;
                 let json = serde_json::to_string(&run).map_err(|cause| cause.to_string())?;
-                self.attendee(number)?.runs.insert(topic, json);
+                self.attendee(number)?.runs.insert(topic, json.into());
             }
             Event::Directed(Direction::Steer(stage)) => self.stage = Some(stage),
-            Event::Directed(Direction::Remove(number)) => {
-                let removed = self.attendee(number)?;
-                *removed =
-                    Attendee { device: removed.device.clone(), is_removed: true, ..Attendee::default() };
-            }
+            Event::Directed(Direction::Remove(number)) => self.attendee(number)?.is_removed = true,
+            Event::Directed(Direction::Restore(number)) => self.attendee(number)?.is_removed = false,
+            Event::Directed(Direction::Door { is_closed }) => self.is_door_closed = is_closed,
         }
         Ok(())
     }
 
+    /// One whose joining was on a damaged line still keeps what they did.
     fn attendee(&mut self, number: usize) -> Result<&mut Attendee, &'static str> {
+        if (self.attendees.len()..MAX_SEATS).contains(&number) {
+            self.attendees.resize_with(number + 1, Attendee::default);
+        }
         self.attendees.get_mut(number).ok_or("there is no such attendee")
     }
 
@@ -131,20 +148,32 @@ impl Ledger {
         format!("#{} {}", number + 1, given.unwrap_or("Device"))
     }
 
-    pub fn names(&self) -> Vec<(usize, String)> {
-        self.present().map(|(number, _)| (number, self.name_of(number))).collect()
+    /// Of those who are present, or else of those who were removed.
+    pub fn names(&self, is_removed: bool) -> Vec<(usize, String)> {
+        let numbers =
+            (0..self.attendees.len()).filter(|&number| self.attendees[number].is_removed == is_removed);
+        numbers.map(|number| (number, self.name_of(number))).collect()
     }
 
-    pub fn tally(&self, topic: &Topic) -> Tally {
-        let device = |(number, attendee): (usize, &Attendee)| {
-            Some(Device {
-                run: serde_json::from_str(attendee.runs.get(topic)?).ok()?,
-                name: self.name_of(number),
-            })
-        };
-        let devices = self.present().filter_map(device).collect();
+    /// Each device's name and its run, as JSON.
+    pub fn runs(&self, topic: &Topic) -> Vec<(String, &str)> {
+        self.present()
+            .filter_map(|(number, attendee)| Some((self.name_of(number), &**attendee.runs.get(topic)?)))
+            .collect()
+    }
+
+    /// `keep` chooses what is kept of each run.
+    pub fn tally(&self, topic: &Topic, keep: fn(Run) -> Run) -> Tally {
+        let device = |(name, json)| Some(Device { name, run: keep(serde_json::from_str(json).ok()?) });
+        Tally {
+            devices: self.runs(topic).into_iter().filter_map(device).collect(),
+            ..self.without_devices(topic)
+        }
+    }
+
+    pub fn without_devices(&self, topic: &Topic) -> Tally {
         let Topic::Lesson { slug, knobs } = topic else {
-            return Tally { title: self.title().into(), devices, ..Tally::default() };
+            return Tally { title: self.title().into(), ..Tally::default() };
         };
         let votes_for = |choice: usize| {
             self.present().filter(|(_, attendee)| attendee.votes.get(slug) == Some(&choice)).count()
@@ -164,12 +193,12 @@ impl Ledger {
             title: with_params(lesson.map_or(slug, |lesson| &lesson.title), knobs),
             poll,
             ratio_of: lesson.and_then(|lesson| lesson.claim.ratio_of()),
-            devices,
+            devices: Vec::new(),
         }
     }
 
-    /// One for each topic that has a vote or a result, in the order of the course.
-    pub fn tallies(&self) -> Vec<Tally> {
+    /// Those that have a vote or a result, in the order of the course.
+    pub fn topics(&self) -> Vec<Topic> {
         let mut topics = BTreeSet::new();
         for (_, attendee) in self.present() {
             topics.extend(attendee.runs.keys().cloned());
@@ -185,6 +214,6 @@ impl Ledger {
             Topic::Suite => 0,
             Topic::Lesson { slug, .. } => self.course.lesson(slug).map_or(u32::MAX, |lesson| lesson.number),
         });
-        topics.iter().map(|topic| self.tally(topic)).collect()
+        topics
     }
 }

@@ -1,87 +1,59 @@
 //! A room over HTTP. Pages hold a request open until there is news. A refusal that is final comes as
 //! a JSON `Err`; a failed request is one that the page should send again.
 
-use super::journal::{Event, Journal, Opening};
-use super::ledger::Ledger;
+use super::books::{Books, Refusal};
+use super::journal::{Event, Opening};
 use crate::http::{LONG_POLL, bad_request};
 use crate::site_files::SiteFile;
 use axum::Router;
 use axum::body::Bytes;
-use axum::extract::{DefaultBodyLimit, Request, State};
+use axum::extract::{ConnectInfo, DefaultBodyLimit, Request, State};
 use axum::http::{HeaderMap, StatusCode};
 use axum::middleware::{Next, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use std::collections::BTreeMap;
+use std::net::{IpAddr, Ipv6Addr, SocketAddr};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, Instant};
 use tickbench_exchange::relay::TOKEN_HEADER;
-use tickbench_exchange::room::{Board, Direction, Listening, MAX_REQUEST_BYTES, News, Telling};
+use tickbench_exchange::room::{Board, Direction, Listening, MAX_REQUEST_BYTES, News, ORDER_HEADER, Telling};
 use tickbench_exchange::room_record;
-use tickbench_report::compose::room::sections;
+use tickbench_report::compose::room::{for_chart, sections};
 use tickbench_report::render::{Format, render};
 use tokio::sync::watch;
 
-const RATE_WINDOW: Duration = Duration::from_secs(10);
-const MOST_DEEDS_IN_WINDOW: u32 = 20;
-const MAX_DEVICE_BYTES: u64 = 4 << 20;
-const MAX_JOURNAL_BYTES: u64 = 128 << 20;
+/// A report takes many times its journal's size in memory.
+const MAX_REPORTED_BYTES: u64 = 24 << 20;
 
 type Answer = Result<Vec<u8>, (StatusCode, String)>;
 
+/// What does not change while the command runs.
+pub struct Setting {
+    pub opening: Opening,
+    pub attendees_url: String,
+    pub resumption: Option<String>,
+    pub is_behind_proxy: bool,
+}
+
 pub struct Room {
-    opening: Opening,
-    attendees_url: String,
+    setting: Setting,
     books: Mutex<Books>,
-    /// The journal's length after the presenter's last direction, and after the last event of any kind.
-    /// As versions, they stay right across a restart.
+    /// How much of the journal is safe on disk. Whoever syncs it holds this, and so does it for all who wait.
+    synced_bytes: tokio::sync::Mutex<u64>,
+    /// These count the presenter's directions, and all that the board shows.
     directed: watch::Sender<usize>,
     changed: watch::Sender<usize>,
 }
 
-struct Books {
-    ledger: Ledger,
-    journal: Journal,
-    /// By attendee.
-    usage: BTreeMap<usize, Usage>,
-}
-
-struct Usage {
-    window_start: Instant,
-    deeds_in_window: u32,
-    bytes: u64,
-}
-
-impl Books {
-    fn usage(&mut self, number: usize) -> &mut Usage {
-        self.usage.entry(number).or_insert(Usage {
-            window_start: Instant::now(),
-            deeds_in_window: 0,
-            bytes: 0,
-        })
-    }
-}
-
-impl Usage {
-    fn has_time_for_another(&mut self, now: Instant) -> bool {
-        if now >= self.window_start + RATE_WINDOW {
-            (self.window_start, self.deeds_in_window) = (now, 0);
-        }
-        self.deeds_in_window += 1;
-        self.deeds_in_window <= MOST_DEEDS_IN_WINDOW
-    }
-}
-
 impl Room {
-    pub fn new(opening: Opening, attendees_url: String, ledger: Ledger, journal: Journal) -> Room {
-        let version = journal.length_bytes as usize;
-        let books = Mutex::new(Books { ledger, journal, usage: BTreeMap::new() });
+    pub fn new(setting: Setting, books: Books) -> Room {
+        // So that a page cannot take a version from before a restart for the present one.
+        let version = books.journal.length_bytes as usize;
         Room {
-            opening,
-            attendees_url,
-            books,
+            setting,
+            books: Mutex::new(books),
+            synced_bytes: Default::default(),
             directed: watch::Sender::new(version),
             changed: watch::Sender::new(version),
         }
@@ -91,28 +63,70 @@ impl Room {
         self.books.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// An event is on disk before anyone hears of it. Returns its size there.
-    fn enter(&self, books: &mut Books, event: Event) -> Result<u64, String> {
-        let is_direction = matches!(event, Event::Directed(_));
-        if !is_direction && books.journal.length_bytes > MAX_JOURNAL_BYTES {
-            return Err("the room is full: it holds 128 MiB".into());
+    /// Wakes the board if `work` changes what it shows.
+    fn with_books<T>(&self, work: impl FnOnce(&mut Books) -> T) -> T {
+        let (books, shown) =
+            (&mut *self.books(), |books: &Books| (books.journal.length_bytes, books.disk_trouble.clone()));
+        let (before, result) = (shown(books), work(books));
+        if shown(books) != before {
+            self.changed.send_modify(|version| *version += 1);
         }
-        books.ledger.allows(&event)?;
-        let bytes = books.journal.append(&event).map_err(|error| format!("{error:#}"))?;
-        books.ledger.apply(event)?;
-        self.changed.send_replace(books.journal.length_bytes as usize);
-        if is_direction {
-            self.directed.send_replace(books.journal.length_bytes as usize);
-        }
-        Ok(bytes)
+        result
     }
 
-    fn admit(&self, device: &str) -> Result<usize, String> {
-        let mut books = self.books();
-        if books.ledger.number_of(device)?.is_none() {
-            self.enter(&mut books, Event::Joined(device.to_owned()))?;
+    /// Returns once all that has been entered is on disk.
+    async fn sync(&self) -> Result<(), Refusal> {
+        let needed_bytes = self.books().journal.length_bytes;
+        let mut synced_bytes = self.synced_bytes.lock().await;
+        if *synced_bytes < needed_bytes {
+            let (length_bytes, file) =
+                self.with_books(|books| (books.journal.length_bytes, books.journal.handle()));
+            let synced = tokio::task::spawn_blocking(move || anyhow::Ok(file?.sync_data()?)).await;
+            if let Err(cause) = synced.unwrap_or_else(|cause| Err(cause.into())) {
+                self.with_books(|books| {
+                    books.disk_trouble =
+                        Some(format!("cannot write {}: {cause}", books.journal.path.display()))
+                });
+                return Err(Refusal::Disk);
+            }
+            *synced_bytes = length_bytes;
         }
-        books.ledger.number_of(device)?.ok_or("the device did not join".into())
+        Ok(())
+    }
+
+    /// Deals with a page's message, unless it has already, and answers once that is on disk.
+    async fn take(
+        &self,
+        headers: &HeaderMap,
+        work: impl FnOnce(&mut Books) -> Result<(), Refusal>,
+    ) -> Answer {
+        let order = headers.get(ORDER_HEADER).and_then(|value| {
+            let (page, number) = value.to_str().ok()?.split_once(' ').filter(|(page, _)| page.len() <= 64)?;
+            Some((page.to_owned(), number.parse::<u64>().ok()?))
+        });
+        let taken = self.with_books(|books| {
+            if order
+                .as_ref()
+                .is_none_or(|(page, number)| books.last_orders.get(page).is_none_or(|last| last < number))
+            {
+                work(books)?;
+                books.last_orders.extend(order);
+            }
+            Ok(())
+        });
+        answer(if taken.is_ok() { self.sync().await } else { taken })
+    }
+
+    /// A proxy adds its client's address last. One host has a whole /64 of IPv6.
+    fn client(&self, peer: SocketAddr, headers: &HeaderMap) -> IpAddr {
+        let forwarded =
+            headers.get_all("x-forwarded-for").iter().next_back().filter(|_| self.setting.is_behind_proxy);
+        let forwarded =
+            forwarded.and_then(|list| list.to_str().ok()?.rsplit(',').next()?.trim().parse().ok());
+        match forwarded.unwrap_or(peer.ip()).to_canonical() {
+            IpAddr::V6(address) => Ipv6Addr::from_bits(address.to_bits() >> 64 << 64).into(),
+            address => address,
+        }
     }
 }
 
@@ -120,7 +134,18 @@ fn parse<In: DeserializeOwned>(body: &[u8]) -> Result<In, (StatusCode, String)> 
     serde_json::from_slice(body).map_err(bad_request)
 }
 
-fn answer(outcome: Result<impl Serialize, String>) -> Answer {
+fn answer(outcome: Result<impl Serialize, Refusal>) -> Answer {
+    let outcome = match outcome {
+        Ok(value) => Ok(value),
+        Err(Refusal::Final(cause)) => Err(cause),
+        Err(Refusal::Unseated(cause)) => return Err((StatusCode::LOCKED, cause)),
+        Err(Refusal::TooOften) => {
+            return Err((StatusCode::TOO_MANY_REQUESTS, "a device may send 20 things in 10 seconds".into()));
+        }
+        Err(Refusal::Disk) => {
+            return Err((StatusCode::INSUFFICIENT_STORAGE, "the room cannot write to its disk".into()));
+        }
+    };
     serde_json::to_vec(&outcome).map_err(bad_request)
 }
 
@@ -131,65 +156,89 @@ async fn next_version(versions: &watch::Sender<usize>, seen: Option<usize>) -> u
     *versions.borrow()
 }
 
-async fn follow(State(room): State<Arc<Room>>, body: Bytes) -> Answer {
+type Peer = ConnectInfo<SocketAddr>;
+
+async fn follow(
+    State(room): State<Arc<Room>>,
+    ConnectInfo(peer): Peer,
+    headers: HeaderMap,
+    body: Bytes,
+) -> Answer {
     let Listening { device, seen } = parse(&body)?;
+    let admit = || room.with_books(|books| books.admit(&device, room.client(peer, &headers)));
     let news = async {
-        room.admit(&device)?;
+        admit()?;
         let version = next_version(&room.directed, seen).await;
         // It may have been removed meanwhile.
-        let number = room.admit(&device)?;
+        let number = admit()?;
         let ledger = &room.books().ledger;
-        Ok(News { version, stage: ledger.stage.clone(), name: ledger.name_of(number), board: None })
+        let (name, votes) = (ledger.name_of(number), ledger.votes_of(number));
+        Ok(News { version, stage: ledger.stage.clone(), name, votes, board: None })
     };
     answer(news.await)
 }
 
-async fn tell(State(room): State<Arc<Room>>, body: Bytes) -> Answer {
+async fn tell(
+    State(room): State<Arc<Room>>,
+    ConnectInfo(peer): Peer,
+    headers: HeaderMap,
+    body: Bytes,
+) -> Answer {
     let Telling { device, deed } = parse(&body)?;
-    let number = match room.admit(&device) {
-        Ok(number) => number,
-        Err(cause) => return answer(Err::<(), _>(cause)),
+    let enter = |books: &mut Books| {
+        let number = books.admit(&device, room.client(peer, &headers))?;
+        books.enter_deed(number, deed)
     };
-    let mut books = room.books();
-    if !books.usage(number).has_time_for_another(Instant::now()) {
-        return Err((StatusCode::TOO_MANY_REQUESTS, "a device may send 20 things in 10 seconds".into()));
-    }
-    if books.usage(number).bytes > MAX_DEVICE_BYTES {
-        return answer(Err::<(), _>("a device may send 4 MiB in all".into()));
-    }
-    let entered = room.enter(&mut books, Event::Did(number, deed));
-    answer(entered.map(|bytes| books.usage(number).bytes += bytes))
+    room.take(&headers, enter).await
 }
 
 async fn watch_board(State(room): State<Arc<Room>>, body: Bytes) -> Answer {
     let version = next_version(&room.changed, parse::<Listening>(&body)?.seen).await;
-    let ledger = &room.books().ledger;
-    let tally = ledger.stage.as_ref().map(|stage| ledger.tally(&stage.topic)).unwrap_or_default();
+    let Books { ledger, disk_trouble, .. } = &*room.books();
+    let tally = ledger.stage.as_ref().map(|stage| ledger.tally(&stage.topic, for_chart)).unwrap_or_default();
     let board = Board {
-        attendees_url: room.attendees_url.clone(),
-        attendees: ledger.names(),
+        attendees_url: room.setting.attendees_url.clone(),
+        attendees: ledger.names(false),
+        removed: ledger.names(true),
+        is_door_closed: ledger.is_door_closed,
+        resumption: room.setting.resumption.clone(),
+        trouble: disk_trouble.clone(),
         votes: tally.poll.iter().flat_map(|poll| &poll.votes).map(|(_, count)| count).sum(),
         results: tally.devices.len(),
         sections: sections(&tally),
     };
-    answer(Ok(News { version, stage: ledger.stage.clone(), name: String::new(), board: Some(board) }))
+    answer(Ok(News { version, stage: ledger.stage.clone(), board: Some(board), ..News::default() }))
 }
 
-async fn direct(State(room): State<Arc<Room>>, body: Bytes) -> Answer {
+async fn direct(State(room): State<Arc<Room>>, headers: HeaderMap, body: Bytes) -> Answer {
     let direction: Direction = parse(&body)?;
-    answer(room.enter(&mut room.books(), Event::Directed(direction)).map(drop))
+    let enter = |books: &mut Books| {
+        books.enter(Event::Directed(direction)).map(|_| room.directed.send_modify(|version| *version += 1))
+    };
+    room.take(&headers, enter).await
 }
 
-/// The body is `"record"`, or the name of a report's format.
+/// The body is `"record"`, or the name of a report's format. The answer is the file itself.
 async fn export(State(room): State<Arc<Room>>, body: Bytes) -> Answer {
-    let (format, ledger): (String, _) = (parse(&body)?, &room.books().ledger);
-    let (head, tallies) = (room_record::head(ledger.title(), room.opening.opened_unix_ms), ledger.tallies());
-    answer(match format.as_str() {
-        "record" => Ok(room_record::write(&head, &tallies)),
-        name => {
-            Format::parse(name).and_then(|format| render(format, &room_record::report(&head, &tallies), None))
-        }
-    })
+    let format: String = parse(&body)?;
+    let Books { ledger, journal, .. } = &*room.books();
+    let (head, topics) =
+        (room_record::head(ledger.title(), room.setting.opening.opened_unix_ms), ledger.topics());
+    let file = if format == "record" {
+        room_record::write(
+            &head,
+            topics.iter().map(|topic| (ledger.without_devices(topic), ledger.runs(topic))),
+        )
+    } else if journal.length_bytes > MAX_REPORTED_BYTES {
+        return Err(bad_request(
+            "this room is too large: download its record, and give that to `tickbench report`",
+        ));
+    } else {
+        let tallies: Vec<_> = topics.iter().map(|topic| ledger.tally(topic, |whole| whole)).collect();
+        let format = Format::parse(&format).map_err(bad_request)?;
+        render(format, &room_record::report(&head, &tallies), None).map_err(bad_request)?
+    };
+    Ok(file.into_bytes())
 }
 
 /// It runs before the body is read. No other site can send the header, since we answer no preflight.
@@ -203,8 +252,8 @@ async fn ask_for_secret(State(secrets): State<Vec<String>>, request: Request, ne
 }
 
 pub fn routes(room: Room, suite: Option<(&str, SiteFile)>) -> Router {
-    let presenter = room.opening.presenter_secret.clone();
-    let anyone = vec![room.opening.attendee_secret.clone(), presenter.clone()];
+    let presenter = room.setting.opening.presenter_secret.clone();
+    let anyone = vec![room.setting.opening.attendee_secret.clone(), presenter.clone()];
     let mut for_anyone = Router::new().route("/room/follow", post(follow)).route("/room/tell", post(tell));
     if let Some((name, file)) = suite {
         let file = Arc::new(file);
@@ -219,17 +268,4 @@ pub fn routes(room: Room, suite: Option<(&str, SiteFile)>) -> Router {
         .merge(for_anyone.route_layer(from_fn_with_state(anyone, ask_for_secret)))
         .route_layer(DefaultBodyLimit::max(MAX_REQUEST_BYTES))
         .with_state(Arc::new(room))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_device_that_sent_too_much_is_heard_again_in_the_next_window() {
-        let start = Instant::now();
-        let mut usage = Usage { window_start: start, deeds_in_window: 0, bytes: 0 };
-        assert_eq!((0..30).filter(|_| usage.has_time_for_another(start)).count(), 20);
-        assert!(usage.has_time_for_another(start + RATE_WINDOW));
-    }
 }

@@ -9,6 +9,8 @@ use std::collections::BTreeMap;
 use tickbench_model::record::MAX_STACK_DEPTH;
 
 const LOOP_ITSELF: &str = "(the loop, and what was inlined into it)";
+/// What a Rust snippet's cases are compiled as.
+const SNIPPETS_CASE: &str = "__set_up::{{closure}}";
 const HARNESSES: [&str; 6] =
     ["tickbench::", "tickbench_", "criterion::", "divan::", "bencher::", "core::ops::function::"];
 
@@ -24,6 +26,10 @@ impl Samples {
     fn add(&mut self, mut frames: Vec<String>, count: u32) {
         frames.drain(..frames.len().saturating_sub(MAX_STACK_DEPTH));
         frames.extend(frames.is_empty().then(|| LOOP_ITSELF.into()));
+        frames
+            .iter_mut()
+            .filter(|name| name.contains(SNIPPETS_CASE))
+            .for_each(|name| *name = "(the snippet's code)".into());
         *self.stacks.entry(frames).or_insert(0) += count;
     }
 }

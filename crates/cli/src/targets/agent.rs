@@ -29,8 +29,9 @@ pub struct Agent {
 }
 
 impl Agent {
-    fn listening(address: Option<SocketAddr>, options: &TargetOptions) -> Result<Agent> {
-        let config = ServerConfig { address, is_isolated: options.is_isolated, ..ServerConfig::default() };
+    fn listening(address: Option<SocketAddr>, options: &TargetOptions, is_public: bool) -> Result<Agent> {
+        let config =
+            ServerConfig { address, is_isolated: options.is_isolated, is_public, ..ServerConfig::default() };
         let (server, channel) = Server::for_agent(config)?;
         Ok(Agent { browser: None, session: None, channel, server })
     }
@@ -48,7 +49,7 @@ impl Agent {
         let can_pin = cfg!(target_os = "linux") && options.may_pin;
         let mut causes = Vec::new();
         for program in browser::candidates(kind)?.iter().take_while(|_| !interrupt::happened()) {
-            let mut agent = Agent::listening(None, options)?;
+            let mut agent = Agent::listening(None, options, false)?;
             let greeted =
                 browser::launch(kind, program, &agent.page_url(), options.may_sample).and_then(|browser| {
                     agent.browser = Some(browser);
@@ -65,7 +66,7 @@ impl Agent {
     }
 
     pub fn for_a_person(options: &TargetOptions, sources: &[Source]) -> Result<(Agent, Environment)> {
-        let mut agent = Agent::listening(options.listen, options)?;
+        let mut agent = Agent::listening(options.listen, options, false)?;
         say!("Open this in the browser to measure, and keep it in view:\n{}", agent.page_url());
         agent.greet(sources, false).map(|environment| (agent, environment))
     }
@@ -76,7 +77,8 @@ impl Agent {
         options: &TargetOptions,
         sources: &[Source],
     ) -> Result<(Agent, Environment)> {
-        let mut agent = Agent::listening(address, options)?;
+        // A cloud's tunnel reaches loopback under a name of its own. The token still guards every order.
+        let mut agent = Agent::listening(address, options, !seat.is_on_this_machine())?;
         let url = agent.page_url();
         let opened = agent.session.insert(Session::start(seat).context("it gave no session")?).open(&url);
         let environment = opened.and_then(|()| agent.greet(sources, false)).with_context(|| {

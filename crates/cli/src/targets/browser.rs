@@ -1,7 +1,8 @@
 //! Finds an installed browser and starts it, headless, on a throwaway profile.
 
-use super::process::Process;
+use crate::process::Process;
 use crate::sampling::v8::SAMPLING_FLAG;
+use crate::scratch::Scratch;
 use anyhow::{Context, Result, ensure};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -117,27 +118,14 @@ fn confined_folder(kind: TargetKind, program: &Path, snaps: &Path) -> Option<Str
 /// Fields drop in order: the browser is gone before its profile is removed.
 pub struct Browser {
     pub process: Process,
-    pub profile: tempfile::TempDir,
-    #[cfg(unix)]
-    _cleaner: Process,
-}
-
-/// If we are killed, nothing is dropped. This shell then sees its input close, and clears up for us.
-#[cfg(unix)]
-fn cleaner(browser: &Process, profile: &Path) -> std::io::Result<Process> {
-    const SCRIPT: &str = r#"read -r _; kill -KILL "-$1"; sleep 1; rm -rf "$2""#;
-    let mut shell = Command::new("sh");
-    shell.args(["-c", SCRIPT, "sh", &browser.id().to_string()]).arg(profile);
-    Process::spawn(shell, Duration::ZERO)
+    pub profile: Scratch,
 }
 
 pub fn launch(kind: TargetKind, program: &Path, url: &str, may_sample: bool) -> Result<Browser> {
     let confined = confined_folder(kind, program, "/snap/bin".as_ref())
         .and_then(|folder| Some(env::home_dir()?.join(folder)));
     confined.iter().try_for_each(fs::create_dir_all)?;
-    let profile = tempfile::Builder::new()
-        .prefix("tickbench-")
-        .tempdir_in(confined.clone().unwrap_or_else(env::temp_dir))?;
+    let mut profile = Scratch::new_in(&confined.clone().unwrap_or_else(env::temp_dir))?;
     let mut command = Command::new(program);
     match kind {
         TargetKind::Chromium => {
@@ -179,12 +167,8 @@ pub fn launch(kind: TargetKind, program: &Path, url: &str, may_sample: bool) -> 
         .arg(url);
     let process = Process::spawn(command, Duration::from_secs(2))
         .with_context(|| format!("cannot start {}", program.display()))?;
-    Ok(Browser {
-        #[cfg(unix)]
-        _cleaner: cleaner(&process, profile.path())?,
-        process,
-        profile,
-    })
+    profile.ends_with_us(&process)?;
+    Ok(Browser { process, profile })
 }
 
 #[cfg(test)]

@@ -68,6 +68,21 @@ fn private_texts(value: &Value) -> Vec<String> {
     }
 }
 
+/// A word of prose, a status or a version, which no encoding of a key looks like.
+fn is_plain(word: &str) -> bool {
+    const MOST_LETTERS: usize = 16;
+    const MOST_DIGITS: usize = 4;
+    let is_prose = word.len() <= MOST_LETTERS
+        && word
+            .chars()
+            .enumerate()
+            .all(|(at, c)| c.is_ascii_lowercase() || at == 0 && c.is_ascii_uppercase());
+    let is_number = word
+        .split('.')
+        .all(|part| part.len() <= MOST_DIGITS && part.bytes().all(|byte| byte.is_ascii_digit()));
+    is_prose || is_number || PUBLIC_CAPABILITIES.contains(&word) || word == "WebDriver"
+}
+
 impl Seat {
     fn new(url: &str, request: Value) -> Result<Seat> {
         const FORM: &str = "an endpoint is given as webdriver=http://HOST:PORT/PATH, or with https. \
@@ -92,7 +107,6 @@ impl Seat {
                 .map(String::from),
         );
         secrets.retain(|secret| secret.len() >= FEWEST_SECRET_BYTES);
-        secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
         Ok(Seat {
             url: format!("{scheme}://{host}{}", uri.path().trim_end_matches('/')),
             host: host.into(),
@@ -113,8 +127,21 @@ impl Seat {
         ["localhost", "127.0.0.1", "[::1]"].into_iter().any(is_named)
     }
 
+    /// An endpoint may repeat a secret in any encoding. So where there is one, only plain words are let through.
     pub fn without_secrets(&self, text: &str) -> String {
-        self.secrets.iter().fold(text.to_owned(), |text, secret| text.replace(secret, "***"))
+        let secrets: Vec<String> = self.secrets.iter().map(|secret| secret.to_lowercase()).collect();
+        let is_safe = |word: &str| {
+            let core = word.trim_matches(|c: char| ".,:;()'\"".contains(c));
+            let lower = core.to_lowercase();
+            let is_part_of_secret = |secret: &String| {
+                lower.contains(secret) || lower.len() >= FEWEST_SECRET_BYTES && secret.contains(&lower)
+            };
+            is_plain(core) && !secrets.iter().any(is_part_of_secret)
+        };
+        let words = text
+            .split_whitespace()
+            .map(|word| if secrets.is_empty() || is_safe(word) { word } else { "***" });
+        words.collect::<Vec<_>>().join(" ")
     }
 }
 
@@ -145,8 +172,10 @@ mod tests {
             ("grid.test", Some("Basic YW5uOnBAc3M="))
         );
         assert_eq!(
-            seat.without_secrets("no safari for ann:p@ss, k3y-in-file at /t0ken/wd/hub"),
-            "no safari for ***:***, *** at /***/wd/hub"
+            seat.without_secrets(
+                r"No safari 18.1 for Ann: p%40ss, p\u0040ss, p&#64;ss, cEBzcw, 70407373 at /t0ken (500)"
+            ),
+            "No safari 18.1 for *** *** *** *** *** *** at *** (500)"
         );
         let refusal = Seat::new("https://ann:12/34@grid.test", json!({})).err().unwrap().to_string();
         assert!(refusal.contains("percent-encoded") && !refusal.contains("ann"));

@@ -8,7 +8,6 @@ mod native_fork;
 #[cfg(target_os = "linux")]
 mod one_core;
 mod options;
-mod process;
 mod runtime;
 mod webdriver;
 #[cfg(target_os = "linux")]

@@ -1,10 +1,10 @@
 //! Forks as child processes.
 
 use super::native_fork::NativeFork;
-use super::process::Process;
 use crate::build::Program;
 use crate::http::new_token;
 use crate::interrupt;
+use crate::process::Process;
 use crate::sampling::Samples;
 use anyhow::Result;
 use std::io::{self, BufRead, BufReader};

@@ -1,7 +1,7 @@
 //! The command's end of a fork that is a process.
 
-use super::process::Process;
 use crate::interrupt;
+use crate::process::Process;
 use crate::sampling::{Samples, v8};
 use anyhow::Result;
 use std::io::{BufRead, BufReader, ErrorKind, Write};

@@ -4,6 +4,7 @@ use super::native::NativeHost;
 use crate::build::{Build, Program, Script, Start, without_types};
 use crate::embedded;
 use crate::sampling::v8::SAMPLING_FLAG;
+use crate::scratch::Scratch;
 use anyhow::{Context, Result};
 use serde_json::json;
 use std::ffi::OsString;
@@ -25,7 +26,7 @@ pub fn find(kind: TargetKind) -> Result<PathBuf> {
 }
 
 pub fn host(kind: TargetKind, builds: &[Build], suite_dir: &Path, may_sample: bool) -> Result<NativeHost> {
-    let (path, files) = (find(kind)?, Arc::new(tempfile::Builder::new().prefix("tickbench-").tempdir()?));
+    let (path, files) = (find(kind)?, Arc::new(Scratch::new_in(&env::temp_dir())?));
     embedded::write_scripts(files.path())?;
     for name in ["fork.js", "tickbench-worker_bg.wasm"] {
         fs::write(files.path().join(name), embedded::site_file(name)?)?;

@@ -7,7 +7,7 @@ use axum::http::{Method, Request, header};
 use serde_json::{Value, json};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
-use ureq::tls::TlsConfig;
+use ureq::tls::{Certificate, TlsConfig};
 
 /// Selenium Grid queues a request for 300 s by default, and then says why it failed.
 const START_LIMIT: Duration = Duration::from_secs(330);
@@ -97,9 +97,10 @@ fn send(seat: &Seat, method: Method, path: &str, body: Option<&Value>, limit: Du
         config = config.proxy(None);
     }
     if seat.url.starts_with("https") {
-        config = config.tls_config(
-            TlsConfig::builder().unversioned_rustls_crypto_provider(tls::cryptography()?).build(),
-        );
+        let roots = rustls_native_certs::load_native_certs().certs;
+        let roots = roots.iter().map(|root| Certificate::from_der(root).to_owned());
+        let trusting = TlsConfig::builder().root_certs(roots.into());
+        config = config.tls_config(trusting.unversioned_rustls_crypto_provider(tls::cryptography()?).build());
     }
     let mut request = Request::builder().method(method).uri(format!("{}{path}", seat.url));
     if let Some(authorization) = &seat.authorization {

@@ -5,15 +5,31 @@ use crate::host::{Host, NO_ANSWER};
 use std::collections::BTreeSet;
 use tickbench_model::record::{Dropped, Role, Round};
 
+/// Runs a round. A case that fails ends the round and is named in it. An error is the host's own.
+pub async fn run_round<H: Host>(host: &mut H, spec: &RoundSpec) -> Result<RoundOutcome, String> {
+    if spec.is_fork_by_fork {
+        return run_fork_by_fork(host, spec, None).await;
+    }
+    let mut outcome = run_together(host, spec).await?;
+    let shares_files = take_shared_files(&mut outcome.round);
+    let suspect = suspect_in(&outcome.round)
+        .filter(|&case| spec.cases.iter().any(|(index, it)| *index == case && it.role != Role::EmptyLoop));
+    let can_clash = host.forks_can_clash() && spec.cases.len() > 1 && !spec.plan.demo.shares_a_fork;
+    if can_clash && (shares_files || suspect.is_some()) {
+        return run_fork_by_fork(host, spec, suspect).await;
+    }
+    Ok(outcome)
+}
+
 /// Whether two forks' setups wrote the same file. It takes the paths out, which are the user's own business.
-pub(super) fn take_shared_files(round: &mut Round) -> bool {
+fn take_shared_files(round: &mut Round) -> bool {
     let written: Vec<String> =
         round.forks.iter_mut().flat_map(|fork| std::mem::take(&mut fork.facts.written_files)).collect();
     written.iter().collect::<BTreeSet<_>>().len() < written.len()
 }
 
 /// The case that ended a round, unless that was by hanging, which is too slow to try again.
-pub(super) fn suspect_in(round: &Round) -> Option<usize> {
+fn suspect_in(round: &Round) -> Option<usize> {
     match &round.dropped {
         Some(Dropped::Failed { case, message }) if !message.contains(NO_ANSWER) => Some(*case),
         _ => None,
@@ -22,7 +38,7 @@ pub(super) fn suspect_in(round: &Round) -> Option<usize> {
 
 /// Runs a round in which each fork ends before the next one starts. `first` goes first, so that no time is
 /// lost if it fails on its own too.
-pub(super) async fn run_fork_by_fork<H: Host>(
+async fn run_fork_by_fork<H: Host>(
     host: &mut H,
     spec: &RoundSpec,
     first: Option<usize>,

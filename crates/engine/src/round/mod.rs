@@ -5,6 +5,8 @@ mod inspect;
 mod turns;
 mod warm;
 
+pub use clashes::run_round;
+
 use crate::host::{ForkHandle, Host, OUT_OF_TURN, SpawnError, calibrate};
 use crate::sizing;
 use crate::sizing::{ClockLimits, Sizer};
@@ -68,22 +70,6 @@ enum Failure {
     Case(usize, String),
     /// No case is to blame.
     Host(String),
-}
-
-/// Runs a round. A case that fails ends the round and is named in it. An error is the host's own.
-pub async fn run_round<H: Host>(host: &mut H, spec: &RoundSpec) -> Result<RoundOutcome, String> {
-    if spec.is_fork_by_fork {
-        return clashes::run_fork_by_fork(host, spec, None).await;
-    }
-    let mut outcome = run_together(host, spec).await?;
-    let shares_files = clashes::take_shared_files(&mut outcome.round);
-    let suspect = clashes::suspect_in(&outcome.round)
-        .filter(|&case| spec.cases.iter().any(|(index, it)| *index == case && it.role != Role::EmptyLoop));
-    let can_clash = host.forks_can_clash() && spec.cases.len() > 1 && !spec.plan.demo.shares_a_fork;
-    if can_clash && (shares_files || suspect.is_some()) {
-        return clashes::run_fork_by_fork(host, spec, suspect).await;
-    }
-    Ok(outcome)
 }
 
 async fn run_together<H: Host>(host: &mut H, spec: &RoundSpec) -> Result<RoundOutcome, String> {

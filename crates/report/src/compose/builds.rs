@@ -78,8 +78,9 @@ pub fn sections(runs: &[Run]) -> Vec<Section> {
     for change in &changes {
         let against = change.after.and_then(|after| after.against.as_ref());
         let relation = against.map_or(change.fate().words().into(), verdict::relation);
-        let [before, after] =
-            [change.before, change.after].map(|line| line.map_or("–".into(), rows::brief_value));
+        let resolution = rows::resolution(change.after);
+        let [before, after] = [change.before, change.after]
+            .map(|line| line.map_or("–".into(), |line| rows::brief_value(line, resolution)));
         // A build may have any name, even that of another column.
         let times = [
             ("case".to_owned(), change.label.clone()),
@@ -93,7 +94,8 @@ pub fn sections(runs: &[Run]) -> Vec<Section> {
         warnings.sort_by(|a, b| a.code.cmp(&b.code));
         warnings.dedup_by(|a, b| a.code == b.code);
         for line in change.before.into_iter().chain(change.after) {
-            let first = [("case".to_owned(), line.label()), ("time".to_owned(), rows::value_text(line))];
+            let first =
+                [("case".to_owned(), line.label()), ("time".to_owned(), rows::value_text(line, resolution))];
             section.details.push(first.into_iter().chain(line.asked.iter().chain(&line.details).cloned()));
             section.notes.extend(line.remarks.iter().map(|remark| format!("{}: {remark}", line.label())));
         }

@@ -27,12 +27,23 @@ pub fn grouped<Key: Ord, Item>(
     groups
 }
 
-/// `target` goes into the headings. The lone cases of a lesson's parts share a section.
+/// The groups that have one case and are named after it, as libtest's are, if there are several.
+fn lone_groups(run: &Run) -> BTreeSet<&str> {
+    let is_lone =
+        |lines: &Vec<&Line>| matches!(lines[..], [line] if line.name == line.group() && line.part.is_none());
+    let lone =
+        grouped(&run.rows, |line| line.group()).into_iter().filter(is_lone).map(|lines| lines[0].group());
+    Some(lone.collect::<BTreeSet<_>>()).filter(|lone| lone.len() > 1).unwrap_or_default()
+}
+
+/// `target` goes into the headings. Lone cases share a section, and so do those of a lesson's parts.
 pub fn sections(run: &Run, target: Option<&str>) -> Vec<Section> {
     let comparing: BTreeSet<_> =
         run.rows.iter().filter(|line| line.against.is_some()).map(|line| &line.part).collect();
+    let lone = lone_groups(run);
     let key = |line: &Line| {
-        (line.group().to_owned(), line.part.clone().filter(|_| comparing.contains(&line.part)), line.mode)
+        let group = if lone.contains(line.group()) { "" } else { line.group() };
+        (group.to_owned(), line.part.clone().filter(|_| comparing.contains(&line.part)), line.mode)
     };
     let empty_loops: BTreeMap<_, &Line> =
         run.empty_loops.iter().rev().map(|line| (key(line), line)).collect();
@@ -40,7 +51,7 @@ pub fn sections(run: &Run, target: Option<&str>) -> Vec<Section> {
     let sweeps: BTreeMap<_, _> =
         sweeps.into_iter().map(|sweeps| (key(&run.rows[sweeps[0].row]), sweeps)).collect();
     let section = |lines: Vec<&Line>| {
-        let mut section = section(&lines, target);
+        let mut section = section(&lines, &key(lines[0]).0, target);
         plots::add_percentiles(&mut section, &lines);
         plots::add_sweeps(&mut section, run, sweeps.get(&key(lines[0])).map_or(&[], Vec::as_slice));
         if let Some(line) = empty_loops.get(&key(lines[0])) {
@@ -48,7 +59,7 @@ pub fn sections(run: &Run, target: Option<&str>) -> Vec<Section> {
                 &mut section,
                 "case",
                 line,
-                Bar { is_reference: true, ..rows::bar(line, line.name.clone()) },
+                Bar { is_reference: true, ..rows::bar(line, line.name.clone(), None) },
             );
         }
         section
@@ -56,7 +67,7 @@ pub fn sections(run: &Run, target: Option<&str>) -> Vec<Section> {
     grouped(&run.rows, |line| key(line)).into_iter().map(section).collect()
 }
 
-fn section(lines: &[&Line], target: Option<&str>) -> Section {
+fn section(lines: &[&Line], group: &str, target: Option<&str>) -> Section {
     let first = lines[0];
     let mixes_parts = lines.iter().any(|line| line.part != first.part);
     // Params that every row shares move to the heading.
@@ -66,7 +77,7 @@ fn section(lines: &[&Line], target: Option<&str>) -> Section {
         line.params.clone().into_iter().filter(|(name, _)| common.get(name).is_none()).collect()
     };
 
-    let subject = first.part.as_deref().filter(|_| !mixes_parts).unwrap_or(first.group());
+    let subject = first.part.as_deref().filter(|_| !mixes_parts).unwrap_or(group);
     let heading = [subject, &numbers::params(&common), wording::mode(first.mode), target.unwrap_or("")]
         .map(str::to_owned);
     let mut section = Section {
@@ -77,11 +88,13 @@ fn section(lines: &[&Line], target: Option<&str>) -> Section {
     };
     let baselines: BTreeSet<_> =
         lines.iter().filter_map(|line| Some((&line.against.as_ref()?.baseline, &line.params))).collect();
+    let resolution = rows::resolution(lines.iter().copied());
     for line in lines {
         let label = line.part.clone().filter(|_| mixes_parts);
         let mut bar = rows::bar(
             line,
             label.unwrap_or_else(|| numbers::with_params(line.short_name(), &own_params(line))),
+            resolution,
         );
         if baselines.contains(&(&line.name, &line.params)) && line.against.is_none() {
             bar.relation = "baseline".into();
@@ -97,7 +110,7 @@ fn leads(lines: &[&Line], own_params: impl Fn(&Line) -> Params) -> Vec<Sentence>
         && line.ns.get().is_some()
     {
         let verb = if line.mode == Mode::Throughput { " runs at " } else { " takes " };
-        return vec![sentence![name(line.short_name()), verb, rows::value_text(line), "."]];
+        return vec![sentence![name(line.short_name()), verb, rows::value_text(line, None), "."]];
     }
     let baseline_of =
         |line: &Line| line.against.as_ref().map_or(&line.name, |against| &against.baseline).clone();

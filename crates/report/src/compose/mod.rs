@@ -7,6 +7,7 @@ mod plots;
 mod rivals;
 pub mod room;
 mod rows;
+pub mod standings;
 mod targets;
 mod tests_run;
 mod verdict;
@@ -36,7 +37,7 @@ pub fn document(title: &str, runs: &[Run]) -> Document {
         headline: all_failed(lines()).filter(|_| !is_test).or(headline),
         warnings: run_warnings(runs),
         more_forks: more_forks(runs),
-        builds: runs.first().map(|run| run.builds.clone()).unwrap_or_default(),
+        builds: shared_builds(runs).cloned().unwrap_or_default(),
         context: context(runs),
         sections,
     }
@@ -84,16 +85,29 @@ fn run_warnings(runs: &[Run]) -> Vec<Warning> {
     targets_by_code.into_iter().map(warning).collect()
 }
 
+/// Nothing, if the runs are of different commits or flags.
+fn shared_builds(runs: &[Run]) -> Option<&Vec<String>> {
+    Some(&runs.first()?.builds).filter(|&first| runs.iter().all(|run| run.builds == *first))
+}
+
 fn context(runs: &[Run]) -> Vec<String> {
     let when = |run: &Run| {
         numbers::date(run.unix_ms) + &run.seed.map(|seed| format!(", seed {seed}")).unwrap_or_default()
     };
-    let is_one_run =
-        runs.iter().all(|run| (run.unix_ms, run.is_partial) == (runs[0].unix_ms, runs[0].is_partial));
+    let occasion = |run: &Run| (run.unix_ms, run.seed, run.is_partial);
+    let is_one_run = runs.iter().all(|run| occasion(run) == occasion(&runs[0]));
+    let has_own_builds = shared_builds(runs).is_none();
     let mut lines = Vec::new();
     for run in runs {
         let own = format!(", {}{}", when(run), if run.is_partial { ", not complete" } else { "" });
-        lines.push(format!("{}: {}{}", run.target, run.environment, if is_one_run { "" } else { &own }));
+        let builds: String =
+            run.builds.iter().filter(|_| has_own_builds).map(|build| format!("; {build}")).collect();
+        lines.push(format!(
+            "{}: {}{}{builds}",
+            run.target,
+            run.environment,
+            if is_one_run { "" } else { &own }
+        ));
     }
     if let Some(first) = runs.first().filter(|_| is_one_run) {
         lines.push(when(first));

@@ -4,7 +4,7 @@ use super::verdict;
 use crate::figures::{Against, Line, Purpose};
 use crate::sentence::{Sentence, list, name, sentence};
 use tickbench_analysis::stats::Interval;
-use tickbench_analysis::{FORKS_FOR_SAME, Verdict};
+use tickbench_analysis::{Diagnosis, FORKS_FOR_SAME, Verdict};
 
 pub struct Answer<'a> {
     pub sentence: Sentence,
@@ -18,9 +18,26 @@ pub fn answer<'a>(lines: &[&'a Line]) -> Option<Answer<'a>> {
     let is_rival = |(position, line): &(usize, &&Line)| {
         line.purpose == Purpose::Rival && (line.against.is_some() || Some(*position) == baseline)
     };
-    let mut rivals: Vec<&Line> = lines.iter().enumerate().filter(is_rival).map(|(_, line)| *line).collect();
+    let rivals = lines.iter().enumerate().filter(is_rival).map(|(_, line)| *line);
+    let is_dead = |line: &&Line| line.warnings.iter().any(|code| code == Diagnosis::DeadCode.code());
+    let (dead, alive): (Vec<&Line>, Vec<&Line>) = rivals.partition(is_dead);
+    if dead.is_empty() || dead.len() + alive.len() < 2 {
+        return ranking(alive);
+    }
+    let verb = if dead.len() == 1 { "is" } else { "are" };
+    let unranked = sentence![
+        list(dead.iter().map(|line| name(line.short_name()))),
+        format!(" {verb} no slower than the empty loop, and so {verb} not ranked.")
+    ];
+    Some(match ranking(alive) {
+        Some(answer) => Answer { sentence: sentence![answer.sentence, " ", unranked], ..answer },
+        None => Answer { sentence: unranked, winner: None },
+    })
+}
+
+fn ranking(mut rivals: Vec<&Line>) -> Option<Answer<'_>> {
     rivals.sort_by(|a, b| relative(a).total_cmp(&relative(b)));
-    let (fastest, others) = rivals.split_first().filter(|(_, others)| !others.is_empty())?;
+    let (&fastest, others) = rivals.split_first().filter(|(_, others)| !others.is_empty())?;
     let (beaten, tied): (Vec<_>, Vec<_>) = others
         .iter()
         .map(|line| (*line, behind(line, fastest)))

@@ -40,14 +40,36 @@ pub struct Device {
 
 /// What each device's row stands for.
 enum Gauge {
-    LessonsRatio { slow: String, fast: String },
-    Comparison { label: String, baseline: String },
-    Time { label: String },
+    LessonsRatio {
+        slow: String,
+        fast: String,
+    },
+    /// That of a lesson which is about no one ratio, in words.
+    LessonsEffect,
+    Comparison {
+        label: String,
+        baseline: String,
+    },
+    Time {
+        label: String,
+    },
 }
 
 pub fn sections(tally: &Tally) -> Vec<Section> {
     let votes = tally.poll.as_ref().map(|poll| votes_section(poll, &tally.devices));
     votes.into_iter().chain(devices_section(tally)).collect()
+}
+
+/// No more of a run than a chart reads, since a room may hold a thousand large ones.
+pub fn for_chart(mut run: Run) -> Run {
+    let compared = run.rows.iter().position(|line| line.against.is_some());
+    let rows = run.rows.into_iter().enumerate();
+    run.rows = rows
+        .filter(|(at, _)| *at < MOST_CASE_COLUMNS || Some(*at) == compared)
+        .map(|(_, line)| line)
+        .collect();
+    run.rows.shrink_to_fit();
+    Run { empty_loops: Vec::new(), sweeps: Vec::new(), ..run }
 }
 
 fn shortened(text: &str) -> String {
@@ -89,7 +111,7 @@ fn votes_section(poll: &Poll, devices: &[Device]) -> Section {
 /// The first run among those with the commonest cases and settings.
 fn usual_run(devices: &[Device]) -> Option<&Run> {
     let shape = |device: &&Device| {
-        let labels: Vec<String> = device.run.rows.iter().map(Line::label).collect();
+        let labels: Vec<String> = device.run.rows.iter().take(MOST_CASE_COLUMNS).map(Line::label).collect();
         (labels, format!("{:?}", device.run.settings), lessons_ratio(&device.run).is_some())
     };
     Some(&groups::grouped(devices, shape).into_iter().rev().max_by_key(Vec::len)?[0].run)
@@ -106,6 +128,9 @@ fn line_of<'a>(run: &'a Run, label: &str) -> Option<&'a Line> {
 
 impl Gauge {
     fn of(run: &Run, ratio_of: Option<(String, String)>) -> Option<Gauge> {
+        if ratio_of.is_none() && run.finding.is_some() {
+            return Some(Gauge::LessonsEffect);
+        }
         if let Some((slow, fast)) = ratio_of.filter(|_| lessons_ratio(run).is_some()) {
             return Some(Gauge::LessonsRatio { slow, fast });
         }
@@ -120,6 +145,7 @@ impl Gauge {
             Gauge::LessonsRatio { slow: label, fast: baseline } | Gauge::Comparison { label, baseline } => {
                 format!("Time of {} over that of {}, on each device", shortened(label), shortened(baseline))
             }
+            Gauge::LessonsEffect => "What the lesson found on each device".into(),
             Gauge::Time { label } => format!("Time of {} on each device", shortened(label)),
         }
     }
@@ -127,6 +153,7 @@ impl Gauge {
     fn read(&self, run: &Run) -> Option<Interval> {
         match self {
             Gauge::LessonsRatio { .. } => lessons_ratio(run),
+            Gauge::LessonsEffect => None,
             Gauge::Comparison { label, .. } => line_of(run, label)?.against.as_ref()?.ratio.get(),
             Gauge::Time { label } => line_of(run, label)?.ns.get(),
         }
@@ -156,9 +183,12 @@ fn bar(device: &Device, gauge: &Gauge, usual: &Run) -> Bar {
         Some(finding) if !finding.held => "effect not shown",
         _ => "",
     };
+    let effect = device.run.finding.as_ref().filter(|_| matches!(gauge, Gauge::LessonsEffect));
+    let value_text =
+        effect.map(|finding| shortened(&finding.effect)).or(value.map(|value| gauge.text(value)));
     Bar {
         label: shortened(&device.name),
-        value_text: value.map_or("no figure".into(), |value| gauge.text(value)),
+        value_text: value_text.unwrap_or("no figure".into()),
         relation: relation.into(),
         value,
         ..Bar::default()
@@ -169,6 +199,9 @@ fn group_heading(group: &[(&Device, Bar)], gauge: &Gauge) -> String {
     let heading = format!("{}: {}", engine(&group[0].0.run), numbers::counted(group.len(), "device"));
     let estimates: Vec<f64> = group.iter().filter_map(|(_, bar)| Some(bar.value?.estimate)).collect();
     match estimates.len() {
+        _ if matches!(gauge, Gauge::LessonsEffect) => {
+            format!("{heading}, shown on {}", group.iter().filter(|(device, _)| has_held(device)).count())
+        }
         0 | 1 => heading,
         _ => format!(
             "{heading}, median {}",
@@ -206,7 +239,7 @@ fn devices_section(Tally { devices, ratio_of, .. }: &Tally) -> Option<Section> {
         ]);
         let times = labels
             .iter()
-            .filter_map(|label| Some((shortened(label), rows::brief_value(line_of(run, label)?))));
+            .filter_map(|label| Some((shortened(label), rows::brief_value(line_of(run, label)?, None))));
         section.details.push([("device".to_owned(), bar.label.clone())].into_iter().chain(times));
         section.bars.push(bar);
     }

@@ -24,28 +24,38 @@ fn on_axis(line: &Line, ns: Interval) -> Option<Interval> {
     }
 }
 
+/// How finely times must be printed, as a fraction, for their quotients to lie within their ratios' intervals.
+pub fn resolution<'a>(lines: impl IntoIterator<Item = &'a Line>) -> Option<f64> {
+    let ratios = lines.into_iter().filter_map(|line| line.against.as_ref()?.ratio.get());
+    ratios.filter_map(Interval::relative_half_width).filter(|width| *width > 0.0).reduce(f64::min)
+}
+
 /// Its time or rate, each in the unit that suits it unless one was asked for.
-pub fn value_text(line: &Line) -> String {
+pub fn value_text(line: &Line, resolution: Option<f64>) -> String {
+    let text = |value: Interval, suffix: String| numbers::with_bounds_resolving(value, &suffix, resolution);
     let unit = TIME_UNITS.into_iter().find(|unit| Some(unit.1) == line.time_unit_ns);
     match (line.ns.get().map(|ns| on_axis(line, ns)), axis(line), unit) {
         (None, ..) if line.error.is_some() => "failed".into(),
         (None, ..) if line.purpose == Purpose::Test => "ok".into(),
         (None, ..) => "not run".into(),
         (Some(None), ..) => "too fast to read".into(),
-        (Some(Some(rate)), Quantity::PerSecond, None) => numbers::rate_with_bounds(rate),
-        (Some(Some(rate)), Quantity::PerSecond, Some((name, size_ns))) => {
-            numbers::with_bounds(rate.scaled(size_ns / 1e9), &format!(" ops/{name}"))
+        (Some(Some(rate)), Quantity::PerSecond, None) => {
+            let (prefix, size) = numbers::multiple(rate.estimate);
+            text(rate.scaled(1.0 / size), format!("{prefix} ops/s"))
         }
-        (Some(Some(ns)), _, None) => numbers::time_with_bounds(ns),
-        (Some(Some(ns)), _, Some((name, size_ns))) => {
-            numbers::with_bounds(ns.scaled(1.0 / size_ns), &format!(" {name}"))
+        (Some(Some(rate)), Quantity::PerSecond, Some((name, size_ns))) => {
+            text(rate.scaled(size_ns / 1e9), format!(" ops/{name}"))
+        }
+        (Some(Some(ns)), _, unit) => {
+            let (name, size_ns) = unit.unwrap_or(numbers::time_unit(ns.estimate));
+            text(ns.scaled(1.0 / size_ns), format!(" {name}"))
         }
     }
 }
 
 /// The same without its bounds.
-pub fn brief_value(line: &Line) -> String {
-    value_text(line).split(" (").next().unwrap_or_default().to_owned()
+pub fn brief_value(line: &Line, resolution: Option<f64>) -> String {
+    value_text(line, resolution).split(" (").next().unwrap_or_default().to_owned()
 }
 
 /// Its failure, and the warnings that are its own.
@@ -63,11 +73,13 @@ pub fn warnings(line: &Line) -> Vec<Warning> {
     line.error.as_deref().map(Warning::failure).into_iter().chain(own).collect()
 }
 
-pub fn bar(line: &Line, label: String) -> Bar {
+pub fn bar(line: &Line, label: String, resolution: Option<f64>) -> Bar {
+    let in_group = |name: &str| name.strip_prefix(&format!("{}/", line.group())).unwrap_or(name).to_owned();
     let dot = |&ns: &f64| Some(on_axis(line, Interval { estimate: ns, bounds: None })?.estimate);
     Bar {
         label,
-        value_text: value_text(line),
+        value_text: value_text(line, resolution),
+        baseline: line.against.as_ref().map(|against| in_group(&against.baseline)).unwrap_or_default(),
         relation: line.against.as_ref().map(verdict::relation).unwrap_or_default(),
         value: line.ns.get().and_then(|ns| on_axis(line, ns)),
         dots: line.forks_ns.iter().filter_map(dot).collect(),

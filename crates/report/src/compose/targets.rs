@@ -1,28 +1,23 @@
 //! Across targets or devices: a geometric mean for each, its extremes by name, and then the cases.
 
+use super::standings::{Standing, ratio, reference, standings};
 use super::{groups, rows, verdict};
 use crate::document::{Bar, Quantity, Section};
-use crate::figures::{Line, Purpose, Run};
+use crate::figures::{Line, Run};
 use crate::numbers;
 use crate::sentence::{Sentence, name, sentence};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use tickbench_analysis::Verdict;
-use tickbench_analysis::stats::{Estimate, Interval};
-use tickbench_model::target::TargetKind;
+use tickbench_analysis::stats::Interval;
 
 /// So many targets are columns of one table. More are rows, in a section for each case.
 const MAX_SIDE_BY_SIDE: usize = 3;
 
+/// More columns of counts and rates than this stay in each target's own table.
+const MAX_ASKED_SIDE_BY_SIDE: usize = 2;
+
 /// The reference against itself.
 const ONE: Interval = Interval { estimate: 1.0, bounds: Some((1.0, 1.0)) };
-
-/// One run against the reference.
-struct Standing<'a> {
-    run: &'a Run,
-    /// By the label of each case that both have, ascending.
-    ratios: Vec<(String, Interval)>,
-    mean: Option<Interval>,
-}
 
 pub fn sections(runs: &[Run]) -> Vec<Section> {
     let reference = reference(runs);
@@ -42,27 +37,24 @@ pub fn sections(runs: &[Run]) -> Vec<Section> {
         |(_, line)| line.label(),
     );
     if runs.len() > MAX_SIDE_BY_SIDE {
-        add_row_for_each_run(&mut overview, &standings, reference);
-        return [overview].into_iter().chain(by_case.iter().map(|lines| case_section(lines))).collect();
+        let names_builds = runs.iter().any(|run| run.builds != reference.builds);
+        let device = |run: &Run| device(run, names_builds);
+        add_row_for_each_run(&mut overview, &standings, reference, device);
+        return [overview]
+            .into_iter()
+            .chain(by_case.iter().map(|lines| case_section(lines, device)))
+            .collect();
     }
     overview.heading = format!("Each case against {}", reference.target);
+    let asked = runs.iter().flat_map(|run| &run.rows).flat_map(|line| &line.asked).map(|(column, _)| column);
+    let has_room_for_asked = asked.collect::<BTreeSet<_>>().len() <= MAX_ASKED_SIDE_BY_SIDE;
     for lines in &by_case {
-        add_row_for_case(&mut overview, lines, reference);
+        add_row_for_case(&mut overview, lines, reference, has_room_for_asked);
     }
     let mut own: Vec<Section> =
         runs.iter().flat_map(|run| groups::sections(run, Some(&run.target))).collect();
-    own.iter_mut().for_each(|section| section.is_summed_up = true);
+    own.iter_mut().for_each(|section| section.is_summed_up = has_room_for_asked);
     [overview].into_iter().chain(own).collect()
-}
-
-/// Among the runs with the commonest settings: the native one, or else the first.
-fn reference(runs: &[Run]) -> &Run {
-    let alike = groups::grouped(runs, |run| format!("{:?}", run.settings))
-        .into_iter()
-        .rev()
-        .max_by_key(Vec::len)
-        .unwrap_or_default();
-    alike.iter().find(|run| TargetKind::of_name(&run.target).is_native()).unwrap_or(&alike[0])
 }
 
 fn other_settings(run: &Run) -> String {
@@ -76,56 +68,25 @@ fn other_settings(run: &Run) -> String {
     format!("{} ran with other settings ({settings}), so it is not compared.", run.target)
 }
 
-/// A link of the first release has no forks, and so gives a ratio without an interval.
-fn ratio(base: &Line, line: &Line) -> Option<Estimate> {
-    let forks = |line: &Line| {
-        Some(
-            Some(line.forks_ns.clone())
-                .filter(|forks| !forks.is_empty())
-                .unwrap_or(vec![line.ns.get()?.estimate]),
-        )
-    };
-    Estimate::of_unpaired_ratio(&forks(base)?, &forks(line)?)
+/// The one test behind every word here that puts one time below another.
+fn is_surely_below(lower: Interval, higher: Interval) -> bool {
+    lower.bounds.zip(higher.bounds).is_some_and(|(lower, higher)| lower.1 < higher.0)
 }
 
-fn standings<'a>(runs: &'a [Run], reference: &Run) -> Vec<Standing<'a>> {
-    let rivals = |run: &'_ Run| -> BTreeMap<String, Line> {
-        run.rows
-            .iter()
-            .rev()
-            .filter(|line| line.purpose == Purpose::Rival)
-            .map(|line| (line.label(), line.clone()))
-            .collect()
-    };
-    let bases = rivals(reference);
-    let level = reference.rows.first().map_or(crate::figures::USUAL_LEVEL, Line::level);
-    let standing = |run: &'a Run| {
-        let against_base = |(label, line): (String, Line)| Some((ratio(bases.get(&label)?, &line)?, label));
-        let mut estimates: Vec<(Estimate, String)> =
-            rivals(run).into_iter().filter_map(against_base).collect();
-        estimates.sort_by(|a, b| a.0.value.total_cmp(&b.0.value));
-        let mean =
-            Estimate::geometric_mean(&estimates.iter().map(|(estimate, _)| *estimate).collect::<Vec<_>>());
-        let ratios =
-            estimates.into_iter().map(|(estimate, label)| (label, estimate.interval(level))).collect();
-        Standing { run, ratios, mean: mean.map(|mean| mean.interval(level)) }
-    };
-    runs.iter()
-        .filter(|run| run.target != reference.target && run.settings == reference.settings)
-        .map(standing)
-        .collect()
+fn is_sure(ratio: Interval) -> bool {
+    is_surely_below(ratio, ONE) || is_surely_below(ONE, ratio)
 }
 
 fn leads(standings: &[Standing], reference: &Run) -> Vec<Sentence> {
     let mut measured: Vec<(&Standing, Interval)> =
         standings.iter().filter_map(|standing| Some((standing, standing.mean?))).collect();
     measured.sort_by(|a, b| a.1.estimate.total_cmp(&b.1.estimate));
-    let (Some(first), Some(last)) = (measured.first(), measured.last()) else { return Vec::new() };
     let mut leads = Vec::new();
-    if measured.len() > 1 {
-        let fastest = if first.1.estimate < 1.0 { (first.0.run, first.1) } else { (reference, ONE) };
-        let slowest = if last.1.estimate > 1.0 { (last.0.run, last.1) } else { (reference, ONE) };
-        leads.push(spread_sentence(measured.len() + 1, fastest, slowest));
+    if measured.is_empty() {
+        return leads;
+    } else if measured.len() > 1 {
+        let all = measured.iter().map(|(standing, mean)| (standing.run, *mean)).chain([(reference, ONE)]);
+        leads.extend(spread_sentence(all.collect()));
     }
     if measured.len() < MAX_SIDE_BY_SIDE {
         for (standing, mean) in measured {
@@ -139,24 +100,34 @@ fn leads(standings: &[Standing], reference: &Run) -> Vec<Sentence> {
     leads
 }
 
-fn spread_sentence(count: usize, fastest: (&Run, Interval), slowest: (&Run, Interval)) -> Sentence {
-    if fastest.1.overlaps(slowest.1) {
-        return format!("Can't tell which of the {count} targets is fastest: their intervals overlap.")
-            .into();
+fn spread_sentence(mut all: Vec<(&Run, Interval)>) -> Option<Sentence> {
+    all.sort_by(|a, b| a.1.estimate.total_cmp(&b.1.estimate));
+    let [fastest, between @ .., slowest] = &all[..] else { return None };
+    let undecided = format!("Can't tell which of the {} targets is fastest", all.len());
+    if !is_surely_below(fastest.1, slowest.1) {
+        return Some(sentence![undecided, ": their intervals overlap."]);
     }
     let spread = numbers::significant(slowest.1.estimate / fastest.1.estimate, 3);
-    sentence![
-        format!("Of {count} targets, "),
-        name(&fastest.0.target),
-        " took least time and ",
-        name(&slowest.0.target),
-        format!(" most, {spread}× as long.")
-    ]
+    let (quick, slow) = (name(&fastest.0.target), name(&slowest.0.target));
+    let is_least = between.iter().all(|other| is_surely_below(fastest.1, other.1));
+    let is_most = between.iter().all(|other| is_surely_below(other.1, slowest.1));
+    let opening = format!("Of {} targets, ", all.len());
+    Some(match (is_least, is_most) {
+        (true, true) => {
+            sentence![opening, quick, " took least time and ", slow, format!(" most, {spread}× as long.")]
+        }
+        (true, false) => {
+            sentence![opening, quick, " took least time. ", slow, format!(" took {spread}× as long.")]
+        }
+        (false, _) => {
+            sentence![undecided, ", but ", slow, format!(" took {spread}× as long as "), quick, "."]
+        }
+    })
 }
 
-/// A ratio's bounds, if they leave open which side is faster.
-fn open_bounds(ratio: Interval) -> Option<String> {
-    numbers::interval(ratio).1.filter(|_| ratio.overlaps(ONE))
+/// What is known of a ratio that leaves open which side is faster.
+fn open_range(ratio: Interval) -> String {
+    numbers::interval(ratio).1.unwrap_or_else(|| format!("{} in one fork", numbers::brief(ratio.estimate)))
 }
 
 fn mean_sentence(standing: &Standing, mean: Interval, reference: &Run) -> Sentence {
@@ -165,33 +136,30 @@ fn mean_sentence(standing: &Standing, mean: Interval, reference: &Run) -> Senten
         count => format!(", as the geometric mean of {count} cases"),
     };
     let (target, reference) = (name(&standing.run.target), name(&reference.target));
-    match open_bounds(mean) {
-        Some(bounds) => sentence![
-            "Can't tell ",
-            target,
-            " from ",
-            reference,
-            format!(": it may take {bounds} times as long"),
-            over,
-            "."
-        ],
-        None => sentence![target, " ", verdict::predicate(mean, reference), over, "."],
+    if is_sure(mean) {
+        return sentence![target, " ", verdict::predicate(mean, reference), over, "."];
     }
+    let known = match numbers::interval(mean).1 {
+        Some(bounds) => format!(": it may take {bounds} times as long{over}."),
+        None => ": that takes two forks of each.".into(),
+    };
+    sentence!["Can't tell ", target, " from ", reference, known]
 }
 
+/// Only among the cases that surely differ from the reference, and only if the two surely differ too.
 fn extremes(standing: &Standing) -> Option<Sentence> {
-    let [(best, best_ratio), .., (worst, worst_ratio)] = &standing.ratios[..] else { return None };
-    Some(sentence![
-        "It does best on ",
-        name(best),
-        ", ",
-        verdict::factor(*best_ratio).0,
-        ", and worst on ",
-        name(worst),
-        ", ",
-        verdict::factor(*worst_ratio).0,
-        ".",
-    ])
+    let sure: Vec<_> = standing.ratios.iter().filter(|(_, ratio)| is_sure(*ratio)).collect();
+    let [(best, best_ratio), .., (worst, worst_ratio)] = sure[..] else { return None };
+    is_surely_below(*best_ratio, *worst_ratio).then(|| {
+        let [best_factor, worst_factor] = [best_ratio, worst_ratio].map(|ratio| verdict::factor(*ratio).0);
+        sentence![
+            "Where it differs, that ranges from ",
+            name(&best.label()),
+            format!(", {best_factor}, to "),
+            name(&worst.label()),
+            format!(", {worst_factor}.")
+        ]
+    })
 }
 
 fn findings(runs: &[&Run]) -> Vec<Sentence> {
@@ -229,19 +197,18 @@ fn ranking_note(reference: &Run, other: &Run) -> Option<String> {
 
 fn ratio_text(ratio: Interval) -> String {
     let (factor, bounds) = verdict::factor(ratio);
-    open_bounds(ratio).map_or(factor + &bounds, |bounds| format!("can't tell ({bounds})"))
+    if is_sure(ratio) { factor + &bounds } else { format!("can't tell ({})", open_range(ratio)) }
 }
 
-fn add_row_for_case(overview: &mut Section, lines: &[(&Run, &Line)], reference: &Run) {
+fn add_row_for_case(overview: &mut Section, lines: &[(&Run, &Line)], reference: &Run, with_asked: bool) {
     let label = lines[0].1.label();
     let base = lines.iter().find(|(run, _)| run.target == reference.target).map(|(_, line)| *line);
     let mut cells = vec![("case".to_owned(), label.clone())];
     for same in lines.chunk_by(|a, b| a.0.target == b.0.target) {
         let (run, line) = same[0];
-        cells.push((run.target.clone(), rows::brief_value(line)));
-        cells.extend(
-            line.asked.iter().map(|(column, text)| (format!("{} {column}", run.target), text.clone())),
-        );
+        cells.push((run.target.clone(), rows::brief_value(line, None)));
+        let asked = line.asked.iter().filter(|_| with_asked);
+        cells.extend(asked.map(|(column, text)| (format!("{} {column}", run.target), text.clone())));
         let is_compared = run.target != reference.target && run.settings == reference.settings;
         let Some(ratio) = base.filter(|_| is_compared).and_then(|base| ratio(base, line)) else { continue };
         let ratio = ratio.interval(line.level());
@@ -257,12 +224,22 @@ fn add_row_for_case(overview: &mut Section, lines: &[(&Run, &Line)], reference: 
     overview.table.push(cells);
 }
 
-/// Its name, with its engine and platform.
-fn device(run: &Run) -> String {
-    format!("{} · {}", run.target, run.environment.split(", ").take(2).collect::<Vec<_>>().join(", "))
+/// Its name, with its engine and platform, and its commit where those differ.
+fn device(run: &Run, names_builds: bool) -> String {
+    let commits = run.builds.iter().filter(|_| names_builds).filter_map(|build| build.split(", ").next());
+    format!(
+        "{} · {}",
+        run.target,
+        run.environment.split(", ").take(2).chain(commits).collect::<Vec<_>>().join(", ")
+    )
 }
 
-fn add_row_for_each_run(overview: &mut Section, standings: &[Standing], reference: &Run) {
+fn add_row_for_each_run(
+    overview: &mut Section,
+    standings: &[Standing],
+    reference: &Run,
+    device: impl Fn(&Run) -> String,
+) {
     overview.heading = format!("Time against {}, as the geometric mean over cases", reference.target);
     let mut means: Vec<(&Run, Interval)> =
         standings.iter().filter_map(|standing| Some((standing.run, standing.mean?))).collect();
@@ -275,7 +252,7 @@ fn add_row_for_each_run(overview: &mut Section, standings: &[Standing], referenc
     }
 }
 
-fn case_section(lines: &[(&Run, &Line)]) -> Section {
+fn case_section(lines: &[(&Run, &Line)], device: impl Fn(&Run) -> String) -> Section {
     let mut section = Section {
         heading: lines[0].1.label(),
         axis: rows::axis(lines[0].1),
@@ -283,7 +260,7 @@ fn case_section(lines: &[(&Run, &Line)]) -> Section {
         ..Section::default()
     };
     for (run, line) in lines {
-        rows::add(&mut section, "target", line, rows::bar(line, device(run)));
+        rows::add(&mut section, "target", line, rows::bar(line, device(run), None));
     }
     section
 }

@@ -14,11 +14,11 @@ pub fn section(runs: &[Run]) -> Section {
     let mut section = Section { leads: vec![tally.into()], ..Section::default() };
     for same in groups::grouped(lines(), |(_, line)| line.label()) {
         let label = same[0].1.label();
-        let outcomes = same.iter().map(|(run, line)| (run.target.clone(), rows::value_text(line)));
+        let outcomes = same.iter().map(|(run, line)| (run.target.clone(), rows::value_text(line, None)));
         section.table.push([("case".to_owned(), label.clone())].into_iter().chain(outcomes));
         section.bars.extend(same.iter().map(|(run, line)| Bar {
             label: if runs.len() > 1 { format!("{label} · {}", run.target) } else { label.clone() },
-            ..rows::bar(line, String::new())
+            ..rows::bar(line, String::new(), None)
         }));
     }
     section

@@ -94,7 +94,11 @@ pub fn relation(against: &Against) -> String {
         (Verdict::Same, _) => format!("same, within {}", numbers::percent(against.threshold)),
         (Verdict::Unsure, Some(bounds)) => format!("can't tell ({bounds})"),
         (Verdict::Unsure, None) => format!("{factor}, in one fork"),
-        _ if against.basis == Basis::Typical => format!("typically {factor}{bounds}"),
+        // The times beside it are means.
+        _ if against.basis == Basis::Typical => {
+            let mean = against.ratio.get().map(|mean| format!("; on average {}", self::factor(mean).0));
+            format!("typically {factor}{bounds}{}", mean.unwrap_or_default())
+        }
         _ => format!("{factor}{bounds}"),
     }
 }

@@ -1,6 +1,6 @@
 //! Flame graphs, callers on top. They are laid out in percent, as our charts are.
 
-use super::{changes, pair, timed, title};
+use super::{pair, timed, title};
 use crate::numbers;
 use crate::render::printable;
 use maud::{Markup, html};
@@ -15,6 +15,7 @@ const NARROWEST_PERCENT: f64 = 0.1;
 #[derive(Default)]
 struct Node<'a> {
     total_ns: f64,
+    extra_ns: f64,
     callees: BTreeMap<&'a str, Node<'a>>,
 }
 
@@ -23,22 +24,32 @@ struct Frame<'a> {
     depth: usize,
     left_ns: f64,
     total_ns: f64,
+    /// How much of that is the last profile's, less how much is the first's.
+    extra_ns: f64,
 }
 
-fn frames(stacks: &Stacks) -> Vec<Frame<'_>> {
+fn whole_ns(profiles: &[Stacks]) -> f64 {
+    profiles.iter().map(|stacks| stacks.call_ns).sum()
+}
+
+/// Of one profile, or of two laid over each other, so that a frame which only one has is there too.
+fn frames(profiles: &[Stacks]) -> Vec<Frame<'_>> {
     let mut root = Node::default();
-    for (path, ns) in timed(stacks) {
-        path.iter().fold(&mut root, |caller, name| {
-            let node = caller.callees.entry(name).or_default();
-            node.total_ns += ns;
-            node
-        });
+    for (stacks, sign) in profiles.iter().zip([-1.0, 1.0]) {
+        for (path, ns) in timed(stacks) {
+            path.iter().fold(&mut root, |caller, name| {
+                let node = caller.callees.entry(name).or_default();
+                node.total_ns += ns;
+                node.extra_ns += sign * ns;
+                node
+            });
+        }
     }
     let (mut frames, mut callers) = (Vec::new(), vec![(&root, 0, 0.0)]);
     while let Some((caller, depth, mut left_ns)) = callers.pop() {
         for (&name, node) in &caller.callees {
-            if 100.0 * node.total_ns / stacks.call_ns >= NARROWEST_PERCENT {
-                frames.push(Frame { name, depth, left_ns, total_ns: node.total_ns });
+            if 100.0 * node.total_ns / whole_ns(profiles) >= NARROWEST_PERCENT {
+                frames.push(Frame { name, depth, left_ns, total_ns: node.total_ns, extra_ns: node.extra_ns });
                 callers.push((node, depth + 1, left_ns));
             }
             left_ns += node.total_ns;
@@ -49,10 +60,9 @@ fn frames(stacks: &Stacks) -> Vec<Frame<'_>> {
 
 struct Graph<'a> {
     heading: String,
-    stacks: &'a Stacks,
+    /// One, or two for their difference.
+    profiles: &'a [Stacks],
     frames: Vec<Frame<'a>>,
-    /// In a differential graph: how much more time each function takes itself.
-    extra_ns: Option<BTreeMap<&'a str, f64>>,
 }
 
 impl Graph<'_> {
@@ -63,16 +73,15 @@ impl Graph<'_> {
     /// Its colour, and its words, which say the same.
     fn look(&self, frame: &Frame) -> (String, String) {
         let name = printable(frame.name);
-        let Some(extra) = &self.extra_ns else {
+        if self.profiles.len() == 1 {
             return (
                 format!("hsl({} 55% 78%)", 170 + frame.depth * 23 % 50),
                 format!("{name} · {}", numbers::time(frame.total_ns)),
             );
-        };
-        let largest_ns = extra.values().fold(f64::MIN_POSITIVE, |largest, ns| ns.abs().max(largest));
-        let extra_ns = extra.get(frame.name).copied().unwrap_or(0.0);
+        }
+        let extra_ns = frame.extra_ns;
         let (hue, sign) = if extra_ns < 0.0 { (215, '−') } else { (10, '+') };
-        let strength = extra_ns.abs() / largest_ns;
+        let strength = (extra_ns.abs() / frame.total_ns).sqrt();
         (
             format!("hsl({hue} {:.0}% {:.0}%)", 90.0 * strength, 88.0 - 18.0 * strength),
             format!("{sign}{} {name}", numbers::time(extra_ns.abs())),
@@ -80,7 +89,7 @@ impl Graph<'_> {
     }
 
     fn draw(&self, top_px: usize) -> Markup {
-        let percent = |ns: f64| format!("{:.3}%", 100.0 * ns / self.stacks.call_ns);
+        let percent = |ns: f64| format!("{:.3}%", 100.0 * ns / whole_ns(self.profiles));
         html! {
             text y=(top_px + HEADING_PX - 10) font-weight="bold" fill="currentColor" { (self.heading) }
             @for frame in &self.frames {
@@ -98,24 +107,18 @@ impl Graph<'_> {
 
 /// One picture with a graph for each profile and, for two, their difference.
 pub fn graphs(profiles: &[Stacks]) -> Markup {
-    let plain = |stacks| Graph {
-        heading: format!("{}: {}", title(stacks), numbers::time(stacks.call_ns)),
-        stacks,
-        frames: frames(stacks),
-        extra_ns: None,
-    };
-    let difference = pair(profiles).map(|(baseline, candidate)| Graph {
-        heading: format!(
-            "{}, and what each function takes more (+) or less (−) than in {}",
-            title(candidate),
-            title(baseline)
-        ),
-        extra_ns: Some(
-            changes(baseline, candidate).iter().map(|change| (change.name, change.extra_ns())).collect(),
-        ),
-        ..plain(candidate)
+    let graph = |heading, profiles| Graph { heading, profiles, frames: frames(profiles) };
+    let plain = profiles
+        .chunks(1)
+        .map(|one| graph(format!("{}: {}", title(&one[0]), numbers::time(one[0].call_ns)), one));
+    let difference = pair(profiles).map(|(baseline, candidate)| {
+        let (baseline, candidate) = (title(baseline), title(candidate));
+        graph(
+            format!("Both, and what each frame takes more (+) or less (−) in {candidate} than in {baseline}"),
+            profiles,
+        )
     });
-    let graphs: Vec<Graph> = profiles.iter().map(plain).chain(difference).collect();
+    let graphs: Vec<Graph> = plain.chain(difference).collect();
     let tops_px =
         graphs.iter().scan(0, |top_px, graph| Some(std::mem::replace(top_px, *top_px + graph.height_px())));
     html! {

@@ -1,6 +1,6 @@
 //! Profiles in each output format.
 
-use super::{changes, flame, functions, pair, sample_count, timed, title};
+use super::{Change, changes, flame, functions, pair, sample_count, timed, title};
 use crate::numbers::{self, time};
 use crate::render::printable;
 use maud::{DOCTYPE, html};
@@ -59,10 +59,17 @@ fn text(profiles: &[Stacks]) -> String {
         ));
         lines.push(format!("  {:>10}  {:>9}  {:>9}  function", "change", "from", "to"));
         let least_ns = LEAST_SHOWN_SHARE * baseline.call_ns.min(candidate.call_ns);
-        let seen = changes(baseline, candidate)
+        let (mut seen, mut rest): (Vec<_>, Vec<_>) = changes(baseline, candidate)
             .into_iter()
-            .filter(|change| change.baseline_ns.max(change.candidate_ns) > least_ns);
-        for change in seen.take(SHOWN_FUNCTIONS) {
+            .partition(|change| change.baseline_ns.max(change.candidate_ns) > least_ns);
+        rest.extend(seen.drain(SHOWN_FUNCTIONS.min(seen.len())..));
+        let name = numbers::counted(rest.len(), "other function");
+        let others = Change {
+            name: &name,
+            baseline_ns: rest.iter().map(|change| change.baseline_ns).sum(),
+            candidate_ns: rest.iter().map(|change| change.candidate_ns).sum(),
+        };
+        for change in seen.iter().chain((!rest.is_empty()).then_some(&others)) {
             let [from, to] = [change.baseline_ns, change.candidate_ns]
                 .map(|ns| if ns > 0.0 { time(ns) } else { "unseen".into() });
             lines.push(format!(

@@ -59,7 +59,7 @@ pub fn functions(stacks: &Stacks) -> Vec<Function<'_>> {
     functions
 }
 
-/// First what adds most to the difference, whichever way that goes.
+/// The largest first, gains and losses alike.
 pub fn changes<'a>(baseline: &'a Stacks, candidate: &'a Stacks) -> Vec<Change<'a>> {
     let [before, after]: [BTreeMap<&str, f64>; 2] = [baseline, candidate].map(|stacks| {
         functions(stacks)
@@ -74,8 +74,7 @@ pub fn changes<'a>(baseline: &'a Stacks, candidate: &'a Stacks) -> Vec<Change<'a
         .into_iter()
         .map(|name| Change { name, baseline_ns: own_ns(&before, name), candidate_ns: own_ns(&after, name) })
         .collect();
-    let direction = (candidate.call_ns - baseline.call_ns).signum();
-    changes.sort_by(|a, b| (direction * b.extra_ns()).total_cmp(&(direction * a.extra_ns())));
+    changes.sort_by(|a, b| b.extra_ns().abs().total_cmp(&a.extra_ns().abs()));
     changes
 }
 
@@ -119,6 +118,23 @@ mod tests {
             Change { name: "small", baseline_ns: 10.0, candidate_ns: 20.0 }
         );
         assert_eq!(changes(&after, &before)[0].name, "small");
+    }
+
+    #[test]
+    fn a_difference_shows_what_only_one_side_has_and_adds_up() {
+        let gains: Vec<(String, u32)> = (0..12).map(|number| (format!("main;gain{number}"), 5)).collect();
+        let gains: Vec<(&str, u32)> = gains.iter().map(|(path, count)| (path.as_str(), *count)).collect();
+        let profiles = [stacks(50.0, &[("main;lost", 50)]), stacks(60.0, &gains)];
+        let text = render("text", &profiles);
+        let difference: Vec<&str> =
+            text.lines().skip_while(|line| !line.starts_with("From")).map(str::trim).collect();
+        assert!(difference[2].starts_with("−50 ns") && difference[2].ends_with("lost"), "{text}");
+        assert!(
+            difference[12].starts_with("+15 ns") && difference[12].ends_with("3 other functions"),
+            "{text}"
+        );
+        let picture = render("svg", &profiles);
+        assert!(["−50 ns lost", "+10 ns main", "+5 ns gain0"].iter().all(|words| picture.contains(words)));
     }
 
     #[test]

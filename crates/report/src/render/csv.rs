@@ -4,9 +4,11 @@ use super::printable;
 use crate::numbers;
 use crate::summary::{Figure, Summary};
 use std::collections::BTreeMap;
+use tickbench_analysis::Basis;
 
 const HEADER: &str = "name,params,target,mode,part,ns_per_op,ns_low,ns_high,median_ns,ops_per_s,bytes_per_s,elements_per_s,\
-    allocations_per_op,allocated_bytes_per_op,p99_ns,forks,baseline,ratio,ratio_low,ratio_high,p_value,verdict,warnings,error,threads";
+    allocations_per_op,allocated_bytes_per_op,p99_ns,forks,baseline,ratio,ratio_low,ratio_high,p_value,verdict,warnings,error,threads,\
+    basis,typical,typical_low,typical_high";
 
 pub fn render(summary: &Summary) -> String {
     let comparisons: BTreeMap<_, _> = summary
@@ -60,6 +62,9 @@ pub fn render(summary: &Summary) -> String {
             .map(text_cell),
         );
         row.push(number(line.threads.map(f64::from)));
+        let basis = |basis| if basis == Basis::Typical { "typical" } else { "mean" };
+        row.push(comparison.map_or("", |comparison| basis(comparison.basis)).into());
+        row.extend(figure(comparison.map(|comparison| comparison.typical).unwrap_or_default()));
         write(row);
     }
     String::from_utf8_lossy(&writer.into_inner().unwrap_or_default()).into_owned()

@@ -82,7 +82,7 @@ fn bars(section: &Section, view: View) -> Markup {
                     li.bar.reference[bar.is_reference] {
                         span.name { (printable(&bar.label)) }
                         span.value { (printable(&bar.value_text)) }
-                        span.relation { (printable(&bar.relation)) }
+                        span.relation { (printable(&bar.relation)) @if !bar.baseline.is_empty() && !section.is_dense { ", against " strong { (printable(&bar.baseline)) } } }
                         @if is_drawn { svg.chart.strip aria-hidden="true" { (rows.strip(bar)) } }
                         @for found in &bar.warnings {
                             @if found.is_failure() || explained.insert((&found.code, &found.text)) { (warning(found, view)) }
@@ -94,7 +94,7 @@ fn bars(section: &Section, view: View) -> Markup {
             @if is_drawn { svg.chart.axis aria-hidden="true" { (rows.axis()) } }
         }
         @if is_drawn && section.axis != Quantity::Number {
-            p.key { "The band is the interval" @if section.bars.iter().any(|bar| !bar.dots.is_empty()) { ", each dot one fork" } "." @if rows.is_log() { " Log scale." } }
+            p.key { span { "The band is the interval" @if section.bars.iter().any(|bar| !bar.dots.is_empty()) { ", each dot one fork" } "." } @if rows.is_log() { " Log scale." } }
         }
     }
 }
@@ -102,26 +102,27 @@ fn bars(section: &Section, view: View) -> Markup {
 fn grouped_bars(section: &Section) -> Markup {
     let (rows, mut rest) = (Rows::of(section), &section.bars[..]);
     let is_crowded = section.bars.len() > MAX_NAMED_ROWS;
+    let is_drawn = section.bars.iter().any(|bar| bar.value.is_some());
     let groups =
         section.bar_groups.iter().filter_map(|(heading, count)| Some((heading, rest.split_off(..*count)?)));
     html! {
-        div.grouped.dense[!is_crowded].crowd[is_crowded] {
+        div.grouped.dense[!is_crowded].crowd[is_crowded && is_drawn] {
             @for (heading, bars) in groups {
                 h4 { (printable(heading)) }
-                @if is_crowded {
+                @if is_crowded && is_drawn {
                     svg.chart.thin role="img" aria-label=(printable(heading)) style={ "flex-grow: " (bars.len()) } { (rows.thin_strips(bars)) }
-                } @else {
+                } @else if !is_crowded {
                     ol.bars { @for bar in bars { li.bar {
                         span.name { (printable(&bar.label)) }
                         span.value { (printable(&bar.value_text)) }
                         span.relation { (printable(&bar.relation)) }
-                        svg.chart.strip aria-hidden="true" { (rows.strip(bar)) }
+                        @if is_drawn { svg.chart.strip aria-hidden="true" { (rows.strip(bar)) } }
                     } } }
                 }
             }
-            svg.chart.axis aria-hidden="true" { (rows.axis()) }
+            @if is_drawn { svg.chart.axis aria-hidden="true" { (rows.axis()) } }
         }
-        p.key { "Each row is one device, with its interval." @if rows.is_log() { " Log scale." } }
+        @if is_drawn { p.key { span { "Each row is one device, with its interval." } @if rows.is_log() { " Log scale." } } }
     }
 }
 

@@ -49,9 +49,23 @@ fn packed(results: &Results, side: &Measured, as_side: Side) -> Line {
     }
 }
 
+/// A case's time on another day. All forks of a run meet the same machine, so their number makes that no surer:
+/// the whole run is as uncertain as one of its forks.
+fn time_of_run_ns(side: &Measured) -> Option<Estimate> {
+    let mean = side.row.time_ns.map(|_| Estimate::of_mean(&side.row.forks_ns))?;
+    Some(Estimate { relative_error: mean.relative_error * (side.row.forks_ns.len() as f64).sqrt(), ..mean })
+}
+
+/// How far the machine's own speed moved between the runs, as a log. The empty loop is the same code in both.
+fn drift(old: &Measured, new: &Measured) -> f64 {
+    let empty_ns = |side: &Measured| Some(side.result.empty_loop.as_ref()?.median_ns).filter(|ns| *ns > 0.0);
+    empty_ns(old).zip(empty_ns(new)).map_or(0.0, |(old_ns, new_ns)| (new_ns / old_ns).ln().abs())
+}
+
 fn comparison(old: &Measured, new: &Measured) -> Comparison {
-    let ratio = Estimate::of_unpaired_ratio(&old.row.forks_ns, &new.row.forks_ns)
-        .filter(|_| new.row.time_ns.and(old.row.time_ns).is_some());
+    let ratio = time_of_run_ns(new).zip(time_of_run_ns(old)).and_then(|(new_ns, old_ns)| new_ns.over(old_ns));
+    let ratio =
+        ratio.map(|ratio| Estimate { relative_error: ratio.relative_error.hypot(drift(old, new)), ..ratio });
     let evidence =
         Evidence { mean: ratio, rounds: new.result.rounds.min(old.result.rounds), ..Evidence::default() };
     Comparison::new(
@@ -149,7 +163,8 @@ pub fn compare(old_record: &Record, new_record: &Record) -> Result<Report, Strin
 }
 
 fn environment_difference(old: &Environment, new: &Environment) -> Option<String> {
-    let without_clock = |environment: &Environment| Environment { clock: None, ..environment.clone() };
+    let without_clock =
+        |environment: &Environment| Environment { clock: None, occasion: None, ..environment.clone() };
     (without_clock(old) != without_clock(new)).then(|| {
         format!(
             "Warning: the environments differ. Old: {}. New: {}.",

@@ -2,6 +2,7 @@
 
 use super::cells;
 use super::record::Results;
+use crate::exact::Exact;
 use crate::figures::{Against, Growth, Line, Purpose, Run, USUAL_LEVEL, rounded};
 use crate::{numbers, wording};
 use std::collections::{BTreeMap, BTreeSet};
@@ -24,14 +25,15 @@ impl Results<'_> {
 
     fn run(&self, target: usize) -> Run {
         let (record, environment) = (self.record, &self.record.targets[target]);
+        let occasion = record.occasion(target);
         let mut run = Run {
             target: environment.target.clone(),
             environment: wording::environment(environment),
-            unix_ms: record.started_unix_ms,
-            seed: Some(record.seed),
-            is_partial: !record.complete,
+            unix_ms: occasion.started_unix_ms,
+            seed: Some(occasion.seed),
+            is_partial: !occasion.complete,
             notes: self.notes(target),
-            builds: record.builds.clone(),
+            builds: occasion.builds,
             finding: record.findings.get(target).cloned(),
             ..Run::default()
         };
@@ -60,6 +62,7 @@ impl Results<'_> {
                 run.empty_loops.push(Line {
                     ns: ns.into(),
                     details: Vec::new(),
+                    exact: Exact::default(),
                     ..self.packed_line(result, row)
                 });
             }
@@ -87,6 +90,7 @@ impl Results<'_> {
             row.answer.as_ref().zip(expected).filter(|_| row.diagnoses.contains(&Diagnosis::ResultsDiffer));
         let curve = row.percentiles.iter().flat_map(|percentiles| &percentiles.curve);
         let line = Line {
+            exact: Exact::of(&numbers),
             asked: cells::asked(&numbers, row),
             details: cells::details(result, row),
             remarks: cells::remarks(result, row),

@@ -62,20 +62,20 @@ pub async fn tool_text(name: &str, args: &[JsValue]) -> Result<String, String> {
     Ok(tool(name, args).await?.as_string().unwrap_or_default())
 }
 
+/// Its status and its body.
+pub async fn response(url: &str, init: &RequestInit) -> Result<(u16, Vec<u8>), String> {
+    let response: Response = settle(window().fetch_with_str_and_init(url, init)).await?.unchecked_into();
+    let body = settle(response.array_buffer().map_err(message_of)?).await?;
+    Ok((response.status(), Uint8Array::new(&body).to_vec()))
+}
+
 pub async fn request(url: &str, init: &RequestInit) -> Result<Vec<u8>, String> {
-    let cannot = |cause: String| format!("Cannot load {url}: {cause}");
-    let response: Response =
-        settle(window().fetch_with_str_and_init(url, init)).await.map_err(cannot)?.unchecked_into();
-    let body = Uint8Array::new(&settle(response.array_buffer().map_err(message_of)?).await.map_err(cannot)?)
-        .to_vec();
-    if response.ok() {
-        Ok(body)
-    } else {
-        Err(cannot(format!(
-            "{} {}",
-            response.status(),
+    match response(url, init).await.map_err(|cause| format!("Cannot load {url}: {cause}"))? {
+        (200..300, body) => Ok(body),
+        (status, body) => Err(format!(
+            "Cannot load {url}: {status} {}",
             String::from_utf8_lossy(&body[..body.len().min(100)])
-        )))
+        )),
     }
 }
 

@@ -21,14 +21,19 @@ pub fn carry_out(effect: Effect) {
         Effect::ListCases(link) => spawn(async {
             runner::list_cases(*link).await.map(|cases| dispatch(Message::CasesListed(cases)))
         }),
-        Effect::FindCode(link, case) => spawn(async {
-            runner::find_code(*link, &case).await.map(|text| dispatch(Message::CodeFound(case, text)))
-        }),
-        Effect::Explain(link, cases) => spawn(async {
-            super::why::explain(*link, cases)
-                .await
-                .inspect_err(|_| dispatch(Message::Clicked(crate::message::Action::HideWhy)))
-        }),
+        Effect::FindCode(link, case) => {
+            let epoch = STATE.with_borrow(|state| state.epoch);
+            spawn(async move {
+                runner::find_code(*link, &case)
+                    .await
+                    .map(|text| dispatch(Message::CodeFound { epoch, case, text }))
+            })
+        }
+        Effect::Explain(link, cases) => wasm_bindgen_futures::spawn_local(super::why::explain(
+            *link,
+            cases,
+            STATE.with_borrow(|state| state.epoch),
+        )),
         Effect::MeasureClocks { natively } => spawn(async move {
             let local = STATE.with_borrow(|state| state.local.clone()).filter(|_| natively);
             runner::measure_clocks(local)
@@ -64,7 +69,10 @@ pub fn carry_out(effect: Effect) {
             document().get_element_by_id(id).iter().for_each(web_sys::Element::scroll_into_view)
         }
         Effect::Store { key, value } => drafts::store(key, value),
-        Effect::KeepRun { id, entry, record_json } => spawn(history::keep(id, entry, record_json)),
+        Effect::KeepRun { id, entry, record_json } => {
+            history::note_shown_runs();
+            spawn(history::keep(id, entry, record_json))
+        }
         Effect::ForgetRuns(ids) => spawn(history::forget(ids)),
         Effect::LoadRun(id) => spawn(history::load(id)),
         Effect::Download { name, bytes } => notice_failure(files::download(&name, &bytes)),
@@ -82,8 +90,7 @@ pub fn carry_out(effect: Effect) {
                 (comment + &tool_text("snippet_file", &[json(&snippet)]).await?).as_bytes(),
             )
         }),
-        Effect::TellRoom(deed) => spawn(room::tell(deed)),
-        Effect::DirectRoom(direction) => spawn(room::direct(direction)),
+        Effect::SendToRoom(letter) => spawn(room::send(letter)),
         Effect::ExportRoom(format) => spawn(room::export(format)),
         Effect::FetchLibrary(url) => spawn(libraries::fetch(url)),
         Effect::Copy(text) => spawn(async move {

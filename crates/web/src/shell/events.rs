@@ -102,11 +102,8 @@ fn changed(event: &Event, is_committed: bool) -> Option<()> {
     let value = get(&element, "value").as_string()?;
     let select = element.dyn_ref::<HtmlSelectElement>();
     if select.is_some() == is_committed {
-        // These two are menus, which go back to their heading.
-        select
-            .filter(|_| matches!(field, Field::Export { .. } | Field::Example))
-            .into_iter()
-            .for_each(|menu| menu.set_value(""));
+        // This is a menu, which goes back to its heading.
+        select.filter(|_| field == Field::Example).into_iter().for_each(|menu| menu.set_value(""));
         dispatch(Message::Typed(field, value));
     }
     Some(())
@@ -142,10 +139,12 @@ fn pressed(event: &KeyboardEvent, follows_escape: bool) {
         };
         event.prevent_default();
         element.and_then(|element| indent_in(&element.unchecked_into(), key));
+    } else if is("input, textarea") {
+        // Its keys are text.
     } else if STATE
         .with_borrow(|state| matches!(state.route, Route::Lesson(LessonRoute { slide: Some(_), .. })))
     {
-        // Whatever has the focus, the keys are the presenter's. A knob keeps only up and down.
+        // Whatever else has the focus, the keys are the presenter's. A knob keeps only up and down.
         if key != "Tab"
             && key != "Enter"
             && !(is("select") && ["ArrowUp", "ArrowDown"].contains(&key.as_str()))
@@ -155,7 +154,7 @@ fn pressed(event: &KeyboardEvent, follows_escape: bool) {
             }
             dispatch(Message::Pressed(key));
         }
-    } else if key.eq_ignore_ascii_case("p") && !is("input, textarea, select") {
+    } else if key.eq_ignore_ascii_case("p") && !is("select") {
         dispatch(Message::Pressed(key));
     }
 }

@@ -1,6 +1,6 @@
 //! Files in and out.
 
-use super::browser::{document, get, message_of, settle, tool_text};
+use super::browser::{document, get, message_of, settle, tool, tool_text};
 use super::inbox::{dispatch, spawn};
 use crate::message::Message;
 use js_sys::{Array, Promise, Uint8Array};
@@ -73,10 +73,9 @@ async fn open(mut files: Vec<(String, File)>) -> Result<(), String> {
     if files.is_empty() {
         return Err("That folder holds no results of criterion's.".into());
     }
-    if files
-        .iter()
-        .all(|(name, _)| [".js", ".mjs", ".cjs"].iter().any(|ending| name.to_lowercase().ends_with(ending)))
-    {
+    if files.iter().all(|(name, _)| {
+        [".js", ".mjs", ".cjs", ".ts", ".mts"].iter().any(|ending| name.to_lowercase().ends_with(ending))
+    }) {
         return add_libraries(files).await;
     }
     let (names, contents) = (Array::new(), Array::new());
@@ -108,7 +107,11 @@ async fn add_libraries(files: Vec<(String, File)>) -> Result<(), String> {
     }
     let mut libraries = Vec::new();
     for (name, file) in files {
-        libraries.push((format!("./{name}"), settle(file.text()).await?.as_string().unwrap_or_default()));
+        let mut text = settle(file.text()).await?;
+        if name.to_lowercase().ends_with("ts") {
+            text = Array::from(&tool("strip_types", &[Array::of1(&text).into()]).await?).get(0);
+        }
+        libraries.push((format!("./{name}"), text.as_string().unwrap_or_default()));
     }
     dispatch(Message::LibrariesCame { libraries, is_dropped: true });
     Ok(())

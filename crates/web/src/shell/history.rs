@@ -8,6 +8,7 @@ use crate::outcome::Outcome;
 use crate::storage::{self, PastRun};
 use gloo_events::EventListener;
 use js_sys::{Array, Function, Promise};
+use std::collections::BTreeMap;
 use tickbench_exchange::files::read_record;
 use tickbench_exchange::link::Link;
 use wasm_bindgen::{JsCast, JsValue};
@@ -18,6 +19,8 @@ const VERSION: u32 = 1;
 /// `[id, PastRun]`, which is small enough to read all at once.
 const ENTRIES: &str = "runs";
 const RECORDS: &str = "records";
+/// In `sessionStorage`.
+const SHOWN_KEY: &str = "tickbench.shown";
 
 async fn result_of(request: &IdbRequest) -> Result<JsValue, String> {
     let done = Promise::new(&mut |resolve, _| {
@@ -99,6 +102,18 @@ pub async fn keep(id: u64, entry: PastRun, record_json: Option<String>) -> Resul
         |cause| format!("The history could not be saved: {cause}. Download the record to keep this run.");
     put(id, &entry, record_json).await.map_err(refused)?;
     read().await
+}
+
+/// What this tab's screens showed before it was reloaded.
+pub fn shown_runs() -> BTreeMap<u64, u64> {
+    let json =
+        window().session_storage().ok().flatten().and_then(|storage| storage.get_item(SHOWN_KEY).ok()?);
+    json.and_then(|json| serde_json::from_slice(json.as_bytes()).ok()).unwrap_or_default()
+}
+
+pub fn note_shown_runs() {
+    let json = STATE.with_borrow(|state| serde_json::to_string(&state.shown_runs).unwrap_or_default());
+    let _ = window().session_storage().ok().flatten().map(|storage| storage.set_item(SHOWN_KEY, &json));
 }
 
 pub async fn forget(ids: Vec<u64>) -> Result<(), String> {

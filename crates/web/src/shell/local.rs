@@ -17,17 +17,34 @@ fn site_attribute(name: &str) -> Option<String> {
     document().document_element()?.get_attribute(name).filter(|value| !value.is_empty())
 }
 
-fn with_secret() -> RequestInit {
+type Header = (&'static str, String);
+
+fn with_secret(other: Option<Header>) -> RequestInit {
+    let headers = [(TOKEN_HEADER, secrets::for_requests())].into_iter().chain(other);
     let init = RequestInit::new();
-    init.set_headers(&object(&[(TOKEN_HEADER, secrets::for_requests().into())]));
+    init.set_headers(&object(&headers.map(|(name, value)| (name, value.into())).collect::<Vec<_>>()));
     init
 }
 
-pub async fn post<Out: DeserializeOwned>(route: &str, input: &impl Serialize) -> Result<Out, String> {
-    let init = with_secret();
+fn posting(input: &impl Serialize, header: Option<Header>) -> Result<RequestInit, String> {
+    let init = with_secret(header);
     init.set_method("POST");
     init.set_body(&serde_json::to_string(input).map_err(|cause| cause.to_string())?.into());
-    serde_json::from_slice(&browser::request(route, &init).await?).map_err(|cause| cause.to_string())
+    Ok(init)
+}
+
+/// The answer's status and body, whatever those are.
+pub async fn exchange(
+    route: &str,
+    input: &impl Serialize,
+    header: Option<Header>,
+) -> Result<(u16, Vec<u8>), String> {
+    browser::response(route, &posting(input, header)?).await
+}
+
+pub async fn post<Out: DeserializeOwned>(route: &str, input: &impl Serialize) -> Result<Out, String> {
+    serde_json::from_slice(&browser::request(route, &posting(input, None)?).await?)
+        .map_err(|cause| cause.to_string())
 }
 
 pub async fn call<Out: DeserializeOwned>(route: &str, input: &impl Serialize) -> Result<Out, String> {
@@ -46,7 +63,7 @@ pub async fn open_start_file() {
 
 async fn fetch_start_file() -> Result<(), String> {
     let Some(name) = site_attribute("data-start") else { return Ok(()) };
-    let bytes = browser::request(&name, &with_secret()).await?;
+    let bytes = browser::request(&name, &with_secret(None)).await?;
     let link = match name.ends_with(".wasm") {
         true => files::suite_link("Your suite", bytes),
         false => Link::decode(&String::from_utf8_lossy(&bytes)).map_err(|cause| cause.to_string())?,

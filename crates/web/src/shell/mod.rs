@@ -12,6 +12,7 @@ mod history;
 mod inbox;
 mod libraries;
 mod local;
+mod outbox;
 mod room;
 mod runner;
 mod sandbox;
@@ -54,7 +55,12 @@ pub async fn start() {
 fn reach_server() {
     // In a room nothing runs without a click, not even the clock's test.
     if let Some(is_presenter) = STATE.with_borrow(|state| Some(state.room.as_ref()?.is_presenter)) {
-        spawn_local(local::open_start_file());
+        spawn_local(async {
+            local::open_start_file().await;
+            // The suite, which decides what is needed, is first to be taken in.
+            gloo_timers::future::TimeoutFuture::new(0).await;
+            room::fetch_files_for_runs().await;
+        });
         spawn_local(room::listen(is_presenter));
     } else {
         effects::carry_out(Effect::MeasureClocks { natively: false });
@@ -73,6 +79,8 @@ async fn load_state() {
         state.is_suite_loading = local::has_start_file();
         state.room = room::find();
         state.kept = Kept::read(drafts::read_all());
+        state.shown_runs = history::shown_runs();
+        state.keeps_notice = true;
         state.draft = update::first_draft(state);
     });
 }

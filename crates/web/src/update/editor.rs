@@ -1,7 +1,7 @@
 //! Editing drafts. Opening anything makes a new draft, so no draft is ever overwritten.
 
 use super::screen::{go_to, switch};
-use crate::draft::{Draft, RemovedCase};
+use crate::draft::{Draft, Removed};
 use crate::effect::Effect;
 use crate::message::{Action, Field};
 use crate::state::State;
@@ -21,11 +21,18 @@ pub fn first_draft(state: &State) -> (u64, Draft) {
 }
 
 fn new_id(state: &State) -> u64 {
-    let used = state.kept.drafts.keys().chain(state.removed_cases.iter().map(|removed| &removed.draft));
+    let used = state.kept.drafts.keys().chain(state.removed.iter().map(|(draft, _)| draft));
     used.map(|id| id + 1).fold(state.now_unix_ms, u64::max)
 }
 
+fn rearranged(state: &mut State) {
+    state.arrangement += 1;
+    state.edited_eaches.clear();
+}
+
 fn store(state: &mut State) -> Vec<Effect> {
+    // They are of the code as it was.
+    (state.screen.why, state.screen.code, state.epoch) = (None, Vec::new(), state.epoch + 1);
     state.draft.1.is_deleted = false;
     let (id, draft) = &state.draft;
     state.kept.drafts.insert(*id, draft.clone());
@@ -35,11 +42,15 @@ fn store(state: &mut State) -> Vec<Effect> {
 }
 
 fn switch_to(state: &mut State, draft: (u64, Draft)) -> Vec<Effect> {
+    rearranged(state);
     switch(state, |state| state.draft = draft).into_iter().chain(store(state)).collect()
 }
 
 pub fn open(state: &mut State, snippet: Snippet, is_from_link: bool) -> Vec<Effect> {
-    let draft = Draft::of(snippet, is_from_link);
+    open_draft(state, Draft::of(snippet, is_from_link))
+}
+
+pub fn open_draft(state: &mut State, draft: Draft) -> Vec<Effect> {
     let id = state.kept.drafts.iter().find(|(_, kept)| **kept == draft).map_or(new_id(state), |(id, _)| *id);
     switch_to(state, (id, draft)).into_iter().chain([go_to("#/editor")]).collect()
 }
@@ -52,7 +63,7 @@ pub fn edit_copy(state: &mut State, group: &str) -> Vec<Effect> {
             snippet
                 .settings
                 .extend(settings.map(|(name, value)| (name.to_owned(), Value::Text(value.into()))));
-            Some((snippet, !state.is_showing_served()))
+            Some((snippet, state.is_foreign()))
         }
         Subject::Lesson { slug, knobs, .. } => {
             state.course.lesson(&slug).ok().and_then(|lesson| Some((lesson.editable(group, &knobs)?, false)))
@@ -64,6 +75,7 @@ pub fn edit_copy(state: &mut State, group: &str) -> Vec<Effect> {
 
 pub fn clicked(state: &mut State, action: Action) -> Vec<Effect> {
     let case_count = state.draft.1.snippet.cases.len();
+    rearranged(state);
     match action {
         Action::AddCase(copy_of) => state.draft.1.add_case(copy_of),
         Action::MoveCaseUp(index) if (1..case_count).contains(&index) => {
@@ -71,10 +83,13 @@ pub fn clicked(state: &mut State, action: Action) -> Vec<Effect> {
         }
         Action::RemoveCase(position) if position < case_count => {
             let case = state.draft.1.snippet.cases.remove(position);
-            state.removed_cases.push(RemovedCase { draft: state.draft.0, position, case });
+            state.removed.push((state.draft.0, Removed::Case { position, case }));
         }
         Action::FetchLibrary(url) => return vec![Effect::FetchLibrary(url)],
-        Action::RemoveLibrary(name) => drop(state.draft.1.snippet.libraries.remove(&name)),
+        Action::RemoveLibrary(name) => {
+            let text = state.draft.1.snippet.libraries.remove(&name);
+            state.removed.extend(text.map(|text| (state.draft.0, Removed::Library { name, text })));
+        }
         Action::DeleteDraft => return delete(state),
         Action::RestoreDraft(id) => {
             return choose(state, id).into_iter().chain([go_to("#/editor")]).collect();
@@ -88,7 +103,10 @@ pub fn clicked(state: &mut State, action: Action) -> Vec<Effect> {
 pub fn add_libraries(state: &mut State, libraries: Vec<(String, String)>, is_dropped: bool) -> Vec<Effect> {
     let snippet = &mut state.draft.1.snippet;
     for (name, text) in libraries {
-        if is_dropped && !snippet.setup.contains(&name) {
+        let without_ending = name.rsplit_once('.').map_or(&*name, |(stem, _)| stem);
+        let is_imported =
+            snippet.setup.split(['"', '\'']).any(|quoted| quoted == name || quoted == without_ending);
+        if is_dropped && !is_imported {
             let stem = name.trim_start_matches("./").split('.').next().unwrap_or_default();
             let variable: String =
                 stem.chars().filter(|c| c.is_alphanumeric()).skip_while(|c| c.is_numeric()).collect();
@@ -102,6 +120,7 @@ pub fn add_libraries(state: &mut State, libraries: Vec<(String, String)>, is_dro
         }
         snippet.libraries.insert(name, text);
     }
+    rearranged(state);
     store(state).into_iter().chain([go_to("#/editor")]).collect()
 }
 
@@ -121,11 +140,14 @@ fn delete(state: &mut State) -> Vec<Effect> {
 
 /// Puts back only what was removed, so that what has been typed since is kept.
 fn undo(state: &mut State) -> Vec<Effect> {
-    let Some(RemovedCase { draft: id, position, case }) = state.removed_cases.pop() else {
-        return Vec::new();
-    };
+    let Some((id, removed)) = state.removed.pop() else { return Vec::new() };
     let mut draft = state.kept.drafts.get(&id).cloned().unwrap_or_default();
-    draft.snippet.cases.insert(position.min(draft.snippet.cases.len()), case);
+    match removed {
+        Removed::Case { position, case } => {
+            draft.snippet.cases.insert(position.min(draft.snippet.cases.len()), case)
+        }
+        Removed::Library { name, text } => drop(draft.snippet.libraries.entry(name).or_insert(text)),
+    }
     switch_to(state, (id, draft))
 }
 
@@ -136,6 +158,7 @@ pub fn stored_elsewhere(state: &mut State, key: &str, value: Option<&str>) {
         state.kept.drafts.get(&state.draft.0).filter(|_| key == storage::key("draft", state.draft.0))
     {
         state.draft.1 = newer.clone();
+        rearranged(state);
     }
 }
 
@@ -167,6 +190,7 @@ pub fn typed(state: &mut State, field: Field, text: String) -> Vec<Effect> {
         Field::Html => snippet.html = text,
         Field::Frame => (snippet.dom, snippet.layout) = (text != "worker", text == "layout"),
         Field::CaseEach(index) => {
+            state.edited_eaches.insert(index);
             snippet.cases.get_mut(index).into_iter().for_each(|case| case.each = text.clone())
         }
         Field::Params => draft.params = text,
@@ -193,7 +217,7 @@ pub fn typed(state: &mut State, field: Field, text: String) -> Vec<Effect> {
                 text.parse().ok().and_then(|index: usize| state.course.examples.get(index).cloned());
             return example.map_or(Vec::new(), |example| open(state, example, false));
         }
-        Field::Export { .. } | Field::PastedLinks | Field::NameInRoom => return Vec::new(),
+        Field::PastedLinks | Field::NameInRoom => return Vec::new(),
     }
     store(state)
 }

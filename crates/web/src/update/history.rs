@@ -8,7 +8,7 @@ use crate::storage::PastRun;
 use tickbench_exchange::link::{Link, Subject};
 
 /// A run that was given more rounds replaces its own entry.
-pub fn remember(outcome: &Outcome) -> Effect {
+pub fn remember(outcome: &Outcome, is_own: bool) -> Effect {
     let document = &outcome.report.document;
     let mut chosen = Vec::new();
     if let Some(link) = &outcome.link {
@@ -28,6 +28,7 @@ pub fn remember(outcome: &Outcome) -> Effect {
         title: document.title.clone(),
         lead: document.gist().map_or("It has no figures.".into(), ToString::to_string),
         settings: chosen.join(", "),
+        is_own,
         ..PastRun::default()
     };
     Effect::KeepRun { id: outcome.started_unix_ms, entry, record_json: outcome.record_json.clone() }
@@ -35,6 +36,10 @@ pub fn remember(outcome: &Outcome) -> Effect {
 
 pub fn loaded(state: &mut State, id: u64, outcome: Option<Outcome>) {
     if state.route != Route::Past(id) {
+        let was_shown_here = state.shown_runs.get(&state.screen_hash()) == Some(&id);
+        if was_shown_here && state.screen.outcome.is_none() && state.running.is_none() {
+            state.screen.outcome = outcome;
+        }
         return;
     }
     let old_link = state.past_runs().get(&id).and_then(|run| run.link.as_deref()).map(Link::decode);

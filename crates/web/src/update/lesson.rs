@@ -22,8 +22,10 @@ pub fn turn(state: &State, name: String, value: String) -> Vec<Effect> {
     })
 }
 
-pub fn toggle_presenting(state: &State) -> Vec<Effect> {
-    change(state, |route| route.slide = route.slide.take().xor(Some(slides::FIRST.into())))
+pub fn toggle_presenting(state: &mut State) -> Vec<Effect> {
+    let Route::Lesson(route) = &state.route else { return Vec::new() };
+    let earlier = std::mem::replace(&mut state.screen.last_slide, route.slide.clone());
+    change(state, |route| route.slide = route.slide.take().xor(earlier.or(Some(slides::FIRST.into()))))
 }
 
 fn is_presenting(state: &State) -> bool {

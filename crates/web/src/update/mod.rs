@@ -10,15 +10,16 @@ mod sharing;
 
 pub use editor::first_draft;
 
+use crate::draft::Draft;
 use crate::effect::Effect;
 use crate::message::{Action, Field, Message};
 use crate::outcome::Outcome;
+use crate::room::Letter;
 use crate::route::Route;
 use crate::state::{OpenedSuite, State};
 use screen::{go_to, switch};
 use tickbench_exchange::inputs::Opened;
 use tickbench_exchange::link::Link;
-use tickbench_exchange::room::Direction;
 
 const MORE_ROWS: usize = 200;
 
@@ -47,14 +48,16 @@ pub fn update(state: &mut State, message: Message) -> Vec<Effect> {
             state.running.iter_mut().for_each(|running| running.status = status.clone())
         }
         Message::Progressed(outcome, progress) => runs::progressed(state, *outcome, progress),
-        Message::CodeFound(case, text) => {
+        Message::CodeFound { epoch, .. } | Message::Explained { epoch, .. } if epoch != state.epoch => {}
+        Message::CodeFound { case, text, .. } => {
             let code = &mut state.screen.code;
             code.retain(|shown| shown.0 != case);
             code.drain(..code.len().saturating_sub(1));
             code.push((case, text));
-            return state.screen.why.is_none().then_some(Effect::Reveal("wasm")).into_iter().collect();
+            return vec![Effect::Reveal("wasm")];
         }
-        Message::Explained(why) => state.screen.why.iter_mut().for_each(|shown| *shown = why.clone()),
+        Message::RoomAnswered(letter, refusal) => room::answered(state, *letter, refusal),
+        Message::Explained { why, .. } => state.screen.why.iter_mut().for_each(|shown| *shown = why.clone()),
         Message::QrDrawn { url, width, path } => state.qr = Some((url, width, path)),
         Message::RoomHeard(news) => {
             let is_first = state.room.as_ref().is_some_and(|room| room.board().is_none());
@@ -74,6 +77,7 @@ fn suite_opened(state: &mut State, link: Link, is_served: bool) -> Vec<Effect> {
     let listing =
         (link.module.is_some() && state.room.is_none()).then(|| Effect::ListCases(Box::new(link.clone())));
     (state.suite, state.is_suite_loading) = (Some(OpenedSuite { link, is_served, cases: Vec::new() }), false);
+    state.complete_shared_link();
     let leaving = if is_shown { switch(state, |_| {}) } else { Vec::new() };
     let showing = is_shown.then(|| Effect::Navigate { fragment: "#/suite".into(), replace: is_served });
     leaving.into_iter().chain(showing).chain(listing).collect()
@@ -84,6 +88,9 @@ fn navigated(state: &mut State, route: Route) -> Vec<Effect> {
         (Route::Lesson(from), Route::Lesson(to)) => (from.slug == to.slug, from.values == to.values),
         (from, to) => (from == to, true),
     };
+    if !std::mem::take(&mut state.keeps_notice) && state.route != route {
+        state.notice = None;
+    }
     let mut effects = Vec::new();
     if is_same_page && has_same_values {
         // A listing belongs to the slide that it was opened on.
@@ -97,7 +104,8 @@ fn navigated(state: &mut State, route: Route) -> Vec<Effect> {
         state.shared = None;
         match &state.route {
             Route::Shared(fragment) => {
-                state.shared = Some(Link::decode(fragment).map(|link| state.course.tidy(link)))
+                state.shared = Some(Link::decode(fragment).map(|link| state.course.tidy(link)));
+                state.complete_shared_link();
             }
             Route::Past(id) => effects.push(Effect::LoadRun(*id)),
             _ => {}
@@ -122,7 +130,7 @@ fn clicked(state: &mut State, action: Action) -> Vec<Effect> {
         Action::Step(by) => return lesson::step(state, by),
         Action::ShowCode(case) => return runs::show_code(state, case),
         Action::AskWhy => return runs::ask_why(state),
-        Action::HideWhy => (state.screen.why, state.screen.code) = (None, Vec::new()),
+        Action::HideWhy => state.screen.why = None,
         Action::HideCode => state.screen.code.clear(),
         Action::Edit(group) => return editor::edit_copy(state, &group),
         Action::AddCase(_)
@@ -135,7 +143,10 @@ fn clicked(state: &mut State, action: Action) -> Vec<Effect> {
         | Action::Undo => {
             return editor::clicked(state, action);
         }
-        Action::SaveSnippet | Action::SaveModule | Action::SaveRecord => return sharing::save(state, action),
+        Action::SaveSnippet | Action::SaveModule | Action::SaveLink | Action::SaveRecord => {
+            return sharing::save(state, action);
+        }
+        Action::Export(format) => return sharing::export(state, format),
         Action::Share { is_of_run } => return sharing::share(state, is_of_run),
         Action::ToggleBuild => {
             state.screen.is_shared_without_build = state.screen.is_shared_without_build.map(|was| !was);
@@ -146,7 +157,7 @@ fn clicked(state: &mut State, action: Action) -> Vec<Effect> {
         Action::MoreRows => state.screen.extra_rows += MORE_ROWS,
         Action::MeasureClocks { natively } => return vec![Effect::MeasureClocks { natively }],
         Action::Follow => return room::follow(state),
-        Action::RemoveAttendee(number) => return vec![Effect::DirectRoom(Direction::Remove(number))],
+        Action::DirectRoom(direction) => return vec![Effect::SendToRoom(Letter::Direction(direction))],
         Action::ExportRoom(format) => return vec![Effect::ExportRoom(format)],
         Action::Dismiss => state.notice = None,
     }
@@ -155,7 +166,6 @@ fn clicked(state: &mut State, action: Action) -> Vec<Effect> {
 
 fn typed(state: &mut State, field: Field, text: String) -> Vec<Effect> {
     match (field, &state.route) {
-        (Field::Export { is_of_senders }, _) => sharing::export(state, text, is_of_senders),
         (Field::PastedLinks, _) => {
             state.pasted_links = text;
             Vec::new()
@@ -178,7 +188,9 @@ fn typed(state: &mut State, field: Field, text: String) -> Vec<Effect> {
 fn files_opened(state: &mut State, opened: Opened) -> Vec<Effect> {
     state.notice = None;
     match opened {
-        Opened::Snippet(snippet) => editor::open(state, snippet, false),
+        Opened::Snippet { snippet, typed_params } => {
+            editor::open_draft(state, Draft::of_file(snippet, typed_params))
+        }
         Opened::Links(text) => sharing::merge(state, &text),
         Opened::Results { report, timeline, record_json, link } => {
             let link = link.and_then(|fragment| Link::decode(&fragment).ok());

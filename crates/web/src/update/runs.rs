@@ -15,6 +15,9 @@ pub fn start(state: &mut State, natively: bool, with_control: bool) -> Vec<Effec
         Ok(link) => link,
         Err(cause) => return refuse(state, cause),
     };
+    if let Some(cause) = link.lack_of_module() {
+        return refuse(state, cause.into());
+    }
     if with_control {
         link.settings.set("control", true);
     }
@@ -22,15 +25,13 @@ pub fn start(state: &mut State, natively: bool, with_control: bool) -> Vec<Effec
     if needs_compiler && state.local.is_none() {
         return refuse(state, "Rust needs a compiler. Start `tickbench serve` and open this there.".into());
     }
-    let is_foreign = matches!(state.route, Route::Shared(_) | Route::Past(_))
-        || state.route == Route::Editor && state.draft.1.is_from_link;
     if needs_compiler {
         // Native and wasm figures must come from the same source, so the sender's module is not used.
         link.module = None;
     }
     let task = Task { link, natively, earlier_json: None };
     let has_dom = matches!(&task.link.subject, Subject::Snippet(snippet) if snippet.dom);
-    if (needs_compiler || has_dom) && is_foreign {
+    if (needs_compiler || has_dom) && state.is_foreign() {
         state.screen.unconfirmed = Some(task);
         return Vec::new();
     }
@@ -53,7 +54,9 @@ pub fn confirm(state: &mut State, agreed: bool) -> Vec<Effect> {
 }
 
 fn launch(state: &mut State, task: Task) -> Vec<Effect> {
-    state.running = Some(Running { status: "Starting".into(), progress: 0.0, is_abandoned: false });
+    let is_own = !state.is_foreign();
+    state.running = Some(Running { status: "Starting".into(), progress: 0.0, is_abandoned: false, is_own });
+    state.epoch += 1;
     let screen = &mut state.screen;
     (screen.replaced, screen.error, screen.share) = (screen.outcome.take(), None, None);
     screen.why = None;
@@ -68,22 +71,34 @@ pub fn progressed(state: &mut State, outcome: Outcome, progress: f64) {
 }
 
 pub fn ended(state: &mut State, result: Result<Option<Box<Outcome>>, String>) -> Vec<Effect> {
-    let is_shown = state.running.take().is_some_and(|running| !running.is_abandoned);
-    let mut effects = Vec::from_iter(result.iter().flatten().map(|outcome| history::remember(outcome)));
+    let (is_shown, is_own) =
+        state.running.take().map_or((false, false), |running| (!running.is_abandoned, running.is_own));
+    let mut effects =
+        Vec::from_iter(result.iter().flatten().map(|outcome| history::remember(outcome, is_own)));
     if !is_shown {
         return effects;
     }
     effects.extend(result.iter().flatten().filter_map(|outcome| room::tell_result(state, outcome)));
     let replaced = state.screen.replaced.take();
     state.screen.outcome = match result {
+        Ok(Some(outcome)) if replaced.as_ref().is_some_and(|earlier| is_worth_more(earlier, &outcome)) => {
+            state.notice = Some(
+                "The run was stopped, so this is the one before. The stopped one is in the history.".into(),
+            );
+            replaced
+        }
         Ok(outcome) => outcome.map(|outcome| *outcome).or(replaced),
         Err(cause) => {
             state.screen.error = Some(cause);
             replaced
         }
     };
-    if let (Route::Lesson(route), Some(Outcome { finding: Some(_), .. })) =
+    if let Some(outcome) = state.screen.outcome.as_ref().filter(|_| !matches!(state.route, Route::Past(_))) {
+        state.shown_runs.insert(state.screen_hash(), outcome.started_unix_ms);
+    }
+    if let (Route::Lesson(route), Some(Outcome { finding: Some(_), report, .. })) =
         (&state.route, &state.screen.outcome)
+        && report.summary.results.iter().all(|line| line.error.is_none())
     {
         state.kept.lessons_done.insert(route.slug.clone());
         effects.push(Effect::put("done", &route.slug, &true));
@@ -93,6 +108,11 @@ pub fn ended(state: &mut State, result: Result<Option<Box<Outcome>>, String>) ->
     }
     effects.extend(room::catch_up(state));
     effects
+}
+
+/// A finished run is worth more than another that was stopped, but not than its own continuation.
+fn is_worth_more(earlier: &Outcome, later: &Outcome) -> bool {
+    later.is_partial && !earlier.is_partial && later.started_unix_ms != earlier.started_unix_ms
 }
 
 /// The code has run here as it is, so nothing needs to be compiled or agreed to again.
@@ -108,7 +128,8 @@ pub fn keep_measuring(state: &mut State) -> Vec<Effect> {
 }
 
 pub fn ask_why(state: &mut State) -> Vec<Effect> {
-    let Some(Outcome { link: Some(link), to_explain, .. }) = &state.screen.outcome else { return Vec::new() };
+    let current = state.screen.outcome.as_ref().filter(|_| !state.is_stale());
+    let Some(Outcome { link: Some(link), to_explain, .. }) = current else { return Vec::new() };
     let effect = Effect::Explain(Box::new(link.clone()), to_explain.clone());
     state.screen.why = Some(Default::default());
     vec![effect]

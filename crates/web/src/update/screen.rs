@@ -19,11 +19,16 @@ pub fn switch(state: &mut State, change: impl FnOnce(&mut State)) -> Vec<Effect>
         state.left_behind.truncate(MAX_LEFT_BEHIND);
     }
     change(state);
+    state.epoch += 1;
     let key = state.screen_key();
     let found = state.left_behind.iter().position(|(left, _)| *left == key);
     state.screen.outcome = found.map(|position| state.left_behind.remove(position).1);
 
-    let Some(running) = &mut state.running else { return Vec::new() };
-    running.is_abandoned = true;
-    vec![Effect::Stop]
+    let before_reload = state.shown_runs.get(&state.screen_hash()).filter(|_| state.screen.outcome.is_none());
+    let mut effects = Vec::from_iter(before_reload.map(|&id| Effect::LoadRun(id)));
+    if let Some(running) = &mut state.running {
+        running.is_abandoned = true;
+        effects.push(Effect::Stop);
+    }
+    effects
 }

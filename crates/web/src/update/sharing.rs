@@ -1,11 +1,14 @@
 //! Links out, links in, and files out.
 
 use super::screen::go_to;
+use crate::draft::Draft;
 use crate::effect::Effect;
 use crate::message::Action;
 use crate::route::Route;
 use crate::state::State;
+use tickbench_exchange::inputs::TYPED_PARAMS_MARK;
 use tickbench_exchange::link::{Link, Subject, links_in, merge_all};
+use tickbench_model::snippet::Snippet;
 use tickbench_report::numbers::counted;
 use tickbench_report::render::{Format, printable};
 
@@ -33,16 +36,28 @@ fn link_to_share(state: &State, is_of_run: bool) -> Result<Link, String> {
     Ok(link)
 }
 
+/// Whether its module is the one that an exported site holds. The command's own pages do not outlive it.
+fn is_sites_suite(state: &State, link: &Link) -> bool {
+    let is_lasting = state.local.is_none() && state.room.is_none();
+    let suite = state.suite.as_ref().filter(|suite| suite.is_served && is_lasting);
+    matches!(link.subject, Subject::Suite(_)) && suite.is_some_and(|suite| suite.link.has_same_code(link))
+}
+
 fn or_notice(state: &mut State, effects: Result<Vec<Effect>, String>) -> Vec<Effect> {
     effects.map_err(|cause| state.notice = Some(cause)).unwrap_or_default()
 }
 
 pub fn share(state: &mut State, is_of_run: bool) -> Vec<Effect> {
     let effects = link_to_share(state, is_of_run).map(|link| {
-        let is_source_only = state.screen.is_shared_without_build == Some(true);
+        let is_sites = is_sites_suite(state, &link);
+        let is_without_build = state.screen.is_shared_without_build.unwrap_or(is_sites);
         state.screen.is_shared_without_build =
-            (link.is_rust_snippet() && link.module.is_some()).then_some(is_source_only);
-        let link = link.for_sharing(is_source_only);
+            (is_sites || link.is_rust_snippet() && link.module.is_some()).then_some(is_without_build);
+        let link = if is_sites && is_without_build {
+            link.leaving_module_to_site()
+        } else {
+            link.for_sharing(is_without_build)
+        };
         let url = link.encode().map(|fragment| format!("{}#{fragment}", state.base_url));
         (state.screen.share, state.screen.is_shared_with_results) =
             (Some(url.clone()), !link.runs.is_empty());
@@ -77,9 +92,12 @@ pub fn merge(state: &mut State, text: &str) -> Vec<Effect> {
     }
     let fragment = merged
         .filter(|_| refusals.len() < count)
-        .map(|merged| merged.encode())
+        .map(|merged| {
+            if is_sites_suite(state, &merged) { merged.leaving_module_to_site() } else { merged }.encode()
+        })
         .transpose()
         .map_err(|cause| cause.to_string());
+    state.keeps_notice = matches!(fragment, Ok(Some(_)));
     or_notice(
         state,
         fragment.map(|fragment| fragment.iter().map(|fragment| go_to(&format!("#{fragment}"))).collect()),
@@ -92,6 +110,18 @@ fn file_name(title: &str, ending: &str) -> String {
     format!("{}.{ending}", if words.is_empty() { "tickbench".into() } else { words.join("-").to_lowercase() })
 }
 
+/// The snippet, and a comment with the params as they were typed, if they hold remarks or are unfinished.
+fn file_of(draft: &Draft) -> (Snippet, String) {
+    let snippet = draft.finished().unwrap_or(draft.snippet.clone());
+    let is_plain = Draft::of(snippet.clone(), false).params == draft.params;
+    let typed = draft
+        .params
+        .lines()
+        .filter(|_| !is_plain)
+        .map(|line| format!("{TYPED_PARAMS_MARK}{}\n", printable(line)));
+    (snippet, typed.collect())
+}
+
 pub fn save(state: &mut State, action: Action) -> Vec<Effect> {
     let effect = match action {
         Action::SaveRecord => Ok(state.outcome().and_then(|outcome| {
@@ -101,28 +131,19 @@ pub fn save(state: &mut State, action: Action) -> Vec<Effect> {
         Action::SaveModule => link_to_share(state, false).map(|link| {
             Some(Effect::Download { name: file_name(link.title(), "wasm"), bytes: link.module? })
         }),
+        Action::SaveLink => link_to_share(state, state.screen.is_shared_with_results).and_then(|link| {
+            let name = file_name(state.title_of(&link), "link");
+            let fragment = link.for_sharing(false).encode().map_err(|cause| cause.to_string())?;
+            Ok(Some(Effect::Download {
+                name,
+                bytes: format!("{}#{fragment}\n", state.base_url).into_bytes(),
+            }))
+        }),
         _ => {
-            let (snippet, comment) =
-                match (state.shown_link().map(|link| &link.subject), state.draft.1.finished()) {
-                    (Some(Subject::Snippet(snippet)), _) => (snippet.clone(), String::new()),
-                    (_, Ok(snippet)) => (snippet, String::new()),
-                    // Work in progress is saved even when it could not run.
-                    (_, Err(cause)) => {
-                        state.notice = Some(format!(
-                            "The params are saved as a comment, since they are unfinished. {cause}"
-                        ));
-                        (
-                            state.draft.1.snippet.clone(),
-                            state
-                                .draft
-                                .1
-                                .params
-                                .lines()
-                                .map(|line| format!("# {}\n", printable(line)))
-                                .collect(),
-                        )
-                    }
-                };
+            let (snippet, comment) = match state.shown_link().map(|link| &link.subject) {
+                Some(Subject::Snippet(snippet)) => (snippet.clone(), String::new()),
+                _ => file_of(&state.draft.1),
+            };
             Ok(Some(Effect::SaveSnippet {
                 name: file_name(&snippet.title, "toml"),
                 snippet: Box::new(snippet),
@@ -133,10 +154,11 @@ pub fn save(state: &mut State, action: Action) -> Vec<Effect> {
     or_notice(state, effect.map(Vec::from_iter))
 }
 
-pub fn export(state: &State, format: String, is_of_senders: bool) -> Vec<Effect> {
-    let own = state.outcome().filter(|_| !is_of_senders);
-    let report =
-        if is_of_senders { state.senders_report() } else { own.map(|outcome| outcome.report.clone()) };
+/// All the figures on the screen: the senders' with the visitor's own beside them, or else those alone.
+pub fn export(state: &State, format: String) -> Vec<Effect> {
+    let of_senders = state.senders_report();
+    let own = state.outcome().filter(|_| of_senders.is_none());
+    let report = of_senders.or(own.map(|outcome| outcome.report.clone()));
     let (Some(report), Ok(ending)) = (report, Format::parse(&format).map(Format::ending)) else {
         return Vec::new();
     };

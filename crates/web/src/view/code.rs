@@ -54,15 +54,6 @@ pub fn snippet(snippet: &Snippet, group: &str, lesson: Option<&Lesson>) -> Marku
     }
 }
 
-/// While "Why?" is open, the listings are in that.
-pub fn wasm(state: &State) -> Markup {
-    if state.screen.why.is_some() {
-        html! { div {} }
-    } else {
-        listings(state)
-    }
-}
-
 pub fn why(state: &State) -> Markup {
     let Some(why) = &state.screen.why else { return html! {} };
     html! {
@@ -74,7 +65,8 @@ pub fn why(state: &State) -> Markup {
                 }
                 p.note { "They are counted exactly. Where equal counts take unequal times, the processor is waiting: for memory, or after a branch that it guessed wrong." }
             }
-            (listings(state))
+            @for cause in &why.failures { p.warning { (cause) } }
+            (listings(&why.listings))
             @match &why.flame_graphs {
                 Some(Ok(svg)) => div { (maud::PreEscaped(svg)) },
                 Some(Err(cause)) => p.note { "There is no flame graph: " (cause) },
@@ -85,7 +77,11 @@ pub fn why(state: &State) -> Markup {
     }
 }
 
-fn listings(state: &State) -> Markup {
+fn listings(shown: &[(String, String)]) -> Markup {
+    html! { div.panes.listings { @for (case, text) in shown { (pane(html! { b { (case) } }, text, Language::Wat)) } } }
+}
+
+pub fn wasm(state: &State) -> Markup {
     let shown = &state.screen.code;
     html! {
         div #wasm {
@@ -94,7 +90,7 @@ fn listings(state: &State) -> Markup {
                     span.note { "The timed loop, then what it calls." @if shown.len() == 1 { " Choose another case to set beside it." } }
                     button.quiet data-do="hide-code" { "Hide the wasm" }
                 }
-                div.panes { @for (case, text) in shown { (pane(html! { b { (case) } }, text, Language::Wat)) } }
+                (listings(shown))
             }
         }
     }

@@ -28,7 +28,7 @@ pub fn view(state: &State) -> Markup {
     html! {
         h1.hidden { "Editor" }
         div.row {
-            input.grow data-field="title" aria-label="Title" placeholder="Title" value=(snippet.title);
+            input.grow id=(field_id(state, "title")) data-field="title" aria-label="Title" placeholder="Title" value=(snippet.title);
             select data-field="language" aria-label="Language" {
                 @for (language, code, name) in LANGUAGES { @if is_offered(language) { (option(code, name, language == snippet.language)) } }
             }
@@ -44,11 +44,12 @@ pub fn view(state: &State) -> Markup {
         }) }
         div.panes { div.pane {
             header { b { "setup, not timed" } }
-            (text_editor("setup", "Setup", &snippet.setup, if is_rust { Language::Rust } else { Language::Js }, setup_error))
+            (text_editor(state, "setup", "Setup", &snippet.setup, if is_rust { Language::Rust } else { Language::Js }, setup_error))
         } }
-        div { @if !is_rust { (script_options(state, snippet)) } }
+        // What is set stays in view, since it would keep Rust from running.
+        div { @if !is_rust || snippet.dom || !snippet.each.is_empty() || !snippet.html.is_empty() { (script_options(state, snippet)) } }
         div.row.params {
-            label.field.grow { "Params, one on each line, as len = 100, 10k" textarea.plain data-field="params" rows=(draft.params.lines().count().max(1)) spellcheck="false" { "\n" (draft.params) } }
+            label.field.grow { "Params, one on each line, as len = 100, 10k" textarea.plain id=(field_id(state, "params")) data-field="params" rows=(draft.params.lines().count().max(1)) spellcheck="false" { "\n" (draft.params) } }
             @if !draft.params.trim().is_empty() || snippet.elements.is_some() || snippet.bytes.is_some() {
                 (counting_param(state, "elements", snippet.elements.as_deref()))
                 (counting_param(state, "bytes", snippet.bytes.as_deref()))
@@ -57,7 +58,7 @@ pub fn view(state: &State) -> Markup {
         div #cases .panes { @for (index, shown) in snippet.cases.iter().enumerate() { (case(state, snippet, index, shown)) } }
         div.row {
             button data-do="add-case" { "Add a case" }
-            span { @if let Some(removed) = state.removed_cases.last() { button data-do="undo" { "Undo: put back " (removed.case.name) } } }
+            span { @if let Some((_, removed)) = state.removed.last() { button data-do="undo" { "Undo: put back " (removed.name()) } } }
             span #editor-keys .note { "Ctrl or ⌘ and Enter runs. Tab indents; Esc then Tab leaves a field." }
         }
         (code::wasm(state))
@@ -70,7 +71,7 @@ pub fn view(state: &State) -> Markup {
             (pages::file_button("Open a file", false))
             @if state.kept.live_drafts().any(|(other, _)| other == id) {
                 select data-field="draft" aria-label="Your drafts" {
-                    @for (other, kept) in state.kept.live_drafts().rev() { (option(other, &format!("Draft: {}", kept.title()), other == id)) }
+                    @for (other, kept) in state.kept.live_drafts().rev() { (option(other, &format!("Draft: {}, {}", kept.title(), history::local_time(state, *other)), other == id)) }
                 }
                 button data-do="delete-draft" { "Delete draft" }
             }
@@ -94,16 +95,16 @@ fn script_options(state: &State, snippet: &Snippet) -> Markup {
     html! {
         div.row {
             @for url in snippet.unfetched_urls() { button data-do={ "fetch-library " (url) } { "Fetch " (url) } }
-            @for name in snippet.libraries.keys() { button.quiet data-do={ "remove-library " (name) } title="Remove this library" { (name) " ✕" } }
+            @for name in snippet.libraries.keys() { span.note { (name) button.quiet data-do={ "remove-library " (name) } aria-label={ "Remove " (name) } title="Remove this library" { "✕" } } }
         }
-        details #script-options open[snippet.dom || !snippet.each.is_empty()] {
+        details #script-options open[snippet.dom || !snippet.each.is_empty() || !snippet.html.is_empty()] {
             summary { "Fresh input, the DOM and libraries" }
             div.panes {
                 div.pane {
                     header { b { "each: makes every call's input, not timed" } }
-                    (text_editor("each", "Each", &snippet.each, Language::Js, each_error.map(Fault::of_run)))
+                    (text_editor(state, "each", "Each", &snippet.each, Language::Js, each_error.map(Fault::of_run)))
                 }
-                @if snippet.dom { div.pane { header { b { "html: the frame's body" } } (text_editor("html", "HTML", &snippet.html, Language::Js, None)) } }
+                @if snippet.dom || !snippet.html.is_empty() { div.pane { header { b { "html: the frame's body" } } (text_editor(state, "html", "HTML", &snippet.html, Language::Js, None)) } }
             }
             div.row {
                 label.field {
@@ -142,7 +143,7 @@ fn case(state: &State, snippet: &Snippet, index: usize, case: &SnippetCase) -> M
     html! {
         div.pane {
             header {
-                input data-field={ "case-name " (index) } aria-label={ "Name of case " (index + 1) } value=(case.name);
+                input id=(field_id(state, &format!("case-name {index}"))) data-field={ "case-name " (index) } aria-label={ "Name of case " (index + 1) } value=(case.name);
                 @if language == Language::Rust { (code::wasm_button(&case.name)) } @else {
                     select data-field={ "case-language " (index) } aria-label={ "Language of " (case.name) } {
                         @for (choice, code, _) in &LANGUAGES[..3] { (option(code, code, *choice == language)) }
@@ -153,8 +154,10 @@ fn case(state: &State, snippet: &Snippet, index: usize, case: &SnippetCase) -> M
                 (button("add-case", index, "Duplicate", "copy", true))
                 (button("remove-case", index, "Remove", "✕", true))
             }
-            @if !case.each.is_empty() { (text_editor(&format!("case-each {index}"), &format!("Each of {}", case.name), &case.each, language, None)) }
-            (text_editor(&format!("case-code {index}"), &format!("Code of {}", case.name), &case.code, language, fault))
+            div { @if !case.each.is_empty() || state.edited_eaches.contains(&index) {
+                (text_editor(state, &format!("case-each {index}"), &format!("Each of {}", case.name), &case.each, language, None))
+            } }
+            (text_editor(state, &format!("case-code {index}"), &format!("Code of {}", case.name), &case.code, language, fault))
         }
     }
 }
@@ -203,14 +206,26 @@ fn counting_param(state: &State, unit: &str, chosen: Option<&str>) -> Markup {
     }
 }
 
-fn text_editor(field: &str, label: &str, text: &str, language: Language, fault: Option<Fault>) -> Markup {
+/// A new id makes a new element, which has nothing to undo.
+fn field_id(state: &State, field: &str) -> String {
+    format!("{}-{}", field.replace(' ', "-"), state.arrangement)
+}
+
+fn text_editor(
+    state: &State,
+    field: &str,
+    label: &str,
+    text: &str,
+    language: Language,
+    fault: Option<Fault>,
+) -> Markup {
     let (faulty_line, error) = fault.map_or((None, None), |fault| (fault.line, fault.message));
     html! {
         div.editor {
             pre.lines aria-hidden="true" { @for line in 1..=text.split('\n').count() { @if Some(line) == faulty_line { mark { (line) } } @else { (line) } "\n" } }
             pre.text aria-hidden="true" { code { (highlight(text, language)) " " } }
             // The parser drops one line break after the tag, which must not be the user's.
-            textarea.code data-field=(field) aria-label=(label) aria-describedby="editor-keys" spellcheck="false" autocapitalize="off" autocorrect="off" wrap="off" cols="1" { "\n" (text) }
+            textarea.code id=(field_id(state, field)) data-field=(field) aria-label=(label) aria-describedby="editor-keys" spellcheck="false" autocapitalize="off" autocorrect="off" wrap="off" cols="1" { "\n" (text) }
         }
         @if let Some(error) = error { p.warning.failure { (error) } }
     }

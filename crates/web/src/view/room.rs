@@ -49,6 +49,11 @@ fn presenters_door(state: &State, shown: &Board) -> Markup {
                     @if let Some(route) = route { a.button.primary[state.suite.is_none()] href=(route.fragment()) { "Present the 20-minute route" } }
                     a.button href="#/course" { "Choose a lesson" }
                 }
+                div { @if let Some(resumption) = &shown.resumption { p #resumed .warning { (resumption) } } }
+                div.row {
+                    button data-do={ "close-door " (!shown.is_door_closed) } { @if shown.is_door_closed { "Open the door" } @else { "Close the door" } }
+                    @if shown.is_door_closed { span.note { "Nobody else can join." } }
+                }
                 div.row { button data-do="export-room record" { "Download record" } button data-do="export-room html" { "Download report" } }
             }
         }
@@ -56,7 +61,13 @@ fn presenters_door(state: &State, shown: &Board) -> Markup {
         details #attendees {
             summary { "Who is here" }
             ul.attendees { @for (number, name) in &shown.attendees {
-                li id={ "attendee-" (number) } { span { (printable(name)) } button.quiet data-do={ "remove-attendee " (number) } { "Remove" } }
+                li id={ "attendee-" (number) } { span { (printable(name)) } button.quiet data-do={ "remove-attendee " (number) } aria-label={ "Remove " (printable(name)) } { "Remove" } }
+            } }
+            div { @if !shown.removed.is_empty() {
+                h3 { "Removed" }
+                ul.attendees { @for (number, name) in &shown.removed {
+                    li id={ "removed-" (number) } { span { (printable(name)) } button.quiet data-do={ "restore-attendee " (number) } { "Put back" } }
+                } }
             } }
         }
     }
@@ -79,6 +90,7 @@ pub fn status(state: &State) -> Markup {
         div #room-status {
             span role="status" { @match (&room.trouble, room.board()) {
                 (Some(trouble), _) => span.warning { (trouble) },
+                (_, Some(Board { trouble: Some(cause), .. })) => span.warning.failure { "The room " (cause) ". Pages keep what they send until there is space." },
                 _ if room.news.is_none() => "Joining the room…",
                 (_, Some(board)) => a href="#/room" { (counted(board.attendees.len(), "device")) ", " (counted(board.votes, "vote")) ", " (counted(board.results, "result")) },
                 _ if room.is_following(&state.route) => "Following the presenter",

@@ -20,6 +20,7 @@ pub fn view_options(state: &State) -> View {
 
 pub fn controls(state: &State) -> Markup {
     let is_running = state.running.is_some();
+    let origin = if matches!(state.route, Route::Past(_)) { "may have come" } else { "came" };
     html! {
         div.row {
             button #run .primary data-do="run" { (if is_running { "Stop" } else { "Run" }) }
@@ -37,12 +38,12 @@ pub fn controls(state: &State) -> Markup {
             @let subject = state.screen.unconfirmed.as_ref().map(|task| &task.link.subject);
             @if matches!(subject, Some(Subject::Snippet(snippet)) if snippet.dom) {
                 div.panel role="alertdialog" aria-label="Run it in a frame?" {
-                    p { b { "This code came from a link, and uses the DOM. " } (tickbench_report::wording::FRAME_RISK) }
+                    p { b { "This code " (origin) " from a link, and uses the DOM. " } (tickbench_report::wording::FRAME_RISK) }
                     div.row { button data-do="confirm false" { "Cancel" } button data-do="confirm true" { "I have read it: run" } }
                 }
             } @else if subject.is_some() {
                 div.panel role="alertdialog" aria-label="Run with your rights?" {
-                    p { b { "This Rust came from a link. " } "Compiling it or running it natively happens outside the sandbox: it will run with your rights, and can read and change your files. Read it first." }
+                    p { b { "This Rust " (origin) " from a link. " } "Compiling it or running it natively happens outside the sandbox: it will run with your rights, and can read and change your files. Read it first." }
                     div.row { button data-do="confirm false" { "Cancel" } button data-do="confirm true" { "I have read it: compile and run" } }
                 }
             }
@@ -92,11 +93,11 @@ pub fn more_rows(state: &State, document: &Document) -> Markup {
     html! { div { @if rows > view_options(state).max_rows { button data-do="more-rows" { "Show more rows" } } } }
 }
 
-pub fn export_menu(field: &str, has_record: bool) -> Markup {
+pub fn export_menu(has_record: bool) -> Markup {
     html! {
-        select data-field=(field) aria-label="Export as" {
-            (option("", "Export as…", true))
-            @for format in Format::ALL { @if has_record || !format.needs_record() { (option(format.name(), format.name(), false)) } }
+        details #export .menu {
+            summary { "Export as…" }
+            div.row { @for format in Format::ALL { @if has_record || !format.needs_record() { button data-do={ "export " (format.name()) } { (format.name()) } } } }
         }
     }
 }
@@ -118,11 +119,12 @@ pub fn results(state: &State) -> Markup {
                 div { @if let Some(timeline) = &outcome.timeline { (report::plot(timeline)) } }
                 @if is_over {
                     div.row {
-                        @if outcome.link.is_some() && !outcome.to_explain.is_empty() && state.route != Route::Open { button data-do="why" { "Why?" } }
+                        @if outcome.link.is_some() && !outcome.to_explain.is_empty() && state.route != Route::Open && !state.is_stale() { button data-do="why" { "Why?" } }
                         @if outcome.link.is_some() { button data-do="share" { "Share with results" } }
                         @if state.route != Route::Open { button data-do="run-control" { "Check A against A" } }
                         @if outcome.record_json.is_some() { button data-do="save-record" { "Download record" } }
-                        (export_menu("export", outcome.record_json.is_some()))
+                        // Beside the senders' figures there is one already, which takes these in too.
+                        @if state.shown_link().is_none_or(|link| link.runs.is_empty()) { (export_menu(outcome.record_json.is_some())) }
                     }
                 }
             }

@@ -20,23 +20,27 @@ pub fn qr(state: &State, url: &str) -> Markup {
 
 pub fn panel(state: &State) -> Markup {
     let subject = state.shown_link().map(|link| &link.subject);
-    let as_file = html! {
+    let is_suite = matches!(subject, Some(Subject::Suite(_)));
+    // These are for what is too big for a link, even in a file.
+    let as_files = html! {
+        @if state.outcome().is_some_and(|outcome| outcome.record_json.is_some()) { button data-do="save-record" { "Download record" } }
         @if state.route == Route::Editor || matches!(subject, Some(Subject::Snippet(_))) { button data-do="save-snippet" { "Save as a file" } }
-        @if matches!(subject, Some(Subject::Suite(_))) { button data-do="save-module" { "Save as a file" } }
+        @if is_suite { button data-do="save-module" { "Save as a file" } }
     };
     html! {
         div #share {
             @match &state.screen.share {
                 None => {}
-                Some(Err(cause)) => div.panel { (error(&cause.to_string())) (as_file) },
+                Some(Err(cause)) => div.panel { (error(&cause.to_string())) div.row { (as_files) } },
                 Some(Ok(url)) => div.panel {
                     div.row { input #link .grow readonly aria-label="Link" value=(url); button.primary data-do="copy-link" { "Copy" } }
                     p.note { (numbers::counted(url.len(), "character")) ". " (if state.screen.is_shared_with_results { shared::LEFT_OUT } else { "It holds the code, and no results." }) }
                     div { @if let Some(is_left_out) = state.screen.is_shared_without_build {
-                        @if is_left_out { p.note { (shared::SOURCE_ONLY) } }
+                        @if is_left_out && is_suite { p.note { "It runs on this site, for as long as the site holds this suite." } }
+                        @else if is_left_out { p.note { (shared::SOURCE_ONLY) } }
                         button data-do="toggle-build" { @if is_left_out { "Include the build, to run anywhere" } @else { "Leave out the build, to fit a chat" } }
                     } }
-                    @if url.len() > COMFORTABLE_CHARS { p.warning { "Some chat programs cut links past 2,000 characters. A file is safer there." } (as_file) }
+                    @if url.len() > COMFORTABLE_CHARS { p.warning { "Some chat programs cut links past 2,000 characters. A file is safer there." } button data-do="save-link" { "Save the link as a file" } }
                     @if state.local.is_some() { p.note { "This address works only on this machine. The part from # on opens on any tickbench site." } }
                     (qr(state, url))
                 },

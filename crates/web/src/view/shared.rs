@@ -1,13 +1,13 @@
 //! A link that someone sent, or a compiled suite. Nothing runs until Run is pressed.
 
-use super::widgets::{dead_end, error};
+use super::widgets::{dead_end, error, note};
 use super::{code, history, room, run, share};
 use crate::route::{LessonRoute, Route};
 use crate::state::State;
 use maud::{Markup, html};
 use tickbench_abi::protocol::Language;
 use tickbench_exchange::link::{Link, Subject};
-use tickbench_exchange::shared;
+use tickbench_exchange::{sections, shared};
 use tickbench_report::render::html as report;
 use tickbench_report::{numbers, wording};
 
@@ -36,17 +36,19 @@ pub fn view(state: &State) -> Markup {
             (report::headline(&shown.document))
             (report::body(&shown.document, run::view_options(state)))
             (run::more_rows(state, &shown.document))
-            div.row { (run::export_menu("export senders", false)) }
+            div.row { (run::export_menu(false)) }
         } }
         div { @if is_own { (run::results(state)) } @else if state.is_showing_served() { (room::board(state)) } }
         div { (subject(state, link, is_shared)) }
         (code::wasm(state))
-        h2 { (if is_own { "Run it again" } else { "On this device" }) }
-        p.note {
-            "Nothing runs until you press Run."
-            @if !matches!(&link.subject, Subject::Snippet(snippet) if snippet.dom) { " It runs in a sandbox, without the network or this site's data." }
+        @if link.lack_of_module().is_none() {
+            h2 { (if is_own { "Run it again" } else { "On this device" }) }
+            p.note {
+                "Nothing runs until you press Run."
+                @if !matches!(&link.subject, Subject::Snippet(snippet) if snippet.dom) { " It runs in a sandbox, without the network or this site's data." }
+            }
+            (run::controls(state))
         }
-        (run::controls(state))
         div { @if !is_own { (run::results(state)) } }
         (run::settings(state, &params))
         @if is_shared { (share::merge_form(state)) }
@@ -97,8 +99,14 @@ fn subject(state: &State, link: &Link, is_shared: bool) -> Markup {
                 Err(cause) => (error(&cause)),
             },
             Subject::Course => p { "Benchmarks of the course" @if let Some(filter) = link.settings.get("filter") { " that match " code { (filter) } } "." },
+            Subject::Suite(_) if link.module.is_none() => @if !state.is_suite_loading { (note(link.lack_of_module().unwrap_or_default())) },
             Subject::Suite(_) => {
                 p { "A compiled suite of " (numbers::bytes(link.module.as_ref().map_or(0, Vec::len) as f64)) @if is_shared { ", built by the sender" } "." }
+                @if let Some(source) = link.module.as_deref().and_then(sections::source) {
+                    @let language = if source.contains("fn ") { Language::Rust } else { Language::Js };
+                    div #source .panes { (code::pane(html! { b { "its benchmark file" } }, source, language)) }
+                    @if is_shared { p.note { "This page cannot check that the module was built from that." } }
+                }
                 @let listed = state.suite.iter().filter(|_| !is_shared).flat_map(|suite| suite.cases.clone());
                 @let ran = state.outcome().iter().flat_map(|outcome| &outcome.report.summary.results).map(|line| line.name.clone()).filter(|_| is_shared).collect::<std::collections::BTreeSet<_>>();
                 div #cases .panes { @for case in listed.chain(ran).take(MAX_LISTED_CASES) { div.pane { header { b { (case) } (code::wasm_button(&case)) } } } }

@@ -6,10 +6,17 @@ pub fn option(value: impl maud::Render, label: &str, is_selected: bool) -> Marku
     html! { option value=(value) selected[is_selected] { (label) } }
 }
 
-pub fn error(text: &str) -> Markup {
+fn capitalised(text: &str) -> String {
     let mut letters = text.chars();
-    let sentence: String = letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect();
-    html! { p.warning.failure.listing[text.contains('\n')] role="alert" { (sentence) } }
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+}
+
+pub fn note(text: &str) -> Markup {
+    html! { p.note { (capitalised(text)) "." } }
+}
+
+pub fn error(text: &str) -> Markup {
+    html! { p.warning.failure.listing[text.contains('\n')] role="alert" { (capitalised(text)) } }
 }
 
 pub fn dead_end(cause: &str) -> Markup {

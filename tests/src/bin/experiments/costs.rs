@@ -98,7 +98,11 @@ pub fn leaks(options: &Options) {
 pub fn scale(_: &Options) {
     header("Record | Format | Time | Peak memory");
     let desk = Desk::default();
-    let shapes = [("1,000 cases", 1_000, "8", "24"), ("a million samples", 2, "50", "10000")];
+    let shapes = [
+        ("1,000 cases", 1_000, "8", "24"),
+        ("20,000 cases", 20_000, "6", "8"),
+        ("a million samples", 2, "50", "10000"),
+    ];
     for (name, cases, forks, iterations) in shapes {
         let run = simulate(
             Machine::quiet(CHROMIUM_ISOLATED),

@@ -1,8 +1,9 @@
 //! A full room: how soon results reach the projector, and what the command needs for them.
 
 use crate::{Options, header};
-use serde_json::json;
+use serde_json::{Value, json};
 use std::time::Instant;
+use tickbench_exchange::room::MAX_REQUEST_BYTES;
 use tickbench_tests::command::Desk;
 use tickbench_tests::page::{Engine, Page};
 use tickbench_tests::room::{Room, dead_code, run_of_dead_code};
@@ -28,9 +29,35 @@ pub fn room(options: &Options) {
         projector.wait_for_text(&format!("{} results", ATTENDEES + 1));
         let one_more = started.elapsed();
 
-        let status =
-            std::fs::read_to_string(format!("/proc/{}/status", room.process.0.id())).unwrap_or_default();
-        let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap_or("unknown").trim();
-        println!("| {answered:.2?} | {shown:.2?} | {one_more:.2?} | {peak} |");
+        println!("| {answered:.2?} | {shown:.2?} | {one_more:.2?} | {} |", peak_memory(&room));
     }
+    println!();
+    full_room(&run);
+}
+
+fn peak_memory(room: &Room) -> String {
+    let status = std::fs::read_to_string(format!("/proc/{}/status", room.process.0.id())).unwrap_or_default();
+    status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap_or("unknown").trim().to_owned()
+}
+
+/// As many results of a few hundred cases as the journal takes.
+fn full_room(run: &Value) {
+    header("A full room's record | To draw its chart | To export it | Peak memory");
+    let (desk, mut large) = (Desk::default(), run.clone());
+    let room = Room::open(&desk, "");
+    let rows = run["rows"].as_array().expect("a run has rows");
+    let copies = (MAX_REQUEST_BYTES - (8 << 10)) / run["rows"].to_string().len();
+    large["rows"] = rows.iter().cycle().take(copies * rows.len()).cloned().collect();
+    room.steer_to_dead_code();
+    let topics = [dead_code(), json!({ "lesson": { "slug": "loops", "knobs": {} } })];
+    let mut deeds = topics.iter().flat_map(|topic| (0..ATTENDEES).map(move |device| (topic, device)));
+    let is_refused = |(topic, device): (&Value, usize)| {
+        room.tell(&format!("device-{device}"), &json!({ "measured": { "topic": topic, "run": large } })).1["Err"].is_string()
+    };
+    assert!(deeds.any(is_refused), "the room is not full");
+    let started = Instant::now();
+    room.board();
+    let (drawn, started) = (started.elapsed(), Instant::now());
+    let megabytes = room.export("record").len() / 1_000_000;
+    println!("| {megabytes} MB | {drawn:.2?} | {:.2?} | {} |", started.elapsed(), peak_memory(&room));
 }

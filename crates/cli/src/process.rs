@@ -39,7 +39,6 @@ impl Process {
         let _ = prlimit(Pid::from_raw(self.id() as i32), Resource::Data, limit);
     }
 
-    #[cfg(unix)]
     pub fn id(&self) -> u32 {
         self.child.id()
     }
