@@ -7,6 +7,7 @@ self.onmessage = async ({ data }) => {
     await tools.default();
     postMessage({ value: new Map(Object.entries(tools)).get(data.name)(...data.args) });
   } catch (error) {
-    postMessage({ error: String(error) });
+    // A tool's own refusal is a plain Error, whose message is meant for the user.
+    postMessage({ error: String(error).replace(/^Error: /, "") });
   }
 };

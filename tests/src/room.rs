@@ -35,8 +35,8 @@ impl Room {
         post_with(&self.presenter_url, "room/export", &json!(format), &[]).1
     }
 
-    pub fn tell(&self, device: &str, deed: &Value) -> (u16, Value) {
-        post(&self.attendees_url, "room/tell", &json!({ "device": device, "deed": deed }))
+    pub fn submit(&self, device: &str, submission: &Value) -> (u16, Value) {
+        post(&self.attendees_url, "room/submit", &json!({ "device": device, "submission": submission }))
     }
 
     pub fn steer_to_dead_code(&self) {
@@ -58,12 +58,12 @@ impl Room {
             let spread = 0.6 + 0.8 * fastrand::Rng::with_seed(number as u64).f64();
             run["finding"]["ratio"] = json!([8.0, 7.5, 8.5].map(|ratio| ratio * spread));
             assert_eq!(post(&self.attendees_url, "room/follow", &json!({ "device": device })).0, 200);
-            for deed in [
+            for submission in [
                 json!({ "named": format!("Simulated {number}") }),
                 json!({ "voted": { "lesson": "dead-code", "choice": number % 3 } }),
                 json!({ "measured": { "topic": dead_code(), "run": run } }),
             ] {
-                assert_eq!(self.tell(&device, &deed), (200, json!({ "Ok": null })));
+                assert_eq!(self.submit(&device, &submission), (200, json!({ "Ok": null })));
             }
         };
         std::thread::scope(|scope| {
@@ -79,7 +79,7 @@ pub fn dead_code() -> Value {
 /// The figures of a real run of that lesson.
 pub fn run_of_dead_code(desk: &Desk, arguments: &str) -> Value {
     desk.run(&format!("run --lesson dead-code --out run.json {arguments}")).exits(0);
-    let record = tickbench_exchange::files::read_record(&desk.read("run.json")).expect("it is a record");
+    let record = tickbench_exchange::formats::read_record(&desk.read("run.json")).expect("it is a record");
     json!(Link::of_record(&record).expect("it holds its link").runs[0])
 }
 

@@ -73,5 +73,10 @@ pub fn simulate_parts(
 
 /// What "Keep measuring" makes of a run.
 pub fn keep_measuring(machine: Machine, bodies: &[Body], record: Record) -> Record {
-    run(machine, bodies, extended(record).and_then(Schedule::resume).expect("the record is ours")).record
+    run(
+        machine,
+        bodies,
+        Schedule::resume(extended(record).expect("its plan is ours")).expect("the record is ours"),
+    )
+    .record
 }

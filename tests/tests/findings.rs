@@ -3,7 +3,7 @@
 use tickbench::__private::Catalogue;
 use tickbench_course::{Course, Knobs, Lesson};
 use tickbench_exchange::link::Link;
-use tickbench_exchange::{files, shared};
+use tickbench_exchange::{formats, shared};
 use tickbench_model::record::Record;
 use tickbench_report::results::Results;
 use tickbench_tests::in_workspace;
@@ -90,7 +90,9 @@ fn a_shared_or_reopened_run_reads_exactly_as_it_did() {
             record.findings = lesson.findings(&record, if record.complete { &[0] } else { &[] });
             let shown = Results::of(&record).report().document;
             assert_eq!(
-                Results::of(&files::read_record(&files::write_record(&record)).unwrap()).report().document,
+                Results::of(&formats::read_record(&formats::write_record(&record)).unwrap())
+                    .report()
+                    .document,
                 shown
             );
 

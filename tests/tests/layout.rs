@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use tickbench_tests::in_workspace;
 
 /// A crate may use only those before it, so crates cannot form a cycle, not even through their tests.
-const CRATES: [&str; 26] = [
+const CRATES: [&str; 29] = [
     "abi",
     "tickbench",
     "harnesses/walk",
@@ -21,7 +21,6 @@ const CRATES: [&str; 26] = [
     "xtask",
     "wasmtext",
     "model",
-    "jstext",
     "typescript",
     "prepare",
     "worker",
@@ -32,11 +31,15 @@ const CRATES: [&str; 26] = [
     "course",
     "tools",
     "web",
+    "system",
+    "embedded",
+    "builder",
+    "room",
     "cli",
 ];
 
 /// Who must not use whom, though the order above would allow it.
-const APART: [(&str, &str); 1] = [("report", "engine")];
+const APART: [(&str, &str); 2] = [("report", "engine"), ("room", "builder")];
 
 type ModulePath = Vec<String>;
 

@@ -178,7 +178,7 @@ fn calibration_finds_step_cost_and_jitter() {
 
 #[test]
 fn a_stuck_clock_is_an_error_and_a_backward_one_is_counted() {
-    assert!(calibrate(|| 5.0).unwrap_err().contains("stuck"));
+    assert!(calibrate(|| 5.0).unwrap_err().to_string().contains("stuck"));
     let reads = std::cell::Cell::new(0.0);
     let stumbling = || reads.replace(reads.get() + 1.0) * 100.0 - if reads.get() == 50.0 { 1e3 } else { 0.0 };
     assert_eq!(calibrate(stumbling).unwrap().backward_steps, 1);

@@ -5,7 +5,7 @@ use tickbench_engine::layout::Part;
 use tickbench_exchange::inputs::Inputs;
 use tickbench_exchange::link::{Link, Subject};
 use tickbench_exchange::text;
-use tickbench_exchange::{files, shared};
+use tickbench_exchange::{formats, shared};
 use tickbench_model::record::Record;
 use tickbench_model::side::BuildLabel;
 use tickbench_report::render::html::{View, body, headline};
@@ -20,7 +20,7 @@ fn fixture(name: &str) -> Vec<u8> {
 }
 
 fn stored_record() -> Record {
-    files::read_record(&text::decode(&fixture("record.json")).unwrap()).unwrap()
+    formats::read_record(&text::decode(&fixture("record.json")).unwrap()).unwrap()
 }
 
 fn rendered(format: Format, record: &Record) -> String {
@@ -29,8 +29,11 @@ fn rendered(format: Format, record: &Record) -> String {
 
 fn opened(named: &[(&str, &[u8])]) -> Result<Report, String> {
     let mut inputs = Inputs::default();
-    named.iter().try_for_each(|(name, bytes)| inputs.add_file(name, bytes))?;
-    Ok(inputs.into_report()?.0)
+    named
+        .iter()
+        .try_for_each(|(name, bytes)| inputs.add_file(name, bytes))
+        .map_err(|error| error.to_string())?;
+    Ok(inputs.into_report().map_err(|error| error.to_string())?.0)
 }
 
 fn run(bodies: &[Body], settings: &[(&str, &str)], seed: u32) -> Record {
@@ -40,7 +43,7 @@ fn run(bodies: &[Body], settings: &[(&str, &str)], seed: u32) -> Record {
 #[test]
 fn a_stored_record_opens_whole_and_reads_the_same() {
     let record = stored_record();
-    assert_eq!(files::write_record(&record).into_bytes(), fixture("record.json"));
+    assert_eq!(formats::write_record(&record).into_bytes(), fixture("record.json"));
     insta::assert_snapshot!("text", rendered(Format::Text, &record));
     insta::assert_snapshot!("markdown", rendered(Format::Markdown, &record));
     let document = Results::of(&record).report().document;
@@ -61,7 +64,7 @@ fn a_stored_comparison_of_builds_keeps_its_sides() {
 #[test]
 fn a_stored_link_and_snippet_file_open_whole() {
     let link = Link::decode(&text::decode(&fixture("snippet.link")).unwrap()).unwrap();
-    assert_eq!(link.subject, Subject::Snippet(files::read_snippet(&fixture("snippet.toml")).unwrap()));
+    assert_eq!(link.subject, Subject::Snippet(formats::read_snippet(&fixture("snippet.toml")).unwrap()));
     assert!(link.has_same_code(&Link::of_record(&stored_record()).unwrap()));
     insta::assert_snapshot!(
         "link",
@@ -130,7 +133,7 @@ fn imported_rows_are_told_apart_by_file_and_threads_and_keep_their_profilers_fig
 #[test]
 fn a_record_with_a_later_setting_opens_and_names_it() {
     let text =
-        files::write_record(&stored_record()).replace("\"settings\":{", "\"settings\":{\"dom\":\"true\",");
+        formats::write_record(&stored_record()).replace("\"settings\":{", "\"settings\":{\"dom\":\"true\",");
     assert!(opened(&[("r.json", text.as_bytes())]).unwrap().summary.notes[0].ends_with("knows them: dom."));
 }
 
@@ -148,7 +151,7 @@ fn records_compare_and_join_and_say_what_differs() {
     );
     assert!(summary.notes[0].contains("not interleaved") && summary.notes[1].contains("environments differ"));
 
-    let [old, new] = [old, new].map(|record| files::write_record(&record));
+    let [old, new] = [old, new].map(|record| formats::write_record(&record));
     let joined = opened(&[("old", old.as_bytes()), ("new", new.as_bytes())]).unwrap().summary;
     assert!((joined.target_ratios[0].ratio.estimate.unwrap() - 2.0).abs() < 0.03);
     assert_eq!(
@@ -161,7 +164,7 @@ fn records_compare_and_join_and_say_what_differs() {
 fn records_with_other_settings_keep_their_own_and_compare_says_so() {
     let [two, four] = ["2", "4"].map(|threads| run(&[PLAIN], &[("threads", threads), ("forks", "2")], 1));
     assert!(compare(&two, &four).unwrap().summary.notes[1].ends_with("threads was 2 and is 4."));
-    let [two, four] = [two, four].map(|record| files::write_record(&record));
+    let [two, four] = [two, four].map(|record| formats::write_record(&record));
     let joined = opened(&[("two", two.as_bytes()), ("four", four.as_bytes())]).unwrap().summary;
     assert_eq!(joined.results.iter().map(|line| line.threads.unwrap()).collect::<Vec<_>>(), [2, 4]);
 }
@@ -222,7 +225,7 @@ fn an_exponent_needs_three_points_and_has_an_interval() {
 
 #[test]
 fn a_bad_record_names_its_fault() {
-    let text = files::write_record(&stored_record());
+    let text = formats::write_record(&stored_record());
     let refusal = |text: &str| opened(&[("r.json", text.as_bytes())]).unwrap_err();
     assert!(refusal(&text[..text.len() / 2]).starts_with("r.json: the file is cut short"));
     assert!(refusal(&text.replace("\"version\":1", "\"version\":9")).contains("newer version"));

@@ -5,7 +5,7 @@ use proptest::test_runner::RngSeed;
 use regex_lite::Regex;
 use serde_json::Value;
 use tickbench_analysis::Basis;
-use tickbench_exchange::files::write_record;
+use tickbench_exchange::formats::write_record;
 use tickbench_exchange::inputs::Inputs;
 use tickbench_exchange::link::Link;
 use tickbench_model::record::{Dropped, Record};

@@ -10,8 +10,18 @@ const MIN_TICKS: usize = 6;
 const FINE_CLOCK_NS: f64 = 3e6;
 const COARSE_CLOCK_NS: f64 = 20e6;
 
+/// A clock that did not advance, however often it was read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct StuckClock;
+
+impl std::fmt::Display for StuckClock {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(out, "the clock is stuck: it did not advance in {MAX_READS_PER_TICK} readings")
+    }
+}
+
 /// Measures the clock behind `read_ns`. A clock that does not advance is an error.
-pub fn calibrate(read_ns: impl Fn() -> f64) -> Result<ClockProfile, String> {
+pub fn calibrate(read_ns: impl Fn() -> f64) -> Result<ClockProfile, StuckClock> {
     let mut ring = [(0_u32, 0_u64); KEPT_TICKS];
     let (mut seen, mut backward_steps, mut elapsed_ns) = (0, 0, 0.0);
     // The first tick is partial: the loop started somewhere inside it.
@@ -32,7 +42,7 @@ fn next_tick(
     read_ns: &impl Fn() -> f64,
     previous_ns: f64,
     backward_steps: &mut u32,
-) -> Result<(u32, f64), String> {
+) -> Result<(u32, f64), StuckClock> {
     let mut last_ns = previous_ns;
     for reads in 1..=MAX_READS_PER_TICK {
         let now_ns = read_ns();
@@ -42,7 +52,7 @@ fn next_tick(
         *backward_steps += u32::from(now_ns < last_ns);
         last_ns = now_ns;
     }
-    Err(format!("the clock is stuck: it did not advance in {MAX_READS_PER_TICK} readings"))
+    Err(StuckClock)
 }
 
 fn summarise(ticks: Vec<(u32, u64)>, backward_steps: u32) -> ClockProfile {

@@ -376,11 +376,27 @@ impl Facts {
     }
 }
 
+/// A reply that ends its case.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum BadReply {
+    /// The fork says why it failed.
+    Failed(String),
+    /// It holds a number or a text that no measurement gives.
+    OutOfBounds,
+}
+
 impl Reply {
+    /// The reply, or else the error as a failure.
+    pub fn of(outcome: Result<Reply, impl std::fmt::Display>) -> Reply {
+        outcome.unwrap_or_else(|error| Reply::Failed(error.to_string()))
+    }
+
     /// The reply if it reports no failure and is within bounds.
-    pub fn checked(self) -> Result<Reply, String> {
+    pub fn checked(self) -> Result<Reply, BadReply> {
         let plausible = match &self {
-            Reply::Failed(message) => return Err(message.chars().take(MAX_MESSAGE_CHARS).collect()),
+            Reply::Failed(message) => {
+                return Err(BadReply::Failed(message.chars().take(MAX_MESSAGE_CHARS).collect()));
+            }
             Reply::Timed(timed) => {
                 is_plausible(timed.ns.max(timed.wall_ns) as f64)
                     && timed.events.keys().len() <= 16
@@ -400,6 +416,6 @@ impl Reply {
             }
             Reply::Manifest(_) | Reply::Engine { .. } | Reply::Done => true,
         };
-        if plausible { Ok(self) } else { Err("the fork sent a reply that is out of bounds".into()) }
+        if plausible { Ok(self) } else { Err(BadReply::OutOfBounds) }
     }
 }

@@ -2,6 +2,7 @@
 
 use crate::calibrate::calibrate;
 use crate::protocol::{BatchRequest, MAX_READINGS, Query, Reply, Request, Timed};
+use std::fmt::Display;
 
 /// A source of time, in nanoseconds from any origin.
 pub trait Clock {
@@ -31,12 +32,15 @@ pub enum Step {
 /// Anything that can run `n` operations.
 #[allow(async_fn_in_trait, reason = "forks are single-threaded, so no future needs to be Send")]
 pub trait Subject {
+    /// Why a case cannot go on. The host is sent its text.
+    type Error: Display;
+
     /// Answers an untimed question.
-    async fn ask(&mut self, query: Query) -> Result<Reply, String>;
+    async fn ask(&mut self, query: Query) -> Result<Reply, Self::Error>;
     /// Does untimed work. Returns how many of `ops` operations can run next.
-    async fn step(&mut self, slot: usize, step: Step, ops: u32) -> Result<u32, String>;
+    async fn step(&mut self, slot: usize, step: Step, ops: u32) -> Result<u32, Self::Error>;
     /// Runs exactly `ops` prepared operations to completion.
-    async fn run(&mut self, slot: usize, ops: u32) -> Result<(), String>;
+    async fn run(&mut self, slot: usize, ops: u32) -> Result<(), Self::Error>;
     /// Hands each counter's name and present value to `note`. It must not allocate.
     fn read_events(&mut self, _slot: usize, _note: &mut dyn FnMut(&'static str, u64)) {}
     /// How long those operations took by the case's own account, if it times itself.
@@ -47,25 +51,28 @@ pub trait Subject {
 
 /// Carries out one request.
 pub async fn serve(request: Request, subject: &mut impl Subject, clock: &impl Clock) -> Reply {
-    let outcome = match request {
-        Request::Ask(query) => subject.ask(query).await,
-        Request::Calibrate { time_of_day: false } => calibrate(|| clock.now_ns()).map(Reply::Clock),
-        Request::Calibrate { time_of_day: true } => calibrate(|| clock.time_of_day_ns()).map(Reply::Clock),
-        Request::Batch(batch) => time_batch(batch, subject, clock).await.map(Reply::Timed),
+    match request {
+        Request::Ask(query) => Reply::of(subject.ask(query).await),
+        Request::Calibrate { time_of_day: false } => {
+            Reply::of(calibrate(|| clock.now_ns()).map(Reply::Clock))
+        }
+        Request::Calibrate { time_of_day: true } => {
+            Reply::of(calibrate(|| clock.time_of_day_ns()).map(Reply::Clock))
+        }
+        Request::Batch(batch) => Reply::of(time_batch(batch, subject, clock).await.map(Reply::Timed)),
         Request::Spin { ns } => {
             let until_ns = clock.now_ns() + ns as f64;
             while clock.now_ns() < until_ns {}
-            Ok(Reply::Done)
+            Reply::Done
         }
-    };
-    outcome.unwrap_or_else(Reply::Failed)
+    }
 }
 
-async fn time_batch(
+async fn time_batch<S: Subject>(
     batch: BatchRequest,
-    subject: &mut impl Subject,
+    subject: &mut S,
     clock: &impl Clock,
-) -> Result<Timed, String> {
+) -> Result<Timed, S::Error> {
     subject.step(batch.slot, Step::BeginIteration, batch.inputs_at_once).await?;
     // Before the lead-in, which makes up for what asking the system does to the caches.
     let waited_before_ns = clock.waited_ns();
@@ -129,13 +136,13 @@ struct Reading {
 
 /// Inputs are made in chunks to bound memory. Each chunk starts wherever the clock happens to be,
 /// never at a tick, so the sum of their readings is unbiased even when most of them read 0.
-async fn time_ops(
+async fn time_ops<S: Subject>(
     batch: &BatchRequest,
     ops: u32,
-    subject: &mut impl Subject,
+    subject: &mut S,
     clock: &impl Clock,
     mut events: Option<&mut Events>,
-) -> Result<Reading, String> {
+) -> Result<Reading, S::Error> {
     let (mut left, mut reading) = (ops, Reading::default());
     // A case that times itself leaves our costs out, and may not expect to be asked for no operations.
     let is_rehearsed = batch.has_dear_inputs && subject.own_time_ns(batch.slot).is_none();
@@ -157,12 +164,12 @@ async fn time_ops(
     Ok(Reading { ns: reading.ns.max(0.0), ..reading })
 }
 
-async fn time_stretch(
+async fn time_stretch<S: Subject>(
     batch: &BatchRequest,
     ops: u32,
-    subject: &mut impl Subject,
+    subject: &mut S,
     clock: &impl Clock,
-) -> Result<f64, String> {
+) -> Result<f64, S::Error> {
     let coarsened = |ns: f64| batch.clock_step_ns.map_or(ns, |step| (ns / step as f64).floor() * step as f64);
     let start_ns = clock.now_ns();
     subject.run(batch.slot, ops).await?;

@@ -1,16 +1,16 @@
 //! A kept build and its record. `NAME.json` points to a folder of files, and is replaced last and
 //! atomically, so a save that is interrupted leaves the earlier baseline whole.
 
-use crate::build::{Build, CountingProgram, OpenedSuite, Program};
-use crate::output;
-use crate::scratch::Scratch;
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use std::fs;
 use std::path::{Path, PathBuf};
-use tickbench_exchange::files;
+use tickbench_builder::{Build, CountingProgram, OpenedSuite, Program};
+use tickbench_exchange::formats;
 use tickbench_model::record::Record;
 use tickbench_model::source::{Module, Source};
+use tickbench_system::files;
+use tickbench_system::scratch::Scratch;
 
 const VERSION: u32 = 1;
 
@@ -55,7 +55,7 @@ impl Baseline {
             self.name,
             self.store.display()
         );
-        let index: Index = serde_json::from_slice(&output::read(&path)?)
+        let index: Index = serde_json::from_slice(&files::read(&path)?)
             .with_context(|| format!("{} is damaged", path.display()))?;
         ensure!(
             index.version <= VERSION,
@@ -78,29 +78,32 @@ impl Baseline {
         for (number, build) in builds.iter().enumerate() {
             let file = |ending: &str| folder.path().join(format!("{number}.{ending}"));
             if let Ok(program) = &build.native {
-                output::copy(&program.path, &file("native"))?;
+                files::copy(&program.path, &file("native"))?;
                 if let Some(layouts) = &program.layouts {
                     layouts.copied_to(&file("native"))?;
                 }
                 if let Some(CountingProgram::Built(counting)) = &program.counting {
-                    output::copy(&counting.path, &file("counting"))?;
+                    files::copy(&counting.path, &file("counting"))?;
                 }
             }
             for (source, infix) in [(&build.browser, ""), (&build.runtime, "runtime.")] {
                 let (wasm, toml) = (file(&format!("{infix}wasm")), file(&format!("{infix}toml")));
                 match source {
                     Some(Source::Course) => {
-                        output::write_atomically(&wasm, crate::embedded::site_file("course.wasm")?)?
+                        files::write_atomically(&wasm, tickbench_embedded::site_file("course.wasm")?)?
                     }
-                    Some(Source::Module(module)) => output::write_atomically(&wasm, &module.0)?,
+                    Some(Source::Module(module)) => files::write_atomically(&wasm, &module.0)?,
                     Some(Source::Snippet(snippet)) => {
-                        output::write_atomically(&toml, snippet.to_toml().as_bytes())?
+                        files::write_atomically(&toml, snippet.to_toml().as_bytes())?
                     }
                     Some(Source::OfLesson(_) | Source::Unbuilt(_)) | None => {}
                 }
             }
         }
-        output::write_atomically(&folder.path().join("record.json"), files::write_record(record).as_bytes())?;
+        files::write_atomically(
+            &folder.path().join("record.json"),
+            formats::write_record(record).as_bytes(),
+        )?;
         let index = Index {
             version: VERSION,
             folder: folder.path().file_name().unwrap_or_default().to_string_lossy().into_owned(),
@@ -109,7 +112,7 @@ impl Baseline {
         };
         // First, since a kill must never take away a folder that the index names.
         let kept = folder.keep();
-        output::write_atomically(&self.index_path(), &serde_json::to_vec_pretty(&index)?)
+        files::write_atomically(&self.index_path(), &serde_json::to_vec_pretty(&index)?)
             .inspect_err(|_| drop(fs::remove_dir_all(&kept)))?;
         if let Some(earlier) = earlier {
             let _ = fs::remove_dir_all(self.store.join(earlier.folder));
@@ -137,17 +140,15 @@ impl Baseline {
             };
             let source = |infix: &str| -> Result<Option<Source>> {
                 Ok(match (file(&format!("{infix}wasm")), file(&format!("{infix}toml"))) {
-                    (Some(path), _) => Some(Source::Module(Module(output::read(&path)?))),
-                    (_, Some(path)) => Some(Source::Snippet(
-                        files::read_snippet(&output::read(&path)?).map_err(anyhow::Error::msg)?,
-                    )),
+                    (Some(path), _) => Some(Source::Module(Module(files::read(&path)?))),
+                    (_, Some(path)) => Some(Source::Snippet(formats::read_snippet(&files::read(&path)?)?)),
                     _ => None,
                 })
             };
             let (browser, runtime) = (source("")?, source("runtime.")?);
             let native = match (&current.native, file("native")) {
                 (Ok(program), Some(path)) => Ok(self.kept_program(program, path, file("counting"))?),
-                (Ok(_), None) => Err(missing("native build")),
+                (Ok(_), None) => Err(tickbench_builder::NoProgram::Failed(missing("native build"))),
                 (Err(cause), _) => Err(cause.clone()),
             };
             let browser =

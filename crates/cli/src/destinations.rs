@@ -2,13 +2,15 @@
 
 use crate::output;
 use crate::replacing::{Content, has_content, may_replace, signed};
-use crate::scratch;
 use anyhow::{Context, Result, ensure};
 use std::path::{Path, PathBuf};
-use tickbench_exchange::files;
+use tickbench_exchange::formats;
 use tickbench_model::record::Record;
 use tickbench_report::render::{Format, render};
 use tickbench_report::summary::Report;
+use tickbench_system::files;
+use tickbench_system::say;
+use tickbench_system::scratch;
 
 pub struct Destinations {
     pub format: Format,
@@ -42,7 +44,7 @@ impl Destinations {
     pub fn check(&self, suite: Option<&str>) -> Result<()> {
         let result_path = self.result_file.as_ref().map(|(_, path)| path);
         for path in self.record_path.iter().chain(result_path) {
-            output::check_writable(path)?;
+            files::check_writable(path)?;
             ensure!(
                 !suite.is_some_and(|suite| is_same_file(suite.as_ref(), path)),
                 "{} is the code to run, and would be overwritten",
@@ -60,7 +62,7 @@ impl Destinations {
             let is_record_path = self
                 .record_path
                 .as_ref()
-                .is_some_and(|record| is_same_file(record, path) && !output::is_special(path));
+                .is_some_and(|record| is_same_file(record, path) && !files::is_special(path));
             ensure!(!is_record_path, "--out and --result-file both name {}", path.display());
             ensure!(
                 may_replace(path, Content::Results),
@@ -76,11 +78,8 @@ impl Destinations {
         let saved = self.record_path.as_ref().map_or(Ok(()), |path| save_record(path, record));
         let printed = output::print_report(self.format, report, Some(record));
         let filed = self.result_file.as_ref().map_or(Ok(()), |(format, path)| {
-            let text = render(*format, report, Some(record)).map_err(anyhow::Error::msg)?;
-            output::write_atomically(
-                &spared(path, record, Content::Results),
-                signed(*format, text).as_bytes(),
-            )
+            let text = render(*format, report, Some(record))?;
+            files::write_atomically(&spared(path, record, Content::Results), signed(*format, text).as_bytes())
         });
         saved.and(printed).and(filed)
     }
@@ -118,8 +117,8 @@ fn spared(path: &Path, record: &Record, content: Content) -> PathBuf {
 }
 
 pub fn save_record(path: &Path, record: &Record) -> Result<()> {
-    let json = files::write_record(record);
-    let Err(error) = output::write_atomically(&spared(path, record, Content::Record), json.as_bytes()) else {
+    let json = formats::write_record(record);
+    let Err(error) = files::write_atomically(&spared(path, record, Content::Record), json.as_bytes()) else {
         return Ok(());
     };
     let rescue = || -> Result<PathBuf> {

@@ -13,12 +13,10 @@ use axum::routing::post;
 use axum::serve::ListenerExt;
 use std::net::{IpAddr, Ipv4Addr, SocketAddr, TcpListener};
 use std::sync::{Arc, mpsc};
-use std::time::Duration;
-use tickbench_exchange::relay::{AgentReport, Order, PRESENCE_ROUTE, TOKEN_HEADER};
+use tickbench_exchange::relay::{AgentReport, LONG_POLL, Order, PRESENCE_ROUTE, TOKEN_HEADER};
 use tokio::sync::{Mutex, mpsc as async_mpsc, oneshot};
 
 const MAX_BODY_BYTES: usize = 64 << 20;
-pub const LONG_POLL: Duration = Duration::from_secs(20);
 
 pub fn new_token() -> String {
     let half = || getrandom::u64().expect("the system has a source of randomness");
@@ -41,11 +39,11 @@ pub struct ServerConfig {
 
 /// Stops when it is dropped.
 pub struct Server {
-    gatekeeper: Arc<Gatekeeper>,
+    rules: Arc<AccessRules>,
     _stop: oneshot::Sender<()>,
 }
 
-struct Gatekeeper {
+struct AccessRules {
     address: SocketAddr,
     token: String,
     is_isolated: bool,
@@ -59,12 +57,12 @@ pub struct AgentChannel {
 }
 
 /// A request that a page holds open. If its connection closes, it is dropped before its time.
-struct Held {
+struct HeldRequest {
     reports: mpsc::Sender<AgentReport>,
     last_word: AgentReport,
 }
 
-impl Drop for Held {
+impl Drop for HeldRequest {
     fn drop(&mut self) {
         let _ = self.reports.send(std::mem::replace(&mut self.last_word, AgentReport::Gone));
     }
@@ -80,7 +78,7 @@ impl Server {
         let address = listener.local_addr()?;
         let is_public = config.is_public || !address.ip().is_loopback();
         let files = Arc::new(SiteFiles::new(config.start, is_public)?);
-        let gatekeeper = Arc::new(Gatekeeper {
+        let rules = Arc::new(AccessRules {
             address,
             token: new_token(),
             is_isolated: config.is_isolated,
@@ -90,7 +88,7 @@ impl Server {
         let app = routes
             .fallback(async move |uri: Uri, headers: HeaderMap| files.respond(uri.path(), &headers))
             .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
-            .layer(middleware::from_fn_with_state(Arc::clone(&gatekeeper), keep_gate))
+            .layer(middleware::from_fn_with_state(Arc::clone(&rules), check_access))
             .into_make_service_with_connect_info::<SocketAddr>();
         let serving = async move {
             let listener =
@@ -107,7 +105,7 @@ impl Server {
                 tokio::select! { _ = serving => {}, _ = stopped => {} }
             })
         });
-        Ok(Server { gatekeeper, _stop: stop })
+        Ok(Server { rules, _stop: stop })
     }
 
     pub fn for_agent(config: ServerConfig) -> Result<(Server, AgentChannel)> {
@@ -121,7 +119,7 @@ impl Server {
                 .map_err(bad_request)
         };
         let presence = async move |_: Bytes| {
-            let mut held = Held { reports: signs_of_life, last_word: AgentReport::Gone };
+            let mut held = HeldRequest { reports: signs_of_life, last_word: AgentReport::Gone };
             tokio::time::sleep(LONG_POLL).await;
             held.last_word = AgentReport::Alive;
             "null"
@@ -133,7 +131,7 @@ impl Server {
     }
 
     pub fn url(&self) -> String {
-        format!("http://{}/?token={}", reachable(self.gatekeeper.address), self.gatekeeper.token)
+        format!("http://{}/?token={}", reachable(self.rules.address), self.rules.token)
     }
 }
 
@@ -161,7 +159,7 @@ pub fn bad_request(cause: impl ToString) -> (StatusCode, String) {
     (StatusCode::BAD_REQUEST, cause.to_string())
 }
 
-impl Gatekeeper {
+impl AccessRules {
     /// The Host check stops another site from reaching us by pointing its own name at loopback.
     fn refusal(&self, path: &str, headers: &HeaderMap) -> Option<&'static str> {
         let text = |name: &str| headers.get(name).and_then(|value| value.to_str().ok());
@@ -184,10 +182,10 @@ impl Gatekeeper {
     }
 }
 
-async fn keep_gate(State(gatekeeper): State<Arc<Gatekeeper>>, request: Request, next: Next) -> Response {
-    let is_lasting = gatekeeper.lasting_files.contains(&request.uri().path().trim_start_matches('/'));
+async fn check_access(State(rules): State<Arc<AccessRules>>, request: Request, next: Next) -> Response {
+    let is_lasting = rules.lasting_files.contains(&request.uri().path().trim_start_matches('/'));
     let caching = if is_lasting { "max-age=86400" } else { "no-cache" };
-    let mut response = match gatekeeper.refusal(request.uri().path(), request.headers()) {
+    let mut response = match rules.refusal(request.uri().path(), request.headers()) {
         Some(cause) => (StatusCode::FORBIDDEN, cause).into_response(),
         None => next.run(request).await,
     };
@@ -195,7 +193,7 @@ async fn keep_gate(State(gatekeeper): State<Arc<Gatekeeper>>, request: Request, 
         [("cache-control", caching), ("x-content-type-options", "nosniff"), ("x-frame-options", "DENY")];
     let isolation =
         [("cross-origin-opener-policy", "same-origin"), ("cross-origin-embedder-policy", "require-corp")];
-    for (name, value) in always.into_iter().chain(isolation.into_iter().filter(|_| gatekeeper.is_isolated)) {
+    for (name, value) in always.into_iter().chain(isolation.into_iter().filter(|_| rules.is_isolated)) {
         response.headers_mut().insert(name, HeaderValue::from_static(value));
     }
     response

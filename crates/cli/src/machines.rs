@@ -14,7 +14,11 @@ struct Machine<'a>(Vec<(usize, &'a mut Target)>);
 
 impl Targets for Machine<'_> {
     async fn run_round(&mut self, spec: RoundSpec) -> Result<RoundOutcome, Halt> {
-        self.0[spec.target].1.perform(Job::Round(spec.into()))?.into_round().map_err(Halt::Host)
+        self.0[spec.target]
+            .1
+            .perform(Job::Round(spec.into()))?
+            .into_round()
+            .map_err(|error| Halt::Host(error.to_string()))
     }
 }
 

@@ -2,29 +2,20 @@
 
 #![deny(clippy::print_stderr, clippy::print_stdout, reason = "they panic on a closed stream")]
 
-#[macro_use]
-mod say;
-
 mod args;
 mod baseline;
-mod build;
 mod commands;
 mod destinations;
-mod embedded;
 mod http;
-mod interrupt;
 mod machine_code;
 mod machines;
 mod measuring;
 mod outcome;
 mod output;
-mod process;
 mod profiling;
 mod progress;
 mod replacing;
-mod room;
 mod sampling;
-mod scratch;
 mod server;
 mod site_files;
 mod targets;
@@ -33,25 +24,13 @@ mod watch;
 
 use outcome::Outcome;
 use std::process::ExitCode;
-use tickbench_abi::protocol::FORK_VARIABLE;
+use tickbench_system::{interrupt, say};
 
 /// Enough for the parsers on the deepest code that `tickbench_model::nesting` lets through. Only what is used is paid for.
 const STACK_BYTES: usize = 512 << 20;
 
-/// The course runs natively in copies of this very program.
-mod course_fork {
-    tickbench::main!(tickbench_lessons::suite);
-
-    pub fn serve() {
-        main();
-    }
-}
-
 fn main() -> ExitCode {
-    if std::env::var_os(FORK_VARIABLE).is_some() {
-        course_fork::serve();
-    }
-    if let Some(linked) = build::layouts::act_as_linker() {
+    if let Some(linked) = tickbench_builder::layouts::act_as_linker() {
         return linked.unwrap_or_else(|error| {
             say!("error: {error:#}");
             ExitCode::FAILURE

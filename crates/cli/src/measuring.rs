@@ -1,28 +1,29 @@
 //! From a suite to a record, as `run` and `profile` both need it.
 
 use crate::baseline::Baseline;
-use crate::build::{Build, OpenedSuite, Origin, Variant};
 use crate::machines;
 use crate::targets::{self, Started, TargetOptions};
 use anyhow::{Result, ensure};
 use std::time::SystemTime;
 use tickbench_abi::settings::Settings;
+use tickbench_builder::{Build, OpenedSuite, Origin, Variant};
 use tickbench_engine::drive::Ended;
 use tickbench_engine::layout::lay_out;
 use tickbench_model::record::Record;
 use tickbench_model::side::Side;
 use tickbench_model::target::TargetKind;
+use tickbench_system::say;
 
 /// The builds that the present one is held against. At most one is given.
 #[derive(Default)]
-pub struct Rivals {
+pub struct ComparedWith {
     pub variants: Vec<Variant>,
     pub baseline: Option<String>,
     /// A git revision.
     pub against: Option<String>,
 }
 
-impl Rivals {
+impl ComparedWith {
     pub fn is_empty(&self) -> bool {
         self.variants.is_empty() && self.baseline.is_none() && self.against.is_none()
     }
@@ -32,19 +33,19 @@ impl Rivals {
 pub fn build(
     suite: &mut OpenedSuite,
     kinds: &[TargetKind],
-    rivals: &Rivals,
+    compared_with: &ComparedWith,
     is_kept: bool,
 ) -> Result<Vec<Build>> {
-    let to_meet = rivals.baseline.as_ref().map(|name| Baseline::named(suite, name)).transpose()?;
+    let to_meet = compared_with.baseline.as_ref().map(|name| Baseline::named(suite, name)).transpose()?;
     suite.confirm_targets(kinds)?;
     ensure!(
         kinds != [TargetKind::Native] || suite.runs_natively(),
         "this cannot run natively: leave out --on, or name a browser"
     );
     let needs = targets::needs(kinds);
-    match &rivals.against {
+    match &compared_with.against {
         Some(revision) => suite.build_against(revision, needs)?,
-        None => suite.build(needs, &rivals.variants)?,
+        None => suite.build(needs, &compared_with.variants)?,
     }
     if matches!(suite.origin, Origin::Course) && (is_kept || to_meet.is_some()) {
         // A baseline of the course holds its Rust suite only.
@@ -91,7 +92,7 @@ pub fn start(
     let mut targets = Started::start(kinds, options, &suite.builds, &suite.dir())?;
     let (title, parts) = suite.parts(|source| targets.describe(source))?;
     let environments = targets.0.iter().map(|target| target.environment.clone()).collect();
-    let record = lay_out(&title, &parts, settings, environments).map_err(anyhow::Error::msg)?;
+    let record = lay_out(&title, &parts, settings, environments)?;
     Ok((targets, Record { builds: suite.descriptions(), ..record }))
 }
 

@@ -2,6 +2,7 @@
 
 use tickbench_report::render::printable;
 use tickbench_report::summary::Summary;
+use tickbench_system::say;
 
 /// How a command that ran to its end came out. Bad usage or input is an error instead.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -10,6 +10,7 @@ use tickbench_model::params::with_params;
 use tickbench_model::record::{Record, Role, Set, Stacks};
 use tickbench_model::target::TargetKind;
 use tickbench_report::render::printable;
+use tickbench_system::say;
 
 /// Each takes a few seconds.
 pub const MOST_CASES: usize = 50;
@@ -50,7 +51,7 @@ pub fn sample(target: &mut Target, record: &Record, set: &Set, case: usize) -> R
     let mut schedule = Schedule::new(one_case, 0, 0);
     while let Some(spec) = schedule.next_round() {
         let (finished, samples) = target.sample(Job::Round(spec.into()))?;
-        let outcome = finished.into_round().map_err(anyhow::Error::msg)?;
+        let outcome = finished.into_round()?;
         if let Some(cause) = outcome.round.failure_of(case) {
             bail!("{cause}");
         }
@@ -58,7 +59,7 @@ pub fn sample(target: &mut Target, record: &Record, set: &Set, case: usize) -> R
             ensure!(!samples.stacks.is_empty(), "the sampler never saw it run");
             return Ok(samples);
         }
-        schedule.accept(outcome).map_err(anyhow::Error::msg)?;
+        schedule.accept(outcome)?;
     }
     bail!("it does not run there")
 }

@@ -7,6 +7,7 @@ use tickbench_engine::round::RoundSpec;
 use tickbench_engine::schedule::Schedule;
 use tickbench_report::render::printable;
 use tickbench_report::wording;
+use tickbench_system::say;
 
 const STEPS: u64 = 1_000;
 const REDRAW_AFTER: Duration = Duration::from_millis(100);

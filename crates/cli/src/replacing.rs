@@ -1,11 +1,11 @@
 //! Which files may be written over: only those whose content shows that they are what we would put there.
 
-use crate::output;
 use crate::site_files::checksum;
 use std::path::Path;
 use tickbench_exchange::import::{jmh_csv, jmh_json};
-use tickbench_exchange::{files, text};
+use tickbench_exchange::{formats, text};
 use tickbench_report::render::Format;
+use tickbench_system::files;
 
 /// The heading of JMH's table in its `text` format, without the columns that it may lack.
 const JMH_TEXT_COLUMNS: [&str; 4] = ["Benchmark", "Mode", "Score", "Units"];
@@ -23,11 +23,11 @@ pub fn has_content(path: &Path) -> bool {
 
 pub fn may_replace(path: &Path, with: Content) -> bool {
     let is_alike = |text: &str| match with {
-        Content::Record => files::read_record(text).is_ok(),
+        Content::Record => formats::read_record(text).is_ok(),
         Content::Results => is_signed(text) || is_jmhs(text),
     };
     !has_content(path)
-        || output::read(path).is_ok_and(|bytes| text::decode(&bytes).is_ok_and(|text| is_alike(&text)))
+        || files::read(path).is_ok_and(|bytes| text::decode(&bytes).is_ok_and(|text| is_alike(&text)))
 }
 
 fn is_jmhs(text: &str) -> bool {

@@ -1,10 +1,10 @@
 //! What `tickbench serve` does for its own page: compile Rust, run rounds natively, serve a suite.
 
-use crate::build::{Build, Needs, Program, SuiteRequest, Variant, rust_snippet};
 use crate::http::bad_request;
+use crate::measuring;
+use crate::profiling;
 use crate::targets::native::{self, NativeHost};
 use crate::targets::{Started, Target, TargetOptions};
-use crate::{measuring, profiling};
 use anyhow::{Context, Result};
 use axum::Router;
 use axum::body::Bytes;
@@ -14,8 +14,9 @@ use axum::routing::{MethodRouter, get, post};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use tickbench_builder::{Build, Needs, Program, SuiteRequest, Variant, rust_snippet};
 use tickbench_engine::job::{Finished, Job, perform};
-use tickbench_exchange::relay::{CompileJob, Local, NativeJob, NativeSource, ProfileJob};
+use tickbench_exchange::relay::{CompileJob, Local, NativeJob, NativeSource, ProfileJob, ServerError};
 use tickbench_model::plan::Plan;
 use tickbench_model::record::{Case, Record, Set};
 use tickbench_model::snippet::Snippet;
@@ -33,14 +34,14 @@ pub struct Served {
 }
 
 #[derive(Default)]
-pub struct Workshop {
+pub struct ServeState {
     served: Mutex<Served>,
-    /// Held while compiling or measuring, so that two tabs cannot disturb each other. It keeps the
+    /// HeldRequest while compiling or measuring, so that two tabs cannot disturb each other. It keeps the
     /// last snippet built natively, which each round of a run asks for again.
     bench: Mutex<Option<(Snippet, Program)>>,
 }
 
-impl Workshop {
+impl ServeState {
     pub fn served(&self) -> MutexGuard<'_, Served> {
         self.served.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -62,7 +63,7 @@ impl Workshop {
 
     fn compile(&self, CompileJob { snippet, counts_allocations }: CompileJob) -> Result<Module> {
         let _bench = self.bench.lock().unwrap_or_else(PoisonError::into_inner);
-        snippet.check().map_err(anyhow::Error::msg)?;
+        snippet.check()?;
         Ok(Module(
             rust_snippet::build(
                 &snippet,
@@ -91,20 +92,18 @@ impl Workshop {
                 program.clone()
             }
             (NativeSource::Rust(snippet), _) => {
-                snippet.check().map_err(anyhow::Error::msg)?;
+                snippet.check()?;
                 let program = rust_snippet::build(
                     &snippet,
                     Needs::NATIVE,
                     &Variant::Usual,
                     &SuiteRequest { counts_allocations, ..SuiteRequest::default() },
                 )?
-                .native
-                .map_err(anyhow::Error::msg)?;
+                .native?;
                 last_built.insert((snippet, program)).1.clone()
             }
         };
-        pollster::block_on(perform(&mut NativeHost::new(TargetKind::Native, vec![Ok(program)])?, &job))
-            .map_err(anyhow::Error::msg)
+        Ok(pollster::block_on(perform(&mut NativeHost::new(TargetKind::Native, vec![Ok(program)])?, &job))?)
     }
 
     fn profile(&self, ProfileJob { source, cases }: ProfileJob) -> Result<String> {
@@ -115,11 +114,9 @@ impl Workshop {
                 self.served().program.clone().context("the served suite has no native build")?
             }
             NativeSource::Rust(snippet) => {
-                snippet.check().map_err(anyhow::Error::msg)?;
+                snippet.check()?;
                 let request = SuiteRequest { is_for_profile: true, ..SuiteRequest::default() };
-                rust_snippet::build(&snippet, Needs::NATIVE, &Variant::Usual, &request)?
-                    .native
-                    .map_err(anyhow::Error::msg)?
+                rust_snippet::build(&snippet, Needs::NATIVE, &Variant::Usual, &request)?.native?
             }
         };
         let build = Build { native: Ok(program), ..Build::default() };
@@ -134,7 +131,7 @@ impl Workshop {
             cases: cases.into_iter().map(|key| Case { key, ..Case::default() }).collect(),
             ..Record::default()
         };
-        record.validate().map_err(anyhow::Error::msg)?;
+        record.validate()?;
         let mut targets = Started(vec![target]);
         let record = measuring::run(record, &mut targets)?.record;
         Ok(tickbench_report::profile::graphs(&profiling::profiles(&mut targets, &record)?).into_string())
@@ -148,18 +145,18 @@ impl Workshop {
 }
 
 /// JSON in, and a JSON `Result` out: a compile error is an answer, not a failed request.
-fn call<In, Out>(work: fn(&Workshop, In) -> Result<Out>) -> MethodRouter<Arc<Workshop>>
+fn call<In, Out>(work: fn(&ServeState, In) -> Result<Out>) -> MethodRouter<Arc<ServeState>>
 where
     In: DeserializeOwned + Send + 'static,
     Out: Serialize + Send + 'static,
 {
     post(
-        async move |State(workshop): State<Arc<Workshop>>,
+        async move |State(serve_state): State<Arc<ServeState>>,
                     body: Bytes|
                     -> Result<Vec<u8>, (StatusCode, String)> {
             let input = serde_json::from_slice(&body).map_err(bad_request)?;
             let output = tokio::task::spawn_blocking(move || {
-                work(&workshop, input).map_err(|error| format!("{error:#}"))
+                work(&serve_state, input).map_err(|error| ServerError(format!("{error:#}")))
             })
             .await;
             serde_json::to_vec(&output.map_err(bad_request)?).map_err(bad_request)
@@ -167,17 +164,17 @@ where
     )
 }
 
-pub fn routes(workshop: Arc<Workshop>, served_name: Option<&str>) -> Router {
+pub fn routes(serve_state: Arc<ServeState>, served_name: Option<&str>) -> Router {
     let mut routes = Router::new()
-        .route("/api/local", call(Workshop::describe))
-        .route("/api/compile", call(Workshop::compile))
-        .route("/api/profile", call(Workshop::profile))
-        .route("/api/native", call(Workshop::run));
+        .route("/api/local", call(ServeState::describe))
+        .route("/api/compile", call(ServeState::compile))
+        .route("/api/profile", call(ServeState::profile))
+        .route("/api/native", call(ServeState::run));
     if let Some(name) = served_name {
         routes = routes.route(
             &format!("/{name}"),
-            get(async |State(workshop): State<Arc<Workshop>>| workshop.served().file.clone()),
+            get(async |State(serve_state): State<Arc<ServeState>>| serve_state.served().file.clone()),
         );
     }
-    routes.with_state(workshop)
+    routes.with_state(serve_state)
 }

@@ -1,7 +1,6 @@
 //! The site's files as responses. A roomful of devices shares one access point, so over a network they
 //! are compressed, once, and a browser that has one is not sent it again.
 
-use crate::embedded;
 use anyhow::Result;
 use axum::body::Bytes;
 use axum::http::{HeaderMap, StatusCode, header};
@@ -10,6 +9,7 @@ use flate2::Compression;
 use flate2::read::GzEncoder;
 use std::collections::BTreeMap;
 use std::io::Read;
+use tickbench_embedded as embedded;
 
 static CRC_32: crc::Crc<u32> = crc::Crc::<u32>::new(&crc::CRC_32_ISO_HDLC);
 

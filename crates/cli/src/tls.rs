@@ -1,12 +1,12 @@
 //! HTTPS, for a room's listener and for WebDriver endpoints.
 
-use crate::output;
 use anyhow::{Context, Result, anyhow};
 use axum::serve::Listener;
 use std::net::SocketAddr;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
+use tickbench_system::files;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::task::JoinSet;
 use tokio_rustls::TlsAcceptor;
@@ -46,7 +46,7 @@ pub fn cryptography() -> Result<Arc<CryptoProvider>> {
 /// Both files are PEM, and may be one.
 pub fn acceptor(certificate_path: &Path, key_path: &Path) -> Result<TlsAcceptor> {
     let read = |path: &Path| -> Result<String> {
-        Ok(tickbench_exchange::text::decode(&output::read(path)?).map_err(anyhow::Error::msg)?.into_owned())
+        Ok(tickbench_exchange::text::decode(&files::read(path)?)?.into_owned())
     };
     let chain: Result<Vec<_>, _> =
         CertificateDer::pem_slice_iter(read(certificate_path)?.as_bytes()).collect();

@@ -5,6 +5,7 @@ use notify::{Event, RecommendedWatcher, RecursiveMode, Watcher};
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc;
+use tickbench_system::say;
 
 pub struct Watch {
     /// A snippet file or a crate's folder.

@@ -107,16 +107,22 @@ impl Knob {
     }
 }
 
+#[derive(Debug, thiserror::Error)]
+pub enum CourseError {
+    #[error("the course is unreadable: {0}")]
+    Unreadable(serde_json::Error),
+    #[error("there is no lesson \"{0}\"")]
+    NoSuchLesson(String),
+}
+
 impl Course {
-    pub fn from_json(json: &[u8]) -> Result<Course, String> {
-        serde_json::from_slice(json).map_err(|cause| format!("the course is unreadable: {cause}"))
+    pub fn from_json(json: &[u8]) -> Result<Course, CourseError> {
+        serde_json::from_slice(json).map_err(CourseError::Unreadable)
     }
 
-    pub fn lesson(&self, slug: &str) -> Result<&Lesson, String> {
-        self.lessons
-            .iter()
-            .find(|lesson| lesson.slug == slug)
-            .ok_or_else(|| format!("there is no lesson \"{slug}\""))
+    pub fn lesson(&self, slug: &str) -> Result<&Lesson, CourseError> {
+        let lesson = self.lessons.iter().find(|lesson| lesson.slug == slug);
+        lesson.ok_or_else(|| CourseError::NoSuchLesson(slug.into()))
     }
 
     pub fn lesson_of(&self, link: &Link) -> Option<&Lesson> {
@@ -160,6 +166,11 @@ fn manifest_in_group(group: &str, snippet: &Snippet) -> Manifest {
 }
 
 impl Lesson {
+    /// What a run needs to show the lesson's evidence where there is no "Why?" panel.
+    pub fn evidence_settings(&self) -> Settings {
+        self.shows_evidence.then_some(("counters", "true")).into_iter().collect()
+    }
+
     /// The conclusion that the measurement on one target supports.
     pub fn finding(&self, results: &Results, target: usize) -> Finding {
         let ratio = self.claim.ratio(results, target);

@@ -5,5 +5,5 @@ mod lesson;
 mod pictures;
 
 pub use claim::Claim;
-pub use lesson::{Course, Knob, Knobs, Lesson, LessonPart, NOT_SETTLED};
+pub use lesson::{Course, CourseError, Knob, Knobs, Lesson, LessonPart, NOT_SETTLED};
 pub use pictures::Picture;

@@ -1,6 +1,7 @@
 //! Wasm instructions and allocations. Each is counted in a copy of the code that is never timed.
 
-use crate::host::{Counted, ForkHandle, Host, OUT_OF_TURN};
+use crate::error::ForkError;
+use crate::host::{Counted, ForkHandle, Host};
 use tickbench_abi::protocol::{BatchRequest, Language, Profile, Query, Reply, Request, WASM_INSTRUCTIONS};
 use tickbench_model::record::Case;
 
@@ -17,9 +18,9 @@ async fn counting_fork<H: Host>(
     counted: Counted,
     threads: u32,
     timeout_ns: f64,
-) -> Result<Option<H::Fork>, String> {
+) -> Result<Option<H::Fork>, ForkError> {
     let Some(fork) = host.spawn_counting(case.source, counted, threads).await else { return Ok(None) };
-    let mut fork = fork?;
+    let mut fork = fork.map_err(|error| ForkError::CannotRun(error.to_string()))?;
     fork.started().await?;
     let open = Query::Open { cases: vec![case.key.as_declared()], slot: 0, threads, thread: 0 };
     fork.ask(&Request::Ask(open), timeout_ns).await?;
@@ -33,7 +34,7 @@ pub async fn allocations(
     threads: u32,
     ops: u32,
     timeout_ns: f64,
-) -> Result<Option<Profile>, String> {
+) -> Result<Option<Profile>, ForkError> {
     if case.key.language != Language::Rust {
         return Ok(None);
     }
@@ -45,7 +46,7 @@ pub async fn allocations(
     // The first calls may fill buffers that later ones reuse.
     fork.ask(&request, timeout_ns).await?;
     let Reply::Profile(profile) = fork.ask(&request, timeout_ns).await? else {
-        return Err(OUT_OF_TURN.into());
+        return Err(ForkError::UnexpectedReply);
     };
     fork.ask(&Request::Ask(Query::Close), timeout_ns).await?;
     Ok(Some(profile))
@@ -56,7 +57,7 @@ pub async fn wasm_instructions(
     host: &mut impl Host,
     case: &Case,
     timeout_ns: f64,
-) -> Result<Option<f64>, String> {
+) -> Result<Option<f64>, ForkError> {
     if case.key.language == Language::Js {
         return Ok(None);
     }
@@ -67,10 +68,12 @@ pub async fn wasm_instructions(
     let mut count = async |ops: u32| {
         let batch = BatchRequest { ops, counts_events: true, ..BatchRequest::default() };
         match fork.ask(&Request::Batch(batch), timeout_ns).await? {
-            Reply::Timed(timed) => {
-                timed.events.get(WASM_INSTRUCTIONS).map(|&count| count as f64).ok_or(OUT_OF_TURN.to_owned())
-            }
-            _ => Err(OUT_OF_TURN.into()),
+            Reply::Timed(timed) => timed
+                .events
+                .get(WASM_INSTRUCTIONS)
+                .map(|&count| count as f64)
+                .ok_or(ForkError::UnexpectedReply),
+            _ => Err(ForkError::UnexpectedReply),
         }
     };
     // The first call may set things up. The same number of calls must suit two builds that differ a little.

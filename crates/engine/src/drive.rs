@@ -86,7 +86,7 @@ async fn run_rounds(
                 schedule.give_up_on(target);
                 losses.push(Loss { target, cause });
             }
-            outcome => schedule.accept(outcome?).map_err(Halt::Host)?,
+            outcome => schedule.accept(outcome?).map_err(|error| Halt::Host(error.to_string()))?,
         }
     }
     Ok(losses)

@@ -4,6 +4,7 @@
 //! takes a quarter of the risk of the look before, and all of them together a third of the first's.
 
 use tickbench_analysis::{SetResult, Verdict, analyse};
+use tickbench_model::plan::SettingError;
 use tickbench_model::record::{Record, Stage};
 
 /// Enough for the interval to narrow in spite of its higher level.
@@ -16,7 +17,7 @@ const HIGHEST_PERCENT: f64 = 99.99;
 
 /// Plans more rounds for the sets with an unsure comparison, or for all if none has one.
 /// A run that was stopped only goes on as it was planned.
-pub fn extended(mut record: Record) -> Result<Record, String> {
+pub fn extended(mut record: Record) -> Result<Record, SettingError> {
     record.findings.clear();
     if !std::mem::take(&mut record.complete) {
         return Ok(record);

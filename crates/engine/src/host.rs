@@ -1,5 +1,6 @@
 //! The only way in which a round touches the world.
 
+use crate::error::{ForkError, SpawnError};
 use tickbench_abi::protocol::{ClockProfile, Reply, Request};
 use tickbench_model::plan::DEFAULT_TIMEOUT_NS;
 
@@ -68,27 +69,11 @@ pub enum Counted {
     Allocations,
 }
 
-/// Why a fork did not start.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum SpawnError {
-    /// This source cannot run here. Its cases fail, and the others go on.
-    Source(String),
-    /// The host could not start any fork, so the run stops.
-    Host(String),
-}
-
-impl From<SpawnError> for String {
-    fn from(error: SpawnError) -> String {
-        let (SpawnError::Source(cause) | SpawnError::Host(cause)) = error;
-        cause
-    }
-}
-
 /// The host's end of a fork.
 #[allow(async_fn_in_trait, reason = "as for Host")]
 pub trait ForkHandle {
     /// Waits until the fork can take its first request.
-    async fn started(&mut self) -> Result<(), String> {
+    async fn started(&mut self) -> Result<(), ForkError> {
         Ok(())
     }
 
@@ -96,30 +81,21 @@ pub trait ForkHandle {
     fn send(&mut self, request: &Request);
 
     /// Waits for the next reply.
-    async fn receive(&mut self, timeout_ns: f64) -> Result<Reply, String>;
+    async fn receive(&mut self, timeout_ns: f64) -> Result<Reply, ForkError>;
 
     /// Sends a request and returns its checked reply.
-    async fn ask(&mut self, request: &Request, timeout_ns: f64) -> Result<Reply, String> {
+    async fn ask(&mut self, request: &Request, timeout_ns: f64) -> Result<Reply, ForkError> {
         self.send(request);
-        self.receive(timeout_ns).await?.checked()
+        Ok(self.receive(timeout_ns).await?.checked()?)
     }
 }
 
-pub(crate) const NO_ANSWER: &str = "no answer within the time-out";
-
-/// What a host reports when a fork does not answer in time.
-pub fn timeout_message(timeout_ns: f64) -> String {
-    format!(
-        "{NO_ANSWER} of {} s: it may never return. If it only needs longer, raise --timeout",
-        (timeout_ns / 1e8).round() / 10.0
-    )
-}
-
-pub(crate) const OUT_OF_TURN: &str = "the fork sent a reply that does not fit the request";
-
-pub(crate) async fn calibrate(fork: &mut impl ForkHandle, time_of_day: bool) -> Result<ClockProfile, String> {
+pub(crate) async fn calibrate(
+    fork: &mut impl ForkHandle,
+    time_of_day: bool,
+) -> Result<ClockProfile, ForkError> {
     match fork.ask(&Request::Calibrate { time_of_day }, DEFAULT_TIMEOUT_NS).await? {
         Reply::Clock(clock) => Ok(clock),
-        _ => Err(OUT_OF_TURN.into()),
+        _ => Err(ForkError::UnexpectedReply),
     }
 }

@@ -1,7 +1,8 @@
 //! The units of work that one program can hand to another's host: the command to a browser, or the
 //! page to the command. Whole rounds travel, never single batches.
 
-use crate::host::{ForkHandle, Host, OUT_OF_TURN, calibrate};
+use crate::error::{ForkError, JobError};
+use crate::host::{ForkHandle, Host, calibrate};
 use crate::round::{RoundOutcome, RoundSpec, run_round};
 use serde::{Deserialize, Serialize};
 use tickbench_abi::protocol::{ClockProfile, Facts, Manifest, Query, Reply, Request};
@@ -37,9 +38,9 @@ pub enum Finished {
 }
 
 /// Does a job.
-pub async fn perform(host: &mut impl Host, job: &Job) -> Result<Finished, String> {
+pub async fn perform(host: &mut impl Host, job: &Job) -> Result<Finished, JobError> {
     match job {
-        Job::Round(spec) if spec.cases.is_empty() => Err("a round needs a case".into()),
+        Job::Round(spec) if spec.cases.is_empty() => Err(JobError::EmptyRound),
         Job::Round(spec) => run_round(host, spec).await.map(Finished::Round),
         Job::Clocks => {
             let fork = &mut lone_fork(host, 0).await?;
@@ -51,30 +52,30 @@ pub async fn perform(host: &mut impl Host, job: &Job) -> Result<Finished, String
             })
         }
         Job::Count(case) => {
-            crate::count::wasm_instructions(host, case, DEFAULT_TIMEOUT_NS).await.map(Finished::Count)
+            Ok(Finished::Count(crate::count::wasm_instructions(host, case, DEFAULT_TIMEOUT_NS).await?))
         }
         Job::Describe(source) => describe(host, *source).await.map(Finished::Describe),
         Job::Facts(case) => {
             let open = Query::Open { cases: vec![case.key.as_declared()], slot: 0, threads: 1, thread: 0 };
             match lone_fork(host, case.source).await?.ask(&Request::Ask(open), DEFAULT_TIMEOUT_NS).await? {
                 Reply::Opened(facts) => Ok(Finished::Facts(Facts { written_files: Vec::new(), ..facts })),
-                _ => Err(OUT_OF_TURN.into()),
+                _ => Err(ForkError::UnexpectedReply.into()),
             }
         }
     }
 }
 
-async fn describe(host: &mut impl Host, source: usize) -> Result<Manifest, String> {
+async fn describe(host: &mut impl Host, source: usize) -> Result<Manifest, JobError> {
     for query in [Query::Describe, Query::DescribeByRunning] {
         let mut fork = lone_fork(host, source).await?;
         if let Reply::Manifest(manifest) = fork.ask(&Request::Ask(query), DESCRIBE_TIMEOUT_NS).await? {
             return Ok(manifest);
         }
     }
-    Err(OUT_OF_TURN.into())
+    Err(ForkError::UnexpectedReply.into())
 }
 
-async fn lone_fork<H: Host>(host: &mut H, source: usize) -> Result<H::Fork, String> {
+async fn lone_fork<H: Host>(host: &mut H, source: usize) -> Result<H::Fork, JobError> {
     let mut fork = host.spawn(source, 1, 0).await?;
     fork.started().await?;
     Ok(fork)
@@ -84,10 +85,10 @@ macro_rules! unwrappers {
     ($($name:ident: $pattern:pat => $value:expr, $type:ty;)*) => {
         impl Finished {$(
             /// The result, if it is of this kind.
-            pub fn $name(self) -> Result<$type, String> {
+            pub fn $name(self) -> Result<$type, JobError> {
                 match self {
                     $pattern => Ok($value),
-                    _ => Err("the result does not fit the job".into()),
+                    _ => Err(JobError::UnexpectedResult),
                 }
             }
         )*}

@@ -4,8 +4,8 @@ use regex_lite::Regex;
 use std::collections::{BTreeMap, BTreeSet};
 use tickbench_abi::protocol::{CaseKey, Group, Manifest, Params};
 use tickbench_abi::settings::{PARAM_PREFIX, Settings};
-use tickbench_model::params;
-use tickbench_model::plan::Plan;
+use tickbench_model::params::{self, ParamError};
+use tickbench_model::plan::{Plan, SettingError};
 use tickbench_model::record::{Case, Environment, RECORD_FORMAT, RECORD_VERSION, Record, Role, Set};
 use tickbench_model::side::BuildLabel;
 
@@ -15,6 +15,31 @@ pub const MAX_CASES: usize = 20_000;
 pub const MAX_SET_CASES: usize = 24;
 /// A param of this name sets the number of threads, so that it can be swept.
 pub const THREADS_PARAM: &str = "threads";
+
+/// Why there is no run to lay out.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum LayoutError {
+    #[error("there is no case to run")]
+    NoCases,
+    #[error("no case is left after excluding \"{0}\"")]
+    AllExcluded(String),
+    #[error("no case is left by the filter \"{0}\"")]
+    NoneMatches(String),
+    #[error("no case has those values. Another harness's params can be chosen among, but not replaced")]
+    NoSuchValues,
+    #[error("a run holds at most {MAX_CASES} cases, counting each combination of params")]
+    TooManyCases,
+    #[error("\"{text}\" is not a regular expression: {cause}")]
+    BadPattern { text: String, cause: regex_lite::Error },
+    #[error("no case has a param \"{0}\"")]
+    UnknownParam(String),
+    #[error("the param \"{0}\" has no values")]
+    EmptyParam(String),
+    #[error("the param \"{name}\": {cause}")]
+    BadParam { name: String, cause: ParamError },
+    #[error(transparent)]
+    Setting(#[from] SettingError),
+}
 
 /// One source's contribution to a run.
 #[derive(Clone, Debug, Default)]
@@ -48,7 +73,7 @@ pub fn lay_out(
     parts: &[Part],
     overrides: &Settings,
     targets: Vec<Environment>,
-) -> Result<Record, String> {
+) -> Result<Record, LayoutError> {
     refuse_unknown_params(parts, overrides)?;
     refuse_broken_patterns(parts, overrides)?;
     let mut all_rivals: Vec<Rivals> = Vec::new();
@@ -70,37 +95,31 @@ pub fn lay_out(
     Ok(record)
 }
 
-fn why_nothing_is_left(parts: &[Part], overrides: &Settings) -> String {
+fn why_nothing_is_left(parts: &[Part], overrides: &Settings) -> LayoutError {
     let mut unexcluded = overrides.clone();
     unexcluded.set("exclude", "");
     let passes_filter =
         parts.iter().any(|part| rivals_of(part, &unexcluded).is_ok_and(|rivals| !rivals.is_empty()));
     match (overrides.get("filter"), overrides.get("exclude")) {
-        (_, Some(pattern)) if passes_filter => format!("no case is left after excluding \"{pattern}\""),
-        (Some(pattern), _) => format!("no case is left by the filter \"{pattern}\""),
-        _ if overrides.iter().any(|(name, _)| name.starts_with(PARAM_PREFIX)) => {
-            "no case has those values. Another harness's params can be chosen among, but not replaced".into()
-        }
-        _ => "there is no case to run".into(),
+        (_, Some(pattern)) if passes_filter => LayoutError::AllExcluded(pattern.into()),
+        (Some(pattern), _) => LayoutError::NoneMatches(pattern.into()),
+        _ if overrides.iter().any(|(name, _)| name.starts_with(PARAM_PREFIX)) => LayoutError::NoSuchValues,
+        _ => LayoutError::NoCases,
     }
 }
 
-fn refuse_unknown_params(parts: &[Part], overrides: &Settings) -> Result<(), String> {
+fn refuse_unknown_params(parts: &[Part], overrides: &Settings) -> Result<(), LayoutError> {
     let groups = parts.iter().flat_map(|part| &part.manifest.groups);
     let declared: BTreeSet<&str> =
         groups.flat_map(|group| &group.params).map(|param| param.0.as_str()).collect();
     let mut overridden = overrides.iter().filter_map(|(name, _)| name.strip_prefix(PARAM_PREFIX));
     match overridden.find(|name| !declared.contains(name)) {
-        Some(name) => Err(format!("no case has a param \"{name}\"")),
+        Some(name) => Err(LayoutError::UnknownParam(name.into())),
         None => Ok(()),
     }
 }
 
-fn too_many() -> String {
-    format!("a run holds at most {MAX_CASES} cases, counting each combination of params")
-}
-
-fn rivals_of(part: &Part, overrides: &Settings) -> Result<Vec<Rivals>, String> {
+fn rivals_of(part: &Part, overrides: &Settings) -> Result<Vec<Rivals>, LayoutError> {
     let chosen = part.settings.overridden_by(overrides);
     let plan = Plan::parse(&chosen)?;
     let (include, exclude) = (plan.select.filter.map(Pattern::new), plan.select.exclude.map(Pattern::new));
@@ -124,7 +143,7 @@ fn rivals_of(part: &Part, overrides: &Settings) -> Result<Vec<Rivals>, String> {
             let cases: Vec<Case> = group.cases.iter().filter(wanted).map(case).collect();
             count += cases.len().max(1);
             if count > MAX_CASES {
-                return Err(too_many());
+                return Err(LayoutError::TooManyCases);
             }
             let mut settings = group.settings.overridden_by(&chosen);
             if let Some(threads) = params.get(THREADS_PARAM) {
@@ -162,30 +181,30 @@ impl Pattern {
 }
 
 /// What is no regular expression must be some case's name.
-fn refuse_broken_patterns(parts: &[Part], overrides: &Settings) -> Result<(), String> {
+fn refuse_broken_patterns(parts: &[Part], overrides: &Settings) -> Result<(), LayoutError> {
     for text in ["filter", "exclude"].into_iter().filter_map(|name| overrides.get(name)) {
         let Err(cause) = Regex::new(text) else { continue };
         let only = [("filter", text)].into_iter().collect();
         if !parts.iter().any(|part| rivals_of(part, &only).is_ok_and(|rivals| !rivals.is_empty())) {
-            return Err(format!("\"{text}\" is not a regular expression: {cause}"));
+            return Err(LayoutError::BadPattern { text: text.into(), cause });
         }
     }
     Ok(())
 }
 
 /// Where a param is declared with numbers, `1k` is one too.
-fn replacing_values(name: &str, declared: &[String], list: &str) -> Result<Vec<String>, String> {
+fn replacing_values(name: &str, declared: &[String], list: &str) -> Result<Vec<String>, LayoutError> {
     let is_number = |text: &str| text.parse::<f64>().is_ok();
     let takes_numbers = declared.iter().all(|text| is_number(text));
     let value = |text: &str| match takes_numbers && !is_number(text) {
         true => Ok(params::number(text)?.map_or(text.to_owned(), |number| number.to_string())),
         false => Ok(text.to_owned()),
     };
-    let values: Result<_, String> = list.split(',').map(str::trim).map(value).collect();
-    values.map_err(|cause| format!("the param \"{name}\": {cause}"))
+    let values: Result<_, ParamError> = list.split(',').map(str::trim).map(value).collect();
+    values.map_err(|cause| LayoutError::BadParam { name: name.into(), cause })
 }
 
-fn combinations(group: &Group, settings: &Settings) -> Result<Vec<Params>, String> {
+fn combinations(group: &Group, settings: &Settings) -> Result<Vec<Params>, LayoutError> {
     let mut all = vec![Params::default()];
     for (name, declared) in &group.params {
         let mut values = match settings.get(&format!("{PARAM_PREFIX}{name}")) {
@@ -195,14 +214,14 @@ fn combinations(group: &Group, settings: &Settings) -> Result<Vec<Params>, Strin
         let mut seen = BTreeSet::new();
         values.retain(|value| seen.insert(value.clone()));
         if values.is_empty() {
-            return Err(format!("the param \"{name}\" has no values"));
+            return Err(LayoutError::EmptyParam(name.clone()));
         }
         // Another harness's inputs are in its code, so they can be chosen among but not replaced.
         if group.cases.iter().any(|key| key.locator.is_some()) {
             values.retain(|value| declared.contains(value));
         }
         if all.len().saturating_mul(values.len()) > MAX_CASES {
-            return Err(too_many());
+            return Err(LayoutError::TooManyCases);
         }
         let with = |params: &Params, value: &str| {
             params.clone().into_iter().chain([(name.clone(), value.into())]).collect()
@@ -238,7 +257,11 @@ fn by_case_across_builds(all_rivals: Vec<Rivals>) -> Vec<Rivals> {
 
 type EmptyLoops = BTreeMap<(usize, tickbench_abi::protocol::Language), usize>;
 
-fn add_sets(record: &mut Record, empty_loops: &mut EmptyLoops, mut rivals: Rivals) -> Result<(), String> {
+fn add_sets(
+    record: &mut Record,
+    empty_loops: &mut EmptyLoops,
+    mut rivals: Rivals,
+) -> Result<(), LayoutError> {
     let plan = Plan::parse(&rivals.settings)?;
     let baseline = rivals.cases.remove(0);
     if plan.checks.has_control {
@@ -280,7 +303,7 @@ fn add_sets(record: &mut Record, empty_loops: &mut EmptyLoops, mut rivals: Rival
             plan: plan.clone(),
         }));
     }
-    if record.cases.len() > MAX_CASES + empty_loops.len() { Err(too_many()) } else { Ok(()) }
+    if record.cases.len() > MAX_CASES + empty_loops.len() { Err(LayoutError::TooManyCases) } else { Ok(()) }
 }
 
 fn push_case(record: &mut Record, case: Case) -> usize {
@@ -289,7 +312,7 @@ fn push_case(record: &mut Record, case: Case) -> usize {
 }
 
 /// Each case once for each combination of its params.
-pub fn list_cases(parts: &[Part], filter: Option<&str>) -> Result<Vec<Case>, String> {
+pub fn list_cases(parts: &[Part], filter: Option<&str>) -> Result<Vec<Case>, LayoutError> {
     let settings: Settings = [("mode", "avgt"), ("filter", filter.unwrap_or(""))].into_iter().collect();
     let record = lay_out("", parts, &settings, Vec::new())?;
     Ok(record.cases.into_iter().filter(|case| case.role == Role::Case).collect())
@@ -307,7 +330,7 @@ mod tests {
         Part { manifest: Manifest { groups: vec![group], ..Manifest::default() }, ..Part::default() }
     }
 
-    fn laid_out(parts: &[Part], settings: &[(&str, &str)]) -> Result<Record, String> {
+    fn laid_out(parts: &[Part], settings: &[(&str, &str)]) -> Result<Record, LayoutError> {
         lay_out("", parts, &settings.iter().copied().collect(), Vec::new())
     }
 
@@ -323,17 +346,17 @@ mod tests {
             ],
             [Ok(8), Ok(12), Ok(32), Ok(2)]
         );
-        assert_eq!(sets(&[("param.x", "1")]), Err("no case has a param \"x\"".into()));
+        assert_eq!(sets(&[("param.x", "1")]), Err(LayoutError::UnknownParam("x".into())));
         let many = (0..100).map(|value| value.to_string()).collect::<Vec<_>>().join(",");
         let refusal = sets(&[("param.m", &many), ("param.n", &many), ("param.o", &many)]).unwrap_err();
-        assert!(refusal.contains("at most 20000"));
+        assert!(refusal.to_string().contains("at most 20000"));
     }
 
     #[test]
     fn a_replacement_for_numbers_is_a_number_and_an_empty_run_names_its_cause() {
         let cases = laid_out(&[part(1)], &[("param.n", "1k")]).unwrap().cases;
         assert_eq!(cases.last().unwrap().key.params["n"], "1000");
-        let refusal = |settings: &[(&str, &str)]| laid_out(&[part(1)], settings).unwrap_err();
+        let refusal = |settings: &[(&str, &str)]| laid_out(&[part(1)], settings).unwrap_err().to_string();
         assert!(refusal(&[("param.n", "1kb")]).contains("1kb is not a number"));
         assert!(refusal(&[("filter", "c"), ("exclude", "0")]).ends_with("excluding \"0\""));
         assert!(refusal(&[("filter", "x"), ("exclude", "0")]).ends_with("filter \"x\""));

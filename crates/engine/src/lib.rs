@@ -3,6 +3,7 @@
 
 mod count;
 pub mod drive;
+pub mod error;
 pub mod extend;
 pub mod host;
 pub mod job;

@@ -1,12 +1,13 @@
 //! Which round comes next. A pure state machine.
 
 use crate::round::{RoundOutcome, RoundSpec};
-use crate::stopping::Look;
+use crate::stopping::StoppingCheck;
 use crate::warm_up::WarmUp;
 use crate::{sizing, stopping};
 use tickbench_analysis::SetRounds;
 use tickbench_model::plan::{FEWEST_ROUNDS, Plan, Shape};
 use tickbench_model::record::{Dropped, Fork, Record, Round, Stage};
+use tickbench_model::validation::BadRound;
 
 const MOST_ROUNDS: u32 = 10_000;
 const SINGLE_SHOT_ROUNDS: u32 = 10;
@@ -59,7 +60,7 @@ struct SecondStage {
 
 /// One set on one target.
 #[derive(Clone, Copy)]
-struct Place {
+struct SetOnTarget {
     set: usize,
     target: usize,
 }
@@ -86,7 +87,7 @@ impl Schedule {
     }
 
     /// Goes on from the rounds that a record already has.
-    pub fn resume(mut record: Record) -> Result<Schedule, String> {
+    pub fn resume(mut record: Record) -> Result<Schedule, BadRound> {
         let (rounds, seed, unix_ms) =
             (std::mem::take(&mut record.rounds), record.seed, record.started_unix_ms);
         let mut schedule = Schedule::new(record, seed, unix_ms);
@@ -112,30 +113,30 @@ impl Schedule {
     /// The next round. Sets and targets take turns, so that drift favours none of them.
     pub fn next_round(&mut self) -> Option<RoundSpec> {
         let mut in_turn = (0..self.states.len()).map(|offset| (self.cursor + offset) % self.states.len());
-        let Some(index) = in_turn.find(|&index| self.rounds_left(self.place(index)) > 0) else {
+        let Some(index) = in_turn.find(|&index| self.rounds_left(self.set_on_target(index)) > 0) else {
             self.record.complete = self.lost_targets.is_empty();
             return None;
         };
-        let (place, state) = (self.place(index), &self.states[index]);
-        let (set, stage) = (&self.record.sets[place.set], self.stage(place));
+        let (which, state) = (self.set_on_target(index), &self.states[index]);
+        let (set, stage) = (&self.record.sets[which.set], self.stage(which));
         // A pilot keeps its turn, so that a first figure does not wait for every other set's pilot.
         self.cursor = index + usize::from(stage != Stage::Pilot);
         let empty_loop = set.empty_loop.filter(|&case| {
             let is_wanted = state.is_near_empty
-                || self.empty_loop_rounds[self.index(case, place.target)] < EMPTY_LOOP_ROUNDS;
+                || self.empty_loop_rounds[self.index(case, which.target)] < EMPTY_LOOP_ROUNDS;
             is_wanted && stage != Stage::Pilot
         });
         let cases = set.cases.iter().copied().chain(empty_loop).filter(|case| !state.failed.contains(case));
         Some(RoundSpec {
-            set: place.set,
-            target: place.target,
+            set: which.set,
+            target: which.target,
             cases: cases.map(|case| (case, self.record.cases[case].clone())).collect(),
             plan: set.plan.clone(),
             stage,
             ordinal: state.counted,
             warm_up: state.warm_up.clone().unwrap_or_default(),
-            fork_ns: self.fork_ns(place),
-            clock: self.record.targets[place.target].clock.clone(),
+            fork_ns: self.fork_ns(which),
+            clock: self.record.targets[which.target].clock.clone(),
             is_fork_by_fork: state.is_fork_by_fork,
             seed: self.random.u32(..),
         })
@@ -147,15 +148,15 @@ impl Schedule {
     }
 
     /// Takes in the outcome of the round last handed out.
-    pub fn accept(&mut self, outcome: RoundOutcome) -> Result<(), String> {
+    pub fn accept(&mut self, outcome: RoundOutcome) -> Result<(), BadRound> {
         let RoundOutcome { mut round, clock, is_unoptimised } = outcome;
-        self.record.validate_round(&round).map_err(|cause| format!("a round {cause}"))?;
+        self.record.validate_round(&round)?;
         let environment = &mut self.record.targets[round.target];
         environment.clock = environment.clock.take().or(clock.filter(|clock| clock.is_plausible()));
         environment.is_unoptimised |= is_unoptimised;
 
-        let place = Place { set: round.set, target: round.target };
-        let (index, plan) = (self.index(place.set, place.target), &self.record.sets[place.set].plan);
+        let which = SetOnTarget { set: round.set, target: round.target };
+        let (index, plan) = (self.index(which.set, which.target), &self.record.sets[which.set].plan);
         let state = &mut self.states[index];
         state.spent_ns += round.duration_ns();
         state.is_fork_by_fork |= round.is_fork_by_fork;
@@ -173,58 +174,58 @@ impl Schedule {
         let counts = round.dropped.is_none();
         self.record.rounds.push(round);
         if counts {
-            self.count_last_round(place);
+            self.count_last_round(which);
         }
         Ok(())
     }
 
-    fn count_last_round(&mut self, place: Place) {
+    fn count_last_round(&mut self, which: SetOnTarget) {
         let (index, round) =
-            (self.index(place.set, place.target), &self.record.rounds[self.record.rounds.len() - 1]);
+            (self.index(which.set, which.target), &self.record.rounds[self.record.rounds.len() - 1]);
         if let Some(warm_up) = &mut self.states[index].warm_up {
             warm_up.note_speeds(round);
             if warm_up.has_met_new_tier() {
                 warm_up.follow_pilot(round);
-                return self.start_over(place);
+                return self.start_over(which);
             }
         }
         if let Some(case) =
-            self.record.sets[place.set].empty_loop.filter(|&case| round.fork_of(case).is_some())
+            self.record.sets[which.set].empty_loop.filter(|&case| round.fork_of(case).is_some())
         {
-            let at = self.index(case, place.target);
+            let at = self.index(case, which.target);
             self.empty_loop_rounds[at] += 1;
         }
-        self.review(place);
+        self.review(which);
     }
 
     /// Drops all of a set's rounds, and not only the slow ones, which would flatter a case whose forks differ.
-    fn start_over(&mut self, place: Place) {
-        let index = self.index(place.set, place.target);
+    fn start_over(&mut self, which: SetOnTarget) {
+        let index = self.index(which.set, which.target);
         for &round in &self.states[index].rounds {
             self.record.rounds[round].dropped.get_or_insert(Dropped::WarmUp);
         }
         (self.states[index].counted, self.states[index].second_stage) = (0, None);
-        if let Some(case) = self.record.sets[place.set].empty_loop {
-            let at = self.index(case, place.target);
+        if let Some(case) = self.record.sets[which.set].empty_loop {
+            let at = self.index(case, which.target);
             self.empty_loop_rounds[at] = 0;
         }
     }
 
     /// Looks at the figures, which happens only after the first round, and whenever the planned rounds are over.
-    fn review(&mut self, place: Place) {
-        let (state, plan) = (self.state(place), &self.record.sets[place.set].plan);
+    fn review(&mut self, which: SetOnTarget) {
+        let (state, plan) = (self.state(which), &self.record.sets[which.set].plan);
         let planned = state.second_stage.map_or(plan.stopping.preset.first_rounds, |stage| stage.needed);
         let ends_stage = fixed_rounds(plan).is_none() && state.counted >= planned;
         if state.counted > 1 && !ends_stage {
             return;
         }
         let rounds: Vec<&Round> = state.rounds.iter().map(|&round| &self.record.rounds[round]).collect();
-        let read_ns = self.record.targets[place.target].read_ns();
-        let measured = SetRounds::new(&self.record.sets[place.set], &rounds, read_ns);
+        let read_ns = self.record.targets[which.target].read_ns();
+        let measured = SetRounds::new(&self.record.sets[which.set], &rounds, read_ns);
         let is_near_empty = measured.fastest_call_ns().is_some_and(|ns| ns < sizing::NEAR_EMPTY_NS);
         let second_stage = ends_stage.then(|| {
-            let affordable = self.affordable_rounds(place, &rounds).min(MOST_ROUNDS);
-            let look = Look {
+            let affordable = self.affordable_rounds(which, &rounds).min(MOST_ROUNDS);
+            let look = StoppingCheck {
                 questions: measured.questions(&self.record.cases),
                 plan,
                 rounds: state.counted,
@@ -233,16 +234,16 @@ impl Schedule {
             };
             SecondStage { needed: look.rounds_needed(), affordable }
         });
-        let index = self.index(place.set, place.target);
+        let index = self.index(which.set, which.target);
         (self.states[index].is_near_empty, self.states[index].second_stage) = (is_near_empty, second_stage);
     }
 
     /// A preset's budget counts only timed batches, so that a long warm-up costs a case no forks.
     /// A budget that was asked for counts everything.
-    fn affordable_rounds(&self, place: Place, rounds: &[&Round]) -> u32 {
-        let (state, set) = (self.state(place), &self.record.sets[place.set]);
+    fn affordable_rounds(&self, which: SetOnTarget, rounds: &[&Round]) -> u32 {
+        let (state, set) = (self.state(which), &self.record.sets[which.set]);
         let counted = f64::from(state.counted);
-        if let Some(share_ns) = self.budget_share_ns(place) {
+        if let Some(share_ns) = self.budget_share_ns(which) {
             return (counted * share_ns / state.spent_ns) as u32;
         }
         let forks = rounds
@@ -250,7 +251,7 @@ impl Schedule {
             .filter(|round| round.dropped.is_none())
             .flat_map(|round| &round.forks)
             .filter(|fork| Some(fork.case) != set.empty_loop);
-        let planned_ns = counted * self.fork_ns(place) * set.cases.len() as f64;
+        let planned_ns = counted * self.fork_ns(which) * set.cases.len() as f64;
         let stretch = forks.map(Fork::timed_ns).sum::<f64>() / planned_ns;
         let most_rounds = f64::from(stopping::most_rounds(&set.plan));
         (if stretch <= STRETCHED_FORK_FACTOR { most_rounds } else { (most_rounds / stretch).round() }) as u32
@@ -259,7 +260,7 @@ impl Schedule {
     /// The share of the planned rounds that is done. A second stage adds to them when it is decided.
     pub fn progress(&self) -> f64 {
         let done: u32 = self.states.iter().map(|state| state.counted).sum();
-        let left: u32 = (0..self.states.len()).map(|index| self.rounds_left(self.place(index))).sum();
+        let left: u32 = (0..self.states.len()).map(|index| self.rounds_left(self.set_on_target(index))).sum();
         f64::from(done) / f64::from(done + left).max(1.0)
     }
 
@@ -277,17 +278,17 @@ impl Schedule {
         set_or_case * self.record.targets.len() + target
     }
 
-    fn place(&self, index: usize) -> Place {
-        Place { set: index / self.record.targets.len(), target: index % self.record.targets.len() }
+    fn set_on_target(&self, index: usize) -> SetOnTarget {
+        SetOnTarget { set: index / self.record.targets.len(), target: index % self.record.targets.len() }
     }
 
-    fn state(&self, place: Place) -> &SetState {
-        &self.states[self.index(place.set, place.target)]
+    fn state(&self, which: SetOnTarget) -> &SetState {
+        &self.states[self.index(which.set, which.target)]
     }
 
-    fn stage(&self, place: Place) -> Stage {
-        let state = self.state(place);
-        if state.warm_up.is_none() && self.record.sets[place.set].plan.shape == Shape::Auto {
+    fn stage(&self, which: SetOnTarget) -> Stage {
+        let state = self.state(which);
+        if state.warm_up.is_none() && self.record.sets[which.set].plan.shape == Shape::Auto {
             Stage::Pilot
         } else if state.second_stage.is_none() {
             Stage::First
@@ -296,13 +297,13 @@ impl Schedule {
         }
     }
 
-    fn rounds_left(&self, place: Place) -> u32 {
+    fn rounds_left(&self, which: SetOnTarget) -> u32 {
         let (state, plan, set) =
-            (self.state(place), &self.record.sets[place.set].plan, &self.record.sets[place.set]);
+            (self.state(which), &self.record.sets[which.set].plan, &self.record.sets[which.set]);
         let has_cases = set.cases.iter().any(|case| !state.failed.contains(case));
         if !has_cases
-            || self.lost_targets.contains(&place.target)
-            || !self.record.runs_on(place.set, place.target)
+            || self.lost_targets.contains(&which.target)
+            || !self.record.runs_on(which.set, which.target)
         {
             return 0;
         }
@@ -311,31 +312,32 @@ impl Schedule {
             // A set goes on everywhere while it goes on anywhere, so that its targets stay interleaved.
             Some(own) => {
                 let targets = 0..self.record.targets.len();
-                let stages = targets.filter_map(|target| self.state(Place { target, ..place }).second_stage);
+                let stages =
+                    targets.filter_map(|target| self.state(SetOnTarget { target, ..which }).second_stage);
                 stages.map(|stage| stage.needed).max().unwrap_or(0).min(own.affordable)
             }
         };
-        if self.budget_share_ns(place).is_some_and(|share_ns| state.spent_ns >= share_ns) {
+        if self.budget_share_ns(which).is_some_and(|share_ns| state.spent_ns >= share_ns) {
             planned = planned.min(FEWEST_ROUNDS);
         }
         planned.saturating_sub(state.counted)
     }
 
-    fn budget_share_ns(&self, place: Place) -> Option<f64> {
-        let share = self.record.sets[place.set].cases.len() as f64
+    fn budget_share_ns(&self, which: SetOnTarget) -> Option<f64> {
+        let share = self.record.sets[which.set].cases.len() as f64
             / (self.cases_in_sets * self.record.targets.len()) as f64;
-        Some(share * self.record.sets[place.set].plan.stopping.budget_ns?)
+        Some(share * self.record.sets[which.set].plan.stopping.budget_ns?)
     }
 
     /// How long each fork is timed.
-    fn fork_ns(&self, place: Place) -> f64 {
-        let (plan, target) = (&self.record.sets[place.set].plan, &self.record.targets[place.target]);
+    fn fork_ns(&self, which: SetOnTarget) -> f64 {
+        let (plan, target) = (&self.record.sets[which.set].plan, &self.record.targets[which.target]);
         let mut fork_ns =
             plan.stopping.preset.fork_ns * if target.kind().is_native() { 1.0 } else { BROWSER_FACTOR };
-        if let Some(share_ns) = self.budget_share_ns(place) {
+        if let Some(share_ns) = self.budget_share_ns(which) {
             // A small budget is better spent on shorter forks than on fewer. Half of it goes on starting them.
             let forks =
-                f64::from(plan.stopping.preset.first_rounds) * self.record.sets[place.set].cases.len() as f64;
+                f64::from(plan.stopping.preset.first_rounds) * self.record.sets[which.set].cases.len() as f64;
             fork_ns = fork_ns.min(share_ns / 2.0 / forks);
         }
         let step_ns = plan.demo.step_ns(target.clock.as_ref().map_or(0.0, |clock| clock.step_ns));

@@ -13,7 +13,7 @@ const LARGE_DIFFERENCE: f64 = 0.2;
 const ROUNDS_FOR_SAME: u32 = FORKS_FOR_SAME as u32;
 
 /// A set's figures after some rounds.
-pub struct Look<'a> {
+pub struct StoppingCheck<'a> {
     pub questions: Questions,
     pub plan: &'a Plan,
     pub rounds: u32,
@@ -32,7 +32,7 @@ pub fn most_rounds(plan: &Plan) -> u32 {
     }
 }
 
-impl Look<'_> {
+impl StoppingCheck<'_> {
     /// The rounds in all to have before the next look. If the set has as many, it is over.
     pub fn rounds_needed(&self) -> u32 {
         let (inference, stopping) = (self.plan.inference, &self.plan.stopping);
@@ -119,7 +119,7 @@ mod tests {
             };
             let against_baseline = vec![Evidence { mean: Some(ratio), ..Evidence::default() }];
             let questions = Questions { against_baseline, ..Questions::default() };
-            Look { questions, plan: &plan, rounds: 10, affordable_rounds: 100, comparisons: 1 }
+            StoppingCheck { questions, plan: &plan, rounds: 10, affordable_rounds: 100, comparisons: 1 }
                 .for_precision()
         };
         assert_eq!([1.0, 0.995, 1.0305, 1.0 / 1.0305].map(needed), [40, 40, 10, 10]);

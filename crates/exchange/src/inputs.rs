@@ -1,8 +1,9 @@
 //! Any mix of result files and links, as one report.
 
-use crate::files::{self, Kind};
+use crate::formats::{self, Kind};
 use crate::import::{criterion, jmh_csv, jmh_json};
 use crate::link::{Link, links_in};
+use crate::read_error::ReadError;
 use crate::{room_record, shared, text};
 use std::collections::BTreeSet;
 use tickbench_model::plan::bearing_on_times;
@@ -32,13 +33,12 @@ pub enum Opened {
     },
 }
 
-pub fn open(named_files: &[(String, Vec<u8>)]) -> Result<Opened, String> {
+pub fn open(named_files: &[(String, Vec<u8>)]) -> Result<Opened, ReadError> {
     if let [(name, bytes)] = named_files {
-        let named = |cause: String| format!("{name}: {cause}");
-        let text = text::decode(bytes).map_err(named)?;
-        match files::kind_of(name, &text) {
+        let text = text::decode(bytes).map_err(|error| error.in_file(name))?;
+        match formats::kind_of(name, &text) {
             Ok(Kind::Snippet) => {
-                let snippet = tickbench_model::snippet::Snippet::from_toml(&text).map_err(named)?;
+                let snippet = formats::read_snippet(bytes).map_err(|error| error.in_file(name))?;
                 let typed: Vec<&str> =
                     text.lines().map_while(|line| line.strip_prefix(TYPED_PARAMS_MARK)).collect();
                 return Ok(Opened::Snippet { snippet, typed_params: typed.join("\n") });
@@ -54,7 +54,7 @@ pub fn open(named_files: &[(String, Vec<u8>)]) -> Result<Opened, String> {
         report: Box::new(report),
         timeline: record.as_ref().and_then(tickbench_report::results::plots::timeline),
         link: record.as_ref().and_then(|record| Link::of_record(record).ok()?.encode().ok()),
-        record_json: record.as_ref().map(files::write_record),
+        record_json: record.as_ref().map(formats::write_record),
     })
 }
 
@@ -70,14 +70,13 @@ pub struct Inputs {
 
 impl Inputs {
     /// An error begins with the file's name.
-    pub fn add_file(&mut self, name: &str, bytes: &[u8]) -> Result<(), String> {
-        self.add(name, bytes).map_err(|cause| format!("{name}: {cause}"))
+    pub fn add_file(&mut self, name: &str, bytes: &[u8]) -> Result<(), ReadError> {
+        self.add(name, bytes).map_err(|error| error.in_file(name))
     }
 
-    fn add(&mut self, name: &str, bytes: &[u8]) -> Result<(), String> {
-        const IS_CODE: &str = "this holds code, not results: run it first";
-        if files::is_wasm(bytes) {
-            return Err(IS_CODE.into());
+    fn add(&mut self, name: &str, bytes: &[u8]) -> Result<(), ReadError> {
+        if formats::is_wasm(bytes) {
+            return Err(ReadError::IsCode);
         }
         let text = text::decode(bytes)?;
         // Our own files may have any name, criterion's names too.
@@ -87,21 +86,22 @@ impl Inputs {
             self.criterion_files.push((name.to_owned(), bytes.to_vec()));
             return Ok(());
         }
-        match files::kind_of(name, &text)? {
-            Kind::Record => self.add_record(files::bare_record(&text))?,
+        match formats::kind_of(name, &text)? {
+            Kind::Record => self.add_record(formats::bare_record(&text))?,
             Kind::JmhJson => self.imports.push((name.into(), jmh_json::read(&text)?)),
             Kind::JmhCsv => self.imports.push((name.into(), jmh_csv::read(&text)?)),
-            Kind::Link => links_in(&text)
-                .into_iter()
-                .try_for_each(|link| link.map(|link| self.add_link(link)))
-                .map_err(|cause| cause.to_string())?,
-            Kind::Snippet => return Err(IS_CODE.into()),
+            Kind::Link => {
+                for link in links_in(&text) {
+                    self.add_link(link?);
+                }
+            }
+            Kind::Snippet => return Err(ReadError::IsCode),
         }
         Ok(())
     }
 
-    fn add_record(&mut self, text: &str) -> Result<(), String> {
-        let record = files::read_record(text)?;
+    fn add_record(&mut self, text: &str) -> Result<(), ReadError> {
+        let record = formats::read_record(text)?;
         match if record.targets.is_empty() { room_record::read(text)? } else { None } {
             Some(tallies) => self.rooms.push(room_record::report(&record, &tallies)),
             None => match self.records.iter_mut().find(|known| is_same_run(known, &record)) {
@@ -122,7 +122,7 @@ impl Inputs {
     }
 
     /// The report, and its record if it comes from nothing else.
-    pub fn into_report(mut self) -> Result<(Report, Option<Record>), String> {
+    pub fn into_report(mut self) -> Result<(Report, Option<Record>), ReadError> {
         if !self.criterion_files.is_empty() {
             self.imports.push(("criterion".into(), criterion::read(&self.criterion_files)?));
         }

@@ -1,11 +1,12 @@
 //! Internal: what comes in from elsewhere and goes out to it. Links, users' files, other tools'
 //! results, and the messages between the page and the command.
 
-pub mod files;
+pub mod formats;
 pub mod import;
 pub mod inputs;
 mod later;
 pub mod link;
+pub mod read_error;
 pub mod relay;
 pub mod room;
 pub mod room_record;

@@ -72,6 +72,12 @@ pub struct Link {
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum LinkError {
+    #[error("the record's code is unreadable: {0}")]
+    InRecord(Box<LinkError>),
+    #[error("it holds other code for {0}")]
+    OtherCode(String),
+    #[error("it holds {other}, not {own}")]
+    OtherSubject { own: String, other: String },
     #[error("this is not a tickbench link")]
     NotALink,
     #[error("this link is cut short: its end is missing. Ask for it again, or as a file")]
@@ -254,13 +260,13 @@ impl Link {
     }
 
     /// Adds the runs of another link that this one lacks.
-    pub fn merge(&mut self, other: Link) -> Result<(), String> {
+    pub fn merge(&mut self, other: Link) -> Result<(), LinkError> {
         if !self.has_same_code(&other) {
             let (own, other) = (self.description(), other.description());
             return Err(if own == other {
-                format!("it holds other code for {own}")
+                LinkError::OtherCode(own)
             } else {
-                format!("it holds {other}, not {own}")
+                LinkError::OtherSubject { own, other }
             });
         }
         if self.module.is_none() && other.module.is_some() {
@@ -290,10 +296,10 @@ impl Link {
     }
 
     /// The link that a record carries, with that record's seed and results. If it carries none, only those.
-    pub fn of_record(record: &Record) -> Result<Link, String> {
+    pub fn of_record(record: &Record) -> Result<Link, LinkError> {
         let without_code = Link::new(Subject::Suite(record.title.clone()), None, Settings::default());
         let link = record.link.as_deref().map_or(Ok(without_code), Link::decode);
-        let mut link = link.map_err(|cause| format!("the record's code is unreadable: {cause}"))?;
+        let mut link = link.map_err(|cause| LinkError::InRecord(cause.into()))?;
         link.set_results(record);
         Ok(link)
     }
@@ -379,9 +385,7 @@ pub fn merge_all(into: Option<Link>, links: Vec<Result<Link, LinkError>>) -> (Op
     let mut merged = into.or(commonest.cloned());
     let mut refusals = Vec::new();
     for (index, link) in links.into_iter().enumerate() {
-        let added = link
-            .map_err(|cause| cause.to_string())
-            .and_then(|link| merged.as_mut().map_or(Ok(()), |merged| merged.merge(link)));
+        let added = link.and_then(|link| merged.as_mut().map_or(Ok(()), |merged| merged.merge(link)));
         refusals.extend(added.err().map(|cause| format!("Link {} was left out: {cause}.", index + 1)));
     }
     (merged, refusals)

@@ -2,6 +2,8 @@
 //! so none of this is a stored or public format.
 
 use serde::{Deserialize, Serialize};
+use std::time::Duration;
+use tickbench_engine::error::JobError;
 use tickbench_engine::job::{Finished, Job};
 use tickbench_model::record::Environment;
 use tickbench_model::snippet::Snippet;
@@ -13,12 +15,20 @@ pub const TOKEN_HEADER: &str = "x-tickbench-token";
 /// The route that a page which measures for the command holds a request open on.
 pub const PRESENCE_ROUTE: &str = "api/presence";
 
+/// How long a server holds a request open while it has nothing to answer.
+pub const LONG_POLL: Duration = Duration::from_secs(20);
+
+/// An error that a server sends to its page, already worded for the user.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
+#[error("{0}")]
+pub struct ServerError(pub String);
+
 /// From a page that measures for the command. The response is the next [`Order`].
 #[derive(Debug, Serialize, Deserialize)]
 pub enum AgentReport {
     Ready(Environment),
     Loaded,
-    Finished(Result<Finished, String>),
+    Finished(Result<Finished, JobError>),
     /// The last request was answered with [`Order::Wait`].
     Waiting,
     /// The round's forks are warm, and wait to be put on one core.

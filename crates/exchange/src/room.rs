@@ -1,5 +1,5 @@
 //! What a room's pages and its server say to each other. Both ends come from one binary, but a
-//! [`Deed`] and a [`Stage`] are also kept in the room's journal, so those may only gain fields.
+//! [`Submission`] and a [`PresenterScreen`] are also kept in the room's journal, so those may only gain fields.
 
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -43,7 +43,7 @@ pub enum Topic {
 
 /// Where the presenter is.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Stage {
+pub struct PresenterScreen {
     /// The screen for those who follow.
     pub fragment: String,
     pub topic: Topic,
@@ -52,24 +52,24 @@ pub struct Stage {
 /// What an attendee does.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Deed {
+pub enum Submission {
     Named(String),
     Voted { lesson: String, choice: usize },
     Measured { topic: Topic, run: Box<Run> },
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Telling {
+pub struct SubmitRequest {
     /// A secret that the attendee's browser made, and keeps.
     pub device: String,
-    pub deed: Deed,
+    pub submission: Submission,
 }
 
 /// What only the presenter does.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Direction {
-    Steer(Stage),
+pub enum PresenterAction {
+    Steer(PresenterScreen),
     /// By the attendee's number.
     Remove(usize),
     /// Takes a removal back.
@@ -82,16 +82,16 @@ pub enum Direction {
 
 /// A request that is answered once there is something newer than `seen`, or after a while.
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Listening {
+pub struct PollRequest {
     /// Empty for the presenter.
     pub device: String,
     pub seen: Option<usize>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct News {
+pub struct RoomUpdate {
     pub version: usize,
-    pub stage: Option<Stage>,
+    pub stage: Option<PresenterScreen>,
     /// For an attendee: what the room calls them.
     pub name: String,
     /// For an attendee: their choice in each lesson.

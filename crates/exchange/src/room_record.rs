@@ -1,7 +1,7 @@
 //! A room's record: a record with no rounds of its own, and a field `room` with each device's figures.
 
+use crate::read_error::ReadError;
 use crate::shared;
-use crate::text::json_error;
 use serde::{Deserialize, Serialize};
 use tickbench_model::record::{RECORD_FORMAT, RECORD_VERSION, Record};
 use tickbench_report::compose::room::{Device, Tally, sections};
@@ -47,14 +47,12 @@ pub fn write<'a>(head: &Record, tallies: impl Iterator<Item = (Tally, Vec<(Strin
 }
 
 /// The tallies in a record's text, if it is a room's.
-pub fn read(text: &str) -> Result<Option<Vec<Tally>>, String> {
+pub fn read(text: &str) -> Result<Option<Vec<Tally>>, ReadError> {
     let RoomField::<Vec<Tally>> { room } =
-        serde_json::from_str(text).map_err(|error| json_error("a room's record", &error))?;
+        serde_json::from_str(text).map_err(|error| ReadError::of_json("a room's record", error))?;
     let mut devices = room.iter().flatten().flat_map(|tally| &tally.devices);
     match devices.find(|device| !device.run.is_sound()) {
-        Some(device) => {
-            Err(format!("this record is damaged: the figures of {} are out of bounds", device.name))
-        }
+        Some(device) => Err(ReadError::DamagedRoomRecord { device: device.name.clone() }),
         None => Ok(room),
     }
 }

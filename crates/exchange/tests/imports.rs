@@ -1,5 +1,5 @@
 use std::path::{Path, PathBuf};
-use tickbench_exchange::files;
+use tickbench_exchange::formats;
 use tickbench_exchange::inputs::Inputs;
 use tickbench_model::plan::Mode;
 use tickbench_report::summary::ResultLine;
@@ -12,8 +12,11 @@ const CSV: &str = r#""Benchmark","Mode","Threads","Samples","Score","Score Error
 
 fn results(named: &[(String, Vec<u8>)]) -> Result<Vec<ResultLine>, String> {
     let mut inputs = Inputs::default();
-    named.iter().try_for_each(|(name, bytes)| inputs.add_file(name, bytes))?;
-    Ok(inputs.into_report()?.0.summary.results)
+    named
+        .iter()
+        .try_for_each(|(name, bytes)| inputs.add_file(name, bytes))
+        .map_err(|error| error.to_string())?;
+    Ok(inputs.into_report().map_err(|error| error.to_string())?.0.summary.results)
 }
 
 fn of_text(text: &str) -> Result<Vec<ResultLine>, String> {
@@ -74,12 +77,13 @@ fn a_snippet_file_reads_alike_however_it_was_saved() {
     let typed = text.replace("\"js\"", "\"JavaScript\"").replace("[1]", "1");
     for variant in [format!("\u{FEFF}{}", text.replace('\n', "\r\n")).into_bytes(), utf16, typed.into_bytes()]
     {
-        assert_eq!(files::read_snippet(&variant), files::read_snippet(text.as_bytes()));
+        assert_eq!(formats::read_snippet(&variant).unwrap(), formats::read_snippet(text.as_bytes()).unwrap());
     }
-    assert_eq!(files::read_snippet(text.as_bytes()).unwrap().cases[0].code, "x;\ny;");
+    assert_eq!(formats::read_snippet(text.as_bytes()).unwrap().cases[0].code, "x;\ny;");
     assert!(
-        files::read_snippet(text.replace("[[case]]", "[[cases]]").as_bytes())
+        formats::read_snippet(text.replace("[[case]]", "[[cases]]").as_bytes())
             .unwrap_err()
+            .to_string()
             .contains("unknown field `cases`")
     );
 }

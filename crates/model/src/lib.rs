@@ -10,3 +10,4 @@ pub mod snippet;
 pub mod source;
 pub mod target;
 pub mod units;
+pub mod validation;

@@ -16,7 +16,7 @@ struct Piece {
 
 /// A line of the user's code, counted from 1 within its piece.
 #[derive(Debug, PartialEq, Eq)]
-pub struct Place<'a> {
+pub struct UserLine<'a> {
     pub piece: &'a str,
     pub line: usize,
 }
@@ -45,8 +45,8 @@ impl LineMap {
     }
 
     /// Where a line of the whole text came from, unless it is ours.
-    pub fn place_of(&self, line: usize) -> Option<Place<'_>> {
+    pub fn place_of(&self, line: usize) -> Option<UserLine<'_>> {
         let piece = self.pieces.iter().find(|piece| (piece.first_line..=piece.last_line).contains(&line))?;
-        Some(Place { piece: &piece.name, line: line - piece.first_line + 1 })
+        Some(UserLine { piece: &piece.name, line: line - piece.first_line + 1 })
     }
 }

@@ -29,8 +29,16 @@ fn after<'a>(rest: &'a [u8], end: &[u8]) -> &'a [u8] {
     rest.windows(end.len()).position(|bytes| bytes == end).map_or(&[], |at| &rest[at + end.len()..])
 }
 
-/// The error begins with the line.
-pub fn check(code: &str) -> Result<(), String> {
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error(
+    "line {line}: code may nest at most {MAX_BRACKETS} brackets deep, and chain at most {MAX_CHAINED_TOKENS} \
+     tokens without a comma or semicolon"
+)]
+pub struct TooDeep {
+    pub line: usize,
+}
+
+pub fn check(code: &str) -> Result<(), TooDeep> {
     let (mut rest, mut open, mut chained) = (code.as_bytes(), Vec::<Open>::new(), 0);
     while let [byte, tail @ ..] = rest {
         rest = tail;
@@ -59,10 +67,7 @@ pub fn check(code: &str) -> Result<(), String> {
         }
         if open.len() > MAX_BRACKETS || chained > MAX_CHAINED_TOKENS {
             let line = 1 + code.bytes().take(code.len() - rest.len()).filter(|&byte| byte == b'\n').count();
-            return Err(format!(
-                "line {line}: code may nest at most {MAX_BRACKETS} brackets deep, and chain at most \
-                 {MAX_CHAINED_TOKENS} tokens without a comma or semicolon"
-            ));
+            return Err(TooDeep { line });
         }
     }
     Ok(())
@@ -75,10 +80,7 @@ mod tests {
     #[test]
     fn deep_code_is_refused_and_long_code_is_not() {
         for piece in ["(", "1+", "!", "a.", "`${", "x=>", "if(a);else "] {
-            assert!(
-                check(&format!("\n{}", piece.repeat(60_000))).unwrap_err().starts_with("line 2:"),
-                "{piece}"
-            );
+            assert_eq!(check(&format!("\n{}", piece.repeat(60_000))).unwrap_err().line, 2, "{piece}");
         }
         for piece in ["1,", "f(a);", "'((';", "// (\n", "/* ( */", "`(${a}(`;", "/\\(/;"] {
             assert_eq!(check(&piece.repeat(60_000)), Ok(()), "{piece}");

@@ -17,6 +17,20 @@ const SUFFIXES: [(&str, f64); 8] = [
 /// Beyond this, a float no longer holds every whole number.
 const EXACT_LIMIT: f64 = 9e15;
 
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum ParamError {
+    #[error("{0} is not a number such as 1000, 1k, 4KiB or 0x10. If it is text, put it in quotes")]
+    NotANumber(String),
+    #[error("a quotation mark is never closed")]
+    OpenQuote,
+    #[error("the [ is never closed")]
+    OpenBracket,
+    #[error("commas separate values, so write {0}{1} for one number, or \"{0}, {1}\" with a space for two")]
+    MayBeThousands(String, String),
+    #[error("{0} is not one piece of text in quotes")]
+    BadQuotedText(String),
+}
+
 /// As `len=10, kind=text`.
 pub fn printed(values: &Params) -> String {
     values.iter().map(|(name, value)| format!("{name}={value}")).collect::<Vec<_>>().join(", ")
@@ -28,7 +42,7 @@ pub fn with_params(name: &str, values: &Params) -> String {
 }
 
 /// Reads `10_000`, `1e6`, `0x10`, `100k` and `4KiB`. Nothing, if the text does not begin as a number does.
-pub fn number(text: &str) -> Result<Option<Value>, String> {
+pub fn number(text: &str) -> Result<Option<Value>, ParamError> {
     if !text.trim_start_matches(['-', '+', '.']).starts_with(|c: char| c.is_ascii_digit()) {
         return Ok(None);
     }
@@ -51,21 +65,19 @@ pub fn number(text: &str) -> Result<Option<Value>, String> {
             Ok(Some(Value::Whole(value.round() as i64)))
         }
         Some((_, value)) => Ok(Some(Value::Number(value))),
-        None => Err(format!(
-            "{text} is not a number such as 1000, 1k, 4KiB or 0x10. If it is text, put it in quotes"
-        )),
+        None => Err(ParamError::NotANumber(text.into())),
     }
 }
 
 /// A list with commas between its values, in brackets or not, and perhaps a comment after it.
-pub fn list(text: &str) -> Result<Vec<Value>, String> {
+pub fn list(text: &str) -> Result<Vec<Value>, ParamError> {
     let items = split(text)?;
     refuse_thousands(&items)?;
     items.iter().map(|item| item.trim()).filter(|item| !item.is_empty()).map(value).collect()
 }
 
 /// At the commas outside quotes. Items keep their spaces.
-fn split(text: &str) -> Result<Vec<&str>, String> {
+fn split(text: &str) -> Result<Vec<&str>, ParamError> {
     let text = text.trim();
     let inside = text.strip_prefix('[').unwrap_or(text);
     let (mut items, mut start, mut end) = (Vec::new(), 0, inside.len());
@@ -85,11 +97,11 @@ fn split(text: &str) -> Result<Vec<&str>, String> {
         }
     }
     if quote.is_some() {
-        return Err("a quotation mark is never closed".into());
+        return Err(ParamError::OpenQuote);
     }
     let last = inside[start..end].trim_end().trim_end_matches(';');
     items.push(if text.starts_with('[') {
-        last.strip_suffix(']').ok_or("the [ is never closed")?
+        last.strip_suffix(']').ok_or(ParamError::OpenBracket)?
     } else {
         last
     });
@@ -101,7 +113,7 @@ pub fn is_comment(text: &str) -> bool {
 }
 
 /// A comma between digits, with no space and three digits after it, may as well group thousands.
-fn refuse_thousands(items: &[&str]) -> Result<(), String> {
+fn refuse_thousands(items: &[&str]) -> Result<(), ParamError> {
     let are_digits = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
     let may_group = |pair: &&[&str]| {
         let (before, after) = (pair[0].trim_start(), pair[1].trim_end());
@@ -110,19 +122,16 @@ fn refuse_thousands(items: &[&str]) -> Result<(), String> {
     // In `10,100,1000` the last comma shows that they all separate.
     let separates = |item: &&str| are_digits(item) && item.len() != 3;
     match items.windows(2).find(may_group) {
-        Some([before, after]) if after.starts_with('0') || !items[1..].iter().any(separates) => Err(format!(
-            "commas separate values, so write {0}{1} for one number, or \"{0}, {1}\" with a space for two",
-            before.trim(),
-            after.trim()
-        )),
+        Some([before, after]) if after.starts_with('0') || !items[1..].iter().any(separates) => {
+            Err(ParamError::MayBeThousands(before.trim().into(), after.trim().into()))
+        }
         _ => Ok(()),
     }
 }
 
-fn value(text: &str) -> Result<Value, String> {
+fn value(text: &str) -> Result<Value, ParamError> {
     if text.starts_with('"') {
-        return serde_json::from_slice(text.as_bytes())
-            .map_err(|_| format!("{text} is not one piece of text in quotes"));
+        return serde_json::from_slice(text.as_bytes()).map_err(|_| ParamError::BadQuotedText(text.into()));
     }
     if let Some(quoted) = text.strip_prefix('\'').and_then(|rest| rest.strip_suffix('\'')) {
         return Ok(Value::Text(quoted.into()));
@@ -149,10 +158,10 @@ mod tests {
     #[test]
     fn what_could_mean_two_things_is_refused() {
         for text in ["1,500, 2,500", "10,000", "1,000,000", "100,200"] {
-            assert!(list(text).unwrap_err().starts_with("commas separate"), "{text}");
+            assert!(matches!(list(text), Err(ParamError::MayBeThousands(..))), "{text}");
         }
         for text in ["1kb", "10 000", "2**10", "1..5", "10 20"] {
-            assert!(list(text).unwrap_err().contains("is not a number"), "{text}");
+            assert!(matches!(list(text), Err(ParamError::NotANumber(_))), "{text}");
         }
         assert!(list("'open").is_err() && list("[1, 2").is_err());
     }

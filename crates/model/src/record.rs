@@ -7,7 +7,7 @@ use crate::side::{Side, side_by_name};
 use crate::target::TargetKind;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
-use tickbench_abi::protocol::{Answer, CaseKey, ClockProfile, Facts, Profile, is_plausible};
+use tickbench_abi::protocol::{Answer, CaseKey, ClockProfile, Facts, Profile};
 
 /// The value of a record's `format` field.
 pub const RECORD_FORMAT: &str = "tickbench-record";
@@ -401,68 +401,5 @@ impl Record {
         let (set, kind) = (&self.sets[set], self.targets[target].kind());
         kind.runs(self.cases[set.cases[0]].key.language)
             && !if kind.is_native() { set.plan.select.is_wasm_only } else { set.plan.select.is_native_only }
-    }
-
-    /// Checks what analysis relies on, since a record may come from anywhere.
-    pub fn validate(&self) -> Result<(), String> {
-        if !self.targets.iter().flat_map(|target| &target.clock).all(ClockProfile::is_plausible) {
-            return Err("a clock's figures are out of bounds".into());
-        }
-        let is_sound = |stacks: &Stacks| {
-            is_plausible(stacks.call_ns)
-                && stacks.samples.iter().all(|(frames, _)| (1..=MAX_STACK_DEPTH).contains(&frames.len()))
-        };
-        if !self.profiles.iter().all(is_sound) {
-            return Err("a profile is out of bounds".into());
-        }
-        for (index, set) in self.sets.iter().enumerate() {
-            if set.cases.is_empty()
-                || set.cases.iter().chain(&set.empty_loop).any(|&case| case >= self.cases.len())
-            {
-                return Err(format!("set {index} names a case that is not there"));
-            }
-        }
-        for (index, round) in self.rounds.iter().enumerate() {
-            self.validate_round(round).map_err(|cause| format!("round {index} {cause}"))?;
-        }
-        Ok(())
-    }
-
-    /// Checks one round against this record's plan.
-    pub fn validate_round(&self, round: &Round) -> Result<(), &'static str> {
-        let set = self.sets.get(round.set).ok_or("names a set that is not there")?;
-        if round.target >= self.targets.len() {
-            return Err("names a target that is not there");
-        }
-        let failed = match round.dropped {
-            Some(Dropped::Failed { case, .. }) => Some(case),
-            _ => None,
-        };
-        let mut cases = round.forks.iter().map(|fork| fork.case).chain(failed);
-        if cases.any(|case| !set.cases.contains(&case) && set.empty_loop != Some(case)) {
-            return Err("holds a case that is not in its set");
-        }
-        let sound = |fork: &Fork| {
-            let mut batches = fork.warmup.iter().chain(&fork.batches).chain(&fork.short_batches);
-            batches.all(|batch| batch.calls() > 0.0 && is_plausible(batch.ns()))
-                && fork.facts.is_plausible()
-                && fork.events.values().copied().all(is_plausible)
-                && fork.profile.as_ref().is_none_or(|profile| profile.ops > 0)
-                && fork.readings.as_ref().is_none_or(|readings| {
-                    readings.calls_per_reading > 0
-                        && readings
-                            .histogram
-                            .iter()
-                            .all(|&(ns, count)| is_plausible(ns as f64) && count <= 1 << 40)
-                })
-                && (round.dropped.is_some() || !fork.batches.is_empty())
-        };
-        if !is_plausible(round.step_ns)
-            || !is_plausible(round.duration_us as f64)
-            || !round.forks.iter().all(sound)
-        {
-            return Err("holds a sample that is missing or out of bounds");
-        }
-        Ok(())
     }
 }

@@ -1,7 +1,7 @@
 //! What the editor holds, and its file. Users keep these: fields are only ever added, with a default.
 
-use crate::nesting;
-use crate::plan::Plan;
+use crate::nesting::{self, TooDeep};
+use crate::plan::{Plan, SettingError};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
@@ -34,6 +34,43 @@ pub const CASE_KEYS: [&str; 5] = ["name", "language", "calls_iter", "each", "cod
 const RESERVED_WORDS: &str = "await break case catch class const continue debugger default delete do else enum \
     export extends false finally for function if import in instanceof new null return super switch this throw true \
     try typeof var void while with";
+
+/// Why a snippet cannot be read, or cannot run.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum SnippetError {
+    #[error("a snippet file holds at most {} MiB", MAX_SNIPPET_BYTES >> 20)]
+    TooBig,
+    #[error("{}", .0.to_string().trim_end())]
+    Toml(toml::de::Error),
+    #[error("the language is js, ts, wat or rust, not \"{0}\"")]
+    UnknownLanguage(String),
+    #[error("a snippet needs from 1 to {MAX_SNIPPET_CASES} cases, each under [[case]]; this has {0}")]
+    CaseCount(usize),
+    #[error("case {number} has no name")]
+    UnnamedCase { number: usize },
+    #[error("there are two cases named \"{0}\"")]
+    RepeatedName(String),
+    #[error("Rust cannot share a snippet with another language, as in \"{0}\"")]
+    MixedWithRust(String),
+    #[error("each is for JavaScript. In Rust, set calls_iter and use b.iter_batched")]
+    EachWithoutJavaScript,
+    #[error("dom is for JavaScript")]
+    DomInRust,
+    #[error("html and layout need dom = true")]
+    NeedsDom,
+    #[error("the param \"{0}\" is in scope by name, so its name takes only letters, digits and _")]
+    BadParamName(String),
+    #[error("the param \"{0}\" needs another name: that is a keyword of JavaScript")]
+    ParamIsKeyword(String),
+    #[error("the param \"{0}\" needs at least one value, and its numbers must be finite")]
+    BadParamValues(String),
+    #[error("bytes and elements name a param, and there is no param \"{0}\"")]
+    MissingParam(String),
+    #[error(transparent)]
+    Setting(#[from] SettingError),
+    #[error("{piece}, {cause}")]
+    TooDeep { piece: String, cause: TooDeep },
+}
 
 /// A value of a param or a setting.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -121,13 +158,13 @@ fn javascript() -> Language {
     Language::Js
 }
 
-pub fn parse_language(text: &str) -> Result<Language, String> {
+pub fn parse_language(text: &str) -> Result<Language, SnippetError> {
     match text.trim().to_ascii_lowercase().as_str() {
         "js" | "javascript" => Ok(Language::Js),
         "ts" | "typescript" => Ok(Language::Ts),
         "wat" => Ok(Language::Wat),
         "rust" => Ok(Language::Rust),
-        _ => Err(format!("the language is js, ts, wat or rust, not \"{text}\"")),
+        _ => Err(SnippetError::UnknownLanguage(text.into())),
     }
 }
 
@@ -156,13 +193,12 @@ fn params<'de, D: serde::Deserializer<'de>>(input: D) -> Result<BTreeMap<String,
 
 impl Snippet {
     /// Reads a snippet file. It may still be unfit to run: see [`check`](Self::check).
-    pub fn from_toml(text: &str) -> Result<Snippet, String> {
+    pub fn from_toml(text: &str) -> Result<Snippet, SnippetError> {
         if text.len() > MAX_SNIPPET_BYTES {
-            return Err(format!("a snippet file holds at most {} MiB", MAX_SNIPPET_BYTES >> 20));
+            return Err(SnippetError::TooBig);
         }
         // The same code must be the same snippet, whichever system saved it.
-        toml::from_str(&text.replace("\r\n", "\n").replace('\r', "\n"))
-            .map_err(|cause| cause.to_string().trim_end().to_owned())
+        toml::from_str(&text.replace("\r\n", "\n").replace('\r', "\n")).map_err(SnippetError::Toml)
     }
 
     pub fn to_toml(&self) -> String {
@@ -198,66 +234,78 @@ impl Snippet {
     }
 
     /// Says why it cannot run, if it cannot.
-    pub fn check(&self) -> Result<(), String> {
+    pub fn check(&self) -> Result<(), SnippetError> {
+        self.check_cases()?;
+        self.check_javascript_keys()?;
+        self.check_params()?;
+        Plan::parse(&self.settings())?;
+        self.check_nesting()
+    }
+
+    fn is_javascript(&self, case: &SnippetCase) -> bool {
+        matches!(self.language_of(case), Language::Js | Language::Ts)
+    }
+
+    fn has_javascript(&self) -> bool {
+        self.cases.iter().any(|case| self.is_javascript(case))
+    }
+
+    fn check_cases(&self) -> Result<(), SnippetError> {
         if !(1..=MAX_SNIPPET_CASES).contains(&self.cases.len()) {
-            return Err(format!(
-                "a snippet needs from 1 to {MAX_SNIPPET_CASES} cases, each under [[case]]; this has {}",
-                self.cases.len()
-            ));
+            return Err(SnippetError::CaseCount(self.cases.len()));
         }
         let mut names = BTreeSet::new();
         for (index, case) in self.cases.iter().enumerate() {
             if case.name.trim().is_empty() {
-                return Err(format!("case {} has no name", index + 1));
+                return Err(SnippetError::UnnamedCase { number: index + 1 });
             } else if !names.insert(&case.name) {
-                return Err(format!("there are two cases named \"{}\"", case.name));
+                return Err(SnippetError::RepeatedName(case.name.clone()));
             } else if (self.language_of(case) == Language::Rust) != (self.language == Language::Rust) {
-                return Err(format!(
-                    "Rust cannot share a snippet with another language, as in \"{}\"",
-                    case.name
-                ));
+                return Err(SnippetError::MixedWithRust(case.name.clone()));
             }
         }
-        let is_script = |case: &SnippetCase| matches!(self.language_of(case), Language::Js | Language::Ts);
-        if self.cases.iter().any(|case| !is_script(case) && !case.each.is_empty())
-            || !self.each.is_empty() && !self.cases.iter().any(is_script)
-        {
-            return Err("each is for JavaScript. In Rust, set calls_iter and use b.iter_batched".into());
+        Ok(())
+    }
+
+    fn check_javascript_keys(&self) -> Result<(), SnippetError> {
+        let has_stray_each = self.cases.iter().any(|case| !self.is_javascript(case) && !case.each.is_empty());
+        if has_stray_each || !self.each.is_empty() && !self.has_javascript() {
+            Err(SnippetError::EachWithoutJavaScript)
         } else if self.dom && self.language == Language::Rust {
-            return Err("dom is for JavaScript".into());
+            Err(SnippetError::DomInRust)
         } else if !self.dom && (self.layout || !self.html.is_empty()) {
-            return Err("html and layout need dom = true".into());
+            Err(SnippetError::NeedsDom)
+        } else {
+            Ok(())
         }
+    }
+
+    fn check_params(&self) -> Result<(), SnippetError> {
+        let is_not_finite = |value: &Value| matches!(value, Value::Number(number) if !number.is_finite());
         for (name, values) in &self.params {
-            if !name.starts_with(|c: char| c.is_alphabetic() || c == '_')
-                || !name.chars().all(|c| c.is_alphanumeric() || c == '_')
-            {
-                return Err(format!(
-                    "the param \"{name}\" is in scope by name, so its name takes only letters, digits and _"
-                ));
-            } else if self.cases.iter().any(is_script) && RESERVED_WORDS.split(' ').any(|word| word == name) {
-                return Err(format!(
-                    "the param \"{name}\" needs another name: that is a keyword of JavaScript"
-                ));
-            } else if values.is_empty()
-                || values.iter().any(|value| matches!(value, Value::Number(number) if !number.is_finite()))
-            {
-                return Err(format!(
-                    "the param \"{name}\" needs at least one value, and its numbers must be finite"
-                ));
+            let is_identifier = name.starts_with(|c: char| c.is_alphabetic() || c == '_')
+                && name.chars().all(|c| c.is_alphanumeric() || c == '_');
+            if !is_identifier {
+                return Err(SnippetError::BadParamName(name.clone()));
+            } else if self.has_javascript() && RESERVED_WORDS.split(' ').any(|word| word == name) {
+                return Err(SnippetError::ParamIsKeyword(name.clone()));
+            } else if values.is_empty() || values.iter().any(is_not_finite) {
+                return Err(SnippetError::BadParamValues(name.clone()));
             }
         }
-        if let Some(missing) =
-            [&self.bytes, &self.elements].into_iter().flatten().find(|name| !self.params.contains_key(*name))
-        {
-            return Err(format!("bytes and elements name a param, and there is no param \"{missing}\""));
+        let mut named = [&self.bytes, &self.elements].into_iter().flatten();
+        match named.find(|name| !self.params.contains_key(*name)) {
+            Some(missing) => Err(SnippetError::MissingParam(missing.clone())),
+            None => Ok(()),
         }
-        Plan::parse(&self.settings())?;
+    }
+
+    fn check_nesting(&self) -> Result<(), SnippetError> {
         let shared = [("setup", &self.setup), ("each", &self.each)].into_iter();
-        let cases = self.cases.iter().filter(|case| is_script(case));
+        let cases = self.cases.iter().filter(|case| self.is_javascript(case));
         let own = cases.flat_map(|case| [(case.name.as_str(), &case.code), (case.name.as_str(), &case.each)]);
         for (piece, code) in shared.filter(|_| self.language != Language::Rust).chain(own) {
-            nesting::check(code).map_err(|cause| format!("{piece}, {cause}"))?;
+            nesting::check(code).map_err(|cause| SnippetError::TooDeep { piece: piece.into(), cause })?;
         }
         Ok(())
     }

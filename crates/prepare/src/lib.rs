@@ -1,16 +1,30 @@
 //! Internal: turns a source into what a fork can evaluate, for the page and for JavaScript runtimes alike.
 //! www/fork/types.d.ts describes the result from the other side.
 
+pub mod javascript;
+
+use javascript::{ScriptFacts, module_function, read, returning_last, setup_body};
 use serde::Serialize;
 use std::collections::BTreeMap;
 use tickbench_abi::protocol::Language;
-use tickbench_jstext::{ScriptFacts, module_function, read, returning_last, setup_body};
+use tickbench_model::nesting::{self, TooDeep};
 use tickbench_model::snippet::{Snippet, SnippetCase, Value};
 use tickbench_model::source::SCRIPTS_SECTION;
+use tickbench_wasmtext::WasmError;
 
 const EMPTY_WAT_CASE: &str = r#"(module (func (export "bench") (result i32) i32.const 0))"#;
 /// The name under which a fork finds a snippet's bundle.
 const BUNDLE: &str = "./bundle.js";
+
+#[derive(Debug, thiserror::Error)]
+pub enum PrepareError {
+    #[error("{module}, {cause}")]
+    TooDeep { module: String, cause: TooDeep },
+    #[error("{module}, {cause}")]
+    Syntax { module: String, cause: javascript::SyntaxError },
+    #[error("the module's JavaScript is damaged")]
+    DamagedScripts,
+}
 
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -60,8 +74,8 @@ enum Assembled {
     Error(String),
 }
 
-fn assembled(result: Result<Vec<u8>, String>) -> Assembled {
-    result.map_or_else(Assembled::Error, Assembled::Bytes)
+fn assembled(result: Result<Vec<u8>, WasmError>) -> Assembled {
+    result.map_or_else(|error| Assembled::Error(error.to_string()), Assembled::Bytes)
 }
 
 fn piece(text: String, facts: &ScriptFacts) -> Piece {
@@ -70,22 +84,24 @@ fn piece(text: String, facts: &ScriptFacts) -> Piece {
 
 fn functions<'a>(
     modules: impl Iterator<Item = (&'a str, &'a String)>,
-) -> Result<Vec<(String, String)>, String> {
+) -> Result<Vec<(String, String)>, PrepareError> {
     modules
         .map(|(name, text)| {
-            let function = tickbench_model::nesting::check(text).and_then(|()| module_function(text));
-            Ok((name.to_owned(), function.map_err(|cause| format!("{name}, {cause}"))?))
+            nesting::check(text).map_err(|cause| PrepareError::TooDeep { module: name.into(), cause })?;
+            let function =
+                module_function(text).map_err(|cause| PrepareError::Syntax { module: name.into(), cause })?;
+            Ok((name.to_owned(), function))
         })
         .collect()
 }
 
 /// For a module, which may carry JavaScript.
-pub fn of_module(module: &[u8]) -> Result<Code, String> {
+pub fn of_module(module: &[u8]) -> Result<Code, PrepareError> {
     let Some(json) = tickbench_wasmtext::custom_section(module, SCRIPTS_SECTION) else {
         return Ok(Code::default());
     };
     let scripts: BTreeMap<String, String> =
-        serde_json::from_slice(json).map_err(|_| "the module's JavaScript is damaged")?;
+        serde_json::from_slice(json).map_err(|_| PrepareError::DamagedScripts)?;
     Ok(Code {
         modules: functions(scripts.iter().map(|(name, text)| (name.as_str(), text)))?,
         ..Code::default()
@@ -93,7 +109,7 @@ pub fn of_module(module: &[u8]) -> Result<Code, String> {
 }
 
 /// For a snippet whose types have been taken out. Its WAT cases may count their instructions.
-pub fn of_snippet(snippet: &Snippet, is_counting: bool) -> Result<Code, String> {
+pub fn of_snippet(snippet: &Snippet, is_counting: bool) -> Result<Code, PrepareError> {
     let wat_case = |text: &str| {
         let module = tickbench_wasmtext::assemble_case(text);
         Case::Wat(assembled(if is_counting {

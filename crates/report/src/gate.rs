@@ -7,7 +7,7 @@ use tickbench_abi::protocol::WASM_INSTRUCTIONS;
 use tickbench_analysis::gate::{Judgement, judge};
 
 /// A reason not to pass.
-struct Objection {
+struct GateFailure {
     judgement: Judgement,
     text: String,
 }
@@ -62,7 +62,7 @@ fn objection(
     instructions: Option<f64>,
     limit: f64,
     comparisons: usize,
-) -> Option<Objection> {
+) -> Option<GateFailure> {
     let (name, baseline, percent) = (name(line), &line.baseline, numbers::percent(limit));
     let (judgement, text) = match (judge(&line.evidence, limit, comparisons), instructions) {
         (Judgement::Slower, _) => {
@@ -81,7 +81,7 @@ fn objection(
         ),
         (Judgement::NotSlower, _) => return None,
     };
-    Some(Objection { judgement, text })
+    Some(GateFailure { judgement, text })
 }
 
 /// What the gate had no way to look at.

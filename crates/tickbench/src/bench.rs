@@ -2,6 +2,7 @@
 
 use crate::awaited::Awaited;
 use crate::counter::Counter;
+use crate::error::SuiteError;
 use crate::fixture::Fixture;
 use crate::hooks::Hooks;
 use crate::routine::{Repeated, Routine, debug_text};
@@ -34,7 +35,7 @@ impl SharedByThreads {
         self,
         thread: usize,
         setup: impl Fn(&mut Bench) + Clone + Send + Sync + 'static,
-    ) -> Result<Trial, String> {
+    ) -> Result<Trial, SuiteError> {
         #[cfg(not(target_family = "wasm"))]
         let threads = self.threads;
         let common = Arc::new(self);
@@ -74,8 +75,8 @@ impl Bench {
         }
     }
 
-    pub(crate) fn into_trial(self) -> Result<Trial, String> {
-        let routine = self.routine.ok_or("its setup never called `iter`, so there is nothing to time")?;
+    pub(crate) fn into_trial(self) -> Result<Trial, SuiteError> {
+        let routine = self.routine.ok_or(SuiteError::NothingToTime)?;
         Ok(Trial { routine, facts: self.facts, counters: self.counters, threads: 1 })
     }
 

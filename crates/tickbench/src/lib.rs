@@ -32,6 +32,7 @@ mod awaited;
 mod bench;
 mod blackhole;
 mod counter;
+mod error;
 mod executor;
 mod fixture;
 mod fork;

@@ -4,6 +4,7 @@
 //! `Debug`, as the result of [`Bench::iter`] must be.
 
 use crate::bench::SharedByThreads;
+use crate::error::SuiteError;
 use crate::fork::Catalogue;
 pub use crate::panics::set_pieces;
 use crate::routine::{Routine, debug_text};
@@ -28,9 +29,9 @@ impl Catalogue for Cases {
         Manifest { title: String::new(), groups: vec![Group { cases, ..Group::default() }] }
     }
 
-    fn open(&self, key: &CaseKey, threads: usize, thread: usize) -> Result<Trial, String> {
+    fn open(&self, key: &CaseKey, threads: usize, thread: usize) -> Result<Trial, SuiteError> {
         let (set_up, found) = (self.set_up, self.names.iter().position(|name| *name == key.name));
-        let position = found.ok_or_else(|| format!("this build has no case \"{}\"", key.name))?;
+        let position = found.ok_or_else(|| SuiteError::NoSuchCase(key.name.clone()))?;
         let common = SharedByThreads::new(key.params.clone(), Vec::new(), threads);
         common.open(thread, move |bench| set_up(bench, position))
     }

@@ -1,6 +1,7 @@
 //! Suites and groups: plain values that name the cases.
 
 use crate::bench::{Bench, SharedByThreads};
+use crate::error::SuiteError;
 use crate::fork::Catalogue;
 use crate::options::Options;
 use crate::trial::Trial;
@@ -117,14 +118,14 @@ impl Catalogue for Suite {
         Manifest { title: self.title.clone(), groups: self.groups.iter().map(describe).collect() }
     }
 
-    fn open(&self, key: &CaseKey, threads: usize, thread: usize) -> Result<Trial, String> {
+    fn open(&self, key: &CaseKey, threads: usize, thread: usize) -> Result<Trial, SuiteError> {
         let mut cases =
             self.groups.iter().flat_map(|group| group.cases.iter().map(move |case| (group, case)));
         let (group, (_, setup)) = cases
             .find(|(_, case)| case.0 == key.name)
-            .ok_or_else(|| format!("this build has no case \"{}\"", key.name))?;
+            .ok_or_else(|| SuiteError::NoSuchCase(key.name.clone()))?;
         if !threads.is_multiple_of(group.roles.len().max(1)) {
-            return Err(format!("its roles need a multiple of {} threads, not {threads}", group.roles.len()));
+            return Err(SuiteError::ThreadsDoNotFitRoles { roles: group.roles.len(), threads });
         }
         let setup = Arc::clone(setup);
         SharedByThreads::new(key.params.clone(), group.roles.clone(), threads)

@@ -23,11 +23,11 @@ pub fn need(toolchain: &mut Toolchain, version: &str) -> Result<()> {
     {
         return Ok(());
     }
-    eprintln!("Building wasm-bindgen {version} in {} (a minute, once)", root.display());
+    eprintln!("Building wasm-bindgen {version} in {} (half a minute, once)", root.display());
     let manifest = format!(
         "[package]\nname = 'bindgen-tool'\nversion = '{version}'\nedition = '2021'\n[workspace]\n\
          [[bin]]\nname = 'wasm-bindgen'\npath = 'main.rs'\n\
-         [dependencies]\nwasm-bindgen-cli-support = '={version}'\n[profile.release]\nopt-level = 1\n"
+         [dependencies]\nwasm-bindgen-cli-support = '={version}'\n[profile.release]\nopt-level = 0\n"
     );
     fs::create_dir_all(&root)?;
     let package = tempfile::tempdir_in(&root)?;

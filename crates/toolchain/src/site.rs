@@ -1,9 +1,10 @@
-//! Builds the static site: the page by trunk, and the modules that it loads in workers by plain cargo.
+//! Builds what the command carries: the page by trunk, and its workers' modules and the course by plain cargo.
 
 use crate::{Toolchain, WASM_TARGET, bindgen, course, flags_that_hide_paths, offline, run, side_by_side};
 use anyhow::Result;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 const COUNTING_COURSE: [&str; 3] =
     ["--package=tickbench-lessons", "--bin=course", "--features=count-allocations"];
@@ -16,54 +17,96 @@ const WORKER_MODULES: [(&str, &str); 3] =
 const LINKER_FLAGS: [&str; 2] =
     ["-Clink-arg=--keep-section=target_features", "-Clink-arg=--compress-relocations"];
 
-/// Builds the course natively so that it counts allocations, for the command to carry, and returns its path.
-/// The command itself holds the course that is timed.
-pub fn build_counting_course(toolchain: &Toolchain, root: &Path, target_dir: &Path) -> Result<PathBuf> {
-    run(toolchain
-        .command("cargo")
-        .current_dir(root)
-        .env("CARGO_TARGET_DIR", target_dir)
-        .args(["build", "--release"])
-        .args(COUNTING_COURSE))?;
-    Ok(target_dir.join(format!("release/course{}", std::env::consts::EXE_SUFFIX)))
+/// The course's native programs: the one that is timed, and the one that counts allocations.
+pub const COURSE_PROGRAMS: [&str; 2] = ["course", "course-counting"];
+
+/// Where [`build`] leaves the course's native programs.
+pub fn course_programs_dir(target_dir: &Path) -> PathBuf {
+    target_dir.join("course-programs")
 }
 
-/// Builds the workspace at `root` into `dist`. Files that did not change keep their dates, so that
-/// the command, which embeds them, is not rebuilt for nothing.
-pub fn build(toolchain: &Toolchain, root: &Path, target_dir: &Path, dist: &Path) -> Result<()> {
-    // trunk's --offline, which keeps it from downloading tools, also reaches cargo.
-    run(toolchain.command("cargo").current_dir(root).args(["fetch", "--quiet"]))?;
-    let rustflags = [flags_that_hide_paths(), LINKER_FLAGS.map(String::from).into()].concat().join("\x1f");
-    let command = |program: &str| {
-        let mut command = toolchain.command(program);
+struct Builder<'a> {
+    toolchain: &'a Toolchain,
+    root: &'a Path,
+    target_dir: &'a Path,
+}
+
+impl Builder<'_> {
+    fn command(&self, program: &str) -> Command {
+        let mut command = self.toolchain.command(program);
+        command.current_dir(self.root).env("CARGO_TARGET_DIR", self.target_dir);
         command
-            .current_dir(root)
-            .env("CARGO_TARGET_DIR", target_dir)
-            .env("CARGO_ENCODED_RUSTFLAGS", &rustflags);
+    }
+
+    fn wasm_command(&self, program: &str) -> Command {
+        let flags = [flags_that_hide_paths(), LINKER_FLAGS.map(String::from).into()].concat();
+        let mut command = self.command(program);
+        command.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
         command
-    };
-    let staged = target_dir.join("site");
-    let build_wasm = |profile: &str, arguments: &[&str]| {
-        run(command("cargo").args(["build", "--target", WASM_TARGET, "--profile", profile]).args(arguments))
-    };
-    build_wasm("page", WORKER_MODULES.map(|(package, _)| ["--package", package]).as_flattened())?;
-    // Linking the page keeps only one core busy, so the course is built meanwhile.
-    let build_page = || {
-        run(command("trunk")
+    }
+
+    fn build_wasm(&self, profile: &str, arguments: &[&str]) -> Result<()> {
+        run(self
+            .wasm_command("cargo")
+            .args(["build", "--target", WASM_TARGET, "--profile", profile])
+            .args(arguments))
+    }
+
+    /// Cargo gives both builds of the course one name, so each is copied before the other is made.
+    fn build_course(&self) -> Result<()> {
+        let programs = course_programs_dir(self.target_dir);
+        fs::create_dir_all(&programs)?;
+        let [timed, counting] = COURSE_PROGRAMS;
+        for (name, arguments) in [(counting, &COUNTING_COURSE[..]), (timed, &COUNTING_COURSE[..2])] {
+            run(self.command("cargo").args(["build", "--release"]).args(arguments))?;
+            let built = self.target_dir.join(format!("release/course{}", std::env::consts::EXE_SUFFIX));
+            copy_if_changed(&built, &programs.join(name))?;
+        }
+        self.build_wasm("release", &COUNTING_COURSE)?;
+        let built = self.target_dir.join(WASM_TARGET).join("release/course.wasm");
+        fs::copy(built, self.target_dir.join("course-counting.wasm"))?;
+        self.build_wasm("release", &["--package=tickbench-lessons"])
+    }
+
+    fn build_page(&self, into: &Path) -> Result<()> {
+        run(self
+            .wasm_command("trunk")
             .env("NO_COLOR", "true")
             .args(["build", "--release", "--offline", "--log", "warn", "--dist"])
-            .arg(&staged))
-    };
-    // Cargo gives both builds of the course one name.
-    let counting_course = target_dir.join("course-counting.wasm");
-    side_by_side(build_page, || {
-        build_wasm("release", &COUNTING_COURSE)?;
-        fs::copy(target_dir.join(WASM_TARGET).join("release/course.wasm"), &counting_course)?;
-        build_wasm("release", &["--package=tickbench-lessons"])
-    })?;
-    fs::rename(counting_course, staged.join("course-counting.wasm"))?;
+            .arg(into))
+    }
+}
+
+/// A file that did not change keeps its date, so that the command, which embeds it, is not rebuilt for nothing.
+fn copy_if_changed(from: &Path, to: &Path) -> Result<()> {
+    let bytes = fs::read(from)?;
+    if fs::read(to).ok().as_ref() != Some(&bytes) {
+        fs::write(to, bytes)?;
+    }
+    Ok(())
+}
+
+/// Builds the site of the workspace at `root` into `dist`, and the course's native programs.
+pub fn build(toolchain: &Toolchain, root: &Path, target_dir: &Path, dist: &Path) -> Result<()> {
+    let builder = Builder { toolchain, root, target_dir };
+    // trunk's --offline, which keeps it from downloading tools, also reaches cargo.
+    run(builder.command("cargo").args(["fetch", "--quiet"]))?;
+    let staged = target_dir.join("site");
+    // Each of these has stretches that keep only one core busy.
+    side_by_side(
+        || {
+            builder.build_wasm(
+                "page",
+                WORKER_MODULES.map(|(package, _)| ["--package", package]).as_flattened(),
+            )?;
+            builder.build_page(&staged)
+        },
+        || builder.build_course(),
+    )?;
+    fs::rename(target_dir.join("course-counting.wasm"), staged.join("course-counting.wasm"))?;
     for (package, target) in WORKER_MODULES {
-        run(command("wasm-bindgen")
+        run(builder
+            .command("wasm-bindgen")
             .args([format!("--target={target}"), format!("--out-name={package}"), "--no-typescript".into()])
             .arg(format!("--out-dir={}", staged.display()))
             .arg(target_dir.join(WASM_TARGET).join("page").join(package.replace('-', "_") + ".wasm")))?;
@@ -86,13 +129,7 @@ pub fn build(toolchain: &Toolchain, root: &Path, target_dir: &Path, dist: &Path)
     for stale in names_in(dist)?.iter().filter(|name| !files.contains(name)) {
         fs::remove_file(dist.join(stale))?;
     }
-    for name in &files {
-        let bytes = fs::read(staged.join(name))?;
-        if fs::read(dist.join(name)).ok().as_ref() != Some(&bytes) {
-            fs::write(dist.join(name), bytes)?;
-        }
-    }
-    Ok(())
+    files.iter().try_for_each(|name| copy_if_changed(&staged.join(name), &dist.join(name)))
 }
 
 /// Writes an expression for the function that starts a fork. All else is inside it, so that a snippet

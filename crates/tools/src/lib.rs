@@ -2,75 +2,68 @@
 
 use js_sys::Uint8Array;
 use std::fmt::Write;
-use tickbench_exchange::{files, inputs};
+use tickbench_exchange::{formats, inputs};
 use tickbench_model::snippet::Snippet;
 use tickbench_report::render::{Format, render};
 use wasm_bindgen::prelude::*;
 
 /// JSON for what a fork needs of a snippet whose types have been taken out.
 #[wasm_bindgen]
-pub fn prepare_snippet(snippet_json: &str, is_counting: bool) -> Result<String, String> {
-    let snippet = serde_json::from_str(snippet_json).map_err(|cause| cause.to_string())?;
-    tickbench_prepare::of_snippet(&snippet, is_counting).map(|code| code.to_json())
+pub fn prepare_snippet(snippet_json: &str, is_counting: bool) -> Result<String, JsError> {
+    Ok(tickbench_prepare::of_snippet(&serde_json::from_str(snippet_json)?, is_counting)?.to_json())
 }
 
 /// The same for a module that carries JavaScript.
 #[wasm_bindgen]
-pub fn prepare_module(module: &[u8]) -> Result<String, String> {
-    tickbench_prepare::of_module(module).map(|code| code.to_json())
+pub fn prepare_module(module: &[u8]) -> Result<String, JsError> {
+    Ok(tickbench_prepare::of_module(module)?.to_json())
 }
 
 #[wasm_bindgen]
-pub fn counting_module(module: &[u8]) -> Result<Vec<u8>, String> {
-    tickbench_wasmtext::counting(module)
+pub fn counting_module(module: &[u8]) -> Result<Vec<u8>, JsError> {
+    Ok(tickbench_wasmtext::counting(module)?)
 }
 
 /// What a piece of JavaScript imports.
 #[wasm_bindgen]
 pub fn imports_of(text: &str) -> Vec<String> {
-    tickbench_jstext::read(text).imports.into_iter().map(|import| import.from).collect()
+    tickbench_prepare::javascript::read(text).imports.into_iter().map(|import| import.from).collect()
 }
 
 #[wasm_bindgen]
-pub fn timed_loop_text(module: &[u8], table_index: u32) -> Result<String, String> {
-    tickbench_wasmtext::timed_loop_text(module, table_index)
+pub fn timed_loop_text(module: &[u8], table_index: u32) -> Result<String, JsError> {
+    Ok(tickbench_wasmtext::timed_loop_text(module, table_index)?)
 }
 
 /// JSON for the width of a QR code in modules and an SVG path of its dark ones.
 #[wasm_bindgen]
-pub fn qr_code(text: &str) -> Result<String, String> {
+pub fn qr_code(text: &str) -> Result<String, JsError> {
     let code = qrcode::QrCode::with_error_correction_level(text, qrcode::EcLevel::L)
-        .map_err(|cause| cause.to_string())?;
+        .map_err(|error| JsError::new(&error.to_string()))?;
     let mut path = String::new();
     for (index, _) in
         code.to_colors().iter().enumerate().filter(|(_, colour)| **colour == qrcode::Color::Dark)
     {
         let _ = write!(path, "M{} {}h1v1h-1z", index % code.width(), index / code.width());
     }
-    serde_json::to_string(&(code.width(), path)).map_err(|cause| cause.to_string())
+    Ok(serde_json::to_string(&(code.width(), path))?)
 }
 
 #[wasm_bindgen]
-pub fn snippet_file(snippet_json: &str) -> Result<String, String> {
-    serde_json::from_str(snippet_json)
-        .map(|snippet: Snippet| snippet.to_toml())
-        .map_err(|cause| cause.to_string())
+pub fn snippet_file(snippet_json: &str) -> Result<String, JsError> {
+    Ok(serde_json::from_str::<Snippet>(snippet_json)?.to_toml())
 }
 
 #[wasm_bindgen]
-pub fn report_file(format: &str, report_json: &str, record_json: Option<String>) -> Result<String, String> {
+pub fn report_file(format: &str, report_json: &str, record_json: Option<String>) -> Result<String, JsError> {
     let record: Option<tickbench_model::record::Record> =
-        record_json.map(|json| files::read_record(&json)).transpose()?;
-    render(
-        Format::parse(format)?,
-        &serde_json::from_str(report_json).map_err(|cause| cause.to_string())?,
-        record.as_ref(),
-    )
+        record_json.map(|json| formats::read_record(&json)).transpose()?;
+    Ok(render(Format::parse(format)?, &serde_json::from_str(report_json)?, record.as_ref())?)
 }
 
 /// JSON for a [`inputs::Opened`].
 #[wasm_bindgen]
-pub fn open_files(names: Vec<String>, contents: Vec<Uint8Array>) -> Result<String, String> {
+pub fn open_files(names: Vec<String>, contents: Vec<Uint8Array>) -> Result<String, JsError> {
     let named: Vec<_> = names.into_iter().zip(contents.iter().map(Uint8Array::to_vec)).collect();
-    serde_json::to_string(&inputs::open(&named)?).map_err(|cause| cause.to_string())
+    Ok(serde_json::to_string(&inputs::open(&named)?)?)
 }

@@ -1,30 +1,31 @@
 //! WAT to bytes.
 
+use crate::error::WasmError;
 use std::fmt::Write;
 use wasmparser::{ExternalKind, Parser, Payload, TypeRef, ValType};
 
 /// Assembles a module. An error begins with the line and column.
-pub fn assemble(text: &str) -> Result<Vec<u8>, String> {
+pub fn assemble(text: &str) -> Result<Vec<u8>, WasmError> {
     wat::parse_str(text).map_err(|error| {
         let message = error.to_string();
         let place = message.split_once("<anon>:").and_then(|(_, rest)| rest.lines().next()?.split_once(':'));
         match place {
             Some((line, column)) => {
-                format!("line {line}, column {column}: {}", message.lines().next().unwrap_or_default())
+                let message = message.lines().next().unwrap_or_default().into();
+                WasmError::Syntax { line: line.into(), column: column.into(), message }
             }
-            None => message,
+            None => WasmError::Text(error),
         }
     })
 }
 
 /// Assembles a case and adds `tickbench_run(n)`, which calls its export `bench` n times and stores
 /// each result in an exported global. The loop is in the same module, so no call crosses a boundary.
-pub fn assemble_case(text: &str) -> Result<Vec<u8>, String> {
+pub fn assemble_case(text: &str) -> Result<Vec<u8>, WasmError> {
     let module = assemble(text)?;
-    let (bench, results) = find_bench(&module)
-        .map_err(|cause| cause.to_string())?
-        .ok_or("the module must export a function \"bench\" that takes no parameters")?;
-    let printed = wasmprinter::print_bytes(&module).map_err(|cause| cause.to_string())?;
+    let (bench, results) = find_bench(&module)?.ok_or(WasmError::NoBenchExport)?;
+    let printed =
+        wasmprinter::print_bytes(&module).map_err(|cause| WasmError::Unprintable(cause.to_string()))?;
     let mut text = printed.trim_end().strip_suffix(')').unwrap_or_default().to_owned();
     let mut consume = String::new();
     for (index, result) in results.iter().enumerate().rev() {
@@ -103,10 +104,16 @@ mod tests {
 
     #[test]
     fn errors_name_the_line_or_the_missing_export() {
-        assert!(assemble_case("(module\n  (func i32.konst))").unwrap_err().starts_with("line 2, column 9: "));
+        assert!(
+            assemble_case("(module\n  (func i32.konst))")
+                .unwrap_err()
+                .to_string()
+                .starts_with("line 2, column 9: ")
+        );
         assert!(
             assemble_case(r#"(module (func (export "bench") (param i32)))"#)
                 .unwrap_err()
+                .to_string()
                 .contains("takes no parameters")
         );
     }

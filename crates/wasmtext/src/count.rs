@@ -1,5 +1,6 @@
 //! A copy of a module that adds up the instructions that it executes, in a global that it exports.
 
+use crate::error::WasmError;
 use wasm_encoder::{
     CodeSection, ConstExpr, Encode, ExportKind, GlobalType, InstructionSink, Module, RawSection, SectionId,
     ValType,
@@ -9,8 +10,8 @@ use wasmparser::{BinaryReader, FunctionBody, Operator, Parser, Payload, Result, 
 const EXPORT: &str = "tickbench_instructions";
 
 /// The counter comes after every other global, so no index changes. The module must export something.
-pub fn counting(module: &[u8]) -> std::result::Result<Vec<u8>, String> {
-    rewritten(module).map_err(|cause| format!("its instructions cannot be counted: {cause}"))
+pub fn counting(module: &[u8]) -> std::result::Result<Vec<u8>, WasmError> {
+    rewritten(module).map_err(WasmError::Uncountable)
 }
 
 fn rewritten(module: &[u8]) -> Result<Vec<u8>> {

@@ -1,5 +1,6 @@
 //! One function of a module, and what it calls, as text.
 
+use crate::error::WasmError;
 use std::collections::BTreeMap;
 use wasmparser::{ElementItems, ElementKind, FunctionBody, Operator, Parser, Payload};
 
@@ -8,14 +9,13 @@ const MAX_FUNCTIONS: usize = 12;
 const COLD_PATHS: [&str; 5] = ["panic", "_fail", "handle_error", "handle_alloc_error", "dlmalloc"];
 
 /// The function at `table_index`, then those that it calls, nearest first, with names demangled.
-pub fn timed_loop_text(module: &[u8], table_index: u32) -> Result<String, String> {
-    let root =
-        function_at(module, table_index).ok_or("the timed loop is not in the module's function table")?;
-    let functions = functions_of(module).map_err(|cause| cause.to_string())?;
+pub fn timed_loop_text(module: &[u8], table_index: u32) -> Result<String, WasmError> {
+    let root = function_at(module, table_index).ok_or(WasmError::NoTimedLoop)?;
+    let functions = functions_of(module)?;
     let mut storage = String::new();
     let printed: Vec<(Option<u64>, &str)> = wasmprinter::Config::new()
         .offsets_and_lines(module, &mut storage)
-        .map_err(|cause| cause.to_string())?
+        .map_err(|cause| WasmError::Unprintable(cause.to_string()))?
         .collect();
     let lines_of = |body: &FunctionBody| {
         let bytes = body.range();

@@ -1,5 +1,6 @@
 //! A snippet while it is being edited. It is stored in the browser, so fields are only ever added.
 
+use crate::error::{PageError, ParamLineError};
 use serde::{Deserialize, Serialize};
 use tickbench_abi::protocol::Language;
 use tickbench_model::params;
@@ -57,16 +58,15 @@ impl Draft {
     }
 
     /// The snippet with its params read.
-    pub fn finished(&self) -> Result<Snippet, String> {
+    pub fn finished(&self) -> Result<Snippet, PageError> {
         let mut snippet = self.snippet.clone();
         let lines = self.params.lines().map(str::trim).enumerate();
         for (index, line) in lines.filter(|(_, line)| !line.is_empty() && !params::is_comment(line)) {
-            let refused = |cause: &str| format!("Params, line {}: {cause}", index + 1);
-            let (name, list) =
-                line.split_once('=').ok_or_else(|| refused("write it as name = value, value"))?;
-            let values = params::list(list).map_err(|cause| refused(&cause))?;
+            let refused = |cause| PageError::Params { line: index + 1, cause };
+            let (name, list) = line.split_once('=').ok_or_else(|| refused(ParamLineError::NoEqualsSign))?;
+            let values = params::list(list).map_err(|cause| refused(ParamLineError::Value(cause)))?;
             if snippet.params.insert(name.trim().to_owned(), values).is_some() {
-                return Err(refused("this param is already declared"));
+                return Err(refused(ParamLineError::Repeated));
             }
         }
         Ok(snippet)

@@ -1,6 +1,6 @@
 //! Everything that `update` can ask the shell to do.
 
-use crate::room::Letter;
+use crate::room::Outgoing;
 use crate::storage::{self, PastRun};
 use tickbench_exchange::link::Link;
 use tickbench_model::snippet::Snippet;
@@ -63,7 +63,7 @@ pub enum Effect {
     FetchLibrary(String),
     Copy(String),
     DrawQr(String),
-    SendToRoom(Letter),
+    SendToRoom(Outgoing),
     /// As `record`, or in a report's format.
     ExportRoom(String),
 }

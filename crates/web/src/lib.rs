@@ -3,6 +3,7 @@
 
 mod draft;
 mod effect;
+mod error;
 mod indent;
 mod message;
 mod outcome;

@@ -1,12 +1,13 @@
 //! Everything that can happen to the page.
 
+use crate::error::PageError;
 use crate::outcome::Outcome;
 use crate::storage::PastRun;
 use std::collections::BTreeMap;
 use tickbench_exchange::inputs::Opened;
 use tickbench_exchange::link::Link;
 use tickbench_exchange::relay::Local;
-use tickbench_exchange::room::{Direction, News};
+use tickbench_exchange::room::{PresenterAction, RoomUpdate};
 use tickbench_report::clock::Clocks;
 
 #[derive(Debug)]
@@ -22,7 +23,7 @@ pub enum Message {
     Status(String),
     Progressed(Box<Outcome>, f64),
     /// The run is over. Without an outcome it was stopped before its first round.
-    Ended(Result<Option<Box<Outcome>>, String>),
+    Ended(Result<Option<Box<Outcome>>, PageError>),
     /// Another tab has changed or removed an item.
     StoredElsewhere(String, Option<String>),
     HistoryRead(BTreeMap<u64, PastRun>),
@@ -56,9 +57,9 @@ pub enum Message {
         width: usize,
         path: String,
     },
-    RoomHeard(Result<Box<News>, String>),
+    RoomHeard(Result<Box<RoomUpdate>, PageError>),
     /// With the cause, if the room refused it.
-    RoomAnswered(Box<crate::room::Letter>, Option<String>),
+    RoomAnswered(Box<crate::room::Outgoing>, Option<String>),
     Notice(String),
 }
 
@@ -109,7 +110,7 @@ pub enum Action {
         natively: bool,
     },
     Follow,
-    DirectRoom(Direction),
+    DirectRoom(PresenterAction),
     ExportRoom(String),
     Dismiss,
 }
@@ -162,9 +163,9 @@ impl Action {
             "more-rows" => Action::MoreRows,
             "measure-clocks" => Action::MeasureClocks { natively: argument == "natively" },
             "follow" => Action::Follow,
-            "remove-attendee" => Action::DirectRoom(Direction::Remove(argument.parse().ok()?)),
-            "restore-attendee" => Action::DirectRoom(Direction::Restore(argument.parse().ok()?)),
-            "close-door" => Action::DirectRoom(Direction::Door { is_closed: argument.parse().ok()? }),
+            "remove-attendee" => Action::DirectRoom(PresenterAction::Remove(argument.parse().ok()?)),
+            "restore-attendee" => Action::DirectRoom(PresenterAction::Restore(argument.parse().ok()?)),
+            "close-door" => Action::DirectRoom(PresenterAction::Door { is_closed: argument.parse().ok()? }),
             "export-room" => Action::ExportRoom(argument.into()),
             "dismiss" => Action::Dismiss,
             _ => return None,

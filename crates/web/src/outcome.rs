@@ -1,7 +1,7 @@
 //! The results on a screen.
 
 use tickbench_course::Lesson;
-use tickbench_exchange::files;
+use tickbench_exchange::formats;
 use tickbench_exchange::link::Link;
 use tickbench_model::record::{Case, Finding, Record, Role};
 use tickbench_report::document::Plot;
@@ -42,7 +42,7 @@ impl Outcome {
     /// Of a run that is over, whether just now or long ago. `link` holds its code.
     pub fn finished(record: &Record, lesson: Option<&Lesson>, mut link: Option<Link>) -> Outcome {
         link.iter_mut().for_each(|link| link.set_results(record));
-        Outcome { record_json: Some(files::write_record(record)), link, ..Outcome::so_far(record, lesson) }
+        Outcome { record_json: Some(formats::write_record(record)), link, ..Outcome::so_far(record, lesson) }
     }
 }
 

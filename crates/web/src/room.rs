@@ -2,20 +2,20 @@
 
 use crate::route::Route;
 use serde::{Deserialize, Serialize};
-use tickbench_exchange::room::{Board, Deed, Direction, News};
+use tickbench_exchange::room::{Board, PresenterAction, RoomUpdate, Submission};
 
 /// Something in the page's outbox.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Letter {
-    Deed(Deed),
-    Direction(Direction),
+pub enum Outgoing {
+    Submission(Submission),
+    PresenterAction(PresenterAction),
 }
 
 #[derive(Default)]
 pub struct Room {
     pub is_presenter: bool,
     /// The latest, once there has been any.
-    pub news: Option<News>,
+    pub update: Option<RoomUpdate>,
     /// Why there is no more for now.
     pub trouble: Option<String>,
     /// The screen that the presenter last led to. An attendee who has left it for more than another slide is wandering.
@@ -25,7 +25,7 @@ pub struct Room {
 
 impl Room {
     pub fn board(&self) -> Option<&Board> {
-        self.news.as_ref()?.board.as_ref()
+        self.update.as_ref()?.board.as_ref()
     }
 
     pub fn is_following(&self, route: &Route) -> bool {

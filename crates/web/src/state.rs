@@ -2,6 +2,7 @@
 
 use crate::draft::{Draft, Removed};
 use crate::effect::Task;
+use crate::error::PageError;
 use crate::outcome::Outcome;
 use crate::room::Room;
 use crate::route::Route;
@@ -244,16 +245,14 @@ impl State {
     }
 
     /// What Run would run, with no results in it.
-    pub fn runnable(&self) -> Result<Link, String> {
+    pub fn runnable(&self) -> Result<Link, PageError> {
         if let Some(lesson) = self.lesson() {
             let (knobs, settings) = self.knobs_and_settings();
             return Ok(Link::new(lesson.subject(&knobs), None, settings));
         }
         let mut link = match self.route {
             Route::Editor => Link::new(Subject::Snippet(self.draft.1.finished()?), None, Settings::default()),
-            _ => {
-                Link { runs: Vec::new(), ..self.shown_link().ok_or("there is nothing here to run")?.clone() }
-            }
+            _ => Link { runs: Vec::new(), ..self.shown_link().ok_or(PageError::NothingToRun)?.clone() },
         };
         match &mut link.subject {
             Subject::Snippet(snippet) => snippet.check()?,

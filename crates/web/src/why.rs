@@ -1,5 +1,7 @@
 //! What the "Why?" panel holds.
 
+use tickbench_exchange::relay::ServerError;
+
 #[derive(Clone, Debug, Default)]
 pub struct Why {
     /// Each case that is wasm, and its instructions per call.
@@ -9,6 +11,6 @@ pub struct Why {
     /// What could not be looked into, and why.
     pub failures: Vec<String>,
     /// SVG from our own command, or why there is none.
-    pub flame_graphs: Option<Result<String, String>>,
+    pub flame_graphs: Option<Result<String, ServerError>>,
     pub is_whole: bool,
 }

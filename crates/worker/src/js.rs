@@ -1,5 +1,6 @@
 //! What the timing loop needs from JavaScript. The classes are those of www/fork.
 
+use crate::error::WorkerError;
 use js_sys::{Int32Array, Promise, Reflect, Uint8Array, WebAssembly};
 use serde::Serialize;
 use wasm_bindgen::prelude::*;
@@ -67,12 +68,12 @@ extern "C" {
 
 impl Scripts {
     /// What a call gave, after waiting if that was a promise, or its error in the user's terms.
-    pub async fn settle(&self, outcome: Result<JsValue, JsValue>) -> Result<JsValue, String> {
+    pub async fn settle(&self, outcome: Result<JsValue, JsValue>) -> Result<JsValue, WorkerError> {
         let settled = match outcome {
             Ok(value) if value.is_instance_of::<Promise>() => JsFuture::from(Promise::from(value)).await,
             outcome => outcome,
         };
-        settled.map_err(|error| self.explain(&error))
+        settled.map_err(|error| WorkerError::Case(self.explain(&error)))
     }
 }
 
@@ -92,6 +93,6 @@ pub fn to_value(value: &impl Serialize) -> JsValue {
     value.serialize(&serde_wasm_bindgen::Serializer::json_compatible()).unwrap_or(JsValue::NULL)
 }
 
-pub fn from_value<T: serde::de::DeserializeOwned>(value: JsValue) -> Result<T, String> {
-    serde_wasm_bindgen::from_value(value).map_err(|cause| cause.to_string())
+pub fn from_value<T: serde::de::DeserializeOwned>(value: JsValue) -> Result<T, WorkerError> {
+    Ok(serde_wasm_bindgen::from_value(value)?)
 }

@@ -1,9 +1,11 @@
 //! Internal: the timing loop against `performance.now()`, inside a worker, a frame or a JavaScript runtime.
 
+mod error;
 mod js;
 mod probe;
 mod suite;
 
+use crate::error::WorkerError;
 use js::{Code, Scripts};
 use js_sys::{Atomics, Date};
 use std::fmt::Write;
@@ -76,7 +78,7 @@ impl Fork {
                 Reply::Failed("the page's files are from two releases: reload it".into())
             }
             Ok(request) => timing::serve(request, self, CLOCK.with(|clock| *clock)).await,
-            Err(cause) => Reply::Failed(cause),
+            Err(error) => Reply::Failed(error.to_string()),
         };
         // A listing has made a case of what went wrong.
         let rejection =
@@ -86,7 +88,7 @@ impl Fork {
 }
 
 impl Fork {
-    async fn suite(&mut self) -> Result<&suite::SuiteModule, String> {
+    async fn suite(&mut self) -> Result<&suite::SuiteModule, WorkerError> {
         if self.suite.is_none() {
             self.suite = Some(suite::SuiteModule::load(&self.scripts).await?);
         }
@@ -97,10 +99,10 @@ impl Fork {
         self.loops.get(slot)?.clone()
     }
 
-    async fn open(&mut self, cases: Vec<CaseKey>, slot: usize, threads: u32) -> Result<Reply, String> {
+    async fn open(&mut self, cases: Vec<CaseKey>, slot: usize, threads: u32) -> Result<Reply, WorkerError> {
         self.threads = threads;
         // A bench file that could not be listed stands as one case, of no language.
-        if cases.get(slot).ok_or("there is no such slot")?.language == Language::Rust
+        if cases.get(slot).ok_or(WorkerError::NoSuchSlot)?.language == Language::Rust
             && !self.scripts.is_bench_file()
         {
             let thread = self.code.thread();
@@ -112,7 +114,7 @@ impl Fork {
         js::from_value(self.scripts.facts_of(&js::to_value(&cases[slot]))).map(Reply::Opened)
     }
 
-    async fn ask_loop(&self, own: &js::Loop, query: Query) -> Result<Reply, String> {
+    async fn ask_loop(&self, own: &js::Loop, query: Query) -> Result<Reply, WorkerError> {
         let scripts = &self.scripts;
         Ok(match query {
             Query::Profile { ops, .. } => {
@@ -146,7 +148,9 @@ impl Fork {
 }
 
 impl Subject for Fork {
-    async fn ask(&mut self, query: Query) -> Result<Reply, String> {
+    type Error = WorkerError;
+
+    async fn ask(&mut self, query: Query) -> Result<Reply, WorkerError> {
         match query {
             Query::Open { cases, slot, threads, .. } => {
                 let mut reply = self.open(cases, slot, threads).await?;
@@ -184,7 +188,7 @@ impl Subject for Fork {
         }
     }
 
-    async fn step(&mut self, slot: usize, step: Step, ops: u32) -> Result<u32, String> {
+    async fn step(&mut self, slot: usize, step: Step, ops: u32) -> Result<u32, WorkerError> {
         let ready = match (self.own_loop(slot), step) {
             (Some(own), Step::Prepare) => {
                 self.scripts.settle(own.prepare(ops)).await?.as_f64().unwrap_or(1.0) as u32
@@ -216,14 +220,16 @@ impl Subject for Fork {
         }
     }
 
-    async fn run(&mut self, slot: usize, ops: u32) -> Result<(), String> {
+    async fn run(&mut self, slot: usize, ops: u32) -> Result<(), WorkerError> {
         match (self.loops.get(slot), &self.suite) {
             (Some(Some(own)), _) => {
-                if let Some(pending) = own.run(ops).map_err(|error| self.scripts.explain(&error))? {
+                if let Some(pending) =
+                    own.run(ops).map_err(|error| WorkerError::Case(self.scripts.explain(&error)))?
+                {
                     self.scripts.settle(Ok(pending.into())).await?;
                 }
             }
-            (_, suite) => suite.as_ref().ok_or("the case is not set up")?.run(slot, ops).await?,
+            (_, suite) => suite.as_ref().ok_or(WorkerError::NotSetUp)?.run(slot, ops).await?,
         }
         // Inside the timing, or workers that only took turns on one core would seem to run at once.
         self.meet_at_gate();

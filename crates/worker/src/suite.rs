@@ -1,5 +1,6 @@
 //! A Rust suite: the calling side of the suite ABI.
 
+use crate::error::WorkerError;
 use crate::js::{self, Scripts};
 use js_sys::{JSON, Promise, Uint8Array, WebAssembly};
 use std::cell::Cell;
@@ -76,24 +77,15 @@ pub struct SuiteModule {
 }
 
 impl SuiteModule {
-    pub async fn load(scripts: &Scripts) -> Result<SuiteModule, String> {
+    pub async fn load(scripts: &Scripts) -> Result<SuiteModule, WorkerError> {
         let instance = scripts.settle(scripts.instantiate_suite()).await;
-        let instance: SuiteInstance = instance
-            .map_err(|cause| format!("this is not a wasm module that this engine can run: {cause}"))?
-            .unchecked_into();
+        let instance: SuiteInstance =
+            instance.map_err(|error| WorkerError::NotLoadable(error.into()))?.unchecked_into();
         let exports = instance.exports();
         match exports.tickbench_abi() {
             Ok(ABI_VERSION) => {}
-            Ok(newer) => {
-                return Err(format!(
-                    "the suite uses ABI version {newer}, from a newer tickbench than this one"
-                ));
-            }
-            Err(_) => {
-                return Err(
-                    "this wasm module is not a tickbench suite: it does not export tickbench_abi".into()
-                );
-            }
+            Ok(newer) => return Err(WorkerError::NewerAbi(newer)),
+            Err(_) => return Err(WorkerError::NotASuite),
         }
         let [is_walked, has_own_times] = ["tickbench_walk_ended", "tickbench_own_time_ns"]
             .map(|name| js::get(&exports, name).is_function());
@@ -119,7 +111,7 @@ impl SuiteModule {
     }
 
     /// Runs `main` until it ends, parks at the wanted case, or traps where it cannot go round.
-    async fn walk(&self) -> Result<Reply, String> {
+    async fn walk(&self) -> Result<Reply, WorkerError> {
         let mut failures: Vec<String> = Vec::new();
         loop {
             let outcome = async {
@@ -129,35 +121,37 @@ impl SuiteModule {
             };
             let outcome = outcome.await;
             let has_trapped = outcome.is_err();
-            let cause = match self.reply_after(outcome) {
-                Err(cause) if has_trapped => cause,
+            let error = match self.reply_after(outcome) {
+                Err(error) if has_trapped => error,
                 reply => return reply,
             };
             if self.exports.tickbench_walk_trapped() != Ok(1) {
-                // Nothing unwinds, so an earlier failure may have left a lock held, and std then aborts in silence.
-                let may_be_their_doing = cause.starts_with(TRAPPED) && !failures.is_empty();
-                return Err(match may_be_their_doing {
-                    true => format!("{cause}, after earlier code failed: {}", failures.join("; ")),
-                    false => cause,
+                return Err(match error {
+                    // Nothing unwinds, so an earlier failure may have left a lock held, and std then aborts in silence.
+                    WorkerError::Trapped(cause) if !failures.is_empty() => {
+                        WorkerError::TrappedAfterFailures { cause, earlier: failures }
+                    }
+                    error => error,
                 });
             }
-            failures.push(cause);
+            failures.push(error.to_string());
         }
     }
 
     /// A reply counts even after a trap: that is how a panic, or a parked benchmark, returns.
-    fn reply_after(&self, outcome: Result<(), JsValue>) -> Result<Reply, String> {
+    fn reply_after(&self, outcome: Result<(), JsValue>) -> Result<Reply, WorkerError> {
         match (self.take_reply(), outcome) {
-            (Some(Reply::Failed(message)), _) => Err(with_hint(message)),
+            (Some(Reply::Failed(message)), _) => Err(WorkerError::Case(with_hint(message))),
             (Some(reply), _) => Ok(reply),
-            (None, Ok(())) => Err("the suite did not reply".into()),
+            (None, Ok(())) => Err(WorkerError::NoReply),
             (None, Err(error)) => {
-                Err(with_hint(format!("{TRAPPED}: {}", to_text(&error).unwrap_or_default())))
+                let cause = format!("{TRAPPED}: {}", to_text(&error).unwrap_or_default());
+                Err(WorkerError::Trapped(with_hint(cause)))
             }
         }
     }
 
-    pub async fn ask(&self, query: &Query) -> Result<Reply, String> {
+    pub async fn ask(&self, query: &Query) -> Result<Reply, WorkerError> {
         let json: String =
             JSON::stringify(&js::to_value(query)).map_err(|error| self.explain(&error))?.into();
         let start =
@@ -179,11 +173,11 @@ impl SuiteModule {
         Ok(reply)
     }
 
-    pub fn step(&self, slot: usize, step: Step, ops: u32) -> Result<u32, String> {
+    pub fn step(&self, slot: usize, step: Step, ops: u32) -> Result<u32, WorkerError> {
         self.exports.tickbench_step(slot, step as u32, ops).map_err(|error| self.explain(&error))
     }
 
-    pub async fn run(&self, slot: usize, ops: u32) -> Result<(), String> {
+    pub async fn run(&self, slot: usize, ops: u32) -> Result<(), WorkerError> {
         self.exports.tickbench_run(slot, ops).map_err(|error| self.explain(&error))?;
         self.finish().await.map_err(|error| self.explain(&error))
     }
@@ -212,8 +206,8 @@ impl SuiteModule {
         serde_wasm_bindgen::from_value(JSON::parse(&json).ok()?).ok()
     }
 
-    fn explain(&self, error: &JsValue) -> String {
-        self.reply_after(Err(error.clone())).err().unwrap_or_default()
+    fn explain(&self, error: &JsValue) -> WorkerError {
+        self.reply_after(Err(error.clone())).err().unwrap_or(WorkerError::NoReply)
     }
 }
 

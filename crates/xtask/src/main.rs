@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail};
 use std::env;
 use std::process::{Command, ExitCode};
 use tickbench_toolchain::Toolchain;
-use workspace::Workspace;
+use workspace::{Profile, Workspace};
 
 const USAGE: &str = "cargo xtask serve [ARGS]     set up, build, serve the playground, print its URL
 cargo xtask test [FILTER]    set up, lint, type-check, run every test, browsers included
@@ -29,15 +29,22 @@ fn main() -> ExitCode {
 fn task(args: &[String]) -> Result<ExitCode> {
     let Some((name, rest)) = args.split_first() else { bail!("name a task\n{USAGE}") };
     match name.as_str() {
-        "serve" => return hand_over(Workspace::set_up()?.build().map(Command::new)?.arg("serve").args(rest)),
-        "build" => eprintln!("Built dist/ and {}", Workspace::set_up()?.build()?.display()),
+        "serve" => {
+            return hand_over(
+                Workspace::set_up()?.build(Profile::Quick).map(Command::new)?.arg("serve").args(rest),
+            );
+        }
+        "build" => eprintln!("Built dist/ and {}", Workspace::set_up()?.build(Profile::Optimised)?.display()),
         "test" => Workspace::set_up()?.test(rest)?,
         "bench" => {
             let mut workspace = Workspace::set_up()?;
             test_tools::need_browsers_and_runtimes(&mut workspace.toolchain, true)?;
-            workspace.build()?;
+            let command = workspace.build(Profile::Optimised)?;
             return hand_over(
-                workspace.cargo("run --quiet --package tickbench-tests --bin experiments --").args(rest),
+                workspace
+                    .cargo("run --quiet --package tickbench-tests --bin experiments --")
+                    .env("TICKBENCH_COMMAND", command)
+                    .args(rest),
             );
         }
         "exec" => {

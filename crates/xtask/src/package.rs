@@ -1,7 +1,7 @@
 //! The release archive, and the check that an installed command needs no checkout.
 
 use crate::test_tools;
-use crate::workspace::Workspace;
+use crate::workspace::{Profile, Workspace};
 use anyhow::{Result, ensure};
 use std::env::consts::{ARCH, EXE_SUFFIX, OS};
 use std::fs;
@@ -18,7 +18,7 @@ fn archive_name() -> String {
 }
 
 pub fn archive(workspace: &Workspace) -> Result<PathBuf> {
-    let (command, out) = (workspace.build()?, workspace.target_dir().join("package"));
+    let (command, out) = (workspace.build(Profile::Optimised)?, workspace.target_dir().join("package"));
     let folder = out.join(archive_name());
     fs::create_dir_all(folder.join("completions"))?;
     fs::copy(&command, folder.join(format!("tickbench{EXE_SUFFIX}")))?;

@@ -8,7 +8,7 @@ use std::process::Command;
 use tickbench_toolchain::{Toolchain, WASM_TARGET, run, side_by_side, site};
 
 /// The crates that are built for the browser.
-const WASM_CRATES: [&str; 23] = [
+const WASM_CRATES: [&str; 22] = [
     "",
     "-abi",
     "-analysis",
@@ -23,7 +23,6 @@ const WASM_CRATES: [&str; 23] = [
     "-criterion",
     "-engine",
     "-exchange",
-    "-jstext",
     "-lessons",
     "-model",
     "-report",
@@ -36,6 +35,22 @@ const WASM_CRATES: [&str; 23] = [
 
 /// The systems that releases are built for, beside Linux.
 const OTHER_SYSTEMS: [&str; 2] = ["x86_64-pc-windows-msvc", "aarch64-apple-darwin"];
+
+/// Nothing in the command is timed, so it measures alike in either. The optimised one reads big files sooner.
+#[derive(Clone, Copy)]
+pub enum Profile {
+    Quick,
+    Optimised,
+}
+
+impl Profile {
+    fn name_and_folder(self) -> (&'static str, &'static str) {
+        match self {
+            Profile::Quick => ("dev", "debug"),
+            Profile::Optimised => ("release", "release"),
+        }
+    }
+}
 
 pub struct Workspace {
     pub root: PathBuf,
@@ -57,57 +72,62 @@ impl Workspace {
         env::var_os("CARGO_TARGET_DIR").map_or(self.root.join("target"), |dir| self.root.join(dir))
     }
 
-    fn command_path(&self) -> PathBuf {
-        self.target_dir().join(format!("release/tickbench{}", env::consts::EXE_SUFFIX))
+    pub fn command_path(&self, profile: Profile) -> PathBuf {
+        let (_, folder) = profile.name_and_folder();
+        self.target_dir().join(folder).join(format!("tickbench{}", env::consts::EXE_SUFFIX))
     }
 
+    /// The site must have been built, since the command's build embeds it.
     pub fn cargo(&self, args: &str) -> Command {
         let mut command = self.toolchain.command("cargo");
-        command.current_dir(&self.root).args(args.split(' ')).env("TICKBENCH_COMMAND", self.command_path());
+        command
+            .current_dir(&self.root)
+            .args(args.split(' '))
+            .env("TICKBENCH_SITE", self.root.join("dist"))
+            .env("TICKBENCH_COURSE_PROGRAMS", site::course_programs_dir(&self.target_dir()));
         command
     }
 
-    /// Returns the path of the command.
-    pub fn build(&self) -> Result<PathBuf> {
-        let dist = self.root.join("dist");
+    fn build_site(&self) -> Result<()> {
         eprintln!("[2/3] Building the site");
-        site::build(&self.toolchain, &self.root, &self.target_dir(), &dist)?;
+        site::build(&self.toolchain, &self.root, &self.target_dir(), &self.root.join("dist"))
+    }
+
+    /// Returns the path of the command.
+    pub fn build(&self, profile: Profile) -> Result<PathBuf> {
+        self.build_site()?;
         eprintln!("[3/3] Building the command");
-        let counting_course = site::build_counting_course(&self.toolchain, &self.root, &self.target_dir())?;
-        run(self
-            .cargo("build --release --package tickbench-cli")
-            .env("TICKBENCH_SITE", dist)
-            .env("TICKBENCH_COUNTING_COURSE", counting_course))?;
-        Ok(self.command_path())
+        let (name, _) = profile.name_and_folder();
+        run(&mut self.cargo(&format!("build --package tickbench-cli --profile {name}")))?;
+        Ok(self.command_path(profile))
     }
 
     pub fn test(&mut self, filter: &[String]) -> Result<()> {
         test_tools::need_rust_components(&self.toolchain)?;
+        run(&mut self.cargo("fmt --all --check"))?;
         // Installing waits on the network, so the compiler works meanwhile.
         let mut with_test_tools = self.toolchain.clone();
         side_by_side(
-            || self.lint_rust(),
+            || self.build_site(),
             || test_tools::need_browsers_and_runtimes(&mut with_test_tools, false),
         )?;
         self.toolchain = with_test_tools;
         self.lint_javascript()?;
+        // Built together, the command and the tests share every dependency.
+        run(&mut self.cargo("build --workspace --bins --tests"))?;
         let for_all_systems = Toolchain::with_targets(&[&[WASM_TARGET], &OTHER_SYSTEMS[..]].concat())?;
         side_by_side(
-            || self.build().and_then(|_| self.run_tests(filter)),
-            || {
-                run(&mut self.cargo_in_idle_time(&self.toolchain, "test --workspace --no-run"))?;
-                self.check_other_systems(&for_all_systems)
-            },
+            || self.run_tests(filter),
+            || self.lint_rust().and_then(|()| self.check_other_systems(&for_all_systems)),
         )
     }
 
     fn lint_rust(&self) -> Result<()> {
-        run(&mut self.cargo("fmt --all --check"))?;
-        run(&mut self.cargo("check --workspace --locked"))?;
-        run(&mut self.cargo("clippy --workspace --all-targets -- --deny warnings"))?;
+        let lint = |args: &str| run(&mut self.lint_command(&self.toolchain, args));
+        lint("check --workspace --locked")?;
+        lint("clippy --workspace --all-targets -- --deny warnings")?;
         let packages = WASM_CRATES.map(|suffix| format!("--package tickbench{suffix}")).join(" ");
-        run(&mut self
-            .cargo(&format!("clippy --target {WASM_TARGET} {packages} --all-targets -- --deny warnings")))
+        lint(&format!("clippy --target {WASM_TARGET} {packages} --all-targets -- --deny warnings"))
     }
 
     fn lint_javascript(&mut self) -> Result<()> {
@@ -117,17 +137,17 @@ impl Workspace {
         test_tools::check_javascript_types(&self.root)
     }
 
-    /// At the lowest priority, so that it takes only the time that linking and browsers leave idle.
-    fn cargo_in_idle_time(&self, toolchain: &Toolchain, args: &str) -> Command {
+    /// Lints run beside the tests. So they have a folder of their own, and take only the time that tests leave idle.
+    fn lint_command(&self, toolchain: &Toolchain, args: &str) -> Command {
         let mut command = toolchain.command("nice");
-        command.current_dir(&self.root).args(["-n", "19", "cargo", "--quiet"]).args(args.split(' '));
+        command.current_dir(&self.root).env("CARGO_TARGET_DIR", self.target_dir().join("lint"));
+        command.args(["-n", "19", "cargo", "--quiet"]).args(args.split(' '));
         command
     }
 
     fn check_other_systems(&self, toolchain: &Toolchain) -> Result<()> {
         run(self
-            .cargo_in_idle_time(toolchain, "check --package tickbench-cli --target-dir")
-            .arg(self.target_dir().join("other-systems"))
+            .lint_command(toolchain, "check --package tickbench-cli")
             .args(OTHER_SYSTEMS.iter().flat_map(|target| ["--target", target])))
         .with_context(|| format!("the command does not type-check for {}", OTHER_SYSTEMS.join(" and ")))
     }
@@ -138,6 +158,7 @@ impl Workspace {
         // Browser tests start a browser each, and more than two at once starve each other.
         let status = self
             .cargo("test --workspace --no-fail-fast -- --test-threads 2")
+            .env("TICKBENCH_COMMAND", self.command_path(Profile::Quick))
             .args(outside_files)
             .args(filter)
             .status()?;

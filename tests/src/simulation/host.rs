@@ -7,7 +7,8 @@ use tickbench_abi::protocol::{Answer, Facts, Query, Reply, Request};
 use tickbench_abi::timing;
 use tickbench_abi::timing::{Clock, Step, Subject};
 use tickbench_engine::drive::{Ended, Halt, Observer, Targets, drive};
-use tickbench_engine::host::{ForkHandle, Host, SpawnError};
+use tickbench_engine::error::{ForkError, SpawnError};
+use tickbench_engine::host::{ForkHandle, Host};
 use tickbench_engine::round::{RoundOutcome, RoundSpec, run_round};
 use tickbench_engine::schedule::Schedule;
 use tickbench_model::record::Record;
@@ -171,14 +172,16 @@ impl ForkHandle for FakeFork {
         world.now_ns += 50e3 + 100e3 * world.random.f64();
     }
 
-    async fn receive(&mut self, _: f64) -> Result<Reply, String> {
+    async fn receive(&mut self, _: f64) -> Result<Reply, ForkError> {
         let clock = self.world.clone();
-        Ok(timing::serve(self.pending.take().ok_or("nothing was asked")?, self, &clock).await)
+        Ok(timing::serve(self.pending.take().expect("a request was sent"), self, &clock).await)
     }
 }
 
 impl Subject for FakeFork {
-    async fn ask(&mut self, query: Query) -> Result<Reply, String> {
+    type Error = ForkError;
+
+    async fn ask(&mut self, query: Query) -> Result<Reply, ForkError> {
         Ok(match query {
             Query::Open { cases, slot, .. } => {
                 let mut world = self.world.0.borrow_mut();
@@ -205,7 +208,7 @@ impl Subject for FakeFork {
         })
     }
 
-    async fn step(&mut self, _: usize, step: Step, ops: u32) -> Result<u32, String> {
+    async fn step(&mut self, _: usize, step: Step, ops: u32) -> Result<u32, ForkError> {
         self.batches += u64::from(step == Step::BeginIteration);
         if step == Step::BeginIteration {
             self.inputs_at_once = ops;
@@ -218,13 +221,13 @@ impl Subject for FakeFork {
         Ok(ops.min(at_once))
     }
 
-    async fn run(&mut self, _: usize, ops: u32) -> Result<(), String> {
+    async fn run(&mut self, _: usize, ops: u32) -> Result<(), ForkError> {
         let (body, mut world) = (self.body, self.world.0.borrow_mut());
         if ops == 0 {
             return Ok(());
         }
         if body.fails_from_fork.is_some_and(|first| self.number >= first) {
-            return Err("it broke".into());
+            return Err(ForkError::Failed("it broke".into()));
         }
         let coldness = if body.warm_up_ns > 0.0 { 2.0 * (-self.ran_ns / body.warm_up_ns).exp() } else { 0.0 };
         let slow_calls =
@@ -284,7 +287,7 @@ pub(super) fn run(machine: Machine, bodies: &[Body], schedule: Schedule) -> Simu
 
 impl Targets for Shared {
     async fn run_round(&mut self, spec: RoundSpec) -> Result<RoundOutcome, Halt> {
-        run_round(self, &spec).await.map_err(Halt::Host)
+        run_round(self, &spec).await.map_err(|error| Halt::Host(error.to_string()))
     }
 }
 

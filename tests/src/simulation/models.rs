@@ -25,7 +25,7 @@ impl ClockModel {
         (steps.floor() + f64::from(u8::from(has_ticked))) * self.step_ns
     }
 
-    pub fn calibrate(&self) -> Result<ClockProfile, String> {
+    pub fn calibrate(&self) -> Result<ClockProfile, tickbench_abi::calibrate::StuckClock> {
         let now_ns = std::cell::Cell::new(12_345.0);
         tickbench_abi::calibrate::calibrate(|| self.reading(now_ns.replace(now_ns.get() + self.read_ns)))
     }

@@ -1,6 +1,6 @@
 use crate::{ENGINES, open};
 use fantoccini::key::Key;
-use tickbench_exchange::files::read_record;
+use tickbench_exchange::formats::read_record;
 use tickbench_model::record::Dropped;
 use tickbench_tests::command::Desk;
 use tickbench_tests::page::{Engine, wait_until};

@@ -2,7 +2,7 @@ use std::collections::BTreeSet;
 use tickbench_abi::protocol::Language;
 use tickbench_analysis::analyse;
 use tickbench_course::Course;
-use tickbench_exchange::files::read_record;
+use tickbench_exchange::formats::read_record;
 use tickbench_tests::command::Desk;
 use tickbench_tests::in_workspace;
 

@@ -46,14 +46,15 @@ fn only_the_presenter_steers_and_attendees_stay_within_limits() {
         ["room/direct", "room/watch", "room/export"].map(|route| status(&room.attendees_url, route)),
         [403; 3]
     );
-    assert_eq!(["room/follow", "room/tell"].map(|route| status(&stranger, route)), [403; 2]);
+    assert_eq!(["room/follow", "room/submit"].map(|route| status(&stranger, route)), [403; 2]);
     assert_eq!(
         ["api/compile", "api/native", "api/local"].map(|route| status(&room.presenter_url, route)),
         [403; 3]
     );
 
-    let refusal =
-        |device: &str, deed| room.tell(device, &deed).1["Err"].as_str().unwrap_or_default().to_owned();
+    let refusal = |device: &str, submission| {
+        room.submit(device, &submission).1["Err"].as_str().unwrap_or_default().to_owned()
+    };
     let run = |ns: f64| json!({ "measured": { "topic": dead_code(), "run": { "rows": [{ "name": "a", "ns": [ns] }] } } });
     let vote = |choice: usize| json!({ "voted": { "lesson": "dead-code", "choice": choice } });
     assert!(refusal("a", json!({ "named": "x".repeat(41) })).contains("40 characters"));
@@ -62,19 +63,19 @@ fn only_the_presenter_steers_and_attendees_stay_within_limits() {
     );
     assert_eq!(refusal("a", run(5.0)), "");
     assert!(refusal("a", vote(0)).contains("before"));
-    assert_eq!(room.tell("a", &json!({ "named": "x".repeat(256 << 10) })).0, 413);
-    assert!((0..1_000).any(|_| room.tell("b", &vote(0)).0 == 429));
+    assert_eq!(room.submit("a", &json!({ "named": "x".repeat(256 << 10) })).0, 413);
+    assert!((0..1_000).any(|_| room.submit("b", &vote(0)).0 == 429));
     assert_eq!(refusal("c", vote(1)), "");
 
     room.as_presenter("room/direct", &json!({ "remove": 0 }));
     room.steer_to_dead_code();
-    assert_eq!(room.tell("a", &run(5.0)).0, 423);
+    assert_eq!(room.submit("a", &run(5.0)).0, 423);
     assert_eq!([&room.board()["votes"], &room.board()["results"]], [2, 0]);
     room.as_presenter("room/direct", &json!({ "restore": 0 }));
     assert_eq!(room.board()["results"], 1);
 
     room.as_presenter("room/direct", &json!({ "door": { "is_closed": true } }));
-    assert_eq!(["c", "new"].map(|device| room.tell(device, &vote(0)).0), [200, 423]);
+    assert_eq!(["c", "new"].map(|device| room.submit(device, &vote(0)).0), [200, 423]);
 }
 
 #[test]
@@ -103,10 +104,10 @@ fn neither_a_late_message_nor_a_damaged_line_costs_another() {
         0o600
     );
     for (device, order, name) in [("a", 1, "Ann"), ("b", 2, "Bob"), ("b", 1, "late"), ("c", 1, "Cy")] {
-        let body = json!({ "device": device, "deed": { "named": name } });
+        let body = json!({ "device": device, "submission": { "named": name } });
         let order = format!("{device} {order}");
         assert_eq!(
-            post_with(&room.attendees_url, "room/tell", &body, &[("x-tickbench-order", &order)]).0,
+            post_with(&room.attendees_url, "room/submit", &body, &[("x-tickbench-order", &order)]).0,
             200
         );
     }
@@ -127,7 +128,9 @@ fn a_full_disk_is_told_to_the_presenter_and_is_no_final_refusal() {
     let script = "trap '' XFSZ; ulimit -f 2; exec \"$0\" room --listen 127.0.0.1:0";
     limited.current_dir(desk.path()).args(["-c", script]).arg(tickbench_tests::command::program());
     let room = Room::start(limited);
-    assert!((0..100).any(|number| room.tell(&format!("device-{number}"), &json!({ "named": "x" })).0 == 507));
+    assert!(
+        (0..100).any(|number| room.submit(&format!("device-{number}"), &json!({ "named": "x" })).0 == 507)
+    );
     assert!(room.board()["trouble"].as_str().unwrap().contains(JOURNAL));
 }
 

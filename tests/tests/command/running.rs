@@ -190,7 +190,7 @@ fn state_is_checked_unless_setting_up_again_would_compile_wasm_again() {
     for (setup, is_checked) in [("const list = [2, 1];", true), (wasm, false)] {
         desk.write("s.toml", format!("setup = '{setup}'\ncase = [{{ name = 'a', code = 'return 1;' }}]"));
         desk.run(&format!("run s.toml --on chromium --out r.json {BRIEF}")).exits(0);
-        let record = tickbench_exchange::files::read_record(&desk.read("r.json")).unwrap();
+        let record = tickbench_exchange::formats::read_record(&desk.read("r.json")).unwrap();
         assert_eq!(record.rounds[0].forks.iter().any(|fork| !fork.fresh_calls_ns.is_empty()), is_checked);
     }
 }

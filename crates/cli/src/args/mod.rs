@@ -3,10 +3,9 @@
 mod on;
 mod settings;
 
-use crate::build::{Features, SuiteRequest, Variant};
 use crate::commands::{self, run::RunOptions};
 use crate::destinations::Destinations;
-use crate::measuring::Rivals;
+use crate::measuring::ComparedWith;
 use crate::outcome::Outcome;
 use crate::targets::TargetOptions;
 use anyhow::Result;
@@ -15,6 +14,7 @@ use on::{On, OnParser, target_kind};
 use settings::{COMPARING, SettingArgs};
 use std::net::SocketAddr;
 use std::path::PathBuf;
+use tickbench_builder::{Features, SuiteRequest, Variant};
 use tickbench_model::target::TargetKind;
 use tickbench_report::render::Format;
 
@@ -63,7 +63,7 @@ pub enum Command {
     Code(Code),
     /// Serve the playground on this machine, and print its URL
     Serve(Serve),
-    /// Open a live room for a workshop, and print the presenter's URL and then the attendees'
+    /// Open a live room for a serve_state, and print the presenter's URL and then the attendees'
     Room(Room),
     /// Make a crate with a small suite that runs as it is
     New(New),
@@ -127,7 +127,7 @@ struct Printing {
 
 #[derive(Args)]
 #[group(multiple = false)]
-struct RivalArgs {
+struct ComparisonArgs {
     /// Run the build kept under this name against the present one, interleaved
     #[arg(long, value_name = "NAME", help_heading = COMPARING)]
     baseline: Option<String>,
@@ -152,7 +152,7 @@ pub struct Profile {
     #[arg(long, value_name = "RECORD", help_heading = OUTPUT)]
     out: Option<PathBuf>,
     #[command(flatten)]
-    rivals: RivalArgs,
+    compared_with: ComparisonArgs,
     #[command(flatten)]
     settings: SettingArgs,
 }
@@ -181,11 +181,7 @@ pub struct Run {
     #[arg(long, value_name = "NAME", conflicts_with = "build", help_heading = COMPARING)]
     save_baseline: Option<String>,
     #[command(flatten)]
-    rivals: RivalArgs,
-    /// For our experiments: first do the whole run this many more times in the same browser, and
-    /// save each record as RECORD.1 and so on
-    #[arg(long, hide = true, default_value = "0", requires = "out")]
-    rehearsals: u32,
+    compared_with: ComparisonArgs,
     #[command(flatten)]
     settings: SettingArgs,
 }
@@ -348,9 +344,9 @@ impl From<TargetArgs> for TargetOptions {
     }
 }
 
-impl From<RivalArgs> for Rivals {
-    fn from(RivalArgs { baseline, against, build }: RivalArgs) -> Rivals {
-        Rivals { variants: build, baseline, against }
+impl From<ComparisonArgs> for ComparedWith {
+    fn from(ComparisonArgs { baseline, against, build }: ComparisonArgs) -> ComparedWith {
+        ComparedWith { variants: build, baseline, against }
     }
 }
 
@@ -361,10 +357,9 @@ impl From<Run> for RunOptions {
             lesson: run.lesson,
             targets: run.targets.into(),
             settings: run.settings.0,
-            rivals: run.rivals.into(),
+            compared_with: run.compared_with.into(),
             save_baseline: run.save_baseline,
             destinations: Destinations::new(run.printing.format, run.out, run.result_format, run.result_file),
-            rehearsals: run.rehearsals,
         }
     }
 }
@@ -386,7 +381,7 @@ impl Command {
             Command::Profile(args) => profile::profile(profile::ProfileOptions {
                 suite: args.suite.into(),
                 targets: args.targets.into(),
-                rivals: args.rivals.into(),
+                compared_with: args.compared_with.into(),
                 settings: args.settings.0,
                 format: args.format,
                 record_path: args.out,
@@ -438,5 +433,5 @@ fn without_urls(mut error: clap::Error) -> clap::Error {
 fn print_completions(shell: clap_complete::Shell) -> Result<Outcome> {
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Cli::command(), "tickbench", &mut script);
-    crate::output::print(&String::from_utf8(script)?).map(|()| Outcome::Success)
+    tickbench_system::files::print(&String::from_utf8(script)?).map(|()| Outcome::Success)
 }

@@ -46,11 +46,8 @@ fn heading(setting: &Setting) -> &'static str {
 }
 
 fn flag_for(setting: &Setting) -> Arg {
-    let flag = Arg::new(setting.name)
-        .long(setting.label)
-        .aliases(Some(setting.name).filter(|name| *name != setting.label))
-        .action(ArgAction::Set)
-        .help_heading(heading(setting));
+    let flag =
+        Arg::new(setting.name).long(setting.label).action(ArgAction::Set).help_heading(heading(setting));
     let flag = match setting.jmh_flag {
         Some(letter) if letter.len() == 1 => flag.short(letter.chars().next()).help(setting.help()),
         Some(word) => flag.help(format!("{} [JMH: -{word}]", setting.help())),
@@ -129,15 +126,22 @@ impl FromArgMatches for SettingArgs {
     }
 }
 
+#[derive(Debug, thiserror::Error)]
+#[error("JMH's -{flag} has no counterpart: {why}")]
+pub struct JmhOnlyFlag {
+    flag: String,
+    why: &'static str,
+}
+
 /// The command line, with JMH's spellings turned into ours.
-pub fn from_jmh(words: impl Iterator<Item = OsString>) -> Result<Vec<OsString>, String> {
+pub fn from_jmh(words: impl Iterator<Item = OsString>) -> Result<Vec<OsString>, JmhOnlyFlag> {
     let mut ours: Vec<OsString> = Vec::new();
     for word in words {
         let flag = word.to_str().and_then(|word| word.strip_prefix('-')?.split('=').next());
         if let Some((flags, why)) =
             JMH_ONLY.iter().find(|(flags, _)| flag.is_some_and(|flag| flags.contains(&flag)))
         {
-            return Err(format!("JMH's -{} has no counterpart: {why}", flag.unwrap_or(flags[0])));
+            return Err(JmhOnlyFlag { flag: flag.unwrap_or(flags[0]).into(), why });
         }
         let patterns = word.to_str().filter(|_| ours.last().is_some_and(|before| before == "-e"));
         ours.push(

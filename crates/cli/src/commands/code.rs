@@ -1,14 +1,17 @@
-use crate::build::{OpenedSuite, Place, SuiteRequest};
-use crate::measuring::{self, Rivals};
+use crate::machine_code;
+use crate::measuring::{self, ComparedWith};
 use crate::outcome::Outcome;
+use crate::profiling;
 use crate::targets::{Target, TargetOptions};
-use crate::{machine_code, output, profiling};
 use anyhow::{Context, Result, ensure};
 use tickbench_abi::protocol::Language;
+use tickbench_builder::{OpenedSuite, SuiteRequest, UsualTarget};
 use tickbench_engine::job::Job;
 use tickbench_model::record::{Record, Role, Set};
 use tickbench_model::target::TargetKind;
 use tickbench_report::render::{printable, printable_lines};
+use tickbench_system::files;
+use tickbench_system::say;
 
 const COLUMN_CHARS: usize = 64;
 
@@ -21,15 +24,15 @@ pub fn code(
     let mut suite = OpenedSuite::open(&SuiteRequest { is_for_profile: true, ..request.clone() }, None)?;
     // Which loop a case runs is known only once it is set up, and for wasm that takes an engine.
     if kinds.is_empty() {
-        kinds = TargetOptions::default().choose(Place::Browser)?;
+        kinds = TargetOptions::default().choose(UsualTarget::Browser)?;
     } else if kinds == [TargetKind::Native]
         && against.is_none()
         && tickbench_toolchain::Toolchain::find_in(&suite.dir()).is_ok()
     {
-        kinds.extend(TargetOptions::default().choose(Place::Browser).unwrap_or_default());
+        kinds.extend(TargetOptions::default().choose(UsualTarget::Browser).unwrap_or_default());
     }
     let is_compared = against.is_some();
-    measuring::build(&mut suite, &kinds, &Rivals { against, ..Rivals::default() }, false)?;
+    measuring::build(&mut suite, &kinds, &ComparedWith { against, ..ComparedWith::default() }, false)?;
     let settings =
         [("mode", "avgt"), ("preset", "quick"), ("filter", filter.unwrap_or(""))].into_iter().collect();
     let (mut targets, record) = measuring::start(&suite, &kinds, &TargetOptions::default(), &settings)?;
@@ -59,7 +62,7 @@ pub fn code(
     );
     let is_paired = texts.len() == 2 || is_compared || kinds.len() == 2;
     let pair = |pair: &[String]| side_by_side(&pair[0], pair.get(1).map_or("", String::as_str));
-    output::print(&if is_paired { texts.chunks(2).map(pair).collect() } else { texts.concat() })?;
+    files::print(&if is_paired { texts.chunks(2).map(pair).collect() } else { texts.concat() })?;
     Ok(Outcome::Success)
 }
 
@@ -72,8 +75,7 @@ fn listing(
 ) -> Result<String> {
     const UNKNOWN: &str = "the suite does not say where its loop is";
     let build = &suite.builds[record.cases[index].source];
-    let facts =
-        target.perform(Job::Facts(record.cases[index].clone()))?.into_facts().map_err(anyhow::Error::msg)?;
+    let facts = target.perform(Job::Facts(record.cases[index].clone()))?.into_facts()?;
     match &build.native {
         Ok(program) if target.environment.kind().is_native() => {
             let sampled = profiling::sample(target, record, set, index)
@@ -84,11 +86,10 @@ fn listing(
                 &sampled.unwrap_or_default().instructions,
             )
         }
-        _ => tickbench_wasmtext::timed_loop_text(
+        _ => Ok(tickbench_wasmtext::timed_loop_text(
             build.module().context("there is no module")?,
             facts.loop_table_index.context(UNKNOWN)?,
-        )
-        .map_err(anyhow::Error::msg),
+        )?),
     }
 }
 

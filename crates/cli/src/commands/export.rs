@@ -1,9 +1,11 @@
-use crate::build::{OpenedSuite, SuiteRequest};
 use crate::outcome::Outcome;
-use crate::{embedded, output};
 use anyhow::{Context, Result, ensure};
 use std::fs;
 use std::path::Path;
+use tickbench_builder::{OpenedSuite, SuiteRequest};
+use tickbench_embedded as embedded;
+use tickbench_system::files;
+use tickbench_system::say;
 use tickbench_toolchain::offline;
 
 pub fn export(request: &SuiteRequest, folder: &Path) -> Result<Outcome> {
@@ -44,9 +46,9 @@ pub fn export(request: &SuiteRequest, folder: &Path) -> Result<Outcome> {
     fs::create_dir_all(folder).with_context(|| format!("cannot make {}", folder.display()))?;
     let worker = offline::stamped_worker(&files)?;
     // It names the site's files, so an export that is cut short after it can be repeated.
-    output::write_atomically(&folder.join(offline::WORKER), worker.as_bytes())?;
+    files::write_atomically(&folder.join(offline::WORKER), worker.as_bytes())?;
     for (name, bytes) in files.iter().filter(|(name, _)| *name != offline::WORKER) {
-        output::write_atomically(&folder.join(name), bytes)?;
+        files::write_atomically(&folder.join(name), bytes)?;
     }
     say!("Wrote the site to {}. Any static host can serve it, from any path.", folder.display());
     Ok(Outcome::Success)

@@ -1,14 +1,16 @@
-use crate::build::{OpenedSuite, SuiteRequest};
 use crate::outcome::Outcome;
 use crate::output;
 use anyhow::{Result, ensure};
 use std::path::Path;
-use tickbench_exchange::files;
-use tickbench_exchange::files::Kind;
+use tickbench_builder::{OpenedSuite, SuiteRequest};
+use tickbench_exchange::formats;
+use tickbench_exchange::formats::Kind;
 use tickbench_exchange::link::{COMFORTABLE_CHARS, Link, Subject};
 use tickbench_exchange::shared;
 use tickbench_exchange::text;
 use tickbench_report::numbers;
+use tickbench_system::files;
+use tickbench_system::say;
 
 pub fn link(request: &SuiteRequest, base: &str, is_source_only: bool) -> Result<Outcome> {
     let base = base.split('#').next().unwrap_or_default();
@@ -18,11 +20,11 @@ pub fn link(request: &SuiteRequest, base: &str, is_source_only: bool) -> Result<
     );
     let name = request.name.as_deref().unwrap_or_default();
     let is_record = |bytes: Vec<u8>| {
-        text::decode(&bytes).and_then(|text| files::kind_of(name, &text)) == Ok(Kind::Record)
+        text::decode(&bytes).and_then(|text| formats::kind_of(name, &text)).ok() == Some(Kind::Record)
     };
-    let link = if Path::new(name).is_file() && is_record(output::read(Path::new(name))?) {
+    let link = if Path::new(name).is_file() && is_record(files::read(Path::new(name))?) {
         say!("{}", shared::LEFT_OUT);
-        Link::of_record(&output::read_record(Path::new(name))?).map_err(anyhow::Error::msg)?
+        Link::of_record(&output::read_record(Path::new(name))?)?
     } else {
         OpenedSuite::open(request, None)?.build_link(false)?
     };
@@ -45,6 +47,6 @@ pub fn link(request: &SuiteRequest, base: &str, is_source_only: bool) -> Result<
             numbers::count(url.len() as f64)
         );
     }
-    output::print(&(url + "\n"))?;
+    files::print(&(url + "\n"))?;
     Ok(Outcome::Success)
 }

@@ -1,13 +1,14 @@
-use crate::build::{OpenedSuite, Origin, Place, SuiteRequest};
 use crate::outcome::Outcome;
 use crate::targets::Target;
-use crate::{embedded, output};
 use anyhow::Result;
 use serde_json::json;
+use tickbench_builder::{OpenedSuite, Origin, SuiteRequest, UsualTarget};
+use tickbench_embedded as embedded;
 use tickbench_engine::layout::{Part, list_cases};
 use tickbench_model::record::Case;
 use tickbench_report::numbers::with_params;
 use tickbench_report::render::printable;
+use tickbench_system::files;
 
 pub fn list(request: &SuiteRequest, filter: Option<&str>, is_json: bool) -> Result<Outcome> {
     let mut suite = OpenedSuite::open(request, None)?;
@@ -16,17 +17,17 @@ pub fn list(request: &SuiteRequest, filter: Option<&str>, is_json: bool) -> Resu
         Origin::Snippet { snippet, .. } => vec![Part { manifest: snippet.manifest(), ..Part::default() }],
         Origin::Course => {
             embedded::course()?
-                .everything(&Target::for_inspecting(&mut suite, Place::Native)?.describe(0)?, true)
+                .everything(&Target::for_inspecting(&mut suite, UsualTarget::Native)?.describe(0)?, true)
                 .1
         }
         _ => {
-            let place = suite.usual_place();
+            let place = suite.usual_target();
             let mut target = Target::for_inspecting(&mut suite, place)?;
             suite.parts(|source| target.describe(source))?.1
         }
     };
-    let cases = list_cases(&parts, filter).map_err(anyhow::Error::msg)?;
-    output::print(&if is_json { as_json(&cases) } else { as_lines(&cases) })?;
+    let cases = list_cases(&parts, filter)?;
+    files::print(&if is_json { as_json(&cases) } else { as_lines(&cases) })?;
     Ok(Outcome::Success)
 }
 

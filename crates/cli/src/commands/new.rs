@@ -1,8 +1,9 @@
-use crate::embedded;
 use crate::outcome::Outcome;
-use crate::output::write_if_changed;
 use anyhow::{Result, ensure};
 use std::path::Path;
+use tickbench_embedded as embedded;
+use tickbench_system::files::write_if_changed;
+use tickbench_system::say;
 
 pub fn new(dir: &Path) -> Result<Outcome> {
     let is_free = !dir.exists() || dir.read_dir().is_ok_and(|mut entries| entries.next().is_none());

@@ -1,20 +1,22 @@
-use crate::build::{OpenedSuite, SuiteRequest};
 use crate::destinations::{Destinations, save_record};
-use crate::measuring::{self, Rivals};
+use crate::measuring::{self, ComparedWith};
 use crate::outcome::Outcome;
+use crate::output;
+use crate::profiling;
 use crate::targets::{Started, TargetOptions};
-use crate::{output, profiling};
 use anyhow::{Result, ensure};
 use std::path::{Path, PathBuf};
 use tickbench_abi::settings::Settings;
+use tickbench_builder::{OpenedSuite, SuiteRequest};
 use tickbench_model::record::{Record, Role};
 use tickbench_report::profile;
 use tickbench_report::render::Format;
+use tickbench_system::files;
 
 pub struct ProfileOptions {
     pub suite: SuiteRequest,
     pub targets: TargetOptions,
-    pub rivals: Rivals,
+    pub compared_with: ComparedWith,
     pub settings: Settings,
     pub format: String,
     pub record_path: Option<PathBuf>,
@@ -33,7 +35,7 @@ pub fn profile(options: ProfileOptions) -> Result<Outcome> {
         if stored.is_some() { "this record holds no profile" } else { "no case ran" }
     );
     options.record_path.iter().try_for_each(|path| save_record(path, &record))?;
-    output::print(&profile::render(&options.format, &record.profiles))?;
+    files::print(&profile::render(&options.format, &record.profiles))?;
     let has_failed = record
         .rounds
         .iter()
@@ -47,9 +49,9 @@ fn sampled(options: &ProfileOptions) -> Result<Record> {
         .settings
         .overridden_by(&[("preset", "quick"), ("mode", "avgt")].into_iter().collect())
         .overridden_by(&options.settings);
-    let kinds = options.targets.choose(suite.usual_place())?;
+    let kinds = options.targets.choose(suite.usual_target())?;
     profiling::check_samplers(&kinds)?;
-    measuring::build(&mut suite, &kinds, &options.rivals, false)?;
+    measuring::build(&mut suite, &kinds, &options.compared_with, false)?;
     let (mut targets, record) = measuring::start(&suite, &kinds, &options.targets, &settings)?;
     let cases = record.cases.iter().filter(|case| case.role == Role::Case).count();
     ensure!(

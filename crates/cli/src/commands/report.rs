@@ -1,5 +1,5 @@
 use crate::outcome::Outcome;
-use crate::{build, output};
+use crate::output;
 use anyhow::{Result, ensure};
 use std::path::Path;
 use tickbench_exchange::import::criterion;
@@ -7,20 +7,21 @@ use tickbench_exchange::inputs::Inputs;
 use tickbench_exchange::link::Link;
 use tickbench_report::render::Format;
 use tickbench_report::results;
+use tickbench_system::files;
 
 pub fn report(names: &[String], format: Format) -> Result<Outcome> {
     let mut inputs = Inputs::default();
     for input in names {
         let path = Path::new(input);
-        if build::is_link(input) {
+        if tickbench_builder::is_link(input) {
             inputs.add_link(Link::decode(input)?);
         } else if path.is_dir() {
             add_folder(&mut inputs, path)?;
         } else {
-            inputs.add_file(input, &output::read(path)?).map_err(anyhow::Error::msg)?;
+            inputs.add_file(input, &files::read(path)?)?;
         }
     }
-    let (report, record) = inputs.into_report().map_err(anyhow::Error::msg)?;
+    let (report, record) = inputs.into_report()?;
     output::print_report(format, &report, record.as_ref())?;
     Ok(Outcome::Success)
 }
@@ -31,7 +32,7 @@ fn add_folder(inputs: &mut Inputs, folder: &Path) -> Result<()> {
         let path = entry?.into_path();
         let name = path.to_string_lossy().replace('\\', "/");
         if criterion::is_result_file(&name) {
-            inputs.add_file(&name, &output::read(&path)?).map_err(anyhow::Error::msg)?;
+            inputs.add_file(&name, &files::read(&path)?)?;
             found += 1;
         }
     }
@@ -41,7 +42,7 @@ fn add_folder(inputs: &mut Inputs, folder: &Path) -> Result<()> {
 
 pub fn compare(old: &Path, new: &Path, format: Format, allowed_slowdown: Option<f64>) -> Result<Outcome> {
     let (old, new) = (output::read_record(old)?, output::read_record(new)?);
-    let mut report = results::compare(&old, &new).map_err(anyhow::Error::msg)?;
+    let mut report = results::compare(&old, &new)?;
     if let Some(limit) = allowed_slowdown {
         report.apply_gate(limit);
     }

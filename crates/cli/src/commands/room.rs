@@ -1,20 +1,26 @@
-use crate::build::{OpenedSuite, SuiteRequest};
 use crate::http::{self, Server, ServerConfig};
 use crate::outcome::Outcome;
-use crate::room::books::Books;
-use crate::room::journal::{self, Journal, Opening};
-use crate::room::ledger::Ledger;
-use crate::room::routes::{Room, Setting, routes};
 use crate::site_files::{SiteFile, checksum};
-use crate::{embedded, interrupt, output, tls};
+use crate::tls;
 use anyhow::{Context, Result, ensure};
+use axum::Router;
+use axum::http::HeaderMap;
+use axum::routing::get;
 use std::net::{Ipv4Addr, SocketAddr, TcpListener};
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::SystemTime;
+use tickbench_builder::{OpenedSuite, SuiteRequest};
+use tickbench_embedded as embedded;
 use tickbench_exchange::room::{
     ATTENDEE_PARAMETER, FILES_FOR_RUNS, FILES_FOR_TYPESCRIPT, PRESENTER_PARAMETER,
 };
 use tickbench_report::numbers;
+use tickbench_room::journal::{self, Journal, JournalHeader};
+use tickbench_room::{Room, RoomConfig, RoomState, Store, routes};
+use tickbench_system::files;
+use tickbench_system::interrupt;
+use tickbench_system::say;
 
 const USUAL_PORT: u16 = 8738;
 
@@ -41,9 +47,9 @@ pub fn room(options: &RoomOptions) -> Result<Outcome> {
     let suite = options.suite.name.as_ref().map(|_| build(&options.suite)).transpose()?;
     let suite_checksum = suite.as_ref().map(|suite| checksum(&suite.bytes));
 
-    let mut ledger = Ledger::new(embedded::course()?, suite.as_ref().map(|suite| suite.title.clone()));
+    let mut state = RoomState::new(embedded::course()?, suite.as_ref().map(|suite| suite.title.clone()));
     let journal_name = options.journal_path.display();
-    let (mut journal, earlier) = Journal::open(&options.journal_path, |event| ledger.apply(event))
+    let (mut journal, earlier) = Journal::open(&options.journal_path, |event| state.apply(event))
         .with_context(|| format!("cannot keep the room in {journal_name}"))?;
     ensure!(
         earlier.as_ref().is_none_or(|earlier| earlier.suite_checksum == suite_checksum),
@@ -52,7 +58,7 @@ pub fn room(options: &RoomOptions) -> Result<Outcome> {
     let listener = listen(options.listen, earlier.as_ref().map(|earlier| earlier.port))?;
     let address = listener.local_addr()?;
     let resumption = earlier.as_ref().map(|earlier| {
-        let (date, devices) = (numbers::date(earlier.opened_unix_ms), numbers::counted(ledger.names(false).len(), "device"));
+        let (date, devices) = (numbers::date(earlier.opened_unix_ms), numbers::counted(state.names(false).len(), "device"));
         format!("This room goes on from {date}, with {devices}. For a new audience, name another file with --journal.")
     });
     resumption.iter().for_each(|note| say!("{note}"));
@@ -60,9 +66,10 @@ pub fn room(options: &RoomOptions) -> Result<Outcome> {
         let lines = numbers::counted(journal.damaged_lines.len(), "damaged line");
         say!("{journal_name} has {lines}, from line {first} on. All else in it was read.");
     }
-    let opening = match earlier {
+    let header = match earlier {
         Some(earlier) => earlier,
-        None => open(&mut journal, address.port(), suite_checksum)?,
+        None => open(&mut journal, address.port(), suite_checksum)
+            .with_context(|| format!("cannot write {journal_name}"))?,
     };
 
     let scheme = if tls.is_some() { "https" } else { "http" };
@@ -74,20 +81,21 @@ pub fn room(options: &RoomOptions) -> Result<Outcome> {
         true => format!("http://127.0.0.1:{}/", address.port()),
         false => site_url.clone(),
     };
-    let presenter_url = format!("{own_url}?{PRESENTER_PARAMETER}={}#/room", opening.presenter_secret);
-    let attendees_url = format!("{site_url}?{ATTENDEE_PARAMETER}={}", opening.attendee_secret);
+    let presenter_url = format!("{own_url}?{PRESENTER_PARAMETER}={}#/room", header.presenter_secret);
+    let attendees_url = format!("{site_url}?{ATTENDEE_PARAMETER}={}", header.attendee_secret);
 
     let start = suite.as_ref().map(|suite| suite.file_name);
-    let served = suite.map(|suite| SiteFile::new(suite.file_name, suite.bytes.into(), true)).transpose()?;
-    let setting = Setting { opening, attendees_url: attendees_url.clone(), resumption, is_behind_proxy };
-    let room = Room::new(setting, Books::new(ledger, journal));
+    let suite_route = suite.map(route_of).transpose()?.unwrap_or_default();
+    let room_config =
+        RoomConfig { header, attendees_url: attendees_url.clone(), resumption, is_behind_proxy };
+    let room = Room::new(room_config, Store::new(state, journal));
     let lasting_files = FILES_FOR_RUNS.into_iter().chain(FILES_FOR_TYPESCRIPT).collect();
     let config =
         ServerConfig { is_isolated: true, is_public: true, start, tls, address: None, lasting_files };
     allow_many_connections();
-    let _server = Server::start_on(listener, config, routes(room, start.zip(served)))?;
+    let _server = Server::start_on(listener, config, routes(room, suite_route))?;
     interrupt::catch();
-    output::print(&format!("{presenter_url}\n{attendees_url}\n"))?;
+    files::print(&format!("{presenter_url}\n{attendees_url}\n"))?;
     say!("Open the first URL, and keep it to yourself. It shows the second as a QR code, for the attendees.");
     say!("Ctrl-C stops. The room is kept in {journal_name}, and the same command opens it again.");
     if is_plain && !address.ip().is_loopback() {
@@ -97,6 +105,12 @@ pub fn room(options: &RoomOptions) -> Result<Outcome> {
         std::thread::sleep(interrupt::POLL);
     }
     Ok(Outcome::Success)
+}
+
+fn route_of(suite: RoomSuite) -> Result<Router> {
+    let file = Arc::new(SiteFile::new(suite.file_name, suite.bytes.into(), true)?);
+    let respond = async move |headers: HeaderMap| file.respond(&headers);
+    Ok(Router::new().route(&format!("/{}", suite.file_name), get(respond)))
 }
 
 fn folder_url(url: &str) -> Result<String> {
@@ -126,8 +140,8 @@ fn listen(asked: Option<SocketAddr>, earlier_port: Option<u16>) -> Result<TcpLis
     }
 }
 
-fn open(journal: &mut Journal, port: u16, suite_checksum: Option<u32>) -> Result<Opening> {
-    let opening = Opening {
+fn open(journal: &mut Journal, port: u16, suite_checksum: Option<u32>) -> Result<JournalHeader> {
+    let header = JournalHeader {
         format: journal::FORMAT.into(),
         version: journal::VERSION,
         opened_unix_ms: SystemTime::now().duration_since(SystemTime::UNIX_EPOCH)?.as_millis() as u64,
@@ -136,9 +150,9 @@ fn open(journal: &mut Journal, port: u16, suite_checksum: Option<u32>) -> Result
         port,
         suite_checksum,
     };
-    journal.append(&opening)?;
+    journal.append(&header)?;
     journal.handle()?.sync_all()?;
-    Ok(opening)
+    Ok(header)
 }
 
 /// Each device holds a few, and macOS allows a process 256 unless it asks for more.

@@ -1,47 +1,38 @@
 use crate::baseline::Baseline;
-use crate::build::{OpenedSuite, Origin, SuiteRequest};
 use crate::destinations::Destinations;
-use crate::measuring::{self, Rivals};
+use crate::measuring::{self, ComparedWith};
 use crate::outcome::Outcome;
-use crate::output;
-use crate::targets::{Started, TargetOptions};
+use crate::targets::TargetOptions;
 use anyhow::Result;
 use tickbench_abi::settings::Settings;
+use tickbench_builder::{OpenedSuite, Origin, SuiteRequest};
 use tickbench_engine::drive::Ended;
-use tickbench_exchange::files;
 use tickbench_model::plan::Plan;
-use tickbench_model::record::Record;
 use tickbench_report::render::printable;
 use tickbench_report::results::Results;
 use tickbench_report::summary::Report;
+use tickbench_system::say;
 
 pub struct RunOptions {
     pub suite: SuiteRequest,
     pub lesson: Option<String>,
     pub targets: TargetOptions,
     pub settings: Settings,
-    pub rivals: Rivals,
+    pub compared_with: ComparedWith,
     pub save_baseline: Option<String>,
     pub destinations: Destinations,
-    /// Whole runs to do first in the same browser, for experiments.
-    pub rehearsals: u32,
 }
 
 pub fn run(options: &RunOptions) -> Result<Outcome> {
     let mut suite = OpenedSuite::open(&options.suite, options.lesson.as_deref())?;
-    let mut settings = suite.settings.overridden_by(&options.settings);
-    if matches!(&suite.origin, Origin::Lesson(lesson, _) if lesson.shows_evidence)
-        && settings.get("counters").is_none()
-    {
-        settings.set("counters", true);
-    }
+    let settings = suite.settings_with(&options.settings);
     suite.request.counts_allocations = Plan::parse(&settings)?.checks.counts_allocations;
-    suite.request.varies_layouts = !options.rivals.is_empty() || options.save_baseline.is_some();
+    suite.request.varies_layouts = !options.compared_with.is_empty() || options.save_baseline.is_some();
     options.destinations.check(options.suite.name.as_deref())?;
     let to_save = options.save_baseline.as_ref().map(|name| Baseline::named(&suite, name)).transpose()?;
-    let kinds = options.targets.choose(suite.usual_place())?;
-    let (present, targets, record) = loop {
-        let present = measuring::build(&mut suite, &kinds, &options.rivals, to_save.is_some())?;
+    let kinds = options.targets.choose(suite.usual_target())?;
+    let (present, mut targets, mut record) = loop {
+        let present = measuring::build(&mut suite, &kinds, &options.compared_with, to_save.is_some())?;
         let (targets, record) = measuring::start(&suite, &kinds, &options.targets, &settings)?;
         // A suite may ask for allocations in its own code, which is known only once it has been built.
         let counts_allocations = record.sets.iter().any(|set| set.plan.checks.counts_allocations);
@@ -52,7 +43,12 @@ pub fn run(options: &RunOptions) -> Result<Outcome> {
     };
     measuring::remark_on_sides(&suite);
 
-    let Ended { mut record, halt, finished_targets } = measure(&suite, targets, record, settings, options)?;
+    if options.destinations.record_path.is_some() {
+        record.link = suite.link(&record.title, settings).and_then(|link| link.encode().ok());
+    }
+    let Ended { mut record, halt, finished_targets } = measuring::run(record, &mut targets)?;
+    // Browsers are closed before the report is printed.
+    drop(targets);
     if let Origin::Lesson(lesson, _) = &suite.origin {
         record.findings = lesson.findings(&record, &finished_targets);
     }
@@ -64,7 +60,7 @@ pub fn run(options: &RunOptions) -> Result<Outcome> {
     }
     let outcome = judge(&report, options);
     match to_save {
-        Some(_) if !options.rivals.is_empty() && outcome != Outcome::Success => {
+        Some(_) if !options.compared_with.is_empty() && outcome != Outcome::Success => {
             say!("The baseline was not saved, because the comparison did not pass.")
         }
         Some(_) if !record.has_figures() => say!("The baseline was not saved, because every case failed."),
@@ -76,28 +72,8 @@ pub fn run(options: &RunOptions) -> Result<Outcome> {
     Ok(outcome)
 }
 
-fn measure(
-    suite: &OpenedSuite,
-    mut targets: Started,
-    mut record: Record,
-    settings: Settings,
-    options: &RunOptions,
-) -> Result<Ended> {
-    if let Some(path) = &options.destinations.record_path {
-        record.link = suite.link(&record.title, settings).and_then(|link| link.encode().ok());
-        for number in 1..=options.rehearsals {
-            let rehearsal = measuring::run(record.clone(), &mut targets)?;
-            output::write_atomically(
-                format!("{}.{number}", path.display()).as_ref(),
-                files::write_record(&rehearsal.record).as_bytes(),
-            )?;
-        }
-    }
-    measuring::run(record, &mut targets)
-}
-
 fn judge(report: &Report, options: &RunOptions) -> Outcome {
-    if report.summary.gate.is_some() && options.rivals.is_empty() {
+    if report.summary.gate.is_some() && options.compared_with.is_empty() {
         say!(
             "Without --baseline or --against, --fail-if-slower holds each case against the first of its group."
         );

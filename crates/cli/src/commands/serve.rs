@@ -1,21 +1,24 @@
-use crate::build::{CompileErrors, OpenedSuite, Origin, SuiteRequest};
 use crate::http::{Server, ServerConfig};
 use crate::outcome::Outcome;
-use crate::server::{self, Served, Workshop};
+use crate::server::{self, ServeState, Served};
 use crate::watch::Watch;
-use crate::{embedded, interrupt, output};
 use anyhow::Result;
 use std::net::Ipv4Addr;
 use std::path::Path;
 use std::sync::Arc;
+use tickbench_builder::{CompileErrors, OpenedSuite, Origin, SuiteRequest};
+use tickbench_embedded as embedded;
+use tickbench_system::files;
+use tickbench_system::interrupt;
+use tickbench_system::say;
 
 const USUAL_PORT: u16 = 8737;
 
 pub fn serve(request: &SuiteRequest, port: Option<u16>, is_isolated: bool) -> Result<Outcome> {
-    let workshop = Arc::new(Workshop::default());
+    let serve_state = Arc::new(ServeState::default());
     let path = request.name.as_ref().map(Path::new).filter(|path| path.exists());
     let mut watch = path.map(Watch::start).transpose()?;
-    let start = request.name.as_ref().map(|_| rebuild(request, &workshop)).transpose()?;
+    let start = request.name.as_ref().map(|_| rebuild(request, &serve_state)).transpose()?;
     let listen = |port: u16| {
         let config = ServerConfig {
             address: Some((Ipv4Addr::LOCALHOST, port).into()),
@@ -23,11 +26,11 @@ pub fn serve(request: &SuiteRequest, port: Option<u16>, is_isolated: bool) -> Re
             start,
             ..ServerConfig::default()
         };
-        Server::start(config, server::routes(Arc::clone(&workshop), start))
+        Server::start(config, server::routes(Arc::clone(&serve_state), start))
     };
     let server = port.map_or_else(|| listen(USUAL_PORT).or_else(|_| listen(0)), listen)?;
     interrupt::catch();
-    output::print(&(server.url() + "\n"))?;
+    files::print(&(server.url() + "\n"))?;
     say!(
         "Open that URL. Its token lets the page compile and run code as you, so keep it to yourself. Ctrl-C stops."
     );
@@ -35,22 +38,22 @@ pub fn serve(request: &SuiteRequest, port: Option<u16>, is_isolated: bool) -> Re
     while !interrupt::happened() {
         std::thread::sleep(interrupt::POLL);
         if watch.as_mut().is_some_and(Watch::has_changed)
-            && let Err(error) = rebuild(request, &workshop)
+            && let Err(error) = rebuild(request, &serve_state)
         {
             say!("error: {error:#}");
-            workshop.served().build_error = Some(for_the_page(&error));
+            serve_state.served().build_error = Some(for_the_page(&error));
         }
     }
-    workshop.close();
+    serve_state.close();
     Ok(Outcome::Success)
 }
 
 /// Builds the suite for the page, and returns the name that it is served under.
-fn rebuild(request: &SuiteRequest, workshop: &Workshop) -> Result<&'static str> {
+fn rebuild(request: &SuiteRequest, serve_state: &ServeState) -> Result<&'static str> {
     let mut suite = OpenedSuite::open(request, None)?;
     let is_crate = matches!(suite.origin, Origin::Crate(_));
     let (name, file) = embedded::start_file(suite.build_for_page(is_crate)?)?;
-    let mut served = workshop.served();
+    let mut served = serve_state.served();
     *served = Served {
         file,
         program: suite.builds[0].native.clone().ok(),

@@ -2,23 +2,46 @@
 //! asks our server for each job and posts the result.
 
 use super::browser::{self, Browser};
-use super::fleet::Seat;
+use super::fleet::SessionSpec;
 use super::options::TargetOptions;
 use super::webdriver::Session;
 use crate::http::{AgentChannel, Server, ServerConfig};
-use crate::interrupt;
 use crate::sampling::{Samples, devtools};
 use anyhow::{Context, Result, bail};
 use std::net::SocketAddr;
 use std::time::{Duration, Instant};
+use tickbench_engine::error::{ForkError, JobError};
 use tickbench_engine::job::{Finished, Job};
 use tickbench_exchange::relay::{AgentReport, Order};
 use tickbench_model::record::Environment;
 use tickbench_model::source::Source;
 use tickbench_model::target::TargetKind;
+use tickbench_system::interrupt;
+use tickbench_system::say;
 
 /// The page reports a few times a minute, even while a fork hangs.
 const SILENCE_LIMIT: Duration = Duration::from_secs(60);
+
+/// How the page that measures for us was lost.
+#[derive(Debug, thiserror::Error)]
+enum PageLost {
+    #[error("the page was reloaded")]
+    Reloaded,
+    #[error("the server has stopped")]
+    ServerStopped,
+    #[error("the browser's page has crashed or was killed")]
+    Crashed,
+    #[error("the page has been silent for a minute")]
+    Silent,
+    #[error("the browser is gone: {0}")]
+    BrowserGone(String),
+}
+
+impl From<PageLost> for JobError {
+    fn from(lost: PageLost) -> JobError {
+        JobError::Host(lost.to_string())
+    }
+}
 
 pub struct Agent {
     /// With neither of these two, a person has opened the page.
@@ -72,15 +95,15 @@ impl Agent {
     }
 
     pub fn in_session(
-        seat: &Seat,
+        spec: &SessionSpec,
         address: Option<SocketAddr>,
         options: &TargetOptions,
         sources: &[Source],
     ) -> Result<(Agent, Environment)> {
         // A cloud's tunnel reaches loopback under a name of its own. The token still guards every order.
-        let mut agent = Agent::listening(address, options, !seat.is_on_this_machine())?;
+        let mut agent = Agent::listening(address, options, !spec.is_on_this_machine())?;
         let url = agent.page_url();
-        let opened = agent.session.insert(Session::start(seat).context("it gave no session")?).open(&url);
+        let opened = agent.session.insert(Session::start(spec).context("it gave no session")?).open(&url);
         let environment = opened.and_then(|()| agent.greet(sources, false)).with_context(|| {
             let site = url.split('?').next().unwrap_or_default();
             format!("its browser did not open {site} (give --listen an address that it can reach)")
@@ -89,14 +112,12 @@ impl Agent {
     }
 
     fn greet(&mut self, sources: &[Source], can_pin: bool) -> Result<Environment> {
-        let AgentReport::Ready(environment) = self.next_report().map_err(anyhow::Error::msg)? else {
-            bail!("the page did not greet us")
-        };
-        self.order(Order::Load { sources: sources.to_vec(), can_pin }).map_err(anyhow::Error::msg)?;
+        let AgentReport::Ready(environment) = self.next_report()? else { bail!("the page did not greet us") };
+        self.order(Order::Load { sources: sources.to_vec(), can_pin })?;
         Ok(environment)
     }
 
-    pub fn perform(&mut self, job: Job) -> Result<Finished, String> {
+    pub fn perform(&mut self, job: Job) -> Result<Finished, JobError> {
         let mut report = self.order(Order::Do(job))?;
         if matches!(report, AgentReport::Warm) {
             #[cfg(target_os = "linux")]
@@ -108,11 +129,11 @@ impl Agent {
         }
         match report {
             AgentReport::Finished(finished) => finished,
-            _ => Err("the page was reloaded".into()),
+            _ => Err(PageLost::Reloaded.into()),
         }
     }
 
-    pub fn sample(&mut self, job: Job) -> (Result<Finished, String>, Option<Result<Samples>>) {
+    pub fn sample(&mut self, job: Job) -> (Result<Finished, JobError>, Option<Result<Samples>>) {
         let (mut report, mut sampling, mut samples) = (self.order(Order::Sample(job)), None, None);
         loop {
             match report {
@@ -125,26 +146,26 @@ impl Agent {
                 }
                 Ok(AgentReport::Turns { .. }) => samples = sampling.take().map(|started| started?.finish()),
                 Ok(AgentReport::Finished(finished)) => return (finished, samples),
-                Ok(_) => return (Err("the page was reloaded".into()), None),
+                Ok(_) => return (Err(PageLost::Reloaded.into()), None),
                 Err(cause) => return (Err(cause), None),
             }
             report = self.order(Order::Wait);
         }
     }
 
-    fn order(&mut self, order: Order) -> Result<AgentReport, String> {
-        self.channel.orders.send(order).map_err(|_| "the server has stopped")?;
+    fn order(&mut self, order: Order) -> Result<AgentReport, JobError> {
+        self.channel.orders.send(order).map_err(|_| PageLost::ServerStopped)?;
         self.next_report()
     }
 
-    fn next_report(&mut self) -> Result<AgentReport, String> {
+    fn next_report(&mut self) -> Result<AgentReport, JobError> {
         let mut last_heard = Instant::now();
         loop {
-            interrupt::check()?;
+            interrupt::check().map_err(|_| ForkError::Interrupted)?;
             match self.channel.reports.recv_timeout(interrupt::POLL) {
                 Ok(AgentReport::Waiting | AgentReport::Alive) => last_heard = Instant::now(),
                 Ok(AgentReport::Gone) if self.browser.is_some() || self.session.is_some() => {
-                    return Err("the browser's page has crashed or was killed".into());
+                    return Err(PageLost::Crashed.into());
                 }
                 // A remote device may only have lost its network for a moment.
                 Ok(AgentReport::Gone) => {}
@@ -152,12 +173,12 @@ impl Agent {
                 Err(_) => {}
             }
             if self.session.is_some() && last_heard.elapsed() > SILENCE_LIMIT {
-                return Err("the page has been silent for a minute".into());
+                return Err(PageLost::Silent.into());
             }
             // A person may take any time to open a URL, or to come back to a tab.
             let Some(browser) = &mut self.browser else { continue };
             if browser.process.exit_status().is_some() || last_heard.elapsed() > SILENCE_LIMIT {
-                return Err(format!("the browser is gone: {}", browser.process.obituary()));
+                return Err(PageLost::BrowserGone(browser.process.describe_exit()).into());
             }
         }
     }

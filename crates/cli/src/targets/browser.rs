@@ -1,14 +1,14 @@
 //! Finds an installed browser and starts it, headless, on a throwaway profile.
 
-use crate::process::Process;
 use crate::sampling::v8::SAMPLING_FLAG;
-use crate::scratch::Scratch;
 use anyhow::{Context, Result, ensure};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 use std::{env, fs};
 use tickbench_model::target::TargetKind;
+use tickbench_system::process::Process;
+use tickbench_system::scratch::Scratch;
 
 const CHROMIUM_FLAGS: &str = "--headless --disable-gpu --disable-quic --no-first-run --no-default-browser-check --no-proxy-server \
     --disable-background-networking --disable-component-update --disable-sync --disable-extensions --disable-default-apps \
@@ -25,7 +25,7 @@ fn variable(kind: TargetKind) -> String {
 }
 
 /// Where one kind of browser is found, and how it is got.
-struct Whereabouts {
+struct InstallPaths {
     on_path: &'static [&'static str],
     /// Below the folders that programs are installed in.
     installed: &'static [&'static str],
@@ -33,9 +33,9 @@ struct Whereabouts {
     product: &'static str,
 }
 
-fn whereabouts(kind: TargetKind) -> Whereabouts {
+fn paths(kind: TargetKind) -> InstallPaths {
     match kind {
-        TargetKind::Chromium => Whereabouts {
+        TargetKind::Chromium => InstallPaths {
             on_path: &[
                 "chromium",
                 "chromium-browser",
@@ -54,13 +54,13 @@ fn whereabouts(kind: TargetKind) -> Whereabouts {
             debian_packages: "chromium",
             product: "Install Chrome, Chromium or Edge",
         },
-        TargetKind::Firefox => Whereabouts {
+        TargetKind::Firefox => InstallPaths {
             on_path: &["firefox", "firefox-esr", FIREFOX_FLATPAK],
             installed: &["Firefox.app/Contents/MacOS/firefox", "Mozilla Firefox/firefox.exe"],
             debian_packages: "firefox-esr",
             product: "Install Firefox",
         },
-        _ => Whereabouts {
+        _ => InstallPaths {
             on_path: &["MiniBrowser"],
             installed: &[
                 "webkit2gtk-4.1/MiniBrowser",
@@ -75,7 +75,7 @@ fn whereabouts(kind: TargetKind) -> Whereabouts {
 
 /// Every installed browser of a kind, and at least one. Some cannot start, as where their sandbox is forbidden.
 pub fn candidates(kind: TargetKind) -> Result<Vec<PathBuf>> {
-    let (variable, known) = (variable(kind), whereabouts(kind));
+    let (variable, known) = (variable(kind), paths(kind));
     if let Some(chosen) = env::var_os(&variable) {
         let found = which::which(&chosen)
             .with_context(|| format!("{variable} names {}, which cannot be run", chosen.display()));

@@ -1,7 +1,6 @@
 //! The sessions that `--on webdriver=URL` and `--capabilities` ask for. Both may hold credentials, so
-//! no message here repeats either, and what an endpoint says goes through [`Seat::without_secrets`].
+//! no message here repeats either, and what an endpoint says goes through [`SessionSpec::without_secrets`].
 
-use crate::output;
 use anyhow::{Context, Result, bail, ensure};
 use axum::http::Uri;
 use base64::Engine;
@@ -9,6 +8,7 @@ use base64::engine::general_purpose::STANDARD;
 use percent_encoding::percent_decode_str;
 use serde_json::{Value, json};
 use std::path::Path;
+use tickbench_system::files;
 
 const MOST_SESSIONS: usize = 50;
 /// Capabilities whose values are known to be no secret.
@@ -18,7 +18,7 @@ const FEWEST_SECRET_BYTES: usize = 3;
 
 /// One browser that is wanted.
 #[derive(Clone)]
-pub struct Seat {
+pub struct SessionSpec {
     /// The endpoint, without its user and password.
     pub url: String,
     /// Its host and port, which is all that is ever shown of it.
@@ -30,16 +30,18 @@ pub struct Seat {
 }
 
 /// Each set of capabilities, on each endpoint.
-pub fn seats(urls: &[String], capabilities_path: Option<&Path>) -> Result<Vec<Seat>> {
-    let read = |path: &Path| requests(&output::read(path)?).with_context(|| path.display().to_string());
+pub fn session_specs(urls: &[String], capabilities_path: Option<&Path>) -> Result<Vec<SessionSpec>> {
+    let read = |path: &Path| requests(&files::read(path)?).with_context(|| path.display().to_string());
     let requests = capabilities_path.map_or_else(|| requests(b"{}"), read)?;
     ensure!(urls.len() * requests.len() <= MOST_SESSIONS, "a fleet has at most {MOST_SESSIONS} sessions");
-    urls.iter().flat_map(|url| requests.iter().map(|request| Seat::new(url, request.clone()))).collect()
+    urls.iter()
+        .flat_map(|url| requests.iter().map(|request| SessionSpec::new(url, request.clone())))
+        .collect()
 }
 
 /// People keep capabilities bare, under `alwaysMatch`, or as a whole request; and a list is a fleet.
 fn requests(file: &[u8]) -> Result<Vec<Value>> {
-    let text = tickbench_exchange::text::decode(file).map_err(anyhow::Error::msg)?;
+    let text = tickbench_exchange::text::decode(file)?;
     let entries = match serde_json::from_str(&text).context("this is not JSON")? {
         Value::Array(entries) => entries,
         one => vec![one],
@@ -83,8 +85,8 @@ fn is_plain(word: &str) -> bool {
     is_prose || is_number || PUBLIC_CAPABILITIES.contains(&word) || word == "WebDriver"
 }
 
-impl Seat {
-    fn new(url: &str, request: Value) -> Result<Seat> {
+impl SessionSpec {
+    fn new(url: &str, request: Value) -> Result<SessionSpec> {
         const FORM: &str = "an endpoint is given as webdriver=http://HOST:PORT/PATH, or with https. \
             A USER:KEY@ may come before the host, with its punctuation percent-encoded";
         let uri: Uri = url.parse().ok().context(FORM)?;
@@ -107,7 +109,7 @@ impl Seat {
                 .map(String::from),
         );
         secrets.retain(|secret| secret.len() >= FEWEST_SECRET_BYTES);
-        Ok(Seat {
+        Ok(SessionSpec {
             url: format!("{scheme}://{host}{}", uri.path().trim_end_matches('/')),
             host: host.into(),
             authorization: (!user.is_empty()).then(|| format!("Basic {encoded}")),
@@ -166,18 +168,18 @@ mod tests {
     #[test]
     fn credentials_go_to_a_header_and_out_of_every_message() {
         let request = json!({ "browserName": "safari", "cloud:options": { "accessKey": "k3y-in-file" } });
-        let seat = Seat::new("https://ann:p%40ss@grid.test/t0ken/wd/hub/", request).unwrap();
+        let spec = SessionSpec::new("https://ann:p%40ss@grid.test/t0ken/wd/hub/", request).unwrap();
         assert_eq!(
-            (seat.host.as_str(), seat.authorization.as_deref()),
+            (spec.host.as_str(), spec.authorization.as_deref()),
             ("grid.test", Some("Basic YW5uOnBAc3M="))
         );
         assert_eq!(
-            seat.without_secrets(
+            spec.without_secrets(
                 r"No safari 18.1 for Ann: p%40ss, p\u0040ss, p&#64;ss, cEBzcw, 70407373 at /t0ken (500)"
             ),
             "No safari 18.1 for *** *** *** *** *** *** at *** (500)"
         );
-        let refusal = Seat::new("https://ann:12/34@grid.test", json!({})).err().unwrap().to_string();
+        let refusal = SessionSpec::new("https://ann:12/34@grid.test", json!({})).err().unwrap().to_string();
         assert!(refusal.contains("percent-encoded") && !refusal.contains("ann"));
     }
 }

@@ -15,20 +15,22 @@ mod workers_core;
 
 pub use options::{TargetOptions, needs};
 
-use crate::build::{Build, OpenedSuite, Place};
 use crate::sampling::Samples;
 use anyhow::{Context, Result, bail};
-use fleet::Seat;
+use fleet::SessionSpec;
 use std::collections::BTreeMap;
 use std::net::SocketAddr;
 use std::path::Path;
 use tickbench_abi::protocol::Manifest;
+use tickbench_builder::{Build, OpenedSuite, UsualTarget};
 use tickbench_engine::drive::Halt;
+use tickbench_engine::error::JobError;
 use tickbench_engine::job::{Finished, Job, perform};
 use tickbench_model::record::Environment;
 use tickbench_model::source::Source;
 use tickbench_model::target::TargetKind;
 use tickbench_report::render::printable;
+use tickbench_system::say;
 
 enum Runner {
     Native(native::NativeHost),
@@ -41,7 +43,7 @@ pub struct Target {
     pub environment: Environment,
     runner: Runner,
     /// If it is one of a fleet.
-    seat: Option<Seat>,
+    spec: Option<SessionSpec>,
 }
 
 fn browser_sources(builds: &[Build]) -> Vec<Source> {
@@ -55,7 +57,7 @@ impl Target {
         builds: &[Build],
         suite_dir: &Path,
     ) -> Result<Target> {
-        crate::interrupt::catch();
+        tickbench_system::interrupt::catch();
         if kind.is_native() || kind.is_runtime() {
             let host = match kind.is_native() {
                 true => {
@@ -63,23 +65,23 @@ impl Target {
                 }
                 false => runtime::host(kind, builds, suite_dir, options.may_sample)?,
             };
-            return Ok(Target { environment: host.environment(), runner: Runner::Native(host), seat: None });
+            return Ok(Target { environment: host.environment(), runner: Runner::Native(host), spec: None });
         }
         let started = match kind {
             TargetKind::Remote => agent::Agent::for_a_person(options, &browser_sources(builds)),
             _ => agent::Agent::in_browser(kind, options, &browser_sources(builds)),
         };
         let (agent, environment) = started.with_context(|| format!("cannot measure in {}", kind.name()))?;
-        Ok(Target { environment, runner: Runner::Browser(Box::new(agent)), seat: None })
+        Ok(Target { environment, runner: Runner::Browser(Box::new(agent)), spec: None })
     }
 
-    fn in_seat(
-        seat: Seat,
+    fn in_session(
+        spec: SessionSpec,
         address: Option<SocketAddr>,
         options: &TargetOptions,
         sources: &[Source],
     ) -> Target {
-        let (runner, environment) = match agent::Agent::in_session(&seat, address, options, sources) {
+        let (runner, environment) = match agent::Agent::in_session(&spec, address, options, sources) {
             Ok((agent, environment)) => (Runner::Browser(Box::new(agent)), environment),
             Err(cause) => {
                 let (target, engine) = (TargetKind::Webdriver.name().into(), "no session".into());
@@ -89,25 +91,25 @@ impl Target {
                 )
             }
         };
-        Target { environment, runner, seat: Some(seat) }
+        Target { environment, runner, spec: Some(spec) }
     }
 
     /// Whether it can measure while others do.
     pub fn has_own_machine(&self) -> bool {
-        self.seat.as_ref().is_some_and(|seat| !seat.is_on_this_machine())
+        self.spec.as_ref().is_some_and(|spec| !spec.is_on_this_machine())
     }
 
-    fn halt(&self, cause: String) -> Halt {
-        match &self.seat {
-            Some(seat) => {
-                Halt::Lost(format!("{} at {} dropped out: {cause}", self.environment.target, seat.host))
+    fn halt(&self, cause: JobError) -> Halt {
+        match &self.spec {
+            Some(spec) => {
+                Halt::Lost(format!("{} at {} dropped out: {cause}", self.environment.target, spec.host))
             }
-            None => Halt::Host(cause),
+            None => Halt::Host(cause.to_string()),
         }
     }
 
     /// Builds a suite for one target and starts that target, for commands that do not measure.
-    pub fn for_inspecting(suite: &mut OpenedSuite, place: Place) -> Result<Target> {
+    pub fn for_inspecting(suite: &mut OpenedSuite, place: UsualTarget) -> Result<Target> {
         let options = TargetOptions::default();
         let kinds = options.choose(place)?;
         suite.build(needs(&kinds), &[])?;
@@ -118,10 +120,10 @@ impl Target {
         let finished = match &mut self.runner {
             Runner::Native(host) => pollster::block_on(perform(host, &job)),
             Runner::Browser(agent) => agent.perform(job),
-            Runner::Absent(cause) => Err(cause.clone()),
+            Runner::Absent(cause) => Err(JobError::Host(cause.clone())),
         };
         // A fork that was cut off by Ctrl-C has not failed.
-        if crate::interrupt::happened() {
+        if tickbench_system::interrupt::happened() {
             Err(Halt::Stopped)
         } else {
             finished.map_err(|cause| self.halt(cause))
@@ -140,13 +142,13 @@ impl Target {
             Runner::Browser(agent) => agent.sample(job),
             Runner::Absent(cause) => bail!(cause.clone()),
         };
-        Ok((finished.map_err(anyhow::Error::msg)?, samples.transpose()?))
+        Ok((finished?, samples.transpose()?))
     }
 
     pub fn describe(&mut self, source: usize) -> Result<Manifest> {
         let described = self
             .perform(Job::Describe(source))
-            .and_then(|finished| finished.into_manifest().map_err(Halt::Host));
+            .and_then(|finished| finished.into_manifest().map_err(|error| self.halt(error)));
         described.with_context(|| format!("cannot list the cases on {}", self.environment.target))
     }
 }
@@ -161,7 +163,7 @@ impl Started {
         builds: &[Build],
         suite_dir: &Path,
     ) -> Result<Started> {
-        crate::interrupt::catch();
+        tickbench_system::interrupt::catch();
         let single = kinds.iter().filter(|&&kind| kind != TargetKind::Webdriver);
         let mut targets: Vec<Target> =
             single.map(|&kind| Target::start(kind, options, builds, suite_dir)).collect::<Result<_>>()?;
@@ -175,8 +177,8 @@ impl Started {
                 environment.target = format!("{} {count}", environment.target);
             }
         }
-        let absence = |target: &Target| match (&target.runner, &target.seat) {
-            (Runner::Absent(cause), Some(seat)) => Some(format!("cannot measure at {}: {cause}", seat.host)),
+        let absence = |target: &Target| match (&target.runner, &target.spec) {
+            (Runner::Absent(cause), Some(spec)) => Some(format!("cannot measure at {}: {cause}", spec.host)),
             _ => None,
         };
         let absences: Vec<String> = targets.iter().filter_map(absence).collect();
@@ -208,11 +210,11 @@ fn start_fleet(options: &TargetOptions, sources: &[Source]) -> Result<Vec<Target
         let port = |first: u16| if first == 0 { 0 } else { first.saturating_add(offset) };
         options.listen.map(|first| SocketAddr::new(first.ip(), port(first.port())))
     };
-    let seats = options.seats()?.into_iter().zip(first_offset..);
+    let session_specs = options.session_specs()?.into_iter().zip(first_offset..);
     Ok(std::thread::scope(|scope| {
-        let starting: Vec<_> = seats
-            .map(|(seat, offset)| {
-                scope.spawn(move || Target::in_seat(seat, address(offset), options, sources))
+        let starting: Vec<_> = session_specs
+            .map(|(spec, offset)| {
+                scope.spawn(move || Target::in_session(spec, address(offset), options, sources))
             })
             .collect();
         starting.into_iter().map(|thread| thread.join().expect("starting a session does not panic")).collect()

@@ -1,10 +1,7 @@
 //! Forks as child processes.
 
 use super::native_fork::NativeFork;
-use crate::build::Program;
 use crate::http::new_token;
-use crate::interrupt;
-use crate::process::Process;
 use crate::sampling::Samples;
 use anyhow::Result;
 use std::io::{self, BufRead, BufReader};
@@ -12,9 +9,13 @@ use std::net::{Ipv4Addr, TcpListener};
 use std::process::Command;
 use std::time::{Duration, Instant};
 use tickbench_abi::protocol::{ABI_VERSION, FORK_VARIABLE, SEED_VARIABLE};
-use tickbench_engine::host::{Counted, Host, SpawnError};
+use tickbench_builder::{NoProgram, Program};
+use tickbench_engine::error::SpawnError;
+use tickbench_engine::host::{Counted, Host};
 use tickbench_model::record::Environment;
 use tickbench_model::target::TargetKind;
+use tickbench_system::interrupt;
+use tickbench_system::process::Process;
 
 /// A hand-written `main` may do its setup before it joins us.
 const START_TIMEOUT: Duration = Duration::from_secs(60);
@@ -40,7 +41,7 @@ type MakeCounting = Box<dyn Fn(usize, Counted) -> Result<Option<Program>> + Send
 pub struct NativeHost {
     /// Native, or a JavaScript runtime.
     kind: TargetKind,
-    programs: Vec<Result<Program, String>>,
+    programs: Vec<Result<Program, NoProgram>>,
     listener: TcpListener,
     started: Instant,
     round_ordinal: u32,
@@ -52,7 +53,7 @@ pub struct NativeHost {
 }
 
 impl NativeHost {
-    pub fn new(kind: TargetKind, programs: Vec<Result<Program, String>>) -> Result<NativeHost> {
+    pub fn new(kind: TargetKind, programs: Vec<Result<Program, NoProgram>>) -> Result<NativeHost> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
         listener.set_nonblocking(true)?;
         Ok(NativeHost {
@@ -89,7 +90,14 @@ impl NativeHost {
         }
     }
 
-    fn start(&self, program: &Program) -> Result<Result<NativeFork, String>> {
+    fn start(&self, program: &Program) -> Result<NativeFork, SpawnError> {
+        let cannot_start =
+            |cause| SpawnError::Host(format!("cannot start {}: {cause}", program.path.display()));
+        self.start_and_greet(program).map_err(cannot_start)?
+    }
+
+    /// The outer error is the system's, and the inner one the program's own.
+    fn start_and_greet(&self, program: &Program) -> Result<Result<NativeFork, SpawnError>> {
         let token = new_token();
         let mut command = Command::new(program.path_in_round(self.round_ordinal)?);
         command.args(&program.arguments).envs(program.variables.iter().cloned());
@@ -122,12 +130,15 @@ impl NativeHost {
             // After the version, a fork that is our child's child gives its process.
             let mut numbers = rest.split_whitespace().map(|number| number.parse().ok());
             if numbers.next() != Some(Some(ABI_VERSION)) {
-                return Ok(Err("the suite was built with a newer tickbench than this one".into()));
+                return Ok(Err(SpawnError::Source(
+                    "the suite was built with a newer tickbench than this one".into(),
+                )));
             }
             reader.get_ref().set_read_timeout(Some(interrupt::POLL))?;
             return Ok(Ok(NativeFork::new(reader, process, numbers.next().flatten(), self.kind)));
         }
-        Ok(Err(format!("it did not get as far as its benchmarks: {}", process.obituary())))
+        let cause = format!("it did not get as far as its benchmarks: {}", process.describe_exit());
+        Ok(Err(SpawnError::Source(cause)))
     }
 }
 
@@ -157,10 +168,7 @@ impl Host for NativeHost {
             ));
         }
         let program = self.programs.get(source).ok_or(SpawnError::Host("there is no such source".into()))?;
-        let program = program.as_ref().map_err(|cause| SpawnError::Source(cause.clone()))?;
-        let cannot_start =
-            |cause| SpawnError::Host(format!("cannot start {}: {cause}", program.path.display()));
-        self.start(program).map_err(cannot_start)?.map_err(SpawnError::Source)
+        self.start(program.as_ref().map_err(|cause| SpawnError::Source(cause.to_string()))?)
     }
 
     async fn spawn_counting(
@@ -176,10 +184,8 @@ impl Host for NativeHost {
             }
             (None, Counted::WasmInstructions) => return None,
         };
-        let started = program
-            .and_then(|program| self.start(&program))
-            .unwrap_or_else(|cause| Err(format!("{cause:#}")));
-        Some(started.map_err(SpawnError::Source))
+        let program = program.map_err(|cause| SpawnError::Source(format!("{cause:#}")));
+        Some(program.and_then(|program| self.start(&program)))
     }
 
     async fn turns_begin(&mut self, forks: &mut [NativeFork]) {

@@ -1,16 +1,17 @@
 //! The command's end of a fork that is a process.
 
-use crate::interrupt;
-use crate::process::Process;
 use crate::sampling::{Samples, v8};
 use anyhow::Result;
 use std::io::{BufRead, BufReader, ErrorKind, Write};
 use std::net::{Shutdown, TcpStream};
 use std::time::{Duration, Instant};
 use tickbench_abi::protocol::{Query, Reply, Request};
-use tickbench_engine::host::{ForkHandle, timeout_message};
+use tickbench_engine::error::ForkError;
+use tickbench_engine::host::ForkHandle;
 use tickbench_model::plan::DEFAULT_TIMEOUT_NS;
 use tickbench_model::target::TargetKind;
+use tickbench_system::interrupt;
+use tickbench_system::process::Process;
 
 /// How long a fork may take over its teardown once we have hung up.
 const TEARDOWN_LIMIT: Duration = Duration::from_secs(10);
@@ -56,12 +57,12 @@ impl NativeFork {
         }
     }
 
-    fn read_line(&mut self, timeout_ns: f64) -> Result<Vec<u8>, String> {
+    fn read_line(&mut self, timeout_ns: f64) -> Result<Vec<u8>, ForkError> {
         #[cfg(target_os = "linux")]
-        let _stay = super::one_core::Stay::here();
+        let _pin = super::one_core::CorePin::here();
         let (started, mut line) = (Instant::now(), Vec::new());
         loop {
-            interrupt::check()?;
+            interrupt::check().map_err(|_| ForkError::Interrupted)?;
             match self.reader.read_until(b'\n', &mut line) {
                 Ok(_) if line.ends_with(b"\n") => {
                     // Threads that the case has started must not run on while its rival is timed.
@@ -74,12 +75,12 @@ impl NativeFork {
                 Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut) => {}
                 _ => {
                     self.activity = Activity::Over;
-                    return Err(self.process.obituary());
+                    return Err(ForkError::Exited(self.process.describe_exit()));
                 }
             }
             if started.elapsed().as_secs_f64() * 1e9 > timeout_ns {
                 self.activity = Activity::Over;
-                return Err(timeout_message(timeout_ns));
+                return Err(ForkError::TimedOut { timeout_ns });
             }
         }
     }
@@ -92,7 +93,7 @@ impl NativeFork {
             serde_json::json!({ "sampler": order, "periodUs": v8::PERIOD_US })
         )?;
         self.process.resume();
-        Ok(serde_json::from_slice(&self.read_line(DEFAULT_TIMEOUT_NS).map_err(anyhow::Error::msg)?)?)
+        Ok(serde_json::from_slice(&self.read_line(DEFAULT_TIMEOUT_NS)?)?)
     }
 
     pub fn start_sampling(&mut self) -> Result<()> {
@@ -133,7 +134,7 @@ impl ForkHandle for NativeFork {
         // A neighbour is there to run beside the others.
         #[cfg(target_os = "linux")]
         if !matches!(request, Request::Spin { .. }) {
-            super::one_core::summon(self.worker_id.unwrap_or(self.process.id()));
+            super::one_core::move_to_this_core(self.worker_id.unwrap_or(self.process.id()));
         }
         self.activity =
             if *request == Request::Ask(Query::Close) { Activity::Closing } else { Activity::Working };
@@ -143,10 +144,10 @@ impl ForkHandle for NativeFork {
         self.process.resume();
     }
 
-    async fn receive(&mut self, timeout_ns: f64) -> Result<Reply, String> {
+    async fn receive(&mut self, timeout_ns: f64) -> Result<Reply, ForkError> {
         let line = self.read_line(timeout_ns)?;
         #[cfg(target_os = "linux")]
         self.sampling.iter_mut().for_each(|sampling| sampling.collect());
-        serde_json::from_slice(&line).map_err(|cause| format!("the fork sent nonsense: {cause}"))
+        serde_json::from_slice(&line).map_err(|_| ForkError::NotAReply)
     }
 }

@@ -10,21 +10,21 @@ fn this_core() -> CpuSet {
 }
 
 /// Has a waiting fork wake on this core. It unpins itself at once.
-pub fn summon(process_id: u32) {
+pub fn move_to_this_core(process_id: u32) {
     let _ = Pid::from_raw(process_id as i32).map(|fork| sched_setaffinity(Some(fork), &this_core()));
 }
 
 /// Holds this thread on its core until dropped.
-pub struct Stay(Option<CpuSet>);
+pub struct CorePin(Option<CpuSet>);
 
-impl Stay {
-    pub fn here() -> Stay {
+impl CorePin {
+    pub fn here() -> CorePin {
         let before = sched_getaffinity(None).ok();
-        Stay(before.filter(|_| sched_setaffinity(None, &this_core()).is_ok()))
+        CorePin(before.filter(|_| sched_setaffinity(None, &this_core()).is_ok()))
     }
 }
 
-impl Drop for Stay {
+impl Drop for CorePin {
     fn drop(&mut self) {
         let _ = self.0.map(|cores| sched_setaffinity(None, &cores));
     }

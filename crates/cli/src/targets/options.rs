@@ -1,11 +1,11 @@
 //! Which targets the user asks for, and how.
 
-use super::fleet::{self, Seat};
+use super::fleet::{self, SessionSpec};
 use super::{browser, runtime};
-use crate::build::{Needs, Place};
 use anyhow::{Result, ensure};
 use std::net::SocketAddr;
 use std::path::PathBuf;
+use tickbench_builder::{Needs, UsualTarget};
 use tickbench_model::target::TargetKind;
 
 #[derive(Clone)]
@@ -39,19 +39,19 @@ impl Default for TargetOptions {
 }
 
 impl TargetOptions {
-    pub(super) fn seats(&self) -> Result<Vec<Seat>> {
-        fleet::seats(&self.webdriver_urls, self.capabilities_path.as_deref())
+    pub(super) fn session_specs(&self) -> Result<Vec<SessionSpec>> {
+        fleet::session_specs(&self.webdriver_urls, self.capabilities_path.as_deref())
     }
 
     /// The targets asked for, or the default, checked to be there before anything is built.
-    pub fn choose(&self, usual: Place) -> Result<Vec<TargetKind>> {
+    pub fn choose(&self, usual: UsualTarget) -> Result<Vec<TargetKind>> {
         let mut kinds = Vec::new();
         for &kind in &self.kinds {
             if !kinds.contains(&kind) {
                 kinds.push(kind);
             }
         }
-        let has_fleet = !self.seats()?.is_empty();
+        let has_fleet = !self.session_specs()?.is_empty();
         ensure!(
             self.listen.is_none() || has_fleet || kinds.contains(&TargetKind::Remote),
             "--listen is for --on remote and --on webdriver=URL"
@@ -59,9 +59,9 @@ impl TargetOptions {
         ensure!(self.capabilities_path.is_none() || has_fleet, "--capabilities is for --on webdriver=URL");
         if kinds.is_empty() {
             kinds.push(match usual {
-                Place::Native => TargetKind::Native,
-                Place::Browser => usual_browser(),
-                Place::Runtime(kind) => runtime::find(kind).map_or(TargetKind::Node, |_| kind),
+                UsualTarget::Native => TargetKind::Native,
+                UsualTarget::Browser => usual_browser(),
+                UsualTarget::Runtime(kind) => runtime::find(kind).map_or(TargetKind::Node, |_| kind),
             });
         }
         for &kind in kinds.iter().filter(|kind| kind.is_local_browser()) {

@@ -1,22 +1,22 @@
 //! Node, Deno and Bun. Each fork is a process that loads the same timing loop as a browser's worker.
 
 use super::native::NativeHost;
-use crate::build::{Build, Program, Script, Start, without_types};
-use crate::embedded;
 use crate::sampling::v8::SAMPLING_FLAG;
-use crate::scratch::Scratch;
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use serde_json::json;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
 use std::{env, fs};
+use tickbench_builder::{Build, Program, Script, Start, without_types};
+use tickbench_embedded as embedded;
 use tickbench_engine::host::Counted;
 use tickbench_exchange::sections::counting_build;
 use tickbench_model::snippet::Snippet;
 use tickbench_model::source::{COUNTING_COURSE_FILE, Module, Source};
 use tickbench_model::target::TargetKind;
+use tickbench_system::scratch::Scratch;
 
 pub fn find(kind: TargetKind) -> Result<PathBuf> {
     let variable = format!("TICKBENCH_{}", kind.name().to_uppercase());
@@ -88,7 +88,7 @@ pub fn host(kind: TargetKind, builds: &[Build], suite_dir: &Path, may_sample: bo
     };
     let timed = |number| match program(number, None) {
         Ok(program) => Ok(program.expect("only a counting copy can be missing")),
-        Err(cause) => Err(format!("{cause:#}")),
+        Err(cause) => Err(cause.into()),
     };
     let mut host = NativeHost::new(kind, (0..count).map(timed).collect())?;
     host.counting_program = Some(Box::new(move |number, counted| program(number, Some(counted))));
@@ -132,7 +132,7 @@ fn to_start(script: &Script, kind: TargetKind, stem: &Path) -> Result<Vec<OsStri
         Start::Main if kind == TargetKind::Node => {
             arguments.extend([
                 "--import".into(),
-                crate::output::file_url(&main).into(),
+                tickbench_system::files::file_url(&main).into(),
                 script.file.clone().into(),
             ]);
         }
@@ -152,20 +152,17 @@ fn counting_allocations(source: &Source) -> Result<Option<Source>> {
 
 fn write_code(source: &Source, stem: &Path, is_counting: bool) -> Result<()> {
     let of_module = |module: &[u8]| -> Result<_> {
-        let counting = is_counting
-            .then(|| tickbench_wasmtext::counting(module))
-            .transpose()
-            .map_err(anyhow::Error::msg)?;
+        let counting = is_counting.then(|| tickbench_wasmtext::counting(module)).transpose()?;
         fs::write(stem.with_extension("wasm"), counting.as_deref().unwrap_or(module))?;
-        Ok(tickbench_prepare::of_module(module))
+        Ok(tickbench_prepare::of_module(module)?)
     };
     let code = match source {
         Source::Course => of_module(embedded::site_file("course.wasm")?)?,
         Source::OfLesson(name) => of_module(embedded::site_file(name)?)?,
         Source::Module(module) => of_module(&module.0)?,
-        Source::Snippet(snippet) if snippet.dom => Err("dom = true needs a browser".into()),
-        Source::Snippet(snippet) => tickbench_prepare::of_snippet(&without_types(snippet), is_counting),
-        Source::Unbuilt(cause) => Err(cause.clone()),
+        Source::Snippet(snippet) if snippet.dom => bail!("dom = true needs a browser"),
+        Source::Snippet(snippet) => tickbench_prepare::of_snippet(&without_types(snippet), is_counting)?,
+        Source::Unbuilt(cause) => bail!("{cause}"),
     };
-    Ok(fs::write(stem.with_extension("json"), code.map_err(anyhow::Error::msg)?.to_json())?)
+    Ok(fs::write(stem.with_extension("json"), code.to_json())?)
 }

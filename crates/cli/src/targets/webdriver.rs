@@ -1,12 +1,13 @@
 //! A W3C WebDriver session. It only opens our page, which then measures as it does in any browser.
 
-use super::fleet::Seat;
-use crate::{interrupt, tls};
+use super::fleet::SessionSpec;
+use crate::tls;
 use anyhow::{Context, Result, anyhow, bail};
 use axum::http::{Method, Request, header};
 use serde_json::{Value, json};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
+use tickbench_system::interrupt;
 use ureq::tls::{Certificate, TlsConfig};
 
 /// Selenium Grid queues a request for 300 s by default, and then says why it failed.
@@ -19,14 +20,14 @@ const MOST_MESSAGE_CHARS: usize = 400;
 
 /// Ends when it is dropped.
 pub struct Session {
-    seat: Seat,
+    spec: SessionSpec,
     path: String,
     _keep_alive: mpsc::Sender<()>,
 }
 
 impl Session {
-    pub fn start(seat: &Seat) -> Result<Session> {
-        let asking = seat.clone();
+    pub fn start(spec: &SessionSpec) -> Result<Session> {
+        let asking = spec.clone();
         // If we are interrupted first, the thread ends the session that it gets, or else the endpoint does.
         let starting = std::thread::spawn(move || {
             let started = command(&asking, Method::POST, "/session", Some(&asking.request), START_LIMIT)?;
@@ -34,27 +35,27 @@ impl Session {
             Ok(Session::keep_alive(asking, format!("/session/{id}")))
         });
         while !starting.is_finished() {
-            interrupt::check().map_err(anyhow::Error::msg)?;
+            interrupt::check()?;
             std::thread::sleep(interrupt::POLL);
         }
         starting.join().map_err(|_| anyhow!("the request failed"))?
     }
 
-    fn keep_alive(seat: Seat, path: String) -> Session {
+    fn keep_alive(spec: SessionSpec, path: String) -> Session {
         let (sender, ended) = mpsc::channel();
         // The driver answers this itself, without waking the page.
-        let (asking, timeouts) = (seat.clone(), format!("{path}/timeouts"));
+        let (asking, timeouts) = (spec.clone(), format!("{path}/timeouts"));
         std::thread::spawn(move || {
             while ended.recv_timeout(SIGN_OF_LIFE_EVERY) == Err(RecvTimeoutError::Timeout) {
                 drop(command(&asking, Method::GET, &timeouts, None, BRIEF_LIMIT));
             }
         });
-        Session { seat, path, _keep_alive: sender }
+        Session { spec, path, _keep_alive: sender }
     }
 
     pub fn open(&mut self, url: &str) -> Result<()> {
         let opened = command(
-            &self.seat,
+            &self.spec,
             Method::POST,
             &format!("{}/url", self.path),
             Some(&json!({ "url": url })),
@@ -69,13 +70,19 @@ impl Session {
 
 impl Drop for Session {
     fn drop(&mut self) {
-        drop(command(&self.seat, Method::DELETE, &self.path, None, BRIEF_LIMIT));
+        drop(command(&self.spec, Method::DELETE, &self.path, None, BRIEF_LIMIT));
     }
 }
 
-fn command(seat: &Seat, method: Method, path: &str, body: Option<&Value>, limit: Duration) -> Result<Value> {
-    send(seat, method, path, body, limit).map_err(|error| {
-        let said = seat.without_secrets(&format!("{error:#}"));
+fn command(
+    spec: &SessionSpec,
+    method: Method,
+    path: &str,
+    body: Option<&Value>,
+    limit: Duration,
+) -> Result<Value> {
+    send(spec, method, path, body, limit).map_err(|error| {
+        let said = spec.without_secrets(&format!("{error:#}"));
         anyhow!(
             said.split_whitespace()
                 .collect::<Vec<_>>()
@@ -87,23 +94,29 @@ fn command(seat: &Seat, method: Method, path: &str, body: Option<&Value>, limit:
     })
 }
 
-fn send(seat: &Seat, method: Method, path: &str, body: Option<&Value>, limit: Duration) -> Result<Value> {
+fn send(
+    spec: &SessionSpec,
+    method: Method,
+    path: &str,
+    body: Option<&Value>,
+    limit: Duration,
+) -> Result<Value> {
     // A redirect could take the credentials elsewhere.
     let mut config = ureq::Agent::config_builder()
         .timeout_global(Some(limit))
         .http_status_as_error(false)
         .max_redirects(0);
-    if seat.is_on_this_machine() {
+    if spec.is_on_this_machine() {
         config = config.proxy(None);
     }
-    if seat.url.starts_with("https") {
+    if spec.url.starts_with("https") {
         let roots = rustls_native_certs::load_native_certs().certs;
         let roots = roots.iter().map(|root| Certificate::from_der(root).to_owned());
         let trusting = TlsConfig::builder().root_certs(roots.into());
         config = config.tls_config(trusting.unversioned_rustls_crypto_provider(tls::cryptography()?).build());
     }
-    let mut request = Request::builder().method(method).uri(format!("{}{path}", seat.url));
-    if let Some(authorization) = &seat.authorization {
+    let mut request = Request::builder().method(method).uri(format!("{}{path}", spec.url));
+    if let Some(authorization) = &spec.authorization {
         request = request.header(header::AUTHORIZATION, authorization);
     }
     let agent = config.build().new_agent();

@@ -1,19 +1,21 @@
 //! Rivals that need the same port or file cannot be alive at once, so they take turns fork by fork.
 
 use super::{RoundOutcome, RoundSpec, run_together};
-use crate::host::{Host, NO_ANSWER};
+use crate::error::JobError;
+use crate::host::Host;
 use std::collections::BTreeSet;
 use tickbench_model::record::{Dropped, Role, Round};
 
 /// Runs a round. A case that fails ends the round and is named in it. An error is the host's own.
-pub async fn run_round<H: Host>(host: &mut H, spec: &RoundSpec) -> Result<RoundOutcome, String> {
+pub async fn run_round<H: Host>(host: &mut H, spec: &RoundSpec) -> Result<RoundOutcome, JobError> {
     if spec.is_fork_by_fork {
         return run_fork_by_fork(host, spec, None).await;
     }
-    let mut outcome = run_together(host, spec).await?;
+    let (mut outcome, failure) = run_together(host, spec).await?;
     let shares_files = take_shared_files(&mut outcome.round);
-    let suspect = suspect_in(&outcome.round)
-        .filter(|&case| spec.cases.iter().any(|(index, it)| *index == case && it.role != Role::EmptyLoop));
+    // A case that hung is not tried again, which would take another time-out.
+    let failed = failure.filter(|(_, error)| !error.is_timeout()).map(|(position, _)| &spec.cases[position]);
+    let suspect = failed.filter(|(_, case)| case.role != Role::EmptyLoop).map(|(index, _)| *index);
     let can_clash = host.forks_can_clash() && spec.cases.len() > 1 && !spec.plan.demo.shares_a_fork;
     if can_clash && (shares_files || suspect.is_some()) {
         return run_fork_by_fork(host, spec, suspect).await;
@@ -28,21 +30,13 @@ fn take_shared_files(round: &mut Round) -> bool {
     written.iter().collect::<BTreeSet<_>>().len() < written.len()
 }
 
-/// The case that ended a round, unless that was by hanging, which is too slow to try again.
-fn suspect_in(round: &Round) -> Option<usize> {
-    match &round.dropped {
-        Some(Dropped::Failed { case, message }) if !message.contains(NO_ANSWER) => Some(*case),
-        _ => None,
-    }
-}
-
 /// Runs a round in which each fork ends before the next one starts. `first` goes first, so that no time is
 /// lost if it fails on its own too.
 async fn run_fork_by_fork<H: Host>(
     host: &mut H,
     spec: &RoundSpec,
     first: Option<usize>,
-) -> Result<RoundOutcome, String> {
+) -> Result<RoundOutcome, JobError> {
     let mut cases: Vec<_> = spec.cases.iter().filter(|(_, case)| case.role != Role::EmptyLoop).collect();
     fastrand::Rng::with_seed(spec.seed.into()).shuffle(&mut cases);
     cases.sort_by_key(|(case, _)| Some(*case) != first);
@@ -50,7 +44,7 @@ async fn run_fork_by_fork<H: Host>(
     let mut whole = RoundOutcome::default();
     for case in cases {
         let clock = spec.clock.clone().or(whole.clock.clone());
-        let mut own =
+        let (mut own, _) =
             run_together(host, &RoundSpec { cases: vec![case.clone()], clock, ..spec.clone() }).await?;
         take_shared_files(&mut own.round);
         let (earlier_us, mut forks) = (whole.round.duration_us, std::mem::take(&mut whole.round.forks));

@@ -2,6 +2,7 @@
 
 use super::{Failure, Runner};
 use crate::count::{allocations, wasm_instructions};
+use crate::error::ForkError;
 use crate::host::Host;
 use tickbench_abi::protocol::{BatchRequest, Profile, Query, Reply, Request, WASM_INSTRUCTIONS};
 
@@ -28,9 +29,8 @@ impl<H: Host> Runner<'_, H> {
         if self.plan.checks.counts_events {
             let counted =
                 wasm_instructions(self.host, &self.spec.cases[position].1, self.plan.forks.timeout_ns).await;
-            let count = counted.map_err(|cause| {
-                Failure::Case(position, format!("while its instructions were counted: {cause}"))
-            })?;
+            let count = counted
+                .map_err(|cause| Failure::Case(position, ForkError::CountingInstructions(cause.into())))?;
             self.cases[position].fork.events.extend(count.map(|count| (WASM_INSTRUCTIONS.to_owned(), count)));
         }
         let case = &self.cases[position];
@@ -70,10 +70,9 @@ impl<H: Host> Runner<'_, H> {
             return Ok(own);
         }
         let (case, forks) = (&self.spec.cases[position].1, &self.plan.forks);
-        let counted =
-            allocations(self.host, case, forks.threads, ops, forks.timeout_ns).await.map_err(|cause| {
-                Failure::Case(position, format!("while its allocations were counted: {cause}"))
-            })?;
+        let counted = allocations(self.host, case, forks.threads, ops, forks.timeout_ns)
+            .await
+            .map_err(|cause| Failure::Case(position, ForkError::CountingAllocations(cause.into())))?;
         Ok(match counted {
             // Memory grows over a fork's whole life, which only the timed fork has had.
             Some(counted) => Profile { memory_growth_bytes: own.memory_growth_bytes, ..counted },

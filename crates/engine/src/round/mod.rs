@@ -1,13 +1,15 @@
 //! One round: a fresh fork for each case, warmed up, then taking turns in seeded order.
 
 mod clashes;
+mod demo;
 mod inspect;
 mod turns;
 mod warm;
 
 pub use clashes::run_round;
 
-use crate::host::{ForkHandle, Host, OUT_OF_TURN, SpawnError, calibrate};
+use crate::error::{ForkError, JobError, SpawnError};
+use crate::host::{ForkHandle, Host, calibrate};
 use crate::sizing;
 use crate::sizing::{ClockLimits, Sizer};
 use crate::warm_up::{Progress, WarmUp};
@@ -22,9 +24,6 @@ const ANSWERING_ROUNDS: u32 = 2;
 
 /// To reach another harness's benchmark and to leave it, a fork runs others too, and gets this many time-outs.
 const WALK_FACTOR: f64 = 3.0;
-
-/// A timer may fire a little early.
-const TIMER_SLACK: f64 = 0.99;
 
 /// All that a host needs to run one round.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -67,12 +66,25 @@ pub struct RoundOutcome {
 /// What ends a round early.
 enum Failure {
     /// The case at this position failed.
-    Case(usize, String),
+    Case(usize, ForkError),
     /// No case is to blame.
-    Host(String),
+    Host(JobError),
 }
 
-async fn run_together<H: Host>(host: &mut H, spec: &RoundSpec) -> Result<RoundOutcome, String> {
+impl Failure {
+    fn of_spawn(position: usize, error: SpawnError) -> Failure {
+        match error {
+            SpawnError::Source(cause) => Failure::Case(position, ForkError::CannotRun(cause)),
+            SpawnError::Host(cause) => Failure::Host(JobError::Host(cause)),
+        }
+    }
+}
+
+/// Runs a round with all its forks alive at once. If a case ended it, also gives that case's position and error.
+async fn run_together<H: Host>(
+    host: &mut H,
+    spec: &RoundSpec,
+) -> Result<(RoundOutcome, Option<(usize, ForkError)>), JobError> {
     let running = |(case, _): &(usize, Case)| Running {
         fork: Fork { case: *case, ..Fork::default() },
         ..Running::default()
@@ -89,14 +101,14 @@ async fn run_together<H: Host>(host: &mut H, spec: &RoundSpec) -> Result<RoundOu
         cases: spec.cases.iter().map(running).collect(),
         outcome: RoundOutcome::default(),
     };
-    let dropped = match runner.run().await {
-        Ok(()) => (spec.stage == Stage::Pilot).then_some(Dropped::WarmUp),
-        Err(Failure::Case(position, message)) => {
-            Some(Dropped::Failed { case: spec.cases[position].0, message })
+    match runner.run().await {
+        Ok(()) => Ok((runner.finish((spec.stage == Stage::Pilot).then_some(Dropped::WarmUp)), None)),
+        Err(Failure::Case(position, error)) => {
+            let dropped = Dropped::Failed { case: spec.cases[position].0, message: error.to_string() };
+            Ok((runner.finish(Some(dropped)), Some((position, error))))
         }
-        Err(Failure::Host(message)) => return Err(message),
-    };
-    Ok(runner.finish(dropped))
+        Err(Failure::Host(error)) => Err(error),
+    }
 }
 
 struct Runner<'a, H: Host> {
@@ -133,10 +145,7 @@ struct EventTotal {
 
 impl<H: Host> Runner<'_, H> {
     async fn run(&mut self) -> Result<(), Failure> {
-        let mut positions: Vec<usize> = (0..self.cases.len()).collect();
-        if self.plan.demo.is_reversed {
-            positions.reverse();
-        }
+        let mut positions = self.declared_order();
         if self.plan.inference.took_turns {
             // Forks start in random order, so that being first (a core, a place in memory) favours no case.
             positions = self.shuffled(&positions);
@@ -168,24 +177,20 @@ impl<H: Host> Runner<'_, H> {
     }
 
     async fn spawn(&mut self, order: &[usize]) -> Result<(), Failure> {
-        let blame = |position: usize, error: SpawnError| match error {
-            SpawnError::Source(cause) => Failure::Case(position, cause),
-            SpawnError::Host(cause) => Failure::Host(cause),
-        };
         self.host.begin_round(self.spec.ordinal, self.spec.seed);
         let mut spawned = BTreeMap::new();
-        for &position in order.iter().filter(|&&position| position == 0 || !self.plan.demo.shares_a_fork) {
+        for &position in order {
+            if self.owner_of_fork(position) != position {
+                continue;
+            }
             let (source, salt) = (self.spec.cases[position].1.source, self.random.u32(..));
             let fork = self.host.spawn(source, self.plan.forks.threads, salt).await;
-            spawned.insert(position, fork.map_err(|error| blame(position, error))?);
+            spawned.insert(position, fork.map_err(|error| Failure::of_spawn(position, error))?);
         }
         self.handles = spawned.into_values().collect();
-        for _ in 0..self.plan.demo.neighbours {
-            let neighbour = self.host.spawn(self.spec.cases[0].1.source, 1, 0).await;
-            self.neighbours.push(neighbour.map_err(|error| blame(0, error))?);
-        }
+        self.spawn_neighbours().await?;
         for fork in self.handles.iter_mut().chain(&mut self.neighbours) {
-            fork.started().await.map_err(Failure::Host)?;
+            fork.started().await.map_err(|error| Failure::Host(error.into()))?;
         }
         Ok(())
     }
@@ -236,23 +241,15 @@ impl<H: Host> Runner<'_, H> {
     }
 
     async fn open(&mut self, position: usize) -> Result<Facts, Failure> {
-        let held = if self.plan.demo.shares_a_fork {
-            &self.spec.cases[..]
-        } else {
-            &self.spec.cases[position..=position]
-        };
-        let cases = held.iter().map(|(_, case)| case.key.as_declared()).collect();
+        let cases = self.cases_in_fork(position).iter().map(|(_, case)| case.key.as_declared()).collect();
         let query =
             Query::Open { cases, slot: self.slot(position), threads: self.plan.forks.threads, thread: 0 };
-        let asked_ns = self.host.now_ns();
         match self.ask(position, Request::Ask(query)).await {
             Ok(Reply::Opened(facts)) => Ok(facts),
             Ok(_) => Err(self.out_of_turn(position)),
             // Nothing but the setup has run yet. Other failures name their own line.
-            Err(Failure::Case(_, cause))
-                if self.host.now_ns() - asked_ns >= TIMER_SLACK * self.plan.forks.timeout_ns =>
-            {
-                Err(Failure::Case(position, format!("setup gave {cause}")))
+            Err(Failure::Case(_, error)) if error.is_timeout() => {
+                Err(Failure::Case(position, ForkError::InSetup(error.into())))
             }
             Err(failure) => Err(failure),
         }
@@ -298,19 +295,16 @@ impl<H: Host> Runner<'_, H> {
             [self.plan.forks.batch_ns, self.plan.forks.warmup_batch_ns].into_iter().flatten().sum();
         let timeout_ns = self.plan.forks.timeout_ns + 2.0 * asked_for_ns;
         let reply = self.handle(position).receive(timeout_ns).await;
-        reply.and_then(Reply::checked).map_err(|cause| Failure::Case(position, cause))
+        reply.and_then(|reply| Ok(reply.checked()?)).map_err(|cause| Failure::Case(position, cause))
     }
 
     fn out_of_turn(&self, position: usize) -> Failure {
-        Failure::Case(position, OUT_OF_TURN.into())
+        Failure::Case(position, ForkError::UnexpectedReply)
     }
 
     fn handle(&mut self, position: usize) -> &mut H::Fork {
-        &mut self.handles[if self.plan.demo.shares_a_fork { 0 } else { position }]
-    }
-
-    fn slot(&self, position: usize) -> usize {
-        if self.plan.demo.shares_a_fork { position } else { 0 }
+        let owner = self.owner_of_fork(position);
+        &mut self.handles[owner]
     }
 
     fn is_empty_loop(&self, position: usize) -> bool {

@@ -1,10 +1,10 @@
 //! The measurement: the cases take turns, one batch each.
 
 use super::{Failure, Runner};
-use crate::host::{ForkHandle, Host};
+use crate::host::Host;
 use crate::sizing;
 use crate::sizing::NEAR_EMPTY_NS;
-use tickbench_abi::protocol::{BatchRequest, MAX_BATCH_OPS, MAX_READINGS, Request};
+use tickbench_abi::protocol::{BatchRequest, MAX_BATCH_OPS, MAX_READINGS};
 use tickbench_model::plan::Mode;
 use tickbench_model::record::Readings;
 
@@ -22,9 +22,6 @@ const EMPTY_LOOP_STRIDE: u32 = 4;
 const STEPS_PER_READING: f64 = 4.0;
 /// In sample mode, a turn is longer, since a reading takes three reads of the clock.
 const SAMPLE_TURN_NS: f64 = 4e6;
-/// Neighbours outlast the turns by this factor, since they slow them down, but no longer than the limit.
-const NEIGHBOUR_FACTOR: f64 = 4.0;
-const LONGEST_SPIN_NS: f64 = 1e9;
 
 impl<H: Host> Runner<'_, H> {
     pub(super) async fn take_turns(
@@ -39,11 +36,8 @@ impl<H: Host> Runner<'_, H> {
         let is_far_above_empty =
             rivals.iter().all(|&position| self.cases[position].sizer.call_ns() > NEAR_EMPTY_NS);
 
-        let neighbours = if with_neighbours { self.neighbours.len() } else { 0 };
-        let spin_ns =
-            (NEIGHBOUR_FACTOR * f64::from(turns) * batch_ns * positions.len() as f64).min(LONGEST_SPIN_NS);
-        for neighbour in &mut self.neighbours[..neighbours] {
-            neighbour.send(&Request::Spin { ns: spin_ns as u64 });
+        if with_neighbours {
+            self.set_neighbours_spinning(f64::from(turns) * batch_ns * positions.len() as f64);
         }
         for turn in 0..turns {
             for position in self.shuffled(positions) {
@@ -54,9 +48,8 @@ impl<H: Host> Runner<'_, H> {
                 }
             }
         }
-        // Chromium lets a busy worker run on after it is ended, into the next round.
-        for neighbour in &mut self.neighbours[..neighbours] {
-            neighbour.receive(self.plan.forks.timeout_ns).await.map_err(Failure::Host)?;
+        if with_neighbours {
+            self.wait_for_neighbours().await?;
         }
         Ok(())
     }

@@ -1,6 +1,7 @@
 //! The batches before the turns: a pilot's, the warm-up that it found, or one that was asked for.
 
 use super::{Failure, Runner};
+use crate::error::ForkError;
 use crate::host::Host;
 use crate::warm_up::{
     Pilot, PilotState, TOP_TIER_PATIENCE_NS, patience_ns, proven_call_ns, time_until_compiled_ns,
@@ -83,12 +84,7 @@ impl<H: Host> Runner<'_, H> {
                 break;
             }
             if left_ns > TOP_TIER_PATIENCE_NS {
-                let cause = format!(
-                    "its untimed setup is so much longer than a call that each fork would take {:.0} s to warm up, and \
-                     cold code is several times slower. Do more work for each input, or set --warmup-iterations to time it cold",
-                    left_ns / 1e9
-                );
-                return Err(Failure::Case(position, cause));
+                return Err(Failure::Case(position, ForkError::TooSlowToWarmUp { needed_ns: left_ns }));
             }
             self.warm_together(&[position], None).await?;
         }

@@ -1,8 +1,8 @@
 //! criterion's result folders, in the layouts before and since 0.3.2.
 
 use super::{Entry, usable};
+use crate::read_error::{ImportError, ReadError};
 use crate::text;
-use crate::text::json_error;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use std::collections::BTreeMap;
@@ -51,7 +51,7 @@ pub fn is_result_file(path: &str) -> bool {
 }
 
 /// Reads each benchmark's latest run. Saved baselines are read only where there is no `new`.
-pub fn read(found: &[(String, Vec<u8>)]) -> Result<Report, String> {
+pub fn read(found: &[(String, Vec<u8>)]) -> Result<Report, ReadError> {
     let mut folders: BTreeMap<&str, BTreeMap<&str, &[u8]>> = BTreeMap::new();
     for (path, bytes) in found {
         let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
@@ -66,15 +66,19 @@ pub fn read(found: &[(String, Vec<u8>)]) -> Result<Report, String> {
     super::report("criterion", "criterion", entries.collect::<Result<_, _>>()?)
 }
 
-fn parse<T: DeserializeOwned>(folder: &str, found: &BTreeMap<&str, &[u8]>, name: &str) -> Result<T, String> {
-    let bytes = found.get(name).ok_or("it is missing".to_owned());
+fn parse<T: DeserializeOwned>(
+    folder: &str,
+    found: &BTreeMap<&str, &[u8]>,
+    name: &str,
+) -> Result<T, ReadError> {
+    let bytes = found.get(name).ok_or(ReadError::Missing);
     let parsed = bytes.and_then(|bytes| {
-        serde_json::from_str(&text::decode(bytes)?).map_err(|error| json_error("criterion's", &error))
+        serde_json::from_str(&text::decode(bytes)?).map_err(|error| ReadError::of_json("criterion's", error))
     });
-    parsed.map_err(|cause| format!("{folder}/{name}: {cause}"))
+    parsed.map_err(|error| error.in_file(&format!("{folder}/{name}")))
 }
 
-fn entry(folder: &str, found: &BTreeMap<&str, &[u8]>) -> Result<Entry, String> {
+fn entry(folder: &str, found: &BTreeMap<&str, &[u8]>) -> Result<Entry, ReadError> {
     let benchmark: Benchmark = parse(folder, found, FILES[0])?;
     let estimates: Estimates = parse(folder, found, FILES[2])?;
     let (iters, times_ns, is_flat) = match parse(folder, found, FILES[1])? {
@@ -84,7 +88,7 @@ fn entry(folder: &str, found: &BTreeMap<&str, &[u8]>) -> Result<Entry, String> {
         Samples::Pair(iters, times) => (iters, times, false),
     };
     if iters.is_empty() || iters.len() != times_ns.len() || iters.iter().any(|&count| count < 1.0) {
-        return Err(format!("{folder}/sample.json: its iteration counts and times do not pair up"));
+        return Err(ReadError::from(ImportError::UnpairedSamples).in_file(&format!("{folder}/sample.json")));
     }
     let samples = || iters.iter().zip(&times_ns);
     let recomputed = match is_flat || estimates.slope.is_none() {

@@ -1,6 +1,7 @@
 //! JMH's `-rf csv` and `-rf scsv`, whose numbers follow the locale, and the same after a spreadsheet.
 
 use super::{Entry, parse_mode, plus_minus, secondary_figure, usable};
+use crate::read_error::{ImportError, ReadError};
 use tickbench_report::summary::{Imported, Report};
 
 /// Where the header begins, below any title, and its separator.
@@ -19,15 +20,15 @@ pub fn header_of(text: &str) -> Option<(usize, u8)> {
     })
 }
 
-pub fn read(text: &str) -> Result<Report, String> {
-    let (start, separator) = header_of(text).ok_or("there is no header with Benchmark and Score")?;
+pub fn read(text: &str) -> Result<Report, ReadError> {
+    let (start, separator) = header_of(text).ok_or(ImportError::NoHeader)?;
     let lines_above = text[..start].lines().count() as u64;
     let mut reader = csv::ReaderBuilder::new()
         .delimiter(separator)
         .flexible(true)
         .trim(csv::Trim::All)
         .from_reader(&text.as_bytes()[start..]);
-    let header = reader.headers().map_err(|cause| cause.to_string())?.clone();
+    let header = reader.headers()?.clone();
     // After a space, a quotation mark does not open a quoted cell and so stays in it.
     let cell = |row: &csv::StringRecord, column: usize| {
         row.get(column).unwrap_or("").trim_matches('"').trim().to_owned()
@@ -39,17 +40,16 @@ pub fn read(text: &str) -> Result<Report, String> {
                 == Some(wanted)
         })
     };
-    let need = |wanted: &str| find(wanted).ok_or_else(|| format!("the header has no column \"{wanted}\""));
+    let need = |wanted: &'static str| find(wanted).ok_or(ImportError::MissingColumn(wanted));
     let (name, mode, score, unit, error) =
         (need("benchmark")?, need("mode")?, need("score")?, need("unit")?, find("score error"));
 
-    let mut rows: Vec<csv::StringRecord> =
-        reader.records().collect::<Result<_, _>>().map_err(|cause| cause.to_string())?;
+    let mut rows: Vec<csv::StringRecord> = reader.records().collect::<Result<_, _>>()?;
     rows.retain(|row| row.iter().any(|cell| !cell.is_empty()) && *row != header);
     if !text.ends_with(['\n', '\r'])
         && text.lines().last().is_some_and(|line| line.matches('"').count() % 2 == 1)
     {
-        return Err("the file is cut short inside its last row".into());
+        return Err(ImportError::LastRowCutShort.into());
     }
     let numbers: Vec<String> = rows
         .iter()
@@ -59,18 +59,15 @@ pub fn read(text: &str) -> Result<Report, String> {
 
     let mut entries: Vec<Entry> = Vec::new();
     for row in &rows {
-        let at_line = |cause: String| {
-            format!("line {}: {cause}", lines_above + row.position().map_or(0, csv::Position::line))
+        let at_line = |cause: ImportError| ReadError::OnLine {
+            line: lines_above + row.position().map_or(0, csv::Position::line),
+            cause: Box::new(cause.into()),
         };
         if row.len() <= unit || row.iter().skip(header.len()).any(|extra| !extra.is_empty()) {
-            return Err(at_line(format!(
-                "{} cells under a header of {}: the row is cut short, or a number's comma is not quoted",
-                row.len(),
-                header.len()
-            )));
+            return Err(at_line(ImportError::CellCount { cells: row.len(), columns: header.len() }));
         }
         if cell(row, unit).is_empty() {
-            return Err(at_line("this row has no unit, so it is not one of JMH's results".into()));
+            return Err(at_line(ImportError::NoUnit));
         }
         let number = |column: usize| parse_number(&cell(row, column), decimal_mark).map_err(at_line);
         let full_name = cell(row, name);
@@ -104,7 +101,7 @@ pub fn read(text: &str) -> Result<Report, String> {
 }
 
 /// Decided once for the file, by any number that can be read only one way.
-fn decimal_mark(numbers: &[String], separator: u8) -> Result<char, String> {
+fn decimal_mark(numbers: &[String], separator: u8) -> Result<char, ImportError> {
     let mut ambiguous = None;
     for number in numbers {
         let Some(last) = number.rfind(['.', ',']) else { continue };
@@ -119,15 +116,11 @@ fn decimal_mark(numbers: &[String], separator: u8) -> Result<char, String> {
             ambiguous = Some(number);
         }
     }
-    ambiguous.map_or(Ok('.'), |number| {
-        Err(format!(
-            "\"{number}\" may be a fraction or thousands: save the scores with more decimals, or as JSON"
-        ))
-    })
+    ambiguous.map_or(Ok('.'), |number| Err(ImportError::AmbiguousNumber(number.clone())))
 }
 
-fn parse_number(text: &str, decimal_mark: char) -> Result<Option<f64>, String> {
-    let refused = || format!("\"{text}\" is not a number with \"{decimal_mark}\" as its decimal mark");
+fn parse_number(text: &str, decimal_mark: char) -> Result<Option<f64>, ImportError> {
+    let refused = || ImportError::BadDecimal { text: text.into(), decimal_mark };
     if matches!(text, "" | "∞" | "-∞" | "\u{FFFD}") {
         return Ok(None);
     }

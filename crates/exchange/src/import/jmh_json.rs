@@ -1,7 +1,7 @@
 //! JMH's `-rf json`.
 
 use super::{Entry, parse_mode, plus_minus, secondary_figure, usable};
-use crate::text::json_error;
+use crate::read_error::{ImportError, ReadError};
 use serde::Deserialize;
 use std::collections::BTreeMap;
 use tickbench_analysis::stats::jmh_error;
@@ -39,26 +39,27 @@ type Histogram = Vec<(Number, Number)>;
 struct Number(Option<f64>);
 
 impl TryFrom<Value> for Number {
-    type Error = String;
+    type Error = ImportError;
 
-    fn try_from(value: Value) -> Result<Number, String> {
+    fn try_from(value: Value) -> Result<Number, ImportError> {
         match value {
             Value::Number(number) => Ok(Number(usable(number))),
             other => other
                 .to_string()
                 .parse()
                 .map(|number| Number(usable(number)))
-                .map_err(|_| format!("\"{other}\" is not a number")),
+                .map_err(|_| ImportError::NotANumber(other.to_string())),
         }
     }
 }
 
-pub fn read(text: &str) -> Result<Report, String> {
-    let runs: Vec<Run> = serde_json::from_str(text).map_err(|error| json_error("JMH's JSON", &error))?;
+pub fn read(text: &str) -> Result<Report, ReadError> {
+    let runs: Vec<Run> =
+        serde_json::from_str(text).map_err(|error| ReadError::of_json("JMH's JSON", error))?;
     super::report("JMH", "JMH, 99.9%", runs.into_iter().map(entry).collect::<Result<_, _>>()?)
 }
 
-fn entry(run: Run) -> Result<Entry, String> {
+fn entry(run: Run) -> Result<Entry, ReadError> {
     let metric = run.primary_metric;
     let weighted = |&(value, count): &(Number, Number)| value.0.zip(count.0.filter(|&count| count > 0.0));
     let forks: Vec<Vec<(f64, f64)>> = match (&metric.raw_data_histogram, &metric.raw_data) {

@@ -4,6 +4,7 @@ pub mod criterion;
 pub mod jmh_csv;
 pub mod jmh_json;
 
+use crate::read_error::{ImportError, ReadError};
 use std::collections::BTreeMap;
 use tickbench_abi::protocol::Params;
 use tickbench_analysis::stats::{Estimate, Interval};
@@ -33,25 +34,26 @@ struct Secondary {
     unit: String,
 }
 
-fn parse_mode(text: &str) -> Result<Mode, String> {
-    Mode::parse(text).ok_or_else(|| format!("\"{text}\" is not one of JMH's modes"))
+fn parse_mode(text: &str) -> Result<Mode, ImportError> {
+    Mode::parse(text).ok_or_else(|| ImportError::UnknownMode(text.into()))
 }
 
 impl Entry {
     /// From the entry's unit to nanoseconds per operation, or to operations per second.
-    fn to_axis(&self) -> Result<(Quantity, f64), String> {
+    fn to_axis(&self) -> Result<(Quantity, f64), ImportError> {
         let unit = self.own.unit.trim().to_ascii_lowercase();
         let rate = unit.strip_prefix("ops/").and_then(unit_ns).map(|ns| (Quantity::PerSecond, 1e9 / ns));
         let time = unit_ns(unit.strip_suffix("/op").unwrap_or(&unit)).map(|ns| (Quantity::TimeNs, ns));
-        rate.or(time).ok_or_else(|| {
-            format!("{}: the unit \"{}\" is neither a time nor a rate", self.name, self.own.unit)
+        rate.or(time).ok_or_else(|| ImportError::UnknownUnit {
+            benchmark: self.name.clone(),
+            unit: self.own.unit.clone(),
         })
     }
 }
 
-fn report(tool: &str, own_heading: &str, entries: Vec<Entry>) -> Result<Report, String> {
+fn report(tool: &str, own_heading: &str, entries: Vec<Entry>) -> Result<Report, ReadError> {
     if entries.is_empty() {
-        return Err(format!("there is no result of {tool} in it"));
+        return Err(ImportError::NoResults { tool: tool.into() }.into());
     }
     let title = format!("Imported from {tool}");
     let note = format!(

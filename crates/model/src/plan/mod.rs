@@ -130,8 +130,8 @@ impl<'de> Deserialize<'de> for Plan {
 mod tests {
     use super::*;
 
-    fn parse(settings: &[(&str, &str)]) -> Result<Plan, String> {
-        Plan::parse(&settings.iter().copied().collect()).map_err(String::from)
+    fn parse(settings: &[(&str, &str)]) -> Result<Plan, SettingError> {
+        Plan::parse(&settings.iter().copied().collect())
     }
 
     #[test]
@@ -146,7 +146,7 @@ mod tests {
 
     #[test]
     fn a_refusal_names_the_setting_and_what_it_takes() {
-        let refusal = |name, value| parse(&[(name, value)]).unwrap_err();
+        let refusal = |name, value| parse(&[(name, value)]).unwrap_err().to_string();
         assert_eq!(refusal("threads", "0"), "threads takes a whole number from 1 to 64, not \"0\"");
         assert!(refusal("level", "0.95").contains("from 50 to 99.99"));
         assert!(refusal("time", "NaN").starts_with("time takes"));

@@ -22,7 +22,7 @@ pub enum Input {
 /// What people are told of a setting.
 pub struct Setting {
     pub name: &'static str,
-    /// What its flag and its field are called. A stored name cannot change, but this can.
+    /// What its flag and its field are called. It differs from `name` where stored files hold an older word.
     pub label: &'static str,
     /// JMH's flag for it, without the dash.
     pub jmh_flag: Option<&'static str>,
@@ -46,12 +46,6 @@ pub enum SettingError {
     Unknown { name: String, known: String },
     #[error("{name} takes {takes}, not \"{text}\"")]
     Refused { name: &'static str, takes: String, text: String },
-}
-
-impl From<SettingError> for String {
-    fn from(error: SettingError) -> String {
-        error.to_string()
-    }
 }
 
 impl<Part> Row<Part> {

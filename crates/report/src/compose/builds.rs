@@ -10,7 +10,7 @@ use tickbench_model::side::Side;
 
 /// What became of a case, in the order in which readers want to hear of it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Fate {
+enum ChangeKind {
     Failed,
     Slower,
     Faster,
@@ -20,16 +20,16 @@ enum Fate {
     Same,
 }
 
-impl Fate {
+impl ChangeKind {
     fn words(self) -> &'static str {
         match self {
-            Fate::Failed => "failed",
-            Fate::Slower => "slower",
-            Fate::Faster => "faster",
-            Fate::Added => "added",
-            Fate::Removed => "removed",
-            Fate::Unsure => "too close to tell",
-            Fate::Same => "the same",
+            ChangeKind::Failed => "failed",
+            ChangeKind::Slower => "slower",
+            ChangeKind::Faster => "faster",
+            ChangeKind::Added => "added",
+            ChangeKind::Removed => "removed",
+            ChangeKind::Unsure => "too close to tell",
+            ChangeKind::Same => "the same",
         }
     }
 }
@@ -52,15 +52,17 @@ impl Change<'_> {
         after.asked.iter().filter(|(column, _)| column.ends_with("/op")).filter_map(count).collect()
     }
 
-    fn fate(&self) -> Fate {
+    fn kind(&self) -> ChangeKind {
         match (self.before, self.after.map(|after| after.against.as_ref().map(|against| against.verdict))) {
-            _ if self.before.into_iter().chain(self.after).any(|line| line.error.is_some()) => Fate::Failed,
-            (None, _) => Fate::Added,
-            (_, None) => Fate::Removed,
-            (_, Some(Some(Verdict::Slower))) => Fate::Slower,
-            (_, Some(Some(Verdict::Faster))) => Fate::Faster,
-            (_, Some(Some(Verdict::Same))) => Fate::Same,
-            _ => Fate::Unsure,
+            _ if self.before.into_iter().chain(self.after).any(|line| line.error.is_some()) => {
+                ChangeKind::Failed
+            }
+            (None, _) => ChangeKind::Added,
+            (_, None) => ChangeKind::Removed,
+            (_, Some(Some(Verdict::Slower))) => ChangeKind::Slower,
+            (_, Some(Some(Verdict::Faster))) => ChangeKind::Faster,
+            (_, Some(Some(Verdict::Same))) => ChangeKind::Same,
+            _ => ChangeKind::Unsure,
         }
     }
 }
@@ -71,13 +73,13 @@ pub fn sections(runs: &[Run]) -> Vec<Section> {
     let later_builds = build_names(runs, |side| !side.is_reference());
     let mut changes: Vec<Change> =
         runs.iter().flat_map(|run| changes_of(run, later_builds.len() > 1, runs.len() > 1)).collect();
-    changes.sort_by_key(Change::fate);
+    changes.sort_by_key(Change::kind);
     let later = if let [only] = later_builds[..] { only } else { "other build" };
     let mut section =
         Section { axis: Quantity::Ratio, leads: leads(&changes, first, later), ..Section::default() };
     for change in &changes {
         let against = change.after.and_then(|after| after.against.as_ref());
-        let relation = against.map_or(change.fate().words().into(), verdict::relation);
+        let relation = against.map_or(change.kind().words().into(), verdict::relation);
         let resolution = rows::resolution(change.after);
         let [before, after] = [change.before, change.after]
             .map(|line| line.map_or("–".into(), |line| rows::brief_value(line, resolution)));
@@ -156,21 +158,22 @@ fn leads(changes: &[Change], first: &str, later: &str) -> Vec<Sentence> {
             sentence!["in ", name(first)],
         )];
     }
-    let by_fate: Vec<&[Change]> = changes.chunk_by(|a, b| a.fate() == b.fate()).collect();
+    let by_fate: Vec<&[Change]> = changes.chunk_by(|a, b| a.kind() == b.kind()).collect();
     let counts = by_fate
         .iter()
-        .map(|same| format!("{} {}", numbers::count(same.len() as f64), same[0].fate().words()));
-    let is_changed = changes.iter().any(|change| matches!(change.fate(), Fate::Slower | Fate::Faster));
+        .map(|same| format!("{} {}", numbers::count(same.len() as f64), same[0].kind().words()));
+    let is_changed =
+        changes.iter().any(|change| matches!(change.kind(), ChangeKind::Slower | ChangeKind::Faster));
     let opening = if is_changed { "Against " } else { "No case is surely faster or slower than in " };
     let mut leads = vec![sentence![opening, name(first), ": ", counts.collect::<Vec<_>>().join(", "), "."]];
     let headings = [
-        (Fate::Slower, "Slower: "),
-        (Fate::Faster, "Faster: "),
-        (Fate::Added, "Added: "),
-        (Fate::Removed, "Removed: "),
+        (ChangeKind::Slower, "Slower: "),
+        (ChangeKind::Faster, "Faster: "),
+        (ChangeKind::Added, "Added: "),
+        (ChangeKind::Removed, "Removed: "),
     ];
-    for (fate, heading) in headings {
-        let same = by_fate.iter().find(|same| same[0].fate() == fate);
+    for (kind, heading) in headings {
+        let same = by_fate.iter().find(|same| same[0].kind() == kind);
         leads.extend(
             same.map(|same| sentence![heading, list(same.iter().map(|change| name(&change.label))), "."]),
         );

@@ -39,7 +39,7 @@ pub struct Device {
 }
 
 /// What each device's row stands for.
-enum Gauge {
+enum DeviceMetric {
     LessonsRatio {
         slow: String,
         fast: String,
@@ -126,42 +126,46 @@ fn line_of<'a>(run: &'a Run, label: &str) -> Option<&'a Line> {
     run.rows.iter().find(|line| line.label() == label)
 }
 
-impl Gauge {
-    fn of(run: &Run, ratio_of: Option<(String, String)>) -> Option<Gauge> {
+impl DeviceMetric {
+    fn of(run: &Run, ratio_of: Option<(String, String)>) -> Option<DeviceMetric> {
         if ratio_of.is_none() && run.finding.is_some() {
-            return Some(Gauge::LessonsEffect);
+            return Some(DeviceMetric::LessonsEffect);
         }
         if let Some((slow, fast)) = ratio_of.filter(|_| lessons_ratio(run).is_some()) {
-            return Some(Gauge::LessonsRatio { slow, fast });
+            return Some(DeviceMetric::LessonsRatio { slow, fast });
         }
         let compared = run.rows.iter().find_map(|line| {
-            Some(Gauge::Comparison { label: line.label(), baseline: line.against.as_ref()?.baseline.clone() })
+            Some(DeviceMetric::Comparison {
+                label: line.label(),
+                baseline: line.against.as_ref()?.baseline.clone(),
+            })
         });
-        compared.or(Some(Gauge::Time { label: run.rows.first()?.label() }))
+        compared.or(Some(DeviceMetric::Time { label: run.rows.first()?.label() }))
     }
 
     fn heading(&self) -> String {
         match self {
-            Gauge::LessonsRatio { slow: label, fast: baseline } | Gauge::Comparison { label, baseline } => {
+            DeviceMetric::LessonsRatio { slow: label, fast: baseline }
+            | DeviceMetric::Comparison { label, baseline } => {
                 format!("Time of {} over that of {}, on each device", shortened(label), shortened(baseline))
             }
-            Gauge::LessonsEffect => "What the lesson found on each device".into(),
-            Gauge::Time { label } => format!("Time of {} on each device", shortened(label)),
+            DeviceMetric::LessonsEffect => "What the lesson found on each device".into(),
+            DeviceMetric::Time { label } => format!("Time of {} on each device", shortened(label)),
         }
     }
 
     fn read(&self, run: &Run) -> Option<Interval> {
         match self {
-            Gauge::LessonsRatio { .. } => lessons_ratio(run),
-            Gauge::LessonsEffect => None,
-            Gauge::Comparison { label, .. } => line_of(run, label)?.against.as_ref()?.ratio.get(),
-            Gauge::Time { label } => line_of(run, label)?.ns.get(),
+            DeviceMetric::LessonsRatio { .. } => lessons_ratio(run),
+            DeviceMetric::LessonsEffect => None,
+            DeviceMetric::Comparison { label, .. } => line_of(run, label)?.against.as_ref()?.ratio.get(),
+            DeviceMetric::Time { label } => line_of(run, label)?.ns.get(),
         }
     }
 
     fn text(&self, value: Interval) -> String {
         match self {
-            Gauge::Time { .. } => numbers::time_with_bounds(value),
+            DeviceMetric::Time { .. } => numbers::time_with_bounds(value),
             _ => numbers::with_bounds(value, "×"),
         }
     }
@@ -176,16 +180,16 @@ fn engine(run: &Run) -> &'static str {
     }
 }
 
-fn bar(device: &Device, gauge: &Gauge, usual: &Run) -> Bar {
-    let value = gauge.read(&device.run);
+fn bar(device: &Device, metric: &DeviceMetric, usual: &Run) -> Bar {
+    let value = metric.read(&device.run);
     let relation = match &device.run.finding {
         _ if device.run.settings != usual.settings => "other settings",
         Some(finding) if !finding.held => "effect not shown",
         _ => "",
     };
-    let effect = device.run.finding.as_ref().filter(|_| matches!(gauge, Gauge::LessonsEffect));
+    let effect = device.run.finding.as_ref().filter(|_| matches!(metric, DeviceMetric::LessonsEffect));
     let value_text =
-        effect.map(|finding| shortened(&finding.effect)).or(value.map(|value| gauge.text(value)));
+        effect.map(|finding| shortened(&finding.effect)).or(value.map(|value| metric.text(value)));
     Bar {
         label: shortened(&device.name),
         value_text: value_text.unwrap_or("no figure".into()),
@@ -195,38 +199,38 @@ fn bar(device: &Device, gauge: &Gauge, usual: &Run) -> Bar {
     }
 }
 
-fn group_heading(group: &[(&Device, Bar)], gauge: &Gauge) -> String {
+fn group_heading(group: &[(&Device, Bar)], metric: &DeviceMetric) -> String {
     let heading = format!("{}: {}", engine(&group[0].0.run), numbers::counted(group.len(), "device"));
     let estimates: Vec<f64> = group.iter().filter_map(|(_, bar)| Some(bar.value?.estimate)).collect();
     match estimates.len() {
-        _ if matches!(gauge, Gauge::LessonsEffect) => {
+        _ if matches!(metric, DeviceMetric::LessonsEffect) => {
             format!("{heading}, shown on {}", group.iter().filter(|(device, _)| has_held(device)).count())
         }
         0 | 1 => heading,
         _ => format!(
             "{heading}, median {}",
-            gauge.text(Interval { estimate: median(estimates), bounds: None })
+            metric.text(Interval { estimate: median(estimates), bounds: None })
         ),
     }
 }
 
 fn devices_section(Tally { devices, ratio_of, .. }: &Tally) -> Option<Section> {
     let usual = usual_run(devices)?;
-    let gauge = Gauge::of(usual, ratio_of.clone())?;
+    let metric = DeviceMetric::of(usual, ratio_of.clone())?;
     let mut section = Section {
-        heading: gauge.heading(),
-        axis: if matches!(gauge, Gauge::Time { .. }) { Quantity::TimeNs } else { Quantity::Ratio },
+        heading: metric.heading(),
+        axis: if matches!(metric, DeviceMetric::Time { .. }) { Quantity::TimeNs } else { Quantity::Ratio },
         is_dense: true,
         ..Section::default()
     };
     let mut all: Vec<(&Device, Bar)> =
-        devices.iter().map(|device| (device, bar(device, &gauge, usual))).collect();
+        devices.iter().map(|device| (device, bar(device, &metric, usual))).collect();
     let estimate = |bar: &Bar| bar.value.map_or(f64::MAX, |value| value.estimate);
     all.sort_by(|a, b| {
         engine(&a.0.run).cmp(engine(&b.0.run)).then(estimate(&a.1).total_cmp(&estimate(&b.1)))
     });
     for group in all.chunk_by(|a, b| engine(&a.0.run) == engine(&b.0.run)) {
-        section.bar_groups.push((group_heading(group, &gauge), group.len()));
+        section.bar_groups.push((group_heading(group, &metric), group.len()));
     }
     let labels: Vec<String> = usual.rows.iter().take(MOST_CASE_COLUMNS).map(Line::label).collect();
     for (Device { run, .. }, bar) in all {

@@ -57,26 +57,32 @@ impl Format {
     }
 
     /// By its name or its ending.
-    pub fn parse(text: &str) -> Result<Format, String> {
+    pub fn parse(text: &str) -> Result<Format, FormatError> {
         let is_meant = |format: &&Format| {
             [format.name(), format.ending()].iter().any(|word| word.eq_ignore_ascii_case(text))
         };
-        let names = || Format::ALL.iter().map(|format| format.name()).collect::<Vec<_>>().join(", ");
-        Format::ALL.iter().find(is_meant).copied().ok_or_else(|| format!("the formats are {}", names()))
+        Format::ALL.iter().find(is_meant).copied().ok_or(FormatError::Unknown)
     }
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum FormatError {
+    #[error("the formats are {}", Format::ALL.iter().map(|format| format.name()).collect::<Vec<_>>().join(", "))]
+    Unknown,
+    #[error("JMH's formats need the raw batches of a tickbench record")]
+    NeedsRecord,
+}
+
 /// Renders a report. JMH's format holds raw samples, so it needs the record.
-pub fn render(format: Format, report: &Report, record: Option<&Record>) -> Result<String, String> {
-    let entries =
-        || record.map(jmh::entries).ok_or("JMH's formats need the raw batches of a tickbench record");
+pub fn render(format: Format, report: &Report, record: Option<&Record>) -> Result<String, FormatError> {
+    let entries = || record.map(jmh::entries).ok_or(FormatError::NeedsRecord);
     Ok(match format {
         Format::Text => text::render(&report.document, false),
         Format::Details => text::render(&report.document, true),
         Format::Markdown => markdown::render(&report.document),
         Format::Csv => csv::render(&report.summary),
         Format::Json => {
-            serde_json::to_string_pretty(&report.summary).map_err(|cause| cause.to_string())? + "\n"
+            serde_json::to_string_pretty(&report.summary).expect("a summary is plain data") + "\n"
         }
         Format::Jmh => format!("{:#}\n", serde_json::Value::Array(entries()?)),
         Format::JmhCsv => jmh_csv::render(&entries()?),

@@ -1,8 +1,8 @@
 //! The parts of a row that its figures hold as text.
 
+use crate::exact::{self, Exact};
 use crate::figures::ALLOCATIONS_COLUMN;
 use crate::numbers;
-use crate::summary::ResultLine;
 use tickbench_analysis::{Row, SetResult};
 
 type Cells = Vec<(String, String)>;
@@ -12,7 +12,7 @@ fn known<'a>(cells: impl IntoIterator<Item = (&'a str, Option<String>)>) -> Cell
 }
 
 /// What the case declares, or the run was asked for.
-pub fn asked(line: &ResultLine, row: &Row) -> Cells {
+pub fn asked(exact: &Exact, row: &Row) -> Cells {
     let mut cells = Cells::new();
     if let Some(percentiles) = &row.percentiles {
         cells.extend(
@@ -21,15 +21,15 @@ pub fn asked(line: &ResultLine, row: &Row) -> Cells {
         cells.push(("max".into(), numbers::time(percentiles.max_ns)));
     }
     cells.extend(known([
-        ("bytes/s", line.bytes_per_s.map(numbers::bytes)),
-        ("elements/s", line.elements_per_s.map(numbers::multiples)),
-        (ALLOCATIONS_COLUMN, line.allocations_per_op.map(numbers::brief)),
-        ("bytes/op", line.allocated_bytes_per_op.map(numbers::bytes)),
-        ("peak", line.peak_bytes.map(|bytes| numbers::bytes(bytes as f64))),
-        ("memory grew", line.memory_growth_bytes.map(|bytes| numbers::bytes(bytes as f64))),
+        ("bytes/s", exact.get(exact::BYTES_PER_S).map(numbers::bytes)),
+        ("elements/s", exact.get(exact::ELEMENTS_PER_S).map(numbers::multiples)),
+        (ALLOCATIONS_COLUMN, exact.get(exact::ALLOCATIONS).map(numbers::brief)),
+        ("bytes/op", exact.get(exact::ALLOCATED_BYTES).map(numbers::bytes)),
+        ("peak", exact.get(exact::PEAK_BYTES).map(numbers::bytes)),
+        ("memory grew", exact.get(exact::GROWTH_BYTES).map(numbers::bytes)),
     ]));
     cells.extend(
-        line.counters_per_op.iter().map(|(name, per_op)| (format!("{name}/op"), numbers::brief(*per_op))),
+        exact.marked(exact::COUNTER).map(|(name, per_op)| (format!("{name}/op"), numbers::brief(per_op))),
     );
     cells.extend(row.events.iter().map(|(name, &count)| (format!("{name}/op"), event(count))));
     cells

@@ -77,7 +77,11 @@ fn comparison(old: &Measured, new: &Measured) -> Comparison {
     )
 }
 
-pub fn compare(old_record: &Record, new_record: &Record) -> Result<Report, String> {
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("the two records have no case in common")]
+pub struct NoCommonCase;
+
+pub fn compare(old_record: &Record, new_record: &Record) -> Result<Report, NoCommonCase> {
     let (old, new) = (Results::of(old_record), Results::of(new_record));
     // With one target each they are compared whatever they are, under a warning if they differ.
     let by_target = old_record.targets.len() > 1 || new_record.targets.len() > 1;
@@ -132,7 +136,7 @@ pub fn compare(old_record: &Record, new_record: &Record) -> Result<Report, Strin
         );
     }
     if matched.is_empty() {
-        return Err("the two records have no case in common".into());
+        return Err(NoCommonCase);
     }
     for side in old_sides.values() {
         summary.removed.push(numbers::with_params(&side.line.name, &side.line.params));

@@ -2,7 +2,6 @@
 
 mod cells;
 mod compare;
-mod lines;
 mod pack;
 pub mod plots;
 mod record;

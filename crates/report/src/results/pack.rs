@@ -1,7 +1,7 @@
 //! A record's figures, without its raw batches.
 
 use super::cells;
-use super::record::Results;
+use super::record::{Results, timed_forks_ns};
 use crate::exact::Exact;
 use crate::figures::{Against, Growth, Line, Purpose, Run, USUAL_LEVEL, rounded};
 use crate::{numbers, wording};
@@ -78,8 +78,8 @@ impl Results<'_> {
     }
 
     pub(super) fn packed_line(&self, result: &SetResult, row: &Row) -> Line {
-        let (case, inference, numbers) =
-            (&self.record.cases[row.case], result.inference, self.line(result, row));
+        let (case, inference, exact) =
+            (&self.record.cases[row.case], result.inference, Exact::of(result, row));
         let against = |comparison: &Comparison| Against {
             more_forks: more_forks(comparison, result),
             ..Against::of(comparison, self.label(comparison.baseline), inference.threshold)
@@ -90,8 +90,8 @@ impl Results<'_> {
             row.answer.as_ref().zip(expected).filter(|_| row.diagnoses.contains(&Diagnosis::ResultsDiffer));
         let curve = row.percentiles.iter().flat_map(|percentiles| &percentiles.curve);
         let line = Line {
-            exact: Exact::of(&numbers),
-            asked: cells::asked(&numbers, row),
+            asked: cells::asked(&exact, row),
+            exact: exact.rounded(),
             details: cells::details(result, row),
             remarks: cells::remarks(result, row),
             build: case.build.clone(),
@@ -103,7 +103,7 @@ impl Results<'_> {
                 _ => Purpose::Rival,
             },
             ns: row.time_ns.into(),
-            forks_ns: numbers.forks_ns.iter().copied().map(rounded).collect(),
+            forks_ns: timed_forks_ns(row).iter().copied().map(rounded).collect(),
             against: result.comparison(row.case).map(against),
             behind: result
                 .against_fastest
@@ -118,10 +118,10 @@ impl Results<'_> {
             time_unit_ns: inference.time_unit_ns,
             curve: curve.map(|&(nines, ns)| (nines, rounded(ns))).collect(),
             watched_calls: row.calls_short_of_top_tier,
-            name: numbers.name,
-            params: numbers.params,
-            mode: numbers.mode,
-            part: numbers.part,
+            name: case.label(),
+            params: case.key.params.clone(),
+            mode: inference.mode,
+            part: self.record.sets[result.set].part.clone(),
             group: None,
         };
         let group = &self.record.sets[result.set].group;

@@ -1,6 +1,6 @@
 //! A record with its analysis, row by row.
 
-use super::lines;
+use crate::exact::Exact;
 use crate::summary::{ComparisonLine, ResultLine, Summary, SweepLine};
 use crate::{numbers, wording};
 use std::collections::BTreeSet;
@@ -12,6 +12,11 @@ use tickbench_model::side::Side;
 pub struct Results<'a> {
     pub record: &'a Record,
     pub analysis: Analysis,
+}
+
+/// Empty for a row that has no time, such as one that failed.
+pub(super) fn timed_forks_ns(row: &Row) -> &[f64] {
+    if row.time_ns.is_some() { &row.forks_ns } else { &[] }
 }
 
 impl<'a> Results<'a> {
@@ -36,15 +41,29 @@ impl<'a> Results<'a> {
         rows.filter(|(result, row)| seen.insert((result.target, row.case))).collect()
     }
 
+    /// A row as numbers for programs.
     pub fn line(&self, result: &SetResult, row: &Row) -> ResultLine {
-        let named = ResultLine {
+        let inference = result.inference;
+        let line = ResultLine {
+            mode: inference.mode,
+            ns_per_op: row.time_ns.into(),
+            ops_per_s: row.time_ns.and_then(|time| time.dividing(1e9 * f64::from(inference.threads))).into(),
+            forks_ns: timed_forks_ns(row).to_vec(),
+            late_tier: row.late_tier,
+            warnings: row.diagnoses.clone(),
+            error: row.error.clone(),
+            level: Some(inference.level),
+            forks: Some(row.forks_ns.len()),
+            threads: Some(inference.threads),
             name: self.label(row.case),
             params: self.record.cases[row.case].key.params.clone(),
             target: self.record.targets[result.target].target.clone(),
             part: self.record.sets[result.set].part.clone(),
             ..ResultLine::default()
         };
-        lines::fill_line(named, result, row)
+        // A record also knows the bounds of each count.
+        let events = row.events.iter().map(|(name, &count)| (name.clone(), Some(count).into())).collect();
+        ResultLine { events, ..Exact::of(result, row).fill(line) }
     }
 
     pub(super) fn summary(&self) -> Summary {

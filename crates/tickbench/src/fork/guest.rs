@@ -26,7 +26,7 @@ pub fn serve_on_threads<'a>(threads: usize, make: &(dyn Fn() -> Box<dyn Routine 
         let make = unsafe { std::mem::transmute::<Make<'a, '_>, Make<'static, 'static>>(make) };
         let set_up =
             move |_| Ok(Trial { routine: make(), facts: facts.clone(), counters: Vec::new(), threads: 1 });
-        let trial = super::threads::open(threads, set_up).unwrap_or_else(|cause| fail(cause));
+        let trial = super::threads::open(threads, set_up).unwrap_or_else(|error| fail(error.to_string()));
         let (subject, opened) = SuiteSubject::holding(trial);
         return platform::serve_in_place(subject, &opened);
     }

@@ -1,5 +1,6 @@
 //! A suite as a subject: the part of a fork that is the same natively and in wasm.
 
+use crate::error::SuiteError;
 use crate::trial::Trial;
 use tickbench_abi::protocol::{AnswerWriter, CaseKey, Facts, Manifest, Query, Reply};
 use tickbench_abi::timing::{Step, Subject};
@@ -16,7 +17,7 @@ pub trait Catalogue {
     /// Lists them.
     fn describe(&self) -> Manifest;
     /// Sets one up.
-    fn open(&self, key: &CaseKey, threads: usize, thread: usize) -> Result<Trial, String>;
+    fn open(&self, key: &CaseKey, threads: usize, thread: usize) -> Result<Trial, SuiteError>;
 }
 
 /// The cases that one fork holds.
@@ -58,11 +59,11 @@ impl SuiteSubject {
         (subject, reply)
     }
 
-    pub(super) fn answer(&mut self, query: Query) -> Result<Reply, String> {
+    pub(super) fn answer(&mut self, query: Query) -> Result<Reply, SuiteError> {
         Ok(match query {
             Query::Describe | Query::DescribeByRunning => Reply::Manifest(self.catalogue()?.describe()),
             Query::Open { cases, slot, threads, thread } => {
-                let key = cases.get(slot).ok_or("there is no such slot")?;
+                let key = cases.get(slot).ok_or(SuiteError::NoSuchSlot)?;
                 self.trials.get_mut(slot).and_then(Option::take).into_iter().for_each(Trial::close);
                 let trial = match key.name.is_empty() {
                     true => Trial::empty_loop(),
@@ -99,8 +100,8 @@ impl SuiteSubject {
         Some("counters are read only on Linux".into())
     }
 
-    fn catalogue(&self) -> Result<&dyn Catalogue, &'static str> {
-        self.catalogue.as_deref().ok_or("a benchmark of another harness needs a fork to itself")
+    fn catalogue(&self) -> Result<&dyn Catalogue, SuiteError> {
+        self.catalogue.as_deref().ok_or(SuiteError::NeedsOwnFork)
     }
 
     fn install(&mut self, slot: usize, trial: Trial) -> Reply {
@@ -118,21 +119,23 @@ impl SuiteSubject {
         Reply::Opened(facts)
     }
 
-    pub(super) fn trial(&mut self, slot: usize) -> Result<&mut Trial, &'static str> {
-        self.trials.get_mut(slot).and_then(Option::as_mut).ok_or("the case is not set up")
+    pub(super) fn trial(&mut self, slot: usize) -> Result<&mut Trial, SuiteError> {
+        self.trials.get_mut(slot).and_then(Option::as_mut).ok_or(SuiteError::NotSetUp)
     }
 }
 
 impl Subject for SuiteSubject {
-    async fn ask(&mut self, query: Query) -> Result<Reply, String> {
+    type Error = SuiteError;
+
+    async fn ask(&mut self, query: Query) -> Result<Reply, SuiteError> {
         self.answer(query)
     }
 
-    async fn step(&mut self, slot: usize, step: Step, ops: u32) -> Result<u32, String> {
+    async fn step(&mut self, slot: usize, step: Step, ops: u32) -> Result<u32, SuiteError> {
         Ok(self.trial(slot)?.routine.step(step, ops))
     }
 
-    async fn run(&mut self, slot: usize, ops: u32) -> Result<(), String> {
+    async fn run(&mut self, slot: usize, ops: u32) -> Result<(), SuiteError> {
         self.trial(slot)?.routine.run(ops);
         Ok(())
     }

@@ -2,6 +2,7 @@
 
 use super::native::guarded;
 use crate::counter::Counter;
+use crate::error::SuiteError;
 use crate::routine::Routine;
 use crate::trial::Trial;
 use std::sync::Arc;
@@ -30,12 +31,12 @@ struct Team {
     gate: Arc<Gate>,
 }
 
-type Counters = Result<Vec<(String, Counter)>, String>;
+type Counters = Result<Vec<(String, Counter)>, SuiteError>;
 
 pub(crate) fn open(
     threads: usize,
-    set_up: impl Fn(usize) -> Result<Trial, String> + Clone + Send + 'static,
-) -> Result<Trial, String> {
+    set_up: impl Fn(usize) -> Result<Trial, SuiteError> + Clone + Send + 'static,
+) -> Result<Trial, SuiteError> {
     let gate = Arc::new(Gate::default());
     let (report_ready, ready) = mpsc::channel::<Counters>();
     let spawn = |thread: usize| {

@@ -1,6 +1,7 @@
 //! The suite ABI: what a module exports. docs/formats.md describes it.
 
 use super::subject::SuiteSubject;
+use crate::error::SuiteError;
 use crate::panics::panic_message;
 use crate::small_json;
 use crate::wasm_reply::{REPLY, set_reply};
@@ -34,7 +35,7 @@ pub fn wait_for_query() -> Query {
     let query = small_json::query(&REQUEST.take()).unwrap_or_else(|cause| fail(cause.to_string()));
     if !SuiteSubject::needs_catalogue(&query) {
         let mut subject = SuiteSubject::empty();
-        let reply = subject.answer(query).unwrap_or_else(Reply::Failed);
+        let reply = Reply::of(subject.answer(query));
         park(subject, &reply);
     }
     query
@@ -68,14 +69,13 @@ pub fn send(reply: &Reply) {
     set_reply(reply);
 }
 
-fn with_subject<T>(work: impl FnOnce(&mut SuiteSubject) -> Result<T, String>) -> T {
-    let outcome =
-        SUBJECT.take().ok_or_else(|| "its `main` did not start a suite".to_owned()).and_then(|subject| {
-            let outcome = work(subject);
-            SUBJECT.set(Some(subject));
-            outcome
-        });
-    outcome.unwrap_or_else(|cause| fail(cause))
+fn with_subject<T>(work: impl FnOnce(&mut SuiteSubject) -> Result<T, SuiteError>) -> T {
+    let outcome = SUBJECT.take().ok_or(SuiteError::NotStarted).and_then(|subject| {
+        let outcome = work(subject);
+        SUBJECT.set(Some(subject));
+        outcome
+    });
+    outcome.unwrap_or_else(|error| fail(error.to_string()))
 }
 
 #[unsafe(no_mangle)]
@@ -114,7 +114,7 @@ extern "C" fn tickbench_step(slot: usize, step: usize, ops: u32) -> u32 {
 
 #[unsafe(no_mangle)]
 extern "C" fn tickbench_run(slot: usize, ops: u32) {
-    with_subject(|subject| subject.trial(slot).map(|trial| trial.routine.run(ops)).map_err(String::from));
+    with_subject(|subject| subject.trial(slot).map(|trial| trial.routine.run(ops)));
 }
 
 /// Negative, unless the case times itself.

@@ -1,5 +1,6 @@
 //! From JSON to a query. What many places call is kept out of line, for the sake of links.
 
+use crate::error::SuiteError;
 use tickbench_abi::protocol::{CaseKey, Query};
 
 enum Json {
@@ -13,12 +14,8 @@ enum Json {
 
 struct Reader<'a>(&'a [u8]);
 
-pub(crate) fn query(json: &[u8]) -> Result<Query, &'static str> {
-    Reader(json)
-        .value()
-        .as_ref()
-        .and_then(Json::to_query)
-        .ok_or("this suite does not understand the host's query")
+pub(crate) fn query(json: &[u8]) -> Result<Query, SuiteError> {
+    Reader(json).value().as_ref().and_then(Json::to_query).ok_or(SuiteError::UnknownQuery)
 }
 
 impl Reader<'_> {

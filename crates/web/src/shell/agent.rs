@@ -1,13 +1,16 @@
 //! Measures for the command: takes jobs from its server and posts what comes of them.
 
+use super::inbox::dispatch;
 use super::sandbox::Sandbox;
 use super::{browser, local};
+use crate::error::PageError;
+use crate::message::Message;
 use futures_util::future::LocalBoxFuture;
 use tickbench_exchange::relay::{AgentReport, Order, PRESENCE_ROUTE};
 
 const ROUTE: &str = "api/agent";
 
-pub async fn serve() -> Result<(), String> {
+pub async fn serve() -> Result<(), PageError> {
     wasm_bindgen_futures::spawn_local(async {
         while local::post::<()>(PRESENCE_ROUTE, &()).await.is_ok() {}
     });
@@ -16,7 +19,10 @@ pub async fn serve() -> Result<(), String> {
     loop {
         report = match local::post(ROUTE, &report).await? {
             Order::Wait => AgentReport::Waiting,
-            Order::Quit => return Err("Finished. You can close this tab.".into()),
+            Order::Quit => {
+                dispatch(Message::Notice("Finished. You can close this tab.".into()));
+                return Ok(());
+            }
             Order::Load { sources, can_pin } => {
                 sandbox = Sandbox::new(sources);
                 sandbox.pin_workers = can_pin.then_some(ask_for_one_core);

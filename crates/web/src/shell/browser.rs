@@ -1,5 +1,6 @@
 //! Small wrappers around the browser.
 
+use crate::error::PageError;
 use futures_channel::oneshot;
 use js_sys::{Array, Object, Promise, Reflect, Uint8Array};
 use tickbench_model::record::Environment;
@@ -36,15 +37,15 @@ pub fn object(entries: &[(&str, JsValue)]) -> Object {
     object
 }
 
-pub fn message_of(error: JsValue) -> String {
-    error
-        .as_string()
-        .or_else(|| get(&error, "message").as_string())
-        .unwrap_or_else(|| "the browser refused".into())
+impl From<JsValue> for PageError {
+    fn from(thrown: JsValue) -> PageError {
+        let message = thrown.as_string().or_else(|| get(&thrown, "message").as_string());
+        PageError::Thrown(message.unwrap_or_else(|| "the browser refused".into()))
+    }
 }
 
-pub async fn settle(promise: Promise) -> Result<JsValue, String> {
-    JsFuture::from(promise).await.map_err(message_of)
+pub async fn settle(promise: Promise) -> Result<JsValue, PageError> {
+    JsFuture::from(promise).await.map_err(PageError::from)
 }
 
 pub async fn next_event(target: &EventTarget, name: &'static str) {
@@ -54,32 +55,35 @@ pub async fn next_event(target: &EventTarget, name: &'static str) {
     let _ = receive.await;
 }
 
-pub async fn tool(name: &str, args: &[JsValue]) -> Result<JsValue, String> {
+pub async fn tool(name: &str, args: &[JsValue]) -> Result<JsValue, PageError> {
     settle(call_tool(name, args.iter().collect())).await
 }
 
-pub async fn tool_text(name: &str, args: &[JsValue]) -> Result<String, String> {
+pub async fn tool_text(name: &str, args: &[JsValue]) -> Result<String, PageError> {
     Ok(tool(name, args).await?.as_string().unwrap_or_default())
 }
 
 /// Its status and its body.
-pub async fn response(url: &str, init: &RequestInit) -> Result<(u16, Vec<u8>), String> {
+pub async fn response(url: &str, init: &RequestInit) -> Result<(u16, Vec<u8>), PageError> {
     let response: Response = settle(window().fetch_with_str_and_init(url, init)).await?.unchecked_into();
-    let body = settle(response.array_buffer().map_err(message_of)?).await?;
+    let body = settle(response.array_buffer()?).await?;
     Ok((response.status(), Uint8Array::new(&body).to_vec()))
 }
 
-pub async fn request(url: &str, init: &RequestInit) -> Result<Vec<u8>, String> {
-    match response(url, init).await.map_err(|cause| format!("Cannot load {url}: {cause}"))? {
+pub async fn request(url: &str, init: &RequestInit) -> Result<Vec<u8>, PageError> {
+    match response(url, init)
+        .await
+        .map_err(|cause| PageError::Unreachable { url: url.into(), cause: cause.into() })?
+    {
         (200..300, body) => Ok(body),
-        (status, body) => Err(format!(
-            "Cannot load {url}: {status} {}",
-            String::from_utf8_lossy(&body[..body.len().min(100)])
-        )),
+        (status, body) => {
+            let body = String::from_utf8_lossy(&body[..body.len().min(100)]).into_owned();
+            Err(PageError::Status { url: url.into(), status, body })
+        }
     }
 }
 
-pub async fn fetch(url: &str) -> Result<Vec<u8>, String> {
+pub async fn fetch(url: &str) -> Result<Vec<u8>, PageError> {
     request(url, &RequestInit::new()).await
 }
 

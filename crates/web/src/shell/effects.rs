@@ -90,7 +90,7 @@ pub fn carry_out(effect: Effect) {
                 (comment + &tool_text("snippet_file", &[json(&snippet)]).await?).as_bytes(),
             )
         }),
-        Effect::SendToRoom(letter) => spawn(room::send(letter)),
+        Effect::SendToRoom(outgoing) => spawn(room::send(outgoing)),
         Effect::ExportRoom(format) => spawn(room::export(format)),
         Effect::FetchLibrary(url) => spawn(libraries::fetch(url)),
         Effect::Copy(text) => spawn(async move {
@@ -109,8 +109,7 @@ pub fn carry_out(effect: Effect) {
         }),
         Effect::DrawQr(url) => spawn(async move {
             let (width, path) =
-                serde_json::from_slice(tool_text("qr_code", &[url.as_str().into()]).await?.as_bytes())
-                    .map_err(|cause| cause.to_string())?;
+                serde_json::from_slice(tool_text("qr_code", &[url.as_str().into()]).await?.as_bytes())?;
             dispatch(Message::QrDrawn { url, width, path });
             Ok(())
         }),

@@ -1,12 +1,14 @@
 //! Files in and out.
 
-use super::browser::{document, get, message_of, settle, tool, tool_text};
+use super::browser::{document, get, settle, tool, tool_text};
 use super::inbox::{dispatch, spawn};
+use crate::error::{LibraryError, PageError};
 use crate::message::Message;
 use js_sys::{Array, Promise, Uint8Array};
-use tickbench_exchange::files::{MAX_FILE_BYTES, is_wasm, too_big};
+use tickbench_exchange::formats::is_wasm;
 use tickbench_exchange::import::criterion;
 use tickbench_exchange::link::{Link, Subject};
+use tickbench_exchange::read_error::{MAX_FILE_BYTES, ReadError};
 use tickbench_model::snippet::MAX_SNIPPET_BYTES;
 use wasm_bindgen::{JsCast, JsValue};
 use web_sys::{
@@ -40,7 +42,7 @@ pub fn open_dropped(dropped: &DataTransfer) {
     }
 }
 
-async fn files_below(mut entries: Vec<FileSystemEntry>) -> Result<Vec<(String, File)>, String> {
+async fn files_below(mut entries: Vec<FileSystemEntry>) -> Result<Vec<(String, File)>, PageError> {
     let mut files = Vec::new();
     while let Some(entry) = entries.pop() {
         if entry.is_file() {
@@ -67,11 +69,11 @@ async fn files_below(mut entries: Vec<FileSystemEntry>) -> Result<Vec<(String, F
     Ok(files)
 }
 
-async fn open(mut files: Vec<(String, File)>) -> Result<(), String> {
+async fn open(mut files: Vec<(String, File)>) -> Result<(), PageError> {
     // A folder is criterion's, which also holds plots and pages.
     files.retain(|(path, _)| !path.contains('/') || criterion::is_result_file(path));
     if files.is_empty() {
-        return Err("That folder holds no results of criterion's.".into());
+        return Err(PageError::NoResultsInFolder);
     }
     if files.iter().all(|(name, _)| {
         [".js", ".mjs", ".cjs", ".ts", ".mts"].iter().any(|ending| name.to_lowercase().ends_with(ending))
@@ -81,7 +83,7 @@ async fn open(mut files: Vec<(String, File)>) -> Result<(), String> {
     let (names, contents) = (Array::new(), Array::new());
     for (name, file) in &files {
         if file.size() > MAX_FILE_BYTES as f64 {
-            return Err(too_big(name));
+            return Err(ReadError::TooBig.in_file(name).into());
         }
         let bytes = Uint8Array::new(&settle(file.array_buffer()).await?);
         if files.len() == 1 && is_wasm(&bytes.slice(0, 4).to_vec()) {
@@ -95,15 +97,13 @@ async fn open(mut files: Vec<(String, File)>) -> Result<(), String> {
         contents.push(&bytes);
     }
     let opened = tool_text("open_files", &[names.into(), contents.into()]).await?;
-    dispatch(Message::FilesOpened(
-        serde_json::from_slice(opened.as_bytes()).map_err(|cause| cause.to_string())?,
-    ));
+    dispatch(Message::FilesOpened(serde_json::from_slice(opened.as_bytes())?));
     Ok(())
 }
 
-async fn add_libraries(files: Vec<(String, File)>) -> Result<(), String> {
+async fn add_libraries(files: Vec<(String, File)>) -> Result<(), PageError> {
     if files.iter().map(|(_, file)| file.size()).sum::<f64>() > MAX_SNIPPET_BYTES as f64 {
-        return Err(super::libraries::too_big());
+        return Err(LibraryError::TooBig.into());
     }
     let mut libraries = Vec::new();
     for (name, file) in files {
@@ -125,7 +125,7 @@ pub fn suite_link(file_name: &str, module: Vec<u8>) -> Link {
     )
 }
 
-pub fn download(name: &str, bytes: &[u8]) -> Result<(), String> {
+pub fn download(name: &str, bytes: &[u8]) -> Result<(), PageError> {
     let offer = || -> Result<(), JsValue> {
         let url = Url::create_object_url_with_blob(&Blob::new_with_u8_array_sequence(&Array::of1(
             &Uint8Array::from(bytes),
@@ -137,5 +137,5 @@ pub fn download(name: &str, bytes: &[u8]) -> Result<(), String> {
         gloo_timers::callback::Timeout::new(60_000, move || drop(Url::revoke_object_url(&url))).forget();
         Ok(())
     };
-    offer().map_err(message_of)
+    offer().map_err(PageError::from)
 }

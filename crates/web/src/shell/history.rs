@@ -1,15 +1,16 @@
 //! Earlier runs, in IndexedDB. Both stores hold JSON, under the time that a run began.
 
-use super::browser::{get, message_of, settle, window};
+use super::browser::{get, settle, window};
 use super::drafts;
 use super::inbox::{STATE, course, dispatch};
+use crate::error::PageError;
 use crate::message::Message;
 use crate::outcome::Outcome;
 use crate::storage::{self, PastRun};
 use gloo_events::EventListener;
 use js_sys::{Array, Function, Promise};
 use std::collections::BTreeMap;
-use tickbench_exchange::files::read_record;
+use tickbench_exchange::formats::read_record;
 use tickbench_exchange::link::Link;
 use wasm_bindgen::{JsCast, JsValue};
 use web_sys::{IdbDatabase, IdbObjectStore, IdbRequest, IdbTransactionMode};
@@ -22,23 +23,23 @@ const RECORDS: &str = "records";
 /// In `sessionStorage`.
 const SHOWN_KEY: &str = "tickbench.shown";
 
-async fn result_of(request: &IdbRequest) -> Result<JsValue, String> {
+async fn result_of(request: &IdbRequest) -> Result<JsValue, PageError> {
     let done = Promise::new(&mut |resolve, _| {
         request.set_onsuccess(Some(&resolve));
         request.set_onerror(Some(&resolve));
     });
     settle(done).await?;
     let error = get(request, "error");
-    if error.is_object() { Err(message_of(error)) } else { request.result().map_err(message_of) }
+    if error.is_object() { Err(PageError::from(error)) } else { request.result().map_err(PageError::from) }
 }
 
 /// Runs `work` on the two stores in one transaction, and waits until that is safely over.
 async fn transact<T>(
     mode: IdbTransactionMode,
     work: impl FnOnce(IdbObjectStore, IdbObjectStore) -> Result<T, JsValue>,
-) -> Result<T, String> {
-    let factory = window().indexed_db().map_err(message_of)?.ok_or("it is blocked")?;
-    let opening = factory.open_with_u32(DATABASE, VERSION).map_err(message_of)?;
+) -> Result<T, PageError> {
+    let factory = window().indexed_db()?.ok_or(PageError::StorageBlocked)?;
+    let opening = factory.open_with_u32(DATABASE, VERSION)?;
     let request = opening.clone();
     let _upgrade = EventListener::once(&opening, "upgradeneeded", move |_| {
         let database: IdbDatabase = request.result().unwrap_or_default().unchecked_into();
@@ -49,21 +50,21 @@ async fn transact<T>(
         database.transaction_with_str_sequence_and_mode(&Array::of2(&ENTRIES.into(), &RECORDS.into()), mode);
     // It closes once the transaction is over, so that no tab ever blocks an upgrade.
     database.close();
-    let transaction = transaction.map_err(message_of)?;
-    let store = |name: &str| transaction.object_store(name).map_err(message_of);
-    let value = work(store(ENTRIES)?, store(RECORDS)?).map_err(message_of)?;
+    let transaction = transaction?;
+    let store = |name: &str| transaction.object_store(name).map_err(PageError::from);
+    let value = work(store(ENTRIES)?, store(RECORDS)?)?;
     let over = Promise::new(&mut |resolve, reject| {
         transaction.set_oncomplete(Some(&resolve));
         transaction.set_onabort(Some(&reject));
     });
-    settle(over).await.map(|_| value).map_err(|_| message_of(get(&transaction, "error")))
+    settle(over).await.map(|_| value).map_err(|_| PageError::from(get(&transaction, "error")))
 }
 
 fn key(id: u64) -> JsValue {
     (id as f64).into()
 }
 
-/// Opening the database would make it. WebKit keeps every other tab waiting if the visitor leaves in the
+/// JournalHeader the database would make it. WebKit keeps every other tab waiting if the visitor leaves in the
 /// middle of that, so it is left to the first write.
 async fn may_exist() -> bool {
     let factory = get(&window(), "indexedDB");
@@ -77,19 +78,19 @@ async fn may_exist() -> bool {
     })
 }
 
-pub async fn read() -> Result<(), String> {
+pub async fn read() -> Result<(), PageError> {
     if !may_exist().await {
         return Ok(());
     }
     let request = transact(IdbTransactionMode::Readonly, |entries, _| entries.get_all()).await?;
-    let entries: Array = request.result().map_err(message_of)?.unchecked_into();
+    let entries: Array = request.result()?.unchecked_into();
     let entry = |json: JsValue| serde_json::from_slice::<(u64, PastRun)>(json.as_string()?.as_bytes()).ok();
     dispatch(Message::HistoryRead(entries.iter().filter_map(entry).collect()));
     Ok(())
 }
 
-async fn put(id: u64, entry: &PastRun, record_json: Option<String>) -> Result<(), String> {
-    let json = serde_json::to_string(&(id, entry)).map_err(|cause| cause.to_string())?;
+async fn put(id: u64, entry: &PastRun, record_json: Option<String>) -> Result<(), PageError> {
+    let json = serde_json::to_string(&(id, entry))?;
     let work = |entries: IdbObjectStore, records: IdbObjectStore| {
         record_json.map(|record| records.put_with_key(&record.into(), &key(id))).transpose()?;
         entries.put_with_key(&json.into(), &key(id))
@@ -97,10 +98,8 @@ async fn put(id: u64, entry: &PastRun, record_json: Option<String>) -> Result<()
     transact(IdbTransactionMode::Readwrite, work).await.map(drop)
 }
 
-pub async fn keep(id: u64, entry: PastRun, record_json: Option<String>) -> Result<(), String> {
-    let refused =
-        |cause| format!("The history could not be saved: {cause}. Download the record to keep this run.");
-    put(id, &entry, record_json).await.map_err(refused)?;
+pub async fn keep(id: u64, entry: PastRun, record_json: Option<String>) -> Result<(), PageError> {
+    put(id, &entry, record_json).await.map_err(|cause| PageError::HistoryNotSaved(cause.into()))?;
     read().await
 }
 
@@ -116,7 +115,7 @@ pub fn note_shown_runs() {
     let _ = window().session_storage().ok().flatten().map(|storage| storage.set_item(SHOWN_KEY, &json));
 }
 
-pub async fn forget(ids: Vec<u64>) -> Result<(), String> {
+pub async fn forget(ids: Vec<u64>) -> Result<(), PageError> {
     let work = |entries: IdbObjectStore, records: IdbObjectStore| {
         ids.iter().try_for_each(|&id| entries.delete(&key(id)).and(records.delete(&key(id))).map(drop))
     };
@@ -125,7 +124,7 @@ pub async fn forget(ids: Vec<u64>) -> Result<(), String> {
 }
 
 /// The first release kept runs in `localStorage`. Each leaves it only once it is safe here.
-pub async fn move_old_runs() -> Result<(), String> {
+pub async fn move_old_runs() -> Result<(), PageError> {
     for (id, entry) in STATE.with_borrow(|state| state.kept.old_runs.clone()) {
         put(id, &entry, None).await?;
         drafts::store(storage::key("run", id), None);
@@ -136,7 +135,7 @@ pub async fn move_old_runs() -> Result<(), String> {
     Ok(())
 }
 
-pub async fn load(id: u64) -> Result<(), String> {
+pub async fn load(id: u64) -> Result<(), PageError> {
     // Without a history, a run of the first release still opens from `localStorage`.
     let _ = read().await;
     let request = transact(IdbTransactionMode::Readonly, |_, records| records.get(&key(id))).await;

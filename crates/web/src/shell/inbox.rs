@@ -1,5 +1,6 @@
 //! The page's one state, and the way to it. Anything may read the state; only messages change it.
 
+use crate::error::PageError;
 use crate::message::Message;
 use crate::state::State;
 use futures_channel::mpsc::{self, UnboundedReceiver, UnboundedSender};
@@ -26,14 +27,14 @@ pub fn dispatch(message: Message) {
     }
 }
 
-pub fn notice_failure(result: Result<(), String>) {
+pub fn notice_failure(result: Result<(), PageError>) {
     if let Err(cause) = result {
-        dispatch(Message::Notice(cause));
+        dispatch(Message::Notice(cause.to_string()));
     }
 }
 
 /// Runs work in the background, and tells the user if it fails.
-pub fn spawn(work: impl Future<Output = Result<(), String>> + 'static) {
+pub fn spawn(work: impl Future<Output = Result<(), PageError>> + 'static) {
     wasm_bindgen_futures::spawn_local(async { notice_failure(work.await) });
 }
 

@@ -3,12 +3,13 @@
 use super::browser::{self, document, object};
 use super::inbox::{STATE, dispatch};
 use super::{files, secrets};
+use crate::error::PageError;
 use crate::message::Message;
 use gloo_timers::future::TimeoutFuture;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tickbench_exchange::link::Link;
-use tickbench_exchange::relay::{Local, TOKEN_HEADER};
+use tickbench_exchange::relay::{Local, ServerError, TOKEN_HEADER};
 use web_sys::RequestInit;
 
 const POLL_MS: u32 = 1_000;
@@ -26,10 +27,10 @@ fn with_secret(other: Option<Header>) -> RequestInit {
     init
 }
 
-fn posting(input: &impl Serialize, header: Option<Header>) -> Result<RequestInit, String> {
+fn posting(input: &impl Serialize, header: Option<Header>) -> Result<RequestInit, PageError> {
     let init = with_secret(header);
     init.set_method("POST");
-    init.set_body(&serde_json::to_string(input).map_err(|cause| cause.to_string())?.into());
+    init.set_body(&serde_json::to_string(input)?.into());
     Ok(init)
 }
 
@@ -38,17 +39,16 @@ pub async fn exchange(
     route: &str,
     input: &impl Serialize,
     header: Option<Header>,
-) -> Result<(u16, Vec<u8>), String> {
+) -> Result<(u16, Vec<u8>), PageError> {
     browser::response(route, &posting(input, header)?).await
 }
 
-pub async fn post<Out: DeserializeOwned>(route: &str, input: &impl Serialize) -> Result<Out, String> {
-    serde_json::from_slice(&browser::request(route, &posting(input, None)?).await?)
-        .map_err(|cause| cause.to_string())
+pub async fn post<Out: DeserializeOwned>(route: &str, input: &impl Serialize) -> Result<Out, PageError> {
+    Ok(serde_json::from_slice(&browser::request(route, &posting(input, None)?).await?)?)
 }
 
-pub async fn call<Out: DeserializeOwned>(route: &str, input: &impl Serialize) -> Result<Out, String> {
-    post::<Result<Out, String>>(route, input).await?
+pub async fn call<Out: DeserializeOwned>(route: &str, input: &impl Serialize) -> Result<Out, PageError> {
+    Ok(post::<Result<Out, ServerError>>(route, input).await??)
 }
 
 pub fn has_start_file() -> bool {
@@ -57,16 +57,16 @@ pub fn has_start_file() -> bool {
 
 pub async fn open_start_file() {
     if let Err(cause) = fetch_start_file().await {
-        dispatch(Message::SuiteFailed(cause));
+        dispatch(Message::SuiteFailed(cause.to_string()));
     }
 }
 
-async fn fetch_start_file() -> Result<(), String> {
+async fn fetch_start_file() -> Result<(), PageError> {
     let Some(name) = site_attribute("data-start") else { return Ok(()) };
     let bytes = browser::request(&name, &with_secret(None)).await?;
     let link = match name.ends_with(".wasm") {
         true => files::suite_link("Your suite", bytes),
-        false => Link::decode(&String::from_utf8_lossy(&bytes)).map_err(|cause| cause.to_string())?,
+        false => Link::decode(&String::from_utf8_lossy(&bytes))?,
     };
     dispatch(Message::SuiteOpened { link: Box::new(link), is_served: true });
     Ok(())

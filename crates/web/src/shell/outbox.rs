@@ -2,14 +2,14 @@
 //! time, so neither an outage, a reload nor a second tab loses one or changes their order.
 
 use super::{drafts, secrets};
-use crate::room::Letter;
+use crate::room::Outgoing;
 use crate::storage;
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 
 thread_local! {
     /// This tab's own, which is all that there is where storage is blocked or full.
-    static OWN: RefCell<BTreeMap<u64, Letter>> = RefCell::default();
+    static OWN: RefCell<BTreeMap<u64, Outgoing>> = RefCell::default();
     static LAST_NUMBER: Cell<u64> = const { Cell::new(0) };
 }
 
@@ -18,20 +18,20 @@ fn prefix() -> String {
     storage::key("outbox", secrets::for_requests().chars().take(6).chain(['.']).collect::<String>())
 }
 
-pub fn add(letter: Letter) {
+pub fn add(outgoing: Outgoing) {
     let (stored, counter) = (drafts::storage(), storage::key("room", "letters"));
     let last = stored.as_ref().and_then(|stored| stored.get_item(&counter).ok()??.parse().ok());
     let number = 1 + LAST_NUMBER.get().max(last.unwrap_or(0));
     LAST_NUMBER.set(number);
-    if let Some((stored, json)) = stored.zip(serde_json::to_string(&letter).ok()) {
+    if let Some((stored, json)) = stored.zip(serde_json::to_string(&outgoing).ok()) {
         let _ = stored.set_item(&counter, &number.to_string());
         let _ = stored.set_item(&format!("{}{number}", prefix()), &json);
     }
-    OWN.with_borrow_mut(|own| own.insert(number, letter));
+    OWN.with_borrow_mut(|own| own.insert(number, outgoing));
 }
 
 /// The oldest, from any tab, with its number.
-pub fn first() -> Option<(u64, Letter)> {
+pub fn first() -> Option<(u64, Outgoing)> {
     let (mut waiting, prefix) = (OWN.with_borrow(Clone::clone), prefix());
     if let Some(stored) = drafts::storage() {
         let keys = (0..stored.length().unwrap_or(0)).filter_map(|index| stored.key(index).ok()?);

@@ -3,14 +3,17 @@
 use super::browser::{self, window};
 use super::inbox::{STATE, dispatch};
 use super::{drafts, files, local, outbox, secrets};
+use crate::error::{PageError, RoomError};
 use crate::message::Message;
-use crate::room::{Letter, Room};
+use crate::room::{Outgoing, Room};
 use crate::storage;
 use gloo_timers::future::TimeoutFuture;
 use std::cell::{Cell, LazyCell};
 use tickbench_exchange::link::Subject;
+use tickbench_exchange::relay::ServerError;
 use tickbench_exchange::room::{
-    Deed, FILES_FOR_RUNS, FILES_FOR_TYPESCRIPT, Listening, MAX_REQUEST_BYTES, News, ORDER_HEADER, Telling,
+    FILES_FOR_RUNS, FILES_FOR_TYPESCRIPT, MAX_REQUEST_BYTES, ORDER_HEADER, PollRequest, RoomUpdate,
+    Submission, SubmitRequest,
 };
 use web_sys::RequestInit;
 
@@ -57,26 +60,31 @@ pub async fn listen(is_presenter: bool) {
     stored("name")
         .filter(|_| !is_presenter)
         .into_iter()
-        .for_each(|name| outbox::add(Letter::Deed(Deed::Named(name))));
+        .for_each(|name| outbox::add(Outgoing::Submission(Submission::Named(name))));
     wasm_bindgen_futures::spawn_local(empty_outbox());
     let (route, device) =
         if is_presenter { ("room/watch", String::new()) } else { ("room/follow", device()) };
-    let mut listening = Listening { device, seen: None };
+    let mut request = PollRequest { device, seen: None };
     loop {
-        let heard = match local::exchange(route, &listening, None).await {
-            Ok((200, body)) => serde_json::from_slice::<Result<News, String>>(&body)
-                .unwrap_or_else(|cause| Err(cause.to_string())),
-            Ok((400..500 | 507, cause)) => {
-                Err(format!("Not in the room: {}.", String::from_utf8_lossy(&cause)))
-            }
-            _ => Err("Reconnecting to the room. Nothing is lost meanwhile.".into()),
+        let heard = match local::exchange(route, &request, None).await {
+            Ok((200, body)) => read_update(&body),
+            Ok((400..500 | 507, cause)) => Err(RoomError::NotAdmitted(text_of(&cause)).into()),
+            _ => Err(RoomError::Reconnecting.into()),
         };
         let heard = heard.map(Box::new);
-        listening.seen = heard.as_ref().ok().map(|news| news.version);
+        request.seen = heard.as_ref().ok().map(|update| update.version);
         let pause_ms = if heard.is_ok() { REDRAW_PAUSE_MS } else { RETRY_MS };
         dispatch(Message::RoomHeard(heard));
         TimeoutFuture::new(pause_ms).await;
     }
+}
+
+fn read_update(body: &[u8]) -> Result<RoomUpdate, PageError> {
+    Ok(serde_json::from_slice::<Result<RoomUpdate, ServerError>>(body)??)
+}
+
+fn text_of(body: &[u8]) -> String {
+    String::from_utf8_lossy(body).into_owned()
 }
 
 /// Brings the browser's cache up to date with all that a run may load.
@@ -96,16 +104,18 @@ pub async fn fetch_files_for_runs() {
     }
 }
 
-/// The room's last word on a letter, unless it is to be sent again.
-async fn deliver(number: u64, letter: &Letter) -> Option<Result<(), String>> {
+/// The room's answer to a message. Nothing, if it must be sent again.
+async fn deliver(number: u64, outgoing: &Outgoing) -> Option<Result<(), ServerError>> {
     let order = Some((ORDER_HEADER, format!("{} {number}", device())));
-    let answer = match letter.clone() {
-        Letter::Deed(deed) => local::exchange("room/tell", &Telling { device: device(), deed }, order).await,
-        Letter::Direction(direction) => local::exchange("room/direct", &direction, order).await,
+    let answer = match outgoing.clone() {
+        Outgoing::Submission(submission) => {
+            local::exchange("room/submit", &SubmitRequest { device: device(), submission }, order).await
+        }
+        Outgoing::PresenterAction(action) => local::exchange("room/direct", &action, order).await,
     };
     match answer.ok()? {
         (200, body) => serde_json::from_slice(&body).ok(),
-        (400 | 413, cause) => Some(Err(String::from_utf8_lossy(&cause).into_owned())),
+        (400 | 413, cause) => Some(Err(ServerError(text_of(&cause)))),
         _ => None,
     }
 }
@@ -114,11 +124,11 @@ async fn empty_outbox() {
     if IS_SENDING.replace(true) {
         return;
     }
-    while let Some((number, letter)) = outbox::first() {
-        match deliver(number, &letter).await {
+    while let Some((number, outgoing)) = outbox::first() {
+        match deliver(number, &outgoing).await {
             Some(answer) => {
                 outbox::remove(number);
-                dispatch(Message::RoomAnswered(Box::new(letter), answer.err()));
+                dispatch(Message::RoomAnswered(Box::new(outgoing), answer.err().map(|error| error.0)));
             }
             None => TimeoutFuture::new(RETRY_MS).await,
         }
@@ -126,27 +136,27 @@ async fn empty_outbox() {
     IS_SENDING.set(false);
 }
 
-pub async fn send(letter: Letter) -> Result<(), String> {
-    if let Letter::Deed(Deed::Named(name)) = &letter {
+pub async fn send(outgoing: Outgoing) -> Result<(), PageError> {
+    if let Outgoing::Submission(Submission::Named(name)) = &outgoing {
         store("name", name);
         TimeoutFuture::new(TYPING_PAUSE_MS).await;
         if STATE.with_borrow(|state| state.room.as_ref().is_some_and(|room| room.typed_name != *name)) {
             return Ok(());
         }
     }
-    if serde_json::to_string(&letter).is_ok_and(|json| json.len() > MAX_REQUEST_BYTES) {
-        return Err("This result is too big for the room, which takes 256 KiB. Run fewer cases.".into());
+    if serde_json::to_string(&outgoing).is_ok_and(|json| json.len() > MAX_REQUEST_BYTES) {
+        return Err(RoomError::ResultTooBig.into());
     }
-    outbox::add(letter);
+    outbox::add(outgoing);
     empty_outbox().await;
     Ok(())
 }
 
-pub async fn export(format: String) -> Result<(), String> {
+pub async fn export(format: String) -> Result<(), PageError> {
     let ending = if format == "record" { "record.json" } else { &format };
     match local::exchange("room/export", &format, None).await {
         Ok((200, file)) => files::download(&format!("room.{ending}"), &file),
-        Ok((_, cause)) => Err(format!("The room did not export that: {}.", String::from_utf8_lossy(&cause))),
-        Err(_) => Err("The room does not answer. Start it again, and nothing is lost.".into()),
+        Ok((_, cause)) => Err(RoomError::NotExported(text_of(&cause)).into()),
+        Err(_) => Err(RoomError::Down.into()),
     }
 }

@@ -5,6 +5,7 @@ use super::inbox::{STATE, course, dispatch};
 use super::local;
 use super::sandbox::Sandbox;
 use crate::effect::Task;
+use crate::error::PageError;
 use crate::message::Message;
 use crate::outcome::Outcome;
 use crate::state::DEMO_LESSON;
@@ -16,13 +17,14 @@ use std::cell::{Cell, RefCell};
 use tickbench_abi::protocol::{Language, Manifest};
 use tickbench_course::Lesson;
 use tickbench_engine::drive::{Ended, Halt, Observer, Targets, drive};
+use tickbench_engine::error::JobError;
 use tickbench_engine::extend::extended;
 use tickbench_engine::job::{Finished, Job};
 use tickbench_engine::layout::{Part, lay_out};
 use tickbench_engine::namesakes::tell_namesakes_apart;
 use tickbench_engine::round::{RoundOutcome, RoundSpec};
 use tickbench_engine::schedule::Schedule;
-use tickbench_exchange::files;
+use tickbench_exchange::formats;
 use tickbench_exchange::link::COURSE_TITLE;
 use tickbench_exchange::link::{Link, Subject};
 use tickbench_exchange::relay::{CompileJob, Local, NativeJob, NativeSource};
@@ -37,7 +39,7 @@ const MOST_PAINTING_SHARE: f64 = 0.1;
 /// Lets the browser finish painting before the next forks start.
 const PAINT_MS: u32 = 20;
 
-/// Held by whatever uses the cores, so that nothing else on this page disturbs it.
+/// HeldRequest by whatever uses the cores, so that nothing else on this page disturbs it.
 pub static CORES: Mutex<()> = Mutex::new(());
 
 thread_local! {
@@ -58,7 +60,7 @@ async fn unless_stopped<T>(work: impl Future<Output = T>) -> Option<T> {
 }
 
 /// The command's round cannot be cut short, and the next run must not overlap it, so Stop waits for it.
-async fn natively(source: &NativeSource, job: Job) -> Result<Finished, String> {
+async fn natively(source: &NativeSource, job: Job) -> Result<Finished, PageError> {
     local::call("api/native", &NativeJob { source: source.clone(), job }).await
 }
 
@@ -71,13 +73,18 @@ struct PageTargets {
 impl Targets for PageTargets {
     async fn run_round(&mut self, spec: RoundSpec) -> Result<RoundOutcome, Halt> {
         let finished = if spec.target == 0 {
-            unless_stopped(self.sandbox.perform(&Job::Round(spec.into()))).await.ok_or(Halt::Stopped)?
+            unless_stopped(self.sandbox.perform(&Job::Round(spec.into())))
+                .await
+                .ok_or(Halt::Stopped)?
+                .map_err(PageError::Job)
         } else if IS_STOPPED.get() {
             return Err(Halt::Stopped);
         } else {
             natively(&self.native_source, Job::Round(spec.into())).await
         };
-        finished.and_then(Finished::into_round).map_err(Halt::Host)
+        finished
+            .and_then(|finished| Ok(finished.into_round()?))
+            .map_err(|error| Halt::Host(error.to_string()))
     }
 }
 
@@ -107,10 +114,9 @@ impl Observer for Painter<'_> {
 }
 
 /// A link's sandbox, title and parts. Listing a suite's cases runs its code.
-async fn prepare(link: &Link) -> Result<(Sandbox, String, Vec<Part>), String> {
+async fn prepare(link: &Link) -> Result<(Sandbox, String, Vec<Part>), PageError> {
     let whole = |manifest: Manifest| vec![Part { manifest, ..Part::default() }];
-    let module =
-        || link.module.clone().map(|bytes| Source::Module(Module(bytes))).ok_or("the link holds no module");
+    let module = || link.module.clone().map(|bytes| Source::Module(Module(bytes))).ok_or(PageError::NoModule);
     let mut sandbox = Sandbox::new(vec![match &link.subject {
         Subject::Lesson { slug, .. } if slug == DEMO_LESSON => Source::OfLesson("demo.wasm".into()),
         Subject::Lesson { .. } | Subject::Course => Source::Course,
@@ -149,14 +155,14 @@ pub fn native_source(link: &Link) -> NativeSource {
 /// A sandbox with a link's sources, and the cores to use it on.
 pub async fn sandbox_of(
     link: &Link,
-) -> Result<(Sandbox, futures_util::lock::MutexGuard<'static, ()>), String> {
+) -> Result<(Sandbox, futures_util::lock::MutexGuard<'static, ()>), PageError> {
     let cores = CORES.lock().await;
     Ok((prepare(link).await?.0, cores))
 }
 
 pub async fn run(
     Task { mut link, natively: also_natively, earlier_json }: Task,
-) -> Result<Option<Box<Outcome>>, String> {
+) -> Result<Option<Box<Outcome>>, PageError> {
     IS_STOPPED.set(false);
     let Some(_cores) = unless_stopped(CORES.lock()).await else { return Ok(None) };
     let native_source = native_source(&link);
@@ -175,7 +181,7 @@ pub async fn run(
         .filter(|_| also_natively)
         .map(|local| local.environment);
     let schedule = match earlier_json {
-        Some(json) => Schedule::resume(extended(files::read_record(&json)?)?)?,
+        Some(json) => Schedule::resume(extended(formats::read_record(&json)?)?)?,
         None => {
             let targets = [browser::environment()].into_iter().chain(native).collect();
             Schedule::new(
@@ -192,7 +198,7 @@ pub async fn run(
     let Ended { mut record, halt, finished_targets } =
         drive(schedule, &mut targets, &mut Painter { lesson, next_paint_ms: 0.0 }).await;
     match halt {
-        Some(Halt::Host(cause)) if record.rounds.is_empty() => return Err(cause),
+        Some(Halt::Host(cause)) if record.rounds.is_empty() => return Err(JobError::Host(cause).into()),
         // What has been measured is kept.
         Some(Halt::Host(cause) | Halt::Lost(cause)) => dispatch(Message::Notice(cause)),
         Some(Halt::Stopped) | None => {}
@@ -202,7 +208,7 @@ pub async fn run(
     Ok((!record.rounds.is_empty()).then(|| Box::new(Outcome::finished(&record, lesson, Some(link)))))
 }
 
-pub async fn list_cases(link: Link) -> Result<Vec<String>, String> {
+pub async fn list_cases(link: Link) -> Result<Vec<String>, PageError> {
     let _cores = CORES.lock().await;
     let groups = prepare(&link).await?.2.into_iter().flat_map(|part| part.manifest.groups);
     let mut seen = std::collections::BTreeSet::new();
@@ -213,14 +219,14 @@ pub async fn list_cases(link: Link) -> Result<Vec<String>, String> {
         .collect())
 }
 
-pub async fn find_code(link: Link, name: &str) -> Result<String, String> {
+pub async fn find_code(link: Link, name: &str) -> Result<String, PageError> {
     let _cores = CORES.lock().await;
     let (mut sandbox, _, parts) = prepare(&link).await?;
     let cases = lay_out("", &parts, &[("filter", ".")].into_iter().collect(), Vec::new())?.cases;
     let case = cases
         .into_iter()
         .find(|case| case.role == Role::Case && case.key.name == name)
-        .ok_or("There is no such case.")?;
+        .ok_or(PageError::NoSuchCase)?;
     let file = match sandbox.source(case.source) {
         Source::OfLesson(name) => name.clone(),
         _ => "course.wasm".to_owned(),
@@ -230,7 +236,7 @@ pub async fn find_code(link: Link, name: &str) -> Result<String, String> {
         .await?
         .into_facts()?
         .loop_table_index
-        .ok_or("The suite does not say where its loop is.")?;
+        .ok_or(PageError::NoTimedLoop)?;
     let module = match link.module {
         Some(module) => module,
         None => browser::fetch(&file).await?,
@@ -239,7 +245,7 @@ pub async fn find_code(link: Link, name: &str) -> Result<String, String> {
 }
 
 /// In this browser, or on the command's side if `local` is given.
-pub async fn measure_clocks(local: Option<Local>) -> Result<Clocks, String> {
+pub async fn measure_clocks(local: Option<Local>) -> Result<Clocks, PageError> {
     let _cores = CORES.lock().await;
     let (finished, environment, clock_source) = match local {
         Some(local) => {

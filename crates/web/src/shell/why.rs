@@ -2,12 +2,13 @@
 
 use super::inbox::{STATE, dispatch};
 use super::{local, runner};
+use crate::error::PageError;
 use crate::message::Message;
 use crate::why::Why;
 use tickbench_abi::protocol::Language;
 use tickbench_engine::job::{Finished, Job};
 use tickbench_exchange::link::Link;
-use tickbench_exchange::relay::ProfileJob;
+use tickbench_exchange::relay::{ProfileJob, ServerError};
 use tickbench_model::params::with_params;
 use tickbench_model::record::Case;
 
@@ -19,7 +20,7 @@ pub async fn explain(link: Link, cases: Vec<Case>, epoch: u64) {
     let mut why = Why::default();
     let show = |why: &Why| dispatch(Message::Explained { epoch, why: why.clone() });
     if let Err(cause) = count_instructions(&link, &cases, &mut why).await {
-        why.failures.push(cause);
+        why.failures.push(cause.to_string());
     }
     show(&why);
     // Other values of a param have the same code, and the first stands for them.
@@ -38,12 +39,13 @@ pub async fn explain(link: Link, cases: Vec<Case>, epoch: u64) {
             source: runner::native_source(&link),
             cases: first.iter().map(|case| case.key.clone()).collect(),
         };
-        why.flame_graphs = Some(local::call("api/profile", &job).await);
+        why.flame_graphs =
+            Some(local::call("api/profile", &job).await.map_err(|error| ServerError(error.to_string())));
     }
     show(&Why { is_whole: true, ..why });
 }
 
-async fn count_instructions(link: &Link, cases: &[Case], why: &mut Why) -> Result<(), String> {
+async fn count_instructions(link: &Link, cases: &[Case], why: &mut Why) -> Result<(), PageError> {
     let (mut sandbox, _cores) = runner::sandbox_of(link).await?;
     for case in cases.iter().take(MOST_COUNTED) {
         let name = with_params(&case.key.name, &case.key.params);

@@ -1,4 +1,4 @@
-//! Editing drafts. Opening anything makes a new draft, so no draft is ever overwritten.
+//! Editing drafts. JournalHeader anything makes a new draft, so no draft is ever overwritten.
 
 use super::screen::{go_to, switch};
 use crate::draft::{Draft, Removed};

@@ -6,7 +6,7 @@ use crate::effect::Effect;
 use crate::route::{LessonRoute, Route};
 use crate::slides::{self, Slide, name_of, position_of, room_url, slides};
 use crate::state::State;
-use tickbench_exchange::room::Deed;
+use tickbench_exchange::room::Submission;
 
 fn change(state: &State, edit: impl FnOnce(&mut LessonRoute)) -> Vec<Effect> {
     let Route::Lesson(mut route) = state.route.clone() else { return Vec::new() };
@@ -68,7 +68,7 @@ pub fn predict(state: &mut State, choice: usize) -> Option<Effect> {
     let lesson =
         state.lesson().filter(|lesson| choice < lesson.choices.len() && state.is_voting_open())?.slug.clone();
     state.predictions.insert(lesson.clone(), choice);
-    room::tell(state, Deed::Voted { lesson, choice })
+    room::submit(state, Submission::Voted { lesson, choice })
 }
 
 /// The next lesson of the route, or the one before.

@@ -14,7 +14,7 @@ use crate::draft::Draft;
 use crate::effect::Effect;
 use crate::message::{Action, Field, Message};
 use crate::outcome::Outcome;
-use crate::room::Letter;
+use crate::room::Outgoing;
 use crate::route::Route;
 use crate::state::{OpenedSuite, State};
 use screen::{go_to, switch};
@@ -56,12 +56,12 @@ pub fn update(state: &mut State, message: Message) -> Vec<Effect> {
             code.push((case, text));
             return vec![Effect::Reveal("wasm")];
         }
-        Message::RoomAnswered(letter, refusal) => room::answered(state, *letter, refusal),
+        Message::RoomAnswered(outgoing, refusal) => room::answered(state, *outgoing, refusal),
         Message::Explained { why, .. } => state.screen.why.iter_mut().for_each(|shown| *shown = why.clone()),
         Message::QrDrawn { url, width, path } => state.qr = Some((url, width, path)),
-        Message::RoomHeard(news) => {
+        Message::RoomHeard(update) => {
             let is_first = state.room.as_ref().is_some_and(|room| room.board().is_none());
-            let effects = room::heard(state, news);
+            let effects = room::heard(state, update);
             return effects.into_iter().chain(lesson::wanted_qr(state).filter(|_| is_first)).collect();
         }
         Message::Notice(text) => state.notice = Some(text),
@@ -157,7 +157,7 @@ fn clicked(state: &mut State, action: Action) -> Vec<Effect> {
         Action::MoreRows => state.screen.extra_rows += MORE_ROWS,
         Action::MeasureClocks { natively } => return vec![Effect::MeasureClocks { natively }],
         Action::Follow => return room::follow(state),
-        Action::DirectRoom(direction) => return vec![Effect::SendToRoom(Letter::Direction(direction))],
+        Action::DirectRoom(action) => return vec![Effect::SendToRoom(Outgoing::PresenterAction(action))],
         Action::ExportRoom(format) => return vec![Effect::ExportRoom(format)],
         Action::Dismiss => state.notice = None,
     }

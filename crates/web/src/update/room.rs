@@ -1,12 +1,13 @@
 //! The presenter's page steers the room. An attendee's follows it, and tells it what was voted and measured.
 
 use crate::effect::Effect;
+use crate::error::PageError;
 use crate::outcome::Outcome;
-use crate::room::Letter;
+use crate::room::Outgoing;
 use crate::route::{LessonRoute, Route};
 use crate::slides;
 use crate::state::State;
-use tickbench_exchange::room::{Deed, Direction, News, Stage, Topic};
+use tickbench_exchange::room::{PresenterAction, PresenterScreen, RoomUpdate, Submission, Topic};
 
 fn topic(state: &State) -> Option<Topic> {
     match state.lesson() {
@@ -18,21 +19,21 @@ fn topic(state: &State) -> Option<Topic> {
     }
 }
 
-pub fn heard(state: &mut State, news: Result<Box<News>, String>) -> Vec<Effect> {
+pub fn heard(state: &mut State, update: Result<Box<RoomUpdate>, PageError>) -> Vec<Effect> {
     let Some(room) = &mut state.room else { return Vec::new() };
-    room.trouble = news.as_ref().err().cloned();
+    room.trouble = update.as_ref().err().map(PageError::to_string);
     // A vote that was cast before a reload is the room's to remember.
-    for (lesson, &choice) in news.iter().flat_map(|news| &news.votes) {
+    for (lesson, &choice) in update.iter().flat_map(|update| &update.votes) {
         state.predictions.entry(lesson.clone()).or_insert(choice);
     }
-    room.news = news.ok().map(|news| *news).or(room.news.take());
+    room.update = update.ok().map(|update| *update).or(room.update.take());
     catch_up(state).into_iter().collect()
 }
 
 /// The page then shows the vote that the room holds, which is not one that it refused.
-pub fn answered(state: &mut State, letter: Letter, refusal: Option<String>) {
-    let held = state.room.as_mut().and_then(|room| room.news.as_mut()).map(|news| &mut news.votes);
-    if let (Letter::Deed(Deed::Voted { lesson, choice }), Some(held)) = (letter, held) {
+pub fn answered(state: &mut State, outgoing: Outgoing, refusal: Option<String>) {
+    let held = state.room.as_mut().and_then(|room| room.update.as_mut()).map(|update| &mut update.votes);
+    if let (Outgoing::Submission(Submission::Voted { lesson, choice }), Some(held)) = (outgoing, held) {
         held.extend(refusal.is_none().then(|| (lesson.clone(), choice)));
         state.predictions.remove(&lesson);
         state.predictions.extend(held.get(&lesson).map(|&choice| (lesson, choice)));
@@ -52,13 +53,16 @@ pub fn steer(state: &State) -> Option<Effect> {
         Route::Suite => "#/suite".into(),
         _ => return None,
     };
-    Some(Effect::SendToRoom(Letter::Direction(Direction::Steer(Stage { fragment, topic: topic(state)? }))))
+    Some(Effect::SendToRoom(Outgoing::PresenterAction(PresenterAction::Steer(PresenterScreen {
+        fragment,
+        topic: topic(state)?,
+    }))))
 }
 
 /// Takes an attendee who is following to the presenter's screen, but not out of a run.
 pub fn catch_up(state: &mut State) -> Option<Effect> {
     let room = state.room.as_mut().filter(|room| !room.is_presenter && room.is_following(&state.route))?;
-    let stage = room.news.as_ref()?.stage.as_ref()?;
+    let stage = room.update.as_ref()?.stage.as_ref()?;
     let route = Route::parse(&stage.fragment);
     let would_stop_run = state.running.is_some() && !route.is_same_run_as(&state.route);
     // One who has stepped ahead stays there until the presenter moves.
@@ -75,16 +79,16 @@ pub fn follow(state: &mut State) -> Vec<Effect> {
     catch_up(state).into_iter().collect()
 }
 
-pub fn tell(state: &State, deed: Deed) -> Option<Effect> {
-    state.is_attending().then_some(Effect::SendToRoom(Letter::Deed(deed)))
+pub fn submit(state: &State, submission: Submission) -> Option<Effect> {
+    state.is_attending().then_some(Effect::SendToRoom(Outgoing::Submission(submission)))
 }
 
-pub fn tell_result(state: &State, outcome: &Outcome) -> Option<Effect> {
+pub fn submit_result(state: &State, outcome: &Outcome) -> Option<Effect> {
     let run = outcome.link.as_ref()?.runs.first().filter(|run| !run.is_partial)?;
-    tell(state, Deed::Measured { topic: topic(state)?, run: Box::new(run.clone()) })
+    submit(state, Submission::Measured { topic: topic(state)?, run: Box::new(run.clone()) })
 }
 
 pub fn rename(state: &mut State, name: String) -> Vec<Effect> {
     state.room.iter_mut().for_each(|room| room.typed_name = name.clone());
-    tell(state, Deed::Named(name)).into_iter().collect()
+    submit(state, Submission::Named(name)).into_iter().collect()
 }

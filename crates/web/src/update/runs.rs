@@ -2,6 +2,7 @@
 
 use super::{history, room};
 use crate::effect::{Effect, Task};
+use crate::error::PageError;
 use crate::outcome::Outcome;
 use crate::route::Route;
 use crate::state::{Running, State};
@@ -13,7 +14,7 @@ pub fn start(state: &mut State, natively: bool, with_control: bool) -> Vec<Effec
     }
     let mut link = match state.runnable() {
         Ok(link) => link,
-        Err(cause) => return refuse(state, cause),
+        Err(cause) => return refuse(state, cause.to_string()),
     };
     if let Some(cause) = link.lack_of_module() {
         return refuse(state, cause.into());
@@ -70,7 +71,7 @@ pub fn progressed(state: &mut State, outcome: Outcome, progress: f64) {
     }
 }
 
-pub fn ended(state: &mut State, result: Result<Option<Box<Outcome>>, String>) -> Vec<Effect> {
+pub fn ended(state: &mut State, result: Result<Option<Box<Outcome>>, PageError>) -> Vec<Effect> {
     let (is_shown, is_own) =
         state.running.take().map_or((false, false), |running| (!running.is_abandoned, running.is_own));
     let mut effects =
@@ -78,7 +79,7 @@ pub fn ended(state: &mut State, result: Result<Option<Box<Outcome>>, String>) ->
     if !is_shown {
         return effects;
     }
-    effects.extend(result.iter().flatten().filter_map(|outcome| room::tell_result(state, outcome)));
+    effects.extend(result.iter().flatten().filter_map(|outcome| room::submit_result(state, outcome)));
     let replaced = state.screen.replaced.take();
     state.screen.outcome = match result {
         Ok(Some(outcome)) if replaced.as_ref().is_some_and(|earlier| is_worth_more(earlier, &outcome)) => {
@@ -88,8 +89,8 @@ pub fn ended(state: &mut State, result: Result<Option<Box<Outcome>>, String>) ->
             replaced
         }
         Ok(outcome) => outcome.map(|outcome| *outcome).or(replaced),
-        Err(cause) => {
-            state.screen.error = Some(cause);
+        Err(error) => {
+            state.screen.error = Some(error.to_string());
             replaced
         }
     };
@@ -144,16 +145,12 @@ pub fn show_code(state: &mut State, case: String) -> Vec<Effect> {
             .and_then(|outcome| outcome.link.clone())
             .filter(|ran| ran.has_same_code(&link));
         let link = last_run.unwrap_or(link);
-        if link.is_rust_snippet() && link.module.is_none() {
-            Err("Run it first: that compiles it.".to_owned())
-        } else {
-            Ok(link)
-        }
+        if link.is_rust_snippet() && link.module.is_none() { Err(PageError::NotCompiled) } else { Ok(link) }
     });
     match found {
         Ok(link) => vec![Effect::FindCode(Box::new(link), case)],
         Err(cause) => {
-            state.notice = Some(cause);
+            state.notice = Some(cause.to_string());
             Vec::new()
         }
     }

@@ -3,6 +3,7 @@
 use super::screen::go_to;
 use crate::draft::Draft;
 use crate::effect::Effect;
+use crate::error::PageError;
 use crate::message::Action;
 use crate::route::Route;
 use crate::state::State;
@@ -16,13 +17,9 @@ use tickbench_report::render::{Format, printable};
 const QR_CHARS: usize = 2_900;
 
 /// The code that ran, or else the code on the screen, with every run that is known to be of it.
-fn link_to_share(state: &State, is_of_run: bool) -> Result<Link, String> {
+fn link_to_share(state: &State, is_of_run: bool) -> Result<Link, PageError> {
     let ran = state.outcome().and_then(|outcome| outcome.link.clone());
-    let current = if state.route == Route::Open {
-        Err("These results hold no code to link to.".into())
-    } else {
-        state.runnable()
-    };
+    let current = if state.route == Route::Open { Err(PageError::NothingToLink) } else { state.runnable() };
     let mut link = match (ran, current) {
         // The title may have been edited since the run.
         (Some(ran), Ok(current)) if !state.is_stale() => Link { subject: current.subject, ..ran },
@@ -43,8 +40,8 @@ fn is_sites_suite(state: &State, link: &Link) -> bool {
     matches!(link.subject, Subject::Suite(_)) && suite.is_some_and(|suite| suite.link.has_same_code(link))
 }
 
-fn or_notice(state: &mut State, effects: Result<Vec<Effect>, String>) -> Vec<Effect> {
-    effects.map_err(|cause| state.notice = Some(cause)).unwrap_or_default()
+fn or_notice(state: &mut State, effects: Result<Vec<Effect>, PageError>) -> Vec<Effect> {
+    effects.map_err(|error| state.notice = Some(error.to_string())).unwrap_or_default()
 }
 
 pub fn share(state: &mut State, is_of_run: bool) -> Vec<Effect> {
@@ -96,7 +93,7 @@ pub fn merge(state: &mut State, text: &str) -> Vec<Effect> {
             if is_sites_suite(state, &merged) { merged.leaving_module_to_site() } else { merged }.encode()
         })
         .transpose()
-        .map_err(|cause| cause.to_string());
+        .map_err(PageError::from);
     state.keeps_notice = matches!(fragment, Ok(Some(_)));
     or_notice(
         state,
@@ -133,7 +130,7 @@ pub fn save(state: &mut State, action: Action) -> Vec<Effect> {
         }),
         Action::SaveLink => link_to_share(state, state.screen.is_shared_with_results).and_then(|link| {
             let name = file_name(state.title_of(&link), "link");
-            let fragment = link.for_sharing(false).encode().map_err(|cause| cause.to_string())?;
+            let fragment = link.for_sharing(false).encode()?;
             Ok(Some(Effect::Download {
                 name,
                 bytes: format!("{}#{fragment}\n", state.base_url).into_bytes(),

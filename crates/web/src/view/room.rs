@@ -29,7 +29,7 @@ fn attendees_door(room: &Room) -> Markup {
 }
 
 fn name_field(room: &Room) -> Markup {
-    let known = room.news.as_ref().map_or("", |news| &news.name);
+    let known = room.update.as_ref().map_or("", |update| &update.name);
     html! { input data-field="name-in-room" aria-label="Your name on the chart" maxlength=(MAX_NAME_CHARS) value=(room.typed_name) placeholder={ "Your name (now " (printable(known)) ")" }; }
 }
 
@@ -91,7 +91,7 @@ pub fn status(state: &State) -> Markup {
             span role="status" { @match (&room.trouble, room.board()) {
                 (Some(trouble), _) => span.warning { (trouble) },
                 (_, Some(Board { trouble: Some(cause), .. })) => span.warning.failure { "The room " (cause) ". Pages keep what they send until there is space." },
-                _ if room.news.is_none() => "Joining the room…",
+                _ if room.update.is_none() => "Joining the room…",
                 (_, Some(board)) => a href="#/room" { (counted(board.attendees.len(), "device")) ", " (counted(board.votes, "vote")) ", " (counted(board.results, "result")) },
                 _ if room.is_following(&state.route) => "Following the presenter",
                 _ => button data-do="follow" { "Follow the presenter" },

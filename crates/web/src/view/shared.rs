@@ -96,7 +96,7 @@ fn subject(state: &State, link: &Link, is_shared: bool) -> Markup {
                     @if !knobs.is_empty() { p.note { "Knobs: " (numbers::params(knobs)) } }
                     p { a href=(LessonRoute { values: knobs.clone().into_iter().collect(), ..LessonRoute::new(slug, None) }.fragment()) { "Open the whole lesson" } }
                 }
-                Err(cause) => (error(&cause)),
+                Err(cause) => (error(&cause.to_string())),
             },
             Subject::Course => p { "Benchmarks of the course" @if let Some(filter) = link.settings.get("filter") { " that match " code { (filter) } } "." },
             Subject::Suite(_) if link.module.is_none() => @if !state.is_suite_loading { (note(link.lack_of_module().unwrap_or_default())) },

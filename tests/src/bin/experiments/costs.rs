@@ -110,7 +110,7 @@ pub fn scale(_: &Options) {
             &[("forks", forks), ("iterations", iterations)],
             1,
         );
-        let path = desk.write("record.json", tickbench_exchange::files::write_record(&run.record));
+        let path = desk.write("record.json", tickbench_exchange::formats::write_record(&run.record));
         for format in ["text", "json", "html"] {
             let started = Instant::now();
             let mut command = Command::new("/usr/bin/time");

@@ -119,13 +119,13 @@ pub fn neighbours(is_busy: bool) -> Vec<Running> {
     (0..if is_busy { 3 } else { 0 }).map(start).collect()
 }
 
-/// The records of so many whole runs, one after the other in one browser.
+/// The records of so many runs of the command.
 pub fn records(desk: &Desk, arguments: &str, repeats: usize) -> Vec<Record> {
-    desk.run(&format!("run {arguments} --out record --rehearsals {}", repeats - 1)).exits(0);
-    let names = (1..repeats).map(|number| format!("record.{number}")).chain(["record".to_owned()]);
-    names
-        .map(|name| tickbench_exchange::files::read_record(&desk.read(&name)).expect("we wrote it"))
-        .collect()
+    let run = |_| {
+        desk.run(&format!("run {arguments} --out record")).exits(0);
+        tickbench_exchange::formats::read_record(&desk.read("record")).expect("we wrote it")
+    };
+    (0..repeats).map(run).collect()
 }
 
 /// From starting the first fork to ending the last.

@@ -25,7 +25,7 @@ pub fn room(options: &Options) {
         let answered = started.elapsed();
         projector.wait_for_text(&format!("{ATTENDEES} results"));
         let (shown, started) = (started.elapsed(), Instant::now());
-        room.tell("late", &json!({ "measured": { "topic": dead_code(), "run": run } }));
+        room.submit("late", &json!({ "measured": { "topic": dead_code(), "run": run } }));
         projector.wait_for_text(&format!("{} results", ATTENDEES + 1));
         let one_more = started.elapsed();
 
@@ -50,11 +50,11 @@ fn full_room(run: &Value) {
     large["rows"] = rows.iter().cycle().take(copies * rows.len()).cloned().collect();
     room.steer_to_dead_code();
     let topics = [dead_code(), json!({ "lesson": { "slug": "loops", "knobs": {} } })];
-    let mut deeds = topics.iter().flat_map(|topic| (0..ATTENDEES).map(move |device| (topic, device)));
+    let mut submissions = topics.iter().flat_map(|topic| (0..ATTENDEES).map(move |device| (topic, device)));
     let is_refused = |(topic, device): (&Value, usize)| {
-        room.tell(&format!("device-{device}"), &json!({ "measured": { "topic": topic, "run": large } })).1["Err"].is_string()
+        room.submit(&format!("device-{device}"), &json!({ "measured": { "topic": topic, "run": large } })).1["Err"].is_string()
     };
-    assert!(deeds.any(is_refused), "the room is not full");
+    assert!(submissions.any(is_refused), "the room is not full");
     let started = Instant::now();
     room.board();
     let (drawn, started) = (started.elapsed(), Instant::now());

@@ -1,6 +1,7 @@
 //! A source, as the object that a fork is started with.
 
-use crate::shell::browser::{fetch, get, message_of, object, tool, tool_text};
+use crate::error::PageError;
+use crate::shell::browser::{fetch, get, object, tool, tool_text};
 use js_sys::{Array, JSON, Object, Uint8Array};
 use tickbench_engine::host::Counted;
 use tickbench_exchange::sections::counting_build;
@@ -16,14 +17,14 @@ pub struct Prepared {
 }
 
 /// The tools load on demand, so not for a plain module, nor for the empty snippet that measures the clock.
-pub async fn prepare(source: &Source, is_counting: bool) -> Result<Prepared, String> {
+pub async fn prepare(source: &Source, is_counting: bool) -> Result<Prepared, PageError> {
     let code = match source {
         Source::Course => of_module(&fetch("course.wasm").await?, is_counting).await?,
         Source::OfLesson(name) => of_module(&fetch(name).await?, is_counting).await?,
         Source::Module(module) => of_module(&module.0, is_counting).await?,
         Source::Snippet(snippet) if snippet.cases.is_empty() => Object::new(),
         Source::Snippet(snippet) => of_snippet(snippet.clone(), is_counting).await?,
-        Source::Unbuilt(cause) => return Err(cause.clone()),
+        Source::Unbuilt(cause) => return Err(PageError::Unbuilt(cause.clone())),
     };
     Ok(Prepared {
         starts_workers: get(&code, "startsWorkers").is_truthy(),
@@ -33,7 +34,7 @@ pub async fn prepare(source: &Source, is_counting: bool) -> Result<Prepared, Str
 }
 
 /// Nothing, if the source has no copy that counts this.
-pub async fn counting_copy(source: &Source, counted: Counted) -> Result<Option<Prepared>, String> {
+pub async fn counting_copy(source: &Source, counted: Counted) -> Result<Option<Prepared>, PageError> {
     let module = match (counted, source) {
         (Counted::WasmInstructions, _) => return prepare(source, true).await.map(Some),
         (Counted::Allocations, Source::Module(module)) => counting_build(&module.0).map(<[u8]>::to_vec),
@@ -44,11 +45,11 @@ pub async fn counting_copy(source: &Source, counted: Counted) -> Result<Option<P
     prepare(&Source::Module(Module(module)), false).await.map(Some)
 }
 
-async fn prepared_by(tool_name: &str, arguments: &[JsValue]) -> Result<Object, String> {
-    JSON::parse(&tool_text(tool_name, arguments).await?).map(JsCast::unchecked_into).map_err(message_of)
+async fn prepared_by(tool_name: &str, arguments: &[JsValue]) -> Result<Object, PageError> {
+    JSON::parse(&tool_text(tool_name, arguments).await?).map(JsCast::unchecked_into).map_err(PageError::from)
 }
 
-async fn of_module(module: &[u8], is_counting: bool) -> Result<Object, String> {
+async fn of_module(module: &[u8], is_counting: bool) -> Result<Object, PageError> {
     let may_have_scripts =
         module.windows(SCRIPTS_SECTION.len()).any(|bytes| bytes == SCRIPTS_SECTION.as_bytes());
     let bytes = JsValue::from(Uint8Array::from(module));
@@ -61,7 +62,7 @@ async fn of_module(module: &[u8], is_counting: bool) -> Result<Object, String> {
     Ok(Object::assign(&code, &object(&[("suite", bytes)])))
 }
 
-async fn of_snippet(mut snippet: Snippet, is_counting: bool) -> Result<Object, String> {
+async fn of_snippet(mut snippet: Snippet, is_counting: bool) -> Result<Object, PageError> {
     let pieces = snippet.typescript_mut();
     if !pieces.is_empty() {
         let texts: Array = pieces.iter().map(|text| JsValue::from(text.as_str())).collect();

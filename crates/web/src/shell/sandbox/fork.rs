@@ -1,6 +1,6 @@
 //! The page's end of a fork: one worker for each thread. What they send is untrusted.
 
-use crate::shell::browser::{environment, get, message_of, now_ms, object};
+use crate::shell::browser::{environment, get, now_ms, object};
 use futures_channel::mpsc;
 use futures_util::StreamExt;
 use futures_util::future::{Either, select};
@@ -11,7 +11,8 @@ use serde::Serialize;
 use std::cell::Cell;
 use std::pin::pin;
 use tickbench_abi::protocol::{Reply, Request};
-use tickbench_engine::host::{ForkHandle, timeout_message};
+use tickbench_engine::error::ForkError;
+use tickbench_engine::host::ForkHandle;
 use tickbench_model::plan;
 use tickbench_model::target::TargetKind;
 use wasm_bindgen::JsValue;
@@ -48,14 +49,14 @@ impl WorkerFork {
         threads: u32,
         salt: u32,
         seed: u32,
-    ) -> Result<WorkerFork, String> {
+    ) -> Result<WorkerFork, JsValue> {
         let (sender, replies) = mpsc::channel(0);
         let id = NEXT_ID.replace(NEXT_ID.get() + 1);
         let mut fork =
             WorkerFork { id, control: control.clone(), ports: Vec::new(), replies, asked_at_ms: None };
         let far_ends = Array::new();
         for _ in 0..threads {
-            let channel = MessageChannel::new().map_err(message_of)?;
+            let channel = MessageChannel::new()?;
             let (port, mut sender) = (channel.port1(), sender.clone());
             let own_port = port.clone();
             // A worker owes one reply at a time. One that sends more is cut off.
@@ -68,17 +69,16 @@ impl WorkerFork {
         }
         let order =
             object(&[("id", id.into()), ("salt", salt.into()), ("seed", seed.into()), ("code", code.into())]);
-        control.post_message_with_transferable(&order, &far_ends).map_err(message_of)?;
+        control.post_message_with_transferable(&order, &far_ends)?;
         Ok(fork)
     }
 
     /// The first failure, or else the replies as one: a batch lasts until its slowest thread ends.
-    async fn all_replies(&mut self) -> Result<Reply, String> {
+    async fn all_replies(&mut self) -> Result<Reply, ForkError> {
         let mut merged = None;
         for _ in 0..self.ports.len() {
             let value = self.replies.next().await.unwrap_or_default();
-            let reply: Reply = serde_wasm_bindgen::from_value(value)
-                .map_err(|_| "the fork sent something that is not a reply")?;
+            let reply: Reply = serde_wasm_bindgen::from_value(value).map_err(|_| ForkError::NotAReply)?;
             match (&mut merged, reply.checked()?) {
                 (Some(Reply::Timed(all)), Reply::Timed(one)) if one.ns > all.ns => *all = one,
                 (Some(_), _) => {}
@@ -86,16 +86,16 @@ impl WorkerFork {
             }
         }
         self.asked_at_ms = None;
-        merged.ok_or("a fork needs a thread".into())
+        merged.ok_or(ForkError::NotAReply)
     }
 }
 
 impl ForkHandle for WorkerFork {
-    async fn started(&mut self) -> Result<(), String> {
+    async fn started(&mut self) -> Result<(), ForkError> {
         self.receive(plan::DEFAULT_TIMEOUT_NS)
             .await
             .map(drop)
-            .map_err(|cause| format!("the worker did not start: {cause}"))
+            .map_err(|cause| ForkError::AtStart(cause.into()))
     }
 
     fn send(&mut self, request: &Request) {
@@ -105,11 +105,11 @@ impl ForkHandle for WorkerFork {
         self.asked_at_ms = Some(now_ms());
     }
 
-    async fn receive(&mut self, timeout_ns: f64) -> Result<Reply, String> {
+    async fn receive(&mut self, timeout_ns: f64) -> Result<Reply, ForkError> {
         let timeout = TimeoutFuture::new((timeout_ns / 1e6).min(f64::from(i32::MAX)) as u32);
         let outcome = match select(pin!(self.all_replies()), timeout).await {
             Either::Left((reply, _)) => reply,
-            Either::Right(_) => return Err(timeout_message(timeout_ns)),
+            Either::Right(_) => return Err(ForkError::TimedOut { timeout_ns }),
         };
         // A lone worker that has reported its failure is idle. Its fellows may be spinning at the gate.
         self.asked_at_ms = self.asked_at_ms.filter(|_| self.ports.len() > 1).map(|_| 0.0);

@@ -1,7 +1,8 @@
 //! The frame that forks live in. It has an opaque origin, so nothing of the site's is within reach,
 //! and a policy that its workers inherit, which allows no request at all.
 
-use crate::shell::browser::{document, fetch, message_of, next_event, object};
+use crate::error::PageError;
+use crate::shell::browser::{document, fetch, next_event, object};
 use futures_util::future::{Either, select};
 use gloo_timers::future::TimeoutFuture;
 use js_sys::{Array, Object, Uint8Array};
@@ -29,7 +30,7 @@ pub struct Frame {
 }
 
 /// The frame can fetch nothing, so the worker's script and module are posted in.
-async fn worker_files() -> Result<Object, String> {
+async fn worker_files() -> Result<Object, PageError> {
     if let Some(files) = WORKER_FILES.with_borrow(Clone::clone) {
         return Ok(files);
     }
@@ -43,13 +44,11 @@ async fn worker_files() -> Result<Object, String> {
 }
 
 impl Frame {
-    pub async fn open(has_dom: bool) -> Result<Frame, String> {
+    pub async fn open(has_dom: bool) -> Result<Frame, PageError> {
         let files = worker_files().await?;
         match select(pin!(Frame::start(files, has_dom)), TimeoutFuture::new(START_TIMEOUT_MS)).await {
-            Either::Left((started, _)) => started.map_err(message_of),
-            Either::Right(_) => {
-                Err("the sandbox did not start: the site's content security policy may forbid it".into())
-            }
+            Either::Left((started, _)) => started.map_err(PageError::from),
+            Either::Right(_) => Err(PageError::NoSandbox),
         }
     }
 

@@ -5,6 +5,7 @@ mod fork;
 mod frame;
 
 use super::browser::{document, environment, next_event, now_ms};
+use crate::error::PageError;
 use code::Prepared;
 use fork::WorkerFork;
 use frame::Frame;
@@ -15,7 +16,8 @@ use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 use tickbench_abi::protocol::Request;
-use tickbench_engine::host::{Counted, ForkHandle, Host, SpawnError};
+use tickbench_engine::error::{JobError, SpawnError};
+use tickbench_engine::host::{Counted, ForkHandle, Host};
 use tickbench_engine::job::{Finished, Job, perform};
 use tickbench_model::plan::DEFAULT_TIMEOUT_NS;
 use tickbench_model::record::Dropped;
@@ -28,7 +30,7 @@ pub struct Sandbox {
     /// Each source, and what its workers are handed once that has been worked out.
     sources: Vec<(Source, Option<Prepared>)>,
     /// By source: the same for each copy that counts something, if it has that copy.
-    counting: BTreeMap<(usize, Counted), Result<Option<Prepared>, String>>,
+    counting: BTreeMap<(usize, Counted), Result<Option<Prepared>, SpawnError>>,
     round_seed: u32,
     frame: Option<Frame>,
     /// Whether forks that are frames share one process. It is found out once.
@@ -37,6 +39,14 @@ pub struct Sandbox {
     pub pin_workers: Option<fn() -> LocalBoxFuture<'static, ()>>,
     /// Nor can it sample. This says whether turns begin or end.
     pub tell_sampler: Option<fn(bool) -> LocalBoxFuture<'static, ()>>,
+}
+
+fn host_error(error: PageError) -> SpawnError {
+    SpawnError::Host(error.to_string())
+}
+
+fn source_error(error: PageError) -> SpawnError {
+    SpawnError::Source(error.to_string())
 }
 
 impl Sandbox {
@@ -63,7 +73,7 @@ impl Sandbox {
     }
 
     /// Does a job while the tab is in view and no ended worker is still running.
-    pub async fn perform(&mut self, job: &Job) -> Result<Finished, String> {
+    pub async fn perform(&mut self, job: &Job) -> Result<Finished, JobError> {
         while document().hidden() && matches!(job, Job::Round(_)) {
             next_event(&document(), "visibilitychange").await;
         }
@@ -104,10 +114,10 @@ impl Sandbox {
     ) -> Result<WorkerFork, SpawnError> {
         let frame = match &mut self.frame {
             Some(frame) => frame,
-            absent => absent.insert(Frame::open(code.has_dom).await.map_err(SpawnError::Host)?),
+            absent => absent.insert(Frame::open(code.has_dom).await.map_err(host_error)?),
         };
         WorkerFork::start(&frame.control, &code.for_forks, threads, salt, self.round_seed)
-            .map_err(SpawnError::Host)
+            .map_err(|thrown| host_error(thrown.into()))
     }
 
     async fn shares_process(&mut self, source: usize) -> bool {
@@ -119,7 +129,7 @@ impl Sandbox {
     }
 
     /// Two frames that are told to spin at once do so in turn only if they have one thread.
-    async fn spin_one_after_the_other(&mut self, source: usize) -> Result<bool, String> {
+    async fn spin_one_after_the_other(&mut self, source: usize) -> Result<bool, JobError> {
         const SPIN_NS: f64 = 100e6;
         let mut forks = [self.spawn(source, 1, 0).await?, self.spawn(source, 1, 0).await?];
         for fork in &mut forks {
@@ -151,7 +161,7 @@ impl Host for Sandbox {
             self.sources.get_mut(source).ok_or(SpawnError::Host("there is no such source".into()))?;
         let code = match prepared {
             Some(code) => code,
-            None => prepared.insert(code::prepare(source, false).await.map_err(SpawnError::Source)?),
+            None => prepared.insert(code::prepare(source, false).await.map_err(source_error)?),
         };
         let code = code.clone();
         self.start_fork(&code, threads, salt).await
@@ -164,12 +174,12 @@ impl Host for Sandbox {
         threads: u32,
     ) -> Option<Result<WorkerFork, SpawnError>> {
         if !self.counting.contains_key(&(source, counted)) {
-            self.counting
-                .insert((source, counted), code::counting_copy(&self.sources.get(source)?.0, counted).await);
+            let copy = code::counting_copy(&self.sources.get(source)?.0, counted).await;
+            self.counting.insert((source, counted), copy.map_err(source_error));
         }
         Some(match self.counting[&(source, counted)].clone().transpose()? {
             Ok(code) => self.start_fork(&code, threads, 0).await,
-            Err(cause) => Err(SpawnError::Source(cause)),
+            Err(error) => Err(error),
         })
     }
 

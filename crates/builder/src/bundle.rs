@@ -1,0 +1,146 @@
+//! Bundles a bench file, or what a snippet imports. That happens here, outside the sandbox. Only a
+//! project's configuration for vitest is run.
+
+use crate::product::{Build, NoProgram, Script};
+use anyhow::{Context, Result, ensure};
+use serde::Deserialize;
+use serde_json::json;
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use tickbench_embedded as embedded;
+use tickbench_model::snippet::{Snippet, is_url};
+use tickbench_model::source::{BENCH_FILE, Module, Source};
+use tickbench_prepare::javascript::Import;
+use tickbench_toolchain::{JAVASCRIPT_TOOLS, bindgen, npm_install};
+
+const EMPTY_MODULE: &[u8] = b"\0asm\x01\0\0\0";
+
+/// Packages may have other code for browsers than for runtimes.
+#[derive(Deserialize)]
+struct Bundles {
+    browser: Result<String, String>,
+    runtime: Result<String, String>,
+    program: Option<Script>,
+    inputs: Vec<PathBuf>,
+}
+
+fn bundle(mut request: serde_json::Value) -> Result<Bundles> {
+    let node = which::which("node")
+        .context("imports and bench files are bundled by esbuild, which needs Node.js")?;
+    let scripts = dunce::canonicalize(npm_install(&JAVASCRIPT_TOOLS)?)?
+        .join(concat!("tickbench-", env!("CARGO_PKG_VERSION")));
+    embedded::write_scripts(&scripts)?;
+    let result = tempfile::NamedTempFile::new()?.into_temp_path();
+    request["resultPath"] = json!(*result);
+    let mut child = Command::new(node)
+        .arg(scripts.join("bundler/bundle.mjs"))
+        .stdin(Stdio::piped())
+        .stdout(Stdio::null())
+        .spawn()?;
+    child.stdin.take().expect("it was piped").write_all(request.to_string().as_bytes())?;
+    ensure!(child.wait()?.success(), "the bundler failed");
+    Ok(serde_json::from_slice(&std::fs::read(&result)?)?)
+}
+
+impl Bundles {
+    fn into_build(self, source_of: impl Fn(String) -> Result<Source>) -> Result<Build> {
+        if let (Err(_), Err(cause), None) = (&self.browser, &self.runtime, &self.program) {
+            anyhow::bail!("{cause}");
+        }
+        let source = |bundled: Result<String, String>| {
+            bundled.map_or_else(|cause| Ok(Source::Unbuilt(cause)), &source_of)
+        };
+        Ok(Build {
+            native: Err(NoProgram::IsScript),
+            browser: Some(source(self.browser)?),
+            runtime: Some(source(self.runtime)?),
+            script: self.program,
+            inputs: self.inputs.iter().filter_map(|path| dunce::canonicalize(path).ok()).collect(),
+            ..Build::default()
+        })
+    }
+}
+
+/// The bench files at `path`, which is the only one or their folder. Of several, one that is broken fails alone.
+pub fn bench_files(path: &Path, files: &[PathBuf]) -> Result<Vec<Build>> {
+    let title = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    let build_of = |file: &PathBuf| {
+        let build = match bench_file(file) {
+            Err(cause) if files.len() > 1 => {
+                Build { browser: Some(Source::Unbuilt(format!("{cause:#}"))), ..Build::default() }
+            }
+            build => build?,
+        };
+        let name = file.strip_prefix(path)?.to_string_lossy().replace('\\', "/");
+        Ok(Build { name, title: title.clone(), main_file: Some(file.clone()), ..build })
+    };
+    files.iter().map(build_of).collect()
+}
+
+/// A bundle travels in a module that holds nothing else, so links, baselines and sites take it as any other suite.
+fn bench_file(path: &Path) -> Result<Build> {
+    bundle(json!({ "dir": path.parent(), "file": path }))?.into_build(|text| {
+        let scripts = BTreeMap::from([(BENCH_FILE.into(), text)]);
+        Ok(Source::Module(Module(bindgen::with_scripts(EMPTY_MODULE.to_vec(), &scripts)?)))
+    })
+}
+
+/// The same snippet in plain JavaScript.
+pub fn without_types(snippet: &Snippet) -> Snippet {
+    let mut snippet = snippet.clone();
+    let pieces = snippet.typescript_mut();
+    let stripped = tickbench_typescript::strip_types(pieces.iter().map(|piece| (*piece).clone()).collect());
+    pieces.into_iter().zip(stripped).for_each(|(piece, text)| *piece = text);
+    snippet
+}
+
+/// A snippet with what it imports from `dir`.
+pub fn snippet(snippet: &Snippet, dir: &Path) -> Result<Build> {
+    let plain = without_types(snippet);
+    let mut imports = tickbench_prepare::javascript::read(&plain.setup).imports;
+    imports.retain(|import| !snippet.libraries.contains_key(&import.from));
+    if imports.is_empty() || !snippet.bundle.is_empty() {
+        return Build::of_source(Source::Snippet(snippet.clone()));
+    }
+    if let Some(Import { from, line, .. }) = imports.iter().find(|import| is_url(&import.from)) {
+        anyhow::bail!(
+            "setup line {line}: {from} is a URL. Install the package and import it by name, or fetch it in the page's editor and save the file"
+        );
+    }
+    let pieces =
+        plain.cases.iter().flat_map(|case| [&case.code, &case.each]).chain([&plain.setup, &plain.each]);
+    let facts: Vec<_> = pieces.map(|piece| tickbench_prepare::javascript::read(piece)).collect();
+    // A name that no code uses may be a type's, which no module exports.
+    let is_used =
+        |local: &String| facts.iter().any(|facts| facts.awaits.is_none() || facts.names.contains(local));
+    imports.iter_mut().for_each(|import| import.names.retain(|(_, local)| is_used(local)));
+    bundle(json!({ "dir": dir, "entry": entry(&imports) }))?
+        .into_build(|bundle| Ok(Source::Snippet(Snippet { bundle, ..snippet.clone() })))
+}
+
+/// A module that imports the same on the same lines, and exports a table of it all.
+fn entry(imports: &[Import]) -> String {
+    let mut lines = vec![String::new(); imports.iter().map(|import| import.line).max().unwrap_or(0)];
+    let mut table: BTreeMap<&str, BTreeSet<String>> = BTreeMap::new();
+    for Import { from, names, line } in imports {
+        let fields = table.entry(from).or_default();
+        if names.is_empty() {
+            lines[line - 1] += &format!("import {from:?};");
+        }
+        for (exported, local) in names {
+            let (binding, field) = match exported.as_str() {
+                "*" => (format!("* as {local}"), format!("...{local}")),
+                _ => (format!("{{ {exported:?} as {local} }}"), format!("{exported:?}: {local}")),
+            };
+            lines[line - 1] += &format!("import {binding} from {from:?};");
+            fields.insert(field);
+        }
+    }
+    let rows: Vec<String> = table
+        .into_iter()
+        .map(|(from, fields)| format!("{from:?}: {{ {} }}", Vec::from_iter(fields).join(", ")))
+        .collect();
+    format!("{}\nexport default {{ {} }};", lines.join("\n"), rows.join(", "))
+}

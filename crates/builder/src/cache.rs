@@ -1,0 +1,132 @@
+//! The folders that we build in, so that nothing is written among the user's files.
+
+use anyhow::{Context, Result};
+use std::fs;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
+use tickbench_embedded as embedded;
+use tickbench_system::files::write_if_changed;
+use tickbench_system::scratch;
+use tickbench_toolchain::cache_dir;
+
+/// For the builds of users' crates and revisions together. Past this, those used longest ago are removed.
+const MOST_BYTES: u64 = 5 << 30;
+/// Whoever holds this file has the folder. It tells the folder's size, and its time is that of the last use.
+const LOCK: &str = "lock";
+
+/// It is ours until it is dropped.
+pub struct Locked {
+    pub path: PathBuf,
+    _lock: fs::File,
+}
+
+impl Drop for Locked {
+    fn drop(&mut self) {
+        let _ = fs::write(self.path.join(LOCK), size_bytes(&self.path).to_string());
+    }
+}
+
+fn size_bytes(folder: &Path) -> u64 {
+    let entries = walkdir::WalkDir::new(folder).into_iter().flatten();
+    entries
+        .filter_map(|entry| entry.metadata().ok())
+        .filter(fs::Metadata::is_file)
+        .map(|file| file.len())
+        .sum()
+}
+
+fn children(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path())
+}
+
+fn is_named(path: &Path, start: &str) -> bool {
+    path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(start))
+}
+
+/// Empties the folders that were used longest ago, of any release, until the rest fit. One that is in use stays.
+fn prune(cache: &Path, most_bytes: u64) {
+    let releases = children(cache).filter(|path| is_named(path, "builds-"));
+    let folders = releases
+        .flat_map(|release| ["crates", "revisions"].map(|purpose| children(&release.join(purpose))))
+        .flatten();
+    let with_last_use = |folder: PathBuf| Some((folder.join(LOCK).metadata().ok()?.modified().ok()?, folder));
+    let mut folders: Vec<_> = folders.filter_map(with_last_use).collect();
+    folders.sort();
+    let mut kept_bytes = 0;
+    for (_, folder) in folders.into_iter().rev() {
+        let Ok(lock) = fs::File::open(folder.join(LOCK)) else { continue };
+        let known = std::io::read_to_string(&lock).ok().and_then(|text| text.parse().ok());
+        let bytes = known.unwrap_or_else(|| size_bytes(&folder));
+        kept_bytes += bytes;
+        // A run keeps its programs in a scratch folder there, after it has let go of the lock.
+        let is_free =
+            || lock.try_lock().is_ok() && !children(&folder).any(|path| is_named(&path, scratch::PREFIX));
+        if kept_bytes > most_bytes && bytes > 0 && is_free() {
+            for path in children(&folder).filter(|path| !path.ends_with(LOCK)) {
+                let _ = fs::remove_dir_all(&path).or_else(|_| fs::remove_file(&path));
+            }
+            let _ = fs::write(folder.join(LOCK), "0");
+        }
+    }
+}
+
+pub fn fingerprint(of: impl Hash) -> String {
+    let mut hasher = DefaultHasher::new();
+    of.hash(&mut hasher);
+    format!("{:016x}", hasher.finish())
+}
+
+pub fn folder(name: &str) -> Result<Locked> {
+    let path = cache_dir().join(concat!("builds-", env!("CARGO_PKG_VERSION"))).join(name);
+    fs::create_dir_all(&path).with_context(|| format!("cannot make {}", path.display()))?;
+    let lock = fs::File::options().create(true).append(true).open(path.join(LOCK))?;
+    lock.lock()?;
+    Ok(Locked { path: dunce::canonicalize(path)?, _lock: lock })
+}
+
+/// The folder that belongs to one of the user's.
+pub fn folder_for(theirs: &Path, purpose: &str) -> Result<Locked> {
+    let name = theirs.file_name().unwrap_or_default().to_string_lossy();
+    let locked = folder(&format!("{purpose}/{name}-{}", fingerprint(theirs)))?;
+    prune(&cache_dir(), MOST_BYTES);
+    Ok(locked)
+}
+
+/// Writes our libraries, and returns their folder.
+pub fn libraries() -> Result<PathBuf> {
+    let folder = folder("libraries")?;
+    for &(path, bytes) in embedded::LIBRARIES {
+        let mut bytes = bytes.to_vec();
+        if path.ends_with("Cargo.toml") {
+            // A lock file cannot hold two copies of one version, and a workspace may have its own of ours.
+            let mut manifest: toml::Table = toml::from_slice(&bytes)?;
+            manifest["package"]["version"] = "0.0.0".into();
+            bytes = manifest.to_string().into_bytes();
+        }
+        write_if_changed(&folder.path.join(path), &bytes)?;
+    }
+    Ok(folder.path.clone())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_oldest_go_unless_they_are_in_use() {
+        let cache = tempfile::tempdir().unwrap();
+        let folders = ["running", "locked", "old", "recent"]
+            .map(|name| cache.path().join("builds-0/crates").join(name));
+        let locks = [1, 2, 3, 4].map(|hours: u64| {
+            let folder = &folders[hours as usize - 1];
+            write_if_changed(&folder.join("target/program"), &[0; 100]).unwrap();
+            let lock = fs::File::create(folder.join(LOCK)).unwrap();
+            lock.set_modified(std::time::UNIX_EPOCH + std::time::Duration::from_secs(3600 * hours)).unwrap();
+            lock
+        });
+        let _running = scratch::Scratch::new_in(&folders[0]).unwrap();
+        locks[1].lock().unwrap();
+        prune(cache.path(), 150);
+        assert_eq!(folders.map(|folder| folder.join("target").exists()), [true, true, false, true]);
+    }
+}

@@ -1,0 +1,323 @@
+//! One run of cargo, in the user's folder and under their configuration, and what came of it.
+
+use crate::layouts::{Layouts, Linker};
+use crate::origin::SuiteRequest;
+use crate::product::{Needs, Program, Variant};
+use anyhow::{Context, Result};
+use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel};
+use cargo_metadata::{Artifact, CompilerMessage, Message};
+use std::ffi::OsString;
+use std::io::{BufRead, BufReader, IsTerminal};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use tickbench_model::source::{Module, Source};
+use tickbench_system::say;
+use tickbench_toolchain::{Toolchain, WASM_TARGET, bindgen};
+
+/// The compiler refused. It has already said why on stderr, unless the build was quiet.
+#[derive(Debug)]
+pub struct CompileErrors(pub Vec<Diagnostic>);
+
+impl std::fmt::Display for CompileErrors {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        out.write_str("the build failed")
+    }
+}
+
+impl std::error::Error for CompileErrors {}
+
+/// Cargo as it runs in one folder.
+pub struct Cargo {
+    toolchain: Toolchain,
+    dir: PathBuf,
+    config: cargo_config2::Config,
+    pub compiler: String,
+}
+
+/// A suite is timed in one build, and its allocations are counted in another.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    Timing,
+    CountingAllocations,
+}
+
+/// What to build, and how.
+pub struct BuildSpec<'a> {
+    pub manifest: &'a Path,
+    pub target_dir: &'a Path,
+    /// `release` or `bench`.
+    pub profile: &'a str,
+    /// Those that choose packages, targets and features.
+    pub arguments: Vec<String>,
+    pub is_wasm: bool,
+    pub purpose: Purpose,
+    pub variant: &'a Variant,
+    pub request: &'a SuiteRequest,
+    /// The crates that may use `#![feature(test)]` on stable Rust.
+    pub unstable_crates: &'a [String],
+    /// Keep the compiler's messages off stderr, because the caller rewrites them.
+    pub is_quiet: bool,
+}
+
+#[derive(Default)]
+pub struct Compiled {
+    pub is_success: bool,
+    pub artifacts: Vec<Artifact>,
+    pub errors: Vec<CompilerMessage>,
+    /// Where build scripts have put libraries.
+    library_dirs: Vec<PathBuf>,
+    /// The first error that cargo itself reported.
+    complaint: Option<String>,
+    /// If programs were linked through us.
+    linker: Option<Linker>,
+}
+
+impl Cargo {
+    /// The compiler that builds for wasm also builds natively, so that targets compare fairly.
+    /// For a revision that was written out, `working_dir` is the same folder in the working tree.
+    pub fn in_dir(dir: &Path, working_dir: &Path, needs: Needs) -> Result<Cargo> {
+        let mut toolchain = if needs.wasm { Toolchain::find_in(dir)? } else { Toolchain::default() };
+        if working_dir != dir {
+            toolchain.follow_override_of(working_dir);
+        }
+        let command = |program: &str| {
+            let mut command = toolchain.command(program);
+            command.current_dir(dir);
+            command
+        };
+        let version = command("rustc")
+            .arg("--version")
+            .output()
+            .context("cannot run rustc: install Rust to build this")?;
+        let options = cargo_config2::ResolveOptions::default().cargo(command("cargo").get_program());
+        let config = cargo_config2::Config::load_with_options(dir, options)
+            .context("cannot read cargo's configuration")?;
+        let compiler = String::from_utf8_lossy(&version.stdout).trim().to_owned();
+        Ok(Cargo { toolchain, dir: dir.to_owned(), config, compiler })
+    }
+
+    fn command(&self, subcommand: &str, manifest: &Path) -> Command {
+        let mut command = self.toolchain.command("cargo");
+        command.current_dir(&self.dir).arg(subcommand).arg("--manifest-path").arg(manifest);
+        command
+    }
+
+    /// What a quick subcommand prints.
+    pub fn output(&self, subcommand: &str, manifest: &Path, arguments: &[&str]) -> Result<String> {
+        let output =
+            self.command(subcommand, manifest).args(arguments).output().context("cannot run cargo")?;
+        let said = String::from_utf8_lossy(&output.stderr);
+        anyhow::ensure!(
+            output.status.success(),
+            "cargo cannot read {}:\n{}",
+            self.dir.display(),
+            said.trim_end()
+        );
+        Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+    }
+
+    /// The flags that the user's configuration and environment give the compiler.
+    pub fn rustflags(&self, is_wasm: bool) -> Result<Vec<String>> {
+        let configured = self.config.build.target.iter().flatten().next().map(|target| target.triple());
+        let target = if is_wasm { WASM_TARGET } else { configured.unwrap_or(self.config.host_triple()?) };
+        Ok(self.config.rustflags(target)?.map(|flags| flags.flags).unwrap_or_default())
+    }
+
+    /// From 0.4 on, getrandom's feature `wasm_js` is a choice of backend, and does not compile beside ours.
+    fn gets_randomness_from_javascript(&self, manifest: &Path) -> bool {
+        let lock = std::fs::read_to_string(manifest.with_file_name("Cargo.lock")).unwrap_or_default();
+        let arguments = ["--workspace", "--target", WASM_TARGET, "--prefix", "none", "--format", "{p} {f}"];
+        let has_chosen = |line: &str| {
+            line.starts_with("getrandom v") && !line.starts_with("getrandom v0.3") && line.contains("wasm_js")
+        };
+        lock.contains("\"getrandom\"")
+            && self.output("tree", manifest, &arguments).is_ok_and(|tree| tree.lines().any(has_chosen))
+    }
+
+    /// Theirs, and then ours, since cargo takes flags from one place only.
+    fn wasm_rustflags(&self, variant: &Variant, manifest: &Path) -> Result<Vec<String>> {
+        let mut flags = self.rustflags(true)?;
+        if !flags.iter().any(|flag| flag.contains("getrandom_backend"))
+            && !self.gets_randomness_from_javascript(manifest)
+        {
+            flags.push("--cfg=getrandom_backend=\"custom\"".into());
+        }
+        // Debug information changes no code and multiplies the module's size. Names are needed to show code.
+        flags.extend(["-Cdebuginfo=0".into(), "-Cstrip=debuginfo".into()]);
+        // Otherwise every index is padded to five bytes.
+        flags.push("-Clink-arg=--compress-relocations".into());
+        flags.extend((*variant == Variant::Simd128).then(|| "-Ctarget-feature=+simd128".into()));
+        flags.extend(tickbench_toolchain::flags_that_hide_paths());
+        Ok(flags)
+    }
+
+    pub fn build(&self, spec: &BuildSpec) -> Result<Compiled> {
+        let mut command = self.command("build", spec.manifest);
+        command
+            .args(["--keep-going", "--message-format", "json", "--profile", spec.profile])
+            .args(&spec.arguments);
+        command.args(spec.is_quiet.then_some("--quiet"));
+        let (mut target_dir, mut linker) = (spec.target_dir.to_owned(), None);
+        if let Variant::OptLevel(level) = spec.variant {
+            command.env(format!("CARGO_PROFILE_{}_OPT_LEVEL", spec.profile.to_uppercase()), level);
+        }
+        if *spec.variant != Variant::Usual && (spec.is_wasm || *spec.variant != Variant::Simd128) {
+            target_dir.push(spec.variant.label().name.replace('=', "-"));
+        }
+        let mut flags = if spec.is_wasm {
+            self.wasm_rustflags(spec.variant, spec.manifest)?
+        } else {
+            self.rustflags(false)?
+        };
+        // Cargo does this for a harness from a registry, but not for ours. Lints change no code.
+        flags.push("--cap-lints=warn".into());
+        if spec.is_wasm {
+            command.args(["--target", WASM_TARGET]);
+        } else if spec.request.is_for_profile {
+            flags.extend(["-Cforce-frame-pointers=yes", "-Cdebuginfo=1", "-Cstrip=none"].map(String::from));
+            target_dir.push("profiled");
+        } else if spec.request.varies_layouts {
+            // Another linker makes cargo build everything again.
+            target_dir.push("layouts");
+            let host = self.config.host_triple()?;
+            let program = self.config.linker(host)?.unwrap_or("cc".into());
+            let ours = Linker { program, lld_dir: self.lld_dir()?, recipes_dir: target_dir.join("recipes") };
+            ours.stand_in_for(&mut command, host)?;
+            linker = Some(ours).filter(|_| spec.purpose == Purpose::Timing);
+        }
+        command.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
+        if !spec.unstable_crates.is_empty() && std::env::var_os("RUSTC_BOOTSTRAP").is_none() {
+            command.env("RUSTC_BOOTSTRAP", spec.unstable_crates.join(","));
+        }
+        // In a build folder that the user shares, cargo would take the two sides of a comparison for one.
+        command.arg("--target-dir").arg(&target_dir).env("CARGO_BUILD_BUILD_DIR", &target_dir);
+        Ok(Compiled { linker, ..collect(&mut command, spec)? })
+    }
+
+    fn lld_dir(&self) -> Result<PathBuf> {
+        let printed = self
+            .toolchain
+            .command("rustc")
+            .current_dir(&self.dir)
+            .args(["--print", "target-libdir"])
+            .output()?;
+        Ok(Path::new(String::from_utf8_lossy(&printed.stdout).trim()).with_file_name("bin").join("gcc-ld"))
+    }
+
+    /// A private copy of a built program, with the variables that cargo would run it with.
+    pub fn program(&self, built: &Path, compiled: &Compiled, copies_dir: &Path) -> Result<Program> {
+        anyhow::ensure!(
+            built.extension().is_none_or(|ending| ending != "wasm"),
+            "its configuration builds it for wasm only"
+        );
+        let applies = |(name, value): &(&String, &cargo_config2::EnvConfigValue)| {
+            value.force || std::env::var_os(name).is_none()
+        };
+        let configured = self.config.env.iter().filter(applies);
+        let mut variables: Vec<(String, OsString)> =
+            configured.map(|(name, value)| (name.clone(), value.value.clone())).collect();
+        if !compiled.library_dirs.is_empty() {
+            let name = if cfg!(windows) {
+                "PATH"
+            } else if cfg!(target_os = "macos") {
+                "DYLD_FALLBACK_LIBRARY_PATH"
+            } else {
+                "LD_LIBRARY_PATH"
+            };
+            let inherited = std::env::var_os(name).unwrap_or_default();
+            let dirs = compiled.library_dirs.iter().cloned().chain(std::env::split_paths(&inherited));
+            variables.push((name.into(), std::env::join_paths(dirs.filter(|dir| dir.is_absolute()))?));
+        }
+        let program = Program {
+            path: built.to_owned(),
+            layouts: compiled.layouts_of(built),
+            variables,
+            compiler: self.compiler.clone(),
+            ..Program::default()
+        };
+        program.copied_into(copies_dir)
+    }
+
+    /// A built module, with its JavaScript if it uses wasm-bindgen.
+    pub fn module(&self, built: &Path) -> Result<Source> {
+        Ok(Source::Module(Module(bindgen::with_glue(&self.toolchain, built)?)))
+    }
+}
+
+fn collect(command: &mut Command, spec: &BuildSpec) -> Result<Compiled> {
+    // A suite with an allocator of its own cannot be built to count, and its result says so.
+    let is_silent = spec.purpose == Purpose::CountingAllocations;
+    let is_quiet = spec.is_quiet || is_silent;
+    // A dependency that does not build for wasm is left out, or else named in one line as a cause.
+    let is_wasm = spec.is_wasm;
+    let colour = if std::io::stderr().is_terminal() { "always" } else { "never" };
+    command.env("CARGO_TERM_COLOR", colour).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = command.spawn().context("cannot run cargo: install Rust to build this")?;
+    let stderr = BufReader::new(child.stderr.take().expect("it was piped"));
+    let relay = std::thread::spawn(move || {
+        let lines =
+            stderr.split(b'\n').map_while(Result::ok).map(|line| String::from_utf8_lossy(&line).into_owned());
+        // These are about our copy of the lock file, and would alarm whoever takes it for their own.
+        let lines = lines.filter(|line| {
+            !["Adding ", "Locking ", "Removing "]
+                .iter()
+                .any(|word| console::strip_ansi_codes(line).trim_start().starts_with(word))
+        });
+        let plain = lines
+            .inspect(|line| {
+                if !(is_silent || is_wasm && line.contains("could not compile")) {
+                    say!("{line}")
+                }
+            })
+            .map(|line| console::strip_ansi_codes(&line).into_owned());
+        plain.filter_map(|line| line.strip_prefix("error: ").map(str::to_owned)).reduce(|first, _| first)
+    });
+    let mut compiled = Compiled::default();
+    for message in Message::parse_stream(BufReader::new(child.stdout.take().expect("it was piped"))) {
+        match message? {
+            Message::CompilerArtifact(artifact) => compiled.artifacts.push(artifact),
+            Message::BuildScriptExecuted(script) => {
+                let dirs = script.linked_paths.iter().filter_map(|path| path.as_str().rsplit('=').next());
+                compiled
+                    .library_dirs
+                    .extend(dirs.filter(|dir| dir.starts_with(script.out_dir.as_str())).map(PathBuf::from));
+            }
+            Message::CompilerMessage(said) if said.message.level == DiagnosticLevel::Error => {
+                if !is_quiet && (!is_wasm || said.package_id.repr.starts_with("path+")) {
+                    say!("{}", said.message.rendered.as_deref().unwrap_or_default().trim_end());
+                }
+                compiled.errors.push(said);
+            }
+            _ => {}
+        }
+    }
+    compiled.is_success = child.wait()?.success();
+    compiled.complaint = relay.join().unwrap_or_default();
+    Ok(compiled)
+}
+
+impl Compiled {
+    fn layouts_of(&self, built: &Path) -> Option<Layouts> {
+        self.linker.as_ref()?.layouts_of(built)
+    }
+
+    /// Why a target is not among the artifacts: its own first error, or else that of what it needs.
+    pub fn cause(&self, is_own: impl Fn(&CompilerMessage) -> bool) -> String {
+        let words = |error: &CompilerMessage| {
+            let place = error.message.spans.iter().find(|span| span.is_primary);
+            let place =
+                place.map(|span| format!(" ({}:{})", span.file_name, span.line_start)).unwrap_or_default();
+            format!("{}{place}", error.message.message.lines().next().unwrap_or_default())
+        };
+        let of_dependency = self.errors.iter().find(|error| !error.target.is_bench());
+        match (self.errors.iter().find(|error| is_own(error)), of_dependency) {
+            (Some(error), _) => words(error),
+            (None, Some(error)) => format!("in {}, {}", error.target.name, words(error)),
+            (None, None) => self.complaint.clone().unwrap_or_default(),
+        }
+    }
+
+    pub fn diagnostics(&self) -> impl Iterator<Item = Diagnostic> {
+        self.errors.iter().map(|error| error.message.clone())
+    }
+}

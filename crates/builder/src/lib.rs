@@ -1,0 +1,30 @@
+//! Internal: from the command's SUITE argument to builds that targets can run.
+
+#![deny(clippy::print_stderr, clippy::print_stdout, reason = "they panic on a closed stream")]
+
+mod bench_files;
+mod bundle;
+mod cache;
+mod cargo;
+mod consent;
+mod git;
+pub mod layouts;
+mod mirror;
+mod origin;
+mod package;
+mod placing;
+mod product;
+mod provenance;
+mod revision;
+pub mod rust_snippet;
+mod selection;
+mod sources;
+mod suite;
+mod surroundings;
+mod swap;
+
+pub use bundle::without_types;
+pub use cargo::CompileErrors;
+pub use origin::{Features, Origin, SuiteRequest, is_link};
+pub use product::{Build, CountingProgram, Needs, NoProgram, Program, Script, Start, Variant};
+pub use suite::{OpenedSuite, UsualTarget};

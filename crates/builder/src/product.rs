@@ -1,0 +1,279 @@
+//! What can be asked of a build, and what comes of it.
+
+use crate::cache;
+use crate::layouts::Layouts;
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use tickbench_embedded as embedded;
+use tickbench_model::side::BuildLabel;
+use tickbench_model::source::{ALLOCATIONS_SECTION, SOURCE_SECTION, Source};
+use tickbench_system::files::{copy, write_if_changed};
+use tickbench_system::scratch::Scratch;
+use tickbench_toolchain::bindgen;
+
+#[derive(Clone, Copy)]
+pub struct Needs {
+    pub native: bool,
+    pub wasm: bool,
+}
+
+impl Needs {
+    pub const NATIVE: Needs = Needs { native: true, wasm: false };
+    pub const WASM: Needs = Needs { native: false, wasm: true };
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Variant {
+    Usual,
+    /// Natively this is the usual build.
+    Simd128,
+    OptLevel(String),
+}
+
+impl Variant {
+    pub fn parse(text: &str) -> Result<Variant, &'static str> {
+        match text.strip_prefix("opt-level=") {
+            Some(level @ ("0" | "1" | "2" | "3" | "s" | "z")) => Ok(Variant::OptLevel(level.into())),
+            None if text == "simd128" => Ok(Variant::Simd128),
+            _ => Err("a build is simd128, or opt-level= with 0, 1, 2, 3, s or z"),
+        }
+    }
+
+    pub fn label(&self) -> BuildLabel {
+        match self {
+            Variant::Usual => BuildLabel::usual(),
+            Variant::Simd128 => BuildLabel::variant("simd128".into()),
+            Variant::OptLevel(level) => BuildLabel::variant(format!("opt-level={level}")),
+        }
+    }
+}
+
+/// What is started for each native fork.
+#[derive(Clone, Default)]
+pub struct Program {
+    pub path: PathBuf,
+    /// For the same code in other places, one for each round.
+    pub layouts: Option<Layouts>,
+    pub counting: Option<CountingProgram>,
+    pub arguments: Vec<OsString>,
+    pub variables: Vec<(String, OsString)>,
+    pub working_dir: Option<PathBuf>,
+    pub compiler: String,
+    /// Holds a private copy, so that a rebuild cannot change the program in the middle of a run.
+    pub _copy: Option<Arc<Scratch>>,
+}
+
+/// Why a build has no program to start.
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum NoProgram {
+    #[error("it was not built natively")]
+    NotAskedFor,
+    #[error("JavaScript and WAT do not run natively")]
+    IsScript,
+    #[error("a wasm module does not run natively")]
+    IsModule,
+    #[error("{0}")]
+    Failed(String),
+}
+
+impl From<anyhow::Error> for NoProgram {
+    fn from(error: anyhow::Error) -> NoProgram {
+        NoProgram::Failed(format!("{error:#}"))
+    }
+}
+
+/// A program's build that counts allocations.
+#[derive(Clone)]
+pub enum CountingProgram {
+    Built(Box<Program>),
+    /// The command carries it, and writes it out when it is needed.
+    Course,
+}
+
+impl Program {
+    /// The same program from a copy in `folder`, which lasts as long as it is needed.
+    pub fn copied_into(self, folder: &Path) -> Result<Program> {
+        let scratch = Scratch::new_in(folder)?;
+        let path = std::path::absolute(scratch.path().join(self.path.file_name().unwrap_or_default()))?;
+        copy(&self.path, &path)?;
+        let layouts =
+            self.layouts.map(|layouts| layouts.copied_to(&path.with_file_name("layout"))).transpose()?;
+        // It may need a library that is no longer where it was.
+        let layouts = layouts.filter(|layouts| layouts.program_for(0).is_ok());
+        Ok(Program { path, layouts, _copy: Some(Arc::new(scratch)), ..self })
+    }
+
+    pub fn path_in_round(&self, ordinal: u32) -> Result<PathBuf> {
+        self.layouts.as_ref().map_or(Ok(self.path.clone()), |layouts| layouts.program_for(ordinal))
+    }
+
+    pub fn counting_allocations(&self) -> Option<Result<Program>> {
+        Some(match self.counting.as_ref()? {
+            CountingProgram::Built(program) => Ok(*program.clone()),
+            CountingProgram::Course => Program::written_out(embedded::COUNTING_COURSE),
+        })
+    }
+
+    /// A program that the command carries, as a file in the cache.
+    fn written_out(bytes: &'static [u8]) -> Result<Program> {
+        let folder = cache::folder("course")?;
+        let name = format!("course-{}{}", cache::fingerprint(bytes), std::env::consts::EXE_SUFFIX);
+        let path = folder.path.join(name);
+        write_if_changed(&path, bytes)?;
+        #[cfg(unix)]
+        std::fs::set_permissions(&path, std::os::unix::fs::PermissionsExt::from_mode(0o755))?;
+        Ok(Program { path, compiler: embedded::RUSTC_VERSION.into(), ..Program::default() })
+    }
+
+    pub fn course() -> Result<Program> {
+        Ok(Program { counting: Some(CountingProgram::Course), ..Program::written_out(embedded::COURSE)? })
+    }
+}
+
+/// One source of a run, for each kind of target.
+#[derive(Clone)]
+pub struct Build {
+    /// Which of the suite's benchmark files it is; empty if there is only ever one.
+    pub name: String,
+    /// For a suite that gives itself none.
+    pub title: String,
+    /// Its side and name, among builds that are compared.
+    pub label: Option<BuildLabel>,
+    /// Its commit and flags.
+    pub description: String,
+    /// The program, or why there is none.
+    pub native: Result<Program, NoProgram>,
+    pub browser: Option<Source>,
+    /// For Node, Deno and Bun, where that differs.
+    pub runtime: Option<Source>,
+    /// A bench file that some of those load themselves.
+    pub script: Option<Script>,
+    /// The compiler's version, if it was compiled.
+    pub compiler: String,
+    /// The files that it was made from, by their real paths.
+    pub inputs: Vec<PathBuf>,
+    /// The one of them that declares its benchmarks.
+    pub main_file: Option<PathBuf>,
+    /// If it is of a git revision.
+    pub revision_dirs: Option<RevisionDirs>,
+}
+
+/// How a runtime loads a bench file without a bundle. This is `Program` in www/bundler/types.d.ts.
+#[derive(Clone, Deserialize, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Script {
+    pub file: PathBuf,
+    pub start: Start,
+    /// Those that can, by name.
+    pub runtimes: Vec<String>,
+    pub deno_configuration: Option<PathBuf>,
+    pub deno_import_map: Option<serde_json::Value>,
+    /// Our scripts, where they can import our packages.
+    pub scripts_dir: PathBuf,
+    #[serde(flatten)]
+    for_fork: serde_json::Value,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Start {
+    /// It is the runtime's program.
+    Main,
+    /// A program of ours imports it.
+    Import,
+    /// The project's vitest runs it.
+    Vitest,
+}
+
+/// Where a revision's JavaScript runs, so that what it loads while it runs is the revision's too.
+#[derive(Clone)]
+pub struct RevisionDirs {
+    pub suite: PathBuf,
+    pub current: PathBuf,
+    pub own_tree: PathBuf,
+    pub working_tree: PathBuf,
+}
+
+impl Default for Build {
+    fn default() -> Build {
+        let (name, title, description, compiler) = Default::default();
+        Build {
+            name,
+            title,
+            label: None,
+            description,
+            native: Err(NoProgram::NotAskedFor),
+            browser: None,
+            runtime: None,
+            script: None,
+            compiler,
+            inputs: Vec::new(),
+            main_file: None,
+            revision_dirs: None,
+        }
+    }
+}
+
+impl Build {
+    pub fn of_source(source: Source) -> Result<Build> {
+        let native = match &source {
+            Source::Course => Program::course().map_err(NoProgram::from),
+            Source::Snippet(_) => Err(NoProgram::IsScript),
+            _ => Err(NoProgram::IsModule),
+        };
+        Ok(Build { native, browser: Some(source), ..Build::default() })
+    }
+
+    /// Takes in the same suite's build that counts allocations. A module carries it, so that it stays one file.
+    pub fn add_counting(&mut self, counting: Build) {
+        if let (Ok(program), Ok(counting)) = (&mut self.native, counting.native) {
+            program.counting = Some(CountingProgram::Built(Box::new(counting)));
+        }
+        if let (Some(Source::Module(module)), Some(Source::Module(counting))) =
+            (&mut self.browser, counting.browser)
+        {
+            bindgen::add_section(&mut module.0, ALLOCATIONS_SECTION, &counting.0);
+        }
+    }
+
+    /// What a link holds: the code for browsers, unless it runs only in runtimes.
+    pub fn shareable(&self) -> Option<&Source> {
+        self.browser.iter().chain(&self.runtime).find(|source| !matches!(source, Source::Unbuilt(_)))
+    }
+
+    pub fn can_run(&self) -> bool {
+        self.native.is_ok() || self.shareable().is_some() || self.script.is_some()
+    }
+
+    /// Why it cannot run.
+    pub fn failure(&self) -> String {
+        match (&self.browser, &self.native) {
+            (Some(Source::Unbuilt(cause)), _) => cause.clone(),
+            (_, Err(cause)) => cause.to_string(),
+            _ => String::new(),
+        }
+    }
+
+    /// For a link or a site, whose readers are shown the file that declares the benchmarks.
+    pub fn module_with_source(&self) -> Option<Vec<u8>> {
+        const MOST_SOURCE_BYTES: usize = 256 << 10;
+        let mut module = self.module()?.to_vec();
+        let source = self.main_file.as_ref().and_then(|path| std::fs::read(path).ok());
+        if let Some(source) = source.filter(|source| source.len() <= MOST_SOURCE_BYTES) {
+            bindgen::add_section(&mut module, SOURCE_SECTION, &source);
+        }
+        Some(module)
+    }
+
+    pub fn module(&self) -> Option<&[u8]> {
+        match self.shareable() {
+            Some(Source::Module(module)) => Some(&module.0),
+            Some(Source::Course) => embedded::site_file("course.wasm").ok(),
+            Some(Source::OfLesson(name)) => embedded::site_file(name).ok(),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,215 @@
+//! Compiles a Rust snippet into a suite, and words the compiler's errors by the user's own lines.
+
+use crate::cache;
+use crate::cargo::{BuildSpec, Cargo, Purpose};
+use crate::origin::SuiteRequest;
+use crate::product::{Build, Needs, Variant};
+use anyhow::{Result, anyhow};
+use cargo_metadata::diagnostic::{Diagnostic, DiagnosticSpan};
+use tickbench_model::line_map::{LineMap, UserLine};
+use tickbench_model::snippet::{Snippet, Value};
+use tickbench_system::files::write_if_changed;
+use tickbench_system::say;
+
+const MANIFEST: &str = r#"[package]
+name = "snippet"
+edition = "2024"
+
+[workspace]
+
+# One copy of each generic function, which keeps a link short.
+[profile.release.package]
+tickbench.codegen-units = 1
+tickbench-abi.codegen-units = 1
+
+[dependencies]
+fastrand = { version = "2", default-features = false }
+tickbench = { path = "../libraries/tickbench" }
+"#;
+
+/// They take a minute to compile, so only a snippet that names one gets them.
+const JAVASCRIPT_CRATES: [(&str, &str); 5] = [
+    ("js-sys", "'0.3'"),
+    ("serde", "{ version = '1', features = ['derive'] }"),
+    ("serde-wasm-bindgen", "'0.6'"),
+    ("wasm-bindgen", "'=WASM_BINDGEN'"),
+    ("wasm-bindgen-futures", "'0.4'"),
+];
+
+fn manifest(source: &str) -> String {
+    let named = JAVASCRIPT_CRATES
+        .iter()
+        .filter(|(name, _)| source.contains(&format!("{}::", name.replace('-', "_"))));
+    let lines: String = JAVASCRIPT_CRATES.map(|(name, entry)| format!("{name} = {entry}\n")).concat();
+    MANIFEST.to_owned()
+        + &if named.count() > 0 {
+            lines.replace("WASM_BINDGEN", tickbench_toolchain::WASM_BINDGEN)
+        } else {
+            String::new()
+        }
+}
+
+pub fn build(snippet: &Snippet, needs: Needs, variant: &Variant, request: &SuiteRequest) -> Result<Build> {
+    check_brackets("setup", &snippet.setup)?;
+    snippet.cases.iter().try_for_each(|case| check_brackets(&case.name, &case.code))?;
+    let source = SuiteSource::of(snippet);
+    cache::libraries()?;
+    let folder = cache::folder("snippet")?;
+    let (manifest_path, target_dir) = (folder.path.join("Cargo.toml"), folder.path.join("target"));
+    write_if_changed(&manifest_path, manifest(source.0.text()).as_bytes())?;
+    write_if_changed(&folder.path.join("src/main.rs"), source.0.text().as_bytes())?;
+    if !target_dir.exists() {
+        say!("Compiling tickbench for Rust snippets. This takes half a minute, once.");
+    }
+    let cargo = Cargo::in_dir(&folder.path, &folder.path, needs)?;
+    let compile = |is_wasm: bool, purpose: Purpose| {
+        let is_counting = purpose == Purpose::CountingAllocations;
+        let compiled = cargo.build(&BuildSpec {
+            manifest: &manifest_path,
+            target_dir: &target_dir,
+            profile: "release",
+            arguments: is_counting
+                .then(|| "--features=tickbench/count-allocations".into())
+                .into_iter()
+                .collect(),
+            is_wasm,
+            purpose,
+            variant,
+            request,
+            unstable_crates: &[],
+            is_quiet: true,
+        })?;
+        let errors: Vec<String> = compiled.diagnostics().map(|error| source.explain(&error)).collect();
+        match compiled.artifacts.iter().find_map(|artifact| artifact.executable.clone()) {
+            Some(path) => Ok((path.into_std_path_buf(), compiled)),
+            None if errors.is_empty() => Err(anyhow!("the build failed: {}", compiled.cause(|_| true))),
+            None => Err(anyhow!(errors.join("\n\n"))),
+        }
+    };
+    let build_for = |purpose: Purpose| -> Result<Build> {
+        let mut build = Build::default();
+        if needs.native {
+            let (path, compiled) = compile(false, purpose)?;
+            build.native = Ok(cargo.program(&path, &compiled, &target_dir)?);
+        }
+        if needs.wasm {
+            build.browser = Some(cargo.module(&compile(true, purpose)?.0)?);
+        }
+        Ok(build)
+    };
+    let mut build = build_for(Purpose::Timing)?;
+    if request.counts_allocations
+        && let Ok(counting) = build_for(Purpose::CountingAllocations)
+    {
+        build.add_counting(counting);
+    }
+    Ok(build)
+}
+
+/// A bracket that is left open would pair with one of ours, and the compiler would point at our code.
+fn check_brackets(piece: &str, code: &str) -> Result<()> {
+    let Err(error) = code.parse::<proc_macro2::TokenStream>() else { return Ok(()) };
+    let start = error.span().start();
+    let line = code.lines().nth(start.line.saturating_sub(1)).unwrap_or_default();
+    let cause = match line.chars().nth(start.column) {
+        Some(open @ ('{' | '(' | '[')) => format!("this `{open}` is never closed"),
+        Some(close @ ('}' | ')' | ']')) => format!("this `{close}` does not match what was opened"),
+        _ => "a string or comment is never closed, or a character does not belong in Rust".into(),
+    };
+    Err(anyhow!("{cause}\n{piece}, line {}:\n    {line}\n    {}^", start.line, " ".repeat(start.column)))
+}
+
+/// The `main.rs` that holds a snippet.
+struct SuiteSource(LineMap);
+
+impl SuiteSource {
+    fn of(snippet: &Snippet) -> SuiteSource {
+        let mut source = LineMap::default();
+        // What std does around `main` is of no use in wasm, and would lengthen a link.
+        source.add("#![cfg_attr(target_family = \"wasm\", no_main)]");
+        source.add("#![allow(unused)]\nuse tickbench::snippet::{Described as _, Undescribed as _};\nuse tickbench::*;");
+        source.add("fn __set_up(__bench: &mut tickbench::Bench, __case: usize) {");
+        // A whole case reads its params itself, with the types that it wants.
+        for (name, values) in
+            snippet.params.iter().filter(|_| !snippet.cases.iter().all(|case| case.calls_iter))
+        {
+            source.add(&format!("let r#{name} = {};", param_expression(name, values)));
+        }
+        for (method, param) in [("bytes", &snippet.bytes), ("elements", &snippet.elements)] {
+            source.add(
+                &param
+                    .as_ref()
+                    .map(|param| format!("__bench.{method}(__bench.param({param:?}));"))
+                    .unwrap_or_default(),
+            );
+        }
+        source.add_piece("setup", &snippet.setup);
+        source.add("; match __case {");
+        for (index, case) in snippet.cases.iter().enumerate() {
+            let (before, after) = match case.calls_iter {
+                true => ("{ let b = __bench;", "; }"),
+                false => (
+                    "tickbench::snippet::iter(__bench, #[inline(always)] move |__answer| { let __output = tickbench::snippet::call(#[inline(always)] || {",
+                    "}); match __answer { Some(answer) => (&tickbench::snippet::Output(&__output)).describe(answer), None => { tickbench::black_box(__output); } } }),",
+                ),
+            };
+            source.add(&format!("{index} => {before}"));
+            source.add_piece(&case.name, &case.code);
+            source.add(after);
+        }
+        let names: Vec<&String> = snippet.cases.iter().map(|case| &case.name).collect();
+        let pieces = source.line_ranges();
+        source.add(&format!(
+            "_ => {{}} }} }}
+             tickbench::__count_allocations!();
+             fn main() {{
+                 snippet::set_pieces(&{pieces:?});
+                 __private::start(|| Box::new(snippet::Cases {{ names: &{names:?}, set_up: __set_up }}));
+             }}
+             #[cfg(target_family = \"wasm\")] #[unsafe(export_name = \"main\")]
+             extern \"C\" fn __main(_: i32, _: i32) -> i32 {{ main(); 0 }}"
+        ));
+        SuiteSource(source)
+    }
+
+    fn place(&self, span: &DiagnosticSpan) -> Option<String> {
+        if span.file_name != "src/main.rs" {
+            return self.place(&span.expansion.as_ref()?.span);
+        }
+        let UserLine { piece, line } = self.0.place_of(span.line_start)?;
+        let marker = " ".repeat(span.column_start.saturating_sub(1))
+            + &"^".repeat(span.column_end.saturating_sub(span.column_start).max(1));
+        let (code, label) = (&span.text.first()?.text, span.label.as_deref().unwrap_or(""));
+        Some(format!("{piece}, line {line}:\n    {code}\n    {marker} {label}"))
+    }
+
+    fn explain(&self, error: &Diagnostic) -> String {
+        let mut spans: Vec<&DiagnosticSpan> = error.spans.iter().collect();
+        spans.sort_by_key(|span| !span.is_primary);
+        let places = spans.into_iter().filter_map(|span| self.place(span));
+        let hints = error
+            .children
+            .iter()
+            .filter(|child| !child.message.contains("__"))
+            .take(2)
+            .map(|child| format!("hint: {}", child.message));
+        [error.message.clone()].into_iter().chain(places).chain(hints).collect::<Vec<_>>().join("\n")
+    }
+}
+
+/// A number's type is inferred from its use, as a literal's would be, but its value stays opaque.
+fn param_expression(name: &str, values: &[Value]) -> String {
+    let all = |test: fn(&Value) -> bool| values.iter().all(test);
+    let literal = if all(|value| matches!(value, Value::Whole(whole) if i32::try_from(*whole).is_ok())) {
+        "0"
+    } else if all(|value| matches!(value, Value::Whole(_))) {
+        "0_i64"
+    } else if all(|value| matches!(value, Value::Whole(_) | Value::Number(_))) {
+        "0.0"
+    } else if all(|value| matches!(value, Value::Flag(_))) {
+        "false"
+    } else {
+        return format!("&*__bench.param::<String>({name:?}).leak()");
+    };
+    format!("if false {{ {literal} }} else {{ __bench.param({name:?}) }}")
+}

@@ -1,0 +1,132 @@
+//! A child process, with all that it starts, that does not outlive its handle.
+
+use process_wrap::std::{ChildWrapper, CommandWrap};
+use std::io::{self, Read};
+use std::process::{Command, ExitStatus, Stdio};
+use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
+
+const KEPT_STDERR_BYTES: usize = 600;
+const FATAL_MARK: &[u8] = b":FATAL:";
+
+pub struct Process {
+    child: Box<dyn ChildWrapper>,
+    stderr_tail: Option<JoinHandle<Vec<u8>>>,
+    /// How long it may take to clean up after itself before it is killed.
+    #[cfg_attr(not(unix), expect(dead_code, reason = "only Unix can ask a process to end"))]
+    grace: Duration,
+}
+
+impl Process {
+    pub fn spawn(mut command: Command, grace: Duration) -> io::Result<Process> {
+        command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped());
+        let mut command = CommandWrap::from(command);
+        // In a group of its own, Ctrl-C reaches only us, and one signal reaches all of it.
+        #[cfg(unix)]
+        command.wrap(process_wrap::std::ProcessGroup::leader());
+        #[cfg(windows)]
+        command.wrap(process_wrap::std::JobObject);
+        let mut child = command.spawn()?;
+        let stderr_tail = child.stderr().take().map(|stderr| std::thread::spawn(|| tail(stderr)));
+        Ok(Process { child, stderr_tail, grace })
+    }
+
+    /// Best effort: a lower limit that is already in place stays.
+    #[cfg(target_os = "linux")]
+    pub fn limit_memory(&self, bytes: u64) {
+        use rustix::process::{Pid, Resource, Rlimit, prlimit};
+        let limit = Rlimit { current: Some(bytes), maximum: Some(bytes) };
+        let _ = prlimit(Pid::from_raw(self.id() as i32), Resource::Data, limit);
+    }
+
+    pub fn id(&self) -> u32 {
+        self.child.id()
+    }
+
+    /// Stops all its threads and children until [`resume`](Self::resume). Windows has no way to.
+    pub fn suspend(&self) {
+        #[cfg(unix)]
+        self.signal_all(rustix::process::Signal::STOP);
+    }
+
+    pub fn resume(&self) {
+        #[cfg(unix)]
+        self.signal_all(rustix::process::Signal::CONT);
+    }
+
+    #[cfg(unix)]
+    fn signal_all(&self, signal: rustix::process::Signal) {
+        let _ = self.child.signal(signal.as_raw());
+    }
+
+    pub fn exit_status(&mut self) -> Option<ExitStatus> {
+        self.child.try_wait().ok().flatten()
+    }
+
+    pub fn wait_for_exit(&mut self, limit: Duration) {
+        let until = Instant::now() + limit;
+        while self.exit_status().is_none() && Instant::now() < until {
+            std::thread::sleep(Duration::from_micros(500));
+        }
+    }
+
+    /// Whether it has ended, and all that share its stderr too.
+    fn is_gone(&mut self) -> bool {
+        self.exit_status().is_some() && self.stderr_tail.as_ref().is_none_or(JoinHandle::is_finished)
+    }
+
+    fn wait_until_gone(&mut self, limit: Duration) {
+        let until = Instant::now() + limit;
+        while !self.is_gone() && Instant::now() < until {
+            std::thread::sleep(Duration::from_millis(2));
+        }
+    }
+
+    /// How a process that is going down ended, with its last words.
+    pub fn describe_exit(&mut self) -> String {
+        self.wait_until_gone(Duration::from_secs(2));
+        let last_words = self
+            .stderr_tail
+            .take_if(|tail| tail.is_finished())
+            .and_then(|tail| tail.join().ok())
+            .unwrap_or_default();
+        let last_words = String::from_utf8_lossy(&last_words);
+        let mut lines: Vec<&str> = last_words
+            .lines()
+            .filter(|line| !line.trim().is_empty() && !line.starts_with("note: "))
+            .rev()
+            .take(2)
+            .collect();
+        lines.reverse();
+        let status =
+            self.exit_status().map_or("it stopped answering".to_owned(), |status| status.to_string());
+        format!("{} ({status})", if lines.is_empty() { "it ended".to_owned() } else { lines.join("; ") })
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        #[cfg(unix)]
+        if !self.grace.is_zero() {
+            self.signal_all(rustix::process::Signal::TERM);
+            self.wait_until_gone(self.grace);
+        }
+        let _ = self.child.start_kill();
+        let _ = self.child.wait();
+    }
+}
+
+/// Reads to the end, so that the writer never blocks, and keeps only the last bytes. Chromium gives its
+/// cause in a FATAL line and then a long stack, so that line is kept instead.
+fn tail(mut stream: impl Read) -> Vec<u8> {
+    let (mut kept, mut fatal, mut buffer) = (Vec::new(), None, [0; 16_384]);
+    while let Ok(count @ 1..) = stream.read(&mut buffer) {
+        kept.extend(&buffer[..count]);
+        if fatal.is_none() && memchr::memmem::find(&kept, FATAL_MARK).is_some() {
+            let mut lines = kept.split_inclusive(|&byte| byte == b'\n').filter(|line| line.ends_with(b"\n"));
+            fatal = lines.find(|line| memchr::memmem::find(line, FATAL_MARK).is_some()).map(<[u8]>::to_vec);
+        }
+        kept.drain(..kept.len().saturating_sub(KEPT_STDERR_BYTES));
+    }
+    fatal.unwrap_or(kept)
+}
