@@ -48,7 +48,7 @@ pub fn capabilities(engine: Engine, width: u32, downloads: &Path) -> Value {
 pub fn start(engine: Engine) -> (Vec<Running>, u16) {
     let (driver, port) = match engine {
         Engine::Chromium => start_and_read_number("chromedriver --port=0", "successfully on port "),
-        Engine::Firefox => start_and_read_number("geckodriver --port=0", "PollRequest on 127.0.0.1:"),
+        Engine::Firefox => start_and_read_number("geckodriver --port=0", "Listening on 127.0.0.1:"),
         Engine::Webkit => return start_webkit(),
     };
     (vec![driver], port)

@@ -76,6 +76,34 @@ fn a_crate_uses_only_the_layers_below_it() {
     }
 }
 
+/// Each package's sets of features in a build for wasm. One that also runs at build time may have two.
+fn features_in_wasm_build(packages: &[&str]) -> BTreeMap<String, BTreeSet<String>> {
+    let output = std::process::Command::new("cargo")
+        .current_dir(in_workspace(""))
+        .args("tree --target wasm32-unknown-unknown --edges normal,build --prefix none --format {p}|{f}".split(' '))
+        .args(packages.iter().map(|name| format!("--package=tickbench-{name}")))
+        .output()
+        .unwrap();
+    let mut features = BTreeMap::<String, BTreeSet<String>>::new();
+    for line in String::from_utf8(output.stdout).unwrap().lines() {
+        if let Some((package, list)) = line.trim_end_matches(" (*)").split_once('|') {
+            features.entry(package.into()).or_default().insert(list.into());
+        }
+    }
+    features
+}
+
+#[test]
+fn no_crate_is_built_twice_for_the_page_and_its_workers() {
+    let page = features_in_wasm_build(&["web"]);
+    let workers = features_in_wasm_build(&["worker", "tools", "typescript"]);
+    assert!(page.keys().filter(|package| workers.contains_key(*package)).count() > 20);
+    for (package, features) in &page {
+        let theirs = workers.get(package).unwrap_or(features);
+        assert!(features.is_subset(theirs), "{package}: the page has {features:?}, the workers {theirs:?}");
+    }
+}
+
 /// Every path in some code, with `a::{b, c}` spelt out. Tokens are read, so that macros' bodies count.
 fn paths_in(tokens: TokenStream, prefix: &[String], found: &mut Vec<ModulePath>) {
     let (mut path, mut is_joined) = (prefix.to_vec(), true);

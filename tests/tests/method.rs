@@ -110,8 +110,8 @@ fn untimed_setup_changes_no_time_or_else_decides_no_verdict() {
         assert_near(result.comparisons[0].ratio.unwrap().estimate, 1.0, 0.015);
         assert_eq!(result.rows[1].diagnoses, []);
     }
-    for dear in [fed(50e6, 10_000), fed(1e3, 1)] {
-        let result = result(Machine::quiet(NATIVE), &[fed(5.0, 10_000), dear], &[]);
+    for expensive in [fed(50e6, 10_000), fed(1e3, 1)] {
+        let result = result(Machine::quiet(NATIVE), &[fed(5.0, 10_000), expensive], &[]);
         assert_eq!(
             (result.comparisons[0].verdict, &result.rows[0].diagnoses[..]),
             (Verdict::Unsure, &[][..])

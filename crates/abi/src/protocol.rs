@@ -120,7 +120,7 @@ pub struct BatchRequest {
     /// Making inputs takes most of the time, so stretches are short and start cold. Each is then rehearsed
     /// with no operations, and what that reads is not counted as the case's.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub has_dear_inputs: bool,
+    pub has_expensive_inputs: bool,
     /// In sample-time mode, how many times to time `ops` operations.
     pub readings: Option<u32>,
     /// Round the clock down to this step.

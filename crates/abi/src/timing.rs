@@ -145,7 +145,7 @@ async fn time_ops<S: Subject>(
 ) -> Result<Reading, S::Error> {
     let (mut left, mut reading) = (ops, Reading::default());
     // A case that times itself leaves our costs out, and may not expect to be asked for no operations.
-    let is_rehearsed = batch.has_dear_inputs && subject.own_time_ns(batch.slot).is_none();
+    let is_rehearsed = batch.has_expensive_inputs && subject.own_time_ns(batch.slot).is_none();
     while left > 0 {
         let chunk = subject.step(batch.slot, Step::Prepare, left).await?.clamp(1, left);
         let mut rehearsal_ns = 0.0;

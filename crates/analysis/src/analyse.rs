@@ -39,7 +39,8 @@ pub fn analyse(record: &Record) -> Analysis {
             result.empty_loop.or_else(|| empty_loops.get(&(record.sets[set].empty_loop?, target)).cloned());
         set_results.push(result);
     }
-    // Apart, so that a difference from the baseline is never held to a stricter level than the gate's.
+    // The two kinds of comparison are corrected apart, so that one against the baseline never faces a stricter level
+    // than the gate's.
     allow_for_number(set_results.iter_mut().flat_map(|result| &mut result.comparisons));
     allow_for_number(set_results.iter_mut().flat_map(|result| &mut result.against_fastest));
     let sweeps = sweep::find_sweeps(record, &mut set_results);

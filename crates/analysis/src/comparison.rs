@@ -8,10 +8,11 @@ use tickbench_model::record::Fork;
 const FEWEST_TURNS: usize = 4;
 /// Beyond this many rounds, the jackknife leaves out several at a time, which keeps it linear.
 const JACKKNIFE_GROUPS: usize = 20;
-/// An interval this share of its distance from the threshold nearly always decides.
+/// An interval nearly always gives a verdict once it is narrower than this share of its distance from the threshold.
 const DECIDING_SHARE: f64 = 0.7;
 
-/// One fork in seven may be slow, by its place in memory or the JIT's choices. So many forks meet it 97 times in 100.
+/// One fork in seven may be slow, because of its memory layout or the JIT's choices. This many forks include such a
+/// fork 97 times in 100.
 pub const FORKS_FOR_SAME: usize = 22;
 /// How much slower such a fork is taken to be.
 const SLOW_FORK_SHARE: f64 = 0.35;
@@ -113,7 +114,7 @@ pub struct Comparison {
 }
 
 impl Evidence {
-    /// The mean decides where it can. Typical batches may only add a difference that it leaves open.
+    /// The mean ratio gives the verdict if it can. If it is unsure, the typical ratio may still say faster or slower.
     pub fn verdict(&self, level: f64, threshold: f64) -> (Verdict, Basis) {
         let mean = self.mean.map(|ratio| self.with_overheads(ratio.interval(level)));
         let typical = self.typical.map(|ratio| self.with_overheads(ratio.interval(level)));
@@ -134,8 +135,8 @@ impl Evidence {
         self.mean.is_some() && self.baseline_overhead + self.candidate_overhead == 0.0
     }
 
-    /// The mean's bounds, with room for slow forks that so few rounds may have missed. What was not seen in
-    /// `n` tries may still come in 3 of `n`.
+    /// The mean's bounds, widened for slow forks that were missed. By the rule of three, an event not seen in `n`
+    /// tries may still have a chance of 3 in `n`.
     pub(crate) fn possible_mean(&self, level: f64) -> Option<(f64, f64)> {
         let (low, high) = self.with_overheads(self.mean?.interval(level)).bounds?;
         let unseen_share =
@@ -144,8 +145,8 @@ impl Evidence {
         Some((low / factor, high * factor))
     }
 
-    /// For tests at a very high level, which the first stage's few degrees of freedom would make useless.
-    /// A set that went on this far did not stop on rounds that agreed by luck, so all its rounds count.
+    /// The same evidence with degrees of freedom from all its rounds. The first stage's few would make a test at a
+    /// very high level useless. This is safe, since a set that went on did not stop early by luck.
     pub(crate) fn with_all_freedom(&self) -> Evidence {
         if self.rounds < FORKS_FOR_SAME {
             return *self;
@@ -161,7 +162,7 @@ impl Evidence {
         }
     }
 
-    /// Reaches every ratio that the cases could have without the cost of timing them.
+    /// Widens a ratio to cover every value that it could have without the cost of timing.
     fn with_overheads(&self, ratio: Interval) -> Interval {
         let own_share = |overhead: f64| (1.0 - overhead).max(0.0);
         let widened = |(low, high): (f64, f64)| {
@@ -228,9 +229,9 @@ fn rounds_to_resolve(ratio: Interval, rounds: usize, threshold: f64) -> Option<u
     Some(((rounds as f64 * factor).ceil() as usize).max(FORKS_FOR_SAME))
 }
 
-/// The interquartile mean of neighbouring batches' log ratios, over the turns of all rounds at once,
-/// so that a round that was disturbed throughout is trimmed too. Its error is the jackknife's, which
-/// leaves out whole rounds, so the fork is still the unit.
+/// The interquartile mean of the log ratios of neighbouring batches. It is taken over all rounds at once, so a round
+/// that was disturbed throughout is trimmed too. The error comes from a jackknife over whole rounds, so the fork is
+/// still the unit.
 pub(crate) fn typical_ratio(rounds: &[(&Fork, &Fork)]) -> Option<Estimate> {
     let groups = rounds.len().min(JACKKNIFE_GROUPS);
     let mut turns: Vec<(f64, usize)> = Vec::new();

@@ -1,4 +1,4 @@
-//! Reasons to doubt a figure. None of them changes one.
+//! Reasons to doubt a figure. They add warnings, and never change the figure.
 
 use crate::series::{Series, SetRounds, per_call};
 use crate::shape::{self, Trend};
@@ -154,7 +154,8 @@ fn differ(a: &Answer, b: &Answer) -> bool {
     }
 }
 
-/// The code is warm in these calls, so only cold caches can explain a slow first one, and not by this much.
+/// Whether the first call on fresh state differs too much from the third. The code is warm by then, and cold caches
+/// cannot explain so large a difference.
 fn state_changes(fork: &Fork, step_ns: f64) -> bool {
     const COLD_CACHE_FACTOR: f64 = 4.0;
     const COLD_CACHE_NS: f64 = 10e3;
@@ -166,8 +167,8 @@ fn state_changes(fork: &Fork, step_ns: f64) -> bool {
     first_ns.len() >= FEWEST_SETUPS && first_ns.iter().all(|&ns| ns > explicable_ns)
 }
 
-/// A case's own pauses look like interruptions, so its timings are no evidence. The kernel's count of
-/// waiting for a core is, and where there is none, so is the empty loop, which never pauses by itself.
+/// Whether the machine interrupted the run. A case's own pauses look like interruptions, so its timings are not used.
+/// We use the kernel's count of time spent waiting for a core, or else the empty loop, which never pauses by itself.
 fn is_noisy(set: &SetRounds) -> bool {
     let waited_share = |series: &Series| {
         let waited_ns: f64 =

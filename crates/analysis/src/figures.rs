@@ -66,7 +66,7 @@ pub struct Row {
     pub late_tier: Option<LateTier>,
     /// For JavaScript, the calls that its pilot made, if they were too few to rule out a later tier.
     pub calls_short_of_top_tier: Option<f64>,
-    /// It is as fast as the empty loop, and its name says that it should be. So it is nobody's rival.
+    /// It is as fast as the empty loop, and its name says that it should be. So it is left out of rankings.
     pub is_empty_on_purpose: bool,
     /// Reasons to doubt the figure.
     pub diagnoses: Vec<Diagnosis>,

@@ -73,7 +73,7 @@ impl<'a> SetRounds<'a> {
             all_rounds.iter().copied().filter(|round| round.dropped.is_none()).collect();
         let forks_of =
             |case: usize| rounds.iter().filter_map(|round| round.fork_of(case)).collect::<Vec<_>>();
-        // A round that met a new tier has taken the pilot's place, and what the pilot saw no longer holds.
+        // If the set started over after a new JIT tier, the pilot's figures are out of date.
         let has_started_over = all_rounds
             .iter()
             .rev()
@@ -150,8 +150,8 @@ impl<'a> SetRounds<'a> {
         }
     }
 
-    /// The first stage decided how many rounds there are, so, as in Stein's procedure, t keeps that
-    /// stage's degrees of freedom. Otherwise rounds that agreed by luck would make intervals too narrow.
+    /// Gives an estimate the first stage's degrees of freedom, as Stein's procedure requires. That stage chose the
+    /// number of rounds, so rounds that agreed by luck would otherwise make intervals too narrow.
     fn as_planned(&self, estimate: Estimate) -> Estimate {
         let first_stage = self.rounds.iter().filter(|round| round.stage != Stage::Second).count();
         Estimate { freedom: estimate.freedom.min(first_stage as f64 - 1.0), ..estimate }
@@ -222,8 +222,8 @@ impl<'a> SetRounds<'a> {
         }
     }
 
-    /// Where the loop lands in memory can cost it a cycle, so this is a band above the empty loop,
-    /// which still leaves out a body of one nanosecond.
+    /// Whether a case lies in a band just above the empty loop. The band allows one cycle for code layout, and still
+    /// excludes a body of one nanosecond.
     pub(crate) fn is_as_fast_as_empty(&self, series: &Series) -> bool {
         const BAND_FACTOR: f64 = 1.2;
         const ONE_CYCLE_NS: f64 = 0.33;

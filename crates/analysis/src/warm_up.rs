@@ -70,7 +70,8 @@ impl Settling {
     }
 }
 
-/// A reading can be nearly a step short, and a small batch must not pass for a fast one.
+/// The most that a call in this batch can have taken. A reading can be nearly a clock step short, which would make a
+/// small batch look fast.
 fn slowest_call_ns(batch: Batch, step_ns: f64) -> f64 {
     (batch.ns() + step_ns) / batch.calls()
 }

@@ -8,7 +8,8 @@ pub fn is_script(path: &Path) -> bool {
     path.extension().is_some_and(|ending| ENDINGS.iter().any(|script| ending.eq_ignore_ascii_case(script)))
 }
 
-/// Those below a folder that vitest or Deno would take: `a.bench.js`, `a.benchmark.js`, `a_bench.ts` and `bench.ts`.
+/// Finds the files below a folder that vitest or Deno would run: `a.bench.js`, `a.benchmark.js`, `a_bench.ts` and
+/// `bench.ts`.
 pub fn in_folder(dir: &Path) -> Vec<PathBuf> {
     let is_searched = |entry: &walkdir::DirEntry| {
         let name = entry.file_name().to_string_lossy();

@@ -63,7 +63,8 @@ impl Bundles {
     }
 }
 
-/// The bench files at `path`, which is the only one or their folder. Of several, one that is broken fails alone.
+/// Builds each bench file. `path` is the file itself, or the folder that holds them. A broken file among several
+/// fails only its own cases.
 pub fn bench_files(path: &Path, files: &[PathBuf]) -> Result<Vec<Build>> {
     let title = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
     let build_of = |file: &PathBuf| {
@@ -112,7 +113,7 @@ pub fn snippet(snippet: &Snippet, dir: &Path) -> Result<Build> {
     let pieces =
         plain.cases.iter().flat_map(|case| [&case.code, &case.each]).chain([&plain.setup, &plain.each]);
     let facts: Vec<_> = pieces.map(|piece| tickbench_prepare::javascript::read(piece)).collect();
-    // A name that no code uses may be a type's, which no module exports.
+    // An imported name that no code uses may be a type. Modules do not export types, so such names are dropped.
     let is_used =
         |local: &String| facts.iter().any(|facts| facts.awaits.is_none() || facts.names.contains(local));
     imports.iter_mut().for_each(|import| import.names.retain(|(_, local)| is_used(local)));

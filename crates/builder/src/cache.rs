@@ -9,12 +9,12 @@ use tickbench_system::files::write_if_changed;
 use tickbench_system::scratch;
 use tickbench_toolchain::cache_dir;
 
-/// For the builds of users' crates and revisions together. Past this, those used longest ago are removed.
+/// The limit for all builds of users' crates and revisions. Past it, the least recently used are removed.
 const MOST_BYTES: u64 = 5 << 30;
-/// Whoever holds this file has the folder. It tells the folder's size, and its time is that of the last use.
+/// Locking this file locks its folder. It holds the folder's size, and its date is that of the last use.
 const LOCK: &str = "lock";
 
-/// It is ours until it is dropped.
+/// A cache folder that no other process may use until this is dropped.
 pub struct Locked {
     pub path: PathBuf,
     _lock: fs::File,
@@ -84,7 +84,7 @@ pub fn folder(name: &str) -> Result<Locked> {
     Ok(Locked { path: dunce::canonicalize(path)?, _lock: lock })
 }
 
-/// The folder that belongs to one of the user's.
+/// Locks the cache folder that we keep for one of the user's folders.
 pub fn folder_for(theirs: &Path, purpose: &str) -> Result<Locked> {
     let name = theirs.file_name().unwrap_or_default().to_string_lossy();
     let locked = folder(&format!("{purpose}/{name}-{}", fingerprint(theirs)))?;
@@ -98,7 +98,8 @@ pub fn libraries() -> Result<PathBuf> {
     for &(path, bytes) in embedded::LIBRARIES {
         let mut bytes = bytes.to_vec();
         if path.ends_with("Cargo.toml") {
-            // A lock file cannot hold two copies of one version, and a workspace may have its own of ours.
+            // The user's workspace may hold its own copy of these crates, and a lock file cannot list one version
+            // twice.
             let mut manifest: toml::Table = toml::from_slice(&bytes)?;
             manifest["package"]["version"] = "0.0.0".into();
             bytes = manifest.to_string().into_bytes();

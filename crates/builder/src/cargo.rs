@@ -47,7 +47,7 @@ pub struct BuildSpec<'a> {
     pub target_dir: &'a Path,
     /// `release` or `bench`.
     pub profile: &'a str,
-    /// Those that choose packages, targets and features.
+    /// Cargo's arguments that choose packages, targets and features.
     pub arguments: Vec<String>,
     pub is_wasm: bool,
     pub purpose: Purpose,
@@ -68,7 +68,7 @@ pub struct Compiled {
     library_dirs: Vec<PathBuf>,
     /// The first error that cargo itself reported.
     complaint: Option<String>,
-    /// If programs were linked through us.
+    /// Set if cargo used this program as its linker.
     linker: Option<Linker>,
 }
 
@@ -134,7 +134,7 @@ impl Cargo {
             && self.output("tree", manifest, &arguments).is_ok_and(|tree| tree.lines().any(has_chosen))
     }
 
-    /// Theirs, and then ours, since cargo takes flags from one place only.
+    /// The user's flags followed by ours. Cargo reads flags from one place only, so we must join them.
     fn wasm_rustflags(&self, variant: &Variant, manifest: &Path) -> Result<Vec<String>> {
         let mut flags = self.rustflags(true)?;
         if !flags.iter().any(|flag| flag.contains("getrandom_backend"))
@@ -169,7 +169,7 @@ impl Cargo {
         } else {
             self.rustflags(false)?
         };
-        // Cargo does this for a harness from a registry, but not for ours. Lints change no code.
+        // Cargo caps the lints of a harness from a registry, but ours is a path dependency. Lints change no code.
         flags.push("--cap-lints=warn".into());
         if spec.is_wasm {
             command.args(["--target", WASM_TARGET]);
@@ -301,7 +301,7 @@ impl Compiled {
         self.linker.as_ref()?.layouts_of(built)
     }
 
-    /// Why a target is not among the artifacts: its own first error, or else that of what it needs.
+    /// Why a target was not built: its own first error, or else the first error in a dependency.
     pub fn cause(&self, is_own: impl Fn(&CompilerMessage) -> bool) -> String {
         let words = |error: &CompilerMessage| {
             let place = error.message.spans.iter().find(|span| span.is_primary);

@@ -16,7 +16,7 @@ pub fn printed(command: &mut Command) -> Result<String> {
     Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned())
 }
 
-/// For a command that was given `-z`.
+/// Runs a git command that was given `-z`, and returns the paths that it prints.
 pub fn printed_paths(command: &mut Command) -> Result<Vec<PathBuf>> {
     Ok(printed(command)?.split('\0').filter(|path| !path.is_empty()).map(PathBuf::from).collect())
 }

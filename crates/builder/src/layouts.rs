@@ -29,7 +29,7 @@ pub struct Linker {
     pub recipes_dir: PathBuf,
 }
 
-/// How one program is linked again from its object.
+/// How to link one program again from its object file.
 #[derive(Clone, Serialize, Deserialize)]
 struct Recipe {
     linked: PathBuf,
@@ -42,7 +42,7 @@ struct Recipe {
 pub struct Layouts {
     linker: Linker,
     recipe: Recipe,
-    /// Its object is this with the ending `o`, and its layouts go beside that.
+    /// The program's object file is this path with the extension `o`. Its layouts are written beside it.
     stem: PathBuf,
 }
 
@@ -82,7 +82,7 @@ impl Linker {
         Ok(ExitCode::SUCCESS)
     }
 
-    /// Where lld cannot join the inputs, the program is left without a recipe.
+    /// Saves how to link the program again. If lld cannot join the inputs into one object, nothing is saved.
     fn keep_recipe(&self, mut arguments: Vec<String>) -> Result<()> {
         let Some(output_at) = arguments.iter().position(|argument| argument == "-o") else { return Ok(()) };
         let linked = PathBuf::from(arguments.drain(output_at..output_at + 2).next_back().unwrap_or_default());
@@ -121,7 +121,7 @@ impl Linker {
         Ok(())
     }
 
-    /// Cargo may hand a program over under a second name, so it is known by being the same file.
+    /// Cargo may report a program under a second name, so files are compared by identity and not by path.
     pub fn layouts_of(&self, built: &Path) -> Option<Layouts> {
         let paths = self.recipes_dir.read_dir().ok()?.flatten().map(|entry| entry.path());
         let recipes = paths.filter(|path| path.extension().is_some_and(|ending| ending == "json"));
@@ -143,12 +143,12 @@ impl Layouts {
         Ok(Layouts { stem: stem.to_owned(), ..self.clone() })
     }
 
-    /// Those that were once copied to `stem`, with this one's linker.
+    /// The layouts that were earlier copied to `stem`, to be linked with the present linker.
     pub fn kept_at(&self, stem: &Path) -> Option<Layouts> {
         self.linker.layouts_at(stem)
     }
 
-    /// The program for a round. It is linked now, unless another set has had that round.
+    /// The program for a round. It is linked now, unless another set has already needed it.
     pub fn program_for(&self, round: u32) -> Result<PathBuf> {
         let path_for = |round: u32| self.stem.with_extension(round.to_string());
         if !path_for(round).exists() {

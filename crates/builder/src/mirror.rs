@@ -1,5 +1,5 @@
-//! A workspace in our cache that is the user's in all but its manifests and lock file. The rest is
-//! links, so their files are neither copied nor changed.
+//! A copy of the user's workspace in our cache. Only its manifests and lock file are real files, which we edit. All
+//! else is links, so the user's files are neither copied nor changed.
 
 use anyhow::{Context, Result};
 use std::collections::{BTreeMap, BTreeSet};
@@ -35,7 +35,7 @@ pub fn read_manifests(root: &Path, members: &[&Path]) -> Result<Manifests> {
     Ok(manifests)
 }
 
-/// Without `..`, by the text alone, as cargo has it.
+/// Resolves `..` in the path's text without following links, as cargo does.
 pub fn tidied(path: &Path) -> PathBuf {
     let mut tidy = PathBuf::new();
     for component in path.components() {
@@ -86,7 +86,7 @@ pub fn link_files(root: &Path, mirror: &Path, manifests: &Manifests) -> Result<(
         fs::create_dir_all(&ours)?;
         for entry in ours.read_dir()?.flatten() {
             let name = PathBuf::from(entry.file_name());
-            // What we write must never be reached through a link.
+            // A file that we write must not be a link, or we would write to the user's file.
             let is_current = match is_ours(&name) {
                 true => !entry.file_type()?.is_symlink(),
                 false => same_file::is_same_file(entry.path(), theirs.join(&name)).unwrap_or(false),
@@ -119,7 +119,7 @@ pub fn link(original: &Path, link: &Path) -> std::io::Result<()> {
     std::os::unix::fs::symlink(original, link)
 }
 
-/// Symbolic links take a privilege there. A copy keeps its date, which is what cargo looks at.
+/// On Windows a symbolic link needs a privilege, so files are copied. The copy keeps its date, which cargo checks.
 #[cfg(windows)]
 pub fn link(original: &Path, link: &Path) -> std::io::Result<()> {
     if original.is_dir() { junction::create(original, link) } else { fs::copy(original, link).map(drop) }

@@ -107,8 +107,8 @@ struct Workspace<'a> {
     cargo: &'a Cargo,
     metadata: &'a Metadata,
     selection: &'a Selection<'a>,
-    /// Ours, for the mirrors and all that is built. No other workspace shares it, since cargo would
-    /// take packages of one name at one relative path for the same.
+    /// Our cache folder for this workspace's mirrors and builds. It is never shared, since cargo would confuse two
+    /// packages with the same name and relative path.
     folder: &'a Path,
 }
 
@@ -157,7 +157,7 @@ impl Workspace<'_> {
             say!("Building for wasm again, without {}.", unbuilt.join(", "));
             memo.left_out.extend(unbuilt);
             compiled = build(&mut manifests, &memo.left_out)?;
-            // Otherwise they may not be to blame.
+            // Leave the dev-dependencies out only if that made something build.
             if compiled.artifacts.iter().any(|artifact| artifact.executable.is_some()) {
                 fs::write(&memo_path, serde_json::to_vec(&memo)?)?;
             }
@@ -227,8 +227,8 @@ impl Workspace<'_> {
         Ok((manifests, memo))
     }
 
-    /// Dev-dependencies that gave no library in a build that went on as far as it could. Harnesses and their
-    /// helpers go last, since they may have failed only for the features that the others gave their runtime.
+    /// The dev-dependencies that failed to build, which the next attempt leaves out. Harnesses and their helpers are
+    /// left out last, since they may have failed only because of features that the others turned on.
     fn next_to_leave_out(&self, compiled: &Compiled, memo: &ResolvedWorkspace) -> Result<Vec<String>> {
         let libraries = compiled.artifacts.iter().filter(|artifact| swap::is_library(&artifact.target));
         let built: Vec<&str> = libraries.map(|artifact| package_name(&artifact.package_id.repr)).collect();
@@ -317,7 +317,7 @@ impl TargetBuild {
                 ),
             });
         };
-        // Any other program would run its own benchmarks, or do who knows what.
+        // A program without our fork's code would run its own benchmarks, or do anything at all.
         let mark = if self.is_wasm { "tickbench_abi" } else { FORK_VARIABLE };
         anyhow::ensure!(memchr::memmem::find(&fs::read(&path)?, mark.as_bytes()).is_some(), OTHER_HARNESS);
         Ok(path)

@@ -55,7 +55,7 @@ impl Variant {
 #[derive(Clone, Default)]
 pub struct Program {
     pub path: PathBuf,
-    /// For the same code in other places, one for each round.
+    /// Links the same code in another layout for each round.
     pub layouts: Option<Layouts>,
     pub counting: Option<CountingProgram>,
     pub arguments: Vec<OsString>,
@@ -101,7 +101,7 @@ impl Program {
         copy(&self.path, &path)?;
         let layouts =
             self.layouts.map(|layouts| layouts.copied_to(&path.with_file_name("layout"))).transpose()?;
-        // It may need a library that is no longer where it was.
+        // Linking may need a library that has since moved. The program then runs in its one layout.
         let layouts = layouts.filter(|layouts| layouts.program_for(0).is_ok());
         Ok(Program { path, layouts, _copy: Some(Arc::new(scratch)), ..self })
     }
@@ -138,7 +138,7 @@ impl Program {
 pub struct Build {
     /// Which of the suite's benchmark files it is; empty if there is only ever one.
     pub name: String,
-    /// For a suite that gives itself none.
+    /// The title to use if the suite declares none.
     pub title: String,
     /// Its side and name, among builds that are compared.
     pub label: Option<BuildLabel>,
@@ -155,9 +155,9 @@ pub struct Build {
     pub compiler: String,
     /// The files that it was made from, by their real paths.
     pub inputs: Vec<PathBuf>,
-    /// The one of them that declares its benchmarks.
+    /// The input file that declares its benchmarks.
     pub main_file: Option<PathBuf>,
-    /// If it is of a git revision.
+    /// Set if it was built from a git revision.
     pub revision_dirs: Option<RevisionDirs>,
 }
 
@@ -167,7 +167,7 @@ pub struct Build {
 pub struct Script {
     pub file: PathBuf,
     pub start: Start,
-    /// Those that can, by name.
+    /// The names of the runtimes that can load it.
     pub runtimes: Vec<String>,
     pub deno_configuration: Option<PathBuf>,
     pub deno_import_map: Option<serde_json::Value>,
@@ -180,9 +180,9 @@ pub struct Script {
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Start {
-    /// It is the runtime's program.
+    /// The bench file is started as the runtime's main program.
     Main,
-    /// A program of ours imports it.
+    /// A main program of ours imports the bench file.
     Import,
     /// The project's vitest runs it.
     Vitest,

@@ -34,7 +34,7 @@ pub fn describe(request: &SuiteRequest, compiled: Option<Compilation>) -> String
     facts.join(", ")
 }
 
-/// Those of a profile's settings that bear on speed and are set, as "lto=fat". Cargo runs in `dir`.
+/// The profile's settings that are set and affect speed, such as "lto=fat". Cargo runs in `dir`.
 pub fn profile_settings(dir: &Path, root_manifest: &Path, profile: &str) -> Vec<String> {
     let read = |path: std::path::PathBuf| std::fs::read_to_string(path).ok()?.parse::<Table>().ok();
     let files: Vec<Table> =

@@ -27,7 +27,7 @@ fastrand = { version = "2", default-features = false }
 tickbench = { path = "../libraries/tickbench" }
 "#;
 
-/// They take a minute to compile, so only a snippet that names one gets them.
+/// Crates for calling JavaScript. They take a minute to compile, so only a snippet that names one gets them.
 const JAVASCRIPT_CRATES: [(&str, &str); 5] = [
     ("js-sys", "'0.3'"),
     ("serde", "{ version = '1', features = ['derive'] }"),
@@ -129,7 +129,7 @@ impl SuiteSource {
         source.add("#![cfg_attr(target_family = \"wasm\", no_main)]");
         source.add("#![allow(unused)]\nuse tickbench::snippet::{Described as _, Undescribed as _};\nuse tickbench::*;");
         source.add("fn __set_up(__bench: &mut tickbench::Bench, __case: usize) {");
-        // A whole case reads its params itself, with the types that it wants.
+        // A case with `calls_iter` reads its params itself, with the types that it wants.
         for (name, values) in
             snippet.params.iter().filter(|_| !snippet.cases.iter().all(|case| case.calls_iter))
         {

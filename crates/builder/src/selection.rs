@@ -11,7 +11,7 @@ use tickbench_system::say;
 
 pub struct Selection<'a> {
     pub title: String,
-    /// Whether they are binaries on our own API, and not what `cargo bench` runs.
+    /// True for binaries that use our own API, and false for what `cargo bench` runs.
     pub is_own_api: bool,
     pub packages: Vec<&'a Package>,
     pub targets: Vec<Chosen<'a>>,
@@ -20,7 +20,7 @@ pub struct Selection<'a> {
 }
 
 pub struct Chosen<'a> {
-    /// The target's, after its package's where there are several.
+    /// The target's name. In a workspace of several packages, the package's name comes first.
     pub name: String,
     pub package: &'a Package,
     pub target: &'a Target,
@@ -123,7 +123,7 @@ impl<'a> Selection<'a> {
         if self.is_own_api { "release" } else { "bench" }
     }
 
-    /// Those that choose packages, targets and features in the mirror of the workspace at `root`.
+    /// Cargo's arguments that choose packages, targets and features in the mirror of the workspace at `root`.
     pub fn arguments_for(&self, purpose: Purpose, root: &Path, mirror: &Path) -> Vec<String> {
         // By its id, since a package may depend on its own published version.
         let in_mirror = |package: &&Package| {
@@ -152,7 +152,7 @@ impl<'a> Selection<'a> {
                 (false, true) => format!("--bin={}", target.name),
                 (false, false) => format!("--bench={}", target.name),
             });
-            // Whoever names a benchmark wants it to run.
+            // A benchmark that the user names gets the features that it requires.
             let qualified = |feature: &String| {
                 if feature.contains('/') { feature.clone() } else { format!("{}/{feature}", package.name) }
             };

@@ -1,4 +1,4 @@
-//! A suite from opening it to the parts of its run.
+//! Opens a suite, builds it, and lists the parts of its run.
 
 use crate::consent::{COMPILED, IN_RUNTIME, confirm, in_frame};
 use crate::origin::{
@@ -30,7 +30,7 @@ use tickbench_system::say;
 pub enum UsualTarget {
     Native,
     Browser,
-    /// This one, if it is installed.
+    /// This runtime, if it is installed.
     Runtime(TargetKind),
 }
 
@@ -157,7 +157,8 @@ impl OpenedSuite {
         }
     }
 
-    /// Where it runs unless told. A link's own build runs in the sandbox, which needs nobody's trust.
+    /// Where it runs without `--on`. A build that came in a link runs in the browser's sandbox, where it can do no
+    /// harm.
     pub fn usual_target(&self) -> UsualTarget {
         let is_wasm_only =
             |snippet: &Snippet| Plan::parse(&snippet.settings()).is_ok_and(|plan| plan.select.is_wasm_only);
@@ -359,7 +360,7 @@ impl OpenedSuite {
     /// Builds it for browsers, and natively too if asked, as one link.
     pub fn build_link(&mut self, is_native_too: bool) -> Result<Link> {
         if let Origin::Snippet { snippet, .. } = &self.origin {
-            // Whoever opens the link could not mend it.
+            // Check the settings now, since whoever opens the link could not fix them.
             lay_out(
                 "",
                 &[Part { manifest: snippet.manifest(), ..Part::default() }],
@@ -390,9 +391,9 @@ impl OpenedSuite {
     }
 }
 
-/// One case for a file that cannot be listed. It fails as the listing did, and says why.
+/// A placeholder case for a file whose cases cannot be listed. It then fails with the same error.
 fn standing_for(build: &Build) -> Manifest {
-    // Without a name it would be the empty loop, and get a time.
+    // A case with an empty name would be taken for the empty loop, and timed.
     let name =
         [&build.name, &build.title].into_iter().find(|name| !name.is_empty()).map_or("suite", String::as_str);
     let cases = vec![CaseKey { name: name.into(), ..CaseKey::default() }];

@@ -1,4 +1,4 @@
-//! A place in our cache for a copy of one of the user's folders, from which `..` leads to what it does there.
+//! Mirrors the folders above one of the user's, so that `..` in our copy of it leads to the same files.
 
 use crate::mirror;
 use anyhow::Result;
@@ -28,7 +28,7 @@ impl MirroredParents {
         MirroredParents { inner: below(&root, &original), original, root }
     }
 
-    /// What stands for a path in the user's folder, or for a folder above it. Any other stands for itself.
+    /// Where a path in or above the user's folder lies in the mirror. Any other path is returned unchanged.
     pub fn counterpart(&self, path: &Path) -> PathBuf {
         if path.starts_with(&self.original) || self.original.starts_with(path) {
             below(&self.root, path)
@@ -50,7 +50,7 @@ impl MirroredParents {
                 // Cargo finds these by itself, and would apply their flags twice.
                 let is_found_anyway = name == ".cargo"
                     && (self.root.starts_with(dir) || theirs == tickbench_toolchain::cargo_home());
-                // On Windows a file is copied and not linked, which only configuration is worth.
+                // On Windows files are copied and not linked, so only configuration files are taken.
                 let is_wanted =
                     cfg!(unix) || theirs.is_dir() || configuration_files().any(|file| name == file);
                 // git would take the copy for part of that repository.

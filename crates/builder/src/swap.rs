@@ -20,7 +20,7 @@ const STAND_INS: [(&str, &str); 7] = [
 ];
 const CRATES_IO: &str = "https://github.com/rust-lang/crates.io-index";
 
-/// How a package stands to the harnesses, from the farthest to the nearest.
+/// How close a package is to a harness in the dependency graph, from the farthest to the nearest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Role {
     Other,
@@ -93,7 +93,7 @@ pub fn patch_harnesses(root_manifest: &mut Table, lock_file: &str, libraries: &P
     Ok(())
 }
 
-/// A package with their harness's name and version, and our source.
+/// Writes a package that has their harness's name and version, and our source.
 fn write_stand_in(ours: &Path, name: &str, version: &str) -> Result<std::path::PathBuf> {
     let mut manifest: Table = std::fs::read_to_string(ours.join("Cargo.toml"))?.parse()?;
     (manifest["package"]["name"], manifest["package"]["version"]) = (name.into(), version.into());

@@ -110,7 +110,8 @@ impl Baseline {
             description: builds.first().map(|build| build.description.clone()).unwrap_or_default(),
             names: builds.iter().map(|build| build.name.clone()).collect(),
         };
-        // First, since a kill must never take away a folder that the index names.
+        // Keep the folder before writing the index. If we were killed in between, the index would name a deleted
+        // folder.
         let kept = folder.keep();
         files::write_atomically(&self.index_path(), &serde_json::to_vec_pretty(&index)?)
             .inspect_err(|_| drop(fs::remove_dir_all(&kept)))?;
@@ -164,7 +165,7 @@ impl Baseline {
             });
         }
         ensure!(!builds.is_empty(), "the baseline \"{}\" was saved from other benchmark files", self.name);
-        // One file that it lacks fails alone.
+        // A single file that the baseline lacks fails only its own cases.
         let has_native = |builds: &[Build]| builds.iter().any(|build| build.native.is_ok());
         ensure!(has_native(&builds) || !has_native(&suite.builds), missing("native build"));
         ensure!(
@@ -174,7 +175,7 @@ impl Baseline {
         Ok(builds)
     }
 
-    /// From private copies, since another run may save over this baseline meanwhile.
+    /// Runs from private copies, since another run may save over this baseline meanwhile.
     fn kept_program(
         &self,
         current: &Program,

@@ -1,4 +1,4 @@
-//! Where a run's results go. They are checked before the run, and replace nothing but their like.
+//! Where a run's results go. The paths are checked before the run, and only a file of the same kind is replaced.
 
 use crate::output;
 use crate::replacing::{Content, has_content, may_replace, signed};
@@ -73,7 +73,7 @@ impl Destinations {
         Ok(())
     }
 
-    /// The record first. What fails does not keep the rest from being written.
+    /// Writes the record first. If one file cannot be written, the others still are.
     pub fn write(&self, record: &Record, report: &Report) -> Result<()> {
         let saved = self.record_path.as_ref().map_or(Ok(()), |path| save_record(path, record));
         let printed = output::print_report(self.format, report, Some(record));
@@ -98,8 +98,8 @@ fn is_same_file(a: &Path, b: &Path) -> bool {
     resolved(a).is_some() && resolved(a) == resolved(b)
 }
 
-/// A run that was stopped, or measured nothing, goes beside an earlier file and not over it. So does any run, if
-/// something else has been put there meanwhile.
+/// Chooses a new name where an earlier file must not be replaced: if this run was stopped or measured nothing, or if
+/// a file of another kind has appeared at the path since the check.
 fn spared(path: &Path, record: &Record, content: Content) -> PathBuf {
     let is_whole = record.complete && record.has_figures();
     if !has_content(path) || is_whole && may_replace(path, content) {

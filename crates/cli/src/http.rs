@@ -56,7 +56,7 @@ pub struct AgentChannel {
     pub orders: async_mpsc::UnboundedSender<Order>,
 }
 
-/// A request that a page holds open. If its connection closes, it is dropped before its time.
+/// A request that a page holds open. It is dropped early if the connection closes, which reports the page as gone.
 struct HeldRequest {
     reports: mpsc::Sender<AgentReport>,
     last_word: AgentReport,

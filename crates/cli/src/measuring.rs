@@ -14,7 +14,7 @@ use tickbench_model::side::Side;
 use tickbench_model::target::TargetKind;
 use tickbench_system::say;
 
-/// The builds that the present one is held against. At most one is given.
+/// What the present build is compared with. At most one is given.
 #[derive(Default)]
 pub struct ComparedWith {
     pub variants: Vec<Variant>,
@@ -29,7 +29,7 @@ impl ComparedWith {
     }
 }
 
-/// Builds the suite and its rivals for these targets, and returns the present builds.
+/// Builds the suite and whatever it is compared with, and returns the suite's own builds.
 pub fn build(
     suite: &mut OpenedSuite,
     kinds: &[TargetKind],

@@ -1,5 +1,5 @@
-//! Samples each case in a warmed fork of its own. The samples only share out a time that comes from an
-//! ordinary run, where the cases take turns and no sampler slows them.
+//! Samples each case in a warmed fork of its own. The samples give only shares. The time comes from an ordinary run,
+//! where the cases take turns and no sampler slows them.
 
 use crate::sampling::Samples;
 use crate::targets::{Started, Target};
@@ -12,7 +12,7 @@ use tickbench_model::target::TargetKind;
 use tickbench_report::render::printable;
 use tickbench_system::say;
 
-/// Each takes a few seconds.
+/// Profiling one case takes a few seconds.
 pub const MOST_CASES: usize = 50;
 /// One second in all. A batch is long, so that the protocol around it is hardly ever sampled.
 const ONE_LONG_FORK: [(&str, &str); 7] = [

@@ -41,7 +41,8 @@ fn signature(report: &str) -> String {
     format!("tickbench {:08x}", checksum(report.replace("\r\n", "\n").as_bytes()))
 }
 
-/// Nothing tells a report for people from a document that quotes one, so its last line is a checksum of the rest.
+/// Ends a text report with a checksum of itself. Without it, we could not tell our report from a document that quotes
+/// one.
 pub fn signed(format: Format, report: String) -> String {
     match format {
         Format::Text | Format::Details => format!("{report}({})\n", signature(&report)),

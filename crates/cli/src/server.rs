@@ -36,8 +36,8 @@ pub struct Served {
 #[derive(Default)]
 pub struct ServeState {
     served: Mutex<Served>,
-    /// HeldRequest while compiling or measuring, so that two tabs cannot disturb each other. It keeps the
-    /// last snippet built natively, which each round of a run asks for again.
+    /// Locked while compiling or measuring, so that two tabs cannot disturb each other. It keeps the last snippet
+    /// built natively, which each round of a run asks for again.
     bench: Mutex<Option<(Snippet, Program)>>,
 }
 

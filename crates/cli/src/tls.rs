@@ -20,7 +20,7 @@ const HANDSHAKE_LIMIT: Duration = Duration::from_secs(10);
 
 #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
 pub fn cryptography() -> Result<Arc<CryptoProvider>> {
-    // The library panics without them.
+    // The TLS library panics on a processor without these features.
     #[cfg(target_arch = "x86_64")]
     let has_features = {
         use std::arch::is_x86_feature_detected as has;

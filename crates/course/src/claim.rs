@@ -63,7 +63,7 @@ impl From<bool> for Support {
     }
 }
 
-/// Nothing, unless the interval rules the alternative out: a wide one shows neither an effect nor its absence.
+/// `None` if the interval is too wide to show either the effect or its absence.
 fn support_for_ratio(ratio: Interval, at_least: f64) -> Option<Support> {
     let (low, high) = ratio.bounds?;
     if ratio.estimate >= at_least {
@@ -83,7 +83,7 @@ fn of_majority(share: f64) -> (Support, String) {
     ((share > 0.5).into(), format!("{:.0}%", (100.0 * share).floor()))
 }
 
-/// A few misses too many may be chance, and so may few misses among few intervals.
+/// `None` if the count of misses could be chance, whether it is high or low.
 fn of_coverage(coverage: &Coverage) -> Option<(Support, String)> {
     const SURE_DEVIATIONS: f64 = 3.0;
     const FEWEST_INTERVALS: usize = 30;

@@ -58,7 +58,8 @@ pub struct Lesson {
     pub fix_html: String,
     #[serde(default)]
     pub pictures: Vec<Picture>,
-    /// Counts bear its explanation out: the page opens "Why?" after the run, and the command adds `--counters`.
+    /// The lesson's explanation rests on counts. So the page opens "Why?" after the run, and the command adds
+    /// `--counters`.
     #[serde(default)]
     pub shows_evidence: bool,
     /// The lesson ends in the editor.
@@ -209,7 +210,8 @@ impl Lesson {
         (0..record.targets.len()).map(finding).collect()
     }
 
-    /// The stairs are those of the clock that the claim is about, so they go with it.
+    /// The lesson's pictures. The clock's stairs are left out on a target where the claim about that clock does not
+    /// apply.
     pub fn plots(&self, results: &Results, target: usize) -> Vec<Plot> {
         let applies = |picture: &&Picture| {
             **picture != Picture::Stairs || self.claim.measure(results, target).is_some()
@@ -221,7 +223,7 @@ impl Lesson {
         Subject::Lesson { slug: self.slug.clone(), knobs: self.turned(knobs), code: self.code_checksum }
     }
 
-    /// Without those at their default, so that one state of a lesson has one spelling.
+    /// The knobs that differ from their defaults, so that each state of a lesson has one URL.
     pub fn turned(&self, knobs: &Knobs) -> Knobs {
         let is_default = |name: &str, value: &str| {
             self.knobs.iter().any(|knob| knob.setting == name && knob.values[0].0 == value)

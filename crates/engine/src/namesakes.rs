@@ -1,4 +1,4 @@
-//! Gives cases of one name names of their own. Their forks still know them by the declared one.
+//! Renames cases that share a name, so that each has its own. Their forks still know them by the declared name.
 
 use crate::layout::Part;
 use std::collections::{BTreeMap, BTreeSet};

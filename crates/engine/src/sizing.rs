@@ -7,21 +7,21 @@ use tickbench_analysis::stats::median;
 
 /// Short, so that neighbouring turns meet the same machine, and so that most escape interruption.
 const SHORT_BATCH_NS: f64 = 1e6;
-/// Threads need longer, to dwarf the time that it takes to start them together. On a busy machine each
-/// may wait a time slice for that, and a shorter batch would shrink to one call and time only the wait.
+/// With threads, a batch must be much longer than it takes to start them together. On a busy machine that can be a
+/// time slice for each, and a shorter batch would time only the wait.
 const BATCH_NS_PER_THREAD: f64 = 5e6;
 /// Beyond this, a batch is interrupted anyway and only costs turns.
 pub const LONG_BATCH_NS: f64 = 20e6;
-/// A batch lasts this many steps of the clock if that is not long, and never under the fewest.
+/// A batch lasts this many clock steps, unless that makes it too long. It never lasts fewer than `FEWEST_STEPS`.
 const WANTED_STEPS: f64 = 50.0;
 const FEWEST_STEPS: f64 = 8.0;
 /// A batch may spend this many times its timed length on making inputs.
 const MAX_WALL_FACTOR: f64 = 20.0;
-/// Or up to this long, where a shorter batch would mostly time the clock.
+/// It may spend up to this long on them, if a shorter batch would mostly time the clock.
 const LONGEST_MAKING_NS: f64 = 250e6;
 /// Inputs are made for about this long at a time, so that they are still in cache when they are used.
 const USUAL_MAKING_NS: f64 = 100e3;
-/// In a fork's first short batches, the harness's own cold code would pass for the making of inputs.
+/// Inputs are judged only after this many batches. In the first ones, our own cold code would look like a slow setup.
 const BATCHES_TO_JUDGE_INPUTS: usize = 3;
 /// A reading of 0 says little, so a batch grows by no more than this factor at a time.
 const MAX_GROWTH: f64 = 16.0;
@@ -58,7 +58,7 @@ pub struct Sizer {
     usual: CallTime,
     last_calls: u32,
     clock: ClockLimits,
-    has_dear_inputs: bool,
+    has_expensive_inputs: bool,
 }
 
 impl Sizer {
@@ -71,7 +71,7 @@ impl Sizer {
         };
         let filling = self.calls_to_fill(wanted_ns, call);
         let is_full = filling <= 2.0 * f64::from(calls);
-        // After so short a batch, the earlier ones tell of colder code or of the clock's own cost.
+        // If this batch was far too short, forget the earlier ones: they timed colder code, or mostly the clock.
         let kept = if filling > 4.0 * f64::from(calls) { 0 } else { RECENT_BATCHES - 1 };
         self.recent.truncate(kept);
         self.recent.push_front(call);
@@ -81,7 +81,7 @@ impl Sizer {
         };
         self.last_calls = calls;
         let making_ns = (self.usual.wall_ns - self.usual.timed_ns) * f64::from(calls);
-        self.has_dear_inputs |= self.recent.len() >= BATCHES_TO_JUDGE_INPUTS
+        self.has_expensive_inputs |= self.recent.len() >= BATCHES_TO_JUDGE_INPUTS
             && making_ns > USUAL_MAKING_NS
             && self.usual.wall_ns > 2.0 * self.usual.timed_ns;
         is_full
@@ -108,14 +108,14 @@ impl Sizer {
             return 0;
         }
         let making_ns = (self.usual.wall_ns - self.usual.timed_ns).max(1.0);
-        // Twice, so that a batch of the shortest stretch, which varies in size, is not cut in two.
+        // The factor of two keeps a batch of the shortest length, whose size varies, from being cut in two.
         let wanted = (USUAL_MAKING_NS / making_ns).max(2.0 * self.calls_to_dwarf_clock(self.usual));
         (wanted as u32).max(1)
     }
 
     /// Whether making inputs has been seen to take longer than using them.
-    pub fn has_dear_inputs(&self) -> bool {
-        self.has_dear_inputs
+    pub fn has_expensive_inputs(&self) -> bool {
+        self.has_expensive_inputs
     }
 
     fn calls_to_fill(&self, length_ns: f64, call: CallTime) -> f64 {
@@ -125,7 +125,7 @@ impl Sizer {
             .min(f64::from(MAX_BATCH_OPS))
     }
 
-    /// However dear the inputs are, so many calls in a row keep the clock's cost out of their time.
+    /// How many calls in a row make the clock's cost negligible, however expensive the inputs are.
     fn calls_to_dwarf_clock(&self, call: CallTime) -> f64 {
         (shortest_stretch_ns(self.clock.read_ns) / call.timed_ns).min(LONGEST_MAKING_NS / call.wall_ns)
     }
@@ -162,17 +162,17 @@ mod tests {
     }
 
     #[test]
-    fn a_cold_first_batch_is_not_taken_for_dear_inputs() {
-        let is_dear = |setups_ns: [u64; 8]| {
+    fn a_cold_first_batch_is_not_taken_for_expensive_inputs() {
+        let is_expensive = |setups_ns: [u64; 8]| {
             let mut sizer = Sizer::default();
             let _calls = setups_ns.map(|setup_ns| run(&mut sizer, 10, setup_ns));
-            sizer.has_dear_inputs()
+            sizer.has_expensive_inputs()
         };
-        assert_eq!([is_dear([900_000, 20_000, 0, 0, 0, 0, 0, 0]), is_dear([20_000; 8])], [false, true]);
+        assert_eq!([is_expensive([900_000, 20_000, 0, 0, 0, 0, 0, 0]), is_expensive([20_000; 8])], [false, true]);
     }
 
     #[test]
-    fn dear_inputs_shorten_a_batch_but_not_until_it_times_the_clock() {
+    fn expensive_inputs_shorten_a_batch_but_not_until_it_times_the_clock() {
         let sizes = |call_ns, setup_ns| {
             let mut sizer = Sizer::default();
             ([0; 5].map(|_| run(&mut sizer, call_ns, setup_ns))[4], sizer.inputs_at_once())

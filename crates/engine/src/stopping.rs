@@ -1,12 +1,12 @@
-//! How many rounds a set gets. After a fixed first stage, Stein's rule adds as many as the precision needs.
-//! A few later looks serve only what is still open: looking after every round would inflate false alarms.
+//! How many rounds a set gets. After a fixed first stage, Stein's rule adds as many as the precision needs. Only
+//! undecided comparisons get a few later checks, since checking after every round would inflate false alarms.
 
 use tickbench_analysis::gate::{self, Judgement};
 use tickbench_analysis::stats::Estimate;
 use tickbench_analysis::{Evidence, FORKS_FOR_SAME, Questions, Verdict, share_for_each};
 use tickbench_model::plan::Plan;
 
-/// A lone time keeps the machine's drift, which a ratio cancels, so less is asked of it.
+/// A single case gets a looser precision, since its time includes the machine's drift, which a ratio cancels.
 const LONE_TIME_SLACK: f64 = 4.0;
 /// A larger difference is held to the same width as one of this size, as a log.
 const LARGE_DIFFERENCE: f64 = 0.2;
@@ -19,7 +19,7 @@ pub struct StoppingCheck<'a> {
     pub rounds: u32,
     /// The most rounds in all that its budget allows.
     pub affordable_rounds: u32,
-    /// In the whole run.
+    /// How many comparisons the whole run has.
     pub comparisons: usize,
 }
 
@@ -33,7 +33,7 @@ pub fn most_rounds(plan: &Plan) -> u32 {
 }
 
 impl StoppingCheck<'_> {
-    /// The rounds in all to have before the next look. If the set has as many, it is over.
+    /// How many rounds the set should have before the next check. If it already has that many, it is finished.
     pub fn rounds_needed(&self) -> u32 {
         let (inference, stopping) = (self.plan.inference, &self.plan.stopping);
         let for_precision = if stopping.pursues_precision {
@@ -54,10 +54,10 @@ impl StoppingCheck<'_> {
         self.questions.against_baseline.iter().chain(&self.questions.against_fastest)
     }
 
-    /// Where no difference shows, a slow fork that has not yet come may hold one.
+    /// More rounds if no difference shows yet, since a rare slow fork could still reveal one.
     fn for_verdicts(&self) -> u32 {
         let inference = self.plan.inference;
-        // No allowance for the number of comparisons can take back a difference that holds at this level.
+        // A difference that holds at this level survives any correction for the number of comparisons.
         let strict_level = 1.0 - (1.0 - inference.level) * share_for_each(1, self.comparisons);
         let is_open = |evidence: &Evidence| {
             let verdict = |level: f64| evidence.verdict(level, inference.threshold).0;

@@ -7,10 +7,10 @@ use tickbench_model::record::{Batch, Fork, Round};
 
 /// A fork makes this many times the calls that its pilot took to settle. So does the pilot, to be sure of it.
 const MARGIN: f64 = 2.0;
-/// The longest wait for the top tier of a case that is far slower than a rival, and so would be
-/// called many times slower on the strength of a tier that it may yet leave.
+/// The longest wait for the JIT's top tier, for a case that is far slower than a rival. Without the wait, it could be
+/// called many times slower only because it is not yet compiled.
 pub(crate) const TOP_TIER_PATIENCE_NS: f64 = 6e9;
-/// Calls only ask for a tier. Another thread compiles it, and a pilot gives that thread this long.
+/// Calls only trigger compilation, which runs on another thread. A pilot gives that thread this long.
 const COMPILE_NS: f64 = 100e6;
 /// The same for a case that is far slower than a rival.
 const SUSPECT_COMPILE_NS: f64 = 500e6;
@@ -41,16 +41,17 @@ pub struct Goal {
 
 /// The best speed that a fork has proved.
 pub(crate) fn proven_call_ns(fork: &Fork, step_ns: f64) -> Option<f64> {
-    (!fork.has_dear_inputs).then(|| best_call_ns(fork.warmup.iter().chain(&fork.batches), step_ns))
+    (!fork.has_expensive_inputs).then(|| best_call_ns(fork.warmup.iter().chain(&fork.batches), step_ns))
 }
 
 impl WarmUp {
-    /// Takes a round as a pilot. It never asks for less than before.
+    /// Sets the goals from a round, as if it were the pilot. Goals never fall.
     pub fn follow_pilot(&mut self, pilot: &Round) {
         for fork in &pilot.forks {
             let settling = Settling::of(&[&fork.warmup[..], &fork.batches].concat(), pilot.step_ns);
             let call_ns = proven_call_ns(fork, pilot.step_ns);
-            // If one pilot's luck lengthened only its own case's warm-up, every fork would differ from its rival alike.
+            // All cases warm up for the same time. Otherwise one pilot's luck would bias every fork of its case in
+            // the same way.
             let with_margin_ns = settling.spent_ns + (MARGIN - 1.0) * settling.calls * settling.final_call_ns;
             self.shared_ns = self.shared_ns.max(with_margin_ns);
             let calls = MARGIN * settling.calls;
@@ -81,7 +82,7 @@ impl WarmUp {
         speeds.any(|(pilot_ns, best_ns)| pilot_ns / TIER_FACTOR > best_ns)
     }
 
-    /// The empty loop has none.
+    /// The empty loop has no goal.
     pub fn goal_of(&self, case: usize) -> Option<Goal> {
         self.goals.iter().find(|goal| goal.case == case).copied()
     }
@@ -101,8 +102,8 @@ pub(crate) fn patience_ns(lag: f64, least_lag: f64, usual_ns: f64) -> f64 {
     }
 }
 
-/// How much longer a JIT must be given, with the making of inputs. It goes by what the case itself has run,
-/// and between dear inputs that is a sliver of the time. `least_ns` is what any other case runs for.
+/// How much more warm-up a JIT needs, in wall time. A JIT counts only the time in the case itself, which is tiny
+/// between expensive inputs. `least_ns` is how long any other case runs.
 pub(crate) fn time_until_compiled_ns(batches: &[Batch], sizer: &Sizer, least_ns: f64) -> f64 {
     let calls: f64 = batches.iter().map(|batch| batch.calls()).sum();
     let by_time = least_ns / sizer.call_ns();

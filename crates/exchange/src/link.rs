@@ -170,7 +170,7 @@ impl Link {
         let mut json =
             serde_json::from_slice(halves.next().unwrap_or_default()).map_err(|_| LinkError::Damaged)?;
         let not_understood = later::take_unknown(&mut json);
-        // As text again, which spares the page a second copy of every deserialiser.
+        // Going through text again lets the page reuse the deserialisers that it already has.
         let mut link: Link = serde_json::from_slice(json.to_string().as_bytes())
             .map_err(|cause| LinkError::NotUnderstood(cause.to_string()))?;
         link.note_settings_in_runs();
@@ -249,7 +249,7 @@ impl Link {
             }
             (Subject::Suite(a), Subject::Suite(b)) => match (self.module_checksum(), other.module_checksum())
             {
-                // Nothing shows that two runs without code are of the same.
+                // Two links without code cannot be shown to have run the same code.
                 (None, None) => {
                     a == b && self.runs.iter().any(|run| other.runs.iter().any(|its| run.is_same_as(its)))
                 }
@@ -311,7 +311,7 @@ impl Link {
         self.note_settings_in_runs();
     }
 
-    /// Runs outlive their link's settings when they are merged into another.
+    /// Copies the link's settings into its runs, which may later be merged into a link with other settings.
     fn note_settings_in_runs(&mut self) {
         let settings = bearing_on_times(&self.chosen_settings());
         self.runs.iter_mut().for_each(|run| run.settings = run.settings.take().or(Some(settings.clone())));

@@ -11,7 +11,7 @@ use tickbench_report::figures::Run;
 pub const ATTENDEE_PARAMETER: &str = "room";
 pub const PRESENTER_PARAMETER: &str = "presenter";
 
-/// A page's secret and the number of its message, by which the room knows one that comes late or twice.
+/// A page's secret and the number of its message, so that the room can ignore a late or repeated one.
 pub const ORDER_HEADER: &str = "x-tickbench-order";
 
 /// What a run may load. Pages fetch these beforehand and may cache them, so that they run while the room is down.
@@ -107,11 +107,11 @@ pub struct Board {
     pub attendees: Vec<(usize, String)>,
     pub removed: Vec<(usize, String)>,
     pub is_door_closed: bool,
-    /// That it goes on from an earlier command, if it does.
+    /// A note that this room was reopened from its journal, if it was.
     pub resumption: Option<String>,
-    /// Why the room can keep nothing for now.
+    /// Why the journal cannot be written, if it cannot.
     pub trouble: Option<String>,
-    /// These are of the stage's topic.
+    /// The votes, results and sections are those of the presenter's topic.
     pub votes: usize,
     pub results: usize,
     pub sections: Vec<Section>,

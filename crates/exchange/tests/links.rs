@@ -118,7 +118,7 @@ fn every_key_of_a_snippet_is_known_to_a_link() {
 fn a_chat_log_is_merged_around_a_stray_link_bare_fragments_and_hashtags() {
     let [stray, good] =
         [link("Stray", "1", None), link("Sums", "2", None)].map(|link| link.encode().unwrap());
-    let log = format!("https://example.org/#{stray}\n{good}\n{good} thanks #serve_state");
+    let log = format!("https://example.org/#{stray}\n{good}\n{good} thanks #workshop");
     assert_eq!(
         tickbench_exchange::formats::kind_of("chat.txt", &log).ok(),
         Some(tickbench_exchange::formats::Kind::Link)

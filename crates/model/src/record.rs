@@ -60,7 +60,7 @@ pub struct Stacks {
     /// The case, with its build and params.
     pub name: String,
     pub target: String,
-    /// Its time in the timed run. The samples only share that out.
+    /// Its time in the timed run. The samples only say how that divides among functions.
     pub call_ns: f64,
     /// Each stack, outermost function first, and how often it was seen.
     pub samples: Vec<(Vec<String>, u32)>,
@@ -96,7 +96,7 @@ pub struct Environment {
     /// The engine left hot wasm unoptimised.
     #[serde(rename = "stuck_in_baseline")]
     pub is_unoptimised: bool,
-    /// Its own, if it was joined to this record from another.
+    /// Set if this target was joined in from another record: when and from what that record was made.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub occasion: Option<Occasion>,
 }
@@ -293,7 +293,7 @@ pub struct Fork {
     pub unsettled: bool,
     /// The cost of timing was taken off its batches, so one of them alone may read far too low.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub has_dear_inputs: bool,
+    pub has_expensive_inputs: bool,
     /// The measurement. The n-th batches of a round's forks are neighbours in time.
     #[serde(rename = "samples")]
     pub batches: Vec<Batch>,
@@ -381,7 +381,7 @@ impl Record {
         }
     }
 
-    /// That on which one of its targets was measured.
+    /// When and from what one of its targets was measured.
     pub fn occasion(&self, target: usize) -> Occasion {
         self.targets[target].occasion.clone().unwrap_or(Occasion {
             started_unix_ms: self.started_unix_ms,

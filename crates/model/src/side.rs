@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 const NEW_NAME: &str = "now";
-/// For when the old side has taken the usual name.
+/// The new side's name if the old side is already called by the usual one.
 const OTHER_NEW_NAME: &str = "present";
 const USUAL_NAME: &str = "default";
 

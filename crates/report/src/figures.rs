@@ -13,7 +13,7 @@ use tickbench_model::plan::Mode;
 use tickbench_model::record::Finding;
 use tickbench_model::side::Side;
 
-/// The confidence level that goes without saying.
+/// The default confidence level, which reports do not state on each row.
 pub const USUAL_LEVEL: f64 = 0.95;
 
 /// Its name among a line's `asked`.
@@ -56,14 +56,14 @@ pub struct Run {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Line {
-    /// With ` [build]` after it, where builds are compared.
+    /// Its name. Where builds are compared, ` [build]` follows it.
     pub name: String,
     #[serde(skip_serializing_if = "is_default")]
     pub params: Params,
     pub mode: Mode,
     #[serde(skip_serializing_if = "is_default")]
     pub part: Option<String>,
-    /// If it is not what comes before the name's first slash.
+    /// Its group, if that is not the part of its name before the first slash.
     #[serde(skip_serializing_if = "is_default")]
     pub group: Option<String>,
     #[serde(skip_serializing_if = "is_default")]
@@ -84,7 +84,7 @@ pub struct Line {
     pub warnings: Vec<String>,
     #[serde(skip_serializing_if = "is_default")]
     pub error: Option<String>,
-    /// If that differs from the baseline's: its result, and then the baseline's.
+    /// Its result and then the baseline's, if they differ.
     #[serde(skip_serializing_if = "is_default")]
     pub returned: Option<(String, String)>,
     #[serde(skip_serializing_if = "is_default")]
@@ -99,7 +99,7 @@ pub struct Line {
     /// By column: the median, the outliers and the like.
     #[serde(skip_serializing_if = "is_default")]
     pub details: Vec<(String, String)>,
-    /// The numbers behind both.
+    /// The numbers that `asked` and `details` show as text.
     #[serde(skip_serializing_if = "is_default")]
     pub exact: Exact,
     /// In sample mode: the number of nines, and the time.
@@ -116,11 +116,11 @@ pub struct Line {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Purpose {
-    /// The baseline once more.
+    /// A second copy of the baseline.
     Control,
-    /// To do nothing, which it does.
+    /// A case that is meant to do nothing, and does.
     Empty,
-    /// Only to see that it runs. It has, unless it has an error.
+    /// A case that was only called once, to see that it runs.
     Test,
     #[default]
     #[serde(other)]
@@ -263,7 +263,7 @@ impl Against {
             ratio: comparison.ratio.into(),
             verdict: comparison.verdict,
             threshold,
-            // Only these verdicts speak of it.
+            // No other verdict's wording uses the typical ratio, so links leave it out.
             typical: comparison
                 .typical
                 .filter(|_| comparison.basis == Basis::Typical || comparison.verdict == Verdict::Unsure)

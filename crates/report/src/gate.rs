@@ -56,7 +56,7 @@ fn name(line: &ComparisonLine) -> String {
     format!("{} on {}", numbers::with_params(&line.candidate, &line.params), line.target)
 }
 
-/// More instructions can trip the gate, but only time can pass it: a count sees no cache miss and no bulk copy.
+/// More instructions can fail the gate, but only time can pass it, since a count sees no cache miss and no bulk copy.
 fn objection(
     line: &ComparisonLine,
     instructions: Option<f64>,

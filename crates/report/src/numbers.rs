@@ -108,7 +108,7 @@ pub fn with_bounds(value: Interval, suffix: &str) -> String {
     with_bounds_resolving(value, suffix, None)
 }
 
-/// The same beside a ratio that is known to this fraction, which two such figures must then bear out.
+/// The same, with enough digits that two such figures reproduce a ratio known to this fraction.
 pub fn with_bounds_resolving(value: Interval, suffix: &str, resolution: Option<f64>) -> String {
     match interval_resolving(value, resolution) {
         (estimate, Some(bounds)) => format!("{estimate}{suffix} ({bounds})"),

@@ -9,7 +9,7 @@ use tickbench_exchange::room::{PresenterAction, Submission};
 
 pub const FORMAT: &str = "tickbench-room";
 pub const VERSION: u32 = 1;
-/// It holds the secrets.
+/// Only its owner may read the journal, since it holds the room's secrets.
 #[cfg(unix)]
 const PRIVATE_MODE: u32 = 0o600;
 
@@ -46,7 +46,7 @@ pub enum Event {
     /// An attendee's number, from 0, and their device's secret.
     #[serde(rename = "seated")]
     Admitted(usize, String),
-    /// The same with the next number, as journals of earlier releases have it.
+    /// A device that joined and took the next free number. Only journals of earlier releases have this.
     Joined(String),
     #[serde(rename = "did")]
     Submitted(usize, Submission),
@@ -58,7 +58,7 @@ pub struct Journal {
     file: File,
     pub path: PathBuf,
     pub length_bytes: u64,
-    /// By number: the lines that could not be read. They stay in the file.
+    /// The numbers of the lines that could not be read. They stay in the file.
     pub damaged_lines: Vec<usize>,
 }
 
@@ -123,7 +123,7 @@ impl Journal {
         self.write(&(serde_json::to_string(entry)? + "\n"))
     }
 
-    /// What was written in part is overwritten by the next.
+    /// If a write fails half way, the next one overwrites what it left.
     fn write(&mut self, text: &str) -> io::Result<u64> {
         std::io::Seek::seek(&mut self.file, std::io::SeekFrom::Start(self.length_bytes))?;
         self.file.write_all(text.as_bytes())?;

@@ -40,16 +40,17 @@ pub struct RoomConfig {
 pub struct Room {
     config: RoomConfig,
     store: Mutex<Store>,
-    /// How much of the journal is safe on disk. Whoever syncs it holds this, and so does it for all who wait.
+    /// How much of the journal is safe on disk. One request syncs while it holds this lock, and that covers all who
+    /// wait.
     synced_bytes: tokio::sync::Mutex<u64>,
-    /// These count the presenter's directions, and all that the board shows.
+    /// Versions that pages poll on: of the presenter's actions, and of all that the presenter's board shows.
     directed: watch::Sender<usize>,
     changed: watch::Sender<usize>,
 }
 
 impl Room {
     pub fn new(config: RoomConfig, store: Store) -> Room {
-        // So that a page cannot take a version from before a restart for the present one.
+        // Versions start at the journal's length, so that one from before a restart is not taken for the present one.
         let version = store.journal.length_bytes as usize;
         Room {
             config,
@@ -94,7 +95,7 @@ impl Room {
         Ok(())
     }
 
-    /// Deals with a page's message, unless it has already, and answers once that is on disk.
+    /// Handles a page's message unless it is a repeat, and answers once the journal is on disk.
     async fn take(
         &self,
         headers: &HeaderMap,
@@ -149,7 +150,7 @@ fn answer(outcome: Result<impl Serialize, RoomError>) -> Answer {
     serde_json::to_vec(&outcome).map_err(bad_request)
 }
 
-/// The version, once it is not the one that was seen, or after a while.
+/// Waits until the version differs from the one that the page has seen, or until the poll times out.
 async fn next_version(versions: &watch::Sender<usize>, seen: Option<usize>) -> usize {
     let mut receiver = versions.subscribe();
     drop(tokio::time::timeout(LONG_POLL, receiver.wait_for(|version| Some(*version) != seen)).await);

@@ -10,7 +10,7 @@ use tickbench_report::compose::room::{Device, Poll, Tally};
 use tickbench_report::figures::Run;
 
 const MAX_ATTENDEES: usize = 1_000;
-/// With those who were removed. A number beyond it is a damaged one.
+/// Counts removed attendees too. A higher number can only come from a damaged line.
 const MAX_ATTENDEE_NUMBER: usize = 100_000;
 const MAX_WORD_BYTES: usize = 64;
 
@@ -65,7 +65,8 @@ impl RoomState {
         self.attendees[number].votes.clone()
     }
 
-    /// Whether something new may happen. What has happened is not judged again: the course may have changed since.
+    /// Checks a new event. Events that are replayed from the journal are not checked, since the course may have
+    /// changed.
     pub fn allows(&self, event: &Event) -> Result<(), Refusal> {
         match event {
             Event::Admitted(_, device) | Event::Joined(device) => {
@@ -128,7 +129,7 @@ impl RoomState {
         Ok(())
     }
 
-    /// One whose joining was on a damaged line still keeps what they did.
+    /// Creates the attendee if needed, so that one whose joining was on a damaged line keeps their votes and results.
     fn attendee(&mut self, number: usize) -> Result<&mut Attendee, Refusal> {
         if (self.attendees.len()..MAX_ATTENDEE_NUMBER).contains(&number) {
             self.attendees.resize_with(number + 1, Attendee::default);

@@ -12,7 +12,7 @@ const RATE_WINDOW: Duration = Duration::from_secs(10);
 const MOST_SUBMISSIONS_IN_WINDOW: u32 = 20;
 const MAX_DEVICE_BYTES: u64 = 4 << 20;
 const MAX_JOURNAL_BYTES: u64 = 128 << 20;
-/// A hall may share one address, but nobody gets half of the room.
+/// A whole hall may share one address, but no address may fill half of the room.
 const MOST_DEVICES_FOR_ADDRESS: usize = 400;
 
 pub struct Store {

@@ -8,7 +8,7 @@ use std::io::{ErrorKind, Read, Write};
 use std::path::Path;
 use tickbench_exchange::read_error::{MAX_FILE_BYTES, ReadError};
 
-/// A reader that has had enough, as `head` has, is not an error.
+/// A closed pipe is not an error: `head` closes it once it has read enough.
 pub fn print(text: &str) -> Result<()> {
     match std::io::stdout().lock().write_all(text.as_bytes()) {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
@@ -47,7 +47,8 @@ pub fn file_url(path: &Path) -> String {
     format!("file:///{}", utf8_percent_encode(path.trim_start_matches('/'), ESCAPED))
 }
 
-/// It takes the place and the mode of the file at `path` once it is committed. On Linux it has no name till then.
+/// A new file that replaces the one at `path`, and takes its mode, when committed. On Linux it has no name until
+/// then.
 fn successor_of(path: &Path) -> std::io::Result<AtomicWriteFile> {
     AtomicWriteFile::open(path.canonicalize().unwrap_or(path.to_owned()))
 }

@@ -82,7 +82,7 @@ impl Process {
         }
     }
 
-    /// How a process that is going down ended, with its last words.
+    /// Waits briefly for the process to end, and gives its last lines of stderr and its exit status.
     pub fn describe_exit(&mut self) -> String {
         self.wait_until_gone(Duration::from_secs(2));
         let last_words = self

@@ -11,7 +11,8 @@ pub struct Scratch {
     cleaner: Option<Process>,
 }
 
-/// If we are killed, nothing is dropped. This shell then sees its input close, and clears up for us.
+/// Starts a shell that removes the folder when its input closes. That also happens if we are killed, when nothing is
+/// dropped.
 fn cleaner(folder: &Path, process_group: Option<u32>) -> Result<Option<Process>> {
     const SCRIPT: &str = r#"read -r _; [ -z "$2" ] || kill -KILL "-$2"; sleep 1; rm -rf "$1""#;
     let mut shell = std::process::Command::new("sh");

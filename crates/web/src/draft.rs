@@ -46,7 +46,8 @@ impl Draft {
         Draft { snippet, params, is_from_link, is_deleted: false }
     }
 
-    /// Of a file that also holds its params as they were typed. Those count unless the file's own have been edited since.
+    /// Opens a file that also holds its params as they were typed. The typed text is used, unless the file's `params`
+    /// table has been edited since.
     pub fn of_file(snippet: Snippet, typed_params: String) -> Draft {
         let (params, plain) = (snippet.params.clone(), Draft::of(snippet, false));
         let typed = Draft { params: typed_params, ..plain.clone() };

@@ -16,9 +16,9 @@ pub struct Room {
     pub is_presenter: bool,
     /// The latest, once there has been any.
     pub update: Option<RoomUpdate>,
-    /// Why there is no more for now.
+    /// Why updates have stopped, if they have.
     pub trouble: Option<String>,
-    /// The screen that the presenter last led to. An attendee who has left it for more than another slide is wandering.
+    /// The screen that the presenter last showed. An attendee on another slide of it is still following.
     pub followed: Option<Route>,
     pub typed_name: String,
 }

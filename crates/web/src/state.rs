@@ -34,7 +34,7 @@ pub struct State {
     pub zone_offset_ms: i64,
     pub route: Route,
     pub notice: Option<String>,
-    /// The notice is about the screen that comes next, and is not left behind with this one.
+    /// The notice belongs to the next screen, so navigating must not clear it.
     pub keeps_notice: bool,
     /// Counts changes of screen and of code, so that an answer which comes after one is dropped.
     pub epoch: u64,
@@ -50,8 +50,8 @@ pub struct State {
     pub draft: (u64, Draft),
     /// Each with the key of its draft.
     pub removed: Vec<(u64, Removed)>,
-    /// Counts the times that the draft's texts were moved or replaced. Each time they get new fields, since
-    /// the browser's undo belongs to a field and would put one case's code into another.
+    /// Counts how often the draft's texts were moved or replaced. Each time, they get new text fields. The browser's
+    /// undo history belongs to a field, and would otherwise put one case's code into another.
     pub arrangement: u64,
     /// By position: the cases whose `each` box stays in this arrangement, even when it is emptied.
     pub edited_eaches: BTreeSet<usize>,
@@ -143,7 +143,7 @@ impl State {
         unknown_names(&values).map(str::to_owned).collect()
     }
 
-    /// A guess counts until there is something to see.
+    /// Whether the visitor may still predict the result, which is until a run starts.
     pub fn is_voting_open(&self) -> bool {
         self.screen.outcome.is_none() && self.screen.replaced.is_none()
     }
@@ -197,7 +197,7 @@ impl State {
             && !self.runnable().is_ok_and(|now| now.has_same_code(ran) && chosen(&now) == chosen(ran))
     }
 
-    /// Whether more rounds can be added to the results on the screen. Those of another day are left as they are.
+    /// Whether more rounds can be added to the results on the screen. Results from another day cannot be extended.
     pub fn can_keep_measuring(&self) -> bool {
         let is_open = |outcome: &Outcome| {
             let is_unsettled = outcome
@@ -222,7 +222,7 @@ impl State {
         self.course.lesson_of(link).map_or(link.title(), |lesson| &lesson.title)
     }
 
-    /// Those of the first release too, until they have moved over.
+    /// The history, with any runs that the first release stored and that have not yet been moved.
     pub fn past_runs(&self) -> BTreeMap<u64, &PastRun> {
         self.kept.old_runs.iter().chain(&self.history).map(|(id, run)| (*id, run)).collect()
     }

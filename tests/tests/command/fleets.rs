@@ -78,7 +78,7 @@ fn a_fleet_goes_on_without_a_session_that_fails_and_shows_no_credentials() {
 fn another_machine_has_a_schedule_of_its_own() {
     let desk = desk();
     let (_driver, port) =
-        driver::start_and_read_number("geckodriver --host=127.0.0.2 --port=0", "PollRequest on 127.0.0.2:");
+        driver::start_and_read_number("geckodriver --host=127.0.0.2 --port=0", "Listening on 127.0.0.2:");
     let line = format!(
         "run s.toml --on chromium,webdriver=http://127.0.0.2:{port} --capabilities capabilities.json --out r.json {BRIEF}"
     );

@@ -138,7 +138,7 @@ fn node_counts_allocated_bytes() {
     let desk = Desk::default();
     desk.write("s.toml", snippet("", &[("none", "return 1"), ("some", "return new Array(1000).fill(0)")]));
     let summary =
-        desk.run("run s.toml --on node --profile -f 1 -i 1 -wi 20 -bs 300 --format json").exits(0).json();
+        desk.run("run s.toml --on node --allocations -f 1 -i 1 -wi 20 -bs 300 --format json").exits(0).json();
     let [none, some] = ["none", "some"]
         .map(|name| result(&summary, name, "node")["allocated_bytes_per_op"].as_f64().unwrap());
     assert!(none < 100.0 && (4000.0..9000.0).contains(&some), "{none} {some}");

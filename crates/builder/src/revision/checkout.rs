@@ -9,13 +9,13 @@ use std::path::{Path, PathBuf};
 const SUBMODULE_MODE: &str = "160000";
 const LINK_MODE: &str = "120000";
 
-/// By full paths in the tree that was written.
+/// What a checked-out tree holds, as full paths.
 #[derive(Default)]
 pub struct Contents {
     pub files: Vec<PathBuf>,
-    /// Those of the files that are symbolic links.
+    /// The files that are symbolic links.
     pub links: Vec<PathBuf>,
-    /// What is there but not of the commit, left by an earlier run.
+    /// Files that an earlier run left there, and that this commit does not have.
     pub leftovers: Vec<PathBuf>,
 }
 

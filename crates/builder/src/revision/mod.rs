@@ -100,7 +100,7 @@ impl Revision {
         })
     }
 
-    /// Those of some real paths that are the working tree's. In CI, caches are often kept inside it.
+    /// Keeps the paths that belong to the working tree. Caches do not count, though CI often keeps them inside it.
     fn of_working_tree<'a>(
         &'a self,
         paths: impl Iterator<Item = &'a PathBuf>,
@@ -124,7 +124,7 @@ impl Revision {
         Ok(())
     }
 
-    /// The likely cause, if the old side cannot be built: a file of the new side's that no revision has.
+    /// If the old side does not build, the likely cause is a file that the new side uses and that git does not track.
     pub fn explain_failure(&self, new: &[Build]) -> String {
         let inputs = self.of_working_tree(new.iter().flat_map(|build| &build.inputs));
         let mut missing = inputs.filter(|path| !self.trees.on_old_side(path).exists());
@@ -138,7 +138,8 @@ impl Revision {
         }
     }
 
-    /// Refuses a comparison whose old side read the working tree, or whose sides differ in what no commit holds.
+    /// Refuses the comparison if the old side read files of the working tree, or if the sides differ in untracked
+    /// files.
     pub fn check_closed(&self, old: &[Build], new: &[Build]) -> Result<()> {
         if let Some(path) = self.of_working_tree(old.iter().flat_map(|build| &build.inputs)).next() {
             bail!(

@@ -64,7 +64,7 @@ impl NodePackages<'_> {
 
     /// Installs each project that holds the suite.
     pub fn install(&self, revision_name: &str) -> Result<()> {
-        // An installer would climb to that workspace, and write to its packages through our links.
+        // An installer would find that parent workspace, and write to the user's packages through our links.
         let is_workspace = |dir: &&Path| {
             dir.join("pnpm-workspace.yaml").exists()
                 || read_manifest(&dir.join(MANIFEST))
@@ -114,8 +114,8 @@ impl NodePackages<'_> {
         Ok(())
     }
 
-    /// A link to the whole folder would not do: a package finds others from its real path, and so would
-    /// find the working tree's members of a workspace.
+    /// Copies a folder of packages. One link would not do: Node resolves imports from a package's real path, and so
+    /// would load the working tree's workspace members.
     fn copy(&self, installed: &Path) -> Result<()> {
         let mut links = Vec::new();
         for entry in walkdir::WalkDir::new(installed).follow_root_links(false) {

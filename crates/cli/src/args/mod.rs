@@ -63,7 +63,7 @@ pub enum Command {
     Code(Code),
     /// Serve the playground on this machine, and print its URL
     Serve(Serve),
-    /// Open a live room for a serve_state, and print the presenter's URL and then the attendees'
+    /// Open a live room for a workshop, and print the presenter's URL and then the attendees'
     Room(Room),
     /// Make a crate with a small suite that runs as it is
     New(New),
@@ -418,7 +418,7 @@ pub fn parse() -> Command {
     }
 }
 
-/// A usage error repeats the word that it stumbled over, and a URL may hold a key.
+/// Hides URLs in a usage error. It quotes the bad argument, and a URL may hold a key.
 fn without_urls(mut error: clap::Error) -> clap::Error {
     use clap::error::{ContextKind, ContextValue};
     for kind in [ContextKind::InvalidArg, ContextKind::InvalidValue, ContextKind::InvalidSubcommand] {

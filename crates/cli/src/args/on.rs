@@ -40,7 +40,8 @@ impl TypedValueParser for OnParser {
         let text = value.to_string_lossy();
         let (name, url) = text.split_once('=').unwrap_or((&text, ""));
         let is_webdriver = name.parse() == Ok(TargetKind::Webdriver);
-        // Clap repeats a value that it refuses. One that may hold a password is refused later, in silence.
+        // Clap quotes a value that it refuses. So one that may hold a password is accepted here, and refused later
+        // without being shown.
         if is_webdriver || text.contains(['=', ':', '@']) {
             return Ok(On {
                 kind: TargetKind::Webdriver,

@@ -45,7 +45,7 @@ pub fn export(request: &SuiteRequest, folder: &Path) -> Result<Outcome> {
     }
     fs::create_dir_all(folder).with_context(|| format!("cannot make {}", folder.display()))?;
     let worker = offline::stamped_worker(&files)?;
-    // It names the site's files, so an export that is cut short after it can be repeated.
+    // The service worker lists the site's files. It is written first, so that an interrupted export can be repeated.
     files::write_atomically(&folder.join(offline::WORKER), worker.as_bytes())?;
     for (name, bytes) in files.iter().filter(|(name, _)| *name != offline::WORKER) {
         files::write_atomically(&folder.join(name), bytes)?;

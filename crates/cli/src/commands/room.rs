@@ -155,7 +155,7 @@ fn open(journal: &mut Journal, port: u16, suite_checksum: Option<u32>) -> Result
     Ok(header)
 }
 
-/// Each device holds a few, and macOS allows a process 256 unless it asks for more.
+/// Raises the limit on open files. Each device holds a few connections, and macOS allows only 256 by default.
 fn allow_many_connections() {
     #[cfg(unix)]
     {

@@ -26,7 +26,7 @@ impl Sampling {
         let (socket, _) = tungstenite::client(format!("ws://127.0.0.1:{port}{}", path.trim()), stream)?;
         let mut sampling =
             Sampling { socket, sessions: vec![(Value::Null, "browser".into())], sampled: Vec::new() };
-        // Each reveals those inside it.
+        // Attaching to a page or frame reveals the frames and workers inside it.
         let mut visited = 0;
         while let Some((session, _)) = sampling.sessions.get(visited).cloned() {
             let _ = sampling.call(
@@ -54,7 +54,7 @@ impl Sampling {
         Ok(sampling)
     }
 
-    /// Of all that were sampled, the fork is the one that ran the case.
+    /// Several workers may have been sampled. Returns the samples of the one that ran the case.
     pub fn finish(mut self) -> Result<Samples> {
         let mut all = Vec::new();
         for session in self.sampled.clone() {

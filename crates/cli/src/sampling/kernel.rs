@@ -12,7 +12,7 @@ use std::fs;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-/// Not a round number, so that it keeps step with nothing.
+/// Not a round number, so that sampling does not fall into step with periodic work.
 const PERIOD_NS: u64 = 199_000;
 /// What a user may lock in memory by default. It is emptied after every batch.
 const BUFFER_BYTES: usize = 512 << 10;

@@ -34,7 +34,7 @@ impl Samples {
     }
 }
 
-/// Of a Rust suite's stack, what is the case's own. Nothing, if it is making inputs or dropping outputs.
+/// The frames of a Rust suite's stack that belong to the case. `None` while it makes inputs or drops outputs.
 fn below_timed_loop(frames: &[String]) -> Option<Vec<String>> {
     let is_harness = |name: &str| {
         HARNESSES.iter().any(|prefix| name.trim_start_matches('<').starts_with(prefix))

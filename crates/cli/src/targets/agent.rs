@@ -44,7 +44,7 @@ impl From<PageLost> for JobError {
 }
 
 pub struct Agent {
-    /// With neither of these two, a person has opened the page.
+    /// If there is neither a browser nor a session, a person has opened the page.
     browser: Option<Browser>,
     session: Option<Session>,
     channel: AgentChannel,

@@ -70,7 +70,7 @@ fn private_texts(value: &Value) -> Vec<String> {
     }
 }
 
-/// A word of prose, a status or a version, which no encoding of a key looks like.
+/// Whether a word is plain prose, a status or a version. No encoded key looks like one.
 fn is_plain(word: &str) -> bool {
     const MOST_LETTERS: usize = 16;
     const MOST_DIGITS: usize = 4;
@@ -118,7 +118,7 @@ impl SessionSpec {
         })
     }
 
-    /// Whether its browser shares our cores. Behind any other name, each session is taken for a machine of its own.
+    /// Whether its browser shares our cores. A session at any other host is assumed to have a machine of its own.
     pub fn is_on_this_machine(&self) -> bool {
         let is_named = |name: &str| {
             self.host

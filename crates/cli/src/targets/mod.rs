@@ -168,7 +168,7 @@ impl Started {
         let mut targets: Vec<Target> =
             single.map(|&kind| Target::start(kind, options, builds, suite_dir)).collect::<Result<_>>()?;
         targets.extend(start_fleet(options, &browser_sources(builds))?);
-        // Others are compared with the first.
+        // Absent targets go last, since the first target is the one that the others are compared with.
         targets.sort_by_key(|target| matches!(target.runner, Runner::Absent(_)));
         let mut counts: BTreeMap<String, usize> = BTreeMap::new();
         for Target { environment, .. } in &mut targets {
@@ -189,7 +189,7 @@ impl Started {
         Ok(Started(targets))
     }
 
-    /// Natively where that gives any case: listing runs setups, which may need what only a process has.
+    /// Lists a source's cases, natively if that finds any. Listing runs setups, which may need files or threads.
     pub fn describe(&mut self, source: usize) -> Result<Manifest> {
         let mut targets: Vec<&mut Target> = self.0.iter_mut().collect();
         targets.sort_by_key(|target| {
@@ -203,7 +203,8 @@ impl Started {
     }
 }
 
-/// All at once, since a cloud takes half a minute for each. Each has a listener, on the ports from `--listen`'s upwards.
+/// Starts all WebDriver sessions at once, since a cloud takes half a minute for each. Each gets its own port,
+/// counting up from that of `--listen`.
 fn start_fleet(options: &TargetOptions, sources: &[Source]) -> Result<Vec<Target>> {
     let first_offset = u16::from(options.kinds.contains(&TargetKind::Remote));
     let address = |offset: u16| {

@@ -127,7 +127,7 @@ impl NativeHost {
             // Anything on this machine can connect. Only our child knows the token.
             let _ = io::Read::take(&mut reader, 100).read_line(&mut greeting);
             let Some(rest) = greeting.strip_prefix(&token) else { continue };
-            // After the version, a fork that is our child's child gives its process.
+            // The greeting holds the ABI version. A fork that our child started also sends its process id.
             let mut numbers = rest.split_whitespace().map(|number| number.parse().ok());
             if numbers.next() != Some(Some(ABI_VERSION)) {
                 return Ok(Err(SpawnError::Source(

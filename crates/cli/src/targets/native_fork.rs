@@ -115,7 +115,7 @@ impl NativeFork {
     }
 }
 
-/// A fork takes our hanging up for the order to close its case, so its teardown runs after Ctrl-C too.
+/// Closing the socket tells a fork to close its case, so its teardown runs after Ctrl-C too.
 impl Drop for NativeFork {
     fn drop(&mut self) {
         let limit = match self.activity {
@@ -131,7 +131,7 @@ impl Drop for NativeFork {
 
 impl ForkHandle for NativeFork {
     fn send(&mut self, request: &Request) {
-        // A neighbour is there to run beside the others.
+        // A neighbour must run beside the other forks, so it is not moved to their core.
         #[cfg(target_os = "linux")]
         if !matches!(request, Request::Spin { .. }) {
             super::one_core::move_to_this_core(self.worker_id.unwrap_or(self.process.id()));

@@ -1,5 +1,5 @@
-//! Keeps a round's turns on one core. Left alone, the kernel wakes each fork on whichever core is
-//! idle, and on a virtual machine a core that keeps dozing off ran a parser a third slower.
+//! Keeps a round's turns on one core. Left alone, the kernel wakes each fork on whichever core is idle. On a virtual
+//! machine, a core that kept going idle ran a parser a third slower.
 
 use rustix::thread::{CpuSet, Pid, sched_getaffinity, sched_getcpu, sched_setaffinity};
 

@@ -74,7 +74,7 @@ impl TargetOptions {
     }
 }
 
-/// The first that is installed, or else the one to advise.
+/// The first browser that is installed. If there is none, the one that we advise installing.
 fn usual_browser() -> TargetKind {
     let browsers = [TargetKind::Chromium, TargetKind::Firefox, TargetKind::Webkit];
     browsers.into_iter().find(|&kind| browser::candidates(kind).is_ok()).unwrap_or(TargetKind::Chromium)

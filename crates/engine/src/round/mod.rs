@@ -269,10 +269,10 @@ impl<H: Host> Runner<'_, H> {
             slot: self.slot(position),
             clock_step_ns: self.plan.demo.clock_step_ns,
             inputs_at_once: self.cases[position].sizer.inputs_at_once(),
-            has_dear_inputs: may_rehearse && self.cases[position].sizer.has_dear_inputs(),
+            has_expensive_inputs: may_rehearse && self.cases[position].sizer.has_expensive_inputs(),
             ..batch
         };
-        self.cases[position].fork.has_dear_inputs |= batch.has_dear_inputs;
+        self.cases[position].fork.has_expensive_inputs |= batch.has_expensive_inputs;
         self.handle(position).send(&Request::Batch(batch));
     }
 

@@ -75,9 +75,9 @@ impl<H: Host> Runner<'_, H> {
         }
     }
 
-    /// Goes on with a case between dear inputs until a JIT has seen as much of it as of any other.
-    async fn warm_between_dear_inputs(&mut self, position: usize) -> Result<(), Failure> {
-        while self.host.has_jit() && self.cases[position].sizer.has_dear_inputs() {
+    /// Goes on with a case between expensive inputs until a JIT has seen as much of it as of any other.
+    async fn warm_between_expensive_inputs(&mut self, position: usize) -> Result<(), Failure> {
+        while self.host.has_jit() && self.cases[position].sizer.has_expensive_inputs() {
             let case = &self.cases[position];
             let left_ns = time_until_compiled_ns(&case.fork.warmup, &case.sizer, self.host.min_warmup_ns());
             if left_ns == 0.0 {
@@ -106,7 +106,7 @@ impl<H: Host> Runner<'_, H> {
             });
         }
         for &position in positions {
-            self.warm_between_dear_inputs(position).await?;
+            self.warm_between_expensive_inputs(position).await?;
         }
         self.catch_up(positions, goal_ns.max(self.spec.fork_ns)).await?;
         let random_ns = self.random.f64() * RANDOM_START_SHARE * self.spec.fork_ns;

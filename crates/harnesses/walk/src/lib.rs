@@ -56,7 +56,7 @@ pub fn function_in_sequence(name: &str, declare: impl FnOnce()) {
 pub fn case(declared: &Declared, mut benchmark: impl FnMut(&Turn)) {
     if let Some(turn) = with_walk(|walk| walk.enter_case(declared)) {
         leave_after(|| {
-            turn.rehearsal().iter().for_each(&mut benchmark);
+            turn.untimed_turn().iter().for_each(&mut benchmark);
             benchmark(&turn);
             turn.check_timed();
         });

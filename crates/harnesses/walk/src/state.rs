@@ -185,16 +185,16 @@ mod tests {
     }
 
     /// What happens to each benchmark of one function: `-` skipped, `o` run once, `T` timed.
-    fn fates(walk: &mut Walk, benchmarks: &[Declared]) -> String {
+    fn outcomes(walk: &mut Walk, benchmarks: &[Declared]) -> String {
         assert!(walk.enter_function("f"));
         let mut fate = |declared| {
             let Some(turn) = walk.enter_case(declared) else { return '-' };
             walk.leave();
             if turn.is_timed() { 'T' } else { 'o' }
         };
-        let fates = benchmarks.iter().map(&mut fate).collect();
+        let outcomes = benchmarks.iter().map(&mut fate).collect();
         walk.leave();
-        fates
+        outcomes
     }
 
     fn listed(mut walk: Walk) -> Vec<CaseKey> {
@@ -212,17 +212,17 @@ mod tests {
         let benchmarks =
             [on("fill", "1"), on("fill", "2"), on("read", "2"), on("read", "2"), Declared::alone("all")];
         let mut listing = Walk::default();
-        assert_eq!(fates(&mut listing, &benchmarks), "-----");
+        assert_eq!(outcomes(&mut listing, &benchmarks), "-----");
         let open = |key| Walk::new(Query::Open { cases: vec![key], slot: 0, threads: 1, thread: 0 });
         let all: Vec<String> =
-            listed(listing).into_iter().map(|key| fates(&mut open(key), &benchmarks)).collect();
+            listed(listing).into_iter().map(|key| outcomes(&mut open(key), &benchmarks)).collect();
         assert_eq!(all, ["T---o", "-Tooo", "-oToo", "-ooTo", "ooooT"]);
     }
 
     #[test]
     fn a_listing_goes_round_a_function_that_trapped() {
         let mut walk = Walk::default();
-        fates(&mut walk, &[Declared::alone("before")]);
+        outcomes(&mut walk, &[Declared::alone("before")]);
         assert!(walk.enter_function("reads_a_file") && walk.give_up_innermost());
         walk.start_over();
         assert_eq!(

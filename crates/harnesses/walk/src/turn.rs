@@ -29,7 +29,7 @@ impl Turn {
     }
 
     /// In wasm a timed call never returns, so the code after it gets a turn beforehand.
-    pub(crate) fn rehearsal(&self) -> Option<Turn> {
+    pub(crate) fn untimed_turn(&self) -> Option<Turn> {
         (self.is_timed() && cfg!(target_family = "wasm")).then(Turn::once)
     }
 

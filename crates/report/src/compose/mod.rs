@@ -49,7 +49,7 @@ fn with_first_lead(mut sections: Vec<Section>) -> (Option<Sentence>, Vec<Section
     (first.map(|first| first.leads.remove(0)), sections)
 }
 
-/// Several groups are several questions, and have no headline unless a lesson draws one from them.
+/// A run of several groups has no single answer, so it gets a headline only from a lesson.
 fn of_one_target(run: &Run) -> (Option<Sentence>, Vec<Section>) {
     let mut sections = groups::sections(run, None);
     match (&run.finding, &mut sections[..]) {
@@ -126,7 +126,7 @@ fn context(runs: &[Run]) -> Vec<String> {
     lines
 }
 
-/// A lesson that has made its point leaves nothing to ask.
+/// How many forks to advise. A lesson whose claim held needs no more.
 fn more_forks(runs: &[Run]) -> Option<usize> {
     let open = runs.iter().filter(|run| run.finding.as_ref().is_none_or(|finding| !finding.held));
     let comparisons = open.flat_map(|run| &run.rows).flat_map(|line| line.against.iter().chain(&line.behind));

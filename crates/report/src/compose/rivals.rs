@@ -83,7 +83,7 @@ fn through_baseline(own: &Against, fastest: &Against) -> Against {
         },
     );
     let has_overhead = own.has_overhead || fastest.has_overhead;
-    // This ratio may claim no more than the two that it is made from were allowed to.
+    // A derived ratio gets no stronger verdict than the two that it was derived from.
     let verdict = match Verdict::of(ratio, own.threshold) {
         _ if has_overhead => Verdict::Unsure,
         Verdict::Same if own.forks.min(fastest.forks) < FORKS_FOR_SAME => Verdict::Unsure,

@@ -44,7 +44,7 @@ enum DeviceMetric {
         slow: String,
         fast: String,
     },
-    /// That of a lesson which is about no one ratio, in words.
+    /// The effect of a lesson that is not about a single ratio, in words.
     LessonsEffect,
     Comparison {
         label: String,
@@ -60,7 +60,7 @@ pub fn sections(tally: &Tally) -> Vec<Section> {
     votes.into_iter().chain(devices_section(tally)).collect()
 }
 
-/// No more of a run than a chart reads, since a room may hold a thousand large ones.
+/// Drops what a chart does not need, since a room may hold a thousand large runs.
 pub fn for_chart(mut run: Run) -> Run {
     let compared = run.rows.iter().position(|line| line.against.is_some());
     let rows = run.rows.into_iter().enumerate();

@@ -68,7 +68,7 @@ fn other_settings(run: &Run) -> String {
     format!("{} ran with other settings ({settings}), so it is not compared.", run.target)
 }
 
-/// The one test behind every word here that puts one time below another.
+/// Every sentence in this file that calls one time lower than another must pass this test.
 fn is_surely_below(lower: Interval, higher: Interval) -> bool {
     lower.bounds.zip(higher.bounds).is_some_and(|(lower, higher)| lower.1 < higher.0)
 }
@@ -146,7 +146,7 @@ fn mean_sentence(standing: &Standing, mean: Interval, reference: &Run) -> Senten
     sentence!["Can't tell ", target, " from ", reference, known]
 }
 
-/// Only among the cases that surely differ from the reference, and only if the two surely differ too.
+/// Names the best and the worst case. Both must surely differ from the reference, and from each other.
 fn extremes(standing: &Standing) -> Option<Sentence> {
     let sure: Vec<_> = standing.ratios.iter().filter(|(_, ratio)| is_sure(*ratio)).collect();
     let [(best, best_ratio), .., (worst, worst_ratio)] = sure[..] else { return None };

@@ -42,7 +42,7 @@ fn patch_element(shown: &Element, wanted: &Element) {
     let names = |element: &Element| {
         element.get_attribute_names().iter().filter_map(|name| name.as_string()).collect::<Vec<_>>()
     };
-    // Whether a disclosure is open is the user's to say.
+    // Only the user opens and closes a `details` element, so its `open` attribute is left alone.
     for name in names(shown).iter().filter(|name| *name != "open" && !wanted.has_attribute(name)) {
         let _ = shown.remove_attribute(name);
     }
@@ -54,7 +54,8 @@ fn patch_element(shown: &Element, wanted: &Element) {
     }
     let value = get(wanted, "value");
     patch_children(shown, wanted);
-    // A field that has been typed in ignores its markup. One that only differs in spaces is being typed in.
+    // A field that was typed in ignores its `value` attribute, so the property is set. If it differs only in spaces,
+    // the user is still typing.
     let text = |value: &wasm_bindgen::JsValue| value.as_string().unwrap_or_default();
     let is_typed_in = document().active_element().as_ref() == Some(shown)
         && text(&get(shown, "value")).trim() == text(&value).trim();

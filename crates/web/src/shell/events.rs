@@ -140,11 +140,11 @@ fn pressed(event: &KeyboardEvent, follows_escape: bool) {
         event.prevent_default();
         element.and_then(|element| indent_in(&element.unchecked_into(), key));
     } else if is("input, textarea") {
-        // Its keys are text.
+        // Keys pressed in a text field are typing, and not commands.
     } else if STATE
         .with_borrow(|state| matches!(state.route, Route::Lesson(LessonRoute { slide: Some(_), .. })))
     {
-        // Whatever else has the focus, the keys are the presenter's. A knob keeps only up and down.
+        // In presenter mode the keys move the slides, whatever has the focus. A knob keeps only up and down.
         if key != "Tab"
             && key != "Enter"
             && !(is("select") && ["ArrowUp", "ArrowDown"].contains(&key.as_str()))

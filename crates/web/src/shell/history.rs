@@ -64,8 +64,8 @@ fn key(id: u64) -> JsValue {
     (id as f64).into()
 }
 
-/// JournalHeader the database would make it. WebKit keeps every other tab waiting if the visitor leaves in the
-/// middle of that, so it is left to the first write.
+/// Whether the database may exist. Opening it would create it, and WebKit blocks every other tab if the visitor
+/// leaves during that. So it is created only at the first write.
 async fn may_exist() -> bool {
     let factory = get(&window(), "indexedDB");
     let Some(Ok(listing)) = get(&factory, "databases").dyn_ref::<Function>().map(|list| list.call0(&factory))

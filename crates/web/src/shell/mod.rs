@@ -40,7 +40,7 @@ pub async fn start() {
     } else {
         load_state().await;
         reach_server();
-        // Where there can be no history, that is said once a run is to be kept.
+        // If the browser allows no history, the user is told when the first run cannot be saved.
         spawn_local(async { drop(history::move_old_runs().await) });
         events::listen()
     };
@@ -57,7 +57,7 @@ fn reach_server() {
     if let Some(is_presenter) = STATE.with_borrow(|state| Some(state.room.as_ref()?.is_presenter)) {
         spawn_local(async {
             local::open_start_file().await;
-            // The suite, which decides what is needed, is first to be taken in.
+            // Let the suite's message be handled first, since the suite decides which files are needed.
             gloo_timers::future::TimeoutFuture::new(0).await;
             room::fetch_files_for_runs().await;
         });

@@ -1,5 +1,5 @@
-//! What the page still has to send to its room. Letters are numbered, kept in `localStorage`, and sent one at a
-//! time, so neither an outage, a reload nor a second tab loses one or changes their order.
+//! What the page still has to send to its room. Messages are numbered, kept in `localStorage`, and sent one at a
+//! time. So no outage, reload or second tab loses one or changes their order.
 
 use super::{drafts, secrets};
 use crate::room::Outgoing;
@@ -8,12 +8,13 @@ use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 
 thread_local! {
-    /// This tab's own, which is all that there is where storage is blocked or full.
+    /// This tab's messages. They are the only copy if storage is blocked or full.
     static OWN: RefCell<BTreeMap<u64, Outgoing>> = RefCell::default();
     static LAST_NUMBER: Cell<u64> = const { Cell::new(0) };
 }
 
-/// Each room has its own, and so has its presenter. A piece of the secret tells them apart, and opens nothing.
+/// Each room has its own outbox, and so has its presenter. The key holds a piece of the secret that is too short to
+/// open the room.
 fn prefix() -> String {
     storage::key("outbox", secrets::for_requests().chars().take(6).chain(['.']).collect::<String>())
 }

@@ -39,7 +39,7 @@ const MOST_PAINTING_SHARE: f64 = 0.1;
 /// Lets the browser finish painting before the next forks start.
 const PAINT_MS: u32 = 20;
 
-/// HeldRequest by whatever uses the cores, so that nothing else on this page disturbs it.
+/// Locked by whatever uses the cores, so that nothing else on this page disturbs it.
 pub static CORES: Mutex<()> = Mutex::new(());
 
 thread_local! {

@@ -13,12 +13,12 @@ fn in_query(name: &str) -> Option<String> {
     query.split(['?', '&']).find_map(|pair| pair.strip_prefix(name)?.strip_prefix('=')).map(str::to_owned)
 }
 
-/// That of `tickbench serve`.
+/// The token of `tickbench serve`.
 pub fn token() -> Option<String> {
     in_query("token").or_else(|| drafts::storage()?.get_item(TOKEN_KEY).ok()?)
 }
 
-/// So that links opened in other tabs have it too.
+/// Stores the token, so that links opened in other tabs have it too.
 pub fn keep_token(token: &str) {
     let _ = drafts::storage().map(|storage| storage.set_item(TOKEN_KEY, token));
 }

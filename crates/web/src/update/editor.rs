@@ -1,4 +1,4 @@
-//! Editing drafts. JournalHeader anything makes a new draft, so no draft is ever overwritten.
+//! Editing drafts. Opening anything makes a new draft, so no draft is ever overwritten.
 
 use super::screen::{go_to, switch};
 use crate::draft::{Draft, Removed};
@@ -31,7 +31,7 @@ fn rearranged(state: &mut State) {
 }
 
 fn store(state: &mut State) -> Vec<Effect> {
-    // They are of the code as it was.
+    // These describe the code before the edit.
     (state.screen.why, state.screen.code, state.epoch) = (None, Vec::new(), state.epoch + 1);
     state.draft.1.is_deleted = false;
     let (id, draft) = &state.draft;
@@ -128,7 +128,7 @@ fn choose(state: &mut State, id: u64) -> Vec<Effect> {
     state.kept.drafts.get(&id).cloned().map_or(Vec::new(), |draft| switch_to(state, (id, draft)))
 }
 
-/// Into the bin, which outlasts a reload.
+/// Moves the draft into the bin, which survives a reload.
 fn delete(state: &mut State) -> Vec<Effect> {
     let (id, draft) = (state.draft.0, Draft { is_deleted: true, ..state.draft.1.clone() });
     let binning = Effect::put("draft", id, &draft);
@@ -162,7 +162,7 @@ pub fn stored_elsewhere(state: &mut State, key: &str, value: Option<&str>) {
     }
 }
 
-/// The user's own code stays. An example's would be of no use in another language, so that one's opens.
+/// Code that the user wrote is kept. An unedited example is replaced by the example in the new language.
 fn change_language(state: &mut State, language: Language) -> Vec<Effect> {
     let (examples, own) = (&state.course.examples, &mut state.draft.1.snippet);
     // JavaScript is TypeScript too.

@@ -111,7 +111,8 @@ pub fn ended(state: &mut State, result: Result<Option<Box<Outcome>>, PageError>)
     effects
 }
 
-/// A finished run is worth more than another that was stopped, but not than its own continuation.
+/// Whether to keep showing an earlier, finished run in place of a later one that was stopped. A continuation of it
+/// always replaces it.
 fn is_worth_more(earlier: &Outcome, later: &Outcome) -> bool {
     later.is_partial && !earlier.is_partial && later.started_unix_ms != earlier.started_unix_ms
 }

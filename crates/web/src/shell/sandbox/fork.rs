@@ -111,7 +111,7 @@ impl ForkHandle for WorkerFork {
             Either::Left((reply, _)) => reply,
             Either::Right(_) => return Err(ForkError::TimedOut { timeout_ns }),
         };
-        // A lone worker that has reported its failure is idle. Its fellows may be spinning at the gate.
+        // A fork of one worker is idle once it has answered. With several, the others may still be spinning.
         self.asked_at_ms = self.asked_at_ms.filter(|_| self.ports.len() > 1).map(|_| 0.0);
         outcome
     }

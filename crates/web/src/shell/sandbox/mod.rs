@@ -37,7 +37,7 @@ pub struct Sandbox {
     frames_share_process: Option<bool>,
     /// A page cannot choose cores, but the command that started its browser can.
     pub pin_workers: Option<fn() -> LocalBoxFuture<'static, ()>>,
-    /// Nor can it sample. This says whether turns begin or end.
+    /// Tells the command's sampler that the turns begin (true) or end (false).
     pub tell_sampler: Option<fn(bool) -> LocalBoxFuture<'static, ()>>,
 }
 
@@ -200,7 +200,8 @@ impl Host for Sandbox {
         3e6
     }
 
-    /// Workers share nothing that they could fight over but the cores. Frames may share a thread.
+    /// Workers compete only for cores, so each core can warm one. Frames may share a thread, so they warm one at a
+    /// time.
     fn parallel_warm_ups(&self) -> usize {
         let has_dom = self.sources.iter().flat_map(|(_, prepared)| prepared).any(|code| code.has_dom);
         if has_dom { 1 } else { environment().cores as usize }
