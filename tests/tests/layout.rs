@@ -80,7 +80,10 @@ fn a_crate_uses_only_the_layers_below_it() {
 fn features_in_wasm_build(packages: &[&str]) -> BTreeMap<String, BTreeSet<String>> {
     let output = std::process::Command::new("cargo")
         .current_dir(in_workspace(""))
-        .args("tree --target wasm32-unknown-unknown --edges normal,build --prefix none --format {p}|{f}".split(' '))
+        .args(
+            "tree --target wasm32-unknown-unknown --edges normal,build --prefix none --format {p}|{f}"
+                .split(' '),
+        )
         .args(packages.iter().map(|name| format!("--package=tickbench-{name}")))
         .output()
         .unwrap();

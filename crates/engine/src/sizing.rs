@@ -168,7 +168,10 @@ mod tests {
             let _calls = setups_ns.map(|setup_ns| run(&mut sizer, 10, setup_ns));
             sizer.has_expensive_inputs()
         };
-        assert_eq!([is_expensive([900_000, 20_000, 0, 0, 0, 0, 0, 0]), is_expensive([20_000; 8])], [false, true]);
+        assert_eq!(
+            [is_expensive([900_000, 20_000, 0, 0, 0, 0, 0, 0]), is_expensive([20_000; 8])],
+            [false, true]
+        );
     }
 
     #[test]
