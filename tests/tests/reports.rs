@@ -229,7 +229,10 @@ fn a_bad_record_names_its_fault() {
     let refusal = |text: &str| opened(&[("r.json", text.as_bytes())]).unwrap_err();
     assert!(refusal(&text[..text.len() / 2]).starts_with("r.json: the file is cut short"));
     assert!(refusal(&text.replace("\"version\":1", "\"version\":9")).contains("newer version"));
-    assert!(refusal(&text.replacen("\"set\":0", "\"set\":99", 1)).contains("damaged: round 0 names a set"));
+    assert!(
+        refusal(&text.replacen("\"set\":0", "\"set\":99", 1))
+            .contains("damaged: round 0: a round names a set")
+    );
     assert!(refusal("{\"name\": \"x\"}").contains("not a tickbench record"));
     assert!(refusal(&rendered(Format::Json, &stored_record())).contains("save one with --out"));
     assert!(opened(&[("r.json", format!("\u{FEFF}\r\n{text}").as_bytes())]).is_ok());

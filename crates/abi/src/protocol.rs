@@ -3,6 +3,7 @@
 
 use crate::settings::Settings;
 use crate::small_map::SmallMap;
+#[cfg(feature = "serde")]
 use serde::{Deserialize, Serialize};
 
 /// The version of the suite ABI and of these messages.
@@ -24,8 +25,9 @@ pub const WASM_INSTRUCTIONS: &str = "wasm-instructions";
 pub type Params = SmallMap<String>;
 
 /// What a case is written in.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[cfg_attr(feature = "serde", derive(Serialize, Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "lowercase"))]
 pub enum Language {
     /// A compiled suite.
     #[default]
@@ -39,7 +41,8 @@ pub enum Language {
 }
 
 /// Everything that a subject can run.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "serde", derive(Serialize, Deserialize))]
 pub struct Manifest {
     /// The suite's title.
     pub title: String,
@@ -48,7 +51,8 @@ pub struct Manifest {
 }
 
 /// Cases that are compared with each other, once for each combination of params.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "serde", derive(Serialize, Deserialize))]
 pub struct Group {
     /// The group's name; empty for a snippet.
     pub name: String,
@@ -61,20 +65,21 @@ pub struct Group {
 }
 
 /// Names one case to a fork.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "serde", derive(Serialize, Deserialize))]
 pub struct CaseKey {
     /// The full name. Empty for the empty loop, which every subject has.
     pub name: String,
     /// What it is written in.
     pub language: Language,
     /// The values of its params.
-    #[serde(default, skip_serializing_if = "SmallMap::is_empty")]
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "SmallMap::is_empty"))]
     pub params: Params,
     /// The subject's own hint on where to find the case.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Option::is_none"))]
     pub locator: Option<u32>,
     /// The name that the subject knows it by, where the host has renamed it to tell it from another.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Option::is_none"))]
     pub declared_name: Option<String>,
 }
 
@@ -87,7 +92,8 @@ impl CaseKey {
 }
 
 /// A request from host to fork. Each gets one [`Reply`].
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(Serialize, Deserialize))]
 pub enum Request {
     /// Passed to the subject, untimed.
     Ask(Query),
@@ -106,7 +112,8 @@ pub enum Request {
 }
 
 /// One turn of one case.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "serde", derive(Serialize, Deserialize))]
 pub struct BatchRequest {
     /// Which of the fork's cases.
     pub slot: usize,
@@ -115,23 +122,24 @@ pub struct BatchRequest {
     /// Untimed operations first, to refill caches and predictors after the wait.
     pub lead_in_ops: u32,
     /// For a case that takes inputs: how many to make between two timed stretches. 0 leaves that to the case.
-    #[serde(default)]
+    #[cfg_attr(feature = "serde", serde(default))]
     pub inputs_at_once: u32,
     /// Making inputs takes most of the time, so stretches are short and start cold. Each is then rehearsed
     /// with no operations, and what that reads is not counted as the case's.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "std::ops::Not::not"))]
     pub has_expensive_inputs: bool,
     /// In sample-time mode, how many times to time `ops` operations.
     pub readings: Option<u32>,
     /// Round the clock down to this step.
     pub clock_step_ns: Option<u64>,
     /// Also count events, such as instructions, over the timed operations.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "std::ops::Not::not"))]
     pub counts_events: bool,
 }
 
 /// An untimed question to a subject.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(Serialize, Deserialize))]
 pub enum Query {
     /// List the cases.
     Describe,
@@ -170,7 +178,8 @@ pub enum Query {
 }
 
 /// A fork's reply. It comes from the code under test: check it with [`Reply::checked`].
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(Serialize, Deserialize))]
 pub enum Reply {
     /// To [`Query::Describe`].
     Manifest(Manifest),
@@ -183,7 +192,7 @@ pub enum Reply {
     /// To [`Query::ProbeEngine`].
     Engine {
         /// Hot code stayed unoptimised.
-        #[serde(rename = "stuck_in_baseline")]
+        #[cfg_attr(feature = "serde", serde(rename = "stuck_in_baseline"))]
         is_unoptimised: bool,
     },
     /// To [`Request::Calibrate`].
@@ -197,38 +206,40 @@ pub enum Reply {
 }
 
 /// The time of one batch.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "serde", derive(Serialize, Deserialize))]
 pub struct Timed {
     /// Time inside the timed region.
     pub ns: u64,
     /// The same with the making and dropping of inputs.
     pub wall_ns: u64,
     /// Into how many timed stretches the making of inputs cut it. Suites of the first release do not say.
-    #[serde(default)]
+    #[cfg_attr(feature = "serde", serde(default))]
     pub stretches: u32,
     /// How long the fork waited for a core meanwhile, where the system tells.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Option::is_none"))]
     pub waited_ns: Option<u64>,
     /// In sample-time mode, each distinct reading in nanoseconds and how often it came.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Vec::is_empty"))]
     pub histogram: Vec<(u64, u32)>,
     /// What was counted inside the timed region, by name.
-    #[serde(default, skip_serializing_if = "SmallMap::is_empty")]
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "SmallMap::is_empty"))]
     pub events: SmallMap<u64>,
 }
 
 /// What a case says about itself once it is set up.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "serde", derive(Serialize, Deserialize))]
+#[cfg_attr(feature = "serde", serde(default))]
 pub struct Facts {
     /// Bytes that one operation processes.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
     pub bytes: Option<f64>,
     /// Elements that one operation processes.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
     pub elements: Option<f64>,
     /// Operations that one call of the body performs.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
     pub ops_per_invocation: Option<u32>,
     /// Compiled with debug assertions.
     pub debug_build: bool,
@@ -237,36 +248,37 @@ pub struct Facts {
     /// The case has custom counters.
     pub has_counters: bool,
     /// In wasm, the timed loop's index in the function table.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
     pub loop_table_index: Option<u32>,
     /// Natively, how far the timed loop lies after the function `tickbench_anchor`.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
     pub loop_offset: Option<i64>,
     /// Why there are no hardware counters, if they were asked for.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
     pub uncounted: Option<String>,
     /// What this platform did in place of what was asked.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
     pub note: Option<String>,
     /// The first lines that its setup printed.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
     pub setup_output: Option<String>,
     /// The first lines that its first call printed.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
     pub call_output: Option<String>,
     /// How its calls changed what the setup made, in words.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
     pub state_change: Option<String>,
     /// It starts promises and does not wait for them.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[cfg_attr(feature = "serde", serde(skip_serializing_if = "std::ops::Not::not"))]
     pub drops_promises: bool,
     /// The files that its setup wrote, where that is known. They are never stored.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Vec::is_empty"))]
     pub written_files: Vec<String>,
 }
 
 /// What a case returned from its first call.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(Serialize, Deserialize))]
 pub struct Answer {
     /// The start of the value as text.
     pub preview: String,
@@ -301,8 +313,9 @@ impl std::fmt::Write for AnswerWriter {
 }
 
 /// Counts over `ops` untimed operations. What a platform cannot count is absent.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "serde", derive(Serialize, Deserialize))]
+#[cfg_attr(feature = "serde", serde(default))]
 pub struct Profile {
     /// How many calls were counted.
     pub ops: u32,
@@ -319,7 +332,8 @@ pub struct Profile {
 }
 
 /// What calibration found.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "serde", derive(Serialize, Deserialize))]
 pub struct ClockProfile {
     /// The smallest difference that two readings show.
     pub step_ns: f64,

@@ -1,14 +1,16 @@
 //! Settings as people type them. Text is the stored form, so code, flags, links and records share it.
 
 use crate::small_map::SmallMap;
+#[cfg(feature = "serde")]
 use serde::{Deserialize, Serialize};
 
 /// The prefix of a setting that replaces a param's values, as in `param.len = "10,100"`.
 pub const PARAM_PREFIX: &str = "param.";
 
 /// Named settings, not yet checked. What is absent takes its default.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(transparent)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(Serialize, Deserialize))]
+#[cfg_attr(feature = "serde", serde(transparent))]
 pub struct Settings(SmallMap<String>);
 
 impl Settings {

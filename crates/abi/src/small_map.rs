@@ -1,12 +1,14 @@
 //! A few values by name. In a suite, `BTreeMap`'s code would be an eighth of the link that carries it.
 
+#[cfg(feature = "serde")]
 use serde::{Deserialize, Serialize, Serializer};
 use std::collections::BTreeMap;
 use std::ops::Index;
 
 /// It is kept in name order, and stored as a map.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
-#[serde(from = "BTreeMap<String, V>")]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[cfg_attr(feature = "serde", derive(Deserialize))]
+#[cfg_attr(feature = "serde", serde(from = "BTreeMap<String, V>"))]
 pub struct SmallMap<V>(Vec<(String, V)>);
 
 impl<V> SmallMap<V> {
@@ -102,6 +104,7 @@ impl<V> IntoIterator for SmallMap<V> {
     }
 }
 
+#[cfg(feature = "serde")]
 impl<V: Serialize> Serialize for SmallMap<V> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_map(self.iter())

@@ -41,7 +41,6 @@ mod hooks;
 mod options;
 mod panics;
 mod routine;
-#[cfg(any(target_family = "wasm", test))]
 mod small_json;
 #[doc(hidden)]
 pub mod snippet;

@@ -77,14 +77,17 @@ impl Workspace {
         self.target_dir().join(folder).join(format!("tickbench{}", env::consts::EXE_SUFFIX))
     }
 
-    /// The site must have been built, since the command's build embeds it.
+    /// Tells the command's build where the files that it embeds are. They must have been built.
+    fn embedded_files(&self) -> [(&str, PathBuf); 2] {
+        [
+            ("TICKBENCH_SITE", self.root.join("dist")),
+            ("TICKBENCH_COURSE_PROGRAMS", site::course_programs_dir(&self.target_dir())),
+        ]
+    }
+
     pub fn cargo(&self, args: &str) -> Command {
         let mut command = self.toolchain.command("cargo");
-        command
-            .current_dir(&self.root)
-            .args(args.split(' '))
-            .env("TICKBENCH_SITE", self.root.join("dist"))
-            .env("TICKBENCH_COURSE_PROGRAMS", site::course_programs_dir(&self.target_dir()));
+        command.current_dir(&self.root).args(args.split(' ')).envs(self.embedded_files());
         command
     }
 
@@ -137,10 +140,10 @@ impl Workspace {
         test_tools::check_javascript_types(&self.root)
     }
 
-    /// Lints run beside the tests. So they have a folder of their own, and take only the time that tests leave idle.
+    /// Lints run beside the tests, at the lowest priority, so that they fill the time that tests leave idle.
     fn lint_command(&self, toolchain: &Toolchain, args: &str) -> Command {
         let mut command = toolchain.command("nice");
-        command.current_dir(&self.root).env("CARGO_TARGET_DIR", self.target_dir().join("lint"));
+        command.current_dir(&self.root).envs(self.embedded_files());
         command.args(["-n", "19", "cargo", "--quiet"]).args(args.split(' '));
         command
     }

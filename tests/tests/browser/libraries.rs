@@ -62,7 +62,8 @@ fn a_link_that_uses_the_dom_asks_first_and_stays_in_its_frame() {
         page.wait_for_text("uses the DOM");
         page.click("[data-do='confirm true']");
         page.wait_for("document.querySelectorAll('#results .failure').length === 2");
-        assert!(page.text("#results .failure span").starts_with("reached nothing"), "{engine:?}");
+        let failure = page.text("#results .failure span");
+        assert!(failure.starts_with("line 7: reached nothing"), "{engine:?}: {failure}");
         assert_eq!(witness.requests(), [""; 0], "{engine:?}");
     }
 }

@@ -82,7 +82,7 @@ fn two_outages_and_a_reload_lose_and_reorder_nothing() {
         attendee.wait_for_text("Following the presenter");
         drop(room);
         choices.into_iter().for_each(|choice| attendee.click(&format!("[data-do='predict {choice}']")));
-        for slide in ["title", "why", "fix", "question"] {
+        for slide in ["title", "fix", "why"] {
             presenter.go(&format!("/lesson/dead-code?present={slide}"));
             presenter.wait_for("document.querySelector('.slide')");
         }
@@ -96,11 +96,14 @@ fn two_outages_and_a_reload_lose_and_reorder_nothing() {
         }
         let count = |kind| journalled(kind).split(' ').count();
         wait_until("the backlog", || {
-            count("choice") >= 4 * (outage + 1) && count("present") > 4 * (outage + 1)
+            count("choice") >= 4 * (outage + 1) && count("present") >= 4 * (outage + 1)
         });
+        attendee.wait_for("location.hash.includes('present=why')");
+        presenter.go("/lesson/dead-code?present=question");
+        attendee.wait_for("location.hash.includes('present=question')");
     }
     assert_eq!(journalled("choice"), "0 1 2 1 2 0 1 0");
-    assert_eq!(journalled("present"), "question title why fix question title why fix question");
+    assert_eq!(journalled("present"), "question title fix why question title fix why question");
     attendee.wait_for("document.querySelector(`[data-do='predict 0'][aria-pressed=true]`)");
 }
 

@@ -4,20 +4,21 @@ use tickbench_tests::command::Desk;
 
 /// `ms` is JavaScript for the time of one call.
 fn bench_file(cases: &[(&str, &str)]) -> String {
-    let case = |(name, ms): &(&str, &str)| {
-        format!("Deno.bench('{name}', (b) => {{ b.start(); now += {ms}; b.end(); }});\n")
-    };
-    "let now = 0; performance.now = () => now;\n".to_owned() + &cases.iter().map(case).collect::<String>()
+    let case = |(name, ms): &(&str, &str)| format!(".add('{name}', () => ({{ overriddenDuration: {ms} }}))");
+    format!(
+        "import {{ Bench }} from 'tinybench';\nawait new Bench(){}.run();",
+        cases.iter().map(case).collect::<String>()
+    )
 }
 
 #[test]
 fn each_outcome_has_its_exit_status_and_names_its_cases() {
     let desk = Desk::default();
-    desk.write("a.js", bench_file(&[("kept", "1"), ("edited", "1")]));
+    desk.write("a.mjs", bench_file(&[("kept", "1"), ("edited", "1")]));
     desk.commit_all(".");
     let gate = |cases: &[(&str, &str)], more: &str| {
-        desk.write("a.js", bench_file(cases));
-        desk.run(&format!("run a.js --on node --against HEAD -f 3 -i 2 -bs 1 -wi 0 --fail-if-slower {more}"))
+        desk.write("a.mjs", bench_file(cases));
+        desk.run(&format!("run a.mjs --on node --against HEAD -f 3 -i 2 -bs 1 -wi 0 --fail-if-slower {more}"))
     };
     let edited = |ms| [("kept", "1"), ("edited", ms)];
 

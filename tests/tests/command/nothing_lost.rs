@@ -170,7 +170,7 @@ fn a_killed_command_leaves_no_browser_and_a_killed_page_is_noticed() {
         let mut child =
             command.env("TMPDIR", desk.path()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
         // Several native forks at once mean that the browser has had its first round.
-        wait_until("a native round", || processes(&desk, "tickbench\0").len() > 3);
+        wait_until("a native round", || processes(&desk, "/course-").len() > 2);
         if kills_page {
             finish(Command::new("kill").arg("-KILL").args(processes(&desk, "--type=renderer")));
         } else {

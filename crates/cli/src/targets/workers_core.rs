@@ -1,7 +1,6 @@
 //! Keeps a browser's workers on one core during their turns, and the rest of their process, such as
 //! the engine's compilers and collectors, off it.
 
-use rustix::process::getpgid;
 use rustix::thread::{CpuSet, Pid, sched_getaffinity, sched_getcpu, sched_setaffinity};
 use std::fs;
 
@@ -23,8 +22,7 @@ impl Pinned {
         other_cores.unset(core);
 
         let mut pinned = Pinned { processes: Vec::new(), all_cores };
-        let group = Pid::from_raw(browser_id as i32)?;
-        for process in ids_in("/proc").filter(|&process| getpgid(Some(process)) == Ok(group)) {
+        for process in ids_in("/proc").filter(|&process| group_of(process) == Some(browser_id)) {
             let (workers, helpers): (Vec<Pid>, Vec<Pid>) =
                 threads_of(process).partition(|&thread| is_worker(thread));
             if !workers.is_empty() {
@@ -35,6 +33,13 @@ impl Pinned {
         }
         Some(pinned)
     }
+}
+
+/// Read from `/proc`, since rustix's `getpgid` must not be given a kernel thread, whose group is 0.
+fn group_of(process: Pid) -> Option<u32> {
+    let status = fs::read_to_string(format!("/proc/{}/stat", process.as_raw_nonzero())).ok()?;
+    let (_, after_name) = status.rsplit_once(')')?;
+    after_name.split_whitespace().nth(2)?.parse().ok()
 }
 
 impl Drop for Pinned {

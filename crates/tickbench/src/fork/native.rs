@@ -2,6 +2,7 @@
 
 use super::subject::SuiteSubject;
 use crate::panics::panic_message;
+use crate::small_json;
 use std::io::{self, BufRead, BufReader, Write};
 use std::net::{Ipv4Addr, TcpStream};
 use std::panic::{self, AssertUnwindSafe};
@@ -107,7 +108,8 @@ fn join_host() {
 /// watched for it would make glibc's `malloc` take locks that a plain program's does not.
 #[cfg(target_os = "linux")]
 fn end_with_the_host() {
-    let _ = rustix::process::set_parent_process_death_signal(Some(rustix::process::Signal::KILL));
+    // SAFETY: this option takes a signal's number, and no pointer.
+    unsafe { libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL as libc::c_ulong) };
 }
 
 /// If the host dies while a case spins, this ends the orphan: the host holds our stdin open.
@@ -140,12 +142,11 @@ pub fn send(reply: &Reply) {
     if matches!(reply, Reply::Opened(_)) {
         super::entropy::end_setup();
     }
-    let mut line = serde_json::to_vec(reply).expect("a reply is plain data");
-    line.push(b'\n');
+    let line = small_json::reply(reply) + "\n";
     #[cfg(target_os = "linux")]
     super::affinity::remember();
     // If the host has hung up, the next read shows it.
-    let _ = HOST.get().map(|mut host| host.write_all(&line));
+    let _ = HOST.get().map(|mut host| host.write_all(line.as_bytes()));
 }
 
 /// Returns the first query that is `for_caller`, or nothing if the host hangs up.
@@ -154,7 +155,7 @@ fn serve_until(subject: &mut SuiteSubject, for_caller: fn(&Query) -> bool) -> Op
     for line in BufReader::new(HOST.get().expect("start connects first")).lines().map_while(Result::ok) {
         #[cfg(target_os = "linux")]
         super::affinity::restore();
-        let reply = match serde_json::from_str(&line) {
+        let reply = match small_json::request(line.as_bytes()) {
             Ok(Request::Ask(query)) if for_caller(&query) => return Some(query),
             Ok(request) => {
                 let serving = std::pin::pin!(serve(request, subject, &clock));
@@ -163,7 +164,7 @@ fn serve_until(subject: &mut SuiteSubject, for_caller: fn(&Query) -> bool) -> Op
                 };
                 reply
             }
-            Err(cause) => Reply::Failed(format!("this build does not understand the request: {cause}")),
+            Err(error) => Reply::Failed(error.to_string()),
         };
         send(&reply);
     }

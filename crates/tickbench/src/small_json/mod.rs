@@ -1,15 +1,18 @@
-//! The suite ABI's JSON, as a module reads and writes it. Modules travel in links, and serde_json with
-//! the floating-point code that it brings would be most of a small one. The tests hold this to serde's form.
+//! The suite ABI's JSON, as a suite reads and writes it. serde and serde_json would be most of a small module,
+//! which travels in links, and most of a suite's first build. The tests check this against serde's form.
 
 mod read;
 mod write;
 
+#[cfg(any(target_family = "wasm", test))]
 pub(crate) use read::query;
+#[cfg(not(target_family = "wasm"))]
+pub(crate) use read::request;
 pub(crate) use write::reply;
 
 #[cfg(all(test, not(target_family = "wasm")))]
 mod tests {
-    use tickbench_abi::protocol::{Answer, CaseKey, Facts, Group, Manifest, Profile, Query, Reply};
+    use tickbench_abi::protocol::*;
 
     const AWKWARD: &str = "a \"quoted\" \\ / é😀\n\r\t\u{8}\u{c}\u{1}\u{7f} }],";
 
@@ -39,6 +42,32 @@ mod tests {
     }
 
     #[test]
+    fn every_request_is_read_as_serde_writes_it() {
+        let batch = BatchRequest {
+            slot: 1,
+            ops: MAX_BATCH_OPS,
+            lead_in_ops: 3,
+            inputs_at_once: 4,
+            has_expensive_inputs: true,
+            readings: Some(5),
+            clock_step_ns: Some(6),
+            counts_events: true,
+        };
+        for request in [
+            Request::Ask(Query::Describe),
+            Request::Ask(Query::DescribeByRunning),
+            Request::Ask(Query::Open { cases: vec![key()], slot: 0, threads: 2, thread: 1 }),
+            Request::Calibrate { time_of_day: true },
+            Request::Calibrate { time_of_day: false },
+            Request::Batch(batch),
+            Request::Batch(BatchRequest::default()),
+            Request::Spin { ns: u64::MAX },
+        ] {
+            assert_eq!(super::request(&serde_json::to_vec(&request).unwrap()), Ok(request));
+        }
+    }
+
+    #[test]
     fn the_fields_of_a_later_host_are_passed_over() {
         let json = br#"{"Answer":{"later":[true,null,-1.5e3,{"a":{}},[]],"slot":2}}"#;
         assert_eq!(super::query(json), Ok(Query::Answer { slot: 2 }));
@@ -46,7 +75,7 @@ mod tests {
     }
 
     #[test]
-    fn every_reply_of_a_module_is_written_as_serde_reads_it() {
+    fn every_reply_of_a_suite_is_written_as_serde_reads_it() {
         let group = Group {
             name: AWKWARD.into(),
             params: vec![("len".into(), vec!["1".into(), AWKWARD.into()]), ("none".into(), Vec::new())],
@@ -61,6 +90,7 @@ mod tests {
             reopens: true,
             has_counters: true,
             loop_table_index: Some(9),
+            loop_offset: Some(-10),
             uncounted: Some("a".into()),
             note: Some(AWKWARD.into()),
             ..Facts::default()
@@ -80,6 +110,22 @@ mod tests {
             Reply::Answer(Some(Answer { preview: AWKWARD.into(), digest: u32::MAX })),
             Reply::Answer(None),
             Reply::Profile(profile),
+            Reply::Timed(Timed::default()),
+            Reply::Timed(Timed {
+                ns: 1 << 40,
+                wall_ns: 2,
+                stretches: 3,
+                waited_ns: Some(4),
+                histogram: vec![(5, 6)],
+                events: [("cycles".into(), 7)].into(),
+            }),
+            Reply::Clock(ClockProfile {
+                step_ns: 10.0,
+                jitter_ns: 0.5,
+                read_ns: 23.125,
+                backward_steps: 1,
+                ticks: vec![(2, 3)],
+            }),
             Reply::Done,
             Reply::Failed(AWKWARD.into()),
         ] {

@@ -1,19 +1,29 @@
-//! From JSON to a query. What many places call is kept out of line, for the sake of links.
+//! From JSON to a query or a request. What many places call is kept out of line, for the sake of links.
 
 use crate::error::SuiteError;
+#[cfg(not(target_family = "wasm"))]
+use tickbench_abi::protocol::{BatchRequest, Request};
 use tickbench_abi::protocol::{CaseKey, Query};
 
 enum Json {
     Text(String),
-    Count(u32),
+    Count(u64),
+    True,
     /// An object, or an array, whose names are then empty.
     Members(Vec<(String, Json)>),
-    /// What no query has: a fraction, a truth or null.
+    /// A fraction, `false` or `null`.
     Other,
 }
 
 struct Reader<'a>(&'a [u8]);
 
+/// A native fork's whole request. In wasm, the worker handles all but the queries.
+#[cfg(not(target_family = "wasm"))]
+pub(crate) fn request(json: &[u8]) -> Result<Request, SuiteError> {
+    Reader(json).value().as_ref().and_then(Json::to_request).ok_or(SuiteError::UnknownQuery)
+}
+
+#[cfg(any(target_family = "wasm", test))]
 pub(crate) fn query(json: &[u8]) -> Result<Query, SuiteError> {
     Reader(json).value().as_ref().and_then(Json::to_query).ok_or(SuiteError::UnknownQuery)
 }
@@ -38,7 +48,10 @@ impl Reader<'_> {
             self.members(b']')
         } else {
             let length = self.0.iter().position(|byte| b",]}".contains(byte)).filter(|&length| length > 0)?;
-            Some(number(self.0.split_off(..length)?.trim_ascii(), 10).map_or(Json::Other, Json::Count))
+            Some(match self.0.split_off(..length)?.trim_ascii() {
+                b"true" => Json::True,
+                word => number(word, 10).map_or(Json::Other, Json::Count),
+            })
         }
     }
 
@@ -82,9 +95,9 @@ impl Reader<'_> {
     }
 }
 
-fn number(digits: &[u8], radix: u32) -> Option<u32> {
-    digits.iter().try_fold(0_u32, |sum, &digit| {
-        sum.checked_mul(radix)?.checked_add(char::from(digit).to_digit(radix)?)
+fn number(digits: &[u8], radix: u32) -> Option<u64> {
+    digits.iter().try_fold(0_u64, |sum, &digit| {
+        sum.checked_mul(radix.into())?.checked_add(char::from(digit).to_digit(radix)?.into())
     })
 }
 
@@ -98,8 +111,30 @@ impl Json {
         self.members().iter().find(|member| member.0 == name).map_or(&Json::Other, |member| &member.1)
     }
 
-    fn count(&self, name: &str) -> Option<u32> {
-        if let Json::Count(count) = self.field(name) { Some(*count) } else { None }
+    fn count<T: TryFrom<u64>>(&self, name: &str) -> Option<T> {
+        if let Json::Count(count) = self.field(name) { T::try_from(*count).ok() } else { None }
+    }
+
+    #[cfg(not(target_family = "wasm"))]
+    fn to_request(&self) -> Option<Request> {
+        let (variant, fields) = self.members().first()?;
+        let is_set = |name: &str| matches!(fields.field(name), Json::True);
+        Some(match variant.as_str() {
+            "Ask" => Request::Ask(fields.to_query()?),
+            "Calibrate" => Request::Calibrate { time_of_day: is_set("time_of_day") },
+            "Spin" => Request::Spin { ns: fields.count("ns")? },
+            "Batch" => Request::Batch(BatchRequest {
+                slot: fields.count("slot")?,
+                ops: fields.count("ops")?,
+                lead_in_ops: fields.count("lead_in_ops")?,
+                inputs_at_once: fields.count("inputs_at_once").unwrap_or(0),
+                has_expensive_inputs: is_set("has_expensive_inputs"),
+                readings: fields.count("readings"),
+                clock_step_ns: fields.count("clock_step_ns"),
+                counts_events: is_set("counts_events"),
+            }),
+            _ => return None,
+        })
     }
 
     fn text(&self) -> Option<String> {
@@ -111,9 +146,10 @@ impl Json {
             Json::Text(variant) => (variant, self),
             _ => self.members().first().map(|(variant, fields)| (variant, fields))?,
         };
-        let slot = fields.count("slot").map(|slot| slot as usize);
+        let slot = fields.count("slot");
         Some(match variant.as_str() {
             "Describe" => Query::Describe,
+            "DescribeByRunning" => Query::DescribeByRunning,
             "Open" => {
                 let mut cases = Vec::new();
                 for (_, case) in fields.field("cases").members() {

@@ -1,6 +1,7 @@
 //! From a reply to JSON.
 
 use tickbench_abi::protocol::{Answer, CaseKey, Facts, Group, Manifest, Profile, Reply};
+use tickbench_abi::protocol::{ClockProfile, Timed};
 use tickbench_abi::small_map::SmallMap;
 
 trait Json {
@@ -16,6 +17,9 @@ pub(crate) fn reply(reply: &Reply) -> String {
         Reply::Profile(profile) => ("Profile", profile),
         Reply::Failed(cause) => ("Failed", cause),
         Reply::Done => return "\"Done\"".into(),
+        // The conditions keep this code out of modules.
+        Reply::Clock(clock) if cfg!(not(target_family = "wasm")) => ("Clock", clock),
+        Reply::Timed(timed) if cfg!(not(target_family = "wasm")) => ("Timed", timed),
         Reply::Engine { .. } | Reply::Clock(_) | Reply::Timed(_) => {
             ("Failed", &"that reply is the worker's to give")
         }
@@ -89,7 +93,14 @@ impl Json for u32 {
     }
 }
 
-/// A count of bytes or elements, which may be a mean. It is written in thousandths.
+impl Json for i64 {
+    fn write(&self, out: &mut String) {
+        put(out, if *self < 0 { "-" } else { "" });
+        self.unsigned_abs().write(out);
+    }
+}
+
+/// Nanoseconds, or a mean count of bytes or elements. It is written in thousandths.
 impl Json for f64 {
     fn write(&self, out: &mut String) {
         ((self * 1e3).round() as u64).write(out);
@@ -161,7 +172,40 @@ impl Json for CaseKey {
     }
 }
 
-/// The other fields are only ever set natively, or for JavaScript.
+impl Json for Timed {
+    fn write(&self, out: &mut String) {
+        let Timed { ns, wall_ns, stretches, waited_ns, histogram, events } = self;
+        object(
+            out,
+            &[
+                ("ns", ns),
+                ("wall_ns", wall_ns),
+                ("stretches", stretches),
+                ("waited_ns", waited_ns),
+                ("histogram", histogram),
+                ("events", events),
+            ],
+        );
+    }
+}
+
+impl Json for ClockProfile {
+    fn write(&self, out: &mut String) {
+        let ClockProfile { step_ns, jitter_ns, read_ns, backward_steps, ticks } = self;
+        object(
+            out,
+            &[
+                ("step_ns", step_ns),
+                ("jitter_ns", jitter_ns),
+                ("read_ns", read_ns),
+                ("backward_steps", backward_steps),
+                ("ticks", ticks),
+            ],
+        );
+    }
+}
+
+/// The other fields are only ever set for JavaScript.
 impl Json for Facts {
     fn write(&self, out: &mut String) {
         object(
@@ -174,6 +218,7 @@ impl Json for Facts {
                 ("reopens", &self.reopens),
                 ("has_counters", &self.has_counters),
                 ("loop_table_index", &self.loop_table_index),
+                ("loop_offset", &self.loop_offset),
                 ("uncounted", &self.uncounted),
                 ("note", &self.note),
             ],

@@ -10,10 +10,10 @@ fn are_other_forks_stopped() -> bool {
     let stats = stats.filter_map(|entry| fs::read_to_string(entry.path().join("stat")).ok());
     let fields = |stat: &str| stat.split(' ').map(str::to_owned).collect::<Vec<_>>();
     let own = fields(&fs::read_to_string("/proc/self/stat").expect("this is Linux"));
-    let (id, state, parent) = (0, 2, 3);
+    let (id, name, state, parent) = (0, 1, 2, 3);
     stats
         .map(|stat| fields(&stat))
-        .filter(|other| other[parent] == own[parent] && other[id] != own[id])
+        .filter(|other| other[parent] == own[parent] && other[name] == own[name] && other[id] != own[id])
         .all(|other| other[state] == "T")
 }
 
