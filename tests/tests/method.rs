@@ -103,6 +103,16 @@ fn a_cost_that_alternates_is_seen_in_both_phases() {
 }
 
 #[test]
+fn under_a_jit_a_case_between_expensive_inputs_is_warmed_or_refused() {
+    let row = |input_ns| {
+        let body = Body { inputs: Some((input_ns, 10_000)), slow_calls: 45_000, ..Body::of(9.0) };
+        result(Machine::quiet(NATIVE), &[body], &[]).rows.remove(0)
+    };
+    assert_near(row(30e3).time_ns.unwrap().estimate, 9.0, 0.05);
+    assert!(row(1e6).error.unwrap().contains("to warm up"));
+}
+
+#[test]
 fn untimed_setup_changes_no_time_or_else_decides_no_verdict() {
     let fed = |input_ns, at_once| Body { inputs: Some((input_ns, at_once)), ..Body::of(9.0) };
     for input_ns in [1e3, 30e3, 200e3] {

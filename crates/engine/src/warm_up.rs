@@ -2,6 +2,7 @@
 
 use crate::sizing::Sizer;
 use serde::{Deserialize, Serialize};
+use tickbench_abi::protocol::Language;
 use tickbench_analysis::warm_up::{Settling, TIER_FACTOR, TOP_TIER_CALLS, WARM_FACTOR, best_call_ns};
 use tickbench_model::record::{Batch, Fork, Round};
 
@@ -16,6 +17,8 @@ const COMPILE_NS: f64 = 100e6;
 const SUSPECT_COMPILE_NS: f64 = 500e6;
 /// How much longer than usual a fork may warm up when it is a whole tier behind the others.
 const MISSING_TIER_PATIENCE_NS: f64 = 2e9;
+/// V8 optimises a wasm function once it has run 13 million bytes of its code. This many calls of a short body do that.
+const WASM_TOP_TIER_CALLS: f64 = 130_000.0;
 /// Fewer batches cannot show whether the timings fall.
 const FEWEST_BATCHES: usize = 3;
 
@@ -104,10 +107,16 @@ pub(crate) fn patience_ns(lag: f64, least_lag: f64, usual_ns: f64) -> f64 {
 
 /// How much more warm-up a JIT needs, in wall time. A JIT counts only the time in the case itself, which is tiny
 /// between expensive inputs. `least_ns` is how long any other case runs.
-pub(crate) fn time_until_compiled_ns(batches: &[Batch], sizer: &Sizer, least_ns: f64) -> f64 {
+pub(crate) fn time_until_compiled_ns(
+    batches: &[Batch],
+    sizer: &Sizer,
+    least_ns: f64,
+    language: Language,
+) -> f64 {
+    let top_tier_calls = if language == Language::Js { TOP_TIER_CALLS } else { WASM_TOP_TIER_CALLS };
     let calls: f64 = batches.iter().map(|batch| batch.calls()).sum();
     let by_time = least_ns / sizer.call_ns();
-    (TOP_TIER_CALLS.min(by_time) - calls).max(0.0) * sizer.call_wall_ns()
+    (top_tier_calls.min(by_time) - calls).max(0.0) * sizer.call_wall_ns()
 }
 
 /// Decides when one case's pilot ends.
@@ -174,5 +183,21 @@ impl Pilot {
             self.limit_ns = self.limit_ns.max(MARGIN * done.spent_ns);
         }
         done.spent_ns < compiled_ns
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::sizing::ClockLimits;
+    use tickbench_abi::protocol::Timed;
+
+    #[test]
+    fn between_expensive_inputs_wasm_needs_more_calls_than_javascript() {
+        let (calls, mut sizer) = (40_000, Sizer::default());
+        let timed = Timed { ns: 1_000_000, wall_ns: 1_200_000_000, ..Timed::default() };
+        sizer.observe(calls, &timed, ClockLimits { step_ns: 5e3, read_ns: 100.0 }, 3e6);
+        let left_ns = |language| time_until_compiled_ns(&[Batch(0, calls, timed.ns)], &sizer, 10e6, language);
+        assert_eq!([Language::Js, Language::Rust].map(left_ns), [0.0, 90_000.0 * 30e3]);
     }
 }

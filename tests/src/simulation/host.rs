@@ -123,6 +123,10 @@ struct FakeFork {
 impl Host for Shared {
     type Fork = FakeFork;
 
+    fn has_jit(&self) -> bool {
+        self.0.borrow().bodies.iter().any(|body| body.slow_calls > 0)
+    }
+
     fn min_warmup_ns(&self) -> f64 {
         10e6
     }

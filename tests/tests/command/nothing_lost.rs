@@ -166,7 +166,7 @@ fn processes(desk: &Desk, word: &str) -> Vec<String> {
 fn a_killed_command_leaves_no_browser_and_a_killed_page_is_noticed() {
     for kills_page in [false, true] {
         let desk = Desk::default();
-        let mut command = desk.command("run --filter ^dead/ --on chromium,native -f 10000");
+        let mut command = desk.command("run --filter ^dead/ --on chromium,native -f 300");
         let mut child =
             command.env("TMPDIR", desk.path()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
         // Several native forks at once mean that the browser has had its first round.

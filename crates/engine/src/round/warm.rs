@@ -79,7 +79,9 @@ impl<H: Host> Runner<'_, H> {
     async fn warm_between_expensive_inputs(&mut self, position: usize) -> Result<(), Failure> {
         while self.host.has_jit() && self.cases[position].sizer.has_expensive_inputs() {
             let case = &self.cases[position];
-            let left_ns = time_until_compiled_ns(&case.fork.warmup, &case.sizer, self.host.min_warmup_ns());
+            let language = self.spec.cases[position].1.key.language;
+            let left_ns =
+                time_until_compiled_ns(&case.fork.warmup, &case.sizer, self.host.min_warmup_ns(), language);
             if left_ns == 0.0 {
                 break;
             }
