@@ -23,11 +23,11 @@ pub fn work_of(name: &str) -> Work {
     }
 }
 
-fn repeated<Output>(mut unit: impl FnMut() -> Output + 'static) -> Work {
+pub(crate) fn repeated<Output>(mut unit: impl FnMut() -> Output + 'static) -> Work {
     Box::new(move |units| (0..units).for_each(|_| drop(black_box(unit()))))
 }
 
-fn scrambled(index: u32) -> u32 {
+pub(crate) fn scrambled(index: u32) -> u32 {
     index * 7_919 % 1_009
 }
 

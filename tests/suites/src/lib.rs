@@ -1,6 +1,7 @@
 //! Work whose cost is known, for experiments with a known truth.
 
 pub mod everyday;
+pub mod unseen;
 
 /// A dependent chain: its time is proportional to `rounds`.
 #[inline(never)]
