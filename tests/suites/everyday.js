@@ -75,7 +75,7 @@ const bodies = {
 function workOf(name) {
   const unit = bodies[name]();
   // Kept, so that no engine can leave a unit out.
-  const results = new Array(32).fill(null);
+  const results = new Array(64).fill(null);
   if (name === "promises") {
     return async (units) => {
       for (let turn = 0; turn < units; turn++) results[turn] = await unit(turn);

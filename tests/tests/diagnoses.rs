@@ -15,7 +15,7 @@ fn each_diagnosis_has_a_case_that_raises_it_and_a_twin_that_does_not() {
             Body { first_call_ns: 500e3, ..Body::of(20e3) },
             Body { first_call_ns: 20e3, ..Body::of(20e3) },
         ),
-        (Diagnosis::StillWarming, Body { warm_up_ns: 400e6, ..PLAIN }, Body { warm_up_ns: 3e6, ..PLAIN }),
+        (Diagnosis::StillWarming, Body { warm_up_ns: 150e6, ..PLAIN }, Body { warm_up_ns: 3e6, ..PLAIN }),
         (Diagnosis::Drifting, Body { leak_per_ms: 0.01, ..PLAIN }, PLAIN),
         (Diagnosis::ForksDisagree, Body { odd_forks: 0.5, ..PLAIN }, Body { odd_forks: 0.03, ..PLAIN }),
         (
@@ -40,7 +40,12 @@ fn each_diagnosis_has_a_case_that_raises_it_and_a_twin_that_does_not() {
 fn diagnoses_of_the_machine() {
     let of =
         |machine, settings: &[(&str, &str)]| result(machine, &[PLAIN; 2], settings).rows.remove(0).diagnoses;
-    assert_eq!(of(Machine { burst_rate: 0.4, ..FINE }, &[("forks", "30")]), [Diagnosis::NoisyMachine]);
+    // The neighbour is busy half the time, and only the empty loop's rounds can show it.
+    let is_called_noisy = |seed: &u32| {
+        let record = simulate(Machine { burst_rate: 0.4, ..FINE }, &[PLAIN; 2], &[], *seed).record;
+        analyse(&record).set_results[0].rows[0].diagnoses == [Diagnosis::NoisyMachine]
+    };
+    assert!((0..50).filter(is_called_noisy).count() >= 20);
     let collecting = Body { rare_cost: Some((10_000, 3e6)), ..PLAIN };
     assert_eq!(result(FINE, &[collecting; 2], &[]).rows[0].diagnoses, []);
     assert_eq!(of(Machine { slow_spells: 1.0, ..FINE }, &[]), []);
@@ -48,7 +53,7 @@ fn diagnoses_of_the_machine() {
     assert_eq!(of(Machine { drift: 0.1, ..Machine::quiet(FIREFOX) }, &[]), []);
 
     let mut record = simulate(FINE, &[PLAIN; 2], &[("forks", "4")], 1).record;
-    (record.rounds[4].dropped, record.targets[0].is_unoptimised) = (Some(Dropped::TabHidden), true);
+    (record.rounds[3].dropped, record.targets[0].is_unoptimised) = (Some(Dropped::TabHidden), true);
     let result = analyse(&record).set_results.remove(0);
     assert_eq!(
         (result.rounds, &result.rows[0].diagnoses[..]),

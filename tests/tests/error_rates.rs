@@ -17,8 +17,9 @@ struct Rates {
     ratio_covered: f64,
     pooled_covered: f64,
     /// The median half-width of the ratio's interval over the median error of its estimate.
-    /// A calibrated 95% interval has about 3.
+    /// A calibrated 95% interval has about 3 if it rests on many forks, and 7 on three.
     width_over_error: f64,
+    mean_forks: f64,
     verdicts: [f64; 4],
 }
 
@@ -35,6 +36,7 @@ fn rates(machine: Machine, a: Body, b: Body) -> Rates {
         rates.time_covered += covers(result.rows[1].time_ns.unwrap(), b.true_ns() * run.slowdown);
         rates.ratio_covered += covers(ratio, truth);
         rates.verdicts[result.comparisons[0].verdict as usize] += share;
+        rates.mean_forks += result.rounds as f64 * share;
         widths.push(ratio.relative_half_width().unwrap());
         errors.push((ratio.estimate / truth).ln().abs());
 
@@ -58,7 +60,14 @@ fn rates(machine: Machine, a: Body, b: Body) -> Rates {
 #[track_caller]
 fn assert_honest(rates: &Rates) {
     assert!(rates.time_covered >= 0.93 && rates.ratio_covered >= 0.93, "{rates:?}");
-    assert!(rates.width_over_error < 4.5, "needlessly wide: {rates:?}");
+    assert_not_needlessly_wide(rates);
+}
+
+/// An interval allows for its run's looks, which costs most where the first look ends it.
+#[track_caller]
+fn assert_not_needlessly_wide(rates: &Rates) {
+    let most = if rates.mean_forks < 8.0 { 12.0 } else { 5.0 };
+    assert!(rates.width_over_error < most, "needlessly wide: {rates:?}");
 }
 
 fn false_alarms(rates: &Rates) -> f64 {
@@ -149,10 +158,8 @@ fn a_rare_cost_is_counted_and_never_called_the_same() {
             Body { rare_cost: Some((5_000, 2_500.0 * call_ns)), ..Body::of(call_ns) },
         );
         // A fork meets a whole number of these costs, which Student's t fits less well.
-        assert!(
-            rates.time_covered.min(rates.ratio_covered) >= 0.92 && rates.width_over_error < 4.5,
-            "{rates:?}"
-        );
+        assert!(rates.time_covered.min(rates.ratio_covered) >= 0.92, "{rates:?}");
+        assert_not_needlessly_wide(&rates);
         assert_eq!(rates.verdicts[Verdict::Same as usize], 0.0);
     }
 }

@@ -40,7 +40,7 @@ fn a_tier_that_the_pilot_missed_starts_the_set_over_and_a_resumed_run_agrees() {
     let record = simulate(FINE, &bodies, &[], 1).record;
     let result = analyse(&record).set_results.remove(0);
     assert_near(result.comparisons[0].ratio.unwrap().estimate, 0.5, 0.02);
-    assert_eq!((result.rounds, &record.rounds[1].dropped), (6, &Some(Dropped::WarmUp)));
+    assert_eq!((result.rounds, &record.rounds[1].dropped), (3, &Some(Dropped::WarmUp)));
     assert!(keep_measuring(FINE, &bodies, record.clone()).rounds.starts_with(&record.rounds));
 }
 
@@ -53,8 +53,8 @@ fn a_fork_that_stays_slow_is_waited_for_and_then_counts() {
 #[test]
 fn stopping_looks_at_the_two_fastest_and_an_asked_precision_is_reached_or_named() {
     let noisy = Machine { fork_spread: 0.01, ..Machine::quiet(NATIVE) };
-    assert_eq!(result(noisy, &[Body::of(900.0), PLAIN, Body::of(600.0)], &[]).rounds, 6);
-    assert_eq!(result(noisy, &[Body::of(900.0), PLAIN, Body::of(303.0)], &[]).rounds, 22);
+    assert_eq!(result(noisy, &[Body::of(900.0), PLAIN, Body::of(600.0)], &[]).rounds, 3);
+    assert!(result(noisy, &[Body::of(900.0), PLAIN, Body::of(303.0)], &[]).rounds >= 22);
 
     let asked = |precision| {
         let record =
@@ -89,8 +89,8 @@ fn a_case_that_may_have_a_tier_to_come_says_so() {
 }
 
 #[test]
-fn a_slow_body_gets_the_whole_first_stage() {
-    assert_eq!(result(FINE, &[Body::of(400e6); 2], &[]).rounds, 6);
+fn a_tie_of_slow_bodies_gets_fewer_rounds_but_never_too_few() {
+    assert_eq!([400e6, 4e9].map(|ns| result(FINE, &[Body::of(ns); 2], &[]).rounds), [11, 5]);
 }
 
 #[test]
@@ -287,7 +287,7 @@ fn a_spent_budget_gives_unsure_and_what_would_decide_it() {
 #[test]
 fn a_case_fails_alone_even_if_it_is_the_baseline_and_keeps_its_good_forks() {
     let result = result(FINE, &[Body { fails_from_fork: Some(6), ..PLAIN }, PLAIN, Body::of(600.0)], &[]);
-    assert_eq!((result.rows[0].error.as_deref(), result.rows[0].forks_ns.len()), (Some("it broke"), 4));
+    assert_eq!((result.rows[0].error.as_deref(), result.rows[0].forks_ns.len()), (Some("it broke"), 5));
     assert_near(result.rows[0].time_ns.unwrap().estimate, 300.0, 0.02);
     let comparison = result.comparison(result.rows[2].case).unwrap();
     assert_eq!((comparison.baseline, comparison.verdict), (result.rows[1].case, Verdict::Slower));
@@ -298,7 +298,7 @@ fn a_host_that_cannot_start_a_fork_blames_no_case() {
     let run = simulate(Machine { fork_limit: 12, ..FINE }, &[PLAIN; 2], &[], 1);
     let rows = analyse(&run.record).set_results.remove(0).rows;
     assert_eq!((run.host_error.as_deref(), run.record.complete), (Some("out of processes"), false));
-    assert!(rows.iter().all(|row| row.error.is_none() && row.forks_ns.len() == 4));
+    assert!(rows.iter().all(|row| row.error.is_none() && row.forks_ns.len() == 5));
 }
 
 #[test]

@@ -36,7 +36,7 @@ function entryOfFile(config) {
   const globals = config?.globals ? `Object.assign(globalThis, await import("vitest"));` : "";
   const imports = [...(config?.setupFiles ?? []), request.file].map((path) => `await import(${JSON.stringify(path)});`);
   return `import { walk } from ${JSON.stringify(join(HARNESSES_DIR, "registry.mjs"))};
-    export const { list, open } = walk(async () => { ${globals} ${imports.join(" ")} });`;
+    export const { list, callUpTo, open } = walk(async () => { ${globals} ${imports.join(" ")} });`;
 }
 
 /**

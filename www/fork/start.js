@@ -93,6 +93,14 @@ class Scripts {
   }
 
   /**
+   * @param {CaseKey} last
+   * @returns {Promise<[CaseKey, number][]>}
+   */
+  async callUpTo(last) {
+    return (await this.benchFile()).callUpTo(last, this.life());
+  }
+
+  /**
    * @param {CaseKey[]} keys
    * @param {number} slot
    * @returns {Loop | Promise<Loop | undefined>}

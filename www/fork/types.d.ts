@@ -77,6 +77,8 @@ interface Life {
 interface BenchFile {
   /** Its groups, or nothing if it must be run again with `needsFigures`. */
   list(life: Life, needsFigures: boolean): Promise<object[] | undefined>;
+  /** Each case that ran without a fault, and the nanoseconds that its call took. */
+  callUpTo(last: CaseKey, life: Life): Promise<[CaseKey, number][]>;
   /** Nothing, if the case has been served in place. */
   open(key: CaseKey, life: Life): Promise<Case | undefined>;
 }

@@ -146,6 +146,8 @@ pub enum Query {
     /// The same, but give each a brief run on the way. A JavaScript file that fails unless its
     /// benchmarks have run asks for this, by replying [`Reply::Done`] to [`Query::Describe`].
     DescribeByRunning,
+    /// Call each case of a JavaScript bench file once, from its first up to this one.
+    CallUpTo(CaseKey),
     /// Make `cases[slot]` ready, with fresh state.
     Open {
         /// Every case that this fork will hold.
@@ -185,6 +187,8 @@ pub enum Reply {
     Manifest(Manifest),
     /// To [`Query::Open`], and to [`Query::Close`] by a case that has said more about itself since.
     Opened(Facts),
+    /// To [`Query::CallUpTo`]: each case that ran without a fault, and the nanoseconds that its call took.
+    Called(Vec<(CaseKey, u64)>),
     /// To [`Query::Answer`]; nothing if the case returns nothing that can be compared.
     Answer(Option<Answer>),
     /// To [`Query::Profile`].
@@ -420,6 +424,7 @@ impl Reply {
                         .iter()
                         .all(|&(ns, count)| is_plausible(ns as f64) && count <= MAX_READINGS)
             }
+            Reply::Called(calls) => calls.iter().all(|&(_, ns)| is_plausible(ns as f64)),
             Reply::Clock(clock) => clock.is_plausible(),
             Reply::Opened(facts) => facts.is_plausible(),
             Reply::Answer(answer) => answer.as_ref().is_none_or(|answer| answer.preview.len() <= 100),

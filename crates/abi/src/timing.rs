@@ -3,6 +3,12 @@
 use crate::calibrate::calibrate;
 use crate::protocol::{BatchRequest, MAX_READINGS, Query, Reply, Request, Timed};
 use std::fmt::Display;
+use std::hint::black_box;
+
+/// After this long of waiting or of thin work, a processor may have slowed itself down.
+const DROWSY_AFTER_NS: f64 = 1.5e6;
+/// About 3 ms of work, which is how long ours took to be at full speed again.
+const ROUSING_STEPS: u32 = 3_000_000;
 
 /// A source of time, in nanoseconds from any origin.
 pub trait Clock {
@@ -13,6 +19,16 @@ pub trait Clock {
     /// How long this thread has waited for a core so far, where the system tells.
     fn waited_ns(&self) -> Option<u64> {
         None
+    }
+    /// Brings the core back to full speed with dense work that touches no memory. It counts steps, since to
+    /// watch the clock would start every reading just after a tick.
+    fn rouse_core(&self) {
+        let [mut a, mut b, mut c] = black_box([1_u32; 3]);
+        for step in 0..ROUSING_STEPS {
+            (a, b, c) =
+                (a.rotate_left(1) ^ step, b.rotate_left(3).wrapping_add(step), c.rotate_left(5) ^ !step);
+        }
+        black_box([a, b, c]);
     }
 }
 
@@ -147,7 +163,11 @@ async fn time_ops<S: Subject>(
     // A case that times itself leaves our costs out, and may not expect to be asked for no operations.
     let is_rehearsed = batch.has_expensive_inputs && subject.own_time_ns(batch.slot).is_none();
     while left > 0 {
+        let making_from_ns = batch.has_expensive_inputs.then(|| clock.now_ns());
         let chunk = subject.step(batch.slot, Step::Prepare, left).await?.clamp(1, left);
+        if making_from_ns.is_some_and(|from_ns| clock.now_ns() - from_ns > DROWSY_AFTER_NS) {
+            clock.rouse_core();
+        }
         let mut rehearsal_ns = 0.0;
         // The first only brings the clock and the way to the case back into the caches.
         for _ in 0..if is_rehearsed { 2 } else { 0 } {

@@ -145,21 +145,12 @@ impl Evidence {
         Some((low / factor, high * factor))
     }
 
-    /// The same evidence with degrees of freedom from all its rounds. The first stage's few would make a test at a
-    /// very high level useless. This is safe, since a set that went on did not stop early by luck.
-    pub(crate) fn with_all_freedom(&self) -> Evidence {
-        if self.rounds < FORKS_FOR_SAME {
-            return *self;
-        }
-        let freed = |ratio: Estimate, units: usize| Estimate {
-            freedom: ratio.freedom.max(units as f64 - 1.0),
-            ..ratio
-        };
-        Evidence {
-            mean: self.mean.map(|ratio| freed(ratio, self.rounds)),
-            typical: self.typical.map(|ratio| freed(ratio, JACKKNIFE_GROUPS)),
-            ..*self
-        }
+    /// What it would be after so many rounds in all, if its ratios stayed as they are and their errors fell by
+    /// the given factor.
+    pub fn projected(&self, rounds: usize, error_factor: f64) -> Evidence {
+        let narrowed =
+            |ratio: Estimate| Estimate { relative_error: ratio.relative_error / error_factor, ..ratio };
+        Evidence { mean: self.mean.map(narrowed), typical: self.typical.map(narrowed), rounds, ..*self }
     }
 
     /// Widens a ratio to cover every value that it could have without the cost of timing.
@@ -198,7 +189,7 @@ impl Comparison {
 
     /// For a difference: its two-sided p-value against the threshold, over the risk that the level allows.
     pub(crate) fn share_of_risk(&self) -> f64 {
-        let (evidence, edge) = (self.evidence.with_all_freedom(), 1.0 + self.threshold);
+        let (evidence, edge) = (self.evidence, 1.0 + self.threshold);
         let p_value = |ratio: Estimate| match self.verdict {
             Verdict::Faster => Estimate { value: 1.0 / ratio.value, ..ratio }.p_above(edge),
             _ => ratio.p_above(edge),
@@ -250,11 +241,7 @@ pub(crate) fn typical_ratio(rounds: &[(&Fork, &Fork)]) -> Option<Estimate> {
     };
     let replicates: Vec<f64> = (0..groups).map(|group| without(Some(group))).collect();
     let freedom = groups as f64 - 1.0;
-    Some(Estimate {
-        value: without(None).exp(),
-        relative_error: freedom * standard_error(&replicates),
-        freedom,
-    })
+    Some(Estimate::new(without(None).exp(), freedom * standard_error(&replicates), freedom))
 }
 
 #[cfg(test)]
@@ -262,9 +249,7 @@ mod tests {
     use super::*;
 
     fn judged(mean: (f64, f64), typical: (f64, f64), candidate_overhead: f64) -> (Verdict, Basis) {
-        let estimate = |(value, half_width): (f64, f64)| {
-            Some(Estimate { value, relative_error: half_width / 1.96, freedom: 1e6 })
-        };
+        let estimate = |(value, half_width): (f64, f64)| Some(Estimate::new(value, half_width / 1.96, 1e6));
         Evidence {
             mean: estimate(mean),
             typical: estimate(typical),
@@ -283,7 +268,7 @@ mod tests {
 
     #[test]
     fn few_forks_show_sameness_only_under_a_threshold_that_a_slow_fork_could_not_cross() {
-        let mean = Some(Estimate { value: 1.0, relative_error: 0.001, freedom: 5.0 });
+        let mean = Some(Estimate::new(1.0, 0.001, 5.0));
         let verdict =
             |(rounds, threshold)| Evidence { mean, rounds, ..Evidence::default() }.verdict(0.95, threshold).0;
         assert_eq!([(6, 0.01), (21, 0.01), (6, 0.15)].map(verdict), [Verdict::Unsure; 3]);

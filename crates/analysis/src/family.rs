@@ -5,8 +5,8 @@
 
 use crate::comparison::{Comparison, Verdict};
 
-/// Each unchanged comparison has about this many chances to look different: two ratios, at up to three
-/// looks, with heavier tails than Student's t expects.
+/// Each unchanged comparison counts this many times. It has two ratios, and far out in their tails both of them
+/// and its several looks are wrong more often than Student's t expects.
 const CHANCES_EACH: f64 = 8.0;
 
 /// The share of the level's risk that each of so many differences may take, among so many comparisons.
@@ -42,7 +42,7 @@ mod tests {
     fn standing(count: usize, errors_above: &[f64]) -> usize {
         let comparison = |index: usize| {
             let value = errors_above.get(index).map_or(1.0, |errors| 1.01 * (errors * 0.01).exp());
-            let mean = Some(Estimate { value, relative_error: 0.01, freedom: 1e6 });
+            let mean = Some(Estimate::new(value, 0.01, 1e6));
             Comparison::new(0, 1, Evidence { mean, ..Evidence::default() }, 0.95, 0.01)
         };
         let mut all: Vec<Comparison> = (0..count).map(comparison).collect();

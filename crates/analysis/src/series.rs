@@ -2,6 +2,7 @@
 //! over those times: batches within a fork are never treated as independent.
 
 use crate::comparison::{Comparison, Evidence, typical_ratio};
+use crate::looks;
 use crate::stats::{Estimate, Sorted};
 use tickbench_model::plan::Inference;
 use tickbench_model::record::{Case, Dropped, Fork, Role, Round, Set, Stage};
@@ -74,12 +75,8 @@ impl<'a> SetRounds<'a> {
         let forks_of =
             |case: usize| rounds.iter().filter_map(|round| round.fork_of(case)).collect::<Vec<_>>();
         // If the set started over after a new JIT tier, the pilot's figures are out of date.
-        let has_started_over = all_rounds
-            .iter()
-            .rev()
-            .find(|round| round.dropped == Some(Dropped::WarmUp))
-            .is_some_and(|round| round.stage != Stage::Pilot)
-            && set.plan.stopping.warmup_rounds == 0;
+        let has_started_over = set.plan.stopping.warmup_rounds == 0
+            && all_rounds.iter().any(|round| round.dropped == Some(Dropped::WarmUp) && round.has_turns());
         let pilot = all_rounds.iter().find(|round| round.is_finished_pilot()).filter(|_| !has_started_over);
         let series_of = |&case: &usize| {
             let forks = forks_of(case);
@@ -123,7 +120,7 @@ impl<'a> SetRounds<'a> {
 
     /// The mean of a case's forks.
     pub(crate) fn time_ns(&self, series: &Series) -> Estimate {
-        self.as_planned(Estimate::of_mean(&series.times_ns))
+        self.allowing_for_stopping(Estimate::of_mean(&series.times_ns))
     }
 
     /// Both ratios, over the rounds that both cases were in.
@@ -136,7 +133,7 @@ impl<'a> SetRounds<'a> {
             && self.inference.is_steady_state()
             && self.rounds.iter().all(|round| !round.is_fork_by_fork);
         let per_op = |ratio: Estimate| {
-            self.as_planned(Estimate {
+            self.allowing_for_stopping(Estimate {
                 value: ratio.value * baseline.ops_per_call / candidate.ops_per_call,
                 ..ratio
             })
@@ -150,11 +147,13 @@ impl<'a> SetRounds<'a> {
         }
     }
 
-    /// Gives an estimate the first stage's degrees of freedom, as Stein's procedure requires. That stage chose the
-    /// number of rounds, so rounds that agreed by luck would otherwise make intervals too narrow.
-    fn as_planned(&self, estimate: Estimate) -> Estimate {
-        let first_stage = self.rounds.iter().filter(|round| round.stage != Stage::Second).count();
-        Estimate { freedom: estimate.freedom.min(first_stage as f64 - 1.0), ..estimate }
+    /// Widens an estimate if the figures chose the number of rounds, since a run would stop when they agree by luck.
+    fn allowing_for_stopping(&self, estimate: Estimate) -> Estimate {
+        let count = |stage: Stage| self.rounds.iter().filter(|round| round.stage == stage).count();
+        let risk_share = if count(Stage::Open) > 0 { looks::RISK_SHARE } else { 1.0 };
+        // Two stages are exact with the first one's degrees of freedom (Stein's procedure).
+        let first_stage = self.rounds.len() - count(Stage::Second);
+        Estimate { freedom: estimate.freedom.min(first_stage as f64 - 1.0), risk_share, ..estimate }
     }
 
     pub(crate) fn compare(&self, baseline: &Series, candidate: &Series) -> Comparison {

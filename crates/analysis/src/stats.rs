@@ -50,23 +50,26 @@ pub struct Estimate {
     pub relative_error: f64,
     /// Degrees of freedom; below 1 there is no interval.
     pub freedom: f64,
+    /// The share of a level's risk that its interval may take. It is below 1 if a run could stop on seeing it.
+    pub risk_share: f64,
 }
 
 impl Estimate {
+    /// One that is looked at only once.
+    pub fn new(value: f64, relative_error: f64, freedom: f64) -> Estimate {
+        Estimate { value, relative_error, freedom, risk_share: 1.0 }
+    }
+
     /// The mean of independent values.
     pub fn of_mean(values: &[f64]) -> Estimate {
         let value = mean(values);
         let relative_error = if value > 0.0 { standard_error(values) / value } else { 0.0 };
-        Estimate { value, relative_error, freedom: values.len() as f64 - 1.0 }
+        Estimate::new(value, relative_error, values.len() as f64 - 1.0)
     }
 
     /// The geometric mean of independent values, given as their logarithms.
     pub fn of_logs(logs: &[f64]) -> Estimate {
-        Estimate {
-            value: mean(logs).exp(),
-            relative_error: standard_error(logs),
-            freedom: logs.len() as f64 - 1.0,
-        }
+        Estimate::new(mean(logs).exp(), standard_error(logs), logs.len() as f64 - 1.0)
     }
 
     /// The geometric mean of estimates that were measured side by side. Their errors may all lean one way,
@@ -77,6 +80,7 @@ impl Estimate {
             freedom: estimates.iter().map(|estimate| estimate.freedom).reduce(f64::min)?,
             value: mean_of(|estimate| estimate.value.ln()).exp(),
             relative_error: mean_of(|estimate| estimate.relative_error),
+            risk_share: estimates.iter().map(|estimate| estimate.risk_share).fold(1.0, f64::min),
         })
     }
 
@@ -89,7 +93,7 @@ impl Estimate {
         let residuals: Vec<f64> =
             baseline.iter().zip(candidate).map(|(a, b)| b / above - a / below).collect();
         let freedom = residuals.len() as f64 - 1.0;
-        Some(Estimate { value: above / below, relative_error: standard_error(&residuals), freedom })
+        Some(Estimate::new(above / below, standard_error(&residuals), freedom))
     }
 
     /// The ratio of two means that were measured apart, by Welch's method.
@@ -109,28 +113,29 @@ impl Estimate {
             true => (a + b).powi(2) / (a * a / below.freedom + b * b / above.freedom),
             false => fewer,
         };
-        Some(Estimate { value: above.value / below.value, relative_error: (a + b).sqrt(), freedom })
+        Some(Estimate::new(above.value / below.value, (a + b).sqrt(), freedom))
     }
 
     /// The interval at a confidence level such as 0.95.
     pub fn interval(self, level: f64) -> Interval {
-        let bounds = t_quantile((1.0 + level) / 2.0, self.freedom).map(|t| {
+        let bounds = t_quantile(1.0 - self.risk_share * (1.0 - level) / 2.0, self.freedom).map(|t| {
             let factor = (t * self.relative_error).min(20.0).exp();
             (self.value / factor, self.value * factor)
         });
         Interval { estimate: self.value, bounds }
     }
 
-    /// The chance of an estimate at least this high if the truth were `reference`.
+    /// The chance of an estimate at least this high, at any of its looks, if the truth were `reference`.
     pub fn p_above(self, reference: f64) -> Option<f64> {
         let distance = (self.value / reference).ln();
         let t = (distance / self.relative_error.max(1e-12)).clamp(-1e6, 1e6);
-        Some(students_t(self.freedom)?.sf(t))
+        Some((students_t(self.freedom)?.sf(t) / self.risk_share).min(1.0))
     }
 
     /// The two-sided p-value against a ratio of 1.
     pub fn p_value(self) -> Option<f64> {
-        self.p_above(1.0).map(|p| 2.0 * p.min(1.0 - p))
+        let above_one = Estimate { value: self.value.max(1.0 / self.value), ..self };
+        above_one.p_above(1.0).map(|p| (2.0 * p).min(1.0))
     }
 }
 

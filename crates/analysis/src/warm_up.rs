@@ -70,6 +70,13 @@ impl Settling {
     }
 }
 
+/// How many calls came before the first batch that ran at about the given speed, if one did.
+pub fn calls_to_reach(batches: &[Batch], call_ns: f64, step_ns: f64) -> Option<f64> {
+    let position =
+        batches.iter().position(|&batch| slowest_call_ns(batch, step_ns) <= SETTLED_FACTOR * call_ns)?;
+    Some(batches[..position].iter().map(|batch| batch.calls()).sum())
+}
+
 /// The most that a call in this batch can have taken. A reading can be nearly a clock step short, which would make a
 /// small batch look fast.
 fn slowest_call_ns(batch: Batch, step_ns: f64) -> f64 {

@@ -128,8 +128,15 @@ impl Program {
         Ok(Program { path, compiler: embedded::RUSTC_VERSION.into(), ..Program::default() })
     }
 
+    /// It is written out only once, since `serve` asks for it in every round.
     pub fn course() -> Result<Program> {
-        Ok(Program { counting: Some(CountingProgram::Course), ..Program::written_out(embedded::COURSE)? })
+        static WRITTEN: std::sync::OnceLock<Program> = std::sync::OnceLock::new();
+        if let Some(program) = WRITTEN.get().filter(|program| program.path.exists()) {
+            return Ok(program.clone());
+        }
+        let program =
+            Program { counting: Some(CountingProgram::Course), ..Program::written_out(embedded::COURSE)? };
+        Ok(WRITTEN.get_or_init(|| program).clone())
     }
 }
 

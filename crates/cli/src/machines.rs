@@ -2,6 +2,7 @@
 //! each on a schedule of its own.
 
 use crate::progress::Progress;
+use crate::smoke::PassedCalls;
 use crate::targets::Target;
 use tickbench_engine::drive::{Ended, Halt, Targets, drive};
 use tickbench_engine::job::Job;
@@ -12,13 +13,16 @@ use tickbench_model::record::{Record, Round};
 /// Its targets, each with its position among the run's.
 struct Machine<'a>(Vec<(usize, &'a mut Target)>);
 
-impl Targets for Machine<'_> {
+/// The same while it runs, each with the calls that `--test` has made on it beforehand.
+struct Running<'a>(Vec<(&'a mut Target, PassedCalls)>);
+
+impl Targets for Running<'_> {
     async fn run_round(&mut self, spec: RoundSpec) -> Result<RoundOutcome, Halt> {
-        self.0[spec.target]
-            .1
-            .perform(Job::Round(spec.into()))?
-            .into_round()
-            .map_err(|error| Halt::Host(error.to_string()))
+        let (target, passed) = &mut self.0[spec.target];
+        if let Some(outcome) = passed.as_round(&spec) {
+            return Ok(outcome);
+        }
+        target.perform(Job::Round(spec.into()))?.into_round().map_err(|error| Halt::Host(error.to_string()))
     }
 }
 
@@ -29,11 +33,16 @@ struct Share {
 }
 
 impl Machine<'_> {
-    fn run(mut self, whole: &Record, mut progress: Progress) -> Share {
+    fn run(self, whole: &Record, mut progress: Progress) -> Share {
         let positions: Vec<usize> = self.0.iter().map(|(position, _)| *position).collect();
         let targets = positions.iter().map(|&position| whole.targets[position].clone()).collect();
         let schedule = Schedule::new(Record { targets, ..whole.clone() }, whole.seed, whole.started_unix_ms);
-        Share { positions, ended: pollster::block_on(drive(schedule, &mut self, &mut progress)) }
+        let mut running = Running(Vec::new());
+        for (_, target) in self.0 {
+            let passed = PassedCalls::on(target, whole);
+            running.0.push((target, passed));
+        }
+        Share { positions, ended: pollster::block_on(drive(schedule, &mut running, &mut progress)) }
     }
 }
 

@@ -18,6 +18,7 @@ mod replacing;
 mod sampling;
 mod server;
 mod site_files;
+mod smoke;
 mod targets;
 mod tls;
 mod watch;

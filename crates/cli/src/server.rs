@@ -52,7 +52,7 @@ impl ServeState {
             environment: NativeHost::new(
                 TargetKind::Native,
                 vec![Ok(served.program.clone().map_or_else(Program::course, Ok)?)],
-            )?
+            )
             .environment(),
             clock_source: native::clock_source(),
             generation: served.generation,
@@ -103,7 +103,7 @@ impl ServeState {
                 last_built.insert((snippet, program)).1.clone()
             }
         };
-        Ok(pollster::block_on(perform(&mut NativeHost::new(TargetKind::Native, vec![Ok(program)])?, &job))?)
+        Ok(pollster::block_on(perform(&mut NativeHost::new(TargetKind::Native, vec![Ok(program)]), &job))?)
     }
 
     fn profile(&self, ProfileJob { source, cases }: ProfileJob) -> Result<String> {

@@ -1,6 +1,6 @@
 //! Wasm instructions and allocations. Each is counted in a copy of the code that is never timed.
 
-use crate::error::ForkError;
+use crate::error::{ForkError, SpawnError};
 use crate::host::{Counted, ForkHandle, Host};
 use tickbench_abi::protocol::{BatchRequest, Language, Profile, Query, Reply, Request, WASM_INSTRUCTIONS};
 use tickbench_model::record::Case;
@@ -20,8 +20,9 @@ async fn counting_fork<H: Host>(
     timeout_ns: f64,
 ) -> Result<Option<H::Fork>, ForkError> {
     let Some(fork) = host.spawn_counting(case.source, counted, threads).await else { return Ok(None) };
-    let mut fork = fork.map_err(|error| ForkError::CannotRun(error.to_string()))?;
-    fork.started().await?;
+    let cannot_run = |error: SpawnError| ForkError::CannotRun(error.to_string());
+    let mut fork = fork.map_err(cannot_run)?;
+    fork.started().await.map_err(cannot_run)?;
     let open = Query::Open { cases: vec![case.key.as_declared()], slot: 0, threads, thread: 0 };
     fork.ask(&Request::Ask(open), timeout_ns).await?;
     Ok(Some(fork))

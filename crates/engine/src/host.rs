@@ -73,7 +73,7 @@ pub enum Counted {
 #[allow(async_fn_in_trait, reason = "as for Host")]
 pub trait ForkHandle {
     /// Waits until the fork can take its first request.
-    async fn started(&mut self) -> Result<(), ForkError> {
+    async fn started(&mut self) -> Result<(), SpawnError> {
         Ok(())
     }
 

@@ -5,7 +5,7 @@ use crate::error::{ForkError, JobError};
 use crate::host::{ForkHandle, Host, calibrate};
 use crate::round::{RoundOutcome, RoundSpec, run_round};
 use serde::{Deserialize, Serialize};
-use tickbench_abi::protocol::{ClockProfile, Facts, Manifest, Query, Reply, Request};
+use tickbench_abi::protocol::{CaseKey, ClockProfile, Facts, Manifest, Query, Reply, Request};
 use tickbench_model::plan::DEFAULT_TIMEOUT_NS;
 use tickbench_model::record::Case;
 
@@ -23,6 +23,8 @@ pub enum Job {
     Facts(Case),
     /// Count the wasm instructions of one call.
     Count(Case),
+    /// Call each case of a JavaScript bench file once, up to this one. One fork does it all, within the time-out.
+    CallUpTo { last: Case, timeout_ns: f64 },
     /// Run a round.
     Round(Box<RoundSpec>),
 }
@@ -34,6 +36,7 @@ pub enum Finished {
     Clocks { benchmark: ClockProfile, time_of_day: ClockProfile },
     Facts(Facts),
     Count(Option<f64>),
+    CallUpTo(Vec<(CaseKey, u64)>),
     Round(RoundOutcome),
 }
 
@@ -53,6 +56,13 @@ pub async fn perform(host: &mut impl Host, job: &Job) -> Result<Finished, JobErr
         }
         Job::Count(case) => {
             Ok(Finished::Count(crate::count::wasm_instructions(host, case, DEFAULT_TIMEOUT_NS).await?))
+        }
+        Job::CallUpTo { last, timeout_ns } => {
+            let query = Query::CallUpTo(last.key.as_declared());
+            match lone_fork(host, last.source).await?.ask(&Request::Ask(query), *timeout_ns).await? {
+                Reply::Called(calls) => Ok(Finished::CallUpTo(calls)),
+                _ => Err(ForkError::UnexpectedReply.into()),
+            }
         }
         Job::Describe(source) => describe(host, *source).await.map(Finished::Describe),
         Job::Facts(case) => {
@@ -100,5 +110,6 @@ unwrappers! {
     into_clocks: Finished::Clocks { benchmark, time_of_day } => (benchmark, time_of_day), (ClockProfile, ClockProfile);
     into_facts: Finished::Facts(facts) => facts, Facts;
     into_count: Finished::Count(count) => count, Option<f64>;
+    into_calls: Finished::CallUpTo(calls) => calls, Vec<(CaseKey, u64)>;
     into_round: Finished::Round(outcome) => outcome, RoundOutcome;
 }

@@ -4,7 +4,7 @@ use crate::round::{RoundOutcome, RoundSpec};
 use crate::stopping::StoppingCheck;
 use crate::warm_up::WarmUp;
 use crate::{sizing, stopping};
-use tickbench_analysis::SetRounds;
+use tickbench_analysis::{SetRounds, next_look};
 use tickbench_model::plan::{FEWEST_ROUNDS, Plan, Shape};
 use tickbench_model::record::{Dropped, Fork, Record, Round, Stage};
 use tickbench_model::validation::BadRound;
@@ -12,13 +12,19 @@ use tickbench_model::validation::BadRound;
 const MOST_ROUNDS: u32 = 10_000;
 const SINGLE_SHOT_ROUNDS: u32 = 10;
 /// A worker costs about this much more to start and warm than a process, so it is timed for that much longer.
-const BROWSER_FACTOR: f64 = 2.3;
+const BROWSER_FACTOR: f64 = 2.4;
+/// The same for a process of Node, Deno or Bun.
+const RUNTIME_FACTOR: f64 = 4.0;
 /// On a coarse clock, a fork lasts long enough for this many turns.
 const FEWEST_TURNS: f64 = 12.0;
 /// The empty loop joins this many rounds of a run, for a rough figure.
 const EMPTY_LOOP_ROUNDS: u32 = 2;
-/// A busy machine stretches forks by up to this factor, which must not cost a set its last rounds.
-const STRETCHED_FORK_FACTOR: f64 = 2.0;
+/// Beside calls slower than this, it waits until the first look has passed, since the run may end there.
+const FAR_ABOVE_EMPTY_NS: f64 = 100.0;
+/// Slow calls or a busy machine may stretch forks by this factor before that costs a set rounds.
+const STRETCHED_FORK_FACTOR: f64 = 3.0;
+/// However slow its calls are, a set that has no answer yet may have this many rounds.
+const ROUNDS_FOR_SLOW_CALLS: u32 = 5;
 
 /// A run in progress.
 pub struct Schedule {
@@ -44,16 +50,17 @@ struct SetState {
     /// By all its rounds, counted or not.
     spent_ns: f64,
     failed: Vec<usize>,
-    is_near_empty: bool,
+    /// Known from its first round.
+    fastest_call_ns: Option<f64>,
     is_fork_by_fork: bool,
     warm_up: Option<WarmUp>,
-    /// Known once the first stage is over.
-    second_stage: Option<SecondStage>,
+    /// Known from the first look at its figures.
+    outlook: Option<Outlook>,
 }
 
 /// Both are counts of rounds in all.
 #[derive(Clone, Copy)]
-struct SecondStage {
+struct Outlook {
     needed: u32,
     affordable: u32,
 }
@@ -94,7 +101,9 @@ impl Schedule {
         for mut round in rounds {
             // Each round took one seed. A warm-up fork was marked as such here, and will be again.
             schedule.random.u32(..);
-            round.dropped.take_if(|dropped| *dropped == Dropped::WarmUp && round.stage != Stage::Pilot);
+            if round.has_turns() {
+                round.dropped.take_if(|dropped| *dropped == Dropped::WarmUp);
+            }
             schedule.accept(RoundOutcome { round, ..RoundOutcome::default() })?;
         }
         Ok(schedule)
@@ -119,12 +128,13 @@ impl Schedule {
         };
         let (which, state) = (self.set_on_target(index), &self.states[index]);
         let (set, stage) = (&self.record.sets[which.set], self.stage(which));
-        // A pilot keeps its turn, so that a first figure does not wait for every other set's pilot.
-        self.cursor = index + usize::from(stage != Stage::Pilot);
+        self.cursor = index + 1;
         let empty_loop = set.empty_loop.filter(|&case| {
-            let is_wanted = state.is_near_empty
-                || self.empty_loop_rounds[self.index(case, which.target)] < EMPTY_LOOP_ROUNDS;
-            is_wanted && stage != Stage::Pilot
+            let is_below = |ns: f64| state.fastest_call_ns.is_some_and(|fastest_ns| fastest_ns < ns);
+            let may_join =
+                stage == Stage::First || state.counted >= FEWEST_ROUNDS || is_below(FAR_ABOVE_EMPTY_NS);
+            let lacks_rounds = self.empty_loop_rounds[self.index(case, which.target)] < EMPTY_LOOP_ROUNDS;
+            stage != Stage::Pilot && (is_below(sizing::NEAR_EMPTY_NS) || may_join && lacks_rounds)
         });
         let cases = set.cases.iter().copied().chain(empty_loop).filter(|case| !state.failed.contains(case));
         Some(RoundSpec {
@@ -161,10 +171,12 @@ impl Schedule {
         state.spent_ns += round.duration_ns();
         state.is_fork_by_fork |= round.is_fork_by_fork;
         state.rounds.push(self.record.rounds.len());
+        if round.is_finished_pilot() {
+            state.warm_up = Some(WarmUp::of_pilot(&round));
+        }
         match round.dropped {
             Some(Dropped::Failed { case, .. }) => state.failed.push(case),
-            Some(Dropped::WarmUp) => state.warm_up.get_or_insert_default().follow_pilot(&round),
-            Some(Dropped::TabHidden) => {}
+            Some(Dropped::WarmUp | Dropped::TabHidden) => {}
             None if state.warmup_rounds < plan.stopping.warmup_rounds && !plan.inference.is_smoke_test() => {
                 state.warmup_rounds += 1;
                 round.dropped = Some(Dropped::WarmUp);
@@ -185,7 +197,7 @@ impl Schedule {
         if let Some(warm_up) = &mut self.states[index].warm_up {
             warm_up.note_speeds(round);
             if warm_up.has_met_new_tier() {
-                warm_up.follow_pilot(round);
+                warm_up.raise_to(round);
                 return self.start_over(which);
             }
         }
@@ -204,38 +216,39 @@ impl Schedule {
         for &round in &self.states[index].rounds {
             self.record.rounds[round].dropped.get_or_insert(Dropped::WarmUp);
         }
-        (self.states[index].counted, self.states[index].second_stage) = (0, None);
+        (self.states[index].counted, self.states[index].outlook) = (0, None);
         if let Some(case) = self.record.sets[which.set].empty_loop {
             let at = self.index(case, which.target);
             self.empty_loop_rounds[at] = 0;
         }
     }
 
-    /// Looks at the figures, which happens only after the first round, and whenever the planned rounds are over.
+    /// Reads the figures, which happens only after the first round and at each look.
     fn review(&mut self, which: SetOnTarget) {
         let (state, plan) = (self.state(which), &self.record.sets[which.set].plan);
-        let planned = state.second_stage.map_or(plan.stopping.preset.first_rounds, |stage| stage.needed);
-        let ends_stage = fixed_rounds(plan).is_none() && state.counted >= planned;
-        if state.counted > 1 && !ends_stage {
+        let is_look = fixed_rounds(plan).is_none()
+            && state.counted >= plan.stopping.preset.first_rounds
+            && state.counted == next_look(state.counted - 1);
+        if state.counted > 1 && !is_look {
             return;
         }
         let rounds: Vec<&Round> = state.rounds.iter().map(|&round| &self.record.rounds[round]).collect();
         let read_ns = self.record.targets[which.target].read_ns();
         let measured = SetRounds::new(&self.record.sets[which.set], &rounds, read_ns);
-        let is_near_empty = measured.fastest_call_ns().is_some_and(|ns| ns < sizing::NEAR_EMPTY_NS);
-        let second_stage = ends_stage.then(|| {
-            let affordable = self.affordable_rounds(which, &rounds).min(MOST_ROUNDS);
+        let fastest_call_ns = measured.fastest_call_ns();
+        let outlook = is_look.then(|| {
             let look = StoppingCheck {
                 questions: measured.questions(&self.record.cases),
                 plan,
                 rounds: state.counted,
-                affordable_rounds: affordable,
                 comparisons: self.comparisons,
             };
-            SecondStage { needed: look.rounds_needed(), affordable }
+            let affordable = self.affordable_rounds(which, &rounds).min(MOST_ROUNDS);
+            let needed = if look.goes_on() { next_look(state.counted).min(affordable) } else { 0 };
+            Outlook { needed, affordable }
         });
         let index = self.index(which.set, which.target);
-        (self.states[index].is_near_empty, self.states[index].second_stage) = (is_near_empty, second_stage);
+        (self.states[index].fastest_call_ns, self.states[index].outlook) = (fastest_call_ns, outlook);
     }
 
     /// A preset's budget counts only timed batches, so that a long warm-up costs a case no forks.
@@ -254,10 +267,10 @@ impl Schedule {
         let planned_ns = counted * self.fork_ns(which) * set.cases.len() as f64;
         let stretch = forks.map(Fork::timed_ns).sum::<f64>() / planned_ns;
         let most_rounds = f64::from(stopping::most_rounds(&set.plan));
-        (if stretch <= STRETCHED_FORK_FACTOR { most_rounds } else { (most_rounds / stretch).round() }) as u32
+        ((most_rounds * (STRETCHED_FORK_FACTOR / stretch).min(1.0)).round() as u32).max(ROUNDS_FOR_SLOW_CALLS)
     }
 
-    /// The share of the planned rounds that is done. A second stage adds to them when it is decided.
+    /// The share of the planned rounds that is done. A look may add to them.
     pub fn progress(&self) -> f64 {
         let done: u32 = self.states.iter().map(|state| state.counted).sum();
         let left: u32 = (0..self.states.len()).map(|index| self.rounds_left(self.set_on_target(index))).sum();
@@ -265,9 +278,9 @@ impl Schedule {
     }
 
     /// About how long the run must take, if even its fewest rounds will take over twice its budget.
-    /// It is known from the first round that counts.
+    /// It is known from the first round after a pilot, whose warm-up is longer.
     pub fn overrun_ns(&self) -> Option<f64> {
-        let round = self.record.rounds.iter().find(|round| round.dropped.is_none())?;
+        let round = self.record.rounds.iter().find(|round| round.dropped.is_none() && round.stage != Stage::Pilot)?;
         let fork_ns = round.duration_ns() / round.forks.len().max(1) as f64;
         let forks = self.cases_in_sets * self.record.targets.len() * FEWEST_ROUNDS as usize;
         let least_ns = fork_ns * forks as f64;
@@ -287,13 +300,13 @@ impl Schedule {
     }
 
     fn stage(&self, which: SetOnTarget) -> Stage {
-        let state = self.state(which);
-        if state.warm_up.is_none() && self.record.sets[which.set].plan.shape == Shape::Auto {
+        let plan = &self.record.sets[which.set].plan;
+        if self.state(which).warm_up.is_none() && plan.shape == Shape::Auto {
             Stage::Pilot
-        } else if state.second_stage.is_none() {
+        } else if fixed_rounds(plan).is_some() {
             Stage::First
         } else {
-            Stage::Second
+            Stage::Open
         }
     }
 
@@ -307,14 +320,14 @@ impl Schedule {
         {
             return 0;
         }
-        let mut planned = match state.second_stage {
+        let mut planned = match state.outlook {
             None => fixed_rounds(plan).unwrap_or(plan.stopping.preset.first_rounds),
             // A set goes on everywhere while it goes on anywhere, so that its targets stay interleaved.
             Some(own) => {
                 let targets = 0..self.record.targets.len();
-                let stages =
-                    targets.filter_map(|target| self.state(SetOnTarget { target, ..which }).second_stage);
-                stages.map(|stage| stage.needed).max().unwrap_or(0).min(own.affordable)
+                let outlooks =
+                    targets.filter_map(|target| self.state(SetOnTarget { target, ..which }).outlook);
+                outlooks.map(|outlook| outlook.needed).max().unwrap_or(0).min(own.affordable)
             }
         };
         if self.budget_share_ns(which).is_some_and(|share_ns| state.spent_ns >= share_ns) {
@@ -332,8 +345,12 @@ impl Schedule {
     /// How long each fork is timed.
     fn fork_ns(&self, which: SetOnTarget) -> f64 {
         let (plan, target) = (&self.record.sets[which.set].plan, &self.record.targets[which.target]);
-        let mut fork_ns =
-            plan.stopping.preset.fork_ns * if target.kind().is_native() { 1.0 } else { BROWSER_FACTOR };
+        let factor = match target.kind() {
+            kind if kind.is_native() => 1.0,
+            kind if kind.is_runtime() => RUNTIME_FACTOR,
+            _ => BROWSER_FACTOR,
+        };
+        let mut fork_ns = plan.stopping.preset.fork_ns * factor;
         if let Some(share_ns) = self.budget_share_ns(which) {
             // A small budget is better spent on shorter forks than on fewer. Half of it goes on starting them.
             let forks =
@@ -375,13 +392,13 @@ mod tests {
         while let Some(spec) = schedule.next_round() {
             let fork = |(position, (case, _)): (usize, &(usize, _))| {
                 let ns = [1_000_000, candidate_ns(spec.target, spec.ordinal), 1_000][position];
-                Fork { case: *case, batches: vec![Batch(0, 1_000, ns); 8], ..Fork::default() }
+                let batches = vec![Batch(0, 1_000, ns); 8];
+                Fork { case: *case, warmup: batches.clone(), batches, ..Fork::default() }
             };
             let round = Round {
                 target: spec.target,
                 stage: spec.stage,
                 duration_us: 1_000_000,
-                dropped: (spec.stage == Stage::Pilot).then_some(Dropped::WarmUp),
                 forks: spec.cases.iter().enumerate().map(fork).collect(),
                 ..Round::default()
             };
@@ -393,7 +410,7 @@ mod tests {
     }
 
     fn counts(stages: &[(usize, Stage)]) -> [usize; 3] {
-        [Stage::Pilot, Stage::First, Stage::Second]
+        [Stage::Pilot, Stage::First, Stage::Open]
             .map(|wanted| stages.iter().filter(|(_, stage)| *stage == wanted).count())
     }
 
@@ -402,27 +419,23 @@ mod tests {
     }
 
     #[test]
-    fn a_clear_difference_ends_with_the_first_stage_and_sameness_takes_more() {
-        assert_eq!(counts(&stages(&[], 1, |_, _| 1_200_000)), [1, 6, 0]);
-        assert_eq!(counts(&stages(&[], 1, |_, _| 1_000_000)), [1, 6, 16]);
-        assert_eq!(counts(&stages(&[("threshold", "20")], 1, |_, _| 1_000_000)), [1, 6, 0]);
-        assert_eq!(
-            counts(&stages(&[], 1, |_, round| if round < 6 { scattered(round) } else { 1_000_000 })),
-            [1, 6, 16]
-        );
+    fn a_clear_difference_ends_at_the_first_look_and_sameness_takes_more() {
+        assert_eq!(counts(&stages(&[], 1, |_, _| 1_200_000)), [1, 0, 2]);
+        assert_eq!(counts(&stages(&[], 1, |_, _| 1_000_000)), [1, 0, 21]);
+        assert_eq!(counts(&stages(&[("threshold", "20")], 1, |_, _| 1_000_000)), [1, 0, 7]);
     }
 
     #[test]
-    fn targets_take_turns_after_their_pilots_and_go_on_together() {
+    fn targets_take_turns_and_go_on_together() {
         let stages = stages(&[], 2, |target, round| if target == 0 { 1_200_000 } else { scattered(round) });
-        assert_eq!(stages.iter().take(6).map(|(target, _)| *target).collect::<Vec<_>>(), [0, 0, 1, 1, 0, 1]);
-        assert_eq!(counts(&stages), [2, 12, 32]);
+        assert_eq!(stages.iter().take(4).map(|(target, _)| *target).collect::<Vec<_>>(), [0, 1, 0, 1]);
+        assert_eq!(counts(&stages), [2, 0, 42]);
     }
 
     #[test]
     fn a_given_warm_up_needs_no_pilot_and_a_spent_budget_leaves_the_fewest_rounds() {
         let noisy = |_, round| scattered(round);
         assert_eq!(counts(&stages(&[("warmup-iterations", "1"), ("forks", "2")], 1, noisy)), [0, 2, 0]);
-        assert_eq!(counts(&stages(&[("budget", "1s")], 1, noisy)), [1, 3, 0]);
+        assert_eq!(counts(&stages(&[("budget", "1s")], 1, noisy)), [1, 0, 2]);
     }
 }

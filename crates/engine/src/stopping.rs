@@ -1,5 +1,4 @@
-//! How many rounds a set gets. After a fixed first stage, Stein's rule adds as many as the precision needs. Only
-//! undecided comparisons get a few later checks, since checking after every round would inflate false alarms.
+//! Whether a set goes on after a look at its figures. The intervals allow for those looks.
 
 use tickbench_analysis::gate::{self, Judgement};
 use tickbench_analysis::stats::Estimate;
@@ -9,16 +8,19 @@ use tickbench_model::plan::Plan;
 /// A single case gets a looser precision, since its time includes the machine's drift, which a ratio cancels.
 const LONE_TIME_SLACK: f64 = 4.0;
 /// A larger difference is held to the same width as one of this size, as a log.
-const LARGE_DIFFERENCE: f64 = 0.2;
+const LARGE_DIFFERENCE: f64 = 0.15;
 const ROUNDS_FOR_SAME: u32 = FORKS_FOR_SAME as u32;
+const MOST_ROUNDS_FOR_VERDICT: u32 = 2 * ROUNDS_FOR_SAME;
+/// For a gate, or a precision that was asked for.
+const MOST_ROUNDS_WHEN_ASKED: u32 = 16 * ROUNDS_FOR_SAME;
+/// Twice the rounds divide an error by 1.4. This leaves room for the estimate to move, too.
+const HOPEFUL_ERROR_FACTOR: f64 = 2.0;
 
 /// A set's figures after some rounds.
 pub struct StoppingCheck<'a> {
     pub questions: Questions,
     pub plan: &'a Plan,
     pub rounds: u32,
-    /// The most rounds in all that its budget allows.
-    pub affordable_rounds: u32,
     /// How many comparisons the whole run has.
     pub comparisons: usize,
 }
@@ -26,81 +28,77 @@ pub struct StoppingCheck<'a> {
 /// The most rounds that a set can get, unless a budget is set.
 pub fn most_rounds(plan: &Plan) -> u32 {
     if plan.inference.allowed_slowdown.is_some() || plan.stopping.pursues_precision {
-        gate::MOST_FORKS as u32
+        MOST_ROUNDS_WHEN_ASKED
     } else {
-        plan.stopping.preset.most_rounds.max(ROUNDS_FOR_SAME)
+        plan.stopping.preset.most_rounds.max(MOST_ROUNDS_FOR_VERDICT)
     }
 }
 
 impl StoppingCheck<'_> {
-    /// How many rounds the set should have before the next check. If it already has that many, it is finished.
-    pub fn rounds_needed(&self) -> u32 {
+    /// Whether the set needs more rounds, if it can afford them.
+    pub fn goes_on(&self) -> bool {
         let (inference, stopping) = (self.plan.inference, &self.plan.stopping);
-        let for_precision = if stopping.pursues_precision {
-            self.for_precision()
-        } else if inference.allowed_slowdown.is_some() || self.rounds > stopping.preset.first_rounds {
-            0
-        } else if stopping.budget_ns.is_some() {
-            self.for_precision()
-        } else {
-            self.for_precision().min(stopping.preset.most_rounds)
+        let has_rounds_for_precision =
+            stopping.budget_ns.is_some() || self.rounds < stopping.preset.most_rounds;
+        let seeks_precision =
+            stopping.pursues_precision || inference.allowed_slowdown.is_none() && has_rounds_for_precision;
+        let lacks_answer = match inference.allowed_slowdown {
+            Some(limit) => self.is_gate_undecided(limit),
+            None => self.ratios().any(|evidence| self.awaits_verdict(evidence)),
         };
-        let for_answer =
-            inference.allowed_slowdown.map_or_else(|| self.for_verdicts(), |limit| self.for_gate(limit));
-        for_precision.max(for_answer).min(self.affordable_rounds)
+        lacks_answer || seeks_precision && !self.is_precise()
     }
 
     fn ratios(&self) -> impl Iterator<Item = &Evidence> {
         self.questions.against_baseline.iter().chain(&self.questions.against_fastest)
     }
 
-    /// More rounds if no difference shows yet, since a rare slow fork could still reveal one.
-    fn for_verdicts(&self) -> u32 {
+    /// Until there are enough forks for `same`, a rare slow one could still reveal a difference. After that,
+    /// more are worth their time only if they may give a verdict.
+    fn awaits_verdict(&self, evidence: &Evidence) -> bool {
         let inference = self.plan.inference;
         // A difference that holds at this level survives any correction for the number of comparisons.
         let strict_level = 1.0 - (1.0 - inference.level) * share_for_each(1, self.comparisons);
-        let is_open = |evidence: &Evidence| {
-            let verdict = |level: f64| evidence.verdict(level, inference.threshold).0;
-            evidence.can_be_judged()
-                && !verdict(strict_level).is_different()
-                && verdict(inference.level) != Verdict::Same
+        let is_settled = |evidence: &Evidence| {
+            evidence.verdict(strict_level, inference.threshold).0.is_different()
+                || evidence.verdict(inference.level, inference.threshold).0 == Verdict::Same
         };
-        let can_be_closed = self.affordable_rounds >= ROUNDS_FOR_SAME;
-        if can_be_closed && self.ratios().any(is_open) { ROUNDS_FOR_SAME } else { 0 }
+        let is_in_reach = || {
+            self.rounds < MOST_ROUNDS_FOR_VERDICT
+                && is_settled(&evidence.projected(MOST_ROUNDS_FOR_VERDICT as usize, HOPEFUL_ERROR_FACTOR))
+        };
+        evidence.can_be_judged() && !is_settled(evidence) && (self.rounds < ROUNDS_FOR_SAME || is_in_reach())
     }
 
-    fn for_gate(&self, allowed_slowdown: f64) -> u32 {
-        let is_undecided = |evidence: &Evidence| {
+    fn is_gate_undecided(&self, allowed_slowdown: f64) -> bool {
+        self.questions.against_baseline.iter().any(|evidence| {
             evidence.can_be_judged()
                 && gate::judge(evidence, allowed_slowdown, self.comparisons) == Judgement::CouldNotTell
-        };
-        let next_look =
-            gate::LATER_LOOKS.into_iter().map(|forks| forks as u32).find(|&forks| forks > self.rounds);
-        next_look.filter(|_| self.questions.against_baseline.iter().any(is_undecided)).unwrap_or(0)
+        })
     }
 
-    /// The rounds that would make every interval narrow enough.
-    fn for_precision(&self) -> u32 {
+    /// Whether every interval is narrow enough.
+    fn is_precise(&self) -> bool {
         let (inference, preset) = (self.plan.inference, self.plan.stopping.preset);
-        let needed = |estimate: Estimate, wanted_half_width: f64| {
-            let half_width = estimate.interval(inference.level).relative_half_width().unwrap_or(0.0);
-            (f64::from(self.rounds) * (half_width / wanted_half_width).powi(2)).ceil() as u32
+        let is_within = |estimate: Estimate, wanted_half_width: f64| {
+            estimate.interval(inference.level).relative_half_width().unwrap_or(0.0) <= wanted_half_width
         };
-        let for_ratio = |ratio: Estimate| {
+        let is_narrow = |ratio: Estimate| {
             let beyond_threshold = (ratio.value.ln().abs() - inference.threshold).min(LARGE_DIFFERENCE);
             let of_preset = preset.precision.max(preset.difference_share * beyond_threshold);
-            needed(ratio, inference.asked_precision.unwrap_or(of_preset))
+            is_within(ratio, inference.asked_precision.unwrap_or(of_preset))
         };
         // Only the mean can show that two cases are the same, but either ratio can pin a difference down.
-        let for_evidence = |evidence: &Evidence| {
+        let is_pinned_down = |evidence: &Evidence| {
             let shows_difference = |ratio: &Estimate| {
                 Verdict::of(Some(ratio.interval(inference.level)), inference.threshold).is_different()
             };
-            evidence.mean.into_iter().chain(evidence.typical.filter(shows_difference)).map(for_ratio).min()
+            evidence.mean.is_none_or(is_narrow)
+                || evidence.typical.filter(shows_difference).is_some_and(is_narrow)
         };
         let time_precision = LONE_TIME_SLACK * inference.asked_precision.unwrap_or(preset.precision);
-        let for_time = self.questions.lone_time.map(|time| needed(time, time_precision));
-        self.ratios().filter_map(for_evidence).chain(for_time).max().unwrap_or(0)
+        self.ratios().all(is_pinned_down)
+            && self.questions.lone_time.is_none_or(|time| is_within(time, time_precision))
     }
 }
 
@@ -108,20 +106,23 @@ impl StoppingCheck<'_> {
 mod tests {
     use super::*;
 
-    #[test]
-    fn twice_too_wide_takes_four_times_the_rounds_and_a_large_difference_needs_less_precision() {
+    fn goes_on(rounds: u32, ratio: f64, half_width: f64) -> bool {
+        let mean = Some(Estimate::new(ratio, half_width / 1.96, 1e6));
+        let against_baseline = vec![Evidence { mean, rounds: rounds as usize, ..Evidence::default() }];
+        let questions = Questions { against_baseline, ..Questions::default() };
         let plan = Plan::parse(&Default::default()).unwrap();
-        let needed = |value: f64| {
-            let ratio = Estimate {
-                value,
-                relative_error: 1.99 * plan.stopping.preset.precision / 1.96,
-                freedom: 1e6,
-            };
-            let against_baseline = vec![Evidence { mean: Some(ratio), ..Evidence::default() }];
-            let questions = Questions { against_baseline, ..Questions::default() };
-            StoppingCheck { questions, plan: &plan, rounds: 10, affordable_rounds: 100, comparisons: 1 }
-                .for_precision()
-        };
-        assert_eq!([1.0, 0.995, 1.0305, 1.0 / 1.0305].map(needed), [40, 40, 10, 10]);
+        StoppingCheck { questions, plan: &plan, rounds, comparisons: 1 }.goes_on()
+    }
+
+    #[test]
+    fn a_difference_ends_a_set_once_it_is_clear_and_roughly_known() {
+        assert!(!goes_on(3, 1.2, 0.1) && !goes_on(3, 1.05, 0.03) && !goes_on(3, 10.0, 0.1));
+        assert!(goes_on(3, 1.05, 0.05) && goes_on(3, 10.0, 0.5) && goes_on(13, 1.0, 0.001));
+    }
+
+    #[test]
+    fn a_close_call_gets_its_last_rounds_only_if_they_may_settle_it() {
+        assert!(goes_on(22, 1.02, 0.015) && goes_on(22, 1.0, 0.015));
+        assert!(!goes_on(22, 1.0, 0.04) && !goes_on(22, 1.0, 0.005) && !goes_on(44, 1.02, 0.015));
     }
 }

@@ -3,7 +3,9 @@
 use crate::sizing::Sizer;
 use serde::{Deserialize, Serialize};
 use tickbench_abi::protocol::Language;
-use tickbench_analysis::warm_up::{Settling, TIER_FACTOR, TOP_TIER_CALLS, WARM_FACTOR, best_call_ns};
+use tickbench_analysis::warm_up::{
+    Settling, TIER_FACTOR, TOP_TIER_CALLS, WARM_FACTOR, best_call_ns, calls_to_reach,
+};
 use tickbench_model::record::{Batch, Fork, Round};
 
 /// A fork makes this many times the calls that its pilot took to settle. So does the pilot, to be sure of it.
@@ -42,14 +44,31 @@ pub struct Goal {
     pub best_call_ns: Option<f64>,
 }
 
+impl Goal {
+    /// Whether a fork has shown the best speed of its case, and gone on for the margin since. It then need not make
+    /// all its pilot's calls, which are too many if the machine itself sped up late in the pilot.
+    pub(crate) fn is_met_by_speed(&self, fork: &Fork, calls: f64, step_ns: f64) -> bool {
+        let to_reach = self.best_call_ns.and_then(|best_ns| calls_to_reach(&fork.warmup, best_ns, step_ns));
+        !fork.has_expensive_inputs && to_reach.is_some_and(|to_reach| calls >= MARGIN * to_reach)
+    }
+}
+
 /// The best speed that a fork has proved.
 pub(crate) fn proven_call_ns(fork: &Fork, step_ns: f64) -> Option<f64> {
     (!fork.has_expensive_inputs).then(|| best_call_ns(fork.warmup.iter().chain(&fork.batches), step_ns))
 }
 
 impl WarmUp {
-    /// Sets the goals from a round, as if it were the pilot. Goals never fall.
-    pub fn follow_pilot(&mut self, pilot: &Round) {
+    /// The goals that a pilot's warm-up sets. Its turns are then held against them, as any later round's are.
+    pub fn of_pilot(pilot: &Round) -> WarmUp {
+        let before_turns = |fork: &Fork| Fork { batches: Vec::new(), ..fork.clone() };
+        let mut warm_up = WarmUp::default();
+        warm_up.raise_to(&Round { forks: pilot.forks.iter().map(before_turns).collect(), ..pilot.clone() });
+        warm_up
+    }
+
+    /// Sets the goals from a whole round, as if it were all a pilot's warm-up. Goals never fall.
+    pub fn raise_to(&mut self, pilot: &Round) {
         for fork in &pilot.forks {
             let settling = Settling::of(&[&fork.warmup[..], &fork.batches].concat(), pilot.step_ns);
             let call_ns = proven_call_ns(fork, pilot.step_ns);

@@ -47,6 +47,8 @@ pub enum AgentReport {
 pub enum Order {
     Load {
         sources: Vec<Source>,
+        /// For each source, what `prepare` made of it, so that the page need not load that. It is JSON.
+        prepared: Vec<Option<String>>,
         can_pin: bool,
     },
     Do(Job),

@@ -233,7 +233,12 @@ impl Round {
 
     /// Whether it is a pilot that ran to its end.
     pub fn is_finished_pilot(&self) -> bool {
-        self.stage == Stage::Pilot && self.dropped == Some(Dropped::WarmUp)
+        self.stage == Stage::Pilot && matches!(self.dropped, None | Some(Dropped::WarmUp))
+    }
+
+    /// Whether its forks got as far as being timed.
+    pub fn has_turns(&self) -> bool {
+        self.forks.iter().any(|fork| !fork.batches.is_empty())
     }
 
     /// From starting the forks to ending them.
@@ -242,16 +247,18 @@ impl Round {
     }
 }
 
-/// The stages that a set goes through on each target.
+/// Why a round was run.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Stage {
-    /// It finds how long the forks must warm up, and does not count.
+    /// It finds how long the forks must warm up.
     Pilot,
     /// One of the rounds whose number was fixed beforehand.
     #[default]
     First,
-    /// One of the rounds that the first stage's scatter called for.
+    /// One of the rounds of a set that ends as soon as a look at its figures gives an answer.
+    Open,
+    /// In records of earlier releases: one of the rounds that the first ones' scatter called for.
     Second,
 }
 
@@ -265,7 +272,7 @@ impl Stage {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Dropped {
-    /// It is a pilot, was asked for as a warm-up fork, or came before a tier that the pilot missed.
+    /// It was asked for as a warm-up fork, came before a tier that the pilot missed, or is a pilot without turns.
     WarmUp,
     /// The tab was hidden during it.
     TabHidden,

@@ -6,8 +6,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-const COUNTING_COURSE: [&str; 3] =
-    ["--package=tickbench-lessons", "--bin=course", "--features=count-allocations"];
+const TIMED_COURSE: [&str; 2] = ["--package=tickbench-lessons", "--bin=course"];
+const COUNTING_COURSE: [&str; 3] = [TIMED_COURSE[0], TIMED_COURSE[1], "--features=count-allocations"];
 
 /// Each with wasm-bindgen's target. They share most of their dependencies, which one cargo builds once.
 const WORKER_MODULES: [(&str, &str); 3] =
@@ -57,7 +57,7 @@ impl Builder<'_> {
         let programs = course_programs_dir(self.target_dir);
         fs::create_dir_all(&programs)?;
         let [timed, counting] = COURSE_PROGRAMS;
-        for (name, arguments) in [(counting, &COUNTING_COURSE[..]), (timed, &COUNTING_COURSE[..2])] {
+        for (name, arguments) in [(counting, &COUNTING_COURSE[..]), (timed, &TIMED_COURSE[..])] {
             run(self.command("cargo").args(["build", "--release"]).args(arguments))?;
             let built = self.target_dir.join(format!("release/course{}", std::env::consts::EXE_SUFFIX));
             copy_if_changed(&built, &programs.join(name))?;

@@ -25,6 +25,8 @@ extern "C" {
     pub fn is_bench_file(this: &Scripts) -> bool;
     #[wasm_bindgen(method, catch)]
     pub fn describe(this: &Scripts, needs_figures: bool) -> Result<JsValue, JsValue>;
+    #[wasm_bindgen(method, catch, js_name = callUpTo)]
+    pub fn call_up_to(this: &Scripts, last: &JsValue) -> Result<JsValue, JsValue>;
     #[wasm_bindgen(method, catch)]
     pub fn open(this: &Scripts, keys: &JsValue, slot: usize) -> Result<JsValue, JsValue>;
     #[wasm_bindgen(method, js_name = factsOf)]

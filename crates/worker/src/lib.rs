@@ -173,6 +173,10 @@ impl Subject for Fork {
                 let listed = self.scripts.settle(self.scripts.describe(query != Query::Describe)).await?;
                 Ok(js::from_value::<Option<_>>(listed)?.map_or(Reply::Done, Reply::Manifest))
             }
+            Query::CallUpTo(last) => {
+                js::from_value(self.scripts.settle(self.scripts.call_up_to(&js::to_value(&last))).await?)
+                    .map(Reply::Called)
+            }
             query => {
                 let own = match query {
                     Query::Answer { slot } | Query::Profile { slot, .. } => self.own_loop(slot),

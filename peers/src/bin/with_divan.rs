@@ -4,12 +4,7 @@ fn a_first(bencher: divan::Bencher) {
 }
 
 #[divan::bench]
-fn b_again(bencher: divan::Bencher) {
-    bencher.bench_local(peers::body(20));
-}
-
-#[divan::bench]
-fn c_longer(bencher: divan::Bencher) {
+fn b_second(bencher: divan::Bencher) {
     bencher.bench_local(peers::body(peers::units()));
 }
 

@@ -16,6 +16,10 @@ use tickbench_model::record::Record;
 /// On a busy machine, compiling waits this many times its own length on average.
 const BUSY_COMPILE_FACTOR: f64 = 10.0;
 
+/// As measured on a real core: after so long in a setup, the next calls are so much slower.
+const DROWSY_AFTER_NS: f64 = 3e6;
+const DROWSY_FACTOR: f64 = 1.4;
+
 #[derive(Default)]
 pub struct Simulated {
     pub record: Record,
@@ -39,6 +43,8 @@ struct World {
     most_live_forks: usize,
     work_ns: f64,
     spent_ns: f64,
+    /// The core has slowed itself down during a long setup.
+    is_drowsy: bool,
 }
 
 impl World {
@@ -102,6 +108,11 @@ impl Clock for Shared {
 
     fn time_of_day_ns(&self) -> f64 {
         Clock::now_ns(self)
+    }
+
+    fn rouse_core(&self) {
+        let mut world = self.0.borrow_mut();
+        (world.now_ns, world.is_drowsy) = (world.now_ns + 3e6, false);
     }
 }
 
@@ -221,7 +232,8 @@ impl Subject for FakeFork {
             return Ok(ops);
         };
         let at_once = self.inputs_at_once.clamp(1, most_at_once);
-        self.world.0.borrow_mut().now_ns += input_ns * f64::from(ops.min(at_once));
+        let (mut world, making_ns) = (self.world.0.borrow_mut(), input_ns * f64::from(ops.min(at_once)));
+        (world.now_ns, world.is_drowsy) = (world.now_ns + making_ns, making_ns > DROWSY_AFTER_NS);
         Ok(ops.min(at_once))
     }
 
@@ -250,7 +262,9 @@ impl Subject for FakeFork {
         let odd_ns = (calls_after / 2 - self.calls / 2) as f64 * body.odd_calls_ns;
         let rare_ns = odd_ns + world.rare_ns(&body, self.calls, ops.into());
         let first_ns = if std::mem::take(&mut self.is_fresh) { body.first_call_ns } else { 0.0 };
+        let drowsiness = if std::mem::take(&mut world.is_drowsy) { DROWSY_FACTOR } else { 1.0 };
         let work_ns = self.speed
+            * drowsiness
             * (body.call_ns * factor * if body.is_folded { 1.0 } else { f64::from(ops) }
                 + rare_ns
                 + first_ns);
@@ -275,6 +289,7 @@ pub(super) fn run(machine: Machine, bodies: &[Body], schedule: Schedule) -> Simu
         most_live_forks: 0,
         work_ns: 0.0,
         spent_ns: 0.0,
+        is_drowsy: false,
     };
     let mut host = Shared(Rc::new(RefCell::new(world)));
     let mut overrun = Overrun(None);

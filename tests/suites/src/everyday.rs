@@ -9,6 +9,11 @@ pub type Work = Box<dyn FnMut(u32)>;
 pub const NAMES: [&str; 8] =
     ["parse-int", "hash-get", "format", "collect", "split-csv", "word-count", "btree", "sort"];
 
+/// What so many units are held against: 51 against 50 for 2%, and all others against 20.
+pub fn baseline_units(units: u32) -> u32 {
+    if units > 50 { 50 } else { 20 }
+}
+
 pub fn work_of(name: &str) -> Work {
     match name {
         "parse-int" => repeated(|| black_box("48213").parse::<u32>()),

@@ -16,9 +16,9 @@ pub fn work_of(name: &str) -> Option<Work> {
             [0; 10].map(|_| heap.pop())
         }),
         "dedupe" => repeated(move || black_box(&numbers).iter().map(|n| n % 97).collect::<HashSet<_>>()),
-        "edit-distance" => {
-            repeated(|| edit_distance(black_box("microbenchmark playground"), black_box("macro benchmarks ground")))
-        }
+        "edit-distance" => repeated(|| {
+            edit_distance(black_box("microbenchmark playground"), black_box("macro benchmarks ground"))
+        }),
         _ => return None,
     })
 }

@@ -12,7 +12,7 @@
 
 /**
  * A fork calls the benchmarks before its own, since they may leave something behind for it.
- * @typedef {{declared: Declared, role: "skip" | "call" | "time"}} Ticket
+ * @typedef {{declared: Declared, role: "skip" | "call" | "time", key?: CaseKey}} Ticket
  */
 
 /** Thrown through the file's code, where that must go no further. */
@@ -40,6 +40,9 @@ const walked = {
   life: undefined,
   /** Whether the file needs true figures, and so every benchmark gets a brief run. */
   needsFigures: false,
+  /** If the wanted benchmark is only to be called like those before it: each call that went well, in nanoseconds.
+   * @type {[CaseKey, number][] | undefined} */
+  calls: undefined,
   isFound: false,
   hasExited: false,
   failures: 0,
@@ -53,6 +56,9 @@ const walked = {
 
 /** @type {(key: CaseKey) => string} */
 const identity = ({ name, params }) => JSON.stringify([name, Object.entries(params ?? {}).sort()]);
+
+/** @type {(key: CaseKey) => boolean} */
+const needsFigures = ({ locator = 0 }) => locator % 2 === 1;
 
 /** @returns {string} */
 export function unnamedGroup() {
@@ -91,8 +97,9 @@ export function declare(declared) {
   const { wanted } = walked;
   const isWanted = wanted && !walked.isFound && key.locator === wanted.locator && identity(key) === identity(wanted);
   if (isWanted) walked.isFound = true;
-  const isBefore = wanted && !walked.isFound;
-  return { declared, role: isWanted ? "time" : isBefore || walked.needsFigures ? "call" : "skip" };
+  if (isWanted && !walked.calls) return { declared, role: "time" };
+  const isUpToWanted = wanted && (isWanted || !walked.isFound);
+  return { declared, key, role: isUpToWanted || walked.needsFigures ? "call" : "skip" };
 }
 
 /**
@@ -116,9 +123,9 @@ export function declareFailure(name, error) {
  * @param {boolean} [isSynchronous] Whether the harness is unable to wait.
  * @returns {number | Promise<number>} The time of a call in milliseconds, for the harness to print.
  */
-export function visit({ declared, role }, isSynchronous = false) {
+export function visit({ declared, role, key }, isSynchronous = false) {
   if (role === "skip") return UNCALLED_MS;
-  return run(role === "call" ? call(declared) : time(declared, isSynchronous));
+  return run(role === "call" ? call(declared, key) : time(declared, isSynchronous));
 }
 
 /**
@@ -127,8 +134,8 @@ export function visit({ declared, role }, isSynchronous = false) {
  */
 export const run = (steps) => /** @type {Life} */ (walked.life).runSteps(steps);
 
-/** @type {(declared: Declared) => Steps<number>} */
-function* call(declared) {
+/** @type {(declared: Declared, key?: CaseKey) => Steps<number>} */
+function* call(declared, key) {
   let bestMs = Number.POSITIVE_INFINITY;
   try {
     const opened = yield* declared.open();
@@ -145,6 +152,7 @@ function* call(declared) {
     } finally {
       yield opened.close?.();
     }
+    if (key) walked.calls?.push([key, Math.max(0, Math.round(bestMs * 1e6))]);
   } catch {
     // It fails in its own fork, and not in those of the benchmarks after it.
   }
@@ -296,9 +304,15 @@ export function walk(load) {
       const mayNeedFigures = walked.failures > 0 && entries.length > walked.failures;
       return mayNeedFigures && !needsFigures ? undefined : groups();
     },
+    async callUpTo(wanted, life) {
+      Object.assign(walked, { wanted, life, needsFigures: needsFigures(wanted), calls: [] });
+      await withPatience(runFile(load, life));
+      // A fault outside the calls may be any case's doing.
+      return walked.failures > 0 ? [] : (walked.calls ?? []);
+    },
     async open(wanted, life) {
       if (walked.wanted) throw "a benchmark of another harness needs a fork to itself";
-      Object.assign(walked, { wanted, life, needsFigures: (wanted.locator ?? 0) % 2 === 1, onProgress: life.letGoOfRepeaters });
+      Object.assign(walked, { wanted, life, needsFigures: needsFigures(wanted), onProgress: life.letGoOfRepeaters });
       /** @type {Promise<Case>} */
       const opened = new Promise((resolve) => {
         walked.onOpened = (opened, resume) => {

@@ -112,8 +112,9 @@ impl Agent {
     }
 
     fn greet(&mut self, sources: &[Source], can_pin: bool) -> Result<Environment> {
+        let prepared = sources.iter().map(prepared).collect();
         let AgentReport::Ready(environment) = self.next_report()? else { bail!("the page did not greet us") };
-        self.order(Order::Load { sources: sources.to_vec(), can_pin })?;
+        self.order(Order::Load { sources: sources.to_vec(), prepared, can_pin })?;
         Ok(environment)
     }
 
@@ -182,6 +183,18 @@ impl Agent {
             }
         }
     }
+}
+
+/// Made while the browser starts. A source with a fault is left to the page, which fails its cases with the cause.
+fn prepared(source: &Source) -> Option<String> {
+    let code = match source {
+        Source::Module(module) => tickbench_prepare::of_module(&module.0),
+        Source::Snippet(snippet) => {
+            tickbench_prepare::of_snippet(&tickbench_builder::without_types(snippet), false)
+        }
+        _ => return None,
+    };
+    Some(code.ok()?.to_json())
 }
 
 impl Drop for Agent {

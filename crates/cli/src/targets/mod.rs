@@ -8,6 +8,7 @@ mod native_fork;
 #[cfg(target_os = "linux")]
 mod one_core;
 mod options;
+mod rendezvous;
 mod runtime;
 mod webdriver;
 #[cfg(target_os = "linux")]
@@ -61,7 +62,7 @@ impl Target {
         if kind.is_native() || kind.is_runtime() {
             let host = match kind.is_native() {
                 true => {
-                    native::NativeHost::new(kind, builds.iter().map(|build| build.native.clone()).collect())?
+                    native::NativeHost::new(kind, builds.iter().map(|build| build.native.clone()).collect())
                 }
                 false => runtime::host(kind, builds, suite_dir, options.may_sample)?,
             };
@@ -130,7 +131,7 @@ impl Target {
         }
     }
 
-    /// Runs a round of one case under a sampler. A pilot, or a case that fails, leaves no samples.
+    /// Runs a round of one case under a sampler. A case that fails leaves no samples.
     pub fn sample(&mut self, job: Job) -> Result<(Finished, Option<Samples>)> {
         let (finished, samples) = match &mut self.runner {
             Runner::Native(host) => {

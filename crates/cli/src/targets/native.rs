@@ -1,24 +1,19 @@
 //! Forks as child processes.
 
 use super::native_fork::NativeFork;
-use crate::http::new_token;
+use super::rendezvous::Rendezvous;
 use crate::sampling::Samples;
 use anyhow::Result;
-use std::io::{self, BufRead, BufReader};
-use std::net::{Ipv4Addr, TcpListener};
 use std::process::Command;
 use std::time::{Duration, Instant};
-use tickbench_abi::protocol::{ABI_VERSION, FORK_VARIABLE, SEED_VARIABLE};
+use tickbench_abi::protocol::{FORK_VARIABLE, SEED_VARIABLE};
 use tickbench_builder::{NoProgram, Program};
 use tickbench_engine::error::SpawnError;
 use tickbench_engine::host::{Counted, Host};
 use tickbench_model::record::Environment;
 use tickbench_model::target::TargetKind;
-use tickbench_system::interrupt;
 use tickbench_system::process::Process;
 
-/// A hand-written `main` may do its setup before it joins us.
-const START_TIMEOUT: Duration = Duration::from_secs(60);
 /// Twice what a wasm module can have. A runaway case then fails alone, and spares the machine.
 #[cfg(target_os = "linux")]
 const MEMORY_LIMIT_BYTES: u64 = 8 << 30;
@@ -42,7 +37,6 @@ pub struct NativeHost {
     /// Native, or a JavaScript runtime.
     kind: TargetKind,
     programs: Vec<Result<Program, NoProgram>>,
-    listener: TcpListener,
     started: Instant,
     round_ordinal: u32,
     round_seed: u32,
@@ -53,20 +47,17 @@ pub struct NativeHost {
 }
 
 impl NativeHost {
-    pub fn new(kind: TargetKind, programs: Vec<Result<Program, NoProgram>>) -> Result<NativeHost> {
-        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
-        listener.set_nonblocking(true)?;
-        Ok(NativeHost {
+    pub fn new(kind: TargetKind, programs: Vec<Result<Program, NoProgram>>) -> NativeHost {
+        NativeHost {
             kind,
             programs,
-            listener,
             started: Instant::now(),
             round_ordinal: 0,
             round_seed: 0,
             counting_program: None,
             is_sampling: false,
             samples: None,
-        })
+        }
     }
 
     pub fn environment(&self) -> Environment {
@@ -93,52 +84,27 @@ impl NativeHost {
     fn start(&self, program: &Program) -> Result<NativeFork, SpawnError> {
         let cannot_start =
             |cause| SpawnError::Host(format!("cannot start {}: {cause}", program.path.display()));
-        self.start_and_greet(program).map_err(cannot_start)?
+        self.launch(program).map_err(cannot_start)
     }
 
-    /// The outer error is the system's, and the inner one the program's own.
-    fn start_and_greet(&self, program: &Program) -> Result<Result<NativeFork, SpawnError>> {
-        let token = new_token();
+    fn launch(&self, program: &Program) -> Result<NativeFork> {
+        let rendezvous = Rendezvous::open()?;
         let mut command = Command::new(program.path_in_round(self.round_ordinal)?);
         command.args(&program.arguments).envs(program.variables.iter().cloned());
         command
-            .env(FORK_VARIABLE, format!("{} {token}", self.listener.local_addr()?.port()))
+            .env(FORK_VARIABLE, rendezvous.invitation()?)
             .env(SEED_VARIABLE, self.round_seed.to_string())
             .env("RUST_BACKTRACE", "0");
         if let Some(dir) = &program.working_dir {
             command.current_dir(dir);
         }
-        let mut process = Process::spawn(command, Duration::ZERO)?;
+        let process = Process::spawn(command, Duration::ZERO)?;
         #[cfg(target_os = "linux")]
         if self.kind.is_native() {
             // A runtime limits its own heap, and reserves far more than it uses.
             process.limit_memory(MEMORY_LIMIT_BYTES);
         }
-        let until = Instant::now() + START_TIMEOUT;
-        while process.exit_status().is_none() && Instant::now() < until && !interrupt::happened() {
-            let Ok((stream, _)) = self.listener.accept() else {
-                std::thread::sleep(Duration::from_micros(100));
-                continue;
-            };
-            stream.set_nonblocking(false)?;
-            stream.set_nodelay(true)?;
-            stream.set_read_timeout(Some(Duration::from_secs(2)))?;
-            let (mut reader, mut greeting) = (BufReader::new(stream), String::new());
-            // Anything on this machine can connect. Only our child knows the token.
-            let _ = io::Read::take(&mut reader, 100).read_line(&mut greeting);
-            let Some(rest) = greeting.strip_prefix(&token) else { continue };
-            // The greeting holds the ABI version. A fork that our child started also sends its process id.
-            let mut numbers = rest.split_whitespace().map(|number| number.parse().ok());
-            if numbers.next() != Some(Some(ABI_VERSION)) {
-                return Ok(Err(SpawnError::Source(
-                    "the suite was built with a newer tickbench than this one".into(),
-                )));
-            }
-            reader.get_ref().set_read_timeout(Some(interrupt::POLL))?;
-            return Ok(Ok(NativeFork::new(reader, process, numbers.next().flatten(), self.kind)));
-        }
-        let cause = format!("it did not get as far as its benchmarks: {}", process.describe_exit());
-        Ok(Err(SpawnError::Source(cause)))
+        Ok(NativeFork::new(rendezvous, process, self.kind))
     }
 }
 
@@ -155,6 +121,17 @@ impl Host for NativeHost {
 
     fn has_jit(&self) -> bool {
         !self.kind.is_native()
+    }
+
+    /// Natively a warm-up is over before the system has spread the forks over the cores. In a runtime each fork
+    /// needs a second core for its compiler.
+    fn parallel_warm_ups(&self) -> usize {
+        if self.kind.is_native() { 1 } else { cores() as usize / 2 }
+    }
+
+    /// In a runtime a turn's messages cross two threads, which takes about half a millisecond.
+    fn shortest_batch_ns(&self) -> f64 {
+        if self.kind.is_native() { 0.0 } else { 3e6 }
     }
 
     fn begin_round(&mut self, ordinal: u32, seed: u32) {
@@ -189,6 +166,7 @@ impl Host for NativeHost {
     }
 
     async fn turns_begin(&mut self, forks: &mut [NativeFork]) {
+        forks.iter_mut().for_each(NativeFork::keep_to_our_core);
         if self.is_sampling {
             self.samples = forks[0].start_sampling().err().map(Err);
         }

@@ -1,12 +1,13 @@
 //! The command's end of a fork that is a process.
 
+use super::rendezvous::{Connection, Rendezvous};
 use crate::sampling::{Samples, v8};
 use anyhow::Result;
-use std::io::{BufRead, BufReader, ErrorKind, Write};
-use std::net::{Shutdown, TcpStream};
+use std::io::{BufRead, ErrorKind, Write};
+use std::net::Shutdown;
 use std::time::{Duration, Instant};
 use tickbench_abi::protocol::{Query, Reply, Request};
-use tickbench_engine::error::ForkError;
+use tickbench_engine::error::{ForkError, SpawnError};
 use tickbench_engine::host::ForkHandle;
 use tickbench_model::plan::DEFAULT_TIMEOUT_NS;
 use tickbench_model::target::TargetKind;
@@ -28,33 +29,38 @@ enum Activity {
 }
 
 pub struct NativeFork {
-    reader: BufReader<TcpStream>,
+    rendezvous: Rendezvous,
+    /// Once it has started.
+    connection: Option<Connection>,
     process: Process,
-    /// The one that runs the case, if that is not our own child.
-    #[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "only Linux pins a fork"))]
-    worker_id: Option<u32>,
     kind: TargetKind,
     activity: Activity,
+    is_on_our_core: bool,
     #[cfg(target_os = "linux")]
     sampling: Option<crate::sampling::kernel::Sampling>,
 }
 
 impl NativeFork {
-    pub fn new(
-        reader: BufReader<TcpStream>,
-        process: Process,
-        worker_id: Option<u32>,
-        kind: TargetKind,
-    ) -> NativeFork {
+    pub fn new(rendezvous: Rendezvous, process: Process, kind: TargetKind) -> NativeFork {
         NativeFork {
-            reader,
+            rendezvous,
+            connection: None,
             process,
-            worker_id,
+            is_on_our_core: kind.is_native(),
             kind,
             activity: Activity::Waiting,
             #[cfg(target_os = "linux")]
             sampling: None,
         }
+    }
+
+    /// From now on it wakes on the core that we wait on. Until then, a runtime's forks warm up side by side.
+    pub fn keep_to_our_core(&mut self) {
+        self.is_on_our_core = true;
+    }
+
+    fn connection(&mut self) -> &mut Connection {
+        self.connection.as_mut().expect("a fork is asked nothing before it has started")
     }
 
     fn read_line(&mut self, timeout_ns: f64) -> Result<Vec<u8>, ForkError> {
@@ -63,7 +69,7 @@ impl NativeFork {
         let (started, mut line) = (Instant::now(), Vec::new());
         loop {
             interrupt::check().map_err(|_| ForkError::Interrupted)?;
-            match self.reader.read_until(b'\n', &mut line) {
+            match self.connection().reader.read_until(b'\n', &mut line) {
                 Ok(_) if line.ends_with(b"\n") => {
                     // Threads that the case has started must not run on while its rival is timed.
                     self.process.suspend();
@@ -88,7 +94,7 @@ impl NativeFork {
     /// A runtime samples itself.
     fn tell_sampler(&mut self, order: &str) -> Result<serde_json::Value> {
         writeln!(
-            self.reader.get_mut(),
+            self.connection().reader.get_mut(),
             "{}",
             serde_json::json!({ "sampler": order, "periodUs": v8::PERIOD_US })
         )?;
@@ -123,24 +129,30 @@ impl Drop for NativeFork {
             Activity::Working => BUSY_TEARDOWN_LIMIT,
             Activity::Waiting | Activity::Closing => TEARDOWN_LIMIT,
         };
-        let _ = self.reader.get_ref().shutdown(Shutdown::Write);
+        let Some(connection) = &self.connection else { return };
+        let _ = connection.reader.get_ref().shutdown(Shutdown::Write);
         self.process.resume();
         self.process.wait_for_exit(limit);
     }
 }
 
 impl ForkHandle for NativeFork {
+    async fn started(&mut self) -> Result<(), SpawnError> {
+        self.connection = Some(self.rendezvous.meet(&mut self.process)?);
+        Ok(())
+    }
+
     fn send(&mut self, request: &Request) {
         // A neighbour must run beside the other forks, so it is not moved to their core.
         #[cfg(target_os = "linux")]
-        if !matches!(request, Request::Spin { .. }) {
-            super::one_core::move_to_this_core(self.worker_id.unwrap_or(self.process.id()));
+        if self.is_on_our_core && !matches!(request, Request::Spin { .. }) {
+            super::one_core::move_to_this_core(self.connection().worker_id.unwrap_or(self.process.id()));
         }
         self.activity =
             if *request == Request::Ask(Query::Close) { Activity::Closing } else { Activity::Working };
         let mut line = serde_json::to_vec(request).expect("a request is plain data");
         line.push(b'\n');
-        let _ = self.reader.get_mut().write_all(&line);
+        let _ = self.connection().reader.get_mut().write_all(&line);
         self.process.resume();
     }
 

@@ -90,7 +90,7 @@ pub fn host(kind: TargetKind, builds: &[Build], suite_dir: &Path, may_sample: bo
         Ok(program) => Ok(program.expect("only a counting copy can be missing")),
         Err(cause) => Err(cause.into()),
     };
-    let mut host = NativeHost::new(kind, (0..count).map(timed).collect())?;
+    let mut host = NativeHost::new(kind, (0..count).map(timed).collect());
     host.counting_program = Some(Box::new(move |number, counted| program(number, Some(counted))));
     Ok(host)
 }

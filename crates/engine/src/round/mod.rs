@@ -102,7 +102,7 @@ async fn run_together<H: Host>(
         outcome: RoundOutcome::default(),
     };
     match runner.run().await {
-        Ok(()) => Ok((runner.finish((spec.stage == Stage::Pilot).then_some(Dropped::WarmUp)), None)),
+        Ok(()) => Ok((runner.finish(None), None)),
         Err(Failure::Case(position, error)) => {
             let dropped = Dropped::Failed { case: spec.cases[position].0, message: error.to_string() };
             Ok((runner.finish(Some(dropped)), Some((position, error))))
@@ -189,8 +189,9 @@ impl<H: Host> Runner<'_, H> {
         }
         self.handles = spawned.into_values().collect();
         self.spawn_neighbours().await?;
-        for fork in self.handles.iter_mut().chain(&mut self.neighbours) {
-            fork.started().await.map_err(|error| Failure::Host(error.into()))?;
+        let neighbours = self.neighbours.iter_mut().map(|fork| (0, fork));
+        for (position, fork) in self.handles.iter_mut().enumerate().chain(neighbours) {
+            fork.started().await.map_err(|error| Failure::of_spawn(position, error))?;
         }
         Ok(())
     }
@@ -215,7 +216,7 @@ impl<H: Host> Runner<'_, H> {
             Shape::SingleShot { warmup_batches } | Shape::Fixed { warmup_batches } => {
                 self.warm_up_as_asked(positions, warmup_batches).await?
             }
-            Shape::Auto if self.spec.stage == Stage::Pilot => return self.pilot(positions).await,
+            Shape::Auto if self.spec.stage == Stage::Pilot => self.pilot(positions).await?,
             Shape::Auto => self.warm_up(positions).await?,
         }
         if self.plan.inference.took_turns

@@ -8,16 +8,20 @@ use tickbench_abi::protocol::{BatchRequest, MAX_BATCH_OPS, MAX_READINGS};
 use tickbench_model::plan::Mode;
 use tickbench_model::record::Readings;
 
-/// Batches and forks vary in length by up to this share, so that neither locks onto the clock's step
-/// or onto a cost that recurs.
-const DITHER_SHARE: f64 = 0.125;
+/// Batches vary in length by up to this share, so that they do not lock onto the clock's step.
+const BATCH_DITHER_SHARE: f64 = 0.125;
+/// Forks vary more. Otherwise a few could meet a recurring cost equally often, and agree on a wrong time.
+const FORK_DITHER_SHARE: f64 = 0.35;
 /// The untimed lead-in refills caches and predictors after the wait. It is random, up to this share of a batch.
 const LEAD_IN_SHARE: f64 = 0.1;
 const LONGEST_LEAD_IN_NS: f64 = 300e3;
 /// Making inputs may stretch a fork's life by this factor, and beyond that costs it turns.
 const MAX_WALL_FACTOR: f64 = 4.0;
+/// A fork of slow calls lasts longer, by up to that factor, to have enough turns for a typical ratio.
+const WANTED_TURNS: f64 = 6.0;
+const SLOW_CALLS_FACTOR: f64 = 3.0;
 /// Far below the cases, the empty loop takes one turn in this many.
-const EMPTY_LOOP_STRIDE: u32 = 4;
+const EMPTY_LOOP_STRIDE: u32 = 2;
 /// In sample mode, one reading lasts at least this many steps or reads of the clock.
 const STEPS_PER_READING: f64 = 4.0;
 /// In sample mode, a turn is longer, since a reading takes three reads of the clock.
@@ -75,13 +79,15 @@ impl<H: Host> Runner<'_, H> {
             batch_ns.max(calls * sizer.call_ns()).max(calls * sizer.call_wall_ns() / MAX_WALL_FACTOR)
         };
         let mean_cost_ns = rivals.iter().map(cost_ns).sum::<f64>() / rivals.len().max(1) as f64;
-        let fitting = self.dithered(self.spec.fork_ns / mean_cost_ns);
+        let fork_ns =
+            (WANTED_TURNS * mean_cost_ns).clamp(self.spec.fork_ns, SLOW_CALLS_FACTOR * self.spec.fork_ns);
+        let fitting = self.dithered(fork_ns / mean_cost_ns, FORK_DITHER_SHARE);
         self.plan.forks.turns.unwrap_or(fitting)
     }
 
     /// A whole number from 1 up, near `count` and on average equal to it.
-    fn dithered(&mut self, count: f64) -> u32 {
-        let factor = 1.0 + DITHER_SHARE * (2.0 * self.random.f64() - 1.0);
+    fn dithered(&mut self, count: f64, share: f64) -> u32 {
+        let factor = 1.0 + share * (2.0 * self.random.f64() - 1.0);
         ((count * factor + self.random.f64()) as u32).clamp(1, MAX_BATCH_OPS)
     }
 
@@ -122,7 +128,7 @@ impl<H: Host> Runner<'_, H> {
         let calls = sizer.calls_for(batch_ns);
         let most_lead_in = (LEAD_IN_SHARE * calls).min(LONGEST_LEAD_IN_NS / sizer.call_ns());
         BatchRequest {
-            ops: self.dithered(calls),
+            ops: self.dithered(calls, BATCH_DITHER_SHARE),
             lead_in_ops: (self.random.f64() * most_lead_in) as u32,
             ..BatchRequest::default()
         }

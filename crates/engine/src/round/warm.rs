@@ -4,7 +4,7 @@ use super::{Failure, Runner};
 use crate::error::ForkError;
 use crate::host::Host;
 use crate::warm_up::{
-    Pilot, PilotState, TOP_TIER_PATIENCE_NS, patience_ns, proven_call_ns, time_until_compiled_ns,
+    Goal, Pilot, PilotState, TOP_TIER_PATIENCE_NS, patience_ns, proven_call_ns, time_until_compiled_ns,
 };
 use tickbench_abi::protocol::{BatchRequest, Language};
 
@@ -15,15 +15,19 @@ const LONGEST_BATCH_NS: f64 = 10e6;
 /// A batch counts for at least this long, or a body that takes no time would never fill its warm-up.
 const SHORTEST_BATCH_NS: f64 = 250e3;
 /// The most that warm-up goes on at random, as a share of the fork's timed length.
-const RANDOM_START_SHARE: f64 = 0.3;
+const RANDOM_START_SHARE: f64 = 0.7;
 /// A pilot lives at least as long as a fork will, warm-up included, so that it meets the same tiers.
 const PILOT_FACTOR: f64 = 1.75;
+/// Under a JIT it lives this long at least, for the compiler's threads to finish. They work on while rivals run.
+const SHORTEST_JIT_PILOT_NS: f64 = 150e6;
 
 impl<H: Host> Runner<'_, H> {
     /// Runs each case until it has settled.
     pub(super) async fn pilot(&mut self, positions: &[usize]) -> Result<(), Failure> {
+        let shifts = positions.len().div_ceil(self.host.parallel_warm_ups().max(1));
+        let for_jit_ns = if self.host.has_jit() { SHORTEST_JIT_PILOT_NS / shifts as f64 } else { 0.0 };
         let pilot_of = |position: usize| Pilot {
-            least_ns: PILOT_FACTOR * self.spec.fork_ns,
+            least_ns: (PILOT_FACTOR * self.spec.fork_ns).max(for_jit_ns.min(self.affordable_warm_up_ns())),
             limit_ns: self.plan.stopping.preset.pilot_limit_ns.max(2.0 * PILOT_FACTOR * self.spec.fork_ns),
             affordable_ns: self.affordable_warm_up_ns(),
             is_javascript: self.spec.cases[position].1.key.language == Language::Js,
@@ -43,7 +47,8 @@ impl<H: Host> Runner<'_, H> {
                 state == PilotState::Running
             });
         }
-        Ok(())
+        self.warm_between_expensive_inputs(positions).await?;
+        self.warm_for_random_time(positions).await
     }
 
     fn affordable_warm_up_ns(&self) -> f64 {
@@ -75,8 +80,15 @@ impl<H: Host> Runner<'_, H> {
         }
     }
 
-    /// Goes on with a case between expensive inputs until a JIT has seen as much of it as of any other.
-    async fn warm_between_expensive_inputs(&mut self, position: usize) -> Result<(), Failure> {
+    /// Goes on with each case between expensive inputs until a JIT has seen as much of it as of any other.
+    async fn warm_between_expensive_inputs(&mut self, positions: &[usize]) -> Result<(), Failure> {
+        for &position in positions {
+            self.warm_until_compiled(position).await?;
+        }
+        Ok(())
+    }
+
+    async fn warm_until_compiled(&mut self, position: usize) -> Result<(), Failure> {
         while self.host.has_jit() && self.cases[position].sizer.has_expensive_inputs() {
             let case = &self.cases[position];
             let language = self.spec.cases[position].1.key.language;
@@ -93,12 +105,19 @@ impl<H: Host> Runner<'_, H> {
         Ok(())
     }
 
-    /// Warms each fork until it has reached its goal, and then makes a random number of calls. A cost that
-    /// recurs by the count of calls would otherwise fall alike in every fork, and all would be wrong alike.
+    fn is_warm_by_speed(&self, position: usize) -> bool {
+        let case = &self.cases[position];
+        let is_fast = |goal: Goal| goal.is_met_by_speed(&case.fork, case.warmed.calls, self.step_ns());
+        case.warmed.spent_ns >= self.host.min_warmup_ns()
+            && case.full_batches > 0
+            && self.spec.warm_up.goal_of(case.fork.case).is_none_or(is_fast)
+    }
+
+    /// Warms the forks until all are as fast as their cases have ever been, or each has done as its pilot asks.
     pub(super) async fn warm_up(&mut self, positions: &[usize]) -> Result<(), Failure> {
         let goal_ns = self.host.min_warmup_ns().max(self.spec.warm_up.shared_ns);
         let mut running = positions.to_vec();
-        while !running.is_empty() {
+        while !running.is_empty() && !positions.iter().all(|&position| self.is_warm_by_speed(position)) {
             self.warm_together(&running, None).await?;
             running.retain(|&position| {
                 let case = &self.cases[position];
@@ -107,10 +126,13 @@ impl<H: Host> Runner<'_, H> {
                 !has_time || case.warmed.calls < calls
             });
         }
-        for &position in positions {
-            self.warm_between_expensive_inputs(position).await?;
-        }
+        self.warm_between_expensive_inputs(positions).await?;
         self.catch_up(positions, goal_ns.max(self.spec.fork_ns)).await?;
+        self.warm_for_random_time(positions).await
+    }
+
+    /// A cost that recurs by the count of calls would otherwise fall alike in every fork, and all would be wrong alike.
+    async fn warm_for_random_time(&mut self, positions: &[usize]) -> Result<(), Failure> {
         let random_ns = self.random.f64() * RANDOM_START_SHARE * self.spec.fork_ns;
         let fits = |position: &usize| {
             !self.is_empty_loop(*position) && self.cases[*position].sizer.call_wall_ns() < random_ns

@@ -78,7 +78,7 @@ pub struct Preset {
     pub precision: f64,
     /// A difference is known well enough once its half-width is this share of it.
     pub difference_share: f64,
-    /// The rounds of the first stage.
+    /// The rounds before the first look at the figures.
     pub first_rounds: u32,
     /// The most rounds that the precision may take, unless a budget is set.
     pub most_rounds: u32,

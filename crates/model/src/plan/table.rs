@@ -1,7 +1,7 @@
 //! The one table of settings. The command's flags, the page's form and the manual are made from it.
 
 use super::mode::Mode;
-use super::parts::{Plan, Preset};
+use super::parts::{FEWEST_ROUNDS, Plan, Preset};
 use super::setting::Input::{Choice, Pattern, Switch, Text};
 use super::setting::{Takes, count, duration_ns, percent, set, switch};
 use crate::units::unit_ns;
@@ -15,18 +15,18 @@ const MAX_THREADS: u32 = 64;
 
 const QUICK: Preset = Preset {
     precision: 0.02,
-    difference_share: 0.5,
-    first_rounds: 4,
-    most_rounds: 8,
-    fork_ns: 25e6,
+    difference_share: 1.0,
+    first_rounds: FEWEST_ROUNDS,
+    most_rounds: 5,
+    fork_ns: 15e6,
     pilot_limit_ns: 600e6,
 };
-const DEFAULT: Preset = Preset { precision: 0.005, first_rounds: 6, most_rounds: 16, fork_ns: 45e6, ..QUICK };
+const DEFAULT: Preset = Preset { precision: 0.005, most_rounds: 13, ..QUICK };
 const THOROUGH: Preset = Preset {
     precision: 0.003,
     difference_share: 0.1,
-    first_rounds: 20,
-    most_rounds: 50,
+    first_rounds: 22,
+    most_rounds: 44,
     fork_ns: 100e6,
     pilot_limit_ns: 8e9,
 };

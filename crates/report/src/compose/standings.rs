@@ -31,9 +31,7 @@ fn time_ns(line: &Line) -> Option<Estimate> {
     let ns = line.ns.get()?;
     // A link of the first release has an interval, but no forks.
     Some(match ns.relative_half_width().filter(|_| line.forks_ns.is_empty()) {
-        Some(width) => {
-            Estimate { value: ns.estimate, relative_error: width / ERRORS_IN_HALF_WIDTH, freedom: 1e6 }
-        }
+        Some(width) => Estimate::new(ns.estimate, width / ERRORS_IN_HALF_WIDTH, 1e6),
         None if line.forks_ns.is_empty() => Estimate::of_mean(&[ns.estimate]),
         None => Estimate::of_mean(&line.forks_ns),
     })

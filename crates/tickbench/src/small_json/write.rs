@@ -20,7 +20,7 @@ pub(crate) fn reply(reply: &Reply) -> String {
         // The conditions keep this code out of modules.
         Reply::Clock(clock) if cfg!(not(target_family = "wasm")) => ("Clock", clock),
         Reply::Timed(timed) if cfg!(not(target_family = "wasm")) => ("Timed", timed),
-        Reply::Engine { .. } | Reply::Clock(_) | Reply::Timed(_) => {
+        Reply::Engine { .. } | Reply::Called(_) | Reply::Clock(_) | Reply::Timed(_) => {
             ("Failed", &"that reply is the worker's to give")
         }
     };

@@ -23,8 +23,9 @@ pub async fn serve() -> Result<(), PageError> {
                 dispatch(Message::Notice("Finished. You can close this tab.".into()));
                 return Ok(());
             }
-            Order::Load { sources, can_pin } => {
+            Order::Load { sources, prepared, can_pin } => {
                 sandbox = Sandbox::new(sources);
+                sandbox.take_prepared(prepared);
                 sandbox.pin_workers = can_pin.then_some(ask_for_one_core);
                 AgentReport::Loaded
             }

@@ -97,8 +97,7 @@ struct Painter<'a> {
 impl Observer for Painter<'_> {
     async fn before_round(&mut self, schedule: &Schedule, _: &RoundSpec) {
         let (record, started_ms) = (schedule.record(), now_ms());
-        let has_figure = record.rounds.last().is_some_and(|round| !round.is_finished_pilot());
-        if !has_figure || started_ms < self.next_paint_ms {
+        if record.rounds.is_empty() || started_ms < self.next_paint_ms {
             return;
         }
         dispatch(Message::Progressed(Box::new(Outcome::so_far(record, self.lesson)), schedule.progress()));

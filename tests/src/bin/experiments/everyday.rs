@@ -1,10 +1,11 @@
-//! Verdicts on code as people write it: 20 units of work against 20, 21 and 24.
+//! Verdicts on code as people write it, and how long the whole command takes to give one.
 
 use crate::{Options, header, neighbours, peers, records};
+use std::time::Instant;
 use tickbench_analysis::stats::{Sorted, median};
-use tickbench_analysis::{Basis, Comparison, SetResult, Verdict, analyse};
-use tickbench_model::record::{Record, Role};
-use tickbench_report::numbers;
+use tickbench_analysis::{Verdict, analyse};
+use tickbench_suites::everyday::{NAMES as RUST_BODIES, baseline_units};
+use tickbench_suites::unseen::NAMES as UNSEEN_RUST_BODIES;
 use tickbench_tests::command::Desk;
 use tickbench_tests::in_workspace;
 
@@ -23,138 +24,100 @@ pub const JAVASCRIPT_BODIES: [&str; 12] = [
     "sort",
 ];
 
-/// What `tickbench run` takes to run every body against so many units: Rust natively, and JavaScript in a browser.
-fn arguments(desk: &Desk, target: &str, units: &str) -> String {
+const UNSEEN_JAVASCRIPT_BODIES: [&str; 5] =
+    ["json-stringify", "query-string", "group-by", "slugify", "moving-average"];
+
+/// Each difference, and the units of work that give it.
+const DIFFERENCES: [(&str, u32); 4] = [("0%", 20), ("2%", 51), ("5%", 21), ("20%", 24)];
+
+/// What `tickbench run` takes to run a body against so many units: Rust natively, and JavaScript elsewhere.
+fn arguments(desk: &Desk, target: &str, body: &str, units: u32) -> String {
     if target == "native" {
-        return format!("@tests/suites --bench everyday --on native -p units={units}");
+        return format!("@tests/suites --bench everyday --on native -p body={body} -p units={units}");
     }
     // The counts are read from memory, so that neither case is compiled with a constant one. Identical code
     // must be the same text: Firefox runs one body 2% faster after `counts[0]` than after `counts[1]`.
-    let setup = javascript() + "const work = workOf(body), counts = Int32Array.of(0, 20, units);";
-    let index = if units == "20" { 1 } else { 2 };
+    let usual = baseline_units(units);
+    let setup = javascript()
+        + &format!("const work = workOf('{body}'), counts = Int32Array.of(0, {usual}, {units});");
+    let index = if units == usual { 1 } else { 2 };
     let cases = format!(
         "[{{ name = 'a', code = 'return work(counts[1]);' }}, {{ name = 'b', code = 'return work(counts[{index}]);' }}]"
     );
-    let params = format!("{{ body = {JAVASCRIPT_BODIES:?}, units = [{units}] }}");
-    desk.write("everyday.toml", format!("setup = '''{setup}'''\nparams = {params}\ncase = {cases}"));
+    desk.write("everyday.toml", format!("setup = '''{setup}'''\ncase = {cases}"));
     format!("everyday.toml --on {target}")
 }
 
 pub fn javascript() -> String {
-    std::fs::read_to_string(in_workspace("tests/suites/everyday.js")).expect("it is committed")
+    let read = |name: &str| std::fs::read_to_string(in_workspace(name)).expect("it is committed");
+    read("tests/suites/everyday.js") + &read("tests/suites/unseen.js")
 }
 
-/// One body against so many units of itself, in one run.
-pub struct Pair {
-    pub body: String,
-    pub units: u32,
-    pub result: SetResult,
-    seconds: f64,
-    timed_seconds: f64,
-}
-
-impl Pair {
-    pub fn all_in(record: &Record) -> Vec<Pair> {
-        let pair = |result: SetResult| {
-            let params = &record.cases[result.rows[0].case].key.params;
-            let rounds = || record.rounds.iter().filter(|round| round.set == result.set);
-            let forks = rounds()
-                .flat_map(|round| &round.forks)
-                .filter(|fork| record.cases[fork.case].role == Role::Case);
-            Pair {
-                body: params["body"].clone(),
-                units: params["units"].parse().expect("it is a number"),
-                seconds: rounds().map(|round| round.duration_ns() / 1e9).sum(),
-                timed_seconds: forks.map(|fork| fork.timed_ns() / 1e9).sum(),
-                result,
-            }
-        };
-        analyse(record).set_results.into_iter().map(pair).collect()
-    }
-
-    fn comparison(&self) -> &Comparison {
-        &self.result.comparisons[0]
-    }
-
-    pub fn baseline_ns(&self) -> f64 {
-        self.result.rows[0].time_ns.expect("it was measured").estimate
+fn bodies(target: &str, is_unseen: bool) -> &'static [&'static str] {
+    match (target == "native", is_unseen) {
+        (true, false) => &RUST_BODIES,
+        (true, true) => &UNSEEN_RUST_BODIES,
+        (false, false) => &JAVASCRIPT_BODIES,
+        (false, true) => &UNSEEN_JAVASCRIPT_BODIES,
     }
 }
 
-/// Of the pairs with so many units, those that pass a test, as "3 of 40".
-fn tally(pairs: &[Pair], units: &[u32], test: impl Fn(&Comparison) -> bool) -> String {
-    let chosen: Vec<&Pair> = pairs.iter().filter(|pair| units.contains(&pair.units)).collect();
-    format!("{} of {}", chosen.iter().filter(|pair| test(pair.comparison())).count(), chosen.len())
+/// How often one difference was found, or identical code called different.
+pub struct Tally {
+    is_identical: bool,
+    hits: usize,
+    seconds: Vec<f64>,
 }
 
-fn print_row(name: &str, pairs: &[Pair]) {
-    let is_slower = |comparison: &Comparison| comparison.verdict == Verdict::Slower;
-    let holds_one = |comparison: &Comparison| {
-        comparison.ratio.and_then(|ratio| ratio.bounds).is_some_and(|(low, high)| (low..=high).contains(&1.0))
-    };
-    let rows = pairs.iter().flat_map(|pair| &pair.result.rows);
-    let warned = rows.filter(|row| !row.diagnoses.is_empty()).count();
-    let by_mean = pairs.iter().filter(|pair| {
-        pair.units == 21 && is_slower(pair.comparison()) && pair.comparison().basis == Basis::Mean
-    });
-    let cells = [
-        tally(pairs, &[20], |comparison| comparison.verdict.is_different()),
-        tally(pairs, &[20], holds_one),
-        format!("{} ({})", tally(pairs, &[21], is_slower), by_mean.count()),
-        tally(pairs, &[24], is_slower),
-        tally(pairs, &[21, 24], |comparison| comparison.verdict == Verdict::Same),
-        format!("{:.2} s", median(pairs.iter().map(|pair| pair.seconds))),
-        format!("{:.0}%", 100.0 * median(pairs.iter().map(|pair| pair.timed_seconds / pair.seconds))),
-        format!("{warned} of {}", 2 * pairs.len()),
-    ];
-    println!("| {name} | {} |", cells.join(" | "));
+impl Tally {
+    pub fn new(units: u32) -> Tally {
+        Tally { is_identical: units == baseline_units(units), hits: 0, seconds: Vec::new() }
+    }
+
+    pub fn add(&mut self, verdict: Verdict, seconds: f64) {
+        self.hits +=
+            usize::from(verdict == Verdict::Slower || self.is_identical && verdict == Verdict::Faster);
+        self.seconds.push(seconds);
+    }
 }
 
-/// For finding out which body a miss comes from.
-fn log_bodies(pairs: &[Pair]) {
-    let mut bodies: Vec<&str> = pairs.iter().map(|pair| pair.body.as_str()).collect();
-    bodies.sort_unstable();
-    bodies.dedup();
+impl std::fmt::Display for Tally {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(out, "{} of {}, {:.2} s", self.hits, self.seconds.len(), median(self.seconds.iter().copied()))
+    }
+}
+
+fn tally(desk: &Desk, target: &str, bodies: &[&str], units: u32) -> Tally {
+    let mut tally = Tally::new(units);
     for body in bodies {
-        let own: Vec<&Pair> = pairs.iter().filter(|pair| pair.body == body).collect();
-        let verdicts = [20, 21, 24].map(|units| {
-            let codes =
-                own.iter().filter(|pair| pair.units == units).map(|pair| pair.comparison().verdict.code());
-            codes.collect::<Vec<_>>().join(" ")
-        });
-        let diagnoses = own.iter().flat_map(|pair| &pair.result.rows).flat_map(|row| &row.diagnoses);
-        let mut warnings: Vec<&str> = diagnoses.map(|&diagnosis| diagnosis.code()).collect();
-        warnings.dedup();
-        let time = numbers::time(median(own.iter().map(|pair| pair.baseline_ns())));
-        eprintln!("  {body}, {time}: {}. {}", verdicts.join("; "), warnings.join(" "));
+        let (arguments, started) = (arguments(desk, target, body, units), Instant::now());
+        let summary = desk.run(&format!("run {arguments} --format json")).exits(0).json();
+        let (seconds, comparison) = (started.elapsed().as_secs_f64(), &summary["comparisons"][0]);
+        let (verdict, forks) = (&comparison["verdict"], &comparison["forks"]);
+        eprintln!(
+            "  {target} {body} {units}: {verdict} in {seconds:.2} s, {forks} forks, {}",
+            comparison["ratio"]
+        );
+        tally.add(serde_json::from_value(verdict.clone()).expect("it is a verdict"), seconds);
     }
+    tally
 }
 
+/// The word `unseen` takes the bodies that the method was not tuned on.
 pub fn everyday(options: &Options) {
-    header(
-        "Target | Identical called different | Its interval holds 1 | 5% found (by the mean) | 20% found \
-         | Either called `same` | Median time | Timed | Cases with a warning",
-    );
     let (desk, repeats) = (Desk::default(), options.repeats.unwrap_or(5));
-    for target in options.chosen(&["native", "chromium", "firefox", "node"]) {
-        // A page cannot pin its workers.
-        for machine in options.chosen(&["idle", "busy", "page"]) {
-            if machine == "page" && ["native", "node"].contains(&target) {
-                continue;
-            }
-            let pinning = if machine == "page" { " --no-pinning" } else { "" };
-            desk.run(&format!("run {} --test", arguments(&desk, target, "20"))).exits(0);
+    let is_unseen = options.words.iter().any(|word| word == "unseen");
+    let chosen = options.chosen(&DIFFERENCES.map(|(name, _)| name));
+    header(&format!("Target | {}", chosen.join(" | ")));
+    for target in options.named(&["native", "chromium", "firefox", "node"]) {
+        let bodies = bodies(target, is_unseen).repeat(repeats);
+        desk.run(&format!("run {} --test", arguments(&desk, target, bodies[0], 20))).exits(0);
+        for machine in options.chosen(&["idle", "busy"]) {
             let _neighbours = neighbours(machine == "busy");
-            let runs = |units: &str, repeats: usize| {
-                records(&desk, &(arguments(&desk, target, units) + pinning), repeats)
-            };
-            let pairs: Vec<Pair> = [runs("20", repeats), runs("21,24", repeats)]
-                .iter()
-                .flatten()
-                .flat_map(Pair::all_in)
-                .collect();
-            print_row(&format!("{target}, {machine}"), &pairs);
-            log_bodies(&pairs);
+            let differences = DIFFERENCES.iter().filter(|(name, _)| chosen.contains(name));
+            let cells: Vec<String> =
+                differences.map(|&(_, units)| tally(&desk, target, &bodies, units).to_string()).collect();
+            println!("| {target}, {machine} | {} |", cells.join(" | "));
         }
     }
     println!();
@@ -168,13 +131,12 @@ pub fn solo(options: &Options) {
     header("Target | Median of default ÷ solo | Within 15% | Solo within 15% of its own last run");
     let desk = Desk::default();
     for target in options.chosen(&["native", "chromium", "firefox"]) {
-        let bodies: &[&str] =
-            if target == "native" { &tickbench_suites::everyday::NAMES } else { &JAVASCRIPT_BODIES };
         let (mut ratios, mut controls) = (Vec::new(), Vec::new());
-        for body in bodies {
-            let arguments = format!("{} -p body={body}", arguments(&desk, target, "20"));
+        for body in bodies(target, false) {
+            let arguments = arguments(&desk, target, body, 20);
             let time_ns = |way: &str| {
-                Pair::all_in(&records(&desk, format!("{arguments} {way}").trim(), 1)[0])[0].baseline_ns()
+                let analysis = analyse(&records(&desk, format!("{arguments} {way}").trim(), 1)[0]);
+                analysis.set_results[0].rows[0].time_ns.expect("it was measured").estimate
             };
             let mut solo_ns = time_ns(ALONE);
             for _ in 0..options.repeats.unwrap_or(3) {

@@ -5,6 +5,7 @@ mod crates;
 mod everyday;
 mod explaining;
 mod first_visit;
+mod large_suites;
 mod lessons;
 mod peers;
 mod plain;
@@ -21,7 +22,8 @@ use tickbench_tests::command::{Desk, Running};
 
 type Experiment = fn(&Options);
 
-const EXPERIMENTS: [(&str, Experiment); 23] = [
+const EXPERIMENTS: [(&str, Experiment); 24] = [
+    ("large-suites", large_suites::large_suites),
     ("first-example", same_work::first_example),
     ("setups", same_work::setups),
     ("first-visit", first_visit::first_visit),

@@ -1,127 +1,129 @@
 //! The everyday bodies under other tools, each from its registry with its default settings, on an idle machine.
 
-use crate::everyday::{JAVASCRIPT_BODIES, javascript};
+use crate::everyday::{JAVASCRIPT_BODIES, Tally, javascript};
 use crate::{Options, header};
-use std::path::Path;
 use std::process::Command;
 use std::time::Instant;
-use tickbench_analysis::stats::median;
+use tickbench_analysis::Verdict;
 use tickbench_suites::everyday::NAMES as RUST_BODIES;
-use tickbench_tests::command::{Desk, Running, finish};
+use tickbench_tests::command::{Desk, finish};
 use tickbench_tests::in_workspace;
-use tickbench_tests::page::wait_until;
-use tickbench_tests::static_host::StaticHost;
 
+const RUST_TOOLS: [&str; 3] = ["criterion", "divan", "zenbench"];
+const JAVASCRIPT_TOOLS: [&str; 3] = ["tinybench", "mitata", "labs"];
 /// For the tools that give no verdict, figures this far apart count as one.
 const THRESHOLD: f64 = 0.01;
 
-/// What one tool made of one body.
-struct Judgement {
-    is_false_alarm: bool,
-    is_found: bool,
-    pair_seconds: f64,
+pub fn peers(options: &Options) {
+    let (tools, desk) = (options.named(&[RUST_TOOLS, JAVASCRIPT_TOOLS].concat()), Desk::default());
+    if tools.is_empty() {
+        return;
+    }
+    install(&desk, &tools);
+    header("Tool | Identical called different | 5% found");
+    for tool in tools {
+        let bodies: &[&str] = if RUST_TOOLS.contains(&tool) { &RUST_BODIES } else { &JAVASCRIPT_BODIES };
+        let cells = [20, 21].map(|units| {
+            let mut tally = Tally::new(units);
+            // Most take several times as long as we do.
+            for body in bodies.repeat(options.repeats.unwrap_or(5).div_ceil(3)) {
+                let started = Instant::now();
+                tally.add(verdict_of(&desk, tool, body, units), started.elapsed().as_secs_f64());
+            }
+            tally.to_string()
+        });
+        println!("| {tool} | {} |", cells.join(" | "));
+    }
 }
 
-impl Judgement {
-    /// From the figures for 20 units, 20 again, and 21, which took `seconds` in all.
-    fn by_threshold([first, again, longer]: [f64; 3], seconds: f64) -> Judgement {
-        Judgement {
-            is_false_alarm: (again / first - 1.0).abs() > THRESHOLD,
-            is_found: longer / first > 1.0 + THRESHOLD,
-            pair_seconds: seconds * 2.0 / 3.0,
+fn install(desk: &Desk, tools: &[&str]) {
+    if tools.iter().any(|tool| RUST_TOOLS.contains(tool)) {
+        let mut cargo = Command::new("cargo");
+        cargo.current_dir(in_workspace("peers")).args(["build", "--release", "--target-dir"]);
+        finish(cargo.arg(in_workspace("target/peers"))).exits(0);
+    }
+    // labs needs Node 22. The others get the Node that we run in.
+    let packages = ["tinybench@6", "mitata@1", "@pmndrs/labs@0.9", "node@22"];
+    let mut npm = Command::new("npm");
+    npm.args(["install", "--no-save", "--no-package-lock"]).args(packages).arg("--prefix");
+    finish(npm.arg(desk.path())).exits(0);
+    desk.write("everyday.mjs", javascript() + "export { workOf };");
+    let committed =
+        |name: &str| std::fs::read(in_workspace(&format!("peers/{name}"))).expect("it is committed");
+    desk.write("pair.mjs", committed("pair.mjs"));
+    desk.write("labs.bench.ts", committed("labs.bench.mjs"));
+    desk.write(
+        "labs.config.ts",
+        "import { defineConfig } from '@pmndrs/labs'; export default defineConfig({ benchDir: '.' });",
+    );
+    desk.write("package.json", r#"{ "type": "module" }"#);
+}
+
+/// What a tool makes of so many units against 20.
+fn verdict_of(desk: &Desk, tool: &str, body: &str, units: u32) -> Verdict {
+    let output = |mut command: Command, units: u32| {
+        command.current_dir(desk.path()).env("CRITERION_HOME", desk.path());
+        finish(command.env("BODY", body).env("UNITS", units.to_string())).exits(0).stdout
+    };
+    let native = |units: u32, flags: &[&str]| {
+        let mut command = Command::new(in_workspace(&format!("target/peers/release/with_{tool}")));
+        command.args(flags);
+        output(command, units)
+    };
+    let node = |program: &str, units: u32, arguments: &[&str]| {
+        let mut command = Command::new(program);
+        command.args(arguments);
+        output(command, units)
+    };
+    match tool {
+        // It judges a run against the one before, as labs does against a saved one.
+        "criterion" => {
+            let [_, said] = [20, units].map(|units| native(units, &["--bench", "--noplot"]));
+            by_words(&said, "Performance has regressed", "Performance has improved")
+        }
+        "labs" => {
+            let node_22 = desk.path().join("node_modules/.bin/node");
+            let labs = |units: u32, flag: &str| {
+                let arguments =
+                    ["node_modules/.bin/labs", "--force", "-n", flag.trim_start_matches('-'), flag];
+                node(&node_22.to_string_lossy(), units, &arguments)
+            };
+            labs(20, "--baseline");
+            let said = labs(units, "--compare");
+            let row = said.lines().rfind(|line| line.contains("everyday")).unwrap_or_default();
+            by_words(row, "▼", "▲")
+        }
+        "divan" => {
+            let medians_ns: Vec<f64> =
+                native(units, &["--bench"]).lines().filter_map(divan_median_ns).collect();
+            by_difference(medians_ns[1] - medians_ns[0], THRESHOLD * medians_ns[0])
+        }
+        "zenbench" => by_difference(native(units, &[]).trim().parse().expect("it prints a number"), 0.0),
+        _ => {
+            let said = node("node", units, &["pair.mjs", tool, body, "20", &units.to_string()]);
+            let [[a, a_margin], [b, b_margin]]: [[f64; 2]; 2] =
+                serde_json::from_str(&said).expect("it prints JSON");
+            // tinybench gives margins, and two cases differ if their intervals are apart.
+            by_difference(b - a, if tool == "tinybench" { a_margin + b_margin } else { THRESHOLD * a })
         }
     }
 }
 
-pub fn peers(options: &Options) {
-    let tools = options.named(&["criterion", "divan", "tinybench", "mitata"]);
-    if tools.is_empty() {
-        return;
-    }
-    let desk = Desk::default();
-    install(&desk);
-    header("Tool | Identical called different | 5% found | Median time");
-    for tool in tools {
-        let bodies: &[&str] =
-            if matches!(tool, "criterion" | "divan") { &RUST_BODIES } else { &JAVASCRIPT_BODIES };
-        let judge = |body: &&str| match tool {
-            "criterion" => with_criterion(&desk, body),
-            "divan" => with_divan(&desk, body),
-            _ => in_chromium(desk.path(), tool, body),
-        };
-        // They take several times as long as we do.
-        let repeats = options.repeats.unwrap_or(5).div_ceil(3);
-        let judged: Vec<Judgement> = bodies.repeat(repeats).iter().map(judge).collect();
-        let alarms = judged.iter().filter(|judged| judged.is_false_alarm).count();
-        let found = judged.iter().filter(|judged| judged.is_found).count();
-        let seconds = median(judged.iter().map(|judged| judged.pair_seconds));
-        println!("| {tool} | {alarms} of {0} | {found} of {0} | {seconds:.2} s |", judged.len());
+fn by_words(said: &str, slower: &str, faster: &str) -> Verdict {
+    by_difference(f64::from(said.contains(slower)) - f64::from(said.contains(faster)), 0.0)
+}
+
+fn by_difference(difference: f64, margin: f64) -> Verdict {
+    if difference > margin {
+        Verdict::Slower
+    } else if difference < -margin {
+        Verdict::Faster
+    } else {
+        Verdict::Unsure
     }
 }
 
-fn install(desk: &Desk) {
-    let mut cargo = Command::new("cargo");
-    cargo.current_dir(in_workspace("peers")).args(["build", "--release", "--target-dir"]);
-    finish(cargo.arg(in_workspace("target/peers"))).exits(0);
-    let mut npm = Command::new("npm");
-    npm.args(["install", "--no-save", "--no-package-lock", "tinybench@6", "mitata@1", "--prefix"]);
-    finish(npm.arg(desk.path())).exits(0);
-    desk.write("everyday.js", javascript() + "export { workOf };");
-    desk.write("peers.js", std::fs::read(in_workspace("peers/peers.js")).expect("it is committed"));
-    desk.write("index.html", "<script type=module src=peers.js></script>");
-}
-
-fn run_native(desk: &Desk, tool: &str, body: &str, units: u32, flags: &[&str]) -> String {
-    let mut command = Command::new(in_workspace(&format!("target/peers/release/with_{tool}")));
-    command.current_dir(desk.path()).env("CRITERION_HOME", desk.path()).arg("--bench").args(flags);
-    finish(command.env("BODY", body).env("UNITS", units.to_string())).exits(0).stdout
-}
-
-/// criterion judges a run against the one before.
-fn with_criterion(desk: &Desk, body: &str) -> Judgement {
-    let started = Instant::now();
-    let [_, again, longer] =
-        [20, 20, 21].map(|units| run_native(desk, "criterion", body, units, &["--noplot"]));
-    Judgement {
-        is_false_alarm: again.contains("Performance has"),
-        is_found: longer.contains("Performance has regressed"),
-        pair_seconds: started.elapsed().as_secs_f64() * 2.0 / 3.0,
-    }
-}
-
-fn with_divan(desk: &Desk, body: &str) -> Judgement {
-    let started = Instant::now();
-    let said = run_native(desk, "divan", body, 21, &[]);
-    let median_ns = |line: &str| {
-        let (number, unit) = line.split('│').nth(2)?.trim().split_once(' ')?;
-        Some(number.parse::<f64>().ok()? * tickbench_model::units::unit_ns(unit)?)
-    };
-    let medians: Vec<f64> = said.lines().filter_map(median_ns).collect();
-    Judgement::by_threshold(medians.try_into().expect("it has three cases"), started.elapsed().as_secs_f64())
-}
-
-/// Without a driver, as tickbench runs. The page reports by asking for a path that holds its result.
-fn in_chromium(site: &Path, tool: &str, body: &str) -> Judgement {
-    let (host, profile) =
-        (StaticHost::start_isolated(site), tempfile::tempdir().expect("there is a temporary folder"));
-    let mut command = Command::new("chromium");
-    command
-        .args(tickbench_tests::page::chromium_flags())
-        .arg(format!("--user-data-dir={}", profile.path().display()));
-    command.arg(format!("{}?{tool},{body}", host.url)).stderr(std::process::Stdio::null());
-    let _browser = Running(command.spawn().expect("chromium is installed"));
-    let reported = || host.requests().iter().find_map(|path| path.strip_prefix("result/").map(str::to_owned));
-    wait_until(tool, || reported().is_some());
-    let numbers: Vec<f64> =
-        reported().unwrap_or_default().split('/').filter_map(|number| number.parse().ok()).collect();
-    match numbers[..] {
-        [seconds, first, again, longer] => Judgement::by_threshold([first, again, longer], seconds),
-        // tinybench gives margins, and two cases differ if their intervals are apart.
-        [seconds, first, again, longer, first_margin, again_margin, longer_margin] => Judgement {
-            is_false_alarm: (again - first).abs() > first_margin + again_margin,
-            is_found: longer - first > first_margin + longer_margin,
-            pair_seconds: seconds * 2.0 / 3.0,
-        },
-        _ => panic!("{tool} reported nonsense"),
-    }
+fn divan_median_ns(line: &str) -> Option<f64> {
+    let (number, unit) = line.split('│').nth(2)?.trim().split_once(' ')?;
+    Some(number.parse::<f64>().ok()? * tickbench_model::units::unit_ns(unit)?)
 }

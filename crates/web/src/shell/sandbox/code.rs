@@ -26,11 +26,26 @@ pub async fn prepare(source: &Source, is_counting: bool) -> Result<Prepared, Pag
         Source::Snippet(snippet) => of_snippet(snippet.clone(), is_counting).await?,
         Source::Unbuilt(cause) => return Err(PageError::Unbuilt(cause.clone())),
     };
-    Ok(Prepared {
-        starts_workers: get(&code, "startsWorkers").is_truthy(),
-        has_dom: get(&code, "html").is_string(),
-        for_forks: Object::assign(&code, &object(&[("version", env!("CARGO_PKG_VERSION").into())])),
-    })
+    Ok(Prepared::of(code))
+}
+
+impl Prepared {
+    fn of(code: Object) -> Prepared {
+        Prepared {
+            starts_workers: get(&code, "startsWorkers").is_truthy(),
+            has_dom: get(&code, "html").is_string(),
+            for_forks: Object::assign(&code, &object(&[("version", env!("CARGO_PKG_VERSION").into())])),
+        }
+    }
+}
+
+/// From what the command has made of a source.
+pub fn from_json(source: &Source, json: &str) -> Option<Prepared> {
+    let code: Object = JSON::parse(json).ok()?.unchecked_into();
+    if let Source::Module(module) = source {
+        Object::assign(&code, &object(&[("suite", Uint8Array::from(&module.0[..]).into())]));
+    }
+    Some(Prepared::of(code))
 }
 
 /// Nothing, if the source has no copy that counts this.

@@ -11,7 +11,7 @@ use serde::Serialize;
 use std::cell::Cell;
 use std::pin::pin;
 use tickbench_abi::protocol::{Reply, Request};
-use tickbench_engine::error::ForkError;
+use tickbench_engine::error::{ForkError, SpawnError};
 use tickbench_engine::host::ForkHandle;
 use tickbench_model::plan;
 use tickbench_model::target::TargetKind;
@@ -91,11 +91,11 @@ impl WorkerFork {
 }
 
 impl ForkHandle for WorkerFork {
-    async fn started(&mut self) -> Result<(), ForkError> {
+    async fn started(&mut self) -> Result<(), SpawnError> {
         self.receive(plan::DEFAULT_TIMEOUT_NS)
             .await
             .map(drop)
-            .map_err(|cause| ForkError::AtStart(cause.into()))
+            .map_err(|cause| SpawnError::Host(ForkError::AtStart(cause.into()).to_string()))
     }
 
     fn send(&mut self, request: &Request) {

@@ -68,6 +68,13 @@ impl Sandbox {
         self.sources.extend(sources.into_iter().map(|source| (source, None)));
     }
 
+    /// Takes what the command has already made of each source, as JSON.
+    pub fn take_prepared(&mut self, all_json: Vec<Option<String>>) {
+        for ((source, prepared), json) in self.sources.iter_mut().zip(all_json) {
+            *prepared = json.and_then(|json| code::from_json(source, &json));
+        }
+    }
+
     pub fn source(&self, index: usize) -> &Source {
         &self.sources[index].0
     }
@@ -200,11 +207,10 @@ impl Host for Sandbox {
         3e6
     }
 
-    /// Workers compete only for cores, so each core can warm one. Frames may share a thread, so they warm one at a
-    /// time.
+    /// A worker needs a second core for its compiler. Frames may share a thread, so they warm one at a time.
     fn parallel_warm_ups(&self) -> usize {
         let has_dom = self.sources.iter().flat_map(|(_, prepared)| prepared).any(|code| code.has_dom);
-        if has_dom { 1 } else { environment().cores as usize }
+        if has_dom { 1 } else { environment().cores as usize / 2 }
     }
 
     async fn share_one_core(&mut self) {
