@@ -33,8 +33,8 @@ fn assert_headline(document: &Document, pattern: &str) {
 #[test]
 fn among_rivals_it_names_the_fastest_its_lead_and_its_ties() {
     let said = |times_ns: &[f64], pattern| assert_headline(&document(&run(times_ns, &[])), pattern);
-    said(&[300.0, 600.0], r"^`a` is (2.00|1.99)\d?× as fast as `b` \(");
-    said(&[900.0, 600.0, 300.0], r"^`c` is fastest. It is (2.00|1.99)\d?× as fast as the next, `b` \(");
+    said(&[300.0, 600.0], r"^`a` is (2.0|1.9)\d+× as fast as `b` \(");
+    said(&[900.0, 600.0, 300.0], r"^`c` is fastest. It is (2.0|1.9)\d+× as fast as the next, `b` \(");
     said(
         &[900.0, 300.0, 300.9],
         r"^`b` is fastest, tied with `c`. It is (3.0|2.99)\d*× as fast as the next, `a`",

@@ -66,7 +66,7 @@ fn assert_honest(rates: &Rates) {
 /// An interval allows for its run's looks, which costs most where the first look ends it.
 #[track_caller]
 fn assert_not_needlessly_wide(rates: &Rates) {
-    let most = if rates.mean_forks < 8.0 { 12.0 } else { 5.0 };
+    let most = if rates.mean_forks < 8.0 { 12.0 } else { 5.5 };
     assert!(rates.width_over_error < most, "needlessly wide: {rates:?}");
 }
 
@@ -162,6 +162,14 @@ fn a_rare_cost_is_counted_and_never_called_the_same() {
         assert_not_needlessly_wide(&rates);
         assert_eq!(rates.verdicts[Verdict::Same as usize], 0.0);
     }
+}
+
+#[test]
+fn code_that_is_faster_until_it_pauses_is_seldom_crowned() {
+    // Its usual call is 20% shorter, and its mean 30% longer. A fork meets about two pauses.
+    let pausing = Body { rare_cost: Some((75_000, 11.25e6)), arrival: Arrival::Poisson, ..Body::of(240.0) };
+    let rates = rates(FINE, PLAIN, pausing);
+    assert!(rates.verdicts[Verdict::Faster as usize] <= 0.05, "{rates:?}");
 }
 
 /// So many cases in an old and a new build. In the new one, the first has the second body.

@@ -89,6 +89,13 @@ fn a_case_that_may_have_a_tier_to_come_says_so() {
 }
 
 #[test]
+fn a_core_that_slows_down_during_a_long_setup_does_not_slow_the_routine() {
+    let after_setup = Body { inputs: Some((30e3, 1 << 16)), ..Body::of(10.0) };
+    let rows = result(Machine::quiet(NATIVE), &[after_setup], &[("forks", "3")]).rows;
+    assert_near(rows[0].time_ns.unwrap().estimate, 10.0, 0.03);
+}
+
+#[test]
 fn a_tie_of_slow_bodies_gets_fewer_rounds_but_never_too_few() {
     assert_eq!([400e6, 4e9].map(|ns| result(FINE, &[Body::of(ns); 2], &[]).rounds), [11, 5]);
 }

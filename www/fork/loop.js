@@ -1,7 +1,7 @@
 // One JavaScript or WAT case in this fork: its loop, and the untimed work around that.
 
 /** A heap cannot be watched from here, so inputs are bounded by their number and by the time that making them takes. */
-const MOST_INPUTS = 4096;
+const MOST_INPUTS = 16_384;
 const LONGEST_MAKING_MS = 250;
 /** For when the host does not say. */
 const USUAL_INPUTS = 16;

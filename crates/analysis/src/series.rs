@@ -9,12 +9,18 @@ use tickbench_model::record::{Case, Dropped, Fork, Role, Round, Set, Stage};
 
 /// What restarting a loop after untimed work may cost besides the clock: cold caches and predictors.
 const RESTART_NS: f64 = 250.0;
+/// The same after expensive inputs, whose making leaves less in them.
+const COLD_RESTART_NS: f64 = 1_000.0;
 /// Up to this share of a time, the cost of timing is not worth a word.
 const NEGLIGIBLE_OVERHEAD: f64 = 0.05;
 
+fn stretch_cost_ns(read_ns: f64, has_expensive_inputs: bool) -> f64 {
+    read_ns + if has_expensive_inputs { COLD_RESTART_NS } else { RESTART_NS }
+}
+
 /// Calls that last this long in a row keep the cost of timing them well below that share.
-pub fn shortest_stretch_ns(read_ns: f64) -> f64 {
-    1.5 * (read_ns + RESTART_NS) / NEGLIGIBLE_OVERHEAD
+pub fn shortest_stretch_ns(read_ns: f64, has_expensive_inputs: bool) -> f64 {
+    1.5 * stretch_cost_ns(read_ns, has_expensive_inputs) / NEGLIGIBLE_OVERHEAD
 }
 
 /// The rounds of one set on one target.
@@ -48,10 +54,10 @@ impl<'a> Series<'a> {
     }
 
     fn overhead_with(&self, read_ns: f64) -> f64 {
-        let stretches: f64 =
-            self.forks.iter().filter_map(|fork| fork.stretches).map(|count| count as f64).sum();
+        let cost_ns =
+            |fork: &&Fork| fork.stretches.unwrap_or(0) as f64 * stretch_cost_ns(read_ns, fork.has_expensive_inputs);
         let total_ns: f64 = self.forks.iter().map(|fork| fork.timed_ns()).sum();
-        let share = stretches * (read_ns + RESTART_NS) / total_ns.max(1.0);
+        let share = self.forks.iter().map(cost_ns).sum::<f64>() / total_ns.max(1.0);
         if share > NEGLIGIBLE_OVERHEAD { share } else { 0.0 }
     }
 

@@ -280,7 +280,8 @@ impl Schedule {
     /// About how long the run must take, if even its fewest rounds will take over twice its budget.
     /// It is known from the first round after a pilot, whose warm-up is longer.
     pub fn overrun_ns(&self) -> Option<f64> {
-        let round = self.record.rounds.iter().find(|round| round.dropped.is_none() && round.stage != Stage::Pilot)?;
+        let round =
+            self.record.rounds.iter().find(|round| round.dropped.is_none() && round.stage != Stage::Pilot)?;
         let fork_ns = round.duration_ns() / round.forks.len().max(1) as f64;
         let forks = self.cases_in_sets * self.record.targets.len() * FEWEST_ROUNDS as usize;
         let least_ns = fork_ns * forks as f64;

@@ -127,7 +127,7 @@ impl Sizer {
 
     /// How many calls in a row make the clock's cost negligible, however expensive the inputs are.
     fn calls_to_dwarf_clock(&self, call: CallTime) -> f64 {
-        (shortest_stretch_ns(self.clock.read_ns) / call.timed_ns).min(LONGEST_MAKING_NS / call.wall_ns)
+        (shortest_stretch_ns(self.clock.read_ns, self.has_expensive_inputs) / call.timed_ns).min(LONGEST_MAKING_NS / call.wall_ns)
     }
 }
 
@@ -180,8 +180,8 @@ mod tests {
             let mut sizer = Sizer::default();
             ([0; 5].map(|_| run(&mut sizer, call_ns, setup_ns))[4], sizer.inputs_at_once())
         };
-        assert_eq!(sizes(1_000, 99_000), (200, 18));
-        assert_eq!(sizes(10, 99_990), (900, 1_800));
+        assert_eq!(sizes(1_000, 99_000), (200, 63));
+        assert_eq!(sizes(10, 99_990), (2_500, 5_000));
         assert_eq!(sizes(10, 9_999_990), (25, 50));
     }
 }

@@ -2,7 +2,7 @@
 
 use tickbench_analysis::gate::{self, Judgement};
 use tickbench_analysis::stats::Estimate;
-use tickbench_analysis::{Evidence, FORKS_FOR_SAME, Questions, Verdict, share_for_each};
+use tickbench_analysis::{Basis, Evidence, FORKS_FOR_SAME, Questions, Verdict, share_for_each};
 use tickbench_model::plan::Plan;
 
 /// A single case gets a looser precision, since its time includes the machine's drift, which a ratio cancels.
@@ -13,6 +13,8 @@ const ROUNDS_FOR_SAME: u32 = FORKS_FOR_SAME as u32;
 const MOST_ROUNDS_FOR_VERDICT: u32 = 2 * ROUNDS_FOR_SAME;
 /// For a gate, or a precision that was asked for.
 const MOST_ROUNDS_WHEN_ASKED: u32 = 16 * ROUNDS_FOR_SAME;
+/// A difference between typical batches ends a set early only if the means show this share of it.
+const BACKING_SHARE: f64 = 0.5;
 /// Twice the rounds divide an error by 1.4. This leaves room for the estimate to move, too.
 const HOPEFUL_ERROR_FACTOR: f64 = 2.0;
 
@@ -59,8 +61,15 @@ impl StoppingCheck<'_> {
         let inference = self.plan.inference;
         // A difference that holds at this level survives any correction for the number of comparisons.
         let strict_level = 1.0 - (1.0 - inference.level) * share_for_each(1, self.comparisons);
+        // A few forks can give a typical ratio while the mean, which counts pauses, is still wide open.
+        let may_be_reversed = self.rounds < ROUNDS_FOR_SAME
+            && evidence
+                .mean
+                .zip(evidence.typical)
+                .is_some_and(|(mean, typical)| mean.value.ln() / typical.value.ln() < BACKING_SHARE);
         let is_settled = |evidence: &Evidence| {
-            evidence.verdict(strict_level, inference.threshold).0.is_different()
+            let (verdict, basis) = evidence.verdict(strict_level, inference.threshold);
+            verdict.is_different() && (basis == Basis::Mean || !may_be_reversed)
                 || evidence.verdict(inference.level, inference.threshold).0 == Verdict::Same
         };
         let is_in_reach = || {

@@ -12,15 +12,15 @@ use tickbench_model::record::{Batch, Fork, Round};
 const MARGIN: f64 = 2.0;
 /// The longest wait for the JIT's top tier, for a case that is far slower than a rival. Without the wait, it could be
 /// called many times slower only because it is not yet compiled.
-pub(crate) const TOP_TIER_PATIENCE_NS: f64 = 6e9;
+const TOP_TIER_PATIENCE_NS: f64 = 6e9;
 /// Calls only trigger compilation, which runs on another thread. A pilot gives that thread this long.
 const COMPILE_NS: f64 = 100e6;
 /// The same for a case that is far slower than a rival.
 const SUSPECT_COMPILE_NS: f64 = 500e6;
 /// How much longer than usual a fork may warm up when it is a whole tier behind the others.
 const MISSING_TIER_PATIENCE_NS: f64 = 2e9;
-/// V8 optimises a wasm function once it has run 13 million bytes of its code. This many calls of a short body do that.
-const WASM_TOP_TIER_CALLS: f64 = 130_000.0;
+/// V8 optimises a wasm function once it has run 13 million bytes of its code. This many calls of a body of 50 bytes do that.
+const WASM_TOP_TIER_CALLS: f64 = 260_000.0;
 /// Fewer batches cannot show whether the timings fall.
 const FEWEST_BATCHES: usize = 3;
 
@@ -217,6 +217,6 @@ mod tests {
         let timed = Timed { ns: 1_000_000, wall_ns: 1_200_000_000, ..Timed::default() };
         sizer.observe(calls, &timed, ClockLimits { step_ns: 5e3, read_ns: 100.0 }, 3e6);
         let left_ns = |language| time_until_compiled_ns(&[Batch(0, calls, timed.ns)], &sizer, 10e6, language);
-        assert_eq!([Language::Js, Language::Rust].map(left_ns), [0.0, 90_000.0 * 30e3]);
+        assert_eq!([Language::Js, Language::Rust].map(left_ns), [0.0, 220_000.0 * 30e3]);
     }
 }

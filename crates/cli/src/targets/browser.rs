@@ -10,9 +10,11 @@ use tickbench_model::target::TargetKind;
 use tickbench_system::process::Process;
 use tickbench_system::scratch::Scratch;
 
+/// The features that are off draw the address bar as a web page, which keeps a core busy for the first second.
 const CHROMIUM_FLAGS: &str = "--headless --disable-gpu --disable-quic --no-first-run --no-default-browser-check --no-proxy-server \
     --disable-background-networking --disable-component-update --disable-sync --disable-extensions --disable-default-apps \
     --disable-breakpad --disable-renderer-backgrounding --disable-dev-shm-usage --password-store=basic --use-mock-keychain \
+    --disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,InitialWebUI,WebUIReloadButton,PreloadTopChromeWebUI \
     --enable-features=IsolateSandboxedIframes:grouping/per-document";
 
 /// Keeps Firefox off the network, and its start-up chores out of the measurement.

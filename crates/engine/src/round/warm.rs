@@ -4,7 +4,7 @@ use super::{Failure, Runner};
 use crate::error::ForkError;
 use crate::host::Host;
 use crate::warm_up::{
-    Goal, Pilot, PilotState, TOP_TIER_PATIENCE_NS, patience_ns, proven_call_ns, time_until_compiled_ns,
+    Goal, Pilot, PilotState, patience_ns, proven_call_ns, time_until_compiled_ns,
 };
 use tickbench_abi::protocol::{BatchRequest, Language};
 
@@ -14,6 +14,8 @@ const BATCH_SHARE: f64 = 1.0 / 16.0;
 const LONGEST_BATCH_NS: f64 = 10e6;
 /// A batch counts for at least this long, or a body that takes no time would never fill its warm-up.
 const SHORTEST_BATCH_NS: f64 = 250e3;
+/// A case is refused if its expensive inputs would make each fork warm up for longer than this.
+const LONGEST_WARM_UP_NS: f64 = 10e9;
 /// The most that warm-up goes on at random, as a share of the fork's timed length.
 const RANDOM_START_SHARE: f64 = 0.7;
 /// A pilot lives at least as long as a fork will, warm-up included, so that it meets the same tiers.
@@ -97,7 +99,7 @@ impl<H: Host> Runner<'_, H> {
             if left_ns == 0.0 {
                 break;
             }
-            if left_ns > TOP_TIER_PATIENCE_NS {
+            if left_ns > LONGEST_WARM_UP_NS {
                 return Err(Failure::Case(position, ForkError::TooSlowToWarmUp { needed_ns: left_ns }));
             }
             self.warm_together(&[position], None).await?;
