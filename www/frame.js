@@ -76,14 +76,18 @@ globalThis.onmessage = async ({ source: sender, data: { source, harness: harness
     for (const end of forks.get(id) ?? []) end();
     forks.delete(id);
     if (!code) return;
-    const shared = ports.length > 1 || code.mayShare ? sharedState() : {};
+    // A module that runs its own threads has one worker, and its second port is for their failures.
+    const [workerPorts, alarms] = code.runsOwnThreads ? [ports.slice(0, 1), ports.slice(1)] : [ports, []];
+    const hasWorkerForEachThread = workerPorts.length > 1;
+    const shared = hasWorkerForEachThread || code.mayShare ? sharedState() : {};
+    const own = { ...code, salt, seed, hasWorkerForEachThread };
     const start = (port, thread) => {
-      if (typeof code.html === "string") return startFrame({ source, harness: harnessBytes, code: { ...code, salt, seed, thread } }, port);
+      if (typeof code.html === "string") return startFrame({ source, harness: harnessBytes, code: { ...own, thread } }, port);
       const worker = new Worker(url);
-      worker.postMessage({ harness, code: { ...code, ...shared, salt, seed, thread } }, [port]);
+      worker.postMessage({ harness, code: { ...own, ...shared, thread, alarm: alarms[0] } }, [port, ...alarms]);
       return () => worker.terminate();
     };
-    forks.set(id, ports.map(start));
+    forks.set(id, workerPorts.map(start));
   };
   control.postMessage("ready");
 };

@@ -59,6 +59,7 @@ interface Job {
   port: number;
   token: string;
   seed: number;
+  cores: number;
   version: string;
   /** The source's files, without their ending. They are in a folder that lasts as long as the run. */
   stem: string;

@@ -54,7 +54,7 @@ class Scripts {
     }
     // Bundles call this for each file that asks where it is.
     const metaOf = runtime?.metaOf ?? ((/** @type {string} */ path) => ({ url: new URL(path, "file:///").href, env: {} }));
-    Object.defineProperty(globalThis, "__tickbenchMetaOf", { value: metaOf });
+    Object.defineProperty(globalThis, "__tickbenchMetaOf", { value: metaOf, configurable: true });
   }
 
   /** @returns {Promise<BenchFile>} */

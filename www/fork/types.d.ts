@@ -9,6 +9,12 @@ interface Code {
   thread: number;
   suite?: Uint8Array<ArrayBuffer>;
   memory?: WebAssembly.Memory;
+  hasWorkerForEachThread?: boolean;
+  /** In a browser: a second way to the host, for a thread that fails while the main one waits for it. */
+  alarm?: MessagePort;
+  /** In a runtime. */
+  cores?: number;
+  disk?: WasiWorld["disk"];
   modules: [string, string][];
   setup: Piece;
   variables: string[];
@@ -20,6 +26,26 @@ interface Code {
   setupUsesWasm: boolean;
   html?: string | null;
   forcesLayout: boolean;
+}
+
+/** What every thread of a module that was built for WASI is given. */
+interface WasiWorld {
+  module: WebAssembly.Module;
+  seed: number;
+  cores: number;
+  /** When the main thread's clock began. */
+  originMs: number;
+  /** Only in the trial that finds which files a suite reads: where `/~` is, and where to note each of them. */
+  disk?: { home: string; logPath: string; mostBytes: number };
+}
+
+interface ThreadsOrder {
+  source: string;
+  world: WasiWorld;
+  memory: WebAssembly.Memory;
+  table: Int32Array;
+  isEnded: Int32Array;
+  alarm?: MessagePort;
 }
 
 interface Piece {

@@ -41,6 +41,9 @@ class SuiteInstance {
   /** Whether it can leave a future waiting. */
   hasFutures = false;
   wake = () => {};
+  target = "wasm32-unknown-unknown";
+  /** @type {Threads | undefined} */
+  threads = undefined;
 
   /**
    * @param {Code} code
@@ -48,21 +51,39 @@ class SuiteInstance {
    * @returns {Promise<void>}
    */
   async instantiate(code, modules) {
-    const module = compileSalted(code.suite ?? new Uint8Array(), code.salt);
+    const bytes = code.suite ?? new Uint8Array();
+    const module = compileSalted(bytes, code.salt);
+    const sources = new Set(WebAssembly.Module.imports(module).map((entry) => entry.module));
     /** @type {Record<string, Namespace>} */
-    const imports = {};
-    for (const { module: from, name } of WebAssembly.Module.imports(module)) {
-      // An import that nothing supplies fails only the cases that call it.
-      const missing = () => {
-        throw new Error(`it calls the import ${from}.${name}, which tickbench does not supply`);
-      };
-      imports[from] ??= {};
-      imports[from][name] = (modules.has(from) ? (await modules.load(from))[name] : undefined) ?? missing;
+    const supplied = { tickbench: { wake: () => queueMicrotask(this.wake) } };
+    for (const from of sources) if (modules.has(from)) supplied[from] = await modules.load(from);
+    this.hasFutures = sources.has("tickbench");
+
+    const require = modules.runtime?.require;
+    const world = { module, seed: code.seed, cores: code.cores ?? navigator.hardwareConcurrency, originMs: performance.timeOrigin, disk: code.disk };
+    const system = sources.has(WASI_MODULE) ? systemCalls(world, 0, seededWords, require) : undefined;
+    if (system) [this.target, supplied[WASI_MODULE]] = ["wasm32-wasip1", system.imports];
+    if (system && WebAssembly.Module.imports(module).some(({ kind }) => kind === "memory")) {
+      [this.target, this.threads] = ["wasm32-wasip1-threads", new Threads(bytes)];
+      Object.assign(supplied, { env: { memory: this.threads.memory }, wasi: { "thread-spawn": this.threads.threads.spawn } });
+      await this.threads.start(world, code.alarm, require);
     }
-    this.hasFutures = "tickbench" in imports;
-    if (this.hasFutures) imports.tickbench.wake = () => queueMicrotask(this.wake);
-    this.exports = new WebAssembly.Instance(module, imports).exports;
+
+    const instance = new WebAssembly.Instance(module, allImports(module, supplied));
+    this.exports = instance.exports;
+    system?.attach(instance);
+    if (system?.hasFiles && !this.exports.tickbench_enter_folder()) throw "it cannot enter its own folder";
     if (modules.has("./suite_bg.js")) (await modules.load("./suite_bg.js")).__wbg_set_wasm?.(this.exports);
+  }
+
+  /** @returns {number} */
+  threadsLeft() {
+    return this.threads?.left() ?? 0;
+  }
+
+  /** @returns {void} */
+  endThreads() {
+    this.threads?.end();
   }
 
   /** In a module that counts them.
@@ -72,13 +93,17 @@ class SuiteInstance {
   }
 
   /**
-   * Runs `main`. wasm-bindgen calls it from a start function of its own, which may run only once.
+   * Runs `main`. wasm-bindgen and WASI each call it from a start function of their own, which may run only once.
    * @param {boolean} isFirstTime
    * @returns {void}
    */
   main(isFirstTime) {
-    if (isFirstTime && this.exports.__wbindgen_start) this.exports.__wbindgen_start();
-    else this.exports.main(0, 0);
+    const { __wbindgen_start, _start, __main_void, main } = this.exports;
+    try {
+      ((isFirstTime && (__wbindgen_start ?? _start)) || (main ?? __main_void))(0, 0);
+    } catch (error) {
+      if (/** @type {any} */ (error)?.status !== 0) throw error;
+    }
   }
 
   /** @returns {Promise<void> | undefined} Settles when the future that the last call left waiting is over. */

@@ -123,7 +123,7 @@ export async function serveCommand(job, benchFile) {
   });
 
   const beside = (/** @type {string} */ name) => readFileSync(join(dirname(job.stem), name));
-  const code = { ...JSON.parse(readFileSync(`${job.stem}.json`, "utf8")), version: job.version, salt: process.pid, seed: job.seed, thread: 0 };
+  const code = { ...JSON.parse(readFileSync(`${job.stem}.json`, "utf8")), version: job.version, salt: process.pid, seed: job.seed, thread: 0, cores: job.cores };
   if (existsSync(`${job.stem}.wasm`)) code.suite = readFileSync(`${job.stem}.wasm`);
   if (code.mayShare) code.memory = new WebAssembly.Memory({ initial: 16, maximum: 16, shared: true });
   const serve = new Function(`return ${beside("fork.js")}`)()(beside("tickbench-worker_bg.wasm"), code, runtime);

@@ -144,7 +144,8 @@ pub enum Query {
     /// List the cases.
     Describe,
     /// The same, but give each a brief run on the way. A JavaScript file that fails unless its
-    /// benchmarks have run asks for this, by replying [`Reply::Done`] to [`Query::Describe`].
+    /// benchmarks have run asks for this, by replying [`Reply::Done`] to [`Query::Describe`]. It also shows
+    /// which files another harness's Rust reads.
     DescribeByRunning,
     /// Call each case of a JavaScript bench file once, from its first up to this one.
     CallUpTo(CaseKey),
@@ -275,6 +276,12 @@ pub struct Facts {
     /// It starts promises and does not wait for them.
     #[cfg_attr(feature = "serde", serde(skip_serializing_if = "std::ops::Not::not"))]
     pub drops_promises: bool,
+    /// Rust's name for the target that its module was built for, if it is a Rust suite in wasm.
+    #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
+    pub wasm_target: Option<String>,
+    /// In wasm: threads that it started itself were still there when it was closed.
+    #[cfg_attr(feature = "serde", serde(skip_serializing_if = "std::ops::Not::not"))]
+    pub leaves_threads: bool,
     /// The files that its setup wrote, where that is known. They are never stored.
     #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Vec::is_empty"))]
     pub written_files: Vec<String>,
@@ -374,21 +381,30 @@ impl Facts {
     pub fn is_plausible(&self) -> bool {
         [self.bytes, self.elements].into_iter().flatten().all(is_plausible)
             && self.ops_per_invocation != Some(0)
-            && [&self.note, &self.uncounted, &self.setup_output, &self.call_output, &self.state_change]
-                .into_iter()
-                .flatten()
-                .all(|text| text.len() <= MAX_MESSAGE_CHARS)
+            && [
+                &self.note,
+                &self.wasm_target,
+                &self.uncounted,
+                &self.setup_output,
+                &self.call_output,
+                &self.state_change,
+            ]
+            .into_iter()
+            .flatten()
+            .all(|text| text.len() <= MAX_MESSAGE_CHARS)
     }
 
     /// Takes in what the case said when it was closed.
     pub fn update(&mut self, later: Facts) {
-        let Facts { bytes, setup_output, call_output, state_change, drops_promises, .. } = later;
+        let Facts { bytes, setup_output, call_output, state_change, drops_promises, leaves_threads, .. } =
+            later;
         *self = Facts {
             bytes: bytes.or(self.bytes),
             setup_output,
             call_output,
             state_change,
             drops_promises,
+            leaves_threads,
             ..std::mem::take(self)
         };
     }

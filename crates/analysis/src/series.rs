@@ -54,8 +54,9 @@ impl<'a> Series<'a> {
     }
 
     fn overhead_with(&self, read_ns: f64) -> f64 {
-        let cost_ns =
-            |fork: &&Fork| fork.stretches.unwrap_or(0) as f64 * stretch_cost_ns(read_ns, fork.has_expensive_inputs);
+        let cost_ns = |fork: &&Fork| {
+            fork.stretches.unwrap_or(0) as f64 * stretch_cost_ns(read_ns, fork.has_expensive_inputs)
+        };
         let total_ns: f64 = self.forks.iter().map(|fork| fork.timed_ns()).sum();
         let share = self.forks.iter().map(cost_ns).sum::<f64>() / total_ns.max(1.0);
         if share > NEGLIGIBLE_OVERHEAD { share } else { 0.0 }

@@ -10,9 +10,9 @@ use std::ffi::OsString;
 use std::io::{BufRead, BufReader, IsTerminal};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use tickbench_model::source::{Module, Source};
+use tickbench_model::wasi::WasmTarget;
 use tickbench_system::say;
-use tickbench_toolchain::{Toolchain, WASM_TARGET, bindgen};
+use tickbench_toolchain::{THREADS_FLAG, Toolchain, WASM_TARGET, bindgen};
 
 /// The compiler refused. It has already said why on stderr, unless the build was quiet.
 #[derive(Debug)]
@@ -35,7 +35,7 @@ pub struct Cargo {
 }
 
 /// A suite is timed in one build, and its allocations are counted in another.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Purpose {
     Timing,
     CountingAllocations,
@@ -49,7 +49,8 @@ pub struct BuildSpec<'a> {
     pub profile: &'a str,
     /// Cargo's arguments that choose packages, targets and features.
     pub arguments: Vec<String>,
-    pub is_wasm: bool,
+    /// Nothing, for a native build.
+    pub wasm: Option<WasmTarget>,
     pub purpose: Purpose,
     pub variant: &'a Variant,
     pub request: &'a SuiteRequest,
@@ -76,7 +77,8 @@ impl Cargo {
     /// The compiler that builds for wasm also builds natively, so that targets compare fairly.
     /// For a revision that was written out, `working_dir` is the same folder in the working tree.
     pub fn in_dir(dir: &Path, working_dir: &Path, needs: Needs) -> Result<Cargo> {
-        let mut toolchain = if needs.wasm { Toolchain::find_in(dir)? } else { Toolchain::default() };
+        // If no compiler has the wasm target, the user's own gets it when it is needed.
+        let mut toolchain = needs.wasm.then(|| Toolchain::find_in(dir).ok()).flatten().unwrap_or_default();
         if working_dir != dir {
             toolchain.follow_override_of(working_dir);
         }
@@ -117,9 +119,9 @@ impl Cargo {
     }
 
     /// The flags that the user's configuration and environment give the compiler.
-    pub fn rustflags(&self, is_wasm: bool) -> Result<Vec<String>> {
+    pub fn rustflags(&self, wasm: Option<WasmTarget>) -> Result<Vec<String>> {
         let configured = self.config.build.target.iter().flatten().next().map(|target| target.triple());
-        let target = if is_wasm { WASM_TARGET } else { configured.unwrap_or(self.config.host_triple()?) };
+        let target = wasm.map(WasmTarget::triple).or(configured).unwrap_or(self.config.host_triple()?);
         Ok(self.config.rustflags(target)?.map(|flags| flags.flags).unwrap_or_default())
     }
 
@@ -135,9 +137,13 @@ impl Cargo {
     }
 
     /// The user's flags followed by ours. Cargo reads flags from one place only, so we must join them.
-    fn wasm_rustflags(&self, variant: &Variant, manifest: &Path) -> Result<Vec<String>> {
-        let mut flags = self.rustflags(true)?;
-        if !flags.iter().any(|flag| flag.contains("getrandom_backend"))
+    fn wasm_rustflags(&self, target: WasmTarget, variant: &Variant, manifest: &Path) -> Result<Vec<String>> {
+        let mut flags = self.rustflags(Some(target))?;
+        flags.extend((target == WasmTarget::WasiWithThreads).then(|| THREADS_FLAG.into()));
+        if target != WasmTarget::Plain {
+            // Without this, tokio refuses to compile more than its core for any wasm.
+            flags.push("--cfg=tokio_unstable".into());
+        } else if !flags.iter().any(|flag| flag.contains("getrandom_backend"))
             && !self.gets_randomness_from_javascript(manifest)
         {
             flags.push("--cfg=getrandom_backend=\"custom\"".into());
@@ -161,18 +167,18 @@ impl Cargo {
         if let Variant::OptLevel(level) = spec.variant {
             command.env(format!("CARGO_PROFILE_{}_OPT_LEVEL", spec.profile.to_uppercase()), level);
         }
-        if *spec.variant != Variant::Usual && (spec.is_wasm || *spec.variant != Variant::Simd128) {
+        if *spec.variant != Variant::Usual && (spec.wasm.is_some() || *spec.variant != Variant::Simd128) {
             target_dir.push(spec.variant.label().name.replace('=', "-"));
         }
-        let mut flags = if spec.is_wasm {
-            self.wasm_rustflags(spec.variant, spec.manifest)?
-        } else {
-            self.rustflags(false)?
+        let mut flags = match spec.wasm {
+            Some(target) => self.wasm_rustflags(target, spec.variant, spec.manifest)?,
+            None => self.rustflags(None)?,
         };
         // Cargo caps the lints of a harness from a registry, but ours is a path dependency. Lints change no code.
         flags.push("--cap-lints=warn".into());
-        if spec.is_wasm {
-            command.args(["--target", WASM_TARGET]);
+        if let Some(target) = spec.wasm {
+            self.toolchain.need_target(target.triple(), &self.dir)?;
+            command.args(["--target", target.triple()]);
         } else if spec.request.is_for_profile {
             flags.extend(["-Cforce-frame-pointers=yes", "-Cdebuginfo=1", "-Cstrip=none"].map(String::from));
             target_dir.push("profiled");
@@ -239,17 +245,23 @@ impl Cargo {
     }
 
     /// A built module, with its JavaScript if it uses wasm-bindgen.
-    pub fn module(&self, built: &Path) -> Result<Source> {
-        Ok(Source::Module(Module(bindgen::with_glue(&self.toolchain, built)?)))
+    pub fn module(&self, built: &Path) -> Result<Vec<u8>> {
+        bindgen::with_glue(&self.toolchain, built)
     }
+}
+
+fn is_progress(line: &str) -> bool {
+    let line = console::strip_ansi_codes(line);
+    let verbs = ["Blocking", "Compiling", "Downloaded", "Downloading", "Finished", "Updating"];
+    line.starts_with(' ') && line.split_whitespace().next().is_some_and(|word| verbs.contains(&word))
 }
 
 fn collect(command: &mut Command, spec: &BuildSpec) -> Result<Compiled> {
     // A suite with an allocator of its own cannot be built to count, and its result says so.
     let is_silent = spec.purpose == Purpose::CountingAllocations;
     let is_quiet = spec.is_quiet || is_silent;
-    // A dependency that does not build for wasm is left out, or else named in one line as a cause.
-    let is_wasm = spec.is_wasm;
+    // What does not build for wasm is left out or tried for another target, so it is named in one line as a cause.
+    let is_wasm = spec.wasm.is_some();
     let colour = if std::io::stderr().is_terminal() { "always" } else { "never" };
     command.env("CARGO_TERM_COLOR", colour).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = command.spawn().context("cannot run cargo: install Rust to build this")?;
@@ -265,7 +277,7 @@ fn collect(command: &mut Command, spec: &BuildSpec) -> Result<Compiled> {
         });
         let plain = lines
             .inspect(|line| {
-                if !(is_silent || is_wasm && line.contains("could not compile")) {
+                if !(is_silent || is_wasm && !is_progress(line)) {
                     say!("{line}")
                 }
             })
@@ -283,7 +295,7 @@ fn collect(command: &mut Command, spec: &BuildSpec) -> Result<Compiled> {
                     .extend(dirs.filter(|dir| dir.starts_with(script.out_dir.as_str())).map(PathBuf::from));
             }
             Message::CompilerMessage(said) if said.message.level == DiagnosticLevel::Error => {
-                if !is_quiet && (!is_wasm || said.package_id.repr.starts_with("path+")) {
+                if !is_quiet && !is_wasm {
                     say!("{}", said.message.rendered.as_deref().unwrap_or_default().trim_end());
                 }
                 compiled.errors.push(said);
@@ -315,6 +327,12 @@ impl Compiled {
             (None, Some(error)) => format!("in {}, {}", error.target.name, words(error)),
             (None, None) => self.complaint.clone().unwrap_or_default(),
         }
+    }
+
+    /// The errors in the user's own packages, as the compiler prints them.
+    pub fn own_errors(&self) -> impl Iterator<Item = &str> {
+        let own = self.errors.iter().filter(|error| error.package_id.repr.starts_with("path+"));
+        own.filter_map(|error| Some(error.message.rendered.as_deref()?.trim_end()))
     }
 
     pub fn diagnostics(&self) -> impl Iterator<Item = Diagnostic> {

@@ -40,6 +40,8 @@ impl Features {
 /// A suite as the user names it.
 #[derive(Clone, Default)]
 pub struct SuiteRequest {
+    /// By benchmark file: the wasm target that it must have, since what it is compared with has that one.
+    pub wasm_targets: std::collections::BTreeMap<String, tickbench_model::wasi::WasmTarget>,
     /// A path or a link. The course, if absent.
     pub name: Option<String>,
     /// In a crate: the one benchmark file or binary that is wanted.

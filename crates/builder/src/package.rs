@@ -1,20 +1,24 @@
 //! Builds a crate's or a workspace's benchmarks as cargo would, with only the harness swapped.
 
 use crate::cargo::{BuildSpec, Cargo, CompileErrors, Compiled, Purpose};
+use crate::carried_files::{FileSections, Place};
 use crate::mirror::{self, Manifests};
 use crate::origin::SuiteRequest;
 use crate::product::{Build, Needs, Program, Variant};
 use crate::provenance::{self, Compilation};
 use crate::selection::{Chosen, Selection};
 use crate::surroundings::MirroredParents;
+use crate::wasm_target::first_that_suffices;
 use crate::{cache, sources, swap};
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, bail};
 use cargo_metadata::{Dependency, DependencyKind, Metadata};
-use std::collections::BTreeSet;
+use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 use tickbench_abi::protocol::FORK_VARIABLE;
-use tickbench_model::source::Source;
+use tickbench_model::source::{Module, Source};
+use tickbench_model::wasi::WasmTarget;
 use tickbench_system::files::write_if_changed;
 use tickbench_system::say;
 
@@ -38,68 +42,143 @@ pub fn build(source: &Crate, needs: Needs) -> Result<Vec<Build>> {
     let workspace =
         Workspace { source, cargo: &cargo, metadata: &metadata, selection: &selection, folder: &folder.path };
 
-    let mut builds = builds_for(&workspace, needs, Purpose::Timing)?;
-    if source.request.counts_allocations {
-        for counting in builds_for(&workspace, needs, Purpose::CountingAllocations).unwrap_or_default() {
-            if let Some(build) = builds.iter_mut().find(|build| build.name == counting.name) {
-                build.add_counting(counting);
-            }
-        }
-    }
-    Ok(builds)
-}
-
-fn builds_for(workspace: &Workspace, needs: Needs, purpose: Purpose) -> Result<Vec<Build>> {
-    let Workspace { source, cargo, metadata, selection, .. } = workspace;
-    let native = needs.native.then(|| workspace.compile(false, purpose)).transpose()?;
-    let wasm = needs.wasm.then(|| workspace.compile(true, purpose)).transpose()?;
-    let attempts: Vec<&TargetBuild> = native.iter().chain(&wasm).collect();
+    let mut attempts = Attempts { workspace: &workspace, made: BTreeMap::new() };
+    let first_targets = [needs.native.then_some(None), needs.wasm.then_some(Some(WasmTarget::Plain))];
     let root_manifest = metadata.workspace_root.as_std_path().join("Cargo.toml");
     let compilation = Compilation {
         variant: source.variant,
         profile: provenance::profile_settings(source.dir, &root_manifest, selection.profile()),
-        rustflags: cargo.rustflags(!needs.native)?,
+        rustflags: cargo.rustflags((!needs.native).then_some(WasmTarget::Plain))?,
     };
     let description = provenance::describe(source.request, Some(compilation));
-    let inputs: Vec<PathBuf> = attempts
-        .iter()
-        .flat_map(|attempt| sources::read_for(&attempt.compiled.artifacts, &attempt.mirror))
-        .collect();
-    let mut builds = Vec::new();
+    let (mut builds, mut to_count) = (Vec::new(), Vec::new());
     for chosen in &selection.targets {
-        if attempts.iter().all(|attempt| attempt.is_passed_over(chosen)) {
-            if purpose == Purpose::Timing {
-                let features = chosen.target.required_features.join(",");
-                say!("{} is left out, as by cargo: it needs --features {features}", chosen.name);
-            }
+        let mut is_passed_over = true;
+        for wasm in first_targets.into_iter().flatten() {
+            is_passed_over &= attempts.get(wasm, Purpose::Timing)?.is_passed_over(chosen);
+        }
+        if is_passed_over {
+            let features = chosen.target.required_features.join(",");
+            say!("{} is left out, as by cargo: it needs --features {features}", chosen.name);
             continue;
         }
-        let program = native
-            .as_ref()
-            .map_or(Err(anyhow!("it was not built natively")), |attempt| workspace.program(attempt, chosen));
-        let module = wasm.as_ref().map(|attempt| cargo.module(&attempt.executable(chosen)?));
+        let (build, files) = attempts.timed_build(chosen, needs);
+        to_count.push((chosen, files));
         builds.push(Build {
             name: chosen.name.clone(),
             title: selection.title.clone(),
             description: description.clone(),
             compiler: cargo.compiler.clone(),
-            inputs: inputs.clone(),
             main_file: Some(chosen.target.src_path.clone().into()),
-            native: program.map_err(Into::into),
-            browser: module
-                .map(|module| module.unwrap_or_else(|cause| Source::Unbuilt(format!("{cause:#}")))),
-            ..Build::default()
+            ..build
         });
     }
-    if !builds.iter().any(Build::can_run) {
-        let cause = builds.first().map_or("no benchmark is left to run".into(), |build| {
-            format!("{}: {}", build.name, build.failure())
-        });
-        let errors =
-            CompileErrors(attempts.iter().flat_map(|attempt| attempt.compiled.diagnostics()).collect());
-        return Err(if errors.0.is_empty() { anyhow!(cause) } else { anyhow!(errors).context(cause) });
+    // This comes last, since cargo may give a counting program the timed one's name.
+    for (build, (chosen, files)) in
+        builds.iter_mut().zip(to_count).filter(|_| source.request.counts_allocations)
+    {
+        let counting = attempts.counting_build(chosen, build, &files);
+        build.add_counting(counting);
     }
-    Ok(builds)
+    let timed =
+        || attempts.made.iter().filter(|((_, purpose), _)| *purpose == Purpose::Timing).map(|(_, made)| made);
+    let inputs: Vec<PathBuf> =
+        timed().flat_map(|attempt| sources::read_for(&attempt.compiled.artifacts, &attempt.mirror)).collect();
+    builds.iter_mut().for_each(|build| build.inputs = inputs.clone());
+    if builds.iter().any(Build::can_run) {
+        return Ok(builds);
+    }
+    let Some(first) = timed().next() else { bail!("no benchmark is left to run") };
+    // A native build has printed its own.
+    first.compiled.own_errors().filter(|_| first.is_wasm).for_each(|error| say!("{error}"));
+    let cause = builds
+        .first()
+        .map_or("no benchmark is left to run".into(), |build| format!("{}: {}", build.name, build.failure()));
+    let errors = CompileErrors(first.compiled.diagnostics().collect());
+    Err(if errors.0.is_empty() { anyhow!(cause) } else { anyhow!(errors).context(cause) })
+}
+
+/// The workspace's builds for each target and purpose. Each is made when a benchmark file first needs it.
+struct Attempts<'a> {
+    workspace: &'a Workspace<'a>,
+    made: BTreeMap<(Option<WasmTarget>, Purpose), TargetBuild>,
+}
+
+impl Attempts<'_> {
+    fn get(&mut self, wasm: Option<WasmTarget>, purpose: Purpose) -> Result<&TargetBuild> {
+        Ok(match self.made.entry((wasm, purpose)) {
+            Entry::Occupied(made) => made.into_mut(),
+            Entry::Vacant(place) => place.insert(self.workspace.compile(wasm, purpose)?),
+        })
+    }
+
+    fn program(&mut self, chosen: &Chosen, purpose: Purpose) -> Result<Program> {
+        let workspace = self.workspace;
+        workspace.program(self.get(None, purpose)?, chosen)
+    }
+
+    fn module(&mut self, chosen: &Chosen, target: WasmTarget, purpose: Purpose) -> Result<Vec<u8>> {
+        let built = self.get(Some(target), purpose)?.executable(chosen)?;
+        self.workspace.cargo.module(&built)
+    }
+
+    /// The module that is timed, and the files that it reads.
+    fn timed_module(
+        &mut self,
+        chosen: &Chosen,
+        may_build_elsewhere: bool,
+    ) -> Result<(Vec<u8>, FileSections)> {
+        let Workspace { source, selection, .. } = self.workspace;
+        let mut timed = |target| self.module(chosen, target, Purpose::Timing);
+        let module = match (source.request.wasm_targets.get(&chosen.name), timed(WasmTarget::Plain)) {
+            (Some(&target), _) => timed(target)?,
+            (None, Err(cause)) if !may_build_elsewhere || cause.to_string() == OTHER_HARNESS => {
+                return Err(cause);
+            }
+            (None, plain) => first_that_suffices(&chosen.name, plain, timed)?,
+        };
+        let (folder, variables) = (super::selection::dir_of(chosen.package), package_variables(chosen));
+        let place = Place { folder, variables, is_own_api: selection.is_own_api, groups: None };
+        let files = FileSections::for_module(&module, &place)?;
+        Ok((module, files))
+    }
+
+    fn timed_build(&mut self, chosen: &Chosen, needs: Needs) -> (Build, FileSections) {
+        let (mut build, mut files) = (Build::default(), FileSections::default());
+        if needs.native {
+            build.native = self.program(chosen, Purpose::Timing).map_err(Into::into);
+        }
+        // What builds neither natively nor for the plain target is not worth a third try.
+        match needs.wasm.then(|| self.timed_module(chosen, !needs.native || build.native.is_ok())) {
+            Some(Ok((module, own_files))) => {
+                files = own_files;
+                build.browser = Some(Source::Module(Module(files.added_to(&module))));
+            }
+            Some(Err(cause)) => build.browser = Some(Source::Unbuilt(format!("{cause:#}"))),
+            None => {}
+        }
+        (build, files)
+    }
+
+    fn counting_build(&mut self, chosen: &Chosen, timed: &Build, files: &FileSections) -> Build {
+        let mut counting = Build::default();
+        if timed.native.is_ok() {
+            counting.native = self.program(chosen, Purpose::CountingAllocations).map_err(Into::into);
+        }
+        let target = timed.module().map(WasmTarget::of);
+        let module = target.and_then(|target| self.module(chosen, target, Purpose::CountingAllocations).ok());
+        counting.browser = module.map(|module| Source::Module(Module(files.added_to(&module))));
+        counting
+    }
+}
+
+/// Those that cargo runs a benchmark with, apart from its folder.
+fn package_variables(chosen: &Chosen) -> Vec<(String, String)> {
+    let package = chosen.package;
+    vec![
+        ("CARGO_PKG_NAME".into(), package.name.to_string()),
+        ("CARGO_PKG_VERSION".into(), package.version.to_string()),
+    ]
 }
 
 struct Workspace<'a> {
@@ -123,8 +202,8 @@ struct TargetBuild {
 }
 
 impl Workspace<'_> {
-    fn compile(&self, is_wasm: bool, purpose: Purpose) -> Result<TargetBuild> {
-        let kind = if is_wasm { "wasm" } else { "native" };
+    fn compile(&self, wasm: Option<WasmTarget>, purpose: Purpose) -> Result<TargetBuild> {
+        let (kind, is_wasm) = (wasm.map_or("native", WasmTarget::triple), wasm.is_some());
         let root = self.metadata.workspace_root.as_std_path();
         // A benchmark may reach beyond its workspace from `CARGO_MANIFEST_DIR`.
         let surroundings = MirroredParents::new(root.to_owned(), self.folder.join(format!("{kind}-root")));
@@ -140,7 +219,7 @@ impl Workspace<'_> {
                 target_dir: &self.folder.join("target"),
                 profile: self.selection.profile(),
                 arguments: self.selection.arguments_for(purpose, root, &mirror),
-                is_wasm,
+                wasm,
                 purpose,
                 variant: self.source.variant,
                 request: self.source.request,
@@ -154,7 +233,7 @@ impl Workspace<'_> {
             if unbuilt.is_empty() {
                 break;
             }
-            say!("Building for wasm again, without {}.", unbuilt.join(", "));
+            say!("Building for {kind} again, without {}.", unbuilt.join(", "));
             memo.left_out.extend(unbuilt);
             compiled = build(&mut manifests, &memo.left_out)?;
             // Leave the dev-dependencies out only if that made something build.
@@ -186,7 +265,7 @@ impl Workspace<'_> {
         let inputs = cache::fingerprint((
             format!("{manifests:?} {features:?}"),
             &their_lock,
-            self.cargo.rustflags(true)?,
+            self.cargo.rustflags(Some(WasmTarget::Plain))?,
         ));
         let kept =
             fs::read(memo_path).ok().and_then(|json| serde_json::from_slice::<ResolvedWorkspace>(&json).ok());
@@ -249,12 +328,11 @@ impl Workspace<'_> {
     fn program(&self, attempt: &TargetBuild, chosen: &Chosen) -> Result<Program> {
         let built = attempt.executable(chosen)?;
         let mut program = self.cargo.program(&built, &attempt.compiled, self.folder)?;
-        let (package, dir) = (chosen.package, super::selection::dir_of(chosen.package));
-        program.variables.extend([
-            ("CARGO_MANIFEST_DIR".into(), dir.into()),
-            ("CARGO_PKG_NAME".into(), package.name.as_str().into()),
-            ("CARGO_PKG_VERSION".into(), package.version.to_string().into()),
-        ]);
+        let dir = super::selection::dir_of(chosen.package);
+        program.variables.push(("CARGO_MANIFEST_DIR".into(), dir.into()));
+        program
+            .variables
+            .extend(package_variables(chosen).into_iter().map(|(name, value)| (name, value.into())));
         Ok(Program { working_dir: Some(dir.to_owned()), arguments: vec!["--bench".into()], ..program })
     }
 }

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use tickbench_embedded as embedded;
 use tickbench_model::side::BuildLabel;
-use tickbench_model::source::{ALLOCATIONS_SECTION, SOURCE_SECTION, Source};
+use tickbench_model::source::{ALLOCATIONS_SECTION, SOURCE_SECTION, Source, THREADS_FILE};
 use tickbench_system::files::{copy, write_if_changed};
 use tickbench_system::scratch::Scratch;
 use tickbench_toolchain::bindgen;
@@ -228,6 +228,7 @@ impl Build {
     pub fn of_source(source: Source) -> Result<Build> {
         let native = match &source {
             Source::Course => Program::course().map_err(NoProgram::from),
+            Source::OfLesson(name) if name == THREADS_FILE => Program::course().map_err(NoProgram::from),
             Source::Snippet(_) => Err(NoProgram::IsScript),
             _ => Err(NoProgram::IsModule),
         };

@@ -2,12 +2,16 @@
 
 use crate::cache;
 use crate::cargo::{BuildSpec, Cargo, Purpose};
+use crate::carried_files::{FileSections, Place};
 use crate::origin::SuiteRequest;
 use crate::product::{Build, Needs, Variant};
+use crate::wasm_target::first_that_suffices;
 use anyhow::{Result, anyhow};
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticSpan};
 use tickbench_model::line_map::{LineMap, UserLine};
 use tickbench_model::snippet::{Snippet, Value};
+use tickbench_model::source::{Module, Source};
+use tickbench_model::wasi::WasmTarget;
 use tickbench_system::files::write_if_changed;
 use tickbench_system::say;
 
@@ -62,7 +66,7 @@ pub fn build(snippet: &Snippet, needs: Needs, variant: &Variant, request: &Suite
         say!("Compiling tickbench for Rust snippets. This takes half a minute, once.");
     }
     let cargo = Cargo::in_dir(&folder.path, &folder.path, needs)?;
-    let compile = |is_wasm: bool, purpose: Purpose| {
+    let compile = |wasm: Option<WasmTarget>, purpose: Purpose| {
         let is_counting = purpose == Purpose::CountingAllocations;
         let compiled = cargo.build(&BuildSpec {
             manifest: &manifest_path,
@@ -72,7 +76,7 @@ pub fn build(snippet: &Snippet, needs: Needs, variant: &Variant, request: &Suite
                 .then(|| "--features=tickbench/count-allocations".into())
                 .into_iter()
                 .collect(),
-            is_wasm,
+            wasm,
             purpose,
             variant,
             request,
@@ -86,23 +90,37 @@ pub fn build(snippet: &Snippet, needs: Needs, variant: &Variant, request: &Suite
             None => Err(anyhow!(errors.join("\n\n"))),
         }
     };
-    let build_for = |purpose: Purpose| -> Result<Build> {
-        let mut build = Build::default();
-        if needs.native {
-            let (path, compiled) = compile(false, purpose)?;
-            build.native = Ok(cargo.program(&path, &compiled, &target_dir)?);
-        }
-        if needs.wasm {
-            build.browser = Some(cargo.module(&compile(true, purpose)?.0)?);
-        }
-        Ok(build)
+    let program = |purpose: Purpose| {
+        let (path, compiled) = compile(None, purpose)?;
+        cargo.program(&path, &compiled, &target_dir)
     };
-    let mut build = build_for(Purpose::Timing)?;
-    if request.counts_allocations
-        && let Ok(counting) = build_for(Purpose::CountingAllocations)
-    {
-        build.add_counting(counting);
+    let module = |target: WasmTarget, purpose: Purpose| cargo.module(&compile(Some(target), purpose)?.0);
+
+    let (mut build, mut counting) = (Build::default(), Build::default());
+    if needs.native {
+        build.native = Ok(program(Purpose::Timing)?);
+        if request.counts_allocations {
+            counting.native = program(Purpose::CountingAllocations).map_err(Into::into);
+        }
     }
+    if needs.wasm {
+        let timed = |target| module(target, Purpose::Timing);
+        let timed = match request.wasm_targets.get("") {
+            Some(&target) => timed(target)?,
+            None => first_that_suffices("The snippet", Ok(timed(WasmTarget::Plain)?), timed)?,
+        };
+        let groups = Some(snippet.manifest().groups);
+        let place =
+            Place { folder: &std::env::current_dir()?, variables: Vec::new(), is_own_api: true, groups };
+        let files = FileSections::for_module(&timed, &place)?;
+        let with_files = |module: Vec<u8>| Source::Module(Module(files.added_to(&module)));
+        if request.counts_allocations {
+            counting.browser =
+                module(WasmTarget::of(&timed), Purpose::CountingAllocations).ok().map(with_files);
+        }
+        build.browser = Some(with_files(timed));
+    }
+    build.add_counting(counting);
     Ok(build)
 }
 
@@ -126,7 +144,7 @@ impl SuiteSource {
     fn of(snippet: &Snippet) -> SuiteSource {
         let mut source = LineMap::default();
         // What std does around `main` is of no use in wasm, and would lengthen a link.
-        source.add("#![cfg_attr(target_family = \"wasm\", no_main)]");
+        source.add("#![cfg_attr(target_os = \"unknown\", no_main)]");
         source.add("#![allow(unused)]\nuse tickbench::snippet::{Described as _, Undescribed as _};\nuse tickbench::*;");
         source.add("fn __set_up(__bench: &mut tickbench::Bench, __case: usize) {");
         // A case with `calls_iter` reads its params itself, with the types that it wants.
@@ -166,7 +184,7 @@ impl SuiteSource {
                  snippet::set_pieces(&{pieces:?});
                  __private::start(|| Box::new(snippet::Cases {{ names: &{names:?}, set_up: __set_up }}));
              }}
-             #[cfg(target_family = \"wasm\")] #[unsafe(export_name = \"main\")]
+             #[cfg(target_os = \"unknown\")] #[unsafe(export_name = \"main\")]
              extern \"C\" fn __main(_: i32, _: i32) -> i32 {{ main(); 0 }}"
         ));
         SuiteSource(source)

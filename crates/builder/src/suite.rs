@@ -9,6 +9,7 @@ use crate::provenance::{self, Compilation};
 use crate::revision::Revision;
 use crate::{bundle, package, rust_snippet};
 use anyhow::{Context, Result, ensure};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use tickbench_abi::protocol::{CaseKey, Group, Language, Manifest};
 use tickbench_abi::settings::Settings;
@@ -18,11 +19,14 @@ use tickbench_engine::layout::{Part, lay_out};
 use tickbench_engine::namesakes::tell_namesakes_apart;
 use tickbench_exchange::link::COURSE_TITLE;
 use tickbench_exchange::link::{Link, Subject};
+use tickbench_exchange::shared;
 use tickbench_model::plan::Plan;
 use tickbench_model::side::BuildLabel;
 use tickbench_model::snippet::Snippet;
 use tickbench_model::source::{Module, Source};
 use tickbench_model::target::TargetKind;
+use tickbench_model::wasi::WasmTarget;
+use tickbench_report::render::printable;
 use tickbench_system::files;
 use tickbench_system::say;
 
@@ -120,6 +124,9 @@ impl OpenedSuite {
             ..OpenedSuite::open(&request, None).with_context(|| format!("at {name}"))?
         };
         earlier.build(needs, &[]).with_context(|| revision.explain_failure(&self.builds))?;
+        // Rivals must have one wasm target, so whichever side needs less is built again.
+        self.raise_to_targets_of(&earlier.builds, needs)?;
+        earlier.raise_to_targets_of(&self.builds, needs)?;
         let mut old = earlier.builds;
         revision.check_closed(&old, &self.builds)?;
         if old[0].compiler != self.builds[0].compiler {
@@ -131,6 +138,29 @@ impl OpenedSuite {
         old.iter_mut().for_each(|build| build.revision_dirs = Some(dirs.clone()));
         self.hold_against(name, old);
         self.revision = Some(revision);
+        Ok(())
+    }
+
+    fn raise_to_targets_of(&mut self, others: &[Build], needs: Needs) -> Result<()> {
+        let mut wanted = wasm_targets(&self.builds);
+        for (name, theirs) in wasm_targets(others) {
+            wanted.entry(name).and_modify(|own| *own = theirs.max(*own));
+        }
+        self.build_for_targets(wanted, needs)
+    }
+
+    /// Builds it again where builds that cannot change, such as a baseline's, have another wasm target.
+    pub fn take_targets_of(&mut self, others: &[Build], needs: Needs) -> Result<()> {
+        self.build_for_targets(wasm_targets(others), needs)
+    }
+
+    fn build_for_targets(&mut self, wanted: BTreeMap<String, WasmTarget>, needs: Needs) -> Result<()> {
+        let differs =
+            |(name, own): (&String, &WasmTarget)| wanted.get(name).is_some_and(|target| target != own);
+        if self.is_compiled() && wasm_targets(&self.builds).iter().any(differs) {
+            self.request.wasm_targets = wanted;
+            self.build(needs, &[])?;
+        }
         Ok(())
     }
 
@@ -240,22 +270,19 @@ impl OpenedSuite {
             confirm(&snippet.to_toml(), COMPILED, &mut self.request.is_trusted)?;
         }
         self.builds.clear();
+        let mut request = self.request.clone();
         for variant in [&Variant::Usual].into_iter().chain(variants) {
+            // Variants get the targets that the usual build needed.
+            request.wasm_targets.extend(wasm_targets(&self.builds));
             let builds = match &self.origin {
                 Origin::Snippet { snippet, .. } => {
                     let compilation = Compilation { variant, profile: Vec::new(), rustflags: Vec::new() };
                     let description = provenance::describe(&self.request, Some(compilation));
-                    vec![Build {
-                        description,
-                        ..rust_snippet::build(snippet, needs, variant, &self.request)?
-                    }]
+                    vec![Build { description, ..rust_snippet::build(snippet, needs, variant, &request)? }]
                 }
                 Origin::Crate(dir) => {
                     let working_dir = self.working_path.as_ref().unwrap_or(dir);
-                    package::build(
-                        &package::Crate { dir, working_dir, request: &self.request, variant },
-                        needs,
-                    )?
+                    package::build(&package::Crate { dir, working_dir, request: &request, variant }, needs)?
                 }
                 _ => unreachable!("nothing else is compiled"),
             };
@@ -375,8 +402,11 @@ impl OpenedSuite {
             ensure!(build.shareable().is_some(), "{cause}");
             say!("It will run only in Node, Deno or Bun. For browsers: {cause}");
         }
-        self.link(&self.short_title(), self.settings.clone())
-            .context("there are several benchmark files: name one, in a crate with --bench")
+        let link = self
+            .link(&self.short_title(), self.settings.clone())
+            .context("there are several benchmark files: name one, in a crate with --bench")?;
+        say_what_it_carries(&link);
+        Ok(link)
     }
 
     /// The name of the file or folder.
@@ -389,6 +419,20 @@ impl OpenedSuite {
             _ => String::new(),
         }
     }
+}
+
+/// Lists the files and variables in a link, before it is written anywhere.
+pub fn say_what_it_carries(link: &Link) {
+    let lines = link.module.as_deref().map(shared::carried_lines).unwrap_or_default();
+    if !lines.is_empty() {
+        say!("{}", shared::CARRIES);
+        lines.iter().for_each(|line| say!("  {}", printable(line)));
+    }
+}
+
+/// By benchmark file.
+fn wasm_targets(builds: &[Build]) -> BTreeMap<String, WasmTarget> {
+    builds.iter().filter_map(|build| Some((build.name.clone(), WasmTarget::of(build.module()?)))).collect()
 }
 
 /// A placeholder case for a file whose cases cannot be listed. It then fails with the same error.

@@ -51,10 +51,12 @@ pub fn build(
         // A baseline of the course holds its Rust suite only.
         suite.builds.truncate(1);
     }
+    let kept = to_meet.as_ref().map(|baseline| baseline.load(suite, needs.wasm)).transpose()?;
+    suite.take_targets_of(kept.as_deref().unwrap_or_default(), needs)?;
     let is_present = |build: &&Build| build.label.as_ref().is_none_or(|label| label.side != Side::Old);
     let present = suite.builds.iter().filter(is_present).cloned().collect();
-    if let Some(baseline) = &to_meet {
-        suite.hold_against(&baseline.name, baseline.load(suite, needs.wasm)?);
+    if let Some((baseline, kept)) = to_meet.zip(kept) {
+        suite.hold_against(&baseline.name, kept);
     }
     Ok(present)
 }

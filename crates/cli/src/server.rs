@@ -103,7 +103,13 @@ impl ServeState {
                 last_built.insert((snippet, program)).1.clone()
             }
         };
-        Ok(pollster::block_on(perform(&mut NativeHost::new(TargetKind::Native, vec![Ok(program)]), &job))?)
+        // A lesson may have several sources, and natively one program holds all their Rust.
+        let last_source = match &job {
+            Job::Round(spec) => spec.cases.iter().map(|(_, case)| case.source).max().unwrap_or(0),
+            _ => 0,
+        };
+        let programs = vec![Ok(program); last_source.min(u8::MAX.into()) + 1];
+        Ok(pollster::block_on(perform(&mut NativeHost::new(TargetKind::Native, programs), &job))?)
     }
 
     fn profile(&self, ProfileJob { source, cases }: ProfileJob) -> Result<String> {

@@ -10,7 +10,7 @@ use tickbench_engine::layout::Part;
 use tickbench_exchange::link::{Link, Subject};
 use tickbench_model::record::{Finding, Record};
 use tickbench_model::snippet::{Snippet, Value};
-use tickbench_model::source::Source;
+use tickbench_model::source::{Source, THREADS_FILE};
 use tickbench_report::document::Plot;
 use tickbench_report::results::Results;
 
@@ -72,6 +72,9 @@ pub struct Lesson {
     pub right: Vec<String>,
     /// The site's file that holds its Rust, if that is not in the course's suite. It runs only as wasm.
     pub own_module: Option<String>,
+    /// The groups whose threads share memory. In wasm they come from the course's module with threads.
+    #[serde(default)]
+    pub with_threads: Vec<String>,
     /// The code of each group that the parts name. For Rust it is cut from the suite's source.
     pub code: BTreeMap<String, Snippet>,
     #[serde(default, rename = "part")]
@@ -143,7 +146,11 @@ impl Course {
     /// Every benchmark of the course, each as its code declares it. `suite` describes source 0.
     pub fn everything(&self, suite: &Manifest, with_snippets: bool) -> (Vec<Source>, Vec<Part>) {
         let mut sources = vec![Source::Course];
-        let mut parts = vec![Part { manifest: suite.clone(), ..Part::default() }];
+        let mut manifest = suite.clone();
+        let has_own_source =
+            |name: &String| self.lessons.iter().any(|lesson| lesson.with_threads.contains(name));
+        manifest.groups.retain(|group| !(with_snippets && has_own_source(&group.name)));
+        let mut parts = vec![Part { manifest, ..Part::default() }];
         for lesson in self.lessons.iter().filter(|_| with_snippets) {
             for (source, manifest) in lesson.code.keys().filter_map(|group| lesson.own_source(group)) {
                 parts.push(Part { source: sources.len(), manifest, ..Part::default() });
@@ -235,7 +242,9 @@ impl Lesson {
     fn own_source(&self, group: &str) -> Option<(Source, Manifest)> {
         let snippet = in_group(group, self.code.get(group)?);
         let manifest = manifest_in_group(group, &snippet);
-        let source = if snippet.language == Language::Rust {
+        let source = if self.with_threads.iter().any(|name| name == group) {
+            Source::OfLesson(THREADS_FILE.into())
+        } else if snippet.language == Language::Rust {
             Source::OfLesson(self.own_module.clone()?)
         } else {
             Source::Snippet(snippet)

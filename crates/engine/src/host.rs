@@ -39,6 +39,11 @@ pub trait Host {
         false
     }
 
+    /// Whether a fork's threads are stopped while it waits for its turn.
+    fn suspends_forks(&self) -> bool {
+        false
+    }
+
     /// Whether code is compiled while it runs, and so is slow until it has run for a while.
     fn has_jit(&self) -> bool {
         true

@@ -127,7 +127,8 @@ impl Sizer {
 
     /// How many calls in a row make the clock's cost negligible, however expensive the inputs are.
     fn calls_to_dwarf_clock(&self, call: CallTime) -> f64 {
-        (shortest_stretch_ns(self.clock.read_ns, self.has_expensive_inputs) / call.timed_ns).min(LONGEST_MAKING_NS / call.wall_ns)
+        (shortest_stretch_ns(self.clock.read_ns, self.has_expensive_inputs) / call.timed_ns)
+            .min(LONGEST_MAKING_NS / call.wall_ns)
     }
 }
 

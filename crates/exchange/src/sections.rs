@@ -1,6 +1,7 @@
 //! A module's custom sections. The page reads them too, and has no wasm parser.
 
 use tickbench_model::source::{ALLOCATIONS_SECTION, SOURCE_SECTION};
+use tickbench_model::wasi::{CARRIED_SECTION, Carried};
 
 const HEADER_BYTES: usize = 8;
 const CUSTOM_SECTION: u8 = 0;
@@ -50,6 +51,12 @@ pub fn counting_build(module: &[u8]) -> Option<&[u8]> {
 /// The text of the suite's benchmark file, if it carries that.
 pub fn source(module: &[u8]) -> Option<&str> {
     str::from_utf8(sections(module)?.iter().find_map(|section| section.data_if_named(SOURCE_SECTION))?).ok()
+}
+
+/// The files and variables that a suite carries, if it carries any.
+pub fn carried(module: &[u8]) -> Option<Carried> {
+    let json = sections(module)?.iter().find_map(|section| section.data_if_named(CARRIED_SECTION))?;
+    serde_json::from_slice(json).ok()
 }
 
 /// What decides a suite's times.

@@ -11,3 +11,4 @@ pub mod source;
 pub mod target;
 pub mod units;
 pub mod validation;
+pub mod wasi;

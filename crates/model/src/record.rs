@@ -210,7 +210,7 @@ pub struct Round {
     /// What it was run for.
     #[serde(default, skip_serializing_if = "Stage::is_first")]
     pub stage: Stage,
-    /// Its forks lived one after the other, since they need the same port or file. No batch then has a neighbour.
+    /// Its forks lived one after the other, since they would have disturbed each other. No batch then has a neighbour.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_fork_by_fork: bool,
     /// What each fork measured.

@@ -48,3 +48,5 @@ pub const SOURCE_SECTION: &str = "tickbench-source";
 pub const ALLOCATIONS_SECTION: &str = "tickbench-allocations";
 /// The site's build of the course that counts allocations.
 pub const COUNTING_COURSE_FILE: &str = "course-counting.wasm";
+/// The site's build of the course's groups that need threads. Natively the course's own program has them.
+pub const THREADS_FILE: &str = "threads.wasm";

@@ -107,6 +107,9 @@ pub struct Line {
     pub curve: Vec<(f64, f64)>,
     #[serde(skip_serializing_if = "is_default")]
     pub remarks: Vec<String>,
+    /// For Rust in wasm: the target that it was built for.
+    #[serde(skip_serializing_if = "is_default")]
+    pub wasm_target: Option<String>,
     /// For JavaScript: how few calls its warm-up was watched for, if a later tier may still come.
     #[serde(skip_serializing_if = "is_default")]
     pub watched_calls: Option<f64>,

@@ -101,6 +101,9 @@ pub struct ResultLine {
     pub mode: Mode,
     /// The part of a lesson.
     pub part: Option<String>,
+    /// For Rust in wasm: `wasm32-unknown-unknown`, `wasm32-wasip1` or `wasm32-wasip1-threads`.
+    #[serde(default)]
+    pub wasm_target: Option<String>,
     /// The mean over forks, in every mode.
     pub ns_per_op: Figure,
     /// Each fork's total time over its total operations.

@@ -47,7 +47,7 @@ impl<F: AsyncFnMut() -> O, O> Routine for Awaited<F, O> {
     }
 
     fn may_leave_work(&self) -> bool {
-        cfg!(target_family = "wasm")
+        cfg!(target_os = "unknown")
     }
 
     fn loop_address(&self) -> usize {

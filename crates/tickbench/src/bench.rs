@@ -30,13 +30,13 @@ impl SharedByThreads {
         SharedByThreads { params, roles, threads, shared: Mutex::default() }
     }
 
-    /// Runs a case's setup: natively on each of its threads, and in wasm as this one of them.
+    /// Runs a case's setup on each of its threads, or as this one of them in a module that has no threads.
     pub fn open(
         self,
         thread: usize,
         setup: impl Fn(&mut Bench) + Clone + Send + Sync + 'static,
     ) -> Result<Trial, SuiteError> {
-        #[cfg(not(target_family = "wasm"))]
+        #[cfg(any(not(target_family = "wasm"), tickbench_threads))]
         let threads = self.threads;
         let common = Arc::new(self);
         let set_up = move |thread: usize| {
@@ -44,7 +44,7 @@ impl SharedByThreads {
             setup(&mut bench);
             bench.into_trial()
         };
-        #[cfg(not(target_family = "wasm"))]
+        #[cfg(any(not(target_family = "wasm"), tickbench_threads))]
         if threads > 1 {
             return crate::fork::threads::open(threads, set_up);
         }
@@ -182,9 +182,7 @@ impl Bench {
 
     /// The one value of this type that all threads of the case share, made by the first to ask.
     ///
-    /// # Panics
-    ///
-    /// In a browser with more than one thread, since workers cannot share a Rust suite's memory.
+    /// For a browser, the command then builds the suite for `wasm32-wasip1-threads`.
     pub fn shared<T: Any + Send + Sync>(&self, make: impl FnOnce() -> T) -> Arc<T> {
         self.shared_within(None, make)
     }
@@ -195,9 +193,10 @@ impl Bench {
     }
 
     fn shared_within<T: Any + Send + Sync>(&self, team: Option<usize>, make: impl FnOnce() -> T) -> Arc<T> {
+        // The command finds these words in a module, and so knows that it needs threads.
         assert!(
-            self.common.threads == 1 || !cfg!(target_family = "wasm"),
-            "workers cannot share a Rust suite's memory, so shared state runs natively only"
+            self.common.threads == 1 || crate::fork::HAS_THREADS,
+            "shared state needs a build with threads"
         );
         let mut values = self.common.shared.lock().unwrap_or_else(PoisonError::into_inner);
         let key = (TypeId::of::<T>(), team);

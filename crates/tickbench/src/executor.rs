@@ -30,16 +30,16 @@ pub(crate) fn block_on<T>(future: impl Future<Output = T>) -> T {
 ///
 /// What the future borrows must last until it is over.
 pub unsafe fn drive(future: impl Future<Output = ()>) {
-    #[cfg(not(target_family = "wasm"))]
+    #[cfg(not(target_os = "unknown"))]
     block_on(future);
-    #[cfg(target_family = "wasm")]
+    #[cfg(target_os = "unknown")]
     // SAFETY: the contract is the same.
     unsafe {
         hosted::start(Box::pin(future))
     }
 }
 
-#[cfg(target_family = "wasm")]
+#[cfg(target_os = "unknown")]
 mod hosted {
     use super::{Arc, Context, Wake, Waker};
     use std::cell::Cell;

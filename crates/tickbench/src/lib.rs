@@ -99,7 +99,7 @@ pub mod __private {
     pub use crate::allocator::CountingAllocator;
     pub use crate::awaited::Awaited;
     pub use crate::executor::drive;
-    pub use crate::fork::{Catalogue, SuiteSubject, guest, start};
+    pub use crate::fork::{Catalogue, HAS_THREADS, SuiteSubject, guest, start};
     pub use crate::hooks::Hooks;
     pub use crate::routine::{Batched, ByValue, Feed, InPlace, Looped, Routine};
     pub use crate::trial::Trial;

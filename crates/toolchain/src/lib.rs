@@ -24,6 +24,9 @@ use std::{env, fs};
 
 /// What suites and the page are built for.
 pub const WASM_TARGET: &str = "wasm32-unknown-unknown";
+/// What Rust that starts threads is built for, and the flag that tells our library so.
+pub const THREADS_TARGET: &str = "wasm32-wasip1-threads";
+pub const THREADS_FLAG: &str = "--cfg=tickbench_threads";
 const CONDA_RUST: &str = "1.96.0";
 /// Must equal the version of the crate in the workspace's Cargo.toml.
 pub const WASM_BINDGEN: &str = "0.2.130";
@@ -132,6 +135,21 @@ impl Toolchain {
         let ours = (!is_pinned).then(Toolchain::of_conda);
         let mut candidates = [Toolchain::default()].into_iter().chain(ours);
         candidates.find(|toolchain| toolchain.has_target(WASM_TARGET, dir)).with_context(how_to_get_wasm)
+    }
+
+    /// Adds a target to this compiler, as seen from a folder, unless it has it.
+    pub fn need_target(&self, target: &str, dir: &Path) -> Result<()> {
+        if self.has_target(target, dir) {
+            return Ok(());
+        }
+        eprintln!("Adding Rust's target {target}, once");
+        let added = if self.bin_dirs.contains(&conda_prefix().join("bin")) {
+            let arguments = ["install", "--yes", "--quiet", "--channel", "conda-forge", "--prefix"];
+            run(Command::new("micromamba").args(arguments).arg(conda_prefix()).args(conda_rust(&[target])))
+        } else {
+            run(self.command("rustup").current_dir(dir).args(["target", "add", target]))
+        };
+        added.with_context(|| format!("the Rust compiler here lacks the target {target}"))
     }
 
     /// A compiler for all of these targets, installed if there is none.

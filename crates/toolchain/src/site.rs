@@ -1,6 +1,9 @@
 //! Builds what the command carries: the page by trunk, and its workers' modules and the course by plain cargo.
 
-use crate::{Toolchain, WASM_TARGET, bindgen, course, flags_that_hide_paths, offline, run, side_by_side};
+use crate::{
+    THREADS_FLAG, THREADS_TARGET, Toolchain, WASM_TARGET, bindgen, course, flags_that_hide_paths, offline,
+    run, side_by_side,
+};
 use anyhow::Result;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -65,7 +68,19 @@ impl Builder<'_> {
         self.build_wasm("release", &COUNTING_COURSE)?;
         let built = self.target_dir.join(WASM_TARGET).join("release/course.wasm");
         fs::copy(built, self.target_dir.join("course-counting.wasm"))?;
-        self.build_wasm("release", &["--package=tickbench-lessons"])
+        self.build_wasm(
+            "release",
+            &["--package=tickbench-lessons", "--bin=course", "--bin=demo", "--bin=crossing"],
+        )?;
+        let flags = [flags_that_hide_paths(), vec![THREADS_FLAG.into(), "-Cstrip=debuginfo".into()]].concat();
+        run(self.command("cargo").env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f")).args([
+            "build",
+            "--release",
+            "--target",
+            THREADS_TARGET,
+            "--package=tickbench-lessons",
+            "--bin=threads",
+        ]))
     }
 
     fn build_page(&self, into: &Path) -> Result<()> {
@@ -114,6 +129,7 @@ pub fn build(toolchain: &Toolchain, root: &Path, target_dir: &Path, dist: &Path)
     for name in ["course.wasm", "demo.wasm"] {
         fs::copy(target_dir.join(WASM_TARGET).join("release").join(name), staged.join(name))?;
     }
+    fs::copy(target_dir.join(THREADS_TARGET).join("release/threads.wasm"), staged.join("threads.wasm"))?;
     let crossing =
         bindgen::with_glue(toolchain, &target_dir.join(WASM_TARGET).join("release/crossing.wasm"))?;
     fs::write(staged.join("crossing.wasm"), crossing)?;
@@ -137,8 +153,10 @@ pub fn build(toolchain: &Toolchain, root: &Path, target_dir: &Path, dist: &Path)
 fn join_fork_script(root: &Path, site: &Path) -> Result<()> {
     let glue = site.join("tickbench-worker.js");
     let mut text = format!("(() => {{{}", fs::read_to_string(&glue)?);
-    for name in ["modules", "snippet", "wasm", "state", "steps", "loop", "output", "random", "idle", "start"]
-    {
+    for name in [
+        "modules", "snippet", "wasi", "threads", "wasm", "state", "steps", "loop", "output", "random",
+        "idle", "start",
+    ] {
         text += &fs::read_to_string(root.join(format!("www/fork/{name}.js")))?;
     }
     fs::remove_file(glue)?;

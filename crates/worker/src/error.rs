@@ -15,6 +15,10 @@ pub enum WorkerError {
     NotASuite,
     #[error("the suite uses ABI version {0}, from a newer tickbench than this one")]
     NewerAbi(u32),
+    #[error(
+        "several threads run natively or in a browser. In a runtime, only Rust that shares state between them does"
+    )]
+    NoThreads,
     #[error("the suite did not reply")]
     NoReply,
     #[error("there is no such slot")]

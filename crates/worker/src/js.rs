@@ -16,6 +16,9 @@ extern "C" {
     pub fn salt(this: &Code) -> u32;
     #[wasm_bindgen(method, getter)]
     pub fn thread(this: &Code) -> u32;
+    /// Whether the host has started a worker for each of a case's threads.
+    #[wasm_bindgen(method, getter, js_name = hasWorkerForEachThread)]
+    pub fn has_worker_for_each_thread(this: &Code) -> Option<bool>;
     /// Where `SharedArrayBuffer` exists: the counter that the fork's workers meet at.
     #[wasm_bindgen(method, getter)]
     pub fn gate(this: &Code) -> Option<Int32Array>;

@@ -154,8 +154,15 @@ impl Subject for Fork {
         match query {
             Query::Open { cases, slot, threads, .. } => {
                 let mut reply = self.open(cases, slot, threads).await?;
+                let has_workers = self.code.has_worker_for_each_thread() == Some(true);
+                if threads > 1
+                    && !has_workers
+                    && !self.suite.as_ref().is_some_and(|suite| suite.runs_own_threads)
+                {
+                    return Err(WorkerError::NoThreads);
+                }
                 if let Reply::Opened(facts) = &mut reply
-                    && threads > 1
+                    && has_workers
                     && self.code.gate().is_none()
                 {
                     facts.note = Some("without SharedArrayBuffer the workers cannot start together, so they may overlap less than this assumes.".into());

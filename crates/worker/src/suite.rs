@@ -4,7 +4,7 @@ use crate::error::WorkerError;
 use crate::js::{self, Scripts};
 use js_sys::{JSON, Promise, Uint8Array, WebAssembly};
 use std::cell::Cell;
-use tickbench_abi::protocol::{ABI_VERSION, Query, Reply};
+use tickbench_abi::protocol::{ABI_VERSION, Facts, Query, Reply};
 use tickbench_abi::timing::Step;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
@@ -41,6 +41,12 @@ extern "C" {
     fn exports(this: &SuiteInstance) -> Exports;
     #[wasm_bindgen(method, catch)]
     fn main(this: &SuiteInstance, is_first_time: bool) -> Result<(), JsValue>;
+    #[wasm_bindgen(method, getter)]
+    fn target(this: &SuiteInstance) -> String;
+    #[wasm_bindgen(method, js_name = threadsLeft)]
+    fn threads_left(this: &SuiteInstance) -> u32;
+    #[wasm_bindgen(method, js_name = endThreads)]
+    fn end_threads(this: &SuiteInstance);
     #[wasm_bindgen(method)]
     fn instructions(this: &SuiteInstance) -> Option<u64>;
     #[wasm_bindgen(method, catch)]
@@ -51,16 +57,23 @@ extern "C" {
 }
 
 /// What a message's words point to.
-const HINTS: [(&str, &str); 8] = [
+const HINTS: [(&str, &str); 10] = [
     ("runtimeerror: unreachable", "it aborted, or ran out of memory: a wasm module has at most 4 GiB"),
     ("runtimeerror: memory access out of bounds", "a stack overflow looks like this"),
     ("runtimeerror: index out of bounds", "a stack overflow looks like this"),
     ("runtimeerror: out of bounds memory access", "a stack overflow looks like this"),
-    ("notpresent", "wasm has no environment variables"),
-    ("environment variable not found", "wasm has no environment variables"),
-    ("not supported on this platform", "wasm has no files, threads or sockets"),
-    ("time not implemented", "std has no clock in wasm; the web-time crate has one"),
+    ("notpresent", "a module sees none of your environment variables"),
+    ("environment variable not found", "a module sees none of your environment variables"),
+    (
+        "not supported on this platform",
+        "this build has no files or threads, and no build has sockets or processes",
+    ),
+    ("time not implemented", "this build has no clock; the web-time crate works beside wasm-bindgen"),
+    ("no such file or directory", CARRIED_FILES),
+    ("capabilities insufficient", CARRIED_FILES),
 ];
+
+const CARRIED_FILES: &str = "a module carries the files that one call of each case reads";
 
 /// How a failure begins when the module gave no cause.
 const TRAPPED: &str = "trapped";
@@ -73,6 +86,7 @@ pub struct SuiteModule {
     /// Another harness's `main` runs only once there is a query for it to answer.
     is_main_due: Cell<bool>,
     has_own_times: bool,
+    pub runs_own_threads: bool,
     memory_at_open_bytes: Cell<f64>,
 }
 
@@ -87,13 +101,15 @@ impl SuiteModule {
             Ok(newer) => return Err(WorkerError::NewerAbi(newer)),
             Err(_) => return Err(WorkerError::NotASuite),
         }
-        let [is_walked, has_own_times] = ["tickbench_walk_ended", "tickbench_own_time_ns"]
-            .map(|name| js::get(&exports, name).is_function());
+        let [is_walked, has_own_times, runs_own_threads] =
+            ["tickbench_walk_ended", "tickbench_own_time_ns", "tickbench_runs_own_threads"]
+                .map(|name| js::get(&exports, name).is_function());
         let suite = SuiteModule {
             instance,
             exports,
             is_main_due: Cell::new(is_walked),
             has_own_times,
+            runs_own_threads,
             memory_at_open_bytes: Cell::new(0.0),
         };
         if !is_walked {
@@ -163,7 +179,14 @@ impl SuiteModule {
             self.reply_after(self.exports.tickbench_ask())?
         };
         match &mut reply {
-            Reply::Opened(_) => self.memory_at_open_bytes.set(self.memory_bytes()),
+            Reply::Opened(facts) => {
+                facts.wasm_target = Some(self.instance.target());
+                self.memory_at_open_bytes.set(self.memory_bytes());
+            }
+            Reply::Done if *query == Query::Close && self.instance.threads_left() > 0 => {
+                self.instance.end_threads();
+                reply = Reply::Opened(Facts { leaves_threads: true, ..Facts::default() });
+            }
             Reply::Profile(profile) => {
                 profile.memory_growth_bytes =
                     Some((self.memory_bytes() - self.memory_at_open_bytes.get()) as u64)

@@ -5,7 +5,7 @@ use anyhow::{Context, Result};
 use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use tickbench_toolchain::{Toolchain, WASM_TARGET, run, side_by_side, site};
+use tickbench_toolchain::{THREADS_FLAG, THREADS_TARGET, Toolchain, WASM_TARGET, run, side_by_side, site};
 
 /// The crates that are built for the browser.
 const WASM_CRATES: [&str; 22] = [
@@ -129,6 +129,11 @@ impl Workspace {
         let lint = |args: &str| run(&mut self.lint_command(&self.toolchain, args));
         lint("check --workspace --locked")?;
         lint("clippy --workspace --all-targets -- --deny warnings")?;
+        let with_threads =
+            format!("clippy --target {THREADS_TARGET} --package tickbench-walk -- --deny warnings");
+        run(self
+            .lint_command(&self.toolchain, &with_threads)
+            .env("CARGO_TARGET_WASM32_WASIP1_THREADS_RUSTFLAGS", THREADS_FLAG))?;
         let packages = WASM_CRATES.map(|suffix| format!("--package tickbench{suffix}")).join(" ");
         lint(&format!("clippy --target {WASM_TARGET} {packages} --all-targets -- --deny warnings"))
     }

@@ -15,6 +15,7 @@ mod room;
 mod running;
 mod same_conditions;
 mod server;
+mod wasi;
 
 /// The shortest run that still has intervals.
 const BRIEF: &str = "-f 2 -i 4 -wi 2 --format json";

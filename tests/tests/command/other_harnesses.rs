@@ -104,6 +104,6 @@ fn each_failure_is_alone(summary: &Value, target: &str) {
     for (name, cause) in failures {
         assert!(error(summary, name, target).contains(cause), "{}", result(summary, name, target));
     }
-    assert_eq!(error(summary, "reads a file", target).contains("wasm has no files"), target != "native");
+    assert_eq!(error(summary, "reads a file", target), "");
     assert_eq!(error(summary, "needs the lock", target).contains("with the lock held"), target != "native");
 }

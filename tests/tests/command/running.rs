@@ -55,7 +55,7 @@ fn each_fault_fails_alone_with_its_message() {
                 .iter()
                 .all(|name| result(&summary, name, target)["ns_per_op"]["low"].is_number())
         );
-        assert_eq!(result(&summary, "needs a process", target)["error"].is_null(), target == "native");
+        assert_eq!(result(&summary, "native only", target)["error"].is_null(), target == "native");
     }
 }
 

@@ -24,7 +24,9 @@ pub fn link(request: &SuiteRequest, base: &str, is_source_only: bool) -> Result<
     };
     let link = if Path::new(name).is_file() && is_record(files::read(Path::new(name))?) {
         say!("{}", shared::LEFT_OUT);
-        Link::of_record(&output::read_record(Path::new(name))?)?
+        let link = Link::of_record(&output::read_record(Path::new(name))?)?;
+        tickbench_builder::say_what_it_carries(&link);
+        link
     } else {
         OpenedSuite::open(request, None)?.build_link(false)?
     };

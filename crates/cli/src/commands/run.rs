@@ -44,7 +44,9 @@ pub fn run(options: &RunOptions) -> Result<Outcome> {
     measuring::remark_on_sides(&suite);
 
     if options.destinations.record_path.is_some() {
-        record.link = suite.link(&record.title, settings).and_then(|link| link.encode().ok());
+        let link = suite.link(&record.title, settings);
+        record.link = link.as_ref().and_then(|link| link.encode().ok());
+        link.iter().filter(|_| record.link.is_some()).for_each(tickbench_builder::say_what_it_carries);
     }
     let Ended { mut record, halt, finished_targets } = measuring::run(record, &mut targets)?;
     // Browsers are closed before the report is printed.

@@ -119,14 +119,17 @@ impl Host for NativeHost {
         true
     }
 
+    fn suspends_forks(&self) -> bool {
+        cfg!(unix)
+    }
+
     fn has_jit(&self) -> bool {
         !self.kind.is_native()
     }
 
-    /// Natively a warm-up is over before the system has spread the forks over the cores. In a runtime each fork
-    /// needs a second core for its compiler.
+    /// Natively a warm-up is over before the system has spread the forks over the cores.
     fn parallel_warm_ups(&self) -> usize {
-        if self.kind.is_native() { 1 } else { cores() as usize / 2 }
+        if self.kind.is_native() { 1 } else { cores() as usize }
     }
 
     /// In a runtime a turn's messages cross two threads, which takes about half a millisecond.
@@ -138,12 +141,7 @@ impl Host for NativeHost {
         (self.round_ordinal, self.round_seed) = (ordinal, seed);
     }
 
-    async fn spawn(&mut self, source: usize, threads: u32, _salt: u32) -> Result<NativeFork, SpawnError> {
-        if threads > 1 && self.kind.is_runtime() {
-            return Err(SpawnError::Source(
-                "several threads run natively or in a browser, and not in a runtime".into(),
-            ));
-        }
+    async fn spawn(&mut self, source: usize, _threads: u32, _salt: u32) -> Result<NativeFork, SpawnError> {
         let program = self.programs.get(source).ok_or(SpawnError::Host("there is no such source".into()))?;
         self.start(program.as_ref().map_err(|cause| SpawnError::Source(cause.to_string()))?)
     }

@@ -62,6 +62,7 @@ pub fn host(kind: TargetKind, builds: &[Build], suite_dir: &Path, may_sample: bo
         let job = json!({
             "version": env!("CARGO_PKG_VERSION"),
             "stem": stem,
+            "cores": super::native::cores(),
             "suiteDir": old.map_or(&suite_dir, |old| &old.suite).join(own_dir),
             "program": script,
             "workingTree": old.map(|old| &old.working_tree),

@@ -1,4 +1,5 @@
-//! Rivals that need the same port or file cannot be alive at once, so they take turns fork by fork.
+//! Rivals that need the same port or file, or whose threads would run during each other's turns, cannot be alive
+//! at once. They take turns fork by fork.
 
 use super::{RoundOutcome, RoundSpec, run_together};
 use crate::error::JobError;
@@ -16,8 +17,12 @@ pub async fn run_round<H: Host>(host: &mut H, spec: &RoundSpec) -> Result<RoundO
     // A case that hung is not tried again, which would take another time-out.
     let failed = failure.filter(|(_, error)| !error.is_timeout()).map(|(position, _)| &spec.cases[position]);
     let suspect = failed.filter(|(_, case)| case.role != Role::EmptyLoop).map(|(index, _)| *index);
-    let can_clash = host.forks_can_clash() && spec.cases.len() > 1 && !spec.plan.demo.shares_a_fork;
-    if can_clash && (shares_files || suspect.is_some()) {
+    let has_rivals = spec.cases.len() > 1 && !spec.plan.demo.shares_a_fork;
+    let have_clashed = host.forks_can_clash() && (shares_files || suspect.is_some());
+    let have_disturbed = !host.suspends_forks()
+        && !spec.plan.inference.is_smoke_test()
+        && outcome.round.forks.iter().any(|fork| fork.facts.leaves_threads);
+    if has_rivals && (have_clashed || have_disturbed) {
         return run_fork_by_fork(host, spec, suspect).await;
     }
     Ok(outcome)

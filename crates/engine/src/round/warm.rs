@@ -3,10 +3,9 @@
 use super::{Failure, Runner};
 use crate::error::ForkError;
 use crate::host::Host;
-use crate::warm_up::{
-    Goal, Pilot, PilotState, patience_ns, proven_call_ns, time_until_compiled_ns,
-};
+use crate::warm_up::{Goal, Pilot, PilotState, patience_ns, proven_call_ns, time_until_compiled_ns};
 use tickbench_abi::protocol::{BatchRequest, Language};
+use tickbench_model::record::Stage;
 
 /// Warm-up batches lengthen to this share of the time so far, which keeps a long one's record short.
 const BATCH_SHARE: f64 = 1.0 / 16.0;
@@ -20,14 +19,13 @@ const LONGEST_WARM_UP_NS: f64 = 10e9;
 const RANDOM_START_SHARE: f64 = 0.7;
 /// A pilot lives at least as long as a fork will, warm-up included, so that it meets the same tiers.
 const PILOT_FACTOR: f64 = 1.75;
-/// Under a JIT it lives this long at least, for the compiler's threads to finish. They work on while rivals run.
-const SHORTEST_JIT_PILOT_NS: f64 = 150e6;
+/// Under a JIT it warms up for this long at least. V8 made an everyday `filter` four times as fast after 100 ms.
+const SHORTEST_JIT_PILOT_NS: f64 = 180e6;
 
 impl<H: Host> Runner<'_, H> {
     /// Runs each case until it has settled.
     pub(super) async fn pilot(&mut self, positions: &[usize]) -> Result<(), Failure> {
-        let shifts = positions.len().div_ceil(self.host.parallel_warm_ups().max(1));
-        let for_jit_ns = if self.host.has_jit() { SHORTEST_JIT_PILOT_NS / shifts as f64 } else { 0.0 };
+        let for_jit_ns = if self.host.has_jit() { SHORTEST_JIT_PILOT_NS } else { 0.0 };
         let pilot_of = |position: usize| Pilot {
             least_ns: (PILOT_FACTOR * self.spec.fork_ns).max(for_jit_ns.min(self.affordable_warm_up_ns())),
             limit_ns: self.plan.stopping.preset.pilot_limit_ns.max(2.0 * PILOT_FACTOR * self.spec.fork_ns),
@@ -166,7 +164,10 @@ impl<H: Host> Runner<'_, H> {
     /// many run at once as the host has room for.
     async fn warm_together(&mut self, positions: &[usize], wall_ns: Option<f64>) -> Result<(), Failure> {
         let is_alone = self.plan.demo.shares_a_fork || self.plan.forks.threads > 1;
-        for together in positions.chunks(if is_alone { 1 } else { self.host.parallel_warm_ups().max(1) }) {
+        // Later forks must show their best speed, so each leaves a core free. A pilot's long wait is better shared.
+        let cores_for_each = if self.spec.stage == Stage::Pilot { 1 } else { 2 };
+        let at_once = if is_alone { 1 } else { (self.host.parallel_warm_ups() / cores_for_each).max(1) };
+        for together in positions.chunks(at_once) {
             let mut sent = Vec::new();
             for &position in together {
                 let sizer = &self.cases[position].sizer;

@@ -3,7 +3,7 @@
 //! Their benchmarks are found by running the `main` that declares them: once to list them, and once
 //! more in each fork, where the wanted one is served from inside its own call of `iter`.
 
-#[cfg(target_family = "wasm")]
+#[cfg(target_os = "unknown")]
 mod entropy;
 mod platform;
 mod state;

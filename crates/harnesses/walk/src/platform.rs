@@ -44,7 +44,11 @@ fn prepare() {
     atexit(reply);
 }
 
-#[cfg(target_family = "wasm")]
+/// WASI's own start has run the constructors.
+#[cfg(target_os = "wasi")]
+fn prepare() {}
+
+#[cfg(target_os = "unknown")]
 fn prepare() {
     unsafe extern "C" {
         safe fn __wasm_call_ctors();

@@ -38,6 +38,8 @@ enum Scope {
 pub(crate) struct Walk {
     /// Nothing, if the benchmarks are to be listed.
     wanted: Option<CaseKey>,
+    /// While they are listed, each also runs once.
+    runs_all: bool,
     threads: usize,
     is_found: bool,
     pub later_facts: Option<Facts>,
@@ -63,7 +65,7 @@ impl Walk {
             Query::Open { cases, slot, threads, .. } => {
                 Walk { wanted: cases.into_iter().nth(slot), threads: threads as usize, ..Walk::default() }
             }
-            _ => Walk::default(),
+            query => Walk { runs_all: query == Query::DescribeByRunning, ..Walk::default() },
         }
     }
 
@@ -93,7 +95,8 @@ impl Walk {
         let locator = function + std::mem::replace(namesakes, *namesakes + 1) % (1 << COUNT_BITS);
         let Some(wanted) = &self.wanted else {
             self.list(declared, locator);
-            return None;
+            return (self.runs_all && self.enter(Scope::Neighbour { name, params, locator }))
+                .then(Turn::once);
         };
         if wanted.name == name && wanted.params == params && wanted.locator.is_none_or(|at| at == locator) {
             self.is_found = true;

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 use tickbench::__private::protocol::Facts;
 use tickbench::__private::timing::Step;
-use tickbench::__private::{Batched, Feed, Hooks, Looped, Routine, guest};
+use tickbench::__private::{Batched, Feed, HAS_THREADS, Hooks, Looped, Routine, guest};
 
 /// Either the benchmark is the wanted one, and is served to the host, or its body runs once.
 #[derive(Clone)]
@@ -42,9 +42,7 @@ impl Turn {
     pub fn time(&self, routine: impl Routine, facts: Facts) {
         match self.wanted_threads.swap(0, Relaxed) {
             0 => run_once(routine),
-            2.. if !cfg!(target_family = "wasm") => {
-                guest::fail("this benchmark runs on one thread natively".into())
-            }
+            2.. if HAS_THREADS => guest::fail("this benchmark runs on one thread".into()),
             _ => guest::serve(Box::new(routine), facts),
         }
     }

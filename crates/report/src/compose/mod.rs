@@ -90,6 +90,26 @@ fn shared_builds(runs: &[Run]) -> Option<&Vec<String>> {
     Some(&runs.first()?.builds).filter(|&first| runs.iter().all(|run| run.builds == *first))
 }
 
+/// What a run's Rust was built for. If that differs between groups, each is named.
+fn wasm_targets(run: &Run) -> String {
+    let mut groups_by_target: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
+    for line in &run.rows {
+        if let Some(target) = &line.wasm_target {
+            groups_by_target.entry(target).or_default().insert(line.group());
+        }
+    }
+    let Some(usual) =
+        groups_by_target.iter().max_by_key(|(_, groups)| groups.len()).map(|(target, _)| *target)
+    else {
+        return String::new();
+    };
+    let others = groups_by_target.iter().filter(|(target, _)| **target != usual);
+    let exceptions = others.map(|(target, groups)| {
+        format!(", but {target} for {}", Vec::from_iter(groups.iter().copied()).join(", "))
+    });
+    format!(", built for {usual}{}", exceptions.collect::<String>())
+}
+
 fn context(runs: &[Run]) -> Vec<String> {
     let when = |run: &Run| {
         numbers::date(run.unix_ms) + &run.seed.map(|seed| format!(", seed {seed}")).unwrap_or_default()
@@ -103,9 +123,10 @@ fn context(runs: &[Run]) -> Vec<String> {
         let builds: String =
             run.builds.iter().filter(|_| has_own_builds).map(|build| format!("; {build}")).collect();
         lines.push(format!(
-            "{}: {}{}{builds}",
+            "{}: {}{}{}{builds}",
             run.target,
             run.environment,
+            wasm_targets(run),
             if is_one_run { "" } else { &own }
         ));
     }

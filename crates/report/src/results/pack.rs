@@ -94,6 +94,7 @@ impl Results<'_> {
             exact: exact.rounded(),
             details: cells::details(result, row),
             remarks: cells::remarks(result, row),
+            wasm_target: row.facts.wasm_target.clone(),
             build: case.build.clone(),
             side: case.side,
             purpose: match case.role {

@@ -50,6 +50,7 @@ impl<'a> Results<'a> {
             ops_per_s: row.time_ns.and_then(|time| time.dividing(1e9 * f64::from(inference.threads))).into(),
             forks_ns: timed_forks_ns(row).to_vec(),
             late_tier: row.late_tier,
+            wasm_target: row.facts.wasm_target.clone(),
             warnings: row.diagnoses.clone(),
             error: row.error.clone(),
             level: Some(inference.level),

@@ -17,9 +17,9 @@ pub fn serve(routine: Box<dyn Routine + '_>, facts: Facts) {
     platform::serve_in_place(subject, &opened);
 }
 
-/// As [`serve`], with a routine for each of so many threads. In wasm each thread is a worker of its own.
+/// As [`serve`], with a routine for each of so many threads.
 pub fn serve_on_threads<'a>(threads: usize, make: &(dyn Fn() -> Box<dyn Routine + 'a> + Sync), facts: Facts) {
-    #[cfg(not(target_family = "wasm"))]
+    #[cfg(any(not(target_family = "wasm"), tickbench_threads))]
     if threads > 1 {
         type Make<'a, 'b> = &'b (dyn Fn() -> Box<dyn Routine + 'a> + Sync + 'b);
         // SAFETY: closing the trial waits until every thread has dropped its routine.

@@ -10,7 +10,7 @@ pub mod guest;
 #[cfg(not(target_family = "wasm"))]
 mod native;
 mod subject;
-#[cfg(not(target_family = "wasm"))]
+#[cfg(any(not(target_family = "wasm"), tickbench_threads))]
 pub(crate) mod threads;
 #[cfg(target_family = "wasm")]
 mod wasm;
@@ -21,6 +21,9 @@ use native as platform;
 use wasm as platform;
 
 pub use subject::{Catalogue, SuiteSubject};
+
+/// Whether a case's threads share one memory. Otherwise each is a worker with a module of its own.
+pub const HAS_THREADS: bool = cfg!(any(not(target_family = "wasm"), tickbench_threads));
 
 /// Becomes a fork, serving the catalogue that `make` returns.
 pub fn start(make: impl FnOnce() -> Box<dyn Catalogue>) {

@@ -48,7 +48,7 @@ impl SuiteSubject {
     pub(super) fn needs_catalogue(query: &Query) -> bool {
         match query {
             Query::Open { cases, slot, .. } => cases.get(*slot).is_some_and(|key| !key.name.is_empty()),
-            query => *query == Query::Describe,
+            query => matches!(query, Query::Describe | Query::DescribeByRunning),
         }
     }
 

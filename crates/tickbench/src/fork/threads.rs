@@ -1,6 +1,6 @@
-//! Several native threads as one routine. A batch lasts from their common start until the last ends.
+//! Several threads as one routine. A batch lasts from their common start until the last ends.
 
-use super::native::guarded;
+use super::platform::guarded;
 use crate::counter::Counter;
 use crate::error::SuiteError;
 use crate::routine::Routine;

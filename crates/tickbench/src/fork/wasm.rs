@@ -6,6 +6,7 @@ use crate::panics::panic_message;
 use crate::small_json;
 use crate::wasm_reply::{REPLY, set_reply};
 use std::cell::Cell;
+use std::sync::{Mutex, PoisonError};
 use tickbench_abi::protocol::{ABI_VERSION, Query, Reply};
 use tickbench_abi::timing::Step;
 
@@ -13,7 +14,19 @@ thread_local! {
     // Taken out while in use, so that a trap leaves no borrow behind.
     static SUBJECT: Cell<Option<&'static mut SuiteSubject>> = const { Cell::new(None) };
     static LAST_PANIC: Cell<Option<String>> = const { Cell::new(None) };
-    static REQUEST: Cell<Vec<u8>> = const { Cell::new(Vec::new()) };
+}
+
+/// The host fills it before `main`, when WASI's threads cannot yet hold a value that has a destructor.
+static REQUEST: Mutex<Vec<u8>> = Mutex::new(Vec::new());
+
+fn swap_request(next: Vec<u8>) -> Vec<u8> {
+    std::mem::replace(&mut REQUEST.lock().unwrap_or_else(PoisonError::into_inner), next)
+}
+
+/// Nothing unwinds here. A panic traps its thread, and the host reports that.
+#[cfg(tickbench_threads)]
+pub(super) fn guarded<T>(work: impl FnOnce() -> T) -> T {
+    work()
 }
 
 pub(super) fn start(make: impl FnOnce() -> SuiteSubject) {
@@ -32,7 +45,7 @@ fn report_panics() {
 /// The query that the host left before it called `main`, unless that is for the empty loop.
 pub fn wait_for_query() -> Query {
     report_panics();
-    let query = small_json::query(&REQUEST.take()).unwrap_or_else(|cause| fail(cause.to_string()));
+    let query = small_json::query(&swap_request(Vec::new())).unwrap_or_else(|cause| fail(cause.to_string()));
     if !SuiteSubject::needs_catalogue(&query) {
         let mut subject = SuiteSubject::empty();
         let reply = Reply::of(subject.answer(query));
@@ -87,13 +100,25 @@ extern "C" fn tickbench_abi() -> u32 {
 extern "C" fn tickbench_request(len: usize) -> *mut u8 {
     let mut buffer = vec![0; len];
     let start = buffer.as_mut_ptr();
-    REQUEST.set(buffer);
+    swap_request(buffer);
     start
+}
+
+/// Tells the host that this module runs all of a case's threads itself.
+#[cfg(tickbench_threads)]
+#[unsafe(no_mangle)]
+extern "C" fn tickbench_runs_own_threads() {}
+
+/// Under WASI a program begins at the root. The host calls this before `main`, if the suite has files.
+#[cfg(target_os = "wasi")]
+#[unsafe(no_mangle)]
+extern "C" fn tickbench_enter_folder() -> bool {
+    std::env::var_os("PWD").is_some_and(|folder| std::env::set_current_dir(folder).is_ok())
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn tickbench_ask() {
-    set_reply(&with_subject(|subject| subject.answer(small_json::query(&REQUEST.take())?)));
+    set_reply(&with_subject(|subject| subject.answer(small_json::query(&swap_request(Vec::new()))?)));
 }
 
 #[unsafe(no_mangle)]

@@ -1,6 +1,6 @@
 //! The link that goes out, and the links that come in.
 
-use super::widgets::error;
+use super::widgets::{carried, error};
 use crate::route::Route;
 use crate::state::State;
 use maud::{Markup, html};
@@ -33,6 +33,7 @@ pub fn panel(state: &State) -> Markup {
                 None => {}
                 Some(Err(cause)) => div.panel { (error(&cause.to_string())) div.row { (as_files) } },
                 Some(Ok(url)) => div.panel {
+                    @if !is_suite && state.screen.is_shared_without_build != Some(true) { (carried(state.shown_link().and_then(|link| link.module.as_deref()))) }
                     div.row { input #link .grow readonly aria-label="Link" value=(url); button.primary data-do="copy-link" { "Copy" } }
                     p.note { (numbers::counted(url.len(), "character")) ". " (if state.screen.is_shared_with_results { shared::LEFT_OUT } else { "It holds the code, and no results." }) }
                     div { @if let Some(is_left_out) = state.screen.is_shared_without_build {

@@ -107,6 +107,7 @@ fn subject(state: &State, link: &Link, is_shared: bool) -> Markup {
                     div #source .panes { (code::pane(html! { b { "its benchmark file" } }, source, language)) }
                     @if is_shared { p.note { "This page cannot check that the module was built from that." } }
                 }
+                (super::widgets::carried(link.module.as_deref()))
                 @let listed = state.suite.iter().filter(|_| !is_shared).flat_map(|suite| suite.cases.clone());
                 @let ran = state.outcome().iter().flat_map(|outcome| &outcome.report.summary.results).map(|line| line.name.clone()).filter(|_| is_shared).collect::<std::collections::BTreeSet<_>>();
                 div #cases .panes { @for case in listed.chain(ran).take(MAX_LISTED_CASES) { div.pane { header { b { (case) } (code::wasm_button(&case)) } } } }

@@ -22,3 +22,11 @@ pub fn error(text: &str) -> Markup {
 pub fn dead_end(cause: &str) -> Markup {
     html! { h1 { "This did not open" } (error(cause)) p { a href="#/" { "Go to the start" } } }
 }
+
+/// The files and variables that a module carries, if any.
+pub fn carried(module: Option<&[u8]>) -> Markup {
+    let lines = module.map(tickbench_exchange::shared::carried_lines).unwrap_or_default();
+    html! { @if !lines.is_empty() {
+        div #carried { p.note { (tickbench_exchange::shared::CARRIES) } ul.note { @for line in &lines { li { (line) } } } }
+    } }
+}

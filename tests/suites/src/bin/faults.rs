@@ -22,7 +22,7 @@ fn suite() -> Suite {
         b.iter(|| (0..40).map(|_| black_box(Vec::<u8>::with_capacity(1 << 30))).collect::<Vec<_>>().len())
     });
     group.case("hangs", |b| b.iter(|| while black_box(true) {}));
-    suite.group("").case("needs a process", |b| b.iter(std::time::Instant::now));
+    suite.group("").case("native only", |b| b.iter(|| assert_eq!(tickbench::black_box(usize::BITS), 64)));
     suite
 }
 

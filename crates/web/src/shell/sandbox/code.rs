@@ -7,6 +7,7 @@ use tickbench_engine::host::Counted;
 use tickbench_exchange::sections::counting_build;
 use tickbench_model::snippet::Snippet;
 use tickbench_model::source::{COUNTING_COURSE_FILE, Module, SCRIPTS_SECTION, Source};
+use tickbench_model::wasi::runs_own_threads;
 use wasm_bindgen::{JsCast, JsValue};
 
 #[derive(Clone)]
@@ -32,7 +33,9 @@ pub async fn prepare(source: &Source, is_counting: bool) -> Result<Prepared, Pag
 impl Prepared {
     fn of(code: Object) -> Prepared {
         Prepared {
-            starts_workers: get(&code, "startsWorkers").is_truthy(),
+            starts_workers: ["startsWorkers", "runsOwnThreads"]
+                .iter()
+                .any(|name| get(&code, name).is_truthy()),
             has_dom: get(&code, "html").is_string(),
             for_forks: Object::assign(&code, &object(&[("version", env!("CARGO_PKG_VERSION").into())])),
         }
@@ -43,7 +46,7 @@ impl Prepared {
 pub fn from_json(source: &Source, json: &str) -> Option<Prepared> {
     let code: Object = JSON::parse(json).ok()?.unchecked_into();
     if let Source::Module(module) = source {
-        Object::assign(&code, &object(&[("suite", Uint8Array::from(&module.0[..]).into())]));
+        add_module(&code, &module.0, Uint8Array::from(&module.0[..]).into());
     }
     Some(Prepared::of(code))
 }
@@ -74,7 +77,16 @@ async fn of_module(module: &[u8], is_counting: bool) -> Result<Object, PageError
         Object::new()
     };
     let bytes = if is_counting { tool("counting_module", &[bytes]).await? } else { bytes };
-    Ok(Object::assign(&code, &object(&[("suite", bytes)])))
+    add_module(&code, module, bytes);
+    Ok(code)
+}
+
+/// `for_forks` is the module, or its copy that counts.
+fn add_module(code: &Object, module: &[u8], for_forks: JsValue) {
+    Object::assign(
+        code,
+        &object(&[("suite", for_forks), ("runsOwnThreads", runs_own_threads(module).into())]),
+    );
 }
 
 async fn of_snippet(mut snippet: Snippet, is_counting: bool) -> Result<Object, PageError> {

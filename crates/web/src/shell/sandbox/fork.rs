@@ -38,6 +38,8 @@ pub struct WorkerFork {
     id: u32,
     control: MessagePort,
     ports: Vec<(MessagePort, EventListener)>,
+    /// The first so many ports are workers'. One more may carry the failure of a module's own thread.
+    workers: usize,
     replies: mpsc::Receiver<JsValue>,
     asked_at_ms: Option<f64>,
 }
@@ -52,10 +54,18 @@ impl WorkerFork {
     ) -> Result<WorkerFork, JsValue> {
         let (sender, replies) = mpsc::channel(0);
         let id = NEXT_ID.replace(NEXT_ID.get() + 1);
-        let mut fork =
-            WorkerFork { id, control: control.clone(), ports: Vec::new(), replies, asked_at_ms: None };
+        let runs_own_threads = get(code, "runsOwnThreads").is_truthy();
+        let workers = if runs_own_threads { 1 } else { threads as usize };
+        let mut fork = WorkerFork {
+            id,
+            control: control.clone(),
+            ports: Vec::new(),
+            workers,
+            replies,
+            asked_at_ms: None,
+        };
         let far_ends = Array::new();
-        for _ in 0..threads {
+        for _ in 0..workers + usize::from(runs_own_threads) {
             let channel = MessageChannel::new()?;
             let (port, mut sender) = (channel.port1(), sender.clone());
             let own_port = port.clone();
@@ -76,7 +86,7 @@ impl WorkerFork {
     /// The first failure, or else the replies as one: a batch lasts until its slowest thread ends.
     async fn all_replies(&mut self) -> Result<Reply, ForkError> {
         let mut merged = None;
-        for _ in 0..self.ports.len() {
+        for _ in 0..self.workers {
             let value = self.replies.next().await.unwrap_or_default();
             let reply: Reply = serde_wasm_bindgen::from_value(value).map_err(|_| ForkError::NotAReply)?;
             match (&mut merged, reply.checked()?) {
@@ -101,7 +111,7 @@ impl ForkHandle for WorkerFork {
     fn send(&mut self, request: &Request) {
         let message =
             request.serialize(&serde_wasm_bindgen::Serializer::json_compatible()).unwrap_or_default();
-        self.ports.iter().for_each(|(port, _)| drop(port.post_message(&message)));
+        self.ports[..self.workers].iter().for_each(|(port, _)| drop(port.post_message(&message)));
         self.asked_at_ms = Some(now_ms());
     }
 

@@ -207,10 +207,10 @@ impl Host for Sandbox {
         3e6
     }
 
-    /// A worker needs a second core for its compiler. Frames may share a thread, so they warm one at a time.
+    /// Each core can warm a worker. Frames may share a thread, so they warm one at a time.
     fn parallel_warm_ups(&self) -> usize {
         let has_dom = self.sources.iter().flat_map(|(_, prepared)| prepared).any(|code| code.has_dom);
-        if has_dom { 1 } else { environment().cores as usize / 2 }
+        if has_dom { 1 } else { environment().cores as usize }
     }
 
     async fn share_one_core(&mut self) {

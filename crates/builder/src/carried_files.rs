@@ -1,0 +1,176 @@
+//! Gives a module that was built for WASI the files that it reads. A trial in Node calls each case once, and notes them.
+
+use crate::mirror::tidied;
+use anyhow::{Context, Result, ensure};
+use serde_json::json;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+use std::{env, fs};
+use tickbench_abi::protocol::Group;
+use tickbench_embedded as embedded;
+use tickbench_model::wasi::{
+    CARRIED_SECTION, CONTENT_SECTION, Carried, CarriedFile, FILE_SYSTEM_SECTION, WasmTarget,
+};
+use tickbench_report::numbers;
+use tickbench_system::process::Process;
+use tickbench_system::say;
+use tickbench_toolchain::bindgen::add_section;
+use tickbench_toolchain::{ESBUILD, npm_install};
+
+const SHIM: &str = "@bjorn3/browser_wasi_shim@0.4.2";
+/// For all the files of one module. Every fork gets a copy.
+const MOST_BYTES: u64 = 100 << 20;
+const TRIAL_LIMIT: Duration = Duration::from_secs(60);
+
+/// What a suite finds around it when it runs natively.
+pub struct Place<'a> {
+    pub folder: &'a Path,
+    /// Those of a package. `CARGO_MANIFEST_DIR` is added to them.
+    pub variables: Vec<(String, String)>,
+    pub is_own_api: bool,
+    /// If its params are not compiled in.
+    pub groups: Option<Vec<Group>>,
+}
+
+/// The custom sections that give a module its files.
+#[derive(Clone, Default)]
+pub struct FileSections(Vec<(&'static str, Vec<u8>)>);
+
+impl FileSections {
+    /// None, for a module that opens no file.
+    pub fn for_module(module: &[u8], place: &Place) -> Result<FileSections> {
+        if !opens_files(module) {
+            return Ok(FileSections::default());
+        }
+        let scripts = dunce::canonicalize(npm_install(&[ESBUILD, SHIM])?)?
+            .join(concat!("tickbench-", env!("CARGO_PKG_VERSION")));
+        embedded::write_scripts(&scripts)?;
+        let script = file_system_script(&scripts)?;
+        let folder = as_module_sees(place.folder);
+        let mut variables = place.variables.clone();
+        variables.extend((!variables.is_empty()).then(|| ("CARGO_MANIFEST_DIR".into(), folder.clone())));
+        variables.push(("PWD".into(), folder));
+        let mut carried = Carried { variables, ..Carried::default() };
+
+        let log = trial(&FileSections::of(&script, &carried, Vec::new())?.added_to(module), place, &scripts)?;
+        let content = gather(&log, &mut carried)?;
+        FileSections::of(&script, &carried, content)
+    }
+
+    fn of(script: &[u8], carried: &Carried, content: Vec<u8>) -> Result<FileSections> {
+        let listing = serde_json::to_vec(carried)?;
+        Ok(FileSections(vec![
+            (FILE_SYSTEM_SECTION, script.into()),
+            (CARRIED_SECTION, listing),
+            (CONTENT_SECTION, content),
+        ]))
+    }
+
+    pub fn added_to(&self, module: &[u8]) -> Vec<u8> {
+        let mut module = module.to_vec();
+        self.0.iter().for_each(|(name, data)| add_section(&mut module, name, data));
+        module
+    }
+}
+
+fn opens_files(module: &[u8]) -> bool {
+    WasmTarget::of(module) != WasmTarget::Plain && memchr::memmem::find(module, b"\x09path_open").is_some()
+}
+
+/// The module, unless it opens files and we lack the tools to give it any.
+pub fn if_servable(module: Vec<u8>) -> Result<Vec<u8>> {
+    if opens_files(&module) {
+        node()?;
+        npm_install(&[ESBUILD, SHIM])?;
+    }
+    Ok(module)
+}
+
+/// Modules travel in links, so the home folder is not named.
+fn as_module_sees(folder: &Path) -> String {
+    let folder = tidied(folder);
+    let below_home =
+        env::home_dir().and_then(|home| Some(Path::new("/~").join(folder.strip_prefix(home).ok()?)));
+    below_home.unwrap_or(folder).to_string_lossy().replace('\\', "/").trim_end_matches('/').to_owned()
+}
+
+fn node() -> Result<Command> {
+    Ok(Command::new(which::which("node").context("giving a module files needs Node.js")?))
+}
+
+fn file_system_script(scripts: &Path) -> Result<Vec<u8>> {
+    let bundling = "process.stdout.write(require('esbuild').buildSync({ entryPoints: ['bundler/wasi/file-system.mjs'], \
+        bundle: true, minify: true, write: false, globalName: 'fileSystem' }).outputFiles[0].text)";
+    let output = node()?.current_dir(scripts).args(["-e", bundling]).output()?;
+    ensure!(output.status.success(), "cannot bundle {SHIM}: {}", String::from_utf8_lossy(&output.stderr));
+    Ok([format!("// With {SHIM}, under the MIT licence or Apache 2.0.\n").as_bytes(), &output.stdout]
+        .concat())
+}
+
+/// Returns the log, which has a line for each use of a file or folder.
+fn trial(module: &[u8], place: &Place, scripts: &Path) -> Result<String> {
+    let folder = tempfile::tempdir()?;
+    let log_path = folder.path().join("log");
+    let disk = json!({ "home": env::home_dir(), "logPath": log_path, "mostBytes": MOST_BYTES });
+    let request = json!({ "version": env!("CARGO_PKG_VERSION"), "disk": disk, "isOwnApi": place.is_own_api, "groups": place.groups });
+    fs::write(folder.path().join("trial.json"), request.to_string())?;
+    fs::write(folder.path().join("suite.wasm"), module)?;
+    for name in ["fork.js", "tickbench-worker_bg.wasm"] {
+        fs::write(folder.path().join(name), embedded::site_file(name)?)?;
+    }
+    let mut command = node()?;
+    command.arg(scripts.join("bundler/wasi/trial.mjs")).arg(folder.path());
+    let mut process = Process::spawn(command, Duration::ZERO)?;
+    process.wait_for_exit(TRIAL_LIMIT);
+    if !process.exit_status().is_some_and(|status| status.success()) {
+        say!(
+            "Later cases may lack their files, since one call of each did not end well: {}",
+            process.describe_exit()
+        );
+    }
+    fs::read_to_string(log_path).context("the suite did not start under WASI")
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Use {
+    Folder,
+    Seen,
+    Read,
+}
+
+/// Lists what the log names, and returns the content of the files that were read.
+fn gather(log: &str, carried: &mut Carried) -> Result<Vec<u8>> {
+    let mut uses: BTreeMap<String, (Use, PathBuf)> = BTreeMap::new();
+    for (how, path, real) in
+        log.lines().filter_map(|line| serde_json::from_str::<(Use, String, PathBuf)>(line).ok())
+    {
+        let (most, _) = uses.entry(path).or_insert((how, real));
+        *most = how.max(*most);
+    }
+    let mut content = Vec::new();
+    for (path, (how, real)) in uses {
+        let mut bytes = real.metadata()?.len();
+        match how {
+            Use::Folder => {
+                carried.folders.push(path);
+                continue;
+            }
+            Use::Seen => {}
+            Use::Read => {
+                ensure!(
+                    content.len() as u64 + bytes <= MOST_BYTES,
+                    "with {} ({}) it reads more than the {} of files that a module can carry",
+                    real.display(),
+                    numbers::bytes(bytes as f64),
+                    numbers::bytes(MOST_BYTES as f64)
+                );
+                bytes = std::io::copy(&mut fs::File::open(&real)?, &mut content)?;
+            }
+        }
+        carried.files.push(CarriedFile { path, bytes, has_content: how == Use::Read });
+    }
+    Ok(content)
+}

@@ -1,0 +1,68 @@
+//! The three kinds of module that Rust is built to, and the files that one built for WASI carries.
+
+use serde::{Deserialize, Serialize};
+
+/// The custom section that holds [`Carried`] as JSON.
+pub const CARRIED_SECTION: &str = "tickbench-carried";
+/// The one that holds the content of those files that were read, one after the other.
+pub const CONTENT_SECTION: &str = "tickbench-content";
+/// The one that holds the script which serves them.
+pub const FILE_SYSTEM_SECTION: &str = "tickbench-file-system";
+
+/// In order of preference. Each can do all that those before it can, except to call JavaScript.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum WasmTarget {
+    /// What people ship.
+    #[default]
+    Plain,
+    /// Files and clocks.
+    Wasi,
+    WasiWithThreads,
+}
+
+impl WasmTarget {
+    /// Rust's name for it.
+    pub fn triple(self) -> &'static str {
+        match self {
+            WasmTarget::Plain => "wasm32-unknown-unknown",
+            WasmTarget::Wasi => "wasm32-wasip1",
+            WasmTarget::WasiWithThreads => "wasm32-wasip1-threads",
+        }
+    }
+
+    /// What a module was built for, by the names of its imports.
+    pub fn of(module: &[u8]) -> WasmTarget {
+        if !holds(module, b"\x16wasi_snapshot_preview1") {
+            WasmTarget::Plain
+        } else if holds(module, b"\x03env\x06memory") {
+            WasmTarget::WasiWithThreads
+        } else {
+            WasmTarget::Wasi
+        }
+    }
+}
+
+/// Whether one worker with this module runs all of a case's threads.
+pub fn runs_own_threads(module: &[u8]) -> bool {
+    holds(module, b"\x1atickbench_runs_own_threads")
+}
+
+fn holds(module: &[u8], wanted: &[u8]) -> bool {
+    module.windows(wanted.len()).any(|bytes| bytes == wanted)
+}
+
+/// All that a module shows its benchmarks of the machine that built it. The home folder is written as `/~`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Carried {
+    pub variables: Vec<(String, String)>,
+    pub folders: Vec<String>,
+    pub files: Vec<CarriedFile>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct CarriedFile {
+    pub path: String,
+    pub bytes: u64,
+    /// Otherwise the benchmarks only saw that it is there.
+    pub has_content: bool,
+}
