@@ -90,7 +90,7 @@ fn shared_builds(runs: &[Run]) -> Option<&Vec<String>> {
     Some(&runs.first()?.builds).filter(|&first| runs.iter().all(|run| run.builds == *first))
 }
 
-/// What a run's Rust was built for. If that differs between groups, each is named.
+/// What a run's Rust was built for. Where that differs between groups, those of the rarer targets are named.
 fn wasm_targets(run: &Run) -> String {
     let mut groups_by_target: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
     for line in &run.rows {
@@ -105,7 +105,7 @@ fn wasm_targets(run: &Run) -> String {
     };
     let others = groups_by_target.iter().filter(|(target, _)| **target != usual);
     let exceptions = others.map(|(target, groups)| {
-        format!(", but {target} for {}", Vec::from_iter(groups.iter().copied()).join(", "))
+        format!(", {target} for {}", Vec::from_iter(groups.iter().copied()).join(", "))
     });
     format!(", built for {usual}{}", exceptions.collect::<String>())
 }

@@ -1,8 +1,9 @@
 //! Published crates' benchmarks, under their own harness and under tickbench. A word that is a folder
-//! adds that crate or workspace, and `check` or `time` does only that half.
+//! adds that crate or workspace. `list`, `check` or `time` does only that part.
 
 use crate::{Options, header};
 use serde_json::Value;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Instant;
@@ -21,7 +22,7 @@ enum Harness {
 use Harness::*;
 
 /// They were chosen by their harness alone, before any was tried. Then come the features to turn on.
-const CRATES: [(&str, &str, Harness, &str); 19] = [
+const CRATES: [(&str, &str, Harness, &str); 31] = [
     ("arc-swap", "1.9.5", Criterion, ""),
     ("base64", "0.23.1", Criterion, ""),
     ("bytecount", "0.6.9", Criterion, ""),
@@ -43,6 +44,20 @@ const CRATES: [(&str, &str, Harness, &str); 19] = [
     // These two use wasm-bindgen.
     ("getrandom", "0.4.4", Libtest, "wasm_js"),
     ("ulid", "3.0.0", Bencher, ""),
+    // These two were known to need files and threads.
+    ("unicode-segmentation", "1.14.0", Criterion, ""),
+    ("async-executor", "1.14.1", Criterion, ""),
+    // These ten were chosen once WASI worked, half of them for their threads.
+    ("concurrent-queue", "2.5.0", Criterion, ""),
+    ("event-listener", "5.4.2", Criterion, ""),
+    ("sharded-slab", "0.1.7", Criterion, ""),
+    ("crossbeam-utils", "0.8.23", Libtest, ""),
+    ("flume", "0.12.0", Criterion, ""),
+    ("unicode-normalization", "0.1.26", Libtest, ""),
+    ("async-task", "4.8.0", Libtest, ""),
+    ("adler2", "2.0.1", Criterion, ""),
+    ("ryu", "1.0.23", Criterion, ""),
+    ("unicode-xid", "0.2.6", Criterion, ""),
 ];
 const TIMED_CASES: usize = 2;
 
@@ -191,8 +206,14 @@ impl BenchFile {
     }
 }
 
+fn list(subject: &Subject) {
+    let files = subject.their_files();
+    let theirs: usize = files.iter().map(|file| subject.their_cases(file).len()).sum();
+    let ours: usize = files.iter().map(|file| subject.our_cases(file).len()).sum();
+    println!("| {} | {:?} | {theirs} | {ours} |", subject.name(), subject.harness);
+}
+
 fn check(subject: &Subject) {
-    let listed: usize = subject.their_files().iter().map(|file| subject.their_cases(file).len()).sum();
     let ran = subject.ours(&["run", "--test", "--on", "native,chromium"]);
     let summary: Value = serde_json::from_str(&ran.stdout).unwrap_or_else(|_| {
         eprintln!("  {}", ran.stderr.lines().last().unwrap_or_default());
@@ -212,12 +233,10 @@ fn check(subject: &Subject) {
     let again = subject.ours(&["list"]);
     let rebuilt = if again.stderr.contains("Compiling") { ", rebuilding" } else { "" };
     let seconds = started.elapsed().as_secs_f64();
-    println!(
-        "| {} | {:?} | {listed} | {} | {seconds:.1} s{rebuilt} |",
-        subject.name(),
-        subject.harness,
-        passed.join(" | ")
-    );
+    let results = summary["results"].as_array().into_iter().flatten();
+    let targets: BTreeSet<&str> = results.filter_map(|result| result["wasm_target"].as_str()).collect();
+    let targets = Vec::from_iter(targets).join(", ");
+    println!("| {} | {} | {targets} | {seconds:.1} s{rebuilt} |", subject.name(), passed.join(" | "));
 }
 
 /// For cases spread evenly over the crate: ours ÷ theirs, and theirs ÷ its own last run, each time that they alternate.
@@ -258,12 +277,17 @@ pub fn crates(options: &Options) {
         .map(|(name, version, harness, features)| Subject { dir: download(name, version), harness, features })
         .chain(folders.into_iter().map(|dir| Subject { dir: dir.into(), harness: Criterion, features: "" }))
         .collect();
-    let halves = options.chosen(&["check", "time"]);
-    if halves.contains(&"check") {
-        header("Crate | Harness | It lists | Run natively | Run in Chromium | Building and listing again");
+    let parts = options.chosen(&["list", "check", "time"]);
+    if parts.contains(&"list") {
+        header("Crate | Harness | It lists | We list");
+        subjects.iter().for_each(list);
+        println!();
+    }
+    if parts.contains(&"check") {
+        header("Crate | Run natively | Run in Chromium | Built for | Building and listing again");
         subjects.iter().for_each(check);
     }
-    if halves.contains(&"time") {
+    if parts.contains(&"time") {
         println!();
         header("Crate | tickbench ÷ its harness, median");
         let (mut all, mut controls) = (Vec::new(), Vec::new());

@@ -14,6 +14,7 @@ mod room;
 mod same_work;
 mod simulated;
 mod verdicts;
+mod wasi;
 
 use std::process::{Command, ExitCode};
 use std::time::{Duration, Instant};
@@ -22,7 +23,7 @@ use tickbench_tests::command::{Desk, Running};
 
 type Experiment = fn(&Options);
 
-const EXPERIMENTS: [(&str, Experiment); 24] = [
+const EXPERIMENTS: [(&str, Experiment); 25] = [
     ("large-suites", large_suites::large_suites),
     ("first-example", same_work::first_example),
     ("setups", same_work::setups),
@@ -42,6 +43,7 @@ const EXPERIMENTS: [(&str, Experiment); 24] = [
     ("bodies", verdicts::bodies),
     ("against", revisions::against),
     ("crates", crates::crates),
+    ("wasi", wasi::wasi),
     ("each", explaining::each),
     ("profiles", explaining::profiles),
     ("room", room::room),
