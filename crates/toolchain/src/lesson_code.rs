@@ -92,6 +92,7 @@ fn literal(argument: &Expr) -> Value {
     match argument {
         Expr::Lit(ExprLit { lit: Lit::Str(text), .. }) => text.value().into(),
         Expr::Lit(ExprLit { lit: Lit::Bool(flag), .. }) => flag.value.into(),
+        Expr::Lit(ExprLit { lit: Lit::Int(number), .. }) => number.base10_parse::<u64>().ok().into(),
         _ => Value::Null,
     }
 }

@@ -21,9 +21,9 @@ fn a_crate_gets_files_a_clock_and_threads_where_it_needs_them() {
     ["firefox", "deno", "bun"].into_iter().for_each(|target| each_case_runs_or_fails_alone(&summary, target));
 
     let summary =
-        desk.run("run theirs --on webkit --filter joins|reads --test --format json").exits(1).json();
+        desk.run("run theirs --on webkit --filter threads|reads_by --test --format json").exits(1).json();
     assert_eq!(error(&summary, "reads_by_every_kind_of_path", "webkit"), "");
-    assert!(error(&summary, "joins_nested_threads", "webkit").contains("SharedArrayBuffer"));
+    assert!(error(&summary, "threads", "webkit").contains("SharedArrayBuffer"));
 
     let stuck =
         "run theirs --bench threads --on chromium --filter deadlocks|joins --test --timeout 3s --format json";

@@ -8,8 +8,11 @@ use tickbench_tests::command::Desk;
 use tickbench_tests::in_workspace;
 
 /// Each benchmark file, and a statement that makes it need its target.
-const FILES: [(&str, &str); 3] =
-    [("plain", ""), ("wasi", "std::time::Instant::now();"), ("threads", "std::thread::spawn(|| ()).join().unwrap();")];
+const FILES: [(&str, &str); 3] = [
+    ("plain", ""),
+    ("wasi", "std::time::Instant::now();"),
+    ("threads", "std::thread::spawn(|| ()).join().unwrap();"),
+];
 
 const WITH_RAYON: &str = r#"
 use rayon::prelude::*;
@@ -33,12 +36,19 @@ pub fn wasi(options: &Options) {
     write_crate(&desk);
     for target in options.chosen(&["chromium", "firefox"]) {
         header(&format!("Body, in {target} | wasm32-wasip1 ÷ plain | With threads ÷ plain"));
-        let summary = desk.run(&format!("run . --on {target} -f {forks} --exclude needs|collatz --format json")).exits(0).json();
+        let summary = desk
+            .run(&format!("run . --on {target} -f {forks} --exclude needs|collatz --format json"))
+            .exits(0)
+            .json();
         for body in NAMES.map(|name| name.replace('-', "_")) {
-            let [plain, wasi, threads] = FILES.map(|(file, _)| faster_forks_ns(&summary, &format!("{file}_{body}")));
+            let [plain, wasi, threads] =
+                FILES.map(|(file, _)| faster_forks_ns(&summary, &format!("{file}_{body}")));
             println!("| {body} | {:.2} | {:.2} |", wasi / plain, threads / plain);
         }
-        let summary = desk.run(&format!("run . --bench with_rayon --on {target} -f {forks} --format json")).exits(0).json();
+        let summary = desk
+            .run(&format!("run . --bench with_rayon --on {target} -f {forks} --format json"))
+            .exits(0)
+            .json();
         println!("\nrayon's time on two threads ÷ one: {}\n", summary["comparisons"][0]["ratio"]);
     }
 }
@@ -46,12 +56,16 @@ pub fn wasi(options: &Options) {
 /// Two builds are never rivals, so they take turns only by rounds. The lower quartile leaves out the machine's slow spells.
 fn faster_forks_ns(summary: &Value, name: &str) -> f64 {
     let results = summary["results"].as_array().into_iter().flatten();
-    let forks = results.filter(|result| result["name"] == name).flat_map(|result| result["forks_ns"].as_array());
+    let forks =
+        results.filter(|result| result["name"] == name).flat_map(|result| result["forks_ns"].as_array());
     forks.flatten().filter_map(Value::as_f64).collect::<Sorted>().quantile(0.25)
 }
 
 fn write_crate(desk: &Desk) {
-    desk.write("src/lib.rs", std::fs::read(in_workspace("tests/suites/src/everyday.rs")).expect("it is committed"));
+    desk.write(
+        "src/lib.rs",
+        std::fs::read(in_workspace("tests/suites/src/everyday.rs")).expect("it is committed"),
+    );
     desk.write(
         "Cargo.toml",
         "[package]\nname = 'sample'\nedition = '2024'\n[dev-dependencies]\ncriterion = '0.8'\nrayon = '1'\n\
@@ -61,10 +75,15 @@ fn write_crate(desk: &Desk) {
     for (file, need) in FILES {
         let benchmark = |body: &str| {
             let name = body.replace('-', "_");
-            format!("#[bench] fn {file}_{name}(b: &mut Bencher) {{ let mut work = sample::work_of({body:?}); b.iter(|| work(20)) }}\n")
+            format!(
+                "#[bench] fn {file}_{name}(b: &mut Bencher) {{ let mut work = sample::work_of({body:?}); b.iter(|| work(20)) }}\n"
+            )
         };
         let needs = format!("#[bench] fn {file}_needs(b: &mut Bencher) {{ b.iter(|| {{ {need} }}) }}");
         let benchmarks = NAMES.map(benchmark).concat();
-        desk.write(&format!("benches/{file}.rs"), format!("#![feature(test)] extern crate test; use test::Bencher;\n{benchmarks}{needs}"));
+        desk.write(
+            &format!("benches/{file}.rs"),
+            format!("#![feature(test)] extern crate test; use test::Bencher;\n{benchmarks}{needs}"),
+        );
     }
 }
