@@ -242,6 +242,7 @@ impl Schedule {
                 plan,
                 rounds: state.counted,
                 comparisons: self.comparisons,
+                sets: self.record.sets.len(),
             };
             let affordable = self.affordable_rounds(which, &rounds).min(MOST_ROUNDS);
             let needed = if look.goes_on() { next_look(state.counted).min(affordable) } else { 0 };

@@ -7,6 +7,10 @@ use tickbench_model::plan::Plan;
 
 /// A single case gets a looser precision, since its time includes the machine's drift, which a ratio cancels.
 const LONE_TIME_SLACK: f64 = 4.0;
+/// In a run of more sets than this, a single case stops at its second look if its precision is out of reach.
+const MANY_SETS: usize = 10;
+/// About how much narrower an interval gets from the second look to the fourth, which is the preset's last.
+const REACHABLE_NARROWING: f64 = 2.5;
 /// A larger difference is held to the same width as one of this size, as a log.
 const LARGE_DIFFERENCE: f64 = 0.15;
 const ROUNDS_FOR_SAME: u32 = FORKS_FOR_SAME as u32;
@@ -25,6 +29,7 @@ pub struct StoppingCheck<'a> {
     pub rounds: u32,
     /// How many comparisons the whole run has.
     pub comparisons: usize,
+    pub sets: usize,
 }
 
 /// The most rounds that a set can get, unless a budget is set.
@@ -86,7 +91,7 @@ impl StoppingCheck<'_> {
         })
     }
 
-    /// Whether every interval is narrow enough.
+    /// Whether every interval is as narrow as it is worth making.
     fn is_precise(&self) -> bool {
         let (inference, preset) = (self.plan.inference, self.plan.stopping.preset);
         let is_within = |estimate: Estimate, wanted_half_width: f64| {
@@ -106,8 +111,15 @@ impl StoppingCheck<'_> {
                 || evidence.typical.filter(shows_difference).is_some_and(is_narrow)
         };
         let time_precision = LONE_TIME_SLACK * inference.asked_precision.unwrap_or(preset.precision);
-        self.ratios().all(is_pinned_down)
-            && self.questions.lone_time.is_none_or(|time| is_within(time, time_precision))
+        let is_in_a_hurry = self.sets > MANY_SETS
+            && self.rounds > preset.first_rounds
+            && inference.asked_precision.is_none()
+            && self.plan.stopping.budget_ns.is_none();
+        let is_done = |time: Estimate| {
+            is_within(time, time_precision)
+                || is_in_a_hurry && !is_within(time, REACHABLE_NARROWING * time_precision)
+        };
+        self.ratios().all(is_pinned_down) && self.questions.lone_time.is_none_or(is_done)
     }
 }
 
@@ -120,7 +132,18 @@ mod tests {
         let against_baseline = vec![Evidence { mean, rounds: rounds as usize, ..Evidence::default() }];
         let questions = Questions { against_baseline, ..Questions::default() };
         let plan = Plan::parse(&Default::default()).unwrap();
-        StoppingCheck { questions, plan: &plan, rounds, comparisons: 1 }.goes_on()
+        StoppingCheck { questions, plan: &plan, rounds, comparisons: 1, sets: 1 }.goes_on()
+    }
+
+    #[test]
+    fn in_a_large_run_a_lone_case_gives_up_a_precision_that_is_out_of_reach() {
+        let plan = Plan::parse(&Default::default()).unwrap();
+        let goes_on = |(sets, half_width): (usize, f64)| {
+            let lone_time = Some(Estimate::new(1.0, half_width / 1.96, 1e6));
+            let questions = Questions { lone_time, ..Questions::default() };
+            StoppingCheck { questions, plan: &plan, rounds: 5, comparisons: 0, sets }.goes_on()
+        };
+        assert_eq!([(1, 0.2), (100, 0.2), (100, 0.04), (100, 0.01)].map(goes_on), [true, false, true, false]);
     }
 
     #[test]

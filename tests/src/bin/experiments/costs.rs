@@ -33,14 +33,17 @@ fn browsers(options: &Options) -> impl Iterator<Item = (Engine, &'static str)> {
 pub fn page(options: &Options) {
     let desk = Desk::default();
     let served = desk.serve("");
-    let chain = desk.run("link @tests/suites/chain.toml").exits(0).stdout;
-    header("Browser | First figure of the demo | Two-case verdict | Rust edit to first figure | Empty loop");
+    crate::everyday::arguments(&desk, "chromium", "json-parse", 24);
+    let pair = desk.run("link everyday.toml").exits(0).stdout;
+    header(
+        "Browser | First figure of the demo | Of a pair | Its 20% verdict | Rust edit to first figure | Empty loop",
+    );
     for (engine, target) in browsers(options) {
         let page = Page::open(engine, 1280, &served.url);
         page.wait_for_text("moves in steps of");
         let [first_figure, _] = time_runs(&page, |_| {});
-        page.go(chain.trim().split_once('#').expect("it is a link").1);
-        let [_, verdict] = time_runs(&page, |_| {});
+        page.go(pair.trim().split_once('#').expect("it is a link").1);
+        let [of_pair, verdict] = time_runs(&page, |_| {});
         page.go("/editor");
         page.wait_for("document.querySelector('option[value=rust]')");
         page.fill("example", "4");
@@ -56,7 +59,9 @@ pub fn page(options: &Options) {
             .empty_loop;
         let empty_loop_ns =
             empty_loop.and_then(|empty_loop| empty_loop.time_ns).map_or(0.0, |time| time.estimate);
-        println!("| {target} | {first_figure:.2} s | {verdict:.2} s | {edit:.2} s | {empty_loop_ns:.2} ns |");
+        println!(
+            "| {target} | {first_figure:.2} s | {of_pair:.2} s | {verdict:.2} s | {edit:.2} s | {empty_loop_ns:.2} ns |"
+        );
     }
 }
 

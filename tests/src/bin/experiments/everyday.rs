@@ -31,7 +31,7 @@ const UNSEEN_JAVASCRIPT_BODIES: [&str; 5] =
 const DIFFERENCES: [(&str, u32); 4] = [("0%", 20), ("2%", 51), ("5%", 21), ("20%", 24)];
 
 /// What `tickbench run` takes to run a body against so many units: Rust natively, and JavaScript elsewhere.
-fn arguments(desk: &Desk, target: &str, body: &str, units: u32) -> String {
+pub fn arguments(desk: &Desk, target: &str, body: &str, units: u32) -> String {
     if target == "native" {
         return format!("@tests/suites --bench everyday --on native -p body={body} -p units={units}");
     }
