@@ -26,7 +26,7 @@ pub fn peers(options: &Options) {
         let cells = [20, 21].map(|units| {
             let mut tally = Tally::new(units);
             // Most take several times as long as we do.
-            for body in bodies.repeat(options.repeats.unwrap_or(5).div_ceil(3)) {
+            for body in options.chosen(bodies).repeat(options.repeats.unwrap_or(5).div_ceil(3)) {
                 let started = Instant::now();
                 tally.add(verdict_of(&desk, tool, body, units), started.elapsed().as_secs_f64());
             }
