@@ -44,9 +44,9 @@ const CRATES: [(&str, &str, Harness, &str); 31] = [
     // These two use wasm-bindgen.
     ("getrandom", "0.4.4", Libtest, "wasm_js"),
     ("ulid", "3.0.0", Bencher, ""),
-    // These two were known to need files and threads.
+    // These two were known to need files and threads. The first is published without its texts.
     ("unicode-segmentation", "1.14.0", Criterion, ""),
-    ("async-executor", "1.14.1", Criterion, ""),
+    ("async-executor", "1.14.1", Criterion, "static"),
     // These ten were chosen once WASI worked, half of them for their threads.
     ("concurrent-queue", "2.5.0", Criterion, ""),
     ("event-listener", "5.4.2", Criterion, ""),
