@@ -122,10 +122,11 @@ fn under_a_jit_a_case_between_expensive_inputs_is_warmed_or_refused() {
 #[test]
 fn untimed_setup_changes_no_time_or_else_decides_no_verdict() {
     let fed = |input_ns, at_once| Body { inputs: Some((input_ns, at_once)), ..Body::of(9.0) };
-    for input_ns in [1e3, 30e3, 200e3] {
+    // The slowest leaves stretches so short that a cold restart could be over 5% of them.
+    for (input_ns, diagnoses) in [(1e3, &[][..]), (30e3, &[]), (200e3, &[Diagnosis::ShortStretches])] {
         let result = result(Machine::quiet(NATIVE), &[fed(5.0, 10_000), fed(input_ns, 10_000)], &[]);
         assert_near(result.comparisons[0].ratio.unwrap().estimate, 1.0, 0.015);
-        assert_eq!(result.rows[1].diagnoses, []);
+        assert_eq!(result.rows[1].diagnoses, diagnoses);
     }
     for expensive in [fed(50e6, 10_000), fed(1e3, 1)] {
         let result = result(Machine::quiet(NATIVE), &[fed(5.0, 10_000), expensive], &[]);
