@@ -26,12 +26,18 @@ struct Bundles {
     inputs: Vec<PathBuf>,
 }
 
+/// Writes our scripts where they can import these npm packages, and returns their folder.
+pub fn scripts_beside(packages: &[&str]) -> Result<PathBuf> {
+    let scripts =
+        dunce::canonicalize(npm_install(packages)?)?.join(concat!("tickbench-", env!("CARGO_PKG_VERSION")));
+    embedded::write_scripts(&scripts)?;
+    Ok(scripts)
+}
+
 fn bundle(mut request: serde_json::Value) -> Result<Bundles> {
     let node = which::which("node")
         .context("imports and bench files are bundled by esbuild, which needs Node.js")?;
-    let scripts = dunce::canonicalize(npm_install(&JAVASCRIPT_TOOLS)?)?
-        .join(concat!("tickbench-", env!("CARGO_PKG_VERSION")));
-    embedded::write_scripts(&scripts)?;
+    let scripts = scripts_beside(&JAVASCRIPT_TOOLS)?;
     let result = tempfile::NamedTempFile::new()?.into_temp_path();
     request["resultPath"] = json!(*result);
     let mut child = Command::new(node)

@@ -1,5 +1,6 @@
 //! Gives a module that was built for WASI the files that it reads. A trial in Node calls each case once, and notes them.
 
+use crate::bundle::scripts_beside;
 use crate::mirror::tidied;
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
@@ -44,9 +45,7 @@ impl FileSections {
         if !opens_files(module) {
             return Ok(FileSections::default());
         }
-        let scripts = dunce::canonicalize(npm_install(&[ESBUILD, SHIM])?)?
-            .join(concat!("tickbench-", env!("CARGO_PKG_VERSION")));
-        embedded::write_scripts(&scripts)?;
+        let scripts = scripts_beside(&[ESBUILD, SHIM])?;
         let script = file_system_script(&scripts)?;
         let folder = as_module_sees(place.folder);
         let mut variables = place.variables.clone();

@@ -130,12 +130,14 @@ impl Attempts<'_> {
     ) -> Result<(Vec<u8>, FileSections)> {
         let Workspace { source, selection, .. } = self.workspace;
         let mut timed = |target| self.module(chosen, target, Purpose::Timing);
-        let module = match (source.request.wasm_targets.get(&chosen.name), timed(WasmTarget::Plain)) {
-            (Some(&target), _) => timed(target)?,
-            (None, Err(cause)) if !may_build_elsewhere || cause.to_string() == OTHER_HARNESS => {
-                return Err(cause);
-            }
-            (None, plain) => first_that_suffices(&chosen.name, plain, timed)?,
+        let module = match source.request.wasm_targets.get(&chosen.name) {
+            Some(&target) => timed(target)?,
+            None => match timed(WasmTarget::Plain) {
+                Err(cause) if !may_build_elsewhere || cause.to_string() == OTHER_HARNESS => {
+                    return Err(cause);
+                }
+                plain => first_that_suffices(&chosen.name, plain, timed)?,
+            },
         };
         let (folder, variables) = (super::selection::dir_of(chosen.package), package_variables(chosen));
         let place = Place { folder, variables, is_own_api: selection.is_own_api, groups: None };
