@@ -6,7 +6,7 @@ const RELEASE = { id: "", files: [] };
 const PREFIX = `tickbench ${registration.scope} `;
 const CACHE = PREFIX + RELEASE.id;
 // These are large, and the first result does not need them.
-const LATER = RELEASE.files.filter((name) => /tools|typescript|crossing|course\.wasm/.test(name));
+const LATER = RELEASE.files.filter((name) => /tools|typescript|crossing|tuning|course\.wasm/.test(name));
 
 /**
  * Each file is kept as it arrives, so one that fails costs only itself.

@@ -114,6 +114,19 @@ pub struct Comparison {
 }
 
 impl Evidence {
+    /// The geometric mean over comparisons that have no fork in common.
+    pub fn overall(all: &[Evidence]) -> Evidence {
+        let mean_of = |ratio: fn(&Evidence) -> Option<Estimate>| {
+            Estimate::mean_of_independent(&all.iter().map(ratio).collect::<Option<Vec<_>>>()?)
+        };
+        Evidence {
+            mean: mean_of(|evidence| evidence.mean),
+            typical: mean_of(|evidence| evidence.typical.or(evidence.mean)),
+            rounds: all.iter().map(|evidence| evidence.rounds).min().unwrap_or(0),
+            ..Evidence::default()
+        }
+    }
+
     /// The mean ratio gives the verdict if it can. If it is unsure, the typical ratio may still say faster or slower.
     pub fn verdict(&self, level: f64, threshold: f64) -> (Verdict, Basis) {
         let mean = self.mean.map(|ratio| self.with_overheads(ratio.interval(level)));

@@ -12,6 +12,12 @@ pub struct Interval {
     pub bounds: Option<(f64, f64)>,
 }
 
+impl From<[f64; 3]> for Interval {
+    fn from([estimate, low, high]: [f64; 3]) -> Interval {
+        Interval { estimate, bounds: Some((low, high)) }
+    }
+}
+
 impl Interval {
     /// The same interval in another unit.
     pub fn scaled(self, factor: f64) -> Interval {
@@ -82,6 +88,24 @@ impl Estimate {
             relative_error: mean_of(|estimate| estimate.relative_error),
             risk_share: estimates.iter().map(|estimate| estimate.risk_share).fold(1.0, f64::min),
         })
+    }
+
+    /// The geometric mean of estimates whose errors are independent, with Satterthwaite's degrees of freedom.
+    pub fn mean_of_independent(estimates: &[Estimate]) -> Option<Estimate> {
+        let side_by_side = Estimate::geometric_mean(estimates)?;
+        let variance: f64 = estimates.iter().map(|it| it.relative_error.powi(2)).sum();
+        let doubt: f64 = estimates.iter().map(|it| it.relative_error.powi(4) / it.freedom).sum();
+        let has_freedom = side_by_side.freedom >= 1.0 && doubt > 0.0;
+        Some(Estimate {
+            relative_error: variance.sqrt() / estimates.len() as f64,
+            freedom: if has_freedom { variance.powi(2) / doubt } else { side_by_side.freedom },
+            ..side_by_side
+        })
+    }
+
+    /// One over it.
+    pub fn inverse(self) -> Estimate {
+        Estimate { value: 1.0 / self.value, ..self }
     }
 
     /// The ratio of two means whose values come in pairs. What a pair has in common cancels.

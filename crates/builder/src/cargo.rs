@@ -1,17 +1,19 @@
 //! One run of cargo, in the user's folder and under their configuration, and what came of it.
 
+use crate::allocator::Allocator;
 use crate::layouts::{Layouts, Linker};
 use crate::origin::SuiteRequest;
-use crate::product::{Needs, Program, Variant};
+use crate::product::{Needs, Program};
+use crate::switches::Switches;
 use anyhow::{Context, Result};
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel};
 use cargo_metadata::{Artifact, CompilerMessage, Message};
 use std::ffi::OsString;
 use std::io::{BufRead, BufReader, IsTerminal};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{ChildStderr, ChildStdout, Command};
 use tickbench_model::wasi::WasmTarget;
-use tickbench_system::say;
+use tickbench_system::{process, say};
 use tickbench_toolchain::{THREADS_FLAG, Toolchain, WASM_TARGET, bindgen};
 
 /// The compiler refused. It has already said why on stderr, unless the build was quiet.
@@ -52,12 +54,28 @@ pub struct BuildSpec<'a> {
     /// Nothing, for a native build.
     pub wasm: Option<WasmTarget>,
     pub purpose: Purpose,
-    pub variant: &'a Variant,
+    pub switches: &'a Switches,
     pub request: &'a SuiteRequest,
     /// The crates that may use `#![feature(test)]` on stable Rust.
     pub unstable_crates: &'a [String],
     /// Keep the compiler's messages off stderr, because the caller rewrites them.
     pub is_quiet: bool,
+}
+
+impl BuildSpec<'_> {
+    /// The counts are the same with any allocator, and the build that counts has its own.
+    pub fn allocator_of(
+        switches: &Switches,
+        wasm: Option<WasmTarget>,
+        purpose: Purpose,
+    ) -> Result<Option<&'static Allocator>> {
+        let allocator = switches.allocator().filter(|_| wasm.is_some() && purpose == Purpose::Timing);
+        anyhow::ensure!(
+            allocator.is_none() || wasm != Some(WasmTarget::WasiWithThreads),
+            "that allocator serves only one thread, and this is built with threads"
+        );
+        Ok(allocator)
+    }
 }
 
 #[derive(Default)]
@@ -137,7 +155,12 @@ impl Cargo {
     }
 
     /// The user's flags followed by ours. Cargo reads flags from one place only, so we must join them.
-    fn wasm_rustflags(&self, target: WasmTarget, variant: &Variant, manifest: &Path) -> Result<Vec<String>> {
+    fn wasm_rustflags(
+        &self,
+        target: WasmTarget,
+        switches: &Switches,
+        manifest: &Path,
+    ) -> Result<Vec<String>> {
         let mut flags = self.rustflags(Some(target))?;
         flags.extend((target == WasmTarget::WasiWithThreads).then(|| THREADS_FLAG.into()));
         if target != WasmTarget::Plain {
@@ -152,7 +175,7 @@ impl Cargo {
         flags.extend(["-Cdebuginfo=0".into(), "-Cstrip=debuginfo".into()]);
         // Otherwise every index is padded to five bytes.
         flags.push("-Clink-arg=--compress-relocations".into());
-        flags.extend((*variant == Variant::Simd128).then(|| "-Ctarget-feature=+simd128".into()));
+        flags.extend(switches.wasm_rustflag());
         flags.extend(tickbench_toolchain::flags_that_hide_paths());
         Ok(flags)
     }
@@ -164,14 +187,16 @@ impl Cargo {
             .args(&spec.arguments);
         command.args(spec.is_quiet.then_some("--quiet"));
         let (mut target_dir, mut linker) = (spec.target_dir.to_owned(), None);
-        if let Variant::OptLevel(level) = spec.variant {
-            command.env(format!("CARGO_PROFILE_{}_OPT_LEVEL", spec.profile.to_uppercase()), level);
+        for (key, value) in spec.switches.profile() {
+            command
+                .env(format!("CARGO_PROFILE_{}_{key}", spec.profile).to_uppercase().replace('-', "_"), value);
         }
-        if *spec.variant != Variant::Usual && (spec.wasm.is_some() || *spec.variant != Variant::Simd128) {
-            target_dir.push(spec.variant.label().name.replace('=', "-"));
+        // Cargo keeps builds with other profiles side by side, but not those with other flags.
+        if spec.wasm.is_some() {
+            target_dir.extend(spec.switches.target_features());
         }
         let mut flags = match spec.wasm {
-            Some(target) => self.wasm_rustflags(target, spec.variant, spec.manifest)?,
+            Some(target) => self.wasm_rustflags(target, spec.switches, spec.manifest)?,
             None => self.rustflags(None)?,
         };
         // Cargo caps the lints of a harness from a registry, but ours is a path dependency. Lints change no code.
@@ -197,7 +222,7 @@ impl Cargo {
         }
         // In a build folder that the user shares, cargo would take the two sides of a comparison for one.
         command.arg("--target-dir").arg(&target_dir).env("CARGO_BUILD_BUILD_DIR", &target_dir);
-        Ok(Compiled { linker, ..collect(&mut command, spec)? })
+        Ok(Compiled { linker, ..collect(command, spec)? })
     }
 
     fn lld_dir(&self) -> Result<PathBuf> {
@@ -256,36 +281,45 @@ fn is_progress(line: &str) -> bool {
     line.starts_with(' ') && line.split_whitespace().next().is_some_and(|word| verbs.contains(&word))
 }
 
-fn collect(command: &mut Command, spec: &BuildSpec) -> Result<Compiled> {
+fn collect(mut command: Command, spec: &BuildSpec) -> Result<Compiled> {
     // A suite with an allocator of its own cannot be built to count, and its result says so.
-    let is_silent = spec.purpose == Purpose::CountingAllocations;
-    let is_quiet = spec.is_quiet || is_silent;
+    let is_silent = spec.purpose == Purpose::CountingAllocations || spec.request.is_quiet;
     // What does not build for wasm is left out or tried for another target, so it is named in one line as a cause.
     let is_wasm = spec.wasm.is_some();
-    let colour = if std::io::stderr().is_terminal() { "always" } else { "never" };
-    command.env("CARGO_TERM_COLOR", colour).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let mut child = command.spawn().context("cannot run cargo: install Rust to build this")?;
-    let stderr = BufReader::new(child.stderr.take().expect("it was piped"));
-    let relay = std::thread::spawn(move || {
-        let lines =
-            stderr.split(b'\n').map_while(Result::ok).map(|line| String::from_utf8_lossy(&line).into_owned());
+    let shows_errors = !(spec.is_quiet || is_silent || is_wasm);
+    command.env("CARGO_TERM_COLOR", if std::io::stderr().is_terminal() { "always" } else { "never" });
+    let read = |stdout, stderr| {
+        let is_shown = move |line: &str| !is_silent && (!is_wasm || is_progress(line));
+        let relay = std::thread::spawn(move || relay(stderr, is_shown));
+        let compiled = read_messages(stdout, shows_errors);
+        compiled.map(|compiled| Compiled { complaint: relay.join().unwrap_or_default(), ..compiled })
+    };
+    let (status, compiled) = process::read_until(command, spec.request.deadline, read)
+        .context("cannot run cargo: install Rust to build this")?;
+    anyhow::ensure!(status.code().is_some(), "the build was stopped");
+    Ok(Compiled { is_success: status.success(), ..compiled? })
+}
+
+/// Passes on cargo's own words, and returns its first error.
+fn relay(stderr: ChildStderr, is_shown: impl Fn(&str) -> bool) -> Option<String> {
+    let mut first_error = None;
+    for line in BufReader::new(stderr).split(b'\n').map_while(Result::ok) {
+        let line = String::from_utf8_lossy(&line);
+        let plain = console::strip_ansi_codes(&line);
         // These are about our copy of the lock file, and would alarm whoever takes it for their own.
-        let lines = lines.filter(|line| {
-            !["Adding ", "Locking ", "Removing "]
-                .iter()
-                .any(|word| console::strip_ansi_codes(line).trim_start().starts_with(word))
-        });
-        let plain = lines
-            .inspect(|line| {
-                if !(is_silent || is_wasm && !is_progress(line)) {
-                    say!("{line}")
-                }
-            })
-            .map(|line| console::strip_ansi_codes(&line).into_owned());
-        plain.filter_map(|line| line.strip_prefix("error: ").map(str::to_owned)).reduce(|first, _| first)
-    });
+        let is_about_lock =
+            ["Adding ", "Locking ", "Removing "].iter().any(|word| plain.trim_start().starts_with(word));
+        if is_shown(&line) && !is_about_lock {
+            say!("{line}");
+        }
+        first_error = first_error.or(plain.strip_prefix("error: ").map(str::to_owned));
+    }
+    first_error
+}
+
+fn read_messages(stdout: ChildStdout, shows_errors: bool) -> Result<Compiled> {
     let mut compiled = Compiled::default();
-    for message in Message::parse_stream(BufReader::new(child.stdout.take().expect("it was piped"))) {
+    for message in Message::parse_stream(BufReader::new(stdout)) {
         match message? {
             Message::CompilerArtifact(artifact) => compiled.artifacts.push(artifact),
             Message::BuildScriptExecuted(script) => {
@@ -295,7 +329,7 @@ fn collect(command: &mut Command, spec: &BuildSpec) -> Result<Compiled> {
                     .extend(dirs.filter(|dir| dir.starts_with(script.out_dir.as_str())).map(PathBuf::from));
             }
             Message::CompilerMessage(said) if said.message.level == DiagnosticLevel::Error => {
-                if !is_quiet && !is_wasm {
+                if shows_errors {
                     say!("{}", said.message.rendered.as_deref().unwrap_or_default().trim_end());
                 }
                 compiled.errors.push(said);
@@ -303,8 +337,6 @@ fn collect(command: &mut Command, spec: &BuildSpec) -> Result<Compiled> {
             _ => {}
         }
     }
-    compiled.is_success = child.wait()?.success();
-    compiled.complaint = relay.join().unwrap_or_default();
     Ok(compiled)
 }
 

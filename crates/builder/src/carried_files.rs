@@ -12,7 +12,7 @@ use std::{env, fs};
 use tickbench_abi::protocol::Group;
 use tickbench_embedded as embedded;
 use tickbench_model::wasi::{
-    CARRIED_SECTION, CONTENT_SECTION, Carried, CarriedFile, FILE_SYSTEM_SECTION, WasmTarget,
+    CARRIED_SECTION, CONTENT_SECTION, Carried, CarriedFile, FILE_SYSTEM_SECTION, opens_files,
 };
 use tickbench_report::numbers;
 use tickbench_system::process::Process;
@@ -37,7 +37,11 @@ pub struct Place<'a> {
 
 /// The custom sections that give a module its files.
 #[derive(Clone, Default)]
-pub struct FileSections(Vec<(&'static str, Vec<u8>)>);
+pub struct FileSections {
+    sections: Vec<(&'static str, Vec<u8>)>,
+    /// The files whose content they hold, by their real paths.
+    pub originals: Vec<PathBuf>,
+}
 
 impl FileSections {
     /// None, for a module that opens no file.
@@ -54,28 +58,25 @@ impl FileSections {
         let mut carried = Carried { variables, ..Carried::default() };
 
         let log = trial(&FileSections::of(&script, &carried, Vec::new())?.added_to(module), place, &scripts)?;
-        let content = gather(&log, &mut carried)?;
-        FileSections::of(&script, &carried, content)
+        let (content, originals) = gather(&log, &mut carried)?;
+        Ok(FileSections { originals, ..FileSections::of(&script, &carried, content)? })
     }
 
     fn of(script: &[u8], carried: &Carried, content: Vec<u8>) -> Result<FileSections> {
         let listing = serde_json::to_vec(carried)?;
-        Ok(FileSections(vec![
+        let sections = vec![
             (FILE_SYSTEM_SECTION, script.into()),
             (CARRIED_SECTION, listing),
             (CONTENT_SECTION, content),
-        ]))
+        ];
+        Ok(FileSections { sections, originals: Vec::new() })
     }
 
     pub fn added_to(&self, module: &[u8]) -> Vec<u8> {
         let mut module = module.to_vec();
-        self.0.iter().for_each(|(name, data)| add_section(&mut module, name, data));
+        self.sections.iter().for_each(|(name, data)| add_section(&mut module, name, data));
         module
     }
-}
-
-fn opens_files(module: &[u8]) -> bool {
-    WasmTarget::of(module) != WasmTarget::Plain && memchr::memmem::find(module, b"\x09path_open").is_some()
 }
 
 /// The module, unless it opens files and we lack the tools to give it any.
@@ -116,9 +117,7 @@ fn trial(module: &[u8], place: &Place, scripts: &Path) -> Result<String> {
     let request = json!({ "version": env!("CARGO_PKG_VERSION"), "disk": disk, "isOwnApi": place.is_own_api, "groups": place.groups });
     fs::write(folder.path().join("trial.json"), request.to_string())?;
     fs::write(folder.path().join("suite.wasm"), module)?;
-    for name in ["fork.js", "tickbench-worker_bg.wasm"] {
-        fs::write(folder.path().join(name), embedded::site_file(name)?)?;
-    }
+    embedded::write_fork(folder.path())?;
     let mut command = node()?;
     command.arg(scripts.join("bundler/wasi/trial.mjs")).arg(folder.path());
     let mut process = Process::spawn(command, Duration::ZERO)?;
@@ -140,8 +139,8 @@ enum Use {
     Read,
 }
 
-/// Lists what the log names, and returns the content of the files that were read.
-fn gather(log: &str, carried: &mut Carried) -> Result<Vec<u8>> {
+/// Lists what the log names, and returns the content and the real paths of the files that were read.
+fn gather(log: &str, carried: &mut Carried) -> Result<(Vec<u8>, Vec<PathBuf>)> {
     let mut uses: BTreeMap<String, (Use, PathBuf)> = BTreeMap::new();
     for (how, path, real) in
         log.lines().filter_map(|line| serde_json::from_str::<(Use, String, PathBuf)>(line).ok())
@@ -149,7 +148,7 @@ fn gather(log: &str, carried: &mut Carried) -> Result<Vec<u8>> {
         let (most, _) = uses.entry(path).or_insert((how, real));
         *most = how.max(*most);
     }
-    let mut content = Vec::new();
+    let (mut content, mut originals) = (Vec::new(), Vec::new());
     for (path, (how, real)) in uses {
         let mut bytes = real.metadata()?.len();
         match how {
@@ -167,9 +166,10 @@ fn gather(log: &str, carried: &mut Carried) -> Result<Vec<u8>> {
                     numbers::bytes(MOST_BYTES as f64)
                 );
                 bytes = std::io::copy(&mut fs::File::open(&real)?, &mut content)?;
+                originals.push(dunce::canonicalize(&real)?);
             }
         }
         carried.files.push(CarriedFile { path, bytes, has_content: how == Use::Read });
     }
-    Ok(content)
+    Ok((content, originals))
 }

@@ -2,6 +2,7 @@
 
 #![deny(clippy::print_stderr, clippy::print_stdout, reason = "they panic on a closed stream")]
 
+mod allocator;
 mod bench_files;
 mod bundle;
 mod cache;
@@ -19,14 +20,22 @@ mod provenance;
 mod revision;
 pub mod rust_snippet;
 mod selection;
+mod sharing;
+mod size;
 mod sources;
 mod suite;
 mod surroundings;
 mod swap;
+mod switches;
+mod variant;
 mod wasm_target;
 
 pub use bundle::without_types;
 pub use cargo::CompileErrors;
 pub use origin::{Features, Origin, SuiteRequest, is_link};
-pub use product::{Build, CountingProgram, Needs, NoProgram, Program, Script, Start, Variant};
-pub use suite::{OpenedSuite, UsualTarget, say_what_it_carries};
+pub use product::{Build, CountingProgram, Needs, NoProgram, Program, Script, Start};
+pub use sharing::say_what_it_carries;
+pub use size::Size;
+pub use suite::{OpenedSuite, UsualTarget};
+pub use switches::Switches;
+pub use variant::Variant;

@@ -1,4 +1,4 @@
-//! A copy of the user's workspace in our cache. Only its manifests and lock file are real files, which we edit. All
+//! A copy of the user's workspace in our cache. Only the manifests and the few other files that we edit are real. All
 //! else is links, so the user's files are neither copied nor changed.
 
 use anyhow::{Context, Result};
@@ -73,12 +73,17 @@ pub fn write_manifests(mirror: &Path, manifests: &Manifests) -> Result<()> {
     })
 }
 
-/// Makes real folders down to each manifest, and links all else in them to the user's files.
-pub fn link_files(root: &Path, mirror: &Path, manifests: &Manifests) -> Result<()> {
-    let real_dirs: BTreeSet<&Path> = manifests.keys().flat_map(|dir| dir.ancestors()).collect();
+/// Source files that the mirror has its own version of, by their paths below the workspace's root.
+pub type EditedFiles = BTreeMap<PathBuf, Vec<u8>>;
+
+/// Makes real folders down to each manifest and edited file, and links all else in them to the user's files.
+pub fn link_files(root: &Path, mirror: &Path, manifests: &Manifests, edited: &EditedFiles) -> Result<()> {
+    let dirs = manifests.keys().map(PathBuf::as_path).chain(edited.keys().filter_map(|path| path.parent()));
+    let real_dirs: BTreeSet<&Path> = dirs.flat_map(Path::ancestors).collect();
     for dir in &real_dirs {
         let is_ours = |name: &Path| {
             real_dirs.contains(dir.join(name).as_path())
+                || edited.contains_key(&dir.join(name))
                 || name == "Cargo.toml" && manifests.contains_key(*dir)
                 || dir.as_os_str().is_empty() && (name == "Cargo.lock" || name == "target")
         };
@@ -106,7 +111,7 @@ pub fn link_files(root: &Path, mirror: &Path, manifests: &Manifests) -> Result<(
             }
         }
     }
-    Ok(())
+    edited.iter().try_for_each(|(path, content)| write_if_changed(&mirror.join(path), content))
 }
 
 /// Removes a file, a folder or a link, but never what a link leads to.

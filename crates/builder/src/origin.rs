@@ -51,6 +51,13 @@ pub struct SuiteRequest {
     pub is_for_profile: bool,
     /// Native builds can be linked in other code layouts, for a comparison of builds.
     pub varies_layouts: bool,
+    /// Rust is compiled as one unit, unless its profile says otherwise. The compiler merges units by their size,
+    /// so with several an unrelated edit changes what is inlined.
+    pub pins_codegen_units: bool,
+    /// Cargo's progress and errors are not printed.
+    pub is_quiet: bool,
+    /// A build that is not done by then fails.
+    pub deadline: Option<std::time::Instant>,
     /// Rust is built a second time, to count allocations.
     pub counts_allocations: bool,
     /// For the earlier side: the commit that was written out.

@@ -1,13 +1,15 @@
 //! Builds a crate's or a workspace's benchmarks as cargo would, with only the harness swapped.
 
+use crate::allocator::Allocator;
 use crate::cargo::{BuildSpec, Cargo, CompileErrors, Compiled, Purpose};
 use crate::carried_files::{FileSections, Place};
-use crate::mirror::{self, Manifests};
+use crate::mirror::{self, EditedFiles, Manifests};
 use crate::origin::SuiteRequest;
-use crate::product::{Build, Needs, Program, Variant};
+use crate::product::{Build, Needs, Program};
 use crate::provenance::{self, Compilation};
 use crate::selection::{Chosen, Selection};
 use crate::surroundings::MirroredParents;
+use crate::switches::Switches;
 use crate::wasm_target::first_that_suffices;
 use crate::{cache, sources, swap};
 use anyhow::{Context, Result, anyhow, bail};
@@ -29,7 +31,7 @@ pub struct Crate<'a> {
     /// For a revision that was written out: the same folder in the working tree.
     pub working_dir: &'a Path,
     pub request: &'a SuiteRequest,
-    pub variant: &'a Variant,
+    pub switches: &'a Switches,
 }
 
 pub fn build(source: &Crate, needs: Needs) -> Result<Vec<Build>> {
@@ -39,18 +41,22 @@ pub fn build(source: &Crate, needs: Needs) -> Result<Vec<Build>> {
     let metadata = cargo_metadata::MetadataCommand::parse(metadata)?;
     let selection = Selection::of(&metadata, source.dir, source.request)?;
     let folder = cache::folder_for(metadata.workspace_root.as_std_path(), "crates")?;
+    let root_manifest = metadata.workspace_root.as_std_path().join("Cargo.toml");
+    let compilation = Compilation {
+        switches: source.switches,
+        profile: provenance::profile_settings(source.dir, &root_manifest, selection.profile()),
+        rustflags: cargo.rustflags((!needs.native).then_some(WasmTarget::Plain))?,
+    };
+    let pinned = compilation.pinned_switches(source.request);
+    let source = &Crate { switches: pinned.as_ref().unwrap_or(source.switches), ..*source };
+    let description =
+        provenance::describe(source.request, Some(Compilation { switches: source.switches, ..compilation }));
     let workspace =
         Workspace { source, cargo: &cargo, metadata: &metadata, selection: &selection, folder: &folder.path };
 
     let mut attempts = Attempts { workspace: &workspace, made: BTreeMap::new() };
-    let first_targets = [needs.native.then_some(None), needs.wasm.then_some(Some(WasmTarget::Plain))];
-    let root_manifest = metadata.workspace_root.as_std_path().join("Cargo.toml");
-    let compilation = Compilation {
-        variant: source.variant,
-        profile: provenance::profile_settings(source.dir, &root_manifest, selection.profile()),
-        rustflags: cargo.rustflags((!needs.native).then_some(WasmTarget::Plain))?,
-    };
-    let description = provenance::describe(source.request, Some(compilation));
+    let first_wasm_target = source.request.wasm_targets.values().copied().min().unwrap_or_default();
+    let first_targets = [needs.native.then_some(None), needs.wasm.then_some(Some(first_wasm_target))];
     let (mut builds, mut to_count) = (Vec::new(), Vec::new());
     for chosen in &selection.targets {
         let mut is_passed_over = true;
@@ -63,8 +69,11 @@ pub fn build(source: &Crate, needs: Needs) -> Result<Vec<Build>> {
             continue;
         }
         let (build, files) = attempts.timed_build(chosen, needs);
+        let inputs = files.originals.clone();
         to_count.push((chosen, files));
         builds.push(Build {
+            inputs,
+            has_pinned_units: pinned.is_some(),
             name: chosen.name.clone(),
             title: selection.title.clone(),
             description: description.clone(),
@@ -84,13 +93,17 @@ pub fn build(source: &Crate, needs: Needs) -> Result<Vec<Build>> {
         || attempts.made.iter().filter(|((_, purpose), _)| *purpose == Purpose::Timing).map(|(_, made)| made);
     let inputs: Vec<PathBuf> =
         timed().flat_map(|attempt| sources::read_for(&attempt.compiled.artifacts, &attempt.mirror)).collect();
-    builds.iter_mut().for_each(|build| build.inputs = inputs.clone());
+    builds.iter_mut().for_each(|build| build.inputs.extend(inputs.clone()));
     if builds.iter().any(Build::can_run) {
         return Ok(builds);
     }
     let Some(first) = timed().next() else { bail!("no benchmark is left to run") };
     // A native build has printed its own.
-    first.compiled.own_errors().filter(|_| first.is_wasm).for_each(|error| say!("{error}"));
+    first
+        .compiled
+        .own_errors()
+        .filter(|_| first.is_wasm && !source.request.is_quiet)
+        .for_each(|error| say!("{error}"));
     let cause = builds
         .first()
         .map_or("no benchmark is left to run".into(), |build| format!("{}: {}", build.name, build.failure()));
@@ -212,7 +225,8 @@ impl Workspace<'_> {
         surroundings.link()?;
         let mirror = surroundings.inner;
         let memo_path = self.folder.join(format!("{kind}.json"));
-        let (mut manifests, mut memo) = self.swapped(root, &mirror, &memo_path)?;
+        let allocator = BuildSpec::allocator_of(self.source.switches, wasm, purpose)?;
+        let (mut manifests, mut memo) = self.swapped(root, &mirror, &memo_path, allocator)?;
         let build = |manifests: &mut Manifests, left_out: &[String]| {
             swap::drop_dev_dependencies(manifests, left_out);
             mirror::write_manifests(&mirror, manifests)?;
@@ -223,7 +237,7 @@ impl Workspace<'_> {
                 arguments: self.selection.arguments_for(purpose, root, &mirror),
                 wasm,
                 purpose,
-                variant: self.source.variant,
+                switches: self.source.switches,
                 request: self.source.request,
                 unstable_crates: &self.selection.unstable_crates,
                 is_quiet: false,
@@ -252,12 +266,14 @@ impl Workspace<'_> {
         root: &Path,
         mirror: &Path,
         memo_path: &Path,
+        allocator: Option<&Allocator>,
     ) -> Result<(Manifests, ResolvedWorkspace)> {
         let members: Vec<&Path> = self.metadata.packages.iter().map(super::selection::dir_of).collect();
         let depth = self.source.dir.strip_prefix(root).map_or(0, |below| below.iter().count());
         let working_root = self.source.working_dir.ancestors().nth(depth).unwrap_or(root);
         let mut manifests = mirror::read_manifests(root, &members)?;
-        mirror::link_files(root, mirror, &manifests)?;
+        let edited = allocator.map(|allocator| self.main_files_with(allocator, root)).transpose()?;
+        mirror::link_files(root, mirror, &manifests, &edited.unwrap_or_default())?;
 
         // A revision without a lock file gets the working tree's, so that only the code differs.
         let their_lock = fs::read(root.join("Cargo.lock"))
@@ -305,7 +321,26 @@ impl Workspace<'_> {
                 swap::leave_out_tests(manifest, package, super::selection::holds_benchmarks)?;
             }
         }
+        if let Some(allocator) = allocator {
+            for package in &self.selection.packages {
+                let below = super::selection::dir_of(package).strip_prefix(root)?;
+                allocator.add_to(manifests.get_mut(below).context("a member has no manifest")?)?;
+            }
+        }
         Ok((manifests, memo))
+    }
+
+    fn main_files_with(&self, allocator: &Allocator, root: &Path) -> Result<EditedFiles> {
+        let edited = |chosen: &Chosen| {
+            let path = mirror::tidied(chosen.target.src_path.as_std_path());
+            let below =
+                path.strip_prefix(root).context("a benchmark file is outside its workspace's folder")?;
+            // A library that holds benchmarks is also linked into the other benchmark files.
+            let condition = if chosen.is_built_as_test { "#[cfg(test)]\n" } else { "" };
+            let added = format!("\n{condition}{}", allocator.source_lines());
+            Ok((below.to_owned(), [fs::read(&path)?, added.into_bytes()].concat()))
+        };
+        self.selection.targets.iter().map(edited).collect()
     }
 
     /// The dev-dependencies that failed to build, which the next attempt leaves out. Harnesses and their helpers are

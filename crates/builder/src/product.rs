@@ -8,8 +8,8 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use tickbench_embedded as embedded;
-use tickbench_model::side::BuildLabel;
-use tickbench_model::source::{ALLOCATIONS_SECTION, SOURCE_SECTION, Source, THREADS_FILE};
+use tickbench_model::side::{BuildLabel, Side};
+use tickbench_model::source::{ALLOCATIONS_SECTION, Module, SOURCE_SECTION, Source, THREADS_FILE};
 use tickbench_system::files::{copy, write_if_changed};
 use tickbench_system::scratch::Scratch;
 use tickbench_toolchain::bindgen;
@@ -23,32 +23,6 @@ pub struct Needs {
 impl Needs {
     pub const NATIVE: Needs = Needs { native: true, wasm: false };
     pub const WASM: Needs = Needs { native: false, wasm: true };
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Variant {
-    Usual,
-    /// Natively this is the usual build.
-    Simd128,
-    OptLevel(String),
-}
-
-impl Variant {
-    pub fn parse(text: &str) -> Result<Variant, &'static str> {
-        match text.strip_prefix("opt-level=") {
-            Some(level @ ("0" | "1" | "2" | "3" | "s" | "z")) => Ok(Variant::OptLevel(level.into())),
-            None if text == "simd128" => Ok(Variant::Simd128),
-            _ => Err("a build is simd128, or opt-level= with 0, 1, 2, 3, s or z"),
-        }
-    }
-
-    pub fn label(&self) -> BuildLabel {
-        match self {
-            Variant::Usual => BuildLabel::usual(),
-            Variant::Simd128 => BuildLabel::variant("simd128".into()),
-            Variant::OptLevel(level) => BuildLabel::variant(format!("opt-level={level}")),
-        }
-    }
 }
 
 /// What is started for each native fork.
@@ -160,6 +134,8 @@ pub struct Build {
     pub script: Option<Script>,
     /// The compiler's version, if it was compiled.
     pub compiler: String,
+    /// Whether we chose one codegen unit for it.
+    pub has_pinned_units: bool,
     /// The files that it was made from, by their real paths.
     pub inputs: Vec<PathBuf>,
     /// The input file that declares its benchmarks.
@@ -217,6 +193,7 @@ impl Default for Build {
             runtime: None,
             script: None,
             compiler,
+            has_pinned_units: false,
             inputs: Vec::new(),
             main_file: None,
             revision_dirs: None,
@@ -233,6 +210,16 @@ impl Build {
             _ => Err(NoProgram::IsModule),
         };
         Ok(Build { native, browser: Some(source), ..Build::default() })
+    }
+
+    /// A module, and any other builds that it carries.
+    pub fn all_in(module: &[u8]) -> Result<Vec<Build>> {
+        let build = |(label, bytes)| Ok(Build { label, ..Build::of_source(Source::Module(Module(bytes)))? });
+        tickbench_exchange::sections::builds(module).into_iter().map(build).collect()
+    }
+
+    pub fn is_variant(&self) -> bool {
+        self.label.as_ref().is_some_and(|label| label.side == Side::Variant)
     }
 
     /// Takes in the same suite's build that counts allocations. A module carries it, so that it stays one file.

@@ -2,16 +2,25 @@
 
 use crate::git::{git, printed};
 use crate::origin::SuiteRequest;
-use crate::product::Variant;
+use crate::switches::Switches;
 use std::path::Path;
 use toml::{Table, Value};
 
 /// How Rust was compiled.
 pub struct Compilation<'a> {
-    pub variant: &'a Variant,
+    pub switches: &'a Switches,
     /// From [`profile_settings`].
     pub profile: Vec<String>,
     pub rustflags: Vec<String>,
+}
+
+impl Compilation<'_> {
+    /// The switches to build with: these, and one codegen unit if the request pins that and the profile lets it.
+    pub fn pinned_switches(&self, request: &SuiteRequest) -> Option<Switches> {
+        let is_free = !self.profile.iter().any(|setting| setting.starts_with("codegen-units"));
+        (request.pins_codegen_units && is_free)
+            .then(|| self.switches.with(&Switches::parse("codegen-units=1").expect("it is a switch")))
+    }
 }
 
 /// As "commit 1a2b3c4 with changes, optimised, lto=fat, features simd".
@@ -19,12 +28,11 @@ pub fn describe(request: &SuiteRequest, compiled: Option<Compilation>) -> String
     let of_working_tree = || commit(Path::new(request.name.as_ref()?));
     let mut facts =
         Vec::from_iter(request.commit.as_ref().map(|hash| format!("commit {hash}")).or_else(of_working_tree));
-    if let Some(Compilation { variant, mut profile, rustflags }) = compiled {
-        if let Variant::OptLevel(_) = variant {
-            profile.retain(|setting| !setting.starts_with("opt-level="));
-        }
-        profile.extend((*variant != Variant::Usual).then(|| variant.label().name));
-        facts.extend((!profile.contains(&"opt-level=0".into())).then(|| "optimised".into()));
+    if let Some(Compilation { switches, mut profile, rustflags }) = compiled {
+        profile.retain(|setting| !switches.profile().iter().any(|(key, _)| setting.starts_with(key)));
+        profile.extend((!switches.is_usual()).then(|| switches.to_string()));
+        let is_optimised = !profile.iter().any(|setting| setting.contains("opt-level=0"));
+        facts.extend(is_optimised.then(|| "optimised".into()));
         facts.extend(profile);
         facts.extend(
             request.features.arguments().iter().map(|flag| flag.trim_start_matches('-').replace('=', " ")),

@@ -4,7 +4,9 @@ use crate::cache;
 use crate::cargo::{BuildSpec, Cargo, Purpose};
 use crate::carried_files::{FileSections, Place};
 use crate::origin::SuiteRequest;
-use crate::product::{Build, Needs, Variant};
+use crate::product::{Build, Needs};
+use crate::provenance::{self, Compilation};
+use crate::switches::Switches;
 use crate::wasm_target::first_that_suffices;
 use anyhow::{Result, anyhow};
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticSpan};
@@ -53,20 +55,29 @@ fn manifest(source: &str) -> String {
         }
 }
 
-pub fn build(snippet: &Snippet, needs: Needs, variant: &Variant, request: &SuiteRequest) -> Result<Build> {
+pub fn build(snippet: &Snippet, needs: Needs, switches: &Switches, request: &SuiteRequest) -> Result<Build> {
+    anyhow::ensure!(switches.cargo_features().is_empty(), "a snippet has no cargo features");
+    let compilation = Compilation { switches, profile: Vec::new(), rustflags: Vec::new() };
+    let pinned = compilation.pinned_switches(request);
+    let switches = pinned.as_ref().unwrap_or(switches);
     check_brackets("setup", &snippet.setup)?;
     snippet.cases.iter().try_for_each(|case| check_brackets(&case.name, &case.code))?;
     let source = SuiteSource::of(snippet);
     cache::libraries()?;
     let folder = cache::folder("snippet")?;
     let (manifest_path, target_dir) = (folder.path.join("Cargo.toml"), folder.path.join("target"));
-    write_if_changed(&manifest_path, manifest(source.0.text()).as_bytes())?;
-    write_if_changed(&folder.path.join("src/main.rs"), source.0.text().as_bytes())?;
     if !target_dir.exists() {
         say!("Compiling tickbench for Rust snippets. This takes half a minute, once.");
     }
     let cargo = Cargo::in_dir(&folder.path, &folder.path, needs)?;
     let compile = |wasm: Option<WasmTarget>, purpose: Purpose| {
+        let (mut manifest, mut main) = (manifest(source.0.text()), source.0.text().to_owned());
+        if let Some(allocator) = BuildSpec::allocator_of(switches, wasm, purpose)? {
+            manifest += &allocator.manifest_lines();
+            main += &allocator.source_lines();
+        }
+        write_if_changed(&manifest_path, manifest.as_bytes())?;
+        write_if_changed(&folder.path.join("src/main.rs"), main.as_bytes())?;
         let is_counting = purpose == Purpose::CountingAllocations;
         let compiled = cargo.build(&BuildSpec {
             manifest: &manifest_path,
@@ -78,7 +89,7 @@ pub fn build(snippet: &Snippet, needs: Needs, variant: &Variant, request: &Suite
                 .collect(),
             wasm,
             purpose,
-            variant,
+            switches,
             request,
             unstable_crates: &[],
             is_quiet: true,
@@ -96,7 +107,9 @@ pub fn build(snippet: &Snippet, needs: Needs, variant: &Variant, request: &Suite
     };
     let module = |target: WasmTarget, purpose: Purpose| cargo.module(&compile(Some(target), purpose)?.0);
 
-    let (mut build, mut counting) = (Build::default(), Build::default());
+    let description = provenance::describe(request, Some(Compilation { switches, ..compilation }));
+    let mut build = Build { description, has_pinned_units: pinned.is_some(), ..Build::default() };
+    let mut counting = Build::default();
     if needs.native {
         build.native = Ok(program(Purpose::Timing)?);
         if request.counts_allocations {

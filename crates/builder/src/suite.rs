@@ -4,10 +4,12 @@ use crate::consent::{COMPILED, IN_RUNTIME, confirm, in_frame};
 use crate::origin::{
     BASELINES, Origin, SuiteRequest, file_origin, folder_origin, is_link, lesson_origin, link_origin,
 };
-use crate::product::{Build, Needs, Variant};
-use crate::provenance::{self, Compilation};
+use crate::product::{Build, Needs};
 use crate::revision::Revision;
-use crate::{bundle, package, rust_snippet};
+use crate::size::Size;
+use crate::switches::Switches;
+use crate::variant::{self, Variant};
+use crate::{bundle, package, provenance, rust_snippet};
 use anyhow::{Context, Result, ensure};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -15,15 +17,14 @@ use tickbench_abi::protocol::{CaseKey, Group, Language, Manifest};
 use tickbench_abi::settings::Settings;
 use tickbench_course::Knobs;
 use tickbench_embedded as embedded;
-use tickbench_engine::layout::{Part, lay_out};
+use tickbench_engine::layout::Part;
 use tickbench_engine::namesakes::tell_namesakes_apart;
 use tickbench_exchange::link::COURSE_TITLE;
-use tickbench_exchange::link::{Link, Subject};
-use tickbench_exchange::shared;
+use tickbench_exchange::sections::MOST_OTHER_BUILDS;
 use tickbench_model::plan::Plan;
-use tickbench_model::side::BuildLabel;
+use tickbench_model::side::{BuildLabel, Side};
 use tickbench_model::snippet::Snippet;
-use tickbench_model::source::{Module, Source};
+use tickbench_model::source::Source;
 use tickbench_model::target::TargetKind;
 use tickbench_model::wasi::WasmTarget;
 use tickbench_report::render::printable;
@@ -76,15 +77,13 @@ impl OpenedSuite {
             is_crate || request.bench.is_none() && request.features.arguments().is_empty(),
             "--bench and --features need a crate's folder"
         );
-        Ok(OpenedSuite {
-            origin,
-            settings,
-            baseline_dir,
-            builds: Vec::new(),
-            request: request.clone(),
-            working_path: None,
-            revision: None,
-        })
+        Ok(OpenedSuite { settings, baseline_dir, request: request.clone(), ..OpenedSuite::of(origin) })
+    }
+
+    /// A suite that is not named by a path.
+    pub fn of(origin: Origin) -> OpenedSuite {
+        let (settings, baseline_dir, builds, request) = Default::default();
+        OpenedSuite { origin, settings, baseline_dir, builds, request, working_path: None, revision: None }
     }
 
     /// Makes the present builds the new side of a comparison with these.
@@ -112,6 +111,7 @@ impl OpenedSuite {
         // An earlier build of this suite holds the revision's folder until it lets go.
         self.revision = None;
         let revision = Revision::write_out(&path, name, !self.runs_natively())?;
+        self.request.pins_codegen_units = true;
         self.build(needs, &[])?;
 
         let request = SuiteRequest {
@@ -124,6 +124,13 @@ impl OpenedSuite {
             ..OpenedSuite::open(&request, None).with_context(|| format!("at {name}"))?
         };
         earlier.build(needs, &[]).with_context(|| revision.explain_failure(&self.builds))?;
+        // If one side's profile chooses its codegen units, that is part of the change.
+        if earlier.builds[0].has_pinned_units != self.builds[0].has_pinned_units {
+            for side in [&mut *self, &mut earlier] {
+                side.request.pins_codegen_units = false;
+                side.build(needs, &[])?;
+            }
+        }
         // Rivals must have one wasm target, so whichever side needs less is built again.
         self.raise_to_targets_of(&earlier.builds, needs)?;
         earlier.raise_to_targets_of(&self.builds, needs)?;
@@ -238,58 +245,109 @@ impl OpenedSuite {
     }
 
     pub fn build(&mut self, needs: Needs, variants: &[Variant]) -> Result<()> {
-        let is_compiled = self.is_compiled();
-        ensure!(is_compiled || variants.is_empty(), "--build needs a crate or a Rust snippet to compile");
-        let description = provenance::describe(&self.request, None);
-        let sources = match &self.origin {
-            Origin::BenchFiles { path, files } => {
-                let described = |build| Build { description: description.clone(), ..build };
-                self.builds = bundle::bench_files(path, files)?.into_iter().map(described).collect();
-                return Ok(());
+        ensure!(
+            variants.len() <= MOST_OTHER_BUILDS,
+            "at most {MOST_OTHER_BUILDS} builds are compared at once"
+        );
+        let needs_compiler =
+            |variant: &Variant| matches!(variant, Variant::Switched(it) if it.needs_compiler());
+        self.builds = self.usual_builds(needs, variants.iter().any(needs_compiler))?;
+        for variant in variants {
+            let (label, is_module) = (variant.label(), matches!(self.origin, Origin::Module { .. }));
+            ensure!(
+                self.builds
+                    .iter()
+                    .all(|build| build.label.as_ref().is_none_or(|known| known.name != label.name)),
+                "the build {} is named twice",
+                label.name
+            );
+            let builds =
+                self.builds_of(variant, needs).with_context(|| format!("the build {}", label.name))?;
+            let usual = match (&self.request.name, variant) {
+                (Some(path), Variant::ReadyMade(_)) if is_module && !is_link(path) && *path != label.name => {
+                    BuildLabel { side: Side::Usual, name: path.clone() }
+                }
+                _ => BuildLabel::usual(),
+            };
+            for build in self.builds.iter_mut().filter(|build| build.label.is_none()) {
+                build.label = Some(usual.clone());
             }
-            Origin::Snippet { snippet, is_from_link: false, .. } if !is_compiled => {
-                self.builds = vec![Build { description, ..bundle::snippet(snippet, &self.dir())? }];
-                return Ok(());
-            }
-            Origin::Course => embedded::course()?.everything(&Manifest::default(), needs.wasm).0,
-            Origin::Lesson(lesson, knobs) => lesson.plan(&Manifest::default(), knobs).0,
-            Origin::Module { bytes, .. } => vec![Source::Module(Module(bytes.clone()))],
-            Origin::Snippet { senders_build: Some(bytes), .. } if !needs.native && variants.is_empty() => {
-                vec![Source::Module(Module(bytes.clone()))]
-            }
-            Origin::Snippet { snippet, .. } if !is_compiled => vec![Source::Snippet(snippet.clone())],
-            Origin::Snippet { .. } | Origin::Crate(_) => return self.compile(needs, variants),
-        };
-        let build = |source| Ok(Build { description: description.clone(), ..Build::of_source(source)? });
-        self.builds = sources.into_iter().map(build).collect::<Result<_>>()?;
+            self.builds.extend(builds);
+        }
         Ok(())
     }
 
-    fn compile(&mut self, needs: Needs, variants: &[Variant]) -> Result<()> {
+    /// With `must_compile`, the build that came in a link will not do.
+    fn usual_builds(&mut self, needs: Needs, must_compile: bool) -> Result<Vec<Build>> {
+        let is_compiled = self.is_compiled();
+        let of_sources = |sources: Vec<Source>| sources.into_iter().map(Build::of_source).collect();
+        let builds: Result<Vec<Build>> = match &self.origin {
+            Origin::BenchFiles { path, files } => bundle::bench_files(path, files),
+            Origin::Course => of_sources(embedded::course()?.everything(&Manifest::default(), needs.wasm).0),
+            Origin::Lesson(lesson, knobs) => of_sources(lesson.plan(&Manifest::default(), knobs).0),
+            Origin::Module { bytes, .. } => Build::all_in(bytes),
+            Origin::Snippet { senders_build: Some(bytes), .. } if !needs.native && !must_compile => {
+                Build::all_in(bytes)
+            }
+            Origin::Snippet { snippet, is_from_link: false, .. } if !is_compiled => {
+                Ok(vec![bundle::snippet(snippet, &self.dir())?])
+            }
+            Origin::Snippet { snippet, .. } if !is_compiled => {
+                of_sources(vec![Source::Snippet(snippet.clone())])
+            }
+            Origin::Snippet { .. } | Origin::Crate(_) => {
+                return self.compile(needs, &Switches::default(), self.request.wasm_targets.clone());
+            }
+        };
+        let description = provenance::describe(&self.request, None);
+        Ok(builds?.into_iter().map(|build| Build { description: description.clone(), ..build }).collect())
+    }
+
+    /// One for each benchmark file. The usual builds must have been made.
+    pub fn builds_of(&mut self, variant: &Variant, needs: Needs) -> Result<Vec<Build>> {
+        let usual: Vec<&Build> = self.builds.iter().filter(|build| !build.is_variant()).collect();
+        let is_rust = self.is_compiled() || matches!(self.origin, Origin::Module { .. });
+        ensure!(is_rust, "--build needs a crate, a Rust snippet or a .wasm suite");
+        let mut builds = match variant {
+            Variant::ReadyMade(path) => vec![variant::ready_made(path, &usual)?],
+            // It gets the wasm targets that the usual build needed.
+            Variant::Switched(switches) if switches.needs_compiler() => {
+                let targets = wasm_targets(usual);
+                self.compile(needs, switches, targets)?
+            }
+            Variant::Switched(_) => usual.into_iter().cloned().collect(),
+        };
+        if let Variant::Switched(switches) = variant
+            && let Some(level) = switches.wasm_opt_level()
+        {
+            let optimised = |build| variant::with_wasm_opt(build, level, self.request.deadline);
+            builds = builds.into_iter().map(optimised).collect::<Result<_>>()?;
+        }
+        Ok(builds.into_iter().map(|build| Build { label: Some(variant.label()), ..build }).collect())
+    }
+
+    /// One for each benchmark file, which gets the wasm target that is given for it.
+    pub fn compile(
+        &mut self,
+        needs: Needs,
+        switches: &Switches,
+        wasm_targets: BTreeMap<String, WasmTarget>,
+    ) -> Result<Vec<Build>> {
         if let Origin::Snippet { snippet, is_from_link: true, .. } = &self.origin {
             confirm(&snippet.to_toml(), COMPILED, &mut self.request.is_trusted)?;
         }
-        self.builds.clear();
-        let mut request = self.request.clone();
-        for variant in [&Variant::Usual].into_iter().chain(variants) {
-            // Variants get the targets that the usual build needed.
-            request.wasm_targets.extend(wasm_targets(&self.builds));
-            let builds = match &self.origin {
-                Origin::Snippet { snippet, .. } => {
-                    let compilation = Compilation { variant, profile: Vec::new(), rustflags: Vec::new() };
-                    let description = provenance::describe(&self.request, Some(compilation));
-                    vec![Build { description, ..rust_snippet::build(snippet, needs, variant, &request)? }]
-                }
-                Origin::Crate(dir) => {
-                    let working_dir = self.working_path.as_ref().unwrap_or(dir);
-                    package::build(&package::Crate { dir, working_dir, request: &request, variant }, needs)?
-                }
-                _ => unreachable!("nothing else is compiled"),
-            };
-            let label = (!variants.is_empty()).then(|| variant.label());
-            self.builds.extend(builds.into_iter().map(|build| Build { label: label.clone(), ..build }));
+        let mut request = SuiteRequest { wasm_targets, ..self.request.clone() };
+        match &self.origin {
+            Origin::Crate(dir) => {
+                request.features.named.extend(switches.cargo_features());
+                let working_dir = self.working_path.as_ref().unwrap_or(dir);
+                package::build(&package::Crate { dir, working_dir, request: &request, switches }, needs)
+            }
+            Origin::Snippet { snippet, .. } => {
+                Ok(vec![rust_snippet::build(snippet, needs, switches, &request)?])
+            }
+            _ => anyhow::bail!("it needs a crate or a Rust snippet to compile"),
         }
-        Ok(())
     }
 
     /// The suite's title and parts. `describe` lists the cases of one build.
@@ -314,16 +372,22 @@ impl OpenedSuite {
                 // A Rust snippet's params and settings are not compiled in.
                 (_, Origin::Snippet { snippet, .. }) => {
                     let mut manifest = snippet.manifest();
-                    if is_compared {
+                    // Old code may have other cases. Another build of the same code has the same.
+                    if build.label.as_ref().is_some_and(|label| matches!(label.side, Side::Old | Side::New)) {
                         manifest.groups[0].cases =
                             describe(source)?.groups.into_iter().flat_map(|group| group.cases).collect();
                     }
                     manifest
                 }
                 _ if self.builds.len() == 1 => describe(source)?,
-                _ => describe(source).or_else(|cause| {
-                    tickbench_system::interrupt::check().map(|()| standing_for(build)).map_err(|_| cause)
-                })?,
+                _ => match describe(source) {
+                    Err(cause) if !tickbench_system::interrupt::happened() => {
+                        // A filter may leave out the case that stands for it.
+                        say!("{}", printable(&format!("{}: {cause:#}", build.name)));
+                        standing_for(build)
+                    }
+                    listed => listed?,
+                },
             };
             if manifest.title.is_empty() {
                 manifest.title = build.title.clone();
@@ -348,91 +412,24 @@ impl OpenedSuite {
 
     /// One line for each build, however many files it has.
     pub fn descriptions(&self) -> Vec<String> {
-        let known = self.builds.iter().filter(|build| !build.description.is_empty());
-        let mut lines: Vec<String> = known
-            .map(|build| match &build.label {
-                Some(label) => format!("{}: {}", label.name, build.description),
-                None => build.description.clone(),
-            })
-            .collect();
-        lines.dedup();
-        lines
-    }
-
-    /// The suite as a link would hold it, if it is one build.
-    pub fn link(&self, title: &str, settings: Settings) -> Option<Link> {
-        let module = || Some(self.builds.first()?.module()?.to_vec());
-        let (subject, module) = match &self.origin {
-            _ if self.builds.iter().any(|build| build.label.is_some()) => return None,
-            Origin::Course => (Subject::Course, None),
-            Origin::Lesson(lesson, knobs) => (lesson.subject(knobs), None),
-            Origin::Snippet { snippet, .. } => match self.builds.first().and_then(Build::shareable) {
-                Some(Source::Snippet(bundled)) => (Subject::Snippet(bundled.clone()), None),
-                _ => (Subject::Snippet(snippet.clone()), module()),
-            },
-            _ if self.builds.len() > 1 => return None,
-            Origin::Module { .. } | Origin::Crate(_) | Origin::BenchFiles { .. } => {
-                (Subject::Suite(title.to_owned()), Some(self.builds.first()?.module_with_source()?))
-            }
+        let line = |files: &[Build]| {
+            let Some(label) = &files[0].label else { return files[0].description.clone() };
+            let size = matches!(label.side, Side::Usual | Side::Variant).then(|| Size::of(files).to_string());
+            let facts =
+                [files[0].description.clone()].into_iter().chain(size).filter(|fact| !fact.is_empty());
+            let facts = facts.collect::<Vec<_>>().join(", ");
+            if facts.is_empty() { facts } else { format!("{}: {facts}", label.name) }
         };
-        Some(Link::new(subject, module, settings))
-    }
-
-    /// The same as [`build_link`](Self::build_link), for a page whose reader may ask for allocations.
-    pub fn build_for_page(&mut self, is_native_too: bool) -> Result<Link> {
-        self.request.counts_allocations = matches!(self.origin, Origin::Crate(_));
-        self.build_link(is_native_too)
-    }
-
-    /// Builds it for browsers, and natively too if asked, as one link.
-    pub fn build_link(&mut self, is_native_too: bool) -> Result<Link> {
-        if let Origin::Snippet { snippet, .. } = &self.origin {
-            // Check the settings now, since whoever opens the link could not fix them.
-            lay_out(
-                "",
-                &[Part { manifest: snippet.manifest(), ..Part::default() }],
-                &self.settings,
-                Vec::new(),
-            )?;
-            self.request.counts_allocations =
-                Plan::counts_allocations(&snippet.settings().overridden_by(&self.settings));
-        }
-        self.build(Needs { native: is_native_too, wasm: true }, &[])?;
-        if let [build @ Build { browser: Some(Source::Unbuilt(cause)), .. }] = &self.builds[..] {
-            ensure!(build.shareable().is_some(), "{cause}");
-            say!("It will run only in Node, Deno or Bun. For browsers: {cause}");
-        }
-        let link = self
-            .link(&self.short_title(), self.settings.clone())
-            .context("there are several benchmark files: name one, in a crate with --bench")?;
-        say_what_it_carries(&link);
-        Ok(link)
-    }
-
-    /// The name of the file or folder.
-    fn short_title(&self) -> String {
-        match &self.origin {
-            Origin::Crate(dir) | Origin::BenchFiles { path: dir, .. } => {
-                dir.file_name().unwrap_or_default().to_string_lossy().into_owned()
-            }
-            Origin::Module { title, .. } => title.clone(),
-            _ => String::new(),
-        }
-    }
-}
-
-/// Lists the files and variables in a link, before it is written anywhere.
-pub fn say_what_it_carries(link: &Link) {
-    let lines = link.module.as_deref().map(shared::carried_lines).unwrap_or_default();
-    if !lines.is_empty() {
-        say!("{}", shared::CARRIES);
-        lines.iter().for_each(|line| say!("  {}", printable(line)));
+        self.builds.chunk_by(|a, b| a.label == b.label).map(line).filter(|line| !line.is_empty()).collect()
     }
 }
 
 /// By benchmark file.
-fn wasm_targets(builds: &[Build]) -> BTreeMap<String, WasmTarget> {
-    builds.iter().filter_map(|build| Some((build.name.clone(), WasmTarget::of(build.module()?)))).collect()
+fn wasm_targets<'a>(builds: impl IntoIterator<Item = &'a Build>) -> BTreeMap<String, WasmTarget> {
+    builds
+        .into_iter()
+        .filter_map(|build| Some((build.name.clone(), WasmTarget::of(build.module()?))))
+        .collect()
 }
 
 /// A placeholder case for a file whose cases cannot be listed. It then fails with the same error.

@@ -25,6 +25,9 @@ struct Index {
     /// The commit and flags.
     #[serde(default)]
     description: String,
+    /// Whether its Rust was compiled as one codegen unit by our choice.
+    #[serde(default)]
+    has_pinned_units: bool,
 }
 
 pub struct Baseline {
@@ -70,6 +73,10 @@ impl Baseline {
         Ok(index)
     }
 
+    pub fn has_pinned_units(&self) -> Result<bool> {
+        Ok(self.index()?.has_pinned_units)
+    }
+
     /// Returns the path of the kept record.
     pub fn save(&self, builds: &[Build], record: &Record) -> Result<PathBuf> {
         let earlier = self.index().ok();
@@ -108,6 +115,7 @@ impl Baseline {
             version: VERSION,
             folder: folder.path().file_name().unwrap_or_default().to_string_lossy().into_owned(),
             description: builds.first().map(|build| build.description.clone()).unwrap_or_default(),
+            has_pinned_units: builds.iter().any(|build| build.has_pinned_units),
             names: builds.iter().map(|build| build.name.clone()).collect(),
         };
         // Keep the folder before writing the index. If we were killed in between, the index would name a deleted

@@ -10,42 +10,70 @@ const MOST_FUNCTIONS: usize = 6;
 /// A smaller share of the samples gets no mark.
 const HOT_SHARE: f64 = 0.01;
 
+/// A program's functions, by their addresses.
+struct Functions<'a>(BTreeMap<u64, &'a str>);
+
+impl<'a> Functions<'a> {
+    fn of(file: &object::File<'a>) -> Functions<'a> {
+        let functions = file.symbols().filter(|symbol| symbol.kind() == SymbolKind::Text);
+        Functions(functions.filter_map(|symbol| Some((symbol.address(), symbol.name().ok()?))).collect())
+    }
+
+    fn end_of(&self, start: u64) -> u64 {
+        self.0.range(start + 1..).next().map_or(start + 4096, |(&next, _)| next)
+    }
+
+    /// The starts of those where samples fell, the hottest first.
+    fn hot(&self, samples: &BTreeMap<u64, u32>) -> Vec<u64> {
+        let mut by_function = BTreeMap::new();
+        for (&address, &count) in samples {
+            if let Some((&start, _)) = self.0.range(..=address).next_back() {
+                *by_function.entry(start).or_insert(0) += count;
+            }
+        }
+        let least = HOT_SHARE * f64::from(samples.values().sum::<u32>());
+        let mut hot: Vec<(u64, u32)> =
+            by_function.into_iter().filter(|&(_, count)| f64::from(count) >= least).collect();
+        hot.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
+        hot.into_iter().map(|(start, _)| start).collect()
+    }
+}
+
 /// The loop, then the functions where the most samples fell. `samples` are counts by address.
 pub fn listing(program: &Path, loop_offset: i64, samples: &BTreeMap<u64, u32>) -> Result<String> {
     let bytes = std::fs::read(program)?;
-    let file = object::File::parse(&bytes[..])?;
-    let functions: BTreeMap<u64, &str> = file
-        .symbols()
-        .filter(|symbol| symbol.kind() == SymbolKind::Text)
-        .filter_map(|symbol| Some((symbol.address(), symbol.name().ok()?)))
-        .collect();
-    let anchor =
-        file.symbols().find(|symbol| symbol.name().is_ok_and(|name| name.ends_with("tickbench_anchor")));
-    let start = anchor.context("the program has no symbols")?.address().wrapping_add_signed(loop_offset);
-
-    let mut by_function = BTreeMap::new();
-    for (&address, &count) in samples {
-        functions
-            .range(..=address)
-            .next_back()
-            .into_iter()
-            .for_each(|(&start, _)| *by_function.entry(start).or_insert(0) += count);
-    }
+    let functions = Functions::of(&object::File::parse(&bytes[..])?);
+    let anchor = functions.0.iter().find(|(_, name)| name.ends_with("tickbench_anchor"));
+    let timed_loop = anchor.context("the program has no symbols")?.0.wrapping_add_signed(loop_offset);
+    let others = functions.hot(samples).into_iter().filter(|&start| start != timed_loop);
     let total = f64::from(samples.values().sum::<u32>());
-    let mut hot: Vec<(u64, u32)> = by_function
-        .into_iter()
-        .filter(|&(at, count)| at != start && f64::from(count) >= HOT_SHARE * total)
-        .collect();
-    hot.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
 
     let mut text = String::new();
-    for start in [start].into_iter().chain(hot.into_iter().map(|(at, _)| at)).take(MOST_FUNCTIONS) {
-        let end = functions.range(start + 1..).next().map_or(start + 4096, |(&next, _)| next);
-        let name = addr2line::demangle_auto(functions.get(&start).copied().unwrap_or_default().into(), None);
+    for start in [timed_loop].into_iter().chain(others).take(MOST_FUNCTIONS) {
+        let name =
+            addr2line::demangle_auto(functions.0.get(&start).copied().unwrap_or_default().into(), None);
         let share_at = |address| samples.get(&address).map_or(0.0, |&count| f64::from(count) / total);
-        text += &format!("{name}:\n{}\n", annotated(&disassembled(program, start, end)?, share_at));
+        let code = disassembled(program, start, functions.end_of(start))?;
+        text += &format!("{name}:\n{}\n", annotated(&code, share_at));
     }
     Ok(text)
+}
+
+/// By address: the instructions of the functions where the most samples fell.
+pub fn hot_instructions(program: &Path, samples: &BTreeMap<u64, u32>) -> Result<BTreeMap<u64, String>> {
+    let bytes = std::fs::read(program)?;
+    let (functions, mut instructions) = (Functions::of(&object::File::parse(&bytes[..])?), BTreeMap::new());
+    for start in functions.hot(samples).into_iter().take(MOST_FUNCTIONS) {
+        instructions
+            .extend(disassembled(program, start, functions.end_of(start))?.lines().filter_map(instruction));
+    }
+    Ok(instructions)
+}
+
+/// The address and the words of a listing's line, if that is an instruction.
+fn instruction(line: &str) -> Option<(u64, String)> {
+    let (address, words) = line.trim().split_once(':')?;
+    Some((u64::from_str_radix(address, 16).ok()?, words.split_whitespace().collect::<Vec<_>>().join(" ")))
 }
 
 /// GNU's objdump and LLVM's both take these flags.
@@ -66,12 +94,10 @@ fn disassembled(program: &Path, start: u64, end: u64) -> Result<String> {
 fn annotated(listing: &str, share_at: impl Fn(u64) -> f64) -> String {
     let (mut text, mut last_place) = (String::new(), "");
     for line in listing.lines().map(|line| line.trim().trim_start_matches("; ")) {
-        let Some((before, after)) = line.split_once(':') else { continue };
-        if let Ok(address) = u64::from_str_radix(before, 16) {
+        if let Some((address, instruction)) = instruction(line) {
             let mark = Some(share_at(address))
                 .filter(|&share| share >= HOT_SHARE)
                 .map(|share| format!("{:.0}% ▶", 100.0 * share));
-            let instruction = after.split_whitespace().collect::<Vec<_>>().join(" ");
             // Padding, and the name after a jump's address, only take up room.
             let instruction = if instruction.contains("+0x") {
                 instruction.split(" <").next().unwrap_or_default()
@@ -79,7 +105,7 @@ fn annotated(listing: &str, share_at: impl Fn(u64) -> f64) -> String {
                 &instruction
             };
             if instruction != "int3" {
-                text += &format!("{:>6} {before}: {instruction}\n", mark.unwrap_or_default());
+                text += &format!("{:>6} {address:x}: {instruction}\n", mark.unwrap_or_default());
             }
         } else if let Some(source) = source_line(line).filter(|_| line != last_place) {
             (text, last_place) = (text + &source, line);

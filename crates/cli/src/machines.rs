@@ -4,6 +4,7 @@
 use crate::progress::Progress;
 use crate::smoke::PassedCalls;
 use crate::targets::Target;
+use std::time::Instant;
 use tickbench_engine::drive::{Ended, Halt, Targets, drive};
 use tickbench_engine::job::Job;
 use tickbench_engine::round::{RoundOutcome, RoundSpec};
@@ -13,12 +14,19 @@ use tickbench_model::record::{Record, Round};
 /// Its targets, each with its position among the run's.
 struct Machine<'a>(Vec<(usize, &'a mut Target)>);
 
-/// The same while it runs, each with the calls that `--test` has made on it beforehand.
-struct Running<'a>(Vec<(&'a mut Target, PassedCalls)>);
+/// A machine while it runs.
+struct Running<'a> {
+    /// Each with the calls that `--test` has made on it beforehand.
+    targets: Vec<(&'a mut Target, PassedCalls)>,
+    deadline: Option<Instant>,
+}
 
 impl Targets for Running<'_> {
     async fn run_round(&mut self, spec: RoundSpec) -> Result<RoundOutcome, Halt> {
-        let (target, passed) = &mut self.0[spec.target];
+        if self.deadline.is_some_and(|deadline| Instant::now() > deadline) {
+            return Err(Halt::Stopped);
+        }
+        let (target, passed) = &mut self.targets[spec.target];
         if let Some(outcome) = passed.as_round(&spec) {
             return Ok(outcome);
         }
@@ -33,21 +41,21 @@ struct Share {
 }
 
 impl Machine<'_> {
-    fn run(self, whole: &Record, mut progress: Progress) -> Share {
+    fn run(self, whole: &Record, deadline: Option<Instant>, mut progress: Progress) -> Share {
         let positions: Vec<usize> = self.0.iter().map(|(position, _)| *position).collect();
         let targets = positions.iter().map(|&position| whole.targets[position].clone()).collect();
         let schedule = Schedule::new(Record { targets, ..whole.clone() }, whole.seed, whole.started_unix_ms);
-        let mut running = Running(Vec::new());
+        let mut running = Running { targets: Vec::new(), deadline };
         for (_, target) in self.0 {
             let passed = PassedCalls::on(target, whole);
-            running.0.push((target, passed));
+            running.targets.push((target, passed));
         }
         Share { positions, ended: pollster::block_on(drive(schedule, &mut running, &mut progress)) }
     }
 }
 
 /// The record has its seed and its time already.
-pub fn run(record: Record, targets: &mut [Target]) -> Ended {
+pub fn run(record: Record, targets: &mut [Target], deadline: Option<Instant>) -> Ended {
     let (elsewhere, here): (Vec<_>, Vec<_>) =
         targets.iter_mut().enumerate().partition(|(_, target)| target.has_own_machine());
     let mut machines: Vec<Machine> = elsewhere.into_iter().map(|target| Machine(vec![target])).collect();
@@ -55,9 +63,9 @@ pub fn run(record: Record, targets: &mut [Target]) -> Ended {
     let shares: Vec<Share> = std::thread::scope(|scope| {
         let others: Vec<_> = machines
             .into_iter()
-            .map(|machine| scope.spawn(|| machine.run(&record, Progress::hidden())))
+            .map(|machine| scope.spawn(|| machine.run(&record, deadline, Progress::hidden())))
             .collect();
-        let first = watched.run(&record, Progress::new());
+        let first = watched.run(&record, deadline, Progress::new());
         [first]
             .into_iter()
             .chain(others.into_iter().map(|thread| thread.join().expect("a run does not panic")))

@@ -4,6 +4,7 @@
 
 mod args;
 mod baseline;
+mod code_facts;
 mod commands;
 mod destinations;
 mod http;
@@ -21,6 +22,7 @@ mod site_files;
 mod smoke;
 mod targets;
 mod tls;
+mod tuning;
 mod watch;
 
 use outcome::Outcome;
@@ -40,7 +42,7 @@ fn main() -> ExitCode {
     let command = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(|| args::parse().execute());
     let ended = command.map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
     match ended.unwrap_or_else(|cause| Err(cause.into())) {
-        _ if interrupt::happened() => ExitCode::from(130),
+        _ if interrupt::was_ctrl_c() => ExitCode::from(130),
         Ok(Outcome::Success) => ExitCode::SUCCESS,
         Ok(Outcome::Failure) => ExitCode::from(1),
         Ok(Outcome::Undecided) => ExitCode::from(3),

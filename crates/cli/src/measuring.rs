@@ -4,7 +4,7 @@ use crate::baseline::Baseline;
 use crate::machines;
 use crate::targets::{self, Started, TargetOptions};
 use anyhow::{Result, ensure};
-use std::time::SystemTime;
+use std::time::{Instant, SystemTime};
 use tickbench_abi::settings::Settings;
 use tickbench_builder::{Build, OpenedSuite, Origin, Variant};
 use tickbench_engine::drive::Ended;
@@ -43,6 +43,9 @@ pub fn build(
         "this cannot run natively: leave out --on, or name a browser"
     );
     let needs = targets::needs(kinds);
+    if let Some(baseline) = &to_meet {
+        suite.request.pins_codegen_units = baseline.has_pinned_units()?;
+    }
     match &compared_with.against {
         Some(revision) => suite.build_against(revision, needs)?,
         None => suite.build(needs, &compared_with.variants)?,
@@ -99,7 +102,12 @@ pub fn start(
 }
 
 pub fn run(record: Record, targets: &mut Started) -> Result<Ended> {
+    run_until(record, targets, None)
+}
+
+/// No round begins after the deadline.
+pub fn run_until(record: Record, targets: &mut Started, deadline: Option<Instant>) -> Result<Ended> {
     let now = SystemTime::now().duration_since(SystemTime::UNIX_EPOCH)?;
     let (seed, started_unix_ms) = (now.subsec_nanos() % 1_000_000, now.as_millis() as u64);
-    Ok(machines::run(Record { seed, started_unix_ms, ..record }, &mut targets.0))
+    Ok(machines::run(Record { seed, started_unix_ms, ..record }, &mut targets.0, deadline))
 }

@@ -1,9 +1,11 @@
 //! Samples each case in a warmed fork of its own. The samples give only shares. The time comes from an ordinary run,
 //! where the cases take turns and no sampler slows them.
 
+use crate::code_facts;
 use crate::sampling::Samples;
 use crate::targets::{Started, Target};
 use anyhow::{Context, Result, bail, ensure};
+use tickbench_builder::Build;
 use tickbench_engine::job::Job;
 use tickbench_engine::schedule::Schedule;
 use tickbench_model::params::with_params;
@@ -64,8 +66,32 @@ pub fn sample(target: &mut Target, record: &Record, set: &Set, case: usize) -> R
     bail!("it does not run there")
 }
 
+/// Samples a case whose calls are known to take `call_ns`, and reads its code. `builds` are the record's sources.
+pub fn stacks(
+    target: &mut Target,
+    record: &Record,
+    builds: &[Build],
+    (set, case): (usize, usize),
+    call_ns: f64,
+) -> Result<Stacks> {
+    let name = with_params(&record.cases[case].label(), &record.cases[case].key.params);
+    let samples =
+        sample(target, record, &record.sets[set], case).with_context(|| format!("cannot profile {name}"))?;
+    let build = &builds[record.cases[case].source];
+    let code = match &build.native {
+        Ok(program) if target.environment.kind().is_native() => {
+            code_facts::of_program(&program.path, &samples)
+                .inspect_err(|cause| say!("Its machine code was not read: {cause:#}"))
+                .unwrap_or_default()
+        }
+        _ => code_facts::of_module(build.module().unwrap_or_default(), &samples),
+    };
+    let target = target.environment.target.clone();
+    Ok(Stacks { name, target, call_ns, samples: samples.stacks.into_iter().collect(), code })
+}
+
 /// One for each case that was timed, on each target.
-pub fn profiles(targets: &mut Started, record: &Record) -> Result<Vec<Stacks>> {
+pub fn profiles(targets: &mut Started, record: &Record, builds: &[Build]) -> Result<Vec<Stacks>> {
     let mut profiles = Vec::new();
     for result in tickbench_analysis::analyse(record).set_results {
         for row in result.rows.iter().filter(|row| record.cases[row.case].role == Role::Case) {
@@ -75,10 +101,7 @@ pub fn profiles(targets: &mut Started, record: &Record) -> Result<Vec<Stacks>> {
                 row.error.iter().for_each(|cause| say!("{} failed: {}", printable(&name), printable(cause)));
                 continue;
             };
-            let samples = sample(target, record, &record.sets[result.set], row.case)
-                .with_context(|| format!("cannot profile {name}"))?;
-            let (target, samples) = (target.environment.target.clone(), samples.stacks.into_iter().collect());
-            profiles.push(Stacks { name, target, call_ns: time.estimate, samples });
+            profiles.push(stacks(target, record, builds, (result.set, row.case), time.estimate)?);
         }
     }
     Ok(profiles)

@@ -5,6 +5,7 @@ use crate::measuring;
 use crate::profiling;
 use crate::targets::native::{self, NativeHost};
 use crate::targets::{Started, Target, TargetOptions};
+use crate::tuning::{self, TuneRequest};
 use anyhow::{Context, Result};
 use axum::Router;
 use axum::body::Bytes;
@@ -14,20 +15,24 @@ use axum::routing::{MethodRouter, get, post};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use tickbench_builder::{Build, Needs, Program, SuiteRequest, Variant, rust_snippet};
+use tickbench_abi::settings::PARAM_PREFIX;
+use tickbench_builder::{Build, Needs, OpenedSuite, Origin, Program, SuiteRequest, Switches, rust_snippet};
 use tickbench_engine::job::{Finished, Job, perform};
 use tickbench_exchange::relay::{CompileJob, Local, NativeJob, NativeSource, ProfileJob, ServerError};
+use tickbench_exchange::relay::{TUNING_BUDGET, TuneJob};
 use tickbench_model::plan::Plan;
 use tickbench_model::record::{Case, Record, Set};
 use tickbench_model::snippet::Snippet;
 use tickbench_model::source::Module;
 use tickbench_model::target::TargetKind;
+use tickbench_system::interrupt;
 
 /// The suite that was named on the command line, as last built.
 #[derive(Default)]
 pub struct Served {
     /// A module, or a link's fragment.
     pub file: Vec<u8>,
+    pub request: SuiteRequest,
     pub program: Option<Program>,
     pub generation: u32,
     pub build_error: Option<String>,
@@ -39,6 +44,7 @@ pub struct ServeState {
     /// Locked while compiling or measuring, so that two tabs cannot disturb each other. It keeps the last snippet
     /// built natively, which each round of a run asks for again.
     bench: Mutex<Option<(Snippet, Program)>>,
+    is_tuning: Mutex<bool>,
 }
 
 impl ServeState {
@@ -68,7 +74,7 @@ impl ServeState {
             rust_snippet::build(
                 &snippet,
                 Needs::WASM,
-                &Variant::Usual,
+                &Switches::default(),
                 &SuiteRequest { counts_allocations, ..SuiteRequest::default() },
             )?
             .module()
@@ -96,7 +102,7 @@ impl ServeState {
                 let program = rust_snippet::build(
                     &snippet,
                     Needs::NATIVE,
-                    &Variant::Usual,
+                    &Switches::default(),
                     &SuiteRequest { counts_allocations, ..SuiteRequest::default() },
                 )?
                 .native?;
@@ -122,11 +128,11 @@ impl ServeState {
             NativeSource::Rust(snippet) => {
                 snippet.check()?;
                 let request = SuiteRequest { is_for_profile: true, ..SuiteRequest::default() };
-                rust_snippet::build(&snippet, Needs::NATIVE, &Variant::Usual, &request)?.native?
+                rust_snippet::build(&snippet, Needs::NATIVE, &Switches::default(), &request)?.native?
             }
         };
-        let build = Build { native: Ok(program), ..Build::default() };
-        let target = Target::start(TargetKind::Native, &TargetOptions::default(), &[build], "".as_ref())?;
+        let builds = [Build { native: Ok(program), ..Build::default() }];
+        let target = Target::start(TargetKind::Native, &TargetOptions::default(), &builds, "".as_ref())?;
         let record = Record {
             targets: vec![target.environment.clone()],
             sets: vec![Set {
@@ -140,7 +146,44 @@ impl ServeState {
         record.validate()?;
         let mut targets = Started(vec![target]);
         let record = measuring::run(record, &mut targets)?.record;
-        Ok(tickbench_report::profile::graphs(&profiling::profiles(&mut targets, &record)?).into_string())
+        Ok(tickbench_report::profile::graphs(&profiling::profiles(&mut targets, &record, &builds)?)
+            .into_string())
+    }
+
+    fn tune(&self, TuneJob { source, settings }: TuneJob) -> Result<String> {
+        let _bench = self.bench.lock().unwrap_or_else(PoisonError::into_inner);
+        let suite = match source {
+            NativeSource::Course => anyhow::bail!("open a lesson's code in the editor to tune it"),
+            NativeSource::Served => OpenedSuite::open(&self.served().request.clone(), None)?,
+            NativeSource::Rust(snippet) => {
+                snippet.check()?;
+                OpenedSuite::of(Origin::Snippet { snippet, is_from_link: false, senders_build: None })
+            }
+        };
+        let chooses_cases =
+            |name: &str| ["filter", "exclude"].contains(&name) || name.starts_with(PARAM_PREFIX);
+        let settings = settings.iter().filter(|(name, _)| chooses_cases(name)).collect();
+        let request = TuneRequest {
+            targets: TargetOptions::default(),
+            settings,
+            own_switches: Vec::new(),
+            budget: Some(TUNING_BUDGET),
+        };
+        *self.is_tuning() = true;
+        let record = tuning::tune(suite, &request);
+        *self.is_tuning() = false;
+        interrupt::set_work_stopped(false);
+        Ok(tickbench_exchange::formats::write_record(&record?))
+    }
+
+    fn stop_tuning(&self, (): ()) -> Result<()> {
+        let is_tuning = self.is_tuning();
+        interrupt::set_work_stopped(*is_tuning);
+        Ok(())
+    }
+
+    fn is_tuning(&self) -> MutexGuard<'_, bool> {
+        self.is_tuning.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Removes the private copies of programs, which the server's thread would otherwise keep.
@@ -175,6 +218,8 @@ pub fn routes(serve_state: Arc<ServeState>, served_name: Option<&str>) -> Router
         .route("/api/local", call(ServeState::describe))
         .route("/api/compile", call(ServeState::compile))
         .route("/api/profile", call(ServeState::profile))
+        .route("/api/tune", call(ServeState::tune))
+        .route("/api/stop-tuning", call(ServeState::stop_tuning))
         .route("/api/native", call(ServeState::run));
     if let Some(name) = served_name {
         routes = routes.route(

@@ -9,6 +9,7 @@ use tickbench_abi::settings::{PARAM_PREFIX, Settings};
 use tickbench_engine::layout::Part;
 use tickbench_exchange::link::{Link, Subject};
 use tickbench_model::record::{Finding, Record};
+use tickbench_model::side::BuildLabel;
 use tickbench_model::snippet::{Snippet, Value};
 use tickbench_model::source::{Source, THREADS_FILE};
 use tickbench_report::document::Plot;
@@ -72,6 +73,9 @@ pub struct Lesson {
     pub right: Vec<String>,
     /// The site's file that holds its Rust, if that is not in the course's suite. It runs only as wasm.
     pub own_module: Option<String>,
+    /// Other builds of that module, to compare it with: each one's file, by its switches.
+    #[serde(default)]
+    pub builds: BTreeMap<String, String>,
     /// The groups whose threads share memory. In wasm they come from the course's module with threads.
     #[serde(default)]
     pub with_threads: Vec<String>,
@@ -285,13 +289,20 @@ impl Lesson {
                     },
                 ),
             };
-            parts.push(Part {
+            let usual = Part {
                 source,
                 manifest,
                 settings: self.settings(part, knobs),
                 label: Some(part.label.clone()),
+                build: (!self.builds.is_empty()).then(BuildLabel::usual),
                 ..Part::default()
-            });
+            };
+            parts.push(usual.clone());
+            for (switches, file) in &self.builds {
+                let build = Some(BuildLabel::variant(switches.clone()));
+                parts.push(Part { source: sources.len(), build, ..usual.clone() });
+                sources.push(Source::OfLesson(file.clone()));
+            }
         }
         (sources, parts)
     }

@@ -27,6 +27,14 @@ pub fn write_scripts(dir: &std::path::Path) -> Result<()> {
         .try_for_each(|(path, bytes)| tickbench_system::files::write_if_changed(&dir.join(path), bytes))
 }
 
+/// Writes the timing loop that a browser's worker has, for a runtime to load.
+pub fn write_fork(dir: &std::path::Path) -> Result<()> {
+    for name in ["fork.js", "tickbench-worker_bg.wasm"] {
+        std::fs::write(dir.join(name), site_file(name)?)?;
+    }
+    Ok(())
+}
+
 pub fn site_file(name: &str) -> Result<&'static [u8]> {
     let file = SITE.iter().find(|file| file.0 == name).map(|file| file.1);
     file.with_context(|| format!("this build has no {name}: build it with `cargo xtask build`"))

@@ -255,6 +255,7 @@ fn join_reports(reports: Vec<Report>) -> Report {
         all.target_ratios.extend(summary.target_ratios);
         all.builds.extend(summary.builds);
         all.findings.extend(summary.findings);
+        all.tuning = all.tuning.take().or(summary.tuning);
         all.sweeps.extend(summary.sweeps);
         all.notes.extend(summary.notes);
     }

@@ -100,3 +100,14 @@ pub struct ProfileJob {
     pub source: NativeSource,
     pub cases: Vec<tickbench_abi::protocol::CaseKey>,
 }
+
+/// Rust for the command to tune. The answer is the record.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct TuneJob {
+    pub source: NativeSource,
+    /// Those that the page ran with.
+    pub settings: tickbench_abi::settings::Settings,
+}
+
+/// A browser gives up on a request after five minutes.
+pub const TUNING_BUDGET: Duration = Duration::from_secs(240);

@@ -1,46 +1,48 @@
-//! A module's custom sections. The page reads them too, and has no wasm parser.
+//! What a module carries in its custom sections.
 
-use tickbench_model::source::{ALLOCATIONS_SECTION, SOURCE_SECTION};
+use tickbench_model::module_sections::{CUSTOM, HEADER_BYTES, Section, sections};
+use tickbench_model::side::BuildLabel;
+use tickbench_model::source::{ALLOCATIONS_SECTION, BUILD_SECTION, SOURCE_SECTION};
 use tickbench_model::wasi::{CARRIED_SECTION, Carried};
 
-const HEADER_BYTES: usize = 8;
-const CUSTOM_SECTION: u8 = 0;
+/// As many as take turns in one set, beside the usual build.
+pub const MOST_OTHER_BUILDS: usize = 23;
 
-struct Section<'a> {
-    whole: &'a [u8],
-    /// If it is a custom section: its name's length, its name, and then its data.
-    custom: Option<&'a [u8]>,
-}
-
-impl<'a> Section<'a> {
-    fn data_if_named(&self, name: &str) -> Option<&'a [u8]> {
-        self.custom?.strip_prefix(&[name.len() as u8])?.strip_prefix(name.as_bytes())
-    }
-}
-
-/// Nothing, if the module is not whole.
-fn sections(module: &[u8]) -> Option<Vec<Section<'_>>> {
-    let (mut left, mut sections) = (module.get(HEADER_BYTES..)?, Vec::new());
-    while let Some((&kind, rest)) = left.split_first() {
-        // The size is LEB128: seven bits to a byte, the last of which has no top bit.
-        let digits = &rest[..=rest.iter().take(5).position(|byte| byte & 0x80 == 0)?];
-        let size = digits.iter().rev().fold(0, |size, byte| size << 7 | usize::from(byte & 0x7F));
-        let content = rest[digits.len()..].get(..size)?;
-        let whole = left.split_off(..1 + digits.len() + size)?;
-        sections.push(Section { whole, custom: (kind == CUSTOM_SECTION).then_some(content) });
-    }
-    Some(sections)
+fn keeping(module: &[u8], is_kept: impl Fn(&Section) -> bool) -> Option<Vec<u8>> {
+    let kept = sections(module)?.into_iter().filter(is_kept).flat_map(|section| section.whole);
+    Some(module[..HEADER_BYTES].iter().chain(kept).copied().collect())
 }
 
 fn without(module: &[u8], names: &[&str]) -> Option<Vec<u8>> {
-    let is_kept = |section: &Section| names.iter().all(|name| section.data_if_named(name).is_none());
-    let kept = sections(module)?.into_iter().filter(is_kept).flat_map(|section| section.whole);
-    Some(module[..HEADER_BYTES].iter().chain(kept).copied().collect())
+    keeping(module, |section| names.iter().all(|name| section.data_if_named(name).is_none()))
 }
 
 /// Without what only a reader needs.
 pub fn without_names(module: &[u8]) -> Option<Vec<u8>> {
     without(module, &["name", "producers", "target_features"])
+}
+
+/// Only the code and its data.
+pub fn without_custom_sections(module: &[u8]) -> Option<Vec<u8>> {
+    keeping(module, |section| section.kind != CUSTOM)
+}
+
+/// The name and the module of each other build that it carries.
+fn other_builds(module: &[u8]) -> impl Iterator<Item = (&str, &[u8])> {
+    let others = sections(module).into_iter().flatten().filter_map(|section| {
+        let data = section.data_if_named(BUILD_SECTION)?;
+        let name = str::from_utf8(data.split(|&byte| byte == 0).next()?).ok()?;
+        Some((name, data.get(name.len() + 1..)?))
+    });
+    others.take(MOST_OTHER_BUILDS)
+}
+
+/// The builds that a module holds. If it carries others, it comes first and all have labels.
+pub fn builds(module: &[u8]) -> Vec<(Option<BuildLabel>, Vec<u8>)> {
+    let labelled = |(name, bytes): (&str, &[u8])| (Some(BuildLabel::variant(name.into())), bytes.to_vec());
+    let others: Vec<_> = other_builds(module).map(labelled).collect();
+    let usual = without(module, &[BUILD_SECTION]).unwrap_or_else(|| module.to_vec());
+    [((!others.is_empty()).then(BuildLabel::usual), usual)].into_iter().chain(others).collect()
 }
 
 /// The suite's build that counts allocations, if it carries one.
@@ -53,10 +55,13 @@ pub fn source(module: &[u8]) -> Option<&str> {
     str::from_utf8(sections(module)?.iter().find_map(|section| section.data_if_named(SOURCE_SECTION))?).ok()
 }
 
-/// The files and variables that a suite carries, if it carries any.
-pub fn carried(module: &[u8]) -> Option<Carried> {
-    let json = sections(module)?.iter().find_map(|section| section.data_if_named(CARRIED_SECTION))?;
-    serde_json::from_slice(json).ok()
+/// The files and variables of each of a module's builds that has any.
+pub fn carried(module: &[u8]) -> Vec<Carried> {
+    let of_build = |module: &[u8]| {
+        let json = sections(module)?.iter().find_map(|section| section.data_if_named(CARRIED_SECTION))?;
+        serde_json::from_slice(json).ok()
+    };
+    [module].into_iter().chain(other_builds(module).map(|(_, other)| other)).filter_map(of_build).collect()
 }
 
 /// What decides a suite's times.

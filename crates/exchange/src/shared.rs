@@ -17,7 +17,12 @@ pub const CARRIES: &str = "It carries these files and variables, and whoever get
 
 /// One line for each file and variable that a module carries.
 pub fn carried_lines(module: &[u8]) -> Vec<String> {
-    let Carried { variables, folders, files } = crate::sections::carried(module).unwrap_or_default();
+    let mut seen = std::collections::BTreeSet::new();
+    let of_builds = crate::sections::carried(module).into_iter().flat_map(lines_of);
+    of_builds.filter(|line| seen.insert(line.clone())).collect()
+}
+
+fn lines_of(Carried { variables, folders, files }: Carried) -> Vec<String> {
     let file = |file: CarriedFile| match file.has_content {
         true => format!("{} ({})", file.path, numbers::bytes(file.bytes as f64)),
         false => format!("{} (only its name and size)", file.path),
@@ -50,6 +55,7 @@ pub fn report(title: &str, senders: &[Run], own: &[Run]) -> Report {
 
 pub(crate) fn add_run(summary: &mut Summary, run: &Run) {
     summary.environments.insert(run.target.clone(), run.environment.clone());
+    summary.tuning = summary.tuning.take().or(run.tuning.as_ref().map(Into::into));
     summary.findings.extend(run.finding.clone().map(|finding| (run.target.clone(), finding)));
     run.rows.iter().for_each(|line| add_line(summary, run, line));
     summary.empty_loops.extend(run.empty_loops.iter().map(|line| result_line(run, line)));

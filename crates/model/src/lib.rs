@@ -1,6 +1,7 @@
 //! Internal: what a run is made of. Its code, its plan, where it runs, and the record that it leaves.
 
 pub mod line_map;
+pub mod module_sections;
 pub mod nesting;
 pub mod params;
 pub mod plan;
@@ -9,6 +10,7 @@ pub mod side;
 pub mod snippet;
 pub mod source;
 pub mod target;
+pub mod tuning;
 pub mod units;
 pub mod validation;
 pub mod wasi;

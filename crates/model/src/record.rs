@@ -5,6 +5,7 @@
 use crate::plan::Plan;
 use crate::side::{Side, side_by_name};
 use crate::target::TargetKind;
+use crate::tuning::Tuning;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use tickbench_abi::protocol::{Answer, CaseKey, ClockProfile, Facts, Profile};
@@ -16,6 +17,11 @@ pub const RECORD_VERSION: u32 = 1;
 
 /// A deeper stack keeps its innermost frames.
 pub const MAX_STACK_DEPTH: usize = 128;
+
+/// The frame that stands for all JavaScript that a wasm module calls.
+pub const JAVASCRIPT_FRAME: &str = "(calls to JavaScript)";
+/// The frame of a sample that is in no function of the case's own.
+pub const LOOP_FRAME: &str = "(the loop, and what was inlined into it)";
 
 /// One run.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -44,6 +50,9 @@ pub struct Record {
     /// Where the time went, if the run was one of `tickbench profile`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub profiles: Vec<Stacks>,
+    /// If the run was the last one of `tickbench tune`: the search that led to it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tuning: Option<Tuning>,
     /// Where it ran.
     pub targets: Vec<Environment>,
     /// What it ran, empty loops included.
@@ -64,6 +73,19 @@ pub struct Stacks {
     pub call_ns: f64,
     /// Each stack, outermost function first, and how often it was seen.
     pub samples: Vec<(Vec<String>, u32)>,
+    /// By function, for those whose code could be read.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub code: BTreeMap<String, CodeFacts>,
+}
+
+/// What a function's code shows, where its samples fell.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct CodeFacts {
+    /// The width of its vector arithmetic; 0 if it has none.
+    pub vector_bits: u32,
+    /// The processor's instructions in it that wasm has no counterpart of.
+    pub instructions_beyond_wasm: Vec<String>,
 }
 
 /// What a lesson concludes from one run.

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 const NEW_NAME: &str = "now";
 /// The new side's name if the old side is already called by the usual one.
 const OTHER_NEW_NAME: &str = "present";
-const USUAL_NAME: &str = "default";
+pub const USUAL_NAME: &str = "default";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]

@@ -44,6 +44,9 @@ pub const BENCH_FILE: &str = "./bench-file.js";
 /// The custom section in which a shared suite carries the text of its benchmark file, for its readers.
 pub const SOURCE_SECTION: &str = "tickbench-source";
 
+/// Each custom section of this name holds another build to compare a suite with: its name, a zero byte and its module.
+pub const BUILD_SECTION: &str = "tickbench-build";
+
 /// The custom section in which a suite carries its build that counts allocations.
 pub const ALLOCATIONS_SECTION: &str = "tickbench-allocations";
 /// The site's build of the course that counts allocations.

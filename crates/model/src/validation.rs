@@ -13,6 +13,8 @@ pub enum BadRecord {
     Clock,
     #[error("a profile is out of bounds")]
     Profile,
+    #[error("a figure of the search for a build is out of bounds")]
+    Tuning,
     #[error("set {0} names a case that is not there")]
     MissingCase(usize),
     #[error("set {0} holds more than {MAX_CASES_IN_SET} cases")]
@@ -40,6 +42,9 @@ impl Record {
         }
         if !self.profiles.iter().all(are_sound_stacks) {
             return Err(BadRecord::Profile);
+        }
+        if self.tuning.as_ref().is_some_and(|tuning| !tuning.is_sound()) {
+            return Err(BadRecord::Tuning);
         }
         for (index, set) in self.sets.iter().enumerate() {
             let lacks_case = set.cases.iter().chain(&set.empty_loop).any(|&case| case >= self.cases.len());

@@ -1,5 +1,6 @@
 //! The three kinds of module that Rust is built to, and the files that one built for WASI carries.
 
+use crate::module_sections::{EXPORTS, IMPORTS, holds};
 use serde::{Deserialize, Serialize};
 
 /// The custom section that holds [`Carried`] as JSON.
@@ -32,9 +33,9 @@ impl WasmTarget {
 
     /// What a module was built for, by the names of its imports.
     pub fn of(module: &[u8]) -> WasmTarget {
-        if !holds(module, b"\x16wasi_snapshot_preview1") {
+        if !holds(module, IMPORTS, b"\x16wasi_snapshot_preview1") {
             WasmTarget::Plain
-        } else if holds(module, b"\x03env\x06memory") {
+        } else if holds(module, IMPORTS, b"\x03env\x06memory") {
             WasmTarget::WasiWithThreads
         } else {
             WasmTarget::Wasi
@@ -44,11 +45,11 @@ impl WasmTarget {
 
 /// Whether one worker with this module runs all of a case's threads.
 pub fn runs_own_threads(module: &[u8]) -> bool {
-    holds(module, b"\x1atickbench_runs_own_threads")
+    holds(module, EXPORTS, b"\x1atickbench_runs_own_threads")
 }
 
-fn holds(module: &[u8], wanted: &[u8]) -> bool {
-    module.windows(wanted.len()).any(|bytes| bytes == wanted)
+pub fn opens_files(module: &[u8]) -> bool {
+    holds(module, IMPORTS, b"\x16wasi_snapshot_preview1\x09path_open")
 }
 
 /// All that a module shows its benchmarks of the machine that built it. The home folder is written as `/~`.
@@ -65,4 +66,17 @@ pub struct CarriedFile {
     pub bytes: u64,
     /// Otherwise the benchmarks only saw that it is there.
     pub has_content: bool,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::WasmTarget;
+
+    #[test]
+    fn only_imports_tell_the_target() {
+        let with_name_in = |kind: u8| {
+            WasmTarget::of(&[&b"\0asm\x01\0\0\0"[..], &[kind, 23], b"\x16wasi_snapshot_preview1"].concat())
+        };
+        assert_eq!([2, 0, 11].map(with_name_in), [WasmTarget::Wasi, WasmTarget::Plain, WasmTarget::Plain]);
+    }
 }

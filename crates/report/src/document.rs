@@ -33,6 +33,8 @@ pub struct Section {
     /// More columns for the same rows, for those who ask.
     pub details: Table,
     pub plots: Vec<Plot>,
+    /// Lines to copy, each block with the place that it goes to.
+    pub listings: Vec<(String, String)>,
     /// Remarks that belong to no one row.
     pub notes: Vec<String>,
     /// An earlier section sums this one up, so terse formats print only its sentences and warnings.
@@ -185,4 +187,6 @@ pub enum Mark {
     Strokes,
     /// The same, drawn to stand out.
     BoldStrokes,
+    /// So few that a terminal can show them too.
+    LargeDots,
 }

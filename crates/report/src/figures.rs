@@ -12,6 +12,7 @@ use tickbench_analysis::{Basis, Comparison, Verdict};
 use tickbench_model::plan::Mode;
 use tickbench_model::record::Finding;
 use tickbench_model::side::Side;
+use tickbench_model::tuning::Tuning;
 
 /// The default confidence level, which reports do not state on each row.
 pub const USUAL_LEVEL: f64 = 0.95;
@@ -47,6 +48,8 @@ pub struct Run {
     pub sweeps: Vec<Growth>,
     #[serde(skip_serializing_if = "is_default")]
     pub finding: Option<Finding>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub tuning: Option<Tuning>,
     /// The chosen settings that bear on its times. The first release left that to the link.
     #[serde(skip_serializing_if = "is_default")]
     pub settings: Option<Settings>,
@@ -228,6 +231,7 @@ impl Run {
         };
         self.rows.iter().chain(&self.empty_loops).all(is_sound)
             && self.sweeps.iter().all(has_points)
+            && self.tuning.as_ref().is_none_or(Tuning::is_sound)
             && self.finding.iter().flat_map(|finding| finding.ratio).flatten().all(is_plausible)
     }
 }

@@ -9,6 +9,7 @@ use tickbench_analysis::warm_up::LateTier;
 use tickbench_analysis::{Basis, Comparison, Diagnosis, Evidence, Verdict};
 use tickbench_model::plan::Mode;
 use tickbench_model::record::Finding;
+use tickbench_model::tuning::{EngineTrial, GapPart, Speedup, TriedBuild, Tuning};
 
 /// A report in both of its forms.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -51,6 +52,67 @@ pub struct Summary {
     pub findings: BTreeMap<String, Finding>,
     /// With `--fail-if-slower`.
     pub gate: Option<Gate>,
+    /// From `tickbench tune`.
+    pub tuning: Option<TuningLine>,
+}
+
+/// What the search for a build found.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TuningLine {
+    /// As `--build` takes it. Absent unless it is surely faster than the default.
+    pub winner: Option<String>,
+    /// The default's time over the winner's, on fresh forks. Without a winner the default stays, and this is 1.
+    pub speedup: Figure,
+    /// In the order of the search, from the default on.
+    pub tried: Vec<TriedLine>,
+    /// Why the search ended early, if it did.
+    pub cut_short: Option<String>,
+    /// The engines that the winner was tried in.
+    pub engines: Vec<EngineTrial>,
+    /// The lines that make the winner, by the place that they go to.
+    pub paste: BTreeMap<String, String>,
+    /// Where one case's time goes, natively and in wasm.
+    pub gap_parts: Vec<GapPart>,
+}
+
+/// One build of a search.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TriedLine {
+    /// As `--build` takes it.
+    pub build: String,
+    /// The default's time over its own, in the search.
+    pub speedup: Figure,
+    /// Its modules, without names and carried files.
+    pub bytes: Option<u64>,
+    /// The same after gzip.
+    pub gzipped_bytes: Option<u64>,
+    /// Absent where that could not be checked.
+    pub answers_match: Option<bool>,
+    /// Why it was not measured.
+    pub skipped: Option<String>,
+}
+
+impl From<&Tuning> for TuningLine {
+    fn from(tuning: &Tuning) -> TuningLine {
+        let figure = |speedup: Option<Speedup>| Figure::from(speedup.map(Interval::from));
+        let line = |tried: &TriedBuild| TriedLine {
+            build: tried.build.clone(),
+            speedup: figure(tried.speedup),
+            bytes: tried.bytes,
+            gzipped_bytes: tried.gzipped_bytes,
+            answers_match: tried.answers_match,
+            skipped: tried.skipped.clone(),
+        };
+        TuningLine {
+            winner: tuning.winner().map(Into::into),
+            speedup: figure(if tuning.has_won { tuning.speedup } else { Some([1.0; 3]) }),
+            tried: tuning.tried.iter().map(line).collect(),
+            cut_short: tuning.cut_short.clone(),
+            engines: tuning.engines.clone(),
+            paste: tuning.paste.iter().cloned().collect(),
+            gap_parts: tuning.gap_parts.clone(),
+        }
+    }
 }
 
 /// What the gate makes of the whole run.

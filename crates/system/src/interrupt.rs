@@ -7,6 +7,7 @@ use std::time::Duration;
 pub const POLL: Duration = Duration::from_millis(100);
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+static IS_WORK_STOPPED: AtomicBool = AtomicBool::new(false);
 
 /// From here on, whatever waits must call [`check`].
 pub fn catch() {
@@ -15,7 +16,16 @@ pub fn catch() {
 }
 
 pub fn happened() -> bool {
+    was_ctrl_c() || IS_WORK_STOPPED.load(Relaxed)
+}
+
+pub fn was_ctrl_c() -> bool {
     INTERRUPTED.load(Relaxed)
+}
+
+/// While this is set, work ends as it does after Ctrl-C, but a server goes on.
+pub fn set_work_stopped(is_stopped: bool) {
+    IS_WORK_STOPPED.store(is_stopped, Relaxed);
 }
 
 #[derive(Debug, thiserror::Error)]

@@ -2,7 +2,7 @@
 
 use process_wrap::std::{ChildWrapper, CommandWrap};
 use std::io::{self, Read};
-use std::process::{Command, ExitStatus, Stdio};
+use std::process::{ChildStderr, ChildStdout, Command, ExitStatus, Stdio};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
@@ -17,16 +17,42 @@ pub struct Process {
     grace: Duration,
 }
 
+/// In a group of its own, Ctrl-C reaches only us, and one signal reaches all of it.
+fn in_own_group(command: Command) -> CommandWrap {
+    let mut command = CommandWrap::from(command);
+    #[cfg(unix)]
+    command.wrap(process_wrap::std::ProcessGroup::leader());
+    #[cfg(windows)]
+    command.wrap(process_wrap::std::JobObject);
+    command
+}
+
+/// Runs a command while `read` takes its output. With a deadline, that or Ctrl-C ends it and all that it has started.
+pub fn read_until<T: Send>(
+    mut command: Command,
+    deadline: Option<Instant>,
+    read: impl FnOnce(ChildStdout, ChildStderr) -> T + Send,
+) -> io::Result<(ExitStatus, T)> {
+    command.stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = if deadline.is_some() { in_own_group(command) } else { command.into() }.spawn()?;
+    let (stdout, stderr) = child.stdout().take().zip(child.stderr().take()).expect("they were piped");
+    std::thread::scope(|scope| {
+        let reader = scope.spawn(|| read(stdout, stderr));
+        while let Some(deadline) = deadline.filter(|_| !reader.is_finished()) {
+            if Instant::now() > deadline || crate::interrupt::happened() {
+                let _ = child.start_kill();
+            }
+            std::thread::sleep(crate::interrupt::POLL);
+        }
+        let output = reader.join().expect("reading does not panic");
+        Ok((child.wait()?, output))
+    })
+}
+
 impl Process {
     pub fn spawn(mut command: Command, grace: Duration) -> io::Result<Process> {
         command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped());
-        let mut command = CommandWrap::from(command);
-        // In a group of its own, Ctrl-C reaches only us, and one signal reaches all of it.
-        #[cfg(unix)]
-        command.wrap(process_wrap::std::ProcessGroup::leader());
-        #[cfg(windows)]
-        command.wrap(process_wrap::std::JobObject);
-        let mut child = command.spawn()?;
+        let mut child = in_own_group(command).spawn()?;
         let stderr_tail = child.stderr().take().map(|stderr| std::thread::spawn(|| tail(stderr)));
         Ok(Process { child, stderr_tail, grace })
     }

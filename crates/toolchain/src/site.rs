@@ -12,6 +12,9 @@ use std::process::Command;
 const TIMED_COURSE: [&str; 2] = ["--package=tickbench-lessons", "--bin=course"];
 const COUNTING_COURSE: [&str; 3] = [TIMED_COURSE[0], TIMED_COURSE[1], "--features=count-allocations"];
 
+const TUNING_BUILDS: [(&str, &[&str]); 2] =
+    [("tuning.wasm", &[]), ("tuning-simd128.wasm", &["-Ctarget-feature=+simd128"])];
+
 /// Each with wasm-bindgen's target. They share most of their dependencies, which one cargo builds once.
 const WORKER_MODULES: [(&str, &str); 3] =
     [("tickbench-worker", "no-modules"), ("tickbench-tools", "web"), ("tickbench-typescript", "web")];
@@ -72,6 +75,25 @@ impl Builder<'_> {
             "release",
             &["--package=tickbench-lessons", "--bin=course", "--bin=demo", "--bin=crossing"],
         )?;
+        // The lesson's loops are all in this one crate, so the others need not be built again with the flag.
+        for (name, flags) in TUNING_BUILDS {
+            run(self
+                .wasm_command("cargo")
+                .args([
+                    "rustc",
+                    "--release",
+                    "--target",
+                    WASM_TARGET,
+                    "--package=tickbench-lessons",
+                    "--bin=tuning",
+                    "--",
+                ])
+                .args(flags))?;
+            fs::copy(
+                self.target_dir.join(WASM_TARGET).join("release/tuning.wasm"),
+                self.target_dir.join(name),
+            )?;
+        }
         let flags = [flags_that_hide_paths(), vec![THREADS_FLAG.into(), "-Cstrip=debuginfo".into()]].concat();
         run(self.command("cargo").env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f")).args([
             "build",
@@ -118,7 +140,9 @@ pub fn build(toolchain: &Toolchain, root: &Path, target_dir: &Path, dist: &Path)
         },
         || builder.build_course(),
     )?;
-    fs::rename(target_dir.join("course-counting.wasm"), staged.join("course-counting.wasm"))?;
+    for name in TUNING_BUILDS.map(|(name, _)| name).into_iter().chain(["course-counting.wasm"]) {
+        fs::rename(target_dir.join(name), staged.join(name))?;
+    }
     for (package, target) in WORKER_MODULES {
         run(builder
             .command("wasm-bindgen")

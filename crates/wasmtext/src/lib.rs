@@ -9,11 +9,13 @@ mod assemble;
 mod count;
 mod disassemble;
 mod error;
+mod vectors;
 
 pub use assemble::{assemble, assemble_case};
 pub use count::counting;
 pub use disassemble::timed_loop_text;
 pub use error::WasmError;
+pub use vectors::vectorised_functions;
 
 /// The content of a module's custom section of this name.
 pub fn custom_section<'a>(module: &'a [u8], name: &str) -> Option<&'a [u8]> {

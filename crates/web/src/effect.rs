@@ -18,6 +18,8 @@ pub struct Task {
 #[derive(Debug, PartialEq)]
 pub enum Effect {
     Run(Box<Task>),
+    /// The command searches for the fastest build of this code.
+    Tune(Box<Link>),
     Stop,
     ListCases(Box<Link>),
     FindCode(Box<Link>, String),

@@ -78,6 +78,7 @@ pub enum Action {
     HideCode,
     AskWhy,
     HideWhy,
+    Tune,
     /// Opens a copy in the editor: of a lesson's group, or of the shared snippet.
     Edit(String),
     AddCase(Option<usize>),
@@ -136,6 +137,7 @@ impl Action {
             "step" => Action::Step(argument.parse().ok()?),
             "show-code" => Action::ShowCode(argument.into()),
             "why" => Action::AskWhy,
+            "tune" => Action::Tune,
             "hide-why" => Action::HideWhy,
             "hide-code" => Action::HideCode,
             "edit" => Action::Edit(argument.into()),

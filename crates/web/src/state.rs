@@ -204,7 +204,8 @@ impl State {
                 .finding
                 .as_ref()
                 .is_some_and(|finding| finding.effect == tickbench_course::NOT_SETTLED);
-            outcome.is_partial || is_unsettled || outcome.report.document.more_forks.is_some()
+            outcome.link.is_some()
+                && (outcome.is_partial || is_unsettled || outcome.report.document.more_forks.is_some())
         };
         let is_current = self.running.is_none() && !self.is_stale() && !matches!(self.route, Route::Past(_));
         is_current && self.screen.outcome.as_ref().is_some_and(is_open)
@@ -280,6 +281,12 @@ impl State {
     /// of the user's own or of the course is offered.
     pub fn may_profile(&self) -> bool {
         self.can_run_natively() && !self.is_foreign()
+    }
+
+    /// The same for building it in other ways, which takes its source.
+    pub fn may_tune(&self) -> bool {
+        let has_source = |link: Link| matches!(link.subject, Subject::Snippet(_) | Subject::Suite(_));
+        self.may_profile() && self.runnable().is_ok_and(has_source)
     }
 
     pub fn is_attending(&self) -> bool {

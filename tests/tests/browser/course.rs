@@ -48,7 +48,7 @@ fn the_page_and_the_command_agree_on_a_record() {
 fn every_lesson_opens_and_runs() {
     let (page, _served) = open(Engine::Chromium, 390, "/course");
     let lessons = page.eval("[...document.querySelectorAll('.cards a')].map(card => card.hash)");
-    assert_eq!(lessons.as_array().unwrap().len(), 21);
+    assert_eq!(lessons.as_array().unwrap().len(), 22);
     for lesson in lessons.as_array().unwrap() {
         page.go(&format!("{}?{BRIEF}", lesson.as_str().unwrap()));
         page.run();
@@ -56,7 +56,7 @@ fn every_lesson_opens_and_runs() {
         page.assert_sound();
     }
     page.go("/course");
-    assert_eq!(page.count(".done"), 21);
+    assert_eq!(page.count(".done"), 22);
 }
 
 #[test]

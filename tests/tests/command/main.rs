@@ -15,6 +15,7 @@ mod room;
 mod running;
 mod same_conditions;
 mod server;
+mod tuning;
 mod wasi;
 
 /// The shortest run that still has intervals.

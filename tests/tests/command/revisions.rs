@@ -81,9 +81,17 @@ fn a_crates_old_side_has_its_own_code_and_build_folder_and_the_same_local_config
     let mut command = desk.command(&format!("run repo --against HEAD {BRIEF}"));
     let summary = finish(command.env("CARGO_BUILD_BUILD_DIR", desk.path().join("shared"))).exits(1).json();
     assert_eq!(seen(&summary, "native"), ["old above ignored 1", "new above ignored 2"]);
-    assert!(summary["builds"][0].as_str().unwrap().ends_with(", opt-level=0"), "{}", summary["builds"]);
     let against_kept = desk.run(&format!("run repo --baseline kept {BRIEF}")).exits(1).json();
+    // With several codegen units, an edit changes how unrelated code is inlined.
+    for build in [&summary, &against_kept].iter().flat_map(|summary| summary["builds"].as_array().unwrap()) {
+        assert!(build.as_str().unwrap().ends_with(", opt-level=0, codegen-units=1"), "{build}");
+    }
     assert_eq!([&summary, &against_kept].map(|summary| summary["removed"][0].clone()), ["gone"; 2]);
+
+    desk.write("repo/Cargo.toml", format!("{manifest}codegen-units = 2"));
+    let builds = &desk.run("run repo --against HEAD --test --format json").exits(1).json()["builds"];
+    let is_chosen = |side: usize, end: &str| builds[side].as_str().unwrap().ends_with(end);
+    assert!(is_chosen(0, ", opt-level=0") && is_chosen(1, ", codegen-units=2"), "{builds}");
 
     let data = desk.path().canonicalize().unwrap().join("repo/data");
     desk.write("repo/src/lib.rs", format!("pub const DATA: &str = include_str!({data:?});"));

@@ -80,3 +80,22 @@ fn too_much_data_is_refused(desk: &Desk) {
     std::fs::File::create(desk.path().join("beside.txt")).unwrap().set_len(1 << 30).unwrap();
     desk.run("run theirs --bench files --on chromium --test").refuses("that a module can carry");
 }
+
+#[test]
+fn an_old_side_gets_the_new_sides_target_and_none_of_its_files() {
+    let desk = Desk::default();
+    let write_bench = |body: &str| {
+        desk.write("benches/a.rs", format!("#![feature(test)]\nextern crate test;\n#[bench] fn a(b: &mut test::Bencher) {{ b.iter(|| {body}) }}"))
+    };
+    desk.write("Cargo.toml", "[package]\nname = 'probe'\nversion = '0.1.0'\n[workspace]");
+    desk.write("src/lib.rs", "");
+    write_bench("1");
+    desk.commit_all(".");
+    write_bench(&format!("std::fs::read({:?}).unwrap()", desk.write("data", "1").canonicalize().unwrap()));
+    let summary = desk.run("run . --against HEAD --on node --test --format json").exits(0).json();
+    assert_eq!(result(&summary, "a [HEAD]", "node")["error"], Value::Null);
+    assert_eq!(result(&summary, "a [now]", "node")["wasm_target"], "wasm32-wasip1");
+
+    desk.commit_all(".");
+    desk.run("run . --against HEAD --on node --test").refuses("data from the working tree");
+}

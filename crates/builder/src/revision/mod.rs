@@ -143,7 +143,7 @@ impl Revision {
     pub fn check_closed(&self, old: &[Build], new: &[Build]) -> Result<()> {
         if let Some(path) = self.of_working_tree(old.iter().flat_map(|build| &build.inputs)).next() {
             bail!(
-                "{} was built with {} from the working tree, so a change to it would not show. Refer to it by a relative path",
+                "{} takes {} from the working tree, so a change to it would not show. Refer to it by a relative path",
                 self.name,
                 path.display()
             );

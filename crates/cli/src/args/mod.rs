@@ -14,7 +14,7 @@ use on::{On, OnParser, target_kind};
 use settings::{COMPARING, SettingArgs};
 use std::net::SocketAddr;
 use std::path::PathBuf;
-use tickbench_builder::{Features, SuiteRequest, Variant};
+use tickbench_builder::{Features, SuiteRequest, Switches, Variant};
 use tickbench_model::target::TargetKind;
 use tickbench_report::render::Format;
 
@@ -36,6 +36,7 @@ A batch is the calls between two readings of the clock, which JMH calls an itera
 A record is the file of a run's raw batches, from which `tickbench report` shows it again.";
 const FORMATS: &str =
     "text, details (text with every column), markdown, csv, json, jmh, jmh-csv, html or svg";
+const BUILDS: &str = "Compare other builds with the usual one, as simd128+lto=fat,wasm-opt=3,allocator=talc or a .wasm file. A comma parts builds, and a plus joins switches";
 const BUILDING: &str = "Building";
 const WHERE: &str = "Where";
 const OUTPUT: &str = "Output";
@@ -59,6 +60,8 @@ pub enum Command {
     Clock(Clock),
     /// Say where the time goes, function by function; for two cases, builds or targets, what differs
     Profile(Box<Profile>),
+    /// Search for the fastest wasm build, and say what is left of the gap to native
+    Tune(Tune),
     /// Print the wasm or machine code of cases' timed loops; two stand side by side
     Code(Code),
     /// Serve the playground on this machine, and print its URL
@@ -134,9 +137,35 @@ struct ComparisonArgs {
     /// Build this git revision beside the working tree, and run the two interleaved
     #[arg(long, value_name = "REV", help_heading = COMPARING)]
     against: Option<String>,
-    /// Compare another build with the usual one: simd128, or opt-level=s (0 to 3, s, z)
-    #[arg(long, value_name = "BUILD", value_delimiter = ',', value_parser = Variant::parse, help_heading = COMPARING)]
+    #[arg(long, value_name = "BUILD", value_delimiter = ',', value_parser = Variant::parse, help = BUILDS, help_heading = COMPARING)]
     build: Vec<Variant>,
+    /// After a .wasm suite: other builds of it, to compare with it
+    #[arg(value_name = "OTHER.wasm", value_parser = module_path)]
+    modules: Vec<Variant>,
+}
+
+#[derive(Args)]
+#[command(mut_arg("suite", |arg| arg.required(true).help("A crate's folder, a Rust snippet, a .wasm suite or a link")))]
+pub struct Tune {
+    #[command(flatten)]
+    suite: SuiteArgs,
+    /// The browser or runtime to tune for; the first browser that is installed unless set
+    #[arg(long, value_name = "TARGET", value_delimiter = ',', ignore_case = true, value_parser = target_kind())]
+    on: Vec<TargetKind>,
+    /// Tune for the cases whose name matches
+    #[arg(long, value_name = "REGEX")]
+    filter: Option<String>,
+    /// End within about this long, as 2min
+    #[arg(long, value_name = "TIME")]
+    budget: Option<String>,
+    /// More switches to try, such as features=simd
+    #[arg(long, value_name = "SWITCHES", value_delimiter = ',', value_parser = Switches::parse)]
+    build: Vec<Switches>,
+    /// Save the record
+    #[arg(long, value_name = "RECORD", help_heading = OUTPUT)]
+    out: Option<PathBuf>,
+    #[command(flatten)]
+    printing: Printing,
 }
 
 #[derive(Args)]
@@ -178,7 +207,7 @@ pub struct Run {
     #[arg(long, value_name = "FILE", help_heading = OUTPUT)]
     result_file: Option<PathBuf>,
     /// Keep the record and the built suite under this name
-    #[arg(long, value_name = "NAME", conflicts_with = "build", help_heading = COMPARING)]
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["build", "modules"], help_heading = COMPARING)]
     save_baseline: Option<String>,
     #[command(flatten)]
     compared_with: ComparisonArgs,
@@ -224,6 +253,8 @@ pub struct Code {
     /// Show each case at this git revision, beside the working tree's
     #[arg(long, value_name = "REV")]
     against: Option<String>,
+    #[arg(long, value_name = "BUILD", value_delimiter = ',', value_parser = Variant::parse, help = BUILDS, conflicts_with = "against")]
+    build: Vec<Variant>,
 }
 
 #[derive(Args)]
@@ -296,6 +327,8 @@ pub struct Link {
     /// Leave out a Rust snippet's build, so that the link fits a chat. Running it then takes a compiler
     #[arg(long)]
     source_only: bool,
+    #[arg(long, value_name = "BUILD", value_delimiter = ',', value_parser = Variant::parse, help = BUILDS, conflicts_with = "source_only")]
+    build: Vec<Variant>,
 }
 
 #[derive(Args)]
@@ -305,6 +338,11 @@ pub struct Export {
     /// The folder to write
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
+}
+
+fn module_path(text: &str) -> Result<Variant, &'static str> {
+    let module = Variant::parse(text).ok().filter(|variant| matches!(variant, Variant::ReadyMade(_)));
+    module.ok_or("only .wasm files can follow the suite. Choose cases with --filter")
 }
 
 fn percentage(text: &str) -> Result<f64, &'static str> {
@@ -345,8 +383,8 @@ impl From<TargetArgs> for TargetOptions {
 }
 
 impl From<ComparisonArgs> for ComparedWith {
-    fn from(ComparisonArgs { baseline, against, build }: ComparisonArgs) -> ComparedWith {
-        ComparedWith { variants: build, baseline, against }
+    fn from(ComparisonArgs { baseline, against, build, modules }: ComparisonArgs) -> ComparedWith {
+        ComparedWith { variants: [modules, build].concat(), baseline, against }
     }
 }
 
@@ -386,9 +424,19 @@ impl Command {
                 format: args.format,
                 record_path: args.out,
             }),
+            Command::Tune(args) => tune::tune(tune::TuneOptions {
+                suite: args.suite.into(),
+                targets: TargetOptions { kinds: args.on, ..TargetOptions::default() },
+                filter: args.filter,
+                budget: args.budget,
+                own_switches: args.build,
+                destinations: Destinations::new(args.printing.format, args.out, None, None),
+            }),
             Command::Clock(args) => clock::clock(&args.targets.into(), args.plain.is_json()),
             Command::Code(args) => {
-                code::code(&args.suite.into(), args.filter.as_deref(), args.on, args.against)
+                let compared_with =
+                    ComparedWith { against: args.against, variants: args.build, baseline: None };
+                code::code(&args.suite.into(), args.filter.as_deref(), args.on, &compared_with)
             }
             Command::Serve(args) => serve::serve(&args.suite.into(), args.port, !args.no_isolation),
             Command::Room(args) => room::room(&room::RoomOptions {
@@ -404,7 +452,7 @@ impl Command {
             Command::Compare(args) => {
                 report::compare(&args.old, &args.new, args.printing.format, args.fail_if_slower)
             }
-            Command::Link(args) => link::link(&args.suite.into(), &args.base, args.source_only),
+            Command::Link(args) => link::link(&args.suite.into(), &args.build, &args.base, args.source_only),
             Command::Export(args) => export::export(&args.suite.into(), &args.out),
             Command::Completions { shell } => print_completions(shell),
         }

@@ -19,20 +19,20 @@ pub fn code(
     request: &SuiteRequest,
     filter: Option<&str>,
     mut kinds: Vec<TargetKind>,
-    against: Option<String>,
+    compared_with: &ComparedWith,
 ) -> Result<Outcome> {
     let mut suite = OpenedSuite::open(&SuiteRequest { is_for_profile: true, ..request.clone() }, None)?;
     // Which loop a case runs is known only once it is set up, and for wasm that takes an engine.
     if kinds.is_empty() {
         kinds = TargetOptions::default().choose(UsualTarget::Browser)?;
     } else if kinds == [TargetKind::Native]
-        && against.is_none()
+        && compared_with.is_empty()
         && tickbench_toolchain::Toolchain::find_in(&suite.dir()).is_ok()
     {
         kinds.extend(TargetOptions::default().choose(UsualTarget::Browser).unwrap_or_default());
     }
-    let is_compared = against.is_some();
-    measuring::build(&mut suite, &kinds, &ComparedWith { against, ..ComparedWith::default() }, false)?;
+    let is_compared = compared_with.against.is_some() || compared_with.variants.len() == 1;
+    measuring::build(&mut suite, &kinds, compared_with, false)?;
     let settings =
         [("mode", "avgt"), ("preset", "quick"), ("filter", filter.unwrap_or(""))].into_iter().collect();
     let (mut targets, record) = measuring::start(&suite, &kinds, &TargetOptions::default(), &settings)?;
@@ -83,7 +83,7 @@ fn listing(
             machine_code::listing(
                 &program.path,
                 facts.loop_offset.context(UNKNOWN)?,
-                &sampled.unwrap_or_default().instructions,
+                &sampled.unwrap_or_default().by_place(),
             )
         }
         _ => Ok(tickbench_wasmtext::timed_loop_text(

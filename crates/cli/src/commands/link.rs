@@ -2,7 +2,7 @@ use crate::outcome::Outcome;
 use crate::output;
 use anyhow::{Result, ensure};
 use std::path::Path;
-use tickbench_builder::{OpenedSuite, SuiteRequest};
+use tickbench_builder::{OpenedSuite, SuiteRequest, Variant};
 use tickbench_exchange::formats;
 use tickbench_exchange::formats::Kind;
 use tickbench_exchange::link::{COMFORTABLE_CHARS, Link, Subject};
@@ -12,7 +12,12 @@ use tickbench_report::numbers;
 use tickbench_system::files;
 use tickbench_system::say;
 
-pub fn link(request: &SuiteRequest, base: &str, is_source_only: bool) -> Result<Outcome> {
+pub fn link(
+    request: &SuiteRequest,
+    variants: &[Variant],
+    base: &str,
+    is_source_only: bool,
+) -> Result<Outcome> {
     let base = base.split('#').next().unwrap_or_default();
     ensure!(
         base.starts_with("http://") || base.starts_with("https://"),
@@ -23,12 +28,13 @@ pub fn link(request: &SuiteRequest, base: &str, is_source_only: bool) -> Result<
         text::decode(&bytes).and_then(|text| formats::kind_of(name, &text)).ok() == Some(Kind::Record)
     };
     let link = if Path::new(name).is_file() && is_record(files::read(Path::new(name))?) {
+        ensure!(variants.is_empty(), "--build needs code, and this is a record");
         say!("{}", shared::LEFT_OUT);
         let link = Link::of_record(&output::read_record(Path::new(name))?)?;
         tickbench_builder::say_what_it_carries(&link);
         link
     } else {
-        OpenedSuite::open(request, None)?.build_link(false)?
+        OpenedSuite::open(request, None)?.build_link(false, variants)?
     };
     ensure!(
         !is_source_only || matches!(link.subject, Subject::Snippet(_)),

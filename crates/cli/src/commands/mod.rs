@@ -11,3 +11,4 @@ pub mod report;
 pub mod room;
 pub mod run;
 pub mod serve;
+pub mod tune;

@@ -64,6 +64,6 @@ fn sampled(options: &ProfileOptions) -> Result<Record> {
     drop(targets);
     let for_sampling = TargetOptions { may_sample: true, ..options.targets.clone() };
     let mut targets = Started::start(&kinds, &for_sampling, &suite.builds, &suite.dir())?;
-    ended.record.profiles = profiling::profiles(&mut targets, &ended.record)?;
+    ended.record.profiles = profiling::profiles(&mut targets, &ended.record, &suite.builds)?;
     Ok(ended.record)
 }

@@ -30,6 +30,7 @@ pub fn run(options: &RunOptions) -> Result<Outcome> {
     suite.request.varies_layouts = !options.compared_with.is_empty() || options.save_baseline.is_some();
     options.destinations.check(options.suite.name.as_deref())?;
     let to_save = options.save_baseline.as_ref().map(|name| Baseline::named(&suite, name)).transpose()?;
+    suite.request.pins_codegen_units = to_save.is_some();
     let kinds = options.targets.choose(suite.usual_target())?;
     let (present, mut targets, mut record) = loop {
         let present = measuring::build(&mut suite, &kinds, &options.compared_with, to_save.is_some())?;

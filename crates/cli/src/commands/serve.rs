@@ -35,7 +35,7 @@ pub fn serve(request: &SuiteRequest, port: Option<u16>, is_isolated: bool) -> Re
         "Open that URL. Its token lets the page compile and run code as you, so keep it to yourself. Ctrl-C stops."
     );
 
-    while !interrupt::happened() {
+    while !interrupt::was_ctrl_c() {
         std::thread::sleep(interrupt::POLL);
         if watch.as_mut().is_some_and(Watch::has_changed)
             && let Err(error) = rebuild(request, &serve_state)
@@ -56,6 +56,7 @@ fn rebuild(request: &SuiteRequest, serve_state: &ServeState) -> Result<&'static 
     let mut served = serve_state.served();
     *served = Served {
         file,
+        request: request.clone(),
         program: suite.builds[0].native.clone().ok(),
         generation: served.generation + 1,
         build_error: None,

@@ -61,7 +61,7 @@ impl Sampling {
         let program = fs::read_link(format!("/proc/{}/exe", self.process_id))?;
         let (mut samples, mut known) = (Samples::default(), BTreeMap::new());
         for (chain, count) in self.chains {
-            let mut frames = Vec::new();
+            let (mut frames, mut place) = (Vec::new(), None);
             for (depth, address) in chain.into_iter().enumerate().rev() {
                 let Some(file) = files.iter().find(|file| file.addresses.contains(&address)) else {
                     continue;
@@ -72,10 +72,10 @@ impl Sampling {
                     known.entry((&file.path, in_file)).or_insert_with(|| file.names_at(in_file)),
                 );
                 if depth == 0 && file.path == program {
-                    *samples.instructions.entry(in_file).or_insert(0) += count;
+                    place = Some(in_file);
                 }
             }
-            below_timed_loop(&frames).into_iter().for_each(|own| samples.add(own, count));
+            below_timed_loop(&frames).into_iter().for_each(|own| samples.add(own, place, count));
         }
         Ok(samples)
     }

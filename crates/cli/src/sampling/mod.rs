@@ -6,9 +6,8 @@ pub mod kernel;
 pub mod v8;
 
 use std::collections::BTreeMap;
-use tickbench_model::record::MAX_STACK_DEPTH;
+use tickbench_model::record::{LOOP_FRAME, MAX_STACK_DEPTH};
 
-const LOOP_ITSELF: &str = "(the loop, and what was inlined into it)";
 /// What a Rust snippet's cases are compiled as.
 const SNIPPETS_CASE: &str = "__set_up::{{closure}}";
 const HARNESSES: [&str; 6] =
@@ -18,18 +17,29 @@ const HARNESSES: [&str; 6] =
 pub struct Samples {
     /// Each stack, outermost function first, and how often it was seen.
     pub stacks: BTreeMap<Vec<String>, u32>,
-    /// Natively: how often each instruction was the one running, by its address in the program's file.
-    pub instructions: BTreeMap<u64, u32>,
+    /// By the innermost function of a stack: where its samples fell. Natively that is an instruction's address in the
+    /// program's file, and in wasm the start of a function in the module.
+    pub places: BTreeMap<String, BTreeMap<u64, u32>>,
 }
 
 impl Samples {
-    fn add(&mut self, mut frames: Vec<String>, count: u32) {
+    /// How often each place was the one running.
+    pub fn by_place(&self) -> BTreeMap<u64, u32> {
+        let mut counts = BTreeMap::new();
+        self.places.values().flatten().for_each(|(&place, count)| *counts.entry(place).or_insert(0) += count);
+        counts
+    }
+
+    fn add(&mut self, mut frames: Vec<String>, place: Option<u64>, count: u32) {
         frames.drain(..frames.len().saturating_sub(MAX_STACK_DEPTH));
-        frames.extend(frames.is_empty().then(|| LOOP_ITSELF.into()));
+        frames.extend(frames.is_empty().then(|| LOOP_FRAME.into()));
         frames
             .iter_mut()
             .filter(|name| name.contains(SNIPPETS_CASE))
             .for_each(|name| *name = "(the snippet's code)".into());
+        if let Some((running, place)) = frames.last().zip(place) {
+            *self.places.entry(running.clone()).or_default().entry(place).or_insert(0) += count;
+        }
         *self.stacks.entry(frames).or_insert(0) += count;
     }
 }

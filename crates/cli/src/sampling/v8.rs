@@ -4,11 +4,12 @@ use super::{Samples, below_timed_loop};
 use anyhow::Result;
 use serde::Deserialize;
 use std::collections::BTreeMap;
+use tickbench_model::record::JAVASCRIPT_FRAME;
 
 pub const PERIOD_US: u32 = 200;
 /// The sampler charges an inlined function to its caller. So a sampled fork inlines only those few bytes of
-/// bytecode whose call would cost more than they do.
-pub const SAMPLING_FLAG: &str = "--max-inlined-bytecode-size=30";
+/// bytecode whose call would cost more than they do, and no wasm.
+pub const SAMPLING_FLAGS: [&str; 2] = ["--max-inlined-bytecode-size=30", "--no-wasm-inlining"];
 
 #[derive(Deserialize)]
 struct Profile {
@@ -30,9 +31,15 @@ struct Node {
 struct CallFrame {
     function_name: String,
     url: String,
+    /// In wasm: where the function starts in its module.
+    column_number: i64,
 }
 
 impl CallFrame {
+    fn is_wasm(&self) -> bool {
+        self.url.starts_with("wasm:")
+    }
+
     fn is_users_script(&self) -> bool {
         self.url.starts_with("tickbench-")
     }
@@ -59,7 +66,9 @@ pub fn samples(profile: serde_json::Value) -> Result<Samples> {
         let ids = std::iter::successors(Some(id), |id| callers.get(id).copied()).take(nodes.len());
         let mut frames: Vec<&CallFrame> = ids.filter_map(|id| Some(&by_id.get(&id)?.call_frame)).collect();
         frames.reverse();
-        own_frames(&frames).into_iter().for_each(|own| samples.add(own, count));
+        let place =
+            frames.last().filter(|running| running.is_wasm()).map(|running| running.column_number as u64);
+        own_frames(&frames).into_iter().for_each(|own| samples.add(own, place, count));
     }
     Ok(samples)
 }
@@ -72,9 +81,16 @@ fn own_frames(frames: &[&CallFrame]) -> Option<Vec<String>> {
     if position(|frame| frame.function_name == "prepare" && !frame.is_users_script()).is_some() {
         None
     } else if let Some(start) =
-        position(|frame| frame.function_name.ends_with("tickbench_run") && frame.url.starts_with("wasm:"))
+        position(|frame| frame.function_name.ends_with("tickbench_run") && frame.is_wasm())
     {
-        below_timed_loop(&names(&frames[start..]))
+        let is_crossing = |frame: &&CallFrame| {
+            frame.function_name.starts_with("wasm-to-js") || !frame.is_wasm() && !frame.url.is_empty()
+        };
+        let crossing =
+            frames[start..].iter().position(is_crossing).map_or(frames.len(), |depth| start + depth);
+        let mut own = below_timed_loop(&names(&frames[start..crossing]))?;
+        own.extend((crossing < frames.len()).then(|| JAVASCRIPT_FRAME.into()));
+        Some([own, names(&frames[crossing..])].concat())
     } else if let Some(start) =
         position(|frame| ["tickbenchLoop", "awaitEach"].contains(&frame.function_name.as_str()))
     {

@@ -1,6 +1,6 @@
 //! Finds an installed browser and starts it, headless, on a throwaway profile.
 
-use crate::sampling::v8::SAMPLING_FLAG;
+use crate::sampling::v8::SAMPLING_FLAGS;
 use anyhow::{Context, Result, ensure};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -135,7 +135,8 @@ pub fn launch(kind: TargetKind, program: &Path, url: &str, may_sample: bool) -> 
                 .args(CHROMIUM_FLAGS.split_whitespace())
                 .arg(format!("--user-data-dir={}", profile.path().display()));
             if may_sample {
-                command.args(["--remote-debugging-port=0", &format!("--js-flags={SAMPLING_FLAG}")]);
+                command
+                    .args(["--remote-debugging-port=0", &format!("--js-flags={}", SAMPLING_FLAGS.join(" "))]);
             }
             // Every other name fails to resolve at once, which keeps it off the network.
             command.arg("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1");

@@ -1,7 +1,7 @@
 //! Node, Deno and Bun. Each fork is a process that loads the same timing loop as a browser's worker.
 
 use super::native::NativeHost;
-use crate::sampling::v8::SAMPLING_FLAG;
+use crate::sampling::v8::SAMPLING_FLAGS;
 use anyhow::{Context, Result, bail};
 use serde_json::json;
 use std::ffi::OsString;
@@ -28,9 +28,7 @@ pub fn find(kind: TargetKind) -> Result<PathBuf> {
 pub fn host(kind: TargetKind, builds: &[Build], suite_dir: &Path, may_sample: bool) -> Result<NativeHost> {
     let (path, files) = (find(kind)?, Arc::new(Scratch::new_in(&env::temp_dir())?));
     embedded::write_scripts(files.path())?;
-    for name in ["fork.js", "tickbench-worker_bg.wasm"] {
-        fs::write(files.path().join(name), embedded::site_file(name)?)?;
-    }
+    embedded::write_fork(files.path())?;
     let printed = String::from_utf8(Command::new(&path).arg("--version").output()?.stdout)?;
     let version = printed
         .split_whitespace()
@@ -105,11 +103,14 @@ fn flags(kind: TargetKind, may_sample: bool) -> Vec<OsString> {
         TargetKind::Bun => &["--no-install"],
         _ => &[],
     };
-    let for_sampling =
-        format!("{}{SAMPLING_FLAG}", if kind == TargetKind::Deno { "--v8-flags=" } else { "" });
+    let for_sampling = match kind {
+        _ if !may_sample => Vec::new(),
+        TargetKind::Deno => vec![format!("--v8-flags={}", SAMPLING_FLAGS.join(","))],
+        _ => SAMPLING_FLAGS.map(String::from).into(),
+    };
     let theirs = env::var(format!("TICKBENCH_{}_FLAGS", kind.name().to_uppercase())).unwrap_or_default();
     let all =
-        ours.iter().copied().chain(may_sample.then_some(&*for_sampling)).chain(theirs.split_whitespace());
+        ours.iter().copied().chain(for_sampling.iter().map(String::as_str)).chain(theirs.split_whitespace());
     all.map(Into::into).collect()
 }
 

@@ -17,8 +17,9 @@ const LEAD_IN_SHARE: f64 = 0.1;
 const LONGEST_LEAD_IN_NS: f64 = 300e3;
 /// Making inputs may stretch a fork's life by this factor, and beyond that costs it turns.
 const MAX_WALL_FACTOR: f64 = 4.0;
-/// A fork of slow calls lasts longer, by up to that factor, to have enough turns for a typical ratio.
+/// Enough for a typical ratio.
 const WANTED_TURNS: f64 = 6.0;
+/// To have those, a fork of slow calls lasts longer by up to this factor.
 const SLOW_CALLS_FACTOR: f64 = 3.0;
 /// Far below the cases, the empty loop takes one turn in this many.
 const EMPTY_LOOP_STRIDE: u32 = 2;

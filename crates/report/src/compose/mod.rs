@@ -10,6 +10,7 @@ mod rows;
 pub mod standings;
 mod targets;
 mod tests_run;
+mod tuning;
 mod verdict;
 
 use crate::document::{Document, Section, Warning};
@@ -25,18 +26,20 @@ pub fn document(title: &str, runs: &[Run]) -> Document {
     let lines = || runs.iter().flat_map(|run| &run.rows);
     let is_test =
         lines().any(|line| line.purpose == Purpose::Test) && lines().all(|line| line.ns.get().is_none());
-    let (headline, sections) = match runs {
+    let tuned = runs.iter().find_map(|run| Some((run, run.tuning.as_ref()?)));
+    let (headline, sections) = match (runs, tuned) {
+        (_, Some((run, found))) => with_first_lead(tuning::sections(found, run, runs)),
         _ if is_test => with_first_lead(vec![tests_run::section(runs)]),
-        _ if lines().any(|line| line.build.is_some()) => with_first_lead(builds::sections(runs)),
-        [] => (None, Vec::new()),
-        [run] => of_one_target(run),
+        _ if lines().any(|line| line.build.is_some()) => of_builds(runs),
+        ([], _) => (None, Vec::new()),
+        ([run], _) => of_one_target(run),
         _ => with_first_lead(targets::sections(runs)),
     };
     Document {
         title: title.into(),
         headline: all_failed(lines()).filter(|_| !is_test).or(headline),
         warnings: run_warnings(runs),
-        more_forks: more_forks(runs),
+        more_forks: more_forks(runs).filter(|_| tuned.is_none()),
         builds: shared_builds(runs).cloned().unwrap_or_default(),
         context: context(runs),
         sections,
@@ -47,6 +50,17 @@ pub fn document(title: &str, runs: &[Run]) -> Document {
 fn with_first_lead(mut sections: Vec<Section>) -> (Option<Sentence>, Vec<Section>) {
     let first = sections.first_mut().filter(|first| !first.leads.is_empty());
     (first.map(|first| first.leads.remove(0)), sections)
+}
+
+/// A lesson's conclusions come first.
+fn of_builds(runs: &[Run]) -> (Option<Sentence>, Vec<Section>) {
+    let mut sections = builds::sections(runs);
+    let conclusion = |run: &Run| {
+        let target = if runs.len() > 1 { format!("On {}: ", run.target) } else { String::new() };
+        Some(Sentence::from(target + &run.finding.as_ref()?.conclusion))
+    };
+    sections[0].leads.splice(..0, runs.iter().filter_map(conclusion));
+    with_first_lead(sections)
 }
 
 /// A run of several groups has no single answer, so it gets a headline only from a lesson.

@@ -107,15 +107,16 @@ impl Graph<'_> {
 
 /// One picture with a graph for each profile and, for two, their difference.
 pub fn graphs(profiles: &[Stacks]) -> Markup {
+    let compared = pair(profiles);
     let graph = |heading, profiles| Graph { heading, profiles, frames: frames(profiles) };
     let plain = profiles
         .chunks(1)
         .map(|one| graph(format!("{}: {}", title(&one[0]), numbers::time(one[0].call_ns)), one));
-    let difference = pair(profiles).map(|(baseline, candidate)| {
-        let (baseline, candidate) = (title(baseline), title(candidate));
+    let difference = compared.as_ref().map(|both| {
+        let [baseline, candidate] = both.each_ref().map(title);
         graph(
             format!("Both, and what each frame takes more (+) or less (−) in {candidate} than in {baseline}"),
-            profiles,
+            both,
         )
     });
     let graphs: Vec<Graph> = plain.chain(difference).collect();

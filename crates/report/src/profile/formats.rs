@@ -1,6 +1,9 @@
 //! Profiles in each output format.
 
-use super::{Change, changes, flame, functions, pair, sample_count, timed, title};
+use super::{LEAST_SHOWN_SHARE, SHOWN_FUNCTIONS, UNEXPLAINED};
+use super::{
+    changes, flame, functions, is_native, main_changes, pair, sample_count, signed_time, timed, title,
+};
 use crate::numbers::{self, time};
 use crate::render::printable;
 use maud::{DOCTYPE, html};
@@ -9,9 +12,6 @@ use std::collections::BTreeMap;
 use tickbench_model::record::Stacks;
 
 pub const FORMATS: [&str; 6] = ["text", "json", "svg", "html", "folded", "speedscope"];
-const SHOWN_FUNCTIONS: usize = 10;
-/// Below this share of a call, a function was met by a stray sample or two.
-const LEAST_SHOWN_SHARE: f64 = 0.005;
 
 /// `format` is one of [`FORMATS`].
 pub fn render(format: &str, profiles: &[Stacks]) -> String {
@@ -49,33 +49,26 @@ fn text(profiles: &[Stacks]) -> String {
         }
         lines.push(String::new());
     }
-    if let Some((baseline, candidate)) = pair(profiles) {
-        let signed = |ns: f64| format!("{}{}", if ns < 0.0 { '−' } else { '+' }, time(ns.abs()));
+    if let Some([baseline, candidate]) = &pair(profiles) {
         lines.push(format!(
             "From {} to {}: {} a call",
             title(baseline),
             title(candidate),
-            signed(candidate.call_ns - baseline.call_ns)
+            signed_time(candidate.call_ns - baseline.call_ns)
         ));
         lines.push(format!("  {:>10}  {:>9}  {:>9}  function", "change", "from", "to"));
-        let least_ns = LEAST_SHOWN_SHARE * baseline.call_ns.min(candidate.call_ns);
-        let (mut seen, mut rest): (Vec<_>, Vec<_>) = changes(baseline, candidate)
-            .into_iter()
-            .partition(|change| change.baseline_ns.max(change.candidate_ns) > least_ns);
-        rest.extend(seen.drain(SHOWN_FUNCTIONS.min(seen.len())..));
-        let name = numbers::counted(rest.len(), "other function");
-        let others = Change {
-            name: &name,
-            baseline_ns: rest.iter().map(|change| change.baseline_ns).sum(),
-            candidate_ns: rest.iter().map(|change| change.candidate_ns).sum(),
-        };
-        for change in seen.iter().chain((!rest.is_empty()).then_some(&others)) {
+        for change in main_changes(baseline, candidate, SHOWN_FUNCTIONS) {
+            let is_longer_in_wasm = is_native(baseline) != is_native(candidate)
+                && is_native(baseline) == (change.extra_ns() > 0.0);
+            let cause = change.cause.as_deref().or(is_longer_in_wasm.then_some(UNEXPLAINED));
             let [from, to] = [change.baseline_ns, change.candidate_ns]
                 .map(|ns| if ns > 0.0 { time(ns) } else { "unseen".into() });
             lines.push(format!(
                 "  {:>10}  {from:>9}  {to:>9}  {}",
-                signed(change.extra_ns()),
-                printable(change.name)
+                signed_time(change.extra_ns()),
+                printable(
+                    &(change.name.clone() + &cause.map(|cause| format!(": {cause}")).unwrap_or_default())
+                )
             ));
         }
     }
@@ -84,7 +77,7 @@ fn text(profiles: &[Stacks]) -> String {
 
 fn as_json(profiles: &[Stacks]) -> serde_json::Value {
     let one = |stacks: &Stacks| json!({ "name": stacks.name, "target": stacks.target, "ns_per_op": stacks.call_ns, "functions": functions(stacks) });
-    let difference = pair(profiles).map(|(baseline, candidate)| changes(baseline, candidate));
+    let difference = pair(profiles).map(|[baseline, candidate]| changes(&baseline, &candidate));
     json!({ "profiles": profiles.iter().map(one).collect::<Vec<_>>(), "difference": difference })
 }
 

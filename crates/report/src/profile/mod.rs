@@ -2,6 +2,7 @@
 
 mod flame;
 mod formats;
+mod gap;
 
 pub use flame::graphs;
 pub use formats::{FORMATS, render};
@@ -9,6 +10,15 @@ pub use formats::{FORMATS, render};
 use serde::Serialize;
 use std::collections::{BTreeMap, BTreeSet};
 use tickbench_model::record::Stacks;
+use tickbench_model::target::TargetKind;
+use tickbench_model::tuning::GapPart;
+
+pub(crate) const UNEXPLAINED: &str = "unexplained";
+const SHOWN_FUNCTIONS: usize = 10;
+/// A tuning's report must fit one screen.
+const SHOWN_GAP_PARTS: usize = 5;
+/// Below this share of a call, a function was met by a stray sample or two.
+const LEAST_SHOWN_SHARE: f64 = 0.005;
 
 /// Times are per call of the case.
 #[derive(Debug, PartialEq, Serialize)]
@@ -21,13 +31,15 @@ pub struct Function<'a> {
 
 /// How one function's own time differs between two profiles.
 #[derive(Debug, PartialEq, Serialize)]
-pub struct Change<'a> {
-    pub name: &'a str,
+pub struct Change {
+    pub name: String,
     pub baseline_ns: f64,
     pub candidate_ns: f64,
+    /// Between native and wasm: why it takes longer in wasm, if its code shows that.
+    pub cause: Option<String>,
 }
 
-impl Change<'_> {
+impl Change {
     fn extra_ns(&self) -> f64 {
         self.candidate_ns - self.baseline_ns
     }
@@ -60,7 +72,7 @@ pub fn functions(stacks: &Stacks) -> Vec<Function<'_>> {
 }
 
 /// The largest first, gains and losses alike.
-pub fn changes<'a>(baseline: &'a Stacks, candidate: &'a Stacks) -> Vec<Change<'a>> {
+fn changes(baseline: &Stacks, candidate: &Stacks) -> Vec<Change> {
     let [before, after]: [BTreeMap<&str, f64>; 2] = [baseline, candidate].map(|stacks| {
         functions(stacks)
             .iter()
@@ -70,17 +82,63 @@ pub fn changes<'a>(baseline: &'a Stacks, candidate: &'a Stacks) -> Vec<Change<'a
     });
     let names: BTreeSet<&str> = before.keys().chain(after.keys()).copied().collect();
     let own_ns = |times: &BTreeMap<&str, f64>, name| times.get(name).copied().unwrap_or(0.0);
-    let mut changes: Vec<Change> = names
-        .into_iter()
-        .map(|name| Change { name, baseline_ns: own_ns(&before, name), candidate_ns: own_ns(&after, name) })
-        .collect();
+    let change = |name| {
+        let (baseline_ns, candidate_ns) = (own_ns(&before, name), own_ns(&after, name));
+        let cause = match (is_native(baseline), is_native(candidate)) {
+            (true, false) if candidate_ns > baseline_ns => gap::cause(name, baseline, candidate),
+            (false, true) if baseline_ns > candidate_ns => gap::cause(name, candidate, baseline),
+            _ => None,
+        };
+        Change { name: name.into(), baseline_ns, candidate_ns, cause }
+    };
+    let mut changes: Vec<Change> = names.into_iter().map(change).collect();
     changes.sort_by(|a, b| b.extra_ns().abs().total_cmp(&a.extra_ns().abs()));
     changes
 }
 
-/// Two profiles are compared. Of more, none is the obvious baseline.
-fn pair(profiles: &[Stacks]) -> Option<(&Stacks, &Stacks)> {
-    if let [baseline, candidate] = profiles { Some((baseline, candidate)) } else { None }
+/// At most so many, and then one for all the others.
+fn main_changes(baseline: &Stacks, candidate: &Stacks, most: usize) -> Vec<Change> {
+    let least_ns = LEAST_SHOWN_SHARE * baseline.call_ns.min(candidate.call_ns);
+    let (mut seen, mut rest): (Vec<_>, Vec<_>) = changes(baseline, candidate)
+        .into_iter()
+        .partition(|change| change.baseline_ns.max(change.candidate_ns) > least_ns);
+    rest.extend(seen.drain(most.min(seen.len())..));
+    seen.extend((!rest.is_empty()).then(|| Change {
+        name: crate::numbers::counted(rest.len(), "other function"),
+        baseline_ns: rest.iter().map(|change| change.baseline_ns).sum(),
+        candidate_ns: rest.iter().map(|change| change.candidate_ns).sum(),
+        cause: None,
+    }));
+    seen
+}
+
+/// They add up to each side's time.
+pub fn gap_parts(native: &Stacks, wasm: &Stacks) -> Vec<GapPart> {
+    let [native, wasm] = gap::with_shared_functions([native, wasm]);
+    let part = |Change { name, baseline_ns, candidate_ns, cause }| GapPart {
+        function: name,
+        native_ns: baseline_ns,
+        wasm_ns: candidate_ns,
+        cause,
+    };
+    main_changes(&native, &wasm, SHOWN_GAP_PARTS).into_iter().map(part).collect()
+}
+
+fn is_native(stacks: &Stacks) -> bool {
+    TargetKind::of_name(&stacks.target).is_native()
+}
+
+/// Two profiles, as they can be compared. Of more, none is the obvious baseline.
+fn pair(profiles: &[Stacks]) -> Option<[Stacks; 2]> {
+    let [baseline, candidate] = profiles else { return None };
+    Some(match is_native(baseline) == is_native(candidate) {
+        true => [baseline.clone(), candidate.clone()],
+        false => gap::with_shared_functions([baseline, candidate]),
+    })
+}
+
+pub(crate) fn signed_time(ns: f64) -> String {
+    format!("{}{}", if ns < 0.0 { '−' } else { '+' }, crate::numbers::time(ns.abs()))
 }
 
 fn title(stacks: &Stacks) -> String {
@@ -91,12 +149,12 @@ fn title(stacks: &Stacks) -> String {
 mod tests {
     use super::*;
 
-    fn stacks(call_ns: f64, samples: &[(&str, u32)]) -> Stacks {
+    pub fn stacks(call_ns: f64, samples: &[(&str, u32)]) -> Stacks {
         let samples = samples
             .iter()
             .map(|(path, count)| (path.split(';').map(str::to_owned).collect(), *count))
             .collect();
-        Stacks { name: "<case>".into(), target: "native".into(), call_ns, samples }
+        Stacks { name: "<case>".into(), target: "native".into(), call_ns, samples, ..Stacks::default() }
     }
 
     #[test]
@@ -115,7 +173,7 @@ mod tests {
             (stacks(100.0, &[("big", 9), ("small", 1)]), stacks(110.0, &[("big", 90), ("small", 20)]));
         assert_eq!(
             changes(&before, &after)[0],
-            Change { name: "small", baseline_ns: 10.0, candidate_ns: 20.0 }
+            Change { name: "small".into(), baseline_ns: 10.0, candidate_ns: 20.0, cause: None }
         );
         assert_eq!(changes(&after, &before)[0].name, "small");
     }

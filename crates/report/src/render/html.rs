@@ -60,6 +60,7 @@ pub fn section(section: &Section, view: View) -> Markup {
             @else if !is_folded && !section.bars.is_empty() { (bars(section, view)) }
             @if section.bars.is_empty() { (table(&section.table, view.max_rows)) }
             @for figure in &section.plots { (plot(figure)) }
+            @for (place, code) in &section.listings { figure.listing { figcaption { (printable(place)) } pre tabindex="0" { (super::printable_lines(code)) } } }
             @for note in section.notes.iter().take(view.max_rows) { p.note { (printable(note)) } }
             @if is_folded {
                 @let warned = section.bars.iter().filter(|bar| !bar.warnings.is_empty()).count();

@@ -41,7 +41,11 @@ pub fn render(document: &Document) -> String {
     }
 }
 
-fn paragraphs(section: &Section, max_rows: usize) -> [String; 5] {
+fn paragraphs(section: &Section, max_rows: usize) -> [String; 6] {
+    let listing = |(place, code): &(String, String)| {
+        let lines: Vec<String> = code.lines().map(|line| format!("    {}", printable(line))).collect();
+        format!("{}:\n\n{}", escaped(place), lines.join("\n"))
+    };
     let hidden = section.table.rows.len().saturating_sub(max_rows);
     [
         if section.heading.is_empty() {
@@ -52,6 +56,7 @@ fn paragraphs(section: &Section, max_rows: usize) -> [String; 5] {
         table(&section.table, max_rows),
         if hidden > 0 { format!("And {hidden} more, under All figures.") } else { String::new() },
         section.leads.iter().map(|lead| format!("- {}", sentence(lead))).collect::<Vec<_>>().join("\n"),
+        section.listings.iter().map(listing).collect::<Vec<_>>().join("\n\n"),
         list(warning_lines(section).into_iter().chain(section.notes.clone())),
     ]
 }

@@ -7,6 +7,7 @@ mod jmh_csv;
 mod markdown;
 mod printable;
 mod scale;
+mod scatter;
 pub mod svg;
 pub mod text;
 

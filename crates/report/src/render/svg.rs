@@ -124,7 +124,7 @@ pub fn plot(plot: &Plot) -> Markup {
         let command = |(index, point): (usize, &(f64, f64))| {
             let place = format!("{} {:.2}", x.percent(point.0), 100.0 - y.percent(point.1));
             match mark {
-                Mark::Dots => format!("M{place}h.01"),
+                Mark::Dots | Mark::LargeDots => format!("M{place}h.01"),
                 Mark::Strokes | Mark::BoldStrokes if index % 2 == 0 => format!("M{place}"),
                 _ => format!("{}{place}", if index == 0 { 'M' } else { 'L' }),
             }
@@ -151,12 +151,16 @@ pub fn plot(plot: &Plot) -> Markup {
 }
 
 fn class(index: usize, mark: Mark) -> String {
-    format!("series s{} {}", index % 8, ["line", "line", "dots", "strokes", "strokes bold"][mark as usize])
+    format!(
+        "series s{} {}",
+        index % 8,
+        ["line", "line", "dots", "strokes", "strokes bold", "dots large"][mark as usize]
+    )
 }
 
 /// A sample of a series, for a legend.
 pub fn key(index: usize, series: &Series) -> Markup {
-    html! { path class={ (class(index, series.mark)) " large" } d=(if series.mark == Mark::Dots { "M14 8h.01" } else { "M0 8h28" }) {} }
+    html! { path class={ (class(index, series.mark)) " large" } d=(if matches!(series.mark, Mark::Dots | Mark::LargeDots) { "M14 8h.01" } else { "M0 8h28" }) {} }
 }
 
 /// All of a document's charts as one file.

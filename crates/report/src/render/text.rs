@@ -20,8 +20,12 @@ pub fn render(document: &Document, with_details: bool) -> String {
         let remarks = [warning_lines(section), section.notes.clone()].concat();
         let details = if with_details { table_lines(&section.details) } else { Vec::new() };
         let table = if has_table { table_lines(&section.table) } else { Vec::new() };
-        let body: Vec<Vec<String>> =
-            [leads, table, details, remarks].into_iter().filter(|lines| !lines.is_empty()).collect();
+        let plots = section.plots.iter().flat_map(super::scatter::lines).collect();
+        let listings = section.listings.iter().flat_map(listing_lines).collect();
+        let body: Vec<Vec<String>> = [leads, table, details, plots, listings, remarks]
+            .into_iter()
+            .filter(|lines| !lines.is_empty())
+            .collect();
         let heading = Some(section.heading.clone()).filter(|heading| !heading.is_empty() && !body.is_empty());
         paragraphs.push(
             heading
@@ -41,6 +45,10 @@ pub fn render(document: &Document, with_details: bool) -> String {
     paragraphs.push([&document.builds[..], &document.context].concat());
     paragraphs.retain(|lines| !lines.is_empty());
     paragraphs.join(&String::new()).iter().map(|line| printable(line).trim_end().to_owned() + "\n").collect()
+}
+
+fn listing_lines((place, code): &(String, String)) -> Vec<String> {
+    [format!("{place}:")].into_iter().chain(code.lines().map(|line| format!("    {line}"))).collect()
 }
 
 pub(super) fn next_step(document: &Document) -> Option<String> {

@@ -35,6 +35,7 @@ impl Results<'_> {
             notes: self.notes(target),
             builds: occasion.builds,
             finding: record.findings.get(target).cloned(),
+            tuning: record.tuning.clone().filter(|_| target == 0),
             ..Run::default()
         };
         let (mut first_rows, mut has_empty_loop) = (BTreeMap::new(), BTreeSet::new());
@@ -134,7 +135,7 @@ impl Results<'_> {
         let skipped =
             self.analysis.set_results.iter().filter(|result| result.target == target && result.is_skipped);
         let groups: BTreeSet<&str> = skipped.map(|result| record.sets[result.set].group.as_str()).collect();
-        if !groups.is_empty() {
+        if !groups.is_empty() && record.tuning.is_none() {
             let names: Vec<&str> = groups
                 .into_iter()
                 .map(|group| if group.is_empty() { "the snippet" } else { group })

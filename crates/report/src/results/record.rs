@@ -72,6 +72,7 @@ impl<'a> Results<'a> {
         let mut summary = Summary {
             title: record.title.clone(),
             builds: record.builds.clone(),
+            tuning: record.tuning.as_ref().map(Into::into),
             findings: record
                 .targets
                 .iter()

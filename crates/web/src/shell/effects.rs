@@ -17,6 +17,9 @@ pub fn carry_out(effect: Effect) {
         Effect::Run(task) => {
             wasm_bindgen_futures::spawn_local(async { dispatch(Message::Ended(runner::run(*task).await)) })
         }
+        Effect::Tune(link) => {
+            wasm_bindgen_futures::spawn_local(async { dispatch(Message::Ended(runner::tune(*link).await)) })
+        }
         Effect::Stop => runner::stop(),
         Effect::ListCases(link) => spawn(async {
             runner::list_cases(*link).await.map(|cases| dispatch(Message::CasesListed(cases)))

@@ -14,7 +14,7 @@ use futures_util::lock::Mutex;
 use gloo_timers::future::TimeoutFuture;
 use js_sys::{Date, Math, Uint8Array};
 use std::cell::{Cell, RefCell};
-use tickbench_abi::protocol::{Language, Manifest};
+use tickbench_abi::protocol::Language;
 use tickbench_course::Lesson;
 use tickbench_engine::drive::{Ended, Halt, Observer, Targets, drive};
 use tickbench_engine::error::JobError;
@@ -24,10 +24,10 @@ use tickbench_engine::layout::{Part, lay_out};
 use tickbench_engine::namesakes::tell_namesakes_apart;
 use tickbench_engine::round::{RoundOutcome, RoundSpec};
 use tickbench_engine::schedule::Schedule;
-use tickbench_exchange::formats;
 use tickbench_exchange::link::COURSE_TITLE;
 use tickbench_exchange::link::{Link, Subject};
-use tickbench_exchange::relay::{CompileJob, Local, NativeJob, NativeSource};
+use tickbench_exchange::relay::{CompileJob, Local, NativeJob, NativeSource, TuneJob};
+use tickbench_exchange::{formats, sections};
 use tickbench_model::record::{Environment, Role};
 use tickbench_model::snippet::Snippet;
 use tickbench_model::source::{Module, Source};
@@ -114,33 +114,44 @@ impl Observer for Painter<'_> {
 
 /// A link's sandbox, title and parts. Listing a suite's cases runs its code.
 async fn prepare(link: &Link) -> Result<(Sandbox, String, Vec<Part>), PageError> {
-    let whole = |manifest: Manifest| vec![Part { manifest, ..Part::default() }];
-    let module = || link.module.clone().map(|bytes| Source::Module(Module(bytes))).ok_or(PageError::NoModule);
     let mut sandbox = Sandbox::new(vec![match &link.subject {
         Subject::Lesson { slug, .. } if slug == DEMO_LESSON => Source::OfLesson("demo.wasm".into()),
         Subject::Lesson { .. } | Subject::Course => Source::Course,
-        Subject::Snippet(snippet) if snippet.language != Language::Rust => Source::Snippet(snippet.clone()),
-        Subject::Snippet(_) | Subject::Suite(_) => module()?,
+        Subject::Snippet(snippet) if snippet.language != Language::Rust => {
+            let part = Part { manifest: snippet.manifest(), ..Part::default() };
+            return Ok((
+                Sandbox::new(vec![Source::Snippet(snippet.clone())]),
+                snippet.title.clone(),
+                vec![part],
+            ));
+        }
+        Subject::Snippet(_) | Subject::Suite(_) => return prepare_module(link).await,
     }]);
-    if let Subject::Snippet(snippet) = &link.subject {
-        return Ok((sandbox, snippet.title.clone(), whole(snippet.manifest())));
-    }
     let (manifest, course) = (sandbox.perform(&Job::Describe(0)).await?.into_manifest()?, course());
     let (title, (sources, parts)) = match &link.subject {
         Subject::Lesson { slug, knobs, .. } => {
             course.lesson(slug).map(|lesson| (lesson.title.clone(), lesson.plan(&manifest, knobs)))?
         }
-        Subject::Course => (COURSE_TITLE.into(), course.everything(&manifest, true)),
-        _ => {
-            let title =
-                if manifest.title.is_empty() { link.title().to_owned() } else { manifest.title.clone() };
-            let mut parts = whole(manifest);
-            tell_namesakes_apart(&mut parts);
-            return Ok((sandbox, title, parts));
-        }
+        _ => (COURSE_TITLE.into(), course.everything(&manifest, true)),
     };
     sandbox.add_sources(sources.into_iter().skip(1));
     Ok((sandbox, title, parts))
+}
+
+/// The same for a link that holds a module, with a part for each build in it.
+async fn prepare_module(link: &Link) -> Result<(Sandbox, String, Vec<Part>), PageError> {
+    let (mut sandbox, mut parts) = (Sandbox::new(Vec::new()), Vec::new());
+    for (build, bytes) in sections::builds(link.module.as_deref().ok_or(PageError::NoModule)?) {
+        sandbox.add_sources([Source::Module(Module(bytes))]);
+        let manifest = match &link.subject {
+            Subject::Snippet(snippet) => snippet.manifest(),
+            _ => sandbox.perform(&Job::Describe(parts.len())).await?.into_manifest()?,
+        };
+        parts.push(Part { source: parts.len(), manifest, build, ..Part::default() });
+    }
+    tell_namesakes_apart(&mut parts);
+    let title = Some(parts[0].manifest.title.clone()).filter(|title| !title.is_empty());
+    Ok((sandbox, title.unwrap_or(link.title().into()), parts))
 }
 
 pub fn native_source(link: &Link) -> NativeSource {
@@ -205,6 +216,22 @@ pub async fn run(
     record.link = record.link.take().or_else(|| link.encode().ok());
     record.findings = lesson.map(|lesson| lesson.findings(&record, &finished_targets)).unwrap_or_default();
     Ok((!record.rounds.is_empty()).then(|| Box::new(Outcome::finished(&record, lesson, Some(link)))))
+}
+
+/// After Stop, the command answers with what it has found so far.
+pub async fn tune(link: Link) -> Result<Option<Box<Outcome>>, PageError> {
+    IS_STOPPED.set(false);
+    let Some(_cores) = unless_stopped(CORES.lock()).await else { return Ok(None) };
+    let job = TuneJob { source: native_source(&link), settings: link.settings };
+    let mut answer = std::pin::pin!(local::call::<String>("api/tune", &job));
+    let record_json = match unless_stopped(&mut answer).await {
+        Some(record_json) => record_json?,
+        None => {
+            local::call::<()>("api/stop-tuning", &()).await?;
+            answer.await?
+        }
+    };
+    Ok(Some(Box::new(Outcome::finished(&formats::read_record(&record_json)?, None, None))))
 }
 
 pub async fn list_cases(link: Link) -> Result<Vec<String>, PageError> {

@@ -130,6 +130,7 @@ fn clicked(state: &mut State, action: Action) -> Vec<Effect> {
         Action::Step(by) => return lesson::step(state, by),
         Action::ShowCode(case) => return runs::show_code(state, case),
         Action::AskWhy => return runs::ask_why(state),
+        Action::Tune => return runs::tune(state),
         Action::HideWhy => state.screen.why = None,
         Action::HideCode => state.screen.code.clear(),
         Action::Edit(group) => return editor::edit_copy(state, &group),

@@ -54,14 +54,25 @@ pub fn confirm(state: &mut State, agreed: bool) -> Vec<Effect> {
     launch(state, task)
 }
 
+pub fn tune(state: &mut State) -> Vec<Effect> {
+    let link = state.runnable().ok().filter(|_| state.may_tune() && state.running.is_none());
+    let Some(link) = link else { return Vec::new() };
+    begin(state, "Searching for a faster build, for up to four minutes. The terminal shows each one");
+    vec![Effect::Tune(Box::new(link)), Effect::Reveal("run")]
+}
+
 fn launch(state: &mut State, task: Task) -> Vec<Effect> {
+    begin(state, "Starting");
+    vec![Effect::Run(Box::new(task))]
+}
+
+fn begin(state: &mut State, status: &str) {
     let is_own = !state.is_foreign();
-    state.running = Some(Running { status: "Starting".into(), progress: 0.0, is_abandoned: false, is_own });
+    state.running = Some(Running { status: status.into(), progress: 0.0, is_abandoned: false, is_own });
     state.epoch += 1;
     let screen = &mut state.screen;
     (screen.replaced, screen.error, screen.share) = (screen.outcome.take(), None, None);
     screen.why = None;
-    vec![Effect::Run(Box::new(task))]
 }
 
 pub fn progressed(state: &mut State, outcome: Outcome, progress: f64) {

@@ -59,6 +59,12 @@ pub fn why(state: &State) -> Markup {
     html! {
         section #why .panel {
             div.row.spread { h3 { "Why?" } button.quiet data-do="hide-why" { "Hide" } }
+            @if state.may_tune() {
+                div.row {
+                    button data-do="tune" { "Tune the build" }
+                    span.note { "This tries SIMD, LTO, other allocators and wasm-opt, in a browser that the command starts." }
+                }
+            }
             @if !why.instructions.is_empty() {
                 table { tr { th { "case" } th { "wasm instructions per call" } }
                     @for (name, count) in &why.instructions { tr { td { (name) } td { (tickbench_report::numbers::count(*count)) } } }

@@ -93,6 +93,12 @@ fn download(name: &str, version: &str) -> PathBuf {
     dir
 }
 
+/// The folder of one of those crates.
+pub fn published(name: &str) -> PathBuf {
+    let (_, version, ..) = CRATES.into_iter().find(|(listed, ..)| *listed == name).expect("it is listed");
+    download(name, version)
+}
+
 impl Subject {
     fn name(&self) -> String {
         self.dir.file_name().unwrap_or_default().to_string_lossy().into_owned()

@@ -15,7 +15,7 @@ use tickbench_tests::static_host::{StaticHost, media_type};
 const BITS_PER_S: f64 = 10e6;
 const ROUND_TRIP: Duration = Duration::from_millis(20);
 /// The service worker fetches these in the background, and the first result does not wait for them.
-const LATER: [&str; 4] = ["tools", "typescript", "crossing", "course.wasm"];
+const LATER: [&str; 5] = ["tools", "typescript", "crossing", "tuning", "course.wasm"];
 
 fn gzipped_site() -> BTreeMap<String, Vec<u8>> {
     let files = in_workspace("dist").read_dir().expect("the site is built").flatten();

@@ -13,6 +13,7 @@ mod revisions;
 mod room;
 mod same_work;
 mod simulated;
+mod tuning;
 mod verdicts;
 mod wasi;
 
@@ -23,7 +24,7 @@ use tickbench_tests::command::{Desk, Running};
 
 type Experiment = fn(&Options);
 
-const EXPERIMENTS: [(&str, Experiment); 25] = [
+const EXPERIMENTS: [(&str, Experiment); 26] = [
     ("large-suites", large_suites::large_suites),
     ("first-example", same_work::first_example),
     ("setups", same_work::setups),
@@ -44,6 +45,7 @@ const EXPERIMENTS: [(&str, Experiment); 25] = [
     ("against", revisions::against),
     ("crates", crates::crates),
     ("wasi", wasi::wasi),
+    ("tuning", tuning::tuning),
     ("each", explaining::each),
     ("profiles", explaining::profiles),
     ("room", room::room),

@@ -1,0 +1,96 @@
+//! A suite as a link holds it.
+
+use crate::origin::Origin;
+use crate::product::{Build, Needs};
+use crate::suite::OpenedSuite;
+use crate::variant::Variant;
+use anyhow::{Context, Result, ensure};
+use tickbench_abi::settings::Settings;
+use tickbench_engine::layout::{Part, lay_out};
+use tickbench_exchange::link::{Link, Subject};
+use tickbench_exchange::sections::{timed_part, without_names};
+use tickbench_exchange::shared;
+use tickbench_model::plan::Plan;
+use tickbench_model::side::Side;
+use tickbench_model::source::{BUILD_SECTION, Source};
+use tickbench_report::render::printable;
+use tickbench_system::say;
+use tickbench_toolchain::bindgen::add_section;
+
+impl OpenedSuite {
+    /// Nothing, if it has several benchmark files or is compared with old code.
+    pub fn link(&self, title: &str, settings: Settings) -> Option<Link> {
+        let is_old = |build: &Build| build.label.as_ref().is_some_and(|label| label.side == Side::Old);
+        let (variants, usual): (Vec<&Build>, Vec<&Build>) =
+            self.builds.iter().partition(|build| build.is_variant());
+        let (subject, mut module) = match (&self.origin, &usual[..]) {
+            _ if self.builds.iter().any(is_old) => return None,
+            (Origin::Course, _) => (Subject::Course, None),
+            (Origin::Lesson(lesson, knobs), _) => {
+                return Some(Link::new(lesson.subject(knobs), None, settings));
+            }
+            (Origin::Snippet { snippet, .. }, [build]) => match build.shareable() {
+                Some(Source::Snippet(bundled)) => (Subject::Snippet(bundled.clone()), None),
+                _ => (Subject::Snippet(snippet.clone()), build.module().map(<[u8]>::to_vec)),
+            },
+            (_, [build]) => (Subject::Suite(title.to_owned()), Some(build.module_with_source()?)),
+            _ => return None,
+        };
+        for build in variants {
+            let (name, code) = (&build.label.as_ref()?.name, without_names(&timed_part(build.module()?))?);
+            add_section(module.as_mut()?, BUILD_SECTION, &[name.as_bytes(), &[0], &code].concat());
+        }
+        Some(Link::new(subject, module, settings))
+    }
+
+    /// The same as [`build_link`](Self::build_link), for a page whose reader may ask for allocations.
+    pub fn build_for_page(&mut self, is_native_too: bool) -> Result<Link> {
+        self.request.counts_allocations = matches!(self.origin, Origin::Crate(_));
+        self.build_link(is_native_too, &[])
+    }
+
+    /// Builds it for browsers, and natively too if asked, as one link.
+    pub fn build_link(&mut self, is_native_too: bool, variants: &[Variant]) -> Result<Link> {
+        if let Origin::Snippet { snippet, .. } = &self.origin {
+            // Check the settings now, since whoever opens the link could not fix them.
+            lay_out(
+                "",
+                &[Part { manifest: snippet.manifest(), ..Part::default() }],
+                &self.settings,
+                Vec::new(),
+            )?;
+            self.request.counts_allocations =
+                Plan::counts_allocations(&snippet.settings().overridden_by(&self.settings));
+        }
+        self.build(Needs { native: is_native_too, wasm: true }, variants)?;
+        if let [build @ Build { browser: Some(Source::Unbuilt(cause)), .. }] = &self.builds[..] {
+            ensure!(build.shareable().is_some(), "{cause}");
+            say!("It will run only in Node, Deno or Bun. For browsers: {cause}");
+        }
+        let link = self
+            .link(&self.short_title(), self.settings.clone())
+            .context("there are several benchmark files: name one, in a crate with --bench")?;
+        say_what_it_carries(&link);
+        Ok(link)
+    }
+
+    /// The name of the file or folder.
+    fn short_title(&self) -> String {
+        match &self.origin {
+            Origin::Crate(dir) | Origin::BenchFiles { path: dir, .. } => {
+                dir.file_name().unwrap_or_default().to_string_lossy().into_owned()
+            }
+            Origin::Module { title, .. } => title.clone(),
+            _ => String::new(),
+        }
+    }
+}
+
+/// Lists the files and variables in a link, before it is written anywhere.
+pub fn say_what_it_carries(link: &Link) {
+    let lines = link.module.as_deref().map(shared::carried_lines).unwrap_or_default();
+    if !lines.is_empty() {
+        say!("{}", shared::CARRIES);
+        lines.iter().for_each(|line| say!("  {}", printable(line)));
+    }
+}
