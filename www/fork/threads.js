@@ -2,7 +2,7 @@
 // A worker starts only while its parent's event loop runs, and a thread that joins another blocks. So all are started
 // by one worker that does nothing else, the starter.
 
-const MOST_THREADS = 256;
+const MOST_THREADS = 1024;
 /** A thread that has been joined takes a moment more to leave its worker. */
 const LEAVING_MS = 20;
 

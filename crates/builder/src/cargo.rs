@@ -56,7 +56,7 @@ pub struct BuildSpec<'a> {
     pub purpose: Purpose,
     pub switches: &'a Switches,
     pub request: &'a SuiteRequest,
-    /// The crates that may use `#![feature(test)]` on stable Rust.
+    /// The crates that may use unstable features, such as `test`, on stable Rust.
     pub unstable_crates: &'a [String],
     /// Keep the compiler's messages off stderr, because the caller rewrites them.
     pub is_quiet: bool,

@@ -29,6 +29,7 @@ mod swap;
 mod switches;
 mod variant;
 mod wasm_target;
+mod workspace;
 
 pub use bundle::without_types;
 pub use cargo::CompileErrors;

@@ -9,6 +9,7 @@ use crate::revision::Revision;
 use crate::size::Size;
 use crate::switches::Switches;
 use crate::variant::{self, Variant};
+use crate::workspace::Crate;
 use crate::{bundle, package, provenance, rust_snippet};
 use anyhow::{Context, Result, ensure};
 use std::collections::BTreeMap;
@@ -341,7 +342,7 @@ impl OpenedSuite {
             Origin::Crate(dir) => {
                 request.features.named.extend(switches.cargo_features());
                 let working_dir = self.working_path.as_ref().unwrap_or(dir);
-                package::build(&package::Crate { dir, working_dir, request: &request, switches }, needs)
+                package::build(&Crate { dir, working_dir, request: &request, switches }, needs)
             }
             Origin::Snippet { snippet, .. } => {
                 Ok(vec![rust_snippet::build(snippet, needs, switches, &request)?])

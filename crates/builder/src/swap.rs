@@ -5,6 +5,7 @@ use crate::mirror::{DEV_DEPENDENCIES, Manifests, dependency_lists};
 use anyhow::{Context, Result};
 use cargo_metadata::{Package, Target};
 use std::path::Path;
+use tickbench_model::wasi::WasmTarget;
 use tickbench_system::files::write_if_changed;
 use toml::{Table, Value};
 
@@ -111,6 +112,19 @@ pub fn add_libtest(manifest: &mut Table, libraries: &Path) -> Result<()> {
         DEV_DEPENDENCIES.into_iter().find(|key| manifest.contains_key(*key)).unwrap_or(DEV_DEPENDENCIES[0]);
     table_at(manifest, key)?
         .insert("test".into(), by_path("tickbench-libtest", &libraries.join("harnesses/libtest")));
+    Ok(())
+}
+
+/// parking_lot can wait in wasm only with this crate's feature `nightly`. Without it, a contended lock panics.
+pub const PARKING_CRATE: &str = "parking_lot_core";
+
+pub fn let_threads_park(manifest: &mut Table, lock_file: &str) -> Result<()> {
+    if lock_file.contains(&format!("name = \"{PARKING_CRATE}\"\nversion = \"0.9.")) {
+        let entry: Table =
+            format!("package = '{PARKING_CRATE}'\nversion = '0.9'\nfeatures = ['nightly']").parse()?;
+        let of_target = table_at(table_at(manifest, "target")?, WasmTarget::WasiWithThreads.triple())?;
+        table_at(of_target, "dependencies")?.insert(PARKING_CRATE.into(), entry.into());
+    }
     Ok(())
 }
 

@@ -8,8 +8,13 @@ use tickbench_system::say;
 
 /// From std's `thread::spawn`, and from our own shared state.
 const SIGNS_OF_THREADS: [&str; 2] = ["RUST_MIN_STACK", "shared state needs a build with threads"];
-const SIGNS_OF_WASI: [&str; 3] =
-    ["time not implemented on this platform", "operation not supported on this platform", "can't sleep"];
+/// The last is rand 0.7's source of entropy, which we cannot supply on the plain target.
+const SIGNS_OF_WASI: [&str; 4] = [
+    "time not implemented on this platform",
+    "operation not supported on this platform",
+    "can't sleep",
+    "rand-0.7.3/src/rngs/thread.rs",
+];
 /// What wasm-bindgen's imports turn into under WASI.
 const SIGNS_OF_JAVASCRIPT: [&str; 2] =
     ["cannot call wasm-bindgen imported functions", "function not implemented on non-wasm32"];

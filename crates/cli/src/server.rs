@@ -150,8 +150,8 @@ impl ServeState {
             .into_string())
     }
 
-    fn tune(&self, TuneJob { source, settings }: TuneJob) -> Result<String> {
-        let _bench = self.bench.lock().unwrap_or_else(PoisonError::into_inner);
+    /// Nothing, if it was stopped before it had begun to search.
+    fn tune(&self, TuneJob { source, settings }: TuneJob) -> Result<Option<String>> {
         let suite = match source {
             NativeSource::Course => anyhow::bail!("open a lesson's code in the editor to tune it"),
             NativeSource::Served => OpenedSuite::open(&self.served().request.clone(), None)?,
@@ -169,11 +169,16 @@ impl ServeState {
             own_switches: Vec::new(),
             budget: Some(TUNING_BUDGET),
         };
+        let _bench = self.bench.lock().unwrap_or_else(PoisonError::into_inner);
         *self.is_tuning() = true;
         let record = tuning::tune(suite, &request);
         *self.is_tuning() = false;
+        let was_stopped = interrupt::happened();
         interrupt::set_work_stopped(false);
-        Ok(tickbench_exchange::formats::write_record(&record?))
+        match record {
+            Err(_) if was_stopped => Ok(None),
+            record => Ok(Some(tickbench_exchange::formats::write_record(&record?))),
+        }
     }
 
     fn stop_tuning(&self, (): ()) -> Result<()> {

@@ -244,7 +244,11 @@ impl Lesson {
 
     /// The source of a group that is not in the course's suite, and its cases.
     fn own_source(&self, group: &str) -> Option<(Source, Manifest)> {
-        let snippet = in_group(group, self.code.get(group)?);
+        let mut snippet = in_group(group, self.code.get(group)?);
+        if snippet.language == Language::Rust {
+            // Its params are not cut from its source, but its parts give them all.
+            snippet.params = self.editable(group, &Knobs::default())?.params;
+        }
         let manifest = manifest_in_group(group, &snippet);
         let source = if self.with_threads.iter().any(|name| name == group) {
             Source::OfLesson(THREADS_FILE.into())

@@ -20,6 +20,8 @@ pub const MAX_STACK_DEPTH: usize = 128;
 
 /// The frame that stands for all JavaScript that a wasm module calls.
 pub const JAVASCRIPT_FRAME: &str = "(calls to JavaScript)";
+/// How a frame begins that stands for a system library's functions without names.
+pub const UNNAMED_FRAME_START: &str = "(in ";
 /// The frame of a sample that is in no function of the case's own.
 pub const LOOP_FRAME: &str = "(the loop, and what was inlined into it)";
 

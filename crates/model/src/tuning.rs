@@ -56,6 +56,9 @@ pub struct EngineTrial {
     pub failure: Option<String>,
 }
 
+/// What readers are told of a part that takes longer in wasm and has no cause.
+pub const UNEXPLAINED: &str = "unexplained";
+
 /// One function's time in a call, natively and in wasm.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]

@@ -65,6 +65,11 @@ pub fn time(ns: f64) -> String {
     format!("{} {name}", brief(ns / size))
 }
 
+/// A change of time, with its sign.
+pub fn signed_time(ns: f64) -> String {
+    format!("{}{}", if ns < 0.0 { '−' } else { '+' }, time(ns.abs()))
+}
+
 /// A size in binary multiples.
 pub fn bytes(amount: f64) -> String {
     let power = (amount.max(1.0).log2() / 10.0).floor().min(4.0);

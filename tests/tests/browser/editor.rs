@@ -101,6 +101,35 @@ fn a_rust_link_runs_the_senders_module_and_asks_before_compiling() {
 }
 
 #[test]
+fn a_links_builds_are_compared_and_ones_own_rust_can_be_tuned_and_stopped() {
+    let desk = Desk::default();
+    desk.write("s.toml", "language = 'rust'\nsettings = { forks = 2 }\n[[case]]\nname = 'root'\ncode = 'black_box(2.0_f64).sqrt()'");
+    let link = desk.run("link s.toml --build simd128").exits(0).stdout;
+    let (page, _served) = open(Engine::Chromium, 390, link.trim().split_once('#').unwrap().1);
+    page.wait_for_text("built by the sender");
+    page.run();
+    assert!(page.text(".headline").contains("simd128"));
+    page.click("[data-do=why]");
+    page.wait_for_text("For flame graphs");
+    assert_eq!(page.count("[data-do=tune]"), 0, "a link's code is not compiled unasked");
+
+    page.click("[data-do=edit]");
+    page.click("[data-do=run-natively]");
+    page.click("[data-do='confirm true']");
+    page.wait_for("document.querySelector('[data-state=done] .headline')?.textContent.includes('native')");
+    page.click("[data-do=why]");
+    page.wait_for("document.querySelector('#why .flame')");
+    page.click("[data-do=tune]");
+    page.wait_for_text("Searching for a faster build");
+    page.click("#run");
+    page.wait_for_run();
+    page.fill("case-code 0", "nope");
+    page.run();
+    page.wait_for_text("root, line 1:");
+    page.assert_sound();
+}
+
+#[test]
 fn a_dropped_suite_is_listed_and_run_and_a_served_one_follows_its_file() {
     let desk = Desk::default();
     let snippet = |title: &str| format!("title = '{title}'\n[[case]]\nname = 'a'\ncode = 'return 1'");

@@ -11,6 +11,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use tickbench_model::record::UNNAMED_FRAME_START;
 
 /// Not a round number, so that sampling does not fall into step with periodic work.
 const PERIOD_NS: u64 = 199_000;
@@ -130,7 +131,8 @@ impl Mapped {
         let outermost = names.pop().map(|(name, _)| name).or_else(|| {
             Some(addr2line::demangle_auto(self.names.find_symbol(address)?.into(), None).into_owned())
         });
-        let unnamed = || format!("(in {})", self.path.file_name().unwrap_or_default().display());
+        let unnamed =
+            || format!("{UNNAMED_FRAME_START}{})", self.path.file_name().unwrap_or_default().display());
         [outermost.unwrap_or_else(unnamed)]
             .into_iter()
             .chain(names.into_iter().rev().filter(|(_, is_std)| !is_std).map(|(name, _)| name))

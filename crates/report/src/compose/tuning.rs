@@ -3,14 +3,13 @@
 use super::{builds, standings, verdict};
 use crate::document::{Axis, Mark, Plot, Quantity, Section, Series};
 use crate::figures::{Line, Run, USUAL_LEVEL};
-use crate::numbers;
-use crate::profile::{UNEXPLAINED, signed_time};
+use crate::numbers::{self, signed_time};
 use crate::sentence::{Sentence, list, name, sentence};
 use tickbench_analysis::Verdict;
 use tickbench_analysis::stats::{Estimate, Interval};
 use tickbench_model::side::{Side, USUAL_NAME};
 use tickbench_model::target::TargetKind;
-use tickbench_model::tuning::{GapPart, Speedup, TriedBuild, Tuning};
+use tickbench_model::tuning::{GapPart, Speedup, TriedBuild, Tuning, UNEXPLAINED};
 
 /// `wasm` is the run that was tuned, among `runs`.
 pub fn sections(tuning: &Tuning, wasm: &Run, runs: &[Run]) -> Vec<Section> {

@@ -1,15 +1,14 @@
 //! Profiles in each output format.
 
-use super::{LEAST_SHOWN_SHARE, SHOWN_FUNCTIONS, UNEXPLAINED};
-use super::{
-    changes, flame, functions, is_native, main_changes, pair, sample_count, signed_time, timed, title,
-};
-use crate::numbers::{self, time};
+use super::{LEAST_SHOWN_SHARE, SHOWN_FUNCTIONS};
+use super::{changes, flame, functions, is_native, main_changes, pair, sample_count, timed, title};
+use crate::numbers::{self, signed_time, time};
 use crate::render::printable;
 use maud::{DOCTYPE, html};
 use serde_json::json;
 use std::collections::BTreeMap;
 use tickbench_model::record::Stacks;
+use tickbench_model::tuning::UNEXPLAINED;
 
 pub const FORMATS: [&str; 6] = ["text", "json", "svg", "html", "folded", "speedscope"];
 

@@ -2,9 +2,10 @@
 //! they share. A cause is named only where the code shows it.
 
 use std::collections::{BTreeMap, BTreeSet};
-use tickbench_model::record::{CodeFacts, JAVASCRIPT_FRAME, LOOP_FRAME, Stacks};
+use tickbench_model::record::{CodeFacts, JAVASCRIPT_FRAME, LOOP_FRAME, Stacks, UNNAMED_FRAME_START};
 
 const ALLOCATOR_FRAME: &str = "(the allocator)";
+const UNNAMED_FRAME: &str = "(unnamed parts of system libraries)";
 const WIDE_FRAME: &str = "(128-bit arithmetic)";
 
 const ALLOCATORS_CRATES: [&str; 3] = ["dlmalloc", "talc::", "rlsf::"];
@@ -33,6 +34,8 @@ fn kind_of(function: &str) -> Option<&'static str> {
         ["__libc_", "_int_", "__rust_", "__rdl_"].iter().find_map(|prefix| last.strip_prefix(prefix));
     if function == JAVASCRIPT_FRAME {
         Some(JAVASCRIPT_FRAME)
+    } else if function.starts_with(UNNAMED_FRAME_START) {
+        Some(UNNAMED_FRAME)
     } else if WIDE_FUNCTIONS.contains(&last) {
         Some(WIDE_FRAME)
     } else {
@@ -85,10 +88,27 @@ fn prevailing(running: &[(Option<&CodeFacts>, u32)]) -> Option<CodeFacts> {
     })
 }
 
+fn own_ns(stacks: &Stacks, frames: &[&str]) -> f64 {
+    let (mut own, mut all) = (0.0, 0.0);
+    for (stack, count) in &stacks.samples {
+        all += f64::from(*count);
+        own += if stack.last().is_some_and(|last| frames.contains(&last.as_str())) {
+            f64::from(*count)
+        } else {
+            0.0
+        };
+    }
+    stacks.call_ns * own / all
+}
+
 /// Why a frame of two profiles from [`with_shared_functions`] takes longer in wasm.
 pub fn cause(frame: &str, native: &Stacks, wasm: &Stacks) -> Option<String> {
     match frame {
-        ALLOCATOR_FRAME => return Some("wasm has another allocator".into()),
+        // Much of the C library's allocator has no names.
+        ALLOCATOR_FRAME => {
+            let is_slower = own_ns(wasm, &[frame]) > own_ns(native, &[frame, UNNAMED_FRAME]);
+            return is_slower.then(|| "wasm's allocator takes longer".into());
+        }
         WIDE_FRAME => return Some("wasm calls a function for each such operation".into()),
         JAVASCRIPT_FRAME => return Some("only the wasm build calls JavaScript".into()),
         _ => {}
@@ -140,9 +160,14 @@ mod tests {
             ("hash", 110.0, Some("wasm lacks sha256rnds2")),
             ("sum", 60.0, Some("it is vectorised natively, and not in wasm")),
             (WIDE_FRAME, 50.0, Some("wasm calls a function for each such operation")),
-            (ALLOCATOR_FRAME, 20.0, Some("wasm has another allocator")),
+            (ALLOCATOR_FRAME, 20.0, Some("wasm's allocator takes longer")),
             ("parse", 10.0, None),
         ];
         assert_eq!(found, expected);
+
+        native.samples.push((vec!["(in libc.so.6)".into()], 10));
+        native.call_ns *= 2.0;
+        let allocator = gap_parts(&native, &wasm).into_iter().find(|part| part.function == ALLOCATOR_FRAME);
+        assert_eq!(allocator.unwrap().cause, None);
     }
 }

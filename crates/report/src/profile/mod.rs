@@ -13,7 +13,6 @@ use tickbench_model::record::Stacks;
 use tickbench_model::target::TargetKind;
 use tickbench_model::tuning::GapPart;
 
-pub(crate) const UNEXPLAINED: &str = "unexplained";
 const SHOWN_FUNCTIONS: usize = 10;
 /// A tuning's report must fit one screen.
 const SHOWN_GAP_PARTS: usize = 5;
@@ -135,10 +134,6 @@ fn pair(profiles: &[Stacks]) -> Option<[Stacks; 2]> {
         true => [baseline.clone(), candidate.clone()],
         false => gap::with_shared_functions([baseline, candidate]),
     })
-}
-
-pub(crate) fn signed_time(ns: f64) -> String {
-    format!("{}{}", if ns < 0.0 { '−' } else { '+' }, crate::numbers::time(ns.abs()))
 }
 
 fn title(stacks: &Stacks) -> String {

@@ -223,7 +223,7 @@ pub async fn tune(link: Link) -> Result<Option<Box<Outcome>>, PageError> {
     IS_STOPPED.set(false);
     let Some(_cores) = unless_stopped(CORES.lock()).await else { return Ok(None) };
     let job = TuneJob { source: native_source(&link), settings: link.settings };
-    let mut answer = std::pin::pin!(local::call::<String>("api/tune", &job));
+    let mut answer = std::pin::pin!(local::call::<Option<String>>("api/tune", &job));
     let record_json = match unless_stopped(&mut answer).await {
         Some(record_json) => record_json?,
         None => {
@@ -231,7 +231,8 @@ pub async fn tune(link: Link) -> Result<Option<Box<Outcome>>, PageError> {
             answer.await?
         }
     };
-    Ok(Some(Box::new(Outcome::finished(&formats::read_record(&record_json)?, None, None))))
+    let record = record_json.as_deref().map(formats::read_record).transpose()?;
+    Ok(record.map(|record| Box::new(Outcome::finished(&record, None, None))))
 }
 
 pub async fn list_cases(link: Link) -> Result<Vec<String>, PageError> {
