@@ -8,8 +8,18 @@ use tickbench_analysis::stats::mean;
 use tickbench_tests::command::Desk;
 
 /// They were chosen before any was tuned, for needing neither threads nor large dependencies.
-const CRATES: [&str; 10] =
-    ["adler2", "hex", "md-5", "semver", "strsim", "httparse", "fastrand", "arrayvec", "bytecount", "ryu"];
+const CRATES: [&str; 10] = [
+    "unicode-width",
+    "hex",
+    "md-5",
+    "semver",
+    "strsim",
+    "httparse",
+    "fastrand",
+    "arrayvec",
+    "bytecount",
+    "ryu",
+];
 /// Every combination of these is tried against the winner.
 const SWITCHES: [&str; 4] = ["simd128", "lto=fat+codegen-units=1", "allocator=talc", "wasm-opt=3"];
 /// Sixteen builds of all its cases would take too long, so both searches get so many, evenly spread.
