@@ -5,13 +5,19 @@ pub fn declare(suite: &mut Suite) {
     group.param("len", [1000]);
     group.options().set("wasm-only", true);
     group.case("integers", |b| {
-        let xs: Vec<i32> = (0..b.param("len")).map(|i: i32| i % 7).collect();
+        let xs = vec![2_i32; b.param("len")];
         let ys = xs.clone();
-        b.iter(move || black_box(&xs).iter().zip(&ys).map(|(x, y)| x * y).sum::<i32>());
+        b.iter(move || {
+            let pairs = black_box(&xs).iter().zip(&ys);
+            pairs.map(|(x, y)| x * y).sum::<i32>()
+        });
     });
     group.case("floats", |b| {
-        let xs: Vec<f32> = (0..b.param("len")).map(|i: i32| (i % 7) as f32).collect();
+        let xs = vec![2_f32; b.param("len")];
         let ys = xs.clone();
-        b.iter(move || black_box(&xs).iter().zip(&ys).map(|(x, y)| x * y).sum::<f32>());
+        b.iter(move || {
+            let pairs = black_box(&xs).iter().zip(&ys);
+            pairs.map(|(x, y)| x * y).sum::<f32>() as i32
+        });
     });
 }
