@@ -1,7 +1,10 @@
-// Installs the service worker, and starts the tools worker on demand.
+// Installs the service worker, and loads the page's other parts on demand.
+
+/** What is not listed is in the tools module. */
+const MODULES_BY_TOOL = { strip_types: "typescript", prepare_snippet: "parser", prepare_module: "parser", imports_of: "parser", c_job: "parser", c_errors: "parser" };
 
 /**
- * Calls an export of the tools module in a worker that ends afterwards, which frees its memory.
+ * Calls an export of such a module in a worker that ends afterwards, which frees its memory.
  * @param {string} name
  * @param {unknown[]} args
  * @returns {Promise<unknown>}
@@ -11,9 +14,26 @@ globalThis.callTool = (name, args) => {
   return new Promise((resolve, reject) => {
     worker.onmessage = ({ data }) => ("error" in data ? reject(data.error) : resolve(data.value));
     worker.onerror = () => reject("part of the page could not be loaded: check the connection");
-    worker.postMessage({ name, args });
+    worker.postMessage({ module: MODULES_BY_TOOL[name] ?? "tools", name, args });
   }).finally(() => worker.terminate());
 };
+
+/**
+ * Calls an export of one of the site's scripts.
+ * @type {(file: string, name: string, args: unknown[]) => Promise<unknown>}
+ */
+globalThis.callScript = async (file, name, args) => (await import(`./${file}`))[name](...args);
+
+/**
+ * The rest of the site must neither delay the first result nor disturb a run.
+ * @returns {Promise<void>}
+ */
+async function quietMoment() {
+  const [POLL_MS, PATIENCE_MS] = [500, 8000];
+  const has = (/** @type {string} */ state) => document.querySelector(`[data-state=${state}]`);
+  do await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+  while (has("running") || (!has("done") && performance.now() < PATIENCE_MS));
+}
 
 /**
  * Has the worker fetch what it still lacks, and says so on the page until it has it all.
@@ -55,7 +75,8 @@ async function installServiceWorker() {
   takeOver();
   await navigator.serviceWorker.ready;
   await registration.update().catch(() => {});
-  setTimeout(completeOfflineCopy, 1500, registration);
+  await quietMoment();
+  completeOfflineCopy(registration);
 }
 
 if (document.documentElement.dataset.offline === "true") {

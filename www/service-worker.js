@@ -5,8 +5,10 @@ const RELEASE = { id: "", files: [] };
 
 const PREFIX = `tickbench ${registration.scope} `;
 const CACHE = PREFIX + RELEASE.id;
-// These are large, and the first result does not need them.
-const LATER = RELEASE.files.filter((name) => /tools|typescript|crossing|tuning|course\.wasm/.test(name));
+// The page keeps the compiler itself, and only for those who ask for it.
+const FILES = RELEASE.files.filter((name) => !name.startsWith("clang-"));
+// Every visit loads these anyway.
+const FIRST = FILES.filter((name) => /^(index|icon|course\.json|fork|tickbench-(web|worker))/.test(name));
 
 /**
  * Each file is kept as it arrives, so one that fails costs only itself.
@@ -26,7 +28,7 @@ async function store(names) {
  * @returns {Promise<void>}
  */
 async function storeTheRest(page) {
-  page.postMessage(await store(RELEASE.files).then(() => true, () => false));
+  page.postMessage(await store(FILES).then(() => true, () => false));
 }
 
 /**
@@ -63,7 +65,7 @@ async function takeOver(page) {
 
 addEventListener("install", (event) => {
   // An update fetches everything, so that it can replace the old release whole.
-  event.waitUntil(store(RELEASE.files.filter((name) => registration.active || !LATER.includes(name))));
+  event.waitUntil(store(registration.active ? FILES : FIRST));
 });
 addEventListener("activate", (event) => event.waitUntil(dropOlderReleases().then(() => clients.claim())));
 addEventListener("message", (event) => {
@@ -72,7 +74,7 @@ addEventListener("message", (event) => {
 addEventListener("fetch", (event) => {
   const { url, method } = event.request;
   const name = url.slice(registration.scope.length).split(/[?#]/)[0] || "index.html";
-  if (method === "GET" && url.startsWith(registration.scope) && RELEASE.files.includes(name)) {
+  if (method === "GET" && url.startsWith(registration.scope) && FILES.includes(name)) {
     event.respondWith(respond(event.request, name));
   }
 });

@@ -44,7 +44,7 @@ fn main() -> Result<()> {
     let www = root.join("www");
     fs::write(
         out_dir.join("scripts.rs"),
-        file_table(&www, ["bundler", "runtime"].map(|path| www.join(path)))?,
+        file_table(&www, ["bundler", "compiler", "runtime"].map(|path| www.join(path)))?,
     )?;
     Ok(())
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use tickbench_tests::in_workspace;
 
 /// A crate may use only those before it, so crates cannot form a cycle, not even through their tests.
-const CRATES: [&str; 29] = [
+const CRATES: [&str; 31] = [
     "abi",
     "tickbench",
     "harnesses/walk",
@@ -17,12 +17,14 @@ const CRATES: [&str; 29] = [
     "harnesses/divan",
     "harnesses/bindgen-test",
     "lessons",
+    "loader",
     "toolchain",
     "xtask",
     "wasmtext",
     "model",
     "typescript",
     "prepare",
+    "parser",
     "worker",
     "analysis",
     "engine",

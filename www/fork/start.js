@@ -135,6 +135,7 @@ class Scripts {
   async setUp(keys, slot) {
     const key = keys[slot];
     if (key.language === "wat") return openWat(this.code, key);
+    if (key.language === "c" || key.language === "cpp") return openC(this.code, key);
     if (this.isBenchFile && key.name) return (await this.benchFile()).open(key, this.life());
     this.output.listenTo("setup");
     return this.snippet.open(keys, slot);
@@ -142,15 +143,16 @@ class Scripts {
 
   /**
    * @param {CaseKey} key
+   * @param {Loop} loop
    * @returns {object}
    */
-  factsOf(key) {
+  factsOf(key, loop) {
     /** @type {(param?: string) => number | undefined} */
     const declared = (param) => (param && Number.isFinite(Number(key.params?.[param])) ? Number(key.params?.[param]) : undefined);
     // A module that is set up afresh is also compiled afresh, which would pass for changing state.
     const reopens = key.language === "js" && !this.isBenchFile && !this.code.setupUsesWasm;
     const sizes = { bytes: declared(this.code.bytesParam), elements: declared(this.code.elementsParam) };
-    return { reopens, ...sizes, written_files: this.writtenFiles };
+    return { reopens, ...sizes, written_files: this.writtenFiles, ...loop.opened.facts };
   }
 
   /** @returns {Promise<SuiteInstance>} */
@@ -166,6 +168,8 @@ class Scripts {
    * @returns {unknown}
    */
   allocatedBytes(loop, ops) {
+    // What wasm allocates is not on that heap.
+    if (loop.opened.repeat) return;
     return this.runtime?.usedHeapBytes && runSteps(loop.allocatedBytes(ops, this.runtime.usedHeapBytes));
   }
 

@@ -18,8 +18,9 @@ interface Code {
   modules: [string, string][];
   setup: Piece;
   variables: string[];
-  cases: [string, { body?: Piece; each?: Piece } & Assembled][];
-  literals: [string, Assembled][];
+  cases: [string, { body: Piece; each?: Piece }][];
+  watCases?: [string, Assembled][];
+  literals?: [string, Assembled][];
   textParams: string[];
   bytesParam?: string;
   elementsParam?: string;
@@ -136,6 +137,8 @@ interface Case {
   withOwnTime?(result: unknown, calls: number): Pick<Case, "body" | "takeOwnTimeMs"> | undefined;
   /** In a module that counts them. */
   instructions?: WebAssembly.Global;
+  /** What it says about itself, as fields of `Facts` in the protocol. */
+  facts?: object;
   close?(): unknown;
   /** Lets the rest of its file run, after `close`. */
   finishFile?(): unknown;

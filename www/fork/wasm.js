@@ -21,7 +21,7 @@ function compileSalted(bytes, salt) {
  * @returns {Case}
  */
 function openWat(code, key) {
-  const { bytes, error } = new Map(code.cases).get(key.name) ?? {};
+  const { bytes, error } = new Map(code.watCases).get(key.name) ?? {};
   if (!bytes) throw error;
   const module = compileSalted(Uint8Array.from(bytes), code.salt);
   if (WebAssembly.Module.imports(module).some(({ kind }) => kind === "memory")) sharedBuffer(code);

@@ -38,6 +38,22 @@ pub enum Language {
     Ts,
     /// A module in the WebAssembly text format.
     Wat,
+    /// A C function body.
+    C,
+    /// A C++ function body.
+    Cpp,
+}
+
+impl Language {
+    /// Whether a compiler makes a module of it, and machine code too.
+    pub fn is_compiled(self) -> bool {
+        matches!(self, Language::Rust | Language::C | Language::Cpp)
+    }
+
+    /// The language of the setup that goes with it, types aside.
+    pub fn of_setup(self) -> Language {
+        if self.is_compiled() { self } else { Language::Js }
+    }
 }
 
 /// Everything that a subject can run.

@@ -81,8 +81,15 @@ pub(crate) fn diagnose(
     let has_shape = inference.is_steady_state() && !is_coarse && !is_not_scaling;
     let trend = if has_shape { shape::trend(series, resolution) } else { Trend::Flat };
     let is_noisy = has_shape && is_noisy(set);
-    let has_own_empty_loop = set.empty_loop.as_ref().is_some_and(|empty| language(empty) == language(series));
+    // No language has a quicker empty loop than a compiled one, so any case may be held against that.
+    let can_judge = |empty: &Series| language(empty) == language(series) || language(empty).is_compiled();
+    let has_own_empty_loop = set.empty_loop.as_ref().is_some_and(can_judge);
+    // Languages spell text and lists each in their own way.
+    let is_spelt_alike =
+        set.baseline().is_some_and(|base| language(base).of_setup() == language(series).of_setup());
+    let is_number = |answer: &Answer| answer.preview.parse::<f64>().is_ok();
     let answers = set.baseline().and_then(repeatable_answer).zip(repeatable_answer(series));
+    let answers = answers.filter(|(a, b)| is_spelt_alike || is_number(a) && is_number(b));
     let has_much_faster_rival =
         set.fastest_call_ns().is_some_and(|fastest_ns| series.best_call_ns() > TIER_FACTOR * fastest_ns);
     let in_most_forks = |is_said: fn(&Facts) -> bool| {
@@ -146,7 +153,7 @@ fn differ(a: &Answer, b: &Answer) -> bool {
     let (Ok(x), Ok(y)) = (a.preview.parse::<f64>(), b.preview.parse::<f64>()) else { return a != b };
     if !x.is_finite() || !y.is_finite() {
         x != y && !(x.is_nan() && y.is_nan())
-    } else if x.fract() != 0.0 || y.fract() != 0.0 {
+    } else if x.fract() != 0.0 || y.fract() != 0.0 || a.preview.contains('e') || b.preview.contains('e') {
         (x - y).abs() > ROUNDING_SHARE * x.abs().max(y.abs())
     } else {
         // As text, since large integers are not exact as floats.
@@ -196,7 +203,13 @@ mod tests {
     fn answers_differ_unless_only_by_rounding_or_spelling() {
         let answer = |text: &str| Answer { preview: text.into(), digest: 0 };
         let differing = [("1.5", "NaN"), ("3", "Infinity"), ("inf", "-inf"), ("NaN", "inf"), ("1.5", "1.6")];
-        let equal = [("NaN", "NaN"), ("Infinity", "inf"), ("2", "2.0"), ("0.3", "0.30000000000000004")];
+        let equal = [
+            ("NaN", "NaN"),
+            ("Infinity", "inf"),
+            ("2", "2.0"),
+            ("0.3", "0.30000000000000004"),
+            ("1e21", "1e+21"),
+        ];
         for (a, b) in differing.into_iter().chain([("9007199254740993", "9007199254740992")]) {
             assert!(differ(&answer(a), &answer(b)) && differ(&answer(b), &answer(a)), "{a} and {b}");
         }

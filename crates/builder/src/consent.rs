@@ -6,7 +6,7 @@ use tickbench_report::render::printable_lines;
 use tickbench_report::wording::FRAME_RISK;
 use tickbench_system::say;
 
-pub const COMPILED: &str = "This Rust came from a link. Compiled or run natively, it runs with your rights: it can read and change your files.";
+pub const COMPILED: &str = "This code came from a link. Compiled or run natively, it runs with your rights: it can read and change your files.";
 pub const IN_RUNTIME: &str = "This code came from a link. In Node, Deno or Bun it runs with your rights: it can read and change your files.";
 
 pub fn in_frame() -> String {

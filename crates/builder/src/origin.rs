@@ -83,7 +83,7 @@ pub enum Origin {
         bytes: Vec<u8>,
         is_from_link: bool,
     },
-    /// From a link, a Rust snippet may come with the sender's build.
+    /// From a link, compiled cases may come with the sender's build.
     Snippet {
         snippet: Snippet,
         is_from_link: bool,
@@ -118,7 +118,7 @@ pub fn link_origin(text: &str, settings: &mut Settings) -> Result<Origin> {
         }
         Subject::Snippet(snippet) => {
             snippet.check()?;
-            let senders_build = link.module.filter(|_| snippet.language == Language::Rust);
+            let senders_build = link.module.filter(|_| snippet.has_language(Language::is_compiled));
             Origin::Snippet { snippet, is_from_link: true, senders_build }
         }
     })

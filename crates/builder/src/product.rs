@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use tickbench_embedded as embedded;
 use tickbench_model::side::{BuildLabel, Side};
+use tickbench_model::snippet::Snippet;
 use tickbench_model::source::{ALLOCATIONS_SECTION, Module, SOURCE_SECTION, Source, THREADS_FILE};
 use tickbench_system::files::{copy, write_if_changed};
 use tickbench_system::scratch::Scratch;
@@ -29,6 +30,8 @@ impl Needs {
 #[derive(Clone, Default)]
 pub struct Program {
     pub path: PathBuf,
+    /// If that is a library: the program that loads it.
+    pub loader: Option<PathBuf>,
     /// Links the same code in another layout for each round.
     pub layouts: Option<Layouts>,
     pub counting: Option<CountingProgram>,
@@ -87,19 +90,23 @@ impl Program {
     pub fn counting_allocations(&self) -> Option<Result<Program>> {
         Some(match self.counting.as_ref()? {
             CountingProgram::Built(program) => Ok(*program.clone()),
-            CountingProgram::Course => Program::written_out(embedded::COUNTING_COURSE),
+            CountingProgram::Course => Program::written_out("course", embedded::COUNTING_COURSE),
         })
     }
 
     /// A program that the command carries, as a file in the cache.
-    fn written_out(bytes: &'static [u8]) -> Result<Program> {
+    fn written_out(stem: &str, bytes: &'static [u8]) -> Result<Program> {
         let folder = cache::folder("course")?;
-        let name = format!("course-{}{}", cache::fingerprint(bytes), std::env::consts::EXE_SUFFIX);
+        let name = format!("{stem}-{}{}", cache::fingerprint(bytes), std::env::consts::EXE_SUFFIX);
         let path = folder.path.join(name);
         write_if_changed(&path, bytes)?;
         #[cfg(unix)]
         std::fs::set_permissions(&path, std::os::unix::fs::PermissionsExt::from_mode(0o755))?;
         Ok(Program { path, compiler: embedded::RUSTC_VERSION.into(), ..Program::default() })
+    }
+
+    pub fn loader() -> Result<PathBuf> {
+        Ok(Program::written_out("loader", embedded::LOADER)?.path)
     }
 
     /// It is written out only once, since `serve` asks for it in every round.
@@ -108,8 +115,10 @@ impl Program {
         if let Some(program) = WRITTEN.get().filter(|program| program.path.exists()) {
             return Ok(program.clone());
         }
-        let program =
-            Program { counting: Some(CountingProgram::Course), ..Program::written_out(embedded::COURSE)? };
+        let program = Program {
+            counting: Some(CountingProgram::Course),
+            ..Program::written_out("course", embedded::COURSE)?
+        };
         Ok(WRITTEN.get_or_init(|| program).clone())
     }
 }
@@ -117,8 +126,10 @@ impl Program {
 /// One source of a run, for each kind of target.
 #[derive(Clone)]
 pub struct Build {
-    /// Which of the suite's benchmark files it is; empty if there is only ever one.
+    /// Which of the suite's benchmark files or the snippet's programs it is; empty if there is only ever one.
     pub name: String,
+    /// If it is one of a snippet's programs.
+    pub program: Option<Snippet>,
     /// The title to use if the suite declares none.
     pub title: String,
     /// Its side and name, among builds that are compared.
@@ -185,6 +196,7 @@ impl Default for Build {
         let (name, title, description, compiler) = Default::default();
         Build {
             name,
+            program: None,
             title,
             label: None,
             description,

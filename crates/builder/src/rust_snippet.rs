@@ -55,7 +55,14 @@ fn manifest(source: &str) -> String {
         }
 }
 
-pub fn build(snippet: &Snippet, needs: Needs, switches: &Switches, request: &SuiteRequest) -> Result<Build> {
+/// Without a `wasm_target`, it gets the first that suffices.
+pub fn build(
+    snippet: &Snippet,
+    needs: Needs,
+    switches: &Switches,
+    request: &SuiteRequest,
+    wasm_target: Option<WasmTarget>,
+) -> Result<Build> {
     anyhow::ensure!(switches.cargo_features().is_empty(), "a snippet has no cargo features");
     let compilation = Compilation { switches, profile: Vec::new(), rustflags: Vec::new() };
     let pinned = compilation.pinned_switches(request);
@@ -118,8 +125,8 @@ pub fn build(snippet: &Snippet, needs: Needs, switches: &Switches, request: &Sui
     }
     if needs.wasm {
         let timed = |target| module(target, Purpose::Timing);
-        let timed = match request.wasm_targets.get("") {
-            Some(&target) => timed(target)?,
+        let timed = match wasm_target {
+            Some(target) => timed(target)?,
             None => first_that_suffices("The snippet", Ok(timed(WasmTarget::Plain)?), timed)?,
         };
         let groups = Some(snippet.manifest().groups);

@@ -8,10 +8,11 @@ use anyhow::{Context, Result, ensure};
 use tickbench_abi::settings::Settings;
 use tickbench_engine::layout::{Part, lay_out};
 use tickbench_exchange::link::{Link, Subject};
-use tickbench_exchange::sections::{timed_part, without_names};
+use tickbench_exchange::sections::{joined, timed_part, without_names};
 use tickbench_exchange::shared;
 use tickbench_model::plan::Plan;
 use tickbench_model::side::Side;
+use tickbench_model::snippet::Snippet;
 use tickbench_model::source::{BUILD_SECTION, Source};
 use tickbench_report::render::printable;
 use tickbench_system::say;
@@ -29,15 +30,15 @@ impl OpenedSuite {
             (Origin::Lesson(lesson, knobs), _) => {
                 return Some(Link::new(lesson.subject(knobs), None, settings));
             }
-            (Origin::Snippet { snippet, .. }, [build]) => match build.shareable() {
-                Some(Source::Snippet(bundled)) => (Subject::Snippet(bundled.clone()), None),
-                _ => (Subject::Snippet(snippet.clone()), build.module().map(<[u8]>::to_vec)),
-            },
+            (Origin::Snippet { snippet, .. }, _) => {
+                (Subject::Snippet(with_bundle(snippet, &usual)?), module_of(&usual))
+            }
             (_, [build]) => (Subject::Suite(title.to_owned()), Some(build.module_with_source()?)),
             _ => return None,
         };
-        for build in variants {
-            let (name, code) = (&build.label.as_ref()?.name, without_names(&timed_part(build.module()?))?);
+        for programs in variants.chunk_by(|a, b| a.label == b.label) {
+            let (name, code) =
+                (&programs[0].label.as_ref()?.name, without_names(&timed_part(&module_of(programs)?))?);
             add_section(module.as_mut()?, BUILD_SECTION, &[name.as_bytes(), &[0], &code].concat());
         }
         Some(Link::new(subject, module, settings))
@@ -53,23 +54,23 @@ impl OpenedSuite {
     pub fn build_link(&mut self, is_native_too: bool, variants: &[Variant]) -> Result<Link> {
         if let Origin::Snippet { snippet, .. } = &self.origin {
             // Check the settings now, since whoever opens the link could not fix them.
-            lay_out(
-                "",
-                &[Part { manifest: snippet.manifest(), ..Part::default() }],
-                &self.settings,
-                Vec::new(),
-            )?;
+            lay_out("", &[Part::of_snippet(snippet)], &self.settings, Vec::new())?;
             self.request.counts_allocations =
                 Plan::counts_allocations(&snippet.settings().overridden_by(&self.settings));
         }
         self.build(Needs { native: is_native_too, wasm: true }, variants)?;
-        if let [build @ Build { browser: Some(Source::Unbuilt(cause)), .. }] = &self.builds[..] {
+        let is_one_link = self.builds.len() == 1 || matches!(self.origin, Origin::Snippet { .. });
+        for build in self.builds.iter().filter(|_| is_one_link) {
+            let Some(Source::Unbuilt(cause)) = &build.browser else { continue };
             ensure!(build.shareable().is_some(), "{cause}");
             say!("It will run only in Node, Deno or Bun. For browsers: {cause}");
         }
-        let link = self
-            .link(&self.short_title(), self.settings.clone())
-            .context("there are several benchmark files: name one, in a crate with --bench")?;
+        let link = self.link(&self.short_title(), self.settings.clone()).context(match self.origin {
+            Origin::Snippet { .. } => {
+                "a link holds the imports of one setup, and this has several that import"
+            }
+            _ => "there are several benchmark files: name one, in a crate with --bench",
+        })?;
         say_what_it_carries(&link);
         Ok(link)
     }
@@ -84,6 +85,20 @@ impl OpenedSuite {
             _ => String::new(),
         }
     }
+}
+
+fn module_of(programs: &[&Build]) -> Option<Vec<u8>> {
+    joined(&programs.iter().filter_map(|build| Some(build.module()?.to_vec())).collect::<Vec<_>>())
+}
+
+/// Nothing, if its programs have different bundles.
+fn with_bundle(snippet: &Snippet, programs: &[&Build]) -> Option<Snippet> {
+    let mut bundles = programs.iter().filter_map(|build| match build.shareable() {
+        Some(Source::Snippet(bundled)) if !bundled.bundle.is_empty() => Some(&bundled.bundle),
+        _ => None,
+    });
+    let bundle = bundles.next().cloned().unwrap_or_default();
+    bundles.all(|other| *other == bundle).then(|| Snippet { bundle, ..snippet.clone() })
 }
 
 /// Lists the files and variables in a link, before it is written anywhere.

@@ -10,7 +10,7 @@ use crate::size::Size;
 use crate::switches::Switches;
 use crate::variant::{self, Variant};
 use crate::workspace::Crate;
-use crate::{bundle, package, provenance, rust_snippet};
+use crate::{bundle, package, provenance, snippet};
 use anyhow::{Context, Result, ensure};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -111,7 +111,7 @@ impl OpenedSuite {
         }
         // An earlier build of this suite holds the revision's folder until it lets go.
         self.revision = None;
-        let revision = Revision::write_out(&path, name, !self.runs_natively())?;
+        let revision = Revision::write_out(&path, name, self.has_scripts())?;
         self.request.pins_codegen_units = true;
         self.build(needs, &[])?;
 
@@ -191,8 +191,17 @@ impl OpenedSuite {
             Origin::Course | Origin::Crate(_) => true,
             Origin::Lesson(lesson, _) => lesson.runs_natively(),
             Origin::Module { .. } | Origin::BenchFiles { .. } => false,
-            Origin::Snippet { snippet, .. } => snippet.language == Language::Rust,
+            Origin::Snippet { snippet, .. } => snippet.has_language(Language::is_compiled),
         }
+    }
+
+    /// Whether it is a snippet with a case in such a language.
+    pub fn has_language(&self, is_wanted: impl Fn(Language) -> bool) -> bool {
+        matches!(&self.origin, Origin::Snippet { snippet, .. } if snippet.has_language(is_wanted))
+    }
+
+    fn has_scripts(&self) -> bool {
+        !self.runs_natively() || self.has_language(|language| !language.is_compiled())
     }
 
     /// Where it runs without `--on`. A build that came in a link runs in the browser's sandbox, where it can do no
@@ -215,8 +224,8 @@ impl OpenedSuite {
             {
                 UsualTarget::Browser
             }
-            _ if self.runs_natively() => UsualTarget::Native,
-            _ => UsualTarget::Browser,
+            _ if self.has_scripts() => UsualTarget::Browser,
+            _ => UsualTarget::Native,
         }
     }
 
@@ -280,24 +289,20 @@ impl OpenedSuite {
 
     /// With `must_compile`, the build that came in a link will not do.
     fn usual_builds(&mut self, needs: Needs, must_compile: bool) -> Result<Vec<Build>> {
-        let is_compiled = self.is_compiled();
         let of_sources = |sources: Vec<Source>| sources.into_iter().map(Build::of_source).collect();
         let builds: Result<Vec<Build>> = match &self.origin {
             Origin::BenchFiles { path, files } => bundle::bench_files(path, files),
             Origin::Course => of_sources(embedded::course()?.everything(&Manifest::default(), needs.wasm).0),
             Origin::Lesson(lesson, knobs) => of_sources(lesson.plan(&Manifest::default(), knobs).0),
             Origin::Module { bytes, .. } => Build::all_in(bytes),
-            Origin::Snippet { senders_build: Some(bytes), .. } if !needs.native && !must_compile => {
-                Build::all_in(bytes)
+            Origin::Snippet { snippet, senders_build: Some(bytes), .. } if !needs.native && !must_compile => {
+                snippet::senders_builds(snippet, bytes)
             }
-            Origin::Snippet { snippet, is_from_link: false, .. } if !is_compiled => {
-                Ok(vec![bundle::snippet(snippet, &self.dir())?])
-            }
-            Origin::Snippet { snippet, .. } if !is_compiled => {
-                of_sources(vec![Source::Snippet(snippet.clone())])
+            Origin::Snippet { .. } | Origin::Crate(_) if self.is_compiled() => {
+                return self.compile(needs, &Switches::default(), self.request.wasm_targets.clone());
             }
             Origin::Snippet { .. } | Origin::Crate(_) => {
-                return self.compile(needs, &Switches::default(), self.request.wasm_targets.clone());
+                self.compile(needs, &Switches::default(), BTreeMap::new())
             }
         };
         let description = provenance::describe(&self.request, None);
@@ -307,8 +312,8 @@ impl OpenedSuite {
     /// One for each benchmark file. The usual builds must have been made.
     pub fn builds_of(&mut self, variant: &Variant, needs: Needs) -> Result<Vec<Build>> {
         let usual: Vec<&Build> = self.builds.iter().filter(|build| !build.is_variant()).collect();
-        let is_rust = self.is_compiled() || matches!(self.origin, Origin::Module { .. });
-        ensure!(is_rust, "--build needs a crate, a Rust snippet or a .wasm suite");
+        let has_module = self.is_compiled() || matches!(self.origin, Origin::Module { .. });
+        ensure!(has_module, "--build needs a crate, a .wasm suite, or a snippet in Rust, C or C++");
         let mut builds = match variant {
             Variant::ReadyMade(path) => vec![variant::ready_made(path, &usual)?],
             // It gets the wasm targets that the usual build needed.
@@ -316,7 +321,10 @@ impl OpenedSuite {
                 let targets = wasm_targets(usual);
                 self.compile(needs, switches, targets)?
             }
-            Variant::Switched(_) => usual.into_iter().cloned().collect(),
+            Variant::Switched(_) => {
+                let is_script = |build: &&Build| matches!(build.shareable(), Some(Source::Snippet(_)));
+                usual.into_iter().filter(|build| !is_script(build)).cloned().collect()
+            }
         };
         if let Variant::Switched(switches) = variant
             && let Some(level) = switches.wasm_opt_level()
@@ -334,7 +342,9 @@ impl OpenedSuite {
         switches: &Switches,
         wasm_targets: BTreeMap<String, WasmTarget>,
     ) -> Result<Vec<Build>> {
-        if let Origin::Snippet { snippet, is_from_link: true, .. } = &self.origin {
+        if let Origin::Snippet { snippet, is_from_link: true, .. } = &self.origin
+            && self.is_compiled()
+        {
             confirm(&snippet.to_toml(), COMPILED, &mut self.request.is_trusted)?;
         }
         let mut request = SuiteRequest { wasm_targets, ..self.request.clone() };
@@ -344,10 +354,12 @@ impl OpenedSuite {
                 let working_dir = self.working_path.as_ref().unwrap_or(dir);
                 package::build(&Crate { dir, working_dir, request: &request, switches }, needs)
             }
-            Origin::Snippet { snippet, .. } => {
-                Ok(vec![rust_snippet::build(snippet, needs, switches, &request)?])
+            Origin::Snippet { snippet, is_from_link, .. } => {
+                // A link's imports must not reach this machine's files.
+                let dir = (!is_from_link).then(|| self.dir());
+                snippet::builds(snippet, dir.as_deref(), needs, switches, &request)
             }
-            _ => anyhow::bail!("it needs a crate or a Rust snippet to compile"),
+            _ => anyhow::bail!("it needs a crate or a snippet to compile"),
         }
     }
 
@@ -364,20 +376,23 @@ impl OpenedSuite {
             Origin::Lesson(lesson, knobs) => {
                 return Ok((lesson.title.clone(), lesson.plan(&describe(0)?, knobs).1));
             }
+            Origin::Snippet { snippet, .. } if !is_compared => {
+                return Ok((snippet.title.clone(), vec![Part::of_snippet(snippet)]));
+            }
             _ => {}
         }
         let mut parts = Vec::new();
         for (source, build) in self.builds.iter().enumerate() {
             let mut manifest = match (build.shareable(), &self.origin) {
                 (Some(Source::Snippet(snippet)), _) => snippet.manifest(),
-                // A Rust snippet's params and settings are not compiled in.
+                // Params and settings are not compiled in, but old code may have other cases.
                 (_, Origin::Snippet { snippet, .. }) => {
                     let mut manifest = snippet.manifest();
-                    // Old code may have other cases. Another build of the same code has the same.
-                    if build.label.as_ref().is_some_and(|label| matches!(label.side, Side::Old | Side::New)) {
-                        manifest.groups[0].cases =
-                            describe(source)?.groups.into_iter().flat_map(|group| group.cases).collect();
-                    }
+                    let own = build
+                        .program
+                        .as_ref()
+                        .map_or_else(|| describe(source), |program| Ok(program.manifest()))?;
+                    manifest.groups[0].cases = own.groups.into_iter().flat_map(|group| group.cases).collect();
                     manifest
                 }
                 _ if self.builds.len() == 1 => describe(source)?,
@@ -397,7 +412,12 @@ impl OpenedSuite {
                 source,
                 manifest,
                 build: build.label.clone(),
-                file: build.name.clone(),
+                // A snippet's case meets its other builds in whichever program they are.
+                file: if matches!(self.origin, Origin::Snippet { .. }) {
+                    String::new()
+                } else {
+                    build.name.clone()
+                },
                 ..Part::default()
             });
         }
@@ -414,10 +434,12 @@ impl OpenedSuite {
     /// One line for each build, however many files it has.
     pub fn descriptions(&self) -> Vec<String> {
         let line = |files: &[Build]| {
-            let Some(label) = &files[0].label else { return files[0].description.clone() };
+            // Of a snippet's programs, the compiled ones have more to say.
+            let description = files.iter().rev().map(|file| &file.description).max_by_key(|text| text.len());
+            let description = description.cloned().unwrap_or_default();
+            let Some(label) = &files[0].label else { return description };
             let size = matches!(label.side, Side::Usual | Side::Variant).then(|| Size::of(files).to_string());
-            let facts =
-                [files[0].description.clone()].into_iter().chain(size).filter(|fact| !fact.is_empty());
+            let facts = [description].into_iter().chain(size).filter(|fact| !fact.is_empty());
             let facts = facts.collect::<Vec<_>>().join(", ");
             if facts.is_empty() { facts } else { format!("{}: {facts}", label.name) }
         };

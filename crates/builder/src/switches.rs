@@ -35,6 +35,8 @@ pub enum BadSwitch {
     Unknown { word: String },
     #[error("one build cannot have both {0} and {1}. A comma parts builds")]
     Clash(String, String),
+    #[error("{0} is for Rust. C and C++ take opt-level, wasm-opt and wasm's features, such as simd128")]
+    NotForC(String),
 }
 
 impl Switch {
@@ -134,6 +136,16 @@ impl Switches {
     pub(crate) fn wasm_rustflag(&self) -> Option<String> {
         let names = self.target_features();
         (!names.is_empty()).then(|| format!("-Ctarget-feature=+{}", names.join(",+")))
+    }
+
+    /// A C compiler's flags for any target.
+    pub(crate) fn c_flags(&self) -> Result<Vec<String>, BadSwitch> {
+        let flag = |switch: &Switch| match switch {
+            Switch::OptLevel(level) => Some(Ok(format!("-O{level}"))),
+            Switch::TargetFeature(_) | Switch::WasmOpt(_) => None,
+            other => Some(Err(BadSwitch::NotForC(other.to_string()))),
+        };
+        self.0.iter().filter_map(flag).collect()
     }
 
     /// Keys of a cargo profile, with their values.

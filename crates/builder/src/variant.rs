@@ -49,6 +49,7 @@ pub fn ready_made(path: &Path, usual: &[&Build]) -> Result<Build> {
     Ok(Build {
         name: usual.name.clone(),
         title: usual.title.clone(),
+        program: usual.program.clone(),
         ..Build::of_source(Source::Module(Module(bytes)))?
     })
 }

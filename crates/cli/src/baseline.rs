@@ -5,6 +5,7 @@ use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use std::fs;
 use std::path::{Path, PathBuf};
+use tickbench_abi::protocol::Language;
 use tickbench_builder::{Build, CountingProgram, OpenedSuite, Program};
 use tickbench_exchange::formats;
 use tickbench_model::record::Record;
@@ -21,6 +22,7 @@ struct Index {
     /// One for each source. Source `n` is kept as `n.native`, and `n.wasm` or `n.toml`. Its code for
     /// runtimes, where that differs, is `n.runtime.wasm` or `n.runtime.toml`. A native program's other
     /// layouts are linked from `n.o` by `n.json`, and `n.counting` is its build that counts allocations.
+    /// `n.program.toml` is the part of a snippet that it was compiled from.
     names: Vec<String>,
     /// The commit and flags.
     #[serde(default)]
@@ -84,6 +86,9 @@ impl Baseline {
         let folder = Scratch::named_in(&format!("{}-", self.name), &self.store)?;
         for (number, build) in builds.iter().enumerate() {
             let file = |ending: &str| folder.path().join(format!("{number}.{ending}"));
+            if let Some(program) = build.program.as_ref().filter(|program| program.language.is_compiled()) {
+                files::write_atomically(&file("program.toml"), program.to_toml().as_bytes())?;
+            }
             if let Ok(program) = &build.native {
                 files::copy(&program.path, &file("native"))?;
                 if let Some(layouts) = &program.layouts {
@@ -155,8 +160,18 @@ impl Baseline {
                 })
             };
             let (browser, runtime) = (source("")?, source("runtime.")?);
+            let program = file("program.toml")
+                .map(|path| anyhow::Ok(formats::read_snippet(&files::read(&path)?)?))
+                .transpose()?;
+            let is_library = program.as_ref().is_some_and(|program| program.language != Language::Rust);
+            // A snippet's programs may have changed places.
+            let current =
+                any_other.filter(|_| program.is_some() && current.native.is_err()).unwrap_or(current);
             let native = match (&current.native, file("native")) {
-                (Ok(program), Some(path)) => Ok(self.kept_program(program, path, file("counting"))?),
+                (Ok(current), Some(path)) => {
+                    let loader = is_library.then(Program::loader).transpose()?;
+                    Ok(Program { loader, ..self.kept_program(current, path, file("counting"))? })
+                }
                 (Ok(_), None) => Err(tickbench_builder::NoProgram::Failed(missing("native build"))),
                 (Err(cause), _) => Err(cause.clone()),
             };
@@ -164,6 +179,7 @@ impl Baseline {
                 browser.or_else(|| needs_browser.then(|| Source::Unbuilt(missing("build for browsers"))));
             builds.push(Build {
                 name: name.clone(),
+                program,
                 title: current.title.clone(),
                 description: index.description.clone(),
                 native,

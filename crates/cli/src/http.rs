@@ -28,8 +28,7 @@ pub struct ServerConfig {
     /// Any free port on loopback, if absent.
     pub address: Option<SocketAddr>,
     pub is_isolated: bool,
-    /// A file for the page to open at once.
-    pub start: Option<&'static str>,
+    pub page: tickbench_embedded::PageOptions<'static>,
     /// It answers under any name, as it must behind a proxy or with a certificate.
     pub is_public: bool,
     pub tls: Option<tokio_rustls::TlsAcceptor>,
@@ -77,7 +76,7 @@ impl Server {
         listener.set_nonblocking(true)?;
         let address = listener.local_addr()?;
         let is_public = config.is_public || !address.ip().is_loopback();
-        let files = Arc::new(SiteFiles::new(config.start, is_public)?);
+        let files = Arc::new(SiteFiles::new(config.page, is_public)?);
         let rules = Arc::new(AccessRules {
             address,
             token: new_token(),

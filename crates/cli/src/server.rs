@@ -1,4 +1,4 @@
-//! What `tickbench serve` does for its own page: compile Rust, run rounds natively, serve a suite.
+//! What `tickbench serve` does for its own page: compile Rust, run rounds natively, serve a suite and clang.
 
 use crate::http::bad_request;
 use crate::measuring;
@@ -9,15 +9,17 @@ use crate::tuning::{self, TuneRequest};
 use anyhow::{Context, Result};
 use axum::Router;
 use axum::body::Bytes;
-use axum::extract::State;
+use axum::extract::{Path, State};
 use axum::http::StatusCode;
 use axum::routing::{MethodRouter, get, post};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use tickbench_abi::protocol::CaseKey;
 use tickbench_abi::settings::PARAM_PREFIX;
-use tickbench_builder::{Build, Needs, OpenedSuite, Origin, Program, SuiteRequest, Switches, rust_snippet};
+use tickbench_builder::{Build, Needs, OpenedSuite, Origin, Program, SuiteRequest, Switches, clang, snippet};
 use tickbench_engine::job::{Finished, Job, perform};
+use tickbench_engine::layout::Part;
 use tickbench_exchange::relay::{CompileJob, Local, NativeJob, NativeSource, ProfileJob, ServerError};
 use tickbench_exchange::relay::{TUNING_BUDGET, TuneJob};
 use tickbench_model::plan::Plan;
@@ -25,7 +27,7 @@ use tickbench_model::record::{Case, Record, Set};
 use tickbench_model::snippet::Snippet;
 use tickbench_model::source::Module;
 use tickbench_model::target::TargetKind;
-use tickbench_system::interrupt;
+use tickbench_system::{files, interrupt};
 
 /// The suite that was named on the command line, as last built.
 #[derive(Default)]
@@ -43,8 +45,19 @@ pub struct ServeState {
     served: Mutex<Served>,
     /// Locked while compiling or measuring, so that two tabs cannot disturb each other. It keeps the last snippet
     /// built natively, which each round of a run asks for again.
-    bench: Mutex<Option<(Snippet, Program)>>,
+    bench: Mutex<Option<NativeSnippet>>,
     is_tuning: Mutex<bool>,
+}
+
+struct NativeSnippet {
+    snippet: Snippet,
+    counts_allocations: bool,
+    builds: Vec<Build>,
+}
+
+fn builds_of(snippet: &Snippet, needs: Needs, request: &SuiteRequest) -> Result<Vec<Build>> {
+    snippet.check()?;
+    snippet::builds(snippet, None, needs, &Switches::default(), request)
 }
 
 impl ServeState {
@@ -69,69 +82,65 @@ impl ServeState {
 
     fn compile(&self, CompileJob { snippet, counts_allocations }: CompileJob) -> Result<Module> {
         let _bench = self.bench.lock().unwrap_or_else(PoisonError::into_inner);
-        snippet.check()?;
-        Ok(Module(
-            rust_snippet::build(
-                &snippet,
-                Needs::WASM,
-                &Switches::default(),
-                &SuiteRequest { counts_allocations, ..SuiteRequest::default() },
-            )?
-            .module()
-            .context("no module was built")?
-            .to_vec(),
-        ))
+        let builds = builds_of(
+            &snippet,
+            Needs::WASM,
+            &SuiteRequest { counts_allocations, ..SuiteRequest::default() },
+        )?;
+        Ok(Module(builds[0].module().context("no module was built")?.to_vec()))
+    }
+
+    /// One for each source of the page's run.
+    fn native_builds(&self, source: &NativeSource, request: &SuiteRequest) -> Result<Vec<Build>> {
+        let program = match source {
+            NativeSource::Snippet(snippet) => return builds_of(snippet, Needs::NATIVE, request),
+            NativeSource::Course => Program::course()?,
+            NativeSource::Served => {
+                self.served().program.clone().context("the served suite has no native build")?
+            }
+        };
+        Ok(vec![Build { native: Ok(program), ..Build::default() }])
     }
 
     fn run(&self, NativeJob { source, job }: NativeJob) -> Result<Finished> {
         let mut last_built = self.bench.lock().unwrap_or_else(PoisonError::into_inner);
         let counts_allocations = matches!(&job, Job::Round(spec) if spec.plan.checks.counts_allocations);
-        let is_enough = |program: &Program| !counts_allocations || program.counting.is_some();
-        let program = match (source, &*last_built) {
-            (NativeSource::Course, _) => Program::course()?,
-            (NativeSource::Served, _) => {
-                self.served().program.clone().context("the served suite has no native build")?
-            }
-            (NativeSource::Rust(snippet), Some((built, program)))
-                if *built == snippet && is_enough(program) =>
+        let request = SuiteRequest { counts_allocations, ..SuiteRequest::default() };
+        let builds = match (&source, &*last_built) {
+            (NativeSource::Snippet(snippet), Some(last))
+                if last.snippet == *snippet && (last.counts_allocations || !counts_allocations) =>
             {
-                program.clone()
+                last.builds.clone()
             }
-            (NativeSource::Rust(snippet), _) => {
-                snippet.check()?;
-                let program = rust_snippet::build(
-                    &snippet,
-                    Needs::NATIVE,
-                    &Switches::default(),
-                    &SuiteRequest { counts_allocations, ..SuiteRequest::default() },
-                )?
-                .native?;
-                last_built.insert((snippet, program)).1.clone()
+            (NativeSource::Snippet(snippet), _) => {
+                let builds = self.native_builds(&source, &request)?;
+                last_built
+                    .insert(NativeSnippet { snippet: snippet.clone(), counts_allocations, builds })
+                    .builds
+                    .clone()
             }
+            _ => self.native_builds(&source, &request)?,
         };
         // A lesson may have several sources, and natively one program holds all their Rust.
         let last_source = match &job {
             Job::Round(spec) => spec.cases.iter().map(|(_, case)| case.source).max().unwrap_or(0),
             _ => 0,
         };
-        let programs = vec![Ok(program); last_source.min(u8::MAX.into()) + 1];
+        let programs = builds.iter().cycle().take(last_source.min(u8::MAX.into()) + 1);
+        let programs = programs.map(|build| build.native.clone()).collect();
         Ok(pollster::block_on(perform(&mut NativeHost::new(TargetKind::Native, programs), &job))?)
     }
 
     fn profile(&self, ProfileJob { source, cases }: ProfileJob) -> Result<String> {
         let _bench = self.bench.lock().unwrap_or_else(PoisonError::into_inner);
-        let program = match source {
-            NativeSource::Course => Program::course()?,
-            NativeSource::Served => {
-                self.served().program.clone().context("the served suite has no native build")?
-            }
-            NativeSource::Rust(snippet) => {
-                snippet.check()?;
-                let request = SuiteRequest { is_for_profile: true, ..SuiteRequest::default() };
-                rust_snippet::build(&snippet, Needs::NATIVE, &Switches::default(), &request)?.native?
-            }
+        let builds =
+            self.native_builds(&source, &SuiteRequest { is_for_profile: true, ..SuiteRequest::default() })?;
+        let sources = match &source {
+            NativeSource::Snippet(snippet) => Part::of_snippet(snippet).other_sources,
+            _ => Default::default(),
         };
-        let builds = [Build { native: Ok(program), ..Build::default() }];
+        let case =
+            |key: CaseKey| Case { source: *sources.get(&key.name).unwrap_or(&0), key, ..Case::default() };
         let target = Target::start(TargetKind::Native, &TargetOptions::default(), &builds, "".as_ref())?;
         let record = Record {
             targets: vec![target.environment.clone()],
@@ -140,7 +149,7 @@ impl ServeState {
                 plan: Plan::parse(&[("preset", "quick")].into_iter().collect())?,
                 ..Set::default()
             }],
-            cases: cases.into_iter().map(|key| Case { key, ..Case::default() }).collect(),
+            cases: cases.into_iter().map(case).collect(),
             ..Record::default()
         };
         record.validate()?;
@@ -155,7 +164,7 @@ impl ServeState {
         let suite = match source {
             NativeSource::Course => anyhow::bail!("open a lesson's code in the editor to tune it"),
             NativeSource::Served => OpenedSuite::open(&self.served().request.clone(), None)?,
-            NativeSource::Rust(snippet) => {
+            NativeSource::Snippet(snippet) => {
                 snippet.check()?;
                 OpenedSuite::of(Origin::Snippet { snippet, is_from_link: false, senders_build: None })
             }
@@ -218,8 +227,21 @@ where
     )
 }
 
+/// The compiler is installed when the page first asks for it.
+async fn compiler_file(Path(ending): Path<String>) -> Result<Vec<u8>, (StatusCode, String)> {
+    let read = move || {
+        let files = clang::Packed::get()?.files();
+        files::read(files.get(&format!("{}{ending}", clang::FILE_PREFIX)).context("there is no such file")?)
+    };
+    tokio::task::spawn_blocking(read)
+        .await
+        .map_err(bad_request)?
+        .map_err(|error| bad_request(format!("{error:#}")))
+}
+
 pub fn routes(serve_state: Arc<ServeState>, served_name: Option<&str>) -> Router {
     let mut routes = Router::new()
+        .route(&format!("/{}{{ending}}", clang::FILE_PREFIX), get(compiler_file))
         .route("/api/local", call(ServeState::describe))
         .route("/api/compile", call(ServeState::compile))
         .route("/api/profile", call(ServeState::profile))

@@ -9,7 +9,7 @@ use flate2::Compression;
 use flate2::read::GzEncoder;
 use std::collections::BTreeMap;
 use std::io::Read;
-use tickbench_embedded as embedded;
+use tickbench_embedded::{self as embedded, PageOptions};
 
 static CRC_32: crc::Crc<u32> = crc::Crc::<u32>::new(&crc::CRC_32_ISO_HDLC);
 
@@ -27,9 +27,8 @@ pub struct SiteFile {
 }
 
 impl SiteFiles {
-    /// `start` names a file that the page opens at once.
-    pub fn new(start: Option<&str>, is_for_network: bool) -> Result<SiteFiles> {
-        let index = Bytes::from(embedded::index_html(start, false)?);
+    pub fn new(page: PageOptions, is_for_network: bool) -> Result<SiteFiles> {
+        let index = Bytes::from(embedded::index_html(page)?);
         let file = |&(name, bytes): &(&'static str, &'static [u8])| {
             let bytes = if name == "index.html" { index.clone() } else { bytes.into() };
             Ok((name, SiteFile::new(name, bytes, is_for_network)?))

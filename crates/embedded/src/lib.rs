@@ -18,6 +18,9 @@ pub static COURSE: &[u8] = include!(concat!(env!("OUT_DIR"), "/course.rs"));
 /// The same, built to count its allocations.
 pub static COUNTING_COURSE: &[u8] = include!(concat!(env!("OUT_DIR"), "/course-counting.rs"));
 
+/// The native fork of a C or C++ snippet.
+pub static LOADER: &[u8] = include!(concat!(env!("OUT_DIR"), "/loader.rs"));
+
 /// The JavaScript that the command itself runs, each with its path below `www`.
 static SCRIPTS: Files = include!(concat!(env!("OUT_DIR"), "/scripts.rs"));
 
@@ -44,9 +47,21 @@ pub fn course() -> Result<Course> {
     Ok(Course::from_json(site_file("course.json")?)?)
 }
 
-/// The page. `start` names a file that it opens at once; `offline` lets it install its service worker.
-pub fn index_html(start: Option<&str>, offline: bool) -> Result<String> {
-    let attributes = format!("data-offline=\"{offline}\" data-start=\"{}\"", start.unwrap_or(""));
+/// What a site tells its page.
+#[derive(Default)]
+pub struct PageOptions<'a> {
+    /// A file that it opens at once.
+    pub start: Option<&'a str>,
+    /// It may install its service worker.
+    pub is_offline: bool,
+    /// How the names of the C compiler's files begin, if the site has them.
+    pub compiler: Option<&'a str>,
+}
+
+pub fn index_html(PageOptions { start, is_offline, compiler }: PageOptions) -> Result<String> {
+    let [start, compiler] = [start, compiler].map(Option::unwrap_or_default);
+    let attributes =
+        format!("data-offline=\"{is_offline}\" data-start=\"{start}\" data-compiler=\"{compiler}\"");
     Ok(String::from_utf8_lossy(site_file("index.html")?).replacen("data-offline=\"true\"", &attributes, 1))
 }
 

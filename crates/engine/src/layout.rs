@@ -8,6 +8,7 @@ use tickbench_model::params::{self, ParamError};
 use tickbench_model::plan::{Plan, SettingError};
 use tickbench_model::record::{Case, Environment, RECORD_FORMAT, RECORD_VERSION, Record, Role, Set};
 use tickbench_model::side::BuildLabel;
+use tickbench_model::snippet::Snippet;
 
 /// The most cases in one run, counting each combination of params and each mode.
 pub const MAX_CASES: usize = 20_000;
@@ -37,6 +38,8 @@ pub enum LayoutError {
     EmptyParam(String),
     #[error("the param \"{name}\": {cause}")]
     BadParam { name: String, cause: ParamError },
+    #[error("cases cannot share a fork unless they share a language and a setup")]
+    ForkAcrossSources,
     #[error(transparent)]
     Setting(#[from] SettingError),
 }
@@ -56,6 +59,19 @@ pub struct Part {
     pub build: Option<BuildLabel>,
     /// Which of the suite's benchmark files it is. Only cases of one file are builds of each other.
     pub file: String,
+    /// By name: the cases that another source holds, as in a snippet of several languages.
+    pub other_sources: BTreeMap<String, usize>,
+}
+
+impl Part {
+    /// A snippet whose programs are the run's sources, in order.
+    pub fn of_snippet(snippet: &Snippet) -> Part {
+        let mut other_sources = BTreeMap::new();
+        for (source, program) in snippet.programs().into_iter().enumerate().skip(1) {
+            other_sources.extend(program.cases.into_iter().map(|case| (case.name, source)));
+        }
+        Part { manifest: snippet.manifest(), other_sources, ..Part::default() }
+    }
 }
 
 /// Cases to be compared, before modes and size limits split them.
@@ -135,7 +151,7 @@ fn rivals_of(part: &Part, overrides: &Settings) -> Result<Vec<Rivals>, LayoutErr
             };
             let case = |key: &CaseKey| Case {
                 key: CaseKey { params: params.clone(), ..key.clone() },
-                source: part.source,
+                source: *part.other_sources.get(&key.name).unwrap_or(&part.source),
                 build: part.build.as_ref().map(|build| build.name.clone()),
                 side: part.build.as_ref().map(|build| build.side),
                 role: Role::Case,
@@ -263,7 +279,13 @@ fn add_sets(
     mut rivals: Rivals,
 ) -> Result<(), LayoutError> {
     let plan = Plan::parse(&rivals.settings)?;
+    // A compiled case's empty loop runs on every target.
+    let lender = rivals.cases.iter().find(|case| case.key.language.is_compiled()).unwrap_or(&rivals.cases[0]);
+    let (loop_source, loop_language) = (lender.source, lender.key.language);
     let baseline = rivals.cases.remove(0);
+    if plan.demo.shares_a_fork && rivals.cases.iter().any(|case| case.source != baseline.source) {
+        return Err(LayoutError::ForkAcrossSources);
+    }
     if plan.checks.has_control {
         rivals.cases.insert(0, Case { role: Role::Control, ..baseline.clone() });
     }
@@ -283,12 +305,9 @@ fn add_sets(
             && plan.forks.batch_calls.is_none()
             && plan.demo.neighbours == 0;
         let empty_loop = is_ordinary.then(|| {
-            *empty_loops.entry((baseline.source, baseline.key.language)).or_insert_with(|| {
-                let key = CaseKey { language: baseline.key.language, ..CaseKey::default() };
-                push_case(
-                    record,
-                    Case { key, source: baseline.source, role: Role::EmptyLoop, ..Case::default() },
-                )
+            *empty_loops.entry((loop_source, loop_language)).or_insert_with(|| {
+                let key = CaseKey { language: loop_language, ..CaseKey::default() };
+                push_case(record, Case { key, source: loop_source, role: Role::EmptyLoop, ..Case::default() })
             })
         });
         let first = push_case(record, baseline.clone());

@@ -79,7 +79,10 @@ impl Schedule {
         record.started_unix_ms = unix_ms;
         let comparisons_of = |set: usize| {
             let targets = (0..record.targets.len()).filter(|&target| record.runs_on(set, target));
-            (record.sets[set].cases.len() - 1) * targets.count()
+            let cases_on = |target| {
+                record.sets[set].cases.iter().filter(|&&case| record.case_runs_on(case, target)).count()
+            };
+            targets.map(|target| cases_on(target) - 1).sum::<usize>()
         };
         Schedule {
             states: vec![SetState::default(); record.sets.len() * record.targets.len()],
@@ -136,7 +139,7 @@ impl Schedule {
             let lacks_rounds = self.empty_loop_rounds[self.index(case, which.target)] < EMPTY_LOOP_ROUNDS;
             stage != Stage::Pilot && (is_below(sizing::NEAR_EMPTY_NS) || may_join && lacks_rounds)
         });
-        let cases = set.cases.iter().copied().chain(empty_loop).filter(|case| !state.failed.contains(case));
+        let cases = set.cases.iter().copied().chain(empty_loop).filter(|&case| self.takes_part(case, which));
         Some(RoundSpec {
             set: which.set,
             target: which.target,
@@ -301,6 +304,10 @@ impl Schedule {
         &self.states[self.index(which.set, which.target)]
     }
 
+    fn takes_part(&self, case: usize, which: SetOnTarget) -> bool {
+        !self.state(which).failed.contains(&case) && self.record.case_runs_on(case, which.target)
+    }
+
     fn stage(&self, which: SetOnTarget) -> Stage {
         let plan = &self.record.sets[which.set].plan;
         if self.state(which).warm_up.is_none() && plan.shape == Shape::Auto {
@@ -315,7 +322,7 @@ impl Schedule {
     fn rounds_left(&self, which: SetOnTarget) -> u32 {
         let (state, plan, set) =
             (self.state(which), &self.record.sets[which.set].plan, &self.record.sets[which.set]);
-        let has_cases = set.cases.iter().any(|case| !state.failed.contains(case));
+        let has_cases = set.cases.iter().any(|&case| self.takes_part(case, which));
         if !has_cases
             || self.lost_targets.contains(&which.target)
             || !self.record.runs_on(which.set, which.target)

@@ -11,7 +11,6 @@ use miniz_oxide::DataFormat;
 use miniz_oxide::deflate::core::{CompressorOxide, TDEFLFlush, compress_to_output};
 use miniz_oxide::inflate::{TINFLStatus, decompress_to_vec_with_limit};
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
 use tickbench_abi::protocol::{Language, Params};
 use tickbench_abi::settings::Settings;
 use tickbench_model::plan::Plan;
@@ -46,7 +45,7 @@ pub enum Subject {
     },
     /// The whole course, narrowed by the link's settings.
     Course,
-    /// For Rust, the link's module is the sender's build of it.
+    /// The link's module is the sender's build of its compiled cases.
     Snippet(Snippet),
     /// The link's module, under this title. Without one, the link holds only results.
     Suite(String),
@@ -180,13 +179,23 @@ impl Link {
         Ok(Link { module: halves.next().map(<[u8]>::to_vec), not_understood, ..link })
     }
 
-    pub fn is_rust_snippet(&self) -> bool {
-        matches!(&self.subject, Subject::Snippet(snippet) if snippet.language == Language::Rust)
+    /// Whether it is a snippet with a case in such a language.
+    pub fn has_language(&self, is_wanted: impl Fn(Language) -> bool) -> bool {
+        matches!(&self.subject, Subject::Snippet(snippet) if snippet.has_language(is_wanted))
     }
 
-    /// As it is sent to others. A Rust snippet's build loses the names of its functions, or is left out.
+    pub fn is_compiled_snippet(&self) -> bool {
+        self.has_language(Language::is_compiled)
+    }
+
+    /// Whether only the command can run it: it holds Rust, and no build.
+    pub fn lacks_rust_build(&self) -> bool {
+        self.module.is_none() && self.has_language(|language| language == Language::Rust)
+    }
+
+    /// As it is sent to others. A snippet's build loses the names of its functions, or is left out.
     pub fn for_sharing(mut self, is_source_only: bool) -> Link {
-        if self.is_rust_snippet() {
+        if self.is_compiled_snippet() {
             let module = self.module.take().filter(|_| !is_source_only);
             self.module = module.map(|module| without_names(&module).unwrap_or(module));
         } else if !self.counts_allocations() {
@@ -235,15 +244,10 @@ impl Link {
             || columns.any(|(column, _)| column == ALLOCATIONS_COLUMN)
     }
 
-    /// Whether results of the two may stand in one table. Two builds of one Rust snippet may.
+    /// Whether results of the two may stand in one table. Two builds of one snippet may.
     pub fn has_same_code(&self, other: &Link) -> bool {
-        let code = |snippet: &Snippet| Snippet {
-            title: String::new(),
-            settings: BTreeMap::new(),
-            ..snippet.clone()
-        };
         match (&self.subject, &other.subject) {
-            (Subject::Snippet(a), Subject::Snippet(b)) => code(a) == code(b),
+            (Subject::Snippet(a), Subject::Snippet(b)) => a.code_only() == b.code_only(),
             (Subject::Suite(_), Subject::Suite(_)) if self.module.is_some() && other.module.is_some() => {
                 self.module.as_deref().map(timed_part) == other.module.as_deref().map(timed_part)
             }

@@ -71,7 +71,7 @@ pub struct Local {
     pub build_error: Option<String>,
 }
 
-/// A Rust snippet for the command to build for wasm.
+/// A snippet's Rust program, for the command to build for wasm.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct CompileJob {
     pub snippet: Snippet,
@@ -85,7 +85,7 @@ pub struct CompileJob {
 pub enum NativeSource {
     Course,
     Served,
-    Rust(Snippet),
+    Snippet(Snippet),
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -15,12 +15,14 @@ pub const PRESENTER_PARAMETER: &str = "presenter";
 pub const ORDER_HEADER: &str = "x-tickbench-order";
 
 /// What a run may load. Pages fetch these beforehand and may cache them, so that they run while the room is down.
-pub const FILES_FOR_RUNS: [&str; 9] = [
+pub const FILES_FOR_RUNS: [&str; 11] = [
     "fork.js",
     "tickbench-worker_bg.wasm",
     "demo.wasm",
     "course.wasm",
     "tools-loader.js",
+    "tickbench-parser.js",
+    "tickbench-parser_bg.wasm",
     "tickbench-tools.js",
     "tickbench-tools_bg.wasm",
     "crossing.wasm",

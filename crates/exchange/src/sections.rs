@@ -1,8 +1,8 @@
 //! What a module carries in its custom sections.
 
-use tickbench_model::module_sections::{CUSTOM, HEADER_BYTES, Section, sections};
+use tickbench_model::module_sections::{CUSTOM, HEADER_BYTES, Section, custom, sections};
 use tickbench_model::side::BuildLabel;
-use tickbench_model::source::{ALLOCATIONS_SECTION, BUILD_SECTION, SOURCE_SECTION};
+use tickbench_model::source::{ALLOCATIONS_SECTION, BUILD_SECTION, PROGRAM_SECTION, SOURCE_SECTION};
 use tickbench_model::wasi::{CARRIED_SECTION, Carried};
 
 /// As many as take turns in one set, beside the usual build.
@@ -19,7 +19,26 @@ fn without(module: &[u8], names: &[&str]) -> Option<Vec<u8>> {
 
 /// Without what only a reader needs.
 pub fn without_names(module: &[u8]) -> Option<Vec<u8>> {
-    without(module, &["name", "producers", "target_features"])
+    let bare = |program: &Vec<u8>| without(program, &["name", "producers", "target_features"]);
+    joined(&programs(module).iter().map(bare).collect::<Option<Vec<_>>>()?)
+}
+
+/// The modules of a snippet's compiled programs as one, if there are any.
+pub fn joined(programs: &[Vec<u8>]) -> Option<Vec<u8>> {
+    let (first, others) = programs.split_first()?;
+    Some(
+        first.iter().copied().chain(others.iter().flat_map(|other| custom(PROGRAM_SECTION, other))).collect(),
+    )
+}
+
+/// The modules that were [`joined`].
+pub fn programs(module: &[u8]) -> Vec<Vec<u8>> {
+    let first = without(module, &[PROGRAM_SECTION]).unwrap_or_else(|| module.to_vec());
+    [first].into_iter().chain(other_programs(module).map(<[u8]>::to_vec)).collect()
+}
+
+fn other_programs(module: &[u8]) -> impl Iterator<Item = &[u8]> {
+    sections(module).into_iter().flatten().filter_map(|section| section.data_if_named(PROGRAM_SECTION))
 }
 
 /// Only the code and its data.
@@ -61,7 +80,8 @@ pub fn carried(module: &[u8]) -> Vec<Carried> {
         let json = sections(module)?.iter().find_map(|section| section.data_if_named(CARRIED_SECTION))?;
         serde_json::from_slice(json).ok()
     };
-    [module].into_iter().chain(other_builds(module).map(|(_, other)| other)).filter_map(of_build).collect()
+    let builds = [module].into_iter().chain(other_builds(module).map(|(_, other)| other));
+    builds.flat_map(|build| [build].into_iter().chain(other_programs(build))).filter_map(of_build).collect()
 }
 
 /// What decides a suite's times.

@@ -5,6 +5,7 @@ pub mod module_sections;
 pub mod nesting;
 pub mod params;
 pub mod plan;
+pub mod programs;
 pub mod record;
 pub mod side;
 pub mod snippet;

@@ -4,6 +4,7 @@ pub const HEADER_BYTES: usize = 8;
 
 pub const CUSTOM: u8 = 0;
 pub const IMPORTS: u8 = 2;
+pub const MEMORY: u8 = 5;
 pub const EXPORTS: u8 = 7;
 
 pub struct Section<'a> {
@@ -32,6 +33,17 @@ pub fn sections(module: &[u8]) -> Option<Vec<Section<'_>>> {
         sections.push(Section { kind, whole: left.split_off(..1 + digits.len() + size)?, content });
     }
     Some(sections)
+}
+
+/// The bytes of a custom section, whose name is under 128 bytes long.
+pub fn custom(name: &str, data: &[u8]) -> Vec<u8> {
+    let (mut section, mut size) = (vec![CUSTOM], 1 + name.len() + data.len());
+    while size >= 0x80 {
+        section.push(size as u8 | 0x80);
+        size >>= 7;
+    }
+    section.extend([size as u8, name.len() as u8].iter().chain(name.as_bytes()).chain(data));
+    section
 }
 
 /// Whether a section of this kind holds these bytes.

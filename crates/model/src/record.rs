@@ -427,10 +427,15 @@ impl Record {
         self.rounds.iter().any(|round| round.dropped.is_none())
     }
 
-    /// Whether a set is meant for a target. JavaScript and WAT are not meant to run natively.
+    /// JavaScript and WAT are not meant to run natively.
+    pub fn case_runs_on(&self, case: usize, target: usize) -> bool {
+        self.targets[target].kind().runs(self.cases[case].key.language)
+    }
+
+    /// Whether any of a set is meant for a target.
     pub fn runs_on(&self, set: usize, target: usize) -> bool {
         let (set, kind) = (&self.sets[set], self.targets[target].kind());
-        kind.runs(self.cases[set.cases[0]].key.language)
+        set.cases.iter().any(|&case| self.case_runs_on(case, target))
             && !if kind.is_native() { set.plan.select.is_wasm_only } else { set.plan.select.is_native_only }
     }
 }

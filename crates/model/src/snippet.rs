@@ -2,6 +2,7 @@
 
 use crate::nesting::{self, TooDeep};
 use crate::plan::{Plan, SettingError};
+use crate::programs::MAX_PROGRAMS;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
@@ -28,7 +29,7 @@ pub const SNIPPET_KEYS: [&str; 14] = [
     "libraries",
     "case",
 ];
-pub const CASE_KEYS: [&str; 5] = ["name", "language", "calls_iter", "each", "code"];
+pub const CASE_KEYS: [&str; 6] = ["name", "language", "calls_iter", "setup", "each", "code"];
 
 /// What JavaScript allows no variable to be called.
 const RESERVED_WORDS: &str = "await break case catch class const continue debugger default delete do else enum \
@@ -42,7 +43,7 @@ pub enum SnippetError {
     TooBig,
     #[error("{}", .0.to_string().trim_end())]
     Toml(toml::de::Error),
-    #[error("the language is js, ts, wat or rust, not \"{0}\"")]
+    #[error("the language is js, ts, wat, rust, c or cpp, not \"{0}\"")]
     UnknownLanguage(String),
     #[error("a snippet needs from 1 to {MAX_SNIPPET_CASES} cases, each under [[case]]; this has {0}")]
     CaseCount(usize),
@@ -50,12 +51,14 @@ pub enum SnippetError {
     UnnamedCase { number: usize },
     #[error("there are two cases named \"{0}\"")]
     RepeatedName(String),
-    #[error("Rust cannot share a snippet with another language, as in \"{0}\"")]
-    MixedWithRust(String),
+    #[error("a snippet holds at most {MAX_PROGRAMS} different setups")]
+    TooManyPrograms,
+    #[error("calls_iter is for Rust, and \"{0}\" is in another language")]
+    CallsIterOutsideRust(String),
     #[error("each is for JavaScript. In Rust, set calls_iter and use b.iter_batched")]
     EachWithoutJavaScript,
-    #[error("dom is for JavaScript")]
-    DomInRust,
+    #[error("dom is for JavaScript, and cannot share a snippet with Rust, C or C++")]
+    DomWithCompiled,
     #[error("html and layout need dom = true")]
     NeedsDom,
     #[error("the param \"{0}\" is in scope by name, so its name takes only letters, digits and _")]
@@ -138,12 +141,15 @@ pub struct Snippet {
 #[serde(deny_unknown_fields)]
 pub struct SnippetCase {
     pub name: String,
-    /// Lets JavaScript and WAT cases share a snippet.
+    /// In place of the snippet's.
     #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "some_language")]
     pub language: Option<Language>,
     /// In Rust: the code is a whole case, which is handed the `Bench` as `b` and calls `b.iter` itself.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub calls_iter: bool,
+    /// In place of the snippet's, even if it is empty.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub setup: Option<String>,
     /// In place of the snippet's.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub each: String,
@@ -164,6 +170,8 @@ pub fn parse_language(text: &str) -> Result<Language, SnippetError> {
         "ts" | "typescript" => Ok(Language::Ts),
         "wat" => Ok(Language::Wat),
         "rust" => Ok(Language::Rust),
+        "c" => Ok(Language::C),
+        "cpp" | "c++" => Ok(Language::Cpp),
         _ => Err(SnippetError::UnknownLanguage(text.into())),
     }
 }
@@ -209,7 +217,7 @@ impl Snippet {
         case.language.unwrap_or(self.language)
     }
 
-    /// Every piece of it that is TypeScript.
+    /// Every piece of a program that is TypeScript.
     pub fn typescript_mut(&mut self) -> Vec<&mut String> {
         let language = self.language;
         let cases = self.cases.iter_mut().filter(|case| case.language.unwrap_or(language) == Language::Ts);
@@ -217,12 +225,17 @@ impl Snippet {
         shared.chain(cases.flat_map(|case| [&mut case.code, &mut case.each])).collect()
     }
 
-    /// The URLs in the setup that it holds no library for. Only the page fetches them, when asked to.
+    /// Those that are JavaScript or TypeScript.
+    fn script_setups(&self) -> impl Iterator<Item = &String> {
+        let scripts = self.cases.iter().filter(|case| !self.language_of(case).is_compiled());
+        let shared = Some(&self.setup).filter(|_| !self.language.is_compiled());
+        shared.into_iter().chain(scripts.flat_map(|case| &case.setup))
+    }
+
+    /// The URLs in its setups that it holds no library for. Only the page fetches them, when asked to.
     pub fn unfetched_urls(&self) -> Vec<&str> {
-        let lines = self
-            .setup
-            .lines()
-            .filter(|line| line.contains("from") || line.trim_start().starts_with("import"));
+        let lines = self.script_setups().flat_map(|setup| setup.lines());
+        let lines = lines.filter(|line| line.contains("from") || line.trim_start().starts_with("import"));
         let quoted = lines.flat_map(|line| line.split(['"', '\'']).skip(1).step_by(2));
         quoted.filter(|text| is_url(text) && !self.libraries.contains_key(*text)).collect()
     }
@@ -260,19 +273,19 @@ impl Snippet {
                 return Err(SnippetError::UnnamedCase { number: index + 1 });
             } else if !names.insert(&case.name) {
                 return Err(SnippetError::RepeatedName(case.name.clone()));
-            } else if (self.language_of(case) == Language::Rust) != (self.language == Language::Rust) {
-                return Err(SnippetError::MixedWithRust(case.name.clone()));
+            } else if case.calls_iter && matches!(self.language_of(case), Language::C | Language::Cpp) {
+                return Err(SnippetError::CallsIterOutsideRust(case.name.clone()));
             }
         }
-        Ok(())
+        if self.cases_by_program().len() > MAX_PROGRAMS { Err(SnippetError::TooManyPrograms) } else { Ok(()) }
     }
 
     fn check_javascript_keys(&self) -> Result<(), SnippetError> {
         let has_stray_each = self.cases.iter().any(|case| !self.is_javascript(case) && !case.each.is_empty());
         if has_stray_each || !self.each.is_empty() && !self.has_javascript() {
             Err(SnippetError::EachWithoutJavaScript)
-        } else if self.dom && self.language == Language::Rust {
-            Err(SnippetError::DomInRust)
+        } else if self.dom && self.has_language(Language::is_compiled) {
+            Err(SnippetError::DomWithCompiled)
         } else if !self.dom && (self.layout || !self.html.is_empty()) {
             Err(SnippetError::NeedsDom)
         } else {
@@ -301,10 +314,10 @@ impl Snippet {
     }
 
     fn check_nesting(&self) -> Result<(), SnippetError> {
-        let shared = [("setup", &self.setup), ("each", &self.each)].into_iter();
+        let shared = self.script_setups().map(|setup| ("setup", setup)).chain([("each", &self.each)]);
         let cases = self.cases.iter().filter(|case| self.is_javascript(case));
         let own = cases.flat_map(|case| [(case.name.as_str(), &case.code), (case.name.as_str(), &case.each)]);
-        for (piece, code) in shared.filter(|_| self.language != Language::Rust).chain(own) {
+        for (piece, code) in shared.chain(own) {
             nesting::check(code).map_err(|cause| SnippetError::TooDeep { piece: piece.into(), cause })?;
         }
         Ok(())

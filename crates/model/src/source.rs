@@ -47,6 +47,9 @@ pub const SOURCE_SECTION: &str = "tickbench-source";
 /// Each custom section of this name holds another build to compare a suite with: its name, a zero byte and its module.
 pub const BUILD_SECTION: &str = "tickbench-build";
 
+/// A snippet's first compiled program carries each of the others, in order, in a custom section of this name.
+pub const PROGRAM_SECTION: &str = "tickbench-program";
+
 /// The custom section in which a suite carries its build that counts allocations.
 pub const ALLOCATIONS_SECTION: &str = "tickbench-allocations";
 /// The site's build of the course that counts allocations.

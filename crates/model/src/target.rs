@@ -32,13 +32,13 @@ impl TargetKind {
         name.split(' ').next().and_then(|first| first.parse().ok()).unwrap_or(TargetKind::Remote)
     }
 
-    /// Whether it runs Rust as machine code. All others run it as wasm.
+    /// Whether it runs compiled languages as machine code. All others run them as wasm.
     pub fn is_native(self) -> bool {
         self == TargetKind::Native
     }
 
     pub fn runs(self, language: Language) -> bool {
-        !self.is_native() || language == Language::Rust
+        !self.is_native() || language.is_compiled()
     }
 
     /// Whether its forks are processes of a JavaScript runtime, which has no sandbox.

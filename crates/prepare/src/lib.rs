@@ -1,18 +1,20 @@
 //! Internal: turns a source into what a fork can evaluate, for the page and for JavaScript runtimes alike.
 //! www/fork/types.d.ts describes the result from the other side.
 
+pub mod c;
 pub mod javascript;
+pub mod wat;
 
 use javascript::{ScriptFacts, module_function, read, returning_last, setup_body};
 use serde::Serialize;
 use std::collections::BTreeMap;
 use tickbench_abi::protocol::Language;
+use tickbench_model::module_sections::sections;
 use tickbench_model::nesting::{self, TooDeep};
 use tickbench_model::snippet::{Snippet, SnippetCase, Value};
 use tickbench_model::source::SCRIPTS_SECTION;
-use tickbench_wasmtext::WasmError;
+use wat::{WatModules, WatTexts};
 
-const EMPTY_WAT_CASE: &str = r#"(module (func (export "bench") (result i32) i32.const 0))"#;
 /// The name under which a fork finds a snippet's bundle.
 const BUNDLE: &str = "./bundle.js";
 
@@ -35,8 +37,10 @@ pub struct Code {
     /// The setup's variables, which are watched for changes.
     variables: Vec<String>,
     cases: Vec<(String, Case)>,
-    /// By its text: each module that is written as a `wat` literal.
-    literals: Vec<(String, Assembled)>,
+    /// What is still to be assembled.
+    wat: Option<WatTexts>,
+    #[serde(flatten)]
+    wat_modules: Option<WatModules>,
     /// Params that stay text even when they look like numbers.
     text_params: Vec<String>,
     bytes_param: Option<String>,
@@ -61,21 +65,9 @@ struct Piece {
 }
 
 #[derive(Serialize)]
-#[serde(untagged)]
-enum Case {
-    Script { body: Piece, each: Option<Piece> },
-    Wat(Assembled),
-}
-
-#[derive(Serialize)]
-#[serde(rename_all = "lowercase")]
-enum Assembled {
-    Bytes(Vec<u8>),
-    Error(String),
-}
-
-fn assembled(result: Result<Vec<u8>, WasmError>) -> Assembled {
-    result.map_or_else(|error| Assembled::Error(error.to_string()), Assembled::Bytes)
+struct Case {
+    body: Piece,
+    each: Option<Piece>,
 }
 
 fn piece(text: String, facts: &ScriptFacts) -> Piece {
@@ -97,7 +89,9 @@ fn functions<'a>(
 
 /// For a module, which may carry JavaScript.
 pub fn of_module(module: &[u8]) -> Result<Code, PrepareError> {
-    let Some(json) = tickbench_wasmtext::custom_section(module, SCRIPTS_SECTION) else {
+    let Some(json) =
+        sections(module).iter().flatten().find_map(|section| section.data_if_named(SCRIPTS_SECTION))
+    else {
         return Ok(Code::default());
     };
     let scripts: BTreeMap<String, String> =
@@ -108,35 +102,33 @@ pub fn of_module(module: &[u8]) -> Result<Code, PrepareError> {
     })
 }
 
-/// For a snippet whose types have been taken out. Its WAT cases may count their instructions.
+/// For a program whose types have been taken out. Its WAT cases may count their instructions.
 pub fn of_snippet(snippet: &Snippet, is_counting: bool) -> Result<Code, PrepareError> {
-    let wat_case = |text: &str| {
-        let module = tickbench_wasmtext::assemble_case(text);
-        Case::Wat(assembled(if is_counting {
-            module.and_then(|module| tickbench_wasmtext::counting(&module))
-        } else {
-            module
-        }))
-    };
+    let mut code = of_scripts(snippet)?;
+    code.wat_modules = code.wat.take().map(|texts| texts.assemble(is_counting));
+    Ok(code)
+}
+
+/// The same with its WAT left as text.
+pub fn of_scripts(snippet: &Snippet) -> Result<Code, PrepareError> {
     let mut all_facts = vec![read(&snippet.setup)];
     let mut body = |text: &str| {
         all_facts.push(read(text));
         piece(returning_last(text), &all_facts[all_facts.len() - 1])
     };
-    let mut case = |case: &SnippetCase| match snippet.language_of(case) {
-        Language::Wat => wat_case(&case.code),
-        _ => {
-            let each = [&case.each, &snippet.each].into_iter().find(|text| !text.trim().is_empty());
-            Case::Script { body: body(&case.code), each: each.map(|text| body(text)) }
-        }
+    let (wat_cases, scripts): (Vec<_>, Vec<_>) =
+        snippet.cases.iter().partition(|case| snippet.language_of(case) == Language::Wat);
+    let script = |case: &SnippetCase| {
+        let each = [&case.each, &snippet.each].into_iter().find(|text| !text.trim().is_empty());
+        (case.name.clone(), Case { body: body(&case.code), each: each.map(|text| body(text)) })
     };
-    let mut cases: Vec<(String, Case)> =
-        snippet.cases.iter().map(|each| (each.name.clone(), case(each))).collect();
-    let has_wat = cases.iter().any(|(_, case)| matches!(case, Case::Wat(_)));
-    cases.extend(has_wat.then(|| (String::new(), wat_case(EMPTY_WAT_CASE))));
+    let cases = scripts.into_iter().map(script).collect();
+    let wat = WatTexts {
+        cases: wat_cases.iter().map(|case| (case.name.clone(), case.code.clone())).collect(),
+        literals: all_facts.iter().flat_map(|facts| facts.wat_literals.clone()).collect(),
+    };
 
     let is_named = |name: &str| all_facts.iter().any(|facts| facts.names.contains(name));
-    let literals = all_facts.iter().flat_map(|facts| &facts.wat_literals);
     let is_text = |values: &[Value]| values.iter().all(|value| matches!(value, Value::Text(_)));
     let bundle = Some((BUNDLE, &snippet.bundle)).filter(|_| !snippet.bundle.is_empty());
     Ok(Code {
@@ -144,9 +136,8 @@ pub fn of_snippet(snippet: &Snippet, is_counting: bool) -> Result<Code, PrepareE
         setup: piece(setup_body(&snippet.setup), &all_facts[0]),
         variables: all_facts[0].variables.clone(),
         cases,
-        literals: literals
-            .map(|text| (text.clone(), assembled(tickbench_wasmtext::assemble(text))))
-            .collect(),
+        wat: Some(wat).filter(|wat| wat.cases.len() + wat.literals.len() > 0),
+        wat_modules: None,
         text_params: snippet
             .params
             .iter()
@@ -156,7 +147,7 @@ pub fn of_snippet(snippet: &Snippet, is_counting: bool) -> Result<Code, PrepareE
         bytes_param: snippet.bytes.clone(),
         elements_param: snippet.elements.clone(),
         setup_uses_wasm: all_facts[0].names.contains("WebAssembly"),
-        may_share: has_wat || is_named("shared"),
+        may_share: !wat_cases.is_empty() || is_named("shared"),
         starts_workers: is_named("Worker"),
         html: snippet.dom.then(|| snippet.html.clone()),
         forces_layout: snippet.layout,

@@ -1,15 +1,17 @@
-//! Colours code as it is typed. It only ever adds spans: the text always comes out as it went in.
+//! Colours code that is shown. It only ever adds spans: the text always comes out as it went in.
 
 use maud::{Markup, html};
 use tickbench_abi::protocol::Language;
 
-/// Past this, the editor would lag with each key.
+/// Past this, the page would lag with each repaint.
 const MAX_HIGHLIGHTED_BYTES: usize = 50_000;
 
 const JS_WORDS: &str = "async await break case catch class const continue default do else false finally for function if in \
     instanceof let new null of return switch this throw true try typeof undefined var while yield";
 const RUST_WORDS: &str = "as break const continue dyn else enum false fn for if impl in let loop match mod move mut pub ref \
     return self static struct trait true type unsafe use where while";
+const C_WORDS: &str = "auto bool break case char class const constexpr continue default do double else enum false float for \
+    if inline int long namespace return short sizeof static struct switch template true typedef unsigned using void while";
 const WAT_WORDS: &str = "block br br_if call else end export func global if import local loop memory module mut param result return then";
 
 pub fn highlight(code: &str, language: Language) -> Markup {
@@ -31,6 +33,7 @@ fn next_token(text: &str, language: Language) -> Option<(Option<&'static str>, u
     let (words, line_comment, (open, close), quotes) = match language {
         Language::Js | Language::Ts => (JS_WORDS, "//", ("/*", "*/"), "\"'`"),
         Language::Rust => (RUST_WORDS, "//", ("/*", "*/"), "\""),
+        Language::C | Language::Cpp => (C_WORDS, "//", ("/*", "*/"), "\"'"),
         Language::Wat => (WAT_WORDS, ";;", ("(;", ";)"), "\""),
     };
     let in_word = |c: char| {

@@ -3,6 +3,7 @@
 use std::fmt;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "its text says what each means")]
 pub enum SuiteError {
     NoSuchCase(String),
     NoSuchSlot,

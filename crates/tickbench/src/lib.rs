@@ -98,8 +98,9 @@ macro_rules! __count_allocations {
 pub mod __private {
     pub use crate::allocator::CountingAllocator;
     pub use crate::awaited::Awaited;
+    pub use crate::error::SuiteError;
     pub use crate::executor::drive;
-    pub use crate::fork::{Catalogue, HAS_THREADS, SuiteSubject, guest, start};
+    pub use crate::fork::{Catalogue, HAS_THREADS, SuiteSubject, anchor_address, guest, start};
     pub use crate::hooks::Hooks;
     pub use crate::routine::{Batched, ByValue, Feed, InPlace, Looped, Routine};
     pub use crate::trial::Trial;

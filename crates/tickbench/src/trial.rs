@@ -19,10 +19,15 @@ pub struct Trial {
 }
 
 impl Trial {
+    /// On one thread, without counters.
+    pub fn new(routine: Box<dyn Routine>, facts: Facts) -> Trial {
+        Trial { routine, facts, counters: Vec::new(), threads: 1 }
+    }
+
     /// It returns a value, as real bodies do: a loop with nothing to consume is unrolled to nothing.
     pub(crate) fn empty_loop() -> Trial {
         let routine = Box::new(Looped::new(Hooks::new(0_u64), |state: &mut u64| *state));
-        Trial { routine, facts: Facts::default(), counters: Vec::new(), threads: 1 }
+        Trial::new(routine, Facts::default())
     }
 
     /// A trial of a routine that borrows from its callers' frames.
@@ -33,7 +38,7 @@ impl Trial {
     pub(crate) unsafe fn borrowing<'a>(routine: Box<dyn Routine + 'a>, facts: Facts) -> Trial {
         // SAFETY: only the lifetime changes, and the caller vouches for it.
         let routine = unsafe { std::mem::transmute::<Box<dyn Routine + 'a>, Box<dyn Routine>>(routine) };
-        Trial { routine, facts, counters: Vec::new(), threads: 1 }
+        Trial::new(routine, facts)
     }
 
     pub(crate) fn close(mut self) {

@@ -11,6 +11,7 @@ pub mod course;
 #[cfg(feature = "site")]
 mod lesson_code;
 pub mod offline;
+pub mod scripts;
 mod set_up;
 #[cfg(feature = "site")]
 pub mod site;
@@ -250,7 +251,12 @@ pub const JAVASCRIPT_TOOLS: [&str; 3] = [ESBUILD, "tinybench@6.2.6", "benchmark@
 
 /// Installs npm packages into a folder of their own in the cache, unless they are there, and returns it.
 pub fn npm_install(packages: &[&str]) -> Result<PathBuf> {
-    let prefix = cache_dir().join(packages.join("+").replace('/', "-"));
+    const MOST_NAME_BYTES: usize = 100;
+    let mut name = packages.join("+").replace('/', "-");
+    if name.len() > MOST_NAME_BYTES {
+        name = format!("{}-{:08x}", packages[0].replace('/', "-"), offline::CRC_32.checksum(name.as_bytes()));
+    }
+    let prefix = cache_dir().join(name);
     fs::create_dir_all(&prefix)?;
     let lock = fs::File::create(prefix.join("lock"))?;
     lock.lock()?;

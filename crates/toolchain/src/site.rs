@@ -16,15 +16,19 @@ const TUNING_BUILDS: [(&str, &[&str]); 2] =
     [("tuning.wasm", &[]), ("tuning-simd128.wasm", &["-Ctarget-feature=+simd128"])];
 
 /// Each with wasm-bindgen's target. They share most of their dependencies, which one cargo builds once.
-const WORKER_MODULES: [(&str, &str); 3] =
-    [("tickbench-worker", "no-modules"), ("tickbench-tools", "web"), ("tickbench-typescript", "web")];
+const WORKER_MODULES: [(&str, &str); 4] = [
+    ("tickbench-worker", "no-modules"),
+    ("tickbench-parser", "web"),
+    ("tickbench-tools", "web"),
+    ("tickbench-typescript", "web"),
+];
 
 /// wasm-bindgen reads that section, which stripping would take. And no index is padded to five bytes.
 const LINKER_FLAGS: [&str; 2] =
     ["-Clink-arg=--keep-section=target_features", "-Clink-arg=--compress-relocations"];
 
-/// The course's native programs: the one that is timed, and the one that counts allocations.
-pub const COURSE_PROGRAMS: [&str; 2] = ["course", "course-counting"];
+/// The native programs: the course, the course that counts allocations, and the fork of C and C++ snippets.
+pub const COURSE_PROGRAMS: [&str; 3] = ["course", "course-counting", "loader"];
 
 /// Where [`build`] leaves the course's native programs.
 pub fn course_programs_dir(target_dir: &Path) -> PathBuf {
@@ -62,10 +66,14 @@ impl Builder<'_> {
     fn build_course(&self) -> Result<()> {
         let programs = course_programs_dir(self.target_dir);
         fs::create_dir_all(&programs)?;
-        let [timed, counting] = COURSE_PROGRAMS;
-        for (name, arguments) in [(counting, &COUNTING_COURSE[..]), (timed, &TIMED_COURSE[..])] {
+        let [timed, counting, loader] = COURSE_PROGRAMS;
+        for (name, binary, arguments) in [
+            (counting, timed, &COUNTING_COURSE[..]),
+            (timed, timed, &TIMED_COURSE[..]),
+            (loader, loader, &["--package=tickbench-loader"][..]),
+        ] {
             run(self.command("cargo").args(["build", "--release"]).args(arguments))?;
-            let built = self.target_dir.join(format!("release/course{}", std::env::consts::EXE_SUFFIX));
+            let built = self.target_dir.join(format!("release/{binary}{}", std::env::consts::EXE_SUFFIX));
             copy_if_changed(&built, &programs.join(name))?;
         }
         self.build_wasm("release", &COUNTING_COURSE)?;
@@ -158,6 +166,7 @@ pub fn build(toolchain: &Toolchain, root: &Path, target_dir: &Path, dist: &Path)
         bindgen::with_glue(toolchain, &target_dir.join(WASM_TARGET).join("release/crossing.wasm"))?;
     fs::write(staged.join("crossing.wasm"), crossing)?;
     join_fork_script(root, &staged)?;
+    crate::scripts::bundle(root, &staged)?;
     fs::write(staged.join("course.json"), course::build(&root.join("crates/lessons"))?)?;
 
     let names_in = |dir: &Path| -> Result<Vec<String>> {
@@ -178,7 +187,7 @@ fn join_fork_script(root: &Path, site: &Path) -> Result<()> {
     let glue = site.join("tickbench-worker.js");
     let mut text = format!("(() => {{{}", fs::read_to_string(&glue)?);
     for name in [
-        "modules", "snippet", "wasi", "threads", "wasm", "state", "steps", "loop", "output", "random",
+        "modules", "snippet", "wasi", "threads", "wasm", "c", "state", "steps", "loop", "output", "random",
         "idle", "start",
     ] {
         text += &fs::read_to_string(root.join(format!("www/fork/{name}.js")))?;

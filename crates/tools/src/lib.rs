@@ -7,27 +7,16 @@ use tickbench_model::snippet::Snippet;
 use tickbench_report::render::{Format, render};
 use wasm_bindgen::prelude::*;
 
-/// JSON for what a fork needs of a snippet whose types have been taken out.
+/// JSON in and out.
 #[wasm_bindgen]
-pub fn prepare_snippet(snippet_json: &str, is_counting: bool) -> Result<String, JsError> {
-    Ok(tickbench_prepare::of_snippet(&serde_json::from_str(snippet_json)?, is_counting)?.to_json())
-}
-
-/// The same for a module that carries JavaScript.
-#[wasm_bindgen]
-pub fn prepare_module(module: &[u8]) -> Result<String, JsError> {
-    Ok(tickbench_prepare::of_module(module)?.to_json())
+pub fn assemble_wat(texts_json: &str, is_counting: bool) -> Result<String, JsError> {
+    let texts: tickbench_prepare::wat::WatTexts = serde_json::from_str(texts_json)?;
+    Ok(serde_json::to_string(&texts.assemble(is_counting))?)
 }
 
 #[wasm_bindgen]
 pub fn counting_module(module: &[u8]) -> Result<Vec<u8>, JsError> {
     Ok(tickbench_wasmtext::counting(module)?)
-}
-
-/// What a piece of JavaScript imports.
-#[wasm_bindgen]
-pub fn imports_of(text: &str) -> Vec<String> {
-    tickbench_prepare::javascript::read(text).imports.into_iter().map(|import| import.from).collect()
 }
 
 #[wasm_bindgen]

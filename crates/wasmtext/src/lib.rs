@@ -16,11 +16,3 @@ pub use count::counting;
 pub use disassemble::timed_loop_text;
 pub use error::WasmError;
 pub use vectors::vectorised_functions;
-
-/// The content of a module's custom section of this name.
-pub fn custom_section<'a>(module: &'a [u8], name: &str) -> Option<&'a [u8]> {
-    wasmparser::Parser::new(0).parse_all(module).map_while(Result::ok).find_map(|payload| match payload {
-        wasmparser::Payload::CustomSection(section) if section.name() == name => Some(section.data()),
-        _ => None,
-    })
-}

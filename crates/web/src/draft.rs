@@ -35,6 +35,14 @@ impl Removed {
     }
 }
 
+fn first_code(language: Language) -> &'static str {
+    match language {
+        Language::Js | Language::Ts | Language::C | Language::Cpp => "return 0;",
+        Language::Rust => "0",
+        Language::Wat => "(module\n  (func (export \"bench\") (result i32)\n    i32.const 0))",
+    }
+}
+
 impl Draft {
     pub fn of(mut snippet: Snippet, is_from_link: bool) -> Draft {
         let line = |(name, values): (String, Vec<Value>)| {
@@ -77,14 +85,34 @@ impl Draft {
         if self.snippet.title.is_empty() { "Untitled" } else { &self.snippet.title }
     }
 
+    /// A case that cannot share the snippet's setup gets one of its own. Only code of ours is replaced.
+    pub fn set_language_of(&mut self, index: usize, language: Language) {
+        let shared = self.snippet.language;
+        let Some(case) = self.snippet.cases.get_mut(index) else { return };
+        if case.code == first_code(case.language.unwrap_or(shared)) {
+            case.code = first_code(language).into();
+        }
+        case.language = Some(language).filter(|own| *own != shared);
+        let written = case.setup.take().filter(|setup| !setup.trim().is_empty());
+        case.setup = written.or((language.of_setup() != shared.of_setup()).then(String::new));
+    }
+
+    /// Whether a case's own setup can be added, or dropped with nothing lost.
+    pub fn can_toggle_own_setup(&self, case: &SnippetCase) -> bool {
+        case.setup.as_ref().is_none_or(|own| own.trim().is_empty() || *own == self.snippet.setup)
+    }
+
+    pub fn toggle_own_setup(&mut self, index: usize) {
+        let Some(case) = self.snippet.cases.get(index).filter(|case| self.can_toggle_own_setup(case)) else {
+            return;
+        };
+        self.snippet.cases[index].setup =
+            case.setup.is_none().then(|| self.snippet.setup_of(case).to_owned());
+    }
+
     /// Adds a copy of a case after it, or a new case at the end.
     pub fn add_case(&mut self, copy_of: Option<usize>) {
-        let cases = &mut self.snippet.cases;
-        let code = match self.snippet.language {
-            Language::Js | Language::Ts => "return 0;",
-            Language::Rust => "0",
-            Language::Wat => "(module\n  (func (export \"bench\") (result i32)\n    i32.const 0))",
-        };
+        let (cases, code) = (&mut self.snippet.cases, first_code(self.snippet.language));
         let original = copy_of.and_then(|index| cases.get(index).cloned());
         let mut case = original.unwrap_or(SnippetCase {
             name: "case".into(),

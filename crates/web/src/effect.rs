@@ -6,7 +6,10 @@ use tickbench_exchange::link::Link;
 use tickbench_model::snippet::Snippet;
 use tickbench_report::summary::Report;
 
-/// Something to run. A Rust snippet whose link has no module is compiled first.
+/// The one format that only the page writes, from the SVG.
+pub const PNG: &str = "png";
+
+/// Something to run. If its link has no module, a snippet's compiled cases are compiled first.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Task {
     pub link: Link,
@@ -21,6 +24,10 @@ pub enum Effect {
     /// The command searches for the fastest build of this code.
     Tune(Box<Link>),
     Stop,
+    FetchCompiler,
+    CancelCompiler,
+    /// Compiles the draft's C and C++ after a pause, unless it has changed by then.
+    CheckDraft,
     ListCases(Box<Link>),
     FindCode(Box<Link>, String),
     Explain(Box<Link>, Vec<tickbench_model::record::Case>),

@@ -27,6 +27,11 @@ pub enum PageError {
     /// The source was not built for browsers, for this reason.
     #[error("{0}")]
     Unbuilt(String),
+    /// In the compiler's words, on the user's lines.
+    #[error("{0}")]
+    DoesNotCompile(String),
+    #[error("The compiler could not be fetched: {0}")]
+    CompilerNotFetched(Box<PageError>),
     #[error("there is nothing here to run")]
     NothingToRun,
     #[error("These results hold no code to link to.")]

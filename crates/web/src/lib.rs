@@ -1,10 +1,10 @@
 //! Internal: the page. One [`state::State`], one [`message::Message`], a pure `update` and pure
 //! views, all tested natively. Only `shell` touches the browser.
 
+mod compiling;
 mod draft;
 mod effect;
 mod error;
-mod indent;
 mod message;
 mod outcome;
 mod room;

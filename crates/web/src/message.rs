@@ -19,6 +19,14 @@ pub enum Message {
     Pressed(String),
     ClocksMeasured(Box<Clocks>),
     LocalFound(Local),
+    CompilerChanged(crate::compiling::Compiler),
+    /// A C or C++ program, and its module.
+    Built(Box<tickbench_model::snippet::Snippet>, Vec<u8>),
+    /// The draft, as it was in that epoch, does not compile.
+    Checked {
+        epoch: u64,
+        said: String,
+    },
     /// What the run is doing before it has figures.
     Status(String),
     Progressed(Box<Outcome>, f64),
@@ -70,6 +78,8 @@ pub enum Action {
     RunNatively,
     RunWithControl,
     KeepMeasuring,
+    FetchCompiler,
+    CancelCompiler,
     Confirm(bool),
     Predict(usize),
     Present,
@@ -84,6 +94,7 @@ pub enum Action {
     AddCase(Option<usize>),
     MoveCaseUp(usize),
     RemoveCase(usize),
+    ToggleOwnSetup(usize),
     FetchLibrary(String),
     RemoveLibrary(String),
     DeleteDraft,
@@ -98,10 +109,7 @@ pub enum Action {
     /// In the format of this name.
     Export(String),
     SaveRecord,
-    /// The code that ran with its results, or else the code as it is now.
-    Share {
-        is_of_run: bool,
-    },
+    Share,
     /// Leaves the build out of the link that is shown, or puts it back.
     ToggleBuild,
     CopyLink,
@@ -158,7 +166,10 @@ impl Action {
             "save-link" => Action::SaveLink,
             "export" => Action::Export(argument.into()),
             "save-record" => Action::SaveRecord,
-            "share" => Action::Share { is_of_run: argument != "code" },
+            "share" => Action::Share,
+            "fetch-compiler" => Action::FetchCompiler,
+            "cancel-compiler" => Action::CancelCompiler,
+            "own-setup" => Action::ToggleOwnSetup(argument.parse().ok()?),
             "toggle-build" => Action::ToggleBuild,
             "copy-link" => Action::CopyLink,
             "merge" => Action::Merge,
@@ -185,6 +196,7 @@ pub enum Field {
     Html,
     /// Whether forks are workers or frames.
     Frame,
+    CaseSetup(usize),
     CaseEach(usize),
     Params,
     CaseName(usize),
@@ -211,6 +223,7 @@ impl Field {
             "each" => Field::Each,
             "html" => Field::Html,
             "frame" => Field::Frame,
+            "case-setup" => Field::CaseSetup(argument.parse().ok()?),
             "case-each" => Field::CaseEach(argument.parse().ok()?),
             "params" => Field::Params,
             "case-name" => Field::CaseName(argument.parse().ok()?),

@@ -1,5 +1,6 @@
 //! All that the page knows.
 
+use crate::compiling::{Builds, Compiler};
 use crate::draft::{Draft, Removed};
 use crate::effect::Task;
 use crate::error::PageError;
@@ -40,6 +41,8 @@ pub struct State {
     pub epoch: u64,
     /// Present under `tickbench serve`.
     pub local: Option<Local>,
+    pub compiler: Compiler,
+    pub builds: Builds,
     /// Present under `tickbench room`.
     pub room: Option<Room>,
     pub clocks: BTreeMap<String, Clocks>,
@@ -81,9 +84,15 @@ pub struct Screen {
     pub error: Option<String>,
     /// Waiting for the user to agree that it may run with their rights.
     pub unconfirmed: Option<Task>,
+    /// Waiting for the compiler to be fetched.
+    pub waiting_run: Option<RunRequest>,
+    /// The errors in the draft, from compiling it while it is typed.
+    pub compiler_said: Option<String>,
     /// The URL to share, or why there is none.
     pub share: Option<Result<String, LinkError>>,
     pub is_shared_with_results: bool,
+    /// It has compiled cases, and no build of them.
+    pub is_shared_unbuilt: bool,
     /// Where there is a build to leave out: whether it is.
     pub is_shared_without_build: Option<bool>,
     /// The results before the present run, which come back if it yields none.
@@ -96,6 +105,13 @@ pub struct Screen {
     pub extra_rows: usize,
     /// Where presenting was left.
     pub last_slide: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum RunRequest {
+    Plain,
+    Natively,
+    WithControl,
 }
 
 pub struct Running {
@@ -173,6 +189,15 @@ impl State {
             Route::Editor => self.draft.1.is_from_link,
             _ => false,
         }
+    }
+
+    pub fn shown_draft(&self) -> Option<u64> {
+        (self.route == Route::Editor).then_some(self.draft.0)
+    }
+
+    /// Whether the screen has code beside its results, under one toolbar.
+    pub fn is_workbench(&self) -> bool {
+        self.route == Route::Editor || self.shown_link().is_some()
     }
 
     /// Gives a link the module that it left to this site.
@@ -256,7 +281,10 @@ impl State {
             _ => Link { runs: Vec::new(), ..self.shown_link().ok_or(PageError::NothingToRun)?.clone() },
         };
         match &mut link.subject {
-            Subject::Snippet(snippet) => snippet.check()?,
+            Subject::Snippet(snippet) => {
+                snippet.check()?;
+                link.module = link.module.or_else(|| self.builds.joined(snippet, self.shown_draft()));
+            }
             Subject::Lesson { slug, code, .. } => *code = self.course.lesson(slug)?.code_checksum,
             Subject::Course | Subject::Suite(_) => {}
         }
@@ -266,8 +294,8 @@ impl State {
     pub fn can_run_natively(&self) -> bool {
         let Some(local) = &self.local else { return false };
         match (&self.route, self.shown_link().map(|link| &link.subject)) {
-            (Route::Editor, _) => self.draft.1.snippet.language == Language::Rust,
-            (_, Some(Subject::Snippet(snippet))) => snippet.language == Language::Rust,
+            (Route::Editor, _) => self.draft.1.snippet.has_language(Language::is_compiled),
+            (_, Some(Subject::Snippet(snippet))) => snippet.has_language(Language::is_compiled),
             (_, Some(Subject::Suite(_))) => self.is_showing_served() && local.served_runs_natively,
             (_, Some(Subject::Lesson { slug, .. })) => {
                 self.course.lesson(slug).is_ok_and(Lesson::runs_natively)
@@ -277,7 +305,7 @@ impl State {
         }
     }
 
-    /// Whether the command may sample the code on the screen. That happens outside the sandbox, so only Rust
+    /// Whether the command may sample the code on the screen. That happens outside the sandbox, so only code
     /// of the user's own or of the course is offered.
     pub fn may_profile(&self) -> bool {
         self.can_run_natively() && !self.is_foreign()
@@ -285,7 +313,10 @@ impl State {
 
     /// The same for building it in other ways, which takes its source.
     pub fn may_tune(&self) -> bool {
-        let has_source = |link: Link| matches!(link.subject, Subject::Snippet(_) | Subject::Suite(_));
+        let has_source = |link: Link| {
+            matches!(link.subject, Subject::Snippet(_) | Subject::Suite(_))
+                && !link.has_language(|language| language != Language::Rust)
+        };
         self.may_profile() && self.runnable().is_ok_and(has_source)
     }
 

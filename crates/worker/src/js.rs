@@ -33,7 +33,7 @@ extern "C" {
     #[wasm_bindgen(method, catch)]
     pub fn open(this: &Scripts, keys: &JsValue, slot: usize) -> Result<JsValue, JsValue>;
     #[wasm_bindgen(method, js_name = factsOf)]
-    pub fn facts_of(this: &Scripts, key: &JsValue) -> JsValue;
+    pub fn facts_of(this: &Scripts, key: &JsValue, of: &Loop) -> JsValue;
     #[wasm_bindgen(method, catch, js_name = instantiateSuite)]
     pub fn instantiate_suite(this: &Scripts) -> Result<JsValue, JsValue>;
     #[wasm_bindgen(method, catch, js_name = allocatedBytes)]
@@ -45,7 +45,7 @@ extern "C" {
     #[wasm_bindgen(method)]
     pub fn explain(this: &Scripts, error: &JsValue) -> String;
 
-    /// A JavaScript or WAT case that is set up.
+    /// A case that is set up, in any language but Rust.
     #[derive(Clone)]
     pub type Loop;
     #[wasm_bindgen(method, setter, js_name = advisedInputs)]

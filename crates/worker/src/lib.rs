@@ -23,7 +23,7 @@ pub struct Fork {
     code: Code,
     suite: Option<suite::SuiteModule>,
     scripts: Scripts,
-    /// By slot: the JavaScript and WAT cases. Rust cases live inside the suite's module.
+    /// By slot: all cases but Rust's, which live inside the suite's module.
     loops: Vec<Option<js::Loop>>,
     threads: u32,
     gates_passed: u32,
@@ -110,8 +110,8 @@ impl Fork {
         }
         let opened = self.scripts.settle(self.scripts.open(&js::to_value(&cases), slot)).await?;
         self.loops.resize_with(cases.len(), || None);
-        self.loops[slot] = Some(opened.unchecked_into());
-        js::from_value(self.scripts.facts_of(&js::to_value(&cases[slot]))).map(Reply::Opened)
+        let opened = self.loops[slot].insert(opened.unchecked_into());
+        js::from_value(self.scripts.facts_of(&js::to_value(&cases[slot]), opened)).map(Reply::Opened)
     }
 
     async fn ask_loop(&self, own: &js::Loop, query: Query) -> Result<Reply, WorkerError> {

@@ -104,7 +104,9 @@ fn need_runtimes(toolchain: &mut Toolchain) -> Result<()> {
 
 /// tsc looks for packages beside the files, so it checks a copy of them beside its own.
 pub fn check_javascript_types(root: &std::path::Path) -> Result<()> {
-    let prefix = npm_install(&["typescript@5.9.3", "@types/node@20.19.0", tickbench_toolchain::ESBUILD])?;
+    let prefix = npm_install(
+        &[&["typescript@5.9.3", "@types/node@20.19.0"][..], &tickbench_toolchain::scripts::PACKAGES].concat(),
+    )?;
     let copy = tempfile::tempdir_in(&prefix)?;
     run(Command::new("cp").arg("-R").arg(root.join("www")).arg(root.join("tsconfig.json")).arg(copy.path()))?;
     run(Command::new(prefix.join("node_modules/.bin/tsc")).current_dir(copy.path()))

@@ -8,7 +8,7 @@ use std::process::Command;
 use tickbench_toolchain::{THREADS_FLAG, THREADS_TARGET, Toolchain, WASM_TARGET, run, side_by_side, site};
 
 /// The crates that are built for the browser.
-const WASM_CRATES: [&str; 22] = [
+const WASM_CRATES: [&str; 23] = [
     "",
     "-abi",
     "-analysis",
@@ -17,6 +17,7 @@ const WASM_CRATES: [&str; 22] = [
     "-course",
     "-divan",
     "-libtest",
+    "-parser",
     "-prepare",
     "-typescript",
     "-walk",

@@ -105,7 +105,7 @@ struct SuiteArgs {
 
 #[derive(Args)]
 struct TargetArgs {
-    /// Where to run. Unless set: Rust natively, a bench file in Node or Deno, and a snippet in a browser
+    /// Where to run. Unless set: compiled code natively, a bench file in Node or Deno, and all else in a browser
     #[arg(long, value_name = "TARGETS", value_delimiter = ',', ignore_case = true, value_parser = OnParser, help_heading = WHERE)]
     on: Vec<On>,
     /// For --on webdriver=URL: JSON capabilities, or a list of them with a session for each
@@ -324,7 +324,7 @@ pub struct Link {
     /// The site that the link opens
     #[arg(long, value_name = "URL", env = "TICKBENCH_BASE", default_value = "http://127.0.0.1:8737/")]
     base: String,
-    /// Leave out a Rust snippet's build, so that the link fits a chat. Running it then takes a compiler
+    /// Leave out a snippet's build, so that the link fits a chat. Running it then takes a compiler
     #[arg(long)]
     source_only: bool,
     #[arg(long, value_name = "BUILD", value_delimiter = ',', value_parser = Variant::parse, help = BUILDS, conflicts_with = "source_only")]
@@ -338,6 +338,9 @@ pub struct Export {
     /// The folder to write
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
+    /// Include clang, so that readers can edit C and C++. It adds 27 MB, which only they fetch
+    #[arg(long)]
+    compiler: bool,
 }
 
 fn module_path(text: &str) -> Result<Variant, &'static str> {
@@ -453,7 +456,7 @@ impl Command {
                 report::compare(&args.old, &args.new, args.printing.format, args.fail_if_slower)
             }
             Command::Link(args) => link::link(&args.suite.into(), &args.build, &args.base, args.source_only),
-            Command::Export(args) => export::export(&args.suite.into(), &args.out),
+            Command::Export(args) => export::export(&args.suite.into(), &args.out, args.compiler),
             Command::Completions { shell } => print_completions(shell),
         }
     }

@@ -4,7 +4,6 @@ use crate::outcome::Outcome;
 use crate::profiling;
 use crate::targets::{Target, TargetOptions};
 use anyhow::{Context, Result, ensure};
-use tickbench_abi::protocol::Language;
 use tickbench_builder::{OpenedSuite, SuiteRequest, UsualTarget};
 use tickbench_engine::job::Job;
 use tickbench_model::record::{Record, Role, Set};
@@ -40,7 +39,7 @@ pub fn code(
     let (mut texts, mut seen) = (Vec::new(), std::collections::BTreeSet::new());
     for (set, &index) in record.sets.iter().flat_map(|set| set.cases.iter().map(move |index| (set, index))) {
         let case = &record.cases[index];
-        if case.role != Role::Case || case.key.language != Language::Rust || !seen.insert(case.label()) {
+        if case.role != Role::Case || !case.key.language.is_compiled() || !seen.insert(case.label()) {
             continue;
         }
         for target in &mut targets.0 {
@@ -58,7 +57,7 @@ pub fn code(
     }
     ensure!(
         !texts.is_empty(),
-        "only Rust cases have generated wasm; JavaScript and WAT run as they are written"
+        "only Rust, C and C++ cases have generated wasm; JavaScript and WAT run as they are written"
     );
     let is_paired = texts.len() == 2 || is_compared || kinds.len() == 2;
     let pair = |pair: &[String]| side_by_side(&pair[0], pair.get(1).map_or("", String::as_str));

@@ -2,23 +2,35 @@ use crate::outcome::Outcome;
 use anyhow::{Context, Result, ensure};
 use std::fs;
 use std::path::Path;
-use tickbench_builder::{OpenedSuite, SuiteRequest};
-use tickbench_embedded as embedded;
+use tickbench_builder::{OpenedSuite, SuiteRequest, clang};
+use tickbench_embedded::{self as embedded, PageOptions};
 use tickbench_system::files;
 use tickbench_system::say;
 use tickbench_toolchain::offline;
 
-pub fn export(request: &SuiteRequest, folder: &Path) -> Result<Outcome> {
+pub fn export(request: &SuiteRequest, folder: &Path, has_compiler: bool) -> Result<Outcome> {
     let start = match request.name {
         Some(_) => Some(embedded::start_file(OpenedSuite::open(request, None)?.build_for_page(false)?)?),
         None => None,
     };
-    let index = embedded::index_html(start.as_ref().map(|start| start.0), true)?;
+    let mut compiler = Vec::new();
+    if has_compiler {
+        for (name, path) in clang::Packed::get()?.files() {
+            compiler.push((name, files::read(&path)?));
+        }
+    }
+    let index = embedded::index_html(PageOptions {
+        start: start.as_ref().map(|start| start.0),
+        is_offline: true,
+        compiler: has_compiler.then_some(clang::FILE_PREFIX),
+    })?;
     let site = embedded::SITE
         .iter()
         .map(|&(name, bytes)| (name, if name == "index.html" { index.as_bytes() } else { bytes }));
-    let files: Vec<(&str, &[u8])> =
-        site.chain(start.iter().map(|(name, bytes)| (*name, &bytes[..]))).collect();
+    let files: Vec<(&str, &[u8])> = site
+        .chain(start.iter().map(|(name, bytes)| (*name, &bytes[..])))
+        .chain(compiler.iter().map(|(name, bytes)| (&name[..], &bytes[..])))
+        .collect();
     let names: Vec<String> = files.iter().map(|(name, _)| (*name).to_owned()).collect();
 
     let earlier = offline::files_of_site(folder);

@@ -42,11 +42,11 @@ pub fn link(
     );
     let link = link.for_sharing(is_source_only);
     let url = format!("{base}#{}", link.encode()?);
-    if link.is_rust_snippet() && link.module.is_none() {
+    if link.lacks_rust_build() {
         say!("{}", shared::SOURCE_ONLY);
     }
     if url.len() > COMFORTABLE_CHARS {
-        let remedy = match link.is_rust_snippet() && link.module.is_some() {
+        let remedy = match link.is_compiled_snippet() && link.module.is_some() {
             true => "--source-only leaves out the build",
             false => "a file is safer there",
         };

@@ -14,7 +14,7 @@ pub fn list(request: &SuiteRequest, filter: Option<&str>, is_json: bool) -> Resu
     let mut suite = OpenedSuite::open(request, None)?;
     let parts = match &suite.origin {
         // Its cases are in its text, so nothing needs to be compiled or started.
-        Origin::Snippet { snippet, .. } => vec![Part { manifest: snippet.manifest(), ..Part::default() }],
+        Origin::Snippet { snippet, .. } => vec![Part::of_snippet(snippet)],
         Origin::Course => {
             embedded::course()?
                 .everything(&Target::for_inspecting(&mut suite, UsualTarget::Native)?.describe(0)?, true)

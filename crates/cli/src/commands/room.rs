@@ -90,8 +90,14 @@ pub fn room(options: &RoomOptions) -> Result<Outcome> {
         RoomConfig { header, attendees_url: attendees_url.clone(), resumption, is_behind_proxy };
     let room = Room::new(room_config, Store::new(state, journal));
     let lasting_files = FILES_FOR_RUNS.into_iter().chain(FILES_FOR_TYPESCRIPT).collect();
-    let config =
-        ServerConfig { is_isolated: true, is_public: true, start, tls, address: None, lasting_files };
+    let config = ServerConfig {
+        is_isolated: true,
+        is_public: true,
+        page: tickbench_embedded::PageOptions { start, ..Default::default() },
+        tls,
+        address: None,
+        lasting_files,
+    };
     allow_many_connections();
     let _server = Server::start_on(listener, config, routes(room, suite_route))?;
     interrupt::catch();

@@ -6,7 +6,7 @@ use anyhow::Result;
 use std::net::Ipv4Addr;
 use std::path::Path;
 use std::sync::Arc;
-use tickbench_builder::{CompileErrors, OpenedSuite, Origin, SuiteRequest};
+use tickbench_builder::{CompileErrors, OpenedSuite, Origin, SuiteRequest, clang};
 use tickbench_embedded as embedded;
 use tickbench_system::files;
 use tickbench_system::interrupt;
@@ -23,7 +23,7 @@ pub fn serve(request: &SuiteRequest, port: Option<u16>, is_isolated: bool) -> Re
         let config = ServerConfig {
             address: Some((Ipv4Addr::LOCALHOST, port).into()),
             is_isolated,
-            start,
+            page: embedded::PageOptions { start, is_offline: false, compiler: Some(clang::FILE_PREFIX) },
             ..ServerConfig::default()
         };
         Server::start(config, server::routes(Arc::clone(&serve_state), start))

@@ -61,7 +61,14 @@ impl NativeHost {
     }
 
     pub fn environment(&self) -> Environment {
-        let compiler = self.programs.iter().flatten().last().map_or("", |program| &program.compiler);
+        let mut compilers: Vec<&str> = self
+            .programs
+            .iter()
+            .flatten()
+            .filter_map(|program| program.compiler.split(" (").next())
+            .collect();
+        compilers.sort();
+        compilers.dedup();
         let cpu_info = std::fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
         let processor = cpu_info
             .lines()
@@ -69,7 +76,7 @@ impl NativeHost {
             .map(|(_, name)| format!(" ({name})"));
         Environment {
             target: self.kind.name().into(),
-            engine: compiler.split(" (").next().unwrap_or_default().to_owned(),
+            engine: compilers.join(" and "),
             platform: format!(
                 "{} {}{}",
                 std::env::consts::OS,
@@ -89,7 +96,9 @@ impl NativeHost {
 
     fn launch(&self, program: &Program) -> Result<NativeFork> {
         let rendezvous = Rendezvous::open()?;
-        let mut command = Command::new(program.path_in_round(self.round_ordinal)?);
+        let path = program.path_in_round(self.round_ordinal)?;
+        let mut command = Command::new(program.loader.as_ref().unwrap_or(&path));
+        command.args(program.loader.is_some().then_some(&path));
         command.args(&program.arguments).envs(program.variables.iter().cloned());
         command
             .env(FORK_VARIABLE, rendezvous.invitation()?)

@@ -53,9 +53,10 @@ fn target_kind(options: &TargetOptions) -> Result<TargetKind> {
 pub fn tune(mut suite: OpenedSuite, request: &TuneRequest) -> Result<Record> {
     let (started, kind, has_source) = (Instant::now(), target_kind(&request.targets)?, suite.is_compiled());
     let deadline = |share: f64| started + request.budget.unwrap_or(NO_BUDGET).mul_f64(share);
+    let is_all_rust = !suite.has_language(|language| language != tickbench_abi::protocol::Language::Rust);
     ensure!(
-        has_source || matches!(suite.origin, Origin::Module { .. }),
-        "tune needs a crate, a Rust snippet or a .wasm suite"
+        has_source && is_all_rust || matches!(suite.origin, Origin::Module { .. }),
+        "tune needs a crate, a Rust snippet or a .wasm suite. For C and C++, try `tickbench run --build simd128`"
     );
     suite.confirm_targets(&[kind])?;
     say!("Building default");

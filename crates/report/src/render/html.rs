@@ -1,7 +1,7 @@
 //! For the page, and for a report that stands alone. www/results.css styles it.
 
 use super::printable;
-use super::svg::{self, CHART_STYLE, Rows};
+use super::svg::{self, CHARTS, Rows, THEME};
 use crate::document::{Document, Plot, Quantity, Section, Table, Warning};
 use crate::sentence::{Sentence, Span};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
@@ -175,7 +175,7 @@ pub(super) fn standalone(report: &Document, timeline: Option<Plot>) -> Markup {
                 meta charset="utf-8";
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 title { (printable(&report.title)) }
-                style { (PreEscaped(CHART_STYLE)) (PreEscaped(include_str!("../../../../www/results.css"))) }
+                style { (PreEscaped(THEME)) (PreEscaped(CHARTS)) (PreEscaped(include_str!("../../../../www/results.css"))) }
             }
             body {
                 main.report {

@@ -5,8 +5,11 @@ use super::scale::Scale;
 use crate::document::{Bar, Document, Mark, Plot, Quantity, Section, Series};
 use maud::{Markup, PreEscaped, html};
 
-pub(super) const CHART_STYLE: &str =
-    concat!(include_str!("../../../../www/theme.css"), include_str!("../../../../www/charts.css"));
+pub(super) const THEME: &str = include_str!("../../../../www/theme.css");
+pub(super) const CHARTS: &str = include_str!("../../../../www/charts.css");
+/// What fits across a saved chart, in ordinary and in small type.
+const LABEL_CHARS: usize = 110;
+const TICK_CHARS: usize = 130;
 const MAX_DOTS: usize = 60;
 
 /// The shared axis of a section's rows.
@@ -163,6 +166,25 @@ pub fn key(index: usize, series: &Series) -> Markup {
     html! { path class={ (class(index, series.mark)) " large" } d=(if matches!(series.mark, Mark::Dots | Mark::LargeDots) { "M14 8h.01" } else { "M0 8h28" }) {} }
 }
 
+/// The light theme with its values written in, since programs for slides know no CSS variables.
+fn style_for_files() -> String {
+    let light = THEME.split('}').next().unwrap_or_default();
+    let values = light.lines().filter_map(|line| line.trim().strip_suffix(';')?.split_once(": "));
+    values.fold(CHARTS.into(), |style: String, (name, value)| style.replace(&format!("var({name})"), value))
+}
+
+/// SVG does not break lines itself.
+fn wrapped(text: &str, most_chars: usize) -> Vec<String> {
+    let mut lines: Vec<String> = Vec::new();
+    for word in text.split(' ') {
+        match lines.last_mut().filter(|line| line.chars().count() + word.chars().count() < most_chars) {
+            Some(line) => line.extend([" ", word]),
+            None => lines.push(word.into()),
+        }
+    }
+    lines
+}
+
 /// All of a document's charts as one file.
 pub fn standalone(document: &Document) -> Markup {
     let (mut pieces, mut y) = (Vec::new(), 0);
@@ -173,9 +195,11 @@ pub fn standalone(document: &Document) -> Markup {
     };
     let line = |class: &str, text: &str| html! { text class=(class) y="16" { (printable(text)) } };
     add(28, line("heading", &document.title));
-    document.headline.iter().for_each(|headline| add(26, line("label", &headline.to_string())));
+    let headline = document.headline.iter().flat_map(|headline| wrapped(&headline.to_string(), LABEL_CHARS));
+    headline.for_each(|text| add(24, line("label", &text)));
     document.warnings.iter().for_each(|warning| add(20, line("tick", &format!("⚠ {}", warning.code))));
-    document.builds.iter().chain(&document.context).for_each(|context| add(20, line("tick", context)));
+    let context = document.builds.iter().chain(&document.context).flat_map(|text| wrapped(text, TICK_CHARS));
+    context.for_each(|text| add(20, line("tick", &text)));
     for section in &document.sections {
         add(16, html! {});
         add(26, line("heading", &section.heading));
@@ -205,7 +229,7 @@ pub fn standalone(document: &Document) -> Markup {
     html! {
         svg.chart xmlns="http://www.w3.org/2000/svg" width="880" height=(y + 32) role="img" {
             title { (printable(&document.title)) }
-            style { (PreEscaped(CHART_STYLE)) }
+            style { (PreEscaped(style_for_files())) }
             rect.paper width="100%" height="100%" {}
             @for piece in pieces { (piece) }
         }

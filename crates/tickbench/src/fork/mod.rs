@@ -20,7 +20,7 @@ use native as platform;
 #[cfg(target_family = "wasm")]
 use wasm as platform;
 
-pub use subject::{Catalogue, SuiteSubject};
+pub use subject::{Catalogue, SuiteSubject, anchor_address};
 
 /// Whether a case's threads share one memory. Otherwise each is a worker with a module of its own.
 pub const HAS_THREADS: bool = cfg!(any(not(target_family = "wasm"), tickbench_threads));

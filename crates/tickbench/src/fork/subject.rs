@@ -12,6 +12,11 @@ fn tickbench_anchor() -> u32 {
     0x7469_636B
 }
 
+/// Where that function is in this process.
+pub fn anchor_address() -> usize {
+    tickbench_anchor as fn() -> u32 as usize
+}
+
 /// A source of cases.
 pub trait Catalogue {
     /// Lists them.
@@ -109,9 +114,8 @@ impl SuiteSubject {
             debug_build: cfg!(debug_assertions),
             has_counters: !trial.counters.is_empty(),
             loop_table_index: cfg!(target_family = "wasm").then(|| trial.routine.loop_address() as u32),
-            loop_offset: (!cfg!(target_family = "wasm")).then(|| {
-                trial.routine.loop_address() as i64 - tickbench_anchor as fn() -> u32 as usize as i64
-            }),
+            loop_offset: (!cfg!(target_family = "wasm"))
+                .then(|| trial.routine.loop_address() as i64 - anchor_address() as i64),
             ..trial.facts.clone()
         };
         self.trials.resize_with(self.trials.len().max(slot + 1), || None);

@@ -13,6 +13,8 @@ extern "C" {
     /// From www/boot.js.
     #[wasm_bindgen(js_name = callTool)]
     fn call_tool(name: &str, args: Array) -> Promise;
+    #[wasm_bindgen(js_name = callScript)]
+    fn call_script(file: &str, name: &str, args: Array) -> Promise;
 }
 
 pub fn window() -> Window {
@@ -57,6 +59,11 @@ pub async fn next_event(target: &EventTarget, name: &'static str) {
 
 pub async fn tool(name: &str, args: &[JsValue]) -> Result<JsValue, PageError> {
     settle(call_tool(name, args.iter().collect())).await
+}
+
+/// Calls an export of one of the site's scripts, which is loaded the first time.
+pub async fn script(file: &str, name: &str, args: &[JsValue]) -> Result<JsValue, PageError> {
+    settle(call_script(file, name, args.iter().collect())).await
 }
 
 pub async fn tool_text(name: &str, args: &[JsValue]) -> Result<String, PageError> {

@@ -52,6 +52,10 @@ fn patch_element(shown: &Element, wanted: &Element) {
             let _ = shown.set_attribute(&name, &value.unwrap_or_default());
         }
     }
+    // It follows its attributes, and its children are CodeMirror's.
+    if shown.tag_name() == "CODE-EDITOR" {
+        return;
+    }
     let value = get(wanted, "value");
     patch_children(shown, wanted);
     // A field that was typed in ignores its `value` attribute, so the property is set. If it differs only in spaces,

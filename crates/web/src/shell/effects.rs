@@ -1,9 +1,9 @@
 //! Carries out what `update` asks for.
 
-use super::browser::{document, get, settle, tool_text, window};
+use super::browser::{document, get, script, settle, tool_text, window};
 use super::inbox::{STATE, dispatch, notice_failure, spawn};
-use super::{drafts, files, history, libraries, room, runner};
-use crate::effect::Effect;
+use super::{compiler, drafts, files, history, libraries, room, runner};
+use crate::effect::{Effect, PNG};
 use crate::message::Message;
 use wasm_bindgen::{JsCast, JsValue};
 use web_sys::HtmlElement;
@@ -20,7 +20,15 @@ pub fn carry_out(effect: Effect) {
         Effect::Tune(link) => {
             wasm_bindgen_futures::spawn_local(async { dispatch(Message::Ended(runner::tune(*link).await)) })
         }
-        Effect::Stop => runner::stop(),
+        Effect::Stop => {
+            runner::stop();
+            spawn(compiler::stop())
+        }
+        Effect::FetchCompiler => wasm_bindgen_futures::spawn_local(compiler::fetch()),
+        Effect::CancelCompiler => spawn(compiler::cancel_fetch()),
+        Effect::CheckDraft => {
+            wasm_bindgen_futures::spawn_local(compiler::check_draft(STATE.with_borrow(|state| state.epoch)))
+        }
         Effect::ListCases(link) => spawn(async {
             runner::list_cases(*link).await.map(|cases| dispatch(Message::CasesListed(cases)))
         }),
@@ -69,7 +77,15 @@ pub fn carry_out(effect: Effect) {
             window().scroll_to_with_x_and_y(0.0, 0.0);
         }
         Effect::Reveal(id) => {
-            document().get_element_by_id(id).iter().for_each(web_sys::Element::scroll_into_view)
+            let upper_half =
+                0.0..window().inner_height().ok().and_then(|height| height.as_f64()).unwrap_or(0.0) / 2.0;
+            let is_out_of_view =
+                |element: &web_sys::Element| !upper_half.contains(&element.get_bounding_client_rect().top());
+            document()
+                .get_element_by_id(id)
+                .filter(is_out_of_view)
+                .iter()
+                .for_each(web_sys::Element::scroll_into_view)
         }
         Effect::Store { key, value } => drafts::store(key, value),
         Effect::KeepRun { id, entry, record_json } => {
@@ -79,6 +95,13 @@ pub fn carry_out(effect: Effect) {
         Effect::ForgetRuns(ids) => spawn(history::forget(ids)),
         Effect::LoadRun(id) => spawn(history::load(id)),
         Effect::Download { name, bytes } => notice_failure(files::download(&name, &bytes)),
+        Effect::Export { format, name, report, .. } if format == PNG => spawn(async move {
+            let svg = tool_text("report_file", &["svg".into(), json(&report)]).await?;
+            files::download(
+                &name,
+                &js_sys::Uint8Array::new(&script("picture.js", "pngOf", &[svg.into()]).await?).to_vec(),
+            )
+        }),
         Effect::Export { format, name, report, record_json } => spawn(async move {
             files::download(
                 &name,

@@ -3,15 +3,11 @@
 use super::browser::{document, get, window};
 use super::inbox::{STATE, dispatch};
 use super::{drafts, files, history};
-use crate::indent::{self, Key};
 use crate::message::{Action, Field, Message};
 use crate::route::{LessonRoute, Route};
 use gloo_events::{EventListener, EventListenerOptions};
 use wasm_bindgen::JsCast;
-use web_sys::{
-    DragEvent, Element, Event, HtmlDocument, HtmlInputElement, HtmlSelectElement, HtmlTextAreaElement,
-    KeyboardEvent,
-};
+use web_sys::{DragEvent, Element, Event, HtmlInputElement, HtmlSelectElement, KeyboardEvent};
 
 pub fn listen() -> Vec<EventListener> {
     let on = |name: &'static str, handle: Box<dyn FnMut(&Event)>| {
@@ -22,7 +18,6 @@ pub fn listen() -> Vec<EventListener> {
             handle,
         )
     };
-    let mut last_key = String::new();
     vec![
         on(
             "hashchange",
@@ -31,16 +26,7 @@ pub fn listen() -> Vec<EventListener> {
         on("click", Box::new(|event| clicked(event).unwrap_or_default())),
         on("input", Box::new(|event| changed(event, false).unwrap_or_default())),
         on("change", Box::new(|event| changed(event, true).unwrap_or_default())),
-        on(
-            "keydown",
-            Box::new(move |event| {
-                let Some(event) = event.dyn_ref::<KeyboardEvent>().filter(|event| event.key() != "Shift")
-                else {
-                    return;
-                };
-                pressed(event, std::mem::replace(&mut last_key, event.key()) == "Escape");
-            }),
-        ),
+        on("keydown", Box::new(|event| event.dyn_ref().into_iter().for_each(pressed))),
         on("storage", Box::new(|_| drafts::catch_up())),
         on("pageshow", Box::new(|_| drafts::catch_up())),
         on(
@@ -80,7 +66,12 @@ fn element_of(event: &Event) -> Option<Element> {
 }
 
 fn clicked(event: &Event) -> Option<()> {
-    let action = element_of(event)?.closest("[data-do]").ok()??.get_attribute("data-do")?;
+    let element = element_of(event)?;
+    // A menu closes when one of its items, or anything else, is clicked.
+    if !element.matches(".menu > summary").ok()? {
+        document().query_selector(".menu[open]").ok()?.map(|menu| menu.remove_attribute("open"));
+    }
+    let action = element.closest("[data-do]").ok()??.get_attribute("data-do")?;
     let is_second_click = get(event, "detail").as_f64().is_some_and(|clicks| clicks > 1.0);
     dispatch(Message::Clicked(
         Action::parse(&action).filter(|action| action.can_repeat() || !is_second_click)?,
@@ -109,7 +100,7 @@ fn changed(event: &Event, is_committed: bool) -> Option<()> {
     Some(())
 }
 
-fn pressed(event: &KeyboardEvent, follows_escape: bool) {
+fn pressed(event: &KeyboardEvent) {
     let (key, element) = (event.key(), element_of(event));
     let is =
         |selector: &str| element.as_ref().is_some_and(|element| element.matches(selector).unwrap_or(false));
@@ -122,24 +113,7 @@ fn pressed(event: &KeyboardEvent, follows_escape: bool) {
             event.prevent_default();
             dispatch(Message::Clicked(action));
         }
-    } else if is("textarea.code") {
-        let key = match key.as_str() {
-            "Enter" => Key::Enter,
-            "}" => Key::Closing('}'),
-            "]" => Key::Closing(']'),
-            ")" => Key::Closing(')'),
-            "Tab" if !follows_escape => {
-                if event.shift_key() {
-                    Key::ShiftTab
-                } else {
-                    Key::Tab
-                }
-            }
-            _ => return,
-        };
-        event.prevent_default();
-        element.and_then(|element| indent_in(&element.unchecked_into(), key));
-    } else if is("input, textarea") {
+    } else if is("input, textarea, code-editor *") {
         // Keys pressed in a text field are typing, and not commands.
     } else if STATE
         .with_borrow(|state| matches!(state.route, Route::Lesson(LessonRoute { slide: Some(_), .. })))
@@ -157,19 +131,4 @@ fn pressed(event: &KeyboardEvent, follows_escape: bool) {
     } else if key.eq_ignore_ascii_case("p") && !is("select") {
         dispatch(Message::Pressed(key));
     }
-}
-
-fn indent_in(area: &HtmlTextAreaElement, key: Key) -> Option<()> {
-    let (start, end) = (area.selection_start().ok()??, area.selection_end().ok()??);
-    let edit = indent::edit_for(key, &area.value(), start as usize, end as usize);
-    area.set_selection_range(edit.start as u32, edit.end as u32).ok()?;
-    // The only way to edit that the browser's own undo can take back.
-    document()
-        .unchecked_into::<HtmlDocument>()
-        .exec_command_with_show_ui_and_value("insertText", false, &edit.text)
-        .ok()?;
-    if start != end && matches!(key, Key::Tab | Key::ShiftTab) {
-        area.set_selection_start(Some(edit.start as u32)).ok()?;
-    }
-    Some(())
 }

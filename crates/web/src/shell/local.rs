@@ -14,7 +14,7 @@ use web_sys::RequestInit;
 
 const POLL_MS: u32 = 1_000;
 
-fn site_attribute(name: &str) -> Option<String> {
+pub fn site_attribute(name: &str) -> Option<String> {
     document().document_element()?.get_attribute(name).filter(|value| !value.is_empty())
 }
 

@@ -3,6 +3,8 @@
 
 mod agent;
 mod browser;
+mod compiler;
+mod cores;
 mod dom;
 mod drafts;
 mod effects;
@@ -20,7 +22,7 @@ mod secrets;
 mod why;
 
 use crate::effect::Effect;
-use crate::message::Message;
+use crate::message::{Action, Message};
 use crate::route::Route;
 use crate::storage::Kept;
 use crate::{update, view};
@@ -40,6 +42,7 @@ pub async fn start() {
     } else {
         load_state().await;
         reach_server();
+        inbox::spawn(compiler::find());
         // If the browser allows no history, the user is told when the first run cannot be saved.
         spawn_local(async { drop(history::move_old_runs().await) });
         events::listen()
@@ -87,6 +90,8 @@ async fn load_state() {
 }
 
 fn handle(message: Message) {
+    let is_run = matches!(message, Message::Clicked(Action::RunOrStop | Action::RunNatively));
+    let is_navigation = matches!(message, Message::Navigated(_));
     let (effects, markup) = STATE.with_borrow_mut(|state| {
         state.now_unix_ms = js_sys::Date::now() as u64;
         let effects = update::update(state, message);
@@ -94,5 +99,9 @@ fn handle(message: Message) {
         (effects, view::view(state))
     });
     dom::show(&markup);
-    effects.into_iter().for_each(effects::carry_out);
+    if is_navigation && STATE.with_borrow(|state| state.route == Route::Editor) {
+        inbox::spawn(async { browser::script("editor.js", "define", &[]).await.map(drop) });
+    }
+    // In one column, the results are below the code.
+    effects.into_iter().chain(is_run.then_some(Effect::Reveal("outcome"))).for_each(effects::carry_out);
 }

@@ -1,20 +1,19 @@
 //! Runs a task: lays it out, hands rounds to the sandbox or to the command, and repaints between them.
 
 use super::browser::{self, now_ms, tool_text};
+use super::cores::CORES;
 use super::inbox::{STATE, course, dispatch};
-use super::local;
 use super::sandbox::Sandbox;
+use super::{compiler, local};
 use crate::effect::Task;
 use crate::error::PageError;
 use crate::message::Message;
 use crate::outcome::Outcome;
 use crate::state::DEMO_LESSON;
 use futures_util::future::{AbortHandle, Abortable};
-use futures_util::lock::Mutex;
 use gloo_timers::future::TimeoutFuture;
 use js_sys::{Date, Math, Uint8Array};
 use std::cell::{Cell, RefCell};
-use tickbench_abi::protocol::Language;
 use tickbench_course::Lesson;
 use tickbench_engine::drive::{Ended, Halt, Observer, Targets, drive};
 use tickbench_engine::error::JobError;
@@ -26,8 +25,8 @@ use tickbench_engine::round::{RoundOutcome, RoundSpec};
 use tickbench_engine::schedule::Schedule;
 use tickbench_exchange::link::COURSE_TITLE;
 use tickbench_exchange::link::{Link, Subject};
-use tickbench_exchange::relay::{CompileJob, Local, NativeJob, NativeSource, TuneJob};
-use tickbench_exchange::{formats, sections};
+use tickbench_exchange::relay::{Local, NativeJob, NativeSource, TuneJob};
+use tickbench_exchange::{formats, programs, sections};
 use tickbench_model::record::{Environment, Role};
 use tickbench_model::snippet::Snippet;
 use tickbench_model::source::{Module, Source};
@@ -38,9 +37,6 @@ const REPAINT_EVERY_MS: f64 = 300.0;
 const MOST_PAINTING_SHARE: f64 = 0.1;
 /// Lets the browser finish painting before the next forks start.
 const PAINT_MS: u32 = 20;
-
-/// Locked by whatever uses the cores, so that nothing else on this page disturbs it.
-pub static CORES: Mutex<()> = Mutex::new(());
 
 thread_local! {
     static IS_STOPPED: Cell<bool> = const { Cell::new(false) };
@@ -117,15 +113,8 @@ async fn prepare(link: &Link) -> Result<(Sandbox, String, Vec<Part>), PageError>
     let mut sandbox = Sandbox::new(vec![match &link.subject {
         Subject::Lesson { slug, .. } if slug == DEMO_LESSON => Source::OfLesson("demo.wasm".into()),
         Subject::Lesson { .. } | Subject::Course => Source::Course,
-        Subject::Snippet(snippet) if snippet.language != Language::Rust => {
-            let part = Part { manifest: snippet.manifest(), ..Part::default() };
-            return Ok((
-                Sandbox::new(vec![Source::Snippet(snippet.clone())]),
-                snippet.title.clone(),
-                vec![part],
-            ));
-        }
-        Subject::Snippet(_) | Subject::Suite(_) => return prepare_module(link).await,
+        Subject::Snippet(snippet) => return prepare_snippet(snippet, link.module.as_deref()),
+        Subject::Suite(_) => return prepare_module(link).await,
     }]);
     let (manifest, course) = (sandbox.perform(&Job::Describe(0)).await?.into_manifest()?, course());
     let (title, (sources, parts)) = match &link.subject {
@@ -138,15 +127,32 @@ async fn prepare(link: &Link) -> Result<(Sandbox, String, Vec<Part>), PageError>
     Ok((sandbox, title, parts))
 }
 
-/// The same for a link that holds a module, with a part for each build in it.
+/// The same for a snippet. If its module holds several builds, each case meets its other builds.
+fn prepare_snippet(
+    snippet: &Snippet,
+    module: Option<&[u8]>,
+) -> Result<(Sandbox, String, Vec<Part>), PageError> {
+    let (mut sources, mut parts) = (Vec::new(), Vec::new());
+    for built in programs::built(snippet, module)? {
+        let part = Part {
+            source: sources.len(),
+            manifest: built.program.manifest(),
+            build: built.label,
+            ..Part::default()
+        };
+        parts.extend(part.build.is_some().then_some(part));
+        sources.push(built.source);
+    }
+    parts.extend(parts.is_empty().then(|| Part::of_snippet(snippet)));
+    Ok((Sandbox::new(sources), snippet.title.clone(), parts))
+}
+
+/// The same for a suite, with a part for each build in it.
 async fn prepare_module(link: &Link) -> Result<(Sandbox, String, Vec<Part>), PageError> {
     let (mut sandbox, mut parts) = (Sandbox::new(Vec::new()), Vec::new());
     for (build, bytes) in sections::builds(link.module.as_deref().ok_or(PageError::NoModule)?) {
         sandbox.add_sources([Source::Module(Module(bytes))]);
-        let manifest = match &link.subject {
-            Subject::Snippet(snippet) => snippet.manifest(),
-            _ => sandbox.perform(&Job::Describe(parts.len())).await?.into_manifest()?,
-        };
+        let manifest = sandbox.perform(&Job::Describe(parts.len())).await?.into_manifest()?;
         parts.push(Part { source: parts.len(), manifest, build, ..Part::default() });
     }
     tell_namesakes_apart(&mut parts);
@@ -156,7 +162,7 @@ async fn prepare_module(link: &Link) -> Result<(Sandbox, String, Vec<Part>), Pag
 
 pub fn native_source(link: &Link) -> NativeSource {
     match &link.subject {
-        Subject::Snippet(snippet) => NativeSource::Rust(snippet.clone()),
+        Subject::Snippet(snippet) => NativeSource::Snippet(snippet.clone()),
         Subject::Suite(_) => NativeSource::Served,
         Subject::Lesson { .. } | Subject::Course => NativeSource::Course,
     }
@@ -176,12 +182,16 @@ pub async fn run(
     IS_STOPPED.set(false);
     let Some(_cores) = unless_stopped(CORES.lock()).await else { return Ok(None) };
     let native_source = native_source(&link);
-    if let NativeSource::Rust(snippet @ Snippet { language: Language::Rust, .. }) = &native_source
+    if let NativeSource::Snippet(snippet) = &native_source
+        && link.is_compiled_snippet()
         && link.module.is_none()
     {
         dispatch(Message::Status("Compiling".into()));
-        let job = CompileJob { snippet: snippet.clone(), counts_allocations: link.counts_allocations() };
-        link.module = Some(local::call::<Module>("api/compile", &job).await?.0);
+        let built = compiler::build(snippet, link.counts_allocations()).await;
+        if IS_STOPPED.get() {
+            return Ok(None);
+        }
+        link.module = built?;
     }
     let Some((sandbox, title, parts)) = unless_stopped(prepare(&link)).await.transpose()? else {
         return Ok(None);
@@ -254,19 +264,17 @@ pub async fn find_code(link: Link, name: &str) -> Result<String, PageError> {
         .into_iter()
         .find(|case| case.role == Role::Case && case.key.name == name)
         .ok_or(PageError::NoSuchCase)?;
-    let file = match sandbox.source(case.source) {
-        Source::OfLesson(name) => name.clone(),
-        _ => "course.wasm".to_owned(),
-    };
+    let source = sandbox.source(case.source).clone();
     let table_index = sandbox
         .perform(&Job::Facts(case))
         .await?
         .into_facts()?
         .loop_table_index
         .ok_or(PageError::NoTimedLoop)?;
-    let module = match link.module {
-        Some(module) => module,
-        None => browser::fetch(&file).await?,
+    let module = match source {
+        Source::Module(module) => module.0,
+        Source::OfLesson(name) => browser::fetch(&name).await?,
+        _ => browser::fetch("course.wasm").await?,
     };
     tool_text("timed_loop_text", &[Uint8Array::from(&module[..]).into(), table_index.into()]).await
 }

@@ -5,7 +5,6 @@ use super::{local, runner};
 use crate::error::PageError;
 use crate::message::Message;
 use crate::why::Why;
-use tickbench_abi::protocol::Language;
 use tickbench_engine::job::{Finished, Job};
 use tickbench_exchange::link::Link;
 use tickbench_exchange::relay::{ProfileJob, ServerError};
@@ -26,7 +25,7 @@ pub async fn explain(link: Link, cases: Vec<Case>, epoch: u64) {
     // Other values of a param have the same code, and the first stands for them.
     let first: Vec<&Case> =
         cases.iter().filter(|case| case.key.params == cases[0].key.params).take(MOST_PROFILED).collect();
-    for case in first.iter().filter(|case| case.key.language == Language::Rust).take(2) {
+    for case in first.iter().filter(|case| case.key.language.is_compiled()).take(2) {
         match runner::find_code(link.clone(), &case.key.name).await {
             Ok(text) => why.listings.push((case.key.name.clone(), text)),
             Err(cause) => why.failures.push(format!("{}: {cause}", case.key.name)),
@@ -34,10 +33,14 @@ pub async fn explain(link: Link, cases: Vec<Case>, epoch: u64) {
         show(&why);
     }
     if STATE.with_borrow(|state| state.may_profile() && state.epoch == epoch) {
-        let _cores = runner::CORES.lock().await;
+        let _cores = super::cores::CORES.lock().await;
         let job = ProfileJob {
             source: runner::native_source(&link),
-            cases: first.iter().map(|case| case.key.clone()).collect(),
+            cases: first
+                .iter()
+                .map(|case| case.key.clone())
+                .filter(|key| key.language.is_compiled())
+                .collect(),
         };
         why.flame_graphs =
             Some(local::call("api/profile", &job).await.map_err(|error| ServerError(error.to_string())));

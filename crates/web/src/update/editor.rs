@@ -1,6 +1,8 @@
 //! Editing drafts. Opening anything makes a new draft, so no draft is ever overwritten.
 
+use super::compiler;
 use super::screen::{go_to, switch};
+use crate::compiling::compiled_programs;
 use crate::draft::{Draft, Removed};
 use crate::effect::Effect;
 use crate::message::{Action, Field};
@@ -8,6 +10,7 @@ use crate::state::State;
 use crate::storage;
 use tickbench_abi::protocol::Language;
 use tickbench_exchange::link::Subject;
+use tickbench_exchange::sections;
 use tickbench_model::snippet::{Snippet, Value, parse_language};
 
 /// The draft last edited, or else the first example.
@@ -37,8 +40,12 @@ fn store(state: &mut State) -> Vec<Effect> {
     let (id, draft) = &state.draft;
     state.kept.drafts.insert(*id, draft.clone());
     state.kept.last_draft = Some(*id);
-    (state.screen.share, state.screen.unconfirmed) = (None, None);
-    vec![Effect::put("draft", id, draft), Effect::put("last", "draft", id)]
+    let screen = &mut state.screen;
+    (screen.share, screen.unconfirmed, screen.error, screen.compiler_said) = (None, None, None, None);
+    [Effect::put("draft", id, draft), Effect::put("last", "draft", id)]
+        .into_iter()
+        .chain(compiler::check(state))
+        .collect()
 }
 
 fn switch_to(state: &mut State, draft: (u64, Draft)) -> Vec<Effect> {
@@ -70,7 +77,16 @@ pub fn edit_copy(state: &mut State, group: &str) -> Vec<Effect> {
         }
         Subject::Course | Subject::Suite(_) => None,
     };
-    copy.map_or(Vec::new(), |(snippet, is_from_link)| open(state, snippet, is_from_link))
+    let Some((snippet, is_from_link)) = copy else { return Vec::new() };
+    let programs = compiled_programs(&snippet);
+    let effects = open(state, snippet, is_from_link);
+    // Without the command, a case that is left as it was can still run as the sender built it.
+    if let Some(module) = link.module.filter(|_| state.local.is_none()) {
+        for (program, module) in programs.zip(sections::programs(&sections::builds(&module)[0].1)) {
+            state.builds.add(&program, module, Some(state.draft.0));
+        }
+    }
+    effects
 }
 
 pub fn clicked(state: &mut State, action: Action) -> Vec<Effect> {
@@ -85,6 +101,7 @@ pub fn clicked(state: &mut State, action: Action) -> Vec<Effect> {
             let case = state.draft.1.snippet.cases.remove(position);
             state.removed.push((state.draft.0, Removed::Case { position, case }));
         }
+        Action::ToggleOwnSetup(index) => state.draft.1.toggle_own_setup(index),
         Action::FetchLibrary(url) => return vec![Effect::FetchLibrary(url)],
         Action::RemoveLibrary(name) => {
             let text = state.draft.1.snippet.libraries.remove(&name);
@@ -170,8 +187,11 @@ fn change_language(state: &mut State, language: Language) -> Vec<Effect> {
     if is_still_valid
         || !examples.iter().any(|example| (&example.setup, &example.cases) == (&own.setup, &own.cases))
     {
-        own.language = language;
-        own.cases.iter_mut().for_each(|case| case.language = None);
+        // A case with a setup of its own stands apart, and stays as it is.
+        let before = std::mem::replace(&mut own.language, language);
+        own.cases
+            .iter_mut()
+            .for_each(|case| case.language = case.setup.as_ref().map(|_| case.language.unwrap_or(before)));
         return store(state);
     }
     let mut blank = Draft::of(Snippet { language, ..Snippet::default() }, false);
@@ -205,9 +225,11 @@ pub fn typed(state: &mut State, field: Field, text: String) -> Vec<Effect> {
         Field::CaseCode(index) => {
             snippet.cases.get_mut(index).into_iter().for_each(|case| case.code = text.clone())
         }
+        Field::CaseSetup(index) => {
+            snippet.cases.get_mut(index).into_iter().for_each(|case| case.setup = Some(text.clone()))
+        }
         Field::CaseLanguage(index) => {
-            let language = parse_language(&text).ok().filter(|language| *language != snippet.language);
-            snippet.cases.get_mut(index).into_iter().for_each(|case| case.language = language);
+            parse_language(&text).into_iter().for_each(|language| draft.set_language_of(index, language))
         }
         Field::Setting(name) if text.trim().is_empty() => drop(snippet.settings.remove(&name)),
         Field::Setting(name) => drop(snippet.settings.insert(name, Value::Text(text))),

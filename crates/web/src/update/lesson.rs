@@ -5,7 +5,7 @@ use super::{room, runs};
 use crate::effect::Effect;
 use crate::route::{LessonRoute, Route};
 use crate::slides::{self, Slide, name_of, position_of, room_url, slides};
-use crate::state::State;
+use crate::state::{RunRequest, State};
 use tickbench_exchange::room::Submission;
 
 fn change(state: &State, edit: impl FnOnce(&mut LessonRoute)) -> Vec<Effect> {
@@ -42,7 +42,7 @@ pub fn run_or_stop(state: &mut State) -> Vec<Effect> {
     } else {
         Vec::new()
     };
-    effects.extend(runs::start(state, false, false));
+    effects.extend(runs::start(state, RunRequest::Plain));
     effects
 }
 
@@ -110,7 +110,7 @@ pub fn step(state: &mut State, by: i32) -> Vec<Effect> {
     let mut effects = change(state, |route| route.slide = Some(name_of(&slides, next)));
     // A clicker has only two keys, so stepping onto the run starts it.
     if by > 0 && matches!(slides[next], Slide::Run) && state.screen.outcome.is_none() {
-        effects.extend(runs::start(state, false, false));
+        effects.extend(runs::start(state, RunRequest::Plain));
     }
     effects
 }

@@ -1,5 +1,6 @@
 //! From a message to the next state and what the shell must do. Pure.
 
+mod compiler;
 mod editor;
 mod history;
 mod lesson;
@@ -16,7 +17,7 @@ use crate::message::{Action, Field, Message};
 use crate::outcome::Outcome;
 use crate::room::Outgoing;
 use crate::route::Route;
-use crate::state::{OpenedSuite, State};
+use crate::state::{OpenedSuite, RunRequest, State};
 use screen::{go_to, switch};
 use tickbench_exchange::inputs::Opened;
 use tickbench_exchange::link::Link;
@@ -35,6 +36,10 @@ pub fn update(state: &mut State, message: Message) -> Vec<Effect> {
         Message::LibrariesCame { libraries, is_dropped } => {
             return editor::add_libraries(state, libraries, is_dropped);
         }
+        Message::CompilerChanged(now) => return compiler::changed(state, now),
+        Message::Built(program, module) => compiler::built(state, &program, module),
+        Message::Checked { epoch, said } if epoch == state.epoch => state.screen.compiler_said = Some(said),
+        Message::Checked { .. } => {}
         Message::SuiteFailed(cause) => (state.notice, state.is_suite_loading) = (Some(cause), false),
         Message::StoredElsewhere(key, value) => editor::stored_elsewhere(state, &key, value.as_deref()),
         Message::HistoryRead(runs) => state.history = runs,
@@ -108,6 +113,7 @@ fn navigated(state: &mut State, route: Route) -> Vec<Effect> {
                 state.complete_shared_link();
             }
             Route::Past(id) => effects.push(Effect::LoadRun(*id)),
+            Route::Editor => effects.extend(compiler::check(state)),
             _ => {}
         }
     }
@@ -119,8 +125,10 @@ fn navigated(state: &mut State, route: Route) -> Vec<Effect> {
 fn clicked(state: &mut State, action: Action) -> Vec<Effect> {
     match action {
         Action::RunOrStop => return lesson::run_or_stop(state),
-        Action::RunNatively => return runs::start(state, true, false),
-        Action::RunWithControl => return runs::start(state, false, true),
+        Action::RunNatively => return runs::start(state, RunRequest::Natively),
+        Action::RunWithControl => return runs::start(state, RunRequest::WithControl),
+        Action::FetchCompiler => return compiler::fetch(state),
+        Action::CancelCompiler => return compiler::cancel(state),
         Action::KeepMeasuring => return runs::keep_measuring(state),
         Action::BinRun(id, is_deleted) => return history::bin(state, id, is_deleted),
         Action::EmptyBin => return history::empty_bin(state),
@@ -137,6 +145,7 @@ fn clicked(state: &mut State, action: Action) -> Vec<Effect> {
         Action::AddCase(_)
         | Action::MoveCaseUp(_)
         | Action::RemoveCase(_)
+        | Action::ToggleOwnSetup(_)
         | Action::FetchLibrary(_)
         | Action::RemoveLibrary(_)
         | Action::DeleteDraft
@@ -148,7 +157,8 @@ fn clicked(state: &mut State, action: Action) -> Vec<Effect> {
             return sharing::save(state, action);
         }
         Action::Export(format) => return sharing::export(state, format),
-        Action::Share { is_of_run } => return sharing::share(state, is_of_run),
+        // In the editor, the code that is shared is the code that is shown.
+        Action::Share => return sharing::share(state, state.route != Route::Editor),
         Action::ToggleBuild => {
             state.screen.is_shared_without_build = state.screen.is_shared_without_build.map(|was| !was);
             return sharing::share(state, state.screen.is_shared_with_results);

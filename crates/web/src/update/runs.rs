@@ -1,14 +1,18 @@
 //! Starting a run, and taking in what it reports.
 
 use super::{history, room};
+use crate::compiling::{Compiler, is_c};
 use crate::effect::{Effect, Task};
 use crate::error::PageError;
 use crate::outcome::Outcome;
 use crate::route::Route;
-use crate::state::{Running, State};
+use crate::state::{RunRequest, Running, State};
+use tickbench_abi::protocol::Language;
 use tickbench_exchange::link::Subject;
 
-pub fn start(state: &mut State, natively: bool, with_control: bool) -> Vec<Effect> {
+const NO_COMPILER: &str = "This site has no compiler for C and C++. Open this under `tickbench serve`, or on a site that was exported with --compiler.";
+
+pub fn start(state: &mut State, request: RunRequest) -> Vec<Effect> {
     if state.running.is_some() {
         return Vec::new();
     }
@@ -19,20 +23,33 @@ pub fn start(state: &mut State, natively: bool, with_control: bool) -> Vec<Effec
     if let Some(cause) = link.lack_of_module() {
         return refuse(state, cause.into());
     }
-    if with_control {
+    if request == RunRequest::WithControl {
         link.settings.set("control", true);
     }
-    let needs_compiler = link.is_rust_snippet() && (natively || link.module.is_none());
-    if needs_compiler && state.local.is_none() {
-        return refuse(state, "Rust needs a compiler. Start `tickbench serve` and open this there.".into());
-    }
-    if needs_compiler {
+    let natively = request == RunRequest::Natively;
+    if natively && link.is_compiled_snippet() {
         // Native and wasm figures must come from the same source, so the sender's module is not used.
         link.module = None;
     }
+    let unbuilt = match (&link.subject, &link.module) {
+        (Subject::Snippet(snippet), None) => state.builds.missing(snippet, state.shown_draft()),
+        _ => Vec::new(),
+    };
+    let needs_command = natively && link.is_compiled_snippet()
+        || unbuilt.iter().any(|program| program.language == Language::Rust);
+    if needs_command && state.local.is_none() {
+        return refuse(state, "Rust needs a compiler. Start `tickbench serve` and open this there.".into());
+    }
+    if unbuilt.iter().any(|program| is_c(program.language)) && state.compiler != Compiler::Ready {
+        if state.compiler == Compiler::Absent {
+            return refuse(state, NO_COMPILER.into());
+        }
+        (state.screen.waiting_run, state.screen.error) = (Some(request), None);
+        return Vec::new();
+    }
     let task = Task { link, natively, earlier_json: None };
     let has_dom = matches!(&task.link.subject, Subject::Snippet(snippet) if snippet.dom);
-    if (needs_compiler || has_dom) && state.is_foreign() {
+    if (needs_command || has_dom) && state.is_foreign() {
         state.screen.unconfirmed = Some(task);
         return Vec::new();
     }
@@ -72,7 +89,7 @@ fn begin(state: &mut State, status: &str) {
     state.epoch += 1;
     let screen = &mut state.screen;
     (screen.replaced, screen.error, screen.share) = (screen.outcome.take(), None, None);
-    screen.why = None;
+    (screen.why, screen.compiler_said) = (None, None);
 }
 
 pub fn progressed(state: &mut State, outcome: Outcome, progress: f64) {
@@ -157,7 +174,11 @@ pub fn show_code(state: &mut State, case: String) -> Vec<Effect> {
             .and_then(|outcome| outcome.link.clone())
             .filter(|ran| ran.has_same_code(&link));
         let link = last_run.unwrap_or(link);
-        if link.is_rust_snippet() && link.module.is_none() { Err(PageError::NotCompiled) } else { Ok(link) }
+        if link.is_compiled_snippet() && link.module.is_none() {
+            Err(PageError::NotCompiled)
+        } else {
+            Ok(link)
+        }
     });
     match found {
         Ok(link) => vec![Effect::FindCode(Box::new(link), case)],

@@ -2,7 +2,7 @@
 
 use super::screen::go_to;
 use crate::draft::Draft;
-use crate::effect::Effect;
+use crate::effect::{Effect, PNG};
 use crate::error::PageError;
 use crate::message::Action;
 use crate::route::Route;
@@ -49,12 +49,13 @@ pub fn share(state: &mut State, is_of_run: bool) -> Vec<Effect> {
         let is_sites = is_sites_suite(state, &link);
         let is_without_build = state.screen.is_shared_without_build.unwrap_or(is_sites);
         state.screen.is_shared_without_build =
-            (is_sites || link.is_rust_snippet() && link.module.is_some()).then_some(is_without_build);
+            (is_sites || link.is_compiled_snippet() && link.module.is_some()).then_some(is_without_build);
         let link = if is_sites && is_without_build {
             link.leaving_module_to_site()
         } else {
             link.for_sharing(is_without_build)
         };
+        state.screen.is_shared_unbuilt = link.is_compiled_snippet() && link.module.is_none();
         let url = link.encode().map(|fragment| format!("{}#{fragment}", state.base_url));
         (state.screen.share, state.screen.is_shared_with_results) =
             (Some(url.clone()), !link.runs.is_empty());
@@ -156,7 +157,8 @@ pub fn export(state: &State, format: String) -> Vec<Effect> {
     let of_senders = state.senders_report();
     let own = state.outcome().filter(|_| of_senders.is_none());
     let report = of_senders.or(own.map(|outcome| outcome.report.clone()));
-    let (Some(report), Ok(ending)) = (report, Format::parse(&format).map(Format::ending)) else {
+    let ending = if format == PNG { Ok(PNG) } else { Format::parse(&format).map(Format::ending) };
+    let (Some(report), Ok(ending)) = (report, ending) else {
         return Vec::new();
     };
     let name = file_name(&report.document.title, ending);

@@ -10,19 +10,30 @@ use tickbench_report::highlight::highlight;
 /// A lesson's helpers are folded away past this, so that its cases stay in view.
 const MAX_OPEN_SETUP_LINES: usize = 8;
 
+fn listing(code: &str, language: Language) -> Markup {
+    html! { pre tabindex="0" { code { (highlight(code.trim_end(), language)) } } }
+}
+
 pub fn pane(title: Markup, code: &str, language: Language) -> Markup {
-    html! { div.pane { header { (title) } pre tabindex="0" { code { (highlight(code.trim_end(), language)) } } } }
+    html! { div.pane { header { (title) } (listing(code, language)) } }
 }
 
 pub fn case(snippet: &Snippet, case: &SnippetCase, group: &str, lesson: Option<&Lesson>) -> Markup {
     let name = if group.is_empty() { case.name.clone() } else { format!("{group}/{}", case.name) };
+    let language = snippet.language_of(case);
     let title = html! {
         b { (case.name) }
         @if lesson.is_some_and(|lesson| lesson.wrong.contains(&name)) { span.tag.wrong { "✗ wrong" } }
         @if lesson.is_some_and(|lesson| lesson.right.contains(&name)) { span.tag { "✓ right" } }
-        @if snippet.language == Language::Rust { (wasm_button(&name)) }
+        @if language.is_compiled() { (wasm_button(&name)) }
     };
-    pane(title, &case.code, snippet.language_of(case))
+    html! { div.pane {
+        header { (title) }
+        @if let Some(setup) = case.setup.as_ref().filter(|setup| !setup.trim().is_empty()) {
+            div.untimed { span { "setup, not timed" } (listing(setup, language.of_setup())) }
+        }
+        (listing(&case.code, language))
+    } }
 }
 
 pub fn wasm_button(case: &str) -> Markup {
@@ -30,11 +41,7 @@ pub fn wasm_button(case: &str) -> Markup {
 }
 
 pub fn setup(snippet: &Snippet) -> Markup {
-    pane(
-        html! { b { "setup" } },
-        &snippet.setup,
-        if snippet.language == Language::Rust { Language::Rust } else { Language::Js },
-    )
+    pane(html! { b { "setup" } }, &snippet.setup, snippet.language.of_setup())
 }
 
 /// `group` is empty outside the course. With `lesson`, its wrong and right cases are marked.

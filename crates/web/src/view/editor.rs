@@ -1,76 +1,108 @@
 //! The editor.
 
+use super::faults::{self, Fault};
 use super::widgets::option;
+use super::workbench::{self, Workbench};
 use super::{code, history, pages, run};
+use crate::compiling::{Compiler, is_c};
 use crate::state::State;
 use maud::{Markup, html};
 use tickbench_abi::protocol::Language;
 use tickbench_model::snippet::{Snippet, SnippetCase};
-use tickbench_report::highlight::highlight;
 
-const LANGUAGES: [(Language, &str, &str); 4] = [
+/// Each with its name in a file, and for a reader.
+const LANGUAGES: [(Language, &str, &str); 6] = [
     (Language::Js, "js", "JavaScript"),
     (Language::Ts, "ts", "TypeScript"),
     (Language::Wat, "wat", "WAT"),
     (Language::Rust, "rust", "Rust"),
+    (Language::C, "c", "C"),
+    (Language::Cpp, "cpp", "C++"),
 ];
 
+/// Of its setup, which each piece repeats for completion.
+const MOST_CONTEXT_CHARS: usize = 5_000;
+
 pub fn view(state: &State) -> Markup {
+    let snippet = &state.draft.1.snippet;
+    let heading = html! {
+        h1.hidden { "Editor" }
+        input.title id=(field_id(state, "title")) data-field="title" aria-label="Title" placeholder="Title" value=(snippet.title);
+        select data-field="language" aria-label="Language" { (language_options(state, snippet.language)) }
+        select data-field="example" aria-label="Start from an example" {
+            (option("", "Examples", true))
+            @for (index, example) in state.course.examples.iter().enumerate() {
+                @if !example.has_language(|language| !can_run(state, language)) { (option(index, &example.title, false)) }
+            }
+        }
+    };
+    let preamble = html! {
+        @if state.outcome().is_none() && state.running.is_none() { p.note.hint { (hint(snippet.language)) " The first case is the baseline. Press Run, and the result appears here." } }
+        @if uses_senders_build(state) { p.note { "A compiled case that you have not changed runs as the link's sender built it. This page cannot check that against its source." } }
+    };
+    workbench::view(
+        state,
+        Workbench { heading, actions: html! {}, can_run: true, code: draft(state), preamble },
+    )
+}
+
+fn can_run(state: &State, language: Language) -> bool {
+    match language {
+        Language::Rust => state.local.is_some(),
+        _ => !is_c(language) || state.compiler != Compiler::Absent,
+    }
+}
+
+fn uses_senders_build(state: &State) -> bool {
+    let missing = |snippet: &Snippet, draft| state.builds.missing(snippet, draft).len();
+    state
+        .draft
+        .1
+        .finished()
+        .is_ok_and(|snippet| missing(&snippet, None) > missing(&snippet, state.shown_draft()))
+}
+
+fn language_options(state: &State, chosen: Language) -> Markup {
+    html! { @for (language, code, name) in LANGUAGES { @if can_run(state, language) || language == chosen { (option(code, name, language == chosen)) } } }
+}
+
+fn hint(language: Language) -> &'static str {
+    match language {
+        Language::Js | Language::Ts => {
+            "A case is a function body: end it with its result, and await if you like."
+        }
+        Language::Wat => "A case is a module whose export \"bench\" is one operation.",
+        Language::Rust => "A case is a closure body that ends in its result. black_box is in scope.",
+        Language::C | Language::Cpp => {
+            "A case is a function body that returns its result. The setup is at file scope, and its void setup(void) runs untimed. black_box is in scope."
+        }
+    }
+}
+
+fn draft(state: &State) -> Markup {
     let (id, draft) = &state.draft;
     let snippet = &draft.snippet;
-    let is_rust = snippet.language == Language::Rust;
-    let is_offered = |language: Language| language != Language::Rust || state.local.is_some() || is_rust;
-    let setup_error = snippet
-        .cases
-        .iter()
-        .find_map(|case| error_of(state, case).filter(|error| error.starts_with("setup ")));
-    let setup_error = setup_error.map(Fault::of_run).or(Fault::of_compiler(state, "setup"));
+    let has_scripts = snippet.has_language(|language| !language.is_compiled());
     html! {
-        h1.hidden { "Editor" }
-        div.row {
-            input.grow id=(field_id(state, "title")) data-field="title" aria-label="Title" placeholder="Title" value=(snippet.title);
-            select data-field="language" aria-label="Language" {
-                @for (language, code, name) in LANGUAGES { @if is_offered(language) { (option(code, name, language == snippet.language)) } }
-            }
-            select data-field="example" aria-label="Start from an example" {
-                (option("", "New from an example…", true))
-                @for (index, example) in state.course.examples.iter().enumerate() { @if is_offered(example.language) { (option(index, &example.title, false)) } }
-            }
-        }
-        p.note { (match snippet.language {
-            Language::Js | Language::Ts => "A case is a function body: end it with its result, and await if you like. The first case is the baseline.",
-            Language::Wat => "A case is a module whose export \"bench\" is one operation. The first case is the baseline.",
-            Language::Rust => "A case is a closure body that ends in its result. black_box is in scope. The first case is the baseline.",
-        }) }
-        div.panes { div.pane {
-            header { b { "setup, not timed" } }
-            (text_editor(state, "setup", "Setup", &snippet.setup, if is_rust { Language::Rust } else { Language::Js }, setup_error))
-        } }
-        // What is set stays in view, since it would keep Rust from running.
-        div { @if !is_rust || snippet.dom || !snippet.each.is_empty() || !snippet.html.is_empty() { (script_options(state, snippet)) } }
-        div.row.params {
-            label.field.grow { "Params, one on each line, as len = 100, 10k" textarea.plain id=(field_id(state, "params")) data-field="params" rows=(draft.params.lines().count().max(1)) spellcheck="false" { "\n" (draft.params) } }
-            @if !draft.params.trim().is_empty() || snippet.elements.is_some() || snippet.bytes.is_some() {
-                (counting_param(state, "elements", snippet.elements.as_deref()))
-                (counting_param(state, "bytes", snippet.bytes.as_deref()))
-            }
-        }
-        div #cases .panes { @for (index, shown) in snippet.cases.iter().enumerate() { (case(state, snippet, index, shown)) } }
+        div { @if !snippet.setup.is_empty() || snippet.cases.iter().any(|case| case.setup.is_none()) || snippet.cases.is_empty() { (shared_setup(state)) } }
+        div #cases { @for (index, shown) in snippet.cases.iter().enumerate() { (case(state, index, shown)) } }
         div.row {
             button data-do="add-case" { "Add a case" }
             span { @if let Some((_, removed)) = state.removed.last() { button data-do="undo" { "Undo: put back " (removed.name()) } } }
-            span #editor-keys .note { "Ctrl or ⌘ and Enter runs. Tab indents; Esc then Tab leaves a field." }
         }
-        (code::wasm(state))
-        (run::controls(state))
-        (run::results(state))
-        (run::settings(state, &[]))
+        div.row.params {
+            label.field.grow { "Params, one on each line, as len = 100, 10k" textarea.plain id=(field_id(state, "params")) data-field="params" rows=(draft.params.lines().count().max(1)) spellcheck="false" { "\n" (draft.params) } }
+        }
+        (run::settings(state, &[], html! {
+            (counting_param(state, "elements", snippet.elements.as_deref()))
+            (counting_param(state, "bytes", snippet.bytes.as_deref()))
+        }))
+        // What is set stays in view, since it would keep compiled cases from running.
+        div { @if has_scripts || snippet.dom || !snippet.each.is_empty() || !snippet.html.is_empty() { (script_options(state, snippet)) } }
         div.row {
-            button data-do="share code" { "Share" }
-            button data-do="save-snippet" { "Save as a file" }
             (pages::file_button("Open a file", false))
             @if state.kept.live_drafts().any(|(other, _)| other == id) {
-                select data-field="draft" aria-label="Your drafts" {
+                select.grow data-field="draft" aria-label="Your drafts" {
                     @for (other, kept) in state.kept.live_drafts().rev() { (option(other, &format!("Draft: {}, {}", kept.title(), history::local_time(state, *other)), other == id)) }
                 }
                 button data-do="delete-draft" { "Delete draft" }
@@ -78,15 +110,29 @@ pub fn view(state: &State) -> Markup {
             @if let Some(deleted) = state.screen.deleted_draft { button data-do={ "restore-draft " (deleted) } { "Undo delete" } }
         }
         (history::view(state))
+        p #editor-keys .note { "With Ctrl or ⌘: Enter runs, F finds, Space completes. F8 goes to an error. Tab indents; Esc then Tab leaves the code." }
     }
+}
+
+fn setup_language(language: Language) -> Language {
+    if language == Language::Ts { language } else { language.of_setup() }
+}
+
+fn shared_setup(state: &State) -> Markup {
+    let snippet = &state.draft.1.snippet;
+    let mut sharers = snippet.cases.iter().filter(|case| case.setup.is_none());
+    let mut faults = faults::of_compiler(state, "setup");
+    faults.extend(sharers.find_map(|case| faults::of_run(state, case, "setup ")));
+    html! { div.pane {
+        header.slim { b { "setup, not timed" } }
+        (code_editor(state, Piece { field: "setup", label: "Setup", text: &snippet.setup, language: Some(setup_language(snippet.language)), context: "", faults }))
+    } }
 }
 
 /// Libraries, each call's input and the DOM. They are folded away until one is used.
 fn script_options(state: &State, snippet: &Snippet) -> Markup {
-    let each_error = snippet
-        .cases
-        .iter()
-        .find_map(|case| error_of(state, case).filter(|error| error.starts_with("each ")));
+    let faults = Vec::from_iter(snippet.cases.iter().find_map(|case| faults::of_run(state, case, "each ")));
+    let language = Some(if snippet.language == Language::Ts { Language::Ts } else { Language::Js });
     let frame = match (snippet.dom, snippet.layout) {
         (false, _) => "worker",
         (true, false) => "dom",
@@ -99,13 +145,14 @@ fn script_options(state: &State, snippet: &Snippet) -> Markup {
         }
         details #script-options open[snippet.dom || !snippet.each.is_empty() || !snippet.html.is_empty()] {
             summary { "Fresh input, the DOM and libraries" }
-            div.panes {
-                div.pane {
-                    header { b { "each: makes every call's input, not timed" } }
-                    (text_editor(state, "each", "Each", &snippet.each, Language::Js, each_error.map(Fault::of_run)))
-                }
-                @if snippet.dom || !snippet.html.is_empty() { div.pane { header { b { "html: the frame's body" } } (text_editor(state, "html", "HTML", &snippet.html, Language::Js, None)) } }
+            div.pane {
+                header.slim { b { "each: makes every call's input, not timed" } }
+                (code_editor(state, Piece { field: "each", label: "Each", text: &snippet.each, language, context: &snippet.setup, faults }))
             }
+            div { @if snippet.dom || !snippet.html.is_empty() { div.pane {
+                header.slim { b { "html: the frame's body" } }
+                (code_editor(state, Piece { field: "html", label: "HTML", text: &snippet.html, language: None, context: "", faults: Vec::new() }))
+            } } }
             div.row {
                 label.field {
                     "Each fork is"
@@ -121,73 +168,46 @@ fn script_options(state: &State, snippet: &Snippet) -> Markup {
     }
 }
 
-fn error_of<'a>(state: &'a State, case: &SnippetCase) -> Option<&'a str> {
-    state
-        .outcome()?
-        .report
-        .summary
-        .results
-        .iter()
-        .filter(|line| line.name == case.name)
-        .find_map(|line| line.error.as_deref())
-}
-
-fn case(state: &State, snippet: &Snippet, index: usize, case: &SnippetCase) -> Markup {
-    let language = snippet.language_of(case);
-    let fault = Fault::of_compiler(state, &case.name).or(error_of(state, case)
-        .filter(|error| !error.starts_with("setup ") && !error.starts_with("each "))
-        .map(Fault::of_run));
+fn case(state: &State, index: usize, case: &SnippetCase) -> Markup {
+    let (draft, name) = (&state.draft.1, &case.name);
+    let (language, context) = (draft.snippet.language_of(case), draft.snippet.setup_of(case));
     let button = |action: &str, target: usize, label: &str, symbol: &str, is_enabled: bool| {
-        html! { button.quiet data-do={ (action) " " (target) } aria-label={ (label) " " (case.name) } title=(label) disabled[!is_enabled] { (symbol) } }
+        html! { button.quiet data-do={ (action) " " (target) } aria-label={ (label) " " (name) } title=(label) disabled[!is_enabled] { (symbol) } }
+    };
+    let piece = |kind: &str, label: &str, text: &str, language: Language, faults: Vec<Fault>| {
+        let (field, label) = (format!("case-{kind} {index}"), format!("{label} of {name}"));
+        code_editor(
+            state,
+            Piece { field: &field, label: &label, text, language: Some(language), context, faults },
+        )
+    };
+    let faults_in = |piece: &str, prefix: &str| {
+        faults::of_compiler(state, piece).into_iter().chain(faults::of_run(state, case, prefix)).collect()
     };
     html! {
         div.pane {
             header {
-                input id=(field_id(state, &format!("case-name {index}"))) data-field={ "case-name " (index) } aria-label={ "Name of case " (index + 1) } value=(case.name);
-                @if language == Language::Rust { (code::wasm_button(&case.name)) } @else {
-                    select data-field={ "case-language " (index) } aria-label={ "Language of " (case.name) } {
-                        @for (choice, code, _) in &LANGUAGES[..3] { (option(code, code, *choice == language)) }
-                    }
+                input id=(field_id(state, &format!("case-name {index}"))) data-field={ "case-name " (index) } aria-label={ "Name of case " (index + 1) } value=(name);
+                select data-field={ "case-language " (index) } aria-label={ "Language of " (name) } { (language_options(state, language)) }
+                span.buttons {
+                    span { @if language.is_compiled() { (code::wasm_button(name)) } }
+                    (button("own-setup", index, if case.setup.is_some() { "Drop the own setup of" } else { "Give an own setup to" }, "setup", draft.can_toggle_own_setup(case)))
+                    (button("move-case-up", index, "Move earlier", "↑", index > 0))
+                    (button("move-case-up", index + 1, "Move later", "↓", index + 1 < draft.snippet.cases.len()))
+                    (button("add-case", index, "Duplicate", "copy", true))
+                    (button("remove-case", index, "Remove", "✕", true))
                 }
-                (button("move-case-up", index, "Move earlier", "↑", index > 0))
-                (button("move-case-up", index + 1, "Move later", "↓", index + 1 < snippet.cases.len()))
-                (button("add-case", index, "Duplicate", "copy", true))
-                (button("remove-case", index, "Remove", "✕", true))
             }
-            div { @if !case.each.is_empty() || state.edited_eaches.contains(&index) {
-                (text_editor(state, &format!("case-each {index}"), &format!("Each of {}", case.name), &case.each, language, None))
-            } }
-            (text_editor(state, &format!("case-code {index}"), &format!("Code of {}", case.name), &case.code, language, fault))
+            div { @if let Some(setup) = &case.setup { div.untimed {
+                span { "setup, not timed" }
+                (piece("setup", "Setup", setup, setup_language(language), faults_in(&format!("setup of {name}"), "setup ")))
+            } } }
+            div { @if !case.each.is_empty() || state.edited_eaches.contains(&index) { div.untimed {
+                span { "each, not timed" }
+                (piece("each", "Each", &case.each, language, Vec::new()))
+            } } }
+            (piece("code", "Code", &case.code, language, faults_in(name, "")))
         }
-    }
-}
-
-/// What went wrong in one piece of code.
-struct Fault<'a> {
-    line: Option<usize>,
-    /// The compiler's words stand under the Run button instead.
-    message: Option<&'a str>,
-}
-
-fn leading_number(text: &str) -> Option<usize> {
-    text.split([':', ',']).next()?.parse().ok()
-}
-
-impl<'a> Fault<'a> {
-    fn of_run(message: &'a str) -> Fault<'a> {
-        Fault {
-            line: message
-                .trim_start_matches("setup ")
-                .trim_start_matches("each ")
-                .strip_prefix("line ")
-                .and_then(leading_number),
-            message: Some(message),
-        }
-    }
-
-    fn of_compiler(state: &State, piece: &str) -> Option<Fault<'a>> {
-        let (_, rest) = state.screen.error.as_ref()?.split_once(&format!("\n{piece}, line "))?;
-        Some(Fault { line: leading_number(rest), message: None })
     }
 }
 
@@ -196,37 +216,45 @@ fn counting_param(state: &State, unit: &str, chosen: Option<&str>) -> Markup {
     let params = state.draft.1.finished().map(|snippet| snippet.params).unwrap_or_default();
     html! {
         label.field {
-            "Param that counts " (unit)
+            b { (unit) }
             select data-field=(unit) {
                 (option("", "none", chosen.is_none()))
                 @for name in params.keys() { (option(name, name, Some(name.as_str()) == chosen)) }
                 @if let Some(missing) = chosen.filter(|name| !params.contains_key(*name)) { (option(missing, &format!("{missing} (no such param)"), true)) }
             }
+            "The param that counts the " (unit) " of one call"
         }
     }
 }
 
-/// A new id makes a new element, which has nothing to undo.
+/// A new id makes a new element, which has nothing of another field's to undo.
 fn field_id(state: &State, field: &str) -> String {
     format!("{}-{}", field.replace(' ', "-"), state.arrangement)
 }
 
-fn text_editor(
-    state: &State,
-    field: &str,
-    label: &str,
-    text: &str,
-    language: Language,
-    fault: Option<Fault>,
-) -> Markup {
-    let (faulty_line, error) = fault.map_or((None, None), |fault| (fault.line, fault.message));
+/// One piece of code in the draft.
+struct Piece<'a> {
+    field: &'a str,
+    label: &'a str,
+    text: &'a str,
+    language: Option<Language>,
+    /// Code whose names it may use.
+    context: &'a str,
+    faults: Vec<Fault<'a>>,
+}
+
+/// The element of www/editor. Until that has loaded, it shows the text.
+fn code_editor(state: &State, Piece { field, label, text, language, context, faults }: Piece) -> Markup {
+    let language = LANGUAGES.iter().find(|known| Some(known.0) == language).map(|known| known.1);
+    let marks: Vec<(usize, &str)> =
+        faults.iter().filter_map(|fault| Some((fault.line?, fault.message))).collect();
+    let context: String = context.chars().take(MOST_CONTEXT_CHARS).collect();
     html! {
-        div.editor {
-            pre.lines aria-hidden="true" { @for line in 1..=text.split('\n').count() { @if Some(line) == faulty_line { mark { (line) } } @else { (line) } "\n" } }
-            pre.text aria-hidden="true" { code { (highlight(text, language)) " " } }
-            // The parser drops one line break after the tag, which must not be the user's.
-            textarea.code id=(field_id(state, field)) data-field=(field) aria-label=(label) aria-describedby="editor-keys" spellcheck="false" autocapitalize="off" autocorrect="off" wrap="off" cols="1" { "\n" (text) }
-        }
-        @if let Some(error) = error { p.warning.failure { (error) } }
+        code-editor id=(field_id(state, field)) data-field=(field) label=(label) piece={ (state.draft.0) " " (label) }
+            language=[language] value=(text) words={ (state.draft.1.params) " " (context) }
+            faults=(serde_json::to_string(&marks).unwrap_or_default()) { pre { "\n" (text) } }
+        div role="status" { @if let Some(Fault { line, message }) = faults.first() {
+            p.warning.failure { @if let Some(line) = line.filter(|_| !message.contains("line ")) { "line " (line) ": " } (message) }
+        } }
     }
 }

@@ -49,7 +49,7 @@ pub fn view(state: &State, lesson: &Lesson) -> Markup {
             @if is_revealed { (why(lesson)) (fix(lesson)) }
             @else { details { summary { "Skip to the explanation" } (why(lesson)) (fix(lesson)) } }
         }
-        (run::settings(state, &params))
+        (run::settings(state, &params, html! {}))
         div.row.spread {
             span { @if let Some(previous) = neighbour(-1) { a.button href={ "#/lesson/" (previous.slug) } { "← " (previous.title) } } }
             @if let Some(next) = neighbour(1) { a.button href={ "#/lesson/" (next.slug) } { (next.title) " →" } }

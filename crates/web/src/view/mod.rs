@@ -3,6 +3,7 @@
 
 mod code;
 mod editor;
+mod faults;
 mod history;
 mod lesson;
 mod pages;
@@ -12,6 +13,7 @@ mod run;
 mod share;
 mod shared;
 mod widgets;
+mod workbench;
 
 use crate::route::Route;
 use crate::state::State;
@@ -32,7 +34,7 @@ pub fn view(state: &State) -> Markup {
     let tab = |fragment: &str, name: &str, is_current: bool| html! { a href=(fragment) aria-current=[is_current.then_some("page")] { (name) } };
     html! {
         (notice)
-        nav #top .top aria-label="Site" {
+        nav #top .top.wide[state.is_workbench()] aria-label="Site" {
             a.brand href="#/" { img src="icon.svg" alt=""; "tickbench" }
             (tab("#/course", "Course", matches!(state.route, Route::Course | Route::Lesson(_))))
             (tab("#/editor", "Editor", state.route == Route::Editor))
@@ -42,7 +44,7 @@ pub fn view(state: &State) -> Markup {
             (room::status(state))
         }
         // A new id makes a new element, so nothing that was folded open carries over to another screen.
-        main id={ "screen-" (screen_name(state)) } tabindex="-1" {
+        main.workbench[state.is_workbench()] id={ "screen-" (screen_name(state)) } tabindex="-1" {
             @match (&state.route, state.lesson()) {
                 (Route::Home, lesson) => (pages::home(state, lesson)),
                 (Route::Lesson(_), Some(lesson)) => (lesson::view(state, lesson)),

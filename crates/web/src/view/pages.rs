@@ -18,7 +18,7 @@ pub fn home(state: &State, demo: Option<&Lesson>) -> Markup {
     html! {
         section.hero {
             h1 { "Microbenchmarks that say whether to believe them" }
-            p { "Time Rust, JavaScript and WebAssembly in this browser. Get an interval, a verdict, and a warning when the benchmark is wrong." }
+            p { "Time Rust, C, JavaScript and WebAssembly in this browser. Get an interval, a verdict, and a warning when the benchmark is wrong." }
             p #clock-line .note {
                 @if let Some(clocks) = clock {
                     "This browser's clock moves in steps of " b { (numbers::time(clocks.benchmark().step_ns)) } ", and a reading costs "

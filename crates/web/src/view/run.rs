@@ -2,11 +2,12 @@
 
 use super::share;
 use super::widgets::{error, option};
+use crate::effect::PNG;
 use crate::route::Route;
 use crate::state::State;
 use maud::{Markup, html};
 use tickbench_exchange::link::Subject;
-use tickbench_model::plan::{Input, offered_settings};
+use tickbench_model::plan::{Input, Setting, offered_settings};
 use tickbench_report::document::Document;
 use tickbench_report::render::Format;
 use tickbench_report::render::html::{self as report, View};
@@ -14,25 +15,41 @@ use tickbench_report::render::html::{self as report, View};
 /// More than this at once would make the page slow to draw.
 const FIRST_ROWS: usize = 100;
 
+/// The settings that are in view before more are asked for.
+const FIRST_SETTINGS: [&str; 2] = ["preset", "budget"];
+
 pub fn view_options(state: &State) -> View {
     View { max_rows: FIRST_ROWS + state.screen.extra_rows, links_lessons: true }
 }
 
 pub fn controls(state: &State) -> Markup {
+    html! { div.row { (buttons(state)) (status(state)) } (alerts(state)) }
+}
+
+pub fn buttons(state: &State) -> Markup {
     let is_running = state.running.is_some();
+    html! {
+        button #run .primary data-do="run" { (if is_running { "Stop" } else { "Run" }) }
+        @if state.can_run_natively() { button data-do="run-natively" disabled[is_running] { "Run natively too" } }
+    }
+}
+
+pub fn status(state: &State) -> Markup {
+    html! {
+        div.grow {
+            span.status role="status" { @if let Some(running) = &state.running { (running.status) "…" } @else if let Some(outcome) = state.outcome() {
+                @if outcome.is_partial { "Stopped. The run is not complete." } @else { span.hidden { "Finished" } }
+            } }
+            @if let Some(running) = &state.running { progress value=(format!("{:.3}", running.progress)) aria-label="Progress" {} }
+            span { @if state.can_keep_measuring() { " " button data-do="keep-measuring" { "Keep measuring" } } }
+        }
+    }
+}
+
+/// Why it did not run, or what it asks first.
+pub fn alerts(state: &State) -> Markup {
     let origin = if matches!(state.route, Route::Past(_)) { "may have come" } else { "came" };
     html! {
-        div.row {
-            button #run .primary data-do="run" { (if is_running { "Stop" } else { "Run" }) }
-            @if state.can_run_natively() { button data-do="run-natively" disabled[is_running] { "Run natively too" } }
-            span { @if state.can_keep_measuring() { button data-do="keep-measuring" { "Keep measuring" } } }
-            div.grow {
-                span.status role="status" { @if let Some(running) = &state.running { (running.status) "…" } @else if let Some(outcome) = state.outcome() {
-                    @if outcome.is_partial { "Stopped. The run is not complete." } @else { span.hidden { "Finished" } }
-                } }
-                @if let Some(running) = &state.running { progress value=(format!("{:.3}", running.progress)) aria-label="Progress" {} }
-            }
-        }
         div {
             @if let Some(cause) = &state.screen.error { (error(cause)) }
             @let subject = state.screen.unconfirmed.as_ref().map(|task| &task.link.subject);
@@ -43,7 +60,7 @@ pub fn controls(state: &State) -> Markup {
                 }
             } @else if subject.is_some() {
                 div.panel role="alertdialog" aria-label="Run with your rights?" {
-                    p { b { "This Rust " (origin) " from a link. " } "Compiling it or running it natively happens outside the sandbox: it will run with your rights, and can read and change your files. Read it first." }
+                    p { b { "This code " (origin) " from a link. " } "Compiling it or running it natively happens outside the sandbox: it will run with your rights, and can read and change your files. Read it first." }
                     div.row { button data-do="confirm false" { "Cancel" } button data-do="confirm true" { "I have read it: compile and run" } }
                 }
             }
@@ -51,10 +68,11 @@ pub fn controls(state: &State) -> Markup {
     }
 }
 
-/// `params` are the names that can be overridden here.
-pub fn settings(state: &State, params: &[String]) -> Markup {
+/// `params` are the names that can be overridden here, and `own` are more fields of the screen's.
+pub fn settings(state: &State, params: &[String], own: Markup) -> Markup {
     let chosen = state.settings();
-    let count = chosen.iter().count();
+    let is_first = |name: &str| state.is_workbench() && FIRST_SETTINGS.contains(&name);
+    let count = chosen.iter().filter(|(name, _)| !is_first(name)).count();
     let text_input = |name: &str, hint: &str| html! { input data-field={ "setting " (name) } value=(chosen.get(name).unwrap_or("")) placeholder=(hint) autocapitalize="off"; };
     let select = |name: &str, choices: &[&str]| {
         let value = chosen.get(name).unwrap_or("");
@@ -66,23 +84,28 @@ pub fn settings(state: &State, params: &[String]) -> Markup {
             }
         }
     };
+    let field = |setting: &Setting| {
+        html! {
+            label.field {
+                b { (setting.label) @if let Some(flag) = setting.jmh_flag { " (-" (flag) ")" } }
+                @match setting.input {
+                    Input::Text(hint) => (text_input(setting.name, &hint.to_lowercase())),
+                    Input::Pattern => (text_input(setting.name, "regex")),
+                    Input::Choice(choices) => (select(setting.name, choices)),
+                    Input::Switch(_) => (select(setting.name, &["true", "false"])),
+                }
+                (setting.help())
+            }
+        }
+    };
     html! {
+        div.settings { @for setting in offered_settings().filter(|setting| is_first(setting.name)) { (field(setting)) } }
         details #settings {
-            summary { "Settings" @if count > 0 { " (" (count) " set)" } }
+            summary { (if state.is_workbench() { "More settings" } else { "Settings" }) @if count > 0 { " (" (count) " set)" } }
             div.settings {
                 @for name in params { label.field { b { "param " (name) } (text_input(&format!("param.{name}"), "value, value")) "Replaces its values" } }
-                @for setting in offered_settings() {
-                    label.field {
-                        b { (setting.label) @if let Some(flag) = setting.jmh_flag { " (-" (flag) ")" } }
-                        @match setting.input {
-                            Input::Text(hint) => (text_input(setting.name, &hint.to_lowercase())),
-                            Input::Pattern => (text_input(setting.name, "regex")),
-                            Input::Choice(choices) => (select(setting.name, choices)),
-                            Input::Switch(_) => (select(setting.name, &["true", "false"])),
-                        }
-                        (setting.help())
-                    }
-                }
+                (own)
+                @for setting in offered_settings().filter(|setting| !is_first(setting.name)) { (field(setting)) }
             }
         }
     }
@@ -93,16 +116,38 @@ pub fn more_rows(state: &State, document: &Document) -> Markup {
     html! { div { @if rows > view_options(state).max_rows { button data-do="more-rows" { "Show more rows" } } } }
 }
 
-pub fn export_menu(has_record: bool) -> Markup {
+/// Share, and one menu of all that can be saved.
+pub fn outlets(state: &State) -> Markup {
+    let has_senders = state.shown_link().is_some_and(|link| !link.runs.is_empty());
+    let outcome = state.outcome().filter(|_| state.running.is_none());
+    let has_record = outcome.is_some_and(|outcome| outcome.record_json.is_some());
+    let has_snippet = state.route == Route::Editor
+        || matches!(state.shown_link().map(|link| &link.subject), Some(Subject::Snippet(_)));
+    let is_offered =
+        |format: &&Format| **format != Format::Svg && (!format.needs_record() || has_record && !has_senders);
     html! {
+        span { @if state.is_workbench() || outcome.is_some_and(|outcome| outcome.link.is_some()) { button data-do="share" { "Share" } } }
         details #export .menu {
-            summary { "Export as…" }
-            div.row { @for format in Format::ALL { @if has_record || !format.needs_record() { button data-do={ "export " (format.name()) } { (format.name()) } } } }
+            summary.button { "Export" }
+            div.items {
+                @if has_senders || outcome.is_some() {
+                    button data-do={ "export " (PNG) } { "Chart as PNG" }
+                    button data-do="export svg" { "Chart as SVG" }
+                    @for format in Format::ALL.iter().filter(is_offered) { button data-do={ "export " (format.name()) } { "Results as " (format.name()) } }
+                } @else { p.note { "Run it, and its chart and results can be saved here." } }
+                @if has_record { button data-do="save-record" { "Record, with every batch" } }
+                @if has_snippet { button data-do="save-snippet" { "Code as a snippet file" } }
+            }
         }
     }
 }
 
+/// For a screen that has no toolbar.
 pub fn results(state: &State) -> Markup {
+    html! { (figures(state)) (share::panel(state)) }
+}
+
+pub fn figures(state: &State) -> Markup {
     let options = view_options(state);
     let is_over = state.running.is_none();
     html! {
@@ -120,16 +165,12 @@ pub fn results(state: &State) -> Markup {
                 @if is_over {
                     div.row {
                         @if outcome.link.is_some() && !outcome.to_explain.is_empty() && state.route != Route::Open && !state.is_stale() { button data-do="why" { "Why?" } }
-                        @if outcome.link.is_some() { button data-do="share" { "Share with results" } }
                         @if state.route != Route::Open { button data-do="run-control" { "Check A against A" } }
-                        @if outcome.record_json.is_some() { button data-do="save-record" { "Download record" } }
-                        // Beside the senders' figures there is one already, which takes these in too.
-                        @if state.shown_link().is_none_or(|link| link.runs.is_empty()) { (export_menu(outcome.record_json.is_some())) }
+                        @if !state.is_workbench() { (outlets(state)) }
                     }
                 }
             }
         }
         div { (super::code::why(state)) }
-        (share::panel(state))
     }
 }

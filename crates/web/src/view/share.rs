@@ -36,9 +36,12 @@ pub fn panel(state: &State) -> Markup {
                     @if !is_suite && state.screen.is_shared_without_build != Some(true) { (carried(state.shown_link().and_then(|link| link.module.as_deref()))) }
                     div.row { input #link .grow readonly aria-label="Link" value=(url); button.primary data-do="copy-link" { "Copy" } }
                     p.note { (numbers::counted(url.len(), "character")) ". " (if state.screen.is_shared_with_results { shared::LEFT_OUT } else { "It holds the code, and no results." }) }
+                    div { @if state.screen.is_shared_unbuilt && state.screen.is_shared_without_build.is_none() {
+                        p.warning { "This code has not been compiled yet, so the link's reader will need a compiler. Run it first, and the link carries its build." }
+                    } }
                     div { @if let Some(is_left_out) = state.screen.is_shared_without_build {
                         @if is_left_out && is_suite { p.note { "It runs on this site, for as long as the site holds this suite." } }
-                        @else if is_left_out { p.note { (shared::SOURCE_ONLY) } }
+                        @else if is_left_out { p.note { "It holds source without a build, so running it takes a compiler." } }
                         button data-do="toggle-build" { @if is_left_out { "Include the build, to run anywhere" } @else { "Leave out the build, to fit a chat" } }
                     } }
                     @if url.len() > COMFORTABLE_CHARS { p.warning { "Some chat programs cut links past 2,000 characters. A file is safer there." } button data-do="save-link" { "Save the link as a file" } }

@@ -1,6 +1,7 @@
 //! A link that someone sent, or a compiled suite. Nothing runs until Run is pressed.
 
 use super::widgets::{dead_end, error, note};
+use super::workbench::{self, Workbench};
 use super::{code, history, room, run, share};
 use crate::route::{LessonRoute, Route};
 use crate::state::State;
@@ -23,37 +24,36 @@ pub fn view(state: &State) -> Markup {
         Vec::new()
     };
     let is_own = matches!(state.route, Route::Past(_));
-    html! {
-        (eyebrow(state))
-        h1 { (if title.is_empty() { "Untitled" } else { title }) }
+    let heading =
+        html! { div { (eyebrow(state)) h1 { (if title.is_empty() { "Untitled" } else { title }) } } };
+    let actions =
+        html! { @if matches!(link.subject, Subject::Snippet(_)) { button data-do="edit" { "Edit a copy" } } };
+    let code = html! {
         div { @if let Some(said) = state.local.as_ref().and_then(|local| local.build_error.as_ref()).filter(|_| state.is_showing_served()) {
             p.warning { "The last change did not build, so this is the build before it." }
             div.panes { (code::pane(html! { b { "cargo" } }, said, Language::Wat)) }
         } }
         div { @if !link.not_understood.is_empty() { p.warning { (wording::not_understood(link.not_understood.iter().map(String::as_str))) } } }
+        div { (subject(state, link, is_shared)) }
+        (run::settings(state, &params, html! {}))
+        @if is_shared { (share::merge_form(state)) }
+    };
+    let can_run = link.lack_of_module().is_none();
+    let preamble = html! {
+        div { @if can_run && state.outcome().is_none() { p.note {
+            "Nothing runs until you press Run."
+            @if !matches!(&link.subject, Subject::Snippet(snippet) if snippet.dom) { " It runs in a sandbox, without the network or this site's data." }
+        } } }
         div #senders { @if let Some(mut shown) = state.senders_report() {
             @let () = shown.document.context.retain(|line| !is_own || line != shared::FROM_A_LINK);
             (report::headline(&shown.document))
             (report::body(&shown.document, run::view_options(state)))
             (run::more_rows(state, &shown.document))
-            div.row { (run::export_menu(false)) }
+            @if state.outcome().is_some() { h2 { "On this device" } }
         } }
-        div { @if is_own { (run::results(state)) } @else if state.is_showing_served() { (room::board(state)) } }
-        div { (subject(state, link, is_shared)) }
-        (code::wasm(state))
-        @if link.lack_of_module().is_none() {
-            h2 { (if is_own { "Run it again" } else { "On this device" }) }
-            p.note {
-                "Nothing runs until you press Run."
-                @if !matches!(&link.subject, Subject::Snippet(snippet) if snippet.dom) { " It runs in a sandbox, without the network or this site's data." }
-            }
-            (run::controls(state))
-        }
-        div { @if !is_own { (run::results(state)) } }
-        (run::settings(state, &params))
-        @if is_shared { (share::merge_form(state)) }
-        @if state.outcome().is_none() { button.quiet data-do="share" { "Share" } }
-    }
+        div { @if state.is_showing_served() { (room::board(state)) } }
+    };
+    workbench::view(state, Workbench { heading, actions, can_run, code, preamble })
 }
 
 fn eyebrow(state: &State) -> Markup {
@@ -83,11 +83,10 @@ fn subject(state: &State, link: &Link, is_shared: bool) -> Markup {
             Subject::Snippet(snippet) => {
                 (code::snippet(snippet, "", None))
                 @for (name, values) in &snippet.params { p.note { (name) " = " (values.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ")) } }
-                @if is_shared && link.module.is_some() && snippet.language == Language::Rust {
+                @if is_shared && link.module.is_some() && link.is_compiled_snippet() {
                     p.warning { "Run uses a module that was built by the sender. This page cannot check that it matches the source above." }
                 }
-                @if link.is_rust_snippet() && link.module.is_none() && state.local.is_none() { p #source-only .warning { (shared::SOURCE_ONLY) } }
-                div.row { button data-do="edit" { "Edit a copy" } button data-do="save-snippet" { "Save as a file" } }
+                @if link.lacks_rust_build() && state.local.is_none() { p #source-only .warning { (shared::SOURCE_ONLY) } }
             }
             Subject::Lesson { slug, knobs, code: checksum } => @match state.course.lesson(slug) {
                 Ok(lesson) => {

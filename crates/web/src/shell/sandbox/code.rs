@@ -99,9 +99,13 @@ async fn of_snippet(mut snippet: Snippet, is_counting: bool) -> Result<Object, P
             .zip(stripped)
             .for_each(|(piece, text)| *piece = text.as_string().unwrap_or_default());
     }
-    prepared_by(
-        "prepare_snippet",
-        &[serde_json::to_string(&snippet).unwrap_or_default().into(), is_counting.into()],
-    )
-    .await
+    let code = prepared_by("prepare_snippet", &[serde_json::to_string(&snippet)?.into()]).await?;
+    let wat = get(&code, "wat");
+    if wat.is_object() {
+        Object::assign(
+            &code,
+            &prepared_by("assemble_wat", &[JSON::stringify(&wat)?.into(), is_counting.into()]).await?,
+        );
+    }
+    Ok(code)
 }

@@ -1,0 +1,97 @@
+//! A snippet's cases in groups that share a language and a setup. Each group is built and loaded as one program.
+
+use crate::snippet::{Snippet, SnippetCase};
+use std::collections::BTreeMap;
+use tickbench_abi::protocol::Language;
+
+/// Each takes a run of a compiler or a parser.
+pub const MAX_PROGRAMS: usize = 64;
+
+impl Snippet {
+    /// A case without a setup of its own shares the snippet's, if that is in its language.
+    pub fn setup_of<'a>(&'a self, case: &'a SnippetCase) -> &'a str {
+        let shares = self.language_of(case).of_setup() == self.language.of_setup();
+        case.setup.as_deref().unwrap_or(if shares { &self.setup } else { "" })
+    }
+
+    pub fn has_language(&self, is_wanted: impl Fn(Language) -> bool) -> bool {
+        self.cases.iter().any(|case| is_wanted(self.language_of(case)))
+    }
+
+    /// The cases of each program, in the order of their first.
+    pub(crate) fn cases_by_program(&self) -> Vec<Vec<&SnippetCase>> {
+        let (mut positions, mut groups) = (BTreeMap::new(), Vec::new());
+        for case in &self.cases {
+            let identity = (self.language_of(case).of_setup(), self.setup_of(case));
+            let position = *positions.entry(identity).or_insert(groups.len());
+            groups.resize(groups.len().max(position + 1), Vec::new());
+            groups[position].push(case);
+        }
+        groups
+    }
+
+    /// Each program as a snippet with one setup.
+    pub fn programs(&self) -> Vec<Snippet> {
+        let without_cases = Snippet { cases: Vec::new(), ..self.clone() };
+        self.cases_by_program().iter().map(|cases| without_cases.program_of(cases)).collect()
+    }
+
+    fn program_of(&self, cases: &[&SnippetCase]) -> Snippet {
+        let has_own_types =
+            |case: &&SnippetCase| case.setup.is_some() && self.language_of(case) == Language::Ts;
+        let language = match self.language_of(cases[0]) {
+            compiled if compiled.is_compiled() => compiled,
+            _ if cases.iter().any(has_own_types) => Language::Ts,
+            _ if self.language.is_compiled() => Language::Js,
+            _ => self.language,
+        };
+        let in_program = |case: &&SnippetCase| SnippetCase {
+            language: Some(self.language_of(case)).filter(|own| *own != language),
+            setup: None,
+            ..(*case).clone()
+        };
+        let (setup, cases) = (self.setup_of(cases[0]).to_owned(), cases.iter().map(in_program).collect());
+        let program = Snippet { language, setup, cases, ..self.clone() };
+        if language.is_compiled() {
+            let (each, bundle, libraries) = Default::default();
+            Snippet { each, bundle, libraries, ..program }
+        } else {
+            program
+        }
+    }
+
+    /// What a compiler said of one of its programs, with a setup that is a case's own named as such.
+    pub fn naming_setups(&self, program: &Snippet, said: &str) -> String {
+        let owns_setup = |case: &&SnippetCase| case.name == program.cases[0].name && case.setup.is_some();
+        match self.cases.iter().find(owns_setup) {
+            Some(case) => said.replace("\nsetup, line ", &format!("\nsetup of {}, line ", case.name)),
+            None => said.to_owned(),
+        }
+    }
+
+    /// Without what has no say in how it is built.
+    pub fn code_only(&self) -> Snippet {
+        Snippet { title: String::new(), settings: BTreeMap::new(), ..self.clone() }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn cases_share_a_program_if_they_share_language_and_setup() {
+        let cases =
+            [("a", ""), ("b", "language = 'js'"), ("c", ""), ("d", "setup = ''"), ("e", "language = 'wat'")];
+        let cases =
+            cases.map(|(name, more)| format!("[[case]]\nname = '{name}'\ncode = ''\n{more}\n")).concat();
+        let snippet = Snippet::from_toml(&format!("language = 'c'\nsetup = 'int x;'\n{cases}")).unwrap();
+        let outline = |program: &Snippet| {
+            let names: String = program.cases.iter().map(|case| case.name.as_str()).collect();
+            format!("{:?} [{}] {names}", program.language, program.setup)
+        };
+        let outlines: Vec<String> = snippet.programs().iter().map(outline).collect();
+        assert_eq!(outlines, ["C [int x;] ac", "Js [] be", "C [] d"]);
+        assert_eq!(snippet.programs()[1].cases[1].language, Some(Language::Wat));
+    }
+}

@@ -1,0 +1,126 @@
+//! The one source file, and the flags, that make a library of a C or C++ program. The page and the command both use them.
+
+mod errors;
+mod tokens;
+
+pub use errors::explain;
+
+use serde::Serialize;
+use std::fmt::Write;
+use tickbench_abi::protocol::Language;
+use tickbench_model::snippet::{Snippet, Value};
+
+/// libc++ for wasm has no exceptions, and native code must be like it. The warnings are about code that would time
+/// something other than it says.
+const FLAGS: [&str; 5] =
+    ["-O3", "-fno-exceptions", "-Werror=return-type", "-fvisibility=hidden", "-fdiagnostics-color=never"];
+const C_FLAGS: [&str; 3] = ["-std=gnu17", "-Werror=implicit-function-declaration", "-Werror=int-conversion"];
+const CPP_FLAGS: [&str; 1] = ["-std=gnu++20"];
+/// The stack is as large as a native one, and comes first so that overflowing it traps.
+const WASM_FLAGS: [&str; 2] =
+    ["-mexec-model=reactor", "-Wl,--strip-debug,--stack-first,-z,stack-size=8388608"];
+
+/// `CompileJob` in www/compiler/clang.mjs.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Job {
+    pub file_name: &'static str,
+    pub source: String,
+    pub flags: Vec<String>,
+}
+
+impl Job {
+    pub fn of(program: &Snippet) -> Job {
+        let (file_name, own_flags) = if program.language == Language::Cpp {
+            ("snippet.cpp", &CPP_FLAGS[..])
+        } else {
+            ("snippet.c", &C_FLAGS[..])
+        };
+        Job {
+            file_name,
+            source: source(program),
+            flags: FLAGS.iter().chain(own_flags).map(|&flag| flag.into()).collect(),
+        }
+    }
+
+    pub fn for_wasm(program: &Snippet) -> Job {
+        let mut job = Job::of(program);
+        job.flags.extend(WASM_FLAGS.map(String::from));
+        job
+    }
+}
+
+/// The setup and then each case: the file that the compiler takes it for, its name for the user, and its code.
+fn pieces(program: &Snippet) -> impl Iterator<Item = (String, &str, &str)> {
+    let cases = program
+        .cases
+        .iter()
+        .zip(1..)
+        .map(|(case, number)| (format!("case-{number}"), &*case.name, &*case.code));
+    [("setup".to_owned(), "setup", &*program.setup)].into_iter().chain(cases)
+}
+
+fn source(program: &Snippet) -> String {
+    let is_c = program.language == Language::C;
+    let mut text = include_str!("prelude.h").to_owned() + &params(program);
+    let mut table = String::new();
+    for (number, (file, name, code)) in pieces(program).enumerate() {
+        // The empty line ends a last line that ends in a backslash.
+        let placed = |code: &str| format!("#line 1 \"{file}\"\n{code}\n\n");
+        if number == 0 {
+            text += &(placed(code) + ";\n");
+        } else {
+            let body = placed(&if is_c { tokens::giving_results(code) } else { code.to_owned() });
+            let _ = write!(text, "TICKBENCH_BODY({number}) {{\n{body}}}\n");
+        }
+        text += "#line 1 \"tickbench\"\n";
+        let _ = if number == 0 { Ok(()) } else { writeln!(text, "TICKBENCH_CASE({number})") };
+        let quoted: String =
+            name.bytes().filter(|_| number > 0).map(|byte| format!("\\{byte:03o}")).collect();
+        let _ =
+            writeln!(table, "{{\"{quoted}\", tickbench_timed_loop_{number}, tickbench_answer_{number}}},");
+    }
+    let counted_by = |param: &Option<String>| {
+        let is_number =
+            |name: &&String| program.params.get(*name).is_some_and(|values| param_type(values).1 != "text");
+        param.as_ref().filter(is_number).map_or("-1".to_owned(), String::clone)
+    };
+    let setup = if is_c && !tokens::declares_setup(&program.setup) { "" } else { "setup()" };
+    format!(
+        "{text}static const struct tickbench_case tickbench_cases[] = {{\n{table}{{0, 0, 0}}}};\n\
+         #define TICKBENCH_SETUP {setup}\n#define TICKBENCH_BYTES {}\n#define TICKBENCH_ELEMENTS {}\n{}",
+        counted_by(&program.bytes),
+        counted_by(&program.elements),
+        include_str!("exports.h")
+    )
+}
+
+/// Variables that are read before any constructor of the user's runs.
+fn params(program: &Snippet) -> String {
+    let (mut declarations, mut readings) = (String::new(), String::new());
+    for (name, values) in &program.params {
+        let (c_type, reader) = param_type(values);
+        let _ = writeln!(declarations, "static {c_type} {name};");
+        let _ = writeln!(readings, "TICKBENCH_READ({name}, tickbench_read_{reader}, {c_type})");
+    }
+    format!(
+        "#line 1 \"params\"\n{declarations}\
+         static __attribute__((constructor(101))) void tickbench_read_params(void) {{\n{readings}}}\n"
+    )
+}
+
+/// Its type in C, and the name of its reader in the prelude.
+fn param_type(values: &[Value]) -> (&'static str, &'static str) {
+    let all = |test: fn(&Value) -> bool| values.iter().all(test);
+    if all(|value| matches!(value, Value::Whole(whole) if i32::try_from(*whole).is_ok())) {
+        ("int", "int")
+    } else if all(|value| matches!(value, Value::Whole(_))) {
+        ("long long", "long")
+    } else if all(|value| matches!(value, Value::Whole(_) | Value::Number(_))) {
+        ("double", "double")
+    } else if all(|value| matches!(value, Value::Flag(_))) {
+        ("bool", "bool")
+    } else {
+        ("const char *", "text")
+    }
+}

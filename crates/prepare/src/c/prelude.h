@@ -1,0 +1,151 @@
+// What stands before a C or C++ snippet. It includes no header that declares a function, so every name is the user's.
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+// The compiler must assume that this reads and writes the value, and all other memory.
+#define TICKBENCH_KEEP(variable) __asm__ volatile("" : : "r"(&(variable)) : "memory")
+#define TICKBENCH_INLINE static inline __attribute__((always_inline))
+
+// The last answer. The host reads the bits as its kind says.
+enum { TICKBENCH_NONE, TICKBENCH_SIGNED, TICKBENCH_UNSIGNED, TICKBENCH_FLOAT, TICKBENCH_FLAG };
+static int tickbench_kind;
+static union { unsigned long long whole; double number; } tickbench_bits;
+
+#define TICKBENCH_NUMBERS(each) \
+  each(bool, flag, FLAG, whole) each(char, char, SIGNED, whole) \
+  each(signed char, i8, SIGNED, whole) each(unsigned char, u8, UNSIGNED, whole) \
+  each(short, i16, SIGNED, whole) each(unsigned short, u16, UNSIGNED, whole) \
+  each(int, int, SIGNED, whole) each(unsigned, unsigned, UNSIGNED, whole) \
+  each(long, long, SIGNED, whole) each(unsigned long, ulong, UNSIGNED, whole) \
+  each(long long, i64, SIGNED, whole) each(unsigned long long, u64, UNSIGNED, whole) \
+  each(float, f32, FLOAT, number) each(double, f64, FLOAT, number)
+
+#ifdef __cplusplus
+
+#define TICKBENCH_NOTER(type, name, kind, field) \
+  static inline void tickbench_note(const type *result) { tickbench_kind = TICKBENCH_##kind; tickbench_bits.field = *result; }
+TICKBENCH_NUMBERS(TICKBENCH_NOTER)
+static inline void tickbench_note(const void *) {}
+
+template <class T> TICKBENCH_INLINE T black_box(T &&value) {
+  auto *place = __builtin_addressof(value);
+  __asm__ volatile("" : "+r"(place) : : "memory");
+  return static_cast<T &&>(*place);
+}
+
+template <auto body> TICKBENCH_INLINE void tickbench_call(bool is_asked) {
+  if constexpr (__is_same(decltype(body()), void)) {
+    body();
+  } else {
+    auto result = body();
+    if (is_asked) tickbench_note(&result); else TICKBENCH_KEEP(result);
+  }
+}
+
+// The user's own `setup`, which is no template, wins over this.
+template <class = void> static void setup() {}
+
+#define TICKBENCH_BODY(number) TICKBENCH_INLINE auto tickbench_body_##number()
+#define TICKBENCH_CALL(number, is_asked) tickbench_call<tickbench_body_##number>(is_asked)
+#define TICKBENCH_LINKAGE extern "C"
+
+#else
+
+#define TICKBENCH_NOTER(type, name, kind, field) \
+  static inline void tickbench_note_##name(const type *result) { tickbench_kind = TICKBENCH_##kind; tickbench_bits.field = *result; }
+TICKBENCH_NUMBERS(TICKBENCH_NOTER)
+static inline void tickbench_note_nothing(const void *result) {}
+#define TICKBENCH_CHOICE(type, name, kind, field) type: tickbench_note_##name,
+
+#define black_box(...) __extension__({ __auto_type tickbench_value = (__VA_ARGS__); TICKBENCH_KEEP(tickbench_value); tickbench_value; })
+
+// C cannot infer a function's type, so this takes the place of a case's `return`. With its bracket it is as long.
+#define _GIVE(...) do { \
+    __auto_type tickbench_result = (__VA_ARGS__); \
+    if (tickbench_is_asked) _Generic(tickbench_result, TICKBENCH_NUMBERS(TICKBENCH_CHOICE) default: tickbench_note_nothing)(&tickbench_result); \
+    else TICKBENCH_KEEP(tickbench_result); \
+    return; \
+  } while (0)
+
+#define TICKBENCH_BODY(number) TICKBENCH_INLINE void tickbench_body_##number(bool tickbench_is_asked)
+#define TICKBENCH_CALL(number, is_asked) tickbench_body_##number(is_asked)
+#define TICKBENCH_LINKAGE
+
+#endif
+
+// Even a body that returns nothing cannot be merged with its next call.
+#define TICKBENCH_CASE(number) \
+  static __attribute__((noinline)) void tickbench_timed_loop_##number(uint32_t ops) { \
+    for (; ops > 0; ops--) { TICKBENCH_CALL(number, false); __asm__ volatile("" : : : "memory"); } \
+  } \
+  static void tickbench_answer_##number(void) { TICKBENCH_CALL(number, true); }
+
+#define TICKBENCH_QUOTE(text) #text
+#define TICKBENCH_EXPAND(text) TICKBENCH_QUOTE(text)
+#define TICKBENCH_FROM_LIBC(name) __asm__(TICKBENCH_EXPAND(__USER_LABEL_PREFIX__) #name)
+
+#ifdef __wasm__
+#define TICKBENCH_EXPORT(type, name) TICKBENCH_LINKAGE __attribute__((export_name(#name))) type name
+TICKBENCH_LINKAGE __attribute__((import_module("tickbench"), import_name("variable"))) char *tickbench_variable(const char *);
+#else
+#ifdef _WIN32
+#define TICKBENCH_EXPORT(type, name) TICKBENCH_LINKAGE __declspec(dllexport) type name
+#else
+#define TICKBENCH_EXPORT(type, name) TICKBENCH_LINKAGE __attribute__((visibility("default"))) type name
+#endif
+TICKBENCH_LINKAGE char *tickbench_variable(const char *) TICKBENCH_FROM_LIBC(getenv);
+#endif
+TICKBENCH_LINKAGE long long tickbench_strtoll(const char *, char **, int) TICKBENCH_FROM_LIBC(strtoll);
+TICKBENCH_LINKAGE double tickbench_strtod(const char *, char **) TICKBENCH_FROM_LIBC(strtod);
+
+// Each of these says whether the text is a value of its param's type.
+static inline bool tickbench_read_long(const char *text, long long *value) {
+  char *rest;
+  *value = tickbench_strtoll(text, &rest, 10);
+  return rest != text && !*rest;
+}
+
+static inline bool tickbench_read_int(const char *text, int *value) {
+  long long whole;
+  return tickbench_read_long(text, &whole) && (*value = (int)whole) == whole;
+}
+
+static inline bool tickbench_read_double(const char *text, double *value) {
+  char *rest;
+  *value = tickbench_strtod(text, &rest);
+  return rest != text && !*rest;
+}
+
+static inline bool tickbench_read_bool(const char *text, bool *value) {
+  *value = !__builtin_strcmp(text, "true");
+  return *value || !__builtin_strcmp(text, "false");
+}
+
+static inline bool tickbench_read_text(const char *text, const char **value) {
+  *value = text;
+  return true;
+}
+
+static const char *tickbench_fault;
+
+#define TICKBENCH_READ(name, reader, type) { \
+    const char *tickbench_text = tickbench_variable("TICKBENCH_PARAM_" #name); \
+    if (!tickbench_text || !reader(tickbench_text, &name)) tickbench_fault = "the param \"" #name "\" takes a value of type " #type; \
+  }
+
+struct tickbench_case {
+  const char *name;
+  void (*timed_loop)(uint32_t);
+  void (*answer)(void);
+};
+
+TICKBENCH_BODY(0) {
+#ifdef __cplusplus
+  return 0;
+#else
+  _GIVE(0);
+#endif
+}
+TICKBENCH_CASE(0)

@@ -1,0 +1,129 @@
+//! As much of C's syntax as it takes to find a case's `return`, its brackets and a `setup` function.
+
+#[derive(Clone, Copy)]
+struct Token<'a> {
+    text: &'a str,
+    start: usize,
+}
+
+/// Words, literals and marks, without comments and preprocessor lines.
+fn tokens(code: &str) -> Vec<Token<'_>> {
+    let (mut found, mut start) = (Vec::new(), 0);
+    while let Some(first) = code[start..].chars().next() {
+        let rest = &code[start..];
+        let is_in_word = |c: char| c.is_alphanumeric() || c == '_' || c == '\'' && first.is_ascii_digit();
+        let (length, is_kept) = if rest.starts_with("//") || first == '#' {
+            (length_up_to(rest, '\n'), false)
+        } else if let Some(inside) = rest.strip_prefix("/*") {
+            (inside.find("*/").map_or(rest.len(), |end| end + "/**/".len()), false)
+        } else if first == '"' || first == '\'' {
+            (length_up_to(rest, first), true)
+        } else if is_in_word(first) {
+            (rest.find(|c| !is_in_word(c)).unwrap_or(rest.len()), true)
+        } else {
+            (first.len_utf8(), !first.is_whitespace())
+        };
+        found.extend(is_kept.then(|| Token { text: &rest[..length], start }));
+        start += length;
+    }
+    found
+}
+
+/// Through the first `last` that is neither the text's first character nor after a backslash.
+fn length_up_to(text: &str, last: char) -> usize {
+    let mut characters = text.char_indices().skip(1);
+    while let Some((index, character)) = characters.next() {
+        if character == last {
+            return index + 1;
+        } else if character == '\\' {
+            characters.next();
+        }
+    }
+    text.len()
+}
+
+fn depth_change(token: &Token) -> i32 {
+    match token.text {
+        "(" | "[" | "{" => 1,
+        ")" | "]" | "}" => -1,
+        _ => 0,
+    }
+}
+
+/// With each `return VALUE;` as `_GIVE( VALUE);`.
+pub fn giving_results(code: &str) -> String {
+    let tokens = tokens(code);
+    let (mut text, mut copied, mut depth) = (String::new(), 0, 0);
+    let mut depths_of_returns = Vec::new();
+    for (index, token) in tokens.iter().enumerate() {
+        let next = tokens.get(index + 1).map(|next| next.text);
+        let end = token.start + token.text.len();
+        depth += depth_change(token);
+        if token.text == "return" && next.is_some_and(|next| next != ";") {
+            text.extend([&code[copied..token.start], "_GIVE("]);
+            copied = end;
+            depths_of_returns.push(depth);
+        } else if matches!(next, Some(";" | "}") | None)
+            && depths_of_returns.pop_if(|at| *at == depth).is_some()
+        {
+            text.extend([&code[copied..end], ")"]);
+            copied = end;
+        }
+    }
+    text + &code[copied..]
+}
+
+pub fn declares_setup(code: &str) -> bool {
+    let mut depth = 0;
+    tokens(code).windows(2).any(|pair| {
+        depth += depth_change(&pair[0]);
+        depth == 0 && pair[0].text == "setup" && pair[1].text == "("
+    })
+}
+
+/// The offset of the first bracket that has no partner.
+pub fn stray_bracket(code: &str) -> Option<usize> {
+    let mut open: Vec<Token> = Vec::new();
+    for token in tokens(code) {
+        if depth_change(&token) > 0 {
+            open.push(token);
+        } else if depth_change(&token) < 0 {
+            let partner = open.pop().map(|partner| (partner.text, token.text));
+            if !matches!(partner, Some(("(", ")") | ("[", "]") | ("{", "}"))) {
+                return Some(token.start);
+            }
+        }
+    }
+    open.pop().map(|token| token.start)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_return_with_a_value_is_replaced() {
+        let pairs = [
+            (
+                "if (a) return; return (P){1, 2}; // return 1;",
+                "if (a) return; _GIVE( (P){1, 2}); // return 1;",
+            ),
+            (
+                "f(\"return \\\";\", ';'); return ';' /* ; */;",
+                "f(\"return \\\";\", ';'); _GIVE( ';') /* ; */;",
+            ),
+            ("#define X \\\n return 1;\nreturned = 1'0;", "#define X \\\n return 1;\nreturned = 1'0;"),
+            ("return ({ if (é) return 1; 2; });", "_GIVE( ({ if (é) _GIVE( 1); 2; }));"),
+            ("{ return x }\nreturn y", "{ _GIVE( x) }\n_GIVE( y)"),
+        ];
+        for (code, expected) in pairs {
+            assert_eq!(giving_results(code), expected);
+        }
+    }
+
+    #[test]
+    fn a_setup_is_a_function_at_file_scope() {
+        assert!(declares_setup("int a[2] = {1, 2};\nstatic void setup (void) {}"));
+        assert!(!declares_setup("// void setup(void)\nint setup; void f(void) { x.setup(); }"));
+    }
+}

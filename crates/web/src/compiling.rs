@@ -1,0 +1,69 @@
+//! The page's own compiler for C and C++, and the builds that it need not make again.
+
+use tickbench_abi::protocol::Language;
+use tickbench_exchange::sections;
+use tickbench_model::snippet::Snippet;
+
+/// About what its files come to. It is said before the first of them is asked for.
+pub const DOWNLOAD_BYTES: f64 = 27e6;
+/// Enough for the programs of two snippets.
+const MOST_KEPT: usize = 2 * tickbench_model::programs::MAX_PROGRAMS;
+
+pub fn is_c(language: Language) -> bool {
+    matches!(language, Language::C | Language::Cpp)
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Compiler {
+    /// The site was exported without it.
+    #[default]
+    Absent,
+    Offered,
+    Fetching {
+        bytes: f64,
+    },
+    Ready,
+}
+
+struct Built {
+    code: Snippet,
+    module: Vec<u8>,
+    /// If it came in a link: the one draft that may use it. Nothing shows that it was built from that code.
+    senders_for_draft: Option<u64>,
+}
+
+/// Newest first.
+#[derive(Default)]
+pub struct Builds(Vec<Built>);
+
+impl Builds {
+    pub fn add(&mut self, program: &Snippet, module: Vec<u8>, senders_for_draft: Option<u64>) {
+        self.0.insert(0, Built { code: program.code_only(), module, senders_for_draft });
+        self.0.truncate(MOST_KEPT);
+    }
+
+    /// One of our own, or else a sender's for this draft.
+    pub fn module_of(&self, program: &Snippet, draft: Option<u64>) -> Option<&[u8]> {
+        let code = program.code_only();
+        let from = |sender: Option<u64>| {
+            self.0.iter().find(|built| built.senders_for_draft == sender && built.code == code)
+        };
+        Some(&from(None).or_else(|| from(draft))?.module)
+    }
+
+    /// The compiled programs that have no build yet.
+    pub fn missing(&self, snippet: &Snippet, draft: Option<u64>) -> Vec<Snippet> {
+        compiled_programs(snippet).filter(|program| self.module_of(program, draft).is_none()).collect()
+    }
+
+    /// As a link carries them, if all are here.
+    pub fn joined(&self, snippet: &Snippet, draft: Option<u64>) -> Option<Vec<u8>> {
+        let modules =
+            compiled_programs(snippet).map(|program| Some(self.module_of(&program, draft)?.to_vec()));
+        sections::joined(&modules.collect::<Option<Vec<_>>>()?)
+    }
+}
+
+pub fn compiled_programs(snippet: &Snippet) -> impl Iterator<Item = Snippet> + use<> {
+    snippet.programs().into_iter().filter(|program| program.language.is_compiled())
+}

@@ -1,0 +1,118 @@
+//! Builds a snippet's compiled programs: C and C++ here, through www/compiler/page.mjs, and Rust by the command.
+
+use super::browser::{get, script, tool_text};
+use super::cores::CORES;
+use super::inbox::{STATE, dispatch, notice_failure};
+use super::local;
+use crate::compiling::{Compiler, compiled_programs, is_c};
+use crate::error::PageError;
+use crate::message::Message;
+use gloo_timers::future::TimeoutFuture;
+use js_sys::Uint8Array;
+use std::cell::Cell;
+use tickbench_exchange::relay::CompileJob;
+use tickbench_exchange::sections;
+use tickbench_model::snippet::Snippet;
+use tickbench_model::source::Module;
+use wasm_bindgen::prelude::*;
+
+const SCRIPT: &str = "compiler.js";
+const PAUSE_MS: u32 = 500;
+/// Each report of progress repaints the page.
+const BYTES_PER_REPORT: f64 = 250e3;
+
+pub async fn find() -> Result<(), PageError> {
+    if local::site_attribute("data-compiler").is_some() {
+        dispatch(Message::CompilerChanged(Compiler::Offered));
+        if script(SCRIPT, "find", &[]).await?.is_truthy() {
+            dispatch(Message::CompilerChanged(Compiler::Ready));
+        }
+    }
+    Ok(())
+}
+
+pub async fn fetch() {
+    let reported = Cell::new(0.0);
+    let tell = Closure::<dyn Fn(f64)>::new(move |bytes| {
+        if bytes > reported.get() + BYTES_PER_REPORT {
+            reported.set(bytes);
+            dispatch(Message::CompilerChanged(Compiler::Fetching { bytes }));
+        }
+    });
+    let fetched = script(SCRIPT, "fetchAll", &[tell.into_js_value()]).await;
+    let is_cancelled = STATE.with_borrow(|state| state.compiler == Compiler::Offered);
+    dispatch(Message::CompilerChanged(if fetched.is_ok() { Compiler::Ready } else { Compiler::Offered }));
+    match fetched {
+        Ok(is_kept) if is_kept.is_falsy() => dispatch(Message::Notice(
+            "This browser would not keep the compiler, so it is here only until the page is closed.".into(),
+        )),
+        Err(cause) if !is_cancelled => notice_failure(Err(PageError::CompilerNotFetched(cause.into()))),
+        _ => {}
+    }
+}
+
+pub async fn cancel_fetch() -> Result<(), PageError> {
+    script(SCRIPT, "cancelFetch", &[]).await.map(drop)
+}
+
+/// Ends the compile that is under way, if there is one.
+pub async fn stop() -> Result<(), PageError> {
+    let is_ready = STATE.with_borrow(|state| state.compiler == Compiler::Ready);
+    if is_ready { script(SCRIPT, "stopCompiling", &[]).await.map(drop) } else { Ok(()) }
+}
+
+async fn compile_c(program: &Snippet) -> Result<Vec<u8>, PageError> {
+    let json = JsValue::from(serde_json::to_string(program)?);
+    let compiled =
+        script(SCRIPT, "compile", &[tool_text("c_job", std::slice::from_ref(&json)).await?.into()]).await?;
+    let said = get(&compiled, "said");
+    if said.is_string() {
+        return Err(PageError::DoesNotCompile(tool_text("c_errors", &[json, said]).await?));
+    }
+    let module = Uint8Array::new(&get(&compiled, "module")).to_vec();
+    dispatch(Message::Built(Box::new(program.clone()), module.clone()));
+    Ok(module)
+}
+
+fn in_users_terms(snippet: &Snippet, program: &Snippet, cause: PageError) -> PageError {
+    PageError::DoesNotCompile(snippet.naming_setups(program, &cause.to_string()))
+}
+
+/// All of them as one module, as a link carries it. The caller holds the cores.
+pub async fn build(snippet: &Snippet, counts_allocations: bool) -> Result<Option<Vec<u8>>, PageError> {
+    let mut modules = Vec::new();
+    for program in compiled_programs(snippet) {
+        let kept = STATE
+            .with_borrow(|state| state.builds.module_of(&program, state.shown_draft()).map(<[u8]>::to_vec));
+        let module = match kept {
+            Some(module) => Ok(module),
+            None if is_c(program.language) => compile_c(&program).await,
+            None => {
+                let job = CompileJob { snippet: program.clone(), counts_allocations };
+                local::call::<Module>("api/compile", &job).await.map(|module| module.0)
+            }
+        };
+        modules.push(module.map_err(|cause| in_users_terms(snippet, &program, cause))?);
+    }
+    Ok(sections::joined(&modules))
+}
+
+/// Nothing of the draft runs, so this needs no click.
+pub async fn check_draft(epoch: u64) {
+    TimeoutFuture::new(PAUSE_MS).await;
+    let current =
+        || STATE.with_borrow(|state| state.draft.1.finished().ok().filter(|_| state.epoch == epoch));
+    let Some(snippet) = current().filter(|snippet| snippet.check().is_ok()) else { return };
+    let _cores = CORES.lock().await;
+    for program in STATE.with_borrow(|state| state.builds.missing(&snippet, None)) {
+        if is_c(program.language)
+            && current().is_some()
+            && let Err(cause) = compile_c(&program).await
+        {
+            return dispatch(Message::Checked {
+                epoch,
+                said: in_users_terms(&snippet, &program, cause).to_string(),
+            });
+        }
+    }
+}
