@@ -72,7 +72,7 @@ pub enum Basis {
 }
 
 /// What was measured of two cases. Each ratio is the candidate's time over the baseline's.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Evidence {
     /// The ratio of the means. Absent if either reads 0.
     pub mean: Option<Estimate>,
@@ -123,6 +123,17 @@ impl Evidence {
             mean: mean_of(|evidence| evidence.mean),
             typical: mean_of(|evidence| evidence.typical.or(evidence.mean)),
             rounds: all.iter().map(|evidence| evidence.rounds).min().unwrap_or(0),
+            ..Evidence::default()
+        }
+    }
+
+    /// One candidate against another, from their separate comparisons with one baseline.
+    pub fn over(&self, below: &Evidence) -> Evidence {
+        let ratio = |of: fn(&Evidence) -> Option<Estimate>| of(self)?.over(of(below)?);
+        Evidence {
+            mean: ratio(|evidence| evidence.mean),
+            typical: ratio(|evidence| evidence.typical),
+            rounds: self.rounds.min(below.rounds),
             ..Evidence::default()
         }
     }

@@ -48,7 +48,7 @@ impl Interval {
 }
 
 /// A positive quantity with the standard error of its logarithm, so that its bounds stay positive.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Estimate {
     /// The best guess.
     pub value: f64,

@@ -1,7 +1,7 @@
 //! clang built for wasm, packed as the page fetches it and as the command runs it.
 
 use crate::cache;
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use flate2::Compression;
 use flate2::read::GzEncoder;
 use std::collections::BTreeMap;
@@ -31,10 +31,11 @@ const PARTS: [&str; 6] = [
 const LICENCE_FILE: &str = "LICENSE.txt";
 const NOTICE: &str = "The files beside this one that begin as it does hold clang, lld and libc++ of the LLVM Project, and \
 wasi-libc, as built for WebAssembly by YoWASP (https://yowasp.org). They are gzipped, and the memory of llvm.core.wasm \
-has been given a limit.\n\nLLVM and wasi-libc are under the licence below. wasi-libc also holds code under the MIT, \
+has a lower limit.\n\nLLVM and wasi-libc are under the licence below. wasi-libc also holds code under the MIT, \
 BSD and CC0 licences (https://github.com/WebAssembly/wasi-libc). YoWASP's script is under the ISC licence.\n\n";
 
-/// A gibibyte in pages, as LEB128. Past it a compile fails, and spares the machine.
+/// In pages, as LEB128: the compiler's own limit of 4 GiB, and ours of one. Past that a compile fails, and spares the machine.
+const OWN_MOST_MEMORY: [u8; 3] = [0x80, 0x80, 0x04];
 const MOST_MEMORY: [u8; 3] = [0x80, 0x80, 0x01];
 
 /// Where the files are in the cache. They are fetched and packed the first time.
@@ -50,8 +51,10 @@ impl Packed {
         let modules = npm_install(&[PACKAGE, LICENCE_PACKAGE])?.join("node_modules");
         say!("Packing the C compiler, once");
         for part in PARTS {
-            let bytes = std::fs::read(modules.join("@yowasp/clang/gen").join(part))?;
-            let bytes = if part == PARTS[1] { with_memory_limit(&bytes)? } else { bytes };
+            let mut bytes = std::fs::read(modules.join("@yowasp/clang/gen").join(part))?;
+            if part == PARTS[1] {
+                limit_memory(&mut bytes).context("the compiler's memory is not as expected")?;
+            }
             let mut gzipped = Vec::new();
             GzEncoder::new(&bytes[..], Compression::default()).read_to_end(&mut gzipped)?;
             write_atomically(&packed.path(&part_file(part)), &gzipped)?;
@@ -83,21 +86,12 @@ fn part_file(part: &str) -> String {
     format!("{part}.bin")
 }
 
-fn with_memory_limit(module: &[u8]) -> Result<Vec<u8>> {
-    const ONE_WITHOUT_LIMIT: [u8; 2] = [1, 0];
-    const ONE_WITH_LIMIT: [u8; 2] = [1, 1];
-    let mut limited = module[..HEADER_BYTES].to_vec();
-    for section in sections(module).context("the compiler's module is damaged")? {
-        if section.kind == MEMORY {
-            ensure!(
-                section.content.starts_with(&ONE_WITHOUT_LIMIT),
-                "the compiler's memory is not as expected"
-            );
-            let content = [&ONE_WITH_LIMIT, &section.content[2..], &MOST_MEMORY].concat();
-            limited.extend([MEMORY, content.len() as u8].iter().chain(&content));
-        } else {
-            limited.extend(section.whole);
-        }
-    }
-    Ok(limited)
+/// The limit is the last thing in the memory's section.
+fn limit_memory(module: &mut [u8]) -> Option<()> {
+    let all = sections(module)?;
+    let through_memory = &all[..=all.iter().position(|section| section.kind == MEMORY)?];
+    let end = HEADER_BYTES + through_memory.iter().map(|section| section.whole.len()).sum::<usize>();
+    let limit = module[..end].last_chunk_mut().filter(|limit| **limit == OWN_MOST_MEMORY)?;
+    *limit = MOST_MEMORY;
+    Some(())
 }

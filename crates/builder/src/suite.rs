@@ -5,7 +5,7 @@ use crate::origin::{
     BASELINES, Origin, SuiteRequest, file_origin, folder_origin, is_link, lesson_origin, link_origin,
 };
 use crate::product::{Build, Needs};
-use crate::revision::Revision;
+use crate::revision::{Revision, Slot};
 use crate::size::Size;
 use crate::switches::Switches;
 use crate::variant::{self, Variant};
@@ -50,7 +50,7 @@ pub struct OpenedSuite {
     /// For a revision that was written out: where the suite is in the working tree.
     working_path: Option<PathBuf>,
     /// The files of the revision that it is compared with, which its benchmarks may read.
-    revision: Option<Revision>,
+    pub(crate) revision: Option<Revision>,
 }
 
 impl OpenedSuite {
@@ -102,28 +102,41 @@ impl OpenedSuite {
         self.builds = labelled(old, BuildLabel::old(name)).chain(new).collect();
     }
 
-    /// Builds the suite as it is now and as it was at a git revision.
-    pub fn build_against(&mut self, name: &str, needs: Needs) -> Result<()> {
+    /// Its file or folder, by its full path.
+    pub fn path(&self) -> Result<PathBuf> {
         let path = self.request.name.as_deref().and_then(|path| dunce::canonicalize(path).ok());
         let mut path = path.context("--against needs a crate or a file to look up in git")?;
         if path.ends_with("Cargo.toml") {
             path.pop();
         }
-        // An earlier build of this suite holds the revision's folder until it lets go.
-        self.revision = None;
-        let revision = Revision::write_out(&path, name, self.has_scripts())?;
-        self.request.pins_codegen_units = true;
-        self.build(needs, &[])?;
+        Ok(path)
+    }
 
+    /// The suite as a revision has it. `working_path` is where it is in the working tree.
+    pub(crate) fn in_revision(
+        revision: &Revision,
+        request: &SuiteRequest,
+        working_path: &Path,
+    ) -> Result<OpenedSuite> {
         let request = SuiteRequest {
             name: Some(revision.suite.to_string_lossy().into_owned()),
             commit: Some(revision.short_hash.clone()),
-            ..self.request.clone()
+            ..request.clone()
         };
-        let mut earlier = OpenedSuite {
-            working_path: Some(path),
-            ..OpenedSuite::open(&request, None).with_context(|| format!("at {name}"))?
-        };
+        Ok(OpenedSuite { working_path: Some(working_path.into()), ..OpenedSuite::open(&request, None)? })
+    }
+
+    /// Builds the suite as it is now and as it was at a git revision.
+    pub fn build_against(&mut self, name: &str, needs: Needs) -> Result<()> {
+        let path = self.path()?;
+        // An earlier build of this suite holds the revision's folder until it lets go.
+        self.revision = None;
+        let revision = Revision::write_out(&path, name, Slot::Old, self.has_scripts())?;
+        self.request.pins_codegen_units = true;
+        self.build(needs, &[])?;
+
+        let mut earlier = OpenedSuite::in_revision(&revision, &self.request, &path)
+            .with_context(|| format!("at {name}"))?;
         earlier.build(needs, &[]).with_context(|| revision.explain_failure(&self.builds))?;
         // If one side's profile chooses its codegen units, that is part of the change.
         if earlier.builds[0].has_pinned_units != self.builds[0].has_pinned_units {
@@ -200,7 +213,7 @@ impl OpenedSuite {
         matches!(&self.origin, Origin::Snippet { snippet, .. } if snippet.has_language(is_wanted))
     }
 
-    fn has_scripts(&self) -> bool {
+    pub(crate) fn has_scripts(&self) -> bool {
         !self.runs_natively() || self.has_language(|language| !language.is_compiled())
     }
 
@@ -448,7 +461,7 @@ impl OpenedSuite {
 }
 
 /// By benchmark file.
-fn wasm_targets<'a>(builds: impl IntoIterator<Item = &'a Build>) -> BTreeMap<String, WasmTarget> {
+pub(crate) fn wasm_targets<'a>(builds: impl IntoIterator<Item = &'a Build>) -> BTreeMap<String, WasmTarget> {
     builds
         .into_iter()
         .filter_map(|build| Some((build.name.clone(), WasmTarget::of(build.module()?))))

@@ -40,6 +40,11 @@ impl Destinations {
         Destinations { format, record_path, result_file }
     }
 
+    pub fn needs_batches(&self) -> bool {
+        self.format.needs_record()
+            || self.result_file.as_ref().is_some_and(|(format, _)| format.needs_record())
+    }
+
     /// `suite` is the argument that names the code.
     pub fn check(&self, suite: Option<&str>) -> Result<()> {
         let result_path = self.result_file.as_ref().map(|(_, path)| path);

@@ -7,6 +7,8 @@ mod baseline;
 mod code_facts;
 mod commands;
 mod destinations;
+mod github;
+mod history;
 mod http;
 mod machine_code;
 mod machines;

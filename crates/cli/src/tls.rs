@@ -100,3 +100,21 @@ impl Listener for TlsListener {
         self.plain.local_addr()
     }
 }
+
+/// An HTTP client for one address. It follows no redirect, which could take its credentials elsewhere.
+pub fn client(url: &str, is_on_this_machine: bool, limit: std::time::Duration) -> Result<ureq::Agent> {
+    let mut config = ureq::Agent::config_builder()
+        .timeout_global(Some(limit))
+        .http_status_as_error(false)
+        .max_redirects(0);
+    if is_on_this_machine {
+        config = config.proxy(None);
+    }
+    if url.starts_with("https") {
+        let roots = rustls_native_certs::load_native_certs().certs;
+        let roots = roots.iter().map(|root| ureq::tls::Certificate::from_der(root).to_owned());
+        let trusting = ureq::tls::TlsConfig::builder().root_certs(roots.into());
+        config = config.tls_config(trusting.unversioned_rustls_crypto_provider(cryptography()?).build());
+    }
+    Ok(config.build().new_agent())
+}

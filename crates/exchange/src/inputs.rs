@@ -61,6 +61,8 @@ pub fn open(named_files: &[(String, Vec<u8>)]) -> Result<Opened, ReadError> {
 #[derive(Default)]
 pub struct Inputs {
     records: Vec<Record>,
+    /// Records of runs over commits.
+    histories: Vec<Record>,
     links: Vec<Link>,
     rooms: Vec<Report>,
     /// Each with the name of its file.
@@ -102,6 +104,10 @@ impl Inputs {
 
     fn add_record(&mut self, text: &str) -> Result<(), ReadError> {
         let record = formats::read_record(text)?;
+        if record.history.is_some() {
+            self.add_history(record);
+            return Ok(());
+        }
         match if record.targets.is_empty() { room_record::read(text)? } else { None } {
             Some(tallies) => self.rooms.push(room_record::report(&record, &tallies)),
             None => match self.records.iter_mut().find(|known| is_same_run(known, &record)) {
@@ -111,6 +117,10 @@ impl Inputs {
             },
         }
         Ok(())
+    }
+
+    pub fn add_history(&mut self, record: Record) {
+        self.histories.push(record);
     }
 
     /// Links to the same code share a table of devices. Others stay apart.
@@ -137,6 +147,8 @@ impl Inputs {
         let mut reports: Vec<Report> = records.iter().map(|record| Results::of(record).report()).collect();
         reports.extend(self.links.iter().map(report_of_link));
         reports.extend(self.rooms);
+        reports
+            .extend((!self.histories.is_empty()).then(|| tickbench_report::history::report(&self.histories)));
         let are_several = self.imports.len() > 1;
         reports.extend(
             self.imports
@@ -257,6 +269,9 @@ fn join_reports(reports: Vec<Report>) -> Report {
         all.findings.extend(summary.findings);
         all.tuning = all.tuning.take().or(summary.tuning);
         all.sweeps.extend(summary.sweeps);
+        all.history.extend(summary.history);
+        all.changes.extend(summary.changes);
+        all.skipped.extend(summary.skipped);
         all.notes.extend(summary.notes);
     }
     joined

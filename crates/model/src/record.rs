@@ -2,6 +2,7 @@
 //!
 //! Users keep these files. Within one [`RECORD_VERSION`], fields may only be added, with a default.
 
+use crate::history::History;
 use crate::plan::Plan;
 use crate::side::{Side, side_by_name};
 use crate::target::TargetKind;
@@ -55,6 +56,9 @@ pub struct Record {
     /// If the run was the last one of `tickbench tune`: the search that led to it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub tuning: Option<Tuning>,
+    /// If the run was over commits: what it found. It then has no cases, sets or rounds.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub history: Option<History>,
     /// Where it ran.
     pub targets: Vec<Environment>,
     /// What it ran, empty loops included.
@@ -424,7 +428,7 @@ impl Record {
 
     /// Whether any fork counts.
     pub fn has_figures(&self) -> bool {
-        self.rounds.iter().any(|round| round.dropped.is_none())
+        self.history.is_some() || self.rounds.iter().any(|round| round.dropped.is_none())
     }
 
     /// JavaScript and WAT are not meant to run natively.

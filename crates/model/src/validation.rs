@@ -15,6 +15,8 @@ pub enum BadRecord {
     Profile,
     #[error("a figure of the search for a build is out of bounds")]
     Tuning,
+    #[error("a commit or a figure of its history is out of bounds")]
+    History,
     #[error("set {0} names a case that is not there")]
     MissingCase(usize),
     #[error("set {0} holds more than {MAX_CASES_IN_SET} cases")]
@@ -45,6 +47,9 @@ impl Record {
         }
         if self.tuning.as_ref().is_some_and(|tuning| !tuning.is_sound()) {
             return Err(BadRecord::Tuning);
+        }
+        if self.history.as_ref().is_some_and(|history| !history.is_sound()) {
+            return Err(BadRecord::History);
         }
         for (index, set) in self.sets.iter().enumerate() {
             let lacks_case = set.cases.iter().chain(&set.empty_loop).any(|&case| case >= self.cases.len());

@@ -43,6 +43,12 @@ pub struct Section {
     pub is_dense: bool,
     /// If its bars come in groups: each one's heading, and how many bars it has.
     pub bar_groups: Vec<(String, usize)>,
+    /// Its name in a page of its own, for links to lead to.
+    pub anchor: Option<String>,
+    /// A web page that its heading leads to.
+    pub url: Option<String>,
+    /// Points of its plot, each with the anchor that it leads to.
+    pub point_links: Vec<((f64, f64), String)>,
 }
 
 impl Document {
@@ -189,4 +195,6 @@ pub enum Mark {
     BoldStrokes,
     /// So few that a terminal can show them too.
     LargeDots,
+    /// Around points of another series.
+    Rings,
 }

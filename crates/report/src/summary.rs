@@ -54,6 +54,33 @@ pub struct Summary {
     pub gate: Option<Gate>,
     /// From `tickbench tune`.
     pub tuning: Option<TuningLine>,
+    /// Over commits: each that was measured, against a range's old end or the pinned revision.
+    #[serde(default)]
+    pub history: Vec<CommitLine>,
+    /// Each commit that surely changed a case, against its parent.
+    #[serde(default)]
+    pub changes: Vec<CommitLine>,
+    /// The commits that were tried and do not build, each with the cause, by their full hashes.
+    #[serde(default)]
+    pub skipped: BTreeMap<String, String>,
+}
+
+/// One case at one commit.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CommitLine {
+    /// Its full hash.
+    pub commit: String,
+    pub name: String,
+    pub params: Params,
+    pub target: String,
+    pub mode: Mode,
+    /// The full hash of the commit that it is held against.
+    pub against: String,
+    /// Its time over that commit's.
+    pub ratio: Figure,
+    /// For a change that commits which cannot be measured hide: all that it may be in, oldest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub range: Vec<String>,
 }
 
 /// What the search for a build found.

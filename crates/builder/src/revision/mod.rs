@@ -5,11 +5,12 @@ mod checkout;
 mod node_packages;
 mod trees;
 
+use super::commits::Repository;
 use super::git::{git, is_ignored, printed, printed_paths};
 use super::product::{Build, RevisionDirs};
 use super::surroundings::TOOLCHAIN_FILES;
 use super::{cache, mirror};
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use checkout::{Contents, check_out};
 use node_packages::NodePackages;
 use std::collections::BTreeSet;
@@ -17,6 +18,13 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use tickbench_toolchain::{cache_dir, cargo_home};
 use trees::Trees;
+
+/// Which of a repository's two folders in the cache a revision goes to.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Slot {
+    Old,
+    New,
+}
 
 pub struct Revision {
     /// As the user named it.
@@ -34,21 +42,13 @@ pub struct Revision {
 
 impl Revision {
     /// `suite` is a file or folder of the working tree, by its full path.
-    pub fn write_out(suite: &Path, name: &str, has_node_packages: bool) -> Result<Revision> {
+    pub fn write_out(suite: &Path, name: &str, slot: Slot, has_node_packages: bool) -> Result<Revision> {
         let dir = if suite.is_dir() { suite } else { suite.parent().unwrap_or(suite) };
-        let top = printed(git(dir).args(["rev-parse", "--show-toplevel"]))
-            .context("--against needs a suite in a git repository")?;
-        let top = dunce::canonicalize(top)?;
-        let hash = printed(git(dir).args([
-            "rev-parse",
-            "--verify",
-            "--end-of-options",
-            &format!("{name}^{{commit}}"),
-        ]))
-        .with_context(|| {
-            format!("git knows no revision \"{name}\" here. A shallow clone must fetch it first")
-        })?;
-        let folder = cache::folder_for(&top, "revisions")?;
+        let repository = Repository::of(suite)?;
+        let (hash, top) = (repository.hash_of(name)?, repository.top);
+        // The names are equally long, so that the paths in both sides' programs are too.
+        let folder =
+            cache::folder_for(&top.join(if slot == Slot::Old { "old" } else { "new" }), "revisions")?;
         let (trees, mut contents) = (Trees::new(top.clone(), folder.path.join("root")), Contents::default());
         check_out(&top, &hash, &trees.old, &folder.path, &mut contents)?;
         let old_suite = trees.on_old_side(suite);

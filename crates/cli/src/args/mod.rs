@@ -30,6 +30,7 @@ const RUN_EXAMPLES: &str = "Examples:
   tickbench run sums.toml                      which case of a snippet is fastest?
   tickbench run mine --on native,chromium      a crate's benchmarks, native against wasm
   tickbench run mine --against main            what changed since that git revision?
+  tickbench run mine --against v1.0..HEAD      which commit changed it?
 
 A fork is a fresh process or worker that holds one case. Intervals are taken over forks.
 A batch is the calls between two readings of the clock, which JMH calls an iteration.
@@ -76,8 +77,16 @@ pub enum Command {
     Compare(Compare),
     /// Print a link that holds a snippet, a small suite or a record
     Link(Link),
-    /// Write the playground as a static site
+    /// Write the playground, or the charts of a folder from --history, as a static site
     Export(Export),
+    /// In GitHub Actions: keep a pull request's one comment up to date with a record's results
+    Comment {
+        /// If there is no such file, the comment says that the benchmarks did not run
+        record: PathBuf,
+        /// Tells this comment from those of other suites
+        #[arg(long, default_value = "tickbench")]
+        name: String,
+    },
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -134,7 +143,7 @@ struct ComparisonArgs {
     /// Run the build kept under this name against the present one, interleaved
     #[arg(long, value_name = "NAME", help_heading = COMPARING)]
     baseline: Option<String>,
-    /// Build this git revision beside the working tree, and run the two interleaved
+    /// Build this git revision beside the working tree, and run the two interleaved. With OLD..NEW, find the commits that changed each case
     #[arg(long, value_name = "REV", help_heading = COMPARING)]
     against: Option<String>,
     #[arg(long, value_name = "BUILD", value_delimiter = ',', value_parser = Variant::parse, help = BUILDS, help_heading = COMPARING)]
@@ -209,6 +218,9 @@ pub struct Run {
     /// Keep the record and the built suite under this name
     #[arg(long, value_name = "NAME", conflicts_with_all = ["build", "modules"], help_heading = COMPARING)]
     save_baseline: Option<String>,
+    /// Add a small record to this folder: HEAD against its parent, and against the revision that --against pins
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["build", "modules", "baseline", "save_baseline", "lesson"], help_heading = COMPARING)]
+    history: Option<PathBuf>,
     #[command(flatten)]
     compared_with: ComparisonArgs,
     #[command(flatten)]
@@ -298,7 +310,7 @@ pub struct New {
 
 #[derive(Args)]
 pub struct Report {
-    /// Records, links, JMH's JSON or CSV, or criterion's result folders
+    /// Records, links, a folder from --history, JMH's JSON or CSV, or criterion's result folders
     #[arg(required = true, value_name = "FILE|DIR|LINK")]
     inputs: Vec<String>,
     #[command(flatten)]
@@ -400,6 +412,7 @@ impl From<Run> for RunOptions {
             settings: run.settings.0,
             compared_with: run.compared_with.into(),
             save_baseline: run.save_baseline,
+            history_dir: run.history,
             destinations: Destinations::new(run.printing.format, run.out, run.result_format, run.result_file),
         }
     }
@@ -457,6 +470,7 @@ impl Command {
             }
             Command::Link(args) => link::link(&args.suite.into(), &args.build, &args.base, args.source_only),
             Command::Export(args) => export::export(&args.suite.into(), &args.out, args.compiler),
+            Command::Comment { record, name } => comment::comment(&record, &name),
             Command::Completions { shell } => print_completions(shell),
         }
     }

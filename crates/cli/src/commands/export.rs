@@ -1,14 +1,41 @@
+use crate::history::folder::Folder;
 use crate::outcome::Outcome;
+use crate::replacing::{Content, may_replace, signed};
 use anyhow::{Context, Result, ensure};
 use std::fs;
 use std::path::Path;
 use tickbench_builder::{OpenedSuite, SuiteRequest, clang};
 use tickbench_embedded::{self as embedded, PageOptions};
+use tickbench_report::render::{Format, render};
 use tickbench_system::files;
 use tickbench_system::say;
 use tickbench_toolchain::offline;
 
 pub fn export(request: &SuiteRequest, folder: &Path, has_compiler: bool) -> Result<Outcome> {
+    let dir = request.name.as_ref().map(Path::new).filter(|path| !path.join("Cargo.toml").exists());
+    match dir.filter(|path| path.is_dir()).map(Folder::read).filter(|history| !history.records.is_empty()) {
+        Some(_) if has_compiler => anyhow::bail!("--compiler is for the playground, and this is a history"),
+        Some(history) => export_history(&history, folder),
+        None => export_playground(request, folder, has_compiler),
+    }
+}
+
+fn export_history(history: &Folder, folder: &Path) -> Result<Outcome> {
+    let path = folder.join("index.html");
+    ensure!(
+        may_replace(&path, Content::Results),
+        "{} is not an earlier page of results: choose another folder",
+        path.display()
+    );
+    let mut report = tickbench_report::history::report(&history.records);
+    history.note_losses(&mut report);
+    fs::create_dir_all(folder).with_context(|| format!("cannot make {}", folder.display()))?;
+    files::write_atomically(&path, signed(Format::Html, render(Format::Html, &report, None)?).as_bytes())?;
+    say!("Wrote {}, which needs no other file.", path.display());
+    Ok(Outcome::Success)
+}
+
+fn export_playground(request: &SuiteRequest, folder: &Path, has_compiler: bool) -> Result<Outcome> {
     let start = match request.name {
         Some(_) => Some(embedded::start_file(OpenedSuite::open(request, None)?.build_for_page(false)?)?),
         None => None,

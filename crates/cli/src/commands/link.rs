@@ -29,8 +29,13 @@ pub fn link(
     };
     let link = if Path::new(name).is_file() && is_record(files::read(Path::new(name))?) {
         ensure!(variants.is_empty(), "--build needs code, and this is a record");
+        let record = output::read_record(Path::new(name))?;
+        ensure!(
+            record.history.is_none(),
+            "a link cannot hold a run over commits: write a page with `tickbench report --format html`"
+        );
         say!("{}", shared::LEFT_OUT);
-        let link = Link::of_record(&output::read_record(Path::new(name))?)?;
+        let link = Link::of_record(&record)?;
         tickbench_builder::say_what_it_carries(&link);
         link
     } else {

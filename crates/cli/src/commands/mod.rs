@@ -2,6 +2,7 @@
 
 pub mod clock;
 pub mod code;
+pub mod comment;
 pub mod export;
 pub mod link;
 pub mod list;

@@ -1,3 +1,4 @@
+use crate::history::folder::Folder;
 use crate::outcome::Outcome;
 use crate::output;
 use anyhow::{Result, ensure};
@@ -10,23 +11,30 @@ use tickbench_report::results;
 use tickbench_system::files;
 
 pub fn report(names: &[String], format: Format) -> Result<Outcome> {
-    let mut inputs = Inputs::default();
+    let (mut inputs, mut histories) = (Inputs::default(), Vec::new());
     for input in names {
         let path = Path::new(input);
         if tickbench_builder::is_link(input) {
             inputs.add_link(Link::decode(input)?);
         } else if path.is_dir() {
-            add_folder(&mut inputs, path)?;
+            let mut folder = Folder::read(path);
+            if folder.records.is_empty() {
+                add_criterions(&mut inputs, path)?;
+            } else {
+                folder.records.drain(..).for_each(|record| inputs.add_history(record));
+                histories.push(folder);
+            }
         } else {
             inputs.add_file(input, &files::read(path)?)?;
         }
     }
-    let (report, record) = inputs.into_report()?;
+    let (mut report, record) = inputs.into_report()?;
+    histories.iter().for_each(|folder| folder.note_losses(&mut report));
     output::print_report(format, &report, record.as_ref())?;
     Ok(Outcome::Success)
 }
 
-fn add_folder(inputs: &mut Inputs, folder: &Path) -> Result<()> {
+fn add_criterions(inputs: &mut Inputs, folder: &Path) -> Result<()> {
     let mut found = 0;
     for entry in walkdir::WalkDir::new(folder).sort_by_file_name() {
         let path = entry?.into_path();
@@ -36,12 +44,20 @@ fn add_folder(inputs: &mut Inputs, folder: &Path) -> Result<()> {
             found += 1;
         }
     }
-    ensure!(found > 0, "{} holds no results of criterion's. Name other files one by one", folder.display());
+    ensure!(
+        found > 0,
+        "{} holds no results of criterion's, and no record from --history. Name other files one by one",
+        folder.display()
+    );
     Ok(())
 }
 
 pub fn compare(old: &Path, new: &Path, format: Format, allowed_slowdown: Option<f64>) -> Result<Outcome> {
     let (old, new) = (output::read_record(old)?, output::read_record(new)?);
+    ensure!(
+        old.history.is_none() && new.history.is_none(),
+        "a record of a run over commits has no times to compare: use `tickbench report`"
+    );
     let mut report = results::compare(&old, &new)?;
     if let Some(limit) = allowed_slowdown {
         report.apply_gate(limit);

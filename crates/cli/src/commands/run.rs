@@ -1,9 +1,11 @@
 use crate::baseline::Baseline;
 use crate::destinations::Destinations;
+use crate::history::{self, Span, folder};
 use crate::measuring::{self, ComparedWith};
 use crate::outcome::Outcome;
 use crate::targets::TargetOptions;
-use anyhow::Result;
+use anyhow::{Result, ensure};
+use std::path::PathBuf;
 use tickbench_abi::settings::Settings;
 use tickbench_builder::{OpenedSuite, Origin, SuiteRequest};
 use tickbench_engine::drive::Ended;
@@ -20,6 +22,7 @@ pub struct RunOptions {
     pub settings: Settings,
     pub compared_with: ComparedWith,
     pub save_baseline: Option<String>,
+    pub history_dir: Option<PathBuf>,
     pub destinations: Destinations,
 }
 
@@ -29,6 +32,10 @@ pub fn run(options: &RunOptions) -> Result<Outcome> {
     suite.request.counts_allocations = Plan::parse(&settings)?.checks.counts_allocations;
     suite.request.varies_layouts = !options.compared_with.is_empty() || options.save_baseline.is_some();
     options.destinations.check(options.suite.name.as_deref())?;
+    let range = options.compared_with.against.as_deref().map(Span::of_range).transpose()?.flatten();
+    if range.is_some() || options.history_dir.is_some() {
+        return over_commits(&suite, range, &settings, options);
+    }
     let to_save = options.save_baseline.as_ref().map(|name| Baseline::named(&suite, name)).transpose()?;
     suite.request.pins_codegen_units = to_save.is_some();
     let kinds = options.targets.choose(suite.usual_target())?;
@@ -73,6 +80,27 @@ pub fn run(options: &RunOptions) -> Result<Outcome> {
         None => {}
     }
     Ok(outcome)
+}
+
+fn over_commits(
+    suite: &OpenedSuite,
+    range: Option<Span>,
+    settings: &Settings,
+    options: &RunOptions,
+) -> Result<Outcome> {
+    ensure!(options.save_baseline.is_none(), "--save-baseline keeps one build, and a range has many");
+    ensure!(
+        !options.destinations.needs_batches(),
+        "JMH's formats need raw batches, which a run over commits does not keep"
+    );
+    let dir = options.history_dir.as_deref();
+    dir.map_or(Ok(()), folder::check_writable)?;
+    let kept = dir.map(folder::Folder::read).unwrap_or_default();
+    let pinned = options.compared_with.against.as_deref().or(kept.pinned_hash());
+    let record = history::run(suite, &range.unwrap_or(Span::Head { pinned }), &options.targets, settings)?;
+    let added = dir.map_or(Ok(()), |dir| folder::add(dir, &record));
+    options.destinations.write(&record, &tickbench_report::history::report(std::slice::from_ref(&record)))?;
+    added.map(|()| Outcome::Success)
 }
 
 fn judge(report: &Report, options: &RunOptions) -> Outcome {

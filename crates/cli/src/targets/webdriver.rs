@@ -8,7 +8,6 @@ use serde_json::{Value, json};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 use tickbench_system::interrupt;
-use ureq::tls::{Certificate, TlsConfig};
 
 /// Selenium Grid queues a request for 300 s by default, and then says why it failed.
 const START_LIMIT: Duration = Duration::from_secs(330);
@@ -101,25 +100,11 @@ fn send(
     body: Option<&Value>,
     limit: Duration,
 ) -> Result<Value> {
-    // A redirect could take the credentials elsewhere.
-    let mut config = ureq::Agent::config_builder()
-        .timeout_global(Some(limit))
-        .http_status_as_error(false)
-        .max_redirects(0);
-    if spec.is_on_this_machine() {
-        config = config.proxy(None);
-    }
-    if spec.url.starts_with("https") {
-        let roots = rustls_native_certs::load_native_certs().certs;
-        let roots = roots.iter().map(|root| Certificate::from_der(root).to_owned());
-        let trusting = TlsConfig::builder().root_certs(roots.into());
-        config = config.tls_config(trusting.unversioned_rustls_crypto_provider(tls::cryptography()?).build());
-    }
+    let agent = tls::client(&spec.url, spec.is_on_this_machine(), limit)?;
     let mut request = Request::builder().method(method).uri(format!("{}{path}", spec.url));
     if let Some(authorization) = &spec.authorization {
         request = request.header(header::AUTHORIZATION, authorization);
     }
-    let agent = config.build().new_agent();
     let mut response = match body {
         Some(body) => agent.run(
             request.header(header::CONTENT_TYPE, "application/json; charset=utf-8").body(body.to_string())?,

@@ -11,7 +11,7 @@ pub mod standings;
 mod targets;
 mod tests_run;
 mod tuning;
-mod verdict;
+pub(crate) mod verdict;
 
 use crate::document::{Document, Section, Warning};
 use crate::figures::{Line, Purpose, Run};

@@ -2,7 +2,7 @@
 
 use super::printable;
 use crate::numbers;
-use crate::summary::{Figure, Summary};
+use crate::summary::{CommitLine, Figure, Summary};
 use std::collections::BTreeMap;
 use tickbench_analysis::Basis;
 
@@ -10,18 +10,55 @@ const HEADER: &str = "name,params,target,mode,part,ns_per_op,ns_low,ns_high,medi
     allocations_per_op,allocated_bytes_per_op,p99_ns,forks,baseline,ratio,ratio_low,ratio_high,p_value,verdict,warnings,error,threads,\
     basis,typical,typical_low,typical_high";
 
+const HISTORY_HEADER: &str = "kind,commit,against,name,params,target,mode,ratio,ratio_low,ratio_high";
+
+fn written(header: &str, rows: Vec<Vec<String>>) -> String {
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    for row in [header.split(',').map(str::to_owned).collect()].into_iter().chain(rows) {
+        writer.write_record(row).expect("rows are equally long, and memory cannot fail");
+    }
+    String::from_utf8_lossy(&writer.into_inner().unwrap_or_default()).into_owned()
+}
+
+fn number(value: Option<f64>) -> String {
+    value.map(|value| value.to_string()).unwrap_or_default()
+}
+
+fn figure(figure: Figure) -> [String; 3] {
+    [figure.estimate, figure.low, figure.high].map(number)
+}
+
+fn history(summary: &Summary) -> String {
+    let row = |(kind, line): (&str, &CommitLine)| {
+        let texts = [
+            kind,
+            &line.commit,
+            &line.against,
+            &line.name,
+            &numbers::params(&line.params),
+            &line.target,
+            line.mode.code(),
+        ];
+        texts.map(text_cell).into_iter().chain(figure(line.ratio)).collect()
+    };
+    let lines = summary
+        .history
+        .iter()
+        .map(|line| ("history", line))
+        .chain(summary.changes.iter().map(|line| ("change", line)));
+    written(HISTORY_HEADER, lines.map(row).collect())
+}
+
 pub fn render(summary: &Summary) -> String {
+    if summary.results.is_empty() && !summary.history.is_empty() {
+        return history(summary);
+    }
     let comparisons: BTreeMap<_, _> = summary
         .comparisons
         .iter()
         .map(|line| ((&line.candidate, &line.params, &line.target, line.mode, &line.part), line))
         .collect();
-    let number = |value: Option<f64>| value.map(|value| value.to_string()).unwrap_or_default();
-    let figure = |figure: Figure| [figure.estimate, figure.low, figure.high].map(number);
-    let mut writer = csv::Writer::from_writer(Vec::new());
-    let mut write =
-        |row: Vec<String>| writer.write_record(row).expect("rows are equally long, and memory cannot fail");
-    write(HEADER.split(',').map(str::to_owned).collect());
+    let mut rows = Vec::new();
     for line in &summary.results {
         let comparison = comparisons.get(&(&line.name, &line.params, &line.target, line.mode, &line.part));
         let p99_ns = line.percentiles_ns.as_ref().and_then(|percentiles| percentiles.get("p99").copied());
@@ -65,9 +102,9 @@ pub fn render(summary: &Summary) -> String {
         let basis = |basis| if basis == Basis::Typical { "typical" } else { "mean" };
         row.push(comparison.map_or("", |comparison| basis(comparison.basis)).into());
         row.extend(figure(comparison.map(|comparison| comparison.typical).unwrap_or_default()));
-        write(row);
+        rows.push(row);
     }
-    String::from_utf8_lossy(&writer.into_inner().unwrap_or_default()).into_owned()
+    written(HEADER, rows)
 }
 
 /// A spreadsheet runs a cell that begins like a formula, unless an apostrophe comes first.

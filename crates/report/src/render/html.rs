@@ -13,7 +13,7 @@ const MAX_ROWS_BESIDE_PLOT: usize = 8;
 /// More grouped rows than this are drawn thin and without names, so that all fit one screen.
 const MAX_NAMED_ROWS: usize = 9;
 
-/// How much is drawn, and whether there is a course to link to.
+/// How much is drawn, and whether it is in the playground, where a fragment leads to a lesson and not to an anchor.
 #[derive(Clone, Copy)]
 pub struct View {
     pub max_rows: usize,
@@ -52,14 +52,19 @@ fn sentence(sentence: &Sentence) -> Markup {
 
 pub fn section(section: &Section, view: View) -> Markup {
     let is_folded = !section.plots.is_empty() && section.bars.len() > MAX_ROWS_BESIDE_PLOT;
+    let point_links = if view.links_lessons { &[][..] } else { &section.point_links };
+    if *section == Section::default() {
+        return html! {};
+    }
     html! {
-        section.result {
-            @if !section.heading.is_empty() { h3 { (printable(&section.heading)) } }
+        section.result id=[&section.anchor] {
+            @if let Some(url) = &section.url { h3 { a href=(url) rel="noreferrer" { (printable(&section.heading)) } } }
+            @else if !section.heading.is_empty() { h3 { (printable(&section.heading)) } }
             @for lead in &section.leads { p.lead { (sentence(lead)) } }
             @if !section.bar_groups.is_empty() { (grouped_bars(section)) }
             @else if !is_folded && !section.bars.is_empty() { (bars(section, view)) }
             @if section.bars.is_empty() { (table(&section.table, view.max_rows)) }
-            @for figure in &section.plots { (plot(figure)) }
+            @for figure in &section.plots { (linked_plot(figure, point_links)) }
             @for (place, code) in &section.listings { figure.listing { figcaption { (printable(place)) } pre tabindex="0" { (super::printable_lines(code)) } } }
             @for note in section.notes.iter().take(view.max_rows) { p.note { (printable(note)) } }
             @if is_folded {
@@ -154,9 +159,13 @@ fn table(table: &Table, max_rows: usize) -> Markup {
 }
 
 pub fn plot(plot: &Plot) -> Markup {
+    linked_plot(plot, &[])
+}
+
+fn linked_plot(plot: &Plot, links: &[((f64, f64), String)]) -> Markup {
     html! {
         figure.plot {
-            div { svg.chart role="img" aria-label=(printable(&plot.caption)) { (svg::plot(plot)) } }
+            div { svg.chart role="img" aria-label=(printable(&plot.caption)) { (svg::plot(plot, links)) } }
             ul.legend {
                 @for (index, series) in plot.series.iter().enumerate().filter(|(_, series)| !series.label.is_empty()) {
                     li { svg.chart aria-hidden="true" { (svg::key(index, series)) } (printable(&series.label)) }

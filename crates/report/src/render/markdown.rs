@@ -12,7 +12,9 @@ const MAX_OPEN_ROWS: usize = 15;
 pub fn render(document: &Document) -> String {
     let mut open = vec![document.headline.as_ref().map(sentence).unwrap_or_default()];
     let mut folded = Vec::new();
-    for (index, section) in document.sections.iter().enumerate() {
+    // A chart has no form here.
+    let is_only_chart = |section: &&Section| !section.point_links.is_empty();
+    for (index, section) in document.sections.iter().filter(|section| !is_only_chart(section)).enumerate() {
         if index > 0 {
             folded.extend(paragraphs(section, usize::MAX));
         } else {
@@ -85,7 +87,7 @@ fn table(table: &Table, max_rows: usize) -> String {
     head.into_iter().chain(table.cells().take(max_rows).map(line)).collect::<Vec<_>>().join("\n")
 }
 
-fn escaped(text: &str) -> String {
+pub fn escaped(text: &str) -> String {
     let mut out = String::new();
     for (index, character) in printable(text).chars().enumerate() {
         match character {

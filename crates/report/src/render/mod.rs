@@ -4,7 +4,7 @@ mod csv;
 pub mod html;
 mod jmh;
 mod jmh_csv;
-mod markdown;
+pub mod markdown;
 mod printable;
 mod scale;
 mod scatter;

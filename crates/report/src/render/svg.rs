@@ -114,8 +114,8 @@ fn x_ticks(scale: &Scale, y: &str) -> Markup {
     html! { @for (percent, label) in scale.ticks() { text.tick x=(at(percent)) y=(y) dy="1.2em" text-anchor=(anchor(percent)) { (label) } } }
 }
 
-/// The inside of a plot. Its labels hang outside the box, to the left and below.
-pub fn plot(plot: &Plot) -> Markup {
+/// The inside of a plot, with points that lead to anchors. Its labels hang outside the box, to the left and below.
+pub fn plot(plot: &Plot, links: &[((f64, f64), String)]) -> Markup {
     let points = || plot.series.iter().flat_map(|series| &series.points);
     let x = Scale::over(points().map(|point| point.0), plot.x.is_log, plot.x.quantity);
     // On a log axis zeros lie on the bottom edge, which must stand clear of the least real value.
@@ -123,6 +123,8 @@ pub fn plot(plot: &Plot) -> Markup {
     let clearance =
         least.filter(|_| plot.y.is_log && points().any(|point| point.1 == 0.0)).map(|least| least / 5.0);
     let y = Scale::over(points().map(|point| point.1).chain(clearance), plot.y.is_log, plot.y.quantity);
+    let across = |point: (f64, f64)| at(x.percent(point.0));
+    let down = |point: (f64, f64)| format!("{:.1}%", 100.0 - y.percent(point.1));
     let path = |series: &Series, mark: Mark| -> String {
         let command = |(index, point): (usize, &(f64, f64))| {
             let place = format!("{} {:.2}", x.percent(point.0), 100.0 - y.percent(point.1));
@@ -145,11 +147,15 @@ pub fn plot(plot: &Plot) -> Markup {
         text.tick x="50%" y="100%" dy="2.6em" text-anchor="middle" { (printable(&plot.x.label)) @if plot.x.is_log { " (log)" } }
         text.tick x="-8" y="0" dy="-.8em" { (plot.y.label) @if plot.y.is_log { " (log)" } }
         svg width="100%" height="100%" viewBox="0 0 100 100" preserveAspectRatio="none" overflow="visible" {
-            @for (index, series) in plot.series.iter().enumerate() {
+            @for (index, series) in plot.series.iter().enumerate().filter(|(_, series)| series.mark != Mark::Rings) {
                 path class=(class(index, series.mark)) d=(path(series, series.mark)) {}
                 @if series.mark == Mark::LineWithDots { path class={ (class(index, Mark::Dots)) " large" } d=(path(series, Mark::Dots)) {} }
             }
         }
+        @for &point in plot.series.iter().filter(|series| series.mark == Mark::Rings).flat_map(|series| &series.points) {
+            circle.ring cx=(across(point)) cy=(down(point)) r="7" {}
+        }
+        @for (point, anchor) in links { a href={ "#" (anchor) } { circle cx=(across(*point)) cy=(down(*point)) r="7" {} } }
     }
 }
 
@@ -163,6 +169,9 @@ fn class(index: usize, mark: Mark) -> String {
 
 /// A sample of a series, for a legend.
 pub fn key(index: usize, series: &Series) -> Markup {
+    if series.mark == Mark::Rings {
+        return html! { circle.ring cx="14" cy="8" r="6" {} };
+    }
     html! { path class={ (class(index, series.mark)) " large" } d=(if matches!(series.mark, Mark::Dots | Mark::LargeDots) { "M14 8h.01" } else { "M0 8h28" }) {} }
 }
 
@@ -200,7 +209,7 @@ pub fn standalone(document: &Document) -> Markup {
     document.warnings.iter().for_each(|warning| add(20, line("tick", &format!("⚠ {}", warning.code))));
     let context = document.builds.iter().chain(&document.context).flat_map(|text| wrapped(text, TICK_CHARS));
     context.for_each(|text| add(20, line("tick", &text)));
-    for section in &document.sections {
+    for section in document.sections.iter().filter(|section| section.bars.len() + section.plots.len() > 0) {
         add(16, html! {});
         add(26, line("heading", &section.heading));
         let rows = Rows::of(section);
@@ -216,7 +225,7 @@ pub fn standalone(document: &Document) -> Markup {
         for figure in &section.plots {
             add(
                 330,
-                html! { svg x="70" y="30" width="750" height="250" overflow="visible" { (plot(figure)) } },
+                html! { svg x="70" y="30" width="750" height="250" overflow="visible" { (plot(figure, &[])) } },
             );
             for (index, series) in figure.series.iter().enumerate() {
                 add(

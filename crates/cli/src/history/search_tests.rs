@@ -1,0 +1,115 @@
+//! The search, on a made-up repository and a seeded machine.
+
+use super::lab::{Built, Effort, Lab, Question};
+use super::search::{Findings, Search};
+use anyhow::Result;
+use tickbench_analysis::Evidence;
+use tickbench_analysis::stats::Estimate;
+use tickbench_model::history::CaseId;
+use tickbench_model::plan::Plan;
+
+const COMMITS: usize = 30;
+
+#[derive(Default)]
+struct MadeUp {
+    /// Each a case, a commit and the factor on its time from there on.
+    changes: Vec<(&'static str, usize, f64)>,
+    broken: Vec<usize>,
+    /// Only these commits alter the build. All do, if there are none.
+    altering: Vec<usize>,
+    seed: u64,
+    asked: Vec<Question>,
+}
+
+impl Lab for MadeUp {
+    fn build(&mut self, commit: usize) -> Result<Built> {
+        let version = if self.altering.is_empty() {
+            commit
+        } else {
+            self.altering.iter().filter(|&&at| at <= commit).count()
+        };
+        Ok(match self.broken.contains(&commit) {
+            true => Built::Failed { cause: "it is broken".into() },
+            false => Built::Code { fingerprint: version.to_string() },
+        })
+    }
+
+    /// A fork's ratio scatters by 1.7%.
+    fn compare(&mut self, question: &Question) -> Result<Vec<(CaseId, Evidence)>> {
+        self.asked.push(question.clone());
+        let mut random = fastrand::Rng::with_seed(1000 * self.seed + self.asked.len() as u64);
+        let rounds = if question.effort == Effort::Glance { 8 } else { 22 };
+        let measure = |case: CaseId| {
+            let between = self
+                .changes
+                .iter()
+                .filter(|(name, at, _)| *name == case.name && (question.old + 1..=question.new).contains(at));
+            let factor: f64 = between.map(|(.., factor)| factor).product();
+            let mut fork = |_| factor.ln() + 0.02 * (random.f64() + random.f64() + random.f64() - 1.5) * 1.7;
+            let ratio = Some(Estimate::of_logs(&(0..rounds).map(&mut fork).collect::<Vec<_>>()));
+            (case, Evidence { mean: ratio, typical: ratio, rounds, ..Evidence::default() })
+        };
+        let cases = ["a", "b"].map(|name| CaseId { name: name.into(), ..CaseId::default() }).into_iter();
+        Ok(cases
+            .filter(|case| question.cases.as_ref().is_none_or(|asked| asked.contains(case)))
+            .map(measure)
+            .collect())
+    }
+}
+
+fn search(lab: &mut MadeUp) -> Result<Findings> {
+    Search::new(lab, Plan::parse(&Default::default())?.inference).over_range(0, COMMITS)
+}
+
+/// Each as its case, and the two commits that it lies between.
+fn named(lab: &mut MadeUp) -> Vec<String> {
+    let tracks = search(lab).unwrap().tracks;
+    let steps = tracks.iter().flat_map(|track| track.steps.iter().map(move |step| (&track.case.name, step)));
+    steps
+        .filter(|(_, step)| step.is_change)
+        .map(|(name, step)| format!("{name} {}..{}", step.from, step.to))
+        .collect()
+}
+
+#[test]
+fn five_percent_is_found_wherever_it_is_and_noise_is_not_named() {
+    let (mut found, mut false_alarms) = (0, 0);
+    for seed in 0..300 {
+        let at = 1 + seed as usize % COMMITS;
+        found += usize::from(
+            named(&mut MadeUp { changes: vec![("b", at, 1.05)], seed, ..MadeUp::default() })
+                == [format!("b {}..{at}", at - 1)],
+        );
+        false_alarms += named(&mut MadeUp { seed, ..MadeUp::default() }).len();
+    }
+    assert!(found >= 290 && false_alarms <= 1, "{found} found, {false_alarms} false");
+}
+
+#[test]
+fn several_changes_are_named_though_they_cancel() {
+    let mut lab = MadeUp {
+        changes: vec![("a", 5, 1.25), ("a", 12, 0.8), ("b", 29, 0.5), ("b", 30, 1.2)],
+        ..MadeUp::default()
+    };
+    assert_eq!(named(&mut lab), ["a 4..5", "a 11..12", "b 28..29", "b 29..30"]);
+}
+
+#[test]
+fn commits_that_do_not_build_widen_a_change_to_a_range() {
+    let lab = || MadeUp { changes: vec![("a", 15, 1.3)], broken: vec![14, 15, 16, 30], ..MadeUp::default() };
+    assert_eq!(named(&mut lab()), ["a 13..17"]);
+    assert_eq!(search(&mut lab()).unwrap().unbuilt.into_keys().collect::<Vec<_>>(), [14, 15, 16, 30]);
+    let refusal = search(&mut MadeUp { broken: vec![0], ..MadeUp::default() }).err().unwrap();
+    assert!(refusal.to_string().contains("name a later one"));
+}
+
+#[test]
+fn a_build_that_has_been_measured_is_not_measured_again() {
+    let mut lab =
+        MadeUp { changes: vec![("a", 9, 1.5), ("b", 9, 1.5)], altering: vec![9], ..MadeUp::default() };
+    assert_eq!(named(&mut lab), ["a 8..9", "b 8..9"]);
+    assert_eq!(
+        lab.asked.iter().map(|question| (question.old, question.new)).collect::<Vec<_>>(),
+        [(0, 30), (8, 9)]
+    );
+}

@@ -1,0 +1,210 @@
+//! Records of runs over commits, as one report: the changes, a chart for each case, and each commit's figures.
+
+mod chart;
+mod joined;
+
+use crate::compose::verdict;
+use crate::document::{Document, Section};
+use crate::sentence::{Sentence, name, sentence};
+use crate::summary::{CommitLine, Report, Summary};
+use crate::{numbers, wording};
+use joined::{Joined, Measured};
+use std::collections::BTreeSet;
+use tickbench_analysis::stats::Interval;
+use tickbench_model::history::{CaseId, Commit};
+use tickbench_model::record::Record;
+
+/// More changes than this are left to the table.
+const MOST_LEADS: usize = 10;
+
+/// Each record must have a history.
+pub fn report(records: &[Record]) -> Report {
+    let joined = Joined::of(records);
+    let newest = records.iter().max_by_key(|record| record.started_unix_ms);
+    let title = newest.map(|record| record.title.clone()).unwrap_or_default();
+    let mut summary = Summary { title: title.clone(), ..summary(&joined) };
+    for target in newest.iter().flat_map(|record| &record.targets) {
+        summary.environments.insert(target.target.clone(), wording::environment(target));
+    }
+    let mut context: Vec<String> =
+        summary.environments.iter().map(|(target, text)| format!("{target}: {text}")).collect();
+    context.extend(newest.map(|record| numbers::date(record.started_unix_ms)));
+    context.push(
+        "Each ratio is of two builds that took turns on one machine. In brackets: its confidence interval."
+            .into(),
+    );
+    context.extend(joined.notes.iter().cloned());
+
+    let charts =
+        joined.cases.iter().map(|(case, figures)| chart::section(&joined, &label(&joined, case), figures));
+    let sections = [changes(&joined), totals(&joined)].into_iter().chain(charts).chain(each_commit(&joined));
+    let headline = Some(headline(&joined));
+    Report {
+        document: Document { title, headline, context, sections: sections.collect(), ..Document::default() },
+        summary,
+    }
+}
+
+fn label(joined: &Joined, case: &CaseId) -> String {
+    let label = numbers::row_label(None, &case.name, &case.params, case.mode);
+    if joined.has_several_targets { format!("{label} · {}", case.target) } else { label }
+}
+
+/// Newest first.
+fn found_changes<'a>(joined: &'a Joined) -> Vec<(&'a CaseId, &'a Measured)> {
+    let steps =
+        joined.cases.iter().flat_map(|(case, figures)| figures.steps.values().map(move |step| (*case, step)));
+    let mut changes: Vec<_> = steps.filter(|(_, step)| step.is_change).collect();
+    changes.sort_by_key(|(_, step)| std::cmp::Reverse(step.commit));
+    changes
+}
+
+/// The commits that a change may be in, if that is more than one.
+fn hiding<'a>(joined: &'a Joined, step: &Measured) -> &'a [&'a Commit] {
+    let is_parent = joined.commits[step.commit].parent.as_ref() == Some(&joined.commits[step.against].hash);
+    joined.commits.get(step.against + 1..=step.commit).filter(|_| !is_parent).unwrap_or_default()
+}
+
+/// As git names them.
+fn culprit(joined: &Joined, step: &Measured) -> String {
+    let (against, commit) =
+        (joined.commits[step.against].short_hash(), joined.commits[step.commit].short_hash());
+    if hiding(joined, step).is_empty() { commit.into() } else { format!("{against}..{commit}") }
+}
+
+fn headline(joined: &Joined) -> Sentence {
+    let changes = found_changes(joined);
+    let commits = numbers::counted(joined.commits.len().saturating_sub(1), "commit");
+    match changes[..] {
+        [] => format!("No commit is known to have changed a case's speed, among {commits}.").into(),
+        [(case, step)] => change_sentence(joined, case, step),
+        _ => {
+            let culprits: BTreeSet<usize> = changes.iter().map(|(_, step)| step.commit).collect();
+            format!("{} of {commits} changed a case's speed.", numbers::count(culprits.len() as f64)).into()
+        }
+    }
+}
+
+fn change_sentence(joined: &Joined, case: &CaseId, step: &Measured) -> Sentence {
+    let hidden = hiding(joined, step).len();
+    let since = match hidden {
+        0 => sentence![
+            "Since ",
+            name(&culprit(joined, step)),
+            " (",
+            joined.commits[step.commit].subject.as_str(),
+            "), "
+        ],
+        _ => sentence![format!("Since one of the {hidden} commits in "), name(&culprit(joined, step)), ", "],
+    };
+    sentence![
+        since,
+        name(&label(joined, case)),
+        " ",
+        verdict::predicate(step.ratio.into(), "before".into()),
+        "."
+    ]
+}
+
+fn ratio_text(measured: &Measured) -> String {
+    if measured.ratio == [1.0; 3] {
+        "the same build".into()
+    } else {
+        numbers::with_bounds(measured.ratio.into(), "×")
+    }
+}
+
+fn changes(joined: &Joined) -> Section {
+    let (changes, mut section) = (found_changes(joined), Section::default());
+    if (2..=MOST_LEADS).contains(&changes.len()) {
+        section.leads = changes.iter().map(|(case, step)| change_sentence(joined, case, step)).collect();
+    }
+    for (case, step) in changes.iter().filter(|_| changes.len() > MOST_LEADS) {
+        let (factor, bounds) = verdict::factor(step.ratio.into());
+        let subject = if hiding(joined, step).is_empty() { &joined.commits[step.commit].subject } else { "" };
+        let cells =
+            [("commit", culprit(joined, step)), ("case", label(joined, case)), ("change", factor + &bounds)];
+        section.table.push(cells.into_iter().chain([("message", subject.to_owned())]));
+    }
+    let skipped = |commit: &&Commit| {
+        Some(format!(
+            "Skipped {} ({}), which does not build: {}",
+            commit.short_hash(),
+            commit.subject,
+            commit.unbuilt.as_ref()?
+        ))
+    };
+    section.notes = joined.commits.iter().filter_map(skipped).collect();
+    section
+}
+
+/// Small changes that no commit is named for add up here.
+fn totals(joined: &Joined) -> Section {
+    let mut section = Section { heading: "All changes together".into(), ..Section::default() };
+    for (case, figures) in &joined.cases {
+        let Some(last) = figures.points.values().next_back() else { continue };
+        section.table.push([
+            ("case", label(joined, case)),
+            ("at", joined.commits[last.commit].short_hash().to_owned()),
+            ("against", joined.commits[last.against].short_hash().to_owned()),
+            ("time", ratio_text(last)),
+        ]);
+    }
+    section
+}
+
+/// What the points of the charts lead to. Newest first.
+fn each_commit(joined: &Joined) -> Vec<Section> {
+    let section = |commit: &&Commit| Section {
+        heading: format!("{} · {} · {}", commit.short_hash(), numbers::date(commit.unix_ms), commit.subject),
+        anchor: Some(chart::anchor(commit)),
+        url: joined.commit_url.map(|start| format!("{start}{}", commit.hash)),
+        is_summed_up: true,
+        ..Section::default()
+    };
+    let mut sections: Vec<Section> = joined.commits.iter().map(section).collect();
+    for (case, figures) in &joined.cases {
+        let label = label(joined, case);
+        let cell = |measured: &Measured| {
+            (format!("against {}", joined.commits[measured.against].short_hash()), ratio_text(measured))
+        };
+        for &commit in figures.points.keys().chain(figures.steps.keys()).collect::<BTreeSet<_>>() {
+            let (point, step) = (figures.points.get(&commit), figures.steps.get(&commit));
+            let mark = step.filter(|step| step.is_change).map(|_| ("changed".to_owned(), "yes".to_owned()));
+            let cells =
+                [("case".to_owned(), label.clone())].into_iter().chain(point.map(cell)).chain(step.map(cell));
+            sections[commit].table.push(cells.chain(mark));
+        }
+    }
+    sections.into_iter().rev().filter(|section| !section.table.rows.is_empty()).collect()
+}
+
+fn summary(joined: &Joined) -> Summary {
+    let line = |case: &CaseId, measured: &Measured, range: &[&Commit]| CommitLine {
+        commit: joined.commits[measured.commit].hash.clone(),
+        name: case.name.clone(),
+        params: case.params.clone(),
+        target: case.target.clone(),
+        mode: case.mode,
+        against: joined.commits[measured.against].hash.clone(),
+        ratio: Some(Interval::from(measured.ratio)).into(),
+        range: range.iter().map(|commit| commit.hash.clone()).collect(),
+    };
+    let points = joined
+        .cases
+        .iter()
+        .flat_map(|(case, figures)| figures.points.values().map(|point| line(case, point, &[])));
+    let skipped =
+        joined.commits.iter().filter_map(|commit| Some((commit.hash.clone(), commit.unbuilt.clone()?)));
+    Summary {
+        history: points.collect(),
+        changes: found_changes(joined)
+            .into_iter()
+            .rev()
+            .map(|(case, step)| line(case, step, hiding(joined, step)))
+            .collect(),
+        skipped: skipped.collect(),
+        notes: joined.notes.clone(),
+        ..Summary::default()
+    }
+}
