@@ -135,6 +135,20 @@ impl Page {
         ));
     }
 
+    /// The code that the editor has marked as faulty, once there is some. Each line of it is on one line.
+    #[track_caller]
+    pub fn marked_code(&self) -> String {
+        self.wait_for("document.querySelector('.cm-lintRange-error')");
+        self.text(".cm-line:has(.cm-lintRange-error)")
+    }
+
+    /// Chooses from the export menu.
+    #[track_caller]
+    pub fn export(&self, action: &str) {
+        self.click("#export summary");
+        self.click(&format!("#export [data-do='{action}']"));
+    }
+
     /// Presses a key wherever the focus is.
     pub fn press(&self, key: impl Into<char>) {
         let value = key.into();

@@ -47,15 +47,9 @@ impl Pairs {
         self.folder.path.join(cache::fingerprint((&self.path, description)) + ".jsonl")
     }
 
-    /// A record is published, so a compiler's words in it must not name this machine's folders.
-    pub fn without_cache_paths(&self, text: &str) -> String {
-        let from_last_folder = |word: &str| match word.rsplit_once(std::path::MAIN_SEPARATOR) {
-            Some((folders, name)) if folders.contains("revisions") || folders.contains("builds-") => {
-                name.to_owned()
-            }
-            _ => word.to_owned(),
-        };
-        text.split(' ').map(from_last_folder).collect::<Vec<_>>().join(" ")
+    /// The suite at one commit, built.
+    pub fn alone(&mut self, hash: &str) -> Result<&OpenedSuite> {
+        self.bring(Slot::New, hash).map(|suite| &*suite)
     }
 
     fn bring(&mut self, slot: Slot, hash: &str) -> Result<&mut OpenedSuite> {
@@ -101,7 +95,7 @@ impl Pairs {
                 serde_json::to_vec(&(&build.name, &build.program, &build.browser, &build.runtime, unknown))?;
             anyhow::Ok(cache::fingerprint((program, sources)))
         };
-        self.bring(Slot::New, hash)?.builds.iter().map(code_of).collect()
+        self.alone(hash)?.builds.iter().map(code_of).collect()
     }
 
     /// The suite at `new`, held against that at `old`.

@@ -249,6 +249,18 @@ pub const ESBUILD: &str = "esbuild@0.28.2";
 /// That, and the harnesses for a bench file whose project has not installed its own.
 pub const JAVASCRIPT_TOOLS: [&str; 3] = [ESBUILD, "tinybench@6.2.6", "benchmark@2.1.4"];
 
+/// The user's own, or else conda-forge's.
+fn npm() -> Result<Command> {
+    let (mut toolchain, prefix) = (Toolchain::default(), cache_dir().join("nodejs"));
+    if toolchain.which("npm").is_none() {
+        toolchain.add_bin_dir(prefix.join("bin"));
+    }
+    if toolchain.which("npm").is_none() {
+        conda_create(&prefix, &["nodejs".into()])?;
+    }
+    Ok(toolchain.command("npm"))
+}
+
 /// Installs npm packages into a folder of their own in the cache, unless they are there, and returns it.
 pub fn npm_install(packages: &[&str]) -> Result<PathBuf> {
     const MOST_NAME_BYTES: usize = 100;
@@ -261,9 +273,9 @@ pub fn npm_install(packages: &[&str]) -> Result<PathBuf> {
     let lock = fs::File::create(prefix.join("lock"))?;
     lock.lock()?;
     if !prefix.join("package-lock.json").exists() {
-        let npm = which::which("npm").with_context(|| format!("{} needs Node.js and npm", packages[0]))?;
+        let mut npm = npm().with_context(|| format!("{} needs Node.js and npm", packages[0]))?;
         eprintln!("Installing {} into {} with npm", packages.join(", "), prefix.display());
-        run(Command::new(npm)
+        run(npm
             .args(["install", "--silent", "--no-audit", "--no-fund", "--prefix"])
             .arg(&prefix)
             .args(packages))?;

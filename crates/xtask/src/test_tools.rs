@@ -1,9 +1,12 @@
 //! What tests need besides the compiler: browsers, their drivers, and linters.
 
 use anyhow::{Context, Result, bail};
+use std::fs;
+use std::path::Path;
 use std::process::Command;
 use tickbench_toolchain::{Toolchain, cache_dir, conda_create, npm_install, run};
 
+const ACTIONLINT: &str = "1.7.12";
 const BIOME: &str = "2.4.10";
 const GECKODRIVER: &str = "0.36.0";
 
@@ -22,7 +25,7 @@ pub fn need_browsers_and_runtimes(toolchain: &mut Toolchain, for_experiments: bo
 
 /// The experiments also use `time`, for peak memory.
 pub fn need_browsers(toolchain: &mut Toolchain, for_experiments: bool) -> Result<()> {
-    let on_macos = |app: &str| std::path::Path::new("/Applications").join(app).exists();
+    let on_macos = |app: &str| Path::new("/Applications").join(app).exists();
     let has = |programs: &[&str]| programs.iter().any(|program| toolchain.which(program).is_some());
     let is_linux = cfg!(target_os = "linux");
     let wanted = [
@@ -40,6 +43,7 @@ pub fn need_browsers(toolchain: &mut Toolchain, for_experiments: bool) -> Result
         (has(&["openssl"]), "openssl"),
         (has(&["curl"]), "curl"),
         (has(&["objdump"]), "binutils"),
+        (has(&["clang++", "c++"]), "g++"),
         (!for_experiments || has(&["time"]), "time"),
     ];
     let missing: Vec<&str> =
@@ -103,11 +107,35 @@ fn need_runtimes(toolchain: &mut Toolchain) -> Result<()> {
 }
 
 /// tsc looks for packages beside the files, so it checks a copy of them beside its own.
-pub fn check_javascript_types(root: &std::path::Path) -> Result<()> {
+pub fn check_javascript_types(root: &Path) -> Result<()> {
     let prefix = npm_install(
         &[&["typescript@5.9.3", "@types/node@20.19.0"][..], &tickbench_toolchain::scripts::PACKAGES].concat(),
     )?;
     let copy = tempfile::tempdir_in(&prefix)?;
     run(Command::new("cp").arg("-R").arg(root.join("www")).arg(root.join("tsconfig.json")).arg(copy.path()))?;
     run(Command::new(prefix.join("node_modules/.bin/tsc")).current_dir(copy.path()))
+}
+
+/// Checks our workflows, and those in the manual against our action's inputs.
+pub fn lint_workflows(toolchain: &mut Toolchain, root: &Path) -> Result<()> {
+    let prefix = cache_dir().join(format!("actionlint-{ACTIONLINT}"));
+    toolchain.add_bin_dir(prefix.join("bin"));
+    if toolchain.which("actionlint").is_none() {
+        conda_create(&prefix, &[format!("actionlint={ACTIONLINT}")]).context("put actionlint on PATH")?;
+    }
+    let copy = tempfile::tempdir()?;
+    run(Command::new("cp")
+        .arg("-R")
+        .arg(root.join(".github"))
+        .arg(root.join("action.yml"))
+        .arg(copy.path()))?;
+    // actionlint knows a project by this folder.
+    fs::create_dir(copy.path().join(".git"))?;
+    for (number, rest) in fs::read_to_string(root.join("docs/ci.md"))?.split("```yaml\n").enumerate().skip(1)
+    {
+        let (workflow, _) = rest.split_once("```").context("a block of docs/ci.md does not end")?;
+        let workflow = workflow.replace(concat!("OWNER/tickbench@v", env!("CARGO_PKG_VERSION")), "./");
+        fs::write(copy.path().join(format!(".github/workflows/manual-{number}.yml")), workflow)?;
+    }
+    run(toolchain.command("actionlint").current_dir(copy.path()))
 }

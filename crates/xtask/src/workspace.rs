@@ -117,6 +117,7 @@ impl Workspace {
         )?;
         self.toolchain = with_test_tools;
         self.lint_javascript()?;
+        test_tools::lint_workflows(&mut self.toolchain, &self.root)?;
         // Built together, the command and the tests share every dependency.
         run(&mut self.cargo("build --workspace --bins --tests"))?;
         let for_all_systems = Toolchain::with_targets(&[&[WASM_TARGET], &OTHER_SYSTEMS[..]].concat())?;

@@ -30,9 +30,8 @@ fn the_page_and_the_command_agree_on_a_record() {
     page.click("[data-do=run-natively]");
     page.wait_for_run();
     assert!(page.text("#results").contains("chromium against native"));
-    page.click("[data-do=save-record]");
-    page.click("#export summary");
-    page.click("[data-do='export text']");
+    page.export("save-record");
+    page.export("export text");
     let record = page.downloaded(".record.json");
     let printed = Desk::default().run(&format!("report {}", record.display())).exits(0).stdout;
     assert_eq!(std::fs::read_to_string(page.downloaded(".txt")).unwrap(), printed);
@@ -109,7 +108,7 @@ fn rounds_that_overlap_a_hidden_tab_are_run_again() {
             page.text("#results").contains("tab-hidden")
         });
         page.run();
-        page.click("[data-do=save-record]");
+        page.export("save-record");
         let record = read_record(&std::fs::read_to_string(page.downloaded(".record.json")).unwrap()).unwrap();
         let counted = record.rounds.iter().filter(|round| round.dropped.is_none()).count();
         assert!(record.rounds.iter().any(|round| round.dropped == Some(Dropped::TabHidden)), "{engine:?}");

@@ -8,11 +8,17 @@ fn undo_puts_no_code_into_another_case_and_a_reload_keeps_the_result() {
     let (page, _served) = open(Engine::Chromium, 1280, "/editor");
     let (first, control) = ("[data-field='case-code 0']", char::from(Key::Control));
     let second_code = page.text("[data-field='case-code 1']");
-    page.send_keys(first, &format!("{control}a"));
-    page.send_keys(first, &char::from(Key::Backspace).to_string());
+    let first_code = page.text(first);
+    let press = |keys: &str| page.send_keys(&format!("{first} .cm-content"), keys);
+    press(&format!("{control}a"));
+    press(&char::from(Key::Backspace).to_string());
     page.click("[data-do='remove-case 0']");
-    page.send_keys(first, &format!("{control}z"));
+    press(&format!("{control}z"));
     assert_eq!(page.text(first), second_code);
+    page.click("[data-do=undo]");
+    assert_eq!(page.text(first), "");
+    press(&format!("{control}z"));
+    assert_eq!(page.text(first), first_code);
 
     page.fill("setting forks", "2");
     page.run();
@@ -31,11 +37,13 @@ fn a_draft_is_typed_run_shared_and_run_again_by_the_receiver() {
         page.fill("setting forks", "2");
         page.fill("case-code 1", "");
         let code = "[data-field='case-code 1']";
-        page.send_keys(code, &format!("if (len) {{{0}nope;{0}}}", char::from(Key::Enter)));
+        let typed_into = &format!("{code} .cm-content");
+        page.wait_for("document.querySelector('.cm-content[data-language]')");
+        page.send_keys(typed_into, &format!("if (len) {{{0}nope;{0}}}", char::from(Key::Enter)));
         assert_eq!(page.text(code), "if (len) {\n  nope;\n}");
-        page.send_keys(code, &format!("{}{}", char::from(Key::Control), char::from(Key::Enter)));
+        page.send_keys(typed_into, &format!("{}{}", char::from(Key::Control), char::from(Key::Enter)));
         page.wait_for("document.querySelector('[data-state=done]')");
-        assert_eq!(page.text(".lines mark"), "2");
+        assert_eq!(page.marked_code(), "  nope;");
 
         page.fill("case-code 1", "return data.length * (len - 1) / 2;");
         page.run();
@@ -68,6 +76,33 @@ fn a_draft_is_typed_run_shared_and_run_again_by_the_receiver() {
 }
 
 #[test]
+fn errors_are_marked_and_words_completed_while_typing_and_the_chart_is_saved() {
+    let (page, _served) = open(Engine::Chromium, 1280, "/editor");
+    let code = "[data-field='case-code 1']";
+    page.wait_for("document.querySelector('.cm-content[data-language]')");
+    page.fill("case-code 1", "let a = 1;\nlet = = 2;");
+    assert_eq!(page.marked_code(), "let = = 2;");
+    page.fill("case-code 1", "");
+    page.send_keys(&format!("{code} .cm-content"), "return dat");
+    page.wait_for("document.querySelector('.cm-completionLabel')?.textContent === 'data'");
+
+    page.fill("case-code 1", "return data.length * (len - 1) / 2;");
+    page.fill("setting forks", "2");
+    page.run();
+    let is_in_view = |selector: &str| {
+        page.eval(&format!(
+            "(scrollTo(0, 0), document.querySelector(\"{selector}\").getBoundingClientRect().bottom < 720)"
+        ))
+    };
+    assert_eq!([is_in_view(code), is_in_view("#results .estimate")], [true, true]);
+    page.export("export png");
+    assert!(std::fs::read(page.downloaded(".png")).unwrap().starts_with(b"\x89PNG"));
+    page.export("export svg");
+    assert!(std::fs::read_to_string(page.downloaded(".svg")).unwrap().contains("reduce"));
+    page.assert_sound();
+}
+
+#[test]
 fn full_storage_is_said_and_is_not_fatal() {
     let (page, _served) = open(Engine::Chromium, 1280, "/editor");
     page.eval("(() => { for (let size = 1 << 22, key = 0; size; ) try { localStorage[key++] = 'x'.repeat(size); } catch { size >>= 1; } })()");
@@ -93,7 +128,7 @@ fn a_rust_link_runs_the_senders_module_and_asks_before_compiling() {
     page.wait_for_text("run with your rights");
     page.click("[data-do='confirm true']");
     page.wait_for_text("root, line 2:");
-    assert_eq!(page.text(".lines mark"), "2");
+    assert_eq!(page.marked_code(), "nope");
     page.fill("case-code 0", "black_box(3_u64).pow(2)");
     page.click("[data-do=run-natively]");
     page.wait_for("document.querySelector('[data-state=done] .headline')?.textContent.includes('native')");

@@ -36,7 +36,8 @@ fn errors_point_at_their_line(page: &Page) {
     page.fill("case-code 0", "1;\nnull.x;");
     page.fill("case-code 1", "1;\n2;\nif (len) {");
     page.run();
-    assert_eq!(page.text(".lines mark"), "2\n3");
+    page.wait_for("document.querySelectorAll('.cm-lint-marker').length === 2");
+    assert_eq!(page.marked_code(), "null.x;\nif (len) {");
     assert!(
         page.text("#cases").contains("brackets do not match")
             && page.text(".headline") == "Every case failed."

@@ -1,5 +1,6 @@
 //! The page in real browsers. These assert structure, never a time.
 
+mod compiler;
 mod course;
 mod editor;
 mod hosting;

@@ -1,11 +1,14 @@
 //! The built command, as a user runs it. These assert structure, never a time.
 
 mod bench_files;
+mod c_snippets;
+mod comments;
 mod conformance;
 mod course;
 mod explaining;
 mod fleets;
 mod gate;
+mod history;
 mod javascript;
 mod nothing_lost;
 mod other_harnesses;

@@ -2,7 +2,7 @@
 
 use super::lab::{Built, Effort, Lab, Question};
 use crate::measuring;
-use crate::targets::TargetOptions;
+use crate::targets::{Started, TargetOptions};
 use anyhow::{Result, bail};
 use std::collections::BTreeSet;
 use tickbench_abi::settings::Settings;
@@ -16,6 +16,7 @@ use tickbench_model::target::TargetKind;
 use tickbench_report::numbers::counted;
 use tickbench_report::render::printable;
 use tickbench_system::{interrupt, say};
+use tickbench_toolchain::cache_dir;
 
 const GLANCE_FORKS: u32 = 8;
 const MOST_CAUSE_CHARS: usize = 200;
@@ -51,11 +52,28 @@ fn id_of(record: &Record, set: usize, target: usize) -> CaseId {
     CaseId { name: key.name.clone(), params: key.params.clone(), target, mode: set.plan.inference.mode }
 }
 
-fn first_line(text: &str) -> String {
-    text.lines().next().unwrap_or_default().chars().take(MOST_CAUSE_CHARS).collect()
+/// A record is published, so of a file in the cache it keeps only the name.
+fn short_cause(text: &str) -> String {
+    const CACHE: &str = "\0";
+    let line = text.lines().next().unwrap_or_default().replace(&*cache_dir().to_string_lossy(), CACHE);
+    let shortened = |word: &str| match word.split_once(CACHE) {
+        Some((before, path)) => before.to_owned() + path.rsplit(['/', '\\']).next().unwrap_or_default(),
+        None => word.to_owned(),
+    };
+    line.split(' ').map(shortened).collect::<Vec<_>>().join(" ").chars().take(MOST_CAUSE_CHARS).collect()
 }
 
 impl Bench<'_> {
+    /// A script has no build that could fail, so it is loaded. The outer error is not the commit's fault.
+    fn try_loading(&mut self, hash: &str) -> Result<Result<()>> {
+        let suite = self.pairs.alone(hash)?;
+        if suite.builds.iter().all(|build| build.script.is_none()) {
+            return Ok(Ok(()));
+        }
+        let mut targets = Started::start(self.kinds, self.targets, &suite.builds, &suite.dir())?;
+        Ok((0..suite.builds.len()).try_for_each(|source| targets.describe(source).map(drop)))
+    }
+
     fn settings_for(&self, effort: Effort) -> Settings {
         let mut settings = self.settings.clone();
         match effort {
@@ -101,7 +119,7 @@ impl Bench<'_> {
                     if record.cases[row.case].side == Some(Side::Old) { question.old } else { question.new };
                 let hash = self.commits[commit].short_hash();
                 let failure =
-                    row.error.as_ref().map(|cause| format!("{name} fails at {hash}: {}", first_line(cause)));
+                    row.error.as_ref().map(|cause| format!("{name} fails at {hash}: {}", short_cause(cause)));
                 let doubts = row.diagnoses.iter().filter(|diagnosis| DOUBTS.contains(diagnosis));
                 let doubts = doubts.map(|doubt| {
                     format!("{name} got the warning {}. Run it by itself to see why.", doubt.code())
@@ -129,13 +147,16 @@ impl Lab for Bench<'_> {
             self.commits.len() - 1,
             printable(&commit.subject)
         );
-        let built = self.pairs.fingerprint(&commit.hash);
+        let built = match self.pairs.fingerprint(&commit.hash) {
+            Ok(fingerprint) => self.try_loading(&commit.hash)?.map(|()| fingerprint),
+            failed => failed,
+        };
         // A build that Ctrl-C has cut off has not failed.
         interrupt::check()?;
         Ok(match built {
             Ok(fingerprint) => Built::Code { fingerprint },
             Err(cause) => {
-                let cause = first_line(&self.pairs.without_cache_paths(&format!("{cause:#}")));
+                let cause = short_cause(&format!("{cause:#}"));
                 say!("  It does not build, and is skipped: {}", printable(&cause));
                 Built::Failed { cause }
             }

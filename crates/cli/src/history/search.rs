@@ -157,8 +157,7 @@ impl<'a, L: Lab> Search<'a, L> {
 
     /// Glances at every case until no stretch is longer than `longest`.
     fn survey(&mut self, first: usize, last: usize, longest: usize) -> Result<()> {
-        let mut untried = by_distance_from_middle(first, last).filter(|_| last - first > longest);
-        while let Some(middle) = untried.next() {
+        for middle in by_distance_from_middle(first, last).filter(|_| last - first > longest) {
             if self.build(middle)? {
                 self.glance(middle, None)?;
                 self.survey(first, middle, longest)?;

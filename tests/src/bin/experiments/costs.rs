@@ -6,6 +6,8 @@ use std::process::Command;
 use std::time::Instant;
 use tickbench_analysis::analyse;
 use tickbench_analysis::stats::median;
+use tickbench_model::history::{CaseId, Commit, History, Point, Step, Track};
+use tickbench_model::record::{RECORD_FORMAT, RECORD_VERSION, Record};
 use tickbench_tests::command::{Desk, finish, program};
 use tickbench_tests::page::{Engine, Page};
 use tickbench_tests::simulation::{Body, CHROMIUM_ISOLATED, Machine, simulate};
@@ -36,7 +38,7 @@ pub fn page(options: &Options) {
     crate::everyday::arguments(&desk, "chromium", "json-parse", 24);
     let pair = desk.run("link everyday.toml").exits(0).stdout;
     header(
-        "Browser | First figure of the demo | Of a pair | Its 20% verdict | Rust edit to first figure | Empty loop",
+        "Browser | First figure of the demo | Of a pair | Its 20% verdict | Rust edit to first figure | C edit | Empty loop",
     );
     for (engine, target) in browsers(options) {
         let page = Page::open(engine, 1280, &served.url);
@@ -46,11 +48,21 @@ pub fn page(options: &Options) {
         let [of_pair, verdict] = time_runs(&page, |_| {});
         page.go("/editor");
         page.wait_for("document.querySelector('option[value=rust]')");
-        page.fill("example", "4");
-        page.fill("setting forks", "1");
-        page.run();
-        let [edit, _] = time_runs(&page, |turn| {
-            page.fill("case-code 0", &format!("sorted.iter().position(|&x| x == wanted + {turn})"))
+        let time_edits = |example: &str, code: fn(usize) -> String| {
+            page.fill("example", example);
+            page.fill("setting forks", "1");
+            if page.count("[data-do=fetch-compiler]") > 0 {
+                page.click("[data-do=fetch-compiler]");
+                page.wait_for("!document.querySelector('#compiler .panel')");
+            }
+            page.run();
+            time_runs(&page, |turn| page.fill("case-code 0", &code(turn)))[0]
+        };
+        let rust_edit = time_edits("4", |turn| format!("sorted.iter().position(|&x| x == wanted + {turn})"));
+        let c_edit = time_edits("5", |turn| {
+            format!(
+                "int count = 0;\nfor (int i = 0; i < 1000; i++) count += words[i] > {turn};\nreturn count;"
+            )
         });
         drop(page);
         let empty_loop = analyse(&records(&desk, &format!("--filter ^dead/baseline --on {target}"), 1)[0])
@@ -60,7 +72,7 @@ pub fn page(options: &Options) {
         let empty_loop_ns =
             empty_loop.and_then(|empty_loop| empty_loop.time_ns).map_or(0.0, |time| time.estimate);
         println!(
-            "| {target} | {first_figure:.2} s | {of_pair:.2} s | {verdict:.2} s | {edit:.2} s | {empty_loop_ns:.2} ns |"
+            "| {target} | {first_figure:.2} s | {of_pair:.2} s | {verdict:.2} s | {rust_edit:.2} s | {c_edit:.2} s | {empty_loop_ns:.2} ns |"
         );
     }
 }
@@ -141,4 +153,44 @@ pub fn scale(_: &Options) {
                 .unwrap_or(0.0)
         );
     }
+}
+
+/// A folder as `--history` leaves it after 1,000 commits of 100 cases. The ratios are made up.
+pub fn long_history(_: &Options) {
+    let (desk, mut random) = (Desk::default(), fastrand::Rng::with_seed(1));
+    let hash = |number: u64| format!("{number:07x}{:033}", 0);
+    let commit = |number: u64| Commit {
+        hash: hash(number),
+        parent: number.checked_sub(1).map(hash),
+        subject: format!("Commit {number}"),
+        unix_ms: 3_600_000 * number,
+        unbuilt: None,
+    };
+    for number in 2..1_002 {
+        let track = |case: u32| {
+            let ratio = [1.0, 0.99, 1.01].map(|it| f64::from(random.u32(9_950..10_050)) * it / 1e4);
+            Track {
+                case: CaseId { name: format!("case {case}"), target: "native".into(), ..CaseId::default() },
+                points: vec![Point(2, ratio)],
+                steps: vec![Step { from: 1, to: 2, ratio, is_change: random.u32(..1_000) == 0 }],
+            }
+        };
+        let (commits, cases) = ([0, number - 1, number].map(commit).into(), (0..100).map(track).collect());
+        let history = Some(History { commits, cases, ..History::default() });
+        let record =
+            Record { format: RECORD_FORMAT.into(), version: RECORD_VERSION, history, ..Record::default() };
+        desk.write(&format!("history/{number}.json"), tickbench_exchange::formats::write_record(&record));
+    }
+    header("Step | Time");
+    for line in ["report history", "export history --out site"] {
+        let started = Instant::now();
+        desk.run(line).exits(0);
+        println!("| {line} | {:.1?} |", started.elapsed());
+    }
+    let host = tickbench_tests::static_host::StaticHost::start(&desk.path().join("site"));
+    let page = Page::open(Engine::Chromium, 1280, &desk.serve("").url);
+    page.eval(&format!("void (location.href = {:?})", host.url));
+    page.wait_for(&format!("location.href === {:?} && document.readyState === 'complete'", host.url));
+    let megabytes = desk.read("site/index.html").len() as f64 / 1e6;
+    println!("| Chromium opens its {megabytes:.0} MB | {} ms |", page.eval("Math.round(performance.now())"));
 }

@@ -24,7 +24,7 @@ use tickbench_tests::command::{Desk, Running};
 
 type Experiment = fn(&Options);
 
-const EXPERIMENTS: [(&str, Experiment); 26] = [
+const EXPERIMENTS: [(&str, Experiment); 28] = [
     ("large-suites", large_suites::large_suites),
     ("first-example", same_work::first_example),
     ("setups", same_work::setups),
@@ -43,6 +43,8 @@ const EXPERIMENTS: [(&str, Experiment); 26] = [
     ("snippets", verdicts::snippets),
     ("bodies", verdicts::bodies),
     ("against", revisions::against),
+    ("range", revisions::range),
+    ("long-history", costs::long_history),
     ("crates", crates::crates),
     ("wasi", wasi::wasi),
     ("tuning", tuning::tuning),

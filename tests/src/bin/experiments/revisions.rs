@@ -9,6 +9,8 @@ use tickbench_tests::command::Desk;
 use tickbench_tests::in_workspace;
 
 const CASES: usize = 20;
+const COMMITS: usize = 30;
+const MANIFEST: &str = "[package]\nname = 'sample'\nversion = '1.0.0'\nedition = '2024'";
 
 /// The everyday Rust bodies as a library, after a comment and a function that no benchmark calls.
 /// Those grow with `edit`, and so move all that follows. One case may do 5% more work.
@@ -26,7 +28,7 @@ fn case_name(case: usize) -> String {
     format!("{}_{case}", NAMES[case % NAMES.len()].replace('-', "_"))
 }
 
-fn benchmarks() -> String {
+fn benchmarks(cases: impl IntoIterator<Item = usize>) -> String {
     let benchmark = |case: usize| {
         format!(
             "#[bench] fn {}(b: &mut test::Bencher) {{ test::black_box(sample::unrelated as fn()); \
@@ -35,7 +37,7 @@ fn benchmarks() -> String {
             NAMES[case % NAMES.len()]
         )
     };
-    format!("#![feature(test)]\nextern crate test;\n{}", (0..CASES).map(benchmark).collect::<String>())
+    format!("#![feature(test)]\nextern crate test;\n{}", cases.into_iter().map(benchmark).collect::<String>())
 }
 
 /// The names of the cases that the gate judged so.
@@ -47,9 +49,9 @@ fn judged<'a>(summary: &'a Value, judgement: &str) -> Vec<&'a str> {
 
 pub fn against(options: &Options) {
     let (desk, repeats) = (Desk::default(), options.repeats.unwrap_or(20));
-    desk.write("Cargo.toml", "[package]\nname = 'sample'\nversion = '1.0.0'\nedition = '2024'");
+    desk.write("Cargo.toml", MANIFEST);
     desk.write("src/lib.rs", library(0, None));
-    desk.write("benches/bodies.rs", benchmarks());
+    desk.write("benches/bodies.rs", benchmarks(0..CASES));
     desk.commit_all(".");
     header(
         "Edit | Passed | Could not tell | Named the edited case | Named another | Median time, with the build",
@@ -78,5 +80,48 @@ pub fn against(options: &Options) {
         }
         let cells = counts.map(|count| format!("{count} of {repeats}")).join(" | ");
         println!("| {kind} | {cells} | {:.0} s |", median(seconds));
+    }
+}
+
+/// Adds a commit with one case, and thirty that each alter the build. Returns the hash of the one that is `slower_from`.
+fn add_range(desk: &Desk, case: usize, slower_from: Option<usize>) -> Option<String> {
+    desk.write("benches/bodies.rs", benchmarks([case]));
+    for edit in 0..=COMMITS {
+        desk.write("src/lib.rs", library(edit, slower_from.filter(|&from| edit >= from).map(|_| case)));
+        desk.commit_all(".");
+    }
+    slower_from.map(|from| desk.git(&format!("rev-parse HEAD~{}", COMMITS - from)).trim().to_owned())
+}
+
+pub fn range(options: &Options) {
+    let (desk, repeats) = (Desk::default(), options.repeats.unwrap_or(20));
+    desk.write("Cargo.toml", MANIFEST);
+    let mut random = fastrand::Rng::with_seed(1);
+    header("Range | Named the planted commit | Named another | Median time, with the builds");
+    for kind in options.chosen(&["slower", "harmless"]) {
+        let (mut right, mut wrong, mut seconds) = (0, 0, Vec::new());
+        for run in 0..repeats {
+            let case = run % NAMES.len();
+            let planted = add_range(&desk, case, (kind == "slower").then(|| random.usize(1..=COMMITS)));
+            let started = Instant::now();
+            let summary =
+                desk.run(&format!("run . --against HEAD~{COMMITS}..HEAD --format json")).exits(0).json();
+            seconds.push(started.elapsed().as_secs_f64());
+            let changes = summary["changes"].as_array().cloned().unwrap_or_default();
+            let (found, others): (Vec<_>, Vec<_>) =
+                changes.iter().partition(|change| change["commit"].as_str() == planted.as_deref());
+            (right, wrong) = (right + found.len(), wrong + usize::from(!others.is_empty()));
+            let ratios = |changes: &[&Value]| {
+                changes.iter().map(|change| change["ratio"].to_string()).collect::<String>()
+            };
+            eprintln!(
+                "  {} {:.0} s: planted {}, others {}",
+                case_name(case),
+                seconds[run],
+                ratios(&found),
+                ratios(&others)
+            );
+        }
+        println!("| {kind} | {right} of {repeats} | {wrong} of {repeats} | {:.0} s |", median(seconds));
     }
 }

@@ -1,0 +1,142 @@
+//! Runs over commits. Each case says how long it took, so no clock has a say in which commit is named.
+
+use serde_json::Value;
+use std::io::{BufRead, BufReader};
+use std::process::{Command, Stdio};
+use tickbench_tests::command::{Desk, files_below, finish};
+
+const RUN: &str = "run a.mjs --on node -f 2 -i 2 -bs 1 -wi 0 --format json";
+
+fn bench_file(edited_ms: &str) -> String {
+    format!(
+        "import {{ Bench }} from 'tinybench';\nawait new Bench().add('kept', () => ({{ overriddenDuration: 1 }}))\
+         .add('edited', () => ({{ overriddenDuration: {edited_ms} }})).run();"
+    )
+}
+
+/// Commits one file, and returns the hash.
+fn commit(desk: &Desk, name: &str, content: &str) -> String {
+    desk.write(name, content);
+    desk.git("init -q");
+    desk.git(&format!("add {name}"));
+    desk.git("commit -qm <img/src=x>");
+    desk.git("rev-parse HEAD").trim().to_owned()
+}
+
+/// Each line's commit and case, and its ratio in percent.
+fn lines(summary: &Value, field: &str) -> Vec<(String, String, f64)> {
+    let text = |value: &Value| value.as_str().unwrap().to_owned();
+    let line = |line: &Value| {
+        (
+            text(&line["commit"]),
+            text(&line["name"]),
+            (100.0 * line["ratio"]["estimate"].as_f64().unwrap()).round(),
+        )
+    };
+    summary[field].as_array().unwrap().iter().map(line).collect()
+}
+
+#[test]
+fn a_range_names_each_change_goes_on_after_ctrl_c_and_leaves_the_working_tree_alone() {
+    let desk = Desk::default();
+    let old = commit(&desk, "a.mjs", &bench_file("1"));
+    let unrelated = commit(&desk, "README.md", "words");
+    let slower = commit(&desk, "a.mjs", &bench_file("2"));
+    let broken = commit(&desk, "a.mjs", &bench_file("("));
+    let mended = commit(&desk, "a.mjs", &bench_file("1"));
+    desk.write("a.mjs", bench_file("50"));
+    let line = format!("{RUN} --against {old}..HEAD");
+
+    let mut child = desk.command(&line).stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut said = BufReader::new(child.stderr.take().unwrap()).lines().map(Result::unwrap);
+    said.find(|line| line.starts_with("Judging")).unwrap();
+    finish(Command::new("kill").args(["-INT", &child.id().to_string()])).exits(0);
+    assert!(said.any(|line| line.contains("The same command goes on from here")));
+    assert_eq!(child.wait().unwrap().code(), Some(130));
+
+    let ran = desk.run(&line).exits(0);
+    assert!(ran.stderr.contains("Going on") && !ran.stderr.contains("Measuring"), "{}", ran.stderr);
+    let summary = ran.json();
+    assert_eq!(
+        lines(&summary, "changes"),
+        [(slower, "edited".into(), 200.0), (mended.clone(), "edited".into(), 50.0)]
+    );
+    assert_eq!(summary["changes"][1]["range"], serde_json::json!([broken, mended]));
+    assert!(lines(&summary, "history").contains(&(unrelated, "edited".into(), 100.0)));
+    let cause = summary["skipped"][&broken].as_str().unwrap();
+    assert!(cause.contains("a.mjs") && !cause.contains("revisions"), "{cause}");
+    assert_eq!((desk.git("status --porcelain"), desk.read("a.mjs")), (" M a.mjs\n".into(), bench_file("50")));
+}
+
+#[test]
+fn a_range_of_rust_measures_no_build_twice() {
+    let desk = Desk::default();
+    let benchmark = |ns: u32| {
+        format!(
+            "fn a(c: &mut criterion::Criterion) {{ c.bench_function(\"a\", |b| b.iter_custom(|calls| std::time::Duration::from_nanos(calls * {ns}))); }}\n\
+             criterion::criterion_group!(all, a);\ncriterion::criterion_main!(all);"
+        )
+    };
+    let manifest = "[package]\nname = 'probe'\nversion = '0.1.0'\nedition = '2021'\n[dev-dependencies]\ncriterion = '0.5'\n\
+                    [[bench]]\nname = 'a'\nharness = false\n[profile.bench]\nopt-level = 0";
+    commit(&desk, "Cargo.toml", manifest);
+    let old = commit(&desk, "benches/a.rs", &benchmark(1000));
+    let slower = commit(&desk, "benches/a.rs", &benchmark(3000));
+    commit(&desk, "README.md", "words");
+    let ran = desk.run(&format!("run . --against {old}.. -f 2 -i 2 -bs 1 -wi 0 --format json")).exits(0);
+    assert_eq!(lines(&ran.json(), "changes"), [(slower, "a".into(), 300.0)]);
+    assert_eq!(ran.stderr.matches("Measuring").count(), 1, "{}", ran.stderr);
+}
+
+#[test]
+fn a_range_that_cannot_be_searched_is_refused_with_the_remedy() {
+    let desk = Desk::default();
+    let old = commit(&desk, "a.mjs", &bench_file("1"));
+    commit(&desk, "a.mjs", &bench_file("2"));
+    desk.run(&format!("{RUN} --against nowhere..HEAD")).refuses("git fetch");
+    desk.run(&format!("{RUN} --against HEAD..{old}")).refuses("The older revision goes first");
+    desk.run(&format!("{RUN} --against {old}...HEAD")).refuses("two dots");
+    desk.run(&format!("{RUN} --against {old}.. --fail-if-slower 2")).refuses("gates one change");
+    desk.git(&format!("clone -q --depth 1 file://{} shallow", desk.path().display()));
+    desk.run(&format!("run shallow/a.mjs --against {old}..HEAD")).refuses("git fetch --unshallow");
+    desk.run("run shallow/a.mjs --history kept").refuses("fetch-depth: 0");
+}
+
+#[test]
+fn a_history_grows_by_one_record_a_run_and_a_damaged_one_costs_only_itself() {
+    let desk = Desk::default();
+    let pinned = commit(&desk, "a.mjs", &bench_file("1"));
+    desk.git("remote add origin https://name:secret@example.org/a/b.git");
+    let doubled = commit(&desk, "a.mjs", &bench_file("2"));
+    let line = format!("{RUN} --history kept");
+    desk.run(&line).exits(0);
+    let tripled = commit(&desk, "a.mjs", &bench_file("6"));
+    let jobs =
+        [0, 1].map(|_| desk.command(&line).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap());
+    assert!(jobs.into_iter().all(|mut job| job.wait().unwrap().success()));
+    let records = files_below(&desk.path().join("kept"));
+    assert!(records.len() == 3 && records.iter().all(|(_, bytes)| bytes.len() < 4_000));
+
+    desk.write("kept/cut.json", &records[0].1[..100]);
+    let ran = desk.run("report kept --format json").exits(0);
+    assert!(ran.stderr.contains("cut.json is left out"), "{}", ran.stderr);
+    let summary = ran.json();
+    assert_eq!(
+        lines(&summary, "changes"),
+        [(doubled, "edited".into(), 200.0), (tripled.clone(), "edited".into(), 300.0)]
+    );
+    assert!(lines(&summary, "history").contains(&(tripled.clone(), "edited".into(), 600.0)));
+    assert_eq!(summary["history"][1]["against"], pinned);
+
+    for _ in 0..2 {
+        desk.run("export kept --out site").exits(0);
+    }
+    let page = desk.read("site/index.html");
+    assert!(page.contains("&lt;img/src=x&gt;") && !page.contains("<img") && !page.contains("secret"));
+    for part in ["href=\"#c", "id=\"c"].map(|start| start.to_owned() + &tripled[..12]) {
+        assert!(page.contains(&part), "{part}");
+    }
+    assert!(page.contains(&format!("href=\"https://example.org/a/b/commit/{tripled}\"")));
+    desk.write("site/index.html", "mine");
+    desk.run("export kept --out site").refuses("choose another folder");
+}
