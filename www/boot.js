@@ -36,24 +36,29 @@ async function quietMoment() {
 }
 
 /**
- * Has the worker fetch what it still lacks, and says so on the page until it has it all.
- * @param {ServiceWorkerRegistration} registration
- * @returns {void}
+ * The page says so for as long as a file is missing.
+ * @param {ServiceWorker | null} worker
+ * @param {"check" | "cache-the-rest"} request
+ * @returns {Promise<boolean>}
  */
-function completeOfflineCopy(registration) {
+async function isOfflineCopyWhole(worker, request) {
+  const { port1, port2 } = new MessageChannel();
+  worker?.postMessage(request, [port2]);
+  const isWhole = worker && (await new Promise((resolve) => { port1.onmessage = ({ data }) => resolve(data); }));
+  document.getElementById("offline-note")?.toggleAttribute("hidden", Boolean(isWhole));
+  return Boolean(isWhole);
+}
+
+/**
+ * @param {ServiceWorkerRegistration} registration
+ * @returns {Promise<void>}
+ */
+async function completeOfflineCopy(registration) {
   const RETRY_MS = 10_000;
   // An old worker must not fill its cache again while a new one is on its way.
   if (registration.installing || registration.waiting) return;
-  const { port1, port2 } = new MessageChannel();
-  port1.onmessage = ({ data: isWhole }) => {
-    showOfflineNote(!isWhole);
-    if (!isWhole) setTimeout(completeOfflineCopy, RETRY_MS, registration);
-  };
-  registration.active?.postMessage("cache-the-rest", [port2]);
+  if (!(await isOfflineCopyWhole(registration.active, "cache-the-rest"))) setTimeout(completeOfflineCopy, RETRY_MS, registration);
 }
-
-/** @type {(isShown: boolean) => void} */
-const showOfflineNote = (isShown) => void document.getElementById("offline-note")?.toggleAttribute("hidden", !isShown);
 
 /** @returns {Promise<void>} */
 async function installServiceWorker() {
@@ -66,7 +71,7 @@ async function installServiceWorker() {
   navigator.serviceWorker.addEventListener("controllerchange", reload);
   // The switch is usually at once, and reloading in the middle of it would miss it.
   navigator.serviceWorker.onmessage = () => setTimeout(reload, 3000);
-  showOfflineNote(!navigator.serviceWorker.controller);
+  isOfflineCopyWhole(navigator.serviceWorker.controller, "check");
   const registration = await navigator.serviceWorker.register("service-worker.js");
   const takeOver = () => isTouched || registration.waiting?.postMessage("take-over");
   const watchUpdate = () => registration.installing?.addEventListener("statechange", takeOver);

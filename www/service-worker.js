@@ -8,7 +8,7 @@ const CACHE = PREFIX + RELEASE.id;
 // The page keeps the compiler itself, and only for those who ask for it.
 const FILES = RELEASE.files.filter((name) => !name.startsWith("clang-"));
 // Every visit loads these anyway.
-const FIRST = FILES.filter((name) => /^(index|icon|course\.json|fork|tickbench-(web|worker))/.test(name));
+const FIRST = FILES.filter((name) => /^(index|icon|course\.json|fork|unpack|tickbench-(web|worker))/.test(name));
 
 /**
  * Each file is kept as it arrives, so one that fails costs only itself.
@@ -25,10 +25,13 @@ async function store(names) {
 
 /**
  * @param {MessagePort} page Is told whether every file is here.
+ * @param {boolean} mayFetch
  * @returns {Promise<void>}
  */
-async function storeTheRest(page) {
-  page.postMessage(await store(FILES).then(() => true, () => false));
+async function tellIfWhole(page, mayFetch) {
+  if (mayFetch) await store(FILES).catch(() => {});
+  const kept = await Promise.all(FILES.map((name) => caches.match(name, { cacheName: CACHE })));
+  page.postMessage(kept.every(Boolean));
 }
 
 /**
@@ -69,7 +72,7 @@ addEventListener("install", (event) => {
 });
 addEventListener("activate", (event) => event.waitUntil(dropOlderReleases().then(() => clients.claim())));
 addEventListener("message", (event) => {
-  event.waitUntil(event.data === "take-over" ? takeOver(event.source) : storeTheRest(event.ports[0]));
+  event.waitUntil(event.data === "take-over" ? takeOver(event.source) : tellIfWhole(event.ports[0], event.data === "cache-the-rest"));
 });
 addEventListener("fetch", (event) => {
   const { url, method } = event.request;

@@ -138,8 +138,9 @@ impl Page {
     /// The code that the editor has marked as faulty, once there is some. Each line of it is on one line.
     #[track_caller]
     pub fn marked_code(&self) -> String {
-        self.wait_for("document.querySelector('.cm-lintRange-error')");
-        self.text(".cm-line:has(.cm-lintRange-error)")
+        let marked = ".cm-line:has(.cm-lintRange-error, .cm-lintPoint-error)";
+        self.element(marked);
+        self.text(marked)
     }
 
     /// Chooses from the export menu.

@@ -15,21 +15,22 @@ pub const PRESENTER_PARAMETER: &str = "presenter";
 pub const ORDER_HEADER: &str = "x-tickbench-order";
 
 /// What a run may load. Pages fetch these beforehand and may cache them, so that they run while the room is down.
-pub const FILES_FOR_RUNS: [&str; 11] = [
+pub const FILES_FOR_RUNS: [&str; 12] = [
     "fork.js",
     "tickbench-worker_bg.wasm",
     "demo.wasm",
     "course.wasm",
     "tools-loader.js",
+    "unpack.js",
     "tickbench-parser.js",
-    "tickbench-parser_bg.wasm",
+    "tickbench-parser_bg.wasm.xz",
     "tickbench-tools.js",
-    "tickbench-tools_bg.wasm",
+    "tickbench-tools_bg.wasm.xz",
     "crossing.wasm",
     "course-counting.wasm",
 ];
 /// The same for a room whose suite is TypeScript.
-pub const FILES_FOR_TYPESCRIPT: [&str; 2] = ["tickbench-typescript.js", "tickbench-typescript_bg.wasm"];
+pub const FILES_FOR_TYPESCRIPT: [&str; 2] = ["tickbench-typescript.js", "tickbench-typescript_bg.wasm.xz"];
 
 pub const MAX_NAME_CHARS: usize = 40;
 /// Enough for a suite of a few hundred cases.

@@ -5,7 +5,7 @@ use anyhow::{Context, Result};
 use std::path::Path;
 use std::process::Command;
 
-pub const PACKAGES: [&str; 13] = [
+pub const PACKAGES: [&str; 14] = [
     "@codemirror/view@6.44.5",
     "@codemirror/state@6.7.6",
     "@codemirror/commands@6.11.2",
@@ -18,15 +18,17 @@ pub const PACKAGES: [&str; 13] = [
     "@codemirror/lang-cpp@6.0.3",
     "@codemirror/lang-wast@6.0.2",
     "@lezer/highlight@1.2.5",
+    "xz-decompress@0.2.3",
     ESBUILD,
 ];
 
-/// Each file's name in the site, and its source.
-const ENTRIES: [&str; 4] = [
-    "editor=www/editor/element.mjs",
+/// esbuild's arguments: each file's name in the site, and its source. Only the editor is split, by language.
+const EDITOR: [&str; 3] = ["editor=www/editor/element.mjs", "--splitting", "--chunk-names=editor-[hash]"];
+const OTHERS: [&str; 4] = [
     "compiler=www/compiler/page.mjs",
     "compiler-worker=www/compiler/worker.mjs",
     "picture=www/picture.js",
+    "unpack=www/unpack.js",
 ];
 
 pub fn bundle(root: &Path, site: &Path) -> Result<()> {
@@ -34,19 +36,14 @@ pub fn bundle(root: &Path, site: &Path) -> Result<()> {
     // npm has installed the one build that suits this machine.
     let build =
         modules.join("@esbuild").read_dir()?.next().context("esbuild has no build for this machine")??;
-    run(Command::new(build.path().join(if cfg!(windows) { "esbuild.exe" } else { "bin/esbuild" }))
-        .current_dir(root)
-        .env("NODE_PATH", &modules)
-        .args(ENTRIES)
-        .args([
-            "--bundle",
-            "--splitting",
-            "--minify",
-            "--format=esm",
-            "--chunk-names=editor-[hash]",
-            "--log-level=warning",
-        ])
-        .arg(format!("--outdir={}", site.display())))?;
+    for entries in [&EDITOR[..], &OTHERS] {
+        run(Command::new(build.path().join(if cfg!(windows) { "esbuild.exe" } else { "bin/esbuild" }))
+            .current_dir(root)
+            .env("NODE_PATH", &modules)
+            .args(entries)
+            .args(["--bundle", "--minify", "--format=esm", "--log-level=warning"])
+            .arg(format!("--outdir={}", site.display())))?;
+    }
     std::fs::copy(modules.join("@codemirror/view/LICENSE"), site.join("editor-LICENSE.txt"))?;
     Ok(())
 }

@@ -5,7 +5,9 @@ use crate::{
     run, side_by_side,
 };
 use anyhow::Result;
+use lzma_rust2::{CheckType, XzOptions, XzWriter};
 use std::fs;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -158,6 +160,9 @@ pub fn build(toolchain: &Toolchain, root: &Path, target_dir: &Path, dist: &Path)
             .arg(format!("--out-dir={}", staged.display()))
             .arg(target_dir.join(WASM_TARGET).join("page").join(package.replace('-', "_") + ".wasm")))?;
     }
+    for package in ["web", "parser", "tools", "typescript"] {
+        pack(&staged.join(format!("tickbench-{package}_bg.wasm")))?;
+    }
     for name in ["course.wasm", "demo.wasm"] {
         fs::copy(target_dir.join(WASM_TARGET).join("release").join(name), staged.join(name))?;
     }
@@ -179,6 +184,16 @@ pub fn build(toolchain: &Toolchain, root: &Path, target_dir: &Path, dist: &Path)
         fs::remove_file(dist.join(stale))?;
     }
     files.iter().try_for_each(|name| copy_if_changed(&staged.join(name), &dist.join(name)))
+}
+
+/// Replaces a module with the file that www/unpack.js reads.
+fn pack(module: &Path) -> Result<()> {
+    let mut options = XzOptions::with_preset(6);
+    options.set_check_sum_type(CheckType::Crc32);
+    let mut packer = XzWriter::new(Vec::new(), options)?;
+    packer.write_all(&fs::read(module)?)?;
+    fs::write(module.with_extension("wasm.xz"), packer.finish()?)?;
+    Ok(fs::remove_file(module)?)
 }
 
 /// Writes an expression for the function that starts a fork. All else is inside it, so that a snippet

@@ -33,9 +33,10 @@ fn a_c_link_is_run_edited_and_shared_on_a_static_site_and_again_offline() {
 
     for engine in ENGINES {
         let host = StaticHost::start(&desk.path().join("site"));
-        let line = format!("link @crates/lessons/snippets/6-c.toml -f 2 --base {}deep/", host.url);
+        let line = format!("link @crates/lessons/snippets/6-c.toml --base {}deep/", host.url);
         let page = Page::open(engine, 1280, desk.run(&line).exits(0).stdout.trim());
         page.wait_for("crossOriginIsolated && document.querySelector('#run')");
+        page.fill("setting forks", "2");
         page.run();
         assert_eq!(page.text("#results .name"), "bit by bit\npopcount\nempty loop");
         page.click("[data-do=edit]");
@@ -44,7 +45,6 @@ fn a_c_link_is_run_edited_and_shared_on_a_static_site_and_again_offline() {
 
         page.fill("case-code 1", "int x = 1;\nreturn nope;");
         page.click("[data-do=fetch-compiler]");
-        page.wait_for("document.querySelector('.cm-lintRange-error')");
         assert_eq!(page.marked_code(), "return nope;");
         let link = edit_and_share(&page, "online");
 
