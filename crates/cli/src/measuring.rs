@@ -95,10 +95,15 @@ pub fn start(
     settings: &Settings,
 ) -> Result<(Started, Record)> {
     let mut targets = Started::start(kinds, options, &suite.builds, &suite.dir())?;
+    let record = lay_out_on(&mut targets, suite, settings)?;
+    Ok((targets, record))
+}
+
+/// Lists the suite's cases, and gives a record with no rounds yet.
+pub fn lay_out_on(targets: &mut Started, suite: &OpenedSuite, settings: &Settings) -> Result<Record> {
     let (title, parts) = suite.parts(|source| targets.describe(source))?;
     let environments = targets.0.iter().map(|target| target.environment.clone()).collect();
-    let record = lay_out(&title, &parts, settings, environments)?;
-    Ok((targets, Record { builds: suite.descriptions(), ..record }))
+    Ok(Record { builds: suite.descriptions(), ..lay_out(&title, &parts, settings, environments)? })
 }
 
 pub fn run(record: Record, targets: &mut Started) -> Result<Ended> {

@@ -7,7 +7,7 @@ use tickbench_abi::protocol::{Params, is_plausible};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct History {
-    /// Oldest first. The first is the reference: a range's old end, or the pinned revision.
+    /// Oldest first. The first is a range's old end, or the pinned revision.
     pub commits: Vec<Commit>,
     pub cases: Vec<Track>,
     /// The web address that a commit's hash is added to, if the repository has one.
@@ -44,7 +44,9 @@ pub struct CaseId {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Track {
     pub case: CaseId,
-    /// Each commit that was measured, against the reference.
+    /// The position of the oldest commit that has the case.
+    pub reference: usize,
+    /// Each later commit that was measured, against that one.
     pub points: Vec<Point>,
     /// Each commit that was held against its parent, or against the last one before it that could be measured.
     pub steps: Vec<Step>,
@@ -82,7 +84,8 @@ impl History {
             position < self.commits.len() && ratio.iter().all(|&value| value > 0.0 && is_plausible(value))
         };
         let is_sound = |track: &Track| {
-            track.points.iter().all(|Point(position, ratio)| fits(*position, ratio))
+            track.reference < self.commits.len()
+                && track.points.iter().all(|Point(position, ratio)| fits(*position, ratio))
                 && track.steps.iter().all(|step| step.from < step.to && fits(step.to, &step.ratio))
         };
         !self.commits.is_empty()

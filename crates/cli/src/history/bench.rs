@@ -10,7 +10,7 @@ use tickbench_analysis::{Diagnosis, Evidence, analyse};
 use tickbench_builder::Pairs;
 use tickbench_model::history::{CaseId, Commit};
 use tickbench_model::params::with_params;
-use tickbench_model::record::{Record, Role};
+use tickbench_model::record::{Record, Role, Set};
 use tickbench_model::side::Side;
 use tickbench_model::target::TargetKind;
 use tickbench_report::numbers::counted;
@@ -46,10 +46,26 @@ pub struct Remarks {
     pub notes: BTreeSet<String>,
 }
 
-fn id_of(record: &Record, set: usize, target: usize) -> CaseId {
-    let (set, target) = (&record.sets[set], record.targets[target].target.clone());
-    let key = &record.cases[set.cases[0]].key;
-    CaseId { name: key.name.clone(), params: key.params.clone(), target, mode: set.plan.inference.mode }
+impl Remarks {
+    fn take_setting_of(&mut self, record: &Record) {
+        (self.title, self.targets) = (record.title.clone(), record.targets.clone());
+        self.targets.iter_mut().flat_map(|target| &mut target.clock).for_each(|clock| clock.ticks.clear());
+    }
+}
+
+/// A set's cases on one target. Where two builds are compared, they all have one id.
+fn ids_of<'a>(record: &'a Record, set: &'a Set, target: usize) -> impl Iterator<Item = CaseId> + 'a {
+    let cases = set.cases.iter().map(|&case| &record.cases[case]).filter(|case| case.role == Role::Case);
+    cases.map(move |case| CaseId {
+        name: case.key.name.clone(),
+        params: case.key.params.clone(),
+        target: record.targets[target].target.clone(),
+        mode: set.plan.inference.mode,
+    })
+}
+
+fn ids_on_all_targets<'a>(record: &'a Record, set: &'a Set) -> impl Iterator<Item = CaseId> + 'a {
+    (0..record.targets.len()).flat_map(|target| ids_of(record, set, target))
 }
 
 /// A record is published, so of a file in the cache it keeps only the name.
@@ -64,14 +80,14 @@ fn short_cause(text: &str) -> String {
 }
 
 impl Bench<'_> {
-    /// A script has no build that could fail, so it is loaded. The outer error is not the commit's fault.
-    fn try_loading(&mut self, hash: &str) -> Result<Result<()>> {
+    /// This is where a script fails that does not parse. The outer error is not the commit's fault.
+    fn list_cases(&mut self, hash: &str) -> Result<Result<BTreeSet<CaseId>>> {
         let suite = self.pairs.alone(hash)?;
-        if suite.builds.iter().all(|build| build.script.is_none()) {
-            return Ok(Ok(()));
-        }
         let mut targets = Started::start(self.kinds, self.targets, &suite.builds, &suite.dir())?;
-        Ok((0..suite.builds.len()).try_for_each(|source| targets.describe(source).map(drop)))
+        Ok(measuring::lay_out_on(&mut targets, suite, self.settings).map(|record| {
+            self.remarks.take_setting_of(&record);
+            record.sets.iter().flat_map(|set| ids_on_all_targets(&record, set)).collect()
+        }))
     }
 
     fn settings_for(&self, effort: Effort) -> Settings {
@@ -84,35 +100,10 @@ impl Bench<'_> {
         settings
     }
 
-    /// Leaves only the sets that are asked for, and that both commits have.
-    fn choose_sets(&mut self, record: &mut Record, question: &Question) {
-        let (old, mut chosen) = (self.commits[question.old].short_hash(), Vec::new());
-        for (index, set) in record.sets.iter().enumerate() {
-            let has = |side: Side| set.cases.iter().any(|&case| record.cases[case].side == Some(side));
-            let is_asked = |target| {
-                question.cases.as_ref().is_none_or(|cases| cases.contains(&id_of(record, index, target)))
-            };
-            let key = &record.cases[set.cases[0]].key;
-            let name = with_params(&key.name, &key.params);
-            if !has(Side::Old) {
-                self.remarks
-                    .notes
-                    .insert(format!("{name} was added after {old}, so it is not held against that."));
-            } else if !has(Side::New) {
-                self.remarks.notes.insert(format!(
-                    "{name} was removed after {old}, and is followed only while it is there."
-                ));
-            } else if (0..record.targets.len()).any(is_asked) {
-                chosen.push(set.clone());
-            }
-        }
-        record.sets = chosen;
-    }
-
     fn read(&mut self, record: &Record, question: &Question) -> Vec<(CaseId, Evidence)> {
         let mut found = Vec::new();
         for result in analyse(record).set_results {
-            let case = id_of(record, result.set, result.target);
+            let Some(case) = ids_of(record, &record.sets[result.set], result.target).next() else { continue };
             let name = with_params(&case.name, &case.params);
             for row in &result.rows {
                 let commit =
@@ -126,7 +117,7 @@ impl Bench<'_> {
                 });
                 self.remarks.notes.extend(failure.into_iter().chain(doubts));
             }
-            let is_asked = question.cases.as_ref().is_none_or(|cases| cases.contains(&case));
+            let is_asked = question.cases.contains(&case);
             let comparison =
                 result.comparisons.iter().find(|it| record.cases[it.candidate].role == Role::Case);
             let is_sound = is_asked && result.rows.iter().all(|row| row.error.is_none());
@@ -148,19 +139,16 @@ impl Lab for Bench<'_> {
             printable(&commit.subject)
         );
         let built = match self.pairs.fingerprint(&commit.hash) {
-            Ok(fingerprint) => self.try_loading(&commit.hash)?.map(|()| fingerprint),
-            failed => failed,
+            Ok(fingerprint) => self.list_cases(&commit.hash)?.map(|cases| Built::Code { fingerprint, cases }),
+            Err(cause) => Err(cause),
         };
         // A build that Ctrl-C has cut off has not failed.
         interrupt::check()?;
-        Ok(match built {
-            Ok(fingerprint) => Built::Code { fingerprint },
-            Err(cause) => {
-                let cause = short_cause(&format!("{cause:#}"));
-                say!("  It does not build, and is skipped: {}", printable(&cause));
-                Built::Failed { cause }
-            }
-        })
+        Ok(built.unwrap_or_else(|cause| {
+            let cause = short_cause(&format!("{cause:#}"));
+            say!("  It does not build, and is skipped: {}", printable(&cause));
+            Built::Failed { cause }
+        }))
     }
 
     fn compare(&mut self, question: &Question) -> Result<Vec<(CaseId, Evidence)>> {
@@ -168,7 +156,9 @@ impl Lab for Bench<'_> {
         let settings = self.settings_for(question.effort);
         let suite = self.pairs.paired(&old.hash, &new.hash)?;
         let (mut targets, mut record) = measuring::start(suite, self.kinds, self.targets, &settings)?;
-        self.choose_sets(&mut record, question);
+        let is_asked =
+            |set: &&Set| ids_on_all_targets(&record, set).any(|case| question.cases.contains(&case));
+        record.sets = record.sets.iter().filter(is_asked).cloned().collect();
         let verb = if question.effort == Effort::Glance { "Measuring" } else { "Judging" };
         say!(
             "{verb} {} against {}: {}",
@@ -180,15 +170,7 @@ impl Lab for Bench<'_> {
         if let Some(cause) = ended.halt {
             bail!("the run did not finish: {cause}");
         }
-        if self.remarks.targets.is_empty() {
-            (self.remarks.title, self.remarks.targets) =
-                (ended.record.title.clone(), ended.record.targets.clone());
-            self.remarks
-                .targets
-                .iter_mut()
-                .flat_map(|target| &mut target.clock)
-                .for_each(|clock| clock.ticks.clear());
-        }
+        self.remarks.take_setting_of(&ended.record);
         Ok(self.read(&ended.record, question))
     }
 }

@@ -14,7 +14,7 @@ use tickbench_system::say;
 
 #[derive(Serialize, Deserialize)]
 enum Entry {
-    Built(usize, Built),
+    Built(usize, Built, Remarks),
     Compared(Question, Vec<(CaseId, Evidence)>, Remarks),
 }
 
@@ -51,10 +51,13 @@ impl Lab for Journalled<'_> {
     fn build(&mut self, commit: usize) -> Result<Built> {
         let built = match self.earlier.pop_front() {
             // What failed may have lacked only the network, so it is tried again.
-            Some(Entry::Built(earlier, built @ Built::Code { .. })) if earlier == commit => built,
+            Some(Entry::Built(earlier, built @ Built::Code { .. }, remarks)) if earlier == commit => {
+                self.bench.remarks = remarks;
+                built
+            }
             _ => self.bench.build(commit)?,
         };
-        self.note(&Entry::Built(commit, built.clone()))?;
+        self.note(&Entry::Built(commit, built.clone(), self.bench.remarks.clone()))?;
         Ok(built)
     }
 

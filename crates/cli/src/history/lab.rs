@@ -10,7 +10,7 @@ use tickbench_model::history::CaseId;
 pub trait Lab {
     fn build(&mut self, commit: usize) -> Result<Built>;
 
-    /// Lets two commits take turns. A case that either lacks, or that fails, is left out.
+    /// Lets two commits take turns. A case that fails is left out.
     fn compare(&mut self, question: &Question) -> Result<Vec<(CaseId, Evidence)>>;
 }
 
@@ -19,6 +19,7 @@ pub enum Built {
     /// Commits whose code is the same have the same fingerprint.
     Code {
         fingerprint: String,
+        cases: BTreeSet<CaseId>,
     },
     Failed {
         cause: String,
@@ -29,8 +30,8 @@ pub enum Built {
 pub struct Question {
     pub old: usize,
     pub new: usize,
-    /// All, if absent.
-    pub cases: Option<BTreeSet<CaseId>>,
+    /// Both commits have each of them.
+    pub cases: BTreeSet<CaseId>,
     pub effort: Effort,
 }
 

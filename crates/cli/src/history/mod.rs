@@ -17,9 +17,11 @@ use std::time::SystemTime;
 use tickbench_abi::settings::Settings;
 use tickbench_builder::commits::Repository;
 use tickbench_builder::{OpenedSuite, Pairs};
-use tickbench_model::history::{Commit, History};
+use tickbench_model::history::{Commit, History, Ratio, Step, Track};
+use tickbench_model::params::with_params;
 use tickbench_model::plan::Plan;
 use tickbench_model::record::{RECORD_FORMAT, RECORD_VERSION, Record};
+use tickbench_report::numbers::with_bounds;
 use tickbench_system::{interrupt, say};
 
 /// Which commits are measured.
@@ -42,6 +44,29 @@ impl Span<'_> {
             .split_once("..")
             .map(|ends| <[&str; 2]>::from(ends).map(|end| if end.is_empty() { "HEAD" } else { end }));
         Ok(ends.map(|[old, new]| Span::Range { old, new }))
+    }
+
+    /// What the run could not find out about a case.
+    fn gaps_in(&self, track: &Track, commits: &[Commit], threshold: f64) -> Vec<String> {
+        let name = with_params(&track.case.name, &track.case.params);
+        match self {
+            Span::Range { .. } => {
+                let may_differ = |[_, low, high]: Ratio| high.max(low.recip()) > 1.0 + threshold;
+                let unsure = track.steps.iter().filter(|step| !step.is_change && may_differ(step.ratio));
+                let note = |step: &Step| {
+                    let (hash, ratio) = (commits[step.to].short_hash(), with_bounds(step.ratio.into(), "×"));
+                    format!("Could not tell whether {hash} changed {name}: its time came to {ratio}.")
+                };
+                unsure.map(note).collect()
+            }
+            Span::Head { .. } if track.points.is_empty() => {
+                let pinned = commits[0].short_hash();
+                vec![format!(
+                    "{name} cannot be held against {pinned}. For its chart, pin a later revision with --against."
+                )]
+            }
+            Span::Head { .. } => Vec::new(),
+        }
     }
 
     fn commits(&self, repository: &Repository) -> Result<Vec<Commit>> {
@@ -94,7 +119,10 @@ pub fn run(suite: &OpenedSuite, span: &Span, options: &TargetOptions, settings: 
     if interrupt::happened() {
         say!("Stopped. The same command goes on from here.");
     }
-    let (found, Remarks { title, targets, notes }) = (found?, lab.finish());
+    let (found, Remarks { title, targets, mut notes }) = (found?, lab.finish());
+    notes.extend(
+        found.tracks.iter().flat_map(|track| span.gaps_in(track, &commits, plan.inference.threshold)),
+    );
     if found.tracks.is_empty() {
         let causes: Vec<String> = found.unbuilt.into_values().take(1).chain(notes).collect();
         bail!("no case could be measured at two commits. {}", causes.join(" "));

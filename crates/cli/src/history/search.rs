@@ -1,8 +1,9 @@
-//! Finds the commits that changed each case. Glances against the oldest commit narrow down where to look, and only
-//! fresh forks against a commit's parent can name it. So however many glances there are, they add no false alarm.
+//! Finds the commits that changed each case. Glances against its reference, the oldest commit that has it, narrow down
+//! where to look. Only fresh forks against a commit's parent can name it, so glances add no false alarm.
 
 use super::lab::{Built, Effort, Lab, Question};
-use anyhow::{Result, bail};
+use anyhow::Result;
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 use tickbench_analysis::stats::Estimate;
 use tickbench_analysis::{Basis, Evidence};
@@ -33,6 +34,7 @@ pub struct Search<'a, L> {
     inference: Inference,
     /// The commits that have been built, or have failed to.
     built: BTreeMap<usize, Built>,
+    references: BTreeMap<CaseId, usize>,
     /// By case and fingerprint. It is empty where the case could not be measured.
     glances: BTreeMap<CaseId, BTreeMap<String, Vec<Evidence>>>,
     steps: BTreeMap<CaseId, Vec<Step>>,
@@ -47,20 +49,26 @@ enum Move {
 
 impl<'a, L: Lab> Search<'a, L> {
     pub fn new(lab: &'a mut L, inference: Inference) -> Self {
-        Search { lab, inference, built: BTreeMap::new(), glances: BTreeMap::new(), steps: BTreeMap::new() }
+        let (built, references) = (BTreeMap::new(), BTreeMap::new());
+        Search { lab, inference, built, references, glances: BTreeMap::new(), steps: BTreeMap::new() }
     }
 
-    /// Commit 0 is the reference. Those after `base` and up to `last` may be named.
+    /// Commit 0 is the range's old end. Those after `base` and up to `last` may be named.
     pub fn over_range(mut self, base: usize, last: usize) -> Result<Findings> {
-        let mut newest = last;
-        while !self.build(newest)? && newest > base + 1 {
-            newest -= 1;
+        for stretch in (0..=FEWEST_STRETCHES).rev() {
+            self.build(base + (last - base) * stretch / FEWEST_STRETCHES)?;
         }
-        self.need_reference()?;
-        self.build(base)?;
-        self.glance(newest, None)?;
-        self.glance(base, None)?;
-        self.survey(base, newest, (last - base).div_ceil(FEWEST_STRETCHES))?;
+        self.build(0)?;
+        while let Some(commit) = self.commit_where_cases_may_change() {
+            self.build(commit)?;
+        }
+        let surveyed: Vec<usize> = self.built.keys().copied().collect();
+        for &commit in surveyed.iter().rev() {
+            self.references.extend(self.cases_at(commit).into_iter().map(|case| (case, commit)));
+        }
+        for commit in surveyed {
+            self.measure(commit, self.untried_cases_at(commit), Effort::Glance)?;
+        }
         let suspects = self.narrow_down(base)?;
         let count = suspects.values().map(BTreeSet::len).sum();
         for ((old, new), cases) in suspects {
@@ -71,113 +79,94 @@ impl<'a, L: Lab> Search<'a, L> {
 
     /// One commit against its parent, which is just before it, and against commit 0.
     pub fn at_commit(mut self, commit: usize) -> Result<Findings> {
-        if !self.build(commit)? {
-            return Ok(self.findings());
+        let parent = commit - 1;
+        for other in [commit, parent, 0] {
+            self.build(other)?;
         }
-        self.need_reference()?;
-        let has_other_parent =
-            self.build(commit - 1)? && self.fingerprint(commit - 1) != self.fingerprint(commit);
-        let level = self.inference.level;
-        self.measure(commit, None, Effort::Verdict { level })?;
-        if has_other_parent {
-            // The parent may have cases that the reference lacks.
-            let count = self.glances.len();
-            let question =
-                Question { old: commit - 1, new: commit, cases: None, effort: self.effort_among(count) };
-            self.take_verdicts(&question, count)?;
+        self.references.extend(self.cases_at(0).into_iter().map(|case| (case, 0)));
+        self.measure(commit, self.untried_cases_at(commit), Effort::Verdict { level: self.inference.level })?;
+        let shared = &self.cases_at(parent) & &self.cases_at(commit);
+        if self.fingerprint(parent) != self.fingerprint(commit) && !shared.is_empty() {
+            let count = shared.len();
+            self.judge(parent, commit, shared, count)?;
         }
-        // The parent has a record of its own.
-        self.built.retain(|&other, built| {
-            other != commit - 1 || other == 0 || matches!(built, Built::Failed { .. })
-        });
         Ok(self.findings())
     }
 
-    /// Whether it builds.
-    fn build(&mut self, commit: usize) -> Result<bool> {
-        if !self.built.contains_key(&commit) {
-            self.built.insert(commit, self.lab.build(commit)?);
+    fn build(&mut self, commit: usize) -> Result<()> {
+        if let Entry::Vacant(place) = self.built.entry(commit) {
+            place.insert(self.lab.build(commit)?);
         }
-        Ok(self.fingerprint(commit).is_some())
+        Ok(())
     }
 
-    fn need_reference(&mut self) -> Result<()> {
-        self.build(0)?;
-        match &self.built[&0] {
-            Built::Failed { cause } => {
-                bail!("the revision to compare with does not build, so name a later one: {cause}")
-            }
-            Built::Code { .. } => Ok(()),
-        }
-    }
-
-    fn fingerprint(&self, commit: usize) -> Option<&String> {
+    fn code(&self, commit: usize) -> Option<(&String, &BTreeSet<CaseId>)> {
         match self.built.get(&commit)? {
-            Built::Code { fingerprint } => Some(fingerprint),
+            Built::Code { fingerprint, cases } => Some((fingerprint, cases)),
             Built::Failed { .. } => None,
         }
     }
 
-    /// Measures a commit against the reference, unless its code has been measured in another commit.
-    fn glance(&mut self, commit: usize, cases: Option<BTreeSet<CaseId>>) -> Result<()> {
-        let is_known =
-            |fingerprint: &String| self.glances.values().any(|by_code| by_code.contains_key(fingerprint));
-        if cases.is_none() && (commit == 0 || self.fingerprint(commit).is_none_or(is_known)) {
-            return Ok(());
-        }
-        self.measure(commit, cases, Effort::Glance)
+    fn fingerprint(&self, commit: usize) -> Option<&String> {
+        Some(self.code(commit)?.0)
     }
 
-    fn measure(&mut self, commit: usize, cases: Option<BTreeSet<CaseId>>, effort: Effort) -> Result<()> {
+    fn cases_at(&self, commit: usize) -> BTreeSet<CaseId> {
+        self.code(commit).map(|(_, cases)| cases.clone()).unwrap_or_default()
+    }
+
+    /// Halving finds where a case is added or removed, and where building stops or starts again.
+    fn commit_where_cases_may_change(&self) -> Option<usize> {
+        let neighbours = self.built.keys().zip(self.built.keys().skip(1));
+        let mut unlike = neighbours.filter(|&(&old, &new)| self.cases_at(old) != self.cases_at(new));
+        unlike.find_map(|(&old, &new)| by_distance_from_middle(old, new).next())
+    }
+
+    fn is_reference_code(&self, case: &CaseId, commit: usize) -> bool {
+        let has_case = self.code(commit).is_some_and(|(_, cases)| cases.contains(case));
+        has_case && self.fingerprint(commit) == self.fingerprint(self.references[case])
+    }
+
+    /// Code that has been measured in another commit counts as tried.
+    fn untried_cases_at(&self, commit: usize) -> BTreeSet<CaseId> {
+        self.references.keys().filter(|case| self.glances_at(case, commit).is_none()).cloned().collect()
+    }
+
+    /// Holds each case at this commit against its reference.
+    fn measure(&mut self, commit: usize, cases: BTreeSet<CaseId>, effort: Effort) -> Result<()> {
         let Some(fingerprint) = self.fingerprint(commit).cloned() else { return Ok(()) };
-        // The reference's own code is run only to learn its cases.
-        let is_reference = Some(&fingerprint) == self.fingerprint(0);
-        if is_reference && !self.glances.is_empty() {
-            return Ok(());
+        let mut by_reference: BTreeMap<usize, BTreeSet<CaseId>> = BTreeMap::new();
+        for case in cases {
+            by_reference.entry(self.references[&case]).or_default().insert(case);
         }
-        let mut question = Question {
-            old: 0,
-            new: commit,
-            cases,
-            effort: if is_reference { Effort::Glance } else { effort },
-        };
-        let mut found: BTreeMap<CaseId, Evidence> = self.lab.compare(&question)?.into_iter().collect();
-        let asked = question
-            .cases
-            .take()
-            .unwrap_or_else(|| self.glances.keys().chain(found.keys()).cloned().collect());
-        for case in asked {
-            let evidence = found.remove(&case);
-            let glances = self.glances.entry(case).or_default().entry(fingerprint.clone()).or_default();
-            // A case that fails now and then must not be asked for without end.
-            *glances = evidence.map_or(Vec::new(), |evidence| [&glances[..], &[evidence]].concat());
-        }
-        Ok(())
-    }
-
-    /// Glances at every case until no stretch is longer than `longest`.
-    fn survey(&mut self, first: usize, last: usize, longest: usize) -> Result<()> {
-        for middle in by_distance_from_middle(first, last).filter(|_| last - first > longest) {
-            if self.build(middle)? {
-                self.glance(middle, None)?;
-                self.survey(first, middle, longest)?;
-                return self.survey(middle, last, longest);
+        for (old, cases) in by_reference {
+            let question = Question { old, new: commit, cases, effort };
+            let mut found = BTreeMap::from_iter(self.lab.compare(&question)?);
+            for case in question.cases {
+                let evidence = found.remove(&case);
+                let glances = self.glances.entry(case).or_default().entry(fingerprint.clone()).or_default();
+                // A case that fails now and then must not be asked for without end.
+                *glances = evidence.map_or(Vec::new(), |evidence| [&glances[..], &[evidence]].concat());
             }
         }
         Ok(())
     }
 
-    /// Nothing, if it has not been tried there.
+    /// Nothing, if it is still to be tried there.
     fn glances_at(&self, case: &CaseId, commit: usize) -> Option<&[Evidence]> {
         match self.built.get(&commit)? {
-            Built::Failed { .. } => Some(&[]),
-            Built::Code { fingerprint } => self.glances[case].get(fingerprint).map(Vec::as_slice),
+            Built::Code { fingerprint, cases }
+                if cases.contains(case) && !self.is_reference_code(case, commit) =>
+            {
+                self.glances.get(case)?.get(fingerprint).map(Vec::as_slice)
+            }
+            _ => Some(&[]),
         }
     }
 
     /// A commit against the reference, by all its glances.
     fn standing(&self, case: &CaseId, commit: usize) -> Option<Evidence> {
-        if self.fingerprint(commit) == self.fingerprint(0) {
+        if self.is_reference_code(case, commit) {
             let exactly_one = Some(Estimate::new(1.0, 0.0, f64::from(u16::MAX)));
             return Some(Evidence {
                 mean: exactly_one,
@@ -194,7 +183,7 @@ impl<'a, L: Lab> Search<'a, L> {
         loop {
             let (mut wanted, mut suspects) =
                 (BTreeMap::<_, BTreeSet<_>>::new(), BTreeMap::<_, BTreeSet<_>>::new());
-            for case in self.glances.keys() {
+            for case in self.references.keys() {
                 let measured = self
                     .built
                     .range(base..)
@@ -215,9 +204,7 @@ impl<'a, L: Lab> Search<'a, L> {
                 let is_new = !self.built.contains_key(&commit);
                 self.build(commit)?;
                 cases.retain(|case| !is_new || self.glances_at(case, commit).is_none());
-                if !cases.is_empty() {
-                    self.glance(commit, Some(cases))?;
-                }
+                self.measure(commit, cases, Effort::Glance)?;
             }
         }
     }
@@ -233,7 +220,7 @@ impl<'a, L: Lab> Search<'a, L> {
             return Move::Nothing;
         }
         let glances = |commit: usize| self.glances_at(case, commit).map_or(0, <[_]>::len);
-        let ends = [old, new].into_iter().filter(|&end| self.fingerprint(end) != self.fingerprint(0));
+        let ends = [old, new].into_iter().filter(|&end| !self.is_reference_code(case, end));
         let vaguer_end = ends.min_by_key(|&end| glances(end)).filter(|&end| glances(end) < MOST_GLANCES);
         match vaguer_end {
             Some(end) if !differs => Move::GlanceAt(end),
@@ -245,38 +232,19 @@ impl<'a, L: Lab> Search<'a, L> {
         }
     }
 
-    /// So many verdicts share the risk (Bonferroni).
-    fn level_among(&self, count: usize) -> f64 {
-        1.0 - RISK_SHARE * (1.0 - self.inference.level) / count.max(1) as f64
-    }
-
-    fn effort_among(&self, count: usize) -> Effort {
-        Effort::Verdict { level: self.level_among(count).min(HIGHEST_LEVEL) }
-    }
-
+    /// `count` verdicts share the risk (Bonferroni).
     fn judge(&mut self, old: usize, new: usize, cases: BTreeSet<CaseId>, count: usize) -> Result<()> {
-        self.take_verdicts(
-            &Question { old, new, cases: Some(cases), effort: self.effort_among(count) },
-            count,
-        )
-    }
-
-    fn take_verdicts(&mut self, question: &Question, count: usize) -> Result<()> {
-        let found = self.lab.compare(question)?;
-        let level = self.level_among(count.max(found.len()));
-        for (case, evidence) in found {
+        let level = 1.0 - RISK_SHARE * (1.0 - self.inference.level) / count as f64;
+        let effort = Effort::Verdict { level: level.min(HIGHEST_LEVEL) };
+        for (case, evidence) in self.lab.compare(&Question { old, new, cases, effort })? {
             let (verdict, basis) = evidence.verdict(level, self.inference.threshold);
             let ratio = self.ratio(if verdict.is_different() && basis == Basis::Mean {
                 evidence.mean
             } else {
                 self.surest(&evidence)
             });
-            let step = ratio.map(|ratio| Step {
-                from: question.old,
-                to: question.new,
-                ratio,
-                is_change: verdict.is_different(),
-            });
+            let step =
+                ratio.map(|ratio| Step { from: old, to: new, ratio, is_change: verdict.is_different() });
             self.steps.entry(case).or_default().extend(step);
         }
         Ok(())
@@ -298,27 +266,25 @@ impl<'a, L: Lab> Search<'a, L> {
         Some([interval.estimate, low, high].map(rounded))
     }
 
-    fn findings(mut self) -> Findings {
-        let mut tracks = BTreeMap::new();
-        for case in self.glances.keys() {
-            let point = |&commit: &usize| {
-                let is_reference = self.fingerprint(commit) == self.fingerprint(0);
-                let ratio = if is_reference {
-                    SAME_BUILD
-                } else {
-                    self.ratio(self.surest(&self.standing(case, commit)?))?
-                };
-                Some(Point(commit, ratio))
-            };
-            tracks.insert(case.clone(), self.built.keys().skip(1).filter_map(point).collect());
-        }
-        let cases: BTreeSet<CaseId> = tracks.keys().chain(self.steps.keys()).cloned().collect();
-        let track = |case| Track {
-            points: tracks.remove(&case).unwrap_or_default(),
-            steps: self.steps.remove(&case).unwrap_or_default(),
-            case,
+    fn point(&self, case: &CaseId, commit: usize) -> Option<Point> {
+        let measured = || self.ratio(self.surest(&self.standing(case, commit)?));
+        Some(Point(commit, if self.is_reference_code(case, commit) { SAME_BUILD } else { measured()? }))
+    }
+
+    fn findings(self) -> Findings {
+        let track = |case: &CaseId| {
+            let reference = self.references.get(case).copied();
+            let later = reference.into_iter().flat_map(|reference| self.built.range(reference + 1..));
+            Track {
+                case: case.clone(),
+                reference: reference.unwrap_or(0),
+                points: later.filter_map(|(&commit, _)| self.point(case, commit)).collect(),
+                steps: self.steps.get(case).cloned().unwrap_or_default(),
+            }
         };
-        let tracks = cases.into_iter().map(track).collect();
+        let cases: BTreeSet<&CaseId> = self.references.keys().chain(self.steps.keys()).collect();
+        let tracks =
+            cases.into_iter().map(track).filter(|track| track.points.len() + track.steps.len() > 0).collect();
         let cause =
             |(commit, built)| if let Built::Failed { cause } = built { Some((commit, cause)) } else { None };
         Findings { tracks, unbuilt: self.built.into_iter().filter_map(cause).collect() }

@@ -15,6 +15,8 @@ struct MadeUp {
     /// Each a case, a commit and the factor on its time from there on.
     changes: Vec<(&'static str, usize, f64)>,
     broken: Vec<usize>,
+    /// From this commit on, the case `b` is called `c`.
+    renaming: Option<usize>,
     /// Only these commits alter the build. All do, if there are none.
     altering: Vec<usize>,
     seed: u64,
@@ -28,9 +30,11 @@ impl Lab for MadeUp {
         } else {
             self.altering.iter().filter(|&&at| at <= commit).count()
         };
+        let names = ["a", if self.renaming.is_some_and(|at| at <= commit) { "c" } else { "b" }];
+        let cases = names.map(|name| CaseId { name: name.into(), ..CaseId::default() }).into();
         Ok(match self.broken.contains(&commit) {
             true => Built::Failed { cause: "it is broken".into() },
-            false => Built::Code { fingerprint: version.to_string() },
+            false => Built::Code { fingerprint: version.to_string(), cases },
         })
     }
 
@@ -49,11 +53,7 @@ impl Lab for MadeUp {
             let ratio = Some(Estimate::of_logs(&(0..rounds).map(&mut fork).collect::<Vec<_>>()));
             (case, Evidence { mean: ratio, typical: ratio, rounds, ..Evidence::default() })
         };
-        let cases = ["a", "b"].map(|name| CaseId { name: name.into(), ..CaseId::default() }).into_iter();
-        Ok(cases
-            .filter(|case| question.cases.as_ref().is_none_or(|asked| asked.contains(case)))
-            .map(measure)
-            .collect())
+        Ok(question.cases.iter().cloned().map(measure).collect())
     }
 }
 
@@ -99,8 +99,16 @@ fn commits_that_do_not_build_widen_a_change_to_a_range() {
     let lab = || MadeUp { changes: vec![("a", 15, 1.3)], broken: vec![14, 15, 16, 30], ..MadeUp::default() };
     assert_eq!(named(&mut lab()), ["a 13..17"]);
     assert_eq!(search(&mut lab()).unwrap().unbuilt.into_keys().collect::<Vec<_>>(), [14, 15, 16, 30]);
-    let refusal = search(&mut MadeUp { broken: vec![0], ..MadeUp::default() }).err().unwrap();
-    assert!(refusal.to_string().contains("name a later one"));
+    let mut without_ends =
+        MadeUp { changes: vec![("a", 2, 1.3), ("a", 29, 2.0)], broken: vec![0, 30], ..MadeUp::default() };
+    assert_eq!(named(&mut without_ends), ["a 1..2", "a 28..29"]);
+}
+
+#[test]
+fn a_case_is_followed_from_its_first_commit_to_its_last() {
+    let changes = vec![("b", 12, 1.3), ("c", 14, 1.3), ("c", 25, 0.5)];
+    let mut lab = MadeUp { changes, renaming: Some(13), ..MadeUp::default() };
+    assert_eq!(named(&mut lab), ["b 11..12", "c 13..14", "c 24..25"]);
 }
 
 #[test]
@@ -110,6 +118,6 @@ fn a_build_that_has_been_measured_is_not_measured_again() {
     assert_eq!(named(&mut lab), ["a 8..9", "b 8..9"]);
     assert_eq!(
         lab.asked.iter().map(|question| (question.old, question.new)).collect::<Vec<_>>(),
-        [(0, 30), (8, 9)]
+        [(0, 11), (8, 9)]
     );
 }

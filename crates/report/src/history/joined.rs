@@ -47,7 +47,12 @@ impl Joined<'_> {
                 for &Point(commit, ratio) in &track.points {
                     figures.points.insert(
                         at[commit],
-                        Measured { commit: at[commit], against: at[0], ratio, is_change: false },
+                        Measured {
+                            commit: at[commit],
+                            against: at[track.reference],
+                            ratio,
+                            is_change: false,
+                        },
                     );
                 }
                 for step in &track.steps {

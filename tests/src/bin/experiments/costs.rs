@@ -171,6 +171,7 @@ pub fn long_history(_: &Options) {
             let ratio = [1.0, 0.99, 1.01].map(|it| f64::from(random.u32(9_950..10_050)) * it / 1e4);
             Track {
                 case: CaseId { name: format!("case {case}"), target: "native".into(), ..CaseId::default() },
+                reference: 0,
                 points: vec![Point(2, ratio)],
                 steps: vec![Step { from: 1, to: 2, ratio, is_change: random.u32(..1_000) == 0 }],
             }
