@@ -44,6 +44,8 @@ pub struct Layouts {
     recipe: Recipe,
     /// The program's object file is this path with the extension `o`. Its layouts are written beside it.
     stem: PathBuf,
+    /// The number of the first round's layout. Rivals must have the same.
+    first: u32,
 }
 
 /// Does the linker's job, if that is what this process was started for.
@@ -131,7 +133,7 @@ impl Linker {
 
     fn layouts_at(&self, stem: &Path) -> Option<Layouts> {
         let recipe = serde_json::from_slice(&fs::read(stem.with_extension("json")).ok()?).ok()?;
-        Some(Layouts { linker: self.clone(), recipe, stem: stem.to_owned() })
+        Some(Layouts { linker: self.clone(), recipe, stem: stem.to_owned(), first: 0 })
     }
 }
 
@@ -148,6 +150,20 @@ impl Layouts {
         self.linker.layouts_at(stem)
     }
 
+    /// For one more run of the same program. In the last run's layouts, it would have the same luck.
+    pub fn start_again_at(&mut self, first: u32) -> Result<()> {
+        self.first = first;
+        for entry in self.stem.with_file_name("").read_dir()? {
+            let path = entry?.path();
+            let is_of_round =
+                path.extension().is_some_and(|ending| ending.to_string_lossy().parse::<u32>().is_ok());
+            if is_of_round && path.with_extension("") == self.stem {
+                fs::remove_file(path)?;
+            }
+        }
+        Ok(())
+    }
+
     /// The program for a round. It is linked now, unless another set has already needed it.
     pub fn program_for(&self, round: u32) -> Result<PathBuf> {
         let path_for = |round: u32| self.stem.with_extension(round.to_string());
@@ -157,7 +173,7 @@ impl Layouts {
             }
             let [object, order_path, padding_path] = ["o", "order", "padding.o"]
                 .map(|ending| self.stem.with_extension(ending).to_string_lossy().into_owned());
-            let Placing { order, padding } = placing(&fs::read(&object)?, round)?;
+            let Placing { order, padding } = placing(&fs::read(&object)?, self.first.wrapping_add(round))?;
             fs::write(&order_path, order)?;
             fs::write(&padding_path, padding)?;
             let theirs =

@@ -98,12 +98,17 @@ impl Pairs {
         self.alone(hash)?.builds.iter().map(code_of).collect()
     }
 
-    /// The suite at `new`, held against that at `old`.
+    /// The suite at `new`, held against that at `old`, in code layouts that neither has had before.
     pub fn paired(&mut self, old: &str, new: &str) -> Result<&OpenedSuite> {
         let old_builds =
             self.bring(Slot::Old, old).with_context(|| format!("at {}", &old[..7]))?.builds.clone();
         let suite = self.bring(Slot::New, new).with_context(|| format!("at {}", &new[..7]))?;
         suite.hold_against(&old[..7], old_builds);
+        let first = fastrand::u32(..);
+        let programs = suite.builds.iter_mut().flat_map(|build| &mut build.native);
+        programs
+            .flat_map(|program| &mut program.layouts)
+            .try_for_each(|layouts| layouts.start_again_at(first))?;
         Ok(suite)
     }
 }

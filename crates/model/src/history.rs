@@ -45,6 +45,7 @@ pub struct CaseId {
 pub struct Track {
     pub case: CaseId,
     /// The position of the oldest commit that has the case.
+    #[serde(default)]
     pub reference: usize,
     /// Each later commit that was measured, against that one.
     pub points: Vec<Point>,

@@ -69,3 +69,13 @@ fn a_compile_error_names_the_users_line() {
         desk.run(&format!("run s.toml --on {target}")).refuses("a, line 2");
     }
 }
+
+#[test]
+fn a_stored_link_of_several_programs_runs_with_its_own_builds() {
+    let link =
+        std::fs::read_to_string(tickbench_tests::in_workspace("tests/fixtures/programs-1.link")).unwrap();
+    let summary = Desk::default().run(&format!("run {} --on chromium {BRIEF}", link.trim())).exits(0).json();
+    for name in ["c", "cpp", "js"] {
+        assert!(result(&summary, name, "chromium")["ns_per_op"]["low"].is_number());
+    }
+}

@@ -1,6 +1,7 @@
 //! Runs over commits. Each case says how long it took, so no clock has a say in which commit is named.
 
 use serde_json::Value;
+use std::collections::BTreeSet;
 use std::io::{BufRead, BufReader};
 use std::process::{Command, Stdio};
 use tickbench_tests::command::{Desk, files_below, finish};
@@ -69,11 +70,15 @@ fn a_range_names_each_change_goes_on_after_ctrl_c_and_leaves_the_working_tree_al
 }
 
 #[test]
-fn a_range_of_rust_measures_no_build_twice() {
+fn a_range_of_rust_measures_no_build_twice_and_judges_in_fresh_layouts() {
     let desk = Desk::default();
+    let places = desk.write("places", "");
     let benchmark = |ns: u32| {
         format!(
-            "fn a(c: &mut criterion::Criterion) {{ c.bench_function(\"a\", |b| b.iter_custom(|calls| std::time::Duration::from_nanos(calls * {ns}))); }}\n\
+            "use std::io::Write;\nfn a(c: &mut criterion::Criterion) {{ c.bench_function(\"a\", |b| {{\n\
+             let distance = (a as fn(_) as usize).wrapping_sub(main as fn() as usize);\n\
+             if {ns} > 1000 {{ writeln!(std::fs::File::options().append(true).open({places:?}).unwrap(), \"{{distance}}\").unwrap(); }}\n\
+             b.iter_custom(|calls| std::time::Duration::from_nanos(calls * {ns})) }}); }}\n\
              criterion::criterion_group!(all, a);\ncriterion::criterion_main!(all);"
         )
     };
@@ -86,6 +91,9 @@ fn a_range_of_rust_measures_no_build_twice() {
     let ran = desk.run(&format!("run . --against {old}.. -f 2 -i 2 -bs 1 -wi 0 --format json")).exits(0);
     assert_eq!(lines(&ran.json(), "changes"), [(slower, "a".into(), 300.0)]);
     assert_eq!(ran.stderr.matches("Measuring").count(), 1, "{}", ran.stderr);
+    // The two forks of the verdict have other layouts than the two of the glance.
+    let distances: BTreeSet<String> = desk.read("places").lines().map(str::to_owned).collect();
+    assert!(distances.len() >= 4 || !cfg!(target_os = "linux"), "{distances:?}");
 }
 
 #[test]
@@ -139,4 +147,14 @@ fn a_history_grows_by_one_record_a_run_and_a_damaged_one_costs_only_itself() {
     assert!(page.contains(&format!("href=\"https://example.org/a/b/commit/{tripled}\"")));
     desk.write("site/index.html", "mine");
     desk.run("export kept --out site").refuses("choose another folder");
+}
+
+#[test]
+fn a_stored_history_opens_and_a_folder_of_damaged_records_says_so() {
+    let desk = Desk::default();
+    let summary = desk.run("report @tests/fixtures/history-1 --format json").exits(0).json();
+    let percents: Vec<f64> = lines(&summary, "changes").into_iter().map(|(.., percent)| percent).collect();
+    assert_eq!((percents, summary["skipped"].as_object().unwrap().len()), (vec![200.0, 50.0], 1));
+    desk.write("kept/cut.json", "{");
+    desk.run("report kept").refuses("cut.json is left out");
 }

@@ -19,7 +19,11 @@ pub fn report(names: &[String], format: Format) -> Result<Outcome> {
         } else if path.is_dir() {
             let mut folder = Folder::read(path);
             if folder.records.is_empty() {
-                add_criterions(&mut inputs, path)?;
+                ensure!(
+                    add_criterions(&mut inputs, path)? > 0,
+                    "{input} holds no results of criterion's, and no record from --history. Name other files one by one. {}",
+                    folder.first_loss()
+                );
             } else {
                 folder.records.drain(..).for_each(|record| inputs.add_history(record));
                 histories.push(folder);
@@ -34,7 +38,8 @@ pub fn report(names: &[String], format: Format) -> Result<Outcome> {
     Ok(Outcome::Success)
 }
 
-fn add_criterions(inputs: &mut Inputs, folder: &Path) -> Result<()> {
+/// Returns how many files it found.
+fn add_criterions(inputs: &mut Inputs, folder: &Path) -> Result<usize> {
     let mut found = 0;
     for entry in walkdir::WalkDir::new(folder).sort_by_file_name() {
         let path = entry?.into_path();
@@ -44,12 +49,7 @@ fn add_criterions(inputs: &mut Inputs, folder: &Path) -> Result<()> {
             found += 1;
         }
     }
-    ensure!(
-        found > 0,
-        "{} holds no results of criterion's, and no record from --history. Name other files one by one",
-        folder.display()
-    );
-    Ok(())
+    Ok(found)
 }
 
 pub fn compare(old: &Path, new: &Path, format: Format, allowed_slowdown: Option<f64>) -> Result<Outcome> {

@@ -41,6 +41,10 @@ impl Folder {
         Some(&newest.history.as_ref()?.commits[0].hash)
     }
 
+    pub fn first_loss(&self) -> &str {
+        self.notes.first().map_or("", String::as_str)
+    }
+
     /// Says what was left out, there and on stderr.
     pub fn note_losses(&self, report: &mut Report) {
         self.notes.iter().for_each(|note| say!("{}", printable(note)));

@@ -12,7 +12,7 @@ use crate::targets::{self, TargetOptions};
 use anyhow::{Result, bail, ensure};
 use bench::{Bench, Remarks};
 use journal::Journalled;
-use search::Search;
+use search::{SOUGHT_THRESHOLDS, Search};
 use std::time::SystemTime;
 use tickbench_abi::settings::Settings;
 use tickbench_builder::commits::Repository;
@@ -51,7 +51,8 @@ impl Span<'_> {
         let name = with_params(&track.case.name, &track.case.params);
         match self {
             Span::Range { .. } => {
-                let may_differ = |[_, low, high]: Ratio| high.max(low.recip()) > 1.0 + threshold;
+                let may_differ =
+                    |[_, low, high]: Ratio| high.max(low.recip()) > 1.0 + SOUGHT_THRESHOLDS * threshold;
                 let unsure = track.steps.iter().filter(|step| !step.is_change && may_differ(step.ratio));
                 let note = |step: &Step| {
                     let (hash, ratio) = (commits[step.to].short_hash(), with_bounds(step.ratio.into(), "×"));

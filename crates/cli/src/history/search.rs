@@ -13,7 +13,7 @@ use tickbench_model::plan::Inference;
 /// The range is cut into at least this many stretches, so that a change shows though a later one undoes it.
 const FEWEST_STRETCHES: usize = 8;
 /// A stretch is left alone once it is known to hold no change of this many thresholds.
-const SOUGHT_THRESHOLDS: f64 = 3.0;
+pub const SOUGHT_THRESHOLDS: f64 = 3.0;
 /// A wrong lead costs only time, so glances are read at a low level.
 const GLANCE_LEVEL: f64 = 0.9;
 const MOST_GLANCES: usize = 3;

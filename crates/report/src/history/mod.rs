@@ -35,8 +35,10 @@ pub fn report(records: &[Record]) -> Report {
     );
     context.extend(joined.notes.iter().cloned());
 
+    let mut changed_first = Vec::from_iter(&joined.cases);
+    changed_first.sort_by_key(|(_, figures)| !figures.steps.values().any(|step| step.is_change));
     let charts =
-        joined.cases.iter().map(|(case, figures)| chart::section(&joined, &label(&joined, case), figures));
+        changed_first.iter().map(|(case, figures)| chart::section(&joined, &label(&joined, case), figures));
     let sections = [changes(&joined), totals(&joined)].into_iter().chain(charts).chain(each_commit(&joined));
     let headline = Some(headline(&joined));
     Report {
