@@ -4,9 +4,6 @@ use crate::snippet::{Snippet, SnippetCase};
 use std::collections::BTreeMap;
 use tickbench_abi::protocol::Language;
 
-/// Each takes a run of a compiler or a parser.
-pub const MAX_PROGRAMS: usize = 64;
-
 impl Snippet {
     /// A case without a setup of its own shares the snippet's, if that is in its language.
     pub fn setup_of<'a>(&'a self, case: &'a SnippetCase) -> &'a str {

@@ -2,7 +2,6 @@
 
 use crate::nesting::{self, TooDeep};
 use crate::plan::{Plan, SettingError};
-use crate::programs::MAX_PROGRAMS;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
@@ -11,6 +10,8 @@ use tickbench_abi::settings::Settings;
 
 pub const MAX_SNIPPET_BYTES: usize = 4 << 20;
 pub const MAX_SNIPPET_CASES: usize = 5_000;
+/// Each takes a run of a compiler or a parser.
+pub const MAX_PROGRAMS: usize = 64;
 
 /// The keys of [`Snippet`] and of [`SnippetCase`].
 pub const SNIPPET_KEYS: [&str; 14] = [

@@ -7,7 +7,7 @@ use tickbench_model::snippet::Snippet;
 /// About what its files come to. It is said before the first of them is asked for.
 pub const DOWNLOAD_BYTES: f64 = 27e6;
 /// Enough for the programs of two snippets.
-const MOST_KEPT: usize = 2 * tickbench_model::programs::MAX_PROGRAMS;
+const MOST_KEPT: usize = 2 * tickbench_model::snippet::MAX_PROGRAMS;
 
 pub fn is_c(language: Language) -> bool {
     matches!(language, Language::C | Language::Cpp)
