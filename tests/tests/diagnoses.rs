@@ -1,7 +1,7 @@
 //! Each diagnosis, with a case that raises it and a sound twin, on a fake clock.
 
 use tickbench_analysis::{Diagnosis, analyse};
-use tickbench_model::record::Dropped;
+use tickbench_model::record::{Batch, Dropped};
 use tickbench_tests::simulation::*;
 
 #[test]
@@ -89,6 +89,18 @@ fn a_size_that_does_not_reach_the_code_is_not_scaling() {
     let found: Vec<_> =
         set_results.iter().flat_map(|result| &result.rows).map(|row| &row.diagnoses[..]).collect();
     assert_eq!(found, [&[Diagnosis::NotScaling][..], &[], &[Diagnosis::NotScaling], &[]]);
+}
+
+#[test]
+fn batches_that_grew_before_the_machine_slowed_are_still_scaling() {
+    let mut record = simulate(FINE, &[PLAIN; 2], &[("forks", "4")], 1).record;
+    let forks = record.rounds.iter_mut().flat_map(|round| &mut round.forks);
+    for fork in forks.filter(|fork| !fork.short_batches.is_empty()) {
+        fork.batches = [vec![Batch(0, 2000, 600_000); 8], vec![Batch(0, 4000, 1_200_000); 2]].concat();
+        fork.short_batches = vec![Batch(0, 1000, 600_000); 3];
+    }
+    let rows = analyse(&record).set_results.remove(0).rows;
+    assert!(rows.iter().all(|row| !row.diagnoses.contains(&Diagnosis::NotScaling)));
 }
 
 #[test]

@@ -141,10 +141,14 @@ pub(crate) fn repeatable_answer<'a>(series: &Series<'a>) -> Option<&'a Answer> {
 fn is_not_scaling(fork: &Fork, step_ns: f64) -> bool {
     const NO_TIME_NS: f64 = 1e5;
     const ABOUT_AS_LONG: f64 = 0.8;
-    let full_ns = fork.batches.iter().map(|batch| batch.ns()).collect::<Sorted>().quantile(0.25);
+    let quarter_calls = fork.short_batches.first().map_or(0.0, |batch| batch.calls());
+    // Batches are resized as the machine's speed changes, so some were never four times as large.
+    let whole_batches = fork.batches.iter().filter(|batch| batch.calls() >= 4.0 * quarter_calls);
+    let whole_ns = whole_batches.map(|batch| batch.ns()).collect::<Sorted>().quantile(0.25);
     let is_largest = fork.batches.iter().all(|batch| batch.calls() > f64::from(MAX_BATCH_OPS) / 2.0);
     let quarter_ns = fork.short_batches.iter().map(|batch| batch.ns()).reduce(f64::min);
-    is_largest && full_ns < NO_TIME_NS || quarter_ns.is_some_and(|ns| ns > ABOUT_AS_LONG * full_ns + step_ns)
+    is_largest && whole_ns < NO_TIME_NS
+        || quarter_ns.is_some_and(|ns| ns > ABOUT_AS_LONG * whole_ns + step_ns)
 }
 
 /// Fractions may differ in their last digits, as sums in another order do.
