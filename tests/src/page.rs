@@ -126,7 +126,8 @@ impl Page {
     /// Replaces a field's value at once, as pasting or choosing does.
     #[track_caller]
     pub fn fill(&self, field: &str, value: &str) {
-        let selector = format!("[data-field='{field}']");
+        // A value that is set before the editor has loaded would hide the editor's own for good.
+        let selector = format!("[data-field='{field}']:defined");
         self.element(&selector);
         self.eval(&format!(
             "(field => {{ field.value = {}; for (const type of ['input', 'change']) field.dispatchEvent(new Event(type, {{ bubbles: true }})); }})(document.querySelector({}))",
