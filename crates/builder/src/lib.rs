@@ -2,6 +2,7 @@
 
 #![deny(clippy::print_stderr, clippy::print_stdout, reason = "they panic on a closed stream")]
 
+mod against;
 mod allocator;
 mod bench_files;
 mod bundle;
@@ -14,6 +15,7 @@ pub mod commits;
 mod consent;
 mod git;
 pub mod layouts;
+mod listing;
 mod mirror;
 mod origin;
 mod package;

@@ -1,12 +1,11 @@
-//! Opens a suite, builds it, and lists the parts of its run.
+//! Opens a suite and builds it.
 
 use crate::consent::{COMPILED, IN_RUNTIME, confirm, in_frame};
 use crate::origin::{
     BASELINES, Origin, SuiteRequest, file_origin, folder_origin, is_link, lesson_origin, link_origin,
 };
 use crate::product::{Build, Needs};
-use crate::revision::{Revision, Slot};
-use crate::size::Size;
+use crate::revision::Revision;
 use crate::switches::Switches;
 use crate::variant::{self, Variant};
 use crate::workspace::Crate;
@@ -14,13 +13,10 @@ use crate::{bundle, package, provenance, snippet};
 use anyhow::{Context, Result, ensure};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use tickbench_abi::protocol::{CaseKey, Group, Language, Manifest};
+use tickbench_abi::protocol::{Language, Manifest};
 use tickbench_abi::settings::Settings;
 use tickbench_course::Knobs;
 use tickbench_embedded as embedded;
-use tickbench_engine::layout::Part;
-use tickbench_engine::namesakes::tell_namesakes_apart;
-use tickbench_exchange::link::COURSE_TITLE;
 use tickbench_exchange::sections::MOST_OTHER_BUILDS;
 use tickbench_model::plan::Plan;
 use tickbench_model::side::{BuildLabel, Side};
@@ -28,9 +24,7 @@ use tickbench_model::snippet::Snippet;
 use tickbench_model::source::Source;
 use tickbench_model::target::TargetKind;
 use tickbench_model::wasi::WasmTarget;
-use tickbench_report::render::printable;
 use tickbench_system::files;
-use tickbench_system::say;
 
 #[derive(Clone, Copy)]
 pub enum UsualTarget {
@@ -87,21 +81,6 @@ impl OpenedSuite {
         OpenedSuite { origin, settings, baseline_dir, builds, request, working_path: None, revision: None }
     }
 
-    /// Makes the present builds the new side of a comparison with these.
-    pub fn hold_against(&mut self, name: &str, old: Vec<Build>) {
-        // A baseline keeps a bench file as a bundle, and both sides must be loaded alike.
-        for build in &mut self.builds {
-            if old.iter().any(|old| old.name == build.name && old.script.is_none()) {
-                build.script = None;
-            }
-        }
-        let labelled = |builds: Vec<Build>, label: BuildLabel| {
-            builds.into_iter().map(move |build| Build { label: Some(label.clone()), ..build })
-        };
-        let new = labelled(std::mem::take(&mut self.builds), BuildLabel::new_against(name));
-        self.builds = labelled(old, BuildLabel::old(name)).chain(new).collect();
-    }
-
     /// Its file or folder, by its full path.
     pub fn path(&self) -> Result<PathBuf> {
         let path = self.request.name.as_deref().and_then(|path| dunce::canonicalize(path).ok());
@@ -124,65 +103,6 @@ impl OpenedSuite {
             ..request.clone()
         };
         Ok(OpenedSuite { working_path: Some(working_path.into()), ..OpenedSuite::open(&request, None)? })
-    }
-
-    /// Builds the suite as it is now and as it was at a git revision.
-    pub fn build_against(&mut self, name: &str, needs: Needs) -> Result<()> {
-        let path = self.path()?;
-        // An earlier build of this suite holds the revision's folder until it lets go.
-        self.revision = None;
-        let revision = Revision::write_out(&path, name, Slot::Old, self.has_scripts())?;
-        self.request.pins_codegen_units = true;
-        self.build(needs, &[])?;
-
-        let mut earlier = OpenedSuite::in_revision(&revision, &self.request, &path)
-            .with_context(|| format!("at {name}"))?;
-        earlier.build(needs, &[]).with_context(|| revision.explain_failure(&self.builds))?;
-        // If one side's profile chooses its codegen units, that is part of the change.
-        if earlier.builds[0].has_pinned_units != self.builds[0].has_pinned_units {
-            for side in [&mut *self, &mut earlier] {
-                side.request.pins_codegen_units = false;
-                side.build(needs, &[])?;
-            }
-        }
-        // Rivals must have one wasm target, so whichever side needs less is built again.
-        self.raise_to_targets_of(&earlier.builds, needs)?;
-        earlier.raise_to_targets_of(&self.builds, needs)?;
-        let mut old = earlier.builds;
-        revision.check_closed(&old, &self.builds)?;
-        if old[0].compiler != self.builds[0].compiler {
-            old.iter_mut()
-                .chain(&mut self.builds)
-                .for_each(|build| build.description += &format!(", {}", build.compiler));
-        }
-        let dirs = revision.dirs()?;
-        old.iter_mut().for_each(|build| build.revision_dirs = Some(dirs.clone()));
-        self.hold_against(name, old);
-        self.revision = Some(revision);
-        Ok(())
-    }
-
-    fn raise_to_targets_of(&mut self, others: &[Build], needs: Needs) -> Result<()> {
-        let mut wanted = wasm_targets(&self.builds);
-        for (name, theirs) in wasm_targets(others) {
-            wanted.entry(name).and_modify(|own| *own = theirs.max(*own));
-        }
-        self.build_for_targets(wanted, needs)
-    }
-
-    /// Builds it again where builds that cannot change, such as a baseline's, have another wasm target.
-    pub fn take_targets_of(&mut self, others: &[Build], needs: Needs) -> Result<()> {
-        self.build_for_targets(wasm_targets(others), needs)
-    }
-
-    fn build_for_targets(&mut self, wanted: BTreeMap<String, WasmTarget>, needs: Needs) -> Result<()> {
-        let differs =
-            |(name, own): (&String, &WasmTarget)| wanted.get(name).is_some_and(|target| target != own);
-        if self.is_compiled() && wasm_targets(&self.builds).iter().any(differs) {
-            self.request.wasm_targets = wanted;
-            self.build(needs, &[])?;
-        }
-        Ok(())
     }
 
     /// The settings of a run: the lesson's, then the link's, then those that the user gave.
@@ -375,89 +295,6 @@ impl OpenedSuite {
             _ => anyhow::bail!("it needs a crate or a snippet to compile"),
         }
     }
-
-    /// The suite's title and parts. `describe` lists the cases of one build.
-    pub fn parts(&self, mut describe: impl FnMut(usize) -> Result<Manifest>) -> Result<(String, Vec<Part>)> {
-        let is_compared = self.builds.iter().any(|build| build.label.is_some());
-        match &self.origin {
-            Origin::Course if !is_compared => {
-                return Ok((
-                    COURSE_TITLE.into(),
-                    embedded::course()?.everything(&describe(0)?, self.builds.len() > 1).1,
-                ));
-            }
-            Origin::Lesson(lesson, knobs) => {
-                return Ok((lesson.title.clone(), lesson.plan(&describe(0)?, knobs).1));
-            }
-            Origin::Snippet { snippet, .. } if !is_compared => {
-                return Ok((snippet.title.clone(), vec![Part::of_snippet(snippet)]));
-            }
-            _ => {}
-        }
-        let mut parts = Vec::new();
-        for (source, build) in self.builds.iter().enumerate() {
-            let mut manifest = match (build.shareable(), &self.origin) {
-                (Some(Source::Snippet(snippet)), _) => snippet.manifest(),
-                // Params and settings are not compiled in, but old code may have other cases.
-                (_, Origin::Snippet { snippet, .. }) => {
-                    let mut manifest = snippet.manifest();
-                    let own = build
-                        .program
-                        .as_ref()
-                        .map_or_else(|| describe(source), |program| Ok(program.manifest()))?;
-                    manifest.groups[0].cases = own.groups.into_iter().flat_map(|group| group.cases).collect();
-                    manifest
-                }
-                _ if self.builds.len() == 1 => describe(source)?,
-                _ => match describe(source) {
-                    Err(cause) if !tickbench_system::interrupt::happened() => {
-                        // A filter may leave out the case that stands for it.
-                        say!("{}", printable(&format!("{}: {cause:#}", build.name)));
-                        standing_for(build)
-                    }
-                    listed => listed?,
-                },
-            };
-            if manifest.title.is_empty() {
-                manifest.title = build.title.clone();
-            }
-            parts.push(Part {
-                source,
-                manifest,
-                build: build.label.clone(),
-                // A snippet's case meets its other builds in whichever program they are.
-                file: if matches!(self.origin, Origin::Snippet { .. }) {
-                    String::new()
-                } else {
-                    build.name.clone()
-                },
-                ..Part::default()
-            });
-        }
-        tell_namesakes_apart(&mut parts);
-        let mut titles: Vec<&str> = Vec::new();
-        for part in &parts {
-            if !titles.contains(&part.manifest.title.as_str()) {
-                titles.push(&part.manifest.title);
-            }
-        }
-        Ok((titles.join(", "), parts))
-    }
-
-    /// One line for each build, however many files it has.
-    pub fn descriptions(&self) -> Vec<String> {
-        let line = |files: &[Build]| {
-            // Of a snippet's programs, the compiled ones have more to say.
-            let description = files.iter().rev().map(|file| &file.description).max_by_key(|text| text.len());
-            let description = description.cloned().unwrap_or_default();
-            let Some(label) = &files[0].label else { return description };
-            let size = matches!(label.side, Side::Usual | Side::Variant).then(|| Size::of(files).to_string());
-            let facts = [description].into_iter().chain(size).filter(|fact| !fact.is_empty());
-            let facts = facts.collect::<Vec<_>>().join(", ");
-            if facts.is_empty() { facts } else { format!("{}: {facts}", label.name) }
-        };
-        self.builds.chunk_by(|a, b| a.label == b.label).map(line).filter(|line| !line.is_empty()).collect()
-    }
 }
 
 /// By benchmark file.
@@ -466,13 +303,4 @@ pub(crate) fn wasm_targets<'a>(builds: impl IntoIterator<Item = &'a Build>) -> B
         .into_iter()
         .filter_map(|build| Some((build.name.clone(), WasmTarget::of(build.module()?))))
         .collect()
-}
-
-/// A placeholder case for a file whose cases cannot be listed. It then fails with the same error.
-fn standing_for(build: &Build) -> Manifest {
-    // A case with an empty name would be taken for the empty loop, and timed.
-    let name =
-        [&build.name, &build.title].into_iter().find(|name| !name.is_empty()).map_or("suite", String::as_str);
-    let cases = vec![CaseKey { name: name.into(), ..CaseKey::default() }];
-    Manifest { title: String::new(), groups: vec![Group { name: name.into(), cases, ..Group::default() }] }
 }
