@@ -1,5 +1,6 @@
 //! A suite as a link holds it.
 
+use crate::door;
 use crate::origin::Origin;
 use crate::product::{Build, Needs};
 use crate::suite::OpenedSuite;
@@ -9,12 +10,10 @@ use tickbench_abi::settings::Settings;
 use tickbench_engine::layout::{Part, lay_out};
 use tickbench_exchange::link::{Link, Subject};
 use tickbench_exchange::sections::{joined, timed_part, without_names};
-use tickbench_exchange::shared;
 use tickbench_model::plan::Plan;
 use tickbench_model::side::Side;
 use tickbench_model::snippet::Snippet;
 use tickbench_model::source::{BUILD_SECTION, Source};
-use tickbench_report::render::printable;
 use tickbench_system::say;
 use tickbench_toolchain::bindgen::add_section;
 
@@ -37,20 +36,22 @@ impl OpenedSuite {
             _ => return None,
         };
         for programs in variants.chunk_by(|a, b| a.label == b.label) {
-            let (name, code) =
-                (&programs[0].label.as_ref()?.name, without_names(&timed_part(&module_of(programs)?))?);
+            let (name, code) = (
+                door::without_home(programs[0].label.as_ref()?.name.clone()),
+                without_names(&timed_part(&module_of(programs)?))?,
+            );
             add_section(module.as_mut()?, BUILD_SECTION, &[name.as_bytes(), &[0], &code].concat());
         }
         Some(Link::new(subject, module, settings))
     }
 
-    /// The same as [`build_link`](Self::build_link), for a page whose reader may ask for allocations.
+    /// A link that has passed the door, for a page whose reader may ask for allocations.
     pub fn build_for_page(&mut self, is_native_too: bool) -> Result<Link> {
         self.request.counts_allocations = matches!(self.origin, Origin::Crate(_));
-        self.build_link(is_native_too, &[])
+        door::link(self.build_link(is_native_too, &[])?)
     }
 
-    /// Builds it for browsers, and natively too if asked, as one link.
+    /// Builds it for browsers, and natively too if asked, as one link. That has yet to pass the door.
     pub fn build_link(&mut self, is_native_too: bool, variants: &[Variant]) -> Result<Link> {
         if let Origin::Snippet { snippet, .. } = &self.origin {
             // Check the settings now, since whoever opens the link could not fix them.
@@ -65,14 +66,12 @@ impl OpenedSuite {
             ensure!(build.shareable().is_some(), "{cause}");
             say!("It will run only in Node, Deno or Bun. For browsers: {cause}");
         }
-        let link = self.link(&self.short_title(), self.settings.clone()).context(match self.origin {
+        self.link(&self.short_title(), self.settings.clone()).context(match self.origin {
             Origin::Snippet { .. } => {
                 "a link holds the imports of one setup, and this has several that import"
             }
             _ => "there are several benchmark files: name one, in a crate with --bench",
-        })?;
-        say_what_it_carries(&link);
-        Ok(link)
+        })
     }
 
     /// The name of the file or folder.
@@ -99,13 +98,4 @@ fn with_bundle(snippet: &Snippet, programs: &[&Build]) -> Option<Snippet> {
     });
     let bundle = bundles.next().cloned().unwrap_or_default();
     bundles.all(|other| *other == bundle).then(|| Snippet { bundle, ..snippet.clone() })
-}
-
-/// Lists the files and variables in a link, before it is written anywhere.
-pub fn say_what_it_carries(link: &Link) {
-    let lines = link.module.as_deref().map(shared::carried_lines).unwrap_or_default();
-    if !lines.is_empty() {
-        say!("{}", shared::CARRIES);
-        lines.iter().for_each(|line| say!("  {}", printable(line)));
-    }
 }

@@ -6,9 +6,9 @@ use serde::{Deserialize, Serialize};
 use std::fs;
 use std::path::{Path, PathBuf};
 use tickbench_abi::protocol::Language;
+use tickbench_builder::door::ClearedRecord;
 use tickbench_builder::{Build, CountingProgram, OpenedSuite, Program};
 use tickbench_exchange::formats;
-use tickbench_model::record::Record;
 use tickbench_model::source::{Module, Source};
 use tickbench_system::files;
 use tickbench_system::scratch::Scratch;
@@ -80,7 +80,7 @@ impl Baseline {
     }
 
     /// Returns the path of the kept record.
-    pub fn save(&self, builds: &[Build], record: &Record) -> Result<PathBuf> {
+    pub fn save(&self, builds: &[Build], record: &ClearedRecord) -> Result<PathBuf> {
         let earlier = self.index().ok();
         fs::create_dir_all(&self.store).with_context(|| format!("cannot make {}", self.store.display()))?;
         let folder = Scratch::named_in(&format!("{}-", self.name), &self.store)?;

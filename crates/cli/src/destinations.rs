@@ -4,6 +4,7 @@ use crate::output;
 use crate::replacing::{Content, has_content, may_replace, signed};
 use anyhow::{Context, Result, ensure};
 use std::path::{Path, PathBuf};
+use tickbench_builder::door::ClearedRecord;
 use tickbench_exchange::formats;
 use tickbench_model::record::Record;
 use tickbench_report::render::{Format, render};
@@ -79,7 +80,7 @@ impl Destinations {
     }
 
     /// Writes the record first. If one file cannot be written, the others still are.
-    pub fn write(&self, record: &Record, report: &Report) -> Result<()> {
+    pub fn write(&self, record: &ClearedRecord, report: &Report) -> Result<()> {
         let saved = self.record_path.as_ref().map_or(Ok(()), |path| save_record(path, record));
         let printed = output::print_report(self.format, report, Some(record));
         let filed = self.result_file.as_ref().map_or(Ok(()), |(format, path)| {
@@ -121,7 +122,7 @@ fn spared(path: &Path, record: &Record, content: Content) -> PathBuf {
     free
 }
 
-pub fn save_record(path: &Path, record: &Record) -> Result<()> {
+pub fn save_record(path: &Path, record: &ClearedRecord) -> Result<()> {
     let json = formats::write_record(record);
     let Err(error) = files::write_atomically(&spared(path, record, Content::Record), json.as_bytes()) else {
         return Ok(());

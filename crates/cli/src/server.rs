@@ -17,7 +17,9 @@ use serde::de::DeserializeOwned;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use tickbench_abi::protocol::CaseKey;
 use tickbench_abi::settings::PARAM_PREFIX;
-use tickbench_builder::{Build, Needs, OpenedSuite, Origin, Program, SuiteRequest, Switches, clang, snippet};
+use tickbench_builder::{
+    Build, Needs, OpenedSuite, Origin, Program, SuiteRequest, Switches, clang, door, snippet,
+};
 use tickbench_engine::job::{Finished, Job, perform};
 use tickbench_engine::layout::Part;
 use tickbench_exchange::relay::{CompileJob, Local, NativeJob, NativeSource, ProfileJob, ServerError};
@@ -128,7 +130,10 @@ impl ServeState {
         };
         let programs = builds.iter().cycle().take(last_source.min(u8::MAX.into()) + 1);
         let programs = programs.map(|build| build.native.clone()).collect();
-        Ok(pollster::block_on(perform(&mut NativeHost::new(TargetKind::Native, programs), &job))?)
+        match pollster::block_on(perform(&mut NativeHost::new(TargetKind::Native, programs), &job))? {
+            Finished::Round(outcome) => Ok(Finished::Round(door::without_home(outcome))),
+            other => Ok(other),
+        }
     }
 
     fn profile(&self, ProfileJob { source, cases }: ProfileJob) -> Result<String> {
@@ -186,7 +191,7 @@ impl ServeState {
         interrupt::set_work_stopped(false);
         match record {
             Err(_) if was_stopped => Ok(None),
-            record => Ok(Some(tickbench_exchange::formats::write_record(&record?))),
+            record => Ok(Some(tickbench_exchange::formats::write_record(&door::record(record?)))),
         }
     }
 
@@ -219,7 +224,8 @@ where
                     -> Result<Vec<u8>, (StatusCode, String)> {
             let input = serde_json::from_slice(&body).map_err(bad_request)?;
             let output = tokio::task::spawn_blocking(move || {
-                work(&serve_state, input).map_err(|error| ServerError(format!("{error:#}")))
+                work(&serve_state, input)
+                    .map_err(|error| ServerError(door::without_home(format!("{error:#}"))))
             })
             .await;
             serde_json::to_vec(&output.map_err(bad_request)?).map_err(bad_request)

@@ -2,8 +2,9 @@
 
 use tickbench_model::module_sections::{CUSTOM, HEADER_BYTES, Section, custom, sections};
 use tickbench_model::side::BuildLabel;
-use tickbench_model::source::{ALLOCATIONS_SECTION, BUILD_SECTION, PROGRAM_SECTION, SOURCE_SECTION};
-use tickbench_model::wasi::{CARRIED_SECTION, Carried};
+use tickbench_model::source::{
+    ALLOCATIONS_SECTION, BUILD_SECTION, COMPILED_IN_SECTION, PROGRAM_SECTION, SOURCE_SECTION,
+};
 
 /// As many as take turns in one set, beside the usual build.
 pub const MOST_OTHER_BUILDS: usize = 23;
@@ -74,19 +75,27 @@ pub fn source(module: &[u8]) -> Option<&str> {
     str::from_utf8(sections(module)?.iter().find_map(|section| section.data_if_named(SOURCE_SECTION))?).ok()
 }
 
-/// The files and variables of each of a module's builds that has any.
-pub fn carried(module: &[u8]) -> Vec<Carried> {
-    let of_build = |module: &[u8]| {
-        let json = sections(module)?.iter().find_map(|section| section.data_if_named(CARRIED_SECTION))?;
-        serde_json::from_slice(json).ok()
-    };
-    let builds = [module].into_iter().chain(other_builds(module).map(|(_, other)| other));
-    builds.flat_map(|build| [build].into_iter().chain(other_programs(build))).filter_map(of_build).collect()
+/// The data of each section of this name, in a module and in every build and program that it carries.
+pub fn in_all_builds<'a>(module: &'a [u8], name: &str) -> Vec<&'a [u8]> {
+    let (mut found, mut modules) = (Vec::new(), vec![module]);
+    while let Some(module) = modules.pop() {
+        found
+            .extend(sections(module).into_iter().flatten().filter_map(|section| section.data_if_named(name)));
+        modules.extend(other_builds(module).map(|(_, other)| other));
+        modules.extend(other_programs(module).chain(counting_build(module)));
+    }
+    found
+}
+
+pub fn carried(module: &[u8]) -> Vec<tickbench_model::wasi::Carried> {
+    let listings = in_all_builds(module, tickbench_model::wasi::CARRIED_SECTION);
+    listings.into_iter().filter_map(|json| serde_json::from_slice(json).ok()).collect()
 }
 
 /// What decides a suite's times.
 pub fn timed_part(module: &[u8]) -> Vec<u8> {
-    without(module, &[ALLOCATIONS_SECTION, SOURCE_SECTION]).unwrap_or_else(|| module.to_vec())
+    without(module, &[ALLOCATIONS_SECTION, COMPILED_IN_SECTION, SOURCE_SECTION])
+        .unwrap_or_else(|| module.to_vec())
 }
 
 pub fn without_counting_build(module: &[u8]) -> Option<Vec<u8>> {

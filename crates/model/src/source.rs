@@ -44,6 +44,9 @@ pub const BENCH_FILE: &str = "./bench-file.js";
 /// The custom section in which a shared suite carries the text of its benchmark file, for its readers.
 pub const SOURCE_SECTION: &str = "tickbench-source";
 
+/// The custom section that lists the files and variables whose content is in a shared suite's code.
+pub const COMPILED_IN_SECTION: &str = "tickbench-compiled-in";
+
 /// Each custom section of this name holds another build to compare a suite with: its name, a zero byte and its module.
 pub const BUILD_SECTION: &str = "tickbench-build";
 

@@ -68,6 +68,12 @@ pub struct CarriedFile {
     pub has_content: bool,
 }
 
+impl CarriedFile {
+    pub fn whole(path: String, bytes: u64) -> CarriedFile {
+        CarriedFile { path, bytes, has_content: true }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::WasmTarget;

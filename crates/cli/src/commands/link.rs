@@ -2,7 +2,7 @@ use crate::outcome::Outcome;
 use crate::output;
 use anyhow::{Result, ensure};
 use std::path::Path;
-use tickbench_builder::{OpenedSuite, SuiteRequest, Variant};
+use tickbench_builder::{OpenedSuite, SuiteRequest, Variant, door};
 use tickbench_exchange::formats;
 use tickbench_exchange::formats::Kind;
 use tickbench_exchange::link::{COMFORTABLE_CHARS, Link, Subject};
@@ -35,9 +35,7 @@ pub fn link(
             "a link cannot hold a run over commits: write a page with `tickbench report --format html`"
         );
         say!("{}", shared::LEFT_OUT);
-        let link = Link::of_record(&record)?;
-        tickbench_builder::say_what_it_carries(&link);
-        link
+        Link::of_record(&record)?
     } else {
         OpenedSuite::open(request, None)?.build_link(false, variants)?
     };
@@ -45,7 +43,7 @@ pub fn link(
         !is_source_only || matches!(link.subject, Subject::Snippet(_)),
         "--source-only is for a snippet: this has no source to carry"
     );
-    let link = link.for_sharing(is_source_only);
+    let link = door::link(link.for_sharing(is_source_only))?;
     let url = format!("{base}#{}", link.encode()?);
     if link.lacks_rust_build() {
         say!("{}", shared::SOURCE_ONLY);

@@ -7,7 +7,7 @@ use crate::targets::{Started, TargetOptions};
 use anyhow::{Result, ensure};
 use std::path::{Path, PathBuf};
 use tickbench_abi::settings::Settings;
-use tickbench_builder::{OpenedSuite, SuiteRequest};
+use tickbench_builder::{OpenedSuite, SuiteRequest, door};
 use tickbench_model::record::{Record, Role};
 use tickbench_report::profile;
 use tickbench_report::render::Format;
@@ -29,7 +29,7 @@ pub fn profile(options: ProfileOptions) -> Result<Outcome> {
         .map(Path::new)
         .filter(|path| path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("json")));
     Destinations::new(Format::Text, options.record_path.clone(), None, None).check(name.as_deref())?;
-    let record = stored.map_or_else(|| sampled(&options), output::read_record)?;
+    let record = door::record(stored.map_or_else(|| sampled(&options), output::read_record)?);
     ensure!(
         !record.profiles.is_empty(),
         if stored.is_some() { "this record holds no profile" } else { "no case ran" }

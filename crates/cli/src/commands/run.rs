@@ -7,8 +7,9 @@ use crate::targets::TargetOptions;
 use anyhow::{Result, ensure};
 use std::path::PathBuf;
 use tickbench_abi::settings::Settings;
-use tickbench_builder::{OpenedSuite, Origin, SuiteRequest};
+use tickbench_builder::{OpenedSuite, Origin, SuiteRequest, door};
 use tickbench_engine::drive::Ended;
+use tickbench_exchange::link::Link;
 use tickbench_model::plan::Plan;
 use tickbench_report::render::printable;
 use tickbench_report::results::Results;
@@ -52,9 +53,7 @@ pub fn run(options: &RunOptions) -> Result<Outcome> {
     measuring::remark_on_sides(&suite);
 
     if options.destinations.record_path.is_some() {
-        let link = suite.link(&record.title, settings);
-        record.link = link.as_ref().and_then(|link| link.encode().ok());
-        link.iter().filter(|_| record.link.is_some()).for_each(tickbench_builder::say_what_it_carries);
+        record.link = suite.link(&record.title, settings).and_then(for_record);
     }
     let Ended { mut record, halt, finished_targets } = measuring::run(record, &mut targets)?;
     // Browsers are closed before the report is printed.
@@ -62,6 +61,7 @@ pub fn run(options: &RunOptions) -> Result<Outcome> {
     if let Origin::Lesson(lesson, _) = &suite.origin {
         record.findings = lesson.findings(&record, &finished_targets);
     }
+    let record = door::record(record);
     let report = Results::of(&record).report();
     options.destinations.write(&record, &report)?;
     if let Some(cause) = halt {
@@ -82,6 +82,13 @@ pub fn run(options: &RunOptions) -> Result<Outcome> {
     Ok(outcome)
 }
 
+/// A record goes without code that is too big for a link, or that may not leave the machine.
+fn for_record(link: Link) -> Option<String> {
+    link.encode().ok()?;
+    let cleared = door::link(link).inspect_err(|cause| say!("The record goes without its code: {cause}."));
+    cleared.ok()?.encode().ok()
+}
+
 fn over_commits(
     suite: &OpenedSuite,
     range: Option<Span>,
@@ -98,8 +105,11 @@ fn over_commits(
     let kept = dir.map(folder::Folder::read).unwrap_or_default();
     let pinned = options.compared_with.against.as_deref().or(kept.pinned_hash());
     let record = history::run(suite, &range.unwrap_or(Span::Head { pinned }), &options.targets, settings)?;
+    let record = door::record(record);
     let added = dir.map_or(Ok(()), |dir| folder::add(dir, &record));
-    options.destinations.write(&record, &tickbench_report::history::report(std::slice::from_ref(&record)))?;
+    options
+        .destinations
+        .write(&record, &tickbench_report::history::report(std::slice::from_ref(&*record)))?;
     added.map(|()| Outcome::Success)
 }
 

@@ -4,7 +4,7 @@ use crate::targets::TargetOptions;
 use crate::tuning::{self, TuneRequest};
 use anyhow::Result;
 use std::time::Duration;
-use tickbench_builder::{OpenedSuite, SuiteRequest, Switches};
+use tickbench_builder::{OpenedSuite, SuiteRequest, Switches, door};
 use tickbench_model::plan::Plan;
 use tickbench_report::results::Results;
 
@@ -28,7 +28,7 @@ pub fn tune(options: TuneOptions) -> Result<Outcome> {
         own_switches: options.own_switches,
         budget: budget.map(|ns| Duration::from_nanos(ns as u64)),
     };
-    let record = tuning::tune(OpenedSuite::open(&options.suite, None)?, &request)?;
+    let record = door::record(tuning::tune(OpenedSuite::open(&options.suite, None)?, &request)?);
     options.destinations.write(&record, &Results::of(&record).report())?;
     Ok(Outcome::Success)
 }

@@ -6,6 +6,7 @@ use crate::output::read_record;
 use anyhow::{Context, Result};
 use std::fs;
 use std::path::{Path, PathBuf};
+use tickbench_builder::door::ClearedRecord;
 use tickbench_model::record::Record;
 use tickbench_report::render::printable;
 use tickbench_report::summary::Report;
@@ -58,7 +59,7 @@ pub fn check_writable(dir: &Path) -> Result<()> {
     files::check_writable(&dir.join(new_token()))
 }
 
-pub fn add(dir: &Path, record: &Record) -> Result<()> {
+pub fn add(dir: &Path, record: &ClearedRecord) -> Result<()> {
     let newest = record
         .history
         .iter()
