@@ -3,9 +3,10 @@
 use anyhow::{Context, Result};
 use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
 use tickbench_embedded as embedded;
-use tickbench_system::files::write_if_changed;
+use tickbench_system::files::{self, write_if_changed};
 use tickbench_system::scratch;
 use tickbench_toolchain::cache_dir;
 
@@ -17,13 +18,25 @@ const LOCK: &str = "lock";
 /// A cache folder that no other process may use until this is dropped.
 pub struct Locked {
     pub path: PathBuf,
-    _lock: fs::File,
+    lock: fs::File,
 }
 
 impl Drop for Locked {
     fn drop(&mut self) {
-        let _ = fs::write(self.path.join(LOCK), size_bytes(&self.path).to_string());
+        let _ = note_size(&self.lock, size_bytes(&self.path));
     }
+}
+
+/// Windows cannot lock a file that is open only for appending.
+fn open_lock(folder: &Path) -> io::Result<fs::File> {
+    fs::File::options().create(true).truncate(false).read(true).write(true).open(folder.join(LOCK))
+}
+
+/// Through the handle that holds the lock, since Windows lets no other write to the file.
+fn note_size(mut lock: &fs::File, bytes: u64) -> io::Result<()> {
+    lock.set_len(0)?;
+    lock.rewind()?;
+    lock.write_all(bytes.to_string().as_bytes())
 }
 
 fn size_bytes(folder: &Path) -> u64 {
@@ -54,8 +67,8 @@ fn prune(cache: &Path, most_bytes: u64) {
     folders.sort();
     let mut kept_bytes = 0;
     for (_, folder) in folders.into_iter().rev() {
-        let Ok(lock) = fs::File::open(folder.join(LOCK)) else { continue };
-        let known = std::io::read_to_string(&lock).ok().and_then(|text| text.parse().ok());
+        let Ok(lock) = open_lock(&folder) else { continue };
+        let known = io::read_to_string(&lock).ok().and_then(|text| text.parse().ok());
         let bytes = known.unwrap_or_else(|| size_bytes(&folder));
         kept_bytes += bytes;
         // A run keeps its programs in a scratch folder there, after it has let go of the lock.
@@ -63,9 +76,9 @@ fn prune(cache: &Path, most_bytes: u64) {
             || lock.try_lock().is_ok() && !children(&folder).any(|path| is_named(&path, scratch::PREFIX));
         if kept_bytes > most_bytes && bytes > 0 && is_free() {
             for path in children(&folder).filter(|path| !path.ends_with(LOCK)) {
-                let _ = fs::remove_dir_all(&path).or_else(|_| fs::remove_file(&path));
+                files::remove(&path);
             }
-            let _ = fs::write(folder.join(LOCK), "0");
+            let _ = note_size(&lock, 0);
         }
     }
 }
@@ -79,9 +92,9 @@ pub fn fingerprint(of: impl Hash) -> String {
 pub fn folder(name: &str) -> Result<Locked> {
     let path = cache_dir().join(concat!("builds-", env!("CARGO_PKG_VERSION"))).join(name);
     fs::create_dir_all(&path).with_context(|| format!("cannot make {}", path.display()))?;
-    let lock = fs::File::options().create(true).append(true).open(path.join(LOCK))?;
-    lock.lock()?;
-    Ok(Locked { path: dunce::canonicalize(path)?, _lock: lock })
+    let lock = open_lock(&path).and_then(|lock| lock.lock().map(|()| lock));
+    let lock = lock.with_context(|| format!("cannot lock {}", path.display()))?;
+    Ok(Locked { path: dunce::canonicalize(path)?, lock })
 }
 
 /// Locks the cache folder that we keep for one of the user's folders.
@@ -112,6 +125,19 @@ pub fn libraries() -> Result<PathBuf> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    /// An append-only handle, which Windows cannot lock, could not read.
+    #[test]
+    fn the_handle_that_holds_the_lock_reads_and_replaces_the_size() {
+        let folder = tempfile::tempdir().unwrap();
+        fs::write(folder.path().join(LOCK), "12345").unwrap();
+        let lock = open_lock(folder.path()).unwrap();
+        lock.lock().unwrap();
+        assert_eq!(io::read_to_string(&lock).unwrap(), "12345");
+        note_size(&lock, 7).unwrap();
+        drop(lock);
+        assert_eq!(fs::read_to_string(folder.path().join(LOCK)).unwrap(), "7");
+    }
 
     #[test]
     fn the_oldest_go_unless_they_are_in_use() {

@@ -8,6 +8,8 @@ use std::io::{ErrorKind, Read, Write};
 use std::path::Path;
 use tickbench_exchange::read_error::{MAX_FILE_BYTES, ReadError};
 
+pub(crate) const TEMP_PREFIX: &str = "tickbench-";
+
 /// A closed pipe is not an error: `head` closes it once it has read enough.
 pub fn print(text: &str) -> Result<()> {
     match std::io::stdout().lock().write_all(text.as_bytes()) {
@@ -84,6 +86,11 @@ pub fn copy(from: &Path, to: &Path) -> Result<()> {
     fs::copy(from, to)
         .map(drop)
         .with_context(|| format!("cannot copy {} to {}", from.display(), to.display()))
+}
+
+/// A file, or a folder with all that is in it, as far as that can be done.
+pub fn remove(path: &Path) {
+    let _ = fs::remove_dir_all(path).or_else(|_| fs::remove_file(path));
 }
 
 /// For a folder of our own. It leaves an equal file alone, so that cargo does not rebuild from it.

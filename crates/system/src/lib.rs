@@ -5,3 +5,4 @@ pub mod interrupt;
 pub mod process;
 mod say;
 pub mod scratch;
+pub mod watchdog;

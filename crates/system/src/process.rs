@@ -1,8 +1,11 @@
 //! A child process, with all that it starts, that does not outlive its handle.
 
+use crate::interrupt;
+use crate::watchdog::{Leftover, Watched};
 use process_wrap::std::{ChildWrapper, CommandWrap};
 use std::io::{self, Read};
 use std::process::{ChildStderr, ChildStdout, Command, ExitStatus, Stdio};
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
@@ -15,6 +18,7 @@ pub struct Process {
     /// How long it may take to clean up after itself before it is killed.
     #[cfg_attr(not(unix), expect(dead_code, reason = "only Unix can ask a process to end"))]
     grace: Duration,
+    _group: Watched,
 }
 
 /// In a group of its own, Ctrl-C reaches only us, and one signal reaches all of it.
@@ -27,7 +31,8 @@ fn in_own_group(command: Command) -> CommandWrap {
     command
 }
 
-/// Runs a command while `read` takes its output. With a deadline, that or Ctrl-C ends it and all that it has started.
+/// Runs a command while `read` takes its output. Ctrl-C ends it. With a deadline, so do that and a stop of the work.
+/// Without one it stays in our group, where it can ask for a password.
 pub fn read_until<T: Send>(
     mut command: Command,
     deadline: Option<Instant>,
@@ -37,15 +42,19 @@ pub fn read_until<T: Send>(
     let mut child = if deadline.is_some() { in_own_group(command) } else { command.into() }.spawn()?;
     let (stdout, stderr) = child.stdout().take().zip(child.stderr().take()).expect("they were piped");
     std::thread::scope(|scope| {
-        let reader = scope.spawn(|| read(stdout, stderr));
-        while let Some(deadline) = deadline.filter(|_| !reader.is_finished()) {
-            if Instant::now() > deadline || crate::interrupt::happened() {
+        let (sender, receiver) = mpsc::channel();
+        scope.spawn(move || drop(sender.send(read(stdout, stderr))));
+        loop {
+            match receiver.recv_timeout(interrupt::POLL) {
+                Ok(output) => return Ok((child.wait()?, output)),
+                Err(RecvTimeoutError::Disconnected) => unreachable!("reading does not panic"),
+                Err(RecvTimeoutError::Timeout) => {}
+            }
+            let is_late = deadline.is_some_and(|deadline| Instant::now() > deadline || interrupt::happened());
+            if is_late || interrupt::was_ctrl_c() {
                 let _ = child.start_kill();
             }
-            std::thread::sleep(crate::interrupt::POLL);
         }
-        let output = reader.join().expect("reading does not panic");
-        Ok((child.wait()?, output))
     })
 }
 
@@ -54,7 +63,7 @@ impl Process {
         command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped());
         let mut child = in_own_group(command).spawn()?;
         let stderr_tail = child.stderr().take().map(|stderr| std::thread::spawn(|| tail(stderr)));
-        Ok(Process { child, stderr_tail, grace })
+        Ok(Process { _group: Watched::new(Leftover::ProcessGroup(child.id())), child, stderr_tail, grace })
     }
 
     /// Best effort: a lower limit that is already in place stays.
@@ -94,6 +103,16 @@ impl Process {
         while self.exit_status().is_none() && Instant::now() < until {
             std::thread::sleep(Duration::from_micros(500));
         }
+    }
+
+    /// The same, unless Ctrl-C comes first.
+    pub fn wait_for_work(&mut self, limit: Duration) -> Result<(), interrupt::Interrupted> {
+        let until = Instant::now() + limit;
+        while self.exit_status().is_none() && Instant::now() < until {
+            self.wait_for_exit(interrupt::POLL);
+            interrupt::check()?;
+        }
+        Ok(())
     }
 
     /// Whether it has ended, and all that share its stderr too.

@@ -1,23 +1,16 @@
 //! A temporary folder that goes even if the command is killed.
 
-use crate::process::Process;
+use crate::files;
+use crate::watchdog::{Leftover, Watched};
 use anyhow::{Context, Result};
 use std::path::{Path, PathBuf};
 
-pub const PREFIX: &str = "tickbench-";
+pub const PREFIX: &str = files::TEMP_PREFIX;
 
 pub struct Scratch {
-    folder: tempfile::TempDir,
-    cleaner: Option<Process>,
-}
-
-/// Starts a shell that removes the folder when its input closes. That also happens if we are killed, when nothing is
-/// dropped.
-fn cleaner(folder: &Path, process_group: Option<u32>) -> Result<Option<Process>> {
-    const SCRIPT: &str = r#"read -r _; [ -z "$2" ] || kill -KILL "-$2"; sleep 1; rm -rf "$1""#;
-    let mut shell = std::process::Command::new("sh");
-    shell.args(["-c", SCRIPT, "sh"]).arg(folder).args(process_group.map(|id| id.to_string()));
-    Ok(cfg!(unix).then(|| Process::spawn(shell, std::time::Duration::ZERO)).transpose()?)
+    path: PathBuf,
+    is_kept: bool,
+    _watched: Watched,
 }
 
 impl Scratch {
@@ -28,20 +21,28 @@ impl Scratch {
     pub fn named_in(prefix: &str, parent: &Path) -> Result<Scratch> {
         let folder = tempfile::Builder::new().prefix(prefix).tempdir_in(parent);
         let folder = folder.with_context(|| format!("cannot make a folder in {}", parent.display()))?;
-        Ok(Scratch { cleaner: cleaner(folder.path(), None)?, folder })
+        Ok(Scratch::at(folder.keep()))
+    }
+
+    /// For a file or folder that the caller is about to make. Nothing of the user's may be there.
+    pub fn at(path: PathBuf) -> Scratch {
+        Scratch { _watched: Watched::new(Leftover::Path(path.clone().into())), path, is_kept: false }
     }
 
     pub fn path(&self) -> &Path {
-        self.folder.path()
+        &self.path
     }
 
-    /// For a process that writes here, and would not end with us by itself.
-    pub fn ends_with_us(&mut self, user: &Process) -> Result<()> {
-        self.cleaner = cleaner(self.folder.path(), Some(user.id()))?;
-        Ok(())
+    pub fn keep(mut self) -> PathBuf {
+        self.is_kept = true;
+        self.path.clone()
     }
+}
 
-    pub fn keep(self) -> PathBuf {
-        self.folder.keep()
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        if !self.is_kept {
+            files::remove(&self.path);
+        }
     }
 }

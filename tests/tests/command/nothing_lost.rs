@@ -202,3 +202,47 @@ fn a_killed_command_leaves_no_spinning_fork_and_no_folder() {
         });
     }
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_stopped_command_leaves_no_tool_running_however_it_was_started() {
+    // It stands in for a tool that takes long, has a child, and has written to the temporary folder that it was given.
+    let tool = "#!/bin/sh\nsleep 600 &\ncase $TMPDIR in */tickbench-*) : > $TMPDIR/part;; esac\n: > $DESK/started\nwait";
+    let c = "language = 'c'\n[[case]]\nname = 'a'\ncode = ''";
+    for (variable, snippet, signal) in
+        [("CC", c, "-KILL"), ("CC", c, "-INT"), ("RUSTC", SNIPPET, "-KILL"), ("RUSTC", SNIPPET, "-TERM")]
+    {
+        let desk = Desk::default();
+        desk.write("s.toml", snippet);
+        let path = desk.write("tool", tool);
+        std::fs::set_permissions(&path, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+        std::fs::create_dir(desk.path().join("tmp")).unwrap();
+        let mut command = desk.command("run s.toml --on native");
+        command.env(variable, &path).env("DESK", desk.path()).env("TMPDIR", desk.path().join("tmp"));
+        let mut child = command.stderr(Stdio::null()).spawn().unwrap();
+        wait_until("the tool to start", || desk.path().join("started").exists());
+        finish(Command::new("kill").args([signal, &child.id().to_string()])).exits(0);
+        child.wait().unwrap();
+        let has_desk = |entry: std::fs::DirEntry| {
+            let variables = std::fs::read(entry.path().join("environ")).unwrap_or_default();
+            String::from_utf8_lossy(&variables).contains(&format!("DESK={}\0", desk.path().display()))
+        };
+        wait_until("everything to go", || {
+            !std::fs::read_dir("/proc").unwrap().flatten().any(has_desk)
+                && desk.path().join("tmp").read_dir().unwrap().count() == 0
+        });
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_new_suite_that_does_not_fit_on_the_disk_leaves_nothing() {
+    let desk = Desk::default();
+    std::fs::create_dir(desk.path().join("empty")).unwrap();
+    for name in ["missing", "empty"] {
+        let mut shell = Command::new("sh");
+        shell.current_dir(desk.path()).args(["-c", "trap '' XFSZ; ulimit -f 4; exec \"$0\" new $1"]);
+        finish(shell.arg(tickbench_tests::command::program()).arg(name)).refuses("cannot write");
+        desk.run(&format!("new {name}")).exits(0);
+    }
+}

@@ -1,11 +1,17 @@
 use crate::outcome::Outcome;
 use anyhow::{Result, ensure};
-use std::path::Path;
+use std::io::ErrorKind;
+use std::path::{Component, Path};
 use tickbench_embedded as embedded;
 use tickbench_system::files::write_if_changed;
 use tickbench_system::say;
+use tickbench_system::scratch::Scratch;
 
 pub fn new(dir: &Path) -> Result<Outcome> {
+    // Once `missing` is made, `missing/..` would name a folder that is in use.
+    let mut missing = dir.ancestors().take_while(|folder| !folder.exists());
+    let goes_back = missing.any(|folder| folder.components().next_back() == Some(Component::ParentDir));
+    ensure!(!goes_back, "{} leads through a folder that does not exist", dir.display());
     let is_free = !dir.exists() || dir.read_dir().is_ok_and(|mut entries| entries.next().is_none());
     ensure!(is_free, "{} already exists and is not an empty folder", dir.display());
     let folder = std::path::absolute(dir)?.file_name().unwrap_or_default().to_string_lossy().into_owned();
@@ -34,15 +40,28 @@ tickbench = {{ path = "vendor/tickbench" }}
 exclude = ["vendor"]
 "#
     );
+    let unfinished = all_that_is_new(dir);
     write_if_changed(&dir.join("Cargo.toml"), manifest.as_bytes())?;
     write_if_changed(&dir.join("src/main.rs"), include_bytes!("../../template/main.rs"))?;
     write_if_changed(&dir.join(".gitignore"), b"/target\n/.tickbench-baselines\n")?;
     for (path, bytes) in embedded::LIBRARIES.iter().filter(|(path, _)| !path.starts_with("harnesses")) {
         write_if_changed(&dir.join("vendor").join(path), bytes)?;
     }
+    for part in unfinished {
+        part.keep();
+    }
     say!(
         "Made a suite. Edit its src/main.rs, and run it with\n    tickbench run {:?} --on native,chromium",
         dir
     );
     Ok(Outcome::Success)
+}
+
+/// Half a suite would stand in the way of the next try, so this goes unless all of it gets written.
+fn all_that_is_new(dir: &Path) -> Vec<Scratch> {
+    let is_missing =
+        |path: &Path| path.symlink_metadata().is_err_and(|error| error.kind() == ErrorKind::NotFound);
+    let parts = ["Cargo.toml", "src", ".gitignore", "vendor"].map(|name| dir.join(name));
+    let paths = if dir.exists() { parts.into() } else { vec![dir.to_owned()] };
+    paths.into_iter().filter(|path| is_missing(path)).map(Scratch::at).collect()
 }

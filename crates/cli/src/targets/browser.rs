@@ -127,7 +127,7 @@ pub fn launch(kind: TargetKind, program: &Path, url: &str, may_sample: bool) -> 
     let confined = confined_folder(kind, program, "/snap/bin".as_ref())
         .and_then(|folder| Some(env::home_dir()?.join(folder)));
     confined.iter().try_for_each(fs::create_dir_all)?;
-    let mut profile = Scratch::new_in(&confined.clone().unwrap_or_else(env::temp_dir))?;
+    let profile = Scratch::new_in(&confined.clone().unwrap_or_else(env::temp_dir))?;
     let mut command = Command::new(program);
     match kind {
         TargetKind::Chromium => {
@@ -170,7 +170,6 @@ pub fn launch(kind: TargetKind, program: &Path, url: &str, may_sample: bool) -> 
         .arg(url);
     let process = Process::spawn(command, Duration::from_secs(2))
         .with_context(|| format!("cannot start {}", program.display()))?;
-    profile.ends_with_us(&process)?;
     Ok(Browser { process, profile })
 }
 
