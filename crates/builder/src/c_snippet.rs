@@ -1,24 +1,24 @@
 //! Compiles a snippet's C or C++ program: for wasm with the page's clang, and natively with this machine's compiler.
 
+mod native_compiler;
+
 use crate::clang::{self, Packed};
 use crate::origin::SuiteRequest;
 use crate::product::{Build, Needs, Program};
 use crate::provenance::{self, Compilation};
 use crate::switches::Switches;
 use anyhow::{Context, Result, anyhow, ensure};
+use native_compiler::NativeCompiler;
 use serde_json::json;
-use std::ffi::OsString;
 use std::io::Read;
-use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 use std::{env, fs};
-use tickbench_abi::protocol::Language;
 use tickbench_embedded as embedded;
 use tickbench_model::snippet::Snippet;
 use tickbench_model::source::{Module, Source};
-use tickbench_prepare::c::{Job, explain};
+use tickbench_prepare::c::{Job, LINUX_FLAGS, explain};
 use tickbench_system::scratch::Scratch;
 use tickbench_system::{interrupt, process};
 
@@ -26,25 +26,33 @@ const TIME_LIMIT: Duration = Duration::from_secs(120);
 const MOST_SAID_BYTES: u64 = 1 << 20;
 
 pub fn build(program: &Snippet, needs: Needs, switches: &Switches, request: &SuiteRequest) -> Result<Build> {
-    let compilation = Compilation { switches, profile: Vec::new(), rustflags: Vec::new() };
+    let compiler = needs.native.then(|| NativeCompiler::find(program.language)).transpose()?;
+    let level = compiler.as_ref().and_then(NativeCompiler::opt_level);
+    let profile = level.map(|level| format!("opt-level={level} natively")).into_iter().collect();
+    let compilation = Compilation { switches, profile, rustflags: Vec::new() };
     let mut build =
         Build { description: provenance::describe(request, Some(compilation)), ..Build::default() };
-    if needs.native {
-        build.native = Ok(library(program, switches)?);
+    let mut flags = switches.c_flags()?;
+    if request.keeps_assertions {
+        flags.push("-UNDEBUG".into());
+        build.description += ", with assertions";
+    }
+    if let Some(compiler) = compiler {
+        build.native = Ok(library(program, &compiler, &flags)?);
     }
     if needs.wasm {
-        build.browser = Some(Source::Module(Module(module(program, switches)?)));
+        flags.extend(switches.target_features().iter().map(|feature| format!("-m{feature}")));
+        build.browser = Some(Source::Module(Module(module(program, flags)?)));
         build.description += &format!(", {} for wasm", clang::VERSION);
     }
     Ok(build)
 }
 
-fn module(program: &Snippet, switches: &Switches) -> Result<Vec<u8>> {
+fn module(program: &Snippet, flags: Vec<String>) -> Result<Vec<u8>> {
     let node =
         which::which("node").context("C and C++ are compiled for wasm in Node.js, which is not installed")?;
     let mut job = Job::for_wasm(program);
-    job.flags.extend(switches.c_flags()?);
-    job.flags.extend(switches.target_features().iter().map(|feature| format!("-m{feature}")));
+    job.flags.extend(flags);
     let folder = Scratch::new_in(&env::temp_dir())?;
     embedded::write_scripts(folder.path())?;
     fs::write(
@@ -58,47 +66,28 @@ fn module(program: &Snippet, switches: &Switches) -> Result<Vec<u8>> {
     Ok(fs::read(folder.path().join("snippet.wasm"))?)
 }
 
-fn library(program: &Snippet, switches: &Switches) -> Result<Program> {
-    let (compiler, job) = (native_compiler(program.language)?, Job::of(program));
+fn library(program: &Snippet, compiler: &NativeCompiler, flags: &[String]) -> Result<Program> {
+    let job = Job::of(program);
     let folder = Scratch::new_in(&env::temp_dir())?;
     let path = folder.path().join(format!("snippet{}", env::consts::DLL_SUFFIX));
     fs::write(folder.path().join(job.file_name), &job.source)?;
-    let mut command = Command::new(&compiler);
-    command.current_dir(folder.path()).env("LC_ALL", "C").args(&job.flags).args(switches.c_flags()?);
+    let mut command = compiler.command(&job.flags);
+    command.current_dir(folder.path()).env("LC_ALL", "C").env("TMPDIR", folder.path()).args(flags);
     command.args(["-shared", job.file_name, "-o"]).arg(&path);
     if cfg!(unix) {
         command.args(["-fPIC", "-lm"]);
     }
     if cfg!(target_os = "linux") {
-        // A function that is declared and never defined is then an error now, and not at its first call.
-        command.arg("-Wl,--no-undefined");
+        command.args(LINUX_FLAGS);
     }
     compile(program, command)?;
     Ok(Program {
         path,
         loader: Some(Program::loader()?),
-        compiler: version(&compiler),
+        compiler: compiler.description(),
         _copy: Some(Arc::new(folder)),
         ..Program::default()
     })
-}
-
-/// clang if it is there, since the wasm is clang's too.
-fn native_compiler(language: Language) -> Result<PathBuf> {
-    let (variable, usual) =
-        if language == Language::Cpp { ("CXX", ["clang++", "c++"]) } else { ("CC", ["clang", "cc"]) };
-    let names = env::var_os(variable).map_or(usual.map(OsString::from).into(), |chosen| vec![chosen]);
-    names.iter().find_map(|name| which::which(name).ok()).with_context(|| {
-        format!("running this natively needs clang or gcc. Install one or set {variable} to its path, or use --on chromium")
-    })
-}
-
-fn version(compiler: &Path) -> String {
-    let ask = |flags: &[&str]| {
-        Command::new(compiler).args(flags).output().map(|output| output.stdout).unwrap_or_default()
-    };
-    let name = if String::from_utf8_lossy(&ask(&["--version"])).contains("clang") { "clang" } else { "gcc" };
-    format!("{name} {}", String::from_utf8_lossy(&ask(&["-dumpversion"])).trim())
 }
 
 fn compile(program: &Snippet, command: Command) -> Result<()> {

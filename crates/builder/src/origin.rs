@@ -60,6 +60,8 @@ pub struct SuiteRequest {
     pub deadline: Option<std::time::Instant>,
     /// Rust is built a second time, to count allocations.
     pub counts_allocations: bool,
+    /// C and C++ are built with their assertions, since nothing is timed.
+    pub keeps_assertions: bool,
     /// For the earlier side: the commit that was written out.
     pub commit: Option<String>,
     /// Rust from a link may run natively without a question.

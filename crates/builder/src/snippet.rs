@@ -4,12 +4,13 @@ use crate::origin::SuiteRequest;
 use crate::product::{Build, Needs};
 use crate::switches::Switches;
 use crate::{bundle, c_snippet, rust_snippet};
-use anyhow::{Result, anyhow};
+use anyhow::{Result, ensure};
 use std::path::Path;
 use tickbench_abi::protocol::Language;
 use tickbench_exchange::programs::{self, BuiltProgram};
 use tickbench_model::snippet::Snippet;
 use tickbench_model::source::Source;
+use tickbench_system::interrupt;
 
 fn name_of(position: usize) -> String {
     if position == 0 { String::new() } else { format!("program {}", position + 1) }
@@ -23,7 +24,7 @@ pub fn builds(
     switches: &Switches,
     request: &SuiteRequest,
 ) -> Result<Vec<Build>> {
-    let mut builds = Vec::new();
+    let (mut builds, mut errors) = (Vec::new(), Vec::new());
     for (position, program) in snippet.programs().into_iter().enumerate() {
         let name = name_of(position);
         let build = match (program.language, dir) {
@@ -39,9 +40,14 @@ pub fn builds(
             (_, Some(dir)) => bundle::snippet(&program, dir),
             (_, None) => Build::of_source(Source::Snippet(program.clone())),
         };
-        let build = build.map_err(|cause| anyhow!(snippet.naming_setups(&program, &format!("{cause:#}"))))?;
-        builds.push(Build { name, program: Some(program), ..build });
+        match build {
+            Ok(build) => builds.push(Build { name, program: Some(program), ..build }),
+            Err(cause) => errors.push(snippet.naming_setups(&program, &format!("{cause:#}"))),
+        }
+        interrupt::check()?;
     }
+    errors.dedup();
+    ensure!(errors.is_empty(), errors.join("\n\n"));
     Ok(builds)
 }
 

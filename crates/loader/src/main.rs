@@ -3,8 +3,10 @@
 
 #[cfg(not(target_family = "wasm"))]
 mod library;
+#[cfg(not(target_family = "wasm"))]
+mod memory;
 
 fn main() {
     #[cfg(not(target_family = "wasm"))]
-    tickbench::__private::start(|| Box::new(library::Cases));
+    tickbench::__private::start(|| Box::new(library::Cases::default()));
 }

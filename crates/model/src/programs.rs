@@ -30,7 +30,13 @@ impl Snippet {
     /// Each program as a snippet with one setup.
     pub fn programs(&self) -> Vec<Snippet> {
         let without_cases = Snippet { cases: Vec::new(), ..self.clone() };
-        self.cases_by_program().iter().map(|cases| without_cases.program_of(cases)).collect()
+        let mut programs: Vec<Snippet> =
+            self.cases_by_program().iter().map(|cases| without_cases.program_of(cases)).collect();
+        let language_of_each = self.language_of_each();
+        for program in programs.iter_mut().filter(|program| program.language.of_setup() != language_of_each) {
+            program.each.clear();
+        }
+        programs
     }
 
     fn program_of(&self, cases: &[&SnippetCase]) -> Snippet {
@@ -50,8 +56,8 @@ impl Snippet {
         let (setup, cases) = (self.setup_of(cases[0]).to_owned(), cases.iter().map(in_program).collect());
         let program = Snippet { language, setup, cases, ..self.clone() };
         if language.is_compiled() {
-            let (each, bundle, libraries) = Default::default();
-            Snippet { each, bundle, libraries, ..program }
+            let (bundle, libraries) = Default::default();
+            Snippet { bundle, libraries, ..program }
         } else {
             program
         }
@@ -90,5 +96,24 @@ mod tests {
         let outlines: Vec<String> = snippet.programs().iter().map(outline).collect();
         assert_eq!(outlines, ["C [int x;] ac", "Js [] be", "C [] d"]);
         assert_eq!(snippet.programs()[1].cases[1].language, Some(Language::Wat));
+    }
+
+    #[test]
+    fn the_snippets_each_goes_to_the_programs_of_one_language() {
+        let takers = |language: &str, script: &str| {
+            let case = |language: &str| {
+                format!("[[case]]\nname = '{language}'\nlanguage = '{language}'\ncode = '{script}'\n")
+            };
+            let cases = ["c", "cpp", "js", "rust"].map(case).concat();
+            let snippet =
+                Snippet::from_toml(&format!("language = '{language}'\neach = 'x'\n{cases}")).unwrap();
+            snippet.check().unwrap();
+            let programs = snippet.programs().into_iter().filter(|program| program.each == "x");
+            programs.map(|program| program.language).collect::<Vec<_>>()
+        };
+        assert_eq!(takers("c", "data[0]"), [Language::C]);
+        assert_eq!(takers("cpp", "inputs[0]"), [Language::Cpp]);
+        assert_eq!(takers("c", "input[0]"), [Language::Js]);
+        assert_eq!(takers("rust", "1"), [Language::Js]);
     }
 }

@@ -56,8 +56,10 @@ pub enum SnippetError {
     TooManyPrograms,
     #[error("calls_iter is for Rust, and \"{0}\" is in another language")]
     CallsIterOutsideRust(String),
-    #[error("each is for JavaScript. In Rust, set calls_iter and use b.iter_batched")]
-    EachWithoutJavaScript,
+    #[error("each is for JavaScript, C and C++. In Rust, set calls_iter and use b.iter_batched")]
+    EachInOtherLanguage,
+    #[error("no case is in the language of the snippet's each. Give it to the cases that need it")]
+    EachWithoutCase,
     #[error("dom is for JavaScript, and cannot share a snippet with Rust, C or C++")]
     DomWithCompiled,
     #[error("html and layout need dom = true")]
@@ -106,7 +108,7 @@ pub struct Snippet {
     pub language: Language,
     #[serde(skip_serializing_if = "String::is_empty")]
     pub setup: String,
-    /// Makes each call's `input`, untimed.
+    /// Runs untimed before each call. In JavaScript it returns the call's `input`, and in C it fills the setup's variables.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub each: String,
     /// Each fork is a frame, and not a worker.
@@ -218,6 +220,18 @@ impl Snippet {
         case.language.unwrap_or(self.language)
     }
 
+    /// What the snippet's own `each` is written in, types aside. It serves the cases in that language. In a snippet of
+    /// C or C++ it is JavaScript only if there is no such case, or if a script waits for it as its `input`.
+    pub fn language_of_each(&self) -> Language {
+        let is_c = matches!(self.language, Language::C | Language::Cpp)
+            && self.has_language(|own| own == self.language);
+        let waits_for_input = |case: &SnippetCase| {
+            let mut words = case.code.split(|c: char| !c.is_alphanumeric() && c != '_');
+            self.is_javascript(case) && case.each.trim().is_empty() && words.any(|word| word == "input")
+        };
+        if is_c && !self.cases.iter().any(waits_for_input) { self.language } else { Language::Js }
+    }
+
     /// Every piece of a program that is TypeScript.
     pub fn typescript_mut(&mut self) -> Vec<&mut String> {
         let language = self.language;
@@ -250,7 +264,8 @@ impl Snippet {
     /// Says why it cannot run, if it cannot.
     pub fn check(&self) -> Result<(), SnippetError> {
         self.check_cases()?;
-        self.check_javascript_keys()?;
+        self.check_each()?;
+        self.check_dom()?;
         self.check_params()?;
         Plan::parse(&self.settings())?;
         self.check_nesting()
@@ -281,11 +296,25 @@ impl Snippet {
         if self.cases_by_program().len() > MAX_PROGRAMS { Err(SnippetError::TooManyPrograms) } else { Ok(()) }
     }
 
-    fn check_javascript_keys(&self) -> Result<(), SnippetError> {
-        let has_stray_each = self.cases.iter().any(|case| !self.is_javascript(case) && !case.each.is_empty());
-        if has_stray_each || !self.each.is_empty() && !self.has_javascript() {
-            Err(SnippetError::EachWithoutJavaScript)
-        } else if self.dom && self.has_language(Language::is_compiled) {
+    fn check_each(&self) -> Result<(), SnippetError> {
+        let takes_each = |language| !matches!(language, Language::Rust | Language::Wat);
+        let language_of_each = self.language_of_each();
+        let shares_each =
+            |language: Language| takes_each(language) && language.of_setup() == language_of_each;
+        let is_unused = !self.each.is_empty() && !self.has_language(shares_each);
+        if self.cases.iter().any(|case| !case.each.is_empty() && !takes_each(self.language_of(case)))
+            || is_unused && !self.has_language(takes_each)
+        {
+            Err(SnippetError::EachInOtherLanguage)
+        } else if is_unused {
+            Err(SnippetError::EachWithoutCase)
+        } else {
+            Ok(())
+        }
+    }
+
+    fn check_dom(&self) -> Result<(), SnippetError> {
+        if self.dom && self.has_language(Language::is_compiled) {
             Err(SnippetError::DomWithCompiled)
         } else if !self.dom && (self.layout || !self.html.is_empty()) {
             Err(SnippetError::NeedsDom)
@@ -315,7 +344,8 @@ impl Snippet {
     }
 
     fn check_nesting(&self) -> Result<(), SnippetError> {
-        let shared = self.script_setups().map(|setup| ("setup", setup)).chain([("each", &self.each)]);
+        let each = Some(("each", &self.each)).filter(|_| self.language_of_each() == Language::Js);
+        let shared = self.script_setups().map(|setup| ("setup", setup)).chain(each);
         let cases = self.cases.iter().filter(|case| self.is_javascript(case));
         let own = cases.flat_map(|case| [(case.name.as_str(), &case.code), (case.name.as_str(), &case.each)]);
         for (piece, code) in shared.chain(own) {

@@ -1,7 +1,7 @@
 //! C and C++, and snippets of several languages.
 
 use crate::BRIEF;
-use tickbench_tests::command::{Desk, error, result};
+use tickbench_tests::command::{Desk, error, finish, result};
 
 #[test]
 fn four_languages_are_rivals_with_one_answer_and_the_compiled_ones_also_run_natively() {
@@ -41,6 +41,111 @@ fn a_c_case_gets_its_params_and_its_setup_and_fails_alone() {
         assert_eq!(error(&summary, "right", target), "");
         assert!(result(&summary, "other", target)["warnings"].to_string().contains("results-differ"));
         assert_ne!(error(&summary, "traps", target), "");
+    }
+}
+
+#[test]
+fn each_fills_the_input_of_every_call_and_no_assertion_is_timed() {
+    let desk = Desk::default();
+    desk.write(
+        "s.toml",
+        r##"
+        language = "c"
+        setup = """
+        #include <assert.h>
+        static inline void check(int n) { assert(n == 5); }
+        #undef NDEBUG
+        #include <assert.h>
+        int left;"""
+        each = "left = 1;"
+        case = [
+          { name = "shared", code = "assert(left-- == 1); return 1;" },
+          { name = "own", each = "left = 2;", code = "assert(left-- == 2); return 1;" },
+          { name = "released", code = "check(left); return 1;" },
+          { name = "asked for", code = "left++;\nassert(left == 5);" },
+        ]"##,
+    );
+    let summary = desk.run(&format!("run s.toml --on native,node {BRIEF}")).exits(1).json();
+    for target in ["native", "node"] {
+        assert_eq!(["shared", "own", "released"].map(|name| error(&summary, name, target)), [""; 3]);
+        let failure = error(&summary, "asked for", target);
+        assert!(failure.contains("line 2: assert(left == 5) failed"), "{failure}");
+    }
+}
+
+#[test]
+fn only_a_case_that_uses_up_its_input_changes_state_and_rivals_get_the_same_random_input() {
+    let desk = Desk::default();
+    desk.write(
+        "s.toml",
+        r##"
+        language = "cpp"
+        setup = """
+        #include <random>
+        unsigned left = 3000000, drawn = std::random_device{}();
+        char *untouched;
+        void setup() { untouched = new char[1 << 20]; }"""
+        case = [
+          { name = "drains", code = "while (black_box(left)) left--; return drawn;" },
+          { name = "refilled", each = "left = 30000;", code = "while (black_box(left)) left--; return drawn;" },
+          { name = "writes", code = "if (!left) return 0; for (int i = 0; i < 1 << 20; i += 4096) untouched[i] = 1; return drawn;" },
+        ]"##,
+    );
+    let summary = desk.run("run s.toml --on native,node -f 2 --out r.json --format json").exits(0).json();
+    for target in ["native", "node"] {
+        let is_flagged =
+            |name| result(&summary, name, target)["warnings"].to_string().contains("state-changes");
+        assert_eq!(["drains", "refilled", "writes"].map(is_flagged), [true, false, false], "{target}");
+    }
+    let record: serde_json::Value = serde_json::from_str(&desk.read("r.json")).unwrap();
+    for first_round in &record["rounds"].as_array().unwrap()[..2] {
+        let forks = first_round["forks"].as_array().unwrap();
+        let answers: Vec<&str> = forks.iter().filter_map(|fork| fork["answer"]["preview"].as_str()).collect();
+        assert_eq!(answers, [answers[0]; 3]);
+    }
+}
+
+#[test]
+fn the_compiler_may_have_arguments_and_gcc_runs_what_it_cannot_inline() {
+    let desk = Desk::default();
+    desk.write(
+        "s.toml",
+        r#"
+        language = "c"
+        params = { size = 100000 }
+        case = [
+          { name = "alloca", code = "char *bytes = __builtin_alloca(size); black_box(bytes)[0] = ONE;" },
+          { name = "goto", code = "static void *to[] = { &&a, &&b }; goto *to[size & 1]; a: return 1; b: return 2;" },
+        ]"#,
+    );
+    let run =
+        |compiler: &str| finish(desk.command("run s.toml -f 1 -i 1 -wi 0 -bs 1000").env("CC", compiler));
+    let said = run("env cc -DONE=1 -O2 -fwrapv").exits(0).stdout;
+    assert!(said.contains("opt-level=2 natively") && said.contains(" -fwrapv, "), "{said}");
+    run("no-such-cc -O2").refuses("CC is \"no-such-cc -O2\"");
+}
+
+#[test]
+fn every_programs_error_is_in_the_users_terms() {
+    let desk = Desk::default();
+    desk.write(
+        "s.toml",
+        r##"
+        params = { index = 1 }
+        case = [
+          { name = "a", language = "c", setup = "int lost(int);", code = "return lost(1);" },
+          { name = "b", language = "c", setup = "#include <strings.h>", code = "return 1;" },
+          { name = "c", language = "cpp", code = "if (index) return 0;\nreturn \"text\";" },
+        ]"##,
+    );
+    for target in ["native", "node"] {
+        let said = desk.run(&format!("run s.toml --on {target}")).exits(2).stderr;
+        let expected = [
+            "defines it\na, line 1",
+            "the param \"index\" needs another name",
+            "convert one of them\nc, line 2",
+        ];
+        assert_eq!(expected.map(|part| said.contains(part)), [true; 3], "{said}");
     }
 }
 

@@ -1,70 +1,169 @@
 //! A compiler's errors, worded by the user's own lines as Rust's are.
 
-use super::pieces;
-use super::tokens::stray_bracket;
-use std::collections::BTreeMap;
+use super::pieces::{PARAM_FILE_PREFIX, Piece};
+use super::tokens::{is_in_name, last_use, stray_bracket};
 use tickbench_model::snippet::Snippet;
 
 const MOST_ERRORS: usize = 5;
 const MOST_OTHER_LINES: usize = 8;
+/// What stands before a missing symbol in the words of GNU's linkers and of LLVM's.
+const MISSING_SYMBOL_MARKS: [&str; 2] = ["undefined reference to ", "undefined symbol: "];
+/// How gcc and clang begin to say that returns differ in type.
+const MIXED_RETURNS_MARKS: [&str; 2] =
+    ["inconsistent deduction for auto return type", "'auto' in return type deduced as"];
 
 struct Place<'a> {
-    piece: &'a str,
-    code: &'a str,
+    piece: &'a Piece<'a>,
     line: usize,
     /// In bytes, from 1.
     column: usize,
 }
 
-impl Place<'_> {
+impl<'a> Place<'a> {
+    fn at_offset(piece: &'a Piece, offset: usize) -> Place<'a> {
+        let before = &piece.code[..offset];
+        let line_start = before.rfind('\n').map_or(0, |end| end + 1);
+        Place { piece, line: before.split('\n').count(), column: offset - line_start + 1 }
+    }
+
+    /// The place that a line of the compiler's is about, if that is in the user's code.
+    fn of(said_line: &str, pieces: &'a [Piece]) -> Option<Place<'a>> {
+        let mut fields = said_line.splitn(4, ':');
+        // A header's error comes after "In file included from setup:1:".
+        let file = fields.next()?.rsplit(' ').next()?;
+        Some(Place {
+            piece: pieces.iter().find(|piece| piece.file == file)?,
+            line: fields.next()?.parse().ok()?,
+            column: fields.next().and_then(|column| column.parse().ok()).unwrap_or(1),
+        })
+    }
+
     /// An error just past a piece, where our own code takes over, belongs to its last line.
     fn under(&self, cause: &str) -> String {
-        let line = self.line.clamp(1, self.code.lines().count().max(1));
-        let text = self.code.lines().nth(line - 1).unwrap_or_default();
+        let Piece { name, code, .. } = self.piece;
+        let line = self.line.clamp(1, code.lines().count().max(1));
+        let text = code.lines().nth(line - 1).unwrap_or_default();
         let indent =
             text.char_indices().take_while(|(at, _)| line < self.line || at + 1 < self.column).count();
-        format!("{cause}\n{}, line {line}:\n    {text}\n    {}^", self.piece, " ".repeat(indent))
+        format!("{cause}\n{name}, line {line}:\n    {text}\n    {}^", " ".repeat(indent))
     }
 }
 
 /// `said` is what clang or gcc printed when it failed.
 pub fn explain(program: &Snippet, said: &str) -> String {
+    let pieces = Piece::all_of(program);
     // A bracket that is left open pairs with one of ours, and the compiler would point at our code.
-    if let Some(stray) = pieces(program).find_map(|(_, piece, code)| explain_brackets(piece, code)) {
+    if let Some(stray) = pieces.iter().find_map(explain_brackets) {
         return stray;
     }
-    let files: BTreeMap<String, (&str, &str)> =
-        pieces(program).map(|(file, piece, code)| (file, (piece, code))).collect();
-    let place_in = |said_line: &str| {
-        let mut fields = said_line.splitn(4, ':');
-        let &(piece, code) = files.get(fields.next()?)?;
-        Some(Place {
-            piece,
-            code,
-            line: fields.next()?.parse().ok()?,
-            column: fields.next()?.parse().unwrap_or(1),
-        })
-    };
-    // An error in a template or a macro comes with a note on where the user's code called for it.
-    let first_place = || said.lines().find_map(place_in);
-    let explained = |line: &str| {
-        let (_, cause) = line.split_once("error: ")?;
-        Some(place_in(line).or_else(first_place)?.under(cause))
-    };
-    let errors: Vec<String> = said.lines().filter_map(explained).take(MOST_ERRORS).collect();
+    let lines: Vec<&str> = said.lines().collect();
+    let with_notes: Vec<&[&str]> = lines.chunk_by(|_, next| !next.contains("error: ")).collect();
+    // The other errors follow from this one.
+    if let Some(clash) = with_notes.iter().find_map(|error| explain_param(error, &pieces)) {
+        return clash;
+    }
+    let mut errors: Vec<String> =
+        lines.iter().filter_map(|line| explain_missing_symbol(line, &pieces)).collect();
     if errors.is_empty() {
-        format!("the build failed: {}", said.lines().take(MOST_OTHER_LINES).collect::<Vec<_>>().join("\n"))
+        errors = with_notes.iter().filter_map(|error| explain_error(error, &lines, &pieces)).collect();
+    }
+    errors.dedup();
+    errors.truncate(MOST_ERRORS);
+    if errors.is_empty() {
+        format!("the build failed: {}", lines[..lines.len().min(MOST_OTHER_LINES)].join("\n"))
     } else {
         errors.join("\n\n")
     }
 }
 
-fn explain_brackets(piece: &str, code: &str) -> Option<String> {
-    let (before, rest) = code.split_at(stray_bracket(code)?);
-    let cause = match &rest[..1] {
+/// `error` is its line and the notes after it.
+fn explain_error(error: &[&str], all_lines: &[&str], pieces: &[Piece]) -> Option<String> {
+    let (_, mut cause) = error[0].split_once("error: ")?;
+    if MIXED_RETURNS_MARKS.iter().any(|mark| cause.starts_with(mark)) {
+        cause = "this has another type than an earlier `return`: convert one of them";
+    }
+    // An error in a template or a macro comes with a note on where the user's code called for it.
+    let place = error.iter().chain(all_lines).find_map(|line| Place::of(line, pieces))?;
+    Some(place.under(cause))
+}
+
+/// An error in the user's own code is shown there, even if a note points to a param.
+fn explain_param(error: &[&str], pieces: &[Piece]) -> Option<String> {
+    if !error[0].contains("error: ") || Place::of(error[0], pieces).is_some() {
+        return None;
+    }
+    let is_clash = |line: &&&str| line.contains("error: ") || line.contains("note: previous");
+    let line = error.iter().filter(is_clash).find_map(|line| line.strip_prefix(PARAM_FILE_PREFIX))?;
+    let (name, _) = line.split_once(':')?;
+    Some(format!(
+        "the param \"{name}\" needs another name: the language, or a header that the setup includes, has taken that one"
+    ))
+}
+
+/// A linker knows no lines, so the error goes where the name is last used.
+fn explain_missing_symbol(said_line: &str, pieces: &[Piece]) -> Option<String> {
+    let on_macos =
+        || Some(said_line.strip_suffix("\", referenced from:")?.trim_start_matches([' ', '"', '_']));
+    let symbol =
+        MISSING_SYMBOL_MARKS.iter().find_map(|mark| Some(said_line.split_once(mark)?.1)).or_else(on_macos)?;
+    let symbol = symbol.trim_matches(['`', '\'']);
+    let cause = format!("`{symbol}` is declared, but neither the setup nor the standard library defines it");
+    // In C++ it may be as long as `int space::name<int>(int)`.
+    let name = symbol.split(['(', '<', '[']).next()?.rsplit(|c| !is_in_name(c)).next()?;
+    let place =
+        pieces.iter().rev().find_map(|piece| Some(Place::at_offset(piece, last_use(piece.code, name)?)));
+    Some(place.map_or(cause.clone(), |place| place.under(&cause)))
+}
+
+fn explain_brackets(piece: &Piece) -> Option<String> {
+    let offset = stray_bracket(piece.code)?;
+    let cause = match &piece.code[offset..=offset] {
         open @ ("(" | "[" | "{") => format!("this `{open}` is never closed"),
         close => format!("this `{close}` does not match what was opened"),
     };
-    let (line, column) = (before.split('\n').count(), before.rsplit('\n').next()?.len() + 1);
-    Some(Place { piece, code, line, column }.under(&cause))
+    Some(Place::at_offset(piece, offset).under(&cause))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn explained(said: &str) -> String {
+        let text = "language = 'cpp'\nsetup = '#include <string.h>'\neach = 'x = 1;'\n\
+                    [[case]]\nname = 'a'\neach = 'y = 1;'\ncode = '''\nint b;\nreturn n::lost(1);'''";
+        explain(&Snippet::from_toml(text).unwrap(), said)
+    }
+
+    #[test]
+    fn a_missing_function_is_shown_where_it_is_called_whichever_linker_misses_it() {
+        let wordings = [
+            "snippet.cpp:(.text+0x1): undefined reference to `n::lost(int)'\ncollect2: error: ld returned 1 exit status",
+            "wasm-ld: error: /tmp/snippet.o: undefined symbol: n::lost(int)\nclang: error: linker command failed",
+            "Undefined symbols for architecture arm64:\n  \"n::lost(int)\", referenced from:",
+        ];
+        for said in wordings {
+            let expected = "`n::lost(int)` is declared, but neither the setup nor the standard library defines it\n\
+                            a, line 2:\n    return n::lost(1);\n              ^";
+            assert_eq!(explained(said), expected);
+        }
+    }
+
+    #[test]
+    fn a_param_is_blamed_only_for_its_name() {
+        let in_header = "In file included from setup:1:\n/usr/include/strings.h:68:14: error: 'index' redeclared\n\
+                         param-index:1:12: note: previous declaration of 'index'";
+        for said in [in_header, "param-index:1:12: error: expected identifier\ncase-1:2:1: error: unknown"] {
+            assert!(explained(said).starts_with("the param \"index\" needs another name"));
+        }
+        let in_case = "case-1:1:5: error: redefinition\nparam-b:1:12: note: previous definition is here";
+        assert!(explained(in_case).starts_with("redefinition\na, line 1:"));
+    }
+
+    #[test]
+    fn an_error_names_its_piece() {
+        assert!(explained("each-0:1:1: error: no x").starts_with("no x\neach, line 1:\n    x = 1;"));
+        assert!(explained("each-1:1:1: error: no y").starts_with("no y\neach of a, line 1:\n    y = 1;"));
+        let in_header = "In file included from setup:1:\n/usr/include/string.h:9:1: error: broken";
+        assert!(explained(in_header).starts_with("broken\nsetup, line 1:"));
+    }
 }

@@ -1,5 +1,5 @@
-// What a host calls: www/fork/c.js in wasm, and the loader crate natively. Builds are stored, so these never change.
-// Case 0 is the empty loop.
+// What a host calls: www/fork/c.js in wasm, and the loader crate natively. Builds are stored, so these never change, and
+// a host does without those that an older build lacks. Case 0 is the empty loop.
 
 // Nothing, past the last case.
 TICKBENCH_EXPORT(const char *, tickbench_name)(int tickbench_index) { return tickbench_cases[tickbench_index].name; }
@@ -7,7 +7,17 @@ TICKBENCH_EXPORT(const char *, tickbench_name)(int tickbench_index) { return tic
 // Why it cannot be set up, or nothing.
 TICKBENCH_EXPORT(const char *, tickbench_set_up)(void) {
   if (!tickbench_fault) { TICKBENCH_SETUP; }
+  tickbench_is_making_input = false;
   return tickbench_fault;
+}
+
+TICKBENCH_EXPORT(int, tickbench_has_each)(int tickbench_index) { return tickbench_cases[tickbench_index].each != 0; }
+
+// Fills the input of the next call.
+TICKBENCH_EXPORT(void, tickbench_each)(int tickbench_index) {
+  tickbench_is_making_input = true;
+  tickbench_cases[tickbench_index].each();
+  tickbench_is_making_input = false;
 }
 
 TICKBENCH_EXPORT(void, tickbench_run)(int tickbench_index, uint32_t tickbench_ops) { tickbench_cases[tickbench_index].timed_loop(tickbench_ops); }
@@ -15,19 +25,24 @@ TICKBENCH_EXPORT(void, tickbench_run)(int tickbench_index, uint32_t tickbench_op
 TICKBENCH_EXPORT(uintptr_t, tickbench_loop)(int tickbench_index) { return (uintptr_t)tickbench_cases[tickbench_index].timed_loop; }
 
 // Makes one call, and gives the kind of its result.
-TICKBENCH_EXPORT(int, tickbench_answer)(int tickbench_index) {
-  tickbench_kind = TICKBENCH_NONE;
-  tickbench_cases[tickbench_index].answer();
-  return tickbench_kind;
-}
+TICKBENCH_EXPORT(int, tickbench_answer)(int tickbench_index) { return tickbench_cases[tickbench_index].timed_loop(1); }
 
-TICKBENCH_EXPORT(unsigned long long, tickbench_answer_bits)(void) { return tickbench_bits.whole; }
+TICKBENCH_EXPORT(unsigned long long, tickbench_answer_bits)(void) { return tickbench_last.whole; }
 
 // These two are negative if the snippet does not say.
 TICKBENCH_EXPORT(double, tickbench_bytes)(void) { return TICKBENCH_BYTES; }
 TICKBENCH_EXPORT(double, tickbench_elements)(void) { return TICKBENCH_ELEMENTS; }
 
-#ifndef __wasm__
+#ifdef __wasm__
+// Weak, so that a module that allocates nothing gets no allocator.
+TICKBENCH_LINKAGE __attribute__((weak)) void *tickbench_malloc(size_t) TICKBENCH_FROM_LIBC(malloc);
+TICKBENCH_LINKAGE __attribute__((weak)) void tickbench_free(void *) TICKBENCH_FROM_LIBC(free);
+
+TICKBENCH_EXPORT(void, tickbench_grow_heap)(size_t tickbench_size) {
+  void *(*volatile tickbench_allocate)(size_t) = tickbench_malloc;
+  if (tickbench_allocate) tickbench_free(tickbench_allocate(tickbench_size));
+}
+#else
 // A listing finds a loop by its distance from this.
 TICKBENCH_EXPORT(uint32_t, tickbench_anchor)(void) { return 0x7469636B; }
 #endif

@@ -1,24 +1,38 @@
 //! The one source file, and the flags, that make a library of a C or C++ program. The page and the command both use them.
 
 mod errors;
+mod pieces;
 mod tokens;
 
 pub use errors::explain;
 
+use pieces::{PARAM_FILE_PREFIX, Piece};
 use serde::Serialize;
 use std::fmt::Write;
 use tickbench_abi::protocol::Language;
 use tickbench_model::snippet::{Snippet, Value};
 
-/// libc++ for wasm has no exceptions, and native code must be like it. The warnings are about code that would time
-/// something other than it says.
-const FLAGS: [&str; 5] =
-    ["-O3", "-fno-exceptions", "-Werror=return-type", "-fvisibility=hidden", "-fdiagnostics-color=never"];
+/// A release build. libc++ for wasm has no exceptions, and native code must be like it. The warnings are about code
+/// that would time something other than it says.
+const FLAGS: [&str; 6] = [
+    "-O3",
+    "-DNDEBUG",
+    "-fno-exceptions",
+    "-Werror=return-type",
+    "-fvisibility=hidden",
+    "-fdiagnostics-color=never",
+];
 const C_FLAGS: [&str; 3] = ["-std=gnu17", "-Werror=implicit-function-declaration", "-Werror=int-conversion"];
 const CPP_FLAGS: [&str; 1] = ["-std=gnu++20"];
 /// The stack is as large as a native one, and comes first so that overflowing it traps.
 const WASM_FLAGS: [&str; 2] =
     ["-mexec-model=reactor", "-Wl,--strip-debug,--stack-first,-z,stack-size=8388608"];
+/// A function that is never defined is an error at once, and no first call has to look one up. The wrappers are in
+/// library.h.
+pub const LINUX_FLAGS: [&str; 2] = [
+    "-Wl,--no-undefined,-z,now",
+    "-Wl,--wrap=getrandom,--wrap=getentropy,--wrap=_ZNSt13random_device9_M_getvalEv",
+];
 
 /// `CompileJob` in www/compiler/clang.mjs.
 #[derive(Serialize)]
@@ -50,35 +64,27 @@ impl Job {
     }
 }
 
-/// The setup and then each case: the file that the compiler takes it for, its name for the user, and its code.
-fn pieces(program: &Snippet) -> impl Iterator<Item = (String, &str, &str)> {
-    let cases = program
-        .cases
-        .iter()
-        .zip(1..)
-        .map(|(case, number)| (format!("case-{number}"), &*case.name, &*case.code));
-    [("setup".to_owned(), "setup", &*program.setup)].into_iter().chain(cases)
+/// Adds an `each` to the source, and gives the name of its function.
+fn add_each(text: &mut String, each: Piece) -> String {
+    let function = format!("tickbench_{}", each.file.replace('-', "_"));
+    let _ = write!(text, "static void {function}(void) {{\n{}", each.placed(each.code, "}"));
+    function
 }
 
 fn source(program: &Snippet) -> String {
     let is_c = program.language == Language::C;
     let mut text = include_str!("prelude.h").to_owned() + &params(program);
-    let mut table = String::new();
-    for (number, (file, name, code)) in pieces(program).enumerate() {
-        // The empty line ends a last line that ends in a backslash.
-        let placed = |code: &str| format!("#line 1 \"{file}\"\n{code}\n\n");
-        if number == 0 {
-            text += &(placed(code) + ";\n");
-        } else {
-            let body = placed(&if is_c { tokens::giving_results(code) } else { code.to_owned() });
-            let _ = write!(text, "TICKBENCH_BODY({number}) {{\n{body}}}\n");
-        }
-        text += "#line 1 \"tickbench\"\n";
-        let _ = if number == 0 { Ok(()) } else { writeln!(text, "TICKBENCH_CASE({number})") };
-        let quoted: String =
-            name.bytes().filter(|_| number > 0).map(|byte| format!("\\{byte:03o}")).collect();
-        let _ =
-            writeln!(table, "{{\"{quoted}\", tickbench_timed_loop_{number}, tickbench_answer_{number}}},");
+    text += &Piece::setup(program).placed(&program.setup, ";");
+    let shared_each = Piece::shared_each(program).map_or("0".into(), |each| add_each(&mut text, each));
+    let mut table = "{\"\", tickbench_timed_loop_0, 0},\n".to_owned();
+    for (case, number) in program.cases.iter().zip(1..) {
+        let each =
+            Piece::own_each(number, case).map_or(shared_each.clone(), |each| add_each(&mut text, each));
+        let body =
+            Piece::body(number, case).placed(&tokens::giving_results(&case.code, program.language), "}");
+        let _ = writeln!(text, "TICKBENCH_BODY({number}) {{\n{body}TICKBENCH_CASE({number})");
+        let quoted: String = case.name.bytes().map(|byte| format!("\\{byte:03o}")).collect();
+        let _ = writeln!(table, "{{\"{quoted}\", tickbench_timed_loop_{number}, {each}}},");
     }
     let counted_by = |param: &Option<String>| {
         let is_number =
@@ -88,9 +94,10 @@ fn source(program: &Snippet) -> String {
     let setup = if is_c && !tokens::declares_setup(&program.setup) { "" } else { "setup()" };
     format!(
         "{text}static const struct tickbench_case tickbench_cases[] = {{\n{table}{{0, 0, 0}}}};\n\
-         #define TICKBENCH_SETUP {setup}\n#define TICKBENCH_BYTES {}\n#define TICKBENCH_ELEMENTS {}\n{}",
+         #define TICKBENCH_SETUP {setup}\n#define TICKBENCH_BYTES {}\n#define TICKBENCH_ELEMENTS {}\n{}{}",
         counted_by(&program.bytes),
         counted_by(&program.elements),
+        include_str!("library.h"),
         include_str!("exports.h")
     )
 }
@@ -100,11 +107,12 @@ fn params(program: &Snippet) -> String {
     let (mut declarations, mut readings) = (String::new(), String::new());
     for (name, values) in &program.params {
         let (c_type, reader) = param_type(values);
-        let _ = writeln!(declarations, "static {c_type} {name};");
-        let _ = writeln!(readings, "TICKBENCH_READ({name}, tickbench_read_{reader}, {c_type})");
+        let place = format!("#line 1 \"{PARAM_FILE_PREFIX}{name}\"");
+        let _ = writeln!(declarations, "{place}\nstatic {c_type} {name};");
+        let _ = writeln!(readings, "{place}\nTICKBENCH_READ({name}, tickbench_read_{reader}, {c_type})");
     }
     format!(
-        "#line 1 \"params\"\n{declarations}\
+        "{declarations}#line 1 \"tickbench\"\n\
          static __attribute__((constructor(101))) void tickbench_read_params(void) {{\n{readings}}}\n"
     )
 }

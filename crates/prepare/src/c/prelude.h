@@ -8,10 +8,17 @@
 #define TICKBENCH_KEEP(variable) __asm__ volatile("" : : "r"(&(variable)) : "memory")
 #define TICKBENCH_INLINE static inline __attribute__((always_inline))
 
-// The last answer. The host reads the bits as its kind says.
+// gcc inlines a body unasked, since it is called in one place. If forced to, it would never free an `alloca`, and
+// would refuse `setjmp` and a computed `goto`.
+#ifdef __clang__
+#define TICKBENCH_BODY_INLINE TICKBENCH_INLINE
+#else
+#define TICKBENCH_BODY_INLINE static inline
+#endif
+
+// A number is consumed by storing it here. The host reads the bits as its kind says.
 enum { TICKBENCH_NONE, TICKBENCH_SIGNED, TICKBENCH_UNSIGNED, TICKBENCH_FLOAT, TICKBENCH_FLAG };
-static int tickbench_kind;
-static union { unsigned long long whole; double number; } tickbench_bits;
+static volatile union { unsigned long long whole; double number; } tickbench_last;
 
 #define TICKBENCH_NUMBERS(each) \
   each(bool, flag, FLAG, whole) each(char, char, SIGNED, whole) \
@@ -22,12 +29,18 @@ static union { unsigned long long whole; double number; } tickbench_bits;
   each(long long, i64, SIGNED, whole) each(unsigned long long, u64, UNSIGNED, whole) \
   each(float, f32, FLOAT, number) each(double, f64, FLOAT, number)
 
+// Each of these consumes a result, and gives its kind.
+#define TICKBENCH_CONSUMER(function, type, kind, field) \
+  TICKBENCH_INLINE int function(const type *result) { tickbench_last.field = *result; return TICKBENCH_##kind; }
+TICKBENCH_INLINE int tickbench_consume(const void *result) {
+  __asm__ volatile("" : : "r"(result) : "memory");
+  return TICKBENCH_NONE;
+}
+
 #ifdef __cplusplus
 
-#define TICKBENCH_NOTER(type, name, kind, field) \
-  static inline void tickbench_note(const type *result) { tickbench_kind = TICKBENCH_##kind; tickbench_bits.field = *result; }
-TICKBENCH_NUMBERS(TICKBENCH_NOTER)
-static inline void tickbench_note(const void *) {}
+#define TICKBENCH_OVERLOAD(type, name, kind, field) TICKBENCH_CONSUMER(tickbench_consume, type, kind, field)
+TICKBENCH_NUMBERS(TICKBENCH_OVERLOAD)
 
 template <class T> TICKBENCH_INLINE T black_box(T &&value) {
   auto *place = __builtin_addressof(value);
@@ -35,52 +48,69 @@ template <class T> TICKBENCH_INLINE T black_box(T &&value) {
   return static_cast<T &&>(*place);
 }
 
-template <auto body> TICKBENCH_INLINE void tickbench_call(bool is_asked) {
+// A number of any type, once it is consumed.
+struct tickbench_number { int kind; };
+TICKBENCH_INLINE int tickbench_consume(const tickbench_number *result) { return result->kind; }
+template <class T> TICKBENCH_INLINE tickbench_number tickbench_as_number(const T &result) { return {tickbench_consume(&result)}; }
+
+template <class T> constexpr bool tickbench_is_number = false;
+template <class T> constexpr bool tickbench_is_number<T &> = tickbench_is_number<T>;
+template <class T> constexpr bool tickbench_is_number<T &&> = tickbench_is_number<T>;
+template <class T> constexpr bool tickbench_is_number<const T> = tickbench_is_number<T>;
+#define TICKBENCH_IS_NUMBER(type, name, kind, field) template <> constexpr bool tickbench_is_number<type> = true;
+TICKBENCH_NUMBERS(TICKBENCH_IS_NUMBER)
+
+// This takes the place of `return` in a case that has several, so that their numbers may differ in type.
+#define _GIVE(...) do { \
+    if constexpr (tickbench_is_number<decltype((__VA_ARGS__))>) return tickbench_as_number((__VA_ARGS__)); \
+    else return __VA_ARGS__; \
+  } while (0)
+
+template <auto body> TICKBENCH_INLINE int tickbench_call() {
   if constexpr (__is_same(decltype(body()), void)) {
     body();
+    return TICKBENCH_NONE;
   } else {
     auto result = body();
-    if (is_asked) tickbench_note(&result); else TICKBENCH_KEEP(result);
+    return tickbench_consume(__builtin_addressof(result));
   }
 }
 
 // The user's own `setup`, which is no template, wins over this.
 template <class = void> static void setup() {}
 
-#define TICKBENCH_BODY(number) TICKBENCH_INLINE auto tickbench_body_##number()
-#define TICKBENCH_CALL(number, is_asked) tickbench_call<tickbench_body_##number>(is_asked)
+#define TICKBENCH_BODY(number) TICKBENCH_BODY_INLINE auto tickbench_body_##number()
+#define TICKBENCH_CALL(number, kind) kind = tickbench_call<tickbench_body_##number>()
 #define TICKBENCH_LINKAGE extern "C"
 
 #else
 
-#define TICKBENCH_NOTER(type, name, kind, field) \
-  static inline void tickbench_note_##name(const type *result) { tickbench_kind = TICKBENCH_##kind; tickbench_bits.field = *result; }
-TICKBENCH_NUMBERS(TICKBENCH_NOTER)
-static inline void tickbench_note_nothing(const void *result) {}
-#define TICKBENCH_CHOICE(type, name, kind, field) type: tickbench_note_##name,
+#define TICKBENCH_NAMED(type, name, kind, field) TICKBENCH_CONSUMER(tickbench_consume_##name, type, kind, field)
+TICKBENCH_NUMBERS(TICKBENCH_NAMED)
+#define TICKBENCH_CHOICE(type, name, kind, field) type: tickbench_consume_##name,
 
 #define black_box(...) __extension__({ __auto_type tickbench_value = (__VA_ARGS__); TICKBENCH_KEEP(tickbench_value); tickbench_value; })
 
 // C cannot infer a function's type, so this takes the place of a case's `return`. With its bracket it is as long.
 #define _GIVE(...) do { \
     __auto_type tickbench_result = (__VA_ARGS__); \
-    if (tickbench_is_asked) _Generic(tickbench_result, TICKBENCH_NUMBERS(TICKBENCH_CHOICE) default: tickbench_note_nothing)(&tickbench_result); \
-    else TICKBENCH_KEEP(tickbench_result); \
+    *tickbench_kind = _Generic(tickbench_result, TICKBENCH_NUMBERS(TICKBENCH_CHOICE) default: tickbench_consume)(&tickbench_result); \
     return; \
   } while (0)
 
-#define TICKBENCH_BODY(number) TICKBENCH_INLINE void tickbench_body_##number(bool tickbench_is_asked)
-#define TICKBENCH_CALL(number, is_asked) tickbench_body_##number(is_asked)
+#define TICKBENCH_BODY(number) TICKBENCH_BODY_INLINE void tickbench_body_##number(int *tickbench_kind)
+#define TICKBENCH_CALL(number, kind) tickbench_body_##number(&kind)
 #define TICKBENCH_LINKAGE
 
 #endif
 
-// Even a body that returns nothing cannot be merged with its next call.
+// Gives the kind of the last result. Even a body that returns nothing cannot be merged with its next call.
 #define TICKBENCH_CASE(number) \
-  static __attribute__((noinline)) void tickbench_timed_loop_##number(uint32_t ops) { \
-    for (; ops > 0; ops--) { TICKBENCH_CALL(number, false); __asm__ volatile("" : : : "memory"); } \
-  } \
-  static void tickbench_answer_##number(void) { TICKBENCH_CALL(number, true); }
+  static __attribute__((noinline)) int tickbench_timed_loop_##number(uint32_t tickbench_ops) { \
+    int tickbench_kind = TICKBENCH_NONE; \
+    for (; tickbench_ops > 0; tickbench_ops--) { TICKBENCH_CALL(number, tickbench_kind); __asm__ volatile("" : : : "memory"); } \
+    return tickbench_kind; \
+  }
 
 #define TICKBENCH_QUOTE(text) #text
 #define TICKBENCH_EXPAND(text) TICKBENCH_QUOTE(text)
@@ -137,8 +167,8 @@ static const char *tickbench_fault;
 
 struct tickbench_case {
   const char *name;
-  void (*timed_loop)(uint32_t);
-  void (*answer)(void);
+  int (*timed_loop)(uint32_t);
+  void (*each)(void);
 };
 
 TICKBENCH_BODY(0) {

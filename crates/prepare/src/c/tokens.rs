@@ -1,9 +1,15 @@
 //! As much of C's syntax as it takes to find a case's `return`, its brackets and a `setup` function.
 
+use tickbench_abi::protocol::Language;
+
 #[derive(Clone, Copy)]
 struct Token<'a> {
     text: &'a str,
     start: usize,
+}
+
+pub fn is_in_name(character: char) -> bool {
+    character.is_alphanumeric() || character == '_'
 }
 
 /// Words, literals and marks, without comments and preprocessor lines.
@@ -11,7 +17,7 @@ fn tokens(code: &str) -> Vec<Token<'_>> {
     let (mut found, mut start) = (Vec::new(), 0);
     while let Some(first) = code[start..].chars().next() {
         let rest = &code[start..];
-        let is_in_word = |c: char| c.is_alphanumeric() || c == '_' || c == '\'' && first.is_ascii_digit();
+        let is_in_word = |c: char| is_in_name(c) || c == '\'' && first.is_ascii_digit();
         let (length, is_kept) = if rest.starts_with("//") || first == '#' {
             (length_up_to(rest, '\n'), false)
         } else if let Some(inside) = rest.strip_prefix("/*") {
@@ -50,16 +56,48 @@ fn depth_change(token: &Token) -> i32 {
     }
 }
 
-/// With each `return VALUE;` as `_GIVE( VALUE);`.
-pub fn giving_results(code: &str) -> String {
+/// The positions of the case's own `return`s that have a value. In C++, a lambda or a class has others.
+fn own_returns(tokens: &[Token], language: Language) -> Vec<usize> {
+    let text_before = |index: usize| index.checked_sub(1).map_or(";", |before| tokens[before].text);
+    let starts_statement = |index: usize| [";", "{", "}", ":", "else", "do"].contains(&text_before(index));
+    // For each bracket that is open: its position, and whether it holds the case's own statements.
+    let mut open: Vec<(usize, bool)> = Vec::new();
+    let (mut last_closed, mut returns) = (0, Vec::new());
+    for (index, token) in tokens.iter().enumerate() {
+        let is_own = open.last().is_none_or(|&(_, is_own)| is_own);
+        if depth_change(token) > 0 {
+            // A word and its brackets are `if`, a loop, or a macro for one. A lambda has `]` before its brackets.
+            let follows_head = text_before(index) == ")"
+                && text_before(last_closed).starts_with(is_in_name)
+                && !["noexcept", "decltype"].contains(&text_before(last_closed));
+            let is_block = token.text == "{" && (starts_statement(index) || follows_head);
+            open.push((index, language == Language::C || is_own && is_block));
+        } else if depth_change(token) < 0 {
+            last_closed = open.pop().map_or(0, |(position, _)| position);
+        } else if token.text == "return"
+            && is_own
+            && tokens.get(index + 1).is_some_and(|next| next.text != ";")
+        {
+            returns.push(index);
+        }
+    }
+    returns
+}
+
+/// With each `return VALUE;` as `_GIVE( VALUE);`. C++ needs that only to join several.
+pub fn giving_results(code: &str, language: Language) -> String {
     let tokens = tokens(code);
+    let returns = own_returns(&tokens, language);
+    if language == Language::Cpp && returns.len() < 2 {
+        return code.to_owned();
+    }
     let (mut text, mut copied, mut depth) = (String::new(), 0, 0);
     let mut depths_of_returns = Vec::new();
     for (index, token) in tokens.iter().enumerate() {
         let next = tokens.get(index + 1).map(|next| next.text);
         let end = token.start + token.text.len();
         depth += depth_change(token);
-        if token.text == "return" && next.is_some_and(|next| next != ";") {
+        if returns.binary_search(&index).is_ok() {
             text.extend([&code[copied..token.start], "_GIVE("]);
             copied = end;
             depths_of_returns.push(depth);
@@ -71,6 +109,11 @@ pub fn giving_results(code: &str) -> String {
         }
     }
     text + &code[copied..]
+}
+
+/// The offset of the last place where the code has this name.
+pub fn last_use(code: &str, name: &str) -> Option<usize> {
+    tokens(code).iter().rfind(|token| token.text == name).map(|token| token.start)
 }
 
 pub fn declares_setup(code: &str) -> bool {
@@ -117,8 +160,26 @@ mod tests {
             ("{ return x }\nreturn y", "{ _GIVE( x) }\n_GIVE( y)"),
         ];
         for (code, expected) in pairs {
-            assert_eq!(giving_results(code), expected);
+            assert_eq!(giving_results(code, Language::C), expected);
         }
+    }
+
+    #[test]
+    fn in_cpp_only_the_cases_own_returns_are_replaced_and_only_if_there_are_several() {
+        let replaced = |code: &str| -> String {
+            let text = giving_results(code, Language::Cpp);
+            text.split("_GIVE( ").skip(1).map(|rest| &rest[..1]).collect()
+        };
+        assert_eq!(replaced("auto f = [](int x) { if (x) { return a; } return b; }; return c;"), "");
+        assert_eq!(replaced("if (x) { return a; } else { EACH(i) { return b; } } return c;"), "abc");
+        assert_eq!(
+            replaced("struct S { int f() { return a; } }; switch (x) { case 1: { return b; } } return c;"),
+            "bc"
+        );
+        assert_eq!(
+            replaced("auto f = [&]() noexcept { return a; }; if (x) return b; return c([] { return d; });"),
+            "bc"
+        );
     }
 
     #[test]
