@@ -1,6 +1,6 @@
 // <code-editor>: CodeMirror as a form field. The page sets its attributes, and reads `value` on each `input` event.
 
-import { acceptCompletion, autocompletion } from "@codemirror/autocomplete";
+import { acceptCompletion, autocompletion, completionKeymap } from "@codemirror/autocomplete";
 import { defaultKeymap, history, historyField, historyKeymap, indentWithTab } from "@codemirror/commands";
 import { HighlightStyle, bracketMatching, indentOnInput, syntaxHighlighting } from "@codemirror/language";
 import { forceLinting, lintGutter, lintKeymap, linter } from "@codemirror/lint";
@@ -30,7 +30,11 @@ const COMMON = [
   bracketMatching(),
   syntaxHighlighting(COLOURS),
   search(),
-  autocompletion({ icons: false }),
+  // Enter always begins a line, since a finished word may also be the start of another. Tab completes.
+  autocompletion({ icons: false, defaultKeymap: false }),
+  Prec.highest(keymap.of(completionKeymap.filter(({ key }) => key !== "Enter"))),
+  // The page opens a dropped file. CodeMirror would also paste it.
+  EditorView.domEventHandlers({ drop: ({ dataTransfer }) => dataTransfer?.types.includes("Files") ?? false }),
   EditorView.lineWrapping,
   // Ctrl and Enter is the page's, and runs.
   keymap.of([{ key: "Tab", run: acceptCompletion }, indentWithTab, ...searchKeymap, ...historyKeymap, ...lintKeymap, ...defaultKeymap.filter(({ key }) => key !== "Mod-Enter")]),
@@ -63,9 +67,11 @@ class CodeEditor extends HTMLElement {
       EditorView.updateListener.of((update) => this.updated(update)),
     ];
     const fields = { history: historyField };
-    const state = last?.doc.toString() === text ? EditorState.fromJSON(last.toJSON(fields), { extensions }, fields) : EditorState.create({ doc: text, extensions });
+    const state = last ? EditorState.fromJSON(last.toJSON(fields), { extensions }, fields) : EditorState.create({ doc: text, extensions });
     this.replaceChildren();
     this.view = new EditorView({ state, parent: this });
+    // What the page has changed meanwhile can be undone too.
+    if (this.value !== text) this.replaceText(text, true);
     this.configure();
   }
 
