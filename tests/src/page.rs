@@ -159,6 +159,35 @@ impl Page {
         self.runtime.block_on(self.client.perform_actions(keys)).expect("keys can be pressed");
     }
 
+    /// Types key by key. A line break is Enter, pressed after a pause in which completions come up.
+    pub fn type_keys(&self, text: &str) {
+        const PAUSE: Duration = Duration::from_millis(350);
+        let mut keys = KeyActions::new("keyboard".into());
+        for character in text.chars() {
+            let value = if character == '\n' { fantoccini::key::Key::Return.into() } else { character };
+            if character == '\n' {
+                keys = keys.pause(PAUSE);
+            }
+            keys = keys.then(KeyAction::Down { value }).then(KeyAction::Up { value });
+        }
+        self.runtime.block_on(self.client.perform_actions(keys)).expect("keys can be pressed");
+    }
+
+    /// Drops files, each a name and a text, on an element.
+    #[track_caller]
+    pub fn drop_files(&self, selector: &str, files: &[(&str, &str)]) {
+        self.element(selector);
+        self.eval(&format!(
+            "((target, files, dataTransfer) => {{
+                for (const [name, text] of files) dataTransfer.items.add(new File([text], name));
+                const {{ x, y }} = target.getBoundingClientRect();
+                target.dispatchEvent(new DragEvent('drop', {{ dataTransfer, clientX: x + 5, clientY: y + 5, bubbles: true, cancelable: true }}));
+            }})(document.querySelector({}), {}, new DataTransfer())",
+            json!(selector),
+            json!(files)
+        ));
+    }
+
     #[track_caller]
     pub fn wait_for_run(&self) {
         self.wait_for("document.querySelector('#run').textContent === 'Run'");

@@ -14,23 +14,9 @@ pub const PRESENTER_PARAMETER: &str = "presenter";
 /// A page's secret and the number of its message, so that the room can ignore a late or repeated one.
 pub const ORDER_HEADER: &str = "x-tickbench-order";
 
-/// What a run may load. Pages fetch these beforehand and may cache them, so that they run while the room is down.
-pub const FILES_FOR_RUNS: [&str; 12] = [
-    "fork.js",
-    "tickbench-worker_bg.wasm",
-    "demo.wasm",
-    "course.wasm",
-    "tools-loader.js",
-    "unpack.js",
-    "tickbench-parser.js",
-    "tickbench-parser_bg.wasm.xz",
-    "tickbench-tools.js",
-    "tickbench-tools_bg.wasm.xz",
-    "crossing.wasm",
-    "course-counting.wasm",
-];
-/// The same for a room whose suite is TypeScript.
-pub const FILES_FOR_TYPESCRIPT: [&str; 2] = ["tickbench-typescript.js", "tickbench-typescript_bg.wasm.xz"];
+/// The build writes this list of the site's files that a run may load. Pages fetch those beforehand and may cache
+/// them, so that they run while the room is down.
+pub const FILES_FOR_RUNS_LIST: &str = "files-for-runs.json";
 
 pub const MAX_NAME_CHARS: usize = 40;
 /// Enough for a suite of a few hundred cases.
@@ -81,6 +67,11 @@ pub enum PresenterAction {
     Door {
         is_closed: bool,
     },
+    /// Forgets a lesson's votes and results. The presenter's time tells one restart from another.
+    Restart {
+        lesson: String,
+        unix_ms: u64,
+    },
 }
 
 /// A request that is answered once there is something newer than `seen`, or after a while.
@@ -89,6 +80,9 @@ pub struct PollRequest {
     /// Empty for the presenter.
     pub device: String,
     pub seen: Option<usize>,
+    /// For the presenter: what this tab's board is of, if not of where the attendees were last led.
+    #[serde(default)]
+    pub topic: Option<Topic>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -99,6 +93,8 @@ pub struct RoomUpdate {
     pub name: String,
     /// For an attendee: their choice in each lesson.
     pub votes: BTreeMap<String, usize>,
+    /// By lesson: the presenter's time of its last restart.
+    pub restarts: BTreeMap<String, u64>,
     /// For the presenter.
     pub board: Option<Board>,
 }
@@ -114,7 +110,8 @@ pub struct Board {
     pub resumption: Option<String>,
     /// Why the journal cannot be written, if it cannot.
     pub trouble: Option<String>,
-    /// The votes, results and sections are those of the presenter's topic.
+    /// What the votes, results and sections are of.
+    pub topic: Option<Topic>,
     pub votes: usize,
     pub results: usize,
     pub sections: Vec<Section>,

@@ -54,6 +54,25 @@ pub enum Event {
     Presented(PresenterAction),
 }
 
+/// A line of the journal.
+#[derive(Serialize, Deserialize)]
+pub struct Entry {
+    #[serde(flatten)]
+    pub event: Event,
+    #[serde(flatten)]
+    pub sender: Sender,
+}
+
+/// Who sent an event. Journals of earlier releases do not say.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Sender {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub device: Option<String>,
+    /// The number that the page gave its message. A later message has a higher one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub order: Option<u64>,
+}
+
 pub struct Journal {
     file: File,
     pub path: PathBuf,
@@ -66,7 +85,7 @@ impl Journal {
     /// Opens or makes the file, and hands each event in it to `replay`. A new one has no header yet.
     pub fn open(
         path: &Path,
-        replay: impl FnMut(Event) -> Result<(), Refusal>,
+        replay: impl FnMut(Entry) -> Result<(), Refusal>,
     ) -> Result<(Journal, Option<JournalHeader>), JournalError> {
         let mut options = OpenOptions::new();
         #[cfg(unix)]
@@ -83,7 +102,7 @@ impl Journal {
 
     fn read(
         &mut self,
-        mut replay: impl FnMut(Event) -> Result<(), Refusal>,
+        mut replay: impl FnMut(Entry) -> Result<(), Refusal>,
     ) -> Result<Option<JournalHeader>, JournalError> {
         let (mut header, mut reader, mut line) = (None, BufReader::new(&self.file), Vec::new());
         let (mut is_ours, mut ends_its_line) = (false, true);
@@ -95,7 +114,7 @@ impl Journal {
             let text = String::from_utf8_lossy(&line);
             let text = text.trim_start_matches('\u{FEFF}').trim();
             let is_understood = match serde_json::from_str(text) {
-                Ok(event) => replay(event).is_ok(),
+                Ok(entry) => replay(entry).is_ok(),
                 Err(_) => read_header(text)?.map(|found| header.get_or_insert(found)).is_some(),
             };
             is_ours |= is_understood;

@@ -2,6 +2,7 @@
 
 mod error;
 pub mod journal;
+mod order;
 mod routes;
 mod state;
 mod store;

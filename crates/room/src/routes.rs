@@ -2,7 +2,7 @@
 //! a JSON `Err`; a failed request is one that the page should send again.
 
 use crate::error::RoomError;
-use crate::journal::{Event, JournalHeader};
+use crate::journal::{Entry, Event, JournalHeader, Sender};
 use crate::store::Store;
 use axum::Router;
 use axum::body::Bytes;
@@ -95,26 +95,9 @@ impl Room {
         Ok(())
     }
 
-    /// Handles a page's message unless it is a repeat, and answers once the journal is on disk.
-    async fn take(
-        &self,
-        headers: &HeaderMap,
-        work: impl FnOnce(&mut Store) -> Result<(), RoomError>,
-    ) -> Answer {
-        let order = headers.get(ORDER_HEADER).and_then(|value| {
-            let (page, number) = value.to_str().ok()?.split_once(' ').filter(|(page, _)| page.len() <= 64)?;
-            Some((page.to_owned(), number.parse::<u64>().ok()?))
-        });
-        let taken = self.with_store(|store| {
-            if order
-                .as_ref()
-                .is_none_or(|(page, number)| store.last_orders.get(page).is_none_or(|last| last < number))
-            {
-                work(store)?;
-                store.last_orders.extend(order);
-            }
-            Ok(())
-        });
+    /// Handles a page's message, and answers once the journal is on disk.
+    async fn take(&self, work: impl FnOnce(&mut Store) -> Result<(), RoomError>) -> Answer {
+        let taken = self.with_store(work);
         answer(if taken.is_ok() { self.sync().await } else { taken })
     }
 
@@ -129,6 +112,16 @@ impl Room {
             address => address,
         }
     }
+}
+
+fn sender_in(headers: &HeaderMap) -> Sender {
+    let given = headers.get(ORDER_HEADER).and_then(|value| {
+        let (device, number) =
+            value.to_str().ok()?.split_once(' ').filter(|(device, _)| device.len() <= 64)?;
+        Some((device.to_owned(), number.parse::<u64>().ok()?))
+    });
+    let (device, order) = given.unzip();
+    Sender { device, order }
 }
 
 fn bad_request(cause: impl ToString) -> (StatusCode, String) {
@@ -165,7 +158,7 @@ async fn follow(
     headers: HeaderMap,
     body: Bytes,
 ) -> Answer {
-    let PollRequest { device, seen } = parse(&body)?;
+    let PollRequest { device, seen, .. } = parse(&body)?;
     let admit = || room.with_store(|store| store.admit(&device, room.client(peer, &headers)));
     let update = async {
         admit()?;
@@ -174,7 +167,14 @@ async fn follow(
         let number = admit()?;
         let state = &room.store().state;
         let (name, votes) = (state.name_of(number), state.votes_of(number));
-        Ok(RoomUpdate { version, stage: state.stage.clone(), name, votes, board: None })
+        Ok(RoomUpdate {
+            version,
+            stage: state.stage.clone(),
+            name,
+            votes,
+            restarts: state.restarts.clone(),
+            board: None,
+        })
     };
     answer(update.await)
 }
@@ -188,15 +188,17 @@ async fn submit(
     let SubmitRequest { device, submission } = parse(&body)?;
     let enter = |store: &mut Store| {
         let number = store.admit(&device, room.client(peer, &headers))?;
-        store.submit(number, submission)
+        store.submit(number, submission, Sender { device: Some(device), ..sender_in(&headers) })
     };
-    room.take(&headers, enter).await
+    room.take(enter).await
 }
 
 async fn watch_board(State(room): State<Arc<Room>>, body: Bytes) -> Answer {
-    let version = next_version(&room.changed, parse::<PollRequest>(&body)?.seen).await;
+    let PollRequest { seen, topic, .. } = parse(&body)?;
+    let version = next_version(&room.changed, seen).await;
     let Store { state, disk_trouble, .. } = &*room.store();
-    let tally = state.stage.as_ref().map(|stage| state.tally(&stage.topic, for_chart)).unwrap_or_default();
+    let topic = topic.or(state.stage.as_ref().map(|stage| stage.topic.clone()));
+    let tally = topic.as_ref().map(|topic| state.tally(topic, for_chart)).unwrap_or_default();
     let board = Board {
         attendees_url: room.config.attendees_url.clone(),
         attendees: state.names(false),
@@ -204,6 +206,7 @@ async fn watch_board(State(room): State<Arc<Room>>, body: Bytes) -> Answer {
         is_door_closed: state.is_door_closed,
         resumption: room.config.resumption.clone(),
         trouble: disk_trouble.clone(),
+        topic,
         votes: tally.poll.iter().flat_map(|poll| &poll.votes).map(|(_, count)| count).sum(),
         results: tally.devices.len(),
         sections: sections(&tally),
@@ -211,6 +214,7 @@ async fn watch_board(State(room): State<Arc<Room>>, body: Bytes) -> Answer {
     answer(Ok(RoomUpdate {
         version,
         stage: state.stage.clone(),
+        restarts: state.restarts.clone(),
         board: Some(board),
         ..RoomUpdate::default()
     }))
@@ -218,10 +222,8 @@ async fn watch_board(State(room): State<Arc<Room>>, body: Bytes) -> Answer {
 
 async fn direct(State(room): State<Arc<Room>>, headers: HeaderMap, body: Bytes) -> Answer {
     let action: PresenterAction = parse(&body)?;
-    let enter = |store: &mut Store| {
-        store.enter(Event::Presented(action)).map(|_| room.directed.send_modify(|version| *version += 1))
-    };
-    room.take(&headers, enter).await
+    let entry = Entry { event: Event::Presented(action), sender: sender_in(&headers) };
+    room.take(|store| store.enter(entry).map(|_| room.directed.send_modify(|version| *version += 1))).await
 }
 
 /// The body is `"record"`, or the name of a report's format. The answer is the file itself.

@@ -1,7 +1,8 @@
 //! Who is in a room, and what they voted and measured. It is a pure function of the journal's events.
 
 use crate::error::Refusal;
-use crate::journal::Event;
+use crate::journal::{Entry, Event};
+use crate::order::Orders;
 use std::collections::{BTreeMap, BTreeSet};
 use tickbench_course::Course;
 use tickbench_exchange::room::{MAX_NAME_CHARS, PresenterAction, PresenterScreen, Submission, Topic};
@@ -22,6 +23,9 @@ pub struct RoomState {
     attendees: Vec<Attendee>,
     pub stage: Option<PresenterScreen>,
     pub is_door_closed: bool,
+    /// By lesson: the presenter's time of its last restart.
+    pub restarts: BTreeMap<String, u64>,
+    pub orders: Orders,
 }
 
 #[derive(Default)]
@@ -33,6 +37,26 @@ struct Attendee {
     votes: BTreeMap<String, usize>,
     /// Each one's latest, as JSON, which takes a third of the memory.
     runs: BTreeMap<Topic, Box<str>>,
+}
+
+impl Attendee {
+    /// A damaged line leaves a seat that nothing is known of. Its device has joined again under another number.
+    fn is_known(&self) -> bool {
+        !(self.device.is_empty() && self.name.is_empty() && self.votes.is_empty() && self.runs.is_empty())
+    }
+
+    /// A run in which something failed does not replace one in which nothing did.
+    fn take_run(&mut self, topic: Topic, run: &Run) {
+        let has_failure = |run: &Run| run.rows.iter().any(|line| line.error.is_some());
+        let is_whole = |json: &str| serde_json::from_str(json).is_ok_and(|earlier| !has_failure(&earlier));
+        if !(has_failure(run) && self.runs.get(&topic).is_some_and(|json| is_whole(json))) {
+            self.runs.insert(topic, serde_json::to_string(run).expect("a run is plain data").into());
+        }
+    }
+}
+
+fn is_of_lesson(topic: &Topic, lesson: &str) -> bool {
+    matches!(topic, Topic::Lesson { slug, .. } if slug == lesson)
 }
 
 fn require(condition: bool, otherwise: Refusal) -> Result<(), Refusal> {
@@ -52,7 +76,8 @@ impl RoomState {
 
     /// The number of a device that has joined, unless it was removed.
     pub fn number_of(&self, device: &str) -> Result<Option<usize>, Refusal> {
-        let number = self.attendees.iter().position(|attendee| attendee.device == device);
+        let number =
+            self.attendees.iter().position(|attendee| !device.is_empty() && attendee.device == device);
         require(number.is_none_or(|number| !self.attendees[number].is_removed), Refusal::Removed)?;
         Ok(number)
     }
@@ -79,9 +104,8 @@ impl RoomState {
             }
             Event::Submitted(number, Submission::Voted { lesson, choice }) => {
                 require(*choice < self.course.lesson(lesson)?.choices.len(), Refusal::NoSuchChoice)?;
-                let is_of_lesson =
-                    |topic: &Topic| matches!(topic, Topic::Lesson { slug, .. } if slug == lesson);
-                require(!self.attendees[*number].runs.keys().any(is_of_lesson), Refusal::VoteAfterResult)
+                let has_result = self.attendees[*number].runs.keys().any(|topic| is_of_lesson(topic, lesson));
+                require(!has_result, Refusal::VoteAfterResult)
             }
             Event::Submitted(_, Submission::Measured { topic, run }) => {
                 self.allows_topic(topic)?;
@@ -89,6 +113,9 @@ impl RoomState {
             }
             Event::Presented(PresenterAction::Steer(stage)) => self.allows_topic(&stage.topic),
             Event::Presented(PresenterAction::Door { .. }) => Ok(()),
+            Event::Presented(PresenterAction::Restart { lesson, .. }) => {
+                Ok(self.course.lesson(lesson).map(drop)?)
+            }
             Event::Presented(PresenterAction::Remove(number) | PresenterAction::Restore(number)) => {
                 require(*number < self.attendees.len(), Refusal::NoSuchAttendee)
             }
@@ -106,7 +133,13 @@ impl RoomState {
         require(knobs.iter().all(is_knob), Refusal::NoSuchKnob)
     }
 
-    pub fn apply(&mut self, event: Event) -> Result<(), Refusal> {
+    pub fn apply(&mut self, entry: Entry) -> Result<(), Refusal> {
+        self.orders.note(&entry);
+        let Entry { event, sender } = entry;
+        // The device keeps its seat even if the line that seated it is damaged.
+        if let (Event::Submitted(number, _), Some(device)) = (&event, sender.device) {
+            self.attendee(*number)?.device = device;
+        }
         match event {
             Event::Admitted(number, device) => self.attendee(number)?.device = device,
             Event::Joined(device) => self.attendee(self.next_number())?.device = device,
@@ -118,13 +151,19 @@ impl RoomState {
             }
             Event::Submitted(number, Submission::Measured { topic, run }) => {
                 require(run.is_sound(), Refusal::BadResult)?;
-                let json = serde_json::to_string(&run).expect("a run is plain data");
-                self.attendee(number)?.runs.insert(topic, json.into());
+                self.attendee(number)?.take_run(topic, &run);
             }
             Event::Presented(PresenterAction::Steer(stage)) => self.stage = Some(stage),
             Event::Presented(PresenterAction::Remove(number)) => self.attendee(number)?.is_removed = true,
             Event::Presented(PresenterAction::Restore(number)) => self.attendee(number)?.is_removed = false,
             Event::Presented(PresenterAction::Door { is_closed }) => self.is_door_closed = is_closed,
+            Event::Presented(PresenterAction::Restart { lesson, unix_ms }) => {
+                for attendee in &mut self.attendees {
+                    attendee.votes.remove(&lesson);
+                    attendee.runs.retain(|topic, _| !is_of_lesson(topic, &lesson));
+                }
+                self.restarts.insert(lesson, unix_ms);
+            }
         }
         Ok(())
     }
@@ -138,7 +177,7 @@ impl RoomState {
     }
 
     fn present(&self) -> impl Iterator<Item = (usize, &Attendee)> {
-        self.attendees.iter().enumerate().filter(|(_, attendee)| !attendee.is_removed)
+        self.attendees.iter().enumerate().filter(|(_, attendee)| attendee.is_known() && !attendee.is_removed)
     }
 
     /// It begins with the number, so that nobody can pass for another.
@@ -149,9 +188,14 @@ impl RoomState {
 
     /// Of those who are present, or else of those who were removed.
     pub fn names(&self, is_removed: bool) -> Vec<(usize, String)> {
-        let numbers =
-            (0..self.attendees.len()).filter(|&number| self.attendees[number].is_removed == is_removed);
-        numbers.map(|number| (number, self.name_of(number))).collect()
+        let is_listed =
+            |(_, attendee): &(usize, &Attendee)| attendee.is_known() && attendee.is_removed == is_removed;
+        self.attendees
+            .iter()
+            .enumerate()
+            .filter(is_listed)
+            .map(|(number, _)| (number, self.name_of(number)))
+            .collect()
     }
 
     /// Each device's name and its run, as JSON.

@@ -1,7 +1,7 @@
 //! A room's state with its journal, and the limits on what each client may add.
 
 use crate::error::{Refusal, RoomError};
-use crate::journal::{Event, Journal};
+use crate::journal::{Entry, Event, Journal, Sender};
 use crate::state::RoomState;
 use std::collections::BTreeMap;
 use std::net::IpAddr;
@@ -23,8 +23,6 @@ pub struct Store {
     /// By attendee.
     usage: BTreeMap<usize, Usage>,
     devices_by_address: BTreeMap<IpAddr, usize>,
-    /// By a page's secret: the number of its last message that was dealt with.
-    pub last_orders: BTreeMap<String, u64>,
 }
 
 struct Usage {
@@ -49,20 +47,23 @@ impl Usage {
 
 impl Store {
     pub fn new(state: RoomState, journal: Journal) -> Store {
-        let (usage, devices_by_address, last_orders) = Default::default();
-        Store { state, journal, disk_trouble: None, usage, devices_by_address, last_orders }
+        let (usage, devices_by_address) = Default::default();
+        Store { state, journal, disk_trouble: None, usage, devices_by_address }
     }
 
-    /// An event is in the journal before it is in the state. Returns its size there.
-    pub fn enter(&mut self, event: Event) -> Result<u64, RoomError> {
-        if !matches!(event, Event::Presented(_)) && self.journal.length_bytes > MAX_JOURNAL_BYTES {
+    /// An event is in the journal before it is in the state. Returns its size there, which is 0 if it came too late.
+    pub fn enter(&mut self, entry: Entry) -> Result<u64, RoomError> {
+        if self.state.orders.is_superseded(&entry) {
+            return Ok(0);
+        }
+        if !matches!(entry.event, Event::Presented(_)) && self.journal.length_bytes > MAX_JOURNAL_BYTES {
             return Err(RoomError::Refused(Refusal::JournalFull));
         }
-        self.state.allows(&event).map_err(RoomError::Refused)?;
-        let written = self.journal.append(&event);
+        self.state.allows(&entry.event).map_err(RoomError::Refused)?;
+        let written = self.journal.append(&entry);
         self.disk_trouble = written.as_ref().err().map(|error| self.journal.describe_write_error(error));
         let bytes = written.map_err(|_| RoomError::Disk)?;
-        self.state.apply(event).map_err(RoomError::Refused)?;
+        self.state.apply(entry).map_err(RoomError::Refused)?;
         Ok(bytes)
     }
 
@@ -78,7 +79,8 @@ impl Store {
                 limit: MOST_DEVICES_FOR_ADDRESS,
             }));
         }
-        self.enter(Event::Admitted(number, device.to_owned())).map_err(|refusal| match refusal {
+        let event = Event::Admitted(number, device.to_owned());
+        self.enter(Entry { event, sender: Sender::default() }).map_err(|refusal| match refusal {
             RoomError::Refused(cause) => RoomError::NotAdmitted(cause),
             other => other,
         })?;
@@ -86,14 +88,14 @@ impl Store {
         Ok(number)
     }
 
-    pub fn submit(&mut self, number: usize, submission: Submission) -> Result<(), RoomError> {
+    pub fn submit(&mut self, number: usize, submission: Submission, sender: Sender) -> Result<(), RoomError> {
         let usage = self.usage.entry(number).or_insert(Usage::new(Instant::now()));
         if !usage.is_within_rate(Instant::now()) {
             return Err(RoomError::TooOften);
         } else if usage.bytes > MAX_DEVICE_BYTES {
             return Err(RoomError::Refused(Refusal::DeviceQuotaSpent));
         }
-        let bytes = self.enter(Event::Submitted(number, submission))?;
+        let bytes = self.enter(Entry { event: Event::Submitted(number, submission), sender })?;
         self.usage.entry(number).and_modify(|usage| usage.bytes += bytes);
         Ok(())
     }

@@ -1,13 +1,23 @@
-//! Tells a site's service worker which files make up this release of it.
+//! The lists of files that let a site work offline: all of them for its service worker, and a run's for a room.
 
 use anyhow::{Context, Result};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
 
 pub(crate) static CRC_32: crc::Crc<u32> = crc::Crc::<u32>::new(&crc::CRC_32_ISO_HDLC);
 pub const WORKER: &str = "service-worker.js";
 const STAMP_START: &str = "const RELEASE = ";
+/// How the names begin of the scripts and modules that no run loads. Whatever else the build makes is listed.
+const NOT_FOR_RUNS: [&str; 5] = ["tickbench-web", "editor", "compiler", "picture", WORKER];
+
+/// Writes the list that a room's pages read, of all that a run may load.
+pub fn list_files_for_runs(site: &Path, names: &[String]) -> Result<()> {
+    let is_code = |name: &&String| [".js", ".wasm", ".wasm.xz"].iter().any(|ending| name.ends_with(ending));
+    let is_for_runs = |name: &&String| !NOT_FOR_RUNS.iter().any(|start| name.starts_with(start));
+    let listed: BTreeSet<&String> = names.iter().filter(is_code).filter(is_for_runs).collect();
+    Ok(fs::write(site.join("files-for-runs.json"), serde_json::to_string(&listed)?)?)
+}
 
 /// The worker among a site's files, with a new stamp. Its bytes then change with any file, which is what makes
 /// browsers update.

@@ -177,6 +177,7 @@ pub fn build(toolchain: &Toolchain, root: &Path, target_dir: &Path, dist: &Path)
     let names_in = |dir: &Path| -> Result<Vec<String>> {
         fs::read_dir(dir)?.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned())).collect()
     };
+    offline::list_files_for_runs(&staged, &names_in(&staged)?)?;
     let files = names_in(&staged)?;
     offline::stamp(&staged, &files)?;
     fs::create_dir_all(dist)?;

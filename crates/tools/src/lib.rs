@@ -1,8 +1,10 @@
 //! Internal: what the page loads only on demand. It runs in a worker, so big files do not freeze the page.
 
+mod batch;
+
 use js_sys::Uint8Array;
 use std::fmt::Write;
-use tickbench_exchange::{formats, inputs};
+use tickbench_exchange::formats;
 use tickbench_model::snippet::Snippet;
 use tickbench_report::render::{Format, render};
 use wasm_bindgen::prelude::*;
@@ -50,9 +52,9 @@ pub fn report_file(format: &str, report_json: &str, record_json: Option<String>)
     Ok(render(Format::parse(format)?, &serde_json::from_str(report_json)?, record.as_ref())?)
 }
 
-/// JSON for a [`inputs::Opened`].
+/// JSON for a [`batch::Batch`].
 #[wasm_bindgen]
 pub fn open_files(names: Vec<String>, contents: Vec<Uint8Array>) -> Result<String, JsError> {
     let named: Vec<_> = names.into_iter().zip(contents.iter().map(Uint8Array::to_vec)).collect();
-    Ok(serde_json::to_string(&inputs::open(&named)?)?)
+    Ok(serde_json::to_string(&batch::open(named)?)?)
 }

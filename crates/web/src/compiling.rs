@@ -38,7 +38,9 @@ pub struct Builds(Vec<Built>);
 
 impl Builds {
     pub fn add(&mut self, program: &Snippet, module: Vec<u8>, senders_for_draft: Option<u64>) {
-        self.0.insert(0, Built { code: program.code_only(), module, senders_for_draft });
+        let code = program.code_only();
+        self.0.retain(|built| built.senders_for_draft != senders_for_draft || built.code != code);
+        self.0.insert(0, Built { code, module, senders_for_draft });
         self.0.truncate(MOST_KEPT);
     }
 

@@ -18,11 +18,24 @@ pub struct Draft {
     /// It is in the bin.
     #[serde(default)]
     pub is_deleted: bool,
+    /// The link's build of its code is kept beside it.
+    #[serde(default)]
+    pub has_senders_build: bool,
+    /// Its own bin, oldest first.
+    #[serde(default)]
+    pub removed: Vec<Removed>,
+    /// By position: what tells a case from every other that this draft has had, whatever their names. Until cases
+    /// are first added, moved or removed, that is the position.
+    #[serde(default)]
+    case_keys: Vec<usize>,
+    #[serde(default)]
+    next_case_key: usize,
 }
 
-/// What Undo can put back.
+/// What can be put back into a draft.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Removed {
-    Case { position: usize, case: SnippetCase },
+    Case { position: usize, key: usize, case: SnippetCase },
     Library { name: String, text: String },
 }
 
@@ -51,7 +64,7 @@ impl Draft {
             format!("{name} = {}", values.join(", "))
         };
         let params = std::mem::take(&mut snippet.params).into_iter().map(line).collect::<Vec<_>>().join("\n");
-        Draft { snippet, params, is_from_link, is_deleted: false }
+        Draft { snippet, params, is_from_link, ..Draft::default() }
     }
 
     /// Opens a file that also holds its params as they were typed. The typed text is used, unless the file's `params`
@@ -79,6 +92,12 @@ impl Draft {
             }
         }
         Ok(snippet)
+    }
+
+    /// Whether opening `other` may show this draft, and not make another.
+    pub fn is_same_as(&self, other: &Draft) -> bool {
+        (&self.snippet, &self.params, self.is_from_link)
+            == (&other.snippet, &other.params, other.is_from_link)
     }
 
     pub fn title(&self) -> &str {
@@ -110,17 +129,131 @@ impl Draft {
             case.setup.is_none().then(|| self.snippet.setup_of(case).to_owned());
     }
 
+    /// The shared setup and the cases that have no language of their own take the new one. The others keep their
+    /// language and their setup.
+    pub fn set_language(&mut self, language: Language) {
+        let before = self.snippet.clone();
+        self.snippet.language = language;
+        for (case, was) in self.snippet.cases.iter_mut().zip(&before.cases) {
+            if was.language.is_none() && was.setup.is_none() {
+                continue;
+            }
+            let own = before.language_of(was);
+            case.language = Some(own);
+            if (own.of_setup() == language.of_setup()) != (own.of_setup() == before.language.of_setup()) {
+                case.setup = Some(before.setup_of(was).to_owned());
+            }
+        }
+    }
+
+    /// The setup for an import: one that a JavaScript case uses. Only one may import, so it is that one if any does.
+    pub fn setup_for_imports(&mut self) -> Option<&mut String> {
+        let snippet = &self.snippet;
+        let is_script = |index: &usize| {
+            matches!(snippet.language_of(&snippet.cases[*index]), Language::Js | Language::Ts)
+        };
+        let imports = |index: &usize| {
+            snippet
+                .setup_of(&snippet.cases[*index])
+                .lines()
+                .any(|line| line.trim_start().starts_with("import"))
+        };
+        let scripts: Vec<usize> = (0..snippet.cases.len()).filter(is_script).collect();
+        let index = scripts.iter().copied().find(imports).or(scripts.first().copied())?;
+        let Snippet { language, setup, cases, .. } = &mut self.snippet;
+        let own = &mut cases[index].setup;
+        Some(if own.is_none() && !language.is_compiled() { setup } else { own.get_or_insert_default() })
+    }
+
+    pub fn case_key(&self, position: usize) -> usize {
+        self.case_keys.get(position).copied().unwrap_or(position)
+    }
+
+    /// Must come before the cases are rearranged.
+    fn fix_case_keys(&mut self) {
+        self.case_keys = (0..self.snippet.cases.len()).map(|position| self.case_key(position)).collect();
+        self.next_case_key = self.next_case_key.max(self.case_keys.len());
+    }
+
+    fn is_name_free(&self, name: &str) -> bool {
+        self.snippet.cases.iter().all(|case| case.name != name)
+    }
+
+    fn numbered_name(&self, stem: &str) -> String {
+        (2..)
+            .map(|number| format!("{stem} {number}"))
+            .find(|name| self.is_name_free(name))
+            .unwrap_or_default()
+    }
+
+    fn insert_case(&mut self, position: usize, key: usize, case: SnippetCase) {
+        let position = position.min(self.snippet.cases.len());
+        self.case_keys.insert(position, key);
+        self.snippet.cases.insert(position, case);
+    }
+
     /// Adds a copy of a case after it, or a new case at the end.
     pub fn add_case(&mut self, copy_of: Option<usize>) {
-        let (cases, code) = (&mut self.snippet.cases, first_code(self.snippet.language));
-        let original = copy_of.and_then(|index| cases.get(index).cloned());
+        self.fix_case_keys();
+        let original = copy_of.and_then(|index| self.snippet.cases.get(index).cloned());
         let mut case = original.unwrap_or(SnippetCase {
             name: "case".into(),
-            code: code.into(),
+            code: first_code(self.snippet.language).into(),
             ..SnippetCase::default()
         });
-        let mut names = (2..).map(|number| format!("{} {number}", case.name));
-        case.name = names.find(|name| cases.iter().all(|other| other.name != *name)).unwrap_or_default();
-        cases.insert(copy_of.map_or(cases.len(), |index| cases.len().min(index + 1)), case);
+        case.name = self.numbered_name(&case.name);
+        self.insert_case(
+            copy_of.map_or(usize::MAX, |index| index.saturating_add(1)),
+            self.next_case_key,
+            case,
+        );
+        self.next_case_key += 1;
+    }
+
+    pub fn move_case_up(&mut self, position: usize) {
+        if (1..self.snippet.cases.len()).contains(&position) {
+            self.fix_case_keys();
+            self.case_keys.swap(position - 1, position);
+            self.snippet.cases.swap(position - 1, position);
+        }
+    }
+
+    pub fn remove_case(&mut self, position: usize) {
+        if position < self.snippet.cases.len() {
+            self.fix_case_keys();
+            let (key, case) = (self.case_keys.remove(position), self.snippet.cases.remove(position));
+            self.removed.push(Removed::Case { position, key, case });
+        }
+    }
+
+    pub fn remove_library(&mut self, name: String) {
+        if let Some(text) = self.snippet.libraries.remove(&name) {
+            self.removed.push(Removed::Library { name, text });
+        }
+    }
+
+    /// Another library of that name goes to the bin.
+    pub fn add_library(&mut self, name: String, text: String) {
+        if self.snippet.libraries.get(&name) != Some(&text) {
+            self.remove_library(name.clone());
+            self.snippet.libraries.insert(name, text);
+        }
+    }
+
+    /// Puts back only that item of its bin, so that what has been typed since is kept.
+    pub fn put_back(&mut self, index: usize) {
+        if index >= self.removed.len() {
+            return;
+        }
+        self.fix_case_keys();
+        match self.removed.remove(index) {
+            Removed::Case { position, key, mut case } => {
+                if !self.is_name_free(&case.name) {
+                    case.name = self.numbered_name(&case.name);
+                }
+                self.insert_case(position, key, case);
+            }
+            Removed::Library { name, text } => self.add_library(name, text),
+        }
     }
 }

@@ -53,6 +53,14 @@ pub enum Effect {
     },
     ForgetRuns(Vec<u64>),
     LoadRun(u64),
+    /// Keeps the link that a draft was copied from, for its build. Without a link, forgets it.
+    KeepSendersBuild {
+        draft: u64,
+        link: Option<Box<Link>>,
+    },
+    LoadSendersBuild {
+        draft: u64,
+    },
     Download {
         name: String,
         bytes: Vec<u8>,
@@ -82,7 +90,7 @@ impl Effect {
         Effect::Store { key: storage::key(kind, id), value: serde_json::to_string(value).ok() }
     }
 
-    pub fn remove(kind: &str, id: u64) -> Effect {
+    pub fn remove(kind: &str, id: impl std::fmt::Display) -> Effect {
         Effect::Store { key: storage::key(kind, id), value: None }
     }
 }

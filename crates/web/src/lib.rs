@@ -6,6 +6,7 @@ mod draft;
 mod effect;
 mod error;
 mod message;
+mod notice;
 mod outcome;
 mod room;
 mod route;
@@ -18,6 +19,7 @@ mod tests;
 mod update;
 mod view;
 mod why;
+mod wording;
 
 #[wasm_bindgen::prelude::wasm_bindgen(start)]
 fn start() {

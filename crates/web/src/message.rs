@@ -1,6 +1,7 @@
 //! Everything that can happen to the page.
 
 use crate::error::PageError;
+use crate::notice::{Notice, Until};
 use crate::outcome::Outcome;
 use crate::storage::PastRun;
 use std::collections::BTreeMap;
@@ -9,6 +10,14 @@ use tickbench_exchange::link::Link;
 use tickbench_exchange::relay::Local;
 use tickbench_exchange::room::{PresenterAction, RoomUpdate};
 use tickbench_report::clock::Clocks;
+
+/// Files that were opened together, as the tools' `open_files` gives them.
+#[derive(Debug, serde::Deserialize)]
+pub struct Batch {
+    pub opened: Opened,
+    pub left_out: Vec<String>,
+    pub carried: Vec<String>,
+}
 
 #[derive(Debug)]
 pub enum Message {
@@ -37,7 +46,11 @@ pub enum Message {
     HistoryRead(BTreeMap<u64, PastRun>),
     /// An earlier run, if its record was kept.
     RunLoaded(u64, Option<Box<Outcome>>),
-    FilesOpened(Opened),
+    SendersBuildLoaded {
+        draft: u64,
+        link: Box<Link>,
+    },
+    FilesOpened(Box<Batch>),
     SuiteFailed(String),
     /// A suite that was dropped on the page, or that the site was made for.
     SuiteOpened {
@@ -68,7 +81,9 @@ pub enum Message {
     RoomHeard(Result<Box<RoomUpdate>, PageError>),
     /// With the cause, if the room refused it.
     RoomAnswered(Box<crate::room::Outgoing>, Option<String>),
-    Notice(String),
+    Notice(Notice),
+    /// What a notice may be waiting for has happened.
+    Mended(Until),
 }
 
 /// A button, as `data-do="name argument"`.
@@ -83,6 +98,11 @@ pub enum Action {
     Confirm(bool),
     Predict(usize),
     Present,
+    /// Forgets the lesson's vote and results. A room's are forgotten only once that is agreed to.
+    Restart {
+        is_agreed: bool,
+    },
+    CancelRestart,
     Step(i32),
     ShowCode(String),
     HideCode,
@@ -95,6 +115,7 @@ pub enum Action {
     MoveCaseUp(usize),
     RemoveCase(usize),
     ToggleOwnSetup(usize),
+    ToggleCallsIter(usize),
     FetchLibrary(String),
     RemoveLibrary(String),
     DeleteDraft,
@@ -102,7 +123,9 @@ pub enum Action {
     /// Moves a run into the bin, or out of it.
     BinRun(u64, bool),
     EmptyBin,
+    /// Puts back the last item of the draft's bin.
     Undo,
+    PutBack(usize),
     SaveSnippet,
     SaveModule,
     SaveLink,
@@ -142,6 +165,8 @@ impl Action {
             "confirm" => Action::Confirm(argument.parse().ok()?),
             "predict" => Action::Predict(argument.parse().ok()?),
             "present" => Action::Present,
+            "restart" => Action::Restart { is_agreed: argument == "agreed" },
+            "cancel-restart" => Action::CancelRestart,
             "step" => Action::Step(argument.parse().ok()?),
             "show-code" => Action::ShowCode(argument.into()),
             "why" => Action::AskWhy,
@@ -161,6 +186,8 @@ impl Action {
             "empty-bin" => Action::EmptyBin,
             "keep-measuring" => Action::KeepMeasuring,
             "undo" => Action::Undo,
+            "put-back" => Action::PutBack(argument.parse().ok()?),
+            "calls-iter" => Action::ToggleCallsIter(argument.parse().ok()?),
             "save-snippet" => Action::SaveSnippet,
             "save-module" => Action::SaveModule,
             "save-link" => Action::SaveLink,

@@ -1,8 +1,8 @@
 //! The results on a screen.
 
 use tickbench_course::Lesson;
-use tickbench_exchange::formats;
 use tickbench_exchange::link::Link;
+use tickbench_exchange::{formats, outgoing};
 use tickbench_model::record::{Case, Finding, Record, Role};
 use tickbench_report::document::Plot;
 use tickbench_report::results::{Results, plots};
@@ -22,13 +22,19 @@ pub struct Outcome {
     pub finding: Option<Finding>,
     pub record_json: Option<String>,
     pub link: Option<Link>,
+    /// [`crate::state::State::input_hash`] when it began. Without a link, as after tuning, only this tells if it is stale.
+    pub input_hash: Option<u64>,
+    /// The files and variables in its record, or in the files that it came from.
+    pub carried: Vec<String>,
 }
 
 impl Outcome {
     pub fn so_far(record: &Record, lesson: Option<&Lesson>) -> Outcome {
         let results = Results::of(record);
+        let mut report = results.report();
+        crate::wording::reword(&mut report.document);
         Outcome {
-            report: results.report(),
+            report,
             timeline: plots::timeline(record),
             pictures: lesson.map(|lesson| lesson.plots(&results, 0)).unwrap_or_default(),
             started_unix_ms: record.started_unix_ms,
@@ -42,7 +48,13 @@ impl Outcome {
     /// Of a run that is over, whether just now or long ago. `link` holds its code.
     pub fn finished(record: &Record, lesson: Option<&Lesson>, mut link: Option<Link>) -> Outcome {
         link.iter_mut().for_each(|link| link.set_results(record));
-        Outcome { record_json: Some(formats::write_record(record)), link, ..Outcome::so_far(record, lesson) }
+        let carried = link.as_ref().map(outgoing::listing).unwrap_or_default();
+        Outcome {
+            record_json: Some(formats::write_record(record)),
+            link,
+            carried,
+            ..Outcome::so_far(record, lesson)
+        }
     }
 }
 

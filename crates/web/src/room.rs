@@ -2,7 +2,7 @@
 
 use crate::route::Route;
 use serde::{Deserialize, Serialize};
-use tickbench_exchange::room::{Board, PresenterAction, RoomUpdate, Submission};
+use tickbench_exchange::room::{Board, PresenterAction, RoomUpdate, Submission, Topic};
 
 /// Something in the page's outbox.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -18,6 +18,10 @@ pub struct Room {
     pub update: Option<RoomUpdate>,
     /// Why updates have stopped, if they have.
     pub trouble: Option<String>,
+    /// The room has answered that this device is not in it.
+    pub is_kept_out: bool,
+    /// For a presenter: what this tab last showed. Its board stays on that, whatever other tabs do.
+    pub topic: Option<Topic>,
     /// The screen that the presenter last showed. An attendee on another slide of it is still following.
     pub followed: Option<Route>,
     pub typed_name: String,

@@ -1,9 +1,10 @@
 //! All that the page knows.
 
 use crate::compiling::{Builds, Compiler};
-use crate::draft::{Draft, Removed};
+use crate::draft::Draft;
 use crate::effect::Task;
 use crate::error::PageError;
+use crate::notice::{Notice, Until};
 use crate::outcome::Outcome;
 use crate::room::Room;
 use crate::route::Route;
@@ -34,7 +35,7 @@ pub struct State {
     /// How far the visitor's time is ahead of UTC.
     pub zone_offset_ms: i64,
     pub route: Route,
-    pub notice: Option<String>,
+    pub notice: Option<Notice>,
     /// The notice belongs to the next screen, so navigating must not clear it.
     pub keeps_notice: bool,
     /// Counts changes of screen and of code, so that an answer which comes after one is dropped.
@@ -51,8 +52,6 @@ pub struct State {
     pub history: BTreeMap<u64, PastRun>,
     /// The editor's draft and its key. It is stored once it is edited.
     pub draft: (u64, Draft),
-    /// Each with the key of its draft.
-    pub removed: Vec<(u64, Removed)>,
     /// Counts how often the draft's texts were moved or replaced. Each time, they get new text fields. The browser's
     /// undo history belongs to a field, and would otherwise put one case's code into another.
     pub arrangement: u64,
@@ -81,6 +80,10 @@ pub struct State {
 #[derive(Default)]
 pub struct Screen {
     pub outcome: Option<Outcome>,
+    /// That outcome is from an earlier visit to this screen, or from a rehearsal.
+    pub is_outcome_earlier: bool,
+    /// Waiting for the presenter to agree that the room's votes and results go too.
+    pub is_restart_unconfirmed: bool,
     pub error: Option<String>,
     /// Waiting for the user to agree that it may run with their rights.
     pub unconfirmed: Option<Task>,
@@ -91,6 +94,8 @@ pub struct Screen {
     /// The URL to share, or why there is none.
     pub share: Option<Result<String, LinkError>>,
     pub is_shared_with_results: bool,
+    /// The files and variables in that link.
+    pub shared_listing: Vec<String>,
     /// It has compiled cases, and no build of them.
     pub is_shared_unbuilt: bool,
     /// Where there is a build to leave out: whether it is.
@@ -120,6 +125,7 @@ pub struct Running {
     /// The visitor has left the screen that started it, so what it still reports is not shown.
     pub is_abandoned: bool,
     pub is_own: bool,
+    pub input_hash: Option<u64>,
 }
 
 pub struct OpenedSuite {
@@ -128,7 +134,16 @@ pub struct OpenedSuite {
     pub cases: Vec<String>,
 }
 
+/// Without those that Run may add.
+fn settings_to_compare(link: &Link) -> Settings {
+    link.chosen_settings().iter().filter(|(name, _)| !["seed", "control"].contains(name)).collect()
+}
+
 impl State {
+    pub fn end_notice(&mut self, event: Until) {
+        self.notice.take_if(|notice| notice.until == event);
+    }
+
     pub fn lesson(&self) -> Option<&Lesson> {
         match &self.route {
             Route::Home => self.course.lesson(DEMO_LESSON).ok(),
@@ -159,9 +174,27 @@ impl State {
         unknown_names(&values).map(str::to_owned).collect()
     }
 
-    /// Whether the visitor may still predict the result, which is until a run starts.
+    pub fn is_presenting(&self) -> bool {
+        matches!(&self.route, Route::Lesson(route) if route.slide.is_some())
+    }
+
+    /// Whether a lesson has been answered here. A run that was stopped has not, nor has a presenter's rehearsal.
+    pub fn is_answered(&self) -> bool {
+        let is_rehearsal = self.screen.is_outcome_earlier && self.is_presenting() && !self.is_attending();
+        let mut outcomes = self.screen.outcome.iter().chain(&self.screen.replaced);
+        !is_rehearsal && outcomes.any(|outcome| !outcome.is_partial)
+    }
+
+    /// Whether the visitor may still predict the result.
     pub fn is_voting_open(&self) -> bool {
-        self.screen.outcome.is_none() && self.screen.replaced.is_none()
+        let is_showing_figures = self.running.is_some() && self.screen.outcome.is_some();
+        !is_showing_figures && !self.is_answered()
+    }
+
+    /// Whether a run is from before the lesson on the screen was started afresh.
+    pub fn predates_restart(&self, outcome: &Outcome) -> bool {
+        let Route::Lesson(route) = &self.route else { return false };
+        self.kept.restarts.get(&route.slug).is_some_and(|restart| outcome.started_unix_ms <= restart.unix_ms)
     }
 
     /// What tells this screen's results from another's.
@@ -209,17 +242,26 @@ impl State {
 
     /// Whether the code or its settings were edited after the results were measured.
     pub fn is_stale(&self) -> bool {
-        let Some(ran) = self.screen.outcome.as_ref().and_then(|outcome| outcome.link.as_ref()) else {
-            return false;
-        };
-        let chosen = |link: &Link| {
-            link.chosen_settings()
-                .iter()
-                .filter(|(name, _)| !["seed", "control"].contains(name))
-                .collect::<Settings>()
-        };
-        self.lesson().is_none()
-            && !self.runnable().is_ok_and(|now| now.has_same_code(ran) && chosen(&now) == chosen(ran))
+        match self.screen.outcome.as_ref().filter(|_| self.lesson().is_none()) {
+            Some(Outcome { link: Some(ran), .. }) => !self.runnable().is_ok_and(|now| {
+                now.has_same_code(ran) && settings_to_compare(&now) == settings_to_compare(ran)
+            }),
+            Some(Outcome { input_hash: Some(ran), .. }) if self.is_workbench() => {
+                self.input_hash() != Some(*ran)
+            }
+            _ => false,
+        }
+    }
+
+    /// Of the code and the settings that Run would run.
+    pub fn input_hash(&self) -> Option<u64> {
+        let (link, mut hasher) = (self.runnable().ok()?, DefaultHasher::new());
+        match &link.subject {
+            Subject::Snippet(snippet) => serde_json::to_string(&snippet.code_only()).ok().hash(&mut hasher),
+            _ => link.module.hash(&mut hasher),
+        }
+        settings_to_compare(&link).iter().for_each(|setting| setting.hash(&mut hasher));
+        Some(hasher.finish())
     }
 
     /// Whether more rounds can be added to the results on the screen. Results from another day cannot be extended.
@@ -241,7 +283,9 @@ impl State {
         let link = self.shown_link().filter(|link| !link.runs.is_empty())?;
         let own =
             self.outcome().and_then(|outcome| outcome.link.as_ref()).filter(|own| own.has_same_code(link));
-        Some(shared::report(self.title_of(link), &link.runs, own.map_or(&[], |own| &own.runs)))
+        let mut report = shared::report(self.title_of(link), &link.runs, own.map_or(&[], |own| &own.runs));
+        crate::wording::reword(&mut report.document);
+        Some(report)
     }
 
     pub fn title_of<'a>(&'a self, link: &'a Link) -> &'a str {

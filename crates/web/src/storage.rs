@@ -19,6 +19,15 @@ pub struct PastRun {
     pub is_own: bool,
     /// It is in the bin.
     pub is_deleted: bool,
+    pub input_hash: Option<u64>,
+}
+
+/// When a lesson was last started afresh. Its earlier runs are then only in the history.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Restart {
+    pub unix_ms: u64,
+    /// The same by the presenter's clock, if it was for a whole room.
+    pub rooms_unix_ms: Option<u64>,
 }
 
 /// What is in `localStorage`. Drafts and runs are filed under the time they were made, in milliseconds since 1970.
@@ -29,13 +38,19 @@ pub struct Kept {
     /// The first release's history.
     pub old_runs: BTreeMap<u64, PastRun>,
     pub lessons_done: BTreeSet<String>,
+    /// By lesson.
+    pub restarts: BTreeMap<String, Restart>,
 }
 
 pub fn key(kind: &str, id: impl std::fmt::Display) -> String {
     format!("tickbench.1.{kind}.{id}")
 }
 
-fn set<Item: serde::de::DeserializeOwned>(items: &mut BTreeMap<u64, Item>, id: &str, json: Option<&str>) {
+fn set<Id: Ord + std::str::FromStr, Item: serde::de::DeserializeOwned>(
+    items: &mut BTreeMap<Id, Item>,
+    id: &str,
+    json: Option<&str>,
+) {
     let Ok(id) = id.parse() else { return };
     match json.and_then(|json| serde_json::from_slice(json.as_bytes()).ok()) {
         Some(item) => items.insert(id, item),
@@ -55,7 +70,9 @@ impl Kept {
         match key.strip_prefix("tickbench.1.").and_then(|rest| rest.split_once('.')) {
             Some(("draft", id)) => set(&mut self.drafts, id, value),
             Some(("run", id)) => set(&mut self.old_runs, id, value),
-            Some(("done", slug)) => self.lessons_done.extend(value.map(|_| slug.to_owned())),
+            Some(("done", slug)) if value.is_some() => drop(self.lessons_done.insert(slug.to_owned())),
+            Some(("done", slug)) => drop(self.lessons_done.remove(slug)),
+            Some(("restart", slug)) => set(&mut self.restarts, slug, value),
             Some(("last", "draft")) => self.last_draft = value.and_then(|id| id.parse().ok()),
             _ => {}
         }

@@ -1,10 +1,11 @@
 use crate::{ENGINES, link_to, open};
 use fantoccini::key::Key;
+use tickbench_exchange::link::Link;
 use tickbench_tests::command::Desk;
 use tickbench_tests::page::{Engine, Page};
 
 #[test]
-fn undo_puts_no_code_into_another_case_and_a_reload_keeps_the_result() {
+fn neither_undo_nor_a_drop_misplaces_code_and_a_reload_keeps_the_result() {
     let (page, _served) = open(Engine::Chromium, 1280, "/editor");
     let (first, control) = ("[data-field='case-code 0']", char::from(Key::Control));
     let second_code = page.text("[data-field='case-code 1']");
@@ -27,6 +28,82 @@ fn undo_puts_no_code_into_another_case_and_a_reload_keeps_the_result() {
     page.eval("void (window.isOld = true, location.reload())");
     page.wait_for("!window.isOld && document.querySelector('.headline')");
     assert_eq!(page.text(".headline"), headline);
+
+    dropped_files_are_opened_and_not_pasted(&page);
+    an_endless_loop_is_named(&page);
+}
+
+fn dropped_files_are_opened_and_not_pasted(page: &Page) {
+    let (setup, box_of_setup) = ("[data-field=setup]", "[data-field=setup] .cm-content");
+    let before = page.text(setup);
+    page.drop_files(box_of_setup, &[("lib.js", "export const pasted = 1;")]);
+    page.wait_for("document.querySelector('[data-do^=remove-library]')");
+    assert_eq!(page.text(setup), format!("import * as lib from \"./lib.js\";\n{before}"));
+    page.send_keys(box_of_setup, &format!("{}z", char::from(Key::Control)));
+    assert_eq!(page.text(setup), before);
+
+    page.drop_files(
+        box_of_setup,
+        &[("s.toml", "title = 'Dropped'\n[[case]]\nname = 'spin'\ncode = 'for (;;);'")],
+    );
+    page.wait_for("document.querySelector('[data-field=title]').value === 'Dropped'");
+    assert_eq!(page.eval("Object.values(localStorage).some(stored => stored.includes('[[case]]'))"), false);
+
+    let link = include_str!("../../fixtures/v1/snippet.link").trim();
+    let bare = Link { runs: Vec::new(), ..Link::decode(link).unwrap() }.encode().unwrap();
+    page.drop_files(
+        "main",
+        &[("a.link", link), ("cut.link", &link[..link.len() - 40]), ("bare.link", &bare)],
+    );
+    page.wait_for("document.querySelector('#screen-open #results .bar')");
+    let notice = page.text(".notice");
+    assert!(
+        notice.contains("cut.link: this link is cut short") && notice.contains("bare.link holds no results"),
+        "{notice}"
+    );
+    page.go("/editor");
+}
+
+fn an_endless_loop_is_named(page: &Page) {
+    page.fill("setting timeout", "4s");
+    page.click("#run");
+    page.wait_for("document.querySelector('.status').textContent.includes('“spin”')");
+    page.wait_for_text("raise “timeout” (in the settings)");
+}
+
+#[track_caller]
+fn type_anew(page: &Page, field: &str, language: &str, code: &str) {
+    let field_selector = format!("[data-field='{field}']");
+    page.fill(field, "");
+    page.click(&format!("{field_selector} .cm-content[data-language={language}]"));
+    // The editor indents by itself.
+    page.type_keys(&code.lines().map(str::trim_start).collect::<Vec<_>>().join("\n"));
+    assert_eq!(page.text(&field_selector), code);
+    // The words on offer may cover the next field.
+    page.press(Key::Escape);
+}
+
+/// Lines end in words that begin others, or in a comment, and Enter must still only begin a line.
+fn a_whole_benchmark_is_typed_key_by_key(page: &Page) {
+    for (field, code) in [
+        ("setup", "const n = len\nconst data = Array.from({ length: n }, (_, i) => i)"),
+        ("case-code 0", "let s = 0\nfor (const d of data) {\n  s += d\n}\nreturn s"),
+        ("case-code 1", "// add each d\nconst last = [data[len - 1]][0]\nreturn last * len / 2"),
+    ] {
+        type_anew(page, field, "javascript", code);
+    }
+    page.run();
+    assert_eq!([page.count("#results .estimate"), page.count("#results .failure")], [3, 0]);
+
+    page.click("[data-do=add-case]");
+    page.fill("case-language 2", "c");
+    type_anew(
+        page,
+        "case-code 2",
+        "cpp",
+        "int total = 0; // the tot\nif (len) {\n  total++; /* no ret */\n}\nreturn total;",
+    );
+    page.click("[data-do='remove-case 2']");
 }
 
 #[test]
@@ -35,6 +112,7 @@ fn a_draft_is_typed_run_shared_and_run_again_by_the_receiver() {
         let (page, served) = open(engine, 1280, "/editor");
         page.fill("title", "<img src=x> Привет 🎉");
         page.fill("setting forks", "2");
+        a_whole_benchmark_is_typed_key_by_key(&page);
         page.fill("case-code 1", "");
         let code = "[data-field='case-code 1']";
         let typed_into = &format!("{code} .cm-content");
@@ -42,7 +120,7 @@ fn a_draft_is_typed_run_shared_and_run_again_by_the_receiver() {
         page.send_keys(typed_into, &format!("if (len) {{{0}nope;{0}}}", char::from(Key::Enter)));
         assert_eq!(page.text(code), "if (len) {\n  nope;\n}");
         page.send_keys(typed_into, &format!("{}{}", char::from(Key::Control), char::from(Key::Enter)));
-        page.wait_for("document.querySelector('[data-state=done]')");
+        page.wait_for("document.querySelector('[data-state=done] .failure')");
         assert_eq!(page.marked_code(), "  nope;");
 
         page.fill("case-code 1", "return data.length * (len - 1) / 2;");
@@ -70,7 +148,7 @@ fn a_draft_is_typed_run_shared_and_run_again_by_the_receiver() {
         page.wait_for("document.querySelector('#history')");
         assert_eq!(
             (page.text(code), page.count("#history a")),
-            ("return data.length * (len - 1) / 2;".into(), 3)
+            ("return data.length * (len - 1) / 2;".into(), 4)
         );
     }
 }
@@ -85,6 +163,10 @@ fn errors_are_marked_and_words_completed_while_typing_and_the_chart_is_saved() {
     page.fill("case-code 1", "");
     page.send_keys(&format!("{code} .cm-content"), "return dat");
     page.wait_for("document.querySelector('.cm-completionLabel')?.textContent === 'data'");
+    // For a moment after the offer comes up, a key counts as typed before it.
+    std::thread::sleep(std::time::Duration::from_millis(200));
+    page.press(Key::Tab);
+    assert_eq!(page.text(code), "return data");
 
     page.fill("case-code 1", "return data.length * (len - 1) / 2;");
     page.fill("setting forks", "2");

@@ -18,20 +18,37 @@ fn an_attendee_follows_votes_runs_and_wanders_through_a_restart() {
 
     let attendee = Page::open(Engine::Firefox, 500, &room.attendees_url);
     attendee.wait_for("location.hash.endsWith('present=question')");
-    attendee.send_keys("[data-field=name-in-room]", "<img src=x>");
+    // The name field is drawn anew outside the slides. The letters that follow are keys of the slides'.
+    attendee.send_keys("[data-field=name-in-room]", "<img");
+    for (fragment, letters) in
+        [("/lesson/loops", " s"), ("/lesson/dead-code?forks=2&present=question", "rc=x>")]
+    {
+        presenter.go(fragment);
+        attendee.wait_for(&format!("location.hash === '#{fragment}'"));
+        attendee.type_keys(letters);
+    }
+    assert_eq!(attendee.text("[data-field=name-in-room]"), "<img src=x>");
     attendee.click("[data-do='predict 1']");
     presenter.wait_for_text("1 device, 1 vote, 0 results");
     presenter.go("/lesson/dead-code?forks=2&present=room");
     attendee.wait_for("location.hash.endsWith('present=run')");
     assert_eq!(attendee.count("iframe") + attendee.count("progress"), 0);
 
-    attendee.wait_for(
-        "performance.getEntriesByType('resource').some(({ name }) => name.endsWith('course-counting.wasm'))",
-    );
+    attendee
+        .wait_for("performance.getEntriesByType('resource').some(({ name }) => name.endsWith('unpack.js'))");
     drop(room);
     attendee.wait_for_text("Reconnecting");
     attendee.run();
     attendee.wait_for("document.querySelector('#finding')");
+    for slug in ["threads", "tuning"] {
+        attendee.go(&format!("/lesson/{slug}?forks=1&test=true"));
+        attendee.run();
+        assert!(
+            attendee.count("#results .bar") > 0 && !attendee.text("main").contains("Cannot load"),
+            "{}",
+            attendee.text("main")
+        );
+    }
     let room = Room::open(&desk, "");
     presenter.wait_for_text("Firefox: 1 device");
     presenter.wait_for_text("#1 <img src=x>");
@@ -49,6 +66,11 @@ fn an_attendee_follows_votes_runs_and_wanders_through_a_restart() {
     presenter.go("/lesson/dead-code?present=room");
     presenter.wait_for_text("301 results");
     assert_eq!((presenter.count(".crowd circle"), presenter.eval(SLIDE_FITS)), (301, true.into()));
+    presenter.in_another_tab(&room.presenter_url.replace("#/room", "#/lesson/loops"), || {
+        presenter.wait_for_text("0 results")
+    });
+    room.submit("late", &serde_json::json!({ "named": "Late" }));
+    presenter.wait_for_text("302 devices, 301 votes, 301 results");
     presenter.press(Key::Escape);
     presenter.go("/room");
     presenter.click("#attendees summary");

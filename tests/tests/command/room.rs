@@ -1,5 +1,6 @@
 use serde_json::json;
-use tickbench_tests::command::{Desk, finish};
+use tickbench_exchange::room::FILES_FOR_RUNS_LIST;
+use tickbench_tests::command::{Desk, files_below, finish};
 use tickbench_tests::in_workspace;
 use tickbench_tests::room::{Room, dead_code, post, post_with, run_of_dead_code};
 
@@ -175,4 +176,73 @@ fn a_certificate_or_a_proxys_address_gives_https() {
 
     let proxied = Room::open(&Desk::default(), "--base https://rooms.test/today");
     assert!(proxied.attendees_url.starts_with("https://rooms.test/today/?room="));
+}
+
+fn vote(room: &Room, order: u64, lesson: &str, choice: usize) {
+    let body =
+        json!({ "device": "phone", "submission": { "voted": { "lesson": lesson, "choice": choice } } });
+    let answer = post_with(
+        &room.attendees_url,
+        "room/submit",
+        &body,
+        &[("x-tickbench-order", &format!("phone {order}"))],
+    );
+    assert_eq!(answer, (200, r#"{"Ok":null}"#.into()));
+}
+
+fn votes_of_phone(room: &Room) -> serde_json::Value {
+    post(&room.attendees_url, "room/follow", &json!({ "device": "phone" })).1["Ok"]["votes"].take()
+}
+
+#[test]
+fn a_devices_last_vote_counts_once_whatever_its_tabs_and_the_journal_do() {
+    let desk = Desk::default();
+    let room = Room::open(&desk, "");
+    post(&room.attendees_url, "room/follow", &json!({ "device": "idle" }));
+    vote(&room, 5, "dead-code", 2);
+    vote(&room, 3, "loops", 1);
+    drop(room);
+    desk.write(JOURNAL, desk.read(JOURNAL).replace("{\"seated\"", "\0\0"));
+    let room = Room::open(&desk, "");
+    vote(&room, 4, "dead-code", 0);
+    assert_eq!(votes_of_phone(&room), json!({ "dead-code": 2, "loops": 1 }));
+    post(&room.attendees_url, "room/follow", &json!({ "device": "idle" }));
+    room.steer_to_dead_code();
+    assert_eq!(room.board()["attendees"], json!([[1, "#2 Device"], [2, "#3 Device"]]));
+    assert_eq!(room.board()["votes"], 1);
+}
+
+#[test]
+fn a_result_gives_way_to_a_restart_but_not_to_a_failure_or_another_tab() {
+    let desk = Desk::default();
+    let room = Room::open(&desk, "");
+    vote(&room, 1, "dead-code", 2);
+    vote(&room, 2, "loops", 1);
+    for row in [json!({ "name": "good", "ns": [5.0] }), json!({ "name": "bad", "error": "it failed" })] {
+        let result = json!({ "measured": { "topic": dead_code(), "run": { "rows": [row] } } });
+        assert_eq!(room.submit("phone", &result).1, json!({ "Ok": null }));
+    }
+    assert!(room.export("csv").contains("good"));
+    let loops = json!({ "lesson": { "slug": "loops", "knobs": {} } });
+    room.as_presenter("room/direct", &json!({ "steer": { "fragment": "#/lesson/loops", "topic": loops } }));
+    let projector = room.as_presenter("room/watch", &json!({ "device": "", "topic": dead_code() }));
+    assert_eq!([&projector["board"]["results"], &room.board()["results"]], [1, 0]);
+
+    room.as_presenter("room/direct", &json!({ "restart": { "lesson": "dead-code", "unix_ms": 7 } }));
+    drop(room);
+    let room = Room::open(&desk, "");
+    assert_eq!(votes_of_phone(&room), json!({ "loops": 1 }));
+    vote(&room, 3, "dead-code", 0);
+    room.steer_to_dead_code();
+    assert_eq!([&room.board()["votes"], &room.board()["results"]], [1, 0]);
+}
+
+#[test]
+fn every_module_but_the_pages_own_is_listed_for_runs() {
+    let site = in_workspace("dist");
+    let listed: Vec<String> =
+        serde_json::from_slice(&std::fs::read(site.join(FILES_FOR_RUNS_LIST)).unwrap()).unwrap();
+    let mut unlisted: Vec<String> = files_below(&site).into_iter().map(|(name, _)| name).collect();
+    unlisted.retain(|name| name.contains(".wasm") && !listed.contains(name));
+    assert_eq!(unlisted, ["tickbench-web_bg.wasm.xz"]);
 }

@@ -12,9 +12,7 @@ use std::sync::Arc;
 use std::time::SystemTime;
 use tickbench_builder::{OpenedSuite, SuiteRequest};
 use tickbench_embedded as embedded;
-use tickbench_exchange::room::{
-    ATTENDEE_PARAMETER, FILES_FOR_RUNS, FILES_FOR_TYPESCRIPT, PRESENTER_PARAMETER,
-};
+use tickbench_exchange::room::{ATTENDEE_PARAMETER, FILES_FOR_RUNS_LIST, PRESENTER_PARAMETER};
 use tickbench_report::numbers;
 use tickbench_room::journal::{self, Journal, JournalHeader};
 use tickbench_room::{Room, RoomConfig, RoomState, Store, routes};
@@ -49,7 +47,7 @@ pub fn room(options: &RoomOptions) -> Result<Outcome> {
 
     let mut state = RoomState::new(embedded::course()?, suite.as_ref().map(|suite| suite.title.clone()));
     let journal_name = options.journal_path.display();
-    let (mut journal, earlier) = Journal::open(&options.journal_path, |event| state.apply(event))
+    let (mut journal, earlier) = Journal::open(&options.journal_path, |entry| state.apply(entry))
         .with_context(|| format!("cannot keep the room in {journal_name}"))?;
     ensure!(
         earlier.as_ref().is_none_or(|earlier| earlier.suite_checksum == suite_checksum),
@@ -58,10 +56,11 @@ pub fn room(options: &RoomOptions) -> Result<Outcome> {
     let listener = listen(options.listen, earlier.as_ref().map(|earlier| earlier.port))?;
     let address = listener.local_addr()?;
     let resumption = earlier.as_ref().map(|earlier| {
-        let (date, devices) = (numbers::date(earlier.opened_unix_ms), numbers::counted(state.names(false).len(), "device"));
-        format!("This room goes on from {date}, with {devices}. For a new audience, name another file with --journal.")
+        let (date, devices) =
+            (numbers::date(earlier.opened_unix_ms), numbers::counted(state.names(false).len(), "device"));
+        format!("This room goes on from {date}, with {devices}.")
     });
-    resumption.iter().for_each(|note| say!("{note}"));
+    resumption.iter().for_each(|note| say!("{note} For a new audience, name another file with --journal."));
     if let [first, ..] = journal.damaged_lines[..] {
         let lines = numbers::counted(journal.damaged_lines.len(), "damaged line");
         say!("{journal_name} has {lines}, from line {first} on. All else in it was read.");
@@ -89,7 +88,7 @@ pub fn room(options: &RoomOptions) -> Result<Outcome> {
     let room_config =
         RoomConfig { header, attendees_url: attendees_url.clone(), resumption, is_behind_proxy };
     let room = Room::new(room_config, Store::new(state, journal));
-    let lasting_files = FILES_FOR_RUNS.into_iter().chain(FILES_FOR_TYPESCRIPT).collect();
+    let lasting_files = serde_json::from_slice(embedded::site_file(FILES_FOR_RUNS_LIST)?)?;
     let config = ServerConfig {
         is_isolated: true,
         is_public: true,

@@ -4,7 +4,7 @@
 use super::browser::{document, get};
 use maud::Markup;
 use wasm_bindgen::JsCast;
-use web_sys::{Element, HtmlTemplateElement, Node};
+use web_sys::{Element, HtmlInputElement, HtmlTemplateElement, Node};
 
 pub fn show(markup: &Markup) {
     let (Some(app), Ok(template)) =
@@ -13,7 +13,19 @@ pub fn show(markup: &Markup) {
         return;
     };
     template.set_inner_html(&markup.0);
+    let typed_in =
+        document().active_element().and_then(|focused| focused.dyn_into::<HtmlInputElement>().ok());
     patch_children(&app, &template.unchecked_into::<HtmlTemplateElement>().content());
+    if let Some(replaced) = typed_in.filter(|field| !field.is_connected()) {
+        hand_on_focus(&replaced);
+    }
+}
+
+/// A field that another screen has too is drawn anew there, and typing goes on in it.
+fn hand_on_focus(replaced: &HtmlInputElement) -> Option<()> {
+    let field: HtmlInputElement = document().get_element_by_id(&replaced.id())?.dyn_into().ok()?;
+    field.focus().ok()?;
+    field.set_selection_range(replaced.selection_start().ok()??, replaced.selection_end().ok()??).ok()
 }
 
 fn patch_children(shown: &Node, wanted: &Node) {

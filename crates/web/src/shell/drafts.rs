@@ -3,6 +3,7 @@
 use super::browser::window;
 use super::inbox::dispatch;
 use crate::message::Message;
+use crate::notice::{Notice, Until};
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use web_sys::Storage;
@@ -46,15 +47,18 @@ pub fn store(key: String, value: Option<String>) {
         None => storage.remove_item(&key).ok(),
     });
     if stored.is_some() {
-        UNSAVED.with_borrow_mut(|unsaved| unsaved.remove(&key));
+        if UNSAVED.with_borrow_mut(|unsaved| unsaved.remove(&key) && unsaved.is_empty()) {
+            dispatch(Message::Mended(Until::StorageWorks));
+        }
         SEEN.with_borrow_mut(|seen| match value {
             Some(value) => seen.insert(key, value),
             None => seen.remove(&key),
         });
     } else if UNSAVED.with_borrow_mut(|unsaved| unsaved.insert(key)) {
         let cause = if storage().is_some() { "full" } else { "blocked" };
-        dispatch(Message::Notice(format!(
+        let text = format!(
             "This browser's storage is {cause}, so this will not survive a reload. Save your work as a file."
-        )));
+        );
+        dispatch(Message::Notice(Notice { text, until: Until::StorageWorks }));
     }
 }

@@ -68,12 +68,12 @@ pub fn carry_out(effect: Effect) {
         }
         Effect::Reveal("top") => {
             window().scroll_to_with_x_and_y(0.0, 0.0);
-            // So that the keyboard and a screen reader start at the new screen.
-            let _ = document()
-                .query_selector("main")
-                .ok()
-                .flatten()
-                .map(|main| main.unchecked_into::<HtmlElement>().focus());
+            // So that the keyboard and a screen reader start at the new screen. A presenter may turn the slide
+            // while a name is being typed, and that keeps the focus.
+            if !document().active_element().is_some_and(|focused| focused.id() == "name-in-room") {
+                let main = document().query_selector("main").ok().flatten();
+                let _ = main.map(|main| main.unchecked_into::<HtmlElement>().focus());
+            }
             window().scroll_to_with_x_and_y(0.0, 0.0);
         }
         Effect::Reveal(id) => {
@@ -94,6 +94,8 @@ pub fn carry_out(effect: Effect) {
         }
         Effect::ForgetRuns(ids) => spawn(history::forget(ids)),
         Effect::LoadRun(id) => spawn(history::load(id)),
+        Effect::KeepSendersBuild { draft, link } => spawn(history::keep_senders_build(draft, link)),
+        Effect::LoadSendersBuild { draft } => spawn(history::load_senders_build(draft)),
         Effect::Download { name, bytes } => notice_failure(files::download(&name, &bytes)),
         Effect::Export { format, name, report, .. } if format == PNG => spawn(async move {
             let svg = tool_text("report_file", &["svg".into(), json(&report)]).await?;

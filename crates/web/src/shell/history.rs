@@ -1,4 +1,5 @@
-//! Earlier runs, in IndexedDB. Both stores hold JSON, under the time that a run began.
+//! Earlier runs, in IndexedDB. Both stores hold JSON, under the time that a run began. The links that drafts were
+//! copied from are too large for `localStorage`, and lie beside the records.
 
 use super::browser::{get, settle, window};
 use super::drafts;
@@ -150,5 +151,27 @@ pub async fn load(id: u64) -> Result<(), PageError> {
         ))
     });
     dispatch(Message::RunLoaded(id, outcome));
+    Ok(())
+}
+
+fn senders_build_key(draft: u64) -> JsValue {
+    format!("link of draft {draft}").into()
+}
+
+pub async fn keep_senders_build(draft: u64, link: Option<Box<Link>>) -> Result<(), PageError> {
+    let (key, fragment) = (senders_build_key(draft), link.map(|link| link.encode()).transpose()?);
+    let work = |_, records: IdbObjectStore| match fragment {
+        Some(fragment) => records.put_with_key(&fragment.into(), &key),
+        None => records.delete(&key),
+    };
+    transact(IdbTransactionMode::Readwrite, work).await.map(drop)
+}
+
+pub async fn load_senders_build(draft: u64) -> Result<(), PageError> {
+    let request =
+        transact(IdbTransactionMode::Readonly, |_, records| records.get(&senders_build_key(draft))).await?;
+    if let Some(fragment) = request.result()?.as_string() {
+        dispatch(Message::SendersBuildLoaded { draft, link: Box::new(Link::decode(&fragment)?) });
+    }
     Ok(())
 }

@@ -29,7 +29,7 @@ pub fn dispatch(message: Message) {
 
 pub fn notice_failure(result: Result<(), PageError>) {
     if let Err(cause) = result {
-        dispatch(Message::Notice(cause.to_string()));
+        dispatch(Message::Notice(cause.to_string().into()));
     }
 }
 

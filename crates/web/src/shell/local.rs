@@ -5,6 +5,7 @@ use super::inbox::{STATE, dispatch};
 use super::{files, secrets};
 use crate::error::PageError;
 use crate::message::Message;
+use crate::notice::{Notice, Until};
 use gloo_timers::future::TimeoutFuture;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -79,20 +80,36 @@ pub async fn follow_server() {
     else {
         return;
     };
-    let mut known: Option<Local> = None;
+    let (mut known, mut is_answering) = (None::<Local>, true);
     while known.as_ref().is_none_or(|known| known.generation > 0) {
-        if known.is_none() || STATE.with_borrow(|state| state.running.is_none()) {
-            let Ok(local) = call::<Local>("api/local", &()).await else {
-                return dispatch(Message::Notice("tickbench serve does not answer this page, so nothing runs natively. Open the URL that it printed.".into()));
-            };
-            secrets::keep_token(&token);
-            if known.as_ref().is_some_and(|known| known.generation != local.generation) {
-                open_start_file().await;
+        let is_first_call = known.is_none() && is_answering;
+        if is_first_call || STATE.with_borrow(|state| state.running.is_none()) {
+            let answer = call::<Local>("api/local", &()).await;
+            if answer.is_ok() != is_answering {
+                is_answering = answer.is_ok();
+                tell_if_answering(is_answering);
             }
-            if known.replace(local.clone()).as_ref() != Some(&local) {
-                dispatch(Message::LocalFound(local));
+            if let Ok(local) = answer {
+                secrets::keep_token(&token);
+                if known.as_ref().is_some_and(|known| known.generation != local.generation) {
+                    open_start_file().await;
+                }
+                if known.replace(local.clone()).as_ref() != Some(&local) {
+                    dispatch(Message::LocalFound(local));
+                }
             }
         }
         TimeoutFuture::new(POLL_MS).await;
     }
+}
+
+fn tell_if_answering(is_answering: bool) {
+    let text =
+        "tickbench serve does not answer this page, so nothing runs natively. Open the URL that it printed.";
+    let until = Until::CommandAnswers;
+    dispatch(if is_answering {
+        Message::Mended(until)
+    } else {
+        Message::Notice(Notice { text: text.into(), until })
+    });
 }

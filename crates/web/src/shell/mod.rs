@@ -75,8 +75,9 @@ async fn load_state() {
     let course = browser::fetch("course.json").await.and_then(|json| Ok(Course::from_json(&json)?));
     let url = window().location().href().unwrap_or_default();
     STATE.with_borrow_mut(|state| {
-        state.course =
-            Rc::new(course.map_err(|cause| state.notice = Some(cause.to_string())).unwrap_or_default());
+        state.course = Rc::new(
+            course.map_err(|cause| state.notice = Some(cause.to_string().into())).unwrap_or_default(),
+        );
         state.base_url = url.split(['?', '#']).next().unwrap_or_default().to_owned();
         state.now_unix_ms = js_sys::Date::now() as u64;
         state.zone_offset_ms = -60_000 * js_sys::Date::new_0().get_timezone_offset() as i64;

@@ -5,16 +5,18 @@ use super::inbox::{STATE, dispatch};
 use super::{drafts, files, local, outbox, secrets};
 use crate::error::{PageError, RoomError};
 use crate::message::Message;
+use crate::notice::{Notice, Until};
 use crate::room::{Outgoing, Room};
 use crate::storage;
 use gloo_timers::future::TimeoutFuture;
 use std::cell::{Cell, LazyCell};
+use tickbench_abi::protocol::Language;
 use tickbench_exchange::link::Subject;
 use tickbench_exchange::relay::ServerError;
 use tickbench_exchange::room::{
-    FILES_FOR_RUNS, FILES_FOR_TYPESCRIPT, MAX_REQUEST_BYTES, ORDER_HEADER, PollRequest, RoomUpdate,
-    Submission, SubmitRequest,
+    FILES_FOR_RUNS_LIST, MAX_REQUEST_BYTES, ORDER_HEADER, PollRequest, RoomUpdate, Submission, SubmitRequest,
 };
+use tickbench_model::snippet::Snippet;
 use web_sys::RequestInit;
 
 const RETRY_MS: u32 = 1_000;
@@ -61,11 +63,16 @@ pub async fn listen(is_presenter: bool) {
         .filter(|_| !is_presenter)
         .into_iter()
         .for_each(|name| outbox::add(Outgoing::Submission(Submission::Named(name))));
-    wasm_bindgen_futures::spawn_local(empty_outbox());
     let (route, device) =
         if is_presenter { ("room/watch", String::new()) } else { ("room/follow", device()) };
-    let mut request = PollRequest { device, seen: None };
+    let mut request = PollRequest { device, seen: None, topic: None };
     loop {
+        // Another tab may have left something there, and been closed.
+        wasm_bindgen_futures::spawn_local(empty_outbox());
+        let topic = STATE.with_borrow(|state| state.room.as_ref()?.topic.clone());
+        if topic != request.topic {
+            (request.topic, request.seen) = (topic, None);
+        }
         let heard = match local::exchange(route, &request, None).await {
             Ok((200, body)) => read_update(&body),
             Ok((400..500 | 507, cause)) => Err(RoomError::NotAdmitted(text_of(&cause)).into()),
@@ -79,8 +86,15 @@ pub async fn listen(is_presenter: bool) {
     }
 }
 
+/// With the votes that are still on their way to the room.
 fn read_update(body: &[u8]) -> Result<RoomUpdate, PageError> {
-    Ok(serde_json::from_slice::<Result<RoomUpdate, ServerError>>(body)??)
+    let mut update = serde_json::from_slice::<Result<RoomUpdate, ServerError>>(body)??;
+    for outgoing in outbox::waiting().into_values() {
+        if let Outgoing::Submission(Submission::Voted { lesson, choice }) = outgoing {
+            update.votes.insert(lesson, choice);
+        }
+    }
+    Ok(update)
 }
 
 fn text_of(body: &[u8]) -> String {
@@ -89,17 +103,28 @@ fn text_of(body: &[u8]) -> String {
 
 /// Brings the browser's cache up to date with all that a run may load.
 pub async fn fetch_files_for_runs() {
-    let has_typescript =
-        STATE.with_borrow(|state| match state.suite.as_ref().map(|suite| &suite.link.subject) {
-            Some(Subject::Snippet(snippet)) => !snippet.clone().typescript_mut().is_empty(),
-            _ => false,
-        });
+    let has_typescript = STATE.with_borrow(|state| {
+        let is_typed = |snippet: &Snippet| {
+            snippet.language == Language::Ts || snippet.has_language(|language| language == Language::Ts)
+        };
+        let suite = state.suite.as_ref().map(|suite| &suite.link.subject);
+        matches!(suite, Some(Subject::Snippet(snippet)) if is_typed(snippet))
+            || state.course.lessons.iter().flat_map(|lesson| lesson.code.values()).any(is_typed)
+    });
+    let names: Vec<String> =
+        serde_json::from_slice(&fetch_until_here(FILES_FOR_RUNS_LIST).await).unwrap_or_default();
+    for name in names.iter().filter(|name| has_typescript || !name.starts_with("tickbench-typescript")) {
+        fetch_until_here(name).await;
+    }
+}
+
+async fn fetch_until_here(name: &str) -> Vec<u8> {
     let init = RequestInit::new();
     let _ = js_sys::Reflect::set(&init, &"cache".into(), &"no-cache".into());
-    for name in FILES_FOR_RUNS.into_iter().chain(FILES_FOR_TYPESCRIPT.into_iter().filter(|_| has_typescript))
-    {
-        while browser::request(name, &init).await.is_err() {
-            TimeoutFuture::new(RETRY_MS).await;
+    loop {
+        match browser::request(name, &init).await {
+            Ok(bytes) => return bytes,
+            Err(_) => TimeoutFuture::new(RETRY_MS).await,
         }
     }
 }
@@ -124,7 +149,7 @@ async fn empty_outbox() {
     if IS_SENDING.replace(true) {
         return;
     }
-    while let Some((number, outgoing)) = outbox::first() {
+    while let Some((number, outgoing)) = outbox::waiting().pop_first() {
         match deliver(number, &outgoing).await {
             Some(answer) => {
                 outbox::remove(number);
@@ -157,6 +182,12 @@ pub async fn export(format: String) -> Result<(), PageError> {
     match local::exchange("room/export", &format, None).await {
         Ok((200, file)) => files::download(&format!("room.{ending}"), &file),
         Ok((_, cause)) => Err(RoomError::NotExported(text_of(&cause)).into()),
-        Err(_) => Err(RoomError::Down.into()),
+        Err(_) => {
+            dispatch(Message::Notice(Notice {
+                text: RoomError::Down.to_string(),
+                until: Until::RoomAnswers,
+            }));
+            Ok(())
+        }
     }
 }

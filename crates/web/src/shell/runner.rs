@@ -8,6 +8,7 @@ use super::{compiler, local};
 use crate::effect::Task;
 use crate::error::PageError;
 use crate::message::Message;
+use crate::notice::{Notice, Until};
 use crate::outcome::Outcome;
 use crate::state::DEMO_LESSON;
 use futures_util::future::{AbortHandle, Abortable};
@@ -104,7 +105,7 @@ impl Observer for Painter<'_> {
     }
 
     fn will_overrun(&mut self, least_ns: f64) {
-        dispatch(Message::Notice(wording::overrun(least_ns)));
+        dispatch(Message::Notice(Notice { text: wording::overrun(least_ns), until: Until::RunEnds }));
     }
 }
 
@@ -220,7 +221,7 @@ pub async fn run(
     match halt {
         Some(Halt::Host(cause)) if record.rounds.is_empty() => return Err(JobError::Host(cause).into()),
         // What has been measured is kept.
-        Some(Halt::Host(cause) | Halt::Lost(cause)) => dispatch(Message::Notice(cause)),
+        Some(Halt::Host(cause) | Halt::Lost(cause)) => dispatch(Message::Notice(cause.into())),
         Some(Halt::Stopped) | None => {}
     }
     record.link = record.link.take().or_else(|| link.encode().ok());

@@ -3,13 +3,14 @@
 use super::compiler;
 use super::screen::{go_to, switch};
 use crate::compiling::compiled_programs;
-use crate::draft::{Draft, Removed};
+use crate::draft::Draft;
 use crate::effect::Effect;
 use crate::message::{Action, Field};
+use crate::route::Route;
 use crate::state::State;
 use crate::storage;
 use tickbench_abi::protocol::Language;
-use tickbench_exchange::link::Subject;
+use tickbench_exchange::link::{Link, Subject};
 use tickbench_exchange::sections;
 use tickbench_model::snippet::{Snippet, Value, parse_language};
 
@@ -24,8 +25,7 @@ pub fn first_draft(state: &State) -> (u64, Draft) {
 }
 
 fn new_id(state: &State) -> u64 {
-    let used = state.kept.drafts.keys().chain(state.removed.iter().map(|(draft, _)| draft));
-    used.map(|id| id + 1).fold(state.now_unix_ms, u64::max)
+    state.kept.drafts.keys().map(|id| id + 1).fold(state.now_unix_ms, u64::max)
 }
 
 fn rearranged(state: &mut State) {
@@ -33,15 +33,20 @@ fn rearranged(state: &mut State) {
     state.edited_eaches.clear();
 }
 
+/// Drops all that describes the code as it was.
+fn edited(state: &mut State) {
+    state.epoch += 1;
+    let screen = &mut state.screen;
+    (screen.why, screen.code) = (None, Vec::new());
+    (screen.share, screen.unconfirmed, screen.error, screen.compiler_said) = (None, None, None, None);
+}
+
 fn store(state: &mut State) -> Vec<Effect> {
-    // These describe the code before the edit.
-    (state.screen.why, state.screen.code, state.epoch) = (None, Vec::new(), state.epoch + 1);
+    edited(state);
     state.draft.1.is_deleted = false;
     let (id, draft) = &state.draft;
     state.kept.drafts.insert(*id, draft.clone());
     state.kept.last_draft = Some(*id);
-    let screen = &mut state.screen;
-    (screen.share, screen.unconfirmed, screen.error, screen.compiler_said) = (None, None, None, None);
     [Effect::put("draft", id, draft), Effect::put("last", "draft", id)]
         .into_iter()
         .chain(compiler::check(state))
@@ -50,7 +55,8 @@ fn store(state: &mut State) -> Vec<Effect> {
 
 fn switch_to(state: &mut State, draft: (u64, Draft)) -> Vec<Effect> {
     rearranged(state);
-    switch(state, |state| state.draft = draft).into_iter().chain(store(state)).collect()
+    let leaving = switch(state, |state| state.draft = draft);
+    leaving.into_iter().chain(store(state)).chain(wanted_senders_build(state)).collect()
 }
 
 pub fn open(state: &mut State, snippet: Snippet, is_from_link: bool) -> Vec<Effect> {
@@ -58,13 +64,14 @@ pub fn open(state: &mut State, snippet: Snippet, is_from_link: bool) -> Vec<Effe
 }
 
 pub fn open_draft(state: &mut State, draft: Draft) -> Vec<Effect> {
-    let id = state.kept.drafts.iter().find(|(_, kept)| **kept == draft).map_or(new_id(state), |(id, _)| *id);
-    switch_to(state, (id, draft)).into_iter().chain([go_to("#/editor")]).collect()
+    let same = state.kept.live_drafts().find(|(_, kept)| kept.is_same_as(&draft));
+    let draft = same.map_or((new_id(state), draft), |(id, kept)| (*id, kept.clone()));
+    switch_to(state, draft).into_iter().chain([go_to("#/editor")]).collect()
 }
 
 pub fn edit_copy(state: &mut State, group: &str) -> Vec<Effect> {
     let Ok(link) = state.runnable() else { return Vec::new() };
-    let copy = match link.subject {
+    let copy = match link.subject.clone() {
         Subject::Snippet(mut snippet) => {
             let settings = link.settings.iter().filter(|(name, _)| *name != "seed");
             snippet
@@ -78,67 +85,96 @@ pub fn edit_copy(state: &mut State, group: &str) -> Vec<Effect> {
         Subject::Course | Subject::Suite(_) => None,
     };
     let Some((snippet, is_from_link)) = copy else { return Vec::new() };
-    let programs = compiled_programs(&snippet);
-    let effects = open(state, snippet, is_from_link);
-    // Without the command, a case that is left as it was can still run as the sender built it.
-    if let Some(module) = link.module.filter(|_| state.local.is_none()) {
-        for (program, module) in programs.zip(sections::programs(&sections::builds(&module)[0].1)) {
-            state.builds.add(&program, module, Some(state.draft.0));
-        }
+    let mut effects = open(state, snippet, is_from_link);
+    if link.module.is_some() && state.local.is_none() {
+        take_senders_build(state, state.draft.0, &link);
+        state.draft.1.has_senders_build = true;
+        effects.push(Effect::KeepSendersBuild { draft: state.draft.0, link: Some(Box::new(link)) });
+        effects.extend(store(state));
     }
     effects
 }
 
+/// Without the command, a case that is left as it was can still run as the sender built it.
+pub fn take_senders_build(state: &mut State, draft: u64, link: &Link) {
+    let (Subject::Snippet(snippet), Some(module), None) = (&link.subject, &link.module, &state.local) else {
+        return;
+    };
+    for (program, module) in
+        compiled_programs(snippet).zip(sections::programs(&sections::builds(module)[0].1))
+    {
+        state.builds.add(&program, module, Some(draft));
+    }
+}
+
+pub fn wanted_senders_build(state: &State) -> Option<Effect> {
+    state.draft.1.has_senders_build.then_some(Effect::LoadSendersBuild { draft: state.draft.0 })
+}
+
 pub fn clicked(state: &mut State, action: Action) -> Vec<Effect> {
-    let case_count = state.draft.1.snippet.cases.len();
     rearranged(state);
+    let draft = &mut state.draft.1;
     match action {
-        Action::AddCase(copy_of) => state.draft.1.add_case(copy_of),
-        Action::MoveCaseUp(index) if (1..case_count).contains(&index) => {
-            state.draft.1.snippet.cases.swap(index - 1, index)
+        Action::AddCase(copy_of) => draft.add_case(copy_of),
+        Action::MoveCaseUp(position) => draft.move_case_up(position),
+        Action::RemoveCase(position) => draft.remove_case(position),
+        Action::ToggleOwnSetup(index) => draft.toggle_own_setup(index),
+        Action::ToggleCallsIter(index) => {
+            if let Some(case) = draft.snippet.cases.get_mut(index) {
+                case.calls_iter = !case.calls_iter;
+            }
         }
-        Action::RemoveCase(position) if position < case_count => {
-            let case = state.draft.1.snippet.cases.remove(position);
-            state.removed.push((state.draft.0, Removed::Case { position, case }));
-        }
-        Action::ToggleOwnSetup(index) => state.draft.1.toggle_own_setup(index),
         Action::FetchLibrary(url) => return vec![Effect::FetchLibrary(url)],
-        Action::RemoveLibrary(name) => {
-            let text = state.draft.1.snippet.libraries.remove(&name);
-            state.removed.extend(text.map(|text| (state.draft.0, Removed::Library { name, text })));
-        }
+        Action::RemoveLibrary(name) => draft.remove_library(name),
         Action::DeleteDraft => return delete(state),
         Action::RestoreDraft(id) => {
             return choose(state, id).into_iter().chain([go_to("#/editor")]).collect();
         }
-        Action::Undo => return undo(state),
+        Action::Undo => draft.put_back(draft.removed.len().saturating_sub(1)),
+        Action::PutBack(index) => draft.put_back(index),
         _ => return Vec::new(),
     }
     store(state)
 }
 
-pub fn add_libraries(state: &mut State, libraries: Vec<(String, String)>, is_dropped: bool) -> Vec<Effect> {
-    let snippet = &mut state.draft.1.snippet;
-    for (name, text) in libraries {
-        let without_ending = name.rsplit_once('.').map_or(&*name, |(stem, _)| stem);
-        let is_imported =
-            snippet.setup.split(['"', '\'']).any(|quoted| quoted == name || quoted == without_ending);
-        if is_dropped && !is_imported {
-            let stem = name.trim_start_matches("./").split('.').next().unwrap_or_default();
-            let variable: String =
-                stem.chars().filter(|c| c.is_alphanumeric()).skip_while(|c| c.is_numeric()).collect();
-            snippet.setup.insert_str(
-                0,
-                &format!(
-                    "import * as {} from {name:?};\n",
-                    if variable.is_empty() { "library" } else { &variable }
-                ),
-            );
-        }
-        snippet.libraries.insert(name, text);
+/// Only the editor shows a draft's own bin.
+pub fn empty_bin(state: &mut State) -> Vec<Effect> {
+    if state.route != Route::Editor || state.draft.1.removed.is_empty() {
+        return Vec::new();
     }
+    state.draft.1.removed.clear();
+    store(state)
+}
+
+/// Writes an import of a file at the top of a setup, unless it has one.
+fn import(setup: &mut String, name: &str) {
+    let without_ending = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
+    if setup.split(['"', '\'']).any(|quoted| quoted == name || quoted == without_ending) {
+        return;
+    }
+    let stem = name.trim_start_matches("./").split('.').next().unwrap_or_default();
+    let variable: String =
+        stem.chars().filter(|c| c.is_alphanumeric()).skip_while(|c| c.is_numeric()).collect();
+    let variable = if variable.is_empty() { "library" } else { &variable };
+    setup.insert_str(0, &format!("import * as {variable} from {name:?};\n"));
+}
+
+pub fn add_libraries(state: &mut State, libraries: Vec<(String, String)>, is_dropped: bool) -> Vec<Effect> {
+    let draft = &mut state.draft.1;
+    if is_dropped {
+        let Some(setup) = draft.setup_for_imports() else {
+            state.notice = Some("A library is for JavaScript or TypeScript, and this draft has no such case. Nothing was changed.".into());
+            return Vec::new();
+        };
+        libraries.iter().for_each(|(name, _)| import(setup, name));
+    } else if !libraries.iter().any(|(url, _)| draft.snippet.unfetched_urls().contains(&url.as_str())) {
+        // They were fetched for another draft, or for an import that is gone.
+        return Vec::new();
+    }
+    libraries.into_iter().for_each(|(name, text)| draft.add_library(name, text));
     rearranged(state);
-    store(state).into_iter().chain([go_to("#/editor")]).collect()
+    let showing = (is_dropped && state.route != Route::Editor).then(|| go_to("#/editor"));
+    store(state).into_iter().chain(showing).collect()
 }
 
 fn choose(state: &mut State, id: u64) -> Vec<Effect> {
@@ -147,25 +183,13 @@ fn choose(state: &mut State, id: u64) -> Vec<Effect> {
 
 /// Moves the draft into the bin, which survives a reload.
 fn delete(state: &mut State) -> Vec<Effect> {
-    let (id, draft) = (state.draft.0, Draft { is_deleted: true, ..state.draft.1.clone() });
+    let (id, mut draft) = state.draft.clone();
+    draft.is_deleted = true;
     let binning = Effect::put("draft", id, &draft);
     state.kept.drafts.insert(id, draft);
     let leaving = switch(state, |state| state.draft = first_draft(state));
     state.screen.deleted_draft = Some(id);
-    leaving.into_iter().chain([binning]).collect()
-}
-
-/// Puts back only what was removed, so that what has been typed since is kept.
-fn undo(state: &mut State) -> Vec<Effect> {
-    let Some((id, removed)) = state.removed.pop() else { return Vec::new() };
-    let mut draft = state.kept.drafts.get(&id).cloned().unwrap_or_default();
-    match removed {
-        Removed::Case { position, case } => {
-            draft.snippet.cases.insert(position.min(draft.snippet.cases.len()), case)
-        }
-        Removed::Library { name, text } => drop(draft.snippet.libraries.entry(name).or_insert(text)),
-    }
-    switch_to(state, (id, draft))
+    leaving.into_iter().chain([binning]).chain(wanted_senders_build(state)).collect()
 }
 
 /// Tabs that hold one draft follow each other, so none writes an old text over a newer one.
@@ -176,6 +200,9 @@ pub fn stored_elsewhere(state: &mut State, key: &str, value: Option<&str>) {
     {
         state.draft.1 = newer.clone();
         rearranged(state);
+        if state.route == Route::Editor {
+            edited(state);
+        }
     }
 }
 
@@ -187,11 +214,7 @@ fn change_language(state: &mut State, language: Language) -> Vec<Effect> {
     if is_still_valid
         || !examples.iter().any(|example| (&example.setup, &example.cases) == (&own.setup, &own.cases))
     {
-        // A case with a setup of its own stands apart, and stays as it is.
-        let before = std::mem::replace(&mut own.language, language);
-        own.cases
-            .iter_mut()
-            .for_each(|case| case.language = case.setup.as_ref().map(|_| case.language.unwrap_or(before)));
+        state.draft.1.set_language(language);
         return store(state);
     }
     let mut blank = Draft::of(Snippet { language, ..Snippet::default() }, false);

@@ -29,16 +29,21 @@ pub fn remember(outcome: &Outcome, is_own: bool) -> Effect {
         lead: document.gist().map_or("It has no figures.".into(), ToString::to_string),
         settings: chosen.join(", "),
         is_own,
+        input_hash: outcome.input_hash,
         ..PastRun::default()
     };
     Effect::KeepRun { id: outcome.started_unix_ms, entry, record_json: outcome.record_json.clone() }
 }
 
-pub fn loaded(state: &mut State, id: u64, outcome: Option<Outcome>) {
+pub fn loaded(state: &mut State, id: u64, mut outcome: Option<Outcome>) {
+    if let Some(outcome) = &mut outcome {
+        outcome.input_hash = state.history.get(&id).and_then(|run| run.input_hash);
+    }
     if state.route != Route::Past(id) {
         let was_shown_here = state.shown_runs.get(&state.screen_hash()) == Some(&id);
         if was_shown_here && state.screen.outcome.is_none() && state.running.is_none() {
-            state.screen.outcome = outcome;
+            state.screen.outcome = outcome.filter(|outcome| !state.predates_restart(outcome));
+            (state.screen.is_outcome_earlier, state.screen.share) = (true, None);
         }
         return;
     }
@@ -62,10 +67,14 @@ pub fn bin(state: &State, id: u64, is_deleted: bool) -> Vec<Effect> {
 }
 
 pub fn empty_bin(state: &mut State) -> Vec<Effect> {
-    let drafts: Vec<u64> =
-        state.kept.drafts.iter().filter(|(_, draft)| draft.is_deleted).map(|(id, _)| *id).collect();
+    let mut effects = super::editor::empty_bin(state);
+    for (&id, draft) in state.kept.drafts.iter().filter(|(_, draft)| draft.is_deleted) {
+        effects.push(Effect::remove("draft", id));
+        effects.extend(draft.has_senders_build.then_some(Effect::KeepSendersBuild { draft: id, link: None }));
+    }
     state.kept.drafts.retain(|_, draft| !draft.is_deleted);
     state.screen.deleted_draft = None;
     let runs = state.history.iter().filter(|(_, run)| run.is_deleted).map(|(id, _)| *id).collect();
-    drafts.into_iter().map(|id| Effect::remove("draft", id)).chain([Effect::ForgetRuns(runs)]).collect()
+    effects.push(Effect::ForgetRuns(runs));
+    effects
 }

@@ -28,16 +28,12 @@ pub fn toggle_presenting(state: &mut State) -> Vec<Effect> {
     change(state, |route| route.slide = route.slide.take().xor(earlier.or(Some(slides::FIRST.into()))))
 }
 
-fn is_presenting(state: &State) -> bool {
-    matches!(&state.route, Route::Lesson(route) if route.slide.is_some())
-}
-
 /// A presenter watches a run on its own slide, since the results' slides are gone until it ends.
 pub fn run_or_stop(state: &mut State) -> Vec<Effect> {
     if state.running.is_some() {
         return vec![Effect::Stop];
     }
-    let mut effects = if is_presenting(state) {
+    let mut effects = if state.is_presenting() {
         change(state, |route| route.slide = Some(slides::RUN.into()))
     } else {
         Vec::new()
@@ -49,7 +45,7 @@ pub fn run_or_stop(state: &mut State) -> Vec<Effect> {
 pub fn pressed(state: &mut State, key: &str) -> Vec<Effect> {
     match key {
         "p" | "P" => toggle_presenting(state),
-        _ if !is_presenting(state) => Vec::new(),
+        _ if !state.is_presenting() => Vec::new(),
         "Escape" => toggle_presenting(state),
         "ArrowRight" | "ArrowDown" | "PageDown" | " " => step(state, 1),
         "ArrowLeft" | "ArrowUp" | "PageUp" => step(state, -1),
@@ -109,10 +105,18 @@ pub fn step(state: &mut State, by: i32) -> Vec<Effect> {
     };
     let mut effects = change(state, |route| route.slide = Some(name_of(&slides, next)));
     // A clicker has only two keys, so stepping onto the run starts it.
-    if by > 0 && matches!(slides[next], Slide::Run) && state.screen.outcome.is_none() {
+    if by > 0 && matches!(slides[next], Slide::Run) && !state.is_answered() {
         effects.extend(runs::start(state, RunRequest::Plain));
     }
     effects
+}
+
+/// A presenter who comes to a lesson's first slide begins it, so a result that is already there was a rehearsal.
+pub fn note_beginning(state: &mut State) {
+    if matches!(&state.route, Route::Lesson(route) if route.slide.as_deref().is_some_and(|slide| ["", slides::FIRST].contains(&slide)))
+    {
+        state.screen.is_outcome_earlier = true;
+    }
 }
 
 pub fn wanted_qr(state: &State) -> Option<Effect> {

@@ -4,6 +4,7 @@ mod compiler;
 mod editor;
 mod history;
 mod lesson;
+mod restart;
 mod room;
 mod runs;
 mod screen;
@@ -13,7 +14,8 @@ pub use editor::first_draft;
 
 use crate::draft::Draft;
 use crate::effect::Effect;
-use crate::message::{Action, Field, Message};
+use crate::message::{Action, Batch, Field, Message};
+use crate::notice::Until;
 use crate::outcome::Outcome;
 use crate::room::Outgoing;
 use crate::route::Route;
@@ -25,13 +27,23 @@ use tickbench_exchange::link::Link;
 const MORE_ROWS: usize = 200;
 
 pub fn update(state: &mut State, message: Message) -> Vec<Effect> {
+    if matches!(
+        message,
+        Message::Clicked(_)
+            | Message::FilesOpened(_)
+            | Message::SuiteOpened { .. }
+            | Message::LibrariesCame { .. }
+    ) {
+        state.end_notice(Until::NextAction);
+    }
     match message {
         Message::Navigated(fragment) => return navigated(state, Route::parse(&fragment)),
         Message::Clicked(action) => return clicked(state, action),
         Message::Typed(field, text) => return typed(state, field, text),
         Message::Pressed(key) => return lesson::pressed(state, &key),
         Message::Ended(result) => return runs::ended(state, result),
-        Message::FilesOpened(opened) => return files_opened(state, opened),
+        Message::FilesOpened(batch) => return files_opened(state, *batch),
+        Message::SendersBuildLoaded { draft, link } => editor::take_senders_build(state, draft, &link),
         Message::SuiteOpened { link, is_served } => return suite_opened(state, *link, is_served),
         Message::LibrariesCame { libraries, is_dropped } => {
             return editor::add_libraries(state, libraries, is_dropped);
@@ -40,8 +52,13 @@ pub fn update(state: &mut State, message: Message) -> Vec<Effect> {
         Message::Built(program, module) => compiler::built(state, &program, module),
         Message::Checked { epoch, said } if epoch == state.epoch => state.screen.compiler_said = Some(said),
         Message::Checked { .. } => {}
-        Message::SuiteFailed(cause) => (state.notice, state.is_suite_loading) = (Some(cause), false),
-        Message::StoredElsewhere(key, value) => editor::stored_elsewhere(state, &key, value.as_deref()),
+        Message::SuiteFailed(cause) => (state.notice, state.is_suite_loading) = (Some(cause.into()), false),
+        Message::StoredElsewhere(key, value) => {
+            editor::stored_elsewhere(state, &key, value.as_deref());
+            if let Some(lesson) = key.strip_prefix(&crate::storage::key("restart", "")) {
+                return restart::clear(state, lesson);
+            }
+        }
         Message::HistoryRead(runs) => state.history = runs,
         Message::RunLoaded(id, outcome) => history::loaded(state, id, outcome.map(|outcome| *outcome)),
         Message::CasesListed(cases) => state.suite.iter_mut().for_each(|suite| suite.cases = cases.clone()),
@@ -69,7 +86,8 @@ pub fn update(state: &mut State, message: Message) -> Vec<Effect> {
             let effects = room::heard(state, update);
             return effects.into_iter().chain(lesson::wanted_qr(state).filter(|_| is_first)).collect();
         }
-        Message::Notice(text) => state.notice = Some(text),
+        Message::Notice(notice) => state.notice = Some(notice),
+        Message::Mended(event) => state.end_notice(event),
     }
     Vec::new()
 }
@@ -113,10 +131,13 @@ fn navigated(state: &mut State, route: Route) -> Vec<Effect> {
                 state.complete_shared_link();
             }
             Route::Past(id) => effects.push(Effect::LoadRun(*id)),
-            Route::Editor => effects.extend(compiler::check(state)),
+            Route::Editor => {
+                effects.extend(compiler::check(state).into_iter().chain(editor::wanted_senders_build(state)))
+            }
             _ => {}
         }
     }
+    lesson::note_beginning(state);
     effects.extend(lesson::wanted_qr(state));
     effects.extend(room::steer(state));
     effects
@@ -135,9 +156,11 @@ fn clicked(state: &mut State, action: Action) -> Vec<Effect> {
         Action::Confirm(agreed) => return runs::confirm(state, agreed),
         Action::Predict(choice) => return lesson::predict(state, choice).into_iter().collect(),
         Action::Present => return lesson::toggle_presenting(state),
+        Action::Restart { is_agreed } => return restart::clicked(state, is_agreed),
+        Action::CancelRestart => state.screen.is_restart_unconfirmed = false,
         Action::Step(by) => return lesson::step(state, by),
         Action::ShowCode(case) => return runs::show_code(state, case),
-        Action::AskWhy => return runs::ask_why(state),
+        Action::AskWhy => return runs::ask_why(state).into_iter().chain([Effect::Reveal("why")]).collect(),
         Action::Tune => return runs::tune(state),
         Action::HideWhy => state.screen.why = None,
         Action::HideCode => state.screen.code.clear(),
@@ -146,6 +169,8 @@ fn clicked(state: &mut State, action: Action) -> Vec<Effect> {
         | Action::MoveCaseUp(_)
         | Action::RemoveCase(_)
         | Action::ToggleOwnSetup(_)
+        | Action::ToggleCallsIter(_)
+        | Action::PutBack(_)
         | Action::FetchLibrary(_)
         | Action::RemoveLibrary(_)
         | Action::DeleteDraft
@@ -190,25 +215,32 @@ fn typed(state: &mut State, field: Field, text: String) -> Vec<Effect> {
                 _ => state.shared.as_mut().and_then(|shared| shared.as_mut().ok()),
             };
             link.into_iter().for_each(|link| link.settings.set(&name, &text));
+            (state.screen.share, state.screen.unconfirmed, state.screen.error) = (None, None, None);
             Vec::new()
         }
         _ => Vec::new(),
     }
 }
 
-fn files_opened(state: &mut State, opened: Opened) -> Vec<Effect> {
-    state.notice = None;
-    match opened {
+fn files_opened(state: &mut State, Batch { opened, mut left_out, carried }: Batch) -> Vec<Effect> {
+    let effects = match opened {
         Opened::Snippet { snippet, typed_params } => {
             editor::open_draft(state, Draft::of_file(snippet, typed_params))
         }
         Opened::Links(text) => sharing::merge(state, &text),
-        Opened::Results { report, timeline, record_json, link } => {
+        Opened::Results { mut report, timeline, record_json, link } => {
             let link = link.and_then(|fragment| Link::decode(&fragment).ok());
+            crate::wording::reword(&mut report.document);
             state.files =
-                Some(Outcome { report: *report, timeline, record_json, link, ..Outcome::default() });
+                Some(Outcome { report: *report, timeline, record_json, link, carried, ..Outcome::default() });
             state.screen.share = None;
             vec![go_to("#/open"), Effect::Reveal("results")]
         }
+    };
+    if !left_out.is_empty() {
+        left_out.extend(state.notice.take().map(|notice| notice.text));
+        state.notice = Some(left_out.join("\n").into());
+        state.keeps_notice = effects.iter().any(|effect| matches!(effect, Effect::Navigate { .. }));
     }
+    effects
 }

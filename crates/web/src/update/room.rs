@@ -1,7 +1,9 @@
 //! The presenter's page steers the room. An attendee's follows it, and tells it what was voted and measured.
 
+use super::restart;
 use crate::effect::Effect;
-use crate::error::PageError;
+use crate::error::{PageError, RoomError};
+use crate::notice::Until;
 use crate::outcome::Outcome;
 use crate::room::Outgoing;
 use crate::route::{LessonRoute, Route};
@@ -9,8 +11,9 @@ use crate::slides;
 use crate::state::State;
 use tickbench_exchange::room::{PresenterAction, PresenterScreen, RoomUpdate, Submission, Topic};
 
+/// The first screen's demo is no part of the room, though it runs a lesson's code.
 fn topic(state: &State) -> Option<Topic> {
-    match state.lesson() {
+    match state.lesson().filter(|_| state.route != Route::Home) {
         Some(lesson) => Some(Topic::Lesson {
             slug: lesson.slug.clone(),
             knobs: lesson.turned(&state.knobs_and_settings().0),
@@ -22,12 +25,19 @@ fn topic(state: &State) -> Option<Topic> {
 pub fn heard(state: &mut State, update: Result<Box<RoomUpdate>, PageError>) -> Vec<Effect> {
     let Some(room) = &mut state.room else { return Vec::new() };
     room.trouble = update.as_ref().err().map(PageError::to_string);
-    // A vote that was cast before a reload is the room's to remember.
-    for (lesson, &choice) in update.iter().flat_map(|update| &update.votes) {
-        state.predictions.entry(lesson.clone()).or_insert(choice);
+    room.is_kept_out = matches!(update, Err(PageError::Room(RoomError::NotAdmitted(_))));
+    let mut effects = Vec::new();
+    if let Ok(update) = update {
+        room.update = Some((*update).clone());
+        state.end_notice(Until::RoomAnswers);
+        for (lesson, &unix_ms) in &update.restarts {
+            effects.extend(restart::heard(state, lesson, unix_ms));
+        }
+        // A vote may have been cast before a reload, or in another tab.
+        state.predictions.extend(update.votes);
     }
-    room.update = update.ok().map(|update| *update).or(room.update.take());
-    catch_up(state).into_iter().collect()
+    effects.extend(catch_up(state));
+    effects
 }
 
 /// The page then shows the vote that the room holds, which is not one that it refused.
@@ -39,11 +49,11 @@ pub fn answered(state: &mut State, outgoing: Outgoing, refusal: Option<String>) 
         state.predictions.extend(held.get(&lesson).map(|&choice| (lesson, choice)));
     }
     state.notice =
-        refusal.map(|cause| format!("The room did not take that: {cause}.")).or(state.notice.take());
+        refusal.map(|cause| format!("The room did not take that: {cause}.").into()).or(state.notice.take());
 }
 
 /// Other screens, such as the editor or the room's door, leave the attendees where they are.
-pub fn steer(state: &State) -> Option<Effect> {
+pub fn steer(state: &mut State) -> Option<Effect> {
     let fragment = match &state.route {
         _ if !state.is_hosting() => return None,
         Route::Lesson(route) => {
@@ -53,9 +63,11 @@ pub fn steer(state: &State) -> Option<Effect> {
         Route::Suite => "#/suite".into(),
         _ => return None,
     };
+    let topic = topic(state)?;
+    state.room.as_mut()?.topic = Some(topic.clone());
     Some(Effect::SendToRoom(Outgoing::PresenterAction(PresenterAction::Steer(PresenterScreen {
         fragment,
-        topic: topic(state)?,
+        topic,
     }))))
 }
 

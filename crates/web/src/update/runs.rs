@@ -4,13 +4,15 @@ use super::{history, room};
 use crate::compiling::{Compiler, is_c};
 use crate::effect::{Effect, Task};
 use crate::error::PageError;
+use crate::notice::Until;
 use crate::outcome::Outcome;
 use crate::route::Route;
 use crate::state::{RunRequest, Running, State};
 use tickbench_abi::protocol::Language;
 use tickbench_exchange::link::Subject;
 
-const NO_COMPILER: &str = "This site has no compiler for C and C++. Open this under `tickbench serve`, or on a site that was exported with --compiler.";
+const NO_COMPILER: &str =
+    "This site has no compiler for C and C++. Open this under `tickbench serve`, or on a site that has one.";
 
 pub fn start(state: &mut State, request: RunRequest) -> Vec<Effect> {
     if state.running.is_some() {
@@ -84,9 +86,11 @@ fn launch(state: &mut State, task: Task) -> Vec<Effect> {
 }
 
 fn begin(state: &mut State, status: &str) {
-    let is_own = !state.is_foreign();
-    state.running = Some(Running { status: status.into(), progress: 0.0, is_abandoned: false, is_own });
+    let (is_own, input_hash) = (!state.is_foreign(), state.input_hash());
+    state.running =
+        Some(Running { status: status.into(), progress: 0.0, is_abandoned: false, is_own, input_hash });
     state.epoch += 1;
+    state.end_notice(Until::NextAction);
     let screen = &mut state.screen;
     (screen.replaced, screen.error, screen.share) = (screen.outcome.take(), None, None);
     (screen.why, screen.compiler_said) = (None, None);
@@ -99,12 +103,17 @@ pub fn progressed(state: &mut State, outcome: Outcome, progress: f64) {
     }
 }
 
-pub fn ended(state: &mut State, result: Result<Option<Box<Outcome>>, PageError>) -> Vec<Effect> {
-    let (is_shown, is_own) =
-        state.running.take().map_or((false, false), |running| (!running.is_abandoned, running.is_own));
+pub fn ended(state: &mut State, mut result: Result<Option<Box<Outcome>>, PageError>) -> Vec<Effect> {
+    let Some(Running { is_abandoned, is_own, input_hash, .. }) = state.running.take() else {
+        return Vec::new();
+    };
+    state.end_notice(Until::RunEnds);
+    if let Ok(Some(outcome)) = &mut result {
+        outcome.input_hash = input_hash;
+    }
     let mut effects =
         Vec::from_iter(result.iter().flatten().map(|outcome| history::remember(outcome, is_own)));
-    if !is_shown {
+    if is_abandoned {
         return effects;
     }
     effects.extend(result.iter().flatten().filter_map(|outcome| room::submit_result(state, outcome)));
@@ -116,7 +125,11 @@ pub fn ended(state: &mut State, result: Result<Option<Box<Outcome>>, PageError>)
             );
             replaced
         }
-        Ok(outcome) => outcome.map(|outcome| *outcome).or(replaced),
+        Ok(Some(outcome)) => {
+            state.screen.is_outcome_earlier = false;
+            Some(*outcome)
+        }
+        Ok(None) => replaced,
         Err(error) => {
             state.screen.error = Some(error.to_string());
             replaced
@@ -183,7 +196,7 @@ pub fn show_code(state: &mut State, case: String) -> Vec<Effect> {
     match found {
         Ok(link) => vec![Effect::FindCode(Box::new(link), case)],
         Err(cause) => {
-            state.notice = Some(cause.to_string());
+            state.notice = Some(cause.to_string().into());
             Vec::new()
         }
     }

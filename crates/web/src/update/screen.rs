@@ -22,7 +22,9 @@ pub fn switch(state: &mut State, change: impl FnOnce(&mut State)) -> Vec<Effect>
     state.epoch += 1;
     let key = state.screen_key();
     let found = state.left_behind.iter().position(|(left, _)| *left == key);
-    state.screen.outcome = found.map(|position| state.left_behind.remove(position).1);
+    let earlier = found.map(|position| state.left_behind.remove(position).1);
+    state.screen.outcome = earlier.filter(|outcome| !state.predates_restart(outcome));
+    state.screen.is_outcome_earlier = true;
 
     let before_reload = state.shown_runs.get(&state.screen_hash()).filter(|_| state.screen.outcome.is_none());
     let mut effects = Vec::from_iter(before_reload.map(|&id| Effect::LoadRun(id)));

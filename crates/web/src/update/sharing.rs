@@ -9,6 +9,7 @@ use crate::route::Route;
 use crate::state::State;
 use tickbench_exchange::inputs::TYPED_PARAMS_MARK;
 use tickbench_exchange::link::{Link, Subject, links_in, merge_all};
+use tickbench_exchange::outgoing;
 use tickbench_model::snippet::Snippet;
 use tickbench_report::numbers::counted;
 use tickbench_report::render::{Format, printable};
@@ -41,10 +42,14 @@ fn is_sites_suite(state: &State, link: &Link) -> bool {
 }
 
 fn or_notice(state: &mut State, effects: Result<Vec<Effect>, PageError>) -> Vec<Effect> {
-    effects.map_err(|error| state.notice = Some(error.to_string())).unwrap_or_default()
+    effects.map_err(|error| state.notice = Some(error.to_string().into())).unwrap_or_default()
 }
 
 pub fn share(state: &mut State, is_of_run: bool) -> Vec<Effect> {
+    // The figures of a run that goes on are in no link yet.
+    if state.running.is_some() {
+        return Vec::new();
+    }
     let effects = link_to_share(state, is_of_run).map(|link| {
         let is_sites = is_sites_suite(state, &link);
         let is_without_build = state.screen.is_shared_without_build.unwrap_or(is_sites);
@@ -56,6 +61,7 @@ pub fn share(state: &mut State, is_of_run: bool) -> Vec<Effect> {
             link.for_sharing(is_without_build)
         };
         state.screen.is_shared_unbuilt = link.is_compiled_snippet() && link.module.is_none();
+        state.screen.shared_listing = outgoing::listing(&link);
         let url = link.encode().map(|fragment| format!("{}#{fragment}", state.base_url));
         (state.screen.share, state.screen.is_shared_with_results) =
             (Some(url.clone()), !link.runs.is_empty());
@@ -74,16 +80,22 @@ pub fn merge(state: &mut State, text: &str) -> Vec<Effect> {
     let links: Vec<_> =
         links_in(text).into_iter().map(|link| link.map(|link| state.course.tidy(link))).collect();
     let count = links.len();
+    let without_results =
+        links.iter().zip(1..).filter(|(link, _)| link.as_ref().is_ok_and(|link| link.runs.is_empty()));
+    // A link that is opened alone is meant for its code.
+    let is_merging = count > 1 || into.is_some();
+    let empty: Vec<String> = without_results
+        .filter(|_| is_merging)
+        .map(|(_, number)| format!("Link {number} holds no results."))
+        .collect();
     let (merged, refusals) = merge_all(into, links);
     state.notice = match count {
         0 => Some("There is no tickbench link in that text.".into()),
-        _ if refusals.is_empty() => None,
-        _ => Some(format!(
-            "Took {} of {}.\n{}",
-            count - refusals.len(),
-            counted(count, "link"),
-            refusals.join("\n")
-        )),
+        _ if refusals.is_empty() && empty.is_empty() => None,
+        _ => {
+            let taken = format!("Took {} of {}.", count - refusals.len(), counted(count, "link"));
+            Some([&[taken], &refusals[..], &empty[..]].concat().join("\n").into())
+        }
     };
     if state.notice.is_none() {
         state.pasted_links.clear();

@@ -1,6 +1,7 @@
 //! Code to read: a snippet's cases side by side, and their wasm.
 
 use crate::state::State;
+use crate::wording;
 use maud::{Markup, html};
 use tickbench_abi::protocol::Language;
 use tickbench_course::Lesson;
@@ -78,12 +79,12 @@ pub fn why(state: &State) -> Markup {
                 }
                 p.note { "They are counted exactly. Where equal counts take unequal times, the processor is waiting: for memory, or after a branch that it guessed wrong." }
             }
-            @for cause in &why.failures { p.warning { (cause) } }
+            @for cause in &why.failures { p.warning { (wording::message(cause)) } }
             (listings(&why.listings))
             @match &why.flame_graphs {
                 Some(Ok(svg)) => div { (maud::PreEscaped(svg)) },
-                Some(Err(cause)) => p.note { "There is no flame graph: " (cause) },
-                None if why.is_whole => p.note { "For flame graphs and the processor's own counters, run " code { "tickbench profile" } " and " code { "tickbench run --counters" } "." },
+                Some(Err(cause)) => p.note { "There is no flame graph: " (wording::message(&cause.0)) },
+                None if why.is_whole => p.note { "For flame graphs, give this to " code { "tickbench profile" } "." },
                 None => p.note role="status" { "Looking…" },
             }
         }

@@ -1,11 +1,12 @@
 //! The editor.
 
 use super::faults::{self, Fault};
-use super::widgets::option;
+use super::widgets::{carried, option};
 use super::workbench::{self, Workbench};
 use super::{code, history, pages, run};
 use crate::compiling::{Compiler, is_c};
 use crate::state::State;
+use crate::wording;
 use maud::{Markup, html};
 use tickbench_abi::protocol::Language;
 use tickbench_model::snippet::{Snippet, SnippetCase};
@@ -88,7 +89,7 @@ fn draft(state: &State) -> Markup {
         div #cases { @for (index, shown) in snippet.cases.iter().enumerate() { (case(state, index, shown)) } }
         div.row {
             button data-do="add-case" { "Add a case" }
-            span { @if let Some((_, removed)) = state.removed.last() { button data-do="undo" { "Undo: put back " (removed.name()) } } }
+            span { @if let Some(removed) = draft.removed.last() { button data-do="undo" { "Undo: put back " (removed.name()) } } }
         }
         div.row.params {
             label.field.grow { "Params, one on each line, as len = 100, 10k" textarea.plain id=(field_id(state, "params")) data-field="params" rows=(draft.params.lines().count().max(1)) spellcheck="false" { "\n" (draft.params) } }
@@ -99,6 +100,7 @@ fn draft(state: &State) -> Markup {
         }))
         // What is set stays in view, since it would keep compiled cases from running.
         div { @if has_scripts || snippet.dom || !snippet.each.is_empty() || !snippet.html.is_empty() { (script_options(state, snippet)) } }
+        div { (carried(&run::listing_of_snippet(state))) }
         div.row {
             (pages::file_button("Open a file", false))
             @if state.kept.live_drafts().any(|(other, _)| other == id) {
@@ -110,7 +112,7 @@ fn draft(state: &State) -> Markup {
             @if let Some(deleted) = state.screen.deleted_draft { button data-do={ "restore-draft " (deleted) } { "Undo delete" } }
         }
         (history::view(state))
-        p #editor-keys .note { "With Ctrl or ⌘: Enter runs, F finds, Space completes. F8 goes to an error. Tab indents; Esc then Tab leaves the code." }
+        p #editor-keys .note { "With Ctrl or ⌘: Enter runs, F finds, Space offers words. F8 goes to an error. Tab takes the offered word, or else indents; Esc then Tab leaves the code." }
     }
 }
 
@@ -125,7 +127,7 @@ fn shared_setup(state: &State) -> Markup {
     faults.extend(sharers.find_map(|case| faults::of_run(state, case, "setup ")));
     html! { div.pane {
         header.slim { b { "setup, not timed" } }
-        (code_editor(state, Piece { field: "setup", label: "Setup", text: &snippet.setup, language: Some(setup_language(snippet.language)), context: "", faults }))
+        (code_editor(state, Piece { key: "setup", field: "setup", label: "Setup", text: &snippet.setup, language: Some(setup_language(snippet.language)), context: "", faults }))
     } }
 }
 
@@ -147,18 +149,18 @@ fn script_options(state: &State, snippet: &Snippet) -> Markup {
             summary { "Fresh input, the DOM and libraries" }
             div.pane {
                 header.slim { b { "each: makes every call's input, not timed" } }
-                (code_editor(state, Piece { field: "each", label: "Each", text: &snippet.each, language, context: &snippet.setup, faults }))
+                (code_editor(state, Piece { key: "each", field: "each", label: "Each", text: &snippet.each, language, context: &snippet.setup, faults }))
             }
             div { @if snippet.dom || !snippet.html.is_empty() { div.pane {
                 header.slim { b { "html: the frame's body" } }
-                (code_editor(state, Piece { field: "html", label: "HTML", text: &snippet.html, language: None, context: "", faults: Vec::new() }))
+                (code_editor(state, Piece { key: "html", field: "html", label: "HTML", text: &snippet.html, language: None, context: "", faults: Vec::new() }))
             } } }
             div.row {
                 label.field {
                     "Each fork is"
                     select data-field="frame" {
                         (option("worker", "a worker", frame == "worker"))
-                        (option("dom", "a frame (dom = true)", frame == "dom"))
+                        (option("dom", "a frame, with the DOM", frame == "dom"))
                         (option("layout", "a frame, with style and layout timed", frame == "layout"))
                     }
                 }
@@ -176,9 +178,18 @@ fn case(state: &State, index: usize, case: &SnippetCase) -> Markup {
     };
     let piece = |kind: &str, label: &str, text: &str, language: Language, faults: Vec<Fault>| {
         let (field, label) = (format!("case-{kind} {index}"), format!("{label} of {name}"));
+        let key = format!("{kind} {}", draft.case_key(index));
         code_editor(
             state,
-            Piece { field: &field, label: &label, text, language: Some(language), context, faults },
+            Piece {
+                key: &key,
+                field: &field,
+                label: &label,
+                text,
+                language: Some(language),
+                context,
+                faults,
+            },
         )
     };
     let faults_in = |piece: &str, prefix: &str| {
@@ -191,6 +202,9 @@ fn case(state: &State, index: usize, case: &SnippetCase) -> Markup {
                 select data-field={ "case-language " (index) } aria-label={ "Language of " (name) } { (language_options(state, language)) }
                 span.buttons {
                     span { @if language.is_compiled() { (code::wasm_button(name)) } }
+                    span { @if language == Language::Rust || case.calls_iter {
+                        button.quiet data-do={ "calls-iter " (index) } aria-pressed=(case.calls_iter) title="The code calls b.iter or b.iter_batched itself" { "b.iter" }
+                    } }
                     (button("own-setup", index, if case.setup.is_some() { "Drop the own setup of" } else { "Give an own setup to" }, "setup", draft.can_toggle_own_setup(case)))
                     (button("move-case-up", index, "Move earlier", "↑", index > 0))
                     (button("move-case-up", index + 1, "Move later", "↓", index + 1 < draft.snippet.cases.len()))
@@ -234,6 +248,8 @@ fn field_id(state: &State, field: &str) -> String {
 
 /// One piece of code in the draft.
 struct Piece<'a> {
+    /// It stays the same when its case is renamed or moved, and its undo history goes with it.
+    key: &'a str,
     field: &'a str,
     label: &'a str,
     text: &'a str,
@@ -244,17 +260,17 @@ struct Piece<'a> {
 }
 
 /// The element of www/editor. Until that has loaded, it shows the text.
-fn code_editor(state: &State, Piece { field, label, text, language, context, faults }: Piece) -> Markup {
+fn code_editor(state: &State, Piece { key, field, label, text, language, context, faults }: Piece) -> Markup {
     let language = LANGUAGES.iter().find(|known| Some(known.0) == language).map(|known| known.1);
-    let marks: Vec<(usize, &str)> =
-        faults.iter().filter_map(|fault| Some((fault.line?, fault.message))).collect();
+    let marks: Vec<(usize, String)> =
+        faults.iter().filter_map(|fault| Some((fault.line?, wording::message(fault.message)))).collect();
     let context: String = context.chars().take(MOST_CONTEXT_CHARS).collect();
     html! {
-        code-editor id=(field_id(state, field)) data-field=(field) label=(label) piece={ (state.draft.0) " " (label) }
+        code-editor id=(field_id(state, field)) data-field=(field) label=(label) piece={ (state.draft.0) " " (key) }
             language=[language] value=(text) words={ (state.draft.1.params) " " (context) }
             faults=(serde_json::to_string(&marks).unwrap_or_default()) { pre { "\n" (text) } }
         div role="status" { @if let Some(Fault { line, message }) = faults.first() {
-            p.warning.failure { @if let Some(line) = line.filter(|_| !message.contains("line ")) { "line " (line) ": " } (message) }
+            p.warning.failure { @if let Some(line) = line.filter(|_| !message.contains("line ")) { "line " (line) ": " } (wording::message(message)) }
         } }
     }
 }

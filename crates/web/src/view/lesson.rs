@@ -26,7 +26,8 @@ pub fn view(state: &State, lesson: &Lesson) -> Markup {
     params
         .retain(|name| lesson.knobs.iter().all(|knob| knob.setting.strip_prefix(PARAM_PREFIX) != Some(name)));
     html! {
-        div.row.spread { (eyebrow(lesson)) button.quiet data-do="present" { "Present (P)" } }
+        div.row.spread { (eyebrow(lesson)) span { (restart_button(state)) button.quiet data-do="present" { "Present (P)" } } }
+        (restart_question(state))
         h1 { (lesson.title) }
         (prose(&lesson.intro_html))
         div { @if !ignored.is_empty() { p.note { "Ignored in the address, since no knob or setting has that name: " (ignored.join(", ")) "." } } }
@@ -57,13 +58,32 @@ pub fn view(state: &State, lesson: &Lesson) -> Markup {
     }
 }
 
+/// An attendee's votes and results are the room's, which only the presenter clears.
+pub fn restart_button(state: &State) -> Markup {
+    let has_begun = |lesson: &Lesson| {
+        state.kept.lessons_done.contains(&lesson.slug) || state.predictions.contains_key(&lesson.slug)
+    };
+    let has_something =
+        state.is_hosting() || state.outcome().is_some() || state.lesson().is_some_and(has_begun);
+    html! { span { @if has_something && !state.is_attending() { button.quiet data-do="restart" { "Start afresh" } } } }
+}
+
+pub fn restart_question(state: &State) -> Markup {
+    html! { div { @if state.screen.is_restart_unconfirmed {
+        div.panel role="alertdialog" aria-label="Start afresh?" {
+            p { "This also clears the room's votes and results for this lesson, so that everyone can vote again." }
+            div.row { button data-do="cancel-restart" { "Cancel" } button data-do="restart agreed" { "Clear them" } }
+        }
+    } } }
+}
+
 pub fn eyebrow(lesson: &Lesson) -> Markup {
     html! { p.eyebrow { "Lesson " (lesson.number) " · " (lesson.theme) } }
 }
 
 /// The course's own text, turned to HTML when the site was built.
 pub fn prose(html: &str) -> Markup {
-    html! { div.prose { (PreEscaped(html)) } }
+    html! { div.prose { (PreEscaped(crate::wording::lesson_html(html))) } }
 }
 
 pub fn question(state: &State, lesson: &Lesson) -> Markup {

@@ -17,13 +17,14 @@ mod workbench;
 
 use crate::route::Route;
 use crate::state::State;
+use crate::wording;
 use maud::{Markup, html};
 use widgets::dead_end;
 
 pub fn view(state: &State) -> Markup {
     let notice = html! {
         div.notices role="alert" {
-            @if let Some(text) = &state.notice { div.notice { span { (text) } button.quiet data-do="dismiss" { "Dismiss" } } }
+            @if let Some(notice) = &state.notice { div.notice { span { (notice.text.lines().map(wording::message).collect::<Vec<_>>().join("\n")) } button.quiet data-do="dismiss" { "Dismiss" } } }
         }
     };
     if let (Route::Lesson(route), Some(lesson)) = (&state.route, state.lesson())

@@ -1,5 +1,6 @@
 //! The small screens.
 
+use super::widgets::carried;
 use super::{code, history, lesson, run, share};
 use crate::route::LessonRoute;
 use crate::slides;
@@ -91,7 +92,7 @@ pub fn open(state: &State) -> Markup {
             p.note { "Records, snippet files, .wasm suites, JMH's JSON or CSV, and criterion's result folders." }
         }
         (share::merge_form(state))
-        div { @if let Some(files) = &state.files { h2 { (files.report.document.title) } } }
+        div { @if let Some(files) = &state.files { h2 { (files.report.document.title) } (carried(&files.carried)) } }
         (run::results(state))
         (history::view(state))
     }

@@ -52,10 +52,11 @@ pub fn view(state: &State, lesson: &Lesson, name: &str, is_short_route: bool) ->
     let step = position_of(&slides, name);
     html! {
         main #top .presenter tabindex="-1" {
-            div.slide id={ "slide-" (step) } { (slide(state, lesson, &slides[step])) (code::wasm(state)) }
+            div.slide id={ "slide-" (step) } { (lesson::restart_question(state)) (slide(state, lesson, &slides[step])) (code::wasm(state)) }
             footer {
                 span { (lesson.number) ". " (lesson.title) " · " (step + 1) " of " (slides.len()) @if is_short_route { " · short route" } }
                 @if state.room.is_some() { (room::status(state)) } @else { span.keys { "1 to " (lesson.choices.len()) " vote · R run · N next lesson · L lesson before · S short route" } }
+                (lesson::restart_button(state))
                 button.quiet data-do="step -1" aria-label="Back" { "←" }
                 button.quiet data-do="step 1" aria-label="Next" { "→" }
                 button.quiet data-do="present" { "Leave (Esc)" }

@@ -22,15 +22,15 @@ pub fn door(state: &State) -> Markup {
 
 fn attendees_door(room: &Room) -> Markup {
     html! {
-        h1 { "You are in the room" }
-        p.prose { "This page follows the presenter, unless you go your own way. Nothing runs until you press Run. Your votes and results go to the presenter, with the name of your browser." }
+        h1 { (if room.is_kept_out { "You are not in the room" } else if room.update.is_some() { "You are in the room" } else { "Joining the room" }) }
+        p.prose { @if room.is_kept_out { "This page keeps asking, and joins once the presenter lets it in. " } "This page follows the presenter, unless you go your own way. Nothing runs until you press Run. Your votes and results go to the presenter, with the name of your browser." }
         (name_field(room))
     }
 }
 
 fn name_field(room: &Room) -> Markup {
     let known = room.update.as_ref().map_or("", |update| &update.name);
-    html! { input data-field="name-in-room" aria-label="Your name on the chart" maxlength=(MAX_NAME_CHARS) value=(room.typed_name) placeholder={ "Your name (now " (printable(known)) ")" }; }
+    html! { input #name-in-room data-field="name-in-room" aria-label="Your name on the chart" maxlength=(MAX_NAME_CHARS) value=(room.typed_name) placeholder={ "Your name (now " (printable(known)) ")" }; }
 }
 
 fn presenters_door(state: &State, shown: &Board) -> Markup {
@@ -76,7 +76,10 @@ fn presenters_door(state: &State, shown: &Board) -> Markup {
 /// The votes and results of where the presenter is. Attendees have none.
 pub fn board(state: &State) -> Markup {
     let view = View { max_rows: usize::MAX, links_lessons: false };
-    html! { @if let Some(board) = state.room.as_ref().and_then(Room::board) {
+    let room = state.room.as_ref();
+    let is_current =
+        |board: &&Board| room.is_some_and(|room| room.topic.is_none() || room.topic == board.topic);
+    html! { @if let Some(board) = room.and_then(Room::board).filter(is_current) {
         div #board {
             @for shown in &board.sections { (section(shown, view)) }
             @if board.results == 0 { p.note { "Results appear here as devices finish." } }
@@ -89,7 +92,7 @@ pub fn status(state: &State) -> Markup {
     html! {
         div #room-status {
             span role="status" { @match (&room.trouble, room.board()) {
-                (Some(trouble), _) => span.warning { (trouble) },
+                (Some(trouble), _) => span.warning { (crate::wording::message(trouble)) },
                 (_, Some(Board { trouble: Some(cause), .. })) => span.warning.failure { "The room " (cause) ". Pages keep what they send until there is space." },
                 _ if room.update.is_none() => "Joining the room…",
                 (_, Some(board)) => a href="#/room" { (counted(board.attendees.len(), "device")) ", " (counted(board.votes, "vote")) ", " (counted(board.results, "result")) },

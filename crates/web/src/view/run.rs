@@ -1,12 +1,13 @@
 //! The Run button, the settings and the results, as every screen has them.
 
-use super::share;
-use super::widgets::{error, option};
+use super::widgets::{carried, error, option};
+use super::{history, share};
 use crate::effect::PNG;
 use crate::route::Route;
 use crate::state::State;
 use maud::{Markup, html};
-use tickbench_exchange::link::Subject;
+use tickbench_exchange::link::{Link, Subject};
+use tickbench_exchange::outgoing::listing;
 use tickbench_model::plan::{Input, Setting, offered_settings};
 use tickbench_report::document::Document;
 use tickbench_report::render::Format;
@@ -38,7 +39,9 @@ pub fn status(state: &State) -> Markup {
     html! {
         div.grow {
             span.status role="status" { @if let Some(running) = &state.running { (running.status) "…" } @else if let Some(outcome) = state.outcome() {
-                @if outcome.is_partial { "Stopped. The run is not complete." } @else { span.hidden { "Finished" } }
+                @if outcome.is_partial { "Stopped. The run is not complete." }
+                @else if state.screen.is_outcome_earlier && state.lesson().is_some() { "From your run of " (history::local_time(state, outcome.started_unix_ms)) "." }
+                @else { span.hidden { "Finished" } }
             } }
             @if let Some(running) = &state.running { progress value=(format!("{:.3}", running.progress)) aria-label="Progress" {} }
             span { @if state.can_keep_measuring() { " " button data-do="keep-measuring" { "Keep measuring" } } }
@@ -116,6 +119,15 @@ pub fn more_rows(state: &State, document: &Document) -> Markup {
     html! { div { @if rows > view_options(state).max_rows { button data-do="more-rows" { "Show more rows" } } } }
 }
 
+/// What the snippet on the screen carries as a file.
+pub fn listing_of_snippet(state: &State) -> Vec<String> {
+    let subject = match state.shown_link() {
+        Some(link) => link.subject.clone(),
+        None => Subject::Snippet(state.draft.1.snippet.clone()),
+    };
+    listing(&Link::new(subject, None, Default::default()))
+}
+
 /// Share, and one menu of all that can be saved.
 pub fn outlets(state: &State) -> Markup {
     let has_senders = state.shown_link().is_some_and(|link| !link.runs.is_empty());
@@ -126,7 +138,7 @@ pub fn outlets(state: &State) -> Markup {
     let is_offered =
         |format: &&Format| **format != Format::Svg && (!format.needs_record() || has_record && !has_senders);
     html! {
-        span { @if state.is_workbench() || outcome.is_some_and(|outcome| outcome.link.is_some()) { button data-do="share" { "Share" } } }
+        span { @if state.is_workbench() || outcome.is_some_and(|outcome| outcome.link.is_some()) { button data-do="share" disabled[state.running.is_some()] { "Share" } } }
         details #export .menu {
             summary.button { "Export" }
             div.items {
@@ -135,8 +147,8 @@ pub fn outlets(state: &State) -> Markup {
                     button data-do="export svg" { "Chart as SVG" }
                     @for format in Format::ALL.iter().filter(is_offered) { button data-do={ "export " (format.name()) } { "Results as " (format.name()) } }
                 } @else { p.note { "Run it, and its chart and results can be saved here." } }
-                @if has_record { button data-do="save-record" { "Record, with every batch" } }
-                @if has_snippet { button data-do="save-snippet" { "Code as a snippet file" } }
+                @if has_record { button data-do="save-record" { "Record, with every batch" } (carried(outcome.map_or(&[], |outcome| &outcome.carried))) }
+                @if has_snippet { button data-do="save-snippet" { "Code as a snippet file" } (carried(&listing_of_snippet(state))) }
             }
         }
     }

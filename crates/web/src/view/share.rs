@@ -31,9 +31,9 @@ pub fn panel(state: &State) -> Markup {
         div #share {
             @match &state.screen.share {
                 None => {}
-                Some(Err(cause)) => div.panel { (error(&cause.to_string())) div.row { (as_files) } },
+                Some(Err(cause)) => div.panel { (error(&cause.to_string())) (carried(&state.screen.shared_listing)) div.row { (as_files) } },
                 Some(Ok(url)) => div.panel {
-                    @if !is_suite && state.screen.is_shared_without_build != Some(true) { (carried(state.shown_link().and_then(|link| link.module.as_deref()))) }
+                    div { (carried(&state.screen.shared_listing)) }
                     div.row { input #link .grow readonly aria-label="Link" value=(url); button.primary data-do="copy-link" { "Copy" } }
                     p.note { (numbers::counted(url.len(), "character")) ". " (if state.screen.is_shared_with_results { shared::LEFT_OUT } else { "It holds the code, and no results." }) }
                     div { @if state.screen.is_shared_unbuilt && state.screen.is_shared_without_build.is_none() {

@@ -1,6 +1,6 @@
 //! A link that someone sent, or a compiled suite. Nothing runs until Run is pressed.
 
-use super::widgets::{dead_end, error, note};
+use super::widgets::{carried, dead_end, error, note};
 use super::workbench::{self, Workbench};
 use super::{code, history, room, run, share};
 use crate::route::{LessonRoute, Route};
@@ -8,7 +8,7 @@ use crate::state::State;
 use maud::{Markup, html};
 use tickbench_abi::protocol::Language;
 use tickbench_exchange::link::{Link, Subject};
-use tickbench_exchange::{sections, shared};
+use tickbench_exchange::{outgoing, sections, shared};
 use tickbench_report::render::html as report;
 use tickbench_report::{numbers, wording};
 
@@ -34,6 +34,7 @@ pub fn view(state: &State) -> Markup {
             div.panes { (code::pane(html! { b { "cargo" } }, said, Language::Wat)) }
         } }
         div { @if !link.not_understood.is_empty() { p.warning { (wording::not_understood(link.not_understood.iter().map(String::as_str))) } } }
+        div #carried { (carried(&outgoing::listing(link))) }
         div { (subject(state, link, is_shared)) }
         (run::settings(state, &params, html! {}))
         @if is_shared { (share::merge_form(state)) }
@@ -86,7 +87,7 @@ fn subject(state: &State, link: &Link, is_shared: bool) -> Markup {
                 @if is_shared && link.module.is_some() && link.is_compiled_snippet() {
                     p.warning { "Run uses a module that was built by the sender. This page cannot check that it matches the source above." }
                 }
-                @if link.lacks_rust_build() && state.local.is_none() { p #source-only .warning { (shared::SOURCE_ONLY) } }
+                @if link.lacks_rust_build() && state.local.is_none() { p #source-only .warning { (crate::wording::message(shared::SOURCE_ONLY)) } }
             }
             Subject::Lesson { slug, knobs, code: checksum } => @match state.course.lesson(slug) {
                 Ok(lesson) => {
@@ -106,7 +107,6 @@ fn subject(state: &State, link: &Link, is_shared: bool) -> Markup {
                     div #source .panes { (code::pane(html! { b { "its benchmark file" } }, source, language)) }
                     @if is_shared { p.note { "This page cannot check that the module was built from that." } }
                 }
-                (super::widgets::carried(link.module.as_deref()))
                 @let listed = state.suite.iter().filter(|_| !is_shared).flat_map(|suite| suite.cases.clone());
                 @let ran = state.outcome().iter().flat_map(|outcome| &outcome.report.summary.results).map(|line| line.name.clone()).filter(|_| is_shared).collect::<std::collections::BTreeSet<_>>();
                 div #cases .panes { @for case in listed.chain(ran).take(MAX_LISTED_CASES) { div.pane { header { b { (case) } (code::wasm_button(&case)) } } } }

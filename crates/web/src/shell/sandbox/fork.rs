@@ -1,20 +1,26 @@
 //! The page's end of a fork: one worker for each thread. What they send is untrusted.
 
+use crate::message::Message;
 use crate::shell::browser::{environment, get, now_ms, object};
+use crate::shell::inbox::dispatch;
 use futures_channel::mpsc;
 use futures_util::StreamExt;
 use futures_util::future::{Either, select};
 use gloo_events::EventListener;
+use gloo_timers::callback::Timeout;
 use gloo_timers::future::TimeoutFuture;
 use js_sys::{Array, Object};
 use serde::Serialize;
 use std::cell::Cell;
 use std::pin::pin;
-use tickbench_abi::protocol::{Reply, Request};
+use std::rc::Rc;
+use tickbench_abi::protocol::{Query, Reply, Request};
 use tickbench_engine::error::{ForkError, SpawnError};
 use tickbench_engine::host::ForkHandle;
+use tickbench_model::params::with_params;
 use tickbench_model::plan;
 use tickbench_model::target::TargetKind;
+use tickbench_report::numbers;
 use wasm_bindgen::JsValue;
 use web_sys::{MessageChannel, MessagePort};
 
@@ -22,6 +28,8 @@ use web_sys::{MessageChannel, MessagePort};
 const CHROMIUM_LINGER_MS: f64 = 2_200.0;
 /// A request that is younger than this when its fork is ended is an ordinary batch, soon over.
 const BUSY_AFTER_MS: f64 = 30.0;
+/// A case that takes longer to answer is named, since it may never do so.
+const SLOW_ANSWER_MS: u32 = 2_000;
 
 thread_local! {
     static NEXT_ID: Cell<u32> = const { Cell::new(0) };
@@ -42,6 +50,37 @@ pub struct WorkerFork {
     workers: usize,
     replies: mpsc::Receiver<JsValue>,
     asked_at_ms: Option<f64>,
+    /// The case that it was last told to open.
+    case: Option<String>,
+}
+
+/// Names a case in the run's status while its answer is overdue.
+struct Patience {
+    is_told: Rc<Cell<bool>>,
+    _timer: Timeout,
+}
+
+impl Patience {
+    fn new(case: String, timeout_ns: f64) -> Patience {
+        let is_told = Rc::new(Cell::new(false));
+        let flag = Rc::clone(&is_told);
+        let tell = move || {
+            flag.set(true);
+            let timeout = numbers::time(timeout_ns);
+            dispatch(Message::Status(format!(
+                "Waiting up to {timeout} for “{case}”, which is slow or may never return"
+            )));
+        };
+        Patience { is_told, _timer: Timeout::new(SLOW_ANSWER_MS, tell) }
+    }
+}
+
+impl Drop for Patience {
+    fn drop(&mut self) {
+        if self.is_told.get() {
+            dispatch(Message::Status("Measuring".into()));
+        }
+    }
 }
 
 impl WorkerFork {
@@ -63,6 +102,7 @@ impl WorkerFork {
             workers,
             replies,
             asked_at_ms: None,
+            case: None,
         };
         let far_ends = Array::new();
         for _ in 0..workers + usize::from(runs_own_threads) {
@@ -109,6 +149,9 @@ impl ForkHandle for WorkerFork {
     }
 
     fn send(&mut self, request: &Request) {
+        if let Request::Ask(Query::Open { cases, slot, .. }) = request {
+            self.case = cases.get(*slot).map(|case| with_params(&case.name, &case.params));
+        }
         let message =
             request.serialize(&serde_wasm_bindgen::Serializer::json_compatible()).unwrap_or_default();
         self.ports[..self.workers].iter().for_each(|(port, _)| drop(port.post_message(&message)));
@@ -117,6 +160,7 @@ impl ForkHandle for WorkerFork {
 
     async fn receive(&mut self, timeout_ns: f64) -> Result<Reply, ForkError> {
         let timeout = TimeoutFuture::new((timeout_ns / 1e6).min(f64::from(i32::MAX)) as u32);
+        let _patience = self.case.clone().map(|case| Patience::new(case, timeout_ns));
         let outcome = match select(pin!(self.all_replies()), timeout).await {
             Either::Left((reply, _)) => reply,
             Either::Right(_) => return Err(ForkError::TimedOut { timeout_ns }),

@@ -45,8 +45,12 @@ fn host_error(error: PageError) -> SpawnError {
     SpawnError::Host(error.to_string())
 }
 
+/// A file that cannot be fetched is no fault of a case, so it gives no result that could replace a good one.
 fn source_error(error: PageError) -> SpawnError {
-    SpawnError::Source(error.to_string())
+    match error {
+        PageError::Unreachable { .. } | PageError::Status { .. } => host_error(error),
+        _ => SpawnError::Source(error.to_string()),
+    }
 }
 
 impl Sandbox {

@@ -1,0 +1,75 @@
+//! Messages are written for the command, and records and links keep them so. The page says them in its own words.
+
+use tickbench_model::plan::offered_settings;
+use tickbench_report::document::Document;
+
+/// What is no setting, but has a control in the page or no place in it.
+const PHRASES: [(&str, &str); 7] = [
+    ("dom = true", "“Each fork is” set to a frame"),
+    (", each under [[case]]", ""),
+    ("set calls_iter", "press “b.iter”"),
+    ("calls_iter", "“b.iter”"),
+    ("the summary that --format json prints", "a summary of results"),
+    ("save one with --out", "“Export” saves one as “Record, with every batch”"),
+    (" --baseline avoids that.", ""),
+];
+
+fn control_for(flag: &str) -> Option<String> {
+    let label = flag.strip_prefix("--")?;
+    offered_settings().any(|setting| setting.label == label).then(|| format!("“{label}” (in the settings)"))
+}
+
+fn naming_controls(prose: &str) -> String {
+    let reworded = |word: &str| {
+        let bare = word.trim_end_matches(['.', ',', ':', ';']);
+        control_for(bare).map_or(word.to_owned(), |control| control + &word[bare.len()..])
+    };
+    prose.split(' ').map(reworded).collect::<Vec<_>>().join(" ")
+}
+
+/// Only the first line is prose. The others may quote code or a file.
+pub fn message(text: &str) -> String {
+    let (first, rest) = text.split_at(text.find('\n').unwrap_or(text.len()));
+    let first = PHRASES.iter().fold(first.to_owned(), |line, (theirs, ours)| line.replace(theirs, ours));
+    let piece = |(text, is_code): (&str, bool)| match is_code {
+        true => control_for(text).unwrap_or(format!("“{text}”")),
+        false => naming_controls(text),
+    };
+    split_at_backticks(&first).into_iter().map(piece).collect::<String>() + rest
+}
+
+/// Each piece, and whether it stood between two backticks. One that has no partner stays as it is.
+pub fn split_at_backticks(text: &str) -> Vec<(&str, bool)> {
+    let (mut pieces, mut rest) = (Vec::new(), text);
+    while let Some((before, quoted)) = rest.split_once('`')
+        && let Some((code, after)) = quoted.split_once('`')
+    {
+        pieces.extend([(before, false), (code, true)]);
+        rest = after;
+    }
+    pieces.push((rest, false));
+    pieces
+}
+
+/// A lesson's text, where a flag stands alone as code.
+pub fn lesson_html(html: &str) -> String {
+    let flags = offered_settings().map(|setting| format!("--{}", setting.label));
+    flags.fold(html.to_owned(), |html, flag| {
+        html.replace(&format!("<code>{flag}</code>"), &control_for(&flag).unwrap_or_default())
+    })
+}
+
+/// Its warnings and notes. Names, figures and compiler flags stay as they are.
+pub fn reword(document: &mut Document) {
+    let mut texts: Vec<&mut String> = document.context.iter_mut().collect();
+    texts.extend(document.warnings.iter_mut().map(|warning| &mut warning.text));
+    for section in &mut document.sections {
+        texts.extend(&mut section.notes);
+        texts.extend(
+            section.bars.iter_mut().flat_map(|bar| &mut bar.warnings).map(|warning| &mut warning.text),
+        );
+    }
+    for text in texts {
+        *text = message(text);
+    }
+}
