@@ -1,6 +1,6 @@
 //! Files that are opened together. One that cannot be read costs only itself.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 use tickbench_exchange::formats::{self, Kind};
 use tickbench_exchange::inputs::{self, Inputs, Opened};
@@ -20,14 +20,25 @@ pub struct Batch {
     carried: BTreeSet<String>,
 }
 
+fn link_in_record(text: &str) -> Option<Link> {
+    #[derive(Deserialize)]
+    struct Record {
+        link: String,
+    }
+    Link::decode(&serde_json::from_str::<Record>(formats::bare_record(text)).ok()?.link).ok()
+}
+
 pub fn open(files: Vec<NamedFile>) -> Result<Batch, ReadError> {
     let (is_alone, mut readable) = (files.len() == 1, Vec::new());
     let (mut left_out, mut carried, mut first_error) = (Vec::new(), BTreeSet::new(), None);
     for (name, bytes) in files {
         let text = String::from_utf8_lossy(&bytes);
-        let (kind, links) = (formats::kind_of(&name, &text).ok(), links_in(&text));
-        carried.extend(links.iter().flatten().flat_map(outgoing::listing));
-        let sound: Vec<&Link> = links.iter().flatten().filter(|_| matches!(kind, Some(Kind::Link))).collect();
+        let (sound, in_record): (Vec<Link>, _) = match formats::kind_of(&name, &text) {
+            Ok(Kind::Link) => (links_in(&text).into_iter().flatten().collect(), None),
+            Ok(Kind::Record) => (Vec::new(), link_in_record(&text)),
+            _ => (Vec::new(), None),
+        };
+        carried.extend(sound.iter().chain(&in_record).flat_map(outgoing::listing));
         if is_alone {
             readable.push((name, bytes));
             continue;
@@ -42,7 +53,7 @@ pub fn open(files: Vec<NamedFile>) -> Result<Batch, ReadError> {
         left_out.push(format!("Left out: {error}."));
         first_error.get_or_insert(error);
         if !sound.is_empty() {
-            let fragments: Vec<String> = sound.into_iter().map(Link::encode).collect::<Result<_, _>>()?;
+            let fragments: Vec<String> = sound.iter().map(Link::encode).collect::<Result<_, _>>()?;
             readable.push((name, fragments.join("\n").into_bytes()));
         }
     }

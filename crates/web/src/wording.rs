@@ -19,23 +19,30 @@ fn control_for(flag: &str) -> Option<String> {
     offered_settings().any(|setting| setting.label == label).then(|| format!("“{label}” (in the settings)"))
 }
 
-fn naming_controls(prose: &str) -> String {
+fn naming_controls(text: &str) -> String {
     let reworded = |word: &str| {
         let bare = word.trim_end_matches(['.', ',', ':', ';']);
         control_for(bare).map_or(word.to_owned(), |control| control + &word[bare.len()..])
     };
-    prose.split(' ').map(reworded).collect::<Vec<_>>().join(" ")
+    text.split(' ').map(reworded).collect::<Vec<_>>().join(" ")
 }
 
-/// Only the first line is prose. The others may quote code or a file.
+/// A line that is indented or numbered quotes code or a file, and stays as it is.
 pub fn message(text: &str) -> String {
-    let (first, rest) = text.split_at(text.find('\n').unwrap_or(text.len()));
-    let first = PHRASES.iter().fold(first.to_owned(), |line, (theirs, ours)| line.replace(theirs, ours));
+    let is_quoted = |line: &str| line.starts_with(|c: char| c.is_whitespace() || c.is_ascii_digit());
+    let lines = text.split('\n').enumerate();
+    let reworded =
+        lines.map(|(index, line)| if index > 0 && is_quoted(line) { line.to_owned() } else { prose(line) });
+    reworded.collect::<Vec<_>>().join("\n")
+}
+
+fn prose(line: &str) -> String {
+    let line = PHRASES.iter().fold(line.to_owned(), |line, (theirs, ours)| line.replace(theirs, ours));
     let piece = |(text, is_code): (&str, bool)| match is_code {
         true => control_for(text).unwrap_or(format!("“{text}”")),
         false => naming_controls(text),
     };
-    split_at_backticks(&first).into_iter().map(piece).collect::<String>() + rest
+    split_at_backticks(&line).into_iter().map(piece).collect()
 }
 
 /// Each piece, and whether it stood between two backticks. One that has no partner stays as it is.

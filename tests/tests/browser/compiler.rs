@@ -41,6 +41,9 @@ fn a_c_link_is_run_edited_and_shared_on_a_static_site_and_again_offline() {
         assert_eq!(page.text("#results .name"), "bit by bit\npopcount\nempty loop");
         page.click("[data-do=edit]");
         page.wait_for_text(&format!("a download of {megabytes} MB"));
+        page.wait_for("document.querySelector('.cm-editor')");
+        page.load(&format!("{}deep/#/editor", host.url));
+        page.wait_for_text("runs as the link's sender built it");
         assert!(!host.requests().iter().any(|path| path.contains("clang")));
 
         page.fill("case-code 1", "int x = 1;\nreturn nope;");

@@ -136,3 +136,18 @@ fn a_copy_of_a_link_has_the_senders_build_after_a_reload() {
     page.send(Message::SendersBuildLoaded { draft: *draft, link: link.clone() });
     assert!(matches!(&page.click("run")[..], [Effect::Run(task)] if task.link.module == Some(module)));
 }
+
+#[test]
+fn c_is_offered_an_each_in_its_own_language() {
+    let language_of = |page: &Page, field: &str| {
+        let markup = page.markup();
+        let element = markup.split_once(&format!("data-field=\"{field}\""))?.1.split_once('>')?.0;
+        Some(element.split_once("language=\"")?.1.split_once('"')?.0.to_owned())
+    };
+    let mut page = Page::at("#/editor");
+    page.type_in("case-language 1", "cpp");
+    let fields = ["each", "case-each 0", "case-each 1"];
+    assert_eq!(fields.map(|field| language_of(&page, field)), [Some("js".into()), None, Some("cpp".into())]);
+    page.type_in("language", "c");
+    assert_eq!(fields.map(|field| language_of(&page, field)), [Some("c".into()), None, Some("cpp".into())]);
+}

@@ -43,7 +43,10 @@ fn no_error_names_a_flag_or_a_files_key() {
 
 #[test]
 fn code_and_whole_commands_stay_as_they_are() {
-    assert_eq!(message("no `x`\n  --time; `a`"), "no “x”\n  --time; `a`");
+    assert_eq!(
+        message("no `x`\n  --time; `a`\n2 | dom = true\nno `y`"),
+        "no “x”\n  --time; `a`\n2 | dom = true\nno “y”"
+    );
     assert_eq!(message("Try `tickbench run --forks 3` or `"), "Try “tickbench run --forks 3” or `");
 }
 

@@ -116,8 +116,9 @@ fn navigated(state: &mut State, route: Route) -> Vec<Effect> {
     }
     let mut effects = Vec::new();
     if is_same_page && has_same_values {
-        // A listing belongs to the slide that it was opened on.
+        // A listing or a question belongs to the slide that it was opened on.
         state.screen.code.clear();
+        state.screen.is_restart_unconfirmed = false;
         state.route = route;
     } else {
         effects = switch(state, |state| state.route = route);

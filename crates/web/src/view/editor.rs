@@ -83,7 +83,7 @@ fn hint(language: Language) -> &'static str {
 fn draft(state: &State) -> Markup {
     let (id, draft) = &state.draft;
     let snippet = &draft.snippet;
-    let has_scripts = snippet.has_language(|language| !language.is_compiled());
+    let has_options = snippet.has_language(|language| language != Language::Rust);
     html! {
         div { @if !snippet.setup.is_empty() || snippet.cases.iter().any(|case| case.setup.is_none()) || snippet.cases.is_empty() { (shared_setup(state)) } }
         div #cases { @for (index, shown) in snippet.cases.iter().enumerate() { (case(state, index, shown)) } }
@@ -99,7 +99,7 @@ fn draft(state: &State) -> Markup {
             (counting_param(state, "bytes", snippet.bytes.as_deref()))
         }))
         // What is set stays in view, since it would keep compiled cases from running.
-        div { @if has_scripts || snippet.dom || !snippet.each.is_empty() || !snippet.html.is_empty() { (script_options(state, snippet)) } }
+        div { @if has_options || snippet.dom || !snippet.each.is_empty() || !snippet.html.is_empty() { (options(state, snippet)) } }
         div { (carried(&run::listing_of_snippet(state))) }
         div.row {
             (pages::file_button("Open a file", false))
@@ -132,9 +132,19 @@ fn shared_setup(state: &State) -> Markup {
 }
 
 /// Libraries, each call's input and the DOM. They are folded away until one is used.
-fn script_options(state: &State, snippet: &Snippet) -> Markup {
-    let faults = Vec::from_iter(snippet.cases.iter().find_map(|case| faults::of_run(state, case, "each ")));
-    let language = Some(if snippet.language == Language::Ts { Language::Ts } else { Language::Js });
+fn options(state: &State, snippet: &Snippet) -> Markup {
+    let mut faults = faults::of_compiler(state, "each");
+    faults.extend(
+        snippet
+            .cases
+            .iter()
+            .filter(|case| case.each.is_empty())
+            .find_map(|case| faults::of_run(state, case, "each ")),
+    );
+    let is_each_c = is_c(language_of_each(snippet));
+    let language =
+        Some(if is_each_c || snippet.language == Language::Ts { snippet.language } else { Language::Js });
+    let has_scripts = snippet.dom || snippet.has_language(|language| !language.is_compiled());
     let frame = match (snippet.dom, snippet.layout) {
         (false, _) => "worker",
         (true, false) => "dom",
@@ -146,16 +156,16 @@ fn script_options(state: &State, snippet: &Snippet) -> Markup {
             @for name in snippet.libraries.keys() { span.note { (name) button.quiet data-do={ "remove-library " (name) } aria-label={ "Remove " (name) } title="Remove this library" { "✕" } } }
         }
         details #script-options open[snippet.dom || !snippet.each.is_empty() || !snippet.html.is_empty()] {
-            summary { "Fresh input, the DOM and libraries" }
+            summary { (if has_scripts { "Fresh input, the DOM and libraries" } else { "Fresh input" }) }
             div.pane {
-                header.slim { b { "each: makes every call's input, not timed" } }
+                header.slim { b { (if is_each_c { "each: fills the setup's variables before every call, not timed" } else { "each: makes every call's input, not timed" }) } }
                 (code_editor(state, Piece { key: "each", field: "each", label: "Each", text: &snippet.each, language, context: &snippet.setup, faults }))
             }
             div { @if snippet.dom || !snippet.html.is_empty() { div.pane {
                 header.slim { b { "html: the frame's body" } }
                 (code_editor(state, Piece { key: "html", field: "html", label: "HTML", text: &snippet.html, language: None, context: "", faults: Vec::new() }))
             } } }
-            div.row {
+            @if has_scripts { div.row {
                 label.field {
                     "Each fork is"
                     select data-field="frame" {
@@ -165,9 +175,20 @@ fn script_options(state: &State, snippet: &Snippet) -> Markup {
                     }
                 }
                 span.note.grow { "For a library, drop its .js file on the page, or import it in the setup from a URL with its version." }
-            }
+            } }
         }
     }
+}
+
+fn language_of_each(snippet: &Snippet) -> Language {
+    if is_c(snippet.language) { snippet.language } else { Language::Js }
+}
+
+/// Whether the snippet's `each` may not suit a case, since that has another language or other variables.
+fn may_need_own_each(snippet: &Snippet, case: &SnippetCase) -> bool {
+    let language = snippet.language_of(case);
+    let takes_each = !matches!(language, Language::Rust | Language::Wat);
+    takes_each && (language.of_setup() != language_of_each(snippet) || is_c(language) && case.setup.is_some())
 }
 
 fn case(state: &State, index: usize, case: &SnippetCase) -> Markup {
@@ -216,9 +237,9 @@ fn case(state: &State, index: usize, case: &SnippetCase) -> Markup {
                 span { "setup, not timed" }
                 (piece("setup", "Setup", setup, setup_language(language), faults_in(&format!("setup of {name}"), "setup ")))
             } } }
-            div { @if !case.each.is_empty() || state.edited_eaches.contains(&index) { div.untimed {
+            div { @if !case.each.is_empty() || state.edited_eaches.contains(&index) || may_need_own_each(&draft.snippet, case) { div.untimed {
                 span { "each, not timed" }
-                (piece("each", "Each", &case.each, language, Vec::new()))
+                (piece("each", "Each", &case.each, language, if case.each.is_empty() { Vec::new() } else { faults_in(&format!("each of {name}"), "each ") }))
             } } }
             (piece("code", "Code", &case.code, language, faults_in(name, "")))
         }

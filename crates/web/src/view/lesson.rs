@@ -120,7 +120,7 @@ pub fn finding(state: &State, lesson: &Lesson) -> Markup {
     let Some(finding) = state.outcome().and_then(|outcome| outcome.finding.as_ref()) else { return html! {} };
     html! {
         div #finding .panel.finding role="status" data-held=(finding.held) {
-            p.headline { (finding.conclusion) }
+            p.headline { (crate::wording::message(&finding.conclusion)) }
             @if let Some(&predicted) = state.predictions.get(&lesson.slug) {
                 p {
                     "You predicted: “" (lesson.choices.get(predicted).map_or("", String::as_str)) "”. "

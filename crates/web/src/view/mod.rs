@@ -24,7 +24,7 @@ use widgets::dead_end;
 pub fn view(state: &State) -> Markup {
     let notice = html! {
         div.notices role="alert" {
-            @if let Some(notice) = &state.notice { div.notice { span { (notice.text.lines().map(wording::message).collect::<Vec<_>>().join("\n")) } button.quiet data-do="dismiss" { "Dismiss" } } }
+            @if let Some(notice) = &state.notice { div.notice { span { (wording::message(&notice.text)) } button.quiet data-do="dismiss" { "Dismiss" } } }
         }
     };
     if let (Route::Lesson(route), Some(lesson)) = (&state.route, state.lesson())

@@ -147,8 +147,8 @@ pub fn outlets(state: &State) -> Markup {
                     button data-do="export svg" { "Chart as SVG" }
                     @for format in Format::ALL.iter().filter(is_offered) { button data-do={ "export " (format.name()) } { "Results as " (format.name()) } }
                 } @else { p.note { "Run it, and its chart and results can be saved here." } }
-                @if has_record { button data-do="save-record" { "Record, with every batch" } (carried(outcome.map_or(&[], |outcome| &outcome.carried))) }
-                @if has_snippet { button data-do="save-snippet" { "Code as a snippet file" } (carried(&listing_of_snippet(state))) }
+                @if has_record { div { button data-do="save-record" { "Record, with every batch" } (carried(outcome.map_or(&[], |outcome| &outcome.carried))) } }
+                @if has_snippet { div { button data-do="save-snippet" { "Code as a snippet file" } (carried(&listing_of_snippet(state))) } }
             }
         }
     }
