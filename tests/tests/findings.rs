@@ -1,5 +1,9 @@
 //! A lesson's finding comes from its run, and from nowhere else. A link or a file of that run reads as it did.
 
+#[path = "statements/reading.rs"]
+mod reading;
+
+use reading::assert_words_fit_figures;
 use tickbench::__private::Catalogue;
 use tickbench_course::{Course, Knobs, Lesson};
 use tickbench_exchange::link::Link;
@@ -17,10 +21,17 @@ fn course() -> Course {
 
 /// The lesson's own plan, on a machine and with bodies that the seed decides.
 fn simulated(lesson: &Lesson, seed: u32, settings: &[(&str, &str)]) -> Record {
-    simulated_with(lesson, &Knobs::default(), seed, settings)
+    simulated_with(lesson, &Knobs::default(), seed, settings, 100.0).0
 }
 
-fn simulated_with(lesson: &Lesson, knobs: &Knobs, seed: u32, settings: &[(&str, &str)]) -> Record {
+/// The slowest body takes up to `span` times as long as the fastest.
+fn simulated_with(
+    lesson: &Lesson,
+    knobs: &Knobs,
+    seed: u32,
+    settings: &[(&str, &str)],
+    span: f64,
+) -> (Record, Machine, Vec<Body>) {
     let suite = tickbench_lessons::suite().describe();
     let (_, mut parts) = lesson.plan(&suite, knobs);
     // A case with a locator has only the values that it declares.
@@ -35,34 +46,69 @@ fn simulated_with(lesson: &Lesson, knobs: &Knobs, seed: u32, settings: &[(&str, 
     for key in parts.iter_mut().flat_map(|part| &mut part.manifest.groups).flat_map(|group| &mut group.cases)
     {
         key.locator = Some(bodies.len() as u32);
-        bodies.push(Body { answer: random.u32(..2), ..Body::of(100.0 * 100_f64.powf(random.f64())) });
+        bodies.push(Body { answer: random.u32(..2), ..Body::of(100.0 * span.powf(random.f64())) });
     }
     let clock = [CHROMIUM_ISOLATED, FIREFOX_ISOLATED][seed as usize % 2];
     let machine =
         Machine { fork_spread: 0.1 * random.f64(), slow_spells: random.f64(), ..Machine::quiet(clock) };
     let mut record = simulate_parts(machine, &bodies, &parts, settings, seed).record;
     record.targets[0].clock = clock.calibrate().ok();
-    record
+    (record, machine, bodies)
 }
 
 #[test]
-fn at_every_value_of_every_knob_a_lesson_claims_only_what_its_interval_allows() {
+fn at_every_knob_and_after_keep_measuring_a_lesson_says_only_what_its_figures_show() {
+    let mut seed = 0;
     for lesson in &course().lessons {
-        let turns = lesson
-            .knobs
-            .iter()
-            .flat_map(|knob| knob.values.iter().map(|(value, _)| (knob.setting.clone(), value.clone())));
-        for (seed, turn) in (0..).zip(turns) {
-            let record = simulated_with(lesson, &[turn.clone()].into(), seed, &QUICK);
-            let finding = lesson.finding(&Results::of(&record), 0);
-            let is_reversed = finding.conclusion.contains("the other way");
-            let is_supported = finding
-                .ratio
-                .is_none_or(|[_, low, high]| (!finding.held || low > 1.0) && (!is_reversed || high < 1.0));
-            let is_worded = !["{", "NaN", "inf×"].iter().any(|flaw| finding.conclusion.contains(flaw));
-            assert!(is_supported && is_worded, "{} at {turn:?}: {finding:?}", lesson.slug);
+        for knob in &lesson.knobs {
+            for (value, _) in &knob.values {
+                let knobs: Knobs = [(knob.setting.clone(), value.clone())].into();
+                seed += 1;
+                // Close rivals, so that verdicts and findings fall either way.
+                let span = [1.0, 1.6, 100.0][seed as usize % 3];
+                let (record, machine, bodies) = simulated_with(lesson, &knobs, seed, &QUICK, span);
+                println!("{} at {knobs:?}", lesson.slug);
+                assert_lesson_fits_figures(lesson, &knobs, record.clone());
+                assert_lesson_fits_figures(lesson, &knobs, keep_measuring(machine, &bodies, record));
+            }
         }
     }
+}
+
+fn assert_lesson_fits_figures(lesson: &Lesson, knobs: &Knobs, mut record: Record) {
+    record.findings = lesson.findings(&record, &[0]);
+    let (results, finding) = (Results::of(&record), &record.findings[0]);
+    let report = results.report();
+    assert_words_fit_figures(&report, 0.01);
+    assert!(!["{", "NaN", "inf×"].iter().any(|flaw| finding.conclusion.contains(flaw)), "{finding:?}");
+
+    if let Some([estimate, low, high]) = finding.ratio {
+        let is_reversed = finding.conclusion.contains("the other way");
+        assert!((!finding.held || low > 1.01) && (!is_reversed || high < 1.0 / 1.01), "{finding:?}");
+        // Where a row shows the lesson's ratio, both have one interval.
+        let is_near = |a: f64, b: f64| (a / b - 1.0).abs() < 1e-4;
+        let (slow, fast) = lesson.claim.ratio_of().unwrap();
+        let names = |words: &str, case: usize| {
+            words.split(" (").next().is_some_and(|name| record.cases[case].label().ends_with(name))
+        };
+        for row in results.analysis.set_results.iter().flat_map(|result| &result.comparisons) {
+            let shown = row.deciding_ratio().filter(|ratio| is_near(ratio.estimate, estimate));
+            if let Some(shown) = shown.filter(|_| names(&slow, row.candidate) && names(&fast, row.baseline)) {
+                assert!(is_near(shown.bounds.unwrap().0, low), "{finding:?} beside {shown:?}");
+            }
+        }
+    }
+
+    let captions: Vec<String> = lesson.plots(&results, 0).into_iter().map(|plot| plot.caption).collect();
+    let said =
+        [&lesson.why_html, &finding.conclusion].into_iter().chain(&captions).cloned().collect::<String>();
+    if let Some((_, coefficient)) = said.rsplit_once(" is ").filter(|_| lesson.slug == "precise-and-wrong") {
+        let is_claimed = said.contains("timings correlate,") || said.contains("Yet they rise and fall");
+        assert_eq!(is_claimed, coefficient.trim_end_matches('.').parse::<f64>().unwrap() >= 0.5, "{said}");
+    }
+    let has_no_neighbours = knobs.get("neighbours").is_some_and(|count| count == "0");
+    assert!(!has_no_neighbours || !finding.conclusion.contains("The neighbours"), "{finding:?}");
+    assert!(finding.held || finding.effect != "results-differ", "{finding:?}");
 }
 
 #[test]

@@ -28,7 +28,7 @@ fn a_late_tier_is_waited_for_and_reported_in_every_preset_and_the_rival_is_warme
         assert_near(tier.early_ns, 100e3, 0.03);
         assert_near(tier.late_ns, 5e3, 0.03);
         assert_near(tier.after_calls, 26_000.0, 0.01);
-        assert!(report.document.sections[0].notes[0].contains("for the first 26,000 calls"));
+        assert!(report.document.sections[0].notes[0].contains("the first 26,000 calls"));
         let rival = &record.rounds.last().unwrap().forks[0];
         assert!(rival.warmup.iter().map(|batch| batch.ns()).sum::<f64>() > 0.99 * tier.after_ns);
     }
@@ -162,7 +162,10 @@ fn a_sentence_says_what_its_verdict_rests_on() {
     );
     let (verdict, _, sentence) = said(calm, PLAIN);
     assert!(
-        verdict == Verdict::Unsure && sentence.ends_with("8 forks of each may have missed a slow one."),
+        verdict == Verdict::Unsure
+            && sentence.contains(
+                "8 forks of each agree, but may have missed a slow one, so it may take 0.88 to 1.14"
+            ),
         "{sentence}"
     );
     let (verdict, _, sentence) = said_after("22", calm, PLAIN);

@@ -143,6 +143,8 @@ fn measured_row(series: &Series, time_ns: Estimate, inference: &Inference) -> Ro
     let mut time_ns = time_ns.interval(inference.level);
     // The interval reaches down to the time that the case could have without the cost of timing it.
     time_ns.bounds = time_ns.bounds.map(|(low, high)| (low * (1.0 - series.overhead).max(0.0), high));
+    // Readings of 0 show only that the clock was too coarse.
+    time_ns.bounds = time_ns.bounds.filter(|_| time_ns.estimate > 0.0);
     Row {
         case: series.case,
         time_ns: (!inference.is_smoke_test()).then_some(time_ns),

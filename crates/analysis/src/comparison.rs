@@ -16,6 +16,8 @@ const DECIDING_SHARE: f64 = 0.7;
 pub const FORKS_FOR_SAME: usize = 22;
 /// How much slower such a fork is taken to be.
 const SLOW_FORK_SHARE: f64 = 0.35;
+/// A time may be nothing but the cost of timing it. This stands in for 0 then, so that bounds stay finite.
+const LEAST_OWN_SHARE: f64 = 1e-6;
 
 /// What a comparison comes to.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr)]
@@ -95,22 +97,33 @@ pub struct Comparison {
     pub candidate: usize,
     /// The ratios with their standard errors, for tests at other levels.
     pub evidence: Evidence,
-    /// The ratio of the means.
+    /// The ratio of the means, with the interval that it was judged by.
     pub ratio: Option<Interval>,
-    /// The ratio of typical batches.
+    /// The same for typical batches.
     pub typical: Option<Interval>,
     /// What it comes to.
     pub verdict: Verdict,
     /// What the verdict rests on.
     pub basis: Basis,
-    /// It is unsure only because, among the run's many comparisons, chance could give as large a difference.
+    /// Among the run's many comparisons, chance could give as large a difference. So its level was raised.
     pub may_be_chance: bool,
+    /// Its forks agree, but are too few to rule out a slow one. So its interval was widened for that.
+    pub allows_for_slow_fork: bool,
     /// The confidence level that it was judged at.
     pub level: f64,
     /// The noise threshold that it was judged by.
     pub threshold: f64,
     /// If unsure, about how many rounds in all would decide.
     pub rounds_to_resolve: Option<usize>,
+}
+
+/// A verdict, and the intervals that it was read from.
+struct Judged {
+    mean: Option<Interval>,
+    typical: Option<Interval>,
+    verdict: Verdict,
+    basis: Basis,
+    allows_for_slow_fork: bool,
 }
 
 impl Evidence {
@@ -138,20 +151,32 @@ impl Evidence {
         }
     }
 
-    /// The mean ratio gives the verdict if it can. If it is unsure, the typical ratio may still say faster or slower.
+    /// What it comes to at a confidence level and a noise threshold, and by which ratio.
     pub fn verdict(&self, level: f64, threshold: f64) -> (Verdict, Basis) {
-        let mean = self.mean.map(|ratio| self.with_overheads(ratio.interval(level)));
+        let judged = self.judge(level, threshold);
+        (judged.verdict, judged.basis)
+    }
+
+    /// The mean ratio gives the verdict if it can. If it is unsure, the typical ratio may still say faster or slower.
+    fn judge(&self, level: f64, threshold: f64) -> Judged {
+        let mut mean = self.mean_interval(level);
+        let allows_for_slow_fork =
+            self.rounds < FORKS_FOR_SAME && Verdict::of(mean, threshold) == Verdict::Same;
         let typical = self.typical.map(|ratio| self.with_overheads(ratio.interval(level)));
-        let (of_mean, of_typical) = (Verdict::of(mean, threshold), Verdict::of(typical, threshold));
+        let of_typical = Verdict::of(typical, threshold);
         let agree = mean.zip(typical).is_some_and(|(mean, typical)| mean.overlaps(typical));
-        match of_mean {
-            Verdict::Unsure if of_typical.is_different() && agree => (of_typical, Basis::Typical),
-            Verdict::Same => {
-                let possible = mean.map(|mean| Interval { bounds: self.possible_mean(level), ..mean });
-                (Verdict::of(possible, threshold), Basis::Mean)
-            }
-            verdict => (verdict, Basis::Mean),
+        if allows_for_slow_fork {
+            mean = mean.map(|mean| Interval { bounds: self.possible_mean(level), ..mean });
         }
+        let (verdict, basis) = match Verdict::of(mean, threshold) {
+            Verdict::Unsure if of_typical.is_different() && agree => (of_typical, Basis::Typical),
+            verdict => (verdict, Basis::Mean),
+        };
+        Judged { mean, typical, verdict, basis, allows_for_slow_fork }
+    }
+
+    pub(crate) fn mean_interval(&self, level: f64) -> Option<Interval> {
+        Some(self.with_overheads(self.mean?.interval(level)))
     }
 
     /// Whether more rounds could give it a verdict.
@@ -162,7 +187,7 @@ impl Evidence {
     /// The mean's bounds, widened for slow forks that were missed. By the rule of three, an event not seen in `n`
     /// tries may still have a chance of 3 in `n`.
     pub(crate) fn possible_mean(&self, level: f64) -> Option<(f64, f64)> {
-        let (low, high) = self.with_overheads(self.mean?.interval(level)).bounds?;
+        let (low, high) = self.mean_interval(level)?.bounds?;
         let unseen_share =
             if self.rounds < FORKS_FOR_SAME { (3.0 / self.rounds as f64).min(1.0) } else { 0.0 };
         let factor = 1.0 + unseen_share * SLOW_FORK_SHARE;
@@ -179,7 +204,7 @@ impl Evidence {
 
     /// Widens a ratio to cover every value that it could have without the cost of timing.
     fn with_overheads(&self, ratio: Interval) -> Interval {
-        let own_share = |overhead: f64| (1.0 - overhead).max(0.0);
+        let own_share = |overhead: f64| (1.0 - overhead).max(LEAST_OWN_SHARE);
         let widened = |(low, high): (f64, f64)| {
             (low * own_share(self.candidate_overhead), high / own_share(self.baseline_overhead))
         };
@@ -190,21 +215,21 @@ impl Evidence {
 impl Comparison {
     /// Judges the evidence at a confidence level and a noise threshold.
     pub fn new(baseline: usize, candidate: usize, evidence: Evidence, level: f64, threshold: f64) -> Self {
-        let ratio = evidence.mean.map(|ratio| ratio.interval(level));
-        let typical = evidence.typical.map(|ratio| ratio.interval(level));
-        let (verdict, basis) = evidence.verdict(level, threshold);
-        let rounds_to_resolve = ratio
+        let Judged { mean, typical, verdict, basis, allows_for_slow_fork } = evidence.judge(level, threshold);
+        let rounds_to_resolve = evidence
+            .mean
             .filter(|_| verdict == Verdict::Unsure)
-            .and_then(|ratio| rounds_to_resolve(ratio, evidence.rounds, threshold));
+            .and_then(|mean| rounds_to_resolve(mean.interval(level), evidence.rounds, threshold));
         Comparison {
             baseline,
             candidate,
             evidence,
-            ratio,
+            ratio: mean,
             typical,
             verdict,
             basis,
             may_be_chance: false,
+            allows_for_slow_fork,
             level,
             threshold,
             rounds_to_resolve,

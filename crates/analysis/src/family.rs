@@ -3,7 +3,7 @@
 //! If nothing differs, a run then reports any difference no more often than one comparison alone would.
 //! Where much differs, it takes back next to nothing.
 
-use crate::comparison::{Comparison, Verdict};
+use crate::comparison::Comparison;
 
 /// Each unchanged comparison counts this many times. It has two ratios, and far out in their tails both of them
 /// and its several looks are wrong more often than Student's t expects.
@@ -26,9 +26,13 @@ pub fn allow_for_number<'a>(comparisons: impl IntoIterator<Item = &'a mut Compar
     differences.sort_by(|a, b| a.0.total_cmp(&b.0));
     let stands = |rank: &usize| differences[rank - 1].0 <= share_for_each(*rank, count);
     let standing = (1..=differences.len()).rfind(stands).unwrap_or(0);
+    // The others all failed at this share, so they are judged again there, by intervals that reach the threshold.
+    let failed_share = share_for_each(standing + 1, count);
     for (_, comparison) in &mut differences[standing..] {
-        (comparison.verdict, comparison.basis, comparison.may_be_chance) =
-            (Verdict::Unsure, Default::default(), true);
+        let Comparison { baseline, candidate, evidence, level, threshold, .. } = **comparison;
+        let stricter =
+            Comparison::new(baseline, candidate, evidence, 1.0 - failed_share * (1.0 - level), threshold);
+        **comparison = Comparison { may_be_chance: true, ..stricter };
     }
 }
 

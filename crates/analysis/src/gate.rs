@@ -8,6 +8,8 @@ use serde::{Deserialize, Serialize};
 const TRIP_RISK: f64 = 0.01;
 /// The chance that it passes a case that is slower by just over the limit.
 const PASS_RISK: f64 = 0.05;
+/// To pass, every comparison must, so their number adds no risk. Only the interval's upper end counts.
+const PASS_LEVEL: f64 = 1.0 - 2.0 * PASS_RISK;
 
 /// What the gate makes of one comparison. They are in order, from good to bad.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -22,15 +24,23 @@ pub enum Judgement {
 
 /// Judges one of so many comparisons against a limit, which is a fraction.
 pub fn judge(evidence: &Evidence, allowed_slowdown: f64, comparisons: usize) -> Judgement {
-    // Any comparison could trip it, so they all share that risk (Bonferroni).
-    let trip_level = 1.0 - TRIP_RISK / comparisons.max(1) as f64;
-    // To pass, every comparison must, so their number adds no risk. Only the interval's upper end counts.
-    let pass_level = 1.0 - 2.0 * PASS_RISK;
-    if evidence.verdict(trip_level, allowed_slowdown).0 == Verdict::Slower {
+    if evidence.verdict(trip_level(comparisons), allowed_slowdown).0 == Verdict::Slower {
         Judgement::Slower
-    } else if evidence.possible_mean(pass_level).is_some_and(|(_, high)| high <= 1.0 + allowed_slowdown) {
+    } else if evidence.possible_mean(PASS_LEVEL).is_some_and(|(_, high)| high <= 1.0 + allowed_slowdown) {
         Judgement::NotSlower
     } else {
         Judgement::CouldNotTell
     }
+}
+
+/// What it could not rule out: the low end of the interval that could trip it, and the high end of the one that could
+/// pass it.
+pub fn open_range(evidence: &Evidence, comparisons: usize) -> Option<(f64, f64)> {
+    let (low, _) = evidence.mean_interval(trip_level(comparisons))?.bounds?;
+    Some((low, evidence.possible_mean(PASS_LEVEL)?.1))
+}
+
+/// Any comparison could trip it, so they all share that risk (Bonferroni).
+fn trip_level(comparisons: usize) -> f64 {
+    1.0 - TRIP_RISK / comparisons.max(1) as f64
 }

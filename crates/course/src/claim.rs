@@ -3,7 +3,7 @@
 use crate::pictures::Coverage;
 use serde::Deserialize;
 use tickbench_analysis::stats::{Estimate, Interval};
-use tickbench_analysis::{Diagnosis, Row, SetResult};
+use tickbench_analysis::{Comparison, Diagnosis, Row, SetResult, Verdict};
 use tickbench_report::clock::repeated_share;
 use tickbench_report::figures::rounded;
 use tickbench_report::numbers;
@@ -53,7 +53,7 @@ fn find<'a>(results: &'a Results, target: usize, selector: &str) -> Option<(&'a 
 pub(crate) enum Support {
     Shown,
     Absent,
-    /// The effect is as large as claimed, but the other way round.
+    /// There is a large effect, but the other way round.
     Reversed,
 }
 
@@ -63,15 +63,30 @@ impl From<bool> for Support {
     }
 }
 
-/// `None` if the interval is too wide to show either the effect or its absence.
-fn support_for_ratio(ratio: Interval, at_least: f64) -> Option<Support> {
-    let (low, high) = ratio.bounds?;
-    if ratio.estimate >= at_least {
-        (low > 1.0).then_some(Support::Shown)
-    } else if ratio.estimate <= 1.0 / at_least {
-        (high < 1.0).then_some(Support::Reversed)
-    } else {
-        (high < at_least).then_some(Support::Absent)
+/// A ratio's interval, and whether it was judged to be other than 1.
+#[derive(Clone, Copy)]
+struct JudgedRatio {
+    ratio: Interval,
+    is_different: bool,
+}
+
+impl JudgedRatio {
+    fn of(ratio: Interval, threshold: f64) -> JudgedRatio {
+        JudgedRatio { ratio, is_different: Verdict::of(Some(ratio), threshold).is_different() }
+    }
+
+    /// `None` if the interval is too wide to show either the effect or its absence.
+    fn support(self, at_least: f64) -> Option<Support> {
+        /// However large the claim, a gap of this size the other way is more than its absence.
+        const LARGE_GAP: f64 = 1.25;
+        let (estimate, (_, high)) = (self.ratio.estimate, self.ratio.bounds?);
+        if estimate >= at_least {
+            self.is_different.then_some(Support::Shown)
+        } else if estimate <= 1.0 / at_least.min(LARGE_GAP) && self.is_different {
+            Some(Support::Reversed)
+        } else {
+            (estimate > 1.0 / at_least && high < at_least).then_some(Support::Absent)
+        }
     }
 }
 
@@ -109,14 +124,26 @@ fn timed_row<'a>(results: &'a Results, target: usize, selector: &str) -> Option<
     find(results, target, selector).filter(|(_, row)| row.time_ns.is_some())
 }
 
-fn ratio_of_rows(results: &Results, target: usize, slow: &str, fast: &str) -> Option<Interval> {
+/// Where the report compares the two rows, its own ratio and verdict are used, so that the lesson agrees with it.
+fn ratio_of_rows(results: &Results, target: usize, slow: &str, fast: &str) -> Option<JudgedRatio> {
     let (slow_result, slow) = timed_row(results, target, slow)?;
     let (fast_result, fast) = timed_row(results, target, fast)?;
+    let mut shown = slow_result.comparisons.iter().chain(&slow_result.against_fastest);
+    let is_of_both = |comparison: &&Comparison| {
+        [(fast.case, slow.case), (slow.case, fast.case)]
+            .contains(&(comparison.baseline, comparison.candidate))
+    };
+    if let Some(comparison) = shown.find(is_of_both) {
+        let ratio = comparison.deciding_ratio()?;
+        let ratio = if comparison.candidate == slow.case { ratio } else { ratio.dividing(1.0)? };
+        return Some(JudgedRatio { ratio, is_different: comparison.verdict.is_different() });
+    }
     let estimate = match slow_result.set == fast_result.set {
         true => Estimate::of_paired_ratio(&fast.forks_ns, &slow.forks_ns),
         false => Estimate::of_unpaired_ratio(&fast.forks_ns, &slow.forks_ns),
     };
-    Some(estimate?.interval(slow_result.inference.level))
+    let inference = slow_result.inference;
+    Some(JudgedRatio::of(estimate?.interval(inference.level), inference.threshold))
 }
 
 impl Claim {
@@ -139,7 +166,7 @@ impl Claim {
     /// The estimate, low and high of the one ratio that it is about, if there is one.
     pub(crate) fn ratio(&self, results: &Results, target: usize) -> Option<[f64; 3]> {
         let Claim::Ratio { slow, fast, .. } = self else { return None };
-        let ratio = ratio_of_rows(results, target, slow, fast)?;
+        let ratio = ratio_of_rows(results, target, slow, fast)?.ratio;
         ratio.bounds.map(|(low, high)| [ratio.estimate, low, high].map(rounded))
     }
 
@@ -149,8 +176,8 @@ impl Claim {
         let ratio_of = |slow: &str, fast: &str| ratio_of_rows(results, target, slow, fast);
         match self {
             Claim::Ratio { slow, fast, at_least } => {
-                let ratio = ratio_of(slow, fast)?;
-                let support = support_for_ratio(ratio, *at_least)?;
+                let judged = ratio_of(slow, fast)?;
+                let (ratio, support) = (judged.ratio, judged.support(*at_least)?);
                 Some((
                     support,
                     times(if support == Support::Reversed { 1.0 / ratio.estimate } else { ratio.estimate }),
@@ -158,7 +185,7 @@ impl Claim {
             }
             Claim::RatioChanges { slow, fast, from, to, at_least } => {
                 let ratio_at = |param: &str| ratio_of(&format!("{slow}@{param}"), &format!("{fast}@{param}"));
-                let (first, last) = (ratio_at(from)?, ratio_at(to)?);
+                let (first, last) = (ratio_at(from)?.ratio, ratio_at(to)?.ratio);
                 let (estimate, spread) = (
                     last.estimate / first.estimate,
                     first.relative_half_width()?.hypot(last.relative_half_width()?).exp(),
@@ -166,7 +193,7 @@ impl Claim {
                 let change = Interval { estimate, bounds: Some((estimate / spread, estimate * spread)) };
                 let effect =
                     format!("{} at {from} and {} at {to}", times(first.estimate), times(last.estimate));
-                Some((support_for_ratio(change, *at_least)?, effect))
+                Some((JudgedRatio::of(change, 0.0).support(*at_least)?, effect))
             }
             Claim::Tail { row: selector, at_least } => {
                 let points = &row(selector)?.1.percentiles.as_ref()?.points;
@@ -189,7 +216,9 @@ impl Claim {
                 let (result, row) = row(selector)?;
                 let is_checked = *code != Diagnosis::ResultsDiffer
                     || row.answer.is_some() && result.rows[0].answer.is_some();
-                is_checked.then(|| (row.diagnoses.contains(code).into(), code.code().to_owned()))
+                let is_raised = row.diagnoses.contains(code);
+                let effect = if is_raised { code.code() } else { "no warning" };
+                (is_raised || is_checked).then(|| (is_raised.into(), effect.to_owned()))
             }
         }
     }
@@ -216,8 +245,7 @@ mod tests {
 
     #[test]
     fn a_ratio_supports_only_what_its_interval_allows() {
-        let support =
-            |low, estimate, high| support_for_ratio(Interval { estimate, bounds: Some((low, high)) }, 1.25);
+        let support = |low, estimate, high| JudgedRatio::of([estimate, low, high].into(), 0.01).support(1.25);
         assert!(
             support(1.1, 1.5, 2.0) == Some(Support::Shown) && support(0.9, 1.0, 1.1) == Some(Support::Absent)
         );

@@ -9,6 +9,8 @@ use tickbench_report::results::Results;
 
 const DRAWS: usize = 100;
 const FORKS_PER_DRAW: usize = 5;
+/// From here on, the eye sees a slope in the dots.
+const CLEAR_CORRELATION: f64 = 0.5;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -82,7 +84,7 @@ fn readings(results: &Results, target: usize) -> Plot {
         .enumerate()
         .map(|(index, batch)| (batch.calls() * (0.75 + (index % 23) as f64 / 44.0), batch.ns_per_call()));
     Plot {
-        caption: "What each batch says that one call takes. Small batches read 0, on the bottom edge, or far too much; large ones agree.".into(),
+        caption: "What each batch says that one call takes. A batch that is shorter than the clock's step reads 0, on the bottom edge, or far too much.".into(),
         x: Axis::log("calls in the batch", Quantity::Number),
         y: Axis::log("time per call", Quantity::TimeNs),
         series: vec![Series { label: String::new(), mark: Mark::Dots, points: points.collect() }],
@@ -98,10 +100,15 @@ fn correlation(results: &Results, target: usize) -> Option<Plot> {
     });
     let points: Vec<(f64, f64)> = neighbours.flatten().collect();
     let correlation = linear_fit(&points)?.correlation;
+    let reading = if correlation >= CLEAR_CORRELATION {
+        "Yet they rise and fall together"
+    } else {
+        "In this run they do not clearly rise and fall together"
+    };
     let label = |case: usize| results.record.cases[case].label();
     Some(Plot {
         caption: format!(
-            "Each dot is two neighbouring batches from forks that share nothing. Their correlation is {correlation:.2}."
+            "Each dot is two neighbouring batches from forks that share nothing. {reading}: the coefficient is {correlation:.2}."
         ),
         x: Axis::linear(&label(a), Quantity::TimeNs),
         y: Axis::linear(&label(b), Quantity::TimeNs),
@@ -160,18 +167,22 @@ impl Coverage {
                 * median(intervals.iter().filter_map(|interval| {
                     Some((interval.relative_half_width()?).max(interval.estimate.ln().abs()))
                 }));
+            let in_view = |end: f64| end.clamp((-reach).exp(), reach.exp());
             let strokes = |missed: bool| {
                 let chosen = intervals.iter().enumerate().filter(|(_, interval)| misses(interval) == missed);
                 let ends = chosen.filter_map(|(index, interval)| {
-                    Some(
-                        <[f64; 2]>::from(interval.bounds?)
-                            .map(|end| (index as f64 + 1.0, end.clamp((-reach).exp(), reach.exp()))),
-                    )
+                    Some(<[f64; 2]>::from(interval.bounds?).map(|end| (index as f64 + 1.0, in_view(end))))
                 });
                 ends.flatten().collect::<Vec<_>>()
             };
             let (held, missed) = (strokes(false), strokes(true));
-            Plot {
+            let cuts = (1..).zip(intervals).flat_map(|(number, interval)| {
+                let ends = interval.bounds.into_iter().flat_map(<[f64; 2]>::from);
+                ends.filter(move |&end| in_view(end) != end).map(move |end| (f64::from(number), in_view(end)))
+            });
+            let cuts =
+                Series { label: "goes on beyond here".into(), mark: Mark::Dots, points: cuts.collect() };
+            let mut plot = Plot {
                 caption: format!(
                     "{how}: {} of {} intervals miss the truth, at a level of {}.",
                     missed.len() / 2,
@@ -189,7 +200,9 @@ impl Coverage {
                         points: vec![(0.0, 1.0), (intervals.len() as f64 + 1.0, 1.0)],
                     },
                 ],
-            }
+            };
+            plot.series.extend((!cuts.points.is_empty()).then_some(cuts));
+            plot
         };
         vec![
             plot(&self.pooled, "One fork a side, batches pooled".into()),

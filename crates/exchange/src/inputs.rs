@@ -242,11 +242,16 @@ fn is_same_code(a: &Record, b: &Record) -> bool {
     link(a).zip(link(b)).is_none_or(|(a, b)| a.has_same_code(&b))
 }
 
+fn joined_title(reports: &[Report]) -> String {
+    let mut titles: BTreeSet<&str> = reports.iter().map(|report| report.document.title.trim()).collect();
+    let untitled = (titles.remove("") && !titles.is_empty()).then_some("untitled");
+    titles.into_iter().chain(untitled).collect::<Vec<_>>().join(", ")
+}
+
 /// Several reports, one after the other.
 fn join_reports(reports: Vec<Report>) -> Report {
-    let titles: BTreeSet<String> = reports.iter().map(|report| report.document.title.clone()).collect();
     let mut joined = Report::default();
-    joined.document.title = titles.into_iter().collect::<Vec<_>>().join(", ");
+    joined.document.title = joined_title(&reports);
     joined.summary.title = joined.document.title.clone();
     for Report { mut document, summary } in reports {
         if let Some(first) = document.sections.first_mut() {

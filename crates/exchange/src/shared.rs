@@ -106,6 +106,8 @@ fn add_line(summary: &mut Summary, run: &Run, line: &Line) {
             typical: against.typical.get(),
             verdict: against.verdict,
             basis: against.basis,
+            level: against.level.unwrap_or(line.level()),
+            threshold: against.threshold,
             evidence: Evidence { rounds: against.forks, ..Evidence::default() },
             ..Comparison::default()
         };

@@ -29,6 +29,9 @@ pub struct Section {
     /// Rows on one axis. The table holds the same figures and more.
     pub bars: Vec<Bar>,
     pub axis: Quantity,
+    /// For an axis of factors: what is held against what.
+    #[serde(default)]
+    pub axis_title: Sentence,
     pub table: Table,
     /// More columns for the same rows, for those who ask.
     pub details: Table,
@@ -143,6 +146,8 @@ pub enum Quantity {
     TimeNs,
     PerSecond,
     Ratio,
+    /// A ratio of times that reads as the words beside it do: 0.2 is 5× on the faster side.
+    Factor,
     Number,
     /// 1 is p90, 2 is p99, and so on.
     Nines,
@@ -164,6 +169,9 @@ impl Axis {
         Axis { is_log: true, ..Axis::linear(label, quantity) }
     }
 }
+
+/// More grouped rows than this are drawn thin and without names, so that all fit one screen.
+pub const MAX_NAMED_ROWS: usize = 9;
 
 /// More series than this cannot be told apart.
 pub const MAX_SERIES: usize = 8;

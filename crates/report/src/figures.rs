@@ -154,6 +154,12 @@ pub struct Against {
     /// The cost of timing is a good part of either time.
     #[serde(skip_serializing_if = "is_default")]
     pub has_overhead: bool,
+    /// Its intervals' confidence level, if the number of comparisons raised it above its line's.
+    #[serde(skip_serializing_if = "is_default")]
+    pub level: Option<f64>,
+    /// Its interval was widened for a slow fork that its few forks may have missed.
+    #[serde(skip_serializing_if = "is_default")]
+    pub allows_for_slow_fork: bool,
     #[serde(skip_serializing_if = "is_default")]
     pub p_value: Option<f64>,
 }
@@ -216,14 +222,14 @@ impl Run {
     /// Whether its numbers can be drawn, since a link may come from anywhere.
     pub fn is_sound(&self) -> bool {
         let is_sound = |line: &Line| {
-            let ratios = line.against.iter().chain(&line.behind);
-            let ratios = ratios.flat_map(|against| {
+            let ratios = line.comparisons().flat_map(|against| {
                 against.ratio.0.iter().chain(&against.typical.0).chain([&against.threshold])
             });
             let curve = line.curve.iter().flat_map(|(nines, ns)| [nines, ns]);
             let numbers =
                 line.ns.0.iter().chain(&line.forks_ns).chain(&line.watched_calls).chain(ratios).chain(curve);
-            numbers.copied().all(is_plausible) && line.level.is_none_or(|level| (0.5..1.0).contains(&level))
+            let mut levels = line.comparisons().filter_map(|against| against.level).chain(line.level);
+            numbers.copied().all(is_plausible) && levels.all(|level| (0.5..1.0).contains(&level))
         };
         let has_points = |sweep: &Growth| {
             let numbers = sweep.points.iter().flat_map(|(value, ns)| [value, ns]).chain(&sweep.exponent.0);
@@ -260,6 +266,11 @@ impl Line {
     pub fn level(&self) -> f64 {
         self.level.unwrap_or(USUAL_LEVEL)
     }
+
+    /// Against the baseline, and against the fastest.
+    pub fn comparisons(&self) -> impl Iterator<Item = &Against> {
+        self.against.iter().chain(&self.behind)
+    }
 }
 
 impl Against {
@@ -278,6 +289,8 @@ impl Against {
             basis: comparison.basis,
             forks: evidence.rounds,
             more_forks: None,
+            level: comparison.may_be_chance.then(|| 1.0 - rounded(1.0 - comparison.level)),
+            allows_for_slow_fork: comparison.allows_for_slow_fork,
             p_value: comparison.p_value().map(rounded),
             has_overhead: evidence.baseline_overhead + evidence.candidate_overhead > 0.0,
         }

@@ -4,7 +4,8 @@ use crate::numbers;
 use crate::summary::{ComparisonLine, Gate, Report, Summary};
 use std::collections::BTreeMap;
 use tickbench_abi::protocol::WASM_INSTRUCTIONS;
-use tickbench_analysis::gate::{Judgement, judge};
+use tickbench_analysis::gate::{Judgement, judge, open_range};
+use tickbench_analysis::stats::Interval;
 
 /// A reason not to pass.
 struct GateFailure {
@@ -75,13 +76,21 @@ fn objection(
         (Judgement::CouldNotTell, _) => (
             Judgement::CouldNotTell,
             format!(
-                "Could not tell whether {name} is more than {percent} slower than {baseline}, in {}.",
-                numbers::counted(line.evidence.rounds, "fork")
+                "Could not tell whether {name} is more than {percent} slower than {baseline}, in {}.{}",
+                numbers::counted(line.evidence.rounds, "fork"),
+                what_is_open(line, limit, comparisons).unwrap_or_default()
             ),
         ),
         (Judgement::NotSlower, _) => return None,
     };
     Some(GateFailure { judgement, text })
+}
+
+/// The gate tests at levels of its own, so the interval in the case's row may lie on one side of the limit.
+fn what_is_open(line: &ComparisonLine, limit: f64, comparisons: usize) -> Option<String> {
+    let ratio = Interval { estimate: line.ratio.estimate?, bounds: open_range(&line.evidence, comparisons) };
+    let bounds = numbers::judged_interval(ratio, limit).1?;
+    Some(format!(" By the gate's own tests, it may take {bounds} times as long."))
 }
 
 /// What the gate had no way to look at.

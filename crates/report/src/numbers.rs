@@ -1,9 +1,13 @@
 //! Numbers as text, with no digit that is noise.
 
 use tickbench_abi::protocol::Params;
+use tickbench_analysis::Verdict;
 use tickbench_analysis::stats::Interval;
 use tickbench_model::plan::Mode;
 use tickbench_model::units::TIME_UNITS;
+
+/// In place of a time whose every reading was 0.
+pub const TOO_FAST: &str = "too fast to read";
 
 /// A name, and how many base units it stands for.
 pub type Unit = (&'static str, f64);
@@ -87,25 +91,52 @@ pub fn percent(fraction: f64) -> String {
     format!("{}%", (fraction * 1e6).round() / 1e4)
 }
 
+/// A confidence level, down to two digits of its risk.
+pub fn level(fraction: f64) -> String {
+    format!("{}%", rounded(100.0 * fraction, decimals_for(100.0 * (1.0 - fraction), 2)))
+}
+
 /// The estimate, and its bounds as "a to b", down to the first digit that the interval leaves open.
 pub fn interval(value: Interval) -> (String, Option<String>) {
     interval_resolving(value, None)
 }
 
-/// The same, with an estimate that also shows a change by this fraction of it.
+/// The same for a ratio, with as many more digits as keep each bound on its own side of the threshold.
+pub fn judged_interval(ratio: Interval, threshold: f64) -> (String, Option<String>) {
+    const MOST_DECIMALS: i32 = 6;
+    let Some((low, high)) = ratio.bounds else { return interval(ratio) };
+    let reads_true = |&decimals: &i32| {
+        let as_read = |bound: f64| rounded(bound, decimals).replace(',', "").parse().unwrap_or(bound);
+        let read = Interval { bounds: Some((as_read(low), as_read(high))), ..ratio };
+        Verdict::of(Some(read), threshold) == Verdict::of(Some(ratio), threshold)
+    };
+    let usual = open_decimals(ratio.estimate, low, high);
+    let decimals = (usual..=MOST_DECIMALS).find(reads_true).unwrap_or(usual);
+    (rounded(ratio.estimate, decimals), Some(range(ratio.estimate, low, high, decimals)))
+}
+
+/// The same as [`interval`], with an estimate that also shows a change by this fraction of it.
 fn interval_resolving(value: Interval, resolution: Option<f64>) -> (String, Option<String>) {
     let Some((low, high)) = value.bounds else { return (significant(value.estimate, 3), None) };
-    let (fewest, most) = (decimals_for(value.estimate, 2), decimals_for(value.estimate, 4));
-    let decimals = if high > low {
-        decimals_for((high - low) / 3.0, 1).clamp(fewest, most)
-    } else {
-        most.min(fewest + 1)
-    };
+    let decimals = open_decimals(value.estimate, low, high);
     let needed = resolution.map_or(decimals, |fraction| decimals_for(fraction * value.estimate, 1));
-    (
-        rounded(value.estimate, decimals.max(needed.min(most + 1))),
-        Some(format!("{} to {}", rounded(low, decimals), rounded(high, decimals))),
-    )
+    let estimate = rounded(value.estimate, decimals.max(needed.min(decimals_for(value.estimate, 5))));
+    (estimate, Some(range(value.estimate, low, high, decimals)))
+}
+
+fn open_decimals(estimate: f64, low: f64, high: f64) -> i32 {
+    let (fewest, most) = (decimals_for(estimate, 2), decimals_for(estimate, 4));
+    if high > low { decimals_for((high - low) / 3.0, 1).clamp(fewest, most) } else { most.min(fewest + 1) }
+}
+
+fn range(estimate: f64, low: f64, high: f64, decimals: i32) -> String {
+    /// A bound this many times its estimate is as good as none.
+    const BOUNDLESS: f64 = 1e5;
+    if estimate > 0.0 && high > BOUNDLESS * estimate {
+        format!("{} or more", rounded(low, decimals))
+    } else {
+        format!("{} to {}", rounded(low, decimals), rounded(high, decimals))
+    }
 }
 
 /// As "12.1 ns (12.0 to 12.2)", where `suffix` is " ns".
@@ -123,6 +154,9 @@ pub fn with_bounds_resolving(value: Interval, suffix: &str, resolution: Option<f
 
 /// A time and its bounds in the unit that suits it.
 pub fn time_with_bounds(ns: Interval) -> String {
+    if ns.estimate == 0.0 {
+        return TOO_FAST.into();
+    }
     let (name, size) = time_unit(ns.estimate);
     with_bounds(ns.scaled(1.0 / size), &format!(" {name}"))
 }
@@ -170,8 +204,16 @@ mod tests {
         assert_eq!(text(1.90123, 1.8712, 1.9313), "1.90 (1.87 to 1.93)");
         assert_eq!(text(1.02012, 1.0171, 1.0232), "1.020 (1.017 to 1.023)");
         assert_eq!(text(123456.0, 110000.0, 139000.0), "123,000 (110,000 to 139,000)");
-        assert_eq!(text(0.0, 0.0, 0.0), "0 (0 to 0)");
+        assert_eq!(text(95.0, 90.0, 1e8), "95 (90 or more)");
         assert_eq!(text(5.0, 5.0, 5.0), "5.00 (5.00 to 5.00)");
+    }
+
+    #[test]
+    fn rounding_moves_no_bound_across_the_threshold() {
+        let bounds = |ratio: [f64; 3], threshold| judged_interval(ratio.into(), threshold).1.unwrap();
+        assert_eq!(bounds([2.0, 1.03, 3.9], 0.01), "1.03 to 3.90");
+        assert_eq!(bounds([2.0, 1.06, 3.9], 0.07), "1.06 to 3.90");
+        assert_eq!(bounds([2.0, 1.06, 3.9], 0.01), "1.1 to 3.9");
     }
 
     #[test]

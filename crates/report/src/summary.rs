@@ -280,6 +280,12 @@ pub struct ComparisonLine {
     pub typical: Figure,
     /// Which of the two the verdict rests on: `mean` or `typical`.
     pub basis: Basis,
+    /// The confidence level of both intervals. The verdict was made from them.
+    #[serde(default)]
+    pub level: f64,
+    /// The noise threshold that the verdict holds them against, as a fraction.
+    #[serde(default)]
+    pub threshold: f64,
     /// The baseline's time in the rounds that this ratio is from. A large group measures it more than once.
     pub baseline_ns: Option<f64>,
     /// The forks of each case that it rests on.
@@ -310,6 +316,8 @@ impl ComparisonLine {
             verdict: comparison.verdict,
             typical: comparison.typical.into(),
             basis: comparison.basis,
+            level: comparison.level,
+            threshold: comparison.threshold,
             baseline_ns: candidate
                 .ns_per_op
                 .estimate

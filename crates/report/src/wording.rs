@@ -94,13 +94,9 @@ pub fn overrun(least_ns: f64) -> String {
 }
 
 /// If some of these comparisons would have differed, had they been the only one.
-pub fn may_be_chance<'a>(comparisons: impl Iterator<Item = &'a Comparison>) -> Option<String> {
-    let count = comparisons.filter(|comparison| comparison.may_be_chance).count();
-    (count > 0).then(|| {
-        format!(
-            "Among this many comparisons, chance could explain {} beyond the threshold, so the verdict there is \"can't tell\". Run those cases alone to check them.",
-            numbers::counted(count, "interval")
-        )
+pub fn may_be_chance<'a>(mut comparisons: impl Iterator<Item = &'a Comparison>) -> Option<String> {
+    comparisons.any(|comparison| comparison.may_be_chance).then(|| {
+        "Among this many comparisons, chance could explain a weak difference, so it is judged by an interval at a higher level. Run those cases alone to check them.".into()
     })
 }
 

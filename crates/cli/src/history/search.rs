@@ -238,11 +238,12 @@ impl<'a, L: Lab> Search<'a, L> {
         let effort = Effort::Verdict { level: level.min(HIGHEST_LEVEL) };
         for (case, evidence) in self.lab.compare(&Question { old, new, cases, effort })? {
             let (verdict, basis) = evidence.verdict(level, self.inference.threshold);
-            let ratio = self.ratio(if verdict.is_different() && basis == Basis::Mean {
-                evidence.mean
-            } else {
-                self.surest(&evidence)
-            });
+            let deciding = match basis {
+                _ if !verdict.is_different() => self.surest(&evidence),
+                Basis::Mean => evidence.mean,
+                Basis::Typical => evidence.typical,
+            };
+            let ratio = Self::ratio(deciding, level);
             let step =
                 ratio.map(|ratio| Step { from: old, to: new, ratio, is_change: verdict.is_different() });
             self.steps.entry(case).or_default().extend(step);
@@ -259,15 +260,15 @@ impl<'a, L: Lab> Search<'a, L> {
         evidence.typical.filter(agrees).or(evidence.mean)
     }
 
-    fn ratio(&self, estimate: Option<Estimate>) -> Option<Ratio> {
-        let interval = estimate?.interval(self.inference.level);
+    fn ratio(estimate: Option<Estimate>, level: f64) -> Option<Ratio> {
+        let interval = estimate?.interval(level);
         let (low, high) = interval.bounds?;
         let rounded = |value: f64| format!("{value:.4e}").parse().unwrap_or(value);
         Some([interval.estimate, low, high].map(rounded))
     }
 
     fn point(&self, case: &CaseId, commit: usize) -> Option<Point> {
-        let measured = || self.ratio(self.surest(&self.standing(case, commit)?));
+        let measured = || Self::ratio(self.surest(&self.standing(case, commit)?), self.inference.level);
         Some(Point(commit, if self.is_reference_code(case, commit) { SAME_BUILD } else { measured()? }))
     }
 

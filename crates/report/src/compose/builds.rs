@@ -67,16 +67,23 @@ impl Change<'_> {
     }
 }
 
-/// One table of changes, and then each build's own figures for those who ask.
-pub fn sections(runs: &[Run]) -> Vec<Section> {
-    let first = build_names(runs, Side::is_reference).first().copied().unwrap_or("the old build");
+/// One table of changes, and then each build's own figures for those who ask. The runs have one reference build.
+pub fn section(runs: &[&Run], names_target: bool) -> Section {
+    let first = runs.iter().find_map(|run| reference_name(run)).unwrap_or("the old build");
     let later_builds = build_names(runs, |side| !side.is_reference());
     let mut changes: Vec<Change> =
-        runs.iter().flat_map(|run| changes_of(run, later_builds.len() > 1, runs.len() > 1)).collect();
+        runs.iter().flat_map(|run| changes_of(run, later_builds.len() > 1, names_target)).collect();
     changes.sort_by_key(Change::kind);
-    let later = if let [only] = later_builds[..] { only } else { "other build" };
-    let mut section =
-        Section { axis: Quantity::Ratio, leads: leads(&changes, first, later), ..Section::default() };
+    let (later, drawn) = match later_builds[..] {
+        [only] => (only, name(only)),
+        _ => ("other build", "each build".into()),
+    };
+    let mut section = Section {
+        axis: Quantity::Factor,
+        axis_title: sentence![drawn, " against ", name(first)],
+        leads: leads(&changes, first, later),
+        ..Section::default()
+    };
     for change in &changes {
         let against = change.after.and_then(|after| after.against.as_ref());
         let relation = against.map_or(change.kind().words().into(), verdict::relation);
@@ -111,10 +118,15 @@ pub fn sections(runs: &[Run]) -> Vec<Section> {
             ..Bar::default()
         });
     }
-    vec![section]
+    section
 }
 
-fn build_names(runs: &[Run], is_side: fn(Side) -> bool) -> Vec<&str> {
+/// The build that a run's others are held against.
+pub fn reference_name(run: &Run) -> Option<&str> {
+    build_names(&[run], Side::is_reference).first().copied()
+}
+
+fn build_names<'a>(runs: &[&'a Run], is_side: fn(Side) -> bool) -> Vec<&'a str> {
     let lines = runs.iter().flat_map(|run| &run.rows).filter(|line| line.side.is_some_and(is_side));
     let names = lines.filter_map(|line| line.build.as_deref());
     groups::grouped(names, |name| *name).into_iter().map(|same| same[0]).collect()

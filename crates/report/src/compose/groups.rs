@@ -107,9 +107,13 @@ fn section(lines: &[&Line], group: &str, target: Option<&str>) -> Section {
 
 fn leads(lines: &[&Line], own_params: impl Fn(&Line) -> Params) -> Vec<Sentence> {
     if let [line] = lines
-        && line.ns.get().is_some()
+        && let Some(ns) = line.ns.get()
     {
-        let verb = if line.mode == Mode::Throughput { " runs at " } else { " takes " };
+        let verb = match line.mode {
+            _ if ns.estimate == 0.0 => " is ",
+            Mode::Throughput => " runs at ",
+            _ => " takes ",
+        };
         return vec![sentence![name(line.short_name()), verb, rows::value_text(line, None), "."]];
     }
     let baseline_of =

@@ -18,6 +18,8 @@ use crate::figures::{Line, Purpose, Run};
 use crate::numbers;
 use crate::sentence::Sentence;
 use std::collections::{BTreeMap, BTreeSet};
+use tickbench_analysis::FORKS_FOR_SAME;
+use tickbench_model::side::Side;
 
 pub const NOT_COMPLETE: &str = "The run is not complete.";
 
@@ -30,7 +32,7 @@ pub fn document(title: &str, runs: &[Run]) -> Document {
     let (headline, sections) = match (runs, tuned) {
         (_, Some((run, found))) => with_first_lead(tuning::sections(found, run, runs)),
         _ if is_test => with_first_lead(vec![tests_run::section(runs)]),
-        _ if lines().any(|line| line.build.is_some()) => of_builds(runs),
+        _ if runs.iter().any(compares_builds) => of_builds(runs),
         ([], _) => (None, Vec::new()),
         ([run], _) => of_one_target(run),
         _ => with_first_lead(targets::sections(runs)),
@@ -52,9 +54,23 @@ fn with_first_lead(mut sections: Vec<Section>) -> (Option<Sentence>, Vec<Section
     (first.map(|first| first.leads.remove(0)), sections)
 }
 
-/// A lesson's conclusions come first.
+/// The usual build alone is held against nothing.
+fn compares_builds(run: &Run) -> bool {
+    run.rows.iter().any(|line| line.build.is_some() && line.side != Some(Side::Usual))
+}
+
+/// A lesson's conclusions come first. Merged links may hold runs against several builds, and runs of just one.
 fn of_builds(runs: &[Run]) -> (Option<Sentence>, Vec<Section>) {
-    let mut sections = builds::sections(runs);
+    let (compared, plain): (Vec<&Run>, Vec<&Run>) = runs.iter().partition(|run| compares_builds(run));
+    let mut sections = Vec::new();
+    for alike in groups::grouped(compared, |run| builds::reference_name(run)) {
+        sections.push(builds::section(&alike, runs.len() > 1));
+    }
+    match &plain[..] {
+        [] => {}
+        [run] => sections.extend(groups::sections(run, Some(&run.target))),
+        _ => sections.extend(targets::sections(&plain.into_iter().cloned().collect::<Vec<_>>())),
+    }
     let conclusion = |run: &Run| {
         let target = if runs.len() > 1 { format!("On {}: ", run.target) } else { String::new() };
         Some(Sentence::from(target + &run.finding.as_ref()?.conclusion))
@@ -148,11 +164,7 @@ fn context(runs: &[Run]) -> Vec<String> {
         lines.push(when(first));
         lines.extend(first.is_partial.then(|| NOT_COMPLETE.to_owned()));
     }
-    let levels: BTreeSet<String> =
-        runs.iter().flat_map(|run| &run.rows).map(|line| numbers::percent(line.level())).collect();
-    if runs.iter().flat_map(|run| &run.rows).any(|line| line.ns.get().is_some_and(|ns| ns.bounds.is_some())) {
-        lines.push(format!("In brackets: {} confidence intervals.", Vec::from_iter(levels).join(" and ")));
-    }
+    lines.extend(intervals_note(runs));
     for note in runs.iter().flat_map(|run| &run.notes) {
         if !lines.contains(note) {
             lines.push(note.clone());
@@ -161,9 +173,26 @@ fn context(runs: &[Run]) -> Vec<String> {
     lines
 }
 
+/// What the figures in brackets are, if there are any.
+pub(crate) fn intervals_note(runs: &[Run]) -> Option<String> {
+    let lines = || runs.iter().flat_map(|run| &run.rows);
+    lines().find_map(|line| line.ns.get()?.bounds)?;
+    let levels: BTreeSet<String> = lines().map(|line| numbers::percent(line.level())).collect();
+    let comparisons = || lines().flat_map(Line::comparisons);
+    let mut note = format!("In brackets: {} confidence intervals", Vec::from_iter(levels).join(" and "));
+    if comparisons().any(|against| against.level.is_some()) {
+        note += ", unless they name another level";
+    }
+    if comparisons().any(|against| against.allows_for_slow_fork) {
+        note +=
+            &format!(". Where fewer than {FORKS_FOR_SAME} forks agree, a ratio's is widened for a slow fork");
+    }
+    Some(note + ".")
+}
+
 /// How many forks to advise. A lesson whose claim held needs no more.
 fn more_forks(runs: &[Run]) -> Option<usize> {
     let open = runs.iter().filter(|run| run.finding.as_ref().is_none_or(|finding| !finding.held));
-    let comparisons = open.flat_map(|run| &run.rows).flat_map(|line| line.against.iter().chain(&line.behind));
+    let comparisons = open.flat_map(|run| &run.rows).flat_map(Line::comparisons);
     comparisons.filter_map(|against| against.more_forks).max()
 }

@@ -38,20 +38,29 @@ pub fn answer<'a>(lines: &[&'a Line]) -> Option<Answer<'a>> {
 fn ranking(mut rivals: Vec<&Line>) -> Option<Answer<'_>> {
     rivals.sort_by(|a, b| relative(a).total_cmp(&relative(b)));
     let (&fastest, others) = rivals.split_first().filter(|(_, others)| !others.is_empty())?;
-    let (beaten, tied): (Vec<_>, Vec<_>) = others
+    let (beaten, mut tied): (Vec<_>, Vec<_>) = others
         .iter()
         .map(|line| (*line, behind(line, fastest)))
         .partition(|(_, against)| against.verdict == Verdict::Slower);
+    // One that the rows show to be slower than a third is no tie for first place.
+    tied.retain(|(line, _)| !others.iter().any(|third| is_shown_slower(line, third)));
     let named = |line: &Line| name(line.short_name());
     let sentence = match (&tied[..], &beaten[..]) {
         ([(other, against)], []) => verdict::sentence(against, named(other), named(fastest)),
         ([], [(other, against)]) => verdict::sentence(&against.inverted(), named(fastest), named(other)),
-        (_, []) => all_tied(rivals.iter().map(|line| named(line)), tied.iter().map(|(_, against)| against)),
+        (_, []) => {
+            let names = [fastest].into_iter().chain(tied.iter().map(|(line, _)| *line)).map(named);
+            all_tied(names, tied.iter().map(|(_, against)| against))
+        }
         (_, [(next, against), ..]) => {
             let ahead = against.inverted();
             let ties = list(tied.iter().map(|(line, _)| named(line)));
             let ties = if tied.is_empty() { Sentence::default() } else { sentence![", tied with ", ties] };
-            let lead = verdict::predicate(ahead.deciding_ratio()?, sentence!["the next, ", named(next)]);
+            let lead = verdict::predicate(
+                ahead.deciding_ratio()?,
+                ahead.threshold,
+                sentence!["the next, ", named(next)],
+            );
             sentence![named(fastest), " is fastest", ties, ". It ", lead, ".", verdict::caveat(&ahead)]
         }
     };
@@ -61,6 +70,16 @@ fn ranking(mut rivals: Vec<&Line>) -> Option<Answer<'_>> {
 /// By its ratio to the baseline, in which the machine's state cancels.
 fn relative(line: &Line) -> f64 {
     line.against.as_ref().and_then(Against::deciding_ratio).map_or(1.0, |ratio| ratio.estimate)
+}
+
+/// Whether the row of either says that `line` is slower than `other`.
+fn is_shown_slower(line: &Line, other: &Line) -> bool {
+    let says = |own: &Line, baseline: &Line, verdict: Verdict| {
+        own.against
+            .as_ref()
+            .is_some_and(|against| against.baseline == baseline.name && against.verdict == verdict)
+    };
+    says(line, other, Verdict::Slower) || says(other, line, Verdict::Faster)
 }
 
 fn behind(line: &Line, fastest: &Line) -> Against {
@@ -103,14 +122,16 @@ fn through_baseline(own: &Against, fastest: &Against) -> Against {
 
 fn all_tied<'a>(names: impl Iterator<Item = Sentence>, ties: impl Iterator<Item = &'a Against>) -> Sentence {
     let (names, ties) = (list(names), ties.collect::<Vec<_>>());
-    if ties.iter().all(|tie| tie.verdict == Verdict::Same) {
-        return sentence![names, " take the same time, ", verdict::sameness(ties[0]), "."];
+    if let Some(first) = ties.first().filter(|_| ties.iter().all(|tie| tie.verdict == Verdict::Same)) {
+        return sentence![names, " take the same time, ", verdict::sameness(first), "."];
     }
-    let reaches: Option<Vec<f64>> =
-        ties.iter().map(|tie| verdict::reach(tie.ratio.get().filter(|_| !tie.has_overhead)?)).collect();
+    let reaches: Option<Vec<f64>> = ties
+        .iter()
+        .map(|tie| verdict::reach(verdict::judged_mean(tie).filter(|_| !tie.has_overhead)?))
+        .collect();
     let known = reaches.map(|reaches| {
         format!(
-            ": they are within {} of each other",
+            ": the others are within {} of the first",
             verdict::percent(reaches.into_iter().fold(0.0, f64::max))
         )
     });

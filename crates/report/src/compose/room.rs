@@ -2,7 +2,7 @@
 //! have written a run, so the chart follows the majority, and shows little of any one device's text.
 
 use super::{groups, rows};
-use crate::document::{Bar, Quantity, Section};
+use crate::document::{Bar, MAX_NAMED_ROWS, Quantity, Section};
 use crate::figures::{Line, Run};
 use crate::numbers;
 use serde::{Deserialize, Serialize};
@@ -73,7 +73,8 @@ pub fn for_chart(mut run: Run) -> Run {
 }
 
 fn shortened(text: &str) -> String {
-    text.chars().take(MOST_SHOWN_CHARS).collect()
+    let cut = text.chars().count() > MOST_SHOWN_CHARS;
+    text.chars().take(MOST_SHOWN_CHARS - usize::from(cut)).chain(cut.then_some('…')).collect()
 }
 
 fn has_held(device: &Device) -> bool {
@@ -199,6 +200,26 @@ fn bar(device: &Device, metric: &DeviceMetric, usual: &Run) -> Bar {
     }
 }
 
+/// One row for the devices on which the effect showed, one for those on which it did not, and so on.
+fn counted_bars(bars: impl Iterator<Item = Bar>) -> Vec<Bar> {
+    let leading_number = |bar: &Bar| {
+        let digits = bar.value_text.chars().take_while(|c| c.is_ascii_digit() || ".,".contains(*c));
+        digits.filter(|&c| c != ',').collect::<String>().parse::<f64>().ok()
+    };
+    let mut kinds = groups::grouped(bars, |bar| (bar.relation.clone(), leading_number(bar).is_some()));
+    kinds.sort_by(|a, b| a[0].relation.cmp(&b[0].relation));
+    let counted = |mut alike: Vec<Bar>| {
+        let names: Vec<&str> = alike.iter().map(|bar| bar.label.as_str()).collect();
+        let label = shortened(&format!("{}: {}", numbers::counted(alike.len(), "device"), names.join(", ")));
+        let agree = alike.iter().all(|bar| bar.value_text == alike[0].value_text);
+        alike.sort_by(|a, b| leading_number(a).unwrap_or(0.0).total_cmp(&leading_number(b).unwrap_or(0.0)));
+        let middle = alike.swap_remove(alike.len() / 2);
+        let value_text = if agree { middle.value_text } else { format!("median {}", middle.value_text) };
+        Bar { label, value_text, ..middle }
+    };
+    kinds.into_iter().map(counted).collect()
+}
+
 fn group_heading(group: &[(&Device, Bar)], metric: &DeviceMetric) -> String {
     let heading = format!("{}: {}", engine(&group[0].0.run), numbers::counted(group.len(), "device"));
     let estimates: Vec<f64> = group.iter().filter_map(|(_, bar)| Some(bar.value?.estimate)).collect();
@@ -229,8 +250,13 @@ fn devices_section(Tally { devices, ratio_of, .. }: &Tally) -> Option<Section> {
     all.sort_by(|a, b| {
         engine(&a.0.run).cmp(engine(&b.0.run)).then(estimate(&a.1).total_cmp(&estimate(&b.1)))
     });
+    // A crowd's figures can be drawn thin, but its words cannot.
+    let is_counted = all.len() > MAX_NAMED_ROWS && all.iter().all(|(_, bar)| bar.value.is_none());
     for group in all.chunk_by(|a, b| engine(&a.0.run) == engine(&b.0.run)) {
-        section.bar_groups.push((group_heading(group, &metric), group.len()));
+        let own = group.iter().map(|(_, bar)| bar.clone());
+        let bars: Vec<Bar> = if is_counted { counted_bars(own) } else { own.collect() };
+        section.bar_groups.push((group_heading(group, &metric), bars.len()));
+        section.bars.extend(bars);
     }
     let labels: Vec<String> = usual.rows.iter().take(MOST_CASE_COLUMNS).map(Line::label).collect();
     for (Device { run, .. }, bar) in all {
@@ -245,7 +271,6 @@ fn devices_section(Tally { devices, ratio_of, .. }: &Tally) -> Option<Section> {
             .iter()
             .filter_map(|label| Some((shortened(label), rows::brief_value(line_of(run, label)?, None))));
         section.details.push([("device".to_owned(), bar.label.clone())].into_iter().chain(times));
-        section.bars.push(bar);
     }
     Some(section)
 }

@@ -38,7 +38,8 @@ pub fn value_text(line: &Line, resolution: Option<f64>) -> String {
         (None, ..) if line.error.is_some() => "failed".into(),
         (None, ..) if line.purpose == Purpose::Test => "ok".into(),
         (None, ..) => "not run".into(),
-        (Some(None), ..) => "too fast to read".into(),
+        (Some(None), ..) => numbers::TOO_FAST.into(),
+        (Some(Some(ns)), ..) if ns.estimate == 0.0 => numbers::TOO_FAST.into(),
         (Some(Some(rate)), Quantity::PerSecond, None) => {
             let (prefix, size) = numbers::multiple(rate.estimate);
             text(rate.scaled(1.0 / size), format!("{prefix} ops/s"))

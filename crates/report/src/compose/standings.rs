@@ -57,7 +57,8 @@ pub(super) fn standings<'a>(runs: &'a [Run], reference: &Run) -> Vec<Standing<'a
         let mut pairs: Vec<(&Line, Estimate)> = by_label(run).into_iter().filter_map(against_base).collect();
         pairs.sort_by(|a, b| a.1.value.total_cmp(&b.1.value));
         let mean = Estimate::geometric_mean(&pairs.iter().map(|(_, estimate)| *estimate).collect::<Vec<_>>());
-        let ratios = pairs.into_iter().map(|(line, estimate)| (line, estimate.interval(level))).collect();
+        let ratios =
+            pairs.into_iter().map(|(line, estimate)| (line, estimate.interval(line.level()))).collect();
         Standing { run, ratios, mean: mean.map(|mean| mean.interval(level)) }
     };
     let is_compared = |run: &&Run| run.target != reference.target && run.settings == reference.settings;

@@ -23,7 +23,8 @@ pub fn sections(runs: &[Run]) -> Vec<Section> {
     let reference = reference(runs);
     let standings = standings(runs, reference);
     let mut overview = Section {
-        axis: Quantity::Ratio,
+        axis: Quantity::Factor,
+        axis_title: sentence!["against ", name(&reference.target)],
         is_dense: true,
         leads: leads(&standings, reference),
         ..Section::default()
@@ -105,7 +106,8 @@ fn spread_sentence(mut all: Vec<(&Run, Interval)>) -> Option<Sentence> {
     let [fastest, between @ .., slowest] = &all[..] else { return None };
     let undecided = format!("Can't tell which of the {} targets is fastest", all.len());
     if !is_surely_below(fastest.1, slowest.1) {
-        return Some(sentence![undecided, ": their intervals overlap."]);
+        let ends = sentence![name(&fastest.0.target), " and ", name(&slowest.0.target)];
+        return Some(sentence![undecided, ": the intervals of ", ends, ", at the two ends, overlap."]);
     }
     let spread = numbers::significant(slowest.1.estimate / fastest.1.estimate, 3);
     let (quick, slow) = (name(&fastest.0.target), name(&slowest.0.target));
@@ -127,7 +129,9 @@ fn spread_sentence(mut all: Vec<(&Run, Interval)>) -> Option<Sentence> {
 
 /// What is known of a ratio that leaves open which side is faster.
 fn open_range(ratio: Interval) -> String {
-    numbers::interval(ratio).1.unwrap_or_else(|| format!("{} in one fork", numbers::brief(ratio.estimate)))
+    numbers::judged_interval(ratio, 0.0)
+        .1
+        .unwrap_or_else(|| format!("{} in one fork", numbers::brief(ratio.estimate)))
 }
 
 fn mean_sentence(standing: &Standing, mean: Interval, reference: &Run) -> Sentence {
@@ -137,9 +141,9 @@ fn mean_sentence(standing: &Standing, mean: Interval, reference: &Run) -> Senten
     };
     let (target, reference) = (name(&standing.run.target), name(&reference.target));
     if is_sure(mean) {
-        return sentence![target, " ", verdict::predicate(mean, reference), over, "."];
+        return sentence![target, " ", verdict::predicate(mean, 0.0, reference), over, "."];
     }
-    let known = match numbers::interval(mean).1 {
+    let known = match numbers::judged_interval(mean, 0.0).1 {
         Some(bounds) => format!(": it may take {bounds} times as long{over}."),
         None => ": that takes two forks of each.".into(),
     };
@@ -151,7 +155,8 @@ fn extremes(standing: &Standing) -> Option<Sentence> {
     let sure: Vec<_> = standing.ratios.iter().filter(|(_, ratio)| is_sure(*ratio)).collect();
     let [(best, best_ratio), .., (worst, worst_ratio)] = sure[..] else { return None };
     is_surely_below(*best_ratio, *worst_ratio).then(|| {
-        let [best_factor, worst_factor] = [best_ratio, worst_ratio].map(|ratio| verdict::factor(*ratio).0);
+        let [best_factor, worst_factor] =
+            [best_ratio, worst_ratio].map(|ratio| verdict::factor(*ratio, 0.0).0);
         sentence![
             "Where it differs, that ranges from ",
             name(&best.label()),
@@ -196,7 +201,7 @@ fn ranking_note(reference: &Run, other: &Run) -> Option<String> {
 }
 
 fn ratio_text(ratio: Interval) -> String {
-    let (factor, bounds) = verdict::factor(ratio);
+    let (factor, bounds) = verdict::factor(ratio, 0.0);
     if is_sure(ratio) { factor + &bounds } else { format!("can't tell ({})", open_range(ratio)) }
 }
 

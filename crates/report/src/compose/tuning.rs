@@ -27,23 +27,31 @@ pub fn sections(tuning: &Tuning, wasm: &Run, runs: &[Run]) -> Vec<Section> {
     }));
     sections.extend((!tuning.gap_parts.is_empty()).then(|| what_is_left(tuning)));
     if wasm.rows.iter().any(|line| line.side == Some(Side::Variant)) {
-        let summed_up = |section| Section {
+        sections.push(Section {
             heading: "Each case".into(),
             leads: Vec::new(),
             is_summed_up: true,
-            ..section
-        };
-        sections.extend(builds::sections(std::slice::from_ref(wasm)).into_iter().map(summed_up));
+            ..builds::section(&[wasm], false)
+        });
     }
     sections
 }
 
 fn headline(tuning: &Tuning) -> Sentence {
     let time_ratio = tuning.speedup.and_then(|speedup| Interval::from(speedup).dividing(1.0));
+    let gives_other_answers = tuning
+        .tried
+        .iter()
+        .any(|tried| Some(&tried.build) == tuning.finalist.as_ref() && tried.answers_match == Some(false));
     match (tuning.finalist.as_deref().map(name), time_ratio) {
         (Some(winner), Some(ratio)) if tuning.has_won => {
-            sentence![winner, " ", verdict::predicate(ratio, name(USUAL_NAME)), "."]
+            sentence![winner, " ", verdict::predicate(ratio, 0.0, name(USUAL_NAME)), "."]
         }
+        (Some(finalist), Some(_)) if gives_other_answers => sentence![
+            "No build can be recommended. The best of the search, ",
+            finalist,
+            ", gives other answers than the default."
+        ],
         (Some(finalist), Some(_)) => sentence![
             "No build surely helps. The best of the search, ",
             finalist,
@@ -91,9 +99,8 @@ fn gap(tuning: &Tuning, wasm: &Run, native: &Run) -> Option<Sentence> {
 fn slower_cases(tuning: &Tuning, wasm: &Run) -> Option<Sentence> {
     tuning.winner()?;
     let slower = |line: &Line| {
-        let ratio =
-            line.against.as_ref().filter(|against| against.verdict == Verdict::Slower)?.deciding_ratio()?;
-        let (factor, bounds) = verdict::factor(ratio);
+        let against = line.against.as_ref().filter(|against| against.verdict == Verdict::Slower)?;
+        let (factor, bounds) = verdict::factor(against.deciding_ratio()?, against.threshold);
         Some(sentence![
             name(&numbers::with_params(line.case_name(), &line.params)),
             " takes ",

@@ -4,7 +4,7 @@ use crate::figures::Against;
 use crate::numbers;
 use crate::sentence::{Sentence, sentence};
 use tickbench_analysis::stats::Interval;
-use tickbench_analysis::{Basis, FORKS_FOR_SAME, Verdict};
+use tickbench_analysis::{Basis, Verdict};
 
 /// Beyond this, "within" says too little, and the interval itself is given.
 const FAR: f64 = 0.25;
@@ -14,21 +14,23 @@ pub fn reach(ratio: Interval) -> Option<f64> {
     ratio.bounds.map(|(low, high)| high.max(1.0 / low) - 1.0).filter(|reach| *reach < FAR)
 }
 
+/// For "within", so it is rounded up.
 pub fn percent(fraction: f64) -> String {
-    format!("{}%", numbers::significant(100.0 * fraction, 2))
+    let step = 10_f64.powf(fraction.max(1e-9).log10().floor() - 1.0);
+    format!("{}%", numbers::significant(100.0 * step * (fraction / step).ceil(), 2))
 }
 
-/// As "1.9× as long" or "1.9× as fast", and its bounds as " (1.8 to 2.0)".
-pub fn factor(ratio: Interval) -> (String, String) {
+/// As "1.9× as long" or "1.9× as fast", and its bounds as " (1.8 to 2.0)". It was judged by `threshold`.
+pub fn factor(ratio: Interval, threshold: f64) -> (String, String) {
     let inverse = ratio.dividing(1.0).filter(|_| ratio.estimate < 1.0);
-    let (times, bounds) = numbers::interval(inverse.unwrap_or(ratio));
+    let (times, bounds) = numbers::judged_interval(inverse.unwrap_or(ratio), threshold);
     let bounds = bounds.map(|bounds| format!(" ({bounds})")).unwrap_or_default();
     (format!("{times}× as {}", if inverse.is_some() { "fast" } else { "long" }), bounds)
 }
 
 /// As "takes 1.9× as long as `a` (1.8 to 2.0)".
-pub fn predicate(ratio: Interval, other: Sentence) -> Sentence {
-    let (factor, bounds) = factor(ratio);
+pub fn predicate(ratio: Interval, threshold: f64, other: Sentence) -> Sentence {
+    let (factor, bounds) = factor(ratio, threshold);
     sentence![if factor.ends_with("fast") { "is " } else { "takes " }, factor, " as ", other, bounds]
 }
 
@@ -37,7 +39,7 @@ pub fn caveat(against: &Against) -> String {
     let mean = against.ratio.get().filter(|_| against.basis == Basis::Typical);
     let oriented = mean
         .and_then(|mean| if against.verdict == Verdict::Faster { mean.dividing(1.0) } else { Some(mean) });
-    let bounds = oriented.and_then(|mean| numbers::interval(mean).1);
+    let bounds = oriented.and_then(|mean| numbers::judged_interval(mean, against.threshold).1);
     bounds
         .map(|bounds| format!(" That is in typical calls; with pauses, it could be {bounds}."))
         .unwrap_or_default()
@@ -56,48 +58,63 @@ pub fn sentence(against: &Against, candidate: Sentence, baseline: Sentence) -> S
             sentence![candidate, " takes the same time as ", baseline, ", ", sameness(against), "."]
         }
         (Verdict::Faster | Verdict::Slower, Some(ratio)) => {
-            sentence![candidate, " ", predicate(ratio, baseline), ".", caveat(against)]
+            sentence![candidate, " ", predicate(ratio, against.threshold, baseline), ".", caveat(against)]
         }
         _ => sentence!["Can't tell ", candidate, " from ", baseline, ": ", what_is_known(against), "."],
     }
 }
 
+/// The mean ratio, if its interval is the one that the verdict was made from. A stored link may hold a narrower one,
+/// and so may a ratio that was derived from two others.
+pub fn judged_mean(against: &Against) -> Option<Interval> {
+    against.ratio.get().filter(|&mean| Verdict::of(Some(mean), against.threshold) == against.verdict)
+}
+
+/// Names a level that is not the run's.
+fn own_level(against: &Against) -> String {
+    against.level.map(|level| format!(", at {} confidence", numbers::level(level))).unwrap_or_default()
+}
+
 fn what_is_known(against: &Against) -> String {
-    let Some(mean) = against.ratio.get() else { return "one of them took too little time to read".into() };
-    match (reach(mean), against.typical.get().and_then(reach)) {
-        _ if against.has_overhead => "the cost of timing them is too large a part of their times".into(),
+    if against.ratio.get().is_none() {
+        return "one of them took too little time to read".into();
+    } else if against.has_overhead {
+        return "the cost of timing them is too large a part of their times".into();
+    }
+    let Some(mean) = judged_mean(against) else { return "that takes more forks".into() };
+    let Some(bounds) = numbers::judged_interval(mean, against.threshold).1 else {
+        return format!("it was {}, but it takes two forks to tell", factor(mean, against.threshold).0);
+    };
+    let known = match (reach(mean), against.typical.get().and_then(reach)) {
+        _ if against.allows_for_slow_fork => format!(
+            "{} forks of each agree, but may have missed a slow one, so it may take {bounds} times as long",
+            against.forks
+        ),
         (Some(mean), Some(typical)) if typical <= against.threshold && mean > 2.0 * typical => format!(
             "typical calls are within {}, but pauses of up to {} could not be told from the machine's",
             percent(typical),
             percent(mean)
         ),
-        (Some(reach), _) if reach <= against.threshold && (1..FORKS_FOR_SAME).contains(&against.forks) => {
-            format!(
-                "they are within {} of each other, but {} forks of each may have missed a slow one",
-                percent(reach),
-                against.forks
-            )
-        }
         (Some(reach), _) => format!("they are within {} of each other", percent(reach)),
-        (None, _) => match numbers::interval(mean).1 {
-            Some(bounds) => format!("it may take {bounds} times as long"),
-            None => format!("it was {}, but it takes two forks to tell", factor(mean).0),
-        },
-    }
+        (None, _) => format!("it may take {bounds} times as long"),
+    };
+    known + &own_level(against)
 }
 
 /// Short enough for a row.
 pub fn relation(against: &Against) -> String {
-    let Some(ratio) = against.deciding_ratio() else { return "can't tell".into() };
-    let (factor, bounds) = factor(ratio);
-    match (against.verdict, numbers::interval(ratio).1) {
+    let ratio =
+        if against.verdict == Verdict::Unsure { judged_mean(against) } else { against.deciding_ratio() };
+    let Some(ratio) = ratio else { return "can't tell".into() };
+    let (factor, bounds) = factor(ratio, against.threshold);
+    match (against.verdict, numbers::judged_interval(ratio, against.threshold).1) {
         (Verdict::Same, _) => format!("same, within {}", numbers::percent(against.threshold)),
-        (Verdict::Unsure, Some(bounds)) => format!("can't tell ({bounds})"),
+        (Verdict::Unsure, Some(bounds)) => format!("can't tell ({bounds}{})", own_level(against)),
         (Verdict::Unsure, None) => format!("{factor}, in one fork"),
         // The times beside it are means.
         _ if against.basis == Basis::Typical => {
-            let mean = against.ratio.get().map(|mean| format!("; on average {}", self::factor(mean).0));
-            format!("typically {factor}{bounds}{}", mean.unwrap_or_default())
+            let on_average = |mean| format!("; on average {}", self::factor(mean, against.threshold).0);
+            format!("typically {factor}{bounds}{}", against.ratio.get().map(on_average).unwrap_or_default())
         }
         _ => format!("{factor}{bounds}"),
     }

@@ -30,7 +30,7 @@ pub fn report(records: &[Record]) -> Report {
         summary.environments.iter().map(|(target, text)| format!("{target}: {text}")).collect();
     context.extend(newest.map(|record| numbers::date(record.started_unix_ms)));
     context.push(
-        "Each ratio is of two builds that took turns on one machine. In brackets: its confidence interval."
+        "Each ratio is of two builds that took turns on one machine. In brackets: its confidence interval, which is at a higher level where a commit was judged against its parent."
             .into(),
     );
     context.extend(joined.notes.iter().cloned());
@@ -103,7 +103,7 @@ fn change_sentence(joined: &Joined, case: &CaseId, step: &Measured) -> Sentence 
         since,
         name(&label(joined, case)),
         " ",
-        verdict::predicate(step.ratio.into(), "before".into()),
+        verdict::predicate(step.ratio.into(), 0.0, "before".into()),
         "."
     ]
 }
@@ -122,7 +122,7 @@ fn changes(joined: &Joined) -> Section {
         section.leads = changes.iter().map(|(case, step)| change_sentence(joined, case, step)).collect();
     }
     for (case, step) in changes.iter().filter(|_| changes.len() > MOST_LEADS) {
-        let (factor, bounds) = verdict::factor(step.ratio.into());
+        let (factor, bounds) = verdict::factor(step.ratio.into(), 0.0);
         let subject = if hiding(joined, step).is_empty() { &joined.commits[step.commit].subject } else { "" };
         let cells =
             [("commit", culprit(joined, step)), ("case", label(joined, case)), ("change", factor + &bounds)];

@@ -2,16 +2,13 @@
 
 use super::printable;
 use super::svg::{self, CHARTS, Rows, THEME};
-use crate::document::{Document, Plot, Quantity, Section, Table, Warning};
+use crate::document::{Document, MAX_NAMED_ROWS, Plot, Quantity, Section, Table, Warning};
 use crate::sentence::{Sentence, Span};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use std::collections::BTreeSet;
 
 /// With a plot and more rows than this, the rows are folded away.
 const MAX_ROWS_BESIDE_PLOT: usize = 8;
-
-/// More grouped rows than this are drawn thin and without names, so that all fit one screen.
-const MAX_NAMED_ROWS: usize = 9;
 
 /// How much is drawn, and whether it is in the playground, where a fragment leads to a lesson and not to an anchor.
 #[derive(Clone, Copy)]
@@ -100,24 +97,25 @@ fn bars(section: &Section, view: View) -> Markup {
             @if is_drawn { svg.chart.axis aria-hidden="true" { (rows.axis()) } }
         }
         @if is_drawn && section.axis != Quantity::Number {
-            p.key { span { "The band is the interval" @if section.bars.iter().any(|bar| !bar.dots.is_empty()) { ", each dot one fork" } "." } @if rows.is_log() { " Log scale." } }
+            @if let Some(title) = svg::axis_title(section) { p.axis-title { (sentence(&title)) } }
+            p.key { span { (rows.key(&section.bars)) } @if rows.is_log() { " Log scale." } }
         }
     }
 }
 
 fn grouped_bars(section: &Section) -> Markup {
     let (rows, mut rest) = (Rows::of(section), &section.bars[..]);
-    let is_crowded = section.bars.len() > MAX_NAMED_ROWS;
     let is_drawn = section.bars.iter().any(|bar| bar.value.is_some());
+    let is_crowded = is_drawn && section.bars.len() > MAX_NAMED_ROWS;
     let groups =
         section.bar_groups.iter().filter_map(|(heading, count)| Some((heading, rest.split_off(..*count)?)));
     html! {
-        div.grouped.dense[!is_crowded].crowd[is_crowded && is_drawn] {
+        div.grouped.dense[!is_crowded].crowd[is_crowded] {
             @for (heading, bars) in groups {
                 h4 { (printable(heading)) }
-                @if is_crowded && is_drawn {
+                @if is_crowded {
                     svg.chart.thin role="img" aria-label=(printable(heading)) style={ "flex-grow: " (bars.len()) } { (rows.thin_strips(bars)) }
-                } @else if !is_crowded {
+                } @else {
                     ol.bars { @for bar in bars { li.bar {
                         span.name { (printable(&bar.label)) }
                         span.value { (printable(&bar.value_text)) }
@@ -128,7 +126,7 @@ fn grouped_bars(section: &Section) -> Markup {
             }
             @if is_drawn { svg.chart.axis aria-hidden="true" { (rows.axis()) } }
         }
-        @if is_drawn { p.key { span { "Each row is one device, with its interval." } @if rows.is_log() { " Log scale." } } }
+        @if is_drawn { p.key { span { "Each row is one device, with its interval." (rows.key_to_arrows(&section.bars)) } @if rows.is_log() { " Log scale." } } }
     }
 }
 

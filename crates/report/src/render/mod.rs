@@ -6,6 +6,7 @@ mod jmh;
 mod jmh_csv;
 pub mod markdown;
 mod printable;
+mod saved_chart;
 mod scale;
 mod scatter;
 pub mod svg;
@@ -90,6 +91,6 @@ pub fn render(format: Format, report: &Report, record: Option<&Record>) -> Resul
         Format::Html => {
             html::standalone(&report.document, record.and_then(crate::results::plots::timeline)).into_string()
         }
-        Format::Svg => svg::standalone(&report.document).into_string(),
+        Format::Svg => saved_chart::render(&report.document).into_string(),
     })
 }

@@ -3,6 +3,7 @@
 
 use crate::document::Quantity;
 use crate::numbers;
+use std::cmp::Ordering;
 
 const MAX_TICKS: usize = 5;
 
@@ -30,8 +31,20 @@ impl Scale {
 
     /// From 0 to 100, to two decimals.
     pub fn percent(&self, value: f64) -> f64 {
-        let position = if self.is_log { value.max(f64::MIN_POSITIVE).log10() } else { value };
-        (((position - self.low) / (self.high - self.low)).clamp(0.0, 1.0) * 1e4).round() / 100.0
+        (((self.position(value) - self.low) / (self.high - self.low)).clamp(0.0, 1.0) * 1e4).round() / 100.0
+    }
+
+    /// Whether a value lies below the scale, within it or above it.
+    pub fn side(&self, value: f64) -> Ordering {
+        match self.position(value) {
+            position if position < self.low => Ordering::Less,
+            position if position > self.high => Ordering::Greater,
+            _ => Ordering::Equal,
+        }
+    }
+
+    fn position(&self, value: f64) -> f64 {
+        if self.is_log { value.max(f64::MIN_POSITIVE).log10() } else { value }
     }
 
     pub fn is_log(&self) -> bool {
@@ -50,7 +63,11 @@ impl Scale {
                 .flat_map(|power| multiples.iter().map(move |multiple| multiple * 10_f64.powi(power)))
                 .collect();
             values.retain(|value| (low..=high).contains(value));
-            values = values.iter().copied().step_by(values.len().div_ceil(MAX_TICKS).max(1)).collect();
+            let stride = values.len().div_ceil(MAX_TICKS).max(1);
+            // Factors read outwards from 1, so that tick stays.
+            let one =
+                values.iter().position(|&value| value == 1.0).filter(|_| self.quantity == Quantity::Factor);
+            values = values.into_iter().skip(one.unwrap_or(0) % stride).step_by(stride).collect();
         }
         if values.len() < 2 {
             let rough = ((high - low) / MAX_TICKS as f64).max(if self.quantity == Quantity::Nines {
@@ -64,10 +81,14 @@ impl Scale {
                 .map(|multiple| multiple * power)
                 .find(|&step| step >= rough)
                 .unwrap_or(rough);
-            values = (0..=MAX_TICKS)
-                .map(|index| ((low / step).ceil() + index as f64) * step)
-                .filter(|&value| value <= high)
-                .collect();
+            let steps = (0..=MAX_TICKS).map(|index| index as f64);
+            values = if self.quantity == Quantity::Factor {
+                let factors = steps.map(|steps| 1.0 + steps * step);
+                factors.clone().skip(1).map(f64::recip).chain(factors).filter(|&value| value >= low).collect()
+            } else {
+                steps.map(|steps| ((low / step).ceil() + steps) * step).collect()
+            };
+            values.retain(|&value| value <= high);
         }
         values.into_iter().map(|value| (self.percent(value), self.label(value))).collect()
     }
@@ -82,6 +103,7 @@ impl Scale {
             }
             Quantity::PerSecond => format!("{}/s", numbers::multiples(value)),
             Quantity::Ratio => format!("{}×", exact(value)),
+            Quantity::Factor => format!("{}×", exact(value.max(1.0 / value))),
             Quantity::Number => numbers::multiples(value),
             Quantity::Nines => format!("p{}", exact(100.0 - 100.0 * 0.1_f64.powf(value))),
         }

@@ -2,14 +2,13 @@
 
 use super::printable;
 use super::scale::Scale;
-use crate::document::{Bar, Document, Mark, Plot, Quantity, Section, Series};
-use maud::{Markup, PreEscaped, html};
+use crate::document::{Bar, Mark, Plot, Quantity, Section, Series};
+use crate::sentence::{Sentence, sentence};
+use maud::{Markup, html};
+use std::cmp::Ordering;
 
 pub(super) const THEME: &str = include_str!("../../../../www/theme.css");
 pub(super) const CHARTS: &str = include_str!("../../../../www/charts.css");
-/// What fits across a saved chart, in ordinary and in small type.
-const LABEL_CHARS: usize = 110;
-const TICK_CHARS: usize = 130;
 const MAX_DOTS: usize = 60;
 
 /// The shared axis of a section's rows.
@@ -25,7 +24,7 @@ fn at(percent: f64) -> String {
 
 impl Rows {
     pub fn of(section: &Section) -> Rows {
-        let is_ratio = section.axis == Quantity::Ratio;
+        let is_ratio = matches!(section.axis, Quantity::Ratio | Quantity::Factor);
         let reference = section
             .bars
             .iter()
@@ -68,6 +67,7 @@ impl Rows {
                     @if let Some((low, high)) = value.bounds { line.interval x1=(x(low)) x2=(x(high)) y1="13" y2="13" {} }
                     @for (index, &dot) in bar.dots.iter().take(MAX_DOTS).enumerate() { circle.fork cx=(x(dot)) cy=(7 + index * 5 % 13) r="2" {} }
                     line.estimate x1=(x(value.estimate)) x2=(x(value.estimate)) y1="2" y2="24" {}
+                    (self.arrows(bar, "13"))
                 }
             }
         }
@@ -86,10 +86,40 @@ impl Rows {
                         title { (printable(&bar.label)) ": " (printable(&bar.value_text)) " " (printable(&bar.relation)) }
                         @if let Some((low, high)) = value.bounds { line.stem x1=(x(low)) x2=(x(high)) y1=(y) y2=(y) {} }
                         circle.fork cx=(x(value.estimate)) cy=(y) r="3" {}
+                        (self.arrows(bar, &y))
                     }
                 }
             }
         }
+    }
+
+    /// An arrow at each end of the axis that a row's interval or one of its forks goes beyond.
+    fn arrows(&self, bar: &Bar, y: &str) -> Markup {
+        html! {
+            @if self.goes_beyond(bar, Ordering::Less) { svg x="0" y=(y) overflow="visible" { path.beyond d="M-7 0l7-5v10z" {} } }
+            @if self.goes_beyond(bar, Ordering::Greater) { svg x="100%" y=(y) overflow="visible" { path.beyond d="M7 0l-7-5v10z" {} } }
+        }
+    }
+
+    fn goes_beyond(&self, bar: &Bar, end: Ordering) -> bool {
+        let Some(value) = bar.value else { return false };
+        let bounds = value.bounds.into_iter().flat_map(<[f64; 2]>::from);
+        bounds
+            .chain([value.estimate])
+            .chain(bar.dots.iter().copied())
+            .any(|value| self.scale.side(value) == end)
+    }
+
+    /// What the marks in these rows mean.
+    pub fn key(&self, bars: &[Bar]) -> String {
+        let dots = if bars.iter().any(|bar| !bar.dots.is_empty()) { ", each dot one fork" } else { "" };
+        format!("The band is the interval{dots}.{}", self.key_to_arrows(bars))
+    }
+
+    pub fn key_to_arrows(&self, bars: &[Bar]) -> &'static str {
+        let is_cut =
+            |bar: &Bar| self.goes_beyond(bar, Ordering::Less) || self.goes_beyond(bar, Ordering::Greater);
+        if bars.iter().any(is_cut) { " An arrow marks a row that goes beyond the axis." } else { "" }
     }
 
     pub fn axis(&self) -> Markup {
@@ -99,6 +129,12 @@ impl Rows {
     pub fn is_log(&self) -> bool {
         self.scale.is_log()
     }
+}
+
+/// Ticks of factors are above 1 on both sides, so this says which side is which.
+pub fn axis_title(section: &Section) -> Option<Sentence> {
+    (section.axis == Quantity::Factor)
+        .then(|| sentence!["← faster · ", section.axis_title.clone(), " · slower →"])
 }
 
 fn x_ticks(scale: &Scale, y: &str) -> Markup {
@@ -173,74 +209,4 @@ pub fn key(index: usize, series: &Series) -> Markup {
         return html! { circle.ring cx="14" cy="8" r="6" {} };
     }
     html! { path class={ (class(index, series.mark)) " large" } d=(if matches!(series.mark, Mark::Dots | Mark::LargeDots) { "M14 8h.01" } else { "M0 8h28" }) {} }
-}
-
-/// The light theme with its values written in, since programs for slides know no CSS variables.
-fn style_for_files() -> String {
-    let light = THEME.split('}').next().unwrap_or_default();
-    let values = light.lines().filter_map(|line| line.trim().strip_suffix(';')?.split_once(": "));
-    values.fold(CHARTS.into(), |style: String, (name, value)| style.replace(&format!("var({name})"), value))
-}
-
-/// SVG does not break lines itself.
-fn wrapped(text: &str, most_chars: usize) -> Vec<String> {
-    let mut lines: Vec<String> = Vec::new();
-    for word in text.split(' ') {
-        match lines.last_mut().filter(|line| line.chars().count() + word.chars().count() < most_chars) {
-            Some(line) => line.extend([" ", word]),
-            None => lines.push(word.into()),
-        }
-    }
-    lines
-}
-
-/// All of a document's charts as one file.
-pub fn standalone(document: &Document) -> Markup {
-    let (mut pieces, mut y) = (Vec::new(), 0);
-    let mut add = |height: usize, piece: Markup| {
-        pieces
-            .push(html! { svg x="24" y=(y + 16) width="832" height=(height) overflow="visible" { (piece) } });
-        y += height;
-    };
-    let line = |class: &str, text: &str| html! { text class=(class) y="16" { (printable(text)) } };
-    add(28, line("heading", &document.title));
-    let headline = document.headline.iter().flat_map(|headline| wrapped(&headline.to_string(), LABEL_CHARS));
-    headline.for_each(|text| add(24, line("label", &text)));
-    document.warnings.iter().for_each(|warning| add(20, line("tick", &format!("⚠ {}", warning.code))));
-    let context = document.builds.iter().chain(&document.context).flat_map(|text| wrapped(text, TICK_CHARS));
-    context.for_each(|text| add(20, line("tick", &text)));
-    for section in document.sections.iter().filter(|section| section.bars.len() + section.plots.len() > 0) {
-        add(16, html! {});
-        add(26, line("heading", &section.heading));
-        let rows = Rows::of(section);
-        for bar in &section.bars {
-            let codes: String = bar.warnings.iter().map(|warning| format!("  ⚠ {}", warning.code)).collect();
-            add(
-                22,
-                html! { (line("label", &format!("{}{codes}", bar.label))) text.label x="100%" y="16" text-anchor="end" { (printable(&bar.value_text)) "  " (printable(&bar.relation)) } },
-            );
-            add(28, rows.strip(bar));
-        }
-        add(24, html! { @if !section.bars.is_empty() { (rows.axis()) } });
-        for figure in &section.plots {
-            add(
-                330,
-                html! { svg x="70" y="30" width="750" height="250" overflow="visible" { (plot(figure, &[])) } },
-            );
-            for (index, series) in figure.series.iter().enumerate() {
-                add(
-                    20,
-                    html! { (key(index, series)) text.label x="36" y="13" { (printable(&series.label)) } },
-                );
-            }
-        }
-    }
-    html! {
-        svg.chart xmlns="http://www.w3.org/2000/svg" width="880" height=(y + 32) role="img" {
-            title { (printable(&document.title)) }
-            style { (PreEscaped(style_for_files())) }
-            rect.paper width="100%" height="100%" {}
-            @for piece in pieces { (piece) }
-        }
-    }
 }

@@ -3,6 +3,7 @@
 use crate::exact::{self, Exact};
 use crate::figures::ALLOCATIONS_COLUMN;
 use crate::numbers;
+use tickbench_analysis::warm_up::{LateTier, WARM_FACTOR};
 use tickbench_analysis::{Row, SetResult};
 
 type Cells = Vec<(String, String)>;
@@ -87,15 +88,7 @@ pub fn remarks(result: &SetResult, row: &Row) -> Vec<String> {
         .filter(|profile| result.inference.shows_allocations && profile.allocated_bytes.is_none());
     let uncounted = uncounted
         .map(|_| "allocations are counted for JavaScript in Node and Deno, and for Rust that the command built with --allocations and that has no allocator of its own.".to_owned());
-    let late_tier = row.late_tier.map(|tier| {
-        format!(
-            "a call took {} for the first {} calls ({}), and then {}. The later speed is the one measured.",
-            numbers::time(tier.early_ns),
-            numbers::significant(tier.after_calls, 2),
-            numbers::time(tier.after_ns),
-            numbers::time(tier.late_ns)
-        )
-    });
+    let late_tier = row.late_tier.map(|tier| late_tier(tier, row));
     let change = row
         .facts
         .state_change
@@ -117,4 +110,29 @@ pub fn remarks(result: &SetResult, row: &Row) -> Vec<String> {
         .into_iter()
         .flatten()
         .collect()
+}
+
+/// A tier is one fork's story. The others may not have reached it, or may pause, so the row's own time is checked.
+fn late_tier(tier: LateTier, row: &Row) -> String {
+    /// More calls than this are known only to a batch, so two digits are enough.
+    const FEW_CALLS: f64 = 100.0;
+    let calls = match tier.after_calls {
+        1.0 => "call".into(),
+        calls if calls < FEW_CALLS => format!("{} calls", numbers::count(calls)),
+        calls => format!("{} calls", numbers::significant(calls, 2)),
+    };
+    let timed_ns = row.time_ns.map_or(0.0, |time| time.estimate);
+    let measured =
+        if (1.0 / WARM_FACTOR..=WARM_FACTOR).contains(&(timed_ns * row.ops_per_call / tier.late_ns)) {
+            "The later speed is the one measured."
+        } else {
+            "The timed calls did not keep to that speed."
+        };
+    format!(
+        "in one fork's warm-up, the first {calls} took {}. Then {} went from {} to {}. {measured}",
+        numbers::time(tier.after_ns),
+        if row.ops_per_call == 1.0 { "a call" } else { "an operation" },
+        numbers::time(tier.early_ns / row.ops_per_call),
+        numbers::time(tier.late_ns / row.ops_per_call)
+    )
 }

@@ -162,7 +162,11 @@ pub fn compare(old_record: &Record, new_record: &Record) -> Result<Report, NoCom
         numbers::date(old_record.started_unix_ms),
         numbers::date(new_record.started_unix_ms)
     );
-    document.context = [dates].into_iter().chain(summary.notes.iter().cloned()).collect();
+    document.context = [dates]
+        .into_iter()
+        .chain(compose::intervals_note(&runs))
+        .chain(summary.notes.iter().cloned())
+        .collect();
     Ok(Report { document, summary })
 }
 

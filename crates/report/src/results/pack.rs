@@ -7,7 +7,7 @@ use crate::figures::{Against, Growth, Line, Purpose, Run, USUAL_LEVEL, rounded};
 use crate::{numbers, wording};
 use std::collections::{BTreeMap, BTreeSet};
 use tickbench_abi::protocol::WASM_INSTRUCTIONS;
-use tickbench_analysis::stats::Interval;
+use tickbench_analysis::stats::{Estimate, Interval};
 use tickbench_analysis::{Comparison, Diagnosis, Row, SetResult, Sweep, Verdict};
 use tickbench_model::plan::unknown_names;
 use tickbench_model::record::Role;
@@ -155,7 +155,8 @@ impl Results<'_> {
             ));
         }
         let own = || self.analysis.set_results.iter().filter(|result| result.target == target);
-        notes.extend(wording::may_be_chance(own().flat_map(|result| &result.comparisons)));
+        let comparisons = own().flat_map(|result| result.comparisons.iter().chain(&result.against_fastest));
+        notes.extend(wording::may_be_chance(comparisons));
         // A lesson's settings are not its reader's.
         let mut chosen_by_user = own().filter(|result| record.sets[result.set].part.is_none());
         notes.extend(chosen_by_user.find_map(missed_precision).filter(|_| record.complete));
@@ -177,11 +178,14 @@ impl Results<'_> {
 
 fn missed_precision(result: &SetResult) -> Option<String> {
     let precision = result.inference.asked_precision?;
-    let is_wide = |ratio: Option<Interval>| {
-        ratio.and_then(Interval::relative_half_width).is_none_or(|width| width > precision)
+    // As the stopping rule sees it, before a verdict widens it.
+    let is_wide = |ratio: Option<Estimate>| {
+        let interval = ratio.map(|ratio| ratio.interval(result.inference.level));
+        interval.and_then(Interval::relative_half_width).is_none_or(|width| width > precision)
     };
     let is_missed = |comparison: &Comparison| {
-        is_wide(comparison.ratio) && (is_wide(comparison.typical) || !comparison.verdict.is_different())
+        is_wide(comparison.evidence.mean)
+            && (is_wide(comparison.evidence.typical) || !comparison.verdict.is_different())
     };
     result.comparisons.iter().any(is_missed).then(|| {
         format!(
