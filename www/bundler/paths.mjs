@@ -1,7 +1,8 @@
 // Where our scripts are, and how files are found and named.
 
-import { existsSync } from "node:fs";
-import { dirname, join, relative, sep } from "node:path";
+import { existsSync, realpathSync } from "node:fs";
+import { homedir } from "node:os";
+import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 
 export const HARNESSES_DIR = join(dirname(fileURLToPath(import.meta.url)), "harnesses");
@@ -10,6 +11,31 @@ export const SCRIPTS_DIR = join(HARNESSES_DIR, "../..");
 
 /** @type {(path: string, dir: string) => string} */
 export const shown = (path, dir) => relative(dir, path).replaceAll(sep, "/");
+
+export const HOME = existsSync(homedir()) ? realpathSync(homedir()) : homedir();
+
+/** @type {(path: string, dir: string) => boolean} */
+const isIn = (path, dir) => !isAbsolute(relative(dir, path)) && relative(dir, path).split(sep)[0] !== "..";
+
+/** The way from a folder to a file. One that would spell out the home folder begins with `~`.
+ * @type {(path: string, dir: string) => string} */
+export const wayTo = (path, dir) => (isIn(path, HOME) && !isIn(dir, HOME) ? `~/${shown(path, HOME)}` : shown(path, dir));
+
+/** The reverse.
+ * @type {(way: string, dir: string) => string} */
+export const endOf = (way, dir) => (/^~(\/|$)/.test(way) ? join(HOME, way.slice(1)) : resolve(dir, way));
+
+/**
+ * What a file is called in a bundle, which travels in links. Where packages are installed is nobody's business.
+ * @param {string} path
+ * @param {string} dir
+ * @returns {string}
+ */
+export function publicName(path, dir) {
+  if (isIn(path, SCRIPTS_DIR)) return `tickbench/${shown(path, SCRIPTS_DIR)}`;
+  const way = wayTo(path, dir);
+  return way.slice(Math.max(0, way.lastIndexOf("node_modules/")));
+}
 
 /** @type {(path: string) => boolean} */
 export const isUsersOwn = (path) => !path.startsWith(SCRIPTS_DIR + sep) && !path.includes(`${sep}node_modules${sep}`);

@@ -4,6 +4,23 @@
 // biome-ignore lint/security/noGlobalEval: running the user's code is what a fork is for
 const globalEval = globalThis.eval;
 
+let compiledGetters = 0;
+
+/** Getters keep a module's exports live. With these, an optimising engine reduces one to the variable itself.
+ * Bundles call them too, and are stored: methods may only be added. */
+const EXPORTS = {
+  /** V8 makes a hash table of an object with getters, and then never inlines them. It spares a prototype.
+   * @type {<Module extends object>(module: Module) => Module} */
+  keepQuick(module) {
+    // A prototype counts as one once it has been searched.
+    for (const _ in Object.create(module)) break;
+    return module;
+  },
+  /** Each is compiled by itself, so that it only ever meets one property of one object.
+   * @type {(from: object, name: string) => () => unknown} */
+  getterOf: (from, name) => globalEval(`(from) => () => from[${JSON.stringify(name)}] // ${compiledGetters++}`)(from),
+};
+
 class Modules {
   /**
    * @param {Code} code
@@ -15,6 +32,7 @@ class Modules {
     this.sources = code.modules.map(([name, text]) => ({ name, url: Modules.resolve(name), text }));
     /** @type {Map<string, Namespace>} */
     this.loaded = new Map();
+    Object.defineProperty(globalThis, "__tickbenchExports", { value: EXPORTS, configurable: true });
   }
 
   /**
@@ -75,20 +93,23 @@ class Modules {
     const define = (name, get) => void Object.defineProperty(namespace, name, { get, enumerable: true, configurable: true });
     /** @type {(from: Namespace) => void} */
     const passOn = (from) => {
-      for (const name of Object.keys(from)) if (name !== "default" && !(name in namespace)) define(name, () => from[name]);
+      for (const name of Object.keys(from)) if (name !== "default" && !(name in namespace)) define(name, EXPORTS.getterOf(from, name));
     };
+    /** @type {Map<string, Namespace>} */
+    const imported = new Map();
     const commonJs = await globalEval(`${text} // ${this.salt}\n//# sourceURL=tickbench-module-${index}.js`)({
       __tickbenchExport: define,
       __tickbenchPassOn: passOn,
-      __tickbenchImport: (/** @type {string} */ name) => this.load(name, url),
-      __tickbenchLoaded: (/** @type {string} */ name) => this.loaded.get(this.find(name, url)),
+      __tickbenchImport: async (/** @type {string} */ name) => imported.set(name, await this.load(name, url)).get(name),
+      __tickbenchLoaded: (/** @type {string} */ name) => imported.get(name),
       __tickbenchMeta: { url },
       require: this.runtime?.require,
     });
     if (commonJs) {
       define("default", () => commonJs.exports);
-      for (const name of Object.keys(commonJs.exports ?? {})) define(name, () => commonJs.exports[name]);
+      for (const name of Object.keys(commonJs.exports ?? {})) define(name, EXPORTS.getterOf(commonJs.exports, name));
     }
+    EXPORTS.keepQuick(namespace);
   }
 
   /**

@@ -16,35 +16,64 @@ function seededWords(seed) {
   };
 }
 
+let replacedMethods = 0;
+
 /**
- * Replaces a method. A copy of the replacement that a setup has kept passes its calls on once that is undone.
+ * Replaces a method. A setup may keep a copy of the replacement, and time it. So once this is undone, an optimising
+ * engine reduces that to the original: it is compiled by itself, and all that it tests is a constant of a prototype.
  * @param {any} owner
  * @param {string} name
  * @param {(original: Function, ...values: any[]) => unknown} replacement
  * @returns {() => void} Undoes it, unless the setup has put in a method of its own.
  */
 function replaceMethod(owner, name, replacement) {
-  const original = owner[name];
-  let isReplaced = true;
-  /** @type {(this: unknown, ...values: unknown[]) => unknown} */
-  const method = function (...values) {
-    return isReplaced ? replacement(original.bind(this), ...values) : original.apply(this, values);
-  };
+  const [original, state] = [owner[name], Object.create({ isUndone: false })];
+  const call = original.length === 0 && owner === Math ? "original()" : "original.apply(this, arguments)";
+  const source = `(original, state, replaced) => function ${name}() { "use strict"; return state.isUndone ? ${call} : replaced(this, arguments); }`;
+  /** @type {(receiver: unknown, values: unknown[]) => unknown} */
+  const replaced = (receiver, values) => replacement(original.bind(receiver), ...values);
+  const method = globalEval(`${source} // ${replacedMethods++}`)(original, state, replaced);
   owner[name] = method;
   return () => {
-    isReplaced = false;
+    Object.setPrototypeOf(state, { isUndone: true });
     if (owner[name] === method) owner[name] = original;
   };
 }
 
 /**
+ * Node and Bun can seed their own `Math.random`, so that a copy which a setup keeps is the engine's too.
  * @param {number} seed
+ * @param {(name: string) => any} builtIn
  * @returns {() => void} Undoes it.
  */
-function seedRandom(seed) {
+function seedEngine(seed, builtIn) {
+  if ("Bun" in globalThis) {
+    builtIn("bun:jsc").setRandomSeed(seed);
+    return () => {};
+  }
+  // V8 reads this flag at the first draw of each context. It takes 0 for no seed.
+  const { setFlagsFromString } = builtIn("node:v8");
+  setFlagsFromString(`--random-seed=${seed || 1}`);
+  const [own, ofNewContext] = [Math.random, builtIn("node:vm").runInNewContext("Math.random")];
+  const hasDrawnBefore = own() !== ofNewContext();
+  setFlagsFromString("--random-seed=0");
+  if (hasDrawnBefore) Math.random = ofNewContext;
+  return () => {
+    if (Math.random === ofNewContext) Math.random = own;
+  };
+}
+
+/**
+ * @param {number} seed
+ * @param {Runtime} [runtime]
+ * @returns {() => void} Undoes it.
+ */
+function seedRandom(seed, runtime) {
   const nextWord = seededWords(seed);
   const undoings = [
-    replaceMethod(Math, "random", () => (nextWord() * 2 ** 21 + (nextWord() >>> 11)) / 2 ** 53),
+    runtime && !("Deno" in globalThis)
+      ? seedEngine(nextWord() >>> 1, runtime.require)
+      : replaceMethod(Math, "random", () => (nextWord() * 2 ** 21 + (nextWord() >>> 11)) / 2 ** 53),
     replaceMethod(Object.getPrototypeOf(crypto), "getRandomValues", (original, array) => {
       // The engine's own still checks the argument.
       const bytes = new Uint8Array(original(array).buffer, array.byteOffset, array.byteLength);

@@ -107,7 +107,7 @@ class Scripts {
    */
   open(keys, slot) {
     if (this.heldLoop) return this.heldLoop;
-    this.undoings.push(seedRandom(this.code.seed + this.code.thread));
+    this.undoings.push(seedRandom(this.code.seed + this.code.thread, this.runtime));
     const stopWatching = this.runtime?.watchWrites();
     this.undoings.push(() => {
       this.writtenFiles = stopWatching?.() ?? [];

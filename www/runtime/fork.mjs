@@ -3,13 +3,13 @@
 import { existsSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { Server } from "node:net";
-import { dirname, isAbsolute, join, resolve, sep } from "node:path";
+import { dirname, isAbsolute, join, sep } from "node:path";
 import process from "node:process";
 import timers from "node:timers";
 import { fileURLToPath, pathToFileURL } from "node:url";
-import { isUsersOwn, SCRIPTS_DIR, shown } from "../bundler/paths.mjs";
+import { endOf, isUsersOwn, publicName, SCRIPTS_DIR } from "../bundler/paths.mjs";
+import { sample } from "./inspector.mjs";
 import { Line } from "./line.mjs";
-import { sample } from "./sampler.mjs";
 import { watchWrites } from "./written-files.mjs";
 
 const CLOSE = { Ask: "Close" };
@@ -34,7 +34,7 @@ export function takeJob() {
 function placeIn(stack, job) {
   for (const [, name, line] of stack.matchAll(/^\s*at (?:.*? \(|async )?(.+?):(\d+):\d+\)?$/gm)) {
     const path = name.startsWith("file:") ? fileURLToPath(name) : name;
-    if (isAbsolute(path) && isUsersOwn(path)) return `${shown(path, job.suiteDir)}:${line}`;
+    if (isAbsolute(path) && isUsersOwn(path)) return `${publicName(path, job.suiteDir)}:${line}`;
   }
 }
 
@@ -42,6 +42,8 @@ function placeIn(stack, job) {
 function watchRepeaters() {
   /** @type {any[]} */
   let repeaters = [];
+  // A library may have kept our `setInterval`.
+  let isWatching = true;
   const [{ listen }, { setInterval }] = [Server.prototype, globalThis];
   /** @this {Server} @param {any} values */
   Server.prototype.listen = function (...values) {
@@ -51,7 +53,7 @@ function watchRepeaters() {
   /** @type {any} */
   const noting = (/** @type {any} */ ...values) => {
     const timer = setInterval.apply(globalThis, values);
-    repeaters.push(timer);
+    if (isWatching) repeaters.push(timer);
     return timer;
   };
   globalThis.setInterval = noting;
@@ -61,6 +63,7 @@ function watchRepeaters() {
       repeaters = [];
     },
     stop() {
+      isWatching = false;
       Server.prototype.listen = listen;
       if (globalThis.setInterval === noting) globalThis.setInterval = setInterval;
     },
@@ -100,7 +103,7 @@ export async function serveCommand(job, benchFile) {
         ? Promise.reject(new Error(`only Deno can load "${name}": run this with --on deno`))
         : import(name),
     metaOf(path) {
-      const filename = resolve(job.suiteDir, path);
+      const filename = endOf(path, job.suiteDir);
       return { url: pathToFileURL(filename).href, filename, dirname: dirname(filename), require: createRequire(filename), main: true, env: process.env };
     },
     placeIn: (stack) => benchFile && placeIn(stack, job),

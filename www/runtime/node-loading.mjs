@@ -7,6 +7,7 @@ import Module, { createRequire, register } from "node:module";
 import { dirname, resolve as resolvePath } from "node:path";
 import process from "node:process";
 import { fileURLToPath, pathToFileURL } from "node:url";
+import { withQuickExports } from "../bundler/exports.mjs";
 import { nearest } from "../bundler/paths.mjs";
 
 const COMPILED = [".ts", ".mts", ".cts", ".tsx", ".jsx"];
@@ -66,7 +67,7 @@ function compiled(path, format) {
   const js = format === "esm" ? `import { createRequire as __tickbench_create } from "node:module"; const __tickbench_require = __tickbench_create(${url});` : "";
   const options = { entryPoints: [path], outfile: `${path}.js`, format, target: `node${process.versions.node}`, banner: { js } };
   return built({ ...options, define: /** @type {any} */ (lent), sourcemap: "inline", sourcesContent: false }, ({ outputFiles, metafile }) => ({
-    text: outputFiles[0].text,
+    text: withQuickExports(outputFiles[0].text),
     isCommonJs: Object.values(metafile.inputs).some((input) => input.format === "cjs"),
   }));
 }

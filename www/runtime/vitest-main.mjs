@@ -12,13 +12,26 @@ const NO_TIMEOUT_MS = 2 ** 31 - 1;
 /** @type {Required<Program>} */
 const program = JSON.parse(readFileSync(process.env.TICKBENCH_JOB ?? "", "utf8")).program;
 
+/**
+ * Node's flags are meant for the fork, which is vitest's worker.
+ * @param {any} config
+ * @returns {void}
+ */
+function passOnFlags(config) {
+  const withFlags = (/** @type {any} */ options) => ({ execArgv: [...(options?.execArgv ?? []), ...process.execArgv] });
+  const forks = config.poolOptions?.forks;
+  if (program.vitest.major > 3) Object.assign(config, withFlags(config));
+  else config.poolOptions = { ...config.poolOptions, forks: { ...forks, ...withFlags(forks) } };
+}
+
 /** @returns {Promise<any>} What kept the file from running, if anything did. */
 async function runFile() {
   const { vitest, project } = await startVitest(program.vitest, program.file);
   const { config } = project;
   Object.assign(config, { pool: "forks", maxConcurrency: 1, testTimeout: NO_TIMEOUT_MS, hookTimeout: NO_TIMEOUT_MS, allowOnly: true, bail: 0 });
   config.setupFiles.unshift(fileURLToPath(new URL("./vitest-setup.mjs", import.meta.url)));
-  for (const each of [config, vitest.config]) {
+  for (const each of new Set([config, vitest.config])) {
+    passOnFlags(each);
     each.sequence.setupFiles = "list";
     each.snapshotOptions.updateSnapshot = "none";
     if (each.benchmark) Object.assign(each.benchmark, { provider: undefined, outputJson: undefined });

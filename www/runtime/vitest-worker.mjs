@@ -6,6 +6,7 @@ import { pathToFileURL } from "node:url";
 import { declareFailure, walk, whenLoaded } from "../bundler/harnesses/registry.mjs";
 import { adopt, vitest as forTinybench } from "../bundler/harnesses/tinybench.mjs";
 import { serveCommand, takeJob } from "./fork.mjs";
+import { copyEnvironment, makeImportsQuick } from "./vitest-modules.mjs";
 
 /** @type {(task: any) => any[]} */
 const tasksIn = (task) => [task, ...(task.tasks ?? []).flatMap(tasksIn)];
@@ -47,6 +48,15 @@ export async function becomeFork(vitest, currentSuite) {
   adopt(await import(pathToFileURL(join(dirname(required), "index.js")).href));
   forTinybench.groupOf = (name) => runningGroup(file, name);
   whenLoaded(() => true);
+  makeImportsQuick();
+  forTinybench.onCalls = copyEnvironment;
+  for (const name of ["stubEnv", "unstubAllEnvs"]) {
+    const change = vitest.vi[name];
+    vitest.vi[name] = (/** @type {unknown[]} */ ...values) => {
+      copyEnvironment(false);
+      return change(...values);
+    };
+  }
 
   return new Promise((letFileRun, refuseFile) => {
     const load = () =>

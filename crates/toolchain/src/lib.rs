@@ -247,7 +247,8 @@ pub fn conda_create(prefix: &Path, packages: &[String]) -> Result<()> {
 /// The bundler for JavaScript's imports.
 pub const ESBUILD: &str = "esbuild@0.28.2";
 /// That, and the harnesses for a bench file whose project has not installed its own.
-pub const JAVASCRIPT_TOOLS: [&str; 3] = [ESBUILD, "tinybench@6.2.6", "benchmark@2.1.4"];
+pub const JAVASCRIPT_TOOLS: [&str; 5] =
+    [ESBUILD, "tinybench@6.2.6", "benchmark@2.1.4", "acorn@8.19.2", "eslint-scope@8.4.0"];
 
 /// The user's own, or else conda-forge's.
 fn npm() -> Result<Command> {

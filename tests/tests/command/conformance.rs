@@ -77,6 +77,19 @@ fn vitest_5() {
 }
 
 #[test]
+fn vitests_modules_keep_their_bindings_and_mocks_without_its_getters_and_proxies() {
+    for package in ["vitest@3.2.7", "vitest@4.1.12", "vitest@5.1.2"] {
+        let desk = Desk::default();
+        desk.copy_fixture("conformance/vitest-modules", ".");
+        desk.write("package.json", r#"{ "type": "module" }"#);
+        let installed = npm_install(&[package]).unwrap().join("node_modules");
+        std::os::unix::fs::symlink(installed, desk.path().join("node_modules")).unwrap();
+        let mut command = desk.command("run modules.bench.js --on node --test");
+        finish(command.env("TICKBENCH_NODE_FLAGS", "--allow-natives-syntax")).exits(0);
+    }
+}
+
+#[test]
 fn tinybench() {
     javascript_conforms(&JAVASCRIPT_TOOLS, "node tinybench.mjs", &["node", "deno"]);
 }

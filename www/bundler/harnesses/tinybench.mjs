@@ -31,8 +31,8 @@ const adopted = new WeakSet();
 /** The clocks that tinybench itself offers, which all tell the same time as ours.
  * @type {Set<unknown>} */
 const usualClocks = new Set([performance.now]);
-/** vitest knows the group of the task that is running, and gives every Bench a clock.
- * @type {{groupOf?: (taskName: string) => string | undefined}} */
+/** vitest knows the group of the task that is running, and gives every Bench a clock. It is told when calls begin and end.
+ * @type {{groupOf?: (taskName: string) => string | undefined, onCalls?: (areBeginning: boolean) => void}} */
 export const vitest = {};
 
 /** tinybench 3 to 5 keep a Bench's options in an object of their own.
@@ -83,6 +83,14 @@ function* open(task, { bench, fn, options }, mode) {
   const [beforeAll, beforeEach, afterEach, afterAll] = HOOKS.map((name) => options[name]?.bind(task, ...(task.loop ? [] : [mode])));
   yield setup?.call(bench, task, mode);
   yield beforeAll?.();
+  vitest.onCalls?.(true);
+  /** @type {(hook: () => unknown) => Steps<void>} */
+  function* betweenCalls(hook) {
+    vitest.onCalls?.(false);
+    yield hook();
+    vitest.onCalls?.(true);
+  }
+  const [each, after] = [beforeEach, afterEach].map((hook) => (hook && vitest.onCalls ? () => run(betweenCalls(hook)) : hook));
 
   // The result of `beforeEach` is no input, and the function may have a parameter with a default.
   const body = beforeEach ? () => fn.call(task) : fn.bind(task);
@@ -95,12 +103,13 @@ function* open(task, { bench, fn, options }, mode) {
   /** @type {() => Steps<void>} */
   function* close() {
     const signal = [options.signal, optionsOf(bench).signal].find((signal) => signal?.aborted);
+    vitest.onCalls?.(false);
     yield afterAll?.();
     yield teardown?.call(bench, task, mode);
     if (signal) throw `it was aborted while it was measured: ${signal.reason?.message ?? signal.reason}`;
   }
   const timing = clockMs ? timingEachCall(body, clockMs) : { body, withOwnTime };
-  return { ...timing, each: beforeEach, afterEach, alternates: Boolean(beforeEach), close: () => run(close()) };
+  return { ...timing, each, afterEach: after, alternates: Boolean(beforeEach), close: () => run(close()) };
 }
 
 /** @type {(task: any, given: Given) => import("./registry.mjs").Ticket} */
