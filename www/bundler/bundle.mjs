@@ -2,31 +2,39 @@
 // It also says which runtimes can do without. The command writes a request to its input.
 
 import { readFileSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { join, resolve, sep } from "node:path";
 import process from "node:process";
 import * as esbuild from "esbuild";
+import { carriesLine, sourcesOf, withPublicNames } from "./carried.mjs";
+import { Data } from "./data.mjs";
+import { denoImports, mappedImports } from "./deno-project.mjs";
+import { withQuickExports } from "./exports.mjs";
 import { harnessImports } from "./harness-imports.mjs";
 import { origins } from "./origins.mjs";
-import { HARNESSES_DIR, SCRIPTS_DIR, shown } from "./paths.mjs";
-import { denoConfiguration, programOf } from "./program.mjs";
+import { HARNESSES_DIR, HOME, publicName, SCRIPTS_DIR } from "./paths.mjs";
+import { programOf } from "./program.mjs";
 import { lateRequires, scripts, wasmModules } from "./sources.mjs";
-import { configurationFor, configurationOfBundle, findVitest } from "./vitest-project.mjs";
+import { configurationFor, configuredSettings, findVitest, usualSettings } from "./vitest-project.mjs";
 
-/** @typedef {Partial<Awaited<ReturnType<typeof configurationOfBundle>>>} OfVitest */
 /** @typedef {{Ok: string} | {Err: string}} Bundled */
 
 /** @type {BundleRequest} */
 const request = JSON.parse(readFileSync(0, "utf8"));
-const deno = denoConfiguration(request.dir);
+const deno = denoImports(request.dir);
 /** @type {Findings} */
 const findings = { inputs: new Set(), harnesses: [], usesDenoBench: false, needsBundler: false };
+
+/** An error is kept in records.
+ * @type {(text: string) => Bundled} */
+const failed = (text) => ({ Err: text.replaceAll(request.dir + sep, "").replaceAll(HOME + sep, "~/") });
 
 /**
  * @param {esbuild.Message} message
  * @returns {string}
  */
 function explain({ text, location, notes }) {
-  const place = location && (location.file === "setup" ? `setup line ${location.line}: ` : `${location.file}:${location.line}: `);
+  const file = location && publicName(resolve(request.dir, location.file), request.dir);
+  const place = location && (file === "setup" ? `setup line ${location.line}: ` : `${file}:${location.line}: `);
   const isBuiltIn = text.includes('"node:') || notes.some((note) => note.text.includes("built into node"));
   return `${place ?? ""}${text}${isBuiltIn ? ". It is built into Node, so run this with --on node" : ""}`;
 }
@@ -41,11 +49,11 @@ function entryOfFile(config) {
 
 /**
  * @param {"browser" | "node"} platform
- * @param {OfVitest} [vitest]
+ * @param {VitestSettings} [vitest]
  * @returns {Promise<Bundled>}
  */
 async function bundle(platform, vitest) {
-  const environment = vitest && { MODE: vitest.config?.mode ?? "test", DEV: true, PROD: false, SSR: platform === "node", BASE_URL: "/", ...vitest.config?.env };
+  const data = new Data(request, platform, vitest);
   try {
     const { outputFiles, metafile } = await esbuild.build({
       stdin: { contents: request.entry ?? entryOfFile(vitest?.config), sourcefile: "setup", resolveDir: request.dir },
@@ -60,25 +68,27 @@ async function bundle(platform, vitest) {
       sourcemap: "external",
       sourcesContent: false,
       logLevel: "silent",
-      define: { ...vitest?.defines },
-      external: platform === "node" ? ["bun", "bun:*", "jsr:*", "npm:*", ...Object.keys(deno.imports)] : [],
+      define: data.define(),
+      external: platform === "node" ? ["bun", "bun:*", "jsr:*", "npm:*"] : [],
       inject: request.file ? [join(HARNESSES_DIR, "deno.mjs")] : [],
       plugins: [
         ...(request.file ? [harnessImports(findings)] : []),
         ...(vitest?.plugin ? [vitest.plugin] : []),
+        mappedImports(deno),
         lateRequires,
         wasmModules(findings),
-        scripts(request, findings, environment),
+        data.plugin(),
+        scripts(request, findings, Boolean(vitest)),
       ],
     });
     for (const path of Object.keys(metafile.inputs)) findings.inputs.add(join(request.dir, path));
     const [map, { text }] = outputFiles;
-    // Bundles travel in links, and esbuild names each file by its path in comments and keys.
-    const code = text.replaceAll(`${shown(dirname(SCRIPTS_DIR), request.dir)}/`, "tickbench/");
-    return { Ok: code + origins(code, map.text, request.dir) };
+    const sources = sourcesOf(metafile, request.dir);
+    const code = withQuickExports(withPublicNames(data.fillIn(text, sources), sources));
+    return { Ok: code + origins(text, map.text, request.dir) + carriesLine(sources, data) };
   } catch (failure) {
-    const { errors } = /** @type {esbuild.BuildFailure} */ (failure);
-    return { Err: errors?.length ? errors.slice(0, 3).map(explain).join("\n") : String(failure) };
+    const { errors, message } = /** @type {esbuild.BuildFailure} */ (failure);
+    return failed(errors?.length ? errors.slice(0, 3).map(explain).join("\n") : message);
   }
 }
 
@@ -89,16 +99,15 @@ async function bundle(platform, vitest) {
  */
 async function bundlesForVitest(file, installed) {
   const configuration = configurationFor(request.dir, installed ? undefined : ["vitest"]);
-  /** @type {OfVitest} */
-  let vitest = {};
+  let vitest = usualSettings(file);
   try {
     if (configuration && !installed) {
       throw new Error("only vitest 3 or later can read this. Install it with `npm install --save-dev vitest`");
     }
-    if (configuration && installed) vitest = await configurationOfBundle(installed, file);
+    if (installed && (configuration || vitest.unreadFile)) vitest = await configuredSettings(installed, file);
     return await Promise.all([bundle("browser", vitest), bundle("node", vitest)]);
   } catch (error) {
-    const failure = { Err: `${shown(configuration ?? file, request.dir)}: ${/** @type {Error} */ (error).message}` };
+    const failure = failed(`${publicName(configuration ?? file, request.dir)}: ${/** @type {Error} */ (error).message}`);
     return [failure, failure];
   } finally {
     await vitest.close?.();

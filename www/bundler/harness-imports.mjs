@@ -39,12 +39,15 @@ export const harnessImports = (findings) => ({
     build.onResolve({ filter: /^(npm:)?(vitest|tinybench|mitata|benchmark)(@[^/]*)?$/ }, async ({ path: specifier, kind, importer, resolveDir, pluginData }) => {
       if (pluginData === IS_ASKED_AGAIN) return;
       const name = specifier.replace("npm:", "").split("@")[0];
-      const find = async (/** @type {string} */ resolveDir) => (await build.resolve(name, { kind, resolveDir, pluginData: IS_ASKED_AGAIN })).path;
+      const find = async (/** @type {string} */ resolveDir, as = kind) => (await build.resolve(name, { kind: as, resolveDir, pluginData: IS_ASKED_AGAIN })).path;
       const installed = await find(resolveDir);
       const isStoodInFor = name === "mitata" || name === "vitest";
       const path = isStoodInFor ? join(HARNESSES_DIR, `${name}.mjs`) : installed || (await find(HARNESSES_DIR));
       if (!importer.startsWith(HARNESSES_DIR)) {
         findings.harnesses.push({ name, specifier, path, isInstalled: Boolean(installed), isRequired: kind === "require-call" });
+        // An import in TypeScript or JSX may be compiled to `require`, for which a package may have another build.
+        const required = installed && !isStoodInFor && /\.(c?ts|[jt]sx)$/.test(importer) && (await find(resolveDir, "require-call"));
+        if (required && required !== path) findings.harnesses.push({ name, specifier, path: required, isInstalled: true, isRequired: true });
       }
       if (name === "vitest" && installed && existsSync(importer) && new RegExp(`\\b(${OF_VITEST.slice(0, -1).join("|")})\\b`).test(readFileSync(importer, "utf8"))) {
         return { path: name, namespace: "harness", pluginData: installed };

@@ -3,7 +3,7 @@
 import { existsSync } from "node:fs";
 import { SourceMap } from "node:module";
 import { dirname, resolve } from "node:path";
-import { SCRIPTS_DIR, shown } from "./paths.mjs";
+import { publicName, SCRIPTS_DIR } from "./paths.mjs";
 
 /**
  * What www/fork/modules.js reads: for each stretch of lines, its first, and the file and line of that.
@@ -28,5 +28,5 @@ export function origins(code, mapJson, dir) {
     const last = stretches.at(-1);
     if (last?.[1] !== file || (isTheirs && last[2] + line - last[0] !== origin)) stretches.push([line, file, origin]);
   });
-  return `//# origins=${JSON.stringify({ files: [...files.keys()].map((path) => shown(path, dir)), stretches })}\n`;
+  return `//# origins=${JSON.stringify({ files: [...files.keys()].map((path) => publicName(path, dir)), stretches })}\n`;
 }

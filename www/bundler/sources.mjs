@@ -2,9 +2,10 @@
 
 import { isUtf8 } from "node:buffer";
 import { readdirSync, readFileSync } from "node:fs";
-import { basename, dirname, extname } from "node:path";
+import { basename, dirname, extname, sep } from "node:path";
 import * as esbuild from "esbuild";
-import { isUsersOwn, shown } from "./paths.mjs";
+import { ENVIRONMENT } from "./data.mjs";
+import { HOME, isUsersOwn, publicName, wayTo } from "./paths.mjs";
 
 const META = "__tickbench_meta";
 const BYTE_ORDER_MARK = "\ufeff";
@@ -26,6 +27,21 @@ export const lateRequires = {
 };
 
 /**
+ * Compilers write the paths of their sources into a module. Its data must stay where it is, so slashes fill the gap.
+ * @param {Buffer} module
+ * @returns {Buffer}
+ */
+function withoutHome(module) {
+  // A home such as /root may be a word in the module's own data.
+  const [home, isTelling] = [Buffer.from(HOME), basename(dirname(HOME)) !== ""];
+  const sought = `${HOME}${sep}${isTelling ? "" : "."}`;
+  for (let at = module.indexOf(sought); at >= 0 && home.length > 1; at = module.indexOf(sought, at + 1)) {
+    module.write("~".padEnd(home.length, "/"), at);
+  }
+  return module;
+}
+
+/**
  * A `.wasm` file as a module, which is how wasm-pack's default target imports it.
  * @param {Findings} findings
  * @returns {esbuild.Plugin}
@@ -37,7 +53,7 @@ export const wasmModules = (findings) => ({
       findings.needsBundler = true;
       findings.inputs.add(path);
       const bytes = readFileSync(path);
-      if (suffix === "?bytes") return { contents: bytes, loader: "binary" };
+      if (suffix === "?bytes") return { contents: withoutHome(bytes), loader: "binary" };
       const module = new WebAssembly.Module(bytes);
       const sources = [...new Set(WebAssembly.Module.imports(module).map((each) => each.module))].map((name) => JSON.stringify(name));
       const names = WebAssembly.Module.exports(module).map((each) => JSON.stringify(each.name));
@@ -74,13 +90,14 @@ const firstLineNotUtf8 = (bytes) => 1 + bytes.toString("latin1").split("\n").fin
  * Reads scripts, and keeps each one's idea of where it is. Native addons stay where they are.
  * @param {BundleRequest} request
  * @param {Findings} findings
- * @param {object} [environment] What vitest puts in `import.meta.env`.
+ * @param {boolean} isForVitest
  * @returns {esbuild.Plugin}
  */
-export const scripts = (request, findings, environment) => ({
+export const scripts = (request, findings, isForVitest) => ({
   name: "scripts",
   setup(build) {
-    const metaOf = (/** @type {string} */ path) => `__tickbenchMetaOf(${JSON.stringify(shown(path, request.dir))})`;
+    const placeOf = build.initialOptions.platform === "node" ? wayTo : publicName;
+    const metaOf = (/** @type {string} */ path) => `__tickbenchMetaOf(${JSON.stringify(placeOf(path, request.dir))})`;
     build.onLoad({ filter: /\.node$/ }, ({ path }) =>
       build.initialOptions.platform === "node"
         ? { contents: `const meta = ${metaOf(path)}; module.exports = meta.require(meta.filename);` }
@@ -92,18 +109,19 @@ export const scripts = (request, findings, environment) => ({
       const [text, loader] = [bytes.toString(), loaderOf(path)];
       if (isUsersOwn(path) && !isUtf8(bytes)) {
         findings.needsBundler = true;
-        const location = { file: shown(path, request.dir), line: firstLineNotUtf8(bytes) };
+        const location = { file: path, line: firstLineNotUtf8(bytes) };
         return { errors: [{ text: "this is not UTF-8 text. Save the file as UTF-8", location }] };
       }
       findings.needsBundler ||= /[A-Z]/.test(extname(path)) || text.startsWith(`${BYTE_ORDER_MARK}#!`);
       findings.usesDenoBench ||= isUsersOwn(path) && /\bDeno\.bench\s*\(/.test(text);
-      const source = text.replace(/^\ufeff?#!.*/, "");
+      // esbuild lets a plugin load a JSON file only under the newer of the two keywords.
+      const source = text.replace(/^\ufeff?#!.*/, "").replace(/(?<=\.json["']\s*)assert(?=\s*\{\s*type)/g, "with");
       if (!/import\.meta|__dirname|__filename|require\.(cache|main)/.test(source)) return { contents: source, loader };
 
       // vitest and `deno bench` import a file, and all other harnesses have it as the program.
-      const isMain = path === request.file && !environment && !findings.usesDenoBench;
+      const isMain = path === request.file && !isForVitest && !findings.usesDenoBench;
       const uncached = `get cache() { throw new Error("require.cache is not there in a bundle: run the file itself, in Node") }`;
-      const fields = `main: ${isMain}, ${environment ? `env: { ...globalThis.process?.env, ...${JSON.stringify(environment)} },` : ""}`;
+      const fields = `main: ${isMain}, ${isForVitest ? `env: ${ENVIRONMENT},` : ""}`;
       const places = { "import.meta": META, __dirname: `${META}.dirname`, __filename: `${META}.filename` };
       const { code } = await esbuild.transform(source, {
         loader,

@@ -7,6 +7,26 @@ interface BundleRequest {
   file?: string;
   /** Or else the text of a module. */
   entry?: string;
+  /** With an entry: the code that imports from it, as one script. */
+  snippet?: string;
+}
+
+/** What vitest gives a file, as far as a bundle can keep it. */
+interface VitestSettings {
+  root: string;
+  /** The variables that the command was started with. */
+  shell: Record<string, string | undefined>;
+  /** Those that vitest sets in every project. */
+  ownVariables: Record<string, unknown>;
+  /** Those of this project, which may be secret. */
+  variables: Record<string, unknown>;
+  /** A file of variables that only vitest can read. */
+  unreadFile?: string;
+  /** Code, by the name that it replaces. */
+  defines: Record<string, string>;
+  plugin?: import("esbuild").Plugin;
+  config?: any;
+  close?(): Promise<void>;
 }
 
 /** What the bundler has learnt from the files that it read. */
@@ -48,7 +68,6 @@ interface Program {
   /** Imports that lead to a file of ours. */
   redirects: Record<string, string>;
   vitest?: VitestProject;
-  denoConfiguration?: string;
   denoImportMap?: object;
   /** Node does not say where a module's syntax error is. */
   bundlersError?: string;
@@ -69,6 +88,9 @@ interface Job {
   workingTree?: string;
   ownTree?: string;
 }
+
+declare module "acorn";
+declare module "eslint-scope";
 
 /** Either our copy or the project's. */
 declare module "tinybench";

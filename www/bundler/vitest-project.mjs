@@ -1,5 +1,6 @@
 // The project's own vitest: how it is started, and what of its configuration a bundle can keep.
 
+import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, isAbsolute, join } from "node:path";
 import process from "node:process";
@@ -9,10 +10,19 @@ import { isUsersOwn, nearest } from "./paths.mjs";
 /** Older ones have no API with which to run one file. */
 const OLDEST_MAJOR = 3;
 const ENDINGS = ["ts", "mts", "cts", "js", "mjs", "cjs"];
+/** Vite takes the variables that begin with `VITE_` from these. */
+const VARIABLE_FILES = [".env", ".env.local", ".env.test", ".env.test.local"];
+/** Taken before a configuration can add to it. */
+const SHELL = { ...process.env };
+const SET_BY_VITE = ["MODE", "DEV", "PROD", "SSR"];
+const SET_BY_VITEST = { TEST: "true", VITEST: "true", NODE_ENV: SHELL.NODE_ENV ?? "test" };
 
 /** @type {(dir: string, tools?: string[]) => string | undefined} */
 export const configurationFor = (dir, tools = ["vitest", "vite"]) =>
   nearest(dir, tools.flatMap((tool) => ENDINGS.map((ending) => `${tool}.config.${ending}`)));
+
+/** @type {(file: string) => string} */
+const rootOf = (file) => dirname(configurationFor(dirname(file)) ?? nearest(dirname(file), ["package.json"]) ?? file);
 
 /**
  * @param {string} file
@@ -23,8 +33,7 @@ export function findVitest(file) {
   if (!manifest) return;
   const require = createRequire(manifest);
   const major = Number.parseInt(require(manifest).version, 10);
-  const root = dirname(configurationFor(dirname(file)) ?? nearest(dirname(file), ["package.json"]) ?? file);
-  return major < OLDEST_MAJOR ? undefined : { major, root, api: require.resolve("vitest/node") };
+  return major < OLDEST_MAJOR ? undefined : { major, root: rootOf(file), api: require.resolve("vitest/node") };
 }
 
 /**
@@ -35,7 +44,7 @@ export function findVitest(file) {
  */
 export async function startVitest({ major, root, api }, file) {
   process.chdir(root);
-  Object.assign(process.env, { TEST: "true", VITEST: "true", NODE_ENV: process.env.NODE_ENV ?? "test" });
+  Object.assign(process.env, SET_BY_VITEST);
   const { createVitest } = await import(pathToFileURL(api).href);
   const quiet = { watch: false, cache: false, api: false, coverage: { enabled: false }, reporters: [{}] };
   const vitest = await (major >= 5
@@ -48,11 +57,28 @@ export async function startVitest({ major, root, api }, file) {
 }
 
 /**
+ * What vitest would give a file in a project that has no configuration.
+ * @param {string} file
+ * @returns {VitestSettings}
+ */
+export function usualSettings(file) {
+  const root = rootOf(file);
+  return {
+    root,
+    shell: SHELL,
+    ownVariables: { ...SET_BY_VITEST, MODE: "test", DEV: true, PROD: false, BASE_URL: "/" },
+    variables: Object.fromEntries(Object.entries(SHELL).filter(([name]) => name.startsWith("VITE_"))),
+    unreadFile: VARIABLE_FILES.find((name) => existsSync(join(root, name))),
+    defines: {},
+  };
+}
+
+/**
  * @param {VitestProject} installed
  * @param {string} file
- * @returns {Promise<{plugin: import("esbuild").Plugin, config: any, defines: object, close(): Promise<void>}>}
+ * @returns {Promise<VitestSettings>}
  */
-export async function configurationOfBundle(installed, file) {
+export async function configuredSettings(installed, file) {
   const { vitest, project } = await startVitest(installed, file);
   const { config, vite } = project;
   /** @type {import("esbuild").Plugin} */
@@ -71,7 +97,22 @@ export async function configurationOfBundle(installed, file) {
       });
     },
   };
+  const usual = usualSettings(file);
   const ofVitest = Object.entries(config.defines ?? {}).map(([name, value]) => [name, JSON.stringify(value)]);
-  const ofVite = Object.entries(vite.config.define ?? {}).filter(([name]) => !name.startsWith("process.env"));
-  return { plugin, config, defines: Object.fromEntries([...ofVite, ...ofVitest]), close: () => vitest.close() };
+  const ofVite = Object.entries(vite.config.define ?? {})
+    .filter(([name]) => !/^(process\.env|import\.meta)/.test(name))
+    .map(([name, value]) => [name, typeof value === "string" ? value : JSON.stringify(value)]);
+  // vitest moves a `define` of a variable into its own environment, which its workers inherit.
+  const added = Object.entries(process.env).filter(([name, value]) => value !== SHELL[name] && !name.startsWith("VITEST_"));
+  const variables = Object.entries({ ...Object.fromEntries(added), ...vite.config.env, ...config.env });
+  return {
+    ...usual,
+    ownVariables: { ...usual.ownVariables, MODE: config.mode ?? "test" },
+    variables: Object.fromEntries(variables.filter(([name]) => !SET_BY_VITE.includes(name) || name in (config.env ?? {}))),
+    unreadFile: undefined,
+    defines: Object.fromEntries([...ofVite, ...ofVitest]),
+    plugin,
+    config,
+    close: () => vitest.close(),
+  };
 }

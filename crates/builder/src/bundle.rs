@@ -12,7 +12,7 @@ use std::process::{Command, Stdio};
 use tickbench_embedded as embedded;
 use tickbench_model::snippet::{Snippet, is_url};
 use tickbench_model::source::{BENCH_FILE, Module, Source};
-use tickbench_prepare::javascript::Import;
+use tickbench_prepare::javascript::{Import, read, returning_last, setup_body};
 use tickbench_toolchain::{JAVASCRIPT_TOOLS, bindgen, npm_install};
 
 const EMPTY_MODULE: &[u8] = b"\0asm\x01\0\0\0";
@@ -106,7 +106,7 @@ pub fn without_types(snippet: &Snippet) -> Snippet {
 /// A snippet with what it imports from `dir`.
 pub fn snippet(snippet: &Snippet, dir: &Path) -> Result<Build> {
     let plain = without_types(snippet);
-    let mut imports = tickbench_prepare::javascript::read(&plain.setup).imports;
+    let mut imports = read(&plain.setup).imports;
     imports.retain(|import| !snippet.libraries.contains_key(&import.from));
     if imports.is_empty() || !snippet.bundle.is_empty() {
         return Build::of_source(Source::Snippet(snippet.clone()));
@@ -116,38 +116,48 @@ pub fn snippet(snippet: &Snippet, dir: &Path) -> Result<Build> {
             "setup line {line}: {from} is a URL. Install the package and import it by name, or fetch it in the page's editor and save the file"
         );
     }
-    let pieces =
-        plain.cases.iter().flat_map(|case| [&case.code, &case.each]).chain([&plain.setup, &plain.each]);
-    let facts: Vec<_> = pieces.map(|piece| tickbench_prepare::javascript::read(piece)).collect();
+    let bodies: Vec<&String> =
+        plain.cases.iter().flat_map(|case| [&case.code, &case.each]).chain([&plain.each]).collect();
+    let facts: Vec<_> = bodies.iter().chain([&&plain.setup]).map(|piece| read(piece)).collect();
     // An imported name that no code uses may be a type. Modules do not export types, so such names are dropped.
     let is_used =
         |local: &String| facts.iter().any(|facts| facts.awaits.is_none() || facts.names.contains(local));
     imports.iter_mut().for_each(|import| import.names.retain(|(_, local)| is_used(local)));
-    bundle(json!({ "dir": dir, "entry": entry(&imports) }))?
+    bundle(json!({ "dir": dir, "entry": entry(&imports), "snippet": as_one_script(&plain.setup, &bodies) }))?
         .into_build(|bundle| Ok(Source::Snippet(Snippet { bundle, ..snippet.clone() })))
+}
+
+/// The bundler finds in this which parts of its imports a snippet reads.
+fn as_one_script(setup: &str, bodies: &[&String]) -> String {
+    let functions: Vec<String> =
+        bodies.iter().map(|body| format!("async function () {{ {}\n}}", returning_last(body))).collect();
+    format!("(async function () {{ {}\n; return [{}]; }})", setup_body(setup), functions.join(", "))
 }
 
 /// A module that imports the same on the same lines, and exports a table of it all.
 fn entry(imports: &[Import]) -> String {
     let mut lines = vec![String::new(); imports.iter().map(|import| import.line).max().unwrap_or(0)];
-    let mut table: BTreeMap<&str, BTreeSet<String>> = BTreeMap::new();
+    let mut named: BTreeMap<&str, BTreeSet<String>> = BTreeMap::new();
+    let mut namespaces: BTreeMap<&str, &str> = BTreeMap::new();
     for Import { from, names, line } in imports {
-        let fields = table.entry(from).or_default();
+        let fields = named.entry(from).or_default();
         if names.is_empty() {
             lines[line - 1] += &format!("import {from:?};");
         }
         for (exported, local) in names {
-            let (binding, field) = match exported.as_str() {
-                "*" => (format!("* as {local}"), format!("...{local}")),
-                _ => (format!("{{ {exported:?} as {local} }}"), format!("{exported:?}: {local}")),
-            };
-            lines[line - 1] += &format!("import {binding} from {from:?};");
-            fields.insert(field);
+            if exported == "*" {
+                lines[line - 1] += &format!("import * as {local} from {from:?};");
+                namespaces.insert(from, local);
+            } else {
+                lines[line - 1] += &format!("import {{ {exported:?} as {local} }} from {from:?};");
+                fields.insert(format!("{exported:?}: {local}"));
+            }
         }
     }
-    let rows: Vec<String> = table
-        .into_iter()
-        .map(|(from, fields)| format!("{from:?}: {{ {} }}", Vec::from_iter(fields).join(", ")))
-        .collect();
+    let row = |(from, fields): (&str, BTreeSet<String>)| match namespaces.get(from) {
+        Some(namespace) => format!("{from:?}: {namespace}"),
+        None => format!("{from:?}: {{ {} }}", Vec::from_iter(fields).join(", ")),
+    };
+    let rows: Vec<String> = named.into_iter().map(row).collect();
     format!("{}\nexport default {{ {} }};", lines.join("\n"), rows.join(", "))
 }

@@ -1,3 +1,6 @@
+mod bundles;
+mod projects;
+
 use crate::BRIEF;
 use tickbench_tests::command::{Desk, error, result};
 
@@ -131,6 +134,25 @@ fn an_error_points_at_the_users_own_line() {
     }
     desk.write("s.toml", snippet("params = { new = 1 }", &cases));
     desk.run("run s.toml").refuses("a keyword of JavaScript");
+}
+
+#[test]
+fn a_kept_math_random_is_seeded_in_the_setup_and_the_engines_own_where_that_can_be_seeded() {
+    let desk = Desk::default();
+    let head = "setup = 'const kept = Math.random, drawn = [kept(), Math.random()];'";
+    let code =
+        "if (!globalThis.Deno && !`${kept}`.includes('native code')) throw 'it is a wrapper'; return drawn;";
+    desk.write("s.toml", snippet(head, &[("a", code), ("b", code)]));
+    desk.run(&format!("run s.toml --on node,deno,bun --out r.json {BRIEF}")).exits(0);
+    let record: serde_json::Value = serde_json::from_str(&desk.read("r.json")).unwrap();
+    let mut draws = std::collections::BTreeMap::<String, Vec<&str>>::new();
+    for round in record["rounds"].as_array().unwrap() {
+        let forks = round["forks"].as_array().unwrap().iter();
+        let answers: Vec<&str> = forks.filter_map(|fork| fork["answer"]["preview"].as_str()).collect();
+        assert_eq!(answers, [answers[0]; 2]);
+        draws.entry(round["target"].to_string()).or_default().push(answers[0]);
+    }
+    assert!(draws.len() == 3 && draws.values().all(|rounds| rounds.first() != rounds.last()), "{draws:?}");
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! Node, Deno and Bun. Each fork is a process that loads the same timing loop as a browser's worker.
 
+mod deno;
+
 use super::native::NativeHost;
 use crate::sampling::v8::SAMPLING_FLAGS;
 use anyhow::{Context, Result, bail};
@@ -57,11 +59,12 @@ pub fn host(kind: TargetKind, builds: &[Build], suite_dir: &Path, may_sample: bo
         let working_dir = old.map_or(env::current_dir()?, |old| old.current.clone());
         // A bundle names its files from its own bench file's folder, which is below the suite's if there are several.
         let own_dir = Path::new(&build.name).parent().unwrap_or(Path::new(""));
+        let suite_dir = old.map_or(&suite_dir, |old| &old.suite).join(own_dir);
         let job = json!({
             "version": env!("CARGO_PKG_VERSION"),
             "stem": stem,
             "cores": super::native::cores(),
-            "suiteDir": old.map_or(&suite_dir, |old| &old.suite).join(own_dir),
+            "suiteDir": suite_dir,
             "program": script,
             "workingTree": old.map(|old| &old.working_tree),
             "ownTree": old.map(|old| &old.own_tree),
@@ -72,9 +75,13 @@ pub fn host(kind: TargetKind, builds: &[Build], suite_dir: &Path, may_sample: bo
             Some(script) => to_start(script, kind, &stem)?,
             None => vec![files.path().join("runtime/main.mjs").into()],
         };
+        let of_project = match kind {
+            TargetKind::Deno => deno::project_flags(&suite_dir, &stem.with_extension("lock"))?,
+            _ => Vec::new(),
+        };
         Ok(Some(Program {
             path: path.clone(),
-            arguments: flags(kind, may_sample).into_iter().chain(entry).collect(),
+            arguments: flags(kind, may_sample).into_iter().chain(of_project).chain(entry).collect(),
             variables: vec![
                 ("TICKBENCH_JOB".into(), job_path.into()),
                 ("PWD".into(), working_dir.clone().into()),
@@ -97,9 +104,7 @@ pub fn host(kind: TargetKind, builds: &[Build], suite_dir: &Path, may_sample: bo
 /// Ours, and then the user's.
 fn flags(kind: TargetKind, may_sample: bool) -> Vec<OsString> {
     let ours: &[&str] = match kind {
-        TargetKind::Deno => {
-            &["run", "--allow-all", "--no-lock", "--unstable-sloppy-imports", "--unstable-detect-cjs"]
-        }
+        TargetKind::Deno => &["run", "--allow-all", "--unstable-sloppy-imports", "--unstable-detect-cjs"],
         TargetKind::Bun => &["--no-install"],
         _ => &[],
     };
@@ -117,15 +122,10 @@ fn flags(kind: TargetKind, may_sample: bool) -> Vec<OsString> {
 /// The arguments with which a runtime loads a bench file itself.
 fn to_start(script: &Script, kind: TargetKind, stem: &Path) -> Result<Vec<OsString>> {
     let mut arguments: Vec<OsString> = Vec::new();
-    if kind == TargetKind::Deno {
-        if let Some(path) = &script.deno_configuration {
-            arguments.extend(["--config".into(), path.into()]);
-        }
-        if let Some(import_map) = &script.deno_import_map {
-            let path = stem.with_extension("imports.json");
-            fs::write(&path, import_map.to_string())?;
-            arguments.extend(["--import-map".into(), path.into()]);
-        }
+    if let (TargetKind::Deno, Some(import_map)) = (kind, &script.deno_import_map) {
+        let path = stem.with_extension("imports.json");
+        fs::write(&path, import_map.to_string())?;
+        arguments.extend(["--import-map".into(), path.into()]);
     }
     let main = script.scripts_dir.join("runtime/main.mjs");
     match script.start {

@@ -1,0 +1,54 @@
+//! The configuration and lock file of a Deno project. Deno would look for them beside our own main program.
+
+use anyhow::{Context, Result};
+use serde_json::Value;
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+/// In the order in which Deno prefers them.
+const CONFIGURATIONS: [&str; 3] = ["deno.json", "deno.jsonc", "package.json"];
+
+struct Configuration {
+    path: PathBuf,
+    fields: Value,
+}
+
+impl Configuration {
+    fn read(path: PathBuf) -> Result<Configuration> {
+        let fields = jsonc_parser::parse_to_serde_value(&fs::read_to_string(&path)?, &Default::default())
+            .with_context(|| format!("{} cannot be read", path.display()))?;
+        Ok(Configuration { path, fields })
+    }
+
+    fn is_workspace(&self) -> bool {
+        ["workspace", "workspaces"].iter().any(|name| self.fields.get(name).is_some())
+    }
+
+    /// Nothing, if it turns the lock file off.
+    fn lock_path(&self) -> Option<PathBuf> {
+        let lock = &self.fields["lock"];
+        let name = lock.as_str().or(lock["path"].as_str()).unwrap_or("deno.lock");
+        (*lock != false).then(|| self.path.with_file_name(name))
+    }
+}
+
+/// The flags for code in `dir`. Deno writes to a lock file, so it gets the project's as `lock_copy`.
+pub fn project_flags(dir: &Path, lock_copy: &Path) -> Result<Vec<OsString>> {
+    let in_folder = |dir: &Path| CONFIGURATIONS.iter().map(|name| dir.join(name)).find(|path| path.is_file());
+    let mut above = dir.ancestors().filter_map(in_folder).map(Configuration::read);
+    let Some(own) = above.next().transpose()? else { return Ok(vec!["--no-lock".into()]) };
+    let mut flags = vec!["--config".into(), own.path.clone().into()];
+
+    let has_own_lock = own.is_workspace() || own.lock_path().is_some_and(|path| path.exists());
+    let workspace = above.flatten().find(Configuration::is_workspace).filter(|_| !has_own_lock);
+    match workspace.unwrap_or(own).lock_path().filter(|path| path.exists()) {
+        Some(path) => {
+            fs::write(lock_copy, fs::read(path)?)?;
+            // Our stand-in for a harness takes a package's place, which a frozen lock file would refuse.
+            flags.extend(["--lock".into(), lock_copy.into(), "--frozen=false".into()]);
+        }
+        None => flags.push("--no-lock".into()),
+    }
+    Ok(flags)
+}
