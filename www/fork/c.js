@@ -143,13 +143,14 @@ function openC(code, key) {
   const repeat = (ops) => lastWords.call(exports.tickbench_run, index, ops);
   const hasEach = Boolean(exports.tickbench_has_each?.(index));
   if (earlier) {
+    exports.tickbench_start_library();
     // All that has left the code cold. A call on the old state warms it, and spares the new.
     if (hasEach) earlier.tickbench_each(index);
     earlier.tickbench_run(index, 1);
     repeat(0);
   }
   const [bytes, elements] = [exports.tickbench_bytes(), exports.tickbench_elements()].map((count) => (key.name && count >= 0 ? count : undefined));
-  const reopens = "tickbench_grow_heap" in exports && exports.memory.buffer.byteLength < MOST_REPEATED_BYTES;
+  const reopens = "tickbench_start_library" in exports && exports.memory.buffer.byteLength < MOST_REPEATED_BYTES;
   return {
     body: () => ANSWER_READERS[lastWords.call(exports.tickbench_answer, index)](exports.tickbench_answer_bits()),
     repeat,

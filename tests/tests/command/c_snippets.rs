@@ -82,26 +82,28 @@ fn only_a_case_that_uses_up_its_input_changes_state_and_rivals_get_the_same_rand
         language = "cpp"
         setup = """
         #include <random>
+        #include <sstream>
         unsigned left = 3000000, drawn = std::random_device{}();
         char *untouched;
         void setup() { untouched = new char[1 << 20]; }"""
         case = [
           { name = "drains", code = "while (black_box(left)) left--; return drawn;" },
           { name = "refilled", each = "left = 30000;", code = "while (black_box(left)) left--; return drawn;" },
-          { name = "writes", code = "if (!left) return 0; for (int i = 0; i < 1 << 20; i += 4096) untouched[i] = 1; return drawn;" },
+          { name = "writes", code = "if (!left) return 0; for (int i = 0; i < 1 << 20; i += 16) black_box(untouched)[i] = 1; return drawn;" },
+          { name = "prints", code = "std::ostringstream text; text << left; return drawn;" },
         ]"##,
     );
     let summary = desk.run("run s.toml --on native,node -f 2 --out r.json --format json").exits(0).json();
     for target in ["native", "node"] {
         let is_flagged =
             |name| result(&summary, name, target)["warnings"].to_string().contains("state-changes");
-        assert_eq!(["drains", "refilled", "writes"].map(is_flagged), [true, false, false], "{target}");
+        assert_eq!(["drains", "refilled", "writes", "prints"].map(is_flagged), [true, false, false, false], "{target}");
     }
     let record: serde_json::Value = serde_json::from_str(&desk.read("r.json")).unwrap();
     for first_round in &record["rounds"].as_array().unwrap()[..2] {
         let forks = first_round["forks"].as_array().unwrap();
         let answers: Vec<&str> = forks.iter().filter_map(|fork| fork["answer"]["preview"].as_str()).collect();
-        assert_eq!(answers, [answers[0]; 3]);
+        assert_eq!(answers, [answers[0]; 4]);
     }
 }
 

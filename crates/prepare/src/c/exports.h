@@ -42,6 +42,13 @@ TICKBENCH_EXPORT(void, tickbench_grow_heap)(size_t tickbench_size) {
   void *(*volatile tickbench_allocate)(size_t) = tickbench_malloc;
   if (tickbench_allocate) tickbench_free(tickbench_allocate(tickbench_size));
 }
+
+// libc++ makes its locale when the first stream needs it.
+TICKBENCH_LINKAGE __attribute__((weak)) void *tickbench_classic_locale(void) TICKBENCH_FROM_LIBC(_ZNSt3__26locale7classicEv);
+
+TICKBENCH_EXPORT(void, tickbench_start_library)(void) {
+  if (tickbench_classic_locale) tickbench_classic_locale();
+}
 #else
 // A listing finds a loop by its distance from this.
 TICKBENCH_EXPORT(uint32_t, tickbench_anchor)(void) { return 0x7469636B; }
