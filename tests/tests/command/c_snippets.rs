@@ -97,7 +97,11 @@ fn only_a_case_that_uses_up_its_input_changes_state_and_rivals_get_the_same_rand
     for target in ["native", "node"] {
         let is_flagged =
             |name| result(&summary, name, target)["warnings"].to_string().contains("state-changes");
-        assert_eq!(["drains", "refilled", "writes", "prints"].map(is_flagged), [true, false, false, false], "{target}");
+        assert_eq!(
+            ["drains", "refilled", "writes", "prints"].map(is_flagged),
+            [true, false, false, false],
+            "{target}"
+        );
     }
     let record: serde_json::Value = serde_json::from_str(&desk.read("r.json")).unwrap();
     for first_round in &record["rounds"].as_array().unwrap()[..2] {
