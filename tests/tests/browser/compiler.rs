@@ -49,6 +49,13 @@ fn a_c_link_is_run_edited_and_shared_on_a_static_site_and_again_offline() {
         page.fill("case-code 1", "int x = 1;\nreturn nope;");
         page.click("[data-do=fetch-compiler]");
         assert_eq!(page.marked_code(), "return nope;");
+        page.click("[data-do='add-case 0']");
+        page.fill("case-language 1", "cpp");
+        page.fill("case-each 1", "lost = 1;");
+        page.fill("case-code 1", "return 1;");
+        page.wait_for("document.querySelectorAll('.cm-lint-marker').length === 2");
+        assert_eq!(page.marked_code(), "lost = 1;\nreturn nope;");
+        page.click("[data-do='remove-case 1']");
         let link = edit_and_share(&page, "online");
 
         page.wait_for("document.querySelector('#offline-note').hidden");

@@ -127,6 +127,22 @@ fn two_outages_and_a_reload_lose_and_reorder_nothing() {
     assert_eq!(journalled("choice"), "0 1 2 1 2 0 1 0");
     assert_eq!(journalled("present"), "question title fix why question title fix why question");
     attendee.wait_for("document.querySelector(`[data-do='predict 0'][aria-pressed=true]`)");
+
+    let attendees_url = room.attendees_url.clone();
+    attendee.in_another_tab(&attendees_url, || {
+        attendee.wait_for("document.querySelector('#question')");
+        drop(room);
+        attendee.click("[data-do='predict 1']");
+    });
+    attendee.click("[data-do='predict 2']");
+    let _room = Room::open(&desk, "");
+    attendee.wait_for("!Object.keys(localStorage).some(key => key.includes('.outbox.'))");
+    assert_eq!(journalled("choice"), "0 1 2 1 2 0 1 0 1 2");
+
+    presenter.click("[data-do=restart]");
+    presenter.click("[data-do='restart agreed']");
+    attendee.wait_for("!document.querySelector('[aria-pressed=true]')");
+    presenter.wait_for_text("1 device, 0 votes");
 }
 
 #[test]

@@ -74,13 +74,13 @@ async fn compile_c(program: &Snippet) -> Result<Vec<u8>, PageError> {
     Ok(module)
 }
 
-fn in_users_terms(snippet: &Snippet, program: &Snippet, cause: PageError) -> PageError {
-    PageError::DoesNotCompile(snippet.naming_setups(program, &cause.to_string()))
+fn in_users_terms(snippet: &Snippet, program: &Snippet, cause: &PageError) -> String {
+    snippet.naming_setups(program, &cause.to_string())
 }
 
 /// All of them as one module, as a link carries it. The caller holds the cores.
 pub async fn build(snippet: &Snippet, counts_allocations: bool) -> Result<Option<Vec<u8>>, PageError> {
-    let mut modules = Vec::new();
+    let (mut modules, mut errors) = (Vec::new(), Vec::new());
     for program in compiled_programs(snippet) {
         let kept = STATE
             .with_borrow(|state| state.builds.module_of(&program, state.shown_draft()).map(<[u8]>::to_vec));
@@ -92,9 +92,22 @@ pub async fn build(snippet: &Snippet, counts_allocations: bool) -> Result<Option
                 local::call::<Module>("api/compile", &job).await.map(|module| module.0)
             }
         };
-        modules.push(module.map_err(|cause| in_users_terms(snippet, &program, cause))?);
+        match module {
+            Ok(module) => modules.push(module),
+            Err(cause) => {
+                errors.push(in_users_terms(snippet, &program, &cause));
+                // An error in one program must not hide another's. But a compiler that was stopped stays so.
+                if !matches!(cause, PageError::DoesNotCompile(_) | PageError::Server(_)) {
+                    break;
+                }
+            }
+        }
     }
-    Ok(sections::joined(&modules))
+    if errors.is_empty() {
+        Ok(sections::joined(&modules))
+    } else {
+        Err(PageError::DoesNotCompile(errors.join("\n\n")))
+    }
 }
 
 /// Nothing of the draft runs, so this needs no click.
@@ -104,15 +117,14 @@ pub async fn check_draft(epoch: u64) {
         || STATE.with_borrow(|state| state.draft.1.finished().ok().filter(|_| state.epoch == epoch));
     let Some(snippet) = current().filter(|snippet| snippet.check().is_ok()) else { return };
     let _cores = CORES.lock().await;
+    let mut errors = Vec::new();
     for program in STATE.with_borrow(|state| state.builds.missing(&snippet, None)) {
         if is_c(program.language)
             && current().is_some()
             && let Err(cause) = compile_c(&program).await
         {
-            return dispatch(Message::Checked {
-                epoch,
-                said: in_users_terms(&snippet, &program, cause).to_string(),
-            });
+            errors.push(in_users_terms(&snippet, &program, &cause));
+            dispatch(Message::Checked { epoch, said: errors.join("\n\n") });
         }
     }
 }

@@ -141,7 +141,7 @@ fn options(state: &State, snippet: &Snippet) -> Markup {
             .filter(|case| case.each.is_empty())
             .find_map(|case| faults::of_run(state, case, "each ")),
     );
-    let is_each_c = is_c(language_of_each(snippet));
+    let is_each_c = is_c(snippet.language_of_each());
     let language =
         Some(if is_each_c || snippet.language == Language::Ts { snippet.language } else { Language::Js });
     let has_scripts = snippet.dom || snippet.has_language(|language| !language.is_compiled());
@@ -180,15 +180,12 @@ fn options(state: &State, snippet: &Snippet) -> Markup {
     }
 }
 
-fn language_of_each(snippet: &Snippet) -> Language {
-    if is_c(snippet.language) { snippet.language } else { Language::Js }
-}
-
 /// Whether the snippet's `each` may not suit a case, since that has another language or other variables.
 fn may_need_own_each(snippet: &Snippet, case: &SnippetCase) -> bool {
     let language = snippet.language_of(case);
     let takes_each = !matches!(language, Language::Rust | Language::Wat);
-    takes_each && (language.of_setup() != language_of_each(snippet) || is_c(language) && case.setup.is_some())
+    takes_each
+        && (language.of_setup() != snippet.language_of_each() || is_c(language) && case.setup.is_some())
 }
 
 fn case(state: &State, index: usize, case: &SnippetCase) -> Markup {
