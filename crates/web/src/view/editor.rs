@@ -1,7 +1,7 @@
 //! The editor.
 
 use super::faults::{self, Fault};
-use super::widgets::{carried, option};
+use super::widgets::{carried, local_time, option};
 use super::workbench::{self, Workbench};
 use super::{code, history, pages, run};
 use crate::compiling::{Compiler, is_c};
@@ -105,7 +105,7 @@ fn draft(state: &State) -> Markup {
             (pages::file_button("Open a file", false))
             @if state.kept.live_drafts().any(|(other, _)| other == id) {
                 select.grow data-field="draft" aria-label="Your drafts" {
-                    @for (other, kept) in state.kept.live_drafts().rev() { (option(other, &format!("Draft: {}, {}", kept.title(), history::local_time(state, *other)), other == id)) }
+                    @for (other, kept) in state.kept.live_drafts().rev() { (option(other, &format!("Draft: {}, {}", kept.title(), local_time(state, *other)), other == id)) }
                 }
                 button data-do="delete-draft" { "Delete draft" }
             }

@@ -1,16 +1,10 @@
 //! Earlier runs, and the bin.
 
+use super::widgets::local_time;
 use crate::state::State;
 use crate::storage::PastRun;
 use crate::wording::split_at_backticks;
 use maud::{Markup, html};
-use tickbench_report::numbers;
-
-/// In the visitor's time zone, as "2026-01-31 14:05".
-pub fn local_time(state: &State, unix_ms: u64) -> String {
-    let local_ms = unix_ms.saturating_add_signed(state.zone_offset_ms);
-    format!("{} {:02}:{:02}", numbers::date(local_ms), local_ms / 3_600_000 % 24, local_ms / 60_000 % 60)
-}
 
 fn title(run: &PastRun) -> &str {
     if run.title.is_empty() { "Untitled" } else { &run.title }

@@ -1,7 +1,7 @@
 //! The Run button, the settings and the results, as every screen has them.
 
-use super::widgets::{carried, error, option};
-use super::{history, share};
+use super::share;
+use super::widgets::{carried, error, local_time, option};
 use crate::effect::PNG;
 use crate::route::Route;
 use crate::state::State;
@@ -40,7 +40,7 @@ pub fn status(state: &State) -> Markup {
         div.grow {
             span.status role="status" { @if let Some(running) = &state.running { (running.status) "…" } @else if let Some(outcome) = state.outcome() {
                 @if outcome.is_partial { "Stopped. The run is not complete." }
-                @else if state.screen.is_outcome_earlier && state.lesson().is_some() { "From your run of " (history::local_time(state, outcome.started_unix_ms)) "." }
+                @else if state.screen.is_outcome_earlier && state.lesson().is_some() { "From your run of " (local_time(state, outcome.started_unix_ms)) "." }
                 @else { span.hidden { "Finished" } }
             } }
             @if let Some(running) = &state.running { progress value=(format!("{:.3}", running.progress)) aria-label="Progress" {} }

@@ -1,8 +1,8 @@
 //! A link that someone sent, or a compiled suite. Nothing runs until Run is pressed.
 
-use super::widgets::{carried, dead_end, error, note};
+use super::widgets::{carried, dead_end, error, local_time, note};
 use super::workbench::{self, Workbench};
-use super::{code, history, room, run, share};
+use super::{code, room, run, share};
 use crate::route::{LessonRoute, Route};
 use crate::state::State;
 use maud::{Markup, html};
@@ -59,7 +59,7 @@ pub fn view(state: &State) -> Markup {
 
 fn eyebrow(state: &State) -> Markup {
     html! { p.eyebrow { @match state.route {
-        Route::Past(id) => { "Your run of " (history::local_time(state, state.outcome().map_or(id, |outcome| outcome.started_unix_ms))) }
+        Route::Past(id) => { "Your run of " (local_time(state, state.outcome().map_or(id, |outcome| outcome.started_unix_ms))) }
         Route::Shared(_) => "Shared with you",
         _ => "Suite",
     } } }

@@ -1,11 +1,19 @@
 //! Small pieces that several screens use.
 
+use crate::state::State;
 use crate::wording;
 use maud::{Markup, html};
 use tickbench_exchange::outgoing::CARRIES;
+use tickbench_report::numbers;
 
 pub fn option(value: impl maud::Render, label: &str, is_selected: bool) -> Markup {
     html! { option value=(value) selected[is_selected] { (label) } }
+}
+
+/// In the visitor's time zone, as "2026-01-31 14:05".
+pub fn local_time(state: &State, unix_ms: u64) -> String {
+    let local_ms = unix_ms.saturating_add_signed(state.zone_offset_ms);
+    format!("{} {:02}:{:02}", numbers::date(local_ms), local_ms / 3_600_000 % 24, local_ms / 60_000 % 60)
 }
 
 fn capitalised(text: &str) -> String {
