@@ -67,7 +67,7 @@ pub fn bin(state: &State, id: u64, is_deleted: bool) -> Vec<Effect> {
 }
 
 pub fn empty_bin(state: &mut State) -> Vec<Effect> {
-    let mut effects = super::editor::empty_bin(state);
+    let mut effects = Vec::new();
     for (&id, draft) in state.kept.drafts.iter().filter(|(_, draft)| draft.is_deleted) {
         effects.push(Effect::remove("draft", id));
         effects.extend(draft.has_senders_build.then_some(Effect::KeepSendersBuild { draft: id, link: None }));

@@ -153,7 +153,9 @@ fn clicked(state: &mut State, action: Action) -> Vec<Effect> {
         Action::CancelCompiler => return compiler::cancel(state),
         Action::KeepMeasuring => return runs::keep_measuring(state),
         Action::BinRun(id, is_deleted) => return history::bin(state, id, is_deleted),
-        Action::EmptyBin => return history::empty_bin(state),
+        Action::EmptyBin => {
+            return editor::empty_bin(state).into_iter().chain(history::empty_bin(state)).collect();
+        }
         Action::Confirm(agreed) => return runs::confirm(state, agreed),
         Action::Predict(choice) => return lesson::predict(state, choice).into_iter().collect(),
         Action::Present => return lesson::toggle_presenting(state),
