@@ -59,6 +59,17 @@ fn deno_follows_a_workspaces_imports_and_lock_file_and_leaves_that_as_it_is() {
 }
 
 #[test]
+fn deno_finds_the_packages_of_a_project_that_has_only_a_package_json() {
+    let desk = Desk::default();
+    desk.write("package.json", r#"{ "dependencies": { "one": "1.0.0" } }"#);
+    desk.write("deno.lock", r#"{ "version": "5" }"#);
+    desk.write("node_modules/one/package.json", r#"{ "name": "one", "version": "1.0.0" }"#);
+    desk.write("node_modules/one/index.js", "module.exports = 1;");
+    desk.write("a.bench.js", "import one from 'one'; Deno.bench('a', () => one);");
+    desk.run("run a.bench.js --on deno --test").exits(0);
+}
+
+#[test]
 fn typescript_that_runs_as_commonjs_has_its_harness_timed_and_its_imports_quick() {
     let desk = Desk::default();
     let installed = tickbench_toolchain::npm_install(&["tinybench@2.9.0"]).unwrap();

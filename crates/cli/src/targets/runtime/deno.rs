@@ -6,8 +6,9 @@ use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-/// In the order in which Deno prefers them.
-const CONFIGURATIONS: [&str; 3] = ["deno.json", "deno.jsonc", "package.json"];
+const OF_DENO: [&str; 2] = ["deno.json", "deno.jsonc"];
+/// A project may have only this, and a lock file beside it. `--config` does not take it.
+const OF_NPM: &str = "package.json";
 
 struct Configuration {
     path: PathBuf,
@@ -33,16 +34,27 @@ impl Configuration {
     }
 }
 
+fn configuration_in(dir: &Path) -> Option<PathBuf> {
+    OF_DENO.iter().map(|name| dir.join(name)).find(|path| path.is_file())
+}
+
+/// The lock file of the project that `dir` is in, or else of its workspace.
+fn find_lock(dir: &Path) -> Result<Option<PathBuf>> {
+    let any_in = |dir: &Path| configuration_in(dir).or(Some(dir.join(OF_NPM)).filter(|path| path.is_file()));
+    let mut above = dir.ancestors().filter_map(any_in).map(Configuration::read);
+    let Some(own) = above.next().transpose()? else { return Ok(None) };
+    let is_root = own.is_workspace() || own.lock_path().is_some_and(|path| path.exists());
+    let root = if is_root { own } else { above.flatten().find(Configuration::is_workspace).unwrap_or(own) };
+    Ok(root.lock_path().filter(|path| path.exists()))
+}
+
 /// The flags for code in `dir`. Deno writes to a lock file, so it gets the project's as `lock_copy`.
 pub fn project_flags(dir: &Path, lock_copy: &Path) -> Result<Vec<OsString>> {
-    let in_folder = |dir: &Path| CONFIGURATIONS.iter().map(|name| dir.join(name)).find(|path| path.is_file());
-    let mut above = dir.ancestors().filter_map(in_folder).map(Configuration::read);
-    let Some(own) = above.next().transpose()? else { return Ok(vec!["--no-lock".into()]) };
-    let mut flags = vec!["--config".into(), own.path.clone().into()];
-
-    let has_own_lock = own.is_workspace() || own.lock_path().is_some_and(|path| path.exists());
-    let workspace = above.flatten().find(Configuration::is_workspace).filter(|_| !has_own_lock);
-    match workspace.unwrap_or(own).lock_path().filter(|path| path.exists()) {
+    let mut flags: Vec<OsString> = Vec::new();
+    if let Some(path) = dir.ancestors().find_map(configuration_in) {
+        flags.extend(["--config".into(), path.into()]);
+    }
+    match find_lock(dir)? {
         Some(path) => {
             fs::write(lock_copy, fs::read(path)?)?;
             // Our stand-in for a harness takes a package's place, which a frozen lock file would refuse.
