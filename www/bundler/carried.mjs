@@ -3,6 +3,7 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { publicName, SCRIPTS_DIR } from "./paths.mjs";
+import { jsonOnOneLine } from "./values.mjs";
 
 /** The files that esbuild has read, by its name for each.
  * @typedef {Map<string, {path: string, name: string, bytes: number}>} Sources */
@@ -57,7 +58,5 @@ export function carriesLine(sources, data) {
     bytesByName.set(listed, data.jsonBytes.get(path) ?? bytes + (bytesByName.get(listed) ?? 0));
   }
   const files = [...bytesByName.keys()].sort().map((path) => ({ path, bytes: bytesByName.get(path), has_content: true }));
-  const json = JSON.stringify({ variables: [...data.variables].sort(), folders: [], files });
-  // These would end the comment.
-  return `//# tickbench-carries=${json.replaceAll("\u2028", "\\u2028").replaceAll("\u2029", "\\u2029")}`;
+  return `//# tickbench-carries=${jsonOnOneLine({ variables: [...data.variables].sort(), folders: [], files })}`;
 }

@@ -4,9 +4,10 @@
 import { readFileSync } from "node:fs";
 import { homedir, userInfo } from "node:os";
 import process from "node:process";
-import { HOME, isUsersOwn, wayTo } from "./paths.mjs";
+import { HOME, isTelling, isUsersOwn, wayTo } from "./paths.mjs";
 import { ALL, merged, narrowed, Reads, under } from "./reads.mjs";
 import { keyOf, Syntax } from "./syntax.mjs";
+import { listed, literal } from "./values.mjs";
 
 /** @typedef {import("./reads.mjs").Read} Read */
 /** @typedef {import("./carried.mjs").Sources} Sources */
@@ -90,15 +91,14 @@ export class Data {
     this.platform = platform;
     this.vitest = vitest;
     const root = vitest?.root ?? request.dir;
-    /** Each folder that a value must not name, the longest first, with code that finds it again in a runtime. */
-    this.folders = [root, HOME, homedir()].filter((path) => path.length > 1).sort((a, b) => b.length - a.length).map((path) => {
-      const way = [HOME, homedir()].includes(path) ? "~" : wayTo(path, request.dir) || ".";
-      return { path, way, code: `(__tickbenchMetaOf(${JSON.stringify(way)}).filename ?? ${JSON.stringify(way)})` };
-    });
+    const homes = [HOME, homedir()].filter((path) => path.length > 1).map((path) => ({ path, way: "~" }));
+    const project = isTelling(root) ? [{ path: root, way: wayTo(root, request.dir) || "." }] : [];
+    /** Those that no value may name. */
+    this.folders = [...homes, ...project].sort((a, b) => b.path.length - a.path.length);
     // esbuild puts a plain value only where it is used, and drops the branches that it rules out.
     this.defines = Object.entries(vitest?.defines ?? {}).map(([name, code], index) => {
       const value = parsedOrUndefined(code);
-      const isPlain = value === undefined || (Object(value) !== value && this.shown(value) === String(value));
+      const isPlain = value === undefined || (Object(value) !== value && listed(value, this.folders) === String(value));
       return { name, value, code: isPlain ? code : `${DEFINE}${index}`, isPlain };
     });
   }
@@ -138,9 +138,9 @@ export class Data {
 
     const filled = code.replace(new RegExp(`${JSON_FILE}(\\d+)`, "g"), (name, index) => {
       const { path, value } = this.jsonFiles[index];
-      const literal = this.literal(narrowed(value, readOf(name)));
-      this.jsonBytes.set(path, Buffer.byteLength(literal));
-      return literal;
+      const kept = literal(narrowed(value, readOf(name)), this.folders.filter((folder) => isTelling(folder.path)));
+      this.jsonBytes.set(path, Buffer.byteLength(kept));
+      return kept;
     });
     if (!this.vitest) return filled;
 
@@ -212,45 +212,8 @@ export class Data {
    */
   carry(name, value) {
     const isUserName = /^(USER|USERNAME|LOGNAME)$/.test(name) && value === userName();
-    this.variables.set(name, isUserName ? "~" : this.shown(value));
-    return isUserName ? `globalThis.process?.env.${name} ?? "~"` : this.literal(value);
-  }
-
-  /**
-   * @param {unknown} value
-   * @returns {string}
-   */
-  shown(value) {
-    /** @type {(text: string) => string} */
-    const hidden = (text) => this.pieces(text).map((piece) => (typeof piece === "string" ? piece : piece.way)).join("");
-    return Object(value) === value ? JSON.stringify(value, (_, part) => (typeof part === "string" ? hidden(part) : part)) : hidden(String(value));
-  }
-
-  /**
-   * @param {string} text
-   * @returns {(string | {way: string, code: string})[]} The text, cut at each folder that it must not name.
-   */
-  pieces(text) {
-    for (const folder of this.folders) {
-      const start = text.indexOf(folder.path);
-      const [before, after] = [text.slice(0, start), text.slice(start + folder.path.length)];
-      const isWholePath = start >= 0 && !/[\w.-]$/.test(before) && !/^[\w-]/.test(after);
-      if (isWholePath) return [...this.pieces(before), folder, ...this.pieces(after)];
-    }
-    return [text];
-  }
-
-  /**
-   * @param {any} value
-   * @returns {string} Code for it, on one line.
-   */
-  literal(value) {
-    const quoted = (/** @type {string} */ text) => JSON.stringify(text).replaceAll("\u2028", "\\u2028").replaceAll("\u2029", "\\u2029");
-    if (typeof value === "string") return this.pieces(value).map((piece) => (typeof piece === "string" ? quoted(piece) : piece.code)).join(" + ");
-    if (Array.isArray(value)) return `[${value.map((item) => this.literal(item))}]`;
-    if (Object(value) !== value) return Object.is(value, -0) ? "-0" : String(value);
-    const key = (/** @type {string} */ name) => (name === "__proto__" || this.pieces(name).length > 1 ? `[${this.literal(name)}]` : quoted(name));
-    return `{${Object.entries(value).map(([name, part]) => `${key(name)}:${this.literal(part)}`)}}`;
+    this.variables.set(name, isUserName ? "~" : listed(value, this.folders));
+    return isUserName ? `globalThis.process?.env.${name} ?? "~"` : literal(value, this.folders);
   }
 }
 

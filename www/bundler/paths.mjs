@@ -17,6 +17,10 @@ export const HOME = existsSync(homedir()) ? realpathSync(homedir()) : homedir();
 /** @type {(path: string, dir: string) => boolean} */
 const isIn = (path, dir) => !isAbsolute(relative(dir, path)) && relative(dir, path).split(sep)[0] !== "..";
 
+/** A folder such as /app or /root names nobody, and may well be a word in somebody's data.
+ * @type {(dir: string) => boolean} */
+export const isTelling = (dir) => dirname(dir) !== dirname(dirname(dir));
+
 /** The way from a folder to a file. One that would spell out the home folder begins with `~`.
  * @type {(path: string, dir: string) => string} */
 export const wayTo = (path, dir) => (isIn(path, HOME) && !isIn(dir, HOME) ? `~/${shown(path, HOME)}` : shown(path, dir));

@@ -5,7 +5,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { basename, dirname, extname, sep } from "node:path";
 import * as esbuild from "esbuild";
 import { ENVIRONMENT } from "./data.mjs";
-import { HOME, isUsersOwn, publicName, wayTo } from "./paths.mjs";
+import { HOME, isTelling, isUsersOwn, publicName, wayTo } from "./paths.mjs";
 
 const META = "__tickbench_meta";
 const BYTE_ORDER_MARK = "\ufeff";
@@ -32,9 +32,8 @@ export const lateRequires = {
  * @returns {Buffer}
  */
 function withoutHome(module) {
-  // A home such as /root may be a word in the module's own data.
-  const [home, isTelling] = [Buffer.from(HOME), basename(dirname(HOME)) !== ""];
-  const sought = `${HOME}${sep}${isTelling ? "" : "."}`;
+  // Under /root, only folders such as .cargo are surely paths.
+  const [home, sought] = [Buffer.from(HOME), `${HOME}${sep}${isTelling(HOME) ? "" : "."}`];
   for (let at = module.indexOf(sought); at >= 0 && home.length > 1; at = module.indexOf(sought, at + 1)) {
     module.write("~".padEnd(home.length, "/"), at);
   }

@@ -13,6 +13,9 @@ const HEAD = /^'use strict';async \((.*?)\)=>\{\{/;
 /** `import.meta.env.NAME`, as vitest 3 writes it and as later ones do. */
 const VARIABLE = /(?:__vite_ssr_import_meta__\.env|Object\.assign\((?:\/\*[\w ]*\*\/ )?globalThis\.__vitest_worker__\?\.metaEnv \?\? __vite_ssr_import_meta__\.env\))\??\.(\w+)/g;
 
+/** A default export with more keys than this is data, and its other keys are left to the proxy. */
+const MOST_NAMES = 500;
+
 /** @type {WeakMap<Module, Module>} */
 const standIns = new WeakMap();
 /** Modules read variables from `current`, which is vitest's own proxy or a copy of those that they name.
@@ -33,17 +36,17 @@ function withoutProxy(module) {
   const known = standIns.get(module);
   if (known) return known;
   const [target, standIn] = [targetOf(module), Object.create(module)];
-  const fallback = "default" in module ? module.default : undefined;
+  const ofDefault = "default" in module ? module.default : undefined;
   // What CommonJS exports can be imported by name, whether or not Node has found that name.
-  for (const name of new Set([...Object.keys(target), ...(typeof fallback === "string" ? [] : Object.keys(fallback ?? {}))])) {
-    const holder = name in target ? target : fallback;
-    const isAlike = name in module && Object.is(holder[name], module[name]);
+  const ofCommonJs = Object(ofDefault) === ofDefault ? Object.keys(ofDefault).slice(0, MOST_NAMES).filter((name) => name in module) : [];
+  for (const name of new Set([...Object.keys(target), ...ofCommonJs])) {
+    // A package's own getters are not tried out, since they may load more of it.
+    const isInTarget = types.isModuleNamespaceObject(target) ? target[name] !== undefined : name in target;
+    const get = fork().getterOf(isInTarget || !ofCommonJs.includes(name) ? target : ofDefault, name);
     const set = (/** @type {unknown} */ value) => Reflect.set(module, name, value);
-    if (isAlike) Object.defineProperty(standIn, name, { get: fork().getterOf(holder, name), set, enumerable: holder === target, configurable: true });
+    Object.defineProperty(standIn, name, { get, set, enumerable: Object.hasOwn(target, name), configurable: true });
   }
-  if (fallback !== undefined && !Object.hasOwn(standIn, "default")) {
-    Object.defineProperty(standIn, "default", { value: fallback, enumerable: "default" in target, configurable: true });
-  }
+  if (ofDefault !== target.default) Object.defineProperty(standIn, "default", { value: ofDefault, enumerable: true, configurable: true });
   standIns.set(module, standIn);
   return fork().keepQuick(standIn);
 }
