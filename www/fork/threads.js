@@ -5,6 +5,20 @@
 const MOST_THREADS = 1024;
 /** A thread that has been joined takes a moment more to leave its worker. */
 const LEAVING_MS = 20;
+/** The bytes with which a module imports a shared memory. Its limits follow. */
+const MEMORY_IMPORT = "\x03env\x06memory\x02\x03";
+
+/**
+ * Before Node 22, code from V8's baseline compiler never wakes from `thread::park`. So there a module with threads
+ * starts in the optimising compiler, in which timed code ends up anyway.
+ * @param {Uint8Array} bytes
+ * @param {(name: string) => any} builtIn
+ * @returns {void}
+ */
+function avoidFaultyWaits(bytes, builtIn) {
+  const isFaulty = Number.parseInt(builtIn("node:process").versions.v8, 10) < 12;
+  if (isFaulty && builtIn("node:buffer").Buffer.from(bytes).includes(MEMORY_IMPORT)) builtIn("node:v8").setFlagsFromString("--no-liftoff");
+}
 
 /**
  * The table in shared memory through which a thread is handed to a worker. It is sent to workers as text.
@@ -13,8 +27,8 @@ const LEAVING_MS = 20;
  */
 function threadTable(table, askForWorker) {
   const [NO_WORKER, IDLE, CLAIMED, BUSY] = [0, 1, 2, 3];
-  // The table begins with two counts. Then each slot has its state, its thread's number and that thread's argument.
-  const [STARTED, RUNNING, FIRST_SLOT, SLOT_WORDS] = [0, 1, 2, 3];
+  // The table begins with two counts. Then each slot has its state, and its thread's number, argument and step.
+  const [STARTED, RUNNING, FIRST_SLOT, SLOT_WORDS] = [0, 1, 2, 4];
   /** @type {(state: number) => number | undefined} */
   const claim = (state) => {
     for (let slot = FIRST_SLOT; slot < table.length; slot += SLOT_WORDS) {
@@ -22,14 +36,14 @@ function threadTable(table, askForWorker) {
     }
   };
   return {
-    /** @type {(argument: number) => number} The thread's number, or -1. */
-    spawn(argument) {
+    /** @type {(argument: number, step: number) => number} The thread's number, or -1. */
+    spawn(argument, step) {
       const idle = claim(IDLE);
       const slot = idle ?? claim(NO_WORKER);
       if (slot === undefined) return -1;
       const number = Atomics.add(table, STARTED, 1) + 1;
       Atomics.add(table, RUNNING, 1);
-      table.set([number, argument], slot + 1);
+      table.set([number, argument, step], slot + 1);
       Atomics.store(table, slot, BUSY);
       if (idle === undefined) askForWorker(slot);
       else Atomics.notify(table, slot);
@@ -44,6 +58,10 @@ function threadTable(table, askForWorker) {
         Atomics.sub(table, RUNNING, 1);
       }
     },
+    /** @type {(slot: number) => number} From 1, since the main thread's is 0. */
+    workerNumber: (slot) => (slot - FIRST_SLOT) / SLOT_WORDS + 1,
+    /** @type {(slot: number) => number} The step of the walk in which its thread was started. */
+    stepAtSpawn: (slot) => table[slot + 3],
     running: () => Atomics.load(table, RUNNING),
   };
 }
@@ -91,22 +109,25 @@ function beWorker(builtIn) {
     const threads = threadTable(table, (slot) => parent.postMessage({ slot }));
     /** @type {Namespace | undefined} */
     let exports;
+    const step = () => exports?.tickbench_walk_step?.() ?? 0;
     try {
-      const system = systemCalls(world, slot, seededWords, builtIn);
-      const supplied = { wasi_snapshot_preview1: system.imports, wasi: { "thread-spawn": threads.spawn }, env: { memory } };
+      const system = systemCalls(world, threads.workerNumber(slot), seededWords, builtIn);
+      const supplied = { wasi_snapshot_preview1: system.imports, wasi: { "thread-spawn": (/** @type {number} */ argument) => threads.spawn(argument, step()) }, env: { memory } };
       const instance = new WebAssembly.Instance(world.module, allImports(world.module, supplied));
       system.attach(instance);
       exports = instance.exports;
       threads.serve(slot, exports.wasi_thread_start);
     } catch (error) {
-      let cause = String(error);
+      let [cause, toBlame] = [String(error), threads.stepAtSpawn(slot)];
       try {
+        toBlame = step() || toBlame;
         const reply = new Uint8Array(memory.buffer, exports?.tickbench_reply(), exports?.tickbench_take_reply_len());
         cause = JSON.parse(new TextDecoder().decode(reply.slice())).Failed;
       } catch {
         // It trapped without a panic.
       }
-      parent.postMessage({ failure: `a thread failed: ${cause}` });
+      // The host reads this, and starts a fork that leaves the step out. See `failed_step` in the protocol.
+      parent.postMessage({ failure: `a thread failed${toBlame ? ` in earlier step ${toBlame}` : ""}: ${cause}` });
     }
   };
   /** @type {(message: any) => void} */
@@ -126,7 +147,7 @@ function beWorker(builtIn) {
  * @returns {WebAssembly.Memory}
  */
 function importedMemory(bytes) {
-  const mark = new TextEncoder().encode("\x03env\x06memory\x02\x03");
+  const mark = new TextEncoder().encode(MEMORY_IMPORT);
   let at = bytes.findIndex((_, start) => mark.every((byte, offset) => bytes[start + offset] === byte)) + mark.length;
   /** @type {() => number} LEB128: seven bits to a byte, the last of which has no top bit. */
   const nextNumber = () => {
@@ -143,7 +164,7 @@ class Threads {
       throw "its threads need SharedArrayBuffer. This browser has none, or gives it only to an isolated page over HTTPS or on localhost";
     }
     this.memory = importedMemory(bytes);
-    this.table = new Int32Array(new SharedArrayBuffer(4 * (2 + 3 * MOST_THREADS)));
+    this.table = new Int32Array(new SharedArrayBuffer(4 * (2 + 4 * MOST_THREADS)));
     this.isEnded = new Int32Array(new SharedArrayBuffer(4));
     this.threads = threadTable(this.table, (slot) => this.starter?.postMessage({ slot }));
   }

@@ -36,8 +36,10 @@ interface WasiWorld {
   cores: number;
   /** When the main thread's clock began. */
   originMs: number;
-  /** Only in the trial that finds which files a suite reads: where `/~` is, and where to note each of them. */
-  disk?: { home: string; logPath: string; mostBytes: number };
+  /** That of all the carried files. Threads share it. */
+  content?: ArrayBufferLike;
+  /** Only in the trial that finds which files a suite reads: where its renamed folders are, and where to note each file. */
+  disk?: { folders: [string, string][]; logPath: string; mostBytes: number; leftOutSteps: number[] };
 }
 
 interface ThreadsOrder {

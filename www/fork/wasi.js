@@ -10,7 +10,7 @@ const WASI_MODULE = "wasi_snapshot_preview1";
  * @param {Runtime["require"]} [require]
  * @returns {{imports: Namespace, hasFiles: boolean, attach(instance: WebAssembly.Instance): void}}
  */
-function systemCalls({ module, seed, cores, originMs, disk }, worker, seededWords, require) {
+function systemCalls({ module, seed, cores, originMs, content, disk }, worker, seededWords, require) {
   const [SUCCESS, NOT_SUPPORTED, TIME_OF_DAY, CLOCK_EVENT, IS_ABSOLUTE] = [0, 58, 0, 0, 1];
   /** @type {WebAssembly.Memory} */
   let memory;
@@ -26,7 +26,7 @@ function systemCalls({ module, seed, cores, originMs, disk }, worker, seededWord
 
   const script = textOf("tickbench-file-system");
   const carried = script ? JSON.parse(textOf("tickbench-carried")) : { variables: [] };
-  const files = script && new Function(`${script}; return fileSystem;`)().open(carried, section("tickbench-content"), worker, disk && { ...disk, require });
+  const files = script && new Function(`${script}; return fileSystem;`)().open(carried, content, worker, disk && { ...disk, require });
 
   /** @type {(texts: string[]) => ((first: number, second: number) => number)[]} The call for their sizes, and that for them. */
   const listCalls = (texts) => {
@@ -109,6 +109,19 @@ function systemCalls({ module, seed, cores, originMs, disk }, worker, seededWord
       files?.attach(instance);
     },
   };
+}
+
+/**
+ * @param {WebAssembly.Module} module
+ * @param {boolean} isShared
+ * @returns {ArrayBufferLike | undefined}
+ */
+function carriedContent(module, isShared) {
+  const [content] = WebAssembly.Module.customSections(module, "tickbench-content");
+  if (!content || !isShared) return content;
+  const shared = new SharedArrayBuffer(content.byteLength);
+  new Uint8Array(shared).set(new Uint8Array(content));
+  return shared;
 }
 
 /**

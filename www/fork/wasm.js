@@ -52,6 +52,8 @@ class SuiteInstance {
    */
   async instantiate(code, modules) {
     const bytes = code.suite ?? new Uint8Array();
+    const require = modules.runtime?.require;
+    if (require) avoidFaultyWaits(bytes, require);
     const module = compileSalted(bytes, code.salt);
     const sources = new Set(WebAssembly.Module.imports(module).map((entry) => entry.module));
     /** @type {Record<string, Namespace>} */
@@ -59,13 +61,16 @@ class SuiteInstance {
     for (const from of sources) if (modules.has(from)) supplied[from] = await modules.load(from);
     this.hasFutures = sources.has("tickbench");
 
-    const require = modules.runtime?.require;
-    const world = { module, seed: code.seed, cores: code.cores ?? navigator.hardwareConcurrency, originMs: performance.timeOrigin, disk: code.disk };
+    if (sources.has(WASI_MODULE) && WebAssembly.Module.imports(module).some(({ kind }) => kind === "memory")) this.threads = new Threads(bytes);
+    const [cores, content] = [code.cores ?? navigator.hardwareConcurrency, carriedContent(module, Boolean(this.threads))];
+    const world = { module, seed: code.seed, cores, originMs: performance.timeOrigin, content, disk: code.disk };
     const system = sources.has(WASI_MODULE) ? systemCalls(world, 0, seededWords, require) : undefined;
     if (system) [this.target, supplied[WASI_MODULE]] = ["wasm32-wasip1", system.imports];
-    if (system && WebAssembly.Module.imports(module).some(({ kind }) => kind === "memory")) {
-      [this.target, this.threads] = ["wasm32-wasip1-threads", new Threads(bytes)];
-      Object.assign(supplied, { env: { memory: this.threads.memory }, wasi: { "thread-spawn": this.threads.threads.spawn } });
+    if (this.threads) {
+      this.target = "wasm32-wasip1-threads";
+      const { memory, threads } = this.threads;
+      const spawn = (/** @type {number} */ argument) => threads.spawn(argument, this.exports.tickbench_walk_step?.() ?? 0);
+      Object.assign(supplied, { env: { memory }, wasi: { "thread-spawn": spawn } });
       await this.threads.start(world, code.alarm, require);
     }
 
@@ -73,6 +78,7 @@ class SuiteInstance {
     this.exports = instance.exports;
     system?.attach(instance);
     if (system?.hasFiles && !this.exports.tickbench_enter_folder()) throw "it cannot enter its own folder";
+    for (const step of code.disk?.leftOutSteps ?? []) this.exports.tickbench_walk_leave_out(step);
     if (modules.has("./suite_bg.js")) (await modules.load("./suite_bg.js")).__wbg_set_wasm?.(this.exports);
   }
 

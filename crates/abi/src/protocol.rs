@@ -97,6 +97,16 @@ pub struct CaseKey {
     /// The name that the subject knows it by, where the host has renamed it to tell it from another.
     #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Option::is_none"))]
     pub declared_name: Option<String>,
+    /// The steps to pass over on the way to it. See [`failed_step`].
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Vec::is_empty"))]
+    pub left_out_steps: Vec<u32>,
+}
+
+/// A fork reaches another harness's benchmark by running earlier ones, each of which is a step. In wasm, a panic in
+/// a step's thread ends the fork, whose last words name the step. A new fork can then leave it out.
+pub fn failed_step(last_words: &str) -> Option<u32> {
+    let (_, rest) = last_words.split_once("a thread failed in earlier step ")?;
+    rest.split(':').next()?.parse().ok()
 }
 
 impl CaseKey {
@@ -163,6 +173,8 @@ pub enum Query {
     /// benchmarks have run asks for this, by replying [`Reply::Done`] to [`Query::Describe`]. It also shows
     /// which files another harness's Rust reads.
     DescribeByRunning,
+    /// List the cases of another harness's module, leaving out these steps. See [`failed_step`].
+    DescribeWithout(Vec<u32>),
     /// Call each case of a JavaScript bench file once, from its first up to this one.
     CallUpTo(CaseKey),
     /// Make `cases[slot]` ready, with fresh state.

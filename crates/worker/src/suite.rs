@@ -34,6 +34,8 @@ extern "C" {
     fn tickbench_walk_ended(this: &Exports) -> Result<(), JsValue>;
     #[wasm_bindgen(method, catch)]
     fn tickbench_walk_trapped(this: &Exports) -> Result<u32, JsValue>;
+    #[wasm_bindgen(method, catch)]
+    fn tickbench_walk_leave_out(this: &Exports, step: u32) -> Result<(), JsValue>;
 
     /// From www/fork/wasm.js.
     type SuiteInstance;
@@ -168,6 +170,16 @@ impl SuiteModule {
     }
 
     pub async fn ask(&self, query: &Query) -> Result<Reply, WorkerError> {
+        let (query, left_out_steps) = match query {
+            Query::DescribeWithout(steps) => (&Query::Describe, &steps[..]),
+            Query::Open { cases, slot, .. } => {
+                (query, cases.get(*slot).map_or(&[][..], |key| &key.left_out_steps))
+            }
+            _ => (query, &[][..]),
+        };
+        for &step in left_out_steps {
+            self.exports.tickbench_walk_leave_out(step).map_err(|error| self.explain(&error))?;
+        }
         let json: String =
             JSON::stringify(&js::to_value(query)).map_err(|error| self.explain(&error))?.into();
         let start =

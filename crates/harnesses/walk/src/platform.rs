@@ -5,13 +5,17 @@ use std::sync::{Mutex, PoisonError};
 use tickbench::__private::guest;
 
 static WALK: Mutex<Option<Walk>> = Mutex::new(None);
+/// The host gives these before the walk begins.
+static LEFT_OUT_STEPS: Mutex<Vec<u32>> = Mutex::new(Vec::new());
 
 /// `visit` must run no code of theirs.
 pub(crate) fn with_walk<T>(visit: impl FnOnce(&mut Walk) -> T) -> T {
     let lock = || WALK.lock().unwrap_or_else(PoisonError::into_inner);
     let is_begun = lock().is_some();
     if !is_begun {
-        let walk = Walk::new(guest::wait_for_query());
+        let mut walk = Walk::new(guest::wait_for_query());
+        walk.left_out_steps =
+            std::mem::take(&mut LEFT_OUT_STEPS.lock().unwrap_or_else(PoisonError::into_inner));
         *lock() = Some(walk);
         prepare();
     }
@@ -72,4 +76,18 @@ extern "C" fn tickbench_walk_trapped() -> bool {
     let can_go_on = walk.as_mut().is_some_and(Walk::give_up_innermost);
     walk.iter_mut().for_each(Walk::start_over);
     can_go_on
+}
+
+/// A thread's panic cannot be gone round, since `main` may wait for that thread for ever. The host asks which step is
+/// to blame, and tells a new fork to leave it out.
+#[cfg(tickbench_threads)]
+#[unsafe(no_mangle)]
+extern "C" fn tickbench_walk_step() -> u32 {
+    WALK.lock().unwrap_or_else(PoisonError::into_inner).as_ref().map_or(0, Walk::dispensable_step)
+}
+
+#[cfg(tickbench_threads)]
+#[unsafe(no_mangle)]
+extern "C" fn tickbench_walk_leave_out(step: u32) {
+    LEFT_OUT_STEPS.lock().unwrap_or_else(PoisonError::into_inner).push(step);
 }

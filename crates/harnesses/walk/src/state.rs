@@ -43,8 +43,12 @@ pub(crate) struct Walk {
     threads: usize,
     is_found: bool,
     pub later_facts: Option<Facts>,
-    /// Innermost last.
-    scopes: Vec<Scope>,
+    /// Innermost last, each with its step.
+    scopes: Vec<(Scope, u32)>,
+    /// Each function and neighbour that the walk comes to is a step. The first is 1.
+    last_step: u32,
+    /// An earlier fork was ended by a thread of each.
+    pub left_out_steps: Vec<u32>,
     /// What is not entered again when `main` starts over.
     passed: BTreeSet<Scope>,
     namesakes: BTreeMap<(u32, String, Params), u32>,
@@ -87,7 +91,7 @@ impl Walk {
 
     pub fn enter_case(&mut self, declared: &Declared) -> Option<Turn> {
         let function = match self.scopes.first() {
-            Some(Scope::Function { locator, .. }) => *locator,
+            Some((Scope::Function { locator, .. }, _)) => *locator,
             _ => 0,
         };
         let (name, params) = (declared.name.clone(), declared.params.clone());
@@ -100,7 +104,7 @@ impl Walk {
         };
         if wanted.name == name && wanted.params == params && wanted.locator.is_none_or(|at| at == locator) {
             self.is_found = true;
-            self.scopes.push(Scope::Wanted);
+            self.scopes.push((Scope::Wanted, 0));
             return Some(Turn::timed(self.threads));
         }
         // One benchmark may fill what the next reads. Those on other inputs have other state.
@@ -110,25 +114,48 @@ impl Walk {
     }
 
     fn enter(&mut self, scope: Scope) -> bool {
+        self.last_step += 1;
+        if self.left_out_steps.contains(&self.last_step) {
+            if let Scope::Function { name, locator } = &scope
+                && self.wanted.is_none()
+            {
+                self.list_failed_function(name, *locator);
+            }
+            self.passed.insert(scope);
+            return false;
+        }
         let is_entered = !(self.is_repeat && self.passed.contains(&scope));
-        self.scopes.extend(is_entered.then_some(scope));
+        self.scopes.extend(is_entered.then_some((scope, self.last_step)));
         is_entered
     }
 
+    /// The step that the walk is in, if the wanted benchmark can be reached without it. Otherwise 0.
+    #[cfg(any(tickbench_threads, test))]
+    pub fn dispensable_step(&self) -> u32 {
+        match self.scopes.last() {
+            Some((Scope::Function { locator, .. }, _))
+                if self.wanted.is_some() && self.may_hold_wanted(*locator) =>
+            {
+                0
+            }
+            Some((_, step)) => *step,
+            None => 0,
+        }
+    }
+
     pub fn leave(&mut self) {
-        let left = self.scopes.pop();
+        let left = self.scopes.pop().map(|(scope, _)| scope);
         self.passed.extend(left.filter(|_| self.wanted.is_none()));
     }
 
     /// Leaves a scope that has panicked, and says whether the walk can go on without it.
     pub fn give_up_innermost(&mut self) -> bool {
-        let Some(scope) = self.scopes.pop() else { return false };
+        let Some((scope, _)) = self.scopes.pop() else { return false };
         self.passed.insert(scope.clone());
         match scope {
             Scope::Neighbour { .. } => true,
-            // Listed under its own name, it fails alone and says why.
             Scope::Function { name, locator } if self.wanted.is_none() => {
-                self.list(&Declared::alone(&name), locator | ((1 << COUNT_BITS) - 1));
+                self.list_failed_function(&name, locator);
                 true
             }
             Scope::Function { locator, .. } => !self.may_hold_wanted(locator),
@@ -141,6 +168,11 @@ impl Walk {
         self.scopes.clear();
         self.namesakes.clear();
         self.is_repeat = true;
+    }
+
+    /// Listed under its own name, it fails alone and says why.
+    fn list_failed_function(&mut self, name: &str, locator: u32) {
+        self.list(&Declared::alone(name), locator | ((1 << COUNT_BITS) - 1));
     }
 
     fn list(&mut self, declared: &Declared, locator: u32) {
@@ -220,6 +252,24 @@ mod tests {
         let all: Vec<String> =
             listed(listing).into_iter().map(|key| outcomes(&mut open(key), &benchmarks)).collect();
         assert_eq!(all, ["T---o", "-Tooo", "-oToo", "-ooTo", "ooooT"]);
+    }
+
+    #[test]
+    fn a_step_that_ended_one_fork_is_left_out_by_the_next() {
+        let benchmarks = ["fills", "ends the fork", "wanted"].map(Declared::alone);
+        let wanted = CaseKey { name: "wanted".into(), ..CaseKey::default() };
+        let open = || Walk::new(Query::Open { cases: vec![wanted.clone()], slot: 0, threads: 1, thread: 0 });
+        let mut first = open();
+        assert!(first.enter_function("f"));
+        assert_eq!(first.dispensable_step(), 0);
+        let steps = benchmarks.each_ref().map(|declared| {
+            first.enter_case(declared);
+            let step = first.dispensable_step();
+            first.leave();
+            step
+        });
+        assert_eq!(steps[2], 0);
+        assert_eq!(outcomes(&mut Walk { left_out_steps: vec![steps[1]], ..open() }, &benchmarks), "o-T");
     }
 
     #[test]
