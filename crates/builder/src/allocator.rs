@@ -1,4 +1,5 @@
-//! The allocators that a wasm build can have in place of Rust's own. They go into our copy of the user's files.
+//! The allocators that a wasm build can have in place of Rust's own, and taking out the user's. Both happen in our
+//! copy of their files.
 
 use crate::swap::table_at;
 use anyhow::Result;
@@ -22,6 +23,15 @@ pub const ALLOCATORS: [Allocator; 2] = [
     },
     Allocator { name: "rlsf", version: "0.2", type_and_value: "rlsf::GlobalTlsf = rlsf::GlobalTlsf::new()" },
 ];
+
+/// A source file whose allocator is no longer the global one, if it had one. A program can have only one.
+pub fn without_global_allocator(source: &str) -> Option<String> {
+    // The second is within `cfg_attr`.
+    let forms =
+        [("#[global_allocator]", "#[allow(dead_code)]"), ("global_allocator)]", "allow(dead_code))]")];
+    let edited = forms.iter().fold(source.to_owned(), |text, (theirs, ours)| text.replace(theirs, ours));
+    (edited != source).then_some(edited)
+}
 
 impl Allocator {
     pub fn manifest_lines(&self) -> String {

@@ -1,14 +1,23 @@
 //! One run of cargo, in the user's folder and under their configuration, and what came of it.
 
+pub mod config;
+pub mod private_paths;
+pub mod rustflags;
+mod temp_dir;
+
 use crate::allocator::Allocator;
 use crate::layouts::{Layouts, Linker};
 use crate::origin::SuiteRequest;
 use crate::product::{Needs, Program};
 use crate::switches::Switches;
 use anyhow::{Context, Result};
+use cargo_metadata::cargo_platform::Cfg;
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel};
 use cargo_metadata::{Artifact, CompilerMessage, Message};
-use std::ffi::OsString;
+use config::CargoConfig;
+use private_paths::PrivatePaths;
+use rustflags::{Rustflags, WASM_TARGETS};
+use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader, IsTerminal};
 use std::path::{Path, PathBuf};
 use std::process::{ChildStderr, ChildStdout, Command};
@@ -32,7 +41,10 @@ impl std::error::Error for CompileErrors {}
 pub struct Cargo {
     toolchain: Toolchain,
     dir: PathBuf,
-    config: cargo_config2::Config,
+    pub config: CargoConfig,
+    host: String,
+    /// By triple, if the configuration asks about them.
+    cfgs: BTreeMap<String, Vec<Cfg>>,
     pub compiler: String,
 }
 
@@ -56,6 +68,7 @@ pub struct BuildSpec<'a> {
     pub purpose: Purpose,
     pub switches: &'a Switches,
     pub request: &'a SuiteRequest,
+    pub private_paths: &'a PrivatePaths,
     /// The crates that may use unstable features, such as `test`, on stable Rust.
     pub unstable_crates: &'a [String],
     /// Keep the compiler's messages off stderr, because the caller rewrites them.
@@ -100,20 +113,47 @@ impl Cargo {
         if working_dir != dir {
             toolchain.follow_override_of(working_dir);
         }
-        let command = |program: &str| {
-            let mut command = toolchain.command(program);
-            command.current_dir(dir);
-            command
+        let printed = toolchain.command("rustc").current_dir(dir).arg("-vV").output();
+        let printed =
+            String::from_utf8(printed.context("cannot run rustc: install Rust to build this")?.stdout)?;
+        let field = |name: &str| printed.lines().find_map(|line| line.strip_prefix(name)).unwrap_or_default();
+        let mut cargo = Cargo {
+            toolchain,
+            dir: dir.to_owned(),
+            config: CargoConfig::load(dir, field("release: "))?,
+            host: field("host: ").into(),
+            cfgs: BTreeMap::new(),
+            compiler: printed.lines().next().unwrap_or_default().into(),
         };
-        let version = command("rustc")
-            .arg("--version")
-            .output()
-            .context("cannot run rustc: install Rust to build this")?;
-        let options = cargo_config2::ResolveOptions::default().cargo(command("cargo").get_program());
-        let config = cargo_config2::Config::load_with_options(dir, options)
-            .context("cannot read cargo's configuration")?;
-        let compiler = String::from_utf8_lossy(&version.stdout).trim().to_owned();
-        Ok(Cargo { toolchain, dir: dir.to_owned(), config, compiler })
+        if cargo.config.has_cfg_tables() {
+            let wasm = WASM_TARGETS.map(|target| target.triple().to_owned());
+            for triple in wasm.into_iter().filter(|_| needs.wasm).chain([cargo.native_triple()]) {
+                let cfgs = cargo.ask_for_cfgs(&triple)?;
+                cargo.cfgs.insert(triple, cfgs);
+            }
+        }
+        Ok(cargo)
+    }
+
+    fn rustc_prints(&self, what: &str, arguments: &[String]) -> Result<String> {
+        let mut command = self.toolchain.command("rustc");
+        command.current_dir(&self.dir).args(["--print", what]).args(arguments);
+        Ok(String::from_utf8_lossy(&command.output()?.stdout).trim().to_owned())
+    }
+
+    /// As in cargo, a `cfg(…)` table sees what the flags from other places turn on.
+    fn ask_for_cfgs(&self, triple: &str) -> Result<Vec<Cfg>> {
+        let mut arguments = self.config.rustflags(triple, &[]);
+        arguments.push(format!("--target={triple}"));
+        Ok(self.rustc_prints("cfg", &arguments)?.lines().filter_map(|line| line.parse().ok()).collect())
+    }
+
+    fn cfgs(&self, triple: &str) -> &[Cfg] {
+        self.cfgs.get(triple).map_or(&[], Vec::as_slice)
+    }
+
+    fn native_triple(&self) -> String {
+        self.config.build_target().unwrap_or(self.host.clone())
     }
 
     fn command(&self, subcommand: &str, manifest: &Path) -> Command {
@@ -136,11 +176,18 @@ impl Cargo {
         Ok(String::from_utf8_lossy(&output.stdout).into_owned())
     }
 
-    /// The flags that the user's configuration and environment give the compiler.
-    pub fn rustflags(&self, wasm: Option<WasmTarget>) -> Result<Vec<String>> {
-        let configured = self.config.build.target.iter().flatten().next().map(|target| target.triple());
-        let target = wasm.map(WasmTarget::triple).or(configured).unwrap_or(self.config.host_triple()?);
-        Ok(self.config.rustflags(target)?.map(|flags| flags.flags).unwrap_or_default())
+    /// The flags that the user's configuration and environment give the compiler, less those that a switch replaces.
+    pub fn rustflags(&self, wasm: Option<WasmTarget>, switches: &Switches) -> Rustflags {
+        let configured = |triple: &str| Rustflags::of(self.config.rustflags(triple, self.cfgs(triple)));
+        let in_tables =
+            |target: WasmTarget| self.config.rustflags_in_tables(target.triple(), self.cfgs(target.triple()));
+        let mut flags = match wasm.map(|chosen| rustflags::source_for(chosen, &WASM_TARGETS.map(in_tables))) {
+            None => configured(&self.native_triple()),
+            Some(source) if Some(source) == wasm => configured(source.triple()),
+            Some(source) => configured(source.triple()).portable(),
+        };
+        switches.profile().iter().for_each(|(key, _)| flags.remove(key));
+        flags
     }
 
     /// From 0.4 on, getrandom's feature `wasm_js` is a choice of backend, and does not compile beside ours.
@@ -155,19 +202,14 @@ impl Cargo {
     }
 
     /// The user's flags followed by ours. Cargo reads flags from one place only, so we must join them.
-    fn wasm_rustflags(
-        &self,
-        target: WasmTarget,
-        switches: &Switches,
-        manifest: &Path,
-    ) -> Result<Vec<String>> {
-        let mut flags = self.rustflags(Some(target))?;
+    fn wasm_rustflags(&self, target: WasmTarget, spec: &BuildSpec) -> Vec<String> {
+        let Rustflags(mut flags) = self.rustflags(Some(target), spec.switches);
         flags.extend((target == WasmTarget::WasiWithThreads).then(|| THREADS_FLAG.into()));
         if target != WasmTarget::Plain {
             // Without this, tokio refuses to compile more than its core for any wasm.
             flags.push("--cfg=tokio_unstable".into());
         } else if !flags.iter().any(|flag| flag.contains("getrandom_backend"))
-            && !self.gets_randomness_from_javascript(manifest)
+            && !self.gets_randomness_from_javascript(spec.manifest)
         {
             flags.push("--cfg=getrandom_backend=\"custom\"".into());
         }
@@ -175,9 +217,9 @@ impl Cargo {
         flags.extend(["-Cdebuginfo=0".into(), "-Cstrip=debuginfo".into()]);
         // Otherwise every index is padded to five bytes.
         flags.push("-Clink-arg=--compress-relocations".into());
-        flags.extend(switches.wasm_rustflag());
-        flags.extend(tickbench_toolchain::flags_that_hide_paths());
-        Ok(flags)
+        flags.extend(spec.switches.wasm_rustflag());
+        flags.extend(spec.private_paths.rustflags());
+        flags
     }
 
     pub fn build(&self, spec: &BuildSpec) -> Result<Compiled> {
@@ -196,22 +238,26 @@ impl Cargo {
             target_dir.extend(spec.switches.target_features());
         }
         let mut flags = match spec.wasm {
-            Some(target) => self.wasm_rustflags(target, spec.switches, spec.manifest)?,
-            None => self.rustflags(None)?,
+            Some(target) => self.wasm_rustflags(target, spec),
+            None => self.rustflags(None, spec.switches).0,
         };
         // Cargo caps the lints of a harness from a registry, but ours is a path dependency. Lints change no code.
         flags.push("--cap-lints=warn".into());
         if let Some(target) = spec.wasm {
             self.toolchain.need_target(target.triple(), &self.dir)?;
             command.args(["--target", target.triple()]);
+            if let Some(symbol) = self.temp_dir_symbol(target) {
+                flags.extend(temp_dir::rustflags(&symbol));
+                command.env(temp_dir::SYMBOL_VARIABLE, symbol);
+            }
         } else if spec.request.is_for_profile {
             flags.extend(["-Cforce-frame-pointers=yes", "-Cdebuginfo=1", "-Cstrip=none"].map(String::from));
             target_dir.push("profiled");
         } else if spec.request.varies_layouts {
             // Another linker makes cargo build everything again.
             target_dir.push("layouts");
-            let host = self.config.host_triple()?;
-            let program = self.config.linker(host)?.unwrap_or("cc".into());
+            let host = &self.host;
+            let program = self.config.linker(host, self.cfgs(host)).unwrap_or("cc".into());
             let ours = Linker { program, lld_dir: self.lld_dir()?, recipes_dir: target_dir.join("recipes") };
             ours.stand_in_for(&mut command, host)?;
             linker = Some(ours).filter(|_| spec.purpose == Purpose::Timing);
@@ -225,14 +271,17 @@ impl Cargo {
         Ok(Compiled { linker, ..collect(command, spec)? })
     }
 
+    fn temp_dir_symbol(&self, target: WasmTarget) -> Option<String> {
+        if target == WasmTarget::Plain {
+            return None;
+        }
+        let library_dir =
+            self.rustc_prints("target-libdir", &[format!("--target={}", target.triple())]).ok()?;
+        temp_dir::symbol_in(Path::new(&library_dir))
+    }
+
     fn lld_dir(&self) -> Result<PathBuf> {
-        let printed = self
-            .toolchain
-            .command("rustc")
-            .current_dir(&self.dir)
-            .args(["--print", "target-libdir"])
-            .output()?;
-        Ok(Path::new(String::from_utf8_lossy(&printed.stdout).trim()).with_file_name("bin").join("gcc-ld"))
+        Ok(Path::new(&self.rustc_prints("target-libdir", &[])?).with_file_name("bin").join("gcc-ld"))
     }
 
     /// A private copy of a built program, with the variables that cargo would run it with.
@@ -241,12 +290,7 @@ impl Cargo {
             built.extension().is_none_or(|ending| ending != "wasm"),
             "its configuration builds it for wasm only"
         );
-        let applies = |(name, value): &(&String, &cargo_config2::EnvConfigValue)| {
-            value.force || std::env::var_os(name).is_none()
-        };
-        let configured = self.config.env.iter().filter(applies);
-        let mut variables: Vec<(String, OsString)> =
-            configured.map(|(name, value)| (name.clone(), value.value.clone())).collect();
+        let mut variables = self.config.program_variables();
         if !compiled.library_dirs.is_empty() {
             let name = if cfg!(windows) {
                 "PATH"
@@ -270,8 +314,10 @@ impl Cargo {
     }
 
     /// A built module, with its JavaScript if it uses wasm-bindgen.
-    pub fn module(&self, built: &Path) -> Result<Vec<u8>> {
-        bindgen::with_glue(&self.toolchain, built)
+    pub fn module(&self, built: &Path, private_paths: &PrivatePaths) -> Result<Vec<u8>> {
+        let mut module = bindgen::with_glue(&self.toolchain, built)?;
+        private_paths.hide_in(&mut module);
+        Ok(module)
     }
 }
 
@@ -282,7 +328,7 @@ fn is_progress(line: &str) -> bool {
 }
 
 fn collect(mut command: Command, spec: &BuildSpec) -> Result<Compiled> {
-    // A suite with an allocator of its own cannot be built to count, and its result says so.
+    // A suite whose dependency has an allocator cannot be built to count, and its result says so.
     let is_silent = spec.purpose == Purpose::CountingAllocations || spec.request.is_quiet;
     // What does not build for wasm is left out or tried for another target, so it is named in one line as a cause.
     let is_wasm = spec.wasm.is_some();

@@ -1,15 +1,15 @@
 //! Gives a module that was built for WASI the files that it reads. A trial in Node calls each case once, and notes them.
 
 use crate::bundle::scripts_beside;
-use crate::mirror::tidied;
+use crate::cargo::private_paths::PrivatePaths;
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
 use std::collections::BTreeMap;
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
-use std::{env, fs};
-use tickbench_abi::protocol::Group;
+use tickbench_abi::protocol::{Group, failed_step};
 use tickbench_embedded as embedded;
 use tickbench_model::wasi::{
     CARRIED_SECTION, CONTENT_SECTION, Carried, CarriedFile, FILE_SYSTEM_SECTION, opens_files,
@@ -28,6 +28,7 @@ const TRIAL_LIMIT: Duration = Duration::from_secs(60);
 /// What a suite finds around it when it runs natively.
 pub struct Place<'a> {
     pub folder: &'a Path,
+    pub private_paths: &'a PrivatePaths,
     /// Those of a package. `CARGO_MANIFEST_DIR` is added to them.
     pub variables: Vec<(String, String)>,
     pub is_own_api: bool,
@@ -51,9 +52,11 @@ impl FileSections {
         }
         let scripts = scripts_beside(&[ESBUILD, SHIM])?;
         let script = file_system_script(&scripts)?;
-        let folder = as_module_sees(place.folder);
+        let folder = place.private_paths.as_module_sees(place.folder);
         let mut variables = place.variables.clone();
         variables.extend((!variables.is_empty()).then(|| ("CARGO_MANIFEST_DIR".into(), folder.clone())));
+        // Code asks for a variable by its name. We need the last one ourselves.
+        variables.retain(|(name, _)| memchr::memmem::find(module, name.as_bytes()).is_some());
         variables.push(("PWD".into(), folder));
         let mut carried = Carried { variables, ..Carried::default() };
 
@@ -88,14 +91,6 @@ pub fn if_servable(module: Vec<u8>) -> Result<Vec<u8>> {
     Ok(module)
 }
 
-/// Modules travel in links, so the home folder is not named.
-fn as_module_sees(folder: &Path) -> String {
-    let folder = tidied(folder);
-    let below_home =
-        env::home_dir().and_then(|home| Some(Path::new("/~").join(folder.strip_prefix(home).ok()?)));
-    below_home.unwrap_or(folder).to_string_lossy().replace('\\', "/").trim_end_matches('/').to_owned()
-}
-
 fn node() -> Result<Command> {
     Ok(Command::new(which::which("node").context("giving a module files needs Node.js")?))
 }
@@ -113,22 +108,36 @@ fn file_system_script(scripts: &Path) -> Result<Vec<u8>> {
 fn trial(module: &[u8], place: &Place, scripts: &Path) -> Result<String> {
     let folder = tempfile::tempdir()?;
     let log_path = folder.path().join("log");
-    let disk = json!({ "home": env::home_dir(), "logPath": log_path, "mostBytes": MOST_BYTES });
-    let request = json!({ "version": env!("CARGO_PKG_VERSION"), "disk": disk, "isOwnApi": place.is_own_api, "groups": place.groups });
-    fs::write(folder.path().join("trial.json"), request.to_string())?;
     fs::write(folder.path().join("suite.wasm"), module)?;
     embedded::write_fork(folder.path())?;
-    let mut command = node()?;
-    command.arg(scripts.join("bundler/wasi/trial.mjs")).arg(folder.path());
-    let mut process = Process::spawn(command, Duration::ZERO)?;
-    process.wait_for_exit(TRIAL_LIMIT);
-    if !process.exit_status().is_some_and(|status| status.success()) {
-        say!(
-            "Later cases may lack their files, since one call of each did not end well: {}",
-            process.describe_exit()
-        );
+    let (mut folders, temp_dir) = (place.private_paths.real_folders(), std::env::temp_dir());
+    // What `env::temp_dir` gives a module, which not every system has.
+    folders.push(("/tmp", &temp_dir));
+    let mut left_out_steps = Vec::new();
+    loop {
+        let disk = json!({ "folders": folders, "logPath": log_path, "mostBytes": MOST_BYTES, "leftOutSteps": left_out_steps });
+        let request = json!({ "version": env!("CARGO_PKG_VERSION"), "disk": disk, "isOwnApi": place.is_own_api, "groups": place.groups });
+        fs::write(folder.path().join("trial.json"), request.to_string())?;
+        let Some(cause) = call_each_case(folder.path(), scripts)? else { break };
+        match failed_step(&cause).filter(|step| !left_out_steps.contains(step)) {
+            Some(step) => left_out_steps.push(step),
+            None => {
+                say!("Later cases may lack their files, since one call of each did not end well: {cause}");
+                break;
+            }
+        }
     }
     fs::read_to_string(log_path).context("the suite did not start under WASI")
+}
+
+/// Returns why it did not come to the end, if it did not.
+fn call_each_case(trial_dir: &Path, scripts: &Path) -> Result<Option<String>> {
+    let mut command = node()?;
+    command.arg(scripts.join("bundler/wasi/trial.mjs")).arg(trial_dir);
+    let mut process = Process::spawn(command, Duration::ZERO)?;
+    process.wait_for_exit(TRIAL_LIMIT);
+    let has_ended_well = process.exit_status().is_some_and(|status| status.success());
+    Ok((!has_ended_well).then(|| process.describe_exit()))
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, serde::Deserialize)]

@@ -10,7 +10,6 @@ use crate::workspace::{Crate, OTHER_HARNESS, TargetBuild, Workspace, package_var
 use crate::{cache, sources};
 use anyhow::{Result, anyhow, bail};
 use std::collections::BTreeMap;
-use std::collections::btree_map::Entry;
 use std::path::PathBuf;
 use tickbench_model::source::{Module, Source};
 use tickbench_model::wasi::WasmTarget;
@@ -24,15 +23,9 @@ pub fn build(source: &Crate, needs: Needs) -> Result<Vec<Build>> {
     let selection = Selection::of(&metadata, source.dir, source.request)?;
     let folder = cache::folder_for(metadata.workspace_root.as_std_path(), "crates")?;
     let root_manifest = metadata.workspace_root.as_std_path().join("Cargo.toml");
-    let compilation = Compilation {
-        switches: source.switches,
-        profile: provenance::profile_settings(source.dir, &root_manifest, selection.profile()),
-        rustflags: cargo.rustflags((!needs.native).then_some(WasmTarget::Plain))?,
-    };
-    let pinned = compilation.pinned_switches(source.request);
+    let profile = provenance::profile_settings(&cargo.config, &root_manifest, selection.profile());
+    let pinned = provenance::pinned_switches(source.switches, &profile, &cargo, source.request);
     let source = &Crate { switches: pinned.as_ref().unwrap_or(source.switches), ..*source };
-    let description =
-        provenance::describe(source.request, Some(Compilation { switches: source.switches, ..compilation }));
     let workspace =
         Workspace { source, cargo: &cargo, metadata: &metadata, selection: &selection, folder: &folder.path };
 
@@ -58,12 +51,14 @@ pub fn build(source: &Crate, needs: Needs) -> Result<Vec<Build>> {
             has_pinned_units: pinned.is_some(),
             name: chosen.name.clone(),
             title: selection.title.clone(),
-            description: description.clone(),
             compiler: cargo.compiler.clone(),
             main_file: Some(chosen.target.src_path.clone().into()),
             ..build
         });
     }
+    let compilation = Compilation::of(&builds, &cargo, source.switches, profile);
+    let description = provenance::describe(source.request, Some(compilation));
+    builds.iter_mut().for_each(|build| build.description.clone_from(&description));
     // This comes last, since cargo may give a counting program the timed one's name.
     for (build, (chosen, files)) in
         builds.iter_mut().zip(to_count).filter(|_| source.request.counts_allocations)
@@ -100,11 +95,14 @@ struct Attempts<'a> {
 }
 
 impl Attempts<'_> {
+    /// A build that counts is asked for only after the timed one.
     fn get(&mut self, wasm: Option<WasmTarget>, purpose: Purpose) -> Result<&TargetBuild> {
-        Ok(match self.made.entry((wasm, purpose)) {
-            Entry::Occupied(made) => made.into_mut(),
-            Entry::Vacant(place) => place.insert(self.workspace.compile(wasm, purpose)?),
-        })
+        if !self.made.contains_key(&(wasm, purpose)) {
+            let timed = self.made.get(&(wasm, Purpose::Timing));
+            let made = self.workspace.compile(wasm, timed)?;
+            self.made.insert((wasm, purpose), made);
+        }
+        Ok(&self.made[&(wasm, purpose)])
     }
 
     fn program(&mut self, chosen: &Chosen, purpose: Purpose) -> Result<Program> {
@@ -113,8 +111,9 @@ impl Attempts<'_> {
     }
 
     fn module(&mut self, chosen: &Chosen, target: WasmTarget, purpose: Purpose) -> Result<Vec<u8>> {
-        let built = self.get(Some(target), purpose)?.executable(chosen)?;
-        self.workspace.cargo.module(&built)
+        let cargo = self.workspace.cargo;
+        let attempt = self.get(Some(target), purpose)?;
+        cargo.module(&attempt.executable(chosen)?, &attempt.private_paths)
     }
 
     /// The module that is timed, and the files that it reads.
@@ -135,7 +134,9 @@ impl Attempts<'_> {
             },
         };
         let (folder, variables) = (super::selection::dir_of(chosen.package), package_variables(chosen));
-        let place = Place { folder, variables, is_own_api: selection.is_own_api, groups: None };
+        let private_paths = &self.get(Some(WasmTarget::of(&module)), Purpose::Timing)?.private_paths;
+        let place =
+            Place { folder, private_paths, variables, is_own_api: selection.is_own_api, groups: None };
         let files = FileSections::for_module(&module, &place)?;
         Ok((module, files))
     }

@@ -1,6 +1,7 @@
 //! Compiles a Rust snippet into a suite, and words the compiler's errors by the user's own lines.
 
 use crate::cache;
+use crate::cargo::private_paths::PrivatePaths;
 use crate::cargo::{BuildSpec, Cargo, Purpose};
 use crate::carried_files::{FileSections, Place};
 use crate::origin::SuiteRequest;
@@ -64,9 +65,6 @@ pub fn build(
     wasm_target: Option<WasmTarget>,
 ) -> Result<Build> {
     anyhow::ensure!(switches.cargo_features().is_empty(), "a snippet has no cargo features");
-    let compilation = Compilation { switches, profile: Vec::new(), rustflags: Vec::new() };
-    let pinned = compilation.pinned_switches(request);
-    let switches = pinned.as_ref().unwrap_or(switches);
     check_brackets("setup", &snippet.setup)?;
     snippet.cases.iter().try_for_each(|case| check_brackets(&case.name, &case.code))?;
     let source = SuiteSource::of(snippet);
@@ -77,6 +75,11 @@ pub fn build(
         say!("Compiling tickbench for Rust snippets. This takes half a minute, once.");
     }
     let cargo = Cargo::in_dir(&folder.path, &folder.path, needs)?;
+    let profile = provenance::profile_settings(&cargo.config, &manifest_path, "release");
+    let pinned = provenance::pinned_switches(switches, &profile, &cargo, request);
+    let switches = pinned.as_ref().unwrap_or(switches);
+    let current_dir = std::env::current_dir()?;
+    let private_paths = &PrivatePaths::of_build(&[&current_dir, &folder.path], None);
     let compile = |wasm: Option<WasmTarget>, purpose: Purpose| {
         let (mut manifest, mut main) = (manifest(source.0.text()), source.0.text().to_owned());
         if let Some(allocator) = BuildSpec::allocator_of(switches, wasm, purpose)? {
@@ -98,6 +101,7 @@ pub fn build(
             purpose,
             switches,
             request,
+            private_paths,
             unstable_crates: &[],
             is_quiet: true,
         })?;
@@ -112,10 +116,11 @@ pub fn build(
         let (path, compiled) = compile(None, purpose)?;
         cargo.program(&path, &compiled, &target_dir)
     };
-    let module = |target: WasmTarget, purpose: Purpose| cargo.module(&compile(Some(target), purpose)?.0);
+    let module = |target: WasmTarget, purpose: Purpose| {
+        cargo.module(&compile(Some(target), purpose)?.0, private_paths)
+    };
 
-    let description = provenance::describe(request, Some(Compilation { switches, ..compilation }));
-    let mut build = Build { description, has_pinned_units: pinned.is_some(), ..Build::default() };
+    let mut build = Build { has_pinned_units: pinned.is_some(), ..Build::default() };
     let mut counting = Build::default();
     if needs.native {
         build.native = Ok(program(Purpose::Timing)?);
@@ -131,7 +136,7 @@ pub fn build(
         };
         let groups = Some(snippet.manifest().groups);
         let place =
-            Place { folder: &std::env::current_dir()?, variables: Vec::new(), is_own_api: true, groups };
+            Place { folder: &current_dir, private_paths, variables: Vec::new(), is_own_api: true, groups };
         let files = FileSections::for_module(&timed, &place)?;
         let with_files = |module: Vec<u8>| Source::Module(Module(files.added_to(&module)));
         if request.counts_allocations {
@@ -140,6 +145,8 @@ pub fn build(
         }
         build.browser = Some(with_files(timed));
     }
+    let compilation = Compilation::of(std::slice::from_ref(&build), &cargo, switches, profile);
+    build.description = provenance::describe(request, Some(compilation));
     build.add_counting(counting);
     Ok(build)
 }

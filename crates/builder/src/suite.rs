@@ -40,6 +40,8 @@ pub struct OpenedSuite {
     pub settings: Settings,
     pub baseline_dir: PathBuf,
     pub builds: Vec<Build>,
+    /// The names of the variants that differ from the usual build only in wasm.
+    pub wasm_only_builds: Vec<String>,
     pub request: SuiteRequest,
     /// For a revision that was written out: where the suite is in the working tree.
     working_path: Option<PathBuf>,
@@ -77,8 +79,17 @@ impl OpenedSuite {
 
     /// A suite that is not named by a path.
     pub fn of(origin: Origin) -> OpenedSuite {
-        let (settings, baseline_dir, builds, request) = Default::default();
-        OpenedSuite { origin, settings, baseline_dir, builds, request, working_path: None, revision: None }
+        let (settings, baseline_dir, builds, wasm_only_builds, request) = Default::default();
+        OpenedSuite {
+            origin,
+            settings,
+            baseline_dir,
+            builds,
+            wasm_only_builds,
+            request,
+            working_path: None,
+            revision: None,
+        }
     }
 
     /// Its file or folder, by its full path.
@@ -195,6 +206,8 @@ impl OpenedSuite {
         let needs_compiler =
             |variant: &Variant| matches!(variant, Variant::Switched(it) if it.needs_compiler());
         self.builds = self.usual_builds(needs, variants.iter().any(needs_compiler))?;
+        let wasm_only = variants.iter().filter(|variant| variant.is_wasm_only());
+        self.wasm_only_builds = wasm_only.map(|variant| variant.label().name).collect();
         for variant in variants {
             let (label, is_module) = (variant.label(), matches!(self.origin, Origin::Module { .. }));
             ensure!(
@@ -252,7 +265,8 @@ impl OpenedSuite {
             // It gets the wasm targets that the usual build needed.
             Variant::Switched(switches) if switches.needs_compiler() => {
                 let targets = wasm_targets(usual);
-                self.compile(needs, switches, targets)?
+                let (everywhere, _) = switches.parted_by_reach();
+                self.compile(needs, if needs.wasm { switches } else { &everywhere }, targets)?
             }
             Variant::Switched(_) => {
                 let is_script = |build: &&Build| matches!(build.shareable(), Some(Source::Snippet(_)));

@@ -122,6 +122,15 @@ impl Switches {
         self.0.is_empty()
     }
 
+    /// Those that change a build for any target, and those that change only a module.
+    pub(crate) fn parted_by_reach(&self) -> (Switches, Switches) {
+        let is_for_wasm = |switch: &Switch| {
+            matches!(switch, Switch::TargetFeature(_) | Switch::Allocator(_) | Switch::WasmOpt(_))
+        };
+        let (in_wasm, everywhere) = self.0.iter().cloned().partition(is_for_wasm);
+        (Switches(everywhere), Switches(in_wasm))
+    }
+
     /// Whether it takes the source, and not only a module.
     pub fn needs_compiler(&self) -> bool {
         self.0.iter().any(|switch| !matches!(switch, Switch::WasmOpt(_)))

@@ -31,6 +31,14 @@ impl Variant {
         }
     }
 
+    /// Whether a native program would be the same with it.
+    pub fn is_wasm_only(&self) -> bool {
+        match self {
+            Variant::Switched(switches) => switches.parted_by_reach().0.is_usual(),
+            Variant::ReadyMade(_) => true,
+        }
+    }
+
     pub fn label(&self) -> BuildLabel {
         BuildLabel::variant(match self {
             Variant::Switched(switches) => switches.to_string(),

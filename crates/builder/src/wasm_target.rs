@@ -9,10 +9,11 @@ use tickbench_system::say;
 /// From std's `thread::spawn`, and from our own shared state.
 const SIGNS_OF_THREADS: [&str; 2] = ["RUST_MIN_STACK", "shared state needs a build with threads"];
 /// The last is rand 0.7's source of entropy, which we cannot supply on the plain target.
-const SIGNS_OF_WASI: [&str; 4] = [
+const SIGNS_OF_WASI: [&str; 5] = [
     "time not implemented on this platform",
     "operation not supported on this platform",
     "can't sleep",
+    "no filesystem on this platform",
     "rand-0.7.3/src/rngs/thread.rs",
 ];
 /// What wasm-bindgen's imports turn into under WASI.

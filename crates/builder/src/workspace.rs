@@ -1,6 +1,7 @@
 //! One build of a workspace's mirror, for one target.
 
-use crate::allocator::Allocator;
+use crate::allocator::{Allocator, without_global_allocator};
+use crate::cargo::private_paths::PrivatePaths;
 use crate::cargo::{BuildSpec, Cargo, Compiled, Purpose};
 use crate::mirror::{self, EditedFiles, Manifests};
 use crate::origin::SuiteRequest;
@@ -8,7 +9,7 @@ use crate::product::Program;
 use crate::selection::{Chosen, Selection};
 use crate::surroundings::MirroredParents;
 use crate::switches::Switches;
-use crate::{cache, swap};
+use crate::{cache, sources, swap};
 use anyhow::{Context, Result, anyhow};
 use cargo_metadata::{Dependency, DependencyKind, Metadata, Package};
 use std::collections::BTreeSet;
@@ -54,21 +55,38 @@ pub struct TargetBuild {
     root: PathBuf,
     pub mirror: PathBuf,
     pub is_wasm: bool,
+    pub private_paths: PrivatePaths,
     /// Dev-dependencies that do not build for wasm.
     left_out: Vec<String>,
 }
 
 impl Workspace<'_> {
-    pub fn compile(&self, wasm: Option<WasmTarget>, purpose: Purpose) -> Result<TargetBuild> {
+    /// Given the build that is timed, this makes the one that counts its allocations.
+    pub fn compile(&self, wasm: Option<WasmTarget>, timed: Option<&TargetBuild>) -> Result<TargetBuild> {
+        let purpose = if timed.is_some() { Purpose::CountingAllocations } else { Purpose::Timing };
+        let mut edited = timed.map(|timed| self.without_their_allocator(timed)).unwrap_or_default();
         let (kind, is_wasm) = (wasm.map_or("native", WasmTarget::triple), wasm.is_some());
         let root = self.metadata.workspace_root.as_std_path();
+        // Cargo goes by dates, and would take an edited library for the user's own in the next build.
+        let folder = if edited.is_empty() { self.folder.to_owned() } else { self.folder.join("edited") };
         // A benchmark may reach beyond its workspace from `CARGO_MANIFEST_DIR`.
-        let surroundings = MirroredParents::new(root.to_owned(), self.folder.join(format!("{kind}-root")));
+        let surroundings = MirroredParents::new(root.to_owned(), folder.join(format!("{kind}-root")));
         surroundings.link()?;
+        let dependencies = self.metadata.packages.iter().flat_map(|package| &package.dependencies);
+        let by_path = dependencies.filter_map(|dependency| Some(dependency.path.as_ref()?.as_std_path()));
+        let members = self.metadata.packages.iter().map(super::selection::dir_of);
+        let folders: Vec<&Path> = by_path.chain(members).chain([root, &folder]).collect();
+        let private_paths = PrivatePaths::of_build(&folders, Some(&surroundings));
         let mirror = surroundings.inner;
-        let memo_path = self.folder.join(format!("{kind}.json"));
+        let memo_path = folder.join(format!("{kind}.json"));
         let allocator = BuildSpec::allocator_of(self.source.switches, wasm, purpose)?;
-        let (mut manifests, mut memo) = self.swapped(root, &mirror, &memo_path, allocator)?;
+        if let Some(allocator) = allocator {
+            edited.extend(self.main_files_with(allocator, root)?);
+        }
+        let (mut manifests, mut memo) = self.swapped(root, &mirror, &memo_path, allocator, &edited)?;
+        if let Some(timed) = timed {
+            memo.left_out.clone_from(&timed.left_out);
+        }
         let mut unstable_crates = self.selection.unstable_crates.clone();
         if wasm == Some(WasmTarget::WasiWithThreads) {
             unstable_crates.push(swap::PARKING_CRATE.into());
@@ -81,13 +99,14 @@ impl Workspace<'_> {
             mirror::write_manifests(&mirror, manifests)?;
             self.cargo.build(&BuildSpec {
                 manifest: &mirror.join("Cargo.toml"),
-                target_dir: &self.folder.join("target"),
+                target_dir: &folder.join("target"),
                 profile: self.selection.profile(),
                 arguments: self.selection.arguments_for(purpose, root, &mirror),
                 wasm,
                 purpose,
                 switches: self.source.switches,
                 request: self.source.request,
+                private_paths: &private_paths,
                 unstable_crates: &unstable_crates,
                 is_quiet: false,
             })
@@ -106,7 +125,25 @@ impl Workspace<'_> {
                 fs::write(&memo_path, serde_json::to_vec(&memo)?)?;
             }
         }
-        Ok(TargetBuild { compiled, root: root.to_owned(), mirror, is_wasm, left_out: memo.left_out })
+        Ok(TargetBuild {
+            compiled,
+            root: root.to_owned(),
+            mirror,
+            is_wasm,
+            private_paths,
+            left_out: memo.left_out,
+        })
+    }
+
+    /// The edits that make room for the allocator that counts. With our own API, `main!` decides that.
+    fn without_their_allocator(&self, timed: &TargetBuild) -> EditedFiles {
+        let edited = |path: PathBuf| {
+            let source = without_global_allocator(&fs::read_to_string(&path).ok()?)?;
+            Some((path.strip_prefix(&timed.root).ok()?.to_owned(), source.into_bytes()))
+        };
+        let read = sources::read_for(&timed.compiled.artifacts, &timed.mirror).into_iter();
+        let is_rust = |path: &PathBuf| path.extension().is_some_and(|ending| ending == "rs");
+        read.filter(|path| is_rust(path) && !self.selection.is_own_api).filter_map(edited).collect()
     }
 
     /// Brings the mirror's links and lock file up to date, and returns the manifests that it needs.
@@ -116,13 +153,13 @@ impl Workspace<'_> {
         mirror: &Path,
         memo_path: &Path,
         allocator: Option<&Allocator>,
+        edited: &EditedFiles,
     ) -> Result<(Manifests, ResolvedWorkspace)> {
         let members: Vec<&Path> = self.metadata.packages.iter().map(super::selection::dir_of).collect();
         let depth = self.source.dir.strip_prefix(root).map_or(0, |below| below.iter().count());
         let working_root = self.source.working_dir.ancestors().nth(depth).unwrap_or(root);
         let mut manifests = mirror::read_manifests(root, &members)?;
-        let edited = allocator.map(|allocator| self.main_files_with(allocator, root)).transpose()?;
-        mirror::link_files(root, mirror, &manifests, &edited.unwrap_or_default())?;
+        mirror::link_files(root, mirror, &manifests, edited)?;
 
         // A revision without a lock file gets the working tree's, so that only the code differs.
         let their_lock = fs::read(root.join("Cargo.lock"))
@@ -132,7 +169,7 @@ impl Workspace<'_> {
         let inputs = cache::fingerprint((
             format!("{manifests:?} {features:?}"),
             &their_lock,
-            self.cargo.rustflags(Some(WasmTarget::Plain))?,
+            self.cargo.rustflags(Some(WasmTarget::Plain), &Switches::default()).0,
         ));
         let kept =
             fs::read(memo_path).ok().and_then(|json| serde_json::from_slice::<ResolvedWorkspace>(&json).ok());

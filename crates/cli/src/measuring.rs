@@ -43,12 +43,21 @@ pub fn build(
         "this cannot run natively: leave out --on, or name a browser"
     );
     let needs = targets::needs(kinds);
+    let variants = &compared_with.variants;
+    if !needs.wasm && !variants.is_empty() {
+        let names: Vec<String> = variants.iter().map(|variant| variant.label().name).collect();
+        ensure!(
+            !variants.iter().all(Variant::is_wasm_only),
+            "--build {} changes nothing natively, but only in wasm: add --on chromium, or another engine",
+            names.join(",")
+        );
+    }
     if let Some(baseline) = &to_meet {
         suite.request.pins_codegen_units = baseline.has_pinned_units()?;
     }
     match &compared_with.against {
         Some(revision) => suite.build_against(revision, needs)?,
-        None => suite.build(needs, &compared_with.variants)?,
+        None => suite.build(needs, variants)?,
     }
     if matches!(suite.origin, Origin::Course) && (is_kept || to_meet.is_some()) {
         // A baseline of the course holds its Rust suite only.
@@ -103,7 +112,8 @@ pub fn start(
 pub fn lay_out_on(targets: &mut Started, suite: &OpenedSuite, settings: &Settings) -> Result<Record> {
     let (title, parts) = suite.parts(|source| targets.describe(source))?;
     let environments = targets.0.iter().map(|target| target.environment.clone()).collect();
-    Ok(Record { builds: suite.descriptions(), ..lay_out(&title, &parts, settings, environments)? })
+    let (builds, wasm_only_builds) = (suite.descriptions(), suite.wasm_only_builds.clone());
+    Ok(Record { builds, wasm_only_builds, ..lay_out(&title, &parts, settings, environments)? })
 }
 
 pub fn run(record: Record, targets: &mut Started) -> Result<Ended> {

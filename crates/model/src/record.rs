@@ -47,6 +47,9 @@ pub struct Record {
     /// The commit and flags of each build, in words.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub builds: Vec<String>,
+    /// The names of the builds that differ from the usual one only in wasm, and so are not run natively.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub wasm_only_builds: Vec<String>,
     /// For a whole run of a lesson, what it concluded on each target.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub findings: Vec<Finding>,
@@ -431,9 +434,11 @@ impl Record {
         self.history.is_some() || self.rounds.iter().any(|round| round.dropped.is_none())
     }
 
-    /// JavaScript and WAT are not meant to run natively.
+    /// JavaScript and WAT are not meant to run natively, nor is a build that changes only wasm.
     pub fn case_runs_on(&self, case: usize, target: usize) -> bool {
-        self.targets[target].kind().runs(self.cases[case].key.language)
+        let (case, kind) = (&self.cases[case], self.targets[target].kind());
+        let is_wasm_only = case.build.as_ref().is_some_and(|name| self.wasm_only_builds.contains(name));
+        kind.runs(case.key.language) && !(is_wasm_only && kind.is_native())
     }
 
     /// Whether any of a set is meant for a target.

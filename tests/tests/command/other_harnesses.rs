@@ -43,16 +43,18 @@ fn whatever_cargo_bench_runs_runs_unchanged() {
 }
 
 #[test]
-fn a_bench_profile_may_have_lto() {
+fn a_crate_may_have_lto_and_an_allocator_of_its_own() {
     let desk = Desk::default();
     let profile = "[profile.bench]\nlto = true\ncodegen-units = 1";
     desk.write("Cargo.toml", format!("[package]\nname = 'whole'\nedition = '2024'\n{profile}"));
     desk.write(
         "src/lib.rs",
         "#![cfg(test)] #![feature(test)] extern crate test;\n\
-         #[bench] fn adds(b: &mut test::Bencher) { b.iter(|| 1 + 1) }",
+         #[global_allocator] static OWN: std::alloc::System = std::alloc::System;\n\
+         #[bench] fn fills(b: &mut test::Bencher) { b.iter(|| vec![1_u8; 100]) }",
     );
-    assert_eq!(desk.run("list .").exits(0).stdout, "adds\n");
+    let summary = desk.run(&format!("run . --allocations {BRIEF}")).exits(0).json();
+    assert_eq!(result(&summary, "fills", "native")["allocated_bytes_per_op"], 100.0);
 }
 
 fn each_harness_runs(summary: &Value, target: &str) {

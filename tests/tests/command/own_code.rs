@@ -39,12 +39,19 @@ fn each_case_meets_its_other_builds() {
         "s.toml",
         "language = 'rust'\n[[case]]\nname = 'simd'\ncode = 'cfg!(target_feature = \"simd128\")'",
     );
-    let summary =
-        desk.run(&format!("run s.toml --on chromium --build simd128,opt-level=s {BRIEF}")).exits(0).json();
+    let summary = desk
+        .run(&format!("run s.toml --on native,chromium --build simd128,opt-level=s {BRIEF}"))
+        .exits(0)
+        .json();
     let differs =
         |name| result(&summary, name, "chromium")["warnings"].to_string().contains("results-differ");
     assert_eq!([differs("simd [simd128]"), differs("simd [opt-level=s]")], [true, false]);
     assert_eq!(summary["comparisons"][1]["baseline"], "simd [default]");
+    let results = summary["results"].as_array().unwrap().iter();
+    let native: Vec<_> =
+        results.filter(|line| line["target"] == "native").map(|line| &line["name"]).collect();
+    assert_eq!(native, ["simd [default]", "simd [opt-level=s]"]);
+    desk.run("run s.toml --build simd128,allocator=talc").refuses("changes nothing natively");
 }
 
 #[test]

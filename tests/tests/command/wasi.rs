@@ -14,6 +14,7 @@ fn a_crate_gets_files_a_clock_and_threads_where_it_needs_them() {
     let mut command = desk.command(&format!("run theirs --on chromium,node --exclude deadlocks {BRIEF}"));
     let summary = finish(command.env("SECRET", "hunter2")).exits(1).json();
     ["chromium", "node"].into_iter().for_each(|target| each_case_runs_or_fails_alone(&summary, target));
+    assert_eq!(summary["builds"][0], "optimised, RUSTFLAGS=--cfg=for_wasm --cfg=by_cfg");
     assert!(!desk.path().join("theirs/written.txt").exists());
 
     let summary =
@@ -41,9 +42,13 @@ fn each_case_runs_or_fails_alone(summary: &Value, target: &str) {
         ("reads_by_every_kind_of_path", "wasm32-wasip1"),
         ("lists_a_folder", "wasm32-wasip1"),
         ("writes", "wasm32-wasip1"),
+        ("reuses_descriptors", "wasm32-wasip1"),
+        ("shortens_a_file", "wasm32-wasip1"),
+        ("has_the_flags_for_wasm", "wasm32-wasip1"),
         ("sleeps", "wasm32-wasip1"),
         ("sees_no_secret", "wasm32-wasip1"),
         ("joins_nested_threads", "wasm32-wasip1-threads"),
+        ("waits_in_a_scope_and_on_a_channel", "wasm32-wasip1-threads"),
         ("leaves_one_spinning", "wasm32-wasip1-threads"),
     ];
     for (name, built_for) in sound {
@@ -65,10 +70,17 @@ fn a_link_carries_what_it_lists(desk: &Desk) {
     ] {
         assert!(made.stderr.contains(listed), "{listed} is not in {}", made.stderr);
     }
-    desk.run("export theirs --bench files --out site").exits(0);
+    assert!(!made.stderr.contains("CARGO_PKG_VERSION"), "{}", made.stderr);
+    let (user, home) = (desk.path().file_name().unwrap(), std::env::home_dir().unwrap().join(""));
+    let mut export = desk.command("export theirs --bench files --out site");
+    finish(export.env("SECRET", "hunter2").env("USER", user)).exits(0);
     let module =
         String::from_utf8_lossy(&std::fs::read(desk.path().join("site/suite.wasm")).unwrap()).into_owned();
-    assert!(!module.contains("No benchmark opens this") && !module.contains("hunter2"));
+    assert!(module.contains("one two three\n"), "what it carries is in plain sight");
+    for private in ["No benchmark opens this", "hunter2", user.to_str().unwrap(), home.to_str().unwrap()] {
+        assert!(!module.contains(private), "{private}");
+    }
+    desk.run("run site/suite.wasm --on node --filter reads --test").exits(0);
 
     // The link runs where the files are not.
     std::fs::remove_file(desk.path().join("beside.txt")).unwrap();

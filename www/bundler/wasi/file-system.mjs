@@ -9,7 +9,7 @@ const DESCRIPTORS_FOR_EACH_WORKER = 1 << 20;
 /**
  * @typedef {{path: string, bytes: number, has_content: boolean}} CarriedFile
  * @typedef {{folders: string[], files: CarriedFile[]}} Carried
- * @typedef {{home: string, logPath: string, mostBytes: number, require(name: string): any}} Disk
+ * @typedef {{folders: [string, string][], logPath: string, mostBytes: number, require(name: string): any}} Disk
  */
 
 /**
@@ -33,7 +33,7 @@ function lazyFile(bytes, load) {
 
 /**
  * @param {Carried} carried
- * @param {ArrayBuffer} content
+ * @param {ArrayBufferLike} content
  * @returns {Map<string, any>} The root's entries.
  */
 function carriedEntries({ folders, files }, content) {
@@ -45,7 +45,8 @@ function carriedEntries({ folders, files }, content) {
   for (const { path, bytes, has_content } of files) {
     const [names, start] = [path.split("/").slice(1), offset];
     offset += has_content ? bytes : 0;
-    const file = lazyFile(bytes, () => (has_content ? new Uint8Array(content, start, bytes) : undefined));
+    // The shim takes the whole buffer behind a file for its content, so each file needs its own.
+    const file = lazyFile(bytes, () => (has_content ? new Uint8Array(content, start, bytes).slice() : undefined));
     entriesOf(names.slice(0, -1)).set(names[names.length - 1], file);
   }
   return root;
@@ -66,16 +67,21 @@ class DiskEntries extends Map {
     this.path = path;
   }
 
-  /** @type {(path: string) => string} */
-  real = (path) => path.replace(/^\/~(?=\/|$)/, () => this.disk.home) || "/";
+  /** A module knows some folders by other names, and one name may stand for several.
+   * @type {(path: string) => string | undefined} */
+  real = (path) => {
+    const renamed = this.disk.folders.filter(([name]) => path.startsWith(name));
+    return [path || "/", ...renamed.map(([name, folder]) => folder + path.slice(name.length))].find(this.disk.require("node:fs").existsSync);
+  };
 
   /** @type {(name: string) => void} */
   look = (name) => {
     if (this.looked.has(name) || super.has(name)) return;
     this.looked.add(name);
     const [fs, path] = [this.disk.require("node:fs"), `${this.path}/${name}`];
-    const note = (/** @type {string} */ use) => fs.appendFileSync(this.disk.logPath, `${JSON.stringify([use, path, this.real(path)])}\n`);
-    const stats = fs.existsSync(this.real(path)) ? fs.statSync(this.real(path)) : undefined;
+    const real = this.real(path);
+    const note = (/** @type {string} */ use) => fs.appendFileSync(this.disk.logPath, `${JSON.stringify([use, path, real])}\n`);
+    const stats = real && fs.statSync(real);
     if (stats?.isDirectory()) {
       note("folder");
       this.set(name, new Directory(new DiskEntries(this.disk, path)));
@@ -83,7 +89,7 @@ class DiskEntries extends Map {
       note("seen");
       const load = () => {
         note("read");
-        return stats.size > this.disk.mostBytes ? undefined : new Uint8Array(fs.readFileSync(this.real(path)));
+        return stats.size > this.disk.mostBytes ? undefined : new Uint8Array(fs.readFileSync(real));
       };
       this.set(name, lazyFile(stats.size, load));
     }
@@ -103,17 +109,38 @@ class DiskEntries extends Map {
 }
 
 /**
+ * What the shim takes for an array of open files. A real one that began this high up would take up megabytes.
+ * @param {object[]} standard Those from 0.
+ * @param {number} first The lowest descriptor to give out.
+ * @returns {object}
+ */
+function descriptorTable(standard, first) {
+  /** @type {any} */
+  const table = { ...standard };
+  table.push = (/** @type {object} */ opened) => {
+    let free = first;
+    while (table[free]) free++;
+    table[free] = opened;
+    // The shim learns the new descriptor from this.
+    table.length = free + 1;
+  };
+  return table;
+}
+
+/**
  * Modules are stored with this script, so what it takes and gives may only grow.
  * @param {Carried} carried
- * @param {ArrayBuffer} content
+ * @param {ArrayBufferLike} content
  * @param {number} worker
  * @param {Disk} [disk] In place of what is carried.
  * @returns {{imports: object, attach(instance: WebAssembly.Instance): void}}
  */
 export function open(carried, content, worker, disk) {
   const root = new PreopenDirectory("/", disk ? new DiskEntries(disk, "") : carriedEntries(carried, content));
-  const descriptors = [0, 1, 2].map(() => new OpenFile(new File([]))).concat(root);
-  descriptors.length += worker * DESCRIPTORS_FOR_EACH_WORKER;
+  // There are no links. `canonicalize` asks about each part of a path, and gives up at the shim's own answer.
+  root.path_readlink = (/** @type {string} */ path) => ({ ret: root.path_lookup(path, 0).ret || wasi.ERRNO_INVAL, data: null });
+  const standard = [0, 1, 2].map(() => new OpenFile(new File([])));
+  const descriptors = descriptorTable([...standard, root], worker * DESCRIPTORS_FOR_EACH_WORKER);
   const system = new WASI([], [], descriptors, { debug: false });
   return {
     imports: system.wasiImport,

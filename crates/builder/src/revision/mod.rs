@@ -9,7 +9,7 @@ use super::commits::Repository;
 use super::git::{git, is_ignored, printed, printed_paths};
 use super::product::{Build, RevisionDirs};
 use super::surroundings::TOOLCHAIN_FILES;
-use super::{cache, mirror};
+use super::{cache, cargo, mirror};
 use anyhow::{Result, bail, ensure};
 use checkout::{Contents, check_out};
 use node_packages::NodePackages;
@@ -163,11 +163,14 @@ impl Revision {
     }
 
     fn check_cargo_configuration(&self) -> Result<()> {
-        let found_from = |dir: &Path| {
-            cargo_config2::Walk::new(dir).filter_map(|path| dunce::canonicalize(path).ok()).collect()
+        let found_from = |dir: &Path| -> Result<BTreeSet<PathBuf>> {
+            Ok(cargo::config::files(dir)?
+                .iter()
+                .filter_map(|file| dunce::canonicalize(&file.path).ok())
+                .collect())
         };
-        let (mut of_old, mut of_new): (BTreeSet<PathBuf>, BTreeSet<PathBuf>) =
-            (found_from(&self.trees.on_old_side(&self.working_dir)), found_from(&self.working_dir));
+        let mut of_old = found_from(&self.trees.on_old_side(&self.working_dir))?;
+        let mut of_new = found_from(&self.working_dir)?;
         // Each side has its own version of what git holds.
         of_old.retain(|path| !path.starts_with(&self.trees.old));
         of_new.retain(|path| {

@@ -116,6 +116,13 @@ extern "C" fn tickbench_enter_folder() -> bool {
     std::env::var_os("PWD").is_some_and(|folder| std::env::set_current_dir(folder).is_ok())
 }
 
+/// The command has the linker put this in place of std's, which panics under WASI.
+#[cfg(tickbench_temp_dir)]
+#[unsafe(export_name = concat!("__wrap_", env!("TICKBENCH_TEMP_DIR_SYMBOL")))]
+fn temp_dir() -> std::path::PathBuf {
+    "/tmp".into()
+}
+
 #[unsafe(no_mangle)]
 extern "C" fn tickbench_ask() {
     set_reply(&with_subject(|subject| subject.answer(small_json::query(&swap_request(Vec::new()))?)));
