@@ -23,7 +23,9 @@ fn assert_alike_within_rounds_only(rounds: &[Vec<String>]) {
 #[test]
 fn javascript_setups_draw_the_same_numbers_and_timed_code_has_the_engines_own() {
     let desk = Desk::default();
-    let code = "if (!`${Math.random}${crypto.getRandomValues}`.match(/native code/)) throw 1; return drawn;";
+    // Node's own `getRandomValues` is written in JavaScript, so only its name tells it from a wrapper.
+    let code = "if (!`${Math.random}`.includes(\"random() { [native code] }\")) throw 1; \
+                if (crypto.getRandomValues.name !== \"getRandomValues\") throw 2; return drawn;";
     desk.write(
         "s.toml",
         format!(

@@ -53,7 +53,9 @@ fn the_winner_is_reported_everywhere_and_its_lines_give_the_same_build() {
     };
     assert_eq!([WINNING, "wrong"].map(|switch| last_with(switch)["answers_match"].clone()), [true, false]);
     assert!(last_with("absent")["skipped"].as_str().unwrap().contains("absent"));
-    assert!(last_with("wasm-opt=3")["gzipped_bytes"].as_u64() < last_with(WINNING)["bytes"].as_u64());
+    let size_with = |switch: &str, key: &str| last_with(switch)[key].as_u64().unwrap();
+    assert!(size_with("wasm-opt=3", "gzipped_bytes") < size_with("wasm-opt=3", "bytes"));
+    assert!(size_with("wasm-opt=3", "bytes") < size_with(WINNING, "bytes"));
     assert!(tuning["engines"].to_string().contains("Firefox"));
     assert_eq!(files_below(&desk.path().join("mine")), files);
 
