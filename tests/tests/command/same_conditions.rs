@@ -23,9 +23,9 @@ fn assert_alike_within_rounds_only(rounds: &[Vec<String>]) {
 #[test]
 fn javascript_setups_draw_the_same_numbers_and_timed_code_has_the_engines_own() {
     let desk = Desk::default();
-    // Node's own `getRandomValues` is written in JavaScript, so only its name tells it from a wrapper.
+    // Node's own `getRandomValues` is written in JavaScript, but unlike a wrapper it declares its parameter.
     let code = "if (!`${Math.random}`.includes(\"random() { [native code] }\")) throw 1; \
-                if (crypto.getRandomValues.name !== \"getRandomValues\") throw 2; return drawn;";
+                if (crypto.getRandomValues.length !== 1) throw 2; return drawn;";
     desk.write(
         "s.toml",
         format!(
