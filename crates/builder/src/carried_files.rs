@@ -135,7 +135,7 @@ fn call_each_case(trial_dir: &Path, scripts: &Path) -> Result<Option<String>> {
     let mut command = node()?;
     command.arg(scripts.join("bundler/wasi/trial.mjs")).arg(trial_dir);
     let mut process = Process::spawn(command, Duration::ZERO)?;
-    process.wait_for_exit(TRIAL_LIMIT);
+    process.wait_for_work(TRIAL_LIMIT)?;
     let has_ended_well = process.exit_status().is_some_and(|status| status.success());
     Ok((!has_ended_well).then(|| process.describe_exit()))
 }
