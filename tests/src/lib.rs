@@ -7,6 +7,7 @@ pub mod room;
 pub mod scenarios;
 pub mod simulation;
 pub mod static_host;
+pub mod truths;
 mod waiting;
 
 use std::path::{Path, PathBuf};

@@ -2,6 +2,7 @@
 
 mod bench_files;
 mod c_snippets;
+mod canaries;
 mod comments;
 mod conformance;
 mod course;
@@ -18,6 +19,7 @@ mod room;
 mod running;
 mod same_conditions;
 mod server;
+mod truths;
 mod tuning;
 mod wasi;
 

@@ -13,6 +13,7 @@ mod revisions;
 mod room;
 mod same_work;
 mod simulated;
+mod truths;
 mod tuning;
 mod verdicts;
 mod wasi;
@@ -24,7 +25,8 @@ use tickbench_tests::command::{Desk, Running};
 
 type Experiment = fn(&Options);
 
-const EXPERIMENTS: [(&str, Experiment); 28] = [
+const EXPERIMENTS: [(&str, Experiment); 29] = [
+    ("truths", truths::truths),
     ("large-suites", large_suites::large_suites),
     ("first-example", same_work::first_example),
     ("setups", same_work::setups),

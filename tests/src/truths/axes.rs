@@ -1,0 +1,147 @@
+//! What a row is made of.
+
+use std::fmt;
+use strum::{Display, VariantArray};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, VariantArray)]
+#[strum(serialize_all = "kebab-case")]
+pub enum WrittenAs {
+    JsSnippet,
+    TsSnippet,
+    WatSnippet,
+    RustSnippet,
+    CSnippet,
+    CppSnippet,
+    OwnApi,
+    Criterion,
+    Libtest,
+    Bencher,
+    Divan,
+    BindgenTest,
+    Vitest,
+    Tinybench,
+    Mitata,
+    BenchmarkJs,
+    DenoBench,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, VariantArray)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Trait {
+    Plain,
+    /// Making the input takes longer than the call, which does no work on an input that has been used.
+    InputForEachCall,
+    /// The setup draws the amount of work.
+    RandomSetup,
+    SlowCall,
+    /// Another thread or a worker does the work.
+    Threads,
+    /// The ratio is planted in a file that the code reads.
+    DataFile,
+    /// The ratio is planted in another module, which the second case also calls for each step.
+    Import,
+    /// The work follows an `await`.
+    Async,
+    ChangesInput,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, VariantArray)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Target {
+    Native,
+    Chromium,
+    Firefox,
+    Webkit,
+    Node,
+    Deno,
+    Bun,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, VariantArray)]
+#[strum(serialize_all = "kebab-case")]
+pub enum AskedBy {
+    Rivals,
+    Against,
+    Baseline,
+    Gate,
+    Range,
+    History,
+    Build,
+    Tune,
+    Link,
+}
+
+pub const TRUE_RATIOS: [u32; 2] = [1, 4];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Row {
+    pub written_as: WrittenAs,
+    pub with: Trait,
+    pub target: Target,
+    pub asked_by: AskedBy,
+    pub true_ratio: u32,
+}
+
+impl WrittenAs {
+    pub fn is_crate(self) -> bool {
+        use WrittenAs::*;
+        matches!(self, OwnApi | Criterion | Libtest | Bencher | Divan | BindgenTest)
+    }
+
+    pub fn is_rust(self) -> bool {
+        self.is_crate() || self == WrittenAs::RustSnippet
+    }
+
+    pub fn is_c_or_cpp(self) -> bool {
+        matches!(self, WrittenAs::CSnippet | WrittenAs::CppSnippet)
+    }
+
+    pub fn is_compiled(self) -> bool {
+        self.is_rust() || self.is_c_or_cpp()
+    }
+}
+
+impl Target {
+    pub fn is_browser(self) -> bool {
+        matches!(self, Target::Chromium | Target::Firefox | Target::Webkit)
+    }
+}
+
+impl Row {
+    /// Whether such a workload can be written at all.
+    pub fn can_be_written(&self) -> bool {
+        use {Trait::*, WrittenAs::*};
+        let has_trait = match self.written_as {
+            WatSnippet => matches!(self.with, Plain | SlowCall | ChangesInput),
+            CSnippet | CppSnippet => match self.with {
+                Threads | DataFile => self.target == Target::Native && self.asked_by != AskedBy::Link,
+                other => !matches!(other, Import | Async),
+            },
+            RustSnippet => self.with != Import,
+            Libtest | Bencher | Divan if self.with == Async => false,
+            Libtest | Bencher | BindgenTest | BenchmarkJs if self.with == InputForEachCall => false,
+            _ => true,
+        };
+        // A Rust snippet can tell its builds apart only by wasm's features.
+        let is_native_build = self.target == Target::Native && self.asked_by == AskedBy::Build;
+        has_trait && !(self.written_as == RustSnippet && is_native_build && self.true_ratio != 1)
+    }
+
+    /// Its value on each axis, by name.
+    pub fn values(&self) -> [String; 5] {
+        let Row { written_as, with, target, asked_by, true_ratio } = self;
+        [
+            written_as.to_string(),
+            with.to_string(),
+            target.to_string(),
+            asked_by.to_string(),
+            format!("{true_ratio}x"),
+        ]
+    }
+}
+
+impl fmt::Display for Row {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(&self.values().join(" "))
+    }
+}

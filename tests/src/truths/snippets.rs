@@ -1,0 +1,95 @@
+//! Snippet files, and the workloads in WAT, C and C++.
+
+use super::axes::{Trait, WrittenAs};
+use super::workload::{Files, INPUT_COST, Workload};
+
+/// `keys` stand at the top of the file, and `case_keys` gives those of a case by its name.
+pub fn snippet_file(
+    workload: &Workload,
+    keys: toml::Table,
+    case_keys: impl Fn(&str) -> toml::Table,
+) -> (&'static str, String) {
+    let case = |name: &&str| case_keys(name).into_iter().chain([("name".into(), (*name).into())]).collect();
+    let cases: Vec<toml::Table> = workload.cases().iter().map(case).collect();
+    let file: toml::Table = keys.into_iter().chain([("case".into(), cases.into())]).collect();
+    ("snippet.toml", file.to_string())
+}
+
+pub fn wat_files(workload: &Workload) -> Files {
+    let start = match workload.row.with {
+        Trait::ChangesInput => "(i32.load (i32.const 0))",
+        _ => "(i32.const 1)",
+    };
+    let case = |name: &str| {
+        let steps = workload.steps() * if name == "second" { workload.factor } else { 1 };
+        let code = format!(
+            r#"(module (memory 1) (func (export "bench") (result i32) (local $hash i32) (local $left i32)
+  (local.set $hash {start})
+  (local.set $left (i32.const {steps}))
+  (loop $next
+    (local.set $hash (i32.mul (i32.xor (i32.shr_u (local.get $hash) (i32.const 7)) (local.get $left)) (i32.const 1540483477)))
+    (br_if $next (local.tee $left (i32.sub (local.get $left) (i32.const 1)))))
+  (i32.store (i32.const 0) (local.get $hash))
+  (local.get $hash)))"#
+        );
+        toml::toml! { code = code }
+    };
+    vec![snippet_file(workload, toml::toml! { language = "wat" }, case)]
+}
+
+pub fn c_files(workload: &Workload) -> Files {
+    let (with, steps) = (workload.row.with, workload.steps());
+    let language = if workload.row.written_as == WrittenAs::CSnippet { "c" } else { "cpp" };
+    let in_setup = match with {
+        Trait::RandomSetup => format!("factor = {}; steps += steps * (rand() % 1000) / 300;", workload.factor),
+        Trait::DataFile => {
+            r#"FILE *file = fopen("factor.txt", "r"); if (fscanf(file, "%u", &factor) != 1) abort(); fclose(file);"#.into()
+        }
+        _ => format!("factor = {};", workload.factor),
+    };
+    let thread = match with {
+        Trait::Threads => {
+            "#include <pthread.h>\nstatic void *in_thread(void *count) { state = work(1, (uintptr_t)count); return 0; }"
+        }
+        _ => "",
+    };
+    let setup = format!(
+        "#include <stdio.h>
+#include <stdlib.h>
+uint32_t steps = {steps}, factor, state, is_fresh;
+static uint32_t work(uint32_t hash, uint32_t count) {{
+  for (uint32_t i = 0; i < count; i++) hash = ((hash >> 7) ^ i) * 1540483477u;
+  return hash;
+}}
+{thread}
+void setup(void) {{
+  {in_setup}
+#ifdef __OPTIMIZE_SIZE__
+  factor = 1;
+#endif
+}}"
+    );
+    let case = |name: &str| {
+        let count = if name == "second" { "black_box(steps * factor)" } else { "black_box(steps)" };
+        let code = match with {
+            Trait::InputForEachCall => {
+                format!("uint32_t count = {count} * is_fresh; is_fresh = 0; return work(state, count);")
+            }
+            Trait::Threads => format!(
+                "pthread_t thread; pthread_create(&thread, 0, in_thread, (void *)(uintptr_t){count}); pthread_join(thread, 0); return state;"
+            ),
+            Trait::ChangesInput => format!("return state = work(state, {count});"),
+            _ => format!("return work(1, {count});"),
+        };
+        toml::toml! { code = code }
+    };
+    let mut keys = toml::toml! { language = language setup = setup };
+    if with == Trait::InputForEachCall {
+        keys.insert(
+            "each".into(),
+            format!("state = work(1, black_box(steps) * {INPUT_COST}); is_fresh = 1;").into(),
+        );
+    }
+    let data = (with == Trait::DataFile).then(|| ("factor.txt", workload.factor.to_string()));
+    [snippet_file(workload, keys, case)].into_iter().chain(data).collect()
+}
