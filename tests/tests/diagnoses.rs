@@ -1,5 +1,8 @@
 //! Each diagnosis, with a case that raises it and a sound twin, on a fake clock.
 
+#[path = "diagnoses/random_answers.rs"]
+mod random_answers;
+
 use tickbench_analysis::{Diagnosis, analyse};
 use tickbench_model::record::{Batch, Dropped};
 use tickbench_tests::simulation::*;

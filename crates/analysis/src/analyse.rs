@@ -1,5 +1,6 @@
 //! A whole record, set by set.
 
+use crate::answers;
 use crate::diagnose::{self, Diagnosis};
 use crate::family::allow_for_number;
 use crate::figures::{Row, SetResult};
@@ -105,6 +106,8 @@ fn case_row(set: &SetRounds, series: &Series, record: &Record, target: usize) ->
         error,
         diagnoses,
         is_empty_on_purpose,
+        differing_answers: answers::differing(set, series, record)
+            .map(|(found, expected)| (found.clone(), expected.clone())),
         late_tier: settling.and_then(Settling::late_tier),
         calls_short_of_top_tier: diagnose::calls_short_of_top_tier(series, record),
         ..measured_row(series, set.time_ns(series), &set.inference)
@@ -160,7 +163,7 @@ fn measured_row(series: &Series, time_ns: Estimate, inference: &Inference) -> Ro
         ops_per_call,
         profile: forks.iter().find_map(|fork| fork.profile.clone()),
         events: events(series, inference.level),
-        answer: diagnose::repeatable_answer(series).cloned(),
+        answer: answers::constant(series).cloned(),
         ..Row::default()
     }
 }

@@ -1,11 +1,12 @@
 //! Reasons to doubt a figure. They add warnings, and never change the figure.
 
+use crate::answers;
 use crate::series::{Series, SetRounds, per_call};
 use crate::shape::{self, Trend};
 use crate::stats::{Sorted, median};
 use crate::warm_up::{TIER_FACTOR, TOP_TIER_CALLS};
 use serde::{Deserialize, Serialize};
-use tickbench_abi::protocol::{Answer, Facts, Language, MAX_BATCH_OPS};
+use tickbench_abi::protocol::{Facts, Language, MAX_BATCH_OPS};
 use tickbench_model::plan::Mode;
 use tickbench_model::record::{Environment, Fork, Record};
 
@@ -84,12 +85,6 @@ pub(crate) fn diagnose(
     // No language has a quicker empty loop than a compiled one, so any case may be held against that.
     let can_judge = |empty: &Series| language(empty) == language(series) || language(empty).is_compiled();
     let has_own_empty_loop = set.empty_loop.as_ref().is_some_and(can_judge);
-    // Languages spell text and lists each in their own way.
-    let is_spelt_alike =
-        set.baseline().is_some_and(|base| language(base).of_setup() == language(series).of_setup());
-    let is_number = |answer: &Answer| answer.preview.parse::<f64>().is_ok();
-    let answers = set.baseline().and_then(repeatable_answer).zip(repeatable_answer(series));
-    let answers = answers.filter(|(a, b)| is_spelt_alike || is_number(a) && is_number(b));
     let has_much_faster_rival =
         set.fastest_call_ns().is_some_and(|fastest_ns| series.best_call_ns() > TIER_FACTOR * fastest_ns);
     let in_most_forks = |is_said: fn(&Facts) -> bool| {
@@ -98,7 +93,7 @@ pub(crate) fn diagnose(
     let found = [
         (Diagnosis::DeadCode, has_own_empty_loop && set.is_as_fast_as_empty(series)),
         (Diagnosis::NotScaling, is_not_scaling),
-        (Diagnosis::ResultsDiffer, answers.is_some_and(|(expected, found)| differ(expected, found))),
+        (Diagnosis::ResultsDiffer, answers::differing(set, series, record).is_some()),
         (
             Diagnosis::StateChanges,
             state_changes(first_fork, step_ns) || in_most_forks(|facts| facts.state_change.is_some()),
@@ -131,12 +126,6 @@ pub(crate) fn calls_short_of_top_tier(series: &Series, record: &Record) -> Optio
     (record.cases[series.case].key.language == Language::Js && calls < TOP_TIER_CALLS).then_some(calls)
 }
 
-/// What a case returned, if two forks or more were asked and agree.
-pub(crate) fn repeatable_answer<'a>(series: &Series<'a>) -> Option<&'a Answer> {
-    let answers: Vec<&Answer> = series.forks.iter().filter_map(|fork| fork.answer.as_ref()).collect();
-    (answers.len() >= 2 && answers.iter().all(|answer| *answer == answers[0])).then(|| answers[0])
-}
-
 /// Even the largest batch takes no time, or a quarter of a batch takes about as long as a whole one.
 fn is_not_scaling(fork: &Fork, step_ns: f64) -> bool {
     const NO_TIME_NS: f64 = 1e5;
@@ -149,20 +138,6 @@ fn is_not_scaling(fork: &Fork, step_ns: f64) -> bool {
     let quarter_ns = fork.short_batches.iter().map(|batch| batch.ns()).reduce(f64::min);
     is_largest && whole_ns < NO_TIME_NS
         || quarter_ns.is_some_and(|ns| ns > ABOUT_AS_LONG * whole_ns + step_ns)
-}
-
-/// Fractions may differ in their last digits, as sums in another order do.
-fn differ(a: &Answer, b: &Answer) -> bool {
-    const ROUNDING_SHARE: f64 = 1e-6;
-    let (Ok(x), Ok(y)) = (a.preview.parse::<f64>(), b.preview.parse::<f64>()) else { return a != b };
-    if !x.is_finite() || !y.is_finite() {
-        x != y && !(x.is_nan() && y.is_nan())
-    } else if x.fract() != 0.0 || y.fract() != 0.0 || a.preview.contains('e') || b.preview.contains('e') {
-        (x - y).abs() > ROUNDING_SHARE * x.abs().max(y.abs())
-    } else {
-        // As text, since large integers are not exact as floats.
-        a.preview.trim_end_matches(".0") != b.preview.trim_end_matches(".0")
-    }
 }
 
 /// Whether the first call on fresh state differs too much from the third. The code is warm by then, and cold caches
@@ -197,28 +172,4 @@ fn is_noisy(set: &SetRounds) -> bool {
     }
     // One long interruption says little about the rest of the run.
     interrupted > 1 && interrupted as f64 > NOISY_SHARE * batches as f64
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn answers_differ_unless_only_by_rounding_or_spelling() {
-        let answer = |text: &str| Answer { preview: text.into(), digest: 0 };
-        let differing = [("1.5", "NaN"), ("3", "Infinity"), ("inf", "-inf"), ("NaN", "inf"), ("1.5", "1.6")];
-        let equal = [
-            ("NaN", "NaN"),
-            ("Infinity", "inf"),
-            ("2", "2.0"),
-            ("0.3", "0.30000000000000004"),
-            ("1e21", "1e+21"),
-        ];
-        for (a, b) in differing.into_iter().chain([("9007199254740993", "9007199254740992")]) {
-            assert!(differ(&answer(a), &answer(b)) && differ(&answer(b), &answer(a)), "{a} and {b}");
-        }
-        for (a, b) in equal {
-            assert!(!differ(&answer(a), &answer(b)), "{a} and {b}");
-        }
-    }
 }

@@ -62,6 +62,8 @@ pub struct Row {
     pub events: std::collections::BTreeMap<String, Interval>,
     /// What it returned, if every fork that was asked returned the same.
     pub answer: Option<Answer>,
+    /// What it returned and what the baseline did, in a round where they differ.
+    pub differing_answers: Option<(Answer, Answer)>,
     /// A large speed-up that its pilot met late.
     pub late_tier: Option<LateTier>,
     /// For JavaScript, the calls that its pilot made, if they were too few to rule out a later tier.

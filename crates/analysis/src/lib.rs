@@ -2,6 +2,7 @@
 //! Of a set's plan it reads only the part named `inference`.
 
 mod analyse;
+pub mod answers;
 mod comparison;
 mod diagnose;
 mod family;
@@ -20,7 +21,7 @@ pub use comparison::{Basis, Comparison, Evidence, FORKS_FOR_SAME, Verdict};
 pub use diagnose::Diagnosis;
 pub use family::{allow_for_number, share_for_each};
 pub use figures::{Row, SetResult};
-pub use looks::next_look;
+pub use looks::{next_look, risk_share_after};
 pub use percentiles::Percentiles;
 pub use series::{Questions, SetRounds, shortest_stretch_ns};
 pub use sweep::Sweep;

@@ -29,6 +29,7 @@ pub struct SetRounds<'a> {
     /// The rounds that count.
     pub(crate) rounds: Vec<&'a Round>,
     pub(crate) was_hidden: bool,
+    extensions: u32,
     /// One for each case of the set.
     pub(crate) series: Vec<Series<'a>>,
     pub(crate) empty_loop: Option<Series<'a>>,
@@ -102,6 +103,7 @@ impl<'a> SetRounds<'a> {
         };
         SetRounds {
             inference,
+            extensions: set.extensions,
             was_hidden: all_rounds.iter().any(|round| round.dropped == Some(Dropped::TabHidden)),
             series: set.cases.iter().map(series_of).collect(),
             empty_loop: set.empty_loop.map(|case| Series::new(case, forks_of(case), 1.0)),
@@ -157,7 +159,8 @@ impl<'a> SetRounds<'a> {
     /// Widens an estimate if the figures chose the number of rounds, since a run would stop when they agree by luck.
     fn allowing_for_stopping(&self, estimate: Estimate) -> Estimate {
         let count = |stage: Stage| self.rounds.iter().filter(|round| round.stage == stage).count();
-        let risk_share = if count(Stage::Open) > 0 { looks::RISK_SHARE } else { 1.0 };
+        let of_first_run = if count(Stage::Open) > 0 { looks::RISK_SHARE } else { 1.0 };
+        let risk_share = of_first_run * looks::risk_share_after(self.extensions);
         // Two stages are exact with the first one's degrees of freedom (Stein's procedure).
         let first_stage = self.rounds.len() - count(Stage::Second);
         Estimate { freedom: estimate.freedom.min(first_stage as f64 - 1.0), risk_share, ..estimate }

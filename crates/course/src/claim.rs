@@ -3,7 +3,7 @@
 use crate::pictures::Coverage;
 use serde::Deserialize;
 use tickbench_analysis::stats::{Estimate, Interval};
-use tickbench_analysis::{Comparison, Diagnosis, Row, SetResult, Verdict};
+use tickbench_analysis::{Comparison, Diagnosis, Row, SetResult, Verdict, risk_share_after};
 use tickbench_report::clock::repeated_share;
 use tickbench_report::figures::rounded;
 use tickbench_report::numbers;
@@ -142,8 +142,10 @@ fn ratio_of_rows(results: &Results, target: usize, slow: &str, fast: &str) -> Op
         true => Estimate::of_paired_ratio(&fast.forks_ns, &slow.forks_ns),
         false => Estimate::of_unpaired_ratio(&fast.forks_ns, &slow.forks_ns),
     };
+    let [slow_set, fast_set] = [slow_result, fast_result].map(|result| &results.record.sets[result.set]);
+    let risk_share = risk_share_after(slow_set.extensions.max(fast_set.extensions));
     let inference = slow_result.inference;
-    Some(JudgedRatio::of(estimate?.interval(inference.level), inference.threshold))
+    Some(JudgedRatio::of(Estimate { risk_share, ..estimate? }.interval(inference.level), inference.threshold))
 }
 
 impl Claim {

@@ -1,19 +1,14 @@
 //! Going on with a run that has ended.
-//!
-//! Whoever goes on until a verdict comes has several chances of a wrong one. So each further look
-//! takes a quarter of the risk of the look before, and all of them together a third of the first's.
 
 use tickbench_analysis::{SetResult, Verdict, analyse};
 use tickbench_model::plan::SettingError;
 use tickbench_model::record::{Record, Stage};
 
-/// Enough for the interval to narrow in spite of its higher level.
+/// Enough for the interval to narrow although it allows for one more look.
 const ROUNDS_FACTOR: usize = 3;
-const RISK_SHARE: f64 = 0.25;
 const FEWEST_ROUNDS: usize = 6;
-/// The limits of the settings `forks` and `level`.
+/// The limit of the setting `forks`.
 const MOST_ROUNDS: usize = 10_000;
-const HIGHEST_PERCENT: f64 = 99.99;
 
 /// Plans more rounds for the sets with an unsure comparison, or for all if none has one.
 /// A run that was stopped only goes on as it was planned.
@@ -35,13 +30,8 @@ pub fn extended(mut record: Record) -> Result<Record, SettingError> {
         if is_extended.last() == Some(&true) {
             let rounds = results.iter().map(|result| result.rounds).max().unwrap_or(0);
             let forks = (ROUNDS_FACTOR * rounds).clamp(FEWEST_ROUNDS, MOST_ROUNDS).to_string();
-            let percent =
-                (100.0 - 100.0 * RISK_SHARE * (1.0 - set.plan.inference.level)).min(HIGHEST_PERCENT);
-            set.plan = set.plan.with(&[
-                ("forks", &forks),
-                ("level", &format!("{percent:.2}")),
-                ("budget", "24h"),
-            ])?;
+            set.plan = set.plan.with(&[("forks", &forks), ("budget", "24h")])?;
+            set.extensions = set.extensions.saturating_add(1);
         }
     }
     // Their number is now fixed, so they all count towards the degrees of freedom.

@@ -320,6 +320,7 @@ fn add_sets(
             cases: [&[first], piece].concat(),
             empty_loop,
             plan: plan.clone(),
+            extensions: 0,
         }));
     }
     if record.cases.len() > MAX_CASES + empty_loops.len() { Err(LayoutError::TooManyCases) } else { Ok(()) }

@@ -1,6 +1,6 @@
 //! Which round comes next. A pure state machine.
 
-use crate::round::{RoundOutcome, RoundSpec};
+use crate::round::{ANSWERING_ROUNDS, RoundOutcome, RoundSpec};
 use crate::stopping::StoppingCheck;
 use crate::warm_up::WarmUp;
 use crate::{sizing, stopping};
@@ -151,8 +151,16 @@ impl Schedule {
             fork_ns: self.fork_ns(which),
             clock: self.record.targets[which.target].clock.clone(),
             is_fork_by_fork: state.is_fork_by_fork,
+            of_known_repeatability: self.of_known_repeatability(which),
             seed: self.random.u32(..),
         })
+    }
+
+    fn of_known_repeatability(&self, which: SetOnTarget) -> Vec<usize> {
+        let rounds = self.state(which).rounds.iter().map(|&round| &self.record.rounds[round]);
+        let counted = rounds.filter(|round| round.dropped.is_none()).take(ANSWERING_ROUNDS as usize);
+        let forks = counted.flat_map(|round| &round.forks);
+        forks.filter(|fork| fork.repeatability.is_some()).map(|fork| fork.case).collect()
     }
 
     /// Hands out no more rounds for a target. Those that it has had still count.

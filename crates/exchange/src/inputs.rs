@@ -218,6 +218,9 @@ fn join_records(records: Vec<Record>) -> Vec<Record> {
         (into.targets, record.targets) = (with_occasions(into), with_occasions(&record));
         into.rounds
             .extend(record.rounds.into_iter().map(|round| Round { target: round.target + offset, ..round }));
+        for (set, other) in into.sets.iter_mut().zip(&record.sets) {
+            set.extensions = set.extensions.max(other.extensions);
+        }
         into.complete &= record.complete;
         // A finding belongs to a target by its position, so all have one or none.
         match into.findings.len() == offset && !record.findings.is_empty() {

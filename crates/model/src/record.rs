@@ -222,6 +222,13 @@ pub struct Set {
     /// The settings in force, with one mode.
     #[serde(rename = "settings")]
     pub plan: Plan,
+    /// How often it was given more rounds after it had ended. Its intervals allow for those further looks.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub extensions: u32,
+}
+
+fn is_zero(count: &u32) -> bool {
+    *count == 0
 }
 
 /// One fresh fork for each case of a set, on one target.
@@ -341,6 +348,9 @@ pub struct Fork {
     /// What the first call returned.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub answer: Option<Answer>,
+    /// What further forks showed of its answers. They are asked once in a set, if its rivals' answers differ.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub repeatability: Option<Repeatability>,
     /// Allocations and counters.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub profile: Option<Profile>,
@@ -359,6 +369,18 @@ pub struct Fork {
     /// Counts per call, by name.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub events: BTreeMap<String, f64>,
+}
+
+/// How far a case's answers repeat.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Repeatability {
+    /// With one seed for the setup, every call gives the same.
+    EveryCall,
+    /// They change from call to call, but alike in every fork, whatever the seed.
+    EveryFork,
+    /// They come from chance, or from an input that no seed decides.
+    Random,
 }
 
 impl Fork {

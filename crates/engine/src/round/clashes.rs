@@ -7,8 +7,11 @@ use crate::host::Host;
 use std::collections::BTreeSet;
 use tickbench_model::record::{Dropped, Role, Round};
 
-/// Runs a round. A case that fails ends the round and is named in it. An error is the host's own.
-pub async fn run_round<H: Host>(host: &mut H, spec: &RoundSpec) -> Result<RoundOutcome, JobError> {
+/// Runs a round with its forks alive at once if they can be, and otherwise one after the other.
+pub(super) async fn run_without_clashes<H: Host>(
+    host: &mut H,
+    spec: &RoundSpec,
+) -> Result<RoundOutcome, JobError> {
     if spec.is_fork_by_fork {
         return run_fork_by_fork(host, spec, None).await;
     }

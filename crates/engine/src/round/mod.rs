@@ -1,12 +1,11 @@
 //! One round: a fresh fork for each case, warmed up, then taking turns in seeded order.
 
+mod answers;
 mod clashes;
 mod demo;
 mod inspect;
 mod turns;
 mod warm;
-
-pub use clashes::run_round;
 
 use crate::error::{ForkError, JobError, SpawnError};
 use crate::host::{ForkHandle, Host, calibrate};
@@ -19,8 +18,8 @@ use tickbench_abi::protocol::{BatchRequest, ClockProfile, Facts, Query, Reply, R
 use tickbench_model::plan::{Plan, Shape};
 use tickbench_model::record::{Batch, Case, Dropped, Fork, Role, Round, Stage};
 
-/// Two forks are asked, to tell an answer that differs between cases from one that is just random.
-const ANSWERING_ROUNDS: u32 = 2;
+/// Two rounds are asked, to tell an answer that is constant from one that follows a random input.
+pub(crate) const ANSWERING_ROUNDS: u32 = 2;
 
 /// To reach another harness's benchmark and to leave it, a fork runs others too, and gets this many time-outs.
 const WALK_FACTOR: f64 = 3.0;
@@ -50,6 +49,8 @@ pub struct RoundSpec {
     pub clock: Option<ClockProfile>,
     /// An earlier round has shown that its cases cannot be alive at once.
     pub is_fork_by_fork: bool,
+    /// The cases of which an earlier round has found whether their answers repeat.
+    pub of_known_repeatability: Vec<usize>,
 }
 
 /// A round, and what it learnt about its target.
@@ -78,6 +79,13 @@ impl Failure {
             SpawnError::Host(cause) => Failure::Host(JobError::Host(cause)),
         }
     }
+}
+
+/// Runs a round. A case that fails ends the round and is named in it. An error is the host's own.
+pub async fn run_round<H: Host>(host: &mut H, spec: &RoundSpec) -> Result<RoundOutcome, JobError> {
+    let mut outcome = clashes::run_without_clashes(host, spec).await?;
+    answers::repeat_differing(host, spec, &mut outcome.round).await;
+    Ok(outcome)
 }
 
 /// Runs a round with all its forks alive at once. If a case ended it, also gives that case's position and error.

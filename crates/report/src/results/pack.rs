@@ -85,10 +85,8 @@ impl Results<'_> {
             more_forks: more_forks(comparison, result),
             ..Against::of(comparison, self.label(comparison.baseline), inference.threshold)
         };
-        let expected =
-            result.comparisons.first().and_then(|first| result.row(first.baseline)?.answer.as_ref());
         let answers =
-            row.answer.as_ref().zip(expected).filter(|_| row.diagnoses.contains(&Diagnosis::ResultsDiffer));
+            row.differing_answers.as_ref().filter(|_| row.diagnoses.contains(&Diagnosis::ResultsDiffer));
         let curve = row.percentiles.iter().flat_map(|percentiles| &percentiles.curve);
         let line = Line {
             asked: cells::asked(&exact, row),
