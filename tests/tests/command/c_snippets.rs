@@ -71,6 +71,8 @@ fn each_fills_the_input_of_every_call_and_no_assertion_is_timed() {
         let failure = error(&summary, "asked for", target);
         assert!(failure.contains("line 2: assert(left == 5) failed"), "{failure}");
     }
+    let tested = desk.run("run s.toml --on native --test --format json").exits(1).json();
+    assert!(error(&tested, "released", "native").contains("setup line 2: assert(n == 5) failed"));
 }
 
 #[test]

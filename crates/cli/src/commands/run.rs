@@ -30,7 +30,11 @@ pub struct RunOptions {
 pub fn run(options: &RunOptions) -> Result<Outcome> {
     let mut suite = OpenedSuite::open(&options.suite, options.lesson.as_deref())?;
     let settings = suite.settings_with(&options.settings);
-    suite.request.counts_allocations = Plan::parse(&settings)?.checks.counts_allocations;
+    let plan = Plan::parse(&settings)?;
+    suite.request.counts_allocations = plan.checks.counts_allocations;
+    // A build that is kept may be timed later.
+    let is_kept = options.save_baseline.is_some() || options.destinations.record_path.is_some();
+    suite.request.keeps_assertions = plan.inference.is_smoke_test() && !is_kept;
     suite.request.varies_layouts = !options.compared_with.is_empty() || options.save_baseline.is_some();
     options.destinations.check(options.suite.name.as_deref())?;
     let range = options.compared_with.against.as_deref().map(Span::of_range).transpose()?.flatten();
