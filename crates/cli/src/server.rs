@@ -25,7 +25,7 @@ use tickbench_engine::layout::Part;
 use tickbench_exchange::relay::{CompileJob, Local, NativeJob, NativeSource, ProfileJob, ServerError};
 use tickbench_exchange::relay::{TUNING_BUDGET, TuneJob};
 use tickbench_model::plan::Plan;
-use tickbench_model::record::{Case, Record, Set};
+use tickbench_model::record::{Case, Environment, Record, Set};
 use tickbench_model::snippet::Snippet;
 use tickbench_model::source::Module;
 use tickbench_model::target::TargetKind;
@@ -104,25 +104,39 @@ impl ServeState {
         Ok(vec![Build { native: Ok(program), ..Build::default() }])
     }
 
+    /// The same, but a snippet is built only once for all its rounds.
+    fn kept_builds(
+        &self,
+        last_built: &mut Option<NativeSnippet>,
+        source: &NativeSource,
+        counts_allocations: bool,
+    ) -> Result<Vec<Build>> {
+        let request = SuiteRequest { counts_allocations, ..SuiteRequest::default() };
+        let NativeSource::Snippet(snippet) = source else { return self.native_builds(source, &request) };
+        if let Some(last) = last_built
+            && last.snippet == *snippet
+            && (last.counts_allocations || !counts_allocations)
+        {
+            return Ok(last.builds.clone());
+        }
+        let builds = self.native_builds(source, &request)?;
+        *last_built =
+            Some(NativeSnippet { snippet: snippet.clone(), counts_allocations, builds: builds.clone() });
+        Ok(builds)
+    }
+
+    /// This machine, with the compilers that build this source.
+    fn environment(&self, source: NativeSource) -> Result<Environment> {
+        let mut last_built = self.bench.lock().unwrap_or_else(PoisonError::into_inner);
+        let programs =
+            self.kept_builds(&mut last_built, &source, false)?.into_iter().map(|build| build.native);
+        Ok(NativeHost::new(TargetKind::Native, programs.collect()).environment())
+    }
+
     fn run(&self, NativeJob { source, job }: NativeJob) -> Result<Finished> {
         let mut last_built = self.bench.lock().unwrap_or_else(PoisonError::into_inner);
         let counts_allocations = matches!(&job, Job::Round(spec) if spec.plan.checks.counts_allocations);
-        let request = SuiteRequest { counts_allocations, ..SuiteRequest::default() };
-        let builds = match (&source, &*last_built) {
-            (NativeSource::Snippet(snippet), Some(last))
-                if last.snippet == *snippet && (last.counts_allocations || !counts_allocations) =>
-            {
-                last.builds.clone()
-            }
-            (NativeSource::Snippet(snippet), _) => {
-                let builds = self.native_builds(&source, &request)?;
-                last_built
-                    .insert(NativeSnippet { snippet: snippet.clone(), counts_allocations, builds })
-                    .builds
-                    .clone()
-            }
-            _ => self.native_builds(&source, &request)?,
-        };
+        let builds = self.kept_builds(&mut last_built, &source, counts_allocations)?;
         // A lesson may have several sources, and natively one program holds all their Rust.
         let last_source = match &job {
             Job::Round(spec) => spec.cases.iter().map(|(_, case)| case.source).max().unwrap_or(0),
@@ -249,6 +263,7 @@ pub fn routes(serve_state: Arc<ServeState>, served_name: Option<&str>) -> Router
     let mut routes = Router::new()
         .route(&format!("/{}{{ending}}", clang::FILE_PREFIX), get(compiler_file))
         .route("/api/local", call(ServeState::describe))
+        .route("/api/environment", call(ServeState::environment))
         .route("/api/compile", call(ServeState::compile))
         .route("/api/profile", call(ServeState::profile))
         .route("/api/tune", call(ServeState::tune))

@@ -30,3 +30,16 @@ fn the_server_isolates_its_page_and_its_api_answers_only_that_page() {
     ];
     assert_eq!(statuses, ["200", "403", "403", "403"]);
 }
+
+#[test]
+fn the_page_is_told_the_compiler_that_builds_its_snippet_natively() {
+    let served = Desk::default().serve("");
+    let (origin, token) = served.url.split_once("/?token=").unwrap();
+    let source = r#"{"Snippet": {"language": "c", "case": [{"name": "a", "code": ""}]}}"#;
+    let request =
+        ureq::post(format!("{origin}/api/environment")).config().proxy(None).build().header("origin", origin);
+    let mut response = request.header("x-tickbench-token", token).send(source).unwrap();
+    let answer: serde_json::Value = serde_json::from_reader(response.body_mut().as_reader()).unwrap();
+    let engine = answer["Ok"]["engine"].as_str().unwrap();
+    assert!(engine.starts_with("gcc ") || engine.starts_with("clang "), "{engine}");
+}

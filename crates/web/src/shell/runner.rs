@@ -197,10 +197,12 @@ pub async fn run(
     let Some((sandbox, title, parts)) = unless_stopped(prepare(&link)).await.transpose()? else {
         return Ok(None);
     };
-    let native = STATE
-        .with_borrow(|state| state.local.clone())
-        .filter(|_| also_natively)
-        .map(|local| local.environment);
+    let mut native = None;
+    if also_natively && STATE.with_borrow(|state| state.local.is_some()) {
+        let asking = local::call::<Environment>("api/environment", &native_source);
+        let Some(environment) = unless_stopped(asking).await else { return Ok(None) };
+        native = Some(environment?);
+    }
     let schedule = match earlier_json {
         Some(json) => Schedule::resume(extended(formats::read_record(&json)?)?)?,
         None => {
