@@ -163,7 +163,6 @@ pub struct Script {
     pub start: Start,
     /// The names of the runtimes that can load it.
     pub runtimes: Vec<String>,
-    pub deno_configuration: Option<PathBuf>,
     pub deno_import_map: Option<serde_json::Value>,
     /// Our scripts, where they can import our packages.
     pub scripts_dir: PathBuf,
