@@ -67,6 +67,7 @@ class Loop {
     this.opened = opened;
     this.output = output;
     this.isHeld = isHeld;
+    this.seed = code.seed;
     /** @type {() => (ops: number, inputs: unknown[]) => unknown} */
     this.compile = () => globalEval(`${loopSource(this.opened, code.forcesLayout)} // ${code.salt} ${slot}`)(this.opened.body, this.kept);
     /** @type {(ops: number, inputs: unknown[]) => unknown} */
@@ -181,7 +182,13 @@ class Loop {
   /** @returns {Promise<string | undefined>} */
   async callForAnswer() {
     const { body, repeat, each } = this.opened;
-    await this.prepare(1);
+    // Rivals' answers can be compared only on one input, so this one is drawn from the round's seed.
+    const unseed = each && seedRandom(~this.seed);
+    try {
+      await this.prepare(1);
+    } finally {
+      unseed?.();
+    }
     this.calls += 1;
     try {
       return comparableText(await (each ? body(this.inputs[0]) : body()));
