@@ -3,7 +3,7 @@
 
 use crate::error::{ForkError, JobError};
 use crate::host::{ForkHandle, Host, calibrate};
-use crate::round::{RoundOutcome, RoundSpec, run_round};
+use crate::round::{RoundOutcome, RoundSpec, add_failed_step, run_round};
 use serde::{Deserialize, Serialize};
 use tickbench_abi::protocol::{CaseKey, ClockProfile, Facts, Manifest, Query, Reply, Request};
 use tickbench_model::plan::DEFAULT_TIMEOUT_NS;
@@ -42,6 +42,17 @@ pub enum Finished {
 
 /// Does a job.
 pub async fn perform(host: &mut impl Host, job: &Job) -> Result<Finished, JobError> {
+    let mut left_out_steps = Vec::new();
+    loop {
+        match perform_without(host, job, &left_out_steps).await {
+            Err(error) if add_failed_step(&mut left_out_steps, &error.to_string()) => {}
+            outcome => return outcome,
+        }
+    }
+}
+
+async fn perform_without(host: &mut impl Host, job: &Job, steps: &[u32]) -> Result<Finished, JobError> {
+    let key_of = |case: &Case| CaseKey { left_out_steps: steps.to_vec(), ..case.key.as_declared() };
     match job {
         Job::Round(spec) if spec.cases.is_empty() => Err(JobError::EmptyRound),
         Job::Round(spec) => run_round(host, spec).await.map(Finished::Round),
@@ -55,7 +66,8 @@ pub async fn perform(host: &mut impl Host, job: &Job) -> Result<Finished, JobErr
             })
         }
         Job::Count(case) => {
-            Ok(Finished::Count(crate::count::wasm_instructions(host, case, DEFAULT_TIMEOUT_NS).await?))
+            let case = Case { key: key_of(case), ..case.clone() };
+            Ok(Finished::Count(crate::count::wasm_instructions(host, &case, DEFAULT_TIMEOUT_NS).await?))
         }
         Job::CallUpTo { last, timeout_ns } => {
             let query = Query::CallUpTo(last.key.as_declared());
@@ -64,9 +76,9 @@ pub async fn perform(host: &mut impl Host, job: &Job) -> Result<Finished, JobErr
                 _ => Err(ForkError::UnexpectedReply.into()),
             }
         }
-        Job::Describe(source) => describe(host, *source).await.map(Finished::Describe),
+        Job::Describe(source) => describe(host, *source, steps).await.map(Finished::Describe),
         Job::Facts(case) => {
-            let open = Query::Open { cases: vec![case.key.as_declared()], slot: 0, threads: 1, thread: 0 };
+            let open = Query::Open { cases: vec![key_of(case)], slot: 0, threads: 1, thread: 0 };
             match lone_fork(host, case.source).await?.ask(&Request::Ask(open), DEFAULT_TIMEOUT_NS).await? {
                 Reply::Opened(facts) => Ok(Finished::Facts(Facts { written_files: Vec::new(), ..facts })),
                 _ => Err(ForkError::UnexpectedReply.into()),
@@ -75,8 +87,13 @@ pub async fn perform(host: &mut impl Host, job: &Job) -> Result<Finished, JobErr
     }
 }
 
-async fn describe(host: &mut impl Host, source: usize) -> Result<Manifest, JobError> {
-    for query in [Query::Describe, Query::DescribeByRunning] {
+async fn describe(host: &mut impl Host, source: usize, left_out_steps: &[u32]) -> Result<Manifest, JobError> {
+    let first = if left_out_steps.is_empty() {
+        Query::Describe
+    } else {
+        Query::DescribeWithout(left_out_steps.to_vec())
+    };
+    for query in [first, Query::DescribeByRunning] {
         let mut fork = lone_fork(host, source).await?;
         if let Reply::Manifest(manifest) = fork.ask(&Request::Ask(query), DESCRIBE_TIMEOUT_NS).await? {
             return Ok(manifest);

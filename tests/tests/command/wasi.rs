@@ -49,13 +49,20 @@ fn each_case_runs_or_fails_alone(summary: &Value, target: &str) {
         ("sees_no_secret", "wasm32-wasip1"),
         ("joins_nested_threads", "wasm32-wasip1-threads"),
         ("waits_in_a_scope_and_on_a_channel", "wasm32-wasip1-threads"),
+        ("comes_after_panics", "wasm32-wasip1-threads"),
         ("leaves_one_spinning", "wasm32-wasip1-threads"),
     ];
     for (name, built_for) in sound {
         assert_eq!(error(summary, name, target), "", "{name} on {target}");
         assert_eq!(result(summary, name, target)["wasm_target"], built_for);
     }
-    for (name, cause) in [("lacks_a_file", "No such file"), ("panics_in_a_thread", "in its own thread")] {
+    let failing = [
+        ("lacks_a_file", "No such file"),
+        ("panics_in_a_thread", "in its own thread"),
+        ("broken_setup", "in a setup's thread"),
+        ("ends_its_fork", "on the way"),
+    ];
+    for (name, cause) in failing {
         assert!(error(summary, name, target).contains(cause), "{}", result(summary, name, target));
     }
 }

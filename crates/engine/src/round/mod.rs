@@ -3,9 +3,12 @@
 mod answers;
 mod clashes;
 mod demo;
+mod detours;
 mod inspect;
 mod turns;
 mod warm;
+
+pub(crate) use detours::add_failed_step;
 
 use crate::error::{ForkError, JobError, SpawnError};
 use crate::host::{ForkHandle, Host, calibrate};
@@ -83,8 +86,9 @@ impl Failure {
 
 /// Runs a round. A case that fails ends the round and is named in it. An error is the host's own.
 pub async fn run_round<H: Host>(host: &mut H, spec: &RoundSpec) -> Result<RoundOutcome, JobError> {
-    let mut outcome = clashes::run_without_clashes(host, spec).await?;
-    answers::repeat_differing(host, spec, &mut outcome.round).await;
+    let mut spec = spec.clone();
+    let mut outcome = detours::run_past_failed_steps(host, &mut spec).await?;
+    answers::repeat_differing(host, &spec, &mut outcome.round).await;
     Ok(outcome)
 }
 

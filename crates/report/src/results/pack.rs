@@ -132,18 +132,16 @@ impl Results<'_> {
         let (record, mut notes) = (self.record, Vec::new());
         let skipped =
             self.analysis.set_results.iter().filter(|result| result.target == target && result.is_skipped);
-        let mut groups: BTreeSet<&str> =
-            skipped.map(|result| record.sets[result.set].group.as_str()).collect();
+        let mut groups: BTreeSet<String> =
+            skipped.map(|result| record.sets[result.set].group.clone()).collect();
         let sets_that_ran = (0..record.sets.len()).filter(|&set| record.runs_on(set, target));
         let left_out = sets_that_ran
             .flat_map(|set| &record.sets[set].cases)
             .filter(|&&case| !record.case_runs_on(case, target));
-        groups.extend(left_out.map(|&case| record.cases[case].key.name.as_str()));
+        groups.extend(left_out.map(|&case| record.cases[case].label()));
         if !groups.is_empty() && record.tuning.is_none() {
-            let names: Vec<&str> = groups
-                .into_iter()
-                .map(|group| if group.is_empty() { "the snippet" } else { group })
-                .collect();
+            let names: Vec<&str> =
+                groups.iter().map(|group| if group.is_empty() { "the snippet" } else { group }).collect();
             let environment = &record.targets[target];
             let place = if environment.kind().is_native() { "in a browser or runtime" } else { "natively" };
             notes.push(format!(
