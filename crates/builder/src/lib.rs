@@ -12,6 +12,7 @@ mod cargo;
 mod carried_files;
 pub mod clang;
 pub mod commits;
+mod compiled_in;
 mod consent;
 pub mod door;
 mod git;

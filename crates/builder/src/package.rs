@@ -7,7 +7,7 @@ use crate::provenance::{self, Compilation};
 use crate::selection::{Chosen, Selection};
 use crate::wasm_target::first_that_suffices;
 use crate::workspace::{Crate, OTHER_HARNESS, TargetBuild, Workspace, package_variables};
-use crate::{cache, sources};
+use crate::{cache, compiled_in, sources};
 use anyhow::{Result, anyhow, bail};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -113,7 +113,10 @@ impl Attempts<'_> {
     fn module(&mut self, chosen: &Chosen, target: WasmTarget, purpose: Purpose) -> Result<Vec<u8>> {
         let cargo = self.workspace.cargo;
         let attempt = self.get(Some(target), purpose)?;
-        cargo.module(&attempt.executable(chosen)?, &attempt.private_paths)
+        let built = attempt.executable(chosen)?;
+        let mut module = cargo.module(&built, &attempt.private_paths)?;
+        compiled_in::list_in(&mut module, &built, &attempt.compiled.artifacts, &attempt.mirror);
+        Ok(module)
     }
 
     /// The module that is timed, and the files that it reads.

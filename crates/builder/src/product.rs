@@ -1,7 +1,7 @@
 //! What can be asked of a build, and what comes of it.
 
-use crate::cache;
 use crate::layouts::Layouts;
+use crate::{cache, compiled_in};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use std::ffi::OsString;
@@ -11,6 +11,7 @@ use tickbench_embedded as embedded;
 use tickbench_model::side::{BuildLabel, Side};
 use tickbench_model::snippet::Snippet;
 use tickbench_model::source::{ALLOCATIONS_SECTION, Module, SOURCE_SECTION, Source, THREADS_FILE};
+use tickbench_model::wasi::{Carried, CarriedFile};
 use tickbench_system::files::{copy, write_if_changed};
 use tickbench_system::scratch::Scratch;
 use tickbench_toolchain::bindgen;
@@ -267,9 +268,14 @@ impl Build {
     pub fn module_with_source(&self) -> Option<Vec<u8>> {
         const MOST_SOURCE_BYTES: usize = 256 << 10;
         let mut module = self.module()?.to_vec();
-        let source = self.main_file.as_ref().and_then(|path| std::fs::read(path).ok());
-        if let Some(source) = source.filter(|source| source.len() <= MOST_SOURCE_BYTES) {
+        if let Some(path) = &self.main_file
+            && let Ok(source) = std::fs::read(path)
+            && source.len() <= MOST_SOURCE_BYTES
+        {
             bindgen::add_section(&mut module, SOURCE_SECTION, &source);
+            let file =
+                CarriedFile::whole(path.file_name()?.to_string_lossy().into_owned(), source.len() as u64);
+            compiled_in::add_listing(&mut module, &Carried { files: vec![file], ..Carried::default() });
         }
         Some(module)
     }

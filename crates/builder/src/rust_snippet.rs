@@ -1,6 +1,5 @@
 //! Compiles a Rust snippet into a suite, and words the compiler's errors by the user's own lines.
 
-use crate::cache;
 use crate::cargo::private_paths::PrivatePaths;
 use crate::cargo::{BuildSpec, Cargo, Purpose};
 use crate::carried_files::{FileSections, Place};
@@ -9,6 +8,7 @@ use crate::product::{Build, Needs};
 use crate::provenance::{self, Compilation};
 use crate::switches::Switches;
 use crate::wasm_target::first_that_suffices;
+use crate::{cache, compiled_in};
 use anyhow::{Result, anyhow};
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticSpan};
 use tickbench_model::line_map::{LineMap, UserLine};
@@ -116,8 +116,11 @@ pub fn build(
         let (path, compiled) = compile(None, purpose)?;
         cargo.program(&path, &compiled, &target_dir)
     };
-    let module = |target: WasmTarget, purpose: Purpose| {
-        cargo.module(&compile(Some(target), purpose)?.0, private_paths)
+    let module = |target: WasmTarget, purpose: Purpose| -> Result<Vec<u8>> {
+        let (path, compiled) = compile(Some(target), purpose)?;
+        let mut module = cargo.module(&path, private_paths)?;
+        compiled_in::list_in(&mut module, &path, &compiled.artifacts, &folder.path);
+        Ok(module)
     };
 
     let mut build = Build { has_pinned_units: pinned.is_some(), ..Build::default() };

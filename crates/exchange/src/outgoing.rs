@@ -40,7 +40,7 @@ fn in_bundle(bundle: &str) -> Option<Carried> {
     serde_json::from_slice(json.as_bytes()).ok()
 }
 
-fn lines_of(Carried { variables, folders, files }: Carried) -> Vec<String> {
+fn lines_of(Carried { variables, compiled_variables, folders, files }: Carried) -> Vec<String> {
     let file = |file: CarriedFile| match file.has_content {
         true => format!("{} ({})", file.path, numbers::bytes(file.bytes as f64)),
         false => format!("{} (only its name and size)", file.path),
@@ -53,7 +53,9 @@ fn lines_of(Carried { variables, folders, files }: Carried) -> Vec<String> {
     let folders: Vec<String> =
         folders.iter().filter(is_last).map(|path| format!("{path}/ (only its name)")).collect();
     let variables = variables.into_iter().map(|(name, value)| format!("{name}={value}"));
-    files.into_iter().map(file).chain(folders).chain(variables).collect()
+    let compiled =
+        compiled_variables.into_iter().map(|name| format!("{name} (as it was set for the compiler)"));
+    files.into_iter().map(file).chain(folders).chain(variables).chain(compiled).collect()
 }
 
 #[cfg(test)]

@@ -87,11 +87,6 @@ pub fn in_all_builds<'a>(module: &'a [u8], name: &str) -> Vec<&'a [u8]> {
     found
 }
 
-pub fn carried(module: &[u8]) -> Vec<tickbench_model::wasi::Carried> {
-    let listings = in_all_builds(module, tickbench_model::wasi::CARRIED_SECTION);
-    listings.into_iter().filter_map(|json| serde_json::from_slice(json).ok()).collect()
-}
-
 /// What decides a suite's times.
 pub fn timed_part(module: &[u8]) -> Vec<u8> {
     without(module, &[ALLOCATIONS_SECTION, COMPILED_IN_SECTION, SOURCE_SECTION])

@@ -1,10 +1,9 @@
 //! The runs that a link carries, as a report.
 
 use tickbench_analysis::{Comparison, Evidence};
-use tickbench_model::wasi::{Carried, CarriedFile};
+use tickbench_report::compose;
 use tickbench_report::figures::{Growth, Line, Run, tell_apart};
 use tickbench_report::summary::{ComparisonLine, Report, ResultLine, Summary, SweepLine};
-use tickbench_report::{compose, numbers};
 
 pub const FROM_A_LINK: &str = "The senders' figures came in a link, and were not measured here.";
 pub const LEFT_OUT: &str =
@@ -12,31 +11,6 @@ pub const LEFT_OUT: &str =
 
 pub const SOURCE_ONLY: &str = "This link holds Rust source without a build. To run it, give the link to `tickbench run`, \
     or open its part from # on under `tickbench serve`.";
-
-pub const CARRIES: &str = "It carries these files and variables, and whoever gets it can read them:";
-
-/// One line for each file and variable that a module carries.
-pub fn carried_lines(module: &[u8]) -> Vec<String> {
-    let mut seen = std::collections::BTreeSet::new();
-    let of_builds = crate::sections::carried(module).into_iter().flat_map(lines_of);
-    of_builds.filter(|line| seen.insert(line.clone())).collect()
-}
-
-fn lines_of(Carried { variables, folders, files }: Carried) -> Vec<String> {
-    let file = |file: CarriedFile| match file.has_content {
-        true => format!("{} ({})", file.path, numbers::bytes(file.bytes as f64)),
-        false => format!("{} (only its name and size)", file.path),
-    };
-    // The others lead to something that is listed.
-    let is_last = |folder: &&String| {
-        let mut paths = folders.iter().chain(files.iter().map(|file| &file.path));
-        !paths.any(|path| path.strip_prefix(*folder).is_some_and(|rest| rest.starts_with('/')))
-    };
-    let folders: Vec<String> =
-        folders.iter().filter(is_last).map(|path| format!("{path}/ (only its name)")).collect();
-    let variables = variables.into_iter().map(|(name, value)| format!("{name}={value}"));
-    files.into_iter().map(file).chain(folders).chain(variables).collect()
-}
 
 /// The senders' runs and, if there are any, the reader's own beside them.
 pub fn report(title: &str, senders: &[Run], own: &[Run]) -> Report {

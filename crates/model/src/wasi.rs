@@ -52,10 +52,13 @@ pub fn opens_files(module: &[u8]) -> bool {
     holds(module, IMPORTS, b"\x16wasi_snapshot_preview1\x09path_open")
 }
 
-/// All that a module shows its benchmarks of the machine that built it. The home folder is written as `/~`.
+/// What a module or a bundle holds of the machine that built it. The home folder is written as `/~`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Carried {
     pub variables: Vec<(String, String)>,
+    /// Those that the compiler read. The code may hold less than their values, so the list has only their names.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub compiled_variables: Vec<String>,
     pub folders: Vec<String>,
     pub files: Vec<CarriedFile>,
 }

@@ -40,7 +40,11 @@ impl User {
         let mut command = self.desk.command(line);
         command.current_dir(self.project()).env("HOME", self.home()).env("USER", USER);
         command.envs([("SHELL_TOKEN", "canary-of-the-shell"), ("WANTED", "wanted-value")]);
-        command.envs([("TICKBENCH_CACHE", cache_dir()), ("CARGO_HOME", cargo_home()), ("RUSTUP_HOME", rustup_home)]);
+        command.envs([
+            ("TICKBENCH_CACHE", cache_dir()),
+            ("CARGO_HOME", cargo_home()),
+            ("RUSTUP_HOME", rustup_home),
+        ]);
         command
     }
 
@@ -136,7 +140,8 @@ fn no_result_names_the_home_folder() {
     write_bench(&user, 1);
     write_bench(&user, 2);
 
-    let printed = user.run(&format!("run a.bench.mjs {BRIEFLY} --out record.json --save-baseline kept"), 1).stdout;
+    let printed =
+        user.run(&format!("run a.bench.mjs {BRIEFLY} --out record.json --save-baseline kept"), 1).stdout;
     // A comment is the record's Markdown.
     for format in ["markdown", "csv", "json", "jmh", "html", "svg"] {
         user.run(&format!("report record.json --format {format}"), 0);
@@ -154,7 +159,10 @@ fn no_result_names_the_home_folder() {
 #[test]
 fn a_crate_travels_with_a_list_of_what_was_compiled_in() {
     let mut user = User::default();
-    user.write("Cargo.toml", "[package]\nname = 'probe'\nversion = '0.1.0'\n[workspace]\n[profile.bench]\nopt-level = 0");
+    user.write(
+        "Cargo.toml",
+        "[package]\nname = 'probe'\nversion = '0.1.0'\n[workspace]\n[profile.bench]\nopt-level = 0",
+    );
     user.write("src/lib.rs", "pub const TABLE: &str = include_str!(\"../table.txt\");");
     user.write("table.txt", "1 2 3");
     user.write("read.txt", "4 5 6");
@@ -166,7 +174,9 @@ fn a_crate_travels_with_a_list_of_what_was_compiled_in() {
     let listings = [user.run("link .", 0), user.run("run . --on node --test --out record.json", 0)];
     user.send("record.json");
     assert_eq!(user.leaks(), [""; 0]);
-    listings.iter().for_each(|ran| assert_lists(ran, &["benches/a.rs", "table.txt (5 B)", "read.txt (5 B)", "WANTED"]));
+    listings
+        .iter()
+        .for_each(|ran| assert_lists(ran, &["a.rs (", "table.txt (5 B)", "read.txt (5 B)", "WANTED"]));
 }
 
 #[test]

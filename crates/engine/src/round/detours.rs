@@ -19,7 +19,10 @@ pub(crate) fn add_failed_step(left_out_steps: &mut Vec<u32>, failure: &str) -> b
 }
 
 /// Runs a round, and notes in its cases the steps that their forks had to leave out.
-pub(super) async fn run_past_failed_steps<H: Host>(host: &mut H, spec: &mut RoundSpec) -> Result<RoundOutcome, JobError> {
+pub(super) async fn run_past_failed_steps<H: Host>(
+    host: &mut H,
+    spec: &mut RoundSpec,
+) -> Result<RoundOutcome, JobError> {
     loop {
         let outcome = run_without_clashes(host, spec).await?;
         let Some(Dropped::Failed { case, message }) = &outcome.round.dropped else { return Ok(outcome) };
