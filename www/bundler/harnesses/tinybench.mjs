@@ -74,14 +74,36 @@ function ownClock(bench) {
   return isUsual || (vitest.groupOf && timestampProvider) ? undefined : now;
 }
 
+/** Where a task keeps its hooks. From tinybench 6 on, that is private.
+ * @type {(task: object) => string} */
+const hooksField = (task) => ("opts" in task ? "opts" : "fnOpts");
+
+/**
+ * A Bench's `setup` may give its task hooks, which is the only way to have them in vitest's `bench`. So it sees the
+ * task's own, while tinybench goes on seeing none.
+ * @type {(task: any, given: Given, mode: string) => Steps<void>}
+ */
+function* setUp(task, given, mode) {
+  const field = hooksField(task);
+  const withoutHooks = task[field];
+  task[field] = given.options;
+  try {
+    yield benches.get(given.bench)?.setup?.call(given.bench, task, mode);
+  } finally {
+    [given.options, task[field]] = [task[field], withoutHooks];
+  }
+}
+
 /** @type {(task: any, given: Given, mode: string) => Steps<Case>} */
-function* open(task, { bench, fn, options }, mode) {
-  const { setup, teardown } = benches.get(bench) ?? {};
-  refuseUnknown(options, [...HOOKS, ...STEERING], "a tinybench task");
+function* open(task, given, mode) {
+  const { bench, fn } = given;
+  const { teardown } = benches.get(bench) ?? {};
   if (bench.concurrency) throw `tinybench's concurrency "${bench.concurrency}" runs calls at once, and tickbench times one at a time`;
+  yield* setUp(task, given, mode);
+  const { options } = given;
+  refuseUnknown(options, [...HOOKS, ...STEERING], "a tinybench task");
   // tinybench 2 tells a task's hooks nothing.
   const [beforeAll, beforeEach, afterEach, afterAll] = HOOKS.map((name) => options[name]?.bind(task, ...(task.loop ? [] : [mode])));
-  yield setup?.call(bench, task, mode);
   yield beforeAll?.();
   vitest.onCalls?.(true);
   /** @type {(hook: () => unknown) => Steps<void>} */
@@ -149,7 +171,7 @@ function takeOver(task, isSynchronous) {
     if (typeof task.fn !== "function") throw new Error("tickbench cannot reach a Task that was made with `new`: use `bench.add`");
     const given = { bench: task.bench, fn: task.fn, options: task.opts ?? task.fnOpts ?? {} };
     tasks.set(task, given);
-    Object.assign(task, { fn: doingNothing(given), ["opts" in task ? "opts" : "fnOpts"]: {} });
+    Object.assign(task, { fn: doingNothing(given), [hooksField(task)]: {} });
   }
   const given = Object.assign(/** @type {Given} */ (tasks.get(task)), { isSynchronous });
   const [options, known] = [optionsOf(given.bench), benches.get(given.bench) ?? {}];

@@ -100,6 +100,8 @@ function declarer(kind, marks = {}) {
 async function compare(rivals, options) {
   const tinybench = new Bench(options);
   for (const rival of rivals) tinybench.add(rival.name, rival.fn, rival.options);
+  // Up to vitest 4, a task is one of tinybench 2, whose hooks are in this field.
+  for (const task of tinybench.tasks) task.opts ??= {};
   await tinybench.run();
   return new Map(tinybench.tasks.map((/** @type {any} */ task) => [task.name, { ...task.result, name: task.name }]));
 }
