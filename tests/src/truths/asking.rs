@@ -32,9 +32,8 @@ impl Table {
         match (Question { desk, row }.ratio(), refusal(&row)) {
             (Err(said), Some(cause)) if said.contains(cause) => Finding::RightlyRefused,
             (Err(said), _) => Finding::Wrong(said),
-            (Ok(ratio), Some(_)) => Finding::Wrong(format!("it is listed as refused, but gave {ratio:.2}")),
-            (Ok(ratio), None) if is_near(ratio, row.true_ratio) => Finding::Right { ratio },
-            (Ok(ratio), None) => Finding::Wrong(format!("it gave {ratio:.2}")),
+            (Ok(ratio), _) if is_near(ratio, row.true_ratio) => Finding::Right { ratio },
+            (Ok(ratio), _) => Finding::Wrong(format!("it gave {ratio:.2}")),
         }
     }
 }

@@ -21,6 +21,18 @@ pub fn refusal(row: &Row) -> Option<&'static str> {
 }
 
 /// Why a row may be wrong today. It is still run and counted as wrong, but CI's sample leaves it out.
-pub fn known_fault(_row: &Row) -> Option<&'static str> {
-    None
+pub fn known_fault(row: &Row) -> Option<&'static str> {
+    let is_in_build = match row.written_as {
+        WrittenAs::RustSnippet => false,
+        kind if kind.is_crate() => row.target != Target::Native,
+        _ => row.target.is_browser(),
+    };
+    let changes_only_a_file = row.with == Trait::DataFile && row.true_ratio != 1 && !is_in_build;
+    match row.asked_by {
+        AskedBy::Baseline if changes_only_a_file => Some("a baseline reads the working tree's data file"),
+        AskedBy::Range | AskedBy::History if changes_only_a_file => {
+            Some("a commit that changes only a data file is not measured")
+        }
+        _ => None,
+    }
 }

@@ -6,8 +6,11 @@ use super::workload::{Files, INPUT_COST, Workload};
 
 const STEP: &str =
     "#[inline] pub fn step(hash: u32, i: u32) -> u32 { ((hash >> 7) ^ i).wrapping_mul(1540483477) }";
-const WORK: &str =
-    "fn work(hash: u32, count: u32) -> u32 { (0..std::hint::black_box(count)).fold(hash, step) }";
+/// Its answer does not depend on the count, since a build with another answer cannot win a tuning.
+const WORK: &str = "fn work(hash: u32, count: u32) -> u32 { std::hint::black_box((0..std::hint::black_box(count)).fold(hash, step)); hash.wrapping_add(1) }";
+/// People write for wasm-bindgen-test in order to call JavaScript.
+const FROM_JAVASCRIPT: &str =
+    "#[wasm_bindgen::prelude::wasm_bindgen] extern \"C\" { fn isNaN(number: f64) -> bool; }";
 
 /// Polls until the future is ready, which spares the row a runtime.
 const EXECUTOR: &str = "struct Polling;
@@ -37,8 +40,9 @@ pub fn files(workload: &Workload) -> Files {
 
 fn manifest(workload: &Workload) -> String {
     let without_libtest = "[[bench]]\nname = 'work'\nharness = false";
+    let randomness = if workload.row.with == Trait::RandomSetup { "getrandom = '0.3'" } else { "" };
     let harness = match workload.row.written_as {
-        WrittenAs::OwnApi => "[dependencies]\ntickbench = { path = 'vendor/tickbench' }".into(),
+        WrittenAs::OwnApi => "tickbench = { path = 'vendor/tickbench' }".into(),
         WrittenAs::Criterion => format!(
             "[dev-dependencies]\ncriterion = {{ version = '0.5', features = ['async'] }}\n{without_libtest}"
         ),
@@ -53,7 +57,7 @@ fn manifest(workload: &Workload) -> String {
         _ => String::new(),
     };
     format!(
-        "[package]\nname = 'planted'\nversion = '0.1.0'\nedition = '2021'\n[features]\nless = []\n{harness}\n[workspace]\nexclude = ['vendor']\n"
+        "[package]\nname = 'planted'\nversion = '0.1.0'\nedition = '2021'\n[features]\nless = []\n[dependencies]\n{randomness}\n{harness}\n[workspace]\nexclude = ['vendor']\n"
     )
 }
 
@@ -82,9 +86,6 @@ fn setup(workload: &Workload, name: &str) -> String {
         "let (steps, factor): (u32, u32) = ({steps}, {factor}); let count = if {in_other_build} {{ steps }} else {{ steps * factor }};"
     )
 }
-
-/// One draw for the whole program, as data that rivals share would be.
-const DRAW: &str = "thread_local!(static DRAW: u32 = std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), 1) as u32);";
 
 /// The setup, and then the call of the bencher `b`.
 fn timed(workload: &Workload, name: &str) -> String {
@@ -121,7 +122,16 @@ fn timed(workload: &Workload, name: &str) -> String {
 }
 
 fn shared_items(workload: &Workload) -> String {
-    format!("{}\n{}", functions(workload), if workload.row.with == Trait::RandomSetup { DRAW } else { "" })
+    let drawn = match workload.row.written_as {
+        _ if workload.row.with != Trait::RandomSetup => return functions(workload),
+        // A snippet has no crate for this.
+        WrittenAs::RustSnippet => {
+            "std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), 1) as u32"
+        }
+        _ => "getrandom::u32().unwrap()",
+    };
+    // One draw for the whole program, as data that rivals share would be.
+    format!("{}\nthread_local!(static DRAW: u32 = {drawn});", functions(workload))
 }
 
 fn snippet(workload: &Workload) -> (&'static str, String) {
@@ -161,16 +171,19 @@ fn main_file(workload: &Workload) -> String {
             cases(&|name, timed| format!("#[divan::bench] fn {name}(b: divan::Bencher) {timed}"))
                 + "fn main() { divan::main() }"
         }
-        _ => cases(&|name, timed| {
-            let (keyword, method, end) = if is_async {
-                ("async", "bench_async_function", ".await")
-            } else {
-                ("", "bench_function", "")
-            };
-            format!(
-                "#[wasm_bindgen_test::wasm_bindgen_bench] {keyword} fn {name}(c: &mut wasm_bindgen_test::Criterion) {{ c.{method}({name:?}, |b| {timed}){end}; }}"
-            )
-        }),
+        _ => {
+            FROM_JAVASCRIPT.to_owned()
+                + &cases(&|name, timed| {
+                    let (keyword, method, end) = if is_async {
+                        ("async", "bench_async_function", ".await")
+                    } else {
+                        ("", "bench_function", "")
+                    };
+                    format!(
+                        "#[wasm_bindgen_test::wasm_bindgen_bench] {keyword} fn {name}(c: &mut wasm_bindgen_test::Criterion) {{ c.{method}({name:?}, |b| {{ assert!(!isNaN(0.0)); {timed} }}){end}; }}"
+                    )
+                })
+        }
     };
     format!("{attributes}\n{}\n{benchmarks}\n", shared_items(workload))
 }

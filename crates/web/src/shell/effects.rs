@@ -70,7 +70,7 @@ pub fn carry_out(effect: Effect) {
             window().scroll_to_with_x_and_y(0.0, 0.0);
             // So that the keyboard and a screen reader start at the new screen. A presenter may turn the slide
             // while a name is being typed, and that keeps the focus.
-            if !document().active_element().is_some_and(|focused| focused.id() == "name-in-room") {
+            if document().active_element().is_none_or(|focused| focused.id() != "name-in-room") {
                 let main = document().query_selector("main").ok().flatten();
                 let _ = main.map(|main| main.unchecked_into::<HtmlElement>().focus());
             }
