@@ -39,6 +39,8 @@ fn among_rivals_it_names_the_fastest_its_lead_and_its_ties() {
         &[900.0, 300.0, 300.9],
         r"^`b` is fastest, tied with `c`. It is (3.0|2.99)\d*× as fast as the next, `a`",
     );
+    let in_few_forks = document(&run(&[900.0, 300.0, 300.9], &[("forks", "3")]));
+    assert_headline(&in_few_forks, r"^`[bc]` is fastest, but can't be told from `[bc]`. It is");
     said(&[300.0; 3], "take the same time, within 1%, in 22 forks of each.$");
     let mut split = [600.0; 30];
     (split[3], split[28]) = (400.0, 200.0);

@@ -2,7 +2,7 @@
 // It also says which runtimes can do without. The command writes a request to its input.
 
 import { readFileSync, writeFileSync } from "node:fs";
-import { join, resolve, sep } from "node:path";
+import { dirname, join, resolve, sep } from "node:path";
 import process from "node:process";
 import * as esbuild from "esbuild";
 import { carriesLine, sourcesOf, withPublicNames } from "./carried.mjs";
@@ -104,7 +104,7 @@ async function bundlesForVitest(file, installed) {
     if (configuration && !installed) {
       throw new Error("only vitest 3 or later can read this. Install it with `npm install --save-dev vitest`");
     }
-    if (installed && (configuration || vitest.unreadFile)) vitest = await configuredSettings(installed, file);
+    if (installed && (configuration || vitest.unreadFile)) vitest = await configuredSettings(installed, file, dirname(request.resultPath));
     return await Promise.all([bundle("browser", vitest), bundle("node", vitest)]);
   } catch (error) {
     const failure = failed(`${publicName(configuration ?? file, request.dir)}: ${/** @type {Error} */ (error).message}`);

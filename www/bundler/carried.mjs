@@ -50,13 +50,13 @@ export function withPublicNames(code, sources) {
  * @returns {string}
  */
 export function carriesLine(sources, data) {
-  /** @type {Map<string, number>} */
-  const bytesByName = new Map();
+  /** @type {Map<string, {bytes: number, keys?: string[]}>} */
+  const parts = new Map();
   for (const { path, name, bytes } of sources.values()) {
     if (bytes === 0 || path.startsWith(SCRIPTS_DIR)) continue;
     const listed = name.match(/^node_modules\/(@[^/]+\/)?[^/]+/)?.[0] ?? name;
-    bytesByName.set(listed, data.jsonBytes.get(path) ?? bytes + (bytesByName.get(listed) ?? 0));
+    parts.set(listed, data.jsonParts.get(path) ?? { bytes: bytes + (parts.get(listed)?.bytes ?? 0) });
   }
-  const files = [...bytesByName.keys()].sort().map((path) => ({ path, bytes: bytesByName.get(path), has_content: true }));
+  const files = [...parts.keys()].sort().map((path) => ({ path, ...parts.get(path), has_content: true }));
   return `//# tickbench-carries=${jsonOnOneLine({ variables: [...data.variables].sort(), folders: [], files })}`;
 }

@@ -74,9 +74,9 @@ function userName() {
 export class Data {
   /** @type {{path: string, value: unknown}[]} */
   jsonFiles = [];
-  /** The bytes that the bundle has got of each, by its path.
-   * @type {Map<string, number>} */
-  jsonBytes = new Map();
+  /** What the bundle has got of each, by its path. It has `keys` unless it is whole.
+   * @type {Map<string, {bytes: number, keys?: string[]}>} */
+  jsonParts = new Map();
   /** The variables and `define`s that it has got.
    * @type {Map<string, string>} */
   variables = new Map();
@@ -138,8 +138,10 @@ export class Data {
 
     const filled = code.replace(new RegExp(`${JSON_FILE}(\\d+)`, "g"), (name, index) => {
       const { path, value } = this.jsonFiles[index];
-      const kept = literal(narrowed(value, readOf(name)), this.folders.filter((folder) => isTelling(folder.path)));
-      this.jsonBytes.set(path, Buffer.byteLength(kept));
+      const part = narrowed(value, readOf(name));
+      const kept = literal(part, this.folders.filter((folder) => isTelling(folder.path)));
+      const isSomeKeys = part !== value && part?.constructor === Object;
+      this.jsonParts.set(path, { bytes: Buffer.byteLength(kept), keys: isSomeKeys ? Object.keys(part) : undefined });
       return kept;
     });
     if (!this.vitest) return filled;

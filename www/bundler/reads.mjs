@@ -67,7 +67,7 @@ export class Reads {
     const parent = this.parentOf(node);
     switch (parent.type) {
       case "MemberExpression":
-        return parent.object === node && !this.isCalled(parent) ? under(keyOf(parent), this.of(parent)) : ALL;
+        return parent.object === node && !this.isCalled(parent) ? this.throughMember(parent) : ALL;
       case "AwaitExpression":
       case "ChainExpression":
         return this.of(parent);
@@ -98,6 +98,17 @@ export class Reads {
       default:
         return ALL;
     }
+  }
+
+  /**
+   * A property that only goes into a variable which nothing reads, such as an unused export, is not needed.
+   * @param {Node} member
+   * @returns {Read}
+   */
+  throughMember(member) {
+    const [read, parent] = [this.of(member), this.parentOf(member)];
+    const isStored = parent.init === member || (parent.type === "AssignmentExpression" && parent.right === member);
+    return isStored && !read ? ONLY_ITSELF : under(keyOf(member), read);
   }
 
   /** A method can read all of the object that it is called on.

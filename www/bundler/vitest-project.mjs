@@ -1,7 +1,8 @@
 // The project's own vitest: how it is started, and what of its configuration a bundle can keep.
 
 import { existsSync } from "node:fs";
-import { createRequire } from "node:module";
+import { createRequire, syncBuiltinESMExports } from "node:module";
+import os from "node:os";
 import { dirname, isAbsolute, join } from "node:path";
 import process from "node:process";
 import { pathToFileURL } from "node:url";
@@ -40,10 +41,14 @@ export function findVitest(file) {
  * Starts vitest as `vitest bench` does, but so that it prints and stores nothing.
  * @param {VitestProject} installed
  * @param {string} file
+ * @param {string} scratchDir A folder that the command removes, however it ends.
  * @returns {Promise<{vitest: any, project: any}>} The project is the first in Node that has the file.
  */
-export async function startVitest({ major, root, api }, file) {
+export async function startVitest({ major, root, api }, file, scratchDir) {
   process.chdir(root);
+  // vitest keeps transformed files in the temporary folder, with every variable in them, and leaves them if it is stopped.
+  os.tmpdir = () => scratchDir;
+  syncBuiltinESMExports();
   Object.assign(process.env, SET_BY_VITEST);
   const { createVitest } = await import(pathToFileURL(api).href);
   const quiet = { watch: false, cache: false, api: false, coverage: { enabled: false }, reporters: [{}] };
@@ -76,10 +81,11 @@ export function usualSettings(file) {
 /**
  * @param {VitestProject} installed
  * @param {string} file
+ * @param {string} scratchDir
  * @returns {Promise<VitestSettings>}
  */
-export async function configuredSettings(installed, file) {
-  const { vitest, project } = await startVitest(installed, file);
+export async function configuredSettings(installed, file, scratchDir) {
+  const { vitest, project } = await startVitest(installed, file, scratchDir);
   const { config, vite } = project;
   /** @type {import("esbuild").Plugin} */
   const plugin = {

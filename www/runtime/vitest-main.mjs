@@ -1,6 +1,7 @@
 // Has the project's own vitest run one file. The fork is vitest's worker, which vitest-worker.mjs connects.
 
 import { readFileSync } from "node:fs";
+import { dirname } from "node:path";
 import process from "node:process";
 import { fileURLToPath } from "node:url";
 import { stripVTControlCharacters } from "node:util";
@@ -9,8 +10,9 @@ import { startVitest } from "../bundler/vitest-project.mjs";
 /** A timer cannot be set for longer. A fork waits for its turns inside a test, for as long as they take. */
 const NO_TIMEOUT_MS = 2 ** 31 - 1;
 
+const jobPath = process.env.TICKBENCH_JOB ?? "";
 /** @type {Required<Program>} */
-const program = JSON.parse(readFileSync(process.env.TICKBENCH_JOB ?? "", "utf8")).program;
+const program = JSON.parse(readFileSync(jobPath, "utf8")).program;
 
 /**
  * Node's flags are meant for the fork, which is vitest's worker.
@@ -26,7 +28,7 @@ function passOnFlags(config) {
 
 /** @returns {Promise<any>} What kept the file from running, if anything did. */
 async function runFile() {
-  const { vitest, project } = await startVitest(program.vitest, program.file);
+  const { vitest, project } = await startVitest(program.vitest, program.file, dirname(jobPath));
   const { config } = project;
   Object.assign(config, { pool: "forks", maxConcurrency: 1, testTimeout: NO_TIMEOUT_MS, hookTimeout: NO_TIMEOUT_MS, allowOnly: true, bail: 0 });
   config.setupFiles.unshift(fileURLToPath(new URL("./vitest-setup.mjs", import.meta.url)));

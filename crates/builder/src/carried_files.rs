@@ -178,7 +178,7 @@ fn gather(log: &str, carried: &mut Carried) -> Result<(Vec<u8>, Vec<PathBuf>)> {
                 originals.push(dunce::canonicalize(&real)?);
             }
         }
-        carried.files.push(CarriedFile { path, bytes, has_content: how == Use::Read });
+        carried.files.push(CarriedFile { path, bytes, has_content: how == Use::Read, keys: Vec::new() });
     }
     Ok((content, originals))
 }

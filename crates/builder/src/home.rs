@@ -71,8 +71,17 @@ impl Home {
         for spelling in self.folders.iter().flat_map(|folder| spellings(folder)) {
             text = hidden_where(&text, &spelling, starts_path);
         }
+        // Without its root, a short one such as `/root` would be a common word.
+        let below_root = self
+            .folders
+            .iter()
+            .filter(|folder| is_deep(folder))
+            .map(|folder| folder.iter().skip(1).collect::<PathBuf>());
+        for spelling in below_root.flat_map(|folder| spellings(&folder)) {
+            text = hidden_where(&text, &spelling, |before| !before.ends_with(is_in_name));
+        }
         for spelling in self.user_names.iter().flat_map(|name| [name.clone(), url_encoded(name)]) {
-            text = hidden_where(&text, &spelling, is_within_absolute_path);
+            text = hidden_where(&text, &spelling, is_within_path);
         }
         text
     }
@@ -80,13 +89,17 @@ impl Home {
     /// Whether code holds the home folder's path. A module's strings run into each other, so a home such as `/root`
     /// could be part of other words. It counts only where the name of something in it follows.
     pub fn is_named_in(&self, code: &[u8]) -> bool {
-        let telling_paths = |folder: &PathBuf| match folder.components().count() > 2 {
+        let telling_paths = |folder: &PathBuf| match is_deep(folder) {
             true => vec![folder.clone()],
             false => folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect(),
         };
         let mut texts = self.folders.iter().flat_map(telling_paths).flat_map(|path| spellings(&path));
         texts.any(|text| memchr::memmem::find(code, text.as_bytes()).is_some())
     }
+}
+
+fn is_deep(folder: &Path) -> bool {
+    folder.components().count() > 2
 }
 
 /// As it is, inside a quoted string, with forward slashes, and in a URL.
@@ -129,11 +142,12 @@ fn starts_path(before: &str) -> bool {
     word.is_empty() || word.starts_with('-')
 }
 
-fn is_within_absolute_path(before: &str) -> bool {
+/// One that begins as no case's name does.
+fn is_within_path(before: &str) -> bool {
     const SEPARATORS: [char; 2] = ['/', '\\'];
     let is_in_path = |letter: char| is_in_name(letter) || letter == '~' || SEPARATORS.contains(&letter);
     let path = &before[before.trim_end_matches(is_in_path).len()..];
-    path.ends_with(SEPARATORS) && path.starts_with(['/', '\\', '~', '-'])
+    path.ends_with(SEPARATORS) && path.starts_with(['/', '\\', '~', '-', '.'])
 }
 
 #[cfg(all(test, unix))]
@@ -150,6 +164,7 @@ mod tests {
             ("open '/home/ann lee/a.txt'", "open '~/a.txt'"),
             ("at file:///home/ann%20lee/a.js:1", "at file://~/a.js:1"),
             ("RUSTFLAGS=-L/home/ann lee/lib", "RUSTFLAGS=-L~/lib"),
+            ("../../ann/a, home/ann lee/b, /mnt/home/ann lee", "../../~/a, ~/b, /mnt/~"),
             ("It is in /home/ann lee.", "It is in ~."),
             ("/media/ann/disk and /home/ann lee/ann/a", "/media/~/disk and ~/~/a"),
         ] {

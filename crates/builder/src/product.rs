@@ -273,8 +273,10 @@ impl Build {
             && source.len() <= MOST_SOURCE_BYTES
         {
             bindgen::add_section(&mut module, SOURCE_SECTION, &source);
-            let file =
-                CarriedFile::whole(path.file_name()?.to_string_lossy().into_owned(), source.len() as u64);
+            let file = CarriedFile::whole(
+                format!("the source of {}", path.file_name()?.display()),
+                source.len() as u64,
+            );
             compiled_in::add_listing(&mut module, &Carried { files: vec![file], ..Carried::default() });
         }
         Some(module)

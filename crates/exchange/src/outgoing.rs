@@ -42,6 +42,7 @@ fn in_bundle(bundle: &str) -> Option<Carried> {
 
 fn lines_of(Carried { variables, compiled_variables, folders, files }: Carried) -> Vec<String> {
     let file = |file: CarriedFile| match file.has_content {
+        true if !file.keys.is_empty() => format!("{} (only {})", file.path, file.keys.join(", ")),
         true => format!("{} ({})", file.path, numbers::bytes(file.bytes as f64)),
         false => format!("{} (only its name and size)", file.path),
     };

@@ -69,11 +69,14 @@ pub struct CarriedFile {
     pub bytes: u64,
     /// Otherwise the benchmarks only saw that it is there.
     pub has_content: bool,
+    /// Those that are carried, if it is JSON and not whole.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub keys: Vec<String>,
 }
 
 impl CarriedFile {
     pub fn whole(path: String, bytes: u64) -> CarriedFile {
-        CarriedFile { path, bytes, has_content: true }
+        CarriedFile { path, bytes, has_content: true, keys: Vec::new() }
     }
 }
 

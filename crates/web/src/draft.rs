@@ -247,13 +247,42 @@ impl Draft {
         }
         self.fix_case_keys();
         match self.removed.remove(index) {
-            Removed::Case { position, key, mut case } => {
+            Removed::Case { mut position, key, mut case } => {
+                // Those that were removed after it counted their places without it.
+                for later in &mut self.removed[index..] {
+                    match later {
+                        Removed::Case { position: other, .. } if *other < position => position -= 1,
+                        Removed::Case { position: other, .. } => *other += 1,
+                        Removed::Library { .. } => {}
+                    }
+                }
                 if !self.is_name_free(&case.name) {
                     case.name = self.numbered_name(&case.name);
                 }
                 self.insert_case(position, key, case);
             }
             Removed::Library { name, text } => self.add_library(name, text),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn cases_that_are_put_back_in_any_order_take_their_old_places() {
+        let case = |name: &str| SnippetCase { name: name.into(), ..SnippetCase::default() };
+        let snippet = Snippet { cases: ["a", "b", "c", "d"].map(case).into(), ..Snippet::default() };
+        for (removed, put_back) in [([0, 0, 0], [0, 0, 0]), ([2, 0, 1], [0, 1, 0]), ([1, 1, 0], [1, 0, 0])] {
+            let mut draft = Draft::of(snippet.clone(), false);
+            for position in removed {
+                draft.remove_case(position);
+            }
+            for index in put_back {
+                draft.put_back(index);
+            }
+            assert_eq!(draft.snippet, snippet);
         }
     }
 }

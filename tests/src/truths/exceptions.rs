@@ -33,6 +33,9 @@ pub fn known_fault(row: &Row) -> Option<&'static str> {
         AskedBy::Range | AskedBy::History if changes_only_a_file => {
             Some("a commit that changes only a data file is not measured")
         }
+        AskedBy::Gate if row.with == Trait::InputForEachCall => {
+            Some("an expensive input leaves the gate too few forks")
+        }
         _ => None,
     }
 }

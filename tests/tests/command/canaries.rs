@@ -101,6 +101,7 @@ fn a_bench_file_travels_with_what_it_reads_and_no_more() {
     user.write(
         "a.bench.js",
         "import { bench } from 'vitest';\nimport config from './config.json';\n\
+         export const unused = config.key, alsoUnused = import.meta.env.PASSWORD;\n\
          bench('a', () => { globalThis.kept = import.meta.url + import.meta.env.WANTED.repeat(config.size); });",
     );
     let installed = npm_install(&["vitest@4.1.12"]).unwrap().join("node_modules");
@@ -116,22 +117,36 @@ fn a_bench_file_travels_with_what_it_reads_and_no_more() {
     user.send("record.json");
     let room = Room::start(user.command("room a.bench.js --listen 127.0.0.1:0"));
     let address = room.attendees_url.split(['?', '#']).next().unwrap();
-    let mut served = ureq::get(format!("{address}suite.wasm")).call().unwrap();
+    let mut served = ureq::get(format!("{address}suite.wasm")).config().proxy(None).build().call().unwrap();
     user.outputs.push(("the room's suite".into(), served.body_mut().read_to_vec().unwrap()));
 
     assert_eq!(user.leaks(), [""; 0]);
     assert!(unpacked(listings[0].stdout.as_bytes()).contains("wanted-value"));
-    listings.iter().for_each(|ran| assert_lists(ran, &["a.bench.js", "config.json", "WANTED=wanted-value"]));
+    listings
+        .iter()
+        .for_each(|ran| assert_lists(ran, &["a.bench.js", "config.json (only size)", "WANTED=wanted-value"]));
+    vitest_leaves_nothing_in_the_temporary_folder(&user);
+}
+
+/// vitest writes the files that it transforms there, each with all the variables.
+fn vitest_leaves_nothing_in_the_temporary_folder(user: &User) {
+    user.write(
+        "killed.bench.js",
+        "import { bench } from 'vitest';\nbench('a', () => { process.kill(process.ppid, 'SIGKILL'); });",
+    );
+    let temporary = tempfile::tempdir().unwrap();
+    finish(user.command("run killed.bench.js --test").env("TMPDIR", temporary.path()));
+    assert_eq!(Vec::from_iter(files_below(temporary.path()).into_iter().map(|(name, _)| name)), [""; 0]);
 }
 
 #[test]
 fn no_result_names_the_home_folder() {
-    const BRIEFLY: &str = "-f 2 -i 2 -wi 1";
+    const BRIEFLY: &str = "-f 2 -i 2 -bs 1 -wi 0";
     let mut user = User::default();
     let write_bench = |user: &User, edition: u32| {
         let text = format!(
             "import {{ Bench }} from 'tinybench';\nimport {{ readFileSync }} from 'node:fs';\n\
-             await new Bench().add(`reads ${{process.cwd()}}`, () => {edition})\n\
+             await new Bench().add(`reads ${{process.env.HOME}}/data`, () => ({{ overriddenDuration: {edition} }}))\n\
              .add('fails', () => readFileSync(`${{process.cwd()}}/missing`)).run();"
         );
         user.write("a.bench.mjs", &text);
@@ -153,7 +168,7 @@ fn no_result_names_the_home_folder() {
         user.send(path);
     }
     assert_eq!(user.leaks(), [""; 0]);
-    assert!(printed.contains("reads ~/project") && printed.contains("~/project/missing"), "{printed}");
+    assert!(printed.contains("reads ~/data") && printed.contains("~/project/missing"), "{printed}");
 }
 
 #[test]

@@ -7,8 +7,10 @@ mod detours;
 mod inspect;
 mod turns;
 mod warm;
+mod whole;
 
 pub(crate) use detours::add_failed_step;
+pub use whole::run_round;
 
 use crate::error::{ForkError, JobError, SpawnError};
 use crate::host::{ForkHandle, Host, calibrate};
@@ -82,14 +84,6 @@ impl Failure {
             SpawnError::Host(cause) => Failure::Host(JobError::Host(cause)),
         }
     }
-}
-
-/// Runs a round. A case that fails ends the round and is named in it. An error is the host's own.
-pub async fn run_round<H: Host>(host: &mut H, spec: &RoundSpec) -> Result<RoundOutcome, JobError> {
-    let mut spec = spec.clone();
-    let mut outcome = detours::run_past_failed_steps(host, &mut spec).await?;
-    answers::repeat_differing(host, &spec, &mut outcome.round).await;
-    Ok(outcome)
 }
 
 /// Runs a round with all its forks alive at once. If a case ended it, also gives that case's position and error.

@@ -55,7 +55,11 @@ fn ranking(mut rivals: Vec<&Line>) -> Option<Answer<'_>> {
         (_, [(next, against), ..]) => {
             let ahead = against.inverted();
             let ties = list(tied.iter().map(|(line, _)| named(line)));
-            let ties = if tied.is_empty() { Sentence::default() } else { sentence![", tied with ", ties] };
+            let ties = match tied.iter().all(|(_, against)| against.verdict == Verdict::Same) {
+                _ if tied.is_empty() => Sentence::default(),
+                true => sentence![", tied with ", ties],
+                false => sentence![", but can't be told from ", ties],
+            };
             let lead = verdict::predicate(
                 ahead.deciding_ratio()?,
                 ahead.threshold,

@@ -138,7 +138,7 @@ pub fn outlets(state: &State) -> Markup {
     let is_offered =
         |format: &&Format| **format != Format::Svg && (!format.needs_record() || has_record && !has_senders);
     html! {
-        span { @if state.is_workbench() || outcome.is_some_and(|outcome| outcome.link.is_some()) { button data-do="share" disabled[state.running.is_some()] { "Share" } } }
+        span { @if state.is_workbench() || outcome.is_some_and(|outcome| outcome.link.is_some()) { button data-do="share" disabled[state.running.is_some()] title=[state.running.is_some().then_some("Stop the run, or let it end, to share it")] { "Share" } } }
         details #export .menu {
             summary.button { "Export" }
             div.items {
