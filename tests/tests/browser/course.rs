@@ -80,7 +80,7 @@ fn a_lesson_can_be_done_and_presented_by_keyboard_alone() {
     let reaches_next_lesson = (0..20).any(|_| {
         page.press(Key::PageDown);
         // The earlier run was a rehearsal, so its slide runs it again.
-        page.wait_for("!document.querySelector('[data-state=running]')");
+        page.wait_for("document.querySelector('#run')?.textContent !== 'Stop'");
         page.eval("location.hash") == "#/lesson/loops?present=title"
     });
     assert!(reaches_next_lesson);

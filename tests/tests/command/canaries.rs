@@ -116,8 +116,9 @@ fn a_bench_file_travels_with_what_it_reads_and_no_more() {
     user.send("site");
     user.send("record.json");
     let room = Room::start(user.command("room a.bench.js --listen 127.0.0.1:0"));
-    let address = room.attendees_url.split(['?', '#']).next().unwrap();
-    let mut served = ureq::get(format!("{address}suite.wasm")).config().proxy(None).build().call().unwrap();
+    let (site, query) = room.attendees_url.split_once('?').unwrap();
+    let request = ureq::get(format!("{site}suite.wasm")).config().proxy(None).build();
+    let mut served = request.header("x-tickbench-token", query.split_once('=').unwrap().1).call().unwrap();
     user.outputs.push(("the room's suite".into(), served.body_mut().read_to_vec().unwrap()));
 
     assert_eq!(user.leaks(), [""; 0]);
