@@ -15,12 +15,15 @@ pub struct Home {
     user_names: Vec<String>,
 }
 
+pub fn user_names() -> Vec<String> {
+    ["USER", "LOGNAME", "USERNAME"].into_iter().filter_map(|name| env::var(name).ok()).collect()
+}
+
 impl Home {
     pub fn of_user() -> Home {
         let named = env::home_dir();
         let real = named.as_ref().and_then(|folder| dunce::canonicalize(folder).ok());
-        let user_names = ["USER", "LOGNAME", "USERNAME"].into_iter().filter_map(|name| env::var(name).ok());
-        Home::new(named.into_iter().chain(real), user_names)
+        Home::new(named.into_iter().chain(real), user_names())
     }
 
     fn new(folders: impl IntoIterator<Item = PathBuf>, user_names: impl IntoIterator<Item = String>) -> Home {

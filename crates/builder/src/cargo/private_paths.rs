@@ -1,6 +1,7 @@
 //! Modules travel in links, so they know this machine's folders by other names. The home folder is `/~`, any other
 //! folder that is named after the user is `~`, and our mirror of a workspace is the workspace itself.
 
+use crate::home;
 use crate::mirror::tidied;
 use crate::surroundings::MirroredParents;
 use std::cmp::Reverse;
@@ -35,10 +36,9 @@ fn has_word(name: &str, word: &str) -> bool {
 impl PrivatePaths {
     /// For a build that reads these folders of the user's, and keeps its own in the cache.
     pub fn of_build(folders: &[&Path], mirror: Option<&MirroredParents>) -> PrivatePaths {
-        let users = ["USER", "LOGNAME", "USERNAME"].into_iter().filter_map(|name| env::var(name).ok());
         let ours = [cache_dir(), cargo_home()];
         let folders: Vec<&Path> = folders.iter().copied().chain(ours.iter().map(PathBuf::as_path)).collect();
-        PrivatePaths::new(env::home_dir().as_deref(), users.collect(), &folders, mirror)
+        PrivatePaths::new(env::home_dir().as_deref(), home::user_names(), &folders, mirror)
     }
 
     fn new(
