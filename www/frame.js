@@ -14,6 +14,15 @@ const forks = new Map();
 function beFork(startFork, { data, ports: [port] }) {
   self.onmessage = null;
   const reply = port.postMessage.bind(port);
+  // The page must not keep a case's own workers on one core, whoever starts them.
+  if (self.Worker) {
+    self.Worker = new Proxy(Worker, {
+      construct(...parts) {
+        reply("StartsWorker");
+        return Reflect.construct(...parts);
+      },
+    });
+  }
   try {
     const serve = startFork(data.harness, data.code);
     port.onmessage = async (request) => reply(await serve(request.data));

@@ -2,7 +2,7 @@
 
 use crate::simulation::{Arrival, Body, FINE, Machine, NATIVE, PLAIN, javascript_part, part, simulate_parts};
 use std::ops::Range;
-use tickbench_analysis::{Verdict, analyse};
+use tickbench_analysis::{FORKS_FOR_SAME, Verdict, analyse};
 
 #[derive(Clone, Copy)]
 pub struct Scenario {
@@ -27,12 +27,16 @@ const fn of_machine(name: &'static str, machine: Machine) -> Scenario {
     Scenario { name, machine, baseline: PLAIN, candidate: Body::of(315.0) }
 }
 
+const fn under_jit(name: &'static str, machine: Machine, candidate: Body) -> Scenario {
+    Scenario { name, machine, baseline: Body::of(600.0), candidate }
+}
+
 /// A tier that V8 asks for after 26,000 calls, and compiles on another thread.
 const fn with_late_tier(call_ns: f64) -> Body {
     Body { slow_calls: 26_000, compile_ns: 4e6, ..Body::of(call_ns) }
 }
 
-pub const SCENARIOS: [Scenario; 9] = [
+pub const SCENARIOS: [Scenario; 17] = [
     of_bodies("Small pauses", PLAIN, pausing(20_000, 0.05, Arrival::Regular)),
     of_bodies(
         "Pauses on both sides",
@@ -47,12 +51,39 @@ pub const SCENARIOS: [Scenario; 9] = [
     ),
     of_machine("Two-speed cores", Machine { slow_spells: 1.0, ..QUIET }),
     of_machine("Forks that differ", Machine { fork_spread: 0.03, ..QUIET }),
-    Scenario {
-        name: "A late tier",
-        machine: FINE,
-        baseline: Body::of(600.0),
-        candidate: with_late_tier(630.0),
-    },
+    under_jit("A late tier", FINE, with_late_tier(630.0)),
+    under_jit(
+        "A tier of 4× after 3,000 calls",
+        FINE,
+        Body { slow_calls: 3_000, tier_factor: 4.0, ..with_late_tier(630.0) },
+    ),
+    under_jit(
+        "A tier of 1.6× after 100,000 calls",
+        FINE,
+        Body { slow_calls: 100_000, tier_factor: 1.6, ..with_late_tier(630.0) },
+    ),
+    under_jit("A tier of 20× after 60,000 calls", FINE, Body { slow_calls: 60_000, ..with_late_tier(630.0) }),
+    under_jit(
+        "A late tier, and warm-ups that crowd each other",
+        Machine { crowding: 0.7, ..FINE },
+        with_late_tier(630.0),
+    ),
+    under_jit(
+        "A late tier, and inputs that vary by round",
+        Machine { input_factor: 4.0, ..FINE },
+        with_late_tier(630.0),
+    ),
+    of_machine("Inputs that vary by round", Machine { input_factor: 10.0, ..QUIET }),
+    of_bodies(
+        "One fork in 3 is 15% slower",
+        PLAIN,
+        Body { rare_slow_fork: 0.15, slow_fork_odds: 3, ..PLAIN },
+    ),
+    of_bodies(
+        "One fork in 20 is twice as slow",
+        PLAIN,
+        Body { rare_slow_fork: 1.0, slow_fork_odds: 20, ..PLAIN },
+    ),
     of_machine("A rare slow fork, on both sides", Machine { rare_slow_fork: 0.35, ..QUIET }),
     of_bodies("A rare slow fork, on one side", PLAIN, Body { rare_slow_fork: 0.35, ..PLAIN }),
 ];
@@ -68,6 +99,16 @@ impl Scenario {
     /// The same beside a neighbour that takes the core in bursts, while the machine drifts.
     pub fn busy(self) -> Scenario {
         Scenario { machine: Machine { drift: 0.1, burst_rate: 0.15, ..self.machine }, ..self }
+    }
+
+    /// The chance that the forks which `same` takes are all fast, although some are slow. Such a run cannot know of them.
+    pub fn chance_of_no_slow_fork(&self) -> f64 {
+        let Body { rare_slow_fork, slow_fork_odds, .. } = self.candidate;
+        if rare_slow_fork > 0.0 {
+            (1.0 - 1.0 / f64::from(slow_fork_odds)).powi(FORKS_FOR_SAME as i32)
+        } else {
+            0.0
+        }
     }
 
     /// One run for each seed, of the baseline and `cases - 1` copies of the candidate.

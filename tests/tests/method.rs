@@ -18,7 +18,7 @@ fn javascript_record(bodies: &[Body], preset: &str) -> Record {
 }
 
 #[test]
-fn a_late_tier_is_waited_for_and_reported_in_every_preset_and_the_rival_is_warmed_as_long() {
+fn a_late_tier_is_waited_for_and_reported_in_every_preset_and_the_rival_is_warmed_as_long_as_a_pilot() {
     for preset in ["quick", "default", "thorough"] {
         let record =
             javascript_record(&[Body::of(5e3), Body { slow_calls: 26_000, ..Body::of(5e3) }], preset);
@@ -30,18 +30,19 @@ fn a_late_tier_is_waited_for_and_reported_in_every_preset_and_the_rival_is_warme
         assert_near(tier.after_calls, 26_000.0, 0.01);
         assert!(report.document.sections[0].notes[0].contains("the first 26,000 calls"));
         let rival = &record.rounds.last().unwrap().forks[0];
-        assert!(rival.warmup.iter().map(|batch| batch.ns()).sum::<f64>() > 0.99 * tier.after_ns);
+        assert!(rival.warmup.iter().map(|batch| batch.ns()).sum::<f64>() > 140e6);
     }
 }
 
 #[test]
-fn a_tier_that_the_pilot_missed_starts_the_set_over_and_a_resumed_run_agrees() {
-    let bodies = [PLAIN, Body { slow_calls: 5_000, pilot_slow_calls: 1_000_000, ..Body::of(150.0) }];
-    let record = simulate(FINE, &bodies, &[], 1).record;
-    let result = analyse(&record).set_results.remove(0);
-    assert_near(result.comparisons[0].ratio.unwrap().estimate, 0.5, 0.02);
-    assert_eq!((result.rounds, &record.rounds[1].dropped), (3, &Some(Dropped::WarmUp)));
-    assert!(keep_measuring(FINE, &bodies, record.clone()).rounds.starts_with(&record.rounds));
+fn a_random_input_is_not_taken_for_a_tier() {
+    for seed in 0..20 {
+        let (machine, settings) = (Machine { input_factor: 30.0, ..FINE }, [("forks", "8")]);
+        let rounds =
+            simulate_parts(machine, &[PLAIN; 2], &[javascript_part(2)], &settings, seed).record.rounds;
+        assert!(rounds.iter().all(|round| round.dropped.is_none()));
+        assert!(rounds[1..].iter().all(|round| round.duration_ns() < 300e6), "seed {seed}");
+    }
 }
 
 #[test]
@@ -89,15 +90,17 @@ fn a_case_that_may_have_a_tier_to_come_says_so() {
 }
 
 #[test]
-fn a_core_that_slows_down_during_a_long_setup_does_not_slow_the_routine() {
+fn a_core_that_slows_down_during_a_long_setup_gives_no_verdict() {
     let after_setup = Body { inputs: Some((30e3, 1 << 16)), ..Body::of(10.0) };
-    let rows = result(Machine::quiet(NATIVE), &[after_setup], &[("forks", "3")]).rows;
-    assert_near(rows[0].time_ns.unwrap().estimate, 10.0, 0.03);
+    let result = result(Machine::quiet(NATIVE), &[Body::of(10.0), after_setup], &[]);
+    let time_ns = result.rows[1].time_ns.unwrap();
+    assert!(time_ns.estimate > 13.0 && time_ns.bounds.unwrap().0 < 10.0, "{time_ns:?}");
+    assert_eq!(result.comparisons[0].verdict, Verdict::Unsure);
 }
 
 #[test]
 fn a_tie_of_slow_bodies_gets_fewer_rounds_but_never_too_few() {
-    assert_eq!([400e6, 4e9].map(|ns| result(FINE, &[Body::of(ns); 2], &[]).rounds), [11, 5]);
+    assert_eq!([400e6, 4e9].map(|ns| result(FINE, &[Body::of(ns); 2], &[]).rounds), [20, 5]);
 }
 
 #[test]
@@ -110,40 +113,44 @@ fn a_cost_that_alternates_is_seen_in_both_phases() {
 }
 
 #[test]
-fn under_a_jit_a_case_between_expensive_inputs_is_warmed_or_refused() {
-    let row = |input_ns| {
-        let body = Body { inputs: Some((input_ns, 10_000)), slow_calls: 45_000, ..Body::of(9.0) };
-        result(Machine::quiet(NATIVE), &[body], &[]).rows.remove(0)
+fn under_a_jit_a_case_between_expensive_inputs_is_warmed_or_gets_a_bound() {
+    let report = |input_ns| {
+        let body = Body { inputs: Some((input_ns, 10_000)), slow_calls: 26_000, ..Body::of(200.0) };
+        Results::of(&javascript_record(&[body], "default")).report()
     };
-    assert_near(row(30e3).time_ns.unwrap().estimate, 9.0, 0.05);
-    assert!(row(1e6).error.unwrap().contains("to warm up"));
+    assert_near(report(1e3).summary.results[0].ns_per_op.estimate.unwrap(), 200.0, 0.05);
+    let text = render(Format::Text, &report(10e6), None).unwrap();
+    assert!(text.contains(" under ") && text.contains("too short to time"), "{text}");
 }
 
 #[test]
 fn untimed_setup_changes_no_time_or_else_decides_no_verdict() {
-    let fed = |input_ns, at_once| Body { inputs: Some((input_ns, at_once)), ..Body::of(9.0) };
-    // The slowest leaves stretches so short that a cold restart could be over 5% of them.
-    for (input_ns, diagnoses) in [(1e3, &[][..]), (30e3, &[]), (200e3, &[Diagnosis::ShortStretches])] {
-        let result = result(Machine::quiet(NATIVE), &[fed(5.0, 10_000), fed(input_ns, 10_000)], &[]);
-        assert_near(result.comparisons[0].ratio.unwrap().estimate, 1.0, 0.015);
-        assert_eq!(result.rows[1].diagnoses, diagnoses);
-    }
-    for expensive in [fed(50e6, 10_000), fed(1e3, 1)] {
-        let result = result(Machine::quiet(NATIVE), &[fed(5.0, 10_000), expensive], &[]);
+    let fed = |call_ns, input_ns, at_once| Body { inputs: Some((input_ns, at_once)), ..Body::of(call_ns) };
+    let beside_cheap = |body| result(Machine::quiet(NATIVE), &[fed(9.0, 5.0, 10_000), body], &[]);
+    let cheap = beside_cheap(fed(9.0, 30.0, 10_000));
+    assert_near(cheap.comparisons[0].ratio.unwrap().estimate, 1.0, 0.015);
+    assert_eq!((cheap.comparisons[0].verdict, &cheap.rows[1].diagnoses[..]), (Verdict::Same, &[][..]));
+    for (input_ns, at_once) in [(1e3, 10_000), (30e3, 10_000), (50e6, 10_000), (1e3, 1)] {
+        let result = beside_cheap(fed(9.0, input_ns, at_once));
         assert_eq!(
             (result.comparisons[0].verdict, &result.rows[0].diagnoses[..]),
             (Verdict::Unsure, &[][..])
         );
-        assert!(result.rows[1].diagnoses.contains(&Diagnosis::ShortStretches));
-        assert!(result.rows[1].time_ns.unwrap().bounds.unwrap().0 < 9.0);
+        assert_eq!(result.rows[1].diagnoses, [Diagnosis::ShortStretches]);
+        let (low_ns, high_ns) = result.rows[1].time_ns.unwrap().bounds.unwrap();
+        assert!((low_ns..high_ns).contains(&9.0) && result.rounds == 3, "{input_ns}: {low_ns} to {high_ns}");
     }
+    // A difference that no setup could have made still stands.
+    assert_eq!(beside_cheap(fed(90.0, 30e3, 10_000)).comparisons[0].verdict, Verdict::Slower);
 }
 
 #[test]
 fn a_sentence_says_what_its_verdict_rests_on() {
     let said_after = |forks, machine, candidate| {
-        let report =
-            Results::of(&simulate(machine, &[PLAIN, candidate], &[("forks", forks)], 1).record).report();
+        let report = Results::of(
+            &simulate(machine, &[PLAIN, candidate], &[("forks", forks), ("iterations", "60")], 1).record,
+        )
+        .report();
         let comparison = &report.summary.comparisons[0];
         (comparison.verdict, comparison.basis, report.document.headline.unwrap().to_string())
     };
@@ -164,7 +171,7 @@ fn a_sentence_says_what_its_verdict_rests_on() {
     assert!(
         verdict == Verdict::Unsure
             && sentence.contains(
-                "8 forks of each agree, but may have missed a slow one, so it may take 0.88 to 1.14"
+                "8 forks of each agree, but may have missed a slow one, so it may take 0.88 to 1.13"
             ),
         "{sentence}"
     );

@@ -180,7 +180,7 @@ fn a_gate_passes_only_what_it_has_checked() {
     assert_eq!(said(&run(&[PLAIN], &[GATE], 1)), (true, "--fail-if-slower had nothing to compare.".into()));
     assert_eq!(
         said(&run(&[PLAIN; 2], &[GATE, ("forks", "3")], 1)),
-        (false, "Could not tell whether b on simulated is more than 5% slower than a, in 3 forks. By the gate's own tests, it may take 0.96 to 1.36 times as long.".into())
+        (false, "Could not tell whether b on simulated is more than 5% slower than a, in 3 forks. By the gate's own tests, it may take 0.95 to 1.37 times as long.".into())
     );
     let (has_tripped, objections) = said(&run(&[PLAIN, Body::of(3e3)], &[GATE, ("forks", "1")], 1));
     assert!(has_tripped && objections.contains("no interval"));

@@ -1,9 +1,11 @@
 // Where our scripts are, and how files are found and named.
 
-import { existsSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { fileURLToPath } from "node:url";
+import { builtIn } from "./built-in.mjs";
+
+const { existsSync, realpathSync } = builtIn("node:fs");
 
 export const HARNESSES_DIR = join(dirname(fileURLToPath(import.meta.url)), "harnesses");
 /** Beside it are the packages that the command has installed for our scripts. */

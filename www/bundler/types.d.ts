@@ -75,8 +75,10 @@ interface Program {
 
 /** What the command tells a fork in a runtime. */
 interface Job {
-  port: number;
-  token: string;
+  /** The paths of the pipes to and from the command begin with this. */
+  pipes: string;
+  /** The process that started this fork can start more. */
+  hasLauncher?: boolean;
   seed: number;
   cores: number;
   version: string;

@@ -3,10 +3,6 @@
 /** A heap cannot be watched from here, so inputs are bounded by their number and by the time that making them takes. */
 const MOST_INPUTS = 16_384;
 const LONGEST_MAKING_MS = 250;
-/** For when the host does not say. */
-const USUAL_INPUTS = 16;
-/** For so many inputs, one more is made and used untimed, which warms the body again after their making. */
-const INPUTS_PER_LEAD_IN = 16;
 /** Enough turns of the microtask queue for a short chain of promises to end. */
 const DRAINING_TURNS = 8;
 /** A batch has left work behind if that takes this share of its time. Batches under a millisecond do not count. */
@@ -51,8 +47,8 @@ class Loop {
   kept = { value: null };
   calls = 0;
   lastOps = 0;
-  /** The host's count of inputs to make at once in this batch, or 0. */
-  advisedInputs = 0;
+  /** The host's limit on the inputs to make at once in this batch, or 0. */
+  askedInputs = 0;
   making = { ms: 0, inputs: 0 };
   batches = { startedMs: 0, counted: 0, withLeftovers: 0 };
 
@@ -97,20 +93,14 @@ class Loop {
       // From the mean so far. To stop when the clock has moved would start every reading just after a tick.
       const { ms, inputs } = this.making;
       const fitting = Math.min(MOST_INPUTS, inputs, (LONGEST_MAKING_MS * inputs) / (ms || Number.MIN_VALUE));
-      count = Math.max(1, Math.floor(Math.min(count, fitting, this.advisedInputs || USUAL_INPUTS)));
-      const leadIn = this.advisedInputs ? Math.ceil((count - 1) / INPUTS_PER_LEAD_IN) : 0;
+      count = Math.max(1, Math.floor(Math.min(count, fitting, this.askedInputs || count)));
       const startedMs = nowMs();
       this.inputs = [];
-      while (this.inputs.length < count + leadIn) {
+      while (this.inputs.length < count) {
         const input = each();
         this.inputs.push(isThenable(input) ? yield input : input);
       }
-      this.making = { ms: ms + nowMs() - startedMs, inputs: inputs + count + leadIn };
-      if (leadIn > 0) {
-        this.calls += leadIn;
-        yield this.repeat(leadIn, this.inputs.splice(count));
-        this.takeOwnTimeMs();
-      }
+      this.making = { ms: ms + nowMs() - startedMs, inputs: inputs + count };
     }
     this.batches.startedMs = nowMs();
     return count;
@@ -126,8 +116,12 @@ class Loop {
     return this.repeat(ops, this.inputs);
   }
 
-  /** @returns {unknown} */
-  finish() {
+  /**
+   * @param {number} ops How many of the inputs have been used.
+   * @returns {unknown}
+   */
+  finish(ops) {
+    this.inputs.splice(0, ops);
     return runSteps(this.finishing());
   }
 
@@ -196,7 +190,7 @@ class Loop {
       // A vector cannot be handed to JavaScript. Any real fault shows again in the first batch.
       if (!(repeat && error instanceof TypeError)) throw error;
     } finally {
-      await this.finish();
+      await this.finish(1);
     }
   }
 

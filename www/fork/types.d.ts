@@ -117,6 +117,7 @@ interface CaseKey {
   language: string;
   params?: Record<string, string>;
   locator?: number;
+  skips_others?: boolean;
 }
 
 type Namespace = Record<string, any>;

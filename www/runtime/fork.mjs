@@ -1,17 +1,17 @@
-// A fork in Node, Deno or Bun. It speaks to the command as a native suite does.
+// A fork in Node, Deno or Bun. It answers the same requests as a native suite.
 
-import { existsSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
-import { Server } from "node:net";
 import { dirname, isAbsolute, join, sep } from "node:path";
-import process from "node:process";
 import timers from "node:timers";
 import { fileURLToPath, pathToFileURL } from "node:url";
+import { builtIn } from "../bundler/built-in.mjs";
 import { endOf, isUsersOwn, publicName, SCRIPTS_DIR } from "../bundler/paths.mjs";
 import { sample } from "./inspector.mjs";
 import { Line } from "./line.mjs";
 import { watchWrites } from "./written-files.mjs";
 
+const { existsSync, readFileSync } = builtIn("node:fs");
+const process = builtIn("node:process");
 const CLOSE = { Ask: "Close" };
 /** Taken before a benchmark can fake it. */
 const { setImmediate } = timers;
@@ -21,8 +21,7 @@ export function takeJob() {
   const { TICKBENCH_FORK, TICKBENCH_JOB, TICKBENCH_SEED } = process.env;
   if (!TICKBENCH_FORK || !TICKBENCH_JOB) return;
   delete process.env.TICKBENCH_FORK;
-  const [port, token] = TICKBENCH_FORK.split(" ");
-  return { ...JSON.parse(readFileSync(TICKBENCH_JOB, "utf8")), port: Number(port), token, seed: Number(TICKBENCH_SEED) };
+  return { ...JSON.parse(readFileSync(TICKBENCH_JOB, "utf8")), pipes: TICKBENCH_FORK, seed: Number(TICKBENCH_SEED) };
 }
 
 /**
@@ -44,8 +43,9 @@ function watchRepeaters() {
   let repeaters = [];
   // A library may have kept our `setInterval`.
   let isWatching = true;
+  const { Server } = builtIn("node:net");
   const [{ listen }, { setInterval }] = [Server.prototype, globalThis];
-  /** @this {Server} @param {any} values */
+  /** @this {import("node:net").Server} @param {any} values */
   Server.prototype.listen = function (...values) {
     repeaters.push(this);
     return listen.apply(this, values);
@@ -131,10 +131,8 @@ export async function serveCommand(job, benchFile) {
   if (code.mayShare) code.memory = new WebAssembly.Memory({ initial: 16, maximum: 16, shared: true });
   const serve = new Function(`return ${beside("fork.js")}`)()(beside("tickbench-worker_bg.wasm"), code, runtime);
 
-  while (!line.isOver) {
-    const wasClosed = request?.Ask === CLOSE.Ask;
-    request = line.take() ?? (wasClosed ? undefined : CLOSE);
-    if (!request) return;
+  while (request?.Ask !== CLOSE.Ask) {
+    request = line.take() ?? CLOSE;
     const reply = request.sampler ? sample(request) : await serve(request);
     // A case that was served in place is over by the time that its opening returns.
     send(replyToClose ?? reply);

@@ -1,6 +1,6 @@
 // What only V8's inspector can do: sample, for `tickbench profile`, and look inside a proxy.
 
-import { createRequire } from "node:module";
+import { builtIn } from "../bundler/built-in.mjs";
 
 /** @type {import("node:inspector").Session | undefined} */
 let inspector;
@@ -11,7 +11,7 @@ let inspector;
  */
 function post(method, params = {}) {
   if (!inspector) {
-    inspector = /** @type {import("node:inspector").Session} */ (new (createRequire(import.meta.url)("node:inspector").Session)());
+    inspector = new (builtIn("node:inspector").Session)();
     inspector.connect();
   }
   let answer;

@@ -1,40 +1,53 @@
-// The connection to the command. A thread of its own holds the socket, so that a fork can wait for a request
-// inside a harness's synchronous `run`, and so that a fork which spins still learns that the command is gone.
+// The connection to the command: two named pipes. Reading blocks, so a fork can wait for a request inside a
+// harness's synchronous `run`.
 
-import process from "node:process";
-import { Worker } from "node:worker_threads";
+import { builtIn } from "../bundler/built-in.mjs";
 
-/** The longest request, which names every case of a set. */
-const MOST_BYTES = 1 << 20;
-/** The mailbox holds the length of a request, or one of these. */
-export const EMPTY = 0;
-export const HUNG_UP = -1;
+/** Taken before a benchmark can fake them. */
+const { openSync, readSync, writeSync } = builtIn("node:fs");
+const { Buffer } = builtIn("node:buffer");
+const { parse, stringify } = JSON;
+const NEWLINE = 10;
 
 export class Line {
   isOver = false;
-  mailbox = new Int32Array(new SharedArrayBuffer(4));
-  bytes = new Uint8Array(new SharedArrayBuffer(MOST_BYTES));
+  chunk = Buffer.alloc(16_384);
 
   /** @param {Job} job */
-  constructor({ port, token }) {
-    const workerData = { port, greeting: `${token} 1 ${process.pid}\n`, mailbox: this.mailbox, bytes: this.bytes };
-    this.relay = new Worker(new URL("./relay.mjs", import.meta.url), { workerData, execArgv: [] });
-    this.relay.unref();
+  constructor({ pipes, hasLauncher = false }) {
+    this.requests = openSync(`${pipes}-requests`, "r");
+    this.replies = openSync(`${pipes}-replies`, "r+");
+    this.send([builtIn("node:process").pid, hasLauncher]);
   }
 
   /** @returns {any} The next request, or nothing once the command has hung up. */
   take() {
-    while (Atomics.load(this.mailbox, 0) === EMPTY) Atomics.wait(this.mailbox, 0, EMPTY);
-    const length = Atomics.load(this.mailbox, 0);
-    this.isOver = length === HUNG_UP;
-    if (this.isOver) return;
-    const text = new TextDecoder().decode(this.bytes.slice(0, length));
-    Atomics.compareExchange(this.mailbox, 0, length, EMPTY);
-    return JSON.parse(text);
+    /** @type {Uint8Array[]} */
+    const parts = [];
+    // The command sends one line, and then waits.
+    while (!this.isOver) {
+      const bytes = this.chunk.subarray(0, this.read());
+      if (bytes.at(-1) === NEWLINE) return parse(Buffer.concat([...parts, bytes]).toString());
+      parts.push(Buffer.from(bytes));
+    }
+  }
+
+  /** @returns {number} How many bytes have come. */
+  read() {
+    try {
+      const length = readSync(this.requests, this.chunk, 0, this.chunk.length, null);
+      this.isOver = length === 0;
+      return length;
+    } catch (error) {
+      // A signal, such as a sampler's, cuts a read short. On Windows, hanging up is an error.
+      this.isOver = /** @type {any} */ (error).code !== "EINTR";
+      return 0;
+    }
   }
 
   /** @param {unknown} reply */
   send(reply) {
-    if (!this.isOver) this.relay.postMessage(`${JSON.stringify(reply)}\n`);
+    const bytes = Buffer.from(`${stringify(reply)}\n`);
+    for (let sent = 0; sent < bytes.length && !this.isOver; ) sent += writeSync(this.replies, bytes, sent);
   }
 }

@@ -2,10 +2,11 @@
 // holds it back until the command has said what it wants.
 
 import { createRequire } from "node:module";
-import process from "node:process";
 import { pathToFileURL } from "node:url";
+import { builtIn } from "../bundler/built-in.mjs";
 import { serveCommand, takeJob } from "./fork.mjs";
 
+const process = builtIn("node:process");
 const exit = process.exit.bind(process);
 const job = takeJob();
 

@@ -1,8 +1,10 @@
-// Has the project's own vitest run one file. The fork is vitest's worker, which vitest-worker.mjs connects.
+// Has the project's own vitest run one file, once for each fork that the command asks for. The fork is vitest's
+// worker, which vitest-worker.mjs connects.
 
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import process from "node:process";
+import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 import { stripVTControlCharacters } from "node:util";
 import { startVitest } from "../bundler/vitest-project.mjs";
@@ -15,12 +17,12 @@ const jobPath = process.env.TICKBENCH_JOB ?? "";
 const program = JSON.parse(readFileSync(jobPath, "utf8")).program;
 
 /**
- * Node's flags are meant for the fork, which is vitest's worker.
+ * Node's flags are meant for the fork, which is vitest's worker. Each run must get a new one.
  * @param {any} config
  * @returns {void}
  */
 function passOnFlags(config) {
-  const withFlags = (/** @type {any} */ options) => ({ execArgv: [...(options?.execArgv ?? []), ...process.execArgv] });
+  const withFlags = (/** @type {any} */ options) => ({ isolate: true, singleFork: false, execArgv: [...(options?.execArgv ?? []), ...process.execArgv] });
   const forks = config.poolOptions?.forks;
   if (program.vitest.major > 3) Object.assign(config, withFlags(config));
   else config.poolOptions = { ...config.poolOptions, forks: { ...forks, ...withFlags(forks) } };
@@ -40,9 +42,17 @@ async function runFile() {
   }
   // The figures that vitest sees are not measurements, and must not replace stored ones.
   if (project.benchmark) project.benchmark.writeResult = async () => {};
+  // What a global setup has taken, such as a port, must be free for the forks of other files.
+  const hasLauncher = [config, vitest.config].every((each) => [each.globalSetup ?? []].flat().length === 0);
+  const [invitationPath, laterForks] = [`${jobPath}.${process.pid}`, createInterface({ input: process.stdin })[Symbol.asyncIterator]()];
   try {
-    const { testModules, unhandledErrors } = await vitest.runTestSpecifications([project.createSpecification(program.file, undefined, "forks")]);
-    return testModules[0]?.errors()[0] ?? unhandledErrors[0];
+    for (let invitation = {}; ; ) {
+      writeFileSync(invitationPath, JSON.stringify({ ...invitation, hasLauncher }));
+      const { testModules, unhandledErrors } = await vitest.runTestSpecifications([project.createSpecification(program.file, undefined, "forks")]);
+      const next = hasLauncher && !existsSync(invitationPath) && (await laterForks.next()).value;
+      if (!next) return testModules[0]?.errors()[0] ?? unhandledErrors[0];
+      invitation = JSON.parse(next);
+    }
   } finally {
     await vitest.close();
   }

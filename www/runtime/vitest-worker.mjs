@@ -1,7 +1,9 @@
 // Makes vitest's worker a fork. The benchmarks of a `describe` are compared, and since vitest 5 those of a test.
 
+import { readFileSync, rmSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
+import process from "node:process";
 import { pathToFileURL } from "node:url";
 import { declareFailure, walk, whenLoaded } from "../bundler/harnesses/registry.mjs";
 import { adopt, vitest as forTinybench } from "../bundler/harnesses/tinybench.mjs";
@@ -39,7 +41,11 @@ function declareFailures(file) {
  * @returns {Promise<void>}
  */
 export async function becomeFork(vitest, currentSuite) {
-  const job = /** @type {Job} */ (takeJob());
+  // vitest-main.mjs leaves this for each worker, and sees from its removal that the worker got this far.
+  const invitationPath = `${process.env.TICKBENCH_JOB}.${process.ppid}`;
+  /** @type {Job} */
+  const job = { ...takeJob(), ...JSON.parse(readFileSync(invitationPath, "utf8")) };
+  rmSync(invitationPath);
   let { file } = currentSuite();
   // vitest 3 tells only its hooks.
   if (!file) vitest.beforeAll((/** @type {unknown} */ given) => { file = given; });

@@ -1,9 +1,11 @@
 // Notes the files that a setup writes. Rivals that write the same one would time each other's data.
 
-import fs from "node:fs";
 import { syncBuiltinESMExports } from "node:module";
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
+import { builtIn } from "../bundler/built-in.mjs";
+
+const fs = builtIn("node:fs");
 
 /** A log that all append to harms nobody.
  * @type {(flags: unknown) => boolean} */

@@ -21,6 +21,7 @@ impl std::fmt::Display for StuckClock {
 }
 
 /// Measures the clock behind `read_ns`. A clock that does not advance is an error.
+#[inline(never)]
 pub fn calibrate(read_ns: impl Fn() -> f64) -> Result<ClockProfile, StuckClock> {
     let mut ring = [(0_u32, 0_u64); KEPT_TICKS];
     let (mut seen, mut backward_steps, mut elapsed_ns) = (0, 0, 0.0);

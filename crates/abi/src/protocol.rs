@@ -12,7 +12,7 @@ pub const ABI_VERSION: u32 = 1;
 pub const MAX_BATCH_OPS: u32 = (1 << 30) - 1;
 /// The most readings in one sample-time batch.
 pub const MAX_READINGS: u32 = 100_000;
-/// The variable that tells a native suite where its host listens: `PORT TOKEN`.
+/// The variable that tells a native suite where its host listens: `PORT TOKEN`. A runtime gets the stem of two pipes.
 pub const FORK_VARIABLE: &str = "TICKBENCH_FORK";
 
 /// The variable that gives a fork in a process the seed for its setup's random numbers.
@@ -100,6 +100,9 @@ pub struct CaseKey {
     /// The steps to pass over on the way to it. See [`failed_step`].
     #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Vec::is_empty"))]
     pub left_out_steps: Vec<u32>,
+    /// It needs none of its file's other benchmarks, so the fork does not run them.
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "std::ops::Not::not"))]
+    pub skips_others: bool,
 }
 
 /// A fork reaches another harness's benchmark by running earlier ones, each of which is a step. In wasm, a panic in
@@ -147,13 +150,12 @@ pub struct BatchRequest {
     pub ops: u32,
     /// Untimed operations first, to refill caches and predictors after the wait.
     pub lead_in_ops: u32,
-    /// For a case that takes inputs: how many to make between two timed stretches. 0 leaves that to the case.
+    /// For a case that takes inputs: the most operations in one timed stretch. With 0, as many as fit in memory.
     #[cfg_attr(feature = "serde", serde(default))]
     pub inputs_at_once: u32,
-    /// Making inputs takes most of the time, so stretches are short and start cold. Each is then rehearsed
-    /// with no operations, and what that reads is not counted as the case's.
+    /// Each stretch begins with a few more operations, untimed, which warm the body again after the making of inputs.
     #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "std::ops::Not::not"))]
-    pub has_expensive_inputs: bool,
+    pub leads_into_stretches: bool,
     /// In sample-time mode, how many times to time `ops` operations.
     pub readings: Option<u32>,
     /// Round the clock down to this step.

@@ -1,14 +1,11 @@
 //! A fork's side: the one timing loop, for any subject and any clock.
 
 use crate::calibrate::calibrate;
-use crate::protocol::{BatchRequest, MAX_READINGS, Query, Reply, Request, Timed};
+use crate::protocol::{BatchRequest, MAX_BATCH_OPS, MAX_READINGS, Query, Reply, Request, Timed};
 use std::fmt::Display;
-use std::hint::black_box;
 
-/// After this long of waiting or of thin work, a processor may have slowed itself down.
-const DROWSY_AFTER_NS: f64 = 1.5e6;
-/// About 3 ms of work, which is how long ours took to be at full speed again.
-const ROUSING_STEPS: u32 = 3_000_000;
+/// A stretch is led into by one untimed operation for every so many timed ones.
+pub const INPUTS_PER_LEAD_IN: u32 = 16;
 
 /// A source of time, in nanoseconds from any origin.
 pub trait Clock {
@@ -20,26 +17,16 @@ pub trait Clock {
     fn waited_ns(&self) -> Option<u64> {
         None
     }
-    /// Brings the core back to full speed with dense work that touches no memory. It counts steps, since to
-    /// watch the clock would start every reading just after a tick.
-    fn rouse_core(&self) {
-        let [mut a, mut b, mut c] = black_box([1_u32; 3]);
-        for step in 0..ROUSING_STEPS {
-            (a, b, c) =
-                (a.rotate_left(1) ^ step, b.rotate_left(3).wrapping_add(step), c.rotate_left(5) ^ !step);
-        }
-        black_box([a, b, c]);
-    }
 }
 
 /// The untimed work around the operations. The numbers are part of the suite ABI.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Step {
-    /// Iteration-level setup. Its number is [`BatchRequest::inputs_at_once`].
+    /// Iteration-level setup. Its number is the most inputs to make at once, for a case that takes any, or 0.
     BeginIteration = 0,
     /// Make inputs for up to the given number of operations, and say for how many.
     Prepare = 1,
-    /// Drop the outputs.
+    /// Drop the inputs and outputs of the given number of operations, which have run.
     Finish = 2,
     /// Iteration-level teardown.
     EndIteration = 3,
@@ -89,7 +76,7 @@ async fn time_batch<S: Subject>(
     subject: &mut S,
     clock: &impl Clock,
 ) -> Result<Timed, S::Error> {
-    subject.step(batch.slot, Step::BeginIteration, batch.inputs_at_once).await?;
+    subject.step(batch.slot, Step::BeginIteration, with_lead_in(&batch, batch.inputs_at_once)).await?;
     // Before the lead-in, which makes up for what asking the system does to the caches.
     let waited_before_ns = clock.waited_ns();
     time_ops(&batch, batch.lead_in_ops, subject, clock, None).await?;
@@ -144,6 +131,11 @@ fn tally(
     });
 }
 
+fn with_lead_in(batch: &BatchRequest, ops: u32) -> u32 {
+    let lead_in = if batch.leads_into_stretches { ops / INPUTS_PER_LEAD_IN } else { 0 };
+    ops.saturating_add(lead_in).min(MAX_BATCH_OPS)
+}
+
 #[derive(Default)]
 struct Reading {
     ns: f64,
@@ -160,28 +152,25 @@ async fn time_ops<S: Subject>(
     mut events: Option<&mut Events>,
 ) -> Result<Reading, S::Error> {
     let (mut left, mut reading) = (ops, Reading::default());
-    // A case that times itself leaves our costs out, and may not expect to be asked for no operations.
-    let is_rehearsed = batch.has_expensive_inputs && subject.own_time_ns(batch.slot).is_none();
     while left > 0 {
-        let making_from_ns = batch.has_expensive_inputs.then(|| clock.now_ns());
-        let chunk = subject.step(batch.slot, Step::Prepare, left).await?.clamp(1, left);
-        if making_from_ns.is_some_and(|from_ns| clock.now_ns() - from_ns > DROWSY_AFTER_NS) {
-            clock.rouse_core();
+        let wanted = with_lead_in(batch, left);
+        let ready = subject.step(batch.slot, Step::Prepare, wanted).await?.clamp(1, wanted);
+        let lead_in = if batch.leads_into_stretches { ready / (INPUTS_PER_LEAD_IN + 1) } else { 0 };
+        if lead_in > 0 {
+            subject.run(batch.slot, lead_in).await?;
+            subject.step(batch.slot, Step::Finish, lead_in).await?;
+            subject.own_time_ns(batch.slot);
         }
-        let mut rehearsal_ns = 0.0;
-        // The first only brings the clock and the way to the case back into the caches.
-        for _ in 0..if is_rehearsed { 2 } else { 0 } {
-            rehearsal_ns = time_stretch(batch, 0, subject, clock).await?;
-        }
+        let chunk = ready - lead_in;
         tally(&mut events, subject, batch.slot, u64::wrapping_sub);
         let read_ns = time_stretch(batch, chunk, subject, clock).await?;
         tally(&mut events, subject, batch.slot, u64::wrapping_add);
         subject.step(batch.slot, Step::Finish, chunk).await?;
-        reading.ns += subject.own_time_ns(batch.slot).unwrap_or(read_ns - rehearsal_ns);
+        reading.ns += subject.own_time_ns(batch.slot).unwrap_or(read_ns);
         reading.stretches += 1;
         left -= chunk;
     }
-    Ok(Reading { ns: reading.ns.max(0.0), ..reading })
+    Ok(reading)
 }
 
 async fn time_stretch<S: Subject>(

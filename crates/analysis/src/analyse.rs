@@ -65,12 +65,13 @@ fn empty_loops(record: &Record) -> BTreeMap<(usize, usize), Row> {
 
 fn analyse_result(record: &Record, set_index: usize, target: usize, rounds: &[&Round]) -> SetResult {
     let inference = record.sets[set_index].plan.inference;
-    let set = SetRounds::new(&record.sets[set_index], rounds, record.targets[target].read_ns());
+    let set =
+        SetRounds::new(&record.sets[set_index], &record.cases, rounds, record.targets[target].read_ns());
     let is_skipped = !record.runs_on(set_index, target);
     let meant = set.series.iter().filter(|series| is_skipped || record.case_runs_on(series.case, target));
     let rows: Vec<Row> = meant.map(|series| case_row(&set, series, record, target)).collect();
     let comparisons = set.against_baseline();
-    let against_fastest = set.against_fastest(&comparisons, &record.cases);
+    let against_fastest = set.against_fastest(&comparisons);
     let empty_loop = set.empty_loop.as_ref().filter(|series| series.forks.len() >= 2);
     SetResult {
         set: set_index,

@@ -179,7 +179,7 @@ impl Evidence {
         Some(self.with_overheads(self.mean?.interval(level)))
     }
 
-    /// Whether more rounds could give it a verdict.
+    /// Whether enough rounds could show that the two are the same.
     pub fn can_be_judged(&self) -> bool {
         self.mean.is_some() && self.baseline_overhead + self.candidate_overhead == 0.0
     }
@@ -194,11 +194,13 @@ impl Evidence {
         Some((low / factor, high * factor))
     }
 
-    /// What it would be after so many rounds in all, if its ratios stayed as they are and their errors fell by
-    /// the given factor.
-    pub fn projected(&self, rounds: usize, error_factor: f64) -> Evidence {
-        let narrowed =
-            |ratio: Estimate| Estimate { relative_error: ratio.relative_error / error_factor, ..ratio };
+    /// What it would be after so many rounds in all, if its ratios and their scatter stayed as they are.
+    pub fn projected(&self, rounds: usize) -> Evidence {
+        let narrowed = |ratio: Estimate| Estimate {
+            relative_error: ratio.relative_error * (self.rounds as f64 / rounds as f64).sqrt(),
+            freedom: rounds as f64 - 1.0,
+            ..ratio
+        };
         Evidence { mean: self.mean.map(narrowed), typical: self.typical.map(narrowed), rounds, ..*self }
     }
 

@@ -111,7 +111,7 @@ pub(crate) fn diagnose(
             has_shape && trend == Trend::Flat && !is_noisy && shape::is_multimodal(set, series, resolution),
         ),
         (Diagnosis::NoisyMachine, is_noisy),
-        (Diagnosis::CoarseClock, is_coarse && inference.mode != Mode::SampleTime),
+        (Diagnosis::CoarseClock, is_coarse && inference.mode != Mode::SampleTime && series.overhead < 1.0),
         (Diagnosis::ShortStretches, series.overhead > 0.0 && !is_not_scaling),
         (Diagnosis::DebugBuild, first_fork.facts.debug_build),
         (Diagnosis::TabHidden, set.was_hidden),

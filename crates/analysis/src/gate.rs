@@ -4,7 +4,7 @@ use crate::comparison::{Evidence, Verdict};
 use serde::{Deserialize, Serialize};
 
 /// The chance that a gate trips on a suite in which nothing changed. It is far below one in 20, since a gate looks
-/// up to nine times, and timings have heavier tails than Student's t expects.
+/// up to eight times, and timings have heavier tails than Student's t expects.
 const TRIP_RISK: f64 = 0.01;
 /// The chance that it passes a case that is slower by just over the limit.
 const PASS_RISK: f64 = 0.05;

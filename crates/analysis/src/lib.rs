@@ -13,6 +13,7 @@ mod percentiles;
 mod series;
 mod shape;
 pub mod stats;
+pub mod stretches;
 mod sweep;
 pub mod warm_up;
 
@@ -23,5 +24,5 @@ pub use family::{allow_for_number, share_for_each};
 pub use figures::{Row, SetResult};
 pub use looks::{next_look, risk_share_after};
 pub use percentiles::Percentiles;
-pub use series::{Questions, SetRounds, shortest_stretch_ns};
+pub use series::{Questions, SetRounds};
 pub use sweep::Sweep;

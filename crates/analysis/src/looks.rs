@@ -3,7 +3,7 @@
 use crate::comparison::FORKS_FOR_SAME;
 
 /// After these, each look comes at twice the rounds of the one before.
-const EARLY_LOOKS: [u32; 5] = [3, 5, 8, 13, FORKS_FOR_SAME as u32];
+const EARLY_LOOKS: [u32; 4] = [3, 5, 10, FORKS_FOR_SAME as u32];
 
 /// Every look is a chance to stop on a wrong answer, so the six looks of a usual run share the level's risk.
 pub(crate) const RISK_SHARE: f64 = 1.0 / 6.0;
@@ -27,6 +27,6 @@ pub fn next_look(rounds: u32) -> u32 {
 mod tests {
     #[test]
     fn looks_grow_ever_further_apart() {
-        assert_eq!([0, 3, 4, 13, 22, 50].map(super::next_look), [3, 5, 5, 22, 44, 88]);
+        assert_eq!([0, 3, 4, 10, 22, 50].map(super::next_look), [3, 5, 5, 22, 44, 88]);
     }
 }

@@ -4,24 +4,9 @@
 use crate::comparison::{Comparison, Evidence, typical_ratio};
 use crate::looks;
 use crate::stats::{Estimate, Sorted};
+use crate::stretches::overhead_share;
 use tickbench_model::plan::Inference;
 use tickbench_model::record::{Case, Dropped, Fork, Role, Round, Set, Stage};
-
-/// What restarting a loop after untimed work may cost besides the clock: cold caches and predictors.
-const RESTART_NS: f64 = 250.0;
-/// The same after expensive inputs, whose making leaves less in them.
-const COLD_RESTART_NS: f64 = 1_000.0;
-/// Up to this share of a time, the cost of timing is not worth a word.
-const NEGLIGIBLE_OVERHEAD: f64 = 0.05;
-
-fn stretch_cost_ns(read_ns: f64, has_expensive_inputs: bool) -> f64 {
-    read_ns + if has_expensive_inputs { COLD_RESTART_NS } else { RESTART_NS }
-}
-
-/// Calls that last this long in a row keep the cost of timing them well below that share.
-pub fn shortest_stretch_ns(read_ns: f64, has_expensive_inputs: bool) -> f64 {
-    1.5 * stretch_cost_ns(read_ns, has_expensive_inputs) / NEGLIGIBLE_OVERHEAD
-}
 
 /// The rounds of one set on one target.
 pub struct SetRounds<'a> {
@@ -30,6 +15,7 @@ pub struct SetRounds<'a> {
     pub(crate) rounds: Vec<&'a Round>,
     pub(crate) was_hidden: bool,
     extensions: u32,
+    cases: &'a [Case],
     /// One for each case of the set.
     pub(crate) series: Vec<Series<'a>>,
     pub(crate) empty_loop: Option<Series<'a>>,
@@ -54,15 +40,6 @@ impl<'a> Series<'a> {
         Series { case, forks, pilot: None, error: None, times_ns, ops_per_call, overhead: 0.0 }
     }
 
-    fn overhead_with(&self, read_ns: f64) -> f64 {
-        let cost_ns = |fork: &&Fork| {
-            fork.stretches.unwrap_or(0) as f64 * stretch_cost_ns(read_ns, fork.has_expensive_inputs)
-        };
-        let total_ns: f64 = self.forks.iter().map(|fork| fork.timed_ns()).sum();
-        let share = self.forks.iter().map(cost_ns).sum::<f64>() / total_ns.max(1.0);
-        if share > NEGLIGIBLE_OVERHEAD { share } else { 0.0 }
-    }
-
     /// The time of a call in its fastest fork, taken low within that fork to leave interruptions out.
     pub fn best_call_ns(&self) -> f64 {
         self.forks.iter().map(|fork| per_call(fork).quantile(0.25)).fold(f64::MAX, f64::min)
@@ -76,13 +53,13 @@ pub(crate) fn per_call(fork: &Fork) -> Sorted {
 
 impl<'a> SetRounds<'a> {
     /// Reduces all rounds of `set` on one target, whose clock takes `read_ns` to read.
-    pub fn new(set: &Set, all_rounds: &[&'a Round], read_ns: f64) -> SetRounds<'a> {
+    pub fn new(set: &Set, cases: &'a [Case], all_rounds: &[&'a Round], read_ns: f64) -> SetRounds<'a> {
         let inference = set.plan.inference;
         let rounds: Vec<&Round> =
             all_rounds.iter().copied().filter(|round| round.dropped.is_none()).collect();
         let forks_of =
             |case: usize| rounds.iter().filter_map(|round| round.fork_of(case)).collect::<Vec<_>>();
-        // If the set started over after a new JIT tier, the pilot's figures are out of date.
+        // In a record of an earlier release, a set may have started over after a tier that its pilot missed.
         let has_started_over = set.plan.stopping.warmup_rounds == 0
             && all_rounds.iter().any(|round| round.dropped == Some(Dropped::WarmUp) && round.has_turns());
         let pilot = all_rounds.iter().find(|round| round.is_finished_pilot()).filter(|_| !has_started_over);
@@ -97,13 +74,14 @@ impl<'a> SetRounds<'a> {
             Series {
                 pilot: pilot.and_then(|round| round.fork_of(case)),
                 error: all_rounds.iter().find_map(|round| round.failure_of(case)),
-                overhead: series.overhead_with(read_ns),
+                overhead: overhead_share(&series.forks, read_ns),
                 ..series
             }
         };
         SetRounds {
             inference,
             extensions: set.extensions,
+            cases,
             was_hidden: all_rounds.iter().any(|round| round.dropped == Some(Dropped::TabHidden)),
             series: set.cases.iter().map(series_of).collect(),
             empty_loop: set.empty_loop.map(|case| Series::new(case, forks_of(case), 1.0)),
@@ -147,12 +125,17 @@ impl<'a> SetRounds<'a> {
                 ..ratio
             })
         };
+        // Two builds of one case have the same setup, and so the same cost of timing. Their readings count as they are.
+        let [old, new] = [baseline, candidate].map(|series| &self.cases[series.case]);
+        let overhead = |series: &Series| {
+            if old.build != new.build && old.key.name == new.key.name { 0.0 } else { series.overhead }
+        };
         Evidence {
             mean: Estimate::of_paired_ratio(&baseline_ns, &candidate_ns).map(per_op),
             typical: has_neighbours.then(|| typical_ratio(&pairs)).flatten().map(per_op),
             rounds: pairs.len(),
-            baseline_overhead: baseline.overhead,
-            candidate_overhead: candidate.overhead,
+            baseline_overhead: overhead(baseline),
+            candidate_overhead: overhead(candidate),
         }
     }
 
@@ -180,9 +163,9 @@ impl<'a> SetRounds<'a> {
     }
 
     /// The other later cases against the fastest, which is what a headline states. None if the baseline is fastest.
-    pub(crate) fn against_fastest(&self, against_baseline: &[Comparison], cases: &[Case]) -> Vec<Comparison> {
+    pub(crate) fn against_fastest(&self, against_baseline: &[Comparison]) -> Vec<Comparison> {
         let is_rival = |series: &Series| {
-            let case = &cases[series.case];
+            let case = &self.cases[series.case];
             case.role == Role::Case && !(case.is_named_empty() && self.is_as_fast_as_empty(series))
         };
         let ratios = self
@@ -201,7 +184,7 @@ impl<'a> SetRounds<'a> {
     }
 
     /// What the run is to pin down.
-    pub fn questions(&self, cases: &[Case]) -> Questions {
+    pub fn questions(&self) -> Questions {
         let matters = |comparison: &Comparison| {
             let both = || {
                 self.series
@@ -226,7 +209,7 @@ impl<'a> SetRounds<'a> {
                 .baseline()
                 .filter(|_| against_baseline.is_empty())
                 .map(|series| self.time_ns(series)),
-            against_fastest: evidence(&self.against_fastest(&against_baseline, cases)),
+            against_fastest: evidence(&self.against_fastest(&against_baseline)),
             against_baseline: evidence(&against_baseline),
         }
     }

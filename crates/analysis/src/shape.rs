@@ -80,7 +80,7 @@ pub(crate) fn is_multimodal(set: &SetRounds, series: &Series, resolution: f64) -
 
 /// Its batches form two clusters, each a fifth or more, and it moves between them more than once.
 fn has_two_speeds(fork: &Fork, resolution: f64) -> bool {
-    const FEWEST_BATCHES: usize = 8;
+    const FEWEST_BATCHES: usize = 6;
     let (sorted, count) = (per_call(fork), fork.batches.len());
     let middle = &sorted.values()[count / 5..count - count / 5];
     let least_factor = 1.0 + GAP_SHARE + 2.0 * resolution;

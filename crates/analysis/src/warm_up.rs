@@ -47,8 +47,15 @@ impl Settling {
     /// Reads the batches of a pilot, timed by a clock of the given step.
     pub fn of(batches: &[Batch], step_ns: f64) -> Settling {
         let final_call_ns = closing_call_ns(batches, step_ns);
-        let is_settled = |batch: &Batch| slowest_call_ns(*batch, step_ns) <= SETTLED_FACTOR * final_call_ns;
-        let before = &batches[..batches.iter().position(is_settled).unwrap_or(0)];
+        let is_within =
+            |factor: f64, batch: &Batch| slowest_call_ns(*batch, step_ns) <= factor * final_call_ns;
+        // One fast batch may only have escaped a collection, so one of the next two must bear it out.
+        let is_settled = |&at: &usize| {
+            let mut next_two = batches[at + 1..].iter().take(2).peekable();
+            is_within(SETTLED_FACTOR, &batches[at])
+                && (next_two.peek().is_none() || next_two.any(|batch| is_within(WARM_FACTOR, batch)))
+        };
+        let before = &batches[..(0..batches.len()).find(is_settled).unwrap_or(0)];
         Settling {
             calls: before.iter().map(|batch| batch.calls()).sum(),
             spent_ns: before.iter().map(|batch| batch.ns()).sum(),
@@ -68,13 +75,6 @@ impl Settling {
             },
         )
     }
-}
-
-/// How many calls came before the first batch that ran at about the given speed, if one did.
-pub fn calls_to_reach(batches: &[Batch], call_ns: f64, step_ns: f64) -> Option<f64> {
-    let position =
-        batches.iter().position(|&batch| slowest_call_ns(batch, step_ns) <= SETTLED_FACTOR * call_ns)?;
-    Some(batches[..position].iter().map(|batch| batch.calls()).sum())
 }
 
 /// The most that a call in this batch can have taken. A reading can be nearly a clock step short, which would make a
@@ -111,6 +111,11 @@ mod tests {
     fn warm_up_ends_at_the_first_batch_of_final_speed_whatever_interrupts_later_ones() {
         let found = settling(&[(3, 9_000), (20, 1_000), (1, 50_000), (5, 1_000)]);
         assert_eq!((found.calls, found.final_call_ns, found.late_tier()), (300.0, 1_000.0, None));
+    }
+
+    #[test]
+    fn one_lucky_batch_does_not_end_it() {
+        assert_eq!(settling(&[(1, 9_000), (1, 1_000), (4, 5_000), (20, 1_000)]).calls, 600.0);
     }
 
     #[test]

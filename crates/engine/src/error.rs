@@ -28,12 +28,6 @@ pub enum ForkError {
     ReplyOutOfBounds,
     #[error("the fork sent a reply that does not fit the request")]
     UnexpectedReply,
-    #[error(
-        "its untimed setup is so much longer than a call that each fork would take {:.0} s to warm up, and cold \
-         code is several times slower. Do more work for each input, or set --warmup-iterations to time it cold",
-        needed_ns / 1e9
-    )]
-    TooSlowToWarmUp { needed_ns: f64 },
     #[error("the worker did not start: {0}")]
     AtStart(Box<ForkError>),
     #[error("setup gave {0}")]

@@ -1,14 +1,12 @@
 //! Going on with a run that has ended.
 
+use crate::schedule::MOST_ROUNDS;
 use tickbench_analysis::{SetResult, Verdict, analyse};
 use tickbench_model::plan::SettingError;
 use tickbench_model::record::{Record, Stage};
 
 /// Enough for the interval to narrow although it allows for one more look.
 const ROUNDS_FACTOR: usize = 3;
-const FEWEST_ROUNDS: usize = 6;
-/// The limit of the setting `forks`.
-const MOST_ROUNDS: usize = 10_000;
 
 /// Plans more rounds for the sets with an unsure comparison, or for all if none has one.
 /// A run that was stopped only goes on as it was planned.
@@ -29,7 +27,7 @@ pub fn extended(mut record: Record) -> Result<Record, SettingError> {
         is_extended.push(!is_any_unsure || results.iter().any(is_unsure));
         if is_extended.last() == Some(&true) {
             let rounds = results.iter().map(|result| result.rounds).max().unwrap_or(0);
-            let forks = (ROUNDS_FACTOR * rounds).clamp(FEWEST_ROUNDS, MOST_ROUNDS).to_string();
+            let forks = (ROUNDS_FACTOR * rounds).clamp(2 * ROUNDS_FACTOR, MOST_ROUNDS as usize).to_string();
             set.plan = set.plan.with(&[("forks", &forks), ("budget", "24h")])?;
             set.extensions = set.extensions.saturating_add(1);
         }

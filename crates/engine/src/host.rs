@@ -10,9 +10,6 @@ pub trait Host {
     /// A running fork. Dropping it ends it.
     type Fork: ForkHandle;
 
-    /// How long a case must run before a JIT can be expected to have compiled it.
-    fn min_warmup_ns(&self) -> f64;
-
     /// Called before a round's forks are started. `ordinal` is how many rounds of its set have counted, and
     /// `seed` is for the random numbers of every setup in the round.
     fn begin_round(&mut self, _ordinal: u32, _seed: u32) {}
@@ -30,8 +27,10 @@ pub trait Host {
         None
     }
 
-    /// Called before and after a round's turns, for a host that samples them.
-    async fn turns_begin(&mut self, _forks: &mut [Self::Fork]) {}
+    /// From here on only one fork runs at a time. If they may and the host can, it keeps them on one core: each core of
+    /// a shared machine changes speed on its own, so only there do rivals meet the same machine.
+    async fn turns_begin(&mut self, _forks: &mut [Self::Fork], _may_share_core: bool) {}
+
     async fn turns_end(&mut self, _forks: &mut [Self::Fork]) {}
 
     /// Whether two forks can reach the same port or file, as processes can and a browser's workers cannot.
@@ -44,24 +43,18 @@ pub trait Host {
         false
     }
 
-    /// Whether code is compiled while it runs, and so is slow until it has run for a while.
-    fn has_jit(&self) -> bool {
-        true
+    /// Whether a person may have opened DevTools, which keeps even the wasm that JavaScript calls unoptimised.
+    fn may_have_debugger(&self) -> bool {
+        false
     }
 
-    /// A shorter batch would spend too much of the run on passing messages.
-    fn shortest_batch_ns(&self) -> f64 {
-        0.0
-    }
+    /// How many forks have room to work side by side.
+    fn forks_at_once(&self) -> usize;
 
-    /// How many forks may warm up at the same time.
-    fn parallel_warm_ups(&self) -> usize {
-        1
+    /// The same for setups and teardowns, which might write to one file.
+    fn setups_at_once(&self) -> usize {
+        self.forks_at_once()
     }
-
-    /// Keeps the live forks on one core until the round is over, if the host can. Each core of a
-    /// shared machine changes speed on its own, so only there do rivals meet the same machine.
-    async fn share_one_core(&mut self) {}
 
     /// The host's own clock. It times rounds, never cases.
     fn now_ns(&self) -> f64;
@@ -84,6 +77,11 @@ pub trait ForkHandle {
 
     /// Sends a request without waiting. A failure shows in the next `receive`.
     fn send(&mut self, request: &Request);
+
+    /// The same for one of several forks that are to work side by side. Each has another `lane`, counting from 0.
+    fn send_in_lane(&mut self, request: &Request, _lane: usize) {
+        self.send(request);
+    }
 
     /// Waits for the next reply.
     async fn receive(&mut self, timeout_ns: f64) -> Result<Reply, ForkError>;

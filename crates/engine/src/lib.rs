@@ -1,16 +1,18 @@
 //! Internal: what to run, in which order, and when to stop. No DOM, no terminal, no files and no real
 //! clock: forks and targets are arguments.
 
+mod batching;
 mod count;
 pub mod drive;
 pub mod error;
 pub mod extend;
 pub mod host;
 pub mod job;
+pub mod known;
 pub mod layout;
 pub mod namesakes;
+pub mod pace;
 pub mod round;
 pub mod schedule;
-mod sizing;
 mod stopping;
 pub mod warm_up;

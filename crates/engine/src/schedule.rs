@@ -1,30 +1,28 @@
 //! Which round comes next. A pure state machine.
 
-use crate::round::{ANSWERING_ROUNDS, RoundOutcome, RoundSpec};
+use crate::known::Known;
+use crate::pace::Pace;
+use crate::round::{RoundOutcome, RoundSpec, SLOW_CALLS_FACTOR};
 use crate::stopping::StoppingCheck;
-use crate::warm_up::WarmUp;
-use crate::{sizing, stopping};
-use tickbench_analysis::{SetRounds, next_look};
+use crate::{batching, stopping};
+use tickbench_analysis::{FORKS_FOR_SAME, SetRounds, next_look};
 use tickbench_model::plan::{FEWEST_ROUNDS, Plan, Shape};
 use tickbench_model::record::{Dropped, Fork, Record, Round, Stage};
 use tickbench_model::validation::BadRound;
 
-const MOST_ROUNDS: u32 = 10_000;
+/// The limit of the setting `forks`.
+pub(crate) const MOST_ROUNDS: u32 = 10_000;
 const SINGLE_SHOT_ROUNDS: u32 = 10;
-/// A worker costs about this much more to start and warm than a process, so it is timed for that much longer.
-const BROWSER_FACTOR: f64 = 2.4;
-/// The same for a process of Node, Deno or Bun.
-const RUNTIME_FACTOR: f64 = 4.0;
 /// On a coarse clock, a fork lasts long enough for this many turns.
-const FEWEST_TURNS: f64 = 12.0;
-/// The empty loop joins this many rounds of a run, for a rough figure.
+const FEWEST_TURNS: f64 = 8.0;
+/// Once it has the forks that `same` takes, a close call gets forks this much longer, which waste less on starting.
+const CLOSE_CALL_FACTOR: f64 = 2.5;
+/// A case this fast may be no slower than the empty loop, which therefore joins all its rounds.
+const NEAR_EMPTY_NS: f64 = 5.0;
+/// Otherwise the empty loop joins this many rounds of a run, for a rough figure.
 const EMPTY_LOOP_ROUNDS: u32 = 2;
 /// Beside calls slower than this, it waits until the first look has passed, since the run may end there.
 const FAR_ABOVE_EMPTY_NS: f64 = 100.0;
-/// Slow calls or a busy machine may stretch forks by this factor before that costs a set rounds.
-const STRETCHED_FORK_FACTOR: f64 = 3.0;
-/// However slow its calls are, a set that has no answer yet may have this many rounds.
-const ROUNDS_FOR_SLOW_CALLS: u32 = 5;
 
 /// A run in progress.
 pub struct Schedule {
@@ -52,8 +50,7 @@ struct SetState {
     failed: Vec<usize>,
     /// Known from its first round.
     fastest_call_ns: Option<f64>,
-    is_fork_by_fork: bool,
-    warm_up: Option<WarmUp>,
+    known: Known,
     /// Known from the first look at its figures.
     outlook: Option<Outlook>,
 }
@@ -101,12 +98,9 @@ impl Schedule {
         let (rounds, seed, unix_ms) =
             (std::mem::take(&mut record.rounds), record.seed, record.started_unix_ms);
         let mut schedule = Schedule::new(record, seed, unix_ms);
-        for mut round in rounds {
-            // Each round took one seed. A warm-up fork was marked as such here, and will be again.
+        for round in rounds {
+            // Each round took one seed.
             schedule.random.u32(..);
-            if round.has_turns() {
-                round.dropped.take_if(|dropped| *dropped == Dropped::WarmUp);
-            }
             schedule.accept(RoundOutcome { round, ..RoundOutcome::default() })?;
         }
         Ok(schedule)
@@ -137,7 +131,7 @@ impl Schedule {
             let may_join =
                 stage == Stage::First || state.counted >= FEWEST_ROUNDS || is_below(FAR_ABOVE_EMPTY_NS);
             let lacks_rounds = self.empty_loop_rounds[self.index(case, which.target)] < EMPTY_LOOP_ROUNDS;
-            stage != Stage::Pilot && (is_below(sizing::NEAR_EMPTY_NS) || may_join && lacks_rounds)
+            stage != Stage::Pilot && (is_below(NEAR_EMPTY_NS) || may_join && lacks_rounds)
         });
         let cases = set.cases.iter().copied().chain(empty_loop).filter(|&case| self.takes_part(case, which));
         Some(RoundSpec {
@@ -147,20 +141,11 @@ impl Schedule {
             plan: set.plan.clone(),
             stage,
             ordinal: state.counted,
-            warm_up: state.warm_up.clone().unwrap_or_default(),
-            fork_ns: self.fork_ns(which),
+            known: state.known.clone(),
+            pace: self.pace(which),
             clock: self.record.targets[which.target].clock.clone(),
-            is_fork_by_fork: state.is_fork_by_fork,
-            of_known_repeatability: self.of_known_repeatability(which),
             seed: self.random.u32(..),
         })
-    }
-
-    fn of_known_repeatability(&self, which: SetOnTarget) -> Vec<usize> {
-        let rounds = self.state(which).rounds.iter().map(|&round| &self.record.rounds[round]);
-        let counted = rounds.filter(|round| round.dropped.is_none()).take(ANSWERING_ROUNDS as usize);
-        let forks = counted.flat_map(|round| &round.forks);
-        forks.filter(|fork| fork.repeatability.is_some()).map(|fork| fork.case).collect()
     }
 
     /// Hands out no more rounds for a target. Those that it has had still count.
@@ -180,14 +165,12 @@ impl Schedule {
         let (index, plan) = (self.index(which.set, which.target), &self.record.sets[which.set].plan);
         let state = &mut self.states[index];
         state.spent_ns += round.duration_ns();
-        state.is_fork_by_fork |= round.is_fork_by_fork;
+        state.known.learn_from(&round);
         state.rounds.push(self.record.rounds.len());
-        if round.is_finished_pilot() {
-            state.warm_up = Some(WarmUp::of_pilot(&round));
-        }
         match round.dropped {
             Some(Dropped::Failed { case, .. }) => state.failed.push(case),
-            Some(Dropped::WarmUp | Dropped::TabHidden) => {}
+            Some(Dropped::WarmUp) => state.warmup_rounds += u32::from(round.has_turns()),
+            Some(Dropped::TabHidden) => {}
             None if state.warmup_rounds < plan.stopping.warmup_rounds && !plan.inference.is_smoke_test() => {
                 state.warmup_rounds += 1;
                 round.dropped = Some(Dropped::WarmUp);
@@ -203,15 +186,7 @@ impl Schedule {
     }
 
     fn count_last_round(&mut self, which: SetOnTarget) {
-        let (index, round) =
-            (self.index(which.set, which.target), &self.record.rounds[self.record.rounds.len() - 1]);
-        if let Some(warm_up) = &mut self.states[index].warm_up {
-            warm_up.note_speeds(round);
-            if warm_up.has_met_new_tier() {
-                warm_up.raise_to(round);
-                return self.start_over(which);
-            }
-        }
+        let round = &self.record.rounds[self.record.rounds.len() - 1];
         if let Some(case) =
             self.record.sets[which.set].empty_loop.filter(|&case| round.fork_of(case).is_some())
         {
@@ -219,19 +194,6 @@ impl Schedule {
             self.empty_loop_rounds[at] += 1;
         }
         self.review(which);
-    }
-
-    /// Drops all of a set's rounds, and not only the slow ones, which would flatter a case whose forks differ.
-    fn start_over(&mut self, which: SetOnTarget) {
-        let index = self.index(which.set, which.target);
-        for &round in &self.states[index].rounds {
-            self.record.rounds[round].dropped.get_or_insert(Dropped::WarmUp);
-        }
-        (self.states[index].counted, self.states[index].outlook) = (0, None);
-        if let Some(case) = self.record.sets[which.set].empty_loop {
-            let at = self.index(case, which.target);
-            self.empty_loop_rounds[at] = 0;
-        }
     }
 
     /// Reads the figures, which happens only after the first round and at each look.
@@ -245,15 +207,16 @@ impl Schedule {
         }
         let rounds: Vec<&Round> = state.rounds.iter().map(|&round| &self.record.rounds[round]).collect();
         let read_ns = self.record.targets[which.target].read_ns();
-        let measured = SetRounds::new(&self.record.sets[which.set], &rounds, read_ns);
+        let measured = SetRounds::new(&self.record.sets[which.set], &self.record.cases, &rounds, read_ns);
         let fastest_call_ns = measured.fastest_call_ns();
         let outlook = is_look.then(|| {
             let look = StoppingCheck {
-                questions: measured.questions(&self.record.cases),
+                questions: measured.questions(),
+                spent_ns: state.spent_ns,
                 plan,
                 rounds: state.counted,
                 comparisons: self.comparisons,
-                sets: self.record.sets.len(),
+                sets: self.states.len(),
             };
             let affordable = self.affordable_rounds(which, &rounds).min(MOST_ROUNDS);
             let needed = if look.goes_on() { next_look(state.counted).min(affordable) } else { 0 };
@@ -276,10 +239,11 @@ impl Schedule {
             .filter(|round| round.dropped.is_none())
             .flat_map(|round| &round.forks)
             .filter(|fork| Some(fork.case) != set.empty_loop);
-        let planned_ns = counted * self.fork_ns(which) * set.cases.len() as f64;
+        let planned_ns = counted * self.pace(which).fork_ns * set.cases.len() as f64;
         let stretch = forks.map(Fork::timed_ns).sum::<f64>() / planned_ns;
         let most_rounds = f64::from(stopping::most_rounds(&set.plan));
-        ((most_rounds * (STRETCHED_FORK_FACTOR / stretch).min(1.0)).round() as u32).max(ROUNDS_FOR_SLOW_CALLS)
+        // However slow its calls are, a set that has no answer yet gets a second look.
+        ((most_rounds * (SLOW_CALLS_FACTOR / stretch).min(1.0)).round() as u32).max(next_look(FEWEST_ROUNDS))
     }
 
     /// The share of the planned rounds that is done. A look may add to them.
@@ -318,7 +282,7 @@ impl Schedule {
 
     fn stage(&self, which: SetOnTarget) -> Stage {
         let plan = &self.record.sets[which.set].plan;
-        if self.state(which).warm_up.is_none() && plan.shape == Shape::Auto {
+        if !self.state(which).known.has_pilot && plan.shape == Shape::Auto {
             Stage::Pilot
         } else if fixed_rounds(plan).is_some() {
             Stage::First
@@ -359,15 +323,16 @@ impl Schedule {
         Some(share * self.record.sets[which.set].plan.stopping.budget_ns?)
     }
 
-    /// How long each fork is timed.
-    fn fork_ns(&self, which: SetOnTarget) -> f64 {
+    /// The target's pace, as the preset, the budget and the clock change it.
+    fn pace(&self, which: SetOnTarget) -> Pace {
         let (plan, target) = (&self.record.sets[which.set].plan, &self.record.targets[which.target]);
-        let factor = match target.kind() {
-            kind if kind.is_native() => 1.0,
-            kind if kind.is_runtime() => RUNTIME_FACTOR,
-            _ => BROWSER_FACTOR,
-        };
-        let mut fork_ns = plan.stopping.preset.fork_ns * factor;
+        let usual = Pace::of(target.kind());
+        let is_close_call =
+            self.stage(which) == Stage::Open && self.state(which).counted as usize >= FORKS_FOR_SAME;
+        let mut fork_ns = usual.fork_ns
+            * plan.stopping.preset.fork_factor.max(if is_close_call { CLOSE_CALL_FACTOR } else { 1.0 });
+        // Forks that are slow to start are timed for longer, so that fewer of them will do.
+        fork_ns = fork_ns.max((self.state(which).known.start_ns / 5.0).min(10.0 * usual.fork_ns));
         if let Some(share_ns) = self.budget_share_ns(which) {
             // A small budget is better spent on shorter forks than on fewer. Half of it goes on starting them.
             let forks =
@@ -375,7 +340,10 @@ impl Schedule {
             fork_ns = fork_ns.min(share_ns / 2.0 / forks);
         }
         let step_ns = plan.demo.step_ns(target.clock.as_ref().map_or(0.0, |clock| clock.step_ns));
-        fork_ns.max(FEWEST_TURNS * sizing::batch_ns(step_ns, plan.forks.threads).min(sizing::LONG_BATCH_NS))
+        let batch_ns = batching::batch_ns(usual.batch_ns, step_ns, plan.forks.threads);
+        let fork_ns = fork_ns.max(FEWEST_TURNS * batch_ns.min(batching::LONG_BATCH_NS));
+        // A pilot lives as long as a fork will, so that it meets the same tiers.
+        Pace { fork_ns, pilot_ns: usual.pilot_ns.max(1.5 * fork_ns), ..usual }
     }
 }
 
@@ -439,7 +407,7 @@ mod tests {
     fn a_clear_difference_ends_at_the_first_look_and_sameness_takes_more() {
         assert_eq!(counts(&stages(&[], 1, |_, _| 1_200_000)), [1, 0, 2]);
         assert_eq!(counts(&stages(&[], 1, |_, _| 1_000_000)), [1, 0, 21]);
-        assert_eq!(counts(&stages(&[("threshold", "20")], 1, |_, _| 1_000_000)), [1, 0, 7]);
+        assert_eq!(counts(&stages(&[("threshold", "20")], 1, |_, _| 1_000_000)), [1, 0, 9]);
     }
 
     #[test]

@@ -7,28 +7,26 @@ use tickbench_model::plan::Plan;
 
 /// A single case gets a looser precision, since its time includes the machine's drift, which a ratio cancels.
 const LONE_TIME_SLACK: f64 = 4.0;
-/// In a run of more sets than this, a single case stops at its second look if its precision is out of reach.
-const MANY_SETS: usize = 10;
-/// About how much narrower an interval gets from the second look to the fourth, which is the preset's last.
-const REACHABLE_NARROWING: f64 = 2.5;
+/// Rounds that would only narrow an interval end once the run has taken about this long.
+const PRECISION_NS: f64 = 5e9;
 /// A larger difference is held to the same width as one of this size, as a log.
 const LARGE_DIFFERENCE: f64 = 0.15;
 const ROUNDS_FOR_SAME: u32 = FORKS_FOR_SAME as u32;
-const MOST_ROUNDS_FOR_VERDICT: u32 = 2 * ROUNDS_FOR_SAME;
+const MOST_ROUNDS_FOR_VERDICT: u32 = 4 * ROUNDS_FOR_SAME;
 /// For a gate, or a precision that was asked for.
 const MOST_ROUNDS_WHEN_ASKED: u32 = 16 * ROUNDS_FOR_SAME;
 /// A difference between typical batches ends a set early only if the means show this share of it.
 const BACKING_SHARE: f64 = 0.5;
-/// Twice the rounds divide an error by 1.4. This leaves room for the estimate to move, too.
-const HOPEFUL_ERROR_FACTOR: f64 = 2.0;
 
 /// A set's figures after some rounds.
 pub struct StoppingCheck<'a> {
     pub questions: Questions,
     pub plan: &'a Plan,
     pub rounds: u32,
+    pub spent_ns: f64,
     /// How many comparisons the whole run has.
     pub comparisons: usize,
+    /// How many sets it has, counting each once for every target.
     pub sets: usize,
 }
 
@@ -45,8 +43,11 @@ impl StoppingCheck<'_> {
     /// Whether the set needs more rounds, if it can afford them.
     pub fn goes_on(&self) -> bool {
         let (inference, stopping) = (self.plan.inference, &self.plan.stopping);
+        // The first look gives wide intervals, so only a set's own slowness ends it there.
+        let sets = if self.rounds > stopping.preset.first_rounds { self.sets } else { 1 };
+        let has_time = self.spent_ns * (sets as f64) < PRECISION_NS * stopping.preset.fork_factor;
         let has_rounds_for_precision =
-            stopping.budget_ns.is_some() || self.rounds < stopping.preset.most_rounds;
+            stopping.budget_ns.is_some() || self.rounds < stopping.preset.most_rounds && has_time;
         let seeks_precision =
             stopping.pursues_precision || inference.allowed_slowdown.is_none() && has_rounds_for_precision;
         let lacks_answer = match inference.allowed_slowdown {
@@ -61,7 +62,7 @@ impl StoppingCheck<'_> {
     }
 
     /// Until there are enough forks for `same`, a rare slow one could still reveal a difference. After that,
-    /// more are worth their time only if they may give a verdict.
+    /// and wherever the cost of timing rules `same` out, more are worth their time only if they may give a verdict.
     fn awaits_verdict(&self, evidence: &Evidence) -> bool {
         let inference = self.plan.inference;
         // A difference that holds at this level survives any correction for the number of comparisons.
@@ -77,11 +78,18 @@ impl StoppingCheck<'_> {
             verdict.is_different() && (basis == Basis::Mean || !may_be_reversed)
                 || evidence.verdict(inference.level, inference.threshold).0 == Verdict::Same
         };
+        let is_settled_by = |rounds: u32| is_settled(&evidence.projected(rounds as usize));
+        // A difference is worth more rounds than a tie is. Its estimate may grow too, so it is given room for that.
         let is_in_reach = || {
-            self.rounds < MOST_ROUNDS_FOR_VERDICT
-                && is_settled(&evidence.projected(MOST_ROUNDS_FOR_VERDICT as usize, HOPEFUL_ERROR_FACTOR))
+            let is_different = evidence
+                .projected(2 * MOST_ROUNDS_FOR_VERDICT as usize)
+                .verdict(strict_level, inference.threshold)
+                .0
+                .is_different();
+            self.rounds < MOST_ROUNDS_FOR_VERDICT && (is_different || is_settled_by(2 * ROUNDS_FOR_SAME))
         };
-        evidence.can_be_judged() && !is_settled(evidence) && (self.rounds < ROUNDS_FOR_SAME || is_in_reach())
+        let may_be_same = evidence.can_be_judged() && self.rounds < ROUNDS_FOR_SAME;
+        !is_settled(evidence) && (may_be_same || is_in_reach())
     }
 
     fn is_gate_undecided(&self, allowed_slowdown: f64) -> bool {
@@ -107,19 +115,13 @@ impl StoppingCheck<'_> {
             let shows_difference = |ratio: &Estimate| {
                 Verdict::of(Some(ratio.interval(inference.level)), inference.threshold).is_different()
             };
-            evidence.mean.is_none_or(is_narrow)
+            !evidence.can_be_judged()
+                || evidence.mean.is_none_or(is_narrow)
                 || evidence.typical.filter(shows_difference).is_some_and(is_narrow)
         };
         let time_precision = LONE_TIME_SLACK * inference.asked_precision.unwrap_or(preset.precision);
-        let is_in_a_hurry = self.sets > MANY_SETS
-            && self.rounds > preset.first_rounds
-            && inference.asked_precision.is_none()
-            && self.plan.stopping.budget_ns.is_none();
-        let is_done = |time: Estimate| {
-            is_within(time, time_precision)
-                || is_in_a_hurry && !is_within(time, REACHABLE_NARROWING * time_precision)
-        };
-        self.ratios().all(is_pinned_down) && self.questions.lone_time.is_none_or(is_done)
+        self.ratios().all(is_pinned_down)
+            && self.questions.lone_time.is_none_or(|time| is_within(time, time_precision))
     }
 }
 
@@ -132,18 +134,18 @@ mod tests {
         let against_baseline = vec![Evidence { mean, rounds: rounds as usize, ..Evidence::default() }];
         let questions = Questions { against_baseline, ..Questions::default() };
         let plan = Plan::parse(&Default::default()).unwrap();
-        StoppingCheck { questions, plan: &plan, rounds, comparisons: 1, sets: 1 }.goes_on()
+        StoppingCheck { questions, plan: &plan, rounds, spent_ns: 0.0, comparisons: 1, sets: 1 }.goes_on()
     }
 
     #[test]
-    fn in_a_large_run_a_lone_case_gives_up_a_precision_that_is_out_of_reach() {
+    fn a_lone_case_gives_up_its_precision_in_a_large_run_or_after_slow_setups() {
         let plan = Plan::parse(&Default::default()).unwrap();
-        let goes_on = |(sets, half_width): (usize, f64)| {
-            let lone_time = Some(Estimate::new(1.0, half_width / 1.96, 1e6));
+        let goes_on = |(sets, spent_ns): (usize, f64)| {
+            let lone_time = Some(Estimate::new(1.0, 0.1, 1e6));
             let questions = Questions { lone_time, ..Questions::default() };
-            StoppingCheck { questions, plan: &plan, rounds: 5, comparisons: 0, sets }.goes_on()
+            StoppingCheck { questions, plan: &plan, rounds: 5, spent_ns, comparisons: 0, sets }.goes_on()
         };
-        assert_eq!([(1, 0.2), (100, 0.2), (100, 0.04), (100, 0.01)].map(goes_on), [true, false, true, false]);
+        assert_eq!([(1, 100e6), (100, 100e6), (1, 9e9)].map(goes_on), [true, false, false]);
     }
 
     #[test]
@@ -154,7 +156,7 @@ mod tests {
 
     #[test]
     fn a_close_call_gets_its_last_rounds_only_if_they_may_settle_it() {
-        assert!(goes_on(22, 1.02, 0.015) && goes_on(22, 1.0, 0.015));
-        assert!(!goes_on(22, 1.0, 0.04) && !goes_on(22, 1.0, 0.005) && !goes_on(44, 1.02, 0.015));
+        assert!(goes_on(22, 1.02, 0.015) && goes_on(44, 1.02, 0.015) && goes_on(22, 1.0, 0.013));
+        assert!(!goes_on(22, 1.0, 0.04) && !goes_on(22, 1.0, 0.005) && !goes_on(88, 1.02, 0.015));
     }
 }

@@ -227,8 +227,8 @@ pub struct Set {
     pub extensions: u32,
 }
 
-fn is_zero(count: &u32) -> bool {
-    *count == 0
+fn is_zero<Count: Default + PartialEq>(count: &Count) -> bool {
+    *count == Count::default()
 }
 
 /// One fresh fork for each case of a set, on one target.
@@ -310,7 +310,7 @@ impl Stage {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Dropped {
-    /// It was asked for as a warm-up fork, came before a tier that the pilot missed, or is a pilot without turns.
+    /// It was asked for as a warm-up fork. In records of earlier releases, it may also have come before a late tier.
     WarmUp,
     /// The tab was hidden during it.
     TabHidden,
@@ -336,7 +336,10 @@ pub struct Fork {
     /// The timings were still falling when warm-up reached its cap.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub unsettled: bool,
-    /// The cost of timing was taken off its batches, so one of them alone may read far too low.
+    /// Its inputs took so long to make that a JIT may not have compiled it, so its time is only a bound.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_cold: bool,
+    /// In records of earlier releases: making inputs took most of the time, and the cost of timing was taken off.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub has_expensive_inputs: bool,
     /// The measurement. The n-th batches of a round's forks are neighbours in time.
@@ -363,6 +366,15 @@ pub struct Fork {
     /// Into how many timed stretches the making of inputs cut its batches.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stretches: Option<u64>,
+    /// How long that making took in all.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub making_ns: u64,
+    /// How long it took to set up, with the benchmarks that it had to run on the way.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub setup_us: u64,
+    /// A twin that skipped those benchmarks was as fast, so later forks skip them.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub stands_alone: bool,
     /// How long it waited for a core during its turns, where the system tells.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub waited_ns: Option<u64>,

@@ -48,7 +48,6 @@ pub struct Code {
     setup_uses_wasm: bool,
     /// Shared memory reserves address space that is freed late, so only code that may use it gets any.
     may_share: bool,
-    starts_workers: bool,
     /// The body of the frame, if forks are frames.
     html: Option<String>,
     forces_layout: bool,
@@ -148,7 +147,6 @@ pub fn of_scripts(snippet: &Snippet) -> Result<Code, PrepareError> {
         elements_param: snippet.elements.clone(),
         setup_uses_wasm: all_facts[0].names.contains("WebAssembly"),
         may_share: !wat_cases.is_empty() || is_named("shared"),
-        starts_workers: is_named("Worker"),
         html: snippet.dom.then(|| snippet.html.clone()),
         forces_layout: snippet.layout,
     })

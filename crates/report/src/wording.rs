@@ -65,7 +65,7 @@ pub fn advice(diagnosis: Diagnosis) -> Advice {
         },
         Diagnosis::ShortStretches => Advice {
             lesson: "calculate",
-            text: "So little is timed between the untimed setups that reading the clock is part of its time. Its interval and its verdict allow for that. Make more inputs at once, or do more in each call.",
+            text: "It is too short to time well between such setups, which leave the processor and the JIT cold. Its interval and its verdict allow for that. Do more work for each input, or make inputs more cheaply.",
         },
         Diagnosis::DebugBuild => Advice {
             lesson: "environment",

@@ -3,7 +3,7 @@
 use crate::interrupt;
 use crate::watchdog::{Leftover, Watched};
 use process_wrap::std::{ChildWrapper, CommandWrap};
-use std::io::{self, Read};
+use std::io::{self, Read, Write};
 use std::process::{ChildStderr, ChildStdout, Command, ExitStatus, Stdio};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread::JoinHandle;
@@ -78,6 +78,15 @@ impl Process {
         self.child.id()
     }
 
+    /// Writes a line to its input.
+    pub fn tell(&mut self, line: &str) -> io::Result<()> {
+        writeln!(self.child.stdin().as_mut().ok_or(io::ErrorKind::BrokenPipe)?, "{line}")
+    }
+
+    pub fn close_input(&mut self) {
+        self.child.stdin().take();
+    }
+
     /// Stops all its threads and children until [`resume`](Self::resume). Windows has no way to.
     pub fn suspend(&self) {
         #[cfg(unix)]
@@ -120,15 +129,26 @@ impl Process {
         self.exit_status().is_some() && self.stderr_tail.as_ref().is_none_or(JoinHandle::is_finished)
     }
 
-    fn wait_until_gone(&mut self, limit: Duration) {
+    pub fn wait_until_gone(&mut self, limit: Duration) {
         let until = Instant::now() + limit;
         while !self.is_gone() && Instant::now() < until {
             std::thread::sleep(Duration::from_millis(2));
         }
     }
 
+    pub fn end(&mut self) {
+        #[cfg(unix)]
+        if !self.grace.is_zero() {
+            self.signal_all(rustix::process::Signal::TERM);
+            self.wait_until_gone(self.grace);
+        }
+        let _ = self.child.start_kill();
+        let _ = self.child.wait();
+    }
+
     /// Waits briefly for the process to end, and gives its last lines of stderr and its exit status.
     pub fn describe_exit(&mut self) -> String {
+        self.close_input();
         self.wait_until_gone(Duration::from_secs(2));
         let last_words = self
             .stderr_tail
@@ -151,13 +171,7 @@ impl Process {
 
 impl Drop for Process {
     fn drop(&mut self) {
-        #[cfg(unix)]
-        if !self.grace.is_zero() {
-            self.signal_all(rustix::process::Signal::TERM);
-            self.wait_until_gone(self.grace);
-        }
-        let _ = self.child.start_kill();
-        let _ = self.child.wait();
+        self.end();
     }
 }
 

@@ -9,10 +9,6 @@ use tickbench_abi::timing::Step;
 /// Inputs made at once stay within this, however many the host asks for.
 const MOST_INPUT_BYTES: usize = 256 << 20;
 const MOST_INPUTS: usize = 1 << 16;
-/// For when the host does not say.
-const USUAL_INPUTS: usize = 256;
-/// For so many inputs, one more is made and used untimed, which warms the body again after their making.
-const INPUTS_PER_LEAD_IN: usize = 16;
 
 /// A case that is set up and can run.
 pub trait Routine {
@@ -142,12 +138,10 @@ pub struct Batched<S, M, F, T, I, O> {
     describe: Describe<O>,
     inputs: Vec<I>,
     outputs: Vec<O>,
-    /// Those of the lead-in, if the body only borrowed them.
-    used_inputs: Vec<I>,
     /// The author's count, which is kept to exactly.
     inputs_at_once: Option<usize>,
-    /// The host's count for this batch, or 0.
-    advised_inputs: usize,
+    /// The host's limit for this batch, if it has given one.
+    asked_inputs: Option<usize>,
     /// So many inputs are known to fit in memory, and no more than `most_inputs` do.
     fitting_inputs: usize,
     most_inputs: usize,
@@ -167,15 +161,14 @@ impl<S, M: FnMut(&mut S) -> I, F: Feed<S, I, Output = O>, T: FnMut(&mut S, O), I
             describe: |_, _| {},
             inputs,
             outputs,
-            used_inputs: Vec::new(),
             inputs_at_once: None,
-            advised_inputs: 0,
+            asked_inputs: None,
             fitting_inputs: 0,
             most_inputs: (MOST_INPUT_BYTES / size_of::<(I, O)>().max(1)).clamp(1, MOST_INPUTS),
         }
     }
 
-    /// Makes this many inputs at once, if given, in place of as many as the host advises.
+    /// Makes this many inputs at once, if given, in place of as many as the host asks for.
     pub fn inputs_at_once(self, count: Option<usize>) -> Self {
         Batched { inputs_at_once: count.map(|count| count.max(1)), ..self }
     }
@@ -185,21 +178,9 @@ impl<S, M: FnMut(&mut S) -> I, F: Feed<S, I, Output = O>, T: FnMut(&mut S, O), I
     }
 
     fn prepare(&mut self, ops: usize) -> usize {
-        let (timed, lead_in) = match (self.inputs_at_once, self.advised_inputs) {
-            (Some(count), _) => (ops.min(count), 0),
-            (None, 0) => (ops.min(USUAL_INPUTS), 0),
-            (None, advised) => (ops.min(advised), (ops.min(advised) - 1).div_ceil(INPUTS_PER_LEAD_IN)),
-        };
-        self.make_inputs(timed + lead_in);
+        self.make_inputs(self.inputs_at_once.or(self.asked_inputs).map_or(ops, |count| ops.min(count)));
         self.outputs.reserve(self.inputs.len());
-        let lead_in = lead_in.min(self.inputs.len() / 2);
-        if lead_in > 0 {
-            self.timed_loop(lead_in as u32);
-            if F::LEAVES_INPUTS {
-                self.used_inputs.extend(self.inputs.drain(..lead_in));
-            }
-        }
-        self.inputs.len().min(timed)
+        self.inputs.len().min(ops)
     }
 
     /// As many of them as fit. Past the count that is known to, it doubles them while it watches the heap.
@@ -224,7 +205,6 @@ impl<S, M: FnMut(&mut S) -> I, F: Feed<S, I, Output = O>, T: FnMut(&mut S, O), I
 
     fn finish(&mut self, ops: usize) {
         self.outputs.drain(..).for_each(|output| (self.teardown)(&mut self.hooks.state, output));
-        self.used_inputs.clear();
         if F::LEAVES_INPUTS {
             self.inputs.drain(..ops);
         }
@@ -245,7 +225,7 @@ impl<S, M: FnMut(&mut S) -> I, F: Feed<S, I, Output = O>, T: FnMut(&mut S, O), I
             Step::Prepare => return self.prepare(ops as usize) as u32,
             Step::Finish => self.finish(ops as usize),
             Step::BeginIteration => {
-                self.advised_inputs = ops as usize;
+                self.asked_inputs = (ops > 0).then_some(ops as usize);
                 self.hooks.step(step);
             }
             Step::EndIteration => self.hooks.step(step),

@@ -90,7 +90,7 @@ fn only_the_calls_lie_between_two_readings() {
 }
 
 #[test]
-fn inputs_are_made_as_many_at_once_as_the_host_advises_and_one_more_warms_the_body() {
+fn inputs_are_made_as_many_at_once_as_the_host_asks_and_one_in_sixteen_more_warms_the_body() {
     let log = Log::default();
     let (making, calling) = (log.clone(), log.clone());
     let suite = suite(move |b| {
@@ -100,10 +100,15 @@ fn inputs_are_made_as_many_at_once_as_the_host_advises_and_one_more_warms_the_bo
     replies(
         suite,
         1,
-        vec![Request::Batch(BatchRequest { ops: 4, inputs_at_once: 3, ..BatchRequest::default() })],
+        vec![Request::Batch(BatchRequest {
+            ops: 18,
+            inputs_at_once: 16,
+            leads_into_stretches: true,
+            ..BatchRequest::default()
+        })],
         &log,
     );
-    assert_eq!(log.text(), "|SSSSc|ccc|S|c||");
+    assert_eq!(log.text(), format!("|{}c|{}|SS|cc||", "S".repeat(17), "c".repeat(16)));
 }
 
 #[test]

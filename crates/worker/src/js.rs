@@ -48,14 +48,14 @@ extern "C" {
     /// A case that is set up, in any language but Rust.
     #[derive(Clone)]
     pub type Loop;
-    #[wasm_bindgen(method, setter, js_name = advisedInputs)]
-    pub fn set_advised_inputs(this: &Loop, count: u32);
+    #[wasm_bindgen(method, setter, js_name = askedInputs)]
+    pub fn set_asked_inputs(this: &Loop, count: u32);
     #[wasm_bindgen(method, catch)]
     pub fn prepare(this: &Loop, ops: u32) -> Result<JsValue, JsValue>;
     #[wasm_bindgen(method, catch)]
     pub fn run(this: &Loop, ops: u32) -> Result<Option<Promise>, JsValue>;
     #[wasm_bindgen(method, catch)]
-    pub fn finish(this: &Loop) -> Result<JsValue, JsValue>;
+    pub fn finish(this: &Loop, ops: u32) -> Result<JsValue, JsValue>;
     #[wasm_bindgen(method, js_name = takeOwnTimeMs)]
     pub fn take_own_time_ms(this: &Loop) -> Option<f64>;
     #[wasm_bindgen(method)]
@@ -94,10 +94,12 @@ pub fn get(object: &JsValue, name: &str) -> JsValue {
     Reflect::get(object, &name.into()).unwrap_or_default()
 }
 
+#[inline(never)]
 pub fn to_value(value: &impl Serialize) -> JsValue {
     value.serialize(&serde_wasm_bindgen::Serializer::json_compatible()).unwrap_or(JsValue::NULL)
 }
 
+#[inline(never)]
 pub fn from_value<T: serde::de::DeserializeOwned>(value: JsValue) -> Result<T, WorkerError> {
     Ok(serde_wasm_bindgen::from_value(value)?)
 }

@@ -9,6 +9,7 @@ use crate::error::WorkerError;
 use js::{Code, Scripts};
 use js_sys::{Atomics, Date};
 use std::fmt::Write;
+use std::pin::Pin;
 use std::task::{Context, Poll, Waker};
 use tickbench_abi::protocol::{
     AnswerWriter, CaseKey, Facts, Language, Profile, Query, Reply, Request, WASM_INSTRUCTIONS,
@@ -87,10 +88,17 @@ impl Fork {
     }
 }
 
+/// Keeps rare work out of the functions that every batch runs. V8 optimises a large one after a few dozen calls,
+/// which took a core for 25 ms of each fork's life.
+#[inline(never)]
+fn out_of_line<'a, T>(work: impl Future<Output = T> + 'a) -> Pin<Box<dyn Future<Output = T> + 'a>> {
+    Box::pin(work)
+}
+
 impl Fork {
     async fn suite(&mut self) -> Result<&suite::SuiteModule, WorkerError> {
         if self.suite.is_none() {
-            self.suite = Some(suite::SuiteModule::load(&self.scripts).await?);
+            self.suite = Some(out_of_line(suite::SuiteModule::load(&self.scripts)).await?);
         }
         Ok(self.suite.as_ref().expect("just loaded"))
     }
@@ -114,43 +122,7 @@ impl Fork {
         js::from_value(self.scripts.facts_of(&js::to_value(&cases[slot]), opened)).map(Reply::Opened)
     }
 
-    async fn ask_loop(&self, own: &js::Loop, query: Query) -> Result<Reply, WorkerError> {
-        let scripts = &self.scripts;
-        Ok(match query {
-            Query::Profile { ops, .. } => {
-                let per_call = scripts.settle(scripts.allocated_bytes(own, ops)).await?.as_f64();
-                let allocated_bytes = per_call.map(|bytes| (bytes * f64::from(ops)).round() as u64);
-                Reply::Profile(Profile { ops, allocated_bytes, ..Profile::default() })
-            }
-            Query::Close => Reply::Opened(js::from_value(scripts.settle(scripts.close(own)).await?)?),
-            _ => {
-                let mut answer = AnswerWriter::default();
-                let _ =
-                    answer.write_str(&scripts.settle(own.answer()).await?.as_string().unwrap_or_default());
-                Reply::Answer(answer.finish())
-            }
-        })
-    }
-
-    /// Holds this worker until all the workers of its fork are here. It sleeps, since there may be
-    /// more workers than cores.
-    fn meet_at_gate(&mut self) {
-        let Some(gate) = (self.threads > 1).then(|| self.code.gate()).flatten() else { return };
-        self.gates_passed += 1;
-        let everyone = (self.gates_passed * self.threads) as i32;
-        if Atomics::add(&gate, 0, 1).is_ok_and(|before| before + 1 == everyone) {
-            let _ = Atomics::notify(&gate, 0);
-        }
-        while let Some(arrived) = Atomics::load(&gate, 0).ok().filter(|&arrived| arrived < everyone) {
-            let _ = Atomics::wait(&gate, 0, arrived);
-        }
-    }
-}
-
-impl Subject for Fork {
-    type Error = WorkerError;
-
-    async fn ask(&mut self, query: Query) -> Result<Reply, WorkerError> {
+    async fn answer(&mut self, query: Query) -> Result<Reply, WorkerError> {
         match query {
             Query::Open { cases, slot, threads, .. } => {
                 let mut reply = self.open(cases, slot, threads).await?;
@@ -199,14 +171,54 @@ impl Subject for Fork {
         }
     }
 
+    async fn ask_loop(&self, own: &js::Loop, query: Query) -> Result<Reply, WorkerError> {
+        let scripts = &self.scripts;
+        Ok(match query {
+            Query::Profile { ops, .. } => {
+                let per_call = scripts.settle(scripts.allocated_bytes(own, ops)).await?.as_f64();
+                let allocated_bytes = per_call.map(|bytes| (bytes * f64::from(ops)).round() as u64);
+                Reply::Profile(Profile { ops, allocated_bytes, ..Profile::default() })
+            }
+            Query::Close => Reply::Opened(js::from_value(scripts.settle(scripts.close(own)).await?)?),
+            _ => {
+                let mut answer = AnswerWriter::default();
+                let _ =
+                    answer.write_str(&scripts.settle(own.answer()).await?.as_string().unwrap_or_default());
+                Reply::Answer(answer.finish())
+            }
+        })
+    }
+
+    /// Holds this worker until all the workers of its fork are here. It sleeps, since there may be
+    /// more workers than cores.
+    fn meet_at_gate(&mut self) {
+        let Some(gate) = (self.threads > 1).then(|| self.code.gate()).flatten() else { return };
+        self.gates_passed += 1;
+        let everyone = (self.gates_passed * self.threads) as i32;
+        if Atomics::add(&gate, 0, 1).is_ok_and(|before| before + 1 == everyone) {
+            let _ = Atomics::notify(&gate, 0);
+        }
+        while let Some(arrived) = Atomics::load(&gate, 0).ok().filter(|&arrived| arrived < everyone) {
+            let _ = Atomics::wait(&gate, 0, arrived);
+        }
+    }
+}
+
+impl Subject for Fork {
+    type Error = WorkerError;
+
+    async fn ask(&mut self, query: Query) -> Result<Reply, WorkerError> {
+        out_of_line(self.answer(query)).await
+    }
+
     async fn step(&mut self, slot: usize, step: Step, ops: u32) -> Result<u32, WorkerError> {
         let ready = match (self.own_loop(slot), step) {
             (Some(own), Step::Prepare) => {
                 self.scripts.settle(own.prepare(ops)).await?.as_f64().unwrap_or(1.0) as u32
             }
-            (Some(own), Step::Finish) => self.scripts.settle(own.finish()).await.map(|_| ops)?,
+            (Some(own), Step::Finish) => self.scripts.settle(own.finish(ops)).await.map(|_| ops)?,
             (Some(own), Step::BeginIteration) => {
-                own.set_advised_inputs(ops);
+                own.set_asked_inputs(ops);
                 ops
             }
             (Some(_), Step::EndIteration) => ops,

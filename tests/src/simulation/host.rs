@@ -16,7 +16,7 @@ use tickbench_model::record::Record;
 /// On a busy machine, compiling waits this many times its own length on average.
 const BUSY_COMPILE_FACTOR: f64 = 10.0;
 
-/// As measured on a real core: after so long in a setup, the next calls are so much slower.
+/// As measured on a real core: after so long in a setup, calls are so much slower for 2 ms.
 const DROWSY_AFTER_NS: f64 = 3e6;
 const DROWSY_FACTOR: f64 = 1.4;
 
@@ -43,8 +43,12 @@ struct World {
     most_live_forks: usize,
     work_ns: f64,
     spent_ns: f64,
-    /// The core has slowed itself down during a long setup.
-    is_drowsy: bool,
+    /// Until then, the core is slow from a long setup.
+    drowsy_until_ns: f64,
+    /// What this round's input does to every call.
+    input_factor: f64,
+    /// How many forks were last asked to work side by side.
+    lanes: usize,
 }
 
 impl World {
@@ -76,7 +80,8 @@ impl World {
 
     /// A compiler's thread has no claim on a core, so a neighbour delays it far more than it delays a fork.
     fn compile_delay_ns(&mut self, compile_ns: f64) -> f64 {
-        if self.machine.burst_rate == 0.0 || compile_ns == 0.0 {
+        let is_crowded = self.lanes > 1 && self.machine.crowding > 0.0;
+        if self.machine.burst_rate == 0.0 && !is_crowded || compile_ns == 0.0 {
             return compile_ns;
         }
         compile_ns * (1.0 - BUSY_COMPILE_FACTOR * (1.0 - self.random.f64()).ln())
@@ -109,16 +114,13 @@ impl Clock for Shared {
     fn time_of_day_ns(&self) -> f64 {
         Clock::now_ns(self)
     }
-
-    fn rouse_core(&self) {
-        let mut world = self.0.borrow_mut();
-        (world.now_ns, world.is_drowsy) = (world.now_ns + 3e6, false);
-    }
 }
 
 struct FakeFork {
     world: Shared,
     pending: Option<Request>,
+    /// When it was asked, if that was to work beside others.
+    began_ns: Option<f64>,
     body: Body,
     number: u32,
     speed: f64,
@@ -126,7 +128,7 @@ struct FakeFork {
     batches: u64,
     ran_ns: f64,
     is_fresh: bool,
-    inputs_at_once: u32,
+    asked_inputs: u32,
     /// When its last tier is ready. It is known once the fork has made the calls that ask for that tier.
     compiled_at_ns: Option<f64>,
 }
@@ -134,12 +136,14 @@ struct FakeFork {
 impl Host for Shared {
     type Fork = FakeFork;
 
-    fn has_jit(&self) -> bool {
-        self.0.borrow().bodies.iter().any(|body| body.slow_calls > 0)
+    fn forks_at_once(&self) -> usize {
+        2
     }
 
-    fn min_warmup_ns(&self) -> f64 {
-        10e6
+    fn begin_round(&mut self, _: u32, seed: u32) {
+        let mut world = self.0.borrow_mut();
+        world.input_factor =
+            world.machine.input_factor.powf(2.0 * fastrand::Rng::with_seed(seed.into()).f64() - 1.0);
     }
 
     async fn spawn(&mut self, _: usize, threads: u32, _: u32) -> Result<FakeFork, SpawnError> {
@@ -157,6 +161,7 @@ impl Host for Shared {
         Ok(FakeFork {
             world: self.clone(),
             pending: None,
+            began_ns: None,
             body: Body::of(EMPTY_LOOP_NS),
             number: 0,
             speed,
@@ -164,7 +169,7 @@ impl Host for Shared {
             batches: 0,
             ran_ns: 0.0,
             is_fresh: true,
-            inputs_at_once: 0,
+            asked_inputs: 0,
             compiled_at_ns: None,
         })
     }
@@ -184,12 +189,24 @@ impl ForkHandle for FakeFork {
     fn send(&mut self, request: &Request) {
         self.pending = Some(request.clone());
         let mut world = self.world.0.borrow_mut();
-        world.now_ns += 50e3 + 100e3 * world.random.f64();
+        (world.now_ns, world.lanes) = (world.now_ns + 50e3 + 100e3 * world.random.f64(), 1);
+    }
+
+    fn send_in_lane(&mut self, request: &Request, lane: usize) {
+        self.send(request);
+        let mut world = self.world.0.borrow_mut();
+        (self.began_ns, world.lanes) = (Some(world.now_ns), lane + 1);
     }
 
     async fn receive(&mut self, _: f64) -> Result<Reply, ForkError> {
         let clock = self.world.clone();
-        Ok(timing::serve(self.pending.take().expect("a request was sent"), self, &clock).await)
+        // Work side by side is done one after the other, each from the time at which it began.
+        let others_ended_ns = Host::now_ns(&clock);
+        clock.0.borrow_mut().now_ns = self.began_ns.take().unwrap_or(others_ended_ns);
+        let reply = timing::serve(self.pending.take().expect("a request was sent"), self, &clock).await;
+        let ended_ns = others_ended_ns.max(Host::now_ns(&clock));
+        clock.0.borrow_mut().now_ns = ended_ns;
+        Ok(reply)
     }
 }
 
@@ -205,7 +222,7 @@ impl Subject for FakeFork {
                 {
                     world.forks_of[index] += 1;
                     (self.body, self.number) = (world.bodies[index], world.forks_of[index]);
-                    if self.body.rare_slow_fork > 0.0 && world.random.u32(..7) == 0 {
+                    if self.body.rare_slow_fork > 0.0 && world.random.u32(..self.body.slow_fork_odds) == 0 {
                         self.speed += self.body.rare_slow_fork;
                     }
                 }
@@ -226,14 +243,15 @@ impl Subject for FakeFork {
     async fn step(&mut self, _: usize, step: Step, ops: u32) -> Result<u32, ForkError> {
         self.batches += u64::from(step == Step::BeginIteration);
         if step == Step::BeginIteration {
-            self.inputs_at_once = ops;
+            self.asked_inputs = if ops > 0 { ops } else { u32::MAX };
         }
         let Some((input_ns, most_at_once)) = self.body.inputs.filter(|_| step == Step::Prepare) else {
             return Ok(ops);
         };
-        let at_once = self.inputs_at_once.clamp(1, most_at_once);
+        let at_once = self.asked_inputs.min(most_at_once);
         let (mut world, making_ns) = (self.world.0.borrow_mut(), input_ns * f64::from(ops.min(at_once)));
-        (world.now_ns, world.is_drowsy) = (world.now_ns + making_ns, making_ns > DROWSY_AFTER_NS);
+        world.now_ns += making_ns;
+        world.drowsy_until_ns = if making_ns > DROWSY_AFTER_NS { world.now_ns + 2e6 } else { 0.0 };
         Ok(ops.min(at_once))
     }
 
@@ -246,13 +264,11 @@ impl Subject for FakeFork {
             return Err(ForkError::Failed("it broke".into()));
         }
         let coldness = if body.warm_up_ns > 0.0 { 2.0 * (-self.ran_ns / body.warm_up_ns).exp() } else { 0.0 };
-        let slow_calls =
-            if self.number == 1 { body.slow_calls + body.pilot_slow_calls } else { body.slow_calls };
-        if self.compiled_at_ns.is_none() && self.calls >= slow_calls {
+        if self.compiled_at_ns.is_none() && self.calls >= body.slow_calls {
             self.compiled_at_ns = Some(world.now_ns + world.compile_delay_ns(body.compile_ns));
         }
         let is_compiled = self.compiled_at_ns.is_some_and(|at_ns| world.now_ns >= at_ns);
-        let coldness = coldness + if is_compiled { 0.0 } else { 19.0 };
+        let coldness = coldness + if is_compiled { 0.0 } else { body.tier_factor - 1.0 };
         let second_speed = body.odd_forks * f64::from(self.number % 2)
             + body.odd_batches * (self.batches % 2) as f64
             + if world.is_in_spell(60e6) { body.in_spells } else { 0.0 };
@@ -262,8 +278,11 @@ impl Subject for FakeFork {
         let odd_ns = (calls_after / 2 - self.calls / 2) as f64 * body.odd_calls_ns;
         let rare_ns = odd_ns + world.rare_ns(&body, self.calls, ops.into());
         let first_ns = if std::mem::take(&mut self.is_fresh) { body.first_call_ns } else { 0.0 };
-        let drowsiness = if std::mem::take(&mut world.is_drowsy) { DROWSY_FACTOR } else { 1.0 };
+        let drowsiness = if world.now_ns < world.drowsy_until_ns { DROWSY_FACTOR } else { 1.0 };
+        let crowding = if world.lanes > 1 { 1.0 + world.machine.crowding } else { 1.0 };
         let work_ns = self.speed
+            * world.input_factor
+            * crowding
             * drowsiness
             * (body.call_ns * factor * if body.is_folded { 1.0 } else { f64::from(ops) }
                 + rare_ns
@@ -289,7 +308,9 @@ pub(super) fn run(machine: Machine, bodies: &[Body], schedule: Schedule) -> Simu
         most_live_forks: 0,
         work_ns: 0.0,
         spent_ns: 0.0,
-        is_drowsy: false,
+        drowsy_until_ns: 0.0,
+        input_factor: 1.0,
+        lanes: 1,
     };
     let mut host = Shared(Rc::new(RefCell::new(world)));
     let mut overrun = Overrun(None);

@@ -45,6 +45,10 @@ pub struct Machine {
     pub slow_spells: f64,
     /// One fork in seven, at random, is slower by this fraction.
     pub rare_slow_fork: f64,
+    /// A setup's random input makes all cases of a round up to this many times slower or faster.
+    pub input_factor: f64,
+    /// Forks that work side by side are slower by this fraction, and leave no core for a compiler.
+    pub crowding: f64,
     /// The host cannot start a fork once it has started this many.
     pub fork_limit: u32,
 }
@@ -59,6 +63,8 @@ impl Machine {
             burst_rate: 0.0,
             slow_spells: 0.0,
             rare_slow_fork: 0.0,
+            input_factor: 1.0,
+            crowding: 0.0,
             fork_limit: u32::MAX,
         }
     }
@@ -87,10 +93,9 @@ pub struct Body {
     pub odd_calls_ns: f64,
     /// It starts three times as slow, and the excess decays with this time constant.
     pub warm_up_ns: f64,
-    /// It is 20 times as slow until it has made this many calls.
+    /// It is `tier_factor` times as slow until it has made this many calls.
     pub slow_calls: u64,
-    /// In its first fork, for so many calls more.
-    pub pilot_slow_calls: u64,
+    pub tier_factor: f64,
     /// And then until another thread has compiled it, which takes this long on an idle machine.
     pub compile_ns: f64,
     /// The fraction by which it slows in each millisecond that it runs.
@@ -100,8 +105,9 @@ pub struct Body {
     pub odd_batches: f64,
     /// It takes this much longer while another tenant shares its caches, in spells of 60 ms.
     pub in_spells: f64,
-    /// One fork in seven of this body alone is slower by this fraction.
+    /// One fork in `slow_fork_odds` of this body alone is slower by this fraction.
     pub rare_slow_fork: f64,
+    pub slow_fork_odds: u32,
     /// The first call after each setup takes this much longer.
     pub first_call_ns: f64,
     /// A batch takes one call's time, whatever its size.
@@ -122,13 +128,14 @@ impl Body {
             odd_calls_ns: 0.0,
             warm_up_ns: 0.0,
             slow_calls: 0,
-            pilot_slow_calls: 0,
+            tier_factor: 20.0,
             compile_ns: 0.0,
             leak_per_ms: 0.0,
             odd_forks: 0.0,
             odd_batches: 0.0,
             in_spells: 0.0,
             rare_slow_fork: 0.0,
+            slow_fork_odds: 7,
             first_call_ns: 0.0,
             is_folded: false,
             is_debug: false,
@@ -138,7 +145,7 @@ impl Body {
     }
 
     pub fn true_ns(&self) -> f64 {
-        self.call_ns * (1.0 + self.rare_slow_fork / 7.0)
+        self.call_ns * (1.0 + self.rare_slow_fork / f64::from(self.slow_fork_odds))
             + self.odd_calls_ns / 2.0
             + self.rare_cost.map_or(0.0, |(calls, ns)| ns / calls as f64)
     }

@@ -41,8 +41,8 @@ struct Fork {
 impl Host for Answering {
     type Fork = Fork;
 
-    fn min_warmup_ns(&self) -> f64 {
-        0.0
+    fn forks_at_once(&self) -> usize {
+        1
     }
 
     fn begin_round(&mut self, _: u32, seed: u32) {

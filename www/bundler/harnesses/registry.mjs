@@ -98,7 +98,7 @@ export function declare(declared) {
   const isWanted = wanted && !walked.isFound && key.locator === wanted.locator && identity(key) === identity(wanted);
   if (isWanted) walked.isFound = true;
   if (isWanted && !walked.calls) return { declared, role: "time" };
-  const isUpToWanted = wanted && (isWanted || !walked.isFound);
+  const isUpToWanted = wanted && (isWanted || !(walked.isFound || wanted.skips_others));
   return { declared, key, role: isUpToWanted || walked.needsFigures ? "call" : "skip" };
 }
 

@@ -391,8 +391,8 @@ impl From<TargetArgs> for TargetOptions {
             capabilities_path: capabilities,
             is_isolated: !no_isolation,
             may_pin: !no_pinning,
-            may_sample: false,
             listen,
+            ..TargetOptions::default()
         }
     }
 }

@@ -51,6 +51,7 @@ fn sampled(options: &ProfileOptions) -> Result<Record> {
         .overridden_by(&options.settings);
     let kinds = options.targets.choose(suite.usual_target())?;
     profiling::check_samplers(&kinds)?;
+    options.targets.start_browsers(&kinds);
     measuring::build(&mut suite, &kinds, &options.compared_with, false)?;
     let (mut targets, record) = measuring::start(&suite, &kinds, &options.targets, &settings)?;
     let cases = record.cases.iter().filter(|case| case.role == Role::Case).count();

@@ -44,6 +44,7 @@ pub fn run(options: &RunOptions) -> Result<Outcome> {
     let to_save = options.save_baseline.as_ref().map(|name| Baseline::named(&suite, name)).transpose()?;
     suite.request.pins_codegen_units = to_save.is_some();
     let kinds = options.targets.choose(suite.usual_target())?;
+    options.targets.start_browsers(&kinds);
     let (present, mut targets, mut record) = loop {
         let present = measuring::build(&mut suite, &kinds, &options.compared_with, to_save.is_some())?;
         let (targets, record) = measuring::start(&suite, &kinds, &options.targets, &settings)?;
@@ -60,7 +61,6 @@ pub fn run(options: &RunOptions) -> Result<Outcome> {
         record.link = suite.link(&record.title, settings).and_then(for_record);
     }
     let Ended { mut record, halt, finished_targets } = measuring::run(record, &mut targets)?;
-    // Browsers are closed before the report is printed.
     drop(targets);
     if let Origin::Lesson(lesson, _) = &suite.origin {
         record.findings = lesson.findings(&record, &finished_targets);

@@ -96,6 +96,7 @@ pub fn run(suite: &OpenedSuite, span: &Span, options: &TargetOptions, settings: 
     let started_unix_ms = SystemTime::now().duration_since(SystemTime::UNIX_EPOCH)?.as_millis() as u64;
 
     interrupt::catch();
+    options.start_browsers(&kinds);
     let pairs = Pairs::of(suite, &repository, targets::needs(&kinds))?;
     let hashes: Vec<&String> = commits.iter().map(|commit| &commit.hash).collect();
     let (bench_file, features) = (&suite.request.bench, &suite.request.features);

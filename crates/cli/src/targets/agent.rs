@@ -5,10 +5,13 @@ use super::browser::{self, Browser};
 use super::fleet::SessionSpec;
 use super::options::TargetOptions;
 use super::webdriver::Session;
+#[cfg(target_os = "linux")]
+use super::workers_core::Pinned;
 use crate::http::{AgentChannel, Server, ServerConfig};
 use crate::sampling::{Samples, devtools};
 use anyhow::{Context, Result, bail};
 use std::net::SocketAddr;
+use std::path::Path;
 use std::time::{Duration, Instant};
 use tickbench_engine::error::{ForkError, JobError};
 use tickbench_engine::job::{Finished, Job};
@@ -49,6 +52,12 @@ pub struct Agent {
     session: Option<Session>,
     channel: AgentChannel,
     server: Server,
+    /// Once the page has greeted us.
+    environment: Option<Environment>,
+    /// A job was cut off, so the page cannot be given another run.
+    pub is_spoilt: bool,
+    #[cfg(target_os = "linux")]
+    processes_with_workers: Vec<rustix::thread::Pid>,
 }
 
 impl Agent {
@@ -56,32 +65,46 @@ impl Agent {
         let config =
             ServerConfig { address, is_isolated: options.is_isolated, is_public, ..ServerConfig::default() };
         let (server, channel) = Server::for_agent(config)?;
-        Ok(Agent { browser: None, session: None, channel, server })
+        Ok(Agent {
+            browser: None,
+            session: None,
+            channel,
+            server,
+            environment: None,
+            is_spoilt: false,
+            #[cfg(target_os = "linux")]
+            processes_with_workers: Vec::new(),
+        })
     }
 
     fn page_url(&self) -> String {
         format!("{}#/agent", self.server.url())
     }
 
-    /// In the first installed browser of its kind that starts.
+    pub fn launch(kind: TargetKind, program: &Path, options: &TargetOptions) -> Result<Agent> {
+        let mut agent = Agent::listening(None, options, false)?;
+        agent.browser = Some(browser::launch(kind, program, &agent.page_url(), options.may_sample)?);
+        Ok(agent)
+    }
+
+    /// In the command's spare browser of that kind, or else in the first installed one that starts.
     pub fn in_browser(
         kind: TargetKind,
         options: &TargetOptions,
         sources: &[Source],
     ) -> Result<(Agent, Environment)> {
         let can_pin = cfg!(target_os = "linux") && options.may_pin;
+        let greeted = |mut agent: Agent| -> Result<(Agent, Environment)> {
+            let environment = agent.greet(sources, can_pin)?;
+            Ok((agent, Environment { target: kind.name().into(), ..environment }))
+        };
+        if let Some(Ok(spare)) = options.browsers.take((kind, options.may_sample)).map(greeted) {
+            return Ok(spare);
+        }
         let mut causes = Vec::new();
         for program in browser::candidates(kind)?.iter().take_while(|_| !interrupt::happened()) {
-            let mut agent = Agent::listening(None, options, false)?;
-            let greeted =
-                browser::launch(kind, program, &agent.page_url(), options.may_sample).and_then(|browser| {
-                    agent.browser = Some(browser);
-                    agent.greet(sources, can_pin)
-                });
-            match greeted {
-                Ok(environment) => {
-                    return Ok((agent, Environment { target: kind.name().into(), ..environment }));
-                }
+            match Agent::launch(kind, program, options).and_then(greeted) {
+                Ok(started) => return Ok(started),
                 Err(cause) => causes.push(format!("{}: {cause:#}", program.display())),
             }
         }
@@ -113,20 +136,36 @@ impl Agent {
 
     fn greet(&mut self, sources: &[Source], can_pin: bool) -> Result<Environment> {
         let prepared = sources.iter().map(prepared).collect();
-        let AgentReport::Ready(environment) = self.next_report()? else { bail!("the page did not greet us") };
+        if self.environment.is_none()
+            && let AgentReport::Ready(environment) = self.next_report()?
+        {
+            self.environment = Some(environment);
+        }
+        let environment = self.environment.clone().context("the page did not greet us")?;
+        #[cfg(target_os = "linux")]
+        self.processes_with_workers.clear();
         self.order(Order::Load { sources: sources.to_vec(), prepared, can_pin })?;
         Ok(environment)
     }
 
     pub fn perform(&mut self, job: Job) -> Result<Finished, JobError> {
+        // Only after a round that went well do the forks still live in the same process.
+        #[cfg(target_os = "linux")]
+        let with_workers = std::mem::take(&mut self.processes_with_workers);
         let mut report = self.order(Order::Do(job))?;
         if matches!(report, AgentReport::Warm) {
             #[cfg(target_os = "linux")]
-            let _pinned = self
+            let pinned = self
                 .browser
                 .as_ref()
-                .map(|browser| super::workers_core::Pinned::workers_of(browser.process.id()));
+                .and_then(|browser| Pinned::workers_of(browser.process.id(), with_workers));
             report = self.order(Order::Wait)?;
+            #[cfg(target_os = "linux")]
+            if let (Some(pinned), AgentReport::Finished(Ok(Finished::Round(outcome)))) = (&pinned, &report)
+                && outcome.round.dropped.is_none()
+            {
+                self.processes_with_workers = pinned.processes.clone();
+            }
         }
         match report {
             AgentReport::Finished(finished) => finished,
@@ -156,7 +195,7 @@ impl Agent {
 
     fn order(&mut self, order: Order) -> Result<AgentReport, JobError> {
         self.channel.orders.send(order).map_err(|_| PageLost::ServerStopped)?;
-        self.next_report()
+        self.next_report().inspect_err(|_| self.is_spoilt = true)
     }
 
     fn next_report(&mut self) -> Result<AgentReport, JobError> {

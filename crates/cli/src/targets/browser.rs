@@ -117,10 +117,17 @@ fn confined_folder(kind: TargetKind, program: &Path, snaps: &Path) -> Option<Str
     (may_be_snap && snaps.join(kind.name()).exists()).then(|| format!("snap/{}/common", kind.name()))
 }
 
-/// Fields drop in order: the browser is gone before its profile is removed.
 pub struct Browser {
     pub process: Process,
     pub profile: Scratch,
+}
+
+impl Drop for Browser {
+    fn drop(&mut self) {
+        self.process.end();
+        // Its other processes may still be writing to the profile.
+        self.process.wait_until_gone(Duration::from_secs(2));
+    }
 }
 
 pub fn launch(kind: TargetKind, program: &Path, url: &str, may_sample: bool) -> Result<Browser> {
@@ -168,8 +175,10 @@ pub fn launch(kind: TargetKind, program: &Path, url: &str, may_sample: bool) -> 
     command
         .args(env::var(format!("{}_FLAGS", variable(kind))).unwrap_or_default().split_whitespace())
         .arg(url);
-    let process = Process::spawn(command, Duration::from_secs(2))
-        .with_context(|| format!("cannot start {}", program.display()))?;
+    // A profile that is thrown away needs no tidying, but xvfb-run must remove its display's files.
+    let grace = if kind == TargetKind::Webkit { Duration::from_secs(2) } else { Duration::ZERO };
+    let process =
+        Process::spawn(command, grace).with_context(|| format!("cannot start {}", program.display()))?;
     Ok(Browser { process, profile })
 }
 

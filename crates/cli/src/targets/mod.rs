@@ -3,13 +3,16 @@
 mod agent;
 mod browser;
 mod fleet;
+#[cfg(target_os = "linux")]
+mod fork_cores;
+mod launchers;
 pub mod native;
 mod native_fork;
-#[cfg(target_os = "linux")]
-mod one_core;
 mod options;
+mod pipes;
 mod rendezvous;
 mod runtime;
+mod spare_browsers;
 mod webdriver;
 #[cfg(target_os = "linux")]
 mod workers_core;
@@ -19,6 +22,7 @@ pub use options::{TargetOptions, needs};
 use crate::sampling::Samples;
 use anyhow::{Context, Result, bail};
 use fleet::SessionSpec;
+use spare_browsers::{Purpose, SpareBrowsers};
 use std::collections::BTreeMap;
 use std::net::SocketAddr;
 use std::path::Path;
@@ -45,6 +49,19 @@ pub struct Target {
     runner: Runner,
     /// If it is one of a fleet.
     spec: Option<SessionSpec>,
+    /// If it is a browser of ours: where that goes afterwards.
+    lender: Option<(SpareBrowsers, Purpose)>,
+}
+
+impl Drop for Target {
+    fn drop(&mut self) {
+        if let Some((browsers, purpose)) = self.lender.take()
+            && let Runner::Browser(agent) = std::mem::replace(&mut self.runner, Runner::Absent(String::new()))
+            && !agent.is_spoilt
+        {
+            browsers.keep(purpose, *agent);
+        }
+    }
 }
 
 fn browser_sources(builds: &[Build]) -> Vec<Source> {
@@ -66,14 +83,20 @@ impl Target {
                 }
                 false => runtime::host(kind, builds, suite_dir, options.may_sample)?,
             };
-            return Ok(Target { environment: host.environment(), runner: Runner::Native(host), spec: None });
+            return Ok(Target {
+                environment: host.environment(),
+                runner: Runner::Native(host),
+                spec: None,
+                lender: None,
+            });
         }
         let started = match kind {
             TargetKind::Remote => agent::Agent::for_a_person(options, &browser_sources(builds)),
             _ => agent::Agent::in_browser(kind, options, &browser_sources(builds)),
         };
         let (agent, environment) = started.with_context(|| format!("cannot measure in {}", kind.name()))?;
-        Ok(Target { environment, runner: Runner::Browser(Box::new(agent)), spec: None })
+        let lender = kind.is_local_browser().then(|| (options.browsers.clone(), (kind, options.may_sample)));
+        Ok(Target { environment, runner: Runner::Browser(Box::new(agent)), spec: None, lender })
     }
 
     fn in_session(
@@ -92,7 +115,7 @@ impl Target {
                 )
             }
         };
-        Target { environment, runner, spec: Some(spec) }
+        Target { environment, runner, spec: Some(spec), lender: None }
     }
 
     /// Whether it can measure while others do.

@@ -1,5 +1,6 @@
 //! Forks as child processes.
 
+use super::launchers::Launchers;
 use super::native_fork::NativeFork;
 use super::rendezvous::Rendezvous;
 use crate::sampling::Samples;
@@ -36,10 +37,14 @@ type MakeCounting = Box<dyn Fn(usize, Counted) -> Result<Option<Program>> + Send
 pub struct NativeHost {
     /// Native, or a JavaScript runtime.
     kind: TargetKind,
+    /// Before `programs`, so that they end before their files are removed.
+    launchers: Launchers,
     programs: Vec<Result<Program, NoProgram>>,
     started: Instant,
     round_ordinal: u32,
     round_seed: u32,
+    cores: usize,
+    have_forks_written: bool,
     /// In a runtime, by source: the program for a copy that counts something. It is made when first needed.
     pub counting_program: Option<MakeCounting>,
     pub is_sampling: bool,
@@ -54,6 +59,9 @@ impl NativeHost {
             started: Instant::now(),
             round_ordinal: 0,
             round_seed: 0,
+            launchers: Launchers::default(),
+            cores: cores() as usize,
+            have_forks_written: false,
             counting_program: None,
             is_sampling: false,
             samples: None,
@@ -88,20 +96,25 @@ impl NativeHost {
         }
     }
 
-    fn start(&self, program: &Program) -> Result<NativeFork, SpawnError> {
+    /// `source` is absent for a copy that counts.
+    fn start(&self, program: &Program, source: Option<usize>) -> Result<NativeFork, SpawnError> {
         let cannot_start =
             |cause| SpawnError::Host(format!("cannot start {}: {cause}", program.path.display()));
-        self.launch(program).map_err(cannot_start)
+        let (rendezvous, invitation) = Rendezvous::open(self.kind).map_err(cannot_start)?;
+        let launched = source.and_then(|source| self.launchers.launch(source, &invitation, self.round_seed));
+        let process = launched.map_or_else(|| self.launch(program, &invitation), Ok).map_err(cannot_start)?;
+        let mut fork = NativeFork::new(rendezvous, process, self.kind);
+        fork.launchers = source.map(|source| (self.launchers.clone(), source));
+        Ok(fork)
     }
 
-    fn launch(&self, program: &Program) -> Result<NativeFork> {
-        let rendezvous = Rendezvous::open()?;
+    fn launch(&self, program: &Program, invitation: &str) -> Result<Process> {
         let path = program.path_in_round(self.round_ordinal)?;
         let mut command = Command::new(program.loader.as_ref().unwrap_or(&path));
         command.args(program.loader.is_some().then_some(&path));
         command.args(&program.arguments).envs(program.variables.iter().cloned());
         command
-            .env(FORK_VARIABLE, rendezvous.invitation()?)
+            .env(FORK_VARIABLE, invitation)
             .env(SEED_VARIABLE, self.round_seed.to_string())
             .env("RUST_BACKTRACE", "0");
         if let Some(dir) = &program.working_dir {
@@ -113,16 +126,12 @@ impl NativeHost {
             // A runtime limits its own heap, and reserves far more than it uses.
             process.limit_memory(MEMORY_LIMIT_BYTES);
         }
-        Ok(NativeFork::new(rendezvous, process, self.kind))
+        Ok(process)
     }
 }
 
 impl Host for NativeHost {
     type Fork = NativeFork;
-
-    fn min_warmup_ns(&self) -> f64 {
-        if self.kind.is_native() { 3e6 } else { 10e6 }
-    }
 
     fn forks_can_clash(&self) -> bool {
         true
@@ -132,18 +141,15 @@ impl Host for NativeHost {
         cfg!(unix)
     }
 
-    fn has_jit(&self) -> bool {
-        !self.kind.is_native()
+    fn forks_at_once(&self) -> usize {
+        self.cores
     }
 
-    /// Natively a warm-up is over before the system has spread the forks over the cores.
-    fn parallel_warm_ups(&self) -> usize {
-        if self.kind.is_native() { 1 } else { cores() as usize }
-    }
-
-    /// In a runtime a turn's messages cross two threads, which takes about half a millisecond.
-    fn shortest_batch_ns(&self) -> f64 {
-        if self.kind.is_native() { 0.0 } else { 3e6 }
+    /// A runtime's fork names the files that its setup writes. Of a native one we learn, from its first round,
+    /// only whether it writes at all.
+    fn setups_at_once(&self) -> usize {
+        let may_write = self.kind.is_native() && (self.round_ordinal == 0 || self.have_forks_written);
+        if may_write { 1 } else { self.cores }
     }
 
     fn begin_round(&mut self, ordinal: u32, seed: u32) {
@@ -152,7 +158,7 @@ impl Host for NativeHost {
 
     async fn spawn(&mut self, source: usize, _threads: u32, _salt: u32) -> Result<NativeFork, SpawnError> {
         let program = self.programs.get(source).ok_or(SpawnError::Host("there is no such source".into()))?;
-        self.start(program.as_ref().map_err(|cause| SpawnError::Source(cause.to_string()))?)
+        self.start(program.as_ref().map_err(|cause| SpawnError::Source(cause.to_string()))?, Some(source))
     }
 
     async fn spawn_counting(
@@ -169,11 +175,13 @@ impl Host for NativeHost {
             (None, Counted::WasmInstructions) => return None,
         };
         let program = program.map_err(|cause| SpawnError::Source(format!("{cause:#}")));
-        Some(program.and_then(|program| self.start(&program)))
+        Some(program.and_then(|program| self.start(&program, None)))
     }
 
-    async fn turns_begin(&mut self, forks: &mut [NativeFork]) {
-        forks.iter_mut().for_each(NativeFork::keep_to_our_core);
+    async fn turns_begin(&mut self, forks: &mut [NativeFork], may_share_core: bool) {
+        self.have_forks_written |=
+            self.round_ordinal == 0 && forks.iter_mut().any(NativeFork::may_have_written);
+        forks.iter_mut().for_each(|fork| fork.begin_turns(may_share_core));
         if self.is_sampling {
             self.samples = forks[0].start_sampling().err().map(Err);
         }

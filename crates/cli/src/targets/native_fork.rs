@@ -1,10 +1,10 @@
 //! The command's end of a fork that is a process.
 
+use super::launchers::Launchers;
 use super::rendezvous::{Connection, Rendezvous};
 use crate::sampling::{Samples, v8};
 use anyhow::Result;
-use std::io::{BufRead, ErrorKind, Write};
-use std::net::Shutdown;
+use std::io::{BufRead, ErrorKind, Read, Write};
 use std::time::{Duration, Instant};
 use tickbench_abi::protocol::{Query, Reply, Request};
 use tickbench_engine::error::{ForkError, SpawnError};
@@ -29,12 +29,19 @@ enum Activity {
 }
 
 pub struct NativeFork {
-    rendezvous: Rendezvous,
+    /// Until it has started.
+    rendezvous: Option<Rendezvous>,
     /// Once it has started.
     connection: Option<Connection>,
-    process: Process,
+    /// Until it is dropped.
+    process: Option<Process>,
+    /// Where a launcher goes afterwards, and its source.
+    pub launchers: Option<(Launchers, usize)>,
     kind: TargetKind,
     activity: Activity,
+    /// It is suspended while it waits.
+    is_taking_turns: bool,
+    /// It wakes on the core that we wait on.
     is_on_our_core: bool,
     #[cfg(target_os = "linux")]
     sampling: Option<crate::sampling::kernel::Sampling>,
@@ -43,10 +50,12 @@ pub struct NativeFork {
 impl NativeFork {
     pub fn new(rendezvous: Rendezvous, process: Process, kind: TargetKind) -> NativeFork {
         NativeFork {
-            rendezvous,
+            rendezvous: Some(rendezvous),
             connection: None,
-            process,
-            is_on_our_core: kind.is_native(),
+            process: Some(process),
+            launchers: None,
+            is_taking_turns: false,
+            is_on_our_core: false,
             kind,
             activity: Activity::Waiting,
             #[cfg(target_os = "linux")]
@@ -54,34 +63,78 @@ impl NativeFork {
         }
     }
 
-    /// From now on it wakes on the core that we wait on. Until then, a runtime's forks warm up side by side.
-    pub fn keep_to_our_core(&mut self) {
-        self.is_on_our_core = true;
+    pub fn begin_turns(&mut self, is_on_our_core: bool) {
+        (self.is_taking_turns, self.is_on_our_core) = (true, is_on_our_core);
+        self.process().suspend();
+    }
+
+    /// Linux counts the bytes that a process has written, apart from those that it has sent to us.
+    pub fn may_have_written(&mut self) -> bool {
+        let counts = std::fs::read_to_string(format!("/proc/{}/io", self.process().id()));
+        !counts.is_ok_and(|counts| counts.lines().any(|line| line == "wchar: 0"))
+    }
+
+    fn process(&mut self) -> &mut Process {
+        self.process.as_mut().expect("it is not dropped")
     }
 
     fn connection(&mut self) -> &mut Connection {
         self.connection.as_mut().expect("a fork is asked nothing before it has started")
     }
 
+    #[cfg_attr(not(target_os = "linux"), expect(unused_variables, reason = "only Linux pins a fork"))]
+    fn send_to_core(&mut self, request: &Request, cores_after_ours: Option<usize>) {
+        self.activity = Activity::Working;
+        if *request == Request::Ask(Query::Close) {
+            (self.activity, self.is_taking_turns, self.is_on_our_core) = (Activity::Closing, false, false);
+        }
+        let mut line = serde_json::to_vec(request).expect("a request is plain data");
+        line.push(b'\n');
+        let (process, connection) = (
+            self.process.as_ref().expect("it is not dropped"),
+            self.connection.as_mut().expect("it has started"),
+        );
+        let mut wake = || {
+            process.resume();
+            let _ = connection.requests.write_all(&line);
+        };
+        #[cfg(target_os = "linux")]
+        if let Some(cores_after_ours) = cores_after_ours {
+            return super::fork_cores::wake_on(
+                cores_after_ours,
+                connection.worker_id.unwrap_or(process.id()),
+                wake,
+            );
+        }
+        wake();
+    }
+
     fn read_line(&mut self, timeout_ns: f64) -> Result<Vec<u8>, ForkError> {
         #[cfg(target_os = "linux")]
-        let _pin = super::one_core::CorePin::here();
-        let (started, mut line) = (Instant::now(), Vec::new());
+        let _pin = self.is_on_our_core.then(super::fork_cores::CorePin::here);
+        let (started, mut line, mut has_exited) = (Instant::now(), Vec::new(), false);
         loop {
             interrupt::check().map_err(|_| ForkError::Interrupted)?;
-            match self.connection().reader.read_until(b'\n', &mut line) {
+            match self.connection().replies.read_until(b'\n', &mut line) {
                 Ok(_) if line.ends_with(b"\n") => {
                     // Threads that the case has started must not run on while its rival is timed.
-                    self.process.suspend();
+                    if self.is_taking_turns {
+                        self.process().suspend();
+                    }
                     // A runtime still has its handlers for `exit` to run.
                     let is_over = self.activity == Activity::Closing && self.kind.is_native();
                     self.activity = if is_over { Activity::Over } else { Activity::Waiting };
                     return Ok(line);
                 }
-                Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut) => {}
+                // A process that it has started may hold its end open.
+                Err(error)
+                    if !has_exited && matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut) =>
+                {
+                    has_exited = self.process().exit_status().is_some();
+                }
                 _ => {
                     self.activity = Activity::Over;
-                    return Err(ForkError::Exited(self.process.describe_exit()));
+                    return Err(ForkError::Exited(self.process().describe_exit()));
                 }
             }
             if started.elapsed().as_secs_f64() * 1e9 > timeout_ns {
@@ -94,18 +147,18 @@ impl NativeFork {
     /// A runtime samples itself.
     fn tell_sampler(&mut self, order: &str) -> Result<serde_json::Value> {
         writeln!(
-            self.connection().reader.get_mut(),
+            self.connection().requests,
             "{}",
             serde_json::json!({ "sampler": order, "periodUs": v8::PERIOD_US })
         )?;
-        self.process.resume();
+        self.process().resume();
         Ok(serde_json::from_slice(&self.read_line(DEFAULT_TIMEOUT_NS)?)?)
     }
 
     pub fn start_sampling(&mut self) -> Result<()> {
         #[cfg(target_os = "linux")]
         if self.kind.is_native() {
-            self.sampling = Some(crate::sampling::kernel::Sampling::start(self.process.id())?);
+            self.sampling = Some(crate::sampling::kernel::Sampling::start(self.process().id())?);
             return Ok(());
         }
         anyhow::ensure!(self.kind.is_runtime(), "native code is sampled only on Linux");
@@ -121,7 +174,7 @@ impl NativeFork {
     }
 }
 
-/// Closing the socket tells a fork to close its case, so its teardown runs after Ctrl-C too.
+/// Hanging up tells a fork to close its case, so its teardown runs after Ctrl-C too.
 impl Drop for NativeFork {
     fn drop(&mut self) {
         let limit = match self.activity {
@@ -129,31 +182,38 @@ impl Drop for NativeFork {
             Activity::Working => BUSY_TEARDOWN_LIMIT,
             Activity::Waiting | Activity::Closing => TEARDOWN_LIMIT,
         };
-        let Some(connection) = &self.connection else { return };
-        let _ = connection.reader.get_ref().shutdown(Shutdown::Write);
-        self.process.resume();
-        self.process.wait_for_exit(limit);
+        let Some(Connection { requests, mut replies, has_launcher, .. }) = self.connection.take() else {
+            return;
+        };
+        drop(requests);
+        let mut process = self.process.take().expect("it is dropped once");
+        process.resume();
+        if let Some((launchers, source)) = self.launchers.take().filter(|_| has_launcher) {
+            // The fork is gone when its pipe is closed.
+            let until = Instant::now() + limit;
+            while Instant::now() < until {
+                if replies.read_to_end(&mut Vec::new()).is_ok() {
+                    return launchers.keep(source, process);
+                }
+            }
+            return;
+        }
+        process.wait_for_exit(limit);
     }
 }
 
 impl ForkHandle for NativeFork {
     async fn started(&mut self) -> Result<(), SpawnError> {
-        self.connection = Some(self.rendezvous.meet(&mut self.process)?);
+        self.connection = self.rendezvous.take().map(|place| place.meet(self.process())).transpose()?;
         Ok(())
     }
 
     fn send(&mut self, request: &Request) {
-        // A neighbour must run beside the other forks, so it is not moved to their core.
-        #[cfg(target_os = "linux")]
-        if self.is_on_our_core && !matches!(request, Request::Spin { .. }) {
-            super::one_core::move_to_this_core(self.connection().worker_id.unwrap_or(self.process.id()));
-        }
-        self.activity =
-            if *request == Request::Ask(Query::Close) { Activity::Closing } else { Activity::Working };
-        let mut line = serde_json::to_vec(request).expect("a request is plain data");
-        line.push(b'\n');
-        let _ = self.connection().reader.get_mut().write_all(&line);
-        self.process.resume();
+        self.send_to_core(request, self.is_on_our_core.then_some(0));
+    }
+
+    fn send_in_lane(&mut self, request: &Request, lane: usize) {
+        self.send_to_core(request, Some(lane));
     }
 
     async fn receive(&mut self, timeout_ns: f64) -> Result<Reply, ForkError> {

@@ -1,6 +1,8 @@
 //! Which targets the user asks for, and how.
 
+use super::agent::Agent;
 use super::fleet::{self, SessionSpec};
+use super::spare_browsers::SpareBrowsers;
 use super::{browser, runtime};
 use anyhow::{Result, ensure};
 use std::net::SocketAddr;
@@ -22,6 +24,7 @@ pub struct TargetOptions {
     /// They may hold credentials.
     pub webdriver_urls: Vec<String>,
     pub capabilities_path: Option<PathBuf>,
+    pub browsers: SpareBrowsers,
 }
 
 impl Default for TargetOptions {
@@ -34,6 +37,7 @@ impl Default for TargetOptions {
             listen: None,
             webdriver_urls: Vec::new(),
             capabilities_path: None,
+            browsers: SpareBrowsers::default(),
         }
     }
 }
@@ -41,6 +45,17 @@ impl Default for TargetOptions {
 impl TargetOptions {
     pub(super) fn session_specs(&self) -> Result<Vec<SessionSpec>> {
         fleet::session_specs(&self.webdriver_urls, self.capabilities_path.as_deref())
+    }
+
+    /// Lets the browsers among these targets start while the suite builds. A failure shows when one is needed.
+    pub fn start_browsers(&self, kinds: &[TargetKind]) {
+        for &kind in kinds.iter().filter(|kind| kind.is_local_browser()) {
+            if let Ok(agent) =
+                browser::candidates(kind).and_then(|found| Agent::launch(kind, &found[0], self))
+            {
+                self.browsers.keep((kind, self.may_sample), agent);
+            }
+        }
     }
 
     /// The targets asked for, or the default, checked to be there before anything is built.

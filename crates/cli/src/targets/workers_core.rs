@@ -9,20 +9,25 @@ const WORKER_NAMES: [&str; 3] = ["DedicatedWorker", "DOM Worker", "WebCore: Work
 
 /// Dropping it gives every thread its cores back.
 pub struct Pinned {
-    processes: Vec<Pid>,
+    /// Those that have workers.
+    pub processes: Vec<Pid>,
     all_cores: CpuSet,
 }
 
 impl Pinned {
-    /// Pins what it can of the browser that leads this process group.
-    pub fn workers_of(browser_id: u32) -> Option<Pinned> {
+    /// Pins what it can of the browser that leads this process group. Finding its processes takes several
+    /// milliseconds, so those that had workers last time are tried, if they are given.
+    pub fn workers_of(browser_id: u32, mut processes: Vec<Pid>) -> Option<Pinned> {
         let (all_cores, core) = (sched_getaffinity(None).ok()?, sched_getcpu().min(CpuSet::MAX_CPU - 1));
         let (mut one_core, mut other_cores) = (CpuSet::new(), all_cores);
         one_core.set(core);
         other_cores.unset(core);
 
         let mut pinned = Pinned { processes: Vec::new(), all_cores };
-        for process in ids_in("/proc").filter(|&process| group_of(process) == Some(browser_id)) {
+        if processes.is_empty() {
+            processes.extend(ids_in("/proc"));
+        }
+        for process in processes.into_iter().filter(|&process| group_of(process) == Some(browser_id)) {
             let (workers, helpers): (Vec<Pid>, Vec<Pid>) =
                 threads_of(process).partition(|&thread| is_worker(thread));
             if !workers.is_empty() {

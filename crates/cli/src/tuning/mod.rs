@@ -59,6 +59,7 @@ pub fn tune(mut suite: OpenedSuite, request: &TuneRequest) -> Result<Record> {
         "tune needs a crate, a Rust snippet or a .wasm suite. For C and C++, try `tickbench run --build simd128`"
     );
     suite.confirm_targets(&[kind])?;
+    request.targets.start_browsers(&[kind]);
     say!("Building default");
     suite.builds = match has_source {
         true => suite.compile(Needs::WASM, &Switches::default(), Default::default())?,

@@ -22,7 +22,7 @@ pub(super) async fn repeat_differing(host: &mut impl Host, spec: &RoundSpec, rou
     }
     let differing = differing_cases(spec, round);
     for (index, case) in &spec.cases {
-        let is_in_doubt = differing.contains(index) && !spec.of_known_repeatability.contains(index);
+        let is_in_doubt = differing.contains(index) && !spec.known.of(*index).has_repeatability;
         if is_in_doubt
             && let Some(fork) = round.forks.iter_mut().find(|fork| fork.case == *index)
             && let Some(answer) = &fork.answer

@@ -12,7 +12,7 @@ pub(super) async fn run_without_clashes<H: Host>(
     host: &mut H,
     spec: &RoundSpec,
 ) -> Result<RoundOutcome, JobError> {
-    if spec.is_fork_by_fork {
+    if spec.known.is_fork_by_fork {
         return run_fork_by_fork(host, spec, None).await;
     }
     let (mut outcome, failure) = run_together(host, spec).await?;
@@ -32,7 +32,7 @@ pub(super) async fn run_without_clashes<H: Host>(
 }
 
 /// Whether two forks' setups wrote the same file. It takes the paths out, which are the user's own business.
-fn take_shared_files(round: &mut Round) -> bool {
+pub(super) fn take_shared_files(round: &mut Round) -> bool {
     let written: Vec<String> =
         round.forks.iter_mut().flat_map(|fork| std::mem::take(&mut fork.facts.written_files)).collect();
     written.iter().collect::<BTreeSet<_>>().len() < written.len()

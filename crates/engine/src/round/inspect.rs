@@ -4,17 +4,12 @@ use super::{Failure, Runner};
 use crate::count::{allocations, wasm_instructions};
 use crate::error::ForkError;
 use crate::host::Host;
-use tickbench_abi::protocol::{BatchRequest, Profile, Query, Reply, Request, WASM_INSTRUCTIONS};
+use tickbench_abi::protocol::{Profile, Query, Reply, Request, WASM_INSTRUCTIONS};
 
 const MOST_PROFILED_CALLS: u32 = 10_000;
-/// Batches of a quarter of the size show whether time follows the number of calls.
-const SHORT_BATCHES: usize = 3;
-const FEWEST_CALLS_TO_QUARTER: u32 = 16;
-/// The state is made afresh up to seven times while that is quick. Three times are the fewest that
-/// say anything, and get longer.
-const SETUPS: [f64; 7] = [300e6, 300e6, 300e6, 20e6, 20e6, 20e6, 20e6];
-/// Slower calls are not worth repeating for that.
-const SLOWEST_CHECKED_CALL_NS: f64 = 50e6;
+/// The state is made afresh three times, which is the fewest that say anything, if that fits in this time. A quick
+/// setup runs up to seven times.
+const STATE_CHECK_NS: f64 = 450e6;
 
 impl<H: Host> Runner<'_, H> {
     pub(super) async fn start_counters(&mut self, position: usize) {
@@ -37,7 +32,7 @@ impl<H: Host> Runner<'_, H> {
         let calls = case.fork.batches.last().map_or(1, |batch| batch.calls() as u32);
         let is_state_checked = self.plan.checks.repeats_setup
             && case.fork.facts.reopens
-            && case.sizer.call_ns() < SLOWEST_CHECKED_CALL_NS;
+            && 3.0 * (case.fork.setup_us as f64 * 1e3 + 3.0 * case.batcher.call.wall_ns) < STATE_CHECK_NS;
         if self.plan.checks.counts_allocations || case.fork.facts.has_counters {
             self.cases[position].fork.profile =
                 Some(self.profile(position, calls.min(MOST_PROFILED_CALLS)).await?);
@@ -48,12 +43,10 @@ impl<H: Host> Runner<'_, H> {
         {
             return Ok(());
         }
-        if calls >= FEWEST_CALLS_TO_QUARTER {
-            for _ in 0..SHORT_BATCHES {
-                let (batch, _) =
-                    self.time(position, BatchRequest { ops: calls / 4, ..BatchRequest::default() }).await?;
-                self.cases[position].fork.short_batches.push(batch);
-            }
+        // Batches of a quarter of the size show whether time follows the number of calls.
+        for _ in 0..if calls >= 16 { 3 } else { 0 } {
+            let (batch, _) = self.time(position, self.cases[position].batcher.of_calls(calls / 4)).await?;
+            self.cases[position].fork.short_batches.push(batch);
         }
         if is_state_checked {
             self.time_fresh_calls(position).await?;
@@ -64,7 +57,7 @@ impl<H: Host> Runner<'_, H> {
     async fn profile(&mut self, position: usize, ops: u32) -> Result<Profile, Failure> {
         let query = Query::Profile { slot: self.slot(position), ops };
         let Reply::Profile(own) = self.ask(position, Request::Ask(query)).await? else {
-            return Err(self.out_of_turn(position));
+            return Err(Failure::out_of_turn(position));
         };
         if !self.plan.checks.counts_allocations {
             return Ok(own);
@@ -82,15 +75,14 @@ impl<H: Host> Runner<'_, H> {
 
     async fn time_fresh_calls(&mut self, position: usize) -> Result<(), Failure> {
         let started_ns = self.host.now_ns();
-        for start_by_ns in SETUPS {
-            if self.host.now_ns() - started_ns > start_by_ns {
+        for setups in 0..7 {
+            if setups >= 3 && self.host.now_ns() - started_ns > self.spec.pace.fork_ns / 4.0 {
                 break;
             }
-            self.open(position).await?;
+            self.set_up(&[position]).await?;
             let mut calls_ns = [0; 3];
             for call_ns in &mut calls_ns {
-                *call_ns =
-                    self.time(position, BatchRequest { ops: 1, ..BatchRequest::default() }).await?.1.ns;
+                *call_ns = self.time(position, self.cases[position].batcher.of_calls(1)).await?.1.ns;
             }
             self.cases[position].fork.fresh_calls_ns.push((calls_ns[0], calls_ns[2]));
         }

@@ -5,26 +5,29 @@ mod clashes;
 mod demo;
 mod detours;
 mod inspect;
+mod shortcuts;
 mod turns;
 mod warm;
 mod whole;
 
 pub(crate) use detours::add_failed_step;
+pub(crate) use turns::SLOW_CALLS_FACTOR;
 pub use whole::run_round;
 
+use crate::batching::{self, Batcher, Terms};
 use crate::error::{ForkError, JobError, SpawnError};
 use crate::host::{ForkHandle, Host, calibrate};
-use crate::sizing;
-use crate::sizing::{ClockLimits, Sizer};
-use crate::warm_up::{Progress, WarmUp};
+use crate::known::Known;
+use crate::pace::Pace;
+use crate::warm_up::Progress;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
-use tickbench_abi::protocol::{BatchRequest, ClockProfile, Facts, Query, Reply, Request, Timed};
+use tickbench_abi::protocol::{BatchRequest, ClockProfile, Facts, Language, Query, Reply, Request, Timed};
 use tickbench_model::plan::{Plan, Shape};
 use tickbench_model::record::{Batch, Case, Dropped, Fork, Role, Round, Stage};
 
 /// Two rounds are asked, to tell an answer that is constant from one that follows a random input.
-pub(crate) const ANSWERING_ROUNDS: u32 = 2;
+const ANSWERING_ROUNDS: u32 = 2;
 
 /// To reach another harness's benchmark and to leave it, a fork runs others too, and gets this many time-outs.
 const WALK_FACTOR: f64 = 3.0;
@@ -46,16 +49,10 @@ pub struct RoundSpec {
     pub stage: Stage,
     /// How many rounds of this set have counted so far. The first ones also inspect the cases.
     pub ordinal: u32,
-    /// What the set's pilot and its forks so far have found.
-    pub warm_up: WarmUp,
-    /// About how long each fork is timed.
-    pub fork_ns: f64,
+    pub known: Known,
+    pub pace: Pace,
     /// The target's clock, once a fork has measured it.
     pub clock: Option<ClockProfile>,
-    /// An earlier round has shown that its cases cannot be alive at once.
-    pub is_fork_by_fork: bool,
-    /// The cases of which an earlier round has found whether their answers repeat.
-    pub of_known_repeatability: Vec<usize>,
 }
 
 /// A round, and what it learnt about its target.
@@ -78,6 +75,10 @@ enum Failure {
 }
 
 impl Failure {
+    fn out_of_turn(position: usize) -> Failure {
+        Failure::Case(position, ForkError::UnexpectedReply)
+    }
+
     fn of_spawn(position: usize, error: SpawnError) -> Failure {
         match error {
             SpawnError::Source(cause) => Failure::Case(position, ForkError::CannotRun(cause)),
@@ -135,10 +136,8 @@ struct Runner<'a, H: Host> {
 #[derive(Default)]
 struct Running {
     fork: Fork,
-    sizer: Sizer,
+    batcher: Batcher,
     warmed: Progress,
-    /// Warm-up batches that had their full length.
-    full_batches: u32,
     events: BTreeMap<String, EventTotal>,
 }
 
@@ -162,6 +161,13 @@ impl<H: Host> Runner<'_, H> {
                 calibrate(&mut self.handles[0], false).await.map_err(|cause| Failure::Case(0, cause))?;
             self.outcome.clock = Some(self.clock.clone());
         }
+        let terms = Terms {
+            step_ns: self.step_ns(),
+            read_ns: self.clock.read_ns,
+            fixed_calls: self.fixed_calls(),
+            may_lead_into_stretches: self.plan.forks.threads == 1 && self.plan.inference.is_steady_state(),
+        };
+        self.cases.iter_mut().for_each(|case| case.batcher.terms = terms);
         if self.plan.inference.took_turns {
             self.measure(&positions, true).await?;
         } else {
@@ -169,12 +175,15 @@ impl<H: Host> Runner<'_, H> {
                 self.measure(&[position], index + 1 == positions.len()).await?;
             }
         }
-        if self.spec.clock.is_none() && !self.plan.inference.is_smoke_test() {
+        let may_run_wasm = self.host.may_have_debugger()
+            || self.spec.cases.iter().any(|(_, case)| case.key.language != Language::Js);
+        if self.spec.clock.is_none() && may_run_wasm && !self.plan.inference.is_smoke_test() {
             let reply = self.ask(0, Request::Ask(Query::ProbeEngine)).await?;
             self.outcome.is_unoptimised = reply == Reply::Engine { is_unoptimised: true };
         }
-        for position in 0..self.handles.len() {
-            if let Reply::Opened(later) = self.ask(position, Request::Ask(Query::Close)).await? {
+        let closes = (0..self.handles.len()).map(|position| (position, Request::Ask(Query::Close))).collect();
+        for (position, reply) in self.ask_side_by_side(closes, self.host.setups_at_once()).await? {
+            if let Reply::Opened(later) = reply {
                 let state_change = later.state_change.clone().filter(|_| self.plan.checks.repeats_setup);
                 self.cases[position].fork.facts.update(Facts { state_change, ..later });
             }
@@ -204,16 +213,15 @@ impl<H: Host> Runner<'_, H> {
 
     /// Takes the cases at `positions` through their whole life.
     async fn measure(&mut self, positions: &[usize], with_neighbours: bool) -> Result<(), Failure> {
-        let wants_answers = self.plan.checks.compares_answers
-            && !self.plan.shape.is_cold()
-            && self.spec.ordinal < ANSWERING_ROUNDS;
-        for &position in positions {
-            self.cases[position].fork.facts = self.open(position).await?;
-            if wants_answers && !self.is_empty_loop(position) {
-                let query = Query::Answer { slot: self.slot(position) };
-                let Reply::Answer(answer) = self.ask(position, Request::Ask(query)).await? else {
-                    return Err(self.out_of_turn(position));
-                };
+        let (is_cold, rivals) = (self.plan.shape.is_cold(), self.rivals_among(positions));
+        for (position, facts) in self.set_up(positions).await? {
+            self.cases[position].fork.facts = facts;
+        }
+        if self.plan.checks.compares_answers && !is_cold && self.spec.ordinal < ANSWERING_ROUNDS {
+            let asked =
+                rivals.iter().map(|&at| (at, Request::Ask(Query::Answer { slot: self.slot(at) }))).collect();
+            for (position, reply) in self.ask_side_by_side(asked, self.host.forks_at_once()).await? {
+                let Reply::Answer(answer) = reply else { return Err(Failure::out_of_turn(position)) };
                 self.cases[position].fork.answer = answer;
             }
         }
@@ -222,91 +230,103 @@ impl<H: Host> Runner<'_, H> {
             Shape::SingleShot { warmup_batches } | Shape::Fixed { warmup_batches } => {
                 self.warm_up_as_asked(positions, warmup_batches).await?
             }
-            Shape::Auto if self.spec.stage == Stage::Pilot => self.pilot(positions).await?,
             Shape::Auto => self.warm_up(positions).await?,
-        }
-        if self.plan.inference.took_turns
-            && !self.plan.shape.is_cold()
-            && self.plan.forks.threads == 1
-            && self.neighbours.is_empty()
-        {
-            self.host.share_one_core().await;
         }
         for &position in positions.iter().filter(|_| self.plan.checks.counts_events) {
             self.start_counters(position).await;
         }
-        self.host.turns_begin(&mut self.handles).await;
+        let is_alone = self.plan.forks.threads == 1 && self.neighbours.is_empty();
+        self.host
+            .turns_begin(&mut self.handles, self.plan.inference.took_turns && !is_cold && is_alone)
+            .await;
         self.take_turns(positions, with_neighbours).await?;
         self.host.turns_end(&mut self.handles).await;
-        for &position in positions {
-            if self.spec.ordinal == 0 && !self.plan.inference.is_smoke_test() && !self.is_empty_loop(position)
-            {
+        if self.spec.ordinal == 0 && !self.plan.inference.is_smoke_test() {
+            for position in rivals {
                 self.inspect(position).await?;
             }
         }
         Ok(())
     }
 
-    async fn open(&mut self, position: usize) -> Result<Facts, Failure> {
-        let cases = self.cases_in_fork(position).iter().map(|(_, case)| case.key.as_declared()).collect();
-        let query =
-            Query::Open { cases, slot: self.slot(position), threads: self.plan.forks.threads, thread: 0 };
-        match self.ask(position, Request::Ask(query)).await {
-            Ok(Reply::Opened(facts)) => Ok(facts),
-            Ok(_) => Err(self.out_of_turn(position)),
-            // Nothing but the setup has run yet. Other failures name their own line.
-            Err(Failure::Case(_, error)) if error.is_timeout() => {
-                Err(Failure::Case(position, ForkError::InSetup(error.into())))
+    /// Each is noted to have taken as long as the slowest of those beside it.
+    async fn set_up(&mut self, positions: &[usize]) -> Result<Vec<(usize, Facts)>, Failure> {
+        let (mut all_facts, threads) = (Vec::new(), self.plan.forks.threads);
+        for together in positions.chunks(self.host.setups_at_once()) {
+            let open = |&position: &usize| {
+                let cases =
+                    self.cases_in_fork(position).iter().map(|(_, case)| case.key.as_declared()).collect();
+                (position, Request::Ask(Query::Open { cases, slot: self.slot(position), threads, thread: 0 }))
+            };
+            let (opens, started_us) = (together.iter().map(open).collect(), self.elapsed_us());
+            let replies =
+                self.ask_side_by_side(opens, together.len()).await.map_err(|failure| match failure {
+                    // Nothing but the setup has run yet. Other failures name their own line.
+                    Failure::Case(at, error) if error.is_timeout() => {
+                        Failure::Case(at, ForkError::InSetup(error.into()))
+                    }
+                    failure => failure,
+                })?;
+            for (position, reply) in replies {
+                let Reply::Opened(facts) = reply else { return Err(Failure::out_of_turn(position)) };
+                self.cases[position].fork.setup_us = self.elapsed_us() - started_us;
+                all_facts.push((position, facts));
             }
-            Err(failure) => Err(failure),
         }
+        Ok(all_facts)
+    }
+
+    fn addressed(&self, position: usize, batch: BatchRequest) -> BatchRequest {
+        BatchRequest { slot: self.slot(position), clock_step_ns: self.plan.demo.clock_step_ns, ..batch }
     }
 
     async fn time(&mut self, position: usize, batch: BatchRequest) -> Result<(Batch, Timed), Failure> {
-        self.send_batch(position, batch);
-        self.receive_batch(position, batch.ops * batch.readings.unwrap_or(1)).await
-    }
-
-    fn send_batch(&mut self, position: usize, batch: BatchRequest) {
-        // Threads start together once for each stretch, and calls that were asked for are read as they are.
-        let may_rehearse = self.plan.forks.threads == 1
-            && self.plan.inference.is_steady_state()
-            && self.fixed_calls().is_none();
-        let batch = BatchRequest {
-            slot: self.slot(position),
-            clock_step_ns: self.plan.demo.clock_step_ns,
-            inputs_at_once: self.cases[position].sizer.inputs_at_once(),
-            has_expensive_inputs: may_rehearse && self.cases[position].sizer.has_expensive_inputs(),
-            ..batch
-        };
-        self.cases[position].fork.has_expensive_inputs |= batch.has_expensive_inputs;
-        self.handle(position).send(&Request::Batch(batch));
-    }
-
-    async fn receive_batch(&mut self, position: usize, calls: u32) -> Result<(Batch, Timed), Failure> {
-        match self.receive(position).await? {
-            Reply::Timed(timed) => Ok((Batch(self.elapsed_us(), calls, timed.ns), timed)),
-            _ => Err(self.out_of_turn(position)),
+        match self.ask(position, Request::Batch(self.addressed(position, batch))).await? {
+            Reply::Timed(timed) => {
+                Ok((self.batch_now(batch.ops * batch.readings.unwrap_or(1), &timed), timed))
+            }
+            _ => Err(Failure::out_of_turn(position)),
         }
     }
 
-    async fn ask(&mut self, position: usize, request: Request) -> Result<Reply, Failure> {
-        let walks = matches!(request, Request::Ask(Query::Open { .. } | Query::Close))
-            && self.spec.cases[position].1.key.locator.is_some();
-        let timeout_ns = self.plan.forks.timeout_ns * if walks { WALK_FACTOR } else { 1.0 };
-        self.handle(position).ask(&request, timeout_ns).await.map_err(|cause| Failure::Case(position, cause))
+    fn batch_now(&self, calls: u32, timed: &Timed) -> Batch {
+        Batch(self.elapsed_us(), calls, timed.ns)
     }
 
-    async fn receive(&mut self, position: usize) -> Result<Reply, Failure> {
-        let asked_for_ns: f64 =
-            [self.plan.forks.batch_ns, self.plan.forks.warmup_batch_ns].into_iter().flatten().sum();
-        let timeout_ns = self.plan.forks.timeout_ns + 2.0 * asked_for_ns;
+    async fn ask(&mut self, position: usize, request: Request) -> Result<Reply, Failure> {
+        self.handle(position).send(&request);
+        self.reply_to(position, &request).await
+    }
+
+    /// For work that is not compared, so many at a time. A fork with threads has the machine to itself.
+    async fn ask_side_by_side(
+        &mut self,
+        requests: Vec<(usize, Request)>,
+        at_once: usize,
+    ) -> Result<Vec<(usize, Reply)>, Failure> {
+        let is_alone = self.plan.demo.shares_a_fork || self.plan.forks.threads > 1;
+        let mut replies = Vec::new();
+        for together in requests.chunks(if is_alone { 1 } else { at_once }) {
+            for (lane, (position, request)) in together.iter().enumerate() {
+                self.handle(*position).send_in_lane(request, lane);
+            }
+            for (position, request) in together {
+                replies.push((*position, self.reply_to(*position, request).await?));
+            }
+        }
+        Ok(replies)
+    }
+
+    async fn reply_to(&mut self, position: usize, request: &Request) -> Result<Reply, Failure> {
+        let (forks, walks) = (&self.plan.forks, self.spec.cases[position].1.key.locator.is_some());
+        let asked_for_ns: f64 = [forks.batch_ns, forks.warmup_batch_ns].into_iter().flatten().sum();
+        let timeout_ns = match request {
+            Request::Ask(Query::Open { .. } | Query::Close) if walks => WALK_FACTOR * forks.timeout_ns,
+            Request::Batch(_) => forks.timeout_ns + 2.0 * asked_for_ns,
+            _ => forks.timeout_ns,
+        };
         let reply = self.handle(position).receive(timeout_ns).await;
         reply.and_then(|reply| Ok(reply.checked()?)).map_err(|cause| Failure::Case(position, cause))
-    }
-
-    fn out_of_turn(&self, position: usize) -> Failure {
-        Failure::Case(position, ForkError::UnexpectedReply)
     }
 
     fn handle(&mut self, position: usize) -> &mut H::Fork {
@@ -314,8 +334,9 @@ impl<H: Host> Runner<'_, H> {
         &mut self.handles[owner]
     }
 
-    fn is_empty_loop(&self, position: usize) -> bool {
-        self.spec.cases[position].1.role == Role::EmptyLoop
+    /// All but the empty loop.
+    fn rivals_among(&self, positions: &[usize]) -> Vec<usize> {
+        positions.iter().copied().filter(|&at| self.spec.cases[at].1.role != Role::EmptyLoop).collect()
     }
 
     /// The calls in every batch, if the timings do not decide that.
@@ -331,12 +352,8 @@ impl<H: Host> Runner<'_, H> {
         self.plan.demo.step_ns(self.clock.step_ns)
     }
 
-    fn clock_limits(&self) -> ClockLimits {
-        ClockLimits { step_ns: self.step_ns(), read_ns: self.clock.read_ns }
-    }
-
     fn usual_batch_ns(&self) -> f64 {
-        sizing::batch_ns(self.step_ns(), self.plan.forks.threads).max(self.host.shortest_batch_ns())
+        batching::batch_ns(self.spec.pace.batch_ns, self.step_ns(), self.plan.forks.threads)
     }
 
     fn elapsed_us(&self) -> u64 {

@@ -85,6 +85,9 @@ impl Walk {
     }
 
     pub fn enter_function_in_sequence(&mut self, name: &str) -> bool {
+        if self.wanted.as_ref().is_some_and(|key| key.skips_others) {
+            return self.enter_function(name);
+        }
         let locator = function_locator(name);
         !self.is_found && self.enter(Scope::Function { name: name.into(), locator })
     }
@@ -109,7 +112,8 @@ impl Walk {
         }
         // One benchmark may fill what the next reads. Those on other inputs have other state.
         let may_share_state = wanted.params == params || wanted.params.is_empty() || params.is_empty();
-        let is_run = may_share_state && (!self.is_found || self.may_hold_wanted(function));
+        let is_run =
+            may_share_state && !wanted.skips_others && (!self.is_found || self.may_hold_wanted(function));
         (is_run && self.enter(Scope::Neighbour { name, params, locator })).then(Turn::once)
     }
 

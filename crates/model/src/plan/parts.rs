@@ -82,8 +82,8 @@ pub struct Preset {
     pub first_rounds: u32,
     /// The most rounds that the precision may take, unless a budget is set.
     pub most_rounds: u32,
-    /// How long a native fork is timed.
-    pub fork_ns: f64,
+    /// A fork is timed for this many times the usual length on its target.
+    pub fork_factor: f64,
     /// How long a pilot may take to settle.
     pub pilot_limit_ns: f64,
 }

@@ -18,16 +18,16 @@ const QUICK: Preset = Preset {
     difference_share: 1.0,
     first_rounds: FEWEST_ROUNDS,
     most_rounds: 5,
-    fork_ns: 15e6,
+    fork_factor: 1.0,
     pilot_limit_ns: 600e6,
 };
-const DEFAULT: Preset = Preset { precision: 0.005, most_rounds: 13, ..QUICK };
+const DEFAULT: Preset = Preset { precision: 0.005, most_rounds: 10, ..QUICK };
 const THOROUGH: Preset = Preset {
     precision: 0.003,
     difference_share: 0.1,
     first_rounds: 22,
     most_rounds: 44,
-    fork_ns: 100e6,
+    fork_factor: 10.0,
     pilot_limit_ns: 8e9,
 };
 

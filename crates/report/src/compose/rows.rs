@@ -49,7 +49,13 @@ pub fn value_text(line: &Line, resolution: Option<f64>) -> String {
         }
         (Some(Some(ns)), _, unit) => {
             let (name, size_ns) = unit.unwrap_or(numbers::time_unit(ns.estimate));
-            text(ns.scaled(1.0 / size_ns), format!(" {name}"))
+            match ns.scaled(1.0 / size_ns) {
+                // All of it may be the cost of timing it.
+                Interval { bounds: Some((0.0, high)), .. } => {
+                    format!("under {} {name}", numbers::significant(high, 2))
+                }
+                time => text(time, format!(" {name}")),
+            }
         }
     }
 }

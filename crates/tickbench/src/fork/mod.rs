@@ -1,7 +1,5 @@
 //! A suite as a fork: a process natively, and a module in wasm.
 
-#[cfg(target_os = "linux")]
-mod affinity;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod entropy;
 #[cfg(target_os = "linux")]

@@ -125,8 +125,6 @@ fn connect(address: &str) -> io::Result<TcpStream> {
     let (port, token) = address.split_once(' ').ok_or(io::ErrorKind::InvalidInput)?;
     let mut stream = TcpStream::connect((Ipv4Addr::LOCALHOST, port.parse().map_err(io::Error::other)?))?;
     stream.set_nodelay(true)?;
-    #[cfg(target_os = "linux")]
-    super::affinity::remember();
     stream.write_all(format!("{token} {ABI_VERSION}\n").as_bytes())?;
     Ok(stream)
 }
@@ -143,8 +141,6 @@ pub fn send(reply: &Reply) {
         super::entropy::end_setup();
     }
     let line = small_json::reply(reply) + "\n";
-    #[cfg(target_os = "linux")]
-    super::affinity::remember();
     // If the host has hung up, the next read shows it.
     let _ = HOST.get().map(|mut host| host.write_all(line.as_bytes()));
 }
@@ -153,8 +149,6 @@ pub fn send(reply: &Reply) {
 fn serve_until(subject: &mut SuiteSubject, for_caller: fn(&Query) -> bool) -> Option<Query> {
     let clock = SystemClock(Instant::now(), SystemTime::now());
     for line in BufReader::new(HOST.get().expect("start connects first")).lines().map_while(Result::ok) {
-        #[cfg(target_os = "linux")]
-        super::affinity::restore();
         let reply = match small_json::request(line.as_bytes()) {
             Ok(Request::Ask(query)) if for_caller(&query) => return Some(query),
             Ok(request) => {

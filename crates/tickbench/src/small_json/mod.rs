@@ -48,7 +48,7 @@ mod tests {
             ops: MAX_BATCH_OPS,
             lead_in_ops: 3,
             inputs_at_once: 4,
-            has_expensive_inputs: true,
+            leads_into_stretches: true,
             readings: Some(5),
             clock_step_ns: Some(6),
             counts_events: true,

@@ -128,7 +128,7 @@ impl Json {
                 ops: fields.count("ops")?,
                 lead_in_ops: fields.count("lead_in_ops")?,
                 inputs_at_once: fields.count("inputs_at_once").unwrap_or(0),
-                has_expensive_inputs: is_set("has_expensive_inputs"),
+                leads_into_stretches: is_set("leads_into_stretches"),
                 readings: fields.count("readings"),
                 clock_step_ns: fields.count("clock_step_ns"),
                 counts_events: is_set("counts_events"),
@@ -176,6 +176,7 @@ impl Json {
             name: self.field("name").text()?,
             locator: self.count("locator"),
             declared_name: self.field("declared_name").text(),
+            skips_others: matches!(self.field("skips_others"), Json::True),
             ..CaseKey::default()
         };
         // One by one: collecting would bring in a `BTreeMap`.

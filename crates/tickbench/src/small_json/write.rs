@@ -158,7 +158,8 @@ impl Json for Group {
 
 impl Json for CaseKey {
     fn write(&self, out: &mut String) {
-        let CaseKey { name, params, locator, declared_name, language: _, left_out_steps: _ } = self;
+        let CaseKey { name, params, locator, declared_name, language: _, left_out_steps: _, skips_others: _ } =
+            self;
         object(
             out,
             &[

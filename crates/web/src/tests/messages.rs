@@ -29,7 +29,6 @@ fn each_settings_flag_becomes_the_name_of_its_field() {
 fn no_error_names_a_flag_or_a_files_key() {
     for error in [
         ForkError::TimedOut { timeout_ns: 1e9 }.to_string(),
-        ForkError::TooSlowToWarmUp { needed_ns: 1e9 }.to_string(),
         ReadError::IsSummary.to_string(),
         SnippetError::NeedsDom.to_string(),
         SnippetError::CaseCount(0).to_string(),

@@ -13,7 +13,7 @@ use tickbench_tests::page::{Engine, Page};
 use tickbench_tests::simulation::{Body, CHROMIUM_ISOLATED, Machine, simulate};
 
 /// Presses Run, and resolves to the seconds until the first figure and until the end.
-const TIME_A_RUN: &str = "new Promise(done => {
+pub const TIME_A_RUN: &str = "new Promise(done => {
     const start = performance.now(), since = () => (performance.now() - start) / 1000; let first;
     new MutationObserver((_, observer) => {
         if (document.querySelector('#results .estimate')) first ??= since();

@@ -1,13 +1,16 @@
 //! Verdicts on code as people write it, and how long the whole command takes to give one.
 
+use crate::costs::TIME_A_RUN;
 use crate::{Options, header, neighbours, peers, records};
-use std::time::Instant;
+use std::time::{Instant, SystemTime};
 use tickbench_analysis::stats::{Sorted, median};
 use tickbench_analysis::{Verdict, analyse};
+use tickbench_exchange::formats::read_record;
 use tickbench_suites::everyday::{NAMES as RUST_BODIES, baseline_units};
 use tickbench_suites::unseen::NAMES as UNSEEN_RUST_BODIES;
 use tickbench_tests::command::Desk;
 use tickbench_tests::in_workspace;
+use tickbench_tests::page::{Engine, Page};
 
 pub const JAVASCRIPT_BODIES: [&str; 12] = [
     "map-get",
@@ -87,36 +90,65 @@ impl std::fmt::Display for Tally {
     }
 }
 
-fn tally(desk: &Desk, target: &str, bodies: &[&str], units: u32) -> Tally {
-    let mut tally = Tally::new(units);
-    for body in bodies {
-        let (arguments, started) = (arguments(desk, target, body, units), Instant::now());
-        let summary = desk.run(&format!("run {arguments} --format json")).exits(0).json();
-        let (seconds, comparison) = (started.elapsed().as_secs_f64(), &summary["comparisons"][0]);
-        let (verdict, forks) = (&comparison["verdict"], &comparison["forks"]);
-        eprintln!(
-            "  {target} {body} {units}: {verdict} in {seconds:.2} s, {forks} forks, {}",
-            comparison["ratio"]
-        );
-        tally.add(serde_json::from_value(verdict.clone()).expect("it is a verdict"), seconds);
-    }
-    tally
+/// The verdict and the seconds of the whole command. Natively, those begin once cargo is done and the cases are listed.
+fn by_command(desk: &Desk, target: &str, body: &str, units: u32) -> (Verdict, f64) {
+    let (arguments, started) = (arguments(desk, target, body, units), Instant::now());
+    let keeping = if target == "native" { " --out record" } else { "" };
+    let summary = desk.run(&format!("run {arguments} --format json{keeping}")).exits(0).json();
+    let (whole_s, comparison) = (started.elapsed().as_secs_f64(), &summary["comparisons"][0]);
+    let now_s = SystemTime::UNIX_EPOCH.elapsed().expect("it is after 1970").as_secs_f64();
+    let since_listing_s =
+        || now_s - read_record(&desk.read("record")).expect("we wrote it").started_unix_ms as f64 / 1e3;
+    eprintln!("  {} forks, {}", comparison["forks"], comparison["ratio"]);
+    let verdict = serde_json::from_value(comparison["verdict"].clone()).expect("it is a verdict");
+    (verdict, if target == "native" { since_listing_s() } else { whole_s })
 }
 
-/// The word `unseen` takes the bodies that the method was not tuned on.
+/// The same from pressing Run, in a page that is open already and that nobody pins.
+fn by_page(desk: &Desk, page: &Page, body: &str, units: u32) -> (Verdict, f64) {
+    arguments(desk, "page", body, units);
+    let link = desk.run("link everyday.toml").exits(0).stdout;
+    page.go(link.trim().split_once('#').expect("it is a link").1);
+    let seconds = page.eval(TIME_A_RUN)[1].as_f64().expect("it ended");
+    let verdict = match page.text(".headline") {
+        text if text.starts_with("a is") => Verdict::Slower,
+        text if text.starts_with("b is") => Verdict::Faster,
+        _ => Verdict::Unsure,
+    };
+    (verdict, seconds)
+}
+
+/// REPEATS is the pairs in a cell. The word `unseen` takes other bodies.
 pub fn everyday(options: &Options) {
-    let (desk, repeats) = (Desk::default(), options.repeats.unwrap_or(5));
+    let (desk, pairs) = (Desk::default(), options.repeats.unwrap_or(24));
     let is_unseen = options.words.iter().any(|word| word == "unseen");
     let chosen = options.chosen(&DIFFERENCES.map(|(name, _)| name));
     header(&format!("Target | {}", chosen.join(" | ")));
-    for target in options.named(&["native", "chromium", "firefox", "node"]) {
-        let bodies = bodies(target, is_unseen).repeat(repeats);
-        desk.run(&format!("run {} --test", arguments(&desk, target, bodies[0], 20))).exits(0);
+    let targets = ["native", "node", "deno", "bun", "chromium", "firefox", "chromium-page", "firefox-page"];
+    for target in options.named(&targets) {
+        let bodies = bodies(target, is_unseen);
+        let served = target.ends_with("-page").then(|| desk.serve(""));
+        let engine = if target.starts_with("firefox") { Engine::Firefox } else { Engine::Chromium };
+        let page = served.as_ref().map(|served| Page::open(engine, 1280, &served.url));
+        let run = |body: &str, units: u32| match &page {
+            Some(page) => by_page(&desk, page, body, units),
+            None => by_command(&desk, target, body, units),
+        };
+        // It may have to be built or fetched first.
+        run(bodies[0], 24);
         for machine in options.chosen(&["idle", "busy"]) {
             let _neighbours = neighbours(machine == "busy");
-            let differences = DIFFERENCES.iter().filter(|(name, _)| chosen.contains(name));
+            let cell = |&(_, units): &(&str, u32)| {
+                let mut tally = Tally::new(units);
+                for body in bodies.iter().cycle().take(pairs) {
+                    let (verdict, seconds) = run(body, units);
+                    eprintln!("  {target} {body} {units}: {} in {seconds:.2} s", verdict.code());
+                    tally.add(verdict, seconds);
+                }
+                tally.to_string()
+            };
             let cells: Vec<String> =
-                differences.map(|&(_, units)| tally(&desk, target, &bodies, units).to_string()).collect();
+                DIFFERENCES.iter().filter(|(name, _)| chosen.contains(name)).map(cell).collect();
             println!("| {target}, {machine} | {} |", cells.join(" | "));
         }
     }

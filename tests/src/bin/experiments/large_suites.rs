@@ -1,5 +1,6 @@
 //! How long a suite of many cases takes, once it is built.
 
+use crate::everyday::{JAVASCRIPT_BODIES, javascript};
 use crate::{Options, header};
 use std::process::Command;
 use std::time::Instant;
@@ -71,6 +72,30 @@ pub fn large_suites(options: &Options) {
         };
         bench(&["--no-run"]);
         println!("| The same under criterion | {:.0} s |", seconds_of(|| bench(&[])));
+    }
+    if !options.named(&["vitest"]).is_empty() {
+        finish(Command::new("npm").args(["install", "vitest@4", "--prefix"]).arg(desk.path())).exits(0);
+        let pair = |body: &&str| {
+            format!(
+                "describe('{body}', () => {{ const work = workOf('{body}');
+                bench('a', () => work(counts[0])); bench('b', () => work(counts[1])); }});\n"
+            )
+        };
+        let pairs: String = JAVASCRIPT_BODIES[..10].iter().map(pair).collect();
+        let imports = "import { bench, describe } from 'vitest';";
+        desk.write(
+            "pairs.bench.js",
+            format!("{imports}{}const counts = Int32Array.of(20, 24);{pairs}", javascript()),
+        );
+        println!(
+            "| A vitest file of 10 pairs | {:.0} s |",
+            seconds_of(|| drop(desk.run("run pairs.bench.js").exits(0)))
+        );
+    }
+    if !options.named(&["sweep"]).is_empty() {
+        let seconds =
+            seconds_of(|| drop(desk.run("run @tests/suites/sweep.toml --on node,chromium,firefox").exits(0)));
+        println!("| A pair at five sizes, on three engines | {seconds:.0} s |");
     }
     if !options.named(&["node"]).is_empty() {
         finish(

@@ -7,6 +7,7 @@ mod explaining;
 mod first_visit;
 mod large_suites;
 mod lessons;
+mod new_pairs;
 mod peers;
 mod plain;
 mod revisions;
@@ -23,9 +24,11 @@ use std::time::{Duration, Instant};
 use tickbench_model::record::Record;
 use tickbench_tests::command::{Desk, Running};
 
+const CERTIFICATES: &str = "NODE_EXTRA_CA_CERTS";
+
 type Experiment = fn(&Options);
 
-const EXPERIMENTS: [(&str, Experiment); 29] = [
+const EXPERIMENTS: [(&str, Experiment); 30] = [
     ("truths", truths::truths),
     ("large-suites", large_suites::large_suites),
     ("first-example", same_work::first_example),
@@ -38,6 +41,7 @@ const EXPERIMENTS: [(&str, Experiment); 29] = [
     ("coarse", verdicts::coarse),
     ("accuracy", verdicts::accuracy),
     ("everyday", everyday::everyday),
+    ("new-pairs", new_pairs::new_pairs),
     ("solo", everyday::solo),
     ("simulated", simulated::simulated),
     ("plain", plain::plain),
@@ -78,6 +82,12 @@ impl Options {
 }
 
 fn main() -> ExitCode {
+    // It adds 48 ms to each start of Node, which few users' machines do.
+    // SAFETY: there is no other thread yet.
+    let certificates =
+        std::env::var_os(CERTIFICATES).inspect(|_| unsafe { std::env::remove_var(CERTIFICATES) });
+    // SAFETY: as above. npm may still need them.
+    certificates.inspect(|path| unsafe { std::env::set_var("npm_config_cafile", path) });
     let args: Vec<String> = std::env::args().skip(1).collect();
     if let [flag, seed] = &args[..]
         && flag == "--neighbour"

@@ -25,8 +25,8 @@ pub fn peers(options: &Options) {
         let bodies: &[&str] = if RUST_TOOLS.contains(&tool) { &RUST_BODIES } else { &JAVASCRIPT_BODIES };
         let cells = [20, 21].map(|units| {
             let mut tally = Tally::new(units);
-            // Most take several times as long as we do.
-            for body in options.chosen(bodies).repeat(options.repeats.unwrap_or(5).div_ceil(3)) {
+            // Their time hardly depends on the pair, and most take several times as long as we do.
+            for body in options.chosen(bodies) {
                 let started = Instant::now();
                 tally.add(verdict_of(&desk, tool, body, units), started.elapsed().as_secs_f64());
             }

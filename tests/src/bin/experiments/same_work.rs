@@ -73,16 +73,13 @@ pub fn setups(options: &Options) {
         if options.named(&[name]).is_empty() {
             continue;
         }
-        // A case whose forks would take too long to warm up is refused, and the command then exits with 1.
-        desk.run(&format!("run {arguments} --on {name} -f 6 --out record"));
+        desk.run(&format!("run {arguments} --on {name} -f 6 --out record")).exits(0);
         let record = tickbench_exchange::formats::read_record(&desk.read("record")).expect("we wrote it");
         let result = tickbench_analysis::analyse(&record).set_results.remove(0);
         let ratios = result.rows[1..].iter().map(|row| {
-            let Some(ratio) = result.comparison(row.case).and_then(|comparison| comparison.ratio) else {
-                return "refused".to_owned();
-            };
-            let (ratio, bounds) = numbers::interval(ratio);
-            format!("{ratio} ({})", bounds.unwrap_or_default())
+            let comparison = result.comparison(row.case).expect("it was measured");
+            let time = numbers::time_with_bounds(row.time_ns.expect("it was measured"));
+            format!("{time}, {}", comparison.verdict.code())
         });
         let time = numbers::time(result.rows[0].time_ns.expect("it was measured").estimate);
         println!(

@@ -13,7 +13,6 @@ use wasm_bindgen::{JsCast, JsValue};
 #[derive(Clone)]
 pub struct Prepared {
     pub for_forks: Object,
-    pub starts_workers: bool,
     pub has_dom: bool,
 }
 
@@ -33,9 +32,6 @@ pub async fn prepare(source: &Source, is_counting: bool) -> Result<Prepared, Pag
 impl Prepared {
     fn of(code: Object) -> Prepared {
         Prepared {
-            starts_workers: ["startsWorkers", "runsOwnThreads"]
-                .iter()
-                .any(|name| get(&code, name).is_truthy()),
             has_dom: get(&code, "html").is_string(),
             for_forks: Object::assign(&code, &object(&[("version", env!("CARGO_PKG_VERSION").into())])),
         }

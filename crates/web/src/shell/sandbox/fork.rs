@@ -52,6 +52,7 @@ pub struct WorkerFork {
     asked_at_ms: Option<f64>,
     /// The case that it was last told to open.
     case: Option<String>,
+    has_started_workers: Rc<Cell<bool>>,
 }
 
 /// Names a case in the run's status while its answer is overdue.
@@ -103,15 +104,17 @@ impl WorkerFork {
             replies,
             asked_at_ms: None,
             case: None,
+            has_started_workers: Rc::default(),
         };
         let far_ends = Array::new();
         for _ in 0..workers + usize::from(runs_own_threads) {
             let channel = MessageChannel::new()?;
             let (port, mut sender) = (channel.port1(), sender.clone());
-            let own_port = port.clone();
+            let (own_port, has_started_workers) = (port.clone(), Rc::clone(&fork.has_started_workers));
             // A worker owes one reply at a time. One that sends more is cut off.
-            let listener = EventListener::new(&port, "message", move |event| {
-                sender.try_send(get(event, "data")).unwrap_or_else(|_| own_port.close())
+            let listener = EventListener::new(&port, "message", move |event| match get(event, "data") {
+                notice if notice == "StartsWorker" => has_started_workers.set(true),
+                reply => sender.try_send(reply).unwrap_or_else(|_| own_port.close()),
             });
             port.start();
             far_ends.push(&channel.port2());
@@ -121,6 +124,10 @@ impl WorkerFork {
             object(&[("id", id.into()), ("salt", salt.into()), ("seed", seed.into()), ("code", code.into())]);
         control.post_message_with_transferable(&order, &far_ends)?;
         Ok(fork)
+    }
+
+    pub fn has_started_workers(&self) -> bool {
+        self.has_started_workers.get()
     }
 
     /// The first failure, or else the replies as one: a batch lasts until its slowest thread ends.

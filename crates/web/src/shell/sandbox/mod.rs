@@ -22,7 +22,6 @@ use tickbench_engine::job::{Finished, Job, perform};
 use tickbench_model::plan::DEFAULT_TIMEOUT_NS;
 use tickbench_model::record::Dropped;
 use tickbench_model::source::Source;
-use tickbench_model::target::TargetKind;
 
 const SHARED_PROCESS: &str = "its forks shared one process with the other cases', and so a heap and a JIT.";
 
@@ -158,11 +157,6 @@ impl Sandbox {
 impl Host for Sandbox {
     type Fork = WorkerFork;
 
-    /// JavaScriptCore can interpret a hot wasm loop for up to 30 ms.
-    fn min_warmup_ns(&self) -> f64 {
-        if environment().kind() == TargetKind::Webkit { 35e6 } else { 10e6 }
-    }
-
     fn begin_round(&mut self, _: u32, seed: u32) {
         self.round_seed = seed;
     }
@@ -194,7 +188,12 @@ impl Host for Sandbox {
         })
     }
 
-    async fn turns_begin(&mut self, _: &mut [WorkerFork]) {
+    async fn turns_begin(&mut self, forks: &mut [WorkerFork], may_share_core: bool) {
+        // A case's own workers would be taken for forks, and lose their cores.
+        let may_pin = may_share_core && !forks.iter().any(WorkerFork::has_started_workers);
+        if let Some(pin_workers) = self.pin_workers.filter(|_| may_pin) {
+            pin_workers().await;
+        }
         if let Some(tell) = self.tell_sampler {
             tell(true).await;
         }
@@ -206,24 +205,15 @@ impl Host for Sandbox {
         }
     }
 
-    /// A turn's messages cross two processes, which takes about half a millisecond.
-    fn shortest_batch_ns(&self) -> f64 {
-        3e6
+    /// The command pins only a browser that it has started itself.
+    fn may_have_debugger(&self) -> bool {
+        self.pin_workers.is_none()
     }
 
-    /// Each core can warm a worker. Frames may share a thread, so they warm one at a time.
-    fn parallel_warm_ups(&self) -> usize {
+    /// Frames may share a thread.
+    fn forks_at_once(&self) -> usize {
         let has_dom = self.sources.iter().flat_map(|(_, prepared)| prepared).any(|code| code.has_dom);
-        if has_dom { 1 } else { environment().cores as usize }
-    }
-
-    async fn share_one_core(&mut self) {
-        // Workers that a snippet starts itself would be taken for forks, and lose their own cores.
-        let starts_workers =
-            self.sources.iter().flat_map(|(_, prepared)| prepared).any(|code| code.starts_workers);
-        if let Some(pin_workers) = self.pin_workers.filter(|_| !starts_workers) {
-            pin_workers().await;
-        }
+        if has_dom { 1 } else { environment().cores.max(1) as usize }
     }
 
     fn now_ns(&self) -> f64 {
