@@ -46,6 +46,16 @@ fn a_random_input_is_not_taken_for_a_tier() {
 }
 
 #[test]
+fn slow_benchmarks_before_a_case_are_run_twice_unless_it_needs_them() {
+    for (without_them, slow_rounds) in [(0.0, 2), (0.5, 8)] {
+        let body = Body { earlier_benchmarks: (3e9, without_them), ..PLAIN };
+        let record = simulate(Machine::quiet(NATIVE), &[body], &[("forks", "8")], 1).record;
+        assert_eq!(record.rounds.iter().filter(|round| round.duration_ns() > 3e9).count(), slow_rounds);
+        assert_near(analyse(&record).set_results[0].rows[0].time_ns.unwrap().estimate, 300.0, 0.02);
+    }
+}
+
+#[test]
 fn a_fork_that_stays_slow_is_waited_for_and_then_counts() {
     let row = result(FINE, &[Body { odd_forks: 3.0, ..PLAIN }], &[("forks", "6")]).rows.remove(0);
     assert_near(row.time_ns.unwrap().estimate, 750.0, 0.02);
@@ -138,7 +148,7 @@ fn untimed_setup_changes_no_time_or_else_decides_no_verdict() {
         );
         assert_eq!(result.rows[1].diagnoses, [Diagnosis::ShortStretches]);
         let (low_ns, high_ns) = result.rows[1].time_ns.unwrap().bounds.unwrap();
-        assert!((low_ns..high_ns).contains(&9.0) && result.rounds == 3, "{input_ns}: {low_ns} to {high_ns}");
+        assert!((low_ns..high_ns).contains(&9.0) && result.rounds <= 10, "{input_ns}: {low_ns} to {high_ns}");
     }
     // A difference that no setup could have made still stands.
     assert_eq!(beside_cheap(fed(90.0, 30e3, 10_000)).comparisons[0].verdict, Verdict::Slower);

@@ -11,12 +11,13 @@ const COLD_RESTART_NS: f64 = 1_000.0;
 /// Up to this share of a time, the cost of timing is not worth a word.
 const NEGLIGIBLE_SHARE: f64 = 0.05;
 /// A setup leaves caches, predictors and the core itself cold. Warming them again may take this share of its length.
-const COOLING_SHARE: f64 = 0.05;
-/// But no longer than this. After a sleep of 1 ms, a call of 11 µs took 60.
-const MOST_COOLING_NS: f64 = 60e3;
-/// Untimed calls before a stretch take most of that. The rest has made a stretch up to 1.4 times as long.
-const LED_IN_COOLING_SHARE: f64 = 0.005;
-const MOST_LED_IN_SHARE: f64 = 0.5;
+const COOLING_SHARE: f64 = 0.005;
+/// But no more than this share of the calls that follow, which have been seen to take 1.4 times as long.
+const MOST_COOLED_SHARE: f64 = 0.5;
+/// A setup this long may have slept.
+const SLEEP_NS: f64 = 500e3;
+/// What that may cost if no untimed call comes first. After a timer of 1 ms, a call of 11 µs took 60.
+const WAKING_NS: f64 = 60e3;
 
 /// Calls that last this long in a row keep the cost of the clock well below the negligible share.
 pub fn shortest_stretch_ns(read_ns: f64) -> f64 {
@@ -36,10 +37,10 @@ fn overhead_ns(fork: &Fork, read_ns: f64) -> f64 {
     let calls: f64 = fork.batches.iter().map(|batch| batch.calls()).sum();
     let cooling_ns = if fork.is_cold {
         fork.timed_ns()
-    } else if calls >= f64::from(INPUTS_PER_LEAD_IN) * stretches {
-        (LED_IN_COOLING_SHARE * making_ns).min(MOST_LED_IN_SHARE * fork.timed_ns())
+    } else if calls < f64::from(INPUTS_PER_LEAD_IN) * stretches && making_ns > SLEEP_NS * stretches {
+        WAKING_NS * stretches
     } else {
-        (COOLING_SHARE * making_ns).min(MOST_COOLING_NS * stretches)
+        (COOLING_SHARE * making_ns).min(MOST_COOLED_SHARE * fork.timed_ns())
     };
     cooling_ns + stretches * (read_ns + if fork.has_expensive_inputs { COLD_RESTART_NS } else { RESTART_NS })
 }

@@ -3,14 +3,14 @@
 use crate::warm_up::Goal;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
-use tickbench_model::record::Round;
+use tickbench_model::record::{Round, Stage};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Known {
     pub has_pilot: bool,
     /// Its cases cannot be alive at once.
     pub is_fork_by_fork: bool,
-    /// How long its last round took until a first call, for each pair of forks.
+    /// How long a pair of its forks took to start and warm up, in its last round that was no pilot.
     pub start_ns: f64,
     /// By index in the record.
     pub cases: BTreeMap<usize, KnownCase>,
@@ -30,9 +30,11 @@ impl Known {
     pub(crate) fn learn_from(&mut self, round: &Round) {
         self.has_pilot |= round.is_finished_pilot();
         self.is_fork_by_fork |= round.is_fork_by_fork;
-        let first_batches = round.forks.iter().filter_map(|fork| fork.warmup.first());
-        let start_ns = first_batches.map(|batch| batch.at_us() as f64 * 1e3 - batch.ns()).reduce(f64::min);
-        self.start_ns = start_ns.unwrap_or(0.0) * 2.0 / round.forks.len().max(2) as f64;
+        let first_turns = round.forks.iter().filter_map(|fork| fork.batches.first());
+        let start_ns = first_turns.map(|batch| batch.at_us() as f64 * 1e3 - batch.ns()).reduce(f64::min);
+        if let Some(start_ns) = start_ns.filter(|_| round.stage != Stage::Pilot && !round.is_fork_by_fork) {
+            self.start_ns = start_ns * 2.0 / round.forks.len().max(2) as f64;
+        }
         for fork in &round.forks {
             let case = self.cases.entry(fork.case).or_default();
             if round.is_finished_pilot() {

@@ -15,8 +15,6 @@ pub(crate) const MOST_ROUNDS: u32 = 10_000;
 const SINGLE_SHOT_ROUNDS: u32 = 10;
 /// On a coarse clock, a fork lasts long enough for this many turns.
 const FEWEST_TURNS: f64 = 8.0;
-/// Once it has the forks that `same` takes, a close call gets forks this much longer, which waste less on starting.
-const CLOSE_CALL_FACTOR: f64 = 2.5;
 /// A case this fast may be no slower than the empty loop, which therefore joins all its rounds.
 const NEAR_EMPTY_NS: f64 = 5.0;
 /// Otherwise the empty loop joins this many rounds of a run, for a rough figure.
@@ -212,7 +210,7 @@ impl Schedule {
         let outlook = is_look.then(|| {
             let look = StoppingCheck {
                 questions: measured.questions(),
-                spent_ns: state.spent_ns,
+                round_ns: rounds[rounds.len() - 1].duration_ns(),
                 plan,
                 rounds: state.counted,
                 comparisons: self.comparisons,
@@ -327,12 +325,12 @@ impl Schedule {
     fn pace(&self, which: SetOnTarget) -> Pace {
         let (plan, target) = (&self.record.sets[which.set].plan, &self.record.targets[which.target]);
         let usual = Pace::of(target.kind());
-        let is_close_call =
-            self.stage(which) == Stage::Open && self.state(which).counted as usize >= FORKS_FOR_SAME;
-        let mut fork_ns = usual.fork_ns
-            * plan.stopping.preset.fork_factor.max(if is_close_call { CLOSE_CALL_FACTOR } else { 1.0 });
-        // Forks that are slow to start are timed for longer, so that fewer of them will do.
-        fork_ns = fork_ns.max((self.state(which).known.start_ns / 5.0).min(10.0 * usual.fork_ns));
+        // Forks that are slow to start are timed for longer, so that fewer of them will do. A close call has more
+        // forks than `same` takes, and is best served if half of each round is timed.
+        let state = self.state(which);
+        let share_of_start = if state.counted as usize >= FORKS_FOR_SAME { 0.5 } else { 0.125 };
+        let for_start_ns = (share_of_start * state.known.start_ns).min(10.0 * usual.fork_ns);
+        let mut fork_ns = for_start_ns.max(usual.fork_ns * plan.stopping.preset.fork_factor);
         if let Some(share_ns) = self.budget_share_ns(which) {
             // A small budget is better spent on shorter forks than on fewer. Half of it goes on starting them.
             let forks =

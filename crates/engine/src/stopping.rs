@@ -23,7 +23,8 @@ pub struct StoppingCheck<'a> {
     pub questions: Questions,
     pub plan: &'a Plan,
     pub rounds: u32,
-    pub spent_ns: f64,
+    /// How long the last of them took.
+    pub round_ns: f64,
     /// How many comparisons the whole run has.
     pub comparisons: usize,
     /// How many sets it has, counting each once for every target.
@@ -45,7 +46,8 @@ impl StoppingCheck<'_> {
         let (inference, stopping) = (self.plan.inference, &self.plan.stopping);
         // The first look gives wide intervals, so only a set's own slowness ends it there.
         let sets = if self.rounds > stopping.preset.first_rounds { self.sets } else { 1 };
-        let has_time = self.spent_ns * (sets as f64) < PRECISION_NS * stopping.preset.fork_factor;
+        let has_time = self.round_ns * f64::from(self.rounds) * (sets as f64)
+            < PRECISION_NS * stopping.preset.fork_factor;
         let has_rounds_for_precision =
             stopping.budget_ns.is_some() || self.rounds < stopping.preset.most_rounds && has_time;
         let seeks_precision =
@@ -115,8 +117,7 @@ impl StoppingCheck<'_> {
             let shows_difference = |ratio: &Estimate| {
                 Verdict::of(Some(ratio.interval(inference.level)), inference.threshold).is_different()
             };
-            !evidence.can_be_judged()
-                || evidence.mean.is_none_or(is_narrow)
+            evidence.mean.is_none_or(is_narrow)
                 || evidence.typical.filter(shows_difference).is_some_and(is_narrow)
         };
         let time_precision = LONE_TIME_SLACK * inference.asked_precision.unwrap_or(preset.precision);
@@ -134,18 +135,18 @@ mod tests {
         let against_baseline = vec![Evidence { mean, rounds: rounds as usize, ..Evidence::default() }];
         let questions = Questions { against_baseline, ..Questions::default() };
         let plan = Plan::parse(&Default::default()).unwrap();
-        StoppingCheck { questions, plan: &plan, rounds, spent_ns: 0.0, comparisons: 1, sets: 1 }.goes_on()
+        StoppingCheck { questions, plan: &plan, rounds, round_ns: 0.0, comparisons: 1, sets: 1 }.goes_on()
     }
 
     #[test]
     fn a_lone_case_gives_up_its_precision_in_a_large_run_or_after_slow_setups() {
         let plan = Plan::parse(&Default::default()).unwrap();
-        let goes_on = |(sets, spent_ns): (usize, f64)| {
+        let goes_on = |(sets, round_ns): (usize, f64)| {
             let lone_time = Some(Estimate::new(1.0, 0.1, 1e6));
             let questions = Questions { lone_time, ..Questions::default() };
-            StoppingCheck { questions, plan: &plan, rounds: 5, spent_ns, comparisons: 0, sets }.goes_on()
+            StoppingCheck { questions, plan: &plan, rounds: 5, round_ns, comparisons: 0, sets }.goes_on()
         };
-        assert_eq!([(1, 100e6), (100, 100e6), (1, 9e9)].map(goes_on), [true, false, false]);
+        assert_eq!([(1, 20e6), (100, 20e6), (1, 3e9)].map(goes_on), [true, false, false]);
     }
 
     #[test]

@@ -222,6 +222,11 @@ impl Subject for FakeFork {
                 {
                     world.forks_of[index] += 1;
                     (self.body, self.number) = (world.bodies[index], world.forks_of[index]);
+                    let (earlier_ns, without_them) = self.body.earlier_benchmarks;
+                    match cases[slot].skips_others {
+                        true => self.speed += without_them,
+                        false => world.now_ns += earlier_ns,
+                    }
                     if self.body.rare_slow_fork > 0.0 && world.random.u32(..self.body.slow_fork_odds) == 0 {
                         self.speed += self.body.rare_slow_fork;
                     }

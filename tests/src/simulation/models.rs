@@ -108,6 +108,8 @@ pub struct Body {
     /// One fork in `slow_fork_odds` of this body alone is slower by this fraction.
     pub rare_slow_fork: f64,
     pub slow_fork_odds: u32,
+    /// The benchmarks before it take this long to run, and without them it is slower by this fraction.
+    pub earlier_benchmarks: (f64, f64),
     /// The first call after each setup takes this much longer.
     pub first_call_ns: f64,
     /// A batch takes one call's time, whatever its size.
@@ -136,6 +138,7 @@ impl Body {
             in_spells: 0.0,
             rare_slow_fork: 0.0,
             slow_fork_odds: 7,
+            earlier_benchmarks: (0.0, 0.0),
             first_call_ns: 0.0,
             is_folded: false,
             is_debug: false,

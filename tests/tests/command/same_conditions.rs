@@ -71,3 +71,34 @@ fn the_course_counts_allocations_in_its_second_build() {
         assert!(result(&summary, "join/copying", target)["allocations_per_op"].as_f64().unwrap() >= 10.0);
     }
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn what_a_timed_call_starts_has_every_core() {
+    let (desk, cores) = (Desk::default(), std::thread::available_parallelism().unwrap());
+    let code = format!("if (execFileSync(\"nproc\") < {cores}) throw \"pinned\";");
+    desk.write(
+        "s.toml",
+        format!(
+            "setup = 'import {{ execFileSync }} from \"node:child_process\";'\n\
+             case = [{{ name = 'a', code = '{code}' }}, {{ name = 'b', code = '{code}' }}]"
+        ),
+    );
+    desk.run("run s.toml --on node,deno,bun -f 1 -wi 1 -i 5 -bs 1").exits(0);
+}
+
+#[test]
+fn a_slow_benchmark_is_still_run_on_the_way_to_one_that_needs_it() {
+    let desk = Desk::default();
+    desk.write(
+        "a.bench.mjs",
+        "import { bench, run } from 'mitata';
+         let isFilled = false;
+         bench('fills', async () => { await new Promise((done) => setTimeout(done, 400)); isFilled = true; });
+         bench('reads', () => { if (!isFilled) throw 'empty'; });
+         await run();",
+    );
+    let summary =
+        desk.run("run a.bench.mjs --on node --filter reads -f 3 -wi 1 -i 2 --format json").exits(0).json();
+    assert_eq!(result(&summary, "reads", "node")["forks"], 3);
+}

@@ -1,7 +1,7 @@
 //! The batches before the turns: as many as the rule says, or as were asked for.
 //!
 //! The host asks for each, since a suite that decided for itself would be warmed by the rule of the release that
-//! built it, and baselines are kept for years. The messages take about 3% of a warm-up.
+//! built it, and baselines are kept for years. Its messages take 0.3 ms a batch, and a warm-up has about ten.
 
 use super::{Failure, Runner, Running};
 use crate::batching::LONG_BATCH_NS;

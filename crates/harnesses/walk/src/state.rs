@@ -259,6 +259,16 @@ mod tests {
     }
 
     #[test]
+    fn a_benchmark_that_stands_alone_skips_other_functions_and_benchmarks() {
+        let (benchmarks, mut listing) = (["before", "wanted", "after"].map(Declared::alone), Walk::default());
+        outcomes(&mut listing, &benchmarks);
+        let wanted = CaseKey { skips_others: true, ..listed(listing).remove(1) };
+        let mut walk = Walk::new(Query::Open { cases: vec![wanted], slot: 0, threads: 1, thread: 0 });
+        assert!(!walk.enter_function_in_sequence("earlier"));
+        assert_eq!(outcomes(&mut walk, &benchmarks), "-T-");
+    }
+
+    #[test]
     fn a_step_that_ended_one_fork_is_left_out_by_the_next() {
         let benchmarks = ["fills", "ends the fork", "wanted"].map(Declared::alone);
         let wanted = CaseKey { name: "wanted".into(), ..CaseKey::default() };

@@ -108,8 +108,11 @@ fn by_command(desk: &Desk, target: &str, body: &str, units: u32) -> (Verdict, f6
 fn by_page(desk: &Desk, page: &Page, body: &str, units: u32) -> (Verdict, f64) {
     arguments(desk, "page", body, units);
     let link = desk.run("link everyday.toml").exits(0).stdout;
+    page.go("/editor");
     page.go(link.trim().split_once('#').expect("it is a link").1);
-    let seconds = page.eval(TIME_A_RUN)[1].as_f64().expect("it ended");
+    let times = page.eval(TIME_A_RUN);
+    eprintln!("  first figure after {} s", times[0]);
+    let seconds = times[1].as_f64().expect("it ended");
     let verdict = match page.text(".headline") {
         text if text.starts_with("a is") => Verdict::Slower,
         text if text.starts_with("b is") => Verdict::Faster,
