@@ -178,10 +178,11 @@ impl Host for NativeHost {
         Some(program.and_then(|program| self.start(&program, None)))
     }
 
-    async fn turns_begin(&mut self, forks: &mut [NativeFork], may_share_core: bool) {
+    /// A process only wakes on our core, and is not kept there, so any may share it.
+    async fn turns_begin(&mut self, forks: &mut [NativeFork], _: bool) {
         self.have_forks_written |=
             self.round_ordinal == 0 && forks.iter_mut().any(NativeFork::may_have_written);
-        forks.iter_mut().for_each(|fork| fork.begin_turns(may_share_core));
+        forks.iter_mut().for_each(NativeFork::begin_turns);
         if self.is_sampling {
             self.samples = forks[0].start_sampling().err().map(Err);
         }

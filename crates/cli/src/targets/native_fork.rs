@@ -39,10 +39,8 @@ pub struct NativeFork {
     pub launchers: Option<(Launchers, usize)>,
     kind: TargetKind,
     activity: Activity,
-    /// It is suspended while it waits.
+    /// It is suspended while it waits, and wakes on the core that we wait on.
     is_taking_turns: bool,
-    /// It wakes on the core that we wait on.
-    is_on_our_core: bool,
     #[cfg(target_os = "linux")]
     sampling: Option<crate::sampling::kernel::Sampling>,
 }
@@ -55,7 +53,6 @@ impl NativeFork {
             process: Some(process),
             launchers: None,
             is_taking_turns: false,
-            is_on_our_core: false,
             kind,
             activity: Activity::Waiting,
             #[cfg(target_os = "linux")]
@@ -63,8 +60,8 @@ impl NativeFork {
         }
     }
 
-    pub fn begin_turns(&mut self, is_on_our_core: bool) {
-        (self.is_taking_turns, self.is_on_our_core) = (true, is_on_our_core);
+    pub fn begin_turns(&mut self) {
+        self.is_taking_turns = true;
         self.process().suspend();
     }
 
@@ -86,7 +83,7 @@ impl NativeFork {
     fn send_to_core(&mut self, request: &Request, cores_after_ours: Option<usize>) {
         self.activity = Activity::Working;
         if *request == Request::Ask(Query::Close) {
-            (self.activity, self.is_taking_turns, self.is_on_our_core) = (Activity::Closing, false, false);
+            (self.activity, self.is_taking_turns) = (Activity::Closing, false);
         }
         let mut line = serde_json::to_vec(request).expect("a request is plain data");
         line.push(b'\n');
@@ -111,7 +108,7 @@ impl NativeFork {
 
     fn read_line(&mut self, timeout_ns: f64) -> Result<Vec<u8>, ForkError> {
         #[cfg(target_os = "linux")]
-        let _pin = self.is_on_our_core.then(super::fork_cores::CorePin::here);
+        let _pin = self.is_taking_turns.then(super::fork_cores::CorePin::here);
         let (started, mut line, mut has_exited) = (Instant::now(), Vec::new(), false);
         loop {
             interrupt::check().map_err(|_| ForkError::Interrupted)?;
@@ -209,7 +206,7 @@ impl ForkHandle for NativeFork {
     }
 
     fn send(&mut self, request: &Request) {
-        self.send_to_core(request, self.is_on_our_core.then_some(0));
+        self.send_to_core(request, self.is_taking_turns.then_some(0));
     }
 
     fn send_in_lane(&mut self, request: &Request, lane: usize) {
