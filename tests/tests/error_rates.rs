@@ -240,6 +240,20 @@ fn the_gate_finds_one_slower_case_in_twenty_passes_the_rest_and_spends_rounds_on
 }
 
 #[test]
+fn the_gate_judges_calls_between_expensive_setups_unless_the_setups_differ() {
+    let fed = |call_ns, input_ns| Body { inputs: Some((input_ns, 1)), ..Body::of(call_ns) };
+    let judged = |new: Body| {
+        let (bodies, settings) = ([fed(10.0, 30e3), new], [("fail-if-slower", "10")]);
+        let run = simulate_parts(Machine::quiet(NATIVE), &bodies, &before_and_after(1), &settings, 1);
+        Results::of(&run.record).report().summary.comparisons[0].gate.unwrap()
+    };
+    assert_eq!(
+        [fed(10.0, 30e3), fed(40.0, 30e3), fed(10.0, 4e6)].map(judged),
+        [Judgement::NotSlower, Judgement::Slower, Judgement::CouldNotTell]
+    );
+}
+
+#[test]
 fn going_on_until_there_is_a_verdict_keeps_the_error_rates() {
     const RUNS: u32 = 400;
     // With no threshold, nothing but the level guards identical code.

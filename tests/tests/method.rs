@@ -155,10 +155,17 @@ fn untimed_setup_changes_no_time_or_else_decides_no_verdict() {
 }
 
 #[test]
+fn a_sampled_turn_counts_the_making_of_its_inputs() {
+    let body = Body { inputs: Some((2e6, 1)), ..Body::of(10.0) };
+    let spent_ns = result(Machine::quiet(NATIVE), &[body], &[("mode", "sample"), ("forks", "3")]).spent_ns;
+    assert!(spent_ns < 1e9, "{spent_ns}");
+}
+
+#[test]
 fn a_sentence_says_what_its_verdict_rests_on() {
     let said_after = |forks, machine, candidate| {
         let report = Results::of(
-            &simulate(machine, &[PLAIN, candidate], &[("forks", forks), ("iterations", "60")], 1).record,
+            &simulate(machine, &[PLAIN, candidate], &[("forks", forks), ("iterations", "60")], 2).record,
         )
         .report();
         let comparison = &report.summary.comparisons[0];

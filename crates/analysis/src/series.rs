@@ -4,7 +4,7 @@
 use crate::comparison::{Comparison, Evidence, typical_ratio};
 use crate::looks;
 use crate::stats::{Estimate, Sorted};
-use crate::stretches::overhead_share;
+use crate::stretches::{have_alike_setups, overhead_share};
 use tickbench_model::plan::Inference;
 use tickbench_model::record::{Case, Dropped, Fork, Role, Round, Set, Stage};
 
@@ -125,11 +125,10 @@ impl<'a> SetRounds<'a> {
                 ..ratio
             })
         };
-        // Two builds of one case have the same setup, and so the same cost of timing. Their readings count as they are.
+        // Two builds of one case pay alike for alike setups, so their readings count as they are.
         let [old, new] = [baseline, candidate].map(|series| &self.cases[series.case]);
-        let overhead = |series: &Series| {
-            if old.build != new.build && old.key.name == new.key.name { 0.0 } else { series.overhead }
-        };
+        let pay_alike = old.build != new.build && old.key.name == new.key.name && have_alike_setups(&pairs);
+        let overhead = |series: &Series| if pay_alike { 0.0 } else { series.overhead };
         Evidence {
             mean: Estimate::of_paired_ratio(&baseline_ns, &candidate_ns).map(per_op),
             typical: has_neighbours.then(|| typical_ratio(&pairs)).flatten().map(per_op),

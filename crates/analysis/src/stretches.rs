@@ -1,6 +1,7 @@
 //! How much of a time may be the cost of timing it between untimed setups. Nothing is ever taken off a reading:
 //! the interval reaches down by this share instead.
 
+use crate::stats::median;
 use tickbench_abi::timing::INPUTS_PER_LEAD_IN;
 use tickbench_model::record::Fork;
 
@@ -32,12 +33,23 @@ pub(crate) fn overhead_share(forks: &[&Fork], read_ns: f64) -> f64 {
     if share > NEGLIGIBLE_SHARE { share } else { 0.0 }
 }
 
+/// Whether two cases' setups took as long as each other, and so cost them alike.
+pub(crate) fn have_alike_setups(pairs: &[(&Fork, &Fork)]) -> bool {
+    const ALIKE_FACTOR: f64 = 1.15;
+    let making_ns = |fork: &Fork| fork.making_ns.max(1) as f64 / calls(fork);
+    let ratio = median(pairs.iter().map(|(old, new)| making_ns(new) / making_ns(old)));
+    (1.0 / ALIKE_FACTOR..ALIKE_FACTOR).contains(&ratio)
+}
+
+fn calls(fork: &Fork) -> f64 {
+    fork.batches.iter().map(|batch| batch.calls()).sum()
+}
+
 fn overhead_ns(fork: &Fork, read_ns: f64) -> f64 {
     let (stretches, making_ns) = (fork.stretches.unwrap_or(0) as f64, fork.making_ns as f64);
-    let calls: f64 = fork.batches.iter().map(|batch| batch.calls()).sum();
     let cooling_ns = if fork.is_cold {
         fork.timed_ns()
-    } else if calls < f64::from(INPUTS_PER_LEAD_IN) * stretches && making_ns > SLEEP_NS * stretches {
+    } else if calls(fork) < f64::from(INPUTS_PER_LEAD_IN) * stretches && making_ns > SLEEP_NS * stretches {
         WAKING_NS * stretches
     } else {
         (COOLING_SHARE * making_ns).min(MOST_COOLED_SHARE * fork.timed_ns())

@@ -49,13 +49,12 @@ impl Settling {
         let final_call_ns = closing_call_ns(batches, step_ns);
         let is_within =
             |factor: f64, batch: &Batch| slowest_call_ns(*batch, step_ns) <= factor * final_call_ns;
-        // One fast batch may only have escaped a collection, so one of the next two must bear it out.
-        let is_settled = |&at: &usize| {
-            let mut next_two = batches[at + 1..].iter().take(2).peekable();
-            is_within(SETTLED_FACTOR, &batches[at])
-                && (next_two.peek().is_none() || next_two.any(|batch| is_within(WARM_FACTOR, batch)))
-        };
-        let before = &batches[..(0..batches.len()).find(is_settled).unwrap_or(0)];
+        let mut at_final_speed = (0..batches.len()).filter(|&at| is_within(SETTLED_FACTOR, &batches[at]));
+        // One fast batch may only have escaped a collection, so one of the next two must bear it out, if any ever does.
+        let is_borne_out =
+            |&at: &usize| batches[at + 1..].iter().take(2).any(|next| is_within(WARM_FACTOR, next));
+        let settled = at_final_speed.clone().find(is_borne_out).or(at_final_speed.next_back());
+        let before = &batches[..settled.unwrap_or(0)];
         Settling {
             calls: before.iter().map(|batch| batch.calls()).sum(),
             spent_ns: before.iter().map(|batch| batch.ns()).sum(),
@@ -116,6 +115,7 @@ mod tests {
     #[test]
     fn one_lucky_batch_does_not_end_it() {
         assert_eq!(settling(&[(1, 9_000), (1, 1_000), (4, 5_000), (20, 1_000)]).calls, 600.0);
+        assert_eq!(settling(&[(9, 9_000), (1, 1_000), (4, 2_000)]).calls, 900.0);
     }
 
     #[test]

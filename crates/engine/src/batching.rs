@@ -122,7 +122,7 @@ impl Batcher {
         let needed = 4.0 * step_ns.max(read_ns) / self.call.timed_ns;
         // Powers of four, so that forks of about the same speed choose the same.
         let ops = fixed_calls.unwrap_or(4_u32.pow(needed.log(4.0).ceil().clamp(0.0, 14.0) as u32));
-        let reading_ns = f64::from(ops) * self.call.timed_ns + 3.0 * read_ns;
+        let reading_ns = f64::from(ops) * self.call.wall_ns + 3.0 * read_ns;
         let readings = ((length_ns / reading_ns) as u32).clamp(1, MAX_READINGS.min(MAX_BATCH_OPS / ops));
         BatchRequest { readings: Some(readings), ..self.of_calls(ops) }
     }

@@ -51,9 +51,9 @@ pub trait Host {
     /// How many forks have room to work side by side.
     fn forks_at_once(&self) -> usize;
 
-    /// The same for setups and teardowns, which might write to one file.
-    fn setups_at_once(&self) -> usize {
-        self.forks_at_once()
+    /// Whether any fork may have written to a file while it was set up.
+    fn have_setups_written(&self) -> bool {
+        false
     }
 
     /// The host's own clock. It times rounds, never cases.

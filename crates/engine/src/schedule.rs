@@ -140,7 +140,7 @@ impl Schedule {
             stage,
             ordinal: state.counted,
             known: state.known.clone(),
-            pace: self.pace(which),
+            pace: self.pace(which, state.known.start_ns),
             clock: self.record.targets[which.target].clock.clone(),
             seed: self.random.u32(..),
         })
@@ -237,7 +237,7 @@ impl Schedule {
             .filter(|round| round.dropped.is_none())
             .flat_map(|round| &round.forks)
             .filter(|fork| Some(fork.case) != set.empty_loop);
-        let planned_ns = counted * self.pace(which).fork_ns * set.cases.len() as f64;
+        let planned_ns = counted * self.pace(which, 0.0).fork_ns * set.cases.len() as f64;
         let stretch = forks.map(Fork::timed_ns).sum::<f64>() / planned_ns;
         let most_rounds = f64::from(stopping::most_rounds(&set.plan));
         // However slow its calls are, a set that has no answer yet gets a second look.
@@ -322,14 +322,13 @@ impl Schedule {
     }
 
     /// The target's pace, as the preset, the budget and the clock change it.
-    fn pace(&self, which: SetOnTarget) -> Pace {
+    fn pace(&self, which: SetOnTarget, start_ns: f64) -> Pace {
         let (plan, target) = (&self.record.sets[which.set].plan, &self.record.targets[which.target]);
         let usual = Pace::of(target.kind());
         // Forks that are slow to start are timed for longer, so that fewer of them will do. A close call has more
         // forks than `same` takes, and is best served if half of each round is timed.
-        let state = self.state(which);
-        let share_of_start = if state.counted as usize >= FORKS_FOR_SAME { 0.5 } else { 0.125 };
-        let for_start_ns = (share_of_start * state.known.start_ns).min(10.0 * usual.fork_ns);
+        let share_of_start = if self.state(which).counted as usize >= FORKS_FOR_SAME { 0.5 } else { 0.125 };
+        let for_start_ns = (share_of_start * start_ns).min(10.0 * usual.fork_ns);
         let mut fork_ns = for_start_ns.max(usual.fork_ns * plan.stopping.preset.fork_factor);
         if let Some(share_ns) = self.budget_share_ns(which) {
             // A small budget is better spent on shorter forks than on fewer. Half of it goes on starting them.

@@ -96,7 +96,8 @@ impl StoppingCheck<'_> {
 
     fn is_gate_undecided(&self, allowed_slowdown: f64) -> bool {
         self.questions.against_baseline.iter().any(|evidence| {
-            evidence.can_be_judged()
+            // More rounds may yet show that the two sides' setups are alike.
+            (evidence.can_be_judged() || self.rounds < ROUNDS_FOR_SAME)
                 && gate::judge(evidence, allowed_slowdown, self.comparisons) == Judgement::CouldNotTell
         })
     }

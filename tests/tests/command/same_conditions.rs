@@ -102,3 +102,18 @@ fn a_slow_benchmark_is_still_run_on_the_way_to_one_that_needs_it() {
         desk.run("run a.bench.mjs --on node --filter reads -f 3 -wi 1 -i 2 --format json").exits(0).json();
     assert_eq!(result(&summary, "reads", "node")["forks"], 3);
 }
+
+#[test]
+fn setups_whose_children_write_one_file_do_not_run_side_by_side() {
+    let desk = Desk::default();
+    let case = |name: &str| {
+        format!(
+            "[[case]]\nname = '{name}'\ncode = 'return 1;'\nsetup = \'\'\'
+             import {{ execSync }} from 'node:child_process';
+             if (String(execSync('echo {name} > shared; sleep 0.1; cat shared')).trim() !== '{name}') execSync('touch mixed');\'\'\'\n"
+        )
+    };
+    desk.write("s.toml", case("one") + &case("other"));
+    desk.run("run s.toml --on node -f 3 -wi 1 -i 1").exits(0);
+    assert!(!desk.path().join("mixed").exists());
+}

@@ -3,7 +3,6 @@
 
 use super::browser::{self, Browser};
 use super::fleet::SessionSpec;
-use super::options::TargetOptions;
 use super::webdriver::Session;
 #[cfg(target_os = "linux")]
 use super::workers_core::Pinned;
@@ -46,6 +45,15 @@ impl From<PageLost> for JobError {
     }
 }
 
+/// How the page is served and its browser started.
+#[derive(Clone, Copy)]
+pub struct PageOptions {
+    pub is_isolated: bool,
+    pub may_pin: bool,
+    pub may_sample: bool,
+    pub listen: Option<SocketAddr>,
+}
+
 pub struct Agent {
     /// If there is neither a browser nor a session, a person has opened the page.
     browser: Option<Browser>,
@@ -61,7 +69,7 @@ pub struct Agent {
 }
 
 impl Agent {
-    fn listening(address: Option<SocketAddr>, options: &TargetOptions, is_public: bool) -> Result<Agent> {
+    fn listening(address: Option<SocketAddr>, options: PageOptions, is_public: bool) -> Result<Agent> {
         let config =
             ServerConfig { address, is_isolated: options.is_isolated, is_public, ..ServerConfig::default() };
         let (server, channel) = Server::for_agent(config)?;
@@ -81,16 +89,17 @@ impl Agent {
         format!("{}#/agent", self.server.url())
     }
 
-    pub fn launch(kind: TargetKind, program: &Path, options: &TargetOptions) -> Result<Agent> {
+    pub fn launch(kind: TargetKind, program: &Path, options: PageOptions) -> Result<Agent> {
         let mut agent = Agent::listening(None, options, false)?;
         agent.browser = Some(browser::launch(kind, program, &agent.page_url(), options.may_sample)?);
         Ok(agent)
     }
 
-    /// In the command's spare browser of that kind, or else in the first installed one that starts.
+    /// In the spare browser, or else in the first installed one that starts.
     pub fn in_browser(
         kind: TargetKind,
-        options: &TargetOptions,
+        spare: Option<Agent>,
+        options: PageOptions,
         sources: &[Source],
     ) -> Result<(Agent, Environment)> {
         let can_pin = cfg!(target_os = "linux") && options.may_pin;
@@ -98,7 +107,7 @@ impl Agent {
             let environment = agent.greet(sources, can_pin)?;
             Ok((agent, Environment { target: kind.name().into(), ..environment }))
         };
-        if let Some(Ok(spare)) = options.browsers.take((kind, options.may_sample)).map(greeted) {
+        if let Some(Ok(spare)) = spare.map(greeted) {
             return Ok(spare);
         }
         let mut causes = Vec::new();
@@ -111,7 +120,7 @@ impl Agent {
         bail!(causes.join("\n"))
     }
 
-    pub fn for_a_person(options: &TargetOptions, sources: &[Source]) -> Result<(Agent, Environment)> {
+    pub fn for_a_person(options: PageOptions, sources: &[Source]) -> Result<(Agent, Environment)> {
         let mut agent = Agent::listening(options.listen, options, false)?;
         say!("Open this in the browser to measure, and keep it in view:\n{}", agent.page_url());
         agent.greet(sources, false).map(|environment| (agent, environment))
@@ -120,7 +129,7 @@ impl Agent {
     pub fn in_session(
         spec: &SessionSpec,
         address: Option<SocketAddr>,
-        options: &TargetOptions,
+        options: PageOptions,
         sources: &[Source],
     ) -> Result<(Agent, Environment)> {
         // A cloud's tunnel reaches loopback under a name of its own. The token still guards every order.

@@ -16,6 +16,7 @@ mod spare_browsers;
 mod webdriver;
 #[cfg(target_os = "linux")]
 mod workers_core;
+mod writes;
 
 pub use options::{TargetOptions, needs};
 
@@ -90,12 +91,18 @@ impl Target {
                 lender: None,
             });
         }
+        let purpose = (kind, options.may_sample);
         let started = match kind {
-            TargetKind::Remote => agent::Agent::for_a_person(options, &browser_sources(builds)),
-            _ => agent::Agent::in_browser(kind, options, &browser_sources(builds)),
+            TargetKind::Remote => agent::Agent::for_a_person(options.for_page(), &browser_sources(builds)),
+            _ => agent::Agent::in_browser(
+                kind,
+                options.browsers.take(purpose),
+                options.for_page(),
+                &browser_sources(builds),
+            ),
         };
         let (agent, environment) = started.with_context(|| format!("cannot measure in {}", kind.name()))?;
-        let lender = kind.is_local_browser().then(|| (options.browsers.clone(), (kind, options.may_sample)));
+        let lender = kind.is_local_browser().then(|| (options.browsers.clone(), purpose));
         Ok(Target { environment, runner: Runner::Browser(Box::new(agent)), spec: None, lender })
     }
 
@@ -105,16 +112,17 @@ impl Target {
         options: &TargetOptions,
         sources: &[Source],
     ) -> Target {
-        let (runner, environment) = match agent::Agent::in_session(&spec, address, options, sources) {
-            Ok((agent, environment)) => (Runner::Browser(Box::new(agent)), environment),
-            Err(cause) => {
-                let (target, engine) = (TargetKind::Webdriver.name().into(), "no session".into());
-                (
-                    Runner::Absent(format!("{cause:#}")),
-                    Environment { target, engine, ..Environment::default() },
-                )
-            }
-        };
+        let (runner, environment) =
+            match agent::Agent::in_session(&spec, address, options.for_page(), sources) {
+                Ok((agent, environment)) => (Runner::Browser(Box::new(agent)), environment),
+                Err(cause) => {
+                    let (target, engine) = (TargetKind::Webdriver.name().into(), "no session".into());
+                    (
+                        Runner::Absent(format!("{cause:#}")),
+                        Environment { target, engine, ..Environment::default() },
+                    )
+                }
+            };
         Target { environment, runner, spec: Some(spec), lender: None }
     }
 

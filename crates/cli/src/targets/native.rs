@@ -145,11 +145,8 @@ impl Host for NativeHost {
         self.cores
     }
 
-    /// A runtime's fork names the files that its setup writes. Of a native one we learn, from its first round,
-    /// only whether it writes at all.
-    fn setups_at_once(&self) -> usize {
-        let may_write = self.kind.is_native() && (self.round_ordinal == 0 || self.have_forks_written);
-        if may_write { 1 } else { self.cores }
+    fn have_setups_written(&self) -> bool {
+        self.have_forks_written
     }
 
     fn begin_round(&mut self, ordinal: u32, seed: u32) {

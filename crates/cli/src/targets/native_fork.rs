@@ -65,10 +65,10 @@ impl NativeFork {
         self.process().suspend();
     }
 
-    /// Linux counts the bytes that a process has written, apart from those that it has sent to us.
     pub fn may_have_written(&mut self) -> bool {
-        let counts = std::fs::read_to_string(format!("/proc/{}/io", self.process().id()));
-        !counts.is_ok_and(|counts| counts.lines().any(|line| line == "wchar: 0"))
+        let own_id = self.process().id();
+        let connection = self.connection();
+        !connection.piped.are_all_writes_of(connection.worker_id.unwrap_or(own_id))
     }
 
     fn process(&mut self) -> &mut Process {
@@ -114,6 +114,9 @@ impl NativeFork {
             interrupt::check().map_err(|_| ForkError::Interrupted)?;
             match self.connection().replies.read_until(b'\n', &mut line) {
                 Ok(_) if line.ends_with(b"\n") => {
+                    if self.kind.is_runtime() {
+                        self.connection().piped.add(line.len());
+                    }
                     // Threads that the case has started must not run on while its rival is timed.
                     if self.is_taking_turns {
                         self.process().suspend();

@@ -1,6 +1,6 @@
 //! Which targets the user asks for, and how.
 
-use super::agent::Agent;
+use super::agent::{Agent, PageOptions};
 use super::fleet::{self, SessionSpec};
 use super::spare_browsers::SpareBrowsers;
 use super::{browser, runtime};
@@ -47,11 +47,16 @@ impl TargetOptions {
         fleet::session_specs(&self.webdriver_urls, self.capabilities_path.as_deref())
     }
 
+    pub(super) fn for_page(&self) -> PageOptions {
+        let TargetOptions { is_isolated, may_pin, may_sample, listen, .. } = *self;
+        PageOptions { is_isolated, may_pin, may_sample, listen }
+    }
+
     /// Lets the browsers among these targets start while the suite builds. A failure shows when one is needed.
     pub fn start_browsers(&self, kinds: &[TargetKind]) {
         for &kind in kinds.iter().filter(|kind| kind.is_local_browser()) {
             if let Ok(agent) =
-                browser::candidates(kind).and_then(|found| Agent::launch(kind, &found[0], self))
+                browser::candidates(kind).and_then(|found| Agent::launch(kind, &found[0], self.for_page()))
             {
                 self.browsers.keep((kind, self.may_sample), agent);
             }

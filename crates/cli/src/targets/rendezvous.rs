@@ -1,6 +1,7 @@
 //! How a fork that is a process finds the command. Each has a port or pipes of its own, so several can start at once.
 
 use super::pipes::{Pipes, wait_for_input};
+use super::writes::Replies;
 use crate::http::new_token;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{Ipv4Addr, Shutdown, TcpListener, TcpStream};
@@ -28,10 +29,10 @@ pub struct Connection {
     /// Dropping it hangs up.
     pub requests: Box<dyn Write + Send>,
     /// The process that runs the case, if that is not our own child.
-    #[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "only Linux pins a fork"))]
     pub worker_id: Option<u32>,
     /// Our child offers to start more forks after this one.
     pub has_launcher: bool,
+    pub piped: Replies,
 }
 
 impl Rendezvous {
@@ -73,7 +74,9 @@ fn meet_on_pipes(pipes: Pipes, mut is_hopeful: impl FnMut() -> bool) -> Option<C
     }
     drop(pipes.until_opened);
     let (worker_id, has_launcher) = serde_json::from_str(&greeting).ok()?;
-    Some(Connection { replies, requests: pipes.requests, worker_id, has_launcher })
+    let mut piped = Replies::default();
+    piped.add(greeting.len());
+    Some(Connection { replies, requests: pipes.requests, worker_id, has_launcher, piped })
 }
 
 /// The greeting is the token and the ABI version.
@@ -112,6 +115,7 @@ fn read_greeting(stream: TcpStream) -> io::Result<(Connection, String)> {
             requests,
             worker_id: None,
             has_launcher: false,
+            piped: Replies::default(),
         },
         greeting,
     ))

@@ -76,7 +76,7 @@ impl<H: Host> Runner<'_, H> {
     async fn time_fresh_calls(&mut self, position: usize) -> Result<(), Failure> {
         let started_ns = self.host.now_ns();
         for setups in 0..7 {
-            if setups >= 3 && self.host.now_ns() - started_ns > self.spec.pace.fork_ns / 4.0 {
+            if setups >= 3 && self.host.now_ns() - started_ns > STATE_CHECK_NS / 30.0 {
                 break;
             }
             self.set_up(&[position]).await?;

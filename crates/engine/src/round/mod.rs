@@ -182,7 +182,7 @@ impl<H: Host> Runner<'_, H> {
             self.outcome.is_unoptimised = reply == Reply::Engine { is_unoptimised: true };
         }
         let closes = (0..self.handles.len()).map(|position| (position, Request::Ask(Query::Close))).collect();
-        for (position, reply) in self.ask_side_by_side(closes, self.host.setups_at_once()).await? {
+        for (position, reply) in self.ask_side_by_side(closes, self.setups_at_once()).await? {
             if let Reply::Opened(later) = reply {
                 let state_change = later.state_change.clone().filter(|_| self.plan.checks.repeats_setup);
                 self.cases[position].fork.facts.update(Facts { state_change, ..later });
@@ -220,7 +220,7 @@ impl<H: Host> Runner<'_, H> {
         if self.plan.checks.compares_answers && !is_cold && self.spec.ordinal < ANSWERING_ROUNDS {
             let asked =
                 rivals.iter().map(|&at| (at, Request::Ask(Query::Answer { slot: self.slot(at) }))).collect();
-            for (position, reply) in self.ask_side_by_side(asked, self.host.forks_at_once()).await? {
+            for (position, reply) in self.ask_side_by_side(asked, self.setups_at_once()).await? {
                 let Reply::Answer(answer) = reply else { return Err(Failure::out_of_turn(position)) };
                 self.cases[position].fork.answer = answer;
             }
@@ -249,10 +249,16 @@ impl<H: Host> Runner<'_, H> {
         Ok(())
     }
 
+    /// Two setups might write to one file and read each other's. The first round shows whether they write at all.
+    fn setups_at_once(&self) -> usize {
+        let may_write = self.spec.ordinal == 0 || self.host.have_setups_written();
+        if may_write && self.host.forks_can_clash() { 1 } else { self.host.forks_at_once() }
+    }
+
     /// Each is noted to have taken as long as the slowest of those beside it.
     async fn set_up(&mut self, positions: &[usize]) -> Result<Vec<(usize, Facts)>, Failure> {
         let (mut all_facts, threads) = (Vec::new(), self.plan.forks.threads);
-        for together in positions.chunks(self.host.setups_at_once()) {
+        for together in positions.chunks(self.setups_at_once()) {
             let open = |&position: &usize| {
                 let cases =
                     self.cases_in_fork(position).iter().map(|(_, case)| case.key.as_declared()).collect();

@@ -21,6 +21,10 @@ pub(super) async fn run_with_twins(host: &mut impl Host, spec: &RoundSpec) -> Op
     if spec.ordinal != 1 || twins.is_empty() || !is_comparable || spec.known.is_fork_by_fork {
         return None;
     }
+    // A twin would find the files that its original's earlier benchmarks have written, and seem not to need them.
+    if host.have_setups_written() {
+        return None;
+    }
     twins.iter_mut().for_each(|(_, twin)| twin.key.skips_others = true);
     let with_twins = RoundSpec { cases: [spec.cases.clone(), twins].concat(), ..spec.clone() };
     let (mut outcome, failure) = run_together(host, &with_twins).await.ok()?;

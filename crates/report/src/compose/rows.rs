@@ -34,6 +34,11 @@ pub fn resolution<'a>(lines: impl IntoIterator<Item = &'a Line>) -> Option<f64> 
 pub fn value_text(line: &Line, resolution: Option<f64>) -> String {
     let text = |value: Interval, suffix: String| numbers::with_bounds_resolving(value, &suffix, resolution);
     let unit = TIME_UNITS.into_iter().find(|unit| Some(unit.1) == line.time_unit_ns);
+    // All of its time may be the cost of timing it.
+    if let Some(Interval { bounds: Some((0.0, high_ns)), .. }) = line.ns.get() {
+        let (name, size_ns) = unit.unwrap_or(numbers::time_unit(high_ns));
+        return format!("under {} {name}", numbers::significant(high_ns / size_ns, 2));
+    }
     match (line.ns.get().map(|ns| on_axis(line, ns)), axis(line), unit) {
         (None, ..) if line.error.is_some() => "failed".into(),
         (None, ..) if line.purpose == Purpose::Test => "ok".into(),
@@ -49,13 +54,7 @@ pub fn value_text(line: &Line, resolution: Option<f64>) -> String {
         }
         (Some(Some(ns)), _, unit) => {
             let (name, size_ns) = unit.unwrap_or(numbers::time_unit(ns.estimate));
-            match ns.scaled(1.0 / size_ns) {
-                // All of it may be the cost of timing it.
-                Interval { bounds: Some((0.0, high)), .. } => {
-                    format!("under {} {name}", numbers::significant(high, 2))
-                }
-                time => text(time, format!(" {name}")),
-            }
+            text(ns.scaled(1.0 / size_ns), format!(" {name}"))
         }
     }
 }
