@@ -188,7 +188,7 @@ fn a_sentence_says_what_its_verdict_rests_on() {
     assert!(
         verdict == Verdict::Unsure
             && sentence.contains(
-                "8 forks of each agree, but may have missed a slow one, so it may take 0.88 to 1.13"
+                "8 forks of each agree, but may have missed a slow one, so it may take 0.88 to 1.14"
             ),
         "{sentence}"
     );

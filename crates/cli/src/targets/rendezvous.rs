@@ -74,8 +74,7 @@ fn meet_on_pipes(pipes: Pipes, mut is_hopeful: impl FnMut() -> bool) -> Option<C
     }
     drop(pipes.until_opened);
     let (worker_id, has_launcher) = serde_json::from_str(&greeting).ok()?;
-    let mut piped = Replies::default();
-    piped.add(greeting.len());
+    let piped = Replies::after_greeting(worker_id, greeting.len());
     Some(Connection { replies, requests: pipes.requests, worker_id, has_launcher, piped })
 }
 
