@@ -36,7 +36,7 @@ const fn with_late_tier(call_ns: f64) -> Body {
     Body { slow_calls: 26_000, compile_ns: 4e6, ..Body::of(call_ns) }
 }
 
-pub const SCENARIOS: [Scenario; 17] = [
+pub const SCENARIOS: [Scenario; 18] = [
     of_bodies("Small pauses", PLAIN, pausing(20_000, 0.05, Arrival::Regular)),
     of_bodies(
         "Pauses on both sides",
@@ -72,6 +72,11 @@ pub const SCENARIOS: [Scenario; 17] = [
         "A late tier, and inputs that vary by round",
         Machine { input_factor: 4.0, ..FINE },
         with_late_tier(630.0),
+    ),
+    under_jit(
+        "A late tier that one fork in five meets early",
+        FINE,
+        Body { lucky_forks: 0.2, ..with_late_tier(630.0) },
     ),
     of_machine("Inputs that vary by round", Machine { input_factor: 10.0, ..QUIET }),
     of_bodies(

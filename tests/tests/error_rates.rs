@@ -307,9 +307,11 @@ fn a_stopped_run_goes_on_to_where_it_would_have_ended() {
 }
 
 /// The editor's first example: `reduce` is 15 times slower than the loop until its last tier, and then faster.
+/// Some forks meet that tier early, and the pilot may be one.
 #[test]
 fn a_tier_that_load_delays_never_reverses_a_verdict() {
-    let bodies = [Body::of(800.0), Body { slow_calls: 26_000, compile_ns: 4e6, ..Body::of(600.0) }];
+    let bodies =
+        [Body::of(800.0), Body { slow_calls: 26_000, compile_ns: 4e6, lucky_forks: 0.1, ..Body::of(600.0) }];
     let verdict = |seed| {
         let record = simulate_parts(HOSTILE, &bodies, &[javascript_part(2)], &[], seed).record;
         analyse(&record).set_results[0].comparisons[0].verdict

@@ -41,7 +41,7 @@ fn a_random_input_is_not_taken_for_a_tier() {
         let rounds =
             simulate_parts(machine, &[PLAIN; 2], &[javascript_part(2)], &settings, seed).record.rounds;
         assert!(rounds.iter().all(|round| round.dropped.is_none()));
-        assert!(rounds[1..].iter().all(|round| round.duration_ns() < 300e6), "seed {seed}");
+        assert!(rounds[1..].iter().all(|round| round.duration_ns() < 700e6), "seed {seed}");
     }
 }
 

@@ -39,6 +39,8 @@ impl Known {
             let case = self.cases.entry(fork.case).or_default();
             if round.is_finished_pilot() {
                 case.goal = Goal::of_pilot(fork, round.step_ns);
+            } else if round.dropped.is_none() {
+                case.goal.learn_from(fork, round.step_ns);
             }
             case.setup_ns = fork.setup_us as f64 * 1e3;
             case.has_repeatability |= fork.repeatability.is_some() && round.dropped.is_none();

@@ -1,7 +1,8 @@
 //! The one rule for warm-up: a fork makes the calls that ask for its last tier, and then waits for the compiler.
 //!
 //! A pilot cannot know how many calls that takes, so it makes as many as any body has needed, and waits in any case.
-//! It tells later forks how many it took. They wait only while they are a whole tier slower than it became.
+//! It tells later forks how many it took. One that is then a whole tier slower than its pilot became does as a pilot
+//! does, until it has caught up: in one fork of fifteen, V8 compiles `reduce` after 1,000 calls instead of 23,000.
 
 use crate::batching::CallTime;
 use crate::pace::Pace;
@@ -16,7 +17,7 @@ const MARGIN: f64 = 2.0;
 const COMPILE_NS: f64 = 100e6;
 /// A busy machine can hold that thread up for this many times as long.
 const HELD_UP_FACTOR: f64 = 5.0;
-/// How long a pilot that is a tier slower than a rival may take over its calls. Cut short, it could lose unfairly.
+/// How long a fork that lags a tier behind a rival may take over its calls. Cut short, it could lose unfairly.
 const PATIENCE_NS: f64 = 6e9;
 /// How long a fork may spend on making inputs until a JIT has seen enough of its calls.
 const LONGEST_MAKING_NS: f64 = 2e9;
@@ -28,16 +29,31 @@ const WASM_TOP_TIER_CALLS: f64 = 260_000.0;
 pub struct Goal {
     /// Before it first came near its final speed.
     pub calls: f64,
-    /// How long those took.
-    pub calls_ns: f64,
-    pub final_call_ns: f64,
+    /// The empty loop has no pilot.
+    pub final_call_ns: Option<f64>,
+    /// A fork has made all the calls that a pilot makes, and stayed a tier behind. So those are of no use.
+    pub has_slow_forks: bool,
 }
 
 impl Goal {
     pub fn of_pilot(pilot: &Fork, step_ns: f64) -> Goal {
         let settling = Settling::of(&pilot.warmup, step_ns);
-        Goal { calls: settling.calls, calls_ns: settling.spent_ns, final_call_ns: settling.final_call_ns }
+        Goal { calls: settling.calls, final_call_ns: Some(settling.final_call_ns), has_slow_forks: false }
     }
+
+    pub fn learn_from(&mut self, fork: &Fork, step_ns: f64) {
+        let calls: f64 = fork.warmup.iter().map(|batch| batch.calls()).sum();
+        self.has_slow_forks |= calls >= TOP_TIER_CALLS && self.is_far_ahead_of(&fork.warmup, step_ns);
+    }
+
+    fn is_far_ahead_of(&self, batches: &[Batch], step_ns: f64) -> bool {
+        self.final_call_ns.is_some_and(|final_ns| best_call_ns(batches, step_ns) > TIER_FACTOR * final_ns)
+    }
+}
+
+/// A fork's best time for a call, over its pilot's if it has one. A random input raises that of all rivals alike.
+pub(crate) fn lag(goal: Option<Goal>, batches: &[Batch], step_ns: f64) -> f64 {
+    best_call_ns(batches, step_ns) / goal.and_then(|goal| goal.final_call_ns).unwrap_or(1.0)
 }
 
 /// What a round's warm-ups have in common.
@@ -94,8 +110,8 @@ impl Progress {
 }
 
 impl Rule {
-    /// Where a fork stands, if a call of the round's fastest case takes `fastest_ns`.
-    pub fn state(&self, fork: &mut Warming, fastest_ns: f64) -> State {
+    /// Where a fork stands, if the least [`lag`] among its round's rivals is `least_lag`.
+    pub fn state(&self, fork: &mut Warming, least_lag: f64) -> State {
         if fork.progress.full_batches == 0 || fork.progress.spent_ns < self.pace.warm_up_ns {
             return State::Warming;
         }
@@ -104,12 +120,10 @@ impl Rule {
             left_ns if left_ns < LONGEST_MAKING_NS => return State::Warming,
             _ => return State::Cold,
         }
-        let (calls, wait_ns) = match fork.goal {
-            Some(goal) => self.needs_of_later_fork(fork, goal),
-            None => self.needs_of_pilot(fork, fastest_ns),
-        };
+        let (calls, wait_ns) = self.needs(fork, least_lag);
         let done = &mut *fork.progress;
         if done.calls < calls {
+            done.asked_ns = None;
             return State::Warming;
         }
         let asked_ns = if calls > 0.0 { *done.asked_ns.get_or_insert(done.spent_ns) } else { 0.0 };
@@ -127,24 +141,26 @@ impl Rule {
         if self.pace.has_jit && calls_left > 0.0 { calls_left * fork.call.wall_ns } else { 0.0 }
     }
 
-    /// The calls to make, and how long to wait after them. A case may be slower than its pilot for good, as with a
-    /// larger random input, so the wait is in proportion to what the pilot took.
-    fn needs_of_later_fork(&self, fork: &Warming, goal: Goal) -> (f64, f64) {
-        let is_behind = best_call_ns(fork.batches, self.step_ns) > TIER_FACTOR * goal.final_call_ns;
-        let wait_ns = HELD_UP_FACTOR * (MARGIN * goal.calls_ns).min(COMPILE_NS);
-        (MARGIN * goal.calls, if self.pace.has_jit && is_behind { wait_ns } else { 0.0 })
-    }
-
-    /// The same for a pilot. Only JavaScript has tiers that come this late.
-    fn needs_of_pilot(&self, fork: &Warming, fastest_ns: f64) -> (f64, f64) {
-        let (most_ns, wait_ns) = match fork.call.timed_ns > TIER_FACTOR * fastest_ns {
+    /// The calls to make, and how long to wait after them.
+    fn needs(&self, fork: &Warming, least_lag: f64) -> (f64, f64) {
+        let goal = fork.goal.unwrap_or_default();
+        let is_behind = goal.is_far_ahead_of(fork.batches, self.step_ns);
+        if !self.pace.has_jit || fork.goal.is_some() && !is_behind {
+            return (MARGIN * goal.calls, 0.0);
+        }
+        let (most_ns, wait_ns) = match lag(fork.goal, fork.batches, self.step_ns) > TIER_FACTOR * least_lag {
             true => (PATIENCE_NS.min(self.affordable_ns), HELD_UP_FACTOR * COMPILE_NS),
             false => (self.limit_ns / MARGIN, COMPILE_NS),
         };
         let calls_left = TOP_TIER_CALLS - fork.progress.calls;
         let is_in_reach =
             calls_left <= 0.0 || fork.progress.spent_ns + calls_left * fork.call.wall_ns < most_ns;
-        if fork.language == Language::Js && is_in_reach { (TOP_TIER_CALLS, wait_ns) } else { (0.0, 0.0) }
+        // Only JavaScript has tiers that take so many calls.
+        if fork.language == Language::Js && is_in_reach && !goal.has_slow_forks {
+            (TOP_TIER_CALLS.max(MARGIN * goal.calls), wait_ns)
+        } else {
+            (MARGIN * goal.calls, if is_behind { wait_ns } else { 0.0 })
+        }
     }
 
     /// A pilot also goes on while its timings fall. It takes three batches to see that.

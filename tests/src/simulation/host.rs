@@ -222,6 +222,9 @@ impl Subject for FakeFork {
                 {
                     world.forks_of[index] += 1;
                     (self.body, self.number) = (world.bodies[index], world.forks_of[index]);
+                    if self.body.lucky_forks > 0.0 && world.random.f64() < self.body.lucky_forks {
+                        self.body.slow_calls /= 25;
+                    }
                     let (earlier_ns, without_them) = self.body.earlier_benchmarks;
                     match cases[slot].skips_others {
                         true => self.speed += without_them,

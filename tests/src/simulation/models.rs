@@ -96,6 +96,8 @@ pub struct Body {
     /// It is `tier_factor` times as slow until it has made this many calls.
     pub slow_calls: u64,
     pub tier_factor: f64,
+    /// This share of its forks needs only a twenty-fifth of those calls.
+    pub lucky_forks: f64,
     /// And then until another thread has compiled it, which takes this long on an idle machine.
     pub compile_ns: f64,
     /// The fraction by which it slows in each millisecond that it runs.
@@ -131,6 +133,7 @@ impl Body {
             warm_up_ns: 0.0,
             slow_calls: 0,
             tier_factor: 20.0,
+            lucky_forks: 0.0,
             compile_ns: 0.0,
             leak_per_ms: 0.0,
             odd_forks: 0.0,

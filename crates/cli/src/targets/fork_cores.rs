@@ -11,7 +11,7 @@ fn only(core: usize) -> CpuSet {
 }
 
 /// Has `wake` put a waiting fork in the queue of the core that is so many after ours. With 0, it runs as soon as we
-/// wait. It has all its cores back before that, or threads and children that it starts would inherit the one.
+/// wait. It then gets all its cores back, or threads and children that it starts would inherit the one.
 pub fn wake_on(cores_after_ours: usize, process_id: u32, wake: impl FnOnce()) {
     let id = process_id as i32;
     let Some((fork, own_cores)) =

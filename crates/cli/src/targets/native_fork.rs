@@ -79,31 +79,29 @@ impl NativeFork {
         self.connection.as_mut().expect("a fork is asked nothing before it has started")
     }
 
-    #[cfg_attr(not(target_os = "linux"), expect(unused_variables, reason = "only Linux pins a fork"))]
     fn send_to_core(&mut self, request: &Request, cores_after_ours: Option<usize>) {
         self.activity = Activity::Working;
         if *request == Request::Ask(Query::Close) {
             (self.activity, self.is_taking_turns) = (Activity::Closing, false);
         }
-        let mut line = serde_json::to_vec(request).expect("a request is plain data");
-        line.push(b'\n');
+        let text = serde_json::to_vec(request).expect("a request is plain data");
         let (process, connection) = (
             self.process.as_ref().expect("it is not dropped"),
             self.connection.as_mut().expect("it has started"),
         );
         let mut wake = || {
             process.resume();
-            let _ = connection.requests.write_all(&line);
+            let _ = connection.requests.write_all(&text);
         };
-        #[cfg(target_os = "linux")]
-        if let Some(cores_after_ours) = cores_after_ours {
-            return super::fork_cores::wake_on(
-                cores_after_ours,
-                connection.worker_id.unwrap_or(process.id()),
-                wake,
-            );
+        match cores_after_ours {
+            #[cfg(target_os = "linux")]
+            Some(cores) => {
+                super::fork_cores::wake_on(cores, connection.worker_id.unwrap_or(process.id()), wake)
+            }
+            _ => wake(),
         }
-        wake();
+        // It acts on a whole line, so not before it has all its cores back.
+        let _ = connection.requests.write_all(b"\n");
     }
 
     fn read_line(&mut self, timeout_ns: f64) -> Result<Vec<u8>, ForkError> {

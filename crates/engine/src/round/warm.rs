@@ -6,9 +6,9 @@
 use super::{Failure, Runner, Running};
 use crate::batching::LONG_BATCH_NS;
 use crate::host::Host;
-use crate::warm_up::{Rule, State, Warming};
+use crate::warm_up::{Rule, State, Warming, lag};
 use tickbench_abi::protocol::{Reply, Request};
-use tickbench_model::record::Stage;
+use tickbench_model::record::{Fork, Stage};
 
 impl<H: Host> Runner<'_, H> {
     /// Warms the forks side by side until all are warm.
@@ -40,26 +40,29 @@ impl<H: Host> Runner<'_, H> {
     /// Those that are not warm, and the rivals that have run for less long. Otherwise one pilot's luck would favour
     /// every fork of its case. A rival that has run as long as a pilot has nothing more to gain.
     fn still_warming(&mut self, positions: &[usize], rule: &Rule) -> Vec<usize> {
-        let calls_ns = positions.iter().map(|&position| self.cases[position].batcher.call.timed_ns);
-        let fastest_ns = calls_ns.fold(f64::MAX, f64::min);
+        let spec = self.spec;
+        let goal_of = |fork: &Fork| (spec.stage != Stage::Pilot).then(|| spec.known.of(fork.case).goal);
+        let mut in_company = self.rivals_among(positions);
+        let rivals = in_company.iter().map(|&position| &self.cases[position].fork);
+        let least_lag =
+            rivals.map(|fork| lag(goal_of(fork), &fork.warmup, rule.step_ns)).fold(f64::MAX, f64::min);
         let (mut running, mut longest_ns) = (Vec::new(), 0.0_f64);
         for &position in positions {
-            let (Running { fork, batcher, warmed, .. }, spec) = (&mut self.cases[position], self.spec);
+            let Running { fork, batcher, warmed, .. } = &mut self.cases[position];
             let mut warming = Warming {
                 language: spec.cases[position].1.key.language,
-                goal: (spec.stage != Stage::Pilot).then(|| spec.known.of(fork.case).goal),
+                goal: goal_of(fork),
                 batches: &fork.warmup,
                 call: batcher.call,
                 progress: warmed,
             };
-            let state = rule.state(&mut warming, fastest_ns);
+            let state = rule.state(&mut warming, least_lag);
             (fork.unsettled, fork.is_cold) = (state == State::Unsettled, state == State::Cold);
             if state == State::Warming {
                 running.push(position);
                 longest_ns = longest_ns.max(warmed.spent_ns + batcher.call.wall_ns.max(rule.pace.batch_ns));
             }
         }
-        let mut in_company = self.rivals_among(positions);
         in_company.retain(|position| {
             let case = &self.cases[*position];
             !running.contains(position)
