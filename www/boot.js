@@ -1,7 +1,7 @@
 // Installs the service worker, and loads the page's other parts on demand.
 
-/** What is not listed is in the tools module. */
-const MODULES_BY_TOOL = { strip_types: "typescript", prepare_snippet: "parser", prepare_module: "parser", imports_of: "parser", c_job: "parser", c_errors: "parser" };
+/** What is not listed is in the background module. */
+const MODULES_BY_TOOL = { strip_types: "typescript", prepare_snippet: "snippets-module", prepare_module: "snippets-module", imports_of: "snippets-module", c_job: "snippets-module", c_errors: "snippets-module" };
 
 /**
  * Calls an export of such a module in a worker that ends afterwards, which frees its memory.
@@ -14,7 +14,7 @@ globalThis.callTool = (name, args) => {
   return new Promise((resolve, reject) => {
     worker.onmessage = ({ data }) => ("error" in data ? reject(data.error) : resolve(data.value));
     worker.onerror = () => reject("part of the page could not be loaded: check the connection");
-    worker.postMessage({ module: MODULES_BY_TOOL[name] ?? "tools", name, args });
+    worker.postMessage({ module: MODULES_BY_TOOL[name] ?? "background", name, args });
   }).finally(() => worker.terminate());
 };
 

@@ -23,7 +23,7 @@ jobs:
       - uses: actions/cache@v5
         with:
           path: ~/.cache/tickbench
-          key: tools-${{ hashFiles('crates/toolchain/src/*.rs') }}
+          key: tools-${{ hashFiles('crates/command/installer/src/*.rs', 'crates/dev/site/src/*.rs') }}
       - run: cargo xtask build
       # To publish a suite of your own, name it after `export`.
       - run: target/release/tickbench export --compiler --out target/pages

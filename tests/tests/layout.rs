@@ -6,42 +6,48 @@ use std::path::{Path, PathBuf};
 use tickbench_tests::in_workspace;
 
 /// A crate may use only those before it, so crates cannot form a cycle, not even through their tests.
-const CRATES: [&str; 31] = [
-    "abi",
-    "tickbench",
-    "harnesses/walk",
-    "harnesses/attributes",
-    "harnesses/criterion",
-    "harnesses/libtest",
-    "harnesses/bencher",
-    "harnesses/divan",
-    "harnesses/bindgen-test",
-    "lessons",
-    "loader",
-    "toolchain",
-    "xtask",
-    "wasmtext",
-    "model",
-    "typescript",
-    "prepare",
-    "parser",
-    "worker",
-    "analysis",
-    "engine",
-    "report",
-    "exchange",
-    "course",
-    "tools",
-    "web",
-    "system",
-    "embedded",
-    "builder",
-    "room",
-    "cli",
+const CRATES: [&str; 37] = [
+    "suite/abi",
+    "suite/tickbench",
+    "suite/harnesses/common",
+    "suite/harnesses/attributes",
+    "suite/harnesses/criterion",
+    "suite/harnesses/libtest",
+    "suite/harnesses/bencher",
+    "suite/harnesses/divan",
+    "suite/harnesses/bindgen-test",
+    "suite/c-fork",
+    "course/lessons",
+    "command/installer",
+    "dev/site",
+    "dev/xtask",
+    "core/wasmtext",
+    "core/model",
+    "core/typescript",
+    "core/snippets",
+    "page/snippets-module",
+    "page/worker",
+    "core/analysis",
+    "core/engine",
+    "core/report",
+    "core/exchange",
+    "course/course",
+    "page/background",
+    "page/web",
+    "command/os",
+    "command/assets",
+    "command/builder",
+    "command/room",
+    "command/network",
+    "command/targets",
+    "command/profiler",
+    "command/compare",
+    "command/server",
+    "command/cli",
 ];
 
 /// Who must not use whom, though the order above would allow it.
-const APART: [(&str, &str); 2] = [("report", "engine"), ("room", "builder")];
+const APART: [(&str, &str); 2] = [("core/report", "core/engine"), ("command/room", "command/builder")];
 
 type ModulePath = Vec<String>;
 
@@ -55,6 +61,7 @@ fn a_crate_uses_only_the_layers_below_it() {
     assert_eq!(files_below(&in_workspace("crates"), "Cargo.toml").len(), CRATES.len());
     let package = |folder: &str| match folder.rsplit('/').next().unwrap() {
         "tickbench" => "tickbench".to_owned(),
+        "common" => "tickbench-harness-common".to_owned(),
         name => format!("tickbench-{name}"),
     };
     for (position, folder) in CRATES.iter().enumerate() {
@@ -101,7 +108,7 @@ fn features_in_wasm_build(packages: &[&str]) -> BTreeMap<String, BTreeSet<String
 #[test]
 fn no_crate_is_built_twice_for_the_page_and_its_workers() {
     let page = features_in_wasm_build(&["web"]);
-    let workers = features_in_wasm_build(&["worker", "tools", "typescript"]);
+    let workers = features_in_wasm_build(&["worker", "background", "typescript"]);
     assert!(page.keys().filter(|package| workers.contains_key(*package)).count() > 20);
     for (package, features) in &page {
         let theirs = workers.get(package).unwrap_or(features);

@@ -1,7 +1,7 @@
 // Runs clang, built for wasm, from its packed files. The page's worker and the command both use this.
 
 /**
- * `Job` in crates/prepare/src/c.
+ * `Job` in crates/core/snippets/src/c.
  * @typedef {{fileName: string, source: string, flags: string[]}} CompileJob
  * @typedef {{module: Uint8Array} | {said: string}} Compiled The module, or the compiler's words.
  */

@@ -1,6 +1,6 @@
 // The page's C compiler: fetches its files, keeps them, and runs it in a worker.
 
-/** crates/builder/src/clang.rs has the same list. */
+/** crates/command/builder/src/clang.rs has the same list. */
 const PARTS = ["bundle.js", "llvm.core.wasm", "llvm.core2.wasm", "llvm.core3.wasm", "llvm.core4.wasm", "llvm-resources.tar"];
 const CACHE = `clang for tickbench at ${new URL(".", location.href)}`;
 const TIME_LIMIT_S = 60;

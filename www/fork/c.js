@@ -1,4 +1,4 @@
-// Opens a C or C++ case. crates/prepare/src/c/exports.h has the other side.
+// Opens a C or C++ case. crates/core/snippets/src/c/exports.h has the other side.
 
 const PAGE_BYTES = 65536;
 const SYSTEM_PAGE_BYTES = 4096;

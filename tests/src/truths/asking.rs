@@ -49,10 +49,10 @@ fn prepare(desk: &Desk, written_as: WrittenAs) {
         WrittenAs::OwnApi => return drop(desk.run("new .").exits(0)),
         WrittenAs::Vitest => &["vitest@4.1.12"],
         WrittenAs::Mitata => &["mitata@1.0.34"],
-        WrittenAs::Tinybench | WrittenAs::BenchmarkJs => &tickbench_toolchain::JAVASCRIPT_TOOLS,
+        WrittenAs::Tinybench | WrittenAs::BenchmarkJs => &tickbench_installer::JAVASCRIPT_TOOLS,
         _ => return,
     };
-    let installed = tickbench_toolchain::npm_install(packages).expect("npm has them").join("node_modules");
+    let installed = tickbench_installer::npm_install(packages).expect("npm has them").join("node_modules");
     let mut copy = std::process::Command::new("cp");
     crate::command::finish(copy.arg("-R").arg(installed).arg(desk.path())).exits(0);
     desk.write("package.json", r#"{ "type": "module" }"#);

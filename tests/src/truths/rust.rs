@@ -51,7 +51,7 @@ fn manifest(workload: &Workload) -> String {
         WrittenAs::BindgenTest => {
             format!(
                 "[dev-dependencies]\nwasm-bindgen = '={}'\nwasm-bindgen-test = '0.3'",
-                tickbench_toolchain::WASM_BINDGEN
+                tickbench_installer::WASM_BINDGEN
             )
         }
         _ => String::new(),

@@ -33,7 +33,7 @@ fn a_c_link_is_run_edited_and_shared_on_a_static_site_and_again_offline() {
 
     for engine in ENGINES {
         let host = StaticHost::start(&desk.path().join("site"));
-        let line = format!("link @crates/lessons/snippets/6-c.toml --base {}deep/", host.url);
+        let line = format!("link @crates/course/lessons/snippets/6-c.toml --base {}deep/", host.url);
         let page = Page::open(engine, 1280, desk.run(&line).exits(0).stdout.trim());
         page.wait_for("crossOriginIsolated && document.querySelector('#run')");
         page.fill("setting forks", "2");

@@ -15,10 +15,11 @@ fn an_exported_site_isolates_itself_updates_and_works_offline() {
         let page = Page::open(engine, 1280, &url);
         page.wait_for("crossOriginIsolated && document.querySelector('#clock-line b')");
         // The first visit is over once all is cached. Until then it would itself notice the next export, and reload.
-        page.wait_for("caches.match('tickbench-tools_bg.wasm.xz')");
+        page.wait_for("caches.match('tickbench-background_bg.wasm.xz')");
         page.wait_for("document.querySelector('#offline-note').hidden");
 
-        desk.run("export @crates/lessons/snippets/4-javascript-or-wat.toml --out site/deep/path").exits(0);
+        desk.run("export @crates/course/lessons/snippets/4-javascript-or-wat.toml --out site/deep/path")
+            .exits(0);
         page.load(&url);
         page.wait_for_text("Counting bits");
         page.wait_for("caches.keys().then(keys => keys.length === 1)");

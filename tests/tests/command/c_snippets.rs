@@ -5,8 +5,9 @@ use tickbench_tests::command::{Desk, error, finish, result};
 
 #[test]
 fn four_languages_are_rivals_with_one_answer_and_the_compiled_ones_also_run_natively() {
-    let line =
-        format!("run @crates/lessons/snippets/8-four-languages.toml --on native,chromium -p len=500 {BRIEF}");
+    let line = format!(
+        "run @crates/course/lessons/snippets/8-four-languages.toml --on native,chromium -p len=500 {BRIEF}"
+    );
     let summary = Desk::default().run(&line).exits(0).json();
     let compiled = ["Rust", "C", "C++"].into_iter().flat_map(|name| [(name, "native"), (name, "chromium")]);
     for (name, target) in compiled.chain([("JavaScript", "chromium")]) {

@@ -5,9 +5,9 @@
 use std::path::PathBuf;
 use std::process::Command;
 use tickbench_exchange::link::links_in;
+use tickbench_installer::{cache_dir, cargo_home, npm_install};
 use tickbench_tests::command::{Desk, Ran, files_below, finish};
 use tickbench_tests::room::Room;
-use tickbench_toolchain::{cache_dir, cargo_home, npm_install};
 
 /// Every secret holds this.
 const CANARY: &str = "canary";

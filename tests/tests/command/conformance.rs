@@ -4,8 +4,8 @@
 #![cfg(unix)]
 
 use std::process::Command;
+use tickbench_installer::{JAVASCRIPT_TOOLS, npm_install};
 use tickbench_tests::command::{Desk, files_below, finish, result};
-use tickbench_toolchain::{JAVASCRIPT_TOOLS, npm_install};
 
 type Trace = Vec<String>;
 

@@ -70,7 +70,8 @@ fn built_ins_rust_and_wat_run_in_runtimes() {
     assert_eq!(["node", "deno", "bun"].map(|target| error(&summary, "a", target)), [""; 3]);
     assert!(error(&summary, "a", "chromium").contains("--on node"));
     desk.run("run --filter ^dead/ --on node,deno,bun --test").exits(0);
-    desk.run("run @crates/lessons/snippets/4-javascript-or-wat.toml --on node,deno,bun --test").exits(0);
+    desk.run("run @crates/course/lessons/snippets/4-javascript-or-wat.toml --on node,deno,bun --test")
+        .exits(0);
 }
 
 #[test]

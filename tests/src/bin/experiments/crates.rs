@@ -81,7 +81,7 @@ fn download(name: &str, version: &str) -> PathBuf {
         finish(Command::new("cargo").current_dir(desk.path()).args(["info", &format!("{name}@{version}")]))
             .exits(0);
         let registries =
-            tickbench_toolchain::cargo_home().join("registry/src").read_dir().expect("cargo has unpacked it");
+            tickbench_installer::cargo_home().join("registry/src").read_dir().expect("cargo has unpacked it");
         let mut copies =
             registries.flatten().map(|registry| registry.path().join(format!("{name}-{version}")));
         std::fs::create_dir_all(in_workspace("target/crates")).expect("target is writable");

@@ -8,7 +8,7 @@ use tickbench_report::numbers;
 use tickbench_tests::command::Desk;
 use tickbench_tests::page::{Engine, Page};
 
-const FIRST_EXAMPLE: &str = "@crates/lessons/snippets/1-two-ways-to-sum.toml";
+const FIRST_EXAMPLE: &str = "@crates/course/lessons/snippets/1-two-ways-to-sum.toml";
 
 /// The editor's first example on a busy machine. Its `reduce` reaches its last tier late.
 pub fn first_example(options: &Options) {

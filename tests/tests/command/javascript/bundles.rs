@@ -7,11 +7,11 @@ use std::collections::BTreeMap;
 use std::os::unix::fs::symlink;
 use std::process::Command;
 use tickbench_exchange::link::{Link, Subject};
+use tickbench_installer::{cache_dir, npm_install};
 use tickbench_model::module_sections::sections;
 use tickbench_model::source::{BENCH_FILE, SCRIPTS_SECTION};
 use tickbench_model::wasi::Carried;
 use tickbench_tests::command::{Desk, error, finish};
-use tickbench_toolchain::{cache_dir, npm_install};
 
 fn at_home(desk: &Desk, line: &str) -> Command {
     let mut command = desk.command(line);

@@ -72,7 +72,7 @@ fn deno_finds_the_packages_of_a_project_that_has_only_a_package_json() {
 #[test]
 fn typescript_that_runs_as_commonjs_has_its_harness_timed_and_its_imports_quick() {
     let desk = Desk::default();
-    let installed = tickbench_toolchain::npm_install(&["tinybench@2.9.0"]).unwrap();
+    let installed = tickbench_installer::npm_install(&["tinybench@2.9.0"]).unwrap();
     for (name, content) in tickbench_tests::command::files_below(&installed.join("node_modules")) {
         desk.write(&format!("node_modules/{name}"), content);
     }

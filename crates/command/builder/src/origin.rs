@@ -1,0 +1,165 @@
+//! What the SUITE argument names: the course, a lesson, a crate, a module, a snippet or a link.
+
+use crate::bench_files;
+use anyhow::{Result, anyhow, bail, ensure};
+use std::path::{Path, PathBuf};
+use tickbench_abi::protocol::Language;
+use tickbench_abi::settings::Settings;
+use tickbench_assets as assets;
+use tickbench_course::{Knobs, Lesson};
+use tickbench_exchange::link::{Link, Subject, looks_like_link};
+use tickbench_exchange::{formats, text};
+use tickbench_model::snippet::Snippet;
+use tickbench_os::say;
+use tickbench_report::render::printable;
+use tickbench_report::wording;
+
+pub const BASELINES: &str = ".tickbench-baselines";
+
+/// A crate's features, as cargo's flags choose them.
+#[derive(Clone, Debug, Default)]
+pub struct Features {
+    pub named: Vec<String>,
+    pub has_all: bool,
+    pub lacks_default: bool,
+}
+
+impl Features {
+    pub fn arguments(&self) -> Vec<String> {
+        let named = (!self.named.is_empty()).then(|| format!("--features={}", self.named.join(",")));
+        let switches = [(self.has_all, "--all-features"), (self.lacks_default, "--no-default-features")];
+        switches
+            .into_iter()
+            .filter(|(is_on, _)| *is_on)
+            .map(|(_, flag)| flag.to_owned())
+            .chain(named)
+            .collect()
+    }
+}
+
+/// A suite as the user names it.
+#[derive(Clone, Default)]
+pub struct SuiteRequest {
+    /// By benchmark file: the wasm target that it must have, since what it is compared with has that one.
+    pub wasm_targets: std::collections::BTreeMap<String, tickbench_model::wasi::WasmTarget>,
+    /// A path or a link. The course, if absent.
+    pub name: Option<String>,
+    /// In a crate: the one benchmark file or binary that is wanted.
+    pub bench: Option<String>,
+    pub features: Features,
+    /// Native builds keep their frame pointers, names and lines, for a sampler or a listing.
+    pub is_for_profile: bool,
+    /// Native builds can be linked in other code layouts, for a comparison of builds.
+    pub varies_layouts: bool,
+    /// Rust is compiled as one unit, unless its profile says otherwise. The compiler merges units by their size,
+    /// so with several an unrelated edit changes what is inlined.
+    pub pins_codegen_units: bool,
+    /// Cargo's progress and errors are not printed.
+    pub is_quiet: bool,
+    /// A build that is not done by then fails.
+    pub deadline: Option<std::time::Instant>,
+    /// Rust is built a second time, to count allocations.
+    pub counts_allocations: bool,
+    /// C and C++ are built with their assertions, since nothing is timed.
+    pub keeps_assertions: bool,
+    /// For the earlier side: the commit that was written out.
+    pub commit: Option<String>,
+    /// Rust from a link may run natively without a question.
+    pub is_trusted: bool,
+}
+
+/// What the argument names, before anything is compiled.
+#[allow(clippy::large_enum_variant, reason = "a run has only a few")]
+pub enum Origin {
+    Course,
+    Lesson(Box<Lesson>, Knobs),
+    Crate(PathBuf),
+    /// For vitest, tinybench, mitata, Benchmark.js or `Deno.bench`.
+    BenchFiles {
+        /// The one file, or the folder that holds them.
+        path: PathBuf,
+        files: Vec<PathBuf>,
+    },
+    Module {
+        title: String,
+        bytes: Vec<u8>,
+        is_from_link: bool,
+    },
+    /// From a link, compiled cases may come with the sender's build.
+    Snippet {
+        snippet: Snippet,
+        is_from_link: bool,
+        senders_build: Option<Vec<u8>>,
+    },
+}
+
+pub fn is_link(argument: &str) -> bool {
+    let is_url = argument.starts_with("http://") || argument.starts_with("https://");
+    (is_url || looks_like_link(argument)) && !Path::new(argument).exists()
+}
+
+pub fn lesson_origin(slug: &str, knobs: Knobs) -> Result<Origin> {
+    let course = assets::course()?;
+    let slugs = || course.lessons.iter().map(|lesson| lesson.slug.as_str()).collect::<Vec<_>>().join(", ");
+    let lesson = course.lesson(slug).map_err(|cause| anyhow!("{cause}; the lessons are {}", slugs()))?;
+    Ok(Origin::Lesson(Box::new(lesson.clone()), knobs))
+}
+
+pub fn link_origin(text: &str, settings: &mut Settings) -> Result<Origin> {
+    let link = Link::decode(text)?;
+    if !link.not_understood.is_empty() {
+        say!("{}", printable(&wording::not_understood(link.not_understood.iter().map(String::as_str))));
+    }
+    link.lack_of_module().map_or(Ok(()), |cause| Err(anyhow!(cause)))?;
+    *settings = link.settings;
+    Ok(match link.subject {
+        Subject::Course => Origin::Course,
+        Subject::Lesson { slug, knobs, .. } => lesson_origin(&slug, knobs)?,
+        Subject::Suite(title) => {
+            Origin::Module { title, bytes: link.module.unwrap_or_default(), is_from_link: true }
+        }
+        Subject::Snippet(snippet) => {
+            snippet.check()?;
+            let senders_build = link.module.filter(|_| snippet.has_language(Language::is_compiled));
+            Origin::Snippet { snippet, is_from_link: true, senders_build }
+        }
+    })
+}
+
+pub fn folder_origin(path: &Path) -> Result<Origin> {
+    let dir = dunce::canonicalize(path)?;
+    if dir.join("Cargo.toml").exists() {
+        return Ok(Origin::Crate(dir));
+    }
+    let files = bench_files::in_folder(&dir);
+    ensure!(
+        !files.is_empty(),
+        "{} holds no Cargo.toml, and no file such as a.bench.js: make a suite with `tickbench new`",
+        path.display()
+    );
+    Ok(Origin::BenchFiles { path: dir, files })
+}
+
+pub fn file_origin(path: &Path, bytes: Vec<u8>, settings: &mut Settings) -> Result<Origin> {
+    if formats::is_wasm(&bytes) {
+        return Ok(Origin::Module {
+            title: path.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
+            bytes,
+            is_from_link: false,
+        });
+    }
+    if bench_files::is_script(path) {
+        let path = dunce::canonicalize(path)?;
+        return Ok(Origin::BenchFiles { files: vec![path.clone()], path });
+    }
+    ensure!(path.extension().is_none_or(|ending| ending != "wasm"), "this is not a wasm module");
+    let text = text::decode(&bytes)?;
+    match formats::kind_of(&path.to_string_lossy(), &text) {
+        Ok(formats::Kind::Link) => link_origin(&text, settings),
+        Ok(formats::Kind::Snippet) | Err(_) => {
+            let snippet = Snippet::from_toml(&text).and_then(|snippet| snippet.check().map(|()| snippet))?;
+            Ok(Origin::Snippet { snippet, is_from_link: false, senders_build: None })
+        }
+        Ok(_) => bail!("this holds results, not code: show it with `tickbench report`"),
+    }
+}

@@ -1,0 +1,320 @@
+//! Opens a suite and builds it.
+
+use crate::consent::{COMPILED, IN_RUNTIME, confirm, in_frame};
+use crate::origin::{
+    BASELINES, Origin, SuiteRequest, file_origin, folder_origin, is_link, lesson_origin, link_origin,
+};
+use crate::product::{Build, Needs};
+use crate::revision::Revision;
+use crate::switches::Switches;
+use crate::variant::{self, Variant};
+use crate::workspace::Crate;
+use crate::{bundle, package, provenance, snippet};
+use anyhow::{Context, Result, ensure};
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use tickbench_abi::protocol::{Language, Manifest};
+use tickbench_abi::settings::Settings;
+use tickbench_assets as assets;
+use tickbench_course::Knobs;
+use tickbench_exchange::sections::MOST_OTHER_BUILDS;
+use tickbench_model::plan::Plan;
+use tickbench_model::side::{BuildLabel, Side};
+use tickbench_model::snippet::Snippet;
+use tickbench_model::source::Source;
+use tickbench_model::target::TargetKind;
+use tickbench_model::wasi::WasmTarget;
+use tickbench_os::files;
+
+#[derive(Clone, Copy)]
+pub enum UsualTarget {
+    Native,
+    Browser,
+    /// This runtime, if it is installed.
+    Runtime(TargetKind),
+}
+
+pub struct OpenedSuite {
+    pub origin: Origin,
+    /// What a link declares.
+    pub settings: Settings,
+    pub baseline_dir: PathBuf,
+    pub builds: Vec<Build>,
+    /// The names of the variants that differ from the usual build only in wasm.
+    pub wasm_only_builds: Vec<String>,
+    pub request: SuiteRequest,
+    /// For a revision that was written out: where the suite is in the working tree.
+    working_path: Option<PathBuf>,
+    /// The files of the revision that it is compared with, which its benchmarks may read.
+    pub(crate) revision: Option<Revision>,
+}
+
+impl OpenedSuite {
+    pub fn open(request: &SuiteRequest, lesson: Option<&str>) -> Result<OpenedSuite> {
+        let (mut settings, mut baseline_dir) = (Settings::default(), PathBuf::from(BASELINES));
+        let origin = match (request.name.as_deref(), lesson) {
+            (None, None) => Origin::Course,
+            (None, Some(slug)) => lesson_origin(slug, Knobs::default())?,
+            (Some(text), _) if is_link(text) => link_origin(text, &mut settings)?,
+            (Some(text), _) => {
+                let path = Path::new(text);
+                let path = if path.ends_with("Cargo.toml") { &path.with_file_name(".") } else { path };
+                if path.is_dir() {
+                    baseline_dir = path.join(BASELINES);
+                    folder_origin(path)?
+                } else {
+                    baseline_dir = path.with_file_name(BASELINES).join(path.file_name().unwrap_or_default());
+                    let bytes = files::read(path)?;
+                    file_origin(path, bytes, &mut settings).with_context(|| text.to_owned())?
+                }
+            }
+        };
+        let is_crate = matches!(origin, Origin::Crate(_));
+        ensure!(
+            is_crate || request.bench.is_none() && request.features.arguments().is_empty(),
+            "--bench and --features need a crate's folder"
+        );
+        Ok(OpenedSuite { settings, baseline_dir, request: request.clone(), ..OpenedSuite::of(origin) })
+    }
+
+    /// A suite that is not named by a path.
+    pub fn of(origin: Origin) -> OpenedSuite {
+        let (settings, baseline_dir, builds, wasm_only_builds, request) = Default::default();
+        OpenedSuite {
+            origin,
+            settings,
+            baseline_dir,
+            builds,
+            wasm_only_builds,
+            request,
+            working_path: None,
+            revision: None,
+        }
+    }
+
+    /// Its file or folder, by its full path.
+    pub fn path(&self) -> Result<PathBuf> {
+        let path = self.request.name.as_deref().and_then(|path| dunce::canonicalize(path).ok());
+        let mut path = path.context("--against needs a crate or a file to look up in git")?;
+        if path.ends_with("Cargo.toml") {
+            path.pop();
+        }
+        Ok(path)
+    }
+
+    /// The suite as a revision has it. `working_path` is where it is in the working tree.
+    pub(crate) fn in_revision(
+        revision: &Revision,
+        request: &SuiteRequest,
+        working_path: &Path,
+    ) -> Result<OpenedSuite> {
+        let request = SuiteRequest {
+            name: Some(revision.suite.to_string_lossy().into_owned()),
+            commit: Some(revision.short_hash.clone()),
+            ..request.clone()
+        };
+        Ok(OpenedSuite { working_path: Some(working_path.into()), ..OpenedSuite::open(&request, None)? })
+    }
+
+    /// The settings of a run: the lesson's, then the link's, then those that the user gave.
+    pub fn settings_with(&self, given: &Settings) -> Settings {
+        let own = match &self.origin {
+            Origin::Lesson(lesson, _) => lesson.evidence_settings(),
+            _ => Settings::default(),
+        };
+        own.overridden_by(&self.settings).overridden_by(given)
+    }
+
+    /// Whether the command compiles it.
+    pub fn is_compiled(&self) -> bool {
+        self.runs_natively() && matches!(self.origin, Origin::Crate(_) | Origin::Snippet { .. })
+    }
+
+    pub fn runs_natively(&self) -> bool {
+        match &self.origin {
+            Origin::Course | Origin::Crate(_) => true,
+            Origin::Lesson(lesson, _) => lesson.runs_natively(),
+            Origin::Module { .. } | Origin::BenchFiles { .. } => false,
+            Origin::Snippet { snippet, .. } => snippet.has_language(Language::is_compiled),
+        }
+    }
+
+    /// Whether it is a snippet with a case in such a language.
+    pub fn has_language(&self, is_wanted: impl Fn(Language) -> bool) -> bool {
+        matches!(&self.origin, Origin::Snippet { snippet, .. } if snippet.has_language(is_wanted))
+    }
+
+    pub(crate) fn has_scripts(&self) -> bool {
+        !self.runs_natively() || self.has_language(|language| !language.is_compiled())
+    }
+
+    /// Where it runs without `--on`. A build that came in a link runs in the browser's sandbox, where it can do no
+    /// harm.
+    pub fn usual_target(&self) -> UsualTarget {
+        let is_wasm_only =
+            |snippet: &Snippet| Plan::parse(&snippet.settings()).is_ok_and(|plan| plan.select.is_wasm_only);
+        let is_for_deno =
+            |path: &Path| std::fs::read_to_string(path).is_ok_and(|text| text.contains("Deno.bench"));
+        match &self.origin {
+            Origin::BenchFiles { files, .. } => {
+                UsualTarget::Runtime(if files.iter().any(|file| is_for_deno(file)) {
+                    TargetKind::Deno
+                } else {
+                    TargetKind::Node
+                })
+            }
+            Origin::Snippet { snippet, senders_build, .. }
+                if senders_build.is_some() || is_wasm_only(snippet) =>
+            {
+                UsualTarget::Browser
+            }
+            _ if self.has_scripts() => UsualTarget::Browser,
+            _ => UsualTarget::Native,
+        }
+    }
+
+    /// Asks before code from a link runs where no sandbox holds it.
+    pub fn confirm_targets(&mut self, kinds: &[TargetKind]) -> Result<()> {
+        let (code, has_dom) = match &self.origin {
+            Origin::Snippet { snippet, is_from_link: true, .. } => (snippet.to_toml(), snippet.dom),
+            Origin::Module { is_from_link: true, .. } => {
+                ("It is a built suite, which cannot be shown.".into(), false)
+            }
+            _ => return Ok(()),
+        };
+        if kinds.iter().any(|kind| kind.is_runtime()) {
+            confirm(&code, IN_RUNTIME, &mut self.request.is_trusted)?;
+        } else if has_dom {
+            confirm(&code, &in_frame(), &mut self.request.is_trusted)?;
+        }
+        Ok(())
+    }
+
+    /// The folder that its imports start from.
+    pub fn dir(&self) -> PathBuf {
+        let path = self.request.name.as_deref().and_then(|path| dunce::canonicalize(path).ok());
+        let dir =
+            path.map(|path| if path.is_dir() { path } else { path.parent().unwrap_or(&path).to_owned() });
+        dir.or_else(|| std::env::current_dir().ok()).unwrap_or_default()
+    }
+
+    pub fn build(&mut self, needs: Needs, variants: &[Variant]) -> Result<()> {
+        ensure!(
+            variants.len() <= MOST_OTHER_BUILDS,
+            "at most {MOST_OTHER_BUILDS} builds are compared at once"
+        );
+        let needs_compiler =
+            |variant: &Variant| matches!(variant, Variant::Switched(it) if it.needs_compiler());
+        self.builds = self.usual_builds(needs, variants.iter().any(needs_compiler))?;
+        let wasm_only = variants.iter().filter(|variant| variant.is_wasm_only());
+        self.wasm_only_builds = wasm_only.map(|variant| variant.label().name).collect();
+        for variant in variants {
+            let (label, is_module) = (variant.label(), matches!(self.origin, Origin::Module { .. }));
+            ensure!(
+                self.builds
+                    .iter()
+                    .all(|build| build.label.as_ref().is_none_or(|known| known.name != label.name)),
+                "the build {} is named twice",
+                label.name
+            );
+            let builds =
+                self.builds_of(variant, needs).with_context(|| format!("the build {}", label.name))?;
+            let usual = match (&self.request.name, variant) {
+                (Some(path), Variant::ReadyMade(_)) if is_module && !is_link(path) && *path != label.name => {
+                    BuildLabel { side: Side::Usual, name: path.clone() }
+                }
+                _ => BuildLabel::usual(),
+            };
+            for build in self.builds.iter_mut().filter(|build| build.label.is_none()) {
+                build.label = Some(usual.clone());
+            }
+            self.builds.extend(builds);
+        }
+        Ok(())
+    }
+
+    /// With `must_compile`, the build that came in a link will not do.
+    fn usual_builds(&mut self, needs: Needs, must_compile: bool) -> Result<Vec<Build>> {
+        let of_sources = |sources: Vec<Source>| sources.into_iter().map(Build::of_source).collect();
+        let builds: Result<Vec<Build>> = match &self.origin {
+            Origin::BenchFiles { path, files } => bundle::bench_files(path, files),
+            Origin::Course => of_sources(assets::course()?.everything(&Manifest::default(), needs.wasm).0),
+            Origin::Lesson(lesson, knobs) => of_sources(lesson.plan(&Manifest::default(), knobs).0),
+            Origin::Module { bytes, .. } => Build::all_in(bytes),
+            Origin::Snippet { snippet, senders_build: Some(bytes), .. } if !needs.native && !must_compile => {
+                snippet::senders_builds(snippet, bytes)
+            }
+            Origin::Snippet { .. } | Origin::Crate(_) if self.is_compiled() => {
+                return self.compile(needs, &Switches::default(), self.request.wasm_targets.clone());
+            }
+            Origin::Snippet { .. } | Origin::Crate(_) => {
+                self.compile(needs, &Switches::default(), BTreeMap::new())
+            }
+        };
+        let description = provenance::describe(&self.request, None);
+        Ok(builds?.into_iter().map(|build| Build { description: description.clone(), ..build }).collect())
+    }
+
+    /// One for each benchmark file. The usual builds must have been made.
+    pub fn builds_of(&mut self, variant: &Variant, needs: Needs) -> Result<Vec<Build>> {
+        let usual: Vec<&Build> = self.builds.iter().filter(|build| !build.is_variant()).collect();
+        let has_module = self.is_compiled() || matches!(self.origin, Origin::Module { .. });
+        ensure!(has_module, "--build needs a crate, a .wasm suite, or a snippet in Rust, C or C++");
+        let mut builds = match variant {
+            Variant::ReadyMade(path) => vec![variant::ready_made(path, &usual)?],
+            // It gets the wasm targets that the usual build needed.
+            Variant::Switched(switches) if switches.needs_compiler() => {
+                let targets = wasm_targets(usual);
+                let (everywhere, _) = switches.parted_by_reach();
+                self.compile(needs, if needs.wasm { switches } else { &everywhere }, targets)?
+            }
+            Variant::Switched(_) => {
+                let is_script = |build: &&Build| matches!(build.shareable(), Some(Source::Snippet(_)));
+                usual.into_iter().filter(|build| !is_script(build)).cloned().collect()
+            }
+        };
+        if let Variant::Switched(switches) = variant
+            && let Some(level) = switches.wasm_opt_level()
+        {
+            let optimised = |build| variant::with_wasm_opt(build, level, self.request.deadline);
+            builds = builds.into_iter().map(optimised).collect::<Result<_>>()?;
+        }
+        Ok(builds.into_iter().map(|build| Build { label: Some(variant.label()), ..build }).collect())
+    }
+
+    /// One for each benchmark file, which gets the wasm target that is given for it.
+    pub fn compile(
+        &mut self,
+        needs: Needs,
+        switches: &Switches,
+        wasm_targets: BTreeMap<String, WasmTarget>,
+    ) -> Result<Vec<Build>> {
+        if let Origin::Snippet { snippet, is_from_link: true, .. } = &self.origin
+            && self.is_compiled()
+        {
+            confirm(&snippet.to_toml(), COMPILED, &mut self.request.is_trusted)?;
+        }
+        let mut request = SuiteRequest { wasm_targets, ..self.request.clone() };
+        match &self.origin {
+            Origin::Crate(dir) => {
+                request.features.named.extend(switches.cargo_features());
+                let working_dir = self.working_path.as_ref().unwrap_or(dir);
+                package::build(&Crate { dir, working_dir, request: &request, switches }, needs)
+            }
+            Origin::Snippet { snippet, is_from_link, .. } => {
+                // A link's imports must not reach this machine's files.
+                let dir = (!is_from_link).then(|| self.dir());
+                snippet::builds(snippet, dir.as_deref(), needs, switches, &request)
+            }
+            _ => anyhow::bail!("it needs a crate or a snippet to compile"),
+        }
+    }
+}
+
+/// By benchmark file.
+pub(crate) fn wasm_targets<'a>(builds: impl IntoIterator<Item = &'a Build>) -> BTreeMap<String, WasmTarget> {
+    builds
+        .into_iter()
+        .filter_map(|build| Some((build.name.clone(), WasmTarget::of(build.module()?))))
+        .collect()
+}

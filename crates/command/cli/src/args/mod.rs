@@ -1,0 +1,502 @@
+//! The command line. Clap's types stay here: commands get plain values.
+
+mod on;
+mod settings;
+
+use crate::commands::{self, run::RunOptions};
+use crate::destinations::Destinations;
+use crate::outcome::Outcome;
+use anyhow::Result;
+use clap::{Args, CommandFactory, Parser, Subcommand};
+use on::{On, OnParser, target_kind};
+use settings::{COMPARING, SettingArgs};
+use std::net::SocketAddr;
+use std::path::PathBuf;
+use tickbench_builder::{Features, SuiteRequest, Switches, Variant};
+use tickbench_compare::measuring::ComparedWith;
+use tickbench_model::target::TargetKind;
+use tickbench_report::render::Format;
+use tickbench_targets::TargetOptions;
+
+const EXAMPLES: &str = "Examples:
+  tickbench serve                                      the playground and the course
+  tickbench run --filter dead --on native,chromium     a lesson's cases, side by side
+  tickbench new mine && tickbench run mine             a suite of your own
+
+Results go to stdout and progress to stderr.
+Exit status: 0 on success, 1 when a case failed or a gate tripped, 2 on bad usage or input,
+3 when a gate could not tell.";
+const RUN_EXAMPLES: &str = "Examples:
+  tickbench run sums.toml                      which case of a snippet is fastest?
+  tickbench run mine --on native,chromium      a crate's benchmarks, native against wasm
+  tickbench run mine --against main            what changed since that git revision?
+  tickbench run mine --against v1.0..HEAD      which commit changed it?
+
+A fork is a fresh process or worker that holds one case. Intervals are taken over forks.
+A batch is the calls between two readings of the clock, which JMH calls an iteration.
+A record is the file of a run's raw batches, from which `tickbench report` shows it again.";
+const FORMATS: &str =
+    "text, details (text with every column), markdown, csv, json, jmh, jmh-csv, html or svg";
+const BUILDS: &str = "Compare other builds with the usual one, as simd128+lto=fat,wasm-opt=3,allocator=talc or a .wasm file. A comma parts builds, and a plus joins switches";
+const BUILDING: &str = "Building";
+const WHERE: &str = "Where";
+const OUTPUT: &str = "Output";
+
+/// Microbenchmarks that say whether to believe them, natively and in browsers.
+#[derive(Parser)]
+#[command(name = "tickbench", version, after_help = EXAMPLES, max_term_width = 110)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Measure a suite, and say which cases differ
+    #[command(before_help = RUN_EXAMPLES)]
+    Run(Box<Run>),
+    /// List a suite's cases
+    List(List),
+    /// Measure the clocks of each target
+    Clock(Clock),
+    /// Say where the time goes, function by function; for two cases, builds or targets, what differs
+    Profile(Box<Profile>),
+    /// Search for the fastest wasm build, and say what is left of the gap to native
+    Tune(Tune),
+    /// Print the wasm or machine code of cases' timed loops; two stand side by side
+    Code(Code),
+    /// Serve the playground on this machine, and print its URL
+    Serve(Serve),
+    /// Open a live room for a workshop, and print the presenter's URL and then the attendees'
+    Room(Room),
+    /// Make a crate with a small suite that runs as it is
+    New(New),
+    /// Show records, links, and the results of JMH or criterion
+    Report(Report),
+    /// Compare two stored records
+    Compare(Compare),
+    /// Print a link that holds a snippet, a small suite or a record
+    Link(Link),
+    /// Write the playground, or the charts of a folder from --history, as a static site
+    Export(Export),
+    /// In GitHub Actions: keep a pull request's one comment up to date with a record's results
+    Comment {
+        /// If there is no such file, the comment says that the benchmarks did not run
+        record: PathBuf,
+        /// Tells this comment from those of other suites
+        #[arg(long, default_value = "tickbench")]
+        name: String,
+    },
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Args)]
+struct SuiteArgs {
+    /// A crate's folder, a JavaScript bench file, a snippet file, a .wasm suite or a link; the course if left out
+    suite: Option<String>,
+    /// In a crate: only this benchmark file, or this binary
+    #[arg(long, value_name = "NAME", help_heading = BUILDING)]
+    bench: Option<String>,
+    /// In a crate: features to turn on
+    #[arg(long, value_name = "LIST", value_delimiter = ',', help_heading = BUILDING)]
+    features: Vec<String>,
+    /// In a crate: turn on every feature
+    #[arg(long, help_heading = BUILDING)]
+    all_features: bool,
+    /// In a crate: leave out the default features
+    #[arg(long, help_heading = BUILDING)]
+    no_default_features: bool,
+    /// Let code from a link leave the sandbox without asking. It runs with your rights
+    #[arg(long, help_heading = BUILDING)]
+    trust: bool,
+}
+
+#[derive(Args)]
+struct TargetArgs {
+    /// Where to run. Unless set: compiled code natively, a bench file in Node or Deno, and all else in a browser
+    #[arg(long, value_name = "TARGETS", value_delimiter = ',', ignore_case = true, value_parser = OnParser, help_heading = WHERE)]
+    on: Vec<On>,
+    /// For --on webdriver=URL: JSON capabilities, or a list of them with a session for each
+    #[arg(long, value_name = "FILE", help_heading = WHERE)]
+    capabilities: Option<PathBuf>,
+    /// Serve browsers without isolation, which gives their coarse clock
+    #[arg(long, help_heading = WHERE)]
+    no_isolation: bool,
+    /// For our experiments: leave a browser's workers on any core, as a page must
+    #[arg(long, hide = true)]
+    no_pinning: bool,
+    /// For --on remote or webdriver: where browsers reach us, as 0.0.0.0:8080; loopback unless set
+    #[arg(long, value_name = "ADDRESS", help_heading = WHERE)]
+    listen: Option<SocketAddr>,
+}
+
+#[derive(Args)]
+struct Printing {
+    #[arg(long, value_name = "F", default_value = "text", value_parser = Format::parse, help = FORMATS, help_heading = OUTPUT)]
+    format: Format,
+}
+
+#[derive(Args)]
+#[group(multiple = false)]
+struct ComparisonArgs {
+    /// Run the build kept under this name against the present one, interleaved
+    #[arg(long, value_name = "NAME", help_heading = COMPARING)]
+    baseline: Option<String>,
+    /// Build this git revision beside the working tree, and run the two interleaved. With OLD..NEW, find the commits that changed each case
+    #[arg(long, value_name = "REV", help_heading = COMPARING)]
+    against: Option<String>,
+    #[arg(long, value_name = "BUILD", value_delimiter = ',', value_parser = Variant::parse, help = BUILDS, help_heading = COMPARING)]
+    build: Vec<Variant>,
+    /// After a .wasm suite: other builds of it, to compare with it
+    #[arg(value_name = "OTHER.wasm", value_parser = module_path)]
+    modules: Vec<Variant>,
+}
+
+#[derive(Args)]
+#[command(mut_arg("suite", |arg| arg.required(true).help("A crate's folder, a Rust snippet, a .wasm suite or a link")))]
+pub struct Tune {
+    #[command(flatten)]
+    suite: SuiteArgs,
+    /// The browser or runtime to tune for; the first browser that is installed unless set
+    #[arg(long, value_name = "TARGET", value_delimiter = ',', ignore_case = true, value_parser = target_kind())]
+    on: Vec<TargetKind>,
+    /// Tune for the cases whose name matches
+    #[arg(long, value_name = "REGEX")]
+    filter: Option<String>,
+    /// End within about this long, as 2min
+    #[arg(long, value_name = "TIME")]
+    budget: Option<String>,
+    /// More switches to try, such as features=simd
+    #[arg(long, value_name = "SWITCHES", value_delimiter = ',', value_parser = Switches::parse)]
+    build: Vec<Switches>,
+    /// Save the record
+    #[arg(long, value_name = "RECORD", help_heading = OUTPUT)]
+    out: Option<PathBuf>,
+    #[command(flatten)]
+    printing: Printing,
+}
+
+#[derive(Args)]
+pub struct Profile {
+    #[command(flatten)]
+    suite: SuiteArgs,
+    #[command(flatten)]
+    targets: TargetArgs,
+    /// svg and html are flame graphs, and speedscope is the file of that viewer
+    #[arg(long, value_name = "F", default_value = "text", value_parser = tickbench_report::profile::FORMATS, help_heading = OUTPUT)]
+    format: String,
+    /// Save the record. Given in place of the suite, it is shown again in any format
+    #[arg(long, value_name = "RECORD", help_heading = OUTPUT)]
+    out: Option<PathBuf>,
+    #[command(flatten)]
+    compared_with: ComparisonArgs,
+    #[command(flatten)]
+    settings: SettingArgs,
+}
+
+#[derive(Args)]
+pub struct Run {
+    #[command(flatten)]
+    suite: SuiteArgs,
+    /// Run one lesson as the page does, and print its conclusion
+    #[arg(long, value_name = "SLUG", conflicts_with_all = ["suite", "baseline", "against", "build"])]
+    lesson: Option<String>,
+    #[command(flatten)]
+    targets: TargetArgs,
+    /// Save the record, with every raw batch
+    #[arg(long, value_name = "RECORD", help_heading = OUTPUT)]
+    out: Option<PathBuf>,
+    #[command(flatten)]
+    printing: Printing,
+    /// Also write the results in this format; as in JMH, json and csv are JMH's own [JMH: -rf]
+    #[arg(long, value_name = "F", value_parser = Format::parse, help_heading = OUTPUT)]
+    result_format: Option<Format>,
+    /// The file for that; jmh-result.json or the like unless set [JMH: -rff]
+    #[arg(long, value_name = "FILE", help_heading = OUTPUT)]
+    result_file: Option<PathBuf>,
+    /// Keep the record and the built suite under this name
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["build", "modules"], help_heading = COMPARING)]
+    save_baseline: Option<String>,
+    /// Add a small record to this folder: HEAD against its parent, and against the revision that --against pins
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["build", "modules", "baseline", "save_baseline", "lesson"], help_heading = COMPARING)]
+    history: Option<PathBuf>,
+    #[command(flatten)]
+    compared_with: ComparisonArgs,
+    #[command(flatten)]
+    settings: SettingArgs,
+}
+
+#[derive(Args)]
+pub struct List {
+    #[command(flatten)]
+    suite: SuiteArgs,
+    /// Only the cases whose name matches
+    #[arg(long, value_name = "REGEX")]
+    filter: Option<String>,
+    #[command(flatten)]
+    plain: TextOrJson,
+}
+
+#[derive(Args)]
+struct TextOrJson {
+    #[arg(long, value_name = "F", default_value = "text", value_parser = ["text", "json"])]
+    format: String,
+}
+
+#[derive(Args)]
+pub struct Clock {
+    #[command(flatten)]
+    targets: TargetArgs,
+    #[command(flatten)]
+    plain: TextOrJson,
+}
+
+#[derive(Args)]
+pub struct Code {
+    #[command(flatten)]
+    suite: SuiteArgs,
+    /// The cases to show
+    #[arg(long, value_name = "REGEX")]
+    filter: Option<String>,
+    /// With native: machine code, its hot instructions marked, beside the wasm
+    #[arg(long, value_name = "TARGETS", value_delimiter = ',', ignore_case = true, value_parser = target_kind())]
+    on: Vec<TargetKind>,
+    /// Show each case at this git revision, beside the working tree's
+    #[arg(long, value_name = "REV")]
+    against: Option<String>,
+    #[arg(long, value_name = "BUILD", value_delimiter = ',', value_parser = Variant::parse, help = BUILDS, conflicts_with = "against")]
+    build: Vec<Variant>,
+}
+
+#[derive(Args)]
+pub struct Serve {
+    #[command(flatten)]
+    suite: SuiteArgs,
+    /// Drafts are kept by address, so 8737 is tried first unless this is set; 0 takes any free port
+    #[arg(long)]
+    port: Option<u16>,
+    /// Leave out the isolation headers, which gives the browser's coarse clock
+    #[arg(long)]
+    no_isolation: bool,
+}
+
+#[derive(Args)]
+pub struct Room {
+    #[command(flatten)]
+    suite: SuiteArgs,
+    /// The address and port to listen on; every address, and port 8738 if it is free, unless set
+    #[arg(long, value_name = "ADDRESS")]
+    listen: Option<SocketAddr>,
+    /// The URL that attendees open, if that is a proxy's or the name in a certificate
+    #[arg(long, value_name = "URL")]
+    base: Option<String>,
+    /// Serve HTTPS with this certificate chain, in PEM form
+    #[arg(long, value_name = "FILE")]
+    cert: Option<PathBuf>,
+    /// Its private key, unless the same file holds that
+    #[arg(long, value_name = "FILE", requires = "cert")]
+    key: Option<PathBuf>,
+    /// Where the room is kept. A file that is there already is opened again
+    #[arg(long, value_name = "FILE", default_value = "tickbench-room.jsonl")]
+    journal: PathBuf,
+}
+
+#[derive(Args)]
+pub struct New {
+    /// A folder that is empty or does not exist
+    dir: PathBuf,
+}
+
+#[derive(Args)]
+pub struct Report {
+    /// Records, links, a folder from --history, JMH's JSON or CSV, or criterion's result folders
+    #[arg(required = true, value_name = "FILE|DIR|LINK")]
+    inputs: Vec<String>,
+    #[command(flatten)]
+    printing: Printing,
+}
+
+#[derive(Args)]
+pub struct Compare {
+    old: PathBuf,
+    new: PathBuf,
+    #[command(flatten)]
+    printing: Printing,
+    /// Exit 1 if a case is surely more than this much slower, and 3 if that cannot be told
+    #[arg(long, value_name = "PERCENT", value_parser = percentage, help_heading = COMPARING)]
+    fail_if_slower: Option<f64>,
+}
+
+#[derive(Args)]
+#[command(mut_arg("suite", |arg| arg.required(true).value_name("SUITE|RECORD").help("A snippet file, a .wasm suite, a crate's folder or a record")))]
+pub struct Link {
+    #[command(flatten)]
+    suite: SuiteArgs,
+    /// The site that the link opens
+    #[arg(long, value_name = "URL", env = "TICKBENCH_BASE", default_value = "http://127.0.0.1:8737/")]
+    base: String,
+    /// Leave out a snippet's build, so that the link fits a chat. Running it then takes a compiler
+    #[arg(long)]
+    source_only: bool,
+    #[arg(long, value_name = "BUILD", value_delimiter = ',', value_parser = Variant::parse, help = BUILDS, conflicts_with = "source_only")]
+    build: Vec<Variant>,
+}
+
+#[derive(Args)]
+pub struct Export {
+    #[command(flatten)]
+    suite: SuiteArgs,
+    /// The folder to write
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// Include clang, so that readers can edit C and C++. It adds 27 MB, which only they fetch
+    #[arg(long)]
+    compiler: bool,
+}
+
+fn module_path(text: &str) -> Result<Variant, &'static str> {
+    let module = Variant::parse(text).ok().filter(|variant| matches!(variant, Variant::ReadyMade(_)));
+    module.ok_or("only .wasm files can follow the suite. Choose cases with --filter")
+}
+
+fn percentage(text: &str) -> Result<f64, &'static str> {
+    let percent =
+        text.trim_end_matches('%').trim().parse::<f64>().ok().filter(|percent| (0.0..=1e6).contains(percent));
+    percent.map(|percent| percent / 100.0).ok_or("it takes a percentage, such as 5")
+}
+
+impl From<SuiteArgs> for SuiteRequest {
+    fn from(args: SuiteArgs) -> SuiteRequest {
+        let features = Features {
+            named: args.features,
+            has_all: args.all_features,
+            lacks_default: args.no_default_features,
+        };
+        SuiteRequest {
+            name: args.suite,
+            bench: args.bench,
+            features,
+            is_trusted: args.trust,
+            ..SuiteRequest::default()
+        }
+    }
+}
+
+impl From<TargetArgs> for TargetOptions {
+    fn from(TargetArgs { on, capabilities, no_isolation, no_pinning, listen }: TargetArgs) -> TargetOptions {
+        TargetOptions {
+            kinds: on.iter().map(|target| target.kind).collect(),
+            webdriver_urls: on.into_iter().filter_map(|target| target.url).collect(),
+            capabilities_path: capabilities,
+            is_isolated: !no_isolation,
+            may_pin: !no_pinning,
+            listen,
+            ..TargetOptions::default()
+        }
+    }
+}
+
+impl From<ComparisonArgs> for ComparedWith {
+    fn from(ComparisonArgs { baseline, against, build, modules }: ComparisonArgs) -> ComparedWith {
+        ComparedWith { variants: [modules, build].concat(), baseline, against }
+    }
+}
+
+impl From<Run> for RunOptions {
+    fn from(run: Run) -> RunOptions {
+        RunOptions {
+            suite: run.suite.into(),
+            lesson: run.lesson,
+            targets: run.targets.into(),
+            settings: run.settings.0,
+            compared_with: run.compared_with.into(),
+            save_baseline: run.save_baseline,
+            history_dir: run.history,
+            destinations: Destinations::new(run.printing.format, run.out, run.result_format, run.result_file),
+        }
+    }
+}
+
+impl TextOrJson {
+    fn is_json(&self) -> bool {
+        self.format == "json"
+    }
+}
+
+impl Command {
+    pub fn execute(self) -> Result<Outcome> {
+        use commands::*;
+        match self {
+            Command::Run(args) => run::run(&RunOptions::from(*args)),
+            Command::List(args) => {
+                list::list(&args.suite.into(), args.filter.as_deref(), args.plain.is_json())
+            }
+            Command::Profile(args) => profile::profile(profile::ProfileOptions {
+                suite: args.suite.into(),
+                targets: args.targets.into(),
+                compared_with: args.compared_with.into(),
+                settings: args.settings.0,
+                format: args.format,
+                record_path: args.out,
+            }),
+            Command::Tune(args) => tune::tune(tune::TuneOptions {
+                suite: args.suite.into(),
+                targets: TargetOptions { kinds: args.on, ..TargetOptions::default() },
+                filter: args.filter,
+                budget: args.budget,
+                own_switches: args.build,
+                destinations: Destinations::new(args.printing.format, args.out, None, None),
+            }),
+            Command::Clock(args) => clock::clock(&args.targets.into(), args.plain.is_json()),
+            Command::Code(args) => {
+                let compared_with =
+                    ComparedWith { against: args.against, variants: args.build, baseline: None };
+                code::code(&args.suite.into(), args.filter.as_deref(), args.on, &compared_with)
+            }
+            Command::Serve(args) => serve::serve(&args.suite.into(), args.port, !args.no_isolation),
+            Command::Room(args) => room::room(&room::RoomOptions {
+                suite: args.suite.into(),
+                listen: args.listen,
+                base_url: args.base,
+                certificate_path: args.cert,
+                key_path: args.key,
+                journal_path: args.journal,
+            }),
+            Command::New(args) => new::new(&args.dir),
+            Command::Report(args) => report::report(&args.inputs, args.printing.format),
+            Command::Compare(args) => {
+                report::compare(&args.old, &args.new, args.printing.format, args.fail_if_slower)
+            }
+            Command::Link(args) => link::link(&args.suite.into(), &args.build, &args.base, args.source_only),
+            Command::Export(args) => export::export(&args.suite.into(), &args.out, args.compiler),
+            Command::Comment { record, name } => comment::comment(&record, &name),
+            Command::Completions { shell } => print_completions(shell),
+        }
+    }
+}
+
+pub fn parse() -> Command {
+    match settings::from_jmh(std::env::args_os()) {
+        Ok(words) => Cli::try_parse_from(words).unwrap_or_else(|error| without_urls(error).exit()).command,
+        Err(cause) => Cli::command().error(clap::error::ErrorKind::UnknownArgument, cause).exit(),
+    }
+}
+
+/// Hides URLs in a usage error. It quotes the bad argument, and a URL may hold a key.
+fn without_urls(mut error: clap::Error) -> clap::Error {
+    use clap::error::{ContextKind, ContextValue};
+    for kind in [ContextKind::InvalidArg, ContextKind::InvalidValue, ContextKind::InvalidSubcommand] {
+        if error.get(kind).is_some_and(|word| word.to_string().contains("://")) {
+            error.insert(kind, ContextValue::String("URL".into()));
+            error.remove(ContextKind::Suggested);
+        }
+    }
+    error
+}
+
+fn print_completions(shell: clap_complete::Shell) -> Result<Outcome> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "tickbench", &mut script);
+    tickbench_os::files::print(&String::from_utf8(script)?).map(|()| Outcome::Success)
+}

@@ -1,0 +1,94 @@
+use crate::history_folder::Folder;
+use crate::outcome::Outcome;
+use crate::replacing::{Content, may_replace, signed};
+use anyhow::{Context, Result, ensure};
+use std::fs;
+use std::path::Path;
+use tickbench_assets::{self as assets, PageOptions};
+use tickbench_builder::{OpenedSuite, SuiteRequest, clang};
+use tickbench_os::files;
+use tickbench_os::say;
+use tickbench_report::render::{Format, render};
+use tickbench_site::offline;
+
+pub fn export(request: &SuiteRequest, folder: &Path, has_compiler: bool) -> Result<Outcome> {
+    let dir = request.name.as_ref().map(Path::new).filter(|path| !path.join("Cargo.toml").exists());
+    match dir.filter(|path| path.is_dir()).map(Folder::read).filter(|history| !history.records.is_empty()) {
+        Some(_) if has_compiler => anyhow::bail!("--compiler is for the playground, and this is a history"),
+        Some(history) => export_history(&history, folder),
+        None => export_playground(request, folder, has_compiler),
+    }
+}
+
+fn export_history(history: &Folder, folder: &Path) -> Result<Outcome> {
+    let path = folder.join("index.html");
+    ensure!(
+        may_replace(&path, Content::Results),
+        "{} is not an earlier page of results: choose another folder",
+        path.display()
+    );
+    let mut report = tickbench_report::history::report(&history.records);
+    history.note_losses(&mut report);
+    fs::create_dir_all(folder).with_context(|| format!("cannot make {}", folder.display()))?;
+    files::write_atomically(&path, signed(Format::Html, render(Format::Html, &report, None)?).as_bytes())?;
+    say!("Wrote {}, which needs no other file.", path.display());
+    Ok(Outcome::Success)
+}
+
+fn export_playground(request: &SuiteRequest, folder: &Path, has_compiler: bool) -> Result<Outcome> {
+    let start = match request.name {
+        Some(_) => Some(assets::start_file(OpenedSuite::open(request, None)?.build_for_page(false)?)?),
+        None => None,
+    };
+    let mut compiler = Vec::new();
+    if has_compiler {
+        for (name, path) in clang::Packed::get()?.files() {
+            compiler.push((name, files::read(&path)?));
+        }
+    }
+    let index = assets::index_html(PageOptions {
+        start: start.as_ref().map(|start| start.0),
+        is_offline: true,
+        compiler: has_compiler.then_some(clang::FILE_PREFIX),
+    })?;
+    let site = assets::SITE
+        .iter()
+        .map(|&(name, bytes)| (name, if name == "index.html" { index.as_bytes() } else { bytes }));
+    let files: Vec<(&str, &[u8])> = site
+        .chain(start.iter().map(|(name, bytes)| (*name, &bytes[..])))
+        .chain(compiler.iter().map(|(name, bytes)| (&name[..], &bytes[..])))
+        .collect();
+    let names: Vec<String> = files.iter().map(|(name, _)| (*name).to_owned()).collect();
+
+    let earlier = offline::files_of_site(folder);
+    for (name, bytes) in &files {
+        let is_foreign = !earlier.iter().any(|ours| ours == name)
+            && fs::read(folder.join(name)).is_ok_and(|there| there != *bytes);
+        ensure!(
+            !is_foreign,
+            "{} holds a {name} that is not from an earlier export: choose another folder",
+            folder.display()
+        );
+    }
+    // The suite itself may lie in the folder.
+    let is_input = |path: &Path| {
+        request
+            .name
+            .as_ref()
+            .is_some_and(|name| Path::new(name).canonicalize().ok() == path.canonicalize().ok())
+    };
+    for path in earlier.iter().filter(|name| !names.contains(name)).map(|name| folder.join(name)) {
+        if path.is_file() && !is_input(&path) {
+            fs::remove_file(path)?;
+        }
+    }
+    fs::create_dir_all(folder).with_context(|| format!("cannot make {}", folder.display()))?;
+    let worker = offline::stamped_worker(&files)?;
+    // The service worker lists the site's files. It is written first, so that an interrupted export can be repeated.
+    files::write_atomically(&folder.join(offline::WORKER), worker.as_bytes())?;
+    for (name, bytes) in files.iter().filter(|(name, _)| *name != offline::WORKER) {
+        files::write_atomically(&folder.join(name), bytes)?;
+    }
+    say!("Wrote the site to {}. Any static host can serve it, from any path.", folder.display());
+    Ok(Outcome::Success)
+}

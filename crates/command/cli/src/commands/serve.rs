@@ -1,0 +1,72 @@
+use crate::outcome::Outcome;
+use anyhow::Result;
+use std::net::Ipv4Addr;
+use std::path::Path;
+use std::sync::Arc;
+use tickbench_assets as assets;
+use tickbench_builder::{CompileErrors, OpenedSuite, Origin, SuiteRequest, clang};
+use tickbench_network::http::{Server, ServerConfig};
+use tickbench_os::files;
+use tickbench_os::interrupt;
+use tickbench_os::say;
+use tickbench_server::watch::Watch;
+use tickbench_server::{self as server, ServeState, Served};
+
+const USUAL_PORT: u16 = 8737;
+
+pub fn serve(request: &SuiteRequest, port: Option<u16>, is_isolated: bool) -> Result<Outcome> {
+    let serve_state = Arc::new(ServeState::default());
+    let path = request.name.as_ref().map(Path::new).filter(|path| path.exists());
+    let mut watch = path.map(Watch::start).transpose()?;
+    let start = request.name.as_ref().map(|_| rebuild(request, &serve_state)).transpose()?;
+    let listen = |port: u16| {
+        let config = ServerConfig {
+            address: Some((Ipv4Addr::LOCALHOST, port).into()),
+            is_isolated,
+            page: assets::PageOptions { start, is_offline: false, compiler: Some(clang::FILE_PREFIX) },
+            ..ServerConfig::default()
+        };
+        Server::start(config, server::routes(Arc::clone(&serve_state), start))
+    };
+    let server = port.map_or_else(|| listen(USUAL_PORT).or_else(|_| listen(0)), listen)?;
+    interrupt::catch();
+    files::print(&(server.url() + "\n"))?;
+    say!(
+        "Open that URL. Its token lets the page compile and run code as you, so keep it to yourself. Ctrl-C stops."
+    );
+
+    while !interrupt::was_ctrl_c() {
+        std::thread::sleep(interrupt::POLL);
+        if watch.as_mut().is_some_and(Watch::has_changed)
+            && let Err(error) = rebuild(request, &serve_state)
+        {
+            say!("error: {error:#}");
+            serve_state.served().build_error = Some(for_the_page(&error));
+        }
+    }
+    serve_state.close();
+    Ok(Outcome::Success)
+}
+
+/// Builds the suite for the page, and returns the name that it is served under.
+fn rebuild(request: &SuiteRequest, serve_state: &ServeState) -> Result<&'static str> {
+    let mut suite = OpenedSuite::open(request, None)?;
+    let is_crate = matches!(suite.origin, Origin::Crate(_));
+    let (name, file) = assets::start_file(suite.build_for_page(is_crate)?)?;
+    let mut served = serve_state.served();
+    *served = Served {
+        file,
+        request: request.clone(),
+        program: suite.builds[0].native.clone().ok(),
+        generation: served.generation + 1,
+        build_error: None,
+    };
+    Ok(name)
+}
+
+/// The compiler's own words, where there are some.
+fn for_the_page(error: &anyhow::Error) -> String {
+    let diagnostics = error.downcast_ref::<CompileErrors>().into_iter().flat_map(|errors| &errors.0);
+    let said: String = diagnostics.filter_map(|diagnostic| diagnostic.rendered.as_deref()).collect();
+    if said.is_empty() { format!("{error:#}") } else { said }
+}

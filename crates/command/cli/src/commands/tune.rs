@@ -1,0 +1,34 @@
+use crate::destinations::Destinations;
+use crate::outcome::Outcome;
+use anyhow::Result;
+use std::time::Duration;
+use tickbench_builder::{OpenedSuite, SuiteRequest, Switches, door};
+use tickbench_compare::tuning::{self, TuneRequest};
+use tickbench_model::plan::Plan;
+use tickbench_report::results::Results;
+use tickbench_targets::TargetOptions;
+
+pub struct TuneOptions {
+    pub suite: SuiteRequest,
+    pub targets: TargetOptions,
+    pub filter: Option<String>,
+    pub budget: Option<String>,
+    pub own_switches: Vec<Switches>,
+    pub destinations: Destinations,
+}
+
+pub fn tune(options: TuneOptions) -> Result<Outcome> {
+    let budget = Plan::parse(&[("budget", options.budget.as_deref().unwrap_or(""))].into_iter().collect())?
+        .stopping
+        .budget_ns;
+    options.destinations.check(options.suite.name.as_deref())?;
+    let request = TuneRequest {
+        targets: options.targets,
+        settings: [("filter", options.filter.as_deref().unwrap_or(""))].into_iter().collect(),
+        own_switches: options.own_switches,
+        budget: budget.map(|ns| Duration::from_nanos(ns as u64)),
+    };
+    let record = door::record(tuning::tune(OpenedSuite::open(&options.suite, None)?, &request)?);
+    options.destinations.write(&record, &Results::of(&record).report())?;
+    Ok(Outcome::Success)
+}

@@ -1,0 +1,46 @@
+//! The `tickbench` command.
+
+#![deny(clippy::print_stderr, clippy::print_stdout, reason = "they panic on a closed stream")]
+
+mod args;
+mod commands;
+mod destinations;
+mod github;
+mod history_folder;
+mod outcome;
+mod output;
+mod replacing;
+
+use outcome::Outcome;
+use std::process::ExitCode;
+use tickbench_os::watchdog::{self, Watchdog};
+use tickbench_os::{interrupt, say};
+
+/// Enough for the parsers on the deepest code that `tickbench_model::nesting` lets through. Only what is used is paid for.
+const STACK_BYTES: usize = 512 << 20;
+
+fn main() -> ExitCode {
+    if watchdog::act_as_watchdog() {
+        return ExitCode::SUCCESS;
+    }
+    if let Some(linked) = tickbench_builder::layouts::act_as_linker() {
+        return linked.unwrap_or_else(|error| {
+            say!("error: {error:#}");
+            ExitCode::FAILURE
+        });
+    }
+    // SAFETY: the next line starts the first other thread.
+    let _watchdog = unsafe { Watchdog::start() };
+    let command = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(|| args::parse().execute());
+    let ended = command.map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+    match ended.unwrap_or_else(|cause| Err(cause.into())) {
+        _ if interrupt::was_ctrl_c() => ExitCode::from(130),
+        Ok(Outcome::Success) => ExitCode::SUCCESS,
+        Ok(Outcome::Failure) => ExitCode::from(1),
+        Ok(Outcome::Undecided) => ExitCode::from(3),
+        Err(error) => {
+            say!("error: {}", tickbench_report::render::printable_lines(&format!("{error:#}")));
+            ExitCode::from(2)
+        }
+    }
+}

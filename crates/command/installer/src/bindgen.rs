@@ -1,0 +1,99 @@
+//! Makes a module that uses wasm-bindgen self-contained: its JavaScript goes into a custom section,
+//! so that links, baselines and sites hold it as they hold any other module.
+
+use crate::{CRC_32, Toolchain, cache_dir, run};
+use anyhow::{Context, Result};
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::Path;
+
+/// Its content is JSON: each JavaScript module's text, by the name that it is imported under.
+const SECTION: &str = "tickbench-javascript";
+/// wasm-bindgen's own section begins with this, and then its version.
+const VERSION_MARK: &[u8] = b"{\"schema_version\":\"";
+
+/// Puts a `wasm-bindgen` of this version on the toolchain's PATH, built if there is none.
+pub fn need(toolchain: &mut Toolchain, version: &str) -> Result<()> {
+    let root = cache_dir().join(format!("wasm-bindgen-{version}"));
+    toolchain.add_bin_dir(root.join("bin"));
+    if toolchain
+        .output("wasm-bindgen", &["--version"])
+        .is_some_and(|text| text.split(' ').nth(1) == Some(version))
+    {
+        return Ok(());
+    }
+    eprintln!("Building wasm-bindgen {version} in {} (half a minute, once)", root.display());
+    let manifest = format!(
+        "[package]\nname = 'bindgen-tool'\nversion = '{version}'\nedition = '2021'\n[workspace]\n\
+         [[bin]]\nname = 'wasm-bindgen'\npath = 'main.rs'\n\
+         [dependencies]\nwasm-bindgen-cli-support = '={version}'\n[profile.release]\nopt-level = 0\n"
+    );
+    fs::create_dir_all(&root)?;
+    let package = tempfile::tempdir_in(&root)?;
+    fs::write(package.path().join("Cargo.toml"), manifest)?;
+    fs::write(package.path().join("main.rs"), include_str!("../bindgen-tool/main.rs"))?;
+    run(toolchain
+        .command("cargo")
+        .current_dir(package.path())
+        .args(["install", "--force", "--path", ".", "--root"])
+        .arg(&root))
+}
+
+fn version_in(module: &[u8]) -> Option<String> {
+    let start = module.windows(VERSION_MARK.len()).position(|bytes| bytes == VERSION_MARK)?;
+    let header: serde_json::Value =
+        serde_json::Deserializer::from_slice(&module[start..]).into_iter().next()?.ok()?;
+    let version = header["version"].as_str()?.split(' ').next()?;
+    version.chars().all(|c| c.is_ascii_digit() || c == '.').then(|| version.to_owned())
+}
+
+/// The module at `built`, processed if it needs that. The result is kept beside it.
+pub fn with_glue(toolchain: &Toolchain, built: &Path) -> Result<Vec<u8>> {
+    let module = fs::read(built)?;
+    let Some(version) = version_in(&module) else { return Ok(module) };
+    let (kept_path, checksum) = (built.with_extension("bound"), CRC_32.checksum(&module).to_le_bytes());
+    if let Some(kept) =
+        fs::read(&kept_path).ok().and_then(|kept| Some(kept.strip_suffix(&checksum)?.to_vec()))
+    {
+        return Ok(kept);
+    }
+    let (mut toolchain, out) = (toolchain.clone(), tempfile::tempdir()?);
+    need(&mut toolchain, &version)?;
+    run(toolchain
+        .command("wasm-bindgen")
+        .args([
+            "--target=bundler",
+            "--no-typescript",
+            "--out-name=suite",
+            &format!("--out-dir={}", out.path().display()),
+        ])
+        .arg(built))
+    .context("wasm-bindgen refuses it")?;
+
+    let mut scripts = BTreeMap::new();
+    for entry in
+        walkdir::WalkDir::new(out.path()).into_iter().flatten().filter(|entry| entry.file_type().is_file())
+    {
+        let name = entry.path().strip_prefix(out.path())?.to_string_lossy().replace('\\', "/");
+        // The fork instantiates the module itself, which is all that suite.js does.
+        if !["suite.js", "suite_bg.wasm", "package.json"].contains(&name.as_str()) {
+            scripts.insert(format!("./{name}"), fs::read_to_string(entry.path())?);
+        }
+    }
+    let module = with_scripts(fs::read(out.path().join("suite_bg.wasm"))?, &scripts)?;
+    fs::write(kept_path, [&module[..], &checksum].concat())?;
+    Ok(module)
+}
+
+/// Adds the custom section.
+pub fn with_scripts(mut module: Vec<u8>, scripts: &BTreeMap<String, String>) -> Result<Vec<u8>> {
+    add_section(&mut module, SECTION, &serde_json::to_vec(scripts)?);
+    Ok(module)
+}
+
+pub fn add_section(module: &mut Vec<u8>, name: &str, data: &[u8]) {
+    wasm_encoder::Section::append_to(
+        &wasm_encoder::CustomSection { name: name.into(), data: data.into() },
+        module,
+    );
+}

@@ -1,0 +1,74 @@
+//! `cargo xtask`: each task does its own set-up, so a machine needs only cargo.
+
+mod package;
+mod test_tools;
+mod workspace;
+
+use anyhow::{Context, Result, bail};
+use std::env;
+use std::process::{Command, ExitCode};
+use workspace::{Profile, Workspace};
+
+const USAGE: &str = "cargo xtask serve [ARGS]     set up, build, serve the playground, print its URL
+cargo xtask test [FILTER]    set up, lint, type-check, run every test, browsers included
+cargo xtask build            set up, write dist/ and target/release/tickbench
+cargo xtask bench [NAME]     the timing experiments; never part of CI
+cargo xtask exec -- CMD...   run CMD with the wasm toolchain on PATH
+cargo xtask package          write an archive of the command to target/package/
+cargo xtask check-install    install by `cargo install --git` and from that archive, and try both";
+
+fn main() -> ExitCode {
+    let args: Vec<String> = env::args().skip(1).collect();
+    task(&args).unwrap_or_else(|error| {
+        eprintln!("error: {error:#}");
+        ExitCode::FAILURE
+    })
+}
+
+fn task(args: &[String]) -> Result<ExitCode> {
+    let Some((name, rest)) = args.split_first() else { bail!("name a task\n{USAGE}") };
+    match name.as_str() {
+        "serve" => {
+            return hand_over(
+                Workspace::set_up()?.build(Profile::Quick).map(Command::new)?.arg("serve").args(rest),
+            );
+        }
+        "build" => eprintln!("Built dist/ and {}", Workspace::set_up()?.build(Profile::Optimised)?.display()),
+        "test" => Workspace::set_up()?.test(rest)?,
+        "bench" => {
+            let mut workspace = Workspace::set_up()?;
+            test_tools::need_browsers_and_runtimes(&mut workspace.toolchain, true)?;
+            let command = workspace.build(Profile::Optimised)?;
+            return hand_over(
+                workspace
+                    .cargo("run --quiet --package tickbench-tests --bin experiments --")
+                    .env("TICKBENCH_COMMAND", command)
+                    .args(rest),
+            );
+        }
+        "exec" => {
+            let (program, args) = rest
+                .strip_prefix(&["--".to_owned()])
+                .unwrap_or(rest)
+                .split_first()
+                .context("name a command to run")?;
+            return hand_over(tickbench_site::toolchain()?.command(program).args(args));
+        }
+        "package" => println!("{}", package::archive(&Workspace::set_up()?)?.display()),
+        "check-install" => package::check_install(&mut Workspace::set_up()?)?,
+        "help" | "--help" | "-h" => println!("{USAGE}"),
+        other => bail!("there is no task \"{other}\"\n{USAGE}"),
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Becomes the command where that is possible, so that signals and the exit status are its own.
+fn hand_over(command: &mut Command) -> Result<ExitCode> {
+    #[cfg(unix)]
+    let status: std::io::Result<std::process::ExitStatus> =
+        Err(std::os::unix::process::CommandExt::exec(command));
+    #[cfg(not(unix))]
+    let status = command.status();
+    let status = status.with_context(|| format!("cannot start {}", command.get_program().display()))?;
+    Ok(ExitCode::from(status.code().unwrap_or(1) as u8))
+}

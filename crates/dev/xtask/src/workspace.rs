@@ -1,0 +1,179 @@
+//! Building and testing the project.
+
+use crate::test_tools;
+use anyhow::{Context, Result};
+use std::env;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use tickbench_installer::{THREADS_FLAG, THREADS_TARGET, Toolchain, WASM_TARGET, run, side_by_side};
+use tickbench_site::build as site;
+
+/// The crates that are built for the browser.
+const WASM_CRATES: [&str; 23] = [
+    "",
+    "-abi",
+    "-analysis",
+    "-bencher",
+    "-bindgen-test",
+    "-course",
+    "-divan",
+    "-libtest",
+    "-snippets-module",
+    "-snippets",
+    "-typescript",
+    "-harness-common",
+    "-criterion",
+    "-engine",
+    "-exchange",
+    "-lessons",
+    "-model",
+    "-report",
+    "-suites",
+    "-background",
+    "-wasmtext",
+    "-web",
+    "-worker",
+];
+
+/// The systems that releases are built for, beside Linux.
+const OTHER_SYSTEMS: [&str; 2] = ["x86_64-pc-windows-msvc", "aarch64-apple-darwin"];
+
+/// Nothing in the command is timed, so it measures alike in either. The optimised one reads big files sooner.
+#[derive(Clone, Copy)]
+pub enum Profile {
+    Quick,
+    Optimised,
+}
+
+impl Profile {
+    fn name_and_folder(self) -> (&'static str, &'static str) {
+        match self {
+            Profile::Quick => ("dev", "debug"),
+            Profile::Optimised => ("release", "release"),
+        }
+    }
+}
+
+pub struct Workspace {
+    pub root: PathBuf,
+    pub toolchain: Toolchain,
+}
+
+impl Workspace {
+    pub fn set_up() -> Result<Workspace> {
+        let root = Path::new(env!("CARGO_MANIFEST_DIR"))
+            .ancestors()
+            .nth(3)
+            .context("xtask is three folders down")?
+            .to_owned();
+        eprintln!("[1/3] Finding or installing the tools");
+        Ok(Workspace { root, toolchain: tickbench_site::toolchain()? })
+    }
+
+    pub fn target_dir(&self) -> PathBuf {
+        env::var_os("CARGO_TARGET_DIR").map_or(self.root.join("target"), |dir| self.root.join(dir))
+    }
+
+    pub fn command_path(&self, profile: Profile) -> PathBuf {
+        let (_, folder) = profile.name_and_folder();
+        self.target_dir().join(folder).join(format!("tickbench{}", env::consts::EXE_SUFFIX))
+    }
+
+    /// Tells the command's build where the files that it embeds are. They must have been built.
+    fn embedded_files(&self) -> [(&str, PathBuf); 2] {
+        [
+            ("TICKBENCH_SITE", self.root.join("dist")),
+            ("TICKBENCH_COURSE_PROGRAMS", site::course_programs_dir(&self.target_dir())),
+        ]
+    }
+
+    pub fn cargo(&self, args: &str) -> Command {
+        let mut command = self.toolchain.command("cargo");
+        command.current_dir(&self.root).args(args.split(' ')).envs(self.embedded_files());
+        command
+    }
+
+    fn build_site(&self) -> Result<()> {
+        eprintln!("[2/3] Building the site");
+        site::build(&self.toolchain, &self.root, &self.target_dir(), &self.root.join("dist"))
+    }
+
+    /// Returns the path of the command.
+    pub fn build(&self, profile: Profile) -> Result<PathBuf> {
+        self.build_site()?;
+        eprintln!("[3/3] Building the command");
+        let (name, _) = profile.name_and_folder();
+        run(&mut self.cargo(&format!("build --package tickbench-cli --profile {name}")))?;
+        Ok(self.command_path(profile))
+    }
+
+    pub fn test(&mut self, filter: &[String]) -> Result<()> {
+        test_tools::need_rust_components(&self.toolchain)?;
+        run(&mut self.cargo("fmt --all --check"))?;
+        // Installing waits on the network, so the compiler works meanwhile.
+        let mut with_test_tools = self.toolchain.clone();
+        side_by_side(
+            || self.build_site(),
+            || test_tools::need_browsers_and_runtimes(&mut with_test_tools, false),
+        )?;
+        self.toolchain = with_test_tools;
+        self.lint_javascript()?;
+        test_tools::lint_workflows(&mut self.toolchain, &self.root)?;
+        // Built together, the command and the tests share every dependency.
+        run(&mut self.cargo("build --workspace --bins --tests"))?;
+        let for_all_systems = Toolchain::with_targets(&[&[WASM_TARGET], &OTHER_SYSTEMS[..]].concat())?;
+        side_by_side(
+            || self.run_tests(filter),
+            || self.lint_rust().and_then(|()| self.check_other_systems(&for_all_systems)),
+        )
+    }
+
+    fn lint_rust(&self) -> Result<()> {
+        let lint = |args: &str| run(&mut self.lint_command(&self.toolchain, args));
+        lint("check --workspace --locked")?;
+        lint("clippy --workspace --all-targets -- --deny warnings")?;
+        let with_threads =
+            format!("clippy --target {THREADS_TARGET} --package tickbench-harness-common -- --deny warnings");
+        run(self
+            .lint_command(&self.toolchain, &with_threads)
+            .env("CARGO_TARGET_WASM32_WASIP1_THREADS_RUSTFLAGS", THREADS_FLAG))?;
+        let packages = WASM_CRATES.map(|suffix| format!("--package tickbench{suffix}")).join(" ");
+        lint(&format!("clippy --target {WASM_TARGET} {packages} --all-targets -- --deny warnings"))
+    }
+
+    fn lint_javascript(&mut self) -> Result<()> {
+        run(test_tools::javascript_linter(&mut self.toolchain)?
+            .current_dir(&self.root)
+            .args(["lint", "--error-on-warnings"]))?;
+        test_tools::check_javascript_types(&self.root)
+    }
+
+    /// Lints run beside the tests, at the lowest priority, so that they fill the time that tests leave idle.
+    fn lint_command(&self, toolchain: &Toolchain, args: &str) -> Command {
+        let mut command = toolchain.command("nice");
+        command.current_dir(&self.root).envs(self.embedded_files());
+        command.args(["-n", "19", "cargo", "--quiet"]).args(args.split(' '));
+        command
+    }
+
+    fn check_other_systems(&self, toolchain: &Toolchain) -> Result<()> {
+        run(self
+            .lint_command(toolchain, "check --package tickbench-cli")
+            .args(OTHER_SYSTEMS.iter().flat_map(|target| ["--target", target])))
+        .with_context(|| format!("the command does not type-check for {}", OTHER_SYSTEMS.join(" and ")))
+    }
+
+    fn run_tests(&self, filter: &[String]) -> Result<()> {
+        // Tests of other tools' real files are ignored unless that folder is there.
+        let outside_files = self.root.join("../shared/data").is_dir().then_some("--include-ignored");
+        // Browser tests start a browser each, and more than two at once starve each other.
+        let status = self
+            .cargo("test --workspace --no-fail-fast -- --test-threads 2")
+            .env("TICKBENCH_COMMAND", self.command_path(Profile::Quick))
+            .args(outside_files)
+            .args(filter)
+            .status()?;
+        anyhow::ensure!(status.success(), "some tests failed");
+        Ok(())
+    }
+}
