@@ -50,11 +50,21 @@ runs:
         LIMIT: ${{ inputs.fail-if-slower }}
         MORE: ${{ inputs.args }}
         FOLDER: ${{ runner.temp }}/record-${{ inputs.name }}
-      # HEAD is the pull request merged into its base, which is HEAD^.
       run: |
         read -ra more <<< "$MORE"
-        mkdir -p "$FOLDER"
-        tickbench run "$SUITE" --against HEAD^ ${LIMIT:+--fail-if-slower "$LIMIT"} --out "$FOLDER/record.json" \
+        # The artifact is never empty, so one that is missing could not be fetched.
+        mkdir -p "$FOLDER" && touch "$FOLDER/started"
+        code=$SUITE
+        [ -d "$code" ] || code=$(dirname "$code")
+        # HEAD is the pull request merged into its base, unless the workflow checked out the pull request itself.
+        base=HEAD^
+        if [ "$(git -C "$code" rev-parse HEAD)" = "$(jq -r .pull_request.head.sha "$GITHUB_EVENT_PATH")" ]; then
+          base=$(git -C "$code" merge-base HEAD "$(jq -r .pull_request.base.sha "$GITHUB_EVENT_PATH")") || {
+            echo "::error::The pull request's base was not fetched. Give actions/checkout fetch-depth: 0, or no ref."
+            exit 2
+          }
+        fi
+        tickbench run "$SUITE" --against "$base" ${LIMIT:+--fail-if-slower "$LIMIT"} --out "$FOLDER/record.json" \
           --format markdown "${more[@]}" | tee -a "$GITHUB_STEP_SUMMARY"
 
     - name: Keep the record
@@ -67,9 +77,8 @@ runs:
         overwrite: true
 
     - name: Fetch the record of the run that has ended
-      if: github.event_name == 'workflow_run'
-      # A run that failed to build has left none, and the comment then says so.
-      continue-on-error: true
+      id: fetch
+      if: github.event_name == 'workflow_run' && contains(fromJSON('["success", "failure"]'), github.event.workflow_run.conclusion)
       uses: actions/download-artifact@v8
       with:
         name: record-${{ inputs.name }}
@@ -78,7 +87,7 @@ runs:
         github-token: ${{ inputs.token }}
 
     - name: Comment
-      if: ${{ !cancelled() && (github.event_name == 'pull_request' || github.event_name == 'workflow_run') }}
+      if: ${{ !cancelled() && (github.event_name == 'pull_request' || steps.fetch.outcome == 'success') }}
       shell: bash
       env:
         GITHUB_TOKEN: ${{ inputs.token }}

@@ -1,5 +1,6 @@
-//! Sets a suite against its old side: a git revision, or a baseline's builds.
+//! Sets a suite against its old side, and builds the two alike.
 
+use crate::origin::SuiteRequest;
 use crate::product::{Build, Needs};
 use crate::revision::{Revision, Slot};
 use crate::suite::{OpenedSuite, wasm_targets};
@@ -9,8 +10,76 @@ use tickbench_model::side::BuildLabel;
 use tickbench_model::wasi::WasmTarget;
 
 impl OpenedSuite {
-    /// Makes the present builds the new side of a comparison with these.
-    pub fn hold_against(&mut self, name: &str, old: Vec<Build>) {
+    /// The suite as a git revision has it. It is not built yet.
+    pub(crate) fn at_revision(&self, name: &str, slot: Slot) -> Result<OpenedSuite> {
+        let revision = Revision::write_out(&self.path()?, name, slot, self.has_scripts())?;
+        let request = SuiteRequest {
+            name: Some(revision.suite.to_string_lossy().into_owned()),
+            commit: Some(revision.short_hash.clone()),
+            ..self.request.clone()
+        };
+        let suite = OpenedSuite::open(&request, None).with_context(|| format!("at {name}"))?;
+        Ok(OpenedSuite { revision: Some(revision), ..suite })
+    }
+
+    /// Builds the suite as it is now and as it was at a git revision.
+    pub fn build_against(&mut self, name: &str, needs: Needs) -> Result<()> {
+        // An earlier build of this suite holds the revision's folder until it lets go.
+        self.old_side = None;
+        self.request.pins_codegen_units = true;
+        let mut old = self.at_revision(name, Slot::Old)?;
+        self.build(needs, &[])?;
+        if let (Err(cause), Some(revision)) = (old.build(needs, &[]), &old.revision) {
+            return Err(cause.context(revision.explain_failure(&self.builds)));
+        }
+        self.hold_against_revision(name, &mut old, needs)?;
+        self.old_side = old.revision;
+        Ok(())
+    }
+
+    /// Both have been built. Where they came out unlike, through no change of the user's, they are built again.
+    pub(crate) fn hold_against_revision(
+        &mut self,
+        name: &str,
+        old: &mut OpenedSuite,
+        needs: Needs,
+    ) -> Result<()> {
+        // If one side's profile chooses its codegen units, that is part of the change.
+        if old.builds[0].has_pinned_units != self.builds[0].has_pinned_units {
+            for side in [&mut *self, &mut *old] {
+                side.request.pins_codegen_units = false;
+                side.build(needs, &[])?;
+            }
+        }
+        // Rivals must have one wasm target, so whichever side needs less is built again.
+        let mut targets = wasm_targets(&self.builds);
+        for (file, theirs) in wasm_targets(&old.builds) {
+            targets.entry(file).and_modify(|own| *own = theirs.max(*own));
+        }
+        self.build_for_targets(targets.clone(), needs)?;
+        old.build_for_targets(targets, needs)?;
+
+        let compilers = [&old.builds[0].compiler, &self.builds[0].compiler];
+        if let Some(revision) = &old.revision {
+            revision.check_tools(self.revision.as_ref(), compilers)?;
+        }
+        if compilers[0] != compilers[1] {
+            for build in old.builds.iter_mut().chain(&mut self.builds) {
+                build.description += &format!(", {}", build.compiler);
+            }
+        }
+        self.hold_against(name, old.builds.clone());
+        Ok(())
+    }
+
+    /// For old builds that cannot be made again, such as a baseline's. Only this side can change its wasm targets.
+    pub fn hold_against_kept(&mut self, name: &str, old: Vec<Build>, needs: Needs) -> Result<()> {
+        self.build_for_targets(wasm_targets(&old), needs)?;
+        self.hold_against(name, old);
+        Ok(())
+    }
+
+    fn hold_against(&mut self, name: &str, old: Vec<Build>) {
         // A baseline keeps a bench file as a bundle, and both sides must be loaded alike.
         for build in &mut self.builds {
             if old.iter().any(|old| old.name == build.name && old.script.is_none()) {
@@ -22,55 +91,6 @@ impl OpenedSuite {
         };
         let new = labelled(std::mem::take(&mut self.builds), BuildLabel::new_against(name));
         self.builds = labelled(old, BuildLabel::old(name)).chain(new).collect();
-    }
-
-    /// Builds the suite as it is now and as it was at a git revision.
-    pub fn build_against(&mut self, name: &str, needs: Needs) -> Result<()> {
-        let path = self.path()?;
-        // An earlier build of this suite holds the revision's folder until it lets go.
-        self.revision = None;
-        let revision = Revision::write_out(&path, name, Slot::Old, self.has_scripts())?;
-        self.request.pins_codegen_units = true;
-        self.build(needs, &[])?;
-
-        let mut earlier = OpenedSuite::in_revision(&revision, &self.request, &path)
-            .with_context(|| format!("at {name}"))?;
-        earlier.build(needs, &[]).with_context(|| revision.explain_failure(&self.builds))?;
-        // If one side's profile chooses its codegen units, that is part of the change.
-        if earlier.builds[0].has_pinned_units != self.builds[0].has_pinned_units {
-            for side in [&mut *self, &mut earlier] {
-                side.request.pins_codegen_units = false;
-                side.build(needs, &[])?;
-            }
-        }
-        // Rivals must have one wasm target, so whichever side needs less is built again.
-        self.raise_to_targets_of(&earlier.builds, needs)?;
-        earlier.raise_to_targets_of(&self.builds, needs)?;
-        let mut old = earlier.builds;
-        revision.check_closed(&old, &self.builds)?;
-        if old[0].compiler != self.builds[0].compiler {
-            old.iter_mut()
-                .chain(&mut self.builds)
-                .for_each(|build| build.description += &format!(", {}", build.compiler));
-        }
-        let dirs = revision.dirs()?;
-        old.iter_mut().for_each(|build| build.revision_dirs = Some(dirs.clone()));
-        self.hold_against(name, old);
-        self.revision = Some(revision);
-        Ok(())
-    }
-
-    fn raise_to_targets_of(&mut self, others: &[Build], needs: Needs) -> Result<()> {
-        let mut wanted = wasm_targets(&self.builds);
-        for (name, theirs) in wasm_targets(others) {
-            wanted.entry(name).and_modify(|own| *own = theirs.max(*own));
-        }
-        self.build_for_targets(wanted, needs)
-    }
-
-    /// Builds it again where builds that cannot change, such as a baseline's, have another wasm target.
-    pub fn take_targets_of(&mut self, others: &[Build], needs: Needs) -> Result<()> {
-        self.build_for_targets(wasm_targets(others), needs)
     }
 
     fn build_for_targets(&mut self, wanted: BTreeMap<String, WasmTarget>, needs: Needs) -> Result<()> {

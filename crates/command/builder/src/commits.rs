@@ -72,8 +72,21 @@ impl Repository {
         self.log(&self.hash_of(name)?, 1)?.pop().context("git lists no commit")
     }
 
-    /// `old`, and then the first-parent commits of `old..new`. If `old` is not the first one's parent, that stands
-    /// between them.
+    /// HEAD, and before it the first-parent commits back to the nearest that `is_known`, or else only to its parent.
+    pub fn since(&self, is_known: impl Fn(&Commit) -> bool) -> Result<Vec<Commit>> {
+        let mut line = self.log(&self.hash_of("HEAD")?, MOST_COMMITS)?;
+        ensure!(line.len() > 1 || !self.is_shallow(), "git does not know HEAD's parent. {FETCH_MORE}");
+        let before_head = &line[..line.len() - 1];
+        let start = before_head.iter().rposition(is_known).unwrap_or(before_head.len().saturating_sub(1));
+        Ok(line.split_off(start))
+    }
+
+    /// The same for two commits whose files are all the same.
+    pub fn tree_of(&self, commit: &Commit) -> Result<String> {
+        self.ask(&["rev-parse", &format!("{}^{{tree}}", commit.hash)])
+    }
+
+    /// The first-parent commits of `old..new`, after the parent of the first.
     pub fn range(&self, old: &str, new: &str) -> Result<Vec<Commit>> {
         let (first, last) = (self.commit(old)?, self.hash_of(new)?);
         let line = self.log(&format!("{}..{last}", first.hash), MOST_COMMITS + 1)?;
@@ -86,8 +99,7 @@ impl Repository {
             .parent
             .as_ref()
             .with_context(|| format!("git knows no way from {old} to {new}. {cause}"))?;
-        let base = (*parent != first.hash).then(|| self.commit(parent)).transpose()?;
-        Ok([first].into_iter().chain(base).chain(line).collect())
+        Ok([self.commit(parent)?].into_iter().chain(line).collect())
     }
 
     /// What a hash is added to for its page, by the usual scheme of hosts.

@@ -7,6 +7,10 @@ use std::process::Command;
 pub fn git(dir: &Path) -> Command {
     let mut command = Command::new("git");
     command.current_dir(dir).arg("--no-optional-locks");
+    // Git sets these for a hook. They would take any folder for the top of the working tree.
+    for variable in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX"] {
+        command.env_remove(variable);
+    }
     command
 }
 

@@ -3,19 +3,16 @@
 
 use crate::cache;
 use crate::commits::Repository;
-use crate::origin::SuiteRequest;
 use crate::product::{Build, Needs};
-use crate::revision::{Revision, Slot};
-use crate::suite::{OpenedSuite, wasm_targets};
+use crate::revision::Slot;
+use crate::suite::OpenedSuite;
 use anyhow::{Context, Result, ensure};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use tickbench_model::history::Commit;
 
 pub struct Pairs {
-    /// The suite in the working tree.
-    path: PathBuf,
-    request: SuiteRequest,
-    has_scripts: bool,
+    in_working_tree: OpenedSuite,
     needs: Needs,
     /// What each folder holds now, with its hash.
     present: BTreeMap<Slot, (String, OpenedSuite)>,
@@ -25,90 +22,64 @@ pub struct Pairs {
 }
 
 impl Pairs {
-    pub fn of(suite: &OpenedSuite, repository: &Repository, needs: Needs) -> Result<Pairs> {
-        Ok(Pairs {
-            path: suite.path()?,
-            request: SuiteRequest {
-                pins_codegen_units: true,
-                varies_layouts: true,
-                is_quiet: true,
-                ..suite.request.clone()
-            },
-            has_scripts: suite.has_scripts(),
-            needs,
-            present: BTreeMap::new(),
-            builds: BTreeMap::new(),
-            folder: cache::folder_for(&repository.top, "searches")?,
-        })
+    pub fn of(mut suite: OpenedSuite, repository: &Repository, needs: Needs) -> Result<Pairs> {
+        let request = &mut suite.request;
+        (request.pins_codegen_units, request.varies_layouts, request.is_quiet) = (true, true, true);
+        let folder = cache::folder_for(&repository.top, "searches")?;
+        Ok(Pairs { in_working_tree: suite, needs, present: BTreeMap::new(), builds: BTreeMap::new(), folder })
     }
 
     /// A file that lasts from run to run, for the search that `description` tells from all others.
-    pub fn journal_path(&self, description: &str) -> PathBuf {
-        self.folder.path.join(cache::fingerprint((&self.path, description)) + ".jsonl")
+    pub fn journal_path(&self, description: &str) -> Result<PathBuf> {
+        let suite = &self.in_working_tree;
+        let choices = (&suite.request.bench, suite.request.features.arguments());
+        Ok(self.folder.path.join(cache::fingerprint((suite.path()?, choices, description)) + ".jsonl"))
     }
 
     /// The suite at one commit, built.
-    pub fn alone(&mut self, hash: &str) -> Result<&OpenedSuite> {
-        self.bring(Slot::New, hash).map(|suite| &*suite)
-    }
-
-    fn bring(&mut self, slot: Slot, hash: &str) -> Result<&mut OpenedSuite> {
-        if self.present.get(&slot).is_none_or(|(present, _)| present != hash) {
-            // The suite holds its folder's lock.
-            self.present.remove(&slot);
-            let suite = self.open(slot, hash)?;
-            self.present.insert(slot, (hash.into(), suite));
-        }
-        let suite = &mut self.present.get_mut(&slot).expect("it was just put there").1;
-        suite.builds = self.builds[&(slot, hash.to_owned())].clone();
-        Ok(suite)
-    }
-
-    fn open(&mut self, slot: Slot, hash: &str) -> Result<OpenedSuite> {
-        let revision = Revision::write_out(&self.path, &hash[..12], slot, self.has_scripts)?;
-        let mut suite = OpenedSuite::in_revision(&revision, &self.request, &self.path)?;
-        if !self.builds.contains_key(&(slot, hash.to_owned())) {
-            suite.build(self.needs, &[])?;
-            let broken = suite.builds.iter().find(|build| !build.can_run());
-            ensure!(suite.builds.iter().any(Build::can_run), broken.map(Build::failure).unwrap_or_default());
-            revision.check_closed(&suite.builds, &suite.builds)?;
-            let dirs = revision.dirs()?;
-            suite.builds.iter_mut().for_each(|build| build.revision_dirs = Some(dirs.clone()));
-            // Rivals must have one wasm target, so the first commit that is built chooses it for all.
-            if self.builds.is_empty() {
-                self.request.wasm_targets = wasm_targets(&suite.builds);
-            }
-            self.builds.insert((slot, hash.into()), suite.builds.clone());
-        }
-        suite.revision = Some(revision);
-        Ok(suite)
-    }
-
-    /// Builds a commit. Two whose code is the same byte for byte get the same text.
-    pub fn fingerprint(&mut self, hash: &str) -> Result<String> {
-        let code_of = |build: &Build| {
-            let program =
-                build.native.as_ref().ok().map(|program| std::fs::read(&program.path)).transpose()?;
-            // Without a bundle we do not know what a runtime will load.
-            let unknown = (build.script.is_some() && build.shareable().is_none()).then_some(hash);
-            let sources =
-                serde_json::to_vec(&(&build.name, &build.program, &build.browser, &build.runtime, unknown))?;
-            anyhow::Ok(cache::fingerprint((program, sources)))
-        };
-        self.alone(hash)?.builds.iter().map(code_of).collect()
+    pub fn alone(&mut self, commit: &Commit) -> Result<&OpenedSuite> {
+        let suite = self.take(Slot::New, commit)?;
+        Ok(self.put_back(Slot::New, commit, suite))
     }
 
     /// The suite at `new`, held against that at `old`, in code layouts that neither has had before.
-    pub fn paired(&mut self, old: &str, new: &str) -> Result<&OpenedSuite> {
-        let old_builds =
-            self.bring(Slot::Old, old).with_context(|| format!("at {}", &old[..7]))?.builds.clone();
-        let suite = self.bring(Slot::New, new).with_context(|| format!("at {}", &new[..7]))?;
-        suite.hold_against(&old[..7], old_builds);
-        let first = fastrand::u32(..);
-        let programs = suite.builds.iter_mut().flat_map(|build| &mut build.native);
-        programs
-            .flat_map(|program| &mut program.layouts)
-            .try_for_each(|layouts| layouts.start_again_at(first))?;
+    pub fn paired(&mut self, old: &Commit, new: &Commit) -> Result<&OpenedSuite> {
+        let mut old_suite = self.take(Slot::Old, old).with_context(|| format!("at {}", old.short_hash()))?;
+        let mut suite = self.take(Slot::New, new).with_context(|| format!("at {}", new.short_hash()))?;
+        suite.hold_against_revision(old.short_hash(), &mut old_suite, self.needs)?;
+        let first_layout = fastrand::u32(..);
+        for program in suite.builds.iter_mut().filter_map(|build| build.native.as_mut().ok()) {
+            if let Some(layouts) = &mut program.layouts {
+                layouts.start_again_at(first_layout)?;
+            }
+        }
+        self.put_back(Slot::Old, old, old_suite);
+        Ok(self.put_back(Slot::New, new, suite))
+    }
+
+    /// The suite at a commit, as it is built by itself.
+    fn take(&mut self, slot: Slot, commit: &Commit) -> Result<OpenedSuite> {
+        // The suite of another commit is dropped here, since it holds the folder's lock.
+        let present = self.present.remove(&slot).filter(|(hash, _)| *hash == commit.hash);
+        let mut suite = match present {
+            Some((_, suite)) => suite,
+            None => self.in_working_tree.at_revision(&commit.hash[..12], slot)?,
+        };
+        // An earlier pairing may have changed these.
+        (suite.request.pins_codegen_units, suite.request.wasm_targets) = (true, BTreeMap::new());
+        let key = (slot, commit.hash.clone());
+        if let Some(builds) = self.builds.get(&key) {
+            suite.builds = builds.clone();
+        } else {
+            suite.build(self.needs, &[])?;
+            ensure!(suite.builds.iter().any(Build::can_run), suite.builds[0].failure());
+            self.builds.insert(key, suite.builds.clone());
+        }
         Ok(suite)
+    }
+
+    fn put_back(&mut self, slot: Slot, commit: &Commit, suite: OpenedSuite) -> &OpenedSuite {
+        self.present.insert(slot, (commit.hash.clone(), suite));
+        &self.present[&slot].1
     }
 }

@@ -230,8 +230,12 @@ impl Build {
         tickbench_exchange::sections::builds(module).into_iter().map(build).collect()
     }
 
+    pub fn is_on(&self, side: Side) -> bool {
+        self.label.as_ref().is_some_and(|label| label.side == side)
+    }
+
     pub fn is_variant(&self) -> bool {
-        self.label.as_ref().is_some_and(|label| label.side == Side::Variant)
+        self.is_on(Side::Variant)
     }
 
     /// Takes in the same suite's build that counts allocations. A module carries it, so that it stays one file.
@@ -249,6 +253,13 @@ impl Build {
     /// What a link holds: the code for browsers, unless it runs only in runtimes.
     pub fn shareable(&self) -> Option<&Source> {
         self.browser.iter().chain(&self.runtime).find(|source| !matches!(source, Source::Unbuilt(_)))
+    }
+
+    /// Two that are the same byte for byte get the same text.
+    pub fn fingerprint(&self) -> String {
+        let program = self.native.as_ref().ok().map(|program| std::fs::read(&program.path).ok());
+        let sources = serde_json::to_vec(&(&self.name, &self.program, &self.browser, &self.runtime));
+        cache::fingerprint((program, sources.expect("they are plain data")))
     }
 
     pub fn can_run(&self) -> bool {

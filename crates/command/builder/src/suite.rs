@@ -43,10 +43,10 @@ pub struct OpenedSuite {
     /// The names of the variants that differ from the usual build only in wasm.
     pub wasm_only_builds: Vec<String>,
     pub request: SuiteRequest,
-    /// For a revision that was written out: where the suite is in the working tree.
-    working_path: Option<PathBuf>,
-    /// The files of the revision that it is compared with, which its benchmarks may read.
+    /// Set if this is the suite as a revision has it.
     pub(crate) revision: Option<Revision>,
+    /// The files of the revision that it is compared with, which its benchmarks may read.
+    pub(crate) old_side: Option<Revision>,
 }
 
 impl OpenedSuite {
@@ -87,8 +87,8 @@ impl OpenedSuite {
             builds,
             wasm_only_builds,
             request,
-            working_path: None,
             revision: None,
+            old_side: None,
         }
     }
 
@@ -100,20 +100,6 @@ impl OpenedSuite {
             path.pop();
         }
         Ok(path)
-    }
-
-    /// The suite as a revision has it. `working_path` is where it is in the working tree.
-    pub(crate) fn in_revision(
-        revision: &Revision,
-        request: &SuiteRequest,
-        working_path: &Path,
-    ) -> Result<OpenedSuite> {
-        let request = SuiteRequest {
-            name: Some(revision.suite.to_string_lossy().into_owned()),
-            commit: Some(revision.short_hash.clone()),
-            ..request.clone()
-        };
-        Ok(OpenedSuite { working_path: Some(working_path.into()), ..OpenedSuite::open(&request, None)? })
     }
 
     /// The settings of a run: the lesson's, then the link's, then those that the user gave.
@@ -206,6 +192,9 @@ impl OpenedSuite {
         let needs_compiler =
             |variant: &Variant| matches!(variant, Variant::Switched(it) if it.needs_compiler());
         self.builds = self.usual_builds(needs, variants.iter().any(needs_compiler))?;
+        if let Some(revision) = &self.revision {
+            revision.adopt(&mut self.builds)?;
+        }
         let wasm_only = variants.iter().filter(|variant| variant.is_wasm_only());
         self.wasm_only_builds = wasm_only.map(|variant| variant.label().name).collect();
         for variant in variants {
@@ -298,7 +287,7 @@ impl OpenedSuite {
         match &self.origin {
             Origin::Crate(dir) => {
                 request.features.named.extend(switches.cargo_features());
-                let working_dir = self.working_path.as_ref().unwrap_or(dir);
+                let working_dir = self.revision.as_ref().map_or(dir, |revision| &revision.working_dir);
                 package::build(&Crate { dir, working_dir, request: &request, switches }, needs)
             }
             Origin::Snippet { snippet, is_from_link, .. } => {

@@ -139,7 +139,14 @@ impl GitHub {
     }
 
     /// Replaces our comment that begins with `mark`, or adds one. Anyone can write the mark, so the author counts too.
-    pub fn keep_comment(&self, pull_request: u64, mark: &str, body: &str) -> Result<()> {
+    /// One that begins with `better` stays as it is.
+    pub fn keep_comment(
+        &self,
+        pull_request: u64,
+        mark: &str,
+        body: &str,
+        better: Option<&str>,
+    ) -> Result<()> {
         let login = self.own_login()?;
         let is_ours = |comment: &Value| {
             let is_by_us = login
@@ -149,6 +156,10 @@ impl GitHub {
         };
         let comments_url = self.url(&format!("issues/{pull_request}/comments"));
         let ours = self.list(format!("{comments_url}?per_page=100"), is_ours)?;
+        let present = ours.first().and_then(|comment| comment["body"].as_str());
+        if present.zip(better).is_some_and(|(present, better)| present.starts_with(better)) {
+            return Ok(());
+        }
         let (method, url) = match ours.first().and_then(|comment| comment["id"].as_u64()) {
             Some(id) => (Method::PATCH, self.url(&format!("issues/comments/{id}"))),
             None => (Method::POST, comments_url),

@@ -14,6 +14,7 @@ use tickbench_report::summary::Report;
 
 #[derive(Default)]
 pub struct Folder {
+    /// In the order of their making.
     pub records: Vec<Record>,
     /// One for each file that was left out.
     notes: Vec<String>,
@@ -33,13 +34,8 @@ impl Folder {
                 Err(error) => folder.notes.push(format!("{name} is left out: {}.", error.root_cause())),
             }
         }
+        folder.records.sort_by_key(|record| record.started_unix_ms);
         folder
-    }
-
-    /// The reference of its newest record.
-    pub fn pinned_hash(&self) -> Option<&str> {
-        let newest = self.records.iter().max_by_key(|record| record.started_unix_ms)?;
-        Some(&newest.history.as_ref()?.commits[0].hash)
     }
 
     pub fn first_loss(&self) -> &str {

@@ -1,5 +1,8 @@
 //! What a command's exit status says.
 
+use tickbench_model::history::{EventKind, History};
+use tickbench_model::record::Record;
+use tickbench_model::tuning::Tuning;
 use tickbench_os::say;
 use tickbench_report::render::printable;
 use tickbench_report::summary::Summary;
@@ -10,11 +13,34 @@ pub enum Outcome {
     Success,
     /// A case failed or a gate tripped.
     Failure,
-    /// A gate could not tell whether a case is within its limit.
+    /// A gate could not tell whether a case is within its limit, or a search could not judge one.
     Undecided,
 }
 
 impl Outcome {
+    pub fn of_run(record: &Record, summary: &Summary) -> Outcome {
+        let of_gate = Outcome::of_gate(summary);
+        if summary.results.iter().any(|line| line.error.is_some()) {
+            Outcome::Failure
+        } else if record.tuning.as_ref().is_some_and(Tuning::has_measured_nothing) {
+            Outcome::Undecided
+        } else {
+            record.history.as_ref().map_or(of_gate, Outcome::of_commits)
+        }
+    }
+
+    fn of_commits(history: &History) -> Outcome {
+        let is_newest_broken = history.commits.last().is_some_and(|newest| newest.unbuilt.is_some());
+        let mut kinds = history.events.iter().map(|event| &event.kind);
+        if is_newest_broken || history.events.iter().any(|event| history.is_new_or_lasting_failure(event)) {
+            Outcome::Failure
+        } else if kinds.any(|kind| matches!(kind, EventKind::Removed | EventKind::NotJudged { .. })) {
+            Outcome::Undecided
+        } else {
+            Outcome::Success
+        }
+    }
+
     /// Prints what the gate objects to, if there is a gate.
     pub fn of_gate(summary: &Summary) -> Outcome {
         let Some(gate) = summary.gate.as_ref().filter(|gate| !gate.objections.is_empty()) else {

@@ -1,6 +1,7 @@
 //! A kept build and its record. `NAME.json` points to a folder of files, and is replaced last and
 //! atomically, so a save that is interrupted leaves the earlier baseline whole.
 
+use crate::data_files::{self, ChangedFiles, Checksums};
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use std::fs;
@@ -9,6 +10,7 @@ use tickbench_abi::protocol::Language;
 use tickbench_builder::door::ClearedRecord;
 use tickbench_builder::{Build, CountingProgram, OpenedSuite, Program};
 use tickbench_exchange::formats;
+use tickbench_model::side::Side;
 use tickbench_model::source::{Module, Source};
 use tickbench_os::files;
 use tickbench_os::scratch::Scratch;
@@ -30,6 +32,9 @@ struct Index {
     /// Whether its Rust was compiled as one codegen unit by our choice.
     #[serde(default)]
     has_pinned_units: bool,
+    /// The files that its forks could read.
+    #[serde(default)]
+    files: Checksums,
 }
 
 pub struct Baseline {
@@ -79,8 +84,15 @@ impl Baseline {
         Ok(self.index()?.has_pinned_units)
     }
 
-    /// Returns the path of the kept record.
-    pub fn save(&self, builds: &[Build], record: &ClearedRecord) -> Result<PathBuf> {
+    pub(crate) fn changed_files(&self, suite: &OpenedSuite) -> Result<ChangedFiles> {
+        ChangedFiles::since(&self.index()?.files, suite)
+    }
+
+    /// Keeps the builds of the working tree. Returns the path of the kept record.
+    pub fn save(&self, suite: &OpenedSuite, record: &ClearedRecord) -> Result<PathBuf> {
+        let builds: Vec<&Build> = suite.builds.iter().filter(|build| !build.is_on(Side::Old)).collect();
+        let reads_files =
+            suite.path().is_ok() && record.targets.iter().any(|target| target.kind().can_read_files());
         let earlier = self.index().ok();
         fs::create_dir_all(&self.store).with_context(|| format!("cannot make {}", self.store.display()))?;
         let folder = Scratch::named_in(&format!("{}-", self.name), &self.store)?;
@@ -121,6 +133,7 @@ impl Baseline {
             folder: folder.path().file_name().unwrap_or_default().to_string_lossy().into_owned(),
             description: builds.first().map(|build| build.description.clone()).unwrap_or_default(),
             has_pinned_units: builds.iter().any(|build| build.has_pinned_units),
+            files: if reads_files { data_files::checksums(suite) } else { Checksums::new() },
             names: builds.iter().map(|build| build.name.clone()).collect(),
         };
         // Keep the folder before writing the index. If we were killed in between, the index would name a deleted

@@ -1,9 +1,9 @@
 //! Runs a record on its targets. Those that share a machine take turns; different machines measure at once,
-//! each on a schedule of its own.
+//! each on a schedule of its own. Whole rounds are sent to a target, so two on one machine never measure at once.
 
 use crate::progress::Progress;
 use crate::smoke::PassedCalls;
-use std::time::Instant;
+use std::time::{Instant, SystemTime};
 use tickbench_engine::drive::{Ended, Halt, Targets, drive};
 use tickbench_engine::job::Job;
 use tickbench_engine::round::{RoundOutcome, RoundSpec};
@@ -54,8 +54,13 @@ impl Machine<'_> {
     }
 }
 
-/// The record has its seed and its time already.
+pub(crate) fn now_unix_ms() -> u64 {
+    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64
+}
+
+/// No round begins after the deadline.
 pub fn run(record: Record, targets: &mut [Target], deadline: Option<Instant>) -> Ended {
+    let record = Record { seed: fastrand::u32(..1_000_000), started_unix_ms: now_unix_ms(), ..record };
     let (elsewhere, here): (Vec<_>, Vec<_>) =
         targets.iter_mut().enumerate().partition(|(_, target)| target.has_own_machine());
     let mut machines: Vec<Machine> = elsewhere.into_iter().map(|target| Machine(vec![target])).collect();

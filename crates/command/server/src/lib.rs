@@ -18,7 +18,7 @@ use tickbench_abi::settings::PARAM_PREFIX;
 use tickbench_builder::{
     Build, Needs, OpenedSuite, Origin, Program, SuiteRequest, Switches, clang, door, snippet,
 };
-use tickbench_compare::measuring;
+use tickbench_compare::machines;
 use tickbench_compare::tuning::{self, TuneRequest};
 use tickbench_engine::job::{Finished, Job, perform};
 use tickbench_engine::layout::Part;
@@ -177,7 +177,7 @@ impl ServeState {
         };
         record.validate()?;
         let mut targets = Started(vec![target]);
-        let record = measuring::run(record, &mut targets)?.record;
+        let record = machines::run(record, &mut targets.0, None).record;
         Ok(tickbench_report::profile::graphs(&profiler::profiles(&mut targets, &record, &builds)?)
             .into_string())
     }

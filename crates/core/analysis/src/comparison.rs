@@ -36,7 +36,8 @@ pub enum Verdict {
 }
 
 impl Verdict {
-    /// Where the whole interval of a ratio lies: above the threshold, below it, or within it.
+    /// Where the whole interval of a ratio lies: above the threshold, below it, or within it. There is a threshold
+    /// because forks of identical code do differ by a fraction of 1%.
     pub fn of(ratio: Option<Interval>, threshold: f64) -> Verdict {
         let Some((low, high)) = ratio.and_then(|ratio| ratio.bounds) else { return Verdict::Unsure };
         let (lower_edge, upper_edge) = (1.0 / (1.0 + threshold), 1.0 + threshold);
@@ -76,7 +77,8 @@ pub enum Basis {
 /// What was measured of two cases. Each ratio is the candidate's time over the baseline's.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Evidence {
-    /// The ratio of the means. Absent if either reads 0.
+    /// The ratio of the means, so that it equals the ratio of the times shown. A mean of log ratios would underrate a
+    /// cost that falls in few forks. Absent if either reads 0.
     pub mean: Option<Estimate>,
     /// The ratio of typical batches. Absent unless the cases took turns.
     pub typical: Option<Estimate>,
@@ -88,7 +90,7 @@ pub struct Evidence {
     pub candidate_overhead: f64,
 }
 
-/// One case against another.
+/// One case against another. It holds the intervals that it was judged by, so no renderer can show others.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Comparison {
     /// Index into the record's cases.
@@ -155,6 +157,21 @@ impl Evidence {
     pub fn verdict(&self, level: f64, threshold: f64) -> (Verdict, Basis) {
         let judged = self.judge(level, threshold);
         (judged.verdict, judged.basis)
+    }
+
+    /// The ratio to show with a verdict. That is the one that found the difference, or else the narrower.
+    pub fn deciding_ratio(&self, level: f64, threshold: f64) -> Option<Estimate> {
+        match self.verdict(level, threshold) {
+            (verdict, Basis::Mean) if verdict.is_different() => self.mean,
+            _ => self.narrower_ratio(level),
+        }
+    }
+
+    /// The typical ratio is the narrower, but it leaves pauses out. So the mean stands where the two disagree.
+    pub fn narrower_ratio(&self, level: f64) -> Option<Estimate> {
+        let mean = self.mean?;
+        let agrees = |typical: &Estimate| mean.interval(level).overlaps(typical.interval(level));
+        Some(self.typical.filter(agrees).unwrap_or(mean))
     }
 
     /// The mean ratio gives the verdict if it can. If it is unsure, the typical ratio may still say faster or slower.
@@ -271,8 +288,8 @@ fn rounds_to_resolve(ratio: Interval, rounds: usize, threshold: f64) -> Option<u
     Some(((rounds as f64 * factor).ceil() as usize).max(FORKS_FOR_SAME))
 }
 
-/// The interquartile mean of the log ratios of neighbouring batches. It is taken over all rounds at once, so a round
-/// that was disturbed throughout is trimmed too. The error comes from a jackknife over whole rounds, so the fork is
+/// The interquartile mean of the log ratios of neighbouring batches. It is taken over all rounds at once, since a busy
+/// neighbour lasts longer than a round. The error comes from a jackknife over whole rounds, so the fork is
 /// still the unit.
 pub(crate) fn typical_ratio(rounds: &[(&Fork, &Fork)]) -> Option<Estimate> {
     let groups = rounds.len().min(JACKKNIFE_GROUPS);

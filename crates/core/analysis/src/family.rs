@@ -4,15 +4,7 @@
 //! Where much differs, it takes back next to nothing.
 
 use crate::comparison::Comparison;
-
-/// Each unchanged comparison counts this many times. It has two ratios, and far out in their tails both of them
-/// and its several looks are wrong more often than Student's t expects.
-const CHANCES_EACH: f64 = 8.0;
-
-/// The share of the level's risk that each of so many differences may take, among so many comparisons.
-pub fn share_for_each(differences: usize, comparisons: usize) -> f64 {
-    differences as f64 / (differences as f64 + CHANCES_EACH * comparisons.saturating_sub(differences) as f64)
-}
+use crate::risk::share_for_each;
 
 /// Takes all the comparisons of a run.
 pub fn allow_for_number<'a>(comparisons: impl IntoIterator<Item = &'a mut Comparison>) {

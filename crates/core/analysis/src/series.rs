@@ -2,7 +2,7 @@
 //! over those times: batches within a fork are never treated as independent.
 
 use crate::comparison::{Comparison, Evidence, typical_ratio};
-use crate::looks;
+use crate::risk;
 use crate::stats::{Estimate, Sorted};
 use crate::stretches::{have_alike_setups, overhead_share};
 use tickbench_model::plan::Inference;
@@ -141,8 +141,8 @@ impl<'a> SetRounds<'a> {
     /// Widens an estimate if the figures chose the number of rounds, since a run would stop when they agree by luck.
     fn allowing_for_stopping(&self, estimate: Estimate) -> Estimate {
         let count = |stage: Stage| self.rounds.iter().filter(|round| round.stage == stage).count();
-        let of_first_run = if count(Stage::Open) > 0 { looks::RISK_SHARE } else { 1.0 };
-        let risk_share = of_first_run * looks::risk_share_after(self.extensions);
+        let of_first_run = if count(Stage::Open) > 0 { risk::SHARE_OF_A_LOOK } else { 1.0 };
+        let risk_share = of_first_run * risk::risk_share_after(self.extensions);
         // Two stages are exact with the first one's degrees of freedom (Stein's procedure).
         let first_stage = self.rounds.len() - count(Stage::Second);
         Estimate { freedom: estimate.freedom.min(first_stage as f64 - 1.0), risk_share, ..estimate }

@@ -1,5 +1,5 @@
 //! How much of a time may be the cost of timing it between untimed setups. Nothing is ever taken off a reading:
-//! the interval reaches down by this share instead.
+//! every correction that was tried left some sure, wrong verdict. The interval reaches down by this share instead.
 
 use crate::stats::median;
 use tickbench_abi::timing::INPUTS_PER_LEAD_IN;

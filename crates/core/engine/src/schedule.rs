@@ -240,8 +240,8 @@ impl Schedule {
         let planned_ns = counted * self.pace(which, 0.0).fork_ns * set.cases.len() as f64;
         let stretch = forks.map(Fork::timed_ns).sum::<f64>() / planned_ns;
         let most_rounds = f64::from(stopping::most_rounds(&set.plan));
-        // However slow its calls are, a set that has no answer yet gets a second look.
-        ((most_rounds * (SLOW_CALLS_FACTOR / stretch).min(1.0)).round() as u32).max(next_look(FEWEST_ROUNDS))
+        ((most_rounds * (SLOW_CALLS_FACTOR / stretch).min(1.0)).round() as u32)
+            .max(stopping::most_rounds_of_slow_calls(&set.plan))
     }
 
     /// The share of the planned rounds that is done. A look may add to them.

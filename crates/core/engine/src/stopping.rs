@@ -2,8 +2,8 @@
 
 use tickbench_analysis::gate::{self, Judgement};
 use tickbench_analysis::stats::Estimate;
-use tickbench_analysis::{Basis, Evidence, FORKS_FOR_SAME, Questions, Verdict, share_for_each};
-use tickbench_model::plan::Plan;
+use tickbench_analysis::{Basis, Evidence, FORKS_FOR_SAME, Questions, Verdict, next_look, share_for_each};
+use tickbench_model::plan::{FEWEST_ROUNDS, Plan};
 
 /// A single case gets a looser precision, since its time includes the machine's drift, which a ratio cancels.
 const LONE_TIME_SLACK: f64 = 4.0;
@@ -38,6 +38,12 @@ pub fn most_rounds(plan: &Plan) -> u32 {
     } else {
         plan.stopping.preset.most_rounds.max(MOST_ROUNDS_FOR_VERDICT)
     }
+}
+
+/// The rounds that a set with no answer yet can get, however slow its calls are. Until there are enough forks for
+/// `same`, a gate can pass nothing.
+pub fn most_rounds_of_slow_calls(plan: &Plan) -> u32 {
+    if plan.inference.allowed_slowdown.is_some() { MOST_ROUNDS_FOR_VERDICT } else { next_look(FEWEST_ROUNDS) }
 }
 
 impl StoppingCheck<'_> {

@@ -15,6 +15,38 @@ pub struct History {
     pub commit_url: Option<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub events: Vec<Event>,
+    /// It is of a range, whose first commit is not a history's pin.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_range: bool,
+}
+
+/// What became of a case between two commits, other than a change of speed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Event {
+    pub case: CaseId,
+    /// These two are positions among the commits. They are the same for a case that failed from the start.
+    pub from: usize,
+    pub to: usize,
+    #[serde(flatten)]
+    pub kind: EventKind,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, strum::IntoStaticStr)]
+#[serde(tag = "outcome", rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum EventKind {
+    Added,
+    Removed,
+    Failed {
+        cause: String,
+    },
+    NotJudged {
+        cause: String,
+    },
+    /// It can be measured again.
+    Mended,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -44,7 +76,7 @@ pub struct CaseId {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Track {
     pub case: CaseId,
-    /// The position of the oldest commit that has the case.
+    /// The position of the oldest commit in which the case runs.
     #[serde(default)]
     pub reference: usize,
     /// Each later commit that was measured, against that one.
@@ -55,6 +87,9 @@ pub struct Track {
 
 /// A time over another: the estimate, low and high.
 pub type Ratio = [f64; 3];
+
+/// The ratio of two commits that a fork could not tell apart. It is not measured.
+pub const SAME_CODE: Ratio = [1.0; 3];
 
 /// A position among the commits, and its ratio.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -70,6 +105,19 @@ pub struct Step {
     pub is_change: bool,
 }
 
+impl EventKind {
+    /// Its name in JSON.
+    pub fn code(&self) -> &'static str {
+        self.into()
+    }
+}
+
+impl std::fmt::Display for CaseId {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        out.write_str(&crate::params::with_params(&self.name, &self.params))
+    }
+}
+
 impl Commit {
     pub fn short_hash(&self) -> &str {
         self.hash.get(..7).unwrap_or(&self.hash)
@@ -77,6 +125,12 @@ impl Commit {
 }
 
 impl History {
+    /// A case that failed before these commits, and that one of them mended, is no fault of theirs.
+    pub fn is_new_or_lasting_failure(&self, event: &Event) -> bool {
+        let is_only_event = || self.events.iter().filter(|other| other.case == event.case).count() == 1;
+        matches!(event.kind, EventKind::Failed { .. }) && (event.from < event.to || is_only_event())
+    }
+
     /// Whether it can be drawn, since a record may come from anywhere.
     pub fn is_sound(&self) -> bool {
         let is_hash =
@@ -93,5 +147,6 @@ impl History {
             && self.commits.iter().all(|commit| is_hash(&commit.hash) && is_plausible(commit.unix_ms as f64))
             && self.commit_url.as_ref().is_none_or(|url| url.starts_with("https://"))
             && self.cases.iter().all(is_sound)
+            && self.events.iter().all(|event| event.from <= event.to && event.to < self.commits.len())
     }
 }

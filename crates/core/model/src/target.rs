@@ -46,6 +46,11 @@ impl TargetKind {
         matches!(self, TargetKind::Node | TargetKind::Deno | TargetKind::Bun)
     }
 
+    /// Whether a fork can read anything besides its build.
+    pub fn can_read_files(self) -> bool {
+        self.is_native() || self.is_runtime()
+    }
+
     /// Whether the command finds and starts a browser for it.
     pub fn is_local_browser(self) -> bool {
         matches!(self, TargetKind::Chromium | TargetKind::Firefox | TargetKind::Webkit)

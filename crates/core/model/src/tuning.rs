@@ -75,6 +75,11 @@ impl Tuning {
         self.finalist.as_deref().filter(|_| self.has_won)
     }
 
+    /// It was cut short before any build had met the default.
+    pub fn has_measured_nothing(&self) -> bool {
+        self.cut_short.is_some() && self.tried.iter().all(|tried| tried.gain.is_none())
+    }
+
     /// Whether its numbers can be drawn, since a record or a link may come from anywhere.
     pub fn is_sound(&self) -> bool {
         let of_tried = self.tried.iter().flat_map(|tried| [tried.gain, tried.speedup]);

@@ -63,6 +63,9 @@ pub struct Summary {
     /// The commits that were tried and do not build, each with the cause, by their full hashes.
     #[serde(default)]
     pub skipped: BTreeMap<String, String>,
+    /// Each commit that added, removed, broke or mended a case. Their ratios are `null`.
+    #[serde(default)]
+    pub outcomes: Vec<CommitLine>,
 }
 
 /// One case at one commit.
@@ -78,9 +81,12 @@ pub struct CommitLine {
     pub against: String,
     /// Its time over that commit's.
     pub ratio: Figure,
-    /// For a change that commits which cannot be measured hide: all that it may be in, oldest first.
+    /// The commits that may hold the change, oldest first, if some could not be built.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub range: Vec<String>,
+    /// Among `outcomes`: the fields `outcome` and `cause`.
+    #[serde(flatten)]
+    pub event: Option<tickbench_model::history::EventKind>,
 }
 
 /// What the search for a build found.

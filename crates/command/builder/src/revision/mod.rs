@@ -1,5 +1,6 @@
 //! The old side of `--against`: a git revision, written out in our cache. It has its own files and
 //! packages, and the working tree's local configuration. Both are checked, and not taken on trust.
+//! It lies under a mirror of the working tree's parent folders, so tools that search upwards find the same files.
 
 mod checkout;
 mod node_packages;
@@ -33,7 +34,7 @@ pub struct Revision {
     /// Where the suite is in it.
     pub suite: PathBuf,
     /// The suite's folder in the working tree.
-    working_dir: PathBuf,
+    pub working_dir: PathBuf,
     trees: Trees,
     /// The files that differ from the working tree's, from the top.
     changed: Vec<PathBuf>,
@@ -89,15 +90,26 @@ impl Revision {
         Ok(revision)
     }
 
-    pub fn dirs(&self) -> Result<RevisionDirs> {
+    /// Makes its builds run in its own folders. One that was made from a file of the working tree is refused.
+    pub fn adopt(&self, builds: &mut [Build]) -> Result<()> {
+        if let Some(path) = self.of_working_tree(builds.iter().flat_map(|build| &build.inputs)).next() {
+            bail!(
+                "{} takes {} from the working tree, so a change to it would not show. Refer to it by a relative path",
+                self.name,
+                path.display()
+            );
+        }
         let current = self.trees.on_old_side(&dunce::canonicalize(std::env::current_dir()?)?);
         fs::create_dir_all(&current)?;
-        Ok(RevisionDirs {
-            suite: self.trees.on_old_side(&self.working_dir),
-            current,
-            own_tree: self.trees.old.clone(),
-            working_tree: self.trees.working.clone(),
-        })
+        for build in builds {
+            build.revision_dirs = Some(RevisionDirs {
+                suite: self.trees.on_old_side(&self.working_dir),
+                current: current.clone(),
+                own_tree: self.trees.old.clone(),
+                working_tree: self.trees.working.clone(),
+            });
+        }
+        Ok(())
     }
 
     /// Keeps the paths that belong to the working tree. Caches do not count, though CI often keeps them inside it.
@@ -138,28 +150,21 @@ impl Revision {
         }
     }
 
-    /// Refuses the comparison if the old side read files of the working tree, or if the sides differ in untracked
-    /// files.
-    pub fn check_closed(&self, old: &[Build], new: &[Build]) -> Result<()> {
-        if let Some(path) = self.of_working_tree(old.iter().flat_map(|build| &build.inputs)).next() {
-            bail!(
-                "{} takes {} from the working tree, so a change to it would not show. Refer to it by a relative path",
-                self.name,
-                path.display()
-            );
-        }
-        let compiler =
-            |builds: &[Build]| builds.first().map(|build| build.compiler.clone()).unwrap_or_default();
-        let is_toolchain_changed =
-            self.changed.iter().any(|path| TOOLCHAIN_FILES.iter().any(|name| path.ends_with(name)));
+    /// Refuses sides that differ in a compiler or a configuration of cargo's that no commit explains. `other` is the
+    /// new side, unless that is the working tree.
+    pub fn check_tools(
+        &self,
+        other: Option<&Revision>,
+        [old_compiler, new_compiler]: [&String; 2],
+    ) -> Result<()> {
+        let mut changed = self.changed.iter().chain(other.iter().flat_map(|other| &other.changed));
         ensure!(
-            compiler(old) == compiler(new) || is_toolchain_changed,
-            "{} was built by {} and the working tree by {}, though no toolchain file in git differs. Set RUSTUP_TOOLCHAIN for both",
-            self.name,
-            compiler(old),
-            compiler(new)
+            old_compiler == new_compiler
+                || changed.any(|path| TOOLCHAIN_FILES.iter().any(|name| path.ends_with(name))),
+            "{} was built by {old_compiler} and the new side by {new_compiler}, though no toolchain file in git differs. Set RUSTUP_TOOLCHAIN for both",
+            self.name
         );
-        if compiler(new).is_empty() { Ok(()) } else { self.check_cargo_configuration() }
+        if new_compiler.is_empty() { Ok(()) } else { self.check_cargo_configuration() }
     }
 
     fn check_cargo_configuration(&self) -> Result<()> {

@@ -13,7 +13,7 @@ use settings::{COMPARING, SettingArgs};
 use std::net::SocketAddr;
 use std::path::PathBuf;
 use tickbench_builder::{Features, SuiteRequest, Switches, Variant};
-use tickbench_compare::measuring::ComparedWith;
+use tickbench_compare::ComparedWith;
 use tickbench_model::target::TargetKind;
 use tickbench_report::render::Format;
 use tickbench_targets::TargetOptions;

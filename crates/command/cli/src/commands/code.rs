@@ -1,7 +1,7 @@
 use crate::outcome::Outcome;
 use anyhow::{Context, Result, ensure};
 use tickbench_builder::{OpenedSuite, SuiteRequest, UsualTarget};
-use tickbench_compare::measuring::{self, ComparedWith};
+use tickbench_compare::{ComparedWith, Comparison, Conditions, Sides};
 use tickbench_engine::job::Job;
 use tickbench_model::record::{Record, Role, Set};
 use tickbench_model::target::TargetKind;
@@ -31,10 +31,11 @@ pub fn code(
         kinds.extend(TargetOptions::default().choose(UsualTarget::Browser).unwrap_or_default());
     }
     let is_compared = compared_with.against.is_some() || compared_with.variants.len() == 1;
-    measuring::build(&mut suite, &kinds, compared_with, false)?;
     let settings =
         [("mode", "avgt"), ("preset", "quick"), ("filter", filter.unwrap_or(""))].into_iter().collect();
-    let (mut targets, record) = measuring::start(&suite, &kinds, &TargetOptions::default(), &settings)?;
+    let conditions = Conditions { kinds: kinds.clone(), options: TargetOptions::default(), settings };
+    let Comparison { mut targets, record, .. } =
+        Comparison::start(Sides::WorkingTree(&mut suite, compared_with), &conditions)?;
 
     let (mut texts, mut seen) = (Vec::new(), std::collections::BTreeSet::new());
     for (set, &index) in record.sets.iter().flat_map(|set| set.cases.iter().map(move |index| (set, index))) {

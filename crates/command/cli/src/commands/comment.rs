@@ -14,6 +14,9 @@ use tickbench_report::render::markdown;
 const MOST_COMMENT_BYTES: usize = 65_536;
 const CUT_NOTE: &str = "\n\nThe rest does not fit in a comment. The job's record has it all.\n";
 
+/// The conclusions of a workflow that did not get to its end.
+const NOT_RUN: [&str; 4] = ["cancelled", "skipped", "action_required", "stale"];
+
 fn variable(name: &str) -> Result<String> {
     std::env::var(name)
         .ok()
@@ -43,8 +46,11 @@ pub fn comment(record_path: &Path, name: &str) -> Result<Outcome> {
         "workflow_run" if run["event"] != "pull_request" => {
             return nothing_to_do("That run was not for a pull request.");
         }
-        "workflow_run" if run["conclusion"] == "cancelled" || run["conclusion"] == "skipped" => {
-            return nothing_to_do("That run was cancelled or skipped.");
+        "workflow_run" if NOT_RUN.iter().any(|conclusion| run["conclusion"] == *conclusion) => {
+            return nothing_to_do("That run was cancelled or skipped, or awaits approval.");
+        }
+        "workflow_run" if run["conclusion"] == "success" && !record_path.exists() => {
+            bail!("that run succeeded, so it left a record, but {} was not fetched", record_path.display());
         }
         "workflow_run" => (&run["head_sha"], &run["head_repository"]["full_name"]),
         other => bail!("a comment is for the events pull_request and workflow_run, not {other}"),
@@ -52,12 +58,10 @@ pub fn comment(record_path: &Path, name: &str) -> Result<Outcome> {
     let (hash, head_repository) =
         hash.as_str().zip(head_repository.as_str()).context("GitHub's event names no commit")?;
     let mark = format!("<!-- tickbench: {name} -->");
-    let body = fitted(format!(
-        "{mark}\n### {} at {}\n\n{}",
-        markdown::escaped(name),
-        markdown::escaped(hash),
-        results(record_path)
-    ));
+    let heading = format!("{mark}\n### {} at {}\n\n", markdown::escaped(name), markdown::escaped(hash));
+    let body = fitted(heading.clone() + &results(record_path));
+    // Another job may have written this very commit's results.
+    let better = (!record_path.exists()).then_some(heading.as_str());
 
     let pull_requests = patiently(|| github.pull_requests_at(hash, head_repository))?;
     if pull_requests.is_empty() {
@@ -66,7 +70,7 @@ pub fn comment(record_path: &Path, name: &str) -> Result<Outcome> {
         );
     }
     for number in pull_requests {
-        patiently(|| github.keep_comment(number, &mark, &body))?;
+        patiently(|| github.keep_comment(number, &mark, &body, better))?;
         say!("The comment on pull request {number} is up to date.");
     }
     Ok(Outcome::Success)

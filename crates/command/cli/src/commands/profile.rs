@@ -5,13 +5,13 @@ use anyhow::{Result, ensure};
 use std::path::{Path, PathBuf};
 use tickbench_abi::settings::Settings;
 use tickbench_builder::{OpenedSuite, SuiteRequest, door};
-use tickbench_compare::measuring::{self, ComparedWith};
+use tickbench_compare::{ComparedWith, Comparison, Conditions, Question, Sides};
 use tickbench_model::record::{Record, Role};
 use tickbench_os::files;
 use tickbench_profiler as profiler;
 use tickbench_report::profile;
 use tickbench_report::render::Format;
-use tickbench_targets::{Started, TargetOptions};
+use tickbench_targets::TargetOptions;
 
 pub struct ProfileOptions {
     pub suite: SuiteRequest,
@@ -49,22 +49,19 @@ fn sampled(options: &ProfileOptions) -> Result<Record> {
         .settings
         .overridden_by(&[("preset", "quick"), ("mode", "avgt")].into_iter().collect())
         .overridden_by(&options.settings);
-    let kinds = options.targets.choose(suite.usual_target())?;
-    profiler::check_samplers(&kinds)?;
-    options.targets.start_browsers(&kinds);
-    measuring::build(&mut suite, &kinds, &options.compared_with, false)?;
-    let (mut targets, record) = measuring::start(&suite, &kinds, &options.targets, &settings)?;
-    let cases = record.cases.iter().filter(|case| case.role == Role::Case).count();
+    let mut conditions = Conditions::new(&suite, &options.targets, settings)?;
+    profiler::check_samplers(&conditions.kinds)?;
+    let comparison = Comparison::start(Sides::WorkingTree(&mut suite, &options.compared_with), &conditions)?;
+    let cases = comparison.record.cases.iter().filter(|case| case.role == Role::Case).count();
     ensure!(
         cases <= profiler::MOST_CASES,
         "at most {} cases are profiled at once, and this has {cases}: choose with --filter",
         profiler::MOST_CASES
     );
-    let mut ended = measuring::run(record, &mut targets)?;
+    let mut ended = comparison.ask(&Question::default())?;
     ended.halt.map_or(Ok(()), Err)?;
-    drop(targets);
-    let for_sampling = TargetOptions { may_sample: true, ..options.targets.clone() };
-    let mut targets = Started::start(&kinds, &for_sampling, &suite.builds, &suite.dir())?;
+    conditions.options.may_sample = true;
+    let mut targets = conditions.start_targets(&suite)?;
     ended.record.profiles = profiler::profiles(&mut targets, &ended.record, &suite.builds)?;
     Ok(ended.record)
 }

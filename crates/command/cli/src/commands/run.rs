@@ -7,14 +7,13 @@ use tickbench_abi::settings::Settings;
 use tickbench_builder::{OpenedSuite, Origin, SuiteRequest, door};
 use tickbench_compare::baseline::Baseline;
 use tickbench_compare::history::{self, Span};
-use tickbench_compare::measuring::{self, ComparedWith};
+use tickbench_compare::{ComparedWith, Conditions, Question, Sides, compare};
 use tickbench_engine::drive::Ended;
 use tickbench_exchange::link::Link;
 use tickbench_model::plan::Plan;
 use tickbench_os::say;
 use tickbench_report::render::printable;
 use tickbench_report::results::Results;
-use tickbench_report::summary::Report;
 use tickbench_targets::TargetOptions;
 
 pub struct RunOptions {
@@ -36,33 +35,20 @@ pub fn run(options: &RunOptions) -> Result<Outcome> {
     // A build that is kept may be timed later.
     let is_kept = options.save_baseline.is_some() || options.destinations.record_path.is_some();
     suite.request.keeps_assertions = plan.inference.is_smoke_test() && !is_kept;
-    suite.request.varies_layouts = !options.compared_with.is_empty() || options.save_baseline.is_some();
     options.destinations.check(options.suite.name.as_deref())?;
     let range = options.compared_with.against.as_deref().map(Span::of_range).transpose()?.flatten();
     if range.is_some() || options.history_dir.is_some() {
-        return over_commits(&suite, range, &settings, options);
+        return over_commits(suite, range, settings, options);
     }
     let to_save = options.save_baseline.as_ref().map(|name| Baseline::named(&suite, name)).transpose()?;
-    suite.request.pins_codegen_units = to_save.is_some();
-    let kinds = options.targets.choose(suite.usual_target())?;
-    options.targets.start_browsers(&kinds);
-    let (present, mut targets, mut record) = loop {
-        let present = measuring::build(&mut suite, &kinds, &options.compared_with, to_save.is_some())?;
-        let (targets, record) = measuring::start(&suite, &kinds, &options.targets, &settings)?;
-        // A suite may ask for allocations in its own code, which is known only once it has been built.
-        let counts_allocations = record.sets.iter().any(|set| set.plan.checks.counts_allocations);
-        if suite.request.counts_allocations || !counts_allocations || !suite.is_compiled() {
-            break (present, targets, record);
-        }
-        suite.request.counts_allocations = true;
-    };
-    measuring::remark_on_sides(&suite);
-
+    // A baseline is built as it will be compared.
+    (suite.request.pins_codegen_units, suite.request.varies_layouts) = (to_save.is_some(), to_save.is_some());
+    let conditions = Conditions::new(&suite, &options.targets, settings)?;
+    let sides = Sides::WorkingTree(&mut suite, &options.compared_with);
+    let Ended { mut record, halt, finished_targets } = compare(sides, &conditions, &Question::default())?;
     if options.destinations.record_path.is_some() {
-        record.link = suite.link(&record.title, settings).and_then(for_record);
+        record.link = suite.link(&record.title, conditions.settings).and_then(for_record);
     }
-    let Ended { mut record, halt, finished_targets } = measuring::run(record, &mut targets)?;
-    drop(targets);
     if let Origin::Lesson(lesson, _) = &suite.origin {
         record.findings = lesson.findings(&record, &finished_targets);
     }
@@ -73,14 +59,19 @@ pub fn run(options: &RunOptions) -> Result<Outcome> {
         say!("The run did not finish: {}", printable(&cause.to_string()));
         return Ok(Outcome::Failure);
     }
-    let outcome = judge(&report, options);
+    if report.summary.gate.is_some() && options.compared_with.is_empty() {
+        say!(
+            "Without --baseline or --against, --fail-if-slower holds each case against the first of its group."
+        );
+    }
+    let outcome = Outcome::of_run(&record, &report.summary);
     match to_save {
         Some(_) if !options.compared_with.is_empty() && outcome != Outcome::Success => {
             say!("The baseline was not saved, because the comparison did not pass.")
         }
         Some(_) if !record.has_figures() => say!("The baseline was not saved, because every case failed."),
         Some(baseline) => {
-            say!("Saved the baseline. Its record is {}", baseline.save(&present, &record)?.display())
+            say!("Saved the baseline. Its record is {}", baseline.save(&suite, &record)?.display())
         }
         None => {}
     }
@@ -95,9 +86,9 @@ fn for_record(link: Link) -> Option<String> {
 }
 
 fn over_commits(
-    suite: &OpenedSuite,
+    suite: OpenedSuite,
     range: Option<Span>,
-    settings: &Settings,
+    settings: Settings,
     options: &RunOptions,
 ) -> Result<Outcome> {
     ensure!(options.save_baseline.is_none(), "--save-baseline keeps one build, and a range has many");
@@ -108,23 +99,13 @@ fn over_commits(
     let dir = options.history_dir.as_deref();
     dir.map_or(Ok(()), history_folder::check_writable)?;
     let kept = dir.map(history_folder::Folder::read).unwrap_or_default();
-    let pinned = options.compared_with.against.as_deref().or(kept.pinned_hash());
-    let record = history::run(suite, &range.unwrap_or(Span::Head { pinned }), &options.targets, settings)?;
-    let record = door::record(record);
+    let span = range.unwrap_or(Span::SinceRecords {
+        earlier: kept.records.iter().filter_map(|record| record.history.as_ref()).collect(),
+        pinned: options.compared_with.against.as_deref(),
+    });
+    let record = door::record(history::run(suite, &span, &options.targets, settings)?);
     let added = dir.map_or(Ok(()), |dir| history_folder::add(dir, &record));
-    options
-        .destinations
-        .write(&record, &tickbench_report::history::report(std::slice::from_ref(&*record)))?;
-    added.map(|()| Outcome::Success)
-}
-
-fn judge(report: &Report, options: &RunOptions) -> Outcome {
-    if report.summary.gate.is_some() && options.compared_with.is_empty() {
-        say!(
-            "Without --baseline or --against, --fail-if-slower holds each case against the first of its group."
-        );
-    }
-    let has_failed = report.summary.results.iter().any(|line| line.error.is_some());
-    let of_gate = Outcome::of_gate(&report.summary);
-    if has_failed { Outcome::Failure } else { of_gate }
+    let report = tickbench_report::history::report(std::slice::from_ref(&*record));
+    options.destinations.write(&record, &report)?;
+    added.map(|()| Outcome::of_run(&record, &report.summary))
 }

@@ -29,6 +29,7 @@ pub fn tune(options: TuneOptions) -> Result<Outcome> {
         budget: budget.map(|ns| Duration::from_nanos(ns as u64)),
     };
     let record = door::record(tuning::tune(OpenedSuite::open(&options.suite, None)?, &request)?);
-    options.destinations.write(&record, &Results::of(&record).report())?;
-    Ok(Outcome::Success)
+    let report = Results::of(&record).report();
+    options.destinations.write(&record, &report)?;
+    Ok(Outcome::of_run(&record, &report.summary))
 }

@@ -1,75 +1,48 @@
 //! Lets a search go on after Ctrl-C. The same answers lead it to the same questions, so the answers are all that is kept.
+//! The file is only added to, so no number of kills loses one.
 
-use super::bench::{Bench, Remarks};
-use super::lab::{Built, Lab, Question};
 use anyhow::Result;
-use serde::{Deserialize, Serialize};
-use std::collections::VecDeque;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
 use std::fs::{self, File};
 use std::io::Write;
 use std::path::PathBuf;
-use tickbench_analysis::Evidence;
-use tickbench_model::history::CaseId;
 use tickbench_os::say;
 
-#[derive(Serialize, Deserialize)]
-enum Entry {
-    Built(usize, Built, Remarks),
-    Compared(Question, Vec<(CaseId, Evidence)>, Remarks),
-}
-
-pub struct Journalled<'a> {
-    bench: Bench<'a>,
+pub struct Journal {
     path: PathBuf,
     file: File,
-    earlier: VecDeque<Entry>,
+    /// Questions and their answers, which have not been asked for again yet.
+    earlier: Vec<(String, Value)>,
 }
 
-impl<'a> Journalled<'a> {
-    pub fn open(bench: Bench<'a>, path: PathBuf) -> Result<Journalled<'a>> {
-        let text = fs::read_to_string(&path).unwrap_or_default();
-        let earlier: VecDeque<Entry> =
-            text.lines().map_while(|line| serde_json::from_str(line).ok()).collect();
+impl Journal {
+    pub fn open(path: PathBuf) -> Result<Journal> {
+        let bytes = fs::read(&path).unwrap_or_default();
+        let lines = bytes.split(|&byte| byte == b'\n');
+        let earlier: Vec<_> = lines.filter_map(|line| serde_json::from_slice(line).ok()).collect();
         if !earlier.is_empty() {
             say!("Going on from where this search was stopped.");
         }
-        Ok(Journalled { bench, file: File::create(&path)?, path, earlier })
+        Ok(Journal { file: File::options().create(true).append(true).open(&path)?, path, earlier })
+    }
+
+    /// Each answer is given once, since a question that is asked again wants fresh forks.
+    pub fn earlier_answer<Answer: DeserializeOwned>(&mut self, question: &str) -> Option<Answer> {
+        let position = self.earlier.iter().position(|(asked, _)| asked == question)?;
+        serde_json::from_value(self.earlier.remove(position).1).ok()
+    }
+
+    pub fn add(&mut self, question: &str, answer: &impl Serialize) -> Result<()> {
+        // A kill may have cut the last line short.
+        let line = format!("\n{}", serde_json::to_string(&(question, answer))?);
+        Ok(self.file.write_all(line.as_bytes())?)
     }
 
     /// The next search for the same starts afresh.
-    pub fn finish(self) -> Remarks {
+    pub fn remove(self) {
+        drop(self.file);
         let _ = fs::remove_file(&self.path);
-        self.bench.remarks
-    }
-
-    fn note(&mut self, entry: &Entry) -> Result<()> {
-        Ok(self.file.write_all((serde_json::to_string(entry)? + "\n").as_bytes())?)
-    }
-}
-
-impl Lab for Journalled<'_> {
-    fn build(&mut self, commit: usize) -> Result<Built> {
-        let built = match self.earlier.pop_front() {
-            // What failed may have lacked only the network, so it is tried again.
-            Some(Entry::Built(earlier, built @ Built::Code { .. }, remarks)) if earlier == commit => {
-                self.bench.remarks = remarks;
-                built
-            }
-            _ => self.bench.build(commit)?,
-        };
-        self.note(&Entry::Built(commit, built.clone(), self.bench.remarks.clone()))?;
-        Ok(built)
-    }
-
-    fn compare(&mut self, question: &Question) -> Result<Vec<(CaseId, Evidence)>> {
-        let found = match self.earlier.pop_front() {
-            Some(Entry::Compared(earlier, found, remarks)) if earlier.is_like(question) => {
-                self.bench.remarks = remarks;
-                found
-            }
-            _ => self.bench.compare(question)?,
-        };
-        self.note(&Entry::Compared(question.clone(), found.clone(), self.bench.remarks.clone()))?;
-        Ok(found)
     }
 }

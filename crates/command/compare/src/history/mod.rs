@@ -1,36 +1,41 @@
 //! Runs over commits: a search through a range, and one more record for a history in CI.
 
-mod bench;
+mod case_log;
+mod commits_lab;
 mod journal;
 mod lab;
 mod search;
 #[cfg(test)]
 mod search_tests;
 
+use crate::comparison::Conditions;
+use crate::machines::now_unix_ms;
 use anyhow::{Result, bail, ensure};
-use bench::{Bench, Remarks};
-use journal::Journalled;
+use commits_lab::{CommitsLab, Heading, short_cause};
+use journal::Journal;
+use lab::{Built, Lab};
 use search::{SOUGHT_THRESHOLDS, Search};
-use std::time::SystemTime;
+use std::collections::BTreeSet;
 use tickbench_abi::settings::Settings;
 use tickbench_builder::commits::Repository;
 use tickbench_builder::{OpenedSuite, Pairs};
-use tickbench_model::history::{Commit, History, Ratio, Step, Track};
-use tickbench_model::params::with_params;
+use tickbench_model::history::{Commit, EventKind, History, Step};
 use tickbench_model::plan::Plan;
 use tickbench_model::record::{RECORD_FORMAT, RECORD_VERSION, Record};
 use tickbench_os::{interrupt, say};
 use tickbench_report::numbers::with_bounds;
-use tickbench_targets::{self as targets, TargetOptions};
+use tickbench_targets::TargetOptions;
 
-/// Which commits are measured.
+/// Which commits are judged.
 pub enum Span<'a> {
     Range {
         old: &'a str,
         new: &'a str,
     },
-    /// HEAD, against its parent and against a pinned revision. That is the parent too, unless it is given.
-    Head {
+    /// Those up to HEAD that the earlier records have not judged, or else HEAD alone. The records are in the
+    /// order of their making, and `pinned` replaces their pin.
+    SinceRecords {
+        earlier: Vec<&'a History>,
         pinned: Option<&'a str>,
     },
 }
@@ -39,51 +44,39 @@ impl Span<'_> {
     /// Nothing, if the text is one revision. An end that is left out is HEAD, as in git.
     pub fn of_range(text: &str) -> Result<Option<Span<'_>>> {
         ensure!(!text.contains("..."), "a range has two dots, as in main..HEAD");
-        let ends = text
-            .split_once("..")
-            .map(|ends| <[&str; 2]>::from(ends).map(|end| if end.is_empty() { "HEAD" } else { end }));
-        Ok(ends.map(|[old, new]| Span::Range { old, new }))
+        let Some((old, new)) = text.split_once("..") else { return Ok(None) };
+        let [old, new] = [old, new].map(|end| if end.is_empty() { "HEAD" } else { end });
+        Ok(Some(Span::Range { old, new }))
     }
 
-    /// What the run could not find out about a case.
-    fn gaps_in(&self, track: &Track, commits: &[Commit], threshold: f64) -> Vec<String> {
-        let name = with_params(&track.case.name, &track.case.params);
-        match self {
-            Span::Range { .. } => {
-                let may_differ =
-                    |[_, low, high]: Ratio| high.max(low.recip()) > 1.0 + SOUGHT_THRESHOLDS * threshold;
-                let unsure = track.steps.iter().filter(|step| !step.is_change && may_differ(step.ratio));
-                let note = |step: &Step| {
-                    let (hash, ratio) = (commits[step.to].short_hash(), with_bounds(step.ratio.into(), "×"));
-                    format!("Could not tell whether {hash} changed {name}: its time came to {ratio}.")
-                };
-                unsure.map(note).collect()
+    /// The first is the reference. The second value is the position of the last commit that is not judged.
+    fn commits(&self, repository: &Repository) -> Result<(Vec<Commit>, usize)> {
+        let (reference, mut line) = match self {
+            Span::Range { old, new } => (repository.commit(old)?, repository.range(old, new)?),
+            Span::SinceRecords { earlier, pinned } => {
+                // What came after a record's last good build is still to be judged.
+                let whole = earlier
+                    .iter()
+                    .filter(|history| history.commits.last().is_some_and(|last| last.unbuilt.is_none()));
+                let judged: BTreeSet<&String> =
+                    whole.flat_map(|history| &history.commits).map(|commit| &commit.hash).collect();
+                let line = repository.since(|commit| judged.contains(&commit.hash))?;
+                // A range that fills in older commits must not move the pin.
+                let pinning = earlier.iter().rfind(|history| !history.is_range).or(earlier.first());
+                let pinned = pinned.or(pinning.map(|history| history.commits[0].hash.as_str()));
+                (repository.commit(pinned.unwrap_or(&line[0].hash))?, line)
             }
-            Span::Head { .. } if track.points.is_empty() => {
-                let pinned = commits[0].short_hash();
-                vec![format!(
-                    "{name} cannot be held against {pinned}. For its chart, pin a later revision with --against."
-                )]
-            }
-            Span::Head { .. } => Vec::new(),
+        };
+        let base = usize::from(reference.hash != line[0].hash);
+        if base == 1 {
+            line.insert(0, reference);
         }
-    }
-
-    fn commits(&self, repository: &Repository) -> Result<Vec<Commit>> {
-        match *self {
-            Span::Range { old, new } => repository.range(old, new),
-            Span::Head { pinned } => {
-                let (head, parent) = (repository.commit("HEAD")?, repository.commit("HEAD^")?);
-                let pinned = pinned.map(|name| repository.commit(name)).transpose()?;
-                let pinned = pinned.filter(|pinned| pinned.hash != parent.hash && pinned.hash != head.hash);
-                Ok(pinned.into_iter().chain([parent, head]).collect())
-            }
-        }
+        Ok((line, base))
     }
 }
 
-pub fn run(suite: &OpenedSuite, span: &Span, options: &TargetOptions, settings: &Settings) -> Result<Record> {
-    let plan = Plan::parse(settings)?;
+pub fn run(suite: OpenedSuite, span: &Span, options: &TargetOptions, settings: Settings) -> Result<Record> {
+    let plan = Plan::parse(&settings)?;
     ensure!(
         plan.inference.allowed_slowdown.is_none(),
         "--fail-if-slower gates one change: give --against one revision, without --history"
@@ -91,61 +84,88 @@ pub fn run(suite: &OpenedSuite, span: &Span, options: &TargetOptions, settings: 
     ensure!(!plan.inference.is_smoke_test(), "--test measures nothing, so it cannot follow commits");
     ensure!(plan.stopping.rounds.is_none_or(|forks| forks >= 2), "following commits takes two forks or more");
     let repository = Repository::of(&suite.path()?)?;
-    let (mut commits, kinds) = (span.commits(&repository)?, options.choose(suite.usual_target())?);
-    let started_unix_ms = SystemTime::now().duration_since(SystemTime::UNIX_EPOCH)?.as_millis() as u64;
+    let ((commits, base), started_unix_ms) = (span.commits(&repository)?, now_unix_ms());
 
     interrupt::catch();
-    options.start_browsers(&kinds);
-    let pairs = Pairs::of(suite, &repository, targets::needs(&kinds))?;
+    let conditions = Conditions::new(&suite, options, settings)?;
+    let pairs = Pairs::of(suite, &repository, tickbench_targets::needs(&conditions.kinds))?;
     let hashes: Vec<&String> = commits.iter().map(|commit| &commit.hash).collect();
-    let (bench_file, features) = (&suite.request.bench, &suite.request.features);
-    let journal_path =
-        pairs.journal_path(&format!("{hashes:?} {kinds:?} {settings:?} {bench_file:?} {features:?}"));
-    let bench = Bench {
+    let journal = Journal::open(
+        pairs.journal_path(&format!("{hashes:?} {:?} {:?}", conditions.kinds, conditions.settings))?,
+    )?;
+    let mut lab = CommitsLab {
         pairs,
+        journal,
+        repository: &repository,
         commits: &commits,
-        kinds: &kinds,
-        targets: options,
-        settings,
-        remarks: Remarks::default(),
+        conditions: &conditions,
+        heading: Heading::default(),
     };
-    let mut lab = Journalled::open(bench, journal_path)?;
-    let (search, last) = (Search::new(&mut lab, plan.inference), commits.len() - 1);
-    let found = match span {
-        Span::Range { .. } => {
-            search.over_range(usize::from(commits[1].parent.as_ref() != Some(&commits[0].hash)), last)
-        }
-        Span::Head { .. } => search.at_commit(last),
-    };
+    let search = Search::run(&mut lab, &plan, base, commits.len() - 1);
     if interrupt::happened() {
         say!("Stopped. The same command goes on from here.");
     }
-    let (found, Remarks { title, targets, mut notes }) = (found?, lab.finish());
-    notes.extend(
-        found.tracks.iter().flat_map(|track| span.gaps_in(track, &commits, plan.inference.threshold)),
-    );
-    if found.tracks.is_empty() {
-        let causes: Vec<String> = found.unbuilt.into_values().take(1).chain(notes).collect();
-        bail!("no case could be measured at two commits. {}", causes.join(" "));
-    }
-    for (position, cause) in found.unbuilt {
-        commits[position].unbuilt = Some(cause);
-    }
-    let history = History {
-        commits,
-        cases: found.tracks,
+    let is_range = matches!(span, Span::Range { .. });
+    let mut history = History {
+        commits: commits.clone(),
+        is_range,
         commit_url: repository.commit_url(),
-        notes: Vec::from_iter(notes),
+        ..History::default()
     };
-    let (format, version, history) = (RECORD_FORMAT.into(), RECORD_VERSION, Some(history));
+    fill_in(&mut history, &search?, base, plan.inference.threshold);
+    lab.journal.remove();
+    let cause = history.commits.iter().find_map(|commit| commit.unbuilt.as_ref());
+    if let Some(cause) = cause.filter(|_| history.cases.is_empty() && history.events.is_empty()) {
+        bail!("no case could be measured at two commits. {cause}");
+    }
     Ok(Record {
-        format,
-        version,
-        title,
+        format: RECORD_FORMAT.into(),
+        version: RECORD_VERSION,
+        title: lab.heading.title,
         started_unix_ms,
         complete: true,
-        targets,
-        history,
+        targets: lab.heading.targets,
+        history: Some(history),
         ..Record::default()
     })
+}
+
+fn fill_in(history: &mut History, search: &Search<impl Lab>, base: usize, threshold: f64) {
+    for (&position, built) in &search.builds {
+        if let Built::Failed { cause } = built {
+            history.commits[position].unbuilt = Some(cause.clone());
+        }
+    }
+    history.events = search.events();
+    for event in &mut history.events {
+        if let EventKind::Failed { cause } = &mut event.kind {
+            *cause = short_cause(cause);
+        }
+    }
+    for log in search.logs.values() {
+        let note = |code| format!("{} got the warning {code}. Run it by itself to see why.", log.case);
+        history.notes.extend(log.doubts.iter().map(|doubt| note(doubt.code())));
+    }
+    // In a history, the base has its point from an earlier record.
+    history.cases = search.tracks(if history.is_range { 0 } else { base });
+    for track in &mut history.cases {
+        let may_hide_change = |Step { ratio: [_, low, high], is_change, .. }: &&Step| {
+            !is_change && high.max(low.recip()) > 1.0 + SOUGHT_THRESHOLDS * threshold
+        };
+        for step in track.steps.iter().filter(may_hide_change) {
+            let (hash, ratio) = (history.commits[step.to].short_hash(), with_bounds(step.ratio.into(), "×"));
+            history.notes.push(format!(
+                "Could not tell whether {hash} changed {}: its time came to {ratio}.",
+                track.case
+            ));
+        }
+        if !history.is_range && track.reference != 0 {
+            track.points.clear();
+            history.notes.push(format!(
+                "{} cannot be held against {}. For its chart, pin a later revision with --against.",
+                track.case,
+                history.commits[0].short_hash()
+            ));
+        }
+    }
 }

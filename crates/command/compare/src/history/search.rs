@@ -1,198 +1,150 @@
-//! Finds the commits that changed each case. Glances against its reference, the oldest commit that has it, narrow down
-//! where to look. Only fresh forks against a commit's parent can name it, so glances add no false alarm.
+//! Finds the commits that changed each case. Brief runs against a reference commit narrow down where to look. Only
+//! fresh forks against a commit's parent can name it, so the brief runs add no false alarm.
 
-use super::lab::{Built, Effort, Lab, Question};
+use super::case_log::{Builds, CaseLog, State};
+use super::lab::{Built, Lab};
+use crate::comparison::{Aim, Question};
+use crate::outcome::Outcome;
 use anyhow::Result;
-use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
+use tickbench_analysis::Evidence;
+use tickbench_analysis::risk::{SUSPECT_LEVEL, level_to_name_a_commit};
 use tickbench_analysis::stats::Estimate;
-use tickbench_analysis::{Basis, Evidence};
-use tickbench_model::history::{CaseId, Point, Ratio, Step, Track};
-use tickbench_model::plan::Inference;
+use tickbench_model::history::{CaseId, Event, EventKind, Point, Ratio, SAME_CODE, Step, Track};
+use tickbench_model::plan::Plan;
 
-/// The range is cut into at least this many stretches, so that a change shows though a later one undoes it.
-const FEWEST_STRETCHES: usize = 8;
-/// A stretch is left alone once it is known to hold no change of this many thresholds.
+/// The range is cut into at least this many parts, so that a change shows though a later one undoes it.
+const FEWEST_PARTS: usize = 8;
+/// A part is left alone once it is known to hold no change of this many thresholds.
 pub const SOUGHT_THRESHOLDS: f64 = 3.0;
-/// A wrong lead costs only time, so glances are read at a low level.
-const GLANCE_LEVEL: f64 = 0.9;
-const MOST_GLANCES: usize = 3;
-/// Timings have heavier tails than Student's t expects, so verdicts take only this share of the level's risk.
-const RISK_SHARE: f64 = 0.2;
-const HIGHEST_LEVEL: f64 = 0.9999;
-const SAME_BUILD: Ratio = [1.0; 3];
+const BRIEF_FORKS: u32 = 8;
+const MOST_BRIEF_RUNS: usize = 3;
 
-#[derive(Default)]
-pub struct Findings {
-    pub tracks: Vec<Track>,
-    /// By commit: why it does not build.
-    pub unbuilt: BTreeMap<usize, String>,
-}
+/// Cases, by the two commits that they are to be compared at.
+type CasesByPair = BTreeMap<[usize; 2], BTreeSet<CaseId>>;
 
 pub struct Search<'a, L> {
     lab: &'a mut L,
-    inference: Inference,
-    /// The commits that have been built, or have failed to.
-    built: BTreeMap<usize, Built>,
-    references: BTreeMap<CaseId, usize>,
-    /// By case and fingerprint. It is empty where the case could not be measured.
-    glances: BTreeMap<CaseId, BTreeMap<String, Vec<Evidence>>>,
-    steps: BTreeMap<CaseId, Vec<Step>>,
+    plan: &'a Plan,
+    /// The commits after this one may be named. Any before it is only a reference.
+    base: usize,
+    pub builds: Builds,
+    pub logs: BTreeMap<CaseId, CaseLog>,
 }
 
-/// What to do about the commits between two that were measured.
+/// What to do about the commits between two whose states are known.
 enum Move {
-    GlanceAt(usize),
-    Suspect,
+    Measure(usize),
+    Judge,
     Nothing,
 }
 
 impl<'a, L: Lab> Search<'a, L> {
-    pub fn new(lab: &'a mut L, inference: Inference) -> Self {
-        let (built, references) = (BTreeMap::new(), BTreeMap::new());
-        Search { lab, inference, built, references, glances: BTreeMap::new(), steps: BTreeMap::new() }
-    }
-
-    /// Commit 0 is the range's old end. Those after `base` and up to `last` may be named.
-    pub fn over_range(mut self, base: usize, last: usize) -> Result<Findings> {
-        for stretch in (0..=FEWEST_STRETCHES).rev() {
-            self.build(base + (last - base) * stretch / FEWEST_STRETCHES)?;
+    pub fn run(lab: &'a mut L, plan: &'a Plan, base: usize, last: usize) -> Result<Self> {
+        let mut search = Search { lab, plan, base, builds: Builds::new(), logs: BTreeMap::new() };
+        for part in (0..=FEWEST_PARTS).rev() {
+            search.build(base + (last - base) * part / FEWEST_PARTS)?;
         }
-        self.build(0)?;
-        while let Some(commit) = self.commit_where_cases_may_change() {
-            self.build(commit)?;
+        search.build(0)?;
+        while let Some(commit) = search.commit_where_cases_may_change() {
+            search.build(commit)?;
         }
-        let surveyed: Vec<usize> = self.built.keys().copied().collect();
-        for &commit in surveyed.iter().rev() {
-            self.references.extend(self.cases_at(commit).into_iter().map(|case| (case, commit)));
+        // Each comparison also shows that its reference runs, so the oldest commit needs none of its own.
+        for commit in search.builds.keys().copied().rev().collect::<Vec<_>>() {
+            search.measure_untried(commit)?;
         }
-        for commit in surveyed {
-            self.measure(commit, self.untried_cases_at(commit), Effort::Glance)?;
+        let suspects = search.narrow_down(last == base + 1)?;
+        let level = level_to_name_a_commit(plan.inference.level, suspects.values().map(BTreeSet::len).sum());
+        for (pair, cases) in suspects {
+            search.judge(pair, cases, level)?;
         }
-        let suspects = self.narrow_down(base)?;
-        let count = suspects.values().map(BTreeSet::len).sum();
-        for ((old, new), cases) in suspects {
-            self.judge(old, new, cases, count)?;
-        }
-        Ok(self.findings())
-    }
-
-    /// One commit against its parent, which is just before it, and against commit 0.
-    pub fn at_commit(mut self, commit: usize) -> Result<Findings> {
-        let parent = commit - 1;
-        for other in [commit, parent, 0] {
-            self.build(other)?;
-        }
-        self.references.extend(self.cases_at(0).into_iter().map(|case| (case, 0)));
-        self.measure(commit, self.untried_cases_at(commit), Effort::Verdict { level: self.inference.level })?;
-        let shared = &self.cases_at(parent) & &self.cases_at(commit);
-        if self.fingerprint(parent) != self.fingerprint(commit) && !shared.is_empty() {
-            let count = shared.len();
-            self.judge(parent, commit, shared, count)?;
-        }
-        Ok(self.findings())
+        Ok(search)
     }
 
     fn build(&mut self, commit: usize) -> Result<()> {
-        if let Entry::Vacant(place) = self.built.entry(commit) {
-            place.insert(self.lab.build(commit)?);
+        if !self.builds.contains_key(&commit) {
+            self.builds.insert(commit, self.lab.build(commit)?);
+            // A case that only the reference has is no business of these commits.
+            for case in self.cases_at(commit).into_iter().filter(|_| commit >= self.base).collect::<Vec<_>>()
+            {
+                self.logs.entry(case.clone()).or_insert_with(|| CaseLog::of(case));
+            }
         }
         Ok(())
     }
 
-    fn code(&self, commit: usize) -> Option<(&String, &BTreeSet<CaseId>)> {
-        match self.built.get(&commit)? {
-            Built::Code { fingerprint, cases } => Some((fingerprint, cases)),
-            Built::Failed { .. } => None,
-        }
-    }
-
-    fn fingerprint(&self, commit: usize) -> Option<&String> {
-        Some(self.code(commit)?.0)
-    }
-
     fn cases_at(&self, commit: usize) -> BTreeSet<CaseId> {
-        self.code(commit).map(|(_, cases)| cases.clone()).unwrap_or_default()
+        match &self.builds[&commit] {
+            Built::Code { cases, .. } => cases.clone(),
+            Built::Failed { .. } => BTreeSet::new(),
+        }
     }
 
     /// Halving finds where a case is added or removed, and where building stops or starts again.
     fn commit_where_cases_may_change(&self) -> Option<usize> {
-        let neighbours = self.built.keys().zip(self.built.keys().skip(1));
+        let neighbours = self.builds.keys().zip(self.builds.keys().skip(1));
         let mut unlike = neighbours.filter(|&(&old, &new)| self.cases_at(old) != self.cases_at(new));
         unlike.find_map(|(&old, &new)| by_distance_from_middle(old, new).next())
     }
 
-    fn is_reference_code(&self, case: &CaseId, commit: usize) -> bool {
-        let has_case = self.code(commit).is_some_and(|(_, cases)| cases.contains(case));
-        has_case && self.fingerprint(commit) == self.fingerprint(self.references[case])
-    }
-
-    /// Code that has been measured in another commit counts as tried.
-    fn untried_cases_at(&self, commit: usize) -> BTreeSet<CaseId> {
-        self.references.keys().filter(|case| self.glances_at(case, commit).is_none()).cloned().collect()
-    }
-
-    /// Holds each case at this commit against its reference.
-    fn measure(&mut self, commit: usize, cases: BTreeSet<CaseId>, effort: Effort) -> Result<()> {
-        let Some(fingerprint) = self.fingerprint(commit).cloned() else { return Ok(()) };
-        let mut by_reference: BTreeMap<usize, BTreeSet<CaseId>> = BTreeMap::new();
-        for case in cases {
-            by_reference.entry(self.references[&case]).or_default().insert(case);
+    /// It takes another go wherever a reference turns out to fail.
+    fn measure_untried(&mut self, commit: usize) -> Result<()> {
+        loop {
+            let untried = self.logs.values().filter(|log| log.is_untried_at(commit, &self.builds));
+            let cases: BTreeSet<CaseId> = untried.map(|log| log.case.clone()).collect();
+            if cases.is_empty() {
+                return Ok(());
+            }
+            self.measure(commit, cases)?;
         }
-        for (old, cases) in by_reference {
-            let question = Question { old, new: commit, cases, effort };
-            let mut found = BTreeMap::from_iter(self.lab.compare(&question)?);
-            for case in question.cases {
-                let evidence = found.remove(&case);
-                let glances = self.glances.entry(case).or_default().entry(fingerprint.clone()).or_default();
-                // A case that fails now and then must not be asked for without end.
-                *glances = evidence.map_or(Vec::new(), |evidence| [&glances[..], &[evidence]].concat());
+    }
+
+    /// One brief run of each case at this commit against its reference.
+    fn measure(&mut self, commit: usize, cases: BTreeSet<CaseId>) -> Result<()> {
+        let mut by_pair = CasesByPair::new();
+        for case in cases {
+            let log = &self.logs[&case];
+            let oldest_untried =
+                self.builds.keys().copied().find(|&old| log.is_untried_at(old, &self.builds));
+            let reference = log.reference.or(oldest_untried).unwrap_or(commit);
+            by_pair.entry([reference, commit]).or_default().insert(case);
+        }
+        let aim = Aim::Ratio { forks: self.plan.stopping.rounds.unwrap_or(BRIEF_FORKS) };
+        for (pair, cases) in by_pair {
+            for (case, outcome) in self.compare(pair, cases, aim)? {
+                self.logs.get_mut(&case).expect("it was asked for").note_brief_run(
+                    pair,
+                    outcome,
+                    &self.builds,
+                );
             }
         }
         Ok(())
     }
 
-    /// Nothing, if it is still to be tried there.
-    fn glances_at(&self, case: &CaseId, commit: usize) -> Option<&[Evidence]> {
-        match self.built.get(&commit)? {
-            Built::Code { fingerprint, cases }
-                if cases.contains(case) && !self.is_reference_code(case, commit) =>
-            {
-                self.glances.get(case)?.get(fingerprint).map(Vec::as_slice)
-            }
-            _ => Some(&[]),
-        }
+    fn compare(
+        &mut self,
+        [old, new]: [usize; 2],
+        cases: BTreeSet<CaseId>,
+        aim: Aim,
+    ) -> Result<Vec<(CaseId, Outcome)>> {
+        let mut found =
+            self.lab.compare(old, new, &Question { aim, cases: Some(cases.clone()), deadline: None })?;
+        Ok(cases
+            .into_iter()
+            .map(|case| found.remove_entry(&case).unwrap_or((case, Outcome::Absent)))
+            .collect())
     }
 
-    /// A commit against the reference, by all its glances.
-    fn standing(&self, case: &CaseId, commit: usize) -> Option<Evidence> {
-        if self.is_reference_code(case, commit) {
-            let exactly_one = Some(Estimate::new(1.0, 0.0, f64::from(u16::MAX)));
-            return Some(Evidence {
-                mean: exactly_one,
-                typical: exactly_one,
-                rounds: usize::MAX,
-                ..Evidence::default()
-            });
-        }
-        self.glances_at(case, commit).filter(|glances| !glances.is_empty()).map(Evidence::overall)
-    }
-
-    /// Each pair of commits to be judged, with its cases.
-    fn narrow_down(&mut self, base: usize) -> Result<BTreeMap<(usize, usize), BTreeSet<CaseId>>> {
+    /// Returns the suspects. A single commit is one whatever the brief runs show.
+    fn narrow_down(&mut self, is_single_commit: bool) -> Result<CasesByPair> {
         loop {
-            let (mut wanted, mut suspects) =
-                (BTreeMap::<_, BTreeSet<_>>::new(), BTreeMap::<_, BTreeSet<_>>::new());
-            for case in self.references.keys() {
-                let measured = self
-                    .built
-                    .range(base..)
-                    .filter_map(|(&commit, _)| Some((commit, self.standing(case, commit)?)));
-                for pair in measured.collect::<Vec<_>>().windows(2) {
-                    let [(old, before), (new, after)] = [pair[0], pair[1]];
-                    match self.next_move(case, old, new, &after.over(&before)) {
-                        Move::GlanceAt(commit) => wanted.entry(commit).or_default().insert(case.clone()),
-                        Move::Suspect => suspects.entry((old, new)).or_default().insert(case.clone()),
+            let (mut wanted, mut suspects) = (BTreeMap::<usize, BTreeSet<CaseId>>::new(), CasesByPair::new());
+            for (case, log) in &self.logs {
+                for [old, new] in log.neighbours(self.base, &self.builds) {
+                    match self.next_move(log, old, new, is_single_commit) {
+                        Move::Measure(commit) => wanted.entry(commit).or_default().insert(case.clone()),
+                        Move::Judge => suspects.entry([old.0, new.0]).or_default().insert(case.clone()),
                         Move::Nothing => false,
                     };
                 }
@@ -201,95 +153,111 @@ impl<'a, L: Lab> Search<'a, L> {
                 return Ok(suspects);
             }
             for (commit, mut cases) in wanted {
-                let is_new = !self.built.contains_key(&commit);
-                self.build(commit)?;
-                cases.retain(|case| !is_new || self.glances_at(case, commit).is_none());
-                self.measure(commit, cases, Effort::Glance)?;
+                if !self.builds.contains_key(&commit) {
+                    self.build(commit)?;
+                    cases.retain(|case| self.logs[case].is_untried_at(commit, &self.builds));
+                }
+                self.measure(commit, cases)?;
             }
         }
     }
 
-    fn next_move(&self, case: &CaseId, old: usize, new: usize, change: &Evidence) -> Move {
-        let threshold = self.inference.threshold;
-        let sought = (1.0 + SOUGHT_THRESHOLDS * threshold).ln();
-        let ratio = change.typical.or(change.mean);
-        let bounds = ratio.and_then(|ratio| ratio.interval(GLANCE_LEVEL).bounds);
-        let differs = change.verdict(GLANCE_LEVEL, threshold).0.is_different();
-        let is_flat = !differs && bounds.is_some_and(|(low, high)| high.ln().max(-low.ln()) <= sought);
-        if self.fingerprint(old) == self.fingerprint(new) || is_flat {
+    fn next_move(
+        &self,
+        log: &CaseLog,
+        old: (usize, &State),
+        new: (usize, &State),
+        is_single_commit: bool,
+    ) -> Move {
+        let untried =
+            by_distance_from_middle(old.0, new.0).find(|&commit| log.is_untried_at(commit, &self.builds));
+        let Some((before, after)) = old.1.evidence().zip(new.1.evidence()) else {
+            let hides_event = old.1.event_until(new.1).is_some();
+            return untried.filter(|_| hides_event).map_or(Move::Nothing, Move::Measure);
+        };
+        if self.builds[&old.0] == self.builds[&new.0] {
             return Move::Nothing;
         }
-        let glances = |commit: usize| self.glances_at(case, commit).map_or(0, <[_]>::len);
-        let ends = [old, new].into_iter().filter(|&end| !self.is_reference_code(case, end));
-        let vaguer_end = ends.min_by_key(|&end| glances(end)).filter(|&end| glances(end) < MOST_GLANCES);
-        match vaguer_end {
-            Some(end) if !differs => Move::GlanceAt(end),
-            None if !differs && ratio.is_none_or(|ratio| ratio.value.ln().abs() < sought) => Move::Nothing,
-            _ => {
-                let is_untried = |&commit: &usize| self.glances_at(case, commit).is_none();
-                by_distance_from_middle(old, new).find(is_untried).map_or(Move::Suspect, Move::GlanceAt)
+        let (change, threshold) = (after.over(&before), self.plan.inference.threshold);
+        if !is_single_commit && !change.verdict(SUSPECT_LEVEL, threshold).0.is_different() {
+            let sought = (1.0 + SOUGHT_THRESHOLDS * threshold).ln();
+            let Some(ratio) = change.typical.or(change.mean) else { return Move::Nothing };
+            if ratio
+                .interval(SUSPECT_LEVEL)
+                .bounds
+                .is_some_and(|(low, high)| high.ln().max(-low.ln()) <= sought)
+            {
+                return Move::Nothing;
+            }
+            let runs_at = |(commit, state): (usize, &State)| match state {
+                State::Measured(runs) if runs.len() < MOST_BRIEF_RUNS => Some((runs.len(), commit)),
+                _ => None,
+            };
+            if let Some((_, vaguer_end)) = [old, new].into_iter().filter_map(runs_at).min() {
+                return Move::Measure(vaguer_end);
+            } else if ratio.value.ln().abs() < sought {
+                return Move::Nothing;
             }
         }
+        untried.map_or(Move::Judge, Move::Measure)
     }
 
-    /// `count` verdicts share the risk (Bonferroni).
-    fn judge(&mut self, old: usize, new: usize, cases: BTreeSet<CaseId>, count: usize) -> Result<()> {
-        let level = 1.0 - RISK_SHARE * (1.0 - self.inference.level) / count as f64;
-        let effort = Effort::Verdict { level: level.min(HIGHEST_LEVEL) };
-        for (case, evidence) in self.lab.compare(&Question { old, new, cases, effort })? {
-            let (verdict, basis) = evidence.verdict(level, self.inference.threshold);
-            let deciding = match basis {
-                _ if !verdict.is_different() => self.surest(&evidence),
-                Basis::Mean => evidence.mean,
-                Basis::Typical => evidence.typical,
-            };
-            let ratio = Self::ratio(deciding, level);
-            let step =
-                ratio.map(|ratio| Step { from: old, to: new, ratio, is_change: verdict.is_different() });
-            self.steps.entry(case).or_default().extend(step);
+    fn judge(&mut self, pair @ [from, to]: [usize; 2], cases: BTreeSet<CaseId>, level: f64) -> Result<()> {
+        let threshold = self.plan.inference.threshold;
+        for (case, outcome) in self.compare(pair, cases, Aim::Verdict { level })? {
+            let log = self.logs.get_mut(&case).expect("it was asked for");
+            let Some(evidence) = log.note(pair, outcome, &self.builds) else { continue };
+            if let Some(ratio) = as_ratio(evidence.deciding_ratio(level, threshold), level) {
+                let is_change = evidence.verdict(level, threshold).0.is_different();
+                log.steps.push(Step { from, to, ratio, is_change });
+            }
         }
         Ok(())
     }
 
-    /// The typical ratio is the narrower, but it leaves pauses out. So the mean stands where the two disagree.
-    fn surest(&self, evidence: &Evidence) -> Option<Estimate> {
-        let interval = |ratio: Estimate| ratio.interval(self.inference.level);
-        let agrees = |typical: &Estimate| {
-            evidence.mean.is_some_and(|mean| interval(mean).overlaps(interval(*typical)))
+    /// Each case's figures, with a point for each commit after `after`.
+    pub fn tracks(&self, after: usize) -> Vec<Track> {
+        let level = self.plan.inference.level;
+        let track = |log: &CaseLog| {
+            let point = |(&commit, _): (&usize, _)| match log.state_at(commit, &self.builds)? {
+                State::Reference => Some(Point(commit, SAME_CODE)),
+                state => {
+                    Some(Point(commit, as_ratio(Evidence::narrower_ratio(&state.evidence()?, level), level)?))
+                }
+            };
+            let reference = log.reference.unwrap_or(0);
+            let points = self.builds.range(reference.max(after) + 1..).filter_map(point).collect();
+            Track { case: log.case.clone(), reference, points, steps: log.steps.clone() }
         };
-        evidence.typical.filter(agrees).or(evidence.mean)
+        self.logs.values().map(track).filter(|track| track.points.len() + track.steps.len() > 0).collect()
     }
 
-    fn ratio(estimate: Option<Estimate>, level: f64) -> Option<Ratio> {
-        let interval = estimate?.interval(level);
-        let (low, high) = interval.bounds?;
-        let rounded = |value: f64| format!("{value:.4e}").parse().unwrap_or(value);
-        Some([interval.estimate, low, high].map(rounded))
-    }
-
-    fn point(&self, case: &CaseId, commit: usize) -> Option<Point> {
-        let measured = || Self::ratio(self.surest(&self.standing(case, commit)?), self.inference.level);
-        Some(Point(commit, if self.is_reference_code(case, commit) { SAME_BUILD } else { measured()? }))
-    }
-
-    fn findings(self) -> Findings {
-        let track = |case: &CaseId| {
-            let reference = self.references.get(case).copied();
-            let later = reference.into_iter().flat_map(|reference| self.built.range(reference + 1..));
-            Track {
-                case: case.clone(),
-                reference: reference.unwrap_or(0),
-                points: later.filter_map(|(&commit, _)| self.point(case, commit)).collect(),
-                steps: self.steps.get(case).cloned().unwrap_or_default(),
+    /// Where cases were added, removed, broken and mended.
+    pub fn events(&self) -> Vec<Event> {
+        let mut events = Vec::new();
+        for (case, log) in &self.logs {
+            let mut add = |from, to, kind| events.push(Event { case: case.clone(), from, to, kind });
+            let first = self
+                .builds
+                .range(self.base..)
+                .find_map(|(&at, _)| Some((at, log.state_at(at, &self.builds)?)));
+            if let Some((at, State::Fails(cause))) = first {
+                add(at, at, EventKind::Failed { cause: cause.clone() });
             }
-        };
-        let cases: BTreeSet<&CaseId> = self.references.keys().chain(self.steps.keys()).collect();
-        let tracks =
-            cases.into_iter().map(track).filter(|track| track.points.len() + track.steps.len() > 0).collect();
-        let cause =
-            |(commit, built)| if let Built::Failed { cause } = built { Some((commit, cause)) } else { None };
-        Findings { tracks, unbuilt: self.built.into_iter().filter_map(cause).collect() }
+            for [(from, before), (to, after)] in log.neighbours(self.base, &self.builds) {
+                if let Some(kind) = before.event_until(after) {
+                    add(from, to, kind);
+                }
+            }
+        }
+        events
     }
+}
+
+fn as_ratio(estimate: Option<Estimate>, level: f64) -> Option<Ratio> {
+    let interval = estimate?.interval(level);
+    let (low, high) = interval.bounds?;
+    Some([interval.estimate, low, high].map(tickbench_report::figures::rounded))
 }
 
 /// The commits between two.

@@ -1,10 +1,10 @@
 //! Samples the case that is furthest from its native time, on both targets.
 
 use super::bench::Bench;
-use super::judging::{case_name, row_of, sound_results};
 use anyhow::{Context, Result};
 use tickbench_analysis::{SetResult, analyse};
-use tickbench_builder::{Build, Needs, Switches};
+use tickbench_builder::{Needs, Switches};
+use tickbench_model::params::with_params;
 use tickbench_model::record::Record;
 use tickbench_model::side::USUAL_NAME;
 use tickbench_model::target::TargetKind;
@@ -28,7 +28,7 @@ struct Timed {
 fn widest_gap(record: &Record, build: &str) -> Option<[Timed; 2]> {
     let analysis = analyse(record);
     let timed = |result: &SetResult, build: &str| {
-        let row = row_of(record, result, build)?;
+        let row = result.rows.iter().find(|row| record.cases[row.case].build.as_deref() == Some(build))?;
         Some(Timed { set_and_case: (result.set, row.case), call_ns: row.time_ns?.estimate })
     };
     let both = |wasm: &SetResult| {
@@ -38,24 +38,24 @@ fn widest_gap(record: &Record, build: &str) -> Option<[Timed; 2]> {
         Some([timed(analysis.set_results.iter().find(is_twin)?, USUAL_NAME)?, timed(wasm, build)?])
     };
     let gap = |[native, wasm]: &[Timed; 2]| wasm.call_ns / native.call_ns;
-    sound_results(&analysis)
+    analysis
+        .set_results
+        .iter()
+        .filter(|result| result.target == 0 && !result.is_skipped)
         .filter_map(both)
         .filter(|pair| gap(pair) > LEAST_GAP)
         .max_by(|a, b| gap(a).total_cmp(&gap(b)))
 }
 
-/// `builds` are the record's sources. It gets the two profiles, and `tuning` their difference.
-pub fn explain(
-    bench: &mut Bench,
-    record: &mut Record,
-    mut builds: Vec<Build>,
-    tuning: &mut Tuning,
-) -> Result<()> {
+/// The record gets the two profiles, and `tuning` their difference.
+pub fn explain(bench: &mut Bench, record: &mut Record, tuning: &mut Tuning) -> Result<()> {
     let Some([native, wasm]) = widest_gap(record, tuning.winner().unwrap_or(USUAL_NAME)) else {
         return Ok(());
     };
-    profiler::check_samplers(&[bench.kind])?;
-    let name = case_name(record, wasm.set_and_case.1);
+    let (kind, mut builds) = (bench.conditions.kinds[0], bench.suite.builds.clone());
+    profiler::check_samplers(&[kind])?;
+    let key = &record.cases[wasm.set_and_case.1].key;
+    let name = with_params(&key.name, &key.params);
     say!("Profiling {}", tickbench_report::render::printable(&name));
     (bench.suite.request.is_for_profile, bench.suite.request.deadline) = (true, Some(bench.deadline));
     let sampled = &mut builds[record.cases[native.set_and_case.1].source];
@@ -64,9 +64,8 @@ pub fn explain(
     sampled.native =
         with_names.find(|build| build.name == sampled.name).context("it does not build natively")?.native;
 
-    let options = TargetOptions { may_sample: true, ..bench.options.clone() };
-    let mut targets =
-        Started::start(&[TargetKind::Native, bench.kind], &options, &builds, &bench.suite.dir())?;
+    let options = TargetOptions { may_sample: true, ..bench.conditions.options.clone() };
+    let mut targets = Started::start(&[TargetKind::Native, kind], &options, &builds, &bench.suite.dir())?;
     for (target, timed) in targets.0.iter_mut().zip([native, wasm]) {
         let stacks = profiler::stacks(target, record, &builds, timed.set_and_case, timed.call_ns)?;
         record.profiles.push(stacks);

@@ -3,21 +3,22 @@
 mod bench;
 mod explaining;
 mod final_run;
-mod judging;
 mod search;
 
+use crate::comparison::Conditions;
+use crate::machines::now_unix_ms;
 use anyhow::{Result, ensure};
 use bench::Bench;
 use search::Search;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 use tickbench_abi::settings::Settings;
 use tickbench_builder::{Build, Needs, OpenedSuite, Origin, Size, Switches, UsualTarget};
-use tickbench_model::record::{RECORD_FORMAT, RECORD_VERSION, Record};
+use tickbench_model::record::Record;
 use tickbench_model::target::TargetKind;
 use tickbench_model::tuning::{EngineTrial, Tuning};
 use tickbench_model::wasi::WasmTarget;
 use tickbench_os::{interrupt, say};
-use tickbench_targets::{Target, TargetOptions};
+use tickbench_targets::TargetOptions;
 
 /// The shares of the budget by which each stage must be over.
 const SEARCH_ENDS: f64 = 0.65;
@@ -72,9 +73,8 @@ pub fn tune(mut suite: OpenedSuite, request: &TuneRequest) -> Result<Record> {
         .settings
         .overridden_by(&request.settings)
         .overridden_by(&[("mode", "avgt"), ("check-answers", "true")].into_iter().collect());
-    let mut bench = Bench::new(suite, kind, request.targets.clone(), settings);
-    // A bad filter or a suite that cannot run is refused before the long part.
-    let laid_out = bench.prepare(&[Switches::default()], &[kind])?.record;
+    let conditions = Conditions { kinds: vec![kind], options: request.targets.clone(), settings };
+    let (mut bench, laid_out) = Bench::new(suite, conditions)?;
 
     bench.deadline = deadline(SEARCH_ENDS);
     search.run(&search::steps(&request.own_switches, has_source), &mut bench)?;
@@ -87,33 +87,17 @@ pub fn tune(mut suite: OpenedSuite, request: &TuneRequest) -> Result<Record> {
     bench.deadline = deadline(FINAL_RUN_ENDS);
     let ran = (!interrupt::happened()).then(|| {
         say!("Measuring {best} on fresh forks");
-        final_run::run(&mut bench, &best, has_native, &mut tuning)
+        final_run::run(&mut bench, &best, &mut tuning)
     });
-    let Some((mut record, builds)) = ran.filter(|ran| ran.is_ok() || !interrupt::happened()).transpose()?
-    else {
-        let Record { title, targets, builds, .. } = laid_out;
-        let (format, version, tuning) = (RECORD_FORMAT.into(), RECORD_VERSION, Some(tuning));
-        let started_unix_ms = SystemTime::now().duration_since(SystemTime::UNIX_EPOCH)?.as_millis() as u64;
-        return Ok(Record {
-            format,
-            version,
-            started_unix_ms,
-            title,
-            targets,
-            builds,
-            tuning,
-            ..Record::default()
-        });
+    let Some(mut record) = ran.filter(|ran| ran.is_ok() || !interrupt::happened()).transpose()? else {
+        let (cases, sets, started_unix_ms) = (Vec::new(), Vec::new(), now_unix_ms());
+        return Ok(Record { cases, sets, started_unix_ms, tuning: Some(tuning), ..laid_out });
     };
 
     bench.deadline = deadline(1.0) - ENGINE_TIME.min(deadline(1.0) - started);
     if tuning.has_won {
-        let winner = bench
-            .builds_named(&best)
-            .iter()
-            .find(|build| build.module().is_some())
-            .cloned()
-            .unwrap_or_default();
+        let files = &bench.built[&best.to_string()];
+        let winner = files.iter().find(|build| build.module().is_some()).unwrap_or(&files[0]);
         tuning.paste = best.lines_to_paste(winner.module().map(WasmTarget::of).unwrap_or_default());
         if !best.target_features().is_empty() {
             tuning.engines = try_engines(&bench, winner, &record);
@@ -121,13 +105,10 @@ pub fn tune(mut suite: OpenedSuite, request: &TuneRequest) -> Result<Record> {
     }
     if has_native
         && record.complete
-        && let Err(cause) = explaining::explain(&mut bench, &mut record, builds, &mut tuning)
+        && let Err(cause) = explaining::explain(&mut bench, &mut record, &mut tuning)
     {
         tuning.notes.push(format!("The gap is not explained: {}.", in_words(&bench, &cause)));
     }
-    let failures =
-        bench.failures.iter().map(|(name, cause)| format!("Left out, since it fails: {name}: {cause}"));
-    tuning.notes.extend(failures);
     Ok(Record { tuning: Some(tuning), ..record })
 }
 
@@ -141,11 +122,12 @@ fn add_native(bench: &mut Bench, tuning: &mut Tuning) -> bool {
     bench.suite.request.deadline = Some(bench.deadline);
     match bench.suite.compile(Needs::NATIVE, &Switches::default(), Default::default()) {
         Ok(programs) => {
-            for build in bench.builds_named(&Switches::default()) {
+            for build in bench.built.entry(Switches::default().to_string()).or_default() {
                 if let Some(program) = programs.iter().find(|program| program.name == build.name) {
                     build.native = program.native.clone();
                 }
             }
+            bench.conditions.kinds.push(TargetKind::Native);
             true
         }
         Err(cause) => {
@@ -156,15 +138,13 @@ fn add_native(bench: &mut Bench, tuning: &mut Tuning) -> bool {
 }
 
 /// Loads a build in each engine that is installed, while there is time.
-fn try_engines(bench: &Bench, build: Build, record: &Record) -> Vec<EngineTrial> {
+fn try_engines(bench: &Bench, build: &Build, record: &Record) -> Vec<EngineTrial> {
     use TargetKind::{Bun, Chromium, Deno, Firefox, Node, Webkit};
-    let builds = [build];
-    let trial = |kind| {
-        let mut target = Target::start(kind, &TargetOptions::default(), &builds, &bench.suite.dir()).ok()?;
-        let failure = target.describe(0).err().map(|cause| cause.root_cause().to_string());
-        (!interrupt::happened()).then(|| EngineTrial { engine: target.environment.engine.clone(), failure })
-    };
-    let others = [Chromium, Firefox, Webkit, Node, Deno, Bun].into_iter().filter(|&kind| kind != bench.kind);
+    let trial =
+        |kind| bench.try_loading(kind, build).ok().map(|(engine, failure)| EngineTrial { engine, failure });
+    let others = [Chromium, Firefox, Webkit, Node, Deno, Bun]
+        .into_iter()
+        .filter(|&kind| kind != bench.conditions.kinds[0]);
     let tuned = EngineTrial { engine: record.targets[0].engine.clone(), failure: None };
     [tuned]
         .into_iter()

@@ -1,8 +1,11 @@
 //! Which builds are tried, in which order, and which of them leads. It knows no compiler and no engine.
 //!
-//! Each step adds a few switches to the best build so far, and keeps at most one of the results.
+//! Each step adds a few switches to the best build so far, and keeps at most one of the results. That takes a dozen
+//! builds where every combination would take over a hundred, and it has a best build whenever it is stopped.
 
 use anyhow::Result;
+use tickbench_analysis::Evidence;
+use tickbench_analysis::risk::BUILD_CHOICE_LEVEL;
 use tickbench_analysis::stats::Estimate;
 use tickbench_builder::{Size, Switches};
 use tickbench_model::tuning::{Speedup, TriedBuild};
@@ -18,8 +21,6 @@ const COMPILER_STEPS: [&[&str]; 4] = [
 const LAST_STEP: &str = "wasm-opt=3";
 /// A switch must gain this much, or the build is simpler without it.
 const LEAST_GAIN: f64 = 1.01;
-/// A wrong choice costs little, since the winner is measured again. So the search asks for less certainty.
-const CHOOSING_LEVEL: f64 = 0.8;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Effort {
@@ -31,9 +32,16 @@ pub enum Effort {
 /// One build against the best so far.
 #[derive(Clone)]
 pub struct Contest {
-    /// The best build's time over this one's.
-    pub gain: Estimate,
+    /// Its time over the best build's.
+    pub evidence: Evidence,
     pub answers_match: Option<bool>,
+}
+
+impl Contest {
+    /// By typical batches, which decide soonest.
+    fn gain(&self) -> Estimate {
+        self.evidence.typical.expect("every case that counts has a ratio").inverse()
+    }
 }
 
 /// Why a build is left out.
@@ -90,13 +98,13 @@ impl Rival {
         self.contest
             .as_ref()
             .filter(|contest| contest.answers_match != Some(false))?
-            .gain
+            .gain()
             .interval(level)
             .bounds
     }
 
     fn gain(&self) -> f64 {
-        self.contest.as_ref().map_or(0.0, |contest| contest.gain.value)
+        self.contest.as_ref().map_or(0.0, |contest| contest.gain().value)
     }
 }
 
@@ -137,12 +145,12 @@ impl Search {
         }
         let gaining = running
             .iter()
-            .filter(|rival| rival.gain_bounds(CHOOSING_LEVEL).is_some_and(|(low, _)| low > 1.0));
+            .filter(|rival| rival.gain_bounds(BUILD_CHOICE_LEVEL).is_some_and(|(low, _)| low > 1.0));
         let chosen = gaining
             .filter(|rival| rival.gain() > LEAST_GAIN)
             .reduce(|simpler, next| if next.gain() > LEAST_GAIN * simpler.gain() { next } else { simpler });
         if let Some(Rival { build, contest: Some(contest), .. }) = chosen {
-            (self.best, self.speedup) = (build.clone(), self.over_default(contest.gain));
+            (self.best, self.speedup) = (build.clone(), self.over_default(contest.gain()));
         }
         for Rival { tried, contest, .. } in rivals {
             if contest.is_none() {
@@ -167,7 +175,7 @@ impl Search {
             match outcome {
                 Ok(contest) => {
                     (rival.tried.gain, rival.tried.speedup) =
-                        (bounds(contest.gain), bounds(self.over_default(contest.gain)));
+                        (bounds(contest.gain()), bounds(self.over_default(contest.gain())));
                     rival.tried.answers_match = contest.answers_match;
                     rival.contest = Some(contest);
                 }
@@ -224,8 +232,10 @@ mod tests {
         ) -> Result<Vec<Result<Contest, Skipped>>> {
             let names: Vec<String> = rivals.iter().map(Switches::to_string).collect();
             self.measured.extend(names.clone());
+            let ratio =
+                |name: &str| Estimate::new((self.speed)(&best.to_string()) / (self.speed)(name), 0.005, 10.0);
             let contest = |name: &String| Contest {
-                gain: Estimate::new((self.speed)(name) / (self.speed)(&best.to_string()), 0.005, 10.0),
+                evidence: Evidence { typical: Some(ratio(name)), ..Evidence::default() },
                 answers_match: Some(!name.contains("rlsf")),
             };
             Ok(names.iter().map(contest).map(Ok).collect())

@@ -1,13 +1,15 @@
 //! Any number of records' histories on one line of commits.
 
 use std::collections::{BTreeMap, BTreeSet};
-use tickbench_model::history::{CaseId, Commit, History, Point, Ratio};
+use tickbench_model::history::{CaseId, Commit, EventKind, History, Point, Ratio};
 use tickbench_model::record::Record;
 
 pub struct Joined<'a> {
     /// Oldest first.
     pub commits: Vec<&'a Commit>,
     pub cases: BTreeMap<&'a CaseId, Figures>,
+    /// By the position of their commit. Each has the position of the commit before it too.
+    pub events: BTreeMap<(usize, &'a CaseId), (usize, &'a EventKind)>,
     pub has_several_targets: bool,
     pub commit_url: Option<&'a str>,
     pub notes: Vec<String>,
@@ -28,6 +30,12 @@ pub struct Measured {
     pub is_change: bool,
 }
 
+impl Measured {
+    pub fn ends(&self) -> [usize; 2] {
+        [self.against, self.commit]
+    }
+}
+
 impl Joined<'_> {
     /// Where a commit was measured twice, the later run counts.
     pub fn of(records: &[Record]) -> Joined<'_> {
@@ -39,9 +47,16 @@ impl Joined<'_> {
             commits.iter().map(|commit| commit.hash.as_str()).zip(0..).collect();
 
         let mut cases: BTreeMap<&CaseId, Figures> = BTreeMap::new();
+        let mut events = BTreeMap::new();
         for history in &histories {
             let at: Vec<usize> =
                 history.commits.iter().map(|commit| positions[commit.hash.as_str()]).collect();
+            for event in &history.events {
+                // A case that failed from the start says less than the commit that broke it.
+                if event.from < event.to || !events.keys().any(|(_, case)| *case == &event.case) {
+                    events.insert((at[event.to], &event.case), (at[event.from], &event.kind));
+                }
+            }
             for track in &history.cases {
                 let figures = cases.entry(&track.case).or_default();
                 for &Point(commit, ratio) in &track.points {
@@ -76,6 +91,7 @@ impl Joined<'_> {
                 .collect(),
             commits,
             cases,
+            events,
         }
     }
 }

@@ -11,7 +11,7 @@ use crate::{numbers, wording};
 use joined::{Joined, Measured};
 use std::collections::BTreeSet;
 use tickbench_analysis::stats::Interval;
-use tickbench_model::history::{CaseId, Commit};
+use tickbench_model::history::{CaseId, Commit, EventKind, Ratio, SAME_CODE};
 use tickbench_model::record::Record;
 
 /// More changes than this are left to the table.
@@ -39,7 +39,10 @@ pub fn report(records: &[Record]) -> Report {
     changed_first.sort_by_key(|(_, figures)| !figures.steps.values().any(|step| step.is_change));
     let charts =
         changed_first.iter().map(|(case, figures)| chart::section(&joined, &label(&joined, case), figures));
-    let sections = [changes(&joined), totals(&joined)].into_iter().chain(charts).chain(each_commit(&joined));
+    let sections = [changes(&joined), events(&joined), totals(&joined)]
+        .into_iter()
+        .chain(charts)
+        .chain(each_commit(&joined));
     let headline = Some(headline(&joined));
     Report {
         document: Document { title, headline, context, sections: sections.collect(), ..Document::default() },
@@ -62,22 +65,69 @@ fn found_changes<'a>(joined: &'a Joined) -> Vec<(&'a CaseId, &'a Measured)> {
 }
 
 /// The commits that a change may be in, if that is more than one.
-fn hiding<'a>(joined: &'a Joined, step: &Measured) -> &'a [&'a Commit] {
-    let is_parent = joined.commits[step.commit].parent.as_ref() == Some(&joined.commits[step.against].hash);
-    joined.commits.get(step.against + 1..=step.commit).filter(|_| !is_parent).unwrap_or_default()
+fn hiding<'a>(joined: &'a Joined, [against, commit]: [usize; 2]) -> &'a [&'a Commit] {
+    let is_parent = joined.commits[commit].parent.as_ref() == Some(&joined.commits[against].hash);
+    joined.commits.get(against + 1..=commit).filter(|_| !is_parent).unwrap_or_default()
 }
 
 /// As git names them.
-fn culprit(joined: &Joined, step: &Measured) -> String {
-    let (against, commit) =
-        (joined.commits[step.against].short_hash(), joined.commits[step.commit].short_hash());
-    if hiding(joined, step).is_empty() { commit.into() } else { format!("{against}..{commit}") }
+fn culprit(joined: &Joined, ends: [usize; 2]) -> String {
+    let [against, commit] = ends.map(|end| joined.commits[end].short_hash());
+    if hiding(joined, ends).is_empty() { commit.into() } else { format!("{against}..{commit}") }
+}
+
+/// How a sentence about a commit begins.
+fn since(joined: &Joined, ends: [usize; 2]) -> Sentence {
+    let culprit = name(&culprit(joined, ends));
+    match hiding(joined, ends).len() {
+        0 => sentence!["Since ", culprit, " (", joined.commits[ends[1]].subject.as_str(), "), "],
+        count => sentence![format!("Since one of the {count} commits in "), culprit, ", "],
+    }
+}
+
+fn event_sentence(joined: &Joined, case: &CaseId, ends: [usize; 2], kind: &EventKind) -> Sentence {
+    let predicate = match kind {
+        EventKind::Added => "is added. It has no earlier time to be judged by.".into(),
+        EventKind::Removed => "is removed or renamed, so that commit was not judged for it.".into(),
+        EventKind::Failed { cause } if ends[0] == ends[1] => format!("fails, if not for longer: {cause}"),
+        EventKind::Failed { cause } => format!("fails: {cause}"),
+        EventKind::NotJudged { cause } => format!("is not judged, since {cause}."),
+        EventKind::Mended => "can be measured again.".into(),
+    };
+    sentence![since(joined, ends), name(&label(joined, case)), " ", predicate]
+}
+
+/// Newest first. One commit may rename hundreds of cases, and they then get a table.
+fn events(joined: &Joined) -> Section {
+    let mut section = Section::default();
+    for (&(commit, case), &(before, kind)) in joined.events.iter().rev() {
+        if joined.events.len() <= MOST_LEADS {
+            section.leads.push(event_sentence(joined, case, [before, commit], kind));
+            continue;
+        }
+        let cause = match kind {
+            EventKind::Failed { cause } | EventKind::NotJudged { cause } => cause.clone(),
+            _ => String::new(),
+        };
+        section.table.push([
+            ("commit", culprit(joined, [before, commit])),
+            ("case", label(joined, case)),
+            ("outcome", kind.code().replace('-', " ")),
+            ("cause", cause),
+        ]);
+    }
+    section
 }
 
 fn headline(joined: &Joined) -> Sentence {
     let changes = found_changes(joined);
     let commits = numbers::counted(joined.commits.len().saturating_sub(1), "commit");
+    let is_unjudged = |(_, kind): &(usize, &EventKind)| !matches!(kind, EventKind::Added | EventKind::Mended);
     match changes[..] {
+        [] if joined.commits.len() == 1 => "This is the first commit. The next one will be held against it.".into(),
+        [] if joined.events.values().any(is_unjudged) => {
+            format!("Among {commits}, some broke or removed a case, or could not be judged. No other is known to have changed a speed.").into()
+        }
         [] => format!("No commit is known to have changed a case's speed, among {commits}.").into(),
         [(case, step)] => change_sentence(joined, case, step),
         _ => {
@@ -88,19 +138,8 @@ fn headline(joined: &Joined) -> Sentence {
 }
 
 fn change_sentence(joined: &Joined, case: &CaseId, step: &Measured) -> Sentence {
-    let hidden = hiding(joined, step).len();
-    let since = match hidden {
-        0 => sentence![
-            "Since ",
-            name(&culprit(joined, step)),
-            " (",
-            joined.commits[step.commit].subject.as_str(),
-            "), "
-        ],
-        _ => sentence![format!("Since one of the {hidden} commits in "), name(&culprit(joined, step)), ", "],
-    };
     sentence![
-        since,
+        since(joined, step.ends()),
         name(&label(joined, case)),
         " ",
         verdict::predicate(step.ratio.into(), 0.0, "before".into()),
@@ -109,8 +148,8 @@ fn change_sentence(joined: &Joined, case: &CaseId, step: &Measured) -> Sentence 
 }
 
 fn ratio_text(measured: &Measured) -> String {
-    if measured.ratio == [1.0; 3] {
-        "the same build".into()
+    if measured.ratio == SAME_CODE {
+        "the same code".into()
     } else {
         numbers::with_bounds(measured.ratio.into(), "×")
     }
@@ -123,9 +162,13 @@ fn changes(joined: &Joined) -> Section {
     }
     for (case, step) in changes.iter().filter(|_| changes.len() > MOST_LEADS) {
         let (factor, bounds) = verdict::factor(step.ratio.into(), 0.0);
-        let subject = if hiding(joined, step).is_empty() { &joined.commits[step.commit].subject } else { "" };
-        let cells =
-            [("commit", culprit(joined, step)), ("case", label(joined, case)), ("change", factor + &bounds)];
+        let subject =
+            if hiding(joined, step.ends()).is_empty() { &joined.commits[step.commit].subject } else { "" };
+        let cells = [
+            ("commit", culprit(joined, step.ends())),
+            ("case", label(joined, case)),
+            ("change", factor + &bounds),
+        ];
         section.table.push(cells.into_iter().chain([("message", subject.to_owned())]));
     }
     let skipped = |commit: &&Commit| {
@@ -182,31 +225,37 @@ fn each_commit(joined: &Joined) -> Vec<Section> {
 }
 
 fn summary(joined: &Joined) -> Summary {
-    let line = |case: &CaseId, measured: &Measured, range: &[&Commit]| CommitLine {
-        commit: joined.commits[measured.commit].hash.clone(),
+    let line = |case: &CaseId, ends @ [against, commit]: [usize; 2], ratio: Option<Ratio>| CommitLine {
+        commit: joined.commits[commit].hash.clone(),
         name: case.name.clone(),
         params: case.params.clone(),
         target: case.target.clone(),
         mode: case.mode,
-        against: joined.commits[measured.against].hash.clone(),
-        ratio: Some(Interval::from(measured.ratio)).into(),
-        range: range.iter().map(|commit| commit.hash.clone()).collect(),
+        against: joined.commits[against].hash.clone(),
+        ratio: ratio.map(Interval::from).into(),
+        range: hiding(joined, ends).iter().map(|commit| commit.hash.clone()).collect(),
+        event: None,
     };
-    let points = joined
-        .cases
-        .iter()
-        .flat_map(|(case, figures)| figures.points.values().map(|point| line(case, point, &[])));
+    let mut summary = Summary { notes: joined.notes.clone(), ..Summary::default() };
+    for (case, figures) in &joined.cases {
+        for point in figures.points.values() {
+            // Its ends lie far apart, and a list of the commits between them would say nothing.
+            let against = joined.commits[point.against].hash.clone();
+            summary.history.push(CommitLine { against, ..line(case, [point.commit; 2], Some(point.ratio)) });
+        }
+    }
+    for (case, step) in found_changes(joined).into_iter().rev() {
+        summary.changes.push(line(case, step.ends(), Some(step.ratio)));
+    }
+    for (&(commit, case), &(before, kind)) in &joined.events {
+        summary.outcomes.push(CommitLine { event: Some(kind.clone()), ..line(case, [before, commit], None) });
+        match kind {
+            EventKind::Added => summary.added.push(label(joined, case)),
+            EventKind::Removed => summary.removed.push(label(joined, case)),
+            _ => {}
+        }
+    }
     let skipped =
         joined.commits.iter().filter_map(|commit| Some((commit.hash.clone(), commit.unbuilt.clone()?)));
-    Summary {
-        history: points.collect(),
-        changes: found_changes(joined)
-            .into_iter()
-            .rev()
-            .map(|(case, step)| line(case, step, hiding(joined, step)))
-            .collect(),
-        skipped: skipped.collect(),
-        notes: joined.notes.clone(),
-        ..Summary::default()
-    }
+    Summary { skipped: skipped.collect(), ..summary }
 }

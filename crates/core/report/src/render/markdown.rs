@@ -87,18 +87,34 @@ fn table(table: &Table, max_rows: usize) -> String {
     head.into_iter().chain(table.cells().take(max_rows).map(line)).collect::<Vec<_>>().join("\n")
 }
 
+/// GitHub makes mentions and links of text after its escapes are gone. An invisible joiner after these stops that.
+const LINK_STARTS: [&str; 5] = ["@", "#", "://", "www.", "gh-"];
+
 pub fn escaped(text: &str) -> String {
-    let mut out = String::new();
-    for (index, character) in printable(text).chars().enumerate() {
+    let (mut out, mut plain) = (String::new(), String::new());
+    for character in printable(text).chars() {
+        if character.is_alphanumeric() && LINK_STARTS.iter().any(|start| plain.ends_with(start)) {
+            out.push_str("&#8288;");
+        }
         match character {
             '<' => out.push_str("&lt;"),
             '&' => out.push_str("&amp;"),
             '\\' | '`' | '*' | '_' | '[' | ']' | '>' | '|' | '#' | '~' | '$' | '@' => {
                 out.extend(['\\', character])
             }
-            '-' | '+' if index == 0 => out.extend(['\\', character]),
+            '-' | '+' if plain.is_empty() => out.extend(['\\', character]),
             _ => out.push(character),
         }
+        plain.push(character.to_ascii_lowercase());
     }
     out
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn text_mentions_nobody_and_links_to_nothing() {
+        let escaped = super::escaped("@ann #12 GH-3 https://www.a.org, # @");
+        assert_eq!(escaped.replace("&#8288;", "·"), r"\@·ann \#·12 GH-·3 https://·www.·a.org, \# \@");
+    }
 }
