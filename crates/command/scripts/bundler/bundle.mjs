@@ -43,8 +43,8 @@ function explain({ text, location, notes }) {
 function entryOfFile(config) {
   const globals = config?.globals ? `Object.assign(globalThis, await import("vitest"));` : "";
   const imports = [...(config?.setupFiles ?? []), request.file].map((path) => `await import(${JSON.stringify(path)});`);
-  return `import { walk } from ${JSON.stringify(join(HARNESSES_DIR, "registry.mjs"))};
-    export const { list, callUpTo, open } = walk(async () => { ${globals} ${imports.join(" ")} });`;
+  return `import { benchFileOf } from ${JSON.stringify(join(HARNESSES_DIR, "registry.mjs"))};
+    export const { list, callUpTo, open } = benchFileOf(async () => { ${globals} ${imports.join(" ")} });`;
 }
 
 /**

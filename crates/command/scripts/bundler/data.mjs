@@ -4,7 +4,7 @@
 import { readFileSync } from "node:fs";
 import { homedir, userInfo } from "node:os";
 import process from "node:process";
-import { HOME, isTelling, isUsersOwn, wayTo } from "./paths.mjs";
+import { HOME, isDeep, isUsersOwn, wayTo } from "./paths.mjs";
 import { ALL, merged, narrowed, Reads, under } from "./reads.mjs";
 import { keyOf, Syntax } from "./syntax.mjs";
 import { listed, literal } from "./values.mjs";
@@ -92,7 +92,7 @@ export class Data {
     this.vitest = vitest;
     const root = vitest?.root ?? request.dir;
     const homes = [HOME, homedir()].filter((path) => path.length > 1).map((path) => ({ path, way: "~" }));
-    const project = isTelling(root) ? [{ path: root, way: wayTo(root, request.dir) || "." }] : [];
+    const project = isDeep(root) ? [{ path: root, way: wayTo(root, request.dir) || "." }] : [];
     /** Those that no value may name. */
     this.folders = [...homes, ...project].sort((a, b) => b.path.length - a.path.length);
     // esbuild puts a plain value only where it is used, and drops the branches that it rules out.
@@ -139,7 +139,7 @@ export class Data {
     const filled = code.replace(new RegExp(`${JSON_FILE}(\\d+)`, "g"), (name, index) => {
       const { path, value } = this.jsonFiles[index];
       const part = narrowed(value, readOf(name));
-      const kept = literal(part, this.folders.filter((folder) => isTelling(folder.path)));
+      const kept = literal(part, this.folders.filter((folder) => isDeep(folder.path)));
       const isSomeKeys = part !== value && part?.constructor === Object;
       this.jsonParts.set(path, { bytes: Buffer.byteLength(kept), keys: isSomeKeys ? Object.keys(part) : undefined });
       return kept;

@@ -6,7 +6,8 @@ import { dirname, resolve } from "node:path";
 import { publicName, SCRIPTS_DIR } from "./paths.mjs";
 
 /**
- * What www/fork/modules.js reads: for each stretch of lines, its first, and the file and line of that.
+ * What www/fork/modules.js reads: for each range of lines, its first, and the file and line of that.
+ * Stored bundles have these under the key `stretches`.
  * @param {string} code
  * @param {string} mapJson
  * @param {string} dir
@@ -17,7 +18,7 @@ export function origins(code, mapJson, dir) {
   /** @type {Map<string, number>} */
   const files = new Map();
   /** @type {[number, number, number][]} */
-  const stretches = [];
+  const ranges = [];
   code.split("\n").forEach((text, index) => {
     const entry = map.findEntry(index, text.length - text.trimStart().length);
     if (!("originalSource" in entry) || entry.generatedLine !== index) return;
@@ -25,8 +26,8 @@ export function origins(code, mapJson, dir) {
     const isTheirs = !path.startsWith(dirname(SCRIPTS_DIR)) && existsSync(path);
     if (isTheirs && !files.has(path)) files.set(path, files.size);
     const [line, file, origin] = [index + 1, files.get(path) ?? -1, entry.originalLine + 1];
-    const last = stretches.at(-1);
-    if (last?.[1] !== file || (isTheirs && last[2] + line - last[0] !== origin)) stretches.push([line, file, origin]);
+    const last = ranges.at(-1);
+    if (last?.[1] !== file || (isTheirs && last[2] + line - last[0] !== origin)) ranges.push([line, file, origin]);
   });
-  return `//# origins=${JSON.stringify({ files: [...files.keys()].map((path) => publicName(path, dir)), stretches })}\n`;
+  return `//# origins=${JSON.stringify({ files: [...files.keys()].map((path) => publicName(path, dir)), stretches: ranges })}\n`;
 }

@@ -21,7 +21,7 @@ const isIn = (path, dir) => !isAbsolute(relative(dir, path)) && relative(dir, pa
 
 /** A folder such as /app or /root names nobody, and may well be a word in somebody's data.
  * @type {(dir: string) => boolean} */
-export const isTelling = (dir) => dirname(dir) !== dirname(dirname(dir));
+export const isDeep = (dir) => dirname(dir) !== dirname(dirname(dir));
 
 /** The way from a folder to a file. One that would spell out the home folder begins with `~`.
  * @type {(path: string, dir: string) => string} */

@@ -5,7 +5,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { basename, dirname, extname, sep } from "node:path";
 import * as esbuild from "esbuild";
 import { ENVIRONMENT } from "./data.mjs";
-import { HOME, isTelling, isUsersOwn, publicName, wayTo } from "./paths.mjs";
+import { HOME, isDeep, isUsersOwn, publicName, wayTo } from "./paths.mjs";
 
 const META = "__tickbench_meta";
 const BYTE_ORDER_MARK = "\ufeff";
@@ -33,7 +33,7 @@ export const lateRequires = {
  */
 function withoutHome(module) {
   // Under /root, only folders such as .cargo are surely paths.
-  const [home, sought] = [Buffer.from(HOME), `${HOME}${sep}${isTelling(HOME) ? "" : "."}`];
+  const [home, sought] = [Buffer.from(HOME), `${HOME}${sep}${isDeep(HOME) ? "" : "."}`];
   for (let at = module.indexOf(sought); at >= 0 && home.length > 1; at = module.indexOf(sought, at + 1)) {
     module.write("~".padEnd(home.length, "/"), at);
   }

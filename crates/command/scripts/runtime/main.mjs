@@ -42,7 +42,7 @@ async function swapHarnesses(job, { file, start, harnesses, redirects }) {
 
 if (job?.program) {
   const { program } = job;
-  const { walk } = await import("../bundler/harnesses/registry.mjs");
+  const { benchFileOf } = await import("../bundler/harnesses/registry.mjs");
   // The program's own children must not be held back.
   const preloadAt = process.execArgv.findIndex((flag) => flag === "--import" || flag === "--preload");
   if (preloadAt >= 0) process.execArgv.splice(preloadAt, 2);
@@ -52,7 +52,7 @@ if (job?.program) {
       letProgramStart(null);
       if (program.start === "import") await import(pathToFileURL(program.file).href);
     };
-    serveCommand(job, walk(load)).then(() => exit(0));
+    serveCommand(job, benchFileOf(load)).then(() => exit(0));
   });
 } else if (job) {
   serveCommand(job).then(() => exit(0));

@@ -58,15 +58,15 @@ function resolveAsBundler(specifier, importer) {
  * @returns {{value?: {text: string, isCommonJs: boolean}, error?: string}}
  */
 function compiled(path, format) {
-  // TypeScript is written for either kind of module, so each kind is lent what the other has.
+  // TypeScript is written for either kind of module, so each kind is given what the other has.
   const [filename, folder, url] = [path, dirname(path), pathToFileURL(path).href].map((text) => JSON.stringify(text));
   const main = String(path === job.program?.file);
-  const lent = format === "esm"
+  const defines = format === "esm"
     ? { __filename: filename, __dirname: folder, require: "__tickbench_require", "import.meta.main": main }
     : { "import.meta.url": url, "import.meta.filename": filename, "import.meta.dirname": folder, "import.meta.main": main };
   const js = format === "esm" ? `import { createRequire as __tickbench_create } from "node:module"; const __tickbench_require = __tickbench_create(${url});` : "";
   const options = { entryPoints: [path], outfile: `${path}.js`, format, target: `node${process.versions.node}`, banner: { js } };
-  return built({ ...options, define: /** @type {any} */ (lent), sourcemap: "inline", sourcesContent: false }, ({ outputFiles, metafile }) => ({
+  return built({ ...options, define: /** @type {any} */ (defines), sourcemap: "inline", sourcesContent: false }, ({ outputFiles, metafile }) => ({
     text: withQuickExports(outputFiles[0].text),
     isCommonJs: Object.values(metafile.inputs).some((input) => input.format === "cjs"),
   }));

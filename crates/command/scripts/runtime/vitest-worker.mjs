@@ -5,7 +5,7 @@ import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import process from "node:process";
 import { pathToFileURL } from "node:url";
-import { declareFailure, walk, whenLoaded } from "../bundler/harnesses/registry.mjs";
+import { benchFileOf, declareFailure, whenLoaded } from "../bundler/harnesses/registry.mjs";
 import { adopt, vitest as forTinybench } from "../bundler/harnesses/tinybench.mjs";
 import { serveCommand, takeJob } from "./fork.mjs";
 import { copyEnvironment, makeImportsQuick } from "./vitest-modules.mjs";
@@ -75,7 +75,7 @@ export async function becomeFork(vitest, currentSuite) {
         });
         letFileRun();
       });
-    const served = serveCommand(job, walk(load));
+    const served = serveCommand(job, benchFileOf(load));
     served.then(() => refuseFile(new Error("the file was not needed")));
   });
 }

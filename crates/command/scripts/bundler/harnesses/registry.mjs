@@ -1,5 +1,6 @@
 // What all harnesses share. A bench file runs from start to end once to list its benchmarks, and once more
 // in each fork. Its harness runs as usual, and comes here whenever it would time a benchmark.
+// Only the timing is replaced, since imitating more of a harness timed the wrong work without a warning.
 
 /**
  * @typedef {object} Declared
@@ -22,7 +23,7 @@ const UNCALLED_MS = 1e-6;
 /** A file that checks its own figures gets them from calls over this long. */
 const BRIEF_RUN_MS = 30;
 /** How long a file may run on after its last benchmark. */
-const PATIENCE_MS = 30_000;
+const RUN_ON_LIMIT_MS = 30_000;
 const REST_OF_FILE = "(the rest of the file)";
 /** Taken before the file can fake them. */
 const [nowMs, startTimer, stopTimer] = [performance.now.bind(performance), setTimeout.bind(globalThis), clearTimeout.bind(globalThis)];
@@ -30,10 +31,10 @@ const [nowMs, startTimer, stopTimer] = [performance.now.bind(performance), setTi
 /** @type {{key: CaseKey, declared: Declared}[]} */
 const entries = [];
 /** @type {Map<string, number>} */
-const namesakes = new Map();
+const timesDeclared = new Map();
 /** @type {(() => boolean | Promise<boolean>)[]} */
 const runners = [];
-const walked = {
+const state = {
   /** @type {CaseKey | undefined} */
   wanted: undefined,
   /** @type {Life | undefined} */
@@ -45,6 +46,12 @@ const walked = {
   calls: undefined,
   isFound: false,
   hasExited: false,
+  /** The benchmark that is being called, and not timed.
+   * @type {string | undefined} */
+  calling: undefined,
+  /** The one in whose call the file exited.
+   * @type {string | undefined} */
+  exitedIn: undefined,
   failures: 0,
   unnamedGroups: 0,
   /** @type {{error: unknown} | undefined} */
@@ -62,8 +69,8 @@ const needsFigures = ({ locator = 0 }) => locator % 2 === 1;
 
 /** @returns {string} */
 export function unnamedGroup() {
-  walked.unnamedGroups += 1;
-  return walked.unnamedGroups === 1 ? "" : `group ${walked.unnamedGroups}`;
+  state.unnamedGroups += 1;
+  return state.unnamedGroups === 1 ? "" : `group ${state.unnamedGroups}`;
 }
 
 /**
@@ -84,22 +91,22 @@ export function refuseUnknown(options, known, owner) {
  * @returns {Ticket}
  */
 export function declare(declared) {
-  if (walked.hasExited) return { declared, role: "skip" };
+  if (state.hasExited) return { declared, role: "skip" };
   const { group, name, params = {} } = declared;
   const key = { name: (group && group !== name ? `${group}/${name}` : name) || "(unnamed)", language: "js", params, locator: 0 };
-  const namesakesBefore = namesakes.get(identity(key)) ?? 0;
-  namesakes.set(identity(key), namesakesBefore + 1);
+  const duplicatesBefore = timesDeclared.get(identity(key)) ?? 0;
+  timesDeclared.set(identity(key), duplicatesBefore + 1);
   // A key is all that a fork learns from the listing, so its lowest bit says whether the file needs figures.
-  key.locator = 2 * namesakesBefore + Number(walked.needsFigures);
+  key.locator = 2 * duplicatesBefore + Number(state.needsFigures);
   entries.push({ key, declared });
-  walked.onProgress();
+  state.onProgress();
 
-  const { wanted } = walked;
-  const isWanted = wanted && !walked.isFound && key.locator === wanted.locator && identity(key) === identity(wanted);
-  if (isWanted) walked.isFound = true;
-  if (isWanted && !walked.calls) return { declared, role: "time" };
-  const isUpToWanted = wanted && (isWanted || !(walked.isFound || wanted.skips_others));
-  return { declared, key, role: isUpToWanted || walked.needsFigures ? "call" : "skip" };
+  const { wanted } = state;
+  const isWanted = wanted && !state.isFound && key.locator === wanted.locator && identity(key) === identity(wanted);
+  if (isWanted) state.isFound = true;
+  if (isWanted && !state.calls) return { declared, role: "time" };
+  const isUpToWanted = wanted && (isWanted || !(state.isFound || wanted.skips_others));
+  return { declared, key, role: isUpToWanted || state.needsFigures ? "call" : "skip" };
 }
 
 /**
@@ -109,12 +116,12 @@ export function declare(declared) {
  * @returns {void}
  */
 export function declareFailure(name, error) {
-  walked.failures += 1;
+  state.failures += 1;
   /** @type {() => never} */
   const open = () => {
     throw error;
   };
-  if (declare({ group: name, name, open }).role === "time") walked.setupFailure = { error };
+  if (declare({ group: name, name, open }).role === "time") state.setupFailure = { error };
 }
 
 /**
@@ -132,15 +139,16 @@ export function visit({ declared, role, key }, isSynchronous = false) {
  * Runs steps to their end, and waits only where one of them is a promise.
  * @type {<Result>(steps: Steps<Result>) => Result | Promise<Result>}
  */
-export const run = (steps) => /** @type {Life} */ (walked.life).runSteps(steps);
+export const run = (steps) => /** @type {Life} */ (state.life).runSteps(steps);
 
 /** @type {(declared: Declared, key?: CaseKey) => Steps<number>} */
 function* call(declared, key) {
   let bestMs = Number.POSITIVE_INFINITY;
+  state.calling = key?.name;
   try {
     const opened = yield* declared.open();
     try {
-      const untilMs = nowMs() + (walked.needsFigures ? BRIEF_RUN_MS : 0);
+      const untilMs = nowMs() + (state.needsFigures ? BRIEF_RUN_MS : 0);
       do {
         const input = yield opened.each?.();
         const startedMs = nowMs();
@@ -152,11 +160,12 @@ function* call(declared, key) {
     } finally {
       yield opened.close?.();
     }
-    if (key) walked.calls?.push([key, Math.max(0, Math.round(bestMs * 1e6))]);
+    if (key) state.calls?.push([key, Math.max(0, Math.round(bestMs * 1e6))]);
   } catch {
     // It fails in its own fork, and not in those of the benchmarks after it.
   }
-  walked.onProgress();
+  state.calling = undefined;
+  state.onProgress();
   return Number.isFinite(bestMs) ? Math.max(bestMs, UNCALLED_MS) : UNCALLED_MS;
 }
 
@@ -166,20 +175,20 @@ function* time(declared, isSynchronous) {
   try {
     opened = yield* declared.open();
   } catch (error) {
-    walked.setupFailure = { error };
+    state.setupFailure = { error };
     return UNCALLED_MS;
   }
   if (!isSynchronous) {
-    yield new Promise((resolve) => walked.onOpened(opened, () => resolve(null)));
-  } else if (walked.life?.serveInPlace) {
-    walked.life.serveInPlace(opened);
+    yield new Promise((resolve) => state.onOpened(opened, () => resolve(null)));
+  } else if (state.life?.serveInPlace) {
+    state.life.serveInPlace(opened);
   } else {
     // A worker cannot wait for requests inside a call, and has nothing outside itself to tidy.
-    walked.onOpened(opened, () => {});
+    state.onOpened(opened, () => {});
     throw STOP;
   }
-  walked.onProgress();
-  return walked.needsFigures ? yield* call(declared) : UNCALLED_MS;
+  state.onProgress();
+  return state.needsFigures ? yield* call(declared) : UNCALLED_MS;
 }
 
 /**
@@ -225,7 +234,8 @@ function exited() {
   return new Promise((resolve, reject) => {
     if (!process) return;
     process.exit = (/** @type {number} */ status) => {
-      walked.hasExited = true;
+      state.hasExited = true;
+      state.exitedIn ??= state.calling;
       if (status) reject(new Error(`it called process.exit(${status})`));
       else resolve();
       throw STOP;
@@ -250,10 +260,10 @@ async function runFile(load, life) {
   } catch (error) {
     if (error === STOP) return;
     if (entries.length === 0) throw error;
-    walked.hasExited = false;
+    state.hasExited = false;
     declareFailure(REST_OF_FILE, error);
   } finally {
-    walked.hasExited = true;
+    state.hasExited = true;
   }
 }
 
@@ -262,15 +272,15 @@ async function runFile(load, life) {
  * @param {Promise<void>} ended
  * @returns {Promise<void>}
  */
-function withPatience(ended) {
+function withTimeLimit(ended) {
   /** @type {any} */
   let timer;
   return new Promise((resolve, reject) => {
-    const cause = `it was still running ${PATIENCE_MS / 1000} s after its last benchmark. Close what it has opened, or end it with process.exit()`;
-    walked.onProgress = () => {
-      walked.life?.letGoOfRepeaters();
+    const cause = `it was still running ${RUN_ON_LIMIT_MS / 1000} s after its last benchmark. Close what it has opened, or end it with process.exit()`;
+    state.onProgress = () => {
+      state.life?.letGoOfRepeaters();
       stopTimer(timer);
-      timer = startTimer(() => reject(cause), PATIENCE_MS);
+      timer = startTimer(() => reject(cause), RUN_ON_LIMIT_MS);
       timer.unref?.();
     };
     ended.then(resolve, reject).finally(() => stopTimer(timer));
@@ -294,28 +304,28 @@ function groups() {
  * @param {() => Promise<unknown>} load
  * @returns {BenchFile}
  */
-export function walk(load) {
+export function benchFileOf(load) {
   return {
     async list(life, needsFigures) {
-      Object.assign(walked, { life, needsFigures });
-      await withPatience(runFile(load, life));
+      Object.assign(state, { life, needsFigures });
+      await withTimeLimit(runFile(load, life));
       if (entries.length === 0) throw "it runs no benchmark of vitest, tinybench, mitata, Benchmark.js or Deno.bench";
       // It may have failed only because its benchmarks were not called.
-      const mayNeedFigures = walked.failures > 0 && entries.length > walked.failures;
+      const mayNeedFigures = state.failures > 0 && entries.length > state.failures;
       return mayNeedFigures && !needsFigures ? undefined : groups();
     },
     async callUpTo(wanted, life) {
-      Object.assign(walked, { wanted, life, needsFigures: needsFigures(wanted), calls: [] });
-      await withPatience(runFile(load, life));
+      Object.assign(state, { wanted, life, needsFigures: needsFigures(wanted), calls: [] });
+      await withTimeLimit(runFile(load, life));
       // A fault outside the calls may be any case's doing.
-      return walked.failures > 0 ? [] : (walked.calls ?? []);
+      return state.failures > 0 ? [] : (state.calls ?? []);
     },
     async open(wanted, life) {
-      if (walked.wanted) throw "a benchmark of another harness needs a fork to itself";
-      Object.assign(walked, { wanted, life, needsFigures: needsFigures(wanted), onProgress: life.letGoOfRepeaters });
+      if (state.wanted) throw "a benchmark of another harness needs a fork to itself";
+      Object.assign(state, { wanted, life, needsFigures: needsFigures(wanted), onProgress: life.letGoOfRepeaters });
       /** @type {Promise<Case>} */
       const opened = new Promise((resolve) => {
-        walked.onOpened = (opened, resume) => {
+        state.onOpened = (opened, resume) => {
           const finishFile = () => {
             resume();
             return ended;
@@ -325,8 +335,9 @@ export function walk(load) {
       });
       const ended = runFile(load, life);
       const first = await Promise.race([opened, ended]);
-      if (walked.setupFailure) throw walked.setupFailure.error;
-      if (!walked.isFound) throw `this file has no benchmark "${wanted.name}" here`;
+      if (state.setupFailure) throw state.setupFailure.error;
+      if (!state.isFound && state.exitedIn) throw `the earlier benchmark "${state.exitedIn}" called process.exit, so the file never got to this one`;
+      if (!state.isFound) throw `this file has no benchmark "${wanted.name}" here`;
       return first ?? undefined;
     },
   };
