@@ -1,5 +1,5 @@
 //! The allocators that a wasm build can have in place of Rust's own, and taking out the user's. Both happen in our
-//! copy of their files.
+//! copy of their files, with the very lines that the user would paste.
 
 use crate::swap::table_at;
 use anyhow::Result;

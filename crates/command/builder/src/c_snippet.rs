@@ -55,10 +55,8 @@ fn module(program: &Snippet, flags: Vec<String>) -> Result<Vec<u8>> {
     job.flags.extend(flags);
     let folder = Scratch::new_in(&env::temp_dir())?;
     assets::write_scripts(folder.path())?;
-    fs::write(
-        folder.path().join("job.json"),
-        json!({ "job": job, "paths": Packed::get()?.parts() }).to_string(),
-    )?;
+    let request = json!({ "job": job, "paths": Packed::get()?.parts() });
+    fs::write(folder.path().join("job.json"), request.to_string())?;
     let mut command = Command::new(node);
     // One compile is over before the optimised compiler would be ready, and Node waits for that at its exit.
     command.arg("--liftoff-only").arg(folder.path().join("compiler/command.mjs")).arg(folder.path());

@@ -6,7 +6,7 @@ pub mod rustflags;
 mod temp_dir;
 
 use crate::allocator::Allocator;
-use crate::layouts::{Layouts, Linker};
+use crate::layouts::Linker;
 use crate::origin::SuiteRequest;
 use crate::product::{Needs, Program};
 use crate::switches::Switches;
@@ -26,16 +26,9 @@ use tickbench_model::wasi::WasmTarget;
 use tickbench_os::{process, say};
 
 /// The compiler refused. It has already said why on stderr, unless the build was quiet.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("the build failed")]
 pub struct CompileErrors(pub Vec<Diagnostic>);
-
-impl std::fmt::Display for CompileErrors {
-    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
-        out.write_str("the build failed")
-    }
-}
-
-impl std::error::Error for CompileErrors {}
 
 /// Cargo as it runs in one folder.
 pub struct Cargo {
@@ -48,7 +41,8 @@ pub struct Cargo {
     pub compiler: String,
 }
 
-/// A suite is timed in one build, and its allocations are counted in another.
+/// A suite is timed in one build, and its allocations are counted in another. Even an idle counting allocator slowed
+/// wasm by 5 to 8%.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Purpose {
     Timing,
@@ -99,7 +93,7 @@ pub struct Compiled {
     /// Where build scripts have put libraries.
     library_dirs: Vec<PathBuf>,
     /// The first error that cargo itself reported.
-    complaint: Option<String>,
+    cargos_error: Option<String>,
     /// Set if cargo used this program as its linker.
     linker: Option<Linker>,
 }
@@ -128,24 +122,19 @@ impl Cargo {
         if cargo.config.has_cfg_tables() {
             let wasm = WASM_TARGETS.map(|target| target.triple().to_owned());
             for triple in wasm.into_iter().filter(|_| needs.wasm).chain([cargo.native_triple()]) {
-                let cfgs = cargo.ask_for_cfgs(&triple)?;
-                cargo.cfgs.insert(triple, cfgs);
+                cargo.cfgs.insert(triple.clone(), cargo.ask_for_cfgs(&triple));
             }
         }
         Ok(cargo)
     }
 
-    fn rustc_prints(&self, what: &str, arguments: &[String]) -> Result<String> {
-        let mut command = self.toolchain.command("rustc");
-        command.current_dir(&self.dir).args(["--print", what]).args(arguments);
-        Ok(String::from_utf8_lossy(&command.output()?.stdout).trim().to_owned())
-    }
-
     /// As in cargo, a `cfg(…)` table sees what the flags from other places turn on.
-    fn ask_for_cfgs(&self, triple: &str) -> Result<Vec<Cfg>> {
-        let mut arguments = self.config.rustflags(triple, &[]);
-        arguments.push(format!("--target={triple}"));
-        Ok(self.rustc_prints("cfg", &arguments)?.lines().filter_map(|line| line.parse().ok()).collect())
+    fn ask_for_cfgs(&self, triple: &str) -> Vec<Cfg> {
+        let flags = self.config.rustflags(triple, &[]);
+        let mut arguments = vec!["--print", "cfg", "--target", triple];
+        arguments.extend(flags.iter().map(String::as_str));
+        let printed = self.toolchain.output_in(&self.dir, "rustc", &arguments).unwrap_or_default();
+        printed.lines().filter_map(|line| line.parse().ok()).collect()
     }
 
     fn cfgs(&self, triple: &str) -> &[Cfg] {
@@ -204,7 +193,9 @@ impl Cargo {
     /// The user's flags followed by ours. Cargo reads flags from one place only, so we must join them.
     fn wasm_rustflags(&self, target: WasmTarget, spec: &BuildSpec) -> Vec<String> {
         let Rustflags(mut flags) = self.rustflags(Some(target), spec.switches);
-        flags.extend((target == WasmTarget::WasiWithThreads).then(|| THREADS_FLAG.into()));
+        if target == WasmTarget::WasiWithThreads {
+            flags.push(THREADS_FLAG.into());
+        }
         if target != WasmTarget::Plain {
             // Without this, tokio refuses to compile more than its core for any wasm.
             flags.push("--cfg=tokio_unstable".into());
@@ -258,7 +249,9 @@ impl Cargo {
             target_dir.push("layouts");
             let host = &self.host;
             let program = self.config.linker(host, self.cfgs(host)).unwrap_or("cc".into());
-            let ours = Linker { program, lld_dir: self.lld_dir()?, recipes_dir: target_dir.join("recipes") };
+            let library_dir = self.toolchain.library_dir(host, &self.dir).unwrap_or_default();
+            let lld_dir = library_dir.with_file_name("bin").join("gcc-ld");
+            let ours = Linker { program, lld_dir, recipes_dir: target_dir.join("recipes") };
             ours.stand_in_for(&mut command, host)?;
             linker = Some(ours).filter(|_| spec.purpose == Purpose::Timing);
         }
@@ -275,13 +268,7 @@ impl Cargo {
         if target == WasmTarget::Plain {
             return None;
         }
-        let library_dir =
-            self.rustc_prints("target-libdir", &[format!("--target={}", target.triple())]).ok()?;
-        temp_dir::symbol_in(Path::new(&library_dir))
-    }
-
-    fn lld_dir(&self) -> Result<PathBuf> {
-        Ok(Path::new(&self.rustc_prints("target-libdir", &[])?).with_file_name("bin").join("gcc-ld"))
+        temp_dir::symbol_in(&self.toolchain.library_dir(target.triple(), &self.dir)?)
     }
 
     /// A private copy of a built program, with the variables that cargo would run it with.
@@ -292,12 +279,10 @@ impl Cargo {
         );
         let mut variables = self.config.program_variables();
         if !compiled.library_dirs.is_empty() {
-            let name = if cfg!(windows) {
-                "PATH"
-            } else if cfg!(target_os = "macos") {
-                "DYLD_FALLBACK_LIBRARY_PATH"
-            } else {
-                "LD_LIBRARY_PATH"
+            let name = match std::env::consts::OS {
+                "windows" => "PATH",
+                "macos" => "DYLD_FALLBACK_LIBRARY_PATH",
+                _ => "LD_LIBRARY_PATH",
             };
             let inherited = std::env::var_os(name).unwrap_or_default();
             let dirs = compiled.library_dirs.iter().cloned().chain(std::env::split_paths(&inherited));
@@ -305,7 +290,7 @@ impl Cargo {
         }
         let program = Program {
             path: built.to_owned(),
-            layouts: compiled.layouts_of(built),
+            layouts: compiled.linker.as_ref().and_then(|linker| linker.layouts_of(built)),
             variables,
             compiler: self.compiler.clone(),
             ..Program::default()
@@ -338,7 +323,7 @@ fn collect(mut command: Command, spec: &BuildSpec) -> Result<Compiled> {
         let is_shown = move |line: &str| !is_silent && (!is_wasm || is_progress(line));
         let relay = std::thread::spawn(move || relay(stderr, is_shown));
         let compiled = read_messages(stdout, shows_errors);
-        compiled.map(|compiled| Compiled { complaint: relay.join().unwrap_or_default(), ..compiled })
+        compiled.map(|compiled| Compiled { cargos_error: relay.join().unwrap_or_default(), ..compiled })
     };
     let (status, compiled) = process::read_until(command, spec.request.deadline, read)
         .context("cannot run cargo: install Rust to build this")?;
@@ -346,7 +331,7 @@ fn collect(mut command: Command, spec: &BuildSpec) -> Result<Compiled> {
     Ok(Compiled { is_success: status.success(), ..compiled? })
 }
 
-/// Passes on cargo's own words, and returns its first error.
+/// Passes on cargo's own messages, and returns its first error.
 fn relay(stderr: ChildStderr, is_shown: impl Fn(&str) -> bool) -> Option<String> {
     let mut first_error = None;
     for line in BufReader::new(stderr).split(b'\n').map_while(Result::ok) {
@@ -387,8 +372,9 @@ fn read_messages(stdout: ChildStdout, shows_errors: bool) -> Result<Compiled> {
 }
 
 impl Compiled {
-    fn layouts_of(&self, built: &Path) -> Option<Layouts> {
-        self.linker.as_ref()?.layouts_of(built)
+    /// The first that was built.
+    pub fn executable(&self) -> Option<PathBuf> {
+        self.artifacts.iter().find_map(|artifact| Some(artifact.executable.clone()?.into()))
     }
 
     /// Why a target was not built: its own first error, or else the first error in a dependency.
@@ -403,7 +389,7 @@ impl Compiled {
         match (self.errors.iter().find(|error| is_own(error)), of_dependency) {
             (Some(error), _) => words(error),
             (None, Some(error)) => format!("in {}, {}", error.target.name, words(error)),
-            (None, None) => self.complaint.clone().unwrap_or_default(),
+            (None, None) => self.cargos_error.clone().unwrap_or_default(),
         }
     }
 

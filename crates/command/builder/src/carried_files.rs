@@ -1,4 +1,5 @@
 //! Gives a module that was built for WASI the files that it reads. A trial in Node calls each case once, and notes them.
+//! A whole crate may be large or private. A fork has its own clocks and threads, so only such a module needs npm.
 
 use crate::bundle::scripts_beside;
 use crate::cargo::private_paths::PrivatePaths;
@@ -54,7 +55,9 @@ impl FileSections {
         let script = file_system_script(&scripts)?;
         let folder = place.private_paths.as_module_sees(place.folder);
         let mut variables = place.variables.clone();
-        variables.extend((!variables.is_empty()).then(|| ("CARGO_MANIFEST_DIR".into(), folder.clone())));
+        if !variables.is_empty() {
+            variables.push(("CARGO_MANIFEST_DIR".into(), folder.clone()));
+        }
         // Code asks for a variable by its name. We need the last one ourselves.
         variables.retain(|(name, _)| memchr::memmem::find(module, name.as_bytes()).is_some());
         variables.push(("PWD".into(), folder));

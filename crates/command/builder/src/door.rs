@@ -1,5 +1,5 @@
-//! The one way out of this machine. Links, sites and rooms are made from a [`link`], and records, baselines, histories,
-//! reports and comments from a [`record`].
+//! Everything that may leave this machine passes through here, which hides the home folder. Links, sites and rooms are
+//! made from a [`link`], and records, baselines, histories, reports and comments from a [`record`].
 
 use crate::home::Home;
 use anyhow::{Result, ensure};
@@ -11,7 +11,7 @@ use tickbench_model::record::Record;
 use tickbench_os::say;
 use tickbench_report::render::printable;
 
-/// A record that has passed the door. Only such a one can be saved.
+/// A record in which the home folder is hidden. No other kind can be saved.
 pub struct ClearedRecord(Record);
 
 impl std::ops::Deref for ClearedRecord {

@@ -11,28 +11,25 @@ const HIDDEN: &str = "~";
 
 pub struct Home {
     /// As the system names it, and as its real path.
-    folders: Vec<PathBuf>,
-    user_names: Vec<String>,
-}
-
-pub fn user_names() -> Vec<String> {
-    ["USER", "LOGNAME", "USERNAME"].into_iter().filter_map(|name| env::var(name).ok()).collect()
+    pub folders: Vec<PathBuf>,
+    pub user_names: Vec<String>,
 }
 
 impl Home {
     pub fn of_user() -> Home {
         let named = env::home_dir();
         let real = named.as_ref().and_then(|folder| dunce::canonicalize(folder).ok());
-        Home::new(named.into_iter().chain(real), user_names())
+        let user_names = ["USER", "LOGNAME", "USERNAME"].into_iter().filter_map(|name| env::var(name).ok());
+        Home::new(named.into_iter().chain(real), user_names)
     }
 
-    fn new(folders: impl IntoIterator<Item = PathBuf>, user_names: impl IntoIterator<Item = String>) -> Home {
+    pub fn new(folders: impl IntoIterator<Item = PathBuf>, users: impl IntoIterator<Item = String>) -> Home {
         let folders: Vec<PathBuf> = folders
             .into_iter()
             .filter(|folder| folder.is_absolute() && folder.parent().is_some())
             .map(|folder| folder.components().collect())
             .collect();
-        Home { folders, user_names: user_names.into_iter().filter(|name| !name.is_empty()).collect() }
+        Home { folders, user_names: users.into_iter().filter(|name| !name.is_empty()).collect() }
     }
 
     /// The same value, with both hidden in each of its texts.
@@ -92,11 +89,11 @@ impl Home {
     /// Whether code holds the home folder's path. A module's strings run into each other, so a home such as `/root`
     /// could be part of other words. It counts only where the name of something in it follows.
     pub fn is_named_in(&self, code: &[u8]) -> bool {
-        let telling_paths = |folder: &PathBuf| match is_deep(folder) {
+        let sure_paths = |folder: &PathBuf| match is_deep(folder) {
             true => vec![folder.clone()],
             false => folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect(),
         };
-        let mut texts = self.folders.iter().flat_map(telling_paths).flat_map(|path| spellings(&path));
+        let mut texts = self.folders.iter().flat_map(sure_paths).flat_map(|path| spellings(&path));
         texts.any(|text| memchr::memmem::find(code, text.as_bytes()).is_some())
     }
 }
@@ -145,7 +142,7 @@ fn starts_path(before: &str) -> bool {
     word.is_empty() || word.starts_with('-')
 }
 
-/// One that begins as no case's name does.
+/// Whether the text ends inside a path, and one that begins in a way that no case's name does.
 fn is_within_path(before: &str) -> bool {
     const SEPARATORS: [char; 2] = ['/', '\\'];
     let is_in_path = |letter: char| is_in_name(letter) || letter == '~' || SEPARATORS.contains(&letter);

@@ -1,4 +1,4 @@
-//! Other placings of the same machine code. Where a loop falls in memory can change its speed by more
+//! Other layouts of the same machine code. Where a loop falls in memory can change its speed by more
 //! than a real edit does, so each round of a comparison gets its own, and luck widens the interval.
 //!
 //! Cargo calls this program as the linker. It links as usual, and also joins the same inputs into one
@@ -52,11 +52,8 @@ pub struct Layouts {
 pub fn act_as_linker() -> Option<Result<ExitCode>> {
     let linker = env::var(LINKER_VARIABLE).ok()?;
     let arguments: Vec<OsString> = env::args_os().skip(1).collect();
-    Some(
-        serde_json::from_str::<Linker>(&linker)
-            .map_err(Into::into)
-            .and_then(|linker| linker.link(&arguments)),
-    )
+    let link = || serde_json::from_str::<Linker>(&linker)?.link(&arguments);
+    Some(link())
 }
 
 impl Linker {

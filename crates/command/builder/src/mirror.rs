@@ -1,5 +1,6 @@
 //! A copy of the user's workspace in our cache. Only the manifests and the few other files that we edit are real. All
-//! else is links, so the user's files are neither copied nor changed.
+//! else is links, so the user's files are neither copied nor changed. Cargo then builds their real manifests, since
+//! guessing one fails on real crates.
 
 use anyhow::{Context, Result};
 use std::collections::{BTreeMap, BTreeSet};

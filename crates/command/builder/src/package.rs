@@ -4,7 +4,7 @@ use crate::cargo::{Cargo, CompileErrors, Purpose};
 use crate::carried_files::{FileSections, Place};
 use crate::product::{Build, Needs, Program};
 use crate::provenance::{self, Compilation};
-use crate::selection::{Chosen, Selection};
+use crate::selection::{Chosen, Selection, dir_of};
 use crate::wasm_target::first_that_suffices;
 use crate::workspace::{Crate, OTHER_HARNESS, TargetBuild, Workspace, package_variables};
 use crate::{cache, compiled_in, sources};
@@ -60,11 +60,10 @@ pub fn build(source: &Crate, needs: Needs) -> Result<Vec<Build>> {
     let description = provenance::describe(source.request, Some(compilation));
     builds.iter_mut().for_each(|build| build.description.clone_from(&description));
     // This comes last, since cargo may give a counting program the timed one's name.
-    for (build, (chosen, files)) in
-        builds.iter_mut().zip(to_count).filter(|_| source.request.counts_allocations)
-    {
-        let counting = attempts.counting_build(chosen, build, &files);
-        build.add_counting(counting);
+    if source.request.counts_allocations {
+        for (build, (chosen, files)) in builds.iter_mut().zip(to_count) {
+            build.add_counting(attempts.counting_build(chosen, build, &files));
+        }
     }
     let timed =
         || attempts.made.iter().filter(|((_, purpose), _)| *purpose == Purpose::Timing).map(|(_, made)| made);
@@ -75,12 +74,10 @@ pub fn build(source: &Crate, needs: Needs) -> Result<Vec<Build>> {
         return Ok(builds);
     }
     let Some(first) = timed().next() else { bail!("no benchmark is left to run") };
-    // A native build has printed its own.
-    first
-        .compiled
-        .own_errors()
-        .filter(|_| first.is_wasm && !source.request.is_quiet)
-        .for_each(|error| say!("{error}"));
+    // A native build has printed its errors already.
+    if first.is_wasm && !source.request.is_quiet {
+        first.compiled.own_errors().for_each(|error| say!("{error}"));
+    }
     let cause = builds
         .first()
         .map_or("no benchmark is left to run".into(), |build| format!("{}: {}", build.name, build.failure()));
@@ -136,7 +133,7 @@ impl Attempts<'_> {
                 plain => first_that_suffices(&chosen.name, plain, timed)?,
             },
         };
-        let (folder, variables) = (super::selection::dir_of(chosen.package), package_variables(chosen));
+        let (folder, variables) = (dir_of(chosen.package), package_variables(chosen));
         let private_paths = &self.get(Some(WasmTarget::of(&module)), Purpose::Timing)?.private_paths;
         let place =
             Place { folder, private_paths, variables, is_own_api: selection.is_own_api, groups: None };

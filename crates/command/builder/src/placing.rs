@@ -1,8 +1,8 @@
 //! Where a round's layout puts each function. The place follows from the function's name and the round alone,
 //! so code that two builds share lies alike in both, and its luck cancels from their ratio.
 //!
-//! Functions are dealt into lanes, each of which starts afresh in a page. One that has grown moves only those
-//! after it in its own lane.
+//! Functions are spread over groups, called lanes, and each lane starts on a new page. So a function that has grown
+//! moves only those after it in its own lane.
 
 use anyhow::Result;
 use object::write::{Object, Symbol, SymbolSection};

@@ -25,6 +25,7 @@ pub struct Compilation<'a> {
 }
 
 /// The switches to build with: these, and one codegen unit if the request pins that and the user has chosen no number.
+/// rustc merges units by size. With several, an unrelated edit changed what was inlined into a sort, which became 3% slower.
 pub fn pinned_switches(
     switches: &Switches,
     profile: &[String],
@@ -113,11 +114,8 @@ fn commit(suite: &Path) -> Option<String> {
     let folder = if suite.is_dir() { &suite } else { suite.parent()? };
     let ask = |arguments: &[&str]| printed(git(folder).args(arguments)).ok();
     let is_clean = ask(&["status", "--porcelain", "--untracked-files=no"])?.is_empty();
-    Some(format!(
-        "commit {}{}",
-        ask(&["rev-parse", "--short", "HEAD"])?,
-        if is_clean { "" } else { " with changes" }
-    ))
+    let hash = ask(&["rev-parse", "--short", "HEAD"])?;
+    Some(format!("commit {hash}{}", if is_clean { "" } else { " with changes" }))
 }
 
 #[cfg(test)]

@@ -44,16 +44,11 @@ const JAVASCRIPT_CRATES: [(&str, &str); 5] = [
 ];
 
 fn manifest(source: &str) -> String {
-    let named = JAVASCRIPT_CRATES
-        .iter()
-        .filter(|(name, _)| source.contains(&format!("{}::", name.replace('-', "_"))));
-    let lines: String = JAVASCRIPT_CRATES.map(|(name, entry)| format!("{name} = {entry}\n")).concat();
-    MANIFEST.to_owned()
-        + &if named.count() > 0 {
-            lines.replace("WASM_BINDGEN", tickbench_installer::WASM_BINDGEN)
-        } else {
-            String::new()
-        }
+    let mut manifest = MANIFEST.to_owned();
+    if JAVASCRIPT_CRATES.iter().any(|(name, _)| source.contains(&format!("{}::", name.replace('-', "_")))) {
+        manifest.extend(JAVASCRIPT_CRATES.map(|(name, entry)| format!("{name} = {entry}\n")));
+    }
+    manifest.replace("WASM_BINDGEN", tickbench_installer::WASM_BINDGEN)
 }
 
 /// Without a `wasm_target`, it gets the first that suffices.
@@ -88,15 +83,15 @@ pub fn build(
         }
         write_if_changed(&manifest_path, manifest.as_bytes())?;
         write_if_changed(&folder.path.join("src/main.rs"), main.as_bytes())?;
-        let is_counting = purpose == Purpose::CountingAllocations;
+        let arguments = match purpose {
+            Purpose::Timing => Vec::new(),
+            Purpose::CountingAllocations => vec!["--features=tickbench/count-allocations".into()],
+        };
         let compiled = cargo.build(&BuildSpec {
             manifest: &manifest_path,
             target_dir: &target_dir,
             profile: "release",
-            arguments: is_counting
-                .then(|| "--features=tickbench/count-allocations".into())
-                .into_iter()
-                .collect(),
+            arguments,
             wasm,
             purpose,
             switches,
@@ -106,8 +101,8 @@ pub fn build(
             is_quiet: true,
         })?;
         let errors: Vec<String> = compiled.diagnostics().map(|error| source.explain(&error)).collect();
-        match compiled.artifacts.iter().find_map(|artifact| artifact.executable.clone()) {
-            Some(path) => Ok((path.into_std_path_buf(), compiled)),
+        match compiled.executable() {
+            Some(path) => Ok((path, compiled)),
             None if errors.is_empty() => Err(anyhow!("the build failed: {}", compiled.cause(|_| true))),
             None => Err(anyhow!(errors.join("\n\n"))),
         }
@@ -184,12 +179,8 @@ impl SuiteSource {
             source.add(&format!("let r#{name} = {};", param_expression(name, values)));
         }
         for (method, param) in [("bytes", &snippet.bytes), ("elements", &snippet.elements)] {
-            source.add(
-                &param
-                    .as_ref()
-                    .map(|param| format!("__bench.{method}(__bench.param({param:?}));"))
-                    .unwrap_or_default(),
-            );
+            let call = param.as_ref().map(|param| format!("__bench.{method}(__bench.param({param:?}));"));
+            source.add(&call.unwrap_or_default());
         }
         source.add_piece("setup", &snippet.setup);
         source.add("; match __case {");

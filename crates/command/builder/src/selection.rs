@@ -40,13 +40,9 @@ fn uses_own_api(package: &Package) -> bool {
 /// A library or binary counts only if its source has the attribute, to spare building its unit tests.
 pub fn holds_benchmarks(target: &Target) -> bool {
     let has_attribute = |path: &Path| {
-        let text = path
-            .extension()
-            .filter(|ending| *ending == "rs")
-            .and_then(|_| std::fs::read_to_string(path).ok());
-        text.is_some_and(|text| {
-            text.lines().map(str::trim).any(|line| line.starts_with("#[") && line.contains("bench]"))
-        })
+        let is_attribute = |line: &str| line.trim().starts_with("#[") && line.contains("bench]");
+        path.extension().is_some_and(|ending| ending == "rs")
+            && std::fs::read_to_string(path).is_ok_and(|text| text.lines().any(is_attribute))
     };
     let sources = || {
         let files = walkdir::WalkDir::new(target.src_path.parent().unwrap_or(&target.src_path)).into_iter();
@@ -91,24 +87,17 @@ impl<'a> Selection<'a> {
                 let own_name =
                     if is_namesake { format!("{} (src)", target.name) } else { target.name.clone() };
                 let name = if packages.len() > 1 { format!("{}/{own_name}", package.name) } else { own_name };
-                targets.push(Chosen {
-                    name,
-                    package,
-                    target,
-                    is_built_as_test: !is_own_api && !target.is_bench(),
-                });
+                let is_built_as_test = !is_own_api && !target.is_bench();
+                targets.push(Chosen { name, package, target, is_built_as_test });
             }
         }
-        let crate_name = |chosen: &Chosen| chosen.target.name.replace('-', "_");
-        // A library may ask for the feature outside its tests too.
-        let libraries =
-            packages.iter().flat_map(|package| &package.targets).filter(|target| is_library(target));
-        let unstable_crates = targets
-            .iter()
-            .map(crate_name)
-            .chain(libraries.map(|target| target.name.clone()))
-            .filter(|_| !is_own_api)
-            .collect();
+        let mut unstable_crates = Vec::new();
+        if !is_own_api {
+            unstable_crates.extend(targets.iter().map(|chosen| chosen.target.name.replace('-', "_")));
+            // A library may ask for the feature outside its tests too.
+            let all = packages.iter().flat_map(|package| &package.targets);
+            unstable_crates.extend(all.filter(|target| is_library(target)).map(|target| target.name.clone()));
+        }
         let title = match &packages[..] {
             [only] => only.name.to_string(),
             _ => dir.file_name().unwrap_or_default().to_string_lossy().into_owned(),
@@ -153,12 +142,10 @@ impl<'a> Selection<'a> {
                 (false, false) => format!("--bench={}", target.name),
             });
             // A benchmark that the user names gets the features that it requires.
-            let qualified = |feature: &String| {
-                if feature.contains('/') { feature.clone() } else { format!("{}/{feature}", package.name) }
-            };
-            self.arguments.extend(
-                target.required_features.iter().map(|feature| format!("--features={}", qualified(feature))),
-            );
+            for feature in &target.required_features {
+                let owner = if feature.contains('/') { String::new() } else { format!("{}/", package.name) };
+                self.arguments.push(format!("--features={owner}{feature}"));
+            }
         }
         self.arguments.dedup();
         Ok(())

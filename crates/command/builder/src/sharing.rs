@@ -45,13 +45,13 @@ impl OpenedSuite {
         Some(Link::new(subject, module, settings))
     }
 
-    /// A link that has passed the door, for a page whose reader may ask for allocations.
+    /// A link that has passed [`door::link`], for a page whose reader may ask for allocations.
     pub fn build_for_page(&mut self, is_native_too: bool) -> Result<Link> {
         self.request.counts_allocations = matches!(self.origin, Origin::Crate(_));
         door::link(self.build_link(is_native_too, &[])?)
     }
 
-    /// Builds it for browsers, and natively too if asked, as one link. That has yet to pass the door.
+    /// Builds it for browsers, and natively too if asked, as one link. It has yet to pass [`door::link`].
     pub fn build_link(&mut self, is_native_too: bool, variants: &[Variant]) -> Result<Link> {
         if let Origin::Snippet { snippet, .. } = &self.origin {
             // Check the settings now, since whoever opens the link could not fix them.

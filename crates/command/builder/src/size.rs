@@ -33,11 +33,7 @@ impl Size {
 
 impl fmt::Display for Size {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        write!(
-            out,
-            "{}, {} gzipped",
-            numbers::bytes(self.bytes as f64),
-            numbers::bytes(self.gzipped_bytes as f64)
-        )
+        let [plain, gzipped] = [self.bytes, self.gzipped_bytes].map(|bytes| numbers::bytes(bytes as f64));
+        write!(out, "{plain}, {gzipped} gzipped")
     }
 }

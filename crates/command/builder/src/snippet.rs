@@ -27,14 +27,9 @@ pub fn builds(
     let (mut builds, mut errors) = (Vec::new(), Vec::new());
     for (position, program) in snippet.programs().into_iter().enumerate() {
         let name = name_of(position);
+        let wasm_target = request.wasm_targets.get(&name).copied();
         let build = match (program.language, dir) {
-            (Language::Rust, _) => rust_snippet::build(
-                &program,
-                needs,
-                switches,
-                request,
-                request.wasm_targets.get(&name).copied(),
-            ),
+            (Language::Rust, _) => rust_snippet::build(&program, needs, switches, request, wasm_target),
             (Language::C | Language::Cpp, _) => c_snippet::build(&program, needs, switches, request),
             _ if !switches.is_usual() => continue,
             (_, Some(dir)) => bundle::snippet(&program, dir),

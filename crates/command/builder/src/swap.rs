@@ -83,12 +83,11 @@ pub fn patch_harnesses(root_manifest: &mut Table, lock_file: &str, libraries: &P
         let patches = table_at(root_manifest, "patch")?;
         // Cargo does not patch a patch, so theirs is replaced.
         let mut theirs = patches.iter_mut().filter_map(|(_, list)| list.get_mut(name));
-        match theirs.next().filter(|_| kind == "git") {
-            Some(patch) => *patch = stand_in,
-            None => drop(
-                table_at(patches, source)?
-                    .insert(format!("{name}-{}", cache::fingerprint(text("version"))), stand_in),
-            ),
+        if let Some(patch) = theirs.next().filter(|_| kind == "git") {
+            *patch = stand_in;
+        } else {
+            let key = format!("{name}-{}", cache::fingerprint(text("version")));
+            table_at(patches, source)?.insert(key, stand_in);
         }
     }
     Ok(())
@@ -136,20 +135,7 @@ pub fn leave_out_tests(
 ) -> Result<()> {
     for target in package.targets.iter().filter(|target| !is_kept(target)) {
         let entry = if target.is_bin() {
-            let bins = manifest
-                .entry("bin")
-                .or_insert(Value::Array(Vec::new()))
-                .as_array_mut()
-                .context("bin is not a list")?;
-            let listed =
-                bins.iter().position(|bin| bin.get("name").and_then(Value::as_str) == Some(&target.name));
-            let position = listed.unwrap_or(bins.len());
-            bins.extend(
-                listed
-                    .is_none()
-                    .then(|| Table::from_iter([("name".to_owned(), target.name.as_str().into())]).into()),
-            );
-            bins[position].as_table_mut().context("a bin is not a table")?
+            bin_entry(manifest, &target.name)?
         } else if is_library(target) {
             table_at(manifest, "lib")?
         } else {
@@ -160,13 +146,20 @@ pub fn leave_out_tests(
     Ok(())
 }
 
+/// A binary that cargo finds by itself gets an entry first.
+fn bin_entry<'a>(manifest: &'a mut Table, name: &str) -> Result<&'a mut Table> {
+    let bins = manifest.entry("bin").or_insert(Value::Array(Vec::new()));
+    let bins = bins.as_array_mut().context("bin is not a list")?;
+    let is_named = |bin: &Value| bin.get("name").and_then(Value::as_str) == Some(name);
+    if !bins.iter().any(is_named) {
+        bins.push(Table::from_iter([("name".to_owned(), name.into())]).into());
+    }
+    bins.iter_mut().find(|bin| is_named(bin)).and_then(Value::as_table_mut).context("a bin is not a table")
+}
+
 pub fn is_library(target: &Target) -> bool {
-    target.is_lib()
-        || target.is_rlib()
-        || target.is_cdylib()
-        || target.is_dylib()
-        || target.is_staticlib()
-        || target.is_proc_macro()
+    use cargo_metadata::TargetKind::{CDyLib, DyLib, Lib, ProcMacro, RLib, StaticLib};
+    target.kind.iter().any(|kind| matches!(kind, Lib | RLib | CDyLib | DyLib | StaticLib | ProcMacro))
 }
 
 /// `keys` are the names that manifests know them by.

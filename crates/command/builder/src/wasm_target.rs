@@ -1,5 +1,6 @@
 //! Chooses the wasm target of a suite. Rust's plain target compiles files, clocks and threads to calls that always
-//! fail, and the words that they fail with show that a module may need more.
+//! fail, and their error messages show that a module may need more. Trying the cases instead would need an engine
+//! for every link, and would miss rayon, which silently falls back to one thread.
 
 use crate::carried_files::if_servable;
 use anyhow::Result;

@@ -6,12 +6,12 @@ use crate::cargo::{BuildSpec, Cargo, Compiled, Purpose};
 use crate::mirror::{self, EditedFiles, Manifests};
 use crate::origin::SuiteRequest;
 use crate::product::Program;
-use crate::selection::{Chosen, Selection};
+use crate::selection::{Chosen, Selection, dir_of, holds_benchmarks};
 use crate::surroundings::MirroredParents;
 use crate::switches::Switches;
 use crate::{cache, sources, swap};
 use anyhow::{Context, Result, anyhow};
-use cargo_metadata::{Dependency, DependencyKind, Metadata, Package};
+use cargo_metadata::{Dependency, DependencyKind, Metadata};
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -61,12 +61,16 @@ pub struct TargetBuild {
 }
 
 impl Workspace<'_> {
+    fn root(&self) -> &Path {
+        self.metadata.workspace_root.as_std_path()
+    }
+
     /// Given the build that is timed, this makes the one that counts its allocations.
     pub fn compile(&self, wasm: Option<WasmTarget>, timed: Option<&TargetBuild>) -> Result<TargetBuild> {
         let purpose = if timed.is_some() { Purpose::CountingAllocations } else { Purpose::Timing };
         let mut edited = timed.map(|timed| self.without_their_allocator(timed)).unwrap_or_default();
         let (kind, is_wasm) = (wasm.map_or("native", WasmTarget::triple), wasm.is_some());
-        let root = self.metadata.workspace_root.as_std_path();
+        let root = self.root();
         // Cargo goes by dates, and would take an edited library for the user's own in the next build.
         let folder = if edited.is_empty() { self.folder.to_owned() } else { self.folder.join("edited") };
         // A benchmark may reach beyond its workspace from `CARGO_MANIFEST_DIR`.
@@ -74,8 +78,8 @@ impl Workspace<'_> {
         surroundings.link()?;
         let dependencies = self.metadata.packages.iter().flat_map(|package| &package.dependencies);
         let by_path = dependencies.filter_map(|dependency| Some(dependency.path.as_ref()?.as_std_path()));
-        let members = self.metadata.packages.iter().map(super::selection::dir_of);
-        let folders: Vec<&Path> = by_path.chain(members).chain([root, &folder]).collect();
+        let members: Vec<&Path> = self.metadata.packages.iter().map(dir_of).collect();
+        let folders: Vec<&Path> = by_path.chain(members.clone()).chain([root, &folder]).collect();
         let private_paths = PrivatePaths::of_build(&folders, Some(&surroundings));
         let mirror = surroundings.inner;
         let memo_path = folder.join(format!("{kind}.json"));
@@ -83,16 +87,28 @@ impl Workspace<'_> {
         if let Some(allocator) = allocator {
             edited.extend(self.main_files_with(allocator, root)?);
         }
-        let (mut manifests, mut memo) = self.swapped(root, &mirror, &memo_path, allocator, &edited)?;
+        let mut manifests = mirror::read_manifests(root, &members)?;
+        mirror::link_files(root, &mirror, &manifests, &edited)?;
+        let mut memo = self.resolved(&mirror, &manifests, &memo_path)?;
         if let Some(timed) = timed {
             memo.left_out.clone_from(&timed.left_out);
         }
-        let mut unstable_crates = self.selection.unstable_crates.clone();
-        if wasm == Some(WasmTarget::WasiWithThreads) {
-            unstable_crates.push(swap::PARKING_CRATE.into());
-            for package in &self.selection.packages {
-                swap::let_threads_park(manifest_of(package, root, &mut manifests)?, &memo.lock_file)?;
+        if !self.selection.is_own_api {
+            self.swap_harnesses(&mut manifests, &memo.lock_file)?;
+        }
+        let has_threads = wasm == Some(WasmTarget::WasiWithThreads);
+        for package in &self.selection.packages {
+            let manifest = manifest_in(&mut manifests, dir_of(package).strip_prefix(root)?)?;
+            if let Some(allocator) = allocator {
+                allocator.add_to(manifest)?;
             }
+            if has_threads {
+                swap::let_threads_park(manifest, &memo.lock_file)?;
+            }
+        }
+        let mut unstable_crates = self.selection.unstable_crates.clone();
+        if has_threads {
+            unstable_crates.push(swap::PARKING_CRATE.into());
         }
         let build = |manifests: &mut Manifests, left_out: &[String]| {
             swap::drop_dev_dependencies(manifests, left_out);
@@ -121,18 +137,12 @@ impl Workspace<'_> {
             memo.left_out.extend(unbuilt);
             compiled = build(&mut manifests, &memo.left_out)?;
             // Leave the dev-dependencies out only if that made something build.
-            if compiled.artifacts.iter().any(|artifact| artifact.executable.is_some()) {
+            if compiled.executable().is_some() {
                 fs::write(&memo_path, serde_json::to_vec(&memo)?)?;
             }
         }
-        Ok(TargetBuild {
-            compiled,
-            root: root.to_owned(),
-            mirror,
-            is_wasm,
-            private_paths,
-            left_out: memo.left_out,
-        })
+        let (root, left_out) = (root.to_owned(), memo.left_out);
+        Ok(TargetBuild { compiled, root, mirror, is_wasm, private_paths, left_out })
     }
 
     /// The edits that make room for the allocator that counts. With our own API, `main!` decides that.
@@ -146,21 +156,11 @@ impl Workspace<'_> {
         read.filter(|path| is_rust(path) && !self.selection.is_own_api).filter_map(edited).collect()
     }
 
-    /// Brings the mirror's links and lock file up to date, and returns the manifests that it needs.
-    fn swapped(
-        &self,
-        root: &Path,
-        mirror: &Path,
-        memo_path: &Path,
-        allocator: Option<&Allocator>,
-        edited: &EditedFiles,
-    ) -> Result<(Manifests, ResolvedWorkspace)> {
-        let members: Vec<&Path> = self.metadata.packages.iter().map(super::selection::dir_of).collect();
+    /// Brings the mirror's lock file up to date, unless the memo shows that it is.
+    fn resolved(&self, mirror: &Path, manifests: &Manifests, memo_path: &Path) -> Result<ResolvedWorkspace> {
+        let root = self.root();
         let depth = self.source.dir.strip_prefix(root).map_or(0, |below| below.iter().count());
         let working_root = self.source.working_dir.ancestors().nth(depth).unwrap_or(root);
-        let mut manifests = mirror::read_manifests(root, &members)?;
-        mirror::link_files(root, mirror, &manifests, edited)?;
-
         // A revision without a lock file gets the working tree's, so that only the code differs.
         let their_lock = fs::read(root.join("Cargo.lock"))
             .or_else(|_| fs::read(working_root.join("Cargo.lock")))
@@ -173,45 +173,32 @@ impl Workspace<'_> {
         ));
         let kept =
             fs::read(memo_path).ok().and_then(|json| serde_json::from_slice::<ResolvedWorkspace>(&json).ok());
-        let memo = match kept.filter(|memo| memo.inputs == inputs) {
-            Some(memo) => memo,
-            None => {
-                mirror::write_manifests(mirror, &manifests)?;
-                let lock_path = mirror.join("Cargo.lock");
-                if their_lock.is_empty() {
-                    drop(fs::remove_file(&lock_path))
-                } else {
-                    write_if_changed(&lock_path, &their_lock)?
-                }
-                self.cargo.output("update", &mirror.join("Cargo.toml"), &["--workspace"])?;
-                let memo = ResolvedWorkspace {
-                    inputs,
-                    lock_file: fs::read_to_string(&lock_path)?,
-                    left_out: Vec::new(),
-                };
-                fs::write(memo_path, serde_json::to_vec(&memo)?)?;
-                memo
-            }
-        };
-        if !self.selection.is_own_api {
-            let libraries = cache::libraries()?;
-            swap::patch_harnesses(
-                manifests.get_mut(Path::new("")).context("there is no root")?,
-                &memo.lock_file,
-                &libraries,
-            )?;
-            for package in &self.selection.packages {
-                let manifest = manifest_of(package, root, &mut manifests)?;
-                swap::add_libtest(manifest, &libraries)?;
-                swap::leave_out_tests(manifest, package, super::selection::holds_benchmarks)?;
-            }
+        if let Some(memo) = kept.filter(|memo| memo.inputs == inputs) {
+            return Ok(memo);
         }
-        if let Some(allocator) = allocator {
-            for package in &self.selection.packages {
-                allocator.add_to(manifest_of(package, root, &mut manifests)?)?;
-            }
+        mirror::write_manifests(mirror, manifests)?;
+        let lock_path = mirror.join("Cargo.lock");
+        if their_lock.is_empty() {
+            let _ = fs::remove_file(&lock_path);
+        } else {
+            write_if_changed(&lock_path, &their_lock)?;
         }
-        Ok((manifests, memo))
+        self.cargo.output("update", &mirror.join("Cargo.toml"), &["--workspace"])?;
+        let lock_file = fs::read_to_string(&lock_path)?;
+        let memo = ResolvedWorkspace { inputs, lock_file, left_out: Vec::new() };
+        fs::write(memo_path, serde_json::to_vec(&memo)?)?;
+        Ok(memo)
+    }
+
+    fn swap_harnesses(&self, manifests: &mut Manifests, lock_file: &str) -> Result<()> {
+        let libraries = cache::libraries()?;
+        swap::patch_harnesses(manifest_in(manifests, Path::new(""))?, lock_file, &libraries)?;
+        for package in &self.selection.packages {
+            let manifest = manifest_in(manifests, dir_of(package).strip_prefix(self.root())?)?;
+            swap::add_libtest(manifest, &libraries)?;
+            swap::leave_out_tests(manifest, package, holds_benchmarks)?;
+        }
+        Ok(())
     }
 
     fn main_files_with(&self, allocator: &Allocator, root: &Path) -> Result<EditedFiles> {
@@ -249,23 +236,18 @@ impl Workspace<'_> {
     pub fn program(&self, attempt: &TargetBuild, chosen: &Chosen) -> Result<Program> {
         let built = attempt.executable(chosen)?;
         let mut program = self.cargo.program(&built, &attempt.compiled, self.folder)?;
-        let dir = super::selection::dir_of(chosen.package);
+        let dir = dir_of(chosen.package);
         program.variables.push(("CARGO_MANIFEST_DIR".into(), dir.into()));
-        program
-            .variables
-            .extend(package_variables(chosen).into_iter().map(|(name, value)| (name, value.into())));
+        for (name, value) in package_variables(chosen) {
+            program.variables.push((name, value.into()));
+        }
         Ok(Program { working_dir: Some(dir.to_owned()), arguments: vec!["--bench".into()], ..program })
     }
 }
 
-fn manifest_of<'a>(
-    package: &Package,
-    root: &Path,
-    manifests: &'a mut Manifests,
-) -> Result<&'a mut toml::Table> {
-    manifests
-        .get_mut(super::selection::dir_of(package).strip_prefix(root)?)
-        .context("a member has no manifest")
+/// `dir` is below the workspace's root.
+fn manifest_in<'a>(manifests: &'a mut Manifests, dir: &Path) -> Result<&'a mut toml::Table> {
+    manifests.get_mut(dir).context("a member has no manifest")
 }
 
 /// What is known of a workspace until its manifests, lock file or features change.
@@ -292,22 +274,16 @@ impl TargetBuild {
     }
 
     fn built(&self, chosen: &Chosen) -> Option<PathBuf> {
-        let mut own = self.compiled.artifacts.iter().filter(|artifact| self.is_of(chosen, &artifact.target));
+        let own = self.compiled.artifacts.iter().filter(|artifact| self.is_of(chosen, &artifact.target));
         // A binary is also built as itself, for the benchmarks to start.
-        own.find(|artifact| {
-            artifact.executable.is_some()
-                && (chosen.target.is_bench() || artifact.profile.test == chosen.is_built_as_test)
-        })?
-        .executable
-        .clone()
-        .map(Into::into)
+        own.filter(|artifact| chosen.target.is_bench() || artifact.profile.test == chosen.is_built_as_test)
+            .find_map(|artifact| Some(artifact.executable.clone()?.into()))
     }
 
     /// Whether cargo skipped it for want of features.
     pub fn is_passed_over(&self, chosen: &Chosen) -> bool {
         let has_error = self.compiled.errors.iter().any(|error| self.is_of(chosen, &error.target));
-        let has_others = self.compiled.is_success
-            || self.compiled.artifacts.iter().any(|artifact| artifact.executable.is_some());
+        let has_others = self.compiled.is_success || self.compiled.executable().is_some();
         !chosen.target.required_features.is_empty()
             && self.built(chosen).is_none()
             && !has_error

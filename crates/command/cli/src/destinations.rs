@@ -2,7 +2,7 @@
 
 use crate::output;
 use crate::replacing::{Content, has_content, may_replace, signed};
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use std::path::{Path, PathBuf};
 use tickbench_builder::door::ClearedRecord;
 use tickbench_exchange::formats;
@@ -85,7 +85,10 @@ impl Destinations {
         let printed = output::print_report(self.format, report, Some(record));
         let filed = self.result_file.as_ref().map_or(Ok(()), |(format, path)| {
             let text = render(*format, report, Some(record))?;
-            files::write_atomically(&spared(path, record, Content::Results), signed(*format, text).as_bytes())
+            files::write_atomically(
+                &path_to_write(path, record, Content::Results),
+                signed(*format, text).as_bytes(),
+            )
         });
         saved.and(printed).and(filed)
     }
@@ -106,9 +109,9 @@ fn is_same_file(a: &Path, b: &Path) -> bool {
 
 /// Chooses a new name where an earlier file must not be replaced: if this run was stopped or measured nothing, or if
 /// a file of another kind has appeared at the path since the check.
-fn spared(path: &Path, record: &Record, content: Content) -> PathBuf {
-    let is_whole = record.complete && record.has_figures();
-    if !has_content(path) || is_whole && may_replace(path, content) {
+fn path_to_write(path: &Path, record: &Record, content: Content) -> PathBuf {
+    let is_finished = record.complete && record.has_figures();
+    if !has_content(path) || is_finished && may_replace(path, content) {
         return path.to_owned();
     }
     let beside = |number: u32| {
@@ -117,28 +120,25 @@ fn spared(path: &Path, record: &Record, content: Content) -> PathBuf {
         PathBuf::from(name)
     };
     let free = (1..).map(beside).find(|path| may_replace(path, content)).expect("there is no end of names");
-    let cause = if is_whole { "it now holds other work" } else { "this run is not whole" };
+    let cause = if is_finished { "it now holds other work" } else { "this run is not whole" };
     say!("{} is kept, since {cause}. The results go to {}", path.display(), free.display());
     free
 }
 
 pub fn save_record(path: &Path, record: &ClearedRecord) -> Result<()> {
     let json = formats::write_record(record);
-    let Err(error) = files::write_atomically(&spared(path, record, Content::Record), json.as_bytes()) else {
+    let Err(error) = files::write_atomically(&path_to_write(path, record, Content::Record), json.as_bytes())
+    else {
         return Ok(());
     };
     let rescue = || -> Result<PathBuf> {
-        let (_, path) = tempfile::Builder::new()
-            .prefix(&format!("{}record-", scratch::PREFIX))
-            .suffix(".json")
-            .tempfile()?
-            .keep()?;
+        let prefix = format!("{}record-", scratch::PREFIX);
+        let (_, path) = tempfile::Builder::new().prefix(&prefix).suffix(".json").tempfile()?.keep()?;
         std::fs::write(&path, &json)?;
         Ok(path)
     };
-    Err(error).with_context(|| {
-        rescue().map_or("the record is lost".into(), |path| {
-            format!("the record went to {} instead", path.display())
-        })
+    Err(match rescue() {
+        Ok(path) => error.context(format!("the record went to {} instead", path.display())),
+        Err(_) => error.context("the record is lost"),
     })
 }

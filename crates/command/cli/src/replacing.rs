@@ -3,7 +3,7 @@
 use std::path::Path;
 use tickbench_exchange::import::{jmh_csv, jmh_json};
 use tickbench_exchange::{formats, text};
-use tickbench_network::site_files::checksum;
+use tickbench_installer::CRC_32;
 use tickbench_os::files;
 use tickbench_report::render::Format;
 
@@ -38,7 +38,7 @@ fn is_jmhs(text: &str) -> bool {
 }
 
 fn signature(report: &str) -> String {
-    format!("tickbench {:08x}", checksum(report.replace("\r\n", "\n").as_bytes()))
+    format!("tickbench {:08x}", CRC_32.checksum(report.replace("\r\n", "\n").as_bytes()))
 }
 
 /// Ends a text report with a checksum of itself. Without it, we could not tell our report from a document that quotes

@@ -1,11 +1,12 @@
 //! Makes a module that uses wasm-bindgen self-contained: its JavaScript goes into a custom section,
 //! so that links, baselines and sites hold it as they hold any other module.
 
-use crate::{CRC_32, Toolchain, cache_dir, run};
+use crate::{CRC_32, Toolchain, run};
 use anyhow::{Context, Result};
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
+use wasm_encoder::{CustomSection, Section};
 
 /// Its content is JSON: each JavaScript module's text, by the name that it is imported under.
 const SECTION: &str = "tickbench-javascript";
@@ -14,12 +15,8 @@ const VERSION_MARK: &[u8] = b"{\"schema_version\":\"";
 
 /// Puts a `wasm-bindgen` of this version on the toolchain's PATH, built if there is none.
 pub fn need(toolchain: &mut Toolchain, version: &str) -> Result<()> {
-    let root = cache_dir().join(format!("wasm-bindgen-{version}"));
-    toolchain.add_bin_dir(root.join("bin"));
-    if toolchain
-        .output("wasm-bindgen", &["--version"])
-        .is_some_and(|text| text.split(' ').nth(1) == Some(version))
-    {
+    let root = toolchain.add_cached(&format!("wasm-bindgen-{version}"));
+    if toolchain.has_version("wasm-bindgen", version) {
         return Ok(());
     }
     eprintln!("Building wasm-bindgen {version} in {} (half a minute, once)", root.display());
@@ -32,11 +29,8 @@ pub fn need(toolchain: &mut Toolchain, version: &str) -> Result<()> {
     let package = tempfile::tempdir_in(&root)?;
     fs::write(package.path().join("Cargo.toml"), manifest)?;
     fs::write(package.path().join("main.rs"), include_str!("../bindgen-tool/main.rs"))?;
-    run(toolchain
-        .command("cargo")
-        .current_dir(package.path())
-        .args(["install", "--force", "--path", ".", "--root"])
-        .arg(&root))
+    let arguments = ["install", "--force", "--path", ".", "--root"];
+    run(toolchain.command("cargo").current_dir(package.path()).args(arguments).arg(&root))
 }
 
 fn version_in(module: &[u8]) -> Option<String> {
@@ -52,23 +46,14 @@ pub fn with_glue(toolchain: &Toolchain, built: &Path) -> Result<Vec<u8>> {
     let module = fs::read(built)?;
     let Some(version) = version_in(&module) else { return Ok(module) };
     let (kept_path, checksum) = (built.with_extension("bound"), CRC_32.checksum(&module).to_le_bytes());
-    if let Some(kept) =
-        fs::read(&kept_path).ok().and_then(|kept| Some(kept.strip_suffix(&checksum)?.to_vec()))
-    {
-        return Ok(kept);
+    if let Some(kept) = fs::read(&kept_path).unwrap_or_default().strip_suffix(&checksum) {
+        return Ok(kept.to_vec());
     }
     let (mut toolchain, out) = (toolchain.clone(), tempfile::tempdir()?);
     need(&mut toolchain, &version)?;
-    run(toolchain
-        .command("wasm-bindgen")
-        .args([
-            "--target=bundler",
-            "--no-typescript",
-            "--out-name=suite",
-            &format!("--out-dir={}", out.path().display()),
-        ])
-        .arg(built))
-    .context("wasm-bindgen refuses it")?;
+    let out_dir = format!("--out-dir={}", out.path().display());
+    let arguments = ["--target=bundler", "--no-typescript", "--out-name=suite", &out_dir];
+    run(toolchain.command("wasm-bindgen").args(arguments).arg(built)).context("wasm-bindgen refuses it")?;
 
     let mut scripts = BTreeMap::new();
     for entry in
@@ -92,8 +77,5 @@ pub fn with_scripts(mut module: Vec<u8>, scripts: &BTreeMap<String, String>) -> 
 }
 
 pub fn add_section(module: &mut Vec<u8>, name: &str, data: &[u8]) {
-    wasm_encoder::Section::append_to(
-        &wasm_encoder::CustomSection { name: name.into(), data: data.into() },
-        module,
-    );
+    CustomSection { name: name.into(), data: data.into() }.append_to(module);
 }

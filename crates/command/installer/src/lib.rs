@@ -7,10 +7,10 @@
 
 pub mod bindgen;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::{env, fs};
 
 /// What suites and the page are built for.
@@ -63,11 +63,11 @@ pub fn run(command: &mut Command) -> Result<()> {
     Ok(())
 }
 
-/// Waits for both, and fails if either does.
-pub fn side_by_side(
+/// Waits for both, and fails if either does. Returns what the side job made.
+pub fn side_by_side<T: Send>(
     main_job: impl FnOnce() -> Result<()>,
-    side_job: impl FnOnce() -> Result<()> + Send,
-) -> Result<()> {
+    side_job: impl FnOnce() -> Result<T> + Send,
+) -> Result<T> {
     std::thread::scope(|scope| {
         let side_job = scope.spawn(side_job);
         main_job()?;
@@ -108,19 +108,13 @@ impl Toolchain {
 
     /// If `rustup override` has chosen a toolchain for this folder, uses that one in every folder.
     pub fn follow_override_of(&mut self, dir: &Path) {
-        let shown = self.command("rustup").current_dir(dir).args(["show", "active-toolchain"]).output();
-        let shown =
-            shown.map(|output| String::from_utf8_lossy(&output.stdout).into_owned()).unwrap_or_default();
+        let shown = self.output_in(dir, "rustup", &["show", "active-toolchain"]).unwrap_or_default();
         self.rustup_name =
             shown.split_whitespace().next().filter(|_| shown.contains("directory override")).map(Into::into);
     }
 
-    /// A compiler that can build for wasm: the user's own, or else the one in the cache.
-    pub fn find() -> Result<Toolchain> {
-        Toolchain::find_in(Path::new("."))
-    }
-
-    /// The same, as seen from a folder whose toolchain file may choose the compiler.
+    /// A compiler that can build for wasm: the user's own, or else the one in the cache. A toolchain file in `dir`
+    /// or above it rules out the second.
     pub fn find_in(dir: &Path) -> Result<Toolchain> {
         let is_pinned = dir
             .ancestors()
@@ -137,8 +131,7 @@ impl Toolchain {
         }
         eprintln!("Adding Rust's target {target}, once");
         let added = if self.bin_dirs.contains(&conda_prefix().join("bin")) {
-            let arguments = ["install", "--yes", "--quiet", "--channel", "conda-forge", "--prefix"];
-            run(Command::new("micromamba").args(arguments).arg(conda_prefix()).args(conda_rust(&[target])))
+            micromamba("install", &conda_prefix(), &conda_rust(&[target]))
         } else {
             run(self.command("rustup").current_dir(dir).args(["target", "add", target]))
         };
@@ -161,25 +154,30 @@ impl Toolchain {
     }
 
     /// Puts one version of a program on this toolchain's PATH, built by cargo if it is not there.
-    pub fn need_from_cargo(
-        &mut self,
-        program: &str,
-        package: &str,
-        version: &str,
-        flags: &[&str],
-    ) -> Result<()> {
-        let root = cache_dir().join(format!("{program}-{version}"));
-        self.add_bin_dir(root.join("bin"));
-        if self.output(program, &["--version"]).is_some_and(|text| text.contains(version)) {
+    pub fn need_from_cargo(&mut self, program: &str, version: &str) -> Result<()> {
+        let root = self.add_cached(&format!("{program}-{version}"));
+        if self.has_version(program, version) {
             return Ok(());
         }
-        eprintln!("Installing {package} {version} into {} (a few minutes, once)", root.display());
-        run(self
-            .command("cargo")
-            .args(["install", package, "--version", version])
-            .args(flags)
-            .arg("--root")
-            .arg(&root))
+        eprintln!("Installing {program} {version} into {} (a few minutes, once)", root.display());
+        let arguments = ["install", program, "--version", version, "--locked", "--force", "--root"];
+        run(self.command("cargo").args(arguments).arg(&root))
+    }
+
+    /// Puts a program on this toolchain's PATH. If no version of it is there, this one comes from conda-forge.
+    pub fn need_from_conda(&mut self, program: &str, version: &str) -> Result<()> {
+        let prefix = self.add_cached(&format!("{program}-{version}"));
+        match self.which(program) {
+            Some(_) => Ok(()),
+            None => conda_create(&prefix, &[format!("{program}={version}")]),
+        }
+    }
+
+    /// Puts the `bin` of a folder in the cache before all others, and returns that folder.
+    pub fn add_cached(&mut self, name: &str) -> PathBuf {
+        let prefix = cache_dir().join(name);
+        self.add_bin_dir(prefix.join("bin"));
+        prefix
     }
 
     /// Puts a folder before all others.
@@ -212,28 +210,40 @@ impl Toolchain {
 
     /// What a program prints, if it runs and succeeds.
     pub fn output(&self, program: &str, args: &[&str]) -> Option<String> {
-        let output = self.command(program).args(args).stdin(Stdio::null()).output().ok()?;
+        self.output_in(Path::new("."), program, args)
+    }
+
+    /// The same in a folder, whose toolchain file may choose the compiler.
+    pub fn output_in(&self, dir: &Path, program: &str, args: &[&str]) -> Option<String> {
+        let output = self.command(program).current_dir(dir).args(args).output().ok()?;
         output.status.success().then(|| String::from_utf8_lossy(&output.stdout).trim().to_owned())
     }
 
-    fn has_target(&self, target: &str, dir: &Path) -> bool {
-        let printed = self
-            .command("rustc")
-            .current_dir(dir)
-            .args(["--print", "target-libdir", "--target", target])
-            .output();
-        printed.is_ok_and(|output| Path::new(String::from_utf8_lossy(&output.stdout).trim()).is_dir())
+    pub fn has_version(&self, program: &str, version: &str) -> bool {
+        let printed = self.output(program, &["--version"]).unwrap_or_default();
+        printed.split_whitespace().any(|word| word == version)
     }
+
+    /// Where the compiler keeps a target's std, or would.
+    pub fn library_dir(&self, target: &str, dir: &Path) -> Option<PathBuf> {
+        self.output_in(dir, "rustc", &["--print", "target-libdir", "--target", target]).map(PathBuf::from)
+    }
+
+    fn has_target(&self, target: &str, dir: &Path) -> bool {
+        self.library_dir(target, dir).is_some_and(|path| path.is_dir())
+    }
+}
+
+fn micromamba(subcommand: &str, prefix: &Path, packages: &[String]) -> Result<()> {
+    let program = which::which("micromamba").ok().context("micromamba is not on PATH")?;
+    eprintln!("Installing {} into {} with micromamba", packages.join(", "), prefix.display());
+    let arguments = [subcommand, "--yes", "--quiet", "--channel", "conda-forge", "--prefix"];
+    run(Command::new(program).args(arguments).arg(prefix).args(packages))
 }
 
 /// Installs conda-forge packages into a folder of their own.
 pub fn conda_create(prefix: &Path, packages: &[String]) -> Result<()> {
-    let Ok(micromamba) = which::which("micromamba") else { bail!("micromamba is not on PATH") };
-    eprintln!("Installing {} into {} with micromamba", packages.join(", "), prefix.display());
-    run(Command::new(micromamba)
-        .args(["create", "--yes", "--quiet", "--channel", "conda-forge", "--prefix"])
-        .arg(prefix)
-        .args(packages))
+    micromamba("create", prefix, packages)
 }
 
 /// The bundler for JavaScript's imports.
@@ -268,10 +278,8 @@ pub fn npm_install(packages: &[&str]) -> Result<PathBuf> {
     if !prefix.join("package-lock.json").exists() {
         let mut npm = npm().with_context(|| format!("{} needs Node.js and npm", packages[0]))?;
         eprintln!("Installing {} into {} with npm", packages.join(", "), prefix.display());
-        run(npm
-            .args(["install", "--silent", "--no-audit", "--no-fund", "--prefix"])
-            .arg(&prefix)
-            .args(packages))?;
+        let arguments = ["install", "--silent", "--no-audit", "--no-fund", "--prefix"];
+        run(npm.args(arguments).arg(&prefix).args(packages))?;
     }
     Ok(prefix)
 }

@@ -58,12 +58,12 @@ pub struct AgentChannel {
 /// A request that a page holds open. It is dropped early if the connection closes, which reports the page as gone.
 struct HeldRequest {
     reports: mpsc::Sender<AgentReport>,
-    last_word: AgentReport,
+    on_drop: AgentReport,
 }
 
 impl Drop for HeldRequest {
     fn drop(&mut self) {
-        let _ = self.reports.send(std::mem::replace(&mut self.last_word, AgentReport::Gone));
+        let _ = self.reports.send(std::mem::replace(&mut self.on_drop, AgentReport::Gone));
     }
 }
 
@@ -110,7 +110,7 @@ impl Server {
     pub fn for_agent(config: ServerConfig) -> Result<(Server, AgentChannel)> {
         let ((report, reports), (orders, pending)) = (mpsc::channel(), async_mpsc::unbounded_channel());
         let pending = Arc::new(Mutex::new(pending));
-        let signs_of_life = report.clone();
+        let presence_report = report.clone();
         let exchange = async move |body: Bytes| {
             let _ = report.send(serde_json::from_slice(&body).map_err(bad_request)?);
             let order = tokio::time::timeout(LONG_POLL, pending.lock().await.recv()).await;
@@ -118,9 +118,9 @@ impl Server {
                 .map_err(bad_request)
         };
         let presence = async move |_: Bytes| {
-            let mut held = HeldRequest { reports: signs_of_life, last_word: AgentReport::Gone };
+            let mut held = HeldRequest { reports: presence_report, on_drop: AgentReport::Gone };
             tokio::time::sleep(LONG_POLL).await;
-            held.last_word = AgentReport::Alive;
+            held.on_drop = AgentReport::Alive;
             "null"
         };
         let routes = Router::new()

@@ -10,12 +10,7 @@ use flate2::read::GzEncoder;
 use std::collections::BTreeMap;
 use std::io::Read;
 use tickbench_assets::{self as assets, PageOptions};
-
-static CRC_32: crc::Crc<u32> = crc::Crc::<u32>::new(&crc::CRC_32_ISO_HDLC);
-
-pub fn checksum(bytes: &[u8]) -> u32 {
-    CRC_32.checksum(bytes)
-}
+use tickbench_installer::CRC_32;
 
 pub struct SiteFiles(BTreeMap<&'static str, SiteFile>);
 
@@ -47,15 +42,14 @@ impl SiteFiles {
 
 impl SiteFile {
     pub fn new(name: &str, plain: Bytes, is_for_network: bool) -> Result<SiteFile> {
-        let mut gzipped = Vec::new();
+        let mut gzipped = None;
         if is_for_network {
-            GzEncoder::new(&plain[..], Compression::default()).read_to_end(&mut gzipped)?;
+            let mut bytes = Vec::new();
+            GzEncoder::new(&plain[..], Compression::default()).read_to_end(&mut bytes)?;
+            gzipped = Some((bytes.into(), format!("\"{:08x}\"", CRC_32.checksum(&plain))));
         }
-        Ok(SiteFile {
-            media_type: mime_guess::from_path(name).first_or_octet_stream().to_string(),
-            gzipped: is_for_network.then(|| (gzipped.into(), format!("\"{:08x}\"", checksum(&plain)))),
-            plain,
-        })
+        let media_type = mime_guess::from_path(name).first_or_octet_stream().to_string();
+        Ok(SiteFile { media_type, plain, gzipped })
     }
 
     pub fn respond(&self, request: &HeaderMap) -> Response {

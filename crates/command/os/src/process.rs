@@ -31,8 +31,8 @@ fn in_own_group(command: Command) -> CommandWrap {
     command
 }
 
-/// Runs a command while `read` takes its output. Ctrl-C ends it. With a deadline, so do that and a stop of the work.
-/// Without one it stays in our group, where it can ask for a password.
+/// Runs a command while `read` takes its output. Ctrl-C ends it. If it has a deadline, it is also ended then, or when
+/// a server stops its work. Without one it stays in our process group, where it can ask for a password.
 pub fn read_until<T: Send>(
     mut command: Command,
     deadline: Option<Instant>,
@@ -107,33 +107,29 @@ impl Process {
         self.child.try_wait().ok().flatten()
     }
 
-    pub fn wait_for_exit(&mut self, limit: Duration) {
+    fn wait_until(&mut self, limit: Duration, is_done: fn(&mut Process) -> bool) {
         let until = Instant::now() + limit;
-        while self.exit_status().is_none() && Instant::now() < until {
+        while !is_done(self) && Instant::now() < until {
             std::thread::sleep(Duration::from_micros(500));
         }
     }
 
+    pub fn wait_for_exit(&mut self, limit: Duration) {
+        self.wait_until(limit, |process| process.exit_status().is_some());
+    }
+
     /// The same, unless Ctrl-C comes first.
     pub fn wait_for_work(&mut self, limit: Duration) -> Result<(), interrupt::Interrupted> {
-        let until = Instant::now() + limit;
-        while self.exit_status().is_none() && Instant::now() < until {
-            self.wait_for_exit(interrupt::POLL);
-            interrupt::check()?;
-        }
-        Ok(())
+        self.wait_until(limit, |process| process.exit_status().is_some() || interrupt::happened());
+        interrupt::check()
     }
 
-    /// Whether it has ended, and all that share its stderr too.
-    fn is_gone(&mut self) -> bool {
-        self.exit_status().is_some() && self.stderr_tail.as_ref().is_none_or(JoinHandle::is_finished)
-    }
-
+    /// Waits until it has ended, and all that share its stderr too.
     pub fn wait_until_gone(&mut self, limit: Duration) {
-        let until = Instant::now() + limit;
-        while !self.is_gone() && Instant::now() < until {
-            std::thread::sleep(Duration::from_millis(2));
-        }
+        self.wait_until(limit, |process| {
+            process.exit_status().is_some()
+                && process.stderr_tail.as_ref().is_none_or(JoinHandle::is_finished)
+        });
     }
 
     pub fn end(&mut self) {
@@ -150,13 +146,13 @@ impl Process {
     pub fn describe_exit(&mut self) -> String {
         self.close_input();
         self.wait_until_gone(Duration::from_secs(2));
-        let last_words = self
+        let tail = self
             .stderr_tail
-            .take_if(|tail| tail.is_finished())
-            .and_then(|tail| tail.join().ok())
+            .take_if(|thread| thread.is_finished())
+            .and_then(|thread| thread.join().ok())
             .unwrap_or_default();
-        let last_words = String::from_utf8_lossy(&last_words);
-        let mut lines: Vec<&str> = last_words
+        let tail = String::from_utf8_lossy(&tail);
+        let mut lines: Vec<&str> = tail
             .lines()
             .filter(|line| !line.trim().is_empty() && !line.starts_with("note: "))
             .rev()

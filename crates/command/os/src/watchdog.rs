@@ -13,7 +13,7 @@ use std::time::{Duration, Instant, SystemTime};
 use std::{env, fs, thread};
 use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, Signal, System, UpdateKind};
 
-/// Every process that the command starts inherits this, whichever library starts it, and is known by it.
+/// The watchdog knows our children by this variable. They inherit it, so no code that starts one has to arrange that.
 const MARK_VARIABLE: &str = "TICKBENCH_STARTED_BY";
 /// Makes the command act as the watchdog. It holds the mark to look for.
 const WATCHDOG_VARIABLE: &str = "TICKBENCH_WATCHDOG";

@@ -102,7 +102,9 @@ pub fn profiles(targets: &mut Started, record: &Record, builds: &[Build]) -> Res
             let (case, target) = (&record.cases[row.case], &mut targets.0[result.target]);
             let name = with_params(&case.label(), &case.key.params);
             let Some(time) = row.time_ns else {
-                row.error.iter().for_each(|cause| say!("{} failed: {}", printable(&name), printable(cause)));
+                if let Some(cause) = &row.error {
+                    say!("{} failed: {}", printable(&name), printable(cause));
+                }
                 continue;
             };
             profiles.push(stacks(target, record, builds, (result.set, row.case), time.estimate)?);

@@ -95,9 +95,8 @@ fn annotated(listing: &str, share_at: impl Fn(u64) -> f64) -> String {
     let (mut text, mut last_place) = (String::new(), "");
     for line in listing.lines().map(|line| line.trim().trim_start_matches("; ")) {
         if let Some((address, instruction)) = instruction(line) {
-            let mark = Some(share_at(address))
-                .filter(|&share| share >= HOT_SHARE)
-                .map(|share| format!("{:.0}% ▶", 100.0 * share));
+            let share = share_at(address);
+            let mark = if share >= HOT_SHARE { format!("{:.0}% ▶", 100.0 * share) } else { String::new() };
             // Padding, and the name after a jump's address, only take up room.
             let instruction = if instruction.contains("+0x") {
                 instruction.split(" <").next().unwrap_or_default()
@@ -105,7 +104,7 @@ fn annotated(listing: &str, share_at: impl Fn(u64) -> f64) -> String {
                 &instruction
             };
             if instruction != "int3" {
-                text += &format!("{:>6} {address:x}: {instruction}\n", mark.unwrap_or_default());
+                text += &format!("{mark:>6} {address:x}: {instruction}\n");
             }
         } else if let Some(source) = source_line(line).filter(|_| line != last_place) {
             (text, last_place) = (text + &source, line);

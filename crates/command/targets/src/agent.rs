@@ -4,8 +4,6 @@
 use super::browser::{self, Browser};
 use super::fleet::SessionSpec;
 use super::webdriver::Session;
-#[cfg(target_os = "linux")]
-use super::workers_core::Pinned;
 use crate::sampling::{Samples, devtools};
 use anyhow::{Context, Result, bail};
 use std::net::SocketAddr;
@@ -63,9 +61,9 @@ pub struct Agent {
     /// Once the page has greeted us.
     environment: Option<Environment>,
     /// A job was cut off, so the page cannot be given another run.
-    pub is_spoilt: bool,
-    #[cfg(target_os = "linux")]
-    processes_with_workers: Vec<rustix::thread::Pid>,
+    pub was_cut_off: bool,
+    /// The browser's processes that held the forks of the last round.
+    processes_with_workers: Vec<i32>,
 }
 
 impl Agent {
@@ -79,8 +77,7 @@ impl Agent {
             channel,
             server,
             environment: None,
-            is_spoilt: false,
-            #[cfg(target_os = "linux")]
+            was_cut_off: false,
             processes_with_workers: Vec::new(),
         })
     }
@@ -103,8 +100,8 @@ impl Agent {
         sources: &[Source],
     ) -> Result<(Agent, Environment)> {
         let can_pin = cfg!(target_os = "linux") && options.may_pin;
-        let greeted = |mut agent: Agent| -> Result<(Agent, Environment)> {
-            let environment = agent.greet(sources, can_pin)?;
+        let greeted = |agent: Agent| -> Result<(Agent, Environment)> {
+            let (agent, environment) = agent.greet(sources, can_pin)?;
             Ok((agent, Environment { target: kind.name().into(), ..environment }))
         };
         if let Some(Ok(spare)) = spare.map(greeted) {
@@ -121,29 +118,27 @@ impl Agent {
     }
 
     pub fn for_a_person(options: PageOptions, sources: &[Source]) -> Result<(Agent, Environment)> {
-        let mut agent = Agent::listening(options.listen, options, false)?;
+        let agent = Agent::listening(options.listen, options, false)?;
         say!("Open this in the browser to measure, and keep it in view:\n{}", agent.page_url());
-        agent.greet(sources, false).map(|environment| (agent, environment))
+        agent.greet(sources, false)
     }
 
     pub fn in_session(
         spec: &SessionSpec,
-        address: Option<SocketAddr>,
         options: PageOptions,
         sources: &[Source],
     ) -> Result<(Agent, Environment)> {
         // A cloud's tunnel reaches loopback under a name of its own. The token still guards every order.
-        let mut agent = Agent::listening(address, options, !spec.is_on_this_machine())?;
+        let mut agent = Agent::listening(options.listen, options, !spec.is_on_this_machine())?;
         let url = agent.page_url();
         let opened = agent.session.insert(Session::start(spec).context("it gave no session")?).open(&url);
-        let environment = opened.and_then(|()| agent.greet(sources, false)).with_context(|| {
+        opened.and_then(|()| agent.greet(sources, false)).with_context(|| {
             let site = url.split('?').next().unwrap_or_default();
             format!("its browser did not open {site} (give --listen an address that it can reach)")
-        })?;
-        Ok((agent, environment))
+        })
     }
 
-    fn greet(&mut self, sources: &[Source], can_pin: bool) -> Result<Environment> {
+    fn greet(mut self, sources: &[Source], can_pin: bool) -> Result<(Agent, Environment)> {
         let prepared = sources.iter().map(prepared).collect();
         if self.environment.is_none()
             && let AgentReport::Ready(environment) = self.next_report()?
@@ -151,29 +146,23 @@ impl Agent {
             self.environment = Some(environment);
         }
         let environment = self.environment.clone().context("the page did not greet us")?;
-        #[cfg(target_os = "linux")]
         self.processes_with_workers.clear();
         self.order(Order::Load { sources: sources.to_vec(), prepared, can_pin })?;
-        Ok(environment)
+        Ok((self, environment))
     }
 
     pub fn perform(&mut self, job: Job) -> Result<Finished, JobError> {
-        // Only after a round that went well do the forks still live in the same process.
-        #[cfg(target_os = "linux")]
         let with_workers = std::mem::take(&mut self.processes_with_workers);
         let mut report = self.order(Order::Do(job))?;
         if matches!(report, AgentReport::Warm) {
             #[cfg(target_os = "linux")]
-            let pinned = self
-                .browser
-                .as_ref()
-                .and_then(|browser| Pinned::workers_of(browser.process.id(), with_workers));
+            let (_pinned, with_workers) = crate::workers_core::pin(self.browser.as_ref(), with_workers);
             report = self.order(Order::Wait)?;
-            #[cfg(target_os = "linux")]
-            if let (Some(pinned), AgentReport::Finished(Ok(Finished::Round(outcome)))) = (&pinned, &report)
+            // Only after a round that went well do the forks still live in the same processes.
+            if let AgentReport::Finished(Ok(Finished::Round(outcome))) = &report
                 && outcome.round.dropped.is_none()
             {
-                self.processes_with_workers = pinned.processes.clone();
+                self.processes_with_workers = with_workers;
             }
         }
         match report {
@@ -188,10 +177,8 @@ impl Agent {
             match report {
                 Ok(AgentReport::Warm) => {}
                 Ok(AgentReport::Turns { is_beginning: true }) => {
-                    sampling = self
-                        .browser
-                        .as_ref()
-                        .map(|browser| devtools::Sampling::start(browser.profile.path()));
+                    let profile_dir = self.browser.as_ref().map(|browser| browser.profile.path());
+                    sampling = profile_dir.map(devtools::Sampling::start);
                 }
                 Ok(AgentReport::Turns { .. }) => samples = sampling.take().map(|started| started?.finish()),
                 Ok(AgentReport::Finished(finished)) => return (finished, samples),
@@ -204,7 +191,7 @@ impl Agent {
 
     fn order(&mut self, order: Order) -> Result<AgentReport, JobError> {
         self.channel.orders.send(order).map_err(|_| PageLost::ServerStopped)?;
-        self.next_report().inspect_err(|_| self.is_spoilt = true)
+        self.next_report().inspect_err(|_| self.was_cut_off = true)
     }
 
     fn next_report(&mut self) -> Result<AgentReport, JobError> {

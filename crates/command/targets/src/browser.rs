@@ -86,12 +86,8 @@ pub fn candidates(kind: TargetKind) -> Result<Vec<PathBuf>> {
     let mut roots = Vec::from(["/Applications", "/usr/libexec", "/usr/lib"].map(PathBuf::from));
     roots.push(format!("/usr/lib/{}-linux-gnu", env::consts::ARCH).into());
     roots.extend(env::home_dir().map(|home| home.join("Applications")));
-    roots.extend(
-        ["ProgramFiles", "ProgramFiles(x86)", "LocalAppData"]
-            .into_iter()
-            .filter_map(env::var_os)
-            .map(PathBuf::from),
-    );
+    let on_windows = ["ProgramFiles", "ProgramFiles(x86)", "LocalAppData"].map(env::var_os);
+    roots.extend(on_windows.into_iter().flatten().map(PathBuf::from));
     let installed = roots.iter().flat_map(|root| known.installed.iter().map(|path| root.join(path)));
     let on_path = known.on_path.iter().filter_map(|program| which::which(program).ok());
     let found: Vec<PathBuf> = on_path.chain(installed.filter(|path| path.is_file())).collect();
@@ -133,8 +129,9 @@ impl Drop for Browser {
 pub fn launch(kind: TargetKind, program: &Path, url: &str, may_sample: bool) -> Result<Browser> {
     let confined = confined_folder(kind, program, "/snap/bin".as_ref())
         .and_then(|folder| Some(env::home_dir()?.join(folder)));
-    confined.iter().try_for_each(fs::create_dir_all)?;
-    let profile = Scratch::new_in(&confined.clone().unwrap_or_else(env::temp_dir))?;
+    let parent = confined.clone().unwrap_or_else(env::temp_dir);
+    fs::create_dir_all(&parent)?;
+    let profile = Scratch::new_in(&parent)?;
     let mut command = Command::new(program);
     match kind {
         TargetKind::Chromium => {

@@ -101,13 +101,8 @@ impl SessionSpec {
         let mut secrets = private_texts(&request);
         // Some clouds take their key as a piece of the path.
         let path_pieces = uri.path().split('/').filter(|piece| !["wd", "hub"].contains(piece));
-        secrets.extend(
-            user.split(':')
-                .chain(credentials.split(':'))
-                .chain(path_pieces)
-                .chain([&*encoded])
-                .map(String::from),
-        );
+        let user_pieces = user.split(':').chain(credentials.split(':'));
+        secrets.extend(user_pieces.chain(path_pieces).chain([&*encoded]).map(String::from));
         secrets.retain(|secret| secret.len() >= FEWEST_SECRET_BYTES);
         Ok(SessionSpec {
             url: format!("{scheme}://{host}{}", uri.path().trim_end_matches('/')),
@@ -120,12 +115,8 @@ impl SessionSpec {
 
     /// Whether its browser shares our cores. A session at any other host is assumed to have a machine of its own.
     pub fn is_on_this_machine(&self) -> bool {
-        let is_named = |name: &str| {
-            self.host
-                .to_lowercase()
-                .strip_prefix(name)
-                .is_some_and(|port| port.is_empty() || port.starts_with(':'))
-        };
+        let host = self.host.to_lowercase();
+        let is_named = |name: &str| host == name || host.starts_with(&format!("{name}:"));
         ["localhost", "127.0.0.1", "[::1]"].into_iter().any(is_named)
     }
 

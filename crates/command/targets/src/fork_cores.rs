@@ -4,14 +4,14 @@
 
 use rustix::thread::{CpuSet, Pid, sched_getaffinity, sched_getcpu, sched_setaffinity};
 
-fn only(core: usize) -> CpuSet {
+pub fn only(core: usize) -> CpuSet {
     let mut cores = CpuSet::new();
     cores.set(core.min(CpuSet::MAX_CPU - 1));
     cores
 }
 
-/// Has `wake` put a waiting fork in the queue of the core that is so many after ours. With 0, it runs as soon as we
-/// wait. It then gets all its cores back, or threads and children that it starts would inherit the one.
+/// Calls `wake` while a waiting fork may run on only one core, the one that is so many after ours. With 0, it runs as
+/// soon as we wait. It then gets all its cores back, or threads and children that it starts would inherit the one.
 pub fn wake_on(cores_after_ours: usize, process_id: u32, wake: impl FnOnce()) {
     let id = process_id as i32;
     let Some((fork, own_cores)) =
@@ -22,18 +22,21 @@ pub fn wake_on(cores_after_ours: usize, process_id: u32, wake: impl FnOnce()) {
     let ours = sched_getcpu();
     let in_order = (ours..CpuSet::MAX_CPU).chain(0..ours).filter(|&core| own_cores.is_set(core));
     let core = in_order.cycle().nth(cores_after_ours).unwrap_or(ours);
-    let set_policy = |policy| {
-        // SAFETY: all zeros are a valid value of the parameter, and the right one for both policies.
-        unsafe { libc::sched_setscheduler(id, policy, &std::mem::zeroed()) };
-    };
-    // Under this policy it does not push us off the core when it wakes. Any other was the user's choice, and stays.
     // SAFETY: it takes no pointer.
     let has_usual_policy = unsafe { libc::sched_getscheduler(id) } == libc::SCHED_OTHER;
-    has_usual_policy.then(|| set_policy(libc::SCHED_BATCH));
+    let set_policy = |policy| {
+        // Any other policy was the user's choice, and stays.
+        if has_usual_policy {
+            // SAFETY: all zeros are a valid value of the parameter, and the right one for both policies.
+            unsafe { libc::sched_setscheduler(id, policy, &std::mem::zeroed()) };
+        }
+    };
+    // Under this policy it does not push us off the core when it wakes.
+    set_policy(libc::SCHED_BATCH);
     let _ = sched_setaffinity(Some(fork), &only(core));
     wake();
     let _ = sched_setaffinity(Some(fork), &own_cores);
-    has_usual_policy.then(|| set_policy(libc::SCHED_OTHER));
+    set_policy(libc::SCHED_OTHER);
 }
 
 /// Holds this thread on its core until dropped.

@@ -7,15 +7,14 @@ mod browser;
 mod fleet;
 #[cfg(target_os = "linux")]
 mod fork_cores;
-mod launchers;
 pub mod native;
 mod native_fork;
 mod options;
 mod pipes;
+mod pool;
 mod rendezvous;
 mod runtime;
 pub mod sampling;
-mod spare_browsers;
 mod webdriver;
 #[cfg(target_os = "linux")]
 mod workers_core;
@@ -24,9 +23,10 @@ mod writes;
 pub use options::{TargetOptions, needs};
 
 use crate::sampling::Samples;
+use agent::{Agent, PageOptions};
 use anyhow::{Context, Result, bail};
 use fleet::SessionSpec;
-use spare_browsers::{Purpose, SpareBrowsers};
+use native::NativeHost;
 use std::collections::BTreeMap;
 use std::net::SocketAddr;
 use std::path::Path;
@@ -42,8 +42,8 @@ use tickbench_os::say;
 use tickbench_report::render::printable;
 
 enum Runner {
-    Native(native::NativeHost),
-    Browser(Box<agent::Agent>),
+    Native(NativeHost),
+    Browser(Box<Agent>),
     /// A session of a fleet that did not start, and why.
     Absent(String),
 }
@@ -53,17 +53,17 @@ pub struct Target {
     runner: Runner,
     /// If it is one of a fleet.
     spec: Option<SessionSpec>,
-    /// If it is a browser of ours: where that goes afterwards.
-    lender: Option<(SpareBrowsers, Purpose)>,
+    /// If it is a browser of ours: the pool of these options gets it back afterwards.
+    started_with: Option<(TargetKind, TargetOptions)>,
 }
 
 impl Drop for Target {
     fn drop(&mut self) {
-        if let Some((browsers, purpose)) = self.lender.take()
+        if let Some((kind, options)) = &self.started_with
             && let Runner::Browser(agent) = std::mem::replace(&mut self.runner, Runner::Absent(String::new()))
-            && !agent.is_spoilt
+            && !agent.was_cut_off
         {
-            browsers.keep(purpose, *agent);
+            options.browsers.keep((*kind, options.may_sample), *agent);
         }
     }
 }
@@ -82,51 +82,35 @@ impl Target {
         tickbench_os::interrupt::catch();
         if kind.is_native() || kind.is_runtime() {
             let host = match kind.is_native() {
-                true => {
-                    native::NativeHost::new(kind, builds.iter().map(|build| build.native.clone()).collect())
-                }
+                true => NativeHost::new(kind, builds.iter().map(|build| build.native.clone()).collect()),
                 false => runtime::host(kind, builds, suite_dir, options.may_sample)?,
             };
-            return Ok(Target {
-                environment: host.environment(),
-                runner: Runner::Native(host),
-                spec: None,
-                lender: None,
-            });
+            let environment = host.environment();
+            return Ok(Target { environment, runner: Runner::Native(host), spec: None, started_with: None });
         }
-        let purpose = (kind, options.may_sample);
+        let sources = browser_sources(builds);
+        let spare = options.browsers.take((kind, options.may_sample));
         let started = match kind {
-            TargetKind::Remote => agent::Agent::for_a_person(options.for_page(), &browser_sources(builds)),
-            _ => agent::Agent::in_browser(
-                kind,
-                options.browsers.take(purpose),
-                options.for_page(),
-                &browser_sources(builds),
-            ),
+            TargetKind::Remote => Agent::for_a_person(options.for_page(), &sources),
+            _ => Agent::in_browser(kind, spare, options.for_page(), &sources),
         };
         let (agent, environment) = started.with_context(|| format!("cannot measure in {}", kind.name()))?;
-        let lender = kind.is_local_browser().then(|| (options.browsers.clone(), purpose));
-        Ok(Target { environment, runner: Runner::Browser(Box::new(agent)), spec: None, lender })
+        let started_with = kind.is_local_browser().then(|| (kind, options.clone()));
+        Ok(Target { environment, runner: Runner::Browser(Box::new(agent)), spec: None, started_with })
     }
 
-    fn in_session(
-        spec: SessionSpec,
-        address: Option<SocketAddr>,
-        options: &TargetOptions,
-        sources: &[Source],
-    ) -> Target {
-        let (runner, environment) =
-            match agent::Agent::in_session(&spec, address, options.for_page(), sources) {
-                Ok((agent, environment)) => (Runner::Browser(Box::new(agent)), environment),
-                Err(cause) => {
-                    let (target, engine) = (TargetKind::Webdriver.name().into(), "no session".into());
-                    (
-                        Runner::Absent(format!("{cause:#}")),
-                        Environment { target, engine, ..Environment::default() },
-                    )
-                }
-            };
-        Target { environment, runner, spec: Some(spec), lender: None }
+    fn in_session(spec: SessionSpec, options: PageOptions, sources: &[Source]) -> Target {
+        let (runner, environment) = match Agent::in_session(&spec, options, sources) {
+            Ok((agent, environment)) => (Runner::Browser(Box::new(agent)), environment),
+            Err(cause) => {
+                let (target, engine) = (TargetKind::Webdriver.name().into(), "no session".into());
+                (
+                    Runner::Absent(format!("{cause:#}")),
+                    Environment { target, engine, ..Environment::default() },
+                )
+            }
+        };
+        Target { environment, runner, spec: Some(spec), started_with: None }
     }
 
     /// Whether it can measure while others do.
@@ -151,6 +135,7 @@ impl Target {
         Target::start(kinds[0], &options, &suite.builds, &suite.dir())
     }
 
+    /// A job is a whole round, never one batch. So targets take turns, and two on one machine never measure at once.
     pub fn perform(&mut self, job: Job) -> Result<Finished, Halt> {
         let finished = match &mut self.runner {
             Runner::Native(host) => pollster::block_on(perform(host, &job)),
@@ -242,17 +227,15 @@ impl Started {
 /// counting up from that of `--listen`.
 fn start_fleet(options: &TargetOptions, sources: &[Source]) -> Result<Vec<Target>> {
     let first_offset = u16::from(options.kinds.contains(&TargetKind::Remote));
-    let address = |offset: u16| {
+    let for_page = |offset: u16| {
         let port = |first: u16| if first == 0 { 0 } else { first.saturating_add(offset) };
-        options.listen.map(|first| SocketAddr::new(first.ip(), port(first.port())))
+        let listen = options.listen.map(|first| SocketAddr::new(first.ip(), port(first.port())));
+        PageOptions { listen, ..options.for_page() }
     };
-    let session_specs = options.session_specs()?.into_iter().zip(first_offset..);
+    let session_specs = options.session_specs()?.into_iter().zip((first_offset..).map(for_page));
     Ok(std::thread::scope(|scope| {
-        let starting: Vec<_> = session_specs
-            .map(|(spec, offset)| {
-                scope.spawn(move || Target::in_session(spec, address(offset), options, sources))
-            })
-            .collect();
+        let start = |(spec, page)| scope.spawn(move || Target::in_session(spec, page, sources));
+        let starting: Vec<_> = session_specs.map(start).collect();
         starting.into_iter().map(|thread| thread.join().expect("starting a session does not panic")).collect()
     }))
 }

@@ -1,11 +1,14 @@
 //! Forks as child processes.
 
-use super::launchers::Launchers;
-use super::native_fork::NativeFork;
+use super::native_fork::{Launcher, NativeFork};
+use super::pool::Pool;
 use super::rendezvous::Rendezvous;
 use crate::sampling::Samples;
 use anyhow::Result;
+use std::collections::BTreeSet;
+use std::env::consts::{ARCH, OS};
 use std::process::Command;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 use tickbench_abi::protocol::{FORK_VARIABLE, SEED_VARIABLE};
 use tickbench_builder::{NoProgram, Program};
@@ -24,12 +27,8 @@ pub fn cores() -> u32 {
 }
 
 pub fn clock_source() -> Option<String> {
-    Some(
-        std::fs::read_to_string("/sys/devices/system/clocksource/clocksource0/current_clocksource")
-            .ok()?
-            .trim()
-            .to_owned(),
-    )
+    let name = std::fs::read_to_string("/sys/devices/system/clocksource/clocksource0/current_clocksource");
+    Some(name.ok()?.trim().to_owned())
 }
 
 type MakeCounting = Box<dyn Fn(usize, Counted) -> Result<Option<Program>> + Send>;
@@ -37,8 +36,8 @@ type MakeCounting = Box<dyn Fn(usize, Counted) -> Result<Option<Program>> + Send
 pub struct NativeHost {
     /// Native, or a JavaScript runtime.
     kind: TargetKind,
-    /// Before `programs`, so that they end before their files are removed.
-    launchers: Launchers,
+    /// By source. They come before `programs`, so that they end before their files are removed.
+    launchers: Arc<Pool<usize, Launcher>>,
     programs: Vec<Result<Program, NoProgram>>,
     started: Instant,
     round_ordinal: u32,
@@ -59,7 +58,7 @@ impl NativeHost {
             started: Instant::now(),
             round_ordinal: 0,
             round_seed: 0,
-            launchers: Launchers::default(),
+            launchers: Arc::default(),
             cores: cores() as usize,
             have_forks_written: false,
             counting_program: None,
@@ -69,28 +68,19 @@ impl NativeHost {
     }
 
     pub fn environment(&self) -> Environment {
-        let mut compilers: Vec<&str> = self
-            .programs
-            .iter()
-            .flatten()
-            .filter_map(|program| program.compiler.split(" (").next())
-            .collect();
-        compilers.sort();
-        compilers.dedup();
+        let programs = self.programs.iter().flatten();
+        let compilers: BTreeSet<&str> =
+            programs.filter_map(|program| program.compiler.split(" (").next()).collect();
+        let mut platform = format!("{OS} {ARCH}");
         let cpu_info = std::fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
-        let processor = cpu_info
-            .lines()
-            .find_map(|line| line.strip_prefix("model name")?.split_once(": "))
-            .map(|(_, name)| format!(" ({name})"));
+        let processor = cpu_info.lines().find_map(|line| line.strip_prefix("model name")?.split_once(": "));
+        if let Some((_, name)) = processor {
+            platform += &format!(" ({name})");
+        }
         Environment {
             target: self.kind.name().into(),
-            engine: compilers.join(" and "),
-            platform: format!(
-                "{} {}{}",
-                std::env::consts::OS,
-                std::env::consts::ARCH,
-                processor.unwrap_or_default()
-            ),
+            engine: Vec::from_iter(compilers).join(" and "),
+            platform,
             cores: cores(),
             ..Environment::default()
         }
@@ -101,7 +91,8 @@ impl NativeHost {
         let cannot_start =
             |cause| SpawnError::Host(format!("cannot start {}: {cause}", program.path.display()));
         let (rendezvous, invitation) = Rendezvous::open(self.kind).map_err(cannot_start)?;
-        let launched = source.and_then(|source| self.launchers.launch(source, &invitation, self.round_seed));
+        let launched =
+            source.and_then(|source| self.launchers.take(source)?.launch(&invitation, self.round_seed));
         let process = launched.map_or_else(|| self.launch(program, &invitation), Ok).map_err(cannot_start)?;
         let mut fork = NativeFork::new(rendezvous, process, self.kind);
         fork.launchers = source.map(|source| (self.launchers.clone(), source));
@@ -175,7 +166,7 @@ impl Host for NativeHost {
         Some(program.and_then(|program| self.start(&program, None)))
     }
 
-    /// A process only wakes on our core, and is not kept there, so any may share it.
+    /// A process only wakes on our core and is not pinned there, so this suits a case with threads too.
     async fn turns_begin(&mut self, forks: &mut [NativeFork], _: bool) {
         self.have_forks_written |=
             self.round_ordinal == 0 && forks.iter_mut().any(NativeFork::may_have_written);

@@ -1,10 +1,12 @@
 //! The command's end of a fork that is a process.
 
-use super::launchers::Launchers;
+use super::pool::Pool;
 use super::rendezvous::{Connection, Rendezvous};
 use crate::sampling::{Samples, v8};
 use anyhow::Result;
+use serde_json::json;
 use std::io::{BufRead, ErrorKind, Read, Write};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 use tickbench_abi::protocol::{Query, Reply, Request};
 use tickbench_engine::error::{ForkError, SpawnError};
@@ -18,6 +20,29 @@ use tickbench_os::process::Process;
 const TEARDOWN_LIMIT: Duration = Duration::from_secs(10);
 /// The same if it has not yet answered its last request, which it may never do.
 const BUSY_TEARDOWN_LIMIT: Duration = Duration::from_secs(3);
+/// How long a launcher may take to remove its files.
+const LAUNCHER_LIMIT: Duration = Duration::from_secs(3);
+
+/// A process whose fork has ended, and that offers to start more. vitest takes twice as long to start as its worker
+/// does. It is told of each further fork by a line on its input, and ends when that is closed.
+pub struct Launcher(Option<Process>);
+
+impl Launcher {
+    pub fn launch(mut self, invitation: &str, seed: u32) -> Option<Process> {
+        let mut process = self.0.take()?;
+        process.tell(&json!({ "pipes": invitation, "seed": seed }).to_string()).ok()?;
+        Some(process)
+    }
+}
+
+impl Drop for Launcher {
+    fn drop(&mut self) {
+        if let Some(process) = &mut self.0 {
+            process.close_input();
+            process.wait_for_exit(LAUNCHER_LIMIT);
+        }
+    }
+}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Activity {
@@ -36,7 +61,7 @@ pub struct NativeFork {
     /// Until it is dropped.
     process: Option<Process>,
     /// Where a launcher goes afterwards, and its source.
-    pub launchers: Option<(Launchers, usize)>,
+    pub launchers: Option<(Arc<Pool<usize, Launcher>>, usize)>,
     kind: TargetKind,
     activity: Activity,
     /// It is suspended while it waits, and wakes on the core that we wait on.
@@ -68,7 +93,7 @@ impl NativeFork {
     pub fn may_have_written(&mut self) -> bool {
         let own_id = self.process().id();
         let connection = self.connection();
-        !connection.piped.are_all_writes_of(connection.worker_id.unwrap_or(own_id))
+        !connection.known_writes.are_all_writes_of(connection.worker_id.unwrap_or(own_id))
     }
 
     fn process(&mut self) -> &mut Process {
@@ -85,10 +110,8 @@ impl NativeFork {
             (self.activity, self.is_taking_turns) = (Activity::Closing, false);
         }
         let text = serde_json::to_vec(request).expect("a request is plain data");
-        let (process, connection) = (
-            self.process.as_ref().expect("it is not dropped"),
-            self.connection.as_mut().expect("it has started"),
-        );
+        let process = self.process.as_ref().expect("it is not dropped");
+        let connection = self.connection.as_mut().expect("it has started");
         let mut wake = || {
             process.resume();
             let _ = connection.requests.write_all(&text);
@@ -113,7 +136,7 @@ impl NativeFork {
             match self.connection().replies.read_until(b'\n', &mut line) {
                 Ok(_) if line.ends_with(b"\n") => {
                     if self.kind.is_runtime() {
-                        self.connection().piped.add(line.len());
+                        self.connection().known_writes.add(line.len());
                     }
                     // Threads that the case has started must not run on while its rival is timed.
                     if self.is_taking_turns {
@@ -144,11 +167,8 @@ impl NativeFork {
 
     /// A runtime samples itself.
     fn tell_sampler(&mut self, order: &str) -> Result<serde_json::Value> {
-        writeln!(
-            self.connection().requests,
-            "{}",
-            serde_json::json!({ "sampler": order, "periodUs": v8::PERIOD_US })
-        )?;
+        let request = json!({ "sampler": order, "periodUs": v8::PERIOD_US });
+        writeln!(self.connection().requests, "{request}")?;
         self.process().resume();
         Ok(serde_json::from_slice(&self.read_line(DEFAULT_TIMEOUT_NS)?)?)
     }
@@ -180,10 +200,9 @@ impl Drop for NativeFork {
             Activity::Working => BUSY_TEARDOWN_LIMIT,
             Activity::Waiting | Activity::Closing => TEARDOWN_LIMIT,
         };
-        let Some(Connection { requests, mut replies, has_launcher, .. }) = self.connection.take() else {
-            return;
-        };
-        drop(requests);
+        let Some(connection) = self.connection.take() else { return };
+        let has_launcher = connection.has_launcher;
+        let mut replies = connection.hang_up();
         let mut process = self.process.take().expect("it is dropped once");
         process.resume();
         if let Some((launchers, source)) = self.launchers.take().filter(|_| has_launcher) {
@@ -191,7 +210,7 @@ impl Drop for NativeFork {
             let until = Instant::now() + limit;
             while Instant::now() < until {
                 if replies.read_to_end(&mut Vec::new()).is_ok() {
-                    return launchers.keep(source, process);
+                    return launchers.keep(source, Launcher(Some(process)));
                 }
             }
             return;
@@ -217,7 +236,9 @@ impl ForkHandle for NativeFork {
     async fn receive(&mut self, timeout_ns: f64) -> Result<Reply, ForkError> {
         let line = self.read_line(timeout_ns)?;
         #[cfg(target_os = "linux")]
-        self.sampling.iter_mut().for_each(|sampling| sampling.collect());
+        if let Some(sampling) = &mut self.sampling {
+            sampling.collect();
+        }
         serde_json::from_slice(&line).map_err(|_| ForkError::NotAReply)
     }
 }

@@ -2,21 +2,22 @@
 
 use super::agent::{Agent, PageOptions};
 use super::fleet::{self, SessionSpec};
-use super::spare_browsers::SpareBrowsers;
+use super::pool::Pool;
 use super::{browser, runtime};
 use anyhow::{Result, ensure};
 use std::net::SocketAddr;
 use std::path::PathBuf;
+use std::sync::Arc;
 use tickbench_builder::{Needs, UsualTarget};
 use tickbench_model::target::TargetKind;
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct TargetOptions {
     /// If empty, whichever suits the code.
     pub kinds: Vec<TargetKind>,
-    pub is_isolated: bool,
-    /// Whether a browser's workers may be kept on one core.
-    pub may_pin: bool,
+    pub lacks_isolation: bool,
+    /// A browser's workers are left on any core.
+    pub lacks_pinning: bool,
     /// Whether V8 is started for a sampler, and not to be timed.
     pub may_sample: bool,
     /// Where a remote browser reaches us.
@@ -24,22 +25,8 @@ pub struct TargetOptions {
     /// They may hold credentials.
     pub webdriver_urls: Vec<String>,
     pub capabilities_path: Option<PathBuf>,
-    pub browsers: SpareBrowsers,
-}
-
-impl Default for TargetOptions {
-    fn default() -> TargetOptions {
-        TargetOptions {
-            kinds: Vec::new(),
-            is_isolated: true,
-            may_pin: true,
-            may_sample: false,
-            listen: None,
-            webdriver_urls: Vec::new(),
-            capabilities_path: None,
-            browsers: SpareBrowsers::default(),
-        }
-    }
+    /// Idle browsers, by their kind and `may_sample`. Each serves every run until the last clone of this is dropped.
+    pub browsers: Arc<Pool<(TargetKind, bool), Agent>>,
 }
 
 impl TargetOptions {
@@ -48,8 +35,8 @@ impl TargetOptions {
     }
 
     pub(super) fn for_page(&self) -> PageOptions {
-        let TargetOptions { is_isolated, may_pin, may_sample, listen, .. } = *self;
-        PageOptions { is_isolated, may_pin, may_sample, listen }
+        let TargetOptions { lacks_isolation, lacks_pinning, may_sample, listen, .. } = *self;
+        PageOptions { is_isolated: !lacks_isolation, may_pin: !lacks_pinning, may_sample, listen }
     }
 
     /// Lets the browsers among these targets start while the suite builds. A failure shows when one is needed.

@@ -19,9 +19,9 @@ impl Pipes {
     pub fn create() -> anyhow::Result<Pipes> {
         use std::fs::File;
 
-        struct Patient(File);
+        struct WithTimeout(File);
 
-        impl Read for Patient {
+        impl Read for WithTimeout {
             fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
                 wait_for_input(&self.0)?;
                 self.0.read(buffer)
@@ -38,7 +38,7 @@ impl Pipes {
         };
         let until_opened = Box::new((both_ends(&requests)?, both_ends(&replies)?, folder));
         Ok(Pipes {
-            replies: Box::new(Patient(File::open(replies)?)),
+            replies: Box::new(WithTimeout(File::open(replies)?)),
             requests: Box::new(File::options().write(true).open(requests)?),
             stem,
             until_opened,

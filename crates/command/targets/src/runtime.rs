@@ -18,6 +18,7 @@ use tickbench_exchange::sections::counting_build;
 use tickbench_model::snippet::Snippet;
 use tickbench_model::source::{COUNTING_COURSE_FILE, Module, Source};
 use tickbench_model::target::TargetKind;
+use tickbench_os::files::file_url;
 use tickbench_os::scratch::Scratch;
 
 pub fn find(kind: TargetKind) -> Result<PathBuf> {
@@ -119,7 +120,8 @@ fn flags(kind: TargetKind, may_sample: bool) -> Vec<OsString> {
     all.map(Into::into).collect()
 }
 
-/// The arguments with which a runtime loads a bench file itself.
+/// The arguments with which a runtime loads a bench file itself. Bundling changes a program, so bundles are only for
+/// browsers and links.
 fn to_start(script: &Script, kind: TargetKind, stem: &Path) -> Result<Vec<OsString>> {
     let mut arguments: Vec<OsString> = Vec::new();
     if let (TargetKind::Deno, Some(import_map)) = (kind, &script.deno_import_map) {
@@ -132,11 +134,7 @@ fn to_start(script: &Script, kind: TargetKind, stem: &Path) -> Result<Vec<OsStri
         Start::Vitest => arguments.push(main.with_file_name("vitest-main.mjs").into()),
         Start::Import => arguments.push(main.into()),
         Start::Main if kind == TargetKind::Node => {
-            arguments.extend([
-                "--import".into(),
-                tickbench_os::files::file_url(&main).into(),
-                script.file.clone().into(),
-            ]);
+            arguments.extend(["--import".into(), file_url(&main).into(), script.file.clone().into()])
         }
         Start::Main => arguments.extend(["--preload".into(), main.into(), script.file.clone().into()]),
     }

@@ -1,7 +1,9 @@
-//! A W3C WebDriver session. It only opens our page, which then measures as it does in any browser.
+//! A W3C WebDriver session. It only opens our page, which then measures as it does in any browser. So no timing
+//! crosses the endpoint, which may be far away.
 
 use super::fleet::SessionSpec;
 use anyhow::{Context, Result, anyhow, bail};
+use axum::http::request::Builder;
 use axum::http::{Method, Request, header};
 use serde_json::{Value, json};
 use std::sync::mpsc::{self, RecvTimeoutError};
@@ -14,7 +16,7 @@ const START_LIMIT: Duration = Duration::from_secs(330);
 const LOAD_LIMIT: Duration = Duration::from_secs(90);
 const BRIEF_LIMIT: Duration = Duration::from_secs(10);
 /// Grid ends a session that has had no command for its `session-timeout`, which is at least 10 s.
-const SIGN_OF_LIFE_EVERY: Duration = Duration::from_secs(5);
+const KEEP_ALIVE_PERIOD: Duration = Duration::from_secs(5);
 const MOST_MESSAGE_CHARS: usize = 400;
 
 /// Ends when it is dropped.
@@ -45,7 +47,7 @@ impl Session {
         // The driver answers this itself, without waking the page.
         let (asking, timeouts) = (spec.clone(), format!("{path}/timeouts"));
         std::thread::spawn(move || {
-            while ended.recv_timeout(SIGN_OF_LIFE_EVERY) == Err(RecvTimeoutError::Timeout) {
+            while ended.recv_timeout(KEEP_ALIVE_PERIOD) == Err(RecvTimeoutError::Timeout) {
                 drop(command(&asking, Method::GET, &timeouts, None, BRIEF_LIMIT));
             }
         });
@@ -53,17 +55,12 @@ impl Session {
     }
 
     pub fn open(&mut self, url: &str) -> Result<()> {
-        let opened = command(
-            &self.spec,
-            Method::POST,
-            &format!("{}/url", self.path),
-            Some(&json!({ "url": url })),
-            LOAD_LIMIT,
-        );
-        // Drivers repeat the URL, whose query holds our own token.
-        opened
-            .map(drop)
-            .map_err(|error| anyhow!(error.to_string().split("token").next().unwrap_or_default().to_owned()))
+        let (path, body) = (format!("{}/url", self.path), json!({ "url": url }));
+        match command(&self.spec, Method::POST, &path, Some(&body), LOAD_LIMIT) {
+            Ok(_) => Ok(()),
+            // Drivers repeat the URL, whose query holds our own token.
+            Err(error) => bail!("{}", error.to_string().split("token").next().unwrap_or_default()),
+        }
     }
 }
 
@@ -80,31 +77,18 @@ fn command(
     body: Option<&Value>,
     limit: Duration,
 ) -> Result<Value> {
-    send(spec, method, path, body, limit).map_err(|error| {
-        let said = spec.without_secrets(&format!("{error:#}"));
-        anyhow!(
-            said.split_whitespace()
-                .collect::<Vec<_>>()
-                .join(" ")
-                .chars()
-                .take(MOST_MESSAGE_CHARS)
-                .collect::<String>()
-        )
-    })
-}
-
-fn send(
-    spec: &SessionSpec,
-    method: Method,
-    path: &str,
-    body: Option<&Value>,
-    limit: Duration,
-) -> Result<Value> {
-    let agent = tls::client(&spec.url, spec.is_on_this_machine(), limit)?;
     let mut request = Request::builder().method(method).uri(format!("{}{path}", spec.url));
     if let Some(authorization) = &spec.authorization {
         request = request.header(header::AUTHORIZATION, authorization);
     }
+    send(spec, request, body, limit).map_err(|error| {
+        let said = spec.without_secrets(&format!("{error:#}"));
+        anyhow!(said.chars().take(MOST_MESSAGE_CHARS).collect::<String>())
+    })
+}
+
+fn send(spec: &SessionSpec, request: Builder, body: Option<&Value>, limit: Duration) -> Result<Value> {
+    let agent = tls::client(&spec.url, spec.is_on_this_machine(), limit)?;
     let mut response = match body {
         Some(body) => agent.run(
             request.header(header::CONTENT_TYPE, "application/json; charset=utf-8").body(body.to_string())?,

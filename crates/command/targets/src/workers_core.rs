@@ -1,6 +1,8 @@
 //! Keeps a browser's workers on one core during their turns, and the rest of their process, such as
 //! the engine's compilers and collectors, off it.
 
+use crate::browser::Browser;
+use crate::fork_cores::only;
 use rustix::thread::{CpuSet, Pid, sched_getaffinity, sched_getcpu, sched_setaffinity};
 use std::fs;
 
@@ -9,40 +11,33 @@ const WORKER_NAMES: [&str; 3] = ["DedicatedWorker", "DOM Worker", "WebCore: Work
 
 /// Dropping it gives every thread its cores back.
 pub struct Pinned {
-    /// Those that have workers.
-    pub processes: Vec<Pid>,
+    processes: Vec<i32>,
     all_cores: CpuSet,
 }
 
-impl Pinned {
-    /// Pins what it can of the browser that leads this process group. Finding its processes takes several
-    /// milliseconds, so those that had workers last time are tried, if they are given.
-    pub fn workers_of(browser_id: u32, mut processes: Vec<Pid>) -> Option<Pinned> {
-        let (all_cores, core) = (sched_getaffinity(None).ok()?, sched_getcpu().min(CpuSet::MAX_CPU - 1));
-        let (mut one_core, mut other_cores) = (CpuSet::new(), all_cores);
-        one_core.set(core);
-        other_cores.unset(core);
+/// Pins what it can of a browser, and returns its processes that have workers. Finding its processes takes several
+/// milliseconds, so only `known` are tried if there are any.
+pub fn pin(browser: Option<&Browser>, known: Vec<i32>) -> (Option<Pinned>, Vec<i32>) {
+    let (Some(browser), Ok(all_cores)) = (browser, sched_getaffinity(None)) else { return (None, known) };
+    let (core, mut other_cores) = (sched_getcpu().min(CpuSet::MAX_CPU - 1), all_cores);
+    other_cores.unset(core);
 
-        let mut pinned = Pinned { processes: Vec::new(), all_cores };
-        if processes.is_empty() {
-            processes.extend(ids_in("/proc"));
+    let candidates = if known.is_empty() { ids_in("/proc") } else { known };
+    let mut processes = Vec::new();
+    for process in candidates.into_iter().filter(|&process| group_of(process) == Some(browser.process.id())) {
+        let (workers, helpers): (Vec<i32>, Vec<i32>) = threads_of(process).into_iter().partition(is_worker);
+        if !workers.is_empty() {
+            move_to(workers, &only(core));
+            move_to(helpers, &other_cores);
+            processes.push(process);
         }
-        for process in processes.into_iter().filter(|&process| group_of(process) == Some(browser_id)) {
-            let (workers, helpers): (Vec<Pid>, Vec<Pid>) =
-                threads_of(process).partition(|&thread| is_worker(thread));
-            if !workers.is_empty() {
-                move_to(workers, &one_core);
-                move_to(helpers, &other_cores);
-                pinned.processes.push(process);
-            }
-        }
-        Some(pinned)
     }
+    (Some(Pinned { processes: processes.clone(), all_cores }), processes)
 }
 
 /// Read from `/proc`, since rustix's `getpgid` must not be given a kernel thread, whose group is 0.
-fn group_of(process: Pid) -> Option<u32> {
-    let status = fs::read_to_string(format!("/proc/{}/stat", process.as_raw_nonzero())).ok()?;
+fn group_of(process: i32) -> Option<u32> {
+    let status = fs::read_to_string(format!("/proc/{process}/stat")).ok()?;
     let (_, after_name) = status.rsplit_once(')')?;
     after_name.split_whitespace().nth(2)?.parse().ok()
 }
@@ -54,23 +49,22 @@ impl Drop for Pinned {
 }
 
 /// A thread may have ended meanwhile, and on one core there are no others to move to.
-fn move_to(threads: impl IntoIterator<Item = Pid>, cores: &CpuSet) {
-    for thread in threads {
+fn move_to(threads: impl IntoIterator<Item = i32>, cores: &CpuSet) {
+    for thread in threads.into_iter().filter_map(Pid::from_raw) {
         let _ = sched_setaffinity(Some(thread), cores);
     }
 }
 
-fn is_worker(thread: Pid) -> bool {
-    let name =
-        fs::read_to_string(format!("/proc/{0}/task/{0}/comm", thread.as_raw_nonzero())).unwrap_or_default();
+fn is_worker(thread: &i32) -> bool {
+    let name = fs::read_to_string(format!("/proc/{thread}/task/{thread}/comm")).unwrap_or_default();
     WORKER_NAMES.iter().any(|worker| name.starts_with(worker))
 }
 
-fn threads_of(process: Pid) -> impl Iterator<Item = Pid> {
-    ids_in(&format!("/proc/{}/task", process.as_raw_nonzero()))
+fn threads_of(process: i32) -> Vec<i32> {
+    ids_in(&format!("/proc/{process}/task"))
 }
 
-fn ids_in(folder: &str) -> impl Iterator<Item = Pid> + use<> {
+fn ids_in(folder: &str) -> Vec<i32> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    entries.filter_map(|entry| Pid::from_raw(entry.file_name().to_str()?.parse().ok()?))
+    entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect()
 }

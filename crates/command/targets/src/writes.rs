@@ -7,7 +7,7 @@ const WAKING_BYTES: i64 = 8;
 /// The excess bytes that a fork is known to have written. A write is counted once its writer runs again, which may be
 /// after we have read it.
 #[derive(Clone, Copy, Default)]
-pub struct Replies {
+pub struct KnownWrites {
     total: i64,
     /// It may be missing from what the system counted then.
     greeting: i64,
@@ -15,11 +15,11 @@ pub struct Replies {
     last: i64,
 }
 
-impl Replies {
+impl KnownWrites {
     /// What a runtime wrote while it started is no setup's doing.
-    pub fn after_greeting(process_id: Option<u32>, bytes: usize) -> Replies {
+    pub fn after_greeting(process_id: Option<u32>, bytes: usize) -> KnownWrites {
         let total = process_id.and_then(counted_excess).unwrap_or(0);
-        Replies { total, greeting: bytes as i64 - WAKING_BYTES, last: 0 }
+        KnownWrites { total, greeting: bytes as i64 - WAKING_BYTES, last: 0 }
     }
 
     pub fn add(&mut self, bytes: usize) {
@@ -29,8 +29,8 @@ impl Replies {
 
     /// Whether the process is known to have written no more.
     pub fn are_all_writes_of(self, process_id: u32) -> bool {
-        let explicable = [0, self.greeting, -self.last, self.greeting - self.last];
-        counted_excess(process_id).is_some_and(|counted| explicable.contains(&(counted - self.total)))
+        let expected = [0, self.greeting, -self.last, self.greeting - self.last];
+        counted_excess(process_id).is_some_and(|counted| expected.contains(&(counted - self.total)))
     }
 }
 

@@ -11,9 +11,10 @@ use tickbench_installer::{
     THREADS_FLAG, THREADS_TARGET, Toolchain, WASM_TARGET, bindgen, flags_that_hide_paths, run, side_by_side,
 };
 
-const TIMED_COURSE: [&str; 2] = ["--package=tickbench-lessons", "--bin=course"];
-const COUNTING_COURSE: [&str; 3] = [TIMED_COURSE[0], TIMED_COURSE[1], "--features=count-allocations"];
+const LESSONS: &str = "--release --package=tickbench-lessons";
+const COUNTING: &str = "--features=count-allocations";
 
+/// Each with its flags for the compiler.
 const TUNING_BUILDS: [(&str, &[&str]); 2] =
     [("tuning.wasm", &[]), ("tuning-simd128.wasm", &["-Ctarget-feature=+simd128"])];
 
@@ -25,14 +26,15 @@ const WORKER_MODULES: [(&str, &str); 4] = [
     ("tickbench-typescript", "web"),
 ];
 
-/// wasm-bindgen reads that section, which stripping would take. And no index is padded to five bytes.
+/// The first keeps a section that wasm-bindgen reads. Without the second, every index is padded to five bytes.
 const LINKER_FLAGS: [&str; 2] =
     ["-Clink-arg=--keep-section=target_features", "-Clink-arg=--compress-relocations"];
 
 /// The native programs: the course, the course that counts allocations, and the fork of C and C++ snippets.
 pub const COURSE_PROGRAMS: [&str; 3] = ["course", "course-counting", "c-fork"];
 
-/// Where [`build`] leaves the course's native programs.
+/// Where [`build`] leaves the course's native programs. They are always optimised, so a debug build of the command,
+/// which compiles in half the time, measures just as well.
 pub fn course_programs_dir(target_dir: &Path) -> PathBuf {
     target_dir.join("course-programs")
 }
@@ -44,83 +46,73 @@ struct Builder<'a> {
 }
 
 impl Builder<'_> {
-    fn command(&self, program: &str) -> Command {
-        let mut command = self.toolchain.command(program);
-        command.current_dir(self.root).env("CARGO_TARGET_DIR", self.target_dir);
+    /// `line` is a program and its arguments, with a space between them.
+    fn command(&self, line: &str) -> Command {
+        let mut words = line.split(' ');
+        let mut command = self.toolchain.command(words.next().unwrap_or_default());
+        command.args(words).current_dir(self.root).env("CARGO_TARGET_DIR", self.target_dir);
         command
     }
 
-    fn wasm_command(&self, program: &str) -> Command {
-        let flags = [flags_that_hide_paths(), LINKER_FLAGS.map(String::from).into()].concat();
-        let mut command = self.command(program);
+    fn wasm_command(&self, line: &str, rustflags: [&str; 2]) -> Command {
+        let flags = [flags_that_hide_paths(), rustflags.map(String::from).into()].concat();
+        let mut command = self.command(line);
         command.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
         command
     }
 
-    fn build_wasm(&self, profile: &str, arguments: &[&str]) -> Result<()> {
-        run(self
-            .wasm_command("cargo")
-            .args(["build", "--target", WASM_TARGET, "--profile", profile])
-            .args(arguments))
+    fn build_wasm(&self, arguments: &str) -> Result<()> {
+        run(&mut self.wasm_command(&format!("cargo build --target={WASM_TARGET} {arguments}"), LINKER_FLAGS))
     }
 
     /// Cargo gives both builds of the course one name, so each is copied before the other is made.
-    fn build_course(&self) -> Result<()> {
+    fn build_course_programs(&self) -> Result<()> {
         let programs = course_programs_dir(self.target_dir);
         fs::create_dir_all(&programs)?;
         let [timed, counting, c_fork] = COURSE_PROGRAMS;
         for (name, binary, arguments) in [
-            (counting, timed, &COUNTING_COURSE[..]),
-            (timed, timed, &TIMED_COURSE[..]),
-            (c_fork, c_fork, &["--package=tickbench-c-fork"][..]),
+            (counting, timed, format!("{LESSONS} --bin=course {COUNTING}")),
+            (timed, timed, format!("{LESSONS} --bin=course")),
+            (c_fork, c_fork, "--release --package=tickbench-c-fork".into()),
         ] {
-            run(self.command("cargo").args(["build", "--release"]).args(arguments))?;
+            run(&mut self.command(&format!("cargo build {arguments}")))?;
             let built = self.target_dir.join(format!("release/{binary}{}", std::env::consts::EXE_SUFFIX));
             copy_if_changed(&built, &programs.join(name))?;
         }
-        self.build_wasm("release", &COUNTING_COURSE)?;
-        let built = self.target_dir.join(WASM_TARGET).join("release/course.wasm");
-        fs::copy(built, self.target_dir.join("course-counting.wasm"))?;
-        self.build_wasm(
-            "release",
-            &["--package=tickbench-lessons", "--bin=course", "--bin=demo", "--bin=crossing"],
-        )?;
+        Ok(())
+    }
+
+    /// Returns each with its name in the site.
+    fn build_course_modules(&self) -> Result<Vec<(&'static str, Vec<u8>)>> {
+        let built = |target: &str, name: &str| self.target_dir.join(target).join("release").join(name);
+        let read = |name: &str| fs::read(built(WASM_TARGET, name));
+        self.build_wasm(&format!("{LESSONS} --bin=course {COUNTING}"))?;
+        let mut modules = vec![("course-counting.wasm", read("course.wasm")?)];
+
+        self.build_wasm(&format!("{LESSONS} --bin=course --bin=demo --bin=crossing"))?;
+        let crossing = bindgen::with_glue(self.toolchain, &built(WASM_TARGET, "crossing.wasm"))?;
+        modules.push(("course.wasm", read("course.wasm")?));
+        modules.push(("demo.wasm", read("demo.wasm")?));
+        modules.push(("crossing.wasm", crossing));
+
         // The lesson's loops are all in this one crate, so the others need not be built again with the flag.
+        let for_tuning = format!("cargo rustc --target={WASM_TARGET} {LESSONS} --bin=tuning --");
         for (name, flags) in TUNING_BUILDS {
-            run(self
-                .wasm_command("cargo")
-                .args([
-                    "rustc",
-                    "--release",
-                    "--target",
-                    WASM_TARGET,
-                    "--package=tickbench-lessons",
-                    "--bin=tuning",
-                    "--",
-                ])
-                .args(flags))?;
-            fs::copy(
-                self.target_dir.join(WASM_TARGET).join("release/tuning.wasm"),
-                self.target_dir.join(name),
-            )?;
+            run(self.wasm_command(&for_tuning, LINKER_FLAGS).args(flags))?;
+            modules.push((name, read("tuning.wasm")?));
         }
-        let flags = [flags_that_hide_paths(), vec![THREADS_FLAG.into(), "-Cstrip=debuginfo".into()]].concat();
-        run(self.command("cargo").env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f")).args([
-            "build",
-            "--release",
-            "--target",
-            THREADS_TARGET,
-            "--package=tickbench-lessons",
-            "--bin=threads",
-        ]))
+
+        let for_threads = format!("cargo build --target={THREADS_TARGET} {LESSONS} --bin=threads");
+        run(&mut self.wasm_command(&for_threads, [THREADS_FLAG, "-Cstrip=debuginfo"]))?;
+        modules.push(("threads.wasm", fs::read(built(THREADS_TARGET, "threads.wasm"))?));
+        Ok(modules)
     }
 
     fn build_page(&self, into: &Path) -> Result<()> {
-        run(self
-            .wasm_command("trunk")
-            .env("NO_COLOR", "true")
-            .args(["build", "--release", "--offline", "--log", "warn", "--dist"])
-            .arg(into))
+        let packages = WORKER_MODULES.map(|(package, _)| format!("--package={package}"));
+        self.build_wasm(&format!("--profile=page {}", packages.join(" ")))?;
+        let mut trunk = self.wasm_command("trunk build --release --offline --log warn --dist", LINKER_FLAGS);
+        run(trunk.arg(into).env("NO_COLOR", "true"))
     }
 }
 
@@ -137,39 +129,25 @@ fn copy_if_changed(from: &Path, to: &Path) -> Result<()> {
 pub fn build(toolchain: &Toolchain, root: &Path, target_dir: &Path, dist: &Path) -> Result<()> {
     let builder = Builder { toolchain, root, target_dir };
     // trunk's --offline, which keeps it from downloading tools, also reaches cargo.
-    run(builder.command("cargo").args(["fetch", "--quiet"]))?;
+    run(&mut builder.command("cargo fetch --quiet"))?;
     let staged = target_dir.join("site");
-    // Each of these has stretches that keep only one core busy.
-    side_by_side(
-        || {
-            builder.build_wasm(
-                "page",
-                WORKER_MODULES.map(|(package, _)| ["--package", package]).as_flattened(),
-            )?;
-            builder.build_page(&staged)
-        },
-        || builder.build_course(),
+    // Each of the two often keeps only one core busy.
+    let course_modules = side_by_side(
+        || builder.build_page(&staged),
+        || builder.build_course_programs().and_then(|()| builder.build_course_modules()),
     )?;
-    for name in TUNING_BUILDS.map(|(name, _)| name).into_iter().chain(["course-counting.wasm"]) {
-        fs::rename(target_dir.join(name), staged.join(name))?;
+    for (name, bytes) in course_modules {
+        fs::write(staged.join(name), bytes)?;
     }
     for (package, target) in WORKER_MODULES {
         run(builder
-            .command("wasm-bindgen")
-            .args([format!("--target={target}"), format!("--out-name={package}"), "--no-typescript".into()])
+            .command(&format!("wasm-bindgen --target={target} --out-name={package} --no-typescript"))
             .arg(format!("--out-dir={}", staged.display()))
             .arg(target_dir.join(WASM_TARGET).join("page").join(package.replace('-', "_") + ".wasm")))?;
     }
     for package in ["web", "snippets-module", "background", "typescript"] {
         pack(&staged.join(format!("tickbench-{package}_bg.wasm")))?;
     }
-    for name in ["course.wasm", "demo.wasm"] {
-        fs::copy(target_dir.join(WASM_TARGET).join("release").join(name), staged.join(name))?;
-    }
-    fs::copy(target_dir.join(THREADS_TARGET).join("release/threads.wasm"), staged.join("threads.wasm"))?;
-    let crossing =
-        bindgen::with_glue(toolchain, &target_dir.join(WASM_TARGET).join("release/crossing.wasm"))?;
-    fs::write(staged.join("crossing.wasm"), crossing)?;
     join_fork_script(root, &staged)?;
     crate::scripts::bundle(root, &staged)?;
     fs::write(staged.join("course.json"), course::build(&root.join("crates/course/lessons"))?)?;
@@ -187,7 +165,8 @@ pub fn build(toolchain: &Toolchain, root: &Path, target_dir: &Path, dist: &Path)
     files.iter().try_for_each(|name| copy_if_changed(&staged.join(name), &dist.join(name)))
 }
 
-/// Replaces a module with the file that www/unpack.js reads.
+/// Replaces a module with the file that www/unpack.js reads. xz is a quarter smaller than gzip, which is all that
+/// many static hosts offer.
 fn pack(module: &Path) -> Result<()> {
     let mut options = XzOptions::with_preset(6);
     options.set_check_sum_type(CheckType::Crc32);

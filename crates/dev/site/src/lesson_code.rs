@@ -38,7 +38,9 @@ pub fn read(source: &str) -> Result<LessonCode> {
         let text = lines[std::mem::replace(&mut lines_taken, item.span().end().line)..lines_taken].join("\n");
         // A snippet has our API in scope already.
         let is_ours = matches!(item, Item::Use(import) if matches!(&import.tree, UseTree::Path(path) if path.ident == "tickbench"));
-        helpers.extend((!is_ours).then(|| Helper { function_name: function_name(item), text }));
+        if !is_ours {
+            helpers.push(Helper { function_name: function_name(item), text });
+        }
     }
     let mut finder = GroupFinder { lines: &lines, groups: Vec::new() };
     finder.visit_item(&declare[0]);
@@ -79,13 +81,8 @@ struct GroupFinder<'a> {
 fn body_of(closure: &Expr, lines: &[&str]) -> Option<String> {
     let inside = lines.get(closure.span().start().line..closure.span().end().line - 1)?;
     let indentation = inside.first()?.strip_suffix(inside[0].trim_start())?;
-    Some(
-        inside
-            .iter()
-            .map(|line| line.strip_prefix(indentation).unwrap_or(line))
-            .collect::<Vec<_>>()
-            .join("\n"),
-    )
+    let lines: Vec<&str> = inside.iter().map(|line| line.strip_prefix(indentation).unwrap_or(line)).collect();
+    Some(lines.join("\n"))
 }
 
 fn literal(argument: &Expr) -> Value {

@@ -4,24 +4,19 @@ use anyhow::{Context, Result};
 use std::env::consts::{ARCH, OS};
 use std::path::Path;
 use std::process::Command;
-use tickbench_installer::{Toolchain, cache_dir, conda_create, run};
+use tickbench_installer::{Toolchain, conda_create, run};
 
 const VERSION: &str = "0.21.14";
 const RELEASES: &str = "https://github.com/trunk-rs/trunk/releases/download";
 
 pub fn need(toolchain: &mut Toolchain) -> Result<()> {
-    let root = cache_dir().join(format!("trunk-{VERSION}"));
-    let from_conda = cache_dir().join(format!("trunk-{VERSION}-conda"));
-    [&from_conda, &root].iter().for_each(|prefix| toolchain.add_bin_dir(prefix.join("bin")));
-    let works = || toolchain.output("trunk", &["--version"]).is_some_and(|text| text.contains(VERSION));
+    let from_conda = toolchain.add_cached(&format!("trunk-{VERSION}-conda"));
+    let root = toolchain.add_cached(&format!("trunk-{VERSION}"));
+    let works = || toolchain.has_version("trunk", VERSION);
     let is_ready = works()
         || conda_create(&from_conda, &[format!("trunk={VERSION}")]).is_ok() && works()
         || download(RELEASES, &root.join("bin")).is_ok() && works();
-    if is_ready {
-        Ok(())
-    } else {
-        toolchain.need_from_cargo("trunk", "trunk", VERSION, &["--locked", "--force"])
-    }
+    if is_ready { Ok(()) } else { toolchain.need_from_cargo("trunk", VERSION) }
 }
 
 fn archive_name() -> Option<String> {

@@ -5,8 +5,7 @@ use crate::workspace::{Profile, Workspace};
 use anyhow::{Result, ensure};
 use std::env::consts::{ARCH, EXE_SUFFIX, OS};
 use std::fs;
-use std::io::{BufRead, BufReader, Read, Write};
-use std::net::TcpStream;
+use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use tickbench_installer::{cargo_home, run};
@@ -31,19 +30,13 @@ pub fn archive(workspace: &Workspace) -> Result<PathBuf> {
         ("fish", "tickbench.fish"),
         ("powershell", "tickbench.ps1"),
     ] {
-        fs::write(
-            folder.join("completions").join(name),
-            Command::new(&command).args(["completions", shell]).output()?.stdout,
-        )?;
+        let script = Command::new(&command).args(["completions", shell]).output()?.stdout;
+        fs::write(folder.join("completions").join(name), script)?;
     }
-    let archive = out.join(archive_name() + ".tar.gz");
+    let file_name = archive_name() + ".tar.gz";
     // By relative names, since GNU tar takes a Windows drive letter for a host.
-    run(Command::new("tar").current_dir(&out).args([
-        "-czf",
-        &(archive_name() + ".tar.gz"),
-        &archive_name(),
-    ]))?;
-    Ok(archive)
+    run(Command::new("tar").current_dir(&out).args(["-czf", &file_name, &archive_name()]))?;
+    Ok(out.join(file_name))
 }
 
 pub fn check_install(workspace: &mut Workspace) -> Result<()> {
@@ -108,11 +101,8 @@ fn try_out(command: &Path) -> Result<()> {
 }
 
 fn front_page(server_output: impl Read) -> Result<String> {
-    let (mut url, mut page) = (String::new(), String::new());
+    let mut url = String::new();
     BufReader::new(server_output).read_line(&mut url)?;
-    let address = url.split('/').nth(2).unwrap_or_default();
-    let mut stream = TcpStream::connect(address)?;
-    write!(stream, "GET / HTTP/1.0\r\nHost: {address}\r\n\r\n")?;
-    stream.read_to_string(&mut page)?;
-    Ok(page)
+    let fetched = Command::new("curl").args(["--silent", "--noproxy", "*", url.trim()]).output()?;
+    Ok(String::from_utf8(fetched.stdout)?)
 }

@@ -1,10 +1,10 @@
 //! What tests need besides the compiler: browsers, their drivers, and linters.
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use std::fs;
 use std::path::Path;
 use std::process::Command;
-use tickbench_installer::{Toolchain, cache_dir, conda_create, npm_install, run};
+use tickbench_installer::{Toolchain, conda_create, npm_install, run};
 
 const ACTIONLINT: &str = "1.7.12";
 const BIOME: &str = "2.4.10";
@@ -18,9 +18,11 @@ pub fn need_rust_components(toolchain: &Toolchain) -> Result<()> {
     Ok(())
 }
 
+/// Deno and Bun come from their makers' npm packages.
 pub fn need_browsers_and_runtimes(toolchain: &mut Toolchain, for_experiments: bool) -> Result<()> {
     need_browsers(toolchain, for_experiments)?;
-    need_runtimes(toolchain)
+    toolchain.add_bin_dir(npm_install(&["deno@2.9.6", "bun@1.5.0"])?.join("node_modules/.bin"));
+    npm_install(&tickbench_installer::JAVASCRIPT_TOOLS).map(drop)
 }
 
 /// The experiments also use `time`, for peak memory.
@@ -53,12 +55,8 @@ pub fn need_browsers(toolchain: &mut Toolchain, for_experiments: bool) -> Result
             format!("cannot install browsers. On Debian, run\n    sudo apt-get install {}\nand elsewhere install their equivalents", missing.join(" "))
         })?;
     }
-    let prefix = cache_dir().join(format!("geckodriver-{GECKODRIVER}"));
-    toolchain.add_bin_dir(prefix.join("bin"));
-    if toolchain.which("geckodriver").is_none()
-        && conda_create(&prefix, &[format!("geckodriver={GECKODRIVER}")]).is_err()
-    {
-        toolchain.need_from_cargo("geckodriver", "geckodriver", GECKODRIVER, &["--locked"])?;
+    if toolchain.need_from_conda("geckodriver", GECKODRIVER).is_err() {
+        toolchain.need_from_cargo("geckodriver", GECKODRIVER)?;
     }
     Ok(())
 }
@@ -66,44 +64,32 @@ pub fn need_browsers(toolchain: &mut Toolchain, for_experiments: bool) -> Result
 fn apt_install(toolchain: &Toolchain, packages: &[&str]) -> Result<()> {
     eprintln!("Installing {} with apt-get", packages.join(", "));
     // Never with a password prompt: the user then gets the command to run instead.
-    let as_root: &[&str] = if toolchain.output("id", &["-u"]).as_deref() == Some("0") {
-        &["env"]
-    } else {
-        &["sudo", "--non-interactive"]
-    };
+    let is_root = toolchain.output("id", &["-u"]).as_deref() == Some("0");
     let apt = |args: &[&str]| {
-        run(Command::new(as_root[0])
-            .args(&as_root[1..])
-            .args(["DEBIAN_FRONTEND=noninteractive", "apt-get", "--yes", "-qq"])
-            .args(args))
+        let mut command = Command::new(if is_root { "env" } else { "sudo" });
+        command.args((!is_root).then_some("--non-interactive"));
+        run(command.args(["DEBIAN_FRONTEND=noninteractive", "apt-get", "--yes", "-qq"]).args(args))
     };
     apt(&["update"])?;
     apt(&[&["install", "--no-install-recommends"], packages].concat())
 }
 
 pub fn javascript_linter(toolchain: &mut Toolchain) -> Result<Command> {
-    let prefix = cache_dir().join(format!("biome-{BIOME}"));
-    toolchain.add_bin_dir(prefix.join("bin"));
-    toolchain.add_bin_dir(prefix.join("node_modules/.bin"));
-    if !toolchain.output("biome", &["--version"]).is_some_and(|text| text.contains(BIOME))
-        && conda_create(&prefix, &[format!("biome={BIOME}")]).is_err()
-    {
-        if toolchain.which("npm").is_none() {
-            bail!("the JavaScript linter needs micromamba or npm. Install one, or put biome {BIOME} on PATH");
-        }
-        eprintln!("Installing biome {BIOME} into {} with npm", prefix.display());
-        run(toolchain
-            .command("npm")
-            .args(["install", &format!("@biomejs/biome@{BIOME}"), "--prefix"])
-            .arg(&prefix))?;
+    let prefix = toolchain.add_cached(&format!("biome-{BIOME}"));
+    if !toolchain.has_version("biome", BIOME) && conda_create(&prefix, &[format!("biome={BIOME}")]).is_err() {
+        let from_npm = npm_install(&[&format!("@biomejs/biome@{BIOME}")]).with_context(|| {
+            format!(
+                "the JavaScript linter needs micromamba or npm. Install one, or put biome {BIOME} on PATH"
+            )
+        })?;
+        toolchain.add_bin_dir(from_npm.join("node_modules/.bin"));
     }
     Ok(toolchain.command("biome"))
 }
 
-/// Deno and Bun, from their makers' npm packages, and the bundler.
-fn need_runtimes(toolchain: &mut Toolchain) -> Result<()> {
-    toolchain.add_bin_dir(npm_install(&["deno@2.9.6", "bun@1.5.0"])?.join("node_modules/.bin"));
-    npm_install(&tickbench_installer::JAVASCRIPT_TOOLS).map(drop)
+fn copy_into(folder: &Path, root: &Path, names: &[&str]) -> Result<()> {
+    fs::create_dir_all(folder)?;
+    run(Command::new("cp").current_dir(root).arg("-R").args(names).arg(std::path::absolute(folder)?))
 }
 
 /// tsc looks for packages beside the files, so it checks a copy of them beside its own.
@@ -112,26 +98,16 @@ pub fn check_javascript_types(root: &Path) -> Result<()> {
         &[&["typescript@5.9.3", "@types/node@20.19.0"][..], &tickbench_site::scripts::PACKAGES].concat(),
     )?;
     let copy = tempfile::tempdir_in(&prefix)?;
-    let scripts_parent = copy.path().join("crates/command");
-    fs::create_dir_all(&scripts_parent)?;
-    run(Command::new("cp").arg("-R").arg(root.join("www")).arg(root.join("tsconfig.json")).arg(copy.path()))?;
-    run(Command::new("cp").arg("-R").arg(root.join("crates/command/scripts")).arg(scripts_parent))?;
+    copy_into(copy.path(), root, &["www", "tsconfig.json"])?;
+    copy_into(&copy.path().join("crates/command"), root, &["crates/command/scripts"])?;
     run(Command::new(prefix.join("node_modules/.bin/tsc")).current_dir(copy.path()))
 }
 
 /// Checks our workflows, and those in the manual against our action's inputs.
 pub fn lint_workflows(toolchain: &mut Toolchain, root: &Path) -> Result<()> {
-    let prefix = cache_dir().join(format!("actionlint-{ACTIONLINT}"));
-    toolchain.add_bin_dir(prefix.join("bin"));
-    if toolchain.which("actionlint").is_none() {
-        conda_create(&prefix, &[format!("actionlint={ACTIONLINT}")]).context("put actionlint on PATH")?;
-    }
+    toolchain.need_from_conda("actionlint", ACTIONLINT).context("put actionlint on PATH")?;
     let copy = tempfile::tempdir()?;
-    run(Command::new("cp")
-        .arg("-R")
-        .arg(root.join(".github"))
-        .arg(root.join("action.yml"))
-        .arg(copy.path()))?;
+    copy_into(copy.path(), root, &[".github", "action.yml"])?;
     // actionlint knows a project by this folder.
     fs::create_dir(copy.path().join(".git"))?;
     for (number, rest) in fs::read_to_string(root.join("docs/ci.md"))?.split("```yaml\n").enumerate().skip(1)

@@ -8,50 +8,18 @@ use std::process::Command;
 use tickbench_installer::{THREADS_FLAG, THREADS_TARGET, Toolchain, WASM_TARGET, run, side_by_side};
 use tickbench_site::build as site;
 
-/// The crates that are built for the browser.
-const WASM_CRATES: [&str; 23] = [
-    "",
-    "-abi",
-    "-analysis",
-    "-bencher",
-    "-bindgen-test",
-    "-course",
-    "-divan",
-    "-libtest",
-    "-snippets-module",
-    "-snippets",
-    "-typescript",
-    "-harness-common",
-    "-criterion",
-    "-engine",
-    "-exchange",
-    "-lessons",
-    "-model",
-    "-report",
-    "-suites",
-    "-background",
-    "-wasmtext",
-    "-web",
-    "-worker",
-];
+/// The packages outside `crates/command` that are never built for wasm.
+const NOT_FOR_WASM: [&str; 5] =
+    ["tickbench-attributes", "tickbench-c-fork", "tickbench-site", "tickbench-tests", "xtask"];
 
 /// The systems that releases are built for, beside Linux.
 const OTHER_SYSTEMS: [&str; 2] = ["x86_64-pc-windows-msvc", "aarch64-apple-darwin"];
 
 /// Nothing in the command is timed, so it measures alike in either. The optimised one reads big files sooner.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Profile {
     Quick,
     Optimised,
-}
-
-impl Profile {
-    fn name_and_folder(self) -> (&'static str, &'static str) {
-        match self {
-            Profile::Quick => ("dev", "debug"),
-            Profile::Optimised => ("release", "release"),
-        }
-    }
 }
 
 pub struct Workspace {
@@ -61,11 +29,8 @@ pub struct Workspace {
 
 impl Workspace {
     pub fn set_up() -> Result<Workspace> {
-        let root = Path::new(env!("CARGO_MANIFEST_DIR"))
-            .ancestors()
-            .nth(3)
-            .context("xtask is three folders down")?
-            .to_owned();
+        let own_dir = Path::new(env!("CARGO_MANIFEST_DIR"));
+        let root = own_dir.ancestors().nth(3).context("xtask is three folders down")?.to_owned();
         eprintln!("[1/3] Finding or installing the tools");
         Ok(Workspace { root, toolchain: tickbench_site::toolchain()? })
     }
@@ -75,7 +40,7 @@ impl Workspace {
     }
 
     pub fn command_path(&self, profile: Profile) -> PathBuf {
-        let (_, folder) = profile.name_and_folder();
+        let folder = if profile == Profile::Optimised { "release" } else { "debug" };
         self.target_dir().join(folder).join(format!("tickbench{}", env::consts::EXE_SUFFIX))
     }
 
@@ -102,8 +67,8 @@ impl Workspace {
     pub fn build(&self, profile: Profile) -> Result<PathBuf> {
         self.build_site()?;
         eprintln!("[3/3] Building the command");
-        let (name, _) = profile.name_and_folder();
-        run(&mut self.cargo(&format!("build --package tickbench-cli --profile {name}")))?;
+        let release = (profile == Profile::Optimised).then_some("--release");
+        run(self.cargo("build --package tickbench-cli").args(release))?;
         Ok(self.command_path(profile))
     }
 
@@ -137,8 +102,15 @@ impl Workspace {
         run(self
             .lint_command(&self.toolchain, &with_threads)
             .env("CARGO_TARGET_WASM32_WASIP1_THREADS_RUSTFLAGS", THREADS_FLAG))?;
-        let packages = WASM_CRATES.map(|suffix| format!("--package tickbench{suffix}")).join(" ");
-        lint(&format!("clippy --target {WASM_TARGET} {packages} --all-targets -- --deny warnings"))
+        let mut excluded = NOT_FOR_WASM.map(|package| format!("--exclude={package}")).join(" ");
+        for folder in self.root.join("crates/command").read_dir()?.flatten() {
+            if folder.path().join("Cargo.toml").exists() {
+                excluded += &format!(" --exclude=tickbench-{}", folder.file_name().display());
+            }
+        }
+        lint(&format!(
+            "clippy --target {WASM_TARGET} --workspace {excluded} --all-targets -- --deny warnings"
+        ))
     }
 
     fn lint_javascript(&mut self) -> Result<()> {

@@ -1,4 +1,5 @@
 //! Cargo's configuration, read as cargo reads it: every `config.toml` up from a folder, what they include, and variables.
+//! Cargo takes flags from one place only, so we must know the user's to add ours to them.
 
 use anyhow::{Context, Result};
 use cargo_metadata::cargo_platform::{Cfg, Platform};
@@ -101,11 +102,13 @@ impl CargoConfig {
                 None => list = words(&plain_text(value)),
             }
         }
-        list.extend(self.variable_for(key).into_iter().flat_map(|text| words(text)));
+        if let Some(text) = self.variable_for(key) {
+            list.extend(words(text));
+        }
         list
     }
 
-    /// The entries of one table in all files, each from the file that has the last word on it.
+    /// The entries of one table in all files, each from the last file that sets it.
     fn entries(&self, table: &str) -> BTreeMap<&String, (&Value, &ConfigFile)> {
         let mut entries = BTreeMap::new();
         for file in &self.files {

@@ -1,12 +1,11 @@
 //! Modules travel in links, so they know this machine's folders by other names. The home folder is `/~`, any other
 //! folder that is named after the user is `~`, and our mirror of a workspace is the workspace itself.
 
-use crate::home;
+use crate::home::Home;
 use crate::mirror::tidied;
 use crate::surroundings::MirroredParents;
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
-use std::env;
 use std::path::{Path, PathBuf};
 use tickbench_installer::{cache_dir, cargo_home};
 
@@ -38,19 +37,13 @@ impl PrivatePaths {
     pub fn of_build(folders: &[&Path], mirror: Option<&MirroredParents>) -> PrivatePaths {
         let ours = [cache_dir(), cargo_home()];
         let folders: Vec<&Path> = folders.iter().copied().chain(ours.iter().map(PathBuf::as_path)).collect();
-        PrivatePaths::new(env::home_dir().as_deref(), home::user_names(), &folders, mirror)
+        PrivatePaths::new(Home::of_user(), &folders, mirror)
     }
 
-    fn new(
-        home: Option<&Path>,
-        mut users: Vec<String>,
-        folders: &[&Path],
-        mirror: Option<&MirroredParents>,
-    ) -> PrivatePaths {
-        let homes: Vec<PathBuf> =
-            home.into_iter().flat_map(spellings).filter(|home| home.parent().is_some()).collect();
+    fn new(home: Home, folders: &[&Path], mirror: Option<&MirroredParents>) -> PrivatePaths {
+        let homes: Vec<PathBuf> = home.folders.iter().map(|folder| tidied(folder)).collect();
+        let mut users = home.user_names;
         users.extend(homes.iter().filter_map(|home| Some(home.file_name()?.to_str()?.to_owned())));
-        users.retain(|user| !user.is_empty());
         let name_of = |folder: &Path| {
             let below_home =
                 homes.iter().find_map(|home| Some(Path::new("/~").join(folder.strip_prefix(home).ok()?)));
@@ -145,7 +138,8 @@ mod tests {
         let cache = home.join(".cache");
         [&cache, &home.join("data")].into_iter().for_each(|dir| std::fs::create_dir_all(dir).unwrap());
         let mirror = MirroredParents::new(work.clone(), cache.join("mirror"));
-        let paths = PrivatePaths::new(Some(&home), vec!["alice".into()], &[&work, &cache], Some(&mirror));
+        let of_alice = Home::new([home.clone()], ["alice".into()]);
+        let paths = PrivatePaths::new(of_alice, &[&work, &cache], Some(&mirror));
         let hidden = |path: &Path| {
             let mut module = format!("<{}>", path.display()).into_bytes();
             paths.hide_in(&mut module);

@@ -45,40 +45,132 @@ const OUTPUT: &str = "Output";
 /// Microbenchmarks that say whether to believe them, natively and in browsers.
 #[derive(Parser)]
 #[command(name = "tickbench", version, after_help = EXAMPLES, max_term_width = 110)]
-struct Cli {
+pub struct Cli {
     #[command(subcommand)]
     command: Command,
 }
 
 #[derive(Subcommand)]
-pub enum Command {
+enum Command {
     /// Measure a suite, and say which cases differ
     #[command(before_help = RUN_EXAMPLES)]
     Run(Box<Run>),
     /// List a suite's cases
-    List(List),
+    List {
+        #[command(flatten)]
+        suite: SuiteArgs,
+        /// Only the cases whose name matches
+        #[arg(long, value_name = "REGEX")]
+        filter: Option<String>,
+        #[command(flatten)]
+        plain: TextOrJson,
+    },
     /// Measure the clocks of each target
-    Clock(Clock),
+    Clock {
+        #[command(flatten)]
+        targets: TargetArgs,
+        #[command(flatten)]
+        plain: TextOrJson,
+    },
     /// Say where the time goes, function by function; for two cases, builds or targets, what differs
     Profile(Box<Profile>),
     /// Search for the fastest wasm build, and say what is left of the gap to native
     Tune(Tune),
     /// Print the wasm or machine code of cases' timed loops; two stand side by side
-    Code(Code),
+    Code {
+        #[command(flatten)]
+        suite: SuiteArgs,
+        /// The cases to show
+        #[arg(long, value_name = "REGEX")]
+        filter: Option<String>,
+        /// With native: machine code, its hot instructions marked, beside the wasm
+        #[arg(long, value_name = "TARGETS", value_delimiter = ',', ignore_case = true, value_parser = target_kind())]
+        on: Vec<TargetKind>,
+        /// Show each case at this git revision, beside the working tree's
+        #[arg(long, value_name = "REV")]
+        against: Option<String>,
+        #[arg(long, value_name = "BUILD", value_delimiter = ',', value_parser = Variant::parse, help = BUILDS, conflicts_with = "against")]
+        build: Vec<Variant>,
+    },
     /// Serve the playground on this machine, and print its URL
-    Serve(Serve),
+    Serve {
+        #[command(flatten)]
+        suite: SuiteArgs,
+        /// Drafts are kept by address, so 8737 is tried first unless this is set; 0 takes any free port
+        #[arg(long)]
+        port: Option<u16>,
+        /// Leave out the isolation headers, which gives the browser's coarse clock
+        #[arg(long)]
+        no_isolation: bool,
+    },
     /// Open a live room for a workshop, and print the presenter's URL and then the attendees'
-    Room(Room),
+    Room {
+        #[command(flatten)]
+        suite: SuiteArgs,
+        /// The address and port to listen on; every address, and port 8738 if it is free, unless set
+        #[arg(long, value_name = "ADDRESS")]
+        listen: Option<SocketAddr>,
+        /// The URL that attendees open, if that is a proxy's or the name in a certificate
+        #[arg(long, value_name = "URL")]
+        base: Option<String>,
+        /// Serve HTTPS with this certificate chain, in PEM form
+        #[arg(long, value_name = "FILE")]
+        cert: Option<PathBuf>,
+        /// Its private key, unless the same file holds that
+        #[arg(long, value_name = "FILE", requires = "cert")]
+        key: Option<PathBuf>,
+        /// Where the room is kept. A file that is there already is opened again
+        #[arg(long, value_name = "FILE", default_value = "tickbench-room.jsonl")]
+        journal: PathBuf,
+    },
     /// Make a crate with a small suite that runs as it is
-    New(New),
+    New {
+        /// A folder that is empty or does not exist
+        dir: PathBuf,
+    },
     /// Show records, links, and the results of JMH or criterion
-    Report(Report),
+    Report {
+        /// Records, links, a folder from --history, JMH's JSON or CSV, or criterion's result folders
+        #[arg(required = true, value_name = "FILE|DIR|LINK")]
+        inputs: Vec<String>,
+        #[command(flatten)]
+        printing: Printing,
+    },
     /// Compare two stored records
-    Compare(Compare),
+    Compare {
+        old: PathBuf,
+        new: PathBuf,
+        #[command(flatten)]
+        printing: Printing,
+        /// Exit 1 if a case is surely more than this much slower, and 3 if that cannot be told
+        #[arg(long, value_name = "PERCENT", value_parser = percentage, help_heading = COMPARING)]
+        fail_if_slower: Option<f64>,
+    },
     /// Print a link that holds a snippet, a small suite or a record
-    Link(Link),
+    #[command(mut_arg("suite", |arg| arg.required(true).value_name("SUITE|RECORD").help("A snippet file, a .wasm suite, a crate's folder or a record")))]
+    Link {
+        #[command(flatten)]
+        suite: SuiteArgs,
+        /// The site that the link opens
+        #[arg(long, value_name = "URL", env = "TICKBENCH_BASE", default_value = "http://127.0.0.1:8737/")]
+        base: String,
+        /// Leave out a snippet's build, so that the link fits a chat. Running it then takes a compiler
+        #[arg(long)]
+        source_only: bool,
+        #[arg(long, value_name = "BUILD", value_delimiter = ',', value_parser = Variant::parse, help = BUILDS, conflicts_with = "source_only")]
+        build: Vec<Variant>,
+    },
     /// Write the playground, or the charts of a folder from --history, as a static site
-    Export(Export),
+    Export {
+        #[command(flatten)]
+        suite: SuiteArgs,
+        /// The folder to write
+        #[arg(long, value_name = "DIR")]
+        out: PathBuf,
+        /// Include clang, so that readers can edit C and C++. It adds 27 MB, which only they fetch
+        #[arg(long)]
+        compiler: bool,
+    },
     /// In GitHub Actions: keep a pull request's one comment up to date with a record's results
     Comment {
         /// If there is no such file, the comment says that the benchmarks did not run
@@ -155,7 +247,7 @@ struct ComparisonArgs {
 
 #[derive(Args)]
 #[command(mut_arg("suite", |arg| arg.required(true).help("A crate's folder, a Rust snippet, a .wasm suite or a link")))]
-pub struct Tune {
+struct Tune {
     #[command(flatten)]
     suite: SuiteArgs,
     /// The browser or runtime to tune for; the first browser that is installed unless set
@@ -178,7 +270,7 @@ pub struct Tune {
 }
 
 #[derive(Args)]
-pub struct Profile {
+struct Profile {
     #[command(flatten)]
     suite: SuiteArgs,
     #[command(flatten)]
@@ -196,7 +288,7 @@ pub struct Profile {
 }
 
 #[derive(Args)]
-pub struct Run {
+struct Run {
     #[command(flatten)]
     suite: SuiteArgs,
     /// Run one lesson as the page does, and print its conclusion
@@ -228,131 +320,9 @@ pub struct Run {
 }
 
 #[derive(Args)]
-pub struct List {
-    #[command(flatten)]
-    suite: SuiteArgs,
-    /// Only the cases whose name matches
-    #[arg(long, value_name = "REGEX")]
-    filter: Option<String>,
-    #[command(flatten)]
-    plain: TextOrJson,
-}
-
-#[derive(Args)]
 struct TextOrJson {
     #[arg(long, value_name = "F", default_value = "text", value_parser = ["text", "json"])]
     format: String,
-}
-
-#[derive(Args)]
-pub struct Clock {
-    #[command(flatten)]
-    targets: TargetArgs,
-    #[command(flatten)]
-    plain: TextOrJson,
-}
-
-#[derive(Args)]
-pub struct Code {
-    #[command(flatten)]
-    suite: SuiteArgs,
-    /// The cases to show
-    #[arg(long, value_name = "REGEX")]
-    filter: Option<String>,
-    /// With native: machine code, its hot instructions marked, beside the wasm
-    #[arg(long, value_name = "TARGETS", value_delimiter = ',', ignore_case = true, value_parser = target_kind())]
-    on: Vec<TargetKind>,
-    /// Show each case at this git revision, beside the working tree's
-    #[arg(long, value_name = "REV")]
-    against: Option<String>,
-    #[arg(long, value_name = "BUILD", value_delimiter = ',', value_parser = Variant::parse, help = BUILDS, conflicts_with = "against")]
-    build: Vec<Variant>,
-}
-
-#[derive(Args)]
-pub struct Serve {
-    #[command(flatten)]
-    suite: SuiteArgs,
-    /// Drafts are kept by address, so 8737 is tried first unless this is set; 0 takes any free port
-    #[arg(long)]
-    port: Option<u16>,
-    /// Leave out the isolation headers, which gives the browser's coarse clock
-    #[arg(long)]
-    no_isolation: bool,
-}
-
-#[derive(Args)]
-pub struct Room {
-    #[command(flatten)]
-    suite: SuiteArgs,
-    /// The address and port to listen on; every address, and port 8738 if it is free, unless set
-    #[arg(long, value_name = "ADDRESS")]
-    listen: Option<SocketAddr>,
-    /// The URL that attendees open, if that is a proxy's or the name in a certificate
-    #[arg(long, value_name = "URL")]
-    base: Option<String>,
-    /// Serve HTTPS with this certificate chain, in PEM form
-    #[arg(long, value_name = "FILE")]
-    cert: Option<PathBuf>,
-    /// Its private key, unless the same file holds that
-    #[arg(long, value_name = "FILE", requires = "cert")]
-    key: Option<PathBuf>,
-    /// Where the room is kept. A file that is there already is opened again
-    #[arg(long, value_name = "FILE", default_value = "tickbench-room.jsonl")]
-    journal: PathBuf,
-}
-
-#[derive(Args)]
-pub struct New {
-    /// A folder that is empty or does not exist
-    dir: PathBuf,
-}
-
-#[derive(Args)]
-pub struct Report {
-    /// Records, links, a folder from --history, JMH's JSON or CSV, or criterion's result folders
-    #[arg(required = true, value_name = "FILE|DIR|LINK")]
-    inputs: Vec<String>,
-    #[command(flatten)]
-    printing: Printing,
-}
-
-#[derive(Args)]
-pub struct Compare {
-    old: PathBuf,
-    new: PathBuf,
-    #[command(flatten)]
-    printing: Printing,
-    /// Exit 1 if a case is surely more than this much slower, and 3 if that cannot be told
-    #[arg(long, value_name = "PERCENT", value_parser = percentage, help_heading = COMPARING)]
-    fail_if_slower: Option<f64>,
-}
-
-#[derive(Args)]
-#[command(mut_arg("suite", |arg| arg.required(true).value_name("SUITE|RECORD").help("A snippet file, a .wasm suite, a crate's folder or a record")))]
-pub struct Link {
-    #[command(flatten)]
-    suite: SuiteArgs,
-    /// The site that the link opens
-    #[arg(long, value_name = "URL", env = "TICKBENCH_BASE", default_value = "http://127.0.0.1:8737/")]
-    base: String,
-    /// Leave out a snippet's build, so that the link fits a chat. Running it then takes a compiler
-    #[arg(long)]
-    source_only: bool,
-    #[arg(long, value_name = "BUILD", value_delimiter = ',', value_parser = Variant::parse, help = BUILDS, conflicts_with = "source_only")]
-    build: Vec<Variant>,
-}
-
-#[derive(Args)]
-pub struct Export {
-    #[command(flatten)]
-    suite: SuiteArgs,
-    /// The folder to write
-    #[arg(long, value_name = "DIR")]
-    out: PathBuf,
-    /// Include clang, so that readers can edit C and C++. It adds 27 MB, which only they fetch
-    #[arg(long)]
-    compiler: bool,
 }
 
 fn module_path(text: &str) -> Result<Variant, &'static str> {
@@ -389,8 +359,8 @@ impl From<TargetArgs> for TargetOptions {
             kinds: on.iter().map(|target| target.kind).collect(),
             webdriver_urls: on.into_iter().filter_map(|target| target.url).collect(),
             capabilities_path: capabilities,
-            is_isolated: !no_isolation,
-            may_pin: !no_pinning,
+            lacks_isolation: no_isolation,
+            lacks_pinning: no_pinning,
             listen,
             ..TargetOptions::default()
         }
@@ -424,13 +394,13 @@ impl TextOrJson {
     }
 }
 
-impl Command {
+impl Cli {
     pub fn execute(self) -> Result<Outcome> {
         use commands::*;
-        match self {
+        match self.command {
             Command::Run(args) => run::run(&RunOptions::from(*args)),
-            Command::List(args) => {
-                list::list(&args.suite.into(), args.filter.as_deref(), args.plain.is_json())
+            Command::List { suite, filter, plain } => {
+                list::list(&suite.into(), filter.as_deref(), plain.is_json())
             }
             Command::Profile(args) => profile::profile(profile::ProfileOptions {
                 suite: args.suite.into(),
@@ -448,37 +418,38 @@ impl Command {
                 own_switches: args.build,
                 destinations: Destinations::new(args.printing.format, args.out, None, None),
             }),
-            Command::Clock(args) => clock::clock(&args.targets.into(), args.plain.is_json()),
-            Command::Code(args) => {
-                let compared_with =
-                    ComparedWith { against: args.against, variants: args.build, baseline: None };
-                code::code(&args.suite.into(), args.filter.as_deref(), args.on, &compared_with)
+            Command::Clock { targets, plain } => clock::clock(&targets.into(), plain.is_json()),
+            Command::Code { suite, filter, on, against, build } => {
+                let compared_with = ComparedWith { against, variants: build, baseline: None };
+                code::code(&suite.into(), filter.as_deref(), on, &compared_with)
             }
-            Command::Serve(args) => serve::serve(&args.suite.into(), args.port, !args.no_isolation),
-            Command::Room(args) => room::room(&room::RoomOptions {
-                suite: args.suite.into(),
-                listen: args.listen,
-                base_url: args.base,
-                certificate_path: args.cert,
-                key_path: args.key,
-                journal_path: args.journal,
+            Command::Serve { suite, port, no_isolation } => serve::serve(&suite.into(), port, !no_isolation),
+            Command::Room { suite, listen, base, cert, key, journal } => room::room(&room::RoomOptions {
+                suite: suite.into(),
+                listen,
+                base_url: base,
+                certificate_path: cert,
+                key_path: key,
+                journal_path: journal,
             }),
-            Command::New(args) => new::new(&args.dir),
-            Command::Report(args) => report::report(&args.inputs, args.printing.format),
-            Command::Compare(args) => {
-                report::compare(&args.old, &args.new, args.printing.format, args.fail_if_slower)
+            Command::New { dir } => new::new(&dir),
+            Command::Report { inputs, printing } => report::report(&inputs, printing.format),
+            Command::Compare { old, new, printing, fail_if_slower } => {
+                report::compare(&old, &new, printing.format, fail_if_slower)
             }
-            Command::Link(args) => link::link(&args.suite.into(), &args.build, &args.base, args.source_only),
-            Command::Export(args) => export::export(&args.suite.into(), &args.out, args.compiler),
+            Command::Link { suite, base, source_only, build } => {
+                link::link(&suite.into(), &build, &base, source_only)
+            }
+            Command::Export { suite, out, compiler } => export::export(&suite.into(), &out, compiler),
             Command::Comment { record, name } => comment::comment(&record, &name),
             Command::Completions { shell } => print_completions(shell),
         }
     }
 }
 
-pub fn parse() -> Command {
+pub fn parse() -> Cli {
     match settings::from_jmh(std::env::args_os()) {
-        Ok(words) => Cli::try_parse_from(words).unwrap_or_else(|error| without_urls(error).exit()).command,
+        Ok(words) => Cli::try_parse_from(words).unwrap_or_else(|error| without_urls(error).exit()),
         Err(cause) => Cli::command().error(clap::error::ErrorKind::UnknownArgument, cause).exit(),
     }
 }

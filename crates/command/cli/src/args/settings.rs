@@ -126,27 +126,17 @@ impl FromArgMatches for SettingArgs {
     }
 }
 
-#[derive(Debug, thiserror::Error)]
-#[error("JMH's -{flag} has no counterpart: {why}")]
-pub struct JmhOnlyFlag {
-    flag: String,
-    why: &'static str,
-}
-
 /// The command line, with JMH's spellings turned into ours.
-pub fn from_jmh(words: impl Iterator<Item = OsString>) -> Result<Vec<OsString>, JmhOnlyFlag> {
+pub fn from_jmh(words: impl Iterator<Item = OsString>) -> anyhow::Result<Vec<OsString>> {
     let mut ours: Vec<OsString> = Vec::new();
     for word in words {
-        let flag = word.to_str().and_then(|word| word.strip_prefix('-')?.split('=').next());
-        if let Some((flags, why)) =
-            JMH_ONLY.iter().find(|(flags, _)| flag.is_some_and(|flag| flags.contains(&flag)))
-        {
-            return Err(JmhOnlyFlag { flag: flag.unwrap_or(flags[0]).into(), why });
+        let text = word.to_str().unwrap_or_default();
+        let flag = text.strip_prefix('-').and_then(|rest| rest.split('=').next()).unwrap_or_default();
+        if let Some((_, why)) = JMH_ONLY.iter().find(|(flags, _)| flags.contains(&flag)) {
+            anyhow::bail!("JMH's -{flag} has no counterpart: {why}");
         }
-        let patterns = word.to_str().filter(|_| ours.last().is_some_and(|before| before == "-e"));
-        ours.push(
-            patterns.map(|list| either_pattern(list).into()).unwrap_or_else(|| long_flag(word.clone())),
-        );
+        let is_patterns = !text.is_empty() && ours.last().is_some_and(|before| before == "-e");
+        ours.push(if is_patterns { either_pattern(text).into() } else { long_flag(word) });
     }
     Ok(ours)
 }

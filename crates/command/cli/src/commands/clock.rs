@@ -13,29 +13,20 @@ use tickbench_targets::{Started, TargetOptions, native};
 
 pub fn clock(options: &TargetOptions, is_json: bool) -> Result<Outcome> {
     let builds = [Build::of_source(Source::Course)?];
+    let kinds = options.choose(UsualTarget::Native)?;
     let mut measured = Vec::new();
-    for mut target in
-        Started::start(&options.choose(UsualTarget::Native)?, options, &builds, &std::env::current_dir()?)?.0
-    {
-        let kind = target.environment.kind();
+    for mut target in Started::start(&kinds, options, &builds, &std::env::current_dir()?)?.0 {
         let (benchmark, time_of_day) = target.perform(Job::Clocks)?.into_clocks()?;
         let environment = Environment { clock: Some(benchmark), ..target.environment.clone() };
-        measured.push(Clocks {
-            environment,
-            time_of_day,
-            clock_source: native::clock_source().filter(|_| kind.is_native()),
-        });
+        let clock_source = native::clock_source().filter(|_| environment.kind().is_native());
+        measured.push(Clocks { environment, time_of_day, clock_source });
     }
-    files::print(&match is_json {
-        true => json!({ "clocks": measured }).to_string() + "\n",
-        false => text::render(
-            &Document {
-                title: "Clocks".into(),
-                sections: measured.iter().map(Clocks::section).collect(),
-                ..Document::default()
-            },
-            false,
-        ),
-    })?;
+    if is_json {
+        files::print(&(json!({ "clocks": measured }).to_string() + "\n"))?;
+    } else {
+        let sections = measured.iter().map(Clocks::section).collect();
+        let document = Document { title: "Clocks".into(), sections, ..Document::default() };
+        files::print(&text::render(&document, false))?;
+    }
     Ok(Outcome::Success)
 }

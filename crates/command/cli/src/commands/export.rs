@@ -58,7 +58,7 @@ fn export_playground(request: &SuiteRequest, folder: &Path, has_compiler: bool) 
         .chain(start.iter().map(|(name, bytes)| (*name, &bytes[..])))
         .chain(compiler.iter().map(|(name, bytes)| (&name[..], &bytes[..])))
         .collect();
-    let names: Vec<String> = files.iter().map(|(name, _)| (*name).to_owned()).collect();
+    let is_in_site = |name: &str| files.iter().any(|(own, _)| *own == name);
 
     let earlier = offline::files_of_site(folder);
     for (name, bytes) in &files {
@@ -71,14 +71,9 @@ fn export_playground(request: &SuiteRequest, folder: &Path, has_compiler: bool) 
         );
     }
     // The suite itself may lie in the folder.
-    let is_input = |path: &Path| {
-        request
-            .name
-            .as_ref()
-            .is_some_and(|name| Path::new(name).canonicalize().ok() == path.canonicalize().ok())
-    };
-    for path in earlier.iter().filter(|name| !names.contains(name)).map(|name| folder.join(name)) {
-        if path.is_file() && !is_input(&path) {
+    let input = request.name.as_ref().and_then(|name| fs::canonicalize(name).ok());
+    for path in earlier.iter().filter(|name| !is_in_site(name)).map(|name| folder.join(name)) {
+        if path.is_file() && path.canonicalize().ok() != input {
             fs::remove_file(path)?;
         }
     }

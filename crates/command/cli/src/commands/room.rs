@@ -10,8 +10,9 @@ use std::time::SystemTime;
 use tickbench_assets as assets;
 use tickbench_builder::{OpenedSuite, SuiteRequest};
 use tickbench_exchange::room::{ATTENDEE_PARAMETER, FILES_FOR_RUNS_LIST, PRESENTER_PARAMETER};
+use tickbench_installer::CRC_32;
 use tickbench_network::http::{self, Server, ServerConfig};
-use tickbench_network::site_files::{SiteFile, checksum};
+use tickbench_network::site_files::SiteFile;
 use tickbench_network::tls;
 use tickbench_os::files;
 use tickbench_os::interrupt;
@@ -43,7 +44,7 @@ pub fn room(options: &RoomOptions) -> Result<Outcome> {
     let acceptor = |path: &PathBuf| tls::acceptor(path, options.key_path.as_ref().unwrap_or(path));
     let tls = options.certificate_path.as_ref().map(acceptor).transpose()?;
     let suite = options.suite.name.as_ref().map(|_| build(&options.suite)).transpose()?;
-    let suite_checksum = suite.as_ref().map(|suite| checksum(&suite.bytes));
+    let suite_checksum = suite.as_ref().map(|suite| CRC_32.checksum(&suite.bytes));
 
     let mut state = RoomState::new(assets::course()?, suite.as_ref().map(|suite| suite.title.clone()));
     let journal_name = options.journal_path.display();
@@ -60,7 +61,9 @@ pub fn room(options: &RoomOptions) -> Result<Outcome> {
             (numbers::date(earlier.opened_unix_ms), numbers::counted(state.names(false).len(), "device"));
         format!("This room goes on from {date}, with {devices}.")
     });
-    resumption.iter().for_each(|note| say!("{note} For a new audience, name another file with --journal."));
+    if let Some(note) = &resumption {
+        say!("{note} For a new audience, name another file with --journal.");
+    }
     if let [first, ..] = journal.damaged_lines[..] {
         let lines = numbers::counted(journal.damaged_lines.len(), "damaged line");
         say!("{journal_name} has {lines}, from line {first} on. All else in it was read.");

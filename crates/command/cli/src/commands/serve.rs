@@ -64,7 +64,7 @@ fn rebuild(request: &SuiteRequest, serve_state: &ServeState) -> Result<&'static 
     Ok(name)
 }
 
-/// The compiler's own words, where there are some.
+/// The compiler's own messages, if there are any.
 fn for_the_page(error: &anyhow::Error) -> String {
     let diagnostics = error.downcast_ref::<CompileErrors>().into_iter().flat_map(|errors| &errors.0);
     let said: String = diagnostics.filter_map(|diagnostic| diagnostic.rendered.as_deref()).collect();

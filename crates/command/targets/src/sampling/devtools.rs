@@ -29,21 +29,15 @@ impl Sampling {
         // Attaching to a page or frame reveals the frames and workers inside it.
         let mut visited = 0;
         while let Some((session, _)) = sampling.sessions.get(visited).cloned() {
-            let _ = sampling.call(
-                &session,
-                "Target.setAutoAttach",
-                json!({ "autoAttach": true, "waitForDebuggerOnStart": false, "flatten": true }),
-            );
+            let attaching = json!({ "autoAttach": true, "waitForDebuggerOnStart": false, "flatten": true });
+            let _ = sampling.call(&session, "Target.setAutoAttach", attaching);
             visited += 1;
         }
         for (session, kind) in sampling.sessions.clone() {
             let mut start = || -> Result<Value> {
                 sampling.call(&session, "Profiler.enable", json!({}))?;
-                sampling.call(
-                    &session,
-                    "Profiler.setSamplingInterval",
-                    json!({ "interval": v8::PERIOD_US }),
-                )?;
+                let interval = json!({ "interval": v8::PERIOD_US });
+                sampling.call(&session, "Profiler.setSamplingInterval", interval)?;
                 sampling.call(&session, "Profiler.start", json!({}))
             };
             // An earlier fork may be on its way out.
@@ -58,10 +52,9 @@ impl Sampling {
     pub fn finish(mut self) -> Result<Samples> {
         let mut all = Vec::new();
         for session in self.sampled.clone() {
-            all.extend(
-                self.call(&session, "Profiler.stop", json!({}))
-                    .and_then(|mut result| v8::samples(result["profile"].take())),
-            );
+            if let Ok(mut result) = self.call(&session, "Profiler.stop", json!({})) {
+                all.extend(v8::samples(result["profile"].take()));
+            }
         }
         all.into_iter()
             .max_by_key(|samples| samples.stacks.values().sum::<u32>())

@@ -43,12 +43,8 @@ impl Sampling {
     pub fn collect(&mut self) {
         while let Some(record) = self.sampler.next_record() {
             if let Ok(Record::Sample(sample)) = record.parse_record() {
-                let chain = sample
-                    .callchain()
-                    .into_iter()
-                    .flatten()
-                    .copied()
-                    .filter(|&address| address < HIGHEST_ADDRESS);
+                let addresses = sample.callchain().unwrap_or_default().iter().copied();
+                let chain = addresses.filter(|&address| address < HIGHEST_ADDRESS);
                 *self.chains.entry(chain.collect()).or_insert(0) += 1;
             }
         }
@@ -76,7 +72,9 @@ impl Sampling {
                     place = Some(in_file);
                 }
             }
-            below_timed_loop(&frames).into_iter().for_each(|own| samples.add(own, place, count));
+            if let Some(own) = below_timed_loop(&frames) {
+                samples.add(own, place, count);
+            }
         }
         Ok(samples)
     }
@@ -117,15 +115,11 @@ impl Mapped {
         let mut names = Vec::new();
         if let Ok(mut frames) = self.names.find_frames(address) {
             while let Ok(Some(frame)) = frames.next() {
-                let is_std = frame
-                    .location
-                    .and_then(|place| place.file)
-                    .is_some_and(|file| file.contains("/library/") && file.contains("rust"));
-                names.extend(
-                    frame
-                        .function
-                        .and_then(|function| Some((function.demangle().ok()?.into_owned(), is_std))),
-                );
+                let file = frame.location.and_then(|place| place.file).unwrap_or_default();
+                let is_std = file.contains("/library/") && file.contains("rust");
+                if let Some(Ok(name)) = frame.function.as_ref().map(|function| function.demangle()) {
+                    names.push((name.into_owned(), is_std));
+                }
             }
         }
         let outermost = names.pop().map(|(name, _)| name).or_else(|| {

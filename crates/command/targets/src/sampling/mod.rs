@@ -32,11 +32,12 @@ impl Samples {
 
     fn add(&mut self, mut frames: Vec<String>, place: Option<u64>, count: u32) {
         frames.drain(..frames.len().saturating_sub(MAX_STACK_DEPTH));
-        frames.extend(frames.is_empty().then(|| LOOP_FRAME.into()));
-        frames
-            .iter_mut()
-            .filter(|name| name.contains(SNIPPETS_CASE))
-            .for_each(|name| *name = "(the snippet's code)".into());
+        if frames.is_empty() {
+            frames.push(LOOP_FRAME.into());
+        }
+        for name in frames.iter_mut().filter(|name| name.contains(SNIPPETS_CASE)) {
+            *name = "(the snippet's code)".into();
+        }
         if let Some((running, place)) = frames.last().zip(place) {
             *self.places.entry(running.clone()).or_default().entry(place).or_insert(0) += count;
         }

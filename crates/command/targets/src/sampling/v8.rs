@@ -68,7 +68,9 @@ pub fn samples(profile: serde_json::Value) -> Result<Samples> {
         frames.reverse();
         let place =
             frames.last().filter(|running| running.is_wasm()).map(|running| running.column_number as u64);
-        own_frames(&frames).into_iter().for_each(|own| samples.add(own, place, count));
+        if let Some(own) = own_frames(&frames) {
+            samples.add(own, place, count);
+        }
     }
     Ok(samples)
 }
