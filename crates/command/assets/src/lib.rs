@@ -46,7 +46,7 @@ pub fn course() -> Result<Course> {
 }
 
 /// What a site tells its page.
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 pub struct PageOptions<'a> {
     /// A file that it opens at once.
     pub start: Option<&'a str>,

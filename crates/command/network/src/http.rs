@@ -25,8 +25,6 @@ pub fn new_token() -> String {
 
 #[derive(Default)]
 pub struct ServerConfig {
-    /// Any free port on loopback, if absent.
-    pub address: Option<SocketAddr>,
     pub is_isolated: bool,
     pub page: tickbench_assets::PageOptions<'static>,
     /// It answers under any name, as it must behind a proxy or with a certificate.
@@ -45,9 +43,7 @@ pub struct Server {
 struct AccessRules {
     address: SocketAddr,
     token: String,
-    is_isolated: bool,
-    is_public: bool,
-    lasting_files: Vec<&'static str>,
+    config: ServerConfig,
 }
 
 pub struct AgentChannel {
@@ -68,22 +64,13 @@ impl Drop for HeldRequest {
 }
 
 impl Server {
-    pub fn start(config: ServerConfig, routes: Router) -> Result<Server> {
-        Server::start_on(bind(config.address.unwrap_or((Ipv4Addr::LOCALHOST, 0).into()))?, config, routes)
-    }
-
-    pub fn start_on(listener: TcpListener, config: ServerConfig, routes: Router) -> Result<Server> {
+    pub fn start(listener: TcpListener, mut config: ServerConfig, routes: Router) -> Result<Server> {
         listener.set_nonblocking(true)?;
         let address = listener.local_addr()?;
-        let is_public = config.is_public || !address.ip().is_loopback();
-        let files = Arc::new(SiteFiles::new(config.page, is_public)?);
-        let rules = Arc::new(AccessRules {
-            address,
-            token: new_token(),
-            is_isolated: config.is_isolated,
-            is_public,
-            lasting_files: config.lasting_files,
-        });
+        config.is_public |= !address.ip().is_loopback();
+        let files = Arc::new(SiteFiles::new(config.page, config.is_public)?);
+        let tls = config.tls.clone();
+        let rules = Arc::new(AccessRules { address, token: new_token(), config });
         let app = routes
             .fallback(async move |uri: Uri, headers: HeaderMap| files.respond(uri.path(), &headers))
             .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
@@ -92,7 +79,7 @@ impl Server {
         let serving = async move {
             let listener =
                 tokio::net::TcpListener::from_std(listener).expect("the listener is open and non-blocking");
-            match config.tls {
+            match tls {
                 Some(acceptor) => axum::serve(TlsListener::new(listener, acceptor).tap_io(|_| {}), app).await,
                 None => axum::serve(listener.tap_io(|stream| drop(stream.set_nodelay(true))), app).await,
             }
@@ -107,7 +94,7 @@ impl Server {
         Ok(Server { rules, _stop: stop })
     }
 
-    pub fn for_agent(config: ServerConfig) -> Result<(Server, AgentChannel)> {
+    pub fn for_agent(listener: TcpListener, config: ServerConfig) -> Result<(Server, AgentChannel)> {
         let ((report, reports), (orders, pending)) = (mpsc::channel(), async_mpsc::unbounded_channel());
         let pending = Arc::new(Mutex::new(pending));
         let presence_report = report.clone();
@@ -126,7 +113,7 @@ impl Server {
         let routes = Router::new()
             .route("/api/agent", post(exchange))
             .route(&format!("/{PRESENCE_ROUTE}"), post(presence));
-        Ok((Server::start(config, routes)?, AgentChannel { reports, orders }))
+        Ok((Server::start(listener, config, routes)?, AgentChannel { reports, orders }))
     }
 
     pub fn url(&self) -> String {
@@ -166,7 +153,7 @@ impl AccessRules {
         let host_name = host.rsplit_once(':').map_or(host, |(name, _)| name);
         let is_ours = matches!(host_name, "localhost" | "127.0.0.1")
             || host == self.address.to_string()
-            || self.is_public;
+            || self.config.is_public;
         if !is_ours {
             Some("this server answers only under its own address")
         } else if !path.starts_with("/api/") {
@@ -182,7 +169,7 @@ impl AccessRules {
 }
 
 async fn check_access(State(rules): State<Arc<AccessRules>>, request: Request, next: Next) -> Response {
-    let is_lasting = rules.lasting_files.contains(&request.uri().path().trim_start_matches('/'));
+    let is_lasting = rules.config.lasting_files.contains(&request.uri().path().trim_start_matches('/'));
     let caching = if is_lasting { "max-age=86400" } else { "no-cache" };
     let mut response = match rules.refusal(request.uri().path(), request.headers()) {
         Some(cause) => (StatusCode::FORBIDDEN, cause).into_response(),
@@ -192,7 +179,8 @@ async fn check_access(State(rules): State<Arc<AccessRules>>, request: Request, n
         [("cache-control", caching), ("x-content-type-options", "nosniff"), ("x-frame-options", "DENY")];
     let isolation =
         [("cross-origin-opener-policy", "same-origin"), ("cross-origin-embedder-policy", "require-corp")];
-    for (name, value) in always.into_iter().chain(isolation.into_iter().filter(|_| rules.is_isolated)) {
+    for (name, value) in always.into_iter().chain(isolation.into_iter().filter(|_| rules.config.is_isolated))
+    {
         response.headers_mut().insert(name, HeaderValue::from_static(value));
     }
     response

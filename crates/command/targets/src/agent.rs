@@ -6,7 +6,7 @@ use super::fleet::SessionSpec;
 use super::webdriver::Session;
 use crate::sampling::{Samples, devtools};
 use anyhow::{Context, Result, bail};
-use std::net::SocketAddr;
+use std::net::{Ipv4Addr, SocketAddr};
 use std::path::Path;
 use std::time::{Duration, Instant};
 use tickbench_engine::error::{ForkError, JobError};
@@ -15,7 +15,7 @@ use tickbench_exchange::relay::{AgentReport, Order};
 use tickbench_model::record::Environment;
 use tickbench_model::source::Source;
 use tickbench_model::target::TargetKind;
-use tickbench_network::http::{AgentChannel, Server, ServerConfig};
+use tickbench_network::http::{self, AgentChannel, Server, ServerConfig};
 use tickbench_os::interrupt;
 use tickbench_os::say;
 
@@ -68,9 +68,9 @@ pub struct Agent {
 
 impl Agent {
     fn listening(address: Option<SocketAddr>, options: PageOptions, is_public: bool) -> Result<Agent> {
-        let config =
-            ServerConfig { address, is_isolated: options.is_isolated, is_public, ..ServerConfig::default() };
-        let (server, channel) = Server::for_agent(config)?;
+        let listener = http::bind(address.unwrap_or((Ipv4Addr::LOCALHOST, 0).into()))?;
+        let config = ServerConfig { is_isolated: options.is_isolated, is_public, ..ServerConfig::default() };
+        let (server, channel) = Server::for_agent(listener, config)?;
         Ok(Agent {
             browser: None,
             session: None,

@@ -97,11 +97,10 @@ pub fn room(options: &RoomOptions) -> Result<Outcome> {
         is_public: true,
         page: tickbench_assets::PageOptions { start, ..Default::default() },
         tls,
-        address: None,
         lasting_files,
     };
     allow_many_connections();
-    let _server = Server::start_on(listener, config, routes(room, suite_route))?;
+    let _server = Server::start(listener, config, routes(room, suite_route))?;
     interrupt::catch();
     files::print(&format!("{presenter_url}\n{attendees_url}\n"))?;
     say!("Open the first URL, and keep it to yourself. It shows the second as a QR code, for the attendees.");

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 use tickbench_assets as assets;
 use tickbench_builder::{CompileErrors, OpenedSuite, Origin, SuiteRequest, clang};
-use tickbench_network::http::{Server, ServerConfig};
+use tickbench_network::http::{self, Server, ServerConfig};
 use tickbench_os::files;
 use tickbench_os::interrupt;
 use tickbench_os::say;
@@ -19,16 +19,11 @@ pub fn serve(request: &SuiteRequest, port: Option<u16>, is_isolated: bool) -> Re
     let path = request.name.as_ref().map(Path::new).filter(|path| path.exists());
     let mut watch = path.map(Watch::start).transpose()?;
     let start = request.name.as_ref().map(|_| rebuild(request, &serve_state)).transpose()?;
-    let listen = |port: u16| {
-        let config = ServerConfig {
-            address: Some((Ipv4Addr::LOCALHOST, port).into()),
-            is_isolated,
-            page: assets::PageOptions { start, is_offline: false, compiler: Some(clang::FILE_PREFIX) },
-            ..ServerConfig::default()
-        };
-        Server::start(config, server::routes(Arc::clone(&serve_state), start))
-    };
-    let server = port.map_or_else(|| listen(USUAL_PORT).or_else(|_| listen(0)), listen)?;
+    let bind = |port: u16| http::bind((Ipv4Addr::LOCALHOST, port).into());
+    let listener = port.map_or_else(|| bind(USUAL_PORT).or_else(|_| bind(0)), bind)?;
+    let page = assets::PageOptions { start, is_offline: false, compiler: Some(clang::FILE_PREFIX) };
+    let config = ServerConfig { is_isolated, page, ..ServerConfig::default() };
+    let server = Server::start(listener, config, server::routes(Arc::clone(&serve_state), start))?;
     interrupt::catch();
     files::print(&(server.url() + "\n"))?;
     say!(
