@@ -14,4 +14,4 @@ mod workload;
 pub use asking::{Finding, Table};
 pub use axes::{AskedBy, Row, Target, Trait, WrittenAs};
 pub use covering::{rows, sample};
-pub use exceptions::{known_fault, refusal};
+pub use exceptions::refusal;

@@ -1,7 +1,7 @@
 //! Chooses few rows that between them hold every pair of values.
 
 use super::axes::{AskedBy, Row, TRUE_RATIOS, Target, Trait, WrittenAs};
-use super::exceptions::{known_fault, refusal};
+use super::exceptions::refusal;
 use std::collections::HashSet;
 use strum::VariantArray;
 
@@ -82,7 +82,7 @@ pub fn rows() -> Vec<Row> {
 /// Those of the wanted rows that have each trait, target and way of asking at least once.
 pub fn sample(is_wanted: impl Fn(&Row) -> bool) -> Vec<Row> {
     let mut rows = rows();
-    rows.retain(|row| refusal(row).is_none() && known_fault(row).is_none() && is_wanted(row));
+    rows.retain(|row| refusal(row).is_none() && is_wanted(row));
     fastrand::Rng::with_seed(SEED).shuffle(&mut rows);
     cover(&rows, |row| values(row)[1..].to_vec(), &mut HashSet::new())
 }

@@ -171,6 +171,16 @@ fn one_comment_is_kept_up_to_date_among_many_and_a_forks_words_stay_text() {
     assert!(github.comment_at("older").exits(0).stderr.contains("out of date"));
     assert!(github.our_comment().contains("The rest does not fit"));
     github.comment_at(HASH).exits(0);
+    let after = |conclusion: &str| {
+        let run = json!({ "event": "pull_request", "head_sha": HASH, "conclusion": conclusion });
+        github.comment_on("workflow_run", &json!({ "workflow_run": run }))
+    };
+    assert!(after("action_required").exits(0).stderr.contains("awaits approval"));
+    after("success").refuses("was not fetched");
+    assert!(github.our_comment().contains("The rest does not fit"));
+
+    github.state().comments[150]["body"] = json!("<!-- tickbench: mine -->\n### mine at an older commit");
+    github.comment_at(HASH).exits(0);
     assert!(github.our_comment().contains("did not run"));
     assert!(github.state().comments[..150].iter().all(|comment| comment["body"] == planted));
 }

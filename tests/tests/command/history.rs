@@ -48,12 +48,15 @@ fn a_range_names_each_change_goes_on_after_ctrl_c_and_leaves_the_working_tree_al
     desk.write("a.mjs", bench_file("50"));
     let line = format!("{RUN} --against {old}..HEAD");
 
-    let mut child = desk.command(&line).stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
-    let mut said = BufReader::new(child.stderr.take().unwrap()).lines().map(Result::unwrap);
-    said.find(|line| line.starts_with("Judging")).unwrap();
-    finish(Command::new("kill").args(["-INT", &child.id().to_string()])).exits(0);
-    assert!(said.any(|line| line.contains("The same command goes on from here")));
-    assert_eq!(child.wait().unwrap().code(), Some(130));
+    // The second time it is stopped at the broken commit, before it has asked for most of its earlier answers.
+    for stop_at in ["Judging", "Building"] {
+        let mut child = desk.command(&line).stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut said = BufReader::new(child.stderr.take().unwrap()).lines().map(Result::unwrap);
+        said.find(|line| line.starts_with(stop_at)).unwrap();
+        finish(Command::new("kill").args(["-INT", &child.id().to_string()])).exits(0);
+        assert!(said.any(|line| line.contains("The same command goes on from here")));
+        assert_eq!(child.wait().unwrap().code(), Some(130));
+    }
 
     let ran = desk.run(&line).exits(0);
     assert!(ran.stderr.contains("Going on") && !ran.stderr.contains("Measuring"), "{}", ran.stderr);
@@ -70,7 +73,7 @@ fn a_range_names_each_change_goes_on_after_ctrl_c_and_leaves_the_working_tree_al
 }
 
 #[test]
-fn a_range_of_rust_measures_no_build_twice_and_judges_in_fresh_layouts() {
+fn a_range_of_rust_judges_in_fresh_layouts() {
     let desk = Desk::default();
     let places = desk.write("places", "");
     let benchmark = |ns: u32| {
@@ -90,10 +93,9 @@ fn a_range_of_rust_measures_no_build_twice_and_judges_in_fresh_layouts() {
     commit(&desk, "README.md", "words");
     let ran = desk.run(&format!("run . --against {old}.. -f 2 -i 2 -bs 1 -wi 0 --format json")).exits(0);
     assert_eq!(lines(&ran.json(), "changes"), [(slower, "a".into(), 300.0)]);
-    assert_eq!(ran.stderr.matches("Measuring").count(), 1, "{}", ran.stderr);
-    // The two forks of the verdict have other layouts than the two of the glance.
+    // The two forks of the verdict have other layouts than those of the two brief runs.
     let distances: BTreeSet<String> = desk.read("places").lines().map(str::to_owned).collect();
-    assert!(distances.len() >= 4 || !cfg!(target_os = "linux"), "{distances:?}");
+    assert!(distances.len() >= 6 || !cfg!(target_os = "linux"), "{distances:?}");
 }
 
 #[test]
@@ -157,4 +159,60 @@ fn a_stored_history_opens_and_a_folder_of_damaged_records_says_so() {
     assert_eq!((percents, summary["skipped"].as_object().unwrap().len()), (vec![200.0, 50.0], 1));
     desk.write("kept/cut.json", "{");
     desk.run("report kept").refuses("cut.json is left out");
+}
+
+/// Each as its commit, its case and its outcome.
+fn outcomes(summary: &Value) -> Vec<[String; 3]> {
+    let fields =
+        |line: &Value| ["commit", "name", "outcome"].map(|field| line[field].as_str().unwrap().to_owned());
+    summary["outcomes"].as_array().unwrap().iter().map(fields).collect()
+}
+
+#[test]
+fn a_commit_that_breaks_or_renames_a_case_is_named_and_sets_the_exit_status() {
+    let desk = Desk::default();
+    let old = commit(&desk, "a.mjs", &bench_file("1"));
+    let renaming = commit(&desk, "a.mjs", &bench_file("4").replace("edited", "renamed"));
+    let summary = desk.run(&format!("{RUN} --against {old}..")).exits(3).json();
+    assert_eq!(outcomes(&summary), [[&*renaming, "edited", "removed"], [&renaming, "renamed", "added"]]);
+
+    let breaking = commit(&desk, "a.mjs", &bench_file("missing").replace("edited", "renamed"));
+    commit(&desk, "README.md", "words");
+    let summary = desk.run(&format!("{RUN} --against {renaming}.. --out r.json")).exits(1).json();
+    assert_eq!(outcomes(&summary), [[&*breaking, "renamed", "failed"]]);
+    let text = desk.run("report r.json").exits(0).stdout;
+    assert!(text.contains(&breaking[..7]) && text.contains("missing is not defined"), "{text}");
+    desk.run(&format!("{RUN} --history kept")).exits(1);
+}
+
+#[test]
+fn a_change_to_a_data_file_is_named_by_a_range_and_refused_by_a_baseline() {
+    let desk = Desk::default();
+    let reading = "import fs from 'node:fs';\nconst ms = Number(fs.readFileSync('ms.txt'));\n";
+    commit(&desk, "a.mjs", &(reading.to_owned() + &bench_file("ms")));
+    let old = commit(&desk, "ms.txt", "1");
+    desk.write("notes.txt", "words");
+    desk.run(&format!("{RUN} --save-baseline before")).exits(0);
+    desk.write("notes.txt", "other words");
+    desk.run(&format!("{RUN} --baseline before")).exits(0);
+    let slower = commit(&desk, "ms.txt", "2");
+    desk.run(&format!("{RUN} --baseline before")).refuses("ms.txt has changed since the baseline was saved");
+    let summary = desk.run(&format!("{RUN} --against {old}..")).exits(0).json();
+    assert_eq!(lines(&summary, "changes"), [(slower, "edited".into(), 200.0)]);
+}
+
+#[test]
+fn a_history_judges_every_commit_since_its_last_record_and_keeps_its_pin() {
+    let desk = Desk::default();
+    let line = format!("{RUN} --history kept");
+    let first = commit(&desk, "a.mjs", &bench_file("1"));
+    desk.run(&line).exits(0);
+    let slower = commit(&desk, "a.mjs", &bench_file("2"));
+    let pinned = commit(&desk, "README.md", "words");
+    let summary = desk.run(&format!("{line} --against HEAD")).exits(0).json();
+    assert_eq!(lines(&summary, "changes"), [(slower.clone(), "edited".into(), 200.0)]);
+
+    desk.run(&format!("{line} --against {first}..{slower}")).exits(0);
+    commit(&desk, "README.md", "more words");
+    assert_eq!(desk.run(&line).exits(0).json()["history"][0]["against"], pinned);
 }

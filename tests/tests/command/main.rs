@@ -3,6 +3,7 @@
 mod bench_files;
 mod c_snippets;
 mod canaries;
+mod checkouts;
 mod comments;
 mod conformance;
 mod course;

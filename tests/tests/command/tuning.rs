@@ -115,8 +115,9 @@ fn builds_travel_in_a_link_and_modules_are_builds_too() {
 fn a_search_that_is_cut_short_says_what_it_has_and_claims_no_gain() {
     let desk = Desk::default();
     desk.write("s.toml", TELLS_SIMD);
-    let tuning = &desk.run("tune s.toml --budget 1ms --format json").exits(0).json()["tuning"];
+    let tuning = &desk.run("tune s.toml --budget 1ms --format json").exits(3).json()["tuning"];
     assert!(tuning["winner"].is_null() && tuning["cut_short"].as_str().unwrap().contains("--budget"));
+    assert!(desk.run("tune s.toml --budget 1ms").stdout.contains("No build was measured"));
 
     let mut command = desk.command("tune s.toml --format json");
     let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
@@ -130,4 +131,15 @@ fn a_search_that_is_cut_short_says_what_it_has_and_claims_no_gain() {
         (&tuning["tried"][1]["build"], &tuning["tried"][1]["answers_match"]),
         (&"simd128".into(), &false.into())
     );
+}
+
+#[test]
+fn a_build_that_optimises_the_work_away_does_not_win() {
+    let desk = Desk::default();
+    let work = "if cfg!(target_feature = \"simd128\") { 0 } else { black_box(300_u64) }";
+    let code = format!("for step in 0..{work} {{ black_box(step); }}");
+    desk.write("s.toml", format!("language = 'rust'\n[[case]]\nname = 'a'\ncode = '{code}'"));
+    let tuning = &desk.run("tune s.toml --on node --format json").exits(0).json()["tuning"];
+    assert!(tuning["tried"][1]["skipped"].as_str().unwrap().contains("optimised away"), "{tuning}");
+    assert!(!tuning["winner"].to_string().contains("simd128"), "{tuning}");
 }

@@ -13,6 +13,17 @@ use tickbench_installer::CRC_32;
 
 /// The files that are nearest to the suite come first.
 const MOST_FILES: usize = 5_000;
+/// These hold no benchmark's data, though a runtime may read them when it starts.
+const OF_TOOLS: [&str; 8] = [
+    "target",
+    "node_modules",
+    "package.json",
+    "tsconfig.json",
+    "deno.json",
+    "deno.jsonc",
+    "deno.lock",
+    "bunfig.toml",
+];
 /// A longer file is known by its length and its start.
 const MOST_READ_BYTES: u64 = 1 << 20;
 /// A file's time of last reading is set to this, which the next reading then moves.
@@ -30,7 +41,7 @@ pub fn checksums(suite: &OpenedSuite) -> Checksums {
         let is_done = |path: &Path| dir.starts_with(path);
         let may_hold_data = |entry: &walkdir::DirEntry| {
             let name = entry.file_name().to_string_lossy();
-            let is_of_a_tool = name.starts_with('.') || name == "target" || name == "node_modules";
+            let is_of_a_tool = name.starts_with('.') || OF_TOOLS.contains(&&*name);
             entry.depth() == 0 || !is_of_a_tool && !is_done(entry.path())
         };
         let entries =

@@ -45,6 +45,7 @@ pub fn need_browsers(toolchain: &mut Toolchain, for_experiments: bool) -> Result
         (has(&["openssl"]), "openssl"),
         (has(&["curl"]), "curl"),
         (has(&["objdump"]), "binutils"),
+        (has(&["git-lfs"]), "git-lfs"),
         (has(&["clang++", "c++"]), "g++"),
         (!for_experiments || has(&["time"]), "time"),
     ];
