@@ -17,8 +17,8 @@ use tickbench_model::record::Record;
 const BUSY_COMPILE_FACTOR: f64 = 10.0;
 
 /// As measured on a real core: after so long in a setup, calls are so much slower for 2 ms.
-const DROWSY_AFTER_NS: f64 = 3e6;
-const DROWSY_FACTOR: f64 = 1.4;
+const LONG_SETUP_NS: f64 = 3e6;
+const AFTER_SETUP_FACTOR: f64 = 1.4;
 
 #[derive(Default)]
 pub struct Simulated {
@@ -44,7 +44,7 @@ struct World {
     work_ns: f64,
     spent_ns: f64,
     /// Until then, the core is slow from a long setup.
-    drowsy_until_ns: f64,
+    slow_until_ns: f64,
     /// What this round's input does to every call.
     input_factor: f64,
     /// How many forks were last asked to work side by side.
@@ -129,7 +129,7 @@ struct FakeFork {
     ran_ns: f64,
     is_fresh: bool,
     asked_inputs: u32,
-    /// When its last tier is ready. It is known once the fork has made the calls that ask for that tier.
+    /// When its last tier is ready. It is known once the fork has made the calls that trigger that tier.
     compiled_at_ns: Option<f64>,
 }
 
@@ -259,7 +259,7 @@ impl Subject for FakeFork {
         let at_once = self.asked_inputs.min(most_at_once);
         let (mut world, making_ns) = (self.world.0.borrow_mut(), input_ns * f64::from(ops.min(at_once)));
         world.now_ns += making_ns;
-        world.drowsy_until_ns = if making_ns > DROWSY_AFTER_NS { world.now_ns + 2e6 } else { 0.0 };
+        world.slow_until_ns = if making_ns > LONG_SETUP_NS { world.now_ns + 2e6 } else { 0.0 };
         Ok(ops.min(at_once))
     }
 
@@ -286,12 +286,12 @@ impl Subject for FakeFork {
         let odd_ns = (calls_after / 2 - self.calls / 2) as f64 * body.odd_calls_ns;
         let rare_ns = odd_ns + world.rare_ns(&body, self.calls, ops.into());
         let first_ns = if std::mem::take(&mut self.is_fresh) { body.first_call_ns } else { 0.0 };
-        let drowsiness = if world.now_ns < world.drowsy_until_ns { DROWSY_FACTOR } else { 1.0 };
+        let after_setup = if world.now_ns < world.slow_until_ns { AFTER_SETUP_FACTOR } else { 1.0 };
         let crowding = if world.lanes > 1 { 1.0 + world.machine.crowding } else { 1.0 };
         let work_ns = self.speed
             * world.input_factor
             * crowding
-            * drowsiness
+            * after_setup
             * (body.call_ns * factor * if body.is_folded { 1.0 } else { f64::from(ops) }
                 + rare_ns
                 + first_ns);
@@ -316,7 +316,7 @@ pub(super) fn run(machine: Machine, bodies: &[Body], schedule: Schedule) -> Simu
         most_live_forks: 0,
         work_ns: 0.0,
         spent_ns: 0.0,
-        drowsy_until_ns: 0.0,
+        slow_until_ns: 0.0,
         input_factor: 1.0,
         lanes: 1,
     };

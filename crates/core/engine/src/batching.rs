@@ -1,12 +1,14 @@
 //! How long a batch is, how many calls that takes, and how they are cut into stretches between the making of inputs.
-//! A fork decides none of this. It only makes fewer inputs if they would not fit in memory, or its author says so.
+//!
+//! A fork decides none of this: it only makes fewer inputs if they would not fit in memory, or its author says so.
+//! Built suites are stored in links and baselines, so the less they decide, the longer they stay comparable.
 
 use std::collections::VecDeque;
 use tickbench_abi::protocol::{BatchRequest, MAX_BATCH_OPS, MAX_READINGS, Timed};
 use tickbench_analysis::stats::median;
 use tickbench_analysis::stretches::shortest_stretch_ns;
 
-/// Beyond this, with the making of its inputs, a batch is interrupted anyway and only costs turns.
+/// A longer batch, counting the making of its inputs, is interrupted anyway and leaves time for fewer turns.
 pub const LONG_BATCH_NS: f64 = 20e6;
 /// A batch must be much longer than it takes to start its threads together, which can be a time slice for each.
 const BATCH_NS_PER_THREAD: f64 = 5e6;
@@ -57,7 +59,7 @@ pub struct Terms {
 #[derive(Default)]
 pub struct Batcher {
     pub terms: Terms,
-    /// A call as it is now.
+    /// The median over the recent batches.
     pub call: CallTime,
     recent: VecDeque<CallTime>,
     last_calls: u32,
@@ -106,7 +108,7 @@ impl Batcher {
         self.of_calls(self.calls_for(length_ns).round() as u32)
     }
 
-    /// Its lead-in refills caches and predictors after the wait.
+    /// A timed batch. A few untimed calls come first, to refill caches and predictors after the wait.
     pub fn turn(&self, length_ns: f64, random: &mut fastrand::Rng) -> BatchRequest {
         if let Some(ops) = self.terms.fixed_calls {
             return self.of_calls(ops);

@@ -1,11 +1,11 @@
 //! Wasm instructions and allocations. Each is counted in a copy of the code that is never timed.
 
 use crate::error::{ForkError, SpawnError};
-use crate::host::{Counted, ForkHandle, Host};
+use crate::host::{Counted, ForkHandle, Host, open_alone};
 use tickbench_abi::protocol::{BatchRequest, Language, Profile, Query, Reply, Request, WASM_INSTRUCTIONS};
 use tickbench_model::record::Case;
 
-/// Calls are averaged over about this many instructions, so that a cost that recurs is in it.
+/// Calls are averaged over about this many instructions, so that the count includes costs that only some calls have.
 const WANTED_INSTRUCTIONS: f64 = 1e7;
 const MOST_CALLS: f64 = 1024.0;
 /// Counting slows a module several times over.
@@ -23,12 +23,11 @@ async fn counting_fork<H: Host>(
     let cannot_run = |error: SpawnError| ForkError::CannotRun(error.to_string());
     let mut fork = fork.map_err(cannot_run)?;
     fork.started().await.map_err(cannot_run)?;
-    let open = Query::Open { cases: vec![case.key.as_declared()], slot: 0, threads, thread: 0 };
-    fork.ask(&Request::Ask(open), timeout_ns).await?;
+    fork.ask(&open_alone(&case.key, threads), timeout_ns).await?;
     Ok(Some(fork))
 }
 
-/// Over so many calls of a Rust case. Nothing if it was built without a copy that counts them.
+/// Counts a Rust case's allocations over `ops` calls. `None` if it was built without a copy that counts them.
 pub async fn allocations(
     host: &mut impl Host,
     case: &Case,
@@ -53,7 +52,7 @@ pub async fn allocations(
     Ok(Some(profile))
 }
 
-/// Of one call. No clock has a say in it, so every run agrees. Nothing for a case that is not wasm.
+/// Counts the instructions of one call. No clock is involved, so every run agrees. `None` if the case is not wasm.
 pub async fn wasm_instructions(
     host: &mut impl Host,
     case: &Case,
@@ -68,14 +67,10 @@ pub async fn wasm_instructions(
     };
     let mut count = async |ops: u32| {
         let batch = BatchRequest { ops, counts_events: true, ..BatchRequest::default() };
-        match fork.ask(&Request::Batch(batch), timeout_ns).await? {
-            Reply::Timed(timed) => timed
-                .events
-                .get(WASM_INSTRUCTIONS)
-                .map(|&count| count as f64)
-                .ok_or(ForkError::UnexpectedReply),
-            _ => Err(ForkError::UnexpectedReply),
-        }
+        let Reply::Timed(timed) = fork.ask(&Request::Batch(batch), timeout_ns).await? else {
+            return Err(ForkError::UnexpectedReply);
+        };
+        timed.events.get(WASM_INSTRUCTIONS).map(|&count| count as f64).ok_or(ForkError::UnexpectedReply)
     };
     // The first call may set things up. The same number of calls must suit two builds that differ a little.
     count(1).await?;

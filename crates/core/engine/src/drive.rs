@@ -68,6 +68,8 @@ pub async fn drive(
     }
 }
 
+/// A round's forks start only once the round before is over. Starting them during its turns saved 13% of a round on
+/// two cores, but doubled the scatter of the mean ratio.
 async fn run_rounds(
     schedule: &mut Schedule,
     targets: &mut impl Targets,

@@ -21,22 +21,21 @@ pub fn extended(mut record: Record) -> Result<Record, SettingError> {
         comparisons.any(|comparison| comparison.verdict == Verdict::Unsure)
     };
     let is_any_unsure = analysis.set_results.iter().any(is_unsure);
-    let mut is_extended = Vec::new();
-    for (set, results) in record.sets.iter_mut().zip(analysis.set_results.chunks(record.targets.len().max(1)))
-    {
-        is_extended.push(!is_any_unsure || results.iter().any(is_unsure));
-        if is_extended.last() == Some(&true) {
-            let rounds = results.iter().map(|result| result.rounds).max().unwrap_or(0);
-            let forks = (ROUNDS_FACTOR * rounds).clamp(2 * ROUNDS_FACTOR, MOST_ROUNDS as usize).to_string();
-            set.plan = set.plan.with(&[("forks", &forks), ("budget", "24h")])?;
-            set.extensions = set.extensions.saturating_add(1);
-        }
+    let results_by_set = analysis.set_results.chunks(record.targets.len().max(1));
+    let is_extended: Vec<bool> =
+        results_by_set.clone().map(|results| !is_any_unsure || results.iter().any(is_unsure)).collect();
+    for (index, results) in results_by_set.enumerate().filter(|&(index, _)| is_extended[index]) {
+        let rounds = results.iter().map(|result| result.rounds).max().unwrap_or(0);
+        let forks = (ROUNDS_FACTOR * rounds).clamp(2 * ROUNDS_FACTOR, MOST_ROUNDS as usize).to_string();
+        let set = &mut record.sets[index];
+        set.plan = set.plan.with(&[("forks", &forks), ("budget", "24h")])?;
+        set.extensions = set.extensions.saturating_add(1);
     }
-    // Their number is now fixed, so they all count towards the degrees of freedom.
-    for round in
-        record.rounds.iter_mut().filter(|round| is_extended[round.set] && round.stage == Stage::Second)
-    {
-        round.stage = Stage::First;
+    // The number of rounds is now fixed, so they all count towards the degrees of freedom.
+    for round in &mut record.rounds {
+        if is_extended[round.set] && round.stage == Stage::Second {
+            round.stage = Stage::First;
+        }
     }
     Ok(record)
 }

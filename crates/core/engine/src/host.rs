@@ -1,7 +1,7 @@
-//! The only way in which a round touches the world.
+//! The only way in which a round touches the world, so tests can run the real round on a simulated machine.
 
 use crate::error::{ForkError, SpawnError};
-use tickbench_abi::protocol::{ClockProfile, Reply, Request};
+use tickbench_abi::protocol::{CaseKey, ClockProfile, Query, Reply, Request};
 use tickbench_model::plan::DEFAULT_TIMEOUT_NS;
 
 /// Starts forks and tells the time.
@@ -91,6 +91,22 @@ pub trait ForkHandle {
         self.send(request);
         Ok(self.receive(timeout_ns).await?.checked()?)
     }
+}
+
+/// Starts a fork that is never timed, and waits until it can take a request.
+pub(crate) async fn start_fork<H: Host>(
+    host: &mut H,
+    source: usize,
+    threads: u32,
+) -> Result<H::Fork, SpawnError> {
+    let mut fork = host.spawn(source, threads, 0).await?;
+    fork.started().await?;
+    Ok(fork)
+}
+
+/// The request that sets a case up as its fork's only one.
+pub(crate) fn open_alone(key: &CaseKey, threads: u32) -> Request {
+    Request::Ask(Query::Open { cases: vec![key.as_declared()], slot: 0, threads, thread: 0 })
 }
 
 pub(crate) async fn calibrate(

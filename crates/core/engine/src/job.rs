@@ -1,8 +1,9 @@
 //! The units of work that one program can hand to another's host: the command to a browser, or the
-//! page to the command. Whole rounds travel, never single batches.
+//! page to the command. Whole rounds are sent, never single batches. So targets take turns, and two on one
+//! machine never measure at once.
 
 use crate::error::{ForkError, JobError};
-use crate::host::{ForkHandle, Host, calibrate};
+use crate::host::{ForkHandle, Host, calibrate, open_alone, start_fork};
 use crate::round::{RoundOutcome, RoundSpec, add_failed_step, run_round};
 use serde::{Deserialize, Serialize};
 use tickbench_abi::protocol::{CaseKey, ClockProfile, Facts, Manifest, Query, Reply, Request};
@@ -40,7 +41,7 @@ pub enum Finished {
     Round(RoundOutcome),
 }
 
-/// Does a job.
+/// Does a job. If an earlier benchmark ends its fork, it tries again without that one.
 pub async fn perform(host: &mut impl Host, job: &Job) -> Result<Finished, JobError> {
     let mut left_out_steps = Vec::new();
     loop {
@@ -52,12 +53,12 @@ pub async fn perform(host: &mut impl Host, job: &Job) -> Result<Finished, JobErr
 }
 
 async fn perform_without(host: &mut impl Host, job: &Job, steps: &[u32]) -> Result<Finished, JobError> {
-    let key_of = |case: &Case| CaseKey { left_out_steps: steps.to_vec(), ..case.key.as_declared() };
+    let key_of = |case: &Case| CaseKey { left_out_steps: steps.to_vec(), ..case.key.clone() };
     match job {
         Job::Round(spec) if spec.cases.is_empty() => Err(JobError::EmptyRound),
         Job::Round(spec) => run_round(host, spec).await.map(Finished::Round),
         Job::Clocks => {
-            let fork = &mut lone_fork(host, 0).await?;
+            let fork = &mut start_fork(host, 0, 1).await?;
             // The first pass only warms the loop, so that the cost of a read is the engine's best.
             calibrate(fork, false).await?;
             Ok(Finished::Clocks {
@@ -71,15 +72,15 @@ async fn perform_without(host: &mut impl Host, job: &Job, steps: &[u32]) -> Resu
         }
         Job::CallUpTo { last, timeout_ns } => {
             let query = Query::CallUpTo(last.key.as_declared());
-            match lone_fork(host, last.source).await?.ask(&Request::Ask(query), *timeout_ns).await? {
+            match start_fork(host, last.source, 1).await?.ask(&Request::Ask(query), *timeout_ns).await? {
                 Reply::Called(calls) => Ok(Finished::CallUpTo(calls)),
                 _ => Err(ForkError::UnexpectedReply.into()),
             }
         }
         Job::Describe(source) => describe(host, *source, steps).await.map(Finished::Describe),
         Job::Facts(case) => {
-            let open = Query::Open { cases: vec![key_of(case)], slot: 0, threads: 1, thread: 0 };
-            match lone_fork(host, case.source).await?.ask(&Request::Ask(open), DEFAULT_TIMEOUT_NS).await? {
+            let mut fork = start_fork(host, case.source, 1).await?;
+            match fork.ask(&open_alone(&key_of(case), 1), DEFAULT_TIMEOUT_NS).await? {
                 Reply::Opened(facts) => Ok(Finished::Facts(Facts { written_files: Vec::new(), ..facts })),
                 _ => Err(ForkError::UnexpectedReply.into()),
             }
@@ -94,18 +95,12 @@ async fn describe(host: &mut impl Host, source: usize, left_out_steps: &[u32]) -
         Query::DescribeWithout(left_out_steps.to_vec())
     };
     for query in [first, Query::DescribeByRunning] {
-        let mut fork = lone_fork(host, source).await?;
+        let mut fork = start_fork(host, source, 1).await?;
         if let Reply::Manifest(manifest) = fork.ask(&Request::Ask(query), DESCRIBE_TIMEOUT_NS).await? {
             return Ok(manifest);
         }
     }
     Err(ForkError::UnexpectedReply.into())
-}
-
-async fn lone_fork<H: Host>(host: &mut H, source: usize) -> Result<H::Fork, JobError> {
-    let mut fork = host.spawn(source, 1, 0).await?;
-    fork.started().await?;
-    Ok(fork)
 }
 
 macro_rules! unwrappers {

@@ -2,7 +2,7 @@
 
 use regex_lite::Regex;
 use std::collections::{BTreeMap, BTreeSet};
-use tickbench_abi::protocol::{CaseKey, Group, Manifest, Params};
+use tickbench_abi::protocol::{CaseKey, Group, Language, Manifest, Params};
 use tickbench_abi::settings::{PARAM_PREFIX, Settings};
 use tickbench_model::params::{self, ParamError};
 use tickbench_model::plan::{Plan, SettingError};
@@ -11,11 +11,11 @@ use tickbench_model::side::BuildLabel;
 use tickbench_model::snippet::Snippet;
 
 /// The most cases in one run, counting each combination of params and each mode.
-pub const MAX_CASES: usize = 20_000;
+const MAX_CASES: usize = 20_000;
 /// A larger group is split, with its baseline in each piece, to bound the forks alive at once.
 pub const MAX_SET_CASES: usize = 24;
 /// A param of this name sets the number of threads, so that it can be swept.
-pub const THREADS_PARAM: &str = "threads";
+const THREADS_PARAM: &str = "threads";
 
 /// Why there is no run to lay out.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -75,6 +75,7 @@ impl Part {
 }
 
 /// Cases to be compared, before modes and size limits split them.
+#[derive(Default)]
 struct Rivals {
     file: String,
     group: String,
@@ -114,14 +115,18 @@ pub fn lay_out(
 fn why_nothing_is_left(parts: &[Part], overrides: &Settings) -> LayoutError {
     let mut unexcluded = overrides.clone();
     unexcluded.set("exclude", "");
-    let passes_filter =
-        parts.iter().any(|part| rivals_of(part, &unexcluded).is_ok_and(|rivals| !rivals.is_empty()));
     match (overrides.get("filter"), overrides.get("exclude")) {
-        (_, Some(pattern)) if passes_filter => LayoutError::AllExcluded(pattern.into()),
+        (_, Some(pattern)) if selects_any_case(parts, &unexcluded) => {
+            LayoutError::AllExcluded(pattern.into())
+        }
         (Some(pattern), _) => LayoutError::NoneMatches(pattern.into()),
         _ if overrides.iter().any(|(name, _)| name.starts_with(PARAM_PREFIX)) => LayoutError::NoSuchValues,
         _ => LayoutError::NoCases,
     }
+}
+
+fn selects_any_case(parts: &[Part], settings: &Settings) -> bool {
+    parts.iter().any(|part| rivals_of(part, settings).is_ok_and(|rivals| !rivals.is_empty()))
 }
 
 fn refuse_unknown_params(parts: &[Part], overrides: &Settings) -> Result<(), LayoutError> {
@@ -196,19 +201,18 @@ impl Pattern {
     }
 }
 
-/// What is no regular expression must be some case's name.
+/// A pattern that is not a valid regular expression must be the exact name of a case.
 fn refuse_broken_patterns(parts: &[Part], overrides: &Settings) -> Result<(), LayoutError> {
     for text in ["filter", "exclude"].into_iter().filter_map(|name| overrides.get(name)) {
         let Err(cause) = Regex::new(text) else { continue };
-        let only = [("filter", text)].into_iter().collect();
-        if !parts.iter().any(|part| rivals_of(part, &only).is_ok_and(|rivals| !rivals.is_empty())) {
+        if !selects_any_case(parts, &Settings::from_iter([("filter", text)])) {
             return Err(LayoutError::BadPattern { text: text.into(), cause });
         }
     }
     Ok(())
 }
 
-/// Where a param is declared with numbers, `1k` is one too.
+/// The values that replace a param's. If it is declared with numbers, `1k` is read as one too.
 fn replacing_values(name: &str, declared: &[String], list: &str) -> Result<Vec<String>, LayoutError> {
     let is_number = |text: &str| text.parse::<f64>().is_ok();
     let takes_numbers = declared.iter().all(|text| is_number(text));
@@ -255,13 +259,8 @@ fn by_case_across_builds(all_rivals: Vec<Rivals>) -> Vec<Rivals> {
             let identity = (rivals.file.clone(), case.key.name.clone(), case.key.params.clone());
             let position = *positions.entry(identity).or_insert(regrouped.len());
             if position == regrouped.len() {
-                regrouped.push(Rivals {
-                    file: rivals.file.clone(),
-                    group: rivals.group.clone(),
-                    part: None,
-                    settings: Settings::default(),
-                    cases: vec![],
-                });
+                let (file, group) = (rivals.file.clone(), rivals.group.clone());
+                regrouped.push(Rivals { file, group, ..Rivals::default() });
             }
             // The last build is the current code, whose declarations apply.
             regrouped[position].settings = rivals.settings.clone();
@@ -271,7 +270,8 @@ fn by_case_across_builds(all_rivals: Vec<Rivals>) -> Vec<Rivals> {
     regrouped
 }
 
-type EmptyLoops = BTreeMap<(usize, tickbench_abi::protocol::Language), usize>;
+/// The index of each empty loop among the record's cases, by source and language.
+type EmptyLoops = BTreeMap<(usize, Language), usize>;
 
 fn add_sets(
     record: &mut Record,
@@ -279,9 +279,10 @@ fn add_sets(
     mut rivals: Rivals,
 ) -> Result<(), LayoutError> {
     let plan = Plan::parse(&rivals.settings)?;
-    // A compiled case's empty loop runs on every target.
-    let lender = rivals.cases.iter().find(|case| case.key.language.is_compiled()).unwrap_or(&rivals.cases[0]);
-    let (loop_source, loop_language) = (lender.source, lender.key.language);
+    // Take the empty loop from a compiled case if there is one, since that runs on every target.
+    let compiled = rivals.cases.iter().find(|case| case.key.language.is_compiled());
+    let loop_owner = compiled.unwrap_or(&rivals.cases[0]);
+    let (loop_source, loop_language) = (loop_owner.source, loop_owner.key.language);
     let baseline = rivals.cases.remove(0);
     if plan.demo.shares_a_fork && rivals.cases.iter().any(|case| case.source != baseline.source) {
         return Err(LayoutError::ForkAcrossSources);

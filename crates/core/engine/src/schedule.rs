@@ -7,7 +7,7 @@ use crate::stopping::StoppingCheck;
 use crate::{batching, stopping};
 use tickbench_analysis::{FORKS_FOR_SAME, SetRounds, next_look};
 use tickbench_model::plan::{FEWEST_ROUNDS, Plan, Shape};
-use tickbench_model::record::{Dropped, Fork, Record, Round, Stage};
+use tickbench_model::record::{Dropped, Fork, Record, Round, Set, Stage};
 use tickbench_model::validation::BadRound;
 
 /// The limit of the setting `forks`.
@@ -37,13 +37,15 @@ pub struct Schedule {
 }
 
 /// How far one set has come on one target.
-#[derive(Clone, Default)]
+#[derive(Default)]
 struct SetState {
+    set: usize,
+    target: usize,
     /// Indices into the record's rounds.
     rounds: Vec<usize>,
     counted: u32,
     warmup_rounds: u32,
-    /// By all its rounds, counted or not.
+    /// The time of all its rounds, counted or not.
     spent_ns: f64,
     failed: Vec<usize>,
     /// Known from its first round.
@@ -60,13 +62,6 @@ struct Outlook {
     affordable: u32,
 }
 
-/// One set on one target.
-#[derive(Clone, Copy)]
-struct SetOnTarget {
-    set: usize,
-    target: usize,
-}
-
 impl Schedule {
     /// Starts on a record from [`lay_out`](crate::layout::lay_out). A seed in its settings wins.
     pub fn new(mut record: Record, seed: u32, unix_ms: u64) -> Schedule {
@@ -79,8 +74,11 @@ impl Schedule {
             };
             targets.map(|target| cases_on(target) - 1).sum::<usize>()
         };
+        let states_of = |set| {
+            (0..record.targets.len()).map(move |target| SetState { set, target, ..SetState::default() })
+        };
         Schedule {
-            states: vec![SetState::default(); record.sets.len() * record.targets.len()],
+            states: (0..record.sets.len()).flat_map(states_of).collect(),
             empty_loop_rounds: vec![0; record.cases.len() * record.targets.len()],
             cases_in_sets: record.sets.iter().map(|set| set.cases.len()).sum(),
             comparisons: (0..record.sets.len()).map(comparisons_of).sum(),
@@ -116,32 +114,32 @@ impl Schedule {
 
     /// The next round. Sets and targets take turns, so that drift favours none of them.
     pub fn next_round(&mut self) -> Option<RoundSpec> {
-        let mut in_turn = (0..self.states.len()).map(|offset| (self.cursor + offset) % self.states.len());
-        let Some(index) = in_turn.find(|&index| self.rounds_left(self.set_on_target(index)) > 0) else {
+        let mut from_cursor = (0..self.states.len()).map(|offset| (self.cursor + offset) % self.states.len());
+        let Some(index) = from_cursor.find(|&index| self.rounds_left(&self.states[index]) > 0) else {
             self.record.complete = self.lost_targets.is_empty();
             return None;
         };
-        let (which, state) = (self.set_on_target(index), &self.states[index]);
-        let (set, stage) = (&self.record.sets[which.set], self.stage(which));
+        let state = &self.states[index];
+        let (set, stage) = (&self.record.sets[state.set], self.stage(state));
         self.cursor = index + 1;
         let empty_loop = set.empty_loop.filter(|&case| {
             let is_below = |ns: f64| state.fastest_call_ns.is_some_and(|fastest_ns| fastest_ns < ns);
             let may_join =
                 stage == Stage::First || state.counted >= FEWEST_ROUNDS || is_below(FAR_ABOVE_EMPTY_NS);
-            let lacks_rounds = self.empty_loop_rounds[self.index(case, which.target)] < EMPTY_LOOP_ROUNDS;
+            let lacks_rounds = self.empty_loop_rounds[self.index(case, state.target)] < EMPTY_LOOP_ROUNDS;
             stage != Stage::Pilot && (is_below(NEAR_EMPTY_NS) || may_join && lacks_rounds)
         });
-        let cases = set.cases.iter().copied().chain(empty_loop).filter(|&case| self.takes_part(case, which));
+        let cases = set.cases.iter().copied().chain(empty_loop).filter(|&case| self.takes_part(case, state));
         Some(RoundSpec {
-            set: which.set,
-            target: which.target,
+            set: state.set,
+            target: state.target,
             cases: cases.map(|case| (case, self.record.cases[case].clone())).collect(),
             plan: set.plan.clone(),
             stage,
             ordinal: state.counted,
             known: state.known.clone(),
-            pace: self.pace(which, state.known.start_ns),
-            clock: self.record.targets[which.target].clock.clone(),
+            pace: self.pace(state, state.known.start_ns),
+            clock: self.record.targets[state.target].clock.clone(),
             seed: self.random.u32(..),
         })
     }
@@ -159,8 +157,7 @@ impl Schedule {
         environment.clock = environment.clock.take().or(clock.filter(|clock| clock.is_plausible()));
         environment.is_unoptimised |= is_unoptimised;
 
-        let which = SetOnTarget { set: round.set, target: round.target };
-        let (index, plan) = (self.index(which.set, which.target), &self.record.sets[which.set].plan);
+        let (index, plan) = (self.index(round.set, round.target), &self.record.sets[round.set].plan);
         let state = &mut self.states[index];
         state.spent_ns += round.duration_ns();
         state.known.learn_from(&round);
@@ -176,27 +173,22 @@ impl Schedule {
             None => state.counted += 1,
         }
         let counts = round.dropped.is_none();
+        let empty_loop = self.record.sets[round.set].empty_loop.filter(|&case| round.fork_of(case).is_some());
+        if counts && let Some(case) = empty_loop {
+            let at = self.index(case, round.target);
+            self.empty_loop_rounds[at] += 1;
+        }
         self.record.rounds.push(round);
         if counts {
-            self.count_last_round(which);
+            self.review(index);
         }
         Ok(())
     }
 
-    fn count_last_round(&mut self, which: SetOnTarget) {
-        let round = &self.record.rounds[self.record.rounds.len() - 1];
-        if let Some(case) =
-            self.record.sets[which.set].empty_loop.filter(|&case| round.fork_of(case).is_some())
-        {
-            let at = self.index(case, which.target);
-            self.empty_loop_rounds[at] += 1;
-        }
-        self.review(which);
-    }
-
-    /// Reads the figures, which happens only after the first round and at each look.
-    fn review(&mut self, which: SetOnTarget) {
-        let (state, plan) = (self.state(which), &self.record.sets[which.set].plan);
+    /// Reads a set's figures, which happens only after its first round and at each look.
+    fn review(&mut self, index: usize) {
+        let state = &self.states[index];
+        let plan = &self.record.sets[state.set].plan;
         let is_look = fixed_rounds(plan).is_none()
             && state.counted >= plan.stopping.preset.first_rounds
             && state.counted == next_look(state.counted - 1);
@@ -204,8 +196,8 @@ impl Schedule {
             return;
         }
         let rounds: Vec<&Round> = state.rounds.iter().map(|&round| &self.record.rounds[round]).collect();
-        let read_ns = self.record.targets[which.target].read_ns();
-        let measured = SetRounds::new(&self.record.sets[which.set], &self.record.cases, &rounds, read_ns);
+        let read_ns = self.record.targets[state.target].read_ns();
+        let measured = SetRounds::new(&self.record.sets[state.set], &self.record.cases, &rounds, read_ns);
         let fastest_call_ns = measured.fastest_call_ns();
         let outlook = is_look.then(|| {
             let look = StoppingCheck {
@@ -216,20 +208,19 @@ impl Schedule {
                 comparisons: self.comparisons,
                 sets: self.states.len(),
             };
-            let affordable = self.affordable_rounds(which, &rounds).min(MOST_ROUNDS);
+            let affordable = self.affordable_rounds(state, &rounds).min(MOST_ROUNDS);
             let needed = if look.goes_on() { next_look(state.counted).min(affordable) } else { 0 };
             Outlook { needed, affordable }
         });
-        let index = self.index(which.set, which.target);
         (self.states[index].fastest_call_ns, self.states[index].outlook) = (fastest_call_ns, outlook);
     }
 
     /// A preset's budget counts only timed batches, so that a long warm-up costs a case no forks.
     /// A budget that was asked for counts everything.
-    fn affordable_rounds(&self, which: SetOnTarget, rounds: &[&Round]) -> u32 {
-        let (state, set) = (self.state(which), &self.record.sets[which.set]);
+    fn affordable_rounds(&self, state: &SetState, rounds: &[&Round]) -> u32 {
+        let set = &self.record.sets[state.set];
         let counted = f64::from(state.counted);
-        if let Some(share_ns) = self.budget_share_ns(which) {
+        if let Some(share_ns) = self.budget_share_ns(state) {
             return (counted * share_ns / state.spent_ns) as u32;
         }
         let forks = rounds
@@ -237,17 +228,18 @@ impl Schedule {
             .filter(|round| round.dropped.is_none())
             .flat_map(|round| &round.forks)
             .filter(|fork| Some(fork.case) != set.empty_loop);
-        let planned_ns = counted * self.pace(which, 0.0).fork_ns * set.cases.len() as f64;
-        let stretch = forks.map(Fork::timed_ns).sum::<f64>() / planned_ns;
+        let planned_ns = counted * self.pace(state, 0.0).fork_ns * set.cases.len() as f64;
+        let over_plan = forks.map(Fork::timed_ns).sum::<f64>() / planned_ns;
         let most_rounds = f64::from(stopping::most_rounds(&set.plan));
         // However slow its calls are, a set that has no answer yet gets a second look.
-        ((most_rounds * (SLOW_CALLS_FACTOR / stretch).min(1.0)).round() as u32).max(next_look(FEWEST_ROUNDS))
+        ((most_rounds * (SLOW_CALLS_FACTOR / over_plan).min(1.0)).round() as u32)
+            .max(next_look(FEWEST_ROUNDS))
     }
 
     /// The share of the planned rounds that is done. A look may add to them.
     pub fn progress(&self) -> f64 {
         let done: u32 = self.states.iter().map(|state| state.counted).sum();
-        let left: u32 = (0..self.states.len()).map(|index| self.rounds_left(self.set_on_target(index))).sum();
+        let left: u32 = self.states.iter().map(|state| self.rounds_left(state)).sum();
         f64::from(done) / f64::from(done + left).max(1.0)
     }
 
@@ -266,21 +258,13 @@ impl Schedule {
         set_or_case * self.record.targets.len() + target
     }
 
-    fn set_on_target(&self, index: usize) -> SetOnTarget {
-        SetOnTarget { set: index / self.record.targets.len(), target: index % self.record.targets.len() }
+    fn takes_part(&self, case: usize, state: &SetState) -> bool {
+        !state.failed.contains(&case) && self.record.case_runs_on(case, state.target)
     }
 
-    fn state(&self, which: SetOnTarget) -> &SetState {
-        &self.states[self.index(which.set, which.target)]
-    }
-
-    fn takes_part(&self, case: usize, which: SetOnTarget) -> bool {
-        !self.state(which).failed.contains(&case) && self.record.case_runs_on(case, which.target)
-    }
-
-    fn stage(&self, which: SetOnTarget) -> Stage {
-        let plan = &self.record.sets[which.set].plan;
-        if !self.state(which).known.has_pilot && plan.shape == Shape::Auto {
+    fn stage(&self, state: &SetState) -> Stage {
+        let plan = &self.record.sets[state.set].plan;
+        if !state.known.has_pilot && plan.shape == Shape::Auto {
             Stage::Pilot
         } else if fixed_rounds(plan).is_some() {
             Stage::First
@@ -289,13 +273,12 @@ impl Schedule {
         }
     }
 
-    fn rounds_left(&self, which: SetOnTarget) -> u32 {
-        let (state, plan, set) =
-            (self.state(which), &self.record.sets[which.set].plan, &self.record.sets[which.set]);
-        let has_cases = set.cases.iter().any(|&case| self.takes_part(case, which));
+    fn rounds_left(&self, state: &SetState) -> u32 {
+        let Set { plan, cases, .. } = &self.record.sets[state.set];
+        let has_cases = cases.iter().any(|&case| self.takes_part(case, state));
         if !has_cases
-            || self.lost_targets.contains(&which.target)
-            || !self.record.runs_on(which.set, which.target)
+            || self.lost_targets.contains(&state.target)
+            || !self.record.runs_on(state.set, state.target)
         {
             return 0;
         }
@@ -305,35 +288,36 @@ impl Schedule {
             Some(own) => {
                 let targets = 0..self.record.targets.len();
                 let outlooks =
-                    targets.filter_map(|target| self.state(SetOnTarget { target, ..which }).outlook);
+                    targets.filter_map(|target| self.states[self.index(state.set, target)].outlook);
                 outlooks.map(|outlook| outlook.needed).max().unwrap_or(0).min(own.affordable)
             }
         };
-        if self.budget_share_ns(which).is_some_and(|share_ns| state.spent_ns >= share_ns) {
+        if self.budget_share_ns(state).is_some_and(|share_ns| state.spent_ns >= share_ns) {
             planned = planned.min(FEWEST_ROUNDS);
         }
         planned.saturating_sub(state.counted)
     }
 
-    fn budget_share_ns(&self, which: SetOnTarget) -> Option<f64> {
-        let share = self.record.sets[which.set].cases.len() as f64
-            / (self.cases_in_sets * self.record.targets.len()) as f64;
-        Some(share * self.record.sets[which.set].plan.stopping.budget_ns?)
+    fn budget_share_ns(&self, state: &SetState) -> Option<f64> {
+        let set = &self.record.sets[state.set];
+        let share = set.cases.len() as f64 / (self.cases_in_sets * self.record.targets.len()) as f64;
+        Some(share * set.plan.stopping.budget_ns?)
     }
 
-    /// The target's pace, as the preset, the budget and the clock change it.
-    fn pace(&self, which: SetOnTarget, start_ns: f64) -> Pace {
-        let (plan, target) = (&self.record.sets[which.set].plan, &self.record.targets[which.target]);
+    /// The target's pace, as the preset, the budget and the clock change it. A fork's length never follows from the
+    /// figures, since one pilot's scatter is too unsteady to size anything by. Only the number of forks does.
+    fn pace(&self, state: &SetState, start_ns: f64) -> Pace {
+        let Set { plan, cases, .. } = &self.record.sets[state.set];
+        let target = &self.record.targets[state.target];
         let usual = Pace::of(target.kind());
-        // Forks that are slow to start are timed for longer, so that fewer of them will do. A close call has more
-        // forks than `same` takes, and is best served if half of each round is timed.
-        let share_of_start = if self.state(which).counted as usize >= FORKS_FOR_SAME { 0.5 } else { 0.125 };
+        // Forks that are slow to start are timed for longer, so that fewer of them will do. A set that goes on
+        // beyond the forks that `same` needs is a close call, which is decided soonest if half of each round is timed.
+        let share_of_start = if state.counted as usize >= FORKS_FOR_SAME { 0.5 } else { 0.125 };
         let for_start_ns = (share_of_start * start_ns).min(10.0 * usual.fork_ns);
         let mut fork_ns = for_start_ns.max(usual.fork_ns * plan.stopping.preset.fork_factor);
-        if let Some(share_ns) = self.budget_share_ns(which) {
+        if let Some(share_ns) = self.budget_share_ns(state) {
             // A small budget is better spent on shorter forks than on fewer. Half of it goes on starting them.
-            let forks =
-                f64::from(plan.stopping.preset.first_rounds) * self.record.sets[which.set].cases.len() as f64;
+            let forks = f64::from(plan.stopping.preset.first_rounds) * cases.len() as f64;
             fork_ns = fork_ns.min(share_ns / 2.0 / forks);
         }
         let step_ns = plan.demo.step_ns(target.clock.as_ref().map_or(0.0, |clock| clock.step_ns));

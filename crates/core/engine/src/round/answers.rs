@@ -1,14 +1,15 @@
 //! Rivals whose answers differ may do different work, or their answers may be random. Fresh forks tell which.
-//! They start once the round's own have ended, and are never timed.
+//! They start once the round's own have ended, and are never timed: they repeat its seed, and timed rounds that
+//! shared a seed would not be independent.
 
-use super::{RoundSpec, WALK_FACTOR};
-use crate::host::{ForkHandle, Host};
+use super::{RoundSpec, SEARCH_TIMEOUT_FACTOR};
+use crate::host::{ForkHandle, Host, open_alone, start_fork};
 use std::collections::BTreeSet;
 use tickbench_abi::protocol::{Answer, Query, Reply, Request};
 use tickbench_analysis::answers::disagree;
 use tickbench_model::record::{Case, Repeatability, Round};
 
-/// So many tosses of a coin come out alike in two forks once in 65,000 times.
+/// A case that answers at random with one of two values repeats this many answers only once in 65,000 times.
 const MOST_CALLS: usize = 16;
 /// Slow calls are made fewer times, but at least twice.
 const MOST_CALLING_NS: f64 = 100e6;
@@ -43,7 +44,7 @@ fn differing_cases(spec: &RoundSpec, round: &Round) -> BTreeSet<usize> {
     rivals.iter().filter(differs).flat_map(|rival| [baseline.0, rival.0]).collect()
 }
 
-/// Nothing if a fork fails. Its answers are then compared only if they are the same in every round.
+/// `None` if a fork fails. The case's answers are then compared only if they are the same in every round.
 async fn repeatability(
     host: &mut impl Host,
     spec: &RoundSpec,
@@ -73,20 +74,15 @@ async fn answers_of_fresh_fork(
     seed: u32,
 ) -> Option<Vec<Answer>> {
     host.begin_round(spec.ordinal, seed);
-    let (threads, timeout_ns) = (spec.plan.forks.threads, WALK_FACTOR * spec.plan.forks.timeout_ns);
-    let mut fork = host.spawn(case.source, threads, 0).await.ok()?;
-    fork.started().await.ok()?;
-    let open = Query::Open { cases: vec![case.key.as_declared()], slot: 0, threads, thread: 0 };
-    fork.ask(&Request::Ask(open), timeout_ns).await.ok()?;
+    let (threads, timeout_ns) = (spec.plan.forks.threads, SEARCH_TIMEOUT_FACTOR * spec.plan.forks.timeout_ns);
+    let mut fork = start_fork(host, case.source, threads).await.ok()?;
+    fork.ask(&open_alone(&case.key, threads), timeout_ns).await.ok()?;
     let (started_ns, mut answers) = (host.now_ns(), Vec::new());
     while answers.len() < FEWEST_CALLS
         || answers.len() < MOST_CALLS && host.now_ns() - started_ns < MOST_CALLING_NS
     {
-        let Reply::Answer(answer) =
-            fork.ask(&Request::Ask(Query::Answer { slot: 0 }), timeout_ns).await.ok()?
-        else {
-            return None;
-        };
+        let reply = fork.ask(&Request::Ask(Query::Answer { slot: 0 }), timeout_ns).await;
+        let Ok(Reply::Answer(answer)) = reply else { return None };
         answers.push(answer.unwrap_or_default());
     }
     fork.ask(&Request::Ask(Query::Close), timeout_ns).await.ok()?;

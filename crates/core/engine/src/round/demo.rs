@@ -1,5 +1,5 @@
 //! The settings that show how not to measure: `reverse`, `shared-fork` and `neighbours`. With none of them
-//! set, each case has a fork of its own and there are no neighbours.
+//! set, each case has a fork of its own and there are no neighbours. Lessons use them, but the engine knows no lesson.
 
 use super::{Failure, Runner};
 use crate::host::{ForkHandle, Host};

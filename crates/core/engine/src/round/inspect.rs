@@ -7,7 +7,7 @@ use crate::host::Host;
 use tickbench_abi::protocol::{Profile, Query, Reply, Request, WASM_INSTRUCTIONS};
 
 const MOST_PROFILED_CALLS: u32 = 10_000;
-/// The state is made afresh three times, which is the fewest that say anything, if that fits in this time. A quick
+/// The check for changing state needs at least three fresh setups, and runs only if those fit in this time. A quick
 /// setup runs up to seven times.
 const STATE_CHECK_NS: f64 = 450e6;
 
@@ -26,7 +26,9 @@ impl<H: Host> Runner<'_, H> {
                 wasm_instructions(self.host, &self.spec.cases[position].1, self.plan.forks.timeout_ns).await;
             let count = counted
                 .map_err(|cause| Failure::Case(position, ForkError::CountingInstructions(cause.into())))?;
-            self.cases[position].fork.events.extend(count.map(|count| (WASM_INSTRUCTIONS.to_owned(), count)));
+            if let Some(count) = count {
+                self.cases[position].fork.events.insert(WASM_INSTRUCTIONS.to_owned(), count);
+            }
         }
         let case = &self.cases[position];
         let calls = case.fork.batches.last().map_or(1, |batch| batch.calls() as u32);
@@ -44,7 +46,8 @@ impl<H: Host> Runner<'_, H> {
             return Ok(());
         }
         // Batches of a quarter of the size show whether time follows the number of calls.
-        for _ in 0..if calls >= 16 { 3 } else { 0 } {
+        let short_batches = if calls >= 16 { 3 } else { 0 };
+        for _ in 0..short_batches {
             let (batch, _) = self.time(position, self.cases[position].batcher.of_calls(calls / 4)).await?;
             self.cases[position].fork.short_batches.push(batch);
         }
@@ -57,7 +60,7 @@ impl<H: Host> Runner<'_, H> {
     async fn profile(&mut self, position: usize, ops: u32) -> Result<Profile, Failure> {
         let query = Query::Profile { slot: self.slot(position), ops };
         let Reply::Profile(own) = self.ask(position, Request::Ask(query)).await? else {
-            return Err(Failure::out_of_turn(position));
+            return Err(Failure::unexpected_reply(position));
         };
         if !self.plan.checks.counts_allocations {
             return Ok(own);

@@ -1,18 +1,17 @@
 //! One round: a fresh fork for each case, warmed up, then taking turns in seeded order.
 
 mod answers;
-mod clashes;
 mod demo;
-mod detours;
+mod fork_by_fork;
 mod inspect;
-mod shortcuts;
+mod retries;
+mod skipping;
 mod turns;
 mod warm;
-mod whole;
 
-pub(crate) use detours::add_failed_step;
+pub(crate) use retries::add_failed_step;
+pub use retries::run_round;
 pub(crate) use turns::SLOW_CALLS_FACTOR;
-pub use whole::run_round;
 
 use crate::batching::{self, Batcher, Terms};
 use crate::error::{ForkError, JobError, SpawnError};
@@ -30,7 +29,7 @@ use tickbench_model::record::{Batch, Case, Dropped, Fork, Role, Round, Stage};
 const ANSWERING_ROUNDS: u32 = 2;
 
 /// To reach another harness's benchmark and to leave it, a fork runs others too, and gets this many time-outs.
-const WALK_FACTOR: f64 = 3.0;
+const SEARCH_TIMEOUT_FACTOR: f64 = 3.0;
 
 /// All that a host needs to run one round.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -75,7 +74,7 @@ enum Failure {
 }
 
 impl Failure {
-    fn out_of_turn(position: usize) -> Failure {
+    fn unexpected_reply(position: usize) -> Failure {
         Failure::Case(position, ForkError::UnexpectedReply)
     }
 
@@ -92,8 +91,12 @@ async fn run_together<H: Host>(
     host: &mut H,
     spec: &RoundSpec,
 ) -> Result<(RoundOutcome, Option<(usize, ForkError)>), JobError> {
-    let running = |(case, _): &(usize, Case)| Running {
-        fork: Fork { case: *case, ..Fork::default() },
+    let running = |(index, case): &(usize, Case)| Running {
+        fork: Fork { case: *index, ..Fork::default() },
+        warmed: Progress::new(
+            case.key.language,
+            (spec.stage != Stage::Pilot).then(|| spec.known.of(*index).goal),
+        ),
         ..Running::default()
     };
     let mut runner = Runner {
@@ -141,7 +144,7 @@ struct Running {
     events: BTreeMap<String, EventTotal>,
 }
 
-/// Over those of a fork's turns in which the event could be counted.
+/// The sum over those of a fork's turns in which the event could be counted.
 #[derive(Default)]
 struct EventTotal {
     total: f64,
@@ -221,7 +224,7 @@ impl<H: Host> Runner<'_, H> {
             let asked =
                 rivals.iter().map(|&at| (at, Request::Ask(Query::Answer { slot: self.slot(at) }))).collect();
             for (position, reply) in self.ask_side_by_side(asked, self.setups_at_once()).await? {
-                let Reply::Answer(answer) = reply else { return Err(Failure::out_of_turn(position)) };
+                let Reply::Answer(answer) = reply else { return Err(Failure::unexpected_reply(position)) };
                 self.cases[position].fork.answer = answer;
             }
         }
@@ -232,8 +235,10 @@ impl<H: Host> Runner<'_, H> {
             }
             Shape::Auto => self.warm_up(positions).await?,
         }
-        for &position in positions.iter().filter(|_| self.plan.checks.counts_events) {
-            self.start_counters(position).await;
+        if self.plan.checks.counts_events {
+            for &position in positions {
+                self.start_counters(position).await;
+            }
         }
         let is_alone = self.plan.forks.threads == 1 && self.neighbours.is_empty();
         self.host
@@ -255,7 +260,7 @@ impl<H: Host> Runner<'_, H> {
         if may_write && self.host.forks_can_clash() { 1 } else { self.host.forks_at_once() }
     }
 
-    /// Each is noted to have taken as long as the slowest of those beside it.
+    /// Sets the cases up. Those that are set up side by side all get the slowest one's time as their `setup_us`.
     async fn set_up(&mut self, positions: &[usize]) -> Result<Vec<(usize, Facts)>, Failure> {
         let (mut all_facts, threads) = (Vec::new(), self.plan.forks.threads);
         for together in positions.chunks(self.setups_at_once()) {
@@ -274,7 +279,7 @@ impl<H: Host> Runner<'_, H> {
                     failure => failure,
                 })?;
             for (position, reply) in replies {
-                let Reply::Opened(facts) = reply else { return Err(Failure::out_of_turn(position)) };
+                let Reply::Opened(facts) = reply else { return Err(Failure::unexpected_reply(position)) };
                 self.cases[position].fork.setup_us = self.elapsed_us() - started_us;
                 all_facts.push((position, facts));
             }
@@ -287,16 +292,10 @@ impl<H: Host> Runner<'_, H> {
     }
 
     async fn time(&mut self, position: usize, batch: BatchRequest) -> Result<(Batch, Timed), Failure> {
-        match self.ask(position, Request::Batch(self.addressed(position, batch))).await? {
-            Reply::Timed(timed) => {
-                Ok((self.batch_now(batch.ops * batch.readings.unwrap_or(1), &timed), timed))
-            }
-            _ => Err(Failure::out_of_turn(position)),
-        }
-    }
-
-    fn batch_now(&self, calls: u32, timed: &Timed) -> Batch {
-        Batch(self.elapsed_us(), calls, timed.ns)
+        let reply = self.ask(position, Request::Batch(self.addressed(position, batch))).await?;
+        let Reply::Timed(timed) = reply else { return Err(Failure::unexpected_reply(position)) };
+        let calls = batch.ops * batch.readings.unwrap_or(1);
+        Ok((Batch(self.elapsed_us(), calls, timed.ns), timed))
     }
 
     async fn ask(&mut self, position: usize, request: Request) -> Result<Reply, Failure> {
@@ -304,7 +303,7 @@ impl<H: Host> Runner<'_, H> {
         self.reply_to(position, &request).await
     }
 
-    /// For work that is not compared, so many at a time. A fork with threads has the machine to itself.
+    /// Sends requests whose times are not compared, `at_once` at a time. A fork with threads has the machine to itself.
     async fn ask_side_by_side(
         &mut self,
         requests: Vec<(usize, Request)>,
@@ -324,10 +323,12 @@ impl<H: Host> Runner<'_, H> {
     }
 
     async fn reply_to(&mut self, position: usize, request: &Request) -> Result<Reply, Failure> {
-        let (forks, walks) = (&self.plan.forks, self.spec.cases[position].1.key.locator.is_some());
+        let (forks, searches) = (&self.plan.forks, self.spec.cases[position].1.key.locator.is_some());
         let asked_for_ns: f64 = [forks.batch_ns, forks.warmup_batch_ns].into_iter().flatten().sum();
         let timeout_ns = match request {
-            Request::Ask(Query::Open { .. } | Query::Close) if walks => WALK_FACTOR * forks.timeout_ns,
+            Request::Ask(Query::Open { .. } | Query::Close) if searches => {
+                SEARCH_TIMEOUT_FACTOR * forks.timeout_ns
+            }
             Request::Batch(_) => forks.timeout_ns + 2.0 * asked_for_ns,
             _ => forks.timeout_ns,
         };
@@ -378,13 +379,13 @@ impl<H: Host> Runner<'_, H> {
     fn finish(mut self, dropped: Option<Dropped>) -> RoundOutcome {
         self.handles.clear();
         self.neighbours.clear();
-        for readings in self.cases.iter_mut().filter_map(|case| case.fork.readings.as_mut()) {
-            let mut merged = BTreeMap::new();
-            readings.histogram.iter().for_each(|&(ns, count)| *merged.entry(ns).or_insert(0) += count);
-            readings.histogram = merged.into_iter().collect();
-        }
         for Running { fork, events, .. } in &mut self.cases {
             fork.events.extend(events.iter().map(|(name, event)| (name.clone(), event.total / event.calls)));
+            if let Some(readings) = &mut fork.readings {
+                let mut merged = BTreeMap::new();
+                readings.histogram.iter().for_each(|&(ns, count)| *merged.entry(ns).or_insert(0) += count);
+                readings.histogram = merged.into_iter().collect();
+            }
         }
         let round = Round {
             set: self.spec.set,

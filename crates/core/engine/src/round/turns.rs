@@ -9,9 +9,9 @@ use tickbench_model::record::Readings;
 
 /// Forks vary in length by this share. Otherwise a few could meet a recurring cost equally often, and agree on a wrong time.
 const FORK_DITHER_SHARE: f64 = 0.35;
-/// Enough for a typical ratio.
+/// This many turns in each fork are enough for a typical ratio.
 const WANTED_TURNS: f64 = 6.0;
-/// To have those, a fork of slow calls lasts longer by up to this factor.
+/// To get that many, a fork of slow calls lasts longer by up to this factor.
 pub(crate) const SLOW_CALLS_FACTOR: f64 = 3.0;
 /// In sample mode, a turn is longer, since a reading takes three reads of the clock.
 const SAMPLE_TURN_NS: f64 = 4e6;
@@ -84,7 +84,8 @@ impl<H: Host> Runner<'_, H> {
         case.fork.batches.push(batch);
         for (name, &count) in timed.events.iter() {
             let event = case.events.entry(name.clone()).or_default();
-            (event.total, event.calls) = (event.total + count as f64, event.calls + batch.calls());
+            event.total += count as f64;
+            event.calls += batch.calls();
         }
         if let Some(waited_ns) = timed.waited_ns {
             case.fork.waited_ns = Some(case.fork.waited_ns.unwrap_or(0).saturating_add(waited_ns));

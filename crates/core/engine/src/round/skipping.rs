@@ -1,7 +1,7 @@
 //! A fork runs the benchmarks before its own, since they may leave something behind for it. Where that is slow, the
 //! second round also times a twin that skips them. If the twin is as fast, all later forks skip them.
 
-use super::clashes::take_shared_files;
+use super::fork_by_fork::take_shared_files;
 use super::{RoundOutcome, RoundSpec, run_together};
 use crate::host::Host;
 use tickbench_analysis::stats::median;
@@ -11,7 +11,7 @@ const SLOW_SETUP_NS: f64 = 300e6;
 /// Two forks of one case seldom differ by more.
 const ALIKE_FACTOR: f64 = 1.1;
 
-/// The round with twins on trial. Nothing if there is no need for any, or if they spoilt it.
+/// Runs the round with a twin for each slow case. `None` if none needs one, or if that round failed or shared files.
 pub(super) async fn run_with_twins(host: &mut impl Host, spec: &RoundSpec) -> Option<RoundOutcome> {
     let is_slow = |(index, case): &&(usize, Case)| {
         case.key.locator.is_some() && spec.known.of(*index).setup_ns > SLOW_SETUP_NS

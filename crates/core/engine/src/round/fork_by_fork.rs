@@ -1,5 +1,5 @@
 //! Rivals that need the same port or file, or whose threads would run during each other's turns, cannot be alive
-//! at once. They take turns fork by fork.
+//! at once. Their forks run one after the other.
 
 use super::{RoundOutcome, RoundSpec, run_together};
 use crate::error::JobError;
@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use tickbench_model::record::{Dropped, Role, Round};
 
 /// Runs a round with its forks alive at once if they can be, and otherwise one after the other.
-pub(super) async fn run_without_clashes<H: Host>(
+pub(super) async fn run_together_or_apart<H: Host>(
     host: &mut H,
     spec: &RoundSpec,
 ) -> Result<RoundOutcome, JobError> {
@@ -21,17 +21,17 @@ pub(super) async fn run_without_clashes<H: Host>(
     let failed = failure.filter(|(_, error)| !error.is_timeout()).map(|(position, _)| &spec.cases[position]);
     let suspect = failed.filter(|(_, case)| case.role != Role::EmptyLoop).map(|(index, _)| *index);
     let has_rivals = spec.cases.len() > 1 && !spec.plan.demo.shares_a_fork;
-    let have_clashed = host.forks_can_clash() && (shares_files || suspect.is_some());
-    let have_disturbed = !host.suspends_forks()
+    let may_conflict = host.forks_can_clash() && (shares_files || suspect.is_some());
+    let threads_run_on = !host.suspends_forks()
         && !spec.plan.inference.is_smoke_test()
         && outcome.round.forks.iter().any(|fork| fork.facts.leaves_threads);
-    if has_rivals && (have_clashed || have_disturbed) {
+    if has_rivals && (may_conflict || threads_run_on) {
         return run_fork_by_fork(host, spec, suspect).await;
     }
     Ok(outcome)
 }
 
-/// Whether two forks' setups wrote the same file. It takes the paths out, which are the user's own business.
+/// Whether two forks' setups wrote the same file. It takes the paths out of the round, since they are private.
 pub(super) fn take_shared_files(round: &mut Round) -> bool {
     let written: Vec<String> =
         round.forks.iter_mut().flat_map(|fork| std::mem::take(&mut fork.facts.written_files)).collect();
@@ -55,14 +55,14 @@ async fn run_fork_by_fork<H: Host>(
         let (mut own, _) =
             run_together(host, &RoundSpec { cases: vec![case.clone()], clock, ..spec.clone() }).await?;
         take_shared_files(&mut own.round);
-        let (earlier_us, mut forks) = (whole.round.duration_us, std::mem::take(&mut whole.round.forks));
+        let earlier_us = whole.round.duration_us;
         for mut fork in std::mem::take(&mut own.round.forks) {
             fork.warmup.iter_mut().chain(&mut fork.batches).for_each(|batch| batch.0 += earlier_us);
-            forks.push(fork);
+            whole.round.forks.push(fork);
         }
         let duration_us = earlier_us + own.round.duration_us;
         whole = RoundOutcome {
-            round: Round { forks, duration_us, ..own.round },
+            round: Round { forks: whole.round.forks, duration_us, ..own.round },
             clock: whole.clock.or(own.clock),
             is_unoptimised: whole.is_unoptimised || own.is_unoptimised,
         };
