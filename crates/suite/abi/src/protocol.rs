@@ -91,13 +91,13 @@ pub struct CaseKey {
     /// The values of its params.
     #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "SmallMap::is_empty"))]
     pub params: Params,
-    /// The subject's own hint on where to find the case.
+    /// Where to find another harness's benchmark in its file. Only the subject that listed it reads the bits.
     #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Option::is_none"))]
     pub locator: Option<u32>,
     /// The name that the subject knows it by, where the host has renamed it to tell it from another.
     #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Option::is_none"))]
     pub declared_name: Option<String>,
-    /// The steps to pass over on the way to it. See [`failed_step`].
+    /// The steps to leave out on the way to it. See [`failed_step`].
     #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Vec::is_empty"))]
     pub left_out_steps: Vec<u32>,
     /// It needs none of its file's other benchmarks, so the fork does not run them.
@@ -106,9 +106,9 @@ pub struct CaseKey {
 }
 
 /// A fork reaches another harness's benchmark by running earlier ones, each of which is a step. In wasm, a panic in
-/// a step's thread ends the fork, whose last words name the step. A new fork can then leave it out.
-pub fn failed_step(last_words: &str) -> Option<u32> {
-    let (_, rest) = last_words.split_once("a thread failed in earlier step ")?;
+/// a step's thread ends the fork, and the error message names the step. A new fork can then leave it out.
+pub fn failed_step(message: &str) -> Option<u32> {
+    let (_, rest) = message.split_once("a thread failed in earlier step ")?;
     rest.split(':').next()?.parse().ok()
 }
 
@@ -140,7 +140,7 @@ pub enum Request {
     },
 }
 
-/// One turn of one case.
+/// One batch of one case.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[cfg_attr(feature = "serde", derive(Serialize, Deserialize))]
 pub struct BatchRequest {
@@ -262,7 +262,8 @@ pub struct Timed {
     pub events: SmallMap<u64>,
 }
 
-/// What a case says about itself once it is set up.
+/// What a case says about itself. Most comes in reply to [`Query::Open`], `uncounted` to [`Query::StartCounters`],
+/// and what [`Facts::update`] takes to [`Query::Close`]. Stored suites send all three in this one shape.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[cfg_attr(feature = "serde", derive(Serialize, Deserialize))]
 #[cfg_attr(feature = "serde", serde(default))]
@@ -389,7 +390,7 @@ pub struct ClockProfile {
 }
 
 /// No timing, count or size is believed above this: about eleven days in nanoseconds.
-pub const MAX_QUANTITY: f64 = 1e15;
+const MAX_QUANTITY: f64 = 1e15;
 const MAX_MESSAGE_CHARS: usize = 2_000;
 
 /// Whether a time, count or size could have been measured.
@@ -409,34 +410,21 @@ impl ClockProfile {
 impl Facts {
     /// Whether a case could have declared this.
     pub fn is_plausible(&self) -> bool {
+        let Facts { note, wasm_target, uncounted, setup_output, call_output, state_change, .. } = self;
+        let texts = [note, wasm_target, uncounted, setup_output, call_output, state_change];
         [self.bytes, self.elements].into_iter().flatten().all(is_plausible)
             && self.ops_per_invocation != Some(0)
-            && [
-                &self.note,
-                &self.wasm_target,
-                &self.uncounted,
-                &self.setup_output,
-                &self.call_output,
-                &self.state_change,
-            ]
-            .into_iter()
-            .flatten()
-            .all(|text| text.len() <= MAX_MESSAGE_CHARS)
+            && texts.into_iter().flatten().all(|text| text.len() <= MAX_MESSAGE_CHARS)
     }
 
     /// Takes in what the case said when it was closed.
     pub fn update(&mut self, later: Facts) {
-        let Facts { bytes, setup_output, call_output, state_change, drops_promises, leaves_threads, .. } =
-            later;
-        *self = Facts {
-            bytes: bytes.or(self.bytes),
-            setup_output,
-            call_output,
-            state_change,
-            drops_promises,
-            leaves_threads,
-            ..std::mem::take(self)
-        };
+        self.bytes = later.bytes.or(self.bytes);
+        self.setup_output = later.setup_output;
+        self.call_output = later.call_output;
+        self.state_change = later.state_change;
+        self.drops_promises = later.drops_promises;
+        self.leaves_threads = later.leaves_threads;
     }
 }
 

@@ -4,7 +4,7 @@ use crate::calibrate::calibrate;
 use crate::protocol::{BatchRequest, MAX_BATCH_OPS, MAX_READINGS, Query, Reply, Request, Timed};
 use std::fmt::Display;
 
-/// A stretch is led into by one untimed operation for every so many timed ones.
+/// For every so many timed operations in a stretch, one untimed operation runs before it.
 pub const INPUTS_PER_LEAD_IN: u32 = 16;
 
 /// A source of time, in nanoseconds from any origin.
@@ -77,7 +77,7 @@ async fn time_batch<S: Subject>(
     clock: &impl Clock,
 ) -> Result<Timed, S::Error> {
     subject.step(batch.slot, Step::BeginIteration, with_lead_in(&batch, batch.inputs_at_once)).await?;
-    // Before the lead-in, which makes up for what asking the system does to the caches.
+    // Asking the system disturbs the caches, so ask before the lead-in refills them.
     let waited_before_ns = clock.waited_ns();
     time_ops(&batch, batch.lead_in_ops, subject, clock, None).await?;
     let mut events = batch.counts_events.then(|| Events::with_capacity(MOST_EVENTS));

@@ -68,7 +68,7 @@ impl Cases {
         let reopens = Mapped::now().bytes() < before.bytes() + MOST_REPEATED_BYTES;
         if let Some(mut earlier) = earlier {
             before.bring_in_the_rest();
-            // All that has left the libraries' code cold. A call on the old state warms it, and spares the new.
+            // The setup has left the libraries' code cold. Warm it with a call on the old state, so the new stays fresh.
             earlier.step(Step::Prepare, 1);
             earlier.run(1);
         }
@@ -130,7 +130,7 @@ unsafe fn set_up_case(library: &'static Library, name: &str) -> Result<(Case, Fa
 }
 
 impl Routine for Case {
-    /// There is one input, so `each` and the calls take turns.
+    /// There is one input, so `each` runs before every call.
     fn step(&mut self, step: Step, ops: u32) -> u32 {
         match self.each {
             Some(each) if step == Step::Prepare => {

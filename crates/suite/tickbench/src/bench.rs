@@ -4,6 +4,7 @@ use crate::awaited::Awaited;
 use crate::counter::Counter;
 use crate::error::SuiteError;
 use crate::fixture::Fixture;
+use crate::fork::HAS_THREADS;
 use crate::hooks::Hooks;
 use crate::routine::{Repeated, Routine, debug_text};
 use crate::trial::Trial;
@@ -40,9 +41,11 @@ impl SharedByThreads {
         let threads = self.threads;
         let common = Arc::new(self);
         let set_up = move |thread: usize| {
-            let mut bench = Bench::new(Arc::clone(&common), thread);
+            let (common, facts) = (Arc::clone(&common), Facts { reopens: true, ..Facts::default() });
+            let mut bench = Bench { common, thread, facts, counters: Vec::new(), routine: None };
             setup(&mut bench);
-            bench.into_trial()
+            let routine = bench.routine.ok_or(SuiteError::NothingToTime)?;
+            Ok(Trial { routine, facts: bench.facts, counters: bench.counters, threads: 1 })
         };
         #[cfg(any(not(target_family = "wasm"), tickbench_threads))]
         if threads > 1 {
@@ -65,21 +68,6 @@ pub struct Bench {
 }
 
 impl Bench {
-    pub(crate) fn new(common: Arc<SharedByThreads>, thread: usize) -> Bench {
-        Bench {
-            common,
-            thread,
-            facts: Facts { reopens: true, ..Facts::default() },
-            counters: Vec::new(),
-            routine: None,
-        }
-    }
-
-    pub(crate) fn into_trial(self) -> Result<Trial, SuiteError> {
-        let routine = self.routine.ok_or(SuiteError::NothingToTime)?;
-        Ok(Trial { routine, facts: self.facts, counters: self.counters, threads: 1 })
-    }
-
     /// The value of a param declared with [`Group::param`](crate::Group::param).
     ///
     /// # Panics
@@ -194,10 +182,7 @@ impl Bench {
 
     fn shared_within<T: Any + Send + Sync>(&self, team: Option<usize>, make: impl FnOnce() -> T) -> Arc<T> {
         // The command finds these words in a module, and so knows that it needs threads.
-        assert!(
-            self.common.threads == 1 || crate::fork::HAS_THREADS,
-            "shared state needs a build with threads"
-        );
+        assert!(self.common.threads == 1 || HAS_THREADS, "shared state needs a build with threads");
         let mut values = self.common.shared.lock().unwrap_or_else(PoisonError::into_inner);
         let key = (TypeId::of::<T>(), team);
         let cell = values.iter().find(|(known, _)| *known == key).map(|(_, cell)| Arc::clone(cell));

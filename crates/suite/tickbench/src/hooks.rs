@@ -24,10 +24,14 @@ impl<S> Hooks<S> {
             Step::EndIteration => &mut self.after_iteration,
             Step::Prepare | Step::Finish => return,
         };
-        hook.iter_mut().for_each(|hook| hook(&mut self.state));
+        if let Some(hook) = hook {
+            hook(&mut self.state);
+        }
     }
 
     pub(crate) fn close(&mut self) {
-        self.after_trial.iter_mut().for_each(|hook| hook(&mut self.state));
+        if let Some(hook) = &mut self.after_trial {
+            hook(&mut self.state);
+        }
     }
 }

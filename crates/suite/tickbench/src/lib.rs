@@ -46,8 +46,6 @@ mod small_json;
 pub mod snippet;
 mod suite;
 mod trial;
-#[cfg(target_family = "wasm")]
-mod wasm_reply;
 
 pub use bench::Bench;
 pub use blackhole::{Opaque, black_box, burn};

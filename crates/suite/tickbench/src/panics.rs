@@ -13,11 +13,8 @@ pub fn set_pieces(lines: &'static [(u32, u32)]) {
 fn place_in_snippet(place: &Location) -> Option<String> {
     let pieces = PIECES.get().filter(|_| ["src/main.rs", "src\\main.rs"].contains(&place.file()))?;
     let position = pieces.iter().position(|&(first, last)| (first..=last).contains(&place.line()))?;
-    Some(format!(
-        "{}line {}",
-        if position == 0 { "setup " } else { "" },
-        place.line() - pieces[position].0 + 1
-    ))
+    let piece = if position == 0 { "setup " } else { "" };
+    Some(format!("{piece}line {}", place.line() - pieces[position].0 + 1))
 }
 
 pub(crate) fn panic_message(info: &PanicHookInfo) -> String {

@@ -138,7 +138,7 @@ pub struct Batched<S, M, F, T, I, O> {
     describe: Describe<O>,
     inputs: Vec<I>,
     outputs: Vec<O>,
-    /// The author's count, which is kept to exactly.
+    /// The author's count. It overrides the host's, and the limit on memory.
     inputs_at_once: Option<usize>,
     /// The host's limit for this batch, if it has given one.
     asked_inputs: Option<usize>,
@@ -183,7 +183,8 @@ impl<S, M: FnMut(&mut S) -> I, F: Feed<S, I, Output = O>, T: FnMut(&mut S, O), I
         self.inputs.len().min(ops)
     }
 
-    /// As many of them as fit. Past the count that is known to, it doubles them while it watches the heap.
+    /// Makes as many of the wanted inputs as fit in memory. Beyond the count that is known to fit, it doubles them
+    /// step by step and watches the heap.
     fn make_inputs(&mut self, wanted: usize) {
         let mut make = || (self.make_input)(&mut self.hooks.state);
         let wanted = if self.inputs_at_once.is_some() { wanted } else { wanted.min(self.most_inputs) };

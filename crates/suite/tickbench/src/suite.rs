@@ -7,8 +7,7 @@ use crate::options::Options;
 use crate::trial::Trial;
 use std::fmt::Display;
 use std::sync::Arc;
-use tickbench_abi::protocol;
-use tickbench_abi::protocol::{CaseKey, Manifest};
+use tickbench_abi::protocol::{self, CaseKey, Manifest};
 
 type Setup = Arc<dyn Fn(&mut Bench) + Send + Sync>;
 
@@ -105,15 +104,12 @@ impl Group {
 
 impl Catalogue for Suite {
     fn describe(&self) -> Manifest {
+        let key = |(name, _): &(String, Setup)| CaseKey { name: name.clone(), ..CaseKey::default() };
         let describe = |group: &Group| protocol::Group {
             name: group.name.clone(),
             params: group.params.clone(),
             settings: self.options.settings.overridden_by(&group.options.settings),
-            cases: group
-                .cases
-                .iter()
-                .map(|case| CaseKey { name: case.0.clone(), ..CaseKey::default() })
-                .collect(),
+            cases: group.cases.iter().map(key).collect(),
         };
         Manifest { title: self.title.clone(), groups: self.groups.iter().map(describe).collect() }
     }

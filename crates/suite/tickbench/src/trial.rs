@@ -30,17 +30,6 @@ impl Trial {
         Trial::new(routine, Facts::default())
     }
 
-    /// A trial of a routine that borrows from its callers' frames.
-    ///
-    /// # Safety
-    ///
-    /// It must not be used or dropped once those frames are left.
-    pub(crate) unsafe fn borrowing<'a>(routine: Box<dyn Routine + 'a>, facts: Facts) -> Trial {
-        // SAFETY: only the lifetime changes, and the caller vouches for it.
-        let routine = unsafe { std::mem::transmute::<Box<dyn Routine + 'a>, Box<dyn Routine>>(routine) };
-        Trial::new(routine, facts)
-    }
-
     pub(crate) fn close(mut self) {
         self.routine.close();
     }

@@ -27,7 +27,7 @@ const HYBRID_KINDS: [&str; 3] = ["cpu_core", "cpu_atom", "cpu_lowpower"];
 const WITH_TIMES: u64 = 0b11;
 /// The counters of one event are read one after the other, so their times do not match exactly.
 const LEAST_COUNTED_SHARE: f64 = 0.98;
-/// A pinned counter is never shared with others in turns.
+/// A pinned counter is never time-shared with others.
 const PINNED: u64 = 1 << 2;
 const USER_CODE_ONLY: u64 = 1 << 5 | 1 << 6;
 
@@ -51,11 +51,8 @@ fn open(config: u64) -> io::Result<File> {
 /// One counter for each kind of core. The kernel takes the kind in the upper half of an event's number.
 fn open_on_all_cores(config: u64) -> io::Result<Vec<File>> {
     let number_of = |kind| {
-        std::fs::read_to_string(format!("/sys/bus/event_source/devices/{kind}/type"))
-            .ok()?
-            .trim()
-            .parse()
-            .ok()
+        let text = std::fs::read_to_string(format!("/sys/bus/event_source/devices/{kind}/type")).ok()?;
+        text.trim().parse().ok()
     };
     let kinds: Vec<u64> = HYBRID_KINDS.into_iter().filter_map(number_of).collect();
     if kinds.is_empty() {
@@ -96,22 +93,18 @@ impl Counters {
     pub fn start() -> (Counters, Option<String>) {
         let (mut opened, mut missing, mut cause) = (Vec::new(), Vec::new(), "");
         for (name, config) in HARDWARE {
-            match open_on_all_cores(config) {
-                Ok(counters) if total(counters.iter().map(read)).is_some() => opened.push((name, counters)),
-                Ok(_) => {
-                    missing.push(name);
-                    cause = "other programs are using them";
+            cause = match open_on_all_cores(config) {
+                Ok(counters) if total(counters.iter().map(read)).is_some() => {
+                    opened.push((name, counters));
+                    continue;
                 }
-                Err(error) => {
-                    missing.push(name);
-                    cause = match error.kind() {
-                        io::ErrorKind::PermissionDenied => {
-                            "the system forbids them: see kernel.perf_event_paranoid, or the container's policy"
-                        }
-                        _ => "this machine has none, as most virtual machines do not",
-                    };
+                Ok(_) => "other programs are using them",
+                Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
+                    "the system forbids them: see kernel.perf_event_paranoid, or the container's policy"
                 }
-            }
+                Err(_) => "this machine has none, as most virtual machines do not",
+            };
+            missing.push(name);
         }
         let why = (!missing.is_empty())
             .then(|| format!("{} need hardware counters, and {cause}", missing.join(", ")));

@@ -8,6 +8,7 @@ pub mod guest;
 #[cfg(not(target_family = "wasm"))]
 mod native;
 mod subject;
+// A plain module must not hold `thread::spawn`, or the command would build it again for a target with threads.
 #[cfg(any(not(target_family = "wasm"), tickbench_threads))]
 pub(crate) mod threads;
 #[cfg(target_family = "wasm")]

@@ -24,10 +24,10 @@ impl Clock for SystemClock {
     }
 
     fn time_of_day_ns(&self) -> f64 {
-        1e9 * self
-            .1
-            .elapsed()
-            .map_or_else(|earlier| -earlier.duration().as_secs_f64(), |later| later.as_secs_f64())
+        match self.1.elapsed() {
+            Ok(later) => 1e9 * later.as_secs_f64(),
+            Err(earlier) => -1e9 * earlier.duration().as_secs_f64(),
+        }
     }
 
     /// The second figure of `schedstat` is the time spent on a run queue. The buffer is on the stack,
@@ -55,10 +55,10 @@ pub(super) fn start(make: impl FnOnce() -> SuiteSubject) {
 /// Joins the host, and serves it until it asks for the list of cases or for one of them.
 pub fn wait_for_query() -> Query {
     join_host();
-    serve_until(&mut SuiteSubject::empty(), SuiteSubject::needs_catalogue).unwrap_or_else(|| exit(0))
+    serve_until(&mut SuiteSubject::default(), SuiteSubject::needs_catalogue).unwrap_or_else(|| exit(0))
 }
 
-/// Returns when the host closes the case, or hangs up, so that teardown runs after Ctrl-C too. The reply is still owed.
+/// Returns when the host closes the case, or hangs up, so that teardown runs after Ctrl-C too. The caller replies.
 pub(super) fn serve_in_place(mut subject: SuiteSubject, opened: &Reply) {
     send(opened);
     guarded(|| {

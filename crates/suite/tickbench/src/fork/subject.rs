@@ -25,7 +25,8 @@ pub trait Catalogue {
     fn open(&self, key: &CaseKey, threads: usize, thread: usize) -> Result<Trial, SuiteError>;
 }
 
-/// The cases that one fork holds.
+/// The cases that one fork holds. Without a catalogue, it can only open the empty loop.
+#[derive(Default)]
 pub struct SuiteSubject {
     catalogue: Option<Box<dyn Catalogue>>,
     trials: Vec<Option<Trial>>,
@@ -36,17 +37,7 @@ pub struct SuiteSubject {
 impl SuiteSubject {
     /// A subject with nothing set up yet.
     pub fn new(catalogue: Box<dyn Catalogue>) -> SuiteSubject {
-        SuiteSubject { catalogue: Some(catalogue), ..SuiteSubject::empty() }
-    }
-
-    /// A subject that has only the empty loop.
-    pub(super) fn empty() -> SuiteSubject {
-        SuiteSubject {
-            catalogue: None,
-            trials: Vec::new(),
-            #[cfg(target_os = "linux")]
-            counters: None,
-        }
+        SuiteSubject { catalogue: Some(catalogue), ..SuiteSubject::default() }
     }
 
     /// Whether the query is about the suite's own cases.
@@ -57,19 +48,14 @@ impl SuiteSubject {
         }
     }
 
-    /// A subject that holds only this trial, and the reply to opening it.
-    pub(super) fn holding(trial: Trial) -> (SuiteSubject, Reply) {
-        let mut subject = SuiteSubject::empty();
-        let reply = subject.install(0, trial);
-        (subject, reply)
-    }
-
     pub(super) fn answer(&mut self, query: Query) -> Result<Reply, SuiteError> {
         Ok(match query {
             Query::Describe | Query::DescribeByRunning => Reply::Manifest(self.catalogue()?.describe()),
             Query::Open { cases, slot, threads, thread } => {
                 let key = cases.get(slot).ok_or(SuiteError::NoSuchSlot)?;
-                self.trials.get_mut(slot).and_then(Option::take).into_iter().for_each(Trial::close);
+                if let Some(earlier) = self.trials.get_mut(slot).and_then(Option::take) {
+                    earlier.close();
+                }
                 let trial = match key.name.is_empty() {
                     true => Trial::empty_loop(),
                     false => self.catalogue()?.open(key, threads as usize, thread as usize)?,
@@ -109,7 +95,8 @@ impl SuiteSubject {
         self.catalogue.as_deref().ok_or(SuiteError::NeedsOwnFork)
     }
 
-    fn install(&mut self, slot: usize, trial: Trial) -> Reply {
+    /// Puts a trial in a slot, and gives the reply to opening it.
+    pub(super) fn install(&mut self, slot: usize, trial: Trial) -> Reply {
         let facts = Facts {
             debug_build: cfg!(debug_assertions),
             has_counters: !trial.counters.is_empty(),
@@ -146,7 +133,9 @@ impl Subject for SuiteSubject {
 
     #[cfg(target_os = "linux")]
     fn read_events(&mut self, _: usize, note: &mut dyn FnMut(&'static str, u64)) {
-        self.counters.iter().for_each(|counters| counters.read(note));
+        if let Some(counters) = &self.counters {
+            counters.read(note);
+        }
     }
 
     fn own_time_ns(&mut self, slot: usize) -> Option<f64> {

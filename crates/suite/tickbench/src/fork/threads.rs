@@ -46,7 +46,7 @@ pub(crate) fn open(
             guarded(|| match set_up(thread) {
                 Ok(trial) => {
                     let _ = report_ready.send(Ok(trial.counters));
-                    obey(trial.routine, &instructions, &reply, &gate);
+                    follow_instructions(trial.routine, &instructions, &reply, &gate);
                 }
                 Err(cause) => drop(report_ready.send(Err(cause))),
             });
@@ -65,7 +65,7 @@ pub(crate) fn open(
     })
 }
 
-fn obey(
+fn follow_instructions(
     mut routine: Box<dyn Routine>,
     instructions: &Receiver<Instruction>,
     reply: &Sender<u32>,

@@ -4,8 +4,7 @@ use super::subject::SuiteSubject;
 use crate::error::SuiteError;
 use crate::panics::panic_message;
 use crate::small_json;
-use crate::wasm_reply::{REPLY, set_reply};
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::sync::{Mutex, PoisonError};
 use tickbench_abi::protocol::{ABI_VERSION, Query, Reply};
 use tickbench_abi::timing::Step;
@@ -14,6 +13,8 @@ thread_local! {
     // Taken out while in use, so that a trap leaves no borrow behind.
     static SUBJECT: Cell<Option<&'static mut SuiteSubject>> = const { Cell::new(None) };
     static LAST_PANIC: Cell<Option<String>> = const { Cell::new(None) };
+    static REPLY_BUFFER: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) };
+    static REPLY: Cell<(*const u8, usize)> = const { Cell::new((std::ptr::null(), 0)) };
 }
 
 /// The host fills it before `main`, when WASI's threads cannot yet hold a value that has a destructor.
@@ -37,7 +38,7 @@ pub(super) fn start(make: impl FnOnce() -> SuiteSubject) {
 fn report_panics() {
     std::panic::set_hook(Box::new(|info| {
         let message = panic_message(info);
-        set_reply(&Reply::Failed(message.clone()));
+        send(&Reply::Failed(message.clone()));
         LAST_PANIC.set(Some(message));
     }));
 }
@@ -47,22 +48,18 @@ pub fn wait_for_query() -> Query {
     report_panics();
     let query = small_json::query(&swap_request(Vec::new())).unwrap_or_else(|cause| fail(cause.to_string()));
     if !SuiteSubject::needs_catalogue(&query) {
-        let mut subject = SuiteSubject::empty();
+        let mut subject = SuiteSubject::default();
         let reply = Reply::of(subject.answer(query));
-        park(subject, &reply);
+        serve_in_place(subject, &reply);
     }
     query
 }
 
-pub(super) fn serve_in_place(subject: SuiteSubject, opened: &Reply) {
-    park(subject, opened)
-}
-
 /// A trap returns to the host without restoring the stack pointer, so later calls run below the
-/// frames that the parked routine borrows from.
-fn park(subject: SuiteSubject, opened: &Reply) -> ! {
+/// frames that the routine borrows from.
+pub(super) fn serve_in_place(subject: SuiteSubject, opened: &Reply) -> ! {
     SUBJECT.set(Some(Box::leak(Box::new(subject))));
-    set_reply(opened);
+    send(opened);
     core::arch::wasm32::unreachable()
 }
 
@@ -73,13 +70,15 @@ pub fn last_panic() -> Option<String> {
 
 /// Tells the host why the case is over, and traps.
 pub fn fail(cause: String) -> ! {
-    set_reply(&Reply::Failed(cause));
+    send(&Reply::Failed(cause));
     core::arch::wasm32::unreachable()
 }
 
-/// Replies to the host's last request.
+/// Leaves the reply to the host's last request in memory, where the host can read it even after a trap.
 pub fn send(reply: &Reply) {
-    set_reply(reply);
+    let json = small_json::reply(reply).into_bytes();
+    REPLY.set((json.as_ptr(), json.len()));
+    REPLY_BUFFER.set(json);
 }
 
 fn with_subject<T>(work: impl FnOnce(&mut SuiteSubject) -> Result<T, SuiteError>) -> T {
@@ -125,7 +124,7 @@ fn temp_dir() -> std::path::PathBuf {
 
 #[unsafe(no_mangle)]
 extern "C" fn tickbench_ask() {
-    set_reply(&with_subject(|subject| subject.answer(small_json::query(&swap_request(Vec::new()))?)));
+    send(&with_subject(|subject| subject.answer(small_json::query(&swap_request(Vec::new()))?)));
 }
 
 #[unsafe(no_mangle)]

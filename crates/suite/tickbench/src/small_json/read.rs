@@ -1,4 +1,4 @@
-//! From JSON to a query or a request. What many places call is kept out of line, for the sake of links.
+//! From JSON to a query or a request. Functions with many callers are not inlined, which keeps links short.
 
 use crate::error::SuiteError;
 #[cfg(not(target_family = "wasm"))]
@@ -88,7 +88,7 @@ impl Reader<'_> {
             b'n' => b'\n',
             b'r' => b'\r',
             b't' => b'\t',
-            // Hosts write only control characters so.
+            // Hosts use this escape only for control characters.
             b'u' => u8::try_from(number(self.0.split_off(..4)?, 16)?).ok().filter(u8::is_ascii)?,
             itself => itself,
         })

@@ -1,7 +1,9 @@
 //! From a reply to JSON.
 
-use tickbench_abi::protocol::{Answer, CaseKey, Facts, Group, Manifest, Profile, Reply};
-use tickbench_abi::protocol::{ClockProfile, Timed};
+use tickbench_abi::protocol::{
+    Answer, CaseKey, ClockProfile, Facts, Group, Language, Manifest, Profile, Reply, Timed,
+};
+use tickbench_abi::settings::Settings;
 use tickbench_abi::small_map::SmallMap;
 
 trait Json {
@@ -143,109 +145,40 @@ impl<T: Json> Json for SmallMap<T> {
     }
 }
 
-impl Json for Manifest {
+impl Json for Settings {
     fn write(&self, out: &mut String) {
-        object(out, &[("title", &self.title), ("groups", &self.groups)]);
+        self.as_map().write(out);
     }
 }
 
-impl Json for Group {
+/// A suite lists only cases of its own, which are Rust.
+impl Json for Language {
     fn write(&self, out: &mut String) {
-        let Group { name, params, settings, cases } = self;
-        object(out, &[("name", name), ("params", params), ("settings", settings.as_map()), ("cases", cases)]);
+        "rust".write(out);
     }
 }
 
-impl Json for CaseKey {
-    fn write(&self, out: &mut String) {
-        let CaseKey { name, params, locator, declared_name, language: _, left_out_steps: _, skips_others: _ } =
-            self;
-        object(
-            out,
-            &[
-                ("name", name),
-                ("language", &"rust"),
-                ("params", params),
-                ("locator", locator),
-                ("declared_name", declared_name),
-            ],
-        );
-    }
+/// Writes a struct as an object of the fields named.
+macro_rules! as_object {
+    ($name:ident: $($field:ident),+) => {
+        impl Json for $name {
+            fn write(&self, out: &mut String) {
+                object(out, &[$((stringify!($field), &self.$field)),+]);
+            }
+        }
+    };
 }
 
-impl Json for Timed {
-    fn write(&self, out: &mut String) {
-        let Timed { ns, wall_ns, stretches, waited_ns, histogram, events } = self;
-        object(
-            out,
-            &[
-                ("ns", ns),
-                ("wall_ns", wall_ns),
-                ("stretches", stretches),
-                ("waited_ns", waited_ns),
-                ("histogram", histogram),
-                ("events", events),
-            ],
-        );
-    }
-}
+as_object!(Manifest: title, groups);
+as_object!(Group: name, params, settings, cases);
+as_object!(Timed: ns, wall_ns, stretches, waited_ns, histogram, events);
+as_object!(ClockProfile: step_ns, jitter_ns, read_ns, backward_steps, ticks);
+as_object!(Answer: preview, digest);
 
-impl Json for ClockProfile {
-    fn write(&self, out: &mut String) {
-        let ClockProfile { step_ns, jitter_ns, read_ns, backward_steps, ticks } = self;
-        object(
-            out,
-            &[
-                ("step_ns", step_ns),
-                ("jitter_ns", jitter_ns),
-                ("read_ns", read_ns),
-                ("backward_steps", backward_steps),
-                ("ticks", ticks),
-            ],
-        );
-    }
-}
-
-/// The other fields are only ever set for JavaScript.
-impl Json for Facts {
-    fn write(&self, out: &mut String) {
-        object(
-            out,
-            &[
-                ("bytes", &self.bytes),
-                ("elements", &self.elements),
-                ("ops_per_invocation", &self.ops_per_invocation),
-                ("debug_build", &self.debug_build),
-                ("reopens", &self.reopens),
-                ("has_counters", &self.has_counters),
-                ("loop_table_index", &self.loop_table_index),
-                ("loop_offset", &self.loop_offset),
-                ("uncounted", &self.uncounted),
-                ("note", &self.note),
-            ],
-        );
-    }
-}
-
-impl Json for Answer {
-    fn write(&self, out: &mut String) {
-        object(out, &[("preview", &self.preview), ("digest", &self.digest)]);
-    }
-}
-
-impl Json for Profile {
-    fn write(&self, out: &mut String) {
-        let Profile { ops, allocations, allocated_bytes, peak_bytes, counters, memory_growth_bytes: _ } =
-            self;
-        object(
-            out,
-            &[
-                ("ops", ops),
-                ("allocations", allocations),
-                ("allocated_bytes", allocated_bytes),
-                ("peak_bytes", peak_bytes),
-                ("counters", counters),
-            ],
-        );
-    }
-}
+// These have further fields, which only a host or JavaScript sets.
+as_object!(CaseKey: name, language, params, locator, declared_name);
+as_object!(Profile: ops, allocations, allocated_bytes, peak_bytes, counters);
+as_object!(Facts:
+    bytes, elements, ops_per_invocation, debug_build, reopens, has_counters, loop_table_index, loop_offset,
+    uncounted, note
+);
