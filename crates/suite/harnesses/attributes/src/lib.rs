@@ -24,7 +24,7 @@ pub fn wasm_bindgen_bench(_: TokenStream, item: TokenStream) -> TokenStream {
     let (name, wait) = (&function.sig.ident, function.sig.asyncness.map(|_| quote!(.await)));
     quote! {
         #function
-        ::wasm_bindgen_test::__walk::inventory::submit!(::wasm_bindgen_test::__walk::Registered {
+        ::wasm_bindgen_test::__common::inventory::submit!(::wasm_bindgen_test::__common::Registered {
             path: ::core::concat!(::core::module_path!(), "::", ::core::stringify!(#name)),
             line: ::core::line!(),
             declare: || ::std::boxed::Box::pin(async { #name(&mut ::core::default::Default::default()) #wait; }),

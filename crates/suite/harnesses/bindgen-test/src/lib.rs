@@ -2,14 +2,16 @@
 
 pub use tickbench_attributes::{wasm_bindgen_bench, wasm_bindgen_test};
 #[doc(hidden)]
-pub use tickbench_harness_common as __walk;
+pub use tickbench_harness_common as __common;
 pub use web_time::Instant;
 
 use std::cell::Cell;
 use std::pin::Pin;
 use std::rc::Rc;
 use std::time::Duration;
-use tickbench_harness_common::{Awaited, Declared, Facts, Routine, SelfTimed, Turn, drive, looped};
+use tickbench_harness_common::{
+    Awaited, Declared, Facts, Routine, SelfTimed, Timer, drive, ignored_settings, looped,
+};
 
 /// Accepted and ignored: `--on` chooses where benchmarks run.
 #[macro_export]
@@ -28,17 +30,8 @@ pub use console_log as console_error;
 #[derive(Default)]
 pub struct Criterion {}
 
-/// Setters of what the run decides for itself.
-macro_rules! ignored {
-    ($($name:ident($argument:ty)),*) => {$(
-        pub fn $name(self, _: $argument) -> Criterion {
-            self
-        }
-    )*};
-}
-
 impl Criterion {
-    ignored!(
+    ignored_settings!(Self:
         sample_size(usize),
         warm_up_time(Duration),
         measurement_time(Duration),
@@ -49,7 +42,9 @@ impl Criterion {
     );
 
     pub fn bench_function<F: FnMut(&mut Bencher)>(&mut self, name: &str, mut benchmark: F) -> &mut Criterion {
-        tickbench_harness_common::case(&Declared::alone(name), |turn| benchmark(&mut Bencher(turn.clone())));
+        tickbench_harness_common::case(&Declared::alone(name), |timer| {
+            benchmark(&mut Bencher(timer.clone()))
+        });
         self
     }
 
@@ -57,8 +52,8 @@ impl Criterion {
     where
         F: for<'b> FnMut(&'b mut Bencher) -> Pin<Box<dyn Future<Output = ()> + 'b>>,
     {
-        tickbench_harness_common::async_case(&Declared::alone(name), async |turn| {
-            benchmark(&mut Bencher(turn.clone())).await
+        tickbench_harness_common::async_case(&Declared::alone(name), async |timer| {
+            benchmark(&mut Bencher(timer.clone())).await
         })
         .await;
         self
@@ -66,7 +61,7 @@ impl Criterion {
 }
 
 /// Takes the code to time.
-pub struct Bencher(Turn);
+pub struct Bencher(Timer);
 
 impl Bencher {
     pub fn iter<O, R: FnMut() -> O>(&mut self, routine: R) {

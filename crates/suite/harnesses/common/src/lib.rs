@@ -1,22 +1,22 @@
 //! Internal: what the stand-ins for other harnesses share.
 //!
-//! Their benchmarks are found by running the `main` that declares them: once to list them, and once
-//! more in each fork, where the wanted one is served from inside its own call of `iter`.
+//! Their benchmarks are found by a search, which runs the user's `main`: once to list them, and once more in each
+//! fork until it reaches the wanted one. That one is served from inside its own call of `iter`.
 
 #[cfg(target_os = "unknown")]
 mod entropy;
 mod platform;
-mod state;
-mod turn;
+mod search;
+mod timer;
 
 pub use inventory;
-pub use state::Declared;
+pub use search::Declared;
 pub use tickbench::__private::protocol::Facts;
 pub use tickbench::__private::settings::Settings;
-pub use tickbench::__private::{Awaited, Batched, ByValue, Feed, Hooks, InPlace, Looped, Routine, drive};
-pub use turn::{SelfTimed, Turn, batched, looped};
+pub use tickbench::__private::{Awaited, Batched, ByValue, Feed, Hooks, InPlace, Routine, drive};
+pub use timer::{SelfTimed, Timer, batched, looped};
 
-use platform::with_walk;
+use platform::with_search;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::pin::Pin;
 
@@ -31,15 +31,26 @@ inventory::collect!(Registered);
 
 tickbench::__count_allocations!();
 
+/// Declares setters that take a value and ignore it, since the run sizes itself and draws its own plots.
+#[macro_export]
+macro_rules! ignored_settings {
+    ($receiver:ty: $($name:ident($($argument:ty),*)),* $(,)?) => {$(
+        /// Accepted and ignored.
+        pub fn $name(self: $receiver $(, _: $argument)*) -> $receiver {
+            self
+        }
+    )*};
+}
+
 /// Joins the host, unless that has been done.
 pub fn begin() {
-    with_walk(|_| {});
+    with_search(|_| {});
 }
 
 /// Runs a function that declares benchmarks, unless the wanted one is in another: its setup may be
 /// slow, or fail here.
 pub fn function(name: &str, declare: impl FnOnce()) {
-    if with_walk(|walk| walk.enter_function(name)) {
+    if with_search(|search| search.enter_function(name)) {
         leave_after(declare);
     }
 }
@@ -47,37 +58,40 @@ pub fn function(name: &str, declare: impl FnOnce()) {
 /// As [`function`], for a harness whose functions run in the order given, so that one may count on
 /// what those before it have left behind.
 pub fn function_in_sequence(name: &str, declare: impl FnOnce()) {
-    if with_walk(|walk| walk.enter_function_in_sequence(name)) {
+    if with_search(|search| search.enter_function_in_sequence(name)) {
         leave_after(declare);
     }
 }
 
-/// Lists a benchmark, runs it once, or serves it, as the walk requires.
-pub fn case(declared: &Declared, mut benchmark: impl FnMut(&Turn)) {
-    if let Some(turn) = with_walk(|walk| walk.enter_case(declared)) {
+/// Lists a benchmark, runs it once, or serves it, as the search requires.
+pub fn case(declared: &Declared, mut benchmark: impl FnMut(&Timer)) {
+    if let Some(timer) = with_search(|search| search.enter_case(declared)) {
         leave_after(|| {
-            turn.untimed_turn().iter().for_each(&mut benchmark);
-            benchmark(&turn);
-            turn.check_timed();
+            // In wasm a timed `iter` never returns, so an untimed pass first lets the code after it run.
+            if cfg!(target_family = "wasm") && timer.is_timed() {
+                benchmark(&Timer::once());
+            }
+            benchmark(&timer);
+            timer.check_timed();
         });
     }
 }
 
-/// As [`case`]. A panic in it ends the walk.
-pub async fn async_case(declared: &Declared, mut benchmark: impl AsyncFnMut(&Turn)) {
-    if let Some(turn) = with_walk(|walk| walk.enter_case(declared)) {
-        benchmark(&turn).await;
-        turn.check_timed();
-        with_walk(|walk| walk.leave());
+/// As [`case`]. A panic in it ends the search.
+pub async fn async_case(declared: &Declared, mut benchmark: impl AsyncFnMut(&Timer)) {
+    if let Some(timer) = with_search(|search| search.enter_case(declared)) {
+        benchmark(&timer).await;
+        timer.check_timed();
+        with_search(|search| search.leave());
     }
 }
 
 /// Gives the bytes of one operation, for a benchmark that declares them only after it was timed.
 pub fn declare_afterwards(facts: Facts) {
-    with_walk(|walk| walk.later_facts = Some(facts));
+    with_search(|search| search.later_facts = Some(facts));
 }
 
-/// Walks the [`Registered`] functions, in the order of their source.
+/// Runs the [`Registered`] functions, in the order of their source.
 pub fn registered_functions() {
     let mut functions: Vec<&Registered> = inventory::iter::<Registered>.into_iter().collect();
     functions
@@ -87,9 +101,9 @@ pub fn registered_functions() {
     }
     let all = async move {
         for function in functions {
-            if with_walk(|walk| walk.enter_function(without_crate(function.path))) {
+            if with_search(|search| search.enter_function(without_crate(function.path))) {
                 (function.declare)().await;
-                with_walk(|walk| walk.leave());
+                with_search(|search| search.leave());
             }
         }
     };
@@ -102,10 +116,10 @@ pub fn without_crate(path: &str) -> &str {
     path.split_once("::").map_or("", |(_, below)| below)
 }
 
-/// In wasm nothing unwinds. The host calls `main` again instead, and the walk goes round what trapped.
+/// In wasm nothing unwinds. The host calls `main` again instead, and the search skips what trapped.
 fn leave_after(work: impl FnOnce()) {
     match catch_unwind(AssertUnwindSafe(work)) {
-        Ok(()) => with_walk(|walk| walk.leave()),
+        Ok(()) => with_search(|search| search.leave()),
         Err(_) => platform::give_up_innermost(),
     }
 }

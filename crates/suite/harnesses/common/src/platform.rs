@@ -1,33 +1,35 @@
-//! How a walk begins, and how it learns that somebody else's `main` is over.
+//! How a search begins, and how it learns that the user's `main` is over.
 
-use crate::state::Walk;
-use std::sync::{Mutex, PoisonError};
+use crate::search::Search;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use tickbench::__private::guest;
 
-static WALK: Mutex<Option<Walk>> = Mutex::new(None);
-/// The host gives these before the walk begins.
+static SEARCH: Mutex<Option<Search>> = Mutex::new(None);
+/// The host gives these before the search begins.
 static LEFT_OUT_STEPS: Mutex<Vec<u32>> = Mutex::new(Vec::new());
 
-/// `visit` must run no code of theirs.
-pub(crate) fn with_walk<T>(visit: impl FnOnce(&mut Walk) -> T) -> T {
-    let lock = || WALK.lock().unwrap_or_else(PoisonError::into_inner);
-    let is_begun = lock().is_some();
-    if !is_begun {
-        let mut walk = Walk::new(guest::wait_for_query());
-        walk.left_out_steps =
-            std::mem::take(&mut LEFT_OUT_STEPS.lock().unwrap_or_else(PoisonError::into_inner));
-        *lock() = Some(walk);
-        prepare();
-    }
-    // The walk has gone on, so any panic until now was caught.
-    guest::last_panic();
-    visit(lock().as_mut().expect("it has begun"))
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// After a panic: ends the fork with its message, unless the walk can go on.
+/// `visit` must not run the user's code.
+pub(crate) fn with_search<T>(visit: impl FnOnce(&mut Search) -> T) -> T {
+    let is_begun = lock(&SEARCH).is_some();
+    if !is_begun {
+        let mut search = Search::new(guest::wait_for_query());
+        search.left_out_steps = std::mem::take(&mut lock(&LEFT_OUT_STEPS));
+        *lock(&SEARCH) = Some(search);
+        prepare();
+    }
+    // The search has gone on, so any panic until now was caught.
+    guest::last_panic();
+    visit(lock(&SEARCH).as_mut().expect("it has begun"))
+}
+
+/// After a panic: ends the fork with its message, unless the search can go on.
 pub(crate) fn give_up_innermost() {
     let cause = guest::last_panic().unwrap_or_default();
-    if !with_walk(Walk::give_up_innermost) {
+    if !with_search(Search::give_up_innermost) {
         guest::fail(cause);
     }
 }
@@ -42,7 +44,7 @@ fn prepare() {
 
     /// By now their destructors have run.
     extern "C" fn reply() {
-        guest::send(&guest::last_panic().map_or_else(|| with_walk(Walk::last_reply), Reply::Failed));
+        guest::send(&guest::last_panic().map_or_else(|| with_search(Search::last_reply), Reply::Failed));
     }
 
     atexit(reply);
@@ -61,33 +63,34 @@ fn prepare() {
     __wasm_call_ctors();
 }
 
-/// The host calls this when `main` has returned.
+/// The host calls this when `main` has returned. The names of these exports are part of the suite ABI.
 #[cfg(target_family = "wasm")]
 #[unsafe(no_mangle)]
 extern "C" fn tickbench_walk_ended() {
-    guest::send(&with_walk(Walk::last_reply));
+    guest::send(&with_search(Search::last_reply));
 }
 
-/// The host calls this when `main` has trapped, and calls `main` again if the walk can go on.
+/// The host calls this when `main` has trapped, and calls `main` again if the search can go on.
 #[cfg(target_family = "wasm")]
 #[unsafe(no_mangle)]
 extern "C" fn tickbench_walk_trapped() -> bool {
-    let mut walk = WALK.lock().unwrap_or_else(PoisonError::into_inner);
-    let can_go_on = walk.as_mut().is_some_and(Walk::give_up_innermost);
-    walk.iter_mut().for_each(Walk::start_over);
+    let mut search = lock(&SEARCH);
+    let Some(search) = search.as_mut() else { return false };
+    let can_go_on = search.give_up_innermost();
+    search.start_over();
     can_go_on
 }
 
-/// A thread's panic cannot be gone round, since `main` may wait for that thread for ever. The host asks which step is
-/// to blame, and tells a new fork to leave it out.
+/// The search cannot go on after a thread's panic, since `main` may wait for that thread for ever. The host asks
+/// which step is to blame, and tells a new fork to leave it out.
 #[cfg(tickbench_threads)]
 #[unsafe(no_mangle)]
 extern "C" fn tickbench_walk_step() -> u32 {
-    WALK.lock().unwrap_or_else(PoisonError::into_inner).as_ref().map_or(0, Walk::dispensable_step)
+    lock(&SEARCH).as_ref().map_or(0, Search::dispensable_step)
 }
 
 #[cfg(tickbench_threads)]
 #[unsafe(no_mangle)]
 extern "C" fn tickbench_walk_leave_out(step: u32) {
-    LEFT_OUT_STEPS.lock().unwrap_or_else(PoisonError::into_inner).push(step);
+    lock(&LEFT_OUT_STEPS).push(step);
 }

@@ -5,7 +5,7 @@ use crate::measurement::{Measurement, WallTime};
 use std::hint::black_box;
 use std::marker::PhantomData;
 use tickbench_harness_common::{
-    Batched, ByValue, Facts, Feed, Hooks, InPlace, Routine, SelfTimed, Turn, batched, looped,
+    Batched, ByValue, Facts, Feed, Hooks, InPlace, Routine, SelfTimed, Timer, batched, looped,
 };
 
 /// How many inputs are made at once.
@@ -36,18 +36,18 @@ impl BatchSize {
 
 /// Takes the code to time.
 pub struct Bencher<'a, M: Measurement = WallTime> {
-    turn: &'a Turn,
+    timer: &'a Timer,
     facts: Facts,
     measurement: PhantomData<&'a M>,
 }
 
 impl<'a, M: Measurement> Bencher<'a, M> {
-    pub(crate) fn new(turn: &'a Turn, facts: Facts) -> Self {
-        Bencher { turn, facts, measurement: PhantomData }
+    pub(crate) fn new(timer: &'a Timer, facts: Facts) -> Self {
+        Bencher { timer, facts, measurement: PhantomData }
     }
 
     fn time(&self, routine: impl Routine) {
-        self.turn.time(routine, self.facts.clone());
+        self.timer.time(routine, self.facts.clone());
     }
 
     /// Times `routine` and the dropping of its output.

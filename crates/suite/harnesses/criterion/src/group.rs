@@ -1,12 +1,11 @@
 //! Groups of benchmarks.
 
 use crate::id::IntoBenchmarkId;
-use crate::ignored::ignored_settings;
 use crate::measurement::Measurement;
 use crate::{Bencher, BenchmarkFilter, PlotConfiguration, SamplingMode, Throughput};
 use std::marker::PhantomData;
 use std::time::Duration;
-use tickbench_harness_common::{Declared, Facts, Settings};
+use tickbench_harness_common::{Declared, Facts, Settings, ignored_settings};
 
 const INPUT_PARAM: &str = "input";
 
@@ -59,8 +58,8 @@ impl<M: Measurement> BenchmarkGroup<'_, M> {
             let params = id.input.into_iter().map(|input| (INPUT_PARAM.to_owned(), input)).collect();
             let declared =
                 Declared { group: self.name.clone(), name, params, settings: self.settings.clone() };
-            tickbench_harness_common::case(&declared, |turn| {
-                routine(&mut Bencher::new(turn, self.facts.clone()))
+            tickbench_harness_common::case(&declared, |timer| {
+                routine(&mut Bencher::new(timer, self.facts.clone()))
             });
         }
         self

@@ -1,15 +1,6 @@
 //! criterion's settings that have no effect here.
 
-/// Declares setters that take a value and ignore it, since the run sizes itself and draws its own plots.
-macro_rules! ignored_settings {
-    ($receiver:ty: $($name:ident($($argument:ty),*)),* $(,)?) => {$(
-        /// Accepted and ignored.
-        pub fn $name(self: $receiver $(, _: $argument)*) -> $receiver {
-            self
-        }
-    )*};
-}
-pub(crate) use ignored_settings;
+use tickbench_harness_common::ignored_settings;
 
 /// Accepted and ignored.
 #[derive(Clone, Copy, Debug, Default)]

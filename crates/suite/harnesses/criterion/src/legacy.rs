@@ -1,10 +1,10 @@
 //! The ways of declaring benchmarks that criterion had until 0.4.
 
-use crate::ignored::ignored_settings;
 use crate::measurement::{Measurement, WallTime};
 use crate::{Bencher, BenchmarkId, Criterion, PlotConfiguration, SamplingMode, Throughput};
 use std::fmt::Debug;
 use std::time::Duration;
+use tickbench_harness_common::ignored_settings;
 
 type Function<I, M> = Box<dyn FnMut(&mut Bencher<'_, M>, &I)>;
 type ThroughputOf<I> = Box<dyn Fn(&I) -> Throughput>;
@@ -52,12 +52,8 @@ impl<I: Debug + 'static, M: Measurement + 'static> ParameterizedBenchmark<I, M> 
         F: FnMut(&mut Bencher<'_, M>, &I) + 'static,
         Inputs: IntoIterator<Item = I>,
     {
-        ParameterizedBenchmark {
-            functions: Vec::new(),
-            inputs: inputs.into_iter().collect(),
-            throughput: None,
-        }
-        .with_function(name, function)
+        let functions = vec![Fun::new(&name.into(), function)];
+        ParameterizedBenchmark { functions, inputs: inputs.into_iter().collect(), throughput: None }
     }
 
     /// Adds a function.

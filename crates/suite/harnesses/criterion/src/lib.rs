@@ -35,14 +35,13 @@ pub use legacy::{Benchmark, BenchmarkDefinition, Fun, ParameterizedBenchmark};
 pub use std::hint::black_box;
 pub use throughput::Throughput;
 #[doc(hidden)]
-pub use tickbench_harness_common as walk;
+pub use tickbench_harness_common as __common;
 
-use ignored::ignored_settings;
 use measurement::{Measurement, WallTime};
 use std::fmt::Debug;
 use std::marker::PhantomData;
 use std::time::Duration;
-use tickbench_harness_common::{Facts, Settings};
+use tickbench_harness_common::{Facts, Settings, ignored_settings};
 
 /// Hooks for a profiler. They compile, and are never called.
 pub mod profiler {
@@ -169,7 +168,7 @@ macro_rules! criterion_group {
     (name = $name:ident; config = $config:expr; targets = $($target:path),+ $(,)? $(;)?) => {
         pub fn $name() {
             let mut criterion: $crate::Criterion<_> = $config;
-            $($crate::walk::function_in_sequence(::core::stringify!($target), || { $target(&mut criterion); });)+
+            $($crate::__common::function_in_sequence(::core::stringify!($target), || { $target(&mut criterion); });)+
         }
     };
     ($name:ident, $($target:path),+ $(,)?) => {
@@ -182,7 +181,7 @@ macro_rules! criterion_group {
 macro_rules! criterion_main {
     ($($group:path),+ $(,)?) => {
         fn main() {
-            $crate::walk::begin();
+            $crate::__common::begin();
             $($group();)+
         }
     };

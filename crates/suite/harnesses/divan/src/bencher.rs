@@ -3,7 +3,7 @@
 use crate::counter::{Count, Counter, IntoCounter};
 use std::marker::PhantomData;
 use std::mem::needs_drop;
-use tickbench_harness_common::{ByValue, Facts, InPlace, Turn, batched, looped};
+use tickbench_harness_common::{ByValue, Facts, InPlace, Timer, batched, looped};
 
 /// A counter of inputs is averaged over this many.
 const COUNTED_INPUTS: u32 = 16;
@@ -13,7 +13,7 @@ type InputCounter<'b, I> = Box<dyn Fn(&I, &mut Facts) + 'b>;
 /// Takes the code to time.
 #[must_use = "a benchmark must be given a body"]
 pub struct Bencher<'a, 'b, Inputs = ()> {
-    turn: &'a Turn,
+    timer: &'a Timer,
     facts: Facts,
     inputs: Inputs,
     borrows: PhantomData<&'b ()>,
@@ -33,15 +33,15 @@ impl<Inputs> Bencher<'_, '_, Inputs> {
 }
 
 impl<'a, 'b> Bencher<'a, 'b> {
-    pub(crate) fn new(turn: &'a Turn, facts: Facts) -> Self {
-        Bencher { turn, facts, inputs: (), borrows: PhantomData }
+    pub(crate) fn new(timer: &'a Timer, facts: Facts) -> Self {
+        Bencher { timer, facts, inputs: (), borrows: PhantomData }
     }
 
     pub fn bench<O, B: Fn() -> O + Sync>(self, body: B) {
         if needs_drop::<O>() {
             self.with_inputs(|| ()).bench_values(|()| body());
         } else {
-            self.turn.time_on_threads(|| looped(&body), self.facts);
+            self.timer.time_on_threads(|| looped(&body), self.facts);
         }
     }
 
@@ -49,14 +49,14 @@ impl<'a, 'b> Bencher<'a, 'b> {
         if needs_drop::<O>() {
             self.with_inputs(|| ()).bench_local_values(|()| body());
         } else {
-            self.turn.time(looped(body), self.facts);
+            self.timer.time(looped(body), self.facts);
         }
     }
 
     /// A bound on `make` here would decide which kind of closure it is.
     pub fn with_inputs<I, G>(self, make: G) -> Bencher<'a, 'b, WithInputs<'b, G, I>> {
         let inputs = WithInputs { make, counters: Vec::new() };
-        Bencher { turn: self.turn, facts: self.facts, inputs, borrows: PhantomData }
+        Bencher { timer: self.timer, facts: self.facts, inputs, borrows: PhantomData }
     }
 }
 
@@ -75,20 +75,20 @@ impl<'b, I, G: FnMut() -> I> Bencher<'_, 'b, WithInputs<'b, G, I>> {
 
     /// The facts, with what the inputs' counters say on average.
     fn counted_facts(&mut self) -> Facts {
-        let mut mean = Facts::default();
+        let (mut bytes, mut elements) = (None, None);
         let inputs =
-            if self.inputs.counters.is_empty() || !self.turn.is_timed() { 0 } else { COUNTED_INPUTS };
+            if self.inputs.counters.is_empty() || !self.timer.is_timed() { 0 } else { COUNTED_INPUTS };
         for _ in 0..inputs {
             let (input, mut one) = ((self.inputs.make)(), Facts::default());
             self.inputs.counters.iter().for_each(|count| count(&input, &mut one));
             let add =
                 |sum: Option<f64>, count: Option<f64>| Some(sum.unwrap_or(0.0) + count? / f64::from(inputs));
-            (mean.bytes, mean.elements) = (add(mean.bytes, one.bytes), add(mean.elements, one.elements));
+            (bytes, elements) = (add(bytes, one.bytes), add(elements, one.elements));
         }
         Facts {
-            bytes: mean.bytes.or(self.facts.bytes),
-            elements: mean.elements.or(self.facts.elements),
-            ..mean
+            bytes: bytes.or(self.facts.bytes),
+            elements: elements.or(self.facts.elements),
+            ..Facts::default()
         }
     }
 
@@ -97,7 +97,7 @@ impl<'b, I, G: FnMut() -> I> Bencher<'_, 'b, WithInputs<'b, G, I>> {
         G: Fn() -> I + Sync,
     {
         let (facts, make) = (self.counted_facts(), &self.inputs.make);
-        self.turn.time_on_threads(|| batched(make, ByValue(|_: &mut (), input| body(input)), None), facts);
+        self.timer.time_on_threads(|| batched(make, ByValue(|_: &mut (), input| body(input)), None), facts);
     }
 
     pub fn bench_refs<O, B: Fn(&mut I) -> O + Sync>(mut self, body: B)
@@ -105,16 +105,16 @@ impl<'b, I, G: FnMut() -> I> Bencher<'_, 'b, WithInputs<'b, G, I>> {
         G: Fn() -> I + Sync,
     {
         let (facts, make) = (self.counted_facts(), &self.inputs.make);
-        self.turn.time_on_threads(|| batched(make, InPlace(&body), None), facts);
+        self.timer.time_on_threads(|| batched(make, InPlace(&body), None), facts);
     }
 
     pub fn bench_local_values<O, B: FnMut(I) -> O>(mut self, mut body: B) {
         let facts = self.counted_facts();
-        self.turn.time(batched(self.inputs.make, ByValue(|_: &mut (), input| body(input)), None), facts);
+        self.timer.time(batched(self.inputs.make, ByValue(|_: &mut (), input| body(input)), None), facts);
     }
 
     pub fn bench_local_refs<O, B: FnMut(&mut I) -> O>(mut self, body: B) {
         let facts = self.counted_facts();
-        self.turn.time(batched(self.inputs.make, InPlace(body), None), facts);
+        self.timer.time(batched(self.inputs.make, InPlace(body), None), facts);
     }
 }

@@ -16,6 +16,7 @@ use counter::{BytesCount, BytesFormat, CharsCount, CyclesCount, IntoCounter, Ite
 use options::{IntoThreads, Options};
 use registry::Selection;
 use std::time::Duration;
+use tickbench_harness_common::ignored_settings;
 
 pub mod prelude {
     pub use crate::{AllocProfiler, Bencher, Divan, bench, bench_group, black_box, black_box_drop};
@@ -44,15 +45,6 @@ pub struct Divan {
     selection: Selection,
 }
 
-/// Setters of what the run decides for itself.
-macro_rules! ignored {
-    ($($name:ident($($argument:ty)?)),*) => {$(
-        pub fn $name(self $(, _: $argument)?) -> Divan {
-            self
-        }
-    )*};
-}
-
 macro_rules! counters {
     ($($name:ident($counter:ty)),*) => {$(
         pub fn $name<C: Into<$counter>>(self, count: C) -> Divan {
@@ -62,7 +54,7 @@ macro_rules! counters {
 }
 
 impl Divan {
-    ignored!(
+    ignored_settings!(Self:
         config_with_args(),
         color(impl Into<Option<bool>>),
         sample_count(u32),
@@ -84,7 +76,7 @@ impl Divan {
     }
 
     pub fn main(&self) {
-        registry::walk(&self.options, &self.selection);
+        registry::declare_all(&self.options, &self.selection);
     }
 
     pub fn run_benches(&self) {

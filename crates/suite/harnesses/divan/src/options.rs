@@ -5,7 +5,7 @@ use std::borrow::{Borrow, Cow};
 use std::fmt::Debug;
 use tickbench_harness_common::Facts;
 
-/// A benchmark's are laid over those of the modules around it.
+/// A benchmark's own options override those of the modules around it.
 #[derive(Clone, Default)]
 pub struct Options {
     pub(crate) is_ignored: bool,

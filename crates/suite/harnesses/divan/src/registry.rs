@@ -1,4 +1,4 @@
-//! The functions and modules that the attributes have marked, and the walk through them.
+//! The functions and modules that the attributes have marked.
 
 use crate::bencher::Bencher;
 use crate::options::Options;
@@ -25,7 +25,7 @@ pub(crate) struct Selection {
     pub skipped: Vec<regex_lite::Regex>,
 }
 
-pub(crate) fn walk(for_all: &Options, selection: &Selection) {
+pub(crate) fn declare_all(for_all: &Options, selection: &Selection) {
     tickbench_harness_common::begin();
     let mut entries: Vec<&Entry> = inventory::iter::<Entry>.into_iter().collect();
     entries.sort_by_key(|entry| (entry.module, entry.line, entry.item));
@@ -38,7 +38,9 @@ pub(crate) fn walk(for_all: &Options, selection: &Selection) {
         let segments: Vec<&str> = entry.module.split("::").collect();
         for (depth, segment) in segments.iter().enumerate() {
             let group = modules.get(&segments[..=depth].join("::"));
-            options = group.iter().fold(options, |options, group| (group.options)(options));
+            if let Some(group) = group {
+                options = (group.options)(options);
+            }
             names.push(group.map_or(segment.trim_start_matches("r#"), |group| group.name));
         }
         let (options, path) = ((entry.options)(options), format!("{}::{}", names.join("::"), entry.name));
@@ -80,8 +82,8 @@ impl Site {
             _ => vec![self],
         };
         for Site { declared, options } in sites {
-            tickbench_harness_common::case(&declared, |turn| {
-                benchmark(Bencher::new(turn, options.facts.clone()))
+            tickbench_harness_common::case(&declared, |timer| {
+                benchmark(Bencher::new(timer, options.facts.clone()))
             });
         }
     }

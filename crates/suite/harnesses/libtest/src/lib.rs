@@ -5,7 +5,7 @@ pub use std::hint::black_box;
 pub use std::process::ExitCode;
 pub use {TestFn::*, TestName::*};
 
-use tickbench_harness_common::{Declared, Facts, Turn, looped};
+use tickbench_harness_common::{Declared, Facts, Timer, looped};
 
 /// Where the real crate also keeps these.
 pub mod bench {
@@ -16,13 +16,13 @@ pub mod bench {
 pub struct Bencher {
     /// The bytes that one operation processes.
     pub bytes: u64,
-    turn: Turn,
+    timer: Timer,
 }
 
 impl Bencher {
     /// Times `body` and the dropping of its output.
     pub fn iter<T, F: FnMut() -> T>(&mut self, body: F) {
-        self.turn.time(looped(body), self.facts());
+        self.timer.time(looped(body), self.facts());
     }
 
     fn facts(&self) -> Facts {
@@ -32,11 +32,11 @@ impl Bencher {
 
 /// Declares one benchmark, which has no rivals.
 pub fn declare(name: &str, benchmark: impl Fn(&mut Bencher) -> Result<(), String>) {
-    // Benchmarks often set `bytes` after `iter`. In wasm, it is known from the turn before.
+    // Benchmarks often set `bytes` after `iter`. In wasm, it is known from the untimed pass before.
     let mut bytes = 0;
     tickbench_harness_common::function(name, || {
-        tickbench_harness_common::case(&Declared::alone(name), |turn| {
-            let mut bencher = Bencher { bytes, turn: turn.clone() };
+        tickbench_harness_common::case(&Declared::alone(name), |timer| {
+            let mut bencher = Bencher { bytes, timer: timer.clone() };
             benchmark(&mut bencher).unwrap_or_else(|cause| panic!("{cause}"));
             bytes = bencher.bytes;
             tickbench_harness_common::declare_afterwards(bencher.facts());

@@ -1,4 +1,4 @@
-//! What a benchmark's call of `iter` does in this walk, and the routines that harnesses make of it.
+//! What a benchmark's call of `iter` does in this search, and the routines that harnesses make of it.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -7,30 +7,25 @@ use tickbench::__private::protocol::Facts;
 use tickbench::__private::timing::Step;
 use tickbench::__private::{Batched, Feed, HAS_THREADS, Hooks, Looped, Routine, guest};
 
-/// Either the benchmark is the wanted one, and is served to the host, or its body runs once.
+/// Takes a benchmark's body. It serves the wanted benchmark to the host, and runs any other's body once.
 #[derive(Clone)]
-pub struct Turn {
+pub struct Timer {
     /// On how many threads it is still to be timed; 0 if it is not.
     wanted_threads: Arc<AtomicUsize>,
 }
 
-impl Turn {
-    pub(crate) fn timed(threads: usize) -> Turn {
-        Turn { wanted_threads: Arc::new(threads.max(1).into()) }
+impl Timer {
+    pub(crate) fn timed(threads: usize) -> Timer {
+        Timer { wanted_threads: Arc::new(threads.max(1).into()) }
     }
 
-    pub(crate) fn once() -> Turn {
-        Turn { wanted_threads: Arc::default() }
+    pub(crate) fn once() -> Timer {
+        Timer { wanted_threads: Arc::default() }
     }
 
     /// Whether the next call of [`time`](Self::time) is the one that is measured.
     pub fn is_timed(&self) -> bool {
         self.wanted_threads.load(Relaxed) > 0
-    }
-
-    /// In wasm a timed call never returns, so the code after it gets a turn beforehand.
-    pub(crate) fn untimed_turn(&self) -> Option<Turn> {
-        (self.is_timed() && cfg!(target_family = "wasm")).then(Turn::once)
     }
 
     pub(crate) fn check_timed(&self) {

@@ -1,6 +1,6 @@
-//! Where a walk through `main` stands, and what it makes of each function and benchmark.
+//! Where a search through `main` stands, and what it makes of each function and benchmark.
 
-use crate::turn::Turn;
+use crate::timer::Timer;
 use std::collections::{BTreeMap, BTreeSet};
 use tickbench::__private::protocol::{CaseKey, Facts, Group, Manifest, Params, Query, Reply};
 use tickbench::__private::settings::Settings;
@@ -26,7 +26,7 @@ impl Declared {
     }
 }
 
-/// Code of theirs that the walk is inside.
+/// The user's code that the search is inside. A neighbour is any benchmark but the wanted one.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Scope {
     Function { name: String, locator: u32 },
@@ -35,7 +35,7 @@ enum Scope {
 }
 
 #[derive(Default)]
-pub(crate) struct Walk {
+pub(crate) struct Search {
     /// Nothing, if the benchmarks are to be listed.
     wanted: Option<CaseKey>,
     /// While they are listed, each also runs once.
@@ -45,13 +45,14 @@ pub(crate) struct Walk {
     pub later_facts: Option<Facts>,
     /// Innermost last, each with its step.
     scopes: Vec<(Scope, u32)>,
-    /// Each function and neighbour that the walk comes to is a step. The first is 1.
+    /// Each function and neighbour that the search comes to is a step. The first is 1.
     last_step: u32,
     /// An earlier fork was ended by a thread of each.
     pub left_out_steps: Vec<u32>,
     /// What is not entered again when `main` starts over.
     passed: BTreeSet<Scope>,
-    namesakes: BTreeMap<(u32, String, Params), u32>,
+    /// How many benchmarks it has met with each function, name and params.
+    name_counts: BTreeMap<(u32, String, Params), u32>,
     groups: Vec<Group>,
     group_positions: BTreeMap<(String, Params), usize>,
     is_repeat: bool,
@@ -63,13 +64,13 @@ fn function_locator(name: &str) -> u32 {
         << COUNT_BITS
 }
 
-impl Walk {
-    pub fn new(query: Query) -> Walk {
+impl Search {
+    pub fn new(query: Query) -> Search {
         match query {
             Query::Open { cases, slot, threads, .. } => {
-                Walk { wanted: cases.into_iter().nth(slot), threads: threads as usize, ..Walk::default() }
+                Search { wanted: cases.into_iter().nth(slot), threads: threads as usize, ..Search::default() }
             }
-            query => Walk { runs_all: query == Query::DescribeByRunning, ..Walk::default() },
+            query => Search { runs_all: query == Query::DescribeByRunning, ..Search::default() },
         }
     }
 
@@ -92,29 +93,30 @@ impl Walk {
         !self.is_found && self.enter(Scope::Function { name: name.into(), locator })
     }
 
-    pub fn enter_case(&mut self, declared: &Declared) -> Option<Turn> {
+    pub fn enter_case(&mut self, declared: &Declared) -> Option<Timer> {
         let function = match self.scopes.first() {
             Some((Scope::Function { locator, .. }, _)) => *locator,
             _ => 0,
         };
         let (name, params) = (declared.name.clone(), declared.params.clone());
-        let namesakes = self.namesakes.entry((function, name.clone(), params.clone())).or_insert(0);
-        let locator = function + std::mem::replace(namesakes, *namesakes + 1) % (1 << COUNT_BITS);
+        let count = self.name_counts.entry((function, name.clone(), params.clone())).or_insert(0);
+        let locator = function + *count % (1 << COUNT_BITS);
+        *count += 1;
         let Some(wanted) = &self.wanted else {
             self.list(declared, locator);
             return (self.runs_all && self.enter(Scope::Neighbour { name, params, locator }))
-                .then(Turn::once);
+                .then(Timer::once);
         };
         if wanted.name == name && wanted.params == params && wanted.locator.is_none_or(|at| at == locator) {
             self.is_found = true;
             self.scopes.push((Scope::Wanted, 0));
-            return Some(Turn::timed(self.threads));
+            return Some(Timer::timed(self.threads));
         }
         // One benchmark may fill what the next reads. Those on other inputs have other state.
         let may_share_state = wanted.params == params || wanted.params.is_empty() || params.is_empty();
         let is_run =
             may_share_state && !wanted.skips_others && (!self.is_found || self.may_hold_wanted(function));
-        (is_run && self.enter(Scope::Neighbour { name, params, locator })).then(Turn::once)
+        (is_run && self.enter(Scope::Neighbour { name, params, locator })).then(Timer::once)
     }
 
     fn enter(&mut self, scope: Scope) -> bool {
@@ -129,11 +131,13 @@ impl Walk {
             return false;
         }
         let is_entered = !(self.is_repeat && self.passed.contains(&scope));
-        self.scopes.extend(is_entered.then_some((scope, self.last_step)));
+        if is_entered {
+            self.scopes.push((scope, self.last_step));
+        }
         is_entered
     }
 
-    /// The step that the walk is in, if the wanted benchmark can be reached without it. Otherwise 0.
+    /// The step that the search is in, if the wanted benchmark can be reached without it. Otherwise 0.
     #[cfg(any(tickbench_threads, test))]
     pub fn dispensable_step(&self) -> u32 {
         match self.scopes.last() {
@@ -148,11 +152,13 @@ impl Walk {
     }
 
     pub fn leave(&mut self) {
-        let left = self.scopes.pop().map(|(scope, _)| scope);
-        self.passed.extend(left.filter(|_| self.wanted.is_none()));
+        let Some((scope, _)) = self.scopes.pop() else { return };
+        if self.wanted.is_none() {
+            self.passed.insert(scope);
+        }
     }
 
-    /// Leaves a scope that has panicked, and says whether the walk can go on without it.
+    /// Leaves a scope that has panicked, and says whether the search can go on without it.
     pub fn give_up_innermost(&mut self) -> bool {
         let Some((scope, _)) = self.scopes.pop() else { return false };
         self.passed.insert(scope.clone());
@@ -170,11 +176,11 @@ impl Walk {
     #[cfg(any(target_family = "wasm", test))]
     pub fn start_over(&mut self) {
         self.scopes.clear();
-        self.namesakes.clear();
+        self.name_counts.clear();
         self.is_repeat = true;
     }
 
-    /// Listed under its own name, it fails alone and says why.
+    /// Lists it as a benchmark, so that it fails alone and the report says why.
     fn list_failed_function(&mut self, name: &str, locator: u32) {
         self.list(&Declared::alone(name), locator | ((1 << COUNT_BITS) - 1));
     }
@@ -183,16 +189,9 @@ impl Walk {
         let identity = (declared.group.clone(), declared.params.clone());
         let position = *self.group_positions.entry(identity).or_insert(self.groups.len());
         if position == self.groups.len() {
-            self.groups.push(Group {
-                name: declared.group.clone(),
-                params: declared
-                    .params
-                    .iter()
-                    .map(|(name, value)| (name.clone(), vec![value.clone()]))
-                    .collect(),
-                settings: declared.settings.clone(),
-                cases: Vec::new(),
-            });
+            let Declared { group, params, settings, .. } = declared.clone();
+            let params = params.into_iter().map(|(name, value)| (name, vec![value])).collect();
+            self.groups.push(Group { name: group, params, settings, cases: Vec::new() });
         }
         let key = CaseKey { name: declared.name.clone(), locator: Some(locator), ..CaseKey::default() };
         let cases = &mut self.groups[position].cases;
@@ -201,7 +200,7 @@ impl Walk {
         }
     }
 
-    /// What the host is owed once `main` is over.
+    /// The reply to the host once `main` is over.
     pub fn last_reply(&mut self) -> Reply {
         match &self.wanted {
             None => {
@@ -224,20 +223,20 @@ mod tests {
     }
 
     /// What happens to each benchmark of one function: `-` skipped, `o` run once, `T` timed.
-    fn outcomes(walk: &mut Walk, benchmarks: &[Declared]) -> String {
-        assert!(walk.enter_function("f"));
-        let mut fate = |declared| {
-            let Some(turn) = walk.enter_case(declared) else { return '-' };
-            walk.leave();
-            if turn.is_timed() { 'T' } else { 'o' }
+    fn outcomes(search: &mut Search, benchmarks: &[Declared]) -> String {
+        assert!(search.enter_function("f"));
+        let mut outcome = |declared| {
+            let Some(timer) = search.enter_case(declared) else { return '-' };
+            search.leave();
+            if timer.is_timed() { 'T' } else { 'o' }
         };
-        let outcomes = benchmarks.iter().map(&mut fate).collect();
-        walk.leave();
+        let outcomes = benchmarks.iter().map(&mut outcome).collect();
+        search.leave();
         outcomes
     }
 
-    fn listed(mut walk: Walk) -> Vec<CaseKey> {
-        let Reply::Manifest(manifest) = walk.last_reply() else { panic!("no list") };
+    fn listed(mut search: Search) -> Vec<CaseKey> {
+        let Reply::Manifest(manifest) = search.last_reply() else { panic!("no list") };
         let keys = |group: Group| {
             let params: Params =
                 group.params.into_iter().map(|(name, values)| (name, values[0].clone())).collect();
@@ -247,12 +246,12 @@ mod tests {
     }
 
     #[test]
-    fn a_fork_runs_its_neighbours_once_and_tells_namesakes_apart() {
+    fn a_fork_runs_its_neighbours_once_and_tells_equal_names_apart() {
         let benchmarks =
             [on("fill", "1"), on("fill", "2"), on("read", "2"), on("read", "2"), Declared::alone("all")];
-        let mut listing = Walk::default();
+        let mut listing = Search::default();
         assert_eq!(outcomes(&mut listing, &benchmarks), "-----");
-        let open = |key| Walk::new(Query::Open { cases: vec![key], slot: 0, threads: 1, thread: 0 });
+        let open = |key| Search::new(Query::Open { cases: vec![key], slot: 0, threads: 1, thread: 0 });
         let all: Vec<String> =
             listed(listing).into_iter().map(|key| outcomes(&mut open(key), &benchmarks)).collect();
         assert_eq!(all, ["T---o", "-Tooo", "-oToo", "-ooTo", "ooooT"]);
@@ -260,19 +259,21 @@ mod tests {
 
     #[test]
     fn a_benchmark_that_stands_alone_skips_other_functions_and_benchmarks() {
-        let (benchmarks, mut listing) = (["before", "wanted", "after"].map(Declared::alone), Walk::default());
+        let (benchmarks, mut listing) =
+            (["before", "wanted", "after"].map(Declared::alone), Search::default());
         outcomes(&mut listing, &benchmarks);
         let wanted = CaseKey { skips_others: true, ..listed(listing).remove(1) };
-        let mut walk = Walk::new(Query::Open { cases: vec![wanted], slot: 0, threads: 1, thread: 0 });
-        assert!(!walk.enter_function_in_sequence("earlier"));
-        assert_eq!(outcomes(&mut walk, &benchmarks), "-T-");
+        let mut search = Search::new(Query::Open { cases: vec![wanted], slot: 0, threads: 1, thread: 0 });
+        assert!(!search.enter_function_in_sequence("earlier"));
+        assert_eq!(outcomes(&mut search, &benchmarks), "-T-");
     }
 
     #[test]
     fn a_step_that_ended_one_fork_is_left_out_by_the_next() {
         let benchmarks = ["fills", "ends the fork", "wanted"].map(Declared::alone);
         let wanted = CaseKey { name: "wanted".into(), ..CaseKey::default() };
-        let open = || Walk::new(Query::Open { cases: vec![wanted.clone()], slot: 0, threads: 1, thread: 0 });
+        let open =
+            || Search::new(Query::Open { cases: vec![wanted.clone()], slot: 0, threads: 1, thread: 0 });
         let mut first = open();
         assert!(first.enter_function("f"));
         assert_eq!(first.dispensable_step(), 0);
@@ -283,19 +284,22 @@ mod tests {
             step
         });
         assert_eq!(steps[2], 0);
-        assert_eq!(outcomes(&mut Walk { left_out_steps: vec![steps[1]], ..open() }, &benchmarks), "o-T");
+        assert_eq!(outcomes(&mut Search { left_out_steps: vec![steps[1]], ..open() }, &benchmarks), "o-T");
     }
 
     #[test]
-    fn a_listing_goes_round_a_function_that_trapped() {
-        let mut walk = Walk::default();
-        outcomes(&mut walk, &[Declared::alone("before")]);
-        assert!(walk.enter_function("reads_a_file") && walk.give_up_innermost());
-        walk.start_over();
+    fn a_listing_skips_a_function_that_trapped() {
+        let mut search = Search::default();
+        outcomes(&mut search, &[Declared::alone("before")]);
+        assert!(search.enter_function("reads_a_file") && search.give_up_innermost());
+        search.start_over();
         assert_eq!(
-            ["f", "reads_a_file", "later"].map(|name| walk.enter_function(name)),
+            ["f", "reads_a_file", "later"].map(|name| search.enter_function(name)),
             [false, false, true]
         );
-        assert_eq!(listed(walk).iter().map(|key| &key.name).collect::<Vec<_>>(), ["before", "reads_a_file"]);
+        assert_eq!(
+            listed(search).iter().map(|key| &key.name).collect::<Vec<_>>(),
+            ["before", "reads_a_file"]
+        );
     }
 }
