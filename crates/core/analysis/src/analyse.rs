@@ -35,7 +35,7 @@ pub fn analyse(record: &Record) -> Analysis {
     for (index, rounds) in rounds_by_result.iter().enumerate() {
         let (set, target) = (index / targets, index % targets);
         let mut result = analyse_result(record, set, target, rounds);
-        // A set whose own rounds had too little of the empty loop shows it as it was in the whole run.
+        // If too few of a set's own rounds had the empty loop, show it as measured over the whole run.
         result.empty_loop =
             result.empty_loop.or_else(|| empty_loops.get(&(record.sets[set].empty_loop?, target)).cloned());
         set_results.push(result);
@@ -129,13 +129,8 @@ fn events(series: &Series, level: f64) -> BTreeMap<String, Interval> {
                 t_quantile(0.5 + level / 2.0, counts.len() as f64 - 1.0).map(|t| t * standard_error(&counts))
             }
         };
-        (
-            name.clone(),
-            Interval {
-                estimate,
-                bounds: half_width.map(|half| ((estimate - half).max(0.0), estimate + half)),
-            },
-        )
+        let bounds = half_width.map(|half| ((estimate - half).max(0.0), estimate + half));
+        (name.clone(), Interval { estimate, bounds })
     };
     by_name.into_iter().map(interval).collect()
 }

@@ -21,12 +21,12 @@ pub(crate) fn differing<'a>(
     let language = |series: &Series| record.cases[series.case].key.language;
     // Each language draws other numbers from the round's seed.
     let shares_input = language(baseline).of_setup() == language(series).of_setup();
-    let is_no_chance = |series: &Series| match repeatability(series) {
+    let is_repeatable = |series: &Series| match repeatability(series) {
         Some(Repeatability::EveryFork) => true,
         Some(Repeatability::EveryCall) if shares_input => true,
         _ => constant(series).is_some(),
     };
-    if !is_no_chance(baseline) || !is_no_chance(series) {
+    if !is_repeatable(baseline) || !is_repeatable(series) {
         return None;
     }
     let answer = |round: &'a Round, series: &Series| round.fork_of(series.case)?.answer.as_ref();

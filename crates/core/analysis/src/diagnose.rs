@@ -51,7 +51,7 @@ pub enum Diagnosis {
 }
 
 impl Diagnosis {
-    /// Whether it tells of the machine or the build, and not of one case.
+    /// Whether it is about the machine or the build, and not about one case.
     pub fn is_of_the_run(self) -> bool {
         matches!(
             self,
@@ -82,7 +82,7 @@ pub(crate) fn diagnose(
     let has_shape = inference.is_steady_state() && !is_coarse && !is_not_scaling;
     let trend = if has_shape { shape::trend(series, resolution) } else { Trend::Flat };
     let is_noisy = has_shape && is_noisy(set);
-    // No language has a quicker empty loop than a compiled one, so any case may be held against that.
+    // No language has a quicker empty loop than a compiled one, so any case may be compared with that.
     let can_judge = |empty: &Series| language(empty) == language(series) || language(empty).is_compiled();
     let has_own_empty_loop = set.empty_loop.as_ref().is_some_and(can_judge);
     let has_much_faster_rival =
@@ -126,7 +126,7 @@ pub(crate) fn calls_short_of_top_tier(series: &Series, record: &Record) -> Optio
     (record.cases[series.case].key.language == Language::Js && calls < TOP_TIER_CALLS).then_some(calls)
 }
 
-/// Even the largest batch takes no time, or a quarter of a batch takes about as long as a whole one.
+/// Whether even the largest batch takes no time, or a quarter of a batch takes about as long as a whole one.
 fn is_not_scaling(fork: &Fork, step_ns: f64) -> bool {
     const NO_TIME_NS: f64 = 1e5;
     const ABOUT_AS_LONG: f64 = 0.8;

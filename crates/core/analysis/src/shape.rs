@@ -41,7 +41,7 @@ pub(crate) fn trend(series: &Series, resolution: f64) -> Trend {
     }
 }
 
-/// Its forks lie far apart, by more than the batches within any one, and no rival moved with them.
+/// Whether its forks lie far apart, by more than the batches within any one, and no rival moved with them.
 pub(crate) fn forks_disagree(set: &SetRounds, series: &Series, resolution: f64) -> bool {
     const FEWEST_FORKS: usize = 5;
     let log = |ns: f64| ns.max(f64::MIN_POSITIVE).ln();
@@ -64,7 +64,7 @@ fn span(values: impl Iterator<Item = f64>) -> f64 {
     sorted.quantile(0.85) - sorted.quantile(0.15)
 }
 
-/// Two forks in three have two speeds, and for some rival, if there are any, fewer than one in three do.
+/// Whether two forks in three have two speeds. If there are rivals, one must show that in under a third of its forks.
 pub(crate) fn is_multimodal(set: &SetRounds, series: &Series, resolution: f64) -> bool {
     const FEWEST_FORKS: usize = 3;
     let split_share = |series: &Series| {
@@ -78,7 +78,7 @@ pub(crate) fn is_multimodal(set: &SetRounds, series: &Series, resolution: f64) -
         && steadiest_rival.is_none_or(|share| share < 1.0 / 3.0)
 }
 
-/// Its batches form two clusters, each a fifth or more, and it moves between them more than once.
+/// Whether its batches form two clusters, each a fifth or more, and it moves between them more than once.
 fn has_two_speeds(fork: &Fork, resolution: f64) -> bool {
     const FEWEST_BATCHES: usize = 6;
     let (sorted, count) = (per_call(fork), fork.batches.len());

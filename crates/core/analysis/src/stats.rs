@@ -48,7 +48,7 @@ impl Interval {
 }
 
 /// A positive quantity with the standard error of its logarithm, so that its bounds stay positive.
-#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Estimate {
     /// The best guess.
     pub value: f64,
@@ -61,7 +61,7 @@ pub struct Estimate {
 }
 
 impl Estimate {
-    /// One that is looked at only once.
+    /// An estimate that is looked at only once, and so may take all of the risk.
     pub fn new(value: f64, relative_error: f64, freedom: f64) -> Estimate {
         Estimate { value, relative_error, freedom, risk_share: 1.0 }
     }
@@ -103,12 +103,15 @@ impl Estimate {
         })
     }
 
-    /// One over it.
+    /// Its reciprocal.
     pub fn inverse(self) -> Estimate {
         Estimate { value: 1.0 / self.value, ..self }
     }
 
     /// The ratio of two means whose values come in pairs. What a pair has in common cancels.
+    ///
+    /// It equals the ratio of the times shown. A mean of log ratios would not, and would also underrate a cost that
+    /// falls in few forks, which `same` must cover.
     pub fn of_paired_ratio(baseline: &[f64], candidate: &[f64]) -> Option<Estimate> {
         let (below, above) = (mean(baseline), mean(candidate));
         if below <= 0.0 || above <= 0.0 {
@@ -165,7 +168,7 @@ impl Estimate {
 
 /// statrs's quantile solver has no iteration limit, so it only ever sees finite, sane freedom.
 fn students_t(freedom: f64) -> Option<StudentsT> {
-    (freedom >= 1.0).then(|| StudentsT::new(0.0, 1.0, freedom.min(1e6)).ok())?
+    if freedom >= 1.0 { StudentsT::new(0.0, 1.0, freedom.min(1e6)).ok() } else { None }
 }
 
 /// The quantile of Student's t.
@@ -173,12 +176,12 @@ pub fn t_quantile(probability: f64, freedom: f64) -> Option<f64> {
     students_t(freedom).map(|distribution| distribution.inverse_cdf(probability))
 }
 
-/// The arithmetic mean; 0 of nothing.
+/// The arithmetic mean, or 0 if there are no values.
 pub fn mean(values: &[f64]) -> f64 {
     values.iter().sum::<f64>() / values.len().max(1) as f64
 }
 
-/// The sample standard deviation; 0 of fewer than two values.
+/// The sample standard deviation, or 0 for fewer than two values.
 pub fn standard_deviation(values: &[f64]) -> f64 {
     let centre = mean(values);
     let squares: f64 = values.iter().map(|value| (value - centre).powi(2)).sum();
@@ -259,7 +262,7 @@ impl Sorted {
         &self.0
     }
 
-    /// The interpolated quantile; 0 of nothing.
+    /// The interpolated quantile, or 0 if there are no values.
     pub fn quantile(&self, fraction: f64) -> f64 {
         let Some(last) = self.0.len().checked_sub(1) else { return 0.0 };
         let position = fraction * last as f64;

@@ -1,13 +1,13 @@
 //! How a case's time grows with a numeric param.
 
 use crate::diagnose::Diagnosis;
-use crate::figures::SetResult;
+use crate::figures::{Row, SetResult};
 use crate::stats::{Interval, linear_fit};
 use std::collections::BTreeMap;
 use tickbench_abi::protocol::Params;
 use tickbench_model::record::{Record, Role};
 
-/// This many times the declared work must take longer, by at least the next factor.
+/// A case is not scaling if this many times the declared work takes less than `HARDLY_MORE_TIME` times as long.
 const MUCH_MORE_WORK: f64 = 8.0;
 const HARDLY_MORE_TIME: f64 = 1.25;
 
@@ -30,73 +30,66 @@ pub struct Sweep {
     pub exponent_bounds: Option<(f64, f64)>,
 }
 
+/// One value of a sweep, and where its row is.
+struct Point {
+    value: f64,
+    time_ns: Interval,
+    result: usize,
+    row: usize,
+}
+
 /// Finds the sweeps, and flags those whose declared work grows while their time does not.
 pub(crate) fn find_sweeps(record: &Record, set_results: &mut [SetResult]) -> Vec<Sweep> {
-    let mut found: BTreeMap<_, Vec<(f64, usize, usize)>> = BTreeMap::new();
+    let mut found: BTreeMap<_, Vec<Point>> = BTreeMap::new();
     for (result_index, result) in set_results.iter().enumerate() {
+        let part = &record.sets[result.set].part;
         for (row_index, row) in result.rows.iter().enumerate() {
             let case = &record.cases[row.case];
-            if case.role != Role::Case || !row.time_ns.is_some_and(|time| time.estimate > 0.0) {
-                continue;
-            }
+            let time_ns = row.time_ns.filter(|time| case.role == Role::Case && time.estimate > 0.0);
+            let Some(time_ns) = time_ns else { continue };
             for (param, text) in case.key.params.iter() {
-                let Some(value) = text.parse::<f64>().ok().filter(|value| value.is_finite() && *value > 0.0)
-                else {
-                    continue;
-                };
+                let Some(value) = positive_number(text) else { continue };
                 let mut fixed = case.key.params.clone();
                 fixed.remove(param);
-                let key = (
-                    result.target,
-                    result.inference.mode,
-                    &record.sets[result.set].part,
-                    case.label(),
-                    param,
-                    fixed,
-                );
-                found.entry(key).or_default().push((value, result_index, row_index));
+                let key = (result.target, result.inference.mode, part, case.label(), param.clone(), fixed);
+                let point = Point { value, time_ns, result: result_index, row: row_index };
+                found.entry(key).or_default().push(point);
             }
         }
     }
     let mut sweeps = Vec::new();
-    for ((.., label, param, fixed), mut members) in found {
-        members.sort_by(|a, b| a.0.total_cmp(&b.0));
-        members.dedup_by_key(|member| member.0);
-        let row = |member: &(f64, usize, usize)| &set_results[member.1].rows[member.2];
-        let points: Vec<(f64, Interval)> =
-            members.iter().filter_map(|member| Some((member.0, row(member).time_ns?))).collect();
-        let logs: Vec<(f64, f64)> =
-            points.iter().map(|(value, time)| (value.ln(), time.estimate.ln())).collect();
+    for ((.., label, param, fixed), mut points) in found {
+        points.sort_by(|a, b| a.value.total_cmp(&b.value));
+        points.dedup_by_key(|point| point.value);
+        let logs: Vec<_> =
+            points.iter().map(|point| (point.value.ln(), point.time_ns.estimate.ln())).collect();
         let Some(fit) = linear_fit(&logs) else { continue };
-        let (exponent, exponent_bounds) =
-            (fit.slope, fit.slope_bounds(set_results[members[0].1].inference.level));
+        flag_if_not_scaling(&points, set_results);
+        let Point { result, row, .. } = points[0];
+        let exponent_bounds = fit.slope_bounds(set_results[result].inference.level);
+        let points = points.iter().map(|point| (point.value, point.time_ns)).collect();
+        sweeps
+            .push((row, Sweep { label, param, fixed, result, points, exponent: fit.slope, exponent_bounds }));
+    }
+    sweeps.sort_by_key(|(first_row, sweep)| (sweep.result, *first_row));
+    sweeps.into_iter().map(|(_, sweep)| sweep).collect()
+}
 
-        let (first, last) = (members[0], members[members.len() - 1]);
-        let work = |member| row(member).facts.bytes.or(row(member).facts.elements);
-        let work_grows = work(&first)
-            .zip(work(&last))
-            .is_some_and(|(least, most)| most >= MUCH_MORE_WORK * least && most > 0.0);
-        if work_grows && row(&last).median_ns < HARDLY_MORE_TIME * row(&first).median_ns {
-            for &(_, result, row) in &members {
-                let diagnoses = &mut set_results[result].rows[row].diagnoses;
-                if !diagnoses.contains(&Diagnosis::NotScaling) {
-                    diagnoses.push(Diagnosis::NotScaling);
-                }
+fn positive_number(text: &str) -> Option<f64> {
+    text.parse().ok().filter(|value: &f64| value.is_finite() && *value > 0.0)
+}
+
+fn flag_if_not_scaling(points: &[Point], set_results: &mut [SetResult]) {
+    let row = |point: &Point| &set_results[point.result].rows[point.row];
+    let (first, last) = (row(&points[0]), row(&points[points.len() - 1]));
+    let work = |row: &Row| row.facts.bytes.or(row.facts.elements);
+    let (Some(least), Some(most)) = (work(first), work(last)) else { return };
+    if most >= MUCH_MORE_WORK * least && most > 0.0 && last.median_ns < HARDLY_MORE_TIME * first.median_ns {
+        for point in points {
+            let diagnoses = &mut set_results[point.result].rows[point.row].diagnoses;
+            if !diagnoses.contains(&Diagnosis::NotScaling) {
+                diagnoses.push(Diagnosis::NotScaling);
             }
         }
-        sweeps.push((
-            (first.1, first.2),
-            Sweep {
-                label,
-                param: param.to_owned(),
-                fixed,
-                result: first.1,
-                points,
-                exponent,
-                exponent_bounds,
-            },
-        ));
     }
-    sweeps.sort_by_key(|(first_row, _)| *first_row);
-    sweeps.into_iter().map(|(_, sweep)| sweep).collect()
 }

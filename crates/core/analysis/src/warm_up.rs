@@ -9,7 +9,7 @@ pub const TOP_TIER_CALLS: f64 = 30_000.0;
 /// A shared core alone can make code twice as fast. Beyond this factor, a JIT tier is the likely cause.
 pub const TIER_FACTOR: f64 = 2.5;
 /// Forks of one case differ by less than this, unless one has reached a tier that another has not.
-pub const WARM_FACTOR: f64 = 1.25;
+const WARM_FACTOR: f64 = 1.25;
 /// A batch this close to the final speed ends the warm-up. A shared machine drifts by nearly as much.
 const SETTLED_FACTOR: f64 = 1.1;
 /// Batches lengthen as a pilot goes on, so these are about its last third.
@@ -50,10 +50,10 @@ impl Settling {
         let is_within =
             |factor: f64, batch: &Batch| slowest_call_ns(*batch, step_ns) <= factor * final_call_ns;
         let mut at_final_speed = (0..batches.len()).filter(|&at| is_within(SETTLED_FACTOR, &batches[at]));
-        // One fast batch may only have escaped a collection, so one of the next two must bear it out, if any ever does.
-        let is_borne_out =
+        // One fast batch may only have escaped a collection, so prefer one that one of the next two confirms.
+        let is_confirmed =
             |&at: &usize| batches[at + 1..].iter().take(2).any(|next| is_within(WARM_FACTOR, next));
-        let settled = at_final_speed.clone().find(is_borne_out).or(at_final_speed.next_back());
+        let settled = at_final_speed.clone().find(is_confirmed).or(at_final_speed.next_back());
         let before = &batches[..settled.unwrap_or(0)];
         Settling {
             calls: before.iter().map(|batch| batch.calls()).sum(),
@@ -65,14 +65,14 @@ impl Settling {
 
     /// The speed-up, if it was both large and late.
     pub fn late_tier(self) -> Option<LateTier> {
-        (self.spent_ns > LATE_NS && self.early_call_ns > TIER_FACTOR * self.final_call_ns).then_some(
-            LateTier {
-                early_ns: self.early_call_ns,
-                late_ns: self.final_call_ns,
-                after_calls: self.calls,
-                after_ns: self.spent_ns,
-            },
-        )
+        let is_large_and_late =
+            self.spent_ns > LATE_NS && self.early_call_ns > TIER_FACTOR * self.final_call_ns;
+        is_large_and_late.then_some(LateTier {
+            early_ns: self.early_call_ns,
+            late_ns: self.final_call_ns,
+            after_calls: self.calls,
+            after_ns: self.spent_ns,
+        })
     }
 }
 
@@ -100,9 +100,8 @@ mod tests {
     use super::*;
 
     /// Batches of 100 calls: so many at each time for a call.
-    fn settling(stretches: &[(usize, u64)]) -> Settling {
-        let batches =
-            stretches.iter().flat_map(|&(count, call_ns)| vec![Batch(0, 100, 100 * call_ns); count]);
+    fn settling(phases: &[(usize, u64)]) -> Settling {
+        let batches = phases.iter().flat_map(|&(count, call_ns)| vec![Batch(0, 100, 100 * call_ns); count]);
         Settling::of(&batches.collect::<Vec<_>>(), 0.0)
     }
 

@@ -129,6 +129,7 @@ pub fn of_scripts(snippet: &Snippet) -> Result<Code, PrepareError> {
 
     let is_named = |name: &str| all_facts.iter().any(|facts| facts.names.contains(name));
     let is_text = |values: &[Value]| values.iter().all(|value| matches!(value, Value::Text(_)));
+    let text_params = snippet.params.iter().filter(|(_, values)| is_text(values));
     let bundle = Some((BUNDLE, &snippet.bundle)).filter(|_| !snippet.bundle.is_empty());
     Ok(Code {
         modules: functions(snippet.libraries.iter().map(|(name, text)| (name.as_str(), text)).chain(bundle))?,
@@ -137,12 +138,7 @@ pub fn of_scripts(snippet: &Snippet) -> Result<Code, PrepareError> {
         cases,
         wat: Some(wat).filter(|wat| wat.cases.len() + wat.literals.len() > 0),
         wat_modules: None,
-        text_params: snippet
-            .params
-            .iter()
-            .filter(|(_, values)| is_text(values))
-            .map(|(name, _)| name.clone())
-            .collect(),
+        text_params: text_params.map(|(name, _)| name.clone()).collect(),
         bytes_param: snippet.bytes.clone(),
         elements_param: snippet.elements.clone(),
         setup_uses_wasm: all_facts[0].names.contains("WebAssembly"),

@@ -26,11 +26,8 @@ fn rewritten(module: &[u8]) -> Result<Vec<u8>> {
         let mut data = module[range.start as usize..range.end as usize].to_vec();
         match payload {
             Payload::ImportSection(imports) => {
-                counter += imports
-                    .into_imports()
-                    .flatten()
-                    .filter(|import| matches!(import.ty, TypeRef::Global(_)))
-                    .count() as u32;
+                let types = imports.into_imports().flatten().map(|import| import.ty);
+                counter += types.filter(|ty| matches!(ty, TypeRef::Global(_))).count() as u32;
             }
             Payload::GlobalSection(globals) => {
                 counter += globals.count();

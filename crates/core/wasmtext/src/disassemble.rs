@@ -46,7 +46,7 @@ pub fn timed_loop_text(module: &[u8], table_index: u32) -> Result<String, WasmEr
 }
 
 /// The module's own functions by index, which counts the imported ones first.
-fn functions_of(module: &[u8]) -> wasmparser::Result<BTreeMap<u32, FunctionBody<'_>>> {
+pub(crate) fn functions_of(module: &[u8]) -> wasmparser::Result<BTreeMap<u32, FunctionBody<'_>>> {
     let (mut functions, mut next_index) = (BTreeMap::new(), 0);
     for payload in Parser::new(0).parse_all(module) {
         match payload? {

@@ -1,7 +1,8 @@
 //! Which of a module's functions compute with vectors.
 
+use crate::disassemble::functions_of;
 use std::ops::Range;
-use wasmparser::{FunctionBody, Parser, Payload};
+use wasmparser::FunctionBody;
 
 const VECTOR_PREFIX: u8 = 0xFD;
 /// The opcodes up to this load, store or make a vector, as any copy of 16 bytes does.
@@ -16,11 +17,7 @@ pub fn vectorised_functions(module: &[u8]) -> Vec<Range<u64>> {
             matches!(module[offset as usize..], [VECTOR_PREFIX, opcode, ..] if opcode > LAST_MOVING_OPCODE)
         })
     };
-    let bodies = Parser::new(0).parse_all(module).map_while(Result::ok).filter_map(|payload| match payload {
-        Payload::CodeSectionEntry(body) => Some(body),
-        _ => None,
-    });
-    bodies.filter(computes).map(|body| body.range()).collect()
+    functions_of(module).unwrap_or_default().into_values().filter(computes).map(|body| body.range()).collect()
 }
 
 #[cfg(test)]

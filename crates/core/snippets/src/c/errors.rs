@@ -27,8 +27,8 @@ impl<'a> Place<'a> {
     }
 
     /// The place that a line of the compiler's is about, if that is in the user's code.
-    fn of(said_line: &str, pieces: &'a [Piece]) -> Option<Place<'a>> {
-        let mut fields = said_line.splitn(4, ':');
+    fn of(line: &str, pieces: &'a [Piece]) -> Option<Place<'a>> {
+        let mut fields = line.splitn(4, ':');
         // A header's error comes after "In file included from setup:1:".
         let file = fields.next()?.rsplit(' ').next()?;
         Some(Place {
@@ -49,18 +49,18 @@ impl<'a> Place<'a> {
     }
 }
 
-/// `said` is what clang or gcc printed when it failed.
-pub fn explain(program: &Snippet, said: &str) -> String {
+/// `output` is what clang or gcc printed when it failed.
+pub fn explain(program: &Snippet, output: &str) -> String {
     let pieces = Piece::all_of(program);
     // A bracket that is left open pairs with one of ours, and the compiler would point at our code.
     if let Some(stray) = pieces.iter().find_map(explain_brackets) {
         return stray;
     }
-    let lines: Vec<&str> = said.lines().collect();
+    let lines: Vec<&str> = output.lines().collect();
     let with_notes: Vec<&[&str]> = lines.chunk_by(|_, next| !next.contains("error: ")).collect();
     // The other errors follow from this one.
-    if let Some(clash) = with_notes.iter().find_map(|error| explain_param(error, &pieces)) {
-        return clash;
+    if let Some(taken_name) = with_notes.iter().find_map(|error| explain_param(error, &pieces)) {
+        return taken_name;
     }
     let mut errors: Vec<String> =
         lines.iter().filter_map(|line| explain_missing_symbol(line, &pieces)).collect();
@@ -92,8 +92,8 @@ fn explain_param(error: &[&str], pieces: &[Piece]) -> Option<String> {
     if !error[0].contains("error: ") || Place::of(error[0], pieces).is_some() {
         return None;
     }
-    let is_clash = |line: &&&str| line.contains("error: ") || line.contains("note: previous");
-    let line = error.iter().filter(is_clash).find_map(|line| line.strip_prefix(PARAM_FILE_PREFIX))?;
+    let is_about_name = |line: &&&str| line.contains("error: ") || line.contains("note: previous");
+    let line = error.iter().filter(is_about_name).find_map(|line| line.strip_prefix(PARAM_FILE_PREFIX))?;
     let (name, _) = line.split_once(':')?;
     Some(format!(
         "the param \"{name}\" needs another name: the language, or a header that the setup includes, has taken that one"
@@ -101,11 +101,10 @@ fn explain_param(error: &[&str], pieces: &[Piece]) -> Option<String> {
 }
 
 /// A linker knows no lines, so the error goes where the name is last used.
-fn explain_missing_symbol(said_line: &str, pieces: &[Piece]) -> Option<String> {
-    let on_macos =
-        || Some(said_line.strip_suffix("\", referenced from:")?.trim_start_matches([' ', '"', '_']));
+fn explain_missing_symbol(line: &str, pieces: &[Piece]) -> Option<String> {
+    let on_macos = || Some(line.strip_suffix("\", referenced from:")?.trim_start_matches([' ', '"', '_']));
     let symbol =
-        MISSING_SYMBOL_MARKS.iter().find_map(|mark| Some(said_line.split_once(mark)?.1)).or_else(on_macos)?;
+        MISSING_SYMBOL_MARKS.iter().find_map(|mark| Some(line.split_once(mark)?.1)).or_else(on_macos)?;
     let symbol = symbol.trim_matches(['`', '\'']);
     let cause = format!("`{symbol}` is declared, but neither the setup nor the standard library defines it");
     // In C++ it may be as long as `int space::name<int>(int)`.
@@ -128,10 +127,10 @@ fn explain_brackets(piece: &Piece) -> Option<String> {
 mod tests {
     use super::*;
 
-    fn explained(said: &str) -> String {
+    fn explained(output: &str) -> String {
         let text = "language = 'cpp'\nsetup = '#include <string.h>'\neach = 'x = 1;'\n\
                     [[case]]\nname = 'a'\neach = 'y = 1;'\ncode = '''\nint b;\nreturn n::lost(1);'''";
-        explain(&Snippet::from_toml(text).unwrap(), said)
+        explain(&Snippet::from_toml(text).unwrap(), output)
     }
 
     #[test]
@@ -141,10 +140,10 @@ mod tests {
             "wasm-ld: error: /tmp/snippet.o: undefined symbol: n::lost(int)\nclang: error: linker command failed",
             "Undefined symbols for architecture arm64:\n  \"n::lost(int)\", referenced from:",
         ];
-        for said in wordings {
+        for output in wordings {
             let expected = "`n::lost(int)` is declared, but neither the setup nor the standard library defines it\n\
                             a, line 2:\n    return n::lost(1);\n              ^";
-            assert_eq!(explained(said), expected);
+            assert_eq!(explained(output), expected);
         }
     }
 
@@ -152,8 +151,9 @@ mod tests {
     fn a_param_is_blamed_only_for_its_name() {
         let in_header = "In file included from setup:1:\n/usr/include/strings.h:68:14: error: 'index' redeclared\n\
                          param-index:1:12: note: previous declaration of 'index'";
-        for said in [in_header, "param-index:1:12: error: expected identifier\ncase-1:2:1: error: unknown"] {
-            assert!(explained(said).starts_with("the param \"index\" needs another name"));
+        for output in [in_header, "param-index:1:12: error: expected identifier\ncase-1:2:1: error: unknown"]
+        {
+            assert!(explained(output).starts_with("the param \"index\" needs another name"));
         }
         let in_case = "case-1:1:5: error: redefinition\nparam-b:1:12: note: previous definition is here";
         assert!(explained(in_case).starts_with("redefinition\na, line 1:"));

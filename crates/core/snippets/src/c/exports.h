@@ -1,4 +1,4 @@
-// What a host calls: www/fork/c.js in wasm, and the loader crate natively. Builds are stored, so these never change, and
+// What a host calls: www/fork/c.js in wasm, and the c-fork crate natively. Builds are stored, so these never change, and
 // a host does without those that an older build lacks. Case 0 is the empty loop.
 
 // Nothing, past the last case.

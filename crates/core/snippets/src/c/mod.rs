@@ -1,4 +1,7 @@
 //! The one source file, and the flags, that make a library of a C or C++ program. The page and the command both use them.
+//!
+//! A library holds only its timed loops. The fork's side of the protocol is ours, in JavaScript or in `c-fork`, so a
+//! link stays short and a compile quick.
 
 mod errors;
 mod pieces;

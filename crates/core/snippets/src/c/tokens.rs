@@ -29,13 +29,15 @@ fn tokens(code: &str) -> Vec<Token<'_>> {
         } else {
             (first.len_utf8(), !first.is_whitespace())
         };
-        found.extend(is_kept.then(|| Token { text: &rest[..length], start }));
+        if is_kept {
+            found.push(Token { text: &rest[..length], start });
+        }
         start += length;
     }
     found
 }
 
-/// Through the first `last` that is neither the text's first character nor after a backslash.
+/// The length up to and including `last`. The text's first character, and any after a backslash, are skipped.
 fn length_up_to(text: &str, last: char) -> usize {
     let mut characters = text.char_indices().skip(1);
     while let Some((index, character)) = characters.next() {

@@ -60,13 +60,11 @@ pub fn read(text: &str) -> ScriptFacts {
 pub fn returning_last(body: &str) -> String {
     let allocator = Allocator::default();
     let Ok(program) = parse(&allocator, body) else { return body.to_owned() };
-    let span = match program.body.iter().rfind(|statement| !matches!(statement, Statement::EmptyStatement(_)))
-    {
-        Some(Statement::ExpressionStatement(last)) => last.expression.span(),
+    let last = program.body.iter().rfind(|statement| !matches!(statement, Statement::EmptyStatement(_)));
+    let span = match (last, program.directives.last()) {
+        (Some(Statement::ExpressionStatement(last)), _) => last.expression.span(),
         // A string on its own is parsed as a directive.
-        None if !program.directives.is_empty() => {
-            program.directives[program.directives.len() - 1].expression.span
-        }
+        (None, Some(directive)) => directive.expression.span,
         _ => return body.to_owned(),
     };
     let (before, last) = body.split_at(span.start as usize);

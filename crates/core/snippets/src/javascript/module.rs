@@ -132,7 +132,9 @@ fn as_constants(import: &Import) -> String {
 pub(super) fn without_module_syntax(text: &str, program: &Program) -> Rewritten {
     let mut module = Rewritten::default();
     module.visit_program(program);
-    module.edits.extend(program.hashbang.iter().map(|line| (line.span, String::new())));
+    if let Some(hashbang) = &program.hashbang {
+        module.edits.push((hashbang.span, String::new()));
+    }
     for statement in &program.body {
         match statement {
             Statement::ImportDeclaration(import) => module.remove(import.span.start, import.span.end),
