@@ -34,7 +34,7 @@ pub trait Host {
     async fn turns_end(&mut self, _forks: &mut [Self::Fork]) {}
 
     /// Whether two forks can reach the same port or file, as processes can and a browser's workers cannot.
-    fn forks_can_clash(&self) -> bool {
+    fn forks_can_conflict(&self) -> bool {
         false
     }
 

@@ -21,7 +21,7 @@ pub(super) async fn run_together_or_apart<H: Host>(
     let failed = failure.filter(|(_, error)| !error.is_timeout()).map(|(position, _)| &spec.cases[position]);
     let suspect = failed.filter(|(_, case)| case.role != Role::EmptyLoop).map(|(index, _)| *index);
     let has_rivals = spec.cases.len() > 1 && !spec.plan.demo.shares_a_fork;
-    let may_conflict = host.forks_can_clash() && (shares_files || suspect.is_some());
+    let may_conflict = host.forks_can_conflict() && (shares_files || suspect.is_some());
     let threads_run_on = !host.suspends_forks()
         && !spec.plan.inference.is_smoke_test()
         && outcome.round.forks.iter().any(|fork| fork.facts.leaves_threads);

@@ -257,7 +257,7 @@ impl<H: Host> Runner<'_, H> {
     /// Two setups might write to one file and read each other's. The first round shows whether they write at all.
     fn setups_at_once(&self) -> usize {
         let may_write = self.spec.ordinal == 0 || self.host.have_setups_written();
-        if may_write && self.host.forks_can_clash() { 1 } else { self.host.forks_at_once() }
+        if may_write && self.host.forks_can_conflict() { 1 } else { self.host.forks_at_once() }
     }
 
     /// Sets the cases up. Those that are set up side by side all get the slowest one's time as their `setup_us`.

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use tickbench_abi::protocol::CaseKey;
 
 /// A name that several files use gets the file's before it. Within a file, a repeat gets a number.
-pub fn tell_namesakes_apart(parts: &mut [Part]) {
+pub fn make_names_unique(parts: &mut [Part]) {
     let mut files_by_name: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
     for part in parts.iter() {
         for key in part.manifest.groups.iter().flat_map(|group| &group.cases) {
@@ -39,7 +39,7 @@ mod tests {
     use tickbench_abi::protocol::{Group, Manifest};
 
     #[test]
-    fn namesakes_are_renamed_and_keep_what_their_fork_calls_them() {
+    fn cases_of_one_name_are_renamed_and_keep_what_their_fork_calls_them() {
         let part = |file: &str, names: &[&str]| {
             let group = |name: &&str| Group {
                 cases: vec![CaseKey { name: name.to_string(), ..CaseKey::default() }],
@@ -49,7 +49,7 @@ mod tests {
             Part { file: file.into(), manifest, ..Part::default() }
         };
         let mut parts = [part("a", &["mix", "mix", "both"]), part("b", &["both"]), part("a", &["mix"])];
-        tell_namesakes_apart(&mut parts);
+        make_names_unique(&mut parts);
         let keys = || parts.iter().flat_map(|part| &part.manifest.groups).flat_map(|group| &group.cases);
         assert_eq!(
             keys().map(|key| &key.name).collect::<Vec<_>>(),
