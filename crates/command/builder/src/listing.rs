@@ -8,7 +8,7 @@ use anyhow::Result;
 use tickbench_abi::protocol::{CaseKey, Group, Manifest};
 use tickbench_assets as assets;
 use tickbench_engine::layout::Part;
-use tickbench_engine::namesakes::tell_namesakes_apart;
+use tickbench_engine::unique_names::make_names_unique;
 use tickbench_exchange::link::COURSE_TITLE;
 use tickbench_model::side::Side;
 use tickbench_model::source::Source;
@@ -74,7 +74,7 @@ impl OpenedSuite {
                 ..Part::default()
             });
         }
-        tell_namesakes_apart(&mut parts);
+        make_names_unique(&mut parts);
         let mut titles: Vec<&str> = Vec::new();
         for part in &parts {
             if !titles.contains(&part.manifest.title.as_str()) {

@@ -133,7 +133,7 @@ impl NativeHost {
 impl Host for NativeHost {
     type Fork = NativeFork;
 
-    fn forks_can_clash(&self) -> bool {
+    fn forks_can_conflict(&self) -> bool {
         true
     }
 

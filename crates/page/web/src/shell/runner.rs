@@ -21,9 +21,9 @@ use tickbench_engine::error::JobError;
 use tickbench_engine::extend::extended;
 use tickbench_engine::job::{Finished, Job};
 use tickbench_engine::layout::{Part, lay_out};
-use tickbench_engine::namesakes::tell_namesakes_apart;
 use tickbench_engine::round::{RoundOutcome, RoundSpec};
 use tickbench_engine::schedule::Schedule;
+use tickbench_engine::unique_names::make_names_unique;
 use tickbench_exchange::link::COURSE_TITLE;
 use tickbench_exchange::link::{Link, Subject};
 use tickbench_exchange::relay::{Local, NativeJob, NativeSource, TuneJob};
@@ -156,7 +156,7 @@ async fn prepare_module(link: &Link) -> Result<(Sandbox, String, Vec<Part>), Pag
         let manifest = sandbox.perform(&Job::Describe(parts.len())).await?.into_manifest()?;
         parts.push(Part { source: parts.len(), manifest, build, ..Part::default() });
     }
-    tell_namesakes_apart(&mut parts);
+    make_names_unique(&mut parts);
     let title = Some(parts[0].manifest.title.clone()).filter(|title| !title.is_empty());
     Ok((sandbox, title.unwrap_or(link.title().into()), parts))
 }
