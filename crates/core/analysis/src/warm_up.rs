@@ -9,7 +9,7 @@ pub const TOP_TIER_CALLS: f64 = 30_000.0;
 /// A shared core alone can make code twice as fast. Beyond this factor, a JIT tier is the likely cause.
 pub const TIER_FACTOR: f64 = 2.5;
 /// Forks of one case differ by less than this, unless one has reached a tier that another has not.
-const WARM_FACTOR: f64 = 1.25;
+pub const WARM_FACTOR: f64 = 1.25;
 /// A batch this close to the final speed ends the warm-up. A shared machine drifts by nearly as much.
 const SETTLED_FACTOR: f64 = 1.1;
 /// Batches lengthen as a pilot goes on, so these are about its last third.
