@@ -24,8 +24,8 @@ pub struct Draft {
     /// Its own bin, oldest first.
     #[serde(default)]
     pub removed: Vec<Removed>,
-    /// By position: what tells a case from every other that this draft has had, whatever their names. Until cases
-    /// are first added, moved or removed, that is the position.
+    /// By position: a number for each case that no other case of this draft has had. Until cases are first added,
+    /// moved or removed, it is the position.
     #[serde(default)]
     case_keys: Vec<usize>,
     #[serde(default)]
@@ -146,20 +146,14 @@ impl Draft {
         }
     }
 
-    /// The setup for an import: one that a JavaScript case uses. Only one may import, so it is that one if any does.
+    /// The setup that a new import goes into. Only one setup may import, so one that already does comes first.
     pub fn setup_for_imports(&mut self) -> Option<&mut String> {
         let snippet = &self.snippet;
-        let is_script = |index: &usize| {
-            matches!(snippet.language_of(&snippet.cases[*index]), Language::Js | Language::Ts)
-        };
-        let imports = |index: &usize| {
-            snippet
-                .setup_of(&snippet.cases[*index])
-                .lines()
-                .any(|line| line.trim_start().starts_with("import"))
-        };
-        let scripts: Vec<usize> = (0..snippet.cases.len()).filter(is_script).collect();
-        let index = scripts.iter().copied().find(imports).or(scripts.first().copied())?;
+        let is_script = |case| matches!(snippet.language_of(case), Language::Js | Language::Ts);
+        let imports =
+            |case| snippet.setup_of(case).lines().any(|line| line.trim_start().starts_with("import"));
+        let importing = snippet.cases.iter().position(|case| is_script(case) && imports(case));
+        let index = importing.or_else(|| snippet.cases.iter().position(is_script))?;
         let Snippet { language, setup, cases, .. } = &mut self.snippet;
         let own = &mut cases[index].setup;
         Some(if own.is_none() && !language.is_compiled() { setup } else { own.get_or_insert_default() })
@@ -202,11 +196,8 @@ impl Draft {
             ..SnippetCase::default()
         });
         case.name = self.numbered_name(&case.name);
-        self.insert_case(
-            copy_of.map_or(usize::MAX, |index| index.saturating_add(1)),
-            self.next_case_key,
-            case,
-        );
+        let position = copy_of.map_or(usize::MAX, |index| index.saturating_add(1));
+        self.insert_case(position, self.next_case_key, case);
         self.next_case_key += 1;
     }
 
@@ -215,6 +206,12 @@ impl Draft {
             self.fix_case_keys();
             self.case_keys.swap(position - 1, position);
             self.snippet.cases.swap(position - 1, position);
+        }
+    }
+
+    pub fn toggle_calls_iter(&mut self, index: usize) {
+        if let Some(case) = self.snippet.cases.get_mut(index) {
+            case.calls_iter = !case.calls_iter;
         }
     }
 

@@ -3,6 +3,7 @@
 use crate::room::Outgoing;
 use crate::storage::{self, PastRun};
 use tickbench_exchange::link::Link;
+use tickbench_exchange::room::PresenterAction;
 use tickbench_model::snippet::Snippet;
 use tickbench_report::summary::Report;
 
@@ -88,6 +89,10 @@ pub enum Effect {
 impl Effect {
     pub fn put(kind: &str, id: impl std::fmt::Display, value: &impl serde::Serialize) -> Effect {
         Effect::Store { key: storage::key(kind, id), value: serde_json::to_string(value).ok() }
+    }
+
+    pub fn direct_room(action: PresenterAction) -> Effect {
+        Effect::SendToRoom(Outgoing::PresenterAction(action))
     }
 
     pub fn remove(kind: &str, id: impl std::fmt::Display) -> Effect {

@@ -52,10 +52,23 @@ pub enum PageError {
     HistoryNotSaved(Box<PageError>),
     #[error("Params, line {line}: {cause}")]
     Params { line: usize, cause: ParamLineError },
-    #[error(transparent)]
-    Library(#[from] LibraryError),
-    #[error(transparent)]
-    Room(#[from] RoomError),
+    #[error(
+        "A snippet's libraries may hold at most {MOST_LIBRARY_MODULES} modules and {} MiB.",
+        MAX_SNIPPET_BYTES >> 20
+    )]
+    LibrariesTooBig,
+    #[error("{url} names no exact version, such as @1.2.3, so nobody could tell what was measured.")]
+    NotPinned { url: String },
+    #[error("{url} imports \"{name}\", which is not on the same host. Choose a build that is bundled.")]
+    ForeignImport { url: String, name: String },
+    #[error("Not in the room: {0}.")]
+    NotAdmitted(String),
+    #[error("Reconnecting to the room. Nothing is lost meanwhile.")]
+    Reconnecting,
+    #[error("This result is too big for the room, which takes 256 KiB. Run fewer cases.")]
+    ResultTooBig,
+    #[error("The room did not export that: {0}.")]
+    RoomNotExported(String),
     #[error(transparent)]
     Server(#[from] ServerError),
     #[error(transparent)]
@@ -87,31 +100,4 @@ pub enum ParamLineError {
     Repeated,
     #[error(transparent)]
     Value(ParamError),
-}
-
-#[derive(Debug, thiserror::Error)]
-pub enum LibraryError {
-    #[error(
-        "A snippet's libraries may hold at most {MOST_LIBRARY_MODULES} modules and {} MiB.",
-        MAX_SNIPPET_BYTES >> 20
-    )]
-    TooBig,
-    #[error("{url} names no exact version, such as @1.2.3, so nobody could tell what was measured.")]
-    NotPinned { url: String },
-    #[error("{url} imports \"{name}\", which is not on the same host. Choose a build that is bundled.")]
-    ForeignImport { url: String, name: String },
-}
-
-#[derive(Debug, thiserror::Error)]
-pub enum RoomError {
-    #[error("Not in the room: {0}.")]
-    NotAdmitted(String),
-    #[error("Reconnecting to the room. Nothing is lost meanwhile.")]
-    Reconnecting,
-    #[error("This result is too big for the room, which takes 256 KiB. Run fewer cases.")]
-    ResultTooBig,
-    #[error("The room did not export that: {0}.")]
-    NotExported(String),
-    #[error("The room does not answer. Start it again, and nothing is lost.")]
-    Down,
 }

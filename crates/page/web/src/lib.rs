@@ -18,7 +18,6 @@ mod storage;
 mod tests;
 mod update;
 mod view;
-mod why;
 mod wording;
 
 #[wasm_bindgen::prelude::wasm_bindgen(start)]

@@ -2,7 +2,7 @@
 
 use crate::error::PageError;
 use crate::notice::{Notice, Until};
-use crate::outcome::Outcome;
+use crate::outcome::{Outcome, Why};
 use crate::storage::PastRun;
 use std::collections::BTreeMap;
 use tickbench_exchange::inputs::Opened;
@@ -31,11 +31,6 @@ pub enum Message {
     CompilerChanged(crate::compiling::Compiler),
     /// A C or C++ program, and its module.
     Built(Box<tickbench_model::snippet::Snippet>, Vec<u8>),
-    /// The draft, as it was in that epoch, does not compile.
-    Checked {
-        epoch: u64,
-        said: String,
-    },
     /// What the run is doing before it has figures.
     Status(String),
     Progressed(Box<Outcome>, f64),
@@ -63,16 +58,8 @@ pub enum Message {
         is_dropped: bool,
     },
     CasesListed(Vec<String>),
-    /// These two carry the state's epoch at the time that they were asked for.
-    Explained {
-        epoch: u64,
-        why: crate::why::Why,
-    },
-    CodeFound {
-        epoch: u64,
-        case: String,
-        text: String,
-    },
+    /// With the state's epoch at the time that it was asked for.
+    Answered(u64, Answer),
     QrDrawn {
         url: String,
         width: usize,
@@ -83,7 +70,15 @@ pub enum Message {
     RoomAnswered(Box<crate::room::Outgoing>, Option<String>),
     Notice(Notice),
     /// What a notice may be waiting for has happened.
-    Mended(Until),
+    Resolved(Until),
+}
+
+/// Something found out about the code on the screen. It is dropped if the code or the screen has changed since.
+#[derive(Debug)]
+pub enum Answer {
+    CompilerErrors(String),
+    Why(Why),
+    Wasm { case: String, text: String },
 }
 
 /// A button, as `data-do="name argument"`.
@@ -136,6 +131,7 @@ pub enum Action {
     /// Leaves the build out of the link that is shown, or puts it back.
     ToggleBuild,
     CopyLink,
+    HideShare,
     Merge,
     MoreRows,
     MeasureClocks {
@@ -199,6 +195,7 @@ impl Action {
             "own-setup" => Action::ToggleOwnSetup(argument.parse().ok()?),
             "toggle-build" => Action::ToggleBuild,
             "copy-link" => Action::CopyLink,
+            "hide-share" => Action::HideShare,
             "merge" => Action::Merge,
             "more-rows" => Action::MoreRows,
             "measure-clocks" => Action::MeasureClocks { natively: argument == "natively" },
@@ -233,7 +230,7 @@ pub enum Field {
     Setting(String),
     Draft,
     Example,
-    /// The param that counts them.
+    /// The params that count a call's bytes and elements.
     Bytes,
     Elements,
     PastedLinks,

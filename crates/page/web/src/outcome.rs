@@ -47,7 +47,9 @@ impl Outcome {
 
     /// Of a run that is over, whether just now or long ago. `link` holds its code.
     pub fn finished(record: &Record, lesson: Option<&Lesson>, mut link: Option<Link>) -> Outcome {
-        link.iter_mut().for_each(|link| link.set_results(record));
+        if let Some(link) = &mut link {
+            link.set_results(record);
+        }
         let carried = link.as_ref().map(outgoing::listing).unwrap_or_default();
         Outcome {
             record_json: Some(formats::write_record(record)),
@@ -68,4 +70,18 @@ fn to_explain(results: &Results) -> Vec<Case> {
         .map(|(_, row)| &results.record.cases[row.case]);
     let mut seen = std::collections::BTreeSet::new();
     sound.filter(is_wasm).filter(|case| seen.insert((&case.key.name, &case.key.params))).cloned().collect()
+}
+
+/// What the "Why?" panel holds.
+#[derive(Clone, Debug, Default)]
+pub struct Why {
+    /// Each case that is wasm, and its instructions per call.
+    pub instructions: Vec<(String, f64)>,
+    /// Cases and their wasm.
+    pub listings: Vec<(String, String)>,
+    /// What could not be looked into, and why.
+    pub failures: Vec<String>,
+    /// SVG from our own command, or why there is none.
+    pub flame_graphs: Option<Result<String, String>>,
+    pub is_complete: bool,
 }

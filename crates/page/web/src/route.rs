@@ -76,34 +76,29 @@ impl Route {
 }
 
 impl LessonRoute {
-    pub fn new(slug: &str, slide: Option<&str>) -> LessonRoute {
-        LessonRoute { slug: slug.to_owned(), slide: slide.map(str::to_owned), ..LessonRoute::default() }
+    pub fn at_slide(slug: &str, slide: &str, is_short_route: bool) -> LessonRoute {
+        LessonRoute { slug: slug.into(), values: BTreeMap::new(), slide: Some(slide.into()), is_short_route }
     }
 
     fn parse(slug: &str, query: &str) -> LessonRoute {
         let decode = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
-        let pairs = query
-            .split(['&', '?'])
-            .filter(|pair| !pair.is_empty())
-            .map(|pair| pair.split_once('=').unwrap_or((pair, "")));
-        let mut values: BTreeMap<String, String> =
-            pairs.map(|(name, value)| (decode(name), decode(value))).collect();
-        let (slide, is_short_route) =
-            (values.remove("present"), values.remove("route").as_deref() == Some("short"));
+        let mut values = BTreeMap::new();
+        for pair in query.split(['&', '?']).filter(|pair| !pair.is_empty()) {
+            let (name, value) = pair.split_once('=').unwrap_or((pair, ""));
+            values.insert(decode(name), decode(value));
+        }
+        let slide = values.remove("present");
+        let is_short_route = values.remove("route").as_deref() == Some("short");
         LessonRoute { slug: slug.to_owned(), values, slide, is_short_route }
     }
 
     pub fn fragment(&self) -> String {
-        let values = self.values.iter().map(|(name, value)| {
-            format!("{}={}", utf8_percent_encode(name, ESCAPED), utf8_percent_encode(value, ESCAPED))
-        });
-        let query = values
-            .chain(self.is_short_route.then(|| "route=short".to_owned()))
-            .chain(
-                self.slide.as_ref().map(|slide| format!("present={}", utf8_percent_encode(slide, ESCAPED))),
-            )
-            .collect::<Vec<_>>()
-            .join("&");
+        let encode = |text| utf8_percent_encode(text, ESCAPED);
+        let mut pairs: Vec<String> =
+            self.values.iter().map(|(name, value)| format!("{}={}", encode(name), encode(value))).collect();
+        pairs.extend(self.is_short_route.then(|| "route=short".to_owned()));
+        pairs.extend(self.slide.as_ref().map(|slide| format!("present={}", encode(slide))));
+        let query = pairs.join("&");
         format!("#/lesson/{}{}{query}", self.slug, if query.is_empty() { "" } else { "?" })
     }
 }

@@ -3,7 +3,7 @@
 use crate::outcome::Outcome;
 use crate::route::{LessonRoute, Route};
 use crate::state::State;
-use tickbench_course::Lesson;
+use tickbench_course::{Course, Lesson};
 use tickbench_model::snippet::{Snippet, SnippetCase};
 use tickbench_report::document::{Plot, Section};
 
@@ -89,11 +89,14 @@ pub fn room_url(state: &State) -> Option<String> {
         return Some(room.board()?.attendees_url.clone());
     }
     let Route::Lesson(route @ LessonRoute { slide: Some(_), .. }) = &state.route else { return None };
-    Some(format!(
-        "{}{}",
-        state.base_url,
-        LessonRoute { slide: None, is_short_route: false, ..route.clone() }.fragment()
-    ))
+    let for_reading = LessonRoute { slide: None, is_short_route: false, ..route.clone() };
+    Some(state.base_url.clone() + &for_reading.fragment())
+}
+
+/// The address of the short route's first slide.
+pub fn short_route(course: &Course) -> Option<String> {
+    let first = course.lessons.iter().find(|lesson| lesson.is_on_short_route)?;
+    Some(LessonRoute::at_slide(&first.slug, FIRST, true).fragment())
 }
 
 pub fn slides<'a>(state: &'a State, lesson: &'a Lesson) -> Vec<Slide<'a>> {
@@ -103,7 +106,7 @@ pub fn slides<'a>(state: &'a State, lesson: &'a Lesson) -> Vec<Slide<'a>> {
     }
     slides.extend([Slide::Question, Slide::Run]);
     slides.extend(state.is_hosting().then_some(Slide::Room));
-    slides.extend(state.outcome().filter(|_| state.running.is_none()).into_iter().flat_map(result_slides));
+    slides.extend(state.outcome().filter(|_| state.running.is_none()).map(result_slides).unwrap_or_default());
     slides.extend([Slide::Why, Slide::Fix]);
     slides
 }

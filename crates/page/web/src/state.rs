@@ -2,10 +2,10 @@
 
 use crate::compiling::{Builds, Compiler};
 use crate::draft::Draft;
-use crate::effect::Task;
+use crate::effect::{Effect, Task};
 use crate::error::PageError;
 use crate::notice::{Notice, Until};
-use crate::outcome::Outcome;
+use crate::outcome::{Outcome, Why};
 use crate::room::Room;
 use crate::route::Route;
 use crate::storage::{Kept, PastRun};
@@ -14,7 +14,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::rc::Rc;
 use tickbench_abi::protocol::Language;
 use tickbench_abi::settings::Settings;
-use tickbench_course::{Course, Knobs, Lesson};
+use tickbench_course::{Course, Knobs, Lesson, NOT_SETTLED};
 use tickbench_exchange::link::{Link, LinkError, Subject};
 use tickbench_exchange::relay::Local;
 use tickbench_exchange::shared;
@@ -27,6 +27,8 @@ pub const DEMO_LESSON: &str = "dead-code";
 
 #[derive(Default)]
 pub struct State {
+    /// What the message being handled has asked of the shell so far.
+    pub effects: Vec<Effect>,
     pub course: Rc<Course>,
     /// The page's URL without its query and fragment.
     pub base_url: String,
@@ -80,8 +82,10 @@ pub struct State {
 #[derive(Default)]
 pub struct Screen {
     pub outcome: Option<Outcome>,
-    /// That outcome is from an earlier visit to this screen, or from a rehearsal.
+    /// That outcome is from an earlier visit to this screen, or from before a presenter began the lesson.
     pub is_outcome_earlier: bool,
+    /// The last run was stopped, and none of it is shown.
+    pub was_stopped: bool,
     /// Waiting for the presenter to agree that the room's votes and results go too.
     pub is_restart_unconfirmed: bool,
     pub error: Option<String>,
@@ -96,9 +100,9 @@ pub struct Screen {
     pub is_shared_with_results: bool,
     /// The files and variables in that link.
     pub shared_listing: Vec<String>,
-    /// It has compiled cases, and no build of them.
+    /// The link has compiled cases, and no build of them.
     pub is_shared_unbuilt: bool,
-    /// Where there is a build to leave out: whether it is.
+    /// Whether the build is left out of the link. `None` if there is no build.
     pub is_shared_without_build: Option<bool>,
     /// The results before the present run, which come back if it yields none.
     pub replaced: Option<Outcome>,
@@ -106,7 +110,7 @@ pub struct Screen {
     pub deleted_draft: Option<u64>,
     /// Cases and their wasm.
     pub code: Vec<(String, String)>,
-    pub why: Option<crate::why::Why>,
+    pub why: Option<Why>,
     pub extra_rows: usize,
     /// Where presenting was left.
     pub last_slide: Option<String>,
@@ -134,12 +138,21 @@ pub struct OpenedSuite {
     pub cases: Vec<String>,
 }
 
-/// Without those that Run may add.
+/// A link's settings, without those that Run may add.
 fn settings_to_compare(link: &Link) -> Settings {
     link.chosen_settings().iter().filter(|(name, _)| !["seed", "control"].contains(name)).collect()
 }
 
 impl State {
+    pub fn ask(&mut self, effect: Effect) {
+        self.effects.push(effect);
+    }
+
+    /// Shows a notice until the visitor's next action.
+    pub fn tell(&mut self, text: impl ToString) {
+        self.notice = Some(text.to_string().into());
+    }
+
     pub fn end_notice(&mut self, event: Until) {
         self.notice.take_if(|notice| notice.until == event);
     }
@@ -174,15 +187,21 @@ impl State {
         unknown_names(&values).map(str::to_owned).collect()
     }
 
-    pub fn is_presenting(&self) -> bool {
-        matches!(&self.route, Route::Lesson(route) if route.slide.is_some())
+    /// In presenter mode, the name of the slide on the screen.
+    pub fn slide(&self) -> Option<&str> {
+        let Route::Lesson(route) = &self.route else { return None };
+        route.slide.as_deref()
     }
 
-    /// Whether a lesson has been answered here. A run that was stopped has not, nor has a presenter's rehearsal.
+    pub fn is_presenting(&self) -> bool {
+        self.slide().is_some()
+    }
+
+    /// Whether a lesson has been answered here. A run that was stopped has not, nor has a presenter's practice run.
     pub fn is_answered(&self) -> bool {
-        let is_rehearsal = self.screen.is_outcome_earlier && self.is_presenting() && !self.is_attending();
+        let is_practice = self.screen.is_outcome_earlier && self.is_presenting() && !self.is_attending();
         let mut outcomes = self.screen.outcome.iter().chain(&self.screen.replaced);
-        !is_rehearsal && outcomes.any(|outcome| !outcome.is_partial)
+        !is_practice && outcomes.any(|outcome| !outcome.is_partial)
     }
 
     /// Whether the visitor may still predict the result.
@@ -207,7 +226,7 @@ impl State {
         }
     }
 
-    /// The same in a few bytes, since a link's key may be a megabyte.
+    /// A hash of the screen's key, since a link's key may be a megabyte.
     pub fn screen_hash(&self) -> u64 {
         let mut hasher = DefaultHasher::new();
         self.screen_key().hash(&mut hasher);
@@ -253,24 +272,23 @@ impl State {
         }
     }
 
-    /// Of the code and the settings that Run would run.
+    /// A hash of the code and the settings that Run would run.
     pub fn input_hash(&self) -> Option<u64> {
         let (link, mut hasher) = (self.runnable().ok()?, DefaultHasher::new());
         match &link.subject {
             Subject::Snippet(snippet) => serde_json::to_string(&snippet.code_only()).ok().hash(&mut hasher),
             _ => link.module.hash(&mut hasher),
         }
-        settings_to_compare(&link).iter().for_each(|setting| setting.hash(&mut hasher));
+        for setting in settings_to_compare(&link).iter() {
+            setting.hash(&mut hasher);
+        }
         Some(hasher.finish())
     }
 
     /// Whether more rounds can be added to the results on the screen. Results from another day cannot be extended.
     pub fn can_keep_measuring(&self) -> bool {
         let is_open = |outcome: &Outcome| {
-            let is_unsettled = outcome
-                .finding
-                .as_ref()
-                .is_some_and(|finding| finding.effect == tickbench_course::NOT_SETTLED);
+            let is_unsettled = outcome.finding.as_ref().is_some_and(|finding| finding.effect == NOT_SETTLED);
             outcome.link.is_some()
                 && (outcome.is_partial || is_unsettled || outcome.report.document.more_forks.is_some())
         };
@@ -355,7 +373,7 @@ impl State {
         self.can_run_natively() && !self.is_foreign()
     }
 
-    /// The same for building it in other ways, which takes its source.
+    /// Tuning also happens outside the sandbox, and needs Rust source.
     pub fn may_tune(&self) -> bool {
         let has_source = |link: Link| {
             matches!(link.subject, Subject::Snippet(_) | Subject::Suite(_))

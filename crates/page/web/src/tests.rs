@@ -6,7 +6,7 @@ mod links;
 mod messages;
 
 use crate::effect::Effect;
-use crate::message::{Action, Batch, Field, Message};
+use crate::message::{Action, Answer, Batch, Field, Message};
 use crate::state::State;
 use crate::storage::Kept;
 use crate::update::{first_draft, update};
@@ -337,6 +337,17 @@ fn a_stopped_run_leaves_the_finished_one_on_the_screen() {
 }
 
 #[test]
+fn a_run_that_is_stopped_before_its_first_round_is_not_called_finished() {
+    let mut page = Page::at("#/editor");
+    finish_a_run(&mut page);
+    page.click("run");
+    page.send(Message::Ended(Ok(None)));
+    assert!(page.shows("Stopped.") && !page.shows("Finished"));
+    finish_a_run(&mut page);
+    assert!(page.shows("Finished"));
+}
+
+#[test]
 fn notices_and_late_listings_stay_behind_and_a_presenter_keeps_their_place() {
     let mut page = Page::at("#/lesson/dead-code?present=question");
     ["Escape", "p"].into_iter().for_each(|key| drop(page.send(Message::Pressed(key.into()))));
@@ -344,7 +355,7 @@ fn notices_and_late_listings_stay_behind_and_a_presenter_keeps_their_place() {
     page.send(Message::Notice("stale words".into()));
     let epoch = page.state.epoch;
     page.send(Message::Navigated("#/editor".into()));
-    page.send(Message::CodeFound { epoch, case: "a".into(), text: "stale words".into() });
+    page.send(Message::Answered(epoch, Answer::Wasm { case: "a".into(), text: "stale words".into() }));
     assert!(!page.markup().contains("stale"));
 }
 

@@ -2,10 +2,11 @@
 
 use crate::error::PageError;
 use futures_channel::oneshot;
+use futures_util::future::{Either, select};
+use gloo_timers::future::TimeoutFuture;
 use js_sys::{Array, Object, Promise, Reflect, Uint8Array};
 use tickbench_model::record::Environment;
 use wasm_bindgen::prelude::*;
-use wasm_bindgen_futures::JsFuture;
 use web_sys::{Document, EventTarget, RequestInit, Response, Window};
 
 #[wasm_bindgen]
@@ -23,6 +24,10 @@ pub fn window() -> Window {
 
 pub fn document() -> Document {
     window().document().expect("a window has a document")
+}
+
+pub fn fragment() -> String {
+    window().location().hash().unwrap_or_default()
 }
 
 pub fn now_ms() -> f64 {
@@ -46,8 +51,12 @@ impl From<JsValue> for PageError {
     }
 }
 
-pub async fn settle(promise: Promise) -> Result<JsValue, PageError> {
-    JsFuture::from(promise).await.map_err(PageError::from)
+/// `None` if the work takes longer.
+pub async fn within<T>(limit_ms: u32, work: impl Future<Output = T>) -> Option<T> {
+    match select(std::pin::pin!(work), TimeoutFuture::new(limit_ms)).await {
+        Either::Left((value, _)) => Some(value),
+        Either::Right(_) => None,
+    }
 }
 
 pub async fn next_event(target: &EventTarget, name: &'static str) {
@@ -58,12 +67,12 @@ pub async fn next_event(target: &EventTarget, name: &'static str) {
 }
 
 pub async fn tool(name: &str, args: &[JsValue]) -> Result<JsValue, PageError> {
-    settle(call_tool(name, args.iter().collect())).await
+    Ok(call_tool(name, args.iter().collect()).await?)
 }
 
 /// Calls an export of one of the site's scripts, which is loaded the first time.
 pub async fn script(file: &str, name: &str, args: &[JsValue]) -> Result<JsValue, PageError> {
-    settle(call_script(file, name, args.iter().collect())).await
+    Ok(call_script(file, name, args.iter().collect()).await?)
 }
 
 pub async fn tool_text(name: &str, args: &[JsValue]) -> Result<String, PageError> {
@@ -72,16 +81,14 @@ pub async fn tool_text(name: &str, args: &[JsValue]) -> Result<String, PageError
 
 /// Its status and its body.
 pub async fn response(url: &str, init: &RequestInit) -> Result<(u16, Vec<u8>), PageError> {
-    let response: Response = settle(window().fetch_with_str_and_init(url, init)).await?.unchecked_into();
-    let body = settle(response.array_buffer()?).await?;
+    let response: Response = window().fetch_with_str_and_init(url, init).await?.unchecked_into();
+    let body = response.array_buffer()?.await?;
     Ok((response.status(), Uint8Array::new(&body).to_vec()))
 }
 
 pub async fn request(url: &str, init: &RequestInit) -> Result<Vec<u8>, PageError> {
-    match response(url, init)
-        .await
-        .map_err(|cause| PageError::Unreachable { url: url.into(), cause: cause.into() })?
-    {
+    let unreachable = |cause: PageError| PageError::Unreachable { url: url.into(), cause: cause.into() };
+    match response(url, init).await.map_err(unreachable)? {
         (200..300, body) => Ok(body),
         (status, body) => {
             let body = String::from_utf8_lossy(&body[..body.len().min(100)]).into_owned();
@@ -119,13 +126,10 @@ pub fn environment() -> Environment {
         ("Linux", "Linux"),
     ];
     let platform = systems.into_iter().find(|system| agent.contains(system.0)).map_or("", |system| system.1);
+    let is_gtk = (name, platform) == ("Safari", "Linux");
     Environment {
         target: target.into(),
-        engine: if (name, platform) == ("Safari", "Linux") {
-            "WebKitGTK".into()
-        } else {
-            format!("{name} {version}")
-        },
+        engine: if is_gtk { "WebKitGTK".into() } else { format!("{name} {version}") },
         platform: platform.into(),
         cores: navigator.hardware_concurrency() as u32,
         isolated: Some(get(&window(), "crossOriginIsolated").is_truthy()),

@@ -1,12 +1,11 @@
 //! Builds a snippet's compiled programs: C and C++ here, through www/compiler/page.mjs, and Rust by the command.
 
 use super::browser::{get, script, tool_text};
-use super::cores::CORES;
-use super::inbox::{STATE, dispatch, notice_failure};
+use super::inbox::{CORES, STATE, dispatch, tell};
 use super::local;
 use crate::compiling::{Compiler, compiled_programs, is_c};
 use crate::error::PageError;
-use crate::message::Message;
+use crate::message::{Answer, Message};
 use gloo_timers::future::TimeoutFuture;
 use js_sys::Uint8Array;
 use std::cell::Cell;
@@ -33,20 +32,20 @@ pub async fn find() -> Result<(), PageError> {
 
 pub async fn fetch() {
     let reported = Cell::new(0.0);
-    let tell = Closure::<dyn Fn(f64)>::new(move |bytes| {
+    let on_progress = Closure::<dyn Fn(f64)>::new(move |bytes| {
         if bytes > reported.get() + BYTES_PER_REPORT {
             reported.set(bytes);
             dispatch(Message::CompilerChanged(Compiler::Fetching { bytes }));
         }
     });
-    let fetched = script(SCRIPT, "fetchAll", &[tell.into_js_value()]).await;
+    let fetched = script(SCRIPT, "fetchAll", &[on_progress.into_js_value()]).await;
     let is_cancelled = STATE.with_borrow(|state| state.compiler == Compiler::Offered);
     dispatch(Message::CompilerChanged(if fetched.is_ok() { Compiler::Ready } else { Compiler::Offered }));
     match fetched {
-        Ok(is_kept) if is_kept.is_falsy() => dispatch(Message::Notice(
-            "This browser would not keep the compiler, so it is here only until the page is closed.".into(),
-        )),
-        Err(cause) if !is_cancelled => notice_failure(Err(PageError::CompilerNotFetched(cause.into()))),
+        Ok(is_kept) if is_kept.is_falsy() => {
+            tell("This browser would not keep the compiler, so it is here only until the page is closed.")
+        }
+        Err(cause) if !is_cancelled => tell(PageError::CompilerNotFetched(cause.into())),
         _ => {}
     }
 }
@@ -63,8 +62,8 @@ pub async fn stop() -> Result<(), PageError> {
 
 async fn compile_c(program: &Snippet) -> Result<Vec<u8>, PageError> {
     let json = JsValue::from(serde_json::to_string(program)?);
-    let compiled =
-        script(SCRIPT, "compile", &[tool_text("c_job", std::slice::from_ref(&json)).await?.into()]).await?;
+    let job = tool_text("c_job", std::slice::from_ref(&json)).await?;
+    let compiled = script(SCRIPT, "compile", &[job.into()]).await?;
     let said = get(&compiled, "said");
     if said.is_string() {
         return Err(PageError::DoesNotCompile(tool_text("c_errors", &[json, said]).await?));
@@ -74,11 +73,7 @@ async fn compile_c(program: &Snippet) -> Result<Vec<u8>, PageError> {
     Ok(module)
 }
 
-fn in_users_terms(snippet: &Snippet, program: &Snippet, cause: &PageError) -> String {
-    snippet.naming_setups(program, &cause.to_string())
-}
-
-/// All of them as one module, as a link carries it. The caller holds the cores.
+/// Builds the compiled programs into one module, as a link carries it. The caller holds the cores.
 pub async fn build(snippet: &Snippet, counts_allocations: bool) -> Result<Option<Vec<u8>>, PageError> {
     let (mut modules, mut errors) = (Vec::new(), Vec::new());
     for program in compiled_programs(snippet) {
@@ -95,7 +90,7 @@ pub async fn build(snippet: &Snippet, counts_allocations: bool) -> Result<Option
         match module {
             Ok(module) => modules.push(module),
             Err(cause) => {
-                errors.push(in_users_terms(snippet, &program, &cause));
+                errors.push(snippet.naming_setups(&program, &cause.to_string()));
                 // An error in one program must not hide another's. But a compiler that was stopped stays so.
                 if !matches!(cause, PageError::DoesNotCompile(_) | PageError::Server(_)) {
                     break;
@@ -123,8 +118,8 @@ pub async fn check_draft(epoch: u64) {
             && current().is_some()
             && let Err(cause) = compile_c(&program).await
         {
-            errors.push(in_users_terms(&snippet, &program, &cause));
-            dispatch(Message::Checked { epoch, said: errors.join("\n\n") });
+            errors.push(snippet.naming_setups(&program, &cause.to_string()));
+            dispatch(Message::Answered(epoch, Answer::CompilerErrors(errors.join("\n\n"))));
         }
     }
 }

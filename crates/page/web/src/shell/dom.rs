@@ -7,22 +7,19 @@ use wasm_bindgen::JsCast;
 use web_sys::{Element, HtmlInputElement, HtmlTemplateElement, Node};
 
 pub fn show(markup: &Markup) {
-    let (Some(app), Ok(template)) =
-        (document().get_element_by_id("app"), document().create_element("template"))
-    else {
-        return;
-    };
+    let Some(app) = document().get_element_by_id("app") else { return };
+    let Ok(template) = document().create_element("template") else { return };
     template.set_inner_html(&markup.0);
     let typed_in =
         document().active_element().and_then(|focused| focused.dyn_into::<HtmlInputElement>().ok());
     patch_children(&app, &template.unchecked_into::<HtmlTemplateElement>().content());
     if let Some(replaced) = typed_in.filter(|field| !field.is_connected()) {
-        hand_on_focus(&replaced);
+        move_focus(&replaced);
     }
 }
 
-/// A field that another screen has too is drawn anew there, and typing goes on in it.
-fn hand_on_focus(replaced: &HtmlInputElement) -> Option<()> {
+/// A field that two screens share is drawn anew on the second, so the focus moves to the new one.
+fn move_focus(replaced: &HtmlInputElement) -> Option<()> {
     let field: HtmlInputElement = document().get_element_by_id(&replaced.id())?.dyn_into().ok()?;
     field.focus().ok()?;
     field.set_selection_range(replaced.selection_start().ok()??, replaced.selection_end().ok()??).ok()

@@ -1,93 +1,36 @@
 //! Carries out what `update` asks for.
 
-use super::browser::{document, get, script, settle, tool_text, window};
-use super::inbox::{STATE, dispatch, notice_failure, spawn};
-use super::{compiler, drafts, files, history, libraries, room, runner};
+use super::browser::{document, fragment, get, script, tool_text, window};
+use super::inbox::{STATE, dispatch, spawn, tell};
+use super::{compiler, files, history, libraries, local_storage, room, runner, why};
 use crate::effect::{Effect, PNG};
+use crate::error::PageError;
 use crate::message::Message;
+use js_sys::Uint8Array;
 use wasm_bindgen::{JsCast, JsValue};
-use web_sys::HtmlElement;
-
-fn json(value: &impl serde::Serialize) -> JsValue {
-    serde_json::to_string(value).unwrap_or_default().into()
-}
+use wasm_bindgen_futures::spawn_local;
+use web_sys::{History, HtmlElement};
 
 pub fn carry_out(effect: Effect) {
+    let epoch = STATE.with_borrow(|state| state.epoch);
     match effect {
-        Effect::Run(task) => {
-            wasm_bindgen_futures::spawn_local(async { dispatch(Message::Ended(runner::run(*task).await)) })
-        }
-        Effect::Tune(link) => {
-            wasm_bindgen_futures::spawn_local(async { dispatch(Message::Ended(runner::tune(*link).await)) })
-        }
+        Effect::Run(task) => spawn_local(async { dispatch(Message::Ended(runner::run(*task).await)) }),
+        Effect::Tune(link) => spawn_local(async { dispatch(Message::Ended(runner::tune(*link).await)) }),
         Effect::Stop => {
             runner::stop();
             spawn(compiler::stop())
         }
-        Effect::FetchCompiler => wasm_bindgen_futures::spawn_local(compiler::fetch()),
+        Effect::FetchCompiler => spawn_local(compiler::fetch()),
         Effect::CancelCompiler => spawn(compiler::cancel_fetch()),
-        Effect::CheckDraft => {
-            wasm_bindgen_futures::spawn_local(compiler::check_draft(STATE.with_borrow(|state| state.epoch)))
-        }
-        Effect::ListCases(link) => spawn(async {
-            runner::list_cases(*link).await.map(|cases| dispatch(Message::CasesListed(cases)))
-        }),
-        Effect::FindCode(link, case) => {
-            let epoch = STATE.with_borrow(|state| state.epoch);
-            spawn(async move {
-                runner::find_code(*link, &case)
-                    .await
-                    .map(|text| dispatch(Message::CodeFound { epoch, case, text }))
-            })
-        }
-        Effect::Explain(link, cases) => wasm_bindgen_futures::spawn_local(super::why::explain(
-            *link,
-            cases,
-            STATE.with_borrow(|state| state.epoch),
-        )),
-        Effect::MeasureClocks { natively } => spawn(async move {
-            let local = STATE.with_borrow(|state| state.local.clone()).filter(|_| natively);
-            runner::measure_clocks(local)
-                .await
-                .map(|clocks| dispatch(Message::ClocksMeasured(Box::new(clocks))))
-        }),
-        Effect::Navigate { fragment, replace } => {
-            if let Some(history) = window()
-                .history()
-                .ok()
-                .filter(|_| window().location().hash().ok().as_ref() != Some(&fragment))
-            {
-                let change = if replace {
-                    web_sys::History::replace_state_with_url
-                } else {
-                    web_sys::History::push_state_with_url
-                };
-                let _ = change(&history, &JsValue::NULL, "", Some(&fragment));
-            }
-            dispatch(Message::Navigated(fragment));
-        }
-        Effect::Reveal("top") => {
-            window().scroll_to_with_x_and_y(0.0, 0.0);
-            // So that the keyboard and a screen reader start at the new screen. A presenter may turn the slide
-            // while a name is being typed, and that keeps the focus.
-            if document().active_element().is_none_or(|focused| focused.id() != "name-in-room") {
-                let main = document().query_selector("main").ok().flatten();
-                let _ = main.map(|main| main.unchecked_into::<HtmlElement>().focus());
-            }
-            window().scroll_to_with_x_and_y(0.0, 0.0);
-        }
-        Effect::Reveal(id) => {
-            let upper_half =
-                0.0..window().inner_height().ok().and_then(|height| height.as_f64()).unwrap_or(0.0) / 2.0;
-            let is_out_of_view =
-                |element: &web_sys::Element| !upper_half.contains(&element.get_bounding_client_rect().top());
-            document()
-                .get_element_by_id(id)
-                .filter(is_out_of_view)
-                .iter()
-                .for_each(web_sys::Element::scroll_into_view)
-        }
-        Effect::Store { key, value } => drafts::store(key, value),
+        Effect::CheckDraft => spawn_local(compiler::check_draft(epoch)),
+        Effect::ListCases(link) => spawn(runner::list_cases(*link)),
+        Effect::FindCode(link, case) => spawn(why::show_wasm(*link, case, epoch)),
+        Effect::Explain(link, cases) => spawn_local(why::explain(*link, cases, epoch)),
+        Effect::MeasureClocks { natively } => spawn(runner::measure_clocks(natively)),
+        Effect::Navigate { fragment, replace } => navigate(fragment, replace),
+        Effect::Reveal("top") => go_to_top(),
+        Effect::Reveal(id) => reveal(id),
+        Effect::Store { key, value } => local_storage::store(key, value),
         Effect::KeepRun { id, entry, record_json } => {
             history::note_shown_runs();
             spawn(history::keep(id, entry, record_json))
@@ -96,50 +39,72 @@ pub fn carry_out(effect: Effect) {
         Effect::LoadRun(id) => spawn(history::load(id)),
         Effect::KeepSendersBuild { draft, link } => spawn(history::keep_senders_build(draft, link)),
         Effect::LoadSendersBuild { draft } => spawn(history::load_senders_build(draft)),
-        Effect::Download { name, bytes } => notice_failure(files::download(&name, &bytes)),
+        Effect::Download { name, bytes } => files::download(&name, &bytes).unwrap_or_else(tell),
         Effect::Export { format, name, report, .. } if format == PNG => spawn(async move {
             let svg = tool_text("report_file", &["svg".into(), json(&report)]).await?;
-            files::download(
-                &name,
-                &js_sys::Uint8Array::new(&script("picture.js", "pngOf", &[svg.into()]).await?).to_vec(),
-            )
+            let png = script("picture.js", "pngOf", &[svg.into()]).await?;
+            files::download(&name, &Uint8Array::new(&png).to_vec())
         }),
         Effect::Export { format, name, report, record_json } => spawn(async move {
-            files::download(
-                &name,
-                tool_text("report_file", &[format.into(), json(&report), record_json.into()])
-                    .await?
-                    .as_bytes(),
-            )
+            let text = tool_text("report_file", &[format.into(), json(&report), record_json.into()]).await?;
+            files::download(&name, text.as_bytes())
         }),
         Effect::SaveSnippet { name, snippet, comment } => spawn(async move {
-            files::download(
-                &name,
-                (comment + &tool_text("snippet_file", &[json(&snippet)]).await?).as_bytes(),
-            )
+            let text = comment + &tool_text("snippet_file", &[json(&snippet)]).await?;
+            files::download(&name, text.as_bytes())
         }),
         Effect::SendToRoom(outgoing) => spawn(room::send(outgoing)),
         Effect::ExportRoom(format) => spawn(room::export(format)),
         Effect::FetchLibrary(url) => spawn(libraries::fetch(url)),
-        Effect::Copy(text) => spawn(async move {
-            let navigator = window().navigator();
-            let is_copied = get(&navigator, "clipboard").is_object()
-                && settle(navigator.clipboard().write_text(&text)).await.is_ok();
-            dispatch(Message::Notice(
-                if is_copied {
-                    "Copied."
-                } else {
-                    "The browser did not allow copying. Select the link and copy it."
-                }
-                .into(),
-            ));
-            Ok(())
-        }),
-        Effect::DrawQr(url) => spawn(async move {
-            let (width, path) =
-                serde_json::from_slice(tool_text("qr_code", &[url.as_str().into()]).await?.as_bytes())?;
-            dispatch(Message::QrDrawn { url, width, path });
-            Ok(())
-        }),
+        Effect::Copy(text) => spawn_local(copy(text)),
+        Effect::DrawQr(url) => spawn(draw_qr(url)),
     }
+}
+
+fn json(value: &impl serde::Serialize) -> JsValue {
+    serde_json::to_string(value).unwrap_or_default().into()
+}
+
+fn navigate(to: String, replace: bool) {
+    if let Some(history) = window().history().ok().filter(|_| to != fragment()) {
+        let change = if replace { History::replace_state_with_url } else { History::push_state_with_url };
+        let _ = change(&history, &JsValue::NULL, "", Some(&to));
+    }
+    dispatch(Message::Navigated(to));
+}
+
+/// Moves the focus too, so that the keyboard and a screen reader start at the new screen.
+fn go_to_top() {
+    window().scroll_to_with_x_and_y(0.0, 0.0);
+    // A presenter may turn the slide while a name is being typed, and that keeps the focus.
+    let is_typing = document().active_element().is_some_and(|focused| focused.id() == "name-in-room");
+    if !is_typing && let Ok(Some(main)) = document().query_selector("main") {
+        let _ = main.unchecked_into::<HtmlElement>().focus();
+    }
+    window().scroll_to_with_x_and_y(0.0, 0.0);
+}
+
+/// Scrolls to an element, unless it begins in the upper half of the window.
+fn reveal(id: &str) {
+    let Some(element) = document().get_element_by_id(id) else { return };
+    let height = window().inner_height().ok().and_then(|height| height.as_f64()).unwrap_or(0.0);
+    if !(0.0..height / 2.0).contains(&element.get_bounding_client_rect().top()) {
+        element.scroll_into_view();
+    }
+}
+
+async fn copy(text: String) {
+    let navigator = window().navigator();
+    if get(&navigator, "clipboard").is_object() && navigator.clipboard().write_text(&text).await.is_ok() {
+        tell("Copied.");
+    } else {
+        tell("The browser did not allow copying. Select the link and copy it.");
+    }
+}
+
+async fn draw_qr(url: String) -> Result<(), PageError> {
+    let (width, path) =
+        serde_json::from_slice(tool_text("qr_code", &[url.as_str().into()]).await?.as_bytes())?;
+    dispatch(Message::QrDrawn { url, width, path });
+    Ok(())
 }

@@ -1,64 +1,46 @@
 //! Events, delegated from the document and parsed into messages.
 
-use super::browser::{document, get, window};
+use super::browser::{document, fragment, get, window};
 use super::inbox::{STATE, dispatch};
-use super::{drafts, files, history};
+use super::{files, history, local_storage};
 use crate::message::{Action, Field, Message};
-use crate::route::{LessonRoute, Route};
 use gloo_events::{EventListener, EventListenerOptions};
 use wasm_bindgen::JsCast;
 use web_sys::{DragEvent, Element, Event, HtmlInputElement, HtmlSelectElement, KeyboardEvent};
 
 pub fn listen() -> Vec<EventListener> {
-    let on = |name: &'static str, handle: Box<dyn FnMut(&Event)>| {
-        EventListener::new_with_options(
-            &window(),
-            name,
-            EventListenerOptions::enable_prevent_default(),
-            handle,
-        )
+    let on = |name: &'static str, handle: fn(&Event)| {
+        let options = EventListenerOptions::enable_prevent_default();
+        EventListener::new_with_options(&window(), name, options, handle)
     };
     vec![
-        on(
-            "hashchange",
-            Box::new(|_| dispatch(Message::Navigated(window().location().hash().unwrap_or_default()))),
-        ),
-        on("click", Box::new(|event| clicked(event).unwrap_or_default())),
-        on("input", Box::new(|event| changed(event, false).unwrap_or_default())),
-        on("change", Box::new(|event| changed(event, true).unwrap_or_default())),
-        on("keydown", Box::new(|event| event.dyn_ref().into_iter().for_each(pressed))),
-        on("storage", Box::new(|_| drafts::catch_up())),
-        on("pageshow", Box::new(|_| drafts::catch_up())),
-        on(
-            "focus",
-            Box::new(|_| {
-                drafts::catch_up();
-                wasm_bindgen_futures::spawn_local(async { drop(history::read().await) });
-            }),
-        ),
-        on(
-            "beforeunload",
-            Box::new(|event| {
-                if drafts::has_unsaved_work() {
-                    event.prevent_default()
-                }
-            }),
-        ),
-        on("dragover", Box::new(Event::prevent_default)),
-        on(
-            "drop",
-            Box::new(|event| {
-                if let Some(dropped) = event
-                    .unchecked_ref::<DragEvent>()
-                    .data_transfer()
-                    .filter(|dropped| dropped.types().includes(&"Files".into(), 0))
-                {
-                    event.prevent_default();
-                    files::open_dropped(&dropped);
-                }
-            }),
-        ),
+        on("hashchange", |_| dispatch(Message::Navigated(fragment()))),
+        on("click", |event| clicked(event).unwrap_or_default()),
+        on("input", |event| changed(event, false).unwrap_or_default()),
+        on("change", |event| changed(event, true).unwrap_or_default()),
+        on("keydown", pressed),
+        on("storage", |_| local_storage::catch_up()),
+        on("pageshow", |_| local_storage::catch_up()),
+        on("focus", |_| {
+            local_storage::catch_up();
+            wasm_bindgen_futures::spawn_local(async { drop(history::read().await) });
+        }),
+        on("beforeunload", |event| {
+            if local_storage::has_unsaved_work() {
+                event.prevent_default()
+            }
+        }),
+        on("dragover", Event::prevent_default),
+        on("drop", dropped),
     ]
+}
+
+fn dropped(event: &Event) {
+    let Some(dropped) = event.unchecked_ref::<DragEvent>().data_transfer() else { return };
+    if dropped.types().includes(&"Files".into(), 0) {
+        event.prevent_default();
+        files::open_dropped(&dropped);
+    }
 }
 
 fn element_of(event: &Event) -> Option<Element> {
@@ -71,20 +53,16 @@ fn clicked(event: &Event) -> Option<()> {
     if !element.matches(".menu > summary").ok()? {
         document().query_selector(".menu[open]").ok()?.map(|menu| menu.remove_attribute("open"));
     }
-    let action = element.closest("[data-do]").ok()??.get_attribute("data-do")?;
+    let action = Action::parse(&element.closest("[data-do]").ok()??.get_attribute("data-do")?)?;
     let is_second_click = get(event, "detail").as_f64().is_some_and(|clicks| clicks > 1.0);
-    dispatch(Message::Clicked(
-        Action::parse(&action).filter(|action| action.can_repeat() || !is_second_click)?,
-    ));
-    Some(())
+    (action.can_repeat() || !is_second_click).then(|| dispatch(Message::Clicked(action)))
 }
 
 /// Text counts as it is typed; a choice or a file counts once it is committed.
 fn changed(event: &Event, is_committed: bool) -> Option<()> {
     let element = element_of(event)?;
-    if let Some(input) =
-        element.dyn_ref::<HtmlInputElement>().filter(|input| input.type_() == "file" && is_committed)
-    {
+    let file_input = element.dyn_ref::<HtmlInputElement>().filter(|input| input.type_() == "file");
+    if is_committed && let Some(input) = file_input {
         files::open_chosen(&input.files()?);
         // So that choosing the same file again is a change too.
         input.set_value("");
@@ -94,13 +72,16 @@ fn changed(event: &Event, is_committed: bool) -> Option<()> {
     let select = element.dyn_ref::<HtmlSelectElement>();
     if select.is_some() == is_committed {
         // This is a menu, which goes back to its heading.
-        select.filter(|_| field == Field::Example).into_iter().for_each(|menu| menu.set_value(""));
+        if let (Some(menu), Field::Example) = (select, &field) {
+            menu.set_value("");
+        }
         dispatch(Message::Typed(field, value));
     }
     Some(())
 }
 
-fn pressed(event: &KeyboardEvent) {
+fn pressed(event: &Event) {
+    let Some(event) = event.dyn_ref::<KeyboardEvent>() else { return };
     let (key, element) = (event.key(), element_of(event));
     let is =
         |selector: &str| element.as_ref().is_some_and(|element| element.matches(selector).unwrap_or(false));
@@ -115,14 +96,10 @@ fn pressed(event: &KeyboardEvent) {
         }
     } else if is("input, textarea, code-editor *") {
         // Keys pressed in a text field are typing, and not commands.
-    } else if STATE
-        .with_borrow(|state| matches!(state.route, Route::Lesson(LessonRoute { slide: Some(_), .. })))
-    {
+    } else if STATE.with_borrow(|state| state.is_presenting()) {
         // In presenter mode the keys move the slides, whatever has the focus. A knob keeps only up and down.
-        if key != "Tab"
-            && key != "Enter"
-            && !(is("select") && ["ArrowUp", "ArrowDown"].contains(&key.as_str()))
-        {
+        let turns_knob = is("select") && (key == "ArrowUp" || key == "ArrowDown");
+        if key != "Tab" && key != "Enter" && !turns_knob {
             if key.chars().count() == 1 || key.starts_with("Page") || key.starts_with("Arrow") {
                 event.prevent_default();
             }

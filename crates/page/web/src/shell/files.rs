@@ -1,8 +1,8 @@
 //! Files in and out.
 
-use super::browser::{document, get, settle, tool, tool_text};
+use super::browser::{document, get, tool, tool_text};
 use super::inbox::{dispatch, spawn};
-use crate::error::{LibraryError, PageError};
+use crate::error::PageError;
 use crate::message::Message;
 use js_sys::{Array, Promise, Uint8Array};
 use tickbench_exchange::formats::is_wasm;
@@ -10,24 +10,21 @@ use tickbench_exchange::import::criterion;
 use tickbench_exchange::link::{Link, Subject};
 use tickbench_exchange::read_error::{MAX_FILE_BYTES, ReadError};
 use tickbench_model::snippet::MAX_SNIPPET_BYTES;
-use wasm_bindgen::{JsCast, JsValue};
+use wasm_bindgen::JsCast;
 use web_sys::{
     Blob, DataTransfer, File, FileList, FileSystemDirectoryEntry, FileSystemEntry, FileSystemFileEntry,
     HtmlAnchorElement, Url,
 };
 
-fn listed(files: &FileList) -> Vec<(String, File)> {
-    let files = (0..files.length()).filter_map(|index| files.get(index));
+const SCRIPT_ENDINGS: [&str; 5] = [".js", ".mjs", ".cjs", ".ts", ".mts"];
+
+pub fn open_chosen(files: &FileList) {
     let path = |file: &File| {
         get(file, "webkitRelativePath").as_string().filter(|path| !path.is_empty()).unwrap_or(file.name())
     };
-    files.map(|file| (path(&file), file)).collect()
-}
-
-pub fn open_chosen(files: &FileList) {
-    let files = listed(files);
-    if !files.is_empty() {
-        spawn(open(files));
+    if files.length() > 0 {
+        let files = (0..files.length()).filter_map(|index| files.get(index));
+        spawn(open(files.map(|file| (path(&file), file)).collect()));
     }
 }
 
@@ -47,11 +44,9 @@ async fn files_below(mut entries: Vec<FileSystemEntry>) -> Result<Vec<(String, F
     while let Some(entry) = entries.pop() {
         if entry.is_file() {
             let entry: FileSystemFileEntry = entry.unchecked_into();
-            let file = settle(Promise::new(&mut |resolve, reject| {
-                entry.file_with_callback_and_callback(&resolve, &reject)
-            }))
-            .await?;
-            files.push((entry.full_path().trim_start_matches('/').to_owned(), file.unchecked_into()));
+            let file =
+                Promise::new(&mut |resolve, reject| entry.file_with_callback_and_callback(&resolve, &reject));
+            files.push((entry.full_path().trim_start_matches('/').to_owned(), file.await?.unchecked_into()));
             continue;
         }
         let reader = entry.unchecked_into::<FileSystemDirectoryEntry>().create_reader();
@@ -59,7 +54,7 @@ async fn files_below(mut entries: Vec<FileSystemEntry>) -> Result<Vec<(String, F
             let some = Promise::new(&mut |resolve, reject| {
                 drop(reader.read_entries_with_callback_and_callback(&resolve, &reject))
             });
-            let some: Array = settle(some).await?.unchecked_into();
+            let some: Array = some.await?.unchecked_into();
             if some.length() == 0 {
                 break;
             }
@@ -75,9 +70,8 @@ async fn open(mut files: Vec<(String, File)>) -> Result<(), PageError> {
     if files.is_empty() {
         return Err(PageError::NoResultsInFolder);
     }
-    if files.iter().all(|(name, _)| {
-        [".js", ".mjs", ".cjs", ".ts", ".mts"].iter().any(|ending| name.to_lowercase().ends_with(ending))
-    }) {
+    if files.iter().all(|(name, _)| SCRIPT_ENDINGS.iter().any(|ending| name.to_lowercase().ends_with(ending)))
+    {
         return add_libraries(files).await;
     }
     let (names, contents) = (Array::new(), Array::new());
@@ -85,12 +79,10 @@ async fn open(mut files: Vec<(String, File)>) -> Result<(), PageError> {
         if file.size() > MAX_FILE_BYTES as f64 {
             return Err(ReadError::TooBig.in_file(name).into());
         }
-        let bytes = Uint8Array::new(&settle(file.array_buffer()).await?);
+        let bytes = Uint8Array::new(&file.array_buffer().await?);
         if files.len() == 1 && is_wasm(&bytes.slice(0, 4).to_vec()) {
-            dispatch(Message::SuiteOpened {
-                link: Box::new(suite_link(name, bytes.to_vec())),
-                is_served: false,
-            });
+            let link = Box::new(suite_link(name.trim_end_matches(".wasm"), bytes.to_vec()));
+            dispatch(Message::SuiteOpened { link, is_served: false });
             return Ok(());
         }
         names.push(&name.into());
@@ -103,11 +95,11 @@ async fn open(mut files: Vec<(String, File)>) -> Result<(), PageError> {
 
 async fn add_libraries(files: Vec<(String, File)>) -> Result<(), PageError> {
     if files.iter().map(|(_, file)| file.size()).sum::<f64>() > MAX_SNIPPET_BYTES as f64 {
-        return Err(LibraryError::TooBig.into());
+        return Err(PageError::LibrariesTooBig);
     }
     let mut libraries = Vec::new();
     for (name, file) in files {
-        let mut text = settle(file.text()).await?;
+        let mut text = file.text().await?;
         if name.to_lowercase().ends_with("ts") {
             text = Array::from(&tool("strip_types", &[Array::of1(&text).into()]).await?).get(0);
         }
@@ -117,25 +109,17 @@ async fn add_libraries(files: Vec<(String, File)>) -> Result<(), PageError> {
     Ok(())
 }
 
-pub fn suite_link(file_name: &str, module: Vec<u8>) -> Link {
-    Link::new(
-        Subject::Suite(file_name.trim_end_matches(".wasm").to_owned()),
-        Some(module),
-        Default::default(),
-    )
+pub fn suite_link(title: &str, module: Vec<u8>) -> Link {
+    Link::new(Subject::Suite(title.to_owned()), Some(module), Default::default())
 }
 
 pub fn download(name: &str, bytes: &[u8]) -> Result<(), PageError> {
-    let offer = || -> Result<(), JsValue> {
-        let url = Url::create_object_url_with_blob(&Blob::new_with_u8_array_sequence(&Array::of1(
-            &Uint8Array::from(bytes),
-        ))?)?;
-        let anchor: HtmlAnchorElement = document().create_element("a")?.unchecked_into();
-        anchor.set_href(&url);
-        anchor.set_download(name);
-        anchor.click();
-        gloo_timers::callback::Timeout::new(60_000, move || drop(Url::revoke_object_url(&url))).forget();
-        Ok(())
-    };
-    offer().map_err(PageError::from)
+    let blob = Blob::new_with_u8_array_sequence(&Array::of1(&Uint8Array::from(bytes)))?;
+    let url = Url::create_object_url_with_blob(&blob)?;
+    let anchor: HtmlAnchorElement = document().create_element("a")?.unchecked_into();
+    anchor.set_href(&url);
+    anchor.set_download(name);
+    anchor.click();
+    gloo_timers::callback::Timeout::new(60_000, move || drop(Url::revoke_object_url(&url))).forget();
+    Ok(())
 }

@@ -1,9 +1,9 @@
 //! Earlier runs, in IndexedDB. Both stores hold JSON, under the time that a run began. The links that drafts were
 //! copied from are too large for `localStorage`, and lie beside the records.
 
-use super::browser::{get, settle, window};
-use super::drafts;
+use super::browser::{get, window};
 use super::inbox::{STATE, course, dispatch};
+use super::local_storage;
 use crate::error::PageError;
 use crate::message::Message;
 use crate::outcome::Outcome;
@@ -14,7 +14,7 @@ use std::collections::BTreeMap;
 use tickbench_exchange::formats::read_record;
 use tickbench_exchange::link::Link;
 use wasm_bindgen::{JsCast, JsValue};
-use web_sys::{IdbDatabase, IdbObjectStore, IdbRequest, IdbTransactionMode};
+use web_sys::{IdbDatabase, IdbObjectStore, IdbTransactionMode};
 
 const DATABASE: &str = "tickbench";
 const VERSION: u32 = 1;
@@ -24,14 +24,20 @@ const RECORDS: &str = "records";
 /// In `sessionStorage`.
 const SHOWN_KEY: &str = "tickbench.shown";
 
-async fn result_of(request: &IdbRequest) -> Result<JsValue, PageError> {
-    let done = Promise::new(&mut |resolve, _| {
-        request.set_onsuccess(Some(&resolve));
-        request.set_onerror(Some(&resolve));
+async fn open_database() -> Result<IdbDatabase, PageError> {
+    let opening =
+        window().indexed_db()?.ok_or(PageError::StorageBlocked)?.open_with_u32(DATABASE, VERSION)?;
+    let request = opening.clone();
+    let _upgrade = EventListener::once(&opening, "upgradeneeded", move |_| {
+        let database: IdbDatabase = request.result().unwrap_or_default().unchecked_into();
+        [ENTRIES, RECORDS].into_iter().for_each(|name| drop(database.create_object_store(name)));
     });
-    settle(done).await?;
-    let error = get(request, "error");
-    if error.is_object() { Err(PageError::from(error)) } else { request.result().map_err(PageError::from) }
+    let opened = Promise::new(&mut |resolve, reject| {
+        opening.set_onsuccess(Some(&resolve));
+        opening.set_onerror(Some(&reject));
+    });
+    opened.await.map_err(|_| get(&opening, "error"))?;
+    Ok(opening.result()?.unchecked_into())
 }
 
 /// Runs `work` on the two stores in one transaction, and waits until that is safely over.
@@ -39,26 +45,23 @@ async fn transact<T>(
     mode: IdbTransactionMode,
     work: impl FnOnce(IdbObjectStore, IdbObjectStore) -> Result<T, JsValue>,
 ) -> Result<T, PageError> {
-    let factory = window().indexed_db()?.ok_or(PageError::StorageBlocked)?;
-    let opening = factory.open_with_u32(DATABASE, VERSION)?;
-    let request = opening.clone();
-    let _upgrade = EventListener::once(&opening, "upgradeneeded", move |_| {
-        let database: IdbDatabase = request.result().unwrap_or_default().unchecked_into();
-        [ENTRIES, RECORDS].into_iter().for_each(|name| drop(database.create_object_store(name)));
-    });
-    let database: IdbDatabase = result_of(&opening).await?.unchecked_into();
+    let database = open_database().await?;
     let transaction =
         database.transaction_with_str_sequence_and_mode(&Array::of2(&ENTRIES.into(), &RECORDS.into()), mode);
     // It closes once the transaction is over, so that no tab ever blocks an upgrade.
     database.close();
     let transaction = transaction?;
-    let store = |name: &str| transaction.object_store(name).map_err(PageError::from);
-    let value = work(store(ENTRIES)?, store(RECORDS)?)?;
+    let value = work(transaction.object_store(ENTRIES)?, transaction.object_store(RECORDS)?)?;
     let over = Promise::new(&mut |resolve, reject| {
         transaction.set_oncomplete(Some(&resolve));
         transaction.set_onabort(Some(&reject));
     });
-    settle(over).await.map(|_| value).map_err(|_| PageError::from(get(&transaction, "error")))
+    over.await.map_err(|_| get(&transaction, "error"))?;
+    Ok(value)
+}
+
+async fn stored_text(key: JsValue) -> Result<Option<String>, PageError> {
+    Ok(transact(IdbTransactionMode::Readonly, |_, records| records.get(&key)).await?.result()?.as_string())
 }
 
 fn key(id: u64) -> JsValue {
@@ -73,7 +76,7 @@ async fn may_exist() -> bool {
     else {
         return true;
     };
-    let databases = settle(listing.unchecked_into()).await;
+    let databases = listing.unchecked_into::<Promise>().await;
     databases.is_ok_and(|databases| {
         Array::from(&databases).iter().any(|database| get(&database, "name") == DATABASE)
     })
@@ -126,30 +129,26 @@ pub async fn forget(ids: Vec<u64>) -> Result<(), PageError> {
 
 /// The first release kept runs in `localStorage`. Each leaves it only once it is safe here.
 pub async fn move_old_runs() -> Result<(), PageError> {
-    for (id, entry) in STATE.with_borrow(|state| state.kept.old_runs.clone()) {
-        put(id, &entry, None).await?;
-        drafts::store(storage::key("run", id), None);
+    let old_runs = STATE.with_borrow(|state| state.kept.old_runs.clone());
+    for (&id, entry) in &old_runs {
+        put(id, entry, None).await?;
+        local_storage::store(storage::key("run", id), None);
     }
     read().await?;
-    let moved = STATE.with_borrow(|state| state.kept.old_runs.keys().copied().collect::<Vec<_>>());
-    moved.into_iter().for_each(|id| dispatch(Message::StoredElsewhere(storage::key("run", id), None)));
+    old_runs.keys().for_each(|id| dispatch(Message::StoredElsewhere(storage::key("run", id), None)));
     Ok(())
 }
 
 pub async fn load(id: u64) -> Result<(), PageError> {
     // Without a history, a run of the first release still opens from `localStorage`.
     let _ = read().await;
-    let request = transact(IdbTransactionMode::Readonly, |_, records| records.get(&key(id))).await;
-    let json = request.ok().and_then(|request| request.result().ok()?.as_string());
-    let outcome = json.map(|json| read_record(&json)).transpose()?.map(|record| {
-        let (link, course) =
-            (record.link.as_ref().and_then(|fragment| Link::decode(fragment).ok()), course());
-        Box::new(Outcome::finished(
-            &record,
-            link.as_ref().and_then(|link| course.lesson_of(link)),
-            link.clone(),
-        ))
-    });
+    let mut outcome = None;
+    if let Ok(Some(json)) = stored_text(key(id)).await {
+        let (record, course) = (read_record(&json)?, course());
+        let link = record.link.as_ref().and_then(|fragment| Link::decode(fragment).ok());
+        let lesson = link.as_ref().and_then(|link| course.lesson_of(link));
+        outcome = Some(Box::new(Outcome::finished(&record, lesson, link.clone())));
+    }
     dispatch(Message::RunLoaded(id, outcome));
     Ok(())
 }
@@ -168,9 +167,7 @@ pub async fn keep_senders_build(draft: u64, link: Option<Box<Link>>) -> Result<(
 }
 
 pub async fn load_senders_build(draft: u64) -> Result<(), PageError> {
-    let request =
-        transact(IdbTransactionMode::Readonly, |_, records| records.get(&senders_build_key(draft))).await?;
-    if let Some(fragment) = request.result()?.as_string() {
+    if let Some(fragment) = stored_text(senders_build_key(draft)).await? {
         dispatch(Message::SendersBuildLoaded { draft, link: Box::new(Link::decode(&fragment)?) });
     }
     Ok(())

@@ -4,9 +4,13 @@ use crate::error::PageError;
 use crate::message::Message;
 use crate::state::State;
 use futures_channel::mpsc::{self, UnboundedReceiver, UnboundedSender};
+use futures_util::lock::Mutex;
 use std::cell::RefCell;
 use std::rc::Rc;
 use tickbench_course::Course;
+
+/// Locked by whatever uses the cores, so that nothing else on this page disturbs it.
+pub static CORES: Mutex<()> = Mutex::new(());
 
 thread_local! {
     pub static STATE: RefCell<State> = RefCell::default();
@@ -27,15 +31,14 @@ pub fn dispatch(message: Message) {
     }
 }
 
-pub fn notice_failure(result: Result<(), PageError>) {
-    if let Err(cause) = result {
-        dispatch(Message::Notice(cause.to_string().into()));
-    }
+/// Shows a notice until the visitor's next action.
+pub fn tell(text: impl ToString) {
+    dispatch(Message::Notice(text.to_string().into()));
 }
 
 /// Runs work in the background, and tells the user if it fails.
 pub fn spawn(work: impl Future<Output = Result<(), PageError>> + 'static) {
-    wasm_bindgen_futures::spawn_local(async { notice_failure(work.await) });
+    wasm_bindgen_futures::spawn_local(async { work.await.unwrap_or_else(tell) });
 }
 
 pub fn course() -> Rc<Course> {

@@ -2,7 +2,7 @@
 
 use super::browser::{self, tool};
 use super::inbox::dispatch;
-use crate::error::{LibraryError, MOST_LIBRARY_MODULES, PageError};
+use crate::error::{MOST_LIBRARY_MODULES, PageError};
 use crate::message::Message;
 use js_sys::Array;
 use tickbench_model::snippet::{MAX_SNIPPET_BYTES, is_url};
@@ -20,7 +20,7 @@ fn is_pinned(url: &str) -> bool {
 /// A module, and those that it imports from the same host.
 pub async fn fetch(url: String) -> Result<(), PageError> {
     if !is_pinned(&url) {
-        return Err(LibraryError::NotPinned { url }.into());
+        return Err(PageError::NotPinned { url });
     }
     let origin = Url::new(&url)?.origin();
     let (mut wanted, mut libraries) = (vec![url], Vec::<(String, String)>::new());
@@ -30,7 +30,7 @@ pub async fn fetch(url: String) -> Result<(), PageError> {
         for name in imports.iter().filter_map(|name| name.as_string()) {
             let resolved = Url::new_with_base(&name, &url)?;
             if resolved.origin() != origin || !(is_url(&name) || name.starts_with(['.', '/'])) {
-                return Err(LibraryError::ForeignImport { url, name }.into());
+                return Err(PageError::ForeignImport { url, name });
             }
             wanted.extend(Some(resolved.href()).filter(|url| !wanted.contains(url)));
         }
@@ -38,7 +38,7 @@ pub async fn fetch(url: String) -> Result<(), PageError> {
         if wanted.len() > MOST_LIBRARY_MODULES
             || libraries.iter().map(|(_, text)| text.len()).sum::<usize>() > MAX_SNIPPET_BYTES
         {
-            return Err(LibraryError::TooBig.into());
+            return Err(PageError::LibrariesTooBig);
         }
     }
     dispatch(Message::LibrariesCame { libraries, is_dropped: false });

@@ -10,7 +10,7 @@ use gloo_timers::future::TimeoutFuture;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tickbench_exchange::link::Link;
-use tickbench_exchange::relay::{Local, ServerError, TOKEN_HEADER};
+use tickbench_exchange::relay::{AgentReport, Local, Order, ServerError, TOKEN_HEADER};
 use web_sys::RequestInit;
 
 const POLL_MS: u32 = 1_000;
@@ -52,8 +52,9 @@ pub async fn call<Out: DeserializeOwned>(route: &str, input: &impl Serialize) ->
     Ok(post::<Result<Out, ServerError>>(route, input).await??)
 }
 
-pub fn has_start_file() -> bool {
-    site_attribute("data-start").is_some()
+/// Reports to the command that this page is measuring for. The answer is its next order.
+pub async fn report(report: &AgentReport) -> Result<Order, PageError> {
+    post("api/agent", report).await
 }
 
 pub async fn open_start_file() {
@@ -104,12 +105,11 @@ pub async fn follow_server() {
 }
 
 fn tell_if_answering(is_answering: bool) {
+    let until = Until::CommandAnswers;
+    if is_answering {
+        return dispatch(Message::Resolved(until));
+    }
     let text =
         "tickbench serve does not answer this page, so nothing runs natively. Open the URL that it printed.";
-    let until = Until::CommandAnswers;
-    dispatch(if is_answering {
-        Message::Mended(until)
-    } else {
-        Message::Notice(Notice { text: text.into(), until })
-    });
+    dispatch(Message::Notice(Notice { text: text.into(), until }));
 }

@@ -4,9 +4,7 @@
 mod agent;
 mod browser;
 mod compiler;
-mod cores;
 mod dom;
-mod drafts;
 mod effects;
 mod events;
 mod files;
@@ -14,6 +12,7 @@ mod history;
 mod inbox;
 mod libraries;
 mod local;
+mod local_storage;
 mod outbox;
 mod room;
 mod runner;
@@ -26,7 +25,7 @@ use crate::message::{Action, Message};
 use crate::route::Route;
 use crate::storage::Kept;
 use crate::{update, view};
-use browser::{document, window};
+use browser::{document, fragment, window};
 use futures_util::StreamExt;
 use inbox::STATE;
 use std::rc::Rc;
@@ -35,7 +34,6 @@ use wasm_bindgen_futures::spawn_local;
 
 pub async fn start() {
     let mut messages = inbox::open();
-    let fragment = || window().location().hash().unwrap_or_default();
     let _listeners = if Route::parse(&fragment()) == Route::Agent {
         inbox::spawn(agent::serve());
         Vec::new()
@@ -75,15 +73,16 @@ async fn load_state() {
     let course = browser::fetch("course.json").await.and_then(|json| Ok(Course::from_json(&json)?));
     let url = window().location().href().unwrap_or_default();
     STATE.with_borrow_mut(|state| {
-        state.course = Rc::new(
-            course.map_err(|cause| state.notice = Some(cause.to_string().into())).unwrap_or_default(),
-        );
+        match course {
+            Ok(course) => state.course = Rc::new(course),
+            Err(cause) => state.tell(cause),
+        }
         state.base_url = url.split(['?', '#']).next().unwrap_or_default().to_owned();
         state.now_unix_ms = js_sys::Date::now() as u64;
         state.zone_offset_ms = -60_000 * js_sys::Date::new_0().get_timezone_offset() as i64;
-        state.is_suite_loading = local::has_start_file();
+        state.is_suite_loading = local::site_attribute("data-start").is_some();
         state.room = room::find();
-        state.kept = Kept::read(drafts::read_all());
+        state.kept = Kept::read(local_storage::read_all());
         state.shown_runs = history::shown_runs();
         state.keeps_notice = true;
         state.draft = update::first_draft(state);

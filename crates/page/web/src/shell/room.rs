@@ -2,14 +2,14 @@
 
 use super::browser::{self, window};
 use super::inbox::{STATE, dispatch};
-use super::{drafts, files, local, outbox, secrets};
-use crate::error::{PageError, RoomError};
+use super::{files, local, local_storage, outbox, secrets};
+use crate::error::PageError;
 use crate::message::Message;
 use crate::notice::{Notice, Until};
 use crate::room::{Outgoing, Room};
 use crate::storage;
 use gloo_timers::future::TimeoutFuture;
-use std::cell::{Cell, LazyCell};
+use std::cell::Cell;
 use tickbench_abi::protocol::Language;
 use tickbench_exchange::link::Subject;
 use tickbench_exchange::relay::ServerError;
@@ -25,16 +25,16 @@ const REDRAW_PAUSE_MS: u32 = 150;
 const TYPING_PAUSE_MS: u32 = 600;
 
 thread_local! {
-    static DEVICE: LazyCell<String> = const { LazyCell::new(device_secret) };
+    static DEVICE: String = device_secret();
     static IS_SENDING: Cell<bool> = const { Cell::new(false) };
 }
 
 fn stored(name: &str) -> Option<String> {
-    drafts::storage()?.get_item(&storage::key("room", name)).ok()?
+    local_storage::get(&storage::key("room", name))
 }
 
 fn store(name: &str, value: &str) {
-    let _ = drafts::storage().map(|storage| storage.set_item(&storage::key("room", name), value));
+    local_storage::set(&storage::key("room", name), Some(value));
 }
 
 fn device_secret() -> String {
@@ -47,10 +47,6 @@ fn device_secret() -> String {
     secret
 }
 
-fn device() -> String {
-    DEVICE.with(|device| String::clone(device))
-}
-
 /// The room that the page's address is of, if any.
 pub fn find() -> Option<Room> {
     let is_presenter = secrets::of_presenter().is_some();
@@ -59,12 +55,14 @@ pub fn find() -> Option<Room> {
 }
 
 pub async fn listen(is_presenter: bool) {
-    stored("name")
-        .filter(|_| !is_presenter)
-        .into_iter()
-        .for_each(|name| outbox::add(Outgoing::Submission(Submission::Named(name))));
-    let (route, device) =
-        if is_presenter { ("room/watch", String::new()) } else { ("room/follow", device()) };
+    if !is_presenter && let Some(name) = stored("name") {
+        outbox::add(Outgoing::Submission(Submission::Named(name)));
+    }
+    let (route, device) = if is_presenter {
+        ("room/watch", String::new())
+    } else {
+        ("room/follow", DEVICE.with(String::clone))
+    };
     let mut request = PollRequest { device, seen: None, topic: None };
     loop {
         // Another tab may have left something there, and been closed.
@@ -74,11 +72,10 @@ pub async fn listen(is_presenter: bool) {
             (request.topic, request.seen) = (topic, None);
         }
         let heard = match local::exchange(route, &request, None).await {
-            Ok((200, body)) => read_update(&body),
-            Ok((400..500 | 507, cause)) => Err(RoomError::NotAdmitted(text_of(&cause)).into()),
-            _ => Err(RoomError::Reconnecting.into()),
+            Ok((200, body)) => read_update(&body).map(Box::new),
+            Ok((400..500 | 507, cause)) => Err(PageError::NotAdmitted(text_of(&cause))),
+            _ => Err(PageError::Reconnecting),
         };
-        let heard = heard.map(Box::new);
         request.seen = heard.as_ref().ok().map(|update| update.version);
         let pause_ms = if heard.is_ok() { REDRAW_PAUSE_MS } else { RETRY_MS };
         dispatch(Message::RoomHeard(heard));
@@ -129,12 +126,13 @@ async fn fetch_until_here(name: &str) -> Vec<u8> {
     }
 }
 
-/// The room's answer to a message. Nothing, if it must be sent again.
+/// The room's answer to a message, or `None` if it must be sent again.
 async fn deliver(number: u64, outgoing: &Outgoing) -> Option<Result<(), ServerError>> {
-    let order = Some((ORDER_HEADER, format!("{} {number}", device())));
+    let device = DEVICE.with(String::clone);
+    let order = Some((ORDER_HEADER, format!("{device} {number}")));
     let answer = match outgoing.clone() {
         Outgoing::Submission(submission) => {
-            local::exchange("room/submit", &SubmitRequest { device: device(), submission }, order).await
+            local::exchange("room/submit", &SubmitRequest { device, submission }, order).await
         }
         Outgoing::PresenterAction(action) => local::exchange("room/direct", &action, order).await,
     };
@@ -170,7 +168,7 @@ pub async fn send(outgoing: Outgoing) -> Result<(), PageError> {
         }
     }
     if serde_json::to_string(&outgoing).is_ok_and(|json| json.len() > MAX_REQUEST_BYTES) {
-        return Err(RoomError::ResultTooBig.into());
+        return Err(PageError::ResultTooBig);
     }
     outbox::add(outgoing);
     empty_outbox().await;
@@ -181,12 +179,10 @@ pub async fn export(format: String) -> Result<(), PageError> {
     let ending = if format == "record" { "record.json" } else { &format };
     match local::exchange("room/export", &format, None).await {
         Ok((200, file)) => files::download(&format!("room.{ending}"), &file),
-        Ok((_, cause)) => Err(RoomError::NotExported(text_of(&cause)).into()),
+        Ok((_, cause)) => Err(PageError::RoomNotExported(text_of(&cause))),
         Err(_) => {
-            dispatch(Message::Notice(Notice {
-                text: RoomError::Down.to_string(),
-                until: Until::RoomAnswers,
-            }));
+            let text = "The room does not answer. Start it again, and nothing is lost.".into();
+            dispatch(Message::Notice(Notice { text, until: Until::RoomAnswers }));
             Ok(())
         }
     }

@@ -1,8 +1,7 @@
 //! Runs a task: lays it out, hands rounds to the sandbox or to the command, and repaints between them.
 
-use super::browser::{self, now_ms, tool_text};
-use super::cores::CORES;
-use super::inbox::{STATE, course, dispatch};
+use super::browser::{self, now_ms};
+use super::inbox::{CORES, STATE, course, dispatch, tell};
 use super::sandbox::Sandbox;
 use super::{compiler, local};
 use crate::effect::Task;
@@ -13,7 +12,7 @@ use crate::outcome::Outcome;
 use crate::state::DEMO_LESSON;
 use futures_util::future::{AbortHandle, Abortable};
 use gloo_timers::future::TimeoutFuture;
-use js_sys::{Date, Math, Uint8Array};
+use js_sys::{Date, Math};
 use std::cell::{Cell, RefCell};
 use tickbench_course::Lesson;
 use tickbench_engine::drive::{Ended, Halt, Observer, Targets, drive};
@@ -24,11 +23,10 @@ use tickbench_engine::layout::{Part, lay_out};
 use tickbench_engine::namesakes::tell_namesakes_apart;
 use tickbench_engine::round::{RoundOutcome, RoundSpec};
 use tickbench_engine::schedule::Schedule;
-use tickbench_exchange::link::COURSE_TITLE;
-use tickbench_exchange::link::{Link, Subject};
-use tickbench_exchange::relay::{Local, NativeJob, NativeSource, TuneJob};
+use tickbench_exchange::link::{COURSE_TITLE, Link, Subject};
+use tickbench_exchange::relay::{NativeJob, NativeSource, TuneJob};
 use tickbench_exchange::{formats, programs, sections};
-use tickbench_model::record::{Environment, Role};
+use tickbench_model::record::Environment;
 use tickbench_model::snippet::Snippet;
 use tickbench_model::source::{Module, Source};
 use tickbench_report::clock::Clocks;
@@ -46,7 +44,9 @@ thread_local! {
 
 pub fn stop() {
     IS_STOPPED.set(true);
-    JOB_UNDER_WAY.take().iter().for_each(AbortHandle::abort);
+    if let Some(job) = JOB_UNDER_WAY.take() {
+        job.abort();
+    }
 }
 
 /// `None` if Stop came first. Dropping the work ends its forks.
@@ -57,7 +57,7 @@ async fn unless_stopped<T>(work: impl Future<Output = T>) -> Option<T> {
 }
 
 /// The command's round cannot be cut short, and the next run must not overlap it, so Stop waits for it.
-async fn natively(source: &NativeSource, job: Job) -> Result<Finished, PageError> {
+async fn perform_natively(source: &NativeSource, job: Job) -> Result<Finished, PageError> {
     local::call("api/native", &NativeJob { source: source.clone(), job }).await
 }
 
@@ -69,19 +69,17 @@ struct PageTargets {
 
 impl Targets for PageTargets {
     async fn run_round(&mut self, spec: RoundSpec) -> Result<RoundOutcome, Halt> {
-        let finished = if spec.target == 0 {
-            unless_stopped(self.sandbox.perform(&Job::Round(spec.into())))
-                .await
-                .ok_or(Halt::Stopped)?
-                .map_err(PageError::Job)
-        } else if IS_STOPPED.get() {
+        if IS_STOPPED.get() {
             return Err(Halt::Stopped);
+        }
+        let (is_native, job) = (spec.target != 0, Job::Round(spec.into()));
+        let finished = if is_native {
+            perform_natively(&self.native_source, job).await
         } else {
-            natively(&self.native_source, Job::Round(spec.into())).await
+            unless_stopped(self.sandbox.perform(&job)).await.ok_or(Halt::Stopped)?.map_err(PageError::Job)
         };
-        finished
-            .and_then(|finished| Ok(finished.into_round()?))
-            .map_err(|error| Halt::Host(error.to_string()))
+        let outcome = finished.and_then(|finished| Ok(finished.into_round()?));
+        outcome.map_err(|error| Halt::Host(error.to_string()))
     }
 }
 
@@ -109,8 +107,15 @@ impl Observer for Painter<'_> {
     }
 }
 
-/// A link's sandbox, title and parts. Listing a suite's cases runs its code.
-async fn prepare(link: &Link) -> Result<(Sandbox, String, Vec<Part>), PageError> {
+/// A link's code, ready to be laid out.
+pub struct Prepared {
+    pub sandbox: Sandbox,
+    title: String,
+    pub parts: Vec<Part>,
+}
+
+/// Listing a suite's cases runs its code, so the caller holds the cores.
+pub async fn prepare(link: &Link) -> Result<Prepared, PageError> {
     let mut sandbox = Sandbox::new(vec![match &link.subject {
         Subject::Lesson { slug, .. } if slug == DEMO_LESSON => Source::OfLesson("demo.wasm".into()),
         Subject::Lesson { .. } | Subject::Course => Source::Course,
@@ -125,32 +130,28 @@ async fn prepare(link: &Link) -> Result<(Sandbox, String, Vec<Part>), PageError>
         _ => (COURSE_TITLE.into(), course.everything(&manifest, true)),
     };
     sandbox.add_sources(sources.into_iter().skip(1));
-    Ok((sandbox, title, parts))
+    Ok(Prepared { sandbox, title, parts })
 }
 
-/// The same for a snippet. If its module holds several builds, each case meets its other builds.
-fn prepare_snippet(
-    snippet: &Snippet,
-    module: Option<&[u8]>,
-) -> Result<(Sandbox, String, Vec<Part>), PageError> {
+/// If the module holds several builds, each case meets its other builds.
+fn prepare_snippet(snippet: &Snippet, module: Option<&[u8]>) -> Result<Prepared, PageError> {
     let (mut sources, mut parts) = (Vec::new(), Vec::new());
     for built in programs::built(snippet, module)? {
-        let part = Part {
-            source: sources.len(),
-            manifest: built.program.manifest(),
-            build: built.label,
-            ..Part::default()
-        };
-        parts.extend(part.build.is_some().then_some(part));
+        if built.label.is_some() {
+            let manifest = built.program.manifest();
+            parts.push(Part { source: sources.len(), manifest, build: built.label, ..Part::default() });
+        }
         sources.push(built.source);
     }
-    parts.extend(parts.is_empty().then(|| Part::of_snippet(snippet)));
-    Ok((Sandbox::new(sources), snippet.title.clone(), parts))
+    if parts.is_empty() {
+        parts.push(Part::of_snippet(snippet));
+    }
+    Ok(Prepared { sandbox: Sandbox::new(sources), title: snippet.title.clone(), parts })
 }
 
-/// The same for a suite, with a part for each build in it.
-async fn prepare_module(link: &Link) -> Result<(Sandbox, String, Vec<Part>), PageError> {
-    let (mut sandbox, mut parts) = (Sandbox::new(Vec::new()), Vec::new());
+/// A suite has a part for each build in it.
+async fn prepare_module(link: &Link) -> Result<Prepared, PageError> {
+    let (mut sandbox, mut parts) = (Sandbox::default(), Vec::new());
     for (build, bytes) in sections::builds(link.module.as_deref().ok_or(PageError::NoModule)?) {
         sandbox.add_sources([Source::Module(Module(bytes))]);
         let manifest = sandbox.perform(&Job::Describe(parts.len())).await?.into_manifest()?;
@@ -158,7 +159,7 @@ async fn prepare_module(link: &Link) -> Result<(Sandbox, String, Vec<Part>), Pag
     }
     tell_namesakes_apart(&mut parts);
     let title = Some(parts[0].manifest.title.clone()).filter(|title| !title.is_empty());
-    Ok((sandbox, title.unwrap_or(link.title().into()), parts))
+    Ok(Prepared { sandbox, title: title.unwrap_or(link.title().into()), parts })
 }
 
 pub fn native_source(link: &Link) -> NativeSource {
@@ -169,17 +170,7 @@ pub fn native_source(link: &Link) -> NativeSource {
     }
 }
 
-/// A sandbox with a link's sources, and the cores to use it on.
-pub async fn sandbox_of(
-    link: &Link,
-) -> Result<(Sandbox, futures_util::lock::MutexGuard<'static, ()>), PageError> {
-    let cores = CORES.lock().await;
-    Ok((prepare(link).await?.0, cores))
-}
-
-pub async fn run(
-    Task { mut link, natively: also_natively, earlier_json }: Task,
-) -> Result<Option<Box<Outcome>>, PageError> {
+pub async fn run(Task { mut link, natively, earlier_json }: Task) -> Result<Option<Box<Outcome>>, PageError> {
     IS_STOPPED.set(false);
     let Some(_cores) = unless_stopped(CORES.lock()).await else { return Ok(None) };
     let native_source = native_source(&link);
@@ -194,24 +185,19 @@ pub async fn run(
         }
         link.module = built?;
     }
-    let Some((sandbox, title, parts)) = unless_stopped(prepare(&link)).await.transpose()? else {
-        return Ok(None);
-    };
-    let mut native = None;
-    if also_natively && STATE.with_borrow(|state| state.local.is_some()) {
-        let asking = local::call::<Environment>("api/environment", &native_source);
+    let Some(prepared) = unless_stopped(prepare(&link)).await else { return Ok(None) };
+    let Prepared { sandbox, title, parts } = prepared?;
+    let mut environments = vec![browser::environment()];
+    if natively && STATE.with_borrow(|state| state.local.is_some()) {
+        let asking = local::call("api/environment", &native_source);
         let Some(environment) = unless_stopped(asking).await else { return Ok(None) };
-        native = Some(environment?);
+        environments.push(environment?);
     }
     let schedule = match earlier_json {
         Some(json) => Schedule::resume(extended(formats::read_record(&json)?)?)?,
         None => {
-            let targets = [browser::environment()].into_iter().chain(native).collect();
-            Schedule::new(
-                lay_out(&title, &parts, &link.settings, targets)?,
-                (Math::random() * 1e6) as u32,
-                Date::now() as u64,
-            )
+            let record = lay_out(&title, &parts, &link.settings, environments)?;
+            Schedule::new(record, (Math::random() * 1e6) as u32, Date::now() as u64)
         }
     };
     let course = course();
@@ -223,7 +209,7 @@ pub async fn run(
     match halt {
         Some(Halt::Host(cause)) if record.rounds.is_empty() => return Err(JobError::Host(cause).into()),
         // What has been measured is kept.
-        Some(Halt::Host(cause) | Halt::Lost(cause)) => dispatch(Message::Notice(cause.into())),
+        Some(Halt::Host(cause) | Halt::Lost(cause)) => tell(cause),
         Some(Halt::Stopped) | None => {}
     }
     record.link = record.link.take().or_else(|| link.encode().ok());
@@ -248,57 +234,26 @@ pub async fn tune(link: Link) -> Result<Option<Box<Outcome>>, PageError> {
     Ok(record.map(|record| Box::new(Outcome::finished(&record, None, None))))
 }
 
-pub async fn list_cases(link: Link) -> Result<Vec<String>, PageError> {
+pub async fn list_cases(link: Link) -> Result<(), PageError> {
     let _cores = CORES.lock().await;
-    let groups = prepare(&link).await?.2.into_iter().flat_map(|part| part.manifest.groups);
+    let groups = prepare(&link).await?.parts.into_iter().flat_map(|part| part.manifest.groups);
     let mut seen = std::collections::BTreeSet::new();
-    Ok(groups
-        .flat_map(|group| group.cases)
-        .map(|case| case.name)
-        .filter(|name| seen.insert(name.clone()))
-        .collect())
+    let names = groups.flat_map(|group| group.cases).map(|case| case.name);
+    dispatch(Message::CasesListed(names.filter(|name| seen.insert(name.clone())).collect()));
+    Ok(())
 }
 
-pub async fn find_code(link: Link, name: &str) -> Result<String, PageError> {
+pub async fn measure_clocks(natively: bool) -> Result<(), PageError> {
+    let local = STATE.with_borrow(|state| state.local.clone()).filter(|_| natively);
     let _cores = CORES.lock().await;
-    let (mut sandbox, _, parts) = prepare(&link).await?;
-    let cases = lay_out("", &parts, &[("filter", ".")].into_iter().collect(), Vec::new())?.cases;
-    let case = cases
-        .into_iter()
-        .find(|case| case.role == Role::Case && case.key.name == name)
-        .ok_or(PageError::NoSuchCase)?;
-    let source = sandbox.source(case.source).clone();
-    let table_index = sandbox
-        .perform(&Job::Facts(case))
-        .await?
-        .into_facts()?
-        .loop_table_index
-        .ok_or(PageError::NoTimedLoop)?;
-    let module = match source {
-        Source::Module(module) => module.0,
-        Source::OfLesson(name) => browser::fetch(&name).await?,
-        _ => browser::fetch("course.wasm").await?,
+    let finished = match local {
+        Some(_) => perform_natively(&NativeSource::Course, Job::Clocks).await?,
+        None => Sandbox::new(vec![Source::Snippet(Snippet::default())]).perform(&Job::Clocks).await?,
     };
-    tool_text("timed_loop_text", &[Uint8Array::from(&module[..]).into(), table_index.into()]).await
-}
-
-/// In this browser, or on the command's side if `local` is given.
-pub async fn measure_clocks(local: Option<Local>) -> Result<Clocks, PageError> {
-    let _cores = CORES.lock().await;
-    let (finished, environment, clock_source) = match local {
-        Some(local) => {
-            (natively(&NativeSource::Course, Job::Clocks).await?, local.environment, local.clock_source)
-        }
-        None => (
-            Sandbox::new(vec![Source::Snippet(Snippet::default())]).perform(&Job::Clocks).await?,
-            browser::environment(),
-            None,
-        ),
-    };
+    let (environment, clock_source) =
+        local.map_or((browser::environment(), None), |local| (local.environment, local.clock_source));
     let (benchmark, time_of_day) = finished.into_clocks()?;
-    Ok(Clocks {
-        environment: Environment { clock: Some(benchmark), ..environment },
-        time_of_day,
-        clock_source,
-    })
+    let environment = Environment { clock: Some(benchmark), ..environment };
+    dispatch(Message::ClocksMeasured(Box::new(Clocks { environment, time_of_day, clock_source })));
+    Ok(())
 }

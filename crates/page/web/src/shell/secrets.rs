@@ -1,7 +1,7 @@
 //! The secrets that come in the query of a URL that the command printed.
 
 use super::browser::window;
-use super::drafts;
+use super::local_storage;
 use tickbench_exchange::room::{ATTENDEE_PARAMETER, PRESENTER_PARAMETER};
 use wasm_bindgen::JsValue;
 
@@ -15,12 +15,12 @@ fn in_query(name: &str) -> Option<String> {
 
 /// The token of `tickbench serve`.
 pub fn token() -> Option<String> {
-    in_query("token").or_else(|| drafts::storage()?.get_item(TOKEN_KEY).ok()?)
+    in_query("token").or_else(|| local_storage::get(TOKEN_KEY))
 }
 
 /// Stores the token, so that links opened in other tabs have it too.
 pub fn keep_token(token: &str) {
-    let _ = drafts::storage().map(|storage| storage.set_item(TOKEN_KEY, token));
+    local_storage::set(TOKEN_KEY, Some(token));
 }
 
 pub fn of_attendee() -> Option<String> {
@@ -31,10 +31,8 @@ pub fn of_attendee() -> Option<String> {
 pub fn of_presenter() -> Option<String> {
     let (location, storage) = (window().location(), window().session_storage().ok().flatten());
     let Some(secret) = in_query(PRESENTER_PARAMETER) else {
-        return storage?
-            .get_item(PRESENTER_KEY)
-            .ok()?
-            .filter(|_| location.search().is_ok_and(|query| query.is_empty()));
+        let has_no_query = location.search().is_ok_and(|query| query.is_empty());
+        return storage?.get_item(PRESENTER_KEY).ok()?.filter(|_| has_no_query);
     };
     if storage.is_some_and(|storage| storage.set_item(PRESENTER_KEY, &secret).is_ok()) {
         let bare = location.pathname().unwrap_or_default() + &location.hash().unwrap_or_default();

@@ -1,8 +1,8 @@
-//! Rehearsals, and a lesson in a room.
+//! Practice runs, and a lesson in a room.
 
 use super::Page;
 use crate::effect::Effect;
-use crate::error::RoomError;
+use crate::error::PageError;
 use crate::message::Message;
 use crate::outcome::Outcome;
 use crate::room::{Outgoing, Room};
@@ -40,7 +40,7 @@ fn in_room(fragment: &str, is_presenter: bool) -> Page {
 }
 
 #[test]
-fn a_rehearsal_neither_closes_the_vote_nor_passes_for_the_run() {
+fn a_practice_run_neither_closes_the_vote_nor_passes_for_the_run() {
     for detour in ["#/course", "#/lesson/dead-code?present=title"] {
         let mut page = Page::at(QUESTION);
         run(&mut page, false);
@@ -110,7 +110,7 @@ fn neither_the_demo_nor_a_stopped_run_costs_an_attendee_the_vote() {
 fn the_door_says_whether_one_is_in() {
     let mut page = in_room("#/room", false);
     assert!(page.shows("<h1>Joining the room"));
-    page.send(Message::RoomHeard(Err(RoomError::NotAdmitted("the door is closed".into()).into())));
+    page.send(Message::RoomHeard(Err(PageError::NotAdmitted("the door is closed".into()))));
     assert!(page.shows("<h1>You are not in the room"));
     page.send(Message::RoomHeard(Ok(Box::default())));
     assert!(page.shows("<h1>You are in the room"));

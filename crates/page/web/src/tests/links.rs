@@ -26,6 +26,15 @@ fn there_is_no_link_during_a_run_and_none_outlives_a_change() {
 }
 
 #[test]
+fn the_share_panel_closes() {
+    let mut page = Page::at("#/editor");
+    page.click("share");
+    assert!(page.shows("data-do=\"hide-share\""));
+    page.click("hide-share");
+    assert!(!page.shows("id=\"link\""));
+}
+
+#[test]
 fn a_link_does_not_outlive_an_edit_in_another_tab() {
     let (mut page, mut other) = (Page::at("#/editor"), Page::at("#/editor"));
     page.click("share");

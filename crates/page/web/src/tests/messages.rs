@@ -73,7 +73,7 @@ fn a_notice_ends_with_its_own_cause_and_no_other() {
             (Until::NextAction, Message::Clicked(crate::message::Action::FetchCompiler)),
             (Until::RunEnds, Message::Ended(Ok(None))),
             (Until::RoomAnswers, Message::RoomHeard(Ok(Box::default()))),
-            (Until::StorageWorks, Message::Mended(Until::StorageWorks)),
+            (Until::StorageWorks, Message::Resolved(Until::StorageWorks)),
         ]
     };
     for (until, _) in endings() {

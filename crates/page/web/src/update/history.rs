@@ -16,12 +16,8 @@ pub fn remember(outcome: &Outcome, is_own: bool) -> Effect {
             chosen.extend(knobs.iter().map(|(name, value)| format!("{name}={value}")));
         }
         let settings = link.chosen_settings();
-        chosen.extend(
-            settings
-                .iter()
-                .filter(|(name, _)| *name != "seed")
-                .map(|(name, value)| format!("{name}={value}")),
-        );
+        let settings = settings.iter().filter(|(name, _)| *name != "seed");
+        chosen.extend(settings.map(|(name, value)| format!("{name}={value}")));
     }
     chosen.extend(outcome.is_partial.then(|| "stopped".to_owned()));
     let entry = PastRun {
@@ -61,20 +57,13 @@ pub fn loaded(state: &mut State, id: u64, mut outcome: Option<Outcome>) {
     }
 }
 
-pub fn bin(state: &State, id: u64, is_deleted: bool) -> Vec<Effect> {
-    let entry = state.past_runs().get(&id).map(|&run| PastRun { is_deleted, ..run.clone() });
-    entry.map(|entry| Effect::KeepRun { id, entry, record_json: None }).into_iter().collect()
+pub fn bin(state: &mut State, id: u64, is_deleted: bool) {
+    if let Some(&run) = state.past_runs().get(&id) {
+        state.ask(Effect::KeepRun { id, entry: PastRun { is_deleted, ..run.clone() }, record_json: None });
+    }
 }
 
-pub fn empty_bin(state: &mut State) -> Vec<Effect> {
-    let mut effects = Vec::new();
-    for (&id, draft) in state.kept.drafts.iter().filter(|(_, draft)| draft.is_deleted) {
-        effects.push(Effect::remove("draft", id));
-        effects.extend(draft.has_senders_build.then_some(Effect::KeepSendersBuild { draft: id, link: None }));
-    }
-    state.kept.drafts.retain(|_, draft| !draft.is_deleted);
-    state.screen.deleted_draft = None;
+pub fn empty_bin(state: &mut State) {
     let runs = state.history.iter().filter(|(_, run)| run.is_deleted).map(|(id, _)| *id).collect();
-    effects.push(Effect::ForgetRuns(runs));
-    effects
+    state.ask(Effect::ForgetRuns(runs));
 }

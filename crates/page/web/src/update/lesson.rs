@@ -4,48 +4,49 @@ use super::screen::go_to;
 use super::{room, runs};
 use crate::effect::Effect;
 use crate::route::{LessonRoute, Route};
-use crate::slides::{self, Slide, name_of, position_of, room_url, slides};
+use crate::slides::{self, Slide, name_of, position_of, slides};
 use crate::state::{RunRequest, State};
+use tickbench_course::Knob;
 use tickbench_exchange::room::Submission;
 
-fn change(state: &State, edit: impl FnOnce(&mut LessonRoute)) -> Vec<Effect> {
-    let Route::Lesson(mut route) = state.route.clone() else { return Vec::new() };
-    edit(&mut route);
-    vec![Effect::Navigate { fragment: route.fragment(), replace: true }]
+fn change(state: &mut State, edit: impl FnOnce(&mut LessonRoute)) {
+    if let Route::Lesson(mut route) = state.route.clone() {
+        edit(&mut route);
+        state.ask(Effect::Navigate { fragment: route.fragment(), replace: true });
+    }
 }
 
-pub fn turn(state: &State, name: String, value: String) -> Vec<Effect> {
-    let mut knobs = state.lesson().into_iter().flat_map(|lesson| &lesson.knobs);
-    let is_default = value.is_empty() || knobs.any(|knob| knob.setting == name && knob.values[0].0 == value);
-    change(state, |route| {
-        drop(if is_default { route.values.remove(&name) } else { route.values.insert(name, value) })
-    })
+pub fn turn_knob(state: &mut State, name: String, value: String) {
+    let is_first_value = |knob: &Knob| knob.setting == name && knob.values[0].0 == value;
+    if value.is_empty() || state.lesson().is_some_and(|lesson| lesson.knobs.iter().any(is_first_value)) {
+        change(state, |route| drop(route.values.remove(&name)));
+    } else {
+        change(state, |route| drop(route.values.insert(name, value)));
+    }
 }
 
-pub fn toggle_presenting(state: &mut State) -> Vec<Effect> {
-    let Route::Lesson(route) = &state.route else { return Vec::new() };
-    let earlier = std::mem::replace(&mut state.screen.last_slide, route.slide.clone());
-    change(state, |route| route.slide = route.slide.take().xor(earlier.or(Some(slides::FIRST.into()))))
+pub fn toggle_presenting(state: &mut State) {
+    let Route::Lesson(route) = &state.route else { return };
+    let left_at = std::mem::replace(&mut state.screen.last_slide, route.slide.clone());
+    let slide = route.slide.is_none().then(|| left_at.unwrap_or(slides::FIRST.into()));
+    change(state, |route| route.slide = slide);
 }
 
 /// A presenter watches a run on its own slide, since the results' slides are gone until it ends.
-pub fn run_or_stop(state: &mut State) -> Vec<Effect> {
+pub fn run_or_stop(state: &mut State) {
     if state.running.is_some() {
-        return vec![Effect::Stop];
+        return state.ask(Effect::Stop);
     }
-    let mut effects = if state.is_presenting() {
-        change(state, |route| route.slide = Some(slides::RUN.into()))
-    } else {
-        Vec::new()
-    };
-    effects.extend(runs::start(state, RunRequest::Plain));
-    effects
+    if state.is_presenting() {
+        change(state, |route| route.slide = Some(slides::RUN.into()));
+    }
+    runs::start(state, RunRequest::Plain);
 }
 
-pub fn pressed(state: &mut State, key: &str) -> Vec<Effect> {
+pub fn pressed(state: &mut State, key: &str) {
     match key {
         "p" | "P" => toggle_presenting(state),
-        _ if !state.is_presenting() => Vec::new(),
+        _ if !state.is_presenting() => {}
         "Escape" => toggle_presenting(state),
         "ArrowRight" | "ArrowDown" | "PageDown" | " " => step(state, 1),
         "ArrowLeft" | "ArrowUp" | "PageUp" => step(state, -1),
@@ -54,72 +55,56 @@ pub fn pressed(state: &mut State, key: &str) -> Vec<Effect> {
         "s" | "S" => change(state, |route| route.is_short_route = !route.is_short_route),
         "r" | "R" => run_or_stop(state),
         digit => {
-            let choice = digit.parse::<usize>().ok().and_then(|number| number.checked_sub(1));
-            choice.and_then(|choice| predict(state, choice)).into_iter().collect()
+            if let Ok(number @ 1..) = digit.parse::<usize>() {
+                predict(state, number - 1);
+            }
         }
     }
 }
 
-pub fn predict(state: &mut State, choice: usize) -> Option<Effect> {
-    let lesson =
-        state.lesson().filter(|lesson| choice < lesson.choices.len() && state.is_voting_open())?.slug.clone();
-    state.predictions.insert(lesson.clone(), choice);
-    room::submit(state, Submission::Voted { lesson, choice })
+pub fn predict(state: &mut State, choice: usize) {
+    let Some(lesson) = state.lesson() else { return };
+    if choice < lesson.choices.len() && state.is_voting_open() {
+        let lesson = lesson.slug.clone();
+        state.predictions.insert(lesson.clone(), choice);
+        room::submit(state, Submission::Voted { lesson, choice });
+    }
 }
 
-/// The next lesson of the route, or the one before.
-fn other_lesson(state: &State, by: i32, slide: &str) -> Vec<Effect> {
-    let (Route::Lesson(route), Some(current)) = (&state.route, state.lesson()) else { return Vec::new() };
+/// Goes to the next lesson of the route, or to the one before.
+fn other_lesson(state: &mut State, by: i32, slide: &str) {
+    let (Route::Lesson(route), Some(current)) = (&state.route, state.lesson()) else { return };
+    let is_short_route = route.is_short_route;
     let mut lessons =
-        state.course.lessons.iter().filter(|lesson| lesson.is_on_short_route || !route.is_short_route);
+        state.course.lessons.iter().filter(|lesson| lesson.is_on_short_route || !is_short_route);
     let other = if by > 0 {
         lessons.find(|other| other.number > current.number)
     } else {
         lessons.rfind(|other| other.number < current.number)
     };
-    let other = other.map(|other| LessonRoute {
-        is_short_route: route.is_short_route,
-        ..LessonRoute::new(&other.slug, Some(slide))
-    });
-    other.map(|other| go_to(&other.fragment())).into_iter().collect()
+    if let Some(other) = other {
+        go_to(state, &LessonRoute::at_slide(&other.slug, slide, is_short_route).fragment());
+    }
 }
 
-pub fn step(state: &mut State, by: i32) -> Vec<Effect> {
-    let (Route::Lesson(LessonRoute { slide: Some(name), .. }), Some(lesson)) = (&state.route, state.lesson())
-    else {
-        return Vec::new();
-    };
+pub fn step(state: &mut State, by: i32) {
+    let (Some(name), Some(lesson)) = (state.slide(), state.lesson()) else { return };
     let slides = slides(state, lesson);
     let position = position_of(&slides, name);
-    // The slides after the run's own depend on its results.
-    let is_room_next = matches!(slides.get(position + 1), Some(Slide::Room));
-    if by > 0
-        && matches!(slides[position], Slide::Run | Slide::Room)
-        && !is_room_next
-        && state.running.is_some()
-    {
-        return Vec::new();
+    // The slides after these depend on the run's results.
+    let are_results_next = matches!(slides[position], Slide::Run | Slide::Room)
+        && !matches!(slides.get(position + 1), Some(Slide::Room));
+    if by > 0 && are_results_next && state.running.is_some() {
+        return;
     }
     let Some(next) = position.checked_add_signed(by as isize).filter(|&next| next < slides.len()) else {
         return other_lesson(state, by, if by > 0 { slides::FIRST } else { slides::LAST });
     };
-    let mut effects = change(state, |route| route.slide = Some(name_of(&slides, next)));
+    let name = name_of(&slides, next);
     // A clicker has only two keys, so stepping onto the run starts it.
-    if by > 0 && matches!(slides[next], Slide::Run) && !state.is_answered() {
-        effects.extend(runs::start(state, RunRequest::Plain));
+    let starts_run = by > 0 && name == slides::RUN && !state.is_answered();
+    change(state, |route| route.slide = Some(name));
+    if starts_run {
+        runs::start(state, RunRequest::Plain);
     }
-    effects
-}
-
-/// A presenter who comes to a lesson's first slide begins it, so a result that is already there was a rehearsal.
-pub fn note_beginning(state: &mut State) {
-    if matches!(&state.route, Route::Lesson(route) if route.slide.as_deref().is_some_and(|slide| ["", slides::FIRST].contains(&slide)))
-    {
-        state.screen.is_outcome_earlier = true;
-    }
-}
-
-pub fn wanted_qr(state: &State) -> Option<Effect> {
-    let url = room_url(state)?;
-    state.qr.as_ref().is_none_or(|qr| qr.0 != url).then_some(Effect::DrawQr(url))
 }

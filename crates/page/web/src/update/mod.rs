@@ -14,12 +14,14 @@ pub use editor::first_draft;
 
 use crate::draft::Draft;
 use crate::effect::Effect;
-use crate::message::{Action, Batch, Field, Message};
+use crate::error::PageError;
+use crate::message::{Action, Answer, Batch, Field, Message};
 use crate::notice::Until;
 use crate::outcome::Outcome;
-use crate::room::Outgoing;
 use crate::route::Route;
+use crate::slides;
 use crate::state::{OpenedSuite, RunRequest, State};
+use editor::rearrange;
 use screen::{go_to, switch};
 use tickbench_exchange::inputs::Opened;
 use tickbench_exchange::link::Link;
@@ -27,223 +29,244 @@ use tickbench_exchange::link::Link;
 const MORE_ROWS: usize = 200;
 
 pub fn update(state: &mut State, message: Message) -> Vec<Effect> {
-    if matches!(
-        message,
-        Message::Clicked(_)
-            | Message::FilesOpened(_)
-            | Message::SuiteOpened { .. }
-            | Message::LibrariesCame { .. }
-    ) {
+    use Message::{Clicked, FilesOpened, LibrariesCame, SuiteOpened};
+    if matches!(message, Clicked(_) | FilesOpened(_) | SuiteOpened { .. } | LibrariesCame { .. }) {
         state.end_notice(Until::NextAction);
     }
+    if let Err(cause) = handle(state, message) {
+        state.tell(cause);
+    }
+    std::mem::take(&mut state.effects)
+}
+
+fn handle(state: &mut State, message: Message) -> Result<(), PageError> {
     match message {
-        Message::Navigated(fragment) => return navigated(state, Route::parse(&fragment)),
-        Message::Clicked(action) => return clicked(state, action),
-        Message::Typed(field, text) => return typed(state, field, text),
-        Message::Pressed(key) => return lesson::pressed(state, &key),
-        Message::Ended(result) => return runs::ended(state, result),
-        Message::FilesOpened(batch) => return files_opened(state, *batch),
+        Message::Navigated(fragment) => navigated(state, Route::parse(&fragment)),
+        Message::Clicked(action) => clicked(state, action)?,
+        Message::Typed(field, text) => typed(state, field, text),
+        Message::Pressed(key) => lesson::pressed(state, &key),
+        Message::Ended(result) => runs::ended(state, result),
+        Message::FilesOpened(batch) => files_opened(state, *batch),
         Message::SendersBuildLoaded { draft, link } => editor::take_senders_build(state, draft, &link),
-        Message::SuiteOpened { link, is_served } => return suite_opened(state, *link, is_served),
+        Message::SuiteOpened { link, is_served } => suite_opened(state, *link, is_served),
         Message::LibrariesCame { libraries, is_dropped } => {
-            return editor::add_libraries(state, libraries, is_dropped);
+            editor::add_libraries(state, libraries, is_dropped)
         }
-        Message::CompilerChanged(now) => return compiler::changed(state, now),
-        Message::Built(program, module) => compiler::built(state, &program, module),
-        Message::Checked { epoch, said } if epoch == state.epoch => state.screen.compiler_said = Some(said),
-        Message::Checked { .. } => {}
+        Message::CompilerChanged(now) => compiler::changed(state, now),
+        Message::Built(program, module) => state.builds.add(&program, module, None),
         Message::SuiteFailed(cause) => (state.notice, state.is_suite_loading) = (Some(cause.into()), false),
         Message::StoredElsewhere(key, value) => {
             editor::stored_elsewhere(state, &key, value.as_deref());
             if let Some(lesson) = key.strip_prefix(&crate::storage::key("restart", "")) {
-                return restart::clear(state, lesson);
+                restart::clear(state, lesson);
             }
         }
         Message::HistoryRead(runs) => state.history = runs,
         Message::RunLoaded(id, outcome) => history::loaded(state, id, outcome.map(|outcome| *outcome)),
-        Message::CasesListed(cases) => state.suite.iter_mut().for_each(|suite| suite.cases = cases.clone()),
+        Message::CasesListed(cases) => {
+            if let Some(suite) = &mut state.suite {
+                suite.cases = cases;
+            }
+        }
         Message::ClocksMeasured(clocks) => {
-            drop(state.clocks.insert(clocks.environment.target.clone(), *clocks))
+            state.clocks.insert(clocks.environment.target.clone(), *clocks);
         }
         Message::LocalFound(local) => state.local = Some(local),
         Message::Status(status) => {
-            state.running.iter_mut().for_each(|running| running.status = status.clone())
+            if let Some(running) = &mut state.running {
+                running.status = status;
+            }
         }
         Message::Progressed(outcome, progress) => runs::progressed(state, *outcome, progress),
-        Message::CodeFound { epoch, .. } | Message::Explained { epoch, .. } if epoch != state.epoch => {}
-        Message::CodeFound { case, text, .. } => {
-            let code = &mut state.screen.code;
-            code.retain(|shown| shown.0 != case);
-            code.drain(..code.len().saturating_sub(1));
-            code.push((case, text));
-            return vec![Effect::Reveal("wasm")];
-        }
+        Message::Answered(epoch, answer) if epoch == state.epoch => answered(state, answer),
+        Message::Answered(..) => {}
         Message::RoomAnswered(outgoing, refusal) => room::answered(state, *outgoing, refusal),
-        Message::Explained { why, .. } => state.screen.why.iter_mut().for_each(|shown| *shown = why.clone()),
         Message::QrDrawn { url, width, path } => state.qr = Some((url, width, path)),
-        Message::RoomHeard(update) => {
-            let is_first = state.room.as_ref().is_some_and(|room| room.board().is_none());
-            let effects = room::heard(state, update);
-            return effects.into_iter().chain(lesson::wanted_qr(state).filter(|_| is_first)).collect();
-        }
+        Message::RoomHeard(update) => room::heard(state, update),
         Message::Notice(notice) => state.notice = Some(notice),
-        Message::Mended(event) => state.end_notice(event),
+        Message::Resolved(event) => state.end_notice(event),
     }
-    Vec::new()
+    Ok(())
 }
 
-fn suite_opened(state: &mut State, link: Link, is_served: bool) -> Vec<Effect> {
+fn answered(state: &mut State, answer: Answer) {
+    let screen = &mut state.screen;
+    match answer {
+        Answer::CompilerErrors(said) => screen.compiler_said = Some(said),
+        // The panel may have been hidden meanwhile.
+        Answer::Why(why) => screen.why = screen.why.is_some().then_some(why),
+        Answer::Wasm { case, text } => {
+            // Only the last other listing stays beside the new one.
+            screen.code.retain(|shown| shown.0 != case);
+            screen.code.drain(..screen.code.len().saturating_sub(1));
+            screen.code.push((case, text));
+            state.ask(Effect::Reveal("wasm"));
+        }
+    }
+}
+
+fn suite_opened(state: &mut State, link: Link, is_served: bool) {
     // The site's own suite is where a visit begins, but it never pulls anyone away from elsewhere.
-    let is_shown =
-        !is_served || state.route == Route::Suite || state.route == Route::Home && state.suite.is_none();
+    if !is_served || state.route == Route::Suite || state.route == Route::Home && state.suite.is_none() {
+        switch(state, |_| {});
+        state.ask(Effect::Navigate { fragment: "#/suite".into(), replace: is_served });
+    }
     // Listing runs the suite's code, and in a room nothing runs without a click.
-    let listing =
-        (link.module.is_some() && state.room.is_none()).then(|| Effect::ListCases(Box::new(link.clone())));
+    if link.module.is_some() && state.room.is_none() {
+        state.ask(Effect::ListCases(Box::new(link.clone())));
+    }
     (state.suite, state.is_suite_loading) = (Some(OpenedSuite { link, is_served, cases: Vec::new() }), false);
     state.complete_shared_link();
-    let leaving = if is_shown { switch(state, |_| {}) } else { Vec::new() };
-    let showing = is_shown.then(|| Effect::Navigate { fragment: "#/suite".into(), replace: is_served });
-    leaving.into_iter().chain(showing).chain(listing).collect()
 }
 
-fn navigated(state: &mut State, route: Route) -> Vec<Effect> {
-    let (is_same_page, has_same_values) = match (&state.route, &route) {
-        (Route::Lesson(from), Route::Lesson(to)) => (from.slug == to.slug, from.values == to.values),
-        (from, to) => (from == to, true),
+fn navigated(state: &mut State, route: Route) {
+    let is_same_page = match (&state.route, &route) {
+        (Route::Lesson(from), Route::Lesson(to)) => from.slug == to.slug,
+        (from, to) => from == to,
     };
     if !std::mem::take(&mut state.keeps_notice) && state.route != route {
         state.notice = None;
     }
-    let mut effects = Vec::new();
-    if is_same_page && has_same_values {
+    if route.is_same_run_as(&state.route) {
         // A listing or a question belongs to the slide that it was opened on.
         state.screen.code.clear();
         state.screen.is_restart_unconfirmed = false;
         state.route = route;
     } else {
-        effects = switch(state, |state| state.route = route);
+        switch(state, |state| state.route = route);
     }
     if !is_same_page {
-        effects.push(Effect::Reveal("top"));
+        state.ask(Effect::Reveal("top"));
         state.shared = None;
         match &state.route {
             Route::Shared(fragment) => {
                 state.shared = Some(Link::decode(fragment).map(|link| state.course.tidy(link)));
                 state.complete_shared_link();
             }
-            Route::Past(id) => effects.push(Effect::LoadRun(*id)),
+            Route::Past(id) => state.ask(Effect::LoadRun(*id)),
             Route::Editor => {
-                effects.extend(compiler::check(state).into_iter().chain(editor::wanted_senders_build(state)))
+                compiler::check(state);
+                editor::load_senders_build(state);
             }
             _ => {}
         }
     }
-    lesson::note_beginning(state);
-    effects.extend(lesson::wanted_qr(state));
-    effects.extend(room::steer(state));
-    effects
+    // A presenter who comes to the first slide begins the lesson, so a result that is already there was for practice.
+    if matches!(state.slide(), Some("" | slides::FIRST)) {
+        state.screen.is_outcome_earlier = true;
+    }
+    room::draw_qr(state);
+    room::steer(state);
 }
 
-fn clicked(state: &mut State, action: Action) -> Vec<Effect> {
+fn clicked(state: &mut State, action: Action) -> Result<(), PageError> {
     match action {
-        Action::RunOrStop => return lesson::run_or_stop(state),
-        Action::RunNatively => return runs::start(state, RunRequest::Natively),
-        Action::RunWithControl => return runs::start(state, RunRequest::WithControl),
-        Action::FetchCompiler => return compiler::fetch(state),
-        Action::CancelCompiler => return compiler::cancel(state),
-        Action::KeepMeasuring => return runs::keep_measuring(state),
-        Action::BinRun(id, is_deleted) => return history::bin(state, id, is_deleted),
+        Action::RunOrStop => lesson::run_or_stop(state),
+        Action::RunNatively => runs::start(state, RunRequest::Natively),
+        Action::RunWithControl => runs::start(state, RunRequest::WithControl),
+        Action::FetchCompiler => compiler::fetch(state),
+        Action::CancelCompiler => compiler::cancel(state),
+        Action::KeepMeasuring => runs::keep_measuring(state),
+        Action::BinRun(id, is_deleted) => history::bin(state, id, is_deleted),
         Action::EmptyBin => {
-            return editor::empty_bin(state).into_iter().chain(history::empty_bin(state)).collect();
+            editor::empty_bin(state);
+            history::empty_bin(state);
         }
-        Action::Confirm(agreed) => return runs::confirm(state, agreed),
-        Action::Predict(choice) => return lesson::predict(state, choice).into_iter().collect(),
-        Action::Present => return lesson::toggle_presenting(state),
-        Action::Restart { is_agreed } => return restart::clicked(state, is_agreed),
+        Action::Confirm(agreed) => runs::confirm(state, agreed),
+        Action::Predict(choice) => lesson::predict(state, choice),
+        Action::Present => lesson::toggle_presenting(state),
+        Action::Restart { is_agreed } => restart::clicked(state, is_agreed),
         Action::CancelRestart => state.screen.is_restart_unconfirmed = false,
-        Action::Step(by) => return lesson::step(state, by),
-        Action::ShowCode(case) => return runs::show_code(state, case),
-        Action::AskWhy => return runs::ask_why(state).into_iter().chain([Effect::Reveal("why")]).collect(),
-        Action::Tune => return runs::tune(state),
+        Action::Step(by) => lesson::step(state, by),
+        Action::ShowCode(case) => runs::show_code(state, case)?,
+        Action::AskWhy => {
+            runs::ask_why(state);
+            state.ask(Effect::Reveal("why"));
+        }
+        Action::Tune => runs::tune(state),
         Action::HideWhy => state.screen.why = None,
         Action::HideCode => state.screen.code.clear(),
-        Action::Edit(group) => return editor::edit_copy(state, &group),
-        Action::AddCase(_)
-        | Action::MoveCaseUp(_)
-        | Action::RemoveCase(_)
-        | Action::ToggleOwnSetup(_)
-        | Action::ToggleCallsIter(_)
-        | Action::PutBack(_)
-        | Action::FetchLibrary(_)
-        | Action::RemoveLibrary(_)
-        | Action::DeleteDraft
-        | Action::RestoreDraft(_)
-        | Action::Undo => {
-            return editor::clicked(state, action);
+        Action::Edit(group) => editor::edit_copy(state, &group),
+        Action::AddCase(copy_of) => rearrange(state, |draft| draft.add_case(copy_of)),
+        Action::MoveCaseUp(position) => rearrange(state, |draft| draft.move_case_up(position)),
+        Action::RemoveCase(position) => rearrange(state, |draft| draft.remove_case(position)),
+        Action::ToggleOwnSetup(index) => rearrange(state, |draft| draft.toggle_own_setup(index)),
+        Action::ToggleCallsIter(index) => rearrange(state, |draft| draft.toggle_calls_iter(index)),
+        Action::PutBack(index) => rearrange(state, |draft| draft.put_back(index)),
+        Action::Undo => rearrange(state, |draft| draft.put_back(draft.removed.len().saturating_sub(1))),
+        Action::RemoveLibrary(name) => rearrange(state, |draft| draft.remove_library(name)),
+        Action::FetchLibrary(url) => state.ask(Effect::FetchLibrary(url)),
+        Action::DeleteDraft => editor::delete(state),
+        Action::RestoreDraft(id) => {
+            editor::choose(state, id);
+            go_to(state, "#/editor");
         }
-        Action::SaveSnippet | Action::SaveModule | Action::SaveLink | Action::SaveRecord => {
-            return sharing::save(state, action);
-        }
-        Action::Export(format) => return sharing::export(state, format),
+        Action::SaveSnippet => sharing::save_snippet(state),
+        Action::SaveModule => sharing::save_module(state)?,
+        Action::SaveLink => sharing::save_link(state)?,
+        Action::SaveRecord => sharing::save_record(state),
+        Action::Export(format) => sharing::export(state, format),
         // In the editor, the code that is shared is the code that is shown.
-        Action::Share => return sharing::share(state, state.route != Route::Editor),
+        Action::Share => sharing::share(state, state.route != Route::Editor)?,
         Action::ToggleBuild => {
             state.screen.is_shared_without_build = state.screen.is_shared_without_build.map(|was| !was);
-            return sharing::share(state, state.screen.is_shared_with_results);
+            sharing::share(state, state.screen.is_shared_with_results)?;
         }
-        Action::CopyLink => return state.screen.share.iter().flatten().cloned().map(Effect::Copy).collect(),
-        Action::Merge => return sharing::merge(state, &state.pasted_links.clone()),
+        Action::CopyLink => {
+            if let Some(Ok(url)) = &state.screen.share {
+                state.ask(Effect::Copy(url.clone()));
+            }
+        }
+        Action::HideShare => state.screen.share = None,
+        Action::Merge => sharing::merge(state, &state.pasted_links.clone())?,
         Action::MoreRows => state.screen.extra_rows += MORE_ROWS,
-        Action::MeasureClocks { natively } => return vec![Effect::MeasureClocks { natively }],
-        Action::Follow => return room::follow(state),
-        Action::DirectRoom(action) => return vec![Effect::SendToRoom(Outgoing::PresenterAction(action))],
-        Action::ExportRoom(format) => return vec![Effect::ExportRoom(format)],
+        Action::MeasureClocks { natively } => state.ask(Effect::MeasureClocks { natively }),
+        Action::Follow => room::follow(state),
+        Action::DirectRoom(action) => state.ask(Effect::direct_room(action)),
+        Action::ExportRoom(format) => state.ask(Effect::ExportRoom(format)),
         Action::Dismiss => state.notice = None,
     }
-    Vec::new()
+    Ok(())
 }
 
-fn typed(state: &mut State, field: Field, text: String) -> Vec<Effect> {
+fn typed(state: &mut State, field: Field, text: String) {
     match (field, &state.route) {
-        (Field::PastedLinks, _) => {
-            state.pasted_links = text;
-            Vec::new()
-        }
+        (Field::PastedLinks, _) => state.pasted_links = text,
         (Field::NameInRoom, _) => room::rename(state, text),
-        (field, Route::Editor) => editor::typed(state, field, text),
-        (Field::Setting(name), Route::Lesson(_)) => lesson::turn(state, name, text),
+        (field, Route::Editor) => editor::typed(state, field, text).unwrap_or_default(),
+        (Field::Setting(name), Route::Lesson(_)) => lesson::turn_knob(state, name, text),
         (Field::Setting(name), _) => {
-            let link = match state.route {
-                Route::Suite => state.suite.as_mut().map(|suite| &mut suite.link),
-                _ => state.shared.as_mut().and_then(|shared| shared.as_mut().ok()),
-            };
-            link.into_iter().for_each(|link| link.settings.set(&name, &text));
+            match (&state.route, &mut state.suite, &mut state.shared) {
+                (Route::Suite, Some(OpenedSuite { link, .. }), _) | (_, _, Some(Ok(link))) => {
+                    link.settings.set(&name, &text)
+                }
+                _ => {}
+            }
             (state.screen.share, state.screen.unconfirmed, state.screen.error) = (None, None, None);
-            Vec::new()
         }
-        _ => Vec::new(),
+        _ => {}
     }
 }
 
-fn files_opened(state: &mut State, Batch { opened, mut left_out, carried }: Batch) -> Vec<Effect> {
-    let effects = match opened {
+fn files_opened(state: &mut State, Batch { opened, mut left_out, carried }: Batch) {
+    match opened {
         Opened::Snippet { snippet, typed_params } => {
-            editor::open_draft(state, Draft::of_file(snippet, typed_params))
+            editor::open(state, Draft::of_file(snippet, typed_params))
         }
-        Opened::Links(text) => sharing::merge(state, &text),
+        Opened::Links(text) => sharing::merge(state, &text).unwrap_or_else(|cause| state.tell(cause)),
         Opened::Results { mut report, timeline, record_json, link } => {
             let link = link.and_then(|fragment| Link::decode(&fragment).ok());
             crate::wording::reword(&mut report.document);
             state.files =
                 Some(Outcome { report: *report, timeline, record_json, link, carried, ..Outcome::default() });
             state.screen.share = None;
-            vec![go_to("#/open"), Effect::Reveal("results")]
+            go_to(state, "#/open");
+            state.ask(Effect::Reveal("results"));
         }
-    };
+    }
     if !left_out.is_empty() {
         left_out.extend(state.notice.take().map(|notice| notice.text));
-        state.notice = Some(left_out.join("\n").into());
-        state.keeps_notice = effects.iter().any(|effect| matches!(effect, Effect::Navigate { .. }));
+        state.tell(left_out.join("\n"));
+        state.keeps_notice = state.effects.iter().any(|effect| matches!(effect, Effect::Navigate { .. }));
     }
-    effects
 }

@@ -2,7 +2,7 @@
 
 use super::restart;
 use crate::effect::Effect;
-use crate::error::{PageError, RoomError};
+use crate::error::PageError;
 use crate::notice::Until;
 use crate::outcome::Outcome;
 use crate::room::Outgoing;
@@ -22,22 +22,30 @@ fn topic(state: &State) -> Option<Topic> {
     }
 }
 
-pub fn heard(state: &mut State, update: Result<Box<RoomUpdate>, PageError>) -> Vec<Effect> {
-    let Some(room) = &mut state.room else { return Vec::new() };
+pub fn heard(state: &mut State, update: Result<Box<RoomUpdate>, PageError>) {
+    let Some(room) = &mut state.room else { return };
+    let is_first = room.board().is_none();
     room.trouble = update.as_ref().err().map(PageError::to_string);
-    room.is_kept_out = matches!(update, Err(PageError::Room(RoomError::NotAdmitted(_))));
-    let mut effects = Vec::new();
+    room.is_kept_out = matches!(update, Err(PageError::NotAdmitted(_)));
     if let Ok(update) = update {
         room.update = Some((*update).clone());
         state.end_notice(Until::RoomAnswers);
         for (lesson, &unix_ms) in &update.restarts {
-            effects.extend(restart::heard(state, lesson, unix_ms));
+            restart::heard(state, lesson, unix_ms);
         }
         // A vote may have been cast before a reload, or in another tab.
         state.predictions.extend(update.votes);
     }
-    effects.extend(catch_up(state));
-    effects
+    catch_up(state);
+    if is_first {
+        draw_qr(state);
+    }
+}
+
+pub fn draw_qr(state: &mut State) {
+    if let Some(url) = slides::room_url(state).filter(|url| state.qr.as_ref().is_none_or(|qr| qr.0 != *url)) {
+        state.ask(Effect::DrawQr(url));
+    }
 }
 
 /// The page then shows the vote that the room holds, which is not one that it refused.
@@ -48,59 +56,62 @@ pub fn answered(state: &mut State, outgoing: Outgoing, refusal: Option<String>) 
         state.predictions.remove(&lesson);
         state.predictions.extend(held.get(&lesson).map(|&choice| (lesson, choice)));
     }
-    state.notice =
-        refusal.map(|cause| format!("The room did not take that: {cause}.").into()).or(state.notice.take());
+    if let Some(cause) = refusal {
+        state.tell(format!("The room did not take that: {cause}."));
+    }
 }
 
 /// Other screens, such as the editor or the room's door, leave the attendees where they are.
-pub fn steer(state: &mut State) -> Option<Effect> {
-    let fragment = match &state.route {
-        _ if !state.is_hosting() => return None,
+pub fn steer(state: &mut State) {
+    let Some(topic) = topic(state) else { return };
+    let Some(room) = state.room.as_mut().filter(|room| room.is_presenter) else { return };
+    room.topic = Some(topic.clone());
+    let fragment = match state.route.clone() {
         Route::Lesson(route) => {
-            LessonRoute { slide: route.slide.as_deref().map(slides::for_attendees), ..route.clone() }
-                .fragment()
+            LessonRoute { slide: route.slide.as_deref().map(slides::for_attendees), ..route }.fragment()
         }
-        Route::Suite => "#/suite".into(),
-        _ => return None,
+        _ => "#/suite".into(),
     };
-    let topic = topic(state)?;
-    state.room.as_mut()?.topic = Some(topic.clone());
-    Some(Effect::SendToRoom(Outgoing::PresenterAction(PresenterAction::Steer(PresenterScreen {
-        fragment,
-        topic,
-    }))))
+    state.ask(Effect::direct_room(PresenterAction::Steer(PresenterScreen { fragment, topic })));
 }
 
 /// Takes an attendee who is following to the presenter's screen, but not out of a run.
-pub fn catch_up(state: &mut State) -> Option<Effect> {
-    let room = state.room.as_mut().filter(|room| !room.is_presenter && room.is_following(&state.route))?;
-    let stage = room.update.as_ref()?.stage.as_ref()?;
+pub fn catch_up(state: &mut State) {
+    let Some(room) = state.room.as_mut().filter(|room| !room.is_presenter) else { return };
+    let Some(RoomUpdate { stage: Some(stage), .. }) = &room.update else { return };
     let route = Route::parse(&stage.fragment);
     let would_stop_run = state.running.is_some() && !route.is_same_run_as(&state.route);
     // One who has stepped ahead stays there until the presenter moves.
-    if would_stop_run || room.followed.as_ref() == Some(&route) {
-        return None;
+    if !room.is_following(&state.route) || would_stop_run || room.followed.as_ref() == Some(&route) {
+        return;
     }
-    let is_there = route == state.route;
+    if route != state.route {
+        state.effects.push(Effect::Navigate { fragment: stage.fragment.clone(), replace: true });
+    }
     room.followed = Some(route);
-    (!is_there).then(|| Effect::Navigate { fragment: stage.fragment.clone(), replace: true })
 }
 
-pub fn follow(state: &mut State) -> Vec<Effect> {
-    state.room.iter_mut().for_each(|room| room.followed = None);
-    catch_up(state).into_iter().collect()
+pub fn follow(state: &mut State) {
+    if let Some(room) = &mut state.room {
+        room.followed = None;
+        catch_up(state);
+    }
 }
 
-pub fn submit(state: &State, submission: Submission) -> Option<Effect> {
-    state.is_attending().then_some(Effect::SendToRoom(Outgoing::Submission(submission)))
+pub fn submit(state: &mut State, submission: Submission) {
+    if state.is_attending() {
+        state.ask(Effect::SendToRoom(Outgoing::Submission(submission)));
+    }
 }
 
-pub fn submit_result(state: &State, outcome: &Outcome) -> Option<Effect> {
+pub fn result_to_submit(state: &State, outcome: &Outcome) -> Option<Submission> {
     let run = outcome.link.as_ref()?.runs.first().filter(|run| !run.is_partial)?;
-    submit(state, Submission::Measured { topic: topic(state)?, run: Box::new(run.clone()) })
+    Some(Submission::Measured { topic: topic(state)?, run: Box::new(run.clone()) })
 }
 
-pub fn rename(state: &mut State, name: String) -> Vec<Effect> {
-    state.room.iter_mut().for_each(|room| room.typed_name = name.clone());
-    submit(state, Submission::Named(name)).into_iter().collect()
+pub fn rename(state: &mut State, name: String) {
+    if let Some(room) = &mut state.room {
+        room.typed_name = name.clone();
+        submit(state, Submission::Named(name));
+    }
 }

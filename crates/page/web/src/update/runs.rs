@@ -14,22 +14,25 @@ use tickbench_exchange::link::Subject;
 const NO_COMPILER: &str =
     "This site has no compiler for C and C++. Open this under `tickbench serve`, or on a site that has one.";
 
-pub fn start(state: &mut State, request: RunRequest) -> Vec<Effect> {
-    if state.running.is_some() {
-        return Vec::new();
+pub fn start(state: &mut State, request: RunRequest) {
+    if state.running.is_none()
+        && let Err(cause) = try_to_start(state, request)
+    {
+        state.screen.error = Some(cause);
     }
-    let mut link = match state.runnable() {
-        Ok(link) => link,
-        Err(cause) => return refuse(state, cause.to_string()),
-    };
+}
+
+fn try_to_start(state: &mut State, request: RunRequest) -> Result<(), String> {
+    let mut link = state.runnable().map_err(|cause| cause.to_string())?;
     if let Some(cause) = link.lack_of_module() {
-        return refuse(state, cause.into());
+        return Err(cause.into());
     }
     if request == RunRequest::WithControl {
         link.settings.set("control", true);
     }
     let natively = request == RunRequest::Natively;
-    if natively && link.is_compiled_snippet() {
+    let compiles_natively = natively && link.is_compiled_snippet();
+    if compiles_natively {
         // Native and wasm figures must come from the same source, so the sender's module is not used.
         link.module = None;
     }
@@ -37,52 +40,43 @@ pub fn start(state: &mut State, request: RunRequest) -> Vec<Effect> {
         (Subject::Snippet(snippet), None) => state.builds.missing(snippet, state.shown_draft()),
         _ => Vec::new(),
     };
-    let needs_command = natively && link.is_compiled_snippet()
-        || unbuilt.iter().any(|program| program.language == Language::Rust);
-    if needs_command && state.local.is_none() {
-        return refuse(state, "Rust needs a compiler. Start `tickbench serve` and open this there.".into());
-    }
-    if unbuilt.iter().any(|program| is_c(program.language)) && state.compiler != Compiler::Ready {
-        if state.compiler == Compiler::Absent {
-            return refuse(state, NO_COMPILER.into());
-        }
-        (state.screen.waiting_run, state.screen.error) = (Some(request), None);
-        return Vec::new();
-    }
+    let needs_command = compiles_natively || unbuilt.iter().any(|program| program.language == Language::Rust);
+    let needs_compiler = unbuilt.iter().any(|program| is_c(program.language));
+    let has_dom = matches!(&link.subject, Subject::Snippet(snippet) if snippet.dom);
     let task = Task { link, natively, earlier_json: None };
-    let has_dom = matches!(&task.link.subject, Subject::Snippet(snippet) if snippet.dom);
-    if (needs_command || has_dom) && state.is_foreign() {
+    if needs_command && state.local.is_none() {
+        return Err("Rust needs a compiler. Start `tickbench serve` and open this there.".into());
+    } else if needs_compiler && state.compiler == Compiler::Absent {
+        return Err(NO_COMPILER.into());
+    } else if needs_compiler && state.compiler != Compiler::Ready {
+        (state.screen.waiting_run, state.screen.error) = (Some(request), None);
+    } else if (needs_command || has_dom) && state.is_foreign() {
         state.screen.unconfirmed = Some(task);
-        return Vec::new();
+    } else {
+        launch(state, task);
     }
-    launch(state, task)
+    Ok(())
 }
 
-fn refuse(state: &mut State, cause: String) -> Vec<Effect> {
-    state.screen.error = Some(cause);
-    Vec::new()
-}
-
-pub fn confirm(state: &mut State, agreed: bool) -> Vec<Effect> {
-    let Some(task) = state.screen.unconfirmed.take().filter(|_| agreed && state.running.is_none()) else {
-        return Vec::new();
-    };
-    if state.route == Route::Editor {
-        state.draft.1.is_from_link = false;
+pub fn confirm(state: &mut State, agreed: bool) {
+    if let Some(task) = state.screen.unconfirmed.take().filter(|_| agreed && state.running.is_none()) {
+        if state.route == Route::Editor {
+            state.draft.1.is_from_link = false;
+        }
+        launch(state, task);
     }
-    launch(state, task)
 }
 
-pub fn tune(state: &mut State) -> Vec<Effect> {
-    let link = state.runnable().ok().filter(|_| state.may_tune() && state.running.is_none());
-    let Some(link) = link else { return Vec::new() };
-    begin(state, "Searching for a faster build, for up to four minutes. The terminal shows each one");
-    vec![Effect::Tune(Box::new(link)), Effect::Reveal("run")]
+pub fn tune(state: &mut State) {
+    if let Some(link) = state.runnable().ok().filter(|_| state.may_tune() && state.running.is_none()) {
+        begin(state, "Searching for a faster build, for up to four minutes. The terminal shows each one");
+        state.effects.extend([Effect::Tune(Box::new(link)), Effect::Reveal("run")]);
+    }
 }
 
-fn launch(state: &mut State, task: Task) -> Vec<Effect> {
+fn launch(state: &mut State, task: Task) {
     begin(state, "Starting");
-    vec![Effect::Run(Box::new(task))]
+    state.ask(Effect::Run(Box::new(task)));
 }
 
 fn begin(state: &mut State, status: &str) {
@@ -93,7 +87,7 @@ fn begin(state: &mut State, status: &str) {
     state.end_notice(Until::NextAction);
     let screen = &mut state.screen;
     (screen.replaced, screen.error, screen.share) = (screen.outcome.take(), None, None);
-    (screen.why, screen.compiler_said) = (None, None);
+    (screen.why, screen.compiler_said, screen.was_stopped) = (None, None, false);
 }
 
 pub fn progressed(state: &mut State, outcome: Outcome, progress: f64) {
@@ -103,38 +97,36 @@ pub fn progressed(state: &mut State, outcome: Outcome, progress: f64) {
     }
 }
 
-pub fn ended(state: &mut State, mut result: Result<Option<Box<Outcome>>, PageError>) -> Vec<Effect> {
+pub fn ended(state: &mut State, mut result: Result<Option<Box<Outcome>>, PageError>) {
     let Some(Running { is_abandoned, is_own, input_hash, .. }) = state.running.take() else {
-        return Vec::new();
+        return;
     };
     state.end_notice(Until::RunEnds);
     if let Ok(Some(outcome)) = &mut result {
         outcome.input_hash = input_hash;
+        state.ask(history::remember(outcome, is_own));
     }
-    let mut effects =
-        Vec::from_iter(result.iter().flatten().map(|outcome| history::remember(outcome, is_own)));
     if is_abandoned {
-        return effects;
+        return;
     }
-    effects.extend(result.iter().flatten().filter_map(|outcome| room::submit_result(state, outcome)));
-    let replaced = state.screen.replaced.take();
-    state.screen.outcome = match result {
-        Ok(Some(outcome)) if replaced.as_ref().is_some_and(|earlier| is_worth_more(earlier, &outcome)) => {
-            state.notice = Some(
-                "The run was stopped, so this is the one before. The stopped one is in the history.".into(),
-            );
-            replaced
+    if let Ok(Some(outcome)) = &result
+        && let Some(submission) = room::result_to_submit(state, outcome)
+    {
+        room::submit(state, submission);
+    }
+    let screen = &mut state.screen;
+    screen.outcome = screen.replaced.take();
+    match result {
+        Ok(Some(outcome))
+            if screen.outcome.as_ref().is_some_and(|earlier| is_worth_more(earlier, &outcome)) =>
+        {
+            screen.was_stopped = true;
+            state.tell("The run was stopped, so this is the one before. The stopped one is in the history.");
         }
-        Ok(Some(outcome)) => {
-            state.screen.is_outcome_earlier = false;
-            Some(*outcome)
-        }
-        Ok(None) => replaced,
-        Err(error) => {
-            state.screen.error = Some(error.to_string());
-            replaced
-        }
-    };
+        Ok(Some(outcome)) => (screen.outcome, screen.is_outcome_earlier) = (Some(*outcome), false),
+        Ok(None) => screen.was_stopped = true,
+        Err(error) => screen.error = Some(error.to_string()),
+    }
     if let Some(outcome) = state.screen.outcome.as_ref().filter(|_| !matches!(state.route, Route::Past(_))) {
         state.shown_runs.insert(state.screen_hash(), outcome.started_unix_ms);
     }
@@ -143,13 +135,12 @@ pub fn ended(state: &mut State, mut result: Result<Option<Box<Outcome>>, PageErr
         && report.summary.results.iter().all(|line| line.error.is_none())
     {
         state.kept.lessons_done.insert(route.slug.clone());
-        effects.push(Effect::put("done", &route.slug, &true));
+        state.effects.push(Effect::put("done", &route.slug, &true));
         if route.slide.is_none() && state.lesson().is_some_and(|lesson| lesson.shows_evidence) {
-            effects.extend(ask_why(state));
+            ask_why(state);
         }
     }
-    effects.extend(room::catch_up(state));
-    effects
+    room::catch_up(state);
 }
 
 /// Whether to keep showing an earlier, finished run in place of a later one that was stopped. A continuation of it
@@ -159,9 +150,9 @@ fn is_worth_more(earlier: &Outcome, later: &Outcome) -> bool {
 }
 
 /// The code has run here as it is, so nothing needs to be compiled or agreed to again.
-pub fn keep_measuring(state: &mut State) -> Vec<Effect> {
+pub fn keep_measuring(state: &mut State) {
     let outcome = state.screen.outcome.as_ref().filter(|_| state.can_keep_measuring());
-    let Some(Outcome { link: Some(link), record_json, report, .. }) = outcome else { return Vec::new() };
+    let Some(Outcome { link: Some(link), record_json, report, .. }) = outcome else { return };
     let task = Task {
         link: link.clone(),
         natively: report.summary.environments.len() > 1,
@@ -170,34 +161,21 @@ pub fn keep_measuring(state: &mut State) -> Vec<Effect> {
     launch(state, task)
 }
 
-pub fn ask_why(state: &mut State) -> Vec<Effect> {
+pub fn ask_why(state: &mut State) {
     let current = state.screen.outcome.as_ref().filter(|_| !state.is_stale());
-    let Some(Outcome { link: Some(link), to_explain, .. }) = current else { return Vec::new() };
-    let effect = Effect::Explain(Box::new(link.clone()), to_explain.clone());
+    let Some(Outcome { link: Some(link), to_explain, .. }) = current else { return };
+    state.ask(Effect::Explain(Box::new(link.clone()), to_explain.clone()));
     state.screen.why = Some(Default::default());
-    vec![effect]
 }
 
-pub fn show_code(state: &mut State, case: String) -> Vec<Effect> {
-    let found = state.runnable().and_then(|link| {
-        let last_run = state
-            .screen
-            .outcome
-            .as_ref()
-            .and_then(|outcome| outcome.link.clone())
-            .filter(|ran| ran.has_same_code(&link));
-        let link = last_run.unwrap_or(link);
-        if link.is_compiled_snippet() && link.module.is_none() {
-            Err(PageError::NotCompiled)
-        } else {
-            Ok(link)
-        }
-    });
-    match found {
-        Ok(link) => vec![Effect::FindCode(Box::new(link), case)],
-        Err(cause) => {
-            state.notice = Some(cause.to_string().into());
-            Vec::new()
-        }
+/// Asks for a case's wasm, from the build that last ran if the code is still the same.
+pub fn show_code(state: &mut State, case: String) -> Result<(), PageError> {
+    let current = state.runnable()?;
+    let ran = state.screen.outcome.as_ref().and_then(|outcome| outcome.link.clone());
+    let link = ran.filter(|ran| ran.has_same_code(&current)).unwrap_or(current);
+    if link.is_compiled_snippet() && link.module.is_none() {
+        return Err(PageError::NotCompiled);
     }
+    state.ask(Effect::FindCode(Box::new(link), case));
+    Ok(())
 }

@@ -6,12 +6,12 @@ use crate::state::State;
 /// Older results are still in the history.
 const MAX_LEFT_BEHIND: usize = 20;
 
-pub fn go_to(fragment: &str) -> Effect {
-    Effect::Navigate { fragment: fragment.into(), replace: false }
+pub fn go_to(state: &mut State, fragment: &str) {
+    state.ask(Effect::Navigate { fragment: fragment.into(), replace: false });
 }
 
 /// Stops the present screen's run and sets its results aside, lets `change` choose another, and brings back that one's.
-pub fn switch(state: &mut State, change: impl FnOnce(&mut State)) -> Vec<Effect> {
+pub fn switch(state: &mut State, change: impl FnOnce(&mut State)) {
     let (key, screen) = (state.screen_key(), std::mem::take(&mut state.screen));
     if let Some(finished) = screen.outcome.filter(|outcome| outcome.record_json.is_some()).or(screen.replaced)
     {
@@ -26,11 +26,12 @@ pub fn switch(state: &mut State, change: impl FnOnce(&mut State)) -> Vec<Effect>
     state.screen.outcome = earlier.filter(|outcome| !state.predates_restart(outcome));
     state.screen.is_outcome_earlier = true;
 
-    let before_reload = state.shown_runs.get(&state.screen_hash()).filter(|_| state.screen.outcome.is_none());
-    let mut effects = Vec::from_iter(before_reload.map(|&id| Effect::LoadRun(id)));
+    // The screen may have shown a run before a reload.
+    if let (None, Some(&id)) = (&state.screen.outcome, state.shown_runs.get(&state.screen_hash())) {
+        state.ask(Effect::LoadRun(id));
+    }
     if let Some(running) = &mut state.running {
         running.is_abandoned = true;
-        effects.push(Effect::Stop);
+        state.ask(Effect::Stop);
     }
-    effects
 }

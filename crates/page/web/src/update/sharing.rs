@@ -4,7 +4,7 @@ use super::screen::go_to;
 use crate::draft::Draft;
 use crate::effect::{Effect, PNG};
 use crate::error::PageError;
-use crate::message::Action;
+use crate::outcome::Outcome;
 use crate::route::Route;
 use crate::state::State;
 use tickbench_exchange::inputs::TYPED_PARAMS_MARK;
@@ -41,53 +41,47 @@ fn is_sites_suite(state: &State, link: &Link) -> bool {
     matches!(link.subject, Subject::Suite(_)) && suite.is_some_and(|suite| suite.link.has_same_code(link))
 }
 
-fn or_notice(state: &mut State, effects: Result<Vec<Effect>, PageError>) -> Vec<Effect> {
-    effects.map_err(|error| state.notice = Some(error.to_string().into())).unwrap_or_default()
-}
-
-pub fn share(state: &mut State, is_of_run: bool) -> Vec<Effect> {
+pub fn share(state: &mut State, is_of_run: bool) -> Result<(), PageError> {
     // The figures of a run that goes on are in no link yet.
     if state.running.is_some() {
-        return Vec::new();
+        return Ok(());
     }
-    let effects = link_to_share(state, is_of_run).map(|link| {
-        let is_sites = is_sites_suite(state, &link);
-        let is_without_build = state.screen.is_shared_without_build.unwrap_or(is_sites);
-        state.screen.is_shared_without_build =
-            (is_sites || link.is_compiled_snippet() && link.module.is_some()).then_some(is_without_build);
-        let link = if is_sites && is_without_build {
-            link.leaving_module_to_site()
-        } else {
-            link.for_sharing(is_without_build)
-        };
-        state.screen.is_shared_unbuilt = link.is_compiled_snippet() && link.module.is_none();
-        state.screen.shared_listing = outgoing::listing(&link);
-        let url = link.encode().map(|fragment| format!("{}#{fragment}", state.base_url));
-        (state.screen.share, state.screen.is_shared_with_results) =
-            (Some(url.clone()), !link.runs.is_empty());
-        url.into_iter()
-            .filter(|url| url.len() <= QR_CHARS)
-            .map(Effect::DrawQr)
-            .chain([Effect::Reveal("share")])
-            .collect()
-    });
-    or_notice(state, effects)
+    let link = link_to_share(state, is_of_run)?;
+    let is_sites = is_sites_suite(state, &link);
+    let has_build = is_sites || link.is_compiled_snippet() && link.module.is_some();
+    let screen = &mut state.screen;
+    let is_without_build = screen.is_shared_without_build.unwrap_or(is_sites);
+    let link = if is_sites && is_without_build {
+        link.leaving_module_to_site()
+    } else {
+        link.for_sharing(is_without_build)
+    };
+    screen.is_shared_without_build = has_build.then_some(is_without_build);
+    screen.is_shared_unbuilt = link.is_compiled_snippet() && link.module.is_none();
+    screen.is_shared_with_results = !link.runs.is_empty();
+    screen.shared_listing = outgoing::listing(&link);
+    let url = screen.share.insert(link.encode().map(|fragment| format!("{}#{fragment}", state.base_url)));
+    if let Some(url) = url.clone().ok().filter(|url| url.len() <= QR_CHARS) {
+        state.ask(Effect::DrawQr(url));
+    }
+    state.ask(Effect::Reveal("share"));
+    Ok(())
 }
 
 /// Merges pasted links into the one on the screen, or into the code that most of them share.
-pub fn merge(state: &mut State, text: &str) -> Vec<Effect> {
+pub fn merge(state: &mut State, text: &str) -> Result<(), PageError> {
     let into = link_to_share(state, false).ok().filter(|_| matches!(state.route, Route::Shared(_)));
     let links: Vec<_> =
         links_in(text).into_iter().map(|link| link.map(|link| state.course.tidy(link))).collect();
     let count = links.len();
-    let without_results =
-        links.iter().zip(1..).filter(|(link, _)| link.as_ref().is_ok_and(|link| link.runs.is_empty()));
     // A link that is opened alone is meant for its code.
     let is_merging = count > 1 || into.is_some();
-    let empty: Vec<String> = without_results
-        .filter(|_| is_merging)
-        .map(|(_, number)| format!("Link {number} holds no results."))
-        .collect();
+    let mut empty = Vec::new();
+    for (link, number) in links.iter().zip(1..) {
+        if is_merging && link.as_ref().is_ok_and(|link| link.runs.is_empty()) {
+            empty.push(format!("Link {number} holds no results."));
+        }
+    }
     let (merged, refusals) = merge_all(into, links);
     state.notice = match count {
         0 => Some("There is no tickbench link in that text.".into()),
@@ -100,18 +94,12 @@ pub fn merge(state: &mut State, text: &str) -> Vec<Effect> {
     if state.notice.is_none() {
         state.pasted_links.clear();
     }
-    let fragment = merged
-        .filter(|_| refusals.len() < count)
-        .map(|merged| {
-            if is_sites_suite(state, &merged) { merged.leaving_module_to_site() } else { merged }.encode()
-        })
-        .transpose()
-        .map_err(PageError::from);
-    state.keeps_notice = matches!(fragment, Ok(Some(_)));
-    or_notice(
-        state,
-        fragment.map(|fragment| fragment.iter().map(|fragment| go_to(&format!("#{fragment}"))).collect()),
-    )
+    if let Some(merged) = merged.filter(|_| refusals.len() < count) {
+        let merged = if is_sites_suite(state, &merged) { merged.leaving_module_to_site() } else { merged };
+        go_to(state, &format!("#{}", merged.encode()?));
+        state.keeps_notice = true;
+    }
+    Ok(())
 }
 
 fn file_name(title: &str, ending: &str) -> String {
@@ -123,61 +111,51 @@ fn file_name(title: &str, ending: &str) -> String {
 /// The snippet, and a comment with the params as they were typed, if they hold remarks or are unfinished.
 fn file_of(draft: &Draft) -> (Snippet, String) {
     let snippet = draft.finished().unwrap_or(draft.snippet.clone());
-    let is_plain = Draft::of(snippet.clone(), false).params == draft.params;
-    let typed = draft
-        .params
-        .lines()
-        .filter(|_| !is_plain)
-        .map(|line| format!("{TYPED_PARAMS_MARK}{}\n", printable(line)));
-    (snippet, typed.collect())
+    if Draft::of(snippet.clone(), false).params == draft.params {
+        return (snippet, String::new());
+    }
+    (snippet, draft.params.lines().map(|line| format!("{TYPED_PARAMS_MARK}{}\n", printable(line))).collect())
 }
 
-pub fn save(state: &mut State, action: Action) -> Vec<Effect> {
-    let effect = match action {
-        Action::SaveRecord => Ok(state.outcome().and_then(|outcome| {
-            let name = file_name(&outcome.report.document.title, "record.json");
-            Some(Effect::Download { name, bytes: outcome.record_json.clone()?.into_bytes() })
-        })),
-        Action::SaveModule => link_to_share(state, false).map(|link| {
-            Some(Effect::Download { name: file_name(link.title(), "wasm"), bytes: link.module? })
-        }),
-        Action::SaveLink => link_to_share(state, state.screen.is_shared_with_results).and_then(|link| {
-            let name = file_name(state.title_of(&link), "link");
-            let fragment = link.for_sharing(false).encode()?;
-            Ok(Some(Effect::Download {
-                name,
-                bytes: format!("{}#{fragment}\n", state.base_url).into_bytes(),
-            }))
-        }),
-        _ => {
-            let (snippet, comment) = match state.shown_link().map(|link| &link.subject) {
-                Some(Subject::Snippet(snippet)) => (snippet.clone(), String::new()),
-                _ => file_of(&state.draft.1),
-            };
-            Ok(Some(Effect::SaveSnippet {
-                name: file_name(&snippet.title, "toml"),
-                snippet: Box::new(snippet),
-                comment,
-            }))
-        }
+pub fn save_record(state: &mut State) {
+    if let Some(outcome @ Outcome { record_json: Some(json), .. }) = state.outcome() {
+        let name = file_name(&outcome.report.document.title, "record.json");
+        state.ask(Effect::Download { name, bytes: json.clone().into_bytes() });
+    }
+}
+
+pub fn save_module(state: &mut State) -> Result<(), PageError> {
+    let link = link_to_share(state, false)?;
+    let name = file_name(link.title(), "wasm");
+    state.effects.extend(link.module.map(|bytes| Effect::Download { name, bytes }));
+    Ok(())
+}
+
+pub fn save_link(state: &mut State) -> Result<(), PageError> {
+    let link = link_to_share(state, state.screen.is_shared_with_results)?;
+    let name = file_name(state.title_of(&link), "link");
+    let url = format!("{}#{}\n", state.base_url, link.for_sharing(false).encode()?);
+    state.ask(Effect::Download { name, bytes: url.into_bytes() });
+    Ok(())
+}
+
+pub fn save_snippet(state: &mut State) {
+    let (snippet, comment) = match state.shown_link().map(|link| &link.subject) {
+        Some(Subject::Snippet(snippet)) => (snippet.clone(), String::new()),
+        _ => file_of(&state.draft.1),
     };
-    or_notice(state, effect.map(Vec::from_iter))
+    let name = file_name(&snippet.title, "toml");
+    state.ask(Effect::SaveSnippet { name, snippet: Box::new(snippet), comment });
 }
 
 /// All the figures on the screen: the senders' with the visitor's own beside them, or else those alone.
-pub fn export(state: &State, format: String) -> Vec<Effect> {
+pub fn export(state: &mut State, format: String) {
     let of_senders = state.senders_report();
     let own = state.outcome().filter(|_| of_senders.is_none());
     let report = of_senders.or(own.map(|outcome| outcome.report.clone()));
     let ending = if format == PNG { Ok(PNG) } else { Format::parse(&format).map(Format::ending) };
-    let (Some(report), Ok(ending)) = (report, ending) else {
-        return Vec::new();
-    };
+    let (Some(report), Ok(ending)) = (report, ending) else { return };
     let name = file_name(&report.document.title, ending);
-    vec![Effect::Export {
-        format,
-        name,
-        report: Box::new(report),
-        record_json: own.and_then(|outcome| outcome.record_json.clone()),
-    }]
+    let record_json = own.and_then(|outcome| outcome.record_json.clone());
+    state.ask(Effect::Export { format, name, report: Box::new(report), record_json });
 }

@@ -83,8 +83,8 @@ pub fn why(state: &State) -> Markup {
             (listings(&why.listings))
             @match &why.flame_graphs {
                 Some(Ok(svg)) => div { (maud::PreEscaped(svg)) },
-                Some(Err(cause)) => p.note { "There is no flame graph: " (wording::message(&cause.0)) },
-                None if why.is_whole => p.note { "For flame graphs, give this to " code { "tickbench profile" } "." },
+                Some(Err(cause)) => p.note { "There is no flame graph: " (wording::message(cause)) },
+                None if why.is_complete => p.note { "For flame graphs, give this to " code { "tickbench profile" } "." },
                 None => p.note role="status" { "Looking…" },
             }
         }

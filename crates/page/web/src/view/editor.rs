@@ -21,7 +21,7 @@ const LANGUAGES: [(Language, &str, &str); 6] = [
     (Language::Cpp, "cpp", "C++"),
 ];
 
-/// Of its setup, which each piece repeats for completion.
+/// How much of its setup each piece of code is given, for completion.
 const MOST_CONTEXT_CHARS: usize = 5_000;
 
 pub fn view(state: &State) -> Markup {
@@ -55,12 +55,8 @@ fn can_run(state: &State, language: Language) -> bool {
 }
 
 fn uses_senders_build(state: &State) -> bool {
-    let missing = |snippet: &Snippet, draft| state.builds.missing(snippet, draft).len();
-    state
-        .draft
-        .1
-        .finished()
-        .is_ok_and(|snippet| missing(&snippet, None) > missing(&snippet, state.shown_draft()))
+    let Ok(snippet) = state.draft.1.finished() else { return false };
+    state.builds.missing(&snippet, None).len() > state.builds.missing(&snippet, state.shown_draft()).len()
 }
 
 fn language_options(state: &State, chosen: Language) -> Markup {
@@ -122,9 +118,8 @@ fn setup_language(language: Language) -> Language {
 
 fn shared_setup(state: &State) -> Markup {
     let snippet = &state.draft.1.snippet;
-    let mut sharers = snippet.cases.iter().filter(|case| case.setup.is_none());
-    let mut faults = faults::of_compiler(state, "setup");
-    faults.extend(sharers.find_map(|case| faults::of_run(state, case, "setup ")));
+    let sharers = snippet.cases.iter().filter(|case| case.setup.is_none());
+    let faults = faults::of_piece(state, "setup", sharers, "setup ");
     html! { div.pane {
         header.slim { b { "setup, not timed" } }
         (code_editor(state, Piece { key: "setup", field: "setup", label: "Setup", text: &snippet.setup, language: Some(setup_language(snippet.language)), context: "", faults }))
@@ -133,14 +128,8 @@ fn shared_setup(state: &State) -> Markup {
 
 /// Libraries, each call's input and the DOM. They are folded away until one is used.
 fn options(state: &State, snippet: &Snippet) -> Markup {
-    let mut faults = faults::of_compiler(state, "each");
-    faults.extend(
-        snippet
-            .cases
-            .iter()
-            .filter(|case| case.each.is_empty())
-            .find_map(|case| faults::of_run(state, case, "each ")),
-    );
+    let sharers = snippet.cases.iter().filter(|case| case.each.is_empty());
+    let faults = faults::of_piece(state, "each", sharers, "each ");
     let is_each_c = is_c(snippet.language_of_each());
     let language =
         Some(if is_each_c || snippet.language == Language::Ts { snippet.language } else { Language::Js });
@@ -197,22 +186,10 @@ fn case(state: &State, index: usize, case: &SnippetCase) -> Markup {
     let piece = |kind: &str, label: &str, text: &str, language: Language, faults: Vec<Fault>| {
         let (field, label) = (format!("case-{kind} {index}"), format!("{label} of {name}"));
         let key = format!("{kind} {}", draft.case_key(index));
-        code_editor(
-            state,
-            Piece {
-                key: &key,
-                field: &field,
-                label: &label,
-                text,
-                language: Some(language),
-                context,
-                faults,
-            },
-        )
+        let language = Some(language);
+        code_editor(state, Piece { key: &key, field: &field, label: &label, text, language, context, faults })
     };
-    let faults_in = |piece: &str, prefix: &str| {
-        faults::of_compiler(state, piece).into_iter().chain(faults::of_run(state, case, prefix)).collect()
-    };
+    let faults_in = |piece: &str, prefix: &str| faults::of_piece(state, piece, [case], prefix);
     html! {
         div.pane {
             header {
@@ -277,7 +254,8 @@ struct Piece<'a> {
     faults: Vec<Fault<'a>>,
 }
 
-/// The element of www/editor. Until that has loaded, it shows the text.
+/// The element of www/editor behaves like a form field, so the view stays a pure function of the state. Until its
+/// script has loaded, it shows the text.
 fn code_editor(state: &State, Piece { key, field, label, text, language, context, faults }: Piece) -> Markup {
     let language = LANGUAGES.iter().find(|known| Some(known.0) == language).map(|known| known.1);
     let marks: Vec<(usize, String)> =

@@ -9,12 +9,24 @@ pub struct Fault<'a> {
     pub message: &'a str,
 }
 
+/// The compiler's errors in a piece of code, and the first error there of the cases that use it.
+pub fn of_piece<'a, 'b>(
+    state: &'a State,
+    piece: &str,
+    users: impl IntoIterator<Item = &'b SnippetCase>,
+    prefix: &str,
+) -> Vec<Fault<'a>> {
+    let mut faults = of_compiler(state, piece);
+    faults.extend(users.into_iter().find_map(|case| of_run(state, case, prefix)));
+    faults
+}
+
 fn leading_number(text: &str) -> Option<usize> {
     text.split([':', ',']).next()?.parse().ok()
 }
 
 /// A compiler's errors each have their words, and then a line that begins with the piece's name.
-pub fn of_compiler<'a>(state: &'a State, piece: &str) -> Vec<Fault<'a>> {
+fn of_compiler<'a>(state: &'a State, piece: &str) -> Vec<Fault<'a>> {
     let said = state.screen.compiler_said.as_ref().or(state.screen.error.as_ref()).map_or("", String::as_str);
     let fault = |error: &'a str| {
         let (_, rest) = error.split_once(&format!("\n{piece}, line "))?;
@@ -24,7 +36,7 @@ pub fn of_compiler<'a>(state: &'a State, piece: &str) -> Vec<Fault<'a>> {
 }
 
 /// Of a run of the code as it is now. `prefix` is `setup ` or `each `, or empty for the case's own code.
-pub fn of_run<'a>(state: &'a State, case: &SnippetCase, prefix: &str) -> Option<Fault<'a>> {
+fn of_run<'a>(state: &'a State, case: &SnippetCase, prefix: &str) -> Option<Fault<'a>> {
     let mut lines = state.outcome()?.report.summary.results.iter().filter(|line| line.name == case.name);
     let message = lines.find_map(|line| line.error.as_deref()).filter(|_| !state.is_stale())?;
     let rest = message

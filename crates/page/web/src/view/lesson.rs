@@ -4,6 +4,7 @@ use super::widgets::option;
 use super::{code, room, run};
 use crate::state::State;
 use maud::{Markup, PreEscaped, html};
+use std::collections::BTreeSet;
 use tickbench_abi::protocol::Language;
 use tickbench_abi::settings::PARAM_PREFIX;
 use tickbench_course::{Lesson, NOT_SETTLED};
@@ -15,16 +16,6 @@ pub fn view(state: &State, lesson: &Lesson) -> Markup {
     // Nothing gives the answer away before the run.
     let is_revealed = state.kept.lessons_done.contains(&lesson.slug);
     let ignored = state.ignored_in_url();
-    let mut params: Vec<String> = lesson
-        .parts
-        .iter()
-        .flat_map(|part| part.settings.keys())
-        .filter_map(|name| Some(name.strip_prefix(PARAM_PREFIX)?.to_owned()))
-        .collect();
-    params.sort();
-    params.dedup();
-    params
-        .retain(|name| lesson.knobs.iter().all(|knob| knob.setting.strip_prefix(PARAM_PREFIX) != Some(name)));
     html! {
         div.row.spread { (eyebrow(lesson)) span { (restart_button(state)) button.quiet data-do="present" { "Present (P)" } } }
         (restart_question(state))
@@ -50,12 +41,18 @@ pub fn view(state: &State, lesson: &Lesson) -> Markup {
             @if is_revealed { (why(lesson)) (fix(lesson)) }
             @else { details { summary { "Skip to the explanation" } (why(lesson)) (fix(lesson)) } }
         }
-        (run::settings(state, &params, html! {}))
+        (run::settings(state, &params_without_knobs(lesson), html! {}))
         div.row.spread {
             span { @if let Some(previous) = neighbour(-1) { a.button href={ "#/lesson/" (previous.slug) } { "← " (previous.title) } } }
             @if let Some(next) = neighbour(1) { a.button href={ "#/lesson/" (next.slug) } { (next.title) " →" } }
         }
     }
+}
+
+fn params_without_knobs(lesson: &Lesson) -> Vec<&str> {
+    let names: BTreeSet<&String> = lesson.parts.iter().flat_map(|part| part.settings.keys()).collect();
+    let others = names.into_iter().filter(|name| lesson.knobs.iter().all(|knob| knob.setting != **name));
+    others.filter_map(|name| name.strip_prefix(PARAM_PREFIX)).collect()
 }
 
 /// An attendee's votes and results are the room's, which only the presenter clears.

@@ -2,7 +2,6 @@
 
 use super::widgets::carried;
 use super::{code, history, lesson, run, share};
-use crate::route::LessonRoute;
 use crate::slides;
 use crate::state::State;
 use maud::{Markup, html};
@@ -51,9 +50,7 @@ pub fn course(state: &State) -> Markup {
         p.prose {
             "Each lesson asks a question, takes your guess, and measures the answer on this device. You have done "
             (lessons.iter().filter(|lesson| done.contains(&lesson.slug)).count()) " of " (lessons.len()) ". "
-            @if let Some(first) = lessons.iter().find(|lesson| lesson.is_on_short_route) {
-                a href=(LessonRoute { is_short_route: true, ..LessonRoute::new(&first.slug, Some(slides::FIRST)) }.fragment()) { "Present the 20-minute route" }
-            }
+            @if let Some(start) = slides::short_route(&state.course) { a href=(start) { "Present the 20-minute route" } }
         }
         @for theme in lessons.chunk_by(|a, b| a.theme == b.theme) {
             h2 { (theme[0].theme) }

@@ -3,7 +3,6 @@
 use super::share;
 use super::widgets::dead_end;
 use crate::room::Room;
-use crate::route::LessonRoute;
 use crate::slides;
 use crate::state::State;
 use maud::{Markup, html};
@@ -34,11 +33,6 @@ fn name_field(room: &Room) -> Markup {
 }
 
 fn presenters_door(state: &State, shown: &Board) -> Markup {
-    let first = state.course.lessons.iter().find(|lesson| lesson.is_on_short_route);
-    let route = first.map(|first| LessonRoute {
-        is_short_route: true,
-        ..LessonRoute::new(&first.slug, Some(slides::FIRST))
-    });
     html! {
         div.door {
             div { (share::qr(state, &shown.attendees_url)) }
@@ -46,7 +40,7 @@ fn presenters_door(state: &State, shown: &Board) -> Markup {
                 h1 { "Scan to join" }
                 p #attendees-url { (shown.attendees_url) }
                 div.row {
-                    @if let Some(route) = route { a.button.primary[state.suite.is_none()] href=(route.fragment()) { "Present the 20-minute route" } }
+                    @if let Some(start) = slides::short_route(&state.course) { a.button.primary[state.suite.is_none()] href=(start) { "Present the 20-minute route" } }
                     a.button href="#/course" { "Choose a lesson" }
                 }
                 div { @if let Some(resumption) = &shown.resumption { p #resumed .warning { (resumption) } } }

@@ -38,7 +38,9 @@ pub fn buttons(state: &State) -> Markup {
 pub fn status(state: &State) -> Markup {
     html! {
         div.grow {
-            span.status role="status" { @if let Some(running) = &state.running { (running.status) "…" } @else if let Some(outcome) = state.outcome() {
+            span.status role="status" { @if let Some(running) = &state.running { (running.status) "…" }
+            @else if state.screen.was_stopped { "Stopped." }
+            @else if let Some(outcome) = state.outcome() {
                 @if outcome.is_partial { "Stopped. The run is not complete." }
                 @else if state.screen.is_outcome_earlier && state.lesson().is_some() { "From your run of " (local_time(state, outcome.started_unix_ms)) "." }
                 @else { span.hidden { "Finished" } }
@@ -72,7 +74,7 @@ pub fn alerts(state: &State) -> Markup {
 }
 
 /// `params` are the names that can be overridden here, and `own` are more fields of the screen's.
-pub fn settings(state: &State, params: &[String], own: Markup) -> Markup {
+pub fn settings(state: &State, params: &[&str], own: Markup) -> Markup {
     let chosen = state.settings();
     let is_first = |name: &str| state.is_workbench() && FIRST_SETTINGS.contains(&name);
     let count = chosen.iter().filter(|(name, _)| !is_first(name)).count();

@@ -27,14 +27,15 @@ pub fn panel(state: &State) -> Markup {
         @if state.route == Route::Editor || matches!(subject, Some(Subject::Snippet(_))) { button data-do="save-snippet" { "Save as a file" } }
         @if is_suite { button data-do="save-module" { "Save as a file" } }
     };
+    let hide = html! { button.quiet data-do="hide-share" { "Hide" } };
     html! {
         div #share {
             @match &state.screen.share {
                 None => {}
-                Some(Err(cause)) => div.panel { (error(&cause.to_string())) (carried(&state.screen.shared_listing)) div.row { (as_files) } },
+                Some(Err(cause)) => div.panel { (error(&cause.to_string())) (carried(&state.screen.shared_listing)) div.row { (as_files) (hide) } },
                 Some(Ok(url)) => div.panel {
                     div { (carried(&state.screen.shared_listing)) }
-                    div.row { input #link .grow readonly aria-label="Link" value=(url); button.primary data-do="copy-link" { "Copy" } }
+                    div.row { input #link .grow readonly aria-label="Link" value=(url); button.primary data-do="copy-link" { "Copy" } (hide) }
                     p.note { (numbers::counted(url.len(), "character")) ". " (if state.screen.is_shared_with_results { shared::LEFT_OUT } else { "It holds the code, and no results." }) }
                     div { @if state.screen.is_shared_unbuilt && state.screen.is_shared_without_build.is_none() {
                         p.warning { "This code has not been compiled yet, so the link's reader will need a compiler. Run it first, and the link carries its build." }

@@ -18,10 +18,9 @@ pub fn view(state: &State) -> Markup {
     let Some(link) = state.shown_link() else { return without_link(state) };
     let is_shared = matches!(state.route, Route::Shared(_));
     let title = state.title_of(link);
-    let params: Vec<String> = if let Subject::Snippet(snippet) = &link.subject {
-        snippet.params.keys().cloned().collect()
-    } else {
-        Vec::new()
+    let params = match &link.subject {
+        Subject::Snippet(snippet) => snippet.params.keys().map(String::as_str).collect(),
+        _ => Vec::new(),
     };
     let is_own = matches!(state.route, Route::Past(_));
     let heading =
@@ -94,7 +93,7 @@ fn subject(state: &State, link: &Link, is_shared: bool) -> Markup {
                     @if *checksum != lesson.code_checksum { p.warning { "The sender ran another version of this lesson's code, so their results are not merged with yours." } }
                     @for (group, snippet) in lesson.shown_code(knobs).into_iter().take(1) { (code::snippet(snippet, group, Some(lesson))) }
                     @if !knobs.is_empty() { p.note { "Knobs: " (numbers::params(knobs)) } }
-                    p { a href=(LessonRoute { values: knobs.clone().into_iter().collect(), ..LessonRoute::new(slug, None) }.fragment()) { "Open the whole lesson" } }
+                    p { a href=(LessonRoute { slug: slug.clone(), values: knobs.clone().into_iter().collect(), ..LessonRoute::default() }.fragment()) { "Open the whole lesson" } }
                 }
                 Err(cause) => (error(&cause.to_string())),
             },

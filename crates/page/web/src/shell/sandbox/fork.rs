@@ -1,14 +1,11 @@
 //! The page's end of a fork: one worker for each thread. What they send is untrusted.
 
 use crate::message::Message;
-use crate::shell::browser::{environment, get, now_ms, object};
+use crate::shell::browser::{environment, get, now_ms, object, within};
 use crate::shell::inbox::dispatch;
 use futures_channel::mpsc;
 use futures_util::StreamExt;
-use futures_util::future::{Either, select};
 use gloo_events::EventListener;
-use gloo_timers::callback::Timeout;
-use gloo_timers::future::TimeoutFuture;
 use js_sys::{Array, Object};
 use serde::Serialize;
 use std::cell::Cell;
@@ -33,12 +30,8 @@ const SLOW_ANSWER_MS: u32 = 2_000;
 
 thread_local! {
     static NEXT_ID: Cell<u32> = const { Cell::new(0) };
-    static QUIET_AFTER_MS: Cell<f64> = const { Cell::new(0.0) };
-}
-
-/// When the last worker that was ended while busy will have stopped.
-pub fn quiet_after_ms() -> f64 {
-    QUIET_AFTER_MS.get()
+    /// When the last worker that was ended while busy will have stopped.
+    pub static QUIET_AFTER_MS: Cell<f64> = const { Cell::new(0.0) };
 }
 
 /// Dropping it terminates the workers.
@@ -46,42 +39,28 @@ pub struct WorkerFork {
     id: u32,
     control: MessagePort,
     ports: Vec<(MessagePort, EventListener)>,
-    /// The first so many ports are workers'. One more may carry the failure of a module's own thread.
+    /// How many of the ports lead to workers. One more may carry the failure of a module's own thread.
     workers: usize,
     replies: mpsc::Receiver<JsValue>,
     asked_at_ms: Option<f64>,
     /// The case that it was last told to open.
     case: Option<String>,
-    has_started_workers: Rc<Cell<bool>>,
+    pub has_started_workers: Rc<Cell<bool>>,
 }
 
-/// Names a case in the run's status while its answer is overdue.
-struct Patience {
-    is_told: Rc<Cell<bool>>,
-    _timer: Timeout,
-}
-
-impl Patience {
-    fn new(case: String, timeout_ns: f64) -> Patience {
-        let is_told = Rc::new(Cell::new(false));
-        let flag = Rc::clone(&is_told);
-        let tell = move || {
-            flag.set(true);
-            let timeout = numbers::time(timeout_ns);
-            dispatch(Message::Status(format!(
-                "Waiting up to {timeout} for “{case}”, which is slow or may never return"
-            )));
-        };
-        Patience { is_told, _timer: Timeout::new(SLOW_ANSWER_MS, tell) }
+/// Names the case in the run's status while its answer is overdue.
+async fn naming_if_slow<T>(case: Option<String>, timeout_ns: f64, answer: impl Future<Output = T>) -> T {
+    let Some(case) = case else { return answer.await };
+    let mut answer = pin!(answer);
+    if let Some(answer) = within(SLOW_ANSWER_MS, &mut answer).await {
+        return answer;
     }
-}
-
-impl Drop for Patience {
-    fn drop(&mut self) {
-        if self.is_told.get() {
-            dispatch(Message::Status("Measuring".into()));
-        }
-    }
+    let timeout = numbers::time(timeout_ns);
+    let status = format!("Waiting up to {timeout} for “{case}”, which is slow or may never return");
+    dispatch(Message::Status(status));
+    let answer = answer.await;
+    dispatch(Message::Status("Measuring".into()));
+    answer
 }
 
 impl WorkerFork {
@@ -120,14 +99,11 @@ impl WorkerFork {
             far_ends.push(&channel.port2());
             fork.ports.push((port, listener));
         }
+        Object::assign(code, &object(&[("version", env!("CARGO_PKG_VERSION").into())]));
         let order =
             object(&[("id", id.into()), ("salt", salt.into()), ("seed", seed.into()), ("code", code.into())]);
         control.post_message_with_transferable(&order, &far_ends)?;
         Ok(fork)
-    }
-
-    pub fn has_started_workers(&self) -> bool {
-        self.has_started_workers.get()
     }
 
     /// The first failure, or else the replies as one: a batch lasts until its slowest thread ends.
@@ -149,10 +125,8 @@ impl WorkerFork {
 
 impl ForkHandle for WorkerFork {
     async fn started(&mut self) -> Result<(), SpawnError> {
-        self.receive(plan::DEFAULT_TIMEOUT_NS)
-            .await
-            .map(drop)
-            .map_err(|cause| SpawnError::Host(ForkError::AtStart(cause.into()).to_string()))
+        let reply = self.receive(plan::DEFAULT_TIMEOUT_NS).await;
+        reply.map(drop).map_err(|cause| SpawnError::Host(ForkError::AtStart(cause.into()).to_string()))
     }
 
     fn send(&mut self, request: &Request) {
@@ -166,12 +140,10 @@ impl ForkHandle for WorkerFork {
     }
 
     async fn receive(&mut self, timeout_ns: f64) -> Result<Reply, ForkError> {
-        let timeout = TimeoutFuture::new((timeout_ns / 1e6).min(f64::from(i32::MAX)) as u32);
-        let _patience = self.case.clone().map(|case| Patience::new(case, timeout_ns));
-        let outcome = match select(pin!(self.all_replies()), timeout).await {
-            Either::Left((reply, _)) => reply,
-            Either::Right(_) => return Err(ForkError::TimedOut { timeout_ns }),
-        };
+        let (case, timeout_ms) = (self.case.clone(), (timeout_ns / 1e6).min(f64::from(i32::MAX)) as u32);
+        let replies = within(timeout_ms, self.all_replies());
+        let outcome =
+            naming_if_slow(case, timeout_ns, replies).await.ok_or(ForkError::TimedOut { timeout_ns })?;
         // A fork of one worker is idle once it has answered. With several, the others may still be spinning.
         self.asked_at_ms = self.asked_at_ms.filter(|_| self.ports.len() > 1).map(|_| 0.0);
         outcome

@@ -2,13 +2,10 @@
 //! and a policy that its workers inherit, which allows no request at all.
 
 use crate::error::PageError;
-use crate::shell::browser::{document, fetch, next_event, object};
-use futures_util::future::{Either, select};
-use gloo_timers::future::TimeoutFuture;
+use crate::shell::browser::{document, fetch, next_event, object, within};
 use js_sys::{Array, Object, Uint8Array};
 use maud::{PreEscaped, html};
 use std::cell::RefCell;
-use std::pin::pin;
 use wasm_bindgen::{JsCast, JsValue};
 use web_sys::{HtmlIFrameElement, MessageChannel, MessagePort};
 
@@ -17,7 +14,7 @@ const POLICY: &str =
 /// For forks that are frames. A style can load nothing either.
 const DOM_POLICY: &str = "; style-src 'unsafe-inline'";
 /// Chromium puts a hidden frame's process in the background, where V8 withholds its top tier from
-/// JavaScript: a loop can run ten times as slowly. So the frame is empty, but in view.
+/// JavaScript: a loop took 5 ns an element instead of 0.6. So the frame is empty, but in view.
 const IN_VIEW: &str = "position: fixed; left: 0; top: 0; width: 8px; height: 8px; border: 0; pointer-events: none; color-scheme: light";
 const START_TIMEOUT_MS: u32 = 20_000;
 
@@ -46,10 +43,7 @@ async fn worker_files() -> Result<Object, PageError> {
 impl Frame {
     pub async fn open(has_dom: bool) -> Result<Frame, PageError> {
         let files = worker_files().await?;
-        match select(pin!(Frame::start(files, has_dom)), TimeoutFuture::new(START_TIMEOUT_MS)).await {
-            Either::Left((started, _)) => started.map_err(PageError::from),
-            Either::Right(_) => Err(PageError::NoSandbox),
-        }
+        Ok(within(START_TIMEOUT_MS, Frame::start(files, has_dom)).await.ok_or(PageError::NoSandbox)??)
     }
 
     async fn start(files: Object, has_dom: bool) -> Result<Frame, JsValue> {
@@ -71,11 +65,8 @@ impl Frame {
         }
         document().body().ok_or("the page has no body")?.append_child(&frame.element)?;
         next_event(&frame.element, "load").await;
-        frame.element.content_window().ok_or("the frame has no window")?.post_message_with_transfer(
-            &files,
-            "*",
-            &Array::of1(&channel.port2()),
-        )?;
+        let inside = frame.element.content_window().ok_or("the frame has no window")?;
+        inside.post_message_with_transfer(&files, "*", &Array::of1(&channel.port2()))?;
         frame.control.start();
         next_event(&frame.control, "message").await;
         Ok(frame)

@@ -5,13 +5,13 @@ mod fork;
 mod frame;
 
 use super::browser::{document, environment, next_event, now_ms};
+use super::local;
 use crate::error::PageError;
-use code::Prepared;
 use fork::WorkerFork;
 use frame::Frame;
-use futures_util::future::LocalBoxFuture;
 use gloo_events::EventListener;
 use gloo_timers::future::TimeoutFuture;
+use js_sys::Object;
 use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -19,25 +19,27 @@ use tickbench_abi::protocol::Request;
 use tickbench_engine::error::{JobError, SpawnError};
 use tickbench_engine::host::{Counted, ForkHandle, Host};
 use tickbench_engine::job::{Finished, Job, perform};
+use tickbench_exchange::relay::AgentReport;
 use tickbench_model::plan::DEFAULT_TIMEOUT_NS;
 use tickbench_model::record::Dropped;
 use tickbench_model::source::Source;
 
 const SHARED_PROCESS: &str = "its forks shared one process with the other cases', and so a heap and a JIT.";
 
+#[derive(Default)]
 pub struct Sandbox {
     /// Each source, and what its workers are handed once that has been worked out.
-    sources: Vec<(Source, Option<Prepared>)>,
+    sources: Vec<(Source, Option<Object>)>,
     /// By source: the same for each copy that counts something, if it has that copy.
-    counting: BTreeMap<(usize, Counted), Result<Option<Prepared>, SpawnError>>,
+    counting: BTreeMap<(usize, Counted), Result<Option<Object>, SpawnError>>,
     round_seed: u32,
     frame: Option<Frame>,
     /// Whether forks that are frames share one process. It is found out once.
     frames_share_process: Option<bool>,
     /// A page cannot choose cores, but the command that started its browser can.
-    pub pin_workers: Option<fn() -> LocalBoxFuture<'static, ()>>,
-    /// Tells the command's sampler that the turns begin (true) or end (false).
-    pub tell_sampler: Option<fn(bool) -> LocalBoxFuture<'static, ()>>,
+    pub can_pin: bool,
+    /// The command's sampler wants to know when the turns begin and end.
+    pub is_sampled: bool,
 }
 
 fn host_error(error: PageError) -> SpawnError {
@@ -54,15 +56,7 @@ fn source_error(error: PageError) -> SpawnError {
 
 impl Sandbox {
     pub fn new(sources: Vec<Source>) -> Sandbox {
-        let mut sandbox = Sandbox {
-            sources: Vec::new(),
-            frame: None,
-            frames_share_process: None,
-            pin_workers: None,
-            tell_sampler: None,
-            counting: BTreeMap::new(),
-            round_seed: 0,
-        };
+        let mut sandbox = Sandbox::default();
         sandbox.add_sources(sources);
         sandbox
     }
@@ -87,7 +81,7 @@ impl Sandbox {
         while document().hidden() && matches!(job, Job::Round(_)) {
             next_event(&document(), "visibilitychange").await;
         }
-        let wait_ms = fork::quiet_after_ms() - now_ms();
+        let wait_ms = fork::QUIET_AFTER_MS.get() - now_ms();
         if wait_ms > 0.0 {
             TimeoutFuture::new(wait_ms as u32).await;
         }
@@ -116,22 +110,17 @@ impl Sandbox {
         finished
     }
 
-    async fn start_fork(
-        &mut self,
-        code: &Prepared,
-        threads: u32,
-        salt: u32,
-    ) -> Result<WorkerFork, SpawnError> {
+    async fn start_fork(&mut self, code: &Object, threads: u32, salt: u32) -> Result<WorkerFork, SpawnError> {
         let frame = match &mut self.frame {
             Some(frame) => frame,
-            absent => absent.insert(Frame::open(code.has_dom).await.map_err(host_error)?),
+            absent => absent.insert(Frame::open(code::has_dom(code)).await.map_err(host_error)?),
         };
-        WorkerFork::start(&frame.control, &code.for_forks, threads, salt, self.round_seed)
+        WorkerFork::start(&frame.control, code, threads, salt, self.round_seed)
             .map_err(|thrown| host_error(thrown.into()))
     }
 
     async fn shares_process(&mut self, source: usize) -> bool {
-        let has_dom = self.sources[source].1.as_ref().is_some_and(|code| code.has_dom);
+        let has_dom = self.sources[source].1.as_ref().is_some_and(code::has_dom);
         if has_dom && self.frames_share_process.is_none() {
             self.frames_share_process = self.spin_one_after_the_other(source).await.ok();
         }
@@ -190,29 +179,29 @@ impl Host for Sandbox {
 
     async fn turns_begin(&mut self, forks: &mut [WorkerFork], may_share_core: bool) {
         // A case's own workers would be taken for forks, and lose their cores.
-        let may_pin = may_share_core && !forks.iter().any(WorkerFork::has_started_workers);
-        if let Some(pin_workers) = self.pin_workers.filter(|_| may_pin) {
-            pin_workers().await;
+        let has_own_workers = forks.iter().any(|fork| fork.has_started_workers.get());
+        if self.can_pin && may_share_core && !has_own_workers {
+            let _ = local::report(&AgentReport::Warm).await;
         }
-        if let Some(tell) = self.tell_sampler {
-            tell(true).await;
+        if self.is_sampled {
+            let _ = local::report(&AgentReport::Turns { is_beginning: true }).await;
         }
     }
 
     async fn turns_end(&mut self, _: &mut [WorkerFork]) {
-        if let Some(tell) = self.tell_sampler {
-            tell(false).await;
+        if self.is_sampled {
+            let _ = local::report(&AgentReport::Turns { is_beginning: false }).await;
         }
     }
 
     /// The command pins only a browser that it has started itself.
     fn may_have_debugger(&self) -> bool {
-        self.pin_workers.is_none()
+        !self.can_pin
     }
 
     /// Frames may share a thread.
     fn forks_at_once(&self) -> usize {
-        let has_dom = self.sources.iter().flat_map(|(_, prepared)| prepared).any(|code| code.has_dom);
+        let has_dom = self.sources.iter().flat_map(|(_, prepared)| prepared).any(code::has_dom);
         if has_dom { 1 } else { environment().cores.max(1) as usize }
     }
 

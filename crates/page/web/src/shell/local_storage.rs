@@ -15,15 +15,30 @@ thread_local! {
     static UNSAVED: RefCell<BTreeSet<String>> = RefCell::default();
 }
 
-pub fn storage() -> Option<Storage> {
+fn storage() -> Option<Storage> {
     window().local_storage().ok().flatten()
 }
 
-pub fn read_all() -> BTreeMap<String, String> {
+pub fn get(key: &str) -> Option<String> {
+    storage()?.get_item(key).ok()?
+}
+
+/// Without a value, removes the item. Returns false if storage is blocked or full.
+pub fn set(key: &str, value: Option<&str>) -> bool {
+    storage().is_some_and(|storage| match value {
+        Some(value) => storage.set_item(key, value).is_ok(),
+        None => storage.remove_item(key).is_ok(),
+    })
+}
+
+pub fn items_under(prefix: &str) -> BTreeMap<String, String> {
     let Some(storage) = storage() else { return BTreeMap::new() };
-    let keys = (0..storage.length().unwrap_or(0)).filter_map(|index| storage.key(index).ok().flatten());
-    let ours = keys.filter(|key| key.starts_with("tickbench."));
-    SEEN.set(ours.filter_map(|key| Some((key.clone(), storage.get_item(&key).ok()??))).collect());
+    let keys = (0..storage.length().unwrap_or(0)).filter_map(|index| storage.key(index).ok()?);
+    keys.filter(|key| key.starts_with(prefix)).filter_map(|key| Some((key.clone(), get(&key)?))).collect()
+}
+
+pub fn read_all() -> BTreeMap<String, String> {
+    SEEN.set(items_under("tickbench."));
     SEEN.with_borrow(Clone::clone)
 }
 
@@ -41,14 +56,11 @@ pub fn has_unsaved_work() -> bool {
     UNSAVED.with_borrow(|unsaved| unsaved.iter().any(|key| key.contains(".draft.")))
 }
 
+/// Sets an item of the user's work, and warns if it cannot.
 pub fn store(key: String, value: Option<String>) {
-    let stored = storage().and_then(|storage| match &value {
-        Some(value) => storage.set_item(&key, value).ok(),
-        None => storage.remove_item(&key).ok(),
-    });
-    if stored.is_some() {
+    if set(&key, value.as_deref()) {
         if UNSAVED.with_borrow_mut(|unsaved| unsaved.remove(&key) && unsaved.is_empty()) {
-            dispatch(Message::Mended(Until::StorageWorks));
+            dispatch(Message::Resolved(Until::StorageWorks));
         }
         SEEN.with_borrow_mut(|seen| match value {
             Some(value) => seen.insert(key, value),
