@@ -4,7 +4,7 @@ use tickbench_abi::protocol::Language;
 use tickbench_exchange::sections;
 use tickbench_model::snippet::Snippet;
 
-/// About what its files come to. It is said before the first of them is asked for.
+/// The rough size of the compiler's files, which the visitor is told before the download.
 pub const DOWNLOAD_BYTES: f64 = 27e6;
 /// Enough for the programs of two snippets.
 const MOST_KEPT: usize = 2 * tickbench_model::snippet::MAX_PROGRAMS;
@@ -28,11 +28,11 @@ pub enum Compiler {
 struct Built {
     code: Snippet,
     module: Vec<u8>,
-    /// If it came in a link: the one draft that may use it. Nothing shows that it was built from that code.
+    /// For a module from a link: the only draft that may use it, since nothing proves that it matches the code.
     senders_for_draft: Option<u64>,
 }
 
-/// Newest first.
+/// Newest first. Each program is built by itself, so an edit to C keeps the Rust build that came in a link.
 #[derive(Default)]
 pub struct Builds(Vec<Built>);
 
@@ -44,7 +44,7 @@ impl Builds {
         self.0.truncate(MOST_KEPT);
     }
 
-    /// One of our own, or else a sender's for this draft.
+    /// A module that this page built, or else the one that came with this draft's link.
     pub fn module_of(&self, program: &Snippet, draft: Option<u64>) -> Option<&[u8]> {
         let code = program.code_only();
         let from = |sender: Option<u64>| {
@@ -58,7 +58,7 @@ impl Builds {
         compiled_programs(snippet).filter(|program| self.module_of(program, draft).is_none()).collect()
     }
 
-    /// As a link carries them, if all are here.
+    /// All the modules as one, as a link carries them. `None` if any is missing.
     pub fn joined(&self, snippet: &Snippet, draft: Option<u64>) -> Option<Vec<u8>> {
         let modules =
             compiled_programs(snippet).map(|program| Some(self.module_of(&program, draft)?.to_vec()));

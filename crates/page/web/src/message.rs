@@ -4,15 +4,17 @@ use crate::error::PageError;
 use crate::notice::{Notice, Until};
 use crate::outcome::{Outcome, Why};
 use crate::storage::PastRun;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use std::collections::BTreeMap;
 use tickbench_exchange::inputs::Opened;
 use tickbench_exchange::link::Link;
 use tickbench_exchange::relay::Local;
-use tickbench_exchange::room::{PresenterAction, RoomUpdate};
+use tickbench_exchange::room::RoomUpdate;
 use tickbench_report::clock::Clocks;
 
 /// Files that were opened together, as the tools' `open_files` gives them.
-#[derive(Debug, serde::Deserialize)]
+#[derive(Debug, Deserialize)]
 pub struct Batch {
     pub opened: Opened,
     pub left_out: Vec<String>,
@@ -82,26 +84,26 @@ pub enum Answer {
 }
 
 /// A button, as `data-do="name argument"`.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Action {
-    RunOrStop,
+    /// Or stops the run.
+    Run,
     RunNatively,
-    RunWithControl,
+    RunControl,
     KeepMeasuring,
     FetchCompiler,
     CancelCompiler,
     Confirm(bool),
     Predict(usize),
     Present,
-    /// Forgets the lesson's vote and results. A room's are forgotten only once that is agreed to.
-    Restart {
-        is_agreed: bool,
-    },
+    /// Forgets the lesson's vote and results. A room's are forgotten only if the argument is `agreed`.
+    Restart(String),
     CancelRestart,
     Step(i32),
     ShowCode(String),
     HideCode,
-    AskWhy,
+    Why,
     HideWhy,
     Tune,
     /// Opens a copy in the editor: of a lesson's group, or of the shared snippet.
@@ -109,14 +111,14 @@ pub enum Action {
     AddCase(Option<usize>),
     MoveCaseUp(usize),
     RemoveCase(usize),
-    ToggleOwnSetup(usize),
-    ToggleCallsIter(usize),
+    OwnSetup(usize),
+    CallsIter(usize),
     FetchLibrary(String),
     RemoveLibrary(String),
     DeleteDraft,
     RestoreDraft(u64),
-    /// Moves a run into the bin, or out of it.
-    BinRun(u64, bool),
+    DeleteRun(u64),
+    RestoreRun(u64),
     EmptyBin,
     /// Puts back the last item of the draft's bin.
     Undo,
@@ -134,11 +136,12 @@ pub enum Action {
     HideShare,
     Merge,
     MoreRows,
-    MeasureClocks {
-        natively: bool,
-    },
+    MeasureClocks,
+    MeasureClocksNatively,
     Follow,
-    DirectRoom(PresenterAction),
+    RemoveAttendee(usize),
+    RestoreAttendee(usize),
+    CloseDoor(bool),
     ExportRoom(String),
     Dismiss,
 }
@@ -151,67 +154,11 @@ impl Action {
             Action::Step(_) | Action::AddCase(_) | Action::MoveCaseUp(_) | Action::MoreRows | Action::Undo
         )
     }
-
-    pub fn parse(text: &str) -> Option<Action> {
-        let (name, argument) = text.split_once(' ').unwrap_or((text, ""));
-        Some(match name {
-            "run" => Action::RunOrStop,
-            "run-natively" => Action::RunNatively,
-            "run-control" => Action::RunWithControl,
-            "confirm" => Action::Confirm(argument.parse().ok()?),
-            "predict" => Action::Predict(argument.parse().ok()?),
-            "present" => Action::Present,
-            "restart" => Action::Restart { is_agreed: argument == "agreed" },
-            "cancel-restart" => Action::CancelRestart,
-            "step" => Action::Step(argument.parse().ok()?),
-            "show-code" => Action::ShowCode(argument.into()),
-            "why" => Action::AskWhy,
-            "tune" => Action::Tune,
-            "hide-why" => Action::HideWhy,
-            "hide-code" => Action::HideCode,
-            "edit" => Action::Edit(argument.into()),
-            "add-case" => Action::AddCase(argument.parse().ok()),
-            "move-case-up" => Action::MoveCaseUp(argument.parse().ok()?),
-            "remove-case" => Action::RemoveCase(argument.parse().ok()?),
-            "fetch-library" => Action::FetchLibrary(argument.into()),
-            "remove-library" => Action::RemoveLibrary(argument.into()),
-            "delete-draft" => Action::DeleteDraft,
-            "restore-draft" => Action::RestoreDraft(argument.parse().ok()?),
-            "delete-run" => Action::BinRun(argument.parse().ok()?, true),
-            "restore-run" => Action::BinRun(argument.parse().ok()?, false),
-            "empty-bin" => Action::EmptyBin,
-            "keep-measuring" => Action::KeepMeasuring,
-            "undo" => Action::Undo,
-            "put-back" => Action::PutBack(argument.parse().ok()?),
-            "calls-iter" => Action::ToggleCallsIter(argument.parse().ok()?),
-            "save-snippet" => Action::SaveSnippet,
-            "save-module" => Action::SaveModule,
-            "save-link" => Action::SaveLink,
-            "export" => Action::Export(argument.into()),
-            "save-record" => Action::SaveRecord,
-            "share" => Action::Share,
-            "fetch-compiler" => Action::FetchCompiler,
-            "cancel-compiler" => Action::CancelCompiler,
-            "own-setup" => Action::ToggleOwnSetup(argument.parse().ok()?),
-            "toggle-build" => Action::ToggleBuild,
-            "copy-link" => Action::CopyLink,
-            "hide-share" => Action::HideShare,
-            "merge" => Action::Merge,
-            "more-rows" => Action::MoreRows,
-            "measure-clocks" => Action::MeasureClocks { natively: argument == "natively" },
-            "follow" => Action::Follow,
-            "remove-attendee" => Action::DirectRoom(PresenterAction::Remove(argument.parse().ok()?)),
-            "restore-attendee" => Action::DirectRoom(PresenterAction::Restore(argument.parse().ok()?)),
-            "close-door" => Action::DirectRoom(PresenterAction::Door { is_closed: argument.parse().ok()? }),
-            "export-room" => Action::ExportRoom(argument.into()),
-            "dismiss" => Action::Dismiss,
-            _ => return None,
-        })
-    }
 }
 
 /// An input, as `data-field="name argument"`.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Field {
     Title,
     Language,
@@ -237,30 +184,12 @@ pub enum Field {
     NameInRoom,
 }
 
-impl Field {
-    pub fn parse(text: &str) -> Option<Field> {
-        let (name, argument) = text.split_once(' ').unwrap_or((text, ""));
-        Some(match name {
-            "title" => Field::Title,
-            "language" => Field::Language,
-            "setup" => Field::Setup,
-            "each" => Field::Each,
-            "html" => Field::Html,
-            "frame" => Field::Frame,
-            "case-setup" => Field::CaseSetup(argument.parse().ok()?),
-            "case-each" => Field::CaseEach(argument.parse().ok()?),
-            "params" => Field::Params,
-            "case-name" => Field::CaseName(argument.parse().ok()?),
-            "case-language" => Field::CaseLanguage(argument.parse().ok()?),
-            "case-code" => Field::CaseCode(argument.parse().ok()?),
-            "setting" => Field::Setting(argument.into()),
-            "draft" => Field::Draft,
-            "example" => Field::Example,
-            "bytes" => Field::Bytes,
-            "elements" => Field::Elements,
-            "name-in-room" => Field::NameInRoom,
-            "pasted-links" => Field::PastedLinks,
-            _ => return None,
-        })
-    }
+/// Reads an [`Action`] or a [`Field`]: a variant's name, and its argument if it has one.
+pub fn parse<T: DeserializeOwned>(text: &str) -> Option<T> {
+    let (name, argument) = text.split_once(' ').unwrap_or((text, ""));
+    let variant_with =
+        |json: &str| serde_json::from_slice(format!(r#"{{"{name}": {json}}}"#).as_bytes()).ok();
+    // The argument is text if the variant takes text, and otherwise a number, a bool or nothing.
+    let as_text = serde_json::to_string(argument).ok()?;
+    variant_with(&as_text).or_else(|| variant_with(if argument.is_empty() { "null" } else { argument }))
 }

@@ -1,5 +1,6 @@
 //! The results on a screen.
 
+use tickbench_abi::protocol::Language;
 use tickbench_course::Lesson;
 use tickbench_exchange::link::Link;
 use tickbench_exchange::{formats, outgoing};
@@ -45,7 +46,7 @@ impl Outcome {
         }
     }
 
-    /// Of a run that is over, whether just now or long ago. `link` holds its code.
+    /// The outcome of a run that is over, whether just now or long ago. `link` holds its code.
     pub fn finished(record: &Record, lesson: Option<&Lesson>, mut link: Option<Link>) -> Outcome {
         if let Some(link) = &mut link {
             link.set_results(record);
@@ -61,8 +62,7 @@ impl Outcome {
 }
 
 fn to_explain(results: &Results) -> Vec<Case> {
-    let is_wasm =
-        |case: &&Case| case.role == Role::Case && case.key.language != tickbench_abi::protocol::Language::Js;
+    let is_wasm = |case: &&Case| case.role == Role::Case && case.key.language != Language::Js;
     let rows = results.distinct_rows(results.analysis.set_results.iter().filter(|result| result.target == 0));
     let sound = rows
         .into_iter()

@@ -61,12 +61,14 @@ fn set<Id: Ord + std::str::FromStr, Item: serde::de::DeserializeOwned>(
 impl Kept {
     pub fn read(items: impl IntoIterator<Item = (String, String)>) -> Kept {
         let mut kept = Kept::default();
-        items.into_iter().for_each(|(key, value)| kept.take_in(&key, Some(&value)));
+        for (key, value) in items {
+            kept.set(&key, Some(&value));
+        }
         kept
     }
 
     /// Without a value, the item is gone.
-    pub fn take_in(&mut self, key: &str, value: Option<&str>) {
+    pub fn set(&mut self, key: &str, value: Option<&str>) {
         match key.strip_prefix("tickbench.1.").and_then(|rest| rest.split_once('.')) {
             Some(("draft", id)) => set(&mut self.drafts, id, value),
             Some(("run", id)) => set(&mut self.old_runs, id, value),

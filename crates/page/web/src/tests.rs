@@ -6,7 +6,7 @@ mod links;
 mod messages;
 
 use crate::effect::Effect;
-use crate::message::{Action, Answer, Batch, Field, Message};
+use crate::message::{Action, Answer, Batch, Field, Message, parse};
 use crate::state::State;
 use crate::storage::Kept;
 use crate::update::{first_draft, update};
@@ -72,11 +72,11 @@ impl Page {
     }
 
     fn click(&mut self, action: &str) -> Vec<Effect> {
-        self.send(Message::Clicked(Action::parse(action).unwrap()))
+        self.send(Message::Clicked(parse(action).unwrap()))
     }
 
     fn type_in(&mut self, field: &str, text: &str) {
-        self.send(Message::Typed(Field::parse(field).unwrap(), text.into()));
+        self.send(Message::Typed(parse(field).unwrap(), text.into()));
     }
 
     fn case_names(&self) -> Vec<&str> {
@@ -89,6 +89,22 @@ impl Page {
 }
 
 const STORED_LINK: &str = include_str!("../../../../tests/fixtures/v1/snippet.link");
+
+#[test]
+fn an_argument_is_read_as_its_variant_takes_it() {
+    for (text, action) in [
+        ("add-case", Some(Action::AddCase(None))),
+        ("add-case 0", Some(Action::AddCase(Some(0)))),
+        ("step -1", Some(Action::Step(-1))),
+        ("close-door true", Some(Action::CloseDoor(true))),
+        ("show-code 1", Some(Action::ShowCode("1".into()))),
+        ("show-code a \"b\"", Some(Action::ShowCode("a \"b\"".into()))),
+        ("predict x", None),
+    ] {
+        assert_eq!(parse(text), action);
+    }
+    assert_eq!(parse("setting param.len"), Some(Field::Setting("param.len".into())));
+}
 
 #[test]
 fn cases_are_copied_moved_removed_and_put_back() {

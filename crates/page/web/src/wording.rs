@@ -3,7 +3,7 @@
 use tickbench_model::plan::offered_settings;
 use tickbench_report::document::Document;
 
-/// What is no setting, but has a control in the page or no place in it.
+/// The command's phrases that are not about a setting, and what the page says instead.
 const PHRASES: [(&str, &str); 7] = [
     ("dom = true", "“Each fork is” set to a frame"),
     (", each under [[case]]", ""),

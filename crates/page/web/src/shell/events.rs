@@ -3,7 +3,7 @@
 use super::browser::{document, fragment, get, window};
 use super::inbox::{STATE, dispatch};
 use super::{files, history, local_storage};
-use crate::message::{Action, Field, Message};
+use crate::message::{Action, Field, Message, parse};
 use gloo_events::{EventListener, EventListenerOptions};
 use wasm_bindgen::JsCast;
 use web_sys::{DragEvent, Element, Event, HtmlInputElement, HtmlSelectElement, KeyboardEvent};
@@ -53,7 +53,7 @@ fn clicked(event: &Event) -> Option<()> {
     if !element.matches(".menu > summary").ok()? {
         document().query_selector(".menu[open]").ok()?.map(|menu| menu.remove_attribute("open"));
     }
-    let action = Action::parse(&element.closest("[data-do]").ok()??.get_attribute("data-do")?)?;
+    let action: Action = parse(&element.closest("[data-do]").ok()??.get_attribute("data-do")?)?;
     let is_second_click = get(event, "detail").as_f64().is_some_and(|clicks| clicks > 1.0);
     (action.can_repeat() || !is_second_click).then(|| dispatch(Message::Clicked(action)))
 }
@@ -67,7 +67,7 @@ fn changed(event: &Event, is_committed: bool) -> Option<()> {
         // So that choosing the same file again is a change too.
         input.set_value("");
     }
-    let field = Field::parse(&element.get_attribute("data-field")?)?;
+    let field: Field = parse(&element.get_attribute("data-field")?)?;
     let value = get(&element, "value").as_string()?;
     let select = element.dyn_ref::<HtmlSelectElement>();
     if select.is_some() == is_committed {
@@ -88,7 +88,7 @@ fn pressed(event: &Event) {
     if event.ctrl_key() || event.meta_key() || event.alt_key() || event.is_composing() {
         let action = match is("#merge *") {
             true => Some(Action::Merge),
-            false => document().get_element_by_id("run").map(|_| Action::RunOrStop),
+            false => document().get_element_by_id("run").map(|_| Action::Run),
         };
         if let Some(action) = action.filter(|_| key == "Enter" && !event.is_composing()) {
             event.prevent_default();

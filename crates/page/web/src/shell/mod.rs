@@ -90,7 +90,7 @@ async fn load_state() {
 }
 
 fn handle(message: Message) {
-    let is_run = matches!(message, Message::Clicked(Action::RunOrStop | Action::RunNatively));
+    let is_run = matches!(message, Message::Clicked(Action::Run | Action::RunNatively));
     let is_navigation = matches!(message, Message::Navigated(_));
     let (effects, markup) = STATE.with_borrow_mut(|state| {
         state.now_unix_ms = js_sys::Date::now() as u64;

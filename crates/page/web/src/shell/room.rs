@@ -109,13 +109,13 @@ pub async fn fetch_files_for_runs() {
             || state.course.lessons.iter().flat_map(|lesson| lesson.code.values()).any(is_typed)
     });
     let names: Vec<String> =
-        serde_json::from_slice(&fetch_until_here(FILES_FOR_RUNS_LIST).await).unwrap_or_default();
+        serde_json::from_slice(&fetch_with_retries(FILES_FOR_RUNS_LIST).await).unwrap_or_default();
     for name in names.iter().filter(|name| has_typescript || !name.starts_with("tickbench-typescript")) {
-        fetch_until_here(name).await;
+        fetch_with_retries(name).await;
     }
 }
 
-async fn fetch_until_here(name: &str) -> Vec<u8> {
+async fn fetch_with_retries(name: &str) -> Vec<u8> {
     let init = RequestInit::new();
     let _ = js_sys::Reflect::set(&init, &"cache".into(), &"no-cache".into());
     loop {

@@ -92,6 +92,6 @@ fn a_notice_ends_with_its_own_cause_and_no_other() {
 fn why_is_brought_into_view() {
     let mut page = Page::at("#/editor");
     super::finish_a_run(&mut page);
-    let effects = crate::update::update(&mut page.state, Message::Clicked(crate::message::Action::AskWhy));
+    let effects = crate::update::update(&mut page.state, Message::Clicked(crate::message::Action::Why));
     assert!(effects.contains(&Effect::Reveal("why")) && page.shows("id=\"why\""));
 }

@@ -183,7 +183,7 @@ pub fn empty_bin(state: &mut State) {
 
 /// Tabs that hold one draft follow each other, so none writes an old text over a newer one.
 pub fn stored_elsewhere(state: &mut State, key: &str, value: Option<&str>) {
-    state.kept.take_in(key, value);
+    state.kept.set(key, value);
     let is_shown = key == storage::key("draft", state.draft.0);
     if is_shown && let Some(newer) = state.kept.drafts.get(&state.draft.0) {
         state.draft.1 = newer.clone();

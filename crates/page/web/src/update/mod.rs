@@ -25,6 +25,7 @@ use editor::rearrange;
 use screen::{go_to, switch};
 use tickbench_exchange::inputs::Opened;
 use tickbench_exchange::link::Link;
+use tickbench_exchange::room::PresenterAction;
 
 const MORE_ROWS: usize = 200;
 
@@ -161,13 +162,14 @@ fn navigated(state: &mut State, route: Route) {
 
 fn clicked(state: &mut State, action: Action) -> Result<(), PageError> {
     match action {
-        Action::RunOrStop => lesson::run_or_stop(state),
+        Action::Run => lesson::run_or_stop(state),
         Action::RunNatively => runs::start(state, RunRequest::Natively),
-        Action::RunWithControl => runs::start(state, RunRequest::WithControl),
+        Action::RunControl => runs::start(state, RunRequest::WithControl),
         Action::FetchCompiler => compiler::fetch(state),
         Action::CancelCompiler => compiler::cancel(state),
         Action::KeepMeasuring => runs::keep_measuring(state),
-        Action::BinRun(id, is_deleted) => history::bin(state, id, is_deleted),
+        Action::DeleteRun(id) => history::bin(state, id, true),
+        Action::RestoreRun(id) => history::bin(state, id, false),
         Action::EmptyBin => {
             editor::empty_bin(state);
             history::empty_bin(state);
@@ -175,11 +177,11 @@ fn clicked(state: &mut State, action: Action) -> Result<(), PageError> {
         Action::Confirm(agreed) => runs::confirm(state, agreed),
         Action::Predict(choice) => lesson::predict(state, choice),
         Action::Present => lesson::toggle_presenting(state),
-        Action::Restart { is_agreed } => restart::clicked(state, is_agreed),
+        Action::Restart(argument) => restart::clicked(state, argument == "agreed"),
         Action::CancelRestart => state.screen.is_restart_unconfirmed = false,
         Action::Step(by) => lesson::step(state, by),
         Action::ShowCode(case) => runs::show_code(state, case)?,
-        Action::AskWhy => {
+        Action::Why => {
             runs::ask_why(state);
             state.ask(Effect::Reveal("why"));
         }
@@ -190,8 +192,8 @@ fn clicked(state: &mut State, action: Action) -> Result<(), PageError> {
         Action::AddCase(copy_of) => rearrange(state, |draft| draft.add_case(copy_of)),
         Action::MoveCaseUp(position) => rearrange(state, |draft| draft.move_case_up(position)),
         Action::RemoveCase(position) => rearrange(state, |draft| draft.remove_case(position)),
-        Action::ToggleOwnSetup(index) => rearrange(state, |draft| draft.toggle_own_setup(index)),
-        Action::ToggleCallsIter(index) => rearrange(state, |draft| draft.toggle_calls_iter(index)),
+        Action::OwnSetup(index) => rearrange(state, |draft| draft.toggle_own_setup(index)),
+        Action::CallsIter(index) => rearrange(state, |draft| draft.toggle_calls_iter(index)),
         Action::PutBack(index) => rearrange(state, |draft| draft.put_back(index)),
         Action::Undo => rearrange(state, |draft| draft.put_back(draft.removed.len().saturating_sub(1))),
         Action::RemoveLibrary(name) => rearrange(state, |draft| draft.remove_library(name)),
@@ -220,9 +222,12 @@ fn clicked(state: &mut State, action: Action) -> Result<(), PageError> {
         Action::HideShare => state.screen.share = None,
         Action::Merge => sharing::merge(state, &state.pasted_links.clone())?,
         Action::MoreRows => state.screen.extra_rows += MORE_ROWS,
-        Action::MeasureClocks { natively } => state.ask(Effect::MeasureClocks { natively }),
+        Action::MeasureClocks => state.ask(Effect::MeasureClocks { natively: false }),
+        Action::MeasureClocksNatively => state.ask(Effect::MeasureClocks { natively: true }),
         Action::Follow => room::follow(state),
-        Action::DirectRoom(action) => state.ask(Effect::direct_room(action)),
+        Action::RemoveAttendee(number) => state.ask(Effect::direct_room(PresenterAction::Remove(number))),
+        Action::RestoreAttendee(number) => state.ask(Effect::direct_room(PresenterAction::Restore(number))),
+        Action::CloseDoor(is_closed) => state.ask(Effect::direct_room(PresenterAction::Door { is_closed })),
         Action::ExportRoom(format) => state.ask(Effect::ExportRoom(format)),
         Action::Dismiss => state.notice = None,
     }

@@ -11,7 +11,7 @@ use maud::{Markup, html};
 use tickbench_abi::protocol::Language;
 use tickbench_model::snippet::{Snippet, SnippetCase};
 
-/// Each with its name in a file, and for a reader.
+/// Each language, its name in a file, and its name for a reader.
 const LANGUAGES: [(Language, &str, &str); 6] = [
     (Language::Js, "js", "JavaScript"),
     (Language::Ts, "ts", "TypeScript"),

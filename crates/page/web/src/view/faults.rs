@@ -35,7 +35,7 @@ fn of_compiler<'a>(state: &'a State, piece: &str) -> Vec<Fault<'a>> {
     said.split("\n\n").filter_map(fault).collect()
 }
 
-/// Of a run of the code as it is now. `prefix` is `setup ` or `each `, or empty for the case's own code.
+/// A case's error in a run of the present code. `prefix` is `setup ` or `each `, or empty for the case's own code.
 fn of_run<'a>(state: &'a State, case: &SnippetCase, prefix: &str) -> Option<Fault<'a>> {
     let mut lines = state.outcome()?.report.summary.results.iter().filter(|line| line.name == case.name);
     let message = lines.find_map(|line| line.error.as_deref()).filter(|_| !state.is_stale())?;

@@ -69,7 +69,7 @@ pub fn clock(state: &State) -> Markup {
         p.prose { "Every figure here rests on one clock. A fresh worker has just read it in a tight loop; batches are sized from what it found." }
         div.row {
             button data-do="measure-clocks" { @if state.clocks.is_empty() { "Measure" } @else { "Measure again" } }
-            @if state.local.is_some() { button data-do="measure-clocks natively" { "Measure natively too" } }
+            @if state.local.is_some() { button data-do="measure-clocks-natively" { "Measure natively too" } }
         }
         @for clocks in state.clocks.values() { (section(&clocks.section(), run::view_options(state))) }
         @if state.clocks.is_empty() && state.room.is_none() { p.note { "Measuring…" } }

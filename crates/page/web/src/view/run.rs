@@ -131,7 +131,7 @@ pub fn listing_of_snippet(state: &State) -> Vec<String> {
 }
 
 /// Share, and one menu of all that can be saved.
-pub fn outlets(state: &State) -> Markup {
+pub fn share_and_export(state: &State) -> Markup {
     let has_senders = state.shown_link().is_some_and(|link| !link.runs.is_empty());
     let outcome = state.outcome().filter(|_| state.running.is_none());
     let has_record = outcome.is_some_and(|outcome| outcome.record_json.is_some());
@@ -180,7 +180,7 @@ pub fn figures(state: &State) -> Markup {
                     div.row {
                         @if outcome.link.is_some() && !outcome.to_explain.is_empty() && state.route != Route::Open && !state.is_stale() { button data-do="why" { "Why?" } }
                         @if state.route != Route::Open { button data-do="run-control" { "Check A against A" } }
-                        @if !state.is_workbench() { (outlets(state)) }
+                        @if !state.is_workbench() { (share_and_export(state)) }
                     }
                 }
             }

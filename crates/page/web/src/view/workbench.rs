@@ -20,7 +20,7 @@ pub fn view(state: &State, Workbench { heading, actions, can_run, code, preamble
         div.heading { (heading) }
         div.toolbar {
             span.row { @if can_run { (run::buttons(state)) } (actions) }
-            span.row { (run::outlets(state)) }
+            span.row { (run::share_and_export(state)) }
         }
         section.code aria-label="Code" { (code) }
         section #outcome aria-label="Results" {
