@@ -28,11 +28,11 @@ globalThis.callScript = async (file, name, args) => (await import(`./${file}`))[
  * The rest of the site must neither delay the first result nor disturb a run.
  * @returns {Promise<void>}
  */
-async function quietMoment() {
-  const [POLL_MS, PATIENCE_MS] = [500, 8000];
+async function untilIdle() {
+  const [POLL_MS, LONGEST_WAIT_MS] = [500, 8000];
   const has = (/** @type {string} */ state) => document.querySelector(`[data-state=${state}]`);
   do await new Promise((resolve) => setTimeout(resolve, POLL_MS));
-  while (has("running") || (!has("done") && performance.now() < PATIENCE_MS));
+  while (has("running") || (!has("done") && performance.now() < LONGEST_WAIT_MS));
 }
 
 /**
@@ -80,7 +80,7 @@ async function installServiceWorker() {
   takeOver();
   await navigator.serviceWorker.ready;
   await registration.update().catch(() => {});
-  await quietMoment();
+  await untilIdle();
   completeOfflineCopy(registration);
 }
 

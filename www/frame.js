@@ -11,7 +11,7 @@ const forks = new Map();
  * @param {MessageEvent} event
  * @returns {void}
  */
-function beFork(startFork, { data, ports: [port] }) {
+function forkMain(startFork, { data, ports: [port] }) {
   self.onmessage = null;
   const reply = port.postMessage.bind(port);
   // The page must not keep a case's own workers on one core, whoever starts them.
@@ -40,7 +40,7 @@ function beFork(startFork, { data, ports: [port] }) {
  */
 function startFrame(message, port) {
   const frame = document.createElement("iframe");
-  const boot = `self.onmessage = (event) => event.source === parent && (${beFork})((0, eval)(event.data.source), event)`;
+  const boot = `self.onmessage = (event) => event.source === parent && (${forkMain})((0, eval)(event.data.source), event)`;
   frame.sandbox.add("allow-scripts");
   frame.allow = "cross-origin-isolated *";
   frame.srcdoc = `<!doctype html><script>${boot}<${"/"}script>`;
@@ -78,7 +78,7 @@ function sharedState() {
 /** @param {MessageEvent<{source: string, harness: Uint8Array}>} event */
 globalThis.onmessage = async ({ source: sender, data: { source, harness: harnessBytes }, ports: [control] }) => {
   if (sender !== parent) return;
-  const url = await workerUrl(`self.onmessage = (${beFork}).bind(null, ${source});`);
+  const url = await workerUrl(`self.onmessage = (${forkMain}).bind(null, ${source});`);
   // Our own loop is compiled once for all forks. A data: worker cannot be sent a compiled module.
   const harness = url.startsWith("blob:") ? await WebAssembly.compile(harnessBytes) : harnessBytes;
   control.onmessage = ({ data: { id, salt, seed, code }, ports }) => {
@@ -86,14 +86,14 @@ globalThis.onmessage = async ({ source: sender, data: { source, harness: harness
     forks.delete(id);
     if (!code) return;
     // A module that runs its own threads has one worker, and its second port is for their failures.
-    const [workerPorts, alarms] = code.runsOwnThreads ? [ports.slice(0, 1), ports.slice(1)] : [ports, []];
+    const [workerPorts, failurePorts] = code.runsOwnThreads ? [ports.slice(0, 1), ports.slice(1)] : [ports, []];
     const hasWorkerForEachThread = workerPorts.length > 1;
     const shared = hasWorkerForEachThread || code.mayShare ? sharedState() : {};
     const own = { ...code, salt, seed, hasWorkerForEachThread };
     const start = (port, thread) => {
       if (typeof code.html === "string") return startFrame({ source, harness: harnessBytes, code: { ...own, thread } }, port);
       const worker = new Worker(url);
-      worker.postMessage({ harness, code: { ...own, ...shared, thread, alarm: alarms[0] } }, [port, ...alarms]);
+      worker.postMessage({ harness, code: { ...own, ...shared, thread, failurePort: failurePorts[0] } }, [port, ...failurePorts]);
       return () => worker.terminate();
     };
     forks.set(id, workerPorts.map(start));

@@ -49,8 +49,8 @@ class CodeEditor extends HTMLElement {
 
   /** @type {EditorView | undefined} */
   view = undefined;
-  /** @type {import("./languages.mjs").Knowledge | undefined} */
-  knowledge = undefined;
+  /** @type {import("./languages.mjs").LanguageInfo | undefined} */
+  languageInfo = undefined;
   /** Holds all that follows from the attributes. */
   configuration = new Compartment();
 
@@ -59,7 +59,7 @@ class CodeEditor extends HTMLElement {
 
   connectedCallback() {
     const [text, last] = [this.attribute("value"), lastStates.get(this.attribute("piece"))];
-    const words = [{ autocomplete: wordsFrom(() => `${this.attribute("words")} ${this.knowledge?.words ?? ""}`) }];
+    const words = [{ autocomplete: wordsFrom(() => `${this.attribute("words")} ${this.languageInfo?.words ?? ""}`) }];
     const extensions = [
       COMMON,
       this.configuration.of([]),
@@ -110,9 +110,9 @@ class CodeEditor extends HTMLElement {
     const language = this.attribute("language");
     this.applyAttributes();
     // Without its language, as when offline, it is still an editor.
-    const knowledge = await LANGUAGES[language]?.().catch(() => undefined);
+    const languageInfo = await LANGUAGES[language]?.().catch(() => undefined);
     if (language !== this.attribute("language")) return;
-    this.knowledge = knowledge;
+    this.languageInfo = languageInfo;
     this.applyAttributes();
   }
 
@@ -120,9 +120,9 @@ class CodeEditor extends HTMLElement {
   applyAttributes() {
     const faults = JSON.parse(this.attribute("faults") || "[]");
     /** @type {(view: EditorView) => import("@codemirror/lint").Diagnostic[]} */
-    const marks = ({ state: { doc } }) => (faults.length > 0 ? faultyLines(doc, faults) : syntaxErrors(doc.toString(), this.knowledge));
+    const marks = ({ state: { doc } }) => (faults.length > 0 ? faultyLines(doc, faults) : syntaxErrors(doc.toString(), this.languageInfo));
     const labels = EditorView.contentAttributes.of({ "aria-label": this.attribute("label"), "aria-describedby": "editor-keys" });
-    this.view?.dispatch({ effects: this.configuration.reconfigure([this.knowledge?.support ?? [], labels, linter(marks, { delay: CHECK_AFTER_MS })]) });
+    this.view?.dispatch({ effects: this.configuration.reconfigure([this.languageInfo?.support ?? [], labels, linter(marks, { delay: CHECK_AFTER_MS })]) });
     if (this.view && faults.length > 0) forceLinting(this.view);
   }
 }

@@ -9,13 +9,13 @@ const MOST_CHECKED_CHARS = 200_000;
 /**
  * Only the first, since a parser that has lost its way finds many.
  * @param {string} text
- * @param {import("./languages.mjs").Knowledge | undefined} knowledge
+ * @param {import("./languages.mjs").LanguageInfo | undefined} languageInfo
  * @returns {Diagnostic[]}
  */
-export function syntaxErrors(text, knowledge) {
-  if (!knowledge?.around || text.length > MOST_CHECKED_CHARS) return [];
-  const [before, after] = knowledge.around;
-  const cursor = knowledge.support.language.parser.parse(before + text + after).cursor();
+export function syntaxErrors(text, languageInfo) {
+  if (!languageInfo?.around || text.length > MOST_CHECKED_CHARS) return [];
+  const [before, after] = languageInfo.around;
+  const cursor = languageInfo.support.language.parser.parse(before + text + after).cursor();
   while (!cursor.type.isError) if (!cursor.next()) return [];
   const [from, to] = [cursor.from, cursor.to].map((at) => Math.max(0, Math.min(at - before.length, text.length)));
   return [{ from, to, severity: "error", message: from < to ? "This does not fit here." : "Something is missing here." }];

@@ -1,4 +1,5 @@
-// Opens a C or C++ case. crates/core/snippets/src/c/exports.h has the other side.
+// Opens a C or C++ case. Its module holds only the timed loops, so a link stays short and a compile quick.
+// crates/core/snippets/src/c/exports.h has the other side.
 
 const PAGE_BYTES = 65536;
 const SYSTEM_PAGE_BYTES = 4096;
@@ -28,7 +29,7 @@ const ANSWER_READERS = [
 ];
 
 /** What a module last wrote to stderr, which is where C says why it aborts. */
-class LastWords {
+class ErrorOutput {
   /** @type {Uint8Array[]} */
   writes = [];
 
@@ -65,10 +66,10 @@ class LastWords {
 /**
  * @param {Code} code
  * @param {CaseKey} key
- * @param {LastWords} lastWords
+ * @param {ErrorOutput} stderr
  * @returns {Namespace} The exports of a new instance.
  */
-function instantiateC(code, key, lastWords) {
+function instantiateC(code, key, stderr) {
   cModule ??= compileSalted(code.suite ?? new Uint8Array(), code.salt);
   const system = systemCalls({ module: cModule, seed: code.seed, cores: 1, originMs: performance.timeOrigin }, 0, seededWords);
   const variables = new Map(Object.entries(key.params ?? {}).map(([name, text]) => [`TICKBENCH_PARAM_${name}`, text]));
@@ -84,7 +85,7 @@ function instantiateC(code, key, lastWords) {
   };
   /** @type {(descriptor: number, piecesAt: number, pieces: number, writtenAt: number) => number} */
   const fd_write = (descriptor, piecesAt, pieces, writtenAt) => {
-    if (descriptor === STDERR) lastWords.note(exports.memory, piecesAt, pieces);
+    if (descriptor === STDERR) stderr.note(exports.memory, piecesAt, pieces);
     return system.imports.fd_write(descriptor, piecesAt, pieces, writtenAt);
   };
   const instance = new WebAssembly.Instance(cModule, allImports(cModule, { [WASI_MODULE]: { ...system.imports, fd_write }, tickbench: { variable } }));
@@ -111,7 +112,7 @@ function cText(memory, start) {
  * @param {number} bytes
  * @returns {void}
  */
-function bringInMemory(exports, bytes) {
+function touchMemory(exports, bytes) {
   exports.tickbench_grow_heap(Math.min(MOST_REPEATED_BYTES, bytes - exports.memory.buffer.byteLength));
   const all = new Uint8Array(exports.memory.buffer);
   for (let at = 0; at < all.length; at += SYSTEM_PAGE_BYTES) Atomics.store(all, at, all[at]);
@@ -124,27 +125,27 @@ function bringInMemory(exports, bytes) {
  */
 function openC(code, key) {
   if (code.hasWorkerForEachThread) throw "C and C++ cases run on one thread";
-  const lastWords = new LastWords();
-  const exports = instantiateC(code, key, lastWords);
+  const stderr = new ErrorOutput();
+  const exports = instantiateC(code, key, stderr);
   let index = 0;
   while (cText(exports.memory, exports.tickbench_name(index)) !== key.name) {
     if (!exports.tickbench_name(++index)) throw `this build has no case "${key.name}"`;
   }
   const earlier = firstInstances.get(key.name);
-  if (earlier) bringInMemory(exports, earlier.memory.buffer.byteLength);
+  if (earlier) touchMemory(exports, earlier.memory.buffer.byteLength);
   else firstInstances.set(key.name, exports);
   // The empty loop has no params for the user's constructors.
   if (key.name) {
-    lastWords.call(exports._initialize);
-    const faultAt = lastWords.call(exports.tickbench_set_up);
+    stderr.call(exports._initialize);
+    const faultAt = stderr.call(exports.tickbench_set_up);
     if (faultAt) throw cText(exports.memory, faultAt);
   }
   /** @type {(ops: number) => void} */
-  const repeat = (ops) => lastWords.call(exports.tickbench_run, index, ops);
+  const repeat = (ops) => stderr.call(exports.tickbench_run, index, ops);
   const hasEach = Boolean(exports.tickbench_has_each?.(index));
   if (earlier) {
     exports.tickbench_start_library();
-    // All that has left the code cold. A call on the old state warms it, and spares the new.
+    // The setup has left the code cold. A call on the old instance warms it, and leaves the new one's state untouched.
     if (hasEach) earlier.tickbench_each(index);
     earlier.tickbench_run(index, 1);
     repeat(0);
@@ -152,9 +153,9 @@ function openC(code, key) {
   const [bytes, elements] = [exports.tickbench_bytes(), exports.tickbench_elements()].map((count) => (key.name && count >= 0 ? count : undefined));
   const reopens = "tickbench_start_library" in exports && exports.memory.buffer.byteLength < MOST_REPEATED_BYTES;
   return {
-    body: () => ANSWER_READERS[lastWords.call(exports.tickbench_answer, index)](exports.tickbench_answer_bits()),
+    body: () => ANSWER_READERS[stderr.call(exports.tickbench_answer, index)](exports.tickbench_answer_bits()),
     repeat,
-    each: hasEach ? () => lastWords.call(exports.tickbench_each, index) : undefined,
+    each: hasEach ? () => stderr.call(exports.tickbench_each, index) : undefined,
     alternates: hasEach,
     hasAnswer: true,
     instructions: exports.tickbench_instructions,

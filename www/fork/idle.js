@@ -49,7 +49,7 @@ class PendingWork {
       [Response.prototype, ["arrayBuffer", "blob", "bytes", "json", "text"]],
       [ReadableStreamDefaultReader.prototype, ["read"]],
     ];
-    this.undoings = [
+    this.cleanUps = [
       ...timers.map(([name, replacement]) => replaceMethod(globalThis, name, replacement)),
       ...promising.flatMap(([owner, names]) => names.filter((name) => name in owner).map((name) => replaceMethod(owner, name, awaited))),
     ];
@@ -62,7 +62,7 @@ class PendingWork {
 
   /** @returns {void} */
   stop() {
-    for (const undo of this.undoings) undo();
+    for (const undo of this.cleanUps) undo();
     this.pending.clear();
     this.intervals.clear();
   }

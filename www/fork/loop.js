@@ -57,12 +57,12 @@ class Loop {
    * @param {Code} code
    * @param {Output} output
    * @param {number} slot
-   * @param {boolean} isHeld Whether its harness is waiting inside a synchronous call, so that no promise can settle.
+   * @param {boolean} isBlocking Whether its harness is waiting inside a synchronous call, so that no promise can settle.
    */
-  constructor(opened, code, output, slot, isHeld) {
+  constructor(opened, code, output, slot, isBlocking) {
     this.opened = opened;
     this.output = output;
-    this.isHeld = isHeld;
+    this.isBlocking = isBlocking;
     this.seed = code.seed;
     /** @type {() => (ops: number, inputs: unknown[]) => unknown} */
     this.compile = () => globalEval(`${loopSource(this.opened, code.forcesLayout)} // ${code.salt} ${slot}`)(this.opened.body, this.kept);
@@ -90,7 +90,7 @@ class Loop {
     this.output.listenTo("call");
     let count = afterEach || alternates ? 1 : ops;
     if (each) {
-      // From the mean so far. To stop when the clock has moved would start every reading just after a tick.
+      // The count comes from the mean time so far. Stopping by the clock would start every reading just after a tick.
       const { ms, inputs } = this.making;
       const fitting = Math.min(MOST_INPUTS, inputs, (LONGEST_MAKING_MS * inputs) / (ms || Number.MIN_VALUE));
       count = Math.max(1, Math.floor(Math.min(count, fitting, this.askedInputs || count)));
@@ -129,7 +129,7 @@ class Loop {
   *finishing() {
     this.output.listenTo(null);
     if (this.opened.afterEach) yield this.opened.afterEach();
-    if (this.opened.each || this.opened.afterEach || this.isHeld) return;
+    if (this.opened.each || this.opened.afterEach || this.isBlocking) return;
     // What the batch has left in the queue runs now, so that it counts towards the batch's size.
     const endedMs = nowMs();
     for (let turn = 0; turn < DRAINING_TURNS; turn++) yield Promise.resolve();
@@ -195,20 +195,20 @@ class Loop {
   }
 
   /**
-   * The heap's growth over a stretch of calls, at the median: a stretch with a collection in it is an outlier.
+   * The heap's growth over some calls. It is the median of several samples, since one with a collection in it is an outlier.
    * @param {number} ops
    * @param {() => number} usedHeapBytes
    * @returns {Steps<number>} Per call.
    */
   *allocatedBytes(ops, usedHeapBytes) {
-    const STRETCHES = 15;
+    const SAMPLES = 15;
     const perCall = [];
-    for (let stretch = 0; stretch < STRETCHES; stretch++) {
+    for (let sample = 0; sample < SAMPLES; sample++) {
       const [ofReading] = yield* this.heapGrowth(0, usedHeapBytes);
-      const [bytes, count] = yield* this.heapGrowth(Math.ceil(ops / STRETCHES), usedHeapBytes);
+      const [bytes, count] = yield* this.heapGrowth(Math.ceil(ops / SAMPLES), usedHeapBytes);
       perCall.push((bytes - ofReading) / count);
     }
-    return Math.max(0, perCall.sort((a, b) => a - b)[STRETCHES >> 1]);
+    return Math.max(0, perCall.sort((a, b) => a - b)[SAMPLES >> 1]);
   }
 
   /**

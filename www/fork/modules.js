@@ -9,7 +9,7 @@ let compiledGetters = 0;
 /** Getters keep a module's exports live. With these, an optimising engine reduces one to the variable itself.
  * Bundles call them too, and are stored: methods may only be added. */
 const EXPORTS = {
-  /** V8 makes a hash table of an object with getters, and then never inlines them. It spares a prototype.
+  /** V8 makes a hash table of an object with getters, and then never inlines them. It does not do that to a prototype.
    * @type {<Module extends object>(module: Module) => Module} */
   keepQuick(module) {
     // A prototype counts as one once it has been searched.
@@ -124,7 +124,7 @@ class Modules {
 
   /**
    * The innermost frame in a module, as `lib.ts:3`. A bundle ends with a table of where its lines came
-   * from: its own first line of a stretch, and the file and line of that.
+   * from: for each range of lines, its first line in the bundle, and the original file and line.
    * @param {string} stack
    * @returns {string | undefined}
    */
@@ -134,8 +134,8 @@ class Modules {
       const table = text.match(/^\/\/# origins=(.*)$/m);
       if (!table) return `${name}:${line}`;
       /** @type {{files: string[], stretches: [number, number, number][]}} */
-      const { files, stretches } = JSON.parse(table[1]);
-      const [start, file, firstLine] = stretches.findLast((stretch) => stretch[0] <= line) ?? [0, -1, 0];
+      const { files, stretches: ranges } = JSON.parse(table[1]);
+      const [start, file, firstLine] = ranges.findLast((range) => range[0] <= line) ?? [0, -1, 0];
       if (files[file]) return `${files[file]}:${firstLine + line - start}`;
     }
   }

@@ -70,7 +70,7 @@ function seedEngine(seed, builtIn) {
  */
 function seedRandom(seed, runtime) {
   const nextWord = seededWords(seed);
-  const undoings = [
+  const cleanUps = [
     runtime && !("Deno" in globalThis)
       ? seedEngine(nextWord() >>> 1, runtime.require)
       : replaceMethod(Math, "random", () => (nextWord() * 2 ** 21 + (nextWord() >>> 11)) / 2 ** 53),
@@ -82,6 +82,6 @@ function seedRandom(seed, runtime) {
     }),
   ];
   return () => {
-    for (const undo of undoings) undo();
+    for (const undo of cleanUps) undo();
   };
 }

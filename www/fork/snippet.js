@@ -28,14 +28,14 @@ function checkSyntax(label, piece) {
   const error = syntaxErrorIn(piece.text, isAsync);
   if (!error) return isAsync;
   const lastLine = piece.text.trimEnd().split("\n").length;
-  // Then the engine has stumbled over the function that is put around the code.
+  // If closing a bracket fixes it, the engine's message is about our wrapper function, and would mislead.
   const isUnfinished = ["}", ")", "]", "})", "}}"].some((rest) => !syntaxErrorIn(`${piece.text}\n${rest}`, isAsync));
   if (isUnfinished) throw `${label}line ${lastLine}: SyntaxError: the code ends unfinished, or its brackets do not match`;
   throw `${label}line ${Math.min(piece.faultyLine ?? firstLineWith(String(error), piece.text, isAsync), lastLine)}: ${error}`;
 }
 
 /**
- * For an error that only the engine finds, such as a second `let`: how many lines it takes to draw it.
+ * For an error that only the engine finds, such as a second `let`: the fewest lines that give that error.
  * @param {string} message
  * @param {string} text
  * @param {boolean} isAsync

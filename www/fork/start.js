@@ -1,7 +1,7 @@
 // What the worker crate calls on, and the function that a worker, frame or runtime starts a fork with.
 
 const BENCH_FILE = "./bench-file.js";
-/** What an error's words point to. */
+/** Words in an error, and their likely cause. */
 const HINTS = /** @type {[RegExp, string][]} */ ([
   [/^ReferenceError: .*\b(document|window|DOMParser|Node|Element|HTML\w*Element|Image|getComputedStyle)\b/, "The DOM needs dom = true, and a browser"],
   [/^ReferenceError: .*\binput\b/, "A case has an input only if the snippet has an each"],
@@ -18,12 +18,12 @@ class Scripts {
   isClosed = false;
   /** A case whose harness is waiting inside a synchronous call.
    * @type {Loop | undefined} */
-  heldLoop = undefined;
+  blockingLoop = undefined;
   /** @type {string[]} */
   writtenFiles = [];
   /** Undo what is in place only while a case is set up.
    * @type {(() => void)[]} */
-  undoings = [];
+  cleanUps = [];
 
   /**
    * @param {Code} code
@@ -62,11 +62,11 @@ class Scripts {
     return this.runtime?.benchFile ?? /** @type {any} */ (await this.modules.load(BENCH_FILE));
   }
 
-  /** @returns {Life} */
-  life() {
+  /** @returns {Life} What the fork offers a bench file. */
+  services() {
     const { runtime } = this;
     const watched = runtime ? { ...runtime.watchRepeaters(), idle: runtime.idle } : new PendingWork();
-    this.undoings.push(() => watched.stop());
+    this.cleanUps.push(() => watched.stop());
     return {
       runSteps,
       idle: () => watched.idle(),
@@ -75,8 +75,8 @@ class Scripts {
         this.onCrash = reject;
       }),
       serveInPlace: runtime && ((opened) => {
-        this.heldLoop = this.endSetup(opened, 0, true);
-        // The first is still waiting for the case to open.
+        this.blockingLoop = this.endSetup(opened, 0, true);
+        // The first `Fork` is still waiting for the case to open.
         const second = new wasm_bindgen.Fork(this.code, this);
         runtime.serveInPlace((request) => second.serveNow(request));
       }),
@@ -88,7 +88,7 @@ class Scripts {
    * @returns {Promise<object | undefined>} A bench file's manifest, unless it must be asked again with figures.
    */
   async describe(needsFigures) {
-    const groups = await (await this.benchFile()).list(this.life(), needsFigures);
+    const groups = await (await this.benchFile()).list(this.services(), needsFigures);
     return groups && { title: "", groups };
   }
 
@@ -97,7 +97,7 @@ class Scripts {
    * @returns {Promise<[CaseKey, number][]>}
    */
   async callUpTo(last) {
-    return (await this.benchFile()).callUpTo(last, this.life());
+    return (await this.benchFile()).callUpTo(last, this.services());
   }
 
   /**
@@ -106,25 +106,25 @@ class Scripts {
    * @returns {Loop | Promise<Loop | undefined>}
    */
   open(keys, slot) {
-    if (this.heldLoop) return this.heldLoop;
-    this.undoings.push(seedRandom(this.code.seed + this.code.thread, this.runtime));
+    if (this.blockingLoop) return this.blockingLoop;
+    this.cleanUps.push(seedRandom(this.code.seed + this.code.thread, this.runtime));
     const stopWatching = this.runtime?.watchWrites();
-    this.undoings.push(() => {
+    this.cleanUps.push(() => {
       this.writtenFiles = stopWatching?.() ?? [];
     });
-    return this.setUp(keys, slot).then((opened) => this.heldLoop ?? this.endSetup(/** @type {Case} */ (opened), slot, false));
+    return this.setUp(keys, slot).then((opened) => this.blockingLoop ?? this.endSetup(/** @type {Case} */ (opened), slot, false));
   }
 
   /**
    * @param {Case} opened
    * @param {number} slot
-   * @param {boolean} isHeld
+   * @param {boolean} isBlocking
    * @returns {Loop}
    */
-  endSetup(opened, slot, isHeld) {
-    for (const undo of this.undoings.splice(0)) undo();
+  endSetup(opened, slot, isBlocking) {
+    for (const undo of this.cleanUps.splice(0)) undo();
     this.output.listenTo(null);
-    return new Loop(opened, this.code, this.output, slot, isHeld);
+    return new Loop(opened, this.code, this.output, slot, isBlocking);
   }
 
   /**
@@ -136,7 +136,7 @@ class Scripts {
     const key = keys[slot];
     if (key.language === "wat") return openWat(this.code, key);
     if (key.language === "c" || key.language === "cpp") return openC(this.code, key);
-    if (this.isBenchFile && key.name) return (await this.benchFile()).open(key, this.life());
+    if (this.isBenchFile && key.name) return (await this.benchFile()).open(key, this.services());
     this.output.listenTo("setup");
     return this.snippet.open(keys, slot);
   }
@@ -156,10 +156,8 @@ class Scripts {
   }
 
   /** @returns {Promise<SuiteInstance>} */
-  async instantiateSuite() {
-    const instance = new SuiteInstance();
-    await instance.instantiate(this.code, this.modules);
-    return instance;
+  instantiateSuite() {
+    return new SuiteInstance().instantiate(this.code, this.modules);
   }
 
   /**
@@ -190,7 +188,7 @@ class Scripts {
       return yield* loop.close();
     } finally {
       // A rejection is reported in a task of its own.
-      if (!loop.isHeld) yield new Promise((resolve) => startTimer(resolve));
+      if (!loop.isBlocking) yield new Promise((resolve) => startTimer(resolve));
       this.isClosed = true;
       yield loop.opened.finishFile?.();
     }

@@ -60,7 +60,7 @@ function threadTable(table, askForWorker) {
     },
     /** @type {(slot: number) => number} From 1, since the main thread's is 0. */
     workerNumber: (slot) => (slot - FIRST_SLOT) / SLOT_WORDS + 1,
-    /** @type {(slot: number) => number} The step of the walk in which its thread was started. */
+    /** @type {(slot: number) => number} The step of `main` in which its thread was started. */
     stepAtSpawn: (slot) => table[slot + 3],
     running: () => Atomics.load(table, RUNNING),
   };
@@ -82,27 +82,27 @@ function workerFrom(source, onMessage, builtIn) {
 }
 
 /**
- * The whole life of the starter, or of a thread's worker. It is sent to them as text, with the functions that it calls.
+ * The main function of the starter, or of a thread's worker. It is sent to them as text, with the functions that it calls.
  * @param {Runtime["require"]} [builtIn]
  * @returns {void}
  */
-function beWorker(builtIn) {
+function workerMain(builtIn) {
   const parent = /** @type {any} */ (builtIn?.("node:worker_threads"))?.parentPort ?? self;
   /** @type {ThreadsOrder} */
   let order;
 
   /** The main thread may be waiting for the one that failed, so the host is told directly.
    * @type {(failure: string) => void} */
-  const raiseAlarm = (failure) => {
-    if (!builtIn) return order.alarm?.postMessage({ Failed: failure });
+  const tellHost = (failure) => {
+    if (!builtIn) return order.failurePort?.postMessage({ Failed: failure });
     const [fs, process] = /** @type {any[]} */ (["node:fs", "node:process"].map(builtIn));
     fs.writeSync(2, `${failure.replaceAll("\n", " ")}\n`);
     process.kill(process.pid, "SIGKILL");
   };
   /** @type {(message: {slot?: number, failure?: string}) => void} */
   const asStarter = ({ slot, failure }) => {
-    if (slot !== undefined) workerFrom(order.source, asStarter, builtIn).postMessage({ ...order, alarm: undefined, slot });
-    else if (Atomics.load(order.isEnded, 0) === 0) raiseAlarm(String(failure));
+    if (slot !== undefined) workerFrom(order.source, asStarter, builtIn).postMessage({ ...order, failurePort: undefined, slot });
+    else if (Atomics.load(order.isEnded, 0) === 0) tellHost(String(failure));
   };
   /** @type {(order: ThreadsOrder & {slot: number}) => void} */
   const asThread = ({ world, memory, table, slot }) => {
@@ -171,13 +171,13 @@ class Threads {
 
   /**
    * @param {WasiWorld} world
-   * @param {MessagePort} [alarm]
+   * @param {MessagePort} [failurePort]
    * @param {Runtime["require"]} [builtIn]
    * @returns {Promise<void>}
    */
-  start(world, alarm, builtIn) {
+  start(world, failurePort, builtIn) {
     const helpers = [seededWords, systemCalls, allImports, threadTable, workerFrom].join("\n");
-    const source = `${helpers}\n(${beWorker})(${builtIn ? "require" : ""});`;
+    const source = `${helpers}\n(${workerMain})(${builtIn ? "require" : ""});`;
     const { memory, table, isEnded } = this;
     return new Promise((resolve, reject) => {
       const onMessage = (/** @type {any} */ message) => {
@@ -186,23 +186,20 @@ class Threads {
         else reject(message.failure);
       };
       this.starter = workerFrom(source, onMessage, builtIn);
-      this.starter.postMessage({ source, world, memory, table, isEnded, alarm }, alarm ? [alarm] : []);
+      this.starter.postMessage({ source, world, memory, table, isEnded, failurePort }, failurePort ? [failurePort] : []);
     });
-  }
-
-  /** @returns {number} */
-  left() {
-    for (let waitedMs = 0; waitedMs < LEAVING_MS && this.threads.running() > 0; waitedMs++) Atomics.wait(this.isEnded, 0, 0, 1);
-    return this.threads.running();
   }
 
   /**
    * Chromium lets a busy worker run for two seconds after it is terminated, into the next fork's time. With every
    * byte set, a thread finds each flag raised and each pointer out of bounds, and so ends at once.
-   * @returns {void}
+   * @returns {boolean} Whether any thread was still running.
    */
-  end() {
+  endLeftovers() {
+    for (let waitedMs = 0; waitedMs < LEAVING_MS && this.threads.running() > 0; waitedMs++) Atomics.wait(this.isEnded, 0, 0, 1);
+    if (this.threads.running() <= 0) return false;
     Atomics.store(this.isEnded, 0, 1);
     new Uint8Array(this.memory.buffer).fill(0xff);
+    return true;
   }
 }

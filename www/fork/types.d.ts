@@ -1,6 +1,6 @@
 // The files of this folder are joined into one function, after wasm-bindgen's glue for the worker crate.
 
-/** What the `prepare` crate makes of a source, and what the host adds for one fork. */
+/** What crates/core/snippets makes of a source, and what the host adds for one fork. */
 interface Code {
   version: string;
   salt: number;
@@ -11,7 +11,7 @@ interface Code {
   memory?: WebAssembly.Memory;
   hasWorkerForEachThread?: boolean;
   /** In a browser: a second way to the host, for a thread that fails while the main one waits for it. */
-  alarm?: MessagePort;
+  failurePort?: MessagePort;
   /** In a runtime. */
   cores?: number;
   disk?: WasiWorld["disk"];
@@ -48,7 +48,7 @@ interface ThreadsOrder {
   memory: WebAssembly.Memory;
   table: Int32Array;
   isEnded: Int32Array;
-  alarm?: MessagePort;
+  failurePort?: MessagePort;
 }
 
 interface Piece {
@@ -97,7 +97,7 @@ interface Life {
   idle(): Promise<void>;
   /** Is rejected with the first error that nothing catches. */
   crashed(): Promise<never>;
-  /** An interval or a server that was there before a benchmark is not taken for work that is still to be done. */
+  /** Stops counting the intervals and servers so far as work that is still to be done. */
   letGoOfRepeaters(): void;
   /** Has the case measured before this returns. */
   serveInPlace?(opened: Case): void;

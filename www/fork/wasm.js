@@ -48,7 +48,7 @@ class SuiteInstance {
   /**
    * @param {Code} code
    * @param {Modules} modules
-   * @returns {Promise<void>}
+   * @returns {Promise<SuiteInstance>}
    */
   async instantiate(code, modules) {
     const bytes = code.suite ?? new Uint8Array();
@@ -71,7 +71,7 @@ class SuiteInstance {
       const { memory, threads } = this.threads;
       const spawn = (/** @type {number} */ argument) => threads.spawn(argument, this.exports.tickbench_walk_step?.() ?? 0);
       Object.assign(supplied, { env: { memory }, wasi: { "thread-spawn": spawn } });
-      await this.threads.start(world, code.alarm, require);
+      await this.threads.start(world, code.failurePort, require);
     }
 
     const instance = new WebAssembly.Instance(module, allImports(module, supplied));
@@ -80,16 +80,12 @@ class SuiteInstance {
     if (system?.hasFiles && !this.exports.tickbench_enter_folder()) throw "it cannot enter its own folder";
     for (const step of code.disk?.leftOutSteps ?? []) this.exports.tickbench_walk_leave_out(step);
     if (modules.has("./suite_bg.js")) (await modules.load("./suite_bg.js")).__wbg_set_wasm?.(this.exports);
+    return this;
   }
 
-  /** @returns {number} */
-  threadsLeft() {
-    return this.threads?.left() ?? 0;
-  }
-
-  /** @returns {void} */
-  endThreads() {
-    this.threads?.end();
+  /** @returns {boolean} Whether there were any. */
+  endLeftoverThreads() {
+    return this.threads?.endLeftovers() ?? false;
   }
 
   /** In a module that counts them.

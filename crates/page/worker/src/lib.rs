@@ -81,7 +81,7 @@ impl Fork {
             Ok(request) => timing::serve(request, self, CLOCK.with(|clock| *clock)).await,
             Err(error) => Reply::Failed(error.to_string()),
         };
-        // A listing has made a case of what went wrong.
+        // A listing reports a rejection itself, as a case that fails.
         let rejection =
             self.scripts.unhandled_rejection().filter(|_| !is_listing && !matches!(reply, Reply::Failed(_)));
         js::to_value(&rejection.map_or(reply, Reply::Failed))
@@ -127,10 +127,8 @@ impl Fork {
             Query::Open { cases, slot, threads, .. } => {
                 let mut reply = self.open(cases, slot, threads).await?;
                 let has_workers = self.code.has_worker_for_each_thread() == Some(true);
-                if threads > 1
-                    && !has_workers
-                    && !self.suite.as_ref().is_some_and(|suite| suite.runs_own_threads)
-                {
+                let runs_own_threads = self.suite.as_ref().is_some_and(|suite| suite.runs_own_threads);
+                if threads > 1 && !has_workers && !runs_own_threads {
                     return Err(WorkerError::NoThreads);
                 }
                 if let Reply::Opened(facts) = &mut reply
@@ -191,7 +189,7 @@ impl Fork {
 
     /// Holds this worker until all the workers of its fork are here. It sleeps, since there may be
     /// more workers than cores.
-    fn meet_at_gate(&mut self) {
+    fn wait_for_all_workers(&mut self) {
         let Some(gate) = (self.threads > 1).then(|| self.code.gate()).flatten() else { return };
         self.gates_passed += 1;
         let everyone = (self.gates_passed * self.threads) as i32;
@@ -225,7 +223,7 @@ impl Subject for Fork {
             (None, _) => self.suite().await?.step(slot, step, ops)?,
         };
         if step == Step::Prepare {
-            self.meet_at_gate();
+            self.wait_for_all_workers();
         }
         Ok(ready)
     }
@@ -233,7 +231,9 @@ impl Subject for Fork {
     fn read_events(&mut self, slot: usize, note: &mut dyn FnMut(&'static str, u64)) {
         let count =
             self.own_loop(slot).map_or_else(|| self.suite.as_ref()?.instructions(), |own| own.instructions());
-        count.into_iter().for_each(|count| note(WASM_INSTRUCTIONS, count));
+        if let Some(count) = count {
+            note(WASM_INSTRUCTIONS, count);
+        }
     }
 
     fn own_time_ns(&mut self, slot: usize) -> Option<f64> {
@@ -255,7 +255,7 @@ impl Subject for Fork {
             (_, suite) => suite.as_ref().ok_or(WorkerError::NotSetUp)?.run(slot, ops).await?,
         }
         // Inside the timing, or workers that only took turns on one core would seem to run at once.
-        self.meet_at_gate();
+        self.wait_for_all_workers();
         Ok(())
     }
 }

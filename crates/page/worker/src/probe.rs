@@ -6,7 +6,7 @@ use tickbench_abi::timing::Clock;
 use wasm_bindgen::{JsCast, JsValue};
 
 const PROBE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/probe.wasm"));
-const PATIENCE_NS: f64 = 400e6;
+const LONGEST_WAIT_NS: f64 = 400e6;
 /// One interrupted reading of the plain function makes the padding look free.
 const MIN_READINGS: u32 = 4;
 
@@ -29,7 +29,7 @@ fn keeps_its_padding(padded: impl Fn(), plain: impl Fn(), clock: &impl Clock) ->
         plain_ns = plain_ns.min(call_ns(&plain, clock));
         (reading_ns, readings) = (reading_ns.min(clock.now_ns() - start_ns), readings + 1);
         let is_padded = padded_ns > 2.5 * plain_ns;
-        if readings >= MIN_READINGS && (!is_padded || f64::from(readings) * reading_ns > PATIENCE_NS) {
+        if readings >= MIN_READINGS && (!is_padded || f64::from(readings) * reading_ns > LONGEST_WAIT_NS) {
             return is_padded;
         }
     }

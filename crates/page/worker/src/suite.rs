@@ -45,10 +45,8 @@ extern "C" {
     fn main(this: &SuiteInstance, is_first_time: bool) -> Result<(), JsValue>;
     #[wasm_bindgen(method, getter)]
     fn target(this: &SuiteInstance) -> String;
-    #[wasm_bindgen(method, js_name = threadsLeft)]
-    fn threads_left(this: &SuiteInstance) -> u32;
-    #[wasm_bindgen(method, js_name = endThreads)]
-    fn end_threads(this: &SuiteInstance);
+    #[wasm_bindgen(method, js_name = endLeftoverThreads)]
+    fn end_leftover_threads(this: &SuiteInstance) -> bool;
     #[wasm_bindgen(method)]
     fn instructions(this: &SuiteInstance) -> Option<u64>;
     #[wasm_bindgen(method, catch)]
@@ -58,7 +56,7 @@ extern "C" {
     fn to_text(value: &JsValue) -> Result<String, JsValue>;
 }
 
-/// What a message's words point to.
+/// Words in an error, and their likely cause.
 const HINTS: [(&str, &str); 10] = [
     ("runtimeerror: unreachable", "it aborted, or ran out of memory: a wasm module has at most 4 GiB"),
     ("runtimeerror: memory access out of bounds", "a stack overflow looks like this"),
@@ -76,9 +74,6 @@ const HINTS: [(&str, &str); 10] = [
 ];
 
 const CARRIED_FILES: &str = "a module carries the files that one call of each case reads";
-
-/// How a failure begins when the module gave no cause.
-const TRAPPED: &str = "trapped";
 
 const MAX_REPLY_BYTES: u32 = 16 << 20;
 
@@ -103,18 +98,18 @@ impl SuiteModule {
             Ok(newer) => return Err(WorkerError::NewerAbi(newer)),
             Err(_) => return Err(WorkerError::NotASuite),
         }
-        let [is_walked, has_own_times, runs_own_threads] =
+        let [has_other_harness, has_own_times, runs_own_threads] =
             ["tickbench_walk_ended", "tickbench_own_time_ns", "tickbench_runs_own_threads"]
                 .map(|name| js::get(&exports, name).is_function());
         let suite = SuiteModule {
             instance,
             exports,
-            is_main_due: Cell::new(is_walked),
+            is_main_due: Cell::new(has_other_harness),
             has_own_times,
             runs_own_threads,
             memory_at_open_bytes: Cell::new(0.0),
         };
-        if !is_walked {
+        if !has_other_harness {
             suite.instance.main(true).map_err(|error| suite.explain(&error))?;
         }
         Ok(suite)
@@ -128,8 +123,8 @@ impl SuiteModule {
         }
     }
 
-    /// Runs `main` until it ends, parks at the wanted case, or traps where it cannot go round.
-    async fn walk(&self) -> Result<Reply, WorkerError> {
+    /// Runs `main` until it ends, stops at the wanted case, or traps in code that cannot be skipped.
+    async fn run_main(&self) -> Result<Reply, WorkerError> {
         let mut failures: Vec<String> = Vec::new();
         loop {
             let outcome = async {
@@ -156,17 +151,27 @@ impl SuiteModule {
         }
     }
 
-    /// A reply counts even after a trap: that is how a panic, or a parked benchmark, returns.
+    /// A reply counts even after a trap: that is how a panic, or a `main` that has reached its case, returns.
     fn reply_after(&self, outcome: Result<(), JsValue>) -> Result<Reply, WorkerError> {
         match (self.take_reply(), outcome) {
             (Some(Reply::Failed(message)), _) => Err(WorkerError::Case(with_hint(message))),
             (Some(reply), _) => Ok(reply),
             (None, Ok(())) => Err(WorkerError::NoReply),
             (None, Err(error)) => {
-                let cause = format!("{TRAPPED}: {}", to_text(&error).unwrap_or_default());
+                let cause = format!("trapped: {}", to_text(&error).unwrap_or_default());
                 Err(WorkerError::Trapped(with_hint(cause)))
             }
         }
+    }
+
+    fn write_request(&self, query: &Query, left_out_steps: &[u32]) -> Result<(), JsValue> {
+        for &step in left_out_steps {
+            self.exports.tickbench_walk_leave_out(step)?;
+        }
+        let json = String::from(JSON::stringify(&js::to_value(query))?);
+        let start = self.exports.tickbench_request(json.len() as u32)?;
+        self.memory_at(start, json.len() as u32).copy_from(json.as_bytes());
+        Ok(())
     }
 
     pub async fn ask(&self, query: &Query) -> Result<Reply, WorkerError> {
@@ -177,16 +182,9 @@ impl SuiteModule {
             }
             _ => (query, &[][..]),
         };
-        for &step in left_out_steps {
-            self.exports.tickbench_walk_leave_out(step).map_err(|error| self.explain(&error))?;
-        }
-        let json: String =
-            JSON::stringify(&js::to_value(query)).map_err(|error| self.explain(&error))?.into();
-        let start =
-            self.exports.tickbench_request(json.len() as u32).map_err(|error| self.explain(&error))?;
-        self.memory_at(start, json.len() as u32).copy_from(json.as_bytes());
+        self.write_request(query, left_out_steps).map_err(|error| self.explain(&error))?;
         let mut reply = if self.is_main_due.take() {
-            self.walk().await?
+            self.run_main().await?
         } else {
             self.reply_after(self.exports.tickbench_ask())?
         };
@@ -195,8 +193,7 @@ impl SuiteModule {
                 facts.wasm_target = Some(self.instance.target());
                 self.memory_at_open_bytes.set(self.memory_bytes());
             }
-            Reply::Done if *query == Query::Close && self.instance.threads_left() > 0 => {
-                self.instance.end_threads();
+            Reply::Done if *query == Query::Close && self.instance.end_leftover_threads() => {
                 reply = Reply::Opened(Facts { leaves_threads: true, ..Facts::default() });
             }
             Reply::Profile(profile) => {
@@ -248,8 +245,6 @@ impl SuiteModule {
 
 fn with_hint(message: String) -> String {
     let lowercase = message.to_lowercase();
-    HINTS
-        .iter()
-        .find(|(words, _)| lowercase.contains(words))
-        .map_or(message.clone(), |(_, hint)| format!("{message} ({hint})"))
+    let hint = HINTS.iter().find(|(words, _)| lowercase.contains(words));
+    hint.map_or(message.clone(), |(_, hint)| format!("{message} ({hint})"))
 }
