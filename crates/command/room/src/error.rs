@@ -6,7 +6,7 @@ use tickbench_course::CourseError;
 pub enum RoomError {
     /// Sending it again would not help.
     #[error("{0}")]
-    Refused(Refusal),
+    Refused(#[from] Refusal),
     /// The device is not in the room now, and may be let in later.
     #[error("{0}")]
     NotAdmitted(Refusal),
@@ -27,8 +27,8 @@ pub enum Refusal {
     BadDeviceSecret,
     #[error("the room is full: it holds 1,000 devices")]
     TooManyDevices,
-    #[error("at most {limit} devices may share an address")]
-    TooManyAtAddress { limit: usize },
+    #[error("at most {0} devices may share an address")]
+    TooManyAtAddress(usize),
     #[error("the room is full: it holds 128 MiB")]
     JournalFull,
     #[error("a device may send 4 MiB in all")]

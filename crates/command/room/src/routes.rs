@@ -1,8 +1,10 @@
-//! A room over HTTP. Pages hold a request open until something changes. A refusal that is final comes as
-//! a JSON `Err`; a failed request is one that the page should send again.
+//! A room over HTTP. Pages hold a request open until something changes, which passes any proxy and needs no special
+//! code after a restart. A final refusal comes as a JSON `Err`; a failed request is one that the page should send
+//! again. No route is shared with `serve`, which compiles code.
 
 use crate::error::RoomError;
 use crate::journal::{Entry, Event, JournalHeader, Sender};
+use crate::state::RoomState;
 use crate::store::Store;
 use axum::Router;
 use axum::body::Bytes;
@@ -28,6 +30,8 @@ use tokio::sync::watch;
 const MAX_REPORTED_BYTES: u64 = 24 << 20;
 
 type Answer = Result<Vec<u8>, (StatusCode, String)>;
+type Peer = ConnectInfo<SocketAddr>;
+type SharedRoom = State<Arc<Room>>;
 
 /// What does not change while the command runs.
 pub struct RoomConfig {
@@ -67,9 +71,10 @@ impl Room {
 
     /// Wakes the board if `work` changes what it shows.
     fn with_store<T>(&self, work: impl FnOnce(&mut Store) -> T) -> T {
-        let (store, shown) =
-            (&mut *self.store(), |store: &Store| (store.journal.length_bytes, store.disk_trouble.clone()));
-        let (before, result) = (shown(store), work(store));
+        let shown = |store: &Store| (store.journal.length_bytes, store.disk_trouble.clone());
+        let store = &mut *self.store();
+        let before = shown(store);
+        let result = work(store);
         if shown(store) != before {
             self.changed.send_modify(|version| *version += 1);
         }
@@ -114,14 +119,10 @@ impl Room {
     }
 }
 
-fn sender_in(headers: &HeaderMap) -> Sender {
-    let given = headers.get(ORDER_HEADER).and_then(|value| {
-        let (device, number) =
-            value.to_str().ok()?.split_once(' ').filter(|(device, _)| device.len() <= 64)?;
-        Some((device.to_owned(), number.parse::<u64>().ok()?))
-    });
-    let (device, order) = given.unzip();
-    Sender { device, order }
+fn sender_in(headers: &HeaderMap) -> Option<Sender> {
+    let (device, number) = headers.get(ORDER_HEADER)?.to_str().ok()?.split_once(' ')?;
+    let order = number.parse().ok()?;
+    (device.len() <= 64).then(|| Sender { device: Some(device.to_owned()), order: Some(order) })
 }
 
 fn bad_request(cause: impl ToString) -> (StatusCode, String) {
@@ -150,14 +151,12 @@ async fn next_version(versions: &watch::Sender<usize>, seen: Option<usize>) -> u
     *versions.borrow()
 }
 
-type Peer = ConnectInfo<SocketAddr>;
+/// What attendees and the presenter are both told.
+fn update_of(state: &RoomState, version: usize) -> RoomUpdate {
+    RoomUpdate { version, stage: state.stage.clone(), restarts: state.restarts.clone(), ..Default::default() }
+}
 
-async fn follow(
-    State(room): State<Arc<Room>>,
-    ConnectInfo(peer): Peer,
-    headers: HeaderMap,
-    body: Bytes,
-) -> Answer {
+async fn follow(State(room): SharedRoom, ConnectInfo(peer): Peer, headers: HeaderMap, body: Bytes) -> Answer {
     let PollRequest { device, seen, .. } = parse(&body)?;
     let admit = || room.with_store(|store| store.admit(&device, room.client(peer, &headers)));
     let update = async {
@@ -166,34 +165,26 @@ async fn follow(
         // It may have been removed meanwhile.
         let number = admit()?;
         let state = &room.store().state;
-        let (name, votes) = (state.name_of(number), state.votes_of(number));
         Ok(RoomUpdate {
-            version,
-            stage: state.stage.clone(),
-            name,
-            votes,
-            restarts: state.restarts.clone(),
-            board: None,
+            name: state.name_of(number),
+            votes: state.votes_of(number),
+            ..update_of(state, version)
         })
     };
     answer(update.await)
 }
 
-async fn submit(
-    State(room): State<Arc<Room>>,
-    ConnectInfo(peer): Peer,
-    headers: HeaderMap,
-    body: Bytes,
-) -> Answer {
+async fn submit(State(room): SharedRoom, ConnectInfo(peer): Peer, headers: HeaderMap, body: Bytes) -> Answer {
     let SubmitRequest { device, submission } = parse(&body)?;
+    let order = sender_in(&headers).and_then(|sender| sender.order);
     let enter = |store: &mut Store| {
         let number = store.admit(&device, room.client(peer, &headers))?;
-        store.submit(number, submission, Sender { device: Some(device), ..sender_in(&headers) })
+        store.submit(number, submission, Sender { device: Some(device), order })
     };
     room.take(enter).await
 }
 
-async fn watch_board(State(room): State<Arc<Room>>, body: Bytes) -> Answer {
+async fn watch_board(State(room): SharedRoom, body: Bytes) -> Answer {
     let PollRequest { seen, topic, .. } = parse(&body)?;
     let version = next_version(&room.changed, seen).await;
     let Store { state, disk_trouble, .. } = &*room.store();
@@ -211,32 +202,24 @@ async fn watch_board(State(room): State<Arc<Room>>, body: Bytes) -> Answer {
         results: tally.devices.len(),
         sections: sections(&tally),
     };
-    answer(Ok(RoomUpdate {
-        version,
-        stage: state.stage.clone(),
-        restarts: state.restarts.clone(),
-        board: Some(board),
-        ..RoomUpdate::default()
-    }))
+    answer(Ok(RoomUpdate { board: Some(board), ..update_of(state, version) }))
 }
 
-async fn direct(State(room): State<Arc<Room>>, headers: HeaderMap, body: Bytes) -> Answer {
+async fn direct(State(room): SharedRoom, headers: HeaderMap, body: Bytes) -> Answer {
     let action: PresenterAction = parse(&body)?;
-    let entry = Entry { event: Event::Presented(action), sender: sender_in(&headers) };
+    let entry = Entry { event: Event::Presented(action), sender: sender_in(&headers).unwrap_or_default() };
     room.take(|store| store.enter(entry).map(|_| room.directed.send_modify(|version| *version += 1))).await
 }
 
 /// The body is `"record"`, or the name of a report's format. The answer is the file itself.
-async fn export(State(room): State<Arc<Room>>, body: Bytes) -> Answer {
+async fn export(State(room): SharedRoom, body: Bytes) -> Answer {
     let format: String = parse(&body)?;
     let Store { state, journal, .. } = &*room.store();
     let (head, topics) =
         (room_record::head(state.title(), room.config.header.opened_unix_ms), state.topics());
     let file = if format == "record" {
-        room_record::write(
-            &head,
-            topics.iter().map(|topic| (state.without_devices(topic), state.runs(topic))),
-        )
+        let tallies = topics.iter().map(|topic| (state.without_devices(topic), state.runs(topic)));
+        room_record::write(&head, tallies)
     } else if journal.length_bytes > MAX_REPORTED_BYTES {
         return Err(bad_request(
             "this room is too large: download its record, and give that to `tickbench report`",

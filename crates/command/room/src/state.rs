@@ -176,8 +176,13 @@ impl RoomState {
         self.attendees.get_mut(number).ok_or(Refusal::NoSuchAttendee)
     }
 
+    fn listed(&self, is_removed: bool) -> impl Iterator<Item = (usize, &Attendee)> {
+        let numbered = self.attendees.iter().enumerate();
+        numbered.filter(move |(_, attendee)| attendee.is_known() && attendee.is_removed == is_removed)
+    }
+
     fn present(&self) -> impl Iterator<Item = (usize, &Attendee)> {
-        self.attendees.iter().enumerate().filter(|(_, attendee)| attendee.is_known() && !attendee.is_removed)
+        self.listed(false)
     }
 
     /// It begins with the number, so that nobody can pass for another.
@@ -186,16 +191,9 @@ impl RoomState {
         format!("#{} {}", number + 1, given.unwrap_or("Device"))
     }
 
-    /// Of those who are present, or else of those who were removed.
+    /// The numbers and names of those who are present, or else of those who were removed.
     pub fn names(&self, is_removed: bool) -> Vec<(usize, String)> {
-        let is_listed =
-            |(_, attendee): &(usize, &Attendee)| attendee.is_known() && attendee.is_removed == is_removed;
-        self.attendees
-            .iter()
-            .enumerate()
-            .filter(is_listed)
-            .map(|(number, _)| (number, self.name_of(number)))
-            .collect()
+        self.listed(is_removed).map(|(number, _)| (number, self.name_of(number))).collect()
     }
 
     /// Each device's name and its run, as JSON.
@@ -224,12 +222,7 @@ impl RoomState {
         let lesson = self.course.lesson(slug).ok();
         let poll = lesson.map(|lesson| Poll {
             question: lesson.question.clone(),
-            votes: lesson
-                .choices
-                .iter()
-                .enumerate()
-                .map(|(choice, text)| (text.clone(), votes_for(choice)))
-                .collect(),
+            votes: lesson.choices.iter().cloned().zip((0..).map(votes_for)).collect(),
             expected: lesson.expected,
         });
         Tally {
@@ -245,12 +238,9 @@ impl RoomState {
         let mut topics = BTreeSet::new();
         for (_, attendee) in self.present() {
             topics.extend(attendee.runs.keys().cloned());
-            topics.extend(
-                attendee
-                    .votes
-                    .keys()
-                    .map(|slug| Topic::Lesson { slug: slug.clone(), knobs: Default::default() }),
-            );
+            for slug in attendee.votes.keys() {
+                topics.insert(Topic::Lesson { slug: slug.clone(), knobs: Default::default() });
+            }
         }
         let mut topics = Vec::from_iter(topics);
         topics.sort_by_key(|topic| match topic {

@@ -57,13 +57,13 @@ impl Store {
             return Ok(0);
         }
         if !matches!(entry.event, Event::Presented(_)) && self.journal.length_bytes > MAX_JOURNAL_BYTES {
-            return Err(RoomError::Refused(Refusal::JournalFull));
+            return Err(Refusal::JournalFull.into());
         }
-        self.state.allows(&entry.event).map_err(RoomError::Refused)?;
+        self.state.allows(&entry.event)?;
         let written = self.journal.append(&entry);
         self.disk_trouble = written.as_ref().err().map(|error| self.journal.describe_write_error(error));
         let bytes = written.map_err(|_| RoomError::Disk)?;
-        self.state.apply(entry).map_err(RoomError::Refused)?;
+        self.state.apply(entry)?;
         Ok(bytes)
     }
 
@@ -72,13 +72,11 @@ impl Store {
         if let Some(number) = self.state.number_of(device).map_err(RoomError::NotAdmitted)? {
             return Ok(number);
         }
-        let (number, devices) =
-            (self.state.next_number(), self.devices_by_address.get(&address).map_or(0, |devices| *devices));
+        let devices = *self.devices_by_address.get(&address).unwrap_or(&0);
         if devices >= MOST_DEVICES_FOR_ADDRESS {
-            return Err(RoomError::NotAdmitted(Refusal::TooManyAtAddress {
-                limit: MOST_DEVICES_FOR_ADDRESS,
-            }));
+            return Err(RoomError::NotAdmitted(Refusal::TooManyAtAddress(MOST_DEVICES_FOR_ADDRESS)));
         }
+        let number = self.state.next_number();
         let event = Event::Admitted(number, device.to_owned());
         self.enter(Entry { event, sender: Sender::default() }).map_err(|refusal| match refusal {
             RoomError::Refused(cause) => RoomError::NotAdmitted(cause),
@@ -93,7 +91,7 @@ impl Store {
         if !usage.is_within_rate(Instant::now()) {
             return Err(RoomError::TooOften);
         } else if usage.bytes > MAX_DEVICE_BYTES {
-            return Err(RoomError::Refused(Refusal::DeviceQuotaSpent));
+            return Err(Refusal::DeviceQuotaSpent.into());
         }
         let bytes = self.enter(Entry { event: Event::Submitted(number, submission), sender })?;
         self.usage.entry(number).and_modify(|usage| usage.bytes += bytes);

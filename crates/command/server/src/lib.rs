@@ -34,6 +34,9 @@ use tickbench_os::{files, interrupt};
 use tickbench_profiler as profiler;
 use tickbench_targets::native::{self, NativeHost};
 use tickbench_targets::{Started, Target, TargetOptions};
+use tokio::task::spawn_blocking;
+
+type Answer = Result<Vec<u8>, (StatusCode, String)>;
 
 /// The suite that was named on the command line, as last built.
 #[derive(Default)]
@@ -61,6 +64,10 @@ struct NativeSnippet {
     builds: Vec<Build>,
 }
 
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
 fn builds_of(snippet: &Snippet, needs: Needs, request: &SuiteRequest) -> Result<Vec<Build>> {
     snippet.check()?;
     snippet::builds(snippet, None, needs, &Switches::default(), request)
@@ -68,17 +75,14 @@ fn builds_of(snippet: &Snippet, needs: Needs, request: &SuiteRequest) -> Result<
 
 impl ServeState {
     pub fn served(&self) -> MutexGuard<'_, Served> {
-        self.served.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.served)
     }
 
     fn describe(&self, (): ()) -> Result<Local> {
         let served = self.served();
+        let program = served.program.clone().map_or_else(Program::course, Ok)?;
         Ok(Local {
-            environment: NativeHost::new(
-                TargetKind::Native,
-                vec![Ok(served.program.clone().map_or_else(Program::course, Ok)?)],
-            )
-            .environment(),
+            environment: NativeHost::new(TargetKind::Native, vec![Ok(program)]).environment(),
             clock_source: native::clock_source(),
             generation: served.generation,
             served_runs_natively: served.program.is_some(),
@@ -87,16 +91,13 @@ impl ServeState {
     }
 
     fn compile(&self, CompileJob { snippet, counts_allocations }: CompileJob) -> Result<Module> {
-        let _bench = self.bench.lock().unwrap_or_else(PoisonError::into_inner);
-        let builds = builds_of(
-            &snippet,
-            Needs::WASM,
-            &SuiteRequest { counts_allocations, ..SuiteRequest::default() },
-        )?;
+        let _bench = lock(&self.bench);
+        let request = SuiteRequest { counts_allocations, ..SuiteRequest::default() };
+        let builds = builds_of(&snippet, Needs::WASM, &request)?;
         Ok(Module(builds[0].module().context("no module was built")?.to_vec()))
     }
 
-    /// One for each source of the page's run.
+    /// A build for each source of the page's run.
     fn native_builds(&self, source: &NativeSource, request: &SuiteRequest) -> Result<Vec<Build>> {
         let program = match source {
             NativeSource::Snippet(snippet) => return builds_of(snippet, Needs::NATIVE, request),
@@ -108,7 +109,7 @@ impl ServeState {
         Ok(vec![Build { native: Ok(program), ..Build::default() }])
     }
 
-    /// The same, but a snippet is built only once for all its rounds.
+    /// Like `native_builds`, but a snippet is built only once for all its rounds.
     fn kept_builds(
         &self,
         last_built: &mut Option<NativeSnippet>,
@@ -131,14 +132,14 @@ impl ServeState {
 
     /// This machine, with the compilers that build this source.
     fn environment(&self, source: NativeSource) -> Result<Environment> {
-        let mut last_built = self.bench.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut last_built = lock(&self.bench);
         let programs =
             self.kept_builds(&mut last_built, &source, false)?.into_iter().map(|build| build.native);
         Ok(NativeHost::new(TargetKind::Native, programs.collect()).environment())
     }
 
     fn run(&self, NativeJob { source, job }: NativeJob) -> Result<Finished> {
-        let mut last_built = self.bench.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut last_built = lock(&self.bench);
         let counts_allocations = matches!(&job, Job::Round(spec) if spec.plan.checks.counts_allocations);
         let builds = self.kept_builds(&mut last_built, &source, counts_allocations)?;
         // A lesson may have several sources, and natively one program holds all their Rust.
@@ -155,7 +156,7 @@ impl ServeState {
     }
 
     fn profile(&self, ProfileJob { source, cases }: ProfileJob) -> Result<String> {
-        let _bench = self.bench.lock().unwrap_or_else(PoisonError::into_inner);
+        let _bench = lock(&self.bench);
         let builds =
             self.native_builds(&source, &SuiteRequest { is_for_profile: true, ..SuiteRequest::default() })?;
         let sources = match &source {
@@ -182,7 +183,7 @@ impl ServeState {
             .into_string())
     }
 
-    /// Nothing, if it was stopped before it had begun to search.
+    /// The record as JSON, or `None` if it was stopped before it had begun to search.
     fn tune(&self, TuneJob { source, settings }: TuneJob) -> Result<Option<String>> {
         let suite = match source {
             NativeSource::Course => anyhow::bail!("open a lesson's code in the editor to tune it"),
@@ -201,10 +202,10 @@ impl ServeState {
             own_switches: Vec::new(),
             budget: Some(TUNING_BUDGET),
         };
-        let _bench = self.bench.lock().unwrap_or_else(PoisonError::into_inner);
-        *self.is_tuning() = true;
+        let _bench = lock(&self.bench);
+        *lock(&self.is_tuning) = true;
         let record = tuning::tune(suite, &request);
-        *self.is_tuning() = false;
+        *lock(&self.is_tuning) = false;
         let was_stopped = interrupt::happened();
         interrupt::set_work_stopped(false);
         match record {
@@ -214,18 +215,14 @@ impl ServeState {
     }
 
     fn stop_tuning(&self, (): ()) -> Result<()> {
-        let is_tuning = self.is_tuning();
+        let is_tuning = lock(&self.is_tuning);
         interrupt::set_work_stopped(*is_tuning);
         Ok(())
     }
 
-    fn is_tuning(&self) -> MutexGuard<'_, bool> {
-        self.is_tuning.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     /// Removes the private copies of programs, which the server's thread would otherwise keep.
     pub fn close(&self) {
-        *self.bench.lock().unwrap_or_else(PoisonError::into_inner) = None;
+        *lock(&self.bench) = None;
         self.served().program = None;
     }
 }
@@ -236,31 +233,21 @@ where
     In: DeserializeOwned + Send + 'static,
     Out: Serialize + Send + 'static,
 {
-    post(
-        async move |State(serve_state): State<Arc<ServeState>>,
-                    body: Bytes|
-                    -> Result<Vec<u8>, (StatusCode, String)> {
-            let input = serde_json::from_slice(&body).map_err(bad_request)?;
-            let output = tokio::task::spawn_blocking(move || {
-                work(&serve_state, input)
-                    .map_err(|error| ServerError(door::without_home(format!("{error:#}"))))
-            })
-            .await;
-            serde_json::to_vec(&output.map_err(bad_request)?).map_err(bad_request)
-        },
-    )
+    post(async move |State(serve_state): State<Arc<ServeState>>, body: Bytes| -> Answer {
+        let input = serde_json::from_slice(&body).map_err(bad_request)?;
+        let output = spawn_blocking(move || work(&serve_state, input)).await.map_err(bad_request)?;
+        let output = output.map_err(|error| ServerError(door::without_home(format!("{error:#}"))));
+        serde_json::to_vec(&output).map_err(bad_request)
+    })
 }
 
 /// The compiler is installed when the page first asks for it.
-async fn compiler_file(Path(ending): Path<String>) -> Result<Vec<u8>, (StatusCode, String)> {
+async fn compiler_file(Path(ending): Path<String>) -> Answer {
     let read = move || {
         let files = clang::Packed::get()?.files();
         files::read(files.get(&format!("{}{ending}", clang::FILE_PREFIX)).context("there is no such file")?)
     };
-    tokio::task::spawn_blocking(read)
-        .await
-        .map_err(bad_request)?
-        .map_err(|error| bad_request(format!("{error:#}")))
+    spawn_blocking(read).await.map_err(bad_request)?.map_err(|error| bad_request(format!("{error:#}")))
 }
 
 pub fn routes(serve_state: Arc<ServeState>, served_name: Option<&str>) -> Router {
@@ -274,10 +261,8 @@ pub fn routes(serve_state: Arc<ServeState>, served_name: Option<&str>) -> Router
         .route("/api/stop-tuning", call(ServeState::stop_tuning))
         .route("/api/native", call(ServeState::run));
     if let Some(name) = served_name {
-        routes = routes.route(
-            &format!("/{name}"),
-            get(async |State(serve_state): State<Arc<ServeState>>| serve_state.served().file.clone()),
-        );
+        let file = async |State(serve_state): State<Arc<ServeState>>| serve_state.served().file.clone();
+        routes = routes.route(&format!("/{name}"), get(file));
     }
     routes.with_state(serve_state)
 }
