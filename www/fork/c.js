@@ -52,7 +52,7 @@ class ErrorOutput {
    * @param {number} [second]
    * @returns {any}
    */
-  call(exported, first, second) {
+  callExport(exported, first, second) {
     try {
       return exported(first, second);
     } catch (error) {
@@ -136,12 +136,12 @@ function openC(code, key) {
   else firstInstances.set(key.name, exports);
   // The empty loop has no params for the user's constructors.
   if (key.name) {
-    stderr.call(exports._initialize);
-    const faultAt = stderr.call(exports.tickbench_set_up);
+    stderr.callExport(exports._initialize);
+    const faultAt = stderr.callExport(exports.tickbench_set_up);
     if (faultAt) throw cText(exports.memory, faultAt);
   }
   /** @type {(ops: number) => void} */
-  const repeat = (ops) => stderr.call(exports.tickbench_run, index, ops);
+  const repeat = (ops) => stderr.callExport(exports.tickbench_run, index, ops);
   const hasEach = Boolean(exports.tickbench_has_each?.(index));
   if (earlier) {
     exports.tickbench_start_library();
@@ -153,9 +153,9 @@ function openC(code, key) {
   const [bytes, elements] = [exports.tickbench_bytes(), exports.tickbench_elements()].map((count) => (key.name && count >= 0 ? count : undefined));
   const reopens = "tickbench_start_library" in exports && exports.memory.buffer.byteLength < MOST_REPEATED_BYTES;
   return {
-    body: () => ANSWER_READERS[stderr.call(exports.tickbench_answer, index)](exports.tickbench_answer_bits()),
+    body: () => ANSWER_READERS[stderr.callExport(exports.tickbench_answer, index)](exports.tickbench_answer_bits()),
     repeat,
-    each: hasEach ? () => stderr.call(exports.tickbench_each, index) : undefined,
+    each: hasEach ? () => stderr.callExport(exports.tickbench_each, index) : undefined,
     alternates: hasEach,
     hasAnswer: true,
     instructions: exports.tickbench_instructions,

@@ -70,13 +70,11 @@ impl Draft {
     /// Opens a file that also holds its params as they were typed. The typed text is used, unless the file's `params`
     /// table has been edited since.
     pub fn of_file(snippet: Snippet, typed_params: String) -> Draft {
-        let (params, plain) = (snippet.params.clone(), Draft::of(snippet, false));
+        let params = snippet.params.clone();
+        let plain = Draft::of(snippet, false);
         let typed = Draft { params: typed_params, ..plain.clone() };
-        if typed.finished().map(|snippet| snippet.params).unwrap_or_default() == params {
-            typed
-        } else {
-            plain
-        }
+        let is_unedited = typed.finished().map(|snippet| snippet.params).unwrap_or_default() == params;
+        if is_unedited { typed } else { plain }
     }
 
     /// The snippet with its params read.

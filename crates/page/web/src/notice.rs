@@ -22,9 +22,3 @@ impl From<String> for Notice {
         Notice { text, until: Until::NextAction }
     }
 }
-
-impl From<&str> for Notice {
-    fn from(text: &str) -> Notice {
-        text.to_owned().into()
-    }
-}

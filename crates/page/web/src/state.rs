@@ -170,11 +170,8 @@ impl State {
         let (Route::Lesson(route), Some(lesson)) = (&self.route, self.lesson()) else {
             return Default::default();
         };
-        let (knobs, settings): (Knobs, Knobs) = route
-            .values
-            .clone()
-            .into_iter()
-            .partition(|(name, _)| lesson.knobs.iter().any(|knob| knob.setting == *name));
+        let is_knob = |(name, _): &(String, String)| lesson.knobs.iter().any(|knob| knob.setting == *name);
+        let (knobs, settings): (Knobs, Knobs) = route.values.clone().into_iter().partition(is_knob);
         let ignored = self.ignored_in_url();
         let known = settings.iter().filter(|(name, _)| !ignored.contains(name));
         (knobs, known.map(|(name, value)| (name.as_str(), value.as_str())).collect())

@@ -368,7 +368,7 @@ fn notices_and_late_listings_stay_behind_and_a_presenter_keeps_their_place() {
     let mut page = Page::at("#/lesson/dead-code?present=question");
     ["Escape", "p"].into_iter().for_each(|key| drop(page.send(Message::Pressed(key.into()))));
     assert!(page.markup().contains("id=\"question\"") && page.markup().contains("presenter"));
-    page.send(Message::Notice("stale words".into()));
+    page.send(Message::Notice("stale words".to_owned().into()));
     let epoch = page.state.epoch;
     page.send(Message::Navigated("#/editor".into()));
     page.send(Message::Answered(epoch, Answer::Wasm { case: "a".into(), text: "stale words".into() }));

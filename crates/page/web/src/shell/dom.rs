@@ -72,10 +72,8 @@ fn patch_element(shown: &Element, wanted: &Element) {
     let text = |value: &wasm_bindgen::JsValue| value.as_string().unwrap_or_default();
     let is_typed_in = document().active_element().as_ref() == Some(shown)
         && text(&get(shown, "value")).trim() == text(&value).trim();
-    if matches!(shown.tag_name().as_str(), "INPUT" | "TEXTAREA" | "SELECT")
-        && !is_typed_in
-        && get(shown, "value") != value
-    {
+    let is_field = matches!(shown.tag_name().as_str(), "INPUT" | "TEXTAREA" | "SELECT");
+    if is_field && !is_typed_in && get(shown, "value") != value {
         let _ = js_sys::Reflect::set(shown, &"value".into(), &value);
     }
 }

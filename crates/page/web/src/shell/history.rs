@@ -72,14 +72,10 @@ fn key(id: u64) -> JsValue {
 /// leaves during that. So it is created only at the first write.
 async fn may_exist() -> bool {
     let factory = get(&window(), "indexedDB");
-    let Some(Ok(listing)) = get(&factory, "databases").dyn_ref::<Function>().map(|list| list.call0(&factory))
-    else {
-        return true;
-    };
-    let databases = listing.unchecked_into::<Promise>().await;
-    databases.is_ok_and(|databases| {
-        Array::from(&databases).iter().any(|database| get(&database, "name") == DATABASE)
-    })
+    let Ok(list) = get(&factory, "databases").dyn_into::<Function>() else { return true };
+    let Ok(listing) = list.call0(&factory) else { return true };
+    let Ok(databases) = listing.unchecked_into::<Promise>().await else { return false };
+    Array::from(&databases).iter().any(|database| get(&database, "name") == DATABASE)
 }
 
 pub async fn read() -> Result<(), PageError> {

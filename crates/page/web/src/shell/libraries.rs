@@ -35,9 +35,8 @@ pub async fn fetch(url: String) -> Result<(), PageError> {
             wanted.extend(Some(resolved.href()).filter(|url| !wanted.contains(url)));
         }
         libraries.push((url, text));
-        if wanted.len() > MOST_LIBRARY_MODULES
-            || libraries.iter().map(|(_, text)| text.len()).sum::<usize>() > MAX_SNIPPET_BYTES
-        {
+        let bytes: usize = libraries.iter().map(|(_, text)| text.len()).sum();
+        if wanted.len() > MOST_LIBRARY_MODULES || bytes > MAX_SNIPPET_BYTES {
             return Err(PageError::LibrariesTooBig);
         }
     }

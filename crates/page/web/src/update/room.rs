@@ -13,13 +13,11 @@ use tickbench_exchange::room::{PresenterAction, PresenterScreen, RoomUpdate, Sub
 
 /// The first screen's demo is no part of the room, though it runs a lesson's code.
 fn topic(state: &State) -> Option<Topic> {
-    match state.lesson().filter(|_| state.route != Route::Home) {
-        Some(lesson) => Some(Topic::Lesson {
-            slug: lesson.slug.clone(),
-            knobs: lesson.turned(&state.knobs_and_settings().0),
-        }),
-        None => state.is_showing_served().then_some(Topic::Suite),
+    if let (Route::Lesson(_), Some(lesson)) = (&state.route, state.lesson()) {
+        let knobs = lesson.turned(&state.knobs_and_settings().0);
+        return Some(Topic::Lesson { slug: lesson.slug.clone(), knobs });
     }
+    state.is_showing_served().then_some(Topic::Suite)
 }
 
 pub fn heard(state: &mut State, update: Result<Box<RoomUpdate>, PageError>) {

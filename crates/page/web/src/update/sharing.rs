@@ -83,16 +83,13 @@ pub fn merge(state: &mut State, text: &str) -> Result<(), PageError> {
         }
     }
     let (merged, refusals) = merge_all(into, links);
-    state.notice = match count {
-        0 => Some("There is no tickbench link in that text.".into()),
-        _ if refusals.is_empty() && empty.is_empty() => None,
-        _ => {
-            let taken = format!("Took {} of {}.", count - refusals.len(), counted(count, "link"));
-            Some([&[taken], &refusals[..], &empty[..]].concat().join("\n").into())
-        }
-    };
-    if state.notice.is_none() {
-        state.pasted_links.clear();
+    if count == 0 {
+        state.tell("There is no tickbench link in that text.");
+    } else if refusals.is_empty() && empty.is_empty() {
+        (state.notice, state.pasted_links) = (None, String::new());
+    } else {
+        let taken = format!("Took {} of {}.", count - refusals.len(), counted(count, "link"));
+        state.tell([&[taken], &refusals[..], &empty[..]].concat().join("\n"));
     }
     if let Some(merged) = merged.filter(|_| refusals.len() < count) {
         let merged = if is_sites_suite(state, &merged) { merged.leaving_module_to_site() } else { merged };

@@ -30,7 +30,7 @@ const SHARED_PROCESS: &str = "its forks shared one process with the other cases'
 pub struct Sandbox {
     /// Each source, and what its workers are handed once that has been worked out.
     sources: Vec<(Source, Option<Object>)>,
-    /// By source: the same for each copy that counts something, if it has that copy.
+    /// By source and what is counted: the source's copy that counts it, if there is one.
     counting: BTreeMap<(usize, Counted), Result<Option<Object>, SpawnError>>,
     round_seed: u32,
     frame: Option<Frame>,
@@ -122,13 +122,13 @@ impl Sandbox {
     async fn shares_process(&mut self, source: usize) -> bool {
         let has_dom = self.sources[source].1.as_ref().is_some_and(code::has_dom);
         if has_dom && self.frames_share_process.is_none() {
-            self.frames_share_process = self.spin_one_after_the_other(source).await.ok();
+            self.frames_share_process = self.frames_share_thread(source).await.ok();
         }
         has_dom && self.frames_share_process != Some(false)
     }
 
     /// Two frames that are told to spin at once do so in turn only if they have one thread.
-    async fn spin_one_after_the_other(&mut self, source: usize) -> Result<bool, JobError> {
+    async fn frames_share_thread(&mut self, source: usize) -> Result<bool, JobError> {
         const SPIN_NS: f64 = 100e6;
         let mut forks = [self.spawn(source, 1, 0).await?, self.spawn(source, 1, 0).await?];
         for fork in &mut forks {
@@ -154,10 +154,9 @@ impl Host for Sandbox {
         let (source, prepared) =
             self.sources.get_mut(source).ok_or(SpawnError::Host("there is no such source".into()))?;
         let code = match prepared {
-            Some(code) => code,
-            None => prepared.insert(code::prepare(source, false).await.map_err(source_error)?),
+            Some(code) => code.clone(),
+            None => prepared.insert(code::prepare(source, false).await.map_err(source_error)?).clone(),
         };
-        let code = code.clone();
         self.start_fork(&code, threads, salt).await
     }
 
