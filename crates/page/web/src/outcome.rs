@@ -1,5 +1,6 @@
 //! The results on a screen.
 
+use tickbench_abi::protocol::Language;
 use tickbench_course::Lesson;
 use tickbench_exchange::link::Link;
 use tickbench_exchange::{formats, outgoing};
@@ -45,9 +46,11 @@ impl Outcome {
         }
     }
 
-    /// Of a run that is over, whether just now or long ago. `link` holds its code.
+    /// The outcome of a run that is over, whether just now or long ago. `link` holds its code.
     pub fn finished(record: &Record, lesson: Option<&Lesson>, mut link: Option<Link>) -> Outcome {
-        link.iter_mut().for_each(|link| link.set_results(record));
+        if let Some(link) = &mut link {
+            link.set_results(record);
+        }
         let carried = link.as_ref().map(outgoing::listing).unwrap_or_default();
         Outcome {
             record_json: Some(formats::write_record(record)),
@@ -59,8 +62,7 @@ impl Outcome {
 }
 
 fn to_explain(results: &Results) -> Vec<Case> {
-    let is_wasm =
-        |case: &&Case| case.role == Role::Case && case.key.language != tickbench_abi::protocol::Language::Js;
+    let is_wasm = |case: &&Case| case.role == Role::Case && case.key.language != Language::Js;
     let rows = results.distinct_rows(results.analysis.set_results.iter().filter(|result| result.target == 0));
     let sound = rows
         .into_iter()
@@ -68,4 +70,18 @@ fn to_explain(results: &Results) -> Vec<Case> {
         .map(|(_, row)| &results.record.cases[row.case]);
     let mut seen = std::collections::BTreeSet::new();
     sound.filter(is_wasm).filter(|case| seen.insert((&case.key.name, &case.key.params))).cloned().collect()
+}
+
+/// What the "Why?" panel holds.
+#[derive(Clone, Debug, Default)]
+pub struct Why {
+    /// Each case that is wasm, and its instructions per call.
+    pub instructions: Vec<(String, f64)>,
+    /// Cases and their wasm.
+    pub listings: Vec<(String, String)>,
+    /// What could not be looked into, and why.
+    pub failures: Vec<String>,
+    /// SVG from our own command, or why there is none.
+    pub flame_graphs: Option<Result<String, String>>,
+    pub is_complete: bool,
 }

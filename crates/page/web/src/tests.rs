@@ -6,7 +6,7 @@ mod links;
 mod messages;
 
 use crate::effect::Effect;
-use crate::message::{Action, Batch, Field, Message};
+use crate::message::{Action, Answer, Batch, Field, Message, parse};
 use crate::state::State;
 use crate::storage::Kept;
 use crate::update::{first_draft, update};
@@ -72,11 +72,11 @@ impl Page {
     }
 
     fn click(&mut self, action: &str) -> Vec<Effect> {
-        self.send(Message::Clicked(Action::parse(action).unwrap()))
+        self.send(Message::Clicked(parse(action).unwrap()))
     }
 
     fn type_in(&mut self, field: &str, text: &str) {
-        self.send(Message::Typed(Field::parse(field).unwrap(), text.into()));
+        self.send(Message::Typed(parse(field).unwrap(), text.into()));
     }
 
     fn case_names(&self) -> Vec<&str> {
@@ -89,6 +89,22 @@ impl Page {
 }
 
 const STORED_LINK: &str = include_str!("../../../../tests/fixtures/v1/snippet.link");
+
+#[test]
+fn an_argument_is_read_as_its_variant_takes_it() {
+    for (text, action) in [
+        ("add-case", Some(Action::AddCase(None))),
+        ("add-case 0", Some(Action::AddCase(Some(0)))),
+        ("step -1", Some(Action::Step(-1))),
+        ("close-door true", Some(Action::CloseDoor(true))),
+        ("show-code 1", Some(Action::ShowCode("1".into()))),
+        ("show-code a \"b\"", Some(Action::ShowCode("a \"b\"".into()))),
+        ("predict x", None),
+    ] {
+        assert_eq!(parse(text), action);
+    }
+    assert_eq!(parse("setting param.len"), Some(Field::Setting("param.len".into())));
+}
 
 #[test]
 fn cases_are_copied_moved_removed_and_put_back() {
@@ -337,14 +353,25 @@ fn a_stopped_run_leaves_the_finished_one_on_the_screen() {
 }
 
 #[test]
+fn a_run_that_is_stopped_before_its_first_round_is_not_called_finished() {
+    let mut page = Page::at("#/editor");
+    finish_a_run(&mut page);
+    page.click("run");
+    page.send(Message::Ended(Ok(None)));
+    assert!(page.shows("Stopped.") && !page.shows("Finished"));
+    finish_a_run(&mut page);
+    assert!(page.shows("Finished"));
+}
+
+#[test]
 fn notices_and_late_listings_stay_behind_and_a_presenter_keeps_their_place() {
     let mut page = Page::at("#/lesson/dead-code?present=question");
     ["Escape", "p"].into_iter().for_each(|key| drop(page.send(Message::Pressed(key.into()))));
     assert!(page.markup().contains("id=\"question\"") && page.markup().contains("presenter"));
-    page.send(Message::Notice("stale words".into()));
+    page.send(Message::Notice("stale words".to_owned().into()));
     let epoch = page.state.epoch;
     page.send(Message::Navigated("#/editor".into()));
-    page.send(Message::CodeFound { epoch, case: "a".into(), text: "stale words".into() });
+    page.send(Message::Answered(epoch, Answer::Wasm { case: "a".into(), text: "stale words".into() }));
     assert!(!page.markup().contains("stale"));
 }
 

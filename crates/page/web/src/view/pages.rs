@@ -2,7 +2,6 @@
 
 use super::widgets::carried;
 use super::{code, history, lesson, run, share};
-use crate::route::LessonRoute;
 use crate::slides;
 use crate::state::State;
 use maud::{Markup, html};
@@ -51,9 +50,7 @@ pub fn course(state: &State) -> Markup {
         p.prose {
             "Each lesson asks a question, takes your guess, and measures the answer on this device. You have done "
             (lessons.iter().filter(|lesson| done.contains(&lesson.slug)).count()) " of " (lessons.len()) ". "
-            @if let Some(first) = lessons.iter().find(|lesson| lesson.is_on_short_route) {
-                a href=(LessonRoute { is_short_route: true, ..LessonRoute::new(&first.slug, Some(slides::FIRST)) }.fragment()) { "Present the 20-minute route" }
-            }
+            @if let Some(start) = slides::short_route(&state.course) { a href=(start) { "Present the 20-minute route" } }
         }
         @for theme in lessons.chunk_by(|a, b| a.theme == b.theme) {
             h2 { (theme[0].theme) }
@@ -72,7 +69,7 @@ pub fn clock(state: &State) -> Markup {
         p.prose { "Every figure here rests on one clock. A fresh worker has just read it in a tight loop; batches are sized from what it found." }
         div.row {
             button data-do="measure-clocks" { @if state.clocks.is_empty() { "Measure" } @else { "Measure again" } }
-            @if state.local.is_some() { button data-do="measure-clocks natively" { "Measure natively too" } }
+            @if state.local.is_some() { button data-do="measure-clocks-natively" { "Measure natively too" } }
         }
         @for clocks in state.clocks.values() { (section(&clocks.section(), run::view_options(state))) }
         @if state.clocks.is_empty() && state.room.is_none() { p.note { "Measuring…" } }

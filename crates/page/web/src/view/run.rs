@@ -38,7 +38,9 @@ pub fn buttons(state: &State) -> Markup {
 pub fn status(state: &State) -> Markup {
     html! {
         div.grow {
-            span.status role="status" { @if let Some(running) = &state.running { (running.status) "…" } @else if let Some(outcome) = state.outcome() {
+            span.status role="status" { @if let Some(running) = &state.running { (running.status) "…" }
+            @else if state.screen.was_stopped { "Stopped." }
+            @else if let Some(outcome) = state.outcome() {
                 @if outcome.is_partial { "Stopped. The run is not complete." }
                 @else if state.screen.is_outcome_earlier && state.lesson().is_some() { "From your run of " (local_time(state, outcome.started_unix_ms)) "." }
                 @else { span.hidden { "Finished" } }
@@ -72,7 +74,7 @@ pub fn alerts(state: &State) -> Markup {
 }
 
 /// `params` are the names that can be overridden here, and `own` are more fields of the screen's.
-pub fn settings(state: &State, params: &[String], own: Markup) -> Markup {
+pub fn settings(state: &State, params: &[&str], own: Markup) -> Markup {
     let chosen = state.settings();
     let is_first = |name: &str| state.is_workbench() && FIRST_SETTINGS.contains(&name);
     let count = chosen.iter().filter(|(name, _)| !is_first(name)).count();
@@ -129,7 +131,7 @@ pub fn listing_of_snippet(state: &State) -> Vec<String> {
 }
 
 /// Share, and one menu of all that can be saved.
-pub fn outlets(state: &State) -> Markup {
+pub fn share_and_export(state: &State) -> Markup {
     let has_senders = state.shown_link().is_some_and(|link| !link.runs.is_empty());
     let outcome = state.outcome().filter(|_| state.running.is_none());
     let has_record = outcome.is_some_and(|outcome| outcome.record_json.is_some());
@@ -178,7 +180,7 @@ pub fn figures(state: &State) -> Markup {
                     div.row {
                         @if outcome.link.is_some() && !outcome.to_explain.is_empty() && state.route != Route::Open && !state.is_stale() { button data-do="why" { "Why?" } }
                         @if state.route != Route::Open { button data-do="run-control" { "Check A against A" } }
-                        @if !state.is_workbench() { (outlets(state)) }
+                        @if !state.is_workbench() { (share_and_export(state)) }
                     }
                 }
             }
