@@ -257,7 +257,7 @@ fn a_difference_that_chance_could_explain_shows_the_interval_and_the_level_that_
     // A stored link has only the narrow interval.
     let mut link = Link::of_record(&record).unwrap();
     let against = link.runs[0].rows[1].against.as_mut().unwrap();
-    against.ratio = Some([6.0, 2.6, 13.7].into()).into();
+    against.ratio = Some([6.0, 2.6, 13.7].into());
     let text = render(Format::Text, &opened([link.encode().unwrap()]), None).unwrap();
     assert!(text.contains("can't tell\n") && !text.contains("13.7"), "{text}");
 }

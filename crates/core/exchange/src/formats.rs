@@ -1,8 +1,8 @@
 //! The one place where a user's file becomes something else.
 
-use crate::import;
 use crate::read_error::ReadError;
 use crate::text::decode;
+use crate::{import, older_records};
 use serde::Deserialize;
 use tickbench_model::record::{RECORD_FORMAT, RECORD_VERSION, Record};
 use tickbench_model::snippet::Snippet;
@@ -77,7 +77,7 @@ pub fn read_record(text: &str) -> Result<Record, ReadError> {
     let mut record =
         parsed.map_err(|error| ReadError::MayBeNewerRecord(ReadError::of_json(WHAT, error).into()))?;
     record.validate().map_err(ReadError::DamagedRecord)?;
-    record.fill_in_sides();
+    older_records::fill_in_sides(&mut record);
     Ok(record)
 }
 

@@ -6,6 +6,7 @@ pub mod import;
 pub mod inputs;
 mod later;
 pub mod link;
+mod older_records;
 pub mod outgoing;
 pub mod programs;
 pub mod read_error;

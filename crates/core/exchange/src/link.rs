@@ -13,11 +13,9 @@ use miniz_oxide::inflate::{TINFLStatus, decompress_to_vec_with_limit};
 use serde::{Deserialize, Serialize};
 use tickbench_abi::protocol::{Language, Params};
 use tickbench_abi::settings::Settings;
-use tickbench_model::plan::Plan;
-use tickbench_model::plan::bearing_on_times;
+use tickbench_model::plan::{Plan, bearing_on_times};
 use tickbench_model::record::Record;
 use tickbench_model::snippet::Snippet;
-use tickbench_report::figures::ALLOCATIONS_COLUMN;
 use tickbench_report::figures::Run;
 use tickbench_report::results::Results;
 
@@ -235,13 +233,9 @@ impl Link {
 
     /// Whether its settings ask for allocations to be counted, or its results show that its code does.
     pub fn counts_allocations(&self) -> bool {
-        let declared = match &self.subject {
-            Subject::Snippet(snippet) => snippet.settings(),
-            _ => Settings::default(),
-        };
-        let mut columns = self.runs.iter().flat_map(|run| &run.rows).flat_map(|line| &line.asked);
-        Plan::counts_allocations(&declared.overridden_by(&self.settings))
-            || columns.any(|(column, _)| column == ALLOCATIONS_COLUMN)
+        let mut lines = self.runs.iter().flat_map(|run| &run.rows);
+        Plan::counts_allocations(&self.chosen_settings())
+            || lines.any(|line| line.extras.allocations_per_op.is_some())
     }
 
     /// Whether results of the two may stand in one table. Two builds of one snippet may.
@@ -318,7 +312,9 @@ impl Link {
     /// Copies the link's settings into its runs, which may later be merged into a link with other settings.
     fn note_settings_in_runs(&mut self) {
         let settings = bearing_on_times(&self.chosen_settings());
-        self.runs.iter_mut().for_each(|run| run.settings = run.settings.take().or(Some(settings.clone())));
+        for run in &mut self.runs {
+            run.settings.get_or_insert_with(|| settings.clone());
+        }
     }
 
     /// Its own settings, over those of its snippet.
@@ -341,12 +337,12 @@ impl Link {
     }
 }
 
-/// One stream, in which the text and each stretch of the module get codes that suit their own bytes.
+/// One stream, in which the text and each piece of the module get codes that suit their own bytes.
 fn deflate(json: &[u8], module: &[u8]) -> Vec<u8> {
-    const STRETCH_BYTES: usize = 16 << 10;
+    const PIECE_BYTES: usize = 16 << 10;
     let (mut compressor, mut packed) = (CompressorOxide::default(), Vec::new());
     compressor.set_format_and_level(DataFormat::Raw, 9);
-    let mut pieces = [json].into_iter().chain(module.chunks(STRETCH_BYTES)).peekable();
+    let mut pieces = [json].into_iter().chain(module.chunks(PIECE_BYTES)).peekable();
     while let Some(piece) = pieces.next() {
         let flush = if pieces.peek().is_some() { TDEFLFlush::Sync } else { TDEFLFlush::Finish };
         compress_to_output(&mut compressor, piece, flush, |bytes| {

@@ -1,7 +1,6 @@
 //! A room's record: a record with no rounds of its own, and a field `room` with each device's figures.
 
 use crate::read_error::ReadError;
-use crate::shared;
 use serde::{Deserialize, Serialize};
 use tickbench_model::record::{RECORD_FORMAT, RECORD_VERSION, Record};
 use tickbench_report::compose::room::{Device, Tally, sections};
@@ -72,7 +71,7 @@ pub fn report(head: &Record, tallies: &[Tally]) -> Report {
             document.sections.push(section);
         }
         for Device { name, run } in &tally.devices {
-            shared::add_run(&mut summary, &Run { target: name.clone(), ..run.clone() });
+            summary.add_run(&Run { target: name.clone(), ..run.clone() });
         }
     }
     Report { document, summary }

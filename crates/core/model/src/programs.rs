@@ -1,5 +1,7 @@
-//! A snippet's cases in groups that share a language and a setup. Each group is built and loaded as one program.
+//! A snippet's cases in groups that share a language and a setup. Each group is built and loaded as one program,
+//! so an edit to C keeps the Rust build that came in a link.
 
+use crate::grouping::grouped;
 use crate::snippet::{Snippet, SnippetCase};
 use std::collections::BTreeMap;
 use tickbench_abi::protocol::Language;
@@ -17,14 +19,7 @@ impl Snippet {
 
     /// The cases of each program, in the order of their first.
     pub(crate) fn cases_by_program(&self) -> Vec<Vec<&SnippetCase>> {
-        let (mut positions, mut groups) = (BTreeMap::new(), Vec::new());
-        for case in &self.cases {
-            let identity = (self.language_of(case).of_setup(), self.setup_of(case));
-            let position = *positions.entry(identity).or_insert(groups.len());
-            groups.resize(groups.len().max(position + 1), Vec::new());
-            groups[position].push(case);
-        }
-        groups
+        grouped(&self.cases, |case| (self.language_of(case).of_setup(), self.setup_of(case)))
     }
 
     /// Each program as a snippet with one setup.

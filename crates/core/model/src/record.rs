@@ -4,7 +4,7 @@
 
 use crate::history::History;
 use crate::plan::Plan;
-use crate::side::{Side, side_by_name};
+use crate::side::Side;
 use crate::target::TargetKind;
 use crate::tuning::Tuning;
 use serde::{Deserialize, Serialize};
@@ -15,6 +15,9 @@ use tickbench_abi::protocol::{Answer, CaseKey, ClockProfile, Facts, Profile};
 pub const RECORD_FORMAT: &str = "tickbench-record";
 /// The newest version that this release reads, and the one it writes.
 pub const RECORD_VERSION: u32 = 1;
+
+/// Follows the name of a baseline's second copy.
+pub const CONTROL_SUFFIX: &str = " (control)";
 
 /// A deeper stack keeps its innermost frames.
 pub const MAX_STACK_DEPTH: usize = 128;
@@ -50,7 +53,7 @@ pub struct Record {
     /// The names of the builds that differ from the usual one only in wasm, and so are not run natively.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub wasm_only_builds: Vec<String>,
-    /// For a whole run of a lesson, what it concluded on each target.
+    /// For a whole run of a lesson, what it concluded on each target. So it reads the same without the course.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub findings: Vec<Finding>,
     /// Where the time went, if the run was one of `tickbench profile`.
@@ -196,7 +199,7 @@ impl Case {
     pub fn label(&self) -> String {
         let name = match self.role {
             Role::Case => self.key.name.clone(),
-            Role::Control => format!("{} (control)", self.key.name),
+            Role::Control => format!("{}{CONTROL_SUFFIX}", self.key.name),
             Role::EmptyLoop => "empty loop".to_owned(),
         };
         match &self.build {
@@ -443,16 +446,6 @@ pub struct Readings {
 }
 
 impl Record {
-    /// Migrates a record that names its builds but not their sides.
-    pub fn fill_in_sides(&mut self) {
-        let by_source: BTreeMap<usize, String> =
-            self.cases.iter().filter_map(|case| Some((case.source, case.build.clone()?))).collect();
-        let names: Vec<&str> = by_source.values().map(String::as_str).collect();
-        for case in self.cases.iter_mut().filter(|case| case.side.is_none()) {
-            case.side = case.build.as_deref().map(|name| side_by_name(name, &names));
-        }
-    }
-
     /// When and from what one of its targets was measured.
     pub fn occasion(&self, target: usize) -> Occasion {
         self.targets[target].occasion.clone().unwrap_or(Occasion {

@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-const NEW_NAME: &str = "now";
+pub const NEW_NAME: &str = "now";
 /// The new side's name if the old side is already called by the usual one.
-const OTHER_NEW_NAME: &str = "present";
+pub const OTHER_NEW_NAME: &str = "present";
 pub const USUAL_NAME: &str = "default";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -57,37 +57,5 @@ impl BuildLabel {
 
     pub fn variant(name: String) -> BuildLabel {
         BuildLabel { side: Side::Variant, name }
-    }
-}
-
-/// For a record that names its builds but not their sides. `names` are in the order of its sources, in
-/// which the reference came first and the new side last.
-pub(crate) fn side_by_name(name: &str, names: &[&str]) -> Side {
-    let new_name = names.last().copied().filter(|last| [NEW_NAME, OTHER_NEW_NAME].contains(last));
-    let has_variants = new_name.is_none() && names.contains(&USUAL_NAME);
-    match name {
-        _ if Some(name) == new_name => Side::New,
-        USUAL_NAME if has_variants => Side::Usual,
-        _ if has_variants => Side::Variant,
-        _ => Side::Old,
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::Side::*;
-    use super::*;
-
-    fn sides<const COUNT: usize>(names: [&str; COUNT]) -> [Side; COUNT] {
-        names.map(|name| side_by_name(name, &names))
-    }
-
-    #[test]
-    fn a_record_without_sides_gets_them_whatever_its_baseline_was_called() {
-        for names in [["main", "now"], ["now", "present"], ["present", "now"], ["default", "now"]] {
-            assert_eq!(sides(names), [Old, New], "{names:?}");
-        }
-        assert_eq!(sides(["default", "simd128", "opt-level=s"]), [Usual, Variant, Variant]);
-        assert_eq!((sides(["main"]), sides(["now"])), ([Old], [New]));
     }
 }

@@ -1,6 +1,7 @@
 //! What a reader is shown, as plain text and numbers. Each format renders this and nothing else.
 
 use crate::sentence::Sentence;
+use crate::wording::{Advice, advice};
 use serde::{Deserialize, Serialize};
 use tickbench_analysis::Diagnosis;
 use tickbench_analysis::stats::Interval;
@@ -90,17 +91,14 @@ impl Warning {
         Warning { code: "failed".into(), text: cause.into(), lesson: None }
     }
 
-    /// A link from a later release may hold a code that is not known here.
-    pub fn of_code(code: &str) -> Warning {
-        let advice = code.parse::<Diagnosis>().ok().map(crate::wording::advice);
-        Warning {
-            code: code.into(),
-            text: advice
-                .as_ref()
-                .map_or("A later release of tickbench gave this warning.", |advice| advice.text)
-                .into(),
-            lesson: advice.map(|advice| advice.lesson.into()),
-        }
+    pub fn of(diagnosis: Diagnosis) -> Warning {
+        let Advice { lesson, text } = advice(diagnosis);
+        Warning { code: diagnosis.code().into(), text: text.into(), lesson: Some(lesson.into()) }
+    }
+
+    pub fn unknown(code: &str) -> Warning {
+        let text = "A later release of tickbench gave this warning.".into();
+        Warning { code: code.into(), text, lesson: None }
     }
 
     pub fn is_failure(&self) -> bool {

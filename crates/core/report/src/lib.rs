@@ -3,7 +3,6 @@
 pub mod clock;
 pub mod compose;
 pub mod document;
-pub mod exact;
 pub mod figures;
 pub mod gate;
 pub mod highlight;

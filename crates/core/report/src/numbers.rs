@@ -20,11 +20,8 @@ pub fn time_unit(ns: f64) -> Unit {
 /// Rounded to `decimals` places, which may be negative, with thousands separated.
 fn rounded(value: f64, decimals: i32) -> String {
     let step = 10_f64.powi(-decimals.min(0));
-    let text = format!(
-        "{:.*}",
-        decimals.max(0) as usize,
-        if decimals < 0 { (value / step).round() * step } else { value }.abs()
-    );
+    let magnitude = if decimals < 0 { (value / step).round() * step } else { value }.abs();
+    let text = format!("{magnitude:.*}", decimals.max(0) as usize);
     let (whole, fraction) = text.split_at(text.find('.').unwrap_or(text.len()));
     let mut grouped = String::from(if value < 0.0 { "-" } else { "" });
     for (index, digit) in whole.chars().enumerate() {
@@ -115,8 +112,8 @@ pub fn judged_interval(ratio: Interval, threshold: f64) -> (String, Option<Strin
     (rounded(ratio.estimate, decimals), Some(range(ratio.estimate, low, high, decimals)))
 }
 
-/// The same as [`interval`], with an estimate that also shows a change by this fraction of it.
-fn interval_resolving(value: Interval, resolution: Option<f64>) -> (String, Option<String>) {
+/// The same as [`interval`], with enough digits that two such figures reproduce a ratio known to this fraction.
+pub fn interval_resolving(value: Interval, resolution: Option<f64>) -> (String, Option<String>) {
     let Some((low, high)) = value.bounds else { return (significant(value.estimate, 3), None) };
     let decimals = open_decimals(value.estimate, low, high);
     let needed = resolution.map_or(decimals, |fraction| decimals_for(fraction * value.estimate, 1));
@@ -129,9 +126,15 @@ fn open_decimals(estimate: f64, low: f64, high: f64) -> i32 {
     if high > low { decimals_for((high - low) / 3.0, 1).clamp(fewest, most) } else { most.min(fewest + 1) }
 }
 
+/// An upper bound this many times its estimate is as good as none.
+const BOUNDLESS: f64 = 1e5;
+
+/// Whether it would be printed as "0 or more", or nearly so.
+pub fn says_nothing(value: Interval) -> bool {
+    value.bounds.is_some_and(|(low, high)| low < value.estimate / 20.0 && high > BOUNDLESS * value.estimate)
+}
+
 fn range(estimate: f64, low: f64, high: f64, decimals: i32) -> String {
-    /// A bound this many times its estimate is as good as none.
-    const BOUNDLESS: f64 = 1e5;
     if estimate > 0.0 && high > BOUNDLESS * estimate {
         format!("{} or more", rounded(low, decimals))
     } else {
@@ -141,12 +144,7 @@ fn range(estimate: f64, low: f64, high: f64, decimals: i32) -> String {
 
 /// As "12.1 ns (12.0 to 12.2)", where `suffix` is " ns".
 pub fn with_bounds(value: Interval, suffix: &str) -> String {
-    with_bounds_resolving(value, suffix, None)
-}
-
-/// The same, with enough digits that two such figures reproduce a ratio known to this fraction.
-pub fn with_bounds_resolving(value: Interval, suffix: &str, resolution: Option<f64>) -> String {
-    match interval_resolving(value, resolution) {
+    match interval(value) {
         (estimate, Some(bounds)) => format!("{estimate}{suffix} ({bounds})"),
         (estimate, None) => format!("{estimate}{suffix}"),
     }

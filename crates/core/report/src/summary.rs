@@ -1,12 +1,13 @@
 //! Results for programs: what `--format json` prints. Fields are only ever added.
 
+use crate::figures::{Extras, Growth, Line, OUTLIER_KINDS, Run};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use tickbench_abi::protocol::Params;
 use tickbench_analysis::gate::Judgement;
 use tickbench_analysis::stats::Interval;
 use tickbench_analysis::warm_up::LateTier;
-use tickbench_analysis::{Basis, Comparison, Diagnosis, Evidence, Verdict};
+use tickbench_analysis::{Basis, Diagnosis, Evidence, Verdict};
 use tickbench_model::plan::Mode;
 use tickbench_model::record::Finding;
 use tickbench_model::tuning::{EngineTrial, GapPart, Speedup, TriedBuild, Tuning};
@@ -217,29 +218,41 @@ pub struct ResultLine {
     pub outliers: Option<BTreeMap<String, usize>>,
     /// Over all threads.
     pub ops_per_s: Figure,
-    /// If the case declares its bytes.
-    pub bytes_per_s: Option<f64>,
-    /// If the case declares its elements.
-    pub elements_per_s: Option<f64>,
-    /// In sample mode.
-    pub percentiles_ns: Option<BTreeMap<String, f64>>,
-    /// In sample mode: 1, unless the clock cannot time one call.
-    pub calls_per_reading: Option<u32>,
-    /// With `--allocations`, as are the next three.
-    pub allocations_per_op: Option<f64>,
-    /// Bytes asked of the allocator.
-    pub allocated_bytes_per_op: Option<f64>,
-    /// The most that was live at once.
-    pub peak_bytes: Option<u64>,
-    /// How far wasm's memory grew.
-    pub memory_growth_bytes: Option<u64>,
-    /// The case's own counters.
-    pub counters_per_op: BTreeMap<String, f64>,
+    #[serde(flatten)]
+    pub extras: Extras,
     /// With `--counters`: counts per operation, by name. What cannot be counted is absent.
     #[serde(default)]
     pub events: BTreeMap<String, Figure>,
     /// For an imported result, what the other tool printed.
     pub imported: Option<Imported>,
+}
+
+impl ResultLine {
+    pub fn of(target: &str, line: &Line) -> ResultLine {
+        let by_kind = |counts: [usize; 4]| OUTLIER_KINDS.map(String::from).into_iter().zip(counts).collect();
+        ResultLine {
+            name: line.name.clone(),
+            params: line.params.clone(),
+            target: target.into(),
+            mode: line.mode,
+            part: line.part.clone(),
+            wasm_target: line.wasm_target.clone(),
+            ns_per_op: line.ns.into(),
+            forks_ns: line.forks_ns.clone(),
+            warnings: line.warnings.clone(),
+            error: line.error.clone(),
+            level: Some(line.level()),
+            forks: Some(line.forks_ns.len()).filter(|&forks| forks > 0),
+            threads: Some(line.threads.unwrap_or(1)),
+            median_ns: line.batches.map(|batches| batches.median_ns),
+            spread_ns: line.batches.map(|batches| batches.spread_ns),
+            outliers: line.batches.map(|batches| by_kind(batches.outliers)),
+            ops_per_s: line.ns.and_then(|ns| line.rate(ns)).into(),
+            extras: line.extras.clone(),
+            events: line.events.iter().map(|(name, &count)| (name.clone(), Some(count).into())).collect(),
+            ..ResultLine::default()
+        }
+    }
 }
 
 /// Another tool's figure, in its own unit.
@@ -304,31 +317,29 @@ pub struct ComparisonLine {
 }
 
 impl ComparisonLine {
-    pub fn new(baseline: String, candidate: &ResultLine, comparison: &Comparison) -> ComparisonLine {
-        ComparisonLine {
-            baseline,
-            candidate: candidate.name.clone(),
-            params: candidate.params.clone(),
-            target: candidate.target.clone(),
-            mode: candidate.mode,
-            part: candidate.part.clone(),
-            ratio: comparison.ratio.into(),
-            verdict: comparison.verdict,
-            typical: comparison.typical.into(),
-            basis: comparison.basis,
-            level: comparison.level,
-            threshold: comparison.threshold,
-            baseline_ns: candidate
-                .ns_per_op
-                .estimate
-                .zip(comparison.ratio)
-                .map(|(ns, ratio)| ns / ratio.estimate),
-            forks: Some(comparison.evidence.rounds).filter(|&rounds| rounds > 0),
-            p_value: comparison.p_value(),
-            forks_to_resolve: comparison.rounds_to_resolve,
+    /// Nothing, if the line has no baseline.
+    pub fn of(target: &str, line: &Line) -> Option<ComparisonLine> {
+        let against = line.against.as_ref()?;
+        Some(ComparisonLine {
+            baseline: against.baseline.clone(),
+            candidate: line.name.clone(),
+            params: line.params.clone(),
+            target: target.into(),
+            mode: line.mode,
+            part: line.part.clone(),
+            ratio: against.ratio.into(),
+            verdict: against.verdict,
+            typical: against.typical.into(),
+            basis: against.basis,
+            level: against.level.unwrap_or(line.level()),
+            threshold: against.threshold,
+            baseline_ns: line.ns.zip(against.ratio).map(|(ns, ratio)| ns.estimate / ratio.estimate),
+            forks: Some(against.forks).filter(|&forks| forks > 0),
+            p_value: against.p_value,
+            forks_to_resolve: against.forks_to_resolve,
             gate: None,
-            evidence: comparison.evidence,
-        }
+            evidence: against.evidence,
+        })
     }
 }
 
@@ -366,4 +377,35 @@ pub struct SweepLine {
     pub exponent_low: Option<f64>,
     /// Its upper end.
     pub exponent_high: Option<f64>,
+}
+
+impl SweepLine {
+    fn of(run: &Run, growth: &Growth) -> Option<SweepLine> {
+        let (line, exponent) = (run.rows.get(growth.row)?, growth.exponent?);
+        let (exponent_low, exponent_high) = exponent.bounds.unzip();
+        Some(SweepLine {
+            name: line.name.clone(),
+            param: growth.param.clone(),
+            params: line.params.clone().into_iter().filter(|(name, _)| *name != growth.param).collect(),
+            target: run.target.clone(),
+            exponent: exponent.estimate,
+            exponent_low,
+            exponent_high,
+        })
+    }
+}
+
+impl Summary {
+    /// For a run that came without its record.
+    pub fn add_run(&mut self, run: &Run) {
+        let target = &run.target;
+        self.environments.insert(target.clone(), run.environment.clone());
+        self.tuning = self.tuning.take().or(run.tuning.as_ref().map(Into::into));
+        self.findings.extend(run.finding.clone().map(|finding| (target.clone(), finding)));
+        self.results.extend(run.rows.iter().map(|line| ResultLine::of(target, line)));
+        self.comparisons.extend(run.rows.iter().filter_map(|line| ComparisonLine::of(target, line)));
+        self.empty_loops.extend(run.empty_loops.iter().map(|line| ResultLine::of(target, line)));
+        self.sweeps.extend(run.sweeps.iter().filter_map(|growth| SweepLine::of(run, growth)));
+        self.notes.extend(run.notes.iter().cloned());
+    }
 }

@@ -5,6 +5,7 @@ use serde::Deserialize;
 use tickbench_analysis::stats::{Estimate, Interval};
 use tickbench_analysis::{Comparison, Diagnosis, Row, SetResult, Verdict, risk_share_after};
 use tickbench_report::clock::repeated_share;
+use tickbench_report::compose::quotient;
 use tickbench_report::figures::rounded;
 use tickbench_report::numbers;
 use tickbench_report::results::Results;
@@ -180,19 +181,13 @@ impl Claim {
             Claim::Ratio { slow, fast, at_least } => {
                 let judged = ratio_of(slow, fast)?;
                 let (ratio, support) = (judged.ratio, judged.support(*at_least)?);
-                Some((
-                    support,
-                    times(if support == Support::Reversed { 1.0 / ratio.estimate } else { ratio.estimate }),
-                ))
+                let factor = if support == Support::Reversed { 1.0 / ratio.estimate } else { ratio.estimate };
+                Some((support, times(factor)))
             }
             Claim::RatioChanges { slow, fast, from, to, at_least } => {
                 let ratio_at = |param: &str| ratio_of(&format!("{slow}@{param}"), &format!("{fast}@{param}"));
                 let (first, last) = (ratio_at(from)?.ratio, ratio_at(to)?.ratio);
-                let (estimate, spread) = (
-                    last.estimate / first.estimate,
-                    first.relative_half_width()?.hypot(last.relative_half_width()?).exp(),
-                );
-                let change = Interval { estimate, bounds: Some((estimate / spread, estimate * spread)) };
+                let change = quotient(last, first)?;
                 let effect =
                     format!("{} at {from} and {} at {to}", times(first.estimate), times(last.estimate));
                 Some((JudgedRatio::of(change, 0.0).support(*at_least)?, effect))
@@ -201,10 +196,8 @@ impl Claim {
                 let points = &row(selector)?.1.percentiles.as_ref()?.points;
                 let ((_, median_ns), (percent, tail_ns)) =
                     (points.first().filter(|median| median.1 > 0.0)?, points.last()?);
-                Some((
-                    (tail_ns / median_ns >= *at_least).into(),
-                    format!("{} at p{percent}", times(tail_ns / median_ns)),
-                ))
+                let factor = tail_ns / median_ns;
+                Some(((factor >= *at_least).into(), format!("{} at p{percent}", times(factor))))
             }
             Claim::Stairs { rows } => {
                 rows.iter().find_map(|selector| row(selector))?;

@@ -63,7 +63,7 @@ pub fn read(found: &[(String, Vec<u8>)]) -> Result<Report, ReadError> {
     };
     let entries =
         folders.iter().filter(|(folder, _)| is_latest(folder)).map(|(folder, files)| entry(folder, files));
-    super::report("criterion", "criterion", entries.collect::<Result<_, _>>()?)
+    super::report(super::CRITERION, entries.collect::<Result<_, _>>()?)
 }
 
 fn parse<T: DeserializeOwned>(
@@ -105,11 +105,10 @@ fn entry(folder: &str, found: &BTreeMap<&str, &[u8]>) -> Result<Entry, ReadError
         high: usable(bounds.upper_bound),
     };
     Ok(Entry {
-        name: [Some(benchmark.group_id), benchmark.function_id]
-            .into_iter()
-            .flatten()
-            .collect::<Vec<_>>()
-            .join("/"),
+        name: match benchmark.function_id {
+            Some(function) => format!("{}/{function}", benchmark.group_id),
+            None => benchmark.group_id,
+        },
         params: benchmark.value_str.map(|input| ("input".to_owned(), input)).into_iter().collect(),
         own: Imported {
             unit: "ns/op".into(),

@@ -97,7 +97,7 @@ pub fn read(text: &str) -> Result<Report, ReadError> {
             ..Entry::default()
         });
     }
-    super::report("JMH", "JMH, 99.9%", entries)
+    super::report(super::JMH, entries)
 }
 
 /// Decided once for the file, by any number that can be read only one way.

@@ -56,7 +56,7 @@ impl TryFrom<Value> for Number {
 pub fn read(text: &str) -> Result<Report, ReadError> {
     let runs: Vec<Run> =
         serde_json::from_str(text).map_err(|error| ReadError::of_json("JMH's JSON", error))?;
-    super::report("JMH", "JMH, 99.9%", runs.into_iter().map(entry).collect::<Result<_, _>>()?)
+    super::report(super::JMH, runs.into_iter().map(entry).collect::<Result<_, _>>()?)
 }
 
 fn entry(run: Run) -> Result<Entry, ReadError> {

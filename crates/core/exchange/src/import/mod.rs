@@ -11,6 +11,7 @@ use tickbench_analysis::stats::{Estimate, Interval};
 use tickbench_model::plan::Mode;
 use tickbench_model::units::unit_ns;
 use tickbench_report::document::{Bar, Document, Quantity, Section};
+use tickbench_report::figures::Extras;
 use tickbench_report::numbers;
 use tickbench_report::summary::{Figure, Imported, Report, ResultLine, Summary};
 
@@ -51,7 +52,18 @@ impl Entry {
     }
 }
 
-fn report(tool: &str, own_heading: &str, entries: Vec<Entry>) -> Result<Report, ReadError> {
+struct Tool {
+    name: &'static str,
+    /// Over the column of its own figures.
+    heading: &'static str,
+    /// What stands between a group and a case in its names.
+    separator: char,
+}
+
+const JMH: Tool = Tool { name: "JMH", heading: "JMH, 99.9%", separator: '.' };
+const CRITERION: Tool = Tool { name: "criterion", heading: "criterion", separator: '/' };
+
+fn report(Tool { name: tool, heading, separator }: Tool, entries: Vec<Entry>) -> Result<Report, ReadError> {
     if entries.is_empty() {
         return Err(ImportError::NoResults { tool: tool.into() }.into());
     }
@@ -67,8 +79,7 @@ fn report(tool: &str, own_heading: &str, entries: Vec<Entry>) -> Result<Report, 
         let over_forks = (entry.forks.len() > 1).then(|| Estimate::of_mean(&entry.forks).interval(0.95));
         entry.own.over_forks = over_forks.into();
         let own = entry.own.score.interval();
-        let (group, short_name) =
-            entry.name.rsplit_once(if tool == "JMH" { '.' } else { '/' }).unwrap_or(("", &entry.name));
+        let (group, short_name) = entry.name.rsplit_once(separator).unwrap_or(("", &entry.name));
         let section = sections.entry((group.to_owned(), entry.mode)).or_default();
         (section.heading, section.axis) =
             (format!("{group} · {}", entry.mode.code()).trim_start_matches(" · ").to_owned(), axis);
@@ -79,11 +90,8 @@ fn report(tool: &str, own_heading: &str, entries: Vec<Entry>) -> Result<Report, 
         let (label, value_text) =
             (numbers::with_params(short_name, &shown_params), own.map_or("not a number".into(), text));
         let ours = over_forks.map_or("needs two forks".into(), text);
-        let cells = [
-            ("case", label.clone()),
-            (own_heading, value_text.clone()),
-            ("ours over forks, 95%", ours.clone()),
-        ];
+        let cells =
+            [("case", label.clone()), (heading, value_text.clone()), ("ours over forks, 95%", ours.clone())];
         section.table.push(cells.into_iter().map(|(name, text)| (name.to_owned(), text)).chain(
             entry.secondary.iter().map(|figure| {
                 (figure.name.clone(), format!("{} {}", numbers::brief(figure.score), figure.unit))
@@ -106,11 +114,14 @@ fn report(tool: &str, own_heading: &str, entries: Vec<Entry>) -> Result<Report, 
             if axis == Quantity::TimeNs { (on_axis, inverse) } else { (inverse, on_axis) };
         let secondary =
             |name: &str| entry.secondary.iter().find(|figure| figure.name == name).map(|figure| figure.score);
-        summary.results.push(ResultLine {
-            percentiles_ns: secondary("p0.99")
-                .filter(|_| axis == Quantity::TimeNs)
-                .map(|p99| [("p99".to_owned(), p99 * factor)].into()),
+        let p99 = secondary("p0.99").filter(|_| axis == Quantity::TimeNs);
+        let extras = Extras {
+            percentiles_ns: p99.map(|p99| [("p99".to_owned(), p99 * factor)].into()),
             allocated_bytes_per_op: secondary("gc.alloc.rate.norm"),
+            ..Extras::default()
+        };
+        summary.results.push(ResultLine {
+            extras,
             name: entry.name,
             params: entry.params,
             target: tool.to_lowercase(),

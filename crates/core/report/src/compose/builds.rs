@@ -1,11 +1,12 @@
 //! Against a baseline or another build: what changed, what did not, and what was added or removed.
 
-use super::{groups, rows, verdict};
+use super::{cells, rows, verdict};
 use crate::document::{Bar, Quantity, Section};
 use crate::figures::{Line, Purpose, Run};
 use crate::numbers;
 use crate::sentence::{Sentence, list, name, sentence};
 use tickbench_analysis::Verdict;
+use tickbench_model::grouping::grouped;
 use tickbench_model::side::Side;
 
 /// What became of a case, in the order in which readers want to hear of it.
@@ -45,11 +46,12 @@ impl Change<'_> {
     /// By column: what was counted for each call on both sides, as "before → after".
     fn counts(&self) -> Vec<(String, String)> {
         let Some((before, after)) = self.before.zip(self.after) else { return Vec::new() };
-        let count = |(column, now): &(String, String)| {
-            let (_, then) = before.asked.iter().find(|(other, _)| other == column)?;
-            Some((column.clone(), format!("{then} → {now}")))
+        let earlier = cells::of(before).per_op;
+        let count = |(column, now): (String, String)| {
+            let (_, then) = earlier.iter().find(|(other, _)| *other == column)?;
+            Some((column, format!("{then} → {now}")))
         };
-        after.asked.iter().filter(|(column, _)| column.ends_with("/op")).filter_map(count).collect()
+        cells::of(after).per_op.into_iter().filter_map(count).collect()
     }
 
     fn kind(&self) -> ChangeKind {
@@ -105,7 +107,8 @@ pub fn section(runs: &[&Run], names_target: bool) -> Section {
         for line in change.before.into_iter().chain(change.after) {
             let first =
                 [("case".to_owned(), line.label()), ("time".to_owned(), rows::value_text(line, resolution))];
-            section.details.push(first.into_iter().chain(line.asked.iter().chain(&line.details).cloned()));
+            let cells = cells::of(line);
+            section.details.push(first.into_iter().chain(cells.asked).chain(cells.details));
             section.notes.extend(line.remarks.iter().map(|remark| format!("{}: {remark}", line.label())));
         }
         let value = against.and_then(|against| against.deciding_ratio());
@@ -129,33 +132,29 @@ pub fn reference_name(run: &Run) -> Option<&str> {
 fn build_names<'a>(runs: &[&'a Run], is_side: fn(Side) -> bool) -> Vec<&'a str> {
     let lines = runs.iter().flat_map(|run| &run.rows).filter(|line| line.side.is_some_and(is_side));
     let names = lines.filter_map(|line| line.build.as_deref());
-    groups::grouped(names, |name| *name).into_iter().map(|same| same[0]).collect()
+    grouped(names, |name| *name).into_iter().map(|same| same[0]).collect()
 }
 
 fn changes_of(run: &Run, names_build: bool, names_target: bool) -> Vec<Change<'_>> {
     let mut changes: Vec<Change> = Vec::new();
     let label = |line: &Line| {
-        let name = if names_build { &line.name } else { line.case_name() };
-        let label = numbers::row_label(line.part.as_deref(), name, &line.params, line.mode);
+        let name = if names_build { line.name.clone() } else { line.case_name() };
+        let label = numbers::row_label(line.part.as_deref(), &name, &line.params, line.mode);
         if names_target { format!("{label} · {}", run.target) } else { label }
     };
     let is_first =
         |line: &Line| line.side.is_some_and(Side::is_reference) && line.purpose != Purpose::Control;
     // A case's builds are neighbours, the first build first.
     let is_same_case = |a: &Line, b: &Line| {
-        let (a_name, b_name) =
-            (a.case_name().trim_end_matches(" (control)"), b.case_name().trim_end_matches(" (control)"));
-        !is_first(b) && (a_name, &a.params, a.mode, &a.part) == (b_name, &b.params, b.mode, &b.part)
+        !is_first(b) && (&a.case, &a.params, a.mode, &a.part) == (&b.case, &b.params, b.mode, &b.part)
     };
     for lines in run.rows.chunk_by(is_same_case) {
         let before = lines.first().filter(|line| is_first(line));
         let later = &lines[usize::from(before.is_some())..];
         changes.extend(later.iter().map(|after| Change { label: label(after), before, after: Some(after) }));
-        changes.extend(before.filter(|_| later.is_empty()).map(|line| Change {
-            label: label(line),
-            before,
-            after: None,
-        }));
+        if let (Some(line), []) = (before, later) {
+            changes.push(Change { label: label(line), before, after: None });
+        }
     }
     changes
 }
@@ -164,14 +163,11 @@ fn leads(changes: &[Change], first: &str, later: &str) -> Vec<Sentence> {
     if let [only] = changes
         && let Some(against) = only.after.and_then(|after| after.against.as_ref())
     {
-        return vec![verdict::sentence(
-            against,
-            sentence![name(&only.label), " in ", name(later)],
-            sentence!["in ", name(first)],
-        )];
+        let candidate = sentence![name(&only.label), " in ", name(later)];
+        return vec![verdict::sentence(against, candidate, sentence!["in ", name(first)])];
     }
-    let by_fate: Vec<&[Change]> = changes.chunk_by(|a, b| a.kind() == b.kind()).collect();
-    let counts = by_fate
+    let by_kind: Vec<&[Change]> = changes.chunk_by(|a, b| a.kind() == b.kind()).collect();
+    let counts = by_kind
         .iter()
         .map(|same| format!("{} {}", numbers::count(same.len() as f64), same[0].kind().words()));
     let is_changed =
@@ -185,10 +181,9 @@ fn leads(changes: &[Change], first: &str, later: &str) -> Vec<Sentence> {
         (ChangeKind::Removed, "Removed: "),
     ];
     for (kind, heading) in headings {
-        let same = by_fate.iter().find(|same| same[0].kind() == kind);
-        leads.extend(
-            same.map(|same| sentence![heading, list(same.iter().map(|change| name(&change.label))), "."]),
-        );
+        if let Some(same) = by_kind.iter().find(|same| same[0].kind() == kind) {
+            leads.push(sentence![heading, list(same.iter().map(|change| name(&change.label))), "."]);
+        }
     }
     leads
 }

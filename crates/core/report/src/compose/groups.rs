@@ -8,31 +8,20 @@ use crate::{numbers, wording};
 use std::collections::{BTreeMap, BTreeSet};
 use tickbench_abi::protocol::Params;
 use tickbench_analysis::warm_up::TOP_TIER_CALLS;
+use tickbench_model::grouping::grouped;
 use tickbench_model::plan::Mode;
 
 /// With more comparisons than this, a tally and the rows say it better.
 const MAX_LEADS: usize = 3;
 
-/// Items by key, in the order in which the keys first come.
-pub fn grouped<Key: Ord, Item>(
-    items: impl IntoIterator<Item = Item>,
-    key: impl Fn(&Item) -> Key,
-) -> Vec<Vec<Item>> {
-    let (mut positions, mut groups) = (BTreeMap::new(), Vec::new());
-    for item in items {
-        let position = *positions.entry(key(&item)).or_insert(groups.len());
-        groups.resize_with(groups.len().max(position + 1), Vec::new);
-        groups[position].push(item);
-    }
-    groups
-}
-
 /// The groups that have one case and are named after it, as libtest's are, if there are several.
 fn lone_groups(run: &Run) -> BTreeSet<&str> {
     let is_lone =
-        |lines: &Vec<&Line>| matches!(lines[..], [line] if line.name == line.group() && line.part.is_none());
-    let lone =
-        grouped(&run.rows, |line| line.group()).into_iter().filter(is_lone).map(|lines| lines[0].group());
+        |lines: &Vec<&Line>| matches!(lines[..], [line] if line.name == line.group && line.part.is_none());
+    let lone = grouped(&run.rows, |line| line.group.as_str())
+        .into_iter()
+        .filter(is_lone)
+        .map(|lines| lines[0].group.as_str());
     Some(lone.collect::<BTreeSet<_>>()).filter(|lone| lone.len() > 1).unwrap_or_default()
 }
 
@@ -42,7 +31,7 @@ pub fn sections(run: &Run, target: Option<&str>) -> Vec<Section> {
         run.rows.iter().filter(|line| line.against.is_some()).map(|line| &line.part).collect();
     let lone = lone_groups(run);
     let key = |line: &Line| {
-        let group = if lone.contains(line.group()) { "" } else { line.group() };
+        let group = if lone.contains(line.group.as_str()) { "" } else { line.group.as_str() };
         (group.to_owned(), line.part.clone().filter(|_| comparing.contains(&line.part)), line.mode)
     };
     let empty_loops: BTreeMap<_, &Line> =
@@ -55,12 +44,8 @@ pub fn sections(run: &Run, target: Option<&str>) -> Vec<Section> {
         plots::add_percentiles(&mut section, &lines);
         plots::add_sweeps(&mut section, run, sweeps.get(&key(lines[0])).map_or(&[], Vec::as_slice));
         if let Some(line) = empty_loops.get(&key(lines[0])) {
-            rows::add(
-                &mut section,
-                "case",
-                line,
-                Bar { is_reference: true, ..rows::bar(line, line.name.clone(), None) },
-            );
+            let bar = Bar { is_reference: true, ..rows::bar(line, line.name.clone(), None) };
+            rows::add(&mut section, "case", line, bar);
         }
         section
     };
@@ -78,8 +63,8 @@ fn section(lines: &[&Line], group: &str, target: Option<&str>) -> Section {
     };
 
     let subject = first.part.as_deref().filter(|_| !mixes_parts).unwrap_or(group);
-    let heading = [subject, &numbers::params(&common), wording::mode(first.mode), target.unwrap_or("")]
-        .map(str::to_owned);
+    let common_text = numbers::params(&common);
+    let heading = [subject, &common_text, wording::mode(first.mode), target.unwrap_or("")];
     let mut section = Section {
         heading: heading.into_iter().filter(|piece| !piece.is_empty()).collect::<Vec<_>>().join(" · "),
         axis: rows::axis(first),
@@ -91,11 +76,8 @@ fn section(lines: &[&Line], group: &str, target: Option<&str>) -> Section {
     let resolution = rows::resolution(lines.iter().copied());
     for line in lines {
         let label = line.part.clone().filter(|_| mixes_parts);
-        let mut bar = rows::bar(
-            line,
-            label.unwrap_or_else(|| numbers::with_params(line.short_name(), &own_params(line))),
-            resolution,
-        );
+        let label = label.unwrap_or_else(|| numbers::with_params(line.short_name(), &own_params(line)));
+        let mut bar = rows::bar(line, label, resolution);
         if baselines.contains(&(&line.name, &line.params)) && line.against.is_none() {
             bar.relation = "baseline".into();
         }
@@ -107,7 +89,7 @@ fn section(lines: &[&Line], group: &str, target: Option<&str>) -> Section {
 
 fn leads(lines: &[&Line], own_params: impl Fn(&Line) -> Params) -> Vec<Sentence> {
     if let [line] = lines
-        && let Some(ns) = line.ns.get()
+        && let Some(ns) = line.ns
     {
         let verb = match line.mode {
             _ if ns.estimate == 0.0 => " is ",
@@ -130,10 +112,8 @@ fn leads(lines: &[&Line], own_params: impl Fn(&Line) -> Params) -> Vec<Sentence>
     }
     for line in lines.iter().filter(|line| line.purpose == Purpose::Control).take(MAX_LEADS) {
         let Some(against) = &line.against else { continue };
-        leads.push(sentence![
-            at(&place(&[line])),
-            verdict::sentence(against, name(line.short_name()), "itself".into())
-        ]);
+        let against_itself = verdict::sentence(against, name(line.short_name()), "itself".into());
+        leads.push(sentence![at(&place(&[line])), against_itself]);
     }
     leads
 }
@@ -146,11 +126,8 @@ fn tally(answers: &[(String, rivals::Answer)]) -> Sentence {
         let who =
             wins[0].1.winner.map_or("No case is surely".into(), |winner| sentence![name(winner), " is"]);
         let places = match wins.len() {
-            count if is_unanimous => format!(
-                "in {}",
-                if count == 2 { "both comparisons".into() } else { format!("all {count} comparisons") }
-            )
-            .into(),
+            2 if is_unanimous => "in both comparisons".into(),
+            count if is_unanimous => format!("in all {count} comparisons").into(),
             count if count > MAX_LEADS || wins[0].0.is_empty() => {
                 format!("in {count} of {} comparisons", answers.len()).into()
             }

@@ -1,7 +1,9 @@
 //! From figures to the one document that the page, a link, the terminal and every export show.
-//! It leads with the question that the run asked: of rivals, of builds, or of targets.
+//! Only `verdict` and the interval test in `targets` may call one thing faster than another.
+//! The document leads with the question that the run asked: of rivals, of builds, or of targets.
 
 mod builds;
+mod cells;
 mod groups;
 mod plots;
 mod rivals;
@@ -13,12 +15,15 @@ mod tests_run;
 mod tuning;
 pub(crate) mod verdict;
 
+pub use rivals::quotient;
+
 use crate::document::{Document, Section, Warning};
 use crate::figures::{Line, Purpose, Run};
 use crate::numbers;
 use crate::sentence::Sentence;
 use std::collections::{BTreeMap, BTreeSet};
-use tickbench_analysis::FORKS_FOR_SAME;
+use tickbench_analysis::{Diagnosis, FORKS_FOR_SAME};
+use tickbench_model::grouping::grouped;
 use tickbench_model::side::Side;
 
 pub const NOT_COMPLETE: &str = "The run is not complete.";
@@ -26,8 +31,7 @@ pub const NOT_COMPLETE: &str = "The run is not complete.";
 /// Each run's `target` is its name, and must be its own.
 pub fn document(title: &str, runs: &[Run]) -> Document {
     let lines = || runs.iter().flat_map(|run| &run.rows);
-    let is_test =
-        lines().any(|line| line.purpose == Purpose::Test) && lines().all(|line| line.ns.get().is_none());
+    let is_test = lines().any(|line| line.purpose == Purpose::Test) && lines().all(|line| line.ns.is_none());
     let tuned = runs.iter().find_map(|run| Some((run, run.tuning.as_ref()?)));
     let (headline, sections) = match (runs, tuned) {
         (_, Some((run, found))) => with_first_lead(tuning::sections(found, run, runs)),
@@ -63,7 +67,7 @@ fn compares_builds(run: &Run) -> bool {
 fn of_builds(runs: &[Run]) -> (Option<Sentence>, Vec<Section>) {
     let (compared, plain): (Vec<&Run>, Vec<&Run>) = runs.iter().partition(|run| compares_builds(run));
     let mut sections = Vec::new();
-    for alike in groups::grouped(compared, |run| builds::reference_name(run)) {
+    for alike in grouped(compared, |run| builds::reference_name(run)) {
         sections.push(builds::section(&alike, runs.len() > 1));
     }
     match &plain[..] {
@@ -96,23 +100,20 @@ fn all_failed<'a>(mut lines: impl Iterator<Item = &'a Line>) -> Option<Sentence>
 }
 
 fn run_warnings(runs: &[Run]) -> Vec<Warning> {
-    let mut targets_by_code: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
-    for run in runs {
-        for code in run.rows.iter().flat_map(|line| &line.warnings).filter(|code| rows::is_of_the_run(code)) {
-            let targets = targets_by_code.entry(code).or_default();
-            if targets.last() != Some(&run.target.as_str()) {
-                targets.push(&run.target);
-            }
-        }
-    }
-    let warning = |(code, targets): (&str, Vec<&str>)| {
-        let mut warning = Warning::of_code(code);
+    let all = runs.iter().flat_map(|run| &run.rows).flat_map(|line| line.warnings.iter().copied());
+    let mut found: Vec<Diagnosis> = all.filter(|diagnosis| diagnosis.is_of_the_run()).collect();
+    found.sort_by_key(|diagnosis| diagnosis.code());
+    found.dedup();
+    let warning = |diagnosis: Diagnosis| {
+        let has_it = |run: &&Run| run.rows.iter().any(|line| line.warnings.contains(&diagnosis));
+        let targets: Vec<&str> = runs.iter().filter(has_it).map(|run| run.target.as_str()).collect();
+        let mut warning = Warning::of(diagnosis);
         if targets.len() < runs.len() {
             warning.text = format!("On {}: {}", targets.join(", "), warning.text);
         }
         warning
     };
-    targets_by_code.into_iter().map(warning).collect()
+    found.into_iter().map(warning).collect()
 }
 
 /// Nothing, if the runs are of different commits or flags.
@@ -125,7 +126,7 @@ fn wasm_targets(run: &Run) -> String {
     let mut groups_by_target: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
     for line in &run.rows {
         if let Some(target) = &line.wasm_target {
-            groups_by_target.entry(target).or_default().insert(line.group());
+            groups_by_target.entry(target).or_default().insert(&line.group);
         }
     }
     let Some(usual) =
@@ -149,16 +150,14 @@ fn context(runs: &[Run]) -> Vec<String> {
     let has_own_builds = shared_builds(runs).is_none();
     let mut lines = Vec::new();
     for run in runs {
-        let own = format!(", {}{}", when(run), if run.is_partial { ", not complete" } else { "" });
-        let builds: String =
-            run.builds.iter().filter(|_| has_own_builds).map(|build| format!("; {build}")).collect();
-        lines.push(format!(
-            "{}: {}{}{}{builds}",
-            run.target,
-            run.environment,
-            wasm_targets(run),
-            if is_one_run { "" } else { &own }
-        ));
+        let mut line = format!("{}: {}{}", run.target, run.environment, wasm_targets(run));
+        if !is_one_run {
+            line += &format!(", {}{}", when(run), if run.is_partial { ", not complete" } else { "" });
+        }
+        if has_own_builds {
+            line.extend(run.builds.iter().map(|build| format!("; {build}")));
+        }
+        lines.push(line);
     }
     if let Some(first) = runs.first().filter(|_| is_one_run) {
         lines.push(when(first));
@@ -176,7 +175,7 @@ fn context(runs: &[Run]) -> Vec<String> {
 /// What the figures in brackets are, if there are any.
 pub(crate) fn intervals_note(runs: &[Run]) -> Option<String> {
     let lines = || runs.iter().flat_map(|run| &run.rows);
-    lines().find_map(|line| line.ns.get()?.bounds)?;
+    lines().find_map(|line| line.ns?.bounds)?;
     let levels: BTreeSet<String> = lines().map(|line| numbers::percent(line.level())).collect();
     let comparisons = || lines().flat_map(Line::comparisons);
     let mut note = format!("In brackets: {} confidence intervals", Vec::from_iter(levels).join(" and "));

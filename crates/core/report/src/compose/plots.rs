@@ -4,6 +4,7 @@ use crate::document::{Axis, MAX_SERIES, Mark, Plot, Quantity, Section, Series};
 use crate::figures::{Growth, Line, Run};
 use crate::numbers;
 use std::collections::BTreeMap;
+use tickbench_analysis::stats::Interval;
 
 /// An exponent whose interval is wider than this could be any of two neighbouring powers.
 const WIDEST_EXPONENT_INTERVAL: f64 = 1.0;
@@ -12,10 +13,7 @@ const WIDEST_EXPONENT_INTERVAL: f64 = 1.0;
 pub fn add_sweeps(section: &mut Section, run: &Run, sweeps: &[&Growth]) {
     let mut by_param: BTreeMap<&str, Vec<Series>> = BTreeMap::new();
     for sweep in sweeps {
-        let Some((exponent, bounds)) = sweep.exponent.get().and_then(|fit| Some((fit.estimate, fit.bounds?)))
-        else {
-            continue;
-        };
+        let Some(Interval { estimate: exponent, bounds: Some(bounds) }) = sweep.exponent else { continue };
         let mut fixed = run.rows[sweep.row].params.clone();
         fixed.remove(&sweep.param);
         let name = numbers::with_params(&run.rows[sweep.row].name, &fixed);

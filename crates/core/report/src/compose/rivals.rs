@@ -14,12 +14,12 @@ pub struct Answer<'a> {
 
 /// `lines` have one baseline, which a group that was split holds several times.
 pub fn answer<'a>(lines: &[&'a Line]) -> Option<Answer<'a>> {
-    let baseline = lines.iter().position(|line| line.against.is_none() && line.ns.get().is_some());
+    let baseline = lines.iter().position(|line| line.against.is_none() && line.ns.is_some());
     let is_rival = |(position, line): &(usize, &&Line)| {
         line.purpose == Purpose::Rival && (line.against.is_some() || Some(*position) == baseline)
     };
     let rivals = lines.iter().enumerate().filter(is_rival).map(|(_, line)| *line);
-    let is_dead = |line: &&Line| line.warnings.iter().any(|code| code == Diagnosis::DeadCode.code());
+    let is_dead = |line: &&Line| line.warnings.contains(&Diagnosis::DeadCode);
     let (dead, alive): (Vec<&Line>, Vec<&Line>) = rivals.partition(is_dead);
     if dead.is_empty() || dead.len() + alive.len() < 2 {
         return ranking(alive);
@@ -60,11 +60,8 @@ fn ranking(mut rivals: Vec<&Line>) -> Option<Answer<'_>> {
                 true => sentence![", tied with ", ties],
                 false => sentence![", but can't be told from ", ties],
             };
-            let lead = verdict::predicate(
-                ahead.deciding_ratio()?,
-                ahead.threshold,
-                sentence!["the next, ", named(next)],
-            );
+            let next = sentence!["the next, ", named(next)];
+            let lead = verdict::predicate(ahead.deciding_ratio()?, ahead.threshold, next);
             sentence![named(fastest), " is fastest", ties, ". It ", lead, ".", verdict::caveat(&ahead)]
         }
     };
@@ -95,33 +92,28 @@ fn behind(line: &Line, fastest: &Line) -> Against {
     }
 }
 
-/// For two cases that never took turns with each other: in pieces of a large group, or in an old link.
+/// For two cases that were not compared with each other, as in the pieces of a large group.
 fn through_baseline(own: &Against, fastest: &Against) -> Against {
-    let ratio = own.ratio.get().zip(fastest.ratio.get()).filter(|(_, fastest)| fastest.estimate > 0.0).map(
-        |(own, fastest)| {
-            let estimate = own.estimate / fastest.estimate;
-            let spread =
-                own.relative_half_width().zip(fastest.relative_half_width()).map(|(a, b)| a.hypot(b).exp());
-            Interval { estimate, bounds: spread.map(|spread| (estimate / spread, estimate * spread)) }
-        },
-    );
+    let ratio = own.ratio.zip(fastest.ratio).and_then(|(own, fastest)| quotient(own, fastest));
     let has_overhead = own.has_overhead || fastest.has_overhead;
+    let forks = own.forks.min(fastest.forks);
     // A derived ratio gets no stronger verdict than the two that it was derived from.
     let verdict = match Verdict::of(ratio, own.threshold) {
         _ if has_overhead => Verdict::Unsure,
-        Verdict::Same if own.forks.min(fastest.forks) < FORKS_FOR_SAME => Verdict::Unsure,
+        Verdict::Same if forks < FORKS_FOR_SAME => Verdict::Unsure,
         Verdict::Same => Verdict::Same,
         verdict if own.verdict.is_different() || fastest.verdict.is_different() => verdict,
         _ => Verdict::Unsure,
     };
-    Against {
-        ratio: ratio.into(),
-        verdict,
-        has_overhead,
-        threshold: own.threshold,
-        forks: own.forks.min(fastest.forks),
-        ..Against::default()
-    }
+    Against { ratio, verdict, has_overhead, threshold: own.threshold, forks, ..Against::default() }
+}
+
+/// One ratio over another that is independent of it.
+pub fn quotient(above: Interval, below: Interval) -> Option<Interval> {
+    let estimate = above.estimate / below.estimate;
+    let spread = above.relative_half_width().zip(below.relative_half_width()).map(|(a, b)| a.hypot(b).exp());
+    let bounds = spread.map(|spread| (estimate / spread, estimate * spread));
+    (below.estimate > 0.0).then_some(Interval { estimate, bounds })
 }
 
 fn all_tied<'a>(names: impl Iterator<Item = Sentence>, ties: impl Iterator<Item = &'a Against>) -> Sentence {
@@ -133,11 +125,7 @@ fn all_tied<'a>(names: impl Iterator<Item = Sentence>, ties: impl Iterator<Item 
         .iter()
         .map(|tie| verdict::reach(verdict::judged_mean(tie).filter(|_| !tie.has_overhead)?))
         .collect();
-    let known = reaches.map(|reaches| {
-        format!(
-            ": the others are within {} of the first",
-            verdict::percent(reaches.into_iter().fold(0.0, f64::max))
-        )
-    });
+    let widest = reaches.map(|reaches| verdict::percent(reaches.into_iter().fold(0.0, f64::max)));
+    let known = widest.map(|percent| format!(": the others are within {percent} of the first"));
     sentence!["Can't tell which of ", names, " is fastest", known.unwrap_or_default(), "."]
 }

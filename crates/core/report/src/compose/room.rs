@@ -1,12 +1,13 @@
 //! A room: how it voted, and then a row for each device, grouped by engine. Anyone in the room may
 //! have written a run, so the chart follows the majority, and shows little of any one device's text.
 
-use super::{groups, rows};
+use super::rows;
 use crate::document::{Bar, MAX_NAMED_ROWS, Quantity, Section};
 use crate::figures::{Line, Run};
 use crate::numbers;
 use serde::{Deserialize, Serialize};
 use tickbench_analysis::stats::{Interval, median};
+use tickbench_model::grouping::{grouped, largest_group};
 use tickbench_model::target::TargetKind;
 
 const MOST_SHOWN_CHARS: usize = 60;
@@ -63,11 +64,9 @@ pub fn sections(tally: &Tally) -> Vec<Section> {
 /// Drops what a chart does not need, since a room may hold a thousand large runs.
 pub fn for_chart(mut run: Run) -> Run {
     let compared = run.rows.iter().position(|line| line.against.is_some());
-    let rows = run.rows.into_iter().enumerate();
-    run.rows = rows
-        .filter(|(at, _)| *at < MOST_CASE_COLUMNS || Some(*at) == compared)
-        .map(|(_, line)| line)
-        .collect();
+    let later = compared.filter(|&at| at >= MOST_CASE_COLUMNS).map(|at| run.rows.swap_remove(at));
+    run.rows.truncate(MOST_CASE_COLUMNS);
+    run.rows.extend(later);
     run.rows.shrink_to_fit();
     Run { empty_loops: Vec::new(), sweeps: Vec::new(), ..run }
 }
@@ -115,12 +114,11 @@ fn usual_run(devices: &[Device]) -> Option<&Run> {
         let labels: Vec<String> = device.run.rows.iter().take(MOST_CASE_COLUMNS).map(Line::label).collect();
         (labels, format!("{:?}", device.run.settings), lessons_ratio(&device.run).is_some())
     };
-    Some(&groups::grouped(devices, shape).into_iter().rev().max_by_key(Vec::len)?[0].run)
+    Some(&largest_group(devices, shape).first()?.run)
 }
 
 fn lessons_ratio(run: &Run) -> Option<Interval> {
-    let [estimate, low, high] = run.finding.as_ref()?.ratio?;
-    Some(Interval { estimate, bounds: Some((low, high)) })
+    run.finding.as_ref()?.ratio.map(Interval::from)
 }
 
 fn line_of<'a>(run: &'a Run, label: &str) -> Option<&'a Line> {
@@ -159,8 +157,8 @@ impl DeviceMetric {
         match self {
             DeviceMetric::LessonsRatio { .. } => lessons_ratio(run),
             DeviceMetric::LessonsEffect => None,
-            DeviceMetric::Comparison { label, .. } => line_of(run, label)?.against.as_ref()?.ratio.get(),
-            DeviceMetric::Time { label } => line_of(run, label)?.ns.get(),
+            DeviceMetric::Comparison { label, .. } => line_of(run, label)?.against.as_ref()?.ratio,
+            DeviceMetric::Time { label } => line_of(run, label)?.ns,
         }
     }
 
@@ -206,7 +204,7 @@ fn counted_bars(bars: impl Iterator<Item = Bar>) -> Vec<Bar> {
         let digits = bar.value_text.chars().take_while(|c| c.is_ascii_digit() || ".,".contains(*c));
         digits.filter(|&c| c != ',').collect::<String>().parse::<f64>().ok()
     };
-    let mut kinds = groups::grouped(bars, |bar| (bar.relation.clone(), leading_number(bar).is_some()));
+    let mut kinds = grouped(bars, |bar| (bar.relation.clone(), leading_number(bar).is_some()));
     kinds.sort_by(|a, b| a[0].relation.cmp(&b[0].relation));
     let counted = |mut alike: Vec<Bar>| {
         let names: Vec<&str> = alike.iter().map(|bar| bar.label.as_str()).collect();
@@ -260,10 +258,9 @@ fn devices_section(Tally { devices, ratio_of, .. }: &Tally) -> Option<Section> {
     }
     let labels: Vec<String> = usual.rows.iter().take(MOST_CASE_COLUMNS).map(Line::label).collect();
     for (Device { run, .. }, bar) in all {
-        let browser = run.environment.split(", ").take(2).collect::<Vec<_>>().join(", ");
         section.table.push([
             ("device", bar.label.clone()),
-            ("browser", shortened(&browser)),
+            ("browser", shortened(&run.short_environment())),
             ("measured", bar.value_text.clone()),
             ("remark", bar.relation.clone()),
         ]);

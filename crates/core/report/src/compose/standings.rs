@@ -1,10 +1,10 @@
 //! Each target's times against one of them, case by case and as a whole.
 
-use super::groups;
 use crate::figures::{Line, Purpose, Run, USUAL_LEVEL};
 use crate::summary::{Summary, TargetRatio};
 use std::collections::BTreeMap;
 use tickbench_analysis::stats::{Estimate, Interval};
+use tickbench_model::grouping::largest_group;
 use tickbench_model::target::TargetKind;
 
 /// One run against the reference.
@@ -17,19 +17,15 @@ pub(super) struct Standing<'a> {
 
 /// Among the runs with the commonest settings: the native one, or else the first.
 pub(super) fn reference(runs: &[Run]) -> &Run {
-    let alike = groups::grouped(runs, |run| format!("{:?}", run.settings))
-        .into_iter()
-        .rev()
-        .max_by_key(Vec::len)
-        .unwrap_or_default();
+    let alike = largest_group(runs, |run| format!("{:?}", run.settings));
     alike.iter().find(|run| TargetKind::of_name(&run.target).is_native()).unwrap_or(&alike[0])
 }
 
 fn time_ns(line: &Line) -> Option<Estimate> {
     /// How many standard errors a 95% interval spans on each side, at the least.
     const ERRORS_IN_HALF_WIDTH: f64 = 1.96;
-    let ns = line.ns.get()?;
-    // A link of the first release has an interval, but no forks.
+    let ns = line.ns?;
+    // A line may have an interval but not its forks' times.
     Some(match ns.relative_half_width().filter(|_| line.forks_ns.is_empty()) {
         Some(width) => Estimate::new(ns.estimate, width / ERRORS_IN_HALF_WIDTH, 1e6),
         None if line.forks_ns.is_empty() => Estimate::of_mean(&[ns.estimate]),

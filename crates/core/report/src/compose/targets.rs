@@ -1,7 +1,7 @@
 //! Across targets or devices: a geometric mean for each, its extremes by name, and then the cases.
 
 use super::standings::{Standing, ratio, reference, standings};
-use super::{groups, rows, verdict};
+use super::{cells, groups, rows, verdict};
 use crate::document::{Bar, Quantity, Section};
 use crate::figures::{Line, Run};
 use crate::numbers;
@@ -9,6 +9,7 @@ use crate::sentence::{Sentence, name, sentence};
 use std::collections::{BTreeMap, BTreeSet};
 use tickbench_analysis::Verdict;
 use tickbench_analysis::stats::Interval;
+use tickbench_model::grouping::grouped;
 
 /// So many targets are columns of one table. More are rows, in a section for each case.
 const MAX_SIDE_BY_SIDE: usize = 3;
@@ -33,10 +34,10 @@ pub fn sections(runs: &[Run]) -> Vec<Section> {
     overview.notes.extend(
         standings.iter().filter_map(|standing| ranking_note(reference, standing.run)).take(MAX_SIDE_BY_SIDE),
     );
-    let by_case = groups::grouped(
-        runs.iter().flat_map(|run| run.rows.iter().map(move |line| (run, line))),
-        |(_, line)| line.label(),
-    );
+    let by_case =
+        grouped(runs.iter().flat_map(|run| run.rows.iter().map(move |line| (run, line))), |(_, line)| {
+            line.label()
+        });
     if runs.len() > MAX_SIDE_BY_SIDE {
         let names_builds = runs.iter().any(|run| run.builds != reference.builds);
         let device = |run: &Run| device(run, names_builds);
@@ -47,8 +48,9 @@ pub fn sections(runs: &[Run]) -> Vec<Section> {
             .collect();
     }
     overview.heading = format!("Each case against {}", reference.target);
-    let asked = runs.iter().flat_map(|run| &run.rows).flat_map(|line| &line.asked).map(|(column, _)| column);
-    let has_room_for_asked = asked.collect::<BTreeSet<_>>().len() <= MAX_ASKED_SIDE_BY_SIDE;
+    let asked = runs.iter().flat_map(|run| &run.rows).flat_map(|line| cells::of(line).asked);
+    let columns: BTreeSet<String> = asked.map(|(column, _)| column).collect();
+    let has_room_for_asked = columns.len() <= MAX_ASKED_SIDE_BY_SIDE;
     for lines in &by_case {
         add_row_for_case(&mut overview, lines, reference, has_room_for_asked);
     }
@@ -59,12 +61,8 @@ pub fn sections(runs: &[Run]) -> Vec<Section> {
 }
 
 fn other_settings(run: &Run) -> String {
-    let settings: Vec<String> = run
-        .settings
-        .iter()
-        .flat_map(|settings| settings.iter())
-        .map(|(name, value)| format!("{name}={value}"))
-        .collect();
+    let settings = run.settings.clone().unwrap_or_default();
+    let settings: Vec<String> = settings.iter().map(|(name, value)| format!("{name}={value}")).collect();
     let settings = if settings.is_empty() { "none".into() } else { settings.join(", ") };
     format!("{} ran with other settings ({settings}), so it is not compared.", run.target)
 }
@@ -208,35 +206,27 @@ fn ratio_text(ratio: Interval) -> String {
 fn add_row_for_case(overview: &mut Section, lines: &[(&Run, &Line)], reference: &Run, with_asked: bool) {
     let label = lines[0].1.label();
     let base = lines.iter().find(|(run, _)| run.target == reference.target).map(|(_, line)| *line);
-    let mut cells = vec![("case".to_owned(), label.clone())];
+    let mut row = vec![("case".to_owned(), label.clone())];
     for same in lines.chunk_by(|a, b| a.0.target == b.0.target) {
         let (run, line) = same[0];
-        cells.push((run.target.clone(), rows::brief_value(line, None)));
-        let asked = line.asked.iter().filter(|_| with_asked);
-        cells.extend(asked.map(|(column, text)| (format!("{} {column}", run.target), text.clone())));
+        row.push((run.target.clone(), rows::brief_value(line, None)));
+        let asked = cells::of(line).asked.into_iter().filter(|_| with_asked);
+        row.extend(asked.map(|(column, text)| (format!("{} {column}", run.target), text)));
         let is_compared = run.target != reference.target && run.settings == reference.settings;
         let Some(ratio) = base.filter(|_| is_compared).and_then(|base| ratio(base, line)) else { continue };
         let ratio = ratio.interval(line.level());
-        cells.push((format!("{} against {}", run.target, reference.target), ratio_text(ratio)));
-        let label = format!("{label} · {}", run.target);
-        overview.bars.push(Bar {
-            label,
-            value_text: ratio_text(ratio),
-            value: Some(ratio),
-            ..Bar::default()
-        });
+        let (label, value_text) = (format!("{label} · {}", run.target), ratio_text(ratio));
+        row.push((format!("{} against {}", run.target, reference.target), value_text.clone()));
+        overview.bars.push(Bar { label, value_text, value: Some(ratio), ..Bar::default() });
     }
-    overview.table.push(cells);
+    overview.table.push(row);
 }
 
 /// Its name, with its engine and platform, and its commit where those differ.
 fn device(run: &Run, names_builds: bool) -> String {
     let commits = run.builds.iter().filter(|_| names_builds).filter_map(|build| build.split(", ").next());
-    format!(
-        "{} · {}",
-        run.target,
-        run.environment.split(", ").take(2).chain(commits).collect::<Vec<_>>().join(", ")
-    )
+    let commits: String = commits.map(|commit| format!(", {commit}")).collect();
+    format!("{} · {}{commits}", run.target, run.short_environment())
 }
 
 fn add_row_for_each_run(

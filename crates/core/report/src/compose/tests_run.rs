@@ -1,9 +1,10 @@
 //! A run that only calls each case once.
 
-use super::{groups, rows};
+use super::rows;
 use crate::document::{Bar, Section};
 use crate::figures::{Purpose, Run};
 use crate::numbers;
+use tickbench_model::grouping::grouped;
 
 pub fn section(runs: &[Run]) -> Section {
     let lines = || runs.iter().flat_map(|run| run.rows.iter().map(move |line| (run, line)));
@@ -12,7 +13,7 @@ pub fn section(runs: &[Run]) -> Section {
     let tally =
         format!("{} passed, {} failed.", numbers::count(passed as f64), numbers::count(failed as f64));
     let mut section = Section { leads: vec![tally.into()], ..Section::default() };
-    for same in groups::grouped(lines(), |(_, line)| line.label()) {
+    for same in grouped(lines(), |(_, line)| line.label()) {
         let label = same[0].1.label();
         let outcomes = same.iter().map(|(run, line)| (run.target.clone(), rows::value_text(line, None)));
         section.table.push([("case".to_owned(), label.clone())].into_iter().chain(outcomes));

@@ -3,8 +3,8 @@
 use crate::figures::Against;
 use crate::numbers;
 use crate::sentence::{Sentence, sentence};
+use tickbench_analysis::Verdict;
 use tickbench_analysis::stats::Interval;
-use tickbench_analysis::{Basis, Verdict};
 
 /// Beyond this, "within" says too little, and the interval itself is given.
 const FAR: f64 = 0.25;
@@ -20,9 +20,14 @@ pub fn percent(fraction: f64) -> String {
     format!("{}%", numbers::significant(100.0 * step * (fraction / step).ceil(), 2))
 }
 
+/// The inverse of a ratio of times, if that is above 1.
+fn speedup(ratio: Interval) -> Option<Interval> {
+    ratio.dividing(1.0).filter(|_| ratio.estimate < 1.0)
+}
+
 /// As "1.9× as long" or "1.9× as fast", and its bounds as " (1.8 to 2.0)". It was judged by `threshold`.
 pub fn factor(ratio: Interval, threshold: f64) -> (String, String) {
-    let inverse = ratio.dividing(1.0).filter(|_| ratio.estimate < 1.0);
+    let inverse = speedup(ratio);
     let (times, bounds) = numbers::judged_interval(inverse.unwrap_or(ratio), threshold);
     let bounds = bounds.map(|bounds| format!(" ({bounds})")).unwrap_or_default();
     (format!("{times}× as {}", if inverse.is_some() { "fast" } else { "long" }), bounds)
@@ -31,15 +36,14 @@ pub fn factor(ratio: Interval, threshold: f64) -> (String, String) {
 /// As "takes 1.9× as long as `a` (1.8 to 2.0)".
 pub fn predicate(ratio: Interval, threshold: f64, other: Sentence) -> Sentence {
     let (factor, bounds) = factor(ratio, threshold);
-    sentence![if factor.ends_with("fast") { "is " } else { "takes " }, factor, " as ", other, bounds]
+    sentence![if speedup(ratio).is_some() { "is " } else { "takes " }, factor, " as ", other, bounds]
 }
 
 /// What qualifies a difference that only typical batches show. It follows a full stop.
 pub fn caveat(against: &Against) -> String {
-    let mean = against.ratio.get().filter(|_| against.basis == Basis::Typical);
-    let oriented = mean
-        .and_then(|mean| if against.verdict == Verdict::Faster { mean.dividing(1.0) } else { Some(mean) });
-    let bounds = oriented.and_then(|mean| numbers::judged_interval(mean, against.threshold).1);
+    let oriented = if against.verdict == Verdict::Faster { against.inverted() } else { against.clone() };
+    let bounds =
+        oriented.mean_behind_typical().and_then(|mean| numbers::judged_interval(mean, against.threshold).1);
     bounds
         .map(|bounds| format!(" That is in typical calls; with pauses, it could be {bounds}."))
         .unwrap_or_default()
@@ -67,7 +71,8 @@ pub fn sentence(against: &Against, candidate: Sentence, baseline: Sentence) -> S
 /// The mean ratio, if its interval is the one that the verdict was made from. A stored link may hold a narrower one,
 /// and so may a ratio that was derived from two others.
 pub fn judged_mean(against: &Against) -> Option<Interval> {
-    against.ratio.get().filter(|&mean| Verdict::of(Some(mean), against.threshold) == against.verdict)
+    let mean = against.ratio.filter(|&mean| !numbers::says_nothing(mean));
+    mean.filter(|_| Verdict::of(mean, against.threshold) == against.verdict)
 }
 
 /// Names a level that is not the run's.
@@ -76,7 +81,7 @@ fn own_level(against: &Against) -> String {
 }
 
 fn what_is_known(against: &Against) -> String {
-    if against.ratio.get().is_none() {
+    if against.ratio.is_none() {
         return "one of them took too little time to read".into();
     } else if against.has_overhead {
         return "the cost of timing them is too large a part of their times".into();
@@ -85,7 +90,7 @@ fn what_is_known(against: &Against) -> String {
     let Some(bounds) = numbers::judged_interval(mean, against.threshold).1 else {
         return format!("it was {}, but it takes two forks to tell", factor(mean, against.threshold).0);
     };
-    let known = match (reach(mean), against.typical.get().and_then(reach)) {
+    let known = match (reach(mean), against.typical.and_then(reach)) {
         _ if against.allows_for_slow_fork => format!(
             "{} forks of each agree, but may have missed a slow one, so it may take {bounds} times as long",
             against.forks
@@ -111,11 +116,12 @@ pub fn relation(against: &Against) -> String {
         (Verdict::Same, _) => format!("same, within {}", numbers::percent(against.threshold)),
         (Verdict::Unsure, Some(bounds)) => format!("can't tell ({bounds}{})", own_level(against)),
         (Verdict::Unsure, None) => format!("{factor}, in one fork"),
-        // The times beside it are means.
-        _ if against.basis == Basis::Typical => {
-            let on_average = |mean| format!("; on average {}", self::factor(mean, against.threshold).0);
-            format!("typically {factor}{bounds}{}", against.ratio.get().map(on_average).unwrap_or_default())
-        }
-        _ => format!("{factor}{bounds}"),
+        _ => match against.mean_behind_typical() {
+            // The times beside it are means.
+            Some(mean) => {
+                format!("typically {factor}{bounds}; on average {}", self::factor(mean, against.threshold).0)
+            }
+            None => format!("{factor}{bounds}"),
+        },
     }
 }

@@ -2,7 +2,7 @@
 
 use super::printable;
 use crate::numbers;
-use crate::summary::{CommitLine, Figure, Summary};
+use crate::summary::{ComparisonLine, Figure, ResultLine, Summary};
 use std::collections::BTreeMap;
 use tickbench_analysis::Basis;
 
@@ -12,10 +12,11 @@ const HEADER: &str = "name,params,target,mode,part,ns_per_op,ns_low,ns_high,medi
 
 const HISTORY_HEADER: &str = "kind,commit,against,name,params,target,mode,ratio,ratio_low,ratio_high";
 
-fn written(header: &str, rows: Vec<Vec<String>>) -> String {
+pub(super) fn written(header: impl IntoIterator<Item: AsRef<[u8]>>, rows: Vec<Vec<String>>) -> String {
     let mut writer = csv::Writer::from_writer(Vec::new());
-    for row in [header.split(',').map(str::to_owned).collect()].into_iter().chain(rows) {
-        writer.write_record(row).expect("rows are equally long, and memory cannot fail");
+    writer.write_record(header).expect("memory cannot fail");
+    for row in rows {
+        writer.write_record(row).expect("rows are equally long");
     }
     String::from_utf8_lossy(&writer.into_inner().unwrap_or_default()).into_owned()
 }
@@ -29,24 +30,16 @@ fn figure(figure: Figure) -> [String; 3] {
 }
 
 fn history(summary: &Summary) -> String {
-    let row = |(kind, line): (&str, &CommitLine)| {
-        let texts = [
-            kind,
-            &line.commit,
-            &line.against,
-            &line.name,
-            &numbers::params(&line.params),
-            &line.target,
-            line.mode.code(),
-        ];
-        texts.map(text_cell).into_iter().chain(figure(line.ratio)).collect()
-    };
-    let lines = summary
-        .history
-        .iter()
-        .map(|line| ("history", line))
-        .chain(summary.changes.iter().map(|line| ("change", line)));
-    written(HISTORY_HEADER, lines.map(row).collect())
+    let mut rows = Vec::new();
+    for (kind, lines) in [("history", &summary.history), ("change", &summary.changes)] {
+        for line in lines {
+            let params = numbers::params(&line.params);
+            let texts =
+                [kind, &line.commit, &line.against, &line.name, &params, &line.target, line.mode.code()];
+            rows.push(texts.map(text_cell).into_iter().chain(figure(line.ratio)).collect());
+        }
+    }
+    written(HISTORY_HEADER.split(','), rows)
 }
 
 pub fn render(summary: &Summary) -> String {
@@ -58,53 +51,34 @@ pub fn render(summary: &Summary) -> String {
         .iter()
         .map(|line| ((&line.candidate, &line.params, &line.target, line.mode, &line.part), line))
         .collect();
-    let mut rows = Vec::new();
-    for line in &summary.results {
-        let comparison = comparisons.get(&(&line.name, &line.params, &line.target, line.mode, &line.part));
-        let p99_ns = line.percentiles_ns.as_ref().and_then(|percentiles| percentiles.get("p99").copied());
-        let warnings: Vec<&str> = line.warnings.iter().map(|&warning| warning.code()).collect();
-        let mut row = Vec::new();
-        row.extend(
-            [
-                &line.name,
-                &numbers::params(&line.params),
-                &line.target,
-                line.mode.code(),
-                line.part.as_deref().unwrap_or(""),
-            ]
-            .map(text_cell),
-        );
-        row.extend(figure(line.ns_per_op));
-        row.extend(
-            [line.median_ns, line.ops_per_s.estimate, line.bytes_per_s, line.elements_per_s].map(number),
-        );
-        row.extend(
-            [
-                line.allocations_per_op,
-                line.allocated_bytes_per_op,
-                p99_ns,
-                line.forks.map(|forks| forks as f64),
-            ]
-            .map(number),
-        );
-        row.push(text_cell(comparison.map_or("", |comparison| &comparison.baseline)));
-        row.extend(figure(comparison.map(|comparison| comparison.ratio).unwrap_or_default()));
-        row.push(number(comparison.and_then(|comparison| comparison.p_value)));
-        row.extend(
-            [
-                comparison.map_or("", |comparison| comparison.verdict.code()),
-                &warnings.join(" "),
-                line.error.as_deref().unwrap_or(""),
-            ]
-            .map(text_cell),
-        );
-        row.push(number(line.threads.map(f64::from)));
-        let basis = |basis| if basis == Basis::Typical { "typical" } else { "mean" };
-        row.push(comparison.map_or("", |comparison| basis(comparison.basis)).into());
-        row.extend(figure(comparison.map(|comparison| comparison.typical).unwrap_or_default()));
-        rows.push(row);
-    }
-    written(HEADER, rows)
+    let with_comparison = |line: &ResultLine| {
+        row(line, comparisons.get(&(&line.name, &line.params, &line.target, line.mode, &line.part)).copied())
+    };
+    written(HEADER.split(','), summary.results.iter().map(with_comparison).collect())
+}
+
+fn row(line: &ResultLine, comparison: Option<&ComparisonLine>) -> Vec<String> {
+    let (params, part, extras) = (numbers::params(&line.params), line.part.as_deref(), &line.extras);
+    let p99_ns = extras.percentiles_ns.as_ref().and_then(|percentiles| percentiles.get("p99").copied());
+    let warnings: Vec<&str> = line.warnings.iter().map(|&warning| warning.code()).collect();
+    let basis = |basis| if basis == Basis::Typical { "typical" } else { "mean" };
+    let mut row = Vec::new();
+    row.extend([&line.name, &params, &line.target, line.mode.code(), part.unwrap_or("")].map(text_cell));
+    row.extend(figure(line.ns_per_op));
+    row.extend(
+        [line.median_ns, line.ops_per_s.estimate, extras.bytes_per_s, extras.elements_per_s].map(number),
+    );
+    row.extend([extras.allocations_per_op, extras.allocated_bytes_per_op, p99_ns].map(number));
+    row.push(number(line.forks.map(|forks| forks as f64)));
+    row.push(text_cell(comparison.map_or("", |comparison| &comparison.baseline)));
+    row.extend(figure(comparison.map(|comparison| comparison.ratio).unwrap_or_default()));
+    row.push(number(comparison.and_then(|comparison| comparison.p_value)));
+    row.push(comparison.map_or("", |comparison| comparison.verdict.code()).into());
+    row.extend([&warnings.join(" "), line.error.as_deref().unwrap_or("")].map(text_cell));
+    row.push(number(line.threads.map(f64::from)));
+    row.push(comparison.map_or("", |comparison| basis(comparison.basis)).into());
+    row.extend(figure(comparison.map(|comparison| comparison.typical).unwrap_or_default()));
+    row
 }
 
 /// A spreadsheet runs a cell that begins like a formula, unless an apostrophe comes first.

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use tickbench_analysis::stats::{Interval, Sorted};
 use tickbench_analysis::{Row, SetResult};
 use tickbench_model::plan::Mode;
-use tickbench_model::record::{Fork, Record};
+use tickbench_model::record::{Batch, Fork, Record};
 use tickbench_model::units::TIME_UNITS;
 
 const PERCENTS: [f64; 10] = [0.0, 50.0, 90.0, 95.0, 99.0, 99.9, 99.99, 99.999, 99.9999, 100.0];
@@ -15,10 +15,9 @@ pub fn entries(record: &Record) -> Vec<Value> {
     let results = Results::of(record);
     let mut forks: BTreeMap<_, Vec<&Fork>> = BTreeMap::new();
     for round in record.rounds.iter().filter(|round| round.dropped.is_none()) {
-        round
-            .forks
-            .iter()
-            .for_each(|fork| forks.entry((round.set, round.target, fork.case)).or_default().push(fork));
+        for fork in &round.forks {
+            forks.entry((round.set, round.target, fork.case)).or_default().push(fork);
+        }
     }
     let rows = results.distinct_rows(&results.analysis.set_results).into_iter();
     rows.filter_map(|(result, row)| {
@@ -71,22 +70,21 @@ fn entry(results: &Results, result: &SetResult, row: &Row, forks: &[&Fork]) -> O
     } else {
         primary["rawData"] = json!(raw);
     }
-    let allocated = line.allocated_bytes_per_op.map(|bytes| ("gc.alloc.rate.norm".to_owned(), bytes, "B/op"));
-    let counters = line.counters_per_op.iter().map(|(name, per_op)| (name.clone(), *per_op, "#/op"));
-    let secondary: Map<_, _> = allocated
-        .into_iter()
-        .chain(counters)
-        .map(|(name, estimate, unit)| (name, secondary_metric(estimate, unit)))
-        .collect();
+    let mut secondary = Map::new();
+    if let Some(bytes) = line.extras.allocated_bytes_per_op {
+        secondary.insert("gc.alloc.rate.norm".into(), secondary_metric(bytes, "B/op"));
+    }
+    for (name, per_op) in line.extras.counters_per_op {
+        secondary.insert(name, secondary_metric(per_op, "#/op"));
+    }
 
+    let environment = &results.record.targets[result.target];
     if results.record.targets.len() > 1 {
-        line.params.insert("target".into(), line.target.clone());
+        line.params.insert("target".into(), environment.target.clone());
     }
     line.params.extend(line.part.clone().map(|part| ("part".to_owned(), part)));
-    let environment = &results.record.targets[result.target];
-    let batch_time = |batches: &[tickbench_model::record::Batch]| {
-        format!("{} us", (batches.last().map_or(0.0, |batch| batch.ns()) / 1e3).round())
-    };
+    let batch_time =
+        |batches: &[Batch]| format!("{} us", (batches.last().map_or(0.0, |batch| batch.ns()) / 1e3).round());
     let mut entry = json!({
         "jmhVersion": "1.37",
         "benchmark": benchmark_name(&line.name),
@@ -116,8 +114,11 @@ fn secondary_metric(estimate: f64, unit: &str) -> Value {
 
 /// JMH writes an error that is not known as the string "NaN", and its viewers expect that.
 fn metric(score: Interval, unit: &str) -> Value {
-    let (error, bounds) = score.bounds.map_or((json!("NaN"), json!(["NaN", "NaN"])), |(low, high)| {
-        (json!((high - low) / 2.0), json!([low, high]))
-    });
+    let (error, bounds) = match score.bounds {
+        // The time is only a bound. JMH's CSV has no interval, so its error must reach down to 0.
+        Some((0.0, high)) => (json!(score.estimate.max(high - score.estimate)), json!([0.0, high])),
+        Some((low, high)) => (json!((high - low) / 2.0), json!([low, high])),
+        None => (json!("NaN"), json!(["NaN", "NaN"])),
+    };
     json!({ "score": score.estimate, "scoreError": error, "scoreConfidence": bounds, "scorePercentiles": {}, "scoreUnit": unit })
 }

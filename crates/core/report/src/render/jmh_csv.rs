@@ -1,6 +1,6 @@
 //! JMH's CSV, from the entries of its JSON.
 
-use super::csv::text_cell;
+use super::csv::{text_cell, written};
 use serde_json::Value;
 use std::collections::BTreeSet;
 
@@ -16,38 +16,21 @@ pub fn render(entries: &[Value]) -> String {
         Value::String(text) => text_cell(text),
         number => number.to_string(),
     };
-    let mut rows = vec![
-        COLUMNS
-            .map(String::from)
-            .into_iter()
-            .chain(params.iter().map(|name| text_cell(&format!("Param: {name}"))))
-            .collect(),
-    ];
+    let mut rows = Vec::new();
     for entry in entries {
-        let secondary = members(&entry["secondaryMetrics"])
-            .into_iter()
-            .map(|(name, metric)| (format!(":{name}"), metric));
-        for (suffix, metric) in [(String::new(), entry["primaryMetric"].clone())].into_iter().chain(secondary)
-        {
-            let mut row = vec![text_cell(&(cell(&entry["benchmark"]) + &suffix))];
-            row.extend(
-                [
-                    &entry["mode"],
-                    &entry["threads"],
-                    &entry["forks"],
-                    &metric["score"],
-                    &metric["scoreError"],
-                    &metric["scoreUnit"],
-                ]
-                .map(cell),
-            );
-            row.extend(params.iter().map(|name| cell(&entry["params"][name])));
+        let name = cell(&entry["benchmark"]);
+        let mut metrics = vec![(name.clone(), entry["primaryMetric"].clone())];
+        for (suffix, metric) in members(&entry["secondaryMetrics"]) {
+            metrics.push((format!("{name}:{suffix}"), metric));
+        }
+        for (name, metric) in metrics {
+            let mut row = vec![text_cell(&name)];
+            row.extend(["mode", "threads", "forks"].map(|field| cell(&entry[field])));
+            row.extend(["score", "scoreError", "scoreUnit"].map(|field| cell(&metric[field])));
+            row.extend(params.iter().map(|param| cell(&entry["params"][param])));
             rows.push(row);
         }
     }
-    let mut writer = csv::Writer::from_writer(Vec::new());
-    rows.iter()
-        .try_for_each(|row: &Vec<String>| writer.write_record(row))
-        .expect("rows are equally long, and memory cannot fail");
-    String::from_utf8_lossy(&writer.into_inner().unwrap_or_default()).into_owned()
+    let param_columns = params.iter().map(|param| text_cell(&format!("Param: {param}")));
+    written(COLUMNS.map(String::from).into_iter().chain(param_columns), rows)
 }

@@ -2,11 +2,12 @@
 
 use super::record::Results;
 use crate::figures::{Against, Line, Run};
-use crate::summary::{ComparisonLine, Report, ResultLine};
+use crate::summary::{ComparisonLine, Report};
 use crate::{compose, numbers, wording};
 use std::collections::{BTreeMap, BTreeSet};
 use tickbench_analysis::stats::Estimate;
 use tickbench_analysis::{Comparison, Evidence, Row, SetResult, allow_for_number};
+use tickbench_model::grouping::grouped;
 use tickbench_model::plan::bearing_on_times;
 use tickbench_model::record::{Environment, Record, Role, Set};
 use tickbench_model::side::Side;
@@ -17,36 +18,31 @@ const NOT_INTERLEAVED: &str = "These runs were not interleaved: a change in the 
 struct Measured<'a> {
     result: &'a SetResult,
     row: &'a Row,
-    /// Named without its build.
-    line: ResultLine,
+    environment: &'a Environment,
+    set: &'a Set,
+    /// With the old or the new record as its build.
+    line: Line,
 }
 
 /// A record that compares builds stands for the one that was current.
-fn measured_cases<'a>(results: &'a Results) -> Vec<Measured<'a>> {
-    let cases = &results.record.cases;
-    let rows = results.distinct_rows(&results.analysis.set_results).into_iter();
-    let wanted = rows.filter(|(_, row)| {
-        cases[row.case].role == Role::Case && cases[row.case].side.is_none_or(Side::is_current)
-    });
-    let side = |(result, row): (&'a SetResult, &'a Row)| Measured {
-        result,
-        row,
-        line: ResultLine { name: cases[row.case].key.name.clone(), ..results.line(result, row) },
-    };
-    wanted.map(side).collect()
-}
-
-fn packed(results: &Results, side: &Measured, as_side: Side) -> Line {
-    let build = if as_side == Side::Old { "old" } else { "new" };
-    let name = format!("{} [{build}]", side.line.name);
-    Line {
-        name,
-        build: Some(build.into()),
-        side: Some(as_side),
-        against: None,
-        behind: None,
-        ..results.packed_line(side.result, side.row)
+fn measured_cases<'a>(results: &'a Results, side: Side, build: &str) -> Vec<Measured<'a>> {
+    let (record, mut measured) = (results.record, Vec::new());
+    for (result, row) in results.distinct_rows(&results.analysis.set_results) {
+        let case = &record.cases[row.case];
+        if case.role == Role::Case && case.side.is_none_or(Side::is_current) {
+            let line = Line {
+                name: format!("{} [{build}]", case.key.name),
+                build: Some(build.into()),
+                side: Some(side),
+                against: None,
+                behind: None,
+                ..results.line(result, row)
+            };
+            let (environment, set) = (&record.targets[result.target], &record.sets[result.set]);
+            measured.push(Measured { result, row, environment, set, line });
+        }
     }
+    measured
 }
 
 /// A case's time on another day. All forks of a run meet the same machine, so their number makes that no surer:
@@ -68,13 +64,8 @@ fn comparison(old: &Measured, new: &Measured) -> Comparison {
         ratio.map(|ratio| Estimate { relative_error: ratio.relative_error.hypot(drift(old, new)), ..ratio });
     let evidence =
         Evidence { mean: ratio, rounds: new.result.rounds.min(old.result.rounds), ..Evidence::default() };
-    Comparison::new(
-        old.row.case,
-        new.row.case,
-        evidence,
-        new.result.inference.level,
-        new.result.inference.threshold,
-    )
+    let inference = new.result.inference;
+    Comparison::new(old.row.case, new.row.case, evidence, inference.level, inference.threshold)
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -85,101 +76,73 @@ pub fn compare(old_record: &Record, new_record: &Record) -> Result<Report, NoCom
     let (old, new) = (Results::of(old_record), Results::of(new_record));
     // With one target each they are compared whatever they are, under a warning if they differ.
     let by_target = old_record.targets.len() > 1 || new_record.targets.len() > 1;
-    let key = |Measured { line, .. }: &Measured| {
-        (
-            line.name.clone(),
-            line.params.clone(),
-            line.mode,
-            line.part.clone(),
-            by_target.then(|| line.target.clone()),
-        )
+    let key = |Measured { line, environment, .. }: &Measured| {
+        let target = by_target.then(|| environment.target.clone());
+        (line.case.clone(), line.params.clone(), line.mode, line.part.clone(), target)
     };
-    let label = |Measured { line, .. }: &Measured| {
-        numbers::with_params(&line.name, &line.params)
-            + &if by_target { format!(" · {}", line.target) } else { String::new() }
-    };
-    let mut old_sides: BTreeMap<_, _> =
-        measured_cases(&old).into_iter().map(|side| (key(&side), side)).collect();
+    let mut only_old: BTreeMap<_, _> =
+        measured_cases(&old, Side::Old, "old").into_iter().map(|case| (key(&case), case)).collect();
+    let (mut pairs, mut only_new) = (Vec::new(), Vec::new());
+    for after in measured_cases(&new, Side::New, "new") {
+        match only_old.remove(&key(&after)) {
+            Some(before) => pairs.push((comparison(&before, &after), before, after)),
+            None => only_new.push(after),
+        }
+    }
+    let first_target = &pairs.first().ok_or(NoCommonCase)?.2.environment.target;
+    allow_for_number(pairs.iter_mut().map(|(comparison, ..)| comparison));
+
     let mut summary = new.summary();
     (summary.comparisons, summary.added, summary.removed) = Default::default();
     let named = |record: &Record, side: &str| record.builds.last().map(|build| format!("{side}: {build}"));
     summary.builds = named(old_record, "old").into_iter().chain(named(new_record, "new")).collect();
-
-    let (mut notes, mut matched, mut unmatched) = (BTreeSet::new(), Vec::new(), Vec::new());
-    let mut pairs = Vec::new();
-    for side in measured_cases(&new) {
-        match old_sides.remove(&key(&side)) {
-            Some(old_side) => pairs.push((comparison(&old_side, &side), old_side, side)),
-            None => {
-                summary.added.push(label(&side));
-                unmatched.push((side.line.target.clone(), packed(&new, &side, Side::New)));
-            }
-        }
+    let mut notes =
+        BTreeSet::from_iter(wording::may_be_chance(pairs.iter().map(|(comparison, ..)| comparison)));
+    // Each with the target that it is shown under.
+    let mut lines: Vec<(&String, Line)> = Vec::new();
+    for (comparison, before, after) in pairs {
+        notes.extend(environment_difference(before.environment, after.environment));
+        notes.extend(settings_difference(before.set, after.set));
+        let target = &after.environment.target;
+        let line = Line { against: Some(Against::of(&comparison, before.line.name.clone())), ..after.line };
+        let compared = ComparisonLine::of(target, &line);
+        summary
+            .comparisons
+            .extend(compared.map(|all| ComparisonLine { candidate: line.case.clone(), ..all }));
+        lines.extend([(target, before.line), (target, line)]);
     }
-    allow_for_number(pairs.iter_mut().map(|(comparison, ..)| comparison));
-    notes.extend(wording::may_be_chance(pairs.iter().map(|(comparison, ..)| comparison)));
-    for (comparison, old_side, side) in pairs {
-        notes.extend(environment_difference(
-            &old_record.targets[old_side.result.target],
-            &new_record.targets[side.result.target],
-        ));
-        notes.extend(settings_difference(
-            &old_record.sets[old_side.result.set],
-            &new_record.sets[side.result.set],
-        ));
-        let before = packed(&old, &old_side, Side::Old);
-        let against = Some(Against::of(&comparison, before.name.clone(), side.result.inference.threshold));
-        summary.comparisons.push(ComparisonLine::new(before.name.clone(), &side.line, &comparison));
-        matched.extend(
-            [before, Line { against, ..packed(&new, &side, Side::New) }]
-                .map(|line| (side.line.target.clone(), line)),
-        );
+    for Measured { line, environment, .. } in only_new {
+        let place = if by_target { format!(" · {}", environment.target) } else { String::new() };
+        summary.added.push(numbers::with_params(&line.case, &line.params) + &place);
+        lines.push((&environment.target, line));
     }
-    if matched.is_empty() {
-        return Err(NoCommonCase);
-    }
-    for side in old_sides.values() {
-        summary.removed.push(numbers::with_params(&side.line.name, &side.line.params));
-        unmatched.push((
-            if by_target { &side.line.target } else { &matched[0].0 }.clone(),
-            packed(&old, side, Side::Old),
-        ));
+    for Measured { line, environment, .. } in only_old.into_values() {
+        summary.removed.push(numbers::with_params(&line.case, &line.params));
+        lines.push((if by_target { &environment.target } else { first_target }, line));
     }
     summary.notes = [NOT_INTERLEAVED.to_owned()].into_iter().chain(notes).collect();
 
-    let mut runs: Vec<Run> = Vec::new();
-    for (target, line) in matched.into_iter().chain(unmatched) {
-        match runs.iter_mut().find(|run| run.target == target) {
-            Some(run) => run.rows.push(line),
-            None => {
-                runs.push(Run { target, rows: vec![line], builds: summary.builds.clone(), ..Run::default() })
-            }
-        }
-    }
+    let run = |lines: Vec<(&String, Line)>| Run {
+        target: lines[0].0.clone(),
+        rows: lines.into_iter().map(|(_, line)| line.rounded()).collect(),
+        builds: summary.builds.clone(),
+        ..Run::default()
+    };
+    let runs: Vec<Run> = grouped(lines, |(target, _)| *target).into_iter().map(run).collect();
     let mut document = compose::document(&new_record.title, &runs);
-    let dates = format!(
-        "old {}, new {}",
-        numbers::date(old_record.started_unix_ms),
-        numbers::date(new_record.started_unix_ms)
-    );
-    document.context = [dates]
-        .into_iter()
-        .chain(compose::intervals_note(&runs))
-        .chain(summary.notes.iter().cloned())
-        .collect();
+    let [old_date, new_date] = [old_record, new_record].map(|record| numbers::date(record.started_unix_ms));
+    document.context = vec![format!("old {old_date}, new {new_date}")];
+    document.context.extend(compose::intervals_note(&runs));
+    document.context.extend(summary.notes.iter().cloned());
     Ok(Report { document, summary })
 }
 
 fn environment_difference(old: &Environment, new: &Environment) -> Option<String> {
     let without_clock =
         |environment: &Environment| Environment { clock: None, occasion: None, ..environment.clone() };
-    (without_clock(old) != without_clock(new)).then(|| {
-        format!(
-            "Warning: the environments differ. Old: {}. New: {}.",
-            wording::environment(old),
-            wording::environment(new)
-        )
-    })
+    let (old_text, new_text) = (wording::environment(old), wording::environment(new));
+    (without_clock(old) != without_clock(new))
+        .then(|| format!("Warning: the environments differ. Old: {old_text}. New: {new_text}."))
 }
 
 fn settings_difference(old: &Set, new: &Set) -> Option<String> {

@@ -1,11 +1,11 @@
 //! A record as a report.
 
-mod cells;
 mod compare;
-mod pack;
+mod line;
 pub mod plots;
 mod record;
 mod report;
+mod runs;
 
 pub use compare::compare;
 pub use record::Results;

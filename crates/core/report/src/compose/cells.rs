@@ -1,0 +1,66 @@
+//! A line's numbers other than its time, as text.
+
+use crate::figures::{Cells, Line};
+use crate::numbers;
+use tickbench_analysis::stats::Interval;
+
+fn known<const COUNT: usize>(cells: [(&str, Option<String>); COUNT]) -> Vec<(String, String)> {
+    cells.into_iter().filter_map(|(column, text)| Some((column.to_owned(), text?))).collect()
+}
+
+pub fn of(line: &Line) -> Cells {
+    if let Some(given) = &line.given_cells {
+        return given.clone();
+    }
+    let extras = &line.extras;
+    let percentiles = extras.percentiles_ns.iter().flatten();
+    let mut percentiles: Vec<_> = percentiles.map(|(name, &ns)| (name.clone(), numbers::time(ns))).collect();
+    percentiles.sort_by_key(|(name, _)| name == "max");
+    let rates = known([
+        ("bytes/s", extras.bytes_per_s.map(numbers::bytes)),
+        ("elements/s", extras.elements_per_s.map(numbers::multiples)),
+    ]);
+    let allocated = known([
+        ("allocs/op", extras.allocations_per_op.map(numbers::brief)),
+        ("bytes/op", extras.allocated_bytes_per_op.map(numbers::bytes)),
+    ]);
+    let memory = known([
+        ("peak", extras.peak_bytes.map(|bytes| numbers::bytes(bytes as f64))),
+        ("memory grew", extras.memory_growth_bytes.map(|bytes| numbers::bytes(bytes as f64))),
+    ]);
+    let counters = extras.counters_per_op.iter().map(|(name, &count)| (name, numbers::brief(count)));
+    let events = line.events.iter().map(|(name, &count)| (name, event(count)));
+    let counts: Vec<_> = counters.chain(events).map(|(name, text)| (format!("{name}/op"), text)).collect();
+    Cells {
+        per_op: [allocated.clone(), counts.clone()].concat(),
+        asked: [percentiles, rates, allocated, memory, counts].concat(),
+        details: details(line),
+    }
+}
+
+fn event(count: Interval) -> String {
+    match count.bounds {
+        Some((low, high)) if low < high => {
+            format!("{} ± {}", numbers::brief(count.estimate), numbers::significant(high - count.estimate, 2))
+        }
+        _ if count.estimate >= 1000.0 => numbers::count(count.estimate),
+        _ => numbers::brief(count.estimate),
+    }
+}
+
+fn details(line: &Line) -> Vec<(String, String)> {
+    let Some(batches) = line.batches else { return Vec::new() };
+    let [low_severe, low_mild, high_mild, high_severe] = batches.outliers;
+    let (mild, severe) = (low_mild.saturating_add(high_mild), low_severe.saturating_add(high_severe));
+    let spread_percent = 100.0 * batches.spread_ns / batches.median_ns;
+    // In sample mode, the percentiles say more.
+    let shows_spread = batches.readings.is_none();
+    known([
+        ("forks", Some(line.forks_ns.len().to_string())),
+        ("readings", batches.readings.map(|readings| numbers::count(readings as f64))),
+        ("median", shows_spread.then(|| numbers::time(batches.median_ns))),
+        ("IQR", (shows_spread && batches.median_ns > 0.0).then(|| format!("{spread_percent:.1}%"))),
+        ("outliers", shows_spread.then(|| format!("{mild}+{severe}/{}", batches.count))),
+        ("p", line.against.as_ref().and_then(|against| against.p_value).map(numbers::p_value)),
+    ])
+}
