@@ -102,7 +102,7 @@ fn slower_cases(tuning: &Tuning, wasm: &Run) -> Option<Sentence> {
         let against = line.against.as_ref().filter(|against| against.verdict == Verdict::Slower)?;
         let (factor, bounds) = verdict::factor(against.deciding_ratio()?, against.threshold);
         Some(sentence![
-            name(&numbers::with_params(line.case_name(), &line.params)),
+            name(&numbers::with_params(&line.case_name(), &line.params)),
             " takes ",
             factor,
             bounds
