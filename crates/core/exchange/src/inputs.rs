@@ -7,7 +7,7 @@ use crate::read_error::ReadError;
 use crate::{room_record, shared, text};
 use std::collections::BTreeSet;
 use tickbench_model::plan::bearing_on_times;
-use tickbench_model::record::{Environment, Record, Round};
+use tickbench_model::record::{Environment, Record, Round, Set};
 use tickbench_report::figures::tell_apart;
 use tickbench_report::results::Results;
 use tickbench_report::summary::Report;
@@ -137,24 +137,19 @@ impl Inputs {
             self.imports.push(("criterion".into(), criterion::read(&self.criterion_files)?));
         }
         let mut records = join_records(self.records);
-        let mut targets: Vec<&mut String> = records
-            .iter_mut()
-            .flat_map(|record| &mut record.targets)
-            .map(|target| &mut target.target)
-            .collect();
-        targets.extend(self.links.iter_mut().flat_map(|link| &mut link.runs).map(|run| &mut run.target));
-        tell_apart(targets);
+        let of_records = records.iter_mut().flat_map(|record| &mut record.targets).map(|own| &mut own.target);
+        let of_links = self.links.iter_mut().flat_map(|link| &mut link.runs).map(|run| &mut run.target);
+        tell_apart(of_records.chain(of_links));
         let mut reports: Vec<Report> = records.iter().map(|record| Results::of(record).report()).collect();
         reports.extend(self.links.iter().map(report_of_link));
         reports.extend(self.rooms);
-        reports
-            .extend((!self.histories.is_empty()).then(|| tickbench_report::history::report(&self.histories)));
+        if !self.histories.is_empty() {
+            reports.push(tickbench_report::history::report(&self.histories));
+        }
         let are_several = self.imports.len() > 1;
-        reports.extend(
-            self.imports
-                .into_iter()
-                .map(|(file, report)| if are_several { named_after(&file, report) } else { report }),
-        );
+        for (file, report) in self.imports {
+            reports.push(if are_several { named_after(&file, report) } else { report });
+        }
         Ok(if reports.len() == 1 {
             (reports.remove(0), records.pop())
         } else {
@@ -182,12 +177,12 @@ fn report_of_link(link: &Link) -> Report {
 
 /// Two files of one tool may hold the same benchmarks.
 fn named_after(file: &str, mut report: Report) -> Report {
-    report
-        .document
-        .sections
-        .iter_mut()
-        .for_each(|section| section.heading = format!("{} · {file}", section.heading));
-    report.summary.results.iter_mut().for_each(|line| line.part = Some(file.into()));
+    for section in &mut report.document.sections {
+        section.heading += &format!(" · {file}");
+    }
+    for line in &mut report.summary.results {
+        line.part = Some(file.into());
+    }
     report
 }
 
@@ -195,16 +190,10 @@ fn named_after(file: &str, mut report: Report) -> Report {
 /// Only records with the same cases, sets and settings can be joined.
 fn join_records(records: Vec<Record>) -> Vec<Record> {
     let shape = |record: &Record| {
-        let sets: Vec<_> = record
-            .sets
-            .iter()
-            .map(|set| (set.cases.clone(), set.empty_loop, bearing_on_times(set.plan.text())))
-            .collect();
-        (
-            record.title.clone(),
-            record.cases.iter().map(|case| (case.label(), case.key.params.clone())).collect::<Vec<_>>(),
-            sets,
-        )
+        let set_shape = |set: &Set| (set.cases.clone(), set.empty_loop, bearing_on_times(set.plan.text()));
+        let sets: Vec<_> = record.sets.iter().map(set_shape).collect();
+        let cases: Vec<_> = record.cases.iter().map(|case| (case.label(), case.key.params.clone())).collect();
+        (record.title.clone(), cases, sets)
     };
     let mut joined: Vec<Record> = Vec::new();
     for mut record in records {

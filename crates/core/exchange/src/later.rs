@@ -1,8 +1,7 @@
 //! Links from later releases. Exported sites stay as they are, so old pages will meet new links.
 
 use serde_json::Value;
-use tickbench_abi::settings::PARAM_PREFIX;
-use tickbench_model::plan::settings;
+use tickbench_model::plan::is_known_name;
 use tickbench_model::snippet::{CASE_KEYS, SNIPPET_KEYS};
 
 /// Takes the settings and snippet keys that this release does not know out of a link's JSON, and names them.
@@ -13,12 +12,8 @@ pub fn take_unknown(link: &mut Value) -> Vec<String> {
         unknown.extend(object.keys().filter(|key| !is_known(key)).cloned());
         object.retain(|key, _| is_known(key));
     };
-    let is_setting = |name: &str| {
-        name.starts_with(PARAM_PREFIX)
-            || settings().any(|setting| [setting.name, setting.label].contains(&name))
-    };
-    keep(link.pointer_mut("/settings"), &is_setting);
-    keep(link.pointer_mut("/subject/snippet/settings"), &is_setting);
+    keep(link.pointer_mut("/settings"), &is_known_name);
+    keep(link.pointer_mut("/subject/snippet/settings"), &is_known_name);
     keep(link.pointer_mut("/subject/snippet"), &|key| SNIPPET_KEYS.contains(&key));
     for case in link.pointer_mut("/subject/snippet/case").and_then(Value::as_array_mut).into_iter().flatten()
     {

@@ -18,6 +18,11 @@ fn without(module: &[u8], names: &[&str]) -> Option<Vec<u8>> {
     keeping(module, |section| names.iter().all(|name| section.data_if_named(name).is_none()))
 }
 
+/// The data of each custom section of this name.
+fn named<'a>(module: &'a [u8], name: &str) -> impl Iterator<Item = &'a [u8]> {
+    sections(module).unwrap_or_default().into_iter().filter_map(move |section| section.data_if_named(name))
+}
+
 /// Without what only a reader needs.
 pub fn without_names(module: &[u8]) -> Option<Vec<u8>> {
     let bare = |program: &Vec<u8>| without(program, &["name", "producers", "target_features"]);
@@ -35,11 +40,7 @@ pub fn joined(programs: &[Vec<u8>]) -> Option<Vec<u8>> {
 /// The modules that were [`joined`].
 pub fn programs(module: &[u8]) -> Vec<Vec<u8>> {
     let first = without(module, &[PROGRAM_SECTION]).unwrap_or_else(|| module.to_vec());
-    [first].into_iter().chain(other_programs(module).map(<[u8]>::to_vec)).collect()
-}
-
-fn other_programs(module: &[u8]) -> impl Iterator<Item = &[u8]> {
-    sections(module).into_iter().flatten().filter_map(|section| section.data_if_named(PROGRAM_SECTION))
+    [first].into_iter().chain(named(module, PROGRAM_SECTION).map(<[u8]>::to_vec)).collect()
 }
 
 /// Only the code and its data.
@@ -49,8 +50,7 @@ pub fn without_custom_sections(module: &[u8]) -> Option<Vec<u8>> {
 
 /// The name and the module of each other build that it carries.
 fn other_builds(module: &[u8]) -> impl Iterator<Item = (&str, &[u8])> {
-    let others = sections(module).into_iter().flatten().filter_map(|section| {
-        let data = section.data_if_named(BUILD_SECTION)?;
+    let others = named(module, BUILD_SECTION).filter_map(|data| {
         let name = str::from_utf8(data.split(|&byte| byte == 0).next()?).ok()?;
         Some((name, data.get(name.len() + 1..)?))
     });
@@ -67,22 +67,21 @@ pub fn builds(module: &[u8]) -> Vec<(Option<BuildLabel>, Vec<u8>)> {
 
 /// The suite's build that counts allocations, if it carries one.
 pub fn counting_build(module: &[u8]) -> Option<&[u8]> {
-    sections(module)?.iter().find_map(|section| section.data_if_named(ALLOCATIONS_SECTION))
+    named(module, ALLOCATIONS_SECTION).next()
 }
 
 /// The text of the suite's benchmark file, if it carries that.
 pub fn source(module: &[u8]) -> Option<&str> {
-    str::from_utf8(sections(module)?.iter().find_map(|section| section.data_if_named(SOURCE_SECTION))?).ok()
+    str::from_utf8(named(module, SOURCE_SECTION).next()?).ok()
 }
 
 /// The data of each section of this name, in a module and in every build and program that it carries.
 pub fn in_all_builds<'a>(module: &'a [u8], name: &str) -> Vec<&'a [u8]> {
     let (mut found, mut modules) = (Vec::new(), vec![module]);
     while let Some(module) = modules.pop() {
-        found
-            .extend(sections(module).into_iter().flatten().filter_map(|section| section.data_if_named(name)));
+        found.extend(named(module, name));
         modules.extend(other_builds(module).map(|(_, other)| other));
-        modules.extend(other_programs(module).chain(counting_build(module)));
+        modules.extend(named(module, PROGRAM_SECTION).chain(counting_build(module)));
     }
     found
 }

@@ -81,13 +81,19 @@ pub struct Stacks {
     /// The case, with its build and params.
     pub name: String,
     pub target: String,
-    /// Its time in the timed run. The samples only say how that divides among functions.
+    /// Its time in the timed run. A sampler slows what it watches, so samples only divide this among functions.
     pub call_ns: f64,
     /// Each stack, outermost function first, and how often it was seen.
     pub samples: Vec<(Vec<String>, u32)>,
     /// By function, for those whose code could be read.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub code: BTreeMap<String, CodeFacts>,
+}
+
+impl Stacks {
+    pub fn sample_count(&self) -> f64 {
+        self.samples.iter().map(|(_, count)| f64::from(*count)).sum()
+    }
 }
 
 /// What a function's code shows, where its samples fell.

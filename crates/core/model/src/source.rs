@@ -37,6 +37,7 @@ pub enum Source {
 }
 
 /// The custom section in which a module carries JavaScript: JSON for each module's text, by name.
+/// wasm-bindgen's glue goes there, so that links, baselines and sites need only one file.
 pub const SCRIPTS_SECTION: &str = "tickbench-javascript";
 /// A module that carries a script of this name is nothing but that: a bundled JavaScript bench file.
 pub const BENCH_FILE: &str = "./bench-file.js";

@@ -1,7 +1,7 @@
 //! A target's clocks, as a report.
 
 use crate::document::{Axis, Mark, Plot, Quantity, Section, Series};
-use crate::numbers;
+use crate::{numbers, wording};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use tickbench_abi::protocol::ClockProfile;
@@ -26,20 +26,11 @@ impl Clocks {
         let is_native = self.environment.kind().is_native();
         let names = if is_native { ["Instant", "SystemTime"] } else { ["performance.now()", "Date.now()"] };
         let clock = self.benchmark();
+        let (step, cost) = (numbers::time(clock.step_ns), numbers::time(clock.read_ns));
         let mut section = Section {
-            heading: format!(
-                "{}: {}",
-                self.environment.target,
-                crate::wording::environment(&self.environment)
-            ),
+            heading: format!("{}: {}", self.environment.target, wording::environment(&self.environment)),
             leads: vec![
-                format!(
-                    "{} moves in steps of {}, and one reading costs {}.",
-                    names[0],
-                    numbers::time(clock.step_ns),
-                    numbers::time(clock.read_ns)
-                )
-                .into(),
+                format!("{} moves in steps of {step}, and one reading costs {cost}.", names[0]).into(),
             ],
             plots: vec![staircase(clock), histogram(clock)],
             ..Section::default()
@@ -55,9 +46,9 @@ impl Clocks {
             0 => "never".into(),
             times => numbers::counted(times as usize, "time"),
         }));
-        section
-            .notes
-            .extend(self.clock_source.iter().map(|source| format!("The kernel's clock source is {source}.")));
+        if let Some(source) = &self.clock_source {
+            section.notes.push(format!("The kernel's clock source is {source}."));
+        }
         section.notes.extend(self.environment.isolated.map(|isolated| match isolated {
             true => "This page is cross-origin isolated. That buys a clock 20 to 50 times finer, so batches are shorter and verdicts come sooner.".to_owned(),
             false => "This page is not cross-origin isolated, so the browser coarsens its clock. Figures are still right, but batches are longer and verdicts slower.".to_owned(),

@@ -165,16 +165,8 @@ impl Course {
     }
 }
 
-fn in_group(group: &str, code: &Snippet) -> Snippet {
-    let mut snippet = code.clone();
-    snippet.cases.iter_mut().for_each(|case| case.name = format!("{group}/{}", case.name));
-    snippet
-}
-
-fn manifest_in_group(group: &str, snippet: &Snippet) -> Manifest {
-    let mut manifest = snippet.manifest();
-    manifest.groups[0].name = group.to_owned();
-    manifest
+fn not_settled(conclusion: &str) -> Finding {
+    Finding { held: false, effect: NOT_SETTLED.into(), conclusion: conclusion.into(), ratio: None }
 }
 
 impl Lesson {
@@ -187,20 +179,15 @@ impl Lesson {
     pub fn finding(&self, results: &Results, target: usize) -> Finding {
         let ratio = self.claim.ratio(results, target);
         let Some((support, effect)) = self.claim.measure(results, target) else {
-            let conclusion = self.unsettled.as_deref().unwrap_or(UNSETTLED).into();
-            return Finding { held: false, effect: NOT_SETTLED.into(), conclusion, ratio };
+            return Finding { ratio, ..not_settled(self.unsettled.as_deref().unwrap_or(UNSETTLED)) };
         };
         let text = match support {
             Support::Shown => &self.shown,
             Support::Absent => &self.absent,
             Support::Reversed => REVERSED,
         };
-        Finding {
-            held: support == Support::Shown,
-            conclusion: text.replace("{effect}", &effect),
-            effect,
-            ratio,
-        }
+        let conclusion = text.replace("{effect}", &effect);
+        Finding { held: support == Support::Shown, effect, conclusion, ratio }
     }
 
     /// One for each target, unless none of them finished.
@@ -211,12 +198,7 @@ impl Lesson {
         let results = Results::of(record);
         let finding = |target| match finished_targets.contains(&target) {
             true => self.finding(&results, target),
-            false => Finding {
-                held: false,
-                effect: NOT_SETTLED.into(),
-                conclusion: DROPPED_OUT.into(),
-                ratio: None,
-            },
+            false => not_settled(DROPPED_OUT),
         };
         (0..record.targets.len()).map(finding).collect()
     }
@@ -244,12 +226,14 @@ impl Lesson {
 
     /// The source of a group that is not in the course's suite, and its cases.
     fn own_source(&self, group: &str) -> Option<(Source, Manifest)> {
-        let mut snippet = in_group(group, self.code.get(group)?);
+        let mut snippet = self.code.get(group)?.clone();
+        snippet.cases.iter_mut().for_each(|case| case.name = format!("{group}/{}", case.name));
         if snippet.language == Language::Rust {
             // Its params are not cut from its source, but its parts give them all.
             snippet.params = self.editable(group, &Knobs::default())?.params;
         }
-        let manifest = manifest_in_group(group, &snippet);
+        let mut manifest = snippet.manifest();
+        manifest.groups[0].name = group.to_owned();
         let source = if self.with_threads.iter().any(|name| name == group) {
             Source::OfLesson(THREADS_FILE.into())
         } else if snippet.language == Language::Rust {
@@ -285,13 +269,10 @@ impl Lesson {
                     sources.push(source);
                     (sources.len() - 1, manifest)
                 }
-                None => (
-                    0,
-                    Manifest {
-                        groups: suite.groups.iter().filter(|group| group.name == *name).cloned().collect(),
-                        ..Manifest::default()
-                    },
-                ),
+                None => {
+                    let groups = suite.groups.iter().filter(|group| group.name == *name).cloned().collect();
+                    (0, Manifest { groups, ..Manifest::default() })
+                }
             };
             let usual = Part {
                 source,

@@ -3,6 +3,7 @@
 use serde::Deserialize;
 use tickbench_analysis::stats::{Estimate, Interval, linear_fit, median};
 use tickbench_model::record::{Fork, Role, Round};
+use tickbench_report::clock::staircase;
 use tickbench_report::document::{Axis, Mark, Plot, Quantity, Series};
 use tickbench_report::numbers;
 use tickbench_report::results::Results;
@@ -34,22 +35,16 @@ fn counted_rounds<'a>(results: &'a Results, target: usize) -> impl Iterator<Item
 impl Picture {
     pub fn plots(self, results: &Results, target: usize) -> Vec<Plot> {
         match self {
-            Picture::Stairs => {
-                results.record.targets[target].clock.iter().map(tickbench_report::clock::staircase).collect()
-            }
-            Picture::WarmUp => {
-                Some(warm_up(results, target)).into_iter().filter(|plot| !plot.series.is_empty()).collect()
-            }
+            Picture::Stairs => Vec::from_iter(results.record.targets[target].clock.as_ref().map(staircase)),
+            Picture::WarmUp => Vec::from_iter(warm_up(results, target)),
             Picture::Readings => vec![readings(results, target)],
-            Picture::Coverage => {
-                Coverage::of(results, target).map_or(Vec::new(), |coverage| coverage.plots())
-            }
-            Picture::Correlation => correlation(results, target).into_iter().collect(),
+            Picture::Coverage => Coverage::of(results, target).map_or(Vec::new(), |all| all.plots()),
+            Picture::Correlation => Vec::from_iter(correlation(results, target)),
         }
     }
 }
 
-fn warm_up(results: &Results, target: usize) -> Plot {
+fn warm_up(results: &Results, target: usize) -> Option<Plot> {
     let mut series = Vec::new();
     for (index, case) in results.record.cases.iter().enumerate() {
         let forks: Vec<&Fork> = counted_rounds(results, target)
@@ -61,19 +56,16 @@ fn warm_up(results: &Results, target: usize) -> Plot {
         };
         let batches = forks.first().map_or(0, |fork| fork.batches.len());
         if batches > 2 {
-            series.push(Series {
-                label: case.label(),
-                mark: Mark::Line,
-                points: (0..batches).map(nth).collect(),
-            });
+            let points = (0..batches).map(nth).collect();
+            series.push(Series { label: case.label(), mark: Mark::Line, points });
         }
     }
-    Plot {
+    (!series.is_empty()).then(|| Plot {
         caption: "The warm-up curve: the time of a call in each successive batch of a fresh fork, as the median over forks.".into(),
         x: Axis::log("batch number", Quantity::Number),
         y: Axis::log("time per call", Quantity::TimeNs),
         series,
-    }
+    })
 }
 
 fn readings(results: &Results, target: usize) -> Plot {
@@ -95,7 +87,7 @@ fn correlation(results: &Results, target: usize) -> Option<Plot> {
     let set = results.record.sets.len().checked_sub(1)?;
     let [a, b, ..] = results.record.sets[set].cases[..] else { return None };
     let neighbours = counted_rounds(results, target).filter(|round| round.set == set).filter_map(|round| {
-        let batches = |case| round.forks.iter().find(|fork| fork.case == case).map(|fork| &fork.batches);
+        let batches = |case| round.fork_of(case).map(|fork| &fork.batches);
         Some(batches(a)?.iter().zip(batches(b)?).map(|(a, b)| (a.ns_per_call(), b.ns_per_call())))
     });
     let points: Vec<(f64, f64)> = neighbours.flatten().collect();
@@ -161,55 +153,45 @@ impl Coverage {
     }
 
     fn plots(&self) -> Vec<Plot> {
-        let plot = |intervals: &[Interval], how: String| {
-            // One wild interval must not flatten the rest.
-            let reach = 4.0
-                * median(intervals.iter().filter_map(|interval| {
-                    Some((interval.relative_half_width()?).max(interval.estimate.ln().abs()))
-                }));
-            let in_view = |end: f64| end.clamp((-reach).exp(), reach.exp());
-            let strokes = |missed: bool| {
-                let chosen = intervals.iter().enumerate().filter(|(_, interval)| misses(interval) == missed);
-                let ends = chosen.filter_map(|(index, interval)| {
-                    Some(<[f64; 2]>::from(interval.bounds?).map(|end| (index as f64 + 1.0, in_view(end))))
-                });
-                ends.flatten().collect::<Vec<_>>()
-            };
-            let (held, missed) = (strokes(false), strokes(true));
-            let cuts = (1..).zip(intervals).flat_map(|(number, interval)| {
-                let ends = interval.bounds.into_iter().flat_map(<[f64; 2]>::from);
-                ends.filter(move |&end| in_view(end) != end).map(move |end| (f64::from(number), in_view(end)))
-            });
-            let cuts =
-                Series { label: "goes on beyond here".into(), mark: Mark::Dots, points: cuts.collect() };
-            let mut plot = Plot {
-                caption: format!(
-                    "{how}: {} of {} intervals miss the truth, at a level of {}.",
-                    missed.len() / 2,
-                    intervals.len(),
-                    numbers::percent(self.level)
-                ),
-                x: Axis::linear("experiment", Quantity::Number),
-                y: Axis::linear("second copy ÷ first", Quantity::Ratio),
-                series: vec![
-                    Series { label: "holds the truth".into(), mark: Mark::Strokes, points: held },
-                    Series { label: "misses it".into(), mark: Mark::BoldStrokes, points: missed },
-                    Series {
-                        label: "the truth".into(),
-                        mark: Mark::Line,
-                        points: vec![(0.0, 1.0), (intervals.len() as f64 + 1.0, 1.0)],
-                    },
-                ],
-            };
-            plot.series.extend((!cuts.points.is_empty()).then_some(cuts));
-            plot
-        };
+        let over_forks = format!("Over {FORKS_PER_DRAW} forks a side, drawn at random from those measured");
         vec![
-            plot(&self.pooled, "One fork a side, batches pooled".into()),
-            plot(
-                &self.over_forks,
-                format!("Over {FORKS_PER_DRAW} forks a side, drawn at random from those measured"),
-            ),
+            self.plot(&self.pooled, "One fork a side, batches pooled"),
+            self.plot(&self.over_forks, &over_forks),
         ]
+    }
+
+    fn plot(&self, intervals: &[Interval], how: &str) -> Plot {
+        // One wild interval must not flatten the rest.
+        let extent =
+            |interval: &Interval| Some(interval.relative_half_width()?.max(interval.estimate.ln().abs()));
+        let reach = 4.0 * median(intervals.iter().filter_map(extent));
+        let (mut held, mut missed, mut cuts) = (Vec::new(), Vec::new(), Vec::new());
+        for (number, interval) in (1..).zip(intervals) {
+            let Some((low, high)) = interval.bounds else { continue };
+            for end in [low, high] {
+                let point = (f64::from(number), end.clamp((-reach).exp(), reach.exp()));
+                let strokes = if misses(interval) { &mut missed } else { &mut held };
+                strokes.push(point);
+                if point.1 != end {
+                    cuts.push(point);
+                }
+            }
+        }
+        let (misses, count, level) = (missed.len() / 2, intervals.len(), numbers::percent(self.level));
+        let truth = vec![(0.0, 1.0), (count as f64 + 1.0, 1.0)];
+        let mut series = vec![
+            Series { label: "holds the truth".into(), mark: Mark::Strokes, points: held },
+            Series { label: "misses it".into(), mark: Mark::BoldStrokes, points: missed },
+            Series { label: "the truth".into(), mark: Mark::Line, points: truth },
+        ];
+        if !cuts.is_empty() {
+            series.push(Series { label: "goes on beyond here".into(), mark: Mark::Dots, points: cuts });
+        }
+        Plot {
+            caption: format!("{how}: {misses} of {count} intervals miss the truth, at a level of {level}."),
+            x: Axis::linear("experiment", Quantity::Number),
+            y: Axis::linear("second copy ÷ first", Quantity::Ratio),
+            series,
+        }
     }
 }

@@ -90,13 +90,15 @@ fn report(Tool { name: tool, heading, separator }: Tool, entries: Vec<Entry>) ->
         let (label, value_text) =
             (numbers::with_params(short_name, &shown_params), own.map_or("not a number".into(), text));
         let ours = over_forks.map_or("needs two forks".into(), text);
-        let cells =
-            [("case", label.clone()), (heading, value_text.clone()), ("ours over forks, 95%", ours.clone())];
-        section.table.push(cells.into_iter().map(|(name, text)| (name.to_owned(), text)).chain(
-            entry.secondary.iter().map(|figure| {
-                (figure.name.clone(), format!("{} {}", numbers::brief(figure.score), figure.unit))
-            }),
-        ));
+        let mut cells = vec![
+            ("case", label.clone()),
+            (heading, value_text.clone()),
+            ("ours over forks, 95%", ours.clone()),
+        ];
+        for Secondary { name, score, unit } in &entry.secondary {
+            cells.push((name, format!("{} {unit}", numbers::brief(*score))));
+        }
+        section.table.push(cells);
         section.bars.push(Bar {
             label,
             value_text,
@@ -134,15 +136,8 @@ fn report(Tool { name: tool, heading, separator }: Tool, entries: Vec<Entry>) ->
             ..ResultLine::default()
         });
     }
-    Ok(Report {
-        document: Document {
-            title,
-            context: vec![note],
-            sections: sections.into_values().collect(),
-            ..Document::default()
-        },
-        summary,
-    })
+    let sections = sections.into_values().collect();
+    Ok(Report { document: Document { title, context: vec![note], sections, ..Document::default() }, summary })
 }
 
 /// A number that is usable: JMH writes NaN and infinities, and squares of huge ones overflow.

@@ -1,4 +1,4 @@
-//! Settings, checked and typed. Text is parsed here and nowhere else.
+//! Settings, checked and typed. Code, flags, URLs and records all hold them as text, which is parsed only here.
 
 mod demo;
 mod mode;
@@ -27,13 +27,13 @@ pub fn offered_settings() -> impl Iterator<Item = &'static Setting> {
     settings().filter(|setting| setting.is_offered)
 }
 
+pub fn is_known_name(name: &str) -> bool {
+    name.starts_with(PARAM_PREFIX) || settings().any(|setting| [setting.name, setting.label].contains(&name))
+}
+
 /// The names that this release does not know, which a later one may have written.
 pub fn unknown_names(text: &Settings) -> impl Iterator<Item = &str> {
-    let names = text.iter().map(|(name, _)| name);
-    names.filter(|name| {
-        !name.starts_with(PARAM_PREFIX)
-            && settings().all(|setting| ![setting.name, setting.label].contains(name))
-    })
+    text.iter().map(|(name, _)| name).filter(|name| !is_known_name(name))
 }
 
 /// The settings that change what a time means, and not only which cases run or how surely they are judged.

@@ -248,7 +248,7 @@ fn devices_section(Tally { devices, ratio_of, .. }: &Tally) -> Option<Section> {
     all.sort_by(|a, b| {
         engine(&a.0.run).cmp(engine(&b.0.run)).then(estimate(&a.1).total_cmp(&estimate(&b.1)))
     });
-    // A crowd's figures can be drawn thin, but its words cannot.
+    // Many devices' figures fit one screen as thin rows. Their words do not, so those are counted.
     let is_counted = all.len() > MAX_NAMED_ROWS && all.iter().all(|(_, bar)| bar.value.is_none());
     for group in all.chunk_by(|a, b| engine(&a.0.run) == engine(&b.0.run)) {
         let own = group.iter().map(|(_, bar)| bar.clone());

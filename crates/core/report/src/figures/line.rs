@@ -1,4 +1,4 @@
-//! The result of one case. `tb1` stores those of its fields that serde skips, or works them out.
+//! The result of one case. Its `case`, `group`, warnings and `given_cells` are stored and restored by `tb1`.
 
 use super::packed;
 use crate::numbers;
@@ -171,20 +171,26 @@ pub struct Against {
 }
 
 /// Five digits are more than any interval supports, and keep a link short.
+fn five_digits(number: f64) -> f64 {
+    format!("{number:.4e}").parse().unwrap_or(0.0)
+}
+
+/// To five digits, and no larger than a link's reader accepts.
 pub fn rounded(number: f64) -> f64 {
-    format!("{:.4e}", number.min(1e15)).parse().unwrap_or(0.0)
+    five_digits(number.min(1e15))
 }
 
-fn map_interval(interval: Interval, round: impl Fn(f64) -> f64) -> Interval {
-    let bounds = interval.bounds.map(|(low, high)| (round(low), round(high)));
-    Interval { estimate: round(interval.estimate), bounds }
+fn rounded_interval(interval: Interval) -> Interval {
+    let bounds = interval.bounds.map(|(low, high)| (rounded(low), rounded(high)));
+    Interval { estimate: rounded(interval.estimate), bounds }
 }
 
-/// A count may be known to many more than five digits, so it keeps five of its margin.
+/// A count may be known to many more than five digits, so its bounds keep four digits of their distance from it.
 fn rounded_count(count: Interval) -> Interval {
-    let Some((_, high)) = count.bounds.filter(|(_, high)| *high > count.estimate) else { return count };
-    let decimals = (4.0 - (high - count.estimate).log10().floor()) as usize;
-    map_interval(count, |number| format!("{number:.decimals$}").parse().unwrap_or(number))
+    let Some((low, high)) = count.bounds.filter(|(_, high)| *high > count.estimate) else { return count };
+    let decimals = (3.0 - (high - count.estimate).log10().floor()) as usize;
+    let round = |bound: f64| format!("{bound:.decimals$}").parse().unwrap_or(bound);
+    Interval { bounds: Some((round(low), round(high))), ..count }
 }
 
 impl Line {
@@ -225,17 +231,15 @@ impl Line {
     /// As a link holds it. Documents are made from this too, so that a link reads exactly as its run did.
     pub fn rounded(mut self) -> Line {
         let extras = &mut self.extras;
-        let times_and_rates = (self.forks_ns.iter_mut())
+        let times = (self.forks_ns.iter_mut())
             .chain(self.curve.iter_mut().map(|(_, ns)| ns))
             .chain(self.batches.iter_mut().flat_map(|all| [&mut all.median_ns, &mut all.spread_ns]))
-            .chain(extras.percentiles_ns.iter_mut().flat_map(BTreeMap::values_mut))
-            .chain(&mut extras.bytes_per_s)
-            .chain(&mut extras.elements_per_s);
-        for number in times_and_rates {
-            *number = rounded(*number);
-        }
+            .chain(extras.percentiles_ns.iter_mut().flat_map(BTreeMap::values_mut));
+        times.for_each(|ns| *ns = rounded(*ns));
+        extras.bytes_per_s = extras.bytes_per_s.map(five_digits);
+        extras.elements_per_s = extras.elements_per_s.map(five_digits);
         Line {
-            ns: self.ns.map(|ns| map_interval(ns, rounded)),
+            ns: self.ns.map(rounded_interval),
             level: self.level.map(rounded),
             against: self.against.map(Against::rounded),
             behind: self.behind.map(Against::rounded),
@@ -281,8 +285,8 @@ impl Against {
         // No other verdict's wording uses the typical ratio.
         let needs_typical = self.mean_behind_typical().is_some() || self.verdict == Verdict::Unsure;
         Against {
-            ratio: self.ratio.map(|ratio| map_interval(ratio, rounded)),
-            typical: self.typical.filter(|_| needs_typical).map(|ratio| map_interval(ratio, rounded)),
+            ratio: self.ratio.map(rounded_interval),
+            typical: self.typical.filter(|_| needs_typical).map(rounded_interval),
             level: self.level.map(|level| 1.0 - rounded(1.0 - level)),
             p_value: self.p_value.map(rounded),
             forks_to_resolve: None,

@@ -70,22 +70,17 @@ impl Graph<'_> {
         HEADING_PX + ROW_PX * self.frames.iter().map(|frame| frame.depth + 1).max().unwrap_or(0)
     }
 
-    /// Its colour, and its words, which say the same.
-    fn look(&self, frame: &Frame) -> (String, String) {
+    /// Both say the same, so that colour alone carries no meaning.
+    fn colour_and_words(&self, frame: &Frame) -> (String, String) {
         let name = printable(frame.name);
         if self.profiles.len() == 1 {
-            return (
-                format!("hsl({} 55% 78%)", 170 + frame.depth * 23 % 50),
-                format!("{name} · {}", numbers::time(frame.total_ns)),
-            );
+            let colour = format!("hsl({} 55% 78%)", 170 + frame.depth * 23 % 50);
+            return (colour, format!("{name} · {}", numbers::time(frame.total_ns)));
         }
-        let extra_ns = frame.extra_ns;
-        let (hue, sign) = if extra_ns < 0.0 { (215, '−') } else { (10, '+') };
-        let strength = (extra_ns.abs() / frame.total_ns).sqrt();
-        (
-            format!("hsl({hue} {:.0}% {:.0}%)", 90.0 * strength, 88.0 - 18.0 * strength),
-            format!("{sign}{} {name}", numbers::time(extra_ns.abs())),
-        )
+        let hue = if frame.extra_ns < 0.0 { 215 } else { 10 };
+        let strength = (frame.extra_ns.abs() / frame.total_ns).sqrt();
+        let colour = format!("hsl({hue} {:.0}% {:.0}%)", 90.0 * strength, 88.0 - 18.0 * strength);
+        (colour, format!("{} {name}", numbers::signed_time(frame.extra_ns)))
     }
 
     fn draw(&self, top_px: usize) -> Markup {
@@ -93,7 +88,7 @@ impl Graph<'_> {
         html! {
             text y=(top_px + HEADING_PX - 10) font-weight="bold" fill="currentColor" { (self.heading) }
             @for frame in &self.frames {
-                @let (colour, words) = self.look(frame);
+                @let (colour, words) = self.colour_and_words(frame);
                 // An inner svg clips its words.
                 svg x=(percent(frame.left_ns)) y=(top_px + HEADING_PX + ROW_PX * frame.depth) width=(percent(frame.total_ns)) height=(ROW_PX - 1) {
                     title { (words) }

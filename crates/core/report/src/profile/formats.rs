@@ -1,12 +1,12 @@
 //! Profiles in each output format.
 
 use super::{LEAST_SHOWN_SHARE, SHOWN_FUNCTIONS};
-use super::{changes, flame, functions, is_native, main_changes, pair, sample_count, timed, title};
+use super::{changes, flame, functions, is_native, main_changes, pair, timed, title};
 use crate::numbers::{self, signed_time, time};
 use crate::render::printable;
 use maud::{DOCTYPE, html};
 use serde_json::json;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use tickbench_model::record::Stacks;
 use tickbench_model::tuning::UNEXPLAINED;
 
@@ -27,34 +27,22 @@ pub fn render(format: &str, profiles: &[Stacks]) -> String {
 fn text(profiles: &[Stacks]) -> String {
     let mut lines = Vec::new();
     for stacks in profiles {
-        lines.push(format!(
-            "{}: {} a call, from {} samples",
-            title(stacks),
-            time(stacks.call_ns),
-            numbers::count(sample_count(stacks))
-        ));
+        let samples = numbers::count(stacks.sample_count());
+        lines.push(format!("{}: {} a call, from {samples} samples", title(stacks), time(stacks.call_ns)));
         lines.push(format!("  {:>9}  {:>5}  {:>12}  function", "itself", "share", "with callees"));
         let least_ns = LEAST_SHOWN_SHARE * stacks.call_ns;
         for function in
             functions(stacks).iter().take(SHOWN_FUNCTIONS).filter(|function| function.self_ns > least_ns)
         {
             let share = 100.0 * function.self_ns / stacks.call_ns;
-            lines.push(format!(
-                "  {:>9}  {share:>4.0}%  {:>12}  {}",
-                time(function.self_ns),
-                time(function.total_ns),
-                printable(function.name)
-            ));
+            let [own, total] = [function.self_ns, function.total_ns].map(time);
+            lines.push(format!("  {own:>9}  {share:>4.0}%  {total:>12}  {}", printable(function.name)));
         }
         lines.push(String::new());
     }
     if let Some([baseline, candidate]) = &pair(profiles) {
-        lines.push(format!(
-            "From {} to {}: {} a call",
-            title(baseline),
-            title(candidate),
-            signed_time(candidate.call_ns - baseline.call_ns)
-        ));
+        let extra = signed_time(candidate.call_ns - baseline.call_ns);
+        lines.push(format!("From {} to {}: {extra} a call", title(baseline), title(candidate)));
         lines.push(format!("  {:>10}  {:>9}  {:>9}  function", "change", "from", "to"));
         for change in main_changes(baseline, candidate, SHOWN_FUNCTIONS) {
             let is_longer_in_wasm = is_native(baseline) != is_native(candidate)
@@ -62,13 +50,9 @@ fn text(profiles: &[Stacks]) -> String {
             let cause = change.cause.as_deref().or(is_longer_in_wasm.then_some(UNEXPLAINED));
             let [from, to] = [change.baseline_ns, change.candidate_ns]
                 .map(|ns| if ns > 0.0 { time(ns) } else { "unseen".into() });
-            lines.push(format!(
-                "  {:>10}  {from:>9}  {to:>9}  {}",
-                signed_time(change.extra_ns()),
-                printable(
-                    &(change.name.clone() + &cause.map(|cause| format!(": {cause}")).unwrap_or_default())
-                )
-            ));
+            let function = cause.map_or(change.name.clone(), |cause| format!("{}: {cause}", change.name));
+            let extra = signed_time(change.extra_ns());
+            lines.push(format!("  {extra:>10}  {from:>9}  {to:>9}  {}", printable(&function)));
         }
     }
     lines.join("\n").trim_end().to_owned() + "\n"
@@ -106,13 +90,9 @@ fn folded(stacks: &Stacks) -> String {
 }
 
 fn speedscope(profiles: &[Stacks]) -> serde_json::Value {
-    let mut positions: BTreeMap<&String, usize> = profiles
-        .iter()
-        .flat_map(|stacks| &stacks.samples)
-        .flat_map(|(frames, _)| frames)
-        .map(|name| (name, 0))
-        .collect();
-    positions.values_mut().enumerate().for_each(|(index, position)| *position = index);
+    let all = profiles.iter().flat_map(|stacks| &stacks.samples);
+    let names: BTreeSet<&String> = all.flat_map(|(frames, _)| frames).collect();
+    let positions: BTreeMap<&String, usize> = names.into_iter().zip(0..).collect();
     let one = |stacks: &Stacks| {
         let (samples, weights): (Vec<Vec<usize>>, Vec<f64>) = timed(stacks)
             .map(|(frames, ns)| (frames.iter().map(|name| positions[name]).collect(), ns))

@@ -89,16 +89,9 @@ fn prevailing(running: &[(Option<&CodeFacts>, u32)]) -> Option<CodeFacts> {
 }
 
 fn own_ns(stacks: &Stacks, frames: &[&str]) -> f64 {
-    let (mut own, mut all) = (0.0, 0.0);
-    for (stack, count) in &stacks.samples {
-        all += f64::from(*count);
-        own += if stack.last().is_some_and(|last| frames.contains(&last.as_str())) {
-            f64::from(*count)
-        } else {
-            0.0
-        };
-    }
-    stacks.call_ns * own / all
+    let is_own = |stack: &[String]| stack.last().is_some_and(|last| frames.contains(&last.as_str()));
+    let own = stacks.samples.iter().filter(|(stack, _)| is_own(stack)).map(|(_, count)| f64::from(*count));
+    stacks.call_ns * own.sum::<f64>() / stacks.sample_count()
 }
 
 /// Why a frame of two profiles from [`with_shared_functions`] takes longer in wasm.

@@ -44,13 +44,9 @@ impl Change {
     }
 }
 
-fn sample_count(stacks: &Stacks) -> f64 {
-    stacks.samples.iter().map(|(_, count)| f64::from(*count)).sum()
-}
-
 /// Each stack with its share of a call.
 fn timed(stacks: &Stacks) -> impl Iterator<Item = (&[String], f64)> {
-    let sample_ns = stacks.call_ns / sample_count(stacks).max(1.0);
+    let sample_ns = stacks.call_ns / stacks.sample_count().max(1.0);
     stacks.samples.iter().map(move |(frames, count)| (&frames[..], f64::from(*count) * sample_ns))
 }
 
@@ -73,11 +69,8 @@ pub fn functions(stacks: &Stacks) -> Vec<Function<'_>> {
 /// The largest first, gains and losses alike.
 fn changes(baseline: &Stacks, candidate: &Stacks) -> Vec<Change> {
     let [before, after]: [BTreeMap<&str, f64>; 2] = [baseline, candidate].map(|stacks| {
-        functions(stacks)
-            .iter()
-            .filter(|function| function.self_ns > 0.0)
-            .map(|function| (function.name, function.self_ns))
-            .collect()
+        let running = functions(stacks).into_iter().filter(|function| function.self_ns > 0.0);
+        running.map(|function| (function.name, function.self_ns)).collect()
     });
     let names: BTreeSet<&str> = before.keys().chain(after.keys()).copied().collect();
     let own_ns = |times: &BTreeMap<&str, f64>, name| times.get(name).copied().unwrap_or(0.0);

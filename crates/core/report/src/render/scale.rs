@@ -20,11 +20,8 @@ impl Scale {
         let usable = values
             .filter(|value| value.is_finite() && (!is_log || *value > 0.0))
             .map(|value| if is_log { value.log10() } else { value });
-        let (low, high) = usable
-            .fold(None, |range: Option<(f64, f64)>, value| {
-                Some(range.map_or((value, value), |(low, high)| (low.min(value), high.max(value))))
-            })
-            .unwrap_or((0.0, 1.0));
+        let range = usable.map(|value| (value, value)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
+        let (low, high) = range.unwrap_or((0.0, 1.0));
         let margin = if high > low { (high - low) * 0.04 } else { (high.abs() * 0.1).max(0.1) };
         Scale { low: low - margin, high: high + margin, is_log, quantity }
     }
@@ -53,44 +50,46 @@ impl Scale {
 
     /// Round values, each with its position and its label.
     pub fn ticks(&self) -> Vec<(f64, String)> {
-        let (low, high) =
-            if self.is_log { (10_f64.powf(self.low), 10_f64.powf(self.high)) } else { (self.low, self.high) };
-        let mut values = Vec::new();
-        if self.is_log {
-            let decades = self.low.floor() as i32..=self.high.ceil() as i32;
-            let multiples: &[f64] = if self.high - self.low > 1.7 { &[1.0] } else { &[1.0, 2.0, 5.0] };
-            values = decades
-                .flat_map(|power| multiples.iter().map(move |multiple| multiple * 10_f64.powi(power)))
-                .collect();
-            values.retain(|value| (low..=high).contains(value));
-            let stride = values.len().div_ceil(MAX_TICKS).max(1);
-            // Factors read outwards from 1, so that tick stays.
-            let one =
-                values.iter().position(|&value| value == 1.0).filter(|_| self.quantity == Quantity::Factor);
-            values = values.into_iter().skip(one.unwrap_or(0) % stride).step_by(stride).collect();
-        }
+        let mut values = if self.is_log { self.log_ticks() } else { Vec::new() };
         if values.len() < 2 {
-            let rough = ((high - low) / MAX_TICKS as f64).max(if self.quantity == Quantity::Nines {
-                1.0
-            } else {
-                1e-12
-            });
-            let power = 10_f64.powf(rough.log10().floor());
-            let step = [1.0, 2.0, 5.0, 10.0]
-                .into_iter()
-                .map(|multiple| multiple * power)
-                .find(|&step| step >= rough)
-                .unwrap_or(rough);
-            let steps = (0..=MAX_TICKS).map(|index| index as f64);
-            values = if self.quantity == Quantity::Factor {
-                let factors = steps.map(|steps| 1.0 + steps * step);
-                factors.clone().skip(1).map(f64::recip).chain(factors).filter(|&value| value >= low).collect()
-            } else {
-                steps.map(|steps| ((low / step).ceil() + steps) * step).collect()
-            };
-            values.retain(|&value| value <= high);
+            values = self.even_ticks();
         }
         values.into_iter().map(|value| (self.percent(value), self.label(value))).collect()
+    }
+
+    /// The values at its two ends.
+    fn ends(&self) -> (f64, f64) {
+        if self.is_log { (10_f64.powf(self.low), 10_f64.powf(self.high)) } else { (self.low, self.high) }
+    }
+
+    fn log_ticks(&self) -> Vec<f64> {
+        let (low, high) = self.ends();
+        let decades = (self.low.floor() as i32..=self.high.ceil() as i32).map(|power| 10_f64.powi(power));
+        let multiples: &[f64] = if self.high - self.low > 1.7 { &[1.0] } else { &[1.0, 2.0, 5.0] };
+        let all = decades.flat_map(|decade| multiples.iter().map(move |multiple| multiple * decade));
+        let values: Vec<f64> = all.filter(|value| (low..=high).contains(value)).collect();
+        let stride = values.len().div_ceil(MAX_TICKS).max(1);
+        // Factors read outwards from 1, so that tick stays.
+        let one = values.iter().position(|&value| value == 1.0).filter(|_| self.quantity == Quantity::Factor);
+        values.into_iter().skip(one.unwrap_or(0) % stride).step_by(stride).collect()
+    }
+
+    fn even_ticks(&self) -> Vec<f64> {
+        let (low, high) = self.ends();
+        let least_step = if self.quantity == Quantity::Nines { 1.0 } else { 1e-12 };
+        let rough = ((high - low) / MAX_TICKS as f64).max(least_step);
+        let power = 10_f64.powf(rough.log10().floor());
+        let round_steps = [1.0, 2.0, 5.0, 10.0].map(|multiple| multiple * power);
+        let step = round_steps.into_iter().find(|&step| step >= rough).unwrap_or(rough);
+        let steps = (0..=MAX_TICKS).map(|index| index as f64);
+        let mut values: Vec<f64> = if self.quantity == Quantity::Factor {
+            let factors = steps.map(|steps| 1.0 + steps * step);
+            factors.clone().skip(1).map(f64::recip).chain(factors).filter(|&value| value >= low).collect()
+        } else {
+            steps.map(|steps| ((low / step).ceil() + steps) * step).collect()
+        };
+        values.retain(|&value| value <= high);
+        values
     }
 
     fn label(&self, value: f64) -> String {

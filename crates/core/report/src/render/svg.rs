@@ -2,7 +2,7 @@
 
 use super::printable;
 use super::scale::Scale;
-use crate::document::{Bar, Mark, Plot, Quantity, Section, Series};
+use crate::document::{Bar, MAX_SERIES, Mark, Plot, Quantity, Section, Series};
 use crate::sentence::{Sentence, sentence};
 use maud::{Markup, html};
 use std::cmp::Ordering;
@@ -22,33 +22,28 @@ fn at(percent: f64) -> String {
     format!("{percent}%")
 }
 
+fn dots_and_bounds(bar: &Bar) -> Vec<f64> {
+    let mut values = bar.dots.clone();
+    if let Some((low, high)) = bar.value.and_then(|value| value.bounds) {
+        values.extend([low, high]);
+    }
+    values
+}
+
 impl Rows {
     pub fn of(section: &Section) -> Rows {
         let is_ratio = matches!(section.axis, Quantity::Ratio | Quantity::Factor);
-        let reference = section
-            .bars
-            .iter()
-            .find(|bar| bar.is_reference)
-            .and_then(|bar| bar.value)
-            .map(|value| value.estimate)
-            .or(is_ratio.then_some(1.0));
+        let empty_loop = section.bars.iter().find(|bar| bar.is_reference).and_then(|bar| bar.value);
+        let reference = empty_loop.map(|value| value.estimate).or(is_ratio.then_some(1.0));
         let measured = || section.bars.iter().filter(|bar| !bar.is_reference);
         let estimates = || measured().filter_map(|bar| Some(bar.value?.estimate));
-        let (least, most) = (
-            estimates().filter(|&value| value > 0.0).fold(f64::MAX, f64::min),
-            estimates().fold(0.0, f64::max),
-        );
+        let least = estimates().filter(|&value| value > 0.0).fold(f64::MAX, f64::min);
+        let most = estimates().fold(0.0, f64::max);
         let is_log = is_ratio || most > 40.0 * least;
         // One wild fork or an early, wide interval must not squeeze everything else into a corner.
-        let spread = measured().flat_map(|bar| {
-            let bounds =
-                bar.value.and_then(|value| value.bounds).into_iter().flat_map(|(low, high)| [low, high]);
-            bar.dots
-                .iter()
-                .copied()
-                .chain(bounds)
-                .map(|value| value.max(least.min(most) / 2.0).min(1.5 * most))
-        });
+        let spread = measured()
+            .flat_map(dots_and_bounds)
+            .map(|value| value.max(least.min(most) / 2.0).min(1.5 * most));
         let in_view = reference.filter(|&value| is_ratio || value < 1.5 * most && value > least / 100.0);
         let values = estimates().chain(spread).chain(in_view).chain((!is_log).then_some(0.0));
         Rows { scale: Scale::over(values, is_log, section.axis), reference }
@@ -103,11 +98,7 @@ impl Rows {
 
     fn goes_beyond(&self, bar: &Bar, end: Ordering) -> bool {
         let Some(value) = bar.value else { return false };
-        let bounds = value.bounds.into_iter().flat_map(<[f64; 2]>::from);
-        bounds
-            .chain([value.estimate])
-            .chain(bar.dots.iter().copied())
-            .any(|value| self.scale.side(value) == end)
+        dots_and_bounds(bar).into_iter().chain([value.estimate]).any(|value| self.scale.side(value) == end)
     }
 
     /// What the marks in these rows mean.
@@ -138,14 +129,10 @@ pub fn axis_title(section: &Section) -> Option<Sentence> {
 }
 
 fn x_ticks(scale: &Scale, y: &str) -> Markup {
-    let anchor = |percent: f64| {
-        if percent < 3.0 {
-            "start"
-        } else if percent > 93.0 {
-            "end"
-        } else {
-            "middle"
-        }
+    let anchor = |percent: f64| match percent {
+        ..3.0 => "start",
+        ..=93.0 => "middle",
+        _ => "end",
     };
     html! { @for (percent, label) in scale.ticks() { text.tick x=(at(percent)) y=(y) dy="1.2em" text-anchor=(anchor(percent)) { (label) } } }
 }
@@ -196,11 +183,8 @@ pub fn plot(plot: &Plot, links: &[((f64, f64), String)]) -> Markup {
 }
 
 fn class(index: usize, mark: Mark) -> String {
-    format!(
-        "series s{} {}",
-        index % 8,
-        ["line", "line", "dots", "strokes", "strokes bold", "dots large"][mark as usize]
-    )
+    let kind = ["line", "line", "dots", "strokes", "strokes bold", "dots large"][mark as usize];
+    format!("series s{} {kind}", index % MAX_SERIES)
 }
 
 /// A sample of a series, for a legend.

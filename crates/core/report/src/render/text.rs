@@ -27,21 +27,11 @@ pub fn render(document: &Document, with_details: bool) -> String {
             .filter(|lines| !lines.is_empty())
             .collect();
         let heading = Some(section.heading.clone()).filter(|heading| !heading.is_empty() && !body.is_empty());
-        paragraphs.push(
-            heading
-                .into_iter()
-                .chain(body.join(&String::new()).into_iter().map(|line| format!("  {line}")))
-                .collect(),
-        );
+        let indented = body.join(&String::new()).into_iter().map(|line| format!("  {line}"));
+        paragraphs.push(heading.into_iter().chain(indented).collect());
     }
-    paragraphs.push(
-        document
-            .warnings
-            .iter()
-            .map(|warning| warning_line(warning, None))
-            .chain(next_step(document))
-            .collect(),
-    );
+    let warnings = document.warnings.iter().map(|warning| warning_line(warning, None));
+    paragraphs.push(warnings.chain(next_step(document)).collect());
     paragraphs.push([&document.builds[..], &document.context].concat());
     paragraphs.retain(|lines| !lines.is_empty());
     paragraphs.join(&String::new()).iter().map(|line| printable(line).trim_end().to_owned() + "\n").collect()
@@ -56,25 +46,19 @@ pub(super) fn next_step(document: &Document) -> Option<String> {
 }
 
 pub(super) fn warning_line(warning: &Warning, rows: Option<String>) -> String {
-    let lesson = warning
-        .lesson
-        .as_ref()
-        .map(|slug| format!(" See: tickbench run --lesson {slug}"))
-        .unwrap_or_default();
+    let lesson = warning.lesson.as_ref().map(|slug| format!(" See: tickbench run --lesson {slug}"));
     let rows = rows.map(|rows| format!(" in {rows}")).unwrap_or_default();
-    format!("! {}{rows}: {}{lesson}", warning.code, warning.text)
+    format!("! {}{rows}: {}{}", warning.code, warning.text, lesson.unwrap_or_default())
 }
 
-/// Each warning once, with the rows that it spoils.
+/// Each warning once, with the rows that have it.
 pub(super) fn warning_lines(section: &Section) -> Vec<String> {
     let mut rows_by_warning: BTreeMap<_, (&Warning, Vec<_>)> = BTreeMap::new();
     for bar in &section.bars {
         for warning in &bar.warnings {
-            rows_by_warning
-                .entry((&warning.code, &warning.text))
-                .or_insert((warning, Vec::new()))
-                .1
-                .push(name(&bar.label));
+            let (_, rows) =
+                rows_by_warning.entry((&warning.code, &warning.text)).or_insert((warning, Vec::new()));
+            rows.push(name(&bar.label));
         }
     }
     rows_by_warning

@@ -13,11 +13,10 @@ pub fn timeline(record: &Record) -> Option<Plot> {
     let stride = batches.div_ceil(MAX_TIMELINE_POINTS).max(1);
     let (mut series, mut start_us) = (Vec::<Series>::new(), 0_u64);
     for round in &record.rounds {
-        let shown = round
-            .forks
-            .iter()
-            .filter(|fork| round.dropped.is_none() && record.cases[fork.case].role != Role::EmptyLoop);
-        for fork in shown {
+        for fork in &round.forks {
+            if round.dropped.is_some() || record.cases[fork.case].role == Role::EmptyLoop {
+                continue;
+            }
             let mut label = record.cases[fork.case].label();
             if record.targets.len() > 1 {
                 label = format!("{label}, {}", record.targets[round.target].target);
@@ -26,12 +25,10 @@ pub fn timeline(record: &Record) -> Option<Plot> {
             if position == series.len() && position < MAX_SERIES {
                 series.push(Series { label, mark: Mark::Dots, points: Vec::new() });
             }
-            let points = fork
-                .batches
-                .iter()
-                .step_by(stride)
-                .map(|batch| (start_us.saturating_add(batch.at_us()) as f64 * 1e3, batch.ns_per_call()));
-            series.get_mut(position).into_iter().for_each(|series| series.points.extend(points.clone()));
+            let Some(own) = series.get_mut(position) else { continue };
+            for batch in fork.batches.iter().step_by(stride) {
+                own.points.push((start_us.saturating_add(batch.at_us()) as f64 * 1e3, batch.ns_per_call()));
+            }
         }
         start_us = start_us.saturating_add(round.duration_us);
     }

@@ -48,7 +48,7 @@ impl Results<'_> {
                 // Far from any case it gets two forks, whose interval would say nothing.
                 let ns =
                     line.ns.map(|ns| Interval { bounds: ns.bounds.filter(|_| row.forks_ns.len() > 2), ..ns });
-                run.empty_loops.push(Line { ns, batches: None, ..line });
+                run.empty_loops.push(Line { case: line.name.clone(), ns, batches: None, ..line });
             }
         }
         for sweep in &self.analysis.sweeps {
