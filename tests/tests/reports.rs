@@ -72,6 +72,40 @@ fn a_stored_link_and_snippet_file_open_whole() {
     );
 }
 
+/// Both links are of one run. The first holds its cells as text, and the second only numbers.
+#[test]
+fn a_stored_link_reads_and_exports_the_same_in_either_shape() {
+    let [with_text, with_numbers] = ["cells-1.link", "numbers-1.link"].map(|name| {
+        let text = std::fs::read_to_string(in_workspace("tests/fixtures").join(name)).unwrap();
+        let link = Link::decode(&text).unwrap();
+        assert!(link.counts_allocations());
+        assert_eq!(Link::decode(&link.encode().unwrap()).as_ref(), Ok(&link));
+        shared::report("", &link.runs, &[])
+    });
+    assert_eq!(with_text.document, with_numbers.document);
+    let columns = with_numbers.document.sections[0].table.columns.join(" ");
+    assert!(
+        ["p50", "max bytes/s", "allocs/op", "hits/op cycles/op"].iter().all(|name| columns.contains(name))
+    );
+    // `b` does nothing, and the first link cut its rates off at 1e15.
+    let pairs = with_text.summary.results.iter().zip(&with_numbers.summary.results);
+    for (old, new) in pairs.filter(|(old, _)| old.name != "b") {
+        assert_eq!((&old.extras, &old.outliers, old.median_ns), (&new.extras, &new.outliers, new.median_ns));
+        assert_eq!(old.events["wasm-instructions"].estimate, new.events["wasm-instructions"].estimate);
+    }
+}
+
+#[test]
+fn a_time_that_is_only_a_bound_gives_no_figure_that_hides_it() {
+    let short = Body { inputs: Some((5e6, 1)), ..Body::of(5.0) };
+    let record = run(&[short, Body { inputs: Some((1e6, 1)), ..short }], &[("forks", "3")], 1);
+    let text = rendered(Format::Text, &record);
+    assert!(text.contains("under ") && !text.contains("or more"), "{text}");
+    let jmh: serde_json::Value = serde_json::from_str(&rendered(Format::Jmh, &record)).unwrap();
+    let [score, error] = ["score", "scoreError"].map(|name| jmh[0]["primaryMetric"][name].as_f64().unwrap());
+    assert!(error >= score);
+}
+
 #[test]
 fn names_stay_text_in_every_format() {
     let mut record = run(&[PLAIN; 2], &[("forks", "2")], 1);
