@@ -7,11 +7,11 @@ mod commands;
 mod destinations;
 mod github;
 mod history_folder;
-mod outcome;
 mod output;
 mod replacing;
+mod status;
 
-use outcome::Outcome;
+use status::Status;
 use std::process::ExitCode;
 use tickbench_os::watchdog::{self, Watchdog};
 use tickbench_os::{interrupt, say};
@@ -35,9 +35,9 @@ fn main() -> ExitCode {
     let ended = command.map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
     match ended.unwrap_or_else(|cause| Err(cause.into())) {
         _ if interrupt::was_ctrl_c() => ExitCode::from(130),
-        Ok(Outcome::Success) => ExitCode::SUCCESS,
-        Ok(Outcome::Failure) => ExitCode::from(1),
-        Ok(Outcome::Undecided) => ExitCode::from(3),
+        Ok(Status::Success) => ExitCode::SUCCESS,
+        Ok(Status::Failure) => ExitCode::from(1),
+        Ok(Status::Undecided) => ExitCode::from(3),
         Err(error) => {
             say!("error: {}", tickbench_report::render::printable_lines(&format!("{error:#}")));
             ExitCode::from(2)

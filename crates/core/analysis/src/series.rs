@@ -59,10 +59,7 @@ impl<'a> SetRounds<'a> {
             all_rounds.iter().copied().filter(|round| round.dropped.is_none()).collect();
         let forks_of =
             |case: usize| rounds.iter().filter_map(|round| round.fork_of(case)).collect::<Vec<_>>();
-        // In a record of an earlier release, a set may have started over after a tier that its pilot missed.
-        let has_started_over = set.plan.stopping.warmup_rounds == 0
-            && all_rounds.iter().any(|round| round.dropped == Some(Dropped::WarmUp) && round.has_turns());
-        let pilot = all_rounds.iter().find(|round| round.is_finished_pilot()).filter(|_| !has_started_over);
+        let pilot = all_rounds.iter().find(|round| round.is_finished_pilot());
         let series_of = |&case: &usize| {
             let forks = forks_of(case);
             let declared_ops = forks.first().and_then(|fork| fork.facts.ops_per_invocation);

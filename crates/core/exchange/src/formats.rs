@@ -77,7 +77,7 @@ pub fn read_record(text: &str) -> Result<Record, ReadError> {
     let mut record =
         parsed.map_err(|error| ReadError::MayBeNewerRecord(ReadError::of_json(WHAT, error).into()))?;
     record.validate().map_err(ReadError::DamagedRecord)?;
-    older_records::fill_in_sides(&mut record);
+    older_records::bring_up_to_date(&mut record);
     Ok(record)
 }
 

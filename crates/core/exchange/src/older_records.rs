@@ -1,11 +1,32 @@
 //! Turns records of earlier releases into today's, as they are read.
 
-use std::collections::BTreeMap;
-use tickbench_model::record::Record;
+use std::collections::{BTreeMap, BTreeSet};
+use tickbench_model::record::{Dropped, Record, Round, Stage};
 use tickbench_model::side::{NEW_NAME, OTHER_NEW_NAME, Side, USUAL_NAME};
 
+pub fn bring_up_to_date(record: &mut Record) {
+    fill_in_sides(record);
+    forget_outrun_pilots(record);
+}
+
+/// A set could start over after a tier that its pilot had missed. That pilot then says nothing of the warm-up.
+fn forget_outrun_pilots(record: &mut Record) {
+    let has_started_over = |round: &&Round| {
+        let asks_for_none =
+            record.sets.get(round.set).is_some_and(|set| set.plan.stopping.warmup_rounds == 0);
+        asks_for_none && round.dropped == Some(Dropped::WarmUp) && round.has_turns()
+    };
+    let outrun: BTreeSet<(usize, usize)> =
+        record.rounds.iter().filter(has_started_over).map(|round| (round.set, round.target)).collect();
+    for round in &mut record.rounds {
+        if round.stage == Stage::Pilot && outrun.contains(&(round.set, round.target)) {
+            round.stage = Stage::First;
+        }
+    }
+}
+
 /// For a record that names its builds but not their sides.
-pub fn fill_in_sides(record: &mut Record) {
+fn fill_in_sides(record: &mut Record) {
     let by_source: BTreeMap<usize, String> =
         record.cases.iter().filter_map(|case| Some((case.source, case.build.clone()?))).collect();
     let names: Vec<&str> = by_source.values().map(String::as_str).collect();

@@ -5,7 +5,7 @@ mod settings;
 
 use crate::commands::{self, run::RunOptions};
 use crate::destinations::Destinations;
-use crate::outcome::Outcome;
+use crate::status::Status;
 use anyhow::Result;
 use clap::{Args, CommandFactory, Parser, Subcommand};
 use on::{On, OnParser, target_kind};
@@ -395,7 +395,7 @@ impl TextOrJson {
 }
 
 impl Cli {
-    pub fn execute(self) -> Result<Outcome> {
+    pub fn execute(self) -> Result<Status> {
         use commands::*;
         match self.command {
             Command::Run(args) => run::run(&RunOptions::from(*args)),
@@ -466,8 +466,8 @@ fn without_urls(mut error: clap::Error) -> clap::Error {
     error
 }
 
-fn print_completions(shell: clap_complete::Shell) -> Result<Outcome> {
+fn print_completions(shell: clap_complete::Shell) -> Result<Status> {
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Cli::command(), "tickbench", &mut script);
-    tickbench_os::files::print(&String::from_utf8(script)?).map(|()| Outcome::Success)
+    tickbench_os::files::print(&String::from_utf8(script)?).map(|()| Status::Success)
 }

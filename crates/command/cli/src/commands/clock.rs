@@ -1,4 +1,4 @@
-use crate::outcome::Outcome;
+use crate::status::Status;
 use anyhow::Result;
 use serde_json::json;
 use tickbench_builder::{Build, UsualTarget};
@@ -11,7 +11,7 @@ use tickbench_report::document::Document;
 use tickbench_report::render::text;
 use tickbench_targets::{Started, TargetOptions, native};
 
-pub fn clock(options: &TargetOptions, is_json: bool) -> Result<Outcome> {
+pub fn clock(options: &TargetOptions, is_json: bool) -> Result<Status> {
     let builds = [Build::of_source(Source::Course)?];
     let kinds = options.choose(UsualTarget::Native)?;
     let mut measured = Vec::new();
@@ -28,5 +28,5 @@ pub fn clock(options: &TargetOptions, is_json: bool) -> Result<Outcome> {
         let document = Document { title: "Clocks".into(), sections, ..Document::default() };
         files::print(&text::render(&document, false))?;
     }
-    Ok(Outcome::Success)
+    Ok(Status::Success)
 }

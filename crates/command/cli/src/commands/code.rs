@@ -1,4 +1,4 @@
-use crate::outcome::Outcome;
+use crate::status::Status;
 use anyhow::{Context, Result, ensure};
 use tickbench_builder::{OpenedSuite, SuiteRequest, UsualTarget};
 use tickbench_compare::{ComparedWith, Comparison, Conditions, Sides};
@@ -19,7 +19,7 @@ pub fn code(
     filter: Option<&str>,
     mut kinds: Vec<TargetKind>,
     compared_with: &ComparedWith,
-) -> Result<Outcome> {
+) -> Result<Status> {
     let mut suite = OpenedSuite::open(&SuiteRequest { is_for_profile: true, ..request.clone() }, None)?;
     // Which loop a case runs is known only once it is set up, and for wasm that takes an engine.
     if kinds.is_empty() {
@@ -63,7 +63,7 @@ pub fn code(
     let is_paired = texts.len() == 2 || is_compared || kinds.len() == 2;
     let pair = |pair: &[String]| side_by_side(&pair[0], pair.get(1).map_or("", String::as_str));
     files::print(&if is_paired { texts.chunks(2).map(pair).collect() } else { texts.concat() })?;
-    Ok(Outcome::Success)
+    Ok(Status::Success)
 }
 
 fn listing(

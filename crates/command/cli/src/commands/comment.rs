@@ -2,7 +2,7 @@
 //! request is found from GitHub's own event.
 
 use crate::github::{GitHub, patiently};
-use crate::outcome::Outcome;
+use crate::status::Status;
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
 use std::path::Path;
@@ -24,7 +24,7 @@ fn variable(name: &str) -> Result<String> {
         .with_context(|| format!("{name} is not set. This command is for GitHub Actions"))
 }
 
-pub fn comment(record_path: &Path, name: &str) -> Result<Outcome> {
+pub fn comment(record_path: &Path, name: &str) -> Result<Status> {
     let is_plain =
         name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c)) && !name.contains("--");
     ensure!(is_plain && (1..=100).contains(&name.len()), "--name takes letters, digits, - _ and .");
@@ -73,12 +73,12 @@ pub fn comment(record_path: &Path, name: &str) -> Result<Outcome> {
         patiently(|| github.keep_comment(number, &mark, &body, better))?;
         say!("The comment on pull request {number} is up to date.");
     }
-    Ok(Outcome::Success)
+    Ok(Status::Success)
 }
 
-fn nothing_to_do(cause: &str) -> Result<Outcome> {
+fn nothing_to_do(cause: &str) -> Result<Status> {
     say!("There is no comment to write. {cause}");
-    Ok(Outcome::Success)
+    Ok(Status::Success)
 }
 
 /// Without results the comment must still change, or it would show an older commit's.

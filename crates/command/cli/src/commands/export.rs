@@ -1,6 +1,6 @@
 use crate::history_folder::Folder;
-use crate::outcome::Outcome;
 use crate::replacing::{Content, may_replace, signed};
+use crate::status::Status;
 use anyhow::{Context, Result, ensure};
 use std::fs;
 use std::path::Path;
@@ -11,7 +11,7 @@ use tickbench_os::say;
 use tickbench_report::render::{Format, render};
 use tickbench_site::offline;
 
-pub fn export(request: &SuiteRequest, folder: &Path, has_compiler: bool) -> Result<Outcome> {
+pub fn export(request: &SuiteRequest, folder: &Path, has_compiler: bool) -> Result<Status> {
     let dir = request.name.as_ref().map(Path::new).filter(|path| !path.join("Cargo.toml").exists());
     match dir.filter(|path| path.is_dir()).map(Folder::read).filter(|history| !history.records.is_empty()) {
         Some(_) if has_compiler => anyhow::bail!("--compiler is for the playground, and this is a history"),
@@ -20,7 +20,7 @@ pub fn export(request: &SuiteRequest, folder: &Path, has_compiler: bool) -> Resu
     }
 }
 
-fn export_history(history: &Folder, folder: &Path) -> Result<Outcome> {
+fn export_history(history: &Folder, folder: &Path) -> Result<Status> {
     let path = folder.join("index.html");
     ensure!(
         may_replace(&path, Content::Results),
@@ -32,10 +32,10 @@ fn export_history(history: &Folder, folder: &Path) -> Result<Outcome> {
     fs::create_dir_all(folder).with_context(|| format!("cannot make {}", folder.display()))?;
     files::write_atomically(&path, signed(Format::Html, render(Format::Html, &report, None)?).as_bytes())?;
     say!("Wrote {}, which needs no other file.", path.display());
-    Ok(Outcome::Success)
+    Ok(Status::Success)
 }
 
-fn export_playground(request: &SuiteRequest, folder: &Path, has_compiler: bool) -> Result<Outcome> {
+fn export_playground(request: &SuiteRequest, folder: &Path, has_compiler: bool) -> Result<Status> {
     let start = match request.name {
         Some(_) => Some(assets::start_file(OpenedSuite::open(request, None)?.build_for_page(false)?)?),
         None => None,
@@ -85,5 +85,5 @@ fn export_playground(request: &SuiteRequest, folder: &Path, has_compiler: bool) 
         files::write_atomically(&folder.join(name), bytes)?;
     }
     say!("Wrote the site to {}. Any static host can serve it, from any path.", folder.display());
-    Ok(Outcome::Success)
+    Ok(Status::Success)
 }

@@ -1,5 +1,5 @@
-use crate::outcome::Outcome;
 use crate::output;
+use crate::status::Status;
 use anyhow::{Result, ensure};
 use std::path::Path;
 use tickbench_builder::{OpenedSuite, SuiteRequest, Variant, door};
@@ -17,7 +17,7 @@ pub fn link(
     variants: &[Variant],
     base: &str,
     is_source_only: bool,
-) -> Result<Outcome> {
+) -> Result<Status> {
     let base = base.split('#').next().unwrap_or_default();
     ensure!(
         base.starts_with("http://") || base.starts_with("https://"),
@@ -59,5 +59,5 @@ pub fn link(
         );
     }
     files::print(&(url + "\n"))?;
-    Ok(Outcome::Success)
+    Ok(Status::Success)
 }

@@ -1,4 +1,4 @@
-use crate::outcome::Outcome;
+use crate::status::Status;
 use anyhow::Result;
 use serde_json::json;
 use tickbench_assets as assets;
@@ -10,7 +10,7 @@ use tickbench_report::numbers::with_params;
 use tickbench_report::render::printable;
 use tickbench_targets::Target;
 
-pub fn list(request: &SuiteRequest, filter: Option<&str>, is_json: bool) -> Result<Outcome> {
+pub fn list(request: &SuiteRequest, filter: Option<&str>, is_json: bool) -> Result<Status> {
     let mut suite = OpenedSuite::open(request, None)?;
     let parts = match &suite.origin {
         // Its cases are in its text, so nothing needs to be compiled or started.
@@ -28,7 +28,7 @@ pub fn list(request: &SuiteRequest, filter: Option<&str>, is_json: bool) -> Resu
     };
     let cases = list_cases(&parts, filter)?;
     files::print(&if is_json { as_json(&cases) } else { as_lines(&cases) })?;
-    Ok(Outcome::Success)
+    Ok(Status::Success)
 }
 
 fn as_json(cases: &[Case]) -> String {

@@ -1,4 +1,4 @@
-use crate::outcome::Outcome;
+use crate::status::Status;
 use anyhow::{Result, ensure};
 use std::io::ErrorKind;
 use std::path::{Component, Path};
@@ -7,7 +7,7 @@ use tickbench_os::files::write_if_changed;
 use tickbench_os::say;
 use tickbench_os::scratch::Scratch;
 
-pub fn new(dir: &Path) -> Result<Outcome> {
+pub fn new(dir: &Path) -> Result<Status> {
     // Once `missing` is made, `missing/..` would name a folder that is in use.
     let mut missing = dir.ancestors().take_while(|folder| !folder.exists());
     let goes_back = missing.any(|folder| folder.components().next_back() == Some(Component::ParentDir));
@@ -54,7 +54,7 @@ exclude = ["vendor"]
         "Made a suite. Edit its src/main.rs, and run it with\n    tickbench run {:?} --on native,chromium",
         dir
     );
-    Ok(Outcome::Success)
+    Ok(Status::Success)
 }
 
 /// Half a suite would stand in the way of the next try, so this goes unless all of it gets written.

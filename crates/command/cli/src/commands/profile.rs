@@ -1,6 +1,6 @@
 use crate::destinations::{Destinations, save_record};
-use crate::outcome::Outcome;
 use crate::output;
+use crate::status::Status;
 use anyhow::{Result, ensure};
 use std::path::{Path, PathBuf};
 use tickbench_abi::settings::Settings;
@@ -22,7 +22,7 @@ pub struct ProfileOptions {
     pub record_path: Option<PathBuf>,
 }
 
-pub fn profile(options: ProfileOptions) -> Result<Outcome> {
+pub fn profile(options: ProfileOptions) -> Result<Status> {
     let name = options.suite.name.clone();
     let stored = name
         .as_deref()
@@ -40,7 +40,7 @@ pub fn profile(options: ProfileOptions) -> Result<Outcome> {
         .rounds
         .iter()
         .any(|round| round.forks.iter().any(|fork| round.failure_of(fork.case).is_some()));
-    Ok(if has_failed { Outcome::Failure } else { Outcome::Success })
+    Ok(if has_failed { Status::Failure } else { Status::Success })
 }
 
 fn sampled(options: &ProfileOptions) -> Result<Record> {

@@ -1,6 +1,6 @@
 use crate::history_folder::Folder;
-use crate::outcome::Outcome;
 use crate::output;
+use crate::status::Status;
 use anyhow::{Result, ensure};
 use std::path::Path;
 use tickbench_exchange::import::criterion;
@@ -10,7 +10,7 @@ use tickbench_os::files;
 use tickbench_report::render::Format;
 use tickbench_report::results;
 
-pub fn report(names: &[String], format: Format) -> Result<Outcome> {
+pub fn report(names: &[String], format: Format) -> Result<Status> {
     let (mut inputs, mut histories) = (Inputs::default(), Vec::new());
     for input in names {
         let path = Path::new(input);
@@ -35,7 +35,7 @@ pub fn report(names: &[String], format: Format) -> Result<Outcome> {
     let (mut report, record) = inputs.into_report()?;
     histories.iter().for_each(|folder| folder.note_losses(&mut report));
     output::print_report(format, &report, record.as_ref())?;
-    Ok(Outcome::Success)
+    Ok(Status::Success)
 }
 
 /// Returns how many files it found.
@@ -52,7 +52,7 @@ fn add_criterions(inputs: &mut Inputs, folder: &Path) -> Result<usize> {
     Ok(found)
 }
 
-pub fn compare(old: &Path, new: &Path, format: Format, allowed_slowdown: Option<f64>) -> Result<Outcome> {
+pub fn compare(old: &Path, new: &Path, format: Format, allowed_slowdown: Option<f64>) -> Result<Status> {
     let (old, new) = (output::read_record(old)?, output::read_record(new)?);
     ensure!(
         old.history.is_none() && new.history.is_none(),
@@ -63,5 +63,5 @@ pub fn compare(old: &Path, new: &Path, format: Format, allowed_slowdown: Option<
         report.apply_gate(limit);
     }
     output::print_report(format, &report, None)?;
-    Ok(Outcome::of_gate(&report.summary))
+    Ok(Status::of_gate(&report.summary))
 }

@@ -1,4 +1,4 @@
-use crate::outcome::Outcome;
+use crate::status::Status;
 use anyhow::{Context, Result, ensure};
 use axum::Router;
 use axum::http::HeaderMap;
@@ -39,7 +39,7 @@ struct RoomSuite {
     bytes: Vec<u8>,
 }
 
-pub fn room(options: &RoomOptions) -> Result<Outcome> {
+pub fn room(options: &RoomOptions) -> Result<Status> {
     let base_url = options.base_url.as_deref().map(folder_url).transpose()?;
     let acceptor = |path: &PathBuf| tls::acceptor(path, options.key_path.as_ref().unwrap_or(path));
     let tls = options.certificate_path.as_ref().map(acceptor).transpose()?;
@@ -111,7 +111,7 @@ pub fn room(options: &RoomOptions) -> Result<Outcome> {
     while !interrupt::happened() {
         std::thread::sleep(interrupt::POLL);
     }
-    Ok(Outcome::Success)
+    Ok(Status::Success)
 }
 
 fn route_of(suite: RoomSuite) -> Result<Router> {

@@ -1,6 +1,6 @@
 use crate::destinations::Destinations;
 use crate::history_folder;
-use crate::outcome::Outcome;
+use crate::status::Status;
 use anyhow::{Result, ensure};
 use std::path::PathBuf;
 use tickbench_abi::settings::Settings;
@@ -27,7 +27,7 @@ pub struct RunOptions {
     pub destinations: Destinations,
 }
 
-pub fn run(options: &RunOptions) -> Result<Outcome> {
+pub fn run(options: &RunOptions) -> Result<Status> {
     let mut suite = OpenedSuite::open(&options.suite, options.lesson.as_deref())?;
     let settings = suite.settings_with(&options.settings);
     let plan = Plan::parse(&settings)?;
@@ -57,16 +57,16 @@ pub fn run(options: &RunOptions) -> Result<Outcome> {
     options.destinations.write(&record, &report)?;
     if let Some(cause) = halt {
         say!("The run did not finish: {}", printable(&cause.to_string()));
-        return Ok(Outcome::Failure);
+        return Ok(Status::Failure);
     }
     if report.summary.gate.is_some() && options.compared_with.is_empty() {
         say!(
             "Without --baseline or --against, --fail-if-slower holds each case against the first of its group."
         );
     }
-    let outcome = Outcome::of_run(&record, &report.summary);
+    let status = Status::of_run(&record, &report.summary);
     match to_save {
-        Some(_) if !options.compared_with.is_empty() && outcome != Outcome::Success => {
+        Some(_) if !options.compared_with.is_empty() && status != Status::Success => {
             say!("The baseline was not saved, because the comparison did not pass.")
         }
         Some(_) if !record.has_figures() => say!("The baseline was not saved, because every case failed."),
@@ -75,7 +75,7 @@ pub fn run(options: &RunOptions) -> Result<Outcome> {
         }
         None => {}
     }
-    Ok(outcome)
+    Ok(status)
 }
 
 /// A record goes without code that is too big for a link, or that may not leave the machine.
@@ -90,7 +90,7 @@ fn over_commits(
     range: Option<Span>,
     settings: Settings,
     options: &RunOptions,
-) -> Result<Outcome> {
+) -> Result<Status> {
     ensure!(options.save_baseline.is_none(), "--save-baseline keeps one build, and a range has many");
     ensure!(
         !options.destinations.needs_batches(),
@@ -107,5 +107,5 @@ fn over_commits(
     let added = dir.map_or(Ok(()), |dir| history_folder::add(dir, &record));
     let report = tickbench_report::history::report(std::slice::from_ref(&*record));
     options.destinations.write(&record, &report)?;
-    added.map(|()| Outcome::of_run(&record, &report.summary))
+    added.map(|()| Status::of_run(&record, &report.summary))
 }

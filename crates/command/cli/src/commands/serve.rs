@@ -1,4 +1,4 @@
-use crate::outcome::Outcome;
+use crate::status::Status;
 use anyhow::Result;
 use std::net::Ipv4Addr;
 use std::path::Path;
@@ -14,7 +14,7 @@ use tickbench_server::{self as server, ServeState, Served};
 
 const USUAL_PORT: u16 = 8737;
 
-pub fn serve(request: &SuiteRequest, port: Option<u16>, is_isolated: bool) -> Result<Outcome> {
+pub fn serve(request: &SuiteRequest, port: Option<u16>, is_isolated: bool) -> Result<Status> {
     let serve_state = Arc::new(ServeState::default());
     let path = request.name.as_ref().map(Path::new).filter(|path| path.exists());
     let mut watch = path.map(Watch::start).transpose()?;
@@ -40,7 +40,7 @@ pub fn serve(request: &SuiteRequest, port: Option<u16>, is_isolated: bool) -> Re
         }
     }
     serve_state.close();
-    Ok(Outcome::Success)
+    Ok(Status::Success)
 }
 
 /// Builds the suite for the page, and returns the name that it is served under.

@@ -1,5 +1,5 @@
 use crate::destinations::Destinations;
-use crate::outcome::Outcome;
+use crate::status::Status;
 use anyhow::Result;
 use std::time::Duration;
 use tickbench_builder::{OpenedSuite, SuiteRequest, Switches, door};
@@ -17,7 +17,7 @@ pub struct TuneOptions {
     pub destinations: Destinations,
 }
 
-pub fn tune(options: TuneOptions) -> Result<Outcome> {
+pub fn tune(options: TuneOptions) -> Result<Status> {
     let budget = Plan::parse(&[("budget", options.budget.as_deref().unwrap_or(""))].into_iter().collect())?
         .stopping
         .budget_ns;
@@ -31,5 +31,5 @@ pub fn tune(options: TuneOptions) -> Result<Outcome> {
     let record = door::record(tuning::tune(OpenedSuite::open(&options.suite, None)?, &request)?);
     let report = Results::of(&record).report();
     options.destinations.write(&record, &report)?;
-    Ok(Outcome::of_run(&record, &report.summary))
+    Ok(Status::of_run(&record, &report.summary))
 }
