@@ -31,7 +31,8 @@ fn main() -> ExitCode {
     }
     // SAFETY: the next line starts the first other thread.
     let _watchdog = unsafe { Watchdog::start() };
-    let command = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(|| args::parse().execute());
+    let execute = || commands::execute(args::parse().command);
+    let command = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(execute);
     let ended = command.map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
     match ended.unwrap_or_else(|cause| Err(cause.into())) {
         _ if interrupt::was_ctrl_c() => ExitCode::from(130),

@@ -1,12 +1,8 @@
-//! The command line. Clap's types stay here: commands get plain values.
+//! The command line.
 
 mod on;
 mod settings;
 
-use crate::commands::{self, run::RunOptions};
-use crate::destinations::Destinations;
-use crate::status::Status;
-use anyhow::Result;
 use clap::{Args, CommandFactory, Parser, Subcommand};
 use on::{On, OnParser, target_kind};
 use settings::{COMPARING, SettingArgs};
@@ -47,11 +43,11 @@ const OUTPUT: &str = "Output";
 #[command(name = "tickbench", version, after_help = EXAMPLES, max_term_width = 110)]
 pub struct Cli {
     #[command(subcommand)]
-    command: Command,
+    pub command: Command,
 }
 
 #[derive(Subcommand)]
-enum Command {
+pub enum Command {
     /// Measure a suite, and say which cases differ
     #[command(before_help = RUN_EXAMPLES)]
     Run(Box<Run>),
@@ -104,25 +100,7 @@ enum Command {
         no_isolation: bool,
     },
     /// Open a live room for a workshop, and print the presenter's URL and then the attendees'
-    Room {
-        #[command(flatten)]
-        suite: SuiteArgs,
-        /// The address and port to listen on; every address, and port 8738 if it is free, unless set
-        #[arg(long, value_name = "ADDRESS")]
-        listen: Option<SocketAddr>,
-        /// The URL that attendees open, if that is a proxy's or the name in a certificate
-        #[arg(long, value_name = "URL")]
-        base: Option<String>,
-        /// Serve HTTPS with this certificate chain, in PEM form
-        #[arg(long, value_name = "FILE")]
-        cert: Option<PathBuf>,
-        /// Its private key, unless the same file holds that
-        #[arg(long, value_name = "FILE", requires = "cert")]
-        key: Option<PathBuf>,
-        /// Where the room is kept. A file that is there already is opened again
-        #[arg(long, value_name = "FILE", default_value = "tickbench-room.jsonl")]
-        journal: PathBuf,
-    },
+    Room(Room),
     /// Make a crate with a small suite that runs as it is
     New {
         /// A folder that is empty or does not exist
@@ -184,7 +162,7 @@ enum Command {
 }
 
 #[derive(Args)]
-struct SuiteArgs {
+pub struct SuiteArgs {
     /// A crate's folder, a JavaScript bench file, a snippet file, a .wasm suite or a link; the course if left out
     suite: Option<String>,
     /// In a crate: only this benchmark file, or this binary
@@ -205,7 +183,7 @@ struct SuiteArgs {
 }
 
 #[derive(Args)]
-struct TargetArgs {
+pub struct TargetArgs {
     /// Where to run. Unless set: compiled code natively, a bench file in Node or Deno, and all else in a browser
     #[arg(long, value_name = "TARGETS", value_delimiter = ',', ignore_case = true, value_parser = OnParser, help_heading = WHERE)]
     on: Vec<On>,
@@ -224,14 +202,14 @@ struct TargetArgs {
 }
 
 #[derive(Args)]
-struct Printing {
+pub struct Printing {
     #[arg(long, value_name = "F", default_value = "text", value_parser = Format::parse, help = FORMATS, help_heading = OUTPUT)]
-    format: Format,
+    pub format: Format,
 }
 
 #[derive(Args)]
 #[group(multiple = false)]
-struct ComparisonArgs {
+pub struct ComparisonArgs {
     /// Run the build kept under this name against the present one, interleaved
     #[arg(long, value_name = "NAME", help_heading = COMPARING)]
     baseline: Option<String>,
@@ -247,80 +225,101 @@ struct ComparisonArgs {
 
 #[derive(Args)]
 #[command(mut_arg("suite", |arg| arg.required(true).help("A crate's folder, a Rust snippet, a .wasm suite or a link")))]
-struct Tune {
+pub struct Tune {
     #[command(flatten)]
-    suite: SuiteArgs,
+    pub suite: SuiteArgs,
     /// The browser or runtime to tune for; the first browser that is installed unless set
     #[arg(long, value_name = "TARGET", value_delimiter = ',', ignore_case = true, value_parser = target_kind())]
-    on: Vec<TargetKind>,
+    pub on: Vec<TargetKind>,
     /// Tune for the cases whose name matches
     #[arg(long, value_name = "REGEX")]
-    filter: Option<String>,
+    pub filter: Option<String>,
     /// End within about this long, as 2min
     #[arg(long, value_name = "TIME")]
-    budget: Option<String>,
+    pub budget: Option<String>,
     /// More switches to try, such as features=simd
     #[arg(long, value_name = "SWITCHES", value_delimiter = ',', value_parser = Switches::parse)]
-    build: Vec<Switches>,
+    pub build: Vec<Switches>,
     /// Save the record
     #[arg(long, value_name = "RECORD", help_heading = OUTPUT)]
-    out: Option<PathBuf>,
+    pub out: Option<PathBuf>,
     #[command(flatten)]
-    printing: Printing,
+    pub printing: Printing,
 }
 
 #[derive(Args)]
-struct Profile {
+pub struct Profile {
     #[command(flatten)]
-    suite: SuiteArgs,
+    pub suite: SuiteArgs,
     #[command(flatten)]
-    targets: TargetArgs,
+    pub targets: TargetArgs,
     /// svg and html are flame graphs, and speedscope is the file of that viewer
     #[arg(long, value_name = "F", default_value = "text", value_parser = tickbench_report::profile::FORMATS, help_heading = OUTPUT)]
-    format: String,
+    pub format: String,
     /// Save the record. Given in place of the suite, it is shown again in any format
     #[arg(long, value_name = "RECORD", help_heading = OUTPUT)]
-    out: Option<PathBuf>,
+    pub out: Option<PathBuf>,
     #[command(flatten)]
-    compared_with: ComparisonArgs,
+    pub compared_with: ComparisonArgs,
     #[command(flatten)]
-    settings: SettingArgs,
+    pub settings: SettingArgs,
 }
 
 #[derive(Args)]
-struct Run {
+pub struct Run {
     #[command(flatten)]
-    suite: SuiteArgs,
+    pub suite: SuiteArgs,
     /// Run one lesson as the page does, and print its conclusion
     #[arg(long, value_name = "SLUG", conflicts_with_all = ["suite", "baseline", "against", "build"])]
-    lesson: Option<String>,
+    pub lesson: Option<String>,
     #[command(flatten)]
-    targets: TargetArgs,
+    pub targets: TargetArgs,
     /// Save the record, with every raw batch
     #[arg(long, value_name = "RECORD", help_heading = OUTPUT)]
-    out: Option<PathBuf>,
+    pub out: Option<PathBuf>,
     #[command(flatten)]
-    printing: Printing,
+    pub printing: Printing,
     /// Also write the results in this format; as in JMH, json and csv are JMH's own [JMH: -rf]
     #[arg(long, value_name = "F", value_parser = Format::parse, help_heading = OUTPUT)]
-    result_format: Option<Format>,
+    pub result_format: Option<Format>,
     /// The file for that; jmh-result.json or the like unless set [JMH: -rff]
     #[arg(long, value_name = "FILE", help_heading = OUTPUT)]
-    result_file: Option<PathBuf>,
+    pub result_file: Option<PathBuf>,
     /// Keep the record and the built suite under this name
     #[arg(long, value_name = "NAME", conflicts_with_all = ["build", "modules"], help_heading = COMPARING)]
-    save_baseline: Option<String>,
+    pub save_baseline: Option<String>,
     /// Add a small record to this folder: HEAD against its parent, and against the revision that --against pins
     #[arg(long, value_name = "DIR", conflicts_with_all = ["build", "modules", "baseline", "save_baseline", "lesson"], help_heading = COMPARING)]
-    history: Option<PathBuf>,
+    pub history: Option<PathBuf>,
     #[command(flatten)]
-    compared_with: ComparisonArgs,
+    pub compared_with: ComparisonArgs,
     #[command(flatten)]
-    settings: SettingArgs,
+    pub settings: SettingArgs,
 }
 
 #[derive(Args)]
-struct TextOrJson {
+pub struct Room {
+    #[command(flatten)]
+    pub suite: SuiteArgs,
+    /// The address and port to listen on; every address, and port 8738 if it is free, unless set
+    #[arg(long, value_name = "ADDRESS")]
+    pub listen: Option<SocketAddr>,
+    /// The URL that attendees open, if that is a proxy's or the name in a certificate
+    #[arg(long, value_name = "URL")]
+    pub base: Option<String>,
+    /// Serve HTTPS with this certificate chain, in PEM form
+    #[arg(long, value_name = "FILE")]
+    pub cert: Option<PathBuf>,
+    /// Its private key, unless the same file holds that
+    #[arg(long, value_name = "FILE", requires = "cert")]
+    pub key: Option<PathBuf>,
+    /// Where the room is kept. A file that is there already is opened again
+    #[arg(long, value_name = "FILE", default_value = "tickbench-room.jsonl")]
+    pub journal: PathBuf,
+}
+
+#[derive(Args)]
+pub struct TextOrJson {
     #[arg(long, value_name = "F", default_value = "text", value_parser = ["text", "json"])]
     format: String,
 }
@@ -373,77 +372,9 @@ impl From<ComparisonArgs> for ComparedWith {
     }
 }
 
-impl From<Run> for RunOptions {
-    fn from(run: Run) -> RunOptions {
-        RunOptions {
-            suite: run.suite.into(),
-            lesson: run.lesson,
-            targets: run.targets.into(),
-            settings: run.settings.0,
-            compared_with: run.compared_with.into(),
-            save_baseline: run.save_baseline,
-            history_dir: run.history,
-            destinations: Destinations::new(run.printing.format, run.out, run.result_format, run.result_file),
-        }
-    }
-}
-
 impl TextOrJson {
-    fn is_json(&self) -> bool {
+    pub fn is_json(&self) -> bool {
         self.format == "json"
-    }
-}
-
-impl Cli {
-    pub fn execute(self) -> Result<Status> {
-        use commands::*;
-        match self.command {
-            Command::Run(args) => run::run(&RunOptions::from(*args)),
-            Command::List { suite, filter, plain } => {
-                list::list(&suite.into(), filter.as_deref(), plain.is_json())
-            }
-            Command::Profile(args) => profile::profile(profile::ProfileOptions {
-                suite: args.suite.into(),
-                targets: args.targets.into(),
-                compared_with: args.compared_with.into(),
-                settings: args.settings.0,
-                format: args.format,
-                record_path: args.out,
-            }),
-            Command::Tune(args) => tune::tune(tune::TuneOptions {
-                suite: args.suite.into(),
-                targets: TargetOptions { kinds: args.on, ..TargetOptions::default() },
-                filter: args.filter,
-                budget: args.budget,
-                own_switches: args.build,
-                destinations: Destinations::new(args.printing.format, args.out, None, None),
-            }),
-            Command::Clock { targets, plain } => clock::clock(&targets.into(), plain.is_json()),
-            Command::Code { suite, filter, on, against, build } => {
-                let compared_with = ComparedWith { against, variants: build, baseline: None };
-                code::code(&suite.into(), filter.as_deref(), on, &compared_with)
-            }
-            Command::Serve { suite, port, no_isolation } => serve::serve(&suite.into(), port, !no_isolation),
-            Command::Room { suite, listen, base, cert, key, journal } => room::room(&room::RoomOptions {
-                suite: suite.into(),
-                listen,
-                base_url: base,
-                certificate_path: cert,
-                key_path: key,
-                journal_path: journal,
-            }),
-            Command::New { dir } => new::new(&dir),
-            Command::Report { inputs, printing } => report::report(&inputs, printing.format),
-            Command::Compare { old, new, printing, fail_if_slower } => {
-                report::compare(&old, &new, printing.format, fail_if_slower)
-            }
-            Command::Link { suite, base, source_only, build } => {
-                link::link(&suite.into(), &build, &base, source_only)
-            }
-            Command::Export { suite, out, compiler } => export::export(&suite.into(), &out, compiler),
-            Command::Comment { record, name } => comment::comment(&record, &name),
-            Command::Completions { shell } => print_completions(shell),
-        }
     }
 }
 
@@ -464,10 +395,4 @@ fn without_urls(mut error: clap::Error) -> clap::Error {
         }
     }
     error
-}
-
-fn print_completions(shell: clap_complete::Shell) -> Result<Status> {
-    let mut script = Vec::new();
-    clap_complete::generate(shell, &mut Cli::command(), "tickbench", &mut script);
-    tickbench_os::files::print(&String::from_utf8(script)?).map(|()| Status::Success)
 }

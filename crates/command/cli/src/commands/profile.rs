@@ -1,8 +1,9 @@
+use crate::args;
 use crate::destinations::{Destinations, save_record};
 use crate::output;
 use crate::status::Status;
 use anyhow::{Result, ensure};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use tickbench_abi::settings::Settings;
 use tickbench_builder::{OpenedSuite, SuiteRequest, door};
 use tickbench_compare::{ComparedWith, Comparison, Conditions, Question, Sides};
@@ -13,29 +14,24 @@ use tickbench_report::profile;
 use tickbench_report::render::Format;
 use tickbench_targets::TargetOptions;
 
-pub struct ProfileOptions {
-    pub suite: SuiteRequest,
-    pub targets: TargetOptions,
-    pub compared_with: ComparedWith,
-    pub settings: Settings,
-    pub format: String,
-    pub record_path: Option<PathBuf>,
-}
-
-pub fn profile(options: ProfileOptions) -> Result<Status> {
-    let name = options.suite.name.clone();
-    let stored = name
+pub fn profile(args: args::Profile) -> Result<Status> {
+    let request = SuiteRequest::from(args.suite);
+    let stored = request
+        .name
         .as_deref()
         .map(Path::new)
         .filter(|path| path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("json")));
-    Destinations::new(Format::Text, options.record_path.clone(), None, None).check(name.as_deref())?;
-    let record = door::record(stored.map_or_else(|| sampled(&options), output::read_record)?);
+    Destinations::new(Format::Text, args.out.clone(), None, None).check(request.name.as_deref())?;
+    let record = door::record(match stored {
+        Some(path) => output::read_record(path)?,
+        None => sampled(&request, &args.targets.into(), &args.compared_with.into(), &args.settings.0)?,
+    });
     ensure!(
         !record.profiles.is_empty(),
         if stored.is_some() { "this record holds no profile" } else { "no case ran" }
     );
-    options.record_path.iter().try_for_each(|path| save_record(path, &record))?;
-    files::print(&profile::render(&options.format, &record.profiles))?;
+    args.out.iter().try_for_each(|path| save_record(path, &record))?;
+    files::print(&profile::render(&args.format, &record.profiles))?;
     let has_failed = record
         .rounds
         .iter()
@@ -43,15 +39,20 @@ pub fn profile(options: ProfileOptions) -> Result<Status> {
     Ok(if has_failed { Status::Failure } else { Status::Success })
 }
 
-fn sampled(options: &ProfileOptions) -> Result<Record> {
-    let mut suite = OpenedSuite::open(&SuiteRequest { is_for_profile: true, ..options.suite.clone() }, None)?;
+fn sampled(
+    request: &SuiteRequest,
+    options: &TargetOptions,
+    compared_with: &ComparedWith,
+    given: &Settings,
+) -> Result<Record> {
+    let mut suite = OpenedSuite::open(&SuiteRequest { is_for_profile: true, ..request.clone() }, None)?;
     let settings = suite
         .settings
         .overridden_by(&[("preset", "quick"), ("mode", "avgt")].into_iter().collect())
-        .overridden_by(&options.settings);
-    let mut conditions = Conditions::new(&suite, &options.targets, settings)?;
+        .overridden_by(given);
+    let mut conditions = Conditions::new(&suite, options, settings)?;
     profiler::check_samplers(&conditions.kinds)?;
-    let comparison = Comparison::start(Sides::WorkingTree(&mut suite, &options.compared_with), &conditions)?;
+    let comparison = Comparison::start(Sides::WorkingTree(&mut suite, compared_with), &conditions)?;
     let cases = comparison.record.cases.iter().filter(|case| case.role == Role::Case).count();
     ensure!(
         cases <= profiler::MOST_CASES,

@@ -1,3 +1,4 @@
+use crate::args;
 use crate::status::Status;
 use anyhow::{Context, Result, ensure};
 use axum::Router;
@@ -23,15 +24,6 @@ use tickbench_room::{Room, RoomConfig, RoomState, Store, routes};
 
 const USUAL_PORT: u16 = 8738;
 
-pub struct RoomOptions {
-    pub suite: SuiteRequest,
-    pub listen: Option<SocketAddr>,
-    pub base_url: Option<String>,
-    pub certificate_path: Option<PathBuf>,
-    pub key_path: Option<PathBuf>,
-    pub journal_path: PathBuf,
-}
-
 /// Built once, before anyone can connect.
 struct RoomSuite {
     title: String,
@@ -39,22 +31,23 @@ struct RoomSuite {
     bytes: Vec<u8>,
 }
 
-pub fn room(options: &RoomOptions) -> Result<Status> {
-    let base_url = options.base_url.as_deref().map(folder_url).transpose()?;
-    let acceptor = |path: &PathBuf| tls::acceptor(path, options.key_path.as_ref().unwrap_or(path));
-    let tls = options.certificate_path.as_ref().map(acceptor).transpose()?;
-    let suite = options.suite.name.as_ref().map(|_| build(&options.suite)).transpose()?;
+pub fn room(args: args::Room) -> Result<Status> {
+    let request = SuiteRequest::from(args.suite);
+    let base_url = args.base.as_deref().map(folder_url).transpose()?;
+    let acceptor = |path: &PathBuf| tls::acceptor(path, args.key.as_ref().unwrap_or(path));
+    let tls = args.cert.as_ref().map(acceptor).transpose()?;
+    let suite = request.name.as_ref().map(|_| build(&request)).transpose()?;
     let suite_checksum = suite.as_ref().map(|suite| CRC_32.checksum(&suite.bytes));
 
     let mut state = RoomState::new(assets::course()?, suite.as_ref().map(|suite| suite.title.clone()));
-    let journal_name = options.journal_path.display();
-    let (mut journal, earlier) = Journal::open(&options.journal_path, |entry| state.apply(entry))
+    let journal_name = args.journal.display();
+    let (mut journal, earlier) = Journal::open(&args.journal, |entry| state.apply(entry))
         .with_context(|| format!("cannot keep the room in {journal_name}"))?;
     ensure!(
         earlier.as_ref().is_none_or(|earlier| earlier.suite_checksum == suite_checksum),
         "{journal_name} holds a room for other code. For a new room, name another file with --journal"
     );
-    let listener = listen(options.listen, earlier.as_ref().map(|earlier| earlier.port))?;
+    let listener = listen(args.listen, earlier.as_ref().map(|earlier| earlier.port))?;
     let address = listener.local_addr()?;
     let resumption = earlier.as_ref().map(|earlier| {
         let (date, devices) =
