@@ -3,7 +3,7 @@
 use crate::comparison::Comparison;
 use crate::diagnose::Diagnosis;
 use crate::percentiles::Percentiles;
-use crate::stats::{Interval, Outliers};
+use crate::stats::Interval;
 use crate::warm_up::LateTier;
 use tickbench_abi::protocol::{Answer, Facts, Profile};
 use tickbench_model::plan::Inference;
@@ -48,8 +48,8 @@ pub struct Row {
     pub spread_ns: f64,
     /// How many batches were timed.
     pub batches: usize,
-    /// Batches beyond Tukey's fences. They are counted in the time.
-    pub outliers: Outliers,
+    /// Batches beyond Tukey's fences, by [`crate::stats::OUTLIER_KINDS`]. They are counted in the time.
+    pub outliers: [usize; 4],
     /// In sample-time mode, the distribution.
     pub percentiles: Option<Percentiles>,
     /// What the case says about itself.

@@ -247,14 +247,8 @@ impl FromIterator<f64> for Sorted {
     }
 }
 
-/// Counts by Tukey's fences: mild beyond 1.5 and severe beyond 3 interquartile ranges.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
-pub struct Outliers {
-    pub low_severe: usize,
-    pub low_mild: usize,
-    pub high_mild: usize,
-    pub high_severe: usize,
-}
+/// By Tukey's fences: mild beyond 1.5 and severe beyond 3 interquartile ranges.
+pub const OUTLIER_KINDS: [&str; 4] = ["low_severe", "low_mild", "high_mild", "high_severe"];
 
 impl Sorted {
     /// The values.
@@ -286,20 +280,15 @@ impl Sorted {
         mean(&self.0[cut..self.0.len() - cut])
     }
 
-    /// Classifies the outliers.
-    pub fn outliers(&self) -> Outliers {
+    /// How many there are of each of [`OUTLIER_KINDS`].
+    pub fn outliers(&self) -> [usize; 4] {
         let range = self.interquartile_range();
         let below =
             |fences: f64| self.0.partition_point(|&value| value < self.quantile(0.25) - fences * range);
         let above = |fences: f64| {
             self.0.len() - self.0.partition_point(|&value| value <= self.quantile(0.75) + fences * range)
         };
-        Outliers {
-            low_severe: below(3.0),
-            low_mild: below(1.5) - below(3.0),
-            high_mild: above(1.5) - above(3.0),
-            high_severe: above(3.0),
-        }
+        [below(3.0), below(1.5) - below(3.0), above(1.5) - above(3.0), above(3.0)]
     }
 }
 
@@ -371,6 +360,6 @@ mod tests {
     #[test]
     fn outliers_fall_on_the_right_side_of_each_fence() {
         let sorted: Sorted = (0..=100).map(f64::from).chain([-200.0, -70.0, 170.0, 180.0, 400.0]).collect();
-        assert_eq!(sorted.outliers(), Outliers { low_severe: 1, low_mild: 1, high_mild: 2, high_severe: 1 });
+        assert_eq!(sorted.outliers(), [1, 1, 2, 1]);
     }
 }

@@ -5,7 +5,7 @@ mod line;
 mod packed;
 mod tb1;
 
-pub use line::{Against, Batches, Cells, Extras, Line, OUTLIER_KINDS, Purpose, USUAL_LEVEL, rounded};
+pub use line::{Against, Batches, Cells, Extras, Line, Purpose, USUAL_LEVEL, rounded};
 
 use serde::{Deserialize, Serialize};
 use tickbench_abi::protocol::is_plausible;

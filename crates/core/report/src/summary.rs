@@ -1,11 +1,11 @@
 //! Results for programs: what `--format json` prints. Fields are only ever added.
 
-use crate::figures::{Extras, Growth, Line, OUTLIER_KINDS, Run};
+use crate::figures::{Extras, Growth, Line, Run};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use tickbench_abi::protocol::Params;
 use tickbench_analysis::gate::Judgement;
-use tickbench_analysis::stats::Interval;
+use tickbench_analysis::stats::{Interval, OUTLIER_KINDS};
 use tickbench_analysis::warm_up::LateTier;
 use tickbench_analysis::{Basis, Diagnosis, Evidence, Verdict};
 use tickbench_model::plan::Mode;

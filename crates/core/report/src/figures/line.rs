@@ -14,8 +14,6 @@ use tickbench_model::side::Side;
 /// The default confidence level, which reports do not state on each row.
 pub const USUAL_LEVEL: f64 = 0.95;
 
-pub const OUTLIER_KINDS: [&str; 4] = ["low_severe", "low_mild", "high_mild", "high_severe"];
-
 /// One case on one target. Times are per operation.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -96,7 +94,7 @@ pub struct Batches {
     pub median_ns: f64,
     /// The interquartile range.
     pub spread_ns: f64,
-    /// In the order of [`OUTLIER_KINDS`].
+    /// In the order of [`tickbench_analysis::stats::OUTLIER_KINDS`].
     pub outliers: [usize; 4],
     /// In sample mode: how many single readings they hold.
     pub readings: Option<u64>,

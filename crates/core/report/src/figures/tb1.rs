@@ -1,10 +1,11 @@
 //! Lines as `tb1` links and rooms store them. Nothing else knows what earlier releases wrote.
 
-use super::line::{Batches, Cells, Extras, Line, OUTLIER_KINDS, Purpose};
+use super::line::{Batches, Cells, Extras, Line, Purpose};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value;
 use std::collections::BTreeMap;
 use tickbench_analysis::stats::Interval;
+use tickbench_analysis::stats::OUTLIER_KINDS;
 use tickbench_model::record::CONTROL_SUFFIX;
 
 #[derive(Default, Serialize, Deserialize)]

@@ -62,12 +62,11 @@ impl Results<'_> {
 }
 
 fn batches(row: &Row) -> Batches {
-    let found = row.outliers;
     Batches {
         count: row.batches,
         median_ns: row.median_ns,
         spread_ns: row.spread_ns,
-        outliers: [found.low_severe, found.low_mild, found.high_mild, found.high_severe],
+        outliers: row.outliers,
         readings: row.percentiles.as_ref().map(|all| all.readings),
     }
 }
