@@ -155,7 +155,7 @@ impl NativeFork {
                 }
                 _ => {
                     self.activity = Activity::Over;
-                    return Err(ForkError::Exited(self.process().describe_exit()));
+                    return Err(ForkError::Failed(self.process().describe_exit()));
                 }
             }
             if started.elapsed().as_secs_f64() * 1e9 > timeout_ns {

@@ -20,7 +20,7 @@ async fn counting_fork<H: Host>(
     timeout_ns: f64,
 ) -> Result<Option<H::Fork>, ForkError> {
     let Some(fork) = host.spawn_counting(case.source, counted, threads).await else { return Ok(None) };
-    let cannot_run = |error: SpawnError| ForkError::CannotRun(error.to_string());
+    let cannot_run = |error: SpawnError| ForkError::Failed(error.to_string());
     let mut fork = fork.map_err(cannot_run)?;
     fork.started().await.map_err(cannot_run)?;
     fork.ask(&open_alone(&case.key, threads), timeout_ns).await?;

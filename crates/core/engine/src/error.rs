@@ -6,15 +6,9 @@ use tickbench_abi::protocol::BadReply;
 /// Why one fork cannot go on. Its case fails, and the others go on.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
 pub enum ForkError {
-    /// The case threw, panicked or refused, and this is what it said.
+    /// In the words of the case that threw or refused, the source that cannot run here, or the process that ended.
     #[error("{0}")]
     Failed(String),
-    /// Its source cannot run on this target, for this reason.
-    #[error("{0}")]
-    CannotRun(String),
-    /// Its process ended, with this last output and status.
-    #[error("{0}")]
-    Exited(String),
     #[error(
         "no answer within the time-out of {} s: it may never return. If it only needs longer, raise --timeout",
         (timeout_ns / 1e8).round() / 10.0
@@ -28,8 +22,6 @@ pub enum ForkError {
     ReplyOutOfBounds,
     #[error("the fork sent a reply that does not fit the request")]
     UnexpectedReply,
-    #[error("the worker did not start: {0}")]
-    AtStart(Box<ForkError>),
     #[error("setup gave {0}")]
     InSetup(Box<ForkError>),
     #[error("while its instructions were counted: {0}")]
@@ -42,8 +34,7 @@ impl ForkError {
     pub fn is_timeout(&self) -> bool {
         match self {
             ForkError::TimedOut { .. } => true,
-            ForkError::AtStart(cause)
-            | ForkError::InSetup(cause)
+            ForkError::InSetup(cause)
             | ForkError::CountingInstructions(cause)
             | ForkError::CountingAllocations(cause) => cause.is_timeout(),
             _ => false,
@@ -88,7 +79,7 @@ pub enum JobError {
 impl From<SpawnError> for JobError {
     fn from(error: SpawnError) -> JobError {
         match error {
-            SpawnError::Source(cause) => ForkError::CannotRun(cause).into(),
+            SpawnError::Source(cause) => ForkError::Failed(cause).into(),
             SpawnError::Host(cause) => JobError::Host(cause),
         }
     }

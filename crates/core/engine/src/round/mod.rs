@@ -80,7 +80,7 @@ impl Failure {
 
     fn of_spawn(position: usize, error: SpawnError) -> Failure {
         match error {
-            SpawnError::Source(cause) => Failure::Case(position, ForkError::CannotRun(cause)),
+            SpawnError::Source(cause) => Failure::Case(position, ForkError::Failed(cause)),
             SpawnError::Host(cause) => Failure::Host(JobError::Host(cause)),
         }
     }

@@ -126,7 +126,7 @@ impl WorkerFork {
 impl ForkHandle for WorkerFork {
     async fn started(&mut self) -> Result<(), SpawnError> {
         let reply = self.receive(plan::DEFAULT_TIMEOUT_NS).await;
-        reply.map(drop).map_err(|cause| SpawnError::Host(ForkError::AtStart(cause.into()).to_string()))
+        reply.map(drop).map_err(|cause| SpawnError::Host(format!("the worker did not start: {cause}")))
     }
 
     fn send(&mut self, request: &Request) {
