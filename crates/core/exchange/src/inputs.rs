@@ -15,6 +15,16 @@ use tickbench_report::summary::Report;
 /// Begins a comment in a snippet file that holds a line of the editor's params, as it was typed.
 pub const TYPED_PARAMS_MARK: &str = "#| ";
 
+/// Files that were opened together on the page.
+#[derive(Debug, serde::Serialize, serde::Deserialize)]
+pub struct OpenedFiles {
+    pub opened: Opened,
+    /// A sentence for each file or link that added nothing.
+    pub left_out: Vec<String>,
+    /// The files and variables in the links and records.
+    pub carried: Vec<String>,
+}
+
 /// What files that were dropped on the page turned out to hold.
 #[derive(Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub enum Opened {

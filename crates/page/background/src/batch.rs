@@ -1,24 +1,14 @@
 //! Files that are opened together. One that cannot be read costs only itself.
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use std::collections::BTreeSet;
 use tickbench_exchange::formats::{self, Kind};
-use tickbench_exchange::inputs::{self, Inputs, Opened};
+use tickbench_exchange::inputs::{self, Inputs, OpenedFiles};
 use tickbench_exchange::link::{Link, links_in};
 use tickbench_exchange::outgoing;
 use tickbench_exchange::read_error::ReadError;
 
 type NamedFile = (String, Vec<u8>);
-
-/// The page reads it as its own `Batch`.
-#[derive(Serialize)]
-pub struct Batch {
-    opened: Opened,
-    /// A sentence for each file or link that added nothing.
-    left_out: Vec<String>,
-    /// The files and variables in the links and records.
-    carried: BTreeSet<String>,
-}
 
 fn link_in_record(text: &str) -> Option<Link> {
     #[derive(Deserialize)]
@@ -28,7 +18,7 @@ fn link_in_record(text: &str) -> Option<Link> {
     Link::decode(&serde_json::from_str::<Record>(formats::bare_record(text)).ok()?.link).ok()
 }
 
-pub fn open(files: Vec<NamedFile>) -> Result<Batch, ReadError> {
+pub fn open(files: Vec<NamedFile>) -> Result<OpenedFiles, ReadError> {
     let (is_alone, mut readable) = (files.len() == 1, Vec::new());
     let (mut left_out, mut carried, mut first_error) = (Vec::new(), BTreeSet::new(), None);
     for (name, bytes) in files {
@@ -59,6 +49,6 @@ pub fn open(files: Vec<NamedFile>) -> Result<Batch, ReadError> {
     }
     match first_error {
         Some(error) if readable.is_empty() => Err(error),
-        _ => Ok(Batch { opened: inputs::open(&readable)?, left_out, carried }),
+        _ => Ok(OpenedFiles { opened: inputs::open(&readable)?, left_out, carried: Vec::from_iter(carried) }),
     }
 }

@@ -52,7 +52,7 @@ pub fn report_file(format: &str, report_json: &str, record_json: Option<String>)
     Ok(render(Format::parse(format)?, &serde_json::from_str(report_json)?, record.as_ref())?)
 }
 
-/// JSON for a [`batch::Batch`].
+/// JSON for [`tickbench_exchange::inputs::OpenedFiles`].
 #[wasm_bindgen]
 pub fn open_files(names: Vec<String>, contents: Vec<Uint8Array>) -> Result<String, JsError> {
     let named: Vec<_> = names.into_iter().zip(contents.iter().map(Uint8Array::to_vec)).collect();

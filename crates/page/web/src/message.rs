@@ -7,19 +7,11 @@ use crate::storage::PastRun;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use std::collections::BTreeMap;
-use tickbench_exchange::inputs::Opened;
+use tickbench_exchange::inputs::OpenedFiles;
 use tickbench_exchange::link::Link;
 use tickbench_exchange::relay::Local;
 use tickbench_exchange::room::RoomUpdate;
 use tickbench_report::clock::Clocks;
-
-/// Files that were opened together, as the tools' `open_files` gives them.
-#[derive(Debug, Deserialize)]
-pub struct Batch {
-    pub opened: Opened,
-    pub left_out: Vec<String>,
-    pub carried: Vec<String>,
-}
 
 #[derive(Debug)]
 pub enum Message {
@@ -47,7 +39,7 @@ pub enum Message {
         draft: u64,
         link: Box<Link>,
     },
-    FilesOpened(Box<Batch>),
+    FilesOpened(Box<OpenedFiles>),
     SuiteFailed(String),
     /// A suite that was dropped on the page, or that the site was made for.
     SuiteOpened {

@@ -6,7 +6,7 @@ mod links;
 mod messages;
 
 use crate::effect::Effect;
-use crate::message::{Action, Answer, Batch, Field, Message, parse};
+use crate::message::{Action, Answer, Field, Message, parse};
 use crate::state::State;
 use crate::storage::Kept;
 use crate::update::{first_draft, update};
@@ -291,7 +291,7 @@ fn typed_params_come_back_from_a_file_unless_it_was_edited() {
         };
         let mut reopened = |text: String| {
             let opened = open(&[("s.toml".into(), text.into_bytes())]).unwrap();
-            page.send(Message::FilesOpened(Box::new(Batch {
+            page.send(Message::FilesOpened(Box::new(tickbench_exchange::inputs::OpenedFiles {
                 opened,
                 left_out: Vec::new(),
                 carried: Vec::new(),

@@ -15,7 +15,7 @@ pub use editor::first_draft;
 use crate::draft::Draft;
 use crate::effect::Effect;
 use crate::error::PageError;
-use crate::message::{Action, Answer, Batch, Field, Message};
+use crate::message::{Action, Answer, Field, Message};
 use crate::notice::Until;
 use crate::outcome::Outcome;
 use crate::route::Route;
@@ -23,7 +23,7 @@ use crate::slides;
 use crate::state::{OpenedSuite, RunRequest, State};
 use editor::rearrange;
 use screen::{go_to, switch};
-use tickbench_exchange::inputs::Opened;
+use tickbench_exchange::inputs::{Opened, OpenedFiles};
 use tickbench_exchange::link::Link;
 use tickbench_exchange::room::PresenterAction;
 
@@ -253,7 +253,7 @@ fn typed(state: &mut State, field: Field, text: String) {
     }
 }
 
-fn files_opened(state: &mut State, Batch { opened, mut left_out, carried }: Batch) {
+fn files_opened(state: &mut State, OpenedFiles { opened, mut left_out, carried }: OpenedFiles) {
     match opened {
         Opened::Snippet { snippet, typed_params } => {
             editor::open(state, Draft::of_file(snippet, typed_params))
