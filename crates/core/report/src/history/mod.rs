@@ -87,9 +87,14 @@ fn since(joined: &Joined, ends: [usize; 2]) -> Sentence {
 
 fn event_sentence(joined: &Joined, case: &CaseId, ends: [usize; 2], kind: &EventKind) -> Sentence {
     let predicate = match kind {
-        EventKind::Added => "is added. It has no earlier time to be judged by.".into(),
-        EventKind::Removed => "is removed or renamed, so that commit was not judged for it.".into(),
-        EventKind::Failed { cause } if ends[0] == ends[1] => format!("fails, if not for longer: {cause}"),
+        EventKind::Added => "is a new case, with no earlier time.".into(),
+        EventKind::Removed => {
+            "is gone: it was removed or renamed. So that commit is not judged for it.".into()
+        }
+        EventKind::Failed { cause } if ends[0] == ends[1] => {
+            let at = name(&culprit(joined, ends));
+            return sentence![name(&label(joined, case)), " already failed at ", at, format!(": {cause}")];
+        }
         EventKind::Failed { cause } => format!("fails: {cause}"),
         EventKind::NotJudged { cause } => format!("is not judged, since {cause}."),
         EventKind::Mended => "can be measured again.".into(),
@@ -122,12 +127,18 @@ fn events(joined: &Joined) -> Section {
 fn headline(joined: &Joined) -> Sentence {
     let changes = found_changes(joined);
     let commits = numbers::counted(joined.commits.len().saturating_sub(1), "commit");
-    let is_unjudged = |(_, kind): &(usize, &EventKind)| !matches!(kind, EventKind::Added | EventKind::Mended);
+    let unjudged =
+        joined.events.iter().filter(|(_, (_, kind))| !matches!(kind, EventKind::Added | EventKind::Mended));
+    let unjudged: BTreeSet<usize> = unjudged.map(|(&(commit, _), _)| commit).collect();
     match changes[..] {
-        [] if joined.commits.len() == 1 => "This is the first commit. The next one will be held against it.".into(),
-        [] if joined.events.values().any(is_unjudged) => {
-            format!("Among {commits}, some broke or removed a case, or could not be judged. No other is known to have changed a speed.").into()
+        [] if joined.commits.len() == 1 => {
+            "This is the first commit. The next one will be held against it.".into()
         }
+        [] if !unjudged.is_empty() => format!(
+            "A case failed or could not be judged at {} of {commits}. No change of speed is known.",
+            numbers::count(unjudged.len() as f64)
+        )
+        .into(),
         [] => format!("No commit is known to have changed a case's speed, among {commits}.").into(),
         [(case, step)] => change_sentence(joined, case, step),
         _ => {
@@ -149,7 +160,7 @@ fn change_sentence(joined: &Joined, case: &CaseId, step: &Measured) -> Sentence 
 
 fn ratio_text(measured: &Measured) -> String {
     if measured.ratio == SAME_CODE {
-        "the same code".into()
+        "the same".into()
     } else {
         numbers::with_bounds(measured.ratio.into(), "×")
     }
