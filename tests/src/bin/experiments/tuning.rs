@@ -71,13 +71,21 @@ fn tuned(desk: &Desk, suite: &[&str]) -> (Value, f64) {
     (ran.json()["tuning"].take(), started.elapsed().as_secs_f64())
 }
 
-fn against_every_combination(name: &str) {
+fn tune_crate(name: &str, tries_every_combination: bool) {
     let (desk, dir) = (Desk::default(), published(name).display().to_string());
     let suite = [dir.as_str(), "--filter", &filter_for(&desk, &dir)];
     let (tuning, seconds) = tuned(&desk, &suite);
-    eprintln!("  {name}: {}", tuning["gap_parts"]);
-    let (all, winner) = (combinations(), tuning["winner"].as_str());
-    let (_, best) = speedups(&desk, &suite, &all, 4)
+    eprintln!("  {name}: {tuning}");
+    let (winner, speedup) =
+        (tuning["winner"].as_str(), tuning["speedup"]["estimate"].as_f64().unwrap_or(1.0));
+    let rest = if tries_every_combination { best_combination(&desk, &suite, winner) } else { "|".into() };
+    println!("| {name} | {} | {speedup:.2} | {seconds:.0} s | {rest} |", winner.unwrap_or("none"));
+}
+
+/// Two cells: its switches, and its speed over the winner's.
+fn best_combination(desk: &Desk, suite: &[&str], winner: Option<&str>) -> String {
+    let all = combinations();
+    let (_, best) = speedups(desk, suite, &all, 4)
         .into_iter()
         .zip(all)
         .max_by(|a, b| a.0.total_cmp(&b.0))
@@ -86,22 +94,21 @@ fn against_every_combination(name: &str) {
     let shortfall = match winner {
         Some(winner) if winner == best => 1.0,
         Some(winner) => {
-            let both = speedups(&desk, &suite, &[best.clone(), winner.into()], 10);
+            let both = speedups(desk, suite, &[best.clone(), winner.into()], 10);
             both[0] / both[1]
         }
-        None => speedups(&desk, &suite, std::slice::from_ref(&best), 10)[0],
+        None => speedups(desk, suite, std::slice::from_ref(&best), 10)[0],
     };
-    let speedup = tuning["speedup"]["estimate"].as_f64().unwrap_or(1.0);
-    println!(
-        "| {name} | {} | {speedup:.2} | {seconds:.0} s | {best} | {shortfall:.3} |",
-        winner.unwrap_or("none")
-    );
+    format!("{best} | {shortfall:.3}")
 }
 
-/// The word `useless` runs only the second part, and a crate's name only that crate.
+/// The word `useless` runs only the second part, and a crate's name only that crate. `combinations` adds those.
 pub fn tuning(options: &Options) {
     header("Crate | Winner | Speed-up | Time | Best combination | Its speed over the winner's");
-    options.named(&CRATES).into_iter().for_each(against_every_combination);
+    let tries_every_combination = options.words.iter().any(|word| word == "combinations");
+    for name in if options.words == ["combinations"] { CRATES.into() } else { options.named(&CRATES) } {
+        tune_crate(name, tries_every_combination);
+    }
     if !options.named(&["useless"]).is_empty() {
         let (desk, repeats) = (Desk::default(), options.repeats.unwrap_or(20));
         desk.write("chain.toml", ONE_CHAIN);
