@@ -224,7 +224,7 @@ fn a_gate_passes_only_what_it_has_checked() {
     let mut parts = [build(1, BuildLabel::old("old")), build(2, BuildLabel::new_against("old"))];
     parts[1].manifest.groups[0].cases[1].name = "renamed".into();
     let record = simulate_parts(FINE, &[PLAIN; 2], &parts, &[GATE], 1).record;
-    assert!(said(&record).0 && said(&record).1.starts_with("b was removed"));
+    assert!(said(&record).0 && said(&record).1.starts_with("b is only on the old side"));
     assert_eq!(Results::of(&record).report().summary.added, ["renamed"]);
 }
 

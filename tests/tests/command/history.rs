@@ -215,4 +215,9 @@ fn a_history_judges_every_commit_since_its_last_record_and_keeps_its_pin() {
     desk.run(&format!("{line} --against {first}..{slower}")).exits(0);
     commit(&desk, "README.md", "more words");
     assert_eq!(desk.run(&line).exits(0).json()["history"][0]["against"], pinned);
+
+    commit(&desk, "a.mjs", &bench_file("("));
+    desk.run(&line).exits(1);
+    let mended = commit(&desk, "a.mjs", &bench_file("8"));
+    assert_eq!(lines(&desk.run(&line).exits(0).json(), "changes"), [(mended, "edited".into(), 400.0)]);
 }

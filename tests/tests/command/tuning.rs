@@ -134,12 +134,14 @@ fn a_search_that_is_cut_short_says_what_it_has_and_claims_no_gain() {
 }
 
 #[test]
-fn a_build_that_optimises_the_work_away_does_not_win() {
+fn a_build_that_optimises_the_work_away_does_not_win_and_a_case_that_fails_is_named() {
+    const FAILING: &str = "[[case]]\nname = 'b'\ncode = 'assert!(black_box(false), \"on purpose\")'";
     let desk = Desk::default();
     let work = "if cfg!(target_feature = \"simd128\") { 0 } else { black_box(300_u64) }";
     let code = format!("for step in 0..{work} {{ black_box(step); }}");
-    desk.write("s.toml", format!("language = 'rust'\n[[case]]\nname = 'a'\ncode = '{code}'"));
-    let tuning = &desk.run("tune s.toml --on node --format json").exits(0).json()["tuning"];
+    desk.write("s.toml", format!("language = 'rust'\n[[case]]\nname = 'a'\ncode = '{code}'\n{FAILING}"));
+    let tuning = &desk.run("tune s.toml --on node --format json").exits(1).json()["tuning"];
+    assert!(tuning["failures"]["b"].as_str().unwrap().contains("on purpose"), "{tuning}");
     assert!(tuning["tried"][1]["skipped"].as_str().unwrap().contains("optimised away"), "{tuning}");
     assert!(!tuning["winner"].to_string().contains("simd128"), "{tuning}");
 }

@@ -20,9 +20,11 @@ pub enum Status {
 impl Status {
     pub fn of_run(record: &Record, summary: &Summary) -> Status {
         let of_gate = Status::of_gate(summary);
-        if summary.results.iter().any(|line| line.error.is_some()) {
+        let tuning = record.tuning.as_ref();
+        let has_failed = summary.results.iter().any(|line| line.error.is_some());
+        if has_failed || tuning.is_some_and(|tuning| !tuning.failures.is_empty()) {
             Status::Failure
-        } else if record.tuning.as_ref().is_some_and(Tuning::has_measured_nothing) {
+        } else if tuning.is_some_and(Tuning::has_measured_nothing) {
             Status::Undecided
         } else {
             record.history.as_ref().map_or(of_gate, Status::of_commits)
@@ -31,10 +33,13 @@ impl Status {
 
     fn of_commits(history: &History) -> Status {
         let is_newest_broken = history.commits.last().is_some_and(|newest| newest.unbuilt.is_some());
-        let mut kinds = history.events.iter().map(|event| &event.kind);
-        if is_newest_broken || history.events.iter().any(|event| history.is_new_or_lasting_failure(event)) {
+        let has = |is_kind: fn(&EventKind) -> bool| history.events.iter().any(|event| is_kind(&event.kind));
+        let has_judged_nothing = history.cases.is_empty() && history.commits.len() > 1;
+        if is_newest_broken || has(|kind| matches!(kind, EventKind::Failed { .. })) {
             Status::Failure
-        } else if kinds.any(|kind| matches!(kind, EventKind::Removed | EventKind::NotJudged { .. })) {
+        } else if has(|kind| matches!(kind, EventKind::Removed | EventKind::NotJudged { .. }))
+            || has_judged_nothing
+        {
             Status::Undecided
         } else {
             Status::Success

@@ -60,7 +60,7 @@ fn checksum(path: &Path) -> io::Result<(u64, u32)> {
     Ok((file.metadata()?.len(), CRC_32.checksum(&start)))
 }
 
-/// The files that differ from when a baseline was saved, apart from those that were built into the new side.
+/// The files that are new or changed since a baseline was saved, apart from those that were built into the new side.
 #[derive(Default)]
 pub struct ChangedFiles(Vec<ChangedFile>);
 
@@ -73,21 +73,26 @@ struct ChangedFile {
 impl ChangedFiles {
     pub fn since(saved: &Checksums, suite: &OpenedSuite) -> Result<ChangedFiles> {
         let (dir, mut changed) = (suite.dir(), Vec::new());
-        for (name, saved_checksum) in saved {
-            // Code that reads a file which is gone fails by itself.
-            let Ok(path) = dunce::canonicalize(dir.join(name)) else { continue };
-            let is_built_in = suite.builds.iter().any(|build| build.inputs.contains(&path));
-            if is_built_in || checksum(&path).is_ok_and(|checksum| checksum == *saved_checksum) {
+        // A baseline whose forks could read no file has no list.
+        let present = if saved.is_empty() { Checksums::new() } else { checksums(suite) };
+        for (name, _) in present.iter().filter(|(name, checksum)| saved.get(*name) != Some(checksum)) {
+            let path = dunce::canonicalize(dir.join(name))?;
+            if suite.builds.iter().any(|build| build.inputs.contains(&path)) {
                 continue;
             }
-            // Some disks do not note readings. The file then counts as read.
+            // Some disks do not note readings. A changed file then counts as read, and a new one as unread.
             let notes_readings = mark_unread(&path).and_then(|()| checksum(&path)).is_ok() && was_read(&path);
-            if !notes_readings || mark_unread(&path).is_err() {
+            if notes_readings && mark_unread(&path).is_ok() {
+                changed.push(ChangedFile {
+                    name: name.clone(),
+                    modified: path.metadata()?.modified()?,
+                    path,
+                });
+            } else if saved.contains_key(name) {
                 bail!(
                     "{name} has changed since the baseline was saved, and this disk does not tell whether a benchmark reads it. {REMEDY}"
                 );
             }
-            changed.push(ChangedFile { name: name.clone(), modified: path.metadata()?.modified()?, path });
         }
         Ok(ChangedFiles(changed))
     }

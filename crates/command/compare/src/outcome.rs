@@ -59,7 +59,8 @@ pub fn outcomes(record: &Record, is_wanted: impl Fn(&Case) -> bool) -> BTreeMap<
 }
 
 fn outcome_of(result: &SetResult, reference: &Row, row: &Row) -> Outcome {
-    if reference.error.is_some() || row.error.is_some() {
+    // A failure ends its round, and the deadline may come before the reference has shown whether it fails too.
+    if reference.error.is_some() || row.error.is_some() && !reference.forks_ns.is_empty() {
         return Outcome::Failed { in_reference: reference.error.clone(), in_build: row.error.clone() };
     }
     if result.rounds < 2 {

@@ -17,6 +17,9 @@ pub struct History {
     pub notes: Vec<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub events: Vec<Event>,
+    /// The position of the last commit that it does not judge.
+    #[serde(default)]
+    pub base: usize,
     /// It is of a range, whose first commit is not a history's pin.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_range: bool,
@@ -125,12 +128,6 @@ impl Commit {
 }
 
 impl History {
-    /// A case that failed before these commits, and that one of them mended, is no fault of theirs.
-    pub fn is_new_or_lasting_failure(&self, event: &Event) -> bool {
-        let is_only_event = || self.events.iter().filter(|other| other.case == event.case).count() == 1;
-        matches!(event.kind, EventKind::Failed { .. }) && (event.from < event.to || is_only_event())
-    }
-
     /// Whether it can be drawn, since a record may come from anywhere.
     pub fn is_sound(&self) -> bool {
         let is_hash =

@@ -1,6 +1,7 @@
 //! What `tickbench tune` found. A record and its link keep this, so fields are only ever added, with a default.
 
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 use tickbench_abi::protocol::is_plausible;
 
 /// One build's speed over another's: the estimate, low and high.
@@ -28,6 +29,8 @@ pub struct Tuning {
     /// They add up to that case's times.
     pub gap_parts: Vec<GapPart>,
     pub notes: Vec<String>,
+    /// The cases that fail in the default build, each with the cause.
+    pub failures: BTreeMap<String, String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -103,10 +103,17 @@ fn unchecked(summary: &Summary) -> Vec<String> {
             name(line)
         )
     });
-    let removed = summary.removed.iter().map(|name| {
-        format!("{name} was removed, so it was not checked. If that is meant, measure the old side again or --exclude it.")
+    let failed = summary.results.iter().filter(|line| line.error.is_some()).map(|line| {
+        let name = numbers::with_params(&line.name, &line.params);
+        format!(
+            "{name} fails on {}, so it was not checked. To pass a change that mends it, --exclude it.",
+            line.target
+        )
     });
-    nothing.into_iter().chain(unreadable).chain(removed).collect()
+    let removed = summary.removed.iter().map(|name| {
+        format!("{name} is only on the old side, so it was not checked. If that is meant, measure the old side again or --exclude it.")
+    });
+    nothing.into_iter().chain(unreadable).chain(failed).chain(removed).collect()
 }
 
 fn tally(comparisons: &[ComparisonLine], limit: f64) -> String {

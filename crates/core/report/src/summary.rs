@@ -107,6 +107,9 @@ pub struct TuningLine {
     pub paste: BTreeMap<String, String>,
     /// Where one case's time goes, natively and in wasm.
     pub gap_parts: Vec<GapPart>,
+    /// The cases that were left out since they fail, each with the cause.
+    #[serde(default)]
+    pub failures: BTreeMap<String, String>,
 }
 
 /// One build of a search.
@@ -145,6 +148,7 @@ impl From<&Tuning> for TuningLine {
             engines: tuning.engines.clone(),
             paste: tuning.paste.iter().cloned().collect(),
             gap_parts: tuning.gap_parts.clone(),
+            failures: tuning.failures.clone(),
         }
     }
 }

@@ -78,11 +78,12 @@ impl CaseLog {
         !matches!(builds.get(&commit), Some(Built::Failed { .. })) && self.state_at(commit, builds).is_none()
     }
 
-    /// Each two commits whose states are known, with none such between them.
-    pub fn neighbours(&self, base: usize, builds: &Builds) -> Vec<[(usize, &State); 2]> {
-        let known =
-            builds.range(base..).filter_map(|(&commit, _)| Some((commit, self.state_at(commit, builds)?)));
-        known.collect::<Vec<_>>().windows(2).map(|pair| [pair[0], pair[1]]).collect()
+    /// The commits from `base` on whose states are known.
+    pub fn states_from(&self, base: usize, builds: &Builds) -> Vec<(usize, &State)> {
+        builds
+            .range(base..)
+            .filter_map(|(&commit, _)| Some((commit, self.state_at(commit, builds)?)))
+            .collect()
     }
 
     fn set(&mut self, commit: usize, state: State, builds: &Builds) {
@@ -105,9 +106,11 @@ impl CaseLog {
                 }
             }
             Outcome::NotJudged(cause) => self.set(new, State::NotJudged(cause), builds),
-            Outcome::Absent => {
-                self.set(new, State::NotJudged("it was not listed a second time".into()), builds)
-            }
+            Outcome::Absent => self.set(
+                new,
+                State::NotJudged("it has moved to another file, or was not listed again".into()),
+                builds,
+            ),
         }
         None
     }

@@ -90,7 +90,7 @@ impl Lab for CommitsLab<'_> {
             // It may have lacked only the network, so it stays out of the journal, and is tried again next time.
             Err(cause) => {
                 let cause = short_cause(&format!("{cause:#}"));
-                say!("  It does not build, and is skipped: {}", printable(&cause));
+                say!("  It is skipped: {}", printable(&cause));
                 Ok(Built::Failed { cause })
             }
         }

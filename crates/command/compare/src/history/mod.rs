@@ -108,15 +108,18 @@ pub fn run(suite: OpenedSuite, span: &Span, options: &TargetOptions, settings: S
     let is_range = matches!(span, Span::Range { .. });
     let mut history = History {
         commits: commits.clone(),
+        base,
         is_range,
         commit_url: repository.commit_url(),
         ..History::default()
     };
-    fill_in(&mut history, &search?, base, plan.inference.threshold);
+    let search = search?;
+    let is_any_built = !search.logs.is_empty();
+    fill_in(&mut history, &search, plan.inference.threshold);
     lab.journal.remove();
-    let cause = history.commits.iter().find_map(|commit| commit.unbuilt.as_ref());
-    if let Some(cause) = cause.filter(|_| history.cases.is_empty() && history.events.is_empty()) {
-        bail!("no case could be measured at two commits. {cause}");
+    if !is_any_built {
+        let cause = history.commits.iter().find_map(|commit| commit.unbuilt.clone()).unwrap_or_default();
+        bail!("no commit has a case to measure: {cause}");
     }
     Ok(Record {
         format: RECORD_FORMAT.into(),
@@ -130,7 +133,7 @@ pub fn run(suite: OpenedSuite, span: &Span, options: &TargetOptions, settings: S
     })
 }
 
-fn fill_in(history: &mut History, search: &Search<impl Lab>, base: usize, threshold: f64) {
+fn fill_in(history: &mut History, search: &Search<impl Lab>, threshold: f64) {
     for (&position, built) in &search.builds {
         if let Built::Failed { cause } = built {
             history.commits[position].unbuilt = Some(cause.clone());
@@ -147,7 +150,7 @@ fn fill_in(history: &mut History, search: &Search<impl Lab>, base: usize, thresh
         history.notes.extend(log.doubts.iter().map(|doubt| note(doubt.code())));
     }
     // In a history, the base has its point from an earlier record.
-    history.cases = search.tracks(if history.is_range { 0 } else { base });
+    history.cases = search.tracks(if history.is_range { 0 } else { history.base });
     for track in &mut history.cases {
         let may_hide_change = |Step { ratio: [_, low, high], is_change, .. }: &&Step| {
             !is_change && high.max(low.recip()) > 1.0 + SOUGHT_THRESHOLDS * threshold
@@ -159,13 +162,9 @@ fn fill_in(history: &mut History, search: &Search<impl Lab>, base: usize, thresh
                 track.case
             ));
         }
+        // A history's chart is against its pin.
         if !history.is_range && track.reference != 0 {
             track.points.clear();
-            history.notes.push(format!(
-                "{} cannot be held against {}. For its chart, pin a later revision with --against.",
-                track.case,
-                history.commits[0].short_hash()
-            ));
         }
     }
 }

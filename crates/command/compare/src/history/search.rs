@@ -141,10 +141,10 @@ impl<'a, L: Lab> Search<'a, L> {
         loop {
             let (mut wanted, mut suspects) = (BTreeMap::<usize, BTreeSet<CaseId>>::new(), CasesByPair::new());
             for (case, log) in &self.logs {
-                for [old, new] in log.neighbours(self.base, &self.builds) {
-                    match self.next_move(log, old, new, is_single_commit) {
+                for (ends, next_move) in self.moves(log, is_single_commit) {
+                    match next_move {
                         Move::Measure(commit) => wanted.entry(commit).or_default().insert(case.clone()),
-                        Move::Judge => suspects.entry([old.0, new.0]).or_default().insert(case.clone()),
+                        Move::Judge => suspects.entry(ends).or_default().insert(case.clone()),
                         Move::Nothing => false,
                     };
                 }
@@ -162,44 +162,69 @@ impl<'a, L: Lab> Search<'a, L> {
         }
     }
 
-    fn next_move(
+    fn moves(&self, log: &CaseLog, is_single_commit: bool) -> Vec<([usize; 2], Move)> {
+        let untried_between = |old, new| {
+            by_distance_from_middle(old, new).find(|&commit| log.is_untried_at(commit, &self.builds))
+        };
+        let (states, mut moves) = (log.states_from(self.base, &self.builds), Vec::new());
+        let mut last_measured = None;
+        for (position, &new) in states.iter().enumerate() {
+            let previous = states[..position].last().copied();
+            if let Some(old) = previous.filter(|old| old.1.event_until(new.1).is_some()) {
+                moves.push((
+                    [old.0, new.0],
+                    untried_between(old.0, new.0).map_or(Move::Nothing, Move::Measure),
+                ));
+            }
+            if new.1.evidence().is_none() {
+                continue;
+            }
+            if let Some(old) = last_measured.replace(new) {
+                // Where the case is broken or gone in between, the change can only be laid to all of those commits.
+                let untried = if previous == Some(old) { untried_between(old.0, new.0) } else { None };
+                let if_changed = untried.map_or(Move::Judge, Move::Measure);
+                moves.push((
+                    [old.0, new.0],
+                    self.move_if_alike(old, new, is_single_commit).unwrap_or(if_changed),
+                ));
+            }
+        }
+        moves
+    }
+
+    /// What to do if the speeds at two commits may be the same. Nothing is returned if they seem to differ.
+    fn move_if_alike(
         &self,
-        log: &CaseLog,
         old: (usize, &State),
         new: (usize, &State),
         is_single_commit: bool,
-    ) -> Move {
-        let untried =
-            by_distance_from_middle(old.0, new.0).find(|&commit| log.is_untried_at(commit, &self.builds));
-        let Some((before, after)) = old.1.evidence().zip(new.1.evidence()) else {
-            let hides_event = old.1.event_until(new.1).is_some();
-            return untried.filter(|_| hides_event).map_or(Move::Nothing, Move::Measure);
-        };
+    ) -> Option<Move> {
+        let (before, after) = old.1.evidence().zip(new.1.evidence())?;
         if self.builds[&old.0] == self.builds[&new.0] {
-            return Move::Nothing;
+            return Some(Move::Nothing);
         }
         let (change, threshold) = (after.over(&before), self.plan.inference.threshold);
         if !is_single_commit && !change.verdict(SUSPECT_LEVEL, threshold).0.is_different() {
             let sought = (1.0 + SOUGHT_THRESHOLDS * threshold).ln();
-            let Some(ratio) = change.typical.or(change.mean) else { return Move::Nothing };
+            let Some(ratio) = change.typical.or(change.mean) else { return Some(Move::Nothing) };
             if ratio
                 .interval(SUSPECT_LEVEL)
                 .bounds
                 .is_some_and(|(low, high)| high.ln().max(-low.ln()) <= sought)
             {
-                return Move::Nothing;
+                return Some(Move::Nothing);
             }
             let runs_at = |(commit, state): (usize, &State)| match state {
                 State::Measured(runs) if runs.len() < MOST_BRIEF_RUNS => Some((runs.len(), commit)),
                 _ => None,
             };
             if let Some((_, vaguer_end)) = [old, new].into_iter().filter_map(runs_at).min() {
-                return Move::Measure(vaguer_end);
+                return Some(Move::Measure(vaguer_end));
             } else if ratio.value.ln().abs() < sought {
-                return Move::Nothing;
+                return Some(Move::Nothing);
             }
         }
-        untried.map_or(Move::Judge, Move::Measure)
+        None
     }
 
     fn judge(&mut self, pair @ [from, to]: [usize; 2], cases: BTreeSet<CaseId>, level: f64) -> Result<()> {
@@ -237,14 +262,14 @@ impl<'a, L: Lab> Search<'a, L> {
         let mut events = Vec::new();
         for (case, log) in &self.logs {
             let mut add = |from, to, kind| events.push(Event { case: case.clone(), from, to, kind });
-            let first = self
-                .builds
-                .range(self.base..)
-                .find_map(|(&at, _)| Some((at, log.state_at(at, &self.builds)?)));
-            if let Some((at, State::Fails(cause))) = first {
+            let states = log.states_from(self.base, &self.builds);
+            // A failure from before these commits matters only if none of them mends it.
+            if let Some(&(at, State::Fails(cause))) = states.first()
+                && states.iter().all(|(_, state)| matches!(state, State::Fails(_)))
+            {
                 add(at, at, EventKind::Failed { cause: cause.clone() });
             }
-            for [(from, before), (to, after)] in log.neighbours(self.base, &self.builds) {
+            for (&(from, before), &(to, after)) in states.iter().zip(states.iter().skip(1)) {
                 if let Some(kind) = before.event_until(after) {
                     add(from, to, kind);
                 }

@@ -138,12 +138,13 @@ fn a_case_is_followed_from_its_first_commit_to_its_last() {
 fn the_commits_that_break_and_mend_a_case_are_named_and_so_are_its_other_changes() {
     let lab = |failing| MadeUp { changes: vec![("a", 21, 2.0)], failing, ..MadeUp::default() };
     assert_eq!(events(&mut lab(5..13)), ["a 4..5 failed", "a 12..13 mended"]);
-    assert_eq!(events(&mut lab(0..9)), ["a 0..0 failed", "a 8..9 mended"]);
+    assert_eq!(events(&mut lab(0..9)), ["a 8..9 mended"]);
     assert_eq!(events(&mut lab(30..31)), ["a 29..30 failed"]);
     assert_eq!(events(&mut lab(0..31)), ["a 0..0 failed"]);
     for failing in [5..13, 0..9, 25..31] {
         assert_eq!(named(&mut lab(failing)), ["a 20..21"]);
     }
+    assert_eq!(named(&mut lab(18..24)), ["a 17..24"]);
 }
 
 #[test]

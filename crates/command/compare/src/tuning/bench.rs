@@ -36,8 +36,10 @@ pub struct Bench {
     pub deadline: Instant,
     /// By name: a build for each benchmark file.
     pub built: BTreeMap<String, Vec<Build>>,
-    /// In a fixed order that favours none. Those that fail in the default build go last.
+    /// In a fixed order that favours none.
     pub cases: Vec<CaseId>,
+    /// The cases that were taken out of those since they fail, each with the cause.
+    pub failures: BTreeMap<String, String>,
     /// How long a fork of the last run took.
     pub fork_time: Duration,
 }
@@ -50,7 +52,10 @@ impl Bench {
         cases.sort_by_key(|case| BuildHasherDefault::<DefaultHasher>::default().hash_one(case.to_string()));
         let built = BTreeMap::from([(Switches::default().to_string(), suite.builds.clone())]);
         let (deadline, fork_time) = (Instant::now(), Duration::ZERO);
-        Ok((Bench { suite, conditions, deadline, built, cases, fork_time }, listed.record))
+        Ok((
+            Bench { suite, conditions, deadline, built, cases, failures: BTreeMap::new(), fork_time },
+            listed.record,
+        ))
     }
 
     /// Runs the first so many cases, until their forks are done or the deadline comes. The first build is the reference.
@@ -76,6 +81,15 @@ impl Bench {
         let forks: usize = ended.record.rounds.iter().map(|round| round.forks.len()).sum();
         let spent_us: u64 = ended.record.rounds.iter().map(|round| round.duration_us).sum();
         self.fork_time = Duration::from_micros(spent_us / forks.max(1) as u64);
+        for (case, outcome) in Bench::outcomes(&ended.record, &builds[0]) {
+            if let Outcome::Failed { in_reference: Some(cause), .. } = outcome {
+                self.cases.retain(|other| *other != case);
+                self.failures.insert(case.to_string(), cause);
+            }
+        }
+        if let Some((case, cause)) = self.failures.first_key_value().filter(|_| self.cases.is_empty()) {
+            bail!("no case runs in {}. {case}: {cause}", self.conditions.kinds[0].name());
+        }
         Ok(ended.record)
     }
 
@@ -180,16 +194,7 @@ impl Workbench for Bench {
         let Some(record) = compared.filter(|ran| ran.is_ok() || !interrupt::happened()).transpose()? else {
             return Ok(vec![Err(Skipped("there was no time to measure it".into())); rivals.len()]);
         };
-        let all: Vec<_> = rivals.iter().map(|rival| Bench::outcomes(&record, rival)).collect();
-        let failure_of = |case: &CaseId| match all[0].get(case) {
-            Some(Outcome::Failed { in_reference, .. }) => in_reference.clone(),
-            _ => None,
-        };
-        self.cases.sort_by_key(|case| failure_of(case).is_some());
-        if let Some((case, cause)) = self.cases.first().and_then(|case| Some((case, failure_of(case)?))) {
-            bail!("no case runs in {}. {case}: {cause}", self.conditions.kinds[0].name());
-        }
-        Ok(all.iter().map(contest).collect())
+        Ok(rivals.iter().map(|rival| contest(&Bench::outcomes(&record, rival))).collect())
     }
 
     fn tell(&self, tried: &TriedBuild) {

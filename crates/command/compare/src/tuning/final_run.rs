@@ -8,7 +8,6 @@ use std::time::Instant;
 use tickbench_analysis::Verdict;
 use tickbench_analysis::stats::Estimate;
 use tickbench_builder::Switches;
-use tickbench_model::params::with_params;
 use tickbench_model::record::Record;
 use tickbench_model::tuning::Tuning;
 use tickbench_os::interrupt;
@@ -39,15 +38,6 @@ pub fn run(bench: &mut Bench, best: &Switches, tuning: &mut Tuning) -> Result<Re
     record.complete |= record.has_figures() && !interrupt::happened();
     if !best.is_usual() && record.complete {
         judge_finalist(&record, best, tuning);
-    }
-    for round in record.rounds.iter().filter(|round| round.target == 0) {
-        let case = record.sets[round.set].cases[0];
-        if let Some(cause) = round.failure_of(case) {
-            let key = &record.cases[case].key;
-            tuning
-                .notes
-                .push(format!("Left out, since it fails: {}: {cause}", with_params(&key.name, &key.params)));
-        }
     }
     Ok(record)
 }

@@ -109,7 +109,7 @@ pub fn tune(mut suite: OpenedSuite, request: &TuneRequest) -> Result<Record> {
     {
         tuning.notes.push(format!("The gap is not explained: {}.", in_words(&bench, &cause)));
     }
-    Ok(Record { tuning: Some(tuning), ..record })
+    Ok(Record { tuning: Some(Tuning { failures: bench.failures, ..tuning }), ..record })
 }
 
 fn in_words(bench: &Bench, cause: &anyhow::Error) -> String {

@@ -16,7 +16,9 @@ pub fn sections(tuning: &Tuning, wasm: &Run, runs: &[Run]) -> Vec<Section> {
     let native = runs.iter().find(|run| TargetKind::of_name(&run.target).is_native());
     let gap = native.and_then(|native| gap(tuning, wasm, native));
     let leads = [Some(headline(tuning)), gap, slower_cases(tuning, wasm), engines(tuning)];
-    let notes = tuning.cut_short.iter().chain(&tuning.notes).cloned().collect();
+    let failures =
+        tuning.failures.iter().map(|(case, cause)| format!("Left out, since it fails: {case}: {cause}"));
+    let notes = tuning.cut_short.iter().chain(&tuning.notes).cloned().chain(failures).collect();
     let mut sections =
         vec![Section { leads: leads.into_iter().flatten().collect(), notes, ..Section::default() }];
     sections.push(switches(tuning));

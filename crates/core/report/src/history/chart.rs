@@ -55,7 +55,7 @@ pub fn section(joined: &Joined, label: &str, figures: &Figures) -> Section {
     };
     Section {
         heading: label.into(),
-        plots: Vec::from_iter((!figures.points.is_empty()).then_some(plot)),
+        plots: vec![plot],
         point_links: figures
             .points
             .values()

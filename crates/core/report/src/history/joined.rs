@@ -7,6 +7,8 @@ use tickbench_model::record::Record;
 pub struct Joined<'a> {
     /// Oldest first.
     pub commits: Vec<&'a Commit>,
+    /// How many of them were judged, and are not only there to be compared with.
+    pub judged_count: usize,
     pub cases: BTreeMap<&'a CaseId, Figures>,
     /// By the position of their commit. Each has the position of the commit before it too.
     pub events: BTreeMap<(usize, &'a CaseId), (usize, &'a EventKind)>,
@@ -80,7 +82,10 @@ impl Joined<'_> {
             }
         }
         let mut seen = BTreeSet::new();
+        let judged =
+            histories.iter().flat_map(|history| history.commits.iter().skip(history.base.saturating_add(1)));
         Joined {
+            judged_count: judged.map(|commit| &commit.hash).collect::<BTreeSet<_>>().len(),
             has_several_targets: cases.keys().map(|case| &case.target).collect::<BTreeSet<_>>().len() > 1,
             commit_url: histories.iter().rev().find_map(|history| history.commit_url.as_deref()),
             notes: histories

@@ -33,9 +33,16 @@ pub fn report(records: &[Record]) -> Report {
         "Each ratio is of two builds that took turns on one machine. In brackets: its confidence interval, which is at a higher level where a commit was judged against its parent."
             .into(),
     );
-    context.extend(joined.notes.iter().cloned());
+    for (case, _) in joined.cases.iter().filter(|(_, figures)| figures.points.is_empty()) {
+        let case = label(&joined, case);
+        summary.notes.push(format!(
+            "{case} has no chart, since the pinned revision lacks it. Pin a later one with --against."
+        ));
+    }
+    context.extend(summary.notes.iter().cloned());
 
-    let mut changed_first = Vec::from_iter(&joined.cases);
+    let mut changed_first =
+        Vec::from_iter(joined.cases.iter().filter(|(_, figures)| !figures.points.is_empty()));
     changed_first.sort_by_key(|(_, figures)| !figures.steps.values().any(|step| step.is_change));
     let charts =
         changed_first.iter().map(|(case, figures)| chart::section(&joined, &label(&joined, case), figures));
@@ -126,7 +133,7 @@ fn events(joined: &Joined) -> Section {
 
 fn headline(joined: &Joined) -> Sentence {
     let changes = found_changes(joined);
-    let commits = numbers::counted(joined.commits.len().saturating_sub(1), "commit");
+    let commits = numbers::counted(joined.judged_count, "commit");
     let unjudged =
         joined.events.iter().filter(|(_, (_, kind))| !matches!(kind, EventKind::Added | EventKind::Mended));
     let unjudged: BTreeSet<usize> = unjudged.map(|(&(commit, _), _)| commit).collect();
