@@ -81,6 +81,8 @@ fn a_crates_old_side_has_its_own_code_and_build_folder_and_the_same_local_config
     let mut command = desk.command(&format!("run repo --against HEAD {BRIEF}"));
     let summary = finish(command.env("CARGO_BUILD_BUILD_DIR", desk.path().join("shared"))).exits(1).json();
     assert_eq!(seen(&summary, "native"), ["old above ignored 1", "new above ignored 2"]);
+    desk.run(&format!("run repo --baseline kept {BRIEF}")).refuses("data has changed since the baseline");
+    desk.write("repo/data", "1");
     let against_kept = desk.run(&format!("run repo --baseline kept {BRIEF}")).exits(1).json();
     // With several codegen units, an edit changes how unrelated code is inlined.
     for build in [&summary, &against_kept].iter().flat_map(|summary| summary["builds"].as_array().unwrap()) {

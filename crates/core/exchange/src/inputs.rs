@@ -278,6 +278,7 @@ fn join_reports(reports: Vec<Report>) -> Report {
         all.sweeps.extend(summary.sweeps);
         all.history.extend(summary.history);
         all.changes.extend(summary.changes);
+        all.outcomes.extend(summary.outcomes);
         all.skipped.extend(summary.skipped);
         all.notes.extend(summary.notes);
     }
