@@ -33,6 +33,18 @@ fn a_new_suite_runs_keeps_a_baseline_and_meets_it() {
 }
 
 #[test]
+fn a_suite_of_our_own_gets_random_bytes_in_wasm() {
+    let desk = Desk::default();
+    desk.run("new mine").exits(0);
+    let manifest =
+        desk.read("mine/Cargo.toml").replace("[dependencies]", "[dependencies]\ngetrandom = '0.3'");
+    desk.write("mine/Cargo.toml", manifest);
+    let source = desk.read("mine/src/main.rs").replace("let search", "getrandom::u32().unwrap(); let search");
+    desk.write("mine/src/main.rs", source);
+    desk.run("run mine --on node --test").exits(0);
+}
+
+#[test]
 fn each_case_meets_its_other_builds() {
     let desk = Desk::default();
     desk.write(

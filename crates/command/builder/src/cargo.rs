@@ -202,7 +202,7 @@ impl Cargo {
         } else if !flags.iter().any(|flag| flag.contains("getrandom_backend"))
             && !self.gets_randomness_from_javascript(spec.manifest)
         {
-            flags.push("--cfg=getrandom_backend=\"custom\"".into());
+            flags.extend(["--cfg=getrandom_backend=\"custom\"".into(), "--cfg=tickbench_getrandom".into()]);
         }
         // Debug information changes no code and multiplies the module's size. Names are needed to show code.
         flags.extend(["-Cdebuginfo=0".into(), "-Cstrip=debuginfo".into()]);

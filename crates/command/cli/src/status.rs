@@ -20,14 +20,22 @@ pub enum Status {
 impl Status {
     pub fn of_run(record: &Record, summary: &Summary) -> Status {
         let of_gate = Status::of_gate(summary);
-        let tuning = record.tuning.as_ref();
-        let has_failed = summary.results.iter().any(|line| line.error.is_some());
-        if has_failed || tuning.is_some_and(|tuning| !tuning.failures.is_empty()) {
+        match (&record.history, &record.tuning) {
+            (Some(history), _) => Status::of_commits(history),
+            (_, Some(tuning)) => Status::of_tuning(tuning),
+            _ if summary.results.iter().any(|line| line.error.is_some()) => Status::Failure,
+            _ => of_gate,
+        }
+    }
+
+    /// Only the tuned target counts. A suite that is meant for wasm alone may well fail natively.
+    fn of_tuning(tuning: &Tuning) -> Status {
+        if !tuning.failures.is_empty() {
             Status::Failure
-        } else if tuning.is_some_and(Tuning::has_measured_nothing) {
+        } else if tuning.has_measured_nothing() {
             Status::Undecided
         } else {
-            record.history.as_ref().map_or(of_gate, Status::of_commits)
+            Status::Success
         }
     }
 

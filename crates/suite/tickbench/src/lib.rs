@@ -98,6 +98,8 @@ pub mod __private {
     pub use crate::awaited::Awaited;
     pub use crate::error::SuiteError;
     pub use crate::executor::drive;
+    #[cfg(target_os = "unknown")]
+    pub use crate::fork::wasm_entropy;
     pub use crate::fork::{Catalogue, HAS_THREADS, SuiteSubject, anchor_address, guest, start};
     pub use crate::hooks::Hooks;
     pub use crate::routine::{Batched, ByValue, Feed, InPlace, Looped, Routine};

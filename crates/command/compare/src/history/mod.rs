@@ -2,6 +2,7 @@
 
 mod case_log;
 mod commits_lab;
+mod findings;
 mod journal;
 mod lab;
 mod search;
@@ -11,19 +12,17 @@ mod search_tests;
 use crate::comparison::Conditions;
 use crate::machines::now_unix_ms;
 use anyhow::{Result, bail, ensure};
-use commits_lab::{CommitsLab, Heading, short_cause};
+use commits_lab::{CommitsLab, Heading};
 use journal::Journal;
-use lab::{Built, Lab};
-use search::{SOUGHT_THRESHOLDS, Search};
+use search::Search;
 use std::collections::BTreeSet;
 use tickbench_abi::settings::Settings;
 use tickbench_builder::commits::Repository;
 use tickbench_builder::{OpenedSuite, Pairs};
-use tickbench_model::history::{Commit, EventKind, History, Step};
+use tickbench_model::history::{Commit, History};
 use tickbench_model::plan::Plan;
 use tickbench_model::record::{RECORD_FORMAT, RECORD_VERSION, Record};
 use tickbench_os::{interrupt, say};
-use tickbench_report::numbers::with_bounds;
 use tickbench_targets::TargetOptions;
 
 /// Which commits are judged.
@@ -115,7 +114,7 @@ pub fn run(suite: OpenedSuite, span: &Span, options: &TargetOptions, settings: S
     };
     let search = search?;
     let is_any_built = !search.logs.is_empty();
-    fill_in(&mut history, &search, plan.inference.threshold);
+    findings::fill_in(&mut history, &search);
     lab.journal.remove();
     if !is_any_built {
         let cause = history.commits.iter().find_map(|commit| commit.unbuilt.clone()).unwrap_or_default();
@@ -131,40 +130,4 @@ pub fn run(suite: OpenedSuite, span: &Span, options: &TargetOptions, settings: S
         history: Some(history),
         ..Record::default()
     })
-}
-
-fn fill_in(history: &mut History, search: &Search<impl Lab>, threshold: f64) {
-    for (&position, built) in &search.builds {
-        if let Built::Failed { cause } = built {
-            history.commits[position].unbuilt = Some(cause.clone());
-        }
-    }
-    history.events = search.events();
-    for event in &mut history.events {
-        if let EventKind::Failed { cause } = &mut event.kind {
-            *cause = short_cause(cause);
-        }
-    }
-    for log in search.logs.values() {
-        let note = |code| format!("{} got the warning {code}. Run it by itself to see why.", log.case);
-        history.notes.extend(log.doubts.iter().map(|doubt| note(doubt.code())));
-    }
-    // In a history, the base has its point from an earlier record.
-    history.cases = search.tracks(if history.is_range { 0 } else { history.base });
-    for track in &mut history.cases {
-        let may_hide_change = |Step { ratio: [_, low, high], is_change, .. }: &&Step| {
-            !is_change && high.max(low.recip()) > 1.0 + SOUGHT_THRESHOLDS * threshold
-        };
-        for step in track.steps.iter().filter(may_hide_change) {
-            let (hash, ratio) = (history.commits[step.to].short_hash(), with_bounds(step.ratio.into(), "×"));
-            history.notes.push(format!(
-                "Could not tell whether {hash} changed {}: its time came to {ratio}.",
-                track.case
-            ));
-        }
-        // A history's chart is against its pin.
-        if !history.is_range && track.reference != 0 {
-            track.points.clear();
-        }
-    }
 }

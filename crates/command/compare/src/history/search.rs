@@ -7,10 +7,9 @@ use crate::comparison::{Aim, Question};
 use crate::outcome::Outcome;
 use anyhow::Result;
 use std::collections::{BTreeMap, BTreeSet};
-use tickbench_analysis::Evidence;
 use tickbench_analysis::risk::{SUSPECT_LEVEL, level_to_name_a_commit};
 use tickbench_analysis::stats::Estimate;
-use tickbench_model::history::{CaseId, Event, EventKind, Point, Ratio, SAME_CODE, Step, Track};
+use tickbench_model::history::{CaseId, Ratio, Step};
 use tickbench_model::plan::Plan;
 
 /// The range is cut into at least this many parts, so that a change shows though a later one undoes it.
@@ -25,9 +24,9 @@ type CasesByPair = BTreeMap<[usize; 2], BTreeSet<CaseId>>;
 
 pub struct Search<'a, L> {
     lab: &'a mut L,
-    plan: &'a Plan,
+    pub plan: &'a Plan,
     /// The commits after this one may be named. Any before it is only a reference.
-    base: usize,
+    pub base: usize,
     pub builds: Builds,
     pub logs: BTreeMap<CaseId, CaseLog>,
 }
@@ -239,47 +238,9 @@ impl<'a, L: Lab> Search<'a, L> {
         }
         Ok(())
     }
-
-    /// Each case's figures, with a point for each commit after `after`.
-    pub fn tracks(&self, after: usize) -> Vec<Track> {
-        let level = self.plan.inference.level;
-        let track = |log: &CaseLog| {
-            let point = |(&commit, _): (&usize, _)| match log.state_at(commit, &self.builds)? {
-                State::Reference => Some(Point(commit, SAME_CODE)),
-                state => {
-                    Some(Point(commit, as_ratio(Evidence::narrower_ratio(&state.evidence()?, level), level)?))
-                }
-            };
-            let reference = log.reference.unwrap_or(0);
-            let points = self.builds.range(reference.max(after) + 1..).filter_map(point).collect();
-            Track { case: log.case.clone(), reference, points, steps: log.steps.clone() }
-        };
-        self.logs.values().map(track).filter(|track| track.points.len() + track.steps.len() > 0).collect()
-    }
-
-    /// Where cases were added, removed, broken and mended.
-    pub fn events(&self) -> Vec<Event> {
-        let mut events = Vec::new();
-        for (case, log) in &self.logs {
-            let mut add = |from, to, kind| events.push(Event { case: case.clone(), from, to, kind });
-            let states = log.states_from(self.base, &self.builds);
-            // A failure from before these commits matters only if none of them mends it.
-            if let Some(&(at, State::Fails(cause))) = states.first()
-                && states.iter().all(|(_, state)| matches!(state, State::Fails(_)))
-            {
-                add(at, at, EventKind::Failed { cause: cause.clone() });
-            }
-            for (&(from, before), &(to, after)) in states.iter().zip(states.iter().skip(1)) {
-                if let Some(kind) = before.event_until(after) {
-                    add(from, to, kind);
-                }
-            }
-        }
-        events
-    }
 }
 
-fn as_ratio(estimate: Option<Estimate>, level: f64) -> Option<Ratio> {
+pub fn as_ratio(estimate: Option<Estimate>, level: f64) -> Option<Ratio> {
     let interval = estimate?.interval(level);
     let (low, high) = interval.bounds?;
     Some([interval.estimate, low, high].map(tickbench_report::figures::rounded))

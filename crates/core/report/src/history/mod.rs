@@ -36,7 +36,7 @@ pub fn report(records: &[Record]) -> Report {
     for (case, _) in joined.cases.iter().filter(|(_, figures)| figures.points.is_empty()) {
         let case = label(&joined, case);
         summary.notes.push(format!(
-            "{case} has no chart, since the pinned revision lacks it. Pin a later one with --against."
+            "{case} has no chart, since it does not run in the pinned revision. Pin a later one with --against."
         ));
     }
     context.extend(summary.notes.iter().cloned());

@@ -13,6 +13,8 @@ mod subject;
 pub(crate) mod threads;
 #[cfg(target_family = "wasm")]
 mod wasm;
+#[cfg(target_os = "unknown")]
+pub mod wasm_entropy;
 
 #[cfg(not(target_family = "wasm"))]
 use native as platform;
