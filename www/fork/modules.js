@@ -32,6 +32,9 @@ class Modules {
     this.sources = code.modules.map(([name, text]) => ({ name, url: Modules.resolve(name), text }));
     /** @type {Map<string, Namespace>} */
     this.loaded = new Map();
+    /** A case may ask in every call.
+     * @type {Map<string, Promise<Namespace>>} */
+    this.ofSnippet = new Map();
     Object.defineProperty(globalThis, "__tickbenchExports", { value: EXPORTS, configurable: true });
   }
 
@@ -113,13 +116,29 @@ class Modules {
   }
 
   /**
-   * What a snippet's setup imports. Its bundle has a table of that, by the name that it is imported under.
+   * What a snippet imports. Its bundle has a table of that by name, and another of what `import()` loads.
    * @param {string} name
    * @returns {Promise<Namespace>}
    */
-  async loadForSetup(name) {
-    const bundled = this.has("./bundle.js") ? (await this.load("./bundle.js")).default : {};
+  loadForSnippet(name) {
+    const loading = this.ofSnippet.get(name) ?? this.loadFromBundle(name);
+    this.ofSnippet.set(name, loading);
+    return loading;
+  }
+
+  /**
+   * @param {string} name
+   * @returns {Promise<Namespace>}
+   */
+  async loadFromBundle(name) {
+    const { default: bundled = {}, lazy = {} } = this.has("./bundle.js") ? await this.load("./bundle.js") : {};
+    if (Object.hasOwn(lazy, name)) return lazy[name]();
     return Object.hasOwn(bundled, name) ? bundled[name] : this.load(name);
+  }
+
+  /** @returns {string[]} The code of those that have run, without the tables that follow it. */
+  loadedCode() {
+    return this.sources.filter(({ url }) => this.loaded.has(url)).map(({ text }) => text.replace(/^\/\/# .*/gm, ""));
   }
 
   /**

@@ -68,6 +68,9 @@ class Snippet {
     /** By slot: a case that the last setup made and that nobody has taken yet.
      * @type {(Case | undefined)[]} */
     this.cases = [];
+    /** How long the last setup took, with its imports.
+     * @type {number | undefined} */
+    this.setupMs = undefined;
   }
 
   /**
@@ -81,7 +84,9 @@ class Snippet {
       this.setUp ??= this.compile(keys);
       if (typeof this.code.html === "string") document.body.innerHTML = this.code.html;
       const params = Object.entries(keys[0].params ?? {}).map(([name, text]) => paramValue(this.code, name, text));
+      const startedMs = nowMs();
       const made = await this.setUp(...params);
+      this.setupMs = nowMs() - startedMs;
       this.cases = Array.isArray(made) ? made : [];
     }
     const opened = this.cases[slot];
@@ -119,7 +124,7 @@ class Snippet {
       text += "},\n";
     }
     const outer = globalEval(`${text}]; })(); })\n//# sourceURL=${SNIPPET_URL}`);
-    const load = (/** @type {string} */ name) => this.modules.loadForSetup(name);
+    const load = (/** @type {string} */ name) => this.modules.loadForSnippet(name);
     return outer(code.thread, () => sharedBuffer(code), (/** @type {TemplateStringsArray} */ literal) => watModule(code, literal), load, { url: "file:///" });
   }
 

@@ -5,6 +5,8 @@ const BENCH_FILE = "./bench-file.js";
 const HINTS = /** @type {[RegExp, string][]} */ ([
   [/^ReferenceError: .*\b(document|window|DOMParser|Node|Element|HTML\w*Element|Image|getComputedStyle)\b/, "The DOM needs dom = true, and a browser"],
   [/^ReferenceError: .*\binput\b/, "A case has an input only if the snippet has an each"],
+  [/^Error: Dynamic require of/, "That is built into Node, so run this with --on node"],
+  [/Failed to fetch|NetworkError|Load failed|fetching of the wasm failed/, "A fork has no network. A .wasm file comes with the code if a string in it names the file"],
 ]);
 
 class Scripts {
@@ -24,6 +26,7 @@ class Scripts {
   /** Undo what is in place only while a case is set up.
    * @type {(() => void)[]} */
   cleanUps = [];
+  caseName = "";
 
   /**
    * @param {Code} code
@@ -32,6 +35,7 @@ class Scripts {
   constructor(code, runtime) {
     this.code = code;
     this.runtime = runtime;
+    this.files = new CarriedFiles(code, runtime);
     this.modules = new Modules(code, runtime);
     this.snippet = new Snippet(code, this.modules);
     this.isBenchFile = Boolean(runtime?.benchFile) || this.modules.has(BENCH_FILE);
@@ -134,6 +138,7 @@ class Scripts {
    */
   async setUp(keys, slot) {
     const key = keys[slot];
+    this.caseName = key.name;
     if (key.language === "wat") return openWat(this.code, key);
     if (key.language === "c" || key.language === "cpp") return openC(this.code, key);
     if (this.isBenchFile && key.name) return (await this.benchFile()).open(key, this.services());
@@ -153,6 +158,24 @@ class Scripts {
     const reopens = key.language === "js" && !this.isBenchFile && !this.code.setupUsesWasm;
     const sizes = { bytes: declared(this.code.bytesParam), elements: declared(this.code.elementsParam) };
     return { reopens, ...sizes, written_files: this.writtenFiles, ...loop.opened.facts };
+  }
+
+  /** @returns {void} */
+  becomeCold() {
+    saltEveryModule(this.code.salt);
+  }
+
+  /** @returns {number | undefined} If the case is a snippet's script. */
+  setupMs() {
+    return this.snippet.setupMs;
+  }
+
+  /** @returns {Promise<object>} The size of all that this fork has loaded. */
+  weigh() {
+    const { suite, literals = [] } = this.code;
+    const assembled = [...literals, ...(this.code.watCases ?? []).filter(([name]) => name === this.caseName)];
+    const files = [...this.modules.loadedCode(), ...this.files.used, ...assembled.map(([, { bytes }]) => Uint8Array.from(bytes ?? []))];
+    return weightOf([...files.map((file) => [file]), ...(suite ? [withoutCustomSections(suite)] : [])], this.runtime);
   }
 
   /** @returns {Promise<SuiteInstance>} */
@@ -226,7 +249,7 @@ class Scripts {
  * @returns {(request: unknown) => Promise<unknown>}
  */
 function startFork(harness, given, runtime) {
-  const code = /** @type {Code} */ ({ modules: [], cases: [], variables: [], textParams: [], ...given });
+  const code = /** @type {Code} */ ({ modules: [], files: {}, cases: [], variables: [], textParams: [], ...given });
   wasm_bindgen.initSync({ module: harness });
   const fork = new wasm_bindgen.Fork(code, new Scripts(code, runtime));
   return (request) => fork.serve(request);

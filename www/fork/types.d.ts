@@ -16,6 +16,8 @@ interface Code {
   cores?: number;
   disk?: WasiWorld["disk"];
   modules: [string, string][];
+  /** In base64, by name. */
+  files: Record<string, string>;
   setup: Piece;
   variables: string[];
   cases: [string, { body: Piece; each?: Piece }][];
@@ -70,6 +72,9 @@ interface Runtime {
   /** `import.meta` for a file, by its path from the suite's folder. */
   metaOf(path: string): object;
   usedHeapBytes?(): number;
+  gzip(bytes: ArrayBuffer): Uint8Array;
+  /** From now on, these files are read from `take`. Their names are paths from the suite's folder. */
+  answerReads(names: string[], take: (name: string) => Uint8Array): void;
   onUncaught(note: (reason: unknown) => void): void;
   /** A bench file that the runtime loads itself. */
   benchFile?: BenchFile;

@@ -1,17 +1,26 @@
 // Instantiates WAT cases and Rust suites.
 
 /**
- * Compiles with a custom section of salt, or V8 would hand over another worker's optimised code.
+ * Adds a custom section of salt, or V8 would hand over another worker's optimised code.
+ * @param {Uint8Array} bytes
+ * @param {number} salt
+ * @returns {Uint8Array<ArrayBuffer>}
+ */
+function withSalt(bytes, salt) {
+  const section = [0, 9, 4, ...[..."salt"].map((letter) => letter.charCodeAt(0)), ...new Uint8Array(Uint32Array.of(salt).buffer)];
+  const salted = new Uint8Array(bytes.length + section.length);
+  salted.set(bytes);
+  salted.set(section, bytes.length);
+  return salted;
+}
+
+/**
  * @param {Uint8Array} bytes
  * @param {number} salt
  * @returns {WebAssembly.Module}
  */
 function compileSalted(bytes, salt) {
-  const section = [0, 9, 4, ...new TextEncoder().encode("salt"), ...new Uint8Array(Uint32Array.of(salt).buffer)];
-  const salted = new Uint8Array(bytes.length + section.length);
-  salted.set(bytes);
-  salted.set(section, bytes.length);
-  return new WebAssembly.Module(salted);
+  return new WebAssembly.Module(withSalt(bytes, salt));
 }
 
 /**

@@ -8,7 +8,7 @@ use tickbench_engine::drive::{Ended, Halt, Targets, drive};
 use tickbench_engine::job::Job;
 use tickbench_engine::round::{RoundOutcome, RoundSpec};
 use tickbench_engine::schedule::Schedule;
-use tickbench_model::record::{Record, Round};
+use tickbench_model::record::Record;
 use tickbench_targets::Target;
 
 /// Its targets, each with its position among the run's.
@@ -84,12 +84,10 @@ fn join(mut record: Record, shares: Vec<Share>) -> Ended {
     record.complete = true;
     for Share { positions, ended } in shares {
         (record.seed, record.complete) = (ended.record.seed, record.complete && ended.record.complete);
-        for (&position, target) in positions.iter().zip(ended.record.targets) {
-            record.targets[position] = target;
+        for (&position, target) in positions.iter().zip(&ended.record.targets) {
+            record.targets[position] = target.clone();
         }
-        record.rounds.extend(
-            ended.record.rounds.into_iter().map(|round| Round { target: positions[round.target], ..round }),
-        );
+        record.add_rounds_of(ended.record, &positions);
         halts.extend(ended.halt);
         finished_targets.extend(ended.finished_targets.iter().map(|&target| positions[target]));
     }

@@ -3,6 +3,7 @@
 
 #![deny(clippy::print_stderr, clippy::print_stdout, reason = "they panic on a closed stream")]
 
+mod boundary;
 mod code_facts;
 pub mod machine_code;
 
@@ -90,8 +91,10 @@ pub fn stacks(
         }
         _ => code_facts::of_module(build.module().unwrap_or_default(), &samples),
     };
+    let source = build.runtime.as_ref().filter(|_| target.environment.kind().is_runtime()).or(build.browser.as_ref());
+    let boundary = boundary::of(&samples, &source.map(tickbench_snippets::scripts_of).unwrap_or_default());
     let target = target.environment.target.clone();
-    Ok(Stacks { name, target, call_ns, samples: samples.stacks.into_iter().collect(), code })
+    Ok(Stacks { name, target, call_ns, samples: samples.stacks.into_iter().collect(), code, boundary })
 }
 
 /// One for each case that was timed, on each target.

@@ -9,11 +9,12 @@ import { carriesLine, sourcesOf, withPublicNames } from "./carried.mjs";
 import { Data } from "./data.mjs";
 import { denoImports, mappedImports } from "./deno-project.mjs";
 import { withQuickExports } from "./exports.mjs";
+import { FetchedFiles } from "./fetched-files.mjs";
 import { harnessImports } from "./harness-imports.mjs";
 import { origins } from "./origins.mjs";
 import { HARNESSES_DIR, HOME, publicName, SCRIPTS_DIR } from "./paths.mjs";
 import { programOf } from "./program.mjs";
-import { lateRequires, scripts, wasmModules } from "./sources.mjs";
+import { lateBuiltIns, lateRequires, scripts, wasmModules } from "./sources.mjs";
 import { configurationFor, configuredSettings, findVitest, usualSettings } from "./vitest-project.mjs";
 
 /** @typedef {{Ok: string} | {Err: string}} Bundled */
@@ -53,7 +54,7 @@ function entryOfFile(config) {
  * @returns {Promise<Bundled>}
  */
 async function bundle(platform, vitest) {
-  const data = new Data(request, platform, vitest);
+  const [data, files] = [new Data(request, platform, vitest), new FetchedFiles(request, platform)];
   try {
     const { outputFiles, metafile } = await esbuild.build({
       stdin: { contents: request.entry ?? entryOfFile(vitest?.config), sourcefile: "setup", resolveDir: request.dir },
@@ -69,6 +70,7 @@ async function bundle(platform, vitest) {
       sourcesContent: false,
       logLevel: "silent",
       define: data.define(),
+      alias: request.aliases,
       external: platform === "node" ? ["bun", "bun:*", "jsr:*", "npm:*"] : [],
       inject: request.file ? [join(HARNESSES_DIR, "deno.mjs")] : [],
       plugins: [
@@ -76,7 +78,8 @@ async function bundle(platform, vitest) {
         ...(vitest?.plugin ? [vitest.plugin] : []),
         mappedImports(deno),
         lateRequires,
-        wasmModules(findings),
+        lateBuiltIns,
+        wasmModules(findings, files),
         data.plugin(),
         scripts(request, findings, Boolean(vitest)),
       ],
@@ -85,7 +88,9 @@ async function bundle(platform, vitest) {
     const [map, { text }] = outputFiles;
     const sources = sourcesOf(metafile, request.dir);
     const code = withQuickExports(withPublicNames(data.fillIn(text, sources), sources));
-    return { Ok: code + origins(text, map.text, request.dir) + carriesLine(sources, data) };
+    files.findIn(text, sources);
+    for (const path of files.paths.values()) findings.inputs.add(path);
+    return { Ok: code + origins(text, map.text, request.dir) + files.line() + carriesLine(sources, data, [...files.paths.values()]) };
   } catch (failure) {
     const { errors, message } = /** @type {esbuild.BuildFailure} */ (failure);
     return failed(errors?.length ? errors.slice(0, 3).map(explain).join("\n") : message);

@@ -1,6 +1,6 @@
 // What a bundle says of the files in it: no more of their paths than it must, and a list of them in its last line.
 
-import { existsSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { publicName, SCRIPTS_DIR } from "./paths.mjs";
 import { jsonOnOneLine } from "./values.mjs";
@@ -47,9 +47,10 @@ export function withPublicNames(code, sources) {
  * This is `Carried` in crates/core/model/src/wasi.rs. A package is one entry, and our own scripts are none.
  * @param {Sources} sources
  * @param {import("./data.mjs").Data} data
+ * @param {string[]} fetched The paths of the files that its code loads.
  * @returns {string}
  */
-export function carriesLine(sources, data) {
+export function carriesLine(sources, data, fetched) {
   /** @type {Map<string, {bytes: number, keys?: string[]}>} */
   const parts = new Map();
   for (const { path, name, bytes } of sources.values()) {
@@ -57,6 +58,7 @@ export function carriesLine(sources, data) {
     const listed = name.match(/^node_modules\/(@[^/]+\/)?[^/]+/)?.[0] ?? name;
     parts.set(listed, data.jsonParts.get(path) ?? { bytes: bytes + (parts.get(listed)?.bytes ?? 0) });
   }
+  for (const path of fetched) parts.set(publicName(path, data.request.dir), { bytes: statSync(path).size });
   const files = [...parts.keys()].sort().map((path) => ({ path, ...parts.get(path), has_content: true }));
   return `//# tickbench-carries=${jsonOnOneLine({ variables: [...data.variables].sort(), folders: [], files })}`;
 }

@@ -44,7 +44,7 @@ function readBySnippet(snippet) {
     const syntax = new Syntax(snippet, "script");
     const reads = new Reads(syntax);
     const imports = syntax.find((node) => node.callee?.name === "__tickbenchImport");
-    return under("default", merged(imports.map((call) => under(call.arguments[0].value, reads.of(call)))));
+    return merged([under("default", merged(imports.map((call) => under(call.arguments[0].value, reads.of(call))))), under("lazy", ALL)]);
   } catch {
     // A case with a syntax error fails alone, and later.
     return ALL;

@@ -43,6 +43,10 @@ export function publicName(path, dir) {
   return way.slice(Math.max(0, way.lastIndexOf("node_modules/")));
 }
 
+/** How a bundle says where a file is. In a runtime, code may go there.
+ * @type {(platform?: string) => (path: string, dir: string) => string} */
+export const placeOf = (platform) => (platform === "node" ? wayTo : publicName);
+
 /** @type {(path: string) => boolean} */
 export const isUsersOwn = (path) => !path.startsWith(SCRIPTS_DIR + sep) && !path.includes(`${sep}node_modules${sep}`);
 

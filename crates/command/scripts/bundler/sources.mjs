@@ -1,11 +1,12 @@
 // How the bundler reads files, so that a bundle does what the program would.
 
 import { isUtf8 } from "node:buffer";
-import { readdirSync, readFileSync } from "node:fs";
-import { basename, dirname, extname, sep } from "node:path";
+import { readFileSync } from "node:fs";
+import { isBuiltin } from "node:module";
+import { dirname, extname } from "node:path";
 import * as esbuild from "esbuild";
 import { ENVIRONMENT } from "./data.mjs";
-import { HOME, isDeep, isUsersOwn, publicName, wayTo } from "./paths.mjs";
+import { isUsersOwn, placeOf } from "./paths.mjs";
 
 const META = "__tickbench_meta";
 const BYTE_ORDER_MARK = "\ufeff";
@@ -26,58 +27,44 @@ export const lateRequires = {
   },
 };
 
-/**
- * Compilers write the paths of their sources into a module. Its data must stay where it is, so slashes fill the gap.
- * @param {Buffer} module
- * @returns {Buffer}
- */
-function withoutHome(module) {
-  // Under /root, only folders such as .cargo are surely paths.
-  const [home, sought] = [Buffer.from(HOME), `${HOME}${sep}${isDeep(HOME) ? "" : "."}`];
-  for (let at = module.indexOf(sought); at >= 0 && home.length > 1; at = module.indexOf(sought, at + 1)) {
-    module.write("~".padEnd(home.length, "/"), at);
-  }
-  return module;
-}
+/** A package may load Node's own modules only where it finds itself in Node, as Emscripten's do.
+ * @type {esbuild.Plugin} */
+export const lateBuiltIns = {
+  name: "late-built-ins",
+  setup(build) {
+    build.onResolve({ filter: /^[a-z]/ }, async ({ path, kind, importer, resolveDir, pluginData }) => {
+      if (!isBuiltin(path) || kind === "import-statement" || isUsersOwn(importer) || pluginData) return;
+      const found = await build.resolve(path, { kind, importer, resolveDir, pluginData: "is asked again" });
+      if (found.errors.length > 0) return { path, external: true };
+    });
+  },
+};
 
 /**
- * A `.wasm` file as a module, which is how wasm-pack's default target imports it.
+ * A `.wasm` file as a module, which is how wasm-pack's default target imports it, or as its bytes or its URL.
  * @param {Findings} findings
+ * @param {import("./fetched-files.mjs").FetchedFiles} files
  * @returns {esbuild.Plugin}
  */
-export const wasmModules = (findings) => ({
+export const wasmModules = (findings, files) => ({
   name: "wasm",
   setup(build) {
     build.onLoad({ filter: /\.wasm$/ }, ({ path, suffix }) => {
       findings.needsBundler = true;
       findings.inputs.add(path);
-      const bytes = readFileSync(path);
-      if (suffix === "?bytes") return { contents: withoutHome(bytes), loader: "binary" };
-      const module = new WebAssembly.Module(bytes);
+      const name = files.nameOfImported(path);
+      if (suffix === "?url") return { contents: `export default "file:///" + ${name};` };
+      if (suffix === "?bytes") return { contents: `export default __tickbenchFile(${name});` };
+      const module = new WebAssembly.Module(readFileSync(path));
       const sources = [...new Set(WebAssembly.Module.imports(module).map((each) => each.module))].map((name) => JSON.stringify(name));
       const names = WebAssembly.Module.exports(module).map((each) => JSON.stringify(each.name));
-      const contents = `import bytes from ${JSON.stringify(`./${basename(path)}?bytes`)};
-        ${sources.map((name, index) => `import * as imports${index} from ${name};`).join(" ")}
-        const { exports } = new WebAssembly.Instance(new WebAssembly.Module(bytes), { ${sources.map((name, index) => `${name}: imports${index}`)} });
+      const contents = `${sources.map((name, index) => `import * as imports${index} from ${name};`).join(" ")}
+        const { exports } = new WebAssembly.Instance(new WebAssembly.Module(__tickbenchFile(${name})), { ${sources.map((name, index) => `${name}: imports${index}`)} });
         ${names.map((name, index) => `const export${index} = exports[${name}]; export { export${index} as ${name} };`).join(" ")}`;
       return { contents, resolveDir: dirname(path) };
     });
   },
 });
-
-/**
- * wasm-pack's web target fetches its module, and a fork can fetch nothing. So that file gets a `fetch` of its own.
- * @param {string} path
- * @param {string} source
- * @returns {string}
- */
-function ownFetch(path, source) {
-  const isGlue = source.includes("__wbg_") && source.includes("import.meta.url");
-  const name = isGlue && readdirSync(dirname(path)).find((file) => file.endsWith(".wasm") && source.includes(file));
-  if (!name) return "";
-  const response = `new Response(__tickbench_bytes, { headers: { "content-type": "application/wasm" } })`;
-  return `import __tickbench_bytes from ${JSON.stringify(`./${name}?bytes`)}; const fetch = async () => ${response};`;
-}
 
 /** @type {(path: string) => esbuild.Loader} */
 const loaderOf = (path) => /** @type {esbuild.Loader} */ (extname(path).toLowerCase().replace(/^\.[cm]?/, ""));
@@ -95,8 +82,7 @@ const firstLineNotUtf8 = (bytes) => 1 + bytes.toString("latin1").split("\n").fin
 export const scripts = (request, findings, isForVitest) => ({
   name: "scripts",
   setup(build) {
-    const placeOf = build.initialOptions.platform === "node" ? wayTo : publicName;
-    const metaOf = (/** @type {string} */ path) => `__tickbenchMetaOf(${JSON.stringify(placeOf(path, request.dir))})`;
+    const metaOf = (/** @type {string} */ path) => `__tickbenchMetaOf(${JSON.stringify(placeOf(build.initialOptions.platform)(path, request.dir))})`;
     build.onLoad({ filter: /\.node$/ }, ({ path }) =>
       build.initialOptions.platform === "node"
         ? { contents: `const meta = ${metaOf(path)}; module.exports = meta.require(meta.filename);` }
@@ -128,7 +114,7 @@ export const scripts = (request, findings, isForVitest) => ({
         sourcefile: path,
         sourcemap: "inline",
         define: { ...places, "require.cache": `${META}_require.cache`, "require.main": isMain ? "module" : "undefined" },
-        banner: `${/^['"]use strict/m.test(source) ? '"use strict";' : ""}var ${META} = { ...${metaOf(path)}, ${fields} }, ${META}_require = { ${uncached} }; ${ownFetch(path, source)}`,
+        banner: `${/^['"]use strict/m.test(source) ? '"use strict";' : ""}var ${META} = { ...${metaOf(path)}, ${fields} }, ${META}_require = { ${uncached} };`,
       });
       return { contents: code, loader: loader.endsWith("x") ? "jsx" : "js" };
     });

@@ -9,6 +9,10 @@ interface BundleRequest {
   entry?: string;
   /** With an entry: the code that imports from it, as one script. */
   snippet?: string;
+  /** The `.wasm` files that this code names. */
+  namedFiles?: string[];
+  /** The glue of a snippet's crate, by the name that it is imported under. */
+  aliases?: Record<string, string>;
 }
 
 /** What vitest gives a file, as far as a bundle can keep it. */

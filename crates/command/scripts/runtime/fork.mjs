@@ -6,6 +6,7 @@ import timers from "node:timers";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { builtIn } from "../bundler/built-in.mjs";
 import { endOf, isUsersOwn, publicName, SCRIPTS_DIR } from "../bundler/paths.mjs";
+import { answerReads } from "./carried-reads.mjs";
 import { sample } from "./inspector.mjs";
 import { Line } from "./line.mjs";
 import { watchWrites } from "./written-files.mjs";
@@ -109,6 +110,8 @@ export async function serveCommand(job, benchFile) {
     placeIn: (stack) => benchFile && placeIn(stack, job),
     // Bun's figure is that of the last collection.
     usedHeapBytes: "Bun" in globalThis ? undefined : () => process.memoryUsage().heapUsed,
+    gzip: (bytes) => require("node:zlib").gzipSync(bytes),
+    answerReads: (names, take) => answerReads(new Map(names.map((name) => [endOf(name, job.suiteDir), () => take(name)]))),
     onUncaught: (note) => void process.on("unhandledRejection", note).on("uncaughtException", note),
     idle: () => new Promise((resolve) => {
       onIdle = resolve;

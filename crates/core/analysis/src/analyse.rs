@@ -1,6 +1,8 @@
 //! A whole record, set by set.
 
-use crate::answers;
+use crate::{answers, cold_start};
+use crate::comparison::Comparison;
+use crate::rivalry::{self, Rivalry};
 use crate::diagnose::{self, Diagnosis};
 use crate::family::allow_for_number;
 use crate::figures::{Row, SetResult};
@@ -21,6 +23,8 @@ pub struct Analysis {
     pub set_results: Vec<SetResult>,
     /// Cases that were run at several values of a numeric param.
     pub sweeps: Vec<Sweep>,
+    /// Pairs of those.
+    pub rivalries: Vec<Rivalry>,
 }
 
 /// Analyses a record that has passed [`Record::validate`].
@@ -40,12 +44,13 @@ pub fn analyse(record: &Record) -> Analysis {
             result.empty_loop.or_else(|| empty_loops.get(&(record.sets[set].empty_loop?, target)).cloned());
         set_results.push(result);
     }
-    // The two kinds of comparison are corrected apart, so that one against the baseline never faces a stricter level
+    // The kinds of comparison are corrected apart, so that one against the baseline never faces a stricter level
     // than the gate's.
     allow_for_number(set_results.iter_mut().flat_map(|result| &mut result.comparisons));
     allow_for_number(set_results.iter_mut().flat_map(|result| &mut result.against_fastest));
+    allow_for_number(set_results.iter_mut().flat_map(|result| &mut result.other_pairs));
     let sweeps = sweep::find_sweeps(record, &mut set_results);
-    Analysis { set_results, sweeps }
+    Analysis { rivalries: rivalry::find_rivalries(record, &set_results), set_results, sweeps }
 }
 
 /// By case and target: each empty loop, over every set that it ran in.
@@ -73,7 +78,14 @@ fn analyse_result(record: &Record, set_index: usize, target: usize, rounds: &[&R
     let comparisons = set.against_baseline();
     let against_fastest = set.against_fastest(&comparisons);
     let empty_loop = set.empty_loop.as_ref().filter(|series| series.forks.len() >= 2);
+    let payback = |comparison: &Comparison| {
+        let series = |case: usize| set.series.iter().find(|series| series.case == case);
+        cold_start::payback(&set, series(comparison.baseline)?, series(comparison.candidate)?)
+    };
+    let of_cold_starts = comparisons.iter().chain(&against_fastest).filter(|_| inference.mode == Mode::Cold);
     SetResult {
+        paybacks: of_cold_starts.filter_map(payback).collect(),
+        other_pairs: rivalry::other_pairs(&set, record),
         set: set_index,
         target,
         is_skipped,
@@ -155,6 +167,7 @@ fn measured_row(series: &Series, time_ns: Estimate, inference: &Inference) -> Ro
         percentiles: (inference.mode == Mode::SampleTime)
             .then(|| Percentiles::of(forks, ops_per_call))
             .flatten(),
+        cold: cold_start::of_series(series, inference),
         facts: forks[0].facts.clone(),
         ops_per_call,
         profile: forks.iter().find_map(|fork| fork.profile.clone()),

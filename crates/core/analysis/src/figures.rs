@@ -1,5 +1,6 @@
 //! What analysis makes of a set and of each of its cases.
 
+use crate::cold_start::{ColdStart, Payback};
 use crate::comparison::Comparison;
 use crate::diagnose::Diagnosis;
 use crate::percentiles::Percentiles;
@@ -31,6 +32,10 @@ pub struct SetResult {
     pub comparisons: Vec<Comparison>,
     /// The other later cases against the fastest, where that is not the baseline.
     pub against_fastest: Vec<Comparison>,
+    /// At a size of a sweep: the pairs that the baseline is not in.
+    pub other_pairs: Vec<Comparison>,
+    /// In cold mode: each rival that overtakes the baseline or the first to start, or is overtaken by it.
+    pub paybacks: Vec<Payback>,
 }
 
 /// One case on one target. Times are per operation.
@@ -52,6 +57,8 @@ pub struct Row {
     pub outliers: [usize; 4],
     /// In sample-time mode, the distribution.
     pub percentiles: Option<Percentiles>,
+    /// In cold mode, the parts of its time.
+    pub cold: Option<ColdStart>,
     /// What the case says about itself.
     pub facts: Facts,
     /// Operations in one call of the body.

@@ -3,13 +3,16 @@
 
 mod analyse;
 pub mod answers;
+mod cold_start;
 mod comparison;
 mod diagnose;
 mod family;
 mod figures;
 pub mod gate;
+mod growth;
 mod percentiles;
 pub mod risk;
+mod rivalry;
 mod series;
 mod shape;
 pub mod stats;
@@ -26,3 +29,6 @@ pub use percentiles::Percentiles;
 pub use risk::{next_look, risk_share_after, share_for_each};
 pub use series::{Questions, SetRounds};
 pub use sweep::Sweep;
+pub use cold_start::{ColdStart, Payback};
+pub use growth::Cost;
+pub use rivalry::{Crossing, Meeting, Rivalry};

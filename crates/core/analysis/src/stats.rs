@@ -198,41 +198,14 @@ pub fn jmh_error(standard_deviation: f64, count: f64) -> Option<f64> {
     (count > 2.0).then(|| t_quantile(0.9995, count - 1.0).map(|t| t * standard_deviation / count.sqrt()))?
 }
 
-/// A least-squares line.
-#[derive(Clone, Copy, Debug)]
-pub struct Fit {
-    /// How much `y` grows with `x`.
-    pub slope: f64,
-    /// Pearson's correlation.
-    pub correlation: f64,
-    slope_error: f64,
-    freedom: f64,
-}
-
-impl Fit {
-    /// The slope's confidence interval, from three points on.
-    pub fn slope_bounds(self, level: f64) -> Option<(f64, f64)> {
-        let half_width = t_quantile((1.0 + level) / 2.0, self.freedom)? * self.slope_error;
-        Some((self.slope - half_width, self.slope + half_width))
-    }
-}
-
-/// The line through `(x, y)` points, unless all have one `x`.
-pub fn linear_fit(points: &[(f64, f64)]) -> Option<Fit> {
+/// Pearson's correlation of `(x, y)` points, unless all have one `x`.
+pub fn correlation(points: &[(f64, f64)]) -> Option<f64> {
     let (xs, ys): (Vec<f64>, Vec<f64>) = points.iter().copied().unzip();
     let (x_mean, y_mean) = (mean(&xs), mean(&ys));
     let (x_spread, y_spread) = (standard_deviation(&xs), standard_deviation(&ys));
     let products: f64 = points.iter().map(|(x, y)| (x - x_mean) * (y - y_mean)).sum();
     let covariance = products / (points.len().max(2) - 1) as f64;
-    let correlation = if y_spread > 0.0 { covariance / (x_spread * y_spread) } else { 0.0 };
-    let freedom = points.len() as f64 - 2.0;
-    let unexplained = (1.0 - correlation.powi(2)).max(0.0) / freedom.max(1.0);
-    (x_spread > 0.0).then(|| Fit {
-        slope: covariance / x_spread.powi(2),
-        correlation,
-        slope_error: y_spread / x_spread * unexplained.sqrt(),
-        freedom,
-    })
+    (x_spread > 0.0).then(|| if y_spread > 0.0 { covariance / (x_spread * y_spread) } else { 0.0 })
 }
 
 /// Values in ascending order.
@@ -327,14 +300,6 @@ mod tests {
         let (low, high) = estimate.interval(0.95).bounds.unwrap();
         assert_close((high / 10.0).ln(), 4.302653 / 3f64.sqrt() / 10.0);
         assert_close(low * high, 100.0);
-    }
-
-    #[test]
-    fn a_slope_has_the_textbook_interval_and_none_from_two_points() {
-        let fit = linear_fit(&[(1.0, 1.0), (2.0, 3.0), (3.0, 2.0), (4.0, 5.0)]).unwrap();
-        assert_close(fit.slope, 1.1);
-        assert_close(fit.slope_bounds(0.95).unwrap().1, 1.1 + 4.302653 * 0.27f64.sqrt());
-        assert_eq!(linear_fit(&[(1.0, 1.0), (2.0, 3.0)]).unwrap().slope_bounds(0.95), None);
     }
 
     #[test]

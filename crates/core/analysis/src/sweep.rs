@@ -2,7 +2,8 @@
 
 use crate::diagnose::Diagnosis;
 use crate::figures::{Row, SetResult};
-use crate::stats::{Interval, linear_fit};
+use crate::growth::{self, Cost, Timing};
+use crate::stats::{Estimate, Interval};
 use std::collections::BTreeMap;
 use tickbench_abi::protocol::Params;
 use tickbench_model::record::{Record, Role};
@@ -24,10 +25,8 @@ pub struct Sweep {
     pub result: usize,
     /// Each value, ascending, with its time per operation.
     pub points: Vec<(f64, Interval)>,
-    /// The `k` of the best fit of time to `value^k`.
-    pub exponent: f64,
-    /// Its confidence interval, from three points on. It is wide if no one power fits them.
-    pub exponent_bounds: Option<(f64, f64)>,
+    /// If the points support one.
+    pub cost: Option<Cost>,
 }
 
 /// One value of a sweep, and where its row is.
@@ -61,21 +60,25 @@ pub(crate) fn find_sweeps(record: &Record, set_results: &mut [SetResult]) -> Vec
     for ((.., label, param, fixed), mut points) in found {
         points.sort_by(|a, b| a.value.total_cmp(&b.value));
         points.dedup_by_key(|point| point.value);
-        let logs: Vec<_> =
-            points.iter().map(|point| (point.value.ln(), point.time_ns.estimate.ln())).collect();
-        let Some(fit) = linear_fit(&logs) else { continue };
+        if points.len() < 2 {
+            continue;
+        }
         flag_if_not_scaling(&points, set_results);
+        let timing = |point: &Point| Timing {
+            size: point.value,
+            ns: point.time_ns.estimate,
+            error: Estimate::of_mean(&set_results[point.result].rows[point.row].forks_ns).relative_error,
+        };
         let Point { result, row, .. } = points[0];
-        let exponent_bounds = fit.slope_bounds(set_results[result].inference.level);
+        let cost = growth::cost(&points.iter().map(timing).collect::<Vec<_>>(), set_results[result].inference.level);
         let points = points.iter().map(|point| (point.value, point.time_ns)).collect();
-        sweeps
-            .push((row, Sweep { label, param, fixed, result, points, exponent: fit.slope, exponent_bounds }));
+        sweeps.push((row, Sweep { label, param, fixed, result, points, cost }));
     }
     sweeps.sort_by_key(|(first_row, sweep)| (sweep.result, *first_row));
     sweeps.into_iter().map(|(_, sweep)| sweep).collect()
 }
 
-fn positive_number(text: &str) -> Option<f64> {
+pub(crate) fn positive_number(text: &str) -> Option<f64> {
     text.parse().ok().filter(|value: &f64| value.is_finite() && *value > 0.0)
 }
 

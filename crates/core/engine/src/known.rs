@@ -12,6 +12,8 @@ pub struct Known {
     pub is_fork_by_fork: bool,
     /// How long a pair of its forks took to start and warm up, in its last round that was no pilot.
     pub start_ns: f64,
+    /// In cold mode: the longest load and first call of its last round.
+    pub slowest_cold_start_ns: f64,
     /// By index in the record.
     pub cases: BTreeMap<usize, KnownCase>,
 }
@@ -35,6 +37,8 @@ impl Known {
         if let Some(start_ns) = start_ns.filter(|_| round.stage != Stage::Pilot && !round.is_fork_by_fork) {
             self.start_ns = start_ns * 2.0 / round.forks.len().max(2) as f64;
         }
+        let cold_forks = round.forks.iter().filter(|fork| fork.facts.load_ns.is_some());
+        self.slowest_cold_start_ns = cold_forks.map(|fork| fork.timed_ns()).fold(0.0, f64::max);
         for fork in &round.forks {
             let case = self.cases.entry(fork.case).or_default();
             if round.is_finished_pilot() {

@@ -1,11 +1,13 @@
 //! From what subjects declare to the cases and sets of a record.
 
+use crate::cold_checks::{self, NotCold};
 use regex_lite::Regex;
 use std::collections::{BTreeMap, BTreeSet};
 use tickbench_abi::protocol::{CaseKey, Group, Language, Manifest, Params};
 use tickbench_abi::settings::{PARAM_PREFIX, Settings};
 use tickbench_model::params::{self, ParamError};
 use tickbench_model::plan::{Plan, SettingError};
+use tickbench_model::range::Range;
 use tickbench_model::record::{Case, Environment, RECORD_FORMAT, RECORD_VERSION, Record, Role, Set};
 use tickbench_model::side::BuildLabel;
 use tickbench_model::snippet::Snippet;
@@ -15,7 +17,7 @@ const MAX_CASES: usize = 20_000;
 /// A larger group is split, with its baseline in each piece, to bound the forks alive at once.
 pub const MAX_SET_CASES: usize = 24;
 /// A param of this name sets the number of threads, so that it can be swept.
-const THREADS_PARAM: &str = "threads";
+pub(crate) const THREADS_PARAM: &str = "threads";
 
 /// Why there is no run to lay out.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -41,6 +43,8 @@ pub enum LayoutError {
     #[error("cases cannot share a fork unless they share a language and a setup")]
     ForkAcrossSources,
     #[error(transparent)]
+    Cold(#[from] NotCold),
+    #[error(transparent)]
     Setting(#[from] SettingError),
 }
 
@@ -61,16 +65,21 @@ pub struct Part {
     pub file: String,
     /// By name: the cases that another source holds, as in a snippet of several languages.
     pub other_sources: BTreeMap<String, usize>,
+    /// The sources that load no code, so that their cases can be told apart in a cold start.
+    pub plain_sources: BTreeSet<usize>,
 }
 
 impl Part {
     /// A snippet whose programs are the run's sources, in order.
     pub fn of_snippet(snippet: &Snippet) -> Part {
-        let mut other_sources = BTreeMap::new();
-        for (source, program) in snippet.programs().into_iter().enumerate().skip(1) {
-            other_sources.extend(program.cases.into_iter().map(|case| (case.name, source)));
+        let mut part = Part { manifest: snippet.manifest(), ..Part::default() };
+        for (source, program) in snippet.programs().into_iter().enumerate() {
+            part.plain_sources.extend((!program.loads_code()).then_some(source));
+            if source > 0 {
+                part.other_sources.extend(program.cases.into_iter().map(|case| (case.name, source)));
+            }
         }
-        Part { manifest: snippet.manifest(), other_sources, ..Part::default() }
+        part
     }
 }
 
@@ -106,7 +115,9 @@ pub fn lay_out(
     let (format, title) = (RECORD_FORMAT.to_owned(), title.to_owned());
     let mut record = Record { format, version: RECORD_VERSION, title, targets, ..Record::default() };
     let mut empty_loops = BTreeMap::new();
+    let plain_sources = parts.iter().flat_map(|part| part.plain_sources.iter().copied()).collect();
     for rivals in all_rivals {
+        cold_checks::check(&Plan::parse(&rivals.settings)?, &rivals.cases, &plain_sources, &record.targets)?;
         add_sets(&mut record, &mut empty_loops, rivals)?;
     }
     Ok(record)
@@ -212,34 +223,39 @@ fn refuse_broken_patterns(parts: &[Part], overrides: &Settings) -> Result<(), La
     Ok(())
 }
 
-/// The values that replace a param's. If it is declared with numbers, `1k` is read as one too.
-fn replacing_values(name: &str, declared: &[String], list: &str) -> Result<Vec<String>, LayoutError> {
+/// The values that replace a param's. If it is declared with numbers, `1k` is read as one too, and `1..1k` as a range.
+/// Another harness's inputs are in its code, so they can be chosen among but not replaced.
+fn replacing_values(declared: &[String], list: &str, can_replace: bool) -> Result<Vec<String>, ParamError> {
     let is_number = |text: &str| text.parse::<f64>().is_ok();
     let takes_numbers = declared.iter().all(|text| is_number(text));
+    if let Some(range) = Range::parse(list).filter(|_| takes_numbers).transpose()? {
+        let is_within = |text: &&String| text.parse().is_ok_and(|size| (range.first..=range.last).contains(&size));
+        return Ok(match can_replace {
+            true => range.sizes().iter().map(i64::to_string).collect(),
+            false => declared.iter().filter(is_within).cloned().collect(),
+        });
+    }
     let value = |text: &str| match takes_numbers && !is_number(text) {
         true => Ok(params::number(text)?.map_or(text.to_owned(), |number| number.to_string())),
         false => Ok(text.to_owned()),
     };
-    let values: Result<_, ParamError> = list.split(',').map(str::trim).map(value).collect();
-    values.map_err(|cause| LayoutError::BadParam { name: name.into(), cause })
+    let mut values: Vec<String> = list.split(',').map(str::trim).map(value).collect::<Result<_, ParamError>>()?;
+    values.retain(|value| can_replace || declared.contains(value));
+    Ok(values)
 }
 
 fn combinations(group: &Group, settings: &Settings) -> Result<Vec<Params>, LayoutError> {
     let mut all = vec![Params::default()];
+    let can_replace = group.cases.iter().all(|key| key.locator.is_none());
     for (name, declared) in &group.params {
         let mut values = match settings.get(&format!("{PARAM_PREFIX}{name}")) {
-            Some(list) => replacing_values(name, declared, list)?,
+            Some(list) => replacing_values(declared, list, can_replace)
+                .map_err(|cause| LayoutError::BadParam { name: name.into(), cause })?,
+            None if declared.is_empty() => return Err(LayoutError::EmptyParam(name.clone())),
             None => declared.clone(),
         };
         let mut seen = BTreeSet::new();
         values.retain(|value| seen.insert(value.clone()));
-        if values.is_empty() {
-            return Err(LayoutError::EmptyParam(name.clone()));
-        }
-        // Another harness's inputs are in its code, so they can be chosen among but not replaced.
-        if group.cases.iter().any(|key| key.locator.is_some()) {
-            values.retain(|value| declared.contains(value));
-        }
         if all.len().saturating_mul(values.len()) > MAX_CASES {
             return Err(LayoutError::TooManyCases);
         }
@@ -321,7 +337,7 @@ fn add_sets(
             cases: [&[first], piece].concat(),
             empty_loop,
             plan: plan.clone(),
-            extensions: 0,
+            ..Set::default()
         }));
     }
     if record.cases.len() > MAX_CASES + empty_loops.len() { Err(LayoutError::TooManyCases) } else { Ok(()) }

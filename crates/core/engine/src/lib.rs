@@ -2,6 +2,8 @@
 //! clock: forks and targets are arguments.
 
 mod batching;
+mod closing_in;
+mod cold_checks;
 mod count;
 pub mod drive;
 pub mod error;

@@ -4,7 +4,7 @@ use crate::known::Known;
 use crate::pace::Pace;
 use crate::round::{RoundOutcome, RoundSpec, SLOW_CALLS_FACTOR};
 use crate::stopping::StoppingCheck;
-use crate::{batching, stopping};
+use crate::{batching, closing_in, stopping};
 use tickbench_analysis::{FORKS_FOR_SAME, SetRounds, next_look};
 use tickbench_model::plan::{FEWEST_ROUNDS, Plan, Shape};
 use tickbench_model::record::{Dropped, Fork, Record, Round, Set, Stage};
@@ -13,6 +13,8 @@ use tickbench_model::validation::BadRound;
 /// The limit of the setting `forks`.
 pub(crate) const MOST_ROUNDS: u32 = 10_000;
 const SINGLE_SHOT_ROUNDS: u32 = 10;
+/// Rivals are tied near where they cross, and a further size says more of that than further forks do.
+const MOST_ROUNDS_IN_SWEEP: u32 = 10;
 /// On a coarse clock, a fork lasts long enough for this many turns.
 const FEWEST_TURNS: f64 = 8.0;
 /// A case this fast may be no slower than the empty loop, which therefore joins all its rounds.
@@ -67,26 +69,30 @@ impl Schedule {
     pub fn new(mut record: Record, seed: u32, unix_ms: u64) -> Schedule {
         record.seed = record.sets.iter().find_map(|set| set.plan.forks.seed).unwrap_or(seed);
         record.started_unix_ms = unix_ms;
-        let comparisons_of = |set: usize| {
-            let targets = (0..record.targets.len()).filter(|&target| record.runs_on(set, target));
-            let cases_on = |target| {
-                record.sets[set].cases.iter().filter(|&&case| record.case_runs_on(case, target)).count()
-            };
-            targets.map(|target| cases_on(target) - 1).sum::<usize>()
-        };
-        let states_of = |set| {
-            (0..record.targets.len()).map(move |target| SetState { set, target, ..SetState::default() })
-        };
-        Schedule {
-            states: (0..record.sets.len()).flat_map(states_of).collect(),
-            empty_loop_rounds: vec![0; record.cases.len() * record.targets.len()],
-            cases_in_sets: record.sets.iter().map(|set| set.cases.len()).sum(),
-            comparisons: (0..record.sets.len()).map(comparisons_of).sum(),
-            lost_targets: Vec::new(),
-            cursor: 0,
-            random: fastrand::Rng::with_seed(record.seed.into()),
-            record,
+        let random = fastrand::Rng::with_seed(record.seed.into());
+        let (states, empty_loop_rounds, lost_targets) = Default::default();
+        let mut schedule =
+            Schedule { record, states, empty_loop_rounds, cases_in_sets: 0, comparisons: 0, lost_targets, cursor: 0, random };
+        schedule.take_in_new_sets();
+        schedule
+    }
+
+    fn take_in_new_sets(&mut self) {
+        let (record, targets) = (&self.record, self.record.targets.len());
+        for set in self.states.len() / targets.max(1)..record.sets.len() {
+            let cases = &record.sets[set].cases;
+            self.states.extend((0..targets).map(|target| SetState { set, target, ..SetState::default() }));
+            self.cases_in_sets += cases.len();
+            for target in (0..targets).filter(|&target| record.runs_on(set, target)) {
+                self.comparisons += cases.iter().filter(|&&case| record.case_runs_on(case, target)).count() - 1;
+            }
         }
+        self.empty_loop_rounds.resize(record.cases.len() * targets, 0);
+    }
+
+    fn next_with_rounds_left(&self) -> Option<usize> {
+        let mut from_cursor = (0..self.states.len()).map(|offset| (self.cursor + offset) % self.states.len());
+        from_cursor.find(|&index| self.rounds_left(&self.states[index]) > 0)
     }
 
     /// Goes on from the rounds that a record already has.
@@ -114,8 +120,11 @@ impl Schedule {
 
     /// The next round. Sets and targets take turns, so that drift favours none of them.
     pub fn next_round(&mut self) -> Option<RoundSpec> {
-        let mut from_cursor = (0..self.states.len()).map(|offset| (self.cursor + offset) % self.states.len());
-        let Some(index) = from_cursor.find(|&index| self.rounds_left(&self.states[index]) > 0) else {
+        if self.next_with_rounds_left().is_none() {
+            closing_in::add_sizes(&mut self.record);
+            self.take_in_new_sets();
+        }
+        let Some(index) = self.next_with_rounds_left() else {
             self.record.complete = self.lost_targets.is_empty();
             return None;
         };
@@ -207,6 +216,7 @@ impl Schedule {
                 rounds: state.counted,
                 comparisons: self.comparisons,
                 sets: self.states.len(),
+                is_in_sweep: closing_in::is_in_sweep(&self.record, &self.record.sets[state.set]),
             };
             let affordable = self.affordable_rounds(state, &rounds).min(MOST_ROUNDS);
             let needed = if look.goes_on() { next_look(state.counted).min(affordable) } else { 0 };
@@ -230,7 +240,9 @@ impl Schedule {
             .filter(|fork| Some(fork.case) != set.empty_loop);
         let planned_ns = counted * self.pace(state, 0.0).fork_ns * set.cases.len() as f64;
         let over_plan = forks.map(Fork::timed_ns).sum::<f64>() / planned_ns;
-        let most_rounds = f64::from(stopping::most_rounds(&set.plan));
+        let is_brief = closing_in::is_in_sweep(&self.record, set) && !set.plan.stopping.pursues_precision;
+        let in_sweep = MOST_ROUNDS_IN_SWEEP.max(set.plan.stopping.preset.most_rounds);
+        let most_rounds = f64::from(if is_brief { in_sweep } else { stopping::most_rounds(&set.plan) });
         ((most_rounds * (SLOW_CALLS_FACTOR / over_plan).min(1.0)).round() as u32)
             .max(stopping::most_rounds_of_slow_calls(&set.plan))
     }
@@ -330,7 +342,7 @@ impl Schedule {
 fn fixed_rounds(plan: &Plan) -> Option<u32> {
     match plan.shape {
         Shape::Smoke => Some(1),
-        Shape::SingleShot { .. } => plan.stopping.rounds.or(Some(SINGLE_SHOT_ROUNDS)),
+        Shape::SingleShot { .. } | Shape::ColdStart => plan.stopping.rounds.or(Some(SINGLE_SHOT_ROUNDS)),
         Shape::Fixed { .. } | Shape::Auto => plan.stopping.rounds,
     }
 }

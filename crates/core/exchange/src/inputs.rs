@@ -201,8 +201,11 @@ fn named_after(file: &str, mut report: Report) -> Report {
 fn join_records(records: Vec<Record>) -> Vec<Record> {
     let shape = |record: &Record| {
         let set_shape = |set: &Set| (set.cases.clone(), set.empty_loop, bearing_on_times(set.plan.text()));
-        let sets: Vec<_> = record.sets.iter().map(set_shape).collect();
-        let cases: Vec<_> = record.cases.iter().map(|case| (case.label(), case.key.params.clone())).collect();
+        // The sizes that a run added differ from one run to the next.
+        let laid_out = || record.sets.iter().filter(|set| set.added_for.is_none());
+        let sets: Vec<_> = laid_out().map(set_shape).collect();
+        let cases = laid_out().flat_map(|set| set.cases.iter().chain(&set.empty_loop)).map(|&case| &record.cases[case]);
+        let cases: Vec<_> = cases.map(|case| (case.label(), case.key.params.clone())).collect();
         (record.title.clone(), cases, sets)
     };
     let mut joined: Vec<Record> = Vec::new();
@@ -215,18 +218,17 @@ fn join_records(records: Vec<Record>) -> Vec<Record> {
         };
         let offset = into.targets.len();
         (into.targets, record.targets) = (with_occasions(into), with_occasions(&record));
-        into.rounds
-            .extend(record.rounds.into_iter().map(|round| Round { target: round.target + offset, ..round }));
-        for (set, other) in into.sets.iter_mut().zip(&record.sets) {
+        for (set, other) in into.sets.iter_mut().zip(&record.sets).filter(|(set, _)| set.added_for.is_none()) {
             set.extensions = set.extensions.max(other.extensions);
         }
         into.complete &= record.complete;
         // A finding belongs to a target by its position, so all have one or none.
         match into.findings.len() == offset && !record.findings.is_empty() {
-            true => into.findings.extend(record.findings),
+            true => into.findings.append(&mut record.findings),
             false => into.findings.clear(),
         }
-        into.targets.extend(record.targets);
+        into.targets.append(&mut record.targets);
+        into.add_rounds_of(record, &Vec::from_iter(offset..into.targets.len()));
         tell_apart(into.targets.iter_mut().map(|target| &mut target.target));
     }
     joined
@@ -276,6 +278,7 @@ fn join_reports(reports: Vec<Report>) -> Report {
         all.findings.extend(summary.findings);
         all.tuning = all.tuning.take().or(summary.tuning);
         all.sweeps.extend(summary.sweeps);
+        all.crossovers.extend(summary.crossovers);
         all.history.extend(summary.history);
         all.changes.extend(summary.changes);
         all.outcomes.extend(summary.outcomes);

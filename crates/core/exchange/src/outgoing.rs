@@ -18,7 +18,8 @@ pub fn listing(link: &Link) -> Vec<String> {
     if let Subject::Snippet(snippet) = &link.subject {
         let library = |(name, text): (&String, &String)| CarriedFile::whole(name.clone(), text.len() as u64);
         parts.push(Carried { files: snippet.libraries.iter().map(library).collect(), ..Carried::default() });
-        parts.extend(in_bundle(&snippet.bundle));
+        let bundles = [&snippet.bundle].into_iter().chain(snippet.cases.iter().map(|case| &case.bundle));
+        parts.extend(bundles.filter_map(|bundle| in_bundle(bundle)));
     }
     let mut seen = BTreeSet::new();
     parts.into_iter().flat_map(lines_of).filter(|line| seen.insert(line.clone())).collect()

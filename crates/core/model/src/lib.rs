@@ -8,6 +8,8 @@ pub mod nesting;
 pub mod params;
 pub mod plan;
 pub mod programs;
+mod quantity;
+pub mod range;
 pub mod record;
 pub mod side;
 pub mod snippet;

@@ -1,21 +1,10 @@
 //! Params' values as people type them. What could mean two things is refused, since a number that is
 //! taken for text gives a confident verdict on an empty input.
 
+use crate::quantity::{self, Quantity};
+use crate::range::{BadRange, Range};
 use crate::snippet::Value;
 use tickbench_abi::protocol::Params;
-
-const SUFFIXES: [(&str, f64); 8] = [
-    ("k", 1e3),
-    ("K", 1e3),
-    ("M", 1e6),
-    ("G", 1e9),
-    ("KiB", 1024.0),
-    ("MiB", 1_048_576.0),
-    ("GiB", 1_073_741_824.0),
-    ("", 1.0),
-];
-/// Beyond this, a float no longer holds every whole number.
-const EXACT_LIMIT: f64 = 9e15;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum ParamError {
@@ -29,6 +18,8 @@ pub enum ParamError {
     MayBeThousands(String, String),
     #[error("{0} is not one piece of text in quotes")]
     BadQuotedText(String),
+    #[error(transparent)]
+    BadRange(#[from] BadRange),
 }
 
 /// As `len=10, kind=text`.
@@ -43,35 +34,22 @@ pub fn with_params(name: &str, values: &Params) -> String {
 
 /// Reads `10_000`, `1e6`, `0x10`, `100k` and `4KiB`. Nothing, if the text does not begin as a number does.
 pub fn number(text: &str) -> Result<Option<Value>, ParamError> {
-    if !text.trim_start_matches(['-', '+', '.']).starts_with(|c: char| c.is_ascii_digit()) {
-        return Ok(None);
-    }
-    let plain = text.replace('_', "");
-    let in_radix = |(prefix, radix): (&str, u32)| {
-        i64::from_str_radix(plain.to_lowercase().strip_prefix(prefix)?, radix).ok()
-    };
-    if let Some(whole) = [("", 10), ("0x", 16), ("0o", 8), ("0b", 2)].into_iter().find_map(in_radix) {
-        return Ok(Some(Value::Whole(whole)));
-    }
-    let scaled = |(suffix, factor): (&'static str, f64)| {
-        Some((suffix, plain.strip_suffix(suffix)?.trim_end().parse::<f64>().ok()? * factor))
-    };
-    match SUFFIXES.into_iter().find_map(scaled) {
-        // `2.0` is a float in Rust, but `1e6` and `1.5k` are counts.
-        Some(("", value)) if plain.contains('.') => Ok(Some(Value::Number(value))),
-        Some((_, value))
-            if (1.0..EXACT_LIMIT).contains(&value.abs()) && (value - value.round()).abs() < 1e-6 =>
-        {
-            Ok(Some(Value::Whole(value.round() as i64)))
-        }
-        Some((_, value)) => Ok(Some(Value::Number(value))),
-        None => Err(ParamError::NotANumber(text.into())),
+    match quantity::parse(text) {
+        Some(Quantity::Whole(whole)) => Ok(Some(Value::Whole(whole))),
+        Some(Quantity::Fraction(number)) => Ok(Some(Value::Number(number))),
+        None if quantity::begins_as_number(text) => Err(ParamError::NotANumber(text.into())),
+        None => Ok(None),
     }
 }
 
-/// A list with commas between its values, in brackets or not, and perhaps a comment after it.
+/// A range, or a list with commas between its values, in brackets or not. A comment may follow it.
 pub fn list(text: &str) -> Result<Vec<Value>, ParamError> {
     let items = split(text)?;
+    if let [item] = items[..]
+        && let Some(range) = Range::parse(item)
+    {
+        return Ok(vec![Value::Range(range?)]);
+    }
     refuse_thousands(&items)?;
     items.iter().map(|item| item.trim()).filter(|item| !item.is_empty()).map(value).collect()
 }
@@ -160,7 +138,7 @@ mod tests {
         for text in ["1,500, 2,500", "10,000", "1,000,000", "100,200"] {
             assert!(matches!(list(text), Err(ParamError::MayBeThousands(..))), "{text}");
         }
-        for text in ["1kb", "10 000", "2**10", "1..5", "10 20"] {
+        for text in ["1kb", "10 000", "2**10", "1..5, 9", "10 20"] {
             assert!(matches!(list(text), Err(ParamError::NotANumber(_))), "{text}");
         }
         assert!(list("'open").is_err() && list("[1, 2").is_err());

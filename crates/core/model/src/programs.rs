@@ -46,10 +46,13 @@ impl Snippet {
         let in_program = |case: &&SnippetCase| SnippetCase {
             language: Some(self.language_of(case)).filter(|own| *own != language),
             setup: None,
+            bundle: String::new(),
             ..(*case).clone()
         };
+        let own_bundle = cases.iter().map(|case| &case.bundle).find(|bundle| !bundle.is_empty());
+        let bundle = own_bundle.unwrap_or(&self.bundle).clone();
         let (setup, cases) = (self.setup_of(cases[0]).to_owned(), cases.iter().map(in_program).collect());
-        let program = Snippet { language, setup, cases, ..self.clone() };
+        let program = Snippet { language, setup, cases, bundle, ..self.clone() };
         if language.is_compiled() {
             let (bundle, libraries) = Default::default();
             Snippet { bundle, libraries, ..program }
@@ -65,6 +68,13 @@ impl Snippet {
             Some(case) => said.replace("\nsetup, line ", &format!("\nsetup of {}, line ", case.name)),
             None => said.to_owned(),
         }
+    }
+
+    /// Whether a program loads code before its cases are called, or for them: a module, or what its setup names.
+    pub fn loads_code(&self) -> bool {
+        let mut words = self.setup.split(|c: char| !c.is_alphanumeric());
+        let imports_in_case = self.cases.iter().any(|case| case.code.contains("import("));
+        self.language.is_compiled() || imports_in_case || words.any(|word| ["import", "WebAssembly"].contains(&word))
     }
 
     /// Without what has no say in how it is built.
@@ -91,6 +101,15 @@ mod tests {
         let outlines: Vec<String> = snippet.programs().iter().map(outline).collect();
         assert_eq!(outlines, ["C [int x;] ac", "Js [] be", "C [] d"]);
         assert_eq!(snippet.programs()[1].cases[1].language, Some(Language::Wat));
+    }
+
+    #[test]
+    fn a_case_without_a_name_is_named_by_its_code_and_a_range_is_told_from_text() {
+        let text = "params = { len = '1..16', kind = ['1..2'] }\ncase = [{ code = 'a +\t1' }, { code = 'a + 1' }]";
+        let snippet = Snippet::from_toml(text).unwrap();
+        assert_eq!([0, 1].map(|at| snippet.cases[at].name.as_str()), ["a + 1", "a + 1 #2"]);
+        assert_eq!(format!("{:?}", snippet.manifest().groups[0].params), r#"[("kind", ["1..2"]), ("len", ["1", "4", "16"])]"#);
+        assert_eq!(Snippet::from_toml(&snippet.to_toml()), Ok(snippet));
     }
 
     #[test]

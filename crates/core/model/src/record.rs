@@ -50,6 +50,9 @@ pub struct Record {
     /// The commit and flags of each build, in words.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub builds: Vec<String>,
+    /// What a reader must know of what was measured.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
     /// The names of the builds that differ from the usual one only in wasm, and so are not run natively.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub wasm_only_builds: Vec<String>,
@@ -88,6 +91,20 @@ pub struct Stacks {
     /// By function, for those whose code could be read.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub code: BTreeMap<String, CodeFacts>,
+    /// If both wasm and JavaScript were seen to run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub boundary: Option<Boundary>,
+}
+
+/// Samples by the side of wasm's boundary that they fell on.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Boundary {
+    pub in_wasm: u32,
+    pub in_glue: u32,
+    pub in_other_javascript: u32,
+    /// Those of the glue's that convert something: by what they convert, and then by function.
+    pub conversions: BTreeMap<String, BTreeMap<String, u32>>,
 }
 
 impl Stacks {
@@ -234,6 +251,9 @@ pub struct Set {
     /// How often it was given more rounds after it had ended. Its intervals allow for those further looks.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub extensions: u32,
+    /// If the run added it, at a size near where rivals cross: the one target that it is for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub added_for: Option<usize>,
 }
 
 fn is_zero<Count: Default + PartialEq>(count: &Count) -> bool {
@@ -354,6 +374,9 @@ pub struct Fork {
     /// The measurement. The n-th batches of a round's forks are neighbours in time.
     #[serde(rename = "samples")]
     pub batches: Vec<Batch>,
+    /// In cold mode, the one batch above is the load and the first call. These are all the calls that followed.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub later_batches: Vec<Batch>,
     /// In sample-time mode, the single readings.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub readings: Option<Readings>,
@@ -462,6 +485,30 @@ impl Record {
         })
     }
 
+    /// Takes in a record of the same cases on other targets. `positions` are those of its targets in this one.
+    pub fn add_rounds_of(&mut self, other: Record, positions: &[usize]) {
+        let (mut new_sets, mut new_cases) = (BTreeMap::new(), BTreeMap::new());
+        for (index, set) in other.sets.into_iter().enumerate() {
+            let Some(target) = set.added_for else { continue };
+            for &case in &set.cases {
+                new_cases.insert(case, self.cases.len());
+                self.cases.push(other.cases[case].clone());
+            }
+            new_sets.insert(index, self.sets.len());
+            let cases = set.cases.iter().map(|case| new_cases[case]).collect();
+            self.sets.push(Set { cases, added_for: Some(positions[target]), ..set });
+        }
+        let renumber = |case: &mut usize| *case = *new_cases.get(case).unwrap_or(case);
+        for mut round in other.rounds {
+            (round.target, round.set) = (positions[round.target], *new_sets.get(&round.set).unwrap_or(&round.set));
+            round.forks.iter_mut().for_each(|fork| renumber(&mut fork.case));
+            if let Some(Dropped::Failed { case, .. }) = &mut round.dropped {
+                renumber(case);
+            }
+            self.rounds.push(round);
+        }
+    }
+
     /// Whether any fork counts.
     pub fn has_figures(&self) -> bool {
         self.history.is_some() || self.rounds.iter().any(|round| round.dropped.is_none())
@@ -477,7 +524,8 @@ impl Record {
     /// Whether any of a set is meant for a target.
     pub fn runs_on(&self, set: usize, target: usize) -> bool {
         let (set, kind) = (&self.sets[set], self.targets[target].kind());
-        set.cases.iter().any(|&case| self.case_runs_on(case, target))
+        set.added_for.is_none_or(|own| own == target)
+            && set.cases.iter().any(|&case| self.case_runs_on(case, target))
             && !if kind.is_native() { set.plan.select.is_wasm_only } else { set.plan.select.is_native_only }
     }
 }

@@ -2,11 +2,12 @@
 
 use crate::nesting::{self, TooDeep};
 use crate::plan::{Plan, SettingError};
+use crate::range::Range;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use tickbench_abi::protocol::{CaseKey, Group, Language, Manifest};
-use tickbench_abi::settings::Settings;
+use tickbench_abi::settings::{PARAM_PREFIX, Settings};
 
 pub const MAX_SNIPPET_BYTES: usize = 4 << 20;
 pub const MAX_SNIPPET_CASES: usize = 5_000;
@@ -14,9 +15,10 @@ pub const MAX_SNIPPET_CASES: usize = 5_000;
 pub const MAX_PROGRAMS: usize = 64;
 
 /// The keys of [`Snippet`] and of [`SnippetCase`].
-pub const SNIPPET_KEYS: [&str; 14] = [
+pub const SNIPPET_KEYS: [&str; 15] = [
     "title",
     "language",
+    "crate",
     "setup",
     "each",
     "dom",
@@ -30,7 +32,7 @@ pub const SNIPPET_KEYS: [&str; 14] = [
     "libraries",
     "case",
 ];
-pub const CASE_KEYS: [&str; 6] = ["name", "language", "calls_iter", "setup", "each", "code"];
+pub const CASE_KEYS: [&str; 7] = ["name", "language", "calls_iter", "setup", "each", "code", "bundle"];
 
 /// What JavaScript allows no variable to be called.
 const RESERVED_WORDS: &str = "await break case catch class const continue debugger default delete do else enum \
@@ -86,6 +88,9 @@ pub enum Value {
     Whole(i64),
     Number(f64),
     Text(String),
+    /// Only as all the values of a param.
+    #[serde(skip_deserializing)]
+    Range(Range),
 }
 
 impl fmt::Display for Value {
@@ -95,6 +100,7 @@ impl fmt::Display for Value {
             Value::Whole(whole) => whole.fmt(out),
             Value::Number(number) => number.fmt(out),
             Value::Text(text) => text.fmt(out),
+            Value::Range(range) => range.fmt(out),
         }
     }
 }
@@ -106,6 +112,9 @@ pub struct Snippet {
     pub title: String,
     #[serde(default = "javascript", deserialize_with = "language")]
     pub language: Language,
+    /// The folder of a crate, from the snippet's. Rust depends on it, and JavaScript imports it through its glue.
+    #[serde(rename = "crate", skip_serializing_if = "Option::is_none")]
+    pub crate_dir: Option<String>,
     #[serde(skip_serializing_if = "String::is_empty")]
     pub setup: String,
     /// Runs untimed before each call. In JavaScript it returns the call's `input`, and in C it fills the setup's variables.
@@ -129,20 +138,22 @@ pub struct Snippet {
     /// What the setup imports from files and packages, as one module. The command makes it.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub bundle: String,
-    #[serde(skip_serializing_if = "BTreeMap::is_empty", deserialize_with = "params")]
+    #[serde(skip_serializing_if = "BTreeMap::is_empty", deserialize_with = "params", serialize_with = "write_params")]
     pub params: BTreeMap<String, Vec<Value>>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub settings: BTreeMap<String, Value>,
     /// Modules that were dropped on the page or fetched by it, by the name that they are imported under.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub libraries: BTreeMap<String, String>,
-    #[serde(rename = "case")]
+    #[serde(rename = "case", deserialize_with = "named_cases")]
     pub cases: Vec<SnippetCase>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct SnippetCase {
+    /// In a file, a case without one is named by its code.
+    #[serde(default = "not_named")]
     pub name: String,
     /// In place of the snippet's.
     #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "some_language")]
@@ -157,6 +168,9 @@ pub struct SnippetCase {
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub each: String,
     pub code: String,
+    /// What its own setup imports, in place of the snippet's bundle.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub bundle: String,
 }
 
 pub fn is_url(text: &str) -> bool {
@@ -187,7 +201,53 @@ fn some_language<'de, D: serde::Deserializer<'de>>(input: D) -> Result<Option<La
     language(input).map(Some)
 }
 
-/// `len = 100` means `len = [100]`.
+/// Tells a name that was left out from one that is empty, which a draft may have.
+fn not_named() -> String {
+    "\0".into()
+}
+
+/// A case's code on one line, cut short if it is long.
+pub fn name_from_code(code: &str) -> String {
+    const MOST_CHARS: usize = 60;
+    let line = code.split_whitespace().collect::<Vec<_>>().join(" ");
+    if line.chars().count() > MOST_CHARS { line.chars().take(MOST_CHARS - 1).chain(['…']).collect() } else { line }
+}
+
+fn named_cases<'de, D: serde::Deserializer<'de>>(input: D) -> Result<Vec<SnippetCase>, D::Error> {
+    let mut cases = Vec::<SnippetCase>::deserialize(input)?;
+    let mut taken: BTreeSet<String> = cases.iter().map(|case| case.name.clone()).collect();
+    for (index, case) in cases.iter_mut().enumerate().filter(|(_, case)| case.name == not_named()) {
+        case.name = name_from_code(&case.code);
+        if case.name.is_empty() || !taken.insert(case.name.clone()) {
+            case.name = format!("{} #{}", case.name, index + 1).trim_start().to_owned();
+        }
+    }
+    Ok(cases)
+}
+
+/// A range is written bare, which tells it from text in a list.
+fn write_params<S: serde::Serializer>(params: &BTreeMap<String, Vec<Value>>, out: S) -> Result<S::Ok, S::Error> {
+    #[derive(Serialize)]
+    #[serde(untagged)]
+    enum Values<'a> {
+        Many(&'a [Value]),
+        Range(Range),
+    }
+    out.collect_map(params.iter().map(|(name, values)| match &values[..] {
+        [Value::Range(range)] => (name, Values::Range(*range)),
+        values => (name, Values::Many(values)),
+    }))
+}
+
+/// A param's values, with a range as the sizes that a run begins with.
+pub fn first_values(values: &[Value]) -> Vec<Value> {
+    match values {
+        [Value::Range(range)] => range.sizes().into_iter().map(Value::Whole).collect(),
+        values => values.to_vec(),
+    }
+}
+
+/// `len = 100` means `len = [100]`, and `len = "1..64k"` is a range.
 fn params<'de, D: serde::Deserializer<'de>>(input: D) -> Result<BTreeMap<String, Vec<Value>>, D::Error> {
     #[derive(Deserialize)]
     #[serde(untagged, expecting = "a param is a number, a string, true, false, or a list of them")]
@@ -196,10 +256,13 @@ fn params<'de, D: serde::Deserializer<'de>>(input: D) -> Result<BTreeMap<String,
         One(Value),
     }
     let listed = |(name, values)| match values {
-        Values::Many(values) => (name, values),
-        Values::One(value) => (name, vec![value]),
+        Values::Many(values) => Ok((name, values)),
+        Values::One(value) => match Range::parse(&value.to_string()) {
+            Some(range) => Ok((name, vec![Value::Range(range.map_err(serde::de::Error::custom)?)])),
+            None => Ok((name, vec![value])),
+        },
     };
-    Ok(BTreeMap::<String, Values>::deserialize(input)?.into_iter().map(listed).collect())
+    BTreeMap::<String, Values>::deserialize(input)?.into_iter().map(listed).collect()
 }
 
 impl Snippet {
@@ -364,14 +427,17 @@ impl Snippet {
             },
             ..CaseKey::default()
         };
+        let (mut params, mut settings) = (Vec::new(), self.settings());
+        for (name, values) in &self.params {
+            params.push((name.clone(), first_values(values).iter().map(Value::to_string).collect()));
+            if let [Value::Range(range)] = &values[..] {
+                settings.set(&format!("{PARAM_PREFIX}{name}"), range);
+            }
+        }
         let group = Group {
             name: String::new(),
-            params: self
-                .params
-                .iter()
-                .map(|(name, values)| (name.clone(), values.iter().map(Value::to_string).collect()))
-                .collect(),
-            settings: self.settings(),
+            params,
+            settings,
             cases: self.cases.iter().map(key).collect(),
         };
         Manifest { title: self.title.clone(), groups: vec![group] }

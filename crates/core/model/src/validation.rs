@@ -19,6 +19,8 @@ pub enum BadRecord {
     History,
     #[error("set {0} names a case that is not there")]
     MissingCase(usize),
+    #[error("set {0} names a target that is not there")]
+    MissingTarget(usize),
     #[error("set {0} holds more than {MAX_CASES_IN_SET} cases")]
     SetTooBig(usize),
     #[error("round {index}: {cause}")]
@@ -55,6 +57,8 @@ impl Record {
             let lacks_case = set.cases.iter().chain(&set.empty_loop).any(|&case| case >= self.cases.len());
             if set.cases.is_empty() || lacks_case {
                 return Err(BadRecord::MissingCase(index));
+            } else if set.added_for.is_some_and(|target| target >= self.targets.len()) {
+                return Err(BadRecord::MissingTarget(index));
             } else if set.cases.len() > MAX_CASES_IN_SET {
                 return Err(BadRecord::SetTooBig(index));
             }
@@ -95,7 +99,7 @@ fn are_sound_stacks(stacks: &Stacks) -> bool {
 }
 
 fn is_sound_fork(fork: &Fork) -> bool {
-    let mut batches = fork.warmup.iter().chain(&fork.batches).chain(&fork.short_batches);
+    let mut batches = fork.warmup.iter().chain(&fork.batches).chain(&fork.short_batches).chain(&fork.later_batches);
     batches.all(|batch| batch.calls() > 0.0 && is_plausible(batch.ns()))
         && fork.facts.is_plausible()
         && fork.events.values().copied().all(is_plausible)

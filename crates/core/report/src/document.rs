@@ -201,6 +201,8 @@ pub enum Mark {
     BoldStrokes,
     /// So few that a terminal can show them too.
     LargeDots,
+    /// A line with dots that gives a run's answer, so a terminal shows it too.
+    Curve,
     /// Around points of another series.
     Rings,
 }

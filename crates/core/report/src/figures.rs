@@ -1,16 +1,19 @@
 //! A run without its raw batches. Links hold it, and documents, JSON and CSV are made from it.
 //! Users keep links, so fields are only ever added, with a default.
 
+mod cold;
 mod line;
 mod packed;
+mod sweeps;
 mod tb1;
 
-pub use line::{Against, Batches, Cells, Extras, Line, Purpose, USUAL_LEVEL, rounded};
+pub use cold::{Cold, Payback};
+pub use line::{Against, Batches, Cells, Extras, Line, Purpose, USUAL_LEVEL, rounded, rounded_interval};
+pub use sweeps::{AtSize, Growth, Packed, Rivalry};
 
 use serde::{Deserialize, Serialize};
 use tickbench_abi::protocol::is_plausible;
 use tickbench_abi::settings::Settings;
-use tickbench_analysis::stats::Interval;
 use tickbench_model::record::Finding;
 use tickbench_model::tuning::Tuning;
 
@@ -37,6 +40,8 @@ pub struct Run {
     pub builds: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub sweeps: Vec<Growth>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub rivalries: Vec<Rivalry>,
     /// A lesson's finding is kept, so that a run reads the same with or without the course.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub finding: Option<Finding>,
@@ -45,18 +50,6 @@ pub struct Run {
     /// The chosen settings that bear on its times. A link fills them in.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub settings: Option<Settings>,
-}
-
-/// How the time of the lines with this name grows with a param.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Growth {
-    /// Its first line, among the run's.
-    pub row: usize,
-    pub param: String,
-    pub points: Vec<(f64, f64)>,
-    #[serde(with = "packed")]
-    pub exponent: Option<Interval>,
 }
 
 /// Gives each of several targets a name of its own, as `chromium` and `chromium 2`.
@@ -90,13 +83,9 @@ impl Run {
 
     /// Whether its numbers can be drawn, since a link may come from anywhere.
     pub fn is_sound(&self) -> bool {
-        let has_points = |sweep: &Growth| {
-            let points = sweep.points.iter().flat_map(|&(value, ns)| [value, ns]);
-            let numbers = points.chain(packed::numbers(sweep.exponent));
-            sweep.row < self.rows.len() && numbers.map(f64::abs).all(is_plausible)
-        };
         self.rows.iter().chain(&self.empty_loops).all(Line::is_sound)
-            && self.sweeps.iter().all(has_points)
+            && self.sweeps.iter().all(|sweep| sweep.is_sound(self.rows.len()))
+ && self.rivalries.iter().all(|rivalry| rivalry.is_sound(self.rows.len()))
             && self.tuning.as_ref().is_none_or(Tuning::is_sound)
             && self.finding.iter().flat_map(|finding| finding.ratio).flatten().all(is_plausible)
     }

@@ -1,6 +1,6 @@
 //! Results for programs: what `--format json` prints. Fields are only ever added.
 
-use crate::figures::{Extras, Growth, Line, Run};
+use crate::figures::{Extras, Growth, Line, Packed, Run};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use tickbench_abi::protocol::Params;
@@ -47,6 +47,9 @@ pub struct Summary {
     pub target_means: BTreeMap<String, Figure>,
     /// How time grows with a numeric param.
     pub sweeps: Vec<SweepLine>,
+    /// Each value of a numeric param at which two rivals surely change places.
+    #[serde(default)]
+    pub crossovers: Vec<CrossoverLine>,
     /// What a reader must know, such as that two runs were not interleaved.
     pub notes: Vec<String>,
     /// For a lesson, what it concludes on each target.
@@ -197,7 +200,7 @@ pub struct ResultLine {
     pub params: Params,
     /// A key of `environments`.
     pub target: String,
-    /// `avgt`, `thrpt`, `sample` or `ss`.
+    /// `avgt`, `thrpt`, `sample`, `ss` or `cold`.
     pub mode: Mode,
     /// The part of a lesson.
     pub part: Option<String>,
@@ -235,6 +238,22 @@ pub struct ResultLine {
     pub events: BTreeMap<String, Figure>,
     /// For an imported result, what the other tool printed.
     pub imported: Option<Imported>,
+    /// In cold mode, where `ns_per_op` is the load and the first call together.
+    #[serde(default)]
+    pub cold: Option<ColdLine>,
+}
+
+/// What a fresh fork loaded, and how long that took.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ColdLine {
+    /// Its JavaScript as bundled, and its wasm without custom sections.
+    pub bytes: u32,
+    pub gzipped_bytes: u32,
+    /// Its imports and its setup.
+    pub load_ns: Figure,
+    pub first_call_ns: Figure,
+    /// With `--download`. It is calculated, and not measured.
+    pub download_ns: Option<f64>,
 }
 
 impl ResultLine {
@@ -259,6 +278,13 @@ impl ResultLine {
             outliers: line.batches.map(|batches| by_kind(batches.outliers)),
             ops_per_s: line.ns.and_then(|ns| line.rate(ns)).into(),
             extras: line.extras.clone(),
+            cold: line.cold.as_ref().map(|cold| ColdLine {
+                bytes: cold.bytes,
+                gzipped_bytes: cold.gzipped_bytes,
+                load_ns: cold.load_ns.into(),
+                first_call_ns: cold.first_call_ns.into(),
+                download_ns: cold.download_ns,
+            }),
             events: line.events.iter().map(|(name, &count)| (name.clone(), Some(count).into())).collect(),
             ..ResultLine::default()
         }
@@ -319,6 +345,9 @@ pub struct ComparisonLine {
     pub p_value: Option<f64>,
     /// If unsure, about how many forks of each case would decide.
     pub forks_to_resolve: Option<usize>,
+    /// In cold mode: the calls after which the one that starts later is ahead, if it surely ever is.
+    #[serde(default)]
+    pub pays_back_after_calls: Option<Figure>,
     /// With `--fail-if-slower`: `slower`, `not-slower` or `could-not-tell`.
     pub gate: Option<Judgement>,
     /// For the gate, which tests at another level.
@@ -347,6 +376,7 @@ impl ComparisonLine {
             forks: Some(against.forks).filter(|&forks| forks > 0),
             p_value: against.p_value,
             forks_to_resolve: against.forks_to_resolve,
+            pays_back_after_calls: against.payback.map(|payback| payback.calls.into()),
             gate: None,
             evidence: against.evidence,
         })
@@ -371,7 +401,7 @@ pub struct TargetRatio {
 }
 
 /// One case at several values of a param.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct SweepLine {
     /// The name of a result.
     pub name: String,
@@ -381,27 +411,73 @@ pub struct SweepLine {
     pub params: Params,
     /// Where it ran.
     pub target: String,
-    /// Time grows as the param to this power.
-    pub exponent: f64,
-    /// The lower end of the exponent's interval, from three values of the param on.
+    /// Time is a fixed part plus one that grows as the param to this power, if the figures support one.
+    pub exponent: Option<f64>,
+    /// The lower end of the exponent's interval.
     pub exponent_low: Option<f64>,
     /// Its upper end.
     pub exponent_high: Option<f64>,
+    /// The fixed part.
+    pub fixed_ns: Option<f64>,
+    /// The other part, if the exponent is about 1.
+    pub ns_per_element: Option<f64>,
 }
 
 impl SweepLine {
-    fn of(run: &Run, growth: &Growth) -> Option<SweepLine> {
-        let (line, exponent) = (run.rows.get(growth.row)?, growth.exponent?);
-        let (exponent_low, exponent_high) = exponent.bounds.unzip();
-        Some(SweepLine {
+    pub(crate) fn of_cost(growth: &Growth) -> SweepLine {
+        let Figure { estimate: exponent, low: exponent_low, high: exponent_high } = growth.exponent.into();
+        let (fixed_ns, ns_per_element) = (growth.fixed_ns, growth.each_ns);
+        SweepLine { exponent, exponent_low, exponent_high, fixed_ns, ns_per_element, ..SweepLine::default() }
+    }
+
+    fn of(run: &Run, growth: &Growth) -> SweepLine {
+        let line = &run.rows[growth.row];
+        SweepLine {
             name: line.name.clone(),
             param: growth.param.clone(),
-            params: line.params.clone().into_iter().filter(|(name, _)| *name != growth.param).collect(),
+            params: line.params_without(&growth.param),
             target: run.target.clone(),
-            exponent: exponent.estimate,
-            exponent_low,
-            exponent_high,
-        })
+            ..SweepLine::of_cost(growth)
+        }
+    }
+}
+
+/// Where two rivals change places.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CrossoverLine {
+    /// The name of a result.
+    pub baseline: String,
+    /// The name of a result.
+    pub candidate: String,
+    pub target: String,
+    pub mode: Mode,
+    /// The param that varies.
+    pub param: String,
+    /// The params that do not.
+    pub params: Params,
+    /// Its ends are measured values with opposite verdicts.
+    pub at: Figure,
+    /// The candidate's verdict above it: `faster` or `slower`.
+    pub verdict_above: Verdict,
+}
+
+impl CrossoverLine {
+    pub(crate) fn all_of(run: &Run) -> Vec<CrossoverLine> {
+        let mut lines = Vec::new();
+        for rivalry in &run.rivalries {
+            let baseline = &run.rows[rivalry.row];
+            lines.extend(rivalry.crossings.iter().map(|&(Packed(at), verdict_above)| CrossoverLine {
+                baseline: baseline.name.clone(),
+                candidate: rivalry.candidate.clone(),
+                target: run.target.clone(),
+                mode: baseline.mode,
+                param: rivalry.param.clone(),
+                params: baseline.params_without(&rivalry.param),
+                at: at.into(),
+                verdict_above,
+            }));
+        }
+        lines
     }
 }
 
@@ -415,7 +491,8 @@ impl Summary {
         self.results.extend(run.rows.iter().map(|line| ResultLine::of(target, line)));
         self.comparisons.extend(run.rows.iter().filter_map(|line| ComparisonLine::of(target, line)));
         self.empty_loops.extend(run.empty_loops.iter().map(|line| ResultLine::of(target, line)));
-        self.sweeps.extend(run.sweeps.iter().filter_map(|growth| SweepLine::of(run, growth)));
+        self.sweeps.extend(run.sweeps.iter().map(|growth| SweepLine::of(run, growth)));
+        self.crossovers.extend(CrossoverLine::all_of(run));
         self.notes.extend(run.notes.iter().cloned());
     }
 }

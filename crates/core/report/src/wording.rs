@@ -115,6 +115,7 @@ pub fn mode(mode: Mode) -> &'static str {
         Mode::Throughput => "throughput",
         Mode::SampleTime => "sample time",
         Mode::SingleShot => "single shot",
+        Mode::Cold => "cold start",
     }
 }
 

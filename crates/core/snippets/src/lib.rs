@@ -5,18 +5,20 @@ pub mod c;
 pub mod javascript;
 pub mod wat;
 
-use javascript::{ScriptFacts, module_function, read, returning_last, setup_body};
+use javascript::{ScriptFacts, case_body, module_function, read, setup_body};
 use serde::Serialize;
 use std::collections::BTreeMap;
 use tickbench_abi::protocol::Language;
 use tickbench_model::module_sections::sections;
 use tickbench_model::nesting::{self, TooDeep};
 use tickbench_model::snippet::{Snippet, SnippetCase, Value};
-use tickbench_model::source::SCRIPTS_SECTION;
+use tickbench_model::source::{SCRIPTS_SECTION, Source};
 use wat::{WatModules, WatTexts};
 
 /// The name under which a fork finds a snippet's bundle.
 const BUNDLE: &str = "./bundle.js";
+/// A bundle's line that begins with this holds the files that its code fetches: JSON for each one's base64, by its name.
+const FILES_LINE: &str = "\n//# tickbench-files=";
 
 #[derive(Debug, thiserror::Error)]
 pub enum PrepareError {
@@ -33,6 +35,8 @@ pub enum PrepareError {
 pub struct Code {
     /// Each JavaScript module as a function, by name.
     modules: Vec<(String, String)>,
+    /// What those fetch: each file in base64, by name.
+    files: BTreeMap<String, String>,
     setup: Piece,
     /// The setup's variables, which are watched for changes.
     variables: Vec<String>,
@@ -73,32 +77,43 @@ fn piece(text: String, facts: &ScriptFacts) -> Piece {
     Piece { text, awaits: facts.awaits, returns: facts.returns, faulty_line: facts.faulty_line }
 }
 
-fn functions<'a>(
-    modules: impl Iterator<Item = (&'a str, &'a String)>,
-) -> Result<Vec<(String, String)>, PrepareError> {
-    modules
-        .map(|(name, text)| {
-            nesting::check(text).map_err(|cause| PrepareError::TooDeep { module: name.into(), cause })?;
-            let function =
-                module_function(text).map_err(|cause| PrepareError::Syntax { module: name.into(), cause })?;
-            Ok((name.to_owned(), function))
-        })
-        .collect()
+/// Files are kept apart from the code, so that loading it takes no longer for carrying them.
+fn of_modules<'a>(modules: impl Iterator<Item = (&'a str, &'a String)>) -> Result<Code, PrepareError> {
+    let mut code = Code::default();
+    for (name, whole) in modules {
+        let (text, trailer) = whole.rsplit_once(FILES_LINE).unwrap_or((whole, "{}"));
+        let files: BTreeMap<String, String> = serde_json::from_slice(trailer.lines().next().unwrap_or_default().as_bytes())
+            .map_err(|_| PrepareError::DamagedScripts)?;
+        code.files.extend(files);
+        nesting::check(text).map_err(|cause| PrepareError::TooDeep { module: name.into(), cause })?;
+        let function = module_function(text).map_err(|cause| PrepareError::Syntax { module: name.into(), cause })?;
+        code.modules.push((name.to_owned(), function));
+    }
+    Ok(code)
+}
+
+fn scripts_in(module: &[u8]) -> Result<BTreeMap<String, String>, PrepareError> {
+    let json = sections(module).iter().flatten().find_map(|section| section.data_if_named(SCRIPTS_SECTION));
+    serde_json::from_slice(json.unwrap_or(b"{}")).map_err(|_| PrepareError::DamagedScripts)
+}
+
+fn modules_of(snippet: &Snippet) -> impl Iterator<Item = (&str, &String)> {
+    let bundle = Some((BUNDLE, &snippet.bundle)).filter(|_| !snippet.bundle.is_empty());
+    snippet.libraries.iter().map(|(name, text)| (name.as_str(), text)).chain(bundle)
+}
+
+/// The text of each JavaScript module that comes with a source, in the order in which a fork numbers them.
+pub fn scripts_of(source: &Source) -> Vec<String> {
+    match source {
+        Source::Module(module) => scripts_in(&module.0).unwrap_or_default().into_values().collect(),
+        Source::Snippet(snippet) => modules_of(snippet).map(|(_, text)| text.clone()).collect(),
+        _ => Vec::new(),
+    }
 }
 
 /// For a module, which may carry JavaScript.
 pub fn of_module(module: &[u8]) -> Result<Code, PrepareError> {
-    let Some(json) =
-        sections(module).iter().flatten().find_map(|section| section.data_if_named(SCRIPTS_SECTION))
-    else {
-        return Ok(Code::default());
-    };
-    let scripts: BTreeMap<String, String> =
-        serde_json::from_slice(json).map_err(|_| PrepareError::DamagedScripts)?;
-    Ok(Code {
-        modules: functions(scripts.iter().map(|(name, text)| (name.as_str(), text)))?,
-        ..Code::default()
-    })
+    of_modules(scripts_in(module)?.iter().map(|(name, text)| (name.as_str(), text)))
 }
 
 /// For a program whose types have been taken out. Its WAT cases may count their instructions.
@@ -113,7 +128,7 @@ pub fn of_scripts(snippet: &Snippet) -> Result<Code, PrepareError> {
     let mut all_facts = vec![read(&snippet.setup)];
     let mut body = |text: &str| {
         all_facts.push(read(text));
-        piece(returning_last(text), &all_facts[all_facts.len() - 1])
+        piece(case_body(text), &all_facts[all_facts.len() - 1])
     };
     let (wat_cases, scripts): (Vec<_>, Vec<_>) =
         snippet.cases.iter().partition(|case| snippet.language_of(case) == Language::Wat);
@@ -130,9 +145,7 @@ pub fn of_scripts(snippet: &Snippet) -> Result<Code, PrepareError> {
     let is_named = |name: &str| all_facts.iter().any(|facts| facts.names.contains(name));
     let is_text = |values: &[Value]| values.iter().all(|value| matches!(value, Value::Text(_)));
     let text_params = snippet.params.iter().filter(|(_, values)| is_text(values));
-    let bundle = Some((BUNDLE, &snippet.bundle)).filter(|_| !snippet.bundle.is_empty());
     Ok(Code {
-        modules: functions(snippet.libraries.iter().map(|(name, text)| (name.as_str(), text)).chain(bundle))?,
         setup: piece(setup_body(&snippet.setup), &all_facts[0]),
         variables: all_facts[0].variables.clone(),
         cases,
@@ -145,6 +158,7 @@ pub fn of_scripts(snippet: &Snippet) -> Result<Code, PrepareError> {
         may_share: !wat_cases.is_empty() || is_named("shared"),
         html: snippet.dom.then(|| snippet.html.clone()),
         forces_layout: snippet.layout,
+        ..of_modules(modules_of(snippet))?
     })
 }
 

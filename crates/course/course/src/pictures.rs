@@ -1,7 +1,7 @@
 //! The pictures that make particular lessons' points.
 
 use serde::Deserialize;
-use tickbench_analysis::stats::{Estimate, Interval, linear_fit, median};
+use tickbench_analysis::stats::{Estimate, Interval, correlation, median};
 use tickbench_model::record::{Fork, Role, Round};
 use tickbench_report::clock::staircase;
 use tickbench_report::document::{Axis, Mark, Plot, Quantity, Series};
@@ -91,7 +91,7 @@ fn correlation(results: &Results, target: usize) -> Option<Plot> {
         Some(batches(a)?.iter().zip(batches(b)?).map(|(a, b)| (a.ns_per_call(), b.ns_per_call())))
     });
     let points: Vec<(f64, f64)> = neighbours.flatten().collect();
-    let correlation = linear_fit(&points)?.correlation;
+    let correlation = correlation(&points)?;
     let reading = if correlation >= CLEAR_CORRELATION {
         "Yet they rise and fall together"
     } else {

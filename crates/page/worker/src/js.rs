@@ -32,6 +32,12 @@ extern "C" {
     pub fn call_up_to(this: &Scripts, last: &JsValue) -> Result<JsValue, JsValue>;
     #[wasm_bindgen(method, catch)]
     pub fn open(this: &Scripts, keys: &JsValue, slot: usize) -> Result<JsValue, JsValue>;
+    #[wasm_bindgen(method, js_name = becomeCold)]
+    pub fn become_cold(this: &Scripts);
+    #[wasm_bindgen(method, js_name = setupMs)]
+    pub fn setup_ms(this: &Scripts) -> Option<f64>;
+    #[wasm_bindgen(method, catch)]
+    pub fn weigh(this: &Scripts) -> Result<JsValue, JsValue>;
     #[wasm_bindgen(method, js_name = factsOf)]
     pub fn facts_of(this: &Scripts, key: &JsValue, of: &Loop) -> JsValue;
     #[wasm_bindgen(method, catch, js_name = instantiateSuite)]

@@ -122,6 +122,16 @@ impl Fork {
         js::from_value(self.scripts.facts_of(&js::to_value(&cases[slot]), opened)).map(Reply::Opened)
     }
 
+    async fn open_cold(&mut self, key: CaseKey) -> Result<Reply, WorkerError> {
+        let clock = CLOCK.with(|clock| *clock);
+        self.scripts.become_cold();
+        let started_ns = clock.now_ns();
+        let reply = self.open(vec![key], 0, 1).await?;
+        // A script's own time leaves out the wrapping of its code, which is ours.
+        let load_ns = Some(self.scripts.setup_ms().map_or(clock.now_ns() - started_ns, |ms| ms * 1e6));
+        Ok(if let Reply::Opened(facts) = reply { Reply::Opened(Facts { load_ns, ..facts }) } else { reply })
+    }
+
     async fn answer(&mut self, query: Query) -> Result<Reply, WorkerError> {
         match query {
             Query::Open { cases, slot, threads, .. } => {
@@ -138,6 +148,11 @@ impl Fork {
                     facts.note = Some("without SharedArrayBuffer the workers cannot start together, so they may overlap less than this assumes.".into());
                 }
                 Ok(reply)
+            }
+            Query::OpenCold(key) => self.open_cold(key).await,
+            Query::Weigh => {
+                let weight = js::from_value(self.scripts.settle(self.scripts.weigh()).await?)?;
+                Ok(Reply::Opened(Facts { weight, ..Facts::default() }))
             }
             Query::ProbeEngine => Ok(probe::is_unoptimised(self.code.salt(), CLOCK.with(|clock| *clock))
                 .map_or(Reply::Done, |is_unoptimised| Reply::Engine { is_unoptimised })),

@@ -190,6 +190,11 @@ pub enum Query {
         /// Which of them this is, where each thread is a worker of its own.
         thread: u32,
     },
+    /// In an engine: load a case and set it up as this fork's only one, with no code that another fork has compiled.
+    /// The reply is [`Reply::Opened`], and says how long that took.
+    OpenCold(CaseKey),
+    /// In an engine: say how much code the fork has loaded. The reply is [`Reply::Opened`].
+    Weigh,
     /// Call the case once and say what it returned.
     Answer {
         /// Which of the fork's cases.
@@ -316,6 +321,22 @@ pub struct Facts {
     /// The files that its setup wrote, where that is known. They are never stored.
     #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Vec::is_empty"))]
     pub written_files: Vec<String>,
+    /// In reply to [`Query::OpenCold`]: the time of its imports and its setup.
+    #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
+    pub load_ns: Option<f64>,
+    /// In reply to [`Query::Weigh`].
+    #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
+    pub weight: Option<Weight>,
+}
+
+/// The size of what a fork has loaded.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(Serialize, Deserialize))]
+pub struct Weight {
+    /// As it was loaded.
+    pub bytes: u32,
+    /// With each file gzipped by itself.
+    pub gzipped_bytes: u32,
 }
 
 /// What a case returned from its first call.
@@ -412,7 +433,7 @@ impl Facts {
     pub fn is_plausible(&self) -> bool {
         let Facts { note, wasm_target, uncounted, setup_output, call_output, state_change, .. } = self;
         let texts = [note, wasm_target, uncounted, setup_output, call_output, state_change];
-        [self.bytes, self.elements].into_iter().flatten().all(is_plausible)
+        [self.bytes, self.elements, self.load_ns].into_iter().flatten().all(is_plausible)
             && self.ops_per_invocation != Some(0)
             && texts.into_iter().flatten().all(|text| text.len() <= MAX_MESSAGE_CHARS)
     }

@@ -20,6 +20,25 @@ pub struct Samples {
     /// By the innermost function of a stack: where its samples fell. Natively that is an instruction's address in the
     /// program's file, and in wasm the start of a function in the module.
     pub places: BTreeMap<String, BTreeMap<u64, u32>>,
+    /// In an engine: the same stacks, with where each function is.
+    pub located: Vec<(Vec<Located>, u32)>,
+}
+
+#[derive(Clone)]
+pub struct Located {
+    pub name: String,
+    pub place: Place,
+}
+
+#[derive(Clone, PartialEq)]
+pub enum Place {
+    Wasm,
+    /// The engine's own code between wasm and JavaScript.
+    Wrapper,
+    /// One of the engine's own functions.
+    BuiltIn,
+    /// The line counts from 1.
+    Script { url: String, line: usize },
 }
 
 impl Samples {

@@ -1,6 +1,6 @@
 //! The profile of V8's own sampler, which Chromium, Node and Deno all give.
 
-use super::{Samples, below_timed_loop};
+use super::{Located, Place, Samples, below_timed_loop};
 use anyhow::Result;
 use serde::Deserialize;
 use std::collections::BTreeMap;
@@ -10,6 +10,9 @@ pub const PERIOD_US: u32 = 200;
 /// The sampler charges an inlined function to its caller. So a sampled fork inlines only those few bytes of
 /// bytecode whose call would cost more than they do, and no wasm.
 pub const SAMPLING_FLAGS: [&str; 2] = ["--max-inlined-bytecode-size=30", "--no-wasm-inlining"];
+
+/// The functions of www/fork/loop.js that call a case.
+const LOOPS: [&str; 2] = ["tickbenchLoop", "awaitEach"];
 
 #[derive(Deserialize)]
 struct Profile {
@@ -31,6 +34,8 @@ struct Node {
 struct CallFrame {
     function_name: String,
     url: String,
+    /// It counts from 0.
+    line_number: i64,
     /// In wasm: where the function starts in its module.
     column_number: i64,
 }
@@ -48,9 +53,25 @@ impl CallFrame {
         match self.function_name.trim_start_matches('$') {
             "" => "(anonymous)".into(),
             "body" if self.is_users_script() => "(the case)".into(),
-            name => addr2line::demangle_auto(name.into(), None).into_owned(),
+            name => without_hash(&addr2line::demangle_auto(name.into(), None)).into(),
         }
     }
+
+    fn located(&self) -> Located {
+        let place = match self.function_name.as_str() {
+            name if name.starts_with("js-to-wasm") || name.starts_with("wasm-to-js") => Place::Wrapper,
+            _ if self.is_wasm() => Place::Wasm,
+            _ if self.url.is_empty() || self.url.starts_with("node:") || self.url.starts_with("ext:") => Place::BuiltIn,
+            _ => Place::Script { url: self.url.clone(), line: self.line_number.max(0) as usize + 1 },
+        };
+        Located { name: self.name(), place }
+    }
+}
+
+/// wasm-bindgen demangles names itself, and leaves this ending.
+fn without_hash(name: &str) -> &str {
+    let is_hash = |ending: &str| ending.len() == 16 && ending.chars().all(|digit| digit.is_ascii_hexdigit());
+    name.rsplit_once("::h").filter(|(_, ending)| is_hash(ending)).map_or(name, |(plain, _)| plain)
 }
 
 pub fn samples(profile: serde_json::Value) -> Result<Samples> {
@@ -70,6 +91,9 @@ pub fn samples(profile: serde_json::Value) -> Result<Samples> {
             frames.last().filter(|running| running.is_wasm()).map(|running| running.column_number as u64);
         if let Some(own) = own_frames(&frames) {
             samples.add(own, place, count);
+            // Our own script would pass for glue.
+            let start = frames.iter().rposition(|frame| LOOPS.contains(&frame.function_name.as_str()) || frame.function_name.ends_with("tickbench_run"));
+            samples.located.push((frames[start.unwrap_or(0)..].iter().map(|frame| frame.located()).collect(), count));
         }
     }
     Ok(samples)
@@ -94,7 +118,7 @@ fn own_frames(frames: &[&CallFrame]) -> Option<Vec<String>> {
         own.extend((crossing < frames.len()).then(|| JAVASCRIPT_FRAME.into()));
         Some([own, names(&frames[crossing..])].concat())
     } else if let Some(start) =
-        position(|frame| ["tickbenchLoop", "awaitEach"].contains(&frame.function_name.as_str()))
+        position(|frame| LOOPS.contains(&frame.function_name.as_str()))
     {
         Some(names(&frames[start + 1..]))
     } else {

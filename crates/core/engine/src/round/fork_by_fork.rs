@@ -5,6 +5,7 @@ use super::{RoundOutcome, RoundSpec, run_together};
 use crate::error::JobError;
 use crate::host::Host;
 use std::collections::BTreeSet;
+use tickbench_model::plan::Shape;
 use tickbench_model::record::{Dropped, Role, Round};
 
 /// Runs a round with its forks alive at once if they can be, and otherwise one after the other.
@@ -12,7 +13,8 @@ pub(super) async fn run_together_or_apart<H: Host>(
     host: &mut H,
     spec: &RoundSpec,
 ) -> Result<RoundOutcome, JobError> {
-    if spec.known.is_fork_by_fork {
+    // A cold fork's compilers work in the background, and would go on during its rival's turns.
+    if spec.known.is_fork_by_fork || spec.plan.shape == Shape::ColdStart {
         return run_fork_by_fork(host, spec, None).await;
     }
     let (mut outcome, failure) = run_together(host, spec).await?;
@@ -57,7 +59,8 @@ async fn run_fork_by_fork<H: Host>(
         take_shared_files(&mut own.round);
         let earlier_us = whole.round.duration_us;
         for mut fork in std::mem::take(&mut own.round.forks) {
-            fork.warmup.iter_mut().chain(&mut fork.batches).for_each(|batch| batch.0 += earlier_us);
+            let batches = fork.warmup.iter_mut().chain(&mut fork.batches).chain(&mut fork.later_batches);
+ batches.for_each(|batch| batch.0 += earlier_us);
             whole.round.forks.push(fork);
         }
         let duration_us = earlier_us + own.round.duration_us;

@@ -1,6 +1,7 @@
 //! One round: a fresh fork for each case, warmed up, then taking turns in seeded order.
 
 mod answers;
+mod cold_start;
 mod demo;
 mod fork_by_fork;
 mod inspect;
@@ -171,7 +172,9 @@ impl<H: Host> Runner<'_, H> {
             may_lead_into_stretches: self.plan.forks.threads == 1 && self.plan.inference.is_steady_state(),
         };
         self.cases.iter_mut().for_each(|case| case.batcher.terms = terms);
-        if self.plan.inference.took_turns {
+        if self.plan.shape == Shape::ColdStart {
+            self.start_cold(positions[0]).await?;
+        } else if self.plan.inference.took_turns {
             self.measure(&positions, true).await?;
         } else {
             for (index, &position) in positions.iter().enumerate() {
@@ -229,7 +232,7 @@ impl<H: Host> Runner<'_, H> {
             }
         }
         match self.plan.shape {
-            Shape::Smoke => {}
+            Shape::Smoke | Shape::ColdStart => {}
             Shape::SingleShot { warmup_batches } | Shape::Fixed { warmup_batches } => {
                 self.warm_up_as_asked(positions, warmup_batches).await?
             }

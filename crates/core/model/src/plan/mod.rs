@@ -95,8 +95,11 @@ impl Plan {
         let is_bounded_by_preset = self.text.get("preset").is_some() && self.stopping.budget_ns.is_none();
         self.stopping.pursues_precision = self.inference.asked_precision.is_some() && !is_bounded_by_preset;
         let mode = self.select.modes[0];
+        // A process has no imports that could be timed from within.
+        self.select.is_wasm_only |= self.select.modes == [Mode::Cold];
         self.shape = match self.forks.warmup_batches {
             _ if self.checks.is_smoke_test => Shape::Smoke,
+            _ if mode == Mode::Cold => Shape::ColdStart,
             batches if mode == Mode::SingleShot => Shape::SingleShot { warmup_batches: batches.unwrap_or(0) },
             Some(warmup_batches) => Shape::Fixed { warmup_batches },
             None => Shape::Auto,
@@ -148,6 +151,7 @@ mod tests {
     fn a_refusal_names_the_setting_and_what_it_takes() {
         let refusal = |name, value| parse(&[(name, value)]).unwrap_err().to_string();
         assert_eq!(refusal("threads", "0"), "threads takes a whole number from 1 to 64, not \"0\"");
+        assert!(refusal("download", "10").contains("10Mbit/s") && refusal("download", "10Mb").contains("kB/s"));
         assert!(refusal("level", "0.95").contains("from 50 to 99.99"));
         assert!(refusal("time", "NaN").starts_with("time takes"));
         assert!(refusal("frks", "1").starts_with("there is no setting \"frks\""));

@@ -1,7 +1,7 @@
-//! JMH's four modes.
+//! JMH's four modes, and the cold start.
 
 use serde::{Deserialize, Serialize};
-use strum::{EnumString, IntoStaticStr, VariantArray};
+use strum::{EnumString, IntoStaticStr};
 
 /// What is measured. It is read under JMH's short or long name, and written under the short one.
 #[derive(
@@ -17,7 +17,6 @@ use strum::{EnumString, IntoStaticStr, VariantArray};
     Deserialize,
     EnumString,
     IntoStaticStr,
-    VariantArray,
 )]
 #[strum(ascii_case_insensitive)]
 pub enum Mode {
@@ -38,9 +37,16 @@ pub enum Mode {
     #[serde(rename = "ss")]
     #[strum(to_string = "ss", serialize = "SingleShotTime")]
     SingleShot,
+    /// The imports, setup and first call of a fresh fork.
+    #[serde(rename = "cold")]
+    #[strum(to_string = "cold")]
+    Cold,
 }
 
 impl Mode {
+    /// What `all` stands for.
+    pub const OF_JMH: [Mode; 4] = [Mode::AverageTime, Mode::Throughput, Mode::SampleTime, Mode::SingleShot];
+
     /// JMH's short name.
     pub fn code(self) -> &'static str {
         self.into()

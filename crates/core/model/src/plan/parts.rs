@@ -2,7 +2,8 @@
 
 use super::demo::Demo;
 use super::mode::Mode;
-use tickbench_abi::settings::Settings;
+use crate::range::Range;
+use tickbench_abi::settings::{PARAM_PREFIX, Settings};
 
 /// With fewer rounds there is no usable interval, so these run whatever the budget.
 pub const FEWEST_ROUNDS: u32 = 3;
@@ -38,6 +39,8 @@ pub enum Shape {
     Smoke,
     /// The first calls of a cold fork are what is timed.
     SingleShot { warmup_batches: u32 },
+    /// Loading and the first call are what is timed.
+    ColdStart,
     /// Exactly so many warm-up batches.
     Fixed { warmup_batches: u32 },
     /// A pilot finds the warm-up.
@@ -99,6 +102,7 @@ pub struct Inference {
     pub allowed_slowdown: Option<f64>,
     pub ops_per_invocation: Option<u32>,
     pub time_unit_ns: Option<f64>,
+    pub download_bits_per_s: Option<f64>,
     pub mode: Mode,
     pub shape: Shape,
     pub threads: u32,
@@ -124,12 +128,18 @@ impl Plan {
     pub fn text(&self) -> &Settings {
         &self.text
     }
+
+    /// The params that were given as ranges.
+    pub fn swept_params(&self) -> impl Iterator<Item = &str> {
+        let ranges = self.text.iter().filter(|(_, value)| matches!(Range::parse(value), Some(Ok(_))));
+        ranges.filter_map(|(name, _)| name.strip_prefix(PARAM_PREFIX))
+    }
 }
 
 impl Shape {
     /// Whether the first calls of a fork are what is timed.
     pub fn is_cold(self) -> bool {
-        matches!(self, Shape::Smoke | Shape::SingleShot { .. })
+        matches!(self, Shape::Smoke | Shape::SingleShot { .. } | Shape::ColdStart)
     }
 }
 

@@ -132,6 +132,23 @@ pub(super) fn duration_ns(text: &str) -> Result<f64, Takes> {
     ns.filter(|ns| (1.0..=DAY_NS).contains(ns)).ok_or("a time from 1ns to 24h, such as 500ms or 2s".into())
 }
 
+/// A speed needs its unit, and `Mb` is refused since people write it for both bits and bytes.
+pub(super) fn bits_per_s(text: &str) -> Result<f64, Takes> {
+    let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
+    let unit_bits = match unit.trim_end_matches("/s") {
+        "kB" | "KB" => Some(8e3),
+        "MB" => Some(8e6),
+        unit => match unit.to_ascii_lowercase().as_str() {
+            "kbit" | "kbps" => Some(1e3),
+            "mbit" | "mbps" => Some(1e6),
+            "gbit" | "gbps" => Some(1e9),
+            _ => None,
+        },
+    };
+    let speed = number.trim().parse::<f64>().ok().zip(unit_bits).map(|(number, unit_bits)| number * unit_bits);
+    speed.filter(|speed| (1e3..=1e12).contains(speed)).ok_or("a speed such as 10Mbit/s or 500kB/s".into())
+}
+
 pub(super) fn switch(text: &str) -> Result<bool, Takes> {
     text.to_ascii_lowercase().parse().map_err(|_| "true or false".into())
 }

@@ -3,9 +3,8 @@
 use super::mode::Mode;
 use super::parts::{FEWEST_ROUNDS, Plan, Preset};
 use super::setting::Input::{Choice, Pattern, Switch, Text};
-use super::setting::{Takes, count, duration_ns, percent, set, switch};
+use super::setting::{Takes, bits_per_s, count, duration_ns, percent, set, switch};
 use crate::units::unit_ns;
-use strum::VariantArray;
 use tickbench_abi::protocol::MAX_BATCH_OPS;
 
 type Row = super::setting::Row<Plan>;
@@ -36,8 +35,10 @@ const THOROUGH: Preset = Preset {
 pub(super) const ROWS: &[Row] = &[
     Row::new("preset", Choice(&["quick", "default", "thorough"]), "Precision of 2%, 0.5% or 0.3%, with a budget to match",
         |plan, text| set(&mut plan.stopping.preset, preset(text))).unless_set(Some("default")),
-    Row::new("mode", Choice(&["avgt", "thrpt", "sample", "ss", "all"]), "Average time, throughput, sample time, single shot, a list of them, or all",
+    Row::new("mode", Choice(&["avgt", "thrpt", "sample", "ss", "all", "cold", "avgt,cold"]), "Average time, throughput, sample time, single shot, all four, cold start, or a list",
         |plan, text| set(&mut plan.select.modes, modes(text))).jmh("bm").unless_set(Some("avgt")),
+    Row::new("download", Text("SPEED"), "In cold mode, add a download at this speed, as 10Mbit/s",
+        |plan, text| set(&mut plan.inference.download_bits_per_s, bits_per_s(text))),
     Row::new("precision", Text("PERCENT"), "Stop when each ratio's interval is within this of its estimate",
         |plan, text| set(&mut plan.inference.asked_precision, percent(text, 0.01..=100.0))),
     Row::new("budget", Text("TIME"), "Stop the whole run after about this long, as 30s",
@@ -105,9 +106,9 @@ fn preset(text: &str) -> Result<Preset, Takes> {
 
 fn modes(text: &str) -> Result<Vec<Mode>, Takes> {
     if text.eq_ignore_ascii_case("all") {
-        return Ok(Mode::VARIANTS.to_vec());
+        return Ok(Mode::OF_JMH.into());
     }
-    text.split(',').map(Mode::parse).collect::<Option<_>>().ok_or("avgt, thrpt, sample, ss or all".into())
+    text.split(',').map(Mode::parse).collect::<Option<_>>().ok_or("avgt, thrpt, sample, ss, cold or all".into())
 }
 
 fn forks(plan: &mut Plan, text: &str) -> Result<(), Takes> {

@@ -4,6 +4,8 @@ use crate::figures::{Cells, Line};
 use crate::numbers;
 use tickbench_analysis::stats::Interval;
 
+pub const LOAD_COLUMN: &str = "load";
+
 fn known<const COUNT: usize>(cells: [(&str, Option<String>); COUNT]) -> Vec<(String, String)> {
     cells.into_iter().filter_map(|(column, text)| Some((column.to_owned(), text?))).collect()
 }
@@ -31,9 +33,18 @@ pub fn of(line: &Line) -> Cells {
     let counters = extras.counters_per_op.iter().map(|(name, &count)| (name, numbers::brief(count)));
     let events = line.events.iter().map(|(name, &count)| (name, event(count)));
     let counts: Vec<_> = counters.chain(events).map(|(name, text)| (format!("{name}/op"), text)).collect();
+    let cold = line.cold.iter().flat_map(|cold| {
+        known([
+            (LOAD_COLUMN, cold.load_ns.map(|ns| numbers::time(ns.estimate))),
+            ("first call", cold.first_call_ns.map(|ns| numbers::time(ns.estimate))),
+            ("size", Some(numbers::bytes(cold.bytes.into()))),
+            ("gzipped", Some(numbers::bytes(cold.gzipped_bytes.into()))),
+            ("download, calculated", cold.download_ns.map(numbers::time)),
+        ])
+    });
     Cells {
         per_op: [allocated.clone(), counts.clone()].concat(),
-        asked: [percentiles, rates, allocated, memory, counts].concat(),
+        asked: [cold.collect(), percentiles, rates, allocated, memory, counts].concat(),
         details: details(line),
     }
 }

@@ -1,6 +1,6 @@
 //! One target's run, as a section for each group in each mode.
 
-use super::{plots, rivals, rows, verdict};
+use super::{crossings, paybacks, plots, rivals, rows, verdict};
 use crate::document::{Bar, Section};
 use crate::figures::{Line, Purpose, Run};
 use crate::sentence::{Sentence, list, name, sentence};
@@ -41,6 +41,13 @@ pub fn sections(run: &Run, target: Option<&str>) -> Vec<Section> {
         sweeps.into_iter().map(|sweeps| (key(&run.rows[sweeps[0].row]), sweeps)).collect();
     let section = |lines: Vec<&Line>| {
         let mut section = section(&lines, &key(lines[0]).0, target);
+        let pairs = crossings::pairs([run], |line| key(line) == key(lines[0]));
+        let crossing = pairs.iter().filter(|pair| pair.do_cross()).take(MAX_LEADS);
+        section.leads.splice(..0, crossing.map(|pair| pair.sentence(false)));
+        if lines[0].mode == Mode::Cold && lines.iter().all(|line| line.params == lines[0].params) {
+            section.leads.extend(paybacks::sentence(&[(run, lines.clone())], false));
+            section.plots.extend(plots::of_cold_starts(lines.iter().map(|line| (line.short_name().to_owned(), *line))));
+        }
         plots::add_percentiles(&mut section, &lines);
         plots::add_sweeps(&mut section, run, sweeps.get(&key(lines[0])).map_or(&[], Vec::as_slice));
         if let Some(line) = empty_loops.get(&key(lines[0])) {

@@ -1,14 +1,18 @@
 //! From figures to the one document that the page, a link, the terminal and every export show.
-//! Only `verdict` and the interval test in `targets` may call one thing faster than another.
+//! Only a verdict, and the interval test in `targets`, may call one thing faster than another.
 //! The document leads with the question that the run asked: of rivals, of builds, or of targets.
 
 mod builds;
 mod cells;
+mod crossings;
 mod groups;
+mod one_question;
+mod paybacks;
 mod plots;
 mod rivals;
 pub mod room;
 mod rows;
+mod sizes;
 pub mod standings;
 mod targets;
 mod tests_run;
@@ -17,7 +21,7 @@ pub(crate) mod verdict;
 
 pub use rivals::quotient;
 
-use crate::document::{Document, Section, Warning};
+use crate::document::{Document, Quantity, Section, Warning};
 use crate::figures::{Line, Purpose, Run};
 use crate::numbers;
 use crate::sentence::Sentence;
@@ -38,8 +42,7 @@ pub fn document(title: &str, runs: &[Run]) -> Document {
         _ if is_test => with_first_lead(vec![tests_run::section(runs)]),
         _ if runs.iter().any(compares_builds) => of_builds(runs),
         ([], _) => (None, Vec::new()),
-        ([run], _) => of_one_target(run),
-        _ => with_first_lead(targets::sections(runs)),
+        _ => of_rivals_and_targets(runs),
     };
     Document {
         title: title.into(),
@@ -81,6 +84,33 @@ fn of_builds(runs: &[Run]) -> (Option<Sentence>, Vec<Section>) {
     };
     sections[0].leads.splice(..0, runs.iter().filter_map(conclusion));
     with_first_lead(sections)
+}
+
+fn of_rivals_and_targets(runs: &[Run]) -> (Option<Sentence>, Vec<Section>) {
+    let (answer, mut sections) = match (one_question::answer(runs), runs) {
+        (None, [run]) => return of_one_target(run),
+        (None, _) => return with_first_lead(targets::sections(runs)),
+        (Some(answer), [run]) => (answer, groups::sections(run, None)),
+        (Some(answer), _) => (answer, targets::sections(runs)),
+    };
+    let is_told = |lead: &Sentence| answer.headline.to_string().contains(&lead.to_string());
+    for section in &mut sections {
+        section.leads.retain(|lead| !is_told(lead));
+        if !answer.section.plots.is_empty() {
+            section.plots.retain(|plot| plot.x.quantity == Quantity::Nines);
+        }
+        let is_of_cold_starts = section.table.columns.iter().any(|column| column == cells::LOAD_COLUMN);
+        if answer.sums_up_sizes && !is_of_cold_starts {
+            section.is_summed_up = true;
+            section.leads.retain(|_| section.is_dense);
+        }
+    }
+    // A chart without a table of its own follows the table of what it shows.
+    match sections.iter_mut().rfind(|section| section.table.columns.len() > 1) {
+        Some(last) if !answer.sums_up_sizes => last.plots.extend(answer.section.plots),
+        _ => sections.insert(0, answer.section),
+    }
+    (Some(answer.headline), sections)
 }
 
 /// A run of several groups has no single answer, so it gets a headline only from a lesson.

@@ -10,6 +10,8 @@ pub struct Answer<'a> {
     pub sentence: Sentence,
     /// The case that is surely faster than all others.
     pub winner: Option<&'a str>,
+    /// Its time over the next one's.
+    pub lead: Option<Interval>,
 }
 
 /// `lines` have one baseline, which a group that was split holds several times.
@@ -31,7 +33,7 @@ pub fn answer<'a>(lines: &[&'a Line]) -> Option<Answer<'a>> {
     ];
     Some(match ranking(alive) {
         Some(answer) => Answer { sentence: sentence![answer.sentence, " ", unranked], ..answer },
-        None => Answer { sentence: unranked, winner: None },
+        None => Answer { sentence: unranked, winner: None, lead: None },
     })
 }
 
@@ -65,7 +67,8 @@ fn ranking(mut rivals: Vec<&Line>) -> Option<Answer<'_>> {
             sentence![named(fastest), " is fastest", ties, ". It ", lead, ".", verdict::caveat(&ahead)]
         }
     };
-    Some(Answer { sentence, winner: tied.is_empty().then(|| fastest.short_name()) })
+    let lead = beaten.first().filter(|_| tied.is_empty()).and_then(|(_, against)| against.inverted().deciding_ratio());
+    Some(Answer { sentence, lead, winner: tied.is_empty().then(|| fastest.short_name()) })
 }
 
 /// By its ratio to the baseline, in which the machine's state cancels.

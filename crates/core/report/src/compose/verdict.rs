@@ -33,6 +33,17 @@ pub fn factor(ratio: Interval, threshold: f64) -> (String, String) {
     (format!("{times}× as {}", if inverse.is_some() { "fast" } else { "long" }), bounds)
 }
 
+/// The same for ratios that all lie on one side of 1. Several read "1.4× to 6× as fast", and have no bounds.
+pub fn factors(ratios: &[Interval]) -> Option<(String, String)> {
+    let by_distance = |a: &&Interval, b: &&Interval| a.estimate.ln().abs().total_cmp(&b.estimate.ln().abs());
+    let (least, most) = (factor(*ratios.iter().min_by(by_distance)?, 0.0), factor(*ratios.iter().max_by(by_distance)?, 0.0));
+    Some(match least.0.split_once(' ') {
+        _ if ratios.len() == 1 => most,
+        Some((times, _)) if least.0 != most.0 => (format!("{times} to {}", most.0), String::new()),
+        _ => (most.0, String::new()),
+    })
+}
+
 /// As "takes 1.9× as long as `a` (1.8 to 2.0)".
 pub fn predicate(ratio: Interval, threshold: f64, other: Sentence) -> Sentence {
     let (factor, bounds) = factor(ratio, threshold);

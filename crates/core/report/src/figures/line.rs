@@ -1,5 +1,6 @@
 //! The result of one case. Its `case`, `group`, warnings and `given_cells` are stored and restored by `tb1`.
 
+use super::cold::{Cold, Payback};
 use super::packed;
 use crate::numbers;
 use serde::{Deserialize, Serialize};
@@ -57,6 +58,7 @@ pub struct Line {
     pub events: BTreeMap<String, Interval>,
     /// In sample mode: the number of nines, and the time.
     pub curve: Vec<(f64, f64)>,
+    pub cold: Option<Cold>,
     pub remarks: Vec<String>,
     /// For Rust in wasm: the target that it was built for.
     pub wasm_target: Option<String>,
@@ -161,6 +163,8 @@ pub struct Against {
     /// Its interval was widened for a slow fork that its few forks may have missed.
     pub allows_for_slow_fork: bool,
     pub p_value: Option<f64>,
+    /// In cold mode, if either overtakes the other.
+    pub payback: Option<Payback>,
     /// These two are for JSON and the gate. A link has neither.
     #[serde(skip)]
     pub forks_to_resolve: Option<usize>,
@@ -178,7 +182,7 @@ pub fn rounded(number: f64) -> f64 {
     five_digits(number.min(1e15))
 }
 
-fn rounded_interval(interval: Interval) -> Interval {
+pub fn rounded_interval(interval: Interval) -> Interval {
     let bounds = interval.bounds.map(|(low, high)| (rounded(low), rounded(high)));
     Interval { estimate: rounded(interval.estimate), bounds }
 }
@@ -212,6 +216,10 @@ impl Line {
         numbers::row_label(self.part.as_deref(), &self.name, &self.params, self.mode)
     }
 
+    pub fn params_without(&self, param: &str) -> Params {
+        self.params.clone().into_iter().filter(|(name, _)| name != param).collect()
+    }
+
     pub fn level(&self) -> f64 {
         self.level.unwrap_or(USUAL_LEVEL)
     }
@@ -239,6 +247,7 @@ impl Line {
         Line {
             ns: self.ns.map(rounded_interval),
             level: self.level.map(rounded),
+            cold: self.cold.map(Cold::rounded),
             against: self.against.map(Against::rounded),
             behind: self.behind.map(Against::rounded),
             events: self.events.into_iter().map(|(name, count)| (name, rounded_count(count))).collect(),
@@ -252,6 +261,8 @@ impl Line {
             .chain(self.comparisons().map(|against| against.threshold))
             .chain(self.forks_ns.iter().copied())
             .chain(self.curve.iter().flat_map(|&(nines, ns)| [nines, ns]))
+            .chain(self.cold.iter().flat_map(Cold::numbers))
+.chain(self.comparisons().filter_map(|against| against.payback).flat_map(|payback| packed::numbers(payback.calls)))
             .chain(self.watched_calls);
         let mut levels = self.comparisons().filter_map(|against| against.level).chain(self.level);
         numbers.all(is_plausible) && levels.all(|level| (0.5..1.0).contains(&level))
@@ -274,6 +285,7 @@ impl Against {
             level: comparison.may_be_chance.then_some(comparison.level),
             allows_for_slow_fork: comparison.allows_for_slow_fork,
             p_value: comparison.p_value(),
+            payback: None,
             forks_to_resolve: comparison.rounds_to_resolve,
             evidence,
         }

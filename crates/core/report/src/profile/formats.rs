@@ -1,7 +1,7 @@
 //! Profiles in each output format.
 
 use super::{LEAST_SHOWN_SHARE, SHOWN_FUNCTIONS};
-use super::{changes, flame, functions, is_native, main_changes, pair, timed, title};
+use super::{boundary, changes, names, flame, functions, is_native, main_changes, pair, timed, title};
 use crate::numbers::{self, signed_time, time};
 use crate::render::printable;
 use maud::{DOCTYPE, html};
@@ -29,14 +29,15 @@ fn text(profiles: &[Stacks]) -> String {
     for stacks in profiles {
         let samples = numbers::count(stacks.sample_count());
         lines.push(format!("{}: {} a call, from {samples} samples", title(stacks), time(stacks.call_ns)));
-        lines.push(format!("  {:>9}  {:>5}  {:>12}  function", "itself", "share", "with callees"));
         let least_ns = LEAST_SHOWN_SHARE * stacks.call_ns;
+        lines.extend(boundary::lines(stacks, least_ns));
+        lines.push(format!("  {:>9}  {:>5}  {:>12}  function", "itself", "share", "with callees"));
         for function in
             functions(stacks).iter().take(SHOWN_FUNCTIONS).filter(|function| function.self_ns > least_ns)
         {
             let share = 100.0 * function.self_ns / stacks.call_ns;
             let [own, total] = [function.self_ns, function.total_ns].map(time);
-            lines.push(format!("  {own:>9}  {share:>4.0}%  {total:>12}  {}", printable(function.name)));
+            lines.push(format!("  {own:>9}  {share:>4.0}%  {total:>12}  {}", printable(&names::short(function.name))));
         }
         lines.push(String::new());
     }
@@ -50,7 +51,7 @@ fn text(profiles: &[Stacks]) -> String {
             let cause = change.cause.as_deref().or(is_longer_in_wasm.then_some(UNEXPLAINED));
             let [from, to] = [change.baseline_ns, change.candidate_ns]
                 .map(|ns| if ns > 0.0 { time(ns) } else { "unseen".into() });
-            let function = cause.map_or(change.name.clone(), |cause| format!("{}: {cause}", change.name));
+            let function = names::short(&change.name) + &cause.map(|cause| format!(": {cause}")).unwrap_or_default();
             let extra = signed_time(change.extra_ns());
             lines.push(format!("  {extra:>10}  {from:>9}  {to:>9}  {}", printable(&function)));
         }
@@ -59,7 +60,7 @@ fn text(profiles: &[Stacks]) -> String {
 }
 
 fn as_json(profiles: &[Stacks]) -> serde_json::Value {
-    let one = |stacks: &Stacks| json!({ "name": stacks.name, "target": stacks.target, "ns_per_op": stacks.call_ns, "functions": functions(stacks) });
+    let one = |stacks: &Stacks| json!({ "name": stacks.name, "target": stacks.target, "ns_per_op": stacks.call_ns, "functions": functions(stacks), "boundary": boundary::totals(stacks) });
     let difference = pair(profiles).map(|[baseline, candidate]| changes(&baseline, &candidate));
     json!({ "profiles": profiles.iter().map(one).collect::<Vec<_>>(), "difference": difference })
 }

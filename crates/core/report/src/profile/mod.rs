@@ -1,8 +1,10 @@
 //! Where a case's time went, function by function, and how that differs from another's.
 
+mod boundary;
 mod flame;
 mod formats;
 mod gap;
+mod names;
 
 pub use flame::graphs;
 pub use formats::{FORMATS, render};

@@ -1,15 +1,16 @@
 //! A plot of a few dots, in characters.
 
 use super::scale::Scale;
-use crate::document::{Mark, Plot};
+use crate::document::{MAX_SERIES, Mark, Plot};
 
-const ROWS: usize = 6;
+const ROWS: usize = 9;
 const COLUMNS: usize = 48;
-const MARKS: [char; 3] = ['·', 'o', '*'];
+const MARKS: [char; MAX_SERIES] = ['·', 'o', '*', '+', 'x', '#', '@', '%'];
 
 /// Nothing, for any other plot. Where dots meet, the later series shows.
 pub fn lines(plot: &Plot) -> Vec<String> {
-    if plot.series.iter().any(|series| series.mark != Mark::LargeDots) {
+    let has_curve = plot.series.iter().any(|series| series.mark == Mark::Curve);
+    if !has_curve && plot.series.iter().any(|series| series.mark != Mark::LargeDots) {
         return Vec::new();
     }
     let points = || plot.series.iter().flat_map(|series| &series.points);
@@ -17,7 +18,13 @@ pub fn lines(plot: &Plot) -> Vec<String> {
     let y = Scale::over(points().map(|point| point.1), plot.y.is_log, plot.y.quantity);
     let cell = |percent: f64, count: usize| (percent / 100.0 * (count - 1) as f64).round() as usize;
     let mut grid = [[' '; COLUMNS]; ROWS];
-    for (series, mark) in plot.series.iter().zip(MARKS) {
+    // Beside curves, a stroke is a level to read them against.
+    let (levels, dotted): (Vec<_>, Vec<_>) = plot.series.iter().partition(|series| series.mark == Mark::Strokes);
+    for &(_, up) in levels.iter().flat_map(|level| &level.points) {
+        grid[cell(y.percent(up), ROWS)] = ['┄'; COLUMNS];
+    }
+    let marks = &MARKS[usize::from(has_curve)..];
+    for (series, &mark) in dotted.iter().zip(marks) {
         for &(across, up) in &series.points {
             grid[cell(y.percent(up), ROWS)][cell(x.percent(across), COLUMNS)] = mark;
         }
@@ -31,7 +38,7 @@ pub fn lines(plot: &Plot) -> Vec<String> {
     let rows =
         labels.iter().zip(grid).rev().map(|(label, row)| format!("{label:>8} │{}", String::from_iter(row)));
     let key: Vec<String> =
-        plot.series.iter().zip(MARKS).map(|(series, mark)| format!("{mark} {}", series.label)).collect();
+        dotted.iter().zip(marks).map(|(series, mark)| format!("{mark} {}", series.label)).collect();
     let axis = [format!("{:9}└{}", "", "─".repeat(COLUMNS)), format!("{:10}{ticks} {}", "", plot.x.label)];
     [format!("{}:  {}", plot.y.label, key.join("  "))].into_iter().chain(rows).chain(axis).collect()
 }

@@ -172,7 +172,7 @@ pub fn plot(plot: &Plot, links: &[((f64, f64), String)]) -> Markup {
         svg width="100%" height="100%" viewBox="0 0 100 100" preserveAspectRatio="none" overflow="visible" {
             @for (index, series) in plot.series.iter().enumerate().filter(|(_, series)| series.mark != Mark::Rings) {
                 path class=(class(index, series.mark)) d=(path(series, series.mark)) {}
-                @if series.mark == Mark::LineWithDots { path class={ (class(index, Mark::Dots)) " large" } d=(path(series, Mark::Dots)) {} }
+                @if matches!(series.mark, Mark::LineWithDots | Mark::Curve) { path class={ (class(index, Mark::Dots)) " large" } d=(path(series, Mark::Dots)) {} }
             }
         }
         @for &point in plot.series.iter().filter(|series| series.mark == Mark::Rings).flat_map(|series| &series.points) {
@@ -183,7 +183,7 @@ pub fn plot(plot: &Plot, links: &[((f64, f64), String)]) -> Markup {
 }
 
 fn class(index: usize, mark: Mark) -> String {
-    let kind = ["line", "line", "dots", "strokes", "strokes bold", "dots large"][mark as usize];
+    let kind = ["line", "line", "dots", "strokes", "strokes bold", "dots large", "line"][mark as usize];
     format!("series s{} {kind}", index % MAX_SERIES)
 }
 

@@ -1,7 +1,7 @@
 //! The one place where a row of the analysis becomes a line of a result.
 
 use super::record::Results;
-use crate::figures::{Against, Batches, Extras, Line, Purpose, USUAL_LEVEL};
+use crate::figures::{Against, Batches, Cold, Extras, Line, Payback, Purpose, USUAL_LEVEL};
 use crate::numbers;
 use tickbench_analysis::warm_up::{LateTier, WARM_FACTOR};
 use tickbench_analysis::{Comparison, Diagnosis, Row, SetResult, Verdict};
@@ -19,6 +19,7 @@ impl Results<'_> {
         let inference = result.inference;
         let against = |comparison: &Comparison| Against {
             more_forks: more_forks(comparison, result),
+            payback: payback(comparison, result),
             ..Against::of(comparison, self.record.cases[comparison.baseline].label())
         };
         let behind = result.against_fastest.iter().find(|comparison| comparison.candidate == row.case);
@@ -53,12 +54,23 @@ impl Results<'_> {
             extras: extras(result, row),
             events: row.events.clone(),
             curve: row.percentiles.as_ref().map(|all| all.curve.clone()).unwrap_or_default(),
+            cold: row.cold.as_ref().map(Cold::of),
             remarks: remarks(result, row),
             wasm_target: row.facts.wasm_target.clone(),
             watched_calls: row.calls_short_of_top_tier,
             ..Line::default()
         }
     }
+}
+
+fn payback(comparison: &Comparison, result: &SetResult) -> Option<Payback> {
+    let pair = [comparison.baseline, comparison.candidate];
+    let found = result.paybacks.iter().find(|found| pair.contains(&found.overtaking) && pair.contains(&found.overtaken))?;
+    Some(Payback {
+        calls: Some(found.calls),
+        is_baselines: found.overtaking == comparison.baseline,
+        is_extrapolated: found.is_extrapolated,
+    })
 }
 
 fn batches(row: &Row) -> Batches {
@@ -73,7 +85,7 @@ fn batches(row: &Row) -> Batches {
 
 fn extras(result: &SetResult, row: &Row) -> Extras {
     let ops_per_s = row.time_ns.and_then(|time| time.dividing(1e9 * f64::from(result.inference.threads)));
-    let per_s = |per_op: Option<f64>| Some(per_op? * ops_per_s?.estimate);
+    let per_s = |per_op: Option<f64>| Some(per_op? * ops_per_s.filter(|_| row.cold.is_none())?.estimate);
     let profile = row.profile.clone().unwrap_or_default();
     let per_op = |total: u64| total as f64 / (f64::from(profile.ops) * row.ops_per_call);
     let if_asked = |count: Option<u64>| count.filter(|_| result.inference.shows_allocations);

@@ -6,6 +6,7 @@ pub mod plots;
 mod record;
 mod report;
 mod runs;
+mod sweeps;
 
 pub use compare::compare;
 pub use record::Results;

@@ -2,7 +2,7 @@
 
 use super::record::Results;
 use crate::compose::{self, NOT_COMPLETE};
-use crate::summary::{ComparisonLine, Report, ResultLine, Summary, SweepLine};
+use crate::summary::{ComparisonLine, CrossoverLine, Report, ResultLine, Summary, SweepLine};
 use crate::{numbers, wording};
 use std::collections::BTreeSet;
 use tickbench_analysis::{Row, SetResult};
@@ -15,9 +15,10 @@ impl Results<'_> {
         let document = compose::document(&self.record.title, &runs);
         summary.notes.extend((!self.record.complete).then(|| NOT_COMPLETE.to_owned()));
         summary.notes.extend(runs.iter().flat_map(|run| run.notes.clone()));
+        summary.crossovers = runs.iter().flat_map(CrossoverLine::all_of).collect();
         if runs.len() > 1 {
             compose::standings::add_to_summary(&runs, &mut summary);
-            let overview = document.sections.first().filter(|section| section.is_dense);
+            let overview = document.sections.iter().find(|section| section.is_dense);
             summary.notes.extend(overview.into_iter().flat_map(|section| section.notes.clone()));
         }
         let mut report = Report { document, summary };
@@ -68,9 +69,7 @@ impl Results<'_> {
             param: sweep.param.clone(),
             params: sweep.fixed.clone(),
             target: target_of(&set_results[sweep.result]).clone(),
-            exponent: sweep.exponent,
-            exponent_low: sweep.exponent_bounds.map(|bounds| bounds.0),
-            exponent_high: sweep.exponent_bounds.map(|bounds| bounds.1),
+            ..SweepLine::of_cost(&super::sweeps::growth(sweep, 0))
         }));
         summary
     }

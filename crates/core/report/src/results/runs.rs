@@ -1,13 +1,14 @@
 //! A record's runs, as links hold them and documents show them.
 
 use super::record::Results;
-use crate::figures::{Growth, Line, Run, rounded};
+use super::sweeps::growth;
+use crate::figures::{Line, Run};
 use crate::{numbers, wording};
 use std::collections::{BTreeMap, BTreeSet};
 use tickbench_abi::protocol::WASM_INSTRUCTIONS;
 use tickbench_analysis::stats::{Estimate, Interval};
-use tickbench_analysis::{Comparison, SetResult, Sweep};
-use tickbench_model::plan::unknown_names;
+use tickbench_analysis::{Comparison, SetResult};
+use tickbench_model::plan::{Mode, unknown_names};
 
 impl Results<'_> {
     /// One for each target.
@@ -31,10 +32,8 @@ impl Results<'_> {
             ..Run::default()
         };
         let (mut first_rows, mut has_empty_loop) = (BTreeMap::new(), BTreeSet::new());
-        for (index, result) in self.analysis.set_results.iter().enumerate() {
-            if result.target != target || result.is_skipped {
-                continue;
-            }
+        for index in self.results_in_order(target) {
+            let result = &self.analysis.set_results[index];
             for row in &result.rows {
                 let line = self.line(result, row).rounded();
                 first_rows.insert((index, line.name.clone()), run.rows.len());
@@ -52,8 +51,15 @@ impl Results<'_> {
             }
         }
         for sweep in &self.analysis.sweeps {
-            if let Some(&row) = first_rows.get(&(sweep.result, sweep.label.clone())) {
-                run.sweeps.extend(growth(sweep, row));
+            // Any curve fits two points.
+            if let Some(&row) = first_rows.get(&(sweep.result, sweep.label.clone())).filter(|_| sweep.points.len() > 2) {
+                run.sweeps.push(growth(sweep, row));
+            }
+        }
+        for rivalry in &self.analysis.rivalries {
+            let first = &rivalry.points[0];
+            if let Some(&row) = first_rows.get(&(first.result, record.cases[first.comparison.baseline].label())) {
+                run.rivalries.push(self.rivalry(rivalry, row));
             }
         }
         run
@@ -62,10 +68,13 @@ impl Results<'_> {
     fn notes(&self, target: usize) -> Vec<String> {
         let (record, environment) = (self.record, &self.record.targets[target]);
         let own = || self.analysis.set_results.iter().filter(|result| result.target == target);
-        let mut notes = Vec::new();
-        let skipped = own().filter(|result| result.is_skipped);
+        let mut notes = if target == 0 { record.notes.clone() } else { Vec::new() };
+        let skipped = own().filter(|result| result.is_skipped && record.sets[result.set].added_for.is_none());
         let mut groups: BTreeSet<String> =
-            skipped.map(|result| record.sets[result.set].group.clone()).collect();
+            skipped.map(|result| match result.inference.mode {
+                Mode::Cold => "a cold start".into(),
+                _ => record.sets[result.set].group.clone(),
+            }).collect();
         let sets_that_ran = (0..record.sets.len()).filter(|&set| record.runs_on(set, target));
         let left_out = sets_that_ran
             .flat_map(|set| &record.sets[set].cases)
@@ -120,13 +129,3 @@ fn missed_precision(result: &SetResult) -> Option<String> {
     })
 }
 
-/// Nothing without bounds, since any power fits two points.
-fn growth(sweep: &Sweep, row: usize) -> Option<Growth> {
-    let (low, high) = sweep.exponent_bounds?;
-    Some(Growth {
-        row,
-        param: sweep.param.clone(),
-        points: sweep.points.iter().map(|(value, time)| (value.min(1e15), rounded(time.estimate))).collect(),
-        exponent: Some([sweep.exponent, low, high].map(rounded).into()),
-    })
-}

@@ -9,7 +9,7 @@ pub use parse::SyntaxError;
 
 use oxc_allocator::Allocator;
 use oxc_ast::ast::{
-    ArrowFunctionExpression, AwaitExpression, ForOfStatement, Function, IdentifierReference, ReturnStatement,
+    ArrowFunctionExpression, AwaitExpression, Expression, ForOfStatement, Function, IdentifierReference, ReturnStatement,
     Statement, TaggedTemplateExpression,
 };
 use oxc_ast_visit::{Visit, walk};
@@ -30,6 +30,10 @@ pub struct ScriptFacts {
     /// The text of each `` wat`…` `` literal.
     pub wat_literals: Vec<String>,
     pub imports: Vec<Import>,
+    /// What `import()` is given as plain text.
+    pub lazy_imports: Vec<String>,
+    /// The strings that end in `.wasm`.
+    pub wasm_files: Vec<String>,
     /// The variables that it declares at its top level.
     pub variables: Vec<String>,
     /// The line on which the parser gave up.
@@ -56,8 +60,14 @@ pub fn read(text: &str) -> ScriptFacts {
     reader.facts
 }
 
+/// A case's code as the body of a function that has `__tickbenchImport` in scope.
+pub fn case_body(code: &str) -> String {
+    let (body, allocator) = (returning_last(code), Allocator::default());
+    parse(&allocator, &body).map_or(body.clone(), |program| module::with_own_import(&body, &program))
+}
+
 /// A function's body, with a `return` before its last statement if that is an expression.
-pub fn returning_last(body: &str) -> String {
+fn returning_last(body: &str) -> String {
     let allocator = Allocator::default();
     let Ok(program) = parse(&allocator, body) else { return body.to_owned() };
     let last = program.body.iter().rfind(|statement| !matches!(statement, Statement::EmptyStatement(_)));
@@ -116,6 +126,22 @@ impl<'a> Visit<'a> for Reader {
 
     /// A name that is only imported is not used.
     fn visit_import_declaration(&mut self, _: &oxc_ast::ast::ImportDeclaration<'a>) {}
+
+    fn visit_import_expression(&mut self, import: &oxc_ast::ast::ImportExpression<'a>) {
+        match &import.source {
+            Expression::StringLiteral(name) => self.facts.lazy_imports.push(name.value.to_string()),
+            Expression::TemplateLiteral(name) if name.expressions.is_empty() => {
+                self.facts.lazy_imports.push(name.quasis[0].value.raw.to_string())
+            }
+            _ => walk::walk_import_expression(self, import),
+        }
+    }
+
+    fn visit_string_literal(&mut self, text: &oxc_ast::ast::StringLiteral<'a>) {
+        if text.value.ends_with(".wasm") {
+            self.facts.wasm_files.push(text.value.to_string());
+        }
+    }
 
     fn visit_await_expression(&mut self, expression: &AwaitExpression<'a>) {
         self.note_await();

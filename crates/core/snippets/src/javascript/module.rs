@@ -4,9 +4,9 @@
 use oxc_allocator::Allocator;
 use oxc_ast::ast::{
     Declaration, ExportDefaultDeclarationKind, ExportNamedDeclaration, ImportDeclarationSpecifier,
-    MetaProperty, Program, Statement,
+    ImportExpression, MetaProperty, Program, Statement,
 };
-use oxc_ast_visit::Visit;
+use oxc_ast_visit::{Visit, walk};
 use oxc_ecmascript::BoundNames;
 use oxc_span::{GetSpan, Span};
 
@@ -75,9 +75,26 @@ impl<'a> Visit<'a> for Rewritten {
             self.edits.push((property.span, "__tickbenchMeta".into()));
         }
     }
+
+    fn visit_import_expression(&mut self, import: &ImportExpression<'a>) {
+        let keyword = Span::sized(import.span.start, "import".len() as u32);
+        self.edits.push((keyword, "__tickbenchImport".into()));
+        walk::walk_import_expression(self, import);
+    }
 }
 
 impl Rewritten {
+    fn append_edited(&mut self, text: &str) {
+        self.edits.sort_by_key(|(span, _)| (span.start, span.end));
+        let mut copied_to = 0;
+        for (span, replacement) in &self.edits {
+            let line_ends = span.source_text(text).matches('\n').count();
+            self.text.extend([&text[copied_to..span.start as usize], replacement, &"\n".repeat(line_ends)]);
+            copied_to = span.end as usize;
+        }
+        self.text += &text[copied_to..];
+    }
+
     /// The semicolon keeps the statement before from running on into the next.
     fn remove(&mut self, start: u32, end: u32) {
         self.edits.push((Span::new(start, end), ";".into()));
@@ -154,15 +171,16 @@ pub(super) fn without_module_syntax(text: &str, program: &Program) -> Rewritten 
         }
     }
     module.text = imports(program).iter().map(as_constants).collect();
-    module.edits.sort_by_key(|(span, _)| (span.start, span.end));
-    let mut copied_to = 0;
-    for (span, replacement) in &module.edits {
-        let line_ends = span.source_text(text).matches('\n').count();
-        module.text.extend([&text[copied_to..span.start as usize], replacement, &"\n".repeat(line_ends)]);
-        copied_to = span.end as usize;
-    }
-    module.text += &text[copied_to..];
+    module.append_edited(text);
     module
+}
+
+/// Only `import()` and `import.meta` are replaced.
+pub(super) fn with_own_import(text: &str, program: &Program) -> String {
+    let mut body = Rewritten::default();
+    body.visit_program(program);
+    body.append_edited(text);
+    body.text
 }
 
 /// The source of a function that runs a module, which www/fork/modules.js calls. A script that is no
