@@ -45,7 +45,8 @@ impl OpenedSuite {
         needs: Needs,
     ) -> Result<()> {
         // If one side's profile chooses its codegen units, that is part of the change.
-        if old.builds[0].has_pinned_units != self.builds[0].has_pinned_units {
+        let is_pinned = |side: &OpenedSuite| side.builds.iter().any(|build| build.has_pinned_units);
+        if is_pinned(old) != is_pinned(self) {
             for side in [&mut *self, &mut *old] {
                 side.request.pins_codegen_units = false;
                 side.build(needs, &[])?;
@@ -59,12 +60,17 @@ impl OpenedSuite {
         self.build_for_targets(targets.clone(), needs)?;
         old.build_for_targets(targets, needs)?;
 
-        let compilers = [&old.builds[0].compiler, &self.builds[0].compiler];
+        // A script has no compiler, and either side may have only scripts.
+        let compiler_of = |side: &OpenedSuite| side.builds.iter().map(|build| build.compiler.clone()).max();
+        let mut compilers = [&*old, &*self].map(|side| compiler_of(side).unwrap_or_default());
+        if compilers.contains(&String::new()) {
+            compilers = Default::default();
+        }
         if let Some(revision) = &old.revision {
-            revision.check_tools(self.revision.as_ref(), compilers)?;
+            revision.check_tools(self.revision.as_ref(), compilers.each_ref())?;
         }
         if compilers[0] != compilers[1] {
-            for build in old.builds.iter_mut().chain(&mut self.builds) {
+            for build in old.builds.iter_mut().chain(&mut self.builds).filter(|build| !build.compiler.is_empty()) {
                 build.description += &format!(", {}", build.compiler);
             }
         }

@@ -1,6 +1,7 @@
 //! Bundles a bench file, or what a snippet imports. That happens here, outside the sandbox. Only a
 //! project's configuration for vitest is run.
 
+use crate::glue::Glue;
 use crate::product::{Build, NoProgram, Script};
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
@@ -13,7 +14,7 @@ use tickbench_assets as assets;
 use tickbench_installer::{JAVASCRIPT_TOOLS, bindgen, npm_install};
 use tickbench_model::snippet::{Snippet, is_url};
 use tickbench_model::source::{BENCH_FILE, Module, Source};
-use tickbench_snippets::javascript::{Import, read, returning_last, setup_body};
+use tickbench_snippets::javascript::{Import, ScriptFacts, case_body, read, setup_body};
 
 const EMPTY_MODULE: &[u8] = b"\0asm\x01\0\0\0";
 
@@ -103,34 +104,73 @@ pub fn without_types(snippet: &Snippet) -> Snippet {
     snippet
 }
 
-/// A snippet with what it imports from `dir`.
-pub fn snippet(snippet: &Snippet, dir: &Path) -> Result<Build> {
-    let plain = without_types(snippet);
-    let mut imports = read(&plain.setup).imports;
-    imports.retain(|import| !snippet.libraries.contains_key(&import.from));
-    if imports.is_empty() || !snippet.bundle.is_empty() {
-        return Build::of_source(Source::Snippet(snippet.clone()));
+/// What a program of a snippet loads, apart from the libraries that it holds.
+pub struct Loads {
+    imports: Vec<Import>,
+    lazy_imports: BTreeSet<String>,
+    wasm_files: BTreeSet<String>,
+    as_one_script: String,
+}
+
+impl Loads {
+    pub fn of(program: &Snippet) -> Loads {
+        let plain = without_types(program);
+        let bodies: Vec<&String> =
+            plain.cases.iter().flat_map(|case| [&case.code, &case.each]).chain([&plain.each]).collect();
+        let facts: Vec<ScriptFacts> = [&&plain.setup].into_iter().chain(&bodies).map(|piece| read(piece)).collect();
+        let is_outside = |name: &String| !program.libraries.contains_key(name);
+        let mut imports = facts[0].imports.clone();
+        imports.retain(|import| is_outside(&import.from));
+        // An imported name that no code uses may be a type. Modules do not export types, so such names are dropped.
+        let is_used =
+            |local: &String| facts.iter().any(|facts| facts.awaits.is_none() || facts.names.contains(local));
+        imports.iter_mut().for_each(|import| import.names.retain(|(_, local)| is_used(local)));
+        Loads {
+            imports,
+            lazy_imports: facts.iter().flat_map(|facts| facts.lazy_imports.clone()).filter(is_outside).collect(),
+            wasm_files: facts.iter().flat_map(|facts| facts.wasm_files.clone()).collect(),
+            as_one_script: as_one_script(&plain.setup, &bodies),
+        }
     }
-    if let Some(Import { from, line, .. }) = imports.iter().find(|import| is_url(&import.from)) {
+
+    /// As its imports spell them.
+    pub fn modules(&self) -> impl Iterator<Item = &String> {
+        self.imports.iter().map(|import| &import.from).chain(&self.lazy_imports)
+    }
+}
+
+/// A program with what it loads from `dir`. A bundle that it holds is kept, unless its crate may have changed.
+pub fn snippet(program: &Snippet, loads: &Loads, dir: &Path, glue: Option<&Glue>) -> Result<Build> {
+    let loads_nothing = loads.modules().next().is_none() && loads.wasm_files.is_empty();
+    if loads_nothing || !program.bundle.is_empty() && glue.is_none() {
+        return Build::of_source(Source::Snippet(program.clone()));
+    }
+    if let Some(url) = loads.modules().find(|name| is_url(name)) {
+        let import = loads.imports.iter().find(|import| import.from == *url);
         anyhow::bail!(
-            "setup line {line}: {from} is a URL. Install the package and import it by name, or fetch it in the page's editor and save the file"
+            "{}{url} is a URL. Install the package and import it by name, or fetch it in the page's editor and save the file",
+            import.map(|import| format!("setup line {}: ", import.line)).unwrap_or_default()
         );
     }
-    let bodies: Vec<&String> =
-        plain.cases.iter().flat_map(|case| [&case.code, &case.each]).chain([&plain.each]).collect();
-    let facts: Vec<_> = bodies.iter().chain([&&plain.setup]).map(|piece| read(piece)).collect();
-    // An imported name that no code uses may be a type. Modules do not export types, so such names are dropped.
-    let is_used =
-        |local: &String| facts.iter().any(|facts| facts.awaits.is_none() || facts.names.contains(local));
-    imports.iter_mut().for_each(|import| import.names.retain(|(_, local)| is_used(local)));
-    bundle(json!({ "dir": dir, "entry": entry(&imports), "snippet": as_one_script(&plain.setup, &bodies) }))?
-        .into_build(|bundle| Ok(Source::Snippet(Snippet { bundle, ..snippet.clone() })))
+    let lazy: Vec<String> = loads.lazy_imports.iter().map(|name| format!("{name:?}: () => import({name:?})")).collect();
+    let lazy = if lazy.is_empty() { String::new() } else { format!("export const lazy = {{ {} }};", lazy.join(", ")) };
+    let mut request = json!({
+        "dir": dir,
+        "entry": entry(&loads.imports) + &lazy,
+        "snippet": loads.as_one_script,
+        "namedFiles": loads.wasm_files,
+    });
+    if let Some(glue) = glue {
+        (request["aliases"], request["compiledIn"]) = (json!(glue.aliases), json!(glue.carried));
+    }
+    let build = bundle(request)?.into_build(|bundle| Ok(Source::Snippet(Snippet { bundle, ..program.clone() })))?;
+    Ok(if let Some(glue) = glue { glue.note_on(build) } else { build })
 }
 
 /// The bundler finds in this which parts of its imports a snippet reads.
 fn as_one_script(setup: &str, bodies: &[&String]) -> String {
     let functions: Vec<String> =
-        bodies.iter().map(|body| format!("async function () {{ {}\n}}", returning_last(body))).collect();
+        bodies.iter().map(|body| format!("async function () {{ {}\n}}", case_body(body))).collect();
     format!("(async function () {{ {}\n; return [{}]; }})", setup_body(setup), functions.join(", "))
 }
 

@@ -13,7 +13,7 @@ use crate::switches::Switches;
 use anyhow::{Context, Result};
 use cargo_metadata::cargo_platform::Cfg;
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel};
-use cargo_metadata::{Artifact, CompilerMessage, Message};
+use cargo_metadata::{Artifact, CompilerMessage, Message, Metadata, MetadataCommand};
 use config::CargoConfig;
 use private_paths::PrivatePaths;
 use rustflags::{Rustflags, WASM_TARGETS};
@@ -47,6 +47,8 @@ pub struct Cargo {
 pub enum Purpose {
     Timing,
     CountingAllocations,
+    /// A library as JavaScript's callers get it, with nothing of ours in it.
+    Shipping,
 }
 
 /// What to build, and how.
@@ -69,14 +71,23 @@ pub struct BuildSpec<'a> {
     pub is_quiet: bool,
 }
 
+fn locks_getrandom(manifest: &Path) -> bool {
+    std::fs::read_to_string(manifest.with_file_name("Cargo.lock")).is_ok_and(|lock| lock.contains("\"getrandom\""))
+}
+
 impl BuildSpec<'_> {
+    /// Otherwise it has the flags of a suite, and shares what cargo has built for that.
+    fn keeps_own_randomness(&self) -> bool {
+        self.purpose == Purpose::Shipping && locks_getrandom(self.manifest)
+    }
+
     /// The counts are the same with any allocator, and the build that counts has its own.
     pub fn allocator_of(
         switches: &Switches,
         wasm: Option<WasmTarget>,
         purpose: Purpose,
     ) -> Result<Option<&'static Allocator>> {
-        let allocator = switches.allocator().filter(|_| wasm.is_some() && purpose == Purpose::Timing);
+        let allocator = switches.allocator().filter(|_| wasm.is_some() && purpose != Purpose::CountingAllocations);
         anyhow::ensure!(
             allocator.is_none() || wasm != Some(WasmTarget::WasiWithThreads),
             "that allocator serves only one thread, and this is built with threads"
@@ -165,6 +176,12 @@ impl Cargo {
         Ok(String::from_utf8_lossy(&output.stdout).into_owned())
     }
 
+    /// The members of the workspace that its folder is in.
+    pub fn metadata(&self) -> Result<Metadata> {
+        let arguments = ["--format-version", "1", "--no-deps"];
+        Ok(MetadataCommand::parse(self.output("metadata", &self.dir.join("Cargo.toml"), &arguments)?)?)
+    }
+
     /// The flags that the user's configuration and environment give the compiler, less those that a switch replaces.
     pub fn rustflags(&self, wasm: Option<WasmTarget>, switches: &Switches) -> Rustflags {
         let configured = |triple: &str| Rustflags::of(self.config.rustflags(triple, self.cfgs(triple)));
@@ -181,12 +198,11 @@ impl Cargo {
 
     /// From 0.4 on, getrandom's feature `wasm_js` is a choice of backend, and does not compile beside ours.
     fn gets_randomness_from_javascript(&self, manifest: &Path) -> bool {
-        let lock = std::fs::read_to_string(manifest.with_file_name("Cargo.lock")).unwrap_or_default();
         let arguments = ["--workspace", "--target", WASM_TARGET, "--prefix", "none", "--format", "{p} {f}"];
         let has_chosen = |line: &str| {
             line.starts_with("getrandom v") && !line.starts_with("getrandom v0.3") && line.contains("wasm_js")
         };
-        lock.contains("\"getrandom\"")
+        locks_getrandom(manifest)
             && self.output("tree", manifest, &arguments).is_ok_and(|tree| tree.lines().any(has_chosen))
     }
 
@@ -200,6 +216,7 @@ impl Cargo {
             // Without this, tokio refuses to compile more than its core for any wasm.
             flags.push("--cfg=tokio_unstable".into());
         } else if !flags.iter().any(|flag| flag.contains("getrandom_backend"))
+            && !spec.keeps_own_randomness()
             && !self.gets_randomness_from_javascript(spec.manifest)
         {
             flags.extend(["--cfg=getrandom_backend=\"custom\"".into(), "--cfg=tickbench_getrandom".into()]);
@@ -227,6 +244,7 @@ impl Cargo {
         // Cargo keeps builds with other profiles side by side, but not those with other flags.
         if spec.wasm.is_some() {
             target_dir.extend(spec.switches.target_features());
+            target_dir.extend(spec.keeps_own_randomness().then_some("shipped"));
         }
         let mut flags = match spec.wasm {
             Some(target) => self.wasm_rustflags(target, spec),
@@ -296,6 +314,11 @@ impl Cargo {
             ..Program::default()
         };
         program.copied_into(copies_dir)
+    }
+
+    /// Writes a built library into `dir` as a package that JavaScript imports.
+    pub fn package(&self, built: &Path, dir: &Path) -> Result<bindgen::Package> {
+        bindgen::package(&self.toolchain, built, dir)
     }
 
     /// A built module, with its JavaScript if it uses wasm-bindgen.

@@ -13,6 +13,13 @@ const CARGOS_FOLDERS: [&str; 3] = ["CARGO_MANIFEST_DIR", "CARGO_MANIFEST_PATH", 
 
 /// `built` is the module's file, and `root` the folder of its workspace.
 pub fn list_in(module: &mut Vec<u8>, built: &Path, artifacts: &[Artifact], root: &Path) {
+    let carried = carried_by(built, artifacts, root);
+    if carried != Carried::default() {
+        add_listing(module, &carried);
+    }
+}
+
+pub fn carried_by(built: &Path, artifacts: &[Artifact], root: &Path) -> Carried {
     let is_in_module = |artifact: &&Artifact| artifact.executable.as_ref().is_none_or(|path| path == built);
     let is_users =
         |artifact: &&Artifact| sources::is_local(artifact) && !artifact.target.name.starts_with("tickbench");
@@ -28,16 +35,13 @@ pub fn list_in(module: &mut Vec<u8>, built: &Path, artifacts: &[Artifact], root:
         (!name.ends_with(".rs")).then(|| (door::without_home(name), size))
     };
     let files: BTreeSet<(String, u64)> = paths.iter().filter_map(|path| data_file(path)).collect();
-    let carried = Carried {
+    Carried {
         files: files.into_iter().map(|(name, size)| CarriedFile::whole(name, size)).collect(),
         compiled_variables: variables
             .into_iter()
             .filter(|name| !CARGOS_FOLDERS.contains(&name.as_str()))
             .collect(),
         ..Carried::default()
-    };
-    if carried != Carried::default() {
-        add_listing(module, &carried);
     }
 }
 

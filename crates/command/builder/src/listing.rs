@@ -5,6 +5,7 @@ use crate::product::Build;
 use crate::size::Size;
 use crate::suite::OpenedSuite;
 use anyhow::Result;
+use std::collections::BTreeSet;
 use tickbench_abi::protocol::{CaseKey, Group, Manifest};
 use tickbench_assets as assets;
 use tickbench_engine::layout::Part;
@@ -82,6 +83,11 @@ impl OpenedSuite {
             }
         }
         Ok((titles.join(", "), parts))
+    }
+
+    pub fn notes(&self) -> Vec<String> {
+        let of_new_code = self.builds.iter().filter(|build| !build.is_on(Side::Old));
+        Vec::from_iter(of_new_code.flat_map(|build| build.notes.clone()).collect::<BTreeSet<String>>())
     }
 
     /// One line for each build, however many files it has.

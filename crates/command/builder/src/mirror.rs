@@ -101,7 +101,9 @@ pub fn link_files(root: &Path, mirror: &Path, manifests: &Manifests, edited: &Ed
                 remove(&entry.path())?;
             }
         }
-        for name in theirs.read_dir()?.flatten().map(|entry| PathBuf::from(entry.file_name())) {
+        // A member that we add has no folder of theirs.
+        let entries = if theirs.exists() { Some(theirs.read_dir()?) } else { None };
+        for name in entries.into_iter().flatten().flatten().map(|entry| PathBuf::from(entry.file_name())) {
             // Cargo would rebuild a package with a build script whenever a baseline is saved.
             if !is_ours(&name)
                 && name != Path::new(super::origin::BASELINES)

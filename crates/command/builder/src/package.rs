@@ -6,8 +6,9 @@ use crate::product::{Build, Needs, Program};
 use crate::provenance::{self, Compilation};
 use crate::selection::{Chosen, Selection, dir_of};
 use crate::wasm_target::first_that_suffices;
-use crate::workspace::{Crate, OTHER_HARNESS, TargetBuild, Workspace, package_variables};
-use crate::{cache, compiled_in, sources};
+use crate::users_crate::Crate;
+use crate::workspace::{OTHER_HARNESS, TargetBuild, Workspace, package_variables};
+use crate::{cache, compiled_in, exports, sources};
 use anyhow::{Result, anyhow, bail};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -17,9 +18,7 @@ use tickbench_os::say;
 
 pub fn build(source: &Crate, needs: Needs) -> Result<Vec<Build>> {
     let cargo = Cargo::in_dir(source.dir, source.working_dir, needs)?;
-    let metadata =
-        cargo.output("metadata", &source.dir.join("Cargo.toml"), &["--format-version", "1", "--no-deps"])?;
-    let metadata = cargo_metadata::MetadataCommand::parse(metadata)?;
+    let metadata = cargo.metadata()?;
     let selection = Selection::of(&metadata, source.dir, source.request)?;
     let folder = cache::folder_for(metadata.workspace_root.as_std_path(), "crates")?;
     let root_manifest = metadata.workspace_root.as_std_path().join("Cargo.toml");
@@ -51,6 +50,7 @@ pub fn build(source: &Crate, needs: Needs) -> Result<Vec<Build>> {
             has_pinned_units: pinned.is_some(),
             name: chosen.name.clone(),
             title: selection.title.clone(),
+            notes: Vec::from_iter(exports::note_of_glue(chosen.package)),
             compiler: cargo.compiler.clone(),
             main_file: Some(chosen.target.src_path.clone().into()),
             ..build

@@ -142,6 +142,10 @@ pub struct Build {
     pub browser: Option<Source>,
     /// For Node, Deno and Bun, where that differs.
     pub runtime: Option<Source>,
+    /// For a script that imports its snippet's crate: that crate's module, which its bundle holds.
+    pub crate_module: Option<Vec<u8>>,
+    /// What a reader must know of its figures.
+    pub notes: Vec<String>,
     /// A bench file that some of those load themselves.
     pub script: Option<Script>,
     /// The compiler's version, if it was compiled.
@@ -203,6 +207,8 @@ impl Default for Build {
             native: Err(NoProgram::NotAskedFor),
             browser: None,
             runtime: None,
+            crate_module: None,
+            notes: Vec::new(),
             script: None,
             compiler,
             has_pinned_units: false,
@@ -291,6 +297,11 @@ impl Build {
             compiled_in::add_listing(&mut module, &Carried { files: vec![file], ..Carried::default() });
         }
         Some(module)
+    }
+
+    /// The wasm that we compiled for it, without names and carried files.
+    pub fn wasm_code(&self) -> Option<Vec<u8>> {
+        self.crate_module.clone().or_else(|| tickbench_exchange::sections::without_custom_sections(self.module()?))
     }
 
     pub fn module(&self) -> Option<&[u8]> {

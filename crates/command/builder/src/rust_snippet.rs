@@ -3,95 +3,117 @@
 use crate::cargo::private_paths::PrivatePaths;
 use crate::cargo::{BuildSpec, Cargo, Purpose};
 use crate::carried_files::{FileSections, Place};
+use crate::named_crate::{MEMBER, NamedCrate};
 use crate::origin::SuiteRequest;
 use crate::product::{Build, Needs};
 use crate::provenance::{self, Compilation};
 use crate::switches::Switches;
 use crate::wasm_target::first_that_suffices;
-use crate::{cache, compiled_in};
+use crate::{cache, compiled_in, sources};
 use anyhow::{Result, anyhow};
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticSpan};
+use std::cell::RefCell;
+use std::path::Path;
 use tickbench_model::line_map::{LineMap, UserLine};
-use tickbench_model::snippet::{Snippet, Value};
+use tickbench_model::snippet::{Snippet, Value, first_values};
 use tickbench_model::source::{Module, Source};
 use tickbench_model::wasi::WasmTarget;
 use tickbench_os::files::write_if_changed;
 use tickbench_os::say;
 
-const MANIFEST: &str = r#"[package]
-name = "snippet"
-edition = "2024"
+/// A panic knows the snippet's lines by this name: see panics.rs in `tickbench`.
+const MAIN_FILE: &str = "tickbench-cases.rs";
 
-[workspace]
-
-# One copy of each generic function, which keeps a link short.
+/// For a snippet that names no crate. One copy of each generic function keeps a link short.
+const OWN_WORKSPACE: &str = "[workspace]
 [profile.release.package]
 tickbench.codegen-units = 1
 tickbench-abi.codegen-units = 1
-
-[dependencies]
-fastrand = { version = "2", default-features = false }
-tickbench = { path = "../libraries/tickbench" }
-"#;
+";
 
 /// Crates for calling JavaScript. They take a minute to compile, so only a snippet that names one gets them.
 const JAVASCRIPT_CRATES: [(&str, &str); 5] = [
     ("js-sys", "'0.3'"),
     ("serde", "{ version = '1', features = ['derive'] }"),
     ("serde-wasm-bindgen", "'0.6'"),
-    ("wasm-bindgen", "'=WASM_BINDGEN'"),
+    ("wasm-bindgen", "'WASM_BINDGEN'"),
     ("wasm-bindgen-futures", "'0.4'"),
 ];
 
-fn manifest(source: &str) -> String {
-    let mut manifest = MANIFEST.to_owned();
+/// A crate's lock file chooses its own wasm-bindgen.
+fn manifest(source: &str, libraries: &Path, is_in_crate: bool) -> String {
+    let ours = toml::Value::from(libraries.join("tickbench").to_string_lossy().as_ref());
+    let mut manifest = format!(
+        "package = {{ name = '{MEMBER}', edition = '2024' }}
+        bin = [{{ name = 'snippet', path = '{MAIN_FILE}' }}]
+        [dependencies]
+        fastrand = {{ version = '2', default-features = false }}
+        tickbench = {{ path = {ours} }}\n"
+    );
     if JAVASCRIPT_CRATES.iter().any(|(name, _)| source.contains(&format!("{}::", name.replace('-', "_")))) {
-        manifest.extend(JAVASCRIPT_CRATES.map(|(name, entry)| format!("{name} = {entry}\n")));
+        let version = if is_in_crate { "0.2".into() } else { format!("={}", tickbench_installer::WASM_BINDGEN) };
+        manifest.extend(JAVASCRIPT_CRATES.map(|(name, entry)| format!("{name} = {}\n", entry.replace("WASM_BINDGEN", &version))));
     }
-    manifest.replace("WASM_BINDGEN", tickbench_installer::WASM_BINDGEN)
+    manifest
 }
 
 /// Without a `wasm_target`, it gets the first that suffices.
 pub fn build(
     snippet: &Snippet,
+    named_crate: Option<&NamedCrate>,
     needs: Needs,
     switches: &Switches,
     request: &SuiteRequest,
     wasm_target: Option<WasmTarget>,
 ) -> Result<Build> {
-    anyhow::ensure!(switches.cargo_features().is_empty(), "a snippet has no cargo features");
+    anyhow::ensure!(named_crate.is_some() || switches.cargo_features().is_empty(), "a snippet has no cargo features");
     check_brackets("setup", &snippet.setup)?;
     snippet.cases.iter().try_for_each(|case| check_brackets(&case.name, &case.code))?;
     let source = SuiteSource::of(snippet);
-    cache::libraries()?;
-    let folder = cache::folder("snippet")?;
-    let (manifest_path, target_dir) = (folder.path.join("Cargo.toml"), folder.path.join("target"));
-    if !target_dir.exists() {
-        say!("Compiling tickbench for Rust snippets. This takes half a minute, once.");
-    }
-    let cargo = Cargo::in_dir(&folder.path, &folder.path, needs)?;
-    let profile = provenance::profile_settings(&cargo.config, &manifest_path, "release");
-    let pinned = provenance::pinned_switches(switches, &profile, &cargo, request);
+    let libraries = cache::libraries()?;
+    let (own_folder, own_cargo);
+    let (folder, cargo, profile) = match named_crate {
+        Some(named) => (&named.folder.path, &named.cargo, named.profile.clone()),
+        None => {
+            own_folder = cache::folder("snippet")?;
+            let path = &own_folder.path;
+            own_cargo = Cargo::in_dir(path, path, needs)?;
+            if !path.join("target").exists() {
+                say!("Compiling tickbench for Rust snippets. This takes half a minute, once.");
+            }
+            (path, &own_cargo, provenance::profile_settings(&own_cargo.config, &path.join("Cargo.toml"), "release"))
+        }
+    };
+    let request = named_crate.map_or(request, |named| &named.request);
+    let pinned = provenance::pinned_switches(switches, &profile, cargo, request);
     let switches = pinned.as_ref().unwrap_or(switches);
-    let current_dir = std::env::current_dir()?;
-    let private_paths = &PrivatePaths::of_build(&[&current_dir, &folder.path], None);
+    let (current_dir, target_dir) = (std::env::current_dir()?, folder.join("target"));
+    let (root, private_paths) = &match named_crate {
+        Some(named) => named.members_mirror().map(|mirror| (mirror.dir, mirror.private_paths))?,
+        None => (folder.clone(), PrivatePaths::of_build(&[&current_dir, folder], None)),
+    };
+    let write_workspace = |manifest: String, main: String| match named_crate {
+        Some(named) => named.write_member(manifest.parse()?, MAIN_FILE, main),
+        None => {
+            write_if_changed(&root.join("Cargo.toml"), (manifest + OWN_WORKSPACE).as_bytes())?;
+            write_if_changed(&root.join(MAIN_FILE), main.as_bytes())
+        }
+    };
+    let inputs = RefCell::new(Vec::new());
     let compile = |wasm: Option<WasmTarget>, purpose: Purpose| {
-        let (mut manifest, mut main) = (manifest(source.0.text()), source.0.text().to_owned());
+        let mut main = source.0.text().to_owned();
+        let mut manifest = manifest(&main, &libraries, named_crate.is_some());
         if let Some(allocator) = BuildSpec::allocator_of(switches, wasm, purpose)? {
             manifest += &allocator.manifest_lines();
             main += &allocator.source_lines();
         }
-        write_if_changed(&manifest_path, manifest.as_bytes())?;
-        write_if_changed(&folder.path.join("src/main.rs"), main.as_bytes())?;
-        let arguments = match purpose {
-            Purpose::Timing => Vec::new(),
-            Purpose::CountingAllocations => vec!["--features=tickbench/count-allocations".into()],
-        };
+        write_workspace(manifest, main)?;
+        let counting = (purpose == Purpose::CountingAllocations).then(|| "--features=tickbench/count-allocations".into());
         let compiled = cargo.build(&BuildSpec {
-            manifest: &manifest_path,
+            manifest: &root.join("Cargo.toml"),
             target_dir: &target_dir,
             profile: "release",
-            arguments,
+            arguments: [format!("--package={MEMBER}")].into_iter().chain(counting).collect(),
             wasm,
             purpose,
             switches,
@@ -100,25 +122,30 @@ pub fn build(
             unstable_crates: &[],
             is_quiet: true,
         })?;
-        let errors: Vec<String> = compiled.diagnostics().map(|error| source.explain(&error)).collect();
-        match compiled.executable() {
-            Some(path) => Ok((path, compiled)),
-            None if errors.is_empty() => Err(anyhow!("the build failed: {}", compiled.cause(|_| true))),
-            None => Err(anyhow!(errors.join("\n\n"))),
+        if let Some(path) = compiled.executable() {
+            inputs.borrow_mut().extend(sources::read_for(&compiled.artifacts, root));
+            return Ok((path, compiled));
         }
+        let is_in_snippet = compiled.errors.iter().any(|error| error.package_id.repr.contains(MEMBER));
+        let errors: Vec<String> = compiled.diagnostics().map(|error| source.explain(&error)).collect();
+        Err(match named_crate {
+            Some(named) if !is_in_snippet => named.why_broken(&compiled, wasm.is_some()).into(),
+            _ if errors.is_empty() => anyhow!("the build failed: {}", compiled.cause(|_| true)),
+            _ => anyhow!(errors.join("\n\n")),
+        })
     };
     let program = |purpose: Purpose| {
         let (path, compiled) = compile(None, purpose)?;
-        cargo.program(&path, &compiled, &target_dir)
+        cargo.program(&path, &compiled, folder)
     };
     let module = |target: WasmTarget, purpose: Purpose| -> Result<Vec<u8>> {
         let (path, compiled) = compile(Some(target), purpose)?;
         let mut module = cargo.module(&path, private_paths)?;
-        compiled_in::list_in(&mut module, &path, &compiled.artifacts, &folder.path);
+        compiled_in::list_in(&mut module, &path, &compiled.artifacts, root);
         Ok(module)
     };
 
-    let mut build = Build { has_pinned_units: pinned.is_some(), ..Build::default() };
+    let mut build = Build { has_pinned_units: pinned.is_some(), compiler: cargo.compiler.clone(), ..Build::default() };
     let mut counting = Build::default();
     if needs.native {
         build.native = Ok(program(Purpose::Timing)?);
@@ -143,9 +170,10 @@ pub fn build(
         }
         build.browser = Some(with_files(timed));
     }
-    let compilation = Compilation::of(std::slice::from_ref(&build), &cargo, switches, profile);
+    let compilation = Compilation::of(std::slice::from_ref(&build), cargo, switches, profile);
     build.description = provenance::describe(request, Some(compilation));
     build.add_counting(counting);
+    build.inputs = inputs.into_inner();
     Ok(build)
 }
 
@@ -162,7 +190,7 @@ fn check_brackets(piece: &str, code: &str) -> Result<()> {
     Err(anyhow!("{cause}\n{piece}, line {}:\n    {line}\n    {}^", start.line, " ".repeat(start.column)))
 }
 
-/// The `main.rs` that holds a snippet.
+/// The source file that holds a snippet.
 struct SuiteSource(LineMap);
 
 impl SuiteSource {
@@ -176,7 +204,7 @@ impl SuiteSource {
         for (name, values) in
             snippet.params.iter().filter(|_| !snippet.cases.iter().all(|case| case.calls_iter))
         {
-            source.add(&format!("let r#{name} = {};", param_expression(name, values)));
+            source.add(&format!("let r#{name} = {};", param_expression(name, &first_values(values))));
         }
         for (method, param) in [("bytes", &snippet.bytes), ("elements", &snippet.elements)] {
             let call = param.as_ref().map(|param| format!("__bench.{method}(__bench.param({param:?}));"));
@@ -212,7 +240,7 @@ impl SuiteSource {
     }
 
     fn place(&self, span: &DiagnosticSpan) -> Option<String> {
-        if span.file_name != "src/main.rs" {
+        if !span.file_name.ends_with(MAIN_FILE) {
             return self.place(&span.expansion.as_ref()?.span);
         }
         let UserLine { piece, line } = self.0.place_of(span.line_start)?;

@@ -31,6 +31,13 @@ pub fn dir_of(package: &Package) -> &Path {
     package.manifest_path.parent().expect("a manifest is in a folder").as_std_path()
 }
 
+/// Names a package in the mirror of the workspace at `root` by its id, since it may depend on its own published version.
+pub fn package_argument(package: &Package, root: &Path, mirror: &Path) -> String {
+    let dir = mirror.join(dir_of(package).strip_prefix(root).unwrap_or(Path::new("")));
+    let url = file_url(&dir.components().collect::<PathBuf>());
+    format!("--package=path+{url}#{}@{}", package.name, package.version)
+}
+
 fn uses_own_api(package: &Package) -> bool {
     let mut dependencies = package.dependencies.iter();
     dependencies.any(|dependency| dependency.name == "tickbench" && dependency.kind == DependencyKind::Normal)
@@ -67,7 +74,7 @@ impl<'a> Selection<'a> {
         }
         ensure!(
             !packages.is_empty(),
-            "{} has no benchmarks: nothing that `cargo bench` runs, and no binary that uses tickbench",
+            "{} has no benchmarks: nothing that `cargo bench` runs, and no binary that uses tickbench. To time its exports, try `tickbench new x.toml` there",
             dir.display()
         );
         let is_own_api = packages.iter().all(|package| uses_own_api(package));
@@ -114,12 +121,7 @@ impl<'a> Selection<'a> {
 
     /// Cargo's arguments that choose packages, targets and features in the mirror of the workspace at `root`.
     pub fn arguments_for(&self, purpose: Purpose, root: &Path, mirror: &Path) -> Vec<String> {
-        // By its id, since a package may depend on its own published version.
-        let in_mirror = |package: &&Package| {
-            let dir = mirror.join(dir_of(package).strip_prefix(root).unwrap_or(Path::new("")));
-            let url = file_url(&dir.components().collect::<PathBuf>());
-            format!("--package=path+{url}#{}@{}", package.name, package.version)
-        };
+        let in_mirror = |package: &&Package| package_argument(package, root, mirror);
         let harness = if self.is_own_api { "tickbench" } else { "test" };
         let counting = (purpose == Purpose::CountingAllocations)
             .then(|| format!("--features={harness}/count-allocations"));

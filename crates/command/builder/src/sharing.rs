@@ -24,13 +24,13 @@ impl OpenedSuite {
         let (variants, usual): (Vec<&Build>, Vec<&Build>) =
             self.builds.iter().partition(|build| build.is_variant());
         let (subject, mut module) = match (&self.origin, &usual[..]) {
-            _ if self.builds.iter().any(is_old) => return None,
+            _ if self.builds.iter().any(is_old) || self.varies_glue() => return None,
             (Origin::Course, _) => (Subject::Course, None),
             (Origin::Lesson(lesson, knobs), _) => {
                 return Some(Link::new(lesson.subject(knobs), None, settings));
             }
             (Origin::Snippet { snippet, .. }, _) => {
-                (Subject::Snippet(with_bundle(snippet, &usual)?), module_of(&usual))
+                (Subject::Snippet(with_bundles(snippet, &usual)), module_of(&usual))
             }
             (_, [build]) => (Subject::Suite(title.to_owned()), Some(build.module_with_source()?)),
             _ => return None,
@@ -66,12 +66,16 @@ impl OpenedSuite {
             ensure!(build.shareable().is_some(), "{cause}");
             say!("It will run only in Node, Deno or Bun. For browsers: {cause}");
         }
-        self.link(&self.short_title(), self.settings.clone()).context(match self.origin {
-            Origin::Snippet { .. } => {
-                "a link holds the imports of one setup, and this has several that import"
-            }
-            _ => "there are several benchmark files: name one, in a crate with --bench",
-        })
+        ensure!(
+            !self.varies_glue(),
+            "a link holds one build of a crate's glue: leave out --build, or put that build's settings into Cargo.toml"
+        );
+        self.link(&self.short_title(), self.settings.clone())
+            .context("there are several benchmark files: name one, in a crate with --bench")
+    }
+
+    fn varies_glue(&self) -> bool {
+        self.builds.iter().any(|build| build.is_variant() && build.crate_module.is_some())
     }
 
     /// The name of the file or folder.
@@ -90,12 +94,17 @@ fn module_of(programs: &[&Build]) -> Option<Vec<u8>> {
     joined(&programs.iter().filter_map(|build| Some(build.module()?.to_vec())).collect::<Vec<_>>())
 }
 
-/// Nothing, if its programs have different bundles.
-fn with_bundle(snippet: &Snippet, programs: &[&Build]) -> Option<Snippet> {
-    let mut bundles = programs.iter().filter_map(|build| match build.shareable() {
-        Some(Source::Snippet(bundled)) if !bundled.bundle.is_empty() => Some(&bundled.bundle),
-        _ => None,
-    });
-    let bundle = bundles.next().cloned().unwrap_or_default();
-    bundles.all(|other| *other == bundle).then(|| Snippet { bundle, ..snippet.clone() })
+/// Each bundle goes where its program's setup is: to the snippet, or to the first case that has that setup.
+fn with_bundles(snippet: &Snippet, programs: &[&Build]) -> Snippet {
+    let mut whole = Snippet { bundle: String::new(), ..snippet.clone() };
+    whole.cases.iter_mut().for_each(|case| case.bundle.clear());
+    for build in programs {
+        let Some(Source::Snippet(program)) = build.shareable() else { continue };
+        let has_shared_setup = program.setup == snippet.setup;
+        match whole.cases.iter_mut().find(|case| case.name == program.cases[0].name) {
+            Some(first) if !has_shared_setup => first.bundle.clone_from(&program.bundle),
+            _ => whole.bundle.clone_from(&program.bundle),
+        }
+    }
+    whole
 }

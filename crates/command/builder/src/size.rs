@@ -4,7 +4,6 @@ use crate::product::Build;
 use flate2::Compression;
 use flate2::read::GzEncoder;
 use std::{fmt, io};
-use tickbench_exchange::sections::without_custom_sections;
 use tickbench_report::numbers;
 
 #[derive(Clone, Copy, Default)]
@@ -16,10 +15,7 @@ pub struct Size {
 impl Size {
     /// Of all its benchmark files: their modules without names and carried files, or else their programs.
     pub fn of<'a>(builds: impl IntoIterator<Item = &'a Build>) -> Size {
-        let code_of = |build: &Build| match build.module() {
-            Some(module) => without_custom_sections(module),
-            None => std::fs::read(&build.native.as_ref().ok()?.path).ok(),
-        };
+        let code_of = |build: &Build| build.wasm_code().or_else(|| std::fs::read(&build.native.as_ref().ok()?.path).ok());
         let mut size = Size::default();
         for code in builds.into_iter().filter_map(code_of) {
             size.bytes += code.len() as u64;

@@ -1,6 +1,8 @@
 //! Opens a suite and builds it.
 
 use crate::consent::{COMPILED, IN_RUNTIME, confirm, in_frame};
+use crate::named_crate::CrateDirs;
+use crate::snippet::Folders;
 use crate::origin::{
     BASELINES, Origin, SuiteRequest, file_origin, folder_origin, is_link, lesson_origin, link_origin,
 };
@@ -8,7 +10,7 @@ use crate::product::{Build, Needs};
 use crate::revision::Revision;
 use crate::switches::Switches;
 use crate::variant::{self, Variant};
-use crate::workspace::Crate;
+use crate::users_crate::Crate;
 use crate::{bundle, package, provenance, snippet};
 use anyhow::{Context, Result, ensure};
 use std::collections::BTreeMap;
@@ -30,6 +32,7 @@ use tickbench_os::files;
 pub enum UsualTarget {
     Native,
     Browser,
+    NativeAndBrowser,
     /// This runtime, if it is installed.
     Runtime(TargetKind),
 }
@@ -69,12 +72,14 @@ impl OpenedSuite {
                 }
             }
         };
-        let is_crate = matches!(origin, Origin::Crate(_));
+        let suite = OpenedSuite { settings, baseline_dir, request: request.clone(), ..OpenedSuite::of(origin) };
+        let is_crate = matches!(suite.origin, Origin::Crate(_));
+        let takes_features = is_crate || suite.named_crate().is_some();
         ensure!(
-            is_crate || request.bench.is_none() && request.features.arguments().is_empty(),
+            (is_crate || request.bench.is_none()) && (takes_features || request.features.arguments().is_empty()),
             "--bench and --features need a crate's folder"
         );
-        Ok(OpenedSuite { settings, baseline_dir, request: request.clone(), ..OpenedSuite::of(origin) })
+        Ok(suite)
     }
 
     /// A suite that is not named by a path.
@@ -114,6 +119,15 @@ impl OpenedSuite {
     /// Whether the command compiles it.
     pub fn is_compiled(&self) -> bool {
         self.runs_natively() && matches!(self.origin, Origin::Crate(_) | Origin::Snippet { .. })
+            || self.named_crate().is_some()
+    }
+
+    /// The crate that its snippet names. A link must not reach this machine's files.
+    pub fn named_crate(&self) -> Option<CrateDirs> {
+        let Origin::Snippet { snippet, is_from_link: false, .. } = &self.origin else { return None };
+        let (way, dir) = (snippet.crate_dir.as_ref()?.trim_end_matches("Cargo.toml"), self.dir());
+        let working_dir = self.revision.as_ref().map_or(&dir, |revision| &revision.working_dir).join(way);
+        Some(CrateDirs { dir: dir.join(way), working_dir })
     }
 
     pub fn runs_natively(&self) -> bool {
@@ -154,6 +168,7 @@ impl OpenedSuite {
             {
                 UsualTarget::Browser
             }
+            _ if self.named_crate().is_some() && self.runs_natively() => UsualTarget::NativeAndBrowser,
             _ if self.has_scripts() => UsualTarget::Browser,
             _ => UsualTarget::Native,
         }
@@ -252,7 +267,7 @@ impl OpenedSuite {
         let mut builds = match variant {
             Variant::ReadyMade(path) => vec![variant::ready_made(path, &usual)?],
             // It gets the wasm targets that the usual build needed.
-            Variant::Switched(switches) if switches.needs_compiler() => {
+            Variant::Switched(switches) if switches.needs_compiler() || self.named_crate().is_some() => {
                 let targets = wasm_targets(usual);
                 let (everywhere, _) = switches.parted_by_reach();
                 self.compile(needs, if needs.wasm { switches } else { &everywhere }, targets)?
@@ -292,8 +307,8 @@ impl OpenedSuite {
             }
             Origin::Snippet { snippet, is_from_link, .. } => {
                 // A link's imports must not reach this machine's files.
-                let dir = (!is_from_link).then(|| self.dir());
-                snippet::builds(snippet, dir.as_deref(), needs, switches, &request)
+                let folders = Folders { imports: (!is_from_link).then(|| self.dir()), named_crate: self.named_crate() };
+                snippet::builds(snippet, &folders, needs, switches, &request)
             }
             _ => anyhow::bail!("it needs a crate or a snippet to compile"),
         }

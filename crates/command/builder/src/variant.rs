@@ -62,9 +62,15 @@ pub fn ready_made(path: &Path, usual: &[&Build]) -> Result<Build> {
     })
 }
 
-/// Keeps the names of its functions, and all that it carries.
 pub fn with_wasm_opt(mut build: Build, level: &str, deadline: Option<Instant>) -> Result<Build> {
-    let Some(module) = build.module() else { return Ok(build) };
+    if let Some(module) = build.module() {
+        build.browser = Some(Source::Module(Module(optimised(module, level, deadline)?)));
+    }
+    Ok(build)
+}
+
+/// Keeps the names of its functions, and all that it carries.
+pub fn optimised(module: &[u8], level: &str, deadline: Option<Instant>) -> Result<Vec<u8>> {
     let script = npm_install(&[BINARYEN])?.join("node_modules/binaryen/bin/wasm-opt");
     let folder = tempfile::tempdir()?;
     let path = folder.path().join("suite.wasm");
@@ -73,6 +79,5 @@ pub fn with_wasm_opt(mut build: Build, level: &str, deadline: Option<Instant>) -
     command.arg(script).args([&format!("-O{level}"), "--debuginfo", "--output"]).args([&path, &path]);
     let (status, said) = process::read_until(command, deadline, |_, stderr| read_to_string(stderr))?;
     ensure!(status.success(), "wasm-opt refuses it: {}", said?.lines().next().unwrap_or_default());
-    build.browser = Some(Source::Module(Module(std::fs::read(&path)?)));
-    Ok(build)
+    Ok(std::fs::read(&path)?)
 }

@@ -4,11 +4,9 @@ use crate::allocator::{Allocator, without_global_allocator};
 use crate::cargo::private_paths::PrivatePaths;
 use crate::cargo::{BuildSpec, Cargo, Compiled, Purpose};
 use crate::mirror::{self, EditedFiles, Manifests};
-use crate::origin::SuiteRequest;
 use crate::product::Program;
 use crate::selection::{Chosen, Selection, dir_of, holds_benchmarks};
-use crate::surroundings::MirroredParents;
-use crate::switches::Switches;
+use crate::users_crate::{Crate, Mirror, ResolvedWorkspace, manifest_in};
 use crate::{cache, sources, swap};
 use anyhow::{Context, Result, anyhow};
 use cargo_metadata::{Dependency, DependencyKind, Metadata};
@@ -17,18 +15,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use tickbench_abi::protocol::FORK_VARIABLE;
 use tickbench_model::wasi::WasmTarget;
-use tickbench_os::files::write_if_changed;
 use tickbench_os::say;
 
 pub const OTHER_HARNESS: &str = "it uses none of the harnesses that tickbench runs: criterion, #[bench], bencher, divan and wasm-bindgen-test";
-
-pub struct Crate<'a> {
-    pub dir: &'a Path,
-    /// For a revision that was written out: the same folder in the working tree.
-    pub working_dir: &'a Path,
-    pub request: &'a SuiteRequest,
-    pub switches: &'a Switches,
-}
 
 /// Those that cargo runs a benchmark with, apart from its folder.
 pub fn package_variables(chosen: &Chosen) -> Vec<(String, String)> {
@@ -73,23 +62,14 @@ impl Workspace<'_> {
         let root = self.root();
         // Cargo goes by dates, and would take an edited library for the user's own in the next build.
         let folder = if edited.is_empty() { self.folder.to_owned() } else { self.folder.join("edited") };
-        // A benchmark may reach beyond its workspace from `CARGO_MANIFEST_DIR`.
-        let surroundings = MirroredParents::new(root.to_owned(), folder.join(format!("{kind}-root")));
-        surroundings.link()?;
-        let dependencies = self.metadata.packages.iter().flat_map(|package| &package.dependencies);
-        let by_path = dependencies.filter_map(|dependency| Some(dependency.path.as_ref()?.as_std_path()));
-        let members: Vec<&Path> = self.metadata.packages.iter().map(dir_of).collect();
-        let folders: Vec<&Path> = by_path.chain(members.clone()).chain([root, &folder]).collect();
-        let private_paths = PrivatePaths::of_build(&folders, Some(&surroundings));
-        let mirror = surroundings.inner;
-        let memo_path = folder.join(format!("{kind}.json"));
+        let mirror = Mirror::of(self.metadata, &folder, kind)?;
         let allocator = BuildSpec::allocator_of(self.source.switches, wasm, purpose)?;
         if let Some(allocator) = allocator {
             edited.extend(self.main_files_with(allocator, root)?);
         }
-        let mut manifests = mirror::read_manifests(root, &members)?;
-        mirror::link_files(root, &mirror, &manifests, &edited)?;
-        let mut memo = self.resolved(&mirror, &manifests, &memo_path)?;
+        mirror::link_files(root, &mirror.dir, &mirror.manifests, &edited)?;
+        let mut memo = mirror.resolve(self.cargo, self.source, root)?;
+        let Mirror { dir: mirror, mut manifests, private_paths, memo_path } = mirror;
         if let Some(timed) = timed {
             memo.left_out.clone_from(&timed.left_out);
         }
@@ -156,40 +136,6 @@ impl Workspace<'_> {
         read.filter(|path| is_rust(path) && !self.selection.is_own_api).filter_map(edited).collect()
     }
 
-    /// Brings the mirror's lock file up to date, unless the memo shows that it is.
-    fn resolved(&self, mirror: &Path, manifests: &Manifests, memo_path: &Path) -> Result<ResolvedWorkspace> {
-        let root = self.root();
-        let depth = self.source.dir.strip_prefix(root).map_or(0, |below| below.iter().count());
-        let working_root = self.source.working_dir.ancestors().nth(depth).unwrap_or(root);
-        // A revision without a lock file gets the working tree's, so that only the code differs.
-        let their_lock = fs::read(root.join("Cargo.lock"))
-            .or_else(|_| fs::read(working_root.join("Cargo.lock")))
-            .unwrap_or_default();
-        let features = &self.source.request.features;
-        let inputs = cache::fingerprint((
-            format!("{manifests:?} {features:?}"),
-            &their_lock,
-            self.cargo.rustflags(Some(WasmTarget::Plain), &Switches::default()).0,
-        ));
-        let kept =
-            fs::read(memo_path).ok().and_then(|json| serde_json::from_slice::<ResolvedWorkspace>(&json).ok());
-        if let Some(memo) = kept.filter(|memo| memo.inputs == inputs) {
-            return Ok(memo);
-        }
-        mirror::write_manifests(mirror, manifests)?;
-        let lock_path = mirror.join("Cargo.lock");
-        if their_lock.is_empty() {
-            let _ = fs::remove_file(&lock_path);
-        } else {
-            write_if_changed(&lock_path, &their_lock)?;
-        }
-        self.cargo.output("update", &mirror.join("Cargo.toml"), &["--workspace"])?;
-        let lock_file = fs::read_to_string(&lock_path)?;
-        let memo = ResolvedWorkspace { inputs, lock_file, left_out: Vec::new() };
-        fs::write(memo_path, serde_json::to_vec(&memo)?)?;
-        Ok(memo)
-    }
-
     fn swap_harnesses(&self, manifests: &mut Manifests, lock_file: &str) -> Result<()> {
         let libraries = cache::libraries()?;
         swap::patch_harnesses(manifest_in(manifests, Path::new(""))?, lock_file, &libraries)?;
@@ -243,20 +189,6 @@ impl Workspace<'_> {
         }
         Ok(Program { working_dir: Some(dir.to_owned()), arguments: vec!["--bench".into()], ..program })
     }
-}
-
-/// `dir` is below the workspace's root.
-fn manifest_in<'a>(manifests: &'a mut Manifests, dir: &Path) -> Result<&'a mut toml::Table> {
-    manifests.get_mut(dir).context("a member has no manifest")
-}
-
-/// What is known of a workspace until its manifests, lock file or features change.
-#[derive(serde::Serialize, serde::Deserialize)]
-struct ResolvedWorkspace {
-    inputs: String,
-    /// As cargo resolves it before the swap.
-    lock_file: String,
-    left_out: Vec<String>,
 }
 
 /// An id is `URL#name@version`, or `URL#version` where the URL ends in the name.

@@ -8,10 +8,11 @@ use anyhow::Result;
 use std::collections::BTreeSet;
 use std::time::Instant;
 use tickbench_abi::settings::Settings;
-use tickbench_builder::OpenedSuite;
+use tickbench_builder::{OpenedSuite, UsualTarget};
 use tickbench_engine::drive::Ended;
 use tickbench_engine::layout::lay_out;
 use tickbench_model::history::CaseId;
+use tickbench_model::plan::Plan;
 use tickbench_model::record::{Record, Set};
 use tickbench_model::target::TargetKind;
 use tickbench_targets::{Started, TargetOptions};
@@ -60,7 +61,11 @@ pub struct Comparison {
 impl Conditions {
     /// Browsers start now, so that they are ready once the suite is built.
     pub fn new(suite: &OpenedSuite, options: &TargetOptions, settings: Settings) -> Result<Conditions> {
-        let kinds = options.choose(suite.usual_target())?;
+        let is_wasm_only = Plan::parse(&settings).is_ok_and(|plan| plan.select.is_wasm_only);
+        let kinds = options.choose(match suite.usual_target() {
+            UsualTarget::Native | UsualTarget::NativeAndBrowser if is_wasm_only => UsualTarget::Browser,
+            usual => usual,
+        })?;
         options.start_browsers(&kinds);
         Ok(Conditions { kinds, options: options.clone(), settings })
     }
@@ -101,6 +106,7 @@ impl Comparison {
         let environments = targets.0.iter().map(|target| target.environment.clone()).collect();
         let record = Record {
             builds: suite.descriptions(),
+            notes: suite.notes(),
             wasm_only_builds: suite.wasm_only_builds.clone(),
             ..lay_out(&title, &parts, settings, environments)?
         };

@@ -5,7 +5,7 @@ use crate::{CRC_32, Toolchain, run};
 use anyhow::{Context, Result};
 use std::collections::BTreeMap;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use wasm_encoder::{CustomSection, Section};
 
 /// Its content is JSON: each JavaScript module's text, by the name that it is imported under.
@@ -41,6 +41,33 @@ fn version_in(module: &[u8]) -> Option<String> {
     version.chars().all(|c| c.is_ascii_digit() || c == '.').then(|| version.to_owned())
 }
 
+/// For a bundler, as wasm-pack does by default.
+fn bind(toolchain: &Toolchain, version: &str, built: &Path, dir: &Path, name: &str) -> Result<()> {
+    let mut toolchain = toolchain.clone();
+    need(&mut toolchain, version)?;
+    let (out_dir, out_name) = (format!("--out-dir={}", dir.display()), format!("--out-name={name}"));
+    let arguments = ["--target=bundler", "--no-typescript", &out_name, &out_dir];
+    run(toolchain.command("wasm-bindgen").args(arguments).arg(built)).context("wasm-bindgen refuses it")
+}
+
+/// A library's files, as JavaScript imports them.
+pub struct Package {
+    /// Its glue, or else the module itself.
+    pub entry: PathBuf,
+    pub module: PathBuf,
+}
+
+/// Writes the library at `built` into `dir`, with its glue if it uses wasm-bindgen.
+pub fn package(toolchain: &Toolchain, built: &Path, dir: &Path) -> Result<Package> {
+    let name = built.file_stem().unwrap_or_default().to_string_lossy();
+    let (entry, module) = (dir.join(format!("{name}.js")), dir.join(format!("{name}_bg.wasm")));
+    fs::create_dir_all(dir)?;
+    match version_in(&fs::read(built)?) {
+        Some(version) => bind(toolchain, &version, built, dir, &name).map(|()| Package { entry, module }),
+        None => Ok(fs::copy(built, &module).map(|_| Package { entry: module.clone(), module })?),
+    }
+}
+
 /// The module at `built`, processed if it needs that. The result is kept beside it.
 pub fn with_glue(toolchain: &Toolchain, built: &Path) -> Result<Vec<u8>> {
     let module = fs::read(built)?;
@@ -49,11 +76,8 @@ pub fn with_glue(toolchain: &Toolchain, built: &Path) -> Result<Vec<u8>> {
     if let Some(kept) = fs::read(&kept_path).unwrap_or_default().strip_suffix(&checksum) {
         return Ok(kept.to_vec());
     }
-    let (mut toolchain, out) = (toolchain.clone(), tempfile::tempdir()?);
-    need(&mut toolchain, &version)?;
-    let out_dir = format!("--out-dir={}", out.path().display());
-    let arguments = ["--target=bundler", "--no-typescript", "--out-name=suite", &out_dir];
-    run(toolchain.command("wasm-bindgen").args(arguments).arg(built)).context("wasm-bindgen refuses it")?;
+    let out = tempfile::tempdir()?;
+    bind(toolchain, &version, built, out.path(), "suite")?;
 
     let mut scripts = BTreeMap::new();
     for entry in

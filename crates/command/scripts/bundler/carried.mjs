@@ -60,5 +60,8 @@ export function carriesLine(sources, data, fetched) {
   }
   for (const path of fetched) parts.set(publicName(path, data.request.dir), { bytes: statSync(path).size });
   const files = [...parts.keys()].sort().map((path) => ({ path, ...parts.get(path), has_content: true }));
-  return `//# tickbench-carries=${jsonOnOneLine({ variables: [...data.variables].sort(), folders: [], files })}`;
+  const { aliases = {}, compiledIn } = data.request;
+  const ofCrate = [...sources.values()].some(({ path }) => Object.values(aliases).includes(path)) ? compiledIn : undefined;
+  const carried = { ...ofCrate, variables: [...data.variables].sort(), folders: [], files: [...files, ...(ofCrate?.files ?? [])] };
+  return `//# tickbench-carries=${jsonOnOneLine(carried)}`;
 }

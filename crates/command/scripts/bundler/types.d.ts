@@ -13,6 +13,8 @@ interface BundleRequest {
   namedFiles?: string[];
   /** The glue of a snippet's crate, by the name that it is imported under. */
   aliases?: Record<string, string>;
+  /** What the compiler put into that crate's module. */
+  compiledIn?: { files?: object[]; compiled_variables?: string[] };
 }
 
 /** What vitest gives a file, as far as a bundle can keep it. */

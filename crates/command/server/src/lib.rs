@@ -4,7 +4,7 @@
 
 pub mod watch;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use axum::Router;
 use axum::body::Bytes;
 use axum::extract::{Path, State};
@@ -45,6 +45,8 @@ pub struct Served {
     pub file: Vec<u8>,
     pub request: SuiteRequest,
     pub program: Option<Program>,
+    /// As a snippet names it.
+    pub crate_dir: Option<String>,
     pub generation: u32,
     pub build_error: Option<String>,
 }
@@ -68,14 +70,35 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-fn builds_of(snippet: &Snippet, needs: Needs, request: &SuiteRequest) -> Result<Vec<Build>> {
-    snippet.check()?;
-    snippet::builds(snippet, None, needs, &Switches::default(), request)
-}
-
 impl ServeState {
     pub fn served(&self) -> MutexGuard<'_, Served> {
         lock(&self.served)
+    }
+
+    pub fn replace_served(&self, served: Served) {
+        // It may have been built from the served snippet's crate.
+        *lock(&self.bench) = None;
+        *self.served() = served;
+    }
+
+    /// A snippet from the page. It reaches no folder of this machine but the crate that the served snippet names.
+    fn as_suite(&self, snippet: &Snippet) -> Result<OpenedSuite> {
+        snippet.check()?;
+        let origin = Origin::Snippet { snippet: snippet.clone(), is_from_link: false, senders_build: None };
+        let mut suite = OpenedSuite::of(origin);
+        if snippet.crate_dir.is_some() {
+            let served = self.served();
+            ensure!(served.crate_dir == snippet.crate_dir, snippet::NO_CRATE);
+            suite.request = served.request.clone();
+        }
+        Ok(suite)
+    }
+
+    fn builds_of(&self, snippet: &Snippet, needs: Needs, request: &SuiteRequest) -> Result<Vec<Build>> {
+        let suite = self.as_suite(snippet)?;
+        let folders = snippet::Folders { imports: None, named_crate: suite.named_crate() };
+        let request = SuiteRequest { features: suite.request.features, ..request.clone() };
+        snippet::builds(snippet, &folders, needs, &Switches::default(), &request)
     }
 
     fn describe(&self, (): ()) -> Result<Local> {
@@ -93,14 +116,14 @@ impl ServeState {
     fn compile(&self, CompileJob { snippet, counts_allocations }: CompileJob) -> Result<Module> {
         let _bench = lock(&self.bench);
         let request = SuiteRequest { counts_allocations, ..SuiteRequest::default() };
-        let builds = builds_of(&snippet, Needs::WASM, &request)?;
+        let builds = self.builds_of(&snippet, Needs::WASM, &request)?;
         Ok(Module(builds[0].module().context("no module was built")?.to_vec()))
     }
 
     /// A build for each source of the page's run.
     fn native_builds(&self, source: &NativeSource, request: &SuiteRequest) -> Result<Vec<Build>> {
         let program = match source {
-            NativeSource::Snippet(snippet) => return builds_of(snippet, Needs::NATIVE, request),
+            NativeSource::Snippet(snippet) => return self.builds_of(snippet, Needs::NATIVE, request),
             NativeSource::Course => Program::course()?,
             NativeSource::Served => {
                 self.served().program.clone().context("the served suite has no native build")?
@@ -188,10 +211,7 @@ impl ServeState {
         let suite = match source {
             NativeSource::Course => anyhow::bail!("open a lesson's code in the editor to tune it"),
             NativeSource::Served => OpenedSuite::open(&self.served().request.clone(), None)?,
-            NativeSource::Snippet(snippet) => {
-                snippet.check()?;
-                OpenedSuite::of(Origin::Snippet { snippet, is_from_link: false, senders_build: None })
-            }
+            NativeSource::Snippet(snippet) => self.as_suite(&snippet)?,
         };
         let chooses_cases =
             |name: &str| ["filter", "exclude"].contains(&name) || name.starts_with(PARAM_PREFIX);

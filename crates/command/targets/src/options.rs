@@ -65,9 +65,10 @@ impl TargetOptions {
         );
         ensure!(self.capabilities_path.is_none() || has_fleet, "--capabilities is for --on webdriver=URL");
         if kinds.is_empty() {
+            kinds.extend(matches!(usual, UsualTarget::NativeAndBrowser).then_some(TargetKind::Native));
             kinds.push(match usual {
                 UsualTarget::Native => TargetKind::Native,
-                UsualTarget::Browser => usual_browser(),
+                UsualTarget::Browser | UsualTarget::NativeAndBrowser => usual_browser(),
                 UsualTarget::Runtime(kind) => runtime::find(kind).map_or(TargetKind::Node, |_| kind),
             });
         }

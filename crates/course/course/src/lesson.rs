@@ -66,6 +66,9 @@ pub struct Lesson {
     /// The lesson ends in the editor.
     #[serde(default)]
     pub ends_in_editor: bool,
+    /// The title of an example that the lesson's last step opens there.
+    #[serde(default)]
+    pub ends_in_example: Option<String>,
     /// Cases to mark as the wrong way and the right way.
     #[serde(default)]
     pub wrong: Vec<String>,

@@ -59,8 +59,11 @@ fn first_code(language: Language) -> &'static str {
 impl Draft {
     pub fn of(mut snippet: Snippet, is_from_link: bool) -> Draft {
         let line = |(name, values): (String, Vec<Value>)| {
-            let values: Vec<String> =
-                values.iter().map(|value| serde_json::to_string(value).unwrap_or_default()).collect();
+            let typed = |value: &Value| match value {
+                Value::Range(range) => range.to_string(),
+                value => serde_json::to_string(value).unwrap_or_default(),
+            };
+            let values: Vec<String> = values.iter().map(typed).collect();
             format!("{name} = {}", values.join(", "))
         };
         let params = std::mem::take(&mut snippet.params).into_iter().map(line).collect::<Vec<_>>().join("\n");
@@ -144,7 +147,7 @@ impl Draft {
         }
     }
 
-    /// The setup that a new import goes into. Only one setup may import, so one that already does comes first.
+    /// The setup that a new import goes into. One that already imports comes first.
     pub fn setup_for_imports(&mut self) -> Option<&mut String> {
         let snippet = &self.snippet;
         let is_script = |case| matches!(snippet.language_of(case), Language::Js | Language::Ts);

@@ -100,6 +100,8 @@ pub enum Action {
     Tune,
     /// Opens a copy in the editor: of a lesson's group, or of the shared snippet.
     Edit(String),
+    /// By its title.
+    OpenExample(String),
     AddCase(Option<usize>),
     MoveCaseUp(usize),
     RemoveCase(usize),

@@ -5,13 +5,13 @@ use std::sync::OnceLock;
 
 static PIECES: OnceLock<&[(u32, u32)]> = OnceLock::new();
 
-/// For a snippet: the first and last line in `main.rs` of its setup, and then of each case.
+/// For a snippet: the first and last line in its one source file of its setup, and then of each case.
 pub fn set_pieces(lines: &'static [(u32, u32)]) {
     let _ = PIECES.set(lines);
 }
 
 fn place_in_snippet(place: &Location) -> Option<String> {
-    let pieces = PIECES.get().filter(|_| ["src/main.rs", "src\\main.rs"].contains(&place.file()))?;
+    let pieces = PIECES.get().filter(|_| place.file().ends_with("tickbench-cases.rs"))?;
     let position = pieces.iter().position(|&(first, last)| (first..=last).contains(&place.line()))?;
     let piece = if position == 0 { "setup " } else { "" };
     Some(format!("{piece}line {}", place.line() - pieces[position].0 + 1))

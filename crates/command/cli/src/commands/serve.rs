@@ -17,7 +17,9 @@ const USUAL_PORT: u16 = 8737;
 pub fn serve(request: &SuiteRequest, port: Option<u16>, is_isolated: bool) -> Result<Status> {
     let serve_state = Arc::new(ServeState::default());
     let path = request.name.as_ref().map(Path::new).filter(|path| path.exists());
-    let mut watch = path.map(Watch::start).transpose()?;
+    let named_crate = path.and_then(|_| OpenedSuite::open(request, None).ok()?.named_crate());
+    let watched = path.into_iter().chain(named_crate.iter().map(|named| named.dir.as_path()).filter(|dir| dir.exists()));
+    let mut watches: Vec<Watch> = watched.map(Watch::start).collect::<Result<_>>()?;
     let start = request.name.as_ref().map(|_| rebuild(request, &serve_state)).transpose()?;
     let bind = |port: u16| http::bind((Ipv4Addr::LOCALHOST, port).into());
     let listener = port.map_or_else(|| bind(USUAL_PORT).or_else(|_| bind(0)), bind)?;
@@ -32,7 +34,8 @@ pub fn serve(request: &SuiteRequest, port: Option<u16>, is_isolated: bool) -> Re
 
     while !interrupt::was_ctrl_c() {
         std::thread::sleep(interrupt::POLL);
-        if watch.as_mut().is_some_and(Watch::has_changed)
+        let changes: Vec<bool> = watches.iter_mut().map(Watch::has_changed).collect();
+        if changes.contains(&true)
             && let Err(error) = rebuild(request, &serve_state)
         {
             say!("error: {error:#}");
@@ -48,14 +51,13 @@ fn rebuild(request: &SuiteRequest, serve_state: &ServeState) -> Result<&'static 
     let mut suite = OpenedSuite::open(request, None)?;
     let is_crate = matches!(suite.origin, Origin::Crate(_));
     let (name, file) = assets::start_file(suite.build_for_page(is_crate)?)?;
-    let mut served = serve_state.served();
-    *served = Served {
-        file,
-        request: request.clone(),
-        program: suite.builds[0].native.clone().ok(),
-        generation: served.generation + 1,
-        build_error: None,
+    let crate_dir = match &suite.origin {
+        Origin::Snippet { snippet, is_from_link: false, .. } => snippet.crate_dir.clone(),
+        _ => None,
     };
+    let generation = serve_state.served().generation + 1;
+    let program = suite.builds[0].native.clone().ok();
+    serve_state.replace_served(Served { file, request: request.clone(), program, crate_dir, generation, build_error: None });
     Ok(name)
 }
 

@@ -11,7 +11,6 @@ use std::time::{Duration, Instant};
 use tickbench_analysis::Evidence;
 use tickbench_builder::{Build, Needs, OpenedSuite, Size, Switches, Variant};
 use tickbench_engine::drive::Halt;
-use tickbench_exchange::sections::without_custom_sections;
 use tickbench_model::history::CaseId;
 use tickbench_model::record::Record;
 use tickbench_model::side::{BuildLabel, Side};
@@ -113,9 +112,7 @@ impl Bench {
         self.suite.builds = self.built[&Switches::default().to_string()].clone();
         self.suite.request.deadline = Some(self.deadline);
         let made = self.suite.builds_of(&Variant::Switched(build.clone()), Needs::WASM)?;
-        let code = |files: &[Build]| -> Vec<_> {
-            files.iter().map(|file| without_custom_sections(file.module()?)).collect()
-        };
+        let code = |files: &[Build]| files.iter().map(Build::wasm_code).collect::<Vec<_>>();
         if code(&made) == code(&self.built[&best.to_string()]) {
             bail!("it changes nothing");
         }

@@ -11,6 +11,7 @@ use anyhow::{Result, ensure};
 use bench::Bench;
 use search::Search;
 use std::time::{Duration, Instant};
+use tickbench_abi::protocol::Language;
 use tickbench_abi::settings::Settings;
 use tickbench_builder::{Build, Needs, OpenedSuite, Origin, Size, Switches, UsualTarget};
 use tickbench_model::record::Record;
@@ -18,6 +19,7 @@ use tickbench_model::target::TargetKind;
 use tickbench_model::tuning::{EngineTrial, Tuning};
 use tickbench_model::wasi::WasmTarget;
 use tickbench_os::{interrupt, say};
+use tickbench_report::render::printable;
 use tickbench_targets::TargetOptions;
 
 /// The shares of the budget by which each stage must be over.
@@ -54,9 +56,9 @@ fn target_kind(options: &TargetOptions) -> Result<TargetKind> {
 pub fn tune(mut suite: OpenedSuite, request: &TuneRequest) -> Result<Record> {
     let (started, kind, has_source) = (Instant::now(), target_kind(&request.targets)?, suite.is_compiled());
     let deadline = |share: f64| started + request.budget.unwrap_or(NO_BUDGET).mul_f64(share);
-    let is_all_rust = !suite.has_language(|language| language != tickbench_abi::protocol::Language::Rust);
+    let has_c = suite.has_language(|language| matches!(language, Language::C | Language::Cpp));
     ensure!(
-        has_source && is_all_rust || matches!(suite.origin, Origin::Module { .. }),
+        has_source && !has_c || matches!(suite.origin, Origin::Module { .. }),
         "tune needs a crate, a Rust snippet or a .wasm suite. For C and C++, try `tickbench run --build simd128`"
     );
     suite.confirm_targets(&[kind])?;
@@ -66,6 +68,13 @@ pub fn tune(mut suite: OpenedSuite, request: &TuneRequest) -> Result<Record> {
         true => suite.compile(Needs::WASM, &Switches::default(), Default::default())?,
         false => suite.build(Needs::WASM, &[]).map(|()| suite.builds[..1].to_vec())?,
     };
+    let is_plain_script = |build: &mut Build| build.program.is_some() && build.wasm_code().is_none();
+    for script in suite.builds.extract_if(.., is_plain_script) {
+        for case in script.program.iter().flat_map(|program| &program.cases) {
+            say!("{} is left out, since no build changes it", printable(&case.name));
+        }
+    }
+    ensure!(!suite.builds.is_empty(), "no case calls the crate, so there is nothing to tune");
     suite.request.is_quiet = true;
     interrupt::catch();
     let mut search = Search::from_default(Size::of(&suite.builds));
@@ -97,7 +106,7 @@ pub fn tune(mut suite: OpenedSuite, request: &TuneRequest) -> Result<Record> {
     bench.deadline = deadline(1.0) - ENGINE_TIME.min(deadline(1.0) - started);
     if tuning.has_won {
         let files = &bench.built[&best.to_string()];
-        let winner = files.iter().find(|build| build.module().is_some()).unwrap_or(&files[0]);
+        let winner = files.iter().find(|build| build.wasm_code().is_some()).unwrap_or(&files[0]);
         tuning.paste = best.lines_to_paste(winner.module().map(WasmTarget::of).unwrap_or_default());
         if !best.target_features().is_empty() {
             tuning.engines = try_engines(&bench, winner, &record);

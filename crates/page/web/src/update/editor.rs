@@ -87,6 +87,12 @@ pub fn edit_copy(state: &mut State, group: &str) {
     }
 }
 
+pub fn open_example(state: &mut State, title: &str) {
+    if let Some(example) = state.course.examples.iter().find(|example| example.title == title) {
+        open(state, Draft::of(example.clone(), false));
+    }
+}
+
 fn copy_of(state: &State, link: &Link, group: &str) -> Option<Draft> {
     match link.subject.clone() {
         Subject::Snippet(mut snippet) => {

@@ -188,6 +188,7 @@ fn clicked(state: &mut State, action: Action) -> Result<(), PageError> {
         Action::Tune => runs::tune(state),
         Action::HideWhy => state.screen.why = None,
         Action::HideCode => state.screen.code.clear(),
+        Action::OpenExample(title) => editor::open_example(state, &title),
         Action::Edit(group) => editor::edit_copy(state, &group),
         Action::AddCase(copy_of) => rearrange(state, |draft| draft.add_case(copy_of)),
         Action::MoveCaseUp(position) => rearrange(state, |draft| draft.move_case_up(position)),

@@ -55,7 +55,7 @@ pub fn snippet(snippet: &Snippet, group: &str, lesson: Option<&Lesson>) -> Marku
         @for (label, text) in [("html".to_owned(), &snippet.html), ("each".to_owned(), &snippet.each)].into_iter().chain(own_eaches) {
             @if !text.is_empty() { div.panes { (pane(html! { b { (label) } }, text, Language::Js)) } }
         }
-        @let imported_bytes = snippet.bundle.len() + snippet.libraries.values().map(String::len).sum::<usize>();
+        @let imported_bytes = snippet.libraries.values().chain([&snippet.bundle]).chain(snippet.cases.iter().map(|case| &case.bundle)).map(String::len).sum::<usize>();
         @if imported_bytes > 0 { p.note { "It comes with " (tickbench_report::numbers::bytes(imported_bytes as f64)) " of imported code, which is not shown here." } }
         div.panes { @for shown in &snippet.cases { (case(snippet, shown, group, lesson)) } }
         @if !snippet.setup.is_empty() && is_folded { details { summary { "The helpers that these use" } (setup(snippet)) } }

@@ -143,5 +143,6 @@ pub fn fix(lesson: &Lesson) -> Markup {
         h2 { "The fix" }
         (prose(&lesson.fix_html))
         @if lesson.ends_in_editor { p { a.button.primary href="#/editor" { "Write your own" } } }
+        @if let Some(title) = &lesson.ends_in_example { p { button.primary data-do={ "open-example " (title) } { "Try it: " (title) } } }
     }
 }
