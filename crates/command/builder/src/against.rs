@@ -70,7 +70,9 @@ impl OpenedSuite {
             revision.check_tools(self.revision.as_ref(), compilers.each_ref())?;
         }
         if compilers[0] != compilers[1] {
-            for build in old.builds.iter_mut().chain(&mut self.builds).filter(|build| !build.compiler.is_empty()) {
+            for build in
+                old.builds.iter_mut().chain(&mut self.builds).filter(|build| !build.compiler.is_empty())
+            {
                 build.description += &format!(", {}", build.compiler);
             }
         }

@@ -117,7 +117,8 @@ impl Loads {
         let plain = without_types(program);
         let bodies: Vec<&String> =
             plain.cases.iter().flat_map(|case| [&case.code, &case.each]).chain([&plain.each]).collect();
-        let facts: Vec<ScriptFacts> = [&&plain.setup].into_iter().chain(&bodies).map(|piece| read(piece)).collect();
+        let facts: Vec<ScriptFacts> =
+            [&&plain.setup].into_iter().chain(&bodies).map(|piece| read(piece)).collect();
         let is_outside = |name: &String| !program.libraries.contains_key(name);
         let mut imports = facts[0].imports.clone();
         imports.retain(|import| is_outside(&import.from));
@@ -127,7 +128,11 @@ impl Loads {
         imports.iter_mut().for_each(|import| import.names.retain(|(_, local)| is_used(local)));
         Loads {
             imports,
-            lazy_imports: facts.iter().flat_map(|facts| facts.lazy_imports.clone()).filter(is_outside).collect(),
+            lazy_imports: facts
+                .iter()
+                .flat_map(|facts| facts.lazy_imports.clone())
+                .filter(is_outside)
+                .collect(),
             wasm_files: facts.iter().flat_map(|facts| facts.wasm_files.clone()).collect(),
             as_one_script: as_one_script(&plain.setup, &bodies),
         }
@@ -152,8 +157,13 @@ pub fn snippet(program: &Snippet, loads: &Loads, dir: &Path, glue: Option<&Glue>
             import.map(|import| format!("setup line {}: ", import.line)).unwrap_or_default()
         );
     }
-    let lazy: Vec<String> = loads.lazy_imports.iter().map(|name| format!("{name:?}: () => import({name:?})")).collect();
-    let lazy = if lazy.is_empty() { String::new() } else { format!("export const lazy = {{ {} }};", lazy.join(", ")) };
+    let lazy: Vec<String> =
+        loads.lazy_imports.iter().map(|name| format!("{name:?}: () => import({name:?})")).collect();
+    let lazy = if lazy.is_empty() {
+        String::new()
+    } else {
+        format!("export const lazy = {{ {} }};", lazy.join(", "))
+    };
     let mut request = json!({
         "dir": dir,
         "entry": entry(&loads.imports) + &lazy,
@@ -163,7 +173,8 @@ pub fn snippet(program: &Snippet, loads: &Loads, dir: &Path, glue: Option<&Glue>
     if let Some(glue) = glue {
         (request["aliases"], request["compiledIn"]) = (json!(glue.aliases), json!(glue.carried));
     }
-    let build = bundle(request)?.into_build(|bundle| Ok(Source::Snippet(Snippet { bundle, ..program.clone() })))?;
+    let build =
+        bundle(request)?.into_build(|bundle| Ok(Source::Snippet(Snippet { bundle, ..program.clone() })))?;
     Ok(if let Some(glue) = glue { glue.note_on(build) } else { build })
 }
 

@@ -72,7 +72,8 @@ pub struct BuildSpec<'a> {
 }
 
 fn locks_getrandom(manifest: &Path) -> bool {
-    std::fs::read_to_string(manifest.with_file_name("Cargo.lock")).is_ok_and(|lock| lock.contains("\"getrandom\""))
+    std::fs::read_to_string(manifest.with_file_name("Cargo.lock"))
+        .is_ok_and(|lock| lock.contains("\"getrandom\""))
 }
 
 impl BuildSpec<'_> {
@@ -87,7 +88,8 @@ impl BuildSpec<'_> {
         wasm: Option<WasmTarget>,
         purpose: Purpose,
     ) -> Result<Option<&'static Allocator>> {
-        let allocator = switches.allocator().filter(|_| wasm.is_some() && purpose != Purpose::CountingAllocations);
+        let allocator =
+            switches.allocator().filter(|_| wasm.is_some() && purpose != Purpose::CountingAllocations);
         anyhow::ensure!(
             allocator.is_none() || wasm != Some(WasmTarget::WasiWithThreads),
             "that allocator serves only one thread, and this is built with threads"

@@ -4,7 +4,10 @@ use crate::swap::is_library;
 use cargo_metadata::Package;
 use proc_macro2::{TokenStream, TokenTree};
 use std::path::Path;
-use syn::{Attribute, FnArg, GenericArgument, ImplItem, Item, Meta, PathArguments, Signature, Type, UseTree, Visibility};
+use syn::{
+    Attribute, FnArg, GenericArgument, ImplItem, Item, Meta, PathArguments, Signature, Type, UseTree,
+    Visibility,
+};
 
 pub struct Export {
     pub name: String,
@@ -53,7 +56,9 @@ fn word_after(words: &[String], key: &str) -> Option<String> {
 /// Without lifetimes and the modules of its names.
 fn type_text(of: &Type) -> String {
     match of {
-        Type::Reference(to) => format!("&{}{}", if to.mutability.is_some() { "mut " } else { "" }, type_text(&to.elem)),
+        Type::Reference(to) => {
+            format!("&{}{}", if to.mutability.is_some() { "mut " } else { "" }, type_text(&to.elem))
+        }
         Type::Slice(slice) => format!("[{}]", type_text(&slice.elem)),
         Type::Path(path) => {
             let Some(last) = path.path.segments.last() else { return "_".into() };
@@ -71,7 +76,8 @@ fn type_text(of: &Type) -> String {
 
 fn export(signature: &Signature, words: Option<Vec<String>>) -> Export {
     let name = signature.ident.to_string();
-    let type_of = |input: &FnArg| if let FnArg::Typed(typed) = input { Some(type_text(&typed.ty)) } else { None };
+    let type_of =
+        |input: &FnArg| if let FnArg::Typed(typed) = input { Some(type_text(&typed.ty)) } else { None };
     let js_name = match &words {
         Some(words) => Some(word_after(words, "js_name").unwrap_or(name.clone())),
         None => signature.abi.as_ref().map(|_| name.clone()),
@@ -118,10 +124,12 @@ fn exports_of_module(module: &syn::ItemMod, siblings: &[Item], dir: &Path) -> Ve
     };
     let from_outside = |path: String| {
         let first = path.split("::").next().unwrap_or_default();
-        let passes_it_on = |item: &Item| {
-            matches!(item, Item::Use(line) if is_public(&line.vis) && passes_on(&line.tree, &name, first, false))
-        };
-        if siblings.iter().any(passes_it_on) { Some(path) } else { is_public(&module.vis).then(|| format!("{name}::{path}")) }
+        let passes_it_on = |item: &Item| matches!(item, Item::Use(line) if is_public(&line.vis) && passes_on(&line.tree, &name, first, false));
+        if siblings.iter().any(passes_it_on) {
+            Some(path)
+        } else {
+            is_public(&module.vis).then(|| format!("{name}::{path}"))
+        }
     };
     inner.into_iter().map(|own| Export { rust_path: own.rust_path.and_then(from_outside), ..own }).collect()
 }
@@ -172,7 +180,11 @@ pub fn note_of_glue(package: &Package) -> Option<String> {
     let library = package.targets.iter().find(|target| is_library(target) || target.is_cdylib())?;
     let exports = of_library(library.src_path.as_std_path());
     let names: Vec<String> = exports.iter().filter(|export| export.has_glue).map(Export::full_name).collect();
-    let more = if names.len() > MOST_NAMED { format!(" and {} more", names.len() - MOST_NAMED) } else { String::new() };
+    let more = if names.len() > MOST_NAMED {
+        format!(" and {} more", names.len() - MOST_NAMED)
+    } else {
+        String::new()
+    };
     (!names.is_empty()).then(|| {
         format!(
             "`{}` exports {}{more} to JavaScript, whose callers also pay for the glue. That is not in these figures. To time it, run `tickbench new x.toml` in the crate.",

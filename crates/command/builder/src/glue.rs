@@ -44,7 +44,8 @@ impl NamedCrate {
         if let Some(allocator) = switches.allocator() {
             allocator.add_to(manifest_in(&mut mirror.manifests, self.own_dir())?)?;
             let path = mirror::tidied(self.library.src_path.as_std_path());
-            let source = [files::read(&path)?, format!("\n{}", allocator.source_lines()).into_bytes()].concat();
+            let source =
+                [files::read(&path)?, format!("\n{}", allocator.source_lines()).into_bytes()].concat();
             edited.insert(path.strip_prefix(self.root())?.to_owned(), source);
         }
         self.write(&mirror, &edited)?;

@@ -6,11 +6,11 @@ use crate::cargo::{Cargo, Compiled};
 use crate::mirror::{self, EditedFiles};
 use crate::origin::SuiteRequest;
 use crate::product::Needs;
+use crate::provenance;
 use crate::selection::dir_of;
 use crate::swap::{is_library, table_at};
 use crate::switches::Switches;
 use crate::users_crate::{Crate, Mirror, manifest_in};
-use crate::provenance;
 use anyhow::{Context, Result, bail, ensure};
 use cargo_metadata::{Metadata, Package, Target};
 use std::path::{Path, PathBuf};
@@ -50,17 +50,31 @@ pub fn library_in(metadata: &Metadata, dir: &Path) -> Result<(Package, Target)> 
     let Some(package) = metadata.packages.iter().find(|package| dir_of(package) == dir) else {
         let members = metadata.packages.iter().filter_map(|package| dir_of(package).strip_prefix(dir).ok());
         let members: Vec<String> = members.map(|dir| dir.display().to_string()).collect();
-        bail!("{} is a workspace: name one of its crates, which are in {}", dir.display(), members.join(", "));
+        bail!(
+            "{} is a workspace: name one of its crates, which are in {}",
+            dir.display(),
+            members.join(", ")
+        );
     };
     let library = package.targets.iter().find(|target| is_library(target) || target.is_cdylib());
-    let library = library.with_context(|| format!("{} has no library, so nothing can call it", package.name))?;
+    let library =
+        library.with_context(|| format!("{} has no library, so nothing can call it", package.name))?;
     Ok((package.clone(), library.clone()))
 }
 
 impl NamedCrate {
-    pub fn open(dirs: &CrateDirs, needs: Needs, switches: &Switches, request: &SuiteRequest) -> Result<NamedCrate> {
+    pub fn open(
+        dirs: &CrateDirs,
+        needs: Needs,
+        switches: &Switches,
+        request: &SuiteRequest,
+    ) -> Result<NamedCrate> {
         let dir = dunce::canonicalize(&dirs.dir).unwrap_or(dirs.dir.clone());
-        ensure!(dir.join("Cargo.toml").exists(), "the snippet names a crate, but {} holds no Cargo.toml", dir.display());
+        ensure!(
+            dir.join("Cargo.toml").exists(),
+            "the snippet names a crate, but {} holds no Cargo.toml",
+            dir.display()
+        );
         let working_dir = dunce::canonicalize(&dirs.working_dir).unwrap_or(dir.clone());
         let cargo = Cargo::in_dir(&dir, &working_dir, needs)?;
         let metadata = cargo.metadata()?;
@@ -111,7 +125,8 @@ impl NamedCrate {
     /// Writes that mirror with a member of ours, which depends on the crate. `main_path` is from the member's folder.
     pub fn write_member(&self, mut manifest: Table, main_path: &str, main: String) -> Result<()> {
         let mut mirror = self.members_mirror()?;
-        table_at(&mut manifest, "dependencies")?.insert(self.package.name.to_string(), self.dependency().into());
+        table_at(&mut manifest, "dependencies")?
+            .insert(self.package.name.to_string(), self.dependency().into());
         mirror.manifests.insert(MEMBER.into(), manifest);
         let root_manifest = manifest_in(&mut mirror.manifests, Path::new(""))?;
         if !root_manifest.contains_key("workspace") {
@@ -120,7 +135,8 @@ impl NamedCrate {
             let inside = by_path.filter_map(|path| Some(path.strip_prefix(self.root()).ok()?.as_str()));
             table_at(root_manifest, "workspace")?.insert("exclude".into(), Vec::from_iter(inside).into());
         }
-        let members = table_at(root_manifest, "workspace")?.entry("members").or_insert(Value::Array(Vec::new()));
+        let members =
+            table_at(root_manifest, "workspace")?.entry("members").or_insert(Value::Array(Vec::new()));
         members.as_array_mut().context("the workspace's members are not a list")?.push(MEMBER.into());
         self.write(&mirror, &EditedFiles::from([(Path::new(MEMBER).join(main_path), main.into_bytes())]))
     }
@@ -128,12 +144,17 @@ impl NamedCrate {
     pub fn why_broken(&self, compiled: &Compiled, is_wasm: bool) -> BrokenCrate {
         let said = compiled.own_errors().collect::<Vec<_>>().join("\n\n");
         let cause = if said.is_empty() { compiled.cause(|_| false) } else { said };
-        BrokenCrate(format!("{} does not build{}: {cause}", self.package.name, if is_wasm { " for wasm" } else { "" }))
+        BrokenCrate(format!(
+            "{} does not build{}: {cause}",
+            self.package.name,
+            if is_wasm { " for wasm" } else { "" }
+        ))
     }
 
     fn dependency(&self) -> Table {
         let features = &self.request.features;
-        let named = features.named.iter().flat_map(|list| list.split([',', ' '])).filter(|name| !name.is_empty());
+        let named =
+            features.named.iter().flat_map(|list| list.split([',', ' '])).filter(|name| !name.is_empty());
         let all = self.package.features.keys().map(String::as_str).filter(|_| features.has_all);
         Table::from_iter([
             ("path".into(), Path::new("..").join(self.own_dir()).to_string_lossy().as_ref().into()),

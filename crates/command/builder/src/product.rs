@@ -301,7 +301,9 @@ impl Build {
 
     /// The wasm that we compiled for it, without names and carried files.
     pub fn wasm_code(&self) -> Option<Vec<u8>> {
-        self.crate_module.clone().or_else(|| tickbench_exchange::sections::without_custom_sections(self.module()?))
+        self.crate_module
+            .clone()
+            .or_else(|| tickbench_exchange::sections::without_custom_sections(self.module()?))
     }
 
     pub fn module(&self) -> Option<&[u8]> {

@@ -51,8 +51,12 @@ fn manifest(source: &str, libraries: &Path, is_in_crate: bool) -> String {
         tickbench = {{ path = {ours} }}\n"
     );
     if JAVASCRIPT_CRATES.iter().any(|(name, _)| source.contains(&format!("{}::", name.replace('-', "_")))) {
-        let version = if is_in_crate { "0.2".into() } else { format!("={}", tickbench_installer::WASM_BINDGEN) };
-        manifest.extend(JAVASCRIPT_CRATES.map(|(name, entry)| format!("{name} = {}\n", entry.replace("WASM_BINDGEN", &version))));
+        let version =
+            if is_in_crate { "0.2".into() } else { format!("={}", tickbench_installer::WASM_BINDGEN) };
+        manifest.extend(
+            JAVASCRIPT_CRATES
+                .map(|(name, entry)| format!("{name} = {}\n", entry.replace("WASM_BINDGEN", &version))),
+        );
     }
     manifest
 }
@@ -66,7 +70,10 @@ pub fn build(
     request: &SuiteRequest,
     wasm_target: Option<WasmTarget>,
 ) -> Result<Build> {
-    anyhow::ensure!(named_crate.is_some() || switches.cargo_features().is_empty(), "a snippet has no cargo features");
+    anyhow::ensure!(
+        named_crate.is_some() || switches.cargo_features().is_empty(),
+        "a snippet has no cargo features"
+    );
     check_brackets("setup", &snippet.setup)?;
     snippet.cases.iter().try_for_each(|case| check_brackets(&case.name, &case.code))?;
     let source = SuiteSource::of(snippet);
@@ -81,7 +88,11 @@ pub fn build(
             if !path.join("target").exists() {
                 say!("Compiling tickbench for Rust snippets. This takes half a minute, once.");
             }
-            (path, &own_cargo, provenance::profile_settings(&own_cargo.config, &path.join("Cargo.toml"), "release"))
+            (
+                path,
+                &own_cargo,
+                provenance::profile_settings(&own_cargo.config, &path.join("Cargo.toml"), "release"),
+            )
         }
     };
     let request = named_crate.map_or(request, |named| &named.request);
@@ -108,7 +119,8 @@ pub fn build(
             main += &allocator.source_lines();
         }
         write_workspace(manifest, main)?;
-        let counting = (purpose == Purpose::CountingAllocations).then(|| "--features=tickbench/count-allocations".into());
+        let counting = (purpose == Purpose::CountingAllocations)
+            .then(|| "--features=tickbench/count-allocations".into());
         let compiled = cargo.build(&BuildSpec {
             manifest: &root.join("Cargo.toml"),
             target_dir: &target_dir,
@@ -145,7 +157,8 @@ pub fn build(
         Ok(module)
     };
 
-    let mut build = Build { has_pinned_units: pinned.is_some(), compiler: cargo.compiler.clone(), ..Build::default() };
+    let mut build =
+        Build { has_pinned_units: pinned.is_some(), compiler: cargo.compiler.clone(), ..Build::default() };
     let mut counting = Build::default();
     if needs.native {
         build.native = Ok(program(Purpose::Timing)?);

@@ -15,7 +15,9 @@ pub struct Size {
 impl Size {
     /// Of all its benchmark files: their modules without names and carried files, or else their programs.
     pub fn of<'a>(builds: impl IntoIterator<Item = &'a Build>) -> Size {
-        let code_of = |build: &Build| build.wasm_code().or_else(|| std::fs::read(&build.native.as_ref().ok()?.path).ok());
+        let code_of = |build: &Build| {
+            build.wasm_code().or_else(|| std::fs::read(&build.native.as_ref().ok()?.path).ok())
+        };
         let mut size = Size::default();
         for code in builds.into_iter().filter_map(code_of) {
             size.bytes += code.len() as u64;

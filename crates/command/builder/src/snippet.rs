@@ -47,16 +47,20 @@ impl Programs<'_> {
             Language::Rust => {
                 ensure!(program.crate_dir.is_none() || self.named_crate.is_some(), NO_CRATE);
                 let wasm_target = request.wasm_targets.get(name).copied();
-                rust_snippet::build(program, self.named_crate.as_ref(), needs, switches, request, wasm_target).map(Some)
+                rust_snippet::build(program, self.named_crate.as_ref(), needs, switches, request, wasm_target)
+                    .map(Some)
             }
             Language::C | Language::Cpp => c_snippet::build(program, needs, switches, request).map(Some),
             _ if !switches.is_usual() && self.named_crate.is_none() => Ok(None),
-            _ => Ok(Some(self.script(program)?).filter(|build| switches.is_usual() || build.crate_module.is_some())),
+            _ => Ok(Some(self.script(program)?)
+                .filter(|build| switches.is_usual() || build.crate_module.is_some())),
         }
     }
 
     fn script(&mut self, program: &Snippet) -> Result<Build> {
-        let Some(dir) = &self.folders.imports else { return Build::of_source(Source::Snippet(program.clone())) };
+        let Some(dir) = &self.folders.imports else {
+            return Build::of_source(Source::Snippet(program.clone()));
+        };
         let loads = Loads::of(program);
         // One of the user's own files may import it too.
         let may_import = |named: &&NamedCrate| {

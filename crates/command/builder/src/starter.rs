@@ -40,12 +40,21 @@ fn argument(of_type: &str) -> Option<Argument> {
         Some(Argument { rust_value: rust_value.into(), rust_use, js_value: js_value.into() })
     };
     let text = ("String::from_iter(\"a b c \".chars().cycle().take(len))", "''.padEnd(len, 'a b c ')");
-    let lists = [("&[", "]", "&{}[..]"), ("&mut [", "]", "&mut {}[..]"), ("Vec<", ">", "{}.clone()"), ("Box<[", "]>", "{}.clone().into()")];
+    let lists = [
+        ("&[", "]", "&{}[..]"),
+        ("&mut [", "]", "&mut {}[..]"),
+        ("Vec<", ">", "{}.clone()"),
+        ("Box<[", "]>", "{}.clone().into()"),
+    ];
     for (opening, closing, rust_use) in lists {
         let element = of_type.strip_prefix(opening).and_then(|rest| rest.strip_suffix(closing));
         if let Some((element, array)) = TYPED_ARRAYS.iter().find(|(known, _)| Some(*known) == element) {
             let rust_value = format!("Vec::from_iter((0..len).map(|i: usize| (i % 100) as {element}))");
-            return made(&rust_value, rust_use, &format!("{array}.from({{ length: len }}, (_, i) => i % 100)"));
+            return made(
+                &rust_value,
+                rust_use,
+                &format!("{array}.from({{ length: len }}, (_, i) => i % 100)"),
+            );
         }
     }
     match of_type {
@@ -53,7 +62,9 @@ fn argument(of_type: &str) -> Option<Argument> {
         "String" => made(text.0, "{}.clone()", text.1),
         "bool" => made("true", BY_VALUE, "true"),
         "u64" | "i64" => made(&format!("10_{of_type}"), BY_VALUE, "10n"),
-        _ if TYPED_ARRAYS.iter().any(|(known, _)| *known == of_type) => made(&format!("10_{of_type}"), BY_VALUE, "10"),
+        _ if TYPED_ARRAYS.iter().any(|(known, _)| *known == of_type) => {
+            made(&format!("10_{of_type}"), BY_VALUE, "10")
+        }
         _ => None,
     }
 }
@@ -64,7 +75,8 @@ fn arguments_of(export: &Export) -> Option<Vec<Argument>> {
 
 /// A line for each argument, from its variable's name.
 fn for_each(arguments: &[Argument], line: impl Fn(String, &Argument) -> String) -> Vec<String> {
-    let variable = |position: usize| if position == 0 { "arg".to_owned() } else { format!("arg{}", position + 1) };
+    let variable =
+        |position: usize| if position == 0 { "arg".to_owned() } else { format!("arg{}", position + 1) };
     arguments.iter().enumerate().map(|(position, argument)| line(variable(position), argument)).collect()
 }
 
@@ -76,10 +88,21 @@ fn case(name: String, language: &str, setup: &[String], code: String) -> String 
 fn rust_case(export: &Export, arguments: &[Argument], library: &str) -> Option<String> {
     let path = export.rust_path.as_ref().filter(|_| !export.is_async)?;
     let setup = for_each(arguments, |name, argument| {
-        format!("let {}{name} = {};", if argument.rust_use.contains("mut") { "mut " } else { "" }, argument.rust_value)
+        format!(
+            "let {}{name} = {};",
+            if argument.rust_use.contains("mut") { "mut " } else { "" },
+            argument.rust_value
+        )
     });
-    let passed = for_each(arguments, |name, argument| format!("black_box({})", argument.rust_use.replace("{}", &name)));
-    Some(case(format!("{} inside", export.name), "rust", &setup, format!("{library}::{path}({})", passed.join(", "))))
+    let passed = for_each(arguments, |name, argument| {
+        format!("black_box({})", argument.rust_use.replace("{}", &name))
+    });
+    Some(case(
+        format!("{} inside", export.name),
+        "rust",
+        &setup,
+        format!("{library}::{path}({})", passed.join(", ")),
+    ))
 }
 
 fn js_case(export: &Export, arguments: &[Argument], package: &str) -> Option<String> {
@@ -88,7 +111,9 @@ fn js_case(export: &Export, arguments: &[Argument], package: &str) -> Option<Str
     let mut setup = for_each(arguments, |name, argument| format!("const {name} = {};", argument.js_value));
     let passed = for_each(arguments, |name, _| name).join(", ");
     let (imported, code) = match &export.class {
-        None => (js_name, format!("return {}{js_name}({passed});", if export.is_async { "await " } else { "" })),
+        None => {
+            (js_name, format!("return {}{js_name}({passed});", if export.is_async { "await " } else { "" }))
+        }
         Some(class) if export.is_constructor => (class, format!("new {class}({passed}).free();")),
         Some(_) => return None,
     };
@@ -100,7 +125,9 @@ fn js_case(export: &Export, arguments: &[Argument], package: &str) -> Option<Str
 /// The text of a snippet file in `dir`, if that lies in a crate that has a library.
 pub fn snippet_for_crate(dir: &Path) -> Result<Option<String>> {
     let dir = dunce::canonicalize(dir)?;
-    let Some((steps_up, crate_dir)) = dir.ancestors().enumerate().find(|(_, dir)| dir.join("Cargo.toml").exists()) else {
+    let Some((steps_up, crate_dir)) =
+        dir.ancestors().enumerate().find(|(_, dir)| dir.join("Cargo.toml").exists())
+    else {
         return Ok(None);
     };
     let metadata = Cargo::in_dir(crate_dir, crate_dir, Needs::NATIVE)?.metadata()?;
@@ -112,7 +139,8 @@ pub fn snippet_for_crate(dir: &Path) -> Result<Option<String>> {
     let (mut called, mut left_out, mut has_len) = (Vec::new(), Vec::new(), false);
     for export in &exports {
         let arguments = arguments_of(export).filter(|_| called.len() < MOST_CALLED);
-        let in_rust = arguments.as_ref().and_then(|all| rust_case(export, all, &library.name.replace('-', "_")));
+        let in_rust =
+            arguments.as_ref().and_then(|all| rust_case(export, all, &library.name.replace('-', "_")));
         let in_js = arguments.as_ref().and_then(|all| js_case(export, all, &package.name));
         if in_rust.is_none() && in_js.is_none() {
             left_out.push(export.full_name());

@@ -2,15 +2,15 @@
 
 use crate::consent::{COMPILED, IN_RUNTIME, confirm, in_frame};
 use crate::named_crate::CrateDirs;
-use crate::snippet::Folders;
 use crate::origin::{
     BASELINES, Origin, SuiteRequest, file_origin, folder_origin, is_link, lesson_origin, link_origin,
 };
 use crate::product::{Build, Needs};
 use crate::revision::Revision;
+use crate::snippet::Folders;
 use crate::switches::Switches;
-use crate::variant::{self, Variant};
 use crate::users_crate::Crate;
+use crate::variant::{self, Variant};
 use crate::{bundle, package, provenance, snippet};
 use anyhow::{Context, Result, ensure};
 use std::collections::BTreeMap;
@@ -72,11 +72,13 @@ impl OpenedSuite {
                 }
             }
         };
-        let suite = OpenedSuite { settings, baseline_dir, request: request.clone(), ..OpenedSuite::of(origin) };
+        let suite =
+            OpenedSuite { settings, baseline_dir, request: request.clone(), ..OpenedSuite::of(origin) };
         let is_crate = matches!(suite.origin, Origin::Crate(_));
         let takes_features = is_crate || suite.named_crate().is_some();
         ensure!(
-            (is_crate || request.bench.is_none()) && (takes_features || request.features.arguments().is_empty()),
+            (is_crate || request.bench.is_none())
+                && (takes_features || request.features.arguments().is_empty()),
             "--bench and --features need a crate's folder"
         );
         Ok(suite)
@@ -307,7 +309,8 @@ impl OpenedSuite {
             }
             Origin::Snippet { snippet, is_from_link, .. } => {
                 // A link's imports must not reach this machine's files.
-                let folders = Folders { imports: (!is_from_link).then(|| self.dir()), named_crate: self.named_crate() };
+                let folders =
+                    Folders { imports: (!is_from_link).then(|| self.dir()), named_crate: self.named_crate() };
                 snippet::builds(snippet, &folders, needs, switches, &request)
             }
             _ => anyhow::bail!("it needs a crate or a snippet to compile"),

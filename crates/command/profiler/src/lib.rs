@@ -91,7 +91,8 @@ pub fn stacks(
         }
         _ => code_facts::of_module(build.module().unwrap_or_default(), &samples),
     };
-    let source = build.runtime.as_ref().filter(|_| target.environment.kind().is_runtime()).or(build.browser.as_ref());
+    let source =
+        build.runtime.as_ref().filter(|_| target.environment.kind().is_runtime()).or(build.browser.as_ref());
     let boundary = boundary::of(&samples, &source.map(tickbench_snippets::scripts_of).unwrap_or_default());
     let target = target.environment.target.clone();
     Ok(Stacks { name, target, call_ns, samples: samples.stacks.into_iter().collect(), code, boundary })

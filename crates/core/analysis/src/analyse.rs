@@ -1,16 +1,16 @@
 //! A whole record, set by set.
 
-use crate::{answers, cold_start};
 use crate::comparison::Comparison;
-use crate::rivalry::{self, Rivalry};
 use crate::diagnose::{self, Diagnosis};
 use crate::family::allow_for_number;
 use crate::figures::{Row, SetResult};
 use crate::percentiles::Percentiles;
+use crate::rivalry::{self, Rivalry};
 use crate::series::{Series, SetRounds};
 use crate::stats::{Estimate, Interval, Sorted, mean, standard_error, t_quantile};
 use crate::sweep::{self, Sweep};
 use crate::warm_up::Settling;
+use crate::{answers, cold_start};
 use std::collections::BTreeMap;
 use tickbench_abi::protocol::WASM_INSTRUCTIONS;
 use tickbench_model::plan::{Inference, Mode};

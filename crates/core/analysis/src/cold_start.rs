@@ -46,7 +46,12 @@ fn cumulative_ns(fork: &Fork, calls: f64) -> f64 {
 }
 
 fn followed_calls(series: &Series) -> f64 {
-    median(series.forks.iter().map(|fork| 1.0 + fork.later_batches.iter().map(|batch| batch.calls()).sum::<f64>()))
+    median(
+        series
+            .forks
+            .iter()
+            .map(|fork| 1.0 + fork.later_batches.iter().map(|batch| batch.calls()).sum::<f64>()),
+    )
 }
 
 fn weight(series: &Series) -> Weight {
@@ -60,8 +65,12 @@ fn download_ns(series: &Series, inference: &Inference) -> Option<f64> {
 /// Nothing, in any other mode.
 pub(crate) fn of_series(series: &Series, inference: &Inference) -> Option<ColdStart> {
     let loads_ns: Vec<f64> = series.forks.iter().map(|fork| fork.facts.load_ns).collect::<Option<_>>()?;
-    let first_calls_ns: Vec<f64> =
-        series.forks.iter().zip(&loads_ns).map(|(fork, load_ns)| (fork.timed_ns() - load_ns).max(0.0)).collect();
+    let first_calls_ns: Vec<f64> = series
+        .forks
+        .iter()
+        .zip(&loads_ns)
+        .map(|(fork, load_ns)| (fork.timed_ns() - load_ns).max(0.0))
+        .collect();
     let download_ns = download_ns(series, inference);
     let point = |calls: f64| {
         let times_ns: Vec<f64> = series.forks.iter().map(|fork| cumulative_ns(fork, calls)).collect();
@@ -81,18 +90,26 @@ pub(crate) fn of_series(series: &Series, inference: &Inference) -> Option<ColdSt
 /// Its interval holds every number of calls at which neither is surely ahead.
 pub(crate) fn payback(set: &SetRounds, baseline: &Series, candidate: &Series) -> Option<Payback> {
     let Inference { level, threshold, .. } = set.inference;
-    let pairs: Vec<(&Fork, &Fork)> =
-        set.rounds.iter().filter_map(|round| round.fork_of(baseline.case).zip(round.fork_of(candidate.case))).collect();
+    let pairs: Vec<(&Fork, &Fork)> = set
+        .rounds
+        .iter()
+        .filter_map(|round| round.fork_of(baseline.case).zip(round.fork_of(candidate.case)))
+        .collect();
     let downloads_ns = [baseline, candidate].map(|series| download_ns(series, &set.inference).unwrap_or(0.0));
     let ratio_at = |calls: f64| {
-        let times = |(a, b): &(&Fork, &Fork)| (cumulative_ns(a, calls) + downloads_ns[0], cumulative_ns(b, calls) + downloads_ns[1]);
+        let times = |(a, b): &(&Fork, &Fork)| {
+            (cumulative_ns(a, calls) + downloads_ns[0], cumulative_ns(b, calls) + downloads_ns[1])
+        };
         let (baseline_ns, candidate_ns): (Vec<f64>, Vec<f64>) = pairs.iter().map(times).unzip();
         Some((calls, Estimate::of_paired_ratio(&baseline_ns, &candidate_ns)?))
     };
-    let steps = (0..=STEPS_IN_DOUBLING * DOUBLINGS).map(|step| (f64::from(step) / f64::from(STEPS_IN_DOUBLING)).exp2());
+    let steps = (0..=STEPS_IN_DOUBLING * DOUBLINGS)
+        .map(|step| (f64::from(step) / f64::from(STEPS_IN_DOUBLING)).exp2());
     let ratios: Vec<(f64, Estimate)> = steps.filter_map(ratio_at).collect();
     // Every ratio rests on the same forks, so one quantile serves them all.
-    let errors_at = |level: f64| Some(Estimate { relative_error: 1.0, ..ratios.first()?.1 }.interval(level).relative_half_width()?);
+    let errors_at = |level: f64| {
+        Some(Estimate { relative_error: 1.0, ..ratios.first()?.1 }.interval(level).relative_half_width()?)
+    };
     let (usual, strict) = (errors_at(level)?, errors_at(1.0 - (1.0 - level) * share_for_each(1, 2))?);
     let verdict = |ratio: &Estimate, errors: f64, threshold: f64| {
         let factor = (errors * ratio.relative_error).exp();
@@ -107,7 +124,8 @@ pub(crate) fn payback(set: &SetRounds, baseline: &Series, candidate: &Series) ->
     let to = from + between[from..].iter().position(|(_, ratio)| verdict(ratio, usual, 0.0) == last)?;
     let is_ahead = |(_, ratio): &&(f64, Estimate)| (ratio.value < 1.0) == (last == Verdict::Faster);
     let estimate = between[from..=to].iter().find(is_ahead)?.0.ceil();
-    let [overtaking, overtaken] = if last == Verdict::Faster { [candidate, baseline] } else { [baseline, candidate] };
+    let [overtaking, overtaken] =
+        if last == Verdict::Faster { [candidate, baseline] } else { [baseline, candidate] };
     Some(Payback {
         overtaking: overtaking.case,
         overtaken: overtaken.case,

@@ -65,12 +65,14 @@ pub(crate) fn cost(timings: &[Timing], level: f64) -> Option<Cost> {
     // Points that stray from the best curve by more than their errors widen the interval.
     let scatter = (best.misfit / (timings.len() as f64 - 3.0).max(1.0)).max(1.0);
     let allowed = best.misfit + scatter * t_quantile(0.5 + level / 2.0, timings.len() as f64)?.powi(2);
-    let fitting = || curves.iter().filter(|(_, curve)| curve.misfit <= allowed).map(|(exponent, _)| *exponent);
+    let fitting =
+        || curves.iter().filter(|(_, curve)| curve.misfit <= allowed).map(|(exponent, _)| *exponent);
     let (low, high) = (fitting().next()? - EXPONENT_STEP, fitting().next_back()? + EXPONENT_STEP);
     if high - low > WIDEST_INTERVAL || high > f64::from(EXPONENT_STEPS) * EXPONENT_STEP {
         return None;
     }
-    let line = ((estimate - 1.0).abs() <= LINEAR_WITHIN || (low..=high).contains(&1.0)).then(|| curve(timings, 1.0));
+    let line =
+        ((estimate - 1.0).abs() <= LINEAR_WITHIN || (low..=high).contains(&1.0)).then(|| curve(timings, 1.0));
     Some(Cost {
         exponent: [*estimate, low, high].into(),
         fixed_ns: line.as_ref().unwrap_or(best).fixed_ns,
@@ -83,7 +85,8 @@ mod tests {
     use super::*;
 
     fn cost_of(sizes: &[f64], ns: fn(f64) -> f64) -> Option<Cost> {
-        let timings: Vec<Timing> = sizes.iter().map(|&size| Timing { size, ns: ns(size), error: 0.01 }).collect();
+        let timings: Vec<Timing> =
+            sizes.iter().map(|&size| Timing { size, ns: ns(size), error: 0.01 }).collect();
         cost(&timings, 0.95)
     }
 
@@ -91,7 +94,10 @@ mod tests {
     fn a_fixed_part_does_not_flatten_the_exponent() {
         let sizes = [1.0, 16.0, 256.0, 4096.0, 65536.0];
         let linear = cost_of(&sizes, |size| 50.0 + 0.1 * size).unwrap();
-        assert_eq!([linear.exponent.estimate, linear.fixed_ns.round(), (100.0 * linear.each_ns.unwrap()).round()], [1.0, 50.0, 10.0]);
+        assert_eq!(
+            [linear.exponent.estimate, linear.fixed_ns.round(), (100.0 * linear.each_ns.unwrap()).round()],
+            [1.0, 50.0, 10.0]
+        );
         let quadratic = cost_of(&sizes, |size| 900.0 + size * size).unwrap();
         assert_eq!((quadratic.exponent.estimate, quadratic.each_ns), (2.0, None));
     }

@@ -21,14 +21,14 @@ mod sweep;
 pub mod warm_up;
 
 pub use analyse::{Analysis, analyse};
+pub use cold_start::{ColdStart, Payback};
 pub use comparison::{Basis, Comparison, Evidence, FORKS_FOR_SAME, Verdict};
 pub use diagnose::Diagnosis;
 pub use family::allow_for_number;
 pub use figures::{Row, SetResult};
+pub use growth::Cost;
 pub use percentiles::Percentiles;
 pub use risk::{next_look, risk_share_after, share_for_each};
+pub use rivalry::{Crossing, Meeting, Rivalry};
 pub use series::{Questions, SetRounds};
 pub use sweep::Sweep;
-pub use cold_start::{ColdStart, Payback};
-pub use growth::Cost;
-pub use rivalry::{Crossing, Meeting, Rivalry};

@@ -70,7 +70,8 @@ pub(crate) fn find_sweeps(record: &Record, set_results: &mut [SetResult]) -> Vec
             error: Estimate::of_mean(&set_results[point.result].rows[point.row].forks_ns).relative_error,
         };
         let Point { result, row, .. } = points[0];
-        let cost = growth::cost(&points.iter().map(timing).collect::<Vec<_>>(), set_results[result].inference.level);
+        let cost =
+            growth::cost(&points.iter().map(timing).collect::<Vec<_>>(), set_results[result].inference.level);
         let points = points.iter().map(|point| (point.value, point.time_ns)).collect();
         sweeps.push((row, Sweep { label, param, fixed, result, points, cost }));
     }

@@ -17,7 +17,9 @@ const MOST_ADDED_SIZES: usize = 8;
 pub(crate) fn is_in_sweep(record: &Record, set: &Set) -> bool {
     let case = &record.cases[set.cases[0]];
     let is_swept = |param: &str| case.key.params.get(param).is_some();
-    set.plan.swept_params().any(is_swept) && case.build.is_none() && set.plan.inference.allowed_slowdown.is_none()
+    set.plan.swept_params().any(is_swept)
+        && case.build.is_none()
+        && set.plan.inference.allowed_slowdown.is_none()
 }
 
 /// Adds a set for each size that is worth measuring next, if there is one.
@@ -33,7 +35,9 @@ pub(crate) fn add_sizes(record: &mut Record) {
             && model.plan.swept_params().any(|param| param == rivalry.param && param != THREADS_PARAM)
             && model.plan.inference.mode != Mode::Cold
             && model.cases.iter().all(|&case| record.cases[case].key.locator.is_none());
-        for size in rivalry.crossings.iter().filter(|_| can_add).flat_map(|crossing| next_sizes(rivalry, crossing)) {
+        for size in
+            rivalry.crossings.iter().filter(|_| can_add).flat_map(|crossing| next_sizes(rivalry, crossing))
+        {
             add_set(record, &model, target, &rivalry.param, size);
         }
     }
@@ -52,7 +56,13 @@ fn next_sizes(rivalry: &Rivalry, crossing: &Crossing) -> Vec<i64> {
             (high / estimate > NARROW_FACTOR).then_some(estimate * FIRST_FACTOR),
         ],
     };
-    wanted.into_iter().flatten().map(f64::round).filter(|&size| low < size && size < high).map(|size| size as i64).collect()
+    wanted
+        .into_iter()
+        .flatten()
+        .map(f64::round)
+        .filter(|&size| low < size && size < high)
+        .map(|size| size as i64)
+        .collect()
 }
 
 /// `model` is a set of the same range. Nothing is added twice, or past the limit.
@@ -60,12 +70,16 @@ fn add_set(record: &mut Record, model: &Set, target: usize, param: &str, size: i
     let at_size = |&case: &usize| {
         let mut case = record.cases[case].clone();
         let params = case.key.params.clone().into_iter();
-        case.key.params = params.map(|(name, value)| if name == param { (name, size.to_string()) } else { (name, value) }).collect();
+        case.key.params = params
+            .map(|(name, value)| if name == param { (name, size.to_string()) } else { (name, value) })
+            .collect();
         case
     };
     let cases: Vec<Case> = model.cases.iter().map(at_size).collect();
     let is_of_range = |set: &&Set| {
-        set.added_for == Some(target) && set.plan == model.plan && set.cases.iter().map(at_size).eq(cases.iter().cloned())
+        set.added_for == Some(target)
+            && set.plan == model.plan
+            && set.cases.iter().map(at_size).eq(cases.iter().cloned())
     };
     let added: Vec<&Set> = record.sets.iter().filter(is_of_range).collect();
     if added.len() < MOST_ADDED_SIZES && added.iter().all(|set| record.cases[set.cases[0]] != cases[0]) {

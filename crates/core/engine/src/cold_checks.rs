@@ -5,7 +5,8 @@ use tickbench_model::plan::{Mode, Plan};
 use tickbench_model::record::{Case, Environment};
 
 /// A cold start makes its own calls, on one thread.
-const OTHER_MODES_SETTINGS: [&str; 5] = ["warmup-iterations", "warmup-time", "iterations", "time", "batch-size"];
+const OTHER_MODES_SETTINGS: [&str; 5] =
+    ["warmup-iterations", "warmup-time", "iterations", "time", "batch-size"];
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum NotCold {
@@ -36,9 +37,11 @@ pub(crate) fn check(
         return plan.inference.download_bits_per_s.map_or(Ok(()), |_| Err(NotCold::DownloadWithoutCold));
     }
     let is_only_cold = plan.select.modes == [Mode::Cold];
-    let idle_setting = OTHER_MODES_SETTINGS.into_iter().find(|name| is_only_cold && plan.text().get(name).is_some());
+    let idle_setting =
+        OTHER_MODES_SETTINGS.into_iter().find(|name| is_only_cold && plan.text().get(name).is_some());
     let unfit = [(plan.forks.threads > 1, "threads"), (plan.demo.shares_a_fork, "forks = 0")];
-    let uncounted = [(plan.checks.counts_events, "counters"), (plan.checks.counts_allocations, "allocations")];
+    let uncounted =
+        [(plan.checks.counts_events, "counters"), (plan.checks.counts_allocations, "allocations")];
     let mut refused = unfit.into_iter().chain(uncounted.into_iter().filter(|_| is_only_cold));
     if let Some(name) = idle_setting.or(refused.find_map(|(is_set, name)| is_set.then_some(name))) {
         return Err(NotCold::Setting(name));

@@ -229,7 +229,8 @@ fn replacing_values(declared: &[String], list: &str, can_replace: bool) -> Resul
     let is_number = |text: &str| text.parse::<f64>().is_ok();
     let takes_numbers = declared.iter().all(|text| is_number(text));
     if let Some(range) = Range::parse(list).filter(|_| takes_numbers).transpose()? {
-        let is_within = |text: &&String| text.parse().is_ok_and(|size| (range.first..=range.last).contains(&size));
+        let is_within =
+            |text: &&String| text.parse().is_ok_and(|size| (range.first..=range.last).contains(&size));
         return Ok(match can_replace {
             true => range.sizes().iter().map(i64::to_string).collect(),
             false => declared.iter().filter(is_within).cloned().collect(),
@@ -239,7 +240,8 @@ fn replacing_values(declared: &[String], list: &str, can_replace: bool) -> Resul
         true => Ok(params::number(text)?.map_or(text.to_owned(), |number| number.to_string())),
         false => Ok(text.to_owned()),
     };
-    let mut values: Vec<String> = list.split(',').map(str::trim).map(value).collect::<Result<_, ParamError>>()?;
+    let mut values: Vec<String> =
+        list.split(',').map(str::trim).map(value).collect::<Result<_, ParamError>>()?;
     values.retain(|value| can_replace || declared.contains(value));
     Ok(values)
 }

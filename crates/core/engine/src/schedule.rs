@@ -71,8 +71,16 @@ impl Schedule {
         record.started_unix_ms = unix_ms;
         let random = fastrand::Rng::with_seed(record.seed.into());
         let (states, empty_loop_rounds, lost_targets) = Default::default();
-        let mut schedule =
-            Schedule { record, states, empty_loop_rounds, cases_in_sets: 0, comparisons: 0, lost_targets, cursor: 0, random };
+        let mut schedule = Schedule {
+            record,
+            states,
+            empty_loop_rounds,
+            cases_in_sets: 0,
+            comparisons: 0,
+            lost_targets,
+            cursor: 0,
+            random,
+        };
         schedule.take_in_new_sets();
         schedule
     }
@@ -84,7 +92,8 @@ impl Schedule {
             self.states.extend((0..targets).map(|target| SetState { set, target, ..SetState::default() }));
             self.cases_in_sets += cases.len();
             for target in (0..targets).filter(|&target| record.runs_on(set, target)) {
-                self.comparisons += cases.iter().filter(|&&case| record.case_runs_on(case, target)).count() - 1;
+                self.comparisons +=
+                    cases.iter().filter(|&&case| record.case_runs_on(case, target)).count() - 1;
             }
         }
         self.empty_loop_rounds.resize(record.cases.len() * targets, 0);

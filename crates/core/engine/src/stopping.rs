@@ -56,8 +56,8 @@ impl StoppingCheck<'_> {
         let sets = if self.rounds > stopping.preset.first_rounds { self.sets } else { 1 };
         let has_time = self.round_ns * f64::from(self.rounds) * (sets as f64)
             < PRECISION_NS * stopping.preset.fork_factor;
-        let has_rounds_for_precision =
-            stopping.budget_ns.is_some() || self.rounds < stopping.preset.most_rounds && has_time && !self.is_in_sweep;
+        let has_rounds_for_precision = stopping.budget_ns.is_some()
+            || self.rounds < stopping.preset.most_rounds && has_time && !self.is_in_sweep;
         let seeks_precision =
             stopping.pursues_precision || inference.allowed_slowdown.is_none() && has_rounds_for_precision;
         let lacks_answer = match inference.allowed_slowdown {
@@ -144,7 +144,16 @@ mod tests {
         let against_baseline = vec![Evidence { mean, rounds: rounds as usize, ..Evidence::default() }];
         let questions = Questions { against_baseline, ..Questions::default() };
         let plan = Plan::parse(&Default::default()).unwrap();
-        StoppingCheck { questions, plan: &plan, rounds, round_ns: 0.0, comparisons: 1, sets: 1, is_in_sweep: false }.goes_on()
+        StoppingCheck {
+            questions,
+            plan: &plan,
+            rounds,
+            round_ns: 0.0,
+            comparisons: 1,
+            sets: 1,
+            is_in_sweep: false,
+        }
+        .goes_on()
     }
 
     #[test]
@@ -153,7 +162,16 @@ mod tests {
         let goes_on = |(sets, round_ns): (usize, f64)| {
             let lone_time = Some(Estimate::new(1.0, 0.1, 1e6));
             let questions = Questions { lone_time, ..Questions::default() };
-            StoppingCheck { questions, plan: &plan, rounds: 5, round_ns, comparisons: 0, sets, is_in_sweep: false }.goes_on()
+            StoppingCheck {
+                questions,
+                plan: &plan,
+                rounds: 5,
+                round_ns,
+                comparisons: 0,
+                sets,
+                is_in_sweep: false,
+            }
+            .goes_on()
         };
         assert_eq!([(1, 20e6), (100, 20e6), (1, 3e9)].map(goes_on), [true, false, false]);
     }

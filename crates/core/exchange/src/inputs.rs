@@ -7,7 +7,7 @@ use crate::read_error::ReadError;
 use crate::{room_record, shared, text};
 use std::collections::BTreeSet;
 use tickbench_model::plan::bearing_on_times;
-use tickbench_model::record::{Environment, Record, Round, Set};
+use tickbench_model::record::{Environment, Record, Set};
 use tickbench_report::figures::tell_apart;
 use tickbench_report::results::Results;
 use tickbench_report::summary::Report;
@@ -204,7 +204,9 @@ fn join_records(records: Vec<Record>) -> Vec<Record> {
         // The sizes that a run added differ from one run to the next.
         let laid_out = || record.sets.iter().filter(|set| set.added_for.is_none());
         let sets: Vec<_> = laid_out().map(set_shape).collect();
-        let cases = laid_out().flat_map(|set| set.cases.iter().chain(&set.empty_loop)).map(|&case| &record.cases[case]);
+        let cases = laid_out()
+            .flat_map(|set| set.cases.iter().chain(&set.empty_loop))
+            .map(|&case| &record.cases[case]);
         let cases: Vec<_> = cases.map(|case| (case.label(), case.key.params.clone())).collect();
         (record.title.clone(), cases, sets)
     };
@@ -218,7 +220,8 @@ fn join_records(records: Vec<Record>) -> Vec<Record> {
         };
         let offset = into.targets.len();
         (into.targets, record.targets) = (with_occasions(into), with_occasions(&record));
-        for (set, other) in into.sets.iter_mut().zip(&record.sets).filter(|(set, _)| set.added_for.is_none()) {
+        for (set, other) in into.sets.iter_mut().zip(&record.sets).filter(|(set, _)| set.added_for.is_none())
+        {
             set.extensions = set.extensions.max(other.extensions);
         }
         into.complete &= record.complete;

@@ -74,7 +74,9 @@ impl Snippet {
     pub fn loads_code(&self) -> bool {
         let mut words = self.setup.split(|c: char| !c.is_alphanumeric());
         let imports_in_case = self.cases.iter().any(|case| case.code.contains("import("));
-        self.language.is_compiled() || imports_in_case || words.any(|word| ["import", "WebAssembly"].contains(&word))
+        self.language.is_compiled()
+            || imports_in_case
+            || words.any(|word| ["import", "WebAssembly"].contains(&word))
     }
 
     /// Without what has no say in how it is built.
@@ -105,10 +107,14 @@ mod tests {
 
     #[test]
     fn a_case_without_a_name_is_named_by_its_code_and_a_range_is_told_from_text() {
-        let text = "params = { len = '1..16', kind = ['1..2'] }\ncase = [{ code = 'a +\t1' }, { code = 'a + 1' }]";
+        let text =
+            "params = { len = '1..16', kind = ['1..2'] }\ncase = [{ code = 'a +\t1' }, { code = 'a + 1' }]";
         let snippet = Snippet::from_toml(text).unwrap();
         assert_eq!([0, 1].map(|at| snippet.cases[at].name.as_str()), ["a + 1", "a + 1 #2"]);
-        assert_eq!(format!("{:?}", snippet.manifest().groups[0].params), r#"[("kind", ["1..2"]), ("len", ["1", "4", "16"])]"#);
+        assert_eq!(
+            format!("{:?}", snippet.manifest().groups[0].params),
+            r#"[("kind", ["1..2"]), ("len", ["1", "4", "16"])]"#
+        );
         assert_eq!(Snippet::from_toml(&snippet.to_toml()), Ok(snippet));
     }
 

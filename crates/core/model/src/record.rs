@@ -500,7 +500,8 @@ impl Record {
         }
         let renumber = |case: &mut usize| *case = *new_cases.get(case).unwrap_or(case);
         for mut round in other.rounds {
-            (round.target, round.set) = (positions[round.target], *new_sets.get(&round.set).unwrap_or(&round.set));
+            (round.target, round.set) =
+                (positions[round.target], *new_sets.get(&round.set).unwrap_or(&round.set));
             round.forks.iter_mut().for_each(|fork| renumber(&mut fork.case));
             if let Some(Dropped::Failed { case, .. }) = &mut round.dropped {
                 renumber(case);

@@ -138,7 +138,11 @@ pub struct Snippet {
     /// What the setup imports from files and packages, as one module. The command makes it.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub bundle: String,
-    #[serde(skip_serializing_if = "BTreeMap::is_empty", deserialize_with = "params", serialize_with = "write_params")]
+    #[serde(
+        skip_serializing_if = "BTreeMap::is_empty",
+        deserialize_with = "params",
+        serialize_with = "write_params"
+    )]
     pub params: BTreeMap<String, Vec<Value>>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub settings: BTreeMap<String, Value>,
@@ -210,7 +214,11 @@ fn not_named() -> String {
 pub fn name_from_code(code: &str) -> String {
     const MOST_CHARS: usize = 60;
     let line = code.split_whitespace().collect::<Vec<_>>().join(" ");
-    if line.chars().count() > MOST_CHARS { line.chars().take(MOST_CHARS - 1).chain(['…']).collect() } else { line }
+    if line.chars().count() > MOST_CHARS {
+        line.chars().take(MOST_CHARS - 1).chain(['…']).collect()
+    } else {
+        line
+    }
 }
 
 fn named_cases<'de, D: serde::Deserializer<'de>>(input: D) -> Result<Vec<SnippetCase>, D::Error> {
@@ -226,7 +234,10 @@ fn named_cases<'de, D: serde::Deserializer<'de>>(input: D) -> Result<Vec<Snippet
 }
 
 /// A range is written bare, which tells it from text in a list.
-fn write_params<S: serde::Serializer>(params: &BTreeMap<String, Vec<Value>>, out: S) -> Result<S::Ok, S::Error> {
+fn write_params<S: serde::Serializer>(
+    params: &BTreeMap<String, Vec<Value>>,
+    out: S,
+) -> Result<S::Ok, S::Error> {
     #[derive(Serialize)]
     #[serde(untagged)]
     enum Values<'a> {
@@ -434,12 +445,8 @@ impl Snippet {
                 settings.set(&format!("{PARAM_PREFIX}{name}"), range);
             }
         }
-        let group = Group {
-            name: String::new(),
-            params,
-            settings,
-            cases: self.cases.iter().map(key).collect(),
-        };
+        let group =
+            Group { name: String::new(), params, settings, cases: self.cases.iter().map(key).collect() };
         Manifest { title: self.title.clone(), groups: vec![group] }
     }
 }

@@ -99,7 +99,8 @@ fn are_sound_stacks(stacks: &Stacks) -> bool {
 }
 
 fn is_sound_fork(fork: &Fork) -> bool {
-    let mut batches = fork.warmup.iter().chain(&fork.batches).chain(&fork.short_batches).chain(&fork.later_batches);
+    let mut batches =
+        fork.warmup.iter().chain(&fork.batches).chain(&fork.short_batches).chain(&fork.later_batches);
     batches.all(|batch| batch.calls() > 0.0 && is_plausible(batch.ns()))
         && fork.facts.is_plausible()
         && fork.events.values().copied().all(is_plausible)

@@ -85,7 +85,7 @@ impl Run {
     pub fn is_sound(&self) -> bool {
         self.rows.iter().chain(&self.empty_loops).all(Line::is_sound)
             && self.sweeps.iter().all(|sweep| sweep.is_sound(self.rows.len()))
- && self.rivalries.iter().all(|rivalry| rivalry.is_sound(self.rows.len()))
+            && self.rivalries.iter().all(|rivalry| rivalry.is_sound(self.rows.len()))
             && self.tuning.as_ref().is_none_or(Tuning::is_sound)
             && self.finding.iter().flat_map(|finding| finding.ratio).flatten().all(is_plausible)
     }

@@ -82,11 +82,13 @@ fn of_modules<'a>(modules: impl Iterator<Item = (&'a str, &'a String)>) -> Resul
     let mut code = Code::default();
     for (name, whole) in modules {
         let (text, trailer) = whole.rsplit_once(FILES_LINE).unwrap_or((whole, "{}"));
-        let files: BTreeMap<String, String> = serde_json::from_slice(trailer.lines().next().unwrap_or_default().as_bytes())
-            .map_err(|_| PrepareError::DamagedScripts)?;
+        let files: BTreeMap<String, String> =
+            serde_json::from_slice(trailer.lines().next().unwrap_or_default().as_bytes())
+                .map_err(|_| PrepareError::DamagedScripts)?;
         code.files.extend(files);
         nesting::check(text).map_err(|cause| PrepareError::TooDeep { module: name.into(), cause })?;
-        let function = module_function(text).map_err(|cause| PrepareError::Syntax { module: name.into(), cause })?;
+        let function =
+            module_function(text).map_err(|cause| PrepareError::Syntax { module: name.into(), cause })?;
         code.modules.push((name.to_owned(), function));
     }
     Ok(code)

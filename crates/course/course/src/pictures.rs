@@ -39,7 +39,7 @@ impl Picture {
             Picture::WarmUp => Vec::from_iter(warm_up(results, target)),
             Picture::Readings => vec![readings(results, target)],
             Picture::Coverage => Coverage::of(results, target).map_or(Vec::new(), |all| all.plots()),
-            Picture::Correlation => Vec::from_iter(correlation(results, target)),
+            Picture::Correlation => Vec::from_iter(correlation_plot(results, target)),
         }
     }
 }
@@ -83,7 +83,7 @@ fn readings(results: &Results, target: usize) -> Plot {
     }
 }
 
-fn correlation(results: &Results, target: usize) -> Option<Plot> {
+fn correlation_plot(results: &Results, target: usize) -> Option<Plot> {
     let set = results.record.sets.len().checked_sub(1)?;
     let [a, b, ..] = results.record.sets[set].cases[..] else { return None };
     let neighbours = counted_rounds(results, target).filter(|round| round.set == set).filter_map(|round| {

@@ -18,7 +18,9 @@ pub fn serve(request: &SuiteRequest, port: Option<u16>, is_isolated: bool) -> Re
     let serve_state = Arc::new(ServeState::default());
     let path = request.name.as_ref().map(Path::new).filter(|path| path.exists());
     let named_crate = path.and_then(|_| OpenedSuite::open(request, None).ok()?.named_crate());
-    let watched = path.into_iter().chain(named_crate.iter().map(|named| named.dir.as_path()).filter(|dir| dir.exists()));
+    let watched = path
+        .into_iter()
+        .chain(named_crate.iter().map(|named| named.dir.as_path()).filter(|dir| dir.exists()));
     let mut watches: Vec<Watch> = watched.map(Watch::start).collect::<Result<_>>()?;
     let start = request.name.as_ref().map(|_| rebuild(request, &serve_state)).transpose()?;
     let bind = |port: u16| http::bind((Ipv4Addr::LOCALHOST, port).into());
@@ -57,7 +59,14 @@ fn rebuild(request: &SuiteRequest, serve_state: &ServeState) -> Result<&'static 
     };
     let generation = serve_state.served().generation + 1;
     let program = suite.builds[0].native.clone().ok();
-    serve_state.replace_served(Served { file, request: request.clone(), program, crate_dir, generation, build_error: None });
+    serve_state.replace_served(Served {
+        file,
+        request: request.clone(),
+        program,
+        crate_dir,
+        generation,
+        build_error: None,
+    });
     Ok(name)
 }
 

@@ -38,7 +38,10 @@ pub enum Place {
     /// One of the engine's own functions.
     BuiltIn,
     /// The line counts from 1.
-    Script { url: String, line: usize },
+    Script {
+        url: String,
+        line: usize,
+    },
 }
 
 impl Samples {

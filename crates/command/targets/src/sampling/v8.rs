@@ -61,7 +61,9 @@ impl CallFrame {
         let place = match self.function_name.as_str() {
             name if name.starts_with("js-to-wasm") || name.starts_with("wasm-to-js") => Place::Wrapper,
             _ if self.is_wasm() => Place::Wasm,
-            _ if self.url.is_empty() || self.url.starts_with("node:") || self.url.starts_with("ext:") => Place::BuiltIn,
+            _ if self.url.is_empty() || self.url.starts_with("node:") || self.url.starts_with("ext:") => {
+                Place::BuiltIn
+            }
             _ => Place::Script { url: self.url.clone(), line: self.line_number.max(0) as usize + 1 },
         };
         Located { name: self.name(), place }
@@ -92,8 +94,13 @@ pub fn samples(profile: serde_json::Value) -> Result<Samples> {
         if let Some(own) = own_frames(&frames) {
             samples.add(own, place, count);
             // Our own script would pass for glue.
-            let start = frames.iter().rposition(|frame| LOOPS.contains(&frame.function_name.as_str()) || frame.function_name.ends_with("tickbench_run"));
-            samples.located.push((frames[start.unwrap_or(0)..].iter().map(|frame| frame.located()).collect(), count));
+            let start = frames.iter().rposition(|frame| {
+                LOOPS.contains(&frame.function_name.as_str())
+                    || frame.function_name.ends_with("tickbench_run")
+            });
+            samples
+                .located
+                .push((frames[start.unwrap_or(0)..].iter().map(|frame| frame.located()).collect(), count));
         }
     }
     Ok(samples)
@@ -117,9 +124,7 @@ fn own_frames(frames: &[&CallFrame]) -> Option<Vec<String>> {
         let mut own = below_timed_loop(&names(&frames[start..crossing]))?;
         own.extend((crossing < frames.len()).then(|| JAVASCRIPT_FRAME.into()));
         Some([own, names(&frames[crossing..])].concat())
-    } else if let Some(start) =
-        position(|frame| LOOPS.contains(&frame.function_name.as_str()))
-    {
+    } else if let Some(start) = position(|frame| LOOPS.contains(&frame.function_name.as_str())) {
         Some(names(&frames[start + 1..]))
     } else {
         // What follows an `await` has no caller, and nor has the collector.

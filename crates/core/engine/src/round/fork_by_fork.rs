@@ -60,7 +60,7 @@ async fn run_fork_by_fork<H: Host>(
         let earlier_us = whole.round.duration_us;
         for mut fork in std::mem::take(&mut own.round.forks) {
             let batches = fork.warmup.iter_mut().chain(&mut fork.batches).chain(&mut fork.later_batches);
- batches.for_each(|batch| batch.0 += earlier_us);
+            batches.for_each(|batch| batch.0 += earlier_us);
             whole.round.forks.push(fork);
         }
         let duration_us = earlier_us + own.round.duration_us;

@@ -151,7 +151,9 @@ mod tests {
     fn a_refusal_names_the_setting_and_what_it_takes() {
         let refusal = |name, value| parse(&[(name, value)]).unwrap_err().to_string();
         assert_eq!(refusal("threads", "0"), "threads takes a whole number from 1 to 64, not \"0\"");
-        assert!(refusal("download", "10").contains("10Mbit/s") && refusal("download", "10Mb").contains("kB/s"));
+        assert!(
+            refusal("download", "10").contains("10Mbit/s") && refusal("download", "10Mb").contains("kB/s")
+        );
         assert!(refusal("level", "0.95").contains("from 50 to 99.99"));
         assert!(refusal("time", "NaN").starts_with("time takes"));
         assert!(refusal("frks", "1").starts_with("there is no setting \"frks\""));

@@ -145,7 +145,8 @@ pub(super) fn bits_per_s(text: &str) -> Result<f64, Takes> {
             _ => None,
         },
     };
-    let speed = number.trim().parse::<f64>().ok().zip(unit_bits).map(|(number, unit_bits)| number * unit_bits);
+    let speed =
+        number.trim().parse::<f64>().ok().zip(unit_bits).map(|(number, unit_bits)| number * unit_bits);
     speed.filter(|speed| (1e3..=1e12).contains(speed)).ok_or("a speed such as 10Mbit/s or 500kB/s".into())
 }
 

@@ -108,7 +108,10 @@ fn modes(text: &str) -> Result<Vec<Mode>, Takes> {
     if text.eq_ignore_ascii_case("all") {
         return Ok(Mode::OF_JMH.into());
     }
-    text.split(',').map(Mode::parse).collect::<Option<_>>().ok_or("avgt, thrpt, sample, ss, cold or all".into())
+    text.split(',')
+        .map(Mode::parse)
+        .collect::<Option<_>>()
+        .ok_or("avgt, thrpt, sample, ss, cold or all".into())
 }
 
 fn forks(plan: &mut Plan, text: &str) -> Result<(), Takes> {

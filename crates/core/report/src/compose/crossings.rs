@@ -12,13 +12,24 @@ use tickbench_model::grouping::grouped;
 pub struct Pair<'a>(pub Vec<(&'a Run, &'a Rivalry)>);
 
 /// Those whose baseline is a wanted line.
-pub fn pairs<'a>(runs: impl IntoIterator<Item = &'a Run>, is_wanted: impl Fn(&Line) -> bool) -> Vec<Pair<'a>> {
+pub fn pairs<'a>(
+    runs: impl IntoIterator<Item = &'a Run>,
+    is_wanted: impl Fn(&Line) -> bool,
+) -> Vec<Pair<'a>> {
     let all = runs.into_iter().flat_map(|run| run.rivalries.iter().map(move |rivalry| (run, rivalry)));
     let identity = |(run, rivalry): &(&Run, &Rivalry)| {
         let line = &run.rows[rivalry.row];
-        (line.name.clone(), rivalry.candidate.clone(), rivalry.param.clone(), line.params_without(&rivalry.param))
+        (
+            line.name.clone(),
+            rivalry.candidate.clone(),
+            rivalry.param.clone(),
+            line.params_without(&rivalry.param),
+        )
     };
-    grouped(all.filter(|(run, rivalry)| is_wanted(&run.rows[rivalry.row])), identity).into_iter().map(Pair).collect()
+    grouped(all.filter(|(run, rivalry)| is_wanted(&run.rows[rivalry.row])), identity)
+        .into_iter()
+        .map(Pair)
+        .collect()
 }
 
 /// The candidate's verdict at the largest sizes that have one. Without a crossing, verdicts that disagree give none.
@@ -49,7 +60,10 @@ fn crossing_in_words(rivalry: &Rivalry, at: Interval) -> (String, String) {
     let (low, high) = at.bounds.unwrap_or((at.estimate, at.estimate));
     let rough = format!("{:.1e}", at.estimate).parse().unwrap_or(at.estimate).max(low).min(high);
     let size = if low.fract() == 0.0 && high.fract() == 0.0 { rough.ceil() } else { rough };
-    (format!("about {}", size_in_words(rivalry, size)), format!(" ({} to {})", size_as_number(low), size_as_number(high)))
+    (
+        format!("about {}", size_in_words(rivalry, size)),
+        format!(" ({} to {})", size_as_number(low), size_as_number(high)),
+    )
 }
 
 impl Pair<'_> {
@@ -72,12 +86,17 @@ impl Pair<'_> {
         let (line, rivalry) = self.first();
         let fixed = numbers::params(&line.params_without(&rivalry.param));
         let mut text = Sentence::from(if fixed.is_empty() { fixed } else { format!("At {fixed}: ") });
-        for (index, alike) in grouped(self.0.iter().copied(), |(_, rivalry)| final_verdict(rivalry) as u8).iter().enumerate() {
+        for (index, alike) in
+            grouped(self.0.iter().copied(), |(_, rivalry)| final_verdict(rivalry) as u8).iter().enumerate()
+        {
             text = sentence![text, if index > 0 { " " } else { "" }, self.of_alike(alike, names_targets)];
         }
         for (run, rivalry) in &self.0 {
             let earlier = rivalry.crossings.iter().rev().skip(1).rev().filter_map(|(Packed(at), _)| *at);
-            let sizes: Vec<Sentence> = earlier.map(|at| crossing_in_words(rivalry, at)).map(|(size, bounds)| (size + &bounds).into()).collect();
+            let sizes: Vec<Sentence> = earlier
+                .map(|at| crossing_in_words(rivalry, at))
+                .map(|(size, bounds)| (size + &bounds).into())
+                .collect();
             if !sizes.is_empty() {
                 text = sentence![text, " They also cross at ", list(sizes), on(run, names_targets), "."];
             }
@@ -85,8 +104,10 @@ impl Pair<'_> {
         if self.do_cross() {
             return text;
         }
-        let has_verdicts = self.0.iter().flat_map(|(_, rivalry)| &rivalry.points).all(|point| point.2 != Verdict::Unsure);
-        let is_plain = has_verdicts && self.0.iter().all(|(_, rivalry)| final_verdict(rivalry).is_different());
+        let has_verdicts =
+            self.0.iter().flat_map(|(_, rivalry)| &rivalry.points).all(|point| point.2 != Verdict::Unsure);
+        let is_plain =
+            has_verdicts && self.0.iter().all(|(_, rivalry)| final_verdict(rivalry).is_different());
         let (first, last) = (rivalry.points[0].0, rivalry.points[rivalry.points.len() - 1].0);
         let span = format!("from {} to {}.", size_in_words(rivalry, first), size_in_words(rivalry, last));
         sentence![text, if is_plain { " They do not cross " } else { " They were not seen to cross " }, span]
@@ -105,14 +126,29 @@ impl Pair<'_> {
             }
         };
         let place = |(run, rivalry): &(&Run, &Rivalry)| {
-            let (wins, target) = (rivalry.points.iter().filter(|point| point.2 == verdict).count(), on(run, names_targets));
-            Sentence::from(match rivalry.crossings.last().and_then(|(Packed(at), _)| Some(crossing_in_words(rivalry, (*at)?))) {
-                Some((size, bounds)) => format!("from {size}{target}{bounds}"),
-                None if wins == rivalry.points.len() => format!("at every size{target}"),
-                None => format!("at {wins} of {} sizes{target}", rivalry.points.len()),
-            })
+            let (wins, target) =
+                (rivalry.points.iter().filter(|point| point.2 == verdict).count(), on(run, names_targets));
+            Sentence::from(
+                match rivalry
+                    .crossings
+                    .last()
+                    .and_then(|(Packed(at), _)| Some(crossing_in_words(rivalry, (*at)?)))
+                {
+                    Some((size, bounds)) => format!("from {size}{target}{bounds}"),
+                    None if wins == rivalry.points.len() => format!("at every size{target}"),
+                    None => format!("at {wins} of {} sizes{target}", rivalry.points.len()),
+                },
+            )
         };
-        sentence![winner, " is faster than ", loser, " ", list(alike.iter().map(place)), at_largest(alike, verdict).unwrap_or_default(), "."]
+        sentence![
+            winner,
+            " is faster than ",
+            loser,
+            " ",
+            list(alike.iter().map(place)),
+            at_largest(alike, verdict).unwrap_or_default(),
+            "."
+        ]
     }
 }
 
@@ -132,7 +168,9 @@ pub fn winning_ratio(&AtSize(_, Packed(ratio), verdict): &AtSize) -> Option<Inte
 /// As ", and 6.1× as fast at 4 KiB (5.9 to 6.3)". Nothing, unless that size has this verdict on every target.
 fn at_largest(alike: &[(&Run, &Rivalry)], verdict: Verdict) -> Option<String> {
     let size = alike[0].1.points.last()?.0;
-    let ratio = |(_, rivalry): &(&Run, &Rivalry)| winning_ratio(rivalry.points.last().filter(|last| (last.0, last.2) == (size, verdict))?);
+    let ratio = |(_, rivalry): &(&Run, &Rivalry)| {
+        winning_ratio(rivalry.points.last().filter(|last| (last.0, last.2) == (size, verdict))?)
+    };
     let (factor, bounds) = verdict::factors(&alike.iter().map(ratio).collect::<Option<Vec<_>>>()?)?;
     Some(format!(", and {factor} at {}{bounds}", size_in_words(alike[0].1, size)))
 }

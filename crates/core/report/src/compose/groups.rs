@@ -46,7 +46,9 @@ pub fn sections(run: &Run, target: Option<&str>) -> Vec<Section> {
         section.leads.splice(..0, crossing.map(|pair| pair.sentence(false)));
         if lines[0].mode == Mode::Cold && lines.iter().all(|line| line.params == lines[0].params) {
             section.leads.extend(paybacks::sentence(&[(run, lines.clone())], false));
-            section.plots.extend(plots::of_cold_starts(lines.iter().map(|line| (line.short_name().to_owned(), *line))));
+            section.plots.extend(plots::of_cold_starts(
+                lines.iter().map(|line| (line.short_name().to_owned(), *line)),
+            ));
         }
         plots::add_percentiles(&mut section, &lines);
         plots::add_sweeps(&mut section, run, sweeps.get(&key(lines[0])).map_or(&[], Vec::as_slice));

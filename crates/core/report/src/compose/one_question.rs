@@ -32,7 +32,8 @@ fn lines_where<'a>(runs: &'a [Run], is_wanted: impl Fn(&Line) -> bool) -> Lines<
 /// Nothing, if the run asked several questions, or if one target's only section already leads with the answer.
 pub fn answer(runs: &[Run]) -> Option<Answer> {
     let lines = || runs.iter().flat_map(|run| &run.rows);
-    let warm_modes: BTreeSet<Mode> = lines().map(|line| line.mode).filter(|&mode| mode != Mode::Cold).collect();
+    let warm_modes: BTreeSet<Mode> =
+        lines().map(|line| line.mode).filter(|&mode| mode != Mode::Cold).collect();
     let is_one_group = lines().map(|line| (&line.group, &line.part)).collect::<BTreeSet<_>>().len() == 1;
     let are_alike = runs.iter().all(|run| run.finding.is_none() && run.settings == runs[0].settings);
     if !is_one_group || !are_alike || warm_modes.len() > 1 || lines().all(|line| line.against.is_none()) {
@@ -40,7 +41,8 @@ pub fn answer(runs: &[Run]) -> Option<Answer> {
     }
     let main_mode = warm_modes.first().copied().unwrap_or(Mode::Cold);
     let pairs = crossings::pairs(runs, |line| line.mode == main_mode);
-    let varying = |pair: &Pair| (pair.first().1.param.clone(), pair.first().0.params_without(&pair.first().1.param));
+    let varying =
+        |pair: &Pair| (pair.first().1.param.clone(), pair.first().0.params_without(&pair.first().1.param));
     let is_sweep = pairs.iter().map(varying).collect::<BTreeSet<_>>().len() == 1;
     let has_one_size = lines().map(|line| &line.params).collect::<BTreeSet<_>>().len() == 1;
     let has_cold = lines().any(|line| line.mode == Mode::Cold);
@@ -49,7 +51,8 @@ pub fn answer(runs: &[Run]) -> Option<Answer> {
     }
     // Sizes are in ascending order, unless the user listed them otherwise.
     let size_of = |line: &&Line| line.params.get(&pairs.first()?.first().1.param)?.parse::<f64>().ok();
-    let last = lines().max_by(|a, b| size_of(a).partial_cmp(&size_of(b)).unwrap_or(std::cmp::Ordering::Equal))?;
+    let last =
+        lines().max_by(|a, b| size_of(a).partial_cmp(&size_of(b)).unwrap_or(std::cmp::Ordering::Equal))?;
     let at_last = |mode: Mode| lines_where(runs, |line| line.mode == mode && line.params == last.params);
     let place = if is_sweep { format!("At {}: ", numbers::params(&last.params)) } else { String::new() };
     let names_targets = runs.len() > 1;
@@ -64,7 +67,8 @@ pub fn answer(runs: &[Run]) -> Option<Answer> {
         let told = pairs.iter().filter(|pair| pairs.len() == 1 || pair.do_cross());
         sentences.extend(told.map(|pair| pair.sentence(names_targets)));
         if sentences.is_empty() {
-            sentences.extend(ranking(main_mode).into_iter().chain(["No two rivals were seen to cross.".into()]));
+            sentences
+                .extend(ranking(main_mode).into_iter().chain(["No two rivals were seen to cross.".into()]));
         } else if pairs.len() > 1 {
             section.leads.extend(ranking(main_mode));
         }
@@ -73,10 +77,18 @@ pub fn answer(runs: &[Run]) -> Option<Answer> {
         sentences.push(ranking(main_mode)?);
     }
     let cold = at_last(Mode::Cold);
-    sentences.extend(paybacks::sentence(&cold, names_targets).map(|payback| sentence![place.as_str(), payback]));
+    sentences
+        .extend(paybacks::sentence(&cold, names_targets).map(|payback| sentence![place.as_str(), payback]));
     if !is_sweep {
-        let label = |run: &Run, line: &Line| if names_targets { format!("{} · {}", line.short_name(), run.target) } else { line.short_name().into() };
-        let labelled = cold.iter().flat_map(|(run, lines)| lines.iter().map(|line| (label(run, line), *line)));
+        let label = |run: &Run, line: &Line| {
+            if names_targets {
+                format!("{} · {}", line.short_name(), run.target)
+            } else {
+                line.short_name().into()
+            }
+        };
+        let labelled =
+            cold.iter().flat_map(|(run, lines)| lines.iter().map(|line| (label(run, line), *line)));
         section.plots.extend(plots::of_cold_starts(labelled));
     }
     let headline = sentences.into_iter().reduce(|text, next| sentence![text, " ", next])?;
@@ -85,8 +97,10 @@ pub fn answer(runs: &[Run]) -> Option<Answer> {
 
 /// Which rival is fastest, where each target has measured them once.
 fn across_targets(runs: &Lines, names_targets: bool) -> Option<Sentence> {
-    let answers: Vec<(&Run, rivals::Answer)> = runs.iter().filter_map(|(run, lines)| Some((*run, rivals::answer(lines)?))).collect();
-    let targets = |answers: &[&(&Run, rivals::Answer)]| list(answers.iter().map(|(run, _)| run.target.as_str().into()));
+    let answers: Vec<(&Run, rivals::Answer)> =
+        runs.iter().filter_map(|(run, lines)| Some((*run, rivals::answer(lines)?))).collect();
+    let targets =
+        |answers: &[&(&Run, rivals::Answer)]| list(answers.iter().map(|(run, _)| run.target.as_str().into()));
     let by_winner = grouped(&answers, |(_, answer)| answer.winner);
     let rival_names = runs.iter().flat_map(|(_, lines)| lines).filter(|line| line.purpose == Purpose::Rival);
     let rival_names: BTreeSet<&str> = rival_names.map(|line| line.short_name()).collect();
@@ -94,10 +108,25 @@ fn across_targets(runs: &Lines, names_targets: bool) -> Option<Sentence> {
         let leads: Option<Vec<_>> = alike.iter().map(|(_, answer)| answer.lead).collect();
         match (&alike[..], alike[0].1.winner, leads.and_then(|leads| verdict::factors(&leads))) {
             ([(_, answer)], ..) if !names_targets => answer.sentence.clone(),
-            ([(run, answer)], ..) if by_winner.len() <= MAX_IN_HEADLINE => sentence![format!("On {}: ", run.target), answer.sentence.clone()],
-            (_, Some(winner), Some((factors, _))) => match rival_names.iter().find(|other| **other != winner) {
-                Some(other) if rival_names.len() == 2 => sentence![name(winner), format!(" is {factors} as "), name(other), " on ", targets(alike), "."],
-                _ => sentence![name(winner), " is fastest on ", targets(alike), format!(", {factors} as the next.")],
+            ([(run, answer)], ..) if by_winner.len() <= MAX_IN_HEADLINE => {
+                sentence![format!("On {}: ", run.target), answer.sentence.clone()]
+            }
+            (_, Some(winner), Some((factors, _))) => match rival_names.iter().find(|other| **other != winner)
+            {
+                Some(other) if rival_names.len() == 2 => sentence![
+                    name(winner),
+                    format!(" is {factors} as "),
+                    name(other),
+                    " on ",
+                    targets(alike),
+                    "."
+                ],
+                _ => sentence![
+                    name(winner),
+                    " is fastest on ",
+                    targets(alike),
+                    format!(", {factors} as the next.")
+                ],
             },
             _ => sentence!["No case is surely fastest on ", targets(alike), "."],
         }

@@ -23,7 +23,11 @@ pub fn sentence(runs: &[(&Run, Vec<&Line>)], names_targets: bool) -> Option<Sent
     for (run, line) in lines() {
         for (against, payback) in line.comparisons().filter_map(|against| Some((against, against.payback?))) {
             let [own, other] = [line.short_name(), line.in_group(&against.baseline)];
-            found.push(Overtaking { run, names: if payback.is_baselines { [other, own] } else { [own, other] }, payback });
+            found.push(Overtaking {
+                run,
+                names: if payback.is_baselines { [other, own] } else { [own, other] },
+                payback,
+            });
         }
     }
     let has_download = compared.cold.as_ref().is_some_and(|cold| cold.download_ns.is_some());
@@ -39,8 +43,17 @@ pub fn sentence(runs: &[(&Run, Vec<&Line>)], names_targets: bool) -> Option<Sent
         let [own, other] = pair[0].names.map(name);
         let calls = list(pair.iter().filter_map(|one| calls_in_words(one, names_targets)));
         let is_without = |run: &&Run| pair.iter().all(|one| one.run.target != run.target);
-        let without: Vec<Sentence> = runs.iter().map(|(run, _)| *run).filter(is_without).map(|run| run.target.as_str().into()).collect();
-        let never = if without.is_empty() { Sentence::default() } else { sentence![", but not surely on ", list(without)] };
+        let without: Vec<Sentence> = runs
+            .iter()
+            .map(|(run, _)| *run)
+            .filter(is_without)
+            .map(|run| run.target.as_str().into())
+            .collect();
+        let never = if without.is_empty() {
+            Sentence::default()
+        } else {
+            sentence![", but not surely on ", list(without)]
+        };
         sentence!["Loading ", own, " pays back against ", other, " after ", calls, never, download, "."]
     };
     pairs.iter().take(MAX_PAIRS).map(of_pair).reduce(|text, next| sentence![text, " ", next])
@@ -48,9 +61,13 @@ pub fn sentence(runs: &[(&Run, Vec<&Line>)], names_targets: bool) -> Option<Sent
 
 fn calls_in_words(one: &Overtaking, names_targets: bool) -> Option<Sentence> {
     let calls = one.payback.calls?;
-    let rough = |calls: f64| if calls < 100.0 { numbers::count(calls) } else { numbers::significant(calls, 2) };
+    let rough =
+        |calls: f64| if calls < 100.0 { numbers::count(calls) } else { numbers::significant(calls, 2) };
     let (low, high) = calls.bounds?;
     let target = if names_targets { format!(" on {}", one.run.target) } else { String::new() };
     let caveat = if one.payback.is_extrapolated { ", if the last speeds hold" } else { "" };
-    Some(format!("about {} calls{target} ({} to {}{caveat})", rough(calls.estimate), rough(low), rough(high)).into())
+    Some(
+        format!("about {} calls{target} ({} to {}{caveat})", rough(calls.estimate), rough(low), rough(high))
+            .into(),
+    )
 }

@@ -12,7 +12,9 @@ pub fn add_sweeps(section: &mut Section, run: &Run, sweeps: &[&Growth]) {
     for sweep in sweeps {
         let line = &run.rows[sweep.row];
         let label = numbers::with_params(&line.name, &line.params_without(&sweep.param));
-        section.notes.extend(sweep.exponent.map(|exponent| format!("{label}: {}.", growth_in_words(sweep, exponent))));
+        section
+            .notes
+            .extend(sweep.exponent.map(|exponent| format!("{label}: {}.", growth_in_words(sweep, exponent))));
         by_param.entry(&sweep.param).or_default().push(Series {
             label,
             mark: Mark::LineWithDots,
@@ -30,24 +32,36 @@ pub fn add_sweeps(section: &mut Section, run: &Run, sweeps: &[&Growth]) {
 fn growth_in_words(growth: &Growth, exponent: Interval) -> String {
     let (param, (low, high)) = (&growth.param, exponent.bounds.unwrap_or_default());
     // Adding zero turns a rounded -0 into 0.
-    let [power, low, high] = [exponent.estimate, low, high].map(|value| (100.0 * value).round() / 100.0 + 0.0);
+    let [power, low, high] =
+        [exponent.estimate, low, high].map(|value| (100.0 * value).round() / 100.0 + 0.0);
     let fixed = growth.fixed_ns.filter(|&ns| ns > 0.0).map(|ns| format!("{} plus ", numbers::time(ns)));
     match (growth.each_ns, fixed) {
-        (Some(each_ns), fixed) => format!("linear, {}{} × {param}", fixed.unwrap_or_default(), numbers::time(each_ns)),
-        (None, Some(fixed)) => format!("{fixed}a part that grows as {param}^{power:.2} ({low:.2} to {high:.2})"),
+        (Some(each_ns), fixed) => {
+            format!("linear, {}{} × {param}", fixed.unwrap_or_default(), numbers::time(each_ns))
+        }
+        (None, Some(fixed)) => {
+            format!("{fixed}a part that grows as {param}^{power:.2} ({low:.2} to {high:.2})")
+        }
         (None, None) => format!("time grows as {param}^{power:.2} ({low:.2} to {high:.2})"),
     }
 }
 
 /// Nothing, unless some of the lines are cold starts. Each comes with its label.
 pub fn of_cold_starts<'a>(lines: impl Iterator<Item = (String, &'a Line)>) -> Option<Plot> {
-    let starts: Vec<_> = lines.filter_map(|(label, line)| Some((label, line.cold.as_ref()?))).take(MAX_SERIES).collect();
-    let download = if starts.first()?.1.download_ns.is_some() { ", with the download, which is calculated" } else { "" };
+    let starts: Vec<_> =
+        lines.filter_map(|(label, line)| Some((label, line.cold.as_ref()?))).take(MAX_SERIES).collect();
+    let download =
+        if starts.first()?.1.download_ns.is_some() { ", with the download, which is calculated" } else { "" };
     Some(Plot {
-        caption: format!("The time from the start of loading to the end of so many calls{download}. Where lines meet, one overtakes the other."),
+        caption: format!(
+            "The time from the start of loading to the end of so many calls{download}. Where lines meet, one overtakes the other."
+        ),
         x: Axis::log("calls", Quantity::Number),
         y: Axis::log("time so far", Quantity::TimeNs),
-        series: starts.into_iter().map(|(label, cold)| Series { label, mark: Mark::Curve, points: cold.curve.clone() }).collect(),
+        series: starts
+            .into_iter()
+            .map(|(label, cold)| Series { label, mark: Mark::Curve, points: cold.curve.clone() })
+            .collect(),
     })
 }
 

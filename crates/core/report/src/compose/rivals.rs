@@ -67,7 +67,10 @@ fn ranking(mut rivals: Vec<&Line>) -> Option<Answer<'_>> {
             sentence![named(fastest), " is fastest", ties, ". It ", lead, ".", verdict::caveat(&ahead)]
         }
     };
-    let lead = beaten.first().filter(|_| tied.is_empty()).and_then(|(_, against)| against.inverted().deciding_ratio());
+    let lead = beaten
+        .first()
+        .filter(|_| tied.is_empty())
+        .and_then(|(_, against)| against.inverted().deciding_ratio());
     Some(Answer { sentence, lead, winner: tied.is_empty().then(|| fastest.short_name()) })
 }
 

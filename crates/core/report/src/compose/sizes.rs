@@ -30,18 +30,27 @@ fn table_of_two(lines: &[(f64, &Run, &Line)], pair: &Pair, has_several_targets: 
         let size = at_size[0].0;
         let mut row = vec![(pair.first().1.param.clone(), size_as_number(size))];
         if !has_several_targets {
-            row.extend(at_size.iter().map(|(_, _, line)| (line.short_name().to_owned(), rows::brief_value(line, None))));
+            row.extend(
+                at_size
+                    .iter()
+                    .map(|(_, _, line)| (line.short_name().to_owned(), rows::brief_value(line, None))),
+            );
         }
         for (run, rivalry) in &pair.0 {
             let Some(point) = rivalry.points.iter().find(|point| point.0 == size) else { continue };
             let winner = if point.2 == Verdict::Faster { candidate } else { baseline };
             let text = match winning_ratio(point).map(|ratio| verdict::factor(ratio, 0.0)) {
-                Some((factor, _)) if has_several_targets => format!("{winner} {}", factor.trim_end_matches(" as fast")),
+                Some((factor, _)) if has_several_targets => {
+                    format!("{winner} {}", factor.trim_end_matches(" as fast"))
+                }
                 Some((factor, bounds)) => format!("{winner} {}{bounds}", factor.trim_end_matches(" as fast")),
                 None if point.2 == Verdict::Same => "same".into(),
                 None => "can't tell".into(),
             };
-            row.push((if has_several_targets { format!("faster on {}", run.target) } else { "faster".into() }, text));
+            row.push((
+                if has_several_targets { format!("faster on {}", run.target) } else { "faster".into() },
+                text,
+            ));
         }
         table.push(row);
     }
@@ -53,7 +62,11 @@ fn table_of_times(lines: &[(f64, &Run, &Line)], param: &str, runs: &[(&Run, Vec<
     let mut table = Table { columns: columns.map(String::from).collect(), rows: Vec::new() };
     for same in grouped(lines, |(size, _, line)| (size.to_bits(), &line.name)) {
         let head = [(param, size_as_number(same[0].0)), ("case", same[0].2.short_name().to_owned())];
-        table.push(head.into_iter().chain(same.iter().map(|(_, run, line)| (run.target.as_str(), rows::brief_value(line, None)))));
+        table.push(
+            head.into_iter().chain(
+                same.iter().map(|(_, run, line)| (run.target.as_str(), rows::brief_value(line, None))),
+            ),
+        );
     }
     table
 }
@@ -67,9 +80,16 @@ fn ratio_plot(pair: &Pair) -> Plot {
         points: rivalry.points.iter().filter_map(speedup).collect(),
     });
     let ends = rivalry.points.first().into_iter().chain(rivalry.points.last());
-    let level = Series { label: "equally fast".into(), mark: Mark::Strokes, points: ends.map(|point| (point.0, 1.0)).collect() };
+    let level = Series {
+        label: "equally fast".into(),
+        mark: Mark::Strokes,
+        points: ends.map(|point| (point.0, 1.0)).collect(),
+    };
     Plot {
-        caption: format!("The speed of {candidate} over that of {baseline}, by {}. Above 1×, {candidate} is ahead.", rivalry.param),
+        caption: format!(
+            "The speed of {candidate} over that of {baseline}, by {}. Above 1×, {candidate} is ahead.",
+            rivalry.param
+        ),
         x: Axis::log(&rivalry.param, Quantity::Number),
         y: Axis::log(&format!("speed of {candidate}"), Quantity::Ratio),
         series: curves.chain([level]).collect(),
@@ -84,7 +104,11 @@ fn time_plot(lines: &[(f64, &Run, &Line)], param: &str, has_several_targets: boo
         Series { label: format!("{}{target}", line.short_name()), mark: Mark::Curve, points }
     };
     let curves = grouped(lines, |(_, run, line)| (&run.target, &line.name));
-    let shown = if curves.len() > MAX_SERIES { format!(", for the first {}", numbers::counted(MAX_SERIES, "line")) } else { String::new() };
+    let shown = if curves.len() > MAX_SERIES {
+        format!(", for the first {}", numbers::counted(MAX_SERIES, "line"))
+    } else {
+        String::new()
+    };
     Plot {
         caption: format!("Time per operation against {param}{shown}."),
         x: Axis::log(param, Quantity::Number),

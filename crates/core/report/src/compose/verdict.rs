@@ -36,7 +36,8 @@ pub fn factor(ratio: Interval, threshold: f64) -> (String, String) {
 /// The same for ratios that all lie on one side of 1. Several read "1.4× to 6× as fast", and have no bounds.
 pub fn factors(ratios: &[Interval]) -> Option<(String, String)> {
     let by_distance = |a: &&Interval, b: &&Interval| a.estimate.ln().abs().total_cmp(&b.estimate.ln().abs());
-    let (least, most) = (factor(*ratios.iter().min_by(by_distance)?, 0.0), factor(*ratios.iter().max_by(by_distance)?, 0.0));
+    let (least, most) =
+        (factor(*ratios.iter().min_by(by_distance)?, 0.0), factor(*ratios.iter().max_by(by_distance)?, 0.0));
     Some(match least.0.split_once(' ') {
         _ if ratios.len() == 1 => most,
         Some((times, _)) if least.0 != most.0 => (format!("{times} to {}", most.0), String::new()),

@@ -262,7 +262,11 @@ impl Line {
             .chain(self.forks_ns.iter().copied())
             .chain(self.curve.iter().flat_map(|&(nines, ns)| [nines, ns]))
             .chain(self.cold.iter().flat_map(Cold::numbers))
-.chain(self.comparisons().filter_map(|against| against.payback).flat_map(|payback| packed::numbers(payback.calls)))
+            .chain(
+                self.comparisons()
+                    .filter_map(|against| against.payback)
+                    .flat_map(|payback| packed::numbers(payback.calls)),
+            )
             .chain(self.watched_calls);
         let mut levels = self.comparisons().filter_map(|against| against.level).chain(self.level);
         numbers.all(is_plausible) && levels.all(|level| (0.5..1.0).contains(&level))

@@ -58,8 +58,11 @@ impl Growth {
 
 impl Rivalry {
     pub(super) fn is_sound(&self, rows: usize) -> bool {
-        let intervals = self.points.iter().map(|point| point.1).chain(self.crossings.iter().map(|crossing| crossing.0));
-        let mut numbers = intervals.flat_map(|Packed(interval)| packed::numbers(interval)).chain(self.points.iter().map(|point| point.0));
+        let intervals =
+            self.points.iter().map(|point| point.1).chain(self.crossings.iter().map(|crossing| crossing.0));
+        let mut numbers = intervals
+            .flat_map(|Packed(interval)| packed::numbers(interval))
+            .chain(self.points.iter().map(|point| point.0));
         self.row < rows && !self.points.is_empty() && numbers.all(is_plausible)
     }
 }

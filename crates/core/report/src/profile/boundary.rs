@@ -32,7 +32,11 @@ pub fn totals(stacks: &Stacks) -> Option<Totals<'_>> {
         let mut functions: Vec<&str> = by_function.keys().map(String::as_str).collect();
         functions.sort_by_key(|name| std::cmp::Reverse(by_function[*name]));
         functions.truncate(NAMED_FUNCTIONS);
-        conversions.push(Conversion { of, ns: ns(by_function.values().copied().map(f64::from).sum()), functions });
+        conversions.push(Conversion {
+            of,
+            ns: ns(by_function.values().copied().map(f64::from).sum()),
+            functions,
+        });
     }
     conversions.sort_by(|a, b| b.ns.total_cmp(&a.ns));
     let [wasm_ns, glue_ns, other_javascript_ns] =
@@ -43,11 +47,15 @@ pub fn totals(stacks: &Stacks) -> Option<Totals<'_>> {
 /// Conversions below `least_ns` are left out.
 pub fn lines(stacks: &Stacks, least_ns: f64) -> Vec<String> {
     let Some(totals) = totals(stacks) else { return Vec::new() };
-    let line = |ns: f64, what: &str| format!("  {:>9}  {:>4.0}%  {}", time(ns), 100.0 * ns / stacks.call_ns, printable(what));
+    let line = |ns: f64, what: &str| {
+        format!("  {:>9}  {:>4.0}%  {}", time(ns), 100.0 * ns / stacks.call_ns, printable(what))
+    };
     let conversions = totals.conversions.iter().filter(|conversion| conversion.ns > least_ns);
     [line(totals.wasm_ns, "wasm"), line(totals.glue_ns, "glue")]
         .into_iter()
-        .chain(conversions.map(|it| line(it.ns, &format!("  of that, {}: {}", it.of, it.functions.join(", ")))))
+        .chain(
+            conversions.map(|it| line(it.ns, &format!("  of that, {}: {}", it.of, it.functions.join(", ")))),
+        )
         .chain([line(totals.other_javascript_ns, "other JavaScript"), String::new()])
         .collect()
 }

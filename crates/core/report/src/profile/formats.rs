@@ -1,7 +1,7 @@
 //! Profiles in each output format.
 
 use super::{LEAST_SHOWN_SHARE, SHOWN_FUNCTIONS};
-use super::{boundary, changes, names, flame, functions, is_native, main_changes, pair, timed, title};
+use super::{boundary, changes, flame, functions, is_native, main_changes, names, pair, timed, title};
 use crate::numbers::{self, signed_time, time};
 use crate::render::printable;
 use maud::{DOCTYPE, html};
@@ -37,7 +37,10 @@ fn text(profiles: &[Stacks]) -> String {
         {
             let share = 100.0 * function.self_ns / stacks.call_ns;
             let [own, total] = [function.self_ns, function.total_ns].map(time);
-            lines.push(format!("  {own:>9}  {share:>4.0}%  {total:>12}  {}", printable(&names::short(function.name))));
+            lines.push(format!(
+                "  {own:>9}  {share:>4.0}%  {total:>12}  {}",
+                printable(&names::short(function.name))
+            ));
         }
         lines.push(String::new());
     }
@@ -51,7 +54,8 @@ fn text(profiles: &[Stacks]) -> String {
             let cause = change.cause.as_deref().or(is_longer_in_wasm.then_some(UNEXPLAINED));
             let [from, to] = [change.baseline_ns, change.candidate_ns]
                 .map(|ns| if ns > 0.0 { time(ns) } else { "unseen".into() });
-            let function = names::short(&change.name) + &cause.map(|cause| format!(": {cause}")).unwrap_or_default();
+            let function =
+                names::short(&change.name) + &cause.map(|cause| format!(": {cause}")).unwrap_or_default();
             let extra = signed_time(change.extra_ns());
             lines.push(format!("  {extra:>10}  {from:>9}  {to:>9}  {}", printable(&function)));
         }

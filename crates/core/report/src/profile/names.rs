@@ -2,11 +2,16 @@
 
 /// Without type arguments, and with a trait's method under its type: `<a::Vec<T> as b::Drop>::drop` is `Vec::drop`.
 pub fn short(name: &str) -> String {
-    let Some(qualified) = name.strip_prefix('<').filter(|rest| rest.contains(">::")) else { return without_arguments(name) };
+    let Some(qualified) = name.strip_prefix('<').filter(|rest| rest.contains(">::")) else {
+        return without_arguments(name);
+    };
     let plain = without_arguments(qualified);
     let Some((owner, method)) = plain.split_once(">::") else { return name.into() };
     let owner = owner.split(" as ").next().unwrap_or(owner);
-    format!("{}::{method}", if owner.contains(['(', '[']) { owner } else { owner.rsplit("::").next().unwrap_or(owner) })
+    format!(
+        "{}::{method}",
+        if owner.contains(['(', '[']) { owner } else { owner.rsplit("::").next().unwrap_or(owner) }
+    )
 }
 
 fn without_arguments(name: &str) -> String {
@@ -21,7 +26,11 @@ fn without_arguments(name: &str) -> String {
         previous = character;
     }
     // C++ has operators such as `<<`.
-    if depth > 0 || plain.is_empty() { name.into() } else { plain.replace("::::", "::").trim_end_matches("::").into() }
+    if depth > 0 || plain.is_empty() {
+        name.into()
+    } else {
+        plain.replace("::::", "::").trim_end_matches("::").into()
+    }
 }
 
 #[cfg(test)]

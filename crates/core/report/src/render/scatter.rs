@@ -19,7 +19,8 @@ pub fn lines(plot: &Plot) -> Vec<String> {
     let cell = |percent: f64, count: usize| (percent / 100.0 * (count - 1) as f64).round() as usize;
     let mut grid = [[' '; COLUMNS]; ROWS];
     // Beside curves, a stroke is a level to read them against.
-    let (levels, dotted): (Vec<_>, Vec<_>) = plot.series.iter().partition(|series| series.mark == Mark::Strokes);
+    let (levels, dotted): (Vec<_>, Vec<_>) =
+        plot.series.iter().partition(|series| series.mark == Mark::Strokes);
     for &(_, up) in levels.iter().flat_map(|level| &level.points) {
         grid[cell(y.percent(up), ROWS)] = ['┄'; COLUMNS];
     }

@@ -65,7 +65,10 @@ impl Results<'_> {
 
 fn payback(comparison: &Comparison, result: &SetResult) -> Option<Payback> {
     let pair = [comparison.baseline, comparison.candidate];
-    let found = result.paybacks.iter().find(|found| pair.contains(&found.overtaking) && pair.contains(&found.overtaken))?;
+    let found = result
+        .paybacks
+        .iter()
+        .find(|found| pair.contains(&found.overtaking) && pair.contains(&found.overtaken))?;
     Some(Payback {
         calls: Some(found.calls),
         is_baselines: found.overtaking == comparison.baseline,

@@ -52,13 +52,17 @@ impl Results<'_> {
         }
         for sweep in &self.analysis.sweeps {
             // Any curve fits two points.
-            if let Some(&row) = first_rows.get(&(sweep.result, sweep.label.clone())).filter(|_| sweep.points.len() > 2) {
+            if let Some(&row) =
+                first_rows.get(&(sweep.result, sweep.label.clone())).filter(|_| sweep.points.len() > 2)
+            {
                 run.sweeps.push(growth(sweep, row));
             }
         }
         for rivalry in &self.analysis.rivalries {
             let first = &rivalry.points[0];
-            if let Some(&row) = first_rows.get(&(first.result, record.cases[first.comparison.baseline].label())) {
+            if let Some(&row) =
+                first_rows.get(&(first.result, record.cases[first.comparison.baseline].label()))
+            {
                 run.rivalries.push(self.rivalry(rivalry, row));
             }
         }
@@ -70,11 +74,12 @@ impl Results<'_> {
         let own = || self.analysis.set_results.iter().filter(|result| result.target == target);
         let mut notes = if target == 0 { record.notes.clone() } else { Vec::new() };
         let skipped = own().filter(|result| result.is_skipped && record.sets[result.set].added_for.is_none());
-        let mut groups: BTreeSet<String> =
-            skipped.map(|result| match result.inference.mode {
+        let mut groups: BTreeSet<String> = skipped
+            .map(|result| match result.inference.mode {
                 Mode::Cold => "a cold start".into(),
                 _ => record.sets[result.set].group.clone(),
-            }).collect();
+            })
+            .collect();
         let sets_that_ran = (0..record.sets.len()).filter(|&set| record.runs_on(set, target));
         let left_out = sets_that_ran
             .flat_map(|set| &record.sets[set].cases)
@@ -128,4 +133,3 @@ fn missed_precision(result: &SetResult) -> Option<String> {
         )
     })
 }
-

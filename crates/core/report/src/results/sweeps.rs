@@ -19,7 +19,11 @@ pub(super) fn growth(sweep: &Sweep, row: usize) -> Growth {
 impl Results<'_> {
     pub(super) fn rivalry(&self, found: &tickbench_analysis::Rivalry, row: usize) -> Rivalry {
         let at_size = |Meeting { size, comparison, .. }: &Meeting| {
-            AtSize(size.min(1e15), Packed(comparison.deciding_ratio().map(rounded_interval)), comparison.verdict)
+            AtSize(
+                size.min(1e15),
+                Packed(comparison.deciding_ratio().map(rounded_interval)),
+                comparison.verdict,
+            )
         };
         let crossing = |&Crossing { low, estimate, high, verdict_above }: &Crossing| {
             (Packed(Some([rounded(estimate), low.min(1e15), high.min(1e15)].into())), verdict_above)
@@ -40,11 +44,18 @@ impl Results<'_> {
     /// The indices of a target's results. A size that the run added follows the next smaller one.
     pub(super) fn results_in_order(&self, target: usize) -> Vec<usize> {
         let set_of = |index: usize| &self.record.sets[self.analysis.set_results[index].set];
-        let own = self.analysis.set_results.iter().enumerate().filter(|(_, result)| result.target == target && !result.is_skipped);
+        let own = self
+            .analysis
+            .set_results
+            .iter()
+            .enumerate()
+            .filter(|(_, result)| result.target == target && !result.is_skipped);
         let mut order: Vec<usize> = Vec::new();
         for (index, _) in own {
             let set = set_of(index);
-            let smaller = set.added_for.and_then(|_| order.iter().rposition(|&other| self.is_smaller(set_of(other), set)));
+            let smaller = set
+                .added_for
+                .and_then(|_| order.iter().rposition(|&other| self.is_smaller(set_of(other), set)));
             order.insert(smaller.map_or(order.len(), |position| position + 1), index);
         }
         order
@@ -54,7 +65,9 @@ impl Results<'_> {
         let [own, other] = [set, added].map(|set| &self.record.cases[set.cases[0]].key);
         let size = |text: &String| text.parse::<f64>().ok();
         let is_same_or_less = |(name, value): (&String, &String)| match other.params.get(name) {
-            Some(theirs) if added.plan.swept_params().any(|swept| swept == name) => size(value) <= size(theirs),
+            Some(theirs) if added.plan.swept_params().any(|swept| swept == name) => {
+                size(value) <= size(theirs)
+            }
             theirs => theirs == Some(value),
         };
         own.name == other.name && set.plan == added.plan && own.params.iter().all(is_same_or_less)

@@ -9,8 +9,8 @@ pub use parse::SyntaxError;
 
 use oxc_allocator::Allocator;
 use oxc_ast::ast::{
-    ArrowFunctionExpression, AwaitExpression, Expression, ForOfStatement, Function, IdentifierReference, ReturnStatement,
-    Statement, TaggedTemplateExpression,
+    ArrowFunctionExpression, AwaitExpression, Expression, ForOfStatement, Function, IdentifierReference,
+    ReturnStatement, Statement, TaggedTemplateExpression,
 };
 use oxc_ast_visit::{Visit, walk};
 use oxc_span::GetSpan;

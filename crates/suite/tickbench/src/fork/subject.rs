@@ -71,7 +71,11 @@ impl SuiteSubject {
             Query::StartCounters => {
                 Reply::Opened(Facts { uncounted: self.start_counters(), ..Facts::default() })
             }
-            Query::ProbeEngine | Query::CallUpTo(_) | Query::DescribeWithout(_) | Query::OpenCold(_) | Query::Weigh => Reply::Done,
+            Query::ProbeEngine
+            | Query::CallUpTo(_)
+            | Query::DescribeWithout(_)
+            | Query::OpenCold(_)
+            | Query::Weigh => Reply::Done,
             Query::Close => {
                 self.trials.drain(..).flatten().for_each(Trial::close);
                 Reply::Done
