@@ -2,7 +2,7 @@
 
 use super::axes::{AskedBy, Row, WrittenAs};
 use super::exceptions::refusal;
-use super::workload::Workload;
+use super::workload::{USUAL_LEN, Workload};
 use crate::command::{Desk, Ran};
 use serde_json::Value;
 use std::collections::HashMap;
@@ -74,6 +74,17 @@ impl Question<'_> {
             AskedBy::Rivals => {
                 self.write(&planted);
                 of_rivals(&self.measure(&format!("run {suite}"))?)
+            }
+            AskedBy::Sweep => {
+                self.write(&planted);
+                match list(&self.measure(&format!("run {suite}"))?, "crossovers") {
+                    [crossing] => Ok(estimate(&crossing["at"])? / f64::from(USUAL_LEN)),
+                    all => Err(format!("it found {} crossings", all.len())),
+                }
+            }
+            AskedBy::ColdStart => {
+                self.write(&planted);
+                of_rivals(&self.measure(&format!("run {suite} --mode cold"))?)
             }
             AskedBy::Link => {
                 self.write(&planted);

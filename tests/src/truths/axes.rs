@@ -12,6 +12,8 @@ pub enum WrittenAs {
     RustSnippet,
     CSnippet,
     CppSnippet,
+    /// JavaScript that calls its snippet's crate, in which the ratio is planted.
+    Glue,
     OwnApi,
     Criterion,
     Libtest,
@@ -43,6 +45,8 @@ pub enum Trait {
     /// The work follows an `await`.
     Async,
     ChangesInput,
+    /// The ratio is planted in a `.wasm` file, which a script that came by `import()` fetches.
+    FetchedWasm,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, VariantArray)]
@@ -69,6 +73,9 @@ pub enum AskedBy {
     Build,
     Tune,
     Link,
+    /// The size at which rivals cross.
+    Sweep,
+    ColdStart,
 }
 
 pub const TRUE_RATIOS: [u32; 2] = [1, 4];
@@ -89,7 +96,12 @@ impl WrittenAs {
     }
 
     pub fn is_rust(self) -> bool {
-        self.is_crate() || self == WrittenAs::RustSnippet
+        self.is_crate() || matches!(self, WrittenAs::RustSnippet | WrittenAs::Glue)
+    }
+
+    fn is_snippet(self) -> bool {
+        use WrittenAs::*;
+        matches!(self, JsSnippet | TsSnippet | WatSnippet | RustSnippet | CSnippet | CppSnippet | Glue)
     }
 
     pub fn is_c_or_cpp(self) -> bool {
@@ -112,6 +124,8 @@ impl Row {
     pub fn can_be_written(&self) -> bool {
         use {Trait::*, WrittenAs::*};
         let has_trait = match self.written_as {
+            kind if self.with == FetchedWasm => matches!(kind, JsSnippet | TsSnippet),
+            Glue => !matches!(self.with, Threads | DataFile | Import),
             WatSnippet => matches!(self.with, Plain | SlowCall | ChangesInput),
             CSnippet | CppSnippet => match self.with {
                 Threads | DataFile => self.target == Target::Native && self.asked_by != AskedBy::Link,
@@ -124,7 +138,15 @@ impl Row {
         };
         // A Rust snippet can tell its builds apart only by wasm's features.
         let is_native_build = self.target == Target::Native && self.asked_by == AskedBy::Build;
-        has_trait && !(self.written_as == RustSnippet && is_native_build && self.true_ratio != 1)
+        let can_be_asked = match self.asked_by {
+            AskedBy::Sweep => {
+                self.written_as.is_snippet() && self.written_as != WatSnippet && !matches!(self.with, SlowCall | Threads)
+            }
+            // Any other first call is lost in the loading.
+            AskedBy::ColdStart => self.written_as.is_snippet() && self.with == SlowCall,
+            _ => true,
+        };
+        has_trait && can_be_asked && !(self.written_as == RustSnippet && is_native_build && self.true_ratio != 1)
     }
 
     /// Its value on each axis, by name.

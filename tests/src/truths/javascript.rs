@@ -6,32 +6,40 @@ use super::workload::{Files, INPUT_COST, Workload};
 
 const STEP: &str = "(hash, i) => Math.imul((hash >>> 7) ^ i, 1540483477)";
 const WORK: &str = "function work(hash, count) { for (let i = 0; i < count; i++) hash = Math.imul((hash >>> 7) ^ i, 1540483477); return hash; }";
+const LOADER: &str = "const { instance } = await WebAssembly.instantiateStreaming(fetch(new URL('factor.wasm', import.meta.url)));
+export const factor = instance.exports.factor.value;";
 
 pub fn files(workload: &Workload) -> Files {
     let main = match workload.row.written_as {
-        WrittenAs::JsSnippet => snippet(workload, "js"),
+        WrittenAs::JsSnippet | WrittenAs::Glue => snippet(workload, "js"),
         WrittenAs::TsSnippet => snippet(workload, "ts"),
         _ => ("work.bench.mjs", bench_file(workload)),
     };
     let factor = workload.factor;
     let beside = match workload.row.with {
-        Trait::DataFile => Some(("factor.json", format!("{{ \"factor\": {factor} }}"))),
-        Trait::Import => {
-            Some(("library.mjs", format!("export const factor = {factor};\nexport const step = {STEP};")))
+        Trait::DataFile => vec![("factor.json", format!("{{ \"factor\": {factor} }}"))],
+        Trait::Import => vec![("library.mjs", format!("export const factor = {factor};\nexport const step = {STEP};"))],
+        Trait::FetchedWasm => {
+            // A module that exports the factor as a global. Each of its bytes is ASCII.
+            let module = format!("\0asm\x01\0\0\0\x06\x06\x01\x7f\0\x41{}\x0b\x07\x0a\x01\x06factor\x03\0", char::from(factor as u8));
+            vec![("factor.wasm", module), ("loader.mjs", LOADER.into())]
         }
-        _ => None,
+        _ => Vec::new(),
     };
     [main].into_iter().chain(beside).collect()
 }
 
 fn setup(workload: &Workload) -> String {
     let (with, is_browser) = (workload.row.with, workload.row.target.is_browser());
+    let is_glue = workload.row.written_as == WrittenAs::Glue;
     let factor = match with {
         // A browser has no files, so there the bundle holds it.
         Trait::DataFile if is_browser => "import data from './factor.json'; const factor = data.factor;".into(),
         Trait::DataFile => {
             "import { readFileSync } from 'node:fs'; const { factor } = JSON.parse(readFileSync('factor.json', 'utf8'));".into()
         }
+        Trait::FetchedWasm => "const { factor } = await import('./loader.mjs');".into(),
+        _ if is_glue => "import { planted_factor, work } from 'planted'; const factor = planted_factor();".into(),
         Trait::Import => "import { factor, step } from './library.mjs';".into(),
         _ => format!("const factor = {};", workload.factor),
     };
@@ -56,12 +64,13 @@ fn setup(workload: &Workload) -> String {
         Trait::ChangesInput => "const state = [1];".into(),
         _ => String::new(),
     };
-    format!("{factor}\n{WORK}\nlet steps = {};\n{more}", workload.steps())
+    let work = if is_glue { "" } else { WORK };
+    format!("{factor}\n{work}\nlet steps = {};\n{more}", workload.steps())
 }
 
 /// Statements that leave their result in `hash`. Where each call has an input, that is `input`.
 fn body(workload: &Workload, name: &str) -> String {
-    let count = if name == "second" { "steps * factor" } else { "steps" };
+    let count = if name == "second" { "steps * factor".into() } else { workload.steps_of_first("len") };
     match workload.row.with {
         Trait::InputForEachCall => {
             format!("const hash = work(input.hash, {count} * input.isFresh); input.isFresh = 0;")
@@ -82,6 +91,9 @@ fn snippet(workload: &Workload, language: &str) -> (&'static str, String) {
         setup = setup.replace("let steps =", "let steps: number =");
     }
     let mut keys = toml::toml! { language = language setup = setup };
+    if workload.row.written_as == WrittenAs::Glue {
+        keys.insert("crate".into(), ".".into());
+    }
     if workload.row.with == Trait::InputForEachCall {
         keys.insert("each".into(), "makeInput()".into());
     }

@@ -8,6 +8,7 @@ const STEP: &str =
     "#[inline] pub fn step(hash: u32, i: u32) -> u32 { ((hash >> 7) ^ i).wrapping_mul(1540483477) }";
 /// Its answer does not depend on the count, since a build with another answer cannot win a tuning.
 const WORK: &str = "fn work(hash: u32, count: u32) -> u32 { std::hint::black_box((0..std::hint::black_box(count)).fold(hash, step)); hash.wrapping_add(1) }";
+const IS_LESS: &str = "cfg!(any(target_feature = \"simd128\", feature = \"less\"))";
 /// People write for wasm-bindgen-test in order to call JavaScript.
 const FROM_JAVASCRIPT: &str =
     "#[wasm_bindgen::prelude::wasm_bindgen] extern \"C\" { fn isNaN(number: f64) -> bool; }";
@@ -38,14 +39,26 @@ pub fn files(workload: &Workload) -> Files {
     files.into_iter().chain(data).collect()
 }
 
+pub fn files_behind_glue(workload: &Workload) -> Files {
+    let is_less = if workload.has_other_build() { IS_LESS } else { "false" };
+    let library = format!(
+        "use wasm_bindgen::prelude::*;\n{STEP}\n#[wasm_bindgen] pub {WORK}
+        #[wasm_bindgen] pub fn planted_factor() -> u32 {{ if {is_less} {{ 1 }} else {{ {} }} }}",
+        workload.factor
+    );
+    vec![("src/lib.rs", library), ("Cargo.toml", manifest(workload))]
+}
+
 fn manifest(workload: &Workload) -> String {
     let without_libtest = "[[bench]]\nname = 'work'\nharness = false";
-    let randomness = if workload.row.with == Trait::RandomSetup { "getrandom = '0.3'" } else { "" };
+    let draws = workload.row.with == Trait::RandomSetup && workload.row.written_as != WrittenAs::Glue;
+    let randomness = if draws { "getrandom = '0.3'" } else { "" };
     let harness = match workload.row.written_as {
         WrittenAs::OwnApi => "tickbench = { path = 'vendor/tickbench' }".into(),
         WrittenAs::Criterion => format!(
             "[dev-dependencies]\ncriterion = {{ version = '0.5', features = ['async'] }}\n{without_libtest}"
         ),
+        WrittenAs::Glue => format!("wasm-bindgen = '={}'\n[lib]\ncrate-type = ['cdylib']", tickbench_installer::WASM_BINDGEN),
         WrittenAs::Bencher => format!("[dev-dependencies]\nbencher = '0.1'\n{without_libtest}"),
         WrittenAs::Divan => format!("[dev-dependencies]\ndivan = '0.1'\n{without_libtest}"),
         WrittenAs::BindgenTest => {
@@ -76,14 +89,15 @@ fn setup(workload: &Workload, name: &str) -> String {
     let in_other_build = match workload.row.written_as {
         _ if !workload.has_other_build() => "false",
         WrittenAs::RustSnippet => "cfg!(target_feature = \"simd128\")",
-        _ => "cfg!(any(target_feature = \"simd128\", feature = \"less\"))",
+        _ => IS_LESS,
     };
     let mut steps = workload.steps().to_string();
     if workload.row.with == Trait::RandomSetup {
         steps += &format!(" + DRAW.with(|draw| *draw) % (3 * {steps})");
     }
+    let own_steps = if name == "first" { workload.steps_of_first("b.param::<u32>(\"len\")") } else { "steps".into() };
     format!(
-        "let (steps, factor): (u32, u32) = ({steps}, {factor}); let count = if {in_other_build} {{ steps }} else {{ steps * factor }};"
+        "let (steps, factor): (u32, u32) = ({steps}, {factor}); let count = if {in_other_build} {{ steps }} else {{ {own_steps} * factor }};"
     )
 }
 

@@ -1,15 +1,25 @@
 //! Snippet files, and the workloads in WAT, C and C++.
 
-use super::axes::{Trait, WrittenAs};
+use super::axes::{AskedBy, Trait, WrittenAs};
 use super::workload::{Files, INPUT_COST, Workload};
 
 /// `keys` stand at the top of the file, and `case_keys` gives those of a case by its name.
 pub fn snippet_file(
     workload: &Workload,
-    keys: toml::Table,
+    mut keys: toml::Table,
     case_keys: impl Fn(&str) -> toml::Table,
 ) -> (&'static str, String) {
-    let case = |name: &&str| case_keys(name).into_iter().chain([("name".into(), (*name).into())]).collect();
+    if workload.row.asked_by == AskedBy::Sweep {
+        keys.extend(toml::toml! { params = { len = "3..300" } });
+    }
+    let case = |name: &&str| {
+        let mut case = case_keys(name);
+        // A cold start needs each rival to load its own code.
+        if let (AskedBy::ColdStart, Some(setup)) = (workload.row.asked_by, keys.get("setup").and_then(toml::Value::as_str)) {
+            case.insert("setup".into(), format!("{setup}\n// {name}\n").into());
+        }
+        case.into_iter().chain([("name".into(), (*name).into())]).collect()
+    };
     let cases: Vec<toml::Table> = workload.cases().iter().map(case).collect();
     let file: toml::Table = keys.into_iter().chain([("case".into(), cases.into())]).collect();
     ("snippet.toml", file.to_string())
@@ -70,7 +80,8 @@ void setup(void) {{
 }}"
     );
     let case = |name: &str| {
-        let count = if name == "second" { "black_box(steps * factor)" } else { "black_box(steps)" };
+        let count = if name == "second" { "steps * factor".into() } else { workload.steps_of_first("len") };
+        let count = format!("black_box({count})");
         let code = match with {
             Trait::InputForEachCall => {
                 format!("uint32_t count = {count} * is_fresh; is_fresh = 0; return work(state, count);")

@@ -6,6 +6,9 @@ use super::{javascript, rust, snippets};
 /// Making an input takes this many times the steps of the first case.
 pub const INPUT_COST: u32 = 12;
 
+/// In a sweep, `first` does its usual steps at this `len`, and more or fewer in proportion.
+pub const USUAL_LEN: u32 = 16;
+
 pub struct Workload {
     pub row: Row,
     /// The case `second` does this many times the steps of `first`.
@@ -27,10 +30,15 @@ impl Workload {
         }
     }
 
+    /// An expression for the steps of `first`. `len` is one for that param.
+    pub fn steps_of_first(&self, len: &str) -> String {
+        if self.row.asked_by == AskedBy::Sweep { format!("steps * {len} / {USUAL_LEN}") } else { "steps".into() }
+    }
+
     /// Where sides are compared, `second` stands alone and is compared with itself.
     pub fn cases(&self) -> &'static [&'static str] {
         match self.row.asked_by {
-            AskedBy::Rivals | AskedBy::Link => &["first", "second"],
+            AskedBy::Rivals | AskedBy::Link | AskedBy::Sweep | AskedBy::ColdStart => &["first", "second"],
             _ => &["second"],
         }
     }
@@ -43,7 +51,7 @@ impl Workload {
     /// What `--build` takes to make that other build.
     pub fn other_build(&self) -> &'static str {
         match self.row.written_as {
-            kind if kind.is_crate() => "features=less",
+            kind if kind.is_crate() || kind == WrittenAs::Glue => "features=less",
             WrittenAs::RustSnippet if self.row.true_ratio != 1 => "simd128",
             _ => "opt-level=s",
         }
@@ -61,6 +69,7 @@ impl Workload {
             JsSnippet | TsSnippet | Vitest | Tinybench | Mitata | BenchmarkJs | DenoBench => {
                 javascript::files(self)
             }
+            Glue => [javascript::files(self), rust::files_behind_glue(self)].concat(),
             WatSnippet => snippets::wat_files(self),
             CSnippet | CppSnippet => snippets::c_files(self),
             RustSnippet | OwnApi | Criterion | Libtest | Bencher | Divan | BindgenTest => rust::files(self),

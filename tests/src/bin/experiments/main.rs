@@ -2,12 +2,14 @@
 
 mod costs;
 mod crates;
+mod crossings;
 mod everyday;
 mod explaining;
 mod first_visit;
 mod large_suites;
 mod lessons;
 mod new_pairs;
+mod packages;
 mod peers;
 mod plain;
 mod revisions;
@@ -28,7 +30,7 @@ const CERTIFICATES: &str = "NODE_EXTRA_CA_CERTS";
 
 type Experiment = fn(&Options);
 
-const EXPERIMENTS: [(&str, Experiment); 30] = [
+const EXPERIMENTS: [(&str, Experiment); 34] = [
     ("truths", truths::truths),
     ("large-suites", large_suites::large_suites),
     ("first-example", same_work::first_example),
@@ -53,6 +55,10 @@ const EXPERIMENTS: [(&str, Experiment); 30] = [
     ("long-history", costs::long_history),
     ("crates", crates::crates),
     ("wasi", wasi::wasi),
+    ("crossings", crossings::crossings),
+    ("loads", crossings::loads),
+    ("packages", packages::packages),
+    ("cold-page", packages::cold_page),
     ("tuning", tuning::tuning),
     ("each", explaining::each),
     ("profiles", explaining::profiles),
