@@ -242,19 +242,23 @@ fn time_and_instructions_can_each_trip_the_gate() {
 }
 
 #[test]
-fn an_exponent_needs_three_points_and_has_an_interval() {
-    let notes = |values: &[&str]| {
-        let mut part = part(1);
-        part.manifest.groups[0].params =
-            vec![("len".into(), values.iter().map(|&value| value.into()).collect())];
-        let record = simulate_parts(FINE, &[PLAIN], &[part], &[("forks", "2")], 1).record;
-        Results::of(&record).report().document.sections.remove(0).notes
-    };
-    assert!(notes(&["1", "10"]).is_empty());
-    assert!(
-        notes(&["1", "10", "100"])[0].starts_with("a: time grows as len^")
-            && notes(&["1", "10", "100"])[0].contains(" to ")
-    );
+fn a_cost_that_does_not_grow_gets_no_exponent() {
+    let mut part = part(1);
+    part.manifest.groups[0].params = vec![("len".into(), ["1", "10", "100"].map(String::from).into())];
+    let record = simulate_parts(FINE, &[PLAIN], &[part], &[("forks", "2")], 1).record;
+    assert!(!rendered(Format::Text, &record).contains("len^"));
+}
+
+#[test]
+fn a_stored_sweep_with_cold_starts_leads_with_its_crossing_and_its_link_reads_the_same() {
+    let text = std::fs::read_to_string(in_workspace("tests/fixtures/sweep-1.json")).unwrap();
+    let record = formats::read_record(&text).unwrap();
+    assert_eq!(formats::write_record(&record), text);
+    let shown = rendered(Format::Text, &record);
+    insta::assert_snapshot!("sweep", shown);
+    let link = std::fs::read(in_workspace("tests/fixtures/sweep-1.link")).unwrap();
+    let of_link = render(Format::Text, &opened(&[("a.link", &link)]).unwrap(), None).unwrap();
+    assert_eq!(of_link.split("\n\n").nth(1), shown.split("\n\n").nth(1));
 }
 
 #[test]

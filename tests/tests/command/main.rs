@@ -20,6 +20,7 @@ mod room;
 mod running;
 mod same_conditions;
 mod server;
+mod shipping;
 mod truths;
 mod tuning;
 mod wasi;

@@ -29,7 +29,7 @@ pub fn need(toolchain: &mut Toolchain, version: &str) -> Result<()> {
     let package = tempfile::tempdir_in(&root)?;
     fs::write(package.path().join("Cargo.toml"), manifest)?;
     fs::write(package.path().join("main.rs"), include_str!("../bindgen-tool/main.rs"))?;
-    let arguments = ["install", "--force", "--path", ".", "--root"];
+    let arguments = ["install", "--quiet", "--force", "--path", ".", "--root"];
     run(toolchain.command("cargo").current_dir(package.path()).args(arguments).arg(&root))
 }
 

@@ -53,6 +53,14 @@ fn curve(timings: &[Timing], exponent: f64) -> Curve {
     Curve { fixed_ns, each_ns, misfit: sum(&|x, y| (y - fixed_ns - each_ns * x).powi(2)) }
 }
 
+/// A processor may do the fixed part beside the rest. The exponent is then just the slope at the largest sizes.
+fn least_final_slope(timings: &[Timing]) -> Option<f64> {
+    let last = timings.last()?;
+    let before = timings.iter().rfind(|timing| 2.0 * timing.size <= last.size)?;
+    let error = last.error.hypot(before.error).max(LEAST_ERROR);
+    Some(((last.ns / before.ns).ln() - 2.0 * error) / (last.size / before.size).ln())
+}
+
 /// Nothing, unless the timings support an exponent. They are in ascending order of size.
 pub(crate) fn cost(timings: &[Timing], level: f64) -> Option<Cost> {
     let [first, _, .., last] = timings else { return None };
@@ -68,6 +76,7 @@ pub(crate) fn cost(timings: &[Timing], level: f64) -> Option<Cost> {
     let fitting =
         || curves.iter().filter(|(_, curve)| curve.misfit <= allowed).map(|(exponent, _)| *exponent);
     let (low, high) = (fitting().next()? - EXPONENT_STEP, fitting().next_back()? + EXPONENT_STEP);
+    let low = low.min(least_final_slope(timings)?);
     if high - low > WIDEST_INTERVAL || high > f64::from(EXPONENT_STEPS) * EXPONENT_STEP {
         return None;
     }
@@ -100,6 +109,12 @@ mod tests {
         );
         let quadratic = cost_of(&sizes, |size| 900.0 + size * size).unwrap();
         assert_eq!((quadratic.exponent.estimate, quadratic.each_ns), (2.0, None));
+    }
+
+    #[test]
+    fn a_fixed_part_that_overlaps_the_rest_does_not_steepen_it() {
+        let cost = cost_of(&[1.0, 4.0, 16.0, 64.0, 256.0, 1024.0, 4096.0], |size| f64::max(20.0, size / 15.0));
+        assert!(cost.unwrap().each_ns.is_some());
     }
 
     #[test]

@@ -1,6 +1,6 @@
 //! A line's numbers other than its time, as text.
 
-use crate::figures::{Cells, Line};
+use crate::figures::{Cells, Line, Payback};
 use crate::numbers;
 use tickbench_analysis::stats::Interval;
 
@@ -40,6 +40,7 @@ pub fn of(line: &Line) -> Cells {
             ("size", Some(numbers::bytes(cold.bytes.into()))),
             ("gzipped", Some(numbers::bytes(cold.gzipped_bytes.into()))),
             ("download, calculated", cold.download_ns.map(numbers::time)),
+            ("calls to overtake", line.against.as_ref().and_then(|against| overtaking(against.payback?))),
         ])
     });
     Cells {
@@ -47,6 +48,11 @@ pub fn of(line: &Line) -> Cells {
         asked: [cold.collect(), percentiles, rates, allocated, memory, counts].concat(),
         details: details(line),
     }
+}
+
+fn overtaking(payback: Payback) -> Option<String> {
+    let calls = numbers::count(payback.calls?.estimate);
+    Some(if payback.is_baselines { format!("overtaken at {calls}") } else { calls })
 }
 
 fn event(count: Interval) -> String {

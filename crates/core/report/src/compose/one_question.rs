@@ -51,14 +51,14 @@ pub fn answer(runs: &[Run]) -> Option<Answer> {
     }
     // Sizes are in ascending order, unless the user listed them otherwise.
     let size_of = |line: &&Line| line.params.get(&pairs.first()?.first().1.param)?.parse::<f64>().ok();
-    let last =
-        lines().max_by(|a, b| size_of(a).partial_cmp(&size_of(b)).unwrap_or(std::cmp::Ordering::Equal))?;
-    let at_last = |mode: Mode| lines_where(runs, |line| line.mode == mode && line.params == last.params);
-    let place = if is_sweep { format!("At {}: ", numbers::params(&last.params)) } else { String::new() };
+    let by_size = |a: &&Line, b: &&Line| size_of(a).partial_cmp(&size_of(b)).unwrap_or(std::cmp::Ordering::Equal);
+    let last = lines().max_by(by_size)?;
+    let at = |size: &Line, mode: Mode| lines_where(runs, |line| line.mode == mode && line.params == size.params);
+    let place = |size: &Line| if is_sweep { format!("At {}: ", numbers::params(&size.params)) } else { String::new() };
     let names_targets = runs.len() > 1;
     let ranking = |mode: Mode| {
         let start = if mode == Mode::Cold { "From a cold start: " } else { "" };
-        Some(sentence![place.as_str(), start, across_targets(&at_last(mode), names_targets)?])
+        Some(sentence![place(last), start, across_targets(&at(last, mode), names_targets)?])
     };
 
     let (mut sentences, mut section) = (Vec::new(), Section::default());
@@ -76,9 +76,10 @@ pub fn answer(runs: &[Run]) -> Option<Answer> {
     } else {
         sentences.push(ranking(main_mode)?);
     }
-    let cold = at_last(Mode::Cold);
-    sentences
-        .extend(paybacks::sentence(&cold, names_targets).map(|payback| sentence![place.as_str(), payback]));
+    let pays_back = |line: &&Line| line.comparisons().any(|against| against.payback.is_some());
+    let cold_size = lines().filter(pays_back).max_by(by_size).unwrap_or(last);
+    let cold = at(cold_size, Mode::Cold);
+    sentences.extend(paybacks::sentence(&cold, names_targets).map(|payback| sentence![place(cold_size), payback]));
     if !is_sweep {
         let label = |run: &Run, line: &Line| {
             if names_targets {

@@ -33,7 +33,7 @@ pub fn sentence(runs: &[(&Run, Vec<&Line>)], names_targets: bool) -> Option<Sent
     let has_download = compared.cold.as_ref().is_some_and(|cold| cold.download_ns.is_some());
     let download = if has_download { ", counting the download, which is calculated" } else { "" };
     if found.is_empty() {
-        return Some(format!("No rival surely overtakes one that starts sooner{download}.").into());
+        return Some(format!("As the calls add up, no rival surely overtakes another{download}.").into());
     }
     // The closest race is the one whose answer is not obvious.
     let mut pairs = grouped(&found, |one| one.names);
