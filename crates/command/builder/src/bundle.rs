@@ -34,7 +34,12 @@ pub fn scripts_beside(packages: &[&str]) -> Result<PathBuf> {
     Ok(scripts)
 }
 
-fn bundle(mut request: serde_json::Value) -> Result<Bundles> {
+fn bundle(request: serde_json::Value) -> Result<Bundles> {
+    ask(request)
+}
+
+/// Runs the bundler on a `BundleRequest`, as its types.d.ts has it.
+pub fn ask<Reply: serde::de::DeserializeOwned>(mut request: serde_json::Value) -> Result<Reply> {
     let node = which::which("node")
         .context("imports and bench files are bundled by esbuild, which needs Node.js")?;
     let scripts = scripts_beside(&JAVASCRIPT_TOOLS)?;

@@ -1,20 +1,28 @@
 //! What the SUITE argument names: the course, a lesson, a crate, a module, a snippet or a link.
 
-use crate::bench_files;
-use anyhow::{Result, anyhow, bail, ensure};
+use crate::{bench_files, plain_module};
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use std::io::{IsTerminal, Read};
 use std::path::{Path, PathBuf};
 use tickbench_abi::protocol::Language;
 use tickbench_abi::settings::Settings;
 use tickbench_assets as assets;
 use tickbench_course::{Knobs, Lesson};
 use tickbench_exchange::link::{Link, Subject, looks_like_link};
+use tickbench_exchange::read_error::ReadError;
 use tickbench_exchange::{formats, text};
-use tickbench_model::snippet::Snippet;
+use tickbench_model::snippet::{MAX_SNIPPET_BYTES, Snippet};
 use tickbench_os::say;
 use tickbench_report::render::printable;
 use tickbench_report::wording;
 
 pub const BASELINES: &str = ".tickbench-baselines";
+const WHAT_RUNS: &str = "tickbench cannot run this kind of file. It runs:
+    a JavaScript or TypeScript file, with benchmarks or with exported functions
+    a crate's folder, with whatever cargo bench runs
+    a snippet in JavaScript, TypeScript, WAT, Rust, C or C++, which tickbench new x.toml writes
+    a .wasm suite, or a link
+For code without a file, see tickbench eval -h";
 
 /// A crate's features, as cargo's flags choose them.
 #[derive(Clone, Debug, Default)]
@@ -44,6 +52,10 @@ pub struct SuiteRequest {
     pub wasm_targets: std::collections::BTreeMap<String, tickbench_model::wasi::WasmTarget>,
     /// A path or a link. The course, if absent.
     pub name: Option<String>,
+    /// Code that has no file. `name` is then the folder that it imports from.
+    pub snippet: Option<Snippet>,
+    /// Its scripts run in Node, if that is installed and no target is named.
+    pub prefers_node: bool,
     /// In a crate: the one benchmark file or binary that is wanted.
     pub bench: Option<String>,
     pub features: Features,
@@ -66,6 +78,12 @@ pub struct SuiteRequest {
     pub commit: Option<String>,
     /// Rust from a link may run natively without a question.
     pub is_trusted: bool,
+}
+
+impl SuiteRequest {
+    pub fn for_snippet(self, snippet: Snippet) -> SuiteRequest {
+        SuiteRequest { name: Some(".".into()), snippet: Some(snippet), ..self }
+    }
 }
 
 /// What the argument names, before anything is compiled.
@@ -91,6 +109,12 @@ pub enum Origin {
         is_from_link: bool,
         senders_build: Option<Vec<u8>>,
     },
+}
+
+impl Origin {
+    pub fn own_snippet(snippet: Snippet) -> Origin {
+        Origin::Snippet { snippet, is_from_link: false, senders_build: None }
+    }
 }
 
 pub fn is_link(argument: &str) -> bool {
@@ -150,16 +174,43 @@ pub fn file_origin(path: &Path, bytes: Vec<u8>, settings: &mut Settings) -> Resu
     }
     if bench_files::is_script(path) {
         let path = dunce::canonicalize(path)?;
-        return Ok(Origin::BenchFiles { files: vec![path.clone()], path });
+        return Ok(match plain_module::as_snippet(&path, &bytes)? {
+            Some(snippet) => Origin::own_snippet(snippet),
+            None => Origin::BenchFiles { files: vec![path.clone()], path },
+        });
     }
     ensure!(path.extension().is_none_or(|ending| ending != "wasm"), "this is not a wasm module");
-    let text = text::decode(&bytes)?;
+    let is_toml = path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("toml"));
+    let text = match text::decode(&bytes) {
+        Err(_) if !is_toml => bail!(WHAT_RUNS),
+        text => text?,
+    };
     match formats::kind_of(&path.to_string_lossy(), &text) {
         Ok(formats::Kind::Link) => link_origin(&text, settings),
-        Ok(formats::Kind::Snippet) | Err(_) => {
-            let snippet = Snippet::from_toml(&text).and_then(|snippet| snippet.check().map(|()| snippet))?;
-            Ok(Origin::Snippet { snippet, is_from_link: false, senders_build: None })
+        Ok(formats::Kind::Snippet) => Ok(Origin::own_snippet(checked_snippet(&text)?)),
+        Err(_) if is_toml || Snippet::from_toml(&text).is_ok_and(|snippet| !snippet.cases.is_empty()) => {
+            Ok(Origin::own_snippet(checked_snippet(&text)?))
+        }
+        Err(_) => bail!(WHAT_RUNS),
+        Ok(formats::Kind::Record) if matches!(formats::read_record(&text), Err(ReadError::NotARecord)) => {
+            bail!(WHAT_RUNS)
         }
         Ok(_) => bail!("this holds results, not code: show it with `tickbench report`"),
     }
+}
+
+pub fn snippet_on_standard_input() -> Result<Snippet> {
+    if std::io::stdin().is_terminal() {
+        say!("Reading a snippet from standard input, until Ctrl-D.");
+    }
+    let mut bytes = Vec::new();
+    std::io::stdin().take(MAX_SNIPPET_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    let snippet = text::decode(&bytes).map_err(anyhow::Error::from).and_then(|text| checked_snippet(&text));
+    snippet.context("standard input must hold a snippet, as tickbench new x.toml writes one. Bare code goes after tickbench eval")
+}
+
+fn checked_snippet(text: &str) -> Result<Snippet> {
+    let snippet = Snippet::from_toml(text)?;
+    snippet.check()?;
+    Ok(snippet)
 }

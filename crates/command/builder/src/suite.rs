@@ -3,13 +3,14 @@
 use crate::consent::{COMPILED, IN_RUNTIME, confirm, in_frame};
 use crate::origin::{
     BASELINES, Origin, SuiteRequest, file_origin, folder_origin, is_link, lesson_origin, link_origin,
+    snippet_on_standard_input,
 };
 use crate::product::{Build, Needs};
 use crate::revision::Revision;
 use crate::switches::Switches;
 use crate::variant::{self, Variant};
 use crate::workspace::Crate;
-use crate::{bundle, package, provenance, snippet};
+use crate::{bench_files, bundle, package, provenance, snippet};
 use anyhow::{Context, Result, ensure};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -30,6 +31,10 @@ use tickbench_os::files;
 pub enum UsualTarget {
     Native,
     Browser,
+    /// Node, if no browser is installed.
+    BrowserOrNode,
+    /// A browser, if Node is not installed.
+    NodeOrBrowser,
     /// This runtime, if it is installed.
     Runtime(TargetKind),
 }
@@ -51,12 +56,19 @@ pub struct OpenedSuite {
 
 impl OpenedSuite {
     pub fn open(request: &SuiteRequest, lesson: Option<&str>) -> Result<OpenedSuite> {
+        if request.name.as_deref() == Some("-") {
+            return OpenedSuite::open(&request.clone().for_snippet(snippet_on_standard_input()?), None);
+        }
         let (mut settings, mut baseline_dir) = (Settings::default(), PathBuf::from(BASELINES));
-        let origin = match (request.name.as_deref(), lesson) {
-            (None, None) => Origin::Course,
-            (None, Some(slug)) => lesson_origin(slug, Knobs::default())?,
-            (Some(text), _) if is_link(text) => link_origin(text, &mut settings)?,
-            (Some(text), _) => {
+        let origin = match (&request.snippet, request.name.as_deref(), lesson) {
+            (Some(snippet), ..) => {
+                baseline_dir.push("-");
+                Origin::own_snippet(snippet.clone())
+            }
+            (_, None, None) => Origin::Course,
+            (_, None, Some(slug)) => lesson_origin(slug, Knobs::default())?,
+            (_, Some(text), _) if is_link(text) => link_origin(text, &mut settings)?,
+            (_, Some(text), _) => {
                 let path = Path::new(text);
                 let path = if path.ends_with("Cargo.toml") { &path.with_file_name(".") } else { path };
                 if path.is_dir() {
@@ -153,6 +165,15 @@ impl OpenedSuite {
                 if senders_build.is_some() || is_wasm_only(snippet) =>
             {
                 UsualTarget::Browser
+            }
+            Origin::Snippet { snippet, is_from_link: false, .. } if self.has_scripts() && !snippet.dom => {
+                let is_module =
+                    self.request.name.as_ref().is_some_and(|name| bench_files::is_script(name.as_ref()));
+                if is_module || self.request.prefers_node {
+                    UsualTarget::NodeOrBrowser
+                } else {
+                    UsualTarget::BrowserOrNode
+                }
             }
             _ if self.has_scripts() => UsualTarget::Browser,
             _ => UsualTarget::Native,

@@ -6,10 +6,12 @@ mod args;
 mod commands;
 mod destinations;
 mod github;
+mod guesses;
 mod history_folder;
 mod output;
 mod replacing;
 mod status;
+mod terminal;
 
 use status::Status;
 use std::process::ExitCode;
@@ -40,7 +42,9 @@ fn main() -> ExitCode {
         Ok(Status::Failure) => ExitCode::from(1),
         Ok(Status::Undecided) => ExitCode::from(3),
         Err(error) => {
-            say!("error: {}", tickbench_report::render::printable_lines(&format!("{error:#}")));
+            let label = console::style("error:").for_stderr().red().bold();
+            say!("{label} {}", tickbench_report::render::printable_lines(&format!("{error:#}")));
+            guesses::say_right_line();
             ExitCode::from(2)
         }
     }

@@ -1,5 +1,6 @@
 //! Records in, and reports out.
 
+use crate::terminal;
 use anyhow::{Context, Result};
 use std::path::Path;
 use tickbench_exchange::{formats, text};
@@ -9,7 +10,10 @@ use tickbench_report::render::{Format, render};
 use tickbench_report::summary::Report;
 
 pub fn print_report(format: Format, report: &Report, record: Option<&Record>) -> Result<()> {
-    files::print(&render(format, report, record)?)
+    match format {
+        Format::Text | Format::Details => terminal::print(&report.document, format == Format::Details),
+        _ => files::print(&render(format, report, record)?),
+    }
 }
 
 pub fn read_record(path: &Path) -> Result<Record> {

@@ -12,6 +12,7 @@ import { withQuickExports } from "./exports.mjs";
 import { harnessImports } from "./harness-imports.mjs";
 import { origins } from "./origins.mjs";
 import { HARNESSES_DIR, HOME, publicName, SCRIPTS_DIR } from "./paths.mjs";
+import { entryOfExports, snippetOfExports } from "./plain-module.mjs";
 import { programOf } from "./program.mjs";
 import { lateRequires, scripts, wasmModules } from "./sources.mjs";
 import { configurationFor, configuredSettings, findVitest, usualSettings } from "./vitest-project.mjs";
@@ -112,6 +113,13 @@ async function bundlesForVitest(file, installed) {
   } finally {
     await vitest.close?.();
   }
+}
+
+if (request.file && request.seeksRivals) {
+  request.entry = entryOfExports(request.file);
+  const found = snippetOfExports(request.file, await bundle("node"), findings);
+  writeFileSync(request.resultPath, JSON.stringify(found));
+  process.exit(0);
 }
 
 let [browser, runtime] = await Promise.all([bundle("browser"), bundle("node")]);

@@ -118,7 +118,7 @@ export const scripts = (request, findings, isForVitest) => ({
       if (!/import\.meta|__dirname|__filename|require\.(cache|main)/.test(source)) return { contents: source, loader };
 
       // vitest and `deno bench` import a file, and all other harnesses have it as the program.
-      const isMain = path === request.file && !isForVitest && !findings.usesDenoBench;
+      const isMain = path === request.file && !request.seeksRivals && !isForVitest && !findings.usesDenoBench;
       const uncached = `get cache() { throw new Error("require.cache is not there in a bundle: run the file itself, in Node") }`;
       const fields = `main: ${isMain}, ${isForVitest ? `env: ${ENVIRONMENT},` : ""}`;
       const places = { "import.meta": META, __dirname: `${META}.dirname`, __filename: `${META}.filename` };

@@ -5,6 +5,8 @@ interface BundleRequest {
   resultPath: string;
   /** A bench file. */
   file?: string;
+  /** Asks only whether that file is a plain module, and for its snippet if it is. */
+  seeksRivals?: boolean;
   /** Or else the text of a module. */
   entry?: string;
   /** With an entry: the code that imports from it, as one script. */

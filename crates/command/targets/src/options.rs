@@ -65,9 +65,15 @@ impl TargetOptions {
         );
         ensure!(self.capabilities_path.is_none() || has_fleet, "--capabilities is for --on webdriver=URL");
         if kinds.is_empty() {
+            let has_node = || runtime::find(TargetKind::Node).is_ok();
+            let has_browser = || browser::candidates(usual_browser()).is_ok();
             kinds.push(match usual {
                 UsualTarget::Native => TargetKind::Native,
-                UsualTarget::Browser => usual_browser(),
+                UsualTarget::NodeOrBrowser if has_node() || !has_browser() => TargetKind::Node,
+                UsualTarget::BrowserOrNode if !has_browser() && has_node() => TargetKind::Node,
+                UsualTarget::Browser | UsualTarget::BrowserOrNode | UsualTarget::NodeOrBrowser => {
+                    usual_browser()
+                }
                 UsualTarget::Runtime(kind) => runtime::find(kind).map_or(TargetKind::Node, |_| kind),
             });
         }

@@ -29,7 +29,7 @@ pub fn advice(diagnosis: Diagnosis) -> Advice {
         },
         Diagnosis::StateChanges => Advice {
             lesson: "changing-state",
-            text: "It changes its own input, so later calls do other work than the first. Make a fresh input for each call: with `each` in a snippet, or `iter_batched` in Rust.",
+            text: "It changes its own input, so later calls do other work than the first. Make a fresh input for each call: with ‘each’ in a snippet, --each in eval, or iter_batched in Rust.",
         },
         Diagnosis::UnfinishedWork => Advice {
             lesson: "dead-code",

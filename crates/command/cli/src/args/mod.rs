@@ -1,36 +1,24 @@
 //! The command line.
 
+mod help;
 mod on;
 mod settings;
 
-use clap::{Args, CommandFactory, Parser, Subcommand};
+use crate::guesses;
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 use on::{On, OnParser, target_kind};
 use settings::{COMPARING, SettingArgs};
 use std::net::SocketAddr;
 use std::path::PathBuf;
+use tickbench_abi::protocol::Language;
 use tickbench_builder::{Features, SuiteRequest, Switches, Variant};
 use tickbench_compare::ComparedWith;
+use tickbench_model::snippet::parse_language;
 use tickbench_model::target::TargetKind;
 use tickbench_report::render::Format;
 use tickbench_targets::TargetOptions;
 
-const EXAMPLES: &str = "Examples:
-  tickbench serve                                      the playground and the course
-  tickbench run --filter dead --on native,chromium     a lesson's cases, side by side
-  tickbench new mine && tickbench run mine             a suite of your own
-
-Results go to stdout and progress to stderr.
-Exit status: 0 on success, 1 when a case failed or a gate tripped, 2 on bad usage or input,
-3 when a gate could not tell.";
-const RUN_EXAMPLES: &str = "Examples:
-  tickbench run sums.toml                      which case of a snippet is fastest?
-  tickbench run mine --on native,chromium      a crate's benchmarks, native against wasm
-  tickbench run mine --against main            what changed since that git revision?
-  tickbench run mine --against v1.0..HEAD      which commit changed it?
-
-A fork is a fresh process or worker that holds one case. Intervals are taken over forks.
-A batch is the calls between two readings of the clock, which JMH calls an iteration.
-A record is the file of a run's raw batches, from which `tickbench report` shows it again.";
+const LANGUAGES: &str = "js, ts, wat, rust, c or cpp; js unless set";
 const FORMATS: &str =
     "text, details (text with every column), markdown, csv, json, jmh, jmh-csv, html or svg";
 const BUILDS: &str = "Compare other builds with the usual one, as simd128+lto=fat,wasm-opt=3,allocator=talc or a .wasm file. A comma parts builds, and a plus joins switches";
@@ -40,7 +28,7 @@ const OUTPUT: &str = "Output";
 
 /// Microbenchmarks that say whether to believe them, natively and in browsers.
 #[derive(Parser)]
-#[command(name = "tickbench", version, after_help = EXAMPLES, max_term_width = 110)]
+#[command(name = "tickbench", version, before_help = help::EXAMPLES, after_help = help::STATUSES, max_term_width = 110)]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Command,
@@ -48,8 +36,11 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Measure a suite, and say which cases differ
-    #[command(before_help = RUN_EXAMPLES)]
+    /// Time pieces of code, and say which is fastest
+    #[command(before_help = help::EVAL_EXAMPLES, after_help = help::WORDS)]
+    Eval(Box<Eval>),
+    /// Measure a file or a crate, and say which cases differ
+    #[command(before_help = help::RUN_EXAMPLES, after_help = help::WORDS)]
     Run(Box<Run>),
     /// List a suite's cases
     List {
@@ -68,11 +59,12 @@ pub enum Command {
         #[command(flatten)]
         plain: TextOrJson,
     },
-    /// Say where the time goes, function by function; for two cases, builds or targets, what differs
+    /// Say where the time goes, function by function
+    #[command(before_help = help::PROFILE_EXAMPLES)]
     Profile(Box<Profile>),
-    /// Search for the fastest wasm build, and say what is left of the gap to native
+    /// Find the fastest wasm build, and explain the gap to native
     Tune(Tune),
-    /// Print the wasm or machine code of cases' timed loops; two stand side by side
+    /// Print the wasm or machine code of cases' timed loops
     Code {
         #[command(flatten)]
         suite: SuiteArgs,
@@ -99,12 +91,15 @@ pub enum Command {
         #[arg(long)]
         no_isolation: bool,
     },
-    /// Open a live room for a workshop, and print the presenter's URL and then the attendees'
+    /// Open a live room, and print the presenter's and attendees' URLs
     Room(Room),
-    /// Make a crate with a small suite that runs as it is
+    /// Write a snippet file, or a Rust suite, that runs as it is
     New {
-        /// A folder that is empty or does not exist
-        dir: PathBuf,
+        /// A new file such as x.toml, or for a suite a folder that is empty or does not exist
+        #[arg(value_name = "FILE.toml|DIR")]
+        path: PathBuf,
+        #[arg(long, value_name = "L", value_parser = parse_language, help = LANGUAGES)]
+        language: Option<Language>,
     },
     /// Show records, links, and the results of JMH or criterion
     Report {
@@ -138,7 +133,7 @@ pub enum Command {
         #[arg(long, value_name = "BUILD", value_delimiter = ',', value_parser = Variant::parse, help = BUILDS, conflicts_with = "source_only")]
         build: Vec<Variant>,
     },
-    /// Write the playground, or the charts of a folder from --history, as a static site
+    /// Write the playground, or a history's charts, as a static site
     Export {
         #[command(flatten)]
         suite: SuiteArgs,
@@ -149,7 +144,7 @@ pub enum Command {
         #[arg(long)]
         compiler: bool,
     },
-    /// In GitHub Actions: keep a pull request's one comment up to date with a record's results
+    /// In GitHub Actions: put a record's results on the pull request
     Comment {
         /// If there is no such file, the comment says that the benchmarks did not run
         record: PathBuf,
@@ -163,7 +158,7 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct SuiteArgs {
-    /// A crate's folder, a JavaScript bench file, a snippet file, a .wasm suite or a link; the course if left out
+    /// A crate's folder, a JavaScript or TypeScript file, a snippet file or - for one on standard input, a .wasm suite or a link; the course if left out
     suite: Option<String>,
     /// In a crate: only this benchmark file, or this binary
     #[arg(long, value_name = "NAME", help_heading = BUILDING)]
@@ -184,7 +179,7 @@ pub struct SuiteArgs {
 
 #[derive(Args)]
 pub struct TargetArgs {
-    /// Where to run. Unless set: compiled code natively, a bench file in Node or Deno, and all else in a browser
+    /// Where to run, such as native,node,chromium; where the code belongs unless set
     #[arg(long, value_name = "TARGETS", value_delimiter = ',', ignore_case = true, value_parser = OnParser, help_heading = WHERE)]
     on: Vec<On>,
     /// For --on webdriver=URL: JSON capabilities, or a list of them with a session for each
@@ -218,8 +213,12 @@ pub struct ComparisonArgs {
     against: Option<String>,
     #[arg(long, value_name = "BUILD", value_delimiter = ',', value_parser = Variant::parse, help = BUILDS, help_heading = COMPARING)]
     build: Vec<Variant>,
+}
+
+#[derive(Args)]
+pub struct OtherModules {
     /// After a .wasm suite: other builds of it, to compare with it
-    #[arg(value_name = "OTHER.wasm", value_parser = module_path)]
+    #[arg(value_name = "OTHER.wasm", value_parser = module_path, conflicts_with_all = ["baseline", "against", "build"])]
     modules: Vec<Variant>,
 }
 
@@ -262,16 +261,45 @@ pub struct Profile {
     #[command(flatten)]
     pub compared_with: ComparisonArgs,
     #[command(flatten)]
+    pub others: OtherModules,
+    #[command(flatten)]
     pub settings: SettingArgs,
 }
 
 #[derive(Args)]
+pub struct Eval {
+    /// Each is a case, and the first is the baseline. Its last expression is its result. Put -- before one that begins with -
+    #[arg(required = true)]
+    pub code: Vec<String>,
+    /// Code that runs first, untimed. The cases see what it declares or imports
+    #[arg(long, value_name = "CODE")]
+    pub setup: Vec<String>,
+    /// Code that runs untimed before each call. In JavaScript, its value is that call's input
+    #[arg(long, value_name = "CODE")]
+    pub each: Option<String>,
+    #[arg(long, value_name = "L", value_parser = parse_language, help = LANGUAGES)]
+    pub language: Option<Language>,
+    #[command(flatten)]
+    pub measuring: Measuring,
+}
+
+#[derive(Args)]
+#[command(mut_arg("modules", |arg| arg.conflicts_with_all(["save_baseline", "history"])))]
 pub struct Run {
     #[command(flatten)]
     pub suite: SuiteArgs,
     /// Run one lesson as the page does, and print its conclusion
-    #[arg(long, value_name = "SLUG", conflicts_with_all = ["suite", "baseline", "against", "build"])]
+    #[arg(long, value_name = "SLUG", conflicts_with_all = ["suite", "baseline", "against", "build", "history"])]
     pub lesson: Option<String>,
+    #[command(flatten)]
+    pub others: OtherModules,
+    #[command(flatten)]
+    pub measuring: Measuring,
+}
+
+// The flags that `run` and `eval` share.
+#[derive(Args)]
+pub struct Measuring {
     #[command(flatten)]
     pub targets: TargetArgs,
     /// Save the record, with every raw batch
@@ -286,10 +314,10 @@ pub struct Run {
     #[arg(long, value_name = "FILE", help_heading = OUTPUT)]
     pub result_file: Option<PathBuf>,
     /// Keep the record and the built suite under this name
-    #[arg(long, value_name = "NAME", conflicts_with_all = ["build", "modules"], help_heading = COMPARING)]
+    #[arg(long, value_name = "NAME", conflicts_with = "build", help_heading = COMPARING)]
     pub save_baseline: Option<String>,
     /// Add a small record to this folder: HEAD against its parent, and against the revision that --against pins
-    #[arg(long, value_name = "DIR", conflicts_with_all = ["build", "modules", "baseline", "save_baseline", "lesson"], help_heading = COMPARING)]
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["build", "baseline", "save_baseline"], help_heading = COMPARING)]
     pub history: Option<PathBuf>,
     #[command(flatten)]
     pub compared_with: ComparisonArgs,
@@ -326,7 +354,7 @@ pub struct TextOrJson {
 
 fn module_path(text: &str) -> Result<Variant, &'static str> {
     let module = Variant::parse(text).ok().filter(|variant| matches!(variant, Variant::ReadyMade(_)));
-    module.ok_or("only .wasm files can follow the suite. Choose cases with --filter")
+    module.ok_or("only .wasm files can follow the suite. Choose cases with --filter. To compare two scripts, export a function for each from one file")
 }
 
 fn percentage(text: &str) -> Result<f64, &'static str> {
@@ -367,8 +395,14 @@ impl From<TargetArgs> for TargetOptions {
 }
 
 impl From<ComparisonArgs> for ComparedWith {
-    fn from(ComparisonArgs { baseline, against, build, modules }: ComparisonArgs) -> ComparedWith {
-        ComparedWith { variants: [modules, build].concat(), baseline, against }
+    fn from(ComparisonArgs { baseline, against, build }: ComparisonArgs) -> ComparedWith {
+        ComparedWith { variants: build, baseline, against }
+    }
+}
+
+impl ComparisonArgs {
+    pub fn with(self, OtherModules { modules }: OtherModules) -> ComparisonArgs {
+        ComparisonArgs { build: [modules, self.build].concat(), ..self }
     }
 }
 
@@ -379,10 +413,22 @@ impl TextOrJson {
 }
 
 pub fn parse() -> Cli {
-    match settings::from_jmh(std::env::args_os()) {
-        Ok(words) => Cli::try_parse_from(words).unwrap_or_else(|error| without_urls(error).exit()),
-        Err(cause) => Cli::command().error(clap::error::ErrorKind::UnknownArgument, cause).exit(),
-    }
+    let parsed = match settings::from_jmh(std::env::args_os()) {
+        Ok(words) => {
+            let is_brief = words.iter().any(|word| word == "-h");
+            let command = if is_brief { help::brief(Cli::command()) } else { Cli::command() };
+            command.try_get_matches_from(words).and_then(|matches| Cli::from_arg_matches(&matches))
+        }
+        Err(cause) => Err(Cli::command().error(clap::error::ErrorKind::UnknownArgument, cause)),
+    };
+    parsed.unwrap_or_else(|error| {
+        let error = without_urls(error);
+        let _ = error.print();
+        if error.use_stderr() {
+            guesses::say_right_line();
+        }
+        std::process::exit(error.exit_code())
+    })
 }
 
 /// Hides URLs in a usage error. It quotes the bad argument, and a URL may hold a key.

@@ -88,7 +88,7 @@ impl Args for SettingArgs {
             .help("The same as --allocations [JMH: -prof]");
         command
             .args(offered_settings().map(flag_for))
-            .arg(params.help("Replace a param's values").help_heading(WHICH_CASES))
+            .arg(params.help("A param's values. In eval, this declares it").help_heading(WHICH_CASES))
             .arg(profiler.help_heading(CHECKS))
     }
 
@@ -127,9 +127,13 @@ impl FromArgMatches for SettingArgs {
 }
 
 /// The command line, with JMH's spellings turned into ours.
-pub fn from_jmh(words: impl Iterator<Item = OsString>) -> anyhow::Result<Vec<OsString>> {
+pub fn from_jmh(mut words: impl Iterator<Item = OsString>) -> anyhow::Result<Vec<OsString>> {
     let mut ours: Vec<OsString> = Vec::new();
-    for word in words {
+    while let Some(word) = words.next() {
+        if word == "--" {
+            ours.extend([word].into_iter().chain(words));
+            break;
+        }
         let text = word.to_str().unwrap_or_default();
         let flag = text.strip_prefix('-').and_then(|rest| rest.split('=').next()).unwrap_or_default();
         if let Some((_, why)) = JMH_ONLY.iter().find(|(flags, _)| flags.contains(&flag)) {

@@ -1,4 +1,5 @@
 use crate::status::Status;
+use crate::terminal;
 use anyhow::Result;
 use serde_json::json;
 use tickbench_builder::{Build, UsualTarget};
@@ -8,7 +9,6 @@ use tickbench_model::source::Source;
 use tickbench_os::files;
 use tickbench_report::clock::Clocks;
 use tickbench_report::document::Document;
-use tickbench_report::render::text;
 use tickbench_targets::{Started, TargetOptions, native};
 
 pub fn clock(options: &TargetOptions, is_json: bool) -> Result<Status> {
@@ -26,7 +26,7 @@ pub fn clock(options: &TargetOptions, is_json: bool) -> Result<Status> {
     } else {
         let sections = measured.iter().map(Clocks::section).collect();
         let document = Document { title: "Clocks".into(), sections, ..Document::default() };
-        files::print(&text::render(&document, false))?;
+        terminal::print(&document, false)?;
     }
     Ok(Status::Success)
 }

@@ -3,6 +3,7 @@
 mod clock;
 mod code;
 mod comment;
+mod eval;
 mod export;
 mod link;
 mod list;
@@ -22,6 +23,7 @@ use tickbench_compare::ComparedWith;
 
 pub fn execute(command: Command) -> Result<Status> {
     match command {
+        Command::Eval(args) => eval::eval(*args),
         Command::Run(args) => run::run(*args),
         Command::List { suite, filter, plain } => {
             list::list(&suite.into(), filter.as_deref(), plain.is_json())
@@ -35,7 +37,7 @@ pub fn execute(command: Command) -> Result<Status> {
         }
         Command::Serve { suite, port, no_isolation } => serve::serve(&suite.into(), port, !no_isolation),
         Command::Room(args) => room::room(args),
-        Command::New { dir } => new::new(&dir),
+        Command::New { path, language } => new::new(&path, language),
         Command::Report { inputs, printing } => report::report(&inputs, printing.format),
         Command::Compare { old, new, printing, fail_if_slower } => {
             report::compare(&old, &new, printing.format, fail_if_slower)

@@ -1,13 +1,52 @@
+use crate::guesses;
 use crate::status::Status;
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use std::io::ErrorKind;
 use std::path::{Component, Path};
+use tickbench_abi::protocol::Language;
 use tickbench_assets as assets;
 use tickbench_os::files::write_if_changed;
 use tickbench_os::say;
 use tickbench_os::scratch::Scratch;
+use tickbench_report::render::printable;
 
-pub fn new(dir: &Path) -> Result<Status> {
+pub fn new(path: &Path, language: Option<Language>) -> Result<Status> {
+    if path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("toml")) {
+        return snippet(path, language);
+    }
+    let is_meant_as_file = language.is_some_and(|language| language != Language::Rust)
+        || !path.is_dir() && guesses::has_file_ending(&path.to_string_lossy());
+    ensure!(
+        !is_meant_as_file,
+        "new makes a folder with a Rust suite, or a snippet in any language. For a snippet, name it {}",
+        path.with_extension("toml").display()
+    );
+    suite(path)
+}
+
+fn snippet(path: &Path, language: Option<Language>) -> Result<Status> {
+    ensure!(!path.ends_with("Cargo.toml"), "a snippet needs another name than Cargo.toml");
+    ensure!(path.symlink_metadata().is_err(), "{} already exists", path.display());
+    let text = example(language.unwrap_or(Language::Js));
+    write_if_changed(path, text.as_bytes())?;
+    let argument = path.to_string_lossy();
+    let argument = shlex::try_quote(&argument).context("this is not a file's name")?;
+    say!("Made a snippet. Edit it, and run it with\n    tickbench run {}", printable(&argument));
+    Ok(Status::Success)
+}
+
+fn example(language: Language) -> &'static str {
+    match language {
+        Language::Js => include_str!("../../template/js.toml"),
+        Language::Ts => include_str!("../../template/ts.toml"),
+        Language::Wat => include_str!("../../template/wat.toml"),
+        Language::Rust => include_str!("../../template/rust.toml"),
+        Language::C => include_str!("../../template/c.toml"),
+        Language::Cpp => include_str!("../../template/cpp.toml"),
+    }
+}
+
+fn suite(dir: &Path) -> Result<Status> {
     // Once `missing` is made, `missing/..` would name a folder that is in use.
     let mut missing = dir.ancestors().take_while(|folder| !folder.exists());
     let goes_back = missing.any(|folder| folder.components().next_back() == Some(Component::ParentDir));

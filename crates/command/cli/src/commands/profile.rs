@@ -24,7 +24,10 @@ pub fn profile(args: args::Profile) -> Result<Status> {
     Destinations::new(Format::Text, args.out.clone(), None, None).check(request.name.as_deref())?;
     let record = door::record(match stored {
         Some(path) => output::read_record(path)?,
-        None => sampled(&request, &args.targets.into(), &args.compared_with.into(), &args.settings.0)?,
+        None => {
+            let compared_with = args.compared_with.with(args.others).into();
+            sampled(&request, &args.targets.into(), &compared_with, &args.settings.0)?
+        }
     });
     ensure!(
         !record.profiles.is_empty(),

@@ -1,7 +1,7 @@
 use crate::args;
 use crate::destinations::Destinations;
-use crate::history_folder;
 use crate::status::Status;
+use crate::{guesses, history_folder};
 use anyhow::{Result, ensure};
 use std::path::Path;
 use tickbench_abi::settings::Settings;
@@ -17,12 +17,22 @@ use tickbench_report::render::printable;
 use tickbench_report::results::Results;
 use tickbench_targets::TargetOptions;
 
-pub fn run(args: args::Run) -> Result<Status> {
+pub fn run(args::Run { suite, lesson, others, mut measuring }: args::Run) -> Result<Status> {
+    measuring.compared_with = measuring.compared_with.with(others);
+    let suite = OpenedSuite::open(&suite.into(), lesson.as_deref())?;
+    if let (Origin::Course, None) = (&suite.origin, measuring.settings.0.get("filter")) {
+        let is_code = measuring.settings.0.get("exclude").is_some_and(guesses::is_code_not_pattern);
+        ensure!(!is_code, "-e leaves cases out, as in JMH");
+        say!("With no suite, this runs every case of the course. For your own code, see tickbench -h.");
+    }
+    measure(suite, measuring)
+}
+
+pub fn measure(mut suite: OpenedSuite, args: args::Measuring) -> Result<Status> {
     let (targets, compared_with) =
         (TargetOptions::from(args.targets), ComparedWith::from(args.compared_with));
     let destinations =
         Destinations::new(args.printing.format, args.out, args.result_format, args.result_file);
-    let mut suite = OpenedSuite::open(&args.suite.into(), args.lesson.as_deref())?;
     let settings = suite.settings_with(&args.settings.0);
     let plan = Plan::parse(&settings)?;
     suite.request.counts_allocations = plan.checks.counts_allocations;

@@ -309,7 +309,7 @@ export function benchFileOf(load) {
     async list(life, needsFigures) {
       Object.assign(state, { life, needsFigures });
       await withTimeLimit(runFile(load, life));
-      if (entries.length === 0) throw "it runs no benchmark of vitest, tinybench, mitata, Benchmark.js or Deno.bench";
+      if (entries.length === 0) throw "it runs no benchmark of vitest, tinybench, mitata, Benchmark.js or Deno.bench, and exports no function to time";
       // It may have failed only because its benchmarks were not called.
       const mayNeedFigures = state.failures > 0 && entries.length > state.failures;
       return mayNeedFigures && !needsFigures ? undefined : groups();

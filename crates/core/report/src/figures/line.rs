@@ -199,7 +199,8 @@ impl Line {
 
     /// Any name without this line's group.
     pub fn in_group<'a>(&self, name: &'a str) -> &'a str {
-        name.strip_prefix(&self.group).and_then(|rest| rest.strip_prefix('/')).unwrap_or(name)
+        let after_group = name.strip_prefix(&self.group).filter(|_| !self.group.is_empty());
+        after_group.and_then(|rest| rest.strip_prefix('/')).unwrap_or(name)
     }
 
     /// Its name without its build's.

@@ -1,7 +1,7 @@
 //! For an issue or a pull request.
 
 use super::printable;
-use super::text::{next_step, warning_line, warning_lines};
+use super::warnings::{self, Advised, Notice, next_step};
 use crate::document::{Document, Section, Table};
 use crate::sentence::{Sentence, Span};
 
@@ -25,7 +25,7 @@ pub fn render(document: &Document) -> String {
         }
         folded.push(table(&section.details, usize::MAX));
     }
-    let warnings = document.warnings.iter().map(|warning| warning_line(warning, None));
+    let warnings = warnings::of_run(document).map(notice_line);
     open.push(list(
         warnings.chain(next_step(document)).chain(document.builds.clone()).chain(document.context.clone()),
     ));
@@ -48,6 +48,7 @@ fn paragraphs(section: &Section, max_rows: usize) -> [String; 6] {
         let lines: Vec<String> = code.lines().map(|line| format!("    {}", printable(line))).collect();
         format!("{}:\n\n{}", escaped(place), lines.join("\n"))
     };
+    let notices = warnings::of_section(section, &mut Advised::default());
     let hidden = section.table.rows.len().saturating_sub(max_rows);
     [
         if section.heading.is_empty() {
@@ -59,8 +60,12 @@ fn paragraphs(section: &Section, max_rows: usize) -> [String; 6] {
         if hidden > 0 { format!("And {hidden} more, under All figures.") } else { String::new() },
         section.leads.iter().map(|lead| format!("- {}", sentence(lead))).collect::<Vec<_>>().join("\n"),
         section.listings.iter().map(listing).collect::<Vec<_>>().join("\n\n"),
-        list(warning_lines(section).into_iter().chain(section.notes.clone())),
+        list(notices.into_iter().map(notice_line).chain(section.notes.clone())),
     ]
+}
+
+fn notice_line(Notice { code, text, .. }: Notice) -> String {
+    format!("! {code}{text}")
 }
 
 fn list(items: impl Iterator<Item = String>) -> String {

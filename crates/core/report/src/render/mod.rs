@@ -11,6 +11,7 @@ mod scale;
 mod scatter;
 pub mod svg;
 pub mod text;
+mod warnings;
 
 pub use printable::{printable, printable_lines};
 

@@ -1,91 +1,109 @@
-//! For a terminal.
+//! For a terminal, and as plain text for a pipe or a file.
+
+mod bars;
+mod palette;
+mod table;
 
 use super::printable;
-use crate::document::{Document, Section, Table, Warning};
-use crate::sentence::{list, name};
-use std::collections::BTreeMap;
-use unicode_width::UnicodeWidthStr;
+use super::warnings::{self, Advised, Notice};
+use crate::document::{Document, Section};
+use anstyle::Style;
+use palette::{FAILURE, FAINT, HEADING, Palette, WARNING};
 
-/// One long name must not pad every other row to its length.
-const MAX_PADDED_WIDTH: usize = 80;
+const INDENT: &str = "  ";
 
-pub fn render(document: &Document, with_details: bool) -> String {
-    let mut paragraphs = vec![
-        Vec::from_iter(Some(document.title.clone()).filter(|title| !title.is_empty())),
-        document.headline.iter().map(ToString::to_string).collect(),
-    ];
-    for section in &document.sections {
-        let has_table = with_details || !section.is_summed_up;
-        let leads: Vec<String> = section.leads.iter().map(ToString::to_string).collect();
-        let remarks = [warning_lines(section), section.notes.clone()].concat();
-        let details = if with_details { table_lines(&section.details) } else { Vec::new() };
-        let table = if has_table { table_lines(&section.table) } else { Vec::new() };
-        let plots = section.plots.iter().flat_map(super::scatter::lines).collect();
-        let listings = section.listings.iter().flat_map(listing_lines).collect();
-        let body: Vec<Vec<String>> = [leads, table, details, plots, listings, remarks]
-            .into_iter()
-            .filter(|lines| !lines.is_empty())
-            .collect();
-        let heading = Some(section.heading.clone()).filter(|heading| !heading.is_empty() && !body.is_empty());
-        let indented = body.join(&String::new()).into_iter().map(|line| format!("  {line}"));
-        paragraphs.push(heading.into_iter().chain(indented).collect());
+/// Where text is shown. The default is a pipe or a file.
+#[derive(Clone, Copy, Default)]
+pub struct Screen {
+    pub columns: Option<usize>,
+    pub has_colour: bool,
+}
+
+/// The command wraps prose, so that the page need not load a library for that.
+#[derive(Clone, Default)]
+pub struct Line {
+    pub text: String,
+    /// For prose: the spaces before each further line, if it is wrapped. Other lines must stay whole.
+    pub hanging_indent: Option<usize>,
+}
+
+impl Line {
+    fn prose(text: String) -> Line {
+        Line { text, hanging_indent: Some(0) }
     }
-    let warnings = document.warnings.iter().map(|warning| warning_line(warning, None));
-    paragraphs.push(warnings.chain(next_step(document)).collect());
-    paragraphs.push([&document.builds[..], &document.context].concat());
-    paragraphs.retain(|lines| !lines.is_empty());
-    paragraphs.join(&String::new()).iter().map(|line| printable(line).trim_end().to_owned() + "\n").collect()
-}
 
-fn listing_lines((place, code): &(String, String)) -> Vec<String> {
-    [format!("{place}:")].into_iter().chain(code.lines().map(|line| format!("    {line}"))).collect()
-}
+    fn whole(text: String) -> Line {
+        Line { text, hanging_indent: None }
+    }
 
-pub(super) fn next_step(document: &Document) -> Option<String> {
-    document.more_forks.map(|forks| format!("To narrow what is unsure, run again with --forks {forks}."))
-}
-
-pub(super) fn warning_line(warning: &Warning, rows: Option<String>) -> String {
-    let lesson = warning.lesson.as_ref().map(|slug| format!(" See: tickbench run --lesson {slug}"));
-    let rows = rows.map(|rows| format!(" in {rows}")).unwrap_or_default();
-    format!("! {}{rows}: {}{}", warning.code, warning.text, lesson.unwrap_or_default())
-}
-
-/// Each warning once, with the rows that have it.
-pub(super) fn warning_lines(section: &Section) -> Vec<String> {
-    let mut rows_by_warning: BTreeMap<_, (&Warning, Vec<_>)> = BTreeMap::new();
-    for bar in &section.bars {
-        for warning in &bar.warnings {
-            let (_, rows) =
-                rows_by_warning.entry((&warning.code, &warning.text)).or_insert((warning, Vec::new()));
-            rows.push(name(&bar.label));
+    fn indented(self) -> Line {
+        Line {
+            text: format!("{INDENT}{}", self.text).trim_end().to_owned(),
+            hanging_indent: self.hanging_indent.map(|spaces| spaces + INDENT.len()),
         }
     }
-    rows_by_warning
-        .into_values()
-        .map(|(warning, rows)| warning_line(warning, Some(list(rows).to_string())))
-        .collect()
 }
 
-fn table_lines(table: &Table) -> Vec<String> {
-    if table.columns.len() < 2 {
-        return Vec::new();
+pub fn render(document: &Document, with_details: bool) -> String {
+    lines(document, with_details, Screen::default()).into_iter().map(|line| line.text + "\n").collect()
+}
+
+pub fn lines(document: &Document, with_details: bool, screen: Screen) -> Vec<Line> {
+    let palette = Palette { has_colour: screen.has_colour };
+    let prose = |style: Style, text: &String| Line::prose(palette.paint(style, text));
+    let title = Some(&document.title).filter(|title| !title.is_empty());
+    let mut paragraphs = vec![
+        Vec::from_iter(title.map(|title| prose(HEADING, title))),
+        document.headline.iter().map(|headline| Line::prose(palette.sentence(headline))).collect(),
+    ];
+    let mut advised = Advised::default();
+    for section in &document.sections {
+        paragraphs.push(section_lines(section, with_details, screen, &mut advised));
     }
-    let header = table.columns.iter().map(String::as_str).collect();
-    let rows: Vec<Vec<String>> = [header]
-        .into_iter()
-        .chain(table.cells())
-        .map(|row: Vec<&str>| row.into_iter().map(printable).collect())
-        .collect();
-    let width =
-        |column: usize| rows.iter().map(|row| row[column].width()).max().unwrap_or(0).min(MAX_PADDED_WIDTH);
-    let widths: Vec<usize> = (0..table.columns.len()).map(width).collect();
-    let line = |row: &Vec<String>| {
-        let cell = |(column, text): (usize, &String)| {
-            let padding = " ".repeat(widths[column].saturating_sub(text.width()));
-            format!("{text}{padding}")
-        };
-        row.iter().enumerate().map(cell).collect::<Vec<_>>().join("  ")
-    };
-    rows.iter().map(line).collect()
+    let notices = warnings::of_run(document).map(|notice| notice_line(&notice, palette));
+    paragraphs.push(notices.chain(warnings::next_step(document).map(Line::prose)).collect());
+    paragraphs.push(document.builds.iter().chain(&document.context).map(|text| prose(FAINT, text)).collect());
+    with_gaps(paragraphs)
+}
+
+fn section_lines(section: &Section, with_details: bool, screen: Screen, advised: &mut Advised) -> Vec<Line> {
+    let palette = Palette { has_colour: screen.has_colour };
+    let room = screen.columns.map_or(usize::MAX, |columns| columns.saturating_sub(INDENT.len()));
+    let leads = section.leads.iter().map(|lead| Line::prose(palette.sentence(lead))).collect();
+    let mut figures = Vec::new();
+    if with_details || !section.is_summed_up {
+        figures.extend(table::parts(&section.table, &bars::of(section), room, palette));
+    }
+    if with_details {
+        figures.extend(table::parts(&section.details, &[], room, palette));
+    }
+    let figures = figures.into_iter().map(|lines| lines.into_iter().map(Line::prose).collect()).collect();
+    let plots = section.plots.iter().flat_map(super::scatter::lines);
+    let plots = plots.map(|line| Line::whole(printable(&line))).collect();
+    let listings = section.listings.iter().flat_map(listing_lines).collect();
+    let notices = warnings::of_section(section, advised);
+    let notes = section.notes.iter().map(|note| Line::prose(printable(note)));
+    let remarks = notices.iter().map(|notice| notice_line(notice, palette)).chain(notes).collect();
+
+    let body = with_gaps(vec![leads, with_gaps(figures), plots, listings, remarks]);
+    let heading = Some(&section.heading).filter(|heading| !heading.is_empty() && !body.is_empty());
+    let heading = heading.map(|heading| Line::prose(palette.paint(HEADING, heading)));
+    heading.into_iter().chain(body.into_iter().map(Line::indented)).collect()
+}
+
+fn with_gaps(mut paragraphs: Vec<Vec<Line>>) -> Vec<Line> {
+    paragraphs.retain(|lines| !lines.is_empty());
+    paragraphs.join(&Line::default())
+}
+
+fn listing_lines((place, code): &(String, String)) -> Vec<Line> {
+    let code = code.lines().map(|line| Line::whole(format!("    {}", printable(line))));
+    [Line::prose(printable(place) + ":")].into_iter().chain(code).collect()
+}
+
+fn notice_line(notice: &Notice, palette: Palette) -> Line {
+    const MARK: &str = "! ";
+    let style = if notice.is_failure { FAILURE } else { WARNING };
+    let text = palette.paint(style, &format!("{MARK}{}", notice.code)) + &palette.sentence(&notice.text);
+    Line { text, hanging_indent: Some(MARK.len()) }
 }

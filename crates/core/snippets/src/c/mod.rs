@@ -8,6 +8,7 @@ mod pieces;
 mod tokens;
 
 pub use errors::explain;
+pub use tokens::returning_last;
 
 use pieces::{PARAM_FILE_PREFIX, Piece};
 use serde::Serialize;

@@ -113,6 +113,25 @@ pub fn giving_results(code: &str, language: Language) -> String {
     text + &code[copied..]
 }
 
+/// A function's body from a line as it is typed, where an expression at the end, with no semicolon, is the result.
+pub fn returning_last(code: &str) -> String {
+    const STATEMENT_WORDS: [&str; 7] = ["return", "for", "while", "do", "if", "else", "switch"];
+    let (tokens, mut depth, mut start) = (tokens(code), 0, 0);
+    let is_word = |index: usize| tokens.get(index).is_some_and(|token| token.text.starts_with(is_in_name));
+    for (index, token) in tokens.iter().enumerate() {
+        depth += depth_change(token);
+        if depth == 0 && (token.text == ";" || token.text == "}" && is_word(index + 1)) {
+            start = index + 1;
+        }
+    }
+    let (Some(first), Some(last)) = (tokens.get(start), tokens.last()) else { return code.to_owned() };
+    let declares = is_word(start) && is_word(start + 1) && !["new", "sizeof"].contains(&first.text);
+    let keyword =
+        if declares || first.text == "{" || STATEMENT_WORDS.contains(&first.text) { "" } else { "return " };
+    let end = last.start + last.text.len();
+    [&code[..first.start], keyword, &code[first.start..end], ";", &code[end..]].concat()
+}
+
 /// The offset of the last place where the code has this name.
 pub fn last_use(code: &str, name: &str) -> Option<usize> {
     tokens(code).iter().rfind(|token| token.text == name).map(|token| token.start)
@@ -145,6 +164,21 @@ pub fn stray_bracket(code: &str) -> Option<usize> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_typed_line_returns_its_last_expression() {
+        for (line, body) in [
+            ("strchr(s, ';') // why", "return strchr(s, ';'); // why"),
+            ("int s = 0; for (;;) { s++; } s", "int s = 0; for (;;) { s++; } return s;"),
+            ("std::vector<int>{1, 2}.size()", "return std::vector<int>{1, 2}.size();"),
+            ("return a", "return a;"),
+            ("for (;;) f()", "for (;;) f();"),
+            ("int a = f()", "int a = f();"),
+            ("f();", "f();"),
+        ] {
+            assert_eq!(returning_last(line), body);
+        }
+    }
 
     #[test]
     fn only_a_return_with_a_value_is_replaced() {
