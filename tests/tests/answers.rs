@@ -68,7 +68,7 @@ fn a_warning_about_the_run_is_said_once_and_a_case_meant_to_be_empty_is_left_alo
     let text = text(Format::Text, &record);
     assert_eq!(text.matches("debug-build").count(), 1, "{text}");
     assert!(
-        text.contains("! dead-code in `b`:") && text.contains("See: tickbench run --lesson dead-code"),
+        text.contains("! dead-code in ‘b’:") && text.contains("See: tickbench run --lesson dead-code"),
         "{text}"
     );
 }

@@ -2,8 +2,9 @@
 
 use super::axes::{AskedBy, Row, WrittenAs};
 use super::exceptions::refusal;
-use super::workload::Workload;
-use crate::command::{Desk, Ran};
+use super::javascript::eval_arguments;
+use super::workload::{TYPED, Workload};
+use crate::command::{Desk, Ran, finish};
 use serde_json::Value;
 use std::collections::HashMap;
 use std::fs;
@@ -54,7 +55,7 @@ fn prepare(desk: &Desk, written_as: WrittenAs) {
     };
     let installed = tickbench_installer::npm_install(packages).expect("npm has them").join("node_modules");
     let mut copy = std::process::Command::new("cp");
-    crate::command::finish(copy.arg("-R").arg(installed).arg(desk.path())).exits(0);
+    finish(copy.arg("-R").arg(installed).arg(desk.path())).exits(0);
     desk.write("package.json", r#"{ "type": "module" }"#);
 }
 
@@ -77,7 +78,12 @@ impl Question<'_> {
             }
             AskedBy::Link => {
                 self.write(&planted);
-                self.desk.write("shared.link", succeeded(self.desk.run(&format!("link {suite}")))?.stdout);
+                let mut shared = suite;
+                if suite == TYPED {
+                    shared = "record.json";
+                    self.measure(&format!("run {suite} --test --out {shared}"))?;
+                }
+                self.desk.write("shared.link", succeeded(self.desk.run(&format!("link {shared}")))?.stdout);
                 of_rivals(&self.measure("run shared.link --trust")?)
             }
             AskedBy::Against => {
@@ -141,7 +147,10 @@ impl Question<'_> {
     }
 
     fn run(&self, line: &str) -> Ran {
-        self.desk.run(&format!("{line} --on {} --format json", self.row.target))
+        let line = format!("{line} --on {} --format json", self.row.target);
+        let Some(flags) = line.strip_prefix(&format!("run {TYPED}")) else { return self.desk.run(&line) };
+        let typed = eval_arguments(&Workload { row: self.row, factor: self.row.true_ratio });
+        finish(self.desk.command(&format!("eval{flags}")).args(typed))
     }
 
     fn measure(&self, line: &str) -> Answer<Value> {

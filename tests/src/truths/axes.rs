@@ -23,6 +23,8 @@ pub enum WrittenAs {
     Mitata,
     BenchmarkJs,
     DenoBench,
+    Eval,
+    PlainModule,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, VariantArray)]
@@ -119,7 +121,10 @@ impl Row {
             },
             RustSnippet => self.with != Import,
             Libtest | Bencher | Divan if self.with == Async => false,
-            Libtest | Bencher | BindgenTest | BenchmarkJs if self.with == InputForEachCall => false,
+            Eval if self.asked_by == AskedBy::Tune => false,
+            Libtest | Bencher | BindgenTest | BenchmarkJs | PlainModule if self.with == InputForEachCall => {
+                false
+            }
             _ => true,
         };
         // A Rust snippet can tell its builds apart only by wasm's features.

@@ -11,6 +11,8 @@ pub fn files(workload: &Workload) -> Files {
     let main = match workload.row.written_as {
         WrittenAs::JsSnippet => snippet(workload, "js"),
         WrittenAs::TsSnippet => snippet(workload, "ts"),
+        WrittenAs::Eval => ("factor.mjs", format!("export const factor = {};", workload.factor)),
+        WrittenAs::PlainModule => ("work.mjs", plain_module(workload)),
         _ => ("work.bench.mjs", bench_file(workload)),
     };
     let factor = workload.factor;
@@ -33,6 +35,8 @@ fn setup(workload: &Workload) -> String {
             "import { readFileSync } from 'node:fs'; const { factor } = JSON.parse(readFileSync('factor.json', 'utf8'));".into()
         }
         Trait::Import => "import { factor, step } from './library.mjs';".into(),
+        // The typed line is the same for both sides, so what changes must be in a file.
+        _ if workload.row.written_as == WrittenAs::Eval => "import { factor } from './factor.mjs';".into(),
         _ => format!("const factor = {};", workload.factor),
     };
     let more = match with {
@@ -89,6 +93,22 @@ fn snippet(workload: &Workload, language: &str) -> (&'static str, String) {
         let code = body(workload, name) + " return hash;";
         toml::toml! { code = code }
     })
+}
+
+pub fn eval_arguments(workload: &Workload) -> Vec<String> {
+    let mut arguments = vec!["--setup".into(), setup(workload)];
+    if workload.row.with == Trait::InputForEachCall {
+        arguments.extend(["--each".into(), "makeInput()".into()]);
+    }
+    arguments.extend(workload.cases().iter().map(|name| body(workload, name) + " hash"));
+    arguments
+}
+
+fn plain_module(workload: &Workload) -> String {
+    let keyword = if matches!(workload.row.with, Trait::Async | Trait::Threads) { "async " } else { "" };
+    let case =
+        |name: &str| format!("export {keyword}function {name}() {{ {} return hash; }}", body(workload, name));
+    format!("{}\n{}", setup(workload), workload.for_each_case(case))
 }
 
 fn bench_file(workload: &Workload) -> String {

@@ -6,6 +6,9 @@ use super::{javascript, rust, snippets};
 /// Making an input takes this many times the steps of the first case.
 pub const INPUT_COST: u32 = 12;
 
+/// Stands for the suite where there is none, since the code is typed after `eval`.
+pub const TYPED: &str = "TYPED";
+
 pub struct Workload {
     pub row: Row,
     /// The case `second` does this many times the steps of `first`.
@@ -51,16 +54,19 @@ impl Workload {
 
     /// The command's `SUITE` argument.
     pub fn suite(&self) -> &'static str {
-        if self.row.written_as.is_crate() { "." } else { self.files()[0].0 }
+        match self.row.written_as {
+            WrittenAs::Eval => TYPED,
+            kind if kind.is_crate() => ".",
+            _ => self.files()[0].0,
+        }
     }
 
     /// The main file comes first.
     pub fn files(&self) -> Files {
         use WrittenAs::*;
         match self.row.written_as {
-            JsSnippet | TsSnippet | Vitest | Tinybench | Mitata | BenchmarkJs | DenoBench => {
-                javascript::files(self)
-            }
+            JsSnippet | TsSnippet | Vitest | Tinybench | Mitata | BenchmarkJs | DenoBench | Eval
+            | PlainModule => javascript::files(self),
             WatSnippet => snippets::wat_files(self),
             CSnippet | CppSnippet => snippets::c_files(self),
             RustSnippet | OwnApi | Criterion | Libtest | Bencher | Divan | BindgenTest => rust::files(self),

@@ -8,6 +8,7 @@ mod comments;
 mod conformance;
 mod course;
 mod explaining;
+mod first_answer;
 mod fleets;
 mod gate;
 mod history;

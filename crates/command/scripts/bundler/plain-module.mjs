@@ -7,12 +7,15 @@ import { tmpdir } from "node:os";
 import { basename, dirname, join } from "node:path";
 import process from "node:process";
 import { fileURLToPath } from "node:url";
+import { keyOf, Syntax } from "./syntax.mjs";
 import { findVitest } from "./vitest-project.mjs";
 
 /** @typedef {import("./list-exports.mjs").Rival} Rival */
 
 /** As long as a setup may take. */
 const LOAD_LIMIT_MS = 45_000;
+const FUNCTION = /^(Arrow)?Function/;
+const OTHER_VALUE = /^(Array|Binary|Class|Literal|New|Object|TemplateLiteral|Unary)/;
 const LISTER = fileURLToPath(new URL("list-exports.mjs", import.meta.url));
 
 /** @type {(file: string) => string} */
@@ -27,7 +30,8 @@ export const entryOfExports = (file) => `import * as all from ${JSON.stringify(f
 export function snippetOfExports(file, bundled, findings) {
   const usesVitestGlobals = findVitest(file) && /^\s*(bench|describe|test)[.(]/m.test(readFileSync(file, "utf8"));
   if (findings.harnesses.length > 0 || findings.usesDenoBench || usesVitestGlobals || "Err" in bundled) return { Ok: null };
-  const rivals = listed(bundled.Ok, file);
+  const loaded = listed(bundled.Ok, file);
+  const rivals = typeof loaded === "string" ? (declared(bundled.Ok) ?? loaded) : loaded;
   if (typeof rivals === "string") return { Err: rivals };
   if (rivals.length === 0) return { Ok: null };
 
@@ -67,4 +71,29 @@ function listed(bundle, file) {
   } finally {
     rmSync(dir, { recursive: true });
   }
+}
+
+/**
+ * For a module that Node cannot load, such as one that is meant for browsers: the functions that its text shows.
+ * @param {string} bundle
+ * @returns {Rival[] | undefined} Nothing, if that leaves an export in doubt.
+ */
+function declared(bundle) {
+  const syntax = new Syntax(bundle, "module");
+  // esbuild writes `__export(module, { name: () => variable })`, and the module that the entry imports comes last.
+  const tables = syntax.find((node) => node.type === "ExpressionStatement" && node.expression.callee?.name === "__export");
+  /** @type {{name: string | undefined, value: import("./syntax.mjs").Node}[]} */
+  const exports = (tables.at(-1)?.expression.arguments[1].properties ?? []).map((/** @type {any} */ getter) => {
+    const declaration = syntax.variables.get(getter.value.body)?.defs[0]?.node;
+    return { name: keyOf(getter), value: declaration?.init ?? declaration };
+  });
+  const functions = exports.filter(({ value }) => !OTHER_VALUE.test(value?.type));
+  if (functions.length === 0 || functions.some(({ name, value }) => name === "default" || !FUNCTION.test(value?.type))) return;
+  return functions.sort((a, b) => a.value.start - b.value.start).map(({ name = "", value }) => ({
+    name,
+    specifier: name,
+    callee: name,
+    needsArguments: value.params.length > 0 && !["AssignmentPattern", "RestElement"].includes(value.params[0].type),
+    isGenerator: value.generator,
+  }));
 }

@@ -39,7 +39,7 @@ pub fn first_example(options: &Options) {
                 };
                 times.push(started.elapsed().as_secs_f64());
                 eprintln!("  {text}");
-                let opening = text.replace('`', "").split(' ').take(2).collect::<Vec<_>>().join(" ");
+                let opening = text.replace(['‘', '’'], "").split(' ').take(2).collect::<Vec<_>>().join(" ");
                 *counts.entry(opening).or_default() += 1;
             }
             let tally: Vec<String> =
