@@ -3,14 +3,15 @@
 use clap::{Arg, Command};
 
 pub const EXAMPLES: &str = "Examples:
-  tickbench eval --setup 'const s = \"42\"' 'parseInt(s)' 'Number(s)'
+  tickbench eval 'new Date()' 'Date.now()'     which is faster?
   tickbench run two.mjs                        a module's exported functions
   tickbench run my-crate --against main        did my change make it slower?
   tickbench serve                              the playground and the course";
 pub const STATUSES: &str = "Results go to stdout and progress to stderr. Exit status: 0 on success, 1 when a
 case failed or a gate tripped, 2 on bad usage or input, 3 when a gate is unsure.";
 pub const EVAL_EXAMPLES: &str = "Examples:
-  tickbench eval --setup 'const s = \"42\"' 'parseInt(s)' 'Number(s)'
+  tickbench eval 'new Date()' 'Date.now()'
+  tickbench eval --setup 'const a = [1, 2, 3]' '[...a]' 'structuredClone(a)'
   tickbench eval -p n=10,1k 'new Array(n).fill(0)' 'new Uint32Array(n)'
   tickbench eval --language rust -p n=1k 'vec![0_u8; n]' '\"0\".repeat(n)'";
 pub const RUN_EXAMPLES: &str = "Examples:
@@ -48,8 +49,7 @@ const COMMON_ARGUMENTS: [&str; 13] = [
 pub fn brief(command: Command) -> Command {
     let briefly = |arg: Arg| {
         let is_common = COMMON_ARGUMENTS.contains(&arg.get_id().as_str());
-        let has_values = arg.get_action().takes_values();
-        arg.hide(!is_common).help_heading(None::<&str>).hide_possible_values(has_values)
+        arg.hide(!is_common).help_heading(None::<&str>).hide_possible_values(is_common)
     };
     let shortened = |subcommand: Command| subcommand.mut_args(briefly).after_help("--help lists every flag.");
     WITH_MANY_FLAGS.into_iter().fold(command, |command, name| command.mut_subcommand(name, shortened))

@@ -11,6 +11,8 @@ const MISSING_SYMBOL_MARKS: [&str; 2] = ["undefined reference to ", "undefined s
 /// How gcc and clang begin to say that returns differ in type.
 const MIXED_RETURNS_MARKS: [&str; 2] =
     ["inconsistent deduction for auto return type", "'auto' in return type deduced as"];
+const VOID_RESULT_MARKS: [&str; 3] =
+    ["'tickbench_result' declared void", "void value not ignored", "variable has incomplete type 'void'"];
 
 struct Place<'a> {
     piece: &'a Piece<'a>,
@@ -81,6 +83,8 @@ fn explain_error(error: &[&str], all_lines: &[&str], pieces: &[Piece]) -> Option
     let (_, mut cause) = error[0].split_once("error: ")?;
     if MIXED_RETURNS_MARKS.iter().any(|mark| cause.starts_with(mark)) {
         cause = "this has another type than an earlier `return`: convert one of them";
+    } else if VOID_RESULT_MARKS.iter().any(|mark| cause.contains(mark)) {
+        cause = "this has no value. Make it a statement of its own, with a semicolon and no `return`";
     }
     // An error in a template or a macro comes with a note on where the user's code called for it.
     let place = error.iter().chain(all_lines).find_map(|line| Place::of(line, pieces))?;

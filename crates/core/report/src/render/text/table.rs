@@ -1,5 +1,5 @@
-//! A table that fits the terminal. Its bars get shorter first, then names get lines of their own, and last it is
-//! split between columns. No figure is cut.
+//! A table that fits the terminal. Its bars get shorter first, then names get lines of their own, then the bars go,
+//! and last it is split between columns. No figure is cut.
 
 use super::bars::Length;
 use super::palette::{BAR, FACTOR, FAILURE, FAINT, FIGURE, NAME, Palette};
@@ -19,7 +19,6 @@ const USUAL_BAR_COLUMNS: usize = 10;
 const MOST_NAME_COLUMNS: usize = 80;
 
 /// Its heading, and a cell for each row.
-#[derive(Clone)]
 struct Column {
     painted: Vec<String>,
     width: usize,
@@ -41,34 +40,46 @@ impl Column {
     }
 }
 
-/// The lines of each part. There are several only if its columns need more than `room`.
-pub fn parts(table: &Table, bars: &[Length], room: usize, palette: Palette) -> Vec<Vec<String>> {
+/// A line of a table.
+pub struct Row {
+    pub text: String,
+    /// Where its last cell begins, which is where that goes on if it is wrapped.
+    pub last_cell_at: usize,
+}
+
+/// The rows of each part. There are several only if its columns need more than `room`.
+pub fn parts(table: &Table, bars: &[Length], room: usize, palette: Palette) -> Vec<Vec<Row>> {
     if table.columns.len() < 2 {
         return Vec::new();
     }
-    let rows: Vec<Vec<&str>> =
-        [table.columns.iter().map(String::as_str).collect()].into_iter().chain(table.cells()).collect();
+    let headings = table.columns.iter().map(String::as_str).collect();
+    let rows: Vec<Vec<&str>> = [headings].into_iter().chain(table.cells()).collect();
     let cells = |index: usize| rows.iter().map(|row| row[index]).collect::<Vec<_>>();
     let names = Column::of(&cells(0), |name| palette.paint(NAME, name), palette);
     let figures = |index| Column::of(&cells(index), |cell| painted_figure(cell, palette), palette);
     let mut columns: Vec<Column> = (1..table.columns.len()).map(figures).collect();
+    // The last cell may hold two clauses, and can be wrapped.
+    let clauses = rows.iter().flat_map(|row| row[row.len() - 1].split_inclusive(';'));
+    columns.last_mut().expect("there are two").width = clauses.map(UnicodeWidthStr::width).max().unwrap_or(0);
 
-    let least_width = width_of(&columns) + if bars.is_empty() { 0 } else { GAP + SHORT_BAR_COLUMNS };
-    let fits_beside_names = names.width + least_width <= room;
-    let are_names_apart = names.width > MOST_NAME_COLUMNS
-        || !fits_beside_names && (least_width <= room || names.width > room / 3);
-    let room_beside_names = room.saturating_sub(if are_names_apart { 0 } else { names.width });
-    if !bars.is_empty() {
-        let spare = room_beside_names.saturating_sub(width_of(&columns) + GAP);
+    let figures_width = width_of(&columns);
+    let with_bars = figures_width + GAP + SHORT_BAR_COLUMNS;
+    let must_split = figures_width > room;
+    let has_bars = !bars.is_empty() && (with_bars <= room || must_split);
+    let most_for_names =
+        if must_split { room / 3 } else { room - if has_bars { with_bars } else { figures_width } };
+    let are_names_apart = names.width > most_for_names.min(MOST_NAME_COLUMNS);
+    let room_beside_names = room - if are_names_apart { 0 } else { names.width };
+    if has_bars {
+        let spare = room_beside_names.saturating_sub(figures_width + GAP);
         let length = match room {
             usize::MAX => USUAL_BAR_COLUMNS,
             _ => spare.clamp(SHORT_BAR_COLUMNS, LONG_BAR_COLUMNS),
         };
         columns.insert(0, Column::of_bars(bars, length, palette));
     }
-    let lines =
-        |part: &[Column]| if are_names_apart { below(&names, part) } else { aligned(&names.painted, part) };
-    split(&columns, room_beside_names).into_iter().map(lines).collect()
+    let rows = |part: &[Column]| if are_names_apart { below(&names, part) } else { beside(&names, part) };
+    split(&columns, room_beside_names).into_iter().map(rows).collect()
 }
 
 /// Each with the gap before it.
@@ -88,25 +99,31 @@ fn split(mut columns: &[Column], room: usize) -> Vec<&[Column]> {
 }
 
 /// Each row's figures on the line below its name.
-fn below(names: &Column, columns: &[Column]) -> Vec<String> {
-    let figures = aligned(&vec![String::new(); names.painted.len()], columns);
-    let lines = names.painted.iter().cloned().zip(figures).flat_map(|(name, figures)| [name, figures]);
-    lines.skip(1).filter(|line| !line.is_empty()).collect()
+fn below(names: &Column, columns: &[Column]) -> Vec<Row> {
+    let blank = Column { painted: vec![String::new(); names.painted.len()], width: 0 };
+    let name_rows = names.painted.iter().map(|name| Row { text: name.clone(), last_cell_at: 0 });
+    let rows = name_rows.zip(beside(&blank, columns)).flat_map(|(name, figures)| [name, figures]);
+    rows.skip(1).filter(|row| !row.text.is_empty()).collect()
 }
 
-fn aligned(names: &[String], columns: &[Column]) -> Vec<String> {
+fn beside(names: &Column, columns: &[Column]) -> Vec<Row> {
     let mut writer = TabWriter::new(Vec::new()).minwidth(0).padding(GAP).ansi(true);
-    for (row, name) in names.iter().enumerate() {
+    for (row, name) in names.painted.iter().enumerate() {
         let cells: Vec<&str> = columns.iter().map(|column| column.painted[row].as_str()).collect();
         writeln!(writer, "{name}\t{}", cells.join("\t")).expect("it writes to memory");
     }
     let text = writer.into_inner().expect("it writes to memory");
-    String::from_utf8_lossy(&text).lines().map(|line| line.trim_end().to_owned()).collect()
+    let last_cell_at = names.width + width_of(&columns[..columns.len() - 1]) + GAP;
+    String::from_utf8_lossy(&text)
+        .lines()
+        .map(|line| Row { text: line.trim_end().into(), last_cell_at })
+        .collect()
 }
 
 /// The figure stands out, and the interval in brackets after it stands back.
 fn painted_figure(cell: &str, palette: Palette) -> String {
-    let (figure, interval) = cell.split_at(cell.find(" (").unwrap_or(cell.len()));
+    let (figure, rest) = cell.split_at(cell.find(" (").unwrap_or(cell.len()));
+    let (interval, remark) = rest.split_at(rest.find(';').unwrap_or(rest.len()));
     let is_time = figure.ends_with('s') && figure.starts_with(|c: char| c.is_ascii_digit());
     let style = match figure {
         "failed" => FAILURE,
@@ -114,5 +131,5 @@ fn painted_figure(cell: &str, palette: Palette) -> String {
         _ if is_time => FIGURE,
         _ => Style::new(),
     };
-    palette.paint(style, figure) + &palette.paint(FAINT, interval)
+    palette.paint(style, figure) + &palette.paint(FAINT, interval) + &printable(remark)
 }
