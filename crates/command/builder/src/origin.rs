@@ -20,7 +20,7 @@ pub const BASELINES: &str = ".tickbench-baselines";
 const WHAT_RUNS: &str = "tickbench cannot run this kind of file. It runs:
     a JavaScript or TypeScript file, with benchmarks or with exported functions
     a crate's folder, with whatever cargo bench runs
-    a snippet in JavaScript, TypeScript, WAT, Rust, C or C++, which tickbench new x.toml writes
+    a snippet in those languages, WAT, C or C++: see tickbench new -h
     a .wasm suite, or a link
 For code without a file, see tickbench eval -h";
 

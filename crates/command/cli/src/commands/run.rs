@@ -20,7 +20,7 @@ use tickbench_targets::TargetOptions;
 pub fn run(args::Run { suite, lesson, others, mut measuring }: args::Run) -> Result<Status> {
     measuring.compared_with = measuring.compared_with.with(others);
     let suite = OpenedSuite::open(&suite.into(), lesson.as_deref())?;
-    if let (Origin::Course, None) = (&suite.origin, measuring.settings.0.get("filter")) {
+    if suite.request.name.is_none() && lesson.is_none() && measuring.settings.0.get("filter").is_none() {
         let is_code = measuring.settings.0.get("exclude").is_some_and(guesses::is_code_not_pattern);
         ensure!(!is_code, "-e leaves cases out, as in JMH");
         say!("With no suite, this runs every case of the course. For your own code, see tickbench -h.");

@@ -41,8 +41,12 @@ fn of_rivals(bars: &[Bar]) -> Vec<Length> {
     bars.iter().map(|bar| value(bar).map_or(Length::Absent, |own| Length::FromLeft(own / longest))).collect()
 }
 
+/// A change that may be none gets no length.
 fn of_factors(bars: &[Bar]) -> Vec<Length> {
-    let logs = bars.iter().map(|bar| value(bar).map(f64::ln));
+    let is_sure = |bar: &Bar| {
+        bar.value.and_then(|ratio| ratio.bounds).is_some_and(|(low, high)| low > 1.0 || high < 1.0)
+    };
+    let logs = bars.iter().map(|bar| value(bar).map(|ratio| if is_sure(bar) { ratio.ln() } else { 0.0 }));
     let longest = logs.clone().flatten().map(f64::abs).fold(LEAST_FULL_FACTOR.ln(), f64::max);
     logs.map(|log| log.map_or(Length::Absent, |log| Length::FromMiddle(log / longest))).collect()
 }

@@ -4,14 +4,14 @@ use crate::render::printable;
 use crate::sentence::{Sentence, Span};
 use anstyle::{AnsiColor, Style};
 
-// Yellow is lost on a light background, and blue on a dark one.
+// Yellow and bold green are lost on a light background, and blue on a dark one.
 pub const NAME: Style = Style::new().bold();
 pub const HEADING: Style = Style::new().bold().underline();
-pub const FIGURE: Style = AnsiColor::Green.on_default().bold();
+pub const FIGURE: Style = AnsiColor::Green.on_default();
 pub const FACTOR: Style = Style::new().bold();
 pub const BAR: Style = AnsiColor::Cyan.on_default();
 pub const FAINT: Style = Style::new().dimmed();
-pub const WARNING: Style = AnsiColor::Magenta.on_default().bold();
+pub const WARNING: Style = AnsiColor::Magenta.on_default();
 pub const FAILURE: Style = AnsiColor::Red.on_default().bold();
 
 #[derive(Clone, Copy)]

@@ -58,9 +58,10 @@ pub fn parts(table: &Table, bars: &[Length], room: usize, palette: Palette) -> V
     let names = Column::of(&cells(0), |name| palette.paint(NAME, name), palette);
     let figures = |index| Column::of(&cells(index), |cell| painted_figure(cell, palette), palette);
     let mut columns: Vec<Column> = (1..table.columns.len()).map(figures).collect();
-    // The last cell may hold two clauses, and can be wrapped.
-    let clauses = rows.iter().flat_map(|row| row[row.len() - 1].split_inclusive(';'));
-    columns.last_mut().expect("there are two").width = clauses.map(UnicodeWidthStr::width).max().unwrap_or(0);
+    let unwrapped_width = width_of(&columns);
+    let last_cells = cells(table.columns.len() - 1);
+    columns.last_mut().expect("there are two").width =
+        last_cells.into_iter().map(least_width).max().unwrap_or(0);
 
     let figures_width = width_of(&columns);
     let with_bars = figures_width + GAP + SHORT_BAR_COLUMNS;
@@ -71,7 +72,7 @@ pub fn parts(table: &Table, bars: &[Length], room: usize, palette: Palette) -> V
     let are_names_apart = names.width > most_for_names.min(MOST_NAME_COLUMNS);
     let room_beside_names = room - if are_names_apart { 0 } else { names.width };
     if has_bars {
-        let spare = room_beside_names.saturating_sub(figures_width + GAP);
+        let spare = room_beside_names.saturating_sub(unwrapped_width + GAP);
         let length = match room {
             usize::MAX => USUAL_BAR_COLUMNS,
             _ => spare.clamp(SHORT_BAR_COLUMNS, LONG_BAR_COLUMNS),
@@ -80,6 +81,12 @@ pub fn parts(table: &Table, bars: &[Length], room: usize, palette: Palette) -> V
     }
     let rows = |part: &[Column]| if are_names_apart { below(&names, part) } else { beside(&names, part) };
     split(&columns, room_beside_names).into_iter().map(rows).collect()
+}
+
+/// A cell that ends its line can be wrapped. Only one of two clauses is long enough to need that.
+fn least_width(cell: &str) -> usize {
+    let cell = printable(cell);
+    if cell.contains(';') { cell.split(['(', ';']).map(str::width).max().unwrap_or(0) } else { cell.width() }
 }
 
 /// Each with the gap before it.
