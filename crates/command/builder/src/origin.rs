@@ -1,6 +1,6 @@
 //! What the SUITE argument names: the course, a lesson, a crate, a module, a snippet or a link.
 
-use crate::{bench_files, plain_module};
+use crate::bench_files;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use std::io::{IsTerminal, Read};
 use std::path::{Path, PathBuf};
@@ -174,10 +174,7 @@ pub fn file_origin(path: &Path, bytes: Vec<u8>, settings: &mut Settings) -> Resu
     }
     if bench_files::is_script(path) {
         let path = dunce::canonicalize(path)?;
-        return Ok(match plain_module::as_snippet(&path, &bytes)? {
-            Some(snippet) => Origin::own_snippet(snippet),
-            None => Origin::BenchFiles { files: vec![path.clone()], path },
-        });
+        return Ok(Origin::BenchFiles { files: vec![path.clone()], path });
     }
     ensure!(path.extension().is_none_or(|ending| ending != "wasm"), "this is not a wasm module");
     let is_toml = path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("toml"));

@@ -10,7 +10,7 @@ use crate::revision::Revision;
 use crate::switches::Switches;
 use crate::variant::{self, Variant};
 use crate::workspace::Crate;
-use crate::{bench_files, bundle, package, provenance, snippet};
+use crate::{bench_files, bundle, package, plain_module, provenance, snippet};
 use anyhow::{Context, Result, ensure};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -77,7 +77,10 @@ impl OpenedSuite {
                 } else {
                     baseline_dir = path.with_file_name(BASELINES).join(path.file_name().unwrap_or_default());
                     let bytes = files::read(path)?;
-                    file_origin(path, bytes, &mut settings).with_context(|| text.to_owned())?
+                    match plain_module::as_snippet(path, &bytes).with_context(|| text.to_owned())? {
+                        Some(snippet) => Origin::own_snippet(snippet),
+                        None => file_origin(path, bytes, &mut settings).with_context(|| text.to_owned())?,
+                    }
                 }
             }
         };

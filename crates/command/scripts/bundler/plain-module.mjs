@@ -28,11 +28,13 @@ export const entryOfExports = (file) => `import * as all from ${JSON.stringify(f
  * @returns {{Ok: object | null} | {Err: string}} Null, if it is to be run as a bench file.
  */
 export function snippetOfExports(file, bundled, findings) {
-  const usesVitestGlobals = findVitest(file) && /^\s*(bench|describe|test)[.(]/m.test(readFileSync(file, "utf8"));
+  const hasVitest = Boolean(findVitest(file));
+  const usesVitestGlobals = hasVitest && /^\s*(bench|describe|test)[.(]/m.test(readFileSync(file, "utf8"));
   if (findings.harnesses.length > 0 || findings.usesDenoBench || usesVitestGlobals || "Err" in bundled) return { Ok: null };
   const loaded = listed(bundled.Ok, file);
   const rivals = typeof loaded === "string" ? (declared(bundled.Ok) ?? loaded) : loaded;
-  if (typeof rivals === "string") return { Err: rivals };
+  // It may have failed for want of one of vitest's globals.
+  if (typeof rivals === "string") return hasVitest ? { Ok: null } : { Err: rivals };
   if (rivals.length === 0) return { Ok: null };
 
   const from = JSON.stringify(`./${basename(file)}`);
