@@ -25,6 +25,8 @@ pub enum WrittenAs {
     Mitata,
     BenchmarkJs,
     DenoBench,
+    Eval,
+    PlainModule,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, VariantArray)]
@@ -133,20 +135,27 @@ impl Row {
             },
             RustSnippet => self.with != Import,
             Libtest | Bencher | Divan if self.with == Async => false,
-            Libtest | Bencher | BindgenTest | BenchmarkJs if self.with == InputForEachCall => false,
+            Eval if self.asked_by == AskedBy::Tune => false,
+            Libtest | Bencher | BindgenTest | BenchmarkJs | PlainModule if self.with == InputForEachCall => {
+                false
+            }
             _ => true,
         };
         // A Rust snippet can tell its builds apart only by wasm's features.
         let is_native_build = self.target == Target::Native && self.asked_by == AskedBy::Build;
         let can_be_asked = match self.asked_by {
             AskedBy::Sweep => {
-                self.written_as.is_snippet() && self.written_as != WatSnippet && !matches!(self.with, SlowCall | Threads)
+                self.written_as.is_snippet()
+                    && self.written_as != WatSnippet
+                    && !matches!(self.with, SlowCall | Threads)
             }
             // Any other first call is lost in the loading.
             AskedBy::ColdStart => self.written_as.is_snippet() && self.with == SlowCall,
             _ => true,
         };
-        has_trait && can_be_asked && !(self.written_as == RustSnippet && is_native_build && self.true_ratio != 1)
+        has_trait
+            && can_be_asked
+            && !(self.written_as == RustSnippet && is_native_build && self.true_ratio != 1)
     }
 
     /// Its value on each axis, by name.

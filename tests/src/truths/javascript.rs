@@ -13,15 +13,22 @@ pub fn files(workload: &Workload) -> Files {
     let main = match workload.row.written_as {
         WrittenAs::JsSnippet | WrittenAs::Glue => snippet(workload, "js"),
         WrittenAs::TsSnippet => snippet(workload, "ts"),
+        WrittenAs::Eval => ("factor.mjs", format!("export const factor = {};", workload.factor)),
+        WrittenAs::PlainModule => ("work.mjs", plain_module(workload)),
         _ => ("work.bench.mjs", bench_file(workload)),
     };
     let factor = workload.factor;
     let beside = match workload.row.with {
         Trait::DataFile => vec![("factor.json", format!("{{ \"factor\": {factor} }}"))],
-        Trait::Import => vec![("library.mjs", format!("export const factor = {factor};\nexport const step = {STEP};"))],
+        Trait::Import => {
+            vec![("library.mjs", format!("export const factor = {factor};\nexport const step = {STEP};"))]
+        }
         Trait::FetchedWasm => {
             // A module that exports the factor as a global. Each of its bytes is ASCII.
-            let module = format!("\0asm\x01\0\0\0\x06\x06\x01\x7f\0\x41{}\x0b\x07\x0a\x01\x06factor\x03\0", char::from(factor as u8));
+            let module = format!(
+                "\0asm\x01\0\0\0\x06\x06\x01\x7f\0\x41{}\x0b\x07\x0a\x01\x06factor\x03\0",
+                char::from(factor as u8)
+            );
             vec![("factor.wasm", module), ("loader.mjs", LOADER.into())]
         }
         _ => Vec::new(),
@@ -41,6 +48,8 @@ fn setup(workload: &Workload) -> String {
         Trait::FetchedWasm => "const { factor } = await import('./loader.mjs');".into(),
         _ if is_glue => "import { planted_factor, work } from 'planted'; const factor = planted_factor();".into(),
         Trait::Import => "import { factor, step } from './library.mjs';".into(),
+        // The typed line is the same for both sides, so what changes must be in a file.
+        _ if workload.row.written_as == WrittenAs::Eval => "import { factor } from './factor.mjs';".into(),
         _ => format!("const factor = {};", workload.factor),
     };
     let more = match with {
@@ -101,6 +110,22 @@ fn snippet(workload: &Workload, language: &str) -> (&'static str, String) {
         let code = body(workload, name) + " return hash;";
         toml::toml! { code = code }
     })
+}
+
+pub fn eval_arguments(workload: &Workload) -> Vec<String> {
+    let mut arguments = vec!["--setup".into(), setup(workload)];
+    if workload.row.with == Trait::InputForEachCall {
+        arguments.extend(["--each".into(), "makeInput()".into()]);
+    }
+    arguments.extend(workload.cases().iter().map(|name| body(workload, name) + " hash"));
+    arguments
+}
+
+fn plain_module(workload: &Workload) -> String {
+    let keyword = if matches!(workload.row.with, Trait::Async | Trait::Threads) { "async " } else { "" };
+    let case =
+        |name: &str| format!("export {keyword}function {name}() {{ {} return hash; }}", body(workload, name));
+    format!("{}\n{}", setup(workload), workload.for_each_case(case))
 }
 
 fn bench_file(workload: &Workload) -> String {

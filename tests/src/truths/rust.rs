@@ -58,7 +58,9 @@ fn manifest(workload: &Workload) -> String {
         WrittenAs::Criterion => format!(
             "[dev-dependencies]\ncriterion = {{ version = '0.5', features = ['async'] }}\n{without_libtest}"
         ),
-        WrittenAs::Glue => format!("wasm-bindgen = '={}'\n[lib]\ncrate-type = ['cdylib']", tickbench_installer::WASM_BINDGEN),
+        WrittenAs::Glue => {
+            format!("wasm-bindgen = '={}'\n[lib]\ncrate-type = ['cdylib']", tickbench_installer::WASM_BINDGEN)
+        }
         WrittenAs::Bencher => format!("[dev-dependencies]\nbencher = '0.1'\n{without_libtest}"),
         WrittenAs::Divan => format!("[dev-dependencies]\ndivan = '0.1'\n{without_libtest}"),
         WrittenAs::BindgenTest => {
@@ -95,7 +97,8 @@ fn setup(workload: &Workload, name: &str) -> String {
     if workload.row.with == Trait::RandomSetup {
         steps += &format!(" + DRAW.with(|draw| *draw) % (3 * {steps})");
     }
-    let own_steps = if name == "first" { workload.steps_of_first("b.param::<u32>(\"len\")") } else { "steps".into() };
+    let own_steps =
+        if name == "first" { workload.steps_of_first("b.param::<u32>(\"len\")") } else { "steps".into() };
     format!(
         "let (steps, factor): (u32, u32) = ({steps}, {factor}); let count = if {in_other_build} {{ steps }} else {{ {own_steps} * factor }};"
     )

@@ -15,7 +15,9 @@ pub fn snippet_file(
     let case = |name: &&str| {
         let mut case = case_keys(name);
         // A cold start needs each rival to load its own code.
-        if let (AskedBy::ColdStart, Some(setup)) = (workload.row.asked_by, keys.get("setup").and_then(toml::Value::as_str)) {
+        if let (AskedBy::ColdStart, Some(setup)) =
+            (workload.row.asked_by, keys.get("setup").and_then(toml::Value::as_str))
+        {
             case.insert("setup".into(), format!("{setup}\n// {name}\n").into());
         }
         case.into_iter().chain([("name".into(), (*name).into())]).collect()

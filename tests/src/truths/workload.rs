@@ -8,6 +8,8 @@ pub const INPUT_COST: u32 = 12;
 
 /// In a sweep, `first` does its usual steps at this `len`, and more or fewer in proportion.
 pub const USUAL_LEN: u32 = 16;
+/// Stands for the suite where there is none, since the code is typed after `eval`.
+pub const TYPED: &str = "TYPED";
 
 pub struct Workload {
     pub row: Row,
@@ -32,7 +34,11 @@ impl Workload {
 
     /// An expression for the steps of `first`. `len` is one for that param.
     pub fn steps_of_first(&self, len: &str) -> String {
-        if self.row.asked_by == AskedBy::Sweep { format!("steps * {len} / {USUAL_LEN}") } else { "steps".into() }
+        if self.row.asked_by == AskedBy::Sweep {
+            format!("steps * {len} / {USUAL_LEN}")
+        } else {
+            "steps".into()
+        }
     }
 
     /// Where sides are compared, `second` stands alone and is compared with itself.
@@ -59,16 +65,19 @@ impl Workload {
 
     /// The command's `SUITE` argument.
     pub fn suite(&self) -> &'static str {
-        if self.row.written_as.is_crate() { "." } else { self.files()[0].0 }
+        match self.row.written_as {
+            WrittenAs::Eval => TYPED,
+            kind if kind.is_crate() => ".",
+            _ => self.files()[0].0,
+        }
     }
 
     /// The main file comes first.
     pub fn files(&self) -> Files {
         use WrittenAs::*;
         match self.row.written_as {
-            JsSnippet | TsSnippet | Vitest | Tinybench | Mitata | BenchmarkJs | DenoBench => {
-                javascript::files(self)
-            }
+            JsSnippet | TsSnippet | Vitest | Tinybench | Mitata | BenchmarkJs | DenoBench | Eval
+            | PlainModule => javascript::files(self),
             Glue => [javascript::files(self), rust::files_behind_glue(self)].concat(),
             WatSnippet => snippets::wat_files(self),
             CSnippet | CppSnippet => snippets::c_files(self),

@@ -35,9 +35,14 @@ fn a_crate_gets_a_snippet_that_calls_it_inside_and_through_its_glue() {
     desk.run("new words.toml").exits(0);
     assert!(desk.read("words.toml").contains("# No call was written for takes_anything."));
     let summary = desk.run(&format!("run words.toml --on native,node {BRIEF}")).exits(0).json();
-    for (name, target) in [("count inside", "native"), ("count inside", "node"), ("count through the glue", "node")] {
+    for (name, target) in
+        [("count inside", "native"), ("count inside", "node"), ("count through the glue", "node")]
+    {
         let result = result(&summary, name, target);
-        assert!(result["ns_per_op"]["estimate"].is_number() && !result["warnings"].to_string().contains("differ"), "{result}");
+        assert!(
+            result["ns_per_op"]["estimate"].is_number() && !result["warnings"].to_string().contains("differ"),
+            "{result}"
+        );
     }
     assert!(!desk.path().join("Cargo.lock").exists() && !desk.path().join("target").exists());
 
@@ -49,7 +54,8 @@ fn a_crate_gets_a_snippet_that_calls_it_inside_and_through_its_glue() {
 
     // Both ways of calling it must get the crate as it is now, and with the features that were asked for.
     let failed_calls = |flags: &str| {
-        let summary = desk.run(&format!("run words.toml --on node --test --format json{flags}")).exits(1).json();
+        let summary =
+            desk.run(&format!("run words.toml --on node --test --format json{flags}")).exits(1).json();
         ["count inside", "count through the glue"].map(|name| !error(&summary, name, "node").is_empty())
     };
     assert_eq!(failed_calls(" --features broken"), [true; 2]);
@@ -89,20 +95,34 @@ fn what_packages_fetch_is_carried_listed_and_weighed() {
     install_fetcher(&desk, "two", 2);
     desk.write("s.toml", FETCHERS);
     let link = desk.run("link s.toml").exits(0);
-    assert!(["one", "two"].iter().all(|name| link.stderr.contains(&format!("node_modules/{name}/lib/code.wasm"))));
+    assert!(
+        ["one", "two"].iter().all(|name| link.stderr.contains(&format!("node_modules/{name}/lib/code.wasm")))
+    );
 
     let elsewhere = Desk::default();
     elsewhere.write("s.link", link.stdout);
     let on_targets = "--on chromium,node --mode cold --download 1Mbit/s -f 2 --format json";
-    for summary in [desk.run(&format!("run s.toml {on_targets}")), elsewhere.run("run s.link --mode cold -f 2 --format json")] {
+    for summary in [
+        desk.run(&format!("run s.toml {on_targets}")),
+        elsewhere.run("run s.link --mode cold -f 2 --format json"),
+    ] {
         for result in summary.exits(0).json()["results"].as_array().unwrap() {
             let cold = &result["cold"];
-            assert!(cold["bytes"].as_u64() > Some(100) && cold["gzipped_bytes"].as_u64() > Some(100), "{result}");
-            assert!(cold["load_ns"]["low"].is_number() && cold["first_call_ns"]["estimate"].is_number(), "{result}");
+            assert!(
+                cold["bytes"].as_u64() > Some(100) && cold["gzipped_bytes"].as_u64() > Some(100),
+                "{result}"
+            );
+            assert!(
+                cold["load_ns"]["low"].is_number() && cold["first_call_ns"]["estimate"].is_number(),
+                "{result}"
+            );
         }
     }
 
-    desk.write("shared.toml", "setup = 'import { answer } from \"one\";'\ncase = [{ code = 'answer()' }, { code = '1' }]");
+    desk.write(
+        "shared.toml",
+        "setup = 'import { answer } from \"one\";'\ncase = [{ code = 'answer()' }, { code = '1' }]",
+    );
     desk.run("run shared.toml --mode cold --on node").refuses("give each [[case]] a setup of its own");
     desk.run("run s.toml --download 1Mbit/s --on node").refuses("download is for the mode cold");
 }

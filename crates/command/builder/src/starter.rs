@@ -4,7 +4,7 @@ use crate::cargo::Cargo;
 use crate::exports::{self, Export};
 use crate::named_crate::library_in;
 use crate::product::Needs;
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use std::path::Path;
 use toml::Value;
 
@@ -122,14 +122,16 @@ fn js_case(export: &Export, arguments: &[Argument], package: &str) -> Option<Str
     Some(case(format!("{} {way}", export.full_name()), "js", &setup, code))
 }
 
-/// The text of a snippet file in `dir`, if that lies in a crate that has a library.
-pub fn snippet_for_crate(dir: &Path) -> Result<Option<String>> {
-    let dir = dunce::canonicalize(dir)?;
+/// The text for a snippet file at `path`, if that lies in a crate that has a library. If no call of it can be made up,
+/// the cases are those of `example`.
+pub fn snippet_for_crate(path: &Path, example: &str) -> Result<Option<String>> {
+    let path = crate::mirror::tidied(&std::path::absolute(path)?);
     let Some((steps_up, crate_dir)) =
-        dir.ancestors().enumerate().find(|(_, dir)| dir.join("Cargo.toml").exists())
+        path.ancestors().skip(1).enumerate().find(|(_, dir)| dir.join("Cargo.toml").exists())
     else {
         return Ok(None);
     };
+    let crate_dir = &dunce::canonicalize(crate_dir)?;
     let metadata = Cargo::in_dir(crate_dir, crate_dir, Needs::NATIVE)?.metadata()?;
     let Ok((package, library)) = library_in(&metadata, crate_dir) else { return Ok(None) };
     let mut exports = exports::of_library(library.src_path.as_std_path());
@@ -149,19 +151,15 @@ pub fn snippet_for_crate(dir: &Path) -> Result<Option<String>> {
         has_len |= arguments.iter().flatten().any(|argument| argument.rust_use != BY_VALUE);
         called.push(in_rust.unwrap_or_default() + &in_js.unwrap_or_default());
     }
-    ensure!(
-        !called.is_empty(),
-        "{} has no public function that takes only numbers, text and lists of numbers. For an example to edit, add --language rust, and write crate = \".\" into it",
-        package.name
-    );
-    let mut text = format!(
-        "# The first case is the baseline. Give these real inputs, keep the ones to compare, and add a rival in JavaScript.\ntitle = {}\ncrate = \"{}\"\n",
-        Value::from(package.name.as_str()),
-        if steps_up == 0 { ".".into() } else { vec![".."; steps_up].join("/") },
-    );
+    let mut text =
+        format!("crate = \"{}\"\n", if steps_up == 0 { ".".into() } else { vec![".."; steps_up].join("/") });
     if !left_out.is_empty() {
         text += &format!("# No call was written for {}.\n", left_out.join(", "));
     }
+    if called.is_empty() {
+        return Ok(Some(text + example));
+    }
+    text += "# Give these cases real inputs, keep the ones to compare, and add a rival in JavaScript. The first is the baseline.\n";
     if has_len {
         text += "\n[params]\n# A range, as \"1..64k\", finds the size at which rivals cross.\nlen = 1000\n";
     }

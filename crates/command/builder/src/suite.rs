@@ -4,6 +4,7 @@ use crate::consent::{COMPILED, IN_RUNTIME, confirm, in_frame};
 use crate::named_crate::CrateDirs;
 use crate::origin::{
     BASELINES, Origin, SuiteRequest, file_origin, folder_origin, is_link, lesson_origin, link_origin,
+    snippet_on_standard_input,
 };
 use crate::product::{Build, Needs};
 use crate::revision::Revision;
@@ -11,7 +12,7 @@ use crate::snippet::Folders;
 use crate::switches::Switches;
 use crate::users_crate::Crate;
 use crate::variant::{self, Variant};
-use crate::{bundle, package, provenance, snippet};
+use crate::{bench_files, bundle, package, plain_module, provenance, snippet};
 use anyhow::{Context, Result, ensure};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -33,6 +34,10 @@ pub enum UsualTarget {
     Native,
     Browser,
     NativeAndBrowser,
+    /// Node, if no browser is installed.
+    BrowserOrNode,
+    /// A browser, if Node is not installed.
+    NodeOrBrowser,
     /// This runtime, if it is installed.
     Runtime(TargetKind),
 }
@@ -54,12 +59,19 @@ pub struct OpenedSuite {
 
 impl OpenedSuite {
     pub fn open(request: &SuiteRequest, lesson: Option<&str>) -> Result<OpenedSuite> {
+        if request.name.as_deref() == Some("-") {
+            return OpenedSuite::open(&request.clone().for_snippet(snippet_on_standard_input()?), None);
+        }
         let (mut settings, mut baseline_dir) = (Settings::default(), PathBuf::from(BASELINES));
-        let origin = match (request.name.as_deref(), lesson) {
-            (None, None) => Origin::Course,
-            (None, Some(slug)) => lesson_origin(slug, Knobs::default())?,
-            (Some(text), _) if is_link(text) => link_origin(text, &mut settings)?,
-            (Some(text), _) => {
+        let origin = match (&request.snippet, request.name.as_deref(), lesson) {
+            (Some(snippet), ..) => {
+                baseline_dir.push("-");
+                Origin::own_snippet(snippet.clone())
+            }
+            (_, None, None) => Origin::Course,
+            (_, None, Some(slug)) => lesson_origin(slug, Knobs::default())?,
+            (_, Some(text), _) if is_link(text) => link_origin(text, &mut settings)?,
+            (_, Some(text), _) => {
                 let path = Path::new(text);
                 let path = if path.ends_with("Cargo.toml") { &path.with_file_name(".") } else { path };
                 if path.is_dir() {
@@ -68,7 +80,10 @@ impl OpenedSuite {
                 } else {
                     baseline_dir = path.with_file_name(BASELINES).join(path.file_name().unwrap_or_default());
                     let bytes = files::read(path)?;
-                    file_origin(path, bytes, &mut settings).with_context(|| text.to_owned())?
+                    match plain_module::as_snippet(path, &bytes).with_context(|| text.to_owned())? {
+                        Some(snippet) => Origin::own_snippet(snippet),
+                        None => file_origin(path, bytes, &mut settings).with_context(|| text.to_owned())?,
+                    }
                 }
             }
         };
@@ -171,6 +186,15 @@ impl OpenedSuite {
                 UsualTarget::Browser
             }
             _ if self.named_crate().is_some() && self.runs_natively() => UsualTarget::NativeAndBrowser,
+            Origin::Snippet { snippet, is_from_link: false, .. } if self.has_scripts() && !snippet.dom => {
+                let is_module =
+                    self.request.name.as_ref().is_some_and(|name| bench_files::is_script(name.as_ref()));
+                if is_module || self.request.prefers_node {
+                    UsualTarget::NodeOrBrowser
+                } else {
+                    UsualTarget::BrowserOrNode
+                }
+            }
             _ if self.has_scripts() => UsualTarget::Browser,
             _ => UsualTarget::Native,
         }

@@ -66,9 +66,16 @@ impl TargetOptions {
         ensure!(self.capabilities_path.is_none() || has_fleet, "--capabilities is for --on webdriver=URL");
         if kinds.is_empty() {
             kinds.extend(matches!(usual, UsualTarget::NativeAndBrowser).then_some(TargetKind::Native));
+            let has_node = || runtime::find(TargetKind::Node).is_ok();
+            let has_browser = || browser::candidates(usual_browser()).is_ok();
             kinds.push(match usual {
                 UsualTarget::Native => TargetKind::Native,
-                UsualTarget::Browser | UsualTarget::NativeAndBrowser => usual_browser(),
+                UsualTarget::NodeOrBrowser if has_node() || !has_browser() => TargetKind::Node,
+                UsualTarget::BrowserOrNode if !has_browser() && has_node() => TargetKind::Node,
+                UsualTarget::Browser
+                | UsualTarget::NativeAndBrowser
+                | UsualTarget::BrowserOrNode
+                | UsualTarget::NodeOrBrowser => usual_browser(),
                 UsualTarget::Runtime(kind) => runtime::find(kind).map_or(TargetKind::Node, |_| kind),
             });
         }

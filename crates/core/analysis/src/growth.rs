@@ -113,7 +113,8 @@ mod tests {
 
     #[test]
     fn a_fixed_part_that_overlaps_the_rest_does_not_steepen_it() {
-        let cost = cost_of(&[1.0, 4.0, 16.0, 64.0, 256.0, 1024.0, 4096.0], |size| f64::max(20.0, size / 15.0));
+        let cost =
+            cost_of(&[1.0, 4.0, 16.0, 64.0, 256.0, 1024.0, 4096.0], |size| f64::max(20.0, size / 15.0));
         assert!(cost.unwrap().each_ns.is_some());
     }
 

@@ -8,10 +8,12 @@ use tickbench_tests::command::{Desk, result};
 
 /// Each step needs the last, so time follows their number.
 const WORK: &str = "function work(steps) { let hash = 1; for (let i = 0; i < steps; i++) hash = Math.imul(hash >>> 7 ^ i, 1540483477); return hash & 0; }";
-const WAIT: &str = "function wait(ms) { const end = performance.now() + ms; while (performance.now() < end); return 0; }";
+const WAIT: &str =
+    "function wait(ms) { const end = performance.now() + ms; while (performance.now() < end); return 0; }";
 
 fn holds(figure: &Value, truth: f64) -> bool {
-    figure["low"].as_f64().is_some_and(|low| low <= truth) && figure["high"].as_f64().is_some_and(|high| truth <= high)
+    figure["low"].as_f64().is_some_and(|low| low <= truth)
+        && figure["high"].as_f64().is_some_and(|high| truth <= high)
 }
 
 /// The crossings that a run of two numbers of steps claims, and its seconds.
@@ -24,7 +26,9 @@ fn sweep(desk: &Desk, target: &str, steps: [&str; 2]) -> (Vec<Value>, f64) {
 }
 
 pub fn crossings(options: &Options) {
-    header("Target | Crossings inside their intervals | Median high ÷ low | Median s | Slowest s | Claimed for rivals that never cross | Their median s");
+    header(
+        "Target | Crossings inside their intervals | Median high ÷ low | Median s | Slowest s | Claimed for rivals that never cross | Their median s",
+    );
     let (desk, repeats) = (Desk::default(), options.repeats.unwrap_or(20));
     for target in options.chosen(&["chromium", "node"]) {
         let mut random = fastrand::Rng::with_seed(1);
@@ -35,7 +39,9 @@ pub fn crossings(options: &Options) {
             let truth = 10_f64.powf(1.0 + 3.0 * random.f64()).round();
             let (found, took) = sweep(&desk, target, ["4 * len", &format!("{} + len", 3.0 * truth)]);
             inside += usize::from(found.len() == 1 && holds(&found[0]["at"], truth));
-            widths.extend(found.iter().filter_map(|one| Some(one["at"]["high"].as_f64()? / one["at"]["low"].as_f64()?)));
+            widths.extend(
+                found.iter().filter_map(|one| Some(one["at"]["high"].as_f64()? / one["at"]["low"].as_f64()?)),
+            );
             seconds.push(took);
             // Equal rivals, and two that draw ever closer, give chance the most tries.
             let (found, took) = sweep(&desk, target, ["100 + len", ["len + 100", "300 + len"][run % 2]]);
@@ -45,20 +51,27 @@ pub fn crossings(options: &Options) {
         let slowest = seconds.iter().copied().fold(0.0, f64::max);
         println!(
             "| {target} | {inside} of {repeats} | {:.2} | {:.1} | {slowest:.1} | {claimed} of {repeats} | {:.1} |",
-            median(widths), median(seconds), median(idle_seconds)
+            median(widths),
+            median(seconds),
+            median(idle_seconds)
         );
     }
 }
 
 pub fn loads(options: &Options) {
     const CALLS_MS: [f64; 2] = [0.4, 0.1];
-    header("Target | Loads inside their intervals | Paybacks inside theirs | Median high ÷ low | Claimed for a rival that never overtakes");
+    header(
+        "Target | Loads inside their intervals | Paybacks inside theirs | Median high ÷ low | Claimed for a rival that never overtakes",
+    );
     let (desk, repeats) = (Desk::default(), options.repeats.unwrap_or(20));
     for target in options.chosen(&["chromium", "node"]) {
         let run = |load_ms: u32, [a_ms, b_ms]: [f64; 2]| {
             // Both wait a little, so that both pay for compiling the wait.
             let case = |name: &str, load_ms: u32, call_ms: f64| {
-                format!("[[case]]\nname = '{name}'\nsetup = '{WAIT} wait({});'\ncode = 'wait({call_ms})'\n", load_ms + 2)
+                format!(
+                    "[[case]]\nname = '{name}'\nsetup = '{WAIT} wait({});'\ncode = 'wait({call_ms})'\n",
+                    load_ms + 2
+                )
             };
             desk.write("load.toml", case("a", 0, a_ms) + &case("b", load_ms, b_ms));
             desk.run(&format!("run load.toml --mode cold --on {target} --format json")).exits(0).json()
@@ -68,13 +81,18 @@ pub fn loads(options: &Options) {
         for _ in 0..repeats {
             let load_ms = random.u32(5..50);
             let summary = run(load_ms, CALLS_MS);
-            let bound = |name, end: &str| result(&summary, name, target)["cold"]["load_ns"][end].as_f64().unwrap_or(f64::NAN);
+            let bound = |name, end: &str| {
+                result(&summary, name, target)["cold"]["load_ns"][end].as_f64().unwrap_or(f64::NAN)
+            };
             let extra_ns = bound("b", "low") - bound("a", "high")..=bound("b", "high") - bound("a", "low");
             loads_inside += usize::from(extra_ns.contains(&(f64::from(load_ms) * 1e6)));
             let payback = &summary["comparisons"][0]["pays_back_after_calls"];
             paybacks_inside += usize::from(holds(payback, f64::from(load_ms) / (CALLS_MS[0] - CALLS_MS[1])));
-            widths.extend(payback["high"].as_f64().zip(payback["low"].as_f64()).map(|(high, low)| high / low));
-            claimed += usize::from(!run(load_ms, [CALLS_MS[1]; 2])["comparisons"][0]["pays_back_after_calls"].is_null());
+            widths
+                .extend(payback["high"].as_f64().zip(payback["low"].as_f64()).map(|(high, low)| high / low));
+            claimed += usize::from(
+                !run(load_ms, [CALLS_MS[1]; 2])["comparisons"][0]["pays_back_after_calls"].is_null(),
+            );
         }
         println!(
             "| {target} | {loads_inside} of {repeats} | {paybacks_inside} of {repeats} | {:.2} | {claimed} of {repeats} |",

@@ -21,7 +21,8 @@ const WASM_PACKAGES: [(&str, &str, &str); 10] = [
     ("oniguruma", "vscode-oniguruma@2.0.1", "Emscripten"),
     ("sql", "sql.js@1.17.0", "Emscripten"),
 ];
-const RIVALS: [&str; 5] = ["js-xxhash@5.0.1", "@noble/hashes@2.5.1", "fflate@0.8.4", "fast-png@8.0.0", "acorn@8.19.2"];
+const RIVALS: [&str; 5] =
+    ["js-xxhash@5.0.1", "@noble/hashes@2.5.1", "fflate@0.8.4", "fast-png@8.0.0", "acorn@8.19.2"];
 const TARGETS: [&str; 3] = ["chromium", "firefox", "node"];
 
 fn desk_with_packages() -> Desk {
@@ -35,12 +36,18 @@ fn desk_with_packages() -> Desk {
 pub fn packages(options: &Options) {
     header(&format!("Time of wasm ÷ JavaScript | Built with | {}", TARGETS.join(" | ")));
     let (desk, chosen) = (desk_with_packages(), options.chosen(&WASM_PACKAGES.map(|package| package.0)));
-    for (snippet, package, toolchain) in WASM_PACKAGES.into_iter().filter(|package| chosen.contains(&package.0)) {
-        let summary = desk.run(&format!("run {snippet}.toml --on {} --format json", TARGETS.join(","))).json();
+    for (snippet, package, toolchain) in
+        WASM_PACKAGES.into_iter().filter(|package| chosen.contains(&package.0))
+    {
+        let summary =
+            desk.run(&format!("run {snippet}.toml --on {} --format json", TARGETS.join(","))).json();
         let cells = TARGETS.map(|target| {
-            let on_target = |list: &str| summary[list].as_array().into_iter().flatten().filter(move |one| one["target"] == target);
+            let on_target = |list: &str| {
+                summary[list].as_array().into_iter().flatten().filter(move |one| one["target"] == target)
+            };
             let error = on_target("results").find_map(|result| result["error"].as_str()).map(String::from);
-            let ratio = on_target("comparisons").find_map(|comparison| comparison["ratio"]["estimate"].as_f64());
+            let ratio =
+                on_target("comparisons").find_map(|comparison| comparison["ratio"]["estimate"].as_f64());
             error.unwrap_or(format!("{:.2}", ratio.unwrap_or(f64::NAN)))
         });
         println!("| {package} | {toolchain} | {} |", cells.join(" | "));
@@ -87,7 +94,9 @@ const STARTS: [Start; 3] = [
 
 /// It has its files before its clock starts, since a cold start leaves the download out.
 fn plain_page(Start { package, script, module, setup, call, .. }: &Start) -> String {
-    let module = module.map_or("null".into(), |path| format!("await (await fetch('node_modules/{package}/{path}')).arrayBuffer()"));
+    let module = module.map_or("null".into(), |path| {
+        format!("await (await fetch('node_modules/{package}/{path}')).arrayBuffer()")
+    });
     format!(
         "<!doctype html><p id=top></p><script type=module>
         const text = await (await fetch('node_modules/{package}/{script}')).text(), bytes = {module};
@@ -111,7 +120,11 @@ pub fn cold_page(options: &Options) {
             let Start { package, import, setup, call, .. } = start;
             desk.write("index.html", plain_page(start));
             let in_fresh_browser = |_| {
-                let page = Page::open(if target == "firefox" { Engine::Firefox } else { Engine::Chromium }, 800, &host.url);
+                let page = Page::open(
+                    if target == "firefox" { Engine::Firefox } else { Engine::Chromium },
+                    800,
+                    &host.url,
+                );
                 // Asking sooner would disturb it.
                 std::thread::sleep(std::time::Duration::from_millis(2_000));
                 page.wait_for("window.tookMs");
@@ -119,8 +132,10 @@ pub fn cold_page(options: &Options) {
             };
             let page_ms = median((0..options.repeats.unwrap_or(7)).map(in_fresh_browser));
             desk.write("cold.toml", format!("setup = \"import {import} from '{package}'; {setup}\"\ncase = [{{ name = 'start', code = \"{call}\" }}]"));
-            let summary: Value = desk.run(&format!("run cold.toml --mode cold --on {target} --format json")).exits(0).json();
-            let our_ms = result(&summary, "start", target)["ns_per_op"]["estimate"].as_f64().expect("it ran") / 1e6;
+            let summary: Value =
+                desk.run(&format!("run cold.toml --mode cold --on {target} --format json")).exits(0).json();
+            let our_ms =
+                result(&summary, "start", target)["ns_per_op"]["estimate"].as_f64().expect("it ran") / 1e6;
             println!("| {package} | {target} | {page_ms:.2} | {our_ms:.2} | {:.2} |", our_ms / page_ms);
         }
     }

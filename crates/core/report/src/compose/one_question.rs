@@ -51,10 +51,14 @@ pub fn answer(runs: &[Run]) -> Option<Answer> {
     }
     // Sizes are in ascending order, unless the user listed them otherwise.
     let size_of = |line: &&Line| line.params.get(&pairs.first()?.first().1.param)?.parse::<f64>().ok();
-    let by_size = |a: &&Line, b: &&Line| size_of(a).partial_cmp(&size_of(b)).unwrap_or(std::cmp::Ordering::Equal);
+    let by_size =
+        |a: &&Line, b: &&Line| size_of(a).partial_cmp(&size_of(b)).unwrap_or(std::cmp::Ordering::Equal);
     let last = lines().max_by(by_size)?;
-    let at = |size: &Line, mode: Mode| lines_where(runs, |line| line.mode == mode && line.params == size.params);
-    let place = |size: &Line| if is_sweep { format!("At {}: ", numbers::params(&size.params)) } else { String::new() };
+    let at =
+        |size: &Line, mode: Mode| lines_where(runs, |line| line.mode == mode && line.params == size.params);
+    let place = |size: &Line| {
+        if is_sweep { format!("At {}: ", numbers::params(&size.params)) } else { String::new() }
+    };
     let names_targets = runs.len() > 1;
     let ranking = |mode: Mode| {
         let start = if mode == Mode::Cold { "From a cold start: " } else { "" };
@@ -79,7 +83,8 @@ pub fn answer(runs: &[Run]) -> Option<Answer> {
     let pays_back = |line: &&Line| line.comparisons().any(|against| against.payback.is_some());
     let cold_size = lines().filter(pays_back).max_by(by_size).unwrap_or(last);
     let cold = at(cold_size, Mode::Cold);
-    sentences.extend(paybacks::sentence(&cold, names_targets).map(|payback| sentence![place(cold_size), payback]));
+    sentences
+        .extend(paybacks::sentence(&cold, names_targets).map(|payback| sentence![place(cold_size), payback]));
     if !is_sweep {
         let label = |run: &Run, line: &Line| {
             if names_targets {
