@@ -108,7 +108,7 @@ pub(crate) fn payback(set: &SetRounds, baseline: &Series, candidate: &Series) ->
     let ratios: Vec<(f64, Estimate)> = steps.filter_map(ratio_at).collect();
     // Every ratio rests on the same forks, so one quantile serves them all.
     let errors_at = |level: f64| {
-        Some(Estimate { relative_error: 1.0, ..ratios.first()?.1 }.interval(level).relative_half_width()?)
+        Estimate { relative_error: 1.0, ..ratios.first()?.1 }.interval(level).relative_half_width()
     };
     let (usual, strict) = (errors_at(level)?, errors_at(1.0 - (1.0 - level) * share_for_each(1, 2))?);
     let verdict = |ratio: &Estimate, errors: f64, threshold: f64| {
