@@ -33,13 +33,7 @@ runs:
       env:
         GH_TOKEN: ${{ inputs.token }}
         SOURCE: ${{ github.action_repository || github.repository }}
-      run: |
-        version=$(sed -n 's/^version = "\(.*\)"/\1/p' "$GITHUB_ACTION_PATH/Cargo.toml")
-        system=$(echo "$RUNNER_ARCH-$RUNNER_OS" | sed 's/X64/x86_64/; s/ARM64/aarch64/' | tr '[:upper:]' '[:lower:]')
-        cd "$RUNNER_TEMP"
-        gh release download "v$version" --repo "$SOURCE" --pattern "tickbench-$version-$system.tar.gz" --clobber
-        tar -xzf "tickbench-$version-$system.tar.gz"
-        echo "$RUNNER_TEMP/tickbench-$version-$system" >> "$GITHUB_PATH"
+      run: bash "$GITHUB_ACTION_PATH/.github/fetch-release.sh"
 
     - name: Measure
       id: measure

@@ -4,7 +4,7 @@ use anyhow::Result;
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
-use tickbench_site::build as site;
+use tickbench_site::build::{self as site, Builder, NativeBuild, Site};
 
 fn main() -> Result<()> {
     let root = Path::new(&env::var("CARGO_MANIFEST_DIR")?).join("../../..");
@@ -22,11 +22,13 @@ fn main() -> Result<()> {
         Some((site, programs)) => Some((PathBuf::from(site), PathBuf::from(programs))),
         None if env::var("PROFILE")? == "release" => {
             let (toolchain, target_dir) = (tickbench_site::toolchain()?, out_dir.join("target"));
-            site::build(&toolchain, &root, &target_dir, &out_dir.join("dist"))?;
+            let native = NativeBuild::ThisMachine;
+            let builder = Builder { toolchain: &toolchain, root: &root, target_dir: &target_dir, native };
+            site::build(&builder, Site::Small, &out_dir.join("dist"))?;
             for input in ["crates", "www", "index.html"] {
                 println!("cargo::rerun-if-changed={}", root.join(input).display());
             }
-            Some((out_dir.join("dist"), site::course_programs_dir(&target_dir)))
+            Some((out_dir.join("dist"), native.course_programs_dir(&target_dir)))
         }
         None => None,
     };

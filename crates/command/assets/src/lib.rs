@@ -1,12 +1,12 @@
 //! Internal: the files that the command carries. The build script gathers them.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use tickbench_course::Course;
 use tickbench_exchange::link::{Link, Subject};
 
 type Files = &'static [(&'static str, &'static [u8])];
 
-pub static SITE: Files = include!(concat!(env!("OUT_DIR"), "/site.rs"));
+static SITE: Files = include!(concat!(env!("OUT_DIR"), "/site.rs"));
 /// The sources that suites depend on, each with its path below `crates/suite`.
 pub static LIBRARIES: Files = include!(concat!(env!("OUT_DIR"), "/libraries.rs"));
 
@@ -34,6 +34,22 @@ pub fn write_fork(dir: &std::path::Path) -> Result<()> {
         std::fs::write(dir.join(name), site_file(name)?)?;
     }
     Ok(())
+}
+
+/// Who gets the site.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Audience {
+    ThisMachine,
+    Others,
+}
+
+pub fn site(audience: Audience) -> Result<Files> {
+    ensure!(
+        audience == Audience::ThisMachine || option_env!("TICKBENCH_SITE_IS_QUICK").is_none(),
+        "`cargo xtask serve` built this command, with a page that is too large to publish or send over a network. \
+         Run `cargo xtask build`, and use target/release/tickbench"
+    );
+    Ok(SITE)
 }
 
 pub fn site_file(name: &str) -> Result<&'static [u8]> {

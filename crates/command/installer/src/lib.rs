@@ -253,7 +253,7 @@ pub const JAVASCRIPT_TOOLS: [&str; 5] =
     [ESBUILD, "tinybench@6.2.6", "benchmark@2.1.4", "acorn@8.19.2", "eslint-scope@8.4.0"];
 
 /// The user's own, or else conda-forge's.
-fn npm() -> Result<Command> {
+pub fn npm() -> Result<Command> {
     let (mut toolchain, prefix) = (Toolchain::default(), cache_dir().join("nodejs"));
     if toolchain.which("npm").is_none() {
         toolchain.add_bin_dir(prefix.join("bin"));

@@ -9,7 +9,7 @@ use flate2::Compression;
 use flate2::read::GzEncoder;
 use std::collections::BTreeMap;
 use std::io::Read;
-use tickbench_assets::{self as assets, PageOptions};
+use tickbench_assets::{self as assets, Audience, PageOptions};
 use tickbench_installer::CRC_32;
 
 pub struct SiteFiles(BTreeMap<&'static str, SiteFile>);
@@ -28,7 +28,8 @@ impl SiteFiles {
             let bytes = if name == "index.html" { index.clone() } else { bytes.into() };
             Ok((name, SiteFile::new(name, bytes, is_for_network)?))
         };
-        assets::SITE.iter().map(file).collect::<Result<_>>().map(SiteFiles)
+        let audience = if is_for_network { Audience::Others } else { Audience::ThisMachine };
+        assets::site(audience)?.iter().map(file).collect::<Result<_>>().map(SiteFiles)
     }
 
     pub fn respond(&self, path: &str, request: &HeaderMap) -> Response {

@@ -18,31 +18,95 @@ const COUNTING: &str = "--features=count-allocations";
 const TUNING_BUILDS: [(&str, &[&str]); 2] =
     [("tuning.wasm", &[]), ("tuning-simd128.wasm", &["-Ctarget-feature=+simd128"])];
 
-/// Each with wasm-bindgen's target. They share most of their dependencies, which one cargo builds once.
-const WORKER_MODULES: [(&str, &str); 4] = [
-    ("tickbench-worker", "no-modules"),
-    ("tickbench-snippets-module", "web"),
-    ("tickbench-background", "web"),
-    ("tickbench-typescript", "web"),
-];
+/// The timing loop of a JavaScript fork.
+const WORKER: &str = "tickbench-worker";
+const PAGE: &str = "tickbench-web";
+const ON_DEMAND: [&str; 3] = ["tickbench-snippets-module", "tickbench-background", "tickbench-typescript"];
+
+/// How to build the page and what it loads on demand. Code that is timed is optimised alike in both.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Site {
+    /// Optimised for size, to be published.
+    Small,
+    /// Soon built, and several times as large.
+    Quick,
+}
+
+impl Site {
+    /// Cargo's profile, and the folder of its output.
+    fn profile(self) -> (&'static str, &'static str) {
+        match self {
+            Site::Small => ("page", "page"),
+            // The command's own, so the two share the macros that they compile.
+            Site::Quick => ("dev", "debug"),
+        }
+    }
+
+    fn rustflags(self) -> Vec<&'static str> {
+        match self {
+            Site::Small => LINKER_FLAGS.into(),
+            Site::Quick => [&LINKER_FLAGS[..], &QUICK_FLAGS].concat(),
+        }
+    }
+
+    fn xz_preset(self) -> u32 {
+        match self {
+            Site::Small => 6,
+            Site::Quick => 0,
+        }
+    }
+}
 
 /// The first keeps a section that wasm-bindgen reads. Without the second, every index is padded to five bytes.
 const LINKER_FLAGS: [&str; 2] =
     ["-Clink-arg=--keep-section=target_features", "-Clink-arg=--compress-relocations"];
 
+/// wasm-bindgen takes longer over a larger module, and code that is not optimised needs more stack.
+const QUICK_FLAGS: [&str; 3] =
+    ["-Cstrip=symbols", "-Cdebug-assertions=off", "-Clink-arg=-zstack-size=8388608"];
+
 /// The native programs: the course, the course that counts allocations, and the fork of C and C++ snippets.
 pub const COURSE_PROGRAMS: [&str; 3] = ["course", "course-counting", "c-fork"];
 
-/// Where [`build`] leaves the course's native programs. They are always optimised, so a debug build of the command,
-/// which compiles in half the time, measures just as well.
-pub fn course_programs_dir(target_dir: &Path) -> PathBuf {
-    target_dir.join("course-programs")
+/// What the command and the programs that it carries are linked for.
+#[derive(Clone, Copy)]
+pub enum NativeBuild {
+    ThisMachine,
+    /// Any Linux with this version of glibc or a later one. It needs cargo-zigbuild.
+    ForGlibc {
+        target: &'static str,
+        version: &'static str,
+    },
 }
 
-struct Builder<'a> {
-    toolchain: &'a Toolchain,
-    root: &'a Path,
-    target_dir: &'a Path,
+impl NativeBuild {
+    pub fn cargo_subcommand(self) -> String {
+        match self {
+            NativeBuild::ThisMachine => "build".into(),
+            NativeBuild::ForGlibc { target, version } => format!("zigbuild --target={target}.{version}"),
+        }
+    }
+
+    /// The folder that holds cargo's `release` and `debug`.
+    pub fn output_dir(self, target_dir: &Path) -> PathBuf {
+        match self {
+            NativeBuild::ThisMachine => target_dir.to_owned(),
+            NativeBuild::ForGlibc { target, .. } => target_dir.join(target),
+        }
+    }
+
+    /// Where [`build`] leaves the course's native programs. They are always optimised, so a debug build of
+    /// the command, which compiles in half the time, measures just as well.
+    pub fn course_programs_dir(self, target_dir: &Path) -> PathBuf {
+        self.output_dir(target_dir).join("course-programs")
+    }
+}
+
+pub struct Builder<'a> {
+    pub toolchain: &'a Toolchain,
+    pub root: &'a Path,
+    pub target_dir: &'a Path,
+    pub native: NativeBuild,
 }
 
 impl Builder<'_> {
@@ -54,20 +118,22 @@ impl Builder<'_> {
         command
     }
 
-    fn wasm_command(&self, line: &str, rustflags: [&str; 2]) -> Command {
-        let flags = [flags_that_hide_paths(), rustflags.map(String::from).into()].concat();
+    fn wasm_command(&self, line: &str, rustflags: &[&str]) -> Command {
+        let mut flags = flags_that_hide_paths();
+        flags.extend(rustflags.iter().map(|flag| flag.to_string()));
         let mut command = self.command(line);
         command.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
         command
     }
 
     fn build_wasm(&self, arguments: &str) -> Result<()> {
-        run(&mut self.wasm_command(&format!("cargo build --target={WASM_TARGET} {arguments}"), LINKER_FLAGS))
+        run(&mut self.wasm_command(&format!("cargo build --target={WASM_TARGET} {arguments}"), &LINKER_FLAGS))
     }
 
     /// Cargo gives both builds of the course one name, so each is copied before the other is made.
     fn build_course_programs(&self) -> Result<()> {
-        let programs = course_programs_dir(self.target_dir);
+        let programs = self.native.course_programs_dir(self.target_dir);
+        let release = self.native.output_dir(self.target_dir).join("release");
         fs::create_dir_all(&programs)?;
         let [timed, counting, c_fork] = COURSE_PROGRAMS;
         for (name, binary, arguments) in [
@@ -75,8 +141,8 @@ impl Builder<'_> {
             (timed, timed, format!("{LESSONS} --bin=course")),
             (c_fork, c_fork, "--release --package=tickbench-c-fork".into()),
         ] {
-            run(&mut self.command(&format!("cargo build {arguments}")))?;
-            let built = self.target_dir.join(format!("release/{binary}{}", std::env::consts::EXE_SUFFIX));
+            run(&mut self.command(&format!("cargo {} {arguments}", self.native.cargo_subcommand())))?;
+            let built = release.join(format!("{binary}{}", std::env::consts::EXE_SUFFIX));
             copy_if_changed(&built, &programs.join(name))?;
         }
         Ok(())
@@ -98,21 +164,73 @@ impl Builder<'_> {
         // The lesson's loops are all in this one crate, so the others need not be built again with the flag.
         let for_tuning = format!("cargo rustc --target={WASM_TARGET} {LESSONS} --bin=tuning --");
         for (name, flags) in TUNING_BUILDS {
-            run(self.wasm_command(&for_tuning, LINKER_FLAGS).args(flags))?;
+            run(self.wasm_command(&for_tuning, &LINKER_FLAGS).args(flags))?;
             modules.push((name, read("tuning.wasm")?));
         }
 
         let for_threads = format!("cargo build --target={THREADS_TARGET} {LESSONS} --bin=threads");
-        run(&mut self.wasm_command(&for_threads, [THREADS_FLAG, "-Cstrip=debuginfo"]))?;
+        run(&mut self.wasm_command(&for_threads, &[THREADS_FLAG, "-Cstrip=debuginfo"]))?;
         modules.push(("threads.wasm", fs::read(built(THREADS_TARGET, "threads.wasm"))?));
         Ok(modules)
     }
 
-    fn build_page(&self, into: &Path) -> Result<()> {
-        let packages = WORKER_MODULES.map(|(package, _)| format!("--package={package}"));
-        self.build_wasm(&format!("--profile=page {}", packages.join(" ")))?;
-        let mut trunk = self.wasm_command("trunk build --release --offline --log warn --dist", LINKER_FLAGS);
-        run(trunk.arg(into).env("NO_COLOR", "true"))
+    /// One cargo builds all of these, so that what they share is compiled once.
+    fn compile(&self, site: Site, packages: &[&str]) -> Result<()> {
+        let line = format!("cargo build --target={WASM_TARGET} --profile={}", site.profile().0);
+        let packages = packages.iter().map(|package| format!("--package={package}"));
+        run(self.wasm_command(&line, &site.rustflags()).args(packages))
+    }
+
+    /// Writes a compiled package's module and its glue. `target` is wasm-bindgen's.
+    fn bind(&self, site: Site, package: &str, target: &str, into: &Path) -> Result<()> {
+        run(self
+            .command(&format!("wasm-bindgen --target={target} --out-name={package} --no-typescript"))
+            .arg(format!("--out-dir={}", into.display()))
+            .arg(self.compiled(site, package)))
+    }
+
+    fn compiled(&self, site: Site, package: &str) -> PathBuf {
+        self.target_dir.join(WASM_TARGET).join(site.profile().1).join(package.replace('-', "_") + ".wasm")
+    }
+
+    /// Returns the folder of their files. One that has not been compiled anew is left as it is.
+    fn bind_and_pack_on_demand(&self, site: Site) -> Result<PathBuf> {
+        let folder = self.compiled(site, PAGE).with_file_name("on-demand");
+        let modified = |path: &Path| path.metadata().and_then(|metadata| metadata.modified());
+        for package in ON_DEMAND {
+            let module = folder.join(format!("{package}_bg.wasm"));
+            let compiled_at = modified(&self.compiled(site, package))?;
+            if !modified(&module.with_extension("wasm.xz")).is_ok_and(|packed_at| packed_at > compiled_at) {
+                self.bind(site, package, "web", &folder)?;
+                pack(&module, site)?;
+            }
+        }
+        Ok(folder)
+    }
+
+    fn build_page(&self, site: Site, into: &Path) -> Result<()> {
+        let mut packages = ON_DEMAND.to_vec();
+        packages.extend((site == Site::Small).then_some(WORKER));
+        self.compile(site, &packages)?;
+        let trunk =
+            format!("trunk build --release --offline --log warn --cargo-profile {}", site.profile().0);
+        let on_demand = side_by_side(
+            || {
+                run(self
+                    .wasm_command(&trunk, &site.rustflags())
+                    .arg("--dist")
+                    .arg(into)
+                    .env("NO_COLOR", "true"))?;
+                pack(&into.join(format!("{PAGE}_bg.wasm")), site)
+            },
+            || self.bind_and_pack_on_demand(site),
+        )?;
+        for name in
+            ON_DEMAND.iter().flat_map(|package| [format!("{package}.js"), format!("{package}_bg.wasm.xz")])
+        {
+            fs::copy(on_demand.join(&name), into.join(&name))?;
+        }
+        Ok(())
     }
 }
 
@@ -125,29 +243,28 @@ fn copy_if_changed(from: &Path, to: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Builds the site of the workspace at `root` into `dist`, and the course's native programs.
-pub fn build(toolchain: &Toolchain, root: &Path, target_dir: &Path, dist: &Path) -> Result<()> {
-    let builder = Builder { toolchain, root, target_dir };
+/// Builds the site into `dist`, and the course's native programs.
+pub fn build(builder: &Builder, site: Site, dist: &Path) -> Result<()> {
+    let Builder { root, target_dir, .. } = builder;
     // trunk's --offline, which keeps it from downloading tools, also reaches cargo.
     run(&mut builder.command("cargo fetch --quiet"))?;
     let staged = target_dir.join("site");
     // Each of the two often keeps only one core busy.
     let course_modules = side_by_side(
-        || builder.build_page(&staged),
-        || builder.build_course_programs().and_then(|()| builder.build_course_modules()),
+        || builder.build_page(site, &staged),
+        || {
+            if site == Site::Quick {
+                // It is timed, so every site has the optimised one.
+                builder.compile(Site::Small, &[WORKER])?;
+            }
+            builder.build_course_programs()?;
+            builder.build_course_modules()
+        },
     )?;
     for (name, bytes) in course_modules {
         fs::write(staged.join(name), bytes)?;
     }
-    for (package, target) in WORKER_MODULES {
-        run(builder
-            .command(&format!("wasm-bindgen --target={target} --out-name={package} --no-typescript"))
-            .arg(format!("--out-dir={}", staged.display()))
-            .arg(target_dir.join(WASM_TARGET).join("page").join(package.replace('-', "_") + ".wasm")))?;
-    }
-    for package in ["web", "snippets-module", "background", "typescript"] {
-        pack(&staged.join(format!("tickbench-{package}_bg.wasm")))?;
-    }
+    builder.bind(Site::Small, WORKER, "no-modules", &staged)?;
     join_fork_script(root, &staged)?;
     crate::scripts::bundle(root, &staged)?;
     fs::write(staged.join("course.json"), course::build(&root.join("crates/course/lessons"))?)?;
@@ -167,8 +284,8 @@ pub fn build(toolchain: &Toolchain, root: &Path, target_dir: &Path, dist: &Path)
 
 /// Replaces a module with the file that www/unpack.js reads. xz is a quarter smaller than gzip, which is all that
 /// many static hosts offer.
-fn pack(module: &Path) -> Result<()> {
-    let mut options = XzOptions::with_preset(6);
+fn pack(module: &Path, site: Site) -> Result<()> {
+    let mut options = XzOptions::with_preset(site.xz_preset());
     options.set_check_sum_type(CheckType::Crc32);
     let mut packer = XzWriter::new(Vec::new(), options)?;
     packer.write_all(&fs::read(module)?)?;

@@ -1,12 +1,16 @@
 //! `cargo xtask`: each task does its own set-up, so a machine needs only cargo.
 
+mod check_install;
+mod npm;
 mod package;
+mod systems;
 mod test_tools;
 mod workspace;
 
 use anyhow::{Context, Result, bail};
 use std::env;
 use std::process::{Command, ExitCode};
+use tickbench_site::build::Site;
 use workspace::{Profile, Workspace};
 
 const USAGE: &str = "cargo xtask serve [ARGS]     set up, build, serve the playground, print its URL
@@ -14,8 +18,8 @@ cargo xtask test [FILTER]    set up, lint, type-check, run every test, browsers 
 cargo xtask build            set up, write dist/ and target/release/tickbench
 cargo xtask bench [NAME]     the timing experiments; never part of CI
 cargo xtask exec -- CMD...   run CMD with the wasm toolchain on PATH
-cargo xtask package          write an archive of the command to target/package/
-cargo xtask check-install    install by `cargo install --git` and from that archive, and try both";
+cargo xtask package          write this system's archive and npm's tarballs to target/package/
+cargo xtask check-install    install those outside the checkout, and try them; with --git, try `cargo install --git`";
 
 fn main() -> ExitCode {
     let args: Vec<String> = env::args().skip(1).collect();
@@ -30,13 +34,21 @@ fn task(args: &[String]) -> Result<ExitCode> {
     match name.as_str() {
         "serve" => {
             return hand_over(
-                Workspace::set_up()?.build(Profile::Quick).map(Command::new)?.arg("serve").args(rest),
+                Workspace::set_up(Site::Quick)?
+                    .build(Profile::Quick)
+                    .map(Command::new)?
+                    .arg("serve")
+                    .args(rest),
             );
         }
-        "build" => eprintln!("Built dist/ and {}", Workspace::set_up()?.build(Profile::Optimised)?.display()),
-        "test" => Workspace::set_up()?.test(rest)?,
+        "build" => eprintln!(
+            "Built dist/ and {}",
+            Workspace::set_up(Site::Small)?.build(Profile::Optimised)?.display()
+        ),
+        // Tests get the site that is published, and some of them limit its size.
+        "test" => Workspace::set_up(Site::Small)?.test(rest)?,
         "bench" => {
-            let mut workspace = Workspace::set_up()?;
+            let mut workspace = Workspace::set_up(Site::Small)?;
             test_tools::need_browsers_and_runtimes(&mut workspace.toolchain, true)?;
             let command = workspace.build(Profile::Optimised)?;
             return hand_over(
@@ -54,8 +66,17 @@ fn task(args: &[String]) -> Result<ExitCode> {
                 .context("name a command to run")?;
             return hand_over(tickbench_site::toolchain()?.command(program).args(args));
         }
-        "package" => println!("{}", package::archive(&Workspace::set_up()?)?.display()),
-        "check-install" => package::check_install(&mut Workspace::set_up()?)?,
+        "package" => {
+            let packages = package::package(&mut Workspace::set_up(Site::Small)?)?;
+            for path in [packages.archive].iter().chain(&packages.npm_tarballs) {
+                println!("{}", path.display());
+            }
+        }
+        "check-install" => match rest {
+            [] => check_install::packages(&mut Workspace::set_up(Site::Small)?)?,
+            [flag] if flag == "--git" => check_install::from_git(&Workspace::set_up(Site::Small)?)?,
+            _ => bail!("check-install takes only --git"),
+        },
         "help" | "--help" | "-h" => println!("{USAGE}"),
         other => bail!("there is no task \"{other}\"\n{USAGE}"),
     }

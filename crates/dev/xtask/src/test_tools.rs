@@ -26,7 +26,7 @@ pub fn need_browsers_and_runtimes(toolchain: &mut Toolchain, for_experiments: bo
 }
 
 /// The experiments also use `time`, for peak memory.
-pub fn need_browsers(toolchain: &mut Toolchain, for_experiments: bool) -> Result<()> {
+fn need_browsers(toolchain: &mut Toolchain, for_experiments: bool) -> Result<()> {
     let on_macos = |app: &str| Path::new("/Applications").join(app).exists();
     let has = |programs: &[&str]| programs.iter().any(|program| toolchain.which(program).is_some());
     let is_linux = cfg!(target_os = "linux");
@@ -99,7 +99,7 @@ pub fn check_javascript_types(root: &Path) -> Result<()> {
         &[&["typescript@5.9.3", "@types/node@20.19.0"][..], &tickbench_site::scripts::PACKAGES].concat(),
     )?;
     let copy = tempfile::tempdir_in(&prefix)?;
-    copy_into(copy.path(), root, &["www", "tsconfig.json"])?;
+    copy_into(copy.path(), root, &["www", "npm", "tsconfig.json"])?;
     copy_into(&copy.path().join("crates/command"), root, &["crates/command/scripts"])?;
     run(Command::new(prefix.join("node_modules/.bin/tsc")).current_dir(copy.path()))
 }

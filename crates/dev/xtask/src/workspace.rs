@@ -6,7 +6,7 @@ use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use tickbench_installer::{THREADS_FLAG, THREADS_TARGET, Toolchain, WASM_TARGET, run, side_by_side};
-use tickbench_site::build as site;
+use tickbench_site::build::{self as site, Builder, NativeBuild, Site};
 
 /// The packages outside `crates/command` that are never built for wasm.
 const NOT_FOR_WASM: [&str; 5] =
@@ -25,14 +25,19 @@ pub enum Profile {
 pub struct Workspace {
     pub root: PathBuf,
     pub toolchain: Toolchain,
+    pub native: NativeBuild,
+    site: Site,
+}
+
+pub fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(3).expect("xtask is three folders down")
 }
 
 impl Workspace {
-    pub fn set_up() -> Result<Workspace> {
-        let own_dir = Path::new(env!("CARGO_MANIFEST_DIR"));
-        let root = own_dir.ancestors().nth(3).context("xtask is three folders down")?.to_owned();
+    pub fn set_up(site: Site) -> Result<Workspace> {
         eprintln!("[1/3] Finding or installing the tools");
-        Ok(Workspace { root, toolchain: tickbench_site::toolchain()? })
+        let toolchain = tickbench_site::toolchain()?;
+        Ok(Workspace { root: root().to_owned(), toolchain, native: NativeBuild::ThisMachine, site })
     }
 
     pub fn target_dir(&self) -> PathBuf {
@@ -41,26 +46,42 @@ impl Workspace {
 
     pub fn command_path(&self, profile: Profile) -> PathBuf {
         let folder = if profile == Profile::Optimised { "release" } else { "debug" };
-        self.target_dir().join(folder).join(format!("tickbench{}", env::consts::EXE_SUFFIX))
+        self.native
+            .output_dir(&self.target_dir())
+            .join(folder)
+            .join(format!("tickbench{}", env::consts::EXE_SUFFIX))
+    }
+
+    /// dist/ is what people publish, so a quick site never goes there.
+    fn site_dir(&self) -> PathBuf {
+        match self.site {
+            Site::Small => self.root.join("dist"),
+            Site::Quick => self.target_dir().join("quick-site"),
+        }
     }
 
     /// Tells the command's build where the files that it embeds are. They must have been built.
     fn embedded_files(&self) -> [(&str, PathBuf); 2] {
         [
-            ("TICKBENCH_SITE", self.root.join("dist")),
-            ("TICKBENCH_COURSE_PROGRAMS", site::course_programs_dir(&self.target_dir())),
+            ("TICKBENCH_SITE", self.site_dir()),
+            ("TICKBENCH_COURSE_PROGRAMS", self.native.course_programs_dir(&self.target_dir())),
         ]
     }
 
     pub fn cargo(&self, args: &str) -> Command {
         let mut command = self.toolchain.command("cargo");
         command.current_dir(&self.root).args(args.split(' ')).envs(self.embedded_files());
+        if self.site == Site::Quick {
+            command.env("TICKBENCH_SITE_IS_QUICK", "true");
+        }
         command
     }
 
     fn build_site(&self) -> Result<()> {
         eprintln!("[2/3] Building the site");
-        site::build(&self.toolchain, &self.root, &self.target_dir(), &self.root.join("dist"))
+        let Workspace { toolchain, root, native, .. } = self;
+        let builder = Builder { toolchain, root, target_dir: &self.target_dir(), native: *native };
+        site::build(&builder, self.site, &self.site_dir())
     }
 
     /// Returns the path of the command.
@@ -68,7 +89,7 @@ impl Workspace {
         self.build_site()?;
         eprintln!("[3/3] Building the command");
         let release = (profile == Profile::Optimised).then_some("--release");
-        run(self.cargo("build --package tickbench-cli").args(release))?;
+        run(self.cargo(&self.native.cargo_subcommand()).args(["--package", "tickbench-cli"]).args(release))?;
         Ok(self.command_path(profile))
     }
 

@@ -51,7 +51,7 @@ fn export_playground(request: &SuiteRequest, folder: &Path, has_compiler: bool) 
         is_offline: true,
         compiler: has_compiler.then_some(clang::FILE_PREFIX),
     })?;
-    let site = assets::SITE
+    let site = assets::site(assets::Audience::Others)?
         .iter()
         .map(|&(name, bytes)| (name, if name == "index.html" { index.as_bytes() } else { bytes }));
     let files: Vec<(&str, &[u8])> = site
