@@ -108,7 +108,7 @@ fn features_in_wasm_build(packages: &[&str]) -> BTreeMap<String, BTreeSet<String
 #[test]
 fn no_crate_is_built_twice_for_the_page_and_its_workers() {
     let page = features_in_wasm_build(&["web"]);
-    let workers = features_in_wasm_build(&["worker", "background", "typescript"]);
+    let workers = features_in_wasm_build(&["background", "typescript"]);
     assert!(page.keys().filter(|package| workers.contains_key(*package)).count() > 20);
     for (package, features) in &page {
         let theirs = workers.get(package).unwrap_or(features);

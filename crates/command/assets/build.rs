@@ -1,39 +1,26 @@
 //! Embeds the built site, the course's native programs, and the sources that users' suites depend on.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::{env, fs};
-use tickbench_site::build::{self as site, Builder, NativeBuild, Site};
 
 fn main() -> Result<()> {
     let root = Path::new(&env::var("CARGO_MANIFEST_DIR")?).join("../../..");
     let out_dir = PathBuf::from(env::var("OUT_DIR")?);
-    let rustc = std::process::Command::new(env::var("RUSTC")?).arg("--version").output()?;
+    let rustc = Command::new(env::var("RUSTC")?).arg("--version").output()?;
     println!("cargo::rustc-env=TICKBENCH_RUSTC={}", String::from_utf8(rustc.stdout)?.trim());
-    for name in ["RUSTC", "RUSTDOC", "RUSTC_WORKSPACE_WRAPPER", "CARGO_ENCODED_RUSTFLAGS"] {
-        // SAFETY: there is no other thread yet. Cargo has set these for this build, and the site is another.
-        unsafe { env::remove_var(name) };
-    }
     println!("cargo::rerun-if-env-changed=TICKBENCH_SITE");
-    // xtask names the site that it built. `cargo install` has no xtask, so the site is built here.
+    // xtask names the site that it built. `cargo install` names none, so xtask is started here.
     // A plain debug build goes without, which keeps `cargo check` quick.
     let built = match env::var_os("TICKBENCH_SITE").zip(env::var_os("TICKBENCH_COURSE_PROGRAMS")) {
         Some((site, programs)) => Some((PathBuf::from(site), PathBuf::from(programs))),
-        None if env::var("PROFILE")? == "release" => {
-            let (toolchain, target_dir) = (tickbench_site::toolchain()?, out_dir.join("target"));
-            let native = NativeBuild::ThisMachine;
-            let builder = Builder { toolchain: &toolchain, root: &root, target_dir: &target_dir, native };
-            site::build(&builder, Site::Small, &out_dir.join("dist"))?;
-            for input in ["crates", "www", "index.html"] {
-                println!("cargo::rerun-if-changed={}", root.join(input).display());
-            }
-            Some((out_dir.join("dist"), native.course_programs_dir(&target_dir)))
-        }
+        None if env::var("PROFILE")? == "release" => Some(build_site(&root, &out_dir)?),
         None => None,
     };
     let (site, programs) = built.unzip();
-    for name in site::COURSE_PROGRAMS {
+    for name in ["course", "course-counting", "c-fork"] {
         let bytes =
             programs.as_ref().map_or("&[]".into(), |dir| format!("include_bytes!({:?})", dir.join(name)));
         fs::write(out_dir.join(format!("{name}.rs")), bytes)?;
@@ -48,6 +35,23 @@ fn main() -> Result<()> {
     let shared_with_page = file_table(&www, [www.join("compiler/clang.mjs")])?;
     write("scripts.rs", file_table(&scripts, [scripts.clone()])? + &shared_with_page)?;
     Ok(())
+}
+
+/// Returns the folders of the site and of the course's programs. As a dependency, xtask's code would be compiled
+/// by every build of the command.
+fn build_site(root: &Path, out_dir: &Path) -> Result<(PathBuf, PathBuf)> {
+    let target_dir = out_dir.join("target");
+    let mut xtask = Command::new(env::var("CARGO")?);
+    xtask.current_dir(root).args(["run", "--package", "xtask", "--", "site-for-build-script"]);
+    // Cargo has set these for this build, and the site is another.
+    for name in ["RUSTC", "RUSTDOC", "RUSTC_WORKSPACE_WRAPPER", "CARGO_ENCODED_RUSTFLAGS"] {
+        xtask.env_remove(name);
+    }
+    ensure!(xtask.env("CARGO_TARGET_DIR", &target_dir).status()?.success(), "cannot build the site");
+    for input in ["crates", "www", "index.html"] {
+        println!("cargo::rerun-if-changed={}", root.join(input).display());
+    }
+    Ok((out_dir.join("dist"), target_dir.join("course-programs")))
 }
 
 /// Rust source for a slice's entries: each file's path below `base` and its bytes.

@@ -33,12 +33,19 @@ pub enum Site {
 }
 
 impl Site {
-    /// Cargo's profile, and the folder of its output.
-    fn profile(self) -> (&'static str, &'static str) {
+    /// Cargo's, for the page.
+    fn profile(self) -> &'static str {
         match self {
-            Site::Small => ("page", "page"),
-            // The command's own, so the two share the macros that they compile.
-            Site::Quick => ("dev", "debug"),
+            Site::Small => "page",
+            Site::Quick => "quick",
+        }
+    }
+
+    /// The worker is timed, so it is always optimised. `release` shares the course's dependencies.
+    fn worker_profile(self) -> &'static str {
+        match self {
+            Site::Small => "page",
+            Site::Quick => "release",
         }
     }
 
@@ -62,11 +69,10 @@ const LINKER_FLAGS: [&str; 2] =
     ["-Clink-arg=--keep-section=target_features", "-Clink-arg=--compress-relocations"];
 
 /// wasm-bindgen takes longer over a larger module, and code that is not optimised needs more stack.
-const QUICK_FLAGS: [&str; 3] =
-    ["-Cstrip=symbols", "-Cdebug-assertions=off", "-Clink-arg=-zstack-size=8388608"];
+const QUICK_FLAGS: [&str; 2] = ["-Cstrip=symbols", "-Clink-arg=-zstack-size=8388608"];
 
 /// The native programs: the course, the course that counts allocations, and the fork of C and C++ snippets.
-pub const COURSE_PROGRAMS: [&str; 3] = ["course", "course-counting", "c-fork"];
+const COURSE_PROGRAMS: [&str; 3] = ["course", "course-counting", "c-fork"];
 
 /// What the command and the programs that it carries are linked for.
 #[derive(Clone, Copy)]
@@ -175,62 +181,69 @@ impl Builder<'_> {
     }
 
     /// One cargo builds all of these, so that what they share is compiled once.
-    fn compile(&self, site: Site, packages: &[&str]) -> Result<()> {
-        let line = format!("cargo build --target={WASM_TARGET} --profile={}", site.profile().0);
+    fn compile(&self, profile: &str, rustflags: &[&str], packages: &[&str]) -> Result<()> {
+        let line = format!("cargo build --target={WASM_TARGET} --profile={profile}");
         let packages = packages.iter().map(|package| format!("--package={package}"));
-        run(self.wasm_command(&line, &site.rustflags()).args(packages))
+        run(self.wasm_command(&line, rustflags).args(packages))
+    }
+
+    fn compiled(&self, profile: &str, package: &str) -> PathBuf {
+        self.target_dir.join(WASM_TARGET).join(profile).join(package.replace('-', "_") + ".wasm")
     }
 
     /// Writes a compiled package's module and its glue. `target` is wasm-bindgen's.
-    fn bind(&self, site: Site, package: &str, target: &str, into: &Path) -> Result<()> {
+    fn bind(&self, profile: &str, package: &str, target: &str, into: &Path) -> Result<()> {
         run(self
             .command(&format!("wasm-bindgen --target={target} --out-name={package} --no-typescript"))
             .arg(format!("--out-dir={}", into.display()))
-            .arg(self.compiled(site, package)))
+            .arg(self.compiled(profile, package)))
     }
 
-    fn compiled(&self, site: Site, package: &str) -> PathBuf {
-        self.target_dir.join(WASM_TARGET).join(site.profile().1).join(package.replace('-', "_") + ".wasm")
-    }
-
-    /// Returns the folder of their files. One that has not been compiled anew is left as it is.
-    fn bind_and_pack_on_demand(&self, site: Site) -> Result<PathBuf> {
-        let folder = self.compiled(site, PAGE).with_file_name("on-demand");
+    /// Returns their files. One that has not been compiled anew is left as it is.
+    fn bind_and_pack_on_demand(&self, site: Site) -> Result<Vec<PathBuf>> {
+        let folder = self.target_dir.join(WASM_TARGET).join(site.profile()).join("on-demand");
         let modified = |path: &Path| path.metadata().and_then(|metadata| metadata.modified());
+        let mut files = Vec::new();
         for package in ON_DEMAND {
             let module = folder.join(format!("{package}_bg.wasm"));
-            let compiled_at = modified(&self.compiled(site, package))?;
-            if !modified(&module.with_extension("wasm.xz")).is_ok_and(|packed_at| packed_at > compiled_at) {
-                self.bind(site, package, "web", &folder)?;
+            let packed = module.with_extension("wasm.xz");
+            let compiled_at = modified(&self.compiled(site.profile(), package))?;
+            if !modified(&packed).is_ok_and(|packed_at| packed_at > compiled_at) {
+                self.bind(site.profile(), package, "web", &folder)?;
                 pack(&module, site)?;
             }
+            files.extend([packed, folder.join(format!("{package}.js"))]);
         }
-        Ok(folder)
+        Ok(files)
     }
 
     fn build_page(&self, site: Site, into: &Path) -> Result<()> {
+        let (profile, rustflags) = (site.profile(), site.rustflags());
         let mut packages = ON_DEMAND.to_vec();
-        packages.extend((site == Site::Small).then_some(WORKER));
-        self.compile(site, &packages)?;
-        let trunk =
-            format!("trunk build --release --offline --log warn --cargo-profile {}", site.profile().0);
+        if site.worker_profile() == profile {
+            packages.push(WORKER);
+        }
+        self.compile(profile, &rustflags, &packages)?;
+        let line = format!("trunk build --release --offline --log warn --cargo-profile {profile} --dist");
+        let mut trunk = self.wasm_command(&line, &rustflags);
+        trunk.arg(into).env("NO_COLOR", "true");
         let on_demand = side_by_side(
-            || {
-                run(self
-                    .wasm_command(&trunk, &site.rustflags())
-                    .arg("--dist")
-                    .arg(into)
-                    .env("NO_COLOR", "true"))?;
-                pack(&into.join(format!("{PAGE}_bg.wasm")), site)
-            },
+            || run(&mut trunk).and_then(|()| pack(&into.join(format!("{PAGE}_bg.wasm")), site)),
             || self.bind_and_pack_on_demand(site),
         )?;
-        for name in
-            ON_DEMAND.iter().flat_map(|package| [format!("{package}.js"), format!("{package}_bg.wasm.xz")])
-        {
-            fs::copy(on_demand.join(&name), into.join(&name))?;
+        for file in on_demand {
+            fs::copy(&file, into.join(file.file_name().unwrap_or_default()))?;
         }
         Ok(())
+    }
+
+    /// Returns the course's modules.
+    fn build_timed_code(&self, site: Site) -> Result<Vec<(&'static str, Vec<u8>)>> {
+        if site.worker_profile() != site.profile() {
+            self.compile(site.worker_profile(), &LINKER_FLAGS, &[WORKER])?;
+        }
+        self.build_course_programs()?;
+        self.build_course_modules()
     }
 }
 
@@ -250,21 +263,12 @@ pub fn build(builder: &Builder, site: Site, dist: &Path) -> Result<()> {
     run(&mut builder.command("cargo fetch --quiet"))?;
     let staged = target_dir.join("site");
     // Each of the two often keeps only one core busy.
-    let course_modules = side_by_side(
-        || builder.build_page(site, &staged),
-        || {
-            if site == Site::Quick {
-                // It is timed, so every site has the optimised one.
-                builder.compile(Site::Small, &[WORKER])?;
-            }
-            builder.build_course_programs()?;
-            builder.build_course_modules()
-        },
-    )?;
+    let course_modules =
+        side_by_side(|| builder.build_page(site, &staged), || builder.build_timed_code(site))?;
     for (name, bytes) in course_modules {
         fs::write(staged.join(name), bytes)?;
     }
-    builder.bind(Site::Small, WORKER, "no-modules", &staged)?;
+    builder.bind(site.worker_profile(), WORKER, "no-modules", &staged)?;
     join_fork_script(root, &staged)?;
     crate::scripts::bundle(root, &staged)?;
     fs::write(staged.join("course.json"), course::build(&root.join("crates/course/lessons"))?)?;

@@ -9,9 +9,10 @@ mod workspace;
 
 use anyhow::{Context, Result, bail};
 use std::env;
+use std::path::Path;
 use std::process::{Command, ExitCode};
 use tickbench_site::build::Site;
-use workspace::{Profile, Workspace};
+use workspace::Workspace;
 
 const USAGE: &str = "cargo xtask serve [ARGS]     set up, build, serve the playground, print its URL
 cargo xtask test [FILTER]    set up, lint, type-check, run every test, browsers included
@@ -34,23 +35,20 @@ fn task(args: &[String]) -> Result<ExitCode> {
     match name.as_str() {
         "serve" => {
             return hand_over(
-                Workspace::set_up(Site::Quick)?
-                    .build(Profile::Quick)
-                    .map(Command::new)?
-                    .arg("serve")
-                    .args(rest),
+                Workspace::set_up(Site::Quick)?.build().map(Command::new)?.arg("serve").args(rest),
             );
         }
-        "build" => eprintln!(
-            "Built dist/ and {}",
-            Workspace::set_up(Site::Small)?.build(Profile::Optimised)?.display()
-        ),
+        "build" => eprintln!("Built dist/ and {}", Workspace::set_up(Site::Small)?.build()?.display()),
+        "site-for-build-script" => {
+            let out_dir = env::var_os("OUT_DIR").context("only a build script has OUT_DIR")?;
+            Workspace::set_up(Site::Small)?.build_site(&Path::new(&out_dir).join("dist"))?
+        }
         // Tests get the site that is published, and some of them limit its size.
         "test" => Workspace::set_up(Site::Small)?.test(rest)?,
         "bench" => {
             let mut workspace = Workspace::set_up(Site::Small)?;
             test_tools::need_browsers_and_runtimes(&mut workspace.toolchain, true)?;
-            let command = workspace.build(Profile::Optimised)?;
+            let command = workspace.build()?;
             return hand_over(
                 workspace
                     .cargo("run --quiet --package tickbench-tests --bin experiments --")

@@ -2,7 +2,7 @@
 
 use crate::npm;
 use crate::systems::{GLIBC, System};
-use crate::workspace::{Profile, Workspace};
+use crate::workspace::Workspace;
 use anyhow::{Context, Result, ensure};
 use std::env::consts::EXE_SUFFIX;
 use std::fs;
@@ -34,7 +34,7 @@ pub fn package(workspace: &mut Workspace) -> Result<Packages> {
         need_zigbuild(&mut workspace.toolchain)?;
         workspace.native = NativeBuild::ForGlibc { target: system.target, version: GLIBC };
     }
-    let (command, out) = (workspace.build(Profile::Optimised)?, workspace.target_dir().join("package"));
+    let (command, out) = (workspace.build()?, workspace.target_dir().join("package"));
     // An earlier version's files would be published with these.
     if out.exists() {
         fs::remove_dir_all(&out)?;

@@ -15,17 +15,11 @@ const NOT_FOR_WASM: [&str; 5] =
 /// The systems that releases are built for, beside Linux.
 const OTHER_SYSTEMS: [&str; 2] = ["x86_64-pc-windows-msvc", "aarch64-apple-darwin"];
 
-/// Nothing in the command is timed, so it measures alike in either. The optimised one reads big files sooner.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Profile {
-    Quick,
-    Optimised,
-}
-
 pub struct Workspace {
     pub root: PathBuf,
     pub toolchain: Toolchain,
     pub native: NativeBuild,
+    /// A quick site goes into a command that is built as quickly. Nothing in that is timed, so it measures alike.
     site: Site,
 }
 
@@ -44,12 +38,10 @@ impl Workspace {
         env::var_os("CARGO_TARGET_DIR").map_or(self.root.join("target"), |dir| self.root.join(dir))
     }
 
-    pub fn command_path(&self, profile: Profile) -> PathBuf {
-        let folder = if profile == Profile::Optimised { "release" } else { "debug" };
-        self.native
-            .output_dir(&self.target_dir())
-            .join(folder)
-            .join(format!("tickbench{}", env::consts::EXE_SUFFIX))
+    /// `folder` is that of a profile.
+    fn command_path(&self, folder: &str) -> PathBuf {
+        let name = format!("tickbench{}", env::consts::EXE_SUFFIX);
+        self.native.output_dir(&self.target_dir()).join(folder).join(name)
     }
 
     /// dist/ is what people publish, so a quick site never goes there.
@@ -77,19 +69,23 @@ impl Workspace {
         command
     }
 
-    fn build_site(&self) -> Result<()> {
+    pub fn build_site(&self, into: &Path) -> Result<()> {
         eprintln!("[2/3] Building the site");
         let Workspace { toolchain, root, native, .. } = self;
         let builder = Builder { toolchain, root, target_dir: &self.target_dir(), native: *native };
-        site::build(&builder, self.site, &self.site_dir())
+        site::build(&builder, self.site, into)
     }
 
     /// Returns the path of the command.
-    pub fn build(&self, profile: Profile) -> Result<PathBuf> {
-        self.build_site()?;
+    pub fn build(&self) -> Result<PathBuf> {
+        self.build_site(&self.site_dir())?;
         eprintln!("[3/3] Building the command");
-        let release = (profile == Profile::Optimised).then_some("--release");
-        run(self.cargo(&self.native.cargo_subcommand()).args(["--package", "tickbench-cli"]).args(release))?;
+        let profile = match self.site {
+            Site::Small => "release",
+            Site::Quick => "quick",
+        };
+        let subcommand = self.native.cargo_subcommand();
+        run(&mut self.cargo(&format!("{subcommand} --package tickbench-cli --profile {profile}")))?;
         Ok(self.command_path(profile))
     }
 
@@ -99,7 +95,7 @@ impl Workspace {
         // Installing waits on the network, so the compiler works meanwhile.
         let mut with_test_tools = self.toolchain.clone();
         side_by_side(
-            || self.build_site(),
+            || self.build_site(&self.site_dir()),
             || test_tools::need_browsers_and_runtimes(&mut with_test_tools, false),
         )?;
         self.toolchain = with_test_tools;
@@ -162,7 +158,7 @@ impl Workspace {
         // Browser tests start a browser each, and more than two at once starve each other.
         let status = self
             .cargo("test --workspace --no-fail-fast -- --test-threads 2")
-            .env("TICKBENCH_COMMAND", self.command_path(Profile::Quick))
+            .env("TICKBENCH_COMMAND", self.command_path("debug"))
             .args(outside_files)
             .args(filter)
             .status()?;
