@@ -90,6 +90,18 @@ mod tests {
     }
 
     #[test]
+    fn binstall_is_told_the_archives_names() {
+        let manifest =
+            fs::read_to_string(crate::workspace::root().join("crates/command/cli/Cargo.toml")).unwrap();
+        let manifest = manifest.replace("{ version }", env!("CARGO_PKG_VERSION"));
+        let (manifest, stem) = (manifest.replace("{ target }", SYSTEMS[0].target), SYSTEMS[0].archive_stem());
+        assert!(
+            manifest.contains(&format!("/{stem}.tar.gz\""))
+                && manifest.contains(&format!("\"{stem}/{{ bin }}"))
+        );
+    }
+
+    #[test]
     fn the_action_names_a_system_that_has_no_archive() {
         for (os, arch, named) in [("Linux", "ARM", "Linux on ARM"), ("macOS", "X64", "x86_64-apple-darwin")] {
             let output = fetch_release(tempfile::tempdir().unwrap().path(), os, arch, &SYSTEMS[..1]);
