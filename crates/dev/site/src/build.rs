@@ -217,15 +217,19 @@ impl Builder<'_> {
         Ok(files)
     }
 
-    fn build_page(&self, site: Site, into: &Path) -> Result<()> {
-        let (profile, rustflags) = (site.profile(), site.rustflags());
-        let mut packages = ON_DEMAND.to_vec();
-        if site.worker_profile() == profile {
+    fn compile_page(&self, site: Site) -> Result<()> {
+        let mut packages = [&[PAGE], &ON_DEMAND[..]].concat();
+        if site.worker_profile() == site.profile() {
             packages.push(WORKER);
         }
-        self.compile(profile, &rustflags, &packages)?;
+        self.compile(site.profile(), &site.rustflags(), &packages)
+    }
+
+    /// trunk runs cargo too, which finds the page compiled.
+    fn assemble_page(&self, site: Site, into: &Path) -> Result<()> {
+        let profile = site.profile();
         let line = format!("trunk build --release --offline --log warn --cargo-profile {profile} --dist");
-        let mut trunk = self.wasm_command(&line, &rustflags);
+        let mut trunk = self.wasm_command(&line, &site.rustflags());
         trunk.arg(into).env("NO_COLOR", "true");
         let on_demand = side_by_side(
             || run(&mut trunk).and_then(|()| pack(&into.join(format!("{PAGE}_bg.wasm")), site)),
@@ -261,10 +265,17 @@ pub fn build(builder: &Builder, site: Site, dist: &Path) -> Result<()> {
     let Builder { root, target_dir, .. } = builder;
     // trunk's --offline, which keeps it from downloading tools, also reaches cargo.
     run(&mut builder.command("cargo fetch --quiet"))?;
-    let staged = target_dir.join("site");
-    // Each of the two often keeps only one core busy.
-    let course_modules =
-        side_by_side(|| builder.build_page(site, &staged), || builder.build_timed_code(site))?;
+    // Compiling the page takes no tools, so the cores are busy while those arrive.
+    let (toolchain, course_modules) = side_by_side(
+        || builder.compile_page(site),
+        || {
+            let toolchain = crate::with_tools(builder.toolchain.clone())?;
+            let modules = Builder { toolchain: &toolchain, ..*builder }.build_timed_code(site)?;
+            Ok((toolchain, modules))
+        },
+    )?;
+    let (builder, staged) = (Builder { toolchain: &toolchain, ..*builder }, target_dir.join("site"));
+    builder.assemble_page(site, &staged)?;
     for (name, bytes) in course_modules {
         fs::write(staged.join(name), bytes)?;
     }

@@ -12,19 +12,18 @@ mod trunk;
 
 use anyhow::{Context, Result};
 use tickbench_installer::{
-    THREADS_TARGET, Toolchain, WASM_BINDGEN, WASM_TARGET, bindgen, how_to_get_wasm, npm_install, side_by_side,
+    THREADS_TARGET, Toolchain, WASM_BINDGEN, WASM_TARGET, bindgen, how_to_get_wasm, npm_install,
 };
 
-/// Everything that building the site takes. It says what it installs, and skips what is there.
-pub fn toolchain() -> Result<Toolchain> {
-    let mut toolchain =
-        Toolchain::with_targets(&[WASM_TARGET, THREADS_TARGET]).with_context(how_to_get_wasm)?;
-    // One of these compiles, while the other waits on the network.
-    let mut with_trunk = toolchain.clone();
-    side_by_side(
-        || bindgen::need(&mut toolchain, WASM_BINDGEN),
-        || npm_install(&scripts::PACKAGES).and_then(|_| trunk::need(&mut with_trunk)),
-    )?;
+/// A compiler for all of the site's modules, installed if there is none.
+pub fn compiler() -> Result<Toolchain> {
+    Toolchain::with_targets(&[WASM_TARGET, THREADS_TARGET]).with_context(how_to_get_wasm)
+}
+
+/// Adds the other programs that building the site takes. It says what it installs, and skips what is there.
+pub fn with_tools(mut toolchain: Toolchain) -> Result<Toolchain> {
     trunk::need(&mut toolchain)?;
+    bindgen::need(&mut toolchain, WASM_BINDGEN)?;
+    npm_install(&scripts::PACKAGES)?;
     Ok(toolchain)
 }

@@ -62,7 +62,9 @@ fn task(args: &[String]) -> Result<ExitCode> {
                 .unwrap_or(rest)
                 .split_first()
                 .context("name a command to run")?;
-            return hand_over(tickbench_site::toolchain()?.command(program).args(args));
+            return hand_over(
+                tickbench_site::with_tools(tickbench_site::compiler()?)?.command(program).args(args),
+            );
         }
         "package" => {
             let packages = package::package(&mut Workspace::set_up(Site::Small)?)?;

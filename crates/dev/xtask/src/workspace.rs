@@ -29,8 +29,8 @@ pub fn root() -> &'static Path {
 
 impl Workspace {
     pub fn set_up(site: Site) -> Result<Workspace> {
-        eprintln!("[1/3] Finding or installing the tools");
-        let toolchain = tickbench_site::toolchain()?;
+        eprintln!("[1/3] Finding or installing a compiler for wasm");
+        let toolchain = tickbench_site::compiler()?;
         Ok(Workspace { root: root().to_owned(), toolchain, native: NativeBuild::ThisMachine, site })
     }
 
@@ -98,7 +98,7 @@ impl Workspace {
             || self.build_site(&self.site_dir()),
             || test_tools::need_browsers_and_runtimes(&mut with_test_tools, false),
         )?;
-        self.toolchain = with_test_tools;
+        self.toolchain = tickbench_site::with_tools(with_test_tools)?;
         self.lint_javascript()?;
         test_tools::lint_workflows(&mut self.toolchain, &self.root)?;
         // Built together, the command and the tests share every dependency.
