@@ -18,31 +18,101 @@ const COUNTING: &str = "--features=count-allocations";
 const TUNING_BUILDS: [(&str, &[&str]); 2] =
     [("tuning.wasm", &[]), ("tuning-simd128.wasm", &["-Ctarget-feature=+simd128"])];
 
-/// Each with wasm-bindgen's target. They share most of their dependencies, which one cargo builds once.
-const WORKER_MODULES: [(&str, &str); 4] = [
-    ("tickbench-worker", "no-modules"),
-    ("tickbench-snippets-module", "web"),
-    ("tickbench-background", "web"),
-    ("tickbench-typescript", "web"),
-];
+/// The timing loop of a JavaScript fork.
+const WORKER: &str = "tickbench-worker";
+const PAGE: &str = "tickbench-web";
+const ON_DEMAND: [&str; 3] = ["tickbench-snippets-module", "tickbench-background", "tickbench-typescript"];
+
+/// How to build the page and what it loads on demand. Code that is timed is optimised alike in both.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Site {
+    /// Optimised for size, to be published.
+    Small,
+    /// Soon built, and several times as large.
+    Quick,
+}
+
+impl Site {
+    /// Cargo's, for the page.
+    fn profile(self) -> &'static str {
+        match self {
+            Site::Small => "page",
+            Site::Quick => "quick",
+        }
+    }
+
+    /// The worker is timed, so it is always optimised. `release` shares the course's dependencies.
+    fn worker_profile(self) -> &'static str {
+        match self {
+            Site::Small => "page",
+            Site::Quick => "release",
+        }
+    }
+
+    fn rustflags(self) -> Vec<&'static str> {
+        match self {
+            Site::Small => LINKER_FLAGS.into(),
+            Site::Quick => [&LINKER_FLAGS[..], &QUICK_FLAGS].concat(),
+        }
+    }
+
+    fn xz_preset(self) -> u32 {
+        match self {
+            Site::Small => 6,
+            Site::Quick => 0,
+        }
+    }
+}
 
 /// The first keeps a section that wasm-bindgen reads. Without the second, every index is padded to five bytes.
 const LINKER_FLAGS: [&str; 2] =
     ["-Clink-arg=--keep-section=target_features", "-Clink-arg=--compress-relocations"];
 
-/// The native programs: the course, the course that counts allocations, and the fork of C and C++ snippets.
-pub const COURSE_PROGRAMS: [&str; 3] = ["course", "course-counting", "c-fork"];
+/// wasm-bindgen takes longer over a larger module, and code that is not optimised needs more stack.
+const QUICK_FLAGS: [&str; 2] = ["-Cstrip=symbols", "-Clink-arg=-zstack-size=8388608"];
 
-/// Where [`build`] leaves the course's native programs. They are always optimised, so a debug build of the command,
-/// which compiles in half the time, measures just as well.
-pub fn course_programs_dir(target_dir: &Path) -> PathBuf {
-    target_dir.join("course-programs")
+/// The native programs: the course, the course that counts allocations, and the fork of C and C++ snippets.
+const COURSE_PROGRAMS: [&str; 3] = ["course", "course-counting", "c-fork"];
+
+/// What the command and the programs that it carries are linked for.
+#[derive(Clone, Copy)]
+pub enum NativeBuild {
+    ThisMachine,
+    /// Any Linux with this version of glibc or a later one. It needs cargo-zigbuild.
+    ForGlibc {
+        target: &'static str,
+        version: &'static str,
+    },
 }
 
-struct Builder<'a> {
-    toolchain: &'a Toolchain,
-    root: &'a Path,
-    target_dir: &'a Path,
+impl NativeBuild {
+    pub fn cargo_subcommand(self) -> String {
+        match self {
+            NativeBuild::ThisMachine => "build".into(),
+            NativeBuild::ForGlibc { target, version } => format!("zigbuild --target={target}.{version}"),
+        }
+    }
+
+    /// The folder that holds cargo's `release` and `debug`.
+    pub fn output_dir(self, target_dir: &Path) -> PathBuf {
+        match self {
+            NativeBuild::ThisMachine => target_dir.to_owned(),
+            NativeBuild::ForGlibc { target, .. } => target_dir.join(target),
+        }
+    }
+
+    /// Where [`build`] leaves the course's native programs. They are always optimised, so a debug build of
+    /// the command, which compiles in half the time, measures just as well.
+    pub fn course_programs_dir(self, target_dir: &Path) -> PathBuf {
+        self.output_dir(target_dir).join("course-programs")
+    }
+}
+
+pub struct Builder<'a> {
+    pub toolchain: &'a Toolchain,
+    pub root: &'a Path,
+    pub target_dir: &'a Path,
+    pub native: NativeBuild,
 }
 
 impl Builder<'_> {
@@ -54,20 +124,22 @@ impl Builder<'_> {
         command
     }
 
-    fn wasm_command(&self, line: &str, rustflags: [&str; 2]) -> Command {
-        let flags = [flags_that_hide_paths(), rustflags.map(String::from).into()].concat();
+    fn wasm_command(&self, line: &str, rustflags: &[&str]) -> Command {
+        let mut flags = flags_that_hide_paths();
+        flags.extend(rustflags.iter().map(|flag| flag.to_string()));
         let mut command = self.command(line);
         command.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
         command
     }
 
     fn build_wasm(&self, arguments: &str) -> Result<()> {
-        run(&mut self.wasm_command(&format!("cargo build --target={WASM_TARGET} {arguments}"), LINKER_FLAGS))
+        run(&mut self.wasm_command(&format!("cargo build --target={WASM_TARGET} {arguments}"), &LINKER_FLAGS))
     }
 
     /// Cargo gives both builds of the course one name, so each is copied before the other is made.
     fn build_course_programs(&self) -> Result<()> {
-        let programs = course_programs_dir(self.target_dir);
+        let programs = self.native.course_programs_dir(self.target_dir);
+        let release = self.native.output_dir(self.target_dir).join("release");
         fs::create_dir_all(&programs)?;
         let [timed, counting, c_fork] = COURSE_PROGRAMS;
         for (name, binary, arguments) in [
@@ -75,8 +147,8 @@ impl Builder<'_> {
             (timed, timed, format!("{LESSONS} --bin=course")),
             (c_fork, c_fork, "--release --package=tickbench-c-fork".into()),
         ] {
-            run(&mut self.command(&format!("cargo build {arguments}")))?;
-            let built = self.target_dir.join(format!("release/{binary}{}", std::env::consts::EXE_SUFFIX));
+            run(&mut self.command(&format!("cargo {} {arguments}", self.native.cargo_subcommand())))?;
+            let built = release.join(format!("{binary}{}", std::env::consts::EXE_SUFFIX));
             copy_if_changed(&built, &programs.join(name))?;
         }
         Ok(())
@@ -98,21 +170,84 @@ impl Builder<'_> {
         // The lesson's loops are all in this one crate, so the others need not be built again with the flag.
         let for_tuning = format!("cargo rustc --target={WASM_TARGET} {LESSONS} --bin=tuning --");
         for (name, flags) in TUNING_BUILDS {
-            run(self.wasm_command(&for_tuning, LINKER_FLAGS).args(flags))?;
+            run(self.wasm_command(&for_tuning, &LINKER_FLAGS).args(flags))?;
             modules.push((name, read("tuning.wasm")?));
         }
 
         let for_threads = format!("cargo build --target={THREADS_TARGET} {LESSONS} --bin=threads");
-        run(&mut self.wasm_command(&for_threads, [THREADS_FLAG, "-Cstrip=debuginfo"]))?;
+        run(&mut self.wasm_command(&for_threads, &[THREADS_FLAG, "-Cstrip=debuginfo"]))?;
         modules.push(("threads.wasm", fs::read(built(THREADS_TARGET, "threads.wasm"))?));
         Ok(modules)
     }
 
-    fn build_page(&self, into: &Path) -> Result<()> {
-        let packages = WORKER_MODULES.map(|(package, _)| format!("--package={package}"));
-        self.build_wasm(&format!("--profile=page {}", packages.join(" ")))?;
-        let mut trunk = self.wasm_command("trunk build --release --offline --log warn --dist", LINKER_FLAGS);
-        run(trunk.arg(into).env("NO_COLOR", "true"))
+    /// One cargo builds all of these, so that what they share is compiled once.
+    fn compile(&self, profile: &str, rustflags: &[&str], packages: &[&str]) -> Result<()> {
+        let line = format!("cargo build --target={WASM_TARGET} --profile={profile}");
+        let packages = packages.iter().map(|package| format!("--package={package}"));
+        run(self.wasm_command(&line, rustflags).args(packages))
+    }
+
+    fn compiled(&self, profile: &str, package: &str) -> PathBuf {
+        self.target_dir.join(WASM_TARGET).join(profile).join(package.replace('-', "_") + ".wasm")
+    }
+
+    /// Writes a compiled package's module and its glue. `target` is wasm-bindgen's.
+    fn bind(&self, profile: &str, package: &str, target: &str, into: &Path) -> Result<()> {
+        run(self
+            .command(&format!("wasm-bindgen --target={target} --out-name={package} --no-typescript"))
+            .arg(format!("--out-dir={}", into.display()))
+            .arg(self.compiled(profile, package)))
+    }
+
+    /// Returns their files. One that has not been compiled anew is left as it is.
+    fn bind_and_pack_on_demand(&self, site: Site) -> Result<Vec<PathBuf>> {
+        let folder = self.target_dir.join(WASM_TARGET).join(site.profile()).join("on-demand");
+        let modified = |path: &Path| path.metadata().and_then(|metadata| metadata.modified());
+        let mut files = Vec::new();
+        for package in ON_DEMAND {
+            let module = folder.join(format!("{package}_bg.wasm"));
+            let packed = module.with_extension("wasm.xz");
+            let compiled_at = modified(&self.compiled(site.profile(), package))?;
+            if !modified(&packed).is_ok_and(|packed_at| packed_at > compiled_at) {
+                self.bind(site.profile(), package, "web", &folder)?;
+                pack(&module, site)?;
+            }
+            files.extend([packed, folder.join(format!("{package}.js"))]);
+        }
+        Ok(files)
+    }
+
+    fn compile_page(&self, site: Site) -> Result<()> {
+        let mut packages = [&[PAGE], &ON_DEMAND[..]].concat();
+        if site.worker_profile() == site.profile() {
+            packages.push(WORKER);
+        }
+        self.compile(site.profile(), &site.rustflags(), &packages)
+    }
+
+    /// trunk runs cargo too, which finds the page compiled.
+    fn assemble_page(&self, site: Site, into: &Path) -> Result<()> {
+        let profile = site.profile();
+        let line = format!("trunk build --release --offline --log warn --cargo-profile {profile} --dist");
+        let mut trunk = self.wasm_command(&line, &site.rustflags());
+        trunk.arg(into).env("NO_COLOR", "true");
+        let on_demand = side_by_side(
+            || run(&mut trunk).and_then(|()| pack(&into.join(format!("{PAGE}_bg.wasm")), site)),
+            || self.bind_and_pack_on_demand(site),
+        )?;
+        for file in on_demand {
+            fs::copy(&file, into.join(file.file_name().unwrap_or_default()))?;
+        }
+        Ok(())
+    }
+
+    /// Returns the course's modules.
+    fn build_timed_code(&self, site: Site) -> Result<Vec<(&'static str, Vec<u8>)>> {
+        if site.worker_profile() != site.profile() {
+            self.compile(site.worker_profile(), &LINKER_FLAGS, &[WORKER])?;
+        }
+        self.build_course_programs()?;
+        self.build_course_modules()
     }
 }
 
@@ -125,29 +260,26 @@ fn copy_if_changed(from: &Path, to: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Builds the site of the workspace at `root` into `dist`, and the course's native programs.
-pub fn build(toolchain: &Toolchain, root: &Path, target_dir: &Path, dist: &Path) -> Result<()> {
-    let builder = Builder { toolchain, root, target_dir };
+/// Builds the site into `dist`, and the course's native programs.
+pub fn build(builder: &Builder, site: Site, dist: &Path) -> Result<()> {
+    let Builder { root, target_dir, .. } = builder;
     // trunk's --offline, which keeps it from downloading tools, also reaches cargo.
     run(&mut builder.command("cargo fetch --quiet"))?;
-    let staged = target_dir.join("site");
-    // Each of the two often keeps only one core busy.
-    let course_modules = side_by_side(
-        || builder.build_page(&staged),
-        || builder.build_course_programs().and_then(|()| builder.build_course_modules()),
+    // Compiling the page takes no tools, so the cores are busy while those arrive.
+    let (toolchain, course_modules) = side_by_side(
+        || builder.compile_page(site),
+        || {
+            let toolchain = crate::with_tools(builder.toolchain.clone())?;
+            let modules = Builder { toolchain: &toolchain, ..*builder }.build_timed_code(site)?;
+            Ok((toolchain, modules))
+        },
     )?;
+    let (builder, staged) = (Builder { toolchain: &toolchain, ..*builder }, target_dir.join("site"));
+    builder.assemble_page(site, &staged)?;
     for (name, bytes) in course_modules {
         fs::write(staged.join(name), bytes)?;
     }
-    for (package, target) in WORKER_MODULES {
-        run(builder
-            .command(&format!("wasm-bindgen --target={target} --out-name={package} --no-typescript"))
-            .arg(format!("--out-dir={}", staged.display()))
-            .arg(target_dir.join(WASM_TARGET).join("page").join(package.replace('-', "_") + ".wasm")))?;
-    }
-    for package in ["web", "snippets-module", "background", "typescript"] {
-        pack(&staged.join(format!("tickbench-{package}_bg.wasm")))?;
-    }
+    builder.bind(site.worker_profile(), WORKER, "no-modules", &staged)?;
     join_fork_script(root, &staged)?;
     crate::scripts::bundle(root, &staged)?;
     fs::write(staged.join("course.json"), course::build(&root.join("crates/course/lessons"))?)?;
@@ -167,8 +299,8 @@ pub fn build(toolchain: &Toolchain, root: &Path, target_dir: &Path, dist: &Path)
 
 /// Replaces a module with the file that www/unpack.js reads. xz is a quarter smaller than gzip, which is all that
 /// many static hosts offer.
-fn pack(module: &Path) -> Result<()> {
-    let mut options = XzOptions::with_preset(6);
+fn pack(module: &Path, site: Site) -> Result<()> {
+    let mut options = XzOptions::with_preset(site.xz_preset());
     options.set_check_sum_type(CheckType::Crc32);
     let mut packer = XzWriter::new(Vec::new(), options)?;
     packer.write_all(&fs::read(module)?)?;

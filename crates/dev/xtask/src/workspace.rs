@@ -6,7 +6,7 @@ use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use tickbench_installer::{THREADS_FLAG, THREADS_TARGET, Toolchain, WASM_TARGET, run, side_by_side};
-use tickbench_site::build as site;
+use tickbench_site::build::{self as site, Builder, NativeBuild, Site};
 
 /// The packages outside `crates/command` that are never built for wasm.
 const NOT_FOR_WASM: [&str; 5] =
@@ -15,60 +15,77 @@ const NOT_FOR_WASM: [&str; 5] =
 /// The systems that releases are built for, beside Linux.
 const OTHER_SYSTEMS: [&str; 2] = ["x86_64-pc-windows-msvc", "aarch64-apple-darwin"];
 
-/// Nothing in the command is timed, so it measures alike in either. The optimised one reads big files sooner.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Profile {
-    Quick,
-    Optimised,
-}
-
 pub struct Workspace {
     pub root: PathBuf,
     pub toolchain: Toolchain,
+    pub native: NativeBuild,
+    /// A quick site goes into a command that is built as quickly. Nothing in that is timed, so it measures alike.
+    site: Site,
+}
+
+pub fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(3).expect("xtask is three folders down")
 }
 
 impl Workspace {
-    pub fn set_up() -> Result<Workspace> {
-        let own_dir = Path::new(env!("CARGO_MANIFEST_DIR"));
-        let root = own_dir.ancestors().nth(3).context("xtask is three folders down")?.to_owned();
-        eprintln!("[1/3] Finding or installing the tools");
-        Ok(Workspace { root, toolchain: tickbench_site::toolchain()? })
+    pub fn set_up(site: Site) -> Result<Workspace> {
+        eprintln!("[1/3] Finding or installing a compiler for wasm");
+        let toolchain = tickbench_site::compiler()?;
+        Ok(Workspace { root: root().to_owned(), toolchain, native: NativeBuild::ThisMachine, site })
     }
 
     pub fn target_dir(&self) -> PathBuf {
         env::var_os("CARGO_TARGET_DIR").map_or(self.root.join("target"), |dir| self.root.join(dir))
     }
 
-    pub fn command_path(&self, profile: Profile) -> PathBuf {
-        let folder = if profile == Profile::Optimised { "release" } else { "debug" };
-        self.target_dir().join(folder).join(format!("tickbench{}", env::consts::EXE_SUFFIX))
+    /// `folder` is that of a profile.
+    fn command_path(&self, folder: &str) -> PathBuf {
+        let name = format!("tickbench{}", env::consts::EXE_SUFFIX);
+        self.native.output_dir(&self.target_dir()).join(folder).join(name)
+    }
+
+    /// dist/ is what people publish, so a quick site never goes there.
+    fn site_dir(&self) -> PathBuf {
+        match self.site {
+            Site::Small => self.root.join("dist"),
+            Site::Quick => self.target_dir().join("quick-site"),
+        }
     }
 
     /// Tells the command's build where the files that it embeds are. They must have been built.
     fn embedded_files(&self) -> [(&str, PathBuf); 2] {
         [
-            ("TICKBENCH_SITE", self.root.join("dist")),
-            ("TICKBENCH_COURSE_PROGRAMS", site::course_programs_dir(&self.target_dir())),
+            ("TICKBENCH_SITE", self.site_dir()),
+            ("TICKBENCH_COURSE_PROGRAMS", self.native.course_programs_dir(&self.target_dir())),
         ]
     }
 
     pub fn cargo(&self, args: &str) -> Command {
         let mut command = self.toolchain.command("cargo");
         command.current_dir(&self.root).args(args.split(' ')).envs(self.embedded_files());
+        if self.site == Site::Quick {
+            command.env("TICKBENCH_SITE_IS_QUICK", "true");
+        }
         command
     }
 
-    fn build_site(&self) -> Result<()> {
+    pub fn build_site(&self, into: &Path) -> Result<()> {
         eprintln!("[2/3] Building the site");
-        site::build(&self.toolchain, &self.root, &self.target_dir(), &self.root.join("dist"))
+        let Workspace { toolchain, root, native, .. } = self;
+        let builder = Builder { toolchain, root, target_dir: &self.target_dir(), native: *native };
+        site::build(&builder, self.site, into)
     }
 
     /// Returns the path of the command.
-    pub fn build(&self, profile: Profile) -> Result<PathBuf> {
-        self.build_site()?;
+    pub fn build(&self) -> Result<PathBuf> {
+        self.build_site(&self.site_dir())?;
         eprintln!("[3/3] Building the command");
-        let release = (profile == Profile::Optimised).then_some("--release");
-        run(self.cargo("build --package tickbench-cli").args(release))?;
+        let profile = match self.site {
+            Site::Small => "release",
+            Site::Quick => "quick",
+        };
+        let subcommand = self.native.cargo_subcommand();
+        run(&mut self.cargo(&format!("{subcommand} --package tickbench-cli --profile {profile}")))?;
         Ok(self.command_path(profile))
     }
 
@@ -78,10 +95,10 @@ impl Workspace {
         // Installing waits on the network, so the compiler works meanwhile.
         let mut with_test_tools = self.toolchain.clone();
         side_by_side(
-            || self.build_site(),
+            || self.build_site(&self.site_dir()),
             || test_tools::need_browsers_and_runtimes(&mut with_test_tools, false),
         )?;
-        self.toolchain = with_test_tools;
+        self.toolchain = tickbench_site::with_tools(with_test_tools)?;
         self.lint_javascript()?;
         test_tools::lint_workflows(&mut self.toolchain, &self.root)?;
         // Built together, the command and the tests share every dependency.
@@ -141,7 +158,7 @@ impl Workspace {
         // Browser tests start a browser each, and more than two at once starve each other.
         let status = self
             .cargo("test --workspace --no-fail-fast -- --test-threads 2")
-            .env("TICKBENCH_COMMAND", self.command_path(Profile::Quick))
+            .env("TICKBENCH_COMMAND", self.command_path("debug"))
             .args(outside_files)
             .args(filter)
             .status()?;
