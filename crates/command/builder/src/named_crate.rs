@@ -83,7 +83,9 @@ impl NamedCrate {
         let profile = provenance::profile_settings(&cargo.config, &root.join("Cargo.toml"), "release");
         let folder = cache::folder_for(root, "crates")?;
         if !request.is_quiet {
-            say!("Building {}", package.name);
+            let how = if switches.is_usual() { String::new() } else { format!(" with {switches}") };
+            let which = if dir == working_dir { "" } else { "the old " };
+            say!("Building {which}{}{how}", package.name);
         }
         let mut request = request.clone();
         request.features.named.extend(switches.cargo_features());

@@ -63,7 +63,10 @@ pub(crate) fn find_sweeps(record: &Record, set_results: &mut [SetResult]) -> Vec
         if points.len() < 2 {
             continue;
         }
-        flag_if_not_scaling(&points, set_results);
+        // A first call is mostly loading and compiling, whatever its size.
+        if !set_results[points[0].result].inference.shape.is_cold() {
+            flag_if_not_scaling(&points, set_results);
+        }
         let timing = |point: &Point| Timing {
             size: point.value,
             ns: point.time_ns.estimate,

@@ -19,6 +19,8 @@ enum ChangeKind {
     Removed,
     Unsure,
     Same,
+    /// Such as a script beside the compiled cases that a switch changes.
+    OnlyUsual,
 }
 
 impl ChangeKind {
@@ -31,6 +33,7 @@ impl ChangeKind {
             ChangeKind::Removed => "removed",
             ChangeKind::Unsure => "too close to tell",
             ChangeKind::Same => "the same",
+            ChangeKind::OnlyUsual => "with no other build",
         }
     }
 }
@@ -60,6 +63,7 @@ impl Change<'_> {
                 ChangeKind::Failed
             }
             (None, _) => ChangeKind::Added,
+            (Some(before), None) if before.side == Some(Side::Usual) => ChangeKind::OnlyUsual,
             (_, None) => ChangeKind::Removed,
             (_, Some(Some(Verdict::Slower))) => ChangeKind::Slower,
             (_, Some(Some(Verdict::Faster))) => ChangeKind::Faster,

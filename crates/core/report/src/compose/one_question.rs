@@ -56,13 +56,11 @@ pub fn answer(runs: &[Run]) -> Option<Answer> {
     let last = lines().max_by(by_size)?;
     let at =
         |size: &Line, mode: Mode| lines_where(runs, |line| line.mode == mode && line.params == size.params);
-    let place = |size: &Line| {
-        if is_sweep { format!("At {}: ", numbers::params(&size.params)) } else { String::new() }
-    };
+    let place = if is_sweep { format!("At {}: ", numbers::params(&last.params)) } else { String::new() };
     let names_targets = runs.len() > 1;
     let ranking = |mode: Mode| {
         let start = if mode == Mode::Cold { "From a cold start: " } else { "" };
-        Some(sentence![place(last), start, across_targets(&at(last, mode), names_targets)?])
+        Some(sentence![place.as_str(), start, across_targets(&at(last, mode), names_targets)?])
     };
 
     let (mut sentences, mut section) = (Vec::new(), Section::default());
@@ -83,8 +81,8 @@ pub fn answer(runs: &[Run]) -> Option<Answer> {
     let pays_back = |line: &&Line| line.comparisons().any(|against| against.payback.is_some());
     let cold_size = lines().filter(pays_back).max_by(by_size).unwrap_or(last);
     let cold = at(cold_size, Mode::Cold);
-    sentences
-        .extend(paybacks::sentence(&cold, names_targets).map(|payback| sentence![place(cold_size), payback]));
+    let cold_place = if is_sweep { format!(" at {}", numbers::params(&cold_size.params)) } else { String::new() };
+    sentences.extend(paybacks::sentence(&cold, &cold_place, names_targets));
     if !is_sweep {
         let label = |run: &Run, line: &Line| {
             if names_targets {

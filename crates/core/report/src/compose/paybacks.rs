@@ -16,7 +16,8 @@ struct Overtaking<'a> {
 }
 
 /// Each run comes with its cold starts at one value of each param. Nothing, if they have no rivals.
-pub fn sentence(runs: &[(&Run, Vec<&Line>)], names_targets: bool) -> Option<Sentence> {
+/// `place` names that value, if the run had others.
+pub fn sentence(runs: &[(&Run, Vec<&Line>)], place: &str, names_targets: bool) -> Option<Sentence> {
     let lines = || runs.iter().flat_map(|(run, lines)| lines.iter().map(move |line| (*run, *line)));
     let (_, compared) = lines().find(|(_, line)| line.against.is_some())?;
     let mut found = Vec::new();
@@ -33,7 +34,7 @@ pub fn sentence(runs: &[(&Run, Vec<&Line>)], names_targets: bool) -> Option<Sent
     let has_download = compared.cold.as_ref().is_some_and(|cold| cold.download_ns.is_some());
     let download = if has_download { ", counting the download, which is calculated" } else { "" };
     if found.is_empty() {
-        return Some(format!("As the calls add up, no rival surely overtakes another{download}.").into());
+        return Some(format!("As the calls add up{place}, no rival surely overtakes another{download}.").into());
     }
     // The closest race is the one whose answer is not obvious.
     let mut pairs = grouped(&found, |one| one.names);
@@ -54,7 +55,7 @@ pub fn sentence(runs: &[(&Run, Vec<&Line>)], names_targets: bool) -> Option<Sent
         } else {
             sentence![", but not surely on ", list(without)]
         };
-        sentence!["Loading ", own, " pays back against ", other, " after ", calls, never, download, "."]
+        sentence!["Loading ", own, " pays back against ", other, place, " after ", calls, never, download, "."]
     };
     pairs.iter().take(MAX_PAIRS).map(of_pair).reduce(|text, next| sentence![text, " ", next])
 }

@@ -79,6 +79,8 @@ impl Results<'_> {
         let cases = &self.record.cases;
         let is_one_sided = |set: &&Set| set.cases.iter().all(|&case| cases[case].side.is_some_and(is_side));
         let wanted = self.record.sets.iter().filter(is_one_sided).map(|set| &cases[set.cases[0]]);
+        // No switch changes a script, so it has no other build to be missing from.
+        let wanted = wanted.filter(|case| case.side != Some(Side::Usual) || case.key.language.is_compiled());
         let names: BTreeSet<String> =
             wanted.map(|case| numbers::with_params(&case.key.name, &case.key.params)).collect();
         names.into_iter().collect()
