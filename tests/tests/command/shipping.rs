@@ -47,7 +47,8 @@ fn a_crate_gets_a_snippet_that_calls_it_inside_and_through_its_glue() {
     assert!(!desk.path().join("Cargo.lock").exists() && !desk.path().join("target").exists());
 
     desk.write("rival.toml", desk.read("words.toml") + "\n[[case]]\nname = 'rival'\ncode = 'return 1;'");
-    let with_switch = desk.run(&format!("run rival.toml --on node --build opt-level=s {BRIEF}")).exits(0).json();
+    let with_switch =
+        desk.run(&format!("run rival.toml --on node --build opt-level=s {BRIEF}")).exits(0).json();
     assert_eq!(with_switch["comparisons"].as_array().unwrap().len(), 2, "{with_switch}");
     assert!(with_switch["removed"][0].is_null(), "{with_switch}");
 

@@ -45,7 +45,7 @@ pub fn sections(run: &Run, target: Option<&str>) -> Vec<Section> {
         let crossing = pairs.iter().filter(|pair| pair.do_cross()).take(MAX_LEADS);
         section.leads.splice(..0, crossing.map(|pair| pair.sentence(false)));
         if lines[0].mode == Mode::Cold && lines.iter().all(|line| line.params == lines[0].params) {
-            section.leads.extend(paybacks::sentence(&[(run, lines.clone())], false));
+            section.leads.extend(paybacks::sentence(&[(run, lines.clone())], "", false));
             section.plots.extend(plots::of_cold_starts(
                 lines.iter().map(|line| (line.short_name().to_owned(), *line)),
             ));

@@ -81,7 +81,8 @@ pub fn answer(runs: &[Run]) -> Option<Answer> {
     let pays_back = |line: &&Line| line.comparisons().any(|against| against.payback.is_some());
     let cold_size = lines().filter(pays_back).max_by(by_size).unwrap_or(last);
     let cold = at(cold_size, Mode::Cold);
-    let cold_place = if is_sweep { format!(" at {}", numbers::params(&cold_size.params)) } else { String::new() };
+    let cold_place =
+        if is_sweep { format!(" at {}", numbers::params(&cold_size.params)) } else { String::new() };
     sentences.extend(paybacks::sentence(&cold, &cold_place, names_targets));
     if !is_sweep {
         let label = |run: &Run, line: &Line| {

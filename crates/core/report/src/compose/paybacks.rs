@@ -34,7 +34,9 @@ pub fn sentence(runs: &[(&Run, Vec<&Line>)], place: &str, names_targets: bool) -
     let has_download = compared.cold.as_ref().is_some_and(|cold| cold.download_ns.is_some());
     let download = if has_download { ", counting the download, which is calculated" } else { "" };
     if found.is_empty() {
-        return Some(format!("As the calls add up{place}, no rival surely overtakes another{download}.").into());
+        return Some(
+            format!("As the calls add up{place}, no rival surely overtakes another{download}.").into(),
+        );
     }
     // The closest race is the one whose answer is not obvious.
     let mut pairs = grouped(&found, |one| one.names);
@@ -55,7 +57,18 @@ pub fn sentence(runs: &[(&Run, Vec<&Line>)], place: &str, names_targets: bool) -
         } else {
             sentence![", but not surely on ", list(without)]
         };
-        sentence!["Loading ", own, " pays back against ", other, place, " after ", calls, never, download, "."]
+        sentence![
+            "Loading ",
+            own,
+            " pays back against ",
+            other,
+            place,
+            " after ",
+            calls,
+            never,
+            download,
+            "."
+        ]
     };
     pairs.iter().take(MAX_PAIRS).map(of_pair).reduce(|text, next| sentence![text, " ", next])
 }
