@@ -11,7 +11,7 @@ const MOST_REPEATED_BYTES = 128 << 20;
 
 /** Kept, so that fresh state meets warm code.
  * @type {WebAssembly.Module | undefined} */
-let cModule;
+let keptModule;
 /** By case: the exports of its first instance.
  * @type {Map<string, Namespace>} */
 const firstInstances = new Map();
@@ -65,14 +65,28 @@ class ErrorOutput {
 
 /**
  * @param {Code} code
+ * @returns {WebAssembly.Module}
+ */
+function compiledC(code) {
+  keptModule ??= compileSalted(code.suite ?? new Uint8Array(), code.salt);
+  return keptModule;
+}
+
+/** @type {(code: Code, name: string) => boolean} */
+const exportsFromC = (code, name) => WebAssembly.Module.exports(compiledC(code)).some((entry) => entry.name === name);
+
+/**
+ * @param {Code} code
  * @param {CaseKey} key
  * @param {ErrorOutput} stderr
+ * @param {Namespace} [ours] Further imports.
  * @returns {Namespace} The exports of a new instance.
  */
-function instantiateC(code, key, stderr) {
-  cModule ??= compileSalted(code.suite ?? new Uint8Array(), code.salt);
+function instantiateC(code, key, stderr, ours) {
+  const cModule = compiledC(code);
   const system = systemCalls({ module: cModule, seed: code.seed, cores: 1, originMs: performance.timeOrigin }, 0, seededWords);
   const variables = new Map(Object.entries(key.params ?? {}).map(([name, text]) => [`TICKBENCH_PARAM_${name}`, text]));
+  if (key.name) variables.set("TICKBENCH_CASE", [key.name, ...Object.entries(key.params ?? {}).map((pair) => pair.join("="))].join("\n"));
   /** As `getenv`. The text gets pages of its own, so that the module needs no allocator.
    * @type {(nameAt: number) => number} */
   const variable = (nameAt) => {
@@ -88,7 +102,7 @@ function instantiateC(code, key, stderr) {
     if (descriptor === STDERR) stderr.note(exports.memory, piecesAt, pieces);
     return system.imports.fd_write(descriptor, piecesAt, pieces, writtenAt);
   };
-  const instance = new WebAssembly.Instance(cModule, allImports(cModule, { [WASI_MODULE]: { ...system.imports, fd_write }, tickbench: { variable } }));
+  const instance = new WebAssembly.Instance(cModule, allImports(cModule, { [WASI_MODULE]: { ...system.imports, fd_write }, tickbench: { variable, ...ours } }));
   /** @type {Namespace} */
   const exports = instance.exports;
   system.attach(instance);
@@ -102,7 +116,7 @@ function instantiateC(code, key, stderr) {
  */
 function cText(memory, start) {
   const bytes = new Uint8Array(memory.buffer);
-  return new TextDecoder().decode(bytes.subarray(start, bytes.indexOf(0, start)));
+  return new TextDecoder().decode(bytes.subarray(start >>> 0, bytes.indexOf(0, start >>> 0)));
 }
 
 /**
@@ -119,12 +133,27 @@ function touchMemory(exports, bytes) {
 }
 
 /**
+ * @param {Namespace} exports
+ * @param {ErrorOutput} stderr
+ * @param {number} index
+ * @param {number} ops
+ * @returns {object | undefined} A `Profile` of the protocol, if this is the copy that counts allocations.
+ */
+function heapCounts(exports, stderr, index, ops) {
+  const start = exports.tickbench_count && stderr.callExport(exports.tickbench_count, index, ops);
+  if (!start) return;
+  const [allocations, allocated_bytes, peak_bytes] = new Float64Array(exports.memory.buffer, start >>> 0, 3).map(Math.round);
+  return { ops, allocations, allocated_bytes, peak_bytes };
+}
+
+/**
  * @param {Code} code
  * @param {CaseKey} key
  * @returns {Case}
  */
 function openC(code, key) {
   if (code.hasWorkerForEachThread) throw "C and C++ cases run on one thread";
+  if (exportsFromC(code, "tickbench_enter")) return openRegistered(code, key);
   const stderr = new ErrorOutput();
   const exports = instantiateC(code, key, stderr);
   let index = 0;
@@ -158,6 +187,7 @@ function openC(code, key) {
     each: hasEach ? () => stderr.callExport(exports.tickbench_each, index) : undefined,
     alternates: hasEach,
     hasAnswer: true,
+    heapCounts: (ops) => heapCounts(exports, stderr, index, ops),
     instructions: exports.tickbench_instructions,
     facts: { bytes, elements, reopens, loop_table_index: exports.tickbench_loop(index) },
   };

@@ -88,7 +88,7 @@ class Loop {
   *preparing(ops) {
     const { each, afterEach, alternates } = this.opened;
     this.output.listenTo("call");
-    let count = afterEach || alternates ? 1 : ops;
+    let count = afterEach || alternates ? 1 : (this.opened.mostOps?.(ops) ?? ops);
     if (each) {
       // The count comes from the mean time so far. Stopping by the clock would start every reading just after a tick.
       const { ms, inputs } = this.making;
@@ -152,6 +152,19 @@ class Loop {
       this.repeat = this.compile();
     }
     return this.opened.takeOwnTimeMs?.();
+  }
+
+  /** @returns {Float64Array | undefined} */
+  breaks() {
+    return this.opened.breaks?.();
+  }
+
+  /**
+   * @param {number} ops
+   * @returns {object | undefined}
+   */
+  heapCounts(ops) {
+    return this.opened.heapCounts?.(ops);
   }
 
   /**
@@ -244,7 +257,7 @@ class Loop {
   *close() {
     const { counted, withLeftovers } = this.batches;
     const dropsPromises = (this.opened.isImplicit && isThenable(this.kept.value)) || 2 * withLeftovers > counted + 1;
-    const facts = { drops_promises: dropsPromises, state_change: yield* this.stateChange(), ...this.output.facts() };
+    const facts = { drops_promises: dropsPromises, state_change: yield* this.stateChange(), ...this.output.facts(), ...this.opened.lastFacts?.() };
     yield this.opened.close?.();
     return facts;
   }

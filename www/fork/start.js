@@ -96,6 +96,11 @@ class Scripts {
     return groups && { title: "", groups };
   }
 
+  /** @returns {object | undefined} */
+  describeC() {
+    return this.code.suite && describeC(this.code);
+  }
+
   /**
    * @param {CaseKey} last
    * @returns {Promise<[CaseKey, number][]>}

@@ -141,12 +141,20 @@ interface Case {
   alternates?: boolean;
   /** Its own account of the time since this was last called. */
   takeOwnTimeMs?(): number | undefined;
+  /** What that account leaves out of the last run: the fields of `Breaks` in the timing loop. */
+  breaks?(): Float64Array;
+  /** How many of so many operations one run can make. */
+  mostOps?(ops: number): number;
+  /** Runs operations, and gives a `Profile` of the protocol if it can count their allocations. */
+  heapCounts?(ops: number): object | undefined;
   /** Given the last of some calls' results: a body that times itself, if that result shows that it does. */
   withOwnTime?(result: unknown, calls: number): Pick<Case, "body" | "takeOwnTimeMs"> | undefined;
   /** In a module that counts them. */
-  instructions?: WebAssembly.Global;
+  instructions?: { value: bigint };
   /** What it says about itself, as fields of `Facts` in the protocol. */
   facts?: object;
+  /** Those that it knows only once it has run. */
+  lastFacts?(): object;
   close?(): unknown;
   /** Lets the rest of its file run, after `close`. */
   finishFile?(): unknown;

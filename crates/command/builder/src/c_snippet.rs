@@ -1,18 +1,22 @@
 //! Compiles a snippet's C or C++ program: for wasm with the page's clang, and natively with this machine's compiler.
 
+mod gathering;
+mod native;
 mod native_compiler;
+mod options;
+
+pub use gathering::Gathered;
+pub use options::COptions;
 
 use crate::clang::{self, Packed};
 use crate::origin::SuiteRequest;
-use crate::product::{Build, Needs, Program};
+use crate::product::{Build, Needs};
 use crate::provenance::{self, Compilation};
 use crate::switches::Switches;
 use anyhow::{Context, Result, anyhow, ensure};
-use native_compiler::NativeCompiler;
 use serde_json::json;
 use std::io::Read;
 use std::process::Command;
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 use std::{env, fs};
 use tickbench_assets as assets;
@@ -20,86 +24,70 @@ use tickbench_model::snippet::Snippet;
 use tickbench_model::source::{Module, Source};
 use tickbench_os::scratch::Scratch;
 use tickbench_os::{interrupt, process};
-use tickbench_snippets::c::{Job, LINUX_FLAGS, explain};
+use tickbench_snippets::c::{WasmJob, WasmOptions, WasmOutput, explain};
 
-const TIME_LIMIT: Duration = Duration::from_secs(120);
+const TIME_LIMIT: Duration = Duration::from_secs(600);
 const MOST_SAID_BYTES: u64 = 1 << 20;
 
-pub fn build(program: &Snippet, needs: Needs, switches: &Switches, request: &SuiteRequest) -> Result<Build> {
-    let compiler = needs.native.then(|| NativeCompiler::find(program.language)).transpose()?;
-    let level = compiler.as_ref().and_then(NativeCompiler::opt_level);
-    let profile = level.map(|level| format!("opt-level={level} natively")).into_iter().collect();
-    let compilation = Compilation { switches, profile, rustflags: Vec::new() };
-    let mut build =
-        Build { description: provenance::describe(request, Some(compilation)), ..Build::default() };
+pub fn build(program: &Snippet, gathered: &Gathered, needs: Needs, switches: &Switches, request: &SuiteRequest) -> Result<Build> {
+    let program = &gathered.given_to(program);
     let mut flags = switches.c_flags()?;
-    if request.keeps_assertions {
-        flags.push("-UNDEBUG".into());
-        build.description += ", with assertions";
+    flags.extend(request.keeps_assertions.then(|| "-UNDEBUG".into()));
+    let (mut build, mut files_read, mut profile) = (Build::default(), std::collections::BTreeSet::new(), Vec::new());
+    if needs.native {
+        let library = native::library(program, &flags, request)?;
+        profile.extend(library.opt_level.map(|level| format!("opt-level={level} natively")));
+        (build.native, build.inputs, files_read) = (Ok(library.program), library.other_inputs, library.files_read);
     }
-    if let Some(compiler) = compiler {
-        build.native = Ok(library(program, &compiler, &flags)?);
+    build.description = provenance::describe(request, Some(Compilation { switches, profile, rustflags: Vec::new() }));
+    if request.keeps_assertions {
+        build.description += ", with assertions";
     }
     if needs.wasm {
         flags.extend(switches.target_features().iter().map(|feature| format!("-m{feature}")));
-        build.browser = Some(Source::Module(Module(module(program, flags)?)));
+        let options = WasmOptions { flags, counts_allocations: request.counts_allocations, precompiles_headers: false };
+        build.browser = Some(match compile_for_wasm(program, &options, request.deadline) {
+            Ok(output) => {
+                files_read.extend(output.files_read(program));
+                Source::Module(Module(output.as_one_module(program)))
+            }
+            // People's own files may need what only a system has. Their native figures are still worth having.
+            Err(cause) if needs.native && program.registers_cases() && !interrupt::happened() => {
+                Source::Unbuilt(format!("it does not build for wasm: {cause:#}"))
+            }
+            Err(cause) => return Err(cause),
+        });
         build.description += &format!(", {} for wasm", clang::VERSION);
     }
-    Ok(build)
+    build.inputs.extend(gathered.only(&files_read).real_paths());
+    Ok(Build { c_files: Some((gathered.clone(), files_read)), ..build })
 }
 
-fn module(program: &Snippet, flags: Vec<String>) -> Result<Vec<u8>> {
-    let node =
-        which::which("node").context("C and C++ are compiled for wasm in Node.js, which is not installed")?;
-    let mut job = Job::for_wasm(program);
-    job.flags.extend(flags);
-    let folder = Scratch::new_in(&env::temp_dir())?;
+fn compile_for_wasm(program: &Snippet, options: &WasmOptions, deadline: Option<Instant>) -> Result<WasmOutput> {
+    let node = which::which("node").context("C and C++ are compiled for wasm in Node.js, which is not installed")?;
+    let (folder, packed) = (Scratch::new_in(&env::temp_dir())?, Packed::get()?);
     assets::write_scripts(folder.path())?;
-    let request = json!({ "job": job, "paths": Packed::get()?.parts() });
+    let request = json!({ "job": WasmJob::of(program, options), "paths": packed.parts(), "cacheDir": packed.dir() });
     fs::write(folder.path().join("job.json"), request.to_string())?;
     let mut command = Command::new(node);
-    // One compile is over before the optimised compiler would be ready, and Node waits for that at its exit.
-    command.arg("--liftoff-only").arg(folder.path().join("compiler/command.mjs")).arg(folder.path());
-    compile(program, command)?;
-    Ok(fs::read(folder.path().join("snippet.wasm"))?)
+    // A small compile is over before the optimised compiler would be ready, and Node waits for that at its exit.
+    command.args((program.language == tickbench_abi::protocol::Language::C && program.files.is_empty()).then_some("--liftoff-only"));
+    command.arg(folder.path().join("compiler/command.mjs")).arg(folder.path());
+    run_compiler(command, deadline)?.map_err(|said| anyhow!(explain(program, &said)))?;
+    let read = |name: &str| fs::read(folder.path().join(name));
+    Ok(WasmOutput { module: read("timed.wasm")?, counting_module: read("counting.wasm")?, rules: serde_json::from_slice(&read("rules.json")?)? })
 }
 
-fn library(program: &Snippet, compiler: &NativeCompiler, flags: &[String]) -> Result<Program> {
-    let job = Job::of(program);
-    let folder = Scratch::new_in(&env::temp_dir())?;
-    let path = folder.path().join(format!("snippet{}", env::consts::DLL_SUFFIX));
-    fs::write(folder.path().join(job.file_name), &job.source)?;
-    let mut command = compiler.command(&job.flags);
-    command.current_dir(folder.path()).env("LC_ALL", "C").env("TMPDIR", folder.path()).args(flags);
-    command.args(["-shared", job.file_name, "-o"]).arg(&path);
-    if cfg!(unix) {
-        command.args(["-fPIC", "-lm"]);
-    }
-    if cfg!(target_os = "linux") {
-        command.args(LINUX_FLAGS);
-    }
-    compile(program, command)?;
-    Ok(Program {
-        path,
-        loader: Some(Program::loader()?),
-        compiler: compiler.description(),
-        _copy: Some(Arc::new(folder)),
-        ..Program::default()
-    })
-}
-
-fn compile(program: &Snippet, command: Command) -> Result<()> {
+/// The inner error is what a compiler that failed has said.
+fn run_compiler(command: Command, deadline: Option<Instant>) -> Result<Result<(), String>> {
     interrupt::catch();
-    let deadline = Instant::now() + TIME_LIMIT;
+    let started = Instant::now();
+    let deadline = deadline.unwrap_or(started + TIME_LIMIT).min(started + TIME_LIMIT);
     let (status, said) = process::read_until(command, Some(deadline), |_, mut stderr| {
         let mut said = Vec::new();
         stderr.by_ref().take(MOST_SAID_BYTES).read_to_end(&mut said)?;
         std::io::copy(&mut stderr, &mut std::io::sink()).map(|_| said)
     })?;
-    ensure!(
-        status.success() || Instant::now() < deadline,
-        "the compiler was stopped after {} s",
-        TIME_LIMIT.as_secs()
-    );
-    if status.success() { Ok(()) } else { Err(anyhow!(explain(program, &String::from_utf8_lossy(&said?)))) }
+    ensure!(status.success() || Instant::now() < deadline, "the compiler was stopped after {} s", started.elapsed().as_secs());
+    Ok(if status.success() { Ok(()) } else { Err(String::from_utf8_lossy(&said?).into_owned()) })
 }

@@ -271,7 +271,7 @@ impl Cargo {
             let program = self.config.linker(host, self.cfgs(host)).unwrap_or("cc".into());
             let library_dir = self.toolchain.library_dir(host, &self.dir).unwrap_or_default();
             let lld_dir = library_dir.with_file_name("bin").join("gcc-ld");
-            let ours = Linker { program, lld_dir, recipes_dir: target_dir.join("recipes") };
+            let ours = Linker { program, lld_dir: Some(lld_dir), recipes_dir: target_dir.join("recipes") };
             ours.stand_in_for(&mut command, host)?;
             linker = Some(ours).filter(|_| spec.purpose == Purpose::Timing);
         }

@@ -69,6 +69,10 @@ impl Packed {
         self.0.join(format!("{FILE_PREFIX}{file}"))
     }
 
+    pub(crate) fn dir(&self) -> &std::path::Path {
+        &self.0
+    }
+
     /// By their names in the package.
     pub(crate) fn parts(&self) -> BTreeMap<&'static str, PathBuf> {
         PARTS.into_iter().map(|part| (part, self.path(&part_file(part)))).collect()

@@ -2,10 +2,10 @@
 //! than a real edit does, so each round of a comparison gets its own, and luck widens the interval.
 //!
 //! Cargo calls this program as the linker. It links as usual, and also joins the same inputs into one
-//! object. From that, a round's program is linked when it is needed, with the functions placed anew.
+//! object, as the build of C does too. From that, a round's program is linked when it is needed, with the functions placed anew.
 
 use crate::cache::fingerprint;
-use crate::placing::{Placing, keeping_padding, placing};
+use crate::placing::{Placing, as_linker_script, keeping_padding, placing};
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use std::ffi::OsString;
@@ -23,8 +23,9 @@ const KEPT_LAYOUTS: u32 = 2;
 pub struct Linker {
     /// The one that cargo would have called.
     pub program: PathBuf,
-    /// Where the compiler keeps its own lld, under the name that a C compiler looks for.
-    pub lld_dir: PathBuf,
+    /// Where the compiler keeps its own lld, under the name that a C compiler looks for. Without it, the program's own
+    /// linker is used.
+    pub lld_dir: Option<PathBuf>,
     /// Where it leaves each program's object and recipe.
     pub recipes_dir: PathBuf,
 }
@@ -93,7 +94,7 @@ impl Linker {
         let rest = arguments.split_off(arguments.iter().position(is_input).unwrap_or(0));
         let (inputs, after_object): (Vec<String>, Vec<String>) = rest.into_iter().partition(is_input);
         let joined =
-            self.run_lld(inputs, &["-r", "-nostdlib", "-Wl,--strip-debug"], &stem.with_extension("o"));
+            self.run_linker(inputs, &["-r", "-nostdlib", "-Wl,--strip-debug"], &stem.with_extension("o"));
         if joined.is_ok() {
             let recipe = Recipe { linked, before_object: arguments, after_object };
             fs::write(stem.with_extension("json"), serde_json::to_vec(&recipe)?)?;
@@ -101,16 +102,23 @@ impl Linker {
         Ok(())
     }
 
-    fn run_lld(&self, theirs: Vec<String>, ours: &[&str], output: &Path) -> Result<()> {
+    /// For objects that have each function in a section of its own.
+    pub fn layouts_of_objects(self, before_object: Vec<String>, objects: Vec<String>, after_object: Vec<String>) -> Result<Layouts> {
+        let stem = self.recipes_dir.join("layout");
+        // Before the first flag stands the compiler that a program such as ccache is to run.
+        let words = before_object.iter().take_while(|word| !word.starts_with('-')).cloned();
+        self.run_linker(words.chain(objects).collect(), &["-r", "-nostdlib"], &stem.with_extension("o"))?;
+        let recipe = Recipe { linked: PathBuf::new(), before_object, after_object };
+        Ok(Layouts { linker: self, recipe, stem, first: 0 })
+    }
+
+    fn run_linker(&self, theirs: Vec<String>, ours: &[&str], output: &Path) -> Result<()> {
         let mut command = Command::new(&self.program);
-        command
-            .arg("-B")
-            .arg(&self.lld_dir)
-            .args(theirs)
-            .arg("-fuse-ld=lld")
-            .args(ours)
-            .arg("-o")
-            .arg(output);
+        match &self.lld_dir {
+            Some(dir) => command.arg("-B").arg(dir).args(theirs).arg("-fuse-ld=lld"),
+            None => command.args(theirs),
+        };
+        command.args(ours).arg("-o").arg(output);
         let ran = command.output().with_context(|| format!("cannot run {}", self.program.display()))?;
         ensure!(
             ran.status.success(),
@@ -171,14 +179,17 @@ impl Layouts {
             let [object, order_path, padding_path] = ["o", "order", "padding.o"]
                 .map(|ending| self.stem.with_extension(ending).to_string_lossy().into_owned());
             let Placing { order, padding } = placing(&fs::read(&object)?, self.first.wrapping_add(round))?;
-            fs::write(&order_path, order)?;
+            let has_lld = self.linker.lld_dir.is_some();
+            fs::write(&order_path, if has_lld { order } else { as_linker_script(&order) })?;
             fs::write(&padding_path, padding)?;
             let theirs =
                 [&self.recipe.before_object[..], &[object, padding_path], &self.recipe.after_object].concat();
-            let ordering = format!("--symbol-ordering-file={order_path}");
-            let ours =
-                ["-Wl,--strip-all,--no-warn-symbol-ordering", &keeping_padding(), "-Xlinker", &ordering];
-            self.linker.run_lld(theirs, &ours, &path_for(round))?;
+            let (flags, ordering) = match has_lld {
+                true => ("-Wl,--strip-all,--no-warn-symbol-ordering", format!("--symbol-ordering-file={order_path}")),
+                false => ("-Wl,--strip-all", format!("--script={order_path}")),
+            };
+            let ours = [flags, &keeping_padding(), "-Xlinker", &ordering];
+            self.linker.run_linker(theirs, &ours, &path_for(round))?;
         }
         Ok(path_for(round))
     }

@@ -49,11 +49,12 @@ mod wasm_target;
 mod workspace;
 
 pub use bundle::without_types;
+pub use c_snippet::COptions;
 pub use cargo::CompileErrors;
 pub use origin::{Features, Origin, SuiteRequest, is_link};
 pub use pairs::Pairs;
 pub use product::{Build, CountingProgram, Needs, NoProgram, Program, Script, Start};
 pub use size::Size;
 pub use suite::{OpenedSuite, UsualTarget};
-pub use switches::Switches;
+pub use switches::{Compilers, Switches};
 pub use variant::Variant;

@@ -8,10 +8,12 @@ use anyhow::Result;
 use std::collections::BTreeSet;
 use tickbench_abi::protocol::{CaseKey, Group, Manifest};
 use tickbench_assets as assets;
+use tickbench_engine::families;
 use tickbench_engine::layout::Part;
 use tickbench_engine::unique_names::make_names_unique;
 use tickbench_exchange::link::COURSE_TITLE;
 use tickbench_model::side::Side;
+use tickbench_model::snippet::Snippet;
 use tickbench_model::source::Source;
 use tickbench_os::say;
 use tickbench_report::render::printable;
@@ -30,7 +32,7 @@ impl OpenedSuite {
             Origin::Lesson(lesson, knobs) => {
                 return Ok((lesson.title.clone(), lesson.plan(&describe(0)?, knobs).1));
             }
-            Origin::Snippet { snippet, .. } if !is_compared => {
+            Origin::Snippet { snippet, .. } if !is_compared && !snippet.registers_cases() => {
                 return Ok((snippet.title.clone(), vec![Part::of_snippet(snippet)]));
             }
             _ => {}
@@ -39,6 +41,9 @@ impl OpenedSuite {
         for (source, build) in self.builds.iter().enumerate() {
             let mut manifest = match (build.shareable(), &self.origin) {
                 (Some(Source::Snippet(snippet)), _) => snippet.manifest(),
+                (_, Origin::Snippet { snippet, .. }) if build.program.as_ref().is_some_and(Snippet::registers_cases) => {
+                    families::manifest(snippet, describe(source)?)
+                }
                 // Params and settings are not compiled in, but old code may have other cases.
                 (_, Origin::Snippet { snippet, .. }) => {
                     let mut manifest = snippet.manifest();

@@ -1,6 +1,7 @@
 //! What the SUITE argument names: the course, a lesson, a crate, a module, a snippet or a link.
 
 use crate::bench_files;
+use crate::c_snippet::COptions;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use std::io::{IsTerminal, Read};
 use std::path::{Path, PathBuf};
@@ -11,6 +12,7 @@ use tickbench_course::{Knobs, Lesson};
 use tickbench_exchange::link::{Link, Subject, looks_like_link};
 use tickbench_exchange::read_error::ReadError;
 use tickbench_exchange::{formats, text};
+use tickbench_model::c_files::{is_header, language_of_source, text_of};
 use tickbench_model::snippet::{MAX_SNIPPET_BYTES, Snippet};
 use tickbench_os::say;
 use tickbench_report::render::printable;
@@ -20,6 +22,7 @@ pub const BASELINES: &str = ".tickbench-baselines";
 const WHAT_RUNS: &str = "tickbench cannot run this kind of file. It runs:
     a JavaScript or TypeScript file, with benchmarks or with exported functions
     a crate's folder, with whatever cargo bench runs
+    a C++ file for Google Benchmark
     a snippet in those languages, WAT, C or C++: see tickbench new -h
     a .wasm suite, or a link
 For code without a file, see tickbench eval -h";
@@ -59,6 +62,7 @@ pub struct SuiteRequest {
     /// In a crate: the one benchmark file or binary that is wanted.
     pub bench: Option<String>,
     pub features: Features,
+    pub c_options: COptions,
     /// Native builds keep their frame pointers, names and lines, for a sampler or a listing.
     pub is_for_profile: bool,
     /// Native builds can be linked in other code layouts, for a comparison of builds.
@@ -177,6 +181,17 @@ pub fn file_origin(path: &Path, bytes: Vec<u8>, settings: &mut Settings) -> Resu
         return Ok(Origin::BenchFiles { files: vec![path.clone()], path });
     }
     ensure!(path.extension().is_none_or(|ending| ending != "wasm"), "this is not a wasm module");
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    if language_of_source(&name) == Some(Language::Cpp) {
+        ensure!(bytes.len() <= MAX_SNIPPET_BYTES, "a benchmark file holds at most {} MiB", MAX_SNIPPET_BYTES >> 20);
+        let snippet = Snippet::of_benchmark_file(&name, text_of(&bytes));
+        ensure!(snippet.registers_cases(), "it is empty");
+        return Ok(Origin::own_snippet(snippet));
+    }
+    ensure!(
+        language_of_source(&name).is_none() && !is_header(&name),
+        "it has no benchmarks. Name a file for Google Benchmark or a snippet first, and C sources after it. tickbench new x.toml --language c writes a snippet"
+    );
     let is_toml = path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("toml"));
     let text = match text::decode(&bytes) {
         Err(_) if !is_toml => bail!(WHAT_RUNS),

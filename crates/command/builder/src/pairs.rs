@@ -32,7 +32,7 @@ impl Pairs {
     /// A file that lasts from run to run, for the search that `description` tells from all others.
     pub fn journal_path(&self, description: &str) -> Result<PathBuf> {
         let suite = &self.in_working_tree;
-        let choices = (&suite.request.bench, suite.request.features.arguments());
+        let choices = (&suite.request.bench, suite.request.features.arguments(), &suite.request.c_options);
         Ok(self.folder.path.join(cache::fingerprint((suite.path()?, choices, description)) + ".jsonl"))
     }
 

@@ -72,6 +72,12 @@ pub fn placing(object: &[u8], round: u32) -> Result<Placing> {
     Ok(Placing { order, padding: padding.write()? })
 }
 
+/// An order for GNU's linker, which takes the names of sections.
+pub fn as_linker_script(order: &str) -> String {
+    let sections: String = order.lines().map(|name| format!("*(\".text.{name}\")\n")).collect();
+    format!("SECTIONS {{ .text.placed : {{\n{sections}}} }} INSERT BEFORE .text;\n")
+}
+
 /// Nothing refers to the padding, so the linker must be told to keep it.
 pub fn keeping_padding() -> String {
     (0..LANES).fold("-Wl".into(), |flag, lane| format!("{flag},--undefined={}", lane_name(lane)))

@@ -1,9 +1,11 @@
 //! What can be asked of a build, and what comes of it.
 
+use crate::c_snippet::Gathered;
 use crate::layouts::Layouts;
 use crate::{cache, compiled_in};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -144,6 +146,8 @@ pub struct Build {
     pub runtime: Option<Source>,
     /// For a script that imports its snippet's crate: that crate's module, which its bundle holds.
     pub crate_module: Option<Vec<u8>>,
+    /// For C and C++: the snippet's files, and those of them that the compiler read.
+    pub c_files: Option<(Gathered, BTreeSet<String>)>,
     /// What a reader must know of its figures.
     pub notes: Vec<String>,
     /// A bench file that some of those load themselves.
@@ -208,6 +212,7 @@ impl Default for Build {
             browser: None,
             runtime: None,
             crate_module: None,
+            c_files: None,
             notes: Vec::new(),
             script: None,
             compiler,

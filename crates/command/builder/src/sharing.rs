@@ -1,5 +1,6 @@
 //! A suite as a link holds it.
 
+use crate::c_snippet::Gathered;
 use crate::door;
 use crate::origin::Origin;
 use crate::product::{Build, Needs};
@@ -30,7 +31,13 @@ impl OpenedSuite {
                 return Some(Link::new(lesson.subject(knobs), None, settings));
             }
             (Origin::Snippet { snippet, .. }, _) => {
-                (Subject::Snippet(with_bundles(snippet, &usual)), module_of(&usual))
+                let c_files = self.c_files_read();
+                if let Err(cause) = c_files.as_ref().map_or(Ok(()), Gathered::check_folders) {
+                    say!("The record goes without its code: {cause}.");
+                    return None;
+                }
+                let whole = with_bundles(&c_files.map_or(snippet.clone(), |files| files.given_to(snippet)), &usual);
+                (Subject::Snippet(whole), module_of(&usual))
             }
             (_, [build]) => (Subject::Suite(title.to_owned()), Some(build.module_with_source()?)),
             _ => return None,
@@ -55,7 +62,9 @@ impl OpenedSuite {
     pub fn build_link(&mut self, is_native_too: bool, variants: &[Variant]) -> Result<Link> {
         if let Origin::Snippet { snippet, .. } = &self.origin {
             // Check the settings now, since whoever opens the link could not fix them.
-            lay_out("", &[Part::of_snippet(snippet)], &self.settings, Vec::new())?;
+            if !snippet.registers_cases() {
+                lay_out("", &[Part::of_snippet(snippet)], &self.settings, Vec::new())?;
+            }
             self.request.counts_allocations =
                 Plan::counts_allocations(&snippet.settings().overridden_by(&self.settings));
         }
@@ -70,8 +79,15 @@ impl OpenedSuite {
             !self.varies_glue(),
             "a link holds one build of a crate's glue: leave out --build, or put that build's settings into Cargo.toml"
         );
+        self.c_files_read().as_ref().map_or(Ok(()), Gathered::check_folders)?;
         self.link(&self.short_title(), self.settings.clone())
             .context("there are several benchmark files: name one, in a crate with --bench")
+    }
+
+    /// By any of its builds.
+    fn c_files_read(&self) -> Option<Gathered> {
+        let of_builds = || self.builds.iter().filter_map(|build| build.c_files.as_ref());
+        Some(of_builds().next()?.0.only(&of_builds().flat_map(|(_, read)| read.clone()).collect()))
     }
 
     fn varies_glue(&self) -> bool {

@@ -1,6 +1,7 @@
 //! A snippet's builds: one for each of its programs.
 
 use crate::bundle::Loads;
+use crate::c_snippet::Gathered;
 use crate::glue::Glue;
 use crate::named_crate::{BrokenCrate, CrateDirs, NamedCrate};
 use crate::origin::SuiteRequest;
@@ -24,7 +25,7 @@ fn name_of(position: usize) -> String {
 /// Where a snippet's code may reach on this machine. That of a link reaches nothing.
 #[derive(Default)]
 pub struct Folders {
-    /// Its scripts import from here.
+    /// Its scripts import from here, and its C includes.
     pub imports: Option<PathBuf>,
     pub named_crate: Option<CrateDirs>,
 }
@@ -35,6 +36,7 @@ struct Programs<'a> {
     switches: &'a Switches,
     request: &'a SuiteRequest,
     named_crate: Option<NamedCrate>,
+    c_files: Gathered,
     /// Built for the first script that may import it.
     glue: Option<Glue>,
 }
@@ -50,7 +52,7 @@ impl Programs<'_> {
                 rust_snippet::build(program, self.named_crate.as_ref(), needs, switches, request, wasm_target)
                     .map(Some)
             }
-            Language::C | Language::Cpp => c_snippet::build(program, needs, switches, request).map(Some),
+            Language::C | Language::Cpp => c_snippet::build(program, &self.c_files, needs, switches, request).map(Some),
             _ if !switches.is_usual() && self.named_crate.is_none() => Ok(None),
             _ => Ok(Some(self.script(program)?)
                 .filter(|build| switches.is_usual() || build.crate_module.is_some())),
@@ -89,7 +91,8 @@ pub fn builds(
 ) -> Result<Vec<Build>> {
     let open = |dirs| NamedCrate::open(dirs, needs, switches, request);
     let named_crate = folders.named_crate.as_ref().map(open).transpose()?;
-    let mut programs = Programs { folders, needs, switches, request, named_crate, glue: None };
+    let c_files = Gathered::of(snippet, folders.imports.as_deref())?;
+    let mut programs = Programs { folders, needs, switches, request, named_crate, c_files, glue: None };
     let (mut builds, mut errors) = (Vec::new(), Vec::new());
     for (position, program) in snippet.programs().into_iter().enumerate() {
         let name = name_of(position);

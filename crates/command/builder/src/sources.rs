@@ -3,6 +3,7 @@
 use cargo_metadata::Artifact;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use tickbench_snippets::c::prerequisites;
 
 /// A package from a registry or from git cannot be in anyone's working tree.
 pub fn is_local(artifact: &Artifact) -> bool {
@@ -49,11 +50,4 @@ fn as_compiler_wrote(file: &Path) -> Option<PathBuf> {
     paths.find(|path| {
         path.extension() == file.extension() && same_file::is_same_file(path, file).unwrap_or(false)
     })
-}
-
-/// The list is one of make's rules, in which a space within a path has a backslash before it.
-fn prerequisites(list: &str) -> Vec<String> {
-    let after_target =
-        list.lines().next().and_then(|rule| rule.split_once(": ")).map_or("", |(_, paths)| paths);
-    after_target.replace("\\ ", "\0").split(' ').map(|path| path.replace('\0', " ")).collect()
 }

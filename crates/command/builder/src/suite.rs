@@ -1,5 +1,6 @@
 //! Opens a suite and builds it.
 
+use crate::c_snippet::COptions;
 use crate::consent::{COMPILED, IN_RUNTIME, confirm, in_frame};
 use crate::named_crate::CrateDirs;
 use crate::origin::{
@@ -9,7 +10,7 @@ use crate::origin::{
 use crate::product::{Build, Needs};
 use crate::revision::Revision;
 use crate::snippet::Folders;
-use crate::switches::Switches;
+use crate::switches::{Compilers, Switches};
 use crate::users_crate::Crate;
 use crate::variant::{self, Variant};
 use crate::{bench_files, bundle, package, plain_module, provenance, snippet};
@@ -87,8 +88,17 @@ impl OpenedSuite {
                 }
             }
         };
-        let suite =
+        let mut suite =
             OpenedSuite { settings, baseline_dir, request: request.clone(), ..OpenedSuite::of(origin) };
+        match &mut suite.origin {
+            _ if request.c_options == COptions::default() => {}
+            Origin::Snippet { snippet, senders_build, .. } => {
+                request.c_options.add_to(snippet);
+                snippet.check()?;
+                *senders_build = None;
+            }
+            _ => anyhow::bail!("further sources, -I, -D and --std are for C and C++"),
+        }
         let is_crate = matches!(suite.origin, Origin::Crate(_));
         let takes_features = is_crate || suite.named_crate().is_some();
         ensure!(
@@ -137,6 +147,12 @@ impl OpenedSuite {
     pub fn is_compiled(&self) -> bool {
         self.runs_natively() && matches!(self.origin, Origin::Crate(_) | Origin::Snippet { .. })
             || self.named_crate().is_some()
+    }
+
+    pub fn compilers(&self) -> Compilers {
+        let is_rust = |language| language == Language::Rust;
+        let has_rust = matches!(self.origin, Origin::Crate(_)) || self.named_crate().is_some() || self.has_language(is_rust);
+        Compilers { has_rust, has_c: self.has_language(Language::is_c) }
     }
 
     /// The crate that its snippet names. A link must not reach this machine's files.

@@ -35,7 +35,7 @@ pub enum BadSwitch {
     Unknown { word: String },
     #[error("one build cannot have both {0} and {1}. A comma parts builds")]
     Clash(String, String),
-    #[error("{0} is for Rust. C and C++ take opt-level, wasm-opt and wasm's features, such as simd128")]
+    #[error("{0} is for Rust. C and C++ take opt-level, lto, wasm-opt and wasm's features, such as simd128")]
     NotForC(String),
 }
 
@@ -86,6 +86,13 @@ impl fmt::Display for Switch {
             Switch::WasmOpt(level) => write!(out, "wasm-opt={level}"),
         }
     }
+}
+
+/// What a suite is compiled by, which decides the switches that it takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Compilers {
+    pub has_rust: bool,
+    pub has_c: bool,
 }
 
 /// In the order in which they were given. The usual build has none.
@@ -151,6 +158,7 @@ impl Switches {
     pub(crate) fn c_flags(&self) -> Result<Vec<String>, BadSwitch> {
         let flag = |switch: &Switch| match switch {
             Switch::OptLevel(level) => Some(Ok(format!("-O{level}"))),
+            Switch::Lto(kind) => Some(Ok(if *kind == "off" { "-fno-lto" } else { "-flto" }.into())),
             Switch::TargetFeature(_) | Switch::WasmOpt(_) => None,
             other => Some(Err(BadSwitch::NotForC(other.to_string()))),
         };
@@ -182,8 +190,8 @@ impl Switches {
         self.0.iter().find_map(|switch| if let Switch::WasmOpt(level) = switch { Some(*level) } else { None })
     }
 
-    /// Where each switch goes in a crate of the user's own, and its lines there.
-    pub fn lines_to_paste(&self, target: WasmTarget) -> Vec<(String, String)> {
+    /// Where each switch goes in a project of the user's own, and its lines there.
+    pub fn lines_to_paste(&self, compilers: Compilers, target: WasmTarget) -> Vec<(String, String)> {
         let setting = |(key, value): (&str, String)| match value.parse::<u32>() {
             Ok(number) => format!("{key} = {number}\n"),
             Err(_) => format!("{key} = \"{value}\"\n"),
@@ -196,9 +204,12 @@ impl Switches {
             .wasm_rustflag()
             .map(|flag| format!("[target.{}]\nrustflags = [\"{flag}\"]\n", target.triple()));
         let features = self.cargo_features().join(",");
+        let mut c_flags = self.c_flags().unwrap_or_default();
+        c_flags.extend(self.target_features().iter().map(|name| format!("-m{name}")));
         let places = [
-            ("Cargo.toml", Some(manifest.join("\n"))),
-            (".cargo/config.toml", config),
+            ("clang's command line", (compilers.has_c && !c_flags.is_empty()).then(|| c_flags.join(" ") + "\n")),
+            ("Cargo.toml", compilers.has_rust.then(|| manifest.join("\n"))),
+            (".cargo/config.toml", config.filter(|_| compilers.has_rust)),
             ("The module's main file", self.allocator().map(Allocator::source_lines)),
             ("Cargo's command line", (!features.is_empty()).then(|| format!("--features {features}\n"))),
             (

@@ -220,7 +220,12 @@ impl Baseline {
         counting_path: Option<PathBuf>,
     ) -> Result<Program> {
         let bare = |path| Program { path, layouts: None, counting: None, ..current.clone() };
-        let counting = counting_path.map(|path| bare(path).copied_into(&self.store)).transpose()?;
+        // A library counts through what is loaded before it.
+        let variables = match &current.counting {
+            Some(CountingProgram::Built(counting)) => &counting.variables,
+            _ => &current.variables,
+        };
+        let counting = counting_path.map(|path| Program { variables: variables.clone(), ..bare(path) }.copied_into(&self.store)).transpose()?;
         let program = Program {
             layouts: current.layouts.as_ref().and_then(|layouts| layouts.kept_at(&path)),
             counting: counting.map(|program| CountingProgram::Built(Box::new(program))),

@@ -10,6 +10,8 @@ use tickbench_analysis::stretches::shortest_stretch_ns;
 
 /// A longer batch, counting the making of its inputs, is interrupted anyway and leaves time for fewer turns.
 pub const LONG_BATCH_NS: f64 = 20e6;
+/// A batch of a case that is set up again for each one lasts as long as that setup, up to this.
+const LONGEST_AFTER_RESTART_NS: f64 = 100e6;
 /// A batch must be much longer than it takes to start its threads together, which can be a time slice for each.
 const BATCH_NS_PER_THREAD: f64 = 5e6;
 /// A batch lasts this many clock steps, unless that makes it long. It never lasts fewer than `FEWEST_STEPS`.
@@ -42,6 +44,15 @@ pub fn dithered(count: f64, share: f64, random: &mut fastrand::Rng) -> u32 {
 pub struct CallTime {
     pub timed_ns: f64,
     pub wall_ns: f64,
+    /// What each batch costs besides its calls.
+    pub restart_ns: f64,
+}
+
+impl CallTime {
+    /// Right after a long setup the caches are cold, and a short batch would be mostly waiting.
+    pub fn shortest_batch_ns(&self) -> f64 {
+        self.restart_ns.min(LONGEST_AFTER_RESTART_NS)
+    }
 }
 
 /// What a round's batches have in common.
@@ -71,6 +82,7 @@ impl Batcher {
         let call = CallTime {
             timed_ns: (timed.ns as f64).max(self.terms.step_ns / 2.0) / f64::from(calls),
             wall_ns: timed.wall_ns as f64 / f64::from(calls),
+            restart_ns: timed.restart_ns as f64,
         };
         let shortfall = calls_to_fill(length_ns, call) / f64::from(calls);
         // If this batch was far too short, forget the earlier ones: they timed colder code, or mostly the clock.
@@ -79,6 +91,7 @@ impl Batcher {
         self.call = CallTime {
             timed_ns: median(self.recent.iter().map(|call| call.timed_ns)),
             wall_ns: median(self.recent.iter().map(|call| call.wall_ns)),
+            restart_ns: median(self.recent.iter().map(|call| call.restart_ns)),
         };
         self.last_calls = calls;
         shortfall <= 2.0 || self.terms.fixed_calls.is_some()
@@ -86,7 +99,9 @@ impl Batcher {
 
     /// The calls of a batch of this length, from 1 up and not rounded.
     pub fn calls_for(&self, length_ns: f64) -> f64 {
-        let fitting = calls_to_fill(length_ns, self.call).min(MAX_GROWTH * f64::from(self.last_calls));
+        // Calls that take no longer than the restart are worth the risk of a wrong guess.
+        let free = calls_to_fill(0.0, self.call);
+        let fitting = calls_to_fill(length_ns, self.call).min(free.max(MAX_GROWTH * f64::from(self.last_calls)));
         self.terms.fixed_calls.map_or(fitting.max(1.0), f64::from)
     }
 
@@ -100,7 +115,7 @@ impl Batcher {
         // The factor of two keeps a batch of the shortest length, whose size varies, from being cut in two.
         let inputs_at_once = (USUAL_MAKING_NS / making_ns).max(2.0 * to_hide_clock).max(1.0) as u32;
         let leads_into_stretches =
-            self.terms.may_lead_into_stretches && making_ns * f64::from(ops) > USUAL_MAKING_NS;
+            self.terms.may_lead_into_stretches && self.call.restart_ns == 0.0 && making_ns * f64::from(ops) > USUAL_MAKING_NS;
         BatchRequest { ops, inputs_at_once, leads_into_stretches, ..BatchRequest::default() }
     }
 
@@ -114,7 +129,8 @@ impl Batcher {
             return self.of_calls(ops);
         }
         let calls = self.calls_for(length_ns);
-        let lead_in_ops = (random.f64() * DITHER_SHARE * calls) as u32;
+        let lead_in_share = if self.call.restart_ns < DITHER_SHARE * length_ns { DITHER_SHARE } else { 0.0 };
+        let lead_in_ops = (random.f64() * lead_in_share * calls) as u32;
         BatchRequest { lead_in_ops, ..self.of_calls(dithered(calls, DITHER_SHARE, random)) }
     }
 
@@ -124,13 +140,14 @@ impl Batcher {
         let needed = 4.0 * step_ns.max(read_ns) / self.call.timed_ns;
         // Powers of four, so that forks of about the same speed choose the same.
         let ops = fixed_calls.unwrap_or(4_u32.pow(needed.log(4.0).ceil().clamp(0.0, 14.0) as u32));
-        let reading_ns = f64::from(ops) * self.call.wall_ns + 3.0 * read_ns;
+        let reading_ns = f64::from(ops) * self.call.wall_ns + self.call.restart_ns + 3.0 * read_ns;
         let readings = ((length_ns / reading_ns) as u32).clamp(1, MAX_READINGS.min(MAX_BATCH_OPS / ops));
         BatchRequest { readings: Some(readings), ..self.of_calls(ops) }
     }
 }
 
 fn calls_to_fill(length_ns: f64, call: CallTime) -> f64 {
+    let length_ns = length_ns.max(call.shortest_batch_ns());
     let longest_wall_ns = LONG_BATCH_NS.max(4.0 * length_ns);
     (length_ns / call.timed_ns).min(longest_wall_ns / call.wall_ns).min(f64::from(MAX_BATCH_OPS))
 }
@@ -163,6 +180,19 @@ mod tests {
         let mut calls = |call_ns| run(&mut batcher, call_ns, 0).ops;
         assert_eq!([1_000; 6].map(&mut calls), [1, 16, 256, 1_000, 1_000, 1_000]);
         assert_eq!([9_000, 1_000, 100, 100].map(calls), [1_000, 1_000, 1_000, 10_000]);
+    }
+
+    #[test]
+    fn a_case_that_restarts_for_each_batch_soon_gets_batches_as_long_as_that() {
+        let mut batcher = batcher();
+        let sizes = [0; 3].map(|_| {
+            let ops = batcher.warm_up(1e6).ops;
+            let ns = 90 + 10 * u64::from(ops);
+            batcher.observe(ops, &Timed { ns, wall_ns: ns, restart_ns: 50_000_000, ..Timed::default() }, 1e6);
+            ops / 100_000
+        });
+        assert_eq!(sizes, [0, 5, 49]);
+        assert_eq!(batcher.turn(1e6, &mut fastrand::Rng::with_seed(1)).lead_in_ops, 0);
     }
 
     #[test]

@@ -27,7 +27,7 @@ async fn counting_fork<H: Host>(
     Ok(Some(fork))
 }
 
-/// Counts a Rust case's allocations over `ops` calls. `None` if it was built without a copy that counts them.
+/// Counts a compiled case's allocations over `ops` calls. `None` if it was built without a copy that counts them.
 pub async fn allocations(
     host: &mut impl Host,
     case: &Case,
@@ -35,7 +35,7 @@ pub async fn allocations(
     ops: u32,
     timeout_ns: f64,
 ) -> Result<Option<Profile>, ForkError> {
-    if case.key.language != Language::Rust {
+    if !case.key.language.is_compiled() {
         return Ok(None);
     }
     let timeout_ns = TIMEOUT_FACTOR * timeout_ns;

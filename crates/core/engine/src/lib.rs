@@ -3,6 +3,7 @@
 
 mod batching;
 mod closing_in;
+pub mod families;
 mod cold_checks;
 mod count;
 pub mod drive;

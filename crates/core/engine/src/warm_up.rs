@@ -97,7 +97,7 @@ impl Progress {
 
     /// A batch counts for a share of its planned length at least, or a body that takes no time would never be warm.
     pub fn add(&mut self, batch: Batch, timed: &Timed, length_ns: f64, step_ns: f64) {
-        self.spent_ns += (timed.wall_ns as f64).max(length_ns / 4.0);
+        self.spent_ns += ((timed.wall_ns + timed.restart_ns) as f64).max(length_ns / 4.0);
         self.calls += batch.calls();
         self.timed_ns += batch.ns();
         self.best_call_ns = self.best_call_ns.min(best_call_ns([&batch], step_ns));

@@ -193,6 +193,7 @@ impl Link {
 
     /// As it is sent to others. A snippet's build loses the names of its functions, or is left out.
     pub fn for_sharing(mut self, is_source_only: bool) -> Link {
+        self = crate::outgoing::without_unread_files(self);
         if self.is_compiled_snippet() {
             let module = self.module.take().filter(|_| !is_source_only);
             self.module = module.map(|module| without_names(&module).unwrap_or(module));

@@ -1,5 +1,6 @@
 //! Internal: what a run is made of. Its code, its plan, where it runs, and the record that it leaves.
 
+pub mod c_files;
 pub mod grouping;
 pub mod history;
 pub mod line_map;

@@ -15,6 +15,7 @@ impl Snippet {
 
     pub fn has_language(&self, is_wanted: impl Fn(Language) -> bool) -> bool {
         self.cases.iter().any(|case| is_wanted(self.language_of(case)))
+            || self.registers_cases() && is_wanted(self.language)
     }
 
     /// The cases of each program, in the order of their first.
@@ -24,6 +25,9 @@ impl Snippet {
 
     /// Each program as a snippet with one setup.
     pub fn programs(&self) -> Vec<Snippet> {
+        if self.registers_cases() {
+            return vec![self.clone()];
+        }
         let without_cases = Snippet { cases: Vec::new(), ..self.clone() };
         let mut programs: Vec<Snippet> =
             self.cases_by_program().iter().map(|cases| without_cases.program_of(cases)).collect();
@@ -53,6 +57,7 @@ impl Snippet {
         let bundle = own_bundle.unwrap_or(&self.bundle).clone();
         let (setup, cases) = (self.setup_of(cases[0]).to_owned(), cases.iter().map(in_program).collect());
         let program = Snippet { language, setup, cases, bundle, ..self.clone() };
+        let program = if language.is_c() { program } else { program.without_c_files() };
         if language.is_compiled() {
             let (bundle, libraries) = Default::default();
             Snippet { bundle, libraries, ..program }

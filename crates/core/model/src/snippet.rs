@@ -1,5 +1,6 @@
 //! What the editor holds, and its file. Users keep these: fields are only ever added, with a default.
 
+use crate::c_files::CFilesError;
 use crate::nesting::{self, TooDeep};
 use crate::plan::{Plan, SettingError};
 use crate::range::Range;
@@ -15,7 +16,7 @@ pub const MAX_SNIPPET_CASES: usize = 5_000;
 pub const MAX_PROGRAMS: usize = 64;
 
 /// The keys of [`Snippet`] and of [`SnippetCase`].
-pub const SNIPPET_KEYS: [&str; 15] = [
+pub const SNIPPET_KEYS: [&str; 21] = [
     "title",
     "language",
     "crate",
@@ -30,6 +31,12 @@ pub const SNIPPET_KEYS: [&str; 15] = [
     "params",
     "settings",
     "libraries",
+    "sources",
+    "include",
+    "define",
+    "std",
+    "folder",
+    "files",
     "case",
 ];
 pub const CASE_KEYS: [&str; 7] = ["name", "language", "calls_iter", "setup", "each", "code", "bundle"];
@@ -74,6 +81,8 @@ pub enum SnippetError {
     BadParamValues(String),
     #[error("bytes and elements name a param, and there is no param \"{0}\"")]
     MissingParam(String),
+    #[error(transparent)]
+    CFiles(#[from] CFilesError),
     #[error(transparent)]
     Setting(#[from] SettingError),
     #[error("{piece}, {cause}")]
@@ -120,6 +129,21 @@ pub struct Snippet {
     /// Runs untimed before each call. In JavaScript it returns the call's `input`, and in C it fills the setup's variables.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub each: String,
+    /// For C and C++: further files to compile, by their paths from the snippet's folder.
+    #[serde(skip_serializing_if = "Vec::is_empty", deserialize_with = "one_or_many")]
+    pub sources: Vec<String>,
+    /// Further folders to search for headers.
+    #[serde(skip_serializing_if = "Vec::is_empty", deserialize_with = "one_or_many")]
+    pub include: Vec<String>,
+    /// Macros, as `NAME` or `NAME=VALUE`.
+    #[serde(skip_serializing_if = "Vec::is_empty", deserialize_with = "one_or_many")]
+    pub define: Vec<String>,
+    /// The standard of C or of C++, as `c++17`.
+    #[serde(rename = "std", skip_serializing_if = "String::is_empty")]
+    pub standard: String,
+    /// Where the snippet stands among its `files`, if not at their top.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub folder: String,
     /// Each fork is a frame, and not a worker.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub dom: bool,
@@ -149,6 +173,9 @@ pub struct Snippet {
     /// Modules that were dropped on the page or fetched by it, by the name that they are imported under.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub libraries: BTreeMap<String, String>,
+    /// The headers and sources that it carries, by path. If it has any, none is looked for on the disk.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub files: BTreeMap<String, String>,
     #[serde(rename = "case", deserialize_with = "named_cases")]
     pub cases: Vec<SnippetCase>,
 }
@@ -203,6 +230,19 @@ fn language<'de, D: serde::Deserializer<'de>>(input: D) -> Result<Language, D::E
 
 fn some_language<'de, D: serde::Deserializer<'de>>(input: D) -> Result<Option<Language>, D::Error> {
     language(input).map(Some)
+}
+
+fn one_or_many<'de, D: serde::Deserializer<'de>>(input: D) -> Result<Vec<String>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged, expecting = "expected a string, or a list of them")]
+    enum Texts {
+        One(String),
+        Many(Vec<String>),
+    }
+    Ok(match Texts::deserialize(input)? {
+        Texts::One(text) => vec![text],
+        Texts::Many(texts) => texts,
+    })
 }
 
 /// Tells a name that was left out from one that is empty, which a draft may have.
@@ -297,7 +337,7 @@ impl Snippet {
     /// What the snippet's own `each` is written in, types aside. It serves the cases in that language. In a snippet of
     /// C or C++ it is JavaScript only if there is no such case, or if a script waits for it as its `input`.
     pub fn language_of_each(&self) -> Language {
-        let is_c = matches!(self.language, Language::C | Language::Cpp)
+        let is_c = self.language.is_c()
             && self.has_language(|own| own == self.language);
         let waits_for_input = |case: &SnippetCase| {
             let mut words = case.code.split(|c: char| !c.is_alphanumeric() && c != '_');
@@ -337,6 +377,7 @@ impl Snippet {
 
     /// Says why it cannot run, if it cannot.
     pub fn check(&self) -> Result<(), SnippetError> {
+        self.check_c_files()?;
         self.check_cases()?;
         self.check_each()?;
         self.check_dom()?;
@@ -354,7 +395,7 @@ impl Snippet {
     }
 
     fn check_cases(&self) -> Result<(), SnippetError> {
-        if !(1..=MAX_SNIPPET_CASES).contains(&self.cases.len()) {
+        if !(1..=MAX_SNIPPET_CASES).contains(&self.cases.len()) && !self.registers_cases() {
             return Err(SnippetError::CaseCount(self.cases.len()));
         }
         let mut names = BTreeSet::new();
@@ -363,7 +404,7 @@ impl Snippet {
                 return Err(SnippetError::UnnamedCase { number: index + 1 });
             } else if !names.insert(&case.name) {
                 return Err(SnippetError::RepeatedName(case.name.clone()));
-            } else if case.calls_iter && matches!(self.language_of(case), Language::C | Language::Cpp) {
+            } else if case.calls_iter && self.language_of(case).is_c() {
                 return Err(SnippetError::CallsIterOutsideRust(case.name.clone()));
             }
         }

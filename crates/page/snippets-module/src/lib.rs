@@ -27,10 +27,17 @@ pub fn imports_of(text: &str) -> Vec<String> {
     tickbench_snippets::javascript::read(text).imports.into_iter().map(|import| import.from).collect()
 }
 
-/// JSON for a [`c::Job`].
+/// JSON for a [`c::WasmJob`].
 #[wasm_bindgen]
-pub fn c_job(program_json: &str) -> Result<String, JsError> {
-    Ok(serde_json::to_string(&c::Job::for_wasm(&snippet(program_json)?))?)
+pub fn c_job(program_json: &str, counts_allocations: bool) -> Result<String, JsError> {
+    let options = c::WasmOptions { counts_allocations, precompiles_headers: true, flags: Vec::new() };
+    Ok(serde_json::to_string(&c::WasmJob::of(&snippet(program_json)?, &options))?)
+}
+
+/// The one module that a job's output comes to.
+#[wasm_bindgen]
+pub fn c_module(program_json: &str, module: Vec<u8>, counting_module: Vec<u8>, rules: Vec<String>) -> Result<Vec<u8>, JsError> {
+    Ok(c::WasmOutput { module, counting_module, rules }.as_one_module(&snippet(program_json)?))
 }
 
 #[wasm_bindgen]

@@ -1,6 +1,5 @@
 //! The page's own compiler for C and C++, and the builds that it need not make again.
 
-use tickbench_abi::protocol::Language;
 use tickbench_exchange::sections;
 use tickbench_model::snippet::Snippet;
 
@@ -8,10 +7,6 @@ use tickbench_model::snippet::Snippet;
 pub const DOWNLOAD_BYTES: f64 = 27e6;
 /// Enough for the programs of two snippets.
 const MOST_KEPT: usize = 2 * tickbench_model::snippet::MAX_PROGRAMS;
-
-pub fn is_c(language: Language) -> bool {
-    matches!(language, Language::C | Language::Cpp)
-}
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Compiler {

@@ -3,6 +3,7 @@
 use crate::error::{PageError, ParamLineError};
 use serde::{Deserialize, Serialize};
 use tickbench_abi::protocol::Language;
+use tickbench_model::c_files::{language_of_source, way_to};
 use tickbench_model::params;
 use tickbench_model::snippet::{Snippet, SnippetCase, Value};
 
@@ -37,13 +38,14 @@ pub struct Draft {
 pub enum Removed {
     Case { position: usize, key: usize, case: SnippetCase },
     Library { name: String, text: String },
+    File { path: String, text: String },
 }
 
 impl Removed {
     pub fn name(&self) -> &str {
         match self {
             Removed::Case { case, .. } => &case.name,
-            Removed::Library { name, .. } => name,
+            Removed::Library { name, .. } | Removed::File { path: name, .. } => name,
         }
     }
 }
@@ -83,6 +85,9 @@ impl Draft {
     /// The snippet with its params read.
     pub fn finished(&self) -> Result<Snippet, PageError> {
         let mut snippet = self.snippet.clone();
+        for list in [&mut snippet.include, &mut snippet.define] {
+            *list = list.iter().map(|line| line.trim().to_owned()).filter(|line| !line.is_empty()).collect();
+        }
         let lines = self.params.lines().map(str::trim).enumerate();
         for (index, line) in lines.filter(|(_, line)| !line.is_empty() && !params::is_comment(line)) {
             let refused = |cause| PageError::Params { line: index + 1, cause };
@@ -238,6 +243,29 @@ impl Draft {
         }
     }
 
+    pub fn remove_file(&mut self, path: String) {
+        if let Some(text) = self.snippet.files.remove(&path) {
+            let snippet = self.snippet.clone();
+            self.snippet.sources.retain(|source| snippet.file_at(source) != path);
+            self.removed.push(Removed::File { path, text });
+        }
+    }
+
+    /// A source is compiled, unless some code includes it. Another file of that path goes to the bin.
+    pub fn add_file(&mut self, path: String, text: String) {
+        if self.snippet.files.get(&path) == Some(&text) {
+            return;
+        }
+        self.remove_file(path.clone());
+        let Snippet { setup, files, sources, folder, .. } = &mut self.snippet;
+        let way = way_to(&path, folder);
+        let is_included = files.values().chain([&*setup]).any(|code| code.contains(&format!("include \"{way}\"")));
+        if language_of_source(&path).is_some() && !is_included && !sources.contains(&way) {
+            sources.push(way);
+        }
+        files.insert(path, text);
+    }
+
     /// Puts back only that item of its bin, so that what has been typed since is kept.
     pub fn put_back(&mut self, index: usize) {
         if index >= self.removed.len() {
@@ -251,7 +279,7 @@ impl Draft {
                     match later {
                         Removed::Case { position: other, .. } if *other < position => position -= 1,
                         Removed::Case { position: other, .. } => *other += 1,
-                        Removed::Library { .. } => {}
+                        Removed::Library { .. } | Removed::File { .. } => {}
                     }
                 }
                 if !self.is_name_free(&case.name) {
@@ -260,6 +288,7 @@ impl Draft {
                 self.insert_case(position, key, case);
             }
             Removed::Library { name, text } => self.add_library(name, text),
+            Removed::File { path, text } => self.add_file(path, text),
         }
     }
 }

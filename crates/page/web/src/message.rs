@@ -47,6 +47,8 @@ pub enum Message {
         is_served: bool,
     },
     /// Modules for the editor's draft, by name. A file that was dropped also gets an import.
+    /// Dropped headers and sources, each with its path.
+    CFilesCame(Vec<(String, String)>),
     LibrariesCame {
         libraries: Vec<(String, String)>,
         is_dropped: bool,
@@ -109,6 +111,7 @@ pub enum Action {
     CallsIter(usize),
     FetchLibrary(String),
     RemoveLibrary(String),
+    RemoveFile(String),
     DeleteDraft,
     RestoreDraft(u64),
     DeleteRun(u64),
@@ -161,6 +164,11 @@ pub enum Field {
     Html,
     /// Whether forks are workers or frames.
     Frame,
+    /// A header or a source, by its path.
+    File(String),
+    Include,
+    Define,
+    Standard,
     CaseSetup(usize),
     CaseEach(usize),
     Params,

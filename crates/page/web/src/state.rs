@@ -374,7 +374,7 @@ impl State {
     pub fn may_tune(&self) -> bool {
         let has_source = |link: Link| {
             matches!(link.subject, Subject::Snippet(_) | Subject::Suite(_))
-                && !link.has_language(|language| language != Language::Rust)
+                && !link.has_language(|language| !language.is_compiled())
         };
         self.may_profile() && self.runnable().is_ok_and(has_source)
     }

@@ -1,7 +1,7 @@
 //! What the timing loop needs from JavaScript. The classes are those of www/fork.
 
 use crate::error::WorkerError;
-use js_sys::{Int32Array, Promise, Reflect, Uint8Array, WebAssembly};
+use js_sys::{Float64Array, Int32Array, Promise, Reflect, Uint8Array, WebAssembly};
 use serde::Serialize;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
@@ -28,6 +28,8 @@ extern "C" {
     pub fn is_bench_file(this: &Scripts) -> bool;
     #[wasm_bindgen(method, catch)]
     pub fn describe(this: &Scripts, needs_figures: bool) -> Result<JsValue, JsValue>;
+    #[wasm_bindgen(method, catch, js_name = describeC)]
+    pub fn describe_c(this: &Scripts) -> Result<JsValue, JsValue>;
     #[wasm_bindgen(method, catch, js_name = callUpTo)]
     pub fn call_up_to(this: &Scripts, last: &JsValue) -> Result<JsValue, JsValue>;
     #[wasm_bindgen(method, catch)]
@@ -64,6 +66,10 @@ extern "C" {
     pub fn finish(this: &Loop, ops: u32) -> Result<JsValue, JsValue>;
     #[wasm_bindgen(method, js_name = takeOwnTimeMs)]
     pub fn take_own_time_ms(this: &Loop) -> Option<f64>;
+    #[wasm_bindgen(method)]
+    pub fn breaks(this: &Loop) -> Option<Float64Array>;
+    #[wasm_bindgen(method, catch, js_name = heapCounts)]
+    pub fn heap_counts(this: &Loop, ops: u32) -> Result<JsValue, JsValue>;
     #[wasm_bindgen(method)]
     pub fn instructions(this: &Loop) -> Option<u64>;
     #[wasm_bindgen(method, catch)]

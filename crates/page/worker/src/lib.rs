@@ -15,7 +15,7 @@ use tickbench_abi::protocol::{
     AnswerWriter, CaseKey, Facts, Language, Profile, Query, Reply, Request, WASM_INSTRUCTIONS,
 };
 use tickbench_abi::timing;
-use tickbench_abi::timing::{Clock, Step, Subject};
+use tickbench_abi::timing::{Breaks, Clock, Step, Subject};
 use wasm_bindgen::prelude::*;
 
 /// One worker's cases.
@@ -165,6 +165,15 @@ impl Fork {
                 let listed = self.scripts.settle(self.scripts.describe(query != Query::Describe)).await?;
                 Ok(js::from_value::<Option<_>>(listed)?.map_or(Reply::Done, Reply::Manifest))
             }
+            Query::Describe => {
+                // A module that does not compile is reported as a suite's is.
+                let is_loadable = js_sys::WebAssembly::validate(&js::get(&self.code, "suite")).unwrap_or(false);
+                let listed = if is_loadable { self.scripts.settle(self.scripts.describe_c()).await? } else { JsValue::NULL };
+                match js::from_value(listed)? {
+                    Some(manifest) => Ok(Reply::Manifest(manifest)),
+                    None => self.suite().await?.ask(&query).await,
+                }
+            }
             Query::CallUpTo(last) => {
                 js::from_value(self.scripts.settle(self.scripts.call_up_to(&js::to_value(&last))).await?)
                     .map(Reply::Called)
@@ -188,6 +197,9 @@ impl Fork {
         let scripts = &self.scripts;
         Ok(match query {
             Query::Profile { ops, .. } => {
+                if let Some(counted) = js::from_value(scripts.settle(own.heap_counts(ops)).await?)? {
+                    return Ok(Reply::Profile(counted));
+                }
                 let per_call = scripts.settle(scripts.allocated_bytes(own, ops)).await?.as_f64();
                 let allocated_bytes = per_call.map(|bytes| (bytes * f64::from(ops)).round() as u64);
                 Reply::Profile(Profile { ops, allocated_bytes, ..Profile::default() })
@@ -256,6 +268,11 @@ impl Subject for Fork {
             Some(own) => own.take_own_time_ms().map(|ms| ms * 1e6),
             None => self.suite.as_ref()?.own_time_ns(slot),
         }
+    }
+
+    fn breaks(&mut self, slot: usize) -> Breaks {
+        let of = |fields: js_sys::Float64Array| Breaks { restart_ns: fields.get_index(0), pauses: fields.get_index(1).round() as u32 };
+        self.own_loop(slot).and_then(|own| own.breaks()).map(of).unwrap_or_default()
     }
 
     async fn run(&mut self, slot: usize, ops: u32) -> Result<(), WorkerError> {

@@ -45,6 +45,11 @@ pub enum Language {
 }
 
 impl Language {
+    /// Whether it is C or C++.
+    pub fn is_c(self) -> bool {
+        matches!(self, Language::C | Language::Cpp)
+    }
+
     /// Whether a compiler makes a module of it, and machine code too.
     pub fn is_compiled(self) -> bool {
         matches!(self, Language::Rust | Language::C | Language::Cpp)
@@ -256,6 +261,10 @@ pub struct Timed {
     /// Into how many timed stretches the making of inputs cut it. Suites of the first release do not say.
     #[cfg_attr(feature = "serde", serde(default))]
     pub stretches: u32,
+    /// For a case that sets itself up again for each reading, however many operations it has: how long that took.
+    /// It is not part of `wall_ns`.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub restart_ns: u64,
     /// How long the fork waited for a core meanwhile, where the system tells.
     #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Option::is_none"))]
     pub waited_ns: Option<u64>,
@@ -300,6 +309,9 @@ pub struct Facts {
     /// What this platform did in place of what was asked.
     #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
     pub note: Option<String>,
+    /// Google Benchmark's counters, as that library would give them for the last batch.
+    #[cfg_attr(feature = "serde", serde(skip_serializing_if = "SmallMap::is_empty"))]
+    pub counters: SmallMap<f64>,
     /// The first lines that its setup printed.
     #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
     pub setup_output: Option<String>,
@@ -419,6 +431,10 @@ pub fn is_plausible(quantity: f64) -> bool {
     (0.0..=MAX_QUANTITY).contains(&quantity)
 }
 
+fn has_few_short_names<V>(counters: &SmallMap<V>) -> bool {
+    counters.keys().len() <= 64 && counters.keys().all(|name| name.len() <= 200)
+}
+
 impl ClockProfile {
     /// Whether calibration could have produced this.
     pub fn is_plausible(&self) -> bool {
@@ -435,12 +451,16 @@ impl Facts {
         let texts = [note, wasm_target, uncounted, setup_output, call_output, state_change];
         [self.bytes, self.elements, self.load_ns].into_iter().flatten().all(is_plausible)
             && self.ops_per_invocation != Some(0)
+            && has_few_short_names(&self.counters)
             && texts.into_iter().flatten().all(|text| text.len() <= MAX_MESSAGE_CHARS)
     }
 
     /// Takes in what the case said when it was closed.
     pub fn update(&mut self, later: Facts) {
         self.bytes = later.bytes.or(self.bytes);
+        self.elements = later.elements.or(self.elements);
+        self.note = later.note.or(self.note.take());
+        self.counters = later.counters;
         self.setup_output = later.setup_output;
         self.call_output = later.call_output;
         self.state_change = later.state_change;
@@ -471,7 +491,7 @@ impl Reply {
                 return Err(BadReply::Failed(message.chars().take(MAX_MESSAGE_CHARS).collect()));
             }
             Reply::Timed(timed) => {
-                is_plausible(timed.ns.max(timed.wall_ns) as f64)
+                is_plausible(timed.ns.max(timed.wall_ns).max(timed.restart_ns) as f64)
                     && timed.events.keys().len() <= 16
                     && timed.histogram.len() <= MAX_READINGS as usize
                     && timed
@@ -483,11 +503,7 @@ impl Reply {
             Reply::Clock(clock) => clock.is_plausible(),
             Reply::Opened(facts) => facts.is_plausible(),
             Reply::Answer(answer) => answer.as_ref().is_none_or(|answer| answer.preview.len() <= 100),
-            Reply::Profile(profile) => {
-                profile.ops > 0
-                    && profile.counters.keys().len() <= 64
-                    && profile.counters.keys().all(|name| name.len() <= 200)
-            }
+            Reply::Profile(profile) => profile.ops > 0 && has_few_short_names(&profile.counters),
             Reply::Manifest(_) | Reply::Engine { .. } | Reply::Done => true,
         };
         if plausible { Ok(self) } else { Err(BadReply::OutOfBounds) }

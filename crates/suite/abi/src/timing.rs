@@ -32,6 +32,15 @@ pub enum Step {
     EndIteration = 3,
 }
 
+/// The untimed parts of one run of a case that has its loop in its own code, and times that.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Breaks {
+    /// The time before and after the loop.
+    pub restart_ns: f64,
+    /// How often it stopped its clock inside the loop.
+    pub pauses: u32,
+}
+
 /// Anything that can run `n` operations.
 #[allow(async_fn_in_trait, reason = "forks are single-threaded, so no future needs to be Send")]
 pub trait Subject {
@@ -49,6 +58,10 @@ pub trait Subject {
     /// How long those operations took by the case's own account, if it times itself.
     fn own_time_ns(&mut self, _slot: usize) -> Option<f64> {
         None
+    }
+    /// What that account leaves out.
+    fn breaks(&mut self, _slot: usize) -> Breaks {
+        Breaks::default()
     }
 }
 
@@ -84,22 +97,24 @@ async fn time_batch<S: Subject>(
 
     let count = batch.readings.unwrap_or(1).min(MAX_READINGS);
     let mut readings_ns: Vec<u64> = Vec::with_capacity(count as usize);
-    let (started_ns, mut stretches) = (clock.now_ns(), 0_u32);
+    let (started_ns, mut runs, mut pauses, mut restarts_ns) = (clock.now_ns(), 0_u32, 0_u32, 0.0);
     for _ in 0..count {
         let reading = time_ops(&batch, batch.ops, subject, clock, events.as_mut()).await?;
         readings_ns.push(reading.ns.round() as u64);
-        stretches = stretches.saturating_add(reading.stretches);
+        runs = runs.saturating_add(reading.runs);
+        pauses = pauses.saturating_add(reading.breaks.pauses);
+        restarts_ns += reading.breaks.restart_ns;
     }
-    let wall_ns = (clock.now_ns() - started_ns) as u64;
+    let wall_ns = (clock.now_ns() - started_ns - restarts_ns) as u64;
     let waited_ns =
         clock.waited_ns().zip(waited_before_ns).map(|(after, before)| after.saturating_sub(before));
     subject.step(batch.slot, Step::EndIteration, 0).await?;
 
-    // A counter that could not be read at both ends of every stretch would read low, or worse.
-    let whole = events.into_iter().flatten().filter(|event| event.readings == 2 * u64::from(stretches));
+    // A counter that could not be read at both ends of every run would read low, or worse.
+    let whole = events.into_iter().flatten().filter(|event| event.readings == 2 * u64::from(runs));
     let events = whole.map(|event| (event.name.to_owned(), event.total)).collect();
     let mut timed =
-        Timed { ns: readings_ns.iter().sum(), wall_ns, stretches, waited_ns, histogram: Vec::new(), events };
+        Timed { ns: readings_ns.iter().sum(), wall_ns, stretches: runs.saturating_add(pauses), restart_ns: (restarts_ns / f64::from(count)) as u64, waited_ns, histogram: Vec::new(), events };
     if batch.readings.is_some() {
         readings_ns.sort_unstable();
         timed.histogram = readings_ns.chunk_by(u64::eq).map(|same| (same[0], same.len() as u32)).collect();
@@ -139,7 +154,9 @@ fn with_lead_in(batch: &BatchRequest, ops: u32) -> u32 {
 #[derive(Default)]
 struct Reading {
     ns: f64,
-    stretches: u32,
+    runs: u32,
+    /// Only the last run's restart counts as one. Any others grow with the operations, as the making of inputs does.
+    breaks: Breaks,
 }
 
 /// Inputs are made in chunks to bound memory. Each chunk starts wherever the clock happens to be,
@@ -166,8 +183,13 @@ async fn time_ops<S: Subject>(
         let read_ns = time_stretch(batch, chunk, subject, clock).await?;
         tally(&mut events, subject, batch.slot, u64::wrapping_add);
         subject.step(batch.slot, Step::Finish, chunk).await?;
-        reading.ns += subject.own_time_ns(batch.slot).unwrap_or(read_ns);
-        reading.stretches += 1;
+        let own_ns = subject.own_time_ns(batch.slot);
+        if own_ns.is_some() {
+            let breaks = subject.breaks(batch.slot);
+            reading.breaks = Breaks { pauses: reading.breaks.pauses.saturating_add(breaks.pauses), ..breaks };
+        }
+        reading.ns += own_ns.unwrap_or(read_ns);
+        reading.runs += 1;
         left -= chunk;
     }
     Ok(reading)

@@ -1,13 +1,14 @@
 //! A library's cases. crates/core/snippets/src/c/exports.h has the other side.
 
 use crate::memory::Mapped;
+use crate::registered;
 use libloading::Library;
 use std::cell::RefCell;
 use std::error::Error;
 use std::ffi::{CStr, c_char, c_int};
 use std::fmt::Write;
 use std::path::Path;
-use tickbench::__private::protocol::{AnswerWriter, CaseKey, Facts, Manifest};
+use tickbench::__private::protocol::{AnswerWriter, CaseKey, Facts, Manifest, Profile};
 use tickbench::__private::timing::Step;
 use tickbench::__private::{Catalogue, Routine, SuiteError, Trial, anchor_address, guest};
 
@@ -27,13 +28,42 @@ struct Case {
     run: extern "C" fn(c_int, u32),
     answer: extern "C" fn(c_int) -> c_int,
     answer_bits: extern "C" fn() -> u64,
-    /// From the library's own anchor.
-    loop_offset: usize,
+    count: Option<Count>,
+    loop_address: usize,
+}
+
+/// `tickbench_count`, and the first fields of what it points to.
+pub type Count = extern "C" fn(c_int, u32) -> Option<&'static [f64; 3]>;
+
+pub fn counted(count: Count, index: c_int, ops: u32) -> Option<Profile> {
+    let [allocations, allocated_bytes, peak_bytes] = count(index, ops)?.map(|total| Some(total.round() as u64));
+    Some(Profile { ops, allocations, allocated_bytes, peak_bytes, ..Profile::default() })
+}
+
+/// The host is told the distance from this program's anchor, and looks for it from the library's.
+///
+/// # Safety
+///
+/// The library must be one of ours.
+pub unsafe fn loop_address(library: &Library, index: c_int) -> Result<usize, libloading::Error> {
+    // SAFETY: the caller vouches for it.
+    unsafe {
+        let timed_loop = library.get::<extern "C" fn(c_int) -> usize>(b"tickbench_loop")?(index);
+        let anchor = *library.get::<extern "C" fn() -> u32>(b"tickbench_anchor")? as usize;
+        Ok(anchor_address().wrapping_add(timed_loop.wrapping_sub(anchor)))
+    }
+}
+
+fn library_path() -> std::ffi::OsString {
+    std::env::args_os().nth(1).unwrap_or_else(|| guest::fail("no library was named".into()))
 }
 
 impl Catalogue for Cases {
-    /// The host knows the cases from the snippet.
+    /// The host knows a snippet's cases from its text.
     fn describe(&self) -> Manifest {
+        // SAFETY: the command built the library around our exports.
+        let listed = unsafe { Library::new(library_path()).and_then(|library| registered::serve_if_any(Box::leak(Box::new(library)), None)) };
+        listed.unwrap_or_else(|cause| guest::fail(cause.to_string()));
         Manifest::default()
     }
 
@@ -47,14 +77,15 @@ impl Catalogue for Cases {
 
 impl Cases {
     fn set_up(&self, key: &CaseKey) -> Result<Trial, Box<dyn Error>> {
-        let path = std::env::args_os().nth(1).ok_or("no library was named")?;
+        let path = library_path();
         let mut opened = self.opened.borrow_mut();
         let earlier = opened.iter().find(|(name, _)| *name == key.name).map(|&(_, case)| case);
         let before = Mapped::now();
         // SAFETY: the library was built around exports.h. Only a case could have started another thread, and the
         // params are set before the first one runs.
         let (case, facts) = unsafe {
-            for (name, value) in key.params.iter().filter(|_| opened.is_empty()) {
+            // Google Benchmark's names can be any text, and it is told of them in another way.
+            for (name, value) in key.params.iter().filter(|(name, _)| opened.is_empty() && !name.contains('=')) {
                 std::env::set_var(format!("TICKBENCH_PARAM_{name}"), value);
             }
             let library = if earlier.is_some() {
@@ -62,7 +93,9 @@ impl Cases {
             } else {
                 Library::new(path)?
             };
-            set_up_case(Box::leak(Box::new(library)), &key.name)?
+            let library = Box::leak(Box::new(library));
+            registered::serve_if_any(library, Some(key))?;
+            set_up_case(library, &key.name)?
         };
         opened.push((key.name.clone(), case));
         let reopens = Mapped::now().bytes() < before.bytes() + MOST_REPEATED_BYTES;
@@ -112,7 +145,6 @@ unsafe fn set_up_case(library: &'static Library, name: &str) -> Result<(Case, Fa
             elements: count(b"tickbench_elements"),
             ..Facts::default()
         };
-        let timed_loop = library.get::<extern "C" fn(c_int) -> usize>(b"tickbench_loop")?(index);
         let has_each = library
             .get::<extern "C" fn(c_int) -> c_int>(b"tickbench_has_each")
             .is_ok_and(|has| has(index) != 0);
@@ -122,8 +154,8 @@ unsafe fn set_up_case(library: &'static Library, name: &str) -> Result<(Case, Fa
             run: *library.get(b"tickbench_run")?,
             answer: *library.get(b"tickbench_answer")?,
             answer_bits: *library.get(b"tickbench_answer_bits")?,
-            loop_offset: timed_loop
-                .wrapping_sub(*library.get::<extern "C" fn() -> u32>(b"tickbench_anchor")? as usize),
+            count: library.get(b"tickbench_count").ok().map(|count| *count),
+            loop_address: loop_address(library, index)?,
         };
         Ok((case, facts))
     }
@@ -157,8 +189,11 @@ impl Routine for Case {
         };
     }
 
-    /// The host is told the distance from this program's anchor, and looks for it from the library's.
+    fn count_allocations(&mut self, ops: u32) -> Option<Profile> {
+        counted(self.count?, self.index, ops)
+    }
+
     fn loop_address(&self) -> usize {
-        anchor_address().wrapping_add(self.loop_offset)
+        self.loop_address
     }
 }

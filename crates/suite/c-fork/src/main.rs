@@ -5,6 +5,8 @@
 mod library;
 #[cfg(not(target_family = "wasm"))]
 mod memory;
+#[cfg(not(target_family = "wasm"))]
+mod registered;
 
 fn main() {
     #[cfg(not(target_family = "wasm"))]

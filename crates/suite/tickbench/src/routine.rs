@@ -3,8 +3,8 @@
 use crate::hooks::Hooks;
 use crate::{black_box, heap};
 use std::fmt::{Debug, Write};
-use tickbench_abi::protocol::AnswerWriter;
-use tickbench_abi::timing::Step;
+use tickbench_abi::protocol::{AnswerWriter, Profile};
+use tickbench_abi::timing::{Breaks, Step};
 
 /// Inputs made at once stay within this, however many the host asks for.
 const MOST_INPUT_BYTES: usize = 256 << 20;
@@ -24,6 +24,14 @@ pub trait Routine {
     }
     /// How long the last `run` took by the case's own account, if it times itself.
     fn own_time_ns(&self) -> Option<f64> {
+        None
+    }
+    /// What that account leaves out, if `run` does more than its operations.
+    fn breaks(&self) -> Option<Breaks> {
+        None
+    }
+    /// Runs operations and counts their allocations, if those do not go through Rust's allocator.
+    fn count_allocations(&mut self, _ops: u32) -> Option<Profile> {
         None
     }
     /// Whether `run` may return before its operations are over, and leave the host to wait for them.

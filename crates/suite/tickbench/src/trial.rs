@@ -50,6 +50,9 @@ impl Trial {
     }
 
     pub(crate) fn profile(&mut self, ops: u32) -> Profile {
+        if let Some(counted) = self.routine.count_allocations(ops) {
+            return counted;
+        }
         // Each call of a team is a round trip through every thread.
         let calls = if self.threads > 1 { ops.min(200) } else { ops };
         self.counters.iter().for_each(|(_, counter)| counter.0.store(0, Relaxed));

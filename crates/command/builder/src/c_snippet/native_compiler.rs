@@ -12,17 +12,36 @@ pub struct NativeCompiler {
     flags: Vec<String>,
 }
 
+/// As a shell would split the variable. With a stray quote it stays whole, and the compiler names it.
+fn words_of(variable: &str) -> Vec<String> {
+    let line = std::env::var(variable).unwrap_or_default();
+    shlex::split(&line).unwrap_or(vec![line])
+}
+
 impl NativeCompiler {
     /// The one that `CC` or `CXX` names, or else clang if it is there, since the wasm is clang's too.
     pub fn find(language: Language) -> Result<NativeCompiler> {
-        let (variable, usual) =
-            if language == Language::Cpp { ("CXX", ["clang++", "c++"]) } else { ("CC", ["clang", "cc"]) };
-        match std::env::var(variable).ok().filter(|line| !line.trim().is_empty()) {
+        let (variable, flags_variable, usual) =
+            if language == Language::Cpp { ("CXX", "CXXFLAGS", ["clang++", "c++"]) } else { ("CC", "CFLAGS", ["clang", "cc"]) };
+        let mut compiler = match std::env::var(variable).ok().filter(|line| !line.trim().is_empty()) {
             Some(line) => NativeCompiler::of(&line).with_context(|| format!("{variable} is \"{line}\", and there is no such program")),
             None => usual.into_iter().find_map(NativeCompiler::of).with_context(|| {
                 format!("running this natively needs clang or gcc. Install one or set {variable} to its path, or use --on chromium")
             }),
-        }
+        }?;
+        compiler.flags.extend(["CPPFLAGS", flags_variable].into_iter().flat_map(words_of));
+        Ok(compiler)
+    }
+
+    pub fn link_flags() -> Vec<String> {
+        ["LDFLAGS", "LDLIBS"].into_iter().flat_map(words_of).collect()
+    }
+
+    /// Without any flags.
+    pub fn bare_command(&self) -> Command {
+        let mut command = Command::new(&self.program);
+        command.args(&self.words);
+        command
     }
 
     /// `line` is a path, which may hold spaces, or a command as a shell would split it.
@@ -36,8 +55,8 @@ impl NativeCompiler {
 
     /// The user's flags come after the usual ones, and so win.
     pub fn command(&self, usual_flags: &[String]) -> Command {
-        let mut command = Command::new(&self.program);
-        command.args(&self.words).args(usual_flags).args(&self.flags);
+        let mut command = self.bare_command();
+        command.args(usual_flags).args(&self.flags);
         command
     }
 

@@ -102,6 +102,10 @@ impl Revision {
         let current = self.trees.on_old_side(&dunce::canonicalize(std::env::current_dir()?)?);
         fs::create_dir_all(&current)?;
         for build in builds {
+            // C reads its data from where the command was started.
+            if let Some(library) = build.native.as_mut().ok().filter(|program| program.loader.is_some()) {
+                library.working_dir = Some(current.clone());
+            }
             build.revision_dirs = Some(RevisionDirs {
                 suite: self.trees.on_old_side(&self.working_dir),
                 current: current.clone(),

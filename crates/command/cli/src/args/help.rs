@@ -29,8 +29,8 @@ A batch is the calls between two readings of the clock, which JMH calls an itera
 A record is the file of a run's raw batches, from which tickbench report shows it again.";
 
 const WITH_MANY_FLAGS: [&str; 4] = ["eval", "run", "profile", "tune"];
-const COMMON_ARGUMENTS: [&str; 12] = [
-    "code", "suite", "setup", "each", "language", "param", "filter", "on", "against", "budget", "format",
+const COMMON_ARGUMENTS: [&str; 13] = [
+    "code", "suite", "more", "setup", "each", "language", "param", "filter", "on", "against", "budget", "format",
     "out",
 ];
 

@@ -11,8 +11,9 @@ use settings::{COMPARING, SettingArgs};
 use std::net::SocketAddr;
 use std::path::PathBuf;
 use tickbench_abi::protocol::Language;
-use tickbench_builder::{Features, SuiteRequest, Switches, Variant};
+use tickbench_builder::{COptions, Features, SuiteRequest, Switches, Variant};
 use tickbench_compare::ComparedWith;
+use tickbench_model::c_files::language_of_source;
 use tickbench_model::snippet::parse_language;
 use tickbench_model::target::TargetKind;
 use tickbench_report::render::Format;
@@ -158,8 +159,13 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct SuiteArgs {
-    /// A crate's folder, a JavaScript or TypeScript file, a snippet file or - for one on standard input, a .wasm suite or a link; the course if left out
+    /// A crate's folder, a JavaScript, TypeScript or C++ file, a snippet file or - for one on standard input, a .wasm suite or a link; the course if left out
     suite: Option<String>,
+    /// After C or C++: further sources. After a .wasm suite: other builds of it, to compare with it
+    #[arg(value_name = "MORE", value_parser = further_file)]
+    more: Vec<String>,
+    #[command(flatten)]
+    c: CArgs,
     /// In a crate: only this benchmark file, or this binary
     #[arg(long, value_name = "NAME", help_heading = BUILDING)]
     bench: Option<String>,
@@ -175,6 +181,19 @@ pub struct SuiteArgs {
     /// Let code from a link leave the sandbox without asking. It runs with your rights
     #[arg(long, help_heading = BUILDING)]
     trust: bool,
+}
+
+#[derive(Args)]
+pub struct CArgs {
+    /// In C and C++: a further folder with headers
+    #[arg(short = 'I', long, value_name = "DIR", help_heading = BUILDING)]
+    include: Vec<String>,
+    /// In C and C++: a macro
+    #[arg(short = 'D', long, value_name = "NAME[=VALUE]", help_heading = BUILDING)]
+    define: Vec<String>,
+    /// In C and C++: the standard, such as c11 or c++17
+    #[arg(long = "std", value_name = "STANDARD", help_heading = BUILDING)]
+    standard: Option<String>,
 }
 
 #[derive(Args)]
@@ -216,13 +235,6 @@ pub struct ComparisonArgs {
 }
 
 #[derive(Args)]
-pub struct OtherModules {
-    /// After a .wasm suite: other builds of it, to compare with it
-    #[arg(value_name = "OTHER.wasm", value_parser = module_path, conflicts_with_all = ["baseline", "against", "build"])]
-    modules: Vec<Variant>,
-}
-
-#[derive(Args)]
 #[command(mut_arg("suite", |arg| arg.required(true).help("A crate's folder, a Rust snippet, a .wasm suite or a link")))]
 pub struct Tune {
     #[command(flatten)]
@@ -261,8 +273,6 @@ pub struct Profile {
     #[command(flatten)]
     pub compared_with: ComparisonArgs,
     #[command(flatten)]
-    pub others: OtherModules,
-    #[command(flatten)]
     pub settings: SettingArgs,
 }
 
@@ -280,19 +290,18 @@ pub struct Eval {
     #[arg(long, value_name = "L", value_parser = parse_language, help = LANGUAGES)]
     pub language: Option<Language>,
     #[command(flatten)]
+    pub c: CArgs,
+    #[command(flatten)]
     pub measuring: Measuring,
 }
 
 #[derive(Args)]
-#[command(mut_arg("modules", |arg| arg.conflicts_with_all(["save_baseline", "history"])))]
 pub struct Run {
     #[command(flatten)]
     pub suite: SuiteArgs,
     /// Run one lesson as the page does, and print its conclusion
     #[arg(long, value_name = "SLUG", conflicts_with_all = ["suite", "baseline", "against", "build", "history"])]
     pub lesson: Option<String>,
-    #[command(flatten)]
-    pub others: OtherModules,
     #[command(flatten)]
     pub measuring: Measuring,
 }
@@ -352,9 +361,13 @@ pub struct TextOrJson {
     format: String,
 }
 
-fn module_path(text: &str) -> Result<Variant, &'static str> {
-    let module = Variant::parse(text).ok().filter(|variant| matches!(variant, Variant::ReadyMade(_)));
-    module.ok_or("only .wasm files can follow the suite. Choose cases with --filter. To compare two scripts, export a function for each from one file")
+fn is_module(path: &str) -> bool {
+    matches!(Variant::parse(path), Ok(Variant::ReadyMade(_)))
+}
+
+fn further_file(path: &str) -> Result<String, &'static str> {
+    let is_known = is_module(path) || language_of_source(path).is_some();
+    is_known.then(|| path.to_owned()).ok_or("only C and C++ sources or .wasm files can follow the suite. Headers are found beside it, or with -I. Choose cases with --filter. To compare two scripts, export a function for each from one file")
 }
 
 fn percentage(text: &str) -> Result<f64, &'static str> {
@@ -370,13 +383,21 @@ impl From<SuiteArgs> for SuiteRequest {
             has_all: args.all_features,
             lacks_default: args.no_default_features,
         };
+        let c_options = COptions { sources: args.more, ..args.c.into() };
         SuiteRequest {
+            c_options: c_options.seen_from(args.suite.as_deref().filter(|name| *name != "-").unwrap_or(".").as_ref()),
             name: args.suite,
             bench: args.bench,
             features,
             is_trusted: args.trust,
             ..SuiteRequest::default()
         }
+    }
+}
+
+impl From<CArgs> for COptions {
+    fn from(CArgs { include, define, standard }: CArgs) -> COptions {
+        COptions { sources: Vec::new(), include, define, standard }
     }
 }
 
@@ -401,8 +422,13 @@ impl From<ComparisonArgs> for ComparedWith {
 }
 
 impl ComparisonArgs {
-    pub fn with(self, OtherModules { modules }: OtherModules) -> ComparisonArgs {
-        ComparisonArgs { build: [modules, self.build].concat(), ..self }
+    /// Takes over the modules that follow the suite.
+    pub fn with_modules_of(self, suite: &mut SuiteArgs) -> anyhow::Result<ComparisonArgs> {
+        let modules = suite.more.extract_if(.., |path| is_module(path)).map(|path| Variant::ReadyMade(path.into()));
+        let modules: Vec<Variant> = modules.collect();
+        let has_other_side = self.baseline.is_some() || self.against.is_some() || !self.build.is_empty();
+        anyhow::ensure!(modules.is_empty() || !has_other_side, "other .wasm files cannot be used with --baseline, --against or --build");
+        Ok(ComparisonArgs { build: [modules, self.build].concat(), ..self })
     }
 }
 

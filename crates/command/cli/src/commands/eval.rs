@@ -7,7 +7,7 @@ use tickbench_builder::{OpenedSuite, SuiteRequest, typed_code};
 use tickbench_model::snippet::Snippet;
 use tickbench_os::say;
 
-pub fn eval(args::Eval { code, setup, each, language, mut measuring }: args::Eval) -> Result<Status> {
+pub fn eval(args::Eval { code, setup, each, language, c, mut measuring }: args::Eval) -> Result<Status> {
     ensure!(!guesses::is_file(&code[0]), "{} is a file, and eval takes code", code[0]);
     let chosen = language.unwrap_or(Language::Js);
     let snippet = Snippet {
@@ -20,7 +20,7 @@ pub fn eval(args::Eval { code, setup, each, language, mut measuring }: args::Eva
     };
     snippet.check()?;
     let may_be_other_language = language.is_none() && !typed_code::is_javascript(&snippet);
-    let request = SuiteRequest { prefers_node: true, ..SuiteRequest::default() }.for_snippet(snippet);
+    let request = SuiteRequest { prefers_node: true, c_options: c.into(), ..SuiteRequest::default() }.for_snippet(snippet);
     let status = run::measure(OpenedSuite::open(&request, None)?, measuring)?;
     if may_be_other_language && status == Status::Failure {
         say!("The code ran as JavaScript. --language takes ts, wat, rust, c or cpp.");

@@ -14,7 +14,7 @@ pub fn list(request: &SuiteRequest, filter: Option<&str>, is_json: bool) -> Resu
     let mut suite = OpenedSuite::open(request, None)?;
     let parts = match &suite.origin {
         // Its cases are in its text, so nothing needs to be compiled or started.
-        Origin::Snippet { snippet, .. } => vec![Part::of_snippet(snippet)],
+        Origin::Snippet { snippet, .. } if !snippet.registers_cases() => vec![Part::of_snippet(snippet)],
         Origin::Course => {
             assets::course()?
                 .everything(&Target::for_inspecting(&mut suite, UsualTarget::Native)?.describe(0)?, true)

@@ -25,7 +25,6 @@ pub fn profile(args: args::Profile) -> Result<Status> {
     let record = door::record(match stored {
         Some(path) => output::read_record(path)?,
         None => {
-            let compared_with = args.compared_with.with(args.others).into();
             sampled(&request, &args.targets.into(), &compared_with, &args.settings.0)?
         }
     });

@@ -17,8 +17,8 @@ use tickbench_report::render::printable;
 use tickbench_report::results::Results;
 use tickbench_targets::TargetOptions;
 
-pub fn run(args::Run { suite, lesson, others, mut measuring }: args::Run) -> Result<Status> {
-    measuring.compared_with = measuring.compared_with.with(others);
+pub fn run(args::Run { mut suite, lesson, mut measuring }: args::Run) -> Result<Status> {
+    measuring.compared_with = measuring.compared_with.with_modules_of(&mut suite)?;
     let suite = OpenedSuite::open(&suite.into(), lesson.as_deref())?;
     if suite.request.name.is_none() && lesson.is_none() && measuring.settings.0.get("filter").is_none() {
         let is_code = measuring.settings.0.get("exclude").is_some_and(guesses::is_code_not_pattern);
@@ -33,6 +33,8 @@ pub fn measure(mut suite: OpenedSuite, args: args::Measuring) -> Result<Status> 
         (TargetOptions::from(args.targets), ComparedWith::from(args.compared_with));
     let destinations =
         Destinations::new(args.printing.format, args.out, args.result_format, args.result_file);
+    let is_kept_alone = args.save_baseline.is_some() || args.history.is_some();
+    ensure!(!is_kept_alone || compared_with.variants.is_empty(), "other .wasm files cannot be used with --save-baseline or --history");
     let settings = suite.settings_with(&args.settings.0);
     let plan = Plan::parse(&settings)?;
     suite.request.counts_allocations = plan.checks.counts_allocations;

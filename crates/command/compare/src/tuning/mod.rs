@@ -11,7 +11,6 @@ use anyhow::{Result, ensure};
 use bench::Bench;
 use search::Search;
 use std::time::{Duration, Instant};
-use tickbench_abi::protocol::Language;
 use tickbench_abi::settings::Settings;
 use tickbench_builder::{Build, Needs, OpenedSuite, Origin, Size, Switches, UsualTarget};
 use tickbench_model::record::Record;
@@ -56,10 +55,10 @@ fn target_kind(options: &TargetOptions) -> Result<TargetKind> {
 pub fn tune(mut suite: OpenedSuite, request: &TuneRequest) -> Result<Record> {
     let (started, kind, has_source) = (Instant::now(), target_kind(&request.targets)?, suite.is_compiled());
     let deadline = |share: f64| started + request.budget.unwrap_or(NO_BUDGET).mul_f64(share);
-    let has_c = suite.has_language(|language| matches!(language, Language::C | Language::Cpp));
+    let compilers = suite.compilers();
     ensure!(
-        has_source && !has_c || matches!(suite.origin, Origin::Module { .. }),
-        "tune needs a crate, a Rust snippet or a .wasm suite. For C and C++, try `tickbench run --build simd128`"
+        has_source || matches!(suite.origin, Origin::Module { .. }),
+        "tune needs a crate, a .wasm suite, or code in Rust, C or C++"
     );
     suite.confirm_targets(&[kind])?;
     request.targets.start_browsers(&[kind]);
@@ -86,7 +85,7 @@ pub fn tune(mut suite: OpenedSuite, request: &TuneRequest) -> Result<Record> {
     let (mut bench, laid_out) = Bench::new(suite, conditions)?;
 
     bench.deadline = deadline(SEARCH_ENDS);
-    search.run(&search::steps(&request.own_switches, has_source), &mut bench)?;
+    search.run(&search::steps(&request.own_switches, compilers), &mut bench)?;
     let Search { best, tried, cut_short, .. } = search;
     let finalist = (!best.is_usual()).then(|| best.to_string());
     let mut tuning = Tuning { tried, finalist, cut_short, ..Tuning::default() };
@@ -107,7 +106,7 @@ pub fn tune(mut suite: OpenedSuite, request: &TuneRequest) -> Result<Record> {
     if tuning.has_won {
         let files = &bench.built[&best.to_string()];
         let winner = files.iter().find(|build| build.wasm_code().is_some()).unwrap_or(&files[0]);
-        tuning.paste = best.lines_to_paste(winner.module().map(WasmTarget::of).unwrap_or_default());
+        tuning.paste = best.lines_to_paste(compilers, winner.module().map(WasmTarget::of).unwrap_or_default());
         if !best.target_features().is_empty() {
             tuning.engines = try_engines(&bench, winner, &record);
         }

@@ -7,17 +7,19 @@ use anyhow::Result;
 use tickbench_analysis::Evidence;
 use tickbench_analysis::risk::BUILD_CHOICE_LEVEL;
 use tickbench_analysis::stats::Estimate;
-use tickbench_builder::{Size, Switches};
+use tickbench_builder::{Compilers, Size, Switches};
 use tickbench_model::tuning::{Speedup, TriedBuild};
 use tickbench_report::figures::{USUAL_LEVEL, rounded};
 
 /// Inlining across crates is often what lets a loop be vectorised, so the first two are also tried together.
-const COMPILER_STEPS: [&[&str]; 4] = [
+const RUST_STEPS: [&[&str]; 4] = [
     &["simd128", "lto=fat+codegen-units=1", "simd128+lto=fat+codegen-units=1"],
     &["opt-level=3", "opt-level=s"],
     &["allocator=talc", "allocator=rlsf"],
     &["wide-arithmetic"],
 ];
+/// Rust beside C takes these too.
+const C_STEPS: [&[&str]; 3] = [&["simd128", "lto=fat", "simd128+lto=fat"], &["opt-level=2", "opt-level=s"], &["wide-arithmetic"]];
 const LAST_STEP: &str = "wasm-opt=3";
 /// A switch must gain this much, or the build is simpler without it.
 const LEAST_GAIN: f64 = 1.01;
@@ -83,11 +85,15 @@ pub fn bounds(speedup: Estimate) -> Option<Speedup> {
 }
 
 /// `own` are the user's further switches, each of which gets a step.
-pub fn steps(own: &[Switches], has_source: bool) -> Vec<Vec<Switches>> {
+pub fn steps(own: &[Switches], compilers: Compilers) -> Vec<Vec<Switches>> {
     let parsed =
         |texts: &[&str]| texts.iter().map(|text| Switches::parse(text).expect("it is ours")).collect();
-    let of_compiler = COMPILER_STEPS.into_iter().filter(|_| has_source).map(parsed);
-    of_compiler
+    let of_compiler = match compilers {
+        Compilers { has_c: true, .. } => &C_STEPS[..],
+        Compilers { has_rust: true, .. } => &RUST_STEPS[..],
+        _ => &[],
+    };
+    of_compiler.iter().copied().map(parsed)
         .chain(own.iter().map(|switches| vec![switches.clone()]))
         .chain([parsed(&[LAST_STEP])])
         .collect()
@@ -247,7 +253,7 @@ mod tests {
     fn searched(speed: fn(&str) -> f64, builds_left: usize) -> (Search, Vec<String>) {
         let mut bench = Known { speed, builds_left, measured: Vec::new() };
         let mut search = Search::from_default(Size::default());
-        search.run(&steps(&[], true), &mut bench).unwrap();
+        search.run(&steps(&[], Compilers { has_rust: true, has_c: false }), &mut bench).unwrap();
         (search, bench.measured)
     }
 

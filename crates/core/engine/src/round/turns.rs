@@ -46,13 +46,13 @@ impl<H: Host> Runner<'_, H> {
 
     /// Rivals' batches are equally long, so that interruptions hit them equally often.
     fn batch_ns(&self, rivals: &[usize]) -> f64 {
-        let calls_ns = rivals.iter().map(|&position| self.cases[position].batcher.call.timed_ns);
-        let slowest_call_ns = calls_ns.fold(0.0, f64::max);
+        let calls = rivals.iter().map(|&position| self.cases[position].batcher.call);
+        let needed_ns = calls.map(|call| call.timed_ns.min(LONG_BATCH_NS).max(call.shortest_batch_ns()));
         let for_clock_ns = match self.plan.inference.mode {
             Mode::SampleTime => SAMPLE_TURN_NS,
             _ => self.usual_batch_ns(),
         };
-        self.plan.forks.batch_ns.unwrap_or(for_clock_ns.max(slowest_call_ns.min(LONG_BATCH_NS)))
+        self.plan.forks.batch_ns.unwrap_or(needed_ns.fold(for_clock_ns, f64::max))
     }
 
     fn turns(&mut self, rivals: &[usize], batch_ns: f64) -> u32 {
@@ -61,7 +61,7 @@ impl<H: Host> Runner<'_, H> {
         }
         let cost_ns = |&position: &usize| {
             let batcher = &self.cases[position].batcher;
-            batch_ns.max(batcher.calls_for(batch_ns) * batcher.call.wall_ns)
+            batch_ns.max(batcher.calls_for(batch_ns) * batcher.call.wall_ns) + batcher.call.restart_ns
         };
         let mean_cost_ns = rivals.iter().map(cost_ns).sum::<f64>() / rivals.len().max(1) as f64;
         let usual_ns = self.spec.pace.fork_ns;

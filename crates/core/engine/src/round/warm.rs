@@ -34,7 +34,10 @@ impl<H: Host> Runner<'_, H> {
         // batches in every fork, and all forks would agree on a wrong time.
         let random_ns = self.random.f64() * pace.fork_ns / 2.0;
         let mut starting_late = self.rivals_among(positions);
-        starting_late.retain(|&position| self.cases[position].batcher.call.wall_ns < random_ns);
+        starting_late.retain(|&position| {
+            let call = self.cases[position].batcher.call;
+            call.wall_ns + call.restart_ns < random_ns
+        });
         self.warm_each(&starting_late, |_| random_ns).await
     }
 

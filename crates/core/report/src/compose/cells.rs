@@ -33,6 +33,7 @@ pub fn of(line: &Line) -> Cells {
     let counters = extras.counters_per_op.iter().map(|(name, &count)| (name, numbers::brief(count)));
     let events = line.events.iter().map(|(name, &count)| (name, event(count)));
     let counts: Vec<_> = counters.chain(events).map(|(name, text)| (format!("{name}/op"), text)).collect();
+    let given = extras.counters.iter().map(|(name, &value)| (format!("#{name}"), numbers::significant(value, 4)));
     let cold = line.cold.iter().flat_map(|cold| {
         known([
             (LOAD_COLUMN, cold.load_ns.map(|ns| numbers::time(ns.estimate))),
@@ -45,7 +46,7 @@ pub fn of(line: &Line) -> Cells {
     });
     Cells {
         per_op: [allocated.clone(), counts.clone()].concat(),
-        asked: [cold.collect(), percentiles, rates, allocated, memory, counts].concat(),
+        asked: [cold.collect(), percentiles, rates, allocated, memory, counts, given.collect()].concat(),
         details: details(line),
     }
 }

@@ -124,6 +124,9 @@ pub struct Extras {
     pub memory_growth_bytes: Option<u64>,
     /// The case's own counters.
     pub counters_per_op: BTreeMap<String, f64>,
+    /// Google Benchmark's counters, each as its flags say. The name of a rate ends in `/s`.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub counters: BTreeMap<String, f64>,
 }
 
 /// A line's other numbers as text, each under the name of its column.

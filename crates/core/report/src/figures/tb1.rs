@@ -113,6 +113,7 @@ fn restore_numbers(line: &mut Line, exact: &BTreeMap<String, f64>) {
         peak_bytes: get("peak").map(|bytes| bytes as u64),
         memory_growth_bytes: get("growth").map(|bytes| bytes as u64),
         counters_per_op: marked('#').collect(),
+        counters: Default::default(),
     };
     line.events = marked('!').map(|(name, estimate)| (name, Interval { estimate, bounds: None })).collect();
 }

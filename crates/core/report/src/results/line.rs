@@ -109,6 +109,7 @@ fn extras(result: &SetResult, row: &Row) -> Extras {
             .iter()
             .map(|(name, &total)| (name.clone(), per_op(total)))
             .collect(),
+        counters: row.facts.counters.clone().into_iter().collect(),
     }
 }
 
@@ -139,7 +140,7 @@ fn remarks(result: &SetResult, row: &Row) -> Vec<String> {
             .push(format!("{cause}, so each reading is the mean of {calls} calls, which flattens the tail."));
     }
     if inference.shows_allocations && row.profile.as_ref().is_some_and(|all| all.allocated_bytes.is_none()) {
-        remarks.push("allocations are counted for JavaScript in Node and Deno, and for Rust that the command built with --allocations and that has no allocator of its own.".into());
+        remarks.push("allocations are counted for JavaScript in Node and Deno, and for Rust, C and C++ that was built to count them and has no allocator of its own. Natively, C and C++ need glibc.".into());
     }
     remarks.extend(row.late_tier.map(|tier| late_tier(tier, row)));
     remarks.extend(facts.note.clone());

@@ -2,6 +2,7 @@
 
 use super::pieces::{PARAM_FILE_PREFIX, Piece};
 use super::tokens::{is_in_name, last_use, stray_bracket};
+use tickbench_model::c_files::tidied;
 use tickbench_model::snippet::Snippet;
 
 const MOST_ERRORS: usize = 5;
@@ -11,6 +12,7 @@ const MISSING_SYMBOL_MARKS: [&str; 2] = ["undefined reference to ", "undefined s
 /// How gcc and clang begin to say that returns differ in type.
 const MIXED_RETURNS_MARKS: [&str; 2] =
     ["inconsistent deduction for auto return type", "'auto' in return type deduced as"];
+const MISSING_HEADER_MARKS: [&str; 2] = ["file not found", ": No such file or directory"];
 const VOID_RESULT_MARKS: [&str; 3] =
     ["'tickbench_result' declared void", "void value not ignored", "variable has incomplete type 'void'"];
 
@@ -32,10 +34,11 @@ impl<'a> Place<'a> {
     fn of(line: &str, pieces: &'a [Piece]) -> Option<Place<'a>> {
         let mut fields = line.splitn(4, ':');
         // A header's error comes after "In file included from setup:1:".
-        let file = fields.next()?.rsplit(' ').next()?;
+        let file = fields.next()?.trim_start().trim_start_matches("In file included ");
+        let file = tidied(file.strip_prefix("from ").unwrap_or(file));
         Some(Place {
             piece: pieces.iter().find(|piece| piece.file == file)?,
-            line: fields.next()?.parse().ok()?,
+            line: fields.next()?.trim_end_matches(',').parse().ok()?,
             column: fields.next().and_then(|column| column.parse().ok()).unwrap_or(1),
         })
     }
@@ -53,11 +56,12 @@ impl<'a> Place<'a> {
 
 /// `output` is what clang or gcc printed when it failed.
 pub fn explain(program: &Snippet, output: &str) -> String {
-    let pieces = Piece::all_of(program);
+    let mut pieces = Piece::all_of(program);
     // A bracket that is left open pairs with one of ours, and the compiler would point at our code.
-    if let Some(stray) = pieces.iter().find_map(explain_brackets) {
+    if let Some(stray) = pieces.iter().find_map(explain_brackets).filter(|_| !program.registers_cases()) {
         return stray;
     }
+    pieces.splice(..0, Piece::files_of(program));
     let lines: Vec<&str> = output.lines().collect();
     let with_notes: Vec<&[&str]> = lines.chunk_by(|_, next| !next.contains("error: ")).collect();
     // The other errors follow from this one.
@@ -81,7 +85,10 @@ pub fn explain(program: &Snippet, output: &str) -> String {
 /// `error` is its line and the notes after it.
 fn explain_error(error: &[&str], all_lines: &[&str], pieces: &[Piece]) -> Option<String> {
     let (_, mut cause) = error[0].split_once("error: ")?;
-    if MIXED_RETURNS_MARKS.iter().any(|mark| cause.starts_with(mark)) {
+    let with_remedy = format!("{cause}. In the page, drop the file on it. For a header in another folder, name that folder with include, or -I");
+    if MISSING_HEADER_MARKS.iter().any(|mark| cause.contains(mark)) {
+        cause = &with_remedy;
+    } else if MIXED_RETURNS_MARKS.iter().any(|mark| cause.starts_with(mark)) {
         cause = "this has another type than an earlier `return`: convert one of them";
     } else if VOID_RESULT_MARKS.iter().any(|mark| cause.contains(mark)) {
         cause = "this has no value. Make it a statement of its own, with a semicolon and no `return`";
@@ -110,7 +117,7 @@ fn explain_missing_symbol(line: &str, pieces: &[Piece]) -> Option<String> {
     let symbol =
         MISSING_SYMBOL_MARKS.iter().find_map(|mark| Some(line.split_once(mark)?.1)).or_else(on_macos)?;
     let symbol = symbol.trim_matches(['`', '\'']);
-    let cause = format!("`{symbol}` is declared, but neither the setup nor the standard library defines it");
+    let cause = format!("`{symbol}` is declared, but is not defined. If another file does that, add it to the sources");
     // In C++ it may be as long as `int space::name<int>(int)`.
     let name = symbol.split(['(', '<', '[']).next()?.rsplit(|c| !is_in_name(c)).next()?;
     let place =
@@ -145,7 +152,7 @@ mod tests {
             "Undefined symbols for architecture arm64:\n  \"n::lost(int)\", referenced from:",
         ];
         for output in wordings {
-            let expected = "`n::lost(int)` is declared, but neither the setup nor the standard library defines it\n\
+            let expected = "`n::lost(int)` is declared, but is not defined. If another file does that, add it to the sources\n\
                             a, line 2:\n    return n::lost(1);\n              ^";
             assert_eq!(explained(output), expected);
         }
@@ -161,6 +168,15 @@ mod tests {
         }
         let in_case = "case-1:1:5: error: redefinition\nparam-b:1:12: note: previous definition is here";
         assert!(explained(in_case).starts_with("redefinition\na, line 1:"));
+    }
+
+    #[test]
+    fn an_error_in_a_file_names_it_by_its_path_from_the_snippet() {
+        let files = [("src/my util.h".to_owned(), "int a;\nint b\n".to_owned())].into();
+        let program = Snippet { folder: "bench".into(), files, ..Snippet::of_benchmark_file("b.cc", "\nf();".into()) };
+        let in_header = "In file included from setup:1:\nfiles/bench/../src/my util.h:2:6: error: expected ';'";
+        assert!(explain(&program, in_header).starts_with("expected ';'\n../src/my util.h, line 2:\n    int b"));
+        assert!(explain(&program, "setup:2:1: error: no f").starts_with("no f\nb.cc, line 2:"));
     }
 
     #[test]

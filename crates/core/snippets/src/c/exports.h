@@ -5,7 +5,7 @@
 TICKBENCH_EXPORT(const char *, tickbench_name)(int tickbench_index) { return tickbench_cases[tickbench_index].name; }
 
 // Why it cannot be set up, or nothing.
-TICKBENCH_EXPORT(const char *, tickbench_set_up)(void) {
+TICKBENCH_EXPORT(const char *, tickbench_set_up)(void) TICKBENCH_NO_THROW {
   if (!tickbench_fault) { TICKBENCH_SETUP; }
   tickbench_is_making_input = false;
   return tickbench_fault;
@@ -14,20 +14,35 @@ TICKBENCH_EXPORT(const char *, tickbench_set_up)(void) {
 TICKBENCH_EXPORT(int, tickbench_has_each)(int tickbench_index) { return tickbench_cases[tickbench_index].each != 0; }
 
 // Fills the input of the next call.
-TICKBENCH_EXPORT(void, tickbench_each)(int tickbench_index) {
+TICKBENCH_EXPORT(void, tickbench_each)(int tickbench_index) TICKBENCH_NO_THROW {
   tickbench_is_making_input = true;
   tickbench_cases[tickbench_index].each();
   tickbench_is_making_input = false;
 }
 
-TICKBENCH_EXPORT(void, tickbench_run)(int tickbench_index, uint32_t tickbench_ops) { tickbench_cases[tickbench_index].timed_loop(tickbench_ops); }
+TICKBENCH_EXPORT(void, tickbench_run)(int tickbench_index, uint32_t tickbench_ops) TICKBENCH_NO_THROW { tickbench_cases[tickbench_index].timed_loop(tickbench_ops); }
 
 TICKBENCH_EXPORT(uintptr_t, tickbench_loop)(int tickbench_index) { return (uintptr_t)tickbench_cases[tickbench_index].timed_loop; }
 
 // Makes one call, and gives the kind of its result.
-TICKBENCH_EXPORT(int, tickbench_answer)(int tickbench_index) { return tickbench_cases[tickbench_index].timed_loop(1); }
+TICKBENCH_EXPORT(int, tickbench_answer)(int tickbench_index) TICKBENCH_NO_THROW { return tickbench_cases[tickbench_index].timed_loop(1); }
 
 TICKBENCH_EXPORT(unsigned long long, tickbench_answer_bits)(void) { return tickbench_last.whole; }
+
+// Makes calls, and gives what they allocated. Nothing, in a fork that does not count.
+TICKBENCH_EXPORT(struct tickbench_heap *, tickbench_count)(int tickbench_index, uint32_t tickbench_ops) TICKBENCH_NO_THROW {
+  struct tickbench_heap *volatile tickbench_counts = &tickbench_heap;
+  if (!tickbench_counts) return 0;
+  tickbench_heap.allocations = tickbench_heap.bytes = tickbench_heap.peak_bytes = 0;
+  for (; tickbench_ops > 0; tickbench_ops--) {
+    if (tickbench_has_each(tickbench_index)) tickbench_each(tickbench_index);
+    tickbench_heap.live_bytes = 0;
+    tickbench_heap.is_counting = true;
+    tickbench_run(tickbench_index, 1);
+    tickbench_heap.is_counting = false;
+  }
+  return tickbench_counts;
+}
 
 // These two are negative if the snippet does not say.
 TICKBENCH_EXPORT(double, tickbench_bytes)(void) { return TICKBENCH_BYTES; }
@@ -49,7 +64,4 @@ TICKBENCH_LINKAGE __attribute__((weak)) void *tickbench_classic_locale(void) TIC
 TICKBENCH_EXPORT(void, tickbench_start_library)(void) {
   if (tickbench_classic_locale) tickbench_classic_locale();
 }
-#else
-// A listing finds a loop by its distance from this.
-TICKBENCH_EXPORT(uint32_t, tickbench_anchor)(void) { return 0x7469636B; }
 #endif

@@ -47,6 +47,30 @@ TICKBENCH_WRAP(unsigned, _ZNSt13random_device9_M_getvalEv, void *tickbench_devic
 
 #endif
 
+#ifndef __wasm__
+// A listing finds a loop by its distance from this.
+TICKBENCH_EXPORT(uint32_t, tickbench_anchor)(void) { return 0x7469636B; }
+#endif
+
+// The C++ library for wasm cannot unwind. Code that has `throw` and `try` still compiles, and fails only if it throws.
+#if defined(__wasm__) && defined(__cplusplus)
+
+TICKBENCH_LINKAGE ptrdiff_t tickbench_write(int, const void *, size_t) TICKBENCH_FROM_LIBC(write);
+TICKBENCH_LINKAGE void *tickbench_begin_throw(size_t) TICKBENCH_FROM_LIBC(__cxa_allocate_exception);
+TICKBENCH_LINKAGE void tickbench_throw(void *, void *, void *) TICKBENCH_FROM_LIBC(__cxa_throw);
+TICKBENCH_LINKAGE void tickbench_rethrow() TICKBENCH_FROM_LIBC(__cxa_rethrow);
+
+void tickbench_rethrow() {
+  const char tickbench_cause[] = "it threw an exception, which wasm cannot catch\n";
+  tickbench_write(2, tickbench_cause, sizeof tickbench_cause - 1);
+  __builtin_trap();
+}
+
+void *tickbench_begin_throw(size_t) { return tickbench_rethrow(), nullptr; }
+void tickbench_throw(void *, void *, void *) { tickbench_rethrow(); }
+
+#endif
+
 // A failed assertion is worded as any other error of a case. The library's own words would name our functions.
 #if defined(assert) && !defined(NDEBUG) && (defined(__linux__) || defined(__wasm__))
 

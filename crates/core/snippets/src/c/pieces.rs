@@ -1,5 +1,7 @@
 //! The user's pieces of code. The compiler takes each for a file of its own, and so counts its lines as the user does.
 
+use super::job::USERS_FOLDER;
+use tickbench_model::c_files::way_to;
 use tickbench_model::snippet::{Snippet, SnippetCase};
 
 /// Before a param's name, as the file that holds its declaration.
@@ -14,7 +16,7 @@ pub struct Piece<'a> {
 
 impl<'a> Piece<'a> {
     pub fn setup(program: &'a Snippet) -> Piece<'a> {
-        Piece { file: "setup".into(), name: "setup".into(), code: &program.setup }
+        Piece { file: "setup".into(), name: program.setup_name().into(), code: &program.setup }
     }
 
     fn each(number: usize, name: String, code: &'a str) -> Option<Piece<'a>> {
@@ -42,6 +44,11 @@ impl<'a> Piece<'a> {
             pieces.push(Piece::body(number, case));
         }
         pieces
+    }
+
+    /// Its headers and further sources.
+    pub fn files_of(program: &'a Snippet) -> impl Iterator<Item = Piece<'a>> {
+        program.files.iter().map(|(path, code)| Piece { file: format!("{USERS_FOLDER}{path}"), name: way_to(path, &program.folder), code })
     }
 
     /// `code` as this piece's lines, and then `end`. The empty line ends a last line that ends in a backslash.

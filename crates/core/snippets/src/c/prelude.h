@@ -1,8 +1,4 @@
-// What stands before a C or C++ snippet. It includes no header that declares a function, so every name is the user's.
-
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+// What stands before a C or C++ snippet. Neither it nor linkage.h declares a name of the C library, so every name is the user's.
 
 // The compiler must assume that this reads and writes the value, and all other memory.
 #define TICKBENCH_KEEP(variable) __asm__ volatile("" : : "r"(&(variable)) : "memory")
@@ -81,7 +77,6 @@ template <class = void> static void setup() {}
 
 #define TICKBENCH_BODY(number) TICKBENCH_BODY_INLINE auto tickbench_body_##number()
 #define TICKBENCH_CALL(number, kind) kind = tickbench_call<tickbench_body_##number>()
-#define TICKBENCH_LINKAGE extern "C"
 
 #else
 
@@ -100,7 +95,6 @@ TICKBENCH_NUMBERS(TICKBENCH_NAMED)
 
 #define TICKBENCH_BODY(number) TICKBENCH_BODY_INLINE void tickbench_body_##number(int *tickbench_kind)
 #define TICKBENCH_CALL(number, kind) tickbench_body_##number(&kind)
-#define TICKBENCH_LINKAGE
 
 #endif
 
@@ -111,24 +105,6 @@ TICKBENCH_NUMBERS(TICKBENCH_NAMED)
     for (; tickbench_ops > 0; tickbench_ops--) { TICKBENCH_CALL(number, tickbench_kind); __asm__ volatile("" : : : "memory"); } \
     return tickbench_kind; \
   }
-
-#define TICKBENCH_QUOTE(text) #text
-#define TICKBENCH_EXPAND(text) TICKBENCH_QUOTE(text)
-#define TICKBENCH_FROM_LIBC(name) __asm__(TICKBENCH_EXPAND(__USER_LABEL_PREFIX__) #name)
-
-#ifdef __wasm__
-#define TICKBENCH_EXPORT(type, name) TICKBENCH_LINKAGE __attribute__((export_name(#name))) type name
-TICKBENCH_LINKAGE __attribute__((import_module("tickbench"), import_name("variable"))) char *tickbench_variable(const char *);
-#else
-#ifdef _WIN32
-#define TICKBENCH_EXPORT(type, name) TICKBENCH_LINKAGE __declspec(dllexport) type name
-#else
-#define TICKBENCH_EXPORT(type, name) TICKBENCH_LINKAGE __attribute__((visibility("default"))) type name
-#endif
-TICKBENCH_LINKAGE char *tickbench_variable(const char *) TICKBENCH_FROM_LIBC(getenv);
-#endif
-TICKBENCH_LINKAGE long long tickbench_strtoll(const char *, char **, int) TICKBENCH_FROM_LIBC(strtoll);
-TICKBENCH_LINKAGE double tickbench_strtod(const char *, char **) TICKBENCH_FROM_LIBC(strtod);
 
 // Each of these says whether the text is a value of its param's type.
 static inline bool tickbench_read_long(const char *text, long long *value) {

@@ -1,9 +1,9 @@
 //! Builds a snippet's compiled programs: C and C++ here, through www/compiler/page.mjs, and Rust by the command.
 
-use super::browser::{get, script, tool_text};
+use super::browser::{get, script, tool, tool_text};
 use super::inbox::{CORES, STATE, dispatch, tell};
 use super::local;
-use crate::compiling::{Compiler, compiled_programs, is_c};
+use crate::compiling::{Compiler, compiled_programs};
 use crate::error::PageError;
 use crate::message::{Answer, Message};
 use gloo_timers::future::TimeoutFuture;
@@ -60,15 +60,16 @@ pub async fn stop() -> Result<(), PageError> {
     if is_ready { script(SCRIPT, "stopCompiling", &[]).await.map(drop) } else { Ok(()) }
 }
 
-async fn compile_c(program: &Snippet) -> Result<Vec<u8>, PageError> {
+async fn compile_c(program: &Snippet, counts_allocations: bool) -> Result<Vec<u8>, PageError> {
     let json = JsValue::from(serde_json::to_string(program)?);
-    let job = tool_text("c_job", std::slice::from_ref(&json)).await?;
+    let job = tool_text("c_job", &[json.clone(), counts_allocations.into()]).await?;
     let compiled = script(SCRIPT, "compile", &[job.into()]).await?;
     let said = get(&compiled, "said");
     if said.is_string() {
         return Err(PageError::DoesNotCompile(tool_text("c_errors", &[json, said]).await?));
     }
-    let module = Uint8Array::new(&get(&compiled, "module")).to_vec();
+    let [module, counting, rules] = ["module", "countingModule", "rules"].map(|name| get(&compiled, name));
+    let module = Uint8Array::new(&tool("c_module", &[json, module, counting, rules]).await?).to_vec();
     dispatch(Message::Built(Box::new(program.clone()), module.clone()));
     Ok(module)
 }
@@ -79,9 +80,10 @@ pub async fn build(snippet: &Snippet, counts_allocations: bool) -> Result<Option
     for program in compiled_programs(snippet) {
         let kept = STATE
             .with_borrow(|state| state.builds.module_of(&program, state.shown_draft()).map(<[u8]>::to_vec));
-        let module = match kept {
+        let must_count = counts_allocations && program.language.is_c();
+        let module = match kept.filter(|module| !must_count || sections::counting_build(module).is_some()) {
             Some(module) => Ok(module),
-            None if is_c(program.language) => compile_c(&program).await,
+            None if program.language.is_c() => compile_c(&program, counts_allocations).await,
             None => {
                 let job = CompileJob { snippet: program.clone(), counts_allocations };
                 local::call::<Module>("api/compile", &job).await.map(|module| module.0)
@@ -114,9 +116,9 @@ pub async fn check_draft(epoch: u64) {
     let _cores = CORES.lock().await;
     let mut errors = Vec::new();
     for program in STATE.with_borrow(|state| state.builds.missing(&snippet, None)) {
-        if is_c(program.language)
+        if program.language.is_c()
             && current().is_some()
-            && let Err(cause) = compile_c(&program).await
+            && let Err(cause) = compile_c(&program, false).await
         {
             errors.push(snippet.naming_setups(&program, &cause.to_string()));
             dispatch(Message::Answered(epoch, Answer::CompilerErrors(errors.join("\n\n"))));

@@ -9,6 +9,7 @@ use tickbench_exchange::formats::is_wasm;
 use tickbench_exchange::import::criterion;
 use tickbench_exchange::link::{Link, Subject};
 use tickbench_exchange::read_error::{MAX_FILE_BYTES, ReadError};
+use tickbench_model::c_files::{CFilesError, MAX_FILES, is_header, language_of_source, text_of};
 use tickbench_model::snippet::MAX_SNIPPET_BYTES;
 use wasm_bindgen::JsCast;
 use web_sys::{
@@ -65,7 +66,11 @@ async fn files_below(mut entries: Vec<FileSystemEntry>) -> Result<Vec<(String, F
 }
 
 async fn open(mut files: Vec<(String, File)>) -> Result<(), PageError> {
-    // A folder is criterion's, which also holds plots and pages.
+    let is_c = |(path, _): &(String, File)| is_header(path) || language_of_source(path).is_some();
+    if files.iter().any(is_c) && files.iter().all(|file| is_c(file) || file.0.contains('/')) {
+        return add_c_files(files.into_iter().filter(is_c).collect()).await;
+    }
+    // Any other folder is criterion's, which also holds plots and pages.
     files.retain(|(path, _)| !path.contains('/') || criterion::is_result_file(path));
     if files.is_empty() {
         return Err(PageError::NoResultsInFolder);
@@ -90,6 +95,20 @@ async fn open(mut files: Vec<(String, File)>) -> Result<(), PageError> {
     }
     let opened = tool_text("open_files", &[names.into(), contents.into()]).await?;
     dispatch(Message::FilesOpened(serde_json::from_slice(opened.as_bytes())?));
+    Ok(())
+}
+
+async fn add_c_files(files: Vec<(String, File)>) -> Result<(), PageError> {
+    if files.len() > MAX_FILES {
+        return Err(tickbench_model::snippet::SnippetError::from(CFilesError::TooMuch).into());
+    } else if files.iter().map(|(_, file)| file.size()).sum::<f64>() > MAX_SNIPPET_BYTES as f64 {
+        return Err(PageError::LibrariesTooBig);
+    }
+    let mut texts = Vec::new();
+    for (path, file) in files {
+        texts.push((path, text_of(&Uint8Array::new(&file.array_buffer().await?).to_vec())));
+    }
+    dispatch(Message::CFilesCame(texts));
     Ok(())
 }
 

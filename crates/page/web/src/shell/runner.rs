@@ -18,6 +18,7 @@ use tickbench_course::Lesson;
 use tickbench_engine::drive::{Ended, Halt, Observer, Targets, drive};
 use tickbench_engine::error::JobError;
 use tickbench_engine::extend::extended;
+use tickbench_engine::families;
 use tickbench_engine::job::{Finished, Job};
 use tickbench_engine::layout::{Part, lay_out};
 use tickbench_engine::round::{RoundOutcome, RoundSpec};
@@ -25,7 +26,7 @@ use tickbench_engine::schedule::Schedule;
 use tickbench_engine::unique_names::make_names_unique;
 use tickbench_exchange::link::{COURSE_TITLE, Link, Subject};
 use tickbench_exchange::relay::{NativeJob, NativeSource, TuneJob};
-use tickbench_exchange::{formats, programs, sections};
+use tickbench_exchange::{formats, outgoing, programs, sections};
 use tickbench_model::record::Environment;
 use tickbench_model::snippet::Snippet;
 use tickbench_model::source::{Module, Source};
@@ -119,7 +120,7 @@ pub async fn prepare(link: &Link) -> Result<Prepared, PageError> {
     let mut sandbox = Sandbox::new(vec![match &link.subject {
         Subject::Lesson { slug, .. } if slug == DEMO_LESSON => Source::OfLesson("demo.wasm".into()),
         Subject::Lesson { .. } | Subject::Course => Source::Course,
-        Subject::Snippet(snippet) => return prepare_snippet(snippet, link.module.as_deref()),
+        Subject::Snippet(snippet) => return prepare_snippet(snippet, link.module.as_deref()).await,
         Subject::Suite(_) => return prepare_module(link).await,
     }]);
     let (manifest, course) = (sandbox.perform(&Job::Describe(0)).await?.into_manifest()?, course());
@@ -134,19 +135,21 @@ pub async fn prepare(link: &Link) -> Result<Prepared, PageError> {
 }
 
 /// If the module holds several builds, each case meets its other builds.
-fn prepare_snippet(snippet: &Snippet, module: Option<&[u8]>) -> Result<Prepared, PageError> {
-    let (mut sources, mut parts) = (Vec::new(), Vec::new());
-    for built in programs::built(snippet, module)? {
-        if built.label.is_some() {
-            let manifest = built.program.manifest();
-            parts.push(Part { source: sources.len(), manifest, build: built.label, ..Part::default() });
-        }
-        sources.push(built.source);
+async fn prepare_snippet(snippet: &Snippet, module: Option<&[u8]>) -> Result<Prepared, PageError> {
+    let (mut sandbox, mut parts) = (Sandbox::default(), Vec::new());
+    for (source, built) in programs::built(snippet, module)?.into_iter().enumerate() {
+        sandbox.add_sources([built.source]);
+        let manifest = match snippet.registers_cases() {
+            true => families::manifest(snippet, sandbox.perform(&Job::Describe(source)).await?.into_manifest()?),
+            false if built.label.is_some() => built.program.manifest(),
+            false => continue,
+        };
+        parts.push(Part { source, manifest, build: built.label, ..Part::default() });
     }
     if parts.is_empty() {
         parts.push(Part::of_snippet(snippet));
     }
-    Ok(Prepared { sandbox: Sandbox::new(sources), title: snippet.title.clone(), parts })
+    Ok(Prepared { sandbox, title: snippet.title.clone(), parts })
 }
 
 /// A suite has a part for each build in it.
@@ -212,7 +215,7 @@ pub async fn run(Task { mut link, natively, earlier_json }: Task) -> Result<Opti
         Some(Halt::Host(cause) | Halt::Lost(cause)) => tell(cause),
         Some(Halt::Stopped) | None => {}
     }
-    record.link = record.link.take().or_else(|| link.encode().ok());
+    record.link = record.link.take().or_else(|| outgoing::without_unread_files(link.clone()).encode().ok());
     record.findings = lesson.map(|lesson| lesson.findings(&record, &finished_targets)).unwrap_or_default();
     Ok((!record.rounds.is_empty()).then(|| Box::new(Outcome::finished(&record, lesson, Some(link)))))
 }

@@ -1,9 +1,10 @@
 //! Fetching the compiler, and compiling C and C++ while it is typed.
 
 use super::runs;
-use crate::compiling::{Compiler, is_c};
+use crate::compiling::Compiler;
 use crate::effect::Effect;
 use crate::state::State;
+use tickbench_abi::protocol::Language;
 
 pub fn fetch(state: &mut State) {
     if state.compiler == Compiler::Offered {
@@ -31,7 +32,7 @@ pub fn changed(state: &mut State, compiler: Compiler) {
 
 /// Asks for the draft's C to be compiled once typing pauses.
 pub fn check(state: &mut State) {
-    if state.compiler == Compiler::Ready && state.draft.1.snippet.has_language(is_c) {
+    if state.compiler == Compiler::Ready && state.draft.1.snippet.has_language(Language::is_c) {
         state.ask(Effect::CheckDraft);
     }
 }

@@ -1,6 +1,6 @@
 //! Editing drafts. Opening anything makes a new draft, so no draft is ever overwritten.
 
-use super::compiler;
+use super::{c_files, compiler};
 use super::screen::{go_to, switch};
 use crate::compiling::compiled_programs;
 use crate::draft::Draft;
@@ -225,12 +225,18 @@ pub fn typed(state: &mut State, field: Field, text: String) -> Option<()> {
             let example = state.course.examples.get(text.parse::<usize>().ok()?)?;
             open(state, Draft::of(example.clone(), false));
         }
+        Field::Setup | Field::CaseSetup(_) | Field::CaseCode(_) if c_files::open_if_benchmarks(state, &text) => {}
         field => {
             set_field(state, field, text)?;
             store(state);
         }
     }
     Some(())
+}
+
+/// An empty line is kept until the snippet is finished, so that typing goes on where it was.
+fn as_list(text: &str) -> Vec<String> {
+    text.split('\n').map(String::from).collect()
 }
 
 fn set_field(state: &mut State, field: Field, text: String) -> Option<()> {
@@ -241,6 +247,10 @@ fn set_field(state: &mut State, field: Field, text: String) -> Option<()> {
         Field::Setup => snippet.setup = text,
         Field::Each => snippet.each = text,
         Field::Html => snippet.html = text,
+        Field::File(path) => *snippet.files.get_mut(&path)? = text,
+        Field::Include => snippet.include = as_list(&text),
+        Field::Define => snippet.define = as_list(&text),
+        Field::Standard => snippet.standard = text.trim().into(),
         Field::Frame => (snippet.dom, snippet.layout) = (text != "worker", text == "layout"),
         Field::Params => draft.params = text,
         Field::Bytes => snippet.bytes = Some(text).filter(|name| !name.is_empty()),

@@ -1,5 +1,6 @@
 //! From a message to the next state and what the shell must do. Pure.
 
+mod c_files;
 mod compiler;
 mod editor;
 mod history;
@@ -30,8 +31,8 @@ use tickbench_exchange::room::PresenterAction;
 const MORE_ROWS: usize = 200;
 
 pub fn update(state: &mut State, message: Message) -> Vec<Effect> {
-    use Message::{Clicked, FilesOpened, LibrariesCame, SuiteOpened};
-    if matches!(message, Clicked(_) | FilesOpened(_) | SuiteOpened { .. } | LibrariesCame { .. }) {
+    use Message::{CFilesCame, Clicked, FilesOpened, LibrariesCame, SuiteOpened};
+    if matches!(message, Clicked(_) | FilesOpened(_) | SuiteOpened { .. } | LibrariesCame { .. } | CFilesCame(_)) {
         state.end_notice(Until::NextAction);
     }
     if let Err(cause) = handle(state, message) {
@@ -53,6 +54,7 @@ fn handle(state: &mut State, message: Message) -> Result<(), PageError> {
         Message::LibrariesCame { libraries, is_dropped } => {
             editor::add_libraries(state, libraries, is_dropped)
         }
+        Message::CFilesCame(files) => c_files::add(state, files),
         Message::CompilerChanged(now) => compiler::changed(state, now),
         Message::Built(program, module) => state.builds.add(&program, module, None),
         Message::SuiteFailed(cause) => (state.notice, state.is_suite_loading) = (Some(cause.into()), false),
@@ -197,6 +199,7 @@ fn clicked(state: &mut State, action: Action) -> Result<(), PageError> {
         Action::CallsIter(index) => rearrange(state, |draft| draft.toggle_calls_iter(index)),
         Action::PutBack(index) => rearrange(state, |draft| draft.put_back(index)),
         Action::Undo => rearrange(state, |draft| draft.put_back(draft.removed.len().saturating_sub(1))),
+        Action::RemoveFile(path) => rearrange(state, |draft| draft.remove_file(path)),
         Action::RemoveLibrary(name) => rearrange(state, |draft| draft.remove_library(name)),
         Action::FetchLibrary(url) => state.ask(Effect::FetchLibrary(url)),
         Action::DeleteDraft => editor::delete(state),

@@ -1,7 +1,7 @@
 //! Starting a run, and taking in what it reports.
 
 use super::{history, room};
-use crate::compiling::{Compiler, is_c};
+use crate::compiling::Compiler;
 use crate::effect::{Effect, Task};
 use crate::error::PageError;
 use crate::notice::Until;
@@ -10,6 +10,7 @@ use crate::route::Route;
 use crate::state::{RunRequest, Running, State};
 use tickbench_abi::protocol::Language;
 use tickbench_exchange::link::Subject;
+use tickbench_exchange::sections;
 
 const NO_COMPILER: &str =
     "This site has no compiler for C and C++. Open this under `tickbench serve`, or on a site that has one.";
@@ -32,7 +33,11 @@ fn try_to_start(state: &mut State, request: RunRequest) -> Result<(), String> {
     }
     let natively = request == RunRequest::Natively;
     let compiles_natively = natively && link.is_compiled_snippet();
-    if compiles_natively {
+    let lacks_counting_copy = link.counts_allocations()
+        && state.route == Route::Editor
+        && link.has_language(Language::is_c)
+        && link.module.as_deref().is_some_and(|module| sections::counting_build(module).is_none());
+    if compiles_natively || lacks_counting_copy && state.compiler == Compiler::Ready {
         // Native and wasm figures must come from the same source, so the sender's module is not used.
         link.module = None;
     }
@@ -41,7 +46,7 @@ fn try_to_start(state: &mut State, request: RunRequest) -> Result<(), String> {
         _ => Vec::new(),
     };
     let needs_command = compiles_natively || unbuilt.iter().any(|program| program.language == Language::Rust);
-    let needs_compiler = unbuilt.iter().any(|program| is_c(program.language));
+    let needs_compiler = unbuilt.iter().any(|program| program.language.is_c());
     let has_dom = matches!(&link.subject, Subject::Snippet(snippet) if snippet.dom);
     let task = Task { link, natively, earlier_json: None };
     if needs_command && state.local.is_none() {

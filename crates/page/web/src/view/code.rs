@@ -9,6 +9,7 @@ use tickbench_model::snippet::{Snippet, SnippetCase};
 use tickbench_report::highlight::highlight;
 
 /// A lesson's helpers are folded away past this, so that its cases stay in view.
+const LARGEST_SHOWN_BYTES: usize = 50_000;
 const MAX_OPEN_SETUP_LINES: usize = 8;
 
 fn listing(code: &str, language: Language) -> Markup {
@@ -42,7 +43,7 @@ pub fn wasm_button(case: &str) -> Markup {
 }
 
 pub fn setup(snippet: &Snippet) -> Markup {
-    pane(html! { b { "setup" } }, &snippet.setup, snippet.language.of_setup())
+    pane(html! { b { (if snippet.registers_cases() { "Google Benchmark" } else { "setup" }) } }, &snippet.setup, snippet.language.of_setup())
 }
 
 /// `group` is empty outside the course. With `lesson`, its wrong and right cases are marked.
@@ -58,6 +59,12 @@ pub fn snippet(snippet: &Snippet, group: &str, lesson: Option<&Lesson>) -> Marku
         @let imported_bytes = snippet.libraries.values().chain([&snippet.bundle]).chain(snippet.cases.iter().map(|case| &case.bundle)).map(String::len).sum::<usize>();
         @if imported_bytes > 0 { p.note { "It comes with " (tickbench_report::numbers::bytes(imported_bytes as f64)) " of imported code, which is not shown here." } }
         div.panes { @for shown in &snippet.cases { (case(snippet, shown, group, lesson)) } }
+        @for (path, text) in &snippet.files {
+            details.file {
+                summary { (tickbench_model::c_files::way_to(path, &snippet.folder)) }
+                @if text.len() <= LARGEST_SHOWN_BYTES { div.pane { (listing(text, Language::Cpp)) } } @else { p.note { "It is too long to show here." } }
+            }
+        }
         @if !snippet.setup.is_empty() && is_folded { details { summary { "The helpers that these use" } (setup(snippet)) } }
     }
 }

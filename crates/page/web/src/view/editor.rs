@@ -1,28 +1,18 @@
 //! The editor.
 
 use super::faults::{self, Fault};
+use super::piece::{LANGUAGES, Piece, code_editor, field_id};
 use super::widgets::{carried, local_time, option};
 use super::workbench::{self, Workbench};
-use super::{code, history, pages, run};
-use crate::compiling::{Compiler, is_c};
+use super::{c_files, code, history, pages, run};
+use crate::compiling::Compiler;
 use crate::state::State;
-use crate::wording;
 use maud::{Markup, html};
 use tickbench_abi::protocol::Language;
+use tickbench_model::c_files::registers_benchmarks;
 use tickbench_model::snippet::{Snippet, SnippetCase};
 
-/// Each language, its name in a file, and its name for a reader.
-const LANGUAGES: [(Language, &str, &str); 6] = [
-    (Language::Js, "js", "JavaScript"),
-    (Language::Ts, "ts", "TypeScript"),
-    (Language::Wat, "wat", "WAT"),
-    (Language::Rust, "rust", "Rust"),
-    (Language::C, "c", "C"),
-    (Language::Cpp, "cpp", "C++"),
-];
-
-/// How much of its setup each piece of code is given, for completion.
-const MOST_CONTEXT_CHARS: usize = 5_000;
+const REGISTERED_HINT: &str = "Its functions are the cases, and those with the same arguments are compared.";
 
 pub fn view(state: &State) -> Markup {
     let snippet = &state.draft.1.snippet;
@@ -38,7 +28,7 @@ pub fn view(state: &State) -> Markup {
         }
     };
     let preamble = html! {
-        @if state.outcome().is_none() && state.running.is_none() { p.note.hint { (hint(snippet.language)) " The first case is the baseline. Press Run, and the result appears here." } }
+        @if state.outcome().is_none() && state.running.is_none() { p.note.hint { (if snippet.registers_cases() { REGISTERED_HINT } else { hint(snippet.language) }) " The first case is the baseline. Press Run, and the result appears here." } }
         @if uses_senders_build(state) { p.note { "A compiled case that you have not changed runs as the link's sender built it. This page cannot check that against its source." } }
     };
     workbench::view(
@@ -50,7 +40,7 @@ pub fn view(state: &State) -> Markup {
 fn can_run(state: &State, language: Language) -> bool {
     match language {
         Language::Rust => state.local.is_some(),
-        _ => !is_c(language) || state.compiler != Compiler::Absent,
+        _ => !language.is_c() || state.compiler != Compiler::Absent,
     }
 }
 
@@ -71,7 +61,7 @@ fn hint(language: Language) -> &'static str {
         Language::Wat => "A case is a module whose export \"bench\" is one operation.",
         Language::Rust => "A case is a closure body that ends in its result. black_box is in scope.",
         Language::C | Language::Cpp => {
-            "A case is a function body that returns its result. The setup is at file scope, and its void setup(void) runs untimed. black_box is in scope."
+            "A case is a function body that returns its result. The setup is at file scope, and its void setup(void) runs untimed. black_box is in scope. A Google Benchmark file can be pasted in whole."
         }
     }
 }
@@ -79,15 +69,17 @@ fn hint(language: Language) -> &'static str {
 fn draft(state: &State) -> Markup {
     let (id, draft) = &state.draft;
     let snippet = &draft.snippet;
-    let has_options = snippet.has_language(|language| language != Language::Rust);
+    let has_cases = !snippet.registers_cases();
+    let has_options = has_cases && snippet.has_language(|language| language != Language::Rust);
     html! {
         div { @if !snippet.setup.is_empty() || snippet.cases.iter().any(|case| case.setup.is_none()) || snippet.cases.is_empty() { (shared_setup(state)) } }
         div #cases { @for (index, shown) in snippet.cases.iter().enumerate() { (case(state, index, shown)) } }
         div.row {
-            button data-do="add-case" { "Add a case" }
+            span { @if has_cases || !registers_benchmarks(&snippet.setup) { button data-do="add-case" { "Add a case" } } }
             span { @if let Some(removed) = draft.removed.last() { button data-do="undo" { "Undo: put back " (removed.name()) } } }
         }
-        div.row.params {
+        div { @if snippet.has_language(Language::is_c) || !snippet.files.is_empty() { (c_files::view(state)) } }
+        div.row.params hidden[!has_cases && draft.params.is_empty()] {
             label.field.grow { "Params, one on each line, as len = 100, 10k" textarea.plain id=(field_id(state, "params")) data-field="params" rows=(draft.params.lines().count().max(1)) spellcheck="false" { "\n" (draft.params) } }
         }
         (run::settings(state, &[], html! {
@@ -119,9 +111,10 @@ fn setup_language(language: Language) -> Language {
 fn shared_setup(state: &State) -> Markup {
     let snippet = &state.draft.1.snippet;
     let sharers = snippet.cases.iter().filter(|case| case.setup.is_none());
-    let faults = faults::of_piece(state, "setup", sharers, "setup ");
+    let faults = faults::of_piece(state, snippet.setup_name(), sharers, "setup ");
+    let is_file = snippet.registers_cases() && registers_benchmarks(&snippet.setup);
     html! { div.pane {
-        header.slim { b { "setup, not timed" } }
+        header.slim { b { (if is_file { "Google Benchmark" } else { "setup, not timed" }) } }
         (code_editor(state, Piece { key: "setup", field: "setup", label: "Setup", text: &snippet.setup, language: Some(setup_language(snippet.language)), context: "", faults }))
     } }
 }
@@ -130,7 +123,7 @@ fn shared_setup(state: &State) -> Markup {
 fn options(state: &State, snippet: &Snippet) -> Markup {
     let sharers = snippet.cases.iter().filter(|case| case.each.is_empty());
     let faults = faults::of_piece(state, "each", sharers, "each ");
-    let is_each_c = is_c(snippet.language_of_each());
+    let is_each_c = snippet.language_of_each().is_c();
     let language =
         Some(if is_each_c || snippet.language == Language::Ts { snippet.language } else { Language::Js });
     let has_scripts = snippet.dom || snippet.has_language(|language| !language.is_compiled());
@@ -174,7 +167,7 @@ fn may_need_own_each(snippet: &Snippet, case: &SnippetCase) -> bool {
     let language = snippet.language_of(case);
     let takes_each = !matches!(language, Language::Rust | Language::Wat);
     takes_each
-        && (language.of_setup() != snippet.language_of_each() || is_c(language) && case.setup.is_some())
+        && (language.of_setup() != snippet.language_of_each() || language.is_c() && case.setup.is_some())
 }
 
 fn case(state: &State, index: usize, case: &SnippetCase) -> Markup {
@@ -233,40 +226,5 @@ fn counting_param(state: &State, unit: &str, chosen: Option<&str>) -> Markup {
             }
             "The param that counts the " (unit) " of one call"
         }
-    }
-}
-
-/// A new id makes a new element, which has nothing of another field's to undo.
-fn field_id(state: &State, field: &str) -> String {
-    format!("{}-{}", field.replace(' ', "-"), state.arrangement)
-}
-
-/// One piece of code in the draft.
-struct Piece<'a> {
-    /// It stays the same when its case is renamed or moved, and its undo history goes with it.
-    key: &'a str,
-    field: &'a str,
-    label: &'a str,
-    text: &'a str,
-    language: Option<Language>,
-    /// Code whose names it may use.
-    context: &'a str,
-    faults: Vec<Fault<'a>>,
-}
-
-/// The element of www/editor behaves like a form field, so the view stays a pure function of the state. Until its
-/// script has loaded, it shows the text.
-fn code_editor(state: &State, Piece { key, field, label, text, language, context, faults }: Piece) -> Markup {
-    let language = LANGUAGES.iter().find(|known| Some(known.0) == language).map(|known| known.1);
-    let marks: Vec<(usize, String)> =
-        faults.iter().filter_map(|fault| Some((fault.line?, wording::message(fault.message)))).collect();
-    let context: String = context.chars().take(MOST_CONTEXT_CHARS).collect();
-    html! {
-        code-editor id=(field_id(state, field)) data-field=(field) label=(label) piece={ (state.draft.0) " " (key) }
-            language=[language] value=(text) words={ (state.draft.1.params) " " (context) }
-            faults=(serde_json::to_string(&marks).unwrap_or_default()) { pre { "\n" (text) } }
-        div role="status" { @if let Some(Fault { line, message }) = faults.first() {
-            p.warning.failure { @if let Some(line) = line.filter(|_| !message.contains("line ")) { "line " (line) ": " } (wording::message(message)) }
-        } }
     }
 }

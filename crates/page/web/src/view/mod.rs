@@ -1,12 +1,14 @@
 //! From the state to markup. Pure. What comes and goes has a wrapper that stays, so that the
 //! controls around it keep their place, and with it their focus.
 
+mod c_files;
 mod code;
 mod editor;
 mod faults;
 mod history;
 mod lesson;
 mod pages;
+mod piece;
 mod presenter;
 mod room;
 mod run;

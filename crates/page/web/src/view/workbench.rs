@@ -1,8 +1,9 @@
 //! Code beside its results, under one toolbar. The editor and a link that someone sent both have this shape.
 
 use super::{code, run, share};
-use crate::compiling::{Compiler, DOWNLOAD_BYTES, is_c};
+use crate::compiling::{Compiler, DOWNLOAD_BYTES};
 use crate::state::State;
+use tickbench_abi::protocol::Language;
 use maud::{Markup, html};
 
 pub struct Workbench {
@@ -36,7 +37,7 @@ pub fn view(state: &State, Workbench { heading, actions, can_run, code, preamble
 }
 
 fn compiler_offer(state: &State) -> Markup {
-    let is_editing_c = state.shown_draft().is_some() && state.draft.1.snippet.has_language(is_c);
+    let is_editing_c = state.shown_draft().is_some() && state.draft.1.snippet.has_language(Language::is_c);
     let megabytes = |bytes: f64| (bytes / 1e6).round();
     html! { div #compiler { @if is_editing_c || state.screen.waiting_run.is_some() { @match state.compiler {
         Compiler::Offered => div.panel {

@@ -7,6 +7,8 @@ use crate::routine::Routine;
 use crate::trial::Trial;
 use tickbench_abi::protocol::Facts;
 
+#[cfg(not(target_family = "wasm"))]
+pub use platform::send_json;
 pub use platform::{fail, last_panic, send, wait_for_query};
 
 /// Serves `routine` until the host closes it. In wasm this never returns.

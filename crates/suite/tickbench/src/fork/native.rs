@@ -140,7 +140,12 @@ pub fn send(reply: &Reply) {
     if matches!(reply, Reply::Opened(_)) {
         super::entropy::end_setup();
     }
-    let line = small_json::reply(reply) + "\n";
+    send_json(small_json::reply(reply));
+}
+
+/// The same for a reply that is JSON already, on one line.
+pub fn send_json(reply: String) {
+    let line = reply + "\n";
     // If the host has hung up, the next read shows it.
     let _ = HOST.get().map(|mut host| host.write_all(line.as_bytes()));
 }

@@ -3,7 +3,7 @@
 use crate::error::SuiteError;
 use crate::trial::Trial;
 use tickbench_abi::protocol::{AnswerWriter, CaseKey, Facts, Manifest, Query, Reply};
-use tickbench_abi::timing::{Step, Subject};
+use tickbench_abi::timing::{Breaks, Step, Subject};
 
 /// A function that the host can find by name, wherever the program was loaded.
 #[cfg_attr(not(target_family = "wasm"), unsafe(no_mangle))]
@@ -85,6 +85,9 @@ impl SuiteSubject {
 
     #[cfg(target_os = "linux")]
     fn start_counters(&mut self) -> Option<String> {
+        if self.trials.iter().flatten().any(|trial| trial.routine.breaks().is_some()) {
+            return Some("the counts would include the setup around its loop".into());
+        }
         let (counters, missing) = super::events::Counters::start();
         self.counters = Some(counters);
         missing
@@ -144,5 +147,9 @@ impl Subject for SuiteSubject {
 
     fn own_time_ns(&mut self, slot: usize) -> Option<f64> {
         self.trial(slot).ok()?.routine.own_time_ns()
+    }
+
+    fn breaks(&mut self, slot: usize) -> Breaks {
+        self.trial(slot).ok().and_then(|trial| trial.routine.breaks()).unwrap_or_default()
     }
 }

@@ -171,7 +171,7 @@ macro_rules! as_object {
 
 as_object!(Manifest: title, groups);
 as_object!(Group: name, params, settings, cases);
-as_object!(Timed: ns, wall_ns, stretches, waited_ns, histogram, events);
+as_object!(Timed: ns, wall_ns, stretches, restart_ns, waited_ns, histogram, events);
 as_object!(ClockProfile: step_ns, jitter_ns, read_ns, backward_steps, ticks);
 as_object!(Answer: preview, digest);
 
