@@ -27,6 +27,7 @@ pub enum WrittenAs {
     DenoBench,
     Eval,
     PlainModule,
+    GoogleBenchmark,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, VariantArray)]
@@ -107,7 +108,7 @@ impl WrittenAs {
     }
 
     pub fn is_c_or_cpp(self) -> bool {
-        matches!(self, WrittenAs::CSnippet | WrittenAs::CppSnippet)
+        matches!(self, WrittenAs::CSnippet | WrittenAs::CppSnippet | WrittenAs::GoogleBenchmark)
     }
 
     pub fn is_compiled(self) -> bool {
@@ -129,9 +130,9 @@ impl Row {
             kind if self.with == FetchedWasm => matches!(kind, JsSnippet | TsSnippet),
             Glue => !matches!(self.with, Threads | DataFile | Import),
             WatSnippet => matches!(self.with, Plain | SlowCall | ChangesInput),
-            CSnippet | CppSnippet => match self.with {
+            CSnippet | CppSnippet | GoogleBenchmark => match self.with {
                 Threads | DataFile => self.target == Target::Native && self.asked_by != AskedBy::Link,
-                other => !matches!(other, Import | Async),
+                other => other != Async,
             },
             RustSnippet => self.with != Import,
             Libtest | Bencher | Divan if self.with == Async => false,
@@ -145,7 +146,7 @@ impl Row {
         let is_native_build = self.target == Target::Native && self.asked_by == AskedBy::Build;
         let can_be_asked = match self.asked_by {
             AskedBy::Sweep => {
-                self.written_as.is_snippet()
+                (self.written_as.is_snippet() || self.written_as == GoogleBenchmark)
                     && self.written_as != WatSnippet
                     && !matches!(self.with, SlowCall | Threads)
             }

@@ -13,7 +13,7 @@ pub fn refusal(row: &Row) -> Option<&'static str> {
     };
     let changes_only_a_file = row.with == Trait::DataFile && row.true_ratio != 1 && !is_data_in_build;
     Some(match row.asked_by {
-        AskedBy::Tune if !row.written_as.is_rust() || is_native => "tune",
+        AskedBy::Tune if !is_compiled || is_native => "tune",
         _ if is_native && (!is_compiled || row.written_as == WrittenAs::Glue) => "cannot run natively",
         AskedBy::ColdStart if is_native => "a cold start is timed in a browser",
         AskedBy::Build if !is_compiled => "--build needs",

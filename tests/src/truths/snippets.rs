@@ -1,4 +1,4 @@
-//! Snippet files, and the workloads in WAT, C and C++.
+//! Snippet files, and the workloads in WAT, C and C++, Google Benchmark's among them.
 
 use super::axes::{AskedBy, Trait, WrittenAs};
 use super::workload::{Files, INPUT_COST, Workload};
@@ -53,13 +53,15 @@ pub fn c_files(workload: &Workload) -> Files {
     let (with, steps) = (workload.row.with, workload.steps());
     let language = if workload.row.written_as == WrittenAs::CSnippet { "c" } else { "cpp" };
     let in_setup = match with {
-        Trait::RandomSetup => format!("factor = {}; steps += steps * (rand() % 1000) / 300;", workload.factor),
+        Trait::RandomSetup => format!("factor = {}; static uint32_t drawn; if (!drawn) drawn = 1 + rand() % 1000; steps = {steps} + {steps} * drawn / 300;", workload.factor),
         Trait::DataFile => {
             r#"FILE *file = fopen("factor.txt", "r"); if (fscanf(file, "%u", &factor) != 1) abort(); fclose(file);"#.into()
         }
+        Trait::Import => "factor = FACTOR;".into(),
         _ => format!("factor = {};", workload.factor),
     };
-    let thread = match with {
+    let for_trait = match with {
+        Trait::Import => "#include \"factor.h\"",
         Trait::Threads => {
             "#include <pthread.h>\nstatic void *in_thread(void *count) { state = work(1, (uintptr_t)count); return 0; }"
         }
@@ -73,7 +75,7 @@ static uint32_t work(uint32_t hash, uint32_t count) {{
   for (uint32_t i = 0; i < count; i++) hash = ((hash >> 7) ^ i) * 1540483477u;
   return hash;
 }}
-{thread}
+{for_trait}
 void setup(void) {{
   {in_setup}
 #ifdef __OPTIMIZE_SIZE__
@@ -81,10 +83,10 @@ void setup(void) {{
 #endif
 }}"
     );
-    let case = |name: &str| {
+    let code_of = |name: &str| {
         let count = if name == "second" { "steps * factor".into() } else { workload.steps_of_first("len") };
         let count = format!("black_box({count})");
-        let code = match with {
+        match with {
             Trait::InputForEachCall => {
                 format!("uint32_t count = {count} * is_fresh; is_fresh = 0; return work(state, count);")
             }
@@ -93,16 +95,51 @@ void setup(void) {{
             ),
             Trait::ChangesInput => format!("return state = work(state, {count});"),
             _ => format!("return work(1, {count});"),
-        };
-        toml::toml! { code = code }
+        }
     };
-    let mut keys = toml::toml! { language = language setup = setup };
-    if with == Trait::InputForEachCall {
-        keys.insert(
-            "each".into(),
-            format!("state = work(1, black_box(steps) * {INPUT_COST}); is_fresh = 1;").into(),
-        );
-    }
-    let data = (with == Trait::DataFile).then(|| ("factor.txt", workload.factor.to_string()));
-    [snippet_file(workload, keys, case)].into_iter().chain(data).collect()
+    let each = (with == Trait::InputForEachCall)
+        .then(|| format!("state = work(1, black_box(steps) * {INPUT_COST}); is_fresh = 1;"));
+    let main = if workload.row.written_as == WrittenAs::GoogleBenchmark {
+        ("bench.cc", benchmark_file(workload, &setup, each, code_of))
+    } else {
+        let mut keys = toml::toml! { language = language setup = setup };
+        keys.extend(each.map(|each| ("each".into(), each.into())));
+        snippet_file(workload, keys, |name| toml::Table::from_iter([("code".into(), code_of(name).into())]))
+    };
+    let other = match with {
+        Trait::DataFile => Some(("factor.txt", workload.factor.to_string())),
+        Trait::Import => Some(("factor.h", format!("#define FACTOR {}", workload.factor))),
+        _ => None,
+    };
+    [main].into_iter().chain(other).collect()
+}
+
+fn benchmark_file(
+    workload: &Workload,
+    setup: &str,
+    each: Option<String>,
+    code_of: impl Fn(&str) -> String,
+) -> String {
+    let each =
+        each.map(|code| format!("loop.PauseTiming(); {code} loop.ResumeTiming();")).unwrap_or_default();
+    let is_sweep = workload.row.asked_by == AskedBy::Sweep;
+    let (len, sizes) =
+        if is_sweep { ("loop.range(0)", "->RangeMultiplier(3)->Range(3, 300)") } else { ("0", "") };
+    let function = |name: &str| {
+        format!(
+            "static void {name}(benchmark::State &loop) {{
+  setup();
+  uint32_t len = {len};
+  for (auto _ : loop) {{ {each} benchmark::DoNotOptimize([&] {{ {} }}()); }}
+}}
+BENCHMARK({name}){sizes};",
+            code_of(name)
+        )
+    };
+    let black_box =
+        "static uint32_t black_box(uint32_t value) { benchmark::DoNotOptimize(value); return value; }";
+    format!(
+        "#include <benchmark/benchmark.h>\n{black_box}\n{setup}\n{}BENCHMARK_MAIN();",
+        workload.for_each_case(function)
+    )
 }

@@ -80,7 +80,7 @@ impl Workload {
             | PlainModule => javascript::files(self),
             Glue => [javascript::files(self), rust::files_behind_glue(self)].concat(),
             WatSnippet => snippets::wat_files(self),
-            CSnippet | CppSnippet => snippets::c_files(self),
+            CSnippet | CppSnippet | GoogleBenchmark => snippets::c_files(self),
             RustSnippet | OwnApi | Criterion | Libtest | Bencher | Divan | BindgenTest => rust::files(self),
         }
     }

@@ -69,3 +69,29 @@ fn a_c_link_is_run_edited_and_shared_on_a_static_site_and_again_offline() {
         page.assert_sound();
     }
 }
+
+#[test]
+fn a_google_benchmark_file_is_pasted_and_gets_the_files_that_are_dropped() {
+    let served = Desk::default().serve("");
+    let page = Page::open(ENGINES[0], 1280, &served.url);
+    page.go("/editor");
+    page.wait_for("document.querySelector('.cm-editor')");
+    let function = "#include <vector>\n#include \"n.h\"\nvoid F(benchmark::State &s) { for (auto _ : s) benchmark::DoNotOptimize(n()); }";
+    page.fill("case-code 0", &format!("{function}\nBENCHMARK(F)->Arg(3);"));
+    page.wait_for_text("opened as a draft of its own");
+    page.click("[data-do=fetch-compiler]");
+    assert_eq!(page.marked_code(), "#include \"n.h\"");
+    page.drop_files("body", &[("n.h", "int n();"), ("n.cc", "int n() {\nreturn nope;\n}"), ("unread.h", "")]);
+    page.wait_for("document.querySelector('.file .cm-lint-marker')");
+    assert_eq!(page.marked_code(), "return nope;");
+    page.fill("define", "nope=1\n");
+    page.fill("setting forks", "2");
+    page.run();
+    assert_eq!(page.text("#results .name"), "F (arg=3)\nempty loop", "{}", page.text("#outcome"));
+    page.click("[data-do=share]");
+    page.wait_for("document.querySelector('#link')");
+    page.load(&page.text("#link"));
+    page.wait_for("document.querySelector('details.file')");
+    assert_eq!(page.text("details.file summary"), "n.cc\nn.h");
+    page.assert_sound();
+}

@@ -1,6 +1,7 @@
 //! The built command, as a user runs it. These assert structure, never a time.
 
 mod bench_files;
+mod c_files;
 mod c_snippets;
 mod canaries;
 mod checkouts;

@@ -29,23 +29,33 @@ use tickbench_snippets::c::{WasmJob, WasmOptions, WasmOutput, explain};
 const TIME_LIMIT: Duration = Duration::from_secs(600);
 const MOST_SAID_BYTES: u64 = 1 << 20;
 
-pub fn build(program: &Snippet, gathered: &Gathered, needs: Needs, switches: &Switches, request: &SuiteRequest) -> Result<Build> {
+pub fn build(
+    program: &Snippet,
+    gathered: &Gathered,
+    needs: Needs,
+    switches: &Switches,
+    request: &SuiteRequest,
+) -> Result<Build> {
     let program = &gathered.given_to(program);
     let mut flags = switches.c_flags()?;
     flags.extend(request.keeps_assertions.then(|| "-UNDEBUG".into()));
-    let (mut build, mut files_read, mut profile) = (Build::default(), std::collections::BTreeSet::new(), Vec::new());
+    let (mut build, mut files_read, mut profile) =
+        (Build::default(), std::collections::BTreeSet::new(), Vec::new());
     if needs.native {
         let library = native::library(program, &flags, request)?;
         profile.extend(library.opt_level.map(|level| format!("opt-level={level} natively")));
-        (build.native, build.inputs, files_read) = (Ok(library.program), library.other_inputs, library.files_read);
+        (build.native, build.inputs, files_read) =
+            (Ok(library.program), library.other_inputs, library.files_read);
     }
-    build.description = provenance::describe(request, Some(Compilation { switches, profile, rustflags: Vec::new() }));
+    build.description =
+        provenance::describe(request, Some(Compilation { switches, profile, rustflags: Vec::new() }));
     if request.keeps_assertions {
         build.description += ", with assertions";
     }
     if needs.wasm {
         flags.extend(switches.target_features().iter().map(|feature| format!("-m{feature}")));
-        let options = WasmOptions { flags, counts_allocations: request.counts_allocations, precompiles_headers: false };
+        let options =
+            WasmOptions { flags, counts_allocations: request.counts_allocations, precompiles_headers: false };
         build.browser = Some(match compile_for_wasm(program, &options, request.deadline) {
             Ok(output) => {
                 files_read.extend(output.files_read(program));
@@ -63,19 +73,32 @@ pub fn build(program: &Snippet, gathered: &Gathered, needs: Needs, switches: &Sw
     Ok(Build { c_files: Some((gathered.clone(), files_read)), ..build })
 }
 
-fn compile_for_wasm(program: &Snippet, options: &WasmOptions, deadline: Option<Instant>) -> Result<WasmOutput> {
-    let node = which::which("node").context("C and C++ are compiled for wasm in Node.js, which is not installed")?;
+fn compile_for_wasm(
+    program: &Snippet,
+    options: &WasmOptions,
+    deadline: Option<Instant>,
+) -> Result<WasmOutput> {
+    let node =
+        which::which("node").context("C and C++ are compiled for wasm in Node.js, which is not installed")?;
     let (folder, packed) = (Scratch::new_in(&env::temp_dir())?, Packed::get()?);
     assets::write_scripts(folder.path())?;
-    let request = json!({ "job": WasmJob::of(program, options), "paths": packed.parts(), "cacheDir": packed.dir() });
+    let request =
+        json!({ "job": WasmJob::of(program, options), "paths": packed.parts(), "cacheDir": packed.dir() });
     fs::write(folder.path().join("job.json"), request.to_string())?;
     let mut command = Command::new(node);
     // A small compile is over before the optimised compiler would be ready, and Node waits for that at its exit.
-    command.args((program.language == tickbench_abi::protocol::Language::C && program.files.is_empty()).then_some("--liftoff-only"));
+    command.args(
+        (program.language == tickbench_abi::protocol::Language::C && program.files.is_empty())
+            .then_some("--liftoff-only"),
+    );
     command.arg(folder.path().join("compiler/command.mjs")).arg(folder.path());
     run_compiler(command, deadline)?.map_err(|said| anyhow!(explain(program, &said)))?;
     let read = |name: &str| fs::read(folder.path().join(name));
-    Ok(WasmOutput { module: read("timed.wasm")?, counting_module: read("counting.wasm")?, rules: serde_json::from_slice(&read("rules.json")?)? })
+    Ok(WasmOutput {
+        module: read("timed.wasm")?,
+        counting_module: read("counting.wasm")?,
+        rules: serde_json::from_slice(&read("rules.json")?)?,
+    })
 }
 
 /// The inner error is what a compiler that failed has said.
@@ -88,6 +111,10 @@ fn run_compiler(command: Command, deadline: Option<Instant>) -> Result<Result<()
         stderr.by_ref().take(MOST_SAID_BYTES).read_to_end(&mut said)?;
         std::io::copy(&mut stderr, &mut std::io::sink()).map(|_| said)
     })?;
-    ensure!(status.success() || Instant::now() < deadline, "the compiler was stopped after {} s", started.elapsed().as_secs());
+    ensure!(
+        status.success() || Instant::now() < deadline,
+        "the compiler was stopped after {} s",
+        started.elapsed().as_secs()
+    );
     Ok(if status.success() { Ok(()) } else { Err(String::from_utf8_lossy(&said?).into_owned()) })
 }

@@ -103,7 +103,12 @@ impl Linker {
     }
 
     /// For objects that have each function in a section of its own.
-    pub fn layouts_of_objects(self, before_object: Vec<String>, objects: Vec<String>, after_object: Vec<String>) -> Result<Layouts> {
+    pub fn layouts_of_objects(
+        self,
+        before_object: Vec<String>,
+        objects: Vec<String>,
+        after_object: Vec<String>,
+    ) -> Result<Layouts> {
         let stem = self.recipes_dir.join("layout");
         // Before the first flag stands the compiler that a program such as ccache is to run.
         let words = before_object.iter().take_while(|word| !word.starts_with('-')).cloned();
@@ -185,7 +190,10 @@ impl Layouts {
             let theirs =
                 [&self.recipe.before_object[..], &[object, padding_path], &self.recipe.after_object].concat();
             let (flags, ordering) = match has_lld {
-                true => ("-Wl,--strip-all,--no-warn-symbol-ordering", format!("--symbol-ordering-file={order_path}")),
+                true => (
+                    "-Wl,--strip-all,--no-warn-symbol-ordering",
+                    format!("--symbol-ordering-file={order_path}"),
+                ),
                 false => ("-Wl,--strip-all", format!("--script={order_path}")),
             };
             let ours = [flags, &keeping_padding(), "-Xlinker", &ordering];

@@ -41,7 +41,9 @@ impl OpenedSuite {
         for (source, build) in self.builds.iter().enumerate() {
             let mut manifest = match (build.shareable(), &self.origin) {
                 (Some(Source::Snippet(snippet)), _) => snippet.manifest(),
-                (_, Origin::Snippet { snippet, .. }) if build.program.as_ref().is_some_and(Snippet::registers_cases) => {
+                (_, Origin::Snippet { snippet, .. })
+                    if build.program.as_ref().is_some_and(Snippet::registers_cases) =>
+                {
                     families::manifest(snippet, describe(source)?)
                 }
                 // Params and settings are not compiled in, but old code may have other cases.

@@ -183,7 +183,11 @@ pub fn file_origin(path: &Path, bytes: Vec<u8>, settings: &mut Settings) -> Resu
     ensure!(path.extension().is_none_or(|ending| ending != "wasm"), "this is not a wasm module");
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     if language_of_source(&name) == Some(Language::Cpp) {
-        ensure!(bytes.len() <= MAX_SNIPPET_BYTES, "a benchmark file holds at most {} MiB", MAX_SNIPPET_BYTES >> 20);
+        ensure!(
+            bytes.len() <= MAX_SNIPPET_BYTES,
+            "a benchmark file holds at most {} MiB",
+            MAX_SNIPPET_BYTES >> 20
+        );
         let snippet = Snippet::of_benchmark_file(&name, text_of(&bytes));
         ensure!(snippet.registers_cases(), "it is empty");
         return Ok(Origin::own_snippet(snippet));

@@ -36,7 +36,8 @@ impl OpenedSuite {
                     say!("The record goes without its code: {cause}.");
                     return None;
                 }
-                let whole = with_bundles(&c_files.map_or(snippet.clone(), |files| files.given_to(snippet)), &usual);
+                let whole =
+                    with_bundles(&c_files.map_or(snippet.clone(), |files| files.given_to(snippet)), &usual);
                 (Subject::Snippet(whole), module_of(&usual))
             }
             (_, [build]) => (Subject::Suite(title.to_owned()), Some(build.module_with_source()?)),

@@ -52,7 +52,9 @@ impl Programs<'_> {
                 rust_snippet::build(program, self.named_crate.as_ref(), needs, switches, request, wasm_target)
                     .map(Some)
             }
-            Language::C | Language::Cpp => c_snippet::build(program, &self.c_files, needs, switches, request).map(Some),
+            Language::C | Language::Cpp => {
+                c_snippet::build(program, &self.c_files, needs, switches, request).map(Some)
+            }
             _ if !switches.is_usual() && self.named_crate.is_none() => Ok(None),
             _ => Ok(Some(self.script(program)?)
                 .filter(|build| switches.is_usual() || build.crate_module.is_some())),

@@ -151,7 +151,9 @@ impl OpenedSuite {
 
     pub fn compilers(&self) -> Compilers {
         let is_rust = |language| language == Language::Rust;
-        let has_rust = matches!(self.origin, Origin::Crate(_)) || self.named_crate().is_some() || self.has_language(is_rust);
+        let has_rust = matches!(self.origin, Origin::Crate(_))
+            || self.named_crate().is_some()
+            || self.has_language(is_rust);
         Compilers { has_rust, has_c: self.has_language(Language::is_c) }
     }
 

@@ -207,7 +207,10 @@ impl Switches {
         let mut c_flags = self.c_flags().unwrap_or_default();
         c_flags.extend(self.target_features().iter().map(|name| format!("-m{name}")));
         let places = [
-            ("clang's command line", (compilers.has_c && !c_flags.is_empty()).then(|| c_flags.join(" ") + "\n")),
+            (
+                "clang's command line",
+                (compilers.has_c && !c_flags.is_empty()).then(|| c_flags.join(" ") + "\n"),
+            ),
             ("Cargo.toml", compilers.has_rust.then(|| manifest.join("\n"))),
             (".cargo/config.toml", config.filter(|_| compilers.has_rust)),
             ("The module's main file", self.allocator().map(Allocator::source_lines)),

@@ -225,7 +225,9 @@ impl Baseline {
             Some(CountingProgram::Built(counting)) => &counting.variables,
             _ => &current.variables,
         };
-        let counting = counting_path.map(|path| Program { variables: variables.clone(), ..bare(path) }.copied_into(&self.store)).transpose()?;
+        let counting = counting_path
+            .map(|path| Program { variables: variables.clone(), ..bare(path) }.copied_into(&self.store))
+            .transpose()?;
         let program = Program {
             layouts: current.layouts.as_ref().and_then(|layouts| layouts.kept_at(&path)),
             counting: counting.map(|program| CountingProgram::Built(Box::new(program))),

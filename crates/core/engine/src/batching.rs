@@ -101,7 +101,8 @@ impl Batcher {
     pub fn calls_for(&self, length_ns: f64) -> f64 {
         // Calls that take no longer than the restart are worth the risk of a wrong guess.
         let free = calls_to_fill(0.0, self.call);
-        let fitting = calls_to_fill(length_ns, self.call).min(free.max(MAX_GROWTH * f64::from(self.last_calls)));
+        let fitting =
+            calls_to_fill(length_ns, self.call).min(free.max(MAX_GROWTH * f64::from(self.last_calls)));
         self.terms.fixed_calls.map_or(fitting.max(1.0), f64::from)
     }
 
@@ -114,8 +115,9 @@ impl Batcher {
         let to_hide_clock = shortest_stretch_ns(self.terms.read_ns) / self.call.timed_ns;
         // The factor of two keeps a batch of the shortest length, whose size varies, from being cut in two.
         let inputs_at_once = (USUAL_MAKING_NS / making_ns).max(2.0 * to_hide_clock).max(1.0) as u32;
-        let leads_into_stretches =
-            self.terms.may_lead_into_stretches && self.call.restart_ns == 0.0 && making_ns * f64::from(ops) > USUAL_MAKING_NS;
+        let leads_into_stretches = self.terms.may_lead_into_stretches
+            && self.call.restart_ns == 0.0
+            && making_ns * f64::from(ops) > USUAL_MAKING_NS;
         BatchRequest { ops, inputs_at_once, leads_into_stretches, ..BatchRequest::default() }
     }
 

@@ -16,7 +16,8 @@ struct Family {
 
 /// `listed` is what the snippet's build says that it holds.
 pub fn manifest(snippet: &Snippet, listed: Manifest) -> Manifest {
-    let listed = listed.groups.into_iter().filter_map(|group| Some((group.cases.into_iter().next()?, group.params)));
+    let listed =
+        listed.groups.into_iter().filter_map(|group| Some((group.cases.into_iter().next()?, group.params)));
     let listed: Vec<(CaseKey, Arguments)> = listed.collect();
     let family = |same: Vec<&(CaseKey, Arguments)>| Family {
         key: same[0].0.clone(),
@@ -37,7 +38,9 @@ pub fn manifest(snippet: &Snippet, listed: Manifest) -> Manifest {
         match as_product(&rivals[0].all_arguments) {
             Some(params) => groups.push(group(params, None)),
             // Other values cannot take the place of arguments that come only in certain pairs.
-            None => groups.extend(rivals[0].all_arguments.iter().map(|params| group(params.clone(), Some(0)))),
+            None => {
+                groups.extend(rivals[0].all_arguments.iter().map(|params| group(params.clone(), Some(0))))
+            }
         }
     }
     Manifest { title: snippet.title.clone(), groups }
@@ -67,7 +70,8 @@ mod tests {
         let listed = |line: &str| {
             let mut words = line.split(' ');
             let cases = vec![CaseKey { name: words.next().unwrap().into(), ..CaseKey::default() }];
-            let params = ["x", "y"].iter().zip(words).map(|(name, value)| (name.to_string(), vec![value.into()]));
+            let params =
+                ["x", "y"].iter().zip(words).map(|(name, value)| (name.to_string(), vec![value.into()]));
             Group { params: params.collect(), cases, ..Group::default() }
         };
         let groups = ["a 1", "a 8", "plain", "b 8", "b 1", "pair 1 2", "pair 3 4"].map(listed).into();

@@ -3,12 +3,12 @@
 
 mod batching;
 mod closing_in;
-pub mod families;
 mod cold_checks;
 mod count;
 pub mod drive;
 pub mod error;
 pub mod extend;
+pub mod families;
 pub mod host;
 pub mod job;
 pub mod known;

@@ -17,7 +17,10 @@ pub fn listing(link: &Link) -> Vec<String> {
     let mut parts = link.module.as_deref().map(in_module).unwrap_or_default();
     if let Subject::Snippet(snippet) = &link.subject {
         let library = |(name, text): (&String, &String)| CarriedFile::whole(name.clone(), text.len() as u64);
-        parts.push(Carried { files: snippet.libraries.iter().chain(&snippet.files).map(library).collect(), ..Carried::default() });
+        parts.push(Carried {
+            files: snippet.libraries.iter().chain(&snippet.files).map(library).collect(),
+            ..Carried::default()
+        });
         let bundles = [&snippet.bundle].into_iter().chain(snippet.cases.iter().map(|case| &case.bundle));
         parts.extend(bundles.filter_map(|bundle| in_bundle(bundle)));
     }
@@ -28,7 +31,8 @@ pub fn listing(link: &Link) -> Vec<String> {
 /// A draft may hold a whole folder. Once it is built, its link leaves out the files that the compiler did not read.
 pub fn without_unread_files(mut link: Link) -> Link {
     if let (Subject::Snippet(snippet), Some(module)) = (&mut link.subject, &link.module) {
-        let read: BTreeSet<String> = in_module(module).into_iter().flat_map(|part| part.files).map(|file| file.path).collect();
+        let read: BTreeSet<String> =
+            in_module(module).into_iter().flat_map(|part| part.files).map(|file| file.path).collect();
         snippet.files.retain(|path, _| read.contains(path));
     }
     link

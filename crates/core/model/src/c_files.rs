@@ -33,7 +33,9 @@ pub enum CFilesError {
     OldStandard(String),
     #[error("the setup holds Google Benchmark's functions, which are its cases. So remove every [[case]]")]
     CasesBesideBenchmarks,
-    #[error("Google Benchmark's code has its own arguments and inputs. So remove params, each, bytes and elements")]
+    #[error(
+        "Google Benchmark's code has its own arguments and inputs. So remove params, each, bytes and elements"
+    )]
     ParamsBesideBenchmarks,
 }
 
@@ -81,7 +83,8 @@ pub fn tidied(path: &str) -> String {
 
 /// How a file is reached from a folder. Both are tidy paths from the same place.
 pub fn way_to(path: &str, folder: &str) -> String {
-    let [path, folder] = [path, folder].map(|text| Vec::from_iter(text.split('/').filter(|part| !part.is_empty())));
+    let [path, folder] =
+        [path, folder].map(|text| Vec::from_iter(text.split('/').filter(|part| !part.is_empty())));
     let shared = path.iter().zip(&folder).take_while(|(a, b)| a == b).count();
     let way = [&vec![".."; folder.len() - shared], &path[shared..]].concat().join("/");
     if way.is_empty() { ".".into() } else { way }
@@ -121,16 +124,22 @@ impl Snippet {
     }
 
     pub(crate) fn check_c_files(&self) -> Result<(), CFilesError> {
-        let is_plain = |path: &&String| **path == tidied(path) && !path.contains(':') && !path.starts_with("..");
+        let is_plain =
+            |path: &&String| **path == tidied(path) && !path.contains(':') && !path.starts_with("..");
         let is_macro = |define: &&String| {
             let name = define.split(['=', '(']).next().unwrap_or_default();
-            !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || c == '_') && !define.contains('\n')
+            !name.is_empty()
+                && name.chars().all(|c| c.is_alphanumeric() || c == '_')
+                && !define.contains('\n')
         };
         let lists = [&self.sources, &self.include, &self.define];
-        let has_any = lists.iter().any(|list| !list.is_empty()) || !self.standard.is_empty() || !self.files.is_empty();
+        let has_any =
+            lists.iter().any(|list| !list.is_empty()) || !self.standard.is_empty() || !self.files.is_empty();
         if has_any && !self.has_language(Language::is_c) {
             Err(CFilesError::NoC)
-        } else if self.files.len() > MAX_FILES || self.files.values().map(String::len).sum::<usize>() > MAX_FILES_BYTES {
+        } else if self.files.len() > MAX_FILES
+            || self.files.values().map(String::len).sum::<usize>() > MAX_FILES_BYTES
+        {
             Err(CFilesError::TooMuch)
         } else if self.sources.len() > MAX_SOURCES {
             Err(CFilesError::TooManySources)
@@ -147,11 +156,14 @@ impl Snippet {
 
     fn check_standard(&self) -> Result<(), CFilesError> {
         let Some(language) = self.language_of_standard() else { return Ok(()) };
-        let version = self.standard.strip_prefix("gnu").or(self.standard.strip_prefix('c')).unwrap_or_default();
+        let version =
+            self.standard.strip_prefix("gnu").or(self.standard.strip_prefix('c')).unwrap_or_default();
         let year = version.trim_start_matches("++");
         if year.len() != 2 || !year.chars().all(|c| c.is_ascii_alphanumeric()) {
             Err(CFilesError::BadStandard(self.standard.clone()))
-        } else if TOO_OLD_STANDARDS.contains(&version) && self.cases.iter().any(|case| self.language_of(case) == language) {
+        } else if TOO_OLD_STANDARDS.contains(&version)
+            && self.cases.iter().any(|case| self.language_of(case) == language)
+        {
             Err(CFilesError::OldStandard(self.standard.clone()))
         } else {
             Ok(())
@@ -159,8 +171,12 @@ impl Snippet {
     }
 
     fn check_benchmarks(&self) -> Result<(), CFilesError> {
-        let has_inputs = !self.params.is_empty() || !self.each.is_empty() || self.bytes.is_some() || self.elements.is_some();
-        let has_benchmarks = |case| self.language_of(case) == Language::Cpp && registers_benchmarks(self.setup_of(case));
+        let has_inputs = !self.params.is_empty()
+            || !self.each.is_empty()
+            || self.bytes.is_some()
+            || self.elements.is_some();
+        let has_benchmarks =
+            |case| self.language_of(case) == Language::Cpp && registers_benchmarks(self.setup_of(case));
         if self.cases.iter().any(has_benchmarks) {
             Err(CFilesError::CasesBesideBenchmarks)
         } else if self.registers_cases() && has_inputs {
@@ -178,7 +194,10 @@ mod tests {
     #[test]
     fn paths_are_tidied_and_related() {
         assert_eq!(["a/./b/../c", "../a/../../b", "a\\b/"].map(tidied), ["a/c", "../../b", "a/b"]);
-        assert_eq!([("a/x.h", "a/b"), ("a", "a"), ("x.h", "")].map(|(path, folder)| way_to(path, folder)), ["../x.h", ".", "x.h"]);
+        assert_eq!(
+            [("a/x.h", "a/b"), ("a", "a"), ("x.h", "")].map(|(path, folder)| way_to(path, folder)),
+            ["../x.h", ".", "x.h"]
+        );
     }
 
     #[test]
@@ -190,9 +209,17 @@ mod tests {
     fn what_cannot_be_compiled_safely_is_refused_by_name() {
         let refusal = |keys: &str| {
             let text = format!("language = 'cpp'\ncase = [{{ code = '' }}]\n{keys}");
-            Snippet::from_toml(&text).unwrap().check().err().map(|cause| cause.to_string()).unwrap_or_default()
+            Snippet::from_toml(&text)
+                .unwrap()
+                .check()
+                .err()
+                .map(|cause| cause.to_string())
+                .unwrap_or_default()
         };
-        assert_eq!(refusal("sources = 'a.C'\ndefine = ['N=1', 'F(x)=x']\nstd = 'gnu++2b'\nfiles.'a/b.h' = ''"), "");
+        assert_eq!(
+            refusal("sources = 'a.C'\ndefine = ['N=1', 'F(x)=x']\nstd = 'gnu++2b'\nfiles.'a/b.h' = ''"),
+            ""
+        );
         for (keys, named) in [
             ("files.'../b.h' = ''", "../b.h"),
             ("files.'/etc/b.h' = ''", "/etc/b.h"),

@@ -337,8 +337,7 @@ impl Snippet {
     /// What the snippet's own `each` is written in, types aside. It serves the cases in that language. In a snippet of
     /// C or C++ it is JavaScript only if there is no such case, or if a script waits for it as its `input`.
     pub fn language_of_each(&self) -> Language {
-        let is_c = self.language.is_c()
-            && self.has_language(|own| own == self.language);
+        let is_c = self.language.is_c() && self.has_language(|own| own == self.language);
         let waits_for_input = |case: &SnippetCase| {
             let mut words = case.code.split(|c: char| !c.is_alphanumeric() && c != '_');
             self.is_javascript(case) && case.each.trim().is_empty() && words.any(|word| word == "input")

@@ -314,8 +314,22 @@ fn join_fork_script(root: &Path, site: &Path) -> Result<()> {
     let glue = site.join("tickbench-worker.js");
     let mut text = format!("(() => {{{}", fs::read_to_string(&glue)?);
     for name in [
-        "modules", "snippet", "wasi", "threads", "wasm", "c", "registered", "state", "steps", "loop", "output", "random",
-        "idle", "files", "cold", "start",
+        "modules",
+        "snippet",
+        "wasi",
+        "threads",
+        "wasm",
+        "c",
+        "registered",
+        "state",
+        "steps",
+        "loop",
+        "output",
+        "random",
+        "idle",
+        "files",
+        "cold",
+        "start",
     ] {
         text += &fs::read_to_string(root.join(format!("www/fork/{name}.js")))?;
     }

@@ -47,6 +47,7 @@ fn need_browsers(toolchain: &mut Toolchain, for_experiments: bool) -> Result<()>
         (has(&["objdump"]), "binutils"),
         (has(&["git-lfs"]), "git-lfs"),
         (has(&["clang++", "c++"]), "g++"),
+        (!is_linux || Path::new("/usr/include/benchmark").exists(), "libbenchmark-dev"),
         (!for_experiments || has(&["time"]), "time"),
     ];
     let missing: Vec<&str> =

@@ -36,7 +36,12 @@ pub fn c_job(program_json: &str, counts_allocations: bool) -> Result<String, JsE
 
 /// The one module that a job's output comes to.
 #[wasm_bindgen]
-pub fn c_module(program_json: &str, module: Vec<u8>, counting_module: Vec<u8>, rules: Vec<String>) -> Result<Vec<u8>, JsError> {
+pub fn c_module(
+    program_json: &str,
+    module: Vec<u8>,
+    counting_module: Vec<u8>,
+    rules: Vec<String>,
+) -> Result<Vec<u8>, JsError> {
     Ok(c::WasmOutput { module, counting_module, rules }.as_one_module(&snippet(program_json)?))
 }
 

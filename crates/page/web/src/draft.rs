@@ -259,7 +259,8 @@ impl Draft {
         self.remove_file(path.clone());
         let Snippet { setup, files, sources, folder, .. } = &mut self.snippet;
         let way = way_to(&path, folder);
-        let is_included = files.values().chain([&*setup]).any(|code| code.contains(&format!("include \"{way}\"")));
+        let is_included =
+            files.values().chain([&*setup]).any(|code| code.contains(&format!("include \"{way}\"")));
         if language_of_source(&path).is_some() && !is_included && !sources.contains(&way) {
             sources.push(way);
         }

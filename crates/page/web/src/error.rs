@@ -57,6 +57,8 @@ pub enum PageError {
         MAX_SNIPPET_BYTES >> 20
     )]
     LibrariesTooBig,
+    #[error("A draft holds at most {} headers and sources, of {} MiB in all.", tickbench_model::c_files::MAX_FILES, MAX_SNIPPET_BYTES >> 20)]
+    CFilesTooBig,
     #[error("{url} names no exact version, such as @1.2.3, so nobody could tell what was measured.")]
     NotPinned { url: String },
     #[error("{url} imports \"{name}\", which is not on the same host. Choose a build that is bundled.")]

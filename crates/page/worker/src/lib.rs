@@ -167,8 +167,13 @@ impl Fork {
             }
             Query::Describe => {
                 // A module that does not compile is reported as a suite's is.
-                let is_loadable = js_sys::WebAssembly::validate(&js::get(&self.code, "suite")).unwrap_or(false);
-                let listed = if is_loadable { self.scripts.settle(self.scripts.describe_c()).await? } else { JsValue::NULL };
+                let is_loadable =
+                    js_sys::WebAssembly::validate(&js::get(&self.code, "suite")).unwrap_or(false);
+                let listed = if is_loadable {
+                    self.scripts.settle(self.scripts.describe_c()).await?
+                } else {
+                    JsValue::NULL
+                };
                 match js::from_value(listed)? {
                     Some(manifest) => Ok(Reply::Manifest(manifest)),
                     None => self.suite().await?.ask(&query).await,
@@ -271,7 +276,10 @@ impl Subject for Fork {
     }
 
     fn breaks(&mut self, slot: usize) -> Breaks {
-        let of = |fields: js_sys::Float64Array| Breaks { restart_ns: fields.get_index(0), pauses: fields.get_index(1).round() as u32 };
+        let of = |fields: js_sys::Float64Array| Breaks {
+            restart_ns: fields.get_index(0),
+            pauses: fields.get_index(1).round() as u32,
+        };
         self.own_loop(slot).and_then(|own| own.breaks()).map(of).unwrap_or_default()
     }
 

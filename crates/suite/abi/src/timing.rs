@@ -113,8 +113,15 @@ async fn time_batch<S: Subject>(
     // A counter that could not be read at both ends of every run would read low, or worse.
     let whole = events.into_iter().flatten().filter(|event| event.readings == 2 * u64::from(runs));
     let events = whole.map(|event| (event.name.to_owned(), event.total)).collect();
-    let mut timed =
-        Timed { ns: readings_ns.iter().sum(), wall_ns, stretches: runs.saturating_add(pauses), restart_ns: (restarts_ns / f64::from(count)) as u64, waited_ns, histogram: Vec::new(), events };
+    let mut timed = Timed {
+        ns: readings_ns.iter().sum(),
+        wall_ns,
+        stretches: runs.saturating_add(pauses),
+        restart_ns: (restarts_ns / f64::from(count)) as u64,
+        waited_ns,
+        histogram: Vec::new(),
+        events,
+    };
     if batch.readings.is_some() {
         readings_ns.sort_unstable();
         timed.histogram = readings_ns.chunk_by(u64::eq).map(|same| (same[0], same.len() as u32)).collect();

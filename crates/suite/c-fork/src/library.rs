@@ -36,7 +36,8 @@ struct Case {
 pub type Count = extern "C" fn(c_int, u32) -> Option<&'static [f64; 3]>;
 
 pub fn counted(count: Count, index: c_int, ops: u32) -> Option<Profile> {
-    let [allocations, allocated_bytes, peak_bytes] = count(index, ops)?.map(|total| Some(total.round() as u64));
+    let [allocations, allocated_bytes, peak_bytes] =
+        count(index, ops)?.map(|total| Some(total.round() as u64));
     Some(Profile { ops, allocations, allocated_bytes, peak_bytes, ..Profile::default() })
 }
 
@@ -62,7 +63,10 @@ impl Catalogue for Cases {
     /// The host knows a snippet's cases from its text.
     fn describe(&self) -> Manifest {
         // SAFETY: the command built the library around our exports.
-        let listed = unsafe { Library::new(library_path()).and_then(|library| registered::serve_if_any(Box::leak(Box::new(library)), None)) };
+        let listed = unsafe {
+            Library::new(library_path())
+                .and_then(|library| registered::serve_if_any(Box::leak(Box::new(library)), None))
+        };
         listed.unwrap_or_else(|cause| guest::fail(cause.to_string()));
         Manifest::default()
     }
@@ -85,7 +89,9 @@ impl Cases {
         // params are set before the first one runs.
         let (case, facts) = unsafe {
             // Google Benchmark's names can be any text, and it is told of them in another way.
-            for (name, value) in key.params.iter().filter(|(name, _)| opened.is_empty() && !name.contains('=')) {
+            for (name, value) in
+                key.params.iter().filter(|(name, _)| opened.is_empty() && !name.contains('='))
+            {
                 std::env::set_var(format!("TICKBENCH_PARAM_{name}"), value);
             }
             let library = if earlier.is_some() {

@@ -35,12 +35,17 @@ fn text_at(start: *const c_char) -> String {
 /// # Safety
 ///
 /// The library must be one of ours, and no other thread may be reading the environment.
-pub unsafe fn serve_if_any(library: &'static Library, wanted: Option<&CaseKey>) -> Result<(), libloading::Error> {
+pub unsafe fn serve_if_any(
+    library: &'static Library,
+    wanted: Option<&CaseKey>,
+) -> Result<(), libloading::Error> {
     // SAFETY: the caller vouches for it.
     unsafe {
         let Ok(enter) = library.get::<Text>(b"tickbench_enter") else { return Ok(()) };
         LIBRARY.get_or_init(|| library);
-        library.get::<extern "C" fn(extern "C" fn(), extern "C" fn(*const c_char))>(b"tickbench_connect")?(hold, fail);
+        library.get::<extern "C" fn(extern "C" fn(), extern "C" fn(*const c_char))>(b"tickbench_connect")?(
+            hold, fail,
+        );
         if let Some(key) = wanted {
             let lines: String = key.params.iter().map(|(name, value)| format!("\n{name}={value}")).collect();
             std::env::set_var("TICKBENCH_CASE", key.name.clone() + &lines);

@@ -38,7 +38,7 @@ pub fn page(options: &Options) {
     crate::everyday::arguments(&desk, "chromium", "json-parse", 24);
     let pair = desk.run("link everyday.toml").exits(0).stdout;
     header(
-        "Browser | First figure of the demo | Of a pair | Its 20% verdict | Rust edit to first figure | C edit | Empty loop",
+        "Browser | First figure of the demo | Of a pair | Its 20% verdict | Rust edit to first figure | C edit | C++ edit | Empty loop",
     );
     for (engine, target) in browsers(options) {
         let page = Page::open(engine, 1280, &served.url);
@@ -50,6 +50,13 @@ pub fn page(options: &Options) {
         page.wait_for("document.querySelector('option[value=rust]')");
         let time_edits = |example: &str, code: fn(usize) -> String| {
             page.fill("example", example);
+            if example == "6" {
+                page.fill("setup", "#include <algorithm>\n#include <string>\n#include <vector>");
+                page.fill("case-code 0", "return 0;");
+                while page.count("#cases > .pane") > 1 {
+                    page.click("[data-do='remove-case 1']");
+                }
+            }
             page.fill("setting forks", "1");
             if page.count("[data-do=fetch-compiler]") > 0 {
                 page.click("[data-do=fetch-compiler]");
@@ -64,6 +71,11 @@ pub fn page(options: &Options) {
                 "int count = 0;\nfor (int i = 0; i < 1000; i++) count += words[i] > {turn};\nreturn count;"
             )
         });
+        let cpp_edit = time_edits("6", |turn| {
+            format!(
+                "std::vector<std::string> words(9, \"{turn}\");\nstd::sort(words.begin(), words.end());\nreturn words[0].size();"
+            )
+        });
         drop(page);
         let empty_loop = analyse(&records(&desk, &format!("--filter ^dead/baseline --on {target}"), 1)[0])
             .set_results
@@ -72,7 +84,7 @@ pub fn page(options: &Options) {
         let empty_loop_ns =
             empty_loop.and_then(|empty_loop| empty_loop.time_ns).map_or(0.0, |time| time.estimate);
         println!(
-            "| {target} | {first_figure:.2} s | {of_pair:.2} s | {verdict:.2} s | {rust_edit:.2} s | {c_edit:.2} s | {empty_loop_ns:.2} ns |"
+            "| {target} | {first_figure:.2} s | {of_pair:.2} s | {verdict:.2} s | {rust_edit:.2} s | {c_edit:.2} s | {cpp_edit:.2} s | {empty_loop_ns:.2} ns |"
         );
     }
 }

@@ -36,7 +36,11 @@ fn names_in(code: &str) -> Vec<(&str, bool)> {
 fn parts_of(path: &Path) -> Vec<String> {
     let home = std::env::home_dir().and_then(|home| dunce::canonicalize(home).ok());
     let shown = home.and_then(|home| Some(Path::new("/~").join(path.strip_prefix(home).ok()?)));
-    let parts = shown.as_deref().unwrap_or(path).iter().map(|part| part.to_string_lossy().replace([':', '/', '\\'], ""));
+    let parts = shown
+        .as_deref()
+        .unwrap_or(path)
+        .iter()
+        .map(|part| part.to_string_lossy().replace([':', '/', '\\'], ""));
     parts.filter(|part| !part.is_empty()).collect()
 }
 
@@ -45,26 +49,40 @@ impl Gathered {
     pub fn of(snippet: &Snippet, dir: Option<&Path>) -> Result<Gathered> {
         let holder = Snippet { cases: Vec::new(), ..snippet.clone() };
         let Some(dir) = dir.filter(|_| snippet.files.is_empty()) else {
-            let missing = snippet.sources.iter().find(|path| !snippet.files.contains_key(&snippet.file_at(path)));
-            ensure!(missing.is_none(), "the source {} is not among the snippet's files", missing.cloned().unwrap_or_default());
+            let missing =
+                snippet.sources.iter().find(|path| !snippet.files.contains_key(&snippet.file_at(path)));
+            ensure!(
+                missing.is_none(),
+                "the source {} is not among the snippet's files",
+                missing.cloned().unwrap_or_default()
+            );
             return Ok(Gathered { holder, ..Gathered::default() });
         };
-        let [include, sources] = [&snippet.include, &snippet.sources].map(|paths| Vec::from_iter(paths.iter().map(|path| tidied(&dir.join(path)))));
+        let [include, sources] = [&snippet.include, &snippet.sources]
+            .map(|paths| Vec::from_iter(paths.iter().map(|path| tidied(&dir.join(path)))));
         for (folder, name) in include.iter().zip(&snippet.include) {
             ensure!(folder.is_dir(), "there is no folder {name} to include from");
         }
         let texts = read_all(snippet, dir, &include, &sources)?;
 
-        let folders = texts.keys().filter_map(|path| path.parent()).chain(include.iter().map(PathBuf::as_path));
+        let folders =
+            texts.keys().filter_map(|path| path.parent()).chain(include.iter().map(PathBuf::as_path));
         let own = parts_of(dir);
         let shared = |folder: &Path| parts_of(folder).iter().zip(&own).take_while(|(a, b)| a == b).count();
         let depth = folders.map(shared).min().unwrap_or(own.len());
         let name_of = |path: &Path| parts_of(path)[depth..].join("/");
         let folder = name_of(dir);
-        let from_folder = |paths: &[PathBuf]| paths.iter().map(|path| way_to(&name_of(path), &folder)).collect();
-        let named = [dir].into_iter().chain(include.iter().map(PathBuf::as_path)).chain(sources.iter().filter_map(|path| path.parent()));
+        let from_folder =
+            |paths: &[PathBuf]| paths.iter().map(|path| way_to(&name_of(path), &folder)).collect();
+        let named = [dir]
+            .into_iter()
+            .chain(include.iter().map(PathBuf::as_path))
+            .chain(sources.iter().filter_map(|path| path.parent()));
         Ok(Gathered {
-            real_paths: texts.keys().filter_map(|path| Some((name_of(path), dunce::canonicalize(path).ok()?))).collect(),
+            real_paths: texts
+                .keys()
+                .filter_map(|path| Some((name_of(path), dunce::canonicalize(path).ok()?)))
+                .collect(),
             named_folders: named.filter_map(|folder| dunce::canonicalize(folder).ok()).collect(),
             holder: Snippet {
                 include: from_folder(&include),
@@ -107,11 +125,18 @@ impl Gathered {
 }
 
 /// The sources, and whatever they or the snippet may include. The compiler later says which of them it read.
-fn read_all(snippet: &Snippet, dir: &Path, include: &[PathBuf], sources: &[PathBuf]) -> Result<BTreeMap<PathBuf, String>> {
+fn read_all(
+    snippet: &Snippet,
+    dir: &Path,
+    include: &[PathBuf],
+    sources: &[PathBuf],
+) -> Result<BTreeMap<PathBuf, String>> {
     let included_by = |code: &str, own_dir: &Path| -> Vec<PathBuf> {
         let places = |(name, is_beside): (&str, bool)| {
             let folders = include.iter().map(PathBuf::as_path).chain(is_beside.then_some(own_dir));
-            Vec::from_iter(folders.filter(|_| Path::new(name).is_relative()).map(|folder| tidied(&folder.join(name))))
+            Vec::from_iter(
+                folders.filter(|_| Path::new(name).is_relative()).map(|folder| tidied(&folder.join(name))),
+            )
         };
         names_in(code).into_iter().flat_map(places).filter(|path| path.is_file()).collect()
     };

@@ -44,7 +44,8 @@ pub fn library(program: &Snippet, flags: &[String], request: &SuiteRequest) -> R
     }
     let run = |mut command: Command| {
         command.env("LC_ALL", "C").env("TMPDIR", folder.path());
-        run_compiler(command, request.deadline)?.map_err(|said| anyhow!(explain(program, &said.replace(&root, ""))))
+        run_compiler(command, request.deadline)?
+            .map_err(|said| anyhow!(explain(program, &said.replace(&root, ""))))
     };
     let object = |number: usize| format!("{root}{number}.o");
     let compile = |number: usize, unit: &Unit| {
@@ -55,7 +56,9 @@ pub fn library(program: &Snippet, flags: &[String], request: &SuiteRequest) -> R
             command.args(flags);
         }
         // A layout places each function by its section, and a profile finds callers by the frame pointer.
-        command.args(cfg!(unix).then_some("-fPIC")).args(request.varies_layouts.then_some("-ffunction-sections"));
+        command
+            .args(cfg!(unix).then_some("-fPIC"))
+            .args(request.varies_layouts.then_some("-ffunction-sections"));
         command.args(request.is_for_profile.then_some("-fno-omit-frame-pointer"));
         command.args(["-MMD", "-c", &unit.path, "-o", &object(number)]);
         run(command)
@@ -76,9 +79,15 @@ pub fn library(program: &Snippet, flags: &[String], request: &SuiteRequest) -> R
     linking.args(&objects).args(&after_objects).arg("-o").arg(&path);
     run(linking)?;
 
-    let rules = objects.iter().filter_map(|object| fs::read_to_string(Path::new(object).with_extension("d")).ok());
+    let rules =
+        objects.iter().filter_map(|object| fs::read_to_string(Path::new(object).with_extension("d")).ok());
     let read: Vec<String> = rules.flat_map(|rule| prerequisites(&rule)).collect();
-    let timed = Program { path, loader: Some(Program::loader()?), compiler: compiler.description(), ..Program::default() };
+    let timed = Program {
+        path,
+        loader: Some(Program::loader()?),
+        compiler: compiler.description(),
+        ..Program::default()
+    };
     let mut counting = None;
     if request.counts_allocations && cfg!(all(target_os = "linux", target_env = "gnu")) {
         let counter = folder.path().join("counter.so");
@@ -90,7 +99,11 @@ pub fn library(program: &Snippet, flags: &[String], request: &SuiteRequest) -> R
     }
     Ok(Library {
         files_read: files_read(program, read.iter().filter_map(|path| path.strip_prefix(&root))),
-        other_inputs: read.iter().filter(|path| !path.starts_with(&root)).filter_map(|path| dunce::canonicalize(path).ok()).collect(),
+        other_inputs: read
+            .iter()
+            .filter(|path| !path.starts_with(&root))
+            .filter_map(|path| dunce::canonicalize(path).ok())
+            .collect(),
         opt_level: compiler.opt_level().map(String::from),
         program: Program { layouts, counting, _copy: Some(Arc::new(folder)), ..timed },
     })
@@ -116,7 +129,9 @@ fn on_all_cores(units: &[Unit], compile: impl Fn(usize, &Unit) -> Result<()> + S
     };
     let failures = thread::scope(|scope| {
         let workers: Vec<_> = (0..cores.min(units.len())).map(|_| scope.spawn(work)).collect();
-        Vec::from_iter(workers.into_iter().filter_map(|worker| worker.join().expect("compiling does not panic")))
+        Vec::from_iter(
+            workers.into_iter().filter_map(|worker| worker.join().expect("compiling does not panic")),
+        )
     });
     failures.into_iter().min_by_key(|(number, _)| *number).map_or(Ok(()), |(_, cause)| Err(cause))
 }

@@ -21,8 +21,11 @@ fn words_of(variable: &str) -> Vec<String> {
 impl NativeCompiler {
     /// The one that `CC` or `CXX` names, or else clang if it is there, since the wasm is clang's too.
     pub fn find(language: Language) -> Result<NativeCompiler> {
-        let (variable, flags_variable, usual) =
-            if language == Language::Cpp { ("CXX", "CXXFLAGS", ["clang++", "c++"]) } else { ("CC", "CFLAGS", ["clang", "cc"]) };
+        let (variable, flags_variable, usual) = if language == Language::Cpp {
+            ("CXX", "CXXFLAGS", ["clang++", "c++"])
+        } else {
+            ("CC", "CFLAGS", ["clang", "cc"])
+        };
         let mut compiler = match std::env::var(variable).ok().filter(|line| !line.trim().is_empty()) {
             Some(line) => NativeCompiler::of(&line).with_context(|| format!("{variable} is \"{line}\", and there is no such program")),
             None => usual.into_iter().find_map(NativeCompiler::of).with_context(|| {

@@ -17,19 +17,32 @@ pub struct COptions {
 impl COptions {
     /// With relative paths that start from the suite's folder, so that they also hold in another revision.
     pub fn seen_from(self, suite: &Path) -> COptions {
-        let real = |path: &Path| dunce::canonicalize(path).or_else(|_| std::path::absolute(path).map(|path| tidied(&path))).unwrap_or_default();
+        let real = |path: &Path| {
+            dunce::canonicalize(path)
+                .or_else(|_| std::path::absolute(path).map(|path| tidied(&path)))
+                .unwrap_or_default()
+        };
         let text = |path: &Path| path.to_string_lossy().replace('\\', "/");
         let suite = real(suite);
         let dir = text(if suite.is_dir() { &suite } else { suite.parent().unwrap_or(&suite) });
-        let from_suite = |paths: Vec<String>| paths.iter().map(|path| match Path::new(path).is_absolute() {
-            true => path.clone(),
-            false => way_to(&text(&real(path.as_ref())), &dir),
-        }).collect();
+        let from_suite = |paths: Vec<String>| {
+            paths
+                .iter()
+                .map(|path| match Path::new(path).is_absolute() {
+                    true => path.clone(),
+                    false => way_to(&text(&real(path.as_ref())), &dir),
+                })
+                .collect()
+        };
         COptions { sources: from_suite(self.sources), include: from_suite(self.include), ..self }
     }
 
     pub fn add_to(&self, snippet: &mut Snippet) {
-        for (own, added) in [(&mut snippet.sources, &self.sources), (&mut snippet.include, &self.include), (&mut snippet.define, &self.define)] {
+        for (own, added) in [
+            (&mut snippet.sources, &self.sources),
+            (&mut snippet.include, &self.include),
+            (&mut snippet.define, &self.define),
+        ] {
             for text in added {
                 if !own.contains(text) {
                     own.push(text.clone());

@@ -30,8 +30,8 @@ A record is the file of a run's raw batches, from which tickbench report shows i
 
 const WITH_MANY_FLAGS: [&str; 4] = ["eval", "run", "profile", "tune"];
 const COMMON_ARGUMENTS: [&str; 13] = [
-    "code", "suite", "more", "setup", "each", "language", "param", "filter", "on", "against", "budget", "format",
-    "out",
+    "code", "suite", "more", "setup", "each", "language", "param", "filter", "on", "against", "budget",
+    "format", "out",
 ];
 
 /// The same commands, with help that fits one screen.

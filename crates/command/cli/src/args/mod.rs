@@ -385,7 +385,8 @@ impl From<SuiteArgs> for SuiteRequest {
         };
         let c_options = COptions { sources: args.more, ..args.c.into() };
         SuiteRequest {
-            c_options: c_options.seen_from(args.suite.as_deref().filter(|name| *name != "-").unwrap_or(".").as_ref()),
+            c_options: c_options
+                .seen_from(args.suite.as_deref().filter(|name| *name != "-").unwrap_or(".").as_ref()),
             name: args.suite,
             bench: args.bench,
             features,
@@ -424,10 +425,14 @@ impl From<ComparisonArgs> for ComparedWith {
 impl ComparisonArgs {
     /// Takes over the modules that follow the suite.
     pub fn with_modules_of(self, suite: &mut SuiteArgs) -> anyhow::Result<ComparisonArgs> {
-        let modules = suite.more.extract_if(.., |path| is_module(path)).map(|path| Variant::ReadyMade(path.into()));
+        let modules =
+            suite.more.extract_if(.., |path| is_module(path)).map(|path| Variant::ReadyMade(path.into()));
         let modules: Vec<Variant> = modules.collect();
         let has_other_side = self.baseline.is_some() || self.against.is_some() || !self.build.is_empty();
-        anyhow::ensure!(modules.is_empty() || !has_other_side, "other .wasm files cannot be used with --baseline, --against or --build");
+        anyhow::ensure!(
+            modules.is_empty() || !has_other_side,
+            "other .wasm files cannot be used with --baseline, --against or --build"
+        );
         Ok(ComparisonArgs { build: [modules, self.build].concat(), ..self })
     }
 }

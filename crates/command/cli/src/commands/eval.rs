@@ -20,7 +20,8 @@ pub fn eval(args::Eval { code, setup, each, language, c, mut measuring }: args::
     };
     snippet.check()?;
     let may_be_other_language = language.is_none() && !typed_code::is_javascript(&snippet);
-    let request = SuiteRequest { prefers_node: true, c_options: c.into(), ..SuiteRequest::default() }.for_snippet(snippet);
+    let request = SuiteRequest { prefers_node: true, c_options: c.into(), ..SuiteRequest::default() }
+        .for_snippet(snippet);
     let status = run::measure(OpenedSuite::open(&request, None)?, measuring)?;
     if may_be_other_language && status == Status::Failure {
         say!("The code ran as JavaScript. --language takes ts, wat, rust, c or cpp.");

@@ -14,7 +14,8 @@ use tickbench_report::profile;
 use tickbench_report::render::Format;
 use tickbench_targets::TargetOptions;
 
-pub fn profile(args: args::Profile) -> Result<Status> {
+pub fn profile(mut args: args::Profile) -> Result<Status> {
+    let compared_with = args.compared_with.with_modules_of(&mut args.suite)?.into();
     let request = SuiteRequest::from(args.suite);
     let stored = request
         .name
@@ -24,9 +25,7 @@ pub fn profile(args: args::Profile) -> Result<Status> {
     Destinations::new(Format::Text, args.out.clone(), None, None).check(request.name.as_deref())?;
     let record = door::record(match stored {
         Some(path) => output::read_record(path)?,
-        None => {
-            sampled(&request, &args.targets.into(), &compared_with, &args.settings.0)?
-        }
+        None => sampled(&request, &args.targets.into(), &compared_with, &args.settings.0)?,
     });
     ensure!(
         !record.profiles.is_empty(),

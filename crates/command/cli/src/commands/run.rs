@@ -34,7 +34,10 @@ pub fn measure(mut suite: OpenedSuite, args: args::Measuring) -> Result<Status> 
     let destinations =
         Destinations::new(args.printing.format, args.out, args.result_format, args.result_file);
     let is_kept_alone = args.save_baseline.is_some() || args.history.is_some();
-    ensure!(!is_kept_alone || compared_with.variants.is_empty(), "other .wasm files cannot be used with --save-baseline or --history");
+    ensure!(
+        !is_kept_alone || compared_with.variants.is_empty(),
+        "other .wasm files cannot be used with --save-baseline or --history"
+    );
     let settings = suite.settings_with(&args.settings.0);
     let plan = Plan::parse(&settings)?;
     suite.request.counts_allocations = plan.checks.counts_allocations;

@@ -106,7 +106,8 @@ pub fn tune(mut suite: OpenedSuite, request: &TuneRequest) -> Result<Record> {
     if tuning.has_won {
         let files = &bench.built[&best.to_string()];
         let winner = files.iter().find(|build| build.wasm_code().is_some()).unwrap_or(&files[0]);
-        tuning.paste = best.lines_to_paste(compilers, winner.module().map(WasmTarget::of).unwrap_or_default());
+        tuning.paste =
+            best.lines_to_paste(compilers, winner.module().map(WasmTarget::of).unwrap_or_default());
         if !best.target_features().is_empty() {
             tuning.engines = try_engines(&bench, winner, &record);
         }

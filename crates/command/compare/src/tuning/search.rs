@@ -19,7 +19,8 @@ const RUST_STEPS: [&[&str]; 4] = [
     &["wide-arithmetic"],
 ];
 /// Rust beside C takes these too.
-const C_STEPS: [&[&str]; 3] = [&["simd128", "lto=fat", "simd128+lto=fat"], &["opt-level=2", "opt-level=s"], &["wide-arithmetic"]];
+const C_STEPS: [&[&str]; 3] =
+    [&["simd128", "lto=fat", "simd128+lto=fat"], &["opt-level=2", "opt-level=s"], &["wide-arithmetic"]];
 const LAST_STEP: &str = "wasm-opt=3";
 /// A switch must gain this much, or the build is simpler without it.
 const LEAST_GAIN: f64 = 1.01;
@@ -93,7 +94,10 @@ pub fn steps(own: &[Switches], compilers: Compilers) -> Vec<Vec<Switches>> {
         Compilers { has_rust: true, .. } => &RUST_STEPS[..],
         _ => &[],
     };
-    of_compiler.iter().copied().map(parsed)
+    of_compiler
+        .iter()
+        .copied()
+        .map(parsed)
         .chain(own.iter().map(|switches| vec![switches.clone()]))
         .chain([parsed(&[LAST_STEP])])
         .collect()

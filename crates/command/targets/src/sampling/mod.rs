@@ -10,8 +10,16 @@ use tickbench_model::record::{LOOP_FRAME, MAX_STACK_DEPTH};
 
 /// What a Rust snippet's cases are compiled as.
 const SNIPPETS_CASE: &str = "__set_up::{{closure}}";
-const HARNESSES: [&str; 8] =
-    ["benchmark::", "c_fork::", "tickbench::", "tickbench_", "criterion::", "divan::", "bencher::", "core::ops::function::"];
+const HARNESSES: [&str; 8] = [
+    "benchmark::",
+    "c_fork::",
+    "tickbench::",
+    "tickbench_",
+    "criterion::",
+    "divan::",
+    "bencher::",
+    "core::ops::function::",
+];
 
 #[derive(Default)]
 pub struct Samples {

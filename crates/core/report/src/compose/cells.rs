@@ -33,7 +33,8 @@ pub fn of(line: &Line) -> Cells {
     let counters = extras.counters_per_op.iter().map(|(name, &count)| (name, numbers::brief(count)));
     let events = line.events.iter().map(|(name, &count)| (name, event(count)));
     let counts: Vec<_> = counters.chain(events).map(|(name, text)| (format!("{name}/op"), text)).collect();
-    let given = extras.counters.iter().map(|(name, &value)| (format!("#{name}"), numbers::significant(value, 4)));
+    let given =
+        extras.counters.iter().map(|(name, &value)| (format!("#{name}"), numbers::significant(value, 4)));
     let cold = line.cold.iter().flat_map(|cold| {
         known([
             (LOAD_COLUMN, cold.load_ns.map(|ns| numbers::time(ns.estimate))),

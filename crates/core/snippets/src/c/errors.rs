@@ -85,7 +85,9 @@ pub fn explain(program: &Snippet, output: &str) -> String {
 /// `error` is its line and the notes after it.
 fn explain_error(error: &[&str], all_lines: &[&str], pieces: &[Piece]) -> Option<String> {
     let (_, mut cause) = error[0].split_once("error: ")?;
-    let with_remedy = format!("{cause}. In the page, drop the file on it. For a header in another folder, name that folder with include, or -I");
+    let with_remedy = format!(
+        "{cause}. In the page, drop the file on it. For a header in another folder, name that folder with include, or -I"
+    );
     if MISSING_HEADER_MARKS.iter().any(|mark| cause.contains(mark)) {
         cause = &with_remedy;
     } else if MIXED_RETURNS_MARKS.iter().any(|mark| cause.starts_with(mark)) {
@@ -117,7 +119,9 @@ fn explain_missing_symbol(line: &str, pieces: &[Piece]) -> Option<String> {
     let symbol =
         MISSING_SYMBOL_MARKS.iter().find_map(|mark| Some(line.split_once(mark)?.1)).or_else(on_macos)?;
     let symbol = symbol.trim_matches(['`', '\'']);
-    let cause = format!("`{symbol}` is declared, but is not defined. If another file does that, add it to the sources");
+    let cause = format!(
+        "`{symbol}` is declared, but is not defined. If another file does that, add it to the sources"
+    );
     // In C++ it may be as long as `int space::name<int>(int)`.
     let name = symbol.split(['(', '<', '[']).next()?.rsplit(|c| !is_in_name(c)).next()?;
     let place =
@@ -173,9 +177,13 @@ mod tests {
     #[test]
     fn an_error_in_a_file_names_it_by_its_path_from_the_snippet() {
         let files = [("src/my util.h".to_owned(), "int a;\nint b\n".to_owned())].into();
-        let program = Snippet { folder: "bench".into(), files, ..Snippet::of_benchmark_file("b.cc", "\nf();".into()) };
-        let in_header = "In file included from setup:1:\nfiles/bench/../src/my util.h:2:6: error: expected ';'";
-        assert!(explain(&program, in_header).starts_with("expected ';'\n../src/my util.h, line 2:\n    int b"));
+        let program =
+            Snippet { folder: "bench".into(), files, ..Snippet::of_benchmark_file("b.cc", "\nf();".into()) };
+        let in_header =
+            "In file included from setup:1:\nfiles/bench/../src/my util.h:2:6: error: expected ';'";
+        assert!(
+            explain(&program, in_header).starts_with("expected ';'\n../src/my util.h, line 2:\n    int b")
+        );
         assert!(explain(&program, "setup:2:1: error: no f").starts_with("no f\nb.cc, line 2:"));
     }
 

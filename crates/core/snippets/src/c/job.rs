@@ -44,8 +44,14 @@ impl Job {
     /// `root` is the folder that the files will be in, with its last slash. Their own paths leave it out.
     pub fn of(program: &Snippet, root: &str) -> Job {
         let users = |path: &str| format!("{USERS_FOLDER}{}", program.file_at(path));
-        let own_path = users(if program.language == Language::C { "tickbench-snippet.c" } else { "tickbench-snippet.cpp" });
-        let mut files = BTreeMap::from_iter(program.files.iter().map(|(path, text)| (format!("{USERS_FOLDER}{path}"), text.clone())));
+        let own_path = users(if program.language == Language::C {
+            "tickbench-snippet.c"
+        } else {
+            "tickbench-snippet.cpp"
+        });
+        let mut files = BTreeMap::from_iter(
+            program.files.iter().map(|(path, text)| (format!("{USERS_FOLDER}{path}"), text.clone())),
+        );
         files.extend([
             (own_path.clone(), source(program)),
             (HEADER.into(), include_str!("google/benchmark.h").into()),
@@ -57,7 +63,10 @@ impl Job {
             let usual_standard = if language == Language::C { "gnu17" } else { "gnu++20" };
             let is_chosen = program.language_of_standard() == Some(language);
             let mut flags = Vec::from(FLAGS.map(String::from));
-            flags.extend([format!("-std={}", if is_chosen { &program.standard } else { usual_standard }), format!("-I{root}ours")]);
+            flags.extend([
+                format!("-std={}", if is_chosen { &program.standard } else { usual_standard }),
+                format!("-I{root}ours"),
+            ]);
             flags.extend(C_FLAGS.map(String::from).into_iter().filter(|_| language == Language::C));
             if !is_ours {
                 flags.push(format!("-ffile-prefix-map={root}{USERS_FOLDER}="));
@@ -74,7 +83,8 @@ impl Job {
         } else {
             units[0].flags.extend(SNIPPETS_FLAGS.map(String::from));
         }
-        let source = |path: &String| unit(&users(path), language_of_source(path).unwrap_or(program.language), false);
+        let source =
+            |path: &String| unit(&users(path), language_of_source(path).unwrap_or(program.language), false);
         units.extend(program.sources.iter().map(source));
         Job { files, units }
     }
@@ -87,7 +97,12 @@ impl Job {
 
 /// What a rule for make depends on. A space within a path has a backslash before it.
 pub fn prerequisites(rule: &str) -> Vec<String> {
-    let joined = rule.replace("\\\r\n", " ").replace("\\\n", " ").replace("\\ ", "\0").replace("\\#", "#").replace("$$", "$");
+    let joined = rule
+        .replace("\\\r\n", " ")
+        .replace("\\\n", " ")
+        .replace("\\ ", "\0")
+        .replace("\\#", "#")
+        .replace("$$", "$");
     let paths = joined.lines().next().and_then(|line| line.split_once(": ")).map_or("", |(_, paths)| paths);
     paths.split_whitespace().map(|path| path.replace('\0', " ")).collect()
 }
@@ -105,7 +120,9 @@ mod tests {
     #[test]
     fn a_compilers_rule_names_the_files_that_it_read() {
         let files = ["a b.h", "src/c.h", "unread.h"].map(|name| (name.to_owned(), String::new())).into();
-        let paths = prerequisites("0.o: files/tickbench-snippet.c files/a\\ b.h \\\n  files/bench/../src/c.h ours/x.h\n");
+        let paths = prerequisites(
+            "0.o: files/tickbench-snippet.c files/a\\ b.h \\\n  files/bench/../src/c.h ours/x.h\n",
+        );
         let read = files_read(&Snippet { files, ..Snippet::default() }, paths.iter().map(String::as_str));
         assert_eq!(Vec::from_iter(read), ["a b.h", "src/c.h"]);
     }

@@ -48,7 +48,11 @@ impl<'a> Piece<'a> {
 
     /// Its headers and further sources.
     pub fn files_of(program: &'a Snippet) -> impl Iterator<Item = Piece<'a>> {
-        program.files.iter().map(|(path, code)| Piece { file: format!("{USERS_FOLDER}{path}"), name: way_to(path, &program.folder), code })
+        program.files.iter().map(|(path, code)| Piece {
+            file: format!("{USERS_FOLDER}{path}"),
+            name: way_to(path, &program.folder),
+            code,
+        })
     }
 
     /// `code` as this piece's lines, and then `end`. The empty line ends a last line that ends in a backslash.

@@ -13,8 +13,10 @@ use tickbench_model::wasi::{Carried, CarriedFile};
 /// Headers that WASI lacks, and that its C library stands in for as far as it can.
 const EMULATED: [&str; 4] = ["SIGNAL", "MMAN", "PROCESS_CLOCKS", "GETPID"];
 /// The stack is as large as a native one, and comes first so that overflowing it traps.
-const LINK_FLAGS: [&str; 2] = ["-mexec-model=reactor", "-Wl,--strip-debug,--stack-first,-z,stack-size=8388608"];
-const COUNTED: &str = "-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc,--wrap=posix_memalign,--wrap=free";
+const LINK_FLAGS: [&str; 2] =
+    ["-mexec-model=reactor", "-Wl,--strip-debug,--stack-first,-z,stack-size=8388608"];
+const COUNTED: &str =
+    "-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc,--wrap=posix_memalign,--wrap=free";
 const LEADING_HEADERS: &str = "ours/leading.h";
 
 #[derive(Default)]
@@ -71,11 +73,13 @@ fn compiling(unit: &Unit, more_flags: &[String]) -> Vec<String> {
 fn leading_includes(program: &Snippet) -> String {
     let is_users = |name: &str| program.files.keys().any(|path| path.ends_with(name));
     let is_librarys = |line: &&str| {
-        let name = line.strip_prefix("#include").map(|rest| rest.split("//").next().unwrap_or_default().trim());
+        let name =
+            line.strip_prefix("#include").map(|rest| rest.split("//").next().unwrap_or_default().trim());
         let in_brackets = name.and_then(|name| name.strip_prefix('<')?.strip_suffix('>'));
         name == Some("\"benchmark/benchmark.h\"") || in_brackets.is_some_and(|name| !is_users(name))
     };
-    let lines = program.setup.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with("//"));
+    let lines =
+        program.setup.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with("//"));
     lines.take_while(is_librarys).map(|line| format!("{line}\n")).collect()
 }
 
@@ -90,27 +94,65 @@ impl WasmJob {
             let leading = leading_includes(program);
             let has_headers = program.registers_cases() || !leading.is_empty();
             if number == 0 && options.precompiles_headers && unit.language == Language::Cpp && has_headers {
-                let words = [own_words.clone(), words(&format!("-fpch-instantiate-templates -x c++-header {LEADING_HEADERS} -o leading.pch"))].concat();
-                steps.push(Step { key: key_of((&words, &leading)), words, outputs: vec!["leading.pch".into()], is_ours: false });
+                let words = [
+                    own_words.clone(),
+                    words(&format!(
+                        "-fpch-instantiate-templates -x c++-header {LEADING_HEADERS} -o leading.pch"
+                    )),
+                ]
+                .concat();
+                steps.push(Step {
+                    key: key_of((&words, &leading)),
+                    words,
+                    outputs: vec!["leading.pch".into()],
+                    is_ours: false,
+                });
                 files.insert(LEADING_HEADERS.into(), leading);
-                own_words.extend(["-include-pch", "leading.pch", "-Xclang", "-fno-validate-pch"].map(String::from));
+                own_words.extend(
+                    ["-include-pch", "leading.pch", "-Xclang", "-fno-validate-pch"].map(String::from),
+                );
             }
             let outputs = vec![format!("{number}.o"), format!("{number}.d")];
-            own_words.extend(words(&format!("-MMD -c -o {}", outputs[0])).into_iter().chain([unit.path.clone()]));
+            own_words
+                .extend(words(&format!("-MMD -c -o {}", outputs[0])).into_iter().chain([unit.path.clone()]));
             let key = match unit.is_ours {
-                true => key_of((&own_words, Vec::from_iter(files.iter().filter(|(path, _)| path.starts_with("ours/") && *path != LEADING_HEADERS)))),
+                true => key_of((
+                    &own_words,
+                    Vec::from_iter(
+                        files
+                            .iter()
+                            .filter(|(path, _)| path.starts_with("ours/") && *path != LEADING_HEADERS),
+                    ),
+                )),
                 false => key_of((&own_words, &program.files)).filter(|_| number > 0),
             };
             steps.push(Step { words: own_words, outputs, key, is_ours: unit.is_ours });
         }
-        let mut linking = [vec![driver(job.language()), "-O3".into()], options.flags.clone(), LINK_FLAGS.map(String::from).into()].concat();
+        let mut linking = [
+            vec![driver(job.language()), "-O3".into()],
+            options.flags.clone(),
+            LINK_FLAGS.map(String::from).into(),
+        ]
+        .concat();
         linking.extend((0..job.units.len()).map(|number| format!("{number}.o")));
-        linking.extend(EMULATED.map(|name| format!("-lwasi-emulated-{}", name.to_lowercase().replace('_', "-"))));
-        let linked = |more: &str, name: &str| Step { words: [linking.clone(), words(&format!("{more}-o {name}"))].concat(), outputs: vec![name.into()], key: None, is_ours: false };
+        linking.extend(
+            EMULATED.map(|name| format!("-lwasi-emulated-{}", name.to_lowercase().replace('_', "-"))),
+        );
+        let linked = |more: &str, name: &str| Step {
+            words: [linking.clone(), words(&format!("{more}-o {name}"))].concat(),
+            outputs: vec![name.into()],
+            key: None,
+            is_ours: false,
+        };
         steps.push(linked("", "timed.wasm"));
         if options.counts_allocations {
             let words = words(&format!("clang -O2 -c {COUNTER} -o counter.o"));
-            steps.push(Step { key: key_of((&words, &files[COUNTER])), words, outputs: vec!["counter.o".into()], is_ours: true });
+            steps.push(Step {
+                key: key_of((&words, &files[COUNTER])),
+                words,
+                outputs: vec!["counter.o".into()],
+                is_ours: true,
+            });
             steps.push(linked(&format!("counter.o {COUNTED} "), "counting.wasm"));
         }
         WasmJob { files, steps }
@@ -126,10 +168,16 @@ impl WasmOutput {
     /// The module, which carries its copy that counts, and lists the files that went into it.
     pub fn as_one_module(&self, program: &Snippet) -> Vec<u8> {
         let listed = |path: String| CarriedFile::whole(path.clone(), program.files[&path].len() as u64);
-        let listing = Carried { files: self.files_read(program).into_iter().map(listed).collect(), ..Carried::default() };
+        let listing = Carried {
+            files: self.files_read(program).into_iter().map(listed).collect(),
+            ..Carried::default()
+        };
         let mut module = self.module.clone();
         if !listing.files.is_empty() {
-            module.extend(custom(COMPILED_IN_SECTION, &serde_json::to_vec(&listing).expect("it is plain data")));
+            module.extend(custom(
+                COMPILED_IN_SECTION,
+                &serde_json::to_vec(&listing).expect("it is plain data"),
+            ));
         }
         if !self.counting_module.is_empty() {
             module.extend(custom(ALLOCATIONS_SECTION, &self.counting_module));
@@ -148,7 +196,10 @@ mod tests {
             let files = [("lib/own.h".to_owned(), String::new())].into();
             leading_includes(&Snippet { setup: setup.into(), files, ..Snippet::default() })
         };
-        assert_eq!(leading("// why\n#include <map>\n\n#include<set> // too\n#define X\n#include <list>"), "#include <map>\n#include<set> // too\n");
+        assert_eq!(
+            leading("// why\n#include <map>\n\n#include<set> // too\n#define X\n#include <list>"),
+            "#include <map>\n#include<set> // too\n"
+        );
         assert_eq!(leading("#include <own.h>\n#include <map>"), "");
     }
 }

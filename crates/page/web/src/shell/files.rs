@@ -9,7 +9,7 @@ use tickbench_exchange::formats::is_wasm;
 use tickbench_exchange::import::criterion;
 use tickbench_exchange::link::{Link, Subject};
 use tickbench_exchange::read_error::{MAX_FILE_BYTES, ReadError};
-use tickbench_model::c_files::{CFilesError, MAX_FILES, is_header, language_of_source, text_of};
+use tickbench_model::c_files::{MAX_FILES, is_header, language_of_source, text_of};
 use tickbench_model::snippet::MAX_SNIPPET_BYTES;
 use wasm_bindgen::JsCast;
 use web_sys::{
@@ -99,10 +99,10 @@ async fn open(mut files: Vec<(String, File)>) -> Result<(), PageError> {
 }
 
 async fn add_c_files(files: Vec<(String, File)>) -> Result<(), PageError> {
-    if files.len() > MAX_FILES {
-        return Err(tickbench_model::snippet::SnippetError::from(CFilesError::TooMuch).into());
-    } else if files.iter().map(|(_, file)| file.size()).sum::<f64>() > MAX_SNIPPET_BYTES as f64 {
-        return Err(PageError::LibrariesTooBig);
+    if files.len() > MAX_FILES
+        || files.iter().map(|(_, file)| file.size()).sum::<f64>() > MAX_SNIPPET_BYTES as f64
+    {
+        return Err(PageError::CFilesTooBig);
     }
     let mut texts = Vec::new();
     for (path, file) in files {

@@ -140,7 +140,9 @@ async fn prepare_snippet(snippet: &Snippet, module: Option<&[u8]>) -> Result<Pre
     for (source, built) in programs::built(snippet, module)?.into_iter().enumerate() {
         sandbox.add_sources([built.source]);
         let manifest = match snippet.registers_cases() {
-            true => families::manifest(snippet, sandbox.perform(&Job::Describe(source)).await?.into_manifest()?),
+            true => {
+                families::manifest(snippet, sandbox.perform(&Job::Describe(source)).await?.into_manifest()?)
+            }
             false if built.label.is_some() => built.program.manifest(),
             false => continue,
         };

@@ -14,18 +14,23 @@ const NO_C: &str = "Headers and sources are for a draft in C or C++, and none of
 /// A file for Google Benchmark opens as a new draft, with the others beside it. Otherwise they join the present one.
 pub fn add(state: &mut State, mut files: Vec<(String, String)>) {
     files.sort();
-    let is_main = |(path, text): &(String, String)| language_of_source(path) == Some(Language::Cpp) && registers_benchmarks(text);
+    let is_main = |(path, text): &(String, String)| {
+        language_of_source(path) == Some(Language::Cpp) && registers_benchmarks(text)
+    };
     if let Some(position) = files.iter().position(is_main) {
         let (path, text) = files.remove(position);
         let (folder, name) = path.rsplit_once('/').unwrap_or(("", &path));
-        let mut draft = Draft::of(Snippet { folder: folder.into(), ..Snippet::of_benchmark_file(name, text) }, false);
+        let mut draft =
+            Draft::of(Snippet { folder: folder.into(), ..Snippet::of_benchmark_file(name, text) }, false);
         files.into_iter().for_each(|(path, text)| draft.add_file(path, text));
         return open(state, draft);
     }
     if !state.draft.1.snippet.has_language(Language::is_c) {
         return state.tell(NO_C);
     }
-    rearrange(state, |draft| files.into_iter().for_each(|(path, text)| draft.add_file(draft.snippet.file_at(&path), text)));
+    rearrange(state, |draft| {
+        files.into_iter().for_each(|(path, text)| draft.add_file(draft.snippet.file_at(&path), text))
+    });
     if state.route != Route::Editor {
         go_to(state, "#/editor");
     }
@@ -39,7 +44,13 @@ pub fn open_if_benchmarks(state: &mut State, text: &str) -> bool {
     if is_pasted {
         let Snippet { sources, include, define, standard, folder, files, .. } = own.clone();
         let pasted = Snippet::of_benchmark_file("Google Benchmark", text.into());
-        open(state, Draft::of(Snippet { sources, include, define, standard, folder, files, ..pasted }, state.draft.1.is_from_link));
+        open(
+            state,
+            Draft::of(
+                Snippet { sources, include, define, standard, folder, files, ..pasted },
+                state.draft.1.is_from_link,
+            ),
+        );
         state.tell("That is a file for Google Benchmark, so it has opened as a draft of its own.");
     }
     is_pasted

@@ -1,7 +1,7 @@
 //! Editing drafts. Opening anything makes a new draft, so no draft is ever overwritten.
 
-use super::{c_files, compiler};
 use super::screen::{go_to, switch};
+use super::{c_files, compiler};
 use crate::compiling::compiled_programs;
 use crate::draft::Draft;
 use crate::effect::Effect;
@@ -225,7 +225,8 @@ pub fn typed(state: &mut State, field: Field, text: String) -> Option<()> {
             let example = state.course.examples.get(text.parse::<usize>().ok()?)?;
             open(state, Draft::of(example.clone(), false));
         }
-        Field::Setup | Field::CaseSetup(_) | Field::CaseCode(_) if c_files::open_if_benchmarks(state, &text) => {}
+        Field::Setup | Field::CaseSetup(_) | Field::CaseCode(_)
+            if c_files::open_if_benchmarks(state, &text) => {}
         field => {
             set_field(state, field, text)?;
             store(state);

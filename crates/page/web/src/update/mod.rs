@@ -32,7 +32,10 @@ const MORE_ROWS: usize = 200;
 
 pub fn update(state: &mut State, message: Message) -> Vec<Effect> {
     use Message::{CFilesCame, Clicked, FilesOpened, LibrariesCame, SuiteOpened};
-    if matches!(message, Clicked(_) | FilesOpened(_) | SuiteOpened { .. } | LibrariesCame { .. } | CFilesCame(_)) {
+    if matches!(
+        message,
+        Clicked(_) | FilesOpened(_) | SuiteOpened { .. } | LibrariesCame { .. } | CFilesCame(_)
+    ) {
         state.end_notice(Until::NextAction);
     }
     if let Err(cause) = handle(state, message) {

@@ -15,8 +15,10 @@ const LARGEST_EDITED_BYTES: usize = 200_000;
 pub fn view(state: &State) -> Markup {
     let snippet = &state.draft.1.snippet;
     let has_flags = !snippet.include.is_empty() || !snippet.define.is_empty() || !snippet.standard.is_empty();
-    let list = |field: &str, label: &str, lines: &[String]| html! {
-        label.field.grow { (label) textarea.plain id=(field_id(state, field)) data-field=(field) rows=(lines.len().max(1)) spellcheck="false" { "\n" (lines.join("\n")) } }
+    let list = |field: &str, label: &str, lines: &[String]| {
+        html! {
+            label.field.grow { (label) textarea.plain id=(field_id(state, field)) data-field=(field) rows=(lines.len().max(1)) spellcheck="false" { "\n" (lines.join("\n")) } }
+        }
     };
     html! {
         details #c-files open[has_flags || !snippet.files.is_empty()] {
@@ -36,7 +38,15 @@ fn file(state: &State, path: &str, text: &str, is_among_first: bool) -> Markup {
     let name = way_to(path, &state.draft.1.snippet.folder);
     let (field, faults) = (format!("file {path}"), faults::of_piece(state, &name, [], ""));
     let (has_faults, is_small) = (!faults.is_empty(), text.len() <= LARGEST_EDITED_BYTES);
-    let piece = Piece { key: &field, field: &field, label: &name, text, language: Some(Language::Cpp), context: "", faults };
+    let piece = Piece {
+        key: &field,
+        field: &field,
+        label: &name,
+        text,
+        language: Some(Language::Cpp),
+        context: "",
+        faults,
+    };
     html! { details.file open[has_faults] {
         summary {
             (name) " " span.note { (numbers::bytes(text.len() as f64)) }

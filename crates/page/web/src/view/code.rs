@@ -9,8 +9,8 @@ use tickbench_model::snippet::{Snippet, SnippetCase};
 use tickbench_report::highlight::highlight;
 
 /// A lesson's helpers are folded away past this, so that its cases stay in view.
-const LARGEST_SHOWN_BYTES: usize = 50_000;
 const MAX_OPEN_SETUP_LINES: usize = 8;
+const LARGEST_SHOWN_BYTES: usize = 50_000;
 
 fn listing(code: &str, language: Language) -> Markup {
     html! { pre tabindex="0" { code { (highlight(code.trim_end(), language)) } } }
@@ -43,7 +43,11 @@ pub fn wasm_button(case: &str) -> Markup {
 }
 
 pub fn setup(snippet: &Snippet) -> Markup {
-    pane(html! { b { (if snippet.registers_cases() { "Google Benchmark" } else { "setup" }) } }, &snippet.setup, snippet.language.of_setup())
+    pane(
+        html! { b { (if snippet.registers_cases() { "Google Benchmark" } else { "setup" }) } },
+        &snippet.setup,
+        snippet.language.of_setup(),
+    )
 }
 
 /// `group` is empty outside the course. With `lesson`, its wrong and right cases are marked.

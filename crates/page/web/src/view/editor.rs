@@ -79,9 +79,9 @@ fn draft(state: &State) -> Markup {
             span { @if let Some(removed) = draft.removed.last() { button data-do="undo" { "Undo: put back " (removed.name()) } } }
         }
         div { @if snippet.has_language(Language::is_c) || !snippet.files.is_empty() { (c_files::view(state)) } }
-        div.row.params hidden[!has_cases && draft.params.is_empty()] {
+        div.row.params { @if has_cases || !draft.params.is_empty() {
             label.field.grow { "Params, one on each line, as len = 100, 10k" textarea.plain id=(field_id(state, "params")) data-field="params" rows=(draft.params.lines().count().max(1)) spellcheck="false" { "\n" (draft.params) } }
-        }
+        } }
         (run::settings(state, &[], html! {
             (counting_param(state, "elements", snippet.elements.as_deref()))
             (counting_param(state, "bytes", snippet.bytes.as_deref()))

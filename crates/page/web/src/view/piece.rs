@@ -39,7 +39,10 @@ pub struct Piece<'a> {
 
 /// The element of www/editor behaves like a form field, so the view stays a pure function of the state. Until its
 /// script has loaded, it shows the text.
-pub fn code_editor(state: &State, Piece { key, field, label, text, language, context, faults }: Piece) -> Markup {
+pub fn code_editor(
+    state: &State,
+    Piece { key, field, label, text, language, context, faults }: Piece,
+) -> Markup {
     let language = LANGUAGES.iter().find(|known| Some(known.0) == language).map(|known| known.1);
     let marks: Vec<(usize, String)> =
         faults.iter().filter_map(|fault| Some((fault.line?, wording::message(fault.message)))).collect();

@@ -3,8 +3,8 @@
 use super::{code, run, share};
 use crate::compiling::{Compiler, DOWNLOAD_BYTES};
 use crate::state::State;
-use tickbench_abi::protocol::Language;
 use maud::{Markup, html};
+use tickbench_abi::protocol::Language;
 
 pub struct Workbench {
     pub heading: Markup,
