@@ -1,7 +1,7 @@
 // Installs the service worker, and loads the page's other parts on demand.
 
 /** What is not listed is in the background module. */
-const MODULES_BY_TOOL = { strip_types: "typescript", prepare_snippet: "snippets-module", prepare_module: "snippets-module", imports_of: "snippets-module", c_job: "snippets-module", c_errors: "snippets-module" };
+const MODULES_BY_TOOL = { strip_types: "typescript", prepare_snippet: "snippets-module", prepare_module: "snippets-module", imports_of: "snippets-module", c_job: "snippets-module", c_module: "snippets-module", c_errors: "snippets-module" };
 
 /**
  * Calls an export of such a module in a worker that ends afterwards, which frees its memory.

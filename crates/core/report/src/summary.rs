@@ -236,6 +236,9 @@ pub struct ResultLine {
     /// With `--counters`: counts per operation, by name. What cannot be counted is absent.
     #[serde(default)]
     pub events: BTreeMap<String, Figure>,
+    /// What qualifies it, such as a label.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub remarks: Vec<String>,
     /// For an imported result, what the other tool printed.
     pub imported: Option<Imported>,
     /// In cold mode, where `ns_per_op` is the load and the first call together.
@@ -278,6 +281,7 @@ impl ResultLine {
             outliers: line.batches.map(|batches| by_kind(batches.outliers)),
             ops_per_s: line.ns.and_then(|ns| line.rate(ns)).into(),
             extras: line.extras.clone(),
+            remarks: line.remarks.clone(),
             cold: line.cold.as_ref().map(|cold| ColdLine {
                 bytes: cold.bytes,
                 gzipped_bytes: cold.gzipped_bytes,
