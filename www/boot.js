@@ -1,28 +1,17 @@
-// Installs the service worker, and loads the page's other parts on demand.
+// Installs the service worker, and draws a link's figures while the page's module is on its way.
 
-/** What is not listed is in the background module. */
-const MODULES_BY_TOOL = { strip_types: "typescript", prepare_snippet: "snippets-module", prepare_module: "snippets-module", imports_of: "snippets-module", c_job: "snippets-module", c_module: "snippets-module", c_errors: "snippets-module" };
+import "./tools.js";
 
-/**
- * Calls an export of such a module in a worker that ends afterwards, which frees its memory.
- * @param {string} name
- * @param {unknown[]} args
- * @returns {Promise<unknown>}
- */
-globalThis.callTool = (name, args) => {
-  const worker = new Worker("tools-loader.js", { type: "module" });
-  return new Promise((resolve, reject) => {
-    worker.onmessage = ({ data }) => ("error" in data ? reject(data.error) : resolve(data.value));
-    worker.onerror = () => reject("part of the page could not be loaded: check the connection");
-    worker.postMessage({ module: MODULES_BY_TOOL[name] ?? "background", name, args });
-  }).finally(() => worker.terminate());
-};
-
-/**
- * Calls an export of one of the site's scripts.
- * @type {(file: string, name: string, args: unknown[]) => Promise<unknown>}
- */
-globalThis.callScript = async (file, name, args) => (await import(`./${file}`))[name](...args);
+/** @returns {Promise<void>} */
+async function drawLinkEarly() {
+  const url = "tickbench-figure_bg.wasm.xz";
+  document.head.append(Object.assign(document.createElement("link"), { rel: "preload", as: "fetch", crossOrigin: "", href: url, fetchPriority: "high" }));
+  const [figure, { fetchModule }] = await Promise.all(["tickbench-figure.js", "unpack.js"].map((name) => import(new URL(name, location.href).href)));
+  await figure.default({ module_or_path: fetchModule(url) });
+  // That is gone once the page has drawn itself.
+  const placeholder = document.querySelector("#app #placeholder");
+  if (placeholder) placeholder.outerHTML = figure.first_screen(location.hash);
+}
 
 /**
  * The rest of the site must neither delay the first result nor disturb a run.
@@ -88,3 +77,6 @@ if (document.documentElement.dataset.offline === "true") {
   // Without a service worker, or without a network to update it, the page works as it is.
   installServiceWorker().catch(() => {});
 }
+
+// The page names a damaged link's fault.
+if (location.hash.startsWith("#tb")) drawLinkEarly().catch(() => {});

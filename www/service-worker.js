@@ -8,7 +8,7 @@ const CACHE = PREFIX + RELEASE.id;
 // The page keeps the compiler itself, and only for those who ask for it.
 const FILES = RELEASE.files.filter((name) => !name.startsWith("clang-"));
 // Every visit loads these anyway.
-const FIRST = FILES.filter((name) => /^(index|icon|course\.json|fork|unpack|tickbench-(web|worker))/.test(name));
+const FIRST = FILES.filter((name) => /^(index|boot|icon|course\.json|fork|unpack|tickbench-(web|worker))/.test(name));
 
 /**
  * Each file is kept as it arrives, so one that fails costs only itself.

@@ -39,13 +39,29 @@ impl Page {
         page
     }
 
-    /// Loads a URL afresh, and from then on notes the page's errors.
+    /// Goes to a page that need not be ours.
     #[track_caller]
-    pub fn load(&self, url: &str) {
+    pub fn visit(&self, url: &str) {
         for url in ["about:blank", url] {
             self.runtime.block_on(self.client.goto(url)).expect("the page loads");
         }
-        self.wait_for("document.querySelector('#top')");
+    }
+
+    /// Does `work` inside the frame at this position.
+    pub fn in_frame<T>(&self, position: u16, work: impl FnOnce() -> T) -> T {
+        self.runtime.block_on(self.client.enter_frame(position)).expect("there is such a frame");
+        let result = work();
+        self.runtime.block_on(self.client.enter_parent_frame()).expect("it has a parent");
+        result
+    }
+
+    /// Loads a URL afresh, and from then on notes the page's errors.
+    #[track_caller]
+    pub fn load(&self, url: &str) {
+        self.visit(url);
+        self.wait_for(
+            "document.querySelector('#top') && !document.querySelector('.toolbar .primary:disabled')",
+        );
         let _ = self.try_eval(
             "(window.errors = [], console.error = (...said) => errors.push(said.join(' ')),
               ['error', 'unhandledrejection'].forEach(type => addEventListener(type, event => errors.push(String(event.message ?? event.reason)))))",

@@ -16,6 +16,7 @@ pub fn media_type(path: &str) -> &'static str {
     let kinds = [
         (".html", "text/html"),
         ("js", "text/javascript"),
+        (".css", "text/css"),
         (".wasm", "application/wasm"),
         (".svg", "image/svg+xml"),
     ];

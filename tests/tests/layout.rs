@@ -26,6 +26,7 @@ const CRATES: [&str; 37] = [
     "core/typescript",
     "core/snippets",
     "page/snippets-module",
+    "page/figure",
     "page/worker",
     "core/analysis",
     "core/engine",

@@ -9,6 +9,7 @@ mod libraries;
 mod presenting;
 mod room;
 mod sandbox;
+mod travelling;
 
 use tickbench_tests::command::{Desk, Served};
 use tickbench_tests::page::{Engine, Page};

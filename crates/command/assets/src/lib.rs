@@ -70,13 +70,26 @@ pub struct PageOptions<'a> {
     pub is_offline: bool,
     /// How the names of the C compiler's files begin, if the site has them.
     pub compiler: Option<&'a str>,
+    /// That of the suite that the site is for.
+    pub title: Option<&'a str>,
+    pub lacks_course: bool,
 }
 
-pub fn index_html(PageOptions { start, is_offline, compiler }: PageOptions) -> Result<String> {
+pub fn index_html(
+    PageOptions { start, is_offline, compiler, title, lacks_course }: PageOptions,
+) -> Result<String> {
     let [start, compiler] = [start, compiler].map(Option::unwrap_or_default);
-    let attributes =
-        format!("data-offline=\"{is_offline}\" data-start=\"{start}\" data-compiler=\"{compiler}\"");
-    Ok(String::from_utf8_lossy(site_file("index.html")?).replacen("data-offline=\"true\"", &attributes, 1))
+    let mut page = String::from_utf8_lossy(site_file("index.html")?).into_owned();
+    let title = title.map(|title| maud::html! { (title) }.into_string()).unwrap_or_default();
+    if let Some((start, end)) = page.find("<nav").zip(page.find("</main>")).filter(|_| !title.is_empty()) {
+        page.replace_range(start..end, &format!("<main id=\"placeholder\"><h1>{title}</h1><p class=\"note\">Loading. It needs JavaScript and WebAssembly.</p>"));
+        page = page.replacen("<title>tickbench", &format!("<title>{title}"), 1);
+    }
+    let attributes = format!(
+        "data-offline=\"{is_offline}\" data-start=\"{start}\" data-compiler=\"{compiler}\" data-course=\"{}\" data-title=\"{title}\"",
+        !lacks_course
+    );
+    Ok(page.replacen("data-offline=\"true\"", &attributes, 1))
 }
 
 /// The name and the bytes of the file that the page opens at once.

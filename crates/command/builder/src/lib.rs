@@ -34,6 +34,7 @@ mod revision;
 mod rust_snippet;
 mod selection;
 mod sharing;
+pub mod site_url;
 mod size;
 pub mod snippet;
 mod sources;

@@ -171,16 +171,17 @@ impl AccessRules {
 async fn check_access(State(rules): State<Arc<AccessRules>>, request: Request, next: Next) -> Response {
     let is_lasting = rules.config.lasting_files.contains(&request.uri().path().trim_start_matches('/'));
     let caching = if is_lasting { "max-age=86400" } else { "no-cache" };
+    // It knows no token and no storage.
+    let may_be_framed = request.uri().path() == "/embed.html";
     let mut response = match rules.refusal(request.uri().path(), request.headers()) {
         Some(cause) => (StatusCode::FORBIDDEN, cause).into_response(),
         None => next.run(request).await,
     };
-    let always =
-        [("cache-control", caching), ("x-content-type-options", "nosniff"), ("x-frame-options", "DENY")];
+    let always = [("cache-control", caching), ("x-content-type-options", "nosniff")];
+    let always = always.into_iter().chain((!may_be_framed).then_some(("x-frame-options", "DENY")));
     let isolation =
         [("cross-origin-opener-policy", "same-origin"), ("cross-origin-embedder-policy", "require-corp")];
-    for (name, value) in always.into_iter().chain(isolation.into_iter().filter(|_| rules.config.is_isolated))
-    {
+    for (name, value) in always.chain(isolation.into_iter().filter(|_| rules.config.is_isolated)) {
         response.headers_mut().insert(name, HeaderValue::from_static(value));
     }
     response

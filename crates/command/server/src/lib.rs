@@ -110,6 +110,7 @@ impl ServeState {
             generation: served.generation,
             served_runs_natively: served.program.is_some(),
             build_error: served.build_error.clone(),
+            site_url: tickbench_builder::site_url::chosen(),
         })
     }
 

@@ -28,6 +28,8 @@ pub fn kind_of(name: &str, text: &str) -> Result<Kind, ReadError> {
     let after_bracket = start.strip_prefix('[').map(str::trim_start);
     if start.is_empty() {
         Err(ReadError::Empty)
+    } else if crate::file_marks::fragment_in(text).is_some() {
+        Ok(Kind::Link)
     } else if start.starts_with('{') {
         Ok(Kind::Record)
     } else if name.to_ascii_lowercase().ends_with(".toml") || text.contains("[[case]]") {

@@ -3,6 +3,7 @@
 //! The length comes first to tell a link that was cut from one that was damaged. The checksum comes
 //! last because chat programs drop a trailing `-` or `_`, and hex has neither.
 
+use crate::file_marks::{FileFault, fragment_in};
 use crate::later;
 use crate::sections::{timed_part, without_counting_build, without_names};
 use base64::Engine;
@@ -26,6 +27,10 @@ pub const COMFORTABLE_CHARS: usize = 2_000;
 /// Firefox refuses a URL of more than 1 MiB.
 pub const MAX_LINK_CHARS: usize = 1_000_000;
 pub const MAX_INFLATED_BYTES: usize = 4 << 20;
+/// The most characters, and the most bytes that they inflate to.
+type Limits = (usize, usize);
+const IN_URL: Limits = (MAX_LINK_CHARS, MAX_INFLATED_BYTES);
+const IN_FILE: Limits = (96 << 20, 64 << 20);
 /// Without a table, which would be a noticeable part of the page's download.
 const CRC: crc::Crc<u32, crc::NoTable> = crc::Crc::<u32, crc::NoTable>::new(&crc::CRC_32_ISO_HDLC);
 const CHECKSUM_CHARS: usize = 8;
@@ -91,6 +96,8 @@ pub enum LinkError {
         "this link is whole, but probably from a later release of tickbench: {0}. Open it on a newer site"
     )]
     NotUnderstood(String),
+    #[error(transparent)]
+    InFile(#[from] FileFault),
 }
 
 /// Whether text is meant as a link, sound or not.
@@ -98,6 +105,19 @@ pub fn looks_like_link(text: &str) -> bool {
     let fragment = fragment_of(text);
     let version = fragment.strip_prefix("tb").map(|rest| rest.split('.').next().unwrap_or(""));
     version.is_some_and(|digits| digits.bytes().all(|byte| byte.is_ascii_digit()))
+}
+
+/// Whether a site's address leads only to the machine that it is opened on.
+pub fn is_on_this_machine(url: &str) -> bool {
+    let authority =
+        url.split_once("://").map_or("", |(_, rest)| rest.split(['/', '?', '#']).next().unwrap_or_default());
+    let host = authority
+        .rsplit_once(':')
+        .filter(|(_, port)| !port.contains(']'))
+        .map_or(authority, |(host, _)| host);
+    let address = host.trim_matches(['[', ']']).parse::<std::net::IpAddr>();
+    let is_named_so = host.to_ascii_lowercase().rsplit('.').next() == Some("localhost");
+    is_named_so || address.is_ok_and(|address| address.is_loopback() || address.is_unspecified())
 }
 
 /// Undoes what chat programs do: percent-encoding, line breaks, quotation marks, invisible breaks.
@@ -117,21 +137,45 @@ impl Link {
 
     /// The fragment, without its `#`.
     pub fn encode(&self) -> Result<String, LinkError> {
+        self.encode_within(IN_URL)
+    }
+
+    /// The same for a file that travels, where it may be longer.
+    pub(crate) fn encode_for_file(&self) -> Result<String, LinkError> {
+        self.encode_within(IN_FILE).map_err(|_| FileFault::TooBig.into())
+    }
+
+    fn encode_within(&self, (most_chars, most_bytes): Limits) -> Result<String, LinkError> {
         let mut json = serde_json::to_vec(self).map_err(|_| LinkError::Damaged)?;
         json.extend(self.module.is_some().then_some(0));
         let module = self.module.as_deref().unwrap_or_default();
-        if json.len() + module.len() > MAX_INFLATED_BYTES {
+        if json.len() + module.len() > most_bytes {
             return Err(LinkError::TooBig);
         }
         let payload = URL_SAFE_NO_PAD.encode(deflate(&json, module));
         let fragment =
             format!("tb{VERSION}.{}.{payload}.{:08x}", payload.len(), CRC.checksum(payload.as_bytes()));
-        if fragment.len() > MAX_LINK_CHARS { Err(LinkError::TooBig) } else { Ok(fragment) }
+        if fragment.len() > most_chars { Err(LinkError::TooBig) } else { Ok(fragment) }
     }
 
-    /// Reads a URL or a bare fragment. What follows the checksum, such as a full stop, is ignored.
+    /// Reads a URL, a bare fragment or a file that travels. What follows the checksum, such as a full stop, is ignored.
     pub fn decode(text: &str) -> Result<Link, LinkError> {
-        if text.len() > 4 * MAX_LINK_CHARS {
+        match fragment_in(text) {
+            Some(fragment) => Link::decode_from_file(fragment?),
+            None => Link::decode_within(text, IN_URL),
+        }
+    }
+
+    pub fn decode_from_file(fragment: &str) -> Result<Link, LinkError> {
+        Link::decode_within(fragment, IN_FILE).map_err(|cause| match cause {
+            LinkError::CutShort | LinkError::Damaged | LinkError::NotALink => FileFault::Damaged.into(),
+            LinkError::TooBig => FileFault::TooBig.into(),
+            other => other,
+        })
+    }
+
+    fn decode_within(text: &str, (most_chars, most_bytes): Limits) -> Result<Link, LinkError> {
+        if text.len() > 4 * most_chars {
             return Err(LinkError::TooBig);
         }
         if !looks_like_link(text) {
@@ -143,7 +187,7 @@ impl Link {
             return Err(if version > VERSION { LinkError::Newer(version) } else { LinkError::Damaged });
         }
         let (length, rest) = number_and_rest(rest)?;
-        if length as usize > MAX_LINK_CHARS {
+        if length as usize > most_chars {
             return Err(LinkError::TooBig);
         }
         let (payload, tail) = rest.split_once('.').unwrap_or((rest, ""));
@@ -160,7 +204,7 @@ impl Link {
             return Err(LinkError::Damaged);
         }
         let packed = URL_SAFE_NO_PAD.decode(payload).map_err(|_| LinkError::Damaged)?;
-        let bytes = decompress_to_vec_with_limit(&packed, MAX_INFLATED_BYTES).map_err(|error| {
+        let bytes = decompress_to_vec_with_limit(&packed, most_bytes).map_err(|error| {
             if error.status == TINFLStatus::HasMoreOutput { LinkError::TooBig } else { LinkError::Damaged }
         })?;
         let mut halves = bytes.splitn(2, |&byte| byte == 0);
@@ -361,6 +405,9 @@ fn number_and_rest(text: &str) -> Result<(u32, &str), LinkError> {
 
 /// Every link in pasted text, with or without its URL. Each runs up to the next, so one that was wrapped stays whole.
 pub fn links_in(text: &str) -> Vec<Result<Link, LinkError>> {
+    if fragment_in(text).is_some() {
+        return vec![Link::decode(text)];
+    }
     let decoded = percent_encoding::percent_decode_str(text).decode_utf8_lossy();
     let begins_link = |&start: &usize| {
         let (before, rest) = (&decoded[..start], &decoded[start + "tb".len()..]);

@@ -69,6 +69,8 @@ pub struct Local {
     pub served_runs_natively: bool,
     /// What the compiler said, if the last rebuild failed.
     pub build_error: Option<String>,
+    /// The site that the user's links are to open, if they have named one.
+    pub site_url: Option<String>,
 }
 
 /// A snippet's Rust program, for the command to build for wasm.

@@ -1,7 +1,13 @@
-//! The runs that a link carries, as a report.
+//! The runs that a link carries, as a report and as a page that needs no script.
 
+use crate::link::{Link, Subject};
+use crate::sections;
+use maud::{Markup, html};
+use tickbench_abi::protocol::Language;
 use tickbench_report::compose;
 use tickbench_report::figures::{Run, tell_apart};
+use tickbench_report::render::html::{self, View};
+use tickbench_report::render::{code, printable};
 use tickbench_report::summary::{Report, Summary};
 
 pub const FROM_A_LINK: &str = "The senders' figures came in a link, and were not measured here.";
@@ -10,6 +16,41 @@ pub const LEFT_OUT: &str =
 
 pub const SOURCE_ONLY: &str = "This link holds Rust source without a build. To run it, give the link to `tickbench run`, \
     or open its part from # on under `tickbench serve`.";
+
+/// More than this at once would make a page slow to draw.
+pub const FIRST_ROWS: usize = 100;
+
+pub fn shown_title(title: &str) -> String {
+    if title.is_empty() { "Untitled".into() } else { printable(title) }
+}
+
+/// The senders' verdict and chart. Nothing, if the link has no results.
+pub fn figure(link: &Link, title: &str, max_rows: usize) -> Markup {
+    let document = (!link.runs.is_empty()).then(|| report(title, &link.runs, &[]).document);
+    html! { @if let Some(document) = &document { (html::headline(document)) (html::body(document, View { max_rows, links_lessons: false })) } }
+}
+
+/// The text of a compiled suite's benchmark file, if its module has that.
+pub fn source_of_suite(link: &Link) -> Option<Markup> {
+    let source = link.module.as_deref().and_then(sections::source)?;
+    let language = if source.contains("fn ") { Language::Rust } else { Language::Js };
+    Some(
+        html! { div #source .panes { (code::pane(html! { b { "its benchmark file" } }, source, language)) } },
+    )
+}
+
+/// What the page shows of a link, in the same places, until its module has loaded. `status` stands where Run will.
+pub fn first_screen(link: &Link, title: &str, status: &str) -> Markup {
+    html! { main.workbench {
+        div.heading { div { p.eyebrow { "Shared with you" } h1 { (shown_title(title)) } } }
+        div.toolbar { span.row { button.primary disabled { "Run" } span.status { (status) } } }
+        section #outcome aria-label="Results" { div { div #senders { (figure(link, title, FIRST_ROWS)) } } }
+        section.code aria-label="Code" { @match &link.subject {
+            Subject::Snippet(snippet) => (code::snippet(snippet, false, &|_| html! {})),
+            _ => (source_of_suite(link).unwrap_or_default()),
+        } }
+    } }
+}
 
 /// The senders' runs and, if there are any, the reader's own beside them.
 pub fn report(title: &str, senders: &[Run], own: &[Run]) -> Report {

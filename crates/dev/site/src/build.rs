@@ -21,7 +21,8 @@ const TUNING_BUILDS: [(&str, &[&str]); 2] =
 /// The timing loop of a JavaScript fork.
 const WORKER: &str = "tickbench-worker";
 const PAGE: &str = "tickbench-web";
-const ON_DEMAND: [&str; 3] = ["tickbench-snippets-module", "tickbench-background", "tickbench-typescript"];
+const ON_DEMAND: [&str; 4] =
+    ["tickbench-figure", "tickbench-snippets-module", "tickbench-background", "tickbench-typescript"];
 
 /// How to build the page and what it loads on demand. Code that is timed is optimised alike in both.
 #[derive(Clone, Copy, PartialEq)]

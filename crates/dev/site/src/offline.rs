@@ -9,7 +9,17 @@ use tickbench_installer::CRC_32;
 pub const WORKER: &str = "service-worker.js";
 const STAMP_START: &str = "const RELEASE = ";
 /// How the names begin of the scripts and modules that no run loads. Whatever else the build makes is listed.
-const NOT_FOR_RUNS: [&str; 5] = ["tickbench-web", "editor", "compiler", "picture", WORKER];
+const NOT_FOR_RUNS: [&str; 9] = [
+    "tickbench-web",
+    "tickbench-figure",
+    "boot",
+    "embed",
+    "travelling",
+    "editor",
+    "compiler",
+    "picture",
+    WORKER,
+];
 
 /// Writes the list that a room's pages read, of all that a run may load.
 pub fn list_files_for_runs(site: &Path, names: &[String]) -> Result<()> {

@@ -24,7 +24,12 @@ pub const PACKAGES: [&str; 14] = [
 
 /// esbuild's arguments: each file's name in the site, and its source. Only the editor is split, by language.
 const EDITOR: [&str; 3] = ["editor=www/editor/element.mjs", "--splitting", "--chunk-names=editor-[hash]"];
-const OTHERS: [&str; 4] = [
+const OTHERS: [&str; 9] = [
+    "boot=www/boot.js",
+    "embed=www/embed.js",
+    "embed=www/embed.css",
+    "travelling=www/travelling.js",
+    "travelling=www/travelling.css",
     "compiler=www/compiler/page.mjs",
     "compiler-worker=www/compiler/worker.mjs",
     "picture=www/picture.js",

@@ -72,6 +72,12 @@ pub enum Effect {
         report: Box<Report>,
         record_json: Option<String>,
     },
+    /// Downloads a link as a file that travels.
+    SaveFile {
+        name: String,
+        title: String,
+        link: Box<Link>,
+    },
     SaveSnippet {
         name: String,
         snippet: Box<Snippet>,

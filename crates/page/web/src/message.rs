@@ -122,7 +122,7 @@ pub enum Action {
     PutBack(usize),
     SaveSnippet,
     SaveModule,
-    SaveLink,
+    SaveFile,
     /// In the format of this name.
     Export(String),
     SaveRecord,
@@ -130,6 +130,7 @@ pub enum Action {
     /// Leaves the build out of the link that is shown, or puts it back.
     ToggleBuild,
     CopyLink,
+    CopyEmbed,
     HideShare,
     Merge,
     MoreRows,

@@ -25,8 +25,22 @@ use tickbench_report::summary::Report;
 /// The lesson that the first screen runs.
 pub const DEMO_LESSON: &str = "dead-code";
 
+/// What the page's module was started by.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Standing {
+    #[default]
+    Site,
+    /// A file that travels. It has one link, no other screen and no storage.
+    File,
+    /// The same as a figure in somebody else's page.
+    Embed,
+}
+
 #[derive(Default)]
 pub struct State {
+    pub standing: Standing,
+    /// That of the suite that the site was exported for.
+    pub site_title: Option<String>,
     /// What the message being handled has asked of the shell so far.
     pub effects: Vec<Effect>,
     pub course: Rc<Course>,
@@ -97,6 +111,8 @@ pub struct Screen {
     pub compiler_said: Option<String>,
     /// The URL to share, or why there is none.
     pub share: Option<Result<String, LinkError>>,
+    /// The HTML that embeds that link, or why there is none.
+    pub embed: Option<Result<String, &'static str>>,
     pub is_shared_with_results: bool,
     /// The files and variables in that link.
     pub shared_listing: Vec<String>,
@@ -155,6 +171,15 @@ impl State {
 
     pub fn end_notice(&mut self, event: Until) {
         self.notice.take_if(|notice| notice.until == event);
+    }
+
+    pub fn has_course(&self) -> bool {
+        self.standing == Standing::Site && !self.course.lessons.is_empty()
+    }
+
+    /// The site that links are to open.
+    pub fn site_url(&self) -> &str {
+        self.local.as_ref().and_then(|local| local.site_url.as_deref()).unwrap_or(&self.base_url)
     }
 
     pub fn lesson(&self) -> Option<&Lesson> {

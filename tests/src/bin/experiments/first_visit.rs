@@ -49,13 +49,27 @@ fn slow_host(site: Arc<BTreeMap<String, Vec<u8>>>, sent: Sent) -> StaticHost {
 
 pub fn first_visit(options: &Options) {
     let site = Arc::new(gzipped_site());
-    let link = Desk::default().run("link @tests/suites/chain.toml").exits(0).stdout;
+    let desk = Desk::default();
+    desk.run("run @tests/suites/chain.toml --out chain.json").exits(0);
+    let link = desk.run("link chain.json").exits(0).stdout;
+    desk.run("export chain.json --out chain.html").exits(0);
+    let embed_bytes: usize = ["embed.html", "embed.css", "embed.js"]
+        .map(|name| std::fs::read(in_workspace("dist").join(name)).expect("the site is built").len())
+        .iter()
+        .sum();
+    println!(
+        "One file has {} KB. An embed loads {} KB before Run, without gzip.\n",
+        desk.read("chain.html").len() / 1_000,
+        embed_bytes / 1_000
+    );
     let screens = [
         ("home", "/"),
         ("JavaScript link", link.trim().split_once('#').expect("it is a link").1),
         ("editor", "/editor"),
     ];
-    header("Browser | Screen | Text shown | Run can be pressed | First figure | Sent by then");
+    header(
+        "Browser | Screen | Text shown | Sender's figures | Run can be pressed | First figure | Sent by then",
+    );
     for engine in [Engine::Chromium, Engine::Firefox].repeat(options.repeats.unwrap_or(3)) {
         let page = Page::open(engine, 1280, &slow_host(Arc::clone(&site), Sent::default()).url);
         for (screen, fragment) in screens {
@@ -68,13 +82,19 @@ pub fn first_visit(options: &Options) {
                 started.elapsed()
             };
             let text = since_start("document.querySelector('h1')");
+            let senders = fragment
+                .starts_with("tb")
+                .then(|| since_start("document.querySelector('#senders .estimate')"));
+            let senders = senders.map(|time| format!("{time:.2?}")).unwrap_or_default();
             let ready =
                 since_start("document.querySelector('#run') && !document.querySelector('#run').click()");
             let figure = since_start("document.querySelector('#results .estimate')");
             let sent = sent.lock().expect("nothing panics under it").clone();
             eprintln!("  {sent:?}");
             let kilobytes = sent.values().sum::<usize>() / 1_000;
-            println!("| {engine:?} | {screen} | {text:.2?} | {ready:.2?} | {figure:.2?} | {kilobytes} KB |");
+            println!(
+                "| {engine:?} | {screen} | {text:.2?} | {senders} | {ready:.2?} | {figure:.2?} | {kilobytes} KB |"
+            );
         }
     }
 }

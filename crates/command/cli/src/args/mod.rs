@@ -121,26 +121,29 @@ pub enum Command {
         fail_if_slower: Option<f64>,
     },
     /// Print a link that holds a snippet, a small suite or a record
-    #[command(mut_arg("suite", |arg| arg.required(true).value_name("SUITE|RECORD").help("A snippet file, a .wasm suite, a crate's folder or a record")))]
+    #[command(mut_arg("suite", |arg| arg.required_unless_present("base").value_name("SUITE|RECORD").help("A snippet file, a .wasm suite, a crate's folder or a record")))]
     Link {
         #[command(flatten)]
         suite: SuiteArgs,
-        /// The site that the link opens
-        #[arg(long, value_name = "URL", env = "TICKBENCH_BASE", default_value = "http://127.0.0.1:8737/")]
-        base: String,
+        /// The site that the link opens. Given alone, it is kept for later links. TICKBENCH_BASE sets it too
+        #[arg(long, value_name = "URL")]
+        base: Option<String>,
         /// Leave out a snippet's build, so that the link fits a chat. Running it then takes a compiler
         #[arg(long)]
         source_only: bool,
         #[arg(long, value_name = "BUILD", value_delimiter = ',', value_parser = Variant::parse, help = BUILDS, conflicts_with = "source_only")]
         build: Vec<Variant>,
     },
-    /// Write the playground, or a history's charts, as a static site
+    /// Write one HTML file that runs anywhere, or a static site
     Export {
         #[command(flatten)]
         suite: SuiteArgs,
-        /// The folder to write
-        #[arg(long, value_name = "DIR")]
+        /// An .html file, for a suite or a record. Or a folder, for the playground, a suite or a history
+        #[arg(long, value_name = "FILE.html|DIR")]
         out: PathBuf,
+        /// In a suite's site: include the course
+        #[arg(long)]
+        course: bool,
         /// Include clang, so that readers can edit C and C++. It adds 27 MB, which only they fetch
         #[arg(long)]
         compiler: bool,

@@ -1,3 +1,4 @@
+use super::export_file;
 use crate::history_folder::Folder;
 use crate::replacing::{Content, may_replace, signed};
 use crate::status::Status;
@@ -6,17 +7,26 @@ use std::fs;
 use std::path::Path;
 use tickbench_assets::{self as assets, PageOptions};
 use tickbench_builder::{OpenedSuite, SuiteRequest, clang};
+use tickbench_exchange::link::Subject;
+use tickbench_exchange::{one_file, shared};
 use tickbench_os::files;
 use tickbench_os::say;
 use tickbench_report::render::{Format, render};
 use tickbench_site::offline;
 
-pub fn export(request: &SuiteRequest, folder: &Path, has_compiler: bool) -> Result<Status> {
+pub fn export(request: &SuiteRequest, folder: &Path, has_compiler: bool, has_course: bool) -> Result<Status> {
+    if export_file::is_wanted(folder) {
+        ensure!(
+            !has_compiler && !has_course,
+            "--compiler and --course are for a site, and --out names a file"
+        );
+        return export_file::export(request, folder);
+    }
     let dir = request.name.as_ref().map(Path::new).filter(|path| !path.join("Cargo.toml").exists());
     match dir.filter(|path| path.is_dir()).map(Folder::read).filter(|history| !history.records.is_empty()) {
         Some(_) if has_compiler => anyhow::bail!("--compiler is for the playground, and this is a history"),
         Some(history) => export_history(&history, folder),
-        None => export_playground(request, folder, has_compiler),
+        None => export_playground(request, folder, has_compiler, has_course),
     }
 }
 
@@ -35,11 +45,18 @@ fn export_history(history: &Folder, folder: &Path) -> Result<Status> {
     Ok(Status::Success)
 }
 
-fn export_playground(request: &SuiteRequest, folder: &Path, has_compiler: bool) -> Result<Status> {
-    let start = match request.name {
-        Some(_) => Some(assets::start_file(OpenedSuite::open(request, None)?.build_for_page(false)?)?),
-        None => None,
-    };
+fn export_playground(
+    request: &SuiteRequest,
+    folder: &Path,
+    has_compiler: bool,
+    has_course: bool,
+) -> Result<Status> {
+    let link =
+        request.name.as_ref().map(|_| OpenedSuite::open(request, None)?.build_for_page(false)).transpose()?;
+    let own = link.as_ref().filter(|link| matches!(link.subject, Subject::Snippet(_) | Subject::Suite(_)));
+    let (title, lacks_course) =
+        (own.map(|link| shared::shown_title(link.title())), own.is_some() && !has_course);
+    let start = link.map(assets::start_file).transpose()?;
     let mut compiler = Vec::new();
     if has_compiler {
         for (name, path) in clang::Packed::get()?.files() {
@@ -50,9 +67,12 @@ fn export_playground(request: &SuiteRequest, folder: &Path, has_compiler: bool) 
         start: start.as_ref().map(|start| start.0),
         is_offline: true,
         compiler: has_compiler.then_some(clang::FILE_PREFIX),
+        title: title.as_deref(),
+        lacks_course,
     })?;
     let site = assets::site(assets::Audience::Others)?
         .iter()
+        .filter(|(name, _)| !lacks_course || !one_file::COURSE.contains(name))
         .map(|&(name, bytes)| (name, if name == "index.html" { index.as_bytes() } else { bytes }));
     let files: Vec<(&str, &[u8])> = site
         .chain(start.iter().map(|(name, bytes)| (*name, &bytes[..])))

@@ -2,40 +2,48 @@ use crate::output;
 use crate::status::Status;
 use anyhow::{Result, ensure};
 use std::path::Path;
-use tickbench_builder::{OpenedSuite, SuiteRequest, Variant, door};
+use tickbench_builder::{OpenedSuite, SuiteRequest, Variant, door, site_url};
 use tickbench_exchange::formats;
 use tickbench_exchange::formats::Kind;
-use tickbench_exchange::link::{COMFORTABLE_CHARS, Link, Subject};
+use tickbench_exchange::link::{COMFORTABLE_CHARS, Link, Subject, is_on_this_machine};
 use tickbench_exchange::shared;
 use tickbench_exchange::text;
 use tickbench_os::files;
 use tickbench_os::say;
 use tickbench_report::numbers;
 
+pub fn kind_of_file(name: &str) -> Option<Kind> {
+    let bytes = files::read(Path::new(name)).ok()?;
+    formats::kind_of(name, &text::decode(&bytes).ok()?).ok()
+}
+
+pub fn link_of_record(name: &str) -> Result<Link> {
+    let record = output::read_record(Path::new(name))?;
+    ensure!(
+        record.history.is_none(),
+        "a run over commits cannot be run again: write a page with `tickbench report --format html`"
+    );
+    Ok(Link::of_record(&record)?)
+}
+
 pub fn link(
     request: &SuiteRequest,
     variants: &[Variant],
-    base: &str,
+    base: Option<&str>,
     is_source_only: bool,
 ) -> Result<Status> {
-    let base = base.split('#').next().unwrap_or_default();
-    ensure!(
-        base.starts_with("http://") || base.starts_with("https://"),
-        "--base takes the site's URL, beginning with http:// or https://"
-    );
-    let name = request.name.as_deref().unwrap_or_default();
-    let is_record = |bytes: Vec<u8>| {
-        text::decode(&bytes).and_then(|text| formats::kind_of(name, &text)).ok() == Some(Kind::Record)
+    let base = site_url::checked(
+        &base.map(String::from).or_else(site_url::named).unwrap_or(site_url::ON_THIS_MACHINE.into()),
+    )?;
+    let Some(name) = request.name.as_deref() else {
+        say!("From now on, links open on {base}. That is kept in {}.", site_url::keep(&base)?.display());
+        return Ok(Status::Success);
     };
-    let link = if Path::new(name).is_file() && is_record(files::read(Path::new(name))?) {
+    let link = if kind_of_file(name) == Some(Kind::Record) {
         ensure!(variants.is_empty(), "--build needs code, and this is a record");
-        let record = output::read_record(Path::new(name))?;
-        ensure!(
-            record.history.is_none(),
-            "a link cannot hold a run over commits: write a page with `tickbench report --format html`"
-        );
+        let link = link_of_record(name)?;
         say!("{}", shared::LEFT_OUT);
-        Link::of_record(&record)?
+        link
     } else {
         OpenedSuite::open(request, None)?.build_link(false, variants)?
     };
@@ -48,7 +56,12 @@ pub fn link(
     if link.lacks_rust_build() {
         say!("{}", shared::SOURCE_ONLY);
     }
-    if url.len() > COMFORTABLE_CHARS {
+    if is_on_this_machine(&base) {
+        say!(
+            "This link opens only on this machine, under `tickbench serve`. To send it, write one file with `tickbench export --out x.html`. \
+             Or publish a site, and name it once with `tickbench link --base URL`."
+        );
+    } else if url.len() > COMFORTABLE_CHARS {
         let remedy = match link.is_compiled_snippet() && link.module.is_some() {
             true => "--source-only leaves out the build",
             false => "a file is safer there",

@@ -5,6 +5,7 @@ mod code;
 mod comment;
 mod eval;
 mod export;
+mod export_file;
 mod link;
 mod list;
 mod new;
@@ -43,9 +44,11 @@ pub fn execute(command: Command) -> Result<Status> {
             report::compare(&old, &new, printing.format, fail_if_slower)
         }
         Command::Link { suite, base, source_only, build } => {
-            link::link(&suite.into(), &build, &base, source_only)
+            link::link(&suite.into(), &build, base.as_deref(), source_only)
         }
-        Command::Export { suite, out, compiler } => export::export(&suite.into(), &out, compiler),
+        Command::Export { suite, out, course, compiler } => {
+            export::export(&suite.into(), &out, compiler, course)
+        }
         Command::Comment { record, name } => comment::comment(&record, &name),
         Command::Completions { shell } => print_completions(shell),
     }

@@ -25,7 +25,12 @@ pub fn serve(request: &SuiteRequest, port: Option<u16>, is_isolated: bool) -> Re
     let start = request.name.as_ref().map(|_| rebuild(request, &serve_state)).transpose()?;
     let bind = |port: u16| http::bind((Ipv4Addr::LOCALHOST, port).into());
     let listener = port.map_or_else(|| bind(USUAL_PORT).or_else(|_| bind(0)), bind)?;
-    let page = assets::PageOptions { start, is_offline: false, compiler: Some(clang::FILE_PREFIX) };
+    let page = assets::PageOptions {
+        start,
+        is_offline: false,
+        compiler: Some(clang::FILE_PREFIX),
+        ..Default::default()
+    };
     let config = ServerConfig { is_isolated, page, ..ServerConfig::default() };
     let server = Server::start(listener, config, server::routes(Arc::clone(&serve_state), start))?;
     interrupt::catch();

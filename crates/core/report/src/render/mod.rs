@@ -1,5 +1,6 @@
 //! Reports in each output format, one to a file. Users' text stays text in all of them.
 
+pub mod code;
 mod csv;
 pub mod html;
 mod jmh;

@@ -5,6 +5,7 @@ use futures_channel::oneshot;
 use futures_util::future::{Either, select};
 use gloo_timers::future::TimeoutFuture;
 use js_sys::{Array, Object, Promise, Reflect, Uint8Array};
+use tickbench_course::Course;
 use tickbench_model::record::Environment;
 use wasm_bindgen::prelude::*;
 use web_sys::{Document, EventTarget, RequestInit, Response, Window};
@@ -99,6 +100,10 @@ pub async fn request(url: &str, init: &RequestInit) -> Result<Vec<u8>, PageError
 
 pub async fn fetch(url: &str) -> Result<Vec<u8>, PageError> {
     request(url, &RequestInit::new()).await
+}
+
+pub async fn course() -> Result<Course, PageError> {
+    Ok(Course::from_json(&fetch("course.json").await?)?)
 }
 
 pub fn environment() -> Environment {

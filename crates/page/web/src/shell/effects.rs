@@ -6,14 +6,18 @@ use super::{compiler, files, history, libraries, local_storage, room, runner, wh
 use crate::effect::{Effect, PNG};
 use crate::error::PageError;
 use crate::message::Message;
+use crate::state::Standing;
 use js_sys::Uint8Array;
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::spawn_local;
 use web_sys::{History, HtmlElement};
 
 pub fn carry_out(effect: Effect) {
-    let epoch = STATE.with_borrow(|state| state.epoch);
+    let (epoch, standing) = STATE.with_borrow(|state| (state.epoch, state.standing));
     match effect {
+        // All files on a disk may share one storage, and a figure must not scroll its host.
+        Effect::KeepRun { .. } | Effect::Store { .. } if standing != Standing::Site => {}
+        Effect::Reveal(_) if standing == Standing::Embed => {}
         Effect::Run(task) => spawn_local(async { dispatch(Message::Ended(runner::run(*task).await)) }),
         Effect::Tune(link) => spawn_local(async { dispatch(Message::Ended(runner::tune(*link).await)) }),
         Effect::Stop => {
@@ -49,6 +53,7 @@ pub fn carry_out(effect: Effect) {
             let text = tool_text("report_file", &[format.into(), json(&report), record_json.into()]).await?;
             files::download(&name, text.as_bytes())
         }),
+        Effect::SaveFile { name, title, link } => spawn(files::save_as_one(name, title, *link)),
         Effect::SaveSnippet { name, snippet, comment } => spawn(async move {
             let text = comment + &tool_text("snippet_file", &[json(&snippet)]).await?;
             files::download(&name, text.as_bytes())
@@ -98,7 +103,7 @@ async fn copy(text: String) {
     if get(&navigator, "clipboard").is_object() && navigator.clipboard().write_text(&text).await.is_ok() {
         tell("Copied.");
     } else {
-        tell("The browser did not allow copying. Select the link and copy it.");
+        tell("The browser did not allow copying. Select the text and copy it.");
     }
 }
 

@@ -8,17 +8,23 @@ use gloo_events::{EventListener, EventListenerOptions};
 use wasm_bindgen::JsCast;
 use web_sys::{DragEvent, Element, Event, HtmlInputElement, HtmlSelectElement, KeyboardEvent};
 
-pub fn listen() -> Vec<EventListener> {
+/// Only a site has other screens, storage and files to open.
+pub fn listen(is_site: bool) -> Vec<EventListener> {
     let on = |name: &'static str, handle: fn(&Event)| {
         let options = EventListenerOptions::enable_prevent_default();
         EventListener::new_with_options(&window(), name, options, handle)
     };
-    vec![
-        on("hashchange", |_| dispatch(Message::Navigated(fragment()))),
+    let mut listeners = vec![
         on("click", |event| clicked(event).unwrap_or_default()),
         on("input", |event| changed(event, false).unwrap_or_default()),
         on("change", |event| changed(event, true).unwrap_or_default()),
         on("keydown", pressed),
+    ];
+    if !is_site {
+        return listeners;
+    }
+    listeners.extend([
+        on("hashchange", |_| dispatch(Message::Navigated(fragment()))),
         on("storage", |_| local_storage::catch_up()),
         on("pageshow", |_| local_storage::catch_up()),
         on("focus", |_| {
@@ -32,7 +38,8 @@ pub fn listen() -> Vec<EventListener> {
         }),
         on("dragover", Event::prevent_default),
         on("drop", dropped),
-    ]
+    ]);
+    listeners
 }
 
 fn dropped(event: &Event) {

@@ -1,6 +1,6 @@
 //! Files in and out.
 
-use super::browser::{document, get, tool, tool_text};
+use super::browser::{document, fetch, get, tool, tool_text};
 use super::inbox::{dispatch, spawn};
 use crate::error::PageError;
 use crate::message::Message;
@@ -8,6 +8,7 @@ use js_sys::{Array, Promise, Uint8Array};
 use tickbench_exchange::formats::is_wasm;
 use tickbench_exchange::import::criterion;
 use tickbench_exchange::link::{Link, Subject};
+use tickbench_exchange::one_file;
 use tickbench_exchange::read_error::{MAX_FILE_BYTES, ReadError};
 use tickbench_model::c_files::{MAX_FILES, is_header, language_of_source, text_of};
 use tickbench_model::snippet::MAX_SNIPPET_BYTES;
@@ -130,6 +131,14 @@ async fn add_libraries(files: Vec<(String, File)>) -> Result<(), PageError> {
 
 pub fn suite_link(title: &str, module: Vec<u8>) -> Link {
     Link::new(Subject::Suite(title.to_owned()), Some(module), Default::default())
+}
+
+pub async fn save_as_one(name: String, title: String, link: Link) -> Result<(), PageError> {
+    let mut parts = std::collections::BTreeMap::new();
+    for part in one_file::parts_for(&link) {
+        parts.insert(part, fetch(part).await?);
+    }
+    download(&name, one_file::write(&link, &title, &parts)?.as_bytes())
 }
 
 pub fn download(name: &str, bytes: &[u8]) -> Result<(), PageError> {

@@ -67,7 +67,7 @@ async fn fetch_start_file() -> Result<(), PageError> {
     let Some(name) = site_attribute("data-start") else { return Ok(()) };
     let bytes = browser::request(&name, &with_secret(None)).await?;
     let link = match name.ends_with(".wasm") {
-        true => files::suite_link("Your suite", bytes),
+        true => files::suite_link(&site_attribute("data-title").unwrap_or("Your suite".into()), bytes),
         false => Link::decode(&String::from_utf8_lossy(&bytes))?,
     };
     dispatch(Message::SuiteOpened { link: Box::new(link), is_served: true });

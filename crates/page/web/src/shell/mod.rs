@@ -2,6 +2,7 @@
 //! and writes the view to the document.
 
 mod agent;
+mod alone;
 mod browser;
 mod compiler;
 mod dom;
@@ -34,6 +35,14 @@ use wasm_bindgen_futures::spawn_local;
 
 pub async fn start() {
     let mut messages = inbox::open();
+    if let Some(standing) = alone::standing() {
+        let _listeners = events::listen(false);
+        handle(alone::load_state(standing).await);
+        while let Some(message) = messages.next().await {
+            handle(message);
+        }
+        return;
+    }
     let _listeners = if Route::parse(&fragment()) == Route::Agent {
         inbox::spawn(agent::serve());
         Vec::new()
@@ -43,7 +52,7 @@ pub async fn start() {
         inbox::spawn(compiler::find());
         // If the browser allows no history, the user is told when the first run cannot be saved.
         spawn_local(async { drop(history::move_old_runs().await) });
-        events::listen()
+        events::listen(true)
     };
     let is_at_door =
         STATE.with_borrow(|state| state.room.is_some()) && Route::parse(&fragment()) == Route::Home;
@@ -70,7 +79,11 @@ fn reach_server() {
 }
 
 async fn load_state() {
-    let course = browser::fetch("course.json").await.and_then(|json| Ok(Course::from_json(&json)?));
+    let course = if local::site_attribute("data-course").is_some_and(|has| has == "false") {
+        Ok(Course::default())
+    } else {
+        browser::course().await
+    };
     let url = window().location().href().unwrap_or_default();
     STATE.with_borrow_mut(|state| {
         match course {
@@ -81,6 +94,7 @@ async fn load_state() {
         state.now_unix_ms = js_sys::Date::now() as u64;
         state.zone_offset_ms = -60_000 * js_sys::Date::new_0().get_timezone_offset() as i64;
         state.is_suite_loading = local::site_attribute("data-start").is_some();
+        state.site_title = local::site_attribute("data-title");
         state.room = room::find();
         state.kept = Kept::read(local_storage::read_all());
         state.shown_runs = history::shown_runs();

@@ -126,6 +126,9 @@ fn suite_opened(state: &mut State, link: Link, is_served: bool) {
 }
 
 fn navigated(state: &mut State, route: Route) {
+    let is_of_course = matches!(route, Route::Home | Route::Course);
+    let route =
+        if is_of_course && state.site_title.is_some() && !state.has_course() { Route::Suite } else { route };
     let is_same_page = match (&state.route, &route) {
         (Route::Lesson(from), Route::Lesson(to)) => from.slug == to.slug,
         (from, to) => from == to,
@@ -212,7 +215,7 @@ fn clicked(state: &mut State, action: Action) -> Result<(), PageError> {
         }
         Action::SaveSnippet => sharing::save_snippet(state),
         Action::SaveModule => sharing::save_module(state)?,
-        Action::SaveLink => sharing::save_link(state)?,
+        Action::SaveFile => sharing::save_file(state)?,
         Action::SaveRecord => sharing::save_record(state),
         Action::Export(format) => sharing::export(state, format),
         // In the editor, the code that is shared is the code that is shown.
@@ -224,6 +227,11 @@ fn clicked(state: &mut State, action: Action) -> Result<(), PageError> {
         Action::CopyLink => {
             if let Some(Ok(url)) = &state.screen.share {
                 state.ask(Effect::Copy(url.clone()));
+            }
+        }
+        Action::CopyEmbed => {
+            if let Some(Ok(lines)) = &state.screen.embed {
+                state.ask(Effect::Copy(lines.clone()));
             }
         }
         Action::HideShare => state.screen.share = None,

@@ -7,7 +7,7 @@ use crate::error::PageError;
 use crate::notice::Until;
 use crate::outcome::Outcome;
 use crate::route::Route;
-use crate::state::{RunRequest, Running, State};
+use crate::state::{RunRequest, Running, Standing, State};
 use tickbench_abi::protocol::Language;
 use tickbench_exchange::link::Subject;
 use tickbench_exchange::sections;
@@ -49,7 +49,9 @@ fn try_to_start(state: &mut State, request: RunRequest) -> Result<(), String> {
     let needs_compiler = unbuilt.iter().any(|program| program.language.is_c());
     let has_dom = matches!(&link.subject, Subject::Snippet(snippet) if snippet.dom);
     let task = Task { link, natively, earlier_json: None };
-    if needs_command && state.local.is_none() {
+    if state.standing == Standing::Embed && has_dom {
+        return Err("This code uses the DOM. Read it on its own page before you run it.".into());
+    } else if needs_command && state.local.is_none() {
         return Err("Rust needs a compiler. Start `tickbench serve` and open this there.".into());
     } else if needs_compiler && state.compiler == Compiler::Absent {
         return Err(NO_COMPILER.into());

@@ -8,8 +8,8 @@ use crate::outcome::Outcome;
 use crate::route::Route;
 use crate::state::State;
 use tickbench_exchange::inputs::TYPED_PARAMS_MARK;
-use tickbench_exchange::link::{Link, Subject, links_in, merge_all};
-use tickbench_exchange::outgoing;
+use tickbench_exchange::link::{Link, Subject, is_on_this_machine, links_in, merge_all};
+use tickbench_exchange::{embed, outgoing};
 use tickbench_model::snippet::Snippet;
 use tickbench_report::numbers::counted;
 use tickbench_report::render::{Format, printable};
@@ -49,19 +49,23 @@ pub fn share(state: &mut State, is_of_run: bool) -> Result<(), PageError> {
     let link = link_to_share(state, is_of_run)?;
     let is_sites = is_sites_suite(state, &link);
     let has_build = is_sites || link.is_compiled_snippet() && link.module.is_some();
-    let screen = &mut state.screen;
-    let is_without_build = screen.is_shared_without_build.unwrap_or(is_sites);
+    let is_without_build = state.screen.is_shared_without_build.unwrap_or(is_sites);
     let link = if is_sites && is_without_build {
         link.leaving_module_to_site()
     } else {
         link.for_sharing(is_without_build)
     };
+    let site_url = state.site_url().to_owned();
+    let lines =
+        || embed::lines(&link, state.title_of(&link), &site_url).map_err(|_| "It is too big to embed.");
+    state.screen.embed = Some(embed::why_not(&link).map_or_else(lines, Err));
+    let screen = &mut state.screen;
     screen.is_shared_without_build = has_build.then_some(is_without_build);
     screen.is_shared_unbuilt = link.is_compiled_snippet() && link.module.is_none();
     screen.is_shared_with_results = !link.runs.is_empty();
     screen.shared_listing = outgoing::listing(&link);
-    let url = screen.share.insert(link.encode().map(|fragment| format!("{}#{fragment}", state.base_url)));
-    if let Some(url) = url.clone().ok().filter(|url| url.len() <= QR_CHARS) {
+    let url = screen.share.insert(link.encode().map(|fragment| format!("{site_url}#{fragment}")));
+    if let Some(url) = url.clone().ok().filter(|url| url.len() <= QR_CHARS && !is_on_this_machine(url)) {
         state.ask(Effect::DrawQr(url));
     }
     state.ask(Effect::Reveal("share"));
@@ -128,11 +132,10 @@ pub fn save_module(state: &mut State) -> Result<(), PageError> {
     Ok(())
 }
 
-pub fn save_link(state: &mut State) -> Result<(), PageError> {
-    let link = link_to_share(state, state.screen.is_shared_with_results)?;
-    let name = file_name(state.title_of(&link), "link");
-    let url = format!("{}#{}\n", state.base_url, link.for_sharing(false).encode()?);
-    state.ask(Effect::Download { name, bytes: url.into_bytes() });
+pub fn save_file(state: &mut State) -> Result<(), PageError> {
+    let link = link_to_share(state, state.route != Route::Editor)?.for_sharing(false);
+    let title = state.title_of(&link).to_owned();
+    state.ask(Effect::SaveFile { name: file_name(&title, "html"), title, link: Box::new(link) });
     Ok(())
 }
 

@@ -6,71 +6,35 @@ use maud::{Markup, html};
 use tickbench_abi::protocol::Language;
 use tickbench_course::Lesson;
 use tickbench_model::snippet::{Snippet, SnippetCase};
-use tickbench_report::highlight::highlight;
+use tickbench_report::render::code;
+
+pub use code::{pane, setup};
 
 /// A lesson's helpers are folded away past this, so that its cases stay in view.
 const MAX_OPEN_SETUP_LINES: usize = 8;
-const LARGEST_SHOWN_BYTES: usize = 50_000;
 
-fn listing(code: &str, language: Language) -> Markup {
-    html! { pre tabindex="0" { code { (highlight(code.trim_end(), language)) } } }
-}
-
-pub fn pane(title: Markup, code: &str, language: Language) -> Markup {
-    html! { div.pane { header { (title) } (listing(code, language)) } }
+fn marks(snippet: &Snippet, case: &SnippetCase, group: &str, lesson: Option<&Lesson>) -> Markup {
+    let name = if group.is_empty() { case.name.clone() } else { format!("{group}/{}", case.name) };
+    html! {
+        @if lesson.is_some_and(|lesson| lesson.wrong.contains(&name)) { span.tag.wrong { "✗ wrong" } }
+        @if lesson.is_some_and(|lesson| lesson.right.contains(&name)) { span.tag { "✓ right" } }
+        @if snippet.language_of(case).is_compiled() { (wasm_button(&name)) }
+    }
 }
 
 pub fn case(snippet: &Snippet, case: &SnippetCase, group: &str, lesson: Option<&Lesson>) -> Markup {
-    let name = if group.is_empty() { case.name.clone() } else { format!("{group}/{}", case.name) };
-    let language = snippet.language_of(case);
-    let title = html! {
-        b { (case.name) }
-        @if lesson.is_some_and(|lesson| lesson.wrong.contains(&name)) { span.tag.wrong { "✗ wrong" } }
-        @if lesson.is_some_and(|lesson| lesson.right.contains(&name)) { span.tag { "✓ right" } }
-        @if language.is_compiled() { (wasm_button(&name)) }
-    };
-    html! { div.pane {
-        header { (title) }
-        @if let Some(setup) = case.setup.as_ref().filter(|setup| !setup.trim().is_empty()) {
-            div.untimed { span { "setup, not timed" } (listing(setup, language.of_setup())) }
-        }
-        (listing(&case.code, language))
-    } }
+    code::case(snippet, case, &|case| marks(snippet, case, group, lesson))
 }
 
 pub fn wasm_button(case: &str) -> Markup {
-    html! { button.quiet data-do={ "show-code " (case) } aria-label={ "Show the wasm of " (case) } { "wasm" } }
-}
-
-pub fn setup(snippet: &Snippet) -> Markup {
-    pane(
-        html! { b { (if snippet.registers_cases() { "Google Benchmark" } else { "setup" }) } },
-        &snippet.setup,
-        snippet.language.of_setup(),
-    )
+    html! { button.quiet.needs-site data-do={ "show-code " (case) } aria-label={ "Show the wasm of " (case) } { "wasm" } }
 }
 
 /// `group` is empty outside the course. With `lesson`, its wrong and right cases are marked.
 pub fn snippet(snippet: &Snippet, group: &str, lesson: Option<&Lesson>) -> Markup {
     let is_folded = !group.is_empty()
         && (snippet.language == Language::Rust || snippet.setup.lines().count() > MAX_OPEN_SETUP_LINES);
-    html! {
-        @if !snippet.setup.is_empty() && !is_folded { div.panes { (setup(snippet)) } }
-        @let own_eaches = snippet.cases.iter().map(|case| (format!("each of {}", case.name), &case.each));
-        @for (label, text) in [("html".to_owned(), &snippet.html), ("each".to_owned(), &snippet.each)].into_iter().chain(own_eaches) {
-            @if !text.is_empty() { div.panes { (pane(html! { b { (label) } }, text, Language::Js)) } }
-        }
-        @let imported_bytes = snippet.libraries.values().chain([&snippet.bundle]).chain(snippet.cases.iter().map(|case| &case.bundle)).map(String::len).sum::<usize>();
-        @if imported_bytes > 0 { p.note { "It comes with " (tickbench_report::numbers::bytes(imported_bytes as f64)) " of imported code, which is not shown here." } }
-        div.panes { @for shown in &snippet.cases { (case(snippet, shown, group, lesson)) } }
-        @for (path, text) in &snippet.files {
-            details.file {
-                summary { (tickbench_model::c_files::way_to(path, &snippet.folder)) }
-                @if text.len() <= LARGEST_SHOWN_BYTES { div.pane { (listing(text, Language::Cpp)) } } @else { p.note { "It is too long to show here." } }
-            }
-        }
-        @if !snippet.setup.is_empty() && is_folded { details { summary { "The helpers that these use" } (setup(snippet)) } }
-    }
+    code::snippet(snippet, is_folded, &|case| marks(snippet, case, group, lesson))
 }
 
 pub fn why(state: &State) -> Markup {

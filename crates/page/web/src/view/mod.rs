@@ -4,6 +4,7 @@
 mod c_files;
 mod code;
 mod editor;
+mod embed;
 mod faults;
 mod history;
 mod lesson;
@@ -18,7 +19,7 @@ mod widgets;
 mod workbench;
 
 use crate::route::Route;
-use crate::state::State;
+use crate::state::{Standing, State};
 use crate::wording;
 use maud::{Markup, html};
 use widgets::dead_end;
@@ -29,22 +30,18 @@ pub fn view(state: &State) -> Markup {
             @if let Some(notice) = &state.notice { div.notice { span { (wording::message(&notice.text)) } button.quiet data-do="dismiss" { "Dismiss" } } }
         }
     };
+    if state.standing == Standing::Embed {
+        return embed::view(state);
+    }
     if let (Route::Lesson(route), Some(lesson)) = (&state.route, state.lesson())
         && let Some(slide) = &route.slide
     {
         return html! { (notice) (presenter::view(state, lesson, slide, route.is_short_route)) };
     }
-    let tab = |fragment: &str, name: &str, is_current: bool| html! { a href=(fragment) aria-current=[is_current.then_some("page")] { (name) } };
     html! {
         (notice)
         nav #top .top.wide[state.is_workbench()] aria-label="Site" {
-            a.brand href="#/" { img src="icon.svg" alt=""; "tickbench" }
-            (tab("#/course", "Course", matches!(state.route, Route::Course | Route::Lesson(_))))
-            (tab("#/editor", "Editor", state.route == Route::Editor))
-            (tab("#/clock", "Clock", state.route == Route::Clock))
-            (tab("#/open", "Open", state.route == Route::Open))
-            @if state.suite.is_some() { (tab("#/suite", "Suite", state.route == Route::Suite)) }
-            (room::status(state))
+            @if state.standing == Standing::File { span.brand { "tickbench" } } @else { (tabs(state)) }
         }
         // A new id makes a new element, so nothing that was folded open carries over to another screen.
         main.workbench[state.is_workbench()] id={ "screen-" (screen_name(state)) } tabindex="-1" {
@@ -65,9 +62,26 @@ pub fn view(state: &State) -> Markup {
     }
 }
 
+fn tabs(state: &State) -> Markup {
+    let tab = |fragment: &str, name: &str, is_current: bool| html! { a href=(fragment) aria-current=[is_current.then_some("page")] { (name) } };
+    let is_only_suite = state.site_title.is_some() && !state.has_course();
+    html! {
+        a.brand href=(if state.site_title.is_some() { "#/suite" } else { "#/" }) { img src="icon.svg" alt=""; (state.site_title.as_deref().unwrap_or("tickbench")) }
+        @if !is_only_suite { (tab("#/course", "Course", matches!(state.route, Route::Course | Route::Lesson(_)))) }
+        @if !is_only_suite || state.kept.live_drafts().next().is_some() { (tab("#/editor", "Editor", state.route == Route::Editor)) }
+        @if !is_only_suite { (tab("#/clock", "Clock", state.route == Route::Clock)) }
+        (tab("#/open", "Open", state.route == Route::Open))
+        @if state.suite.is_some() && state.site_title.is_none() { (tab("#/suite", "Suite", state.route == Route::Suite)) }
+        (room::status(state))
+    }
+}
+
 pub fn title(state: &State) -> String {
-    let lesson = state.lesson().filter(|_| state.route != Route::Home);
-    lesson.map_or("tickbench".into(), |lesson| format!("{} · tickbench", lesson.title))
+    let site = state.site_title.as_deref().unwrap_or("tickbench");
+    let of_lesson = state.lesson().filter(|_| state.route != Route::Home).map(|lesson| lesson.title.as_str());
+    let of_link =
+        state.shown_link().map(|link| state.title_of(link)).filter(|title| !["", site].contains(title));
+    of_lesson.or(of_link).map_or(site.into(), |title| format!("{title} · {site}"))
 }
 
 fn screen_name(state: &State) -> &str {

@@ -4,23 +4,21 @@ use super::share;
 use super::widgets::{carried, error, local_time, option};
 use crate::effect::PNG;
 use crate::route::Route;
-use crate::state::State;
+use crate::state::{Standing, State};
 use maud::{Markup, html};
 use tickbench_exchange::link::{Link, Subject};
 use tickbench_exchange::outgoing::listing;
+use tickbench_exchange::shared;
 use tickbench_model::plan::{Input, Setting, offered_settings};
 use tickbench_report::document::Document;
 use tickbench_report::render::Format;
 use tickbench_report::render::html::{self as report, View};
 
-/// More than this at once would make the page slow to draw.
-const FIRST_ROWS: usize = 100;
-
 /// The settings that are in view before more are asked for.
 const FIRST_SETTINGS: [&str; 2] = ["preset", "budget"];
 
 pub fn view_options(state: &State) -> View {
-    View { max_rows: FIRST_ROWS + state.screen.extra_rows, links_lessons: true }
+    View { max_rows: shared::FIRST_ROWS + state.screen.extra_rows, links_lessons: state.has_course() }
 }
 
 pub fn controls(state: &State) -> Markup {
@@ -130,6 +128,14 @@ pub fn listing_of_snippet(state: &State) -> Vec<String> {
     listing(&Link::new(subject, None, Default::default()))
 }
 
+fn listing_of_file(state: &State) -> Vec<String> {
+    match (state.shown_link(), state.outcome()) {
+        (Some(link), _) => listing(link),
+        (None, Some(outcome)) if state.route != Route::Editor => outcome.carried.clone(),
+        _ => listing_of_snippet(state),
+    }
+}
+
 /// Share, and one menu of all that can be saved.
 pub fn share_and_export(state: &State) -> Markup {
     let has_senders = state.shown_link().is_some_and(|link| !link.runs.is_empty());
@@ -139,11 +145,16 @@ pub fn share_and_export(state: &State) -> Markup {
         || matches!(state.shown_link().map(|link| &link.subject), Some(Subject::Snippet(_)));
     let is_offered =
         |format: &&Format| **format != Format::Svg && (!format.needs_record() || has_record && !has_senders);
+    if state.standing == Standing::File {
+        return html! { button data-do="save-file" disabled[outcome.is_none()] { "Save with your results" } };
+    }
+    let has_link = state.is_workbench() || outcome.is_some_and(|outcome| outcome.link.is_some());
     html! {
-        span { @if state.is_workbench() || outcome.is_some_and(|outcome| outcome.link.is_some()) { button data-do="share" disabled[state.running.is_some()] title=[state.running.is_some().then_some("Stop the run, or let it end, to share it")] { "Share" } } }
+        span { @if has_link { button data-do="share" disabled[state.running.is_some()] title=[state.running.is_some().then_some("Stop the run, or let it end, to share it")] { "Share" } } }
         details #export .menu {
             summary.button { "Export" }
             div.items {
+                @if has_link && state.running.is_none() { div { button data-do="save-file" { "One file that runs anywhere" } (carried(&listing_of_file(state))) } }
                 @if has_senders || outcome.is_some() {
                     button data-do={ "export " (PNG) } { "Chart as PNG" }
                     button data-do="export svg" { "Chart as SVG" }
@@ -178,7 +189,7 @@ pub fn figures(state: &State) -> Markup {
                 div { @if let Some(timeline) = &outcome.timeline { (report::plot(timeline)) } }
                 @if is_over {
                     div.row {
-                        @if outcome.link.is_some() && !outcome.to_explain.is_empty() && state.route != Route::Open && !state.is_stale() { button data-do="why" { "Why?" } }
+                        @if outcome.link.is_some() && !outcome.to_explain.is_empty() && state.route != Route::Open && !state.is_stale() { button.needs-site data-do="why" { "Why?" } }
                         @if state.route != Route::Open { button data-do="run-control" { "Check A against A" } }
                         @if !state.is_workbench() { (share_and_export(state)) }
                     }

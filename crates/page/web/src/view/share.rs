@@ -4,7 +4,7 @@ use super::widgets::{carried, error};
 use crate::route::Route;
 use crate::state::State;
 use maud::{Markup, html};
-use tickbench_exchange::link::{COMFORTABLE_CHARS, Subject};
+use tickbench_exchange::link::{COMFORTABLE_CHARS, Subject, is_on_this_machine};
 use tickbench_exchange::shared;
 use tickbench_report::numbers;
 
@@ -21,11 +21,12 @@ pub fn qr(state: &State, url: &str) -> Markup {
 pub fn panel(state: &State) -> Markup {
     let subject = state.shown_link().map(|link| &link.subject);
     let is_suite = matches!(subject, Some(Subject::Suite(_)));
-    // These are for what is too big for a link, even in a file.
+    let one_file = html! { button data-do="save-file" { "Save as one file" } };
     let as_files = html! {
+        (one_file)
         @if state.outcome().is_some_and(|outcome| outcome.record_json.is_some()) { button data-do="save-record" { "Download record" } }
-        @if state.route == Route::Editor || matches!(subject, Some(Subject::Snippet(_))) { button data-do="save-snippet" { "Save as a file" } }
-        @if is_suite { button data-do="save-module" { "Save as a file" } }
+        @if state.route == Route::Editor || matches!(subject, Some(Subject::Snippet(_))) { button data-do="save-snippet" { "Save the snippet" } }
+        @if is_suite { button data-do="save-module" { "Save the module" } }
     };
     let hide = html! { button.quiet data-do="hide-share" { "Hide" } };
     html! {
@@ -45,8 +46,25 @@ pub fn panel(state: &State) -> Markup {
                         @else if is_left_out { p.note { "It holds source without a build, so running it takes a compiler." } }
                         button data-do="toggle-build" { @if is_left_out { "Include the build, to run anywhere" } @else { "Leave out the build, to fit a chat" } }
                     } }
-                    @if url.len() > COMFORTABLE_CHARS { p.warning { "Some chat programs cut links past 2,000 characters. A file is safer there." } button data-do="save-link" { "Save the link as a file" } }
-                    @if state.local.is_some() { p.note { "This address works only on this machine. The part from # on opens on any tickbench site." } }
+                    div {
+                        @if is_on_this_machine(url) {
+                            p.warning { "This link opens only on this machine. Send a file, which runs anywhere. Or publish a site, and name it once: " code { "tickbench link --base URL" } "." }
+                        } @else if url.len() > COMFORTABLE_CHARS {
+                            p.warning { "Some chat programs cut links past 2,000 characters. A file is safer there." }
+                        }
+                        (one_file)
+                    }
+                    details #embed {
+                        summary { "Embed it in a page" }
+                        @match &state.screen.embed {
+                            Some(Ok(lines)) => {
+                                textarea.plain readonly rows="3" aria-label="HTML" { (lines) }
+                                div.row { button data-do="copy-embed" { "Copy" } span.note.grow { "It shows the verdict and the chart, and runs when its reader asks." } }
+                            }
+                            Some(Err(cause)) => p.note { (cause) },
+                            None => {}
+                        }
+                    }
                     (qr(state, url))
                 },
             }

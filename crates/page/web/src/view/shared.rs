@@ -2,13 +2,13 @@
 
 use super::widgets::{carried, dead_end, error, local_time, note};
 use super::workbench::{self, Workbench};
-use super::{code, room, run, share};
+use super::{code, room, run};
 use crate::route::{LessonRoute, Route};
 use crate::state::State;
 use maud::{Markup, html};
 use tickbench_abi::protocol::Language;
 use tickbench_exchange::link::{Link, Subject};
-use tickbench_exchange::{outgoing, sections, shared};
+use tickbench_exchange::{outgoing, shared};
 use tickbench_report::render::html as report;
 use tickbench_report::{numbers, wording};
 
@@ -23,10 +23,8 @@ pub fn view(state: &State) -> Markup {
         _ => Vec::new(),
     };
     let is_own = matches!(state.route, Route::Past(_));
-    let heading =
-        html! { div { (eyebrow(state)) h1 { (if title.is_empty() { "Untitled" } else { title }) } } };
-    let actions =
-        html! { @if matches!(link.subject, Subject::Snippet(_)) { button data-do="edit" { "Edit a copy" } } };
+    let heading = html! { div { (eyebrow(state)) h1 { (shared::shown_title(title)) } } };
+    let actions = html! { @if matches!(link.subject, Subject::Snippet(_)) { button.needs-site data-do="edit" { "Edit a copy" } } };
     let code = html! {
         div { @if let Some(said) = state.local.as_ref().and_then(|local| local.build_error.as_ref()).filter(|_| state.is_showing_served()) {
             p.warning { "The last change did not build, so this is the build before it." }
@@ -36,7 +34,6 @@ pub fn view(state: &State) -> Markup {
         div #carried { (carried(&outgoing::listing(link))) }
         div { (subject(state, link, is_shared)) }
         (run::settings(state, &params, html! {}))
-        @if is_shared { (share::merge_form(state)) }
     };
     let can_run = link.lack_of_module().is_none();
     let preamble = html! {
@@ -93,7 +90,7 @@ fn subject(state: &State, link: &Link, is_shared: bool) -> Markup {
                     @if *checksum != lesson.code_checksum { p.warning { "The sender ran another version of this lesson's code, so their results are not merged with yours." } }
                     @for (group, snippet) in lesson.shown_code(knobs).into_iter().take(1) { (code::snippet(snippet, group, Some(lesson))) }
                     @if !knobs.is_empty() { p.note { "Knobs: " (numbers::params(knobs)) } }
-                    p { a href=(LessonRoute { slug: slug.clone(), values: knobs.clone().into_iter().collect(), ..LessonRoute::default() }.fragment()) { "Open the whole lesson" } }
+                    p.needs-site { a href=(LessonRoute { slug: slug.clone(), values: knobs.clone().into_iter().collect(), ..LessonRoute::default() }.fragment()) { "Open the whole lesson" } }
                 }
                 Err(cause) => (error(&cause.to_string())),
             },
@@ -101,9 +98,8 @@ fn subject(state: &State, link: &Link, is_shared: bool) -> Markup {
             Subject::Suite(_) if link.module.is_none() => @if !state.is_suite_loading { (note(link.lack_of_module().unwrap_or_default())) },
             Subject::Suite(_) => {
                 p { "A compiled suite of " (numbers::bytes(link.module.as_ref().map_or(0, Vec::len) as f64)) @if is_shared { ", built by the sender" } "." }
-                @if let Some(source) = link.module.as_deref().and_then(sections::source) {
-                    @let language = if source.contains("fn ") { Language::Rust } else { Language::Js };
-                    div #source .panes { (code::pane(html! { b { "its benchmark file" } }, source, language)) }
+                @if let Some(source) = shared::source_of_suite(link) {
+                    (source)
                     @if is_shared { p.note { "This page cannot check that the module was built from that." } }
                 }
                 @let listed = state.suite.iter().filter(|_| !is_shared).flat_map(|suite| suite.cases.clone());

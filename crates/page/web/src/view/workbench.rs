@@ -17,13 +17,16 @@ pub struct Workbench {
 }
 
 pub fn view(state: &State, Workbench { heading, actions, can_run, code, preamble }: Workbench) -> Markup {
+    let code = html! { section.code aria-label="Code" { (code) } };
+    // Whoever is sent a link wants its answer first.
+    let leads_with_code = state.shown_draft().is_some();
     html! {
         div.heading { (heading) }
         div.toolbar {
             span.row { @if can_run { (run::buttons(state)) } (actions) }
             span.row { (run::share_and_export(state)) }
         }
-        section.code aria-label="Code" { (code) }
+        @if leads_with_code { (code) }
         section #outcome aria-label="Results" {
             (run::status(state))
             (compiler_offer(state))
@@ -33,6 +36,7 @@ pub fn view(state: &State, Workbench { heading, actions, can_run, code, preamble
             div { (preamble) }
             (run::figures(state))
         }
+        @if !leads_with_code { (code) }
     }
 }
 
