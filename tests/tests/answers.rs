@@ -26,8 +26,12 @@ fn text(format: Format, record: &Record) -> String {
 
 #[track_caller]
 fn assert_headline(document: &Document, pattern: &str) {
-    let headline = document.headline.as_ref().unwrap().to_string();
-    assert!(regex_lite::Regex::new(pattern).unwrap().is_match(&headline), "{headline}");
+    assert_says(document.headline.as_ref().unwrap(), pattern);
+}
+
+fn assert_says(sentence: &impl ToString, pattern: &str) {
+    let text = sentence.to_string();
+    assert!(regex_lite::Regex::new(pattern).unwrap().is_match(&text), "{text}");
 }
 
 #[test]
@@ -103,17 +107,19 @@ fn device(target: &str, times_ns: &[f64]) -> Run {
 }
 
 #[test]
-fn across_targets_it_gives_a_geometric_mean_and_names_the_extremes() {
+fn across_targets_it_leads_with_the_rivals_then_gives_a_geometric_mean_and_names_the_extremes() {
     let document =
         shared::report("", &[device("native", &[100.0, 100.0]), device("firefox", &[200.0, 800.0])], &[])
             .document;
     assert_headline(
         &document,
+        r"^On native: `a` takes the same time as `b`.* On firefox: `a` is (4\.0|3\.9)",
+    );
+    assert_says(
+        &document.sections[0].leads[0],
         r"^`firefox` takes (4\.00|3\.99)\d?× as long as `native` \(.* to .*\), as the geometric mean of 2 cases.$",
     );
-    let extremes = document.sections[0].leads[0].to_string();
-    let expected = regex_lite::Regex::new(r"ranges from `a`, (2\.0|1\.99).* to `b`, (8\.0|7\.99)").unwrap();
-    assert!(expected.is_match(&extremes), "{extremes}");
+    assert_says(&document.sections[0].leads[1], r"ranges from `a`, (2\.0|1\.99).* to `b`, (8\.0|7\.99)");
 }
 
 #[test]
@@ -121,8 +127,8 @@ fn a_roomful_gets_a_row_each_for_every_case_and_other_settings_are_set_apart() {
     let mut room: Vec<Run> =
         (1..=5).map(|number| device("chromium", &[f64::from(number) * 100.0; 26])).collect();
     room[0].settings = Some([("ops-per-invocation", "100")].into_iter().collect());
-    assert_headline(
-        &shared::report("", &vec![room[1].clone(); 5], &[]).document,
+    assert_says(
+        &shared::report("", &vec![room[1].clone(); 5], &[]).document.sections[0].leads[0],
         "^Can't tell which of the 5 targets",
     );
     let document = shared::report("", &room, &[]).document;

@@ -133,8 +133,9 @@ proptest! {
         // Records with other settings stand apart, and then there is nothing across targets.
         let overview = &report.document.sections[0];
         let is_sure = overview.bars.iter().any(|bar| ranks(&bar.value_text));
-        let leads = report.document.headline.iter().chain(&overview.leads);
-        assert!(!overview.is_dense || is_sure || !leads.map(ToString::to_string).any(|lead| ranks(&lead)));
+        // The headline is about the rivals.
+        let mut leads = overview.leads.iter().map(ToString::to_string);
+        assert!(!overview.is_dense || is_sure || !leads.any(|lead| ranks(&lead)));
     }
 
     #[test]

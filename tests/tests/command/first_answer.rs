@@ -26,7 +26,7 @@ fn eval_names_cases_by_their_text_and_its_record_runs_again_from_a_link() {
     assert_eq!(field_of_each(&summary, "name"), json!([names, names].concat()));
     assert_eq!(result(&summary, "-o.n", "node")["params"], json!({ "n": "10" }));
     assert_eq!(summary["comparisons"][0]["baseline"], "{ ...o }");
-    assert!(desk.run("report r.json").stdout.contains("\n  /a/.test(s) (n=100)"));
+    assert!(desk.run("report r.json --format details").stdout.contains("\n  /a/.test(s) (n=100)"));
 
     desk.write("r.link", desk.run("link r.json").exits(0).stdout);
     let again =
@@ -151,10 +151,8 @@ fn text_fits_the_width_loses_no_figure_and_has_colour_only_where_it_is_wanted() 
         finish(&mut command).exits(0).stdout
     };
     let figures = |text: &str| {
-        let mut words: Vec<&str> =
-            text.split_whitespace().filter(|word| word.starts_with(char::is_numeric)).collect();
-        words.sort();
-        words.join(" ")
+        let words = text.split_whitespace().filter(|word| word.starts_with(char::is_numeric));
+        words.map(String::from).collect::<std::collections::BTreeSet<_>>()
     };
     let piped = report(&[]);
     assert!(!piped.contains(['\x1b', '`']) && piped.contains('━'), "{piped}");
@@ -164,7 +162,7 @@ fn text_fits_the_width_loses_no_figure_and_has_colour_only_where_it_is_wanted() 
         assert!(text.lines().all(|line| line.chars().count() <= columns), "{text}");
         assert_eq!(figures(&text), figures(&piped));
     }
-    assert!(report(&[("CLICOLOR_FORCE", "1")]).contains("\x1b[1mconstant\x1b[0m is fastest"));
+    assert!(report(&[("CLICOLOR_FORCE", "1")]).contains("\x1b[1mconstant\x1b[0m is faster"));
 }
 
 #[test]

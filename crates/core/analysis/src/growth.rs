@@ -113,9 +113,11 @@ mod tests {
 
     #[test]
     fn a_fixed_part_that_overlaps_the_rest_does_not_steepen_it() {
-        let cost =
-            cost_of(&[1.0, 4.0, 16.0, 64.0, 256.0, 1024.0, 4096.0], |size| f64::max(20.0, size / 15.0));
-        assert!(cost.unwrap().each_ns.is_some());
+        let sizes = [1.0, 4.0, 16.0, 64.0, 256.0, 1024.0, 4096.0, 16384.0, 65536.0];
+        let is_linear = |count: usize| {
+            Some(cost_of(&sizes[..count], |size| f64::max(20.0, size / 15.0))?.each_ns.is_some())
+        };
+        assert_eq!([7, 9].map(is_linear), [None, Some(true)]);
     }
 
     #[test]

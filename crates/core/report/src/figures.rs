@@ -4,11 +4,13 @@
 mod cold;
 mod line;
 mod packed;
+mod rounding;
 mod sweeps;
 mod tb1;
 
 pub use cold::{Cold, Payback};
-pub use line::{Against, Batches, Cells, Extras, Line, Purpose, USUAL_LEVEL, rounded, rounded_interval};
+pub use line::{Against, Batches, Cells, Extras, Line, Purpose, USUAL_LEVEL};
+pub use rounding::{rounded, rounded_interval};
 pub use sweeps::{AtSize, Growth, Packed, Rivalry};
 
 use serde::{Deserialize, Serialize};

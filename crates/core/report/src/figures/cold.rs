@@ -1,7 +1,7 @@
 //! What a line holds of a cold start. Its own time is then that of the load and the first call together.
 
-use super::line::{rounded, rounded_interval};
 use super::packed;
+use super::rounding::{rounded, rounded_interval};
 use serde::{Deserialize, Serialize};
 use tickbench_analysis::ColdStart;
 use tickbench_analysis::stats::Interval;

@@ -2,6 +2,7 @@
 
 use super::cold::{Cold, Payback};
 use super::packed;
+use super::rounding::{five_digits, rounded, rounded_interval};
 use crate::numbers;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -170,21 +171,6 @@ pub struct Against {
     pub forks_to_resolve: Option<usize>,
     #[serde(skip)]
     pub evidence: Evidence,
-}
-
-/// Five digits are more than any interval supports, and keep a link short.
-fn five_digits(number: f64) -> f64 {
-    format!("{number:.4e}").parse().unwrap_or(0.0)
-}
-
-/// To five digits, and no larger than a link's reader accepts.
-pub fn rounded(number: f64) -> f64 {
-    five_digits(number.min(1e15))
-}
-
-pub fn rounded_interval(interval: Interval) -> Interval {
-    let bounds = interval.bounds.map(|(low, high)| (rounded(low), rounded(high)));
-    Interval { estimate: rounded(interval.estimate), bounds }
 }
 
 /// A count may be known to many more than five digits, so its bounds keep four digits of their distance from it.

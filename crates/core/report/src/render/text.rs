@@ -79,7 +79,7 @@ fn section_lines(section: &Section, with_details: bool, screen: Screen, advised:
     }
     let line = |row: table::Row| Line { text: row.text, hanging_indent: Some(row.last_cell_at) };
     let figures = figures.into_iter().map(|rows| rows.into_iter().map(line).collect()).collect();
-    let plots = section.plots.iter().flat_map(super::scatter::lines);
+    let plots = section.plots.iter().flat_map(|plot| super::scatter::lines(plot, room));
     let plots = plots.map(|line| Line::whole(printable(&line))).collect();
     let listings = section.listings.iter().flat_map(listing_lines).collect();
     let notices = warnings::of_section(section, advised);
