@@ -134,6 +134,20 @@ fn what_packages_fetch_is_carried_listed_and_weighed() {
 }
 
 #[test]
+fn a_library_that_can_be_set_up_only_once_runs() {
+    let desk = Desk::default();
+    desk.write(
+        "once.mjs",
+        "let isOpen; export function open() { if (isOpen) throw 'twice'; isOpen = true; return [1]; }",
+    );
+    desk.write(
+        "s.toml",
+        "setup = 'import { open } from \"./once.mjs\"; const a = open();'\ncase = [{ code = 'a[0]' }]",
+    );
+    desk.run("run s.toml --on node,chromium -f 2").exits(0);
+}
+
+#[test]
 fn a_stored_link_whose_cases_carry_files_still_runs() {
     Desk::default().run("run @tests/fixtures/fetched-1.link --test").exits(0);
 }

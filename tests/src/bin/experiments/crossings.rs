@@ -66,11 +66,11 @@ pub fn loads(options: &Options) {
     let (desk, repeats) = (Desk::default(), options.repeats.unwrap_or(20));
     for target in options.chosen(&["chromium", "node"]) {
         let run = |load_ms: u32, [a_ms, b_ms]: [f64; 2]| {
-            // Both wait a little, so that both pay for compiling the wait.
+            // Both wait long enough for the wait to be optimised, which costs 0.1 ms.
             let case = |name: &str, load_ms: u32, call_ms: f64| {
                 format!(
                     "[[case]]\nname = '{name}'\nsetup = '{WAIT} wait({});'\ncode = 'wait({call_ms})'\n",
-                    load_ms + 2
+                    load_ms + 20
                 )
             };
             desk.write("load.toml", case("a", 0, a_ms) + &case("b", load_ms, b_ms));

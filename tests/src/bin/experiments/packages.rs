@@ -78,7 +78,7 @@ const STARTS: [Start; 3] = [
         package: "vscode-oniguruma",
         script: "release/main.js",
         module: Some("release/onig.wasm"),
-        import: "onig",
+        import: "* as onig",
         setup: "await onig.loadWASM(await fetch('node_modules/vscode-oniguruma/release/onig.wasm')); const scanner = new onig.OnigScanner(['[0-9]+x']);",
         call: "scanner.findNextMatchSync('a 12 b 7x', 0).index",
     },
@@ -92,8 +92,11 @@ const STARTS: [Start; 3] = [
     },
 ];
 
+/// A fork's own timing loop is wasm, so its engine has done this already. The module has one empty function.
+const USE_WASM: &str = "(await WebAssembly.instantiate(Uint8Array.of(0, 97, 115, 109, 1, 0, 0, 0, 1, 4, 1, 96, 0, 0, 3, 2, 1, 0, 7, 5, 1, 1, 102, 0, 0, 10, 4, 1, 2, 0, 11))).instance.exports.f();";
+
 /// It has its files before its clock starts, since a cold start leaves the download out.
-fn plain_page(Start { package, script, module, setup, call, .. }: &Start) -> String {
+fn plain_page(Start { package, script, module, setup, call, .. }: &Start, before: &str) -> String {
     let module = module.map_or("null".into(), |path| {
         format!("await (await fetch('node_modules/{package}/{path}')).arrayBuffer()")
     });
@@ -101,7 +104,8 @@ fn plain_page(Start { package, script, module, setup, call, .. }: &Start) -> Str
         "<!doctype html><p id=top></p><script type=module>
         const text = await (await fetch('node_modules/{package}/{script}')).text(), bytes = {module};
         window.fetch = async () => new Response(bytes, {{ headers: {{ 'content-type': 'application/wasm' }} }});
-        await new Promise((done) => setTimeout(done, 1500));
+        {before}
+        await new Promise((done) => setTimeout(done, 1000));
         const started = performance.now();
         document.head.append(Object.assign(document.createElement('script'), {{ text }}));
         {setup}
@@ -112,13 +116,14 @@ fn plain_page(Start { package, script, module, setup, call, .. }: &Start) -> Str
 }
 
 pub fn cold_page(options: &Options) {
-    header("Load and first call, ms | Target | A plain page in a fresh browser | Ours | Ours ÷ the page's");
+    header(
+        "Load and first call, ms | Target | A plain page in a fresh browser | One that has used wasm | Ours | Ours ÷ either page's",
+    );
     let desk = desk_with_packages();
     let host = StaticHost::start_isolated(desk.path());
     for target in options.chosen(&["chromium", "firefox"]) {
         for start in &STARTS {
             let Start { package, import, setup, call, .. } = start;
-            desk.write("index.html", plain_page(start));
             let in_fresh_browser = |_| {
                 let page = Page::open(
                     if target == "firefox" { Engine::Firefox } else { Engine::Chromium },
@@ -126,17 +131,24 @@ pub fn cold_page(options: &Options) {
                     &host.url,
                 );
                 // Asking sooner would disturb it.
-                std::thread::sleep(std::time::Duration::from_millis(2_000));
+                std::thread::sleep(std::time::Duration::from_millis(1_300));
                 page.wait_for("window.tookMs");
                 page.eval("window.tookMs").as_f64().expect("it is a time")
             };
-            let page_ms = median((0..options.repeats.unwrap_or(7)).map(in_fresh_browser));
+            let [page_ms, used_ms] = ["", USE_WASM].map(|before| {
+                desk.write("index.html", plain_page(start, before));
+                median((0..options.repeats.unwrap_or(7)).map(in_fresh_browser))
+            });
             desk.write("cold.toml", format!("setup = \"import {import} from '{package}'; {setup}\"\ncase = [{{ name = 'start', code = \"{call}\" }}]"));
             let summary: Value =
                 desk.run(&format!("run cold.toml --mode cold --on {target} --format json")).exits(0).json();
             let our_ms =
                 result(&summary, "start", target)["ns_per_op"]["estimate"].as_f64().expect("it ran") / 1e6;
-            println!("| {package} | {target} | {page_ms:.2} | {our_ms:.2} | {:.2} |", our_ms / page_ms);
+            println!(
+                "| {package} | {target} | {page_ms:.2} | {used_ms:.2} | {our_ms:.2} | {:.2}, {:.2} |",
+                our_ms / page_ms,
+                our_ms / used_ms
+            );
         }
     }
 }

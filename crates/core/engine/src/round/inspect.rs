@@ -4,7 +4,7 @@ use super::{Failure, Runner};
 use crate::count::{allocations, wasm_instructions};
 use crate::error::ForkError;
 use crate::host::Host;
-use tickbench_abi::protocol::{Profile, Query, Reply, Request, WASM_INSTRUCTIONS};
+use tickbench_abi::protocol::{Language, Profile, Query, Reply, Request, WASM_INSTRUCTIONS};
 
 const MOST_PROFILED_CALLS: u32 = 10_000;
 /// The check for changing state needs at least three fresh setups, and runs only if those fit in this time. A quick
@@ -82,7 +82,12 @@ impl<H: Host> Runner<'_, H> {
             if setups >= 3 && self.host.now_ns() - started_ns > STATE_CHECK_NS / 30.0 {
                 break;
             }
-            self.set_up(&[position]).await?;
+            let is_script = self.spec.cases[position].1.key.language == Language::Js;
+            match self.set_up(&[position]).await {
+                // A library may refuse to be set up twice. That is no fault of the case, whose fork lives on.
+                Err(Failure::Case(_, ForkError::Failed(_))) if is_script => break,
+                outcome => outcome?,
+            };
             let mut calls_ns = [0; 3];
             for call_ns in &mut calls_ns {
                 *call_ns = self.time(position, self.cases[position].batcher.of_calls(1)).await?.1.ns;
