@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use tickbench_tests::in_workspace;
 
 /// A crate may use only those before it, so crates cannot form a cycle, not even through their tests.
-const CRATES: [&str; 37] = [
+const CRATES: [&str; 38] = [
     "suite/abi",
     "suite/tickbench",
     "suite/harnesses/common",

@@ -219,11 +219,7 @@ impl Builder<'_> {
     }
 
     fn compile_page(&self, site: Site) -> Result<()> {
-        let mut packages = [&[PAGE], &ON_DEMAND[..]].concat();
-        if site.worker_profile() == site.profile() {
-            packages.push(WORKER);
-        }
-        self.compile(site.profile(), &site.rustflags(), &packages)
+        self.compile(site.profile(), &site.rustflags(), &[&[PAGE], &ON_DEMAND[..]].concat())
     }
 
     /// trunk runs cargo too, which finds the page compiled.
@@ -244,9 +240,7 @@ impl Builder<'_> {
 
     /// Returns the course's modules.
     fn build_timed_code(&self, site: Site) -> Result<Vec<(&'static str, Vec<u8>)>> {
-        if site.worker_profile() != site.profile() {
-            self.compile(site.worker_profile(), &LINKER_FLAGS, &[WORKER])?;
-        }
+        self.compile(site.worker_profile(), &LINKER_FLAGS, &[WORKER])?;
         self.build_course_programs()?;
         self.build_course_modules()
     }

@@ -112,6 +112,7 @@ mod tests {
             Reply::Profile(profile),
             Reply::Timed(Timed::default()),
             Reply::Timed(Timed {
+                restart_ns: 3,
                 ns: 1 << 40,
                 wall_ns: 2,
                 stretches: 3,
