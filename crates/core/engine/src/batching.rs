@@ -100,7 +100,7 @@ impl Batcher {
     /// The calls of a batch of this length, from 1 up and not rounded.
     pub fn calls_for(&self, length_ns: f64) -> f64 {
         // Calls that take no longer than the restart are worth the risk of a wrong guess.
-        let free = calls_to_fill(0.0, self.call);
+        let free = if self.call.restart_ns > 0.0 { calls_to_fill(0.0, self.call) } else { 0.0 };
         let fitting =
             calls_to_fill(length_ns, self.call).min(free.max(MAX_GROWTH * f64::from(self.last_calls)));
         self.terms.fixed_calls.map_or(fitting.max(1.0), f64::from)
