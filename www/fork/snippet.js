@@ -28,8 +28,9 @@ function checkSyntax(label, piece) {
   const error = syntaxErrorIn(piece.text, isAsync);
   if (!error) return isAsync;
   const lastLine = piece.text.trimEnd().split("\n").length;
+  if (/^\s*import\s[^(]/m.test(piece.text)) throw `${label}SyntaxError: an import belongs in the setup`;
   // If closing a bracket fixes it, the engine's message is about our wrapper function, and would mislead.
-  const isUnfinished = ["}", ")", "]", "})", "}}"].some((rest) => !syntaxErrorIn(`${piece.text}\n${rest}`, isAsync));
+  const isUnfinished = ["}", ")", "]", "})", "}}", "0"].some((rest) => !syntaxErrorIn(`${piece.text}\n${rest}`, isAsync));
   if (isUnfinished) throw `${label}line ${lastLine}: SyntaxError: the code ends unfinished, or its brackets do not match`;
   throw `${label}line ${Math.min(piece.faultyLine ?? firstLineWith(String(error), piece.text, isAsync), lastLine)}: ${error}`;
 }

@@ -5,6 +5,8 @@ const BENCH_FILE = "./bench-file.js";
 const HINTS = /** @type {[RegExp, string][]} */ ([
   [/^ReferenceError: .*\b(document|window|DOMParser|Node|Element|HTML\w*Element|Image|getComputedStyle)\b/, "The DOM needs dom = true, and a browser"],
   [/^ReferenceError: .*\binput\b/, "A case has an input only if the snippet has an each"],
+  [/^ReferenceError: .*\brequire\b/, "Use import, in the setup"],
+  [/^RuntimeError: .*unreachable/i, "That is how a panic in Rust or an abort in C ends. Its message stays inside the module"],
   [/^Error: Dynamic require of/, "That is built into Node, so run this with --on node"],
   [/Failed to fetch|NetworkError|Load failed|fetching of the wasm failed/, "A fork has no network. A .wasm file comes with the code if a string in it names the file"],
 ]);

@@ -35,6 +35,25 @@ fn eval_names_cases_by_their_text_and_its_record_runs_again_from_a_link() {
 }
 
 #[test]
+fn eval_awaits_and_compares_results_and_no_setup_hides_a_param() {
+    let desk = Desk::default();
+    let cases = ["--setup", "const f = async (x) => { await 0; return x; }", "f(1)", "f(2)"];
+    let text = eval(&desk, &BRIEF.replace("json", "text"), &cases).exits(0).stdout;
+    assert!(text.contains("It returned 2, not 1.") && !text.contains("promise"), "{text}");
+    let hidden = eval(&desk, "-p n=1,2", &["--setup", "const n = 3", "n + 1"]);
+    assert!((hidden.stdout + &hidden.stderr).contains("would hide the param"));
+}
+
+#[test]
+fn the_headline_opens_with_what_failed() {
+    let cases = ["'a'.repeat(n)", "n > 1 ? missing() : 'a'.repeat(n)"];
+    let text = eval(&Desk::default(), &format!("-p n=1,2,3 {}", BRIEF.replace("json", "text")), &cases)
+        .exits(1)
+        .stdout;
+    assert!(text.starts_with(&format!("‘{}’ failed at n=2 and n=3.", cases[1])), "{text}");
+}
+
+#[test]
 fn eval_takes_other_languages_and_falls_back_on_a_browser() {
     let desk = Desk::default();
     let differing = ["--setup", "int a = 6;", "a * 7", "int b = a; b * 8"];
@@ -122,8 +141,13 @@ fn a_wrong_guess_is_told_what_is_right() {
         ("f(1) g(1)", "tickbench eval 'f(1)' 'g(1)'"),
         ("a.mjs", "tickbench run a.mjs"),
         ("eval a.mjs", "tickbench run a.mjs"),
-        ("eval n -p n=1,000", "commas separate values"),
+        ("eval n+1 -p n=1,000", "commas separate values"),
         ("new b.js", "name it b.toml"),
+        ("eval ()=>f()", "only a function or a name"),
+        ("eval f", "only a function or a name"),
+        ("eval f() --prepare g()", "Here, --each"),
+        ("eval f() --language rust --each g()", "b.iter_batched"),
+        ("eval -", "tickbench run -"),
     ] {
         desk.run(line).refuses(cause);
     }

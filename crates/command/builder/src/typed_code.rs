@@ -14,6 +14,11 @@ pub fn cases(codes: &[String], language: Language) -> Result<Vec<SnippetCase>> {
     let (mut cases, mut names) = (Vec::new(), BTreeSet::new());
     for (code, number) in codes.iter().zip(1..) {
         ensure!(!code.trim().is_empty(), "case {number} has no code");
+        let is_script = matches!(language, Language::Js | Language::Ts) && nesting::check(code).is_ok();
+        ensure!(
+            !is_script || !javascript::lacks_a_call(code),
+            "case {number} is only a function or a name, so nothing in it would run. Write a call, as 'f()' and not '() => f()' or 'f'"
+        );
         let mut name = code.trim().lines().map(str::trim).collect::<Vec<_>>().join(" ");
         while !names.insert(name.clone()) {
             name += &format!(" #{number}");
@@ -24,12 +29,15 @@ pub fn cases(codes: &[String], language: Language) -> Result<Vec<SnippetCase>> {
 }
 
 fn as_body(code: &str, language: Language) -> String {
+    let as_object = format!("({code}\n)");
     match language {
         Language::C | Language::Cpp => c::returning_last(code),
         // As in a REPL, `{ ...a }` is an object, and not a block.
-        Language::Js | Language::Ts if code.trim_start().starts_with('{') => {
-            Some(format!("({code}\n)")).filter(|object| parses(object)).unwrap_or(code.to_owned())
+        Language::Js | Language::Ts if code.trim_start().starts_with('{') && parses(&as_object) => {
+            javascript::returning_last(&as_object)
         }
+        // With `return`, a result is awaited and is compared with its rivals'.
+        Language::Js | Language::Ts if parses(code) => javascript::returning_last(code),
         _ => code.to_owned(),
     }
 }

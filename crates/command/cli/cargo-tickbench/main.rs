@@ -25,7 +25,7 @@ fn command() -> Result<Command> {
     }
     let mut command = Command::new(program);
     match flags.peek().and_then(|first| first.to_str()) {
-        Some("-V" | "--version") => &mut command,
+        Some("-V" | "--version" | "eval") => &mut command,
         Some("-h" | "--help") => command.arg("run"),
         _ => {
             let here = env::current_dir()?;

@@ -26,6 +26,8 @@ pub enum PrepareError {
     TooDeep { module: String, cause: TooDeep },
     #[error("{module}, {cause}")]
     Syntax { module: String, cause: javascript::SyntaxError },
+    #[error("the setup declares `{0}`, which would hide the param of that name. Rename one of them")]
+    HiddenParam(String),
     #[error("the module's JavaScript is damaged")]
     DamagedScripts,
 }
@@ -128,6 +130,9 @@ pub fn of_snippet(snippet: &Snippet, is_counting: bool) -> Result<Code, PrepareE
 /// The same with its WAT left as text.
 pub fn of_scripts(snippet: &Snippet) -> Result<Code, PrepareError> {
     let mut all_facts = vec![read(&snippet.setup)];
+    if let Some(name) = all_facts[0].variables.iter().find(|name| snippet.params.contains_key(*name)) {
+        return Err(PrepareError::HiddenParam(name.clone()));
+    }
     let mut body = |text: &str| {
         all_facts.push(read(text));
         piece(case_body(text), &all_facts[all_facts.len() - 1])

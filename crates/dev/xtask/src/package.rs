@@ -34,7 +34,7 @@ pub fn package(workspace: &mut Workspace) -> Result<Packages> {
         need_zigbuild(&mut workspace.toolchain)?;
         workspace.native = NativeBuild::ForGlibc { target: system.target, version: GLIBC };
     }
-    let (command, out) = (workspace.build()?, workspace.target_dir().join("package"));
+    let (command, out) = (workspace.build_with("packaged")?, workspace.target_dir().join("package"));
     // An earlier version's files would be published with these.
     if out.exists() {
         fs::remove_dir_all(&out)?;

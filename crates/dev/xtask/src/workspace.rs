@@ -78,12 +78,15 @@ impl Workspace {
 
     /// Returns the path of the command.
     pub fn build(&self) -> Result<PathBuf> {
-        self.build_site(&self.site_dir())?;
-        eprintln!("[3/3] Building the command");
-        let profile = match self.site {
+        self.build_with(match self.site {
             Site::Small => "release",
             Site::Quick => "quick",
-        };
+        })
+    }
+
+    pub fn build_with(&self, profile: &str) -> Result<PathBuf> {
+        self.build_site(&self.site_dir())?;
+        eprintln!("[3/3] Building the command");
         let subcommand = self.native.cargo_subcommand();
         run(&mut self.cargo(&format!("{subcommand} --package tickbench-cli --profile {profile}")))?;
         Ok(self.command_path(profile))

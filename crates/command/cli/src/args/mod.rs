@@ -162,7 +162,7 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct SuiteArgs {
-    /// A crate's folder, a JavaScript, TypeScript or C++ file, a snippet file or - for one on standard input, a .wasm suite or a link; the course if left out
+    /// A crate's folder, a JavaScript, TypeScript or C++ file, a snippet file or - for one on standard input, a .wasm suite, or a link or a file that holds one; the course if left out
     suite: Option<String>,
     /// After C or C++: further sources. After a .wasm suite: other builds of it, to compare with it
     #[arg(value_name = "MORE", value_parser = further_file)]
@@ -281,7 +281,7 @@ pub struct Profile {
 
 #[derive(Args)]
 pub struct Eval {
-    /// Each is a case, and the first is the baseline. Its last expression is its result. Put -- before one that begins with -
+    /// Each is a case, and the first is the baseline. Its last expression is its result, unless a semicolon follows it in Rust or C. Put -- before one that begins with -
     #[arg(required = true)]
     pub code: Vec<String>,
     /// Code that runs first, untimed. The cases see what it declares or imports

@@ -25,6 +25,17 @@ const JMH_ONLY: [(&[&str], &str); 7] = [
     (&["lp", "lprof", "lrf"], "see `tickbench list` and `tickbench run --help`"),
 ];
 
+/// hyperfine's flags, and ours for the same job.
+const HYPERFINE: [(&[&str], &str); 4] = [
+    (&["--prepare"], "--each runs code before each call"),
+    (&["--runs", "--min-runs", "--max-runs"], "--forks sets how often a case is started afresh"),
+    (&["--export-json", "--export-csv", "--export-markdown"], "--format takes json, csv and markdown"),
+    (
+        &["--parameter-list", "--parameter-scan"],
+        "-p n=1,2,3 lists a param's values, and -p n=1..1k is a range",
+    ),
+];
+
 fn param(text: &str) -> Result<(String, String), &'static str> {
     let split = text.split_once('=').filter(|(_, values)| !values.trim().is_empty());
     split.map(|(name, values)| (name.trim().to_owned(), values.to_owned())).ok_or("it takes NAME=VALUE,VALUE")
@@ -138,6 +149,11 @@ pub fn from_jmh(mut words: impl Iterator<Item = OsString>) -> anyhow::Result<Vec
         let flag = text.strip_prefix('-').and_then(|rest| rest.split('=').next()).unwrap_or_default();
         if let Some((_, why)) = JMH_ONLY.iter().find(|(flags, _)| flags.contains(&flag)) {
             anyhow::bail!("JMH's -{flag} has no counterpart: {why}");
+        }
+        if let Some((_, ours)) =
+            HYPERFINE.iter().find(|(flags, _)| flags.contains(&format!("-{flag}").as_str()))
+        {
+            anyhow::bail!("-{flag} is hyperfine's. Here, {ours}");
         }
         let is_patterns = !text.is_empty() && ours.last().is_some_and(|before| before == "-e");
         ours.push(if is_patterns { either_pattern(text).into() } else { long_flag(word) });

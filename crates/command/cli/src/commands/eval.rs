@@ -10,6 +10,11 @@ use tickbench_os::say;
 pub fn eval(args::Eval { code, setup, each, language, c, mut measuring }: args::Eval) -> Result<Status> {
     ensure!(!guesses::is_file(&code[0]), "{} is a file, and eval takes code", code[0]);
     let chosen = language.unwrap_or(Language::Js);
+    ensure!(code != ["-"], "eval takes code as arguments. For a snippet on standard input: tickbench run -");
+    ensure!(
+        each.is_none() || !matches!(chosen, Language::Rust | Language::Wat),
+        "--each is for JavaScript, C and C++. For Rust, tickbench new x.toml --language rust writes a snippet, whose cases can set calls_iter and use b.iter_batched"
+    );
     let snippet = Snippet {
         language: chosen,
         setup: setup.join("\n"),

@@ -135,6 +135,9 @@ impl Pair<'_> {
                     .and_then(|(Packed(at), _)| Some(crossing_in_words(rivalry, (*at)?)))
                 {
                     Some((size, bounds)) => format!("from {size}{target}{bounds}"),
+                    None if wins == rivalry.points.len() && has_failure(run, rivalry) => {
+                        format!("wherever both ran{target}")
+                    }
                     None if wins == rivalry.points.len() => format!("at every size{target}"),
                     None => format!("at {wins} of {} sizes{target}", rivalry.points.len()),
                 },
@@ -150,6 +153,11 @@ impl Pair<'_> {
             "."
         ]
     }
+}
+
+fn has_failure(run: &Run, rivalry: &Rivalry) -> bool {
+    let names = [&run.rows[rivalry.row].name, &rivalry.candidate];
+    run.rows.iter().any(|line| line.error.is_some() && names.contains(&&line.name))
 }
 
 fn on(run: &Run, names_targets: bool) -> String {

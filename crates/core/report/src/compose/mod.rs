@@ -5,6 +5,7 @@
 mod builds;
 mod cells;
 mod crossings;
+mod failures;
 mod groups;
 mod one_question;
 mod paybacks;
@@ -24,7 +25,7 @@ pub use rivals::quotient;
 use crate::document::{Document, Quantity, Section, Warning};
 use crate::figures::{Line, Purpose, Run};
 use crate::numbers;
-use crate::sentence::Sentence;
+use crate::sentence::{Sentence, sentence};
 use std::collections::{BTreeMap, BTreeSet};
 use tickbench_analysis::{Diagnosis, FORKS_FOR_SAME};
 use tickbench_model::grouping::grouped;
@@ -42,11 +43,15 @@ pub fn document(title: &str, runs: &[Run]) -> Document {
         _ if is_test => with_first_lead(vec![tests_run::section(runs)]),
         _ if runs.iter().any(compares_builds) => of_builds(runs),
         ([], _) => (None, Vec::new()),
-        _ => of_rivals_and_targets(runs),
+        _ => {
+            let (answer, sections) = of_rivals_and_targets(runs);
+            let sentences = failures::of_some(runs).into_iter().chain(answer);
+            (sentences.reduce(|failed, answer| sentence![failed, " ", answer]), sections)
+        }
     };
     Document {
         title: title.into(),
-        headline: all_failed(lines()).filter(|_| !is_test).or(headline),
+        headline: failures::of_all(runs).filter(|_| !is_test).or(headline),
         warnings: run_warnings(runs),
         more_forks: more_forks(runs).filter(|_| tuned.is_none()),
         builds: shared_builds(runs).cloned().unwrap_or_default(),
@@ -122,11 +127,6 @@ fn of_one_target(run: &Run) -> (Option<Sentence>, Vec<Section>) {
         _ => {}
     }
     (run.finding.as_ref().map(|finding| finding.conclusion.as_str().into()), sections)
-}
-
-fn all_failed<'a>(mut lines: impl Iterator<Item = &'a Line>) -> Option<Sentence> {
-    let has_failed = |line: &Line| line.error.is_some();
-    (has_failed(lines.next()?) && lines.all(has_failed)).then(|| "Every case failed.".into())
 }
 
 fn run_warnings(runs: &[Run]) -> Vec<Warning> {

@@ -59,7 +59,13 @@ pub fn answer(runs: &[Run]) -> Option<Answer> {
     let place = if is_sweep { format!("At {}: ", numbers::params(&last.params)) } else { String::new() };
     let names_targets = runs.len() > 1;
     let ranking = |mode: Mode| {
-        let start = if mode == Mode::Cold { "From a cold start: " } else { "" };
+        let has_download =
+            lines().any(|line| line.cold.as_ref().is_some_and(|cold| cold.download_ns.is_some()));
+        let start = match mode {
+            Mode::Cold if has_download => "From a cold start, once all is downloaded: ",
+            Mode::Cold => "From a cold start: ",
+            _ => "",
+        };
         Some(sentence![place.as_str(), start, across_targets(&at(last, mode), names_targets)?])
     };
 
@@ -81,8 +87,10 @@ pub fn answer(runs: &[Run]) -> Option<Answer> {
     let pays_back = |line: &&Line| line.comparisons().any(|against| against.payback.is_some());
     let cold_size = lines().filter(pays_back).max_by(by_size).unwrap_or(last);
     let cold = at(cold_size, Mode::Cold);
-    let cold_place =
-        if is_sweep { format!(" at {}", numbers::params(&cold_size.params)) } else { String::new() };
+    let cold_place = match size_of(&cold_size).filter(|_| is_sweep) {
+        Some(size) => format!(" at {}", crossings::size_in_words(pairs[0].first().1, size)),
+        None => String::new(),
+    };
     sentences.extend(paybacks::sentence(&cold, &cold_place, names_targets));
     if !is_sweep {
         let label = |run: &Run, line: &Line| {
@@ -136,5 +144,12 @@ fn across_targets(runs: &Lines, names_targets: bool) -> Option<Sentence> {
             _ => sentence!["No case is surely fastest on ", targets(alike), "."],
         }
     };
-    by_winner.iter().map(clause).reduce(|text, next| sentence![text, " ", next])
+    // A table of several targets has no ratios between rivals.
+    let thirds = answers.iter().filter(|_| names_targets && answers.len() <= MAX_IN_HEADLINE).filter_map(
+        |(run, answer)| {
+            let place = if answers.len() > 1 { format!("On {}: ", run.target) } else { String::new() };
+            Some(sentence![place, answer.third.clone()?])
+        },
+    );
+    by_winner.iter().map(clause).chain(thirds).reduce(|text, next| sentence![text, " ", next])
 }

@@ -12,6 +12,8 @@ pub struct Answer<'a> {
     pub winner: Option<&'a str>,
     /// Its time over the next one's.
     pub lead: Option<Interval>,
+    /// Of three rivals, the one that the sentence leaves out.
+    pub third: Option<Sentence>,
 }
 
 /// `lines` have one baseline, which a group that was split holds several times.
@@ -33,7 +35,7 @@ pub fn answer<'a>(lines: &[&'a Line]) -> Option<Answer<'a>> {
     ];
     Some(match ranking(alive) {
         Some(answer) => Answer { sentence: sentence![answer.sentence, " ", unranked], ..answer },
-        None => Answer { sentence: unranked, winner: None, lead: None },
+        None => Answer { sentence: unranked, winner: None, lead: None, third: None },
     })
 }
 
@@ -71,7 +73,11 @@ fn ranking(mut rivals: Vec<&Line>) -> Option<Answer<'_>> {
         .first()
         .filter(|_| tied.is_empty())
         .and_then(|(_, against)| against.inverted().deciding_ratio());
-    Some(Answer { sentence, lead, winner: tied.is_empty().then(|| fastest.short_name()) })
+    let third = match (&tied[..], &beaten[..]) {
+        ([], [_, (line, against)]) => Some(verdict::sentence(against, named(line), named(fastest))),
+        _ => None,
+    };
+    Some(Answer { sentence, lead, third, winner: tied.is_empty().then(|| fastest.short_name()) })
 }
 
 /// By its ratio to the baseline, in which the machine's state cancels.

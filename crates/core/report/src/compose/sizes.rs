@@ -43,7 +43,13 @@ fn table_of_two(lines: &[(f64, &Run, &Line)], pair: &Pair, has_several_targets: 
                 Some((factor, _)) if has_several_targets => {
                     format!("{winner} {}", factor.trim_end_matches(" as fast"))
                 }
-                Some((factor, bounds)) => format!("{winner} {}{bounds}", factor.trim_end_matches(" as fast")),
+                Some((factor, bounds)) => {
+                    // The times beside it are means.
+                    let mut comparisons = at_size.iter().filter_map(|(_, _, line)| line.against.as_ref());
+                    let is_typical = comparisons.any(|against| against.mean_behind_typical().is_some());
+                    let caveat = if is_typical { "; in typical calls" } else { "" };
+                    format!("{winner} {}{bounds}{caveat}", factor.trim_end_matches(" as fast"))
+                }
                 None if point.2 == Verdict::Same => "same".into(),
                 None => "can't tell".into(),
             };
@@ -62,11 +68,17 @@ fn table_of_times(lines: &[(f64, &Run, &Line)], param: &str, runs: &[(&Run, Vec<
     let mut table = Table { columns: columns.map(String::from).collect(), rows: Vec::new() };
     for same in grouped(lines, |(size, _, line)| (size.to_bits(), &line.name)) {
         let head = [(param, size_as_number(same[0].0)), ("case", same[0].2.short_name().to_owned())];
-        table.push(
-            head.into_iter().chain(
-                same.iter().map(|(_, run, line)| (run.target.as_str(), rows::brief_value(line, None))),
-            ),
-        );
+        let cells = match (runs, same[0].2) {
+            ([(run, _)], line) => vec![
+                (run.target.as_str(), rows::value_text(line, None)),
+                ("against baseline", line.against.as_ref().map(verdict::relation).unwrap_or_default()),
+            ],
+            _ => same
+                .iter()
+                .map(|(_, run, line)| (run.target.as_str(), rows::brief_value(line, None)))
+                .collect(),
+        };
+        table.push(head.into_iter().chain(cells));
     }
     table
 }
@@ -103,7 +115,9 @@ fn time_plot(lines: &[(f64, &Run, &Line)], param: &str, has_several_targets: boo
         let points = same.iter().filter_map(|(size, _, line)| Some((*size, line.ns?.estimate))).collect();
         Series { label: format!("{}{target}", line.short_name()), mark: Mark::Curve, points }
     };
-    let curves = grouped(lines, |(_, run, line)| (&run.target, &line.name));
+    let curves = grouped(lines.iter().filter(|(_, _, line)| line.ns.is_some()), |(_, run, line)| {
+        (&run.target, &line.name)
+    });
     let shown = if curves.len() > MAX_SERIES {
         format!(", for the first {}", numbers::counted(MAX_SERIES, "line"))
     } else {

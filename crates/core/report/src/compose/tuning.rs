@@ -160,6 +160,7 @@ fn switches(tuning: &Tuning) -> Section {
             ("in the winner", fate.into()),
         ]);
     }
+    section.notes.push("Sizes include the timing harness, so compare them only with each other.".into());
     section.plots.extend((section.table.rows.len() > 1).then(|| speed_against_size(tuning)));
     section
 }

@@ -7,7 +7,7 @@ use crate::sentence::{Sentence, Span};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use std::collections::BTreeSet;
 
-/// With a plot and more rows than this, the rows are folded away.
+/// With a plot or a summary, and more rows than this, the rows are folded away.
 const MAX_ROWS_BESIDE_PLOT: usize = 8;
 
 /// How much is drawn, and whether it is in the playground, where a fragment leads to a lesson and not to an anchor.
@@ -48,7 +48,8 @@ fn sentence(sentence: &Sentence) -> Markup {
 }
 
 pub fn section(section: &Section, view: View) -> Markup {
-    let is_folded = !section.plots.is_empty() && section.bars.len() > MAX_ROWS_BESIDE_PLOT;
+    let is_folded =
+        (!section.plots.is_empty() || section.is_summed_up) && section.bars.len() > MAX_ROWS_BESIDE_PLOT;
     let point_links = if view.links_lessons { &[][..] } else { &section.point_links };
     if *section == Section::default() {
         return html! {};
@@ -66,7 +67,8 @@ pub fn section(section: &Section, view: View) -> Markup {
             @for note in section.notes.iter().take(view.max_rows) { p.note { (printable(note)) } }
             @if is_folded {
                 @let warned = section.bars.iter().filter(|bar| !bar.warnings.is_empty()).count();
-                details { summary { "Each point" @if warned > 0 { " (" (warned) " with warnings)" } } (bars(section, view)) }
+                @let has_failure = section.bars.iter().flat_map(|bar| &bar.warnings).any(Warning::is_failure);
+                details open[has_failure] { summary { "Each point" @if warned > 0 { " (" (warned) " with warnings)" } } (bars(section, view)) }
             }
             @if !section.bars.is_empty() {
                 details { summary { "All figures" } (table(&section.table, view.max_rows)) (table(&section.details, view.max_rows)) }

@@ -35,10 +35,9 @@ pub fn render(document: &Document) -> String {
     match (joined(open), joined(folded)) {
         (open, folded) if folded.is_empty() => open + "\n",
         (open, folded) => {
-            format!(
-                "{open}\n\n<details><summary>All figures</summary>\n\n### {}\n\n{folded}\n\n</details>\n",
-                escaped(&document.title)
-            )
+            let title = Some(&document.title).filter(|title| !title.is_empty());
+            let heading = title.map(|title| format!("### {}\n\n", escaped(title))).unwrap_or_default();
+            format!("{open}\n\n<details><summary>All figures</summary>\n\n{heading}{folded}\n\n</details>\n")
         }
     }
 }

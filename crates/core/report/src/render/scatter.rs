@@ -2,6 +2,7 @@
 
 use super::scale::Scale;
 use crate::document::{MAX_SERIES, Mark, Plot};
+use unicode_width::UnicodeWidthStr;
 
 const ROWS: usize = 9;
 const FEWEST_COLUMNS: usize = 16;
@@ -45,5 +46,10 @@ pub fn lines(plot: &Plot, width: usize) -> Vec<String> {
     let key: Vec<String> =
         dotted.iter().zip(marks).map(|(series, mark)| format!("{mark} {}", series.label)).collect();
     let axis = [format!("{:9}└{}", "", "─".repeat(columns)), format!("{:10}{ticks} {}", "", plot.x.label)];
-    [format!("{}:  {}", plot.y.label, key.join("  "))].into_iter().chain(rows).chain(axis).collect()
+    let in_one_line = format!("{}:  {}", plot.y.label, key.join("  "));
+    let legend = match in_one_line.width() <= width {
+        true => vec![in_one_line],
+        false => [format!("{}:", plot.y.label)].into_iter().chain(key).collect(),
+    };
+    legend.into_iter().chain(rows).chain(axis).collect()
 }

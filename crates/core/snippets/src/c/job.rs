@@ -13,6 +13,9 @@ const RUNNER: &str = "ours/runner.cpp";
 /// No library is linked with it unasked.
 pub const COUNTER: &str = "ours/counter.c";
 
+/// The one macro of the user's that the runner reads: the arguments of their `main`.
+const ARGUMENTS: &str = "TICKBENCH_ARGUMENTS=";
+
 /// A release build.
 const FLAGS: [&str; 4] = ["-O3", "-DNDEBUG", "-fvisibility=hidden", "-fdiagnostics-color=never"];
 /// These are about a case that would time something other than it says.
@@ -71,8 +74,9 @@ impl Job {
             if !is_ours {
                 flags.push(format!("-ffile-prefix-map={root}{USERS_FOLDER}="));
                 flags.extend(program.include.iter().map(|folder| format!("-I{root}{}", users(folder))));
-                flags.extend(program.define.iter().map(|define| format!("-D{define}")));
             }
+            let defines = program.define.iter().filter(|define| !is_ours || define.starts_with(ARGUMENTS));
+            flags.extend(defines.map(|define| format!("-D{define}")));
             Unit { path: format!("{root}{path}"), language, flags, is_ours }
         };
         let mut units = vec![unit(&own_path, program.language, false)];

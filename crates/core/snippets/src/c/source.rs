@@ -12,7 +12,7 @@ pub const LIBRARY: &str = include_str!("library.h");
 /// Adds an `each` to the source, and gives the name of its function.
 fn add_each(text: &mut String, each: Piece) -> String {
     let function = format!("tickbench_{}", each.file.replace('-', "_"));
-    let _ = write!(text, "static void {function}(void) {{\n{}", each.placed(each.code, "}"));
+    let _ = write!(text, "static void {function}(void) {{\n{}", each.placed(each.code, ";}"));
     function
 }
 

@@ -67,7 +67,7 @@ pub fn case_body(code: &str) -> String {
 }
 
 /// A function's body, with a `return` before its last statement if that is an expression.
-fn returning_last(body: &str) -> String {
+pub fn returning_last(body: &str) -> String {
     let allocator = Allocator::default();
     let Ok(program) = parse(&allocator, body) else { return body.to_owned() };
     let last = program.body.iter().rfind(|statement| !matches!(statement, Statement::EmptyStatement(_)));
@@ -79,6 +79,16 @@ fn returning_last(body: &str) -> String {
     };
     let (before, last) = body.split_at(span.start as usize);
     format!("{before}return {last}")
+}
+
+/// Whether the code is one function or one name, which times nothing unless it is called.
+pub fn lacks_a_call(code: &str) -> bool {
+    let allocator = Allocator::default();
+    let as_expression = format!("({}\n)", code.trim_end().trim_end_matches(';'));
+    let Ok(program) = parse(&allocator, &as_expression) else { return false };
+    let [Statement::ExpressionStatement(only)] = &program.body[..] else { return false };
+    let expression = only.expression.without_parentheses();
+    expression.is_function() || expression.is_identifier_reference()
 }
 
 /// A setup as the body of an async function that has `__tickbenchImport` in scope. Its lines stay where they are.

@@ -11,7 +11,7 @@ pub const FIGURE: Style = AnsiColor::Green.on_default();
 pub const FACTOR: Style = Style::new().bold();
 pub const BAR: Style = AnsiColor::Cyan.on_default();
 pub const FAINT: Style = Style::new().dimmed();
-pub const WARNING: Style = AnsiColor::Magenta.on_default();
+pub const WARNING: Style = AnsiColor::Magenta.on_default().bold();
 pub const FAILURE: Style = AnsiColor::Red.on_default().bold();
 
 #[derive(Clone, Copy)]

@@ -129,7 +129,9 @@ fn beside(names: &Column, columns: &[Column]) -> Vec<Row> {
 
 /// The figure stands out, and the interval in brackets after it stands back.
 fn painted_figure(cell: &str, palette: Palette) -> String {
-    let (figure, rest) = cell.split_at(cell.find(" (").unwrap_or(cell.len()));
+    let opens_interval = |at: &usize| cell[at + 2..].starts_with(|c: char| c.is_ascii_digit());
+    let interval_at = cell.find(" (").filter(opens_interval);
+    let (figure, rest) = cell.split_at(interval_at.unwrap_or(cell.len()));
     let (interval, remark) = rest.split_at(rest.find(';').unwrap_or(rest.len()));
     let is_time = figure.ends_with('s') && figure.starts_with(|c: char| c.is_ascii_digit());
     let style = match figure {

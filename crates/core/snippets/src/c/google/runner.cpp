@@ -7,6 +7,14 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+
+#ifndef TICKBENCH_ARGUMENTS
+#define TICKBENCH_ARGUMENTS
+#endif
+#define TICKBENCH_TEXT(...) #__VA_ARGS__
+#define TICKBENCH_TEXT_OF(...) TICKBENCH_TEXT(__VA_ARGS__)
+static const char ABOUT_ARGUMENTS[] = "If it needs arguments, give them as -D TICKBENCH_ARGUMENTS='one two'";
 
 #ifdef __wasm__
 extern "C" __attribute__((import_module("tickbench"), import_name("now_ms"))) double tickbench_now_ms();
@@ -46,7 +54,10 @@ const size_t kMostCases = 20000;
 const size_t kMostCounters = 64;
 const size_t kLongestText = 200;
 
+bool is_listing;
+
 [[noreturn]] void Fail(const string &cause) {
+  is_listing = false;
   tickbench_fail(cause.c_str());
   abort();
 }
@@ -261,12 +272,21 @@ public:
   }
 
   void RunMain() {
-    char name[] = "benchmark", *words[] = {name, nullptr};
+    static char line[] = "benchmark " TICKBENCH_TEXT_OF(TICKBENCH_ARGUMENTS);
+    std::vector<char *> words;
+    for (char *word = strtok(line, " "); word; word = strtok(nullptr, " ")) words.push_back(word);
+    int count = words.size();
+    words.push_back(nullptr);
+    is_listing = !wanted;
+    atexit([] {
+      if (is_listing) Fail(string("its main called exit. ") + ABOUT_ARGUMENTS);
+    });
     if (!tickbench_main && !tickbench_plain_main) {
       Visit();
-    } else if (int status = tickbench_main ? tickbench_main(1, words) : tickbench_plain_main()) {
-      if (!is_found) Fail("its main returned " + to_string(status) + ". It is given no arguments");
+    } else if (int status = tickbench_main ? tickbench_main(count, words.data()) : tickbench_plain_main()) {
+      if (!is_found) Fail("its main returned " + to_string(status) + ". " + ABOUT_ARGUMENTS);
     }
+    is_listing = false;
     if (wanted && !is_found) Fail("this build has no such case");
     if (!wanted && listing.empty()) Fail("it registers no benchmark, or its main never calls RunSpecifiedBenchmarks. A snippet needs a [[case]]");
   }
