@@ -87,7 +87,8 @@ fn a_google_benchmark_file_is_pasted_and_gets_the_files_that_are_dropped() {
     page.fill("define", "nope=1\n");
     page.fill("setting forks", "2");
     page.run();
-    assert_eq!(page.text("#results .name"), "F (arg=3)\nempty loop", "{}", page.text("#outcome"));
+    assert_eq!(page.text("#results .name"), "F\nempty loop", "{}", page.text("#outcome"));
+    assert_eq!(page.text("#results h3"), "arg=3");
     page.click("[data-do=share]");
     page.wait_for("document.querySelector('#link')");
     page.load(&page.text("#link"));

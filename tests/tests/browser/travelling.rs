@@ -113,9 +113,11 @@ fn two_embeds_show_their_figure_without_the_module_and_take_turns() {
             format!("<!doctype html><div style='width: 320px'>{lines}</div>{lines}"),
         );
         let blog = StaticHost::start(&desk.path().join("blog"));
-        page.visit(&blog.url.replace("127.0.0.1", "localhost"));
+        page.visit(&blog.url);
 
         let fits = |position: u16| {
+            // A browser lays out another origin's frame only while it is in view.
+            page.eval(&format!("void document.querySelectorAll('iframe')[{position}].scrollIntoView()"));
             let [height, overflows] = page.in_frame(position, || {
                 [
                     "Math.ceil(document.querySelector('#app').getBoundingClientRect().height)",

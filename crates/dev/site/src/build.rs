@@ -219,10 +219,12 @@ impl Builder<'_> {
     }
 
     fn compile_page(&self, site: Site) -> Result<()> {
-        self.compile(site.profile(), &site.rustflags(), &[&[PAGE], &ON_DEMAND[..]].concat())
+        // trunk asks cargo for the page alone, with fewer features. With LTO, that would link it a second time.
+        let page: &[&str] = if site == Site::Small { &[] } else { &[PAGE] };
+        self.compile(site.profile(), &site.rustflags(), &[page, &ON_DEMAND[..]].concat())
     }
 
-    /// trunk runs cargo too, which finds the page compiled.
+    /// trunk runs cargo for the page.
     fn assemble_page(&self, site: Site, into: &Path) -> Result<()> {
         let profile = site.profile();
         let line = format!("trunk build --release --offline --log warn --cargo-profile {profile} --dist");

@@ -163,9 +163,10 @@ pub enum Command {
 #[derive(Args)]
 pub struct SuiteArgs {
     /// A crate's folder, a JavaScript, TypeScript or C++ file, a snippet file or - for one on standard input, a .wasm suite, or a link or a file that holds one; the course if left out
+    #[arg(index = 1)]
     suite: Option<String>,
     /// After C or C++: further sources. After a .wasm suite: other builds of it, to compare with it
-    #[arg(value_name = "MORE", value_parser = further_file)]
+    #[arg(index = 2, value_name = "MORE", value_parser = further_file)]
     more: Vec<String>,
     #[command(flatten)]
     c: CArgs,
