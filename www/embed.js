@@ -51,9 +51,23 @@ async function loadPage() {
 
 let isMyTurn = false;
 
+/**
+ * Figures of one site share an origin, and so can see each other. A lock would be refused where third-party cookies are.
+ * @returns {boolean}
+ */
+function isAnothersTurn() {
+  return Array.from({ length: parent.length }, (_, index) => parent[index]).some((frame) => {
+    try {
+      return frame.document.documentElement.hasAttribute("data-has-turn");
+    } catch {
+      return false; // It is another site's frame.
+    }
+  });
+}
+
 /** @returns {Promise<void>} Settles when the run is over. */
 async function takeTurn() {
-  isMyTurn = true;
+  isMyTurn = document.documentElement.toggleAttribute("data-has-turn", true);
   try {
     find(".status").textContent = "Loading…";
     if (!find("#run").dataset.do) await loadPage();
@@ -63,14 +77,14 @@ async function takeTurn() {
   } catch {
     find(".status").textContent = "It could not be loaded: check the connection.";
   } finally {
-    isMyTurn = false;
+    isMyTurn = document.documentElement.toggleAttribute("data-has-turn", false);
   }
 }
 
 let isWaiting = false;
 
 /**
- * Figures would slow each other, so each holds a lock from its click until its run is over.
+ * Figures would slow each other, so each waits until no other is running.
  * @param {Event} event
  * @returns {Promise<void>}
  */
@@ -80,7 +94,8 @@ async function onClick(event) {
   if (isWaiting) return;
   isWaiting = true;
   find(".status").textContent = "Waiting for another figure…";
-  await (navigator.locks ? navigator.locks.request("tickbench", takeTurn) : takeTurn());
+  while (isAnothersTurn()) await pause();
+  await takeTurn();
   isWaiting = false;
 }
 

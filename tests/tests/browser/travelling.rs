@@ -57,6 +57,7 @@ fn a_file_runs_from_the_disk_and_is_saved_again_with_both_results() {
             desk.run("report both.html --format json").exits(0).json()["results"].as_array().unwrap().len(),
             4
         );
+        desk.run("export s.html --out both.html").refuses("the results of more devices");
         page.load(&url_of(&desk.path().join("both.html")));
         page.run();
         assert!(page.text("#senders").contains("(yours)"));
@@ -190,7 +191,10 @@ fn a_link_says_where_it_opens_and_its_site_is_named_once() {
         .exits(0)
     };
     assert!(run("link s.toml").stderr.contains("only on this machine"));
+    desk.run("link s.toml --base https://name:key@example.org/").refuses("password");
     run("link --base https://example.org/bench/");
+    desk.write("moved.link", run("link @tests/fixtures/file-1.html").stdout);
+    assert!(run("report moved.link").stdout.contains("as fast as"));
     let link = run("link s.toml");
     assert!(
         link.stdout.starts_with("https://example.org/bench/#tb1.") && !link.stderr.contains("this machine")

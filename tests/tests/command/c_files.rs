@@ -152,6 +152,30 @@ fn each_revision_gets_its_own_headers_and_code_layouts() {
 }
 
 #[test]
+fn a_main_gets_its_arguments_and_no_case_is_dropped_or_left_untimed() {
+    let desk = Desk::default();
+    desk.write(
+        "b.cc",
+        r#"void F(benchmark::State &state) { for (auto _ : state) {} }
+        BENCHMARK(F)->Name("Manual")->UseManualTime();
+        BENCHMARK(F)->Name("Pairs")->Args({1, 2})->Args({3, 4});
+        int main(int count, char **words) {
+          if (count != 3) exit(1);
+          benchmark::RegisterBenchmark(words[2], F);
+          benchmark::RunSpecifiedBenchmarks();
+        }"#,
+    );
+    desk.run("list b.cc").refuses("TICKBENCH_ARGUMENTS");
+    let run = |flags: &str| {
+        finish(desk.command(&format!("run b.cc --test {flags}")).arg("-DTICKBENCH_ARGUMENTS=one two"))
+    };
+    let summary = run("--format json").exits(1).json();
+    assert!(result(&summary, "two", "native")["error"].is_null());
+    assert!(error(&summary, "Manual", "native").contains("never calls SetIterationTime"));
+    run("-p arg0=5").refuses("no case has those values");
+}
+
+#[test]
 fn a_stored_link_of_a_benchmark_file_still_runs() {
     let summary = Desk::default()
         .run(&format!("run @tests/fixtures/registered-1.link --on node --trust {BRIEF}"))

@@ -211,7 +211,9 @@ pub fn file_origin(path: &Path, bytes: Vec<u8>, settings: &mut Settings) -> Resu
         Ok(formats::Kind::Record) if matches!(formats::read_record(&text), Err(ReadError::NotARecord)) => {
             bail!(WHAT_RUNS)
         }
-        Ok(_) => bail!("this holds results, not code: show it with `tickbench report`"),
+        Ok(_) => bail!(
+            "this holds results, not code: show it with `tickbench report`, or share it with `tickbench export --out x.html`"
+        ),
     }
 }
 

@@ -22,6 +22,11 @@ pub fn checked(url: &str) -> Result<String> {
         is_web && !url.contains(char::is_whitespace),
         "a site's URL begins with http:// or https://, and has no spaces"
     );
+    let host = url.split('/').nth(2).unwrap_or_default();
+    ensure!(
+        !host.contains('@'),
+        "a site's URL cannot hold a name or a password, since every link would show it"
+    );
     Ok(url.into())
 }
 

@@ -28,7 +28,11 @@ pub fn manifest(snippet: &Snippet, listed: Manifest) -> Manifest {
     let all_rivals = grouped(&families, |family| BTreeSet::from_iter(family.all_arguments.clone()));
     let mut groups = Vec::new();
     for rivals in &all_rivals {
-        let name = if all_rivals.len() > 1 { rivals[0].key.name.clone() } else { String::new() };
+        let name = match &rivals[..] {
+            _ if all_rivals.len() == 1 => String::new(),
+            [only] => only.key.name.clone(),
+            _ => format!("{} and its rivals", rivals[0].key.name),
+        };
         let group = |params: Arguments, locator: Option<u32>| Group {
             name: name.clone(),
             params,

@@ -28,7 +28,9 @@ pub enum LayoutError {
     AllExcluded(String),
     #[error("no case is left by the filter \"{0}\"")]
     NoneMatches(String),
-    #[error("no case has those values. Another harness's params can be chosen among, but not replaced")]
+    #[error(
+        "no case has those values. Another harness's params can be chosen among, but not replaced, and so can arguments that come in pairs"
+    )]
     NoSuchValues,
     #[error("a run holds at most {MAX_CASES} cases, counting each combination of params")]
     TooManyCases,
@@ -101,6 +103,7 @@ pub fn lay_out(
     targets: Vec<Environment>,
 ) -> Result<Record, LayoutError> {
     refuse_unknown_params(parts, overrides)?;
+    refuse_unknown_values(parts, overrides)?;
     refuse_broken_patterns(parts, overrides)?;
     let mut all_rivals: Vec<Rivals> = Vec::new();
     for part in parts {
@@ -138,6 +141,18 @@ fn why_nothing_is_left(parts: &[Part], overrides: &Settings) -> LayoutError {
 
 fn selects_any_case(parts: &[Part], settings: &Settings) -> bool {
     parts.iter().any(|part| rivals_of(part, settings).is_ok_and(|rivals| !rivals.is_empty()))
+}
+
+/// Otherwise every case that has such a param would be left out without a word.
+fn refuse_unknown_values(parts: &[Part], overrides: &Settings) -> Result<(), LayoutError> {
+    for name in overrides.iter().filter_map(|(name, _)| name.strip_prefix(PARAM_PREFIX)) {
+        let groups = parts.iter().flat_map(|part| &part.manifest.groups);
+        let mut with_it = groups.filter(|group| group.params.iter().any(|param| param.0 == name));
+        if with_it.all(|group| combinations(group, overrides).is_ok_and(|all| all.is_empty())) {
+            return Err(LayoutError::NoSuchValues);
+        }
+    }
+    Ok(())
 }
 
 fn refuse_unknown_params(parts: &[Part], overrides: &Settings) -> Result<(), LayoutError> {

@@ -29,7 +29,7 @@ pub struct OpenedFiles {
 #[derive(Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub enum Opened {
     Snippet {
-        snippet: tickbench_model::snippet::Snippet,
+        snippet: Box<tickbench_model::snippet::Snippet>,
         /// The lines that the editor saved after [`TYPED_PARAMS_MARK`].
         typed_params: String,
     },
@@ -51,7 +51,7 @@ pub fn open(named_files: &[(String, Vec<u8>)]) -> Result<Opened, ReadError> {
                 let snippet = formats::read_snippet(bytes).map_err(|error| error.in_file(name))?;
                 let typed: Vec<&str> =
                     text.lines().map_while(|line| line.strip_prefix(TYPED_PARAMS_MARK)).collect();
-                return Ok(Opened::Snippet { snippet, typed_params: typed.join("\n") });
+                return Ok(Opened::Snippet { snippet: Box::new(snippet), typed_params: typed.join("\n") });
             }
             Ok(Kind::Link) => return Ok(Opened::Links(text.into_owned())),
             _ => {}

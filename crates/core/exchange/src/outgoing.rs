@@ -7,7 +7,8 @@ use tickbench_model::source::{COMPILED_IN_SECTION, SCRIPTS_SECTION};
 use tickbench_model::wasi::{CARRIED_SECTION, Carried, CarriedFile};
 use tickbench_report::numbers;
 
-pub const CARRIES: &str = "It carries these files and variables, and whoever gets it can read them:";
+pub const CARRIES: &str =
+    "These files and variables go with the benchmark, and whoever gets it can read them:";
 
 /// A bundle's last line is this, and then its [`Carried`] as JSON.
 const BUNDLE_LISTING: &str = "//# tickbench-carries=";

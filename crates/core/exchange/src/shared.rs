@@ -10,7 +10,7 @@ use tickbench_report::render::html::{self, View};
 use tickbench_report::render::{code, printable};
 use tickbench_report::summary::{Report, Summary};
 
-pub const FROM_A_LINK: &str = "The senders' figures came in a link, and were not measured here.";
+pub const FROM_A_LINK: &str = "The senders' figures came with this, and were not measured here.";
 pub const LEFT_OUT: &str =
     "A link carries every figure and warning, but not the raw batches behind a timeline.";
 

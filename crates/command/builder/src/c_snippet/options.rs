@@ -25,10 +25,12 @@ impl COptions {
         let text = |path: &Path| path.to_string_lossy().replace('\\', "/");
         let suite = real(suite);
         let dir = text(if suite.is_dir() { &suite } else { suite.parent().unwrap_or(&suite) });
+        // An absolute path that leads elsewhere is the machine's, and is the same for every revision.
+        let is_elsewhere = |path: &Path| path.is_absolute() && !real(path).starts_with(real(".".as_ref()));
         let from_suite = |paths: Vec<String>| {
             paths
                 .iter()
-                .map(|path| match Path::new(path).is_absolute() {
+                .map(|path| match is_elsewhere(path.as_ref()) {
                     true => path.clone(),
                     false => way_to(&text(&real(path.as_ref())), &dir),
                 })

@@ -1,6 +1,6 @@
 //! `export --out x.html`: one file that shows a result, and runs it again.
 
-use super::link::{kind_of_file, link_of_record};
+use super::link::stored_link;
 use crate::replacing::has_content;
 use crate::status::Status;
 use anyhow::{Context, Result, bail, ensure};
@@ -8,11 +8,10 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use tickbench_abi::settings::Settings;
 use tickbench_assets as assets;
-use tickbench_builder::{OpenedSuite, SuiteRequest, door, is_link};
+use tickbench_builder::{OpenedSuite, SuiteRequest, door};
 use tickbench_compare::{ComparedWith, Conditions, Question, Sides, compare};
-use tickbench_exchange::formats::Kind;
 use tickbench_exchange::link::Link;
-use tickbench_exchange::{one_file, text};
+use tickbench_exchange::one_file;
 use tickbench_os::{files, say};
 use tickbench_report::numbers;
 use tickbench_report::results::Results;
@@ -27,13 +26,10 @@ pub fn is_wanted(out: &Path) -> bool {
 
 pub fn export(request: &SuiteRequest, out: &Path) -> Result<Status> {
     let name = request.name.as_deref().context("name the suite or the record that the file is to hold")?;
-    let is_earlier_file = || {
-        files::read(out).is_ok_and(|bytes| {
-            bytes.starts_with(b"<") && Link::decode(&String::from_utf8_lossy(&bytes)).is_ok()
-        })
-    };
+    let earlier = files::read(out).ok().filter(|bytes| bytes.starts_with(b"<"));
+    let earlier = earlier.and_then(|bytes| Link::decode(&String::from_utf8_lossy(&bytes)).ok());
     ensure!(
-        !has_content(out) || is_earlier_file(),
+        !has_content(out) || earlier.is_some(),
         "{} is not from an earlier export: choose another name",
         out.display()
     );
@@ -41,12 +37,15 @@ pub fn export(request: &SuiteRequest, out: &Path) -> Result<Status> {
     ensure!(folder.is_dir(), "there is no folder {}", folder.display());
     assets::site(assets::Audience::Others)?;
 
-    let (link, status) = match kind_of_file(name) {
-        Some(Kind::Record) => (link_of_record(name)?, Status::Success),
-        Some(Kind::Link) => (Link::decode(&text::decode(&files::read(name.as_ref())?)?)?, Status::Success),
-        _ if is_link(name) => (Link::decode(name)?, Status::Success),
-        _ => measured(request)?,
+    let (link, status) = match stored_link(name)? {
+        Some(link) => (link, Status::Success),
+        None => measured(request)?,
     };
+    ensure!(
+        earlier.is_none_or(|earlier| earlier.runs.len() <= link.runs.len().max(1)),
+        "{} holds the results of more devices than this does: choose another name",
+        out.display()
+    );
     let link = door::link(link.for_sharing(false))?;
     let parts =
         one_file::parts_for(&link).into_iter().map(|part| Ok((part, assets::site_file(part)?.to_vec())));

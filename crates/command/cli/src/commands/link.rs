@@ -2,7 +2,7 @@ use crate::output;
 use crate::status::Status;
 use anyhow::{Result, ensure};
 use std::path::Path;
-use tickbench_builder::{OpenedSuite, SuiteRequest, Variant, door, site_url};
+use tickbench_builder::{COptions, OpenedSuite, SuiteRequest, Variant, door, is_link, site_url};
 use tickbench_exchange::formats;
 use tickbench_exchange::formats::Kind;
 use tickbench_exchange::link::{COMFORTABLE_CHARS, Link, Subject, is_on_this_machine};
@@ -12,18 +12,28 @@ use tickbench_os::files;
 use tickbench_os::say;
 use tickbench_report::numbers;
 
-pub fn kind_of_file(name: &str) -> Option<Kind> {
+fn kind_of_file(name: &str) -> Option<Kind> {
     let bytes = files::read(Path::new(name)).ok()?;
     formats::kind_of(name, &text::decode(&bytes).ok()?).ok()
 }
 
-pub fn link_of_record(name: &str) -> Result<Link> {
+fn link_of_record(name: &str) -> Result<Link> {
     let record = output::read_record(Path::new(name))?;
     ensure!(
         record.history.is_none(),
         "a run over commits cannot be run again: write a page with `tickbench report --format html`"
     );
     Ok(Link::of_record(&record)?)
+}
+
+/// The link in a record, a file or the argument itself, with its results. Nothing, if it names code.
+pub fn stored_link(name: &str) -> Result<Option<Link>> {
+    Ok(match kind_of_file(name) {
+        Some(Kind::Record) => Some(link_of_record(name)?),
+        Some(Kind::Link) => Some(Link::decode(&text::decode(&files::read(name.as_ref())?)?)?),
+        _ if is_link(name) => Some(Link::decode(name)?),
+        _ => None,
+    })
 }
 
 pub fn link(
@@ -39,14 +49,16 @@ pub fn link(
         say!("From now on, links open on {base}. That is kept in {}.", site_url::keep(&base)?.display());
         return Ok(Status::Success);
     };
-    let link = if kind_of_file(name) == Some(Kind::Record) {
-        ensure!(variants.is_empty(), "--build needs code, and this is a record");
-        let link = link_of_record(name)?;
-        say!("{}", shared::LEFT_OUT);
-        link
-    } else {
-        OpenedSuite::open(request, None)?.build_link(false, variants)?
+    let is_record = kind_of_file(name) == Some(Kind::Record);
+    let asks_for_build = !variants.is_empty() || request.c_options != COptions::default();
+    ensure!(!is_record || !asks_for_build, "--build and further sources need code, and this is a record");
+    let link = match stored_link(name)?.filter(|link| is_record || !link.runs.is_empty() && !asks_for_build) {
+        Some(with_results) => with_results,
+        None => OpenedSuite::open(request, None)?.build_link(false, variants)?,
     };
+    if is_record {
+        say!("{}", shared::LEFT_OUT);
+    }
     ensure!(
         !is_source_only || matches!(link.subject, Subject::Snippet(_)),
         "--source-only is for a snippet: this has no source to carry"

@@ -33,8 +33,7 @@ pub fn of(line: &Line) -> Cells {
     let counters = extras.counters_per_op.iter().map(|(name, &count)| (name, numbers::brief(count)));
     let events = line.events.iter().map(|(name, &count)| (name, event(count)));
     let counts: Vec<_> = counters.chain(events).map(|(name, text)| (format!("{name}/op"), text)).collect();
-    let given =
-        extras.counters.iter().map(|(name, &value)| (format!("#{name}"), numbers::significant(value, 4)));
+    let given = extras.counters.iter().map(|(name, &value)| (format!("#{name}"), counter(value)));
     let cold = line.cold.iter().flat_map(|cold| {
         known([
             (LOAD_COLUMN, cold.load_ns.map(|ns| numbers::time(ns.estimate))),
@@ -49,6 +48,15 @@ pub fn of(line: &Line) -> Cells {
         per_op: [allocated.clone(), counts.clone()].concat(),
         asked: [cold.collect(), percentiles, rates, allocated, memory, counts, given.collect()].concat(),
         details: details(line),
+    }
+}
+
+/// A whole number is given exactly, and no other is made to look whole.
+fn counter(value: f64) -> String {
+    match value.abs() {
+        size if size.fract() == 0.0 && size < 1e15 => numbers::count(value),
+        size if size >= 1e3 && value > 0.0 => numbers::multiples(value),
+        _ => numbers::significant(value, 4),
     }
 }
 

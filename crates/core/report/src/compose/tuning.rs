@@ -64,7 +64,7 @@ fn headline(tuning: &Tuning) -> Sentence {
         (Some(finalist), None) => {
             sentence![finalist, " led the search, but was not measured again, so no gain is claimed."]
         }
-        (None, _) if tuning.has_measured_nothing() => "No build was measured in the time given.".into(),
+        (None, _) if tuning.has_measured_nothing() => "No other build was measured in the time given.".into(),
         (None, _) if tuning.cut_short.is_some() => "No build has helped so far.".into(),
         (None, _) => "No build helps: keep the default.".into(),
     }

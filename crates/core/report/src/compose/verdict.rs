@@ -9,6 +9,9 @@ use tickbench_analysis::stats::Interval;
 /// Beyond this, "within" says too little, and the interval itself is given.
 const FAR: f64 = 0.25;
 
+/// Factors that are closer than this share are given as one, since rounding could turn them round.
+const LEAST_RANGE: f64 = 0.02;
+
 /// How far from 1 a ratio may be, as a fraction.
 pub fn reach(ratio: Interval) -> Option<f64> {
     ratio.bounds.map(|(low, high)| high.max(1.0 / low) - 1.0).filter(|reach| *reach < FAR)
@@ -36,12 +39,15 @@ pub fn factor(ratio: Interval, threshold: f64) -> (String, String) {
 /// The same for ratios that all lie on one side of 1. Several read "1.4× to 6× as fast", and have no bounds.
 pub fn factors(ratios: &[Interval]) -> Option<(String, String)> {
     let by_distance = |a: &&Interval, b: &&Interval| a.estimate.ln().abs().total_cmp(&b.estimate.ln().abs());
-    let (least, most) =
-        (factor(*ratios.iter().min_by(by_distance)?, 0.0), factor(*ratios.iter().max_by(by_distance)?, 0.0));
+    let ends = [*ratios.iter().min_by(by_distance)?, *ratios.iter().max_by(by_distance)?];
+    let are_apart = (ends[0].estimate / ends[1].estimate).ln().abs() > LEAST_RANGE;
+    let [least, most] = ends.map(|ratio| factor(ratio, 0.0));
     Some(match least.0.split_once(' ') {
         _ if ratios.len() == 1 => most,
-        Some((times, _)) if least.0 != most.0 => (format!("{times} to {}", most.0), String::new()),
-        _ => (most.0, String::new()),
+        Some((times, _)) if are_apart && least.0 != most.0 => {
+            (format!("{times} to {}", most.0), String::new())
+        }
+        _ => (least.0, String::new()),
     })
 }
 

@@ -271,7 +271,7 @@ fn typed(state: &mut State, field: Field, text: String) {
 fn files_opened(state: &mut State, OpenedFiles { opened, mut left_out, carried }: OpenedFiles) {
     match opened {
         Opened::Snippet { snippet, typed_params } => {
-            editor::open(state, Draft::of_file(snippet, typed_params))
+            editor::open(state, Draft::of_file(*snippet, typed_params))
         }
         Opened::Links(text) => sharing::merge(state, &text).unwrap_or_else(|cause| state.tell(cause)),
         Opened::Results { mut report, timeline, record_json, link } => {

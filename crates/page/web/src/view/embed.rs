@@ -16,6 +16,12 @@ pub fn view(state: &State) -> Markup {
     };
     let shown = state.senders_report().or_else(|| Some(state.outcome()?.report.clone()));
     let view = View { max_rows: 2 * embed::MOST_ROWS, links_lessons: false };
+    let with_own_results = state.outcome().filter(|_| state.running.is_none()).and_then(|outcome| {
+        let mut both = link.clone();
+        both.add_runs(outcome.link.as_ref()?.runs.clone());
+        both.encode().ok()
+    });
+    let fragment = with_own_results.as_ref().unwrap_or(fragment);
     html! { main {
         div #figure {
             h1 { (shared::shown_title(state.title_of(link))) }

@@ -86,7 +86,7 @@ pub fn open(state: &State) -> Markup {
         div.drop {
             p { "Drop files anywhere on this page. They stay on your device." }
             div.row { (file_button("Choose files", false)) (file_button("Choose a criterion folder", true)) }
-            p.note { "Records, snippet files, .wasm suites, JMH's JSON or CSV, and criterion's result folders." }
+            p.note { "Records, exported .html files, snippet files, .wasm suites, JMH's JSON or CSV, and criterion's result folders." }
         }
         (share::merge_form(state))
         div { @if let Some(files) = &state.files { h2 { (files.report.document.title) } (carried(&files.carried)) } }

@@ -59,7 +59,7 @@ pub fn panel(state: &State) -> Markup {
                         @match &state.screen.embed {
                             Some(Ok(lines)) => {
                                 textarea.plain readonly rows="3" aria-label="HTML" { (lines) }
-                                div.row { button data-do="copy-embed" { "Copy" } span.note.grow { "It shows the verdict and the chart, and runs when its reader asks." } }
+                                div.row { button data-do="copy-embed" { "Copy" } span.note.grow { @if state.screen.is_shared_with_results { "It shows the verdict and the chart, and runs when its reader asks." } @else { "Run it first, and it shows your verdict and chart." } } }
                             }
                             Some(Err(cause)) => p.note { (cause) },
                             None => {}

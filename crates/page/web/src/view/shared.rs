@@ -31,15 +31,15 @@ pub fn view(state: &State) -> Markup {
             div.panes { (code::pane(html! { b { "cargo" } }, said, Language::Wat)) }
         } }
         div { @if !link.not_understood.is_empty() { p.warning { (wording::not_understood(link.not_understood.iter().map(String::as_str))) } } }
-        div #carried { (carried(&outgoing::listing(link))) }
         div { (subject(state, link, is_shared)) }
+        div #carried { (carried(&outgoing::listing(link))) }
         (run::settings(state, &params, html! {}))
     };
     let can_run = link.lack_of_module().is_none();
     let preamble = html! {
         div { @if can_run && state.outcome().is_none() { p.note {
             "Nothing runs until you press Run."
-            @if !matches!(&link.subject, Subject::Snippet(snippet) if snippet.dom) { " It runs in a sandbox, without the network or this site's data." }
+            @if !matches!(&link.subject, Subject::Snippet(snippet) if snippet.dom) { " It runs in a sandbox, without the network or your data." }
         } } }
         div #senders { @if let Some(mut shown) = state.senders_report() {
             @let () = shown.document.context.retain(|line| !is_own || line != shared::FROM_A_LINK);
@@ -98,13 +98,13 @@ fn subject(state: &State, link: &Link, is_shared: bool) -> Markup {
             Subject::Suite(_) if link.module.is_none() => @if !state.is_suite_loading { (note(link.lack_of_module().unwrap_or_default())) },
             Subject::Suite(_) => {
                 p { "A compiled suite of " (numbers::bytes(link.module.as_ref().map_or(0, Vec::len) as f64)) @if is_shared { ", built by the sender" } "." }
+                @let listed = state.suite.iter().filter(|_| !is_shared).flat_map(|suite| suite.cases.clone());
+                @let ran = state.outcome().iter().flat_map(|outcome| &outcome.report.summary.results).map(|line| line.name.clone()).filter(|_| is_shared).collect::<std::collections::BTreeSet<_>>();
+                div #cases .panes { @for case in listed.chain(ran).take(MAX_LISTED_CASES) { div.pane { header { b { (case) } (code::wasm_button(&case)) } } } }
                 @if let Some(source) = shared::source_of_suite(link) {
                     (source)
                     @if is_shared { p.note { "This page cannot check that the module was built from that." } }
                 }
-                @let listed = state.suite.iter().filter(|_| !is_shared).flat_map(|suite| suite.cases.clone());
-                @let ran = state.outcome().iter().flat_map(|outcome| &outcome.report.summary.results).map(|line| line.name.clone()).filter(|_| is_shared).collect::<std::collections::BTreeSet<_>>();
-                div #cases .panes { @for case in listed.chain(ran).take(MAX_LISTED_CASES) { div.pane { header { b { (case) } (code::wasm_button(&case)) } } } }
             }
         }
     }

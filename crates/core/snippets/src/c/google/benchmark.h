@@ -142,7 +142,10 @@ public:
 
   void PauseTiming();
   void ResumeTiming();
-  void SetIterationTime(double seconds) { manual_ns_ += 1e9 * seconds; }
+  void SetIterationTime(double seconds) {
+    manual_ns_ += 1e9 * seconds;
+    has_manual_time_ = true;
+  }
 
   void SkipWithError(const std::string &message);
   void SkipWithMessage(const std::string &message);
@@ -180,6 +183,7 @@ private:
 
   IterationCount left_ = 0;
   bool has_begun_ = false, has_ended_ = false, is_timing_ = false, is_skipped_ = false, has_error_ = false;
+  bool has_manual_time_ = false;
   double timed_ns_ = 0, manual_ns_ = 0, begun_at_ns_ = 0, resumed_at_ns_ = 0, stopped_at_ns_ = 0, pauses_ = 0;
   ComplexityN complexity_n_ = 0;
   std::string name_, label_, why_skipped_;

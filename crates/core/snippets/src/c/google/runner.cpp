@@ -310,6 +310,7 @@ public:
     if (benchmark.teardown_) benchmark.teardown_(state);
     if (state.is_skipped_) Fail((state.has_error_ ? "" : "it skipped itself: ") + state.why_skipped_);
     if (!state.has_ended_) Fail("its function returned before its loop had ended");
+    if (benchmark.is_timed_manually_ && !state.has_manual_time_) Fail("it has UseManualTime, and never calls SetIterationTime");
 
     iterations_ = double(state.iterations());
     timed_ns_ = benchmark.is_timed_manually_ ? state.manual_ns_ : state.timed_ns_;
