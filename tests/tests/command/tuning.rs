@@ -117,7 +117,7 @@ fn a_search_that_is_cut_short_says_what_it_has_and_claims_no_gain() {
     desk.write("s.toml", TELLS_SIMD);
     let tuning = &desk.run("tune s.toml --budget 1ms --format json").exits(3).json()["tuning"];
     assert!(tuning["winner"].is_null() && tuning["cut_short"].as_str().unwrap().contains("--budget"));
-    assert!(desk.run("tune s.toml --budget 1ms").stdout.contains("No build was measured"));
+    assert!(desk.run("tune s.toml --budget 1ms").stdout.contains("No other build was measured"));
 
     let mut command = desk.command("tune s.toml --format json");
     let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
