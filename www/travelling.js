@@ -7,7 +7,7 @@ const lines = document.getElementById("tickbench-parts")?.textContent?.trim().sp
 const parts = new Map(lines.map((line) => /** @type {[string, string]} */ (line.split(" "))));
 
 /** The file is the whole site. */
-globalThis.fetch = async (name) => {
+globalThis.fetch = async (/** @type {RequestInfo | URL} */ name) => {
   const text = parts.get(String(name));
   if (!text) throw new Error("that is not in this file");
   const stream = new Blob([Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0))]).stream();
