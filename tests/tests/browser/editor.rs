@@ -126,7 +126,7 @@ fn a_draft_is_typed_run_shared_and_run_again_by_the_receiver() {
         page.fill("case-code 1", "return data.length * (len - 1) / 2;");
         page.run();
         page.click("[data-do=share]");
-        page.wait_for("document.querySelector('.qr')");
+        page.wait_for_text("opens only on this machine");
         let link = page.text("#link");
         assert!(link.len() < 2_000 && !link.contains("token"));
 

@@ -130,7 +130,7 @@ fn the_compiler_may_have_arguments_and_gcc_runs_what_it_cannot_inline() {
     let run =
         |compiler: &str| finish(desk.command("run s.toml -f 1 -i 1 -wi 0 -bs 1000").env("CC", compiler));
     let said = run("env cc -DONE=1 -O2 -fwrapv").exits(0).stdout;
-    assert!(said.contains("opt-level=2 natively") && said.contains(" -fwrapv, "), "{said}");
+    assert!(said.contains("opt-level=2 natively") && said.contains(" -fwrapv, with macros"), "{said}");
     run("no-such-cc -O2").refuses("CC is \"no-such-cc -O2\"");
 }
 
@@ -150,7 +150,7 @@ fn every_programs_error_is_in_the_users_terms() {
     for target in ["native", "node"] {
         let said = desk.run(&format!("run s.toml --on {target}")).exits(2).stderr;
         let expected = [
-            "defines it\na, line 1",
+            "add it to the sources\na, line 1",
             "the param \"index\" needs another name",
             "convert one of them\nc, line 2",
         ];

@@ -244,5 +244,5 @@ fn every_module_but_the_pages_own_is_listed_for_runs() {
         serde_json::from_slice(&std::fs::read(site.join(FILES_FOR_RUNS_LIST)).unwrap()).unwrap();
     let mut unlisted: Vec<String> = files_below(&site).into_iter().map(|(name, _)| name).collect();
     unlisted.retain(|name| name.contains(".wasm") && !listed.contains(name));
-    assert_eq!(unlisted, ["tickbench-web_bg.wasm.xz"]);
+    assert_eq!(unlisted, ["tickbench-figure_bg.wasm.xz", "tickbench-web_bg.wasm.xz"]);
 }

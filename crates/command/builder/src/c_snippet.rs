@@ -1,33 +1,27 @@
 //! Compiles a snippet's C or C++ program: for wasm with the page's clang, and natively with this machine's compiler.
 
-mod gathering;
 mod native;
 mod native_compiler;
-mod options;
+mod running;
 
-pub use gathering::Gathered;
-pub use options::COptions;
-
+use crate::c_files::Gathered;
 use crate::clang::{self, Packed};
 use crate::origin::SuiteRequest;
 use crate::product::{Build, Needs};
 use crate::provenance::{self, Compilation};
 use crate::switches::Switches;
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow};
+use running::run_compiler;
 use serde_json::json;
-use std::io::Read;
 use std::process::Command;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 use std::{env, fs};
 use tickbench_assets as assets;
 use tickbench_model::snippet::Snippet;
 use tickbench_model::source::{Module, Source};
+use tickbench_os::interrupt;
 use tickbench_os::scratch::Scratch;
-use tickbench_os::{interrupt, process};
 use tickbench_snippets::c::{WasmJob, WasmOptions, WasmOutput, explain};
-
-const TIME_LIMIT: Duration = Duration::from_secs(600);
-const MOST_SAID_BYTES: u64 = 1 << 20;
 
 pub fn build(
     program: &Snippet,
@@ -99,22 +93,4 @@ fn compile_for_wasm(
         counting_module: read("counting.wasm")?,
         rules: serde_json::from_slice(&read("rules.json")?)?,
     })
-}
-
-/// The inner error is what a compiler that failed has said.
-fn run_compiler(command: Command, deadline: Option<Instant>) -> Result<Result<(), String>> {
-    interrupt::catch();
-    let started = Instant::now();
-    let deadline = deadline.unwrap_or(started + TIME_LIMIT).min(started + TIME_LIMIT);
-    let (status, said) = process::read_until(command, Some(deadline), |_, mut stderr| {
-        let mut said = Vec::new();
-        stderr.by_ref().take(MOST_SAID_BYTES).read_to_end(&mut said)?;
-        std::io::copy(&mut stderr, &mut std::io::sink()).map(|_| said)
-    })?;
-    ensure!(
-        status.success() || Instant::now() < deadline,
-        "the compiler was stopped after {} s",
-        started.elapsed().as_secs()
-    );
-    Ok(if status.success() { Ok(()) } else { Err(String::from_utf8_lossy(&said?).into_owned()) })
 }

@@ -30,7 +30,7 @@ pub fn carried_by(built: &Path, artifacts: &[Artifact], root: &Path) -> Carried 
     }
     let data_file = |path: &Path| {
         let size = path.metadata().ok().filter(|file| file.is_file())?.len();
-        let path = crate::mirror::tidied(path);
+        let path = crate::paths::tidied(path);
         let name = path.strip_prefix(root).unwrap_or(&path).to_string_lossy().replace('\\', "/");
         (!name.ends_with(".rs")).then(|| (door::without_home(name), size))
     };

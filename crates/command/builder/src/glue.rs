@@ -1,7 +1,7 @@
 //! A snippet's crate as JavaScript's callers get it: its own library for wasm, with wasm-bindgen's glue.
 
 use crate::cargo::{BuildSpec, Purpose};
-use crate::mirror::{self, EditedFiles};
+use crate::mirror::EditedFiles;
 use crate::named_crate::NamedCrate;
 use crate::product::Build;
 use crate::provenance::{self, Compilation};
@@ -43,7 +43,7 @@ impl NamedCrate {
         let (mut mirror, mut edited) = (self.mirror("glue", "cdylib")?, EditedFiles::new());
         if let Some(allocator) = switches.allocator() {
             allocator.add_to(manifest_in(&mut mirror.manifests, self.own_dir())?)?;
-            let path = mirror::tidied(self.library.src_path.as_std_path());
+            let path = crate::paths::tidied(self.library.src_path.as_std_path());
             let source =
                 [files::read(&path)?, format!("\n{}", allocator.source_lines()).into_bytes()].concat();
             edited.insert(path.strip_prefix(self.root())?.to_owned(), source);

@@ -2,10 +2,11 @@
 //! else is links, so the user's files are neither copied nor changed. Cargo then builds their real manifests, since
 //! guessing one fails on real crates.
 
+use crate::paths::tidied;
 use anyhow::{Context, Result};
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use tickbench_os::files::write_if_changed;
 use toml::{Table, Value};
 
@@ -34,18 +35,6 @@ pub fn read_manifests(root: &Path, members: &[&Path]) -> Result<Manifests> {
         manifests.insert(below.to_owned(), manifest);
     }
     Ok(manifests)
-}
-
-/// Resolves `..` in the path's text without following links, as cargo does.
-pub fn tidied(path: &Path) -> PathBuf {
-    let mut tidy = PathBuf::new();
-    for component in path.components() {
-        match component {
-            Component::ParentDir => drop(tidy.pop()),
-            other => tidy.push(other),
-        }
-    }
-    tidy
 }
 
 /// The tables of dependencies whose key passes a test: for all targets, for each, and in patches.

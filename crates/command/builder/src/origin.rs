@@ -1,7 +1,7 @@
 //! What the SUITE argument names: the course, a lesson, a crate, a module, a snippet or a link.
 
 use crate::bench_files;
-use crate::c_snippet::COptions;
+use crate::c_options::COptions;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use std::io::{IsTerminal, Read};
 use std::path::{Path, PathBuf};

@@ -1,6 +1,6 @@
 //! What can be asked of a build, and what comes of it.
 
-use crate::c_snippet::Gathered;
+use crate::c_files::Gathered;
 use crate::layouts::Layouts;
 use crate::{cache, compiled_in};
 use anyhow::Result;

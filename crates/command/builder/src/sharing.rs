@@ -1,6 +1,6 @@
 //! A suite as a link holds it.
 
-use crate::c_snippet::Gathered;
+use crate::c_files::Gathered;
 use crate::door;
 use crate::origin::Origin;
 use crate::product::{Build, Needs};

@@ -1,7 +1,7 @@
 //! A snippet's builds: one for each of its programs.
 
 use crate::bundle::Loads;
-use crate::c_snippet::Gathered;
+use crate::c_files::Gathered;
 use crate::glue::Glue;
 use crate::named_crate::{BrokenCrate, CrateDirs, NamedCrate};
 use crate::origin::SuiteRequest;

@@ -125,7 +125,7 @@ fn js_case(export: &Export, arguments: &[Argument], package: &str) -> Option<Str
 /// The text for a snippet file at `path`, if that lies in a crate that has a library. If no call of it can be made up,
 /// the cases are those of `example`.
 pub fn snippet_for_crate(path: &Path, example: &str) -> Result<Option<String>> {
-    let path = crate::mirror::tidied(&std::path::absolute(path)?);
+    let path = crate::paths::tidied(&std::path::absolute(path)?);
     let Some((steps_up, crate_dir)) =
         path.ancestors().skip(1).enumerate().find(|(_, dir)| dir.join("Cargo.toml").exists())
     else {

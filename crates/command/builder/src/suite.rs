@@ -1,6 +1,6 @@
 //! Opens a suite and builds it.
 
-use crate::c_snippet::COptions;
+use crate::c_options::COptions;
 use crate::consent::{COMPILED, IN_RUNTIME, confirm, in_frame};
 use crate::named_crate::CrateDirs;
 use crate::origin::{

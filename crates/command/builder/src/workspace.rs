@@ -149,7 +149,7 @@ impl Workspace<'_> {
 
     fn main_files_with(&self, allocator: &Allocator, root: &Path) -> Result<EditedFiles> {
         let edited = |chosen: &Chosen| {
-            let path = mirror::tidied(chosen.target.src_path.as_std_path());
+            let path = crate::paths::tidied(chosen.target.src_path.as_std_path());
             let below =
                 path.strip_prefix(root).context("a benchmark file is outside its workspace's folder")?;
             // A library that holds benchmarks is also linked into the other benchmark files.

@@ -1,6 +1,7 @@
 //! Internal: what comes in from elsewhere and goes out to it. Links, users' files, other tools'
 //! results, and the messages between the page and the command.
 
+mod carried;
 pub mod embed;
 mod file_marks;
 pub mod formats;

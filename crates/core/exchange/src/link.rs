@@ -235,9 +235,19 @@ impl Link {
         self.module.is_none() && self.has_language(|language| language == Language::Rust)
     }
 
+    /// A draft may hold a whole folder. Once it is built, its link leaves out the files that the compiler did not read.
+    pub fn without_unread_files(mut self) -> Link {
+        if let (Subject::Snippet(snippet), Some(module)) = (&mut self.subject, &self.module) {
+            let files = crate::carried::in_module(module).into_iter().flat_map(|part| part.files);
+            let read: std::collections::BTreeSet<String> = files.map(|file| file.path).collect();
+            snippet.files.retain(|path, _| read.contains(path));
+        }
+        self
+    }
+
     /// As it is sent to others. A snippet's build loses the names of its functions, or is left out.
     pub fn for_sharing(mut self, is_source_only: bool) -> Link {
-        self = crate::outgoing::without_unread_files(self);
+        self = self.without_unread_files();
         if self.is_compiled_snippet() {
             let module = self.module.take().filter(|_| !is_source_only);
             self.module = module.map(|module| without_names(&module).unwrap_or(module));

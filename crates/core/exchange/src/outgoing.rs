@@ -1,17 +1,13 @@
 //! What a link holds of the machine that made it. The command and the page both show this list.
 
+use crate::carried::{in_bundle, in_module};
 use crate::link::{Link, Subject};
-use crate::sections;
-use std::collections::{BTreeMap, BTreeSet};
-use tickbench_model::source::{COMPILED_IN_SECTION, SCRIPTS_SECTION};
-use tickbench_model::wasi::{CARRIED_SECTION, Carried, CarriedFile};
+use std::collections::BTreeSet;
+use tickbench_model::wasi::{Carried, CarriedFile};
 use tickbench_report::numbers;
 
 pub const CARRIES: &str =
     "These files and variables go with the benchmark, and whoever gets it can read them:";
-
-/// A bundle's last line is this, and then its [`Carried`] as JSON.
-const BUNDLE_LISTING: &str = "//# tickbench-carries=";
 
 /// One line for each file and variable.
 pub fn listing(link: &Link) -> Vec<String> {
@@ -27,32 +23,6 @@ pub fn listing(link: &Link) -> Vec<String> {
     }
     let mut seen = BTreeSet::new();
     parts.into_iter().flat_map(lines_of).filter(|line| seen.insert(line.clone())).collect()
-}
-
-/// A draft may hold a whole folder. Once it is built, its link leaves out the files that the compiler did not read.
-pub fn without_unread_files(mut link: Link) -> Link {
-    if let (Subject::Snippet(snippet), Some(module)) = (&mut link.subject, &link.module) {
-        let read: BTreeSet<String> =
-            in_module(module).into_iter().flat_map(|part| part.files).map(|file| file.path).collect();
-        snippet.files.retain(|path, _| read.contains(path));
-    }
-    link
-}
-
-fn in_module(module: &[u8]) -> Vec<Carried> {
-    let listings = [COMPILED_IN_SECTION, CARRIED_SECTION].map(|name| sections::in_all_builds(module, name));
-    let mut parts: Vec<Carried> =
-        listings.concat().into_iter().filter_map(|json| serde_json::from_slice(json).ok()).collect();
-    for json in sections::in_all_builds(module, SCRIPTS_SECTION) {
-        let scripts: BTreeMap<String, String> = serde_json::from_slice(json).unwrap_or_default();
-        parts.extend(scripts.values().filter_map(|script| in_bundle(script)));
-    }
-    parts
-}
-
-fn in_bundle(bundle: &str) -> Option<Carried> {
-    let json = bundle.trim_end().lines().next_back()?.strip_prefix(BUNDLE_LISTING)?;
-    serde_json::from_slice(json.as_bytes()).ok()
 }
 
 fn lines_of(Carried { variables, compiled_variables, folders, files }: Carried) -> Vec<String> {
@@ -77,9 +47,13 @@ fn lines_of(Carried { variables, compiled_variables, folders, files }: Carried) 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::carried::BUNDLE_LISTING;
+    use std::collections::BTreeMap;
     use tickbench_model::module_sections::custom;
     use tickbench_model::snippet::Snippet;
     use tickbench_model::source::{ALLOCATIONS_SECTION, BUILD_SECTION, PROGRAM_SECTION};
+    use tickbench_model::source::{COMPILED_IN_SECTION, SCRIPTS_SECTION};
+    use tickbench_model::wasi::CARRIED_SECTION;
 
     fn carrying(variable: &str) -> String {
         format!(r#"{{"variables":[["{variable}","1"]],"folders":[],"files":[]}}"#)

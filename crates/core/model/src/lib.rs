@@ -1,6 +1,7 @@
 //! Internal: what a run is made of. Its code, its plan, where it runs, and the record that it leaves.
 
 pub mod c_files;
+mod c_snippet;
 pub mod grouping;
 pub mod history;
 pub mod line_map;

@@ -1,5 +1,6 @@
 //! A library's cases. crates/core/snippets/src/c/exports.h has the other side.
 
+use crate::exports::{Count, counted, loop_address};
 use crate::memory::Mapped;
 use crate::registered;
 use libloading::Library;
@@ -10,7 +11,7 @@ use std::fmt::Write;
 use std::path::Path;
 use tickbench::__private::protocol::{AnswerWriter, CaseKey, Facts, Manifest, Profile};
 use tickbench::__private::timing::Step;
-use tickbench::__private::{Catalogue, Routine, SuiteError, Trial, anchor_address, guest};
+use tickbench::__private::{Catalogue, Routine, SuiteError, Trial, guest};
 
 /// C has no teardown, so every setup keeps its memory. One that takes more is not run again.
 const MOST_REPEATED_BYTES: usize = 128 << 20;
@@ -30,29 +31,6 @@ struct Case {
     answer_bits: extern "C" fn() -> u64,
     count: Option<Count>,
     loop_address: usize,
-}
-
-/// `tickbench_count`, and the first fields of what it points to.
-pub type Count = extern "C" fn(c_int, u32) -> Option<&'static [f64; 3]>;
-
-pub fn counted(count: Count, index: c_int, ops: u32) -> Option<Profile> {
-    let [allocations, allocated_bytes, peak_bytes] =
-        count(index, ops)?.map(|total| Some(total.round() as u64));
-    Some(Profile { ops, allocations, allocated_bytes, peak_bytes, ..Profile::default() })
-}
-
-/// The host is told the distance from this program's anchor, and looks for it from the library's.
-///
-/// # Safety
-///
-/// The library must be one of ours.
-pub unsafe fn loop_address(library: &Library, index: c_int) -> Result<usize, libloading::Error> {
-    // SAFETY: the caller vouches for it.
-    unsafe {
-        let timed_loop = library.get::<extern "C" fn(c_int) -> usize>(b"tickbench_loop")?(index);
-        let anchor = *library.get::<extern "C" fn() -> u32>(b"tickbench_anchor")? as usize;
-        Ok(anchor_address().wrapping_add(timed_loop.wrapping_sub(anchor)))
-    }
 }
 
 fn library_path() -> std::ffi::OsString {

@@ -2,6 +2,8 @@
 //! so such a snippet needs no Rust compiler.
 
 #[cfg(not(target_family = "wasm"))]
+mod exports;
+#[cfg(not(target_family = "wasm"))]
 mod library;
 #[cfg(not(target_family = "wasm"))]
 mod memory;

@@ -1,6 +1,6 @@
 //! The cases of a Google Benchmark file. crates/core/snippets/src/c/google/runner.cpp has the other side.
 
-use crate::library::{Count, counted, loop_address};
+use crate::exports::{Count, counted, loop_address};
 use libloading::Library;
 use std::ffi::{CStr, c_char, c_int};
 use std::sync::OnceLock;

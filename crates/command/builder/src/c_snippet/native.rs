@@ -1,7 +1,7 @@
 //! Makes a library of a program with this machine's compilers.
 
 use super::native_compiler::NativeCompiler;
-use super::run_compiler;
+use super::running::run_compiler;
 use crate::layouts::{Layouts, Linker};
 use crate::origin::SuiteRequest;
 use crate::product::{CountingProgram, Program};

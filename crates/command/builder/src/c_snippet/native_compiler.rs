@@ -80,9 +80,8 @@ impl NativeCompiler {
             (flag.starts_with("-m") || flag.starts_with("-f")) && !flag.contains(['/', '\\'])
         };
         let mut words = vec![name.to_owned(), ask("-dumpversion")];
-        let has_macros = self.flags.iter().any(|flag| flag.starts_with("-D"));
-        words.extend(has_macros.then(|| "(with macros from its flags, which wasm does not get)".into()));
         words.extend(self.flags.iter().filter(is_shown).cloned());
-        words.join(" ")
+        let has_macros = self.flags.iter().any(|flag| flag.starts_with("-D"));
+        words.join(" ") + if has_macros { ", with macros that wasm does not get" } else { "" }
     }
 }

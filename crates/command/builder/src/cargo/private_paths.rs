@@ -2,7 +2,7 @@
 //! folder that is named after the user is `~`, and our mirror of a workspace is the workspace itself.
 
 use crate::home::Home;
-use crate::mirror::tidied;
+use crate::paths::tidied;
 use crate::surroundings::MirroredParents;
 use std::cmp::Reverse;
 use std::collections::BTreeSet;

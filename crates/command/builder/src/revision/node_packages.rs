@@ -122,7 +122,7 @@ impl NodePackages<'_> {
             let entry = entry?;
             let (theirs, ours) = (entry.path(), self.trees.on_old_side(entry.path()));
             if entry.path_is_symlink() {
-                let target = mirror::tidied(&theirs.with_file_name(fs::read_link(theirs)?));
+                let target = crate::paths::tidied(&theirs.with_file_name(fs::read_link(theirs)?));
                 links.push((self.trees.on_old_side(&target), ours));
             } else if entry.file_type().is_dir() {
                 fs::create_dir_all(ours)?;

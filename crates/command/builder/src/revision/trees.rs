@@ -2,7 +2,7 @@
 
 use crate::cargo;
 use crate::git::is_ignored;
-use crate::mirror::tidied;
+use crate::paths::tidied;
 use crate::surroundings::{MirroredParents, configuration_files, link_unless_there};
 use anyhow::Result;
 use std::path::{Path, PathBuf};

@@ -1,13 +1,12 @@
 //! What any compiler is given: a folder of files, and the flags for each source among them.
 
+use super::pieces::USERS_FOLDER;
 use super::source::{LIBRARY, LINKAGE, source};
 use std::collections::{BTreeMap, BTreeSet};
 use tickbench_abi::protocol::Language;
 use tickbench_model::c_files::{language_of_source, tidied};
 use tickbench_model::snippet::Snippet;
 
-/// The folder of a job that holds the user's files.
-pub(super) const USERS_FOLDER: &str = "files/";
 const HEADER: &str = "ours/benchmark/benchmark.h";
 const RUNNER: &str = "ours/runner.cpp";
 /// No library is linked with it unasked.

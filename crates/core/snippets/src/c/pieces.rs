@@ -1,9 +1,10 @@
 //! The user's pieces of code. The compiler takes each for a file of its own, and so counts its lines as the user does.
 
-use super::job::USERS_FOLDER;
 use tickbench_model::c_files::way_to;
 use tickbench_model::snippet::{Snippet, SnippetCase};
 
+/// The folder of a job that holds the user's files.
+pub const USERS_FOLDER: &str = "files/";
 /// Before a param's name, as the file that holds its declaration.
 pub const PARAM_FILE_PREFIX: &str = "param-";
 

@@ -26,7 +26,7 @@ use tickbench_engine::schedule::Schedule;
 use tickbench_engine::unique_names::make_names_unique;
 use tickbench_exchange::link::{COURSE_TITLE, Link, Subject};
 use tickbench_exchange::relay::{NativeJob, NativeSource, TuneJob};
-use tickbench_exchange::{formats, outgoing, programs, sections};
+use tickbench_exchange::{formats, programs, sections};
 use tickbench_model::record::Environment;
 use tickbench_model::snippet::Snippet;
 use tickbench_model::source::{Module, Source};
@@ -217,7 +217,7 @@ pub async fn run(Task { mut link, natively, earlier_json }: Task) -> Result<Opti
         Some(Halt::Host(cause) | Halt::Lost(cause)) => tell(cause),
         Some(Halt::Stopped) | None => {}
     }
-    record.link = record.link.take().or_else(|| outgoing::without_unread_files(link.clone()).encode().ok());
+    record.link = record.link.take().or_else(|| link.clone().without_unread_files().encode().ok());
     record.findings = lesson.map(|lesson| lesson.findings(&record, &finished_targets)).unwrap_or_default();
     Ok((!record.rounds.is_empty()).then(|| Box::new(Outcome::finished(&record, lesson, Some(link)))))
 }

@@ -67,9 +67,9 @@ fn a_library_is_listed_wherever_it_can_leave_or_has_arrived() {
             .count()
     };
     let mut page = Page::at(&link.encode().unwrap());
-    assert_eq!(lists(&page), 2, "above the code, and beside the snippet file");
+    assert_eq!(lists(&page), 3, "by the code, and beside the one file and the snippet file");
     page.click("edit");
     finish_a_run(&mut page);
     page.click("share");
-    assert_eq!(lists(&page), 4, "also beside the record and the link");
+    assert_eq!(lists(&page), 5, "also beside the record and the link");
 }

@@ -35,23 +35,3 @@ pub fn add(state: &mut State, mut files: Vec<(String, String)>) {
         go_to(state, "#/editor");
     }
 }
-
-/// Such a file takes the place of all cases, so it opens as a new draft, and the one that it was pasted into stays as it
-/// was. Returns whether the text is one.
-pub fn open_if_benchmarks(state: &mut State, text: &str) -> bool {
-    let own = &state.draft.1.snippet;
-    let is_pasted = !own.registers_cases() && text.contains("benchmark") && registers_benchmarks(text);
-    if is_pasted {
-        let Snippet { sources, include, define, standard, folder, files, .. } = own.clone();
-        let pasted = Snippet::of_benchmark_file("Google Benchmark", text.into());
-        open(
-            state,
-            Draft::of(
-                Snippet { sources, include, define, standard, folder, files, ..pasted },
-                state.draft.1.is_from_link,
-            ),
-        );
-        state.tell("That is a file for Google Benchmark, so it has opened as a draft of its own.");
-    }
-    is_pasted
-}

@@ -1,7 +1,7 @@
 //! Editing drafts. Opening anything makes a new draft, so no draft is ever overwritten.
 
+use super::compiler;
 use super::screen::{go_to, switch};
-use super::{c_files, compiler};
 use crate::compiling::compiled_programs;
 use crate::draft::Draft;
 use crate::effect::Effect;
@@ -12,6 +12,7 @@ use crate::storage;
 use tickbench_abi::protocol::Language;
 use tickbench_exchange::link::{Link, Subject};
 use tickbench_exchange::sections;
+use tickbench_model::c_files::registers_benchmarks;
 use tickbench_model::snippet::{Snippet, Value, parse_language};
 
 const NO_SCRIPT: &str =
@@ -225,8 +226,7 @@ pub fn typed(state: &mut State, field: Field, text: String) -> Option<()> {
             let example = state.course.examples.get(text.parse::<usize>().ok()?)?;
             open(state, Draft::of(example.clone(), false));
         }
-        Field::Setup | Field::CaseSetup(_) | Field::CaseCode(_)
-            if c_files::open_if_benchmarks(state, &text) => {}
+        Field::Setup | Field::CaseSetup(_) | Field::CaseCode(_) if open_if_benchmarks(state, &text) => {}
         field => {
             set_field(state, field, text)?;
             store(state);
@@ -269,4 +269,24 @@ fn set_field(state: &mut State, field: Field, text: String) -> Option<()> {
         _ => return None,
     }
     Some(())
+}
+
+/// Such a file takes the place of all cases, so it opens as a new draft, and the one that it was pasted into stays as it
+/// was. Returns whether the text is one.
+fn open_if_benchmarks(state: &mut State, text: &str) -> bool {
+    let own = &state.draft.1.snippet;
+    let is_pasted = !own.registers_cases() && text.contains("benchmark") && registers_benchmarks(text);
+    if is_pasted {
+        let Snippet { sources, include, define, standard, folder, files, .. } = own.clone();
+        let pasted = Snippet::of_benchmark_file("Google Benchmark", text.into());
+        open(
+            state,
+            Draft::of(
+                Snippet { sources, include, define, standard, folder, files, ..pasted },
+                state.draft.1.is_from_link,
+            ),
+        );
+        state.tell("That is a file for Google Benchmark, so it has opened as a draft of its own.");
+    }
+    is_pasted
 }

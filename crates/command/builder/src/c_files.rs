@@ -1,7 +1,7 @@
 //! Finds the files on this machine that a snippet's C and C++ may read. Both compilers then work on a copy of those,
 //! as the page does, so that they read the same and no path of this machine gets into a build.
 
-use crate::mirror::tidied;
+use crate::paths::tidied;
 use anyhow::{Context, Result, ensure};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};

@@ -1,6 +1,6 @@
 //! What the command line adds to a snippet in C or C++.
 
-use crate::mirror::tidied;
+use crate::paths::tidied;
 use std::path::Path;
 use tickbench_model::c_files::way_to;
 use tickbench_model::snippet::Snippet;
