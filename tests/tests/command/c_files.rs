@@ -70,6 +70,7 @@ fn a_file_sees_the_same_as_under_the_real_library() {
 const BENCH: &str = r#"#include "../src/twice.h"
 #include <stdexcept>
 static void Calls(benchmark::State &state) {
+  thread_local std::string has_destructor = "kept";
   std::vector<int> not_counted(5);
   if (twice(state.range(0)) != SCALE * state.range(0)) state.SkipWithError("wrong");
   for (auto _ : state) benchmark::DoNotOptimize(std::vector<char>(state.range(0)).data());

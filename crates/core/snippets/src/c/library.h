@@ -60,6 +60,10 @@ TICKBENCH_LINKAGE void *tickbench_begin_throw(size_t) TICKBENCH_FROM_LIBC(__cxa_
 TICKBENCH_LINKAGE void tickbench_throw(void *, void *, void *) TICKBENCH_FROM_LIBC(__cxa_throw);
 TICKBENCH_LINKAGE void tickbench_rethrow() TICKBENCH_FROM_LIBC(__cxa_rethrow);
 
+// The one thread never ends, so a `thread_local` is never destroyed.
+TICKBENCH_LINKAGE int tickbench_at_thread_exit(void (*)(void *), void *, void *) TICKBENCH_FROM_LIBC(__cxa_thread_atexit);
+int tickbench_at_thread_exit(void (*)(void *), void *, void *) { return 0; }
+
 void tickbench_rethrow() {
   const char tickbench_cause[] = "it threw an exception, which wasm cannot catch\n";
   tickbench_write(2, tickbench_cause, sizeof tickbench_cause - 1);
