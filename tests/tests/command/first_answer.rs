@@ -45,6 +45,17 @@ fn eval_awaits_and_compares_results_and_no_setup_hides_a_param() {
 }
 
 #[test]
+fn a_test_counts_the_baseline_of_a_split_group_once() {
+    let desk = Desk::default();
+    desk.write(
+        "many.mjs",
+        String::from_iter((0..44).map(|number| format!("export const f{number} = () => 1;\n"))),
+    );
+    let text = desk.run("run many.mjs --test").exits(0).stdout;
+    assert!(text.contains("44 passed"), "{text}");
+}
+
+#[test]
 fn the_headline_opens_with_what_failed() {
     let cases = ["'a'.repeat(n)", "n > 1 ? missing() : 'a'.repeat(n)"];
     let text = eval(&Desk::default(), &format!("-p n=1,2,3 {}", BRIEF.replace("json", "text")), &cases)

@@ -2,14 +2,17 @@
 
 use super::rows;
 use crate::document::{Bar, Section};
-use crate::figures::{Purpose, Run};
+use crate::figures::{Line, Purpose, Run};
 use crate::numbers;
 use tickbench_model::grouping::grouped;
 
 pub fn section(runs: &[Run]) -> Section {
     let lines = || runs.iter().flat_map(|run| run.rows.iter().map(move |line| (run, line)));
-    let failed = lines().filter(|(_, line)| line.error.is_some()).count();
-    let passed = lines().filter(|(_, line)| line.error.is_none() && line.purpose == Purpose::Test).count();
+    // A group that was split has its baseline several times.
+    let cases = grouped(lines(), |(run, line)| (&run.target, line.label(), line.mode));
+    let failed = cases.iter().filter(|same| same.iter().any(|(_, line)| line.error.is_some())).count();
+    let has_passed = |(_, line): &(&Run, &Line)| line.error.is_none() && line.purpose == Purpose::Test;
+    let passed = cases.iter().filter(|same| same.iter().all(has_passed)).count();
     let tally =
         format!("{} passed, {} failed.", numbers::count(passed as f64), numbers::count(failed as f64));
     let mut section = Section { leads: vec![tally.into()], ..Section::default() };
