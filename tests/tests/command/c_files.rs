@@ -124,7 +124,7 @@ fn a_file_runs_with_its_sources_counts_its_loops_allocations_and_travels_with_wh
 #[test]
 fn a_fault_is_shown_in_the_users_file_and_no_header_from_outside_is_carried() {
     let desk = project();
-    desk.run("run bench/b.cc -D SCALE=2").refuses("add it to the sources\nb.cc, line 5:");
+    desk.run("run bench/b.cc -D SCALE=2").refuses("add it to the sources\nb.cc, line 6:");
     desk.run("run bench/b.cc src/twice.c -D SCALE=2").refuses("../src/twice.c, line 2:");
     desk.run("run src/twice.c").refuses("it has no benchmarks");
     desk.run("run bench/b.cc -I none").refuses("there is no folder");
