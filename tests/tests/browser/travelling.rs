@@ -1,6 +1,6 @@
 //! One file, an embed, and a site that is one suite's.
 
-use crate::ENGINES;
+use crate::all_engines;
 use tickbench_tests::command::Desk;
 use tickbench_tests::in_workspace;
 use tickbench_tests::page::{Engine, Page};
@@ -36,7 +36,7 @@ fn a_file_runs_from_the_disk_and_is_saved_again_with_both_results() {
             .all(|part| before_scripts.contains(part))
     );
 
-    for engine in ENGINES {
+    for engine in all_engines() {
         let page = Page::open(engine, 390, &url_of(&desk.path().join("s.html")));
         assert_eq!(page.text("h1"), "Sums </script> & <b>more</b>");
         page.run();
@@ -91,7 +91,7 @@ fn two_embeds_show_their_figure_without_the_module_and_take_turns() {
     let desk = desk_with_snippet();
     desk.run("export s.toml --out site").exits(0);
     assert!(!desk.path().join("site/course.json").exists());
-    for engine in ENGINES {
+    for engine in all_engines() {
         let site = StaticHost::start(&desk.path().join("site"));
         let page = Page::open(engine, 1280, &site.url);
         page.wait_for("crossOriginIsolated && document.querySelector('#run')");
