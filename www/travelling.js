@@ -1,7 +1,7 @@
 // Starts the page inside a file that travels. crates/core/exchange/src/one_file.rs writes such a file.
 
 import { moduleOfTool } from "./tool-modules.js";
-import { fetchModule } from "./unpack.js";
+import { fetchModule, unpack } from "./unpack.js";
 
 const lines = document.getElementById("tickbench-parts")?.textContent?.trim().split(/\s*\n\s*/) ?? [];
 const parts = new Map(lines.map((line) => /** @type {[string, string]} */ (line.split(" "))));
@@ -46,6 +46,12 @@ function tell(cause) {
   if (status) Object.assign(status, { className: "warning", textContent: `${cause}, so it cannot be run. Ask for it again.` });
 }
 
-Object.assign(globalThis, { callTool });
+/**
+ * Of the site's scripts, a run calls only this one.
+ * @type {(file: "unpack.js", name: "unpack", args: [Uint8Array<ArrayBuffer>]) => Promise<Uint8Array>}
+ */
+const callScript = (_file, _name, [packed]) => unpack(packed);
+
+Object.assign(globalThis, { callTool, callScript });
 if (!parts.has("end")) tell("This file is cut short");
 else started("web").catch(() => tell("This file is damaged, or this browser is too old for it"));

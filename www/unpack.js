@@ -12,3 +12,11 @@ export async function fetchModule(url) {
   if (!ok || !body) throw new Error(`${url} could not be loaded: ${status}`);
   return new Response(new XzReadableStream(body), { headers: { "Content-Type": "application/wasm" } });
 }
+
+/**
+ * @param {Uint8Array<ArrayBuffer>} packed
+ * @returns {Promise<Uint8Array>}
+ */
+export async function unpack(packed) {
+  return new Uint8Array(await new Response(new XzReadableStream(new Blob([packed]).stream())).arrayBuffer());
+}

@@ -26,7 +26,7 @@ jobs:
           key: tools-${{ hashFiles('crates/command/installer/src/*.rs', 'crates/dev/site/src/*.rs') }}
       - run: cargo xtask build
       # To publish a suite of your own, name it after `export`.
-      - run: target/release/tickbench export --compiler --out target/pages
+      - run: target/release/tickbench export --compiler --native --out target/pages
       - uses: actions/upload-pages-artifact@v5
         with:
           path: target/pages

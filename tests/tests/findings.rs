@@ -1,5 +1,7 @@
 //! A lesson's finding comes from its run, and from nowhere else. A link or a file of that run reads as it did.
 
+#[path = "findings/pictures.rs"]
+mod pictures;
 #[path = "statements/reading.rs"]
 mod reading;
 
@@ -99,20 +101,13 @@ fn assert_lesson_fits_figures(lesson: &Lesson, knobs: &Knobs, mut record: Record
         }
     }
 
-    let captions: Vec<String> = lesson.plots(&results, 0).into_iter().map(|plot| plot.caption).collect();
-    let said =
-        [&lesson.why_html, &finding.conclusion].into_iter().chain(&captions).cloned().collect::<String>();
-    if let Some((_, coefficient)) = said.rsplit_once(" is ").filter(|_| lesson.slug == "precise-and-wrong") {
-        let is_claimed = said.contains("timings correlate,") || said.contains("Yet they rise and fall");
-        assert_eq!(is_claimed, coefficient.trim_end_matches('.').parse::<f64>().unwrap() >= 0.5, "{said}");
-    }
+    pictures::assert_all_can_be_drawn(lesson, knobs, &record);
     let level = format!("{}%", knobs.get("level").map_or("95", String::as_str));
     let footer = report.document.context.iter().find(|line| line.starts_with("In brackets"));
     assert!(
         footer.is_none_or(|footer| footer.starts_with(&format!("In brackets: {level} conf"))),
         "{footer:?}"
     );
-    assert!(said.split("at a level of ").skip(1).all(|rest| rest.starts_with(&level)), "{said}");
     let has_no_neighbours = knobs.get("neighbours").is_some_and(|count| count == "0");
     assert!(!has_no_neighbours || !finding.conclusion.contains("The neighbours"), "{finding:?}");
     assert!(finding.held || finding.effect != "results-differ", "{finding:?}");

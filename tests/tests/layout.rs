@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use tickbench_tests::in_workspace;
 
 /// A crate may use only those before it, so crates cannot form a cycle, not even through their tests.
-const CRATES: [&str; 38] = [
+const CRATES: [&str; 40] = [
     "suite/abi",
     "suite/tickbench",
     "suite/harnesses/common",
@@ -33,6 +33,8 @@ const CRATES: [&str; 38] = [
     "core/exchange",
     "page/figure",
     "course/course",
+    "course/pictures",
+    "page/pictures-module",
     "page/background",
     "page/web",
     "command/os",

@@ -47,8 +47,8 @@ fn a_stored_record_opens_whole_and_reads_the_same() {
     insta::assert_snapshot!("text", rendered(Format::Text, &record));
     insta::assert_snapshot!("markdown", rendered(Format::Markdown, &record));
     let document = Results::of(&record).report().document;
-    let html = headline(&document).into_string()
-        + &body(&document, View { max_rows: 3, links_lessons: true }).into_string();
+    let view = View { max_rows: 3, links_lessons: true, ..View::whole(&document.cases) };
+    let html = headline(&document, &view).into_string() + &body(&document, &view).into_string();
     insta::assert_snapshot!("html", html.replace("><li", ">\n<li").replace("><tr", ">\n<tr"));
 }
 

@@ -374,7 +374,7 @@ fn a_crowd_whose_findings_are_words_is_counted_in_rows() {
     };
     let board =
         room::sections(&Tally { devices: (1..=12).map(device).collect(), ..Tally::default() }).remove(0);
-    let html = section(&board, View { max_rows: usize::MAX, links_lessons: false }).into_string();
+    let html = section(&board, &View::whole(&[])).into_string();
     let words = Regex::new("(<[^>]*>)+").unwrap().replace_all(&html, "|").into_owned();
     let rows = "|7 devices: d6, d7, d8, d9, d10, d11, d12|median 81%|5 devices: d1, d2, d3, d4, d5|median 27%|effect not shown|";
     assert!(words.contains(rows), "{words}");

@@ -20,7 +20,7 @@ fn main() -> Result<()> {
         None => None,
     };
     let (site, programs) = built.unzip();
-    for name in ["course", "course-counting", "c-fork"] {
+    for name in ["course", "course-counting", "c-fork", "worker"] {
         let bytes =
             programs.as_ref().map_or("&[]".into(), |dir| format!("include_bytes!({:?})", dir.join(name)));
         fs::write(out_dir.join(format!("{name}.rs")), bytes)?;

@@ -21,6 +21,9 @@ pub static COUNTING_COURSE: &[u8] = include!(concat!(env!("OUT_DIR"), "/course-c
 /// The native fork of a C or C++ snippet.
 pub static C_FORK: &[u8] = include!(concat!(env!("OUT_DIR"), "/c-fork.rs"));
 
+/// The timing loop of a JavaScript fork. The site has it packed, and a runtime must not wait to unpack it.
+static WORKER: &[u8] = include!(concat!(env!("OUT_DIR"), "/worker.rs"));
+
 /// The JavaScript that the command itself runs.
 static SCRIPTS: Files = include!(concat!(env!("OUT_DIR"), "/scripts.rs"));
 
@@ -30,10 +33,8 @@ pub fn write_scripts(dir: &std::path::Path) -> Result<()> {
 
 /// Writes the timing loop that a browser's worker has, for a runtime to load.
 pub fn write_fork(dir: &std::path::Path) -> Result<()> {
-    for name in ["fork.js", "tickbench-worker_bg.wasm"] {
-        std::fs::write(dir.join(name), site_file(name)?)?;
-    }
-    Ok(())
+    std::fs::write(dir.join("fork.js"), site_file("fork.js")?)?;
+    Ok(std::fs::write(dir.join("tickbench-worker_bg.wasm"), WORKER)?)
 }
 
 /// Who gets the site.
@@ -73,10 +74,12 @@ pub struct PageOptions<'a> {
     /// That of the suite that the site is for.
     pub title: Option<&'a str>,
     pub lacks_course: bool,
+    /// The site has the course's native figures.
+    pub has_native: bool,
 }
 
 pub fn index_html(
-    PageOptions { start, is_offline, compiler, title, lacks_course }: PageOptions,
+    PageOptions { start, is_offline, compiler, title, lacks_course, has_native }: PageOptions,
 ) -> Result<String> {
     let [start, compiler] = [start, compiler].map(Option::unwrap_or_default);
     let mut page = String::from_utf8_lossy(site_file("index.html")?).into_owned();
@@ -86,7 +89,7 @@ pub fn index_html(
         page = page.replacen("<title>tickbench", &format!("<title>{title}"), 1);
     }
     let attributes = format!(
-        "data-offline=\"{is_offline}\" data-start=\"{start}\" data-compiler=\"{compiler}\" data-course=\"{}\" data-title=\"{title}\"",
+        "data-offline=\"{is_offline}\" data-start=\"{start}\" data-compiler=\"{compiler}\" data-course=\"{}\" data-native=\"{has_native}\" data-title=\"{title}\"",
         !lacks_course
     );
     Ok(page.replacen("data-offline=\"true\"", &attributes, 1))

@@ -16,7 +16,7 @@ pub const FORMAT: &str = "file";
 const STYLE: &str = "travelling.css";
 const SCRIPT: &str = "travelling.js";
 const FOR_EVERY_RUN: [&str; 5] =
-    [SCRIPT, "tickbench-web.js", "tickbench-web_bg.wasm.xz", "fork.js", "tickbench-worker_bg.wasm"];
+    [SCRIPT, "tickbench-web.js", "tickbench-web_bg.wasm.xz", "fork.js", "tickbench-worker_bg.wasm.xz"];
 const PARSER: [&str; 2] = ["tickbench-snippets-module.js", "tickbench-snippets-module_bg.wasm.xz"];
 const TYPESCRIPT: [&str; 2] = ["tickbench-typescript.js", "tickbench-typescript_bg.wasm.xz"];
 /// It assembles WAT, and makes the copy of a module that counts instructions.

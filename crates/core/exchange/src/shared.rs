@@ -7,7 +7,7 @@ use tickbench_abi::protocol::Language;
 use tickbench_report::compose;
 use tickbench_report::figures::{Run, tell_apart};
 use tickbench_report::render::html::{self, View};
-use tickbench_report::render::{code, printable};
+use tickbench_report::render::{Badges, code, printable};
 use tickbench_report::summary::{Report, Summary};
 
 pub const FROM_A_LINK: &str = "The senders' figures came with this, and were not measured here.";
@@ -24,10 +24,18 @@ pub fn shown_title(title: &str) -> String {
     if title.is_empty() { "Untitled".into() } else { printable(title) }
 }
 
+/// The names of a snippet's cases. They take their colours and shapes in this order, whichever of them ran.
+pub fn cases_in_code(link: &Link) -> Vec<String> {
+    let Subject::Snippet(snippet) = &link.subject else { return Vec::new() };
+    snippet.cases.iter().map(|case| case.name.clone()).collect()
+}
+
 /// The senders' verdict and chart. Nothing, if the link has no results.
 pub fn figure(link: &Link, title: &str, max_rows: usize) -> Markup {
     let document = (!link.runs.is_empty()).then(|| report(title, &link.runs, &[]).document);
-    html! { @if let Some(document) = &document { (html::headline(document)) (html::body(document, View { max_rows, links_lessons: false })) } }
+    let Some(document) = document else { return html! {} };
+    let view = View { max_rows, ..View::whole(&[cases_in_code(link), document.cases.clone()].concat()) };
+    html! { (html::headline(&document, &view)) (html::body(&document, &view)) }
 }
 
 /// The text of a compiled suite's benchmark file, if its module has that.
@@ -41,12 +49,13 @@ pub fn source_of_suite(link: &Link) -> Option<Markup> {
 
 /// What the page shows of a link, in the same places, until its module has loaded. `status` stands where Run will.
 pub fn first_screen(link: &Link, title: &str, status: &str) -> Markup {
+    let badges = Badges::new(&cases_in_code(link));
     html! { main.workbench {
         div.heading { div { p.eyebrow { "Shared with you" } h1 { (shown_title(title)) } } }
         div.toolbar { span.row { button.primary disabled { "Run" } span.status { (status) } } }
         section #outcome aria-label="Results" { div { div #senders { (figure(link, title, FIRST_ROWS)) } } }
         section.code aria-label="Code" { @match &link.subject {
-            Subject::Snippet(snippet) => (code::snippet(snippet, false, &|_| html! {})),
+            Subject::Snippet(snippet) => (code::snippet(snippet, false, &|case| code::name(case, &case.name, &badges))),
             _ => (source_of_suite(link).unwrap_or_default()),
         } }
     } }

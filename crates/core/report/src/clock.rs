@@ -7,6 +7,9 @@ use std::collections::BTreeMap;
 use tickbench_abi::protocol::ClockProfile;
 use tickbench_model::record::Environment;
 
+/// How many a staircase shows.
+pub const STAIRS: usize = 12;
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Clocks {
     /// Its `clock` is the one that times benchmarks.
@@ -15,6 +18,9 @@ pub struct Clocks {
     pub time_of_day: ClockProfile,
     /// On Linux, the kernel's clock source.
     pub clock_source: Option<String>,
+    /// When it was measured, if that was on the machine that a site or a room was made on.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub recorded_unix_ms: Option<u64>,
 }
 
 impl Clocks {
@@ -32,7 +38,7 @@ impl Clocks {
             leads: vec![
                 format!("{} moves in steps of {step}, and one reading costs {cost}.", names[0]).into(),
             ],
-            plots: vec![staircase(clock), histogram(clock)],
+            plots: vec![staircase(calmest_ticks(clock, STAIRS)), histogram(clock)],
             ..Section::default()
         };
         // A column for each clock, which fits a phone.
@@ -46,6 +52,7 @@ impl Clocks {
             0 => "never".into(),
             times => numbers::counted(times as usize, "time"),
         }));
+        section.leads.extend(self.recorded_unix_ms.map(|unix_ms| wording::recorded(unix_ms).into()));
         if let Some(source) = &self.clock_source {
             section.notes.push(format!("The kernel's clock source is {source}."));
         }
@@ -68,30 +75,33 @@ fn jitter(clock: &ClockProfile) -> String {
 }
 
 /// The share of readings that equal the one before.
-pub fn repeated_share(clock: &ClockProfile) -> f64 {
-    1.0 - clock.ticks.len() as f64 / clock.ticks.iter().map(|tick| f64::from(tick.0)).sum::<f64>().max(1.0)
+pub fn repeated_share(ticks: &[(u32, u64)]) -> f64 {
+    1.0 - ticks.len() as f64 / ticks.iter().map(|tick| f64::from(tick.0)).sum::<f64>().max(1.0)
 }
 
-pub fn staircase(clock: &ClockProfile) -> Plot {
+/// So many ticks in a row, without an interruption if there are such. One would flatten all the other stairs.
+pub fn calmest_ticks(clock: &ClockProfile, count: usize) -> &[(u32, u64)] {
+    let windows = clock.ticks.windows(clock.ticks.len().clamp(1, count));
+    windows.min_by_key(|ticks| ticks.iter().map(|tick| tick.1).max()).unwrap_or_default()
+}
+
+/// Each tick is the readings that it took, and how far the clock then moved.
+pub fn staircase(ticks: &[(u32, u64)]) -> Plot {
     let (mut reads, mut ns, mut points) = (0.0, 0.0, vec![(0.0, 0.0)]);
-    // One interruption would flatten all the other stairs.
-    let calmest = clock
-        .ticks
-        .windows(clock.ticks.len().clamp(1, 12))
-        .min_by_key(|ticks| ticks.iter().map(|tick| tick.1).max());
-    for &(tick_reads, moved_ns) in calmest.unwrap_or_default() {
+    for &(tick_reads, moved_ns) in ticks {
         reads += f64::from(tick_reads);
         points.extend([(reads, ns), (reads, ns + moved_ns as f64)]);
         ns += moved_ns as f64;
     }
     Plot {
+        title: "What the clock says, reading after reading".into(),
         caption: format!(
-            "{} readings in a row. Time flows, but the clock climbs stairs; uneven treads are jitter.",
+            "{} readings in a row. Time flows, but the clock climbs stairs; uneven treads mean that its ticks come early or late, which is called jitter.",
             numbers::count(reads)
         ),
         x: Axis::linear("readings", Quantity::Number),
         y: Axis::linear("what the clock says", Quantity::TimeNs),
-        series: vec![Series { label: String::new(), mark: Mark::Line, points }],
+        series: vec![Series::new("", Mark::Line, points)],
     }
 }
 
@@ -107,17 +117,15 @@ fn histogram(clock: &ClockProfile) -> Plot {
         .into_iter()
         .filter(|bar| bar.1 > 0.0)
         .map(|(steps, count)| (f64::from(steps) * clock.step_ns, count));
+    let strokes = bars.flat_map(|(ns, count)| [(ns, 0.5), (ns, count)]);
     Plot {
+        title: "How far it moves between two readings".into(),
         caption: format!(
             "The difference between successive readings: {:.1}% of them are 0. Longer gaps count as {MAX_STEPS} steps.",
-            100.0 * repeated_share(clock)
+            100.0 * repeated_share(&clock.ticks)
         ),
         x: Axis::linear("difference", Quantity::TimeNs),
         y: Axis::log("readings", Quantity::Number),
-        series: vec![Series {
-            label: String::new(),
-            mark: Mark::BoldStrokes,
-            points: bars.flat_map(|(ns, count)| [(ns, 0.5), (ns, count)]).collect(),
-        }],
+        series: vec![Series::new("", Mark::BoldStrokes, strokes.collect())],
     }
 }

@@ -20,6 +20,8 @@ pub struct Document {
     /// Where and when the numbers were measured, and whatever qualifies all of them.
     pub context: Vec<String>,
     pub sections: Vec<Section>,
+    /// Its cases as their author named them, in the order that gives each its colour and shape.
+    pub cases: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -65,6 +67,8 @@ impl Document {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Bar {
     pub label: String,
+    /// The case whose colour and shape it has, if any.
+    pub case: String,
     pub value_text: String,
     /// How it stands to the baseline.
     pub relation: String,
@@ -176,6 +180,7 @@ pub const MAX_SERIES: usize = 8;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Plot {
+    pub title: String,
     /// What the picture shows, in words. It is also the picture's text equivalent.
     pub caption: String,
     pub x: Axis,
@@ -186,8 +191,20 @@ pub struct Plot {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Series {
     pub label: String,
+    /// The case whose colour and shape it has, if any.
+    pub case: String,
     pub mark: Mark,
     pub points: Vec<(f64, f64)>,
+}
+
+impl Series {
+    pub fn new(label: &str, mark: Mark, points: Vec<(f64, f64)>) -> Series {
+        Series { label: label.into(), case: String::new(), mark, points }
+    }
+
+    pub fn of_case(self, case: &str) -> Series {
+        Series { case: case.into(), ..self }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

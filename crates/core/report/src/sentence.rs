@@ -27,6 +27,27 @@ pub fn name(text: &str) -> Sentence {
     Sentence(vec![Span::Name(text.to_owned())])
 }
 
+/// Each piece, and whether it stood between two backticks. One that has no partner stays as it is.
+pub fn split_at_backticks(text: &str) -> Vec<(&str, bool)> {
+    let (mut pieces, mut rest) = (Vec::new(), text);
+    while let Some((before, quoted)) = rest.split_once('`')
+        && let Some((code, after)) = quoted.split_once('`')
+    {
+        pieces.extend([(before, false), (code, true)]);
+        rest = after;
+    }
+    pieces.push((rest, false));
+    pieces
+}
+
+/// Reads text that has its names in backticks.
+pub fn with_names(text: &str) -> Sentence {
+    let span = |(text, is_name): (&str, bool)| {
+        if is_name { Span::Name(text.into()) } else { Span::Prose(text.into()) }
+    };
+    Sentence(split_at_backticks(text).into_iter().map(span).collect())
+}
+
 /// As "a", "a and b" or "a, b and c".
 pub fn list(items: impl IntoIterator<Item = Sentence>) -> Sentence {
     let mut items: Vec<Sentence> = items.into_iter().collect();

@@ -120,6 +120,11 @@ pub fn mode(mode: Mode) -> &'static str {
 }
 
 /// What stands beside the numbers.
+/// Labels figures that came with a site or a room.
+pub fn recorded(unix_ms: u64) -> String {
+    format!("Recorded on the presenter's machine on {}, and not on this device.", numbers::date(unix_ms))
+}
+
 pub fn environment(environment: &Environment) -> String {
     let isolation =
         environment.isolated.map(|isolated| if isolated { "isolated" } else { "not isolated" }.to_owned());

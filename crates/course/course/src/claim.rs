@@ -1,16 +1,17 @@
 //! Whether a lesson's effect showed in a run, and how large it was.
 
-use crate::pictures::Coverage;
+use crate::coverage::{Coverage, USUAL_FORKS_PER_DRAW};
+use crate::selector::timed_row;
 use serde::Deserialize;
 use tickbench_analysis::stats::{Estimate, Interval};
-use tickbench_analysis::{Comparison, Diagnosis, Row, SetResult, Verdict, risk_share_after};
+use tickbench_analysis::{Comparison, Diagnosis, Verdict, risk_share_after};
 use tickbench_report::clock::repeated_share;
 use tickbench_report::compose::quotient;
 use tickbench_report::figures::rounded;
 use tickbench_report::numbers;
 use tickbench_report::results::Results;
 
-/// A row is named by its case, by `/case` in any group, or by `*` for a baseline; then by any of `@part label` and `@param=value`.
+/// Its rows are named by [selectors](crate::selector).
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(rename_all = "kebab-case", deny_unknown_fields)]
 pub enum Claim {
@@ -29,24 +30,6 @@ pub enum Claim {
     Coverage,
     /// A row draws this warning.
     Warning { row: String, code: Diagnosis },
-}
-
-fn find<'a>(results: &'a Results, target: usize, selector: &str) -> Option<(&'a SetResult, &'a Row)> {
-    let mut pieces = selector.split('@').map(str::trim);
-    let name = pieces.next()?;
-    let set_results = results.analysis.set_results.iter().filter(|result| result.target == target);
-    set_results.flat_map(|result| result.rows.iter().map(move |row| (result, row))).rfind(|(result, row)| {
-        let case = &results.record.cases[row.case];
-        let fits = |piece: &str| match piece.split_once('=') {
-            Some((param, value)) => case.key.params.get(param).is_some_and(|actual| actual == value),
-            None => results.record.sets[result.set].part.as_deref() == Some(piece),
-        };
-        let is_named = match name {
-            "*" => result.rows[0].case == row.case,
-            _ => case.label() == name || name.starts_with('/') && case.label().ends_with(name),
-        };
-        is_named && pieces.clone().all(fits)
-    })
 }
 
 /// What a run makes of a claim.
@@ -121,10 +104,6 @@ fn share_of_zeros(results: &Results, target: usize, case: usize) -> f64 {
     batches.iter().filter(|batch| batch.ns() == 0.0).count() as f64 / batches.len() as f64
 }
 
-fn timed_row<'a>(results: &'a Results, target: usize, selector: &str) -> Option<(&'a SetResult, &'a Row)> {
-    find(results, target, selector).filter(|(_, row)| row.time_ns.is_some())
-}
-
 /// Where the report compares the two rows, its own ratio and verdict are used, so that the lesson agrees with it.
 fn ratio_of_rows(results: &Results, target: usize, slow: &str, fast: &str) -> Option<JudgedRatio> {
     let (slow_result, slow) = timed_row(results, target, slow)?;
@@ -167,7 +146,7 @@ impl Claim {
     }
 
     /// The estimate, low and high of the one ratio that it is about, if there is one.
-    pub(crate) fn ratio(&self, results: &Results, target: usize) -> Option<[f64; 3]> {
+    pub fn ratio(&self, results: &Results, target: usize) -> Option<[f64; 3]> {
         let Claim::Ratio { slow, fast, .. } = self else { return None };
         let ratio = ratio_of_rows(results, target, slow, fast)?.ratio;
         ratio.bounds.map(|(low, high)| [ratio.estimate, low, high].map(rounded))
@@ -201,12 +180,15 @@ impl Claim {
             }
             Claim::Stairs { rows } => {
                 rows.iter().find_map(|selector| row(selector))?;
-                Some(of_majority(repeated_share(results.record.targets[target].clock.as_ref()?)))
+                Some(of_majority(repeated_share(&results.record.targets[target].clock.as_ref()?.ticks)))
             }
             Claim::Zeros { row: selector } => {
                 Some(of_majority(share_of_zeros(results, target, row(selector)?.1.case)))
             }
-            Claim::Coverage => of_coverage(&Coverage::of(results, target)?),
+            Claim::Coverage => {
+                let (result, _) = row("*")?;
+                of_coverage(&Coverage::of(results, result, result.inference.level, USUAL_FORKS_PER_DRAW)?)
+            }
             Claim::Warning { row: selector, code } => {
                 let (result, row) = row(selector)?;
                 let is_checked = *code != Diagnosis::ResultsDiffer

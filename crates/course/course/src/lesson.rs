@@ -1,7 +1,6 @@
 //! The lessons, as data. docs/course.md describes the files that they are built from.
 
 use crate::claim::{Claim, Support};
-use crate::pictures::Picture;
 use serde::Deserialize;
 use std::collections::BTreeMap;
 use tickbench_abi::protocol::{Language, Manifest};
@@ -12,7 +11,6 @@ use tickbench_model::record::{Finding, Record};
 use tickbench_model::side::BuildLabel;
 use tickbench_model::snippet::{Snippet, Value};
 use tickbench_model::source::{Source, THREADS_FILE};
-use tickbench_report::document::Plot;
 use tickbench_report::results::Results;
 
 /// A finding's `effect` when the run shows neither the effect nor its absence.
@@ -33,7 +31,7 @@ pub struct Course {
     pub examples: Vec<Snippet>,
 }
 
-/// Fields that end in `_html` were Markdown, written by us.
+/// What it takes to run a lesson and judge it. Its prose is a [`crate::text::LessonText`].
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Lesson {
@@ -42,23 +40,19 @@ pub struct Lesson {
     pub code_checksum: u32,
     pub theme: String,
     pub title: String,
-    pub intro_html: String,
     pub question: String,
     pub choices: Vec<String>,
     /// The choice that is right when the claim holds.
     pub expected: usize,
     pub claim: Claim,
-    /// The conclusion when the claim holds, and when it does not. `{effect}` is the measured size.
+    /// The conclusion when the claim holds, and when it does not. `{effect}` is the measured size, and
+    /// cases stand in backticks.
     pub shown: String,
     pub absent: String,
     /// In place of the usual words for a run that does not settle it.
     pub unsettled: Option<String>,
     #[serde(default)]
     pub is_on_short_route: bool,
-    pub why_html: String,
-    pub fix_html: String,
-    #[serde(default)]
-    pub pictures: Vec<Picture>,
     /// The lesson's explanation rests on counts. So the page opens "Why?" after the run, and the command adds
     /// `--counters`.
     #[serde(default)]
@@ -206,15 +200,6 @@ impl Lesson {
         (0..record.targets.len()).map(finding).collect()
     }
 
-    /// The lesson's pictures. The clock's stairs are left out on a target where the claim about that clock does not
-    /// apply.
-    pub fn plots(&self, results: &Results, target: usize) -> Vec<Plot> {
-        let applies = |picture: &&Picture| {
-            **picture != Picture::Stairs || self.claim.measure(results, target).is_some()
-        };
-        self.pictures.iter().filter(applies).flat_map(|picture| picture.plots(results, target)).collect()
-    }
-
     pub fn subject(&self, knobs: &Knobs) -> Subject {
         Subject::Lesson { slug: self.slug.clone(), knobs: self.turned(knobs), code: self.code_checksum }
     }
@@ -308,6 +293,15 @@ impl Lesson {
             }
         }
         shown
+    }
+
+    /// The cases of that code, in the order that gives each its colour and shape.
+    pub fn cases(&self, knobs: &Knobs) -> Vec<String> {
+        let mut names = Vec::new();
+        for (group, code) in self.shown_code(knobs) {
+            names.extend(code.cases.iter().map(|case| format!("{group}/{}", case.name)));
+        }
+        names
     }
 
     /// A group's code as a snippet for the editor, with the params and settings that its last part gives it.

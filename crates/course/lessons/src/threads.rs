@@ -9,10 +9,6 @@ fn counters() -> Counters {
     Counters([const { AtomicU32::new(0) }; 4096])
 }
 
-fn checksum(values: &[u64]) -> u64 {
-    values.iter().map(|x| x.isqrt()).sum()
-}
-
 pub fn declare(suite: &mut Suite) {
     let group = suite.group("scaling");
     group.param("threads", [1, 2, 4]);
@@ -30,22 +26,5 @@ pub fn declare(suite: &mut Suite) {
     group.case("side by side", |b| {
         let (counters, own) = (b.shared(counters), b.thread_index());
         b.iter(move || counters.0[own].fetch_add(1, Relaxed));
-    });
-
-    let group = suite.group("parallel-sum");
-    group.param("len", [1_000, 300_000]).options().set("native-only", true);
-    group.case("one thread", |b| {
-        let values: Vec<u64> = (0..b.param("len")).collect();
-        b.iter(move || checksum(&values));
-    });
-    group.case("two threads", |b| {
-        let values: Vec<u64> = (0..b.param("len")).collect();
-        b.iter(move || {
-            let (left, right) = values.split_at(values.len() / 2);
-            std::thread::scope(|scope| {
-                let other = scope.spawn(|| checksum(left));
-                checksum(right) + other.join().unwrap()
-            })
-        });
     });
 }

@@ -1,6 +1,7 @@
 //! Builds what the command carries: the page by trunk, and its workers' modules and the course by plain cargo.
 
-use crate::{course, offline};
+use crate::course::{self, Built};
+use crate::offline;
 use anyhow::Result;
 use lzma_rust2::{CheckType, XzOptions, XzWriter};
 use std::fs;
@@ -21,8 +22,13 @@ const TUNING_BUILDS: [(&str, &[&str]); 2] =
 /// The timing loop of a JavaScript fork.
 const WORKER: &str = "tickbench-worker";
 const PAGE: &str = "tickbench-web";
-const ON_DEMAND: [&str; 4] =
-    ["tickbench-figure", "tickbench-snippets-module", "tickbench-background", "tickbench-typescript"];
+const ON_DEMAND: [&str; 5] = [
+    "tickbench-figure",
+    "tickbench-pictures-module",
+    "tickbench-snippets-module",
+    "tickbench-background",
+    "tickbench-typescript",
+];
 
 /// How to build the page and what it loads on demand. Code that is timed is optimised alike in both.
 #[derive(Clone, Copy, PartialEq)]
@@ -102,7 +108,7 @@ impl NativeBuild {
         }
     }
 
-    /// Where [`build`] leaves the course's native programs. They are always optimised, so a debug build of
+    /// Where [`build`] leaves the course's native programs, and the worker's module. They are always optimised, so a debug build of
     /// the command, which compiles in half the time, measures just as well.
     pub fn course_programs_dir(self, target_dir: &Path) -> PathBuf {
         self.output_dir(target_dir).join("course-programs")
@@ -277,9 +283,17 @@ pub fn build(builder: &Builder, site: Site, dist: &Path) -> Result<()> {
         fs::write(staged.join(name), bytes)?;
     }
     builder.bind(site.worker_profile(), WORKER, "no-modules", &staged)?;
+    let worker = staged.join(format!("{WORKER}_bg.wasm"));
+    copy_if_changed(&worker, &builder.native.course_programs_dir(target_dir).join("worker"))?;
+    pack(&worker, site)?;
     join_fork_script(root, &staged)?;
     crate::scripts::bundle(root, &staged)?;
-    fs::write(staged.join("course.json"), course::build(&root.join("crates/course/lessons"))?)?;
+    let Built { course, text, pictures } = course::build(&root.join("crates/course/lessons"))?;
+    for (name, json) in
+        [("course.json", course), ("course-text.json", text), ("course-pictures.json", pictures)]
+    {
+        fs::write(staged.join(name), json)?;
+    }
 
     let names_in = |dir: &Path| -> Result<Vec<String>> {
         fs::read_dir(dir)?.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned())).collect()
@@ -299,6 +313,8 @@ pub fn build(builder: &Builder, site: Site, dist: &Path) -> Result<()> {
 fn pack(module: &Path, site: Site) -> Result<()> {
     let mut options = XzOptions::with_preset(site.xz_preset());
     options.set_check_sum_type(CheckType::Crc32);
+    // Wasm is not aligned, so a byte is better told by the one before it than by its position.
+    (options.lzma_options.pb, options.lzma_options.lc) = (0, 4);
     let mut packer = XzWriter::new(Vec::new(), options)?;
     packer.write_all(&fs::read(module)?)?;
     fs::write(module.with_extension("wasm.xz"), packer.finish()?)?;

@@ -6,6 +6,8 @@ pub mod build;
 pub mod course;
 #[cfg(feature = "build")]
 mod lesson_code;
+#[cfg(feature = "build")]
+mod lesson_text;
 pub mod offline;
 pub mod scripts;
 mod trunk;

@@ -9,21 +9,15 @@ use tickbench_installer::CRC_32;
 pub const WORKER: &str = "service-worker.js";
 const STAMP_START: &str = "const RELEASE = ";
 /// How the names begin of the scripts and modules that no run loads. Whatever else the build makes is listed.
-const NOT_FOR_RUNS: [&str; 9] = [
-    "tickbench-web",
-    "tickbench-figure",
-    "boot",
-    "embed",
-    "travelling",
-    "editor",
-    "compiler",
-    "picture",
-    WORKER,
-];
+const NOT_FOR_RUNS: [&str; 9] =
+    ["tickbench-web", "tickbench-figure", "boot", "embed", "travelling", "editor", "compiler", "png", WORKER];
 
-/// Writes the list that a room's pages read, of all that a run may load.
+/// Writes the list that a room's pages read, of all that a run or a lesson may load.
 pub fn list_files_for_runs(site: &Path, names: &[String]) -> Result<()> {
-    let is_code = |name: &&String| [".js", ".wasm", ".wasm.xz"].iter().any(|ending| name.ends_with(ending));
+    let is_code = |name: &&String| {
+        name.starts_with("course-")
+            || [".js", ".wasm", ".wasm.xz"].iter().any(|ending| name.ends_with(ending))
+    };
     let is_for_runs = |name: &&String| !NOT_FOR_RUNS.iter().any(|start| name.starts_with(start));
     let listed: BTreeSet<&String> = names.iter().filter(is_code).filter(is_for_runs).collect();
     Ok(fs::write(site.join("files-for-runs.json"), serde_json::to_string(&listed)?)?)

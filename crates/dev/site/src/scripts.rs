@@ -24,7 +24,7 @@ pub const PACKAGES: [&str; 14] = [
 
 /// esbuild's arguments: each file's name in the site, and its source. Only the editor is split, by language.
 const EDITOR: [&str; 3] = ["editor=www/editor/element.mjs", "--splitting", "--chunk-names=editor-[hash]"];
-const OTHERS: [&str; 9] = [
+const OTHERS: [&str; 10] = [
     "boot=www/boot.js",
     "embed=www/embed.js",
     "embed=www/embed.css",
@@ -32,7 +32,8 @@ const OTHERS: [&str; 9] = [
     "travelling=www/travelling.css",
     "compiler=www/compiler/page.mjs",
     "compiler-worker=www/compiler/worker.mjs",
-    "picture=www/picture.js",
+    "pictures=www/pictures.js",
+    "png=www/png.js",
     "unpack=www/unpack.js",
 ];
 

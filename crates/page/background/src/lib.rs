@@ -6,7 +6,9 @@ use js_sys::Uint8Array;
 use std::fmt::Write;
 use tickbench_exchange::formats;
 use tickbench_model::snippet::Snippet;
+use tickbench_report::listing::Listing;
 use tickbench_report::render::{Format, render};
+use tickbench_wasmtext::timed_loop_text;
 use wasm_bindgen::prelude::*;
 
 /// JSON in and out.
@@ -21,9 +23,21 @@ pub fn counting_module(module: &[u8]) -> Result<Vec<u8>, JsError> {
     Ok(tickbench_wasmtext::counting(module)?)
 }
 
+/// JSON for a [`Listing`] of each case. Of two, each shows what the other lacks.
 #[wasm_bindgen]
-pub fn timed_loop_text(module: &[u8], table_index: u32) -> Result<String, JsError> {
-    Ok(tickbench_wasmtext::timed_loop_text(module, table_index)?)
+pub fn listings(
+    labels: Vec<String>,
+    modules: Vec<Uint8Array>,
+    table_indices: Vec<u32>,
+) -> Result<String, JsError> {
+    let texts =
+        modules.iter().zip(table_indices).map(|(module, index)| timed_loop_text(&module.to_vec(), index));
+    let texts = texts.collect::<Result<Vec<_>, _>>()?;
+    let listing = |(index, label): (usize, &String)| {
+        let other = if texts.len() == 2 { Some(texts[1 - index].as_str()) } else { None };
+        Listing::new(label, &texts[index], other)
+    };
+    Ok(serde_json::to_string(&labels.iter().enumerate().map(listing).collect::<Vec<_>>())?)
 }
 
 /// JSON for the width of a QR code in modules and an SVG path of its dark ones.

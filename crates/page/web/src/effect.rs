@@ -30,7 +30,19 @@ pub enum Effect {
     /// Compiles the draft's C and C++ after a pause, unless it has changed by then.
     CheckDraft,
     ListCases(Box<Link>),
-    FindCode(Box<Link>, String),
+    /// The wasm of these cases, to show as it is, or in a lesson's picture.
+    FindCode(Box<Link>, Vec<String>),
+    FindPicturedCode(Box<Link>, Vec<String>),
+    LoadCourseText,
+    LoadNativeClock,
+    Draw(Box<crate::pictures::Order>),
+    /// Waits until this frame of a replay is due.
+    AwaitFrame(usize),
+    /// After a pause, unless it is the first time.
+    ReadClock {
+        is_first: bool,
+    },
+    ToggleFullScreen,
     Explain(Box<Link>, Vec<tickbench_model::record::Case>),
     MeasureClocks {
         natively: bool,

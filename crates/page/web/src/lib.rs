@@ -8,6 +8,7 @@ mod error;
 mod message;
 mod notice;
 mod outcome;
+mod pictures;
 mod room;
 mod route;
 mod shell;

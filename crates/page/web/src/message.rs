@@ -12,6 +12,7 @@ use tickbench_exchange::link::Link;
 use tickbench_exchange::relay::Local;
 use tickbench_exchange::room::RoomUpdate;
 use tickbench_report::clock::Clocks;
+use tickbench_report::listing::Listing;
 
 #[derive(Debug)]
 pub enum Message {
@@ -21,6 +22,11 @@ pub enum Message {
     /// A key pressed outside any field.
     Pressed(String),
     ClocksMeasured(Box<Clocks>),
+    /// The ticks of this page's own clock.
+    ClockRead(Vec<(u32, u64)>),
+    CourseTextCame(tickbench_course::text::CourseText),
+    Drawn(Box<crate::pictures::Order>, tickbench_course::drawing::Drawn),
+    FrameDue(usize),
     LocalFound(Local),
     CompilerChanged(crate::compiling::Compiler),
     /// A C or C++ program, and its module.
@@ -46,9 +52,9 @@ pub enum Message {
         link: Box<Link>,
         is_served: bool,
     },
-    /// Modules for the editor's draft, by name. A file that was dropped also gets an import.
     /// Dropped headers and sources, each with its path.
     CFilesCame(Vec<(String, String)>),
+    /// Modules for the editor's draft, by name. A file that was dropped also gets an import.
     LibrariesCame {
         libraries: Vec<(String, String)>,
         is_dropped: bool,
@@ -74,7 +80,8 @@ pub enum Message {
 pub enum Answer {
     CompilerErrors(String),
     Why(Why),
-    Wasm { case: String, text: String },
+    Wasm(Vec<Listing>),
+    PicturedWasm(Vec<Listing>),
 }
 
 /// A button, as `data-do="name argument"`.
@@ -95,6 +102,14 @@ pub enum Action {
     Restart(String),
     CancelRestart,
     Step(i32),
+    ToggleNotes,
+    /// Of a lesson's picture.
+    ShowStep(usize),
+    /// Or pauses it.
+    Replay,
+    HideReplay,
+    TryFix,
+    PauseClock,
     ShowCode(String),
     HideCode,
     Why,
@@ -149,7 +164,12 @@ impl Action {
     pub fn can_repeat(&self) -> bool {
         matches!(
             self,
-            Action::Step(_) | Action::AddCase(_) | Action::MoveCaseUp(_) | Action::MoreRows | Action::Undo
+            Action::Step(_)
+                | Action::ShowStep(_)
+                | Action::AddCase(_)
+                | Action::MoveCaseUp(_)
+                | Action::MoreRows
+                | Action::Undo
         )
     }
 }
@@ -178,6 +198,9 @@ pub enum Field {
     CaseCode(usize),
     /// A setting, or a lesson's knob.
     Setting(String),
+    /// Of a picture, by its name.
+    Slider(String),
+    ReplayedSet,
     Draft,
     Example,
     /// The params that count a call's bytes and elements.

@@ -1,11 +1,11 @@
 //! The results on a screen.
 
 use tickbench_abi::protocol::Language;
-use tickbench_course::Lesson;
 use tickbench_exchange::link::Link;
 use tickbench_exchange::{formats, outgoing};
 use tickbench_model::record::{Case, Finding, Record, Role};
 use tickbench_report::document::Plot;
+use tickbench_report::listing::Listing;
 use tickbench_report::results::{Results, plots};
 use tickbench_report::summary::Report;
 
@@ -14,7 +14,6 @@ use tickbench_report::summary::Report;
 pub struct Outcome {
     pub report: Report,
     pub timeline: Option<Plot>,
-    pub pictures: Vec<Plot>,
     pub started_unix_ms: u64,
     pub is_partial: bool,
     /// Its cases that are wasm and did not fail, which "Why?" looks into.
@@ -30,14 +29,13 @@ pub struct Outcome {
 }
 
 impl Outcome {
-    pub fn so_far(record: &Record, lesson: Option<&Lesson>) -> Outcome {
+    pub fn so_far(record: &Record) -> Outcome {
         let results = Results::of(record);
         let mut report = results.report();
         crate::wording::reword(&mut report.document);
         Outcome {
             report,
             timeline: plots::timeline(record),
-            pictures: lesson.map(|lesson| lesson.plots(&results, 0)).unwrap_or_default(),
             started_unix_ms: record.started_unix_ms,
             is_partial: !record.complete,
             to_explain: to_explain(&results),
@@ -47,17 +45,12 @@ impl Outcome {
     }
 
     /// The outcome of a run that is over, whether just now or long ago. `link` holds its code.
-    pub fn finished(record: &Record, lesson: Option<&Lesson>, mut link: Option<Link>) -> Outcome {
+    pub fn finished(record: &Record, mut link: Option<Link>) -> Outcome {
         if let Some(link) = &mut link {
             link.set_results(record);
         }
         let carried = link.as_ref().map(outgoing::listing).unwrap_or_default();
-        Outcome {
-            record_json: Some(formats::write_record(record)),
-            link,
-            carried,
-            ..Outcome::so_far(record, lesson)
-        }
+        Outcome { record_json: Some(formats::write_record(record)), link, carried, ..Outcome::so_far(record) }
     }
 }
 
@@ -69,7 +62,7 @@ fn to_explain(results: &Results) -> Vec<Case> {
         .filter(|(_, row)| row.error.is_none())
         .map(|(_, row)| &results.record.cases[row.case]);
     let mut seen = std::collections::BTreeSet::new();
-    sound.filter(is_wasm).filter(|case| seen.insert((&case.key.name, &case.key.params))).cloned().collect()
+    sound.filter(is_wasm).filter(|case| seen.insert((case.label(), &case.key.params))).cloned().collect()
 }
 
 /// What the "Why?" panel holds.
@@ -77,8 +70,7 @@ fn to_explain(results: &Results) -> Vec<Case> {
 pub struct Why {
     /// Each case that is wasm, and its instructions per call.
     pub instructions: Vec<(String, f64)>,
-    /// Cases and their wasm.
-    pub listings: Vec<(String, String)>,
+    pub listings: Vec<Listing>,
     /// What could not be looked into, and why.
     pub failures: Vec<String>,
     /// SVG from our own command, or why there is none.

@@ -23,6 +23,8 @@ pub enum Route {
     Past(u64),
     /// A room's door, with its QR code.
     Room,
+    /// The presenter's notes, for the slide that another window shows.
+    Notes,
     /// Measuring for the command.
     Agent,
     Unknown(String),
@@ -62,6 +64,7 @@ impl Route {
             "open" => Route::Open,
             "suite" => Route::Suite,
             "room" => Route::Room,
+            "notes" => Route::Notes,
             "agent" => Route::Agent,
             path if path.starts_with("run/") => {
                 path["run/".len()..].parse().map_or(Route::Unknown(fragment.to_owned()), Route::Past)

@@ -1,15 +1,13 @@
 //! What presenter mode shows of a lesson, one idea on each slide. `update` counts them and `view` draws them.
 
-use crate::outcome::Outcome;
 use crate::route::{LessonRoute, Route};
 use crate::state::State;
 use tickbench_course::{Course, Lesson};
 use tickbench_model::snippet::{Snippet, SnippetCase};
-use tickbench_report::document::{Plot, Section};
 
 /// What fits a screen.
-const CODE_LINES: usize = 20;
-const RESULT_ROWS: usize = 7;
+const CODE_LINES: usize = 22;
+const CODE_COLUMNS: usize = 64;
 /// The lines of code that a pane's heading and border take.
 const PANE_FRAME_LINES: usize = 3;
 
@@ -24,14 +22,13 @@ pub enum Slide<'a> {
     Run,
     /// The votes and results of a room.
     Room,
-    Picture(&'a Plot),
-    Plot {
-        heading: &'a str,
-        plot: &'a Plot,
-    },
-    Results(Box<Section>),
+    /// Of the lesson's picture.
+    Step(usize),
+    BesideNative,
     Why,
     Fix,
+    /// After the last lesson of a route.
+    End,
 }
 
 pub enum Pane<'a> {
@@ -51,9 +48,10 @@ impl Slide<'_> {
             Slide::Question => "question",
             Slide::Run => RUN,
             Slide::Room => "room",
-            Slide::Picture(_) | Slide::Plot { .. } | Slide::Results(_) => "result",
+            Slide::Step(_) | Slide::BesideNative => "result",
             Slide::Why => "why",
             Slide::Fix => LAST,
+            Slide::End => "end",
         }
     }
 }
@@ -106,13 +104,44 @@ pub fn slides<'a>(state: &'a State, lesson: &'a Lesson) -> Vec<Slide<'a>> {
     }
     slides.extend([Slide::Question, Slide::Run]);
     slides.extend(state.is_hosting().then_some(Slide::Room));
-    slides.extend(state.outcome().filter(|_| state.running.is_none()).map(result_slides).unwrap_or_default());
+    slides.extend((0..state.lesson_text().map_or(0, |text| text.steps_html.len())).map(Slide::Step));
+    slides.extend(state.has_native_beside().then_some(Slide::BesideNative));
     slides.extend([Slide::Why, Slide::Fix]);
+    slides.extend(other_lesson(state, 1).is_none().then_some(Slide::End));
     slides
 }
 
+/// The one on the screen, in presenter mode.
+pub fn current(state: &State) -> Option<Slide<'_>> {
+    let (name, mut slides) = (state.slide()?, slides(state, state.lesson()?));
+    Some(slides.swap_remove(position_of(&slides, name)))
+}
+
+/// The next lesson of the route that is being presented, or the one before.
+pub fn other_lesson(state: &State, by: i32) -> Option<&Lesson> {
+    let (Route::Lesson(route), Some(current)) = (&state.route, state.lesson()) else { return None };
+    let mut lessons =
+        state.course.lessons.iter().filter(|lesson| lesson.is_on_short_route || !route.is_short_route);
+    match by > 0 {
+        true => lessons.find(|other| other.number > current.number),
+        false => lessons.rfind(|other| other.number < current.number),
+    }
+}
+
+/// Which of a lesson's three notes goes with the slide of this name.
+pub fn note_of(name: &str) -> usize {
+    match for_attendees(name).as_str() {
+        RUN => 1,
+        "why" | LAST | "end" => 2,
+        _ => 0,
+    }
+}
+
 fn panes_by_slide(snippet: &Snippet) -> Vec<Vec<Pane<'_>>> {
-    let height = |code: &str| code.lines().count() + PANE_FRAME_LINES;
+    let height = |code: &str| {
+        code.lines().map(|line| line.chars().count().div_ceil(CODE_COLUMNS).max(1)).sum::<usize>()
+            + PANE_FRAME_LINES
+    };
     let is_setup_shown = !snippet.setup.is_empty() && height(&snippet.setup) <= CODE_LINES;
     let setup = is_setup_shown.then(|| (Pane::Setup, height(&snippet.setup)));
     let cases = snippet.cases.iter().map(|case| (Pane::Case(case), height(&case.code)));
@@ -124,23 +153,6 @@ fn panes_by_slide(snippet: &Snippet) -> Vec<Vec<Pane<'_>>> {
             None => {
                 slides.push(vec![pane]);
                 lines_used = lines;
-            }
-        }
-    }
-    slides
-}
-
-fn result_slides(outcome: &Outcome) -> Vec<Slide<'_>> {
-    let mut slides: Vec<Slide> = outcome.pictures.iter().map(Slide::Picture).collect();
-    for section in &outcome.report.document.sections {
-        slides.extend(section.plots.iter().map(|plot| Slide::Plot { heading: &section.heading, plot }));
-        if section.plots.is_empty() {
-            for bars in section.bars.chunks(RESULT_ROWS) {
-                slides.push(Slide::Results(Box::new(Section {
-                    bars: bars.to_vec(),
-                    notes: Vec::new(),
-                    ..section.clone()
-                })));
             }
         }
     }

@@ -6,6 +6,7 @@ use crate::effect::{Effect, Task};
 use crate::error::PageError;
 use crate::notice::{Notice, Until};
 use crate::outcome::{Outcome, Why};
+use crate::pictures::Pictures;
 use crate::room::Room;
 use crate::route::Route;
 use crate::storage::{Kept, PastRun};
@@ -14,12 +15,14 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::rc::Rc;
 use tickbench_abi::protocol::Language;
 use tickbench_abi::settings::Settings;
+use tickbench_course::text::{CourseText, LessonText};
 use tickbench_course::{Course, Knobs, Lesson, NOT_SETTLED};
 use tickbench_exchange::link::{Link, LinkError, Subject};
 use tickbench_exchange::relay::Local;
 use tickbench_exchange::shared;
 use tickbench_model::plan::unknown_names;
 use tickbench_report::clock::Clocks;
+use tickbench_report::listing::Listing;
 use tickbench_report::summary::Report;
 
 /// The lesson that the first screen runs.
@@ -44,6 +47,12 @@ pub struct State {
     /// What the message being handled has asked of the shell so far.
     pub effects: Vec<Effect>,
     pub course: Rc<Course>,
+    /// Once it has come. It is empty if it could not be loaded.
+    pub course_text: Option<CourseText>,
+    /// The site or the room came with the course's native figures.
+    pub has_native_recording: bool,
+    pub live_clock: LiveClock,
+    pub shows_notes: bool,
     /// The page's URL without its query and fragment.
     pub base_url: String,
     /// The time of the message being handled.
@@ -124,12 +133,20 @@ pub struct Screen {
     pub replaced: Option<Outcome>,
     /// The draft that was just deleted.
     pub deleted_draft: Option<u64>,
-    /// Cases and their wasm.
-    pub code: Vec<(String, String)>,
+    pub code: Vec<Listing>,
+    pub pictures: Pictures,
     pub why: Option<Why>,
     pub extra_rows: usize,
     /// Where presenting was left.
     pub last_slide: Option<String>,
+}
+
+/// The page's own clock, as the first screen last read it.
+#[derive(Default)]
+pub struct LiveClock {
+    pub ticks: Vec<(u32, u64)>,
+    pub is_asked: bool,
+    pub is_paused: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -188,6 +205,58 @@ impl State {
             Route::Lesson(route) => self.course.lesson(&route.slug).ok(),
             _ => None,
         }
+    }
+
+    pub fn lesson_text(&self) -> Option<&LessonText> {
+        self.course_text.as_ref()?.get(&self.lesson()?.slug)
+    }
+
+    /// Whether the lesson's run has native figures to stand beside: its own, or the recording's.
+    pub fn has_native_beside(&self) -> bool {
+        let ran_natively =
+            self.outcome().is_some_and(|outcome| outcome.report.summary.environments.len() > 1);
+        self.record_json().is_some()
+            && (ran_natively || self.has_native_recording && self.lesson().is_some_and(Lesson::runs_natively))
+    }
+
+    /// The language in which the reader can try a lesson's fix, or could with a compiler.
+    pub fn language_of_exercises(&self) -> Language {
+        if self.local.is_some() { Language::Rust } else { Language::C }
+    }
+
+    /// In a room nothing runs without a click.
+    pub fn is_clock_live(&self) -> bool {
+        let is_idle = self.running.is_none() && self.screen.outcome.is_none();
+        self.route == Route::Home
+            && self.standing == Standing::Site
+            && self.room.is_none()
+            && is_idle
+            && !self.live_clock.is_paused
+    }
+
+    /// The cases on the screen, in the order that gives each its colour and shape: as its code has them, and then
+    /// any others in its results.
+    pub fn cases(&self) -> Vec<String> {
+        let mut cases = match (self.lesson(), self.shown_link()) {
+            (Some(lesson), _) => lesson.cases(&self.knobs_and_settings().0),
+            (_, Some(link)) => match (&link.subject, self.course.lesson_of(link)) {
+                (Subject::Lesson { knobs, .. }, Some(lesson)) => lesson.cases(knobs),
+                _ => shared::cases_in_code(link),
+            },
+            _ if self.route == Route::Editor => {
+                self.draft.1.snippet.cases.iter().map(|case| case.name.clone()).collect()
+            }
+            _ => Vec::new(),
+        };
+        let senders = self.shown_link().into_iter().flat_map(|link| &link.runs).flat_map(|run| &run.rows);
+        cases.extend(senders.map(|line| line.case.clone()));
+        cases.extend(self.outcome().into_iter().flat_map(|outcome| outcome.report.document.cases.clone()));
+        cases
+    }
+
+    /// Of the run on the screen, once that is over.
+    pub fn record_json(&self) -> Option<&str> {
+        self.outcome().filter(|_| self.running.is_none())?.record_json.as_deref()
     }
 
     /// The values in a lesson's URL: its knobs, and the rest as settings.

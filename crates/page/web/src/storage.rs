@@ -40,6 +40,8 @@ pub struct Kept {
     pub lessons_done: BTreeSet<String>,
     /// By lesson.
     pub restarts: BTreeMap<String, Restart>,
+    /// The address of the slide that was presented last.
+    pub last_slide: Option<String>,
 }
 
 pub fn key(kind: &str, id: impl std::fmt::Display) -> String {
@@ -76,6 +78,9 @@ impl Kept {
             Some(("done", slug)) => drop(self.lessons_done.remove(slug)),
             Some(("restart", slug)) => set(&mut self.restarts, slug, value),
             Some(("last", "draft")) => self.last_draft = value.and_then(|id| id.parse().ok()),
+            Some(("last", "slide")) => {
+                self.last_slide = value.and_then(|json| serde_json::from_slice(json.as_bytes()).ok())
+            }
             _ => {}
         }
     }

@@ -4,6 +4,7 @@ mod drafts;
 mod lessons;
 mod links;
 mod messages;
+mod pictures;
 
 use crate::effect::Effect;
 use crate::message::{Action, Answer, Field, Message, parse};
@@ -22,18 +23,23 @@ use tickbench_model::snippet::Value;
 struct Page {
     state: State,
     stored: BTreeMap<String, String>,
+    text_json: String,
+    /// What was asked of the pictures and of the live clock, which most tests do not care about.
+    drawing: Vec<Effect>,
 }
 
 impl Page {
     fn at(fragment: &str) -> Page {
-        let json = tickbench_site::course::build(
+        let built = tickbench_site::course::build(
             concat!(env!("CARGO_MANIFEST_DIR"), "/../../course/lessons").as_ref(),
         )
         .unwrap();
-        let mut state =
-            State { course: Rc::new(Course::from_json(json.as_bytes()).unwrap()), ..State::default() };
+        let mut state = State {
+            course: Rc::new(Course::from_json(built.course.as_bytes()).unwrap()),
+            ..State::default()
+        };
         state.draft = first_draft(&state);
-        let mut page = Page { state, stored: BTreeMap::new() };
+        let mut page = Page { state, stored: BTreeMap::new(), text_json: built.text, drawing: Vec::new() };
         page.send(Message::Navigated(fragment.into()));
         page
     }
@@ -65,6 +71,10 @@ impl Page {
                 Effect::Store { key, value: Some(value) } => drop(self.stored.insert(key, value)),
                 Effect::Store { key, value: None } => drop(self.stored.remove(&key)),
                 Effect::Reveal(_) => {}
+                Effect::LoadCourseText => others.extend(
+                    self.send(Message::CourseTextCame(serde_json::from_str(&self.text_json).unwrap())),
+                ),
+                Effect::Draw(_) | Effect::ReadClock { .. } => self.drawing.push(effect),
                 other => others.push(other),
             }
         }
@@ -225,7 +235,7 @@ fn every_knob_of_every_lesson_is_a_valid_setting() {
 fn finish_a_run(page: &mut Page) {
     let [.., Effect::Run(task)] = &page.click("run")[..] else { panic!("nothing ran") };
     let record = tickbench_model::record::Record { complete: true, ..Default::default() };
-    let outcome = crate::outcome::Outcome::finished(&record, None, Some(task.link.clone()));
+    let outcome = crate::outcome::Outcome::finished(&record, Some(task.link.clone()));
     assert!(matches!(page.send(Message::Ended(Ok(Some(Box::new(outcome)))))[..], [Effect::KeepRun { .. }]));
 }
 
@@ -371,7 +381,8 @@ fn notices_and_late_listings_stay_behind_and_a_presenter_keeps_their_place() {
     page.send(Message::Notice("stale words".to_owned().into()));
     let epoch = page.state.epoch;
     page.send(Message::Navigated("#/editor".into()));
-    page.send(Message::Answered(epoch, Answer::Wasm { case: "a".into(), text: "stale words".into() }));
+    let listing = tickbench_report::listing::Listing::new("a", "stale words", None);
+    page.send(Message::Answered(epoch, Answer::Wasm(vec![listing])));
     assert!(!page.markup().contains("stale"));
 }
 

@@ -2,6 +2,7 @@
 
 use tickbench_model::plan::offered_settings;
 use tickbench_report::document::Document;
+use tickbench_report::sentence::split_at_backticks;
 
 /// The command's phrases that are not about a setting, and what the page says instead.
 const PHRASES: [(&str, &str); 7] = [
@@ -43,19 +44,6 @@ fn prose(line: &str) -> String {
         false => naming_controls(text),
     };
     split_at_backticks(&line).into_iter().map(piece).collect()
-}
-
-/// Each piece, and whether it stood between two backticks. One that has no partner stays as it is.
-pub fn split_at_backticks(text: &str) -> Vec<(&str, bool)> {
-    let (mut pieces, mut rest) = (Vec::new(), text);
-    while let Some((before, quoted)) = rest.split_once('`')
-        && let Some((code, after)) = quoted.split_once('`')
-    {
-        pieces.extend([(before, false), (code, true)]);
-        rest = after;
-    }
-    pieces.push((rest, false));
-    pieces
 }
 
 /// A lesson's text, where a flag stands alone as code.

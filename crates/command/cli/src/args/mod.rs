@@ -135,19 +135,7 @@ pub enum Command {
         build: Vec<Variant>,
     },
     /// Write one HTML file that runs anywhere, or a static site
-    Export {
-        #[command(flatten)]
-        suite: SuiteArgs,
-        /// An .html file, for a suite or a record. Or a folder, for the playground, a suite or a history
-        #[arg(long, value_name = "FILE.html|DIR")]
-        out: PathBuf,
-        /// In a suite's site: include the course
-        #[arg(long)]
-        course: bool,
-        /// Include clang, so that readers can edit C and C++. It adds 27 MB, which only they fetch
-        #[arg(long)]
-        compiler: bool,
-    },
+    Export(Export),
     /// In GitHub Actions: put a record's results on the pull request
     Comment {
         /// If there is no such file, the comment says that the benchmarks did not run
@@ -339,6 +327,30 @@ pub struct Measuring {
 }
 
 #[derive(Args)]
+pub struct Export {
+    #[command(flatten)]
+    pub suite: SuiteArgs,
+    /// An .html file, for a suite or a record. Or a folder, for the playground, a suite or a history
+    #[arg(long, value_name = "FILE.html|DIR")]
+    pub out: PathBuf,
+    #[command(flatten)]
+    pub extras: SiteExtras,
+}
+
+#[derive(Args, Clone, Copy, Default, PartialEq)]
+pub struct SiteExtras {
+    /// In a suite's site: include the course
+    #[arg(long)]
+    pub course: bool,
+    /// Include clang, so that readers can edit C and C++ and try the lessons' fixes. It adds 27 MB, which only they fetch
+    #[arg(long)]
+    pub compiler: bool,
+    /// Record the course natively on this machine, and show that beside each reader's run
+    #[arg(long)]
+    pub native: bool,
+}
+
+#[derive(Args)]
 pub struct Room {
     #[command(flatten)]
     pub suite: SuiteArgs,
@@ -357,6 +369,9 @@ pub struct Room {
     /// Where the room is kept. A file that is there already is opened again
     #[arg(long, value_name = "FILE", default_value = "tickbench-room.jsonl")]
     pub journal: PathBuf,
+    /// Record the course natively on this machine, and show that beside each attendee's run
+    #[arg(long)]
+    pub native: bool,
 }
 
 #[derive(Args)]

@@ -11,7 +11,8 @@ use tickbench_report::clock::Clocks;
 use tickbench_report::document::Document;
 use tickbench_targets::{Started, TargetOptions, native};
 
-pub fn clock(options: &TargetOptions, is_json: bool) -> Result<Status> {
+/// One for each target.
+pub fn measure(options: &TargetOptions) -> Result<Vec<Clocks>> {
     let builds = [Build::of_source(Source::Course)?];
     let kinds = options.choose(UsualTarget::Native)?;
     let mut measured = Vec::new();
@@ -19,8 +20,13 @@ pub fn clock(options: &TargetOptions, is_json: bool) -> Result<Status> {
         let (benchmark, time_of_day) = target.perform(Job::Clocks)?.into_clocks()?;
         let environment = Environment { clock: Some(benchmark), ..target.environment.clone() };
         let clock_source = native::clock_source().filter(|_| environment.kind().is_native());
-        measured.push(Clocks { environment, time_of_day, clock_source });
+        measured.push(Clocks { environment, time_of_day, clock_source, recorded_unix_ms: None });
     }
+    Ok(measured)
+}
+
+pub fn clock(options: &TargetOptions, is_json: bool) -> Result<Status> {
+    let measured = measure(options)?;
     if is_json {
         files::print(&(json!({ "clocks": measured }).to_string() + "\n"))?;
     } else {

@@ -1,4 +1,5 @@
-use super::export_file;
+use super::{export_file, native_course};
+use crate::args::{self, SiteExtras};
 use crate::history_folder::Folder;
 use crate::replacing::{Content, may_replace, signed};
 use crate::status::Status;
@@ -14,19 +15,22 @@ use tickbench_os::say;
 use tickbench_report::render::{Format, render};
 use tickbench_site::offline;
 
-pub fn export(request: &SuiteRequest, folder: &Path, has_compiler: bool, has_course: bool) -> Result<Status> {
+pub fn export(args::Export { suite, out, extras }: args::Export) -> Result<Status> {
+    let (request, folder) = (&SuiteRequest::from(suite), out.as_path());
     if export_file::is_wanted(folder) {
         ensure!(
-            !has_compiler && !has_course,
-            "--compiler and --course are for a site, and --out names a file"
+            extras == SiteExtras::default(),
+            "--compiler, --course and --native are for a site, and --out names a file"
         );
         return export_file::export(request, folder);
     }
     let dir = request.name.as_ref().map(Path::new).filter(|path| !path.join("Cargo.toml").exists());
     match dir.filter(|path| path.is_dir()).map(Folder::read).filter(|history| !history.records.is_empty()) {
-        Some(_) if has_compiler => anyhow::bail!("--compiler is for the playground, and this is a history"),
+        Some(_) if extras.compiler || extras.native => {
+            anyhow::bail!("--compiler and --native are for the playground, and this is a history")
+        }
         Some(history) => export_history(&history, folder),
-        None => export_playground(request, folder, has_compiler, has_course),
+        None => export_playground(request, folder, extras),
     }
 }
 
@@ -45,20 +49,19 @@ fn export_history(history: &Folder, folder: &Path) -> Result<Status> {
     Ok(Status::Success)
 }
 
-fn export_playground(
-    request: &SuiteRequest,
-    folder: &Path,
-    has_compiler: bool,
-    has_course: bool,
-) -> Result<Status> {
+fn export_playground(request: &SuiteRequest, folder: &Path, extras: SiteExtras) -> Result<Status> {
     let link =
         request.name.as_ref().map(|_| OpenedSuite::open(request, None)?.build_for_page(false)).transpose()?;
     let own = link.as_ref().filter(|link| matches!(link.subject, Subject::Snippet(_) | Subject::Suite(_)));
     let (title, lacks_course) =
-        (own.map(|link| shared::shown_title(link.title())), own.is_some() && !has_course);
+        (own.map(|link| shared::shown_title(link.title())), own.is_some() && !extras.course);
+    ensure!(
+        !extras.native || !lacks_course,
+        "--native records the course, which a suite's site has only with --course"
+    );
     let start = link.map(assets::start_file).transpose()?;
     let mut compiler = Vec::new();
-    if has_compiler {
+    if extras.compiler {
         for (name, path) in clang::Packed::get()?.files() {
             compiler.push((name, files::read(&path)?));
         }
@@ -66,30 +69,32 @@ fn export_playground(
     let index = assets::index_html(PageOptions {
         start: start.as_ref().map(|start| start.0),
         is_offline: true,
-        compiler: has_compiler.then_some(clang::FILE_PREFIX),
+        compiler: extras.compiler.then_some(clang::FILE_PREFIX),
         title: title.as_deref(),
         lacks_course,
+        has_native: extras.native,
     })?;
     let site = assets::site(assets::Audience::Others)?
         .iter()
-        .filter(|(name, _)| !lacks_course || !one_file::COURSE.contains(name))
+        .filter(|(name, _)| {
+            !lacks_course || !(one_file::COURSE.contains(name) || name.starts_with("course-"))
+        })
         .map(|&(name, bytes)| (name, if name == "index.html" { index.as_bytes() } else { bytes }));
-    let files: Vec<(&str, &[u8])> = site
+    let mut files: Vec<(&str, &[u8])> = site
         .chain(start.iter().map(|(name, bytes)| (*name, &bytes[..])))
         .chain(compiler.iter().map(|(name, bytes)| (&name[..], &bytes[..])))
         .collect();
-    let is_in_site = |name: &str| files.iter().any(|(own, _)| *own == name);
 
     let earlier = offline::files_of_site(folder);
-    for (name, bytes) in &files {
-        let is_foreign = !earlier.iter().any(|ours| ours == name)
-            && fs::read(folder.join(name)).is_ok_and(|there| there != *bytes);
-        ensure!(
-            !is_foreign,
-            "{} holds a {name} that is not from an earlier export: choose another folder",
-            folder.display()
-        );
-    }
+    // Before the recording, so that a wrong folder does not cost a minute.
+    refuse_to_replace_others(folder, &earlier, &files)?;
+    let recording = if extras.native { native_course::record()? } else { Default::default() };
+    let recorded: Vec<(&str, &[u8])> =
+        recording.iter().map(|(name, json)| (&name[..], json.as_bytes())).collect();
+    refuse_to_replace_others(folder, &earlier, &recorded)?;
+    files.extend(recorded);
+    let is_in_site = |name: &str| files.iter().any(|(own, _)| *own == name);
+
     // The suite itself may lie in the folder.
     let input = request.name.as_ref().and_then(|name| fs::canonicalize(name).ok());
     for path in earlier.iter().filter(|name| !is_in_site(name)).map(|name| folder.join(name)) {
@@ -105,5 +110,22 @@ fn export_playground(
         files::write_atomically(&folder.join(name), bytes)?;
     }
     say!("Wrote the site to {}. Any static host can serve it, from any path.", folder.display());
+    if !lacks_course && !extras.compiler {
+        say!("With --compiler, its readers could also try the fixes of lessons 4 to 6.");
+    }
     Ok(Status::Success)
+}
+
+/// `earlier` are the files of an earlier export to this folder.
+fn refuse_to_replace_others(folder: &Path, earlier: &[String], files: &[(&str, &[u8])]) -> Result<()> {
+    for (name, bytes) in files {
+        let is_foreign = !earlier.iter().any(|ours| ours == name)
+            && fs::read(folder.join(name)).is_ok_and(|there| there != *bytes);
+        ensure!(
+            !is_foreign,
+            "{} holds a {name} that is not from an earlier export: choose another folder",
+            folder.display()
+        );
+    }
+    Ok(())
 }

@@ -1,21 +1,19 @@
 //! `export --out x.html`: one file that shows a result, and runs it again.
 
 use super::link::stored_link;
+use super::run;
 use crate::replacing::has_content;
 use crate::status::Status;
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use std::collections::BTreeMap;
 use std::path::Path;
-use tickbench_abi::settings::Settings;
 use tickbench_assets as assets;
 use tickbench_builder::{OpenedSuite, SuiteRequest, door};
-use tickbench_compare::{ComparedWith, Conditions, Question, Sides, compare};
 use tickbench_exchange::link::Link;
 use tickbench_exchange::one_file;
 use tickbench_os::{files, say};
 use tickbench_report::numbers;
 use tickbench_report::results::Results;
-use tickbench_targets::TargetOptions;
 
 pub fn is_wanted(out: &Path) -> bool {
     !out.is_dir()
@@ -69,15 +67,7 @@ pub fn export(request: &SuiteRequest, out: &Path) -> Result<Status> {
 /// Runs it as `run` would. It is built for browsers first, since that may be refused.
 fn measured(request: &SuiteRequest) -> Result<(Link, Status)> {
     let mut link = OpenedSuite::open(request, None)?.build_link(false, &[])?;
-    let mut suite = OpenedSuite::open(request, None)?;
-    let conditions =
-        Conditions::new(&suite, &TargetOptions::default(), suite.settings_with(&Settings::default()))?;
-    let ended =
-        compare(Sides::WorkingTree(&mut suite, &ComparedWith::default()), &conditions, &Question::default())?;
-    if let Some(cause) = ended.halt {
-        bail!("the run did not finish: {cause}");
-    }
-    let record = door::record(ended.record);
+    let record = run::measure_as_declared(&mut OpenedSuite::open(request, None)?)?;
     link.set_results(&record);
     let report = Results::of(&record).report();
     report

@@ -8,6 +8,7 @@ mod export;
 mod export_file;
 mod link;
 mod list;
+mod native_course;
 mod new;
 mod profile;
 mod report;
@@ -46,9 +47,7 @@ pub fn execute(command: Command) -> Result<Status> {
         Command::Link { suite, base, source_only, build } => {
             link::link(&suite.into(), &build, base.as_deref(), source_only)
         }
-        Command::Export { suite, out, course, compiler } => {
-            export::export(&suite.into(), &out, compiler, course)
-        }
+        Command::Export(args) => export::export(args),
         Command::Comment { record, name } => comment::comment(&record, &name),
         Command::Completions { shell } => print_completions(shell),
     }

@@ -1,3 +1,4 @@
+use super::native_course;
 use crate::args;
 use crate::status::Status;
 use anyhow::{Context, Result, ensure};
@@ -49,6 +50,9 @@ pub fn room(args: args::Room) -> Result<Status> {
     );
     let listener = listen(args.listen, earlier.as_ref().map(|earlier| earlier.port))?;
     let address = listener.local_addr()?;
+    let recording =
+        args.native.then(|| native_course::record_or_reuse(&args.journal.with_extension("native.json")));
+    let recording = recording.transpose()?.unwrap_or_default();
     let resumption = earlier.as_ref().map(|earlier| {
         let (date, devices) =
             (numbers::date(earlier.opened_unix_ms), numbers::counted(state.names(false).len(), "device"));
@@ -80,7 +84,11 @@ pub fn room(args: args::Room) -> Result<Status> {
     let attendees_url = format!("{site_url}?{ATTENDEE_PARAMETER}={}", header.attendee_secret);
 
     let start = suite.as_ref().map(|suite| suite.file_name);
-    let suite_route = suite.map(route_of).transpose()?.unwrap_or_default();
+    let mut own_files =
+        suite.map(|suite| route_of(suite.file_name, suite.bytes)).transpose()?.unwrap_or_default();
+    for (name, json) in recording {
+        own_files = own_files.merge(route_of(&name, json.into_bytes())?);
+    }
     let room_config =
         RoomConfig { header, attendees_url: attendees_url.clone(), resumption, is_behind_proxy };
     let room = Room::new(room_config, Store::new(state, journal));
@@ -88,12 +96,12 @@ pub fn room(args: args::Room) -> Result<Status> {
     let config = ServerConfig {
         is_isolated: true,
         is_public: true,
-        page: tickbench_assets::PageOptions { start, ..Default::default() },
+        page: tickbench_assets::PageOptions { start, has_native: args.native, ..Default::default() },
         tls,
         lasting_files,
     };
     allow_many_connections();
-    let _server = Server::start(listener, config, routes(room, suite_route))?;
+    let _server = Server::start(listener, config, routes(room, own_files))?;
     interrupt::catch();
     files::print(&format!("{presenter_url}\n{attendees_url}\n"))?;
     say!("Open the first URL, and keep it to yourself. It shows the second as a QR code, for the attendees.");
@@ -107,10 +115,10 @@ pub fn room(args: args::Room) -> Result<Status> {
     Ok(Status::Success)
 }
 
-fn route_of(suite: RoomSuite) -> Result<Router> {
-    let file = Arc::new(SiteFile::new(suite.file_name, suite.bytes.into(), true)?);
+fn route_of(file_name: &str, bytes: Vec<u8>) -> Result<Router> {
+    let file = Arc::new(SiteFile::new(file_name, bytes.into(), true)?);
     let respond = async move |headers: HeaderMap| file.respond(&headers);
-    Ok(Router::new().route(&format!("/{}", suite.file_name), get(respond)))
+    Ok(Router::new().route(&format!("/{file_name}"), get(respond)))
 }
 
 fn folder_url(url: &str) -> Result<String> {

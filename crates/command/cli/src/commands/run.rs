@@ -2,10 +2,11 @@ use crate::args;
 use crate::destinations::Destinations;
 use crate::status::Status;
 use crate::{guesses, history_folder};
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use std::path::Path;
 use tickbench_abi::settings::Settings;
-use tickbench_builder::{OpenedSuite, Origin, door};
+use tickbench_builder::door::{self, ClearedRecord};
+use tickbench_builder::{OpenedSuite, Origin};
 use tickbench_compare::baseline::Baseline;
 use tickbench_compare::history::{self, Span};
 use tickbench_compare::{ComparedWith, Conditions, Question, Sides, compare};
@@ -55,13 +56,9 @@ pub fn measure(mut suite: OpenedSuite, args: args::Measuring) -> Result<Status> 
     // A baseline is built as it will be compared.
     (suite.request.pins_codegen_units, suite.request.varies_layouts) = (to_save.is_some(), to_save.is_some());
     let conditions = Conditions::new(&suite, &targets, settings)?;
-    let sides = Sides::WorkingTree(&mut suite, &compared_with);
-    let Ended { mut record, halt, finished_targets } = compare(sides, &conditions, &Question::default())?;
+    let Ended { mut record, halt, .. } = compare_and_conclude(&mut suite, &compared_with, &conditions)?;
     if destinations.record_path.is_some() {
         record.link = suite.link(&record.title, conditions.settings).and_then(for_record);
-    }
-    if let Origin::Lesson(lesson, _) = &suite.origin {
-        record.findings = lesson.findings(&record, &finished_targets);
     }
     let record = door::record(record);
     let report = Results::of(&record).report();
@@ -87,6 +84,31 @@ pub fn measure(mut suite: OpenedSuite, args: args::Measuring) -> Result<Status> 
         None => {}
     }
     Ok(status)
+}
+
+/// If the suite is a lesson, the record gets its findings.
+fn compare_and_conclude(
+    suite: &mut OpenedSuite,
+    compared_with: &ComparedWith,
+    conditions: &Conditions,
+) -> Result<Ended> {
+    let mut ended = compare(Sides::WorkingTree(suite, compared_with), conditions, &Question::default())?;
+    if let Origin::Lesson(lesson, _) = &suite.origin {
+        ended.record.findings = lesson.findings(&ended.record, &ended.finished_targets);
+    }
+    Ok(ended)
+}
+
+/// As `run` would without any flag. A run that does not finish is an error.
+pub fn measure_as_declared(suite: &mut OpenedSuite) -> Result<ClearedRecord> {
+    let (settings, targets) = (suite.settings_with(&Settings::default()), TargetOptions::default());
+    suite.request.counts_allocations = Plan::parse(&settings)?.checks.counts_allocations;
+    let conditions = Conditions::new(suite, &targets, settings)?;
+    let ended = compare_and_conclude(suite, &ComparedWith::default(), &conditions)?;
+    if let Some(cause) = ended.halt {
+        bail!("the run did not finish: {cause}");
+    }
+    Ok(door::record(ended.record))
 }
 
 /// A record goes without code that is too big for a link, or that may not leave the machine.

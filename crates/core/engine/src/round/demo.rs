@@ -40,6 +40,9 @@ impl<H: Host> Runner<'_, H> {
 
     pub(super) fn set_neighbours_spinning(&mut self, turns_ns: f64) {
         let ns = (SPIN_FACTOR * turns_ns).min(LONGEST_SPIN_NS) as u64;
+        let now_us = self.elapsed_us();
+        self.outcome.round.neighbours_us =
+            (!self.neighbours.is_empty()).then_some((now_us, now_us + ns / 1_000));
         for neighbour in &mut self.neighbours {
             neighbour.send(&Request::Spin { ns });
         }

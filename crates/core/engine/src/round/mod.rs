@@ -398,6 +398,7 @@ impl<H: Host> Runner<'_, H> {
             dropped,
             stage: self.spec.stage,
             is_fork_by_fork: false,
+            neighbours_us: self.outcome.round.neighbours_us,
             forks: self.cases.into_iter().map(|case| case.fork).collect(),
         };
         RoundOutcome { round, ..self.outcome }

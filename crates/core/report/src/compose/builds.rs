@@ -118,6 +118,7 @@ pub fn section(runs: &[&Run], names_target: bool) -> Section {
         let value = against.and_then(|against| against.deciding_ratio());
         section.bars.push(Bar {
             label: change.label.clone(),
+            case: change.after.or(change.before).map(|line| line.case.clone()).unwrap_or_default(),
             value_text: format!("{before} → {after}"),
             relation,
             value,

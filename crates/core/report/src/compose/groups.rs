@@ -1,7 +1,7 @@
 //! One target's run, as a section for each group in each mode.
 
 use super::{crossings, paybacks, plots, rivals, rows, verdict};
-use crate::document::{Bar, Section};
+use crate::document::Section;
 use crate::figures::{Line, Purpose, Run};
 use crate::sentence::{Sentence, list, name, sentence};
 use crate::{numbers, wording};
@@ -53,7 +53,7 @@ pub fn sections(run: &Run, target: Option<&str>) -> Vec<Section> {
         plots::add_percentiles(&mut section, &lines);
         plots::add_sweeps(&mut section, run, sweeps.get(&key(lines[0])).map_or(&[], Vec::as_slice));
         if let Some(line) = empty_loops.get(&key(lines[0])) {
-            let bar = Bar { is_reference: true, ..rows::bar(line, line.name.clone(), None) };
+            let bar = rows::empty_loop(line);
             rows::add(&mut section, "case", line, bar);
         }
         section

@@ -12,7 +12,7 @@ mod paybacks;
 mod plots;
 mod rivals;
 pub mod room;
-mod rows;
+pub mod rows;
 mod sizes;
 pub mod standings;
 mod targets;
@@ -25,7 +25,7 @@ pub use rivals::quotient;
 use crate::document::{Document, Quantity, Section, Warning};
 use crate::figures::{Line, Purpose, Run};
 use crate::numbers;
-use crate::sentence::{Sentence, sentence};
+use crate::sentence::{Sentence, sentence, with_names};
 use std::collections::{BTreeMap, BTreeSet};
 use tickbench_analysis::{Diagnosis, FORKS_FOR_SAME};
 use tickbench_model::grouping::grouped;
@@ -57,6 +57,7 @@ pub fn document(title: &str, runs: &[Run]) -> Document {
         builds: shared_builds(runs).cloned().unwrap_or_default(),
         context: context(runs),
         sections,
+        cases: lines().map(|line| line.case.clone()).collect(),
     }
 }
 
@@ -85,7 +86,7 @@ fn of_builds(runs: &[Run]) -> (Option<Sentence>, Vec<Section>) {
     }
     let conclusion = |run: &Run| {
         let target = if runs.len() > 1 { format!("On {}: ", run.target) } else { String::new() };
-        Some(Sentence::from(target + &run.finding.as_ref()?.conclusion))
+        Some(sentence![target, with_names(&run.finding.as_ref()?.conclusion)])
     };
     sections[0].leads.splice(..0, runs.iter().filter_map(conclusion));
     with_first_lead(sections)
@@ -126,7 +127,7 @@ fn of_one_target(run: &Run) -> (Option<Sentence>, Vec<Section>) {
         (Some(_), [only]) => only.leads.clear(),
         _ => {}
     }
-    (run.finding.as_ref().map(|finding| finding.conclusion.as_str().into()), sections)
+    (run.finding.as_ref().map(|finding| with_names(&finding.conclusion)), sections)
 }
 
 fn run_warnings(runs: &[Run]) -> Vec<Warning> {

@@ -15,13 +15,11 @@ pub fn add_sweeps(section: &mut Section, run: &Run, sweeps: &[&Growth]) {
         section
             .notes
             .extend(sweep.exponent.map(|exponent| format!("{label}: {}.", growth_in_words(sweep, exponent))));
-        by_param.entry(&sweep.param).or_default().push(Series {
-            label,
-            mark: Mark::LineWithDots,
-            points: sweep.points.clone(),
-        });
+        let series = Series::new(&label, Mark::LineWithDots, sweep.points.clone()).of_case(&line.case);
+        by_param.entry(&sweep.param).or_default().push(series);
     }
     section.plots.extend(by_param.into_iter().map(|(param, series)| Plot {
+        title: format!("How the time grows with {param}"),
         caption: format!("Time per operation against {param}, on log axes, where the slope is the exponent."),
         x: Axis::log(param, Quantity::Number),
         y: Axis::log("time per operation", Quantity::TimeNs),
@@ -48,11 +46,14 @@ fn growth_in_words(growth: &Growth, exponent: Interval) -> String {
 
 /// Nothing, unless some of the lines are cold starts. Each comes with its label.
 pub fn of_cold_starts<'a>(lines: impl Iterator<Item = (String, &'a Line)>) -> Option<Plot> {
-    let starts: Vec<_> =
-        lines.filter_map(|(label, line)| Some((label, line.cold.as_ref()?))).take(MAX_SERIES).collect();
+    let starts: Vec<_> = lines
+        .filter_map(|(label, line)| Some((label, line.cold.as_ref()?, &line.case)))
+        .take(MAX_SERIES)
+        .collect();
     let download =
         if starts.first()?.1.download_ns.is_some() { ", with the download, which is calculated" } else { "" };
     Some(Plot {
+        title: "Loading, and then call after call".into(),
         caption: format!(
             "The time from the start of loading to the end of so many calls{download}. Where lines meet, one overtakes the other."
         ),
@@ -60,7 +61,7 @@ pub fn of_cold_starts<'a>(lines: impl Iterator<Item = (String, &'a Line)>) -> Op
         y: Axis::log("time so far", Quantity::TimeNs),
         series: starts
             .into_iter()
-            .map(|(label, cold)| Series { label, mark: Mark::Curve, points: cold.curve.clone() })
+            .map(|(label, cold, case)| Series::new(&label, Mark::Curve, cold.curve.clone()).of_case(case))
             .collect(),
     })
 }
@@ -69,9 +70,10 @@ pub fn of_cold_starts<'a>(lines: impl Iterator<Item = (String, &'a Line)>) -> Op
 pub fn add_percentiles(section: &mut Section, lines: &[&Line]) {
     let curves = lines.iter().zip(&section.bars).filter(|(line, _)| line.curve.len() > 1).take(MAX_SERIES);
     let series: Vec<Series> = curves
-        .map(|(line, bar)| Series { label: bar.label.clone(), mark: Mark::Line, points: line.curve.clone() })
+        .map(|(line, bar)| Series::new(&bar.label, Mark::Line, line.curve.clone()).of_case(&line.case))
         .collect();
     section.plots.extend((!series.is_empty()).then(|| Plot {
+        title: "From the usual call to the slowest".into(),
         caption: "Time against percentile. A line ends where there are too few readings to go on.".into(),
         x: Axis::linear("percentile", Quantity::Nines),
         y: Axis::log("time per operation", Quantity::TimeNs),

@@ -85,6 +85,7 @@ pub fn bar(line: &Line, label: String, resolution: Option<f64>) -> Bar {
     let dot = |&ns: &f64| Some(on_axis(line, Interval { estimate: ns, bounds: None })?.estimate);
     Bar {
         label,
+        case: line.case.clone(),
         value_text: value_text(line, resolution),
         baseline: line.against.as_ref().map_or("", |against| line.in_group(&against.baseline)).into(),
         relation: line.against.as_ref().map(verdict::relation).unwrap_or_default(),
@@ -93,6 +94,10 @@ pub fn bar(line: &Line, label: String, resolution: Option<f64>) -> Bar {
         is_reference: false,
         warnings: warnings(line),
     }
+}
+
+pub fn empty_loop(line: &Line) -> Bar {
+    Bar { is_reference: true, case: String::new(), ..bar(line, line.name.clone(), None) }
 }
 
 /// Adds a bar, with its rows in both tables and its remarks. `noun` heads the first column.

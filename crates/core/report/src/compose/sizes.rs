@@ -86,18 +86,13 @@ fn table_of_times(lines: &[(f64, &Run, &Line)], param: &str, runs: &[(&Run, Vec<
 fn ratio_plot(pair: &Pair) -> Plot {
     let ([baseline, candidate], rivalry) = (pair.names(), pair.first().1);
     let speedup = |&AtSize(size, Packed(ratio), _): &AtSize| Some((size, ratio?.dividing(1.0)?.estimate));
-    let curves = pair.0.iter().take(MAX_SERIES - 1).map(|(run, rivalry)| Series {
-        label: run.target.clone(),
-        mark: Mark::Curve,
-        points: rivalry.points.iter().filter_map(speedup).collect(),
+    let curves = pair.0.iter().take(MAX_SERIES - 1).map(|(run, rivalry)| {
+        Series::new(&run.target, Mark::Curve, rivalry.points.iter().filter_map(speedup).collect())
     });
     let ends = rivalry.points.first().into_iter().chain(rivalry.points.last());
-    let level = Series {
-        label: "equally fast".into(),
-        mark: Mark::Strokes,
-        points: ends.map(|point| (point.0, 1.0)).collect(),
-    };
+    let level = Series::new("equally fast", Mark::Strokes, ends.map(|point| (point.0, 1.0)).collect());
     Plot {
+        title: format!("Which is ahead at each {}", rivalry.param),
         caption: format!(
             "The speed of {candidate} over that of {baseline}, by {}. Above 1×, {candidate} is ahead.",
             rivalry.param
@@ -113,7 +108,7 @@ fn time_plot(lines: &[(f64, &Run, &Line)], param: &str, has_several_targets: boo
         let (_, run, line) = same[0];
         let target = if has_several_targets { format!(" · {}", run.target) } else { String::new() };
         let points = same.iter().filter_map(|(size, _, line)| Some((*size, line.ns?.estimate))).collect();
-        Series { label: format!("{}{target}", line.short_name()), mark: Mark::Curve, points }
+        Series::new(&format!("{}{target}", line.short_name()), Mark::Curve, points).of_case(&line.case)
     };
     let curves = grouped(lines.iter().filter(|(_, _, line)| line.ns.is_some()), |(_, run, line)| {
         (&run.target, &line.name)
@@ -124,6 +119,7 @@ fn time_plot(lines: &[(f64, &Run, &Line)], param: &str, has_several_targets: boo
         String::new()
     };
     Plot {
+        title: format!("How the time grows with {param}"),
         caption: format!("Time per operation against {param}{shown}."),
         x: Axis::log(param, Quantity::Number),
         y: Axis::log("time per operation", Quantity::TimeNs),

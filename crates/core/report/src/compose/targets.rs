@@ -5,7 +5,7 @@ use super::{cells, groups, rows, verdict};
 use crate::document::{Bar, Quantity, Section};
 use crate::figures::{Line, Run};
 use crate::numbers;
-use crate::sentence::{Sentence, name, sentence};
+use crate::sentence::{Sentence, name, sentence, with_names};
 use std::collections::{BTreeMap, BTreeSet};
 use tickbench_analysis::Verdict;
 use tickbench_analysis::stats::Interval;
@@ -170,7 +170,7 @@ fn findings(runs: &[&Run]) -> Vec<Sentence> {
     if found.len() <= MAX_SIDE_BY_SIDE {
         return found
             .iter()
-            .map(|(target, finding)| sentence!["On ", name(target), ": ", finding.conclusion.as_str()])
+            .map(|(target, finding)| sentence!["On ", name(target), ": ", with_names(&finding.conclusion)])
             .collect();
     }
     let held = found.iter().filter(|(_, finding)| finding.held).count();
@@ -217,7 +217,8 @@ fn add_row_for_case(overview: &mut Section, lines: &[(&Run, &Line)], reference: 
         let ratio = ratio.interval(line.level());
         let (label, value_text) = (format!("{label} · {}", run.target), ratio_text(ratio));
         row.push((format!("{} against {}", run.target, reference.target), value_text.clone()));
-        overview.bars.push(Bar { label, value_text, value: Some(ratio), ..Bar::default() });
+        let case = line.case.clone();
+        overview.bars.push(Bar { label, case, value_text, value: Some(ratio), ..Bar::default() });
     }
     overview.table.push(row);
 }

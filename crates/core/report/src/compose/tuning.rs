@@ -169,7 +169,7 @@ fn speed_against_size(tuning: &Tuning) -> Plot {
     let series = |label: &str, is_in: &dyn Fn(&str) -> bool| {
         let point = |tried: &TriedBuild| Some((tried.gzipped_bytes? as f64 / 1024.0, tried.speedup?[0]));
         let points = tuning.tried.iter().filter(|tried| is_in(&tried.build)).filter_map(point).collect();
-        Series { label: label.into(), mark: Mark::LargeDots, points }
+        Series::new(label, Mark::LargeDots, points)
     };
     let is_winner = |build: &str| Some(build) == tuning.winner();
     let mut all = vec![
@@ -178,6 +178,7 @@ fn speed_against_size(tuning: &Tuning) -> Plot {
     ];
     all.extend(tuning.has_won.then(|| series("winner", &is_winner)));
     Plot {
+        title: "Speed against size".into(),
         caption: "Each build's speed-up in the search, against its size. Up and to the left is better."
             .into(),
         x: Axis::linear("KiB gzipped", Quantity::Number),

@@ -20,10 +20,8 @@ pub fn section(joined: &Joined, label: &str, figures: &Figures) -> Section {
         lines.entry(point.against).or_insert(vec![(point.against as f64, 1.0)]).push(place(point));
     }
     let mark = if figures.points.len() > MOST_DOTS { Mark::Line } else { Mark::LineWithDots };
-    let line = |(reference, points): (usize, _)| Series {
-        label: format!("against {}", joined.commits[reference].short_hash()),
-        mark,
-        points,
+    let line = |(reference, points): (usize, _)| {
+        Series::new(&format!("against {}", joined.commits[reference].short_hash()), mark, points)
     };
     let bounds =
         |point: &Measured| [point.ratio[1], point.ratio[2]].map(|bound| (point.commit as f64, bound));
@@ -33,14 +31,11 @@ pub fn section(joined: &Joined, label: &str, figures: &Figures) -> Section {
         .filter(|step| step.is_change)
         .filter_map(|step| figures.points.get(&step.commit));
     let others = [
-        Series {
-            label: "interval".into(),
-            mark: Mark::Strokes,
-            points: figures.points.values().flat_map(bounds).collect(),
-        },
-        Series { label: "changed here".into(), mark: Mark::Rings, points: changed.map(place).collect() },
+        Series::new("interval", Mark::Strokes, figures.points.values().flat_map(bounds).collect()),
+        Series::new("changed here", Mark::Rings, changed.map(place).collect()),
     ];
     let plot = Plot {
+        title: "Time over commits".into(),
         caption: format!(
             "The time of {label} at each commit that was measured, oldest first. Higher is slower."
         ),

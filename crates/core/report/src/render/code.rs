@@ -1,5 +1,6 @@
 //! A snippet's code, for the page and for a file that travels. www/code.css styles it.
 
+use super::Badges;
 use crate::highlight::highlight;
 use crate::numbers;
 use maud::{Markup, html};
@@ -9,8 +10,13 @@ use tickbench_model::snippet::{Snippet, SnippetCase};
 
 const LARGEST_SHOWN_BYTES: usize = 50_000;
 
-/// What stands beside a case's name.
-pub type Marks<'a> = &'a dyn Fn(&SnippetCase) -> Markup;
+/// What stands above a case's code.
+pub type Header<'a> = &'a dyn Fn(&SnippetCase) -> Markup;
+
+/// A case's name, after the badge of `full_name`.
+pub fn name(case: &SnippetCase, full_name: &str, badges: &Badges) -> Markup {
+    html! { b { (badges.icon(full_name)) (case.name) } }
+}
 
 fn listing(code: &str, language: Language) -> Markup {
     html! { pre tabindex="0" { code { (highlight(code.trim_end(), language)) } } }
@@ -20,10 +26,10 @@ pub fn pane(title: Markup, code: &str, language: Language) -> Markup {
     html! { div.pane { header { (title) } (listing(code, language)) } }
 }
 
-pub fn case(snippet: &Snippet, case: &SnippetCase, marks: Marks) -> Markup {
+pub fn case(snippet: &Snippet, case: &SnippetCase, header: Header) -> Markup {
     let language = snippet.language_of(case);
     html! { div.pane {
-        header { b { (case.name) } (marks(case)) }
+        header { (header(case)) }
         @if let Some(setup) = case.setup.as_ref().filter(|setup| !setup.trim().is_empty()) {
             div.untimed { span { "setup, not timed" } (listing(setup, language.of_setup())) }
         }
@@ -36,7 +42,7 @@ pub fn setup(snippet: &Snippet) -> Markup {
     pane(html! { b { (title) } }, &snippet.setup, snippet.language.of_setup())
 }
 
-pub fn snippet(snippet: &Snippet, is_setup_folded: bool, marks: Marks) -> Markup {
+pub fn snippet(snippet: &Snippet, is_setup_folded: bool, header: Header) -> Markup {
     let own_eaches = snippet.cases.iter().map(|case| (format!("each of {}", case.name), &case.each));
     let untimed = [("html".to_owned(), &snippet.html), ("each".to_owned(), &snippet.each)]
         .into_iter()
@@ -49,7 +55,7 @@ pub fn snippet(snippet: &Snippet, is_setup_folded: bool, marks: Marks) -> Markup
             @if !text.is_empty() { div.panes { (pane(html! { b { (label) } }, text, Language::Js)) } }
         }
         @if imported_bytes > 0 { p.note { "It comes with " (numbers::bytes(imported_bytes as f64)) " of imported code, which is not shown here." } }
-        div.panes { @for shown in &snippet.cases { (case(snippet, shown, marks)) } }
+        div.panes { @for shown in &snippet.cases { (case(snippet, shown, header)) } }
         @for (path, text) in &snippet.files {
             details.file {
                 summary { (way_to(path, &snippet.folder)) }

@@ -1,7 +1,8 @@
 //! For the page, and for a report that stands alone. www/results.css styles it.
 
-use super::printable;
+use super::plot::{self, Frame};
 use super::svg::{self, CHARTS, Rows, THEME};
+use super::{Badges, printable};
 use crate::document::{Document, MAX_NAMED_ROWS, Plot, Quantity, Section, Table, Warning};
 use crate::sentence::{Sentence, Span};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
@@ -11,23 +12,31 @@ use std::collections::BTreeSet;
 const MAX_ROWS_BESIDE_PLOT: usize = 8;
 
 /// How much is drawn, and whether it is in the playground, where a fragment leads to a lesson and not to an anchor.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct View {
     pub max_rows: usize,
     pub links_lessons: bool,
+    pub badges: Badges,
 }
 
-pub fn headline(document: &Document) -> Markup {
-    html! { @if let Some(headline) = &document.headline { p.headline { (sentence(headline)) } } }
+impl View {
+    /// Every row, outside the playground.
+    pub fn whole(cases: &[String]) -> View {
+        View { max_rows: usize::MAX, links_lessons: false, badges: Badges::new(cases) }
+    }
+}
+
+pub fn headline(document: &Document, view: &View) -> Markup {
+    html! { @if let Some(headline) = &document.headline { p.headline { (sentence(headline, view)) } } }
 }
 
 /// All that follows the headline: the sections, up to `max_rows` rows, and where they were measured.
-pub fn body(document: &Document, view: View) -> Markup {
+pub fn body(document: &Document, view: &View) -> Markup {
     let mut rows_left = view.max_rows;
     let shown = document.sections.iter().map_while(|shown| {
         let max_rows = (rows_left > 0).then_some(rows_left)?;
         rows_left = rows_left.saturating_sub(shown.bars.len().max(1));
-        Some(section(shown, View { max_rows, ..view }))
+        Some(section(shown, &View { max_rows, ..view.clone() }))
     });
     html! {
         (run_warnings(document, view))
@@ -36,18 +45,18 @@ pub fn body(document: &Document, view: View) -> Markup {
     }
 }
 
-pub fn run_warnings(document: &Document, view: View) -> Markup {
+pub fn run_warnings(document: &Document, view: &View) -> Markup {
     html! { div { @for found in &document.warnings { (warning(found, view)) } } }
 }
 
-fn sentence(sentence: &Sentence) -> Markup {
+pub fn sentence(sentence: &Sentence, view: &View) -> Markup {
     html! { @for span in &sentence.0 { @match span {
         Span::Prose(text) => (printable(text)),
-        Span::Name(name) => code { (printable(name)) },
+        Span::Name(name) => (view.badges.name(name)),
     } } }
 }
 
-pub fn section(section: &Section, view: View) -> Markup {
+pub fn section(section: &Section, view: &View) -> Markup {
     let is_folded =
         (!section.plots.is_empty() || section.is_summed_up) && section.bars.len() > MAX_ROWS_BESIDE_PLOT;
     let point_links = if view.links_lessons { &[][..] } else { &section.point_links };
@@ -58,11 +67,11 @@ pub fn section(section: &Section, view: View) -> Markup {
         section.result id=[&section.anchor] {
             @if let Some(url) = &section.url { h3 { a href=(url) rel="noreferrer" { (printable(&section.heading)) } } }
             @else if !section.heading.is_empty() { h3 { (printable(&section.heading)) } }
-            @for lead in &section.leads { p.lead { (sentence(lead)) } }
-            @if !section.bar_groups.is_empty() { (grouped_bars(section)) }
+            @for lead in &section.leads { p.lead { (sentence(lead, view)) } }
+            @if !section.bar_groups.is_empty() { (grouped_bars(section, view)) }
             @else if !is_folded && !section.bars.is_empty() { (bars(section, view)) }
             @if section.bars.is_empty() { (table(&section.table, view.max_rows)) }
-            @for figure in &section.plots { (linked_plot(figure, point_links)) }
+            @for figure in &section.plots { (linked_plot(figure, point_links, view)) }
             @for (place, code) in &section.listings { figure.listing { figcaption { (printable(place)) } pre tabindex="0" { (super::printable_lines(code)) } } }
             @for note in section.notes.iter().take(view.max_rows) { p.note { (printable(note)) } }
             @if is_folded {
@@ -77,18 +86,23 @@ pub fn section(section: &Section, view: View) -> Markup {
     }
 }
 
-fn bars(section: &Section, view: View) -> Markup {
-    let (rows, mut explained) = (Rows::of(section), BTreeSet::new());
+fn bars(section: &Section, view: &View) -> Markup {
+    bars_on(&Rows::of(section), section, view)
+}
+
+/// A section's bars, on an axis that may have been made for others.
+pub fn bars_on(rows: &Rows, section: &Section, view: &View) -> Markup {
+    let mut explained = BTreeSet::new();
     let is_drawn = section.bars.iter().any(|bar| bar.value.is_some());
     html! {
         div.dense[section.is_dense] {
             ol.bars {
                 @for bar in section.bars.iter().take(view.max_rows) {
                     li.bar.reference[bar.is_reference] {
-                        span.name { (printable(&bar.label)) }
+                        span.name { (view.badges.icon(&bar.case)) (printable(&bar.label)) }
                         span.value { (printable(&bar.value_text)) }
                         span.relation { (printable(&bar.relation)) @if !bar.baseline.is_empty() && !section.is_dense { ", against " strong { (printable(&bar.baseline)) } } }
-                        @if is_drawn { svg.chart.strip aria-hidden="true" { (rows.strip(bar)) } }
+                        @if is_drawn { svg.chart.strip aria-hidden="true" { (rows.strip(bar, &view.badges)) } }
                         @for found in &bar.warnings {
                             @if found.is_failure() || explained.insert((&found.code, &found.text)) { (warning(found, view)) }
                             @else { p.warning.again { strong { (printable(&found.code)) } " as above" } }
@@ -99,13 +113,13 @@ fn bars(section: &Section, view: View) -> Markup {
             @if is_drawn { svg.chart.axis aria-hidden="true" { (rows.axis()) } }
         }
         @if is_drawn && section.axis != Quantity::Number {
-            @if let Some(title) = svg::axis_title(section) { p.axis-title { (sentence(&title)) } }
+            @if let Some(title) = svg::axis_title(section) { p.axis-title { (sentence(&title, view)) } }
             p.key { span { (rows.key(&section.bars)) } @if rows.is_log() { " Log scale." } }
         }
     }
 }
 
-fn grouped_bars(section: &Section) -> Markup {
+fn grouped_bars(section: &Section, view: &View) -> Markup {
     let (rows, mut rest) = (Rows::of(section), &section.bars[..]);
     let is_drawn = section.bars.iter().any(|bar| bar.value.is_some());
     let is_crowded = is_drawn && section.bars.len() > MAX_NAMED_ROWS;
@@ -122,7 +136,7 @@ fn grouped_bars(section: &Section) -> Markup {
                         span.name { (printable(&bar.label)) }
                         span.value { (printable(&bar.value_text)) }
                         span.relation { (printable(&bar.relation)) }
-                        @if is_drawn { svg.chart.strip aria-hidden="true" { (rows.strip(bar)) } }
+                        @if is_drawn { svg.chart.strip aria-hidden="true" { (rows.strip(bar, &view.badges)) } }
                     } } }
                 }
             }
@@ -132,7 +146,7 @@ fn grouped_bars(section: &Section) -> Markup {
     }
 }
 
-fn warning(warning: &Warning, view: View) -> Markup {
+fn warning(warning: &Warning, view: &View) -> Markup {
     html! {
         p.warning.failure[warning.is_failure()] {
             strong { (printable(&warning.code)) } " " span { (super::printable_lines(&warning.text)) }
@@ -158,17 +172,26 @@ fn table(table: &Table, max_rows: usize) -> Markup {
     }
 }
 
-pub fn plot(plot: &Plot) -> Markup {
-    linked_plot(plot, &[])
+pub fn plot(plot: &Plot, view: &View) -> Markup {
+    linked_plot(plot, &[], view)
 }
 
-fn linked_plot(plot: &Plot, links: &[((f64, f64), String)]) -> Markup {
+/// With points that lead to anchors.
+fn linked_plot(plot: &Plot, links: &[((f64, f64), String)], view: &View) -> Markup {
+    let frame = Frame::of(plot);
+    let links = html! { @for ((x, y), anchor) in links { a href={ "#" (anchor) } { circle cx=(frame.across(*x)) cy=(frame.down(*y)) r="7" {} } } };
+    plot_in(&frame, plot, links, view)
+}
+
+/// A plot on axes that may have been made for more, with `overlay` drawn over it.
+pub fn plot_in(frame: &Frame, plot: &Plot, overlay: Markup, view: &View) -> Markup {
     html! {
         figure.plot {
-            div { svg.chart role="img" aria-label=(printable(&plot.caption)) { (svg::plot(plot, links)) } }
+            h4 { (printable(&plot.title)) }
+            div { svg.chart role="img" aria-label=(printable(&plot.caption)) { (plot::inside(plot, frame, &view.badges)) (overlay) } }
             ul.legend {
                 @for (index, series) in plot.series.iter().enumerate().filter(|(_, series)| !series.label.is_empty()) {
-                    li { svg.chart aria-hidden="true" { (svg::key(index, series)) } (printable(&series.label)) }
+                    li { svg.chart aria-hidden="true" { (plot::key(plot, index, &view.badges)) } (printable(&series.label)) }
                 }
             }
             figcaption { (printable(&plot.caption)) }
@@ -177,6 +200,7 @@ fn linked_plot(plot: &Plot, links: &[((f64, f64), String)]) -> Markup {
 }
 
 pub(super) fn standalone(report: &Document, timeline: Option<Plot>) -> Markup {
+    let view = View::whole(&report.cases);
     html! {
         (DOCTYPE)
         html lang="en" {
@@ -189,9 +213,9 @@ pub(super) fn standalone(report: &Document, timeline: Option<Plot>) -> Markup {
             body {
                 main.report {
                     h1 { (printable(&report.title)) }
-                    (headline(report))
-                    (body(report, View { max_rows: usize::MAX, links_lessons: false }))
-                    @if let Some(timeline) = &timeline { (plot(timeline)) }
+                    (headline(report, &view))
+                    (body(report, &view))
+                    @if let Some(timeline) = &timeline { (plot(timeline, &view)) }
                 }
             }
         }

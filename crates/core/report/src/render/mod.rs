@@ -1,11 +1,13 @@
 //! Reports in each output format, one to a file. Users' text stays text in all of them.
 
+mod badge;
 pub mod code;
 mod csv;
 pub mod html;
 mod jmh;
 mod jmh_csv;
 pub mod markdown;
+pub mod plot;
 mod printable;
 mod saved_chart;
 mod scale;
@@ -14,7 +16,9 @@ pub mod svg;
 pub mod text;
 mod warnings;
 
+pub use badge::{Badge, Badges};
 pub use printable::{printable, printable_lines};
+pub use scale::Scale;
 
 use crate::summary::Report;
 use strum::{IntoStaticStr, VariantArray};

@@ -1,7 +1,8 @@
 //! All of a document's charts as one SVG file. SVG breaks no lines, so text is laid out here.
 
-use super::printable;
+use super::plot::{self, Frame};
 use super::svg::{self, CHARTS, Rows, THEME};
+use super::{Badges, printable};
 use crate::document::{Bar, Document, Plot, Quantity, Section};
 use crate::sentence::{Sentence, Span};
 use maud::{Markup, PreEscaped, html};
@@ -83,6 +84,7 @@ impl Type {
 struct Sheet {
     pieces: Vec<Markup>,
     height_px: usize,
+    badges: Badges,
 }
 
 impl Sheet {
@@ -110,7 +112,7 @@ impl Sheet {
         let rows = Rows::of(section);
         for bar in &section.bars {
             self.name_and_figures(bar);
-            self.add(28, rows.strip(bar));
+            self.add(28, rows.strip(bar, &self.badges));
         }
         if section.bars.iter().any(|bar| bar.value.is_some()) {
             self.add(20, rows.axis());
@@ -141,13 +143,14 @@ impl Sheet {
     }
 
     fn plot(&mut self, plot: &Plot) {
-        self.add(330, html! { svg x="70" y="30" width="750" height="250" overflow="visible" { (svg::plot(plot, &[])) } });
+        self.write(LABEL, plot.title.as_str());
+        let inside = plot::inside(plot, &Frame::of(plot), &self.badges);
+        self.add(330, html! { svg x="70" y="30" width="750" height="250" overflow="visible" { (inside) } });
         for (index, series) in plot.series.iter().enumerate() {
             for (number, line) in
                 LABEL.wrapped(&series.label.as_str().into(), WIDTH_PX - KEY_PX).iter().enumerate()
             {
-                let sample =
-                    html! { @if number == 0 { svg y="3" overflow="visible" { (svg::key(index, series)) } } };
+                let sample = html! { @if number == 0 { svg y="3" overflow="visible" { (plot::key(plot, index, &self.badges)) } } };
                 self.add(LABEL.line_px, html! { (sample) (LABEL.text(line, &KEY_PX.to_string(), None)) });
             }
         }
@@ -163,7 +166,7 @@ fn style_for_files() -> String {
 }
 
 pub fn render(document: &Document) -> Markup {
-    let mut sheet = Sheet::default();
+    let mut sheet = Sheet { badges: Badges::new(&document.cases), ..Sheet::default() };
     sheet.write(HEADING, document.title.as_str());
     sheet.write(LABEL, document.headline.clone().unwrap_or_default());
     for warning in &document.warnings {

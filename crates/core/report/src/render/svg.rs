@@ -1,8 +1,9 @@
-//! The two kinds of chart: intervals in rows, and a plot on two axes. www/charts.css styles them.
+//! Intervals in rows, as SVG. www/charts.css styles them.
 
+use super::badge::{Badge, Badges};
 use super::printable;
 use super::scale::Scale;
-use crate::document::{Bar, MAX_SERIES, Mark, Plot, Quantity, Section, Series};
+use crate::document::{Bar, Quantity, Section};
 use crate::sentence::{Sentence, sentence};
 use maud::{Markup, html};
 use std::cmp::Ordering;
@@ -49,18 +50,27 @@ impl Rows {
         Rows { scale: Scale::over(values, is_log, section.axis), reference }
     }
 
-    pub fn strip(&self, bar: &Bar) -> Markup {
+    pub fn strip(&self, bar: &Bar, badges: &Badges) -> Markup {
         let x = |value: f64| at(self.scale.percent(value));
+        let badge = badges.get(&bar.case);
+        let class = if bar.is_reference { Some("reference".into()) } else { badge.map(Badge::class) };
+        let fork = |index: usize, value: f64| {
+            let y = (7 + index * 5 % 13).to_string();
+            badge.map_or_else(
+                || html! { circle.fork cx=(x(value)) cy=(y) r="2" {} },
+                |badge| badge.dot("fork", &x(value), &y),
+            )
+        };
         html! {
             @for (percent, _) in self.scale.ticks() { line.grid x1=(at(percent)) x2=(at(percent)) y1="0" y2="26" {} }
             @if let Some(reference) = self.reference { line.reference-line x1=(x(reference)) x2=(x(reference)) y1="0" y2="26" {} }
             @if let Some(value) = bar.value {
-                g.reference[bar.is_reference] {
+                g class=[class] {
                     @if let Some(from) = if self.scale.is_log() { self.reference } else { Some(0.0) } {
                         line.stem x1=(x(from)) x2=(x(value.estimate)) y1="13" y2="13" {}
                     }
                     @if let Some((low, high)) = value.bounds { line.interval x1=(x(low)) x2=(x(high)) y1="13" y2="13" {} }
-                    @for (index, &dot) in bar.dots.iter().take(MAX_DOTS).enumerate() { circle.fork cx=(x(dot)) cy=(7 + index * 5 % 13) r="2" {} }
+                    @for (index, &dot) in bar.dots.iter().take(MAX_DOTS).enumerate() { (fork(index, dot)) }
                     line.estimate x1=(x(value.estimate)) x2=(x(value.estimate)) y1="2" y2="24" {}
                     (self.arrows(bar, "13"))
                 }
@@ -128,69 +138,11 @@ pub fn axis_title(section: &Section) -> Option<Sentence> {
         .then(|| sentence!["← faster · ", section.axis_title.clone(), " · slower →"])
 }
 
-fn x_ticks(scale: &Scale, y: &str) -> Markup {
+pub fn x_ticks(scale: &Scale, y: &str) -> Markup {
     let anchor = |percent: f64| match percent {
         ..3.0 => "start",
         ..=93.0 => "middle",
         _ => "end",
     };
     html! { @for (percent, label) in scale.ticks() { text.tick x=(at(percent)) y=(y) dy="1.2em" text-anchor=(anchor(percent)) { (label) } } }
-}
-
-/// The inside of a plot, with points that lead to anchors. Its labels hang outside the box, to the left and below.
-pub fn plot(plot: &Plot, links: &[((f64, f64), String)]) -> Markup {
-    let points = || plot.series.iter().flat_map(|series| &series.points);
-    let x = Scale::over(points().map(|point| point.0), plot.x.is_log, plot.x.quantity);
-    // On a log axis zeros lie on the bottom edge, which must stand clear of the least real value.
-    let least = points().map(|point| point.1).filter(|&y| y > 0.0).reduce(f64::min);
-    let clearance =
-        least.filter(|_| plot.y.is_log && points().any(|point| point.1 == 0.0)).map(|least| least / 5.0);
-    let y = Scale::over(points().map(|point| point.1).chain(clearance), plot.y.is_log, plot.y.quantity);
-    let across = |point: (f64, f64)| at(x.percent(point.0));
-    let down = |point: (f64, f64)| format!("{:.1}%", 100.0 - y.percent(point.1));
-    let path = |series: &Series, mark: Mark| -> String {
-        let command = |(index, point): (usize, &(f64, f64))| {
-            let place = format!("{} {:.2}", x.percent(point.0), 100.0 - y.percent(point.1));
-            match mark {
-                Mark::Dots | Mark::LargeDots => format!("M{place}h.01"),
-                Mark::Strokes | Mark::BoldStrokes if index % 2 == 0 => format!("M{place}"),
-                _ => format!("{}{place}", if index == 0 { 'M' } else { 'L' }),
-            }
-        };
-        series.points.iter().enumerate().map(command).collect()
-    };
-    html! {
-        @for (percent, label) in y.ticks() {
-            @let height = format!("{:.2}%", 100.0 - percent);
-            line.grid x1="0" x2="100%" y1=(height) y2=(height) {}
-            text.tick x="-8" y=(height) dy=".35em" text-anchor="end" { (label) }
-        }
-        line.frame x1="0" x2="100%" y1="100%" y2="100%" {}
-        (x_ticks(&x, "100%"))
-        text.tick x="50%" y="100%" dy="2.6em" text-anchor="middle" { (printable(&plot.x.label)) @if plot.x.is_log { " (log)" } }
-        text.tick x="-8" y="0" dy="-.8em" { (plot.y.label) @if plot.y.is_log { " (log)" } }
-        svg width="100%" height="100%" viewBox="0 0 100 100" preserveAspectRatio="none" overflow="visible" {
-            @for (index, series) in plot.series.iter().enumerate().filter(|(_, series)| series.mark != Mark::Rings) {
-                path class=(class(index, series.mark)) d=(path(series, series.mark)) {}
-                @if matches!(series.mark, Mark::LineWithDots | Mark::Curve) { path class={ (class(index, Mark::Dots)) " large" } d=(path(series, Mark::Dots)) {} }
-            }
-        }
-        @for &point in plot.series.iter().filter(|series| series.mark == Mark::Rings).flat_map(|series| &series.points) {
-            circle.ring cx=(across(point)) cy=(down(point)) r="7" {}
-        }
-        @for (point, anchor) in links { a href={ "#" (anchor) } { circle cx=(across(*point)) cy=(down(*point)) r="7" {} } }
-    }
-}
-
-fn class(index: usize, mark: Mark) -> String {
-    let kind = ["line", "line", "dots", "strokes", "strokes bold", "dots large", "line"][mark as usize];
-    format!("series s{} {kind}", index % MAX_SERIES)
-}
-
-/// A sample of a series, for a legend.
-pub fn key(index: usize, series: &Series) -> Markup {
-    if series.mark == Mark::Rings {
-        return html! { circle.ring cx="14" cy="8" r="6" {} };
-    }
-    html! { path class={ (class(index, series.mark)) " large" } d=(if matches!(series.mark, Mark::Dots | Mark::LargeDots) { "M14 8h.01" } else { "M0 8h28" }) {} }
 }

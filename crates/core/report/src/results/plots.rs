@@ -4,7 +4,7 @@ use crate::document::{Axis, MAX_SERIES, Mark, Plot, Quantity, Series};
 use crate::numbers;
 use tickbench_model::record::{Record, Role};
 
-const MAX_TIMELINE_POINTS: usize = 3_000;
+const MAX_TIMELINE_POINTS: usize = 1_000;
 
 /// Every timed batch of the first few cases, in the order in which they ran.
 pub fn timeline(record: &Record) -> Option<Plot> {
@@ -23,7 +23,9 @@ pub fn timeline(record: &Record) -> Option<Plot> {
             }
             let position = series.iter().position(|series| series.label == label).unwrap_or(series.len());
             if position == series.len() && position < MAX_SERIES {
-                series.push(Series { label, mark: Mark::Dots, points: Vec::new() });
+                series.push(
+                    Series::new(&label, Mark::Dots, Vec::new()).of_case(&record.cases[fork.case].key.name),
+                );
             }
             let Some(own) = series.get_mut(position) else { continue };
             for batch in fork.batches.iter().step_by(stride) {
@@ -33,6 +35,7 @@ pub fn timeline(record: &Record) -> Option<Plot> {
         start_us = start_us.saturating_add(round.duration_us);
     }
     (!series.is_empty()).then(|| Plot {
+        title: "Every batch, in the order that it ran".into(),
         caption: format!(
             "Timeline: {} batches in {}, each round in fresh forks.",
             numbers::count(batches as f64),

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use tickbench_analysis::{Analysis, Row, SetResult, analyse};
-use tickbench_model::record::Record;
+use tickbench_model::record::{Record, Round};
 
 /// A record with its analysis.
 pub struct Results<'a> {
@@ -13,6 +13,13 @@ pub struct Results<'a> {
 impl<'a> Results<'a> {
     pub fn of(record: &'a Record) -> Results<'a> {
         Results { record, analysis: analyse(record) }
+    }
+
+    /// The rounds that a set's figures rest on.
+    pub fn counted_rounds(&self, result: &SetResult) -> impl Iterator<Item = &'a Round> + use<'a> {
+        let (set, target) = (result.set, result.target);
+        let rounds = self.record.rounds.iter();
+        rounds.filter(move |round| (round.set, round.target) == (set, target) && round.dropped.is_none())
     }
 
     /// Each row once: a group that was split repeats its baseline in every piece.

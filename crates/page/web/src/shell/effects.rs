@@ -2,7 +2,7 @@
 
 use super::browser::{document, fragment, get, script, tool_text, window};
 use super::inbox::{STATE, dispatch, spawn, tell};
-use super::{compiler, files, history, libraries, local_storage, room, runner, why};
+use super::{compiler, course, files, history, libraries, live_clock, local_storage, room, runner, why};
 use crate::effect::{Effect, PNG};
 use crate::error::PageError;
 use crate::message::Message;
@@ -28,7 +28,14 @@ pub fn carry_out(effect: Effect) {
         Effect::CancelCompiler => spawn(compiler::cancel_fetch()),
         Effect::CheckDraft => spawn_local(compiler::check_draft(epoch)),
         Effect::ListCases(link) => spawn(runner::list_cases(*link)),
-        Effect::FindCode(link, case) => spawn(why::show_wasm(*link, case, epoch)),
+        Effect::FindCode(link, cases) => spawn(why::show_wasm(*link, cases, epoch)),
+        Effect::FindPicturedCode(link, cases) => spawn_local(why::picture_wasm(*link, cases, epoch)),
+        Effect::LoadCourseText => spawn_local(course::load_text()),
+        Effect::LoadNativeClock => spawn(course::load_native_clock()),
+        Effect::Draw(order) => spawn(course::draw(order)),
+        Effect::AwaitFrame(frame) => spawn_local(course::await_frame(frame)),
+        Effect::ReadClock { is_first } => spawn_local(live_clock::read(is_first)),
+        Effect::ToggleFullScreen => toggle_full_screen(),
         Effect::Explain(link, cases) => spawn_local(why::explain(*link, cases, epoch)),
         Effect::MeasureClocks { natively } => spawn(runner::measure_clocks(natively)),
         Effect::Navigate { fragment, replace } => navigate(fragment, replace),
@@ -46,7 +53,7 @@ pub fn carry_out(effect: Effect) {
         Effect::Download { name, bytes } => files::download(&name, &bytes).unwrap_or_else(tell),
         Effect::Export { format, name, report, .. } if format == PNG => spawn(async move {
             let svg = tool_text("report_file", &["svg".into(), json(&report)]).await?;
-            let png = script("picture.js", "pngOf", &[svg.into()]).await?;
+            let png = script("png.js", "pngOf", &[svg.into()]).await?;
             files::download(&name, &Uint8Array::new(&png).to_vec())
         }),
         Effect::Export { format, name, report, record_json } => spawn(async move {
@@ -76,6 +83,13 @@ fn navigate(to: String, replace: bool) {
         let _ = change(&history, &JsValue::NULL, "", Some(&to));
     }
     dispatch(Message::Navigated(to));
+}
+
+fn toggle_full_screen() {
+    match (document().fullscreen_element(), document().document_element()) {
+        (None, Some(page)) => drop(page.request_fullscreen()),
+        _ => document().exit_fullscreen(),
+    }
 }
 
 /// Moves the focus too, so that the keyboard and a screen reader start at the new screen.

@@ -101,11 +101,11 @@ fn pressed(event: &Event) {
             event.prevent_default();
             dispatch(Message::Clicked(action));
         }
-    } else if is("input, textarea, code-editor *") {
+    } else if is("input:not([type=range]), textarea, code-editor *") {
         // Keys pressed in a text field are typing, and not commands.
     } else if STATE.with_borrow(|state| state.is_presenting()) {
-        // In presenter mode the keys move the slides, whatever has the focus. A knob keeps only up and down.
-        let turns_knob = is("select") && (key == "ArrowUp" || key == "ArrowDown");
+        // In presenter mode the keys move the slides, whatever has the focus. A knob or a slider keeps only up and down.
+        let turns_knob = is("select, input") && (key == "ArrowUp" || key == "ArrowDown");
         if key != "Tab" && key != "Enter" && !turns_knob {
             if key.chars().count() == 1 || key.starts_with("Page") || key.starts_with("Arrow") {
                 event.prevent_default();

@@ -2,7 +2,7 @@
 //! copied from are too large for `localStorage`, and lie beside the records.
 
 use super::browser::{get, window};
-use super::inbox::{STATE, course, dispatch};
+use super::inbox::{STATE, dispatch};
 use super::local_storage;
 use crate::error::PageError;
 use crate::message::Message;
@@ -140,10 +140,9 @@ pub async fn load(id: u64) -> Result<(), PageError> {
     let _ = read().await;
     let mut outcome = None;
     if let Ok(Some(json)) = stored_text(key(id)).await {
-        let (record, course) = (read_record(&json)?, course());
+        let record = read_record(&json)?;
         let link = record.link.as_ref().and_then(|fragment| Link::decode(fragment).ok());
-        let lesson = link.as_ref().and_then(|link| course.lesson_of(link));
-        outcome = Some(Box::new(Outcome::finished(&record, lesson, link.clone())));
+        outcome = Some(Box::new(Outcome::finished(&record, link)));
     }
     dispatch(Message::RunLoaded(id, outcome));
     Ok(())

@@ -57,6 +57,11 @@ pub async fn report(report: &AgentReport) -> Result<Order, PageError> {
     post("api/agent", report).await
 }
 
+/// One that the site was given when it was made. A room hands it only to those who are in it.
+pub async fn fetch_own_file(name: &str) -> Result<Vec<u8>, PageError> {
+    browser::request(name, &with_secret(None)).await
+}
+
 pub async fn open_start_file() {
     if let Err(cause) = fetch_start_file().await {
         dispatch(Message::SuiteFailed(cause.to_string()));
@@ -65,7 +70,7 @@ pub async fn open_start_file() {
 
 async fn fetch_start_file() -> Result<(), PageError> {
     let Some(name) = site_attribute("data-start") else { return Ok(()) };
-    let bytes = browser::request(&name, &with_secret(None)).await?;
+    let bytes = fetch_own_file(&name).await?;
     let link = match name.ends_with(".wasm") {
         true => files::suite_link(&site_attribute("data-title").unwrap_or("Your suite".into()), bytes),
         false => Link::decode(&String::from_utf8_lossy(&bytes))?,

@@ -5,6 +5,7 @@ mod agent;
 mod alone;
 mod browser;
 mod compiler;
+mod course;
 mod dom;
 mod effects;
 mod events;
@@ -12,6 +13,7 @@ mod files;
 mod history;
 mod inbox;
 mod libraries;
+mod live_clock;
 mod local;
 mod local_storage;
 mod outbox;
@@ -22,7 +24,7 @@ mod secrets;
 mod why;
 
 use crate::effect::Effect;
-use crate::message::{Action, Message};
+use crate::message::{Action, Field, Message};
 use crate::route::Route;
 use crate::storage::Kept;
 use crate::{update, view};
@@ -95,6 +97,7 @@ async fn load_state() {
         state.zone_offset_ms = -60_000 * js_sys::Date::new_0().get_timezone_offset() as i64;
         state.is_suite_loading = local::site_attribute("data-start").is_some();
         state.site_title = local::site_attribute("data-title");
+        state.has_native_recording = local::site_attribute("data-native").is_some_and(|has| has == "true");
         state.room = room::find();
         state.kept = Kept::read(local_storage::read_all());
         state.shown_runs = history::shown_runs();
@@ -105,14 +108,17 @@ async fn load_state() {
 
 fn handle(message: Message) {
     let is_run = matches!(message, Message::Clicked(Action::Run | Action::RunNatively));
+    let is_slid = matches!(message, Message::Typed(Field::Slider(_), _));
     let is_navigation = matches!(message, Message::Navigated(_));
     let (effects, markup) = STATE.with_borrow_mut(|state| {
         state.now_unix_ms = js_sys::Date::now() as u64;
         let effects = update::update(state, message);
         document().set_title(&view::title(state));
-        (effects, view::view(state))
+        // A slider changes nothing until its picture comes, which is before the next frame.
+        let is_only_redrawn = is_slid && matches!(effects[..], [Effect::Draw(_)]);
+        (effects, (!is_only_redrawn).then(|| view::view(state)))
     });
-    dom::show(&markup);
+    markup.iter().for_each(dom::show);
     if is_navigation && STATE.with_borrow(|state| state.route == Route::Editor) {
         inbox::spawn(async { browser::script("editor.js", "define", &[]).await.map(drop) });
     }

@@ -14,7 +14,6 @@ use futures_util::future::{AbortHandle, Abortable};
 use gloo_timers::future::TimeoutFuture;
 use js_sys::{Date, Math};
 use std::cell::{Cell, RefCell};
-use tickbench_course::Lesson;
 use tickbench_engine::drive::{Ended, Halt, Observer, Targets, drive};
 use tickbench_engine::error::JobError;
 use tickbench_engine::extend::extended;
@@ -85,18 +84,17 @@ impl Targets for PageTargets {
 }
 
 /// Shows the run so far.
-struct Painter<'a> {
-    lesson: Option<&'a Lesson>,
+struct Painter {
     next_paint_ms: f64,
 }
 
-impl Observer for Painter<'_> {
+impl Observer for Painter {
     async fn before_round(&mut self, schedule: &Schedule, _: &RoundSpec) {
         let (record, started_ms) = (schedule.record(), now_ms());
         if record.rounds.is_empty() || started_ms < self.next_paint_ms {
             return;
         }
-        dispatch(Message::Progressed(Box::new(Outcome::so_far(record, self.lesson)), schedule.progress()));
+        dispatch(Message::Progressed(Box::new(Outcome::so_far(record)), schedule.progress()));
         TimeoutFuture::new(PAINT_MS).await;
         // A big record is repainted less often, so that painting stays a small share of the run.
         let cost_ms = now_ms() - started_ms - f64::from(PAINT_MS);
@@ -210,7 +208,7 @@ pub async fn run(Task { mut link, natively, earlier_json }: Task) -> Result<Opti
 
     let mut targets = PageTargets { sandbox, native_source };
     let Ended { mut record, halt, finished_targets } =
-        drive(schedule, &mut targets, &mut Painter { lesson, next_paint_ms: 0.0 }).await;
+        drive(schedule, &mut targets, &mut Painter { next_paint_ms: 0.0 }).await;
     match halt {
         Some(Halt::Host(cause)) if record.rounds.is_empty() => return Err(JobError::Host(cause).into()),
         // What has been measured is kept.
@@ -219,7 +217,7 @@ pub async fn run(Task { mut link, natively, earlier_json }: Task) -> Result<Opti
     }
     record.link = record.link.take().or_else(|| link.clone().without_unread_files().encode().ok());
     record.findings = lesson.map(|lesson| lesson.findings(&record, &finished_targets)).unwrap_or_default();
-    Ok((!record.rounds.is_empty()).then(|| Box::new(Outcome::finished(&record, lesson, Some(link)))))
+    Ok((!record.rounds.is_empty()).then(|| Box::new(Outcome::finished(&record, Some(link)))))
 }
 
 /// After Stop, the command answers with what it has found so far.
@@ -236,7 +234,7 @@ pub async fn tune(link: Link) -> Result<Option<Box<Outcome>>, PageError> {
         }
     };
     let record = record_json.as_deref().map(formats::read_record).transpose()?;
-    Ok(record.map(|record| Box::new(Outcome::finished(&record, None, None))))
+    Ok(record.map(|record| Box::new(Outcome::finished(&record, None))))
 }
 
 pub async fn list_cases(link: Link) -> Result<(), PageError> {
@@ -259,6 +257,11 @@ pub async fn measure_clocks(natively: bool) -> Result<(), PageError> {
         local.map_or((browser::environment(), None), |local| (local.environment, local.clock_source));
     let (benchmark, time_of_day) = finished.into_clocks()?;
     let environment = Environment { clock: Some(benchmark), ..environment };
-    dispatch(Message::ClocksMeasured(Box::new(Clocks { environment, time_of_day, clock_source })));
+    dispatch(Message::ClocksMeasured(Box::new(Clocks {
+        environment,
+        time_of_day,
+        clock_source,
+        recorded_unix_ms: None,
+    })));
     Ok(())
 }

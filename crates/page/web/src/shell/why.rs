@@ -1,13 +1,13 @@
 //! The evidence behind a result: instruction counts and code anywhere, and flame graphs from the command.
 
 use super::browser::{fetch, tool_text};
-use super::inbox::{CORES, STATE, dispatch};
+use super::inbox::{CORES, STATE, dispatch, tell};
 use super::local;
 use super::runner::{Prepared, native_source, prepare};
 use crate::error::PageError;
 use crate::message::{Answer, Message};
 use crate::outcome::Why;
-use js_sys::Uint8Array;
+use js_sys::{Array, Uint8Array, Uint32Array};
 use tickbench_engine::job::{Finished, Job};
 use tickbench_engine::layout::lay_out;
 use tickbench_exchange::link::Link;
@@ -15,6 +15,8 @@ use tickbench_exchange::relay::ProfileJob;
 use tickbench_model::params::with_params;
 use tickbench_model::record::{Case, Role};
 use tickbench_model::source::Source;
+use tickbench_report::listing::Listing;
+use wasm_bindgen::JsValue;
 
 const MOST_COUNTED: usize = 48;
 const MOST_PROFILED: usize = 6;
@@ -28,19 +30,20 @@ pub async fn explain(link: Link, cases: Vec<Case>, epoch: u64) {
     }
     show(&why);
     // Other values of a param have the same code, and the first stands for them.
-    let keys = cases.iter().map(|case| case.key.clone());
-    let first = keys.filter(|key| key.params == cases[0].key.params).take(MOST_PROFILED);
-    let compiled: Vec<_> = first.filter(|key| key.language.is_compiled()).collect();
-    for key in compiled.iter().take(2) {
-        match wasm_of(&link, &key.name).await {
-            Ok(text) => why.listings.push((key.name.clone(), text)),
-            Err(cause) => why.failures.push(format!("{}: {cause}", key.name)),
-        }
-        show(&why);
+    let is_first = |case: &&Case| case.key.params == cases[0].key.params && case.key.language.is_compiled();
+    let compiled: Vec<&Case> = cases.iter().filter(is_first).collect();
+    match listings(&link, compiled.iter().take(2).map(|case| case.label()).collect()).await {
+        Ok(listings) => why.listings = listings,
+        Err(cause) => why.failures.push(cause.to_string()),
     }
+    show(&why);
+    // The command profiles the usual build.
+    let mut keys: Vec<_> = compiled.iter().map(|case| case.key.clone()).collect();
+    keys.dedup();
+    keys.truncate(MOST_PROFILED);
     if STATE.with_borrow(|state| state.may_profile() && state.epoch == epoch) {
         let _cores = CORES.lock().await;
-        let job = ProfileJob { source: native_source(&link), cases: compiled };
+        let job = ProfileJob { source: native_source(&link), cases: keys };
         why.flame_graphs = Some(local::call("api/profile", &job).await.map_err(|error| error.to_string()));
     }
     show(&Why { is_complete: true, ..why });
@@ -50,7 +53,7 @@ async fn count_instructions(link: &Link, cases: &[Case], why: &mut Why) -> Resul
     let _cores = CORES.lock().await;
     let mut sandbox = prepare(link).await?.sandbox;
     for case in cases.iter().take(MOST_COUNTED) {
-        let name = with_params(&case.key.name, &case.key.params);
+        let name = with_params(&case.label(), &case.key.params);
         match sandbox.perform(&Job::Count(case.clone())).await.and_then(Finished::into_count) {
             Ok(count) => why.instructions.extend(count.map(|count| (name, count))),
             Err(cause) => why.failures.push(format!("{name}: {cause}")),
@@ -62,26 +65,44 @@ async fn count_instructions(link: &Link, cases: &[Case], why: &mut Why) -> Resul
     Ok(())
 }
 
-pub async fn show_wasm(link: Link, case: String, epoch: u64) -> Result<(), PageError> {
-    let text = wasm_of(&link, &case).await?;
-    dispatch(Message::Answered(epoch, Answer::Wasm { case, text }));
+pub async fn show_wasm(link: Link, cases: Vec<String>, epoch: u64) -> Result<(), PageError> {
+    dispatch(Message::Answered(epoch, Answer::Wasm(listings(&link, cases).await?)));
     Ok(())
 }
 
-/// A case's timed loop and what that calls, as text.
-async fn wasm_of(link: &Link, name: &str) -> Result<String, PageError> {
+/// After a failure the listings are empty, so that the picture stops waiting for them.
+pub async fn picture_wasm(link: Link, cases: Vec<String>, epoch: u64) {
+    let found = listings(&link, cases.clone()).await.inspect_err(|cause| tell(cause));
+    let empty = |label| Listing { label, ..Listing::default() };
+    dispatch(Message::Answered(
+        epoch,
+        Answer::PicturedWasm(found.unwrap_or(cases.into_iter().map(empty).collect())),
+    ));
+}
+
+/// Each case's timed loop and what that calls. A name without a build stands for the first.
+async fn listings(link: &Link, names: Vec<String>) -> Result<Vec<Listing>, PageError> {
+    if names.is_empty() {
+        return Ok(Vec::new());
+    }
     let _cores = CORES.lock().await;
     let Prepared { mut sandbox, parts, .. } = prepare(link).await?;
     let cases = lay_out("", &parts, &[("filter", ".")].into_iter().collect(), Vec::new())?.cases;
-    let is_wanted = |case: &Case| case.role == Role::Case && case.key.name == name;
-    let case = cases.into_iter().find(is_wanted).ok_or(PageError::NoSuchCase)?;
-    let source = sandbox.source(case.source).clone();
-    let facts = sandbox.perform(&Job::Facts(case)).await?.into_facts()?;
-    let table_index = facts.loop_table_index.ok_or(PageError::NoTimedLoop)?;
-    let module = match source {
-        Source::Module(module) => module.0,
-        Source::OfLesson(name) => fetch(&name).await?,
-        _ => fetch("course.wasm").await?,
-    };
-    tool_text("timed_loop_text", &[Uint8Array::from(&module[..]).into(), table_index.into()]).await
+    let (labels, modules, mut table_indices) = (Array::new(), Array::new(), Vec::new());
+    for name in names {
+        let is_wanted =
+            |case: &&Case| case.role == Role::Case && (case.key.name == name || case.label() == name);
+        let case = cases.iter().find(is_wanted).ok_or(PageError::NoSuchCase)?;
+        let facts = sandbox.perform(&Job::Facts(case.clone())).await?.into_facts()?;
+        table_indices.push(facts.loop_table_index.ok_or(PageError::NoTimedLoop)?);
+        let module = match sandbox.source(case.source).clone() {
+            Source::Module(module) => module.0,
+            Source::OfLesson(name) => fetch(&name).await?,
+            _ => fetch("course.wasm").await?,
+        };
+        modules.push(&Uint8Array::from(&module[..]));
+        labels.push(&JsValue::from(name));
+    }
+    let arguments = [labels.into(), modules.into(), Uint32Array::from(&table_indices[..]).into()];
+    Ok(serde_json::from_slice(tool_text("listings", &arguments).await?.as_bytes())?)
 }

@@ -94,6 +94,13 @@ pub fn open_example(state: &mut State, title: &str) {
     }
 }
 
+pub fn open_exercise(state: &mut State) {
+    let exercise = state.lesson_text().and_then(|text| text.exercise.as_ref());
+    if let (Some(exercise), Some(lesson)) = (exercise, state.lesson()) {
+        open(state, Draft::of(exercise.snippet(&lesson.title, state.language_of_exercises()), false));
+    }
+}
+
 fn copy_of(state: &State, link: &Link, group: &str) -> Option<Draft> {
     match link.subject.clone() {
         Subject::Snippet(mut snippet) => {

@@ -16,6 +16,23 @@ fn change(state: &mut State, edit: impl FnOnce(&mut LessonRoute)) {
     }
 }
 
+/// Loads what the course's screens need, and tells a window with the notes which slide is shown.
+pub fn arrived(state: &mut State) {
+    let is_near_lesson = matches!(state.route, Route::Lesson(_) | Route::Course | Route::Room | Route::Notes);
+    if is_near_lesson && state.has_course() && state.course_text.as_ref().is_none_or(|text| text.is_empty()) {
+        state.ask(Effect::LoadCourseText);
+    }
+    let has_native_clock = state.clocks.values().any(|clocks| clocks.environment.kind().is_native());
+    if state.route == Route::Clock && state.has_native_recording && !has_native_clock {
+        state.ask(Effect::LoadNativeClock);
+    }
+    if let Route::Lesson(route @ LessonRoute { slide: Some(_), .. }) = &state.route
+        && !state.is_attending()
+    {
+        state.effects.push(Effect::put("last", "slide", &route.fragment()));
+    }
+}
+
 pub fn turn_knob(state: &mut State, name: String, value: String) {
     let is_first_value = |knob: &Knob| knob.setting == name && knob.values[0].0 == value;
     if value.is_empty() || state.lesson().is_some_and(|lesson| lesson.knobs.iter().any(is_first_value)) {
@@ -53,6 +70,8 @@ pub fn pressed(state: &mut State, key: &str) {
         "n" | "N" => other_lesson(state, 1, slides::FIRST),
         "l" | "L" => other_lesson(state, -1, slides::FIRST),
         "s" | "S" => change(state, |route| route.is_short_route = !route.is_short_route),
+        "t" | "T" => state.shows_notes = !state.shows_notes,
+        "f" | "F" => state.ask(Effect::ToggleFullScreen),
         "r" | "R" => run_or_stop(state),
         digit => {
             if let Ok(number @ 1..) = digit.parse::<usize>() {
@@ -73,15 +92,8 @@ pub fn predict(state: &mut State, choice: usize) {
 
 /// Goes to the next lesson of the route, or to the one before.
 fn other_lesson(state: &mut State, by: i32, slide: &str) {
-    let (Route::Lesson(route), Some(current)) = (&state.route, state.lesson()) else { return };
-    let is_short_route = route.is_short_route;
-    let mut lessons =
-        state.course.lessons.iter().filter(|lesson| lesson.is_on_short_route || !is_short_route);
-    let other = if by > 0 {
-        lessons.find(|other| other.number > current.number)
-    } else {
-        lessons.rfind(|other| other.number < current.number)
-    };
+    let Route::Lesson(route) = &state.route else { return };
+    let (other, is_short_route) = (slides::other_lesson(state, by), route.is_short_route);
     if let Some(other) = other {
         go_to(state, &LessonRoute::at_slide(&other.slug, slide, is_short_route).fragment());
     }
@@ -91,7 +103,7 @@ pub fn step(state: &mut State, by: i32) {
     let (Some(name), Some(lesson)) = (state.slide(), state.lesson()) else { return };
     let slides = slides(state, lesson);
     let position = position_of(&slides, name);
-    // The slides after these depend on the run's results.
+    // The slides after these show the run's results.
     let are_results_next = matches!(slides[position], Slide::Run | Slide::Room)
         && !matches!(slides.get(position + 1), Some(Slide::Room));
     if by > 0 && are_results_next && state.running.is_some() {

@@ -5,6 +5,8 @@ mod compiler;
 mod editor;
 mod history;
 mod lesson;
+mod live_clock;
+mod pictures;
 mod restart;
 mod room;
 mod runs;
@@ -41,6 +43,8 @@ pub fn update(state: &mut State, message: Message) -> Vec<Effect> {
     if let Err(cause) = handle(state, message) {
         state.tell(cause);
     }
+    pictures::catch_up(state);
+    live_clock::catch_up(state);
     std::mem::take(&mut state.effects)
 }
 
@@ -77,6 +81,10 @@ fn handle(state: &mut State, message: Message) -> Result<(), PageError> {
         Message::ClocksMeasured(clocks) => {
             state.clocks.insert(clocks.environment.target.clone(), *clocks);
         }
+        Message::ClockRead(ticks) => live_clock::read(state, ticks),
+        Message::CourseTextCame(text) => state.course_text = Some(text),
+        Message::Drawn(order, drawn) => pictures::drawn(state, &order, drawn),
+        Message::FrameDue(frame) => pictures::frame_due(state, frame),
         Message::LocalFound(local) => state.local = Some(local),
         Message::Status(status) => {
             if let Some(running) = &mut state.running {
@@ -101,12 +109,12 @@ fn answered(state: &mut State, answer: Answer) {
         Answer::CompilerErrors(said) => screen.compiler_said = Some(said),
         // The panel may have been hidden meanwhile.
         Answer::Why(why) => screen.why = screen.why.is_some().then_some(why),
-        Answer::Wasm { case, text } => {
-            // Only the last other listing stays beside the new one.
-            screen.code.retain(|shown| shown.0 != case);
-            screen.code.drain(..screen.code.len().saturating_sub(1));
-            screen.code.push((case, text));
+        Answer::Wasm(listings) => {
+            screen.code = listings;
             state.ask(Effect::Reveal("wasm"));
+        }
+        Answer::PicturedWasm(listings) => {
+            screen.pictures.listings.extend(listings.into_iter().map(|listing| (listing.label, listing.text)))
         }
     }
 }
@@ -164,6 +172,7 @@ fn navigated(state: &mut State, route: Route) {
     if matches!(state.slide(), Some("" | slides::FIRST)) {
         state.screen.is_outcome_earlier = true;
     }
+    lesson::arrived(state);
     room::draw_qr(state);
     room::steer(state);
 }
@@ -188,6 +197,12 @@ fn clicked(state: &mut State, action: Action) -> Result<(), PageError> {
         Action::Restart(argument) => restart::clicked(state, argument == "agreed"),
         Action::CancelRestart => state.screen.is_restart_unconfirmed = false,
         Action::Step(by) => lesson::step(state, by),
+        Action::ToggleNotes => state.shows_notes = !state.shows_notes,
+        Action::ShowStep(number) => state.screen.pictures.step = number,
+        Action::Replay => pictures::play_or_pause(state),
+        Action::HideReplay => state.screen.pictures.replay = None,
+        Action::TryFix => editor::open_exercise(state),
+        Action::PauseClock => state.live_clock.is_paused = !state.live_clock.is_paused,
         Action::ShowCode(case) => runs::show_code(state, case)?,
         Action::Why => {
             runs::ask_why(state);
@@ -252,6 +267,8 @@ fn clicked(state: &mut State, action: Action) -> Result<(), PageError> {
 fn typed(state: &mut State, field: Field, text: String) {
     match (field, &state.route) {
         (Field::PastedLinks, _) => state.pasted_links = text,
+        (Field::Slider(name), _) => pictures::slide(state, name, &text),
+        (Field::ReplayedSet, _) => pictures::choose_replayed_set(state, &text),
         (Field::NameInRoom, _) => room::rename(state, text),
         (field, Route::Editor) => editor::typed(state, field, text).unwrap_or_default(),
         (Field::Setting(name), Route::Lesson(_)) => lesson::turn_knob(state, name, text),
@@ -279,7 +296,7 @@ fn files_opened(state: &mut State, OpenedFiles { opened, mut left_out, carried }
             crate::wording::reword(&mut report.document);
             state.files =
                 Some(Outcome { report: *report, timeline, record_json, link, carried, ..Outcome::default() });
-            state.screen.share = None;
+            (state.screen.share, state.screen.pictures.replay) = (None, None);
             go_to(state, "#/open");
             state.ask(Effect::Reveal("results"));
         }

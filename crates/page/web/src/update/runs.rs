@@ -95,6 +95,7 @@ fn begin(state: &mut State, status: &str) {
     let screen = &mut state.screen;
     (screen.replaced, screen.error, screen.share) = (screen.outcome.take(), None, None);
     (screen.why, screen.compiler_said, screen.was_stopped) = (None, None, false);
+    (screen.pictures.replay, screen.pictures.are_listings_asked) = (None, false);
 }
 
 pub fn progressed(state: &mut State, outcome: Outcome, progress: f64) {
@@ -183,6 +184,8 @@ pub fn show_code(state: &mut State, case: String) -> Result<(), PageError> {
     if link.is_compiled_snippet() && link.module.is_none() {
         return Err(PageError::NotCompiled);
     }
-    state.ask(Effect::FindCode(Box::new(link), case));
+    // Only the last other listing stays beside the new one.
+    let other = state.screen.code.iter().map(|shown| shown.label.clone()).rfind(|shown| *shown != case);
+    state.ask(Effect::FindCode(Box::new(link), other.into_iter().chain([case]).collect()));
     Ok(())
 }

@@ -1,29 +1,38 @@
 //! Code to read: a snippet's cases side by side, and their wasm.
 
+use super::run::badges;
 use crate::state::State;
 use crate::wording;
-use maud::{Markup, html};
+use maud::{Markup, PreEscaped, html};
 use tickbench_abi::protocol::Language;
 use tickbench_course::Lesson;
 use tickbench_model::snippet::{Snippet, SnippetCase};
-use tickbench_report::render::code;
+use tickbench_report::listing::Listing;
+use tickbench_report::render::{Badges, code};
 
 pub use code::{pane, setup};
 
 /// A lesson's helpers are folded away past this, so that its cases stay in view.
 const MAX_OPEN_SETUP_LINES: usize = 8;
 
-fn marks(snippet: &Snippet, case: &SnippetCase, group: &str, lesson: Option<&Lesson>) -> Markup {
+fn header(
+    badges: &Badges,
+    snippet: &Snippet,
+    case: &SnippetCase,
+    group: &str,
+    lesson: Option<&Lesson>,
+) -> Markup {
     let name = if group.is_empty() { case.name.clone() } else { format!("{group}/{}", case.name) };
     html! {
+        (code::name(case, &name, badges))
         @if lesson.is_some_and(|lesson| lesson.wrong.contains(&name)) { span.tag.wrong { "✗ wrong" } }
         @if lesson.is_some_and(|lesson| lesson.right.contains(&name)) { span.tag { "✓ right" } }
         @if snippet.language_of(case).is_compiled() { (wasm_button(&name)) }
     }
 }
 
-pub fn case(snippet: &Snippet, case: &SnippetCase, group: &str, lesson: Option<&Lesson>) -> Markup {
-    code::case(snippet, case, &|case| marks(snippet, case, group, lesson))
+pub fn case(state: &State, snippet: &Snippet, case: &SnippetCase, group: &str) -> Markup {
+    code::case(snippet, case, &|case| header(&badges(state), snippet, case, group, None))
 }
 
 pub fn wasm_button(case: &str) -> Markup {
@@ -31,10 +40,11 @@ pub fn wasm_button(case: &str) -> Markup {
 }
 
 /// `group` is empty outside the course. With `lesson`, its wrong and right cases are marked.
-pub fn snippet(snippet: &Snippet, group: &str, lesson: Option<&Lesson>) -> Markup {
+pub fn snippet(state: &State, snippet: &Snippet, group: &str, lesson: Option<&Lesson>) -> Markup {
     let is_folded = !group.is_empty()
         && (snippet.language == Language::Rust || snippet.setup.lines().count() > MAX_OPEN_SETUP_LINES);
-    code::snippet(snippet, is_folded, &|case| marks(snippet, case, group, lesson))
+    let badges = badges(state);
+    code::snippet(snippet, is_folded, &|case| header(&badges, snippet, case, group, lesson))
 }
 
 pub fn why(state: &State) -> Markup {
@@ -55,7 +65,7 @@ pub fn why(state: &State) -> Markup {
                 p.note { "They are counted exactly. Where equal counts take unequal times, the processor is waiting: for memory, or after a branch that it guessed wrong." }
             }
             @for cause in &why.failures { p.warning { (wording::message(cause)) } }
-            (listings(&why.listings))
+            (listings(state, &why.listings))
             @match &why.flame_graphs {
                 Some(Ok(svg)) => div { (maud::PreEscaped(svg)) },
                 Some(Err(cause)) => p.note { "There is no flame graph: " (wording::message(cause)) },
@@ -66,8 +76,14 @@ pub fn why(state: &State) -> Markup {
     }
 }
 
-fn listings(shown: &[(String, String)]) -> Markup {
-    html! { div.panes.listings { @for (case, text) in shown { (pane(html! { b { (case) } }, text, Language::Wat)) } } }
+fn listings(state: &State, shown: &[Listing]) -> Markup {
+    let badges = badges(state);
+    html! { @if !shown.is_empty() {
+        div.panes.listings { @for listing in shown {
+            div.pane { header { b { (badges.icon(&listing.label)) (listing.label) } } pre tabindex="0" { code { (PreEscaped(&listing.html)) } } }
+        } }
+        p.note { "Tap an instruction to see what it does." @if shown.len() > 1 { " Those that stand out are not in the other listing." } }
+    } }
 }
 
 pub fn wasm(state: &State) -> Markup {
@@ -79,7 +95,7 @@ pub fn wasm(state: &State) -> Markup {
                     span.note { "The timed loop, then what it calls." @if shown.len() == 1 { " Choose another case to set beside it." } }
                     button.quiet data-do="hide-code" { "Hide the wasm" }
                 }
-                (listings(shown))
+                (listings(state, shown))
             }
         }
     }

@@ -11,6 +11,7 @@ use maud::{Markup, html};
 use tickbench_abi::protocol::Language;
 use tickbench_model::c_files::registers_benchmarks;
 use tickbench_model::snippet::{Snippet, SnippetCase};
+use tickbench_report::render::Badges;
 
 const REGISTERED_HINT: &str = "Its functions are the cases, and those with the same arguments are compared.";
 
@@ -73,7 +74,8 @@ fn draft(state: &State) -> Markup {
     let has_options = has_cases && snippet.has_language(|language| language != Language::Rust);
     html! {
         div { @if !snippet.setup.is_empty() || snippet.cases.iter().any(|case| case.setup.is_none()) || snippet.cases.is_empty() { (shared_setup(state)) } }
-        div #cases { @for (index, shown) in snippet.cases.iter().enumerate() { (case(state, index, shown)) } }
+        @let badges = super::run::badges(state);
+        div #cases { @for (index, shown) in snippet.cases.iter().enumerate() { (case(state, &badges, index, shown)) } }
         div.row {
             span { @if has_cases || !registers_benchmarks(&snippet.setup) { button data-do="add-case" { "Add a case" } } }
             span { @if let Some(removed) = draft.removed.last() { button data-do="undo" { "Undo: put back " (removed.name()) } } }
@@ -170,7 +172,7 @@ fn may_need_own_each(snippet: &Snippet, case: &SnippetCase) -> bool {
         && (language.of_setup() != snippet.language_of_each() || language.is_c() && case.setup.is_some())
 }
 
-fn case(state: &State, index: usize, case: &SnippetCase) -> Markup {
+fn case(state: &State, badges: &Badges, index: usize, case: &SnippetCase) -> Markup {
     let (draft, name) = (&state.draft.1, &case.name);
     let (language, context) = (draft.snippet.language_of(case), draft.snippet.setup_of(case));
     let button = |action: &str, target: usize, label: &str, symbol: &str, is_enabled: bool| {
@@ -186,6 +188,7 @@ fn case(state: &State, index: usize, case: &SnippetCase) -> Markup {
     html! {
         div.pane {
             header {
+                span.case-badge { (badges.icon(name)) }
                 input id=(field_id(state, &format!("case-name {index}"))) data-field={ "case-name " (index) } aria-label={ "Name of case " (index + 1) } value=(name);
                 select data-field={ "case-language " (index) } aria-label={ "Language of " (name) } { (language_options(state, language)) }
                 span.buttons {

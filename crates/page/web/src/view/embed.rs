@@ -15,7 +15,7 @@ pub fn view(state: &State) -> Markup {
         return html! { main { (error(&cause.map(ToString::to_string).unwrap_or_default())) } };
     };
     let shown = state.senders_report().or_else(|| Some(state.outcome()?.report.clone()));
-    let view = View { max_rows: 2 * embed::MOST_ROWS, links_lessons: false };
+    let view = View { max_rows: 2 * embed::MOST_ROWS, ..View::whole(&state.cases()) };
     let with_own_results = state.outcome().filter(|_| state.running.is_none()).and_then(|outcome| {
         let mut both = link.clone();
         both.add_runs(outcome.link.as_ref()?.runs.clone());
@@ -25,7 +25,7 @@ pub fn view(state: &State) -> Markup {
     html! { main {
         div #figure {
             h1 { (shared::shown_title(state.title_of(link))) }
-            @if let Some(shown) = &shown { (report::headline(&shown.document)) (report::body(&shown.document, view)) }
+            @if let Some(shown) = &shown { (report::headline(&shown.document, &view)) (report::body(&shown.document, &view)) }
         }
         (run::alerts(state))
         div { @if let Some(notice) = &state.notice { p.warning { (wording::message(&notice.text)) } } }

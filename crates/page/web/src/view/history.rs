@@ -3,8 +3,8 @@
 use super::widgets::local_time;
 use crate::state::State;
 use crate::storage::PastRun;
-use crate::wording::split_at_backticks;
 use maud::{Markup, html};
+use tickbench_report::sentence::split_at_backticks;
 
 fn title(run: &PastRun) -> &str {
     if run.title.is_empty() { "Untitled" } else { &run.title }

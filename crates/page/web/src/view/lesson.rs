@@ -1,13 +1,17 @@
 //! A lesson, top to bottom.
 
 use super::widgets::option;
-use super::{code, room, run};
+use super::{code, pictures, room, run};
+use crate::compiling::Compiler;
 use crate::state::State;
 use maud::{Markup, PreEscaped, html};
 use std::collections::BTreeSet;
 use tickbench_abi::protocol::Language;
 use tickbench_abi::settings::PARAM_PREFIX;
+use tickbench_course::text::{Exercise, LessonText};
 use tickbench_course::{Lesson, NOT_SETTLED};
+use tickbench_report::render::html::sentence;
+use tickbench_report::sentence::with_names;
 
 pub fn view(state: &State, lesson: &Lesson) -> Markup {
     let neighbour = |by: i32| {
@@ -15,18 +19,19 @@ pub fn view(state: &State, lesson: &Lesson) -> Markup {
     };
     // Nothing gives the answer away before the run.
     let is_revealed = state.kept.lessons_done.contains(&lesson.slug);
-    let ignored = state.ignored_in_url();
+    let (ignored, no_text) = (state.ignored_in_url(), LessonText::default());
+    let text = state.lesson_text().unwrap_or(&no_text);
+    let is_explained = is_revealed || state.record_json().is_some();
     html! {
         div.row.spread { (eyebrow(lesson)) span { (restart_button(state)) button.quiet data-do="present" { "Present (P)" } } }
         (restart_question(state))
         h1 { (lesson.title) }
-        (prose(&lesson.intro_html))
+        div.intro { (prose(state, &text.intro_html)) (pictures::opening(state)) }
         div { @if !ignored.is_empty() { p.note { "Ignored in the address, since no knob or setting has that name: " (ignored.join(", ")) "." } } }
         @for (index, (group, snippet)) in lesson.shown_code(&state.knobs_and_settings().0).into_iter().enumerate() {
             @let shown = html! {
-                (code::snippet(snippet, group, is_revealed.then_some(lesson)))
+                (code::snippet(state, snippet, group, is_revealed.then_some(lesson)))
                 @if snippet.language != Language::Rust || state.local.is_some() { button.quiet data-do={ "edit " (group) } { "Edit this" } }
-                @else { p.note { "Editing Rust needs a compiler: open the URL that " code { "tickbench serve" } " prints." } }
             };
             @if index == 0 { div { (shown) } } @else { details { summary { "More code: " (group) } (shown) } }
         }
@@ -36,10 +41,16 @@ pub fn view(state: &State, lesson: &Lesson) -> Markup {
         (run::controls(state))
         div { (finding(state, lesson)) }
         (room::board(state))
+        div { @if is_explained && state.running.is_none() { (pictures::steps(state, text)) } }
+        div { @if state.outcome().is_none() && state.has_native_recording && lesson.runs_natively() {
+            p.note { "After your run, the same lesson appears beside it as it ran outside a browser, on the presenter's machine." }
+        } }
+        div { @if state.running.is_none() { h2 { @if state.outcome().is_some() { "All that you measured" } @else { "Words that the results use" } } (PreEscaped(&text.words_html)) } }
         (run::results(state))
+        div { (pictures::beside_native(state)) }
         div {
-            @if is_revealed { (why(lesson)) (fix(lesson)) }
-            @else { details { summary { "Skip to the explanation" } (why(lesson)) (fix(lesson)) } }
+            @let closing = html! { (why(state, text)) (fix(state, lesson, text)) };
+            @if is_explained { (closing) } @else { details { summary { "Skip to the explanation" } (pictures::steps(state, text)) (closing) } }
         }
         (run::settings(state, &params_without_knobs(lesson), html! {}))
         div.row.spread {
@@ -78,9 +89,16 @@ pub fn eyebrow(lesson: &Lesson) -> Markup {
     html! { p.eyebrow { "Lesson " (lesson.number) " · " (lesson.theme) } }
 }
 
-/// The course's own text, turned to HTML when the site was built.
-pub fn prose(html: &str) -> Markup {
-    html! { div.prose { (PreEscaped(crate::wording::lesson_html(html))) } }
+/// The course's own text, turned to HTML when the site was built. A case that it names gets its badge.
+pub fn prose(state: &State, html: &str) -> Markup {
+    let (mut html, badges) = (crate::wording::lesson_html(html), run::badges(state));
+    for case in state.cases() {
+        let short_name = html! { (case.split_once('/').map_or(&case[..], |(_, name)| name)) }.into_string();
+        let with_badge =
+            format!("<code class=\"case\">{}{short_name}</code>", badges.icon(&case).into_string());
+        html = html.replace(&format!("<code>{short_name}</code>"), &with_badge);
+    }
+    html! { div.prose { (PreEscaped(html)) } }
 }
 
 pub fn question(state: &State, lesson: &Lesson) -> Markup {
@@ -117,7 +135,7 @@ pub fn finding(state: &State, lesson: &Lesson) -> Markup {
     let Some(finding) = state.outcome().and_then(|outcome| outcome.finding.as_ref()) else { return html! {} };
     html! {
         div #finding .panel.finding role="status" data-held=(finding.held) {
-            p.headline { (crate::wording::message(&finding.conclusion)) }
+            p.headline { (sentence(&with_names(&finding.conclusion), &run::view_options(state))) }
             @if let Some(&predicted) = state.predictions.get(&lesson.slug) {
                 p {
                     "You predicted: “" (lesson.choices.get(predicted).map_or("", String::as_str)) "”. "
@@ -134,15 +152,32 @@ pub fn finding(state: &State, lesson: &Lesson) -> Markup {
     }
 }
 
-pub fn why(lesson: &Lesson) -> Markup {
-    html! { h2 { "Why" } (prose(&lesson.why_html)) }
+pub fn why(state: &State, text: &LessonText) -> Markup {
+    html! { h2 { "In short" } (prose(state, &text.why_html)) }
 }
 
-pub fn fix(lesson: &Lesson) -> Markup {
+pub fn fix(state: &State, lesson: &Lesson, text: &LessonText) -> Markup {
     html! {
         h2 { "The fix" }
-        (prose(&lesson.fix_html))
+        (prose(state, &text.fix_html))
+        @if let Some(offered) = &text.exercise { (exercise(state, offered)) }
         @if lesson.ends_in_editor { p { a.button.primary href="#/editor" { "Write your own" } } }
         @if let Some(title) = &lesson.ends_in_example { p { button.primary data-do={ "open-example " (title) } { "Try it: " (title) } } }
     }
+}
+
+fn exercise(state: &State, exercise: &Exercise) -> Markup {
+    let language = state.language_of_exercises();
+    let flawed = exercise.flawed(language);
+    html! { div #exercise {
+        @if language == Language::C && state.compiler == Compiler::Absent {
+            p.note { "To try this fix, you need a site that was exported with " code { "--compiler" } ", or " code { "tickbench serve" } "." }
+        } @else {
+            p { button.primary data-do="try-fix" { "Try the fix in " (if language == Language::C { "C" } else { "Rust" }) } }
+        }
+        details { summary { "See it before and after" } div.panes {
+            (code::pane(html! { b { "with the warning" } }, &flawed.code, language))
+            (code::pane(html! { b { "without it" } }, &flawed.fixed, language))
+        } }
+    } }
 }

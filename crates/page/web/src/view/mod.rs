@@ -8,7 +8,9 @@ mod embed;
 mod faults;
 mod history;
 mod lesson;
+mod notes;
 mod pages;
+mod pictures;
 mod piece;
 mod presenter;
 mod room;
@@ -34,7 +36,7 @@ pub fn view(state: &State) -> Markup {
         return embed::view(state);
     }
     if let (Route::Lesson(route), Some(lesson)) = (&state.route, state.lesson())
-        && let Some(slide) = &route.slide
+        && let Some(slide) = route.slide.as_ref().filter(|_| state.course_text.is_some())
     {
         return html! { (notice) (presenter::view(state, lesson, slide, route.is_short_route)) };
     }
@@ -47,6 +49,7 @@ pub fn view(state: &State) -> Markup {
         main.workbench[state.is_workbench()] id={ "screen-" (screen_name(state)) } tabindex="-1" {
             @match (&state.route, state.lesson()) {
                 (Route::Home, lesson) => (pages::home(state, lesson)),
+                (Route::Lesson(_), Some(_)) if state.course_text.is_none() => p.note { "Loading…" },
                 (Route::Lesson(_), Some(lesson)) => (lesson::view(state, lesson)),
                 (Route::Lesson(route), None) => (dead_end(&format!("There is no lesson \"{}\".", route.slug))),
                 (Route::Course, _) => (pages::course(state)),
@@ -55,6 +58,7 @@ pub fn view(state: &State) -> Markup {
                 (Route::Open, _) => (pages::open(state)),
                 (Route::Shared(_) | Route::Past(_) | Route::Suite, _) => (shared::view(state)),
                 (Route::Room, _) => (room::door(state)),
+                (Route::Notes, _) => (notes::window(state)),
                 (Route::Agent, _) => (pages::agent()),
                 (Route::Unknown(_), _) => (dead_end("There is nothing at this address. If it was a shared link, its beginning is damaged.")),
             }
@@ -94,6 +98,7 @@ fn screen_name(state: &State) -> &str {
         Route::Open => "open",
         Route::Suite => "suite",
         Route::Room => "room",
+        Route::Notes => "notes",
         Route::Shared(_) => "shared",
         Route::Past(_) => "past",
         Route::Agent | Route::Unknown(_) => "other",

@@ -6,8 +6,10 @@ use crate::slides;
 use crate::state::State;
 use maud::{Markup, html};
 use tickbench_course::Lesson;
+use tickbench_report::clock::staircase;
+use tickbench_report::document::Plot;
 use tickbench_report::numbers;
-use tickbench_report::render::html::section;
+use tickbench_report::render::html::{plot, section};
 
 fn card(href: &str, title: &str, text: &str, is_done: bool) -> Markup {
     html! { li { a href=(href) { @if is_done { span.done { "✓ done" } } b { (title) } span { (text) } } } }
@@ -25,13 +27,14 @@ pub fn home(state: &State, demo: Option<&Lesson>) -> Markup {
                     b { (numbers::time(clocks.benchmark().read_ns)) } ". " a href="#/clock" { "See the clock" }
                 } @else if state.room.is_none() { "Measuring this browser's clock…" }
             }
+            @if state.room.is_none() { (live_clock(state)) }
         }
         @if let Some(demo) = demo {
             h2 { "Try it: " (demo.question) }
             (run::controls(state))
             div { (lesson::finding(state, demo)) }
             (run::results(state))
-            @for (group, snippet) in demo.shown_code(&Default::default()) { (code::snippet(snippet, group, Some(demo))) }
+            @for (group, snippet) in demo.shown_code(&Default::default()) { (code::snippet(state, snippet, group, Some(demo))) }
             (code::wasm(state))
         }
         h2 { "Then" }
@@ -41,6 +44,17 @@ pub fn home(state: &State, demo: Option<&Lesson>) -> Markup {
             (card("#/open", "Open results", "Records, compiled suites, and the output of JMH and criterion.", false))
         }
     }
+}
+
+fn live_clock(state: &State) -> Markup {
+    let (clock, is_live) = (&state.live_clock, state.is_clock_live());
+    let title =
+        if is_live { "Your browser's clock, right now" } else { "Your browser's clock, a moment ago" };
+    let caption = "It stands still, and then it jumps. All that you time rests on these stairs.";
+    html! { div #live-clock .result { @if !clock.ticks.is_empty() {
+        (plot(&Plot { title: title.into(), caption: caption.into(), ..staircase(&clock.ticks) }, &run::view_options(state)))
+        @if is_live || clock.is_paused { button.quiet data-do="pause-clock" { @if is_live { "Pause" } @else { "Go on" } } }
+    } } }
 }
 
 pub fn course(state: &State) -> Markup {
@@ -64,15 +78,16 @@ pub fn course(state: &State) -> Markup {
 }
 
 pub fn clock(state: &State) -> Markup {
+    let has_own = state.clocks.values().any(|clocks| clocks.recorded_unix_ms.is_none());
     html! {
         h1 { "Your clock" }
-        p.prose { "Every figure here rests on one clock. A fresh worker has just read it in a tight loop; batches are sized from what it found." }
+        p.prose { "Every figure here rests on one clock. We read it over and over, to find how far it jumps and what one reading costs." }
         div.row {
-            button data-do="measure-clocks" { @if state.clocks.is_empty() { "Measure" } @else { "Measure again" } }
+            button data-do="measure-clocks" { @if has_own { "Measure again" } @else { "Measure" } }
             @if state.local.is_some() { button data-do="measure-clocks-natively" { "Measure natively too" } }
         }
-        @for clocks in state.clocks.values() { (section(&clocks.section(), run::view_options(state))) }
-        @if state.clocks.is_empty() && state.room.is_none() { p.note { "Measuring…" } }
+        div.sides { @for clocks in state.clocks.values() { (section(&clocks.section(), &run::view_options(state))) } }
+        @if !has_own && state.room.is_none() { p.note { "Measuring…" } }
     }
 }
 

@@ -1,66 +1,88 @@
-//! A lesson for a projector: one idea on each screen.
+//! A lesson for a projector: one idea and one picture on each screen.
 
-use super::{code, lesson, room, run, share};
+use super::lesson::prose;
+use super::{code, lesson, notes, pictures, room, run, share};
+use crate::pictures::Place;
 use crate::slides::{Pane, Slide, position_of, room_url, slides};
 use crate::state::State;
 use maud::{Markup, html};
 use tickbench_course::Lesson;
+use tickbench_course::text::LessonText;
 use tickbench_report::render::html as report;
 
-fn slide(state: &State, lesson: &Lesson, slide: &Slide) -> Markup {
+fn slide(state: &State, lesson: &Lesson, text: &LessonText, slide: &Slide) -> Markup {
+    let beside = |words: Markup, picture: Markup| html! { div.beside { div.said { (words) } div.shown { (picture) } } };
+    let opening_and_qr = || html! { (pictures::opening(state)) (qr(state)) };
     match slide {
-        Slide::Intro => beside_qr(
-            state,
-            html! { (lesson::eyebrow(lesson)) h1 { (lesson.title) } (lesson::prose(&lesson.intro_html)) },
+        Slide::Intro => beside(
+            html! { (lesson::eyebrow(lesson)) h1 { (lesson.title) } (prose(state, &text.intro_html)) },
+            opening_and_qr(),
         ),
-        Slide::Code { group, snippet, panes } => html! {
+        Slide::Code { group, snippet, panes } => html! { div.beside.of-code {
             div.panes { @for pane in panes { @match pane {
                 Pane::Setup => (code::setup(snippet)),
-                Pane::Case(case) => (code::case(snippet, case, group, None)),
+                Pane::Case(case) => (code::case(state, snippet, case, group)),
             } } }
-        },
-        Slide::Question => beside_qr(state, lesson::question(state, lesson)),
+            div.shown { (pictures::opening(state)) }
+        } },
+        Slide::Question => beside(lesson::question(state, lesson), opening_and_qr()),
         Slide::Run => run_slide(state, lesson),
         Slide::Room => room::board(state),
-        Slide::Picture(plot) => report::plot(plot),
-        Slide::Plot { heading, plot } => html! { h3 { (heading) } (report::plot(plot)) },
-        Slide::Results(section) => report::section(section, run::view_options(state)),
-        Slide::Why => lesson::why(lesson),
-        Slide::Fix => lesson::fix(lesson),
+        Slide::Step(number) => {
+            html! { (prose(state, &text.steps_html[*number])) (pictures::drawn(state, Place::Main)) }
+        }
+        Slide::BesideNative => pictures::beside_native(state),
+        Slide::Why => beside(lesson::why(state, text), pictures::drawn(state, Place::Main)),
+        Slide::Fix => beside(lesson::fix(state, lesson, text), pictures::drawn(state, Place::Main)),
+        Slide::End => beside(closing_words(state), html! { div.closing { (qr(state)) } }),
     }
 }
 
-fn beside_qr(state: &State, content: Markup) -> Markup {
-    let Some(url) = room_url(state) else { return content };
-    html! { div.beside { div { (content) } div { (share::qr(state, &url)) p.note { "Run it on your own device" } } } }
+fn qr(state: &State) -> Markup {
+    html! { @if let Some(url) = room_url(state) { div.invitation { (share::qr(state, &url)) p.note { "Run it on your own device" } } } }
+}
+
+fn closing_words(state: &State) -> Markup {
+    let text_of = |lesson: &Lesson| state.course_text.as_ref()?.get(&lesson.slug)?.takeaway.as_ref();
+    html! {
+        h1 { "Before you believe a benchmark" }
+        div.prose { ol { @for takeaway in state.course.lessons.iter().filter_map(text_of) { li { (takeaway) } } } }
+        p { a.button.primary href="#/editor" { "Now settle an argument of your own" } }
+    }
 }
 
 fn run_slide(state: &State, lesson: &Lesson) -> Markup {
-    let unfinished = state.outcome().filter(|_| state.running.is_some());
-    let timeline = unfinished.and_then(|outcome| outcome.timeline.as_ref());
+    let (view, is_running) = (run::view_options(state), state.running.is_some());
     html! {
         h2 { (lesson.question) }
-        (run::controls(state))
+        div.row.run { (run::buttons(state)) (run::status(state)) @if !is_running { (lesson::knobs(state, lesson)) } }
+        (run::alerts(state))
         div { (lesson::finding(state, lesson)) }
-        div { @if let Some(outcome) = state.outcome().filter(|_| state.running.is_none()) { (report::run_warnings(&outcome.report.document, run::view_options(state))) } }
-        div.live { @if let Some(timeline) = timeline { (report::plot(timeline)) } @else { (lesson::knobs(state, lesson)) } }
+        div { @if let Some(outcome) = state.outcome().filter(|_| !is_running) { (report::run_warnings(&outcome.report.document, &view)) } }
+        div.live { @match state.outcome().and_then(|outcome| outcome.timeline.as_ref()) {
+            Some(timeline) if is_running => (report::plot(timeline, &view)),
+            Some(_) => (pictures::drawn(state, Place::Main)),
+            None => (pictures::opening(state)),
+        } }
     }
 }
 
 pub fn view(state: &State, lesson: &Lesson, name: &str, is_short_route: bool) -> Markup {
-    let slides = slides(state, lesson);
-    let step = position_of(&slides, name);
+    let (slides, no_text) = (slides(state, lesson), LessonText::default());
+    let (step, text) = (position_of(&slides, name), state.lesson_text().unwrap_or(&no_text));
     html! {
         main #top .presenter tabindex="-1" {
-            div.slide id={ "slide-" (step) } { (lesson::restart_question(state)) (slide(state, lesson, &slides[step])) (code::wasm(state)) }
+            div.slide id={ "slide-" (step) } { (lesson::restart_question(state)) (slide(state, lesson, text, &slides[step])) (code::wasm(state)) }
             footer {
-                span { (lesson.number) ". " (lesson.title) " · " (step + 1) " of " (slides.len()) @if is_short_route { " · short route" } }
-                @if state.room.is_some() { (room::status(state)) } @else { span.keys { "1 to " (lesson.choices.len()) " vote · R run · N next lesson · L lesson before · S short route" } }
+                span.position { (lesson.number) ". " (lesson.title) " · " (step + 1) " of " (slides.len()) @if is_short_route { " · short route" } }
+                (room::status(state))
                 (lesson::restart_button(state))
+                @if !state.is_attending() { button.quiet data-do="toggle-notes" aria-pressed=(state.shows_notes) { "Notes" span.keys { " and keys (T)" } } }
                 button.quiet data-do="step -1" aria-label="Back" { "←" }
                 button.quiet data-do="step 1" aria-label="Next" { "→" }
-                button.quiet data-do="present" { "Leave (Esc)" }
+                button.quiet data-do="present" { "Leave" span.keys { " (Esc)" } }
             }
+            (notes::over_slide(state, lesson, name))
         }
     }
 }

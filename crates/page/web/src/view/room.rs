@@ -69,13 +69,13 @@ fn presenters_door(state: &State, shown: &Board) -> Markup {
 
 /// The votes and results of where the presenter is. Attendees have none.
 pub fn board(state: &State) -> Markup {
-    let view = View { max_rows: usize::MAX, links_lessons: false };
+    let view = View::whole(&state.cases());
     let room = state.room.as_ref();
     let is_current =
         |board: &&Board| room.is_some_and(|room| room.topic.is_none() || room.topic == board.topic);
     html! { @if let Some(board) = room.and_then(Room::board).filter(is_current) {
         div #board {
-            @for shown in &board.sections { (section(shown, view)) }
+            @for shown in &board.sections { (section(shown, &view)) }
             @if board.results == 0 { p.note { "Results appear here as devices finish." } }
         }
     } }

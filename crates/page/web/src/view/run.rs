@@ -1,7 +1,7 @@
 //! The Run button, the settings and the results, as every screen has them.
 
-use super::share;
 use super::widgets::{carried, error, local_time, option};
+use super::{pictures, share};
 use crate::effect::PNG;
 use crate::route::Route;
 use crate::state::{Standing, State};
@@ -11,14 +11,22 @@ use tickbench_exchange::outgoing::listing;
 use tickbench_exchange::shared;
 use tickbench_model::plan::{Input, Setting, offered_settings};
 use tickbench_report::document::Document;
-use tickbench_report::render::Format;
 use tickbench_report::render::html::{self as report, View};
+use tickbench_report::render::{Badges, Format};
 
 /// The settings that are in view before more are asked for.
 const FIRST_SETTINGS: [&str; 2] = ["preset", "budget"];
 
+pub fn badges(state: &State) -> Badges {
+    Badges::new(&state.cases())
+}
+
+fn max_rows(state: &State) -> usize {
+    shared::FIRST_ROWS + state.screen.extra_rows
+}
+
 pub fn view_options(state: &State) -> View {
-    View { max_rows: shared::FIRST_ROWS + state.screen.extra_rows, links_lessons: state.has_course() }
+    View { max_rows: max_rows(state), links_lessons: state.has_course(), badges: badges(state) }
 }
 
 pub fn controls(state: &State) -> Markup {
@@ -116,7 +124,7 @@ pub fn settings(state: &State, params: &[&str], own: Markup) -> Markup {
 
 pub fn more_rows(state: &State, document: &Document) -> Markup {
     let rows: usize = document.sections.iter().map(|section| section.bars.len().max(1)).sum();
-    html! { div { @if rows > view_options(state).max_rows { button data-do="more-rows" { "Show more rows" } } } }
+    html! { div { @if rows > max_rows(state) { button data-do="more-rows" { "Show more rows" } } } }
 }
 
 /// What the snippet on the screen carries as a file.
@@ -182,20 +190,21 @@ pub fn figures(state: &State) -> Markup {
                 div { @if is_over && state.is_stale() { p #stale .warning { "These results are from before your last edit. Run again to measure it." } } }
                 // A lesson shows its finding itself, beside the visitor's guess.
                 @let is_told = state.lesson().is_some() && outcome.finding.is_some() && outcome.report.summary.environments.len() == 1;
-                div { @if !is_told { (report::headline(document)) } }
-                div { @for picture in &outcome.pictures { div.result { (report::plot(picture)) } } }
-                div.stale[is_over && state.is_stale()] { (report::body(document, options)) }
+                div { @if !is_told { (report::headline(document, &options)) } }
+                div.stale[is_over && state.is_stale()] { (report::body(document, &options)) }
                 (more_rows(state, document))
-                div { @if let Some(timeline) = &outcome.timeline { (report::plot(timeline)) } }
+                div { @if let Some(timeline) = &outcome.timeline { (report::plot(timeline, &options)) } }
                 @if is_over {
                     div.row {
                         @if outcome.link.is_some() && !outcome.to_explain.is_empty() && state.route != Route::Open && !state.is_stale() { button.needs-site data-do="why" { "Why?" } }
                         @if state.route != Route::Open { button data-do="run-control" { "Check A against A" } }
+                        @if outcome.record_json.is_some() && outcome.timeline.is_some() { button.needs-site data-do="replay" { "Replay" } }
                         @if !state.is_workbench() { (share_and_export(state)) }
                     }
                 }
             }
         }
+        (pictures::replay(state))
         div { (super::code::why(state)) }
     }
 }

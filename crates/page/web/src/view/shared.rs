@@ -43,8 +43,9 @@ pub fn view(state: &State) -> Markup {
         } } }
         div #senders { @if let Some(mut shown) = state.senders_report() {
             @let () = shown.document.context.retain(|line| !is_own || line != shared::FROM_A_LINK);
-            (report::headline(&shown.document))
-            (report::body(&shown.document, run::view_options(state)))
+            @let view = run::view_options(state);
+            (report::headline(&shown.document, &view))
+            (report::body(&shown.document, &view))
             (run::more_rows(state, &shown.document))
             @if state.outcome().is_some() { h2 { "On this device" } }
         } }
@@ -78,7 +79,7 @@ fn subject(state: &State, link: &Link, is_shared: bool) -> Markup {
     html! {
         @match &link.subject {
             Subject::Snippet(snippet) => {
-                (code::snippet(snippet, "", None))
+                (code::snippet(state, snippet, "", None))
                 @for (name, values) in &snippet.params { p.note { (name) " = " (values.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ")) } }
                 @if is_shared && link.module.is_some() && link.is_compiled_snippet() {
                     p.warning { "Run uses a module that was built by the sender. This page cannot check that it matches the source above." }
@@ -88,7 +89,7 @@ fn subject(state: &State, link: &Link, is_shared: bool) -> Markup {
             Subject::Lesson { slug, knobs, code: checksum } => @match state.course.lesson(slug) {
                 Ok(lesson) => {
                     @if *checksum != lesson.code_checksum { p.warning { "The sender ran another version of this lesson's code, so their results are not merged with yours." } }
-                    @for (group, snippet) in lesson.shown_code(knobs).into_iter().take(1) { (code::snippet(snippet, group, Some(lesson))) }
+                    @for (group, snippet) in lesson.shown_code(knobs).into_iter().take(1) { (code::snippet(state, snippet, group, Some(lesson))) }
                     @if !knobs.is_empty() { p.note { "Knobs: " (numbers::params(knobs)) } }
                     p.needs-site { a href=(LessonRoute { slug: slug.clone(), values: knobs.clone().into_iter().collect(), ..LessonRoute::default() }.fragment()) { "Open the whole lesson" } }
                 }
@@ -100,7 +101,8 @@ fn subject(state: &State, link: &Link, is_shared: bool) -> Markup {
                 p { "A compiled suite of " (numbers::bytes(link.module.as_ref().map_or(0, Vec::len) as f64)) @if is_shared { ", built by the sender" } "." }
                 @let listed = state.suite.iter().filter(|_| !is_shared).flat_map(|suite| suite.cases.clone());
                 @let ran = state.outcome().iter().flat_map(|outcome| &outcome.report.summary.results).map(|line| line.name.clone()).filter(|_| is_shared).collect::<std::collections::BTreeSet<_>>();
-                div #cases .panes { @for case in listed.chain(ran).take(MAX_LISTED_CASES) { div.pane { header { b { (case) } (code::wasm_button(&case)) } } } }
+                @let badges = run::badges(state);
+                div #cases .panes { @for case in listed.chain(ran).take(MAX_LISTED_CASES) { div.pane { header { b { (badges.icon(&case)) (case) } (code::wasm_button(&case)) } } } }
                 @if let Some(source) = shared::source_of_suite(link) {
                     (source)
                     @if is_shared { p.note { "This page cannot check that the module was built from that." } }

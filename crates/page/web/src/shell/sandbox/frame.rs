@@ -2,7 +2,7 @@
 //! and a policy that its workers inherit, which allows no request at all.
 
 use crate::error::PageError;
-use crate::shell::browser::{document, fetch, next_event, object, within};
+use crate::shell::browser::{document, fetch, next_event, object, script, within};
 use js_sys::{Array, Object, Uint8Array};
 use maud::{PreEscaped, html};
 use std::cell::RefCell;
@@ -32,9 +32,10 @@ async fn worker_files() -> Result<Object, PageError> {
         return Ok(files);
     }
     let source = String::from_utf8_lossy(&fetch("fork.js").await?).into_owned();
+    let packed = Uint8Array::from(&fetch("tickbench-worker_bg.wasm.xz").await?[..]);
     let files = object(&[
         ("source", source.into()),
-        ("harness", Uint8Array::from(&fetch("tickbench-worker_bg.wasm").await?[..]).into()),
+        ("harness", script("unpack.js", "unpack", &[packed.into()]).await?),
     ]);
     WORKER_FILES.set(Some(files.clone()));
     Ok(files)

@@ -1,0 +1,55 @@
+//! Where the pictures stand, and the buttons around them.
+
+use super::lesson::prose;
+use crate::pictures::Place;
+use crate::state::State;
+use maud::{Markup, PreEscaped, html};
+use tickbench_course::text::LessonText;
+
+/// Our own module wrote it, and escaped all that is not ours.
+pub fn drawn(state: &State, place: Place) -> Markup {
+    html! { div.drawn { (PreEscaped(&state.screen.pictures.drawn(place).html)) } }
+}
+
+pub fn opening(state: &State) -> Markup {
+    html! { div.opening { (drawn(state, Place::Opening)) } }
+}
+
+pub fn steps(state: &State, text: &LessonText) -> Markup {
+    let (shown, count) = (state.screen.pictures.step, text.steps_html.len());
+    html! { @if let Some(step_html) = text.steps_html.get(shown) {
+        section #picture .result.picture {
+            div.row.spread {
+                h2 { "Why" }
+                div.row role="group" aria-label="Steps" {
+                    @for number in 0..count { button.step data-do={ "show-step " (number) } aria-label={ "Step " (number + 1) } aria-pressed=(number == shown) { (number + 1) } }
+                    button #next-step .primary data-do={ "show-step " ((shown + 1) % count) } { @if shown + 1 < count { "Next →" } @else { "Start again" } }
+                }
+            }
+            div.step-text aria-live="polite" { (prose(state, step_html)) }
+            (drawn(state, Place::Main))
+        }
+    } }
+}
+
+pub fn beside_native(state: &State) -> Markup {
+    html! { @if state.has_native_beside() {
+        section #native .beside-native {
+            h2 { "Beside native code" }
+            p.prose { "Native code is the same Rust, compiled for the processor itself and run outside a browser." }
+            (drawn(state, Place::BesideNative))
+        }
+    } }
+}
+
+pub fn replay(state: &State) -> Markup {
+    html! { div #replay { @if let Some(replay) = state.screen.pictures.replay.filter(|_| state.record_json().is_some()) {
+        section.result.picture.replay {
+            div.row.spread {
+                h2 { "Replay" }
+                div.row { button #play data-do="replay" { @if replay.is_playing { "Pause" } @else { "Play" } } button.quiet data-do="hide-replay" { "Hide" } }
+            }
+            (drawn(state, Place::Replay))
+        }
+    } } }
+}
