@@ -7,6 +7,8 @@ import "./tools.js";
 const ELEMENTS = new Set("h1 h3 h4 p div span section ol ul li code strong pre figure figcaption details summary table thead tbody tr th td svg g line circle rect path text".split(" "));
 const ATTRIBUTES = /^(class|role|scope|aria-\w+|[xy][12]?|c[xy]|d[xy]?|r|width|height|text-anchor|viewBox|preserveAspectRatio|overflow)$/;
 const MOST_FIGURE_CHARS = 2e6;
+/** Marks the figure that is running. */
+const TURN = "data-has-turn";
 const POLL_MS = 100;
 
 const [drawn, link = ""] = location.hash.slice(1).split("~");
@@ -49,8 +51,6 @@ async function loadPage() {
   while (first.isConnected && !first.dataset.do) await pause();
 }
 
-let isMyTurn = false;
-
 /**
  * Figures of one site share an origin, and so can see each other. A lock would be refused where third-party cookies are.
  * @returns {boolean}
@@ -58,7 +58,7 @@ let isMyTurn = false;
 function isAnothersTurn() {
   return Array.from({ length: parent.length }, (_, index) => parent[index]).some((frame) => {
     try {
-      return frame.document.documentElement.hasAttribute("data-has-turn");
+      return frame.document.documentElement.hasAttribute(TURN);
     } catch {
       return false; // It is another site's frame.
     }
@@ -67,7 +67,7 @@ function isAnothersTurn() {
 
 /** @returns {Promise<void>} Settles when the run is over. */
 async function takeTurn() {
-  isMyTurn = document.documentElement.toggleAttribute("data-has-turn", true);
+  document.documentElement.toggleAttribute(TURN, true);
   try {
     find(".status").textContent = "Loading…";
     if (!find("#run").dataset.do) await loadPage();
@@ -77,7 +77,7 @@ async function takeTurn() {
   } catch {
     find(".status").textContent = "It could not be loaded: check the connection.";
   } finally {
-    isMyTurn = document.documentElement.toggleAttribute("data-has-turn", false);
+    document.documentElement.toggleAttribute(TURN, false);
   }
 }
 
@@ -89,7 +89,7 @@ let isWaiting = false;
  * @returns {Promise<void>}
  */
 async function onClick(event) {
-  if (isMyTurn || !(event.target instanceof Element) || event.target.id !== "run") return;
+  if (document.documentElement.hasAttribute(TURN) || !(event.target instanceof Element) || event.target.id !== "run") return;
   event.stopImmediatePropagation();
   if (isWaiting) return;
   isWaiting = true;

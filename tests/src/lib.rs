@@ -1,6 +1,7 @@
 //! What the tests and the experiments share.
 
 pub mod command;
+pub mod course;
 pub mod driver;
 pub mod page;
 pub mod room;

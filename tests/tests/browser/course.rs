@@ -52,6 +52,7 @@ fn every_lesson_opens_and_runs() {
         page.go(&format!("{}?{BRIEF}", lesson.as_str().unwrap()));
         page.run();
         assert_eq!((page.count("#finding"), page.text(".failure")), (1, String::new()), "{lesson}");
+        page.wait_for("document.querySelector('#picture figure > h4')");
         page.assert_sound();
     }
     page.go("/course");

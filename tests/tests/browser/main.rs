@@ -6,6 +6,7 @@ mod editor;
 mod hosting;
 mod keeping;
 mod libraries;
+mod pictures;
 mod presenting;
 mod room;
 mod sandbox;

@@ -25,6 +25,25 @@ fn the_short_routes_slides_fit_during_a_run_and_after_stop() {
 }
 
 #[test]
+fn every_slide_of_the_short_route_fits_and_has_a_picture_up_to_the_closing_one() {
+    let (page, _served) = open(Engine::Chromium, 1280, "/lesson/calculate?route=short&present=title");
+    let mut slides = 0;
+    while !page.eval("location.hash").as_str().unwrap().ends_with("present=end") {
+        page.wait_for("document.querySelector('.slide figure > h4') && !document.querySelector('progress, .lacking [role=status]')");
+        assert_fits(&page, "");
+        assert!(page.eval("document.querySelector('footer').offsetHeight").as_u64().unwrap() < 50);
+        let before = page.eval("location.hash");
+        page.press(Key::PageDown);
+        page.wait_for(&format!("location.hash !== {before}"));
+        slides += 1;
+    }
+    assert!(slides > 40 && page.text("h1") == "Before you believe a benchmark");
+    assert_fits(&page, "");
+    page.press('t');
+    page.wait_for_text("To close");
+}
+
+#[test]
 fn the_keys_are_the_presenters_whatever_has_the_focus() {
     let (page, _served) =
         open(Engine::Firefox, 1280, "/lesson/dead-code?forks=10000&route=short&present=run");

@@ -3,6 +3,7 @@ use tickbench_abi::protocol::Language;
 use tickbench_analysis::analyse;
 use tickbench_course::Course;
 use tickbench_exchange::formats::read_record;
+use tickbench_model::snippet::SnippetCase;
 use tickbench_tests::command::Desk;
 use tickbench_tests::in_workspace;
 
@@ -60,6 +61,17 @@ fn variants_that_claim_one_answer_give_it_on_both_targets() {
         compared += usize::from(answers.len() >= 4);
     }
     assert!(compared >= 15, "only {compared} groups had answers to compare");
+}
+
+#[test]
+fn every_exercise_runs_in_both_languages_before_and_after_its_fix() {
+    let (desk, snippets) = (Desk::default(), tickbench_tests::course::exercises());
+    assert_eq!(snippets.len(), 3 * 2);
+    for (_, mut flawed, fixed) in snippets {
+        flawed.cases.push(SnippetCase { name: "fixed".into(), ..fixed.cases[0].clone() });
+        desk.write("s.toml", flawed.to_toml());
+        desk.run("run s.toml --test --no-check-answers").exits(0);
+    }
 }
 
 #[test]

@@ -47,7 +47,10 @@ fn said(lesson: &Lesson, record: &Record, step: usize, sliders: &[(&str, usize)]
 
 pub fn assert_all_can_be_drawn(lesson: &Lesson, knobs: &Knobs, record: &Record) {
     let replays = [0, 17, 999].map(|frame| Subject::Replay { set: None, frame });
-    for subject in (0..MOST_STEPS).map(Subject::Step).chain([Subject::Result, Subject::Cause]).chain(replays)
+    for subject in (0..MOST_STEPS)
+        .map(Subject::Step)
+        .chain([Subject::Result, Subject::Cause, Subject::Fix])
+        .chain(replays)
     {
         for sliders in [&SLIDERS.map(|name| (name, 0))[..], &SLIDERS.map(|name| (name, 99))] {
             let request = Request { cases: lesson.cases(knobs), ..request(lesson, subject, sliders) };

@@ -280,7 +280,7 @@ pub struct Round {
     /// Its forks lived one after the other, since they would have disturbed each other. No batch then has a neighbour.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_fork_by_fork: bool,
-    /// From when to when busy neighbours were set to take the cores, in microseconds from its start.
+    /// When busy neighbours were set going, and when the last had answered, in microseconds from its start.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub neighbours_us: Option<(u64, u64)>,
     /// What each fork measured.

@@ -38,7 +38,7 @@ impl Clocks {
             leads: vec![
                 format!("{} moves in steps of {step}, and one reading costs {cost}.", names[0]).into(),
             ],
-            plots: vec![staircase(calmest_ticks(clock, STAIRS)), histogram(clock)],
+            plots: vec![staircase(calmest_ticks(&clock.ticks, STAIRS)), histogram(clock)],
             ..Section::default()
         };
         // A column for each clock, which fits a phone.
@@ -80,8 +80,8 @@ pub fn repeated_share(ticks: &[(u32, u64)]) -> f64 {
 }
 
 /// So many ticks in a row, without an interruption if there are such. One would flatten all the other stairs.
-pub fn calmest_ticks(clock: &ClockProfile, count: usize) -> &[(u32, u64)] {
-    let windows = clock.ticks.windows(clock.ticks.len().clamp(1, count));
+pub fn calmest_ticks(ticks: &[(u32, u64)], count: usize) -> &[(u32, u64)] {
+    let windows = ticks.windows(ticks.len().clamp(1, count));
     windows.min_by_key(|ticks| ticks.iter().map(|tick| tick.1).max()).unwrap_or_default()
 }
 

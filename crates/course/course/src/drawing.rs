@@ -19,6 +19,8 @@ pub enum Subject {
     Step(usize),
     /// The drawing of the first step, as far as the steps build it.
     Cause,
+    /// The step that shows the right way.
+    Fix,
     BesideNative,
     /// One moment of any run. Without a set, of the first that compares cases.
     Replay {

@@ -16,7 +16,7 @@ pub type CourseText = BTreeMap<String, LessonText>;
 #[serde(deny_unknown_fields)]
 pub struct LessonText {
     pub intro_html: String,
-    /// The terms that its results and its explanation use, and that it does not explain itself.
+    /// The terms that its results use.
     pub words_html: String,
     /// One for each step of its picture.
     pub steps_html: Vec<String>,

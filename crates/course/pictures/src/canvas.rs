@@ -3,7 +3,8 @@
 use maud::{Markup, html};
 use tickbench_course::drawing::{Drawn, Request};
 use tickbench_course::selector::{Found, timed_row, timed_rows};
-use tickbench_report::render::html::View;
+use tickbench_model::record::{Record, Round};
+use tickbench_report::render::html::{View, sentence};
 use tickbench_report::results::Results;
 use tickbench_report::sentence::with_names;
 
@@ -94,7 +95,7 @@ impl<'a> Canvas<'a> {
             (self.figures())
             @if !self.sliders.is_empty() { div.controls {
                 div.sliders { @for (_, slider) in &self.sliders { (slider) } }
-                p.reading role="status" { (tickbench_report::render::html::sentence(&with_names(&self.reading), &self.view)) }
+                p.reading role="status" { (sentence(&with_names(&self.reading), &self.view)) }
                 p.note { (REANALYSIS) }
             } }
         };
@@ -107,4 +108,15 @@ pub fn range(name: &str, label: &str, position: usize, last: usize, text: &str) 
         span { (label) " " b { (text) } }
         input id={ "slider-" (name) } type="range" data-field={ "slider " (name) } min="0" max=(last) value=(position) aria-label=(label) aria-valuetext=(text);
     } }
+}
+
+/// A copy of a record that has only these rounds, to change and to analyse again.
+pub fn with_rounds<'a>(record: &Record, rounds: impl Iterator<Item = &'a Round>) -> Record {
+    Record {
+        targets: record.targets.clone(),
+        cases: record.cases.clone(),
+        sets: record.sets.clone(),
+        rounds: rounds.cloned().collect(),
+        ..Record::default()
+    }
 }

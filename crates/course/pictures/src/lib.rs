@@ -43,6 +43,9 @@ struct Step {
     draw: Vec<String>,
     /// How many layers of the first drawing are shown; all, unless it is set.
     layers: Option<usize>,
+    /// It stands beside the fix on a slide. If no step says so, the last does.
+    #[serde(default)]
+    shows_fix: bool,
 }
 
 impl Step {
@@ -65,6 +68,7 @@ impl Picture {
         let first = self.steps.first()?;
         match subject {
             Subject::Step(number) => self.steps.get(number),
+            Subject::Fix => self.steps.iter().find(|step| step.shows_fix).or(self.steps.last()),
             _ => self.steps.iter().rfind(|step| step.draw.first() == first.draw.first()),
         }
     }
@@ -93,7 +97,7 @@ impl Pictures {
                 picture.draw(RESULT, &mut canvas);
                 return Drawn { html: canvas.figures().into_string(), ..Drawn::default() };
             }
-            (Subject::Step(_) | Subject::Cause, Some(picture)) => {
+            (Subject::Step(_) | Subject::Cause | Subject::Fix, Some(picture)) => {
                 if let Some(step) = picture.step_for(request.subject) {
                     step.draw(picture, &mut canvas);
                 }

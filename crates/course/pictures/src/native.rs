@@ -16,7 +16,7 @@ use tickbench_report::sentence::with_names;
 use tickbench_report::{numbers, wording};
 
 const TWO_MACHINES: &str =
-    "These are two machines, so each side has an axis of its own. Compare the effects, and not the times.";
+    "These may be two machines, so each side has an axis of its own. Compare the effects, and not the times.";
 const OTHER_SETTINGS: &str =
     "Your run has other knobs or settings than the recording, so the effects are not compared.";
 

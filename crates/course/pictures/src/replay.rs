@@ -1,6 +1,6 @@
 //! A run played again from its record: turns alternate, forks land, and the intervals narrow.
 
-use crate::canvas::{Canvas, range};
+use crate::canvas::{Canvas, range, with_rounds};
 use crate::parts::lanes::{self, Block, Fill, Lane, Length};
 use crate::parts::marks::{Chart, Place};
 use crate::parts::rows;
@@ -8,7 +8,7 @@ use maud::{Markup, html};
 use tickbench_analysis::stats::Estimate;
 use tickbench_analysis::{Row, SetResult};
 use tickbench_course::drawing::Drawn;
-use tickbench_model::record::{Batch, Record, Round};
+use tickbench_model::record::{Batch, Round};
 use tickbench_report::compose::rows::{axis, bar};
 use tickbench_report::document::{Axis, Bar, MAX_SERIES, Mark, Quantity, Series};
 use tickbench_report::numbers;
@@ -74,8 +74,7 @@ fn turns(canvas: &Canvas, results: &Results, result: &SetResult, round: &Round, 
 
 /// The real analysis, of the rounds that are over.
 fn forks(canvas: &Canvas, results: &Results, result: &SetResult, done: &[&Round]) -> Option<Markup> {
-    let rounds = done.iter().map(|&round| round.clone()).collect();
-    let record = Record { rounds, ..results.record.clone() };
+    let record = with_rounds(results.record, done.iter().copied());
     let so_far = Results::of(&record);
     let result_so_far = so_far
         .analysis
@@ -156,7 +155,7 @@ pub fn draw(around: &Canvas, chosen: Option<usize>, frame: usize) -> Option<Draw
     let position = format!("round {} of {}", moment.round + 1, rounds.len());
     let html = html! {
         div.sliders {
-            (range("replay", "Replay", frame, moments.len() - 1, &position))
+            (range("replay", "Now at", frame, moments.len() - 1, &position))
             @if playable.len() > 1 { label.field { "Part of the run"
                 select data-field="replayed-set" { @for (index, result) in playable.iter().enumerate() { option value=(index) selected[index == chosen] { (name_of_set(results, result)) } } }
             } }

@@ -1,6 +1,7 @@
 //! Turns a lesson's Markdown into HTML in which every term is explained before it is used, and again where it stands.
 //!
-//! A lesson explains a term by writing it in bold. Those that it uses without that are listed after its picture.
+//! A lesson explains a term by writing it in bold. Only the conclusion of an unusual run may use one without that, and
+//! such terms are listed above the results.
 
 use anyhow::{Context, Result, bail};
 use maud::html;
@@ -131,14 +132,14 @@ pub fn take(lesson: &mut Value, glossary: &Glossary) -> Result<Value> {
     for step in lesson.get_mut("step").and_then(Value::as_array_mut).into_iter().flatten() {
         steps_html.push(reader.html(&take_markdown(step, "text")?));
     }
+    let (why_html, fix_html) =
+        (reader.html(&take_markdown(lesson, "why")?), reader.html(&take_markdown(lesson, "fix")?));
     if let Some(word) = reader.unexplained.first().filter(|_| !steps_html.is_empty()) {
-        bail!("\"{word}\" is used before the list of words, so its first use must explain it, in bold");
+        bail!("\"{word}\" is a term of the glossary, so its first use must explain it, in bold");
     }
     for other_conclusion in ["absent", "unsettled"] {
         reader.html(lesson[other_conclusion].as_str().unwrap_or_default());
     }
-    let (why_html, fix_html) =
-        (reader.html(&take_markdown(lesson, "why")?), reader.html(&take_markdown(lesson, "fix")?));
     let mut take = |field: &str| lesson.as_object_mut().and_then(|fields| fields.remove(field));
     Ok(json!({
         "intro_html": intro_html, "words_html": reader.words_html(), "steps_html": steps_html,
@@ -156,12 +157,15 @@ mod tests {
         let glossary = Glossary::new(
             &json!({ "term": terms.map(|(word, means)| json!({ "word": word, "means": means })) }),
         )?;
-        take(&mut json!({ "intro": intro, "why": why, "fix": "", "step": [{ "text": "" }] }), &glossary)
+        take(
+            &mut json!({ "intro": intro, "why": why, "absent": "The mean.", "fix": "", "step": [{ "text": "" }] }),
+            &glossary,
+        )
     }
 
     #[test]
     fn a_term_is_explained_in_bold_or_listed_and_can_be_tapped() {
-        let text = taken("A **cache** is near.", "Cache lines, caches, `mean`, meanwhile.").unwrap();
+        let text = taken("A **cache** is near.", "**Cache lines**, caches, `mean`, meanwhile.").unwrap();
         let why = text["why_html"].as_str().unwrap();
         assert!(
             why.contains(r#"data-means="A &quot;piece&quot;.">Cache lines<"#)
@@ -169,6 +173,6 @@ mod tests {
             "{why}"
         );
         assert_eq!(text["words_html"].as_str().unwrap().matches("<dt>").count(), 1);
-        assert!(taken("A cache.", "").unwrap_err().to_string().contains("\"cache\" is used before the list"));
+        assert!(taken("A cache.", "").unwrap_err().to_string().contains("\"cache\" is a term"));
     }
 }

@@ -7,7 +7,7 @@ use tickbench_model::snippet::{Snippet, SnippetCase};
 
 /// What fits a screen.
 const CODE_LINES: usize = 22;
-const CODE_COLUMNS: usize = 64;
+const CODE_COLUMNS: usize = 62;
 /// The lines of code that a pane's heading and border take.
 const PANE_FRAME_LINES: usize = 3;
 
@@ -81,12 +81,15 @@ pub fn for_attendees(name: &str) -> String {
     if name == "room" || name.starts_with("result") { RUN } else { name }.to_owned()
 }
 
-/// Where the audience follows along: the live room, or else this lesson and its knobs.
+/// Where the audience follows along: the live room, or else this lesson and its knobs, and at the end the course.
 pub fn room_url(state: &State) -> Option<String> {
     if let Some(room) = &state.room {
         return Some(room.board()?.attendees_url.clone());
     }
     let Route::Lesson(route @ LessonRoute { slide: Some(_), .. }) = &state.route else { return None };
+    if matches!(current(state), Some(Slide::End)) {
+        return Some(format!("{}#/course", state.base_url));
+    }
     let for_reading = LessonRoute { slide: None, is_short_route: false, ..route.clone() };
     Some(state.base_url.clone() + &for_reading.fragment())
 }
@@ -137,16 +140,36 @@ pub fn note_of(name: &str) -> usize {
     }
 }
 
+impl<'a> Pane<'a> {
+    fn code(&self, snippet: &'a Snippet) -> &'a str {
+        match self {
+            Pane::Setup => &snippet.setup,
+            Pane::Case(case) => &case.code,
+        }
+    }
+
+    /// In lines, with those that are broken.
+    fn height(&self, snippet: &'a Snippet) -> usize {
+        let lines = self.code(snippet).lines().map(|line| line.chars().count().div_ceil(CODE_COLUMNS).max(1));
+        lines.sum::<usize>() + PANE_FRAME_LINES
+    }
+}
+
+/// How much larger than usual a slide's code can be and still fit.
+pub fn magnification(snippet: &Snippet, panes: &[Pane]) -> f64 {
+    const MOST: f64 = 1.6;
+    let lines: usize = panes.iter().map(|pane| pane.height(snippet)).sum();
+    let columns =
+        panes.iter().flat_map(|pane| pane.code(snippet).lines()).map(|line| line.chars().count()).max();
+    (CODE_LINES as f64 / lines as f64).min(CODE_COLUMNS as f64 / columns.unwrap_or(1) as f64).clamp(1.0, MOST)
+}
+
 fn panes_by_slide(snippet: &Snippet) -> Vec<Vec<Pane<'_>>> {
-    let height = |code: &str| {
-        code.lines().map(|line| line.chars().count().div_ceil(CODE_COLUMNS).max(1)).sum::<usize>()
-            + PANE_FRAME_LINES
-    };
-    let is_setup_shown = !snippet.setup.is_empty() && height(&snippet.setup) <= CODE_LINES;
-    let setup = is_setup_shown.then(|| (Pane::Setup, height(&snippet.setup)));
-    let cases = snippet.cases.iter().map(|case| (Pane::Case(case), height(&case.code)));
+    let is_setup_shown = !snippet.setup.is_empty() && Pane::Setup.height(snippet) <= CODE_LINES;
+    let panes = is_setup_shown.then_some(Pane::Setup).into_iter().chain(snippet.cases.iter().map(Pane::Case));
     let (mut slides, mut lines_used) = (Vec::<Vec<Pane>>::new(), 0);
-    for (pane, lines) in setup.into_iter().chain(cases) {
+    for pane in panes {
+        let lines = pane.height(snippet);
         lines_used += lines;
         match slides.last_mut().filter(|_| lines_used <= CODE_LINES) {
             Some(slide) => slide.push(pane),

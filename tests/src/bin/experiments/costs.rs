@@ -27,7 +27,7 @@ fn time_runs(page: &Page, before_each: impl Fn(usize)) -> [f64; 2] {
     [0, 1].map(|which| median(runs.iter().filter_map(|run| run[which].as_f64())))
 }
 
-fn browsers(options: &Options) -> impl Iterator<Item = (Engine, &'static str)> {
+pub fn browsers(options: &Options) -> impl Iterator<Item = (Engine, &'static str)> {
     let all = [(Engine::Chromium, "chromium"), (Engine::Firefox, "firefox")];
     all.into_iter().filter(|(_, target)| !options.chosen(&[target]).is_empty())
 }

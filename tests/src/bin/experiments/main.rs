@@ -30,7 +30,7 @@ const CERTIFICATES: &str = "NODE_EXTRA_CA_CERTS";
 
 type Experiment = fn(&Options);
 
-const EXPERIMENTS: [(&str, Experiment); 34] = [
+const EXPERIMENTS: [(&str, Experiment); 36] = [
     ("truths", truths::truths),
     ("large-suites", large_suites::large_suites),
     ("first-example", same_work::first_example),
@@ -65,6 +65,8 @@ const EXPERIMENTS: [(&str, Experiment); 34] = [
     ("room", room::room),
     ("lessons", lessons::lessons),
     ("route", lessons::route),
+    ("fixes", lessons::fixes),
+    ("sliders", lessons::sliders),
 ];
 
 pub struct Options {

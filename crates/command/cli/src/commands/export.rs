@@ -86,7 +86,7 @@ fn export_playground(request: &SuiteRequest, folder: &Path, extras: SiteExtras) 
         .collect();
 
     let earlier = offline::files_of_site(folder);
-    // Before the recording, so that a wrong folder does not cost a minute.
+    // Before the recording, so that a wrong folder is refused at once.
     refuse_to_replace_others(folder, &earlier, &files)?;
     let recording = if extras.native { native_course::record()? } else { Default::default() };
     let recorded: Vec<(&str, &[u8])> =

@@ -1,6 +1,6 @@
 //! `export --out x.html`: one file that shows a result, and runs it again.
 
-use super::link::stored_link;
+use super::link::{kind_of_file, stored_link};
 use super::run;
 use crate::replacing::has_content;
 use crate::status::Status;
@@ -35,7 +35,7 @@ pub fn export(request: &SuiteRequest, out: &Path) -> Result<Status> {
     ensure!(folder.is_dir(), "there is no folder {}", folder.display());
     assets::site(assets::Audience::Others)?;
 
-    let (link, status) = match stored_link(name)? {
+    let (link, status) = match stored_link(name, kind_of_file(name))? {
         Some(link) => (link, Status::Success),
         None => measured(request)?,
     };

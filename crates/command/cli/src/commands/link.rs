@@ -12,7 +12,7 @@ use tickbench_os::files;
 use tickbench_os::say;
 use tickbench_report::numbers;
 
-fn kind_of_file(name: &str) -> Option<Kind> {
+pub fn kind_of_file(name: &str) -> Option<Kind> {
     let bytes = files::read(Path::new(name)).ok()?;
     formats::kind_of(name, &text::decode(&bytes).ok()?).ok()
 }
@@ -27,8 +27,8 @@ fn link_of_record(name: &str) -> Result<Link> {
 }
 
 /// The link in a record, a file or the argument itself, with its results. Nothing, if it names code.
-pub fn stored_link(name: &str) -> Result<Option<Link>> {
-    Ok(match kind_of_file(name) {
+pub fn stored_link(name: &str, kind: Option<Kind>) -> Result<Option<Link>> {
+    Ok(match kind {
         Some(Kind::Record) => Some(link_of_record(name)?),
         Some(Kind::Link) => Some(Link::decode(&text::decode(&files::read(name.as_ref())?)?)?),
         _ if is_link(name) => Some(Link::decode(name)?),
@@ -49,13 +49,15 @@ pub fn link(
         say!("From now on, links open on {base}. That is kept in {}.", site_url::keep(&base)?.display());
         return Ok(Status::Success);
     };
-    let is_record = kind_of_file(name) == Some(Kind::Record);
+    let kind = kind_of_file(name);
+    let is_record = kind == Some(Kind::Record);
     let asks_for_build = !variants.is_empty() || request.c_options != COptions::default();
     ensure!(!is_record || !asks_for_build, "--build and further sources need code, and this is a record");
-    let link = match stored_link(name)?.filter(|link| is_record || !link.runs.is_empty() && !asks_for_build) {
-        Some(with_results) => with_results,
-        None => OpenedSuite::open(request, None)?.build_link(false, variants)?,
-    };
+    let link =
+        match stored_link(name, kind)?.filter(|link| is_record || !link.runs.is_empty() && !asks_for_build) {
+            Some(with_results) => with_results,
+            None => OpenedSuite::open(request, None)?.build_link(false, variants)?,
+        };
     if is_record {
         say!("{}", shared::LEFT_OUT);
     }

@@ -21,7 +21,7 @@ pub fn record() -> Result<Recording> {
     let course = assets::course()?;
     let lessons: Vec<_> = course.lessons.iter().filter(|lesson| lesson.runs_natively()).collect();
     say!(
-        "Recording {} lessons natively. That takes about a minute, so leave the machine alone.",
+        "Recording {} lessons natively. That takes about half a minute, so leave the machine alone.",
         lessons.len()
     );
     let (mut recording, mut recorded_unix_ms) = (Recording::new(), None);
@@ -50,7 +50,7 @@ struct Kept {
     recording: Recording,
 }
 
-/// A room that is opened again, perhaps in the middle of a workshop, must not measure for a minute first.
+/// A room that is opened again, perhaps in the middle of a workshop, must not make everyone wait.
 pub fn record_or_reuse(path: &Path) -> Result<Recording> {
     let course_checksum = CRC_32.checksum(assets::site_file("course.json")?);
     let kept = files::read(path).ok().and_then(|json| serde_json::from_slice::<Kept>(&json).ok());

@@ -41,8 +41,7 @@ impl<H: Host> Runner<'_, H> {
     pub(super) fn set_neighbours_spinning(&mut self, turns_ns: f64) {
         let ns = (SPIN_FACTOR * turns_ns).min(LONGEST_SPIN_NS) as u64;
         let now_us = self.elapsed_us();
-        self.outcome.round.neighbours_us =
-            (!self.neighbours.is_empty()).then_some((now_us, now_us + ns / 1_000));
+        self.outcome.round.neighbours_us = (!self.neighbours.is_empty()).then_some((now_us, now_us));
         for neighbour in &mut self.neighbours {
             neighbour.send(&Request::Spin { ns });
         }
@@ -53,6 +52,10 @@ impl<H: Host> Runner<'_, H> {
         for neighbour in &mut self.neighbours {
             let reply = neighbour.receive(self.plan.forks.timeout_ns).await;
             reply.map_err(|error| Failure::Host(error.into()))?;
+        }
+        let now_us = self.elapsed_us();
+        if let Some((_, until_us)) = &mut self.outcome.round.neighbours_us {
+            *until_us = now_us;
         }
         Ok(())
     }

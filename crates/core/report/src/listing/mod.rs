@@ -18,6 +18,8 @@ const MOST_EXPLAINED_LINES: usize = 2_000;
 pub struct Listing {
     /// The case, with its build.
     pub label: String,
+    /// The case alone, for its badge.
+    pub case: String,
     pub text: String,
     pub html: String,
 }
@@ -25,6 +27,11 @@ pub struct Listing {
 /// The first word of a line, unless that is a declaration or a comment.
 pub fn instruction_of(line: &str) -> Option<&str> {
     line.split_whitespace().next().filter(|word| word.starts_with(|letter: char| letter.is_ascii_lowercase()))
+}
+
+/// Storing one number is the same work whatever its type.
+fn kind(name: &str) -> &str {
+    if name.ends_with(".store") && !name.starts_with("v128") { "store" } else { name }
 }
 
 /// Writes instructions. A keyboard stops only at the first of each kind, and a tap opens any.
@@ -36,11 +43,11 @@ pub struct Explainer<'a> {
 impl<'a> Explainer<'a> {
     /// The instructions that `other` lacks will stand out.
     pub fn beside(other: Option<impl Iterator<Item = &'a str>>) -> Explainer<'a> {
-        Explainer { met: BTreeSet::new(), in_other: other.map(Iterator::collect) }
+        Explainer { met: BTreeSet::new(), in_other: other.map(|names| names.map(kind).collect()) }
     }
 
     pub fn instruction(&mut self, name: &'a str) -> Markup {
-        let differs = self.in_other.as_ref().is_some_and(|other| !other.contains(name));
+        let differs = self.in_other.as_ref().is_some_and(|other| !other.contains(kind(name)));
         let tab_order = if self.met.insert(name) { 0 } else { -1 };
         html! { span.term.instruction.differs[differs] tabindex=(tab_order) data-means=(meaning(name)) { (name) } }
     }
@@ -58,7 +65,7 @@ impl Listing {
             }
             "\n"
         } };
-        Listing { label: label.into(), text: text.into(), html: html.into_string() }
+        Listing { label: label.into(), case: label.into(), text: text.into(), html: html.into_string() }
     }
 }
 

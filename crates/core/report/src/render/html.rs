@@ -87,13 +87,24 @@ pub fn section(section: &Section, view: &View) -> Markup {
 }
 
 fn bars(section: &Section, view: &View) -> Markup {
-    bars_on(&Rows::of(section), section, view)
+    let rows = Rows::of(section);
+    html! {
+        (bars_on(&rows, section, view))
+        @if has_values(section) && section.axis != Quantity::Number {
+            @if let Some(title) = svg::axis_title(section) { p.axis-title { (sentence(&title, view)) } }
+            p.key { span { (rows.key(&section.bars)) } @if rows.is_log() { " Log scale." } }
+        }
+    }
+}
+
+fn has_values(section: &Section) -> bool {
+    section.bars.iter().any(|bar| bar.value.is_some())
 }
 
 /// A section's bars, on an axis that may have been made for others.
 pub fn bars_on(rows: &Rows, section: &Section, view: &View) -> Markup {
     let mut explained = BTreeSet::new();
-    let is_drawn = section.bars.iter().any(|bar| bar.value.is_some());
+    let is_drawn = has_values(section);
     html! {
         div.dense[section.is_dense] {
             ol.bars {
@@ -112,16 +123,12 @@ pub fn bars_on(rows: &Rows, section: &Section, view: &View) -> Markup {
             }
             @if is_drawn { svg.chart.axis aria-hidden="true" { (rows.axis()) } }
         }
-        @if is_drawn && section.axis != Quantity::Number {
-            @if let Some(title) = svg::axis_title(section) { p.axis-title { (sentence(&title, view)) } }
-            p.key { span { (rows.key(&section.bars)) } @if rows.is_log() { " Log scale." } }
-        }
     }
 }
 
 fn grouped_bars(section: &Section, view: &View) -> Markup {
     let (rows, mut rest) = (Rows::of(section), &section.bars[..]);
-    let is_drawn = section.bars.iter().any(|bar| bar.value.is_some());
+    let is_drawn = has_values(section);
     let is_crowded = is_drawn && section.bars.len() > MAX_NAMED_ROWS;
     let groups =
         section.bar_groups.iter().filter_map(|(heading, count)| Some((heading, rest.split_off(..*count)?)));

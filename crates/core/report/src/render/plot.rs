@@ -11,6 +11,8 @@ use maud::{Markup, html};
 pub struct Frame {
     pub x: Scale,
     pub y: Scale,
+    /// Its bottom edge stands for 0, which a log scale has no place for.
+    has_zeros: bool,
 }
 
 impl Frame {
@@ -28,6 +30,7 @@ impl Frame {
             least.filter(|_| plot.y.is_log && heights().any(|y| y == 0.0)).map(|least| least / 5.0);
         Frame {
             x: Scale::over(points.iter().map(|point| point.0), plot.x.is_log, plot.x.quantity),
+            has_zeros: clearance.is_some(),
             y: Scale::over(heights().chain(clearance), plot.y.is_log, plot.y.quantity),
         }
     }
@@ -38,6 +41,16 @@ impl Frame {
 
     pub fn down(&self, y: f64) -> String {
         format!("{:.1}%", 100.0 - self.y.percent(y))
+    }
+
+    fn y_ticks(&self) -> Vec<(f64, String)> {
+        const CLEAR_OF_ZERO_PERCENT: f64 = 12.0;
+        let mut ticks = self.y.ticks();
+        if self.has_zeros {
+            ticks.retain(|tick| tick.0 > CLEAR_OF_ZERO_PERCENT);
+            ticks.push((0.0, "0".into()));
+        }
+        ticks
     }
 
     /// In a box of 100 by 100.
@@ -119,7 +132,7 @@ fn series(series: &Series, style: &Style, frame: &Frame) -> Markup {
 /// The inside of a plot. Its labels hang outside the box, to the left and below.
 pub fn inside(plot: &Plot, frame: &Frame, badges: &Badges) -> Markup {
     html! {
-        @for (percent, label) in frame.y.ticks() {
+        @for (percent, label) in frame.y_ticks() {
             @let height = format!("{:.2}%", 100.0 - percent);
             line.grid x1="0" x2="100%" y1=(height) y2=(height) {}
             text.tick x="-8" y=(height) dy=".35em" text-anchor="end" { (label) }

@@ -1,11 +1,12 @@
 //! What another clock, or another size of batch, would have made of the same time.
 
-use crate::canvas::{Canvas, Slider};
+use crate::canvas::{Canvas, Slider, with_rounds};
 use crate::parts::lanes::{self, Block, Fill, Lane, Length};
 use crate::parts::marks::{Chart, Place, time_per_call};
 use maud::{Markup, html};
 use tickbench_analysis::Diagnosis;
-use tickbench_model::record::{Batch, Record};
+use tickbench_course::selector::timed_row;
+use tickbench_model::record::Batch;
 use tickbench_report::clock::{calmest_ticks, repeated_share, staircase};
 use tickbench_report::compose::rows;
 use tickbench_report::document::{Axis, Mark, Quantity, Series};
@@ -33,7 +34,7 @@ fn coarsened(ticks: &[(u32, u64)], multiple: usize) -> Vec<(u32, u64)> {
 pub fn stairs(canvas: &mut Canvas, selector: &str) -> Option<Markup> {
     canvas.row(selector)?;
     let clock = canvas.results?.record.targets[canvas.target].clock.as_ref()?;
-    let ticks = calmest_ticks(clock, SHOWN_TICKS);
+    let ticks = calmest_ticks(&clock.ticks, SHOWN_TICKS);
     let stops = STEP_MULTIPLES.into_iter().filter(|&multiple| multiple <= ticks.len()).collect();
     let step = |multiple: usize| numbers::time(multiple as f64 * clock.step_ns);
     let multiple = canvas.slide(Slider { name: "step", label: "The clock's step", stops, usual: 0 }, step)?;
@@ -97,8 +98,7 @@ impl Recut {
             numbers::time,
         )?;
 
-        let mut record =
-            Record { rounds: results.counted_rounds(result).cloned().collect(), ..results.record.clone() };
+        let mut record = with_rounds(results.record, results.counted_rounds(result));
         for round in &mut record.rounds {
             round.step_ns = step_ns;
             for fork in &mut round.forks {
@@ -109,17 +109,17 @@ impl Recut {
         let forks = record.rounds.iter().filter_map(|round| round.fork_of(row.case));
         let batches: Vec<Batch> = forks.flat_map(|fork| fork.batches.clone()).collect();
         let again = Results::of(&record);
-        let (result, new_row) = tickbench_course::selector::timed_row(&again, canvas.target, selector)?;
+        let (result, new_row) = timed_row(&again, canvas.target, selector)?;
         let line = again.line(result, new_row);
         let zeros = batches.iter().filter(|batch| batch.ns() == 0.0).count() as f64 / batches.len() as f64;
         let true_call_ns = row.time_ns?.estimate;
         let warning = if new_row.diagnoses.contains(&Diagnosis::CoarseClock) {
             "with the warning `coarse-clock`"
         } else {
-            "and trusts the clock"
+            "with no warning about the clock"
         };
         canvas.say(format!(
-            "{:.0}% of these batches read zero. From them tickbench makes {}, {warning}. The long batches say {}.",
+            "{:.0}% of these batches read zero. tickbench would report {}, {warning}. The long batches say {}.",
             (100.0 * zeros).floor(),
             rows::value_text(&line, None),
             numbers::time(true_call_ns)
@@ -188,25 +188,23 @@ fn dots(batches: &[Batch]) -> impl Iterator<Item = (f64, f64)> {
 }
 
 pub fn readings(canvas: &mut Canvas, selector: &str) -> Option<Markup> {
-    let recut = Recut::by_sliders(canvas, selector)?;
-    let (results, mut measured) = (canvas.results?, Vec::new());
+    let (results, (result, long_row), mut measured) = (canvas.results?, canvas.row(selector)?, Vec::new());
     for (result, row) in canvas.rows("") {
         let forks = results.counted_rounds(result).filter_map(|round| round.fork_of(row.case));
         measured.extend(dots(&forks.flat_map(|fork| fork.batches.clone()).collect::<Vec<_>>()));
     }
-    let mut series = vec![Series::new("as measured", Mark::Dots, measured).of_case(&recut.case)];
-    if canvas.shows(2) {
-        series.push(
-            Series::new("cut as the sliders say", Mark::Dots, dots(&recut.batches).collect())
-                .of_case(&recut.case),
-        );
-    }
-    let caption = "What each batch says that one call takes. Those that read 0 lie on the bottom edge.";
+    let case = results.line(result, long_row).case;
+    let series = vec![Series::new("as measured", Mark::Dots, measured).of_case(&case)];
+    let caption = "What each batch says that one call takes.";
     let mut chart =
         Chart::new(Axis::log("calls in the batch", Quantity::Number), time_per_call(), series, caption);
+    chart.mark(Place::Level(long_row.time_ns?.estimate), "the true time");
     if canvas.shows(2) {
-        chart.caption = format!("{caption} Hollow dots: {}", RECUT.to_lowercase());
+        let recut = Recut::by_sliders(canvas, selector)?;
+        let points: Vec<(f64, f64)> = dots(&recut.batches).collect();
+        chart.extent.extend(&points);
+        chart.series.push(Series::new("cut as the sliders say", Mark::LargeDots, points).of_case(&case));
+        chart.caption = format!("Hollow dots: {}", RECUT.to_lowercase());
     }
-    chart.mark(Place::Level(recut.true_call_ns), "the true time");
     Some(chart.figure(canvas))
 }

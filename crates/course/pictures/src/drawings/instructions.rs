@@ -7,25 +7,31 @@ use tickbench_report::listing::{Explainer, instruction_of};
 const CAPTION: &str = "The main loop of the wasm that ran, without its constants for counting and its moves between variables. \
     Tap an instruction to see what it does.";
 
-/// The first loop that holds no other. A compiler puts the one that does most of the work first.
-fn main_loop(listing: &str) -> Vec<&str> {
-    let (mut found, mut depth) = (Vec::new(), 0);
+/// The loops that hold no other, in the order of the text.
+fn innermost_loops(listing: &str) -> Vec<Vec<&str>> {
+    let (mut loops, mut open, mut depth) = (Vec::new(), Vec::new(), 0);
     for name in listing.lines().filter_map(instruction_of) {
         match name {
-            "loop" => (found, depth) = (Vec::new(), 1),
+            "loop" => (open, depth) = (Vec::new(), 1),
             _ if depth == 0 => continue,
             "block" | "if" => depth += 1,
             "end" => depth -= 1,
             _ => {}
         }
         if !name.starts_with("local.") && name != "i32.const" {
-            found.push(name);
+            open.push(name);
         }
         if depth == 0 {
-            break;
+            loops.push(std::mem::take(&mut open));
         }
     }
-    found
+    loops
+}
+
+/// A compiler puts the loop that does most of the work first. One that makes a call leaves the work to a later one.
+fn main_loop(listing: &str) -> Vec<&str> {
+    let loops = innermost_loops(listing);
+    loops.iter().find(|body| !body.contains(&"call")).or(loops.first()).cloned().unwrap_or_default()
 }
 
 /// If `part` is `whole` less some instructions: all of `whole`, each with whether it is still there.

@@ -14,6 +14,7 @@ const FEWEST_FORKS: usize = 2;
 const MOST_FORKS: usize = 20;
 /// The axis reaches this many times as far as the usual interval, so that one wild interval does not flatten the rest.
 const REACH: f64 = 3.0;
+const MOST_REACH: f64 = 0.9;
 
 pub fn forks(canvas: &Canvas, selector: &str) -> Option<Markup> {
     let (results, (result, row)) = (canvas.results?, canvas.row(selector)?);
@@ -40,7 +41,7 @@ pub fn forks(canvas: &Canvas, selector: &str) -> Option<Markup> {
         Axis::linear("batches, fork after fork", Quantity::Number),
         time_per_call(),
         series,
-        "From your run.",
+        "From this run.",
     );
     if !canvas.shows(2) {
         spans.truncate(1);
@@ -79,11 +80,15 @@ fn ratio_axis() -> Axis {
     Axis::linear("second ÷ first", Quantity::Ratio)
 }
 
-/// How far from 1 the axis goes, as a log. It does not depend on the sliders, so that their effect can be seen.
+/// How far from 1 the axis goes. It does not depend on the sliders, so that their effect can be seen.
 fn reach(canvas: &Canvas, result: &SetResult) -> Option<f64> {
     let forks = USUAL_FORKS_PER_DRAW.min(most_forks(result));
     let usual = Coverage::of(canvas.results?, result, result.inference.level, forks)?;
-    Some(REACH * median(usual.over_forks.iter().filter_map(|interval| interval.relative_half_width())))
+    Some(
+        MOST_REACH.min(
+            REACH * median(usual.over_forks.iter().filter_map(|interval| interval.relative_half_width())),
+        ),
+    )
 }
 
 pub fn one(canvas: &mut Canvas, selector: &str) -> Option<Markup> {
@@ -100,19 +105,15 @@ pub fn one(canvas: &mut Canvas, selector: &str) -> Option<Markup> {
     ));
 
     let ratios = first.forks_ns.iter().zip(&second.forks_ns).map(|(first, second)| second / first);
-    let dots: Vec<(f64, f64)> = ratios.zip((1..=most_forks(result)).map(|number| number as f64)).collect();
+    let dots: Vec<(f64, f64)> = ratios.zip((1..=forks).map(|number| number as f64)).collect();
     let series = vec![Series::new("one fork of each case", Mark::LargeDots, dots)];
-    let mut chart = Chart::new(
-        ratio_axis(),
-        Axis::linear("fork", Quantity::Number),
-        series,
-        "From the first forks of your run.",
-    );
-    // Room above the dots, for the labels.
-    let (reach, top) = (reach(canvas, result)?, 1.4 * most_forks(result) as f64);
-    chart.extent.extend([((-reach).exp(), 0.0), (reach.exp(), top)]);
-    chart.series[0].points.truncate(forks);
+    let caption = "From the first forks of this run. What lies beyond the axis is drawn at its edge.";
+    let mut chart = Chart::new(ratio_axis(), Axis::linear("fork", Quantity::Number), series, caption);
+    // The upper half is for the labels.
+    let reach = reach(canvas, result)?;
+    chart.extent = vec![(1.0 - reach, 0.0), (1.0 + reach, 2.0 * forks as f64)];
     chart.mark(Place::Between(low, high), format!("the {} interval", numbers::percent(level)));
+    chart.mark(Place::At(interval.estimate), "our best guess");
     chart.mark(Place::At(1.0), "the truth");
     Some(chart.figure(canvas))
 }
@@ -151,8 +152,8 @@ fn crowd(
         series,
         caption + " Long intervals are cut at the edge.",
     );
-    chart.extent = vec![(1.0, (-reach).exp()), (count as f64, reach.exp())];
-    chart.mark(Place::Level(1.0), "the truth");
+    chart.extent = vec![(0.0, 1.0 - reach), (count as f64 + 1.0, 1.0 + reach)];
+    chart.series.push(Series::new("the truth", Mark::Line, vec![(0.0, 1.0), (count as f64 + 1.0, 1.0)]));
     Some(chart.figure(canvas))
 }
 
@@ -176,6 +177,6 @@ pub fn pooled(canvas: &mut Canvas, selector: &str) -> Option<Markup> {
         result,
         &intervals,
         level,
-        "Each is from the batches of one fork of each case, in your run.".into(),
+        "Each is from the batches of one fork of each case, in this run.".into(),
     )
 }

@@ -1,13 +1,13 @@
 //! Batches in the order in which they ran.
 
-use crate::canvas::{Canvas, Slider};
+use crate::canvas::{Canvas, Slider, with_rounds};
 use crate::parts::levels;
 use crate::parts::marks::{Chart, Place, time_per_call};
 use maud::Markup;
 use serde::Deserialize;
 use tickbench_analysis::stats::mean;
 use tickbench_course::selector::{Found, timed_row};
-use tickbench_model::record::{Record, Round};
+use tickbench_model::record::Round;
 use tickbench_report::compose::rows;
 use tickbench_report::document::{Axis, Mark, Quantity, Series};
 use tickbench_report::numbers;
@@ -35,7 +35,7 @@ pub fn batches(canvas: &Canvas, selector: &str) -> Option<Markup> {
         Series::new(line.short_name(), mark, points).of_case(&line.case)
     };
     let caption = format!(
-        "Each dot is one batch, from the last {} of this part of your run.",
+        "Each dot is one batch, from the last {} of this part of this run.",
         numbers::counted(rounds.len(), "repeat")
     );
     let mut chart = Chart::new(
@@ -44,9 +44,12 @@ pub fn batches(canvas: &Canvas, selector: &str) -> Option<Markup> {
         result.rows.iter().map(series).collect(),
         caption,
     );
+    // Every part of the lesson is then drawn on about the same axis.
+    let first_x = chart.extent.first()?.0;
+    chart.extent.extend(canvas.rows("").iter().filter_map(|(_, row)| Some((first_x, row.time_ns?.estimate))));
     for (index, round) in rounds.iter().enumerate().filter(|_| canvas.shows(2)) {
         if let Some((from_us, to_us)) = round.neighbours_us {
-            let band = Place::Between(at_ns(index, from_us), at_ns(index, to_us.min(round.duration_us)));
+            let band = Place::Between(at_ns(index, from_us), at_ns(index, to_us));
             chart.mark(band, if index == 0 { "neighbours busy" } else { "" });
         }
     }
@@ -90,7 +93,7 @@ impl WarmUp {
                 .of_case(&line.case)
         };
         let caption =
-            "The time of a call in a fresh fork, averaged over your forks and over neighbouring batches.";
+            "The time of a call in a fresh fork, averaged over the forks and over neighbouring batches.";
         let mut chart = Chart::new(
             Axis::log("batch number", Quantity::Number),
             time_per_call(),
@@ -118,8 +121,7 @@ impl WarmUp {
     /// Returns how many the slider drops, and the mean of the rest.
     fn drop_batches(&self, canvas: &mut Canvas, (result, row): Found) -> Option<(usize, f64)> {
         let results = canvas.results?;
-        let mut record =
-            Record { rounds: results.counted_rounds(result).cloned().collect(), ..results.record.clone() };
+        let mut record = with_rounds(results.record, results.counted_rounds(result));
         let count =
             record.rounds.iter().flat_map(|round| &round.forks).map(|fork| fork.batches.len()).min()?;
         let stops = DROPPED_BATCHES.into_iter().filter(|&dropped| dropped < count).collect();

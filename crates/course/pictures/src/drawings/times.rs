@@ -6,7 +6,6 @@ use crate::parts::marks::{Chart, Place, time_per_call};
 use crate::parts::{self, levels};
 use maud::{Markup, html};
 use serde::Deserialize;
-use tickbench_analysis::stats::Interval;
 use tickbench_model::grouping::grouped;
 use tickbench_report::compose::rows;
 use tickbench_report::document::{Axis, Bar, Mark, Quantity, Series};
@@ -57,19 +56,18 @@ pub fn rows(canvas: &Canvas, selectors: &[String]) -> Option<Markup> {
 }
 
 pub fn bytes(canvas: &Canvas, selector: &str) -> Option<Markup> {
-    let bar = |line: Line| {
-        let bytes = line.extras.allocated_bytes_per_op?;
-        Some(Bar {
+    let lane = |line: Line| {
+        let (bytes, allocations) = (line.extras.allocated_bytes_per_op?, line.extras.allocations_per_op?);
+        Some(Lane {
             label: line.short_name().into(),
-            value_text: numbers::bytes(bytes),
-            relation: format!("in {} allocations", numbers::count(line.extras.allocations_per_op?)),
-            value: Some(Interval { estimate: bytes, bounds: None }),
+            detail: html! { (numbers::bytes(bytes)) " in " (numbers::counted(allocations as usize, "piece")) },
+            blocks: vec![Block { to: bytes, fill: Fill::Strong, ..Block::default() }],
             case: line.case,
-            ..Bar::default()
         })
     };
-    let bars: Vec<Bar> = lines(canvas, selector).into_iter().filter_map(bar).collect();
-    (!bars.is_empty()).then(|| parts::rows::figure(canvas, Quantity::Number, bars.clone(), bars))
+    let lanes: Vec<Lane> = lines(canvas, selector).into_iter().filter_map(lane).collect();
+    let most_bytes = lanes.iter().map(|lane| lane.blocks[0].to).reduce(f64::max)?;
+    Some(lanes::figure(canvas, &lanes, Length::Cells(most_bytes.max(1.0)), "Counted in this run."))
 }
 
 pub fn answers(canvas: &Canvas, selector: &str) -> Option<Markup> {
@@ -82,7 +80,7 @@ pub fn answers(canvas: &Canvas, selector: &str) -> Option<Markup> {
         lanes.push(Lane { label: line.short_name().into(), case: line.case, detail, blocks: vec![block] });
     }
     (!lanes.is_empty())
-        .then(|| lanes::figure(canvas, &lanes, Length::Cells(1.0), "As they were returned in your run."))
+        .then(|| lanes::figure(canvas, &lanes, Length::Cells(1.0), "As they were returned in this run."))
 }
 
 #[derive(Deserialize)]
@@ -113,7 +111,7 @@ pub fn end_to_end(canvas: &Canvas, timed: &[TimedLane]) -> Option<Markup> {
         longest_ns = longest_ns.max(from);
         lanes.push(Lane { label: label.clone(), detail, blocks, ..Lane::default() });
     }
-    let caption = "Each block is as long as its call took in your run, on average.";
+    let caption = "Each block is as long as its call took in this run, on average.";
     Some(lanes::figure(canvas, &lanes, Length::TimeNs(longest_ns), caption))
 }
 
@@ -168,7 +166,7 @@ impl Sweep {
             chart.extent.push((f64::from(cores), first.first()?.1));
             chart.mark(
                 Place::At(f64::from(cores)),
-                format!("it has {}", numbers::counted(cores as usize, "core")),
+                format!("this device has {}", numbers::counted(cores as usize, "core")),
             );
         }
         Some(chart.figure(canvas))

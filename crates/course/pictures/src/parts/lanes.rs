@@ -8,8 +8,10 @@ use tickbench_report::render::{Badge, Scale, printable};
 
 /// The share of a lane that one letter takes on a phone, in percent.
 const LETTER_PERCENT: f64 = 2.1;
-/// Narrower blocks have no outline, which would hide them.
-const NARROW_PERCENT: f64 = 1.5;
+/// Between two blocks, unless they are narrow.
+const GAP_PERCENT: f64 = 0.6;
+/// So that even the shortest block can be seen.
+const LEAST_PERCENT: f64 = 0.3;
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Fill {
@@ -56,10 +58,11 @@ fn block(block: &Block, from: f64, to: f64, badge: Option<Badge>) -> Markup {
         Fill::Bad => "bad",
         Fill::Faint => "faint",
     };
-    let width = (to - from).max(0.3);
+    let width = to - from;
+    let gap = GAP_PERCENT.min(width / 6.0);
     let has_room = block.text.chars().count() as f64 * LETTER_PERCENT <= width;
-    html! { g class={ "block " (fill) " " (badge.map(Badge::class).unwrap_or_default()) @if width < NARROW_PERCENT { " narrow" } } {
-        rect x=(format!("{from:.2}%")) width=(format!("{width:.2}%")) y="5%" height="90%" rx="3" {}
+    html! { g class={ "block " (fill) " " (badge.map(Badge::class).unwrap_or_default()) } {
+        rect x=(format!("{:.2}%", from + gap / 2.0)) width=(format!("{:.2}%", (width - gap).max(LEAST_PERCENT))) y="5%" height="90%" rx="3" {}
         @if has_room { text x=(format!("{:.2}%", (from + to) / 2.0)) y="50%" dy=".35em" text-anchor="middle" { (printable(&block.text)) } }
     } }
 }

@@ -89,6 +89,7 @@ async fn listings(link: &Link, names: Vec<String>) -> Result<Vec<Listing>, PageE
     let Prepared { mut sandbox, parts, .. } = prepare(link).await?;
     let cases = lay_out("", &parts, &[("filter", ".")].into_iter().collect(), Vec::new())?.cases;
     let (labels, modules, mut table_indices) = (Array::new(), Array::new(), Vec::new());
+    let mut found = Vec::new();
     for name in names {
         let is_wanted =
             |case: &&Case| case.role == Role::Case && (case.key.name == name || case.label() == name);
@@ -100,9 +101,11 @@ async fn listings(link: &Link, names: Vec<String>) -> Result<Vec<Listing>, PageE
             Source::OfLesson(name) => fetch(&name).await?,
             _ => fetch("course.wasm").await?,
         };
+        found.push(case.key.name.clone());
         modules.push(&Uint8Array::from(&module[..]));
         labels.push(&JsValue::from(name));
     }
     let arguments = [labels.into(), modules.into(), Uint32Array::from(&table_indices[..]).into()];
-    Ok(serde_json::from_slice(tool_text("listings", &arguments).await?.as_bytes())?)
+    let listings: Vec<Listing> = serde_json::from_slice(tool_text("listings", &arguments).await?.as_bytes())?;
+    Ok(listings.into_iter().zip(found).map(|(listing, case)| Listing { case, ..listing }).collect())
 }

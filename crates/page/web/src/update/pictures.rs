@@ -13,7 +13,9 @@ fn subject(state: &State, place: Place) -> Option<Subject> {
         let Replay { set, frame, .. } = pictures.replay?;
         return state.record_json().map(|_| Subject::Replay { set, frame });
     }
-    let steps = state.lesson_text().filter(|_| matches!(state.route, Route::Lesson(_)))?.steps_html.len();
+    if !matches!(state.route, Route::Lesson(_)) || state.lesson().is_none() {
+        return None;
+    }
     match (place, slides::current(state)) {
         (Place::Opening, _) => Some(Subject::Opening),
         _ if state.running.is_some() => None,
@@ -21,7 +23,7 @@ fn subject(state: &State, place: Place) -> Option<Subject> {
         (Place::Main, Some(Slide::Run)) => Some(Subject::Result),
         (Place::Main, Some(Slide::Step(number))) => Some(Subject::Step(number)),
         (Place::Main, Some(Slide::Why)) => Some(Subject::Cause),
-        (Place::Main, Some(Slide::Fix)) => Some(Subject::Step(steps.checked_sub(1)?)),
+        (Place::Main, Some(Slide::Fix)) => Some(Subject::Fix),
         (Place::BesideNative, _) if state.has_native_beside() => Some(Subject::BesideNative),
         _ => None,
     }

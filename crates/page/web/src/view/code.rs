@@ -80,7 +80,7 @@ fn listings(state: &State, shown: &[Listing]) -> Markup {
     let badges = badges(state);
     html! { @if !shown.is_empty() {
         div.panes.listings { @for listing in shown {
-            div.pane { header { b { (badges.icon(&listing.label)) (listing.label) } } pre tabindex="0" { code { (PreEscaped(&listing.html)) } } }
+            div.pane { header { b { (badges.icon(&listing.case)) (listing.label) } } pre tabindex="0" { code { (PreEscaped(&listing.html)) } } }
         } }
         p.note { "Tap an instruction to see what it does." @if shown.len() > 1 { " Those that stand out are not in the other listing." } }
     } }

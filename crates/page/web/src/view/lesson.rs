@@ -41,17 +41,17 @@ pub fn view(state: &State, lesson: &Lesson) -> Markup {
         (run::controls(state))
         div { (finding(state, lesson)) }
         (room::board(state))
-        div { @if is_explained && state.running.is_none() { (pictures::steps(state, text)) } }
-        div { @if state.outcome().is_none() && state.has_native_recording && lesson.runs_natively() {
-            p.note { "After your run, the same lesson appears beside it as it ran outside a browser, on the presenter's machine." }
-        } }
-        div { @if state.running.is_none() { h2 { @if state.outcome().is_some() { "All that you measured" } @else { "Words that the results use" } } (PreEscaped(&text.words_html)) } }
-        (run::results(state))
+        div { @if is_explained && state.running.is_none() { (explanation(state, lesson, text)) } }
         div { (pictures::beside_native(state)) }
-        div {
-            @let closing = html! { (why(state, text)) (fix(state, lesson, text)) };
-            @if is_explained { (closing) } @else { details { summary { "Skip to the explanation" } (pictures::steps(state, text)) (closing) } }
-        }
+        div { @if state.running.is_none() {
+            @if state.outcome().is_none() && state.has_native_recording && lesson.runs_natively() {
+                p.note { "After your run, the same lesson appears beside it as it ran outside a browser, on the presenter's machine." }
+            }
+            h2 { @if state.outcome().is_some() { "All that you measured" } @else { "Words that the results use" } }
+            (PreEscaped(&text.words_html))
+        } }
+        (run::results(state))
+        div { @if !is_explained && state.running.is_none() { details { summary { "Skip to the explanation" } (explanation(state, lesson, text)) } } }
         (run::settings(state, &params_without_knobs(lesson), html! {}))
         div.row.spread {
             span { @if let Some(previous) = neighbour(-1) { a.button href={ "#/lesson/" (previous.slug) } { "← " (previous.title) } } }
@@ -150,6 +150,10 @@ pub fn finding(state: &State, lesson: &Lesson) -> Markup {
             }
         }
     }
+}
+
+fn explanation(state: &State, lesson: &Lesson, text: &LessonText) -> Markup {
+    html! { (pictures::steps(state, text)) div.sides { div { (why(state, text)) } div { (fix(state, lesson, text)) } } }
 }
 
 pub fn why(state: &State, text: &LessonText) -> Markup {

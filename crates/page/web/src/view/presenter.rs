@@ -3,7 +3,7 @@
 use super::lesson::prose;
 use super::{code, lesson, notes, pictures, room, run, share};
 use crate::pictures::Place;
-use crate::slides::{Pane, Slide, position_of, room_url, slides};
+use crate::slides::{Pane, Slide, magnification, position_of, room_url, slides};
 use crate::state::State;
 use maud::{Markup, html};
 use tickbench_course::Lesson;
@@ -19,7 +19,7 @@ fn slide(state: &State, lesson: &Lesson, text: &LessonText, slide: &Slide) -> Ma
             opening_and_qr(),
         ),
         Slide::Code { group, snippet, panes } => html! { div.beside.of-code {
-            div.panes { @for pane in panes { @match pane {
+            div.panes style=(format!("--magnified: {:.2}", magnification(snippet, panes))) { @for pane in panes { @match pane {
                 Pane::Setup => (code::setup(snippet)),
                 Pane::Case(case) => (code::case(state, snippet, case, group)),
             } } }
