@@ -75,6 +75,15 @@ fn every_exercise_runs_in_both_languages_before_and_after_its_fix() {
 }
 
 #[test]
+fn a_rust_snippets_work_on_its_setup_stays_in_the_timed_loop() {
+    let desk = Desk::default();
+    desk.write("s.toml", "language = 'rust'\nsetup = 'let x = 2.0_f64;'\n[[case]]\ncode = 'x.sqrt()'");
+    let wasm = desk.run("code s.toml --on chromium").exits(0).stdout;
+    let (before, from_the_loop_on) = wasm.split_once("loop ;;").unwrap();
+    assert!(!before.contains("f64.sqrt") && from_the_loop_on.contains("f64.sqrt"), "{wasm}");
+}
+
+#[test]
 fn every_rust_lesson_can_be_edited_and_run() {
     let desk = Desk::default();
     for lesson in course().lessons {

@@ -74,6 +74,9 @@ impl<F: FnMut(Option<&mut AnswerWriter>)> Consuming<F> {
         let this = black_box(self);
         for _ in 0..ops {
             (this.0)(None);
+            // Inside the body, the compiler knows that no `black_box` changes what is captured. So without this one,
+            // work on the setup's variables would be done once, before the loop.
+            black_box(());
         }
     }
 }
