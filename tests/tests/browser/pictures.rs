@@ -117,8 +117,7 @@ fn a_site_and_a_room_show_the_presenters_native_figures() {
     desk.run("export --out site --native").exits(0);
     let record =
         tickbench_exchange::formats::read_record(&desk.read("site/native-lesson-loops.json")).unwrap();
-    let date =
-        format!("presenter's machine, on {}", &tickbench_report::numbers::date(record.started_unix_ms)[..5]);
+    let date = format!("Recorded on {}", &tickbench_report::numbers::date(record.started_unix_ms)[..5]);
     std::fs::remove_file(desk.path().join("site/service-worker.js")).unwrap();
     let host = StaticHost::start(&desk.path().join("site"));
     assert_has_native_figures(&Page::open(Engine::Chromium, 390, &host.url), &date);

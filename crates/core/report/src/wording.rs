@@ -122,7 +122,7 @@ pub fn mode(mode: Mode) -> &'static str {
 /// What stands beside the numbers.
 /// Labels figures that came with a site or a room.
 pub fn recorded(unix_ms: u64) -> String {
-    format!("Recorded beforehand on the presenter's machine, on {}.", numbers::date(unix_ms))
+    format!("Recorded on {}, on the machine that this site came from.", numbers::date(unix_ms))
 }
 
 pub fn environment(environment: &Environment) -> String {

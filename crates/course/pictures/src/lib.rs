@@ -35,6 +35,8 @@ struct Picture {
     steps: Vec<Step>,
     /// The effect to set beside native code's.
     compared: Claim,
+    /// Why that is not the lesson's own claim, if it is not.
+    compared_note: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -90,7 +92,14 @@ impl Pictures {
             (_, None) => {}
             (Subject::BesideNative, Some(picture)) => {
                 let drawing = picture.drawings.get(COMPARED).or(picture.drawings.get(RESULT));
-                return native::draw(&canvas, recorded, &picture.compared, drawing).unwrap_or_default();
+                return native::draw(
+                    &canvas,
+                    recorded,
+                    &picture.compared,
+                    picture.compared_note.as_deref(),
+                    drawing,
+                )
+                .unwrap_or_default();
             }
             (Subject::Opening, Some(picture)) => picture.draw(OPENING, &mut canvas),
             (Subject::Result, Some(picture)) => {

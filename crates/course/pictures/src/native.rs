@@ -5,9 +5,9 @@ use crate::drawings::Drawing;
 use crate::parts::rows;
 use maud::{Markup, html};
 use tickbench_analysis::stats::Interval;
+use tickbench_course::Claim;
 use tickbench_course::drawing::Drawn;
-use tickbench_course::{Claim, NOT_SETTLED};
-use tickbench_model::record::{Finding, Record};
+use tickbench_model::record::Record;
 use tickbench_report::document::{Bar, Quantity};
 use tickbench_report::render::html::sentence;
 use tickbench_report::render::printable;
@@ -44,9 +44,13 @@ impl Side<'_> {
         if let Some(drawing) = drawing {
             drawing.draw(&mut canvas);
         }
+        let step_ns = record.sets.iter().find_map(|set| set.plan.demo.clock_step_ns);
+        let rounding = step_ns
+            .map(|ns| format!("The lesson rounds its clock to {}. ", numbers::time(ns as f64)))
+            .unwrap_or_default();
         html! { div.side {
             h3 { (self.name) }
-            p.note { (printable(&wording::environment(&record.targets[self.target]))) ". " (self.when) }
+            p.note { (printable(&wording::environment(&record.targets[self.target]))) ". " (rounding) (self.when) }
             @if let Some(finding) = record.findings.get(self.target).filter(|_| has_conclusion) { p.lead { (sentence(&with_names(&finding.conclusion), &canvas.view)) } }
             (canvas.figures())
         } }
@@ -58,6 +62,7 @@ pub fn draw(
     canvas: &Canvas,
     recorded: Option<&Record>,
     compared: &Claim,
+    compared_note: Option<&str>,
     drawing: Option<&Drawing>,
 ) -> Option<Drawn> {
     let results = canvas.results?;
@@ -76,15 +81,13 @@ pub fn draw(
     };
     let is_comparable = recorded.is_none() || !canvas.request.has_own_settings;
     let effects = own.effect(compared).zip(native.effect(compared)).filter(|_| is_comparable);
-    // The lesson's own question may be about JavaScript, which does not run natively.
-    let is_unanswered = |finding: &Finding| finding.effect == NOT_SETTLED && finding.ratio.is_none();
-    let has_conclusions = native.effect(compared).is_none()
-        || !native.results.record.findings.get(native.target).is_some_and(is_unanswered);
+    let has_conclusions = compared_note.is_none();
 
     let mut heading = Canvas::new(canvas.request, None, 0);
     heading.title =
         compared.ratio_of().map(|(slow, fast)| format!("The effect: {slow} ÷ {fast}")).unwrap_or_default();
     let html = html! {
+        @if let Some(note) = compared_note { p.lead { (note) } }
         @if let Some(bars) = effects.map(|(own, native)| vec![own, native]) { div.effects { (rows::figure(&heading, Quantity::Ratio, bars.clone(), bars)) } }
         div.sides { (own.column(canvas, drawing, has_conclusions)) (native.column(canvas, drawing, has_conclusions)) }
         @if recorded.is_some() { p.note { (if is_comparable { TWO_MACHINES } else { OTHER_SETTINGS }) } }

@@ -84,7 +84,16 @@ fn forks(canvas: &Canvas, results: &Results, result: &SetResult, done: &[&Round]
     let bars = |results: &Results, of: &SetResult| -> Vec<Bar> {
         let lines = shown_rows(result).filter_map(|row| Some(results.line(of, of.row(row.case)?)));
         let bars = lines.map(|line| bar(&line, line.short_name().into(), None));
-        bars.map(|bar| Bar { warnings: Vec::new(), ..bar }).collect()
+        let plain = |bar: Bar| match bar.value {
+            Some(_) => Bar { warnings: Vec::new(), ..bar },
+            None => Bar {
+                label: bar.label,
+                case: bar.case,
+                value_text: "no fork has ended yet".into(),
+                ..Bar::default()
+            },
+        };
+        bars.map(plain).collect()
     };
     let quantity = axis(&results.line(result, shown_rows(result).next()?));
     Some(rows::figure(canvas, quantity, bars(&so_far, result_so_far), bars(results, result)))

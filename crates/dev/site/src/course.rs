@@ -43,11 +43,12 @@ fn take_picture(lesson: &mut Value) -> Result<Value> {
     let mut take = |field: &str| lesson.as_object_mut().and_then(|fields| fields.remove(field));
     let (drawings, steps, compared) =
         (take("drawing").unwrap_or(json!({})), take("step").unwrap_or(json!([])), take("compared"));
+    let compared_note = take("compared_note");
     for name in steps.as_array().into_iter().flatten().filter_map(|step| step["draw"].as_array()).flatten() {
         ensure!(name.as_str().is_some_and(|name| drawings.get(name).is_some()), "there is no drawing {name}");
     }
     Ok(
-        json!({ "drawings": drawings, "steps": steps, "compared": compared.unwrap_or(lesson["claim"].clone()) }),
+        json!({ "drawings": drawings, "steps": steps, "compared_note": compared_note, "compared": compared.unwrap_or(lesson["claim"].clone()) }),
     )
 }
 

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use std::collections::BTreeSet;
 
 /// Every result uses these.
-const ALWAYS_LISTED: [&str; 3] = ["batch", "fork", "interval"];
+const ALWAYS_LISTED: [&str; 5] = ["batch", "fork", "interval", "can't tell", "log axis"];
 
 struct Term {
     word: String,

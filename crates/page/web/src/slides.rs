@@ -108,7 +108,7 @@ pub fn slides<'a>(state: &'a State, lesson: &'a Lesson) -> Vec<Slide<'a>> {
     slides.extend([Slide::Question, Slide::Run]);
     slides.extend(state.is_hosting().then_some(Slide::Room));
     slides.extend((0..state.lesson_text().map_or(0, |text| text.steps_html.len())).map(Slide::Step));
-    slides.extend(state.has_native_beside().then_some(Slide::BesideNative));
+    slides.extend(state.has_native().then_some(Slide::BesideNative));
     slides.extend([Slide::Why, Slide::Fix]);
     slides.extend(other_lesson(state, 1).is_none().then_some(Slide::End));
     slides

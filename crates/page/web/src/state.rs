@@ -211,12 +211,11 @@ impl State {
         self.course_text.as_ref()?.get(&self.lesson()?.slug)
     }
 
-    /// Whether the lesson's run has native figures to stand beside: its own, or the recording's.
-    pub fn has_native_beside(&self) -> bool {
+    /// Whether the lesson has native figures: those of its run, or the recording's.
+    pub fn has_native(&self) -> bool {
         let ran_natively =
             self.outcome().is_some_and(|outcome| outcome.report.summary.environments.len() > 1);
-        self.record_json().is_some()
-            && (ran_natively || self.has_native_recording && self.lesson().is_some_and(Lesson::runs_natively))
+        ran_natively || self.has_native_recording && self.lesson().is_some_and(Lesson::runs_natively)
     }
 
     /// The language in which the reader can try a lesson's fix, or could with a compiler.

@@ -88,6 +88,7 @@ fn export_playground(request: &SuiteRequest, folder: &Path, extras: SiteExtras) 
     let earlier = offline::files_of_site(folder);
     // Before the recording, so that a wrong folder is refused at once.
     refuse_to_replace_others(folder, &earlier, &files)?;
+    fs::create_dir_all(folder).with_context(|| format!("cannot make {}", folder.display()))?;
     let recording = if extras.native { native_course::record()? } else { Default::default() };
     let recorded: Vec<(&str, &[u8])> =
         recording.iter().map(|(name, json)| (&name[..], json.as_bytes())).collect();
@@ -102,7 +103,6 @@ fn export_playground(request: &SuiteRequest, folder: &Path, extras: SiteExtras) 
             fs::remove_file(path)?;
         }
     }
-    fs::create_dir_all(folder).with_context(|| format!("cannot make {}", folder.display()))?;
     let worker = offline::stamped_worker(&files)?;
     // The service worker lists the site's files. It is written first, so that an interrupted export can be repeated.
     files::write_atomically(&folder.join(offline::WORKER), worker.as_bytes())?;

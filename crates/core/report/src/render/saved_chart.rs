@@ -11,6 +11,8 @@ use unicode_width::UnicodeWidthChar;
 const WIDTH_PX: f64 = 832.0;
 /// Between a row's name and its figures.
 const GAP_PX: f64 = 24.0;
+/// A case's shape comes before its name.
+const BADGE_PX: f64 = 18.0;
 /// A legend's sample comes before its text.
 const KEY_PX: f64 = 36.0;
 
@@ -91,7 +93,7 @@ impl Sheet {
     fn add(&mut self, height_px: usize, piece: Markup) {
         let y = self.height_px + 16;
         self.pieces.push(
-            html! { svg x="24" y=(y) width=(WIDTH_PX) height=(height_px) overflow="visible" { (piece) } },
+            html! { svg x="24" y=(y) width=(WIDTH_PX) height=(height_px.max(1)) overflow="visible" { (piece) } },
         );
         self.height_px += height_px;
     }
@@ -133,11 +135,18 @@ impl Sheet {
         let separator = if bar.relation.is_empty() { "" } else { " · " };
         let figures = Sentence::from(format!("{}{separator}{}", bar.value_text, bar.relation));
         let (left, right) = (letters(&name), letters(&figures));
-        if LABEL.width_px(&left) + GAP_PX + LABEL.width_px(&right) <= WIDTH_PX {
-            let both = html! { (LABEL.text(&left, "0", None)) (LABEL.text(&right, "100%", Some("end"))) };
+        let badge = self.badges.get(&bar.case);
+        let indent_px = if badge.is_some() { BADGE_PX } else { 0.0 };
+        if let Some(badge) = badge {
+            self.add(0, html! { g class={ "shapes large again-0 " (badge.class()) } { (badge.dot("dot", "6", "11")) } });
+        }
+        if indent_px + LABEL.width_px(&left) + GAP_PX + LABEL.width_px(&right) <= WIDTH_PX {
+            let both = html! { (LABEL.text(&left, &indent_px.to_string(), None)) (LABEL.text(&right, "100%", Some("end"))) };
             self.add(LABEL.line_px, both);
         } else {
-            self.write(LABEL, name);
+            for line in LABEL.wrapped(&name, WIDTH_PX - indent_px) {
+                self.add(LABEL.line_px, LABEL.text(&line, &indent_px.to_string(), None));
+            }
             self.write_at(LABEL, figures, "100%", Some("end"));
         }
     }

@@ -119,7 +119,7 @@ impl Recut {
             "with no warning about the clock"
         };
         canvas.say(format!(
-            "{:.0}% of these batches read zero. tickbench would report {}, {warning}. The long batches say {}.",
+            "{:.0}% of these batches read zero. From them, tickbench would report {}, {warning}. The long batches say {}.",
             (100.0 * zeros).floor(),
             rows::value_text(&line, None),
             numbers::time(true_call_ns)

@@ -76,8 +76,11 @@ fn forks_by_slider(canvas: &mut Canvas, result: &SetResult) -> Option<usize> {
         .slide(Slider { name: "forks", label: "Forks of each case", stops, usual }, |forks| forks.to_string())
 }
 
-fn ratio_axis() -> Axis {
-    Axis::linear("second ÷ first", Quantity::Ratio)
+fn ratio_axis(canvas: &Canvas, result: &SetResult) -> Option<Axis> {
+    let name = |position: usize| {
+        Some(canvas.results?.line(result, result.rows.get(position)?).short_name().to_owned())
+    };
+    Some(Axis::linear(&format!("time of {} ÷ time of {}", name(1)?, name(0)?), Quantity::Ratio))
 }
 
 /// How far from 1 the axis goes. It does not depend on the sliders, so that their effect can be seen.
@@ -106,14 +109,18 @@ pub fn one(canvas: &mut Canvas, selector: &str) -> Option<Markup> {
 
     let ratios = first.forks_ns.iter().zip(&second.forks_ns).map(|(first, second)| second / first);
     let dots: Vec<(f64, f64)> = ratios.zip((1..=forks).map(|number| number as f64)).collect();
-    let series = vec![Series::new("one fork of each case", Mark::LargeDots, dots)];
+    let best_guess = vec![(interval.estimate, 0.0), (interval.estimate, forks as f64)];
+    let series = vec![
+        Series::new("one fork of each case", Mark::LargeDots, dots),
+        Series::new("the best guess from them", Mark::Strokes, best_guess),
+    ];
     let caption = "From the first forks of this run. What lies beyond the axis is drawn at its edge.";
-    let mut chart = Chart::new(ratio_axis(), Axis::linear("fork", Quantity::Number), series, caption);
-    // The upper half is for the labels.
+    let mut chart =
+        Chart::new(ratio_axis(canvas, result)?, Axis::linear("fork", Quantity::Number), series, caption);
+    // The top is for the labels.
     let reach = reach(canvas, result)?;
-    chart.extent = vec![(1.0 - reach, 0.0), (1.0 + reach, 2.0 * forks as f64)];
+    chart.extent = vec![(1.0 - reach, 0.0), (1.0 + reach, 1.5 * forks as f64)];
     chart.mark(Place::Between(low, high), format!("the {} interval", numbers::percent(level)));
-    chart.mark(Place::At(interval.estimate), "our best guess");
     chart.mark(Place::At(1.0), "the truth");
     Some(chart.figure(canvas))
 }
@@ -138,7 +145,7 @@ fn crowd(
     }
     let (misses, count) = (missed.len() / 2, intervals.len());
     canvas.say(format!(
-        "{misses} of {count} intervals miss the truth. At a level of {}, about {} should.",
+        "{misses} of {count} intervals miss the truth. A level of {} allows about {}.",
         numbers::percent(level),
         numbers::count((1.0 - level) * count as f64)
     ));
@@ -148,7 +155,7 @@ fn crowd(
     ];
     let mut chart = Chart::new(
         Axis::linear("experiment", Quantity::Number),
-        ratio_axis(),
+        ratio_axis(canvas, result)?,
         series,
         caption + " Long intervals are cut at the edge.",
     );

@@ -36,15 +36,19 @@ pub fn draw(canvas: &mut Canvas, selector: &str) -> Option<Markup> {
     let usual = stops.iter().rposition(|point| point.0 <= USUAL_PERCENT)?;
     let slider = Slider { name: "percentile", label: "Percentile", stops, usual };
     let (percent, ns) = canvas.slide(slider, |(percent, _)| format!("p{percent}"))?;
+    let name = results.line(result, row).short_name().to_owned();
     canvas.say(format!(
-        "{percent}% of the readings of `{}` are at most {}. About {} of its {} are slower.",
-        results.line(result, row).short_name(),
+        "{percent}% of the readings of `{name}` are at most {}. About {} of its {} are slower.",
         numbers::time(ns),
         numbers::count(percentiles.readings as f64 * (1.0 - percent / 100.0)),
         numbers::count(percentiles.readings as f64)
     ));
 
-    let caption = match percentiles.calls_per_reading {
+    let caption = match found
+        .iter()
+        .filter_map(|(_, row)| Some(row.percentiles.as_ref()?.calls_per_reading))
+        .max()?
+    {
         1 => "Each reading is one call.".to_owned(),
         calls => format!(
             "This clock cannot time one call. Each reading is the mean of up to {}, which shortens the tail.",
@@ -58,9 +62,9 @@ pub fn draw(canvas: &mut Canvas, selector: &str) -> Option<Markup> {
         series,
         caption,
     );
-    chart.mark(Place::Between(ns, f64::MAX), format!("slower than p{percent}"));
+    chart.mark(Place::Between(ns, f64::MAX), format!("past p{percent} of {name}"));
     if canvas.shows(2) {
-        chart.mark(Place::At(row.time_ns?.estimate), "the mean");
+        chart.mark(Place::At(row.time_ns?.estimate), format!("the mean of {name}"));
     }
     if !canvas.shows(3) {
         chart.series.truncate(1);

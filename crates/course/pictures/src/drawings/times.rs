@@ -34,8 +34,12 @@ fn label(line: &Line, all: &[&Line]) -> String {
 pub fn rows(canvas: &Canvas, selectors: &[String]) -> Option<Markup> {
     let layers: Vec<Vec<Line>> = selectors.iter().map(|selector| lines(canvas, selector)).collect();
     let all: Vec<&Line> = layers.iter().flatten().collect();
+    let whole_run = lines(canvas, "");
     let bar = |line: &&Line| {
-        let bar = rows::bar(line, label(line, &all), rows::resolution(all.iter().copied()));
+        // So that it has the digits that it has in the report.
+        let in_same_chart =
+            whole_run.iter().filter(|other| (&other.group, &other.part) == (&line.group, &line.part));
+        let bar = rows::bar(line, label(line, &all), rows::resolution(in_same_chart));
         let is_baseline = |other: &&Line| {
             line.against.as_ref().is_some_and(|against| against.baseline == other.name)
                 && (&other.part, &other.params) == (&line.part, &line.params)

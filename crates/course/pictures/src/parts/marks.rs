@@ -7,7 +7,7 @@ use tickbench_report::render::html::plot_in;
 use tickbench_report::render::plot::Frame;
 
 /// Further right, a label would run out of a phone's screen.
-const LAST_START_PERCENT: f64 = 62.0;
+const LAST_START_PERCENT: f64 = 50.0;
 
 pub enum Place {
     /// A band between two values of x.
@@ -23,7 +23,7 @@ pub struct Chart {
     pub y: Axis,
     pub series: Vec<Series>,
     pub marks: Vec<(Place, String)>,
-    /// Points that the axes hold, so that they stand still from step to step. If there are none, those of the series.
+    /// Points that the axes hold, so that they stand still from step to step. At first, those of the series.
     pub extent: Vec<(f64, f64)>,
     pub caption: String,
 }
@@ -39,22 +39,25 @@ fn label(text: &str, line: usize, start_percent: f64, end_percent: f64) -> Marku
     html! { text.mark x={ (x) "%" } dx=(dx) y="0" dy={ (format!("{:.1}", 1.2 * line as f64)) "em" } text-anchor=(anchor) { (text) } }
 }
 
-fn mark(frame: &Frame, place: &Place, text: &str, line: usize) -> Markup {
+fn shape(frame: &Frame, place: &Place) -> Markup {
     html! { @match *place {
         Place::Between(from, to) => {
             @let (from, to) = (frame.x.percent(from), frame.x.percent(to));
             rect.band x={ (from) "%" } width=(format!("{:.2}%", (to - from).max(0.0))) y="0" height="100%" {}
-            (label(text, line, from, to))
         }
-        Place::At(x) => {
-            line.rule x1=(frame.across(x)) x2=(frame.across(x)) y1="0" y2="100%" {}
-            (label(text, line, frame.x.percent(x), frame.x.percent(x)))
-        }
-        Place::Level(y) => {
-            line.rule x1="0" x2="100%" y1=(frame.down(y)) y2=(frame.down(y)) {}
-            text.mark x="100%" y=(frame.down(y)) dy="-.4em" text-anchor="end" { (text) }
-        }
+        Place::At(x) => line.rule x1=(frame.across(x)) x2=(frame.across(x)) y1="0" y2="100%" {},
+        Place::Level(y) => line.rule x1="0" x2="100%" y1=(frame.down(y)) y2=(frame.down(y)) {},
     } }
+}
+
+fn words(frame: &Frame, place: &Place, text: &str, line: usize) -> Markup {
+    match *place {
+        Place::Between(from, to) => label(text, line, frame.x.percent(from), frame.x.percent(to)),
+        Place::At(x) => label(text, line, frame.x.percent(x), frame.x.percent(x)),
+        Place::Level(y) => {
+            html! { text.mark x="100%" y=(frame.down(y)) dy="-.4em" text-anchor="end" { (text) } }
+        }
+    }
 }
 
 impl Chart {
@@ -71,10 +74,14 @@ impl Chart {
         let Chart { x, y, series, marks, extent, caption } = self;
         let plot = Plot { title: canvas.title.clone(), caption, x, y, series };
         let (frame, mut line) = (Frame::over(&plot, &extent), 0);
-        let overlay = html! { @for (place, text) in &marks {
-            @let () = line += usize::from(!text.is_empty() && !matches!(place, Place::Level(_)));
-            (mark(&frame, place, text, line))
-        } };
+        // The words come last, so that no line strikes them through.
+        let overlay = html! {
+            @for (place, _) in &marks { (shape(&frame, place)) }
+            @for (place, text) in marks.iter().filter(|(_, text)| !text.is_empty()) {
+                @let () = line += usize::from(!matches!(place, Place::Level(_)));
+                (words(&frame, place, text, line))
+            }
+        };
         plot_in(&frame, &plot, overlay, &canvas.view)
     }
 }

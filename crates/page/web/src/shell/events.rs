@@ -4,6 +4,7 @@ use super::browser::{document, fragment, get, window};
 use super::inbox::{STATE, dispatch};
 use super::{files, history, local_storage};
 use crate::message::{Action, Field, Message, parse};
+use crate::route::Route;
 use gloo_events::{EventListener, EventListenerOptions};
 use wasm_bindgen::JsCast;
 use web_sys::{DragEvent, Element, Event, HtmlInputElement, HtmlSelectElement, KeyboardEvent};
@@ -103,7 +104,7 @@ fn pressed(event: &Event) {
         }
     } else if is("input:not([type=range]), textarea, code-editor *") {
         // Keys pressed in a text field are typing, and not commands.
-    } else if STATE.with_borrow(|state| state.is_presenting()) {
+    } else if STATE.with_borrow(|state| state.is_presenting() || state.route == Route::Notes) {
         // In presenter mode the keys move the slides, whatever has the focus. A knob or a slider keeps only up and down.
         let turns_knob = is("select, input") && (key == "ArrowUp" || key == "ArrowDown");
         if key != "Tab" && key != "Enter" && !turns_knob {

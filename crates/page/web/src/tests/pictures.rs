@@ -112,8 +112,16 @@ fn only_the_last_lesson_of_a_route_closes_it_and_the_notes_follow_the_slide() {
     assert!(page.shows("Before you believe a benchmark"));
     assert_eq!(page.markup().matches("<li>").count(), 5);
 
-    let notes = page.reloaded("#/notes");
+    let mut notes = page.reloaded("#/notes");
     assert!(notes.shows("Should you microbenchmark?") && notes.shows("aria-current=\"true\"><b>To close"));
+
+    notes.send(Message::Pressed("PageUp".into()));
+    let key = crate::storage::key("last", "key");
+    for (now_unix_ms, slide) in [(60_000, "end"), (0, "fix")] {
+        page.state.now_unix_ms = now_unix_ms;
+        page.send(Message::StoredElsewhere(key.clone(), notes.stored.get(&key).cloned()));
+        assert_eq!(page.state.slide(), Some(slide));
+    }
 }
 
 #[test]

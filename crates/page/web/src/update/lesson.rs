@@ -60,8 +60,24 @@ pub fn run_or_stop(state: &mut State) {
     runs::start(state, RunRequest::Plain);
 }
 
+/// A key that was pressed in the window with the notes, as it was stored there.
+pub fn pressed_in_notes(state: &mut State, json: &str) {
+    /// A tab that was asleep hears of it late, and must not act on it.
+    const FRESH_MS: u64 = 2_000;
+    if let Ok((unix_ms, key)) = serde_json::from_slice::<(u64, String)>(json.as_bytes())
+        && state.now_unix_ms.abs_diff(unix_ms) < FRESH_MS
+        && state.is_presenting()
+        && !state.is_attending()
+    {
+        pressed(state, &key);
+    }
+}
+
 pub fn pressed(state: &mut State, key: &str) {
     match key {
+        _ if state.route == Route::Notes => {
+            state.effects.push(Effect::put("last", "key", &(state.now_unix_ms, key)))
+        }
         "p" | "P" => toggle_presenting(state),
         _ if !state.is_presenting() => {}
         "Escape" => toggle_presenting(state),

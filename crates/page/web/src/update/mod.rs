@@ -69,6 +69,8 @@ fn handle(state: &mut State, message: Message) -> Result<(), PageError> {
             editor::stored_elsewhere(state, &key, value.as_deref());
             if let Some(lesson) = key.strip_prefix(&crate::storage::key("restart", "")) {
                 restart::clear(state, lesson);
+            } else if key == crate::storage::key("last", "key") {
+                lesson::pressed_in_notes(state, &value.unwrap_or_default());
             }
         }
         Message::HistoryRead(runs) => state.history = runs,

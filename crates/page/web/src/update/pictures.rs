@@ -24,7 +24,9 @@ fn subject(state: &State, place: Place) -> Option<Subject> {
         (Place::Main, Some(Slide::Step(number))) => Some(Subject::Step(number)),
         (Place::Main, Some(Slide::Why)) => Some(Subject::Cause),
         (Place::Main, Some(Slide::Fix)) => Some(Subject::Fix),
-        (Place::BesideNative, _) if state.has_native_beside() => Some(Subject::BesideNative),
+        (Place::BesideNative, _) if state.has_native() && state.record_json().is_some() => {
+            Some(Subject::BesideNative)
+        }
         _ => None,
     }
 }

@@ -62,7 +62,7 @@ pub fn why(state: &State) -> Markup {
                 table { tr { th { "case" } th { "wasm instructions per call" } }
                     @for (name, count) in &why.instructions { tr { td { (name) } td { (tickbench_report::numbers::count(*count)) } } }
                 }
-                p.note { "They are counted exactly. Where equal counts take unequal times, the processor is waiting: for memory, or after a branch that it guessed wrong." }
+                p.note { "They are counted exactly. Where equal counts take unequal times, the processor is waiting: for an earlier result, for memory, or after a branch that it guessed wrong." }
             }
             @for cause in &why.failures { p.warning { (wording::message(cause)) } }
             (listings(state, &why.listings))

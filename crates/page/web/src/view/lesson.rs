@@ -10,6 +10,7 @@ use tickbench_abi::protocol::Language;
 use tickbench_abi::settings::PARAM_PREFIX;
 use tickbench_course::text::{Exercise, LessonText};
 use tickbench_course::{Lesson, NOT_SETTLED};
+use tickbench_model::snippet::Snippet;
 use tickbench_report::render::html::sentence;
 use tickbench_report::sentence::with_names;
 
@@ -31,6 +32,7 @@ pub fn view(state: &State, lesson: &Lesson) -> Markup {
         @for (index, (group, snippet)) in lesson.shown_code(&state.knobs_and_settings().0).into_iter().enumerate() {
             @let shown = html! {
                 (code::snippet(state, snippet, group, is_revealed.then_some(lesson)))
+                @if snippet.language == Language::Rust && index == 0 { (how_to_read_rust(snippet)) }
                 @if snippet.language != Language::Rust || state.local.is_some() { button.quiet data-do={ "edit " (group) } { "Edit this" } }
             };
             @if index == 0 { div { (shown) } } @else { details { summary { "More code: " (group) } (shown) } }
@@ -44,8 +46,8 @@ pub fn view(state: &State, lesson: &Lesson) -> Markup {
         div { @if is_explained && state.running.is_none() { (explanation(state, lesson, text)) } }
         div { (pictures::beside_native(state)) }
         div { @if state.running.is_none() {
-            @if state.outcome().is_none() && state.has_native_recording && lesson.runs_natively() {
-                p.note { "After your run, the same lesson appears beside it as it ran outside a browser, on the presenter's machine." }
+            @if state.outcome().is_none() && state.has_native() {
+                p.note { "After your run, the same lesson appears beside it as it ran outside a browser, on the machine that this site came from." }
             }
             h2 { @if state.outcome().is_some() { "All that you measured" } @else { "Words that the results use" } }
             (PreEscaped(&text.words_html))
@@ -58,6 +60,14 @@ pub fn view(state: &State, lesson: &Lesson) -> Markup {
             @if let Some(next) = neighbour(1) { a.button href={ "#/lesson/" (next.slug) } { (next.title) " →" } }
         }
     }
+}
+
+fn how_to_read_rust(snippet: &Snippet) -> Markup {
+    let burns = snippet.cases.iter().any(|case| case.code.contains("burn("));
+    html! { p.note {
+        "What is handed to " code { "b.iter" } " is timed, over and over. The lines before it run once."
+        @if burns { " " code { "burn(n)" } " does n small steps of arithmetic." }
+    } }
 }
 
 fn params_without_knobs(lesson: &Lesson) -> Vec<&str> {

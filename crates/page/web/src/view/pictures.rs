@@ -28,15 +28,28 @@ pub fn steps(state: &State, text: &LessonText) -> Markup {
             }
             div.step-text aria-live="polite" { (prose(state, step_html)) }
             (drawn(state, Place::Main))
+            (unusual_run(state))
         }
     } }
 }
 
+/// A step's words are written beforehand, and its picture is not.
+pub fn unusual_run(state: &State) -> Markup {
+    let has_not_held =
+        state.outcome().and_then(|outcome| outcome.finding.as_ref()).is_some_and(|finding| !finding.held);
+    let has_turned_knobs =
+        state.lesson().is_some_and(|lesson| !lesson.turned(&state.knobs_and_settings().0).is_empty());
+    html! { @if has_not_held || has_turned_knobs {
+        p.warning.unusual { "The words describe the usual run. " @if has_not_held { "Yours went otherwise" } @else { "You have turned a knob" } ", so trust the picture where they differ." }
+    } }
+}
+
 pub fn beside_native(state: &State) -> Markup {
-    html! { @if state.has_native_beside() {
+    html! { @if state.has_native() && (state.is_presenting() || state.record_json().is_some()) {
         section #native .beside-native {
             h2 { "Beside native code" }
             p.prose { "Native code is the same Rust, compiled for the processor itself and run outside a browser." }
+            @if state.record_json().is_none() { p { "Run the lesson, and your figures appear beside native code's." } }
             (drawn(state, Place::BesideNative))
         }
     } }

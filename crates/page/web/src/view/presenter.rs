@@ -29,7 +29,7 @@ fn slide(state: &State, lesson: &Lesson, text: &LessonText, slide: &Slide) -> Ma
         Slide::Run => run_slide(state, lesson),
         Slide::Room => room::board(state),
         Slide::Step(number) => {
-            html! { (prose(state, &text.steps_html[*number])) (pictures::drawn(state, Place::Main)) }
+            html! { (prose(state, &text.steps_html[*number])) (pictures::drawn(state, Place::Main)) (pictures::unusual_run(state)) }
         }
         Slide::BesideNative => pictures::beside_native(state),
         Slide::Why => beside(lesson::why(state, text), pictures::drawn(state, Place::Main)),

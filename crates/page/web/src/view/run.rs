@@ -45,7 +45,9 @@ pub fn status(state: &State) -> Markup {
     html! {
         div.grow {
             span.status role="status" { @if let Some(running) = &state.running { (running.status) "…" }
-            @else if state.screen.was_stopped { "Stopped." }
+            @else if state.screen.was_stopped {
+                "Stopped." @if let Some(earlier) = state.outcome() { " These results are from your run of " (local_time(state, earlier.started_unix_ms)) "." }
+            }
             @else if let Some(outcome) = state.outcome() {
                 @if outcome.is_partial { "Stopped. The run is not complete." }
                 @else if state.screen.is_outcome_earlier && state.lesson().is_some() { "From your run of " (local_time(state, outcome.started_unix_ms)) "." }
