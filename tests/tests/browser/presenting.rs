@@ -33,6 +33,8 @@ fn every_slide_of_the_short_route_fits_and_has_a_picture_up_to_the_closing_one()
         assert_fits(&page, "");
         assert!(page.eval("document.querySelector('footer').offsetHeight").as_u64().unwrap() < 50);
         let before = page.eval("location.hash");
+        // A vote adds a line to the finding.
+        page.press('1');
         page.press(Key::PageDown);
         page.wait_for(&format!("location.hash !== {before}"));
         slides += 1;

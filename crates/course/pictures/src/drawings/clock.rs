@@ -19,7 +19,7 @@ const STEP_MULTIPLES: [usize; 6] = [1, 2, 4, 5, 10, 20];
 const STEPS_NS: [f64; 8] = [5e3, 2e4, 5e4, 1e5, 3e5, 1e6, 4e6, 1.67e7];
 const BATCH_SIZES: [u32; 10] = [1, 3, 10, 30, 100, 300, 1_000, 3_000, 10_000, 30_000];
 /// Of each long batch. A prime, so that the pieces do not keep step with any clock.
-const MOST_PIECES: u32 = 23;
+const MOST_PIECES: u32 = 53;
 /// More blocks than this in a lane cannot be told apart.
 const MOST_BLOCKS: f64 = 60.0;
 const MOST_DOTS_OF_A_SIZE: usize = 120;
@@ -119,7 +119,7 @@ impl Recut {
             "with no warning about the clock"
         };
         canvas.say(format!(
-            "{:.0}% of these batches read zero. From them, tickbench would report {}, {warning}. The long batches say {}.",
+            "{:.0}% of these batches read zero. From them, tickbench would report “{}”, {warning}. The long batches say {}.",
             (100.0 * zeros).floor(),
             rows::value_text(&line, None),
             numbers::time(true_call_ns)

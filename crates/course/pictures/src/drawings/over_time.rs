@@ -34,10 +34,8 @@ pub fn batches(canvas: &Canvas, selector: &str) -> Option<Markup> {
         let mark = if points.len() > 20 { Mark::Dots } else { Mark::LargeDots };
         Series::new(line.short_name(), mark, points).of_case(&line.case)
     };
-    let caption = format!(
-        "Each dot is one batch, from the last {} of this part of this run.",
-        numbers::counted(rounds.len(), "repeat")
-    );
+    let caption =
+        format!("Each dot is one batch, from the last {}.", numbers::counted(rounds.len(), "repeat"));
     let mut chart = Chart::new(
         Axis::linear("time", Quantity::TimeNs),
         time_per_call(),

@@ -9,7 +9,7 @@ use tickbench_report::document::{Axis, Mark, Quantity, Series};
 use tickbench_report::numbers;
 use tickbench_report::results::Results;
 
-const BINS_PER_DOUBLING: f64 = 2.0;
+const BINS_PER_DOUBLING: f64 = 1.5;
 const USUAL_PERCENT: f64 = 99.0;
 
 fn histogram(results: &Results, (result, row): Found) -> Series {
@@ -55,6 +55,7 @@ pub fn draw(canvas: &mut Canvas, selector: &str) -> Option<Markup> {
             numbers::count(calls.into())
         ),
     };
+    let caption = format!("The marks are those of {name}. {caption}");
     let series = found.iter().map(|&found| histogram(results, found)).collect();
     let mut chart = Chart::new(
         Axis::log("time per call", Quantity::TimeNs),
@@ -62,9 +63,9 @@ pub fn draw(canvas: &mut Canvas, selector: &str) -> Option<Markup> {
         series,
         caption,
     );
-    chart.mark(Place::Between(ns, f64::MAX), format!("past p{percent} of {name}"));
+    chart.mark(Place::Between(ns, f64::MAX), format!("past p{percent}"));
     if canvas.shows(2) {
-        chart.mark(Place::At(row.time_ns?.estimate), format!("the mean of {name}"));
+        chart.mark(Place::At(row.time_ns?.estimate), "mean");
     }
     if !canvas.shows(3) {
         chart.series.truncate(1);

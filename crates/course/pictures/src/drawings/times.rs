@@ -170,7 +170,7 @@ impl Sweep {
             chart.extent.push((f64::from(cores), first.first()?.1));
             chart.mark(
                 Place::At(f64::from(cores)),
-                format!("this device has {}", numbers::counted(cores as usize, "core")),
+                format!("the machine has {}", numbers::counted(cores as usize, "core")),
             );
         }
         Some(chart.figure(canvas))

@@ -23,7 +23,7 @@ pub fn steps(state: &State, text: &LessonText) -> Markup {
                 h2 { "Why" }
                 div.row role="group" aria-label="Steps" {
                     @for number in 0..count { button.step data-do={ "show-step " (number) } aria-label={ "Step " (number + 1) } aria-pressed=(number == shown) { (number + 1) } }
-                    button #next-step .primary data-do={ "show-step " ((shown + 1) % count) } { @if shown + 1 < count { "Next →" } @else { "Start again" } }
+                    button #next-step .primary data-do={ "show-step " ((shown + 1) % count) } { @if shown + 1 < count { "Next →" } @else { "Again" } }
                 }
             }
             div.step-text aria-live="polite" { (prose(state, step_html)) }
