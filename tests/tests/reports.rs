@@ -279,8 +279,8 @@ fn a_bad_record_names_its_fault() {
 #[test]
 fn a_lesson_concludes_only_what_its_run_supports() {
     let lesson = serde_json::json!({
-        "slug": "s", "number": 1, "code_checksum": 0, "theme": "", "title": "", "intro_html": "", "question": "",
-        "choices": [], "expected": 0, "why_html": "", "fix_html": "", "code": {},
+        "slug": "s", "number": 1, "code_checksum": 0, "theme": "", "title": "", "question": "",
+        "choices": [], "expected": 0, "code": {},
         "claim": { "ratio": { "slow": "b", "fast": "a", "at_least": 2 } }, "shown": "shown {effect}", "absent": "absent {effect}",
     });
     let lesson: tickbench_course::Lesson = serde_json::from_value(lesson).unwrap();

@@ -62,6 +62,7 @@ fn for_people(report: &Report) -> impl Iterator<Item = String> {
 
 /// Whether text says that one thing is quicker than another.
 fn ranks(text: &str) -> bool {
+    let text = &Regex::new(r#"<svg class="badge.*?</svg>"#).unwrap().replace_all(text, "");
     let without_doubts =
         Regex::new(r"(?i)which of [^.:]* is fastest|it was [^,]*, but it takes|× as \w+, in one fork")
             .unwrap();
@@ -324,7 +325,7 @@ fn in_a_saved_chart_a_long_name_gets_lines_of_its_own() {
     record.cases.last_mut().unwrap().key.name = "W".repeat(150);
     let chart = text_of(Format::Svg, &record);
     let lines: Vec<&str> = chart.split("<svg").filter(|line| line.contains("WWW")).collect();
-    // A W is 14 pixels wide, and a line 832.
+    // A W is 14 pixels wide, and a line has 814 beside the case's shape.
     assert!(lines.iter().all(|line| !line.contains(&"W".repeat(99)) && !line.contains(" ns (")), "{chart}");
     assert_eq!(
         lines
@@ -332,7 +333,7 @@ fn in_a_saved_chart_a_long_name_gets_lines_of_its_own() {
             .filter(|line| !line.contains("tspan"))
             .map(|line| line.matches('W').count())
             .collect::<Vec<_>>(),
-        [59, 59, 32]
+        [58, 58, 34]
     );
 }
 

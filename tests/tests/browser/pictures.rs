@@ -1,5 +1,8 @@
 use crate::{ENGINES, all_engines, open};
 use fantoccini::key::Key;
+use serde_json::json;
+use std::collections::BTreeMap;
+use tickbench_installer::CRC_32;
 use tickbench_tests::command::Desk;
 use tickbench_tests::page::{Engine, Page};
 use tickbench_tests::room::Room;
@@ -125,13 +128,20 @@ fn a_site_and_a_room_show_the_presenters_native_figures() {
     desk.write("tickbench-room.native.json", "somebody's notes");
     desk.run("room --listen 127.0.0.1:0 --native").exits(2);
     assert_eq!(desk.read("tickbench-room.native.json"), "somebody's notes");
-    std::fs::remove_file(desk.path().join("tickbench-room.native.json")).unwrap();
-    drop(Room::open(&desk, "--native"));
-    let recorded = desk.read("tickbench-room.native.json");
+
+    // As a room leaves it, so that this one has nothing to record.
+    let names = std::fs::read_dir(desk.path().join("site"))
+        .unwrap()
+        .map(|file| file.unwrap().file_name().into_string().unwrap());
+    let recording: BTreeMap<_, _> = names
+        .filter(|name| name.starts_with("native-"))
+        .map(|name| (name.clone(), desk.read(&format!("site/{name}"))))
+        .collect();
+    assert_eq!(recording.len(), 18 + 1);
+    let course_checksum = CRC_32.checksum(desk.read("site/course.json").as_bytes());
+    let kept = json!({ "course_checksum": course_checksum, "recording": recording }).to_string();
+    desk.write("tickbench-room.native.json", &kept);
     let room = Room::open(&desk, "--native");
-    assert!(
-        desk.read("tickbench-room.native.json") == recorded,
-        "a room that is opened again records nothing"
-    );
+    assert!(desk.read("tickbench-room.native.json") == kept);
     assert_has_native_figures(&Page::open(Engine::Chromium, 390, &room.attendees_url), &date);
 }

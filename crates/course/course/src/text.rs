@@ -16,6 +16,8 @@ pub type CourseText = BTreeMap<String, LessonText>;
 #[serde(deny_unknown_fields)]
 pub struct LessonText {
     pub intro_html: String,
+    /// How many lanes the diagram beside its intro has.
+    pub opening_lanes: usize,
     /// The terms that its results use.
     pub words_html: String,
     /// One for each step of its picture.

@@ -140,9 +140,11 @@ pub fn take(lesson: &mut Value, glossary: &Glossary) -> Result<Value> {
     for other_conclusion in ["absent", "unsettled"] {
         reader.html(lesson[other_conclusion].as_str().unwrap_or_default());
     }
+    let opening_lanes = lesson["drawing"]["opening"]["diagram"].as_array().map_or(0, Vec::len);
     let mut take = |field: &str| lesson.as_object_mut().and_then(|fields| fields.remove(field));
     Ok(json!({
-        "intro_html": intro_html, "words_html": reader.words_html(), "steps_html": steps_html,
+        "intro_html": intro_html, "opening_lanes": opening_lanes,
+        "words_html": reader.words_html(), "steps_html": steps_html,
         "why_html": why_html, "fix_html": fix_html,
         "notes": take("notes").unwrap_or(json!([])), "takeaway": take("takeaway"), "exercise": take("exercise"),
     }))

@@ -1,6 +1,6 @@
 //! Code to read: a snippet's cases side by side, and their wasm.
 
-use super::run::badges;
+use super::widgets::badges;
 use crate::state::State;
 use crate::wording;
 use maud::{Markup, PreEscaped, html};

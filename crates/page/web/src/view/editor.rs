@@ -74,7 +74,7 @@ fn draft(state: &State) -> Markup {
     let has_options = has_cases && snippet.has_language(|language| language != Language::Rust);
     html! {
         div { @if !snippet.setup.is_empty() || snippet.cases.iter().any(|case| case.setup.is_none()) || snippet.cases.is_empty() { (shared_setup(state)) } }
-        @let badges = super::run::badges(state);
+        @let badges = super::widgets::badges(state);
         div #cases { @for (index, shown) in snippet.cases.iter().enumerate() { (case(state, &badges, index, shown)) } }
         div.row {
             span { @if has_cases || !registers_benchmarks(&snippet.setup) { button data-do="add-case" { "Add a case" } } }

@@ -1,6 +1,6 @@
 //! A lesson, top to bottom.
 
-use super::widgets::option;
+use super::widgets::{option, prose};
 use super::{code, pictures, room, run};
 use crate::compiling::Compiler;
 use crate::state::State;
@@ -99,18 +99,6 @@ pub fn eyebrow(lesson: &Lesson) -> Markup {
     html! { p.eyebrow { "Lesson " (lesson.number) " · " (lesson.theme) } }
 }
 
-/// The course's own text, turned to HTML when the site was built. A case that it names gets its badge.
-pub fn prose(state: &State, html: &str) -> Markup {
-    let (mut html, badges) = (crate::wording::lesson_html(html), run::badges(state));
-    for case in state.cases() {
-        let short_name = html! { (case.split_once('/').map_or(&case[..], |(_, name)| name)) }.into_string();
-        let with_badge =
-            format!("<code class=\"case\">{}{short_name}</code>", badges.icon(&case).into_string());
-        html = html.replace(&format!("<code>{short_name}</code>"), &with_badge);
-    }
-    html! { div.prose { (PreEscaped(html)) } }
-}
-
 pub fn question(state: &State, lesson: &Lesson) -> Markup {
     let predicted = state.predictions.get(&lesson.slug);
     html! {
@@ -185,7 +173,7 @@ fn exercise(state: &State, exercise: &Exercise) -> Markup {
     let flawed = exercise.flawed(language);
     html! { div #exercise {
         @if language == Language::C && state.compiler == Compiler::Absent {
-            p.note { "To try this fix, you need a site that was exported with " code { "--compiler" } ", or " code { "tickbench serve" } "." }
+            p.note { "To try this fix, you need a site that was made with " code { "tickbench export --compiler" } ", or " code { "tickbench serve" } "." }
         } @else {
             p { button.primary data-do="try-fix" { "Try the fix in " (if language == Language::C { "C" } else { "Rust" }) } }
         }

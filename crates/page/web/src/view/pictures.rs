@@ -1,6 +1,6 @@
 //! Where the pictures stand, and the buttons around them.
 
-use super::lesson::prose;
+use super::widgets::prose;
 use crate::pictures::Place;
 use crate::state::State;
 use maud::{Markup, PreEscaped, html};
@@ -11,8 +11,10 @@ pub fn drawn(state: &State, place: Place) -> Markup {
     html! { div.drawn { (PreEscaped(&state.screen.pictures.drawn(place).html)) } }
 }
 
+/// Its room is kept from the start, so that the buttons below do not move when it comes.
 pub fn opening(state: &State) -> Markup {
-    html! { div.opening { (drawn(state, Place::Opening)) } }
+    let lanes = state.lesson_text().map_or(0, |text| text.opening_lanes);
+    html! { div.opening style={ "--lanes: " (lanes) } { (drawn(state, Place::Opening)) } }
 }
 
 pub fn steps(state: &State, text: &LessonText) -> Markup {
@@ -48,7 +50,7 @@ pub fn beside_native(state: &State) -> Markup {
     html! { @if state.has_native() && (state.is_presenting() || state.record_json().is_some()) {
         section #native .beside-native {
             h2 { "Beside native code" }
-            p.prose { "Native code is the same Rust, compiled for the processor itself and run outside a browser." }
+            p.prose { "Native code is compiled for the processor itself, and runs outside a browser." }
             @if state.record_json().is_none() { p { "Run the lesson, and your figures appear beside native code's." } }
             (drawn(state, Place::BesideNative))
         }

@@ -1,6 +1,6 @@
 //! A lesson for a projector: one idea and one picture on each screen.
 
-use super::lesson::prose;
+use super::widgets::prose;
 use super::{code, lesson, notes, pictures, room, run, share};
 use crate::pictures::Place;
 use crate::slides::{Pane, Slide, magnification, position_of, room_url, slides};

@@ -1,6 +1,6 @@
 //! The Run button, the settings and the results, as every screen has them.
 
-use super::widgets::{carried, error, local_time, option};
+use super::widgets::{badges, carried, error, local_time, option};
 use super::{pictures, share};
 use crate::effect::PNG;
 use crate::route::Route;
@@ -11,15 +11,11 @@ use tickbench_exchange::outgoing::listing;
 use tickbench_exchange::shared;
 use tickbench_model::plan::{Input, Setting, offered_settings};
 use tickbench_report::document::Document;
+use tickbench_report::render::Format;
 use tickbench_report::render::html::{self as report, View};
-use tickbench_report::render::{Badges, Format};
 
 /// The settings that are in view before more are asked for.
 const FIRST_SETTINGS: [&str; 2] = ["preset", "budget"];
-
-pub fn badges(state: &State) -> Badges {
-    Badges::new(&state.cases())
-}
 
 fn max_rows(state: &State) -> usize {
     shared::FIRST_ROWS + state.screen.extra_rows

@@ -1,6 +1,6 @@
 //! A link that someone sent, or a compiled suite. Nothing runs until Run is pressed.
 
-use super::widgets::{carried, dead_end, error, local_time, note};
+use super::widgets::{badges, carried, dead_end, error, local_time, note};
 use super::workbench::{self, Workbench};
 use super::{code, room, run};
 use crate::route::{LessonRoute, Route};
@@ -101,7 +101,7 @@ fn subject(state: &State, link: &Link, is_shared: bool) -> Markup {
                 p { "A compiled suite of " (numbers::bytes(link.module.as_ref().map_or(0, Vec::len) as f64)) @if is_shared { ", built by the sender" } "." }
                 @let listed = state.suite.iter().filter(|_| !is_shared).flat_map(|suite| suite.cases.clone());
                 @let ran = state.outcome().iter().flat_map(|outcome| &outcome.report.summary.results).map(|line| line.name.clone()).filter(|_| is_shared).collect::<std::collections::BTreeSet<_>>();
-                @let badges = run::badges(state);
+                @let badges = badges(state);
                 div #cases .panes { @for case in listed.chain(ran).take(MAX_LISTED_CASES) { div.pane { header { b { (badges.icon(&case)) (case) } (code::wasm_button(&case)) } } } }
                 @if let Some(source) = shared::source_of_suite(link) {
                     (source)

@@ -2,9 +2,10 @@
 
 use crate::state::State;
 use crate::wording;
-use maud::{Markup, html};
+use maud::{Markup, PreEscaped, html};
 use tickbench_exchange::outgoing::CARRIES;
 use tickbench_report::numbers;
+use tickbench_report::render::Badges;
 
 pub fn option(value: impl maud::Render, label: &str, is_selected: bool) -> Markup {
     html! { option value=(value) selected[is_selected] { (label) } }
@@ -38,4 +39,20 @@ pub fn carried(lines: &[String]) -> Markup {
     html! { @if !lines.is_empty() {
         div.carried { p.note { (CARRIES) } ul.note { @for line in lines { li { (line) } } } }
     } }
+}
+
+pub fn badges(state: &State) -> Badges {
+    Badges::new(&state.cases())
+}
+
+/// The course's own text, turned to HTML when the site was built. A case that it names gets its badge.
+pub fn prose(state: &State, html: &str) -> Markup {
+    let (mut html, badges) = (wording::lesson_html(html), badges(state));
+    for case in state.cases() {
+        let short_name = html! { (case.split_once('/').map_or(&case[..], |(_, name)| name)) }.into_string();
+        let with_badge =
+            format!("<code class=\"case\">{}{short_name}</code>", badges.icon(&case).into_string());
+        html = html.replace(&format!("<code>{short_name}</code>"), &with_badge);
+    }
+    html! { div.prose { (PreEscaped(html)) } }
 }
