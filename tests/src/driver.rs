@@ -78,11 +78,18 @@ pub fn start_and_read_number(command_line: &str, before_number: &str) -> (Runnin
     );
     let mut command = Command::new(words[0]);
     command.args(&words[1..]).stdout(log.reopen().expect("we made it")).stderr(Stdio::null());
-    let process = Running(command.spawn().expect("it is on PATH: run this through `cargo xtask`"));
+    let mut spawn = || Running(command.spawn().expect("it is on PATH: run this through `cargo xtask`"));
+    let mut process = spawn();
     let number = || {
         let said = std::fs::read_to_string(log.path()).ok()?;
         said.split_once(before_number)?.1.split_once(['.', '\n'])?.0.trim().parse().ok()
     };
-    wait_until(command_line, || number().is_some());
+    wait_until(command_line, || {
+        // A driver may end at once, as when the port that it picked is free for only one kind of address.
+        if process.0.try_wait().is_ok_and(|ended| ended.is_some()) {
+            process = spawn();
+        }
+        number().is_some()
+    });
     (process, number().expect("it was just read"))
 }
