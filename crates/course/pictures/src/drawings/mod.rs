@@ -23,7 +23,7 @@ pub struct Drawing {
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case")]
 enum Kind {
-    /// Lanes that are written by hand, and say so. Each is a layer.
+    /// Lanes that the file spells out, labelled as a diagram. Each is a layer.
     Diagram(Vec<diagram::WrittenLane>),
     /// Times with their intervals. Each selector is a layer, and `empty loop` adds that.
     Rows(Vec<String>),
