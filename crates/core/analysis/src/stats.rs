@@ -198,16 +198,6 @@ pub fn jmh_error(standard_deviation: f64, count: f64) -> Option<f64> {
     (count > 2.0).then(|| t_quantile(0.9995, count - 1.0).map(|t| t * standard_deviation / count.sqrt()))?
 }
 
-/// Pearson's correlation of `(x, y)` points, unless all have one `x`.
-pub fn correlation(points: &[(f64, f64)]) -> Option<f64> {
-    let (xs, ys): (Vec<f64>, Vec<f64>) = points.iter().copied().unzip();
-    let (x_mean, y_mean) = (mean(&xs), mean(&ys));
-    let (x_spread, y_spread) = (standard_deviation(&xs), standard_deviation(&ys));
-    let products: f64 = points.iter().map(|(x, y)| (x - x_mean) * (y - y_mean)).sum();
-    let covariance = products / (points.len().max(2) - 1) as f64;
-    (x_spread > 0.0).then(|| if y_spread > 0.0 { covariance / (x_spread * y_spread) } else { 0.0 })
-}
-
 /// Values in ascending order.
 #[derive(Clone, Debug, Default)]
 pub struct Sorted(Vec<f64>);

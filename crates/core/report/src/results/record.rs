@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use tickbench_analysis::{Analysis, Row, SetResult, analyse};
-use tickbench_model::record::{Record, Round};
+use tickbench_model::record::{Fork, Record, Round};
 
 /// A record with its analysis.
 pub struct Results<'a> {
@@ -20,6 +20,11 @@ impl<'a> Results<'a> {
         let (set, target) = (result.set, result.target);
         let rounds = self.record.rounds.iter();
         rounds.filter(move |round| (round.set, round.target) == (set, target) && round.dropped.is_none())
+    }
+
+    /// One case's fork from each of those rounds.
+    pub fn counted_forks(&self, result: &SetResult, case: usize) -> impl Iterator<Item = &'a Fork> + use<'a> {
+        self.counted_rounds(result).filter_map(move |round| round.fork_of(case))
     }
 
     /// Each row once: a group that was split repeats its baseline in every piece.

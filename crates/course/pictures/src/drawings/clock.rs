@@ -190,7 +190,7 @@ fn dots(batches: &[Batch]) -> impl Iterator<Item = (f64, f64)> {
 pub fn readings(canvas: &mut Canvas, selector: &str) -> Option<Markup> {
     let (results, (result, long_row), mut measured) = (canvas.results?, canvas.row(selector)?, Vec::new());
     for (result, row) in canvas.rows("") {
-        let forks = results.counted_rounds(result).filter_map(|round| round.fork_of(row.case));
+        let forks = results.counted_forks(result, row.case);
         measured.extend(dots(&forks.flat_map(|fork| fork.batches.clone()).collect::<Vec<_>>()));
     }
     let case = results.line(result, long_row).case;

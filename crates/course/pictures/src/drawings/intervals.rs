@@ -19,8 +19,7 @@ const MOST_REACH: f64 = 0.9;
 pub fn forks(canvas: &Canvas, selector: &str) -> Option<Markup> {
     let (results, (result, row)) = (canvas.results?, canvas.row(selector)?);
     let line = results.line(result, row);
-    let forks =
-        results.counted_rounds(result).filter_map(|round| round.fork_of(row.case)).take(USUAL_FORKS_PER_DRAW);
+    let forks = results.counted_forks(result, row.case).take(USUAL_FORKS_PER_DRAW);
     let (mut batches, mut means, mut spans) = (Vec::new(), Vec::new(), Vec::new());
     for fork in forks {
         let first = batches.len();

@@ -67,7 +67,7 @@ pub struct WarmUp {
 
 /// Later batches are averaged in ever larger groups, since each may be shorter than the clock's step.
 fn curve(results: &Results, (result, row): Found) -> Vec<(f64, f64)> {
-    let forks: Vec<_> = results.counted_rounds(result).filter_map(|round| round.fork_of(row.case)).collect();
+    let forks: Vec<_> = results.counted_forks(result, row.case).collect();
     let count = forks.iter().map(|fork| fork.batches.len()).min().unwrap_or(0);
     let (mut points, mut first) = (Vec::new(), 0);
     while first < count {

@@ -14,9 +14,7 @@ const USUAL_PERCENT: f64 = 99.0;
 
 fn histogram(results: &Results, (result, row): Found) -> Series {
     let mut bins: BTreeMap<i32, u64> = BTreeMap::new();
-    for readings in
-        results.counted_rounds(result).filter_map(|round| round.fork_of(row.case)?.readings.as_ref())
-    {
+    for readings in results.counted_forks(result, row.case).filter_map(|fork| fork.readings.as_ref()) {
         for &(ns, count) in readings.histogram.iter().filter(|reading| reading.0 > 0) {
             let call_ns = ns as f64 / f64::from(readings.calls_per_reading);
             *bins.entry((call_ns.log2() * BINS_PER_DOUBLING).round() as i32).or_default() += count;

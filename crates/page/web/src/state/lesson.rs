@@ -18,8 +18,13 @@ impl State {
         }
     }
 
+    /// A lesson's prose, once the course's text has been loaded.
+    pub fn text_of(&self, lesson: &Lesson) -> Option<&LessonText> {
+        self.course_text.as_ref()?.get(&lesson.slug)
+    }
+
     pub fn lesson_text(&self) -> Option<&LessonText> {
-        self.course_text.as_ref()?.get(&self.lesson()?.slug)
+        self.text_of(self.lesson()?)
     }
 
     /// Whether the lesson has native figures: those of its run, or the recording's.

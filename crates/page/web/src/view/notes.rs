@@ -10,7 +10,7 @@ const MOMENTS: [&str; 3] = ["Before the run", "After the run", "To close"];
 const KEYS: &str = "← → slides · 1 to 3 vote · R run · N next lesson · L lesson before · S short route · F full screen · T notes · Esc leave";
 
 fn notes(state: &State, lesson: &Lesson, slide: &str) -> Markup {
-    let text = state.course_text.as_ref().and_then(|text| text.get(&lesson.slug));
+    let text = state.text_of(lesson);
     html! {
         @for (index, (moment, note)) in MOMENTS.iter().zip(text.map_or(&[][..], |text| &text.notes)).enumerate() {
             p.presenters-note aria-current=(index == note_of(slide)) { b { (moment) ". " } (note) }

@@ -43,10 +43,10 @@ fn qr(state: &State) -> Markup {
 }
 
 fn closing_words(state: &State) -> Markup {
-    let text_of = |lesson: &Lesson| state.course_text.as_ref()?.get(&lesson.slug)?.takeaway.as_ref();
+    let takeaway_of = |lesson: &Lesson| state.text_of(lesson)?.takeaway.as_ref();
     html! {
         h1 { "Before you believe a benchmark" }
-        div.prose { ol { @for takeaway in state.course.lessons.iter().filter_map(text_of) { li { (takeaway) } } } }
+        div.prose { ol { @for takeaway in state.course.lessons.iter().filter_map(takeaway_of) { li { (takeaway) } } } }
         p { a.button.primary href="#/editor" { "Now settle an argument of your own" } }
     }
 }
